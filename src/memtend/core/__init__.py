@@ -1,0 +1,1 @@
+"""Errors, the clock, limits, atomic files and locks."""

@@ -1,0 +1,22 @@
+"""The real clock, and the time that a user asks us to judge by."""
+
+from datetime import UTC, datetime
+
+from memtend.core.errors import MemtendError
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def parse_time(text: str) -> datetime:
+    """Read an ISO date or time. Without an offset it is UTC, as in Hermes's own files."""
+    try:
+        moment = datetime.fromisoformat(text.strip().upper())
+    except ValueError:
+        raise MemtendError(
+            "ERR_INVALID_FLAG",
+            f"{text!r} is not an ISO date or time.",
+            "Write it as 2026-07-20 or 2026-07-20T09:00Z.",
+        ) from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,0 +1,43 @@
+"""Failures that a person can act on. Each names its cause and the way out."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+Code = Literal[
+    "ERR_CONFIG",
+    "ERR_HELD",
+    "ERR_INVALID_FLAG",
+    "ERR_INVALID_MEMORY",
+    "ERR_LEDGER",
+    "ERR_LIMIT",
+    "ERR_LOCKED",
+    "ERR_MISSING_EXTRA",
+    "ERR_MODEL_UNAVAILABLE",
+    "ERR_NOT_FOUND",
+    "ERR_OVER_CEILING",
+    "ERR_STALE",
+    "ERR_STORAGE",
+    "ERR_UNKNOWN",
+]
+
+
+class MemtendError(Exception):
+    """A refusal or failure. `data` carries what a caller would otherwise parse from the text."""
+
+    def __init__(
+        self, code: Code, message: str, *suggestions: str, data: Mapping[str, object] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.suggestions = suggestions
+        self.data = data
+
+
+def storage_error(error: OSError) -> MemtendError:
+    place = f"{error.filename}: " if error.filename else ""
+    return MemtendError(
+        "ERR_STORAGE",
+        f"{place}{error.strerror or error}.",
+        "Check the path, its permissions and the free disk space, then try again.",
+    )

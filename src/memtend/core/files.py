@@ -1,0 +1,105 @@
+"""The one way to read a file within a limit and to replace a file safely."""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from memtend.core.errors import MemtendError, storage_error
+from memtend.core.text import decode
+
+PRIVATE_FILE = 0o600
+PRIVATE_FOLDER = 0o700
+TEMPORARY_SUFFIX = ".memtend-tmp"
+
+
+def read_bytes(path: Path, limit: int) -> bytes | None:
+    """The file's content, or None if there is no such file. Unreadable is never taken for empty."""
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise MemtendError(
+                "ERR_STORAGE", f"{path} is not a regular file.", "Move it out of the way."
+            )
+        with path.open("rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > limit
+            data = b"" if too_large else file.read()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise storage_error(error) from error
+    if too_large:
+        raise MemtendError(
+            "ERR_LIMIT",
+            f"{path} is larger than the limit of {limit // 1024:,} KiB.",
+            "Move the bulk of it to another file, then try again.",
+        )
+    return data
+
+
+def read_text(path: Path, limit: int) -> str | None:
+    data = read_bytes(path, limit)
+    return None if data is None else decode(data, path)
+
+
+def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
+    staged = staging_path(path)
+    try:
+        stage(staged, path, data, mode)
+        land(staged, path)
+    finally:
+        staged.unlink(missing_ok=True)
+
+
+def staging_path(path: Path) -> Path:
+    """A fresh name beside the real file, so that a rename is atomic and a symlink survives."""
+    return path.resolve().with_name(f".{os.urandom(6).hex()}{TEMPORARY_SUFFIX}")
+
+
+def stage(staged: Path, path: Path, data: bytes, mode: int | None = None) -> None:
+    """Write the next content of `path` to `staged`, with the mode and owner that `path` has."""
+    make_folder(staged.parent)
+    exists = path.exists()
+    if mode is None:
+        mode = stat.S_IMODE(path.stat().st_mode) if exists else PRIVATE_FILE
+    with open(staged, "xb", opener=open_private) as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    copy_owner(path if exists else staged.parent, staged)
+    staged.chmod(mode)
+
+
+def land(staged: Path, path: Path) -> None:
+    staged.replace(path.resolve())
+    sync_folder(staged.parent)
+
+
+def make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
+        copy_owner(folder.parent, folder)
+
+
+def open_private(path: str, flags: int) -> int:
+    return os.open(path, flags, PRIVATE_FILE)
+
+
+def copy_owner(source: Path, path: Path) -> None:
+    """A file that root made would lock the agent out of its own profile."""
+    if not hasattr(os, "chown"):
+        return
+    wanted, actual = source.stat(), path.stat()
+    if (wanted.st_uid, wanted.st_gid) != (actual.st_uid, actual.st_gid):
+        with suppress(PermissionError):
+            os.chown(path, wanted.st_uid, wanted.st_gid)
+
+
+def sync_folder(folder: Path) -> None:
+    # Windows and some network file systems cannot sync a folder.
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

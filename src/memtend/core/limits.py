@@ -1,0 +1,12 @@
+"""Every limit on size and time. docs/formats.md repeats them for users."""
+
+MEMORY_FILE_BYTES = 512 * 1024
+CONFIG_BYTES = 1024 * 1024
+DOCUMENT_BYTES = 1024 * 1024
+STATE_FILE_BYTES = 64 * 1024 * 1024
+FOLDER_DEPTH = 12
+
+LOCK_SECONDS = 30
+HOOK_SECONDS = 10
+GIT_SECONDS = 15
+MODEL_SECONDS = 120

@@ -1,0 +1,51 @@
+"""Bytes to text, and text to a hash."""
+
+import codecs
+import hashlib
+import re
+from pathlib import Path
+
+from memtend.core.errors import MemtendError
+
+# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def encoding_of(data: bytes) -> str:
+    return next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
+
+
+def decode(data: bytes, path: Path) -> str:
+    """The file's text with LF line ends. Other encodings are refused: a guess could corrupt it."""
+    try:
+        text = data.decode(encoding_of(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        problem = f"is not UTF-8 text (byte {data[error.start]:#04x} on line {line})"
+    else:
+        if "\0" not in text:
+            return unix_lines(text)
+        problem = "is not text (it holds NUL bytes)"
+    raise MemtendError(
+        "ERR_INVALID_MEMORY", f"{path} {problem}.", "Save it as UTF-8, then try again."
+    )
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_storable(text: str) -> bool:
+    """Whether `decode` would give this text back from a file."""
+    return "\0" not in text and not _LONE_SURROGATE.search(text)
+
+
+def digest(content: str | bytes) -> str:
+    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()

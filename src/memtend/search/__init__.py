@@ -1,0 +1,1 @@
+"""Word splitting and ranked search."""
