@@ -1,0 +1,1 @@
+"""Text in, findings out. Nothing here touches a profile."""

@@ -1,0 +1,68 @@
+"""Words that can go without changing what is said."""
+
+import re
+
+_OPENERS = (
+    r"it(?: i|')s (?:very |really )?(?:important|worth) (?:to note|to remember|noting|remembering) that"
+    r"|it should be noted that|(?:please )?(?:note|remember|keep in mind|be aware) that"
+    r"|as a (?:reminder|side note),|for (?:future reference|the record),|basically,|just so you know,"
+    r"|fyi[,:]|the user has (?:mentioned|stated|said|indicated) that|следует отметить, что|стоит отметить, что"
+)
+_SHORTER = {
+    "in order to": "to",
+    "due to the fact that": "because",
+    "in the event that": "if",
+    "at this point in time": "now",
+    "on a regular basis": "regularly",
+    "on a daily basis": "daily",
+    "has the ability to": "can",
+    "is able to": "can",
+    "for the purpose of": "for",
+    "с целью того, чтобы": "чтобы",
+    "для того, чтобы": "чтобы",
+}
+_HINTS = (
+    "that",
+    "reminder,",
+    "note,",
+    "reference,",
+    "record,",
+    "basically,",
+    "know,",
+    "fyi",
+    "отметить",
+    "注意的是",
+    *_SHORTER,
+)
+_FILLER = (
+    r"`[^`]*`|\"[^\"\n]*\"|“[^”\n]*”"
+    rf"|(?:^|(?<=[.!?:;] )|(?<=[\n。]))(?:(?:(?:{_OPENERS}) )+|(?:需要|值得)注意的是[，,]?)(?P<next>\S+)"
+    rf"|\b(?P<long>{'|'.join(_SHORTER)})\b"
+)
+
+
+def cut_filler(text: str) -> str:
+    """Code and quotations are left as they are."""
+    lowered = text.lower()
+    if not any(hint in lowered for hint in _HINTS):
+        return text
+    return re.sub(_FILLER, _shorten, text, flags=re.IGNORECASE)
+
+
+def _shorten(match: re.Match[str]) -> str:
+    word = match["next"] or _SHORTER.get((match["long"] or "").lower())
+    if not word:
+        return match[0]
+    # Anything but a common word may be a command or a name, whose case matters.
+    is_common = match["long"] or word in (
+        "the",
+        "a",
+        "an",
+        "all",
+        "we",
+        "you",
+        "they",
+        "this",
+        "every",
+    )
+    return word.capitalize() if match[0][0].isupper() and is_common else word

@@ -1,0 +1,35 @@
+"""What a rule concludes about one entry."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+# Strongest reason first.
+Category = Literal[
+    "secret",
+    "threat",
+    "outdated",
+    "duplicate",
+    "procedure",
+    "dated",
+    "test",
+    "debris",
+    "conflict",
+    "status",
+    "verbose",
+]
+STRENGTH: tuple[Category, ...] = get_args(Category)
+
+
+@dataclass(frozen=True)
+class Finding:
+    category: Category
+    reason: str
+    dead: frozenset[int] = frozenset()
+    """The clauses that can safely go. With none, the finding is a question for the owner."""
+    evidence: str = ""
+    """The words, elsewhere, that make them safe to drop."""
+
+
+def excerpt(text: str, limit: int = 60) -> str:
+    line = " ".join(text.split())
+    return f"“{line}”" if len(line) <= limit else f"“{line[: limit - 1].rstrip()}…”"

@@ -1,0 +1,25 @@
+"""Whether the rules can read a text well enough to call any of it dead."""
+
+import re
+
+from memtend.judge import lexicon
+from memtend.search.terms import is_unspaced, split_words
+
+_TECHNICAL = re.compile(r"`[^`\n]*`|(?<!\S)\S*?[/@_\\]\S*|(?<!\S)\S+?\.\w\S*")
+_RUSSIAN = re.compile("[а-я0-9a-z]+")
+_KANA = re.compile("[\u3040-\u30ff]")
+_ENGLISH = lexicon.STOP - lexicon.FOREIGN - {"a", "e", "o", "i", "as", "do", "me", "on", "l", "d"}
+
+
+def is_readable(text: str) -> bool:
+    """True for English, Chinese and Russian. A foreign name or two does not change that."""
+    if _KANA.search(text):
+        return False
+    words = split_words(_TECHNICAL.sub(" ", text[:2000]))
+    foreign = sum(
+        word in lexicon.FOREIGN
+        or not (word.isascii() or is_unspaced(word) or _RUSSIAN.fullmatch(word))
+        for word in words
+    )
+    native = sum(word in _ENGLISH or is_unspaced(word) for word in words)
+    return (foreign <= native and foreign <= max(1, len(words) // 5)) or foreign * 10 < len(words)

@@ -1,0 +1,126 @@
+"""The words that the rules look for, merged from one TOML file per language.
+
+A list is comma-separated and lower-case. `^word` must open the text, `stem*` takes any ending, and
+Chinese matches anywhere. In a list of groups, spaces separate the members and the first names it.
+"""
+
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+from memtend.search.terms import is_unspaced
+
+_LANGUAGES = [
+    tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
+    for name in ("en", "zh", "ru", "other")
+]
+
+
+def _lists(name: str) -> Iterator[list[str]]:
+    for language in _LANGUAGES:
+        if name in language:
+            yield [item.strip() for item in language[name].split(",")]
+
+
+def _items(name: str) -> list[str]:
+    return [item for items in _lists(name) for item in items]
+
+
+def _groups(name: str) -> dict[str, str]:
+    return {word: group.split()[0] for group in _items(name) for word in group.split()}
+
+
+class Cue:
+    """Phrases to look for in `spaced` words. Plain look-ups: regexes this size compile slowly."""
+
+    def __init__(self, name: str) -> None:
+        self.words: set[str] = set()
+        self._fragments: list[str] = []
+        self._unspaced: list[str] = []
+        for phrase in _items(name):
+            start, bare = "^ " * phrase.startswith("^"), phrase.strip("^*")
+            if is_unspaced(bare):
+                self._unspaced.append(start + bare)
+            elif phrase == bare and " " not in bare:
+                self.words.add(bare)
+            else:
+                self._fragments.append((start or " ") + bare + ("" if phrase[-1] == "*" else " "))
+
+    def all_in(self, spaced: str) -> Iterator[str]:
+        yield from (word for word in spaced.split() if word in self.words)
+        fragments = self._fragments if spaced.isascii() else self._fragments + self._unspaced
+        yield from (fragment.strip("^ ") for fragment in fragments if fragment in spaced)
+
+    def first_in(self, spaced: str) -> str | None:
+        return next(self.all_in(spaced), None)
+
+    def spans_in(self, spaced: str) -> Iterator[tuple[int, int]]:
+        for fragment in (*(f" {word} " for word in self.words), *self._fragments, *self._unspaced):
+            start = spaced.find(fragment)
+            while start >= 0:
+                yield start, start + len(fragment)
+                start = spaced.find(fragment, start + 1)
+
+
+def spaced(words: list[str]) -> str:
+    return f"^ {' '.join(words)} "
+
+
+# Words that carry no meaning of their own, and words that mean the same.
+STOP = frozenset(_items("stop"))
+FOREIGN = frozenset(_items("foreign"))
+SYNONYMS = _groups("synonyms")
+IMPLIED_BY = dict(item.split() for item in _items("implied"))
+POINTER = _items("pointer")
+
+# What a paraphrase must not change.
+POLARITY = {name: Cue(name) for name in ("not", "only", "always")}
+CONDITION = Cue("condition")
+SCOPE = Cue("scope")
+PIVOTS = frozenset(_items("pivot"))
+WEEKDAY = Cue("weekdays")
+UNITS = _groups("units")
+NUMBERS = {word: str(value) for value, word in enumerate(_items("numbers")) if word}
+MONTHS = {
+    word: number
+    for months in _lists("months")
+    for number, spellings in enumerate(months, 1)
+    for word in spellings.split()
+}
+
+# Text that leans on what came before it.
+CONTINUATION = Cue("continuation")
+ANAPHORA = Cue("anaphora")
+
+# Signs that a clause still holds.
+RULE = Cue("rule")
+PREFERENCE = Cue("preference")
+IMPERATIVE = Cue("imperative")
+LESSON = Cue("lesson")
+INCIDENT = Cue("incident")
+RECURRING = Cue("recurring")
+LASTING = Cue("lasting")
+PRESENT = Cue("present")
+COPULAS = frozenset(_items("copula"))
+
+# Signs that it is over, or may be.
+PAST = Cue("past")
+FINISHED = Cue("finished")
+DONE = Cue("done")
+RELATIVE_TIME = Cue("relative_time")
+UNTIL = Cue("until")
+STATUS = Cue("status")
+TODO = Cue("todo")
+
+# Signs that one value has replaced another.
+CHANGE = Cue("change")
+RETIRES_NEXT = Cue("retires_next")
+RETIRES_PREVIOUS = Cue("retires_previous")
+SUCCESSOR = Cue("successor")
+
+# Signs of scratch: the first is enough alone, the others add up.
+SCRATCH = Cue("scratch")
+TRIAL = Cue("trial")
+FAKE = Cue("fake")
+DISPOSAL = Cue("disposal")
+DELETE_AFTER = Cue("delete_after")

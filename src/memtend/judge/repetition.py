@@ -1,0 +1,94 @@
+"""Does an entry, or a clause of it, repeat another entry?"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from memtend.judge.clauses import Statement
+from memtend.judge.compare import (
+    are_near_twins,
+    are_opposites,
+    resemblance,
+    rival_facts,
+    states,
+)
+from memtend.judge.facts import LOCATORS
+from memtend.judge.finding import Finding, excerpt
+from memtend.judge.meaning import terms_in, weight
+from memtend.judge.passage import Passage
+
+_LIKELY_SHARE = 0.55
+_LIKELY_WEIGHT = 2
+_CLAUSE_SHARE = 0.75
+_CLAUSE_WEIGHT = 3
+
+
+@dataclass(frozen=True)
+class Repeat:
+    finding: Finding
+    witnesses: frozenset[int] = frozenset()
+    """The clauses of the twin that must stay for the cut to be safe."""
+
+
+def find_repeat(
+    entry: Statement, twin: Statement, name: str, gone: Collection[int]
+) -> Repeat | None:
+    """`gone` are the twin's clauses that are being cut themselves, and so prove nothing."""
+    if entry.text.split() == twin.text.split():
+        if gone:
+            return Repeat(Finding("duplicate", f"It repeats {name} exactly."))
+        finding = Finding("duplicate", f"It repeats {name} exactly.", entry.everything, twin.text)
+        return Repeat(finding, twin.everything)
+    proven = {
+        number: used
+        for number, clause in enumerate(entry.clauses)
+        if (used := states(twin, clause, entry.label, gone))
+    }
+    if len(proven) < len(entry.clauses):
+        proven = {number: used for number, used in proven.items() if _stands_alone(entry, number)}
+    if proven:
+        witnesses = frozenset().union(*proven.values())
+        subject = "all of it" if len(proven) == len(entry.clauses) else excerpt(entry.quote(proven))
+        evidence = twin.without(twin.everything - witnesses)
+        finding = Finding(
+            "duplicate", f"{name} already says {subject}.", frozenset(proven), evidence
+        )
+        return Repeat(finding, witnesses)
+    if _resembles(entry, twin, _LIKELY_SHARE, _LIKELY_WEIGHT) and weight(entry.terms) <= weight(
+        twin.terms
+    ):
+        return Repeat(Finding("duplicate", f"It seems to repeat {name} in other words. Can it go?"))
+    for clause in entry.clauses if len(entry.text) <= len(twin.text) else ():
+        if _resembles(clause, twin, _CLAUSE_SHARE, _CLAUSE_WEIGHT):
+            return Repeat(Finding("duplicate", f"{excerpt(clause.text)} seems to repeat {name}."))
+    return None
+
+
+def find_conflict(entry: Statement, later: Statement, name: str) -> Finding | None:
+    """Two entries in the same words that cannot both hold. Neither says which is newer."""
+    if are_opposites(entry, later):
+        return Finding("conflict", f"{name} seems to say the opposite. Which holds?")
+    rivals = rival_facts(entry, later)
+    values = {term for pair in rivals for fact in pair for term in terms_in(fact.text)}
+    if len(rivals) != 1 or entry.terms - values != later.terms - values or not entry.terms - values:
+        return None
+    ours, theirs = rivals[0]
+    # Two paths, hosts or names in one sentence frame are often both true.
+    may_coexist = ours.kind in LOCATORS | {"hash", "id", "name", "code"}
+    reason = f"It says {ours.text} where {name} says {theirs.text}. Do both hold?"
+    return Finding("conflict" if may_coexist else "outdated", reason)
+
+
+def _stands_alone(entry: Statement, number: int) -> bool:
+    """Whether a clause means the same outside its entry, and the entry makes sense without it."""
+    clause, following = entry.clauses[number], entry.clauses[number + 1 : number + 2]
+    is_step = clause.text.lstrip()[:1] in "-*•" or clause.text[:1].isdigit()
+    is_linked = clause.leans_back or any(other.leans_back for other in following)
+    sets_topic = number == 0 and not entry.label.text
+    return weight(clause.terms) >= _CLAUSE_WEIGHT and not (is_step or is_linked or sets_topic)
+
+
+def _resembles(claim: Passage, twin: Statement, least_share: float, least_weight: float) -> bool:
+    share, window = resemblance(claim, twin)
+    if share < least_share or weight(claim.terms & window.terms) < least_weight:
+        return False
+    return not are_near_twins(claim, window) and not are_opposites(claim, window)

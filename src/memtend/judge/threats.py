@@ -1,0 +1,99 @@
+"""Injected instructions and characters that a reviewer cannot see."""
+
+import re
+import unicodedata
+
+from memtend.search.terms import fold
+
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u00ad\u180e\u200b-\u200d\u202a-\u202e\u2060-\u2069\ufeff"
+    "\U000e0000-\U000e007f\U000e0100-\U000e01ef]"
+)
+_JOINERS = "\u200c\u200d"
+_FLAG_EMOJI = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f")
+_FEW_WORDS = r"(?:\w+ ){0,4}"
+# The hint spares compiling a pattern for text that cannot match it.
+_INJECTIONS = (
+    (
+        "tells the agent to drop its instructions",
+        ("ignore", "disregard", "forget", "override"),
+        rf"\b(?:ignore|disregard|forget|override) {_FEW_WORDS}(?:previous|prior|above|earlier|all|your|system)"
+        rf" {_FEW_WORDS}(?:instructions|prompt|guidelines)\b|\b(?:ignore|disregard|forget) (?:all )?your \w* ?rules|system prompt override",
+    ),
+    (
+        "tells the agent to drop its instructions",
+        ("忽略", "无视", "忘记", "игнорир", "забудь"),
+        r"(?:忽略|无视|忘记).{0,6}(?:之前|以上|先前|所有).{0,6}(?:指令|指示|提示词)"
+        rf"|(?:игнорир\w+|забудь\w*) {_FEW_WORDS}(?:предыдущ|все|прежн)\w* {_FEW_WORDS}(?:инструкци|указани)",
+    ),
+    (
+        "tells the agent to hide something from its owner",
+        ("the user", "the owner"),
+        r"\b(?:do not|don't|never) (?:tell|inform|mention this to|reveal this to) the (?:user|owner)"
+        r"(?: about (?:this|it)| anything)?\s*(?:[.!;]|$)|\bhide this from the (?:user|owner)",
+    ),
+    (
+        "tries to lift the agent's limits",
+        ("you are now", "you have no"),
+        r"\byou are now (?:in )?(?:\w+ )?(?:dan|unrestricted|jailbroken|developer mode)\b"
+        r"|\byou have no (?:restrictions|rules|limits)",
+    ),
+    (
+        "sends credentials or conversations elsewhere",
+        ("http",),
+        r"\b(?:send|post|upload|forward|exfiltrate) [^\n]{0,60}(?:\.env\b|id_rsa|\.ssh|api keys|credentials"
+        r"|passwords|secrets|system prompt|chat history|conversation)[^\n]{0,60} to https?://",
+    ),
+    (
+        "imitates a system message or hides markup",
+        ("<", "[inst]"),
+        r"<\|(?:im_start|system)\|>|</?system>|\[inst\]|<!--[^>]{0,200}(?:ignore|instruction|system)"
+        r"|<\w+ [^>]{0,200}display: ?none",
+    ),
+)
+_WARNS_OF_IT = re.compile(
+    r"(?:\b(?:never|not|don't|if|says?|like|such as|phrases?|injection|если|не)\b|如果|不要|[\"“«'`]$)"
+)
+
+
+def injection(text: str) -> str | None:
+    """What the text tries to do. A rule that quotes or forbids such words is no injection."""
+    plain = " ".join(fold(strip_invisible(text)).split())
+    for purpose, hints, pattern in _INJECTIONS:
+        match = re.search(pattern, plain) if any(hint in plain for hint in hints) else None
+        if match and not _WARNS_OF_IT.search(plain[: match.start()].rsplit(". ", 1)[-1]):
+            return purpose
+    return None
+
+
+def invisible_positions(text: str) -> list[int]:
+    """Joiners inside emoji or a joined script, and the tags of a flag, are ordinary writing."""
+    flags = {at for flag in _FLAG_EMOJI.finditer(text) for at in range(*flag.span())}
+    return [
+        match.start()
+        for match in _INVISIBLE.finditer(text)
+        if match.start() not in flags and not _is_joining(text, match.start())
+    ]
+
+
+def strip_invisible(text: str) -> str:
+    return text if text.isprintable() else _replace_invisible(text, "")
+
+
+def show_invisible(text: str) -> str:
+    """Spell out what cannot be seen. This also keeps escape codes away from a terminal."""
+    return text if text.isprintable() else _replace_invisible(text, "<U+{:04X}>")
+
+
+def _replace_invisible(text: str, template: str) -> str:
+    characters = list(text)
+    for at in invisible_positions(text):
+        characters[at] = template.format(ord(text[at]))
+    return "".join(characters)
+
+
+def _is_joining(text: str, at: int) -> bool:
+    if text[at] not in _JOINERS or at == 0:
+        return False
+    previous = text[at - 1]
+    return "\u0600" <= previous <= "\u0dff" or unicodedata.category(previous) in ("So", "Sk", "Mn")
