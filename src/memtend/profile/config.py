@@ -1,0 +1,120 @@
+"""The profile's config.yaml, read as Hermes reads it: YAML 1.1 with ${VARIABLES}."""
+
+import os
+import re
+import shlex
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ruamel.yaml import YAML, YAMLError
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_text
+from memtend.profile.env_file import read_env
+from memtend.profile.home import Profile, Store
+
+DEFAULT_CEILINGS: Mapping[Store, int] = {"MEMORY": 2200, "USER": 1375}
+_CEILING_KEYS: Mapping[Store, str] = {
+    "MEMORY": "memory.memory_char_limit",
+    "USER": "memory.user_char_limit",
+}
+_ENABLED_KEYS: Mapping[Store, str] = {
+    "MEMORY": "memory.memory_enabled",
+    "USER": "memory.user_profile_enabled",
+}
+_VARIABLE = re.compile(r"\$\{([^}]+)\}")
+
+
+@dataclass(frozen=True)
+class Config:
+    profile: Profile
+    values: Mapping[str, object] = field(default_factory=dict)
+
+    def get(self, key: str) -> object:
+        value: object = self.values
+        for part in key.split("."):
+            value = value.get(part) if isinstance(value, Mapping) else None
+        return self._expand(value) if isinstance(value, str) else value
+
+    def ceiling(self, store: Store) -> int:
+        value = self.get(_CEILING_KEYS[store])
+        if value is None:
+            return DEFAULT_CEILINGS[store]
+        digits = str(value).strip().removesuffix(".0")
+        if not re.fullmatch(r"[0-9]{1,12}", digits) or int(digits) == 0:
+            raise self._invalid(_CEILING_KEYS[store], "a whole number above zero, such as 2200")
+        return int(digits)
+
+    def is_loaded(self, store: Store) -> bool:
+        """Whether the agent is shown this file at all."""
+        value = self.get(_ENABLED_KEYS[store])
+        return value is None or bool(value)
+
+    def external_skill_folders(self) -> list[Path]:
+        value = self.get("skills.external_dirs")
+        names = value if isinstance(value, list) else [value]
+        expanded = (self._expand(name.strip()) for name in names if isinstance(name, str))
+        return [self.profile.home / os.path.expanduser(name) for name in expanded if name]  # noqa: PTH111
+
+    def disabled_skills(self) -> set[str]:
+        value = self.get("skills.disabled")
+        names = value if isinstance(value, list) else [value]
+        return {name.strip() for name in names if isinstance(name, str)}
+
+    def governor_hook(self) -> list[str]:
+        """The command that receives each ledger event, as arguments. Empty if there is none."""
+        value = self.get("memtend.governor_hook") or []
+        if isinstance(value, list):
+            return [self._expand(str(word)) for word in value]
+        try:
+            return shlex.split(str(value))
+        except ValueError:
+            raise self._invalid(
+                "memtend.governor_hook", "a command with its quotes closed"
+            ) from None
+
+    def _expand(self, text: str) -> str:
+        if "${" not in text:
+            return text
+        known = {**os.environ, **read_env(self.profile)}
+        return _VARIABLE.sub(lambda match: known.get(match[1], match[0]), text)
+
+    def _invalid(self, key: str, expected: str) -> MemtendError:
+        return MemtendError(
+            "ERR_CONFIG", f"{key} in {config_path(self.profile)} must be {expected}.", "Correct it."
+        )
+
+
+def config_path(profile: Profile) -> Path:
+    return profile.home / "config.yaml"
+
+
+def read_config(profile: Profile) -> Config:
+    path = config_path(profile)
+    return Config(profile, parse_config(read_text(path, limits.CONFIG_BYTES) or "", path))
+
+
+def parse_config(text: str, path: Path) -> Mapping[str, object]:
+    try:
+        values = load_yaml(text)
+    except ValueError as error:
+        raise MemtendError("ERR_CONFIG", f"{path} is {error}.", "Correct it.") from error
+    if not isinstance(values, dict | None):
+        raise MemtendError("ERR_CONFIG", f"{path} is not a mapping of settings.", "Correct it.")
+    return values or {}
+
+
+def load_yaml(text: str) -> object:
+    """Parse as PyYAML would. The error names a line but never quotes it: it may hold a key."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.version = (1, 1)
+    yaml.constructor.check_mapping_key = lambda *_: True  # of a repeated key, the last one wins
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return yaml.load(text)
+    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        raise ValueError("not valid YAML" + (f" (line {mark.line + 1})" if mark else "")) from None

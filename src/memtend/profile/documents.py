@@ -1,0 +1,99 @@
+"""The skills and topic notes of a profile, as text to compare memory with."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_text
+from memtend.profile.config import Config
+from memtend.profile.home import STORES, Profile
+
+NOTES_FOLDER = "notes"
+_NOTE_FOLDERS = (NOTES_FOLDER, "topics", "memory", "memories")
+_ASSET_FOLDERS = {"references", "templates", "scripts", "assets"}
+_NEVER_SCANNED = {
+    *(".git", ".github", ".hub", ".archive", ".venv", "venv", "node_modules", "site-packages"),
+    *("__pycache__", ".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
+}
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_NAME_LINE = re.compile(r"""^name:[ \t]*["']?([^"'#\n]+)""", re.MULTILINE)
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    kind: Literal["skill", "note"]
+    name: str
+    path: Path
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+
+def read_documents(profile: Profile, config: Config) -> tuple[list[Document], list[str]]:
+    """Every live skill and note, and a warning for each that could not be read."""
+    documents: list[Document] = []
+    warnings: list[str] = []
+    disabled = config.disabled_skills()
+    for path in [*skill_files(profile, config), *_note_files(profile)]:
+        try:
+            text = read_text(path, limits.DOCUMENT_BYTES)
+        except MemtendError as error:
+            warnings.append(f"{error.message} It was skipped.")
+            continue
+        if text is None:
+            continue
+        if path.name != "SKILL.md":
+            documents.append(Document("note", profile.name_of(path), path, text))
+        elif (name := skill_name(path, text)) not in disabled:
+            documents.append(Document("skill", name, path, text))
+    return documents, warnings
+
+
+def skill_name(path: Path, text: str) -> str:
+    front_matter = _FRONT_MATTER.match(text)
+    line = _NAME_LINE.search(front_matter[1]) if front_matter else None
+    return (line[1].strip() if line else "") or path.parent.name
+
+
+def skill_files(profile: Profile, config: Config) -> Iterator[Path]:
+    for root in (profile.home / "skills", *config.external_skill_folders()):
+        yield from (folder / "SKILL.md" for folder, names in _walk(root) if "SKILL.md" in names)
+
+
+def _note_files(profile: Profile) -> Iterator[Path]:
+    stores = {profile.memory_path(store) for store in STORES}
+    for root in _NOTE_FOLDERS:
+        for folder, names in _walk(profile.home / root):
+            paths = (folder / name for name in sorted(names) if name.lower().endswith(".md"))
+            yield from (path for path in paths if path not in stores and path.name != "SKILL.md")
+
+
+def _walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Follow symlinks as Hermes does, but enter no folder twice."""
+    visited: set[tuple[int, int]] = set()
+    for top, subfolders, names in os.walk(root, followlinks=True):
+        folder = Path(top)
+        status = folder.stat()
+        identity = (status.st_dev, status.st_ino)
+        if identity in visited or len(folder.parts) - len(root.parts) > limits.FOLDER_DEPTH:
+            subfolders.clear()
+            continue
+        visited.add(identity)
+        skipped = _NEVER_SCANNED | _ASSET_FOLDERS if "SKILL.md" in names else _NEVER_SCANNED
+        subfolders[:] = sorted(set(subfolders) - skipped)
+        yield folder, names
+
+
+def is_own_skill(profile: Profile, skill: Document) -> bool:
+    """False for external, bundled and hub skills, whose folders an update may overwrite."""
+    root = profile.home / "skills"
+    bundled = read_text(root / ".bundled_manifest", limits.DOCUMENT_BYTES) or ""
+    hub = read_text(root / ".hub" / "lock.json", limits.DOCUMENT_BYTES) or ""
+    is_installed = f'"{skill.name}"' in hub or f"\n{skill.name}:" in f"\n{bundled}"
+    return skill.path.is_relative_to(root) and not is_installed

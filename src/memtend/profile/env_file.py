@@ -1,0 +1,26 @@
+"""The profile's .env, where Hermes keeps its credentials."""
+
+import re
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_text
+from memtend.profile.home import Profile
+
+_ASSIGNMENT = re.compile(
+    r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S*))""", re.MULTILINE
+)
+_SECRET_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD)$")
+
+
+def read_env(profile: Profile) -> dict[str, str]:
+    """Its variables. The file is optional, and often not readable by other users."""
+    try:
+        text = read_text(profile.home / ".env", limits.CONFIG_BYTES) or ""
+    except MemtendError:
+        return {}
+    return {name: "".join(spellings) for name, *spellings in _ASSIGNMENT.findall(text)}
+
+
+def credentials(profile: Profile) -> list[str]:
+    return [value for name, value in read_env(profile).items() if _SECRET_NAME.search(name.upper())]

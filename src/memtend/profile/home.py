@@ -1,0 +1,77 @@
+"""Where a profile is, and where things are inside it."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_text
+
+Store = Literal["MEMORY", "USER"]
+STORES: tuple[Store, ...] = ("MEMORY", "USER")
+
+_DOCKER_HOME = Path("/opt/data")
+_PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+
+
+@dataclass(frozen=True)
+class Profile:
+    home: Path
+
+    @property
+    def state(self) -> Path:
+        """The folder of everything that is ours."""
+        return self.home / "memtend"
+
+    def memory_path(self, store: Store) -> Path:
+        return self.home / "memories" / f"{store}.md"
+
+    def name_of(self, path: Path) -> str:
+        """How we store a path: relative if it is inside, so that the profile can be moved."""
+        return (path.relative_to(self.home) if path.is_relative_to(self.home) else path).as_posix()
+
+    def agent_path(self, name: str) -> str:
+        """A short spelling of a stored path that the agent can open from any folder."""
+        path = self.home / name
+        if path.is_relative_to(Path.home()):
+            return f"~/{path.relative_to(Path.home()).as_posix()}"
+        return name if Path(name).is_absolute() else f"$HERMES_HOME/{name}"
+
+
+def locate(home: Path | None = None) -> Profile:
+    """The profile that was asked for, else the one that the `hermes` command would use."""
+    if named := home or os.environ.get("HERMES_HOME", "").strip():
+        folder = Path(os.path.abspath(os.path.expanduser(named)))  # noqa: PTH100, PTH111
+        if not folder.is_dir():
+            raise _not_found(f"The profile folder {folder} does not exist or is not a folder.")
+        if (folder / "MEMORY.md").is_file() and folder.name == "memories":
+            raise _not_found(f"{folder} is the memories folder; the profile is {folder.parent}.")
+        return Profile(folder)
+    usual = _active_profile()
+    if usual.is_dir():
+        return Profile(usual)
+    if (_DOCKER_HOME / "memories").is_dir():
+        return Profile(_DOCKER_HOME)
+    raise _not_found(f"There is no Hermes profile at {usual}.")
+
+
+def _active_profile() -> Path:
+    root = Path.home() / ".hermes"
+    if sys.platform == "win32":
+        root = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local") / "hermes"
+    name = (read_text(root / "active_profile", limits.CONFIG_BYTES) or "").strip().lower()
+    is_named = name != "default" and _PROFILE_NAME.fullmatch(name)
+    return root / "profiles" / name if is_named else root
+
+
+def _not_found(message: str) -> MemtendError:
+    return MemtendError(
+        "ERR_NOT_FOUND",
+        message,
+        "Name the folder that holds memories/ with --home DIR or HERMES_HOME.",
+        "To try memtend without a profile, run: memtend demo",
+    )

@@ -1,0 +1,110 @@
+"""MEMORY.md and USER.md: read as people save them, written as Hermes expects them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from memtend.core import limits
+from memtend.core.files import read_bytes
+from memtend.core.text import decode, encoding_of, is_storable
+from memtend.profile.home import Profile, Store
+
+DELIMITER = "\n§\n"
+
+_DELIMITER_LINE = re.compile(r"^[^\S\n]*§[^\S\n]*$", re.MULTILINE)
+_PREFIX = re.compile(r"^§[^\S\n]+", re.MULTILINE)
+_PREFIX_NOT_CITATION = re.compile(r"^§[^\S\n]+(?!\d{1,3}[a-z]?[\s.(:])\S", re.MULTILINE)
+_RULE_LINE = re.compile(r"[-=_*═─━]{3,}")
+_FILE_NAME = r"(?:memory|memories|user profile|user\.md|памят[ьи]|记忆)"
+_HEADING_TITLE = re.compile(rf"#{{1,3}} (?:\w+ ){{0,3}}(?:{_FILE_NAME}|user$).{{0,60}}", re.I)
+_PLAIN_TITLE = re.compile(rf"(?:\w+ ){{0,3}}{_FILE_NAME}(?:\.md| \w+)?(?: [(\[].{{0,80}})?", re.I)
+
+
+@dataclass(frozen=True)
+class MemoryFile:
+    entries: tuple[str, ...] = ()
+    title: str = ""
+    """A heading or banner above the first entry. It is no entry, and every write keeps it."""
+    misreadings: tuple[str, ...] = ()
+    """How Hermes reads the stored bytes differently."""
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(filter(None, (self.title, DELIMITER.join(self.entries))))
+
+    @property
+    def chars(self) -> int:
+        return len(self.text)
+
+    def with_entries(self, entries: Iterable[str]) -> "MemoryFile":
+        return replace(self, entries=tuple(entries), misreadings=())
+
+
+def read_memory(profile: Profile, store: Store) -> MemoryFile:
+    path = profile.memory_path(store)
+    return parse_memory(read_bytes(path, limits.MEMORY_FILE_BYTES), path)
+
+
+def parse_memory(data: bytes | None, path: Path) -> MemoryFile:
+    if not data:
+        return MemoryFile()
+    text = decode(data, path)
+    title, body = _split_title(text)
+    chunks = [chunk.strip() for chunk in _DELIMITER_LINE.split(body)]
+    parts = [part.strip() for chunk in chunks for part in _split_prefixed(chunk, len(chunks) == 1)]
+    memory = MemoryFile(tuple(filter(None, parts)), title)
+    return replace(memory, misreadings=tuple(_misreadings(memory, text, encoding_of(data))))
+
+
+def entry_problem(text: str) -> str | None:
+    """Why this text cannot be stored as one entry, if it cannot."""
+    if not text.strip():
+        return "it is empty"
+    if not is_storable(text):
+        return "it holds bytes that are not text"
+    if _DELIMITER_LINE.search(text) or len(_split_prefixed(text, alone=True)) > 1:
+        return "a line that is or starts with § would split it into several entries"
+    return None
+
+
+def _split_prefixed(chunk: str, alone: bool) -> list[str]:
+    """Split at `§ ` line prefixes, unless they only cite sections of a law or a licence."""
+    marks = len(_PREFIX_NOT_CITATION.findall(chunk))
+    is_list = marks > 1 or (marks == 1 and (alone or chunk.startswith("§")))
+    return _PREFIX.split(chunk) if is_list else [chunk]
+
+
+def _split_title(text: str) -> tuple[str, str]:
+    lines = text.strip().split("\n")
+    first, second, third = (line.strip() for line in [*lines, "§", "§"][:3])
+    if _RULE_LINE.fullmatch(first) and _RULE_LINE.fullmatch(third) and second != "§":
+        size = 3
+    elif _PLAIN_TITLE.fullmatch(first) and _RULE_LINE.fullmatch(second):
+        size = 2
+    elif _HEADING_TITLE.fullmatch(first) or (
+        not second and (first.startswith("# ") or _PLAIN_TITLE.fullmatch(first))
+    ):
+        size = 1
+    else:
+        size = 0
+    return "\n".join(lines[:size]).strip(), "\n".join(lines[size:])
+
+
+def _misreadings(memory: MemoryFile, text: str, encoding: str) -> Iterable[str]:
+    if encoding == "utf-8-sig":
+        yield "starts with a byte-order mark, so Hermes hides the first entry from the agent"
+    elif encoding != "utf-8":
+        yield f"is saved as {encoding.upper()}, which Hermes cannot load"
+    if memory.title:
+        yield "has a title on top, which Hermes takes for memory and counts against the ceiling"
+    seen = [part.strip() for part in text.split(DELIMITER) if part.strip()]
+    if len(seen) < len(memory.entries):
+        yield (
+            f"has § marks that are not alone on their line, so Hermes sees "
+            f"{len(seen)} of its {len(memory.entries)} entries as separate"
+        )
+    elif text.strip() != DELIMITER.join(seen):
+        yield "has blank lines or spaces around §, so Hermes refuses to replace or remove entries"
+    elif not memory.title and tuple(seen) != memory.entries:
+        yield "has a stray § mark, which Hermes takes for part of an entry"

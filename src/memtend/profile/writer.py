@@ -1,0 +1,92 @@
+"""The one way to change a profile: lock, re-read, check, journal, write, record."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import msgspec
+
+from memtend.core.errors import MemtendError, storage_error
+from memtend.core.locks import locked
+from memtend.profile import governor, journal
+from memtend.profile.config import read_config
+from memtend.profile.draft import Draft
+from memtend.profile.home import STORES, Profile, locate
+from memtend.profile.ledger import Event
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Written(Generic[T]):
+    result: T
+    events: tuple[Event, ...]
+    warnings: tuple[str, ...]
+
+
+def open_profile(home: Path | None = None) -> Profile:
+    """Find the profile, and settle a change that a crash interrupted."""
+    profile = locate(home)
+    if journal.journal_path(profile).exists():
+        with exclusive(profile):
+            pass
+    return profile
+
+
+def change(profile: Profile, edit: Callable[[Draft], T]) -> Written[T]:
+    """Run `edit` on live state under the locks, then land all that it recorded, or nothing."""
+    hook = read_config(profile).governor_hook()
+    with exclusive(profile):
+        draft = Draft(profile)
+        result = edit(draft)
+        status = governor.UNCONFIRMED if hook else governor.NONE
+        draft.events = [msgspec.structs.replace(event, governor=status) for event in draft.events]
+        events = journal.commit(draft) if draft.events else []
+    # Outside the locks: a slow hook must not stall the agent, and a hook may call memtend.
+    if hook and events:
+        return _tell_governor(profile, hook, result, events)
+    return Written(result, tuple(events), ())
+
+
+@contextmanager
+def exclusive(profile: Profile) -> Iterator[None]:
+    """Shut out other memtend processes and Hermes's memory tool."""
+    try:
+        with ExitStack() as locks:
+            locks.enter_context(own_files(profile))
+            for store in STORES:
+                locks.enter_context(locked(profile.memory_path(store).with_suffix(".md.lock")))
+            journal.settle(profile)
+            yield
+    except OSError as error:
+        raise storage_error(error) from error
+
+
+@contextmanager
+def own_files(profile: Profile) -> Iterator[None]:
+    """Shut out other memtend processes only, to update a file under memtend/."""
+    with locked(profile.state / "lock"):
+        yield
+
+
+def _tell_governor(
+    profile: Profile, hook: Sequence[str], result: T, events: Sequence[Event]
+) -> Written[T]:
+    told = [msgspec.structs.replace(e, governor=governor.deliver(profile, hook, e)) for e in events]
+    warnings = [
+        f"The governor hook {event.governor}. Event {event.id} stands in the local ledger only."
+        for event in told
+        if event.governor != governor.DELIVERED
+    ]
+    receipts = Draft(profile, approval=events[0].approval)
+    for event in told:
+        receipt = receipts.record(governor.RECEIPT, event.id)
+        receipts.events[-1] = msgspec.structs.replace(receipt, governor=event.governor)
+    try:
+        with exclusive(profile):
+            journal.commit(receipts)
+    except MemtendError as error:
+        warnings.append(f"The governor's answer could not be recorded: {error.message}")
+    return Written(result, tuple(told), tuple(warnings))
