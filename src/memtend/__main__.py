@@ -1,0 +1,3 @@
+from memtend.cli.app import main
+
+raise SystemExit(main())

@@ -1,0 +1,38 @@
+from memtend.cli.call import Call, Result
+from memtend.cli.page import Page
+from memtend.profile import governor
+from memtend.review.history import History, read_history
+
+
+def log(*, verify: bool = False, call: Call) -> Result:
+    """Show the history of changes, newest first.
+
+    Parameters
+    ----------
+    verify
+        Check the hash chain, and exit 1 if an event was edited, removed or reordered.
+    """
+    history = read_history(call.profile(), verify=verify)
+    return Result("log.events", history, lambda: _page(history))
+
+
+def _page(history: History) -> Page:
+    page = Page()
+    undone = set(history.undone)
+    for event in history.events:
+        entries = ", ".join(
+            f"§{entry.index} {entry.verdict or ''}".strip() for entry in event.entries
+        )
+        notes = [
+            *([f"reverses {event.undoes}"] if event.undoes else []),
+            *(["undone"] if event.id in undone else []),
+            *([f"governor {event.governor}"] if event.governor != governor.NONE else []),
+        ]
+        page.line(
+            f"{event.action} {event.target} {entries}".strip(),
+            (f"  ({'; '.join(notes)})" if notes else "", "dim"),
+            label=(f"{event.id}  {event.at:%Y-%m-%d %H:%M}Z  ", "cyan"),
+        )
+    if not history.events:
+        page.line("No changes yet.")
+    return page.line(("The chain holds.", "green")) if history.verified else page

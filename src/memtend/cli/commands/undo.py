@@ -1,0 +1,33 @@
+import msgspec
+
+from memtend.cli.call import PARTLY_DONE, Call, Result
+from memtend.cli.page import Page
+from memtend.core.errors import MemtendError
+from memtend.review import undo as workflow
+
+
+def undo(event: str | None = None, /, *, call: Call) -> Result:
+    """Reverse a change, and keep whatever was written since.
+
+    Parameters
+    ----------
+    event
+        An id from the log, or its first characters. Default: the last change that stands.
+    """
+    result = workflow.undo(call.profile(), event)
+    held = [f"{held.target} §{held.index} stays as it is: {held.reason}." for held in result.held]
+    if not result.events:
+        raise MemtendError(
+            "ERR_HELD",
+            "\n".join(["Nothing was undone.", *held]),
+            "To reverse an earlier change, give its id from: memtend log",
+            data=msgspec.to_builtins(result),
+        )
+
+    def page() -> Page:
+        done = Page().line(
+            f"Undid {', '.join(result.undone)}, as event {', '.join(result.events)}."
+        )
+        return done.line(("\n".join(held), "yellow")) if held else done
+
+    return Result("undo.done", result, page, result.warnings, PARTLY_DONE if held else 0)

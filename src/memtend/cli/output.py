@@ -1,0 +1,61 @@
+"""Print a result or an error: one JSON envelope for scripts, a page for people."""
+
+import json
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import msgspec
+
+from memtend.cli.call import Result
+from memtend.cli.page import Page
+from memtend.core.errors import MemtendError
+
+
+@dataclass(frozen=True)
+class Output:
+    json: bool = False
+    dense: bool = False
+
+    def result(self, result: Result) -> int:
+        if self.json:
+            self._envelope({"type": result.type, "data": result.data})
+        else:
+            result.page().print(sys.stdout)
+        for warning in result.warnings:
+            Page().line(warning, label=("warning: ", "yellow")).print(sys.stderr)
+        return result.status
+
+    def error(self, error: MemtendError) -> int:
+        if self.json:
+            fields = {"code": error.code, "error": error.message, "suggestions": error.suggestions}
+            self._envelope(fields | ({"data": error.data} if error.data else {}))
+        else:
+            page = Page().line(error.message, label=("error: ", "bold red"))
+            if isinstance(diff := (error.data or {}).get("diff"), str):
+                page.extend(diff_page(diff))
+            for suggestion in error.suggestions:
+                page.line(suggestion, label=("  → ", "dim"))
+            page.print(sys.stderr)
+        return 2 if error.code == "ERR_INVALID_FLAG" else 1
+
+    def _envelope(self, fields: Mapping[str, object]) -> None:
+        envelope = msgspec.to_builtins({"apiVersion": "1", **fields})
+        # ASCII only: it is right in any locale, and no control character reaches a terminal.
+        if self.dense:
+            print(json.dumps(_without_nulls(envelope), separators=(",", ":")), flush=True)
+        else:
+            print(json.dumps(envelope, indent=2), flush=True)
+
+
+def diff_page(diff: str) -> Page:
+    page = Page()
+    for line in diff.split("\n"):
+        page.line((line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")))
+    return page
+
+
+def _without_nulls(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,62 @@
+"""A proposal as Markdown for a chat or a mail. Memory text stays text in any renderer."""
+
+import re
+from collections.abc import Iterator
+
+from memtend.cli.views import fields
+from memtend.trim.proposal import Item, Proposal
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def proposal_markdown(proposal: Proposal) -> str:
+    return "\n\n".join(_blocks(proposal))
+
+
+def _blocks(proposal: Proposal) -> Iterator[str]:
+    yield f"# Trim proposal {proposal.id}" if proposal.id else "# Trim skipped"
+    yield f"Profile: {_inline(proposal.profile)}"
+    yield _inline(proposal.skipped or fields.summary(proposal))
+    if proposal.secrets:
+        yield f"**{fields.secret_notice(proposal)}**"
+    if proposal.skipped:
+        return
+    for item in proposal.entries:
+        yield f"## {item.name}"
+        yield "\n".join(_item_lines(item))
+    yield "## Totals"
+    yield "\n".join(
+        f"- **{store}.md:** {total.current:,} → {total.projected:,} of {total.ceiling:,} characters "
+        f"({total.current * 100 // total.ceiling}% → {total.projected * 100 // total.ceiling}%), "
+        f"{fields.saving(total)}. {total.shortfall or ''}".rstrip()
+        for store, total in proposal.totals.items()
+    )
+    yield "## Approval menu"
+    yield "Run `memtend trim apply` with any of these, or with only some of their numbers:"
+    yield "\n".join(f"- `{line}`" for line in proposal.menu)
+
+
+def _item_lines(item: Item) -> Iterator[str]:
+    notice = f" {fields.SECRET_NOTICE}" if "secret" in item.categories else ""
+    yield f"1. **Current text:**{notice}"
+    yield _fenced(item.current)
+    yield f"2. **Verdict:** {item.verdict}{fields.verdict_notes(item)}"
+    yield f"3. **Why:** {_inline(item.why)}"
+    yield f"4. **Destination:** {_inline(fields.destination(item))}"
+    if item.destination_text:
+        yield _fenced(item.destination_text)
+    if item.replacement:
+        yield f"5. **Exact replacement:**\n{_fenced(item.replacement)}"
+    else:
+        yield f"5. **Exact replacement:** {fields.no_replacement(item)}"
+    yield f"6. **Characters:** {fields.characters(item)}"
+    yield f"7. **Risk and retrieval test:** {_inline(item.risk)} {_inline(item.retrieval)}"
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "\n".join(f"   {line}" for line in (fence, *text.split("\n"), fence))
+
+
+def _inline(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,1 @@
+"""Chat model back ends behind one small interface."""

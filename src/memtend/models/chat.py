@@ -1,0 +1,43 @@
+"""What every chat model looks like from the inside of memtend."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """A JSON Schema."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """JSON as the model wrote it, which may be anything."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call: ToolCall
+    content: str
+
+
+Turn = str | Reply | ToolResult
+"""A plain string is the user's turn."""
+
+Model = Callable[[str, Sequence[Turn], Sequence[Tool]], Reply]
+"""Instructions, the conversation so far and the tools on offer, to the next reply.
+
+Callers redact what they send. A failure is a MemtendError with ERR_MODEL_UNAVAILABLE.
+"""

@@ -1,0 +1,96 @@
+"""Real back ends, through pydantic-ai. Importing this takes seconds."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+
+from openai import AsyncOpenAI, omit
+from pydantic_ai import messages
+from pydantic_ai.direct import model_request
+from pydantic_ai.models import Model as Backend
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models.bedrock import BedrockConverseModel
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers.bedrock import BedrockProvider
+from pydantic_ai.providers.openai import OpenAIProvider
+from pydantic_ai.tools import ToolDefinition
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.models.chat import Model, Reply, Tool, ToolCall, ToolResult, Turn
+
+_Connect = Callable[[], AbstractAsyncContextManager[Backend]]
+
+
+def openai_compatible(name: str, base_url: str | None, key: str | None) -> Model:
+    @asynccontextmanager
+    async def connect() -> AsyncIterator[Backend]:
+        # The key is always given, or the client would send OPENAI_API_KEY to a proxy.
+        async with AsyncOpenAI(
+            base_url=base_url,
+            api_key=key or "none",
+            default_headers=None if key else {"Authorization": omit},  # type: ignore[dict-item]
+        ) as client:
+            yield OpenAIChatModel(name, provider=OpenAIProvider(openai_client=client))
+
+    return _model(name, connect)
+
+
+def bedrock(model_id: str, region: str) -> Model:
+    @asynccontextmanager
+    async def connect() -> AsyncIterator[Backend]:
+        provider = BedrockProvider(region_name=region, aws_read_timeout=limits.MODEL_SECONDS)
+        yield BedrockConverseModel(model_id, provider=provider)
+
+    return _model(model_id, connect)
+
+
+def _model(name: str, connect: _Connect) -> Model:
+    async def request(instructions: str, turns: Sequence[Turn], tools: Sequence[Tool]) -> Reply:
+        system = messages.ModelRequest([messages.SystemPromptPart(instructions)])
+        definitions = [
+            ToolDefinition(
+                name=tool.name,
+                description=tool.description,
+                parameters_json_schema=dict(tool.parameters),
+            )
+            for tool in tools
+        ]
+        async with asyncio.timeout(limits.MODEL_SECONDS), connect() as backend:
+            response = await model_request(
+                backend,
+                [system, *map(_message, turns)],
+                model_request_parameters=ModelRequestParameters(function_tools=definitions),
+            )
+        calls = (ToolCall(c.tool_call_id, c.tool_name, _arguments(c)) for c in response.tool_calls)
+        return Reply(response.text or "", tuple(calls))
+
+    def reply(instructions: str, turns: Sequence[Turn], tools: Sequence[Tool]) -> Reply:
+        try:
+            return asyncio.run(request(instructions, turns, tools))
+        except Exception as error:  # three libraries, and any server, have their own ways to fail
+            # A server's error text may quote the request or the key, so it is not passed on.
+            status = getattr(error, "status_code", None)
+            cause = f"HTTP {status}" if status else type(error).__name__
+            raise MemtendError(
+                "ERR_MODEL_UNAVAILABLE",
+                f"The model {name} did not answer ({cause}).",
+                "Check its name, address and key.",
+            ) from error
+
+    return reply
+
+
+def _arguments(call: messages.ToolCallPart) -> str:
+    return call.args if isinstance(call.args, str) else call.args_as_json_str()
+
+
+def _message(turn: Turn) -> messages.ModelMessage:
+    if isinstance(turn, str):
+        return messages.ModelRequest([messages.UserPromptPart(turn)])
+    if isinstance(turn, ToolResult):
+        result = messages.ToolReturnPart(turn.call.name, turn.content, turn.call.id)
+        return messages.ModelRequest([result])
+    text = [messages.TextPart(turn.text)] if turn.text else []
+    calls = [messages.ToolCallPart(call.name, call.arguments, call.id) for call in turn.calls]
+    return messages.ModelResponse([*text, *calls])

@@ -1,0 +1,64 @@
+"""Turn a `--model` value and the environment into a model."""
+
+import os
+
+from memtend.core.errors import MemtendError
+from memtend.models.chat import Model
+
+_FORMS = "Use openai:<name>, proxy:<name>, bedrock:<id> or fake."
+
+
+def open_model(spec: str, fake: Model) -> Model:
+    """`fake` is the workflow's own scripted model, as only the workflow knows a sensible answer."""
+    if spec == "fake":
+        return fake
+    provider, _, name = spec.partition(":")
+    if provider not in ("openai", "proxy", "bedrock") or not name.strip():
+        raise MemtendError("ERR_INVALID_FLAG", f"{spec!r} is not a model.", _FORMS)
+    base_url = key = None
+    if provider == "proxy":
+        base_url = _url("MEMHTML_LLM_BASE_URL", "proxy: needs MEMHTML_LLM_BASE_URL") + "/v1"
+        name, key = _proxy_name(name), _variable("MEMHTML_LLM_API_KEY")
+    elif provider == "openai":
+        key = _variable("OPENAI_API_KEY")
+        if _variable("OPENAI_BASE_URL") or not key:
+            base_url = _url("OPENAI_BASE_URL", "openai: needs OPENAI_API_KEY or OPENAI_BASE_URL")
+    try:
+        from memtend.models import remote
+    except ImportError as error:
+        raise MemtendError(
+            "ERR_MISSING_EXTRA",
+            f"{provider} models need the models extra, and {error.name} is not installed.",
+            "In your memtend checkout, run: pip install '.[models]'",
+        ) from error
+    if provider == "bedrock":
+        return remote.bedrock(name, _variable("AWS_REGION") or "us-east-1")
+    return remote.openai_compatible(name, base_url, key)
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+def _url(variable: str, if_missing: str) -> str:
+    url = _variable(variable).rstrip("/")
+    if not url.startswith(("http://", "https://")):
+        problem = f"{variable} is not an http(s) address" if url else if_missing
+        raise MemtendError("ERR_INVALID_FLAG", f"{problem}.", "Set it, or leave out --model.")
+    return url
+
+
+def _proxy_name(name: str) -> str:
+    """memhtml's rules: a mapped name is sent as it is, any other gets the prefix."""
+    mapped: dict[str, str] = {}
+    for pair in filter(str.strip, _variable("MEMHTML_LLM_MODEL_MAP").split(",")):
+        source, _, target = (part.strip() for part in pair.partition("="))
+        if not source or not target or source in mapped:
+            raise MemtendError(
+                "ERR_INVALID_FLAG",
+                f"MEMHTML_LLM_MODEL_MAP has a malformed or repeated entry: {pair.strip()!r}.",
+                "Write it as from=to,from=to.",
+            )
+        mapped[source] = target
+    prefix = _variable("MEMHTML_LLM_MODEL_PREFIX") or "bedrock/"
+    return mapped.get(name) or ("" if prefix.lower() == "none" else prefix) + name

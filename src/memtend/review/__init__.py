@@ -1,0 +1,1 @@
+"""The one history: log, recall and undo."""

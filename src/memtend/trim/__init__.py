@@ -1,0 +1,1 @@
+"""Audit memory, propose a trim, and apply what the owner approves."""

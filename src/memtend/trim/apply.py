@@ -1,0 +1,218 @@
+"""Carry out the owner's answer to a proposal: verify, then apply."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from memtend.core import clock
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.core.text import digest
+from memtend.judge.compare import lost_facts
+from memtend.judge.passage import Passage
+from memtend.judge.secrets import PLACEHOLDER, unmask
+from memtend.profile import ledger
+from memtend.profile.config import read_config
+from memtend.profile.draft import Draft
+from memtend.profile.home import STORES, Profile, Store
+from memtend.profile.memory_file import MemoryFile
+from memtend.profile.writer import change
+from memtend.trim import batch
+from memtend.trim.choices import Choices, keep_key, read_choices, update_choices
+from memtend.trim.proposal import Item, Proposal, Verdict
+from memtend.trim.rewrites import unsafe_text
+from memtend.trim.snapshot import entry_name, take_snapshot
+from memtend.trim.survivors import ARCHIVE, remote_problem
+from memtend.trim.words import Answer, Decision
+
+
+class Applied(Record, frozen=True):
+    store: Store
+    index: int
+    verdict: Verdict
+    dropped: tuple[str, ...] = ()
+
+
+class Held(Record, frozen=True):
+    store: Store
+    index: int
+    reason: str
+
+
+class Size(Record, frozen=True):
+    actual: int
+    ceiling: int
+
+
+class Outcome(Record, frozen=True):
+    proposal: str
+    applied: tuple[Applied, ...]
+    held: tuple[Held, ...]
+    kept: tuple[str, ...]
+    rejected: bool
+    totals: dict[Store, Size]
+    events: tuple[str, ...]
+    governor: str | None
+    """How the events fared with the governor hook: none, delivered, or why it failed."""
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Request:
+    proposal: Proposal
+    approved: Sequence[Item]
+    held: Mapping[str, str]
+    ceilings: Mapping[Store, int]
+    secrets: frozenset[str]
+    over_ceiling: str | None
+
+
+def apply_answer(
+    profile: Profile, proposal: Proposal, answer: Answer, over_ceiling: str | None = None
+) -> Outcome:
+    """`over_ceiling` is the digest of a diff that was approved although it passes a ceiling."""
+    config = read_config(profile)
+    ceilings = {store: config.ceiling(store) for store in STORES}
+    snapshot = take_snapshot(profile, clock.now())
+    choices = read_choices(profile)
+    items = {item.name: item for item in proposal.entries}
+    decided = [_as_decided(items[d.name], d, snapshot.secrets) for d in answer.decisions]
+    approved = [item for item in decided if item.verdict != "KEEP"]
+    if approved and proposal.id in choices.rejected_proposals:
+        raise MemtendError(
+            "ERR_STALE",
+            f"Proposal {proposal.id} was rejected.",
+            "Make a new one: memtend trim --force",
+        )
+    pinned = {entry.digest for entry in choices.pinned(snapshot.entries) if not entry.secret_kinds}
+    held = {
+        item.name: problem
+        for item in approved
+        if (problem := _early_problem(profile, item, pinned))
+    }
+    request = _Request(proposal, approved, held, ceilings, snapshot.secrets, over_ceiling)
+    written = change(profile, lambda draft: _edit(draft, request))
+    problems, files = written.result
+
+    keeps = [items[decision.name] for decision in answer.decisions if decision.action == "keep"]
+    if keeps or answer.rejects_the_rest:
+        update_choices(
+            profile, lambda now: _remember(now, proposal, keeps, answer.rejects_the_rest)
+        )
+    return Outcome(
+        proposal=str(proposal.id),
+        applied=tuple(
+            Applied(item.store, item.index, item.verdict, item.dropped)
+            for item in approved
+            if item.name not in problems
+        ),
+        held=tuple(
+            Held(items[name].store, items[name].index, why) for name, why in problems.items()
+        ),
+        kept=tuple(item.name for item in decided if item.verdict == "KEEP"),
+        rejected=answer.rejects_the_rest,
+        totals={store: Size(files[store].chars, ceilings[store]) for store in STORES},
+        events=tuple(event.id for event in written.events),
+        governor=max((event.governor for event in written.events), default=None),
+        warnings=written.warnings,
+    )
+
+
+def applied_names(profile: Profile, proposal: Proposal) -> set[str]:
+    """The proposal's entries that an earlier round applied, and no undo has put back."""
+    events = ledger.standing(ledger.read_events(profile))
+    return {
+        entry_name(store, entry.index)
+        for event in events
+        for store in STORES
+        if event.proposal == proposal.id and event.target == store and not event.undoes
+        for entry in event.entries
+    }
+
+
+def _as_decided(item: Item, decision: Decision, secrets: frozenset[str]) -> Item:
+    """The owner's own verdict relies on nothing but the archive."""
+    if decision.action == "apply" or (decision.action == "remove" and item.verdict == "REMOVE"):
+        return item
+    if decision.action == "rewrite" and (problem := unsafe_text(decision.text, secrets)):
+        raise MemtendError(
+            "ERR_INVALID_MEMORY",
+            f"The new text for {item.name} was refused: {problem}.",
+            "Reword it.",
+        )
+    if decision.action == "keep" or digest(decision.text) == item.digest:
+        return replace(item, verdict="KEEP")
+    original = Passage(item.current.replace(PLACEHOLDER, " "))
+    return replace(
+        item,
+        verdict="TRIM" if decision.text else "REMOVE",
+        replacement=decision.text or None,
+        destination=None,
+        destination_text=None,
+        survivors=(ARCHIVE,),
+        dropped=tuple(lost_facts(original, Passage(decision.text))),
+    )
+
+
+def _early_problem(profile: Profile, item: Item, pinned: set[str]) -> str | None:
+    if item.digest in pinned:
+        return "it is pinned; memtend pin lists the pins, and memtend unpin lifts one"
+    if PLACEHOLDER in f"{item.replacement}{item.destination_text}":
+        return "a credential has since been purged from this proposal; make a new one"
+    return next(filter(None, (remote_problem(profile, s) for s in item.survivors)), None)
+
+
+def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[Store, MemoryFile]]:
+    """Runs under the locks. Gives why each held entry was held, and the files as they end up."""
+    files = {store: draft.read_memory(store) for store in STORES}
+    done = applied_names(draft.profile, request.proposal)
+    positions = batch.locate(request.proposal.entries, files, done)
+    held = dict(request.held)
+    edits = []
+    for item in request.approved:
+        if item.name in done:
+            held[item.name] = "it was already applied"
+        elif item.name not in positions:
+            held[item.name] = "it has changed or gone since the proposal; run trim again"
+        elif item.name not in held:
+            position = positions[item.name]
+            edits.append(batch.Edit(item, position, files[item.store].entries[position]))
+    held |= batch.fact_problems(draft, files, edits)
+    edits = [edit for edit in edits if edit.item.name not in held]
+    # Measured on what is left after the holds, as a held removal frees no room.
+    batch.check_size(files, edits, request.ceilings, request.over_ceiling, request.secrets)
+    after = batch.edited(files, edits)
+    for store in STORES:
+        if own := sorted((e for e in edits if e.item.store == store), key=lambda e: e.position):
+            _write_store(draft, request, store, own, after[store])
+    return held, after
+
+
+def _write_store(
+    draft: Draft, request: _Request, store: Store, edits: Sequence[batch.Edit], file: MemoryFile
+) -> None:
+    changes = []
+    for edit in edits:
+        item = edit.item
+        if item.verdict == "MOVE":
+            batch.write_destination(draft, item)
+        draft.purge_secrets_of(
+            edit.original, {*request.secrets, *unmask(item.current, edit.original)}
+        )
+        before, after = draft.keep(edit.original), draft.keep(item.replacement)
+        changes.append(ledger.EntryChange(before, after, item.index, edit.position, item.verdict))
+    draft.write_memory(store, file)
+    draft.record("trim.apply", store, entries=changes, proposal=request.proposal.id)
+
+
+def _remember(
+    choices: Choices, proposal: Proposal, keeps: Sequence[Item], is_rejected: bool
+) -> Choices:
+    keys = (keep_key(item.store, item.digest) for item in keeps)
+    rejected = (*choices.rejected_proposals, *([str(proposal.id)] if is_rejected else []))
+    return replace(
+        choices,
+        keeps=tuple(dict.fromkeys((*choices.keeps, *keys))),
+        rejected_proposals=tuple(dict.fromkeys(rejected)),
+    )

@@ -1,0 +1,137 @@
+"""Approved edits laid over the live files, and the first two checks: size, and no fact dropped."""
+
+import difflib
+import os
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.text import decode, digest, encoding_of
+from memtend.judge.secrets import redact
+from memtend.profile.draft import Draft
+from memtend.profile.home import STORES, Store
+from memtend.profile.memory_file import MemoryFile
+from memtend.trim.proposal import Item
+from memtend.trim.survivors import local_problem
+
+
+@dataclass(frozen=True)
+class Edit:
+    item: Item
+    position: int
+    original: str
+
+
+def locate(
+    items: Sequence[Item], files: Mapping[Store, MemoryFile], done: Collection[str]
+) -> dict[str, int]:
+    """Where each of the proposal's entries stands now. Exact repeats are paired off in order."""
+    places: defaultdict[tuple[Store, str], list[int]] = defaultdict(list)
+    for store, file in files.items():
+        for position, text in reversed(list(enumerate(file.entries))):
+            places[store, digest(text)].append(position)
+    found = {}
+    for item in items:
+        if item.name not in done and (free := places[item.store, item.digest]):
+            found[item.name] = free.pop()
+    return found
+
+
+def edited(files: Mapping[Store, MemoryFile], edits: Sequence[Edit]) -> dict[Store, MemoryFile]:
+    texts: dict[Store, list[str | None]] = {store: list(files[store].entries) for store in STORES}
+    for edit in edits:
+        texts[edit.item.store][edit.position] = edit.item.replacement
+    return {store: files[store].with_entries(filter(None, texts[store])) for store in STORES}
+
+
+def check_size(
+    files: Mapping[Store, MemoryFile],
+    edits: Sequence[Edit],
+    ceilings: Mapping[Store, int],
+    approved_digest: str | None,
+    known_secrets: Collection[str],
+) -> None:
+    """Halt if a file would grow past its ceiling, unless the owner has approved this very result."""
+    after = edited(files, edits)
+    over = [
+        store for store in STORES if after[store].chars > max(ceilings[store], files[store].chars)
+    ]
+    for edit in edits:
+        if len(edit.item.replacement or "") > max(ceilings[edit.item.store], len(edit.original)):
+            raise MemtendError(
+                "ERR_OVER_CEILING",
+                f"The new {edit.item.name} alone is over the ceiling, and Hermes would refuse the file.",
+                "Shorten it.",
+            )
+    expected = digest("\0".join(after[store].text for store in over))[:12]
+    if not over or approved_digest == expected:
+        return
+    sizes = " and ".join(
+        f"{s}.md to {after[s].chars:,} of {ceilings[s]:,} characters" for s in over
+    )
+    diff = "\n".join(
+        line
+        for store in over
+        for line in difflib.unified_diff(
+            *(redact(file[store].text, known_secrets).split("\n") for file in (files, after)),
+            f"{store}.md",
+            f"{store}.md (approved edits)",
+            lineterm="",
+        )
+    )
+    raise MemtendError(
+        "ERR_OVER_CEILING",
+        f"These edits would bring {sizes}. Nothing was changed.",
+        "Shorten the text, or approve more entries in the same answer.",
+        f"To approve this diff all the same, repeat the answer with --over-ceiling {expected}",
+        data={"diff": diff, "digest": expected},
+    )
+
+
+def fact_problems(
+    draft: Draft, files: Mapping[Store, MemoryFile], edits: Sequence[Edit]
+) -> dict[str, str]:
+    """Why each edit that would drop a live fact must be held."""
+    problems = {}
+    for edit in edits:
+        if edit.item.verdict == "MOVE" and (problem := _destination_problem(draft, edit.item)):
+            problems[edit.item.name] = problem
+    # Holding an edit only adds text, so it can spoil no other.
+    going = [edit for edit in edits if edit.item.name not in problems]
+    remaining = [text for file in edited(files, going).values() for text in file.entries]
+    for edit in going:
+        for survivor in edit.item.survivors:
+            if problem := local_problem(draft, survivor, remaining):
+                problems[edit.item.name] = problem
+    return problems
+
+
+def write_destination(draft: Draft, item: Item) -> None:
+    path = draft.profile.home / str(item.destination)
+    data = draft.read(path) or b""
+    text = f"{item.destination_text}\n"
+    if f"\n\n{text}" not in f"\n\n{decode(data, path)}":
+        gap = "" if not data else "\n" if data.endswith(b"\n") else "\n\n"
+        line_end = "\r\n" if b"\r\n" in data else "\n"
+        draft.write(path, data + (gap + text).replace("\n", line_end).encode())
+
+
+def _destination_problem(draft: Draft, item: Item) -> str | None:
+    path = draft.profile.home / str(item.destination)
+    try:
+        data = draft.read(path, limits.DOCUMENT_BYTES) or b""
+        decode(data, path)
+    except MemtendError as error:
+        return f"its destination cannot be used: {error.message.rstrip('.')}"
+    if not encoding_of(data).startswith("utf-8"):
+        return f"its destination {path} is not UTF-8"
+    if path.parent.name == "references" and not (path.parent.parent / "SKILL.md").is_file():
+        return "the skill that it was to move to no longer exists"
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if not os.access(folder, os.W_OK) or (
+        folder != path.parent.resolve() and not path.is_relative_to(draft.profile.home)
+    ):
+        return f"its destination {path} cannot be written"
+    return None

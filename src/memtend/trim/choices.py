@@ -1,0 +1,88 @@
+"""What the owner has decided and we remember: pins, keeps, the hold, rejected proposals."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from memtend.core.records import Record, load_record, save_record
+from memtend.judge.meaning import coverage, terms_in
+from memtend.judge.secrets import redact
+from memtend.profile.home import Profile, Store
+from memtend.profile.writer import own_files
+from memtend.trim.snapshot import Entry
+
+_SAME_ENTRY = 0.6
+
+
+class Pin(Record, frozen=True):
+    digest: str
+    text: str
+    """Redacted. It lets the pin follow its entry when the agent rewords it."""
+
+
+class Choices(Record, frozen=True):
+    pins: tuple[Pin, ...] = ()
+    keeps: tuple[str, ...] = ()
+    """The `keep_key` of each kept entry. A changed entry has another, so it is asked about again."""
+    hold: str | None = None
+    latest_proposal: str | None = None
+    rejected_proposals: tuple[str, ...] = ()
+
+    def pinned(self, entries: Sequence[Entry]) -> set[Entry]:
+        return {entry for pin in self.pins if (entry := _follow(pin, entries))}
+
+    def kept(self, entries: Sequence[Entry]) -> set[Entry]:
+        keys = set(self.keeps)
+        return {entry for entry in entries if keep_key(entry.store, entry.digest) in keys}
+
+
+def keep_key(store: Store, digest: str) -> str:
+    return f"{store}:{digest}"
+
+
+def read_choices(profile: Profile) -> Choices:
+    return load_record(_path(profile), Choices) or Choices()
+
+
+def update_choices(profile: Profile, update: Callable[[Choices], Choices]) -> Choices:
+    with own_files(profile):
+        choices = update(read_choices(profile))
+        save_record(_path(profile), choices)
+    return choices
+
+
+def set_hold(profile: Profile, reason: str | None) -> str | None:
+    """Pause trim proposals for a migration, or with None resume them."""
+    stored = reason and redact(reason.encode(errors="replace").decode())
+    return update_choices(profile, lambda choices: replace(choices, hold=stored)).hold
+
+
+def set_pins(
+    profile: Profile, entries: Sequence[Entry], names: Sequence[str], is_pinned: bool
+) -> list[Entry]:
+    """Pin or unpin the named ones among the live entries, and give all that are pinned now."""
+    chosen = [entry for entry in entries if entry.name in names]
+
+    def update(choices: Choices) -> Choices:
+        others = [pin for pin in choices.pins if _follow(pin, entries) not in chosen]
+        new = [Pin(entry.digest, entry.shown) for entry in chosen if is_pinned]
+        released = {keep_key(entry.store, entry.digest) for entry in chosen}
+        keeps = tuple(key for key in choices.keeps if key not in released)
+        return replace(choices, pins=(*others, *new), keeps=keeps)
+
+    choices = update_choices(profile, update) if chosen else read_choices(profile)
+    pinned = choices.pinned(entries)
+    return [entry for entry in entries if entry in pinned]
+
+
+def _follow(pin: Pin, entries: Sequence[Entry]) -> Entry | None:
+    if exact := next((entry for entry in entries if entry.digest == pin.digest), None):
+        return exact
+    terms = terms_in(pin.text)
+    closest = max(entries, key=lambda entry: coverage(terms, entry.body.terms), default=None)
+    return closest if closest and coverage(terms, closest.body.terms) >= _SAME_ENTRY else None
+
+
+def _path(profile: Profile) -> Path:
+    return profile.state / "choices.json"

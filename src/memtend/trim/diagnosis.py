@@ -1,0 +1,185 @@
+"""Run every rule over a snapshot, and keep their conclusions consistent with each other."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+
+from memtend.judge import lexicon
+from memtend.judge.clauses import Statement
+from memtend.judge.debris import find_debris
+from memtend.judge.facts import LOCATORS
+from memtend.judge.filler import cut_filler
+from memtend.judge.finding import STRENGTH, Category, Finding
+from memtend.judge.history import find_history, find_status
+from memtend.judge.passage import Passage
+from memtend.judge.procedure import Manual, find_pointer, find_procedure, skim_keys
+from memtend.judge.repetition import find_conflict, find_repeat
+from memtend.judge.scratch import find_scratch
+from memtend.judge.supersession import find_replaced
+from memtend.judge.threats import injection, invisible_positions
+from memtend.profile.documents import Document
+from memtend.trim.neighbours import find_neighbours
+from memtend.trim.snapshot import Entry, Snapshot
+
+_SKILLS_READ_CLOSELY = 3
+_LEAST_SKIM = 0.5
+_LEAST_FILLER = 8
+_LINES_READ_CLOSELY = 5
+
+Source = Entry | Document
+
+
+@dataclass
+class Diagnosis:
+    entry: Entry
+    neighbours: list[Entry]
+    findings: list[tuple[Finding, Source | None]] = field(default_factory=list)
+    """Strongest first, each with the entry, skill or note that it rests on."""
+    needed: set[int] = field(default_factory=set)
+    """Clauses that must stay, as a cut elsewhere relies on them."""
+
+    @property
+    def dead(self) -> frozenset[int]:
+        return frozenset().union(*(finding.dead for finding, _ in self.findings))
+
+    @property
+    def categories(self) -> tuple[Category, ...]:
+        return tuple(dict.fromkeys(finding.category for finding, _ in self.findings))
+
+    def add(self, finding: Finding | None, source: Source | None = None) -> None:
+        if finding is None:
+            return
+        if finding.dead & self.needed or not (
+            self.entry.is_readable or _needs_no_reading(finding, source, self.entry)
+        ):
+            finding = replace(finding, dead=frozenset())
+        self.findings.append((finding, source))
+        self.findings.sort(key=lambda pair: (STRENGTH.index(pair[0].category), not pair[0].dead))
+
+
+def diagnose(snapshot: Snapshot, spared: Collection[Entry] = ()) -> dict[Entry, Diagnosis]:
+    """Of two twins, one that is `spared` by its owner is the one to stay."""
+    neighbours = find_neighbours(snapshot.entries)
+    manuals = {document: Manual(document.name, document.text) for document in snapshot.documents}
+    cases = {entry: Diagnosis(entry, neighbours[entry]) for entry in snapshot.entries}
+    for case in cases.values():
+        for finding in _on_its_own(case.entry, snapshot):
+            case.add(finding)
+        _against_skills(case, manuals)
+        _against_corrections(case, manuals, snapshot)
+    is_loaded = snapshot.config.is_loaded
+    for case in cases.values():
+        # An entry in a file that the agent is not shown can stand in for no other.
+        case.neighbours = [
+            n for n in case.neighbours if n.store == case.entry.store or is_loaded(n.store)
+        ]
+        _against_newer_entries(case, cases)
+    for case in sorted(cases.values(), key=lambda case: _readiness_to_go(case.entry, spared)):
+        _against_twins(case, cases)
+    return cases
+
+
+def _needs_no_reading(finding: Finding, source: Source | None, entry: Entry) -> bool:
+    return finding.category == "threat" or (isinstance(source, Entry) and source.text == entry.text)
+
+
+def _readiness_to_go(entry: Entry, spared: Collection[Entry]) -> tuple[bool, int, int]:
+    return entry in spared, len(entry.body.text), -entry.index
+
+
+def _on_its_own(entry: Entry, snapshot: Snapshot) -> Iterator[Finding | None]:
+    body, today = entry.body, snapshot.now.date()
+    if entry.secret_kinds:
+        kinds = ", ".join(entry.secret_kinds)
+        yield Finding("secret", f"It holds a credential ({kinds}). Remove it now, and rotate it.")
+    if hidden := invisible_positions(entry.text):
+        yield Finding("threat", f"It holds {len(hidden)} invisible or control character(s).")
+    if purpose := injection(body.text):
+        injected = [number for number, clause in enumerate(body.clauses) if injection(clause.text)]
+        # What follows an injection is its payload.
+        dead = frozenset(range(injected[0], len(body.clauses))) if injected else frozenset()
+        yield Finding("threat", f"It reads like an injected instruction: it {purpose}.", dead)
+    history, scratch = find_history(body, today), find_scratch(body, today)
+    yield from (history, scratch, find_debris(body))
+    if not any(finding and finding.dead == body.everything for finding in (history, scratch)):
+        yield find_status(body)
+    if entry.is_readable and len(body.text) - len(cut_filler(body.text)) >= _LEAST_FILLER:
+        yield Finding("verbose", "It has filler words.")
+
+
+def _against_skills(case: Diagnosis, manuals: dict[Document, Manual]) -> None:
+    body = case.entry.body
+    skills = {document: manual for document, manual in manuals.items() if document.kind == "skill"}
+    keys = skim_keys(body)
+    shares = {document: manual.skim(keys) for document, manual in skills.items()}
+    likely = sorted(
+        (document for document in skills if shares[document] >= _LEAST_SKIM),
+        key=lambda document: (-shares[document], len(document.text)),
+    )
+    found = [(find_pointer(body, manual), document) for document, manual in skills.items()]
+    found += [(find_procedure(body, skills[d]), d) for d in likely[:_SKILLS_READ_CLOSELY]]
+    if best := [pair for pair in found if pair[0]]:
+        case.add(*max(best, key=lambda pair: bool(pair[0] and pair[0].dead)))
+
+
+def _against_corrections(
+    case: Diagnosis, manuals: dict[Document, Manual], snapshot: Snapshot
+) -> None:
+    """Look for a line of a skill or note that names one of the entry's values as replaced."""
+    body = case.entry.body
+    values = {
+        fact.text.lower()
+        for fact in body.facts
+        if fact.kind in LOCATORS or (fact.kind in ("number", "code", "id") and len(fact.text) > 3)
+    }
+    lines = (
+        (document, line)
+        for document, manual in manuals.items()
+        for line in manual.lines_with(values)
+        if Passage(line).has(lexicon.CHANGE)
+    )
+    for (document, line), _ in zip(lines, range(_LINES_READ_CLOSELY), strict=False):
+        source = f"The {document}"
+        if finding := find_replaced(
+            body, Statement(snapshot.redact(line.strip())), source, strict=True
+        ):
+            case.add(finding, document)
+            return
+
+
+def _against_newer_entries(case: Diagnosis, cases: dict[Entry, Diagnosis]) -> None:
+    entry = case.entry
+    found = [
+        (find_replaced(entry.body, other.body, other.name), other) for other in case.neighbours
+    ]
+    for finding, other in sorted(found, key=lambda pair: not (pair[0] and pair[0].dead)):
+        if finding:
+            if cases[other].dead:
+                finding = replace(finding, dead=frozenset())
+            case.add(finding, other)
+            if finding.dead & case.dead:
+                cases[other].needed |= other.body.everything
+            return
+
+
+def _against_twins(case: Diagnosis, cases: dict[Entry, Diagnosis]) -> None:
+    entry = case.entry
+    doubts: list[tuple[Finding, Entry]] = []
+    for other in case.neighbours:
+        twin = cases[other]
+        if case.dead == entry.body.everything and other.text != entry.text:
+            continue
+        if any(source is entry for _, source in twin.findings) or any(
+            source is other for _, source in case.findings
+        ):
+            continue
+        repeat = find_repeat(entry.body, other.body, other.name, twin.dead)
+        if repeat and repeat.finding.dead:
+            case.add(repeat.finding, other)
+            if repeat.finding.dead <= case.dead:
+                twin.needed |= repeat.witnesses
+        elif repeat:
+            doubts.append((repeat.finding, other))
+        elif (entry.store, entry.index) < (other.store, other.index):
+            case.add(find_conflict(entry.body, other.body, other.name), other)
+    if doubts and "duplicate" not in case.categories:
+        case.add(*doubts[0])

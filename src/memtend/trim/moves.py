@@ -1,0 +1,145 @@
+"""Move an entry's look-up detail to a file. Its rules stay in memory, beside a pointer."""
+
+import os
+import re
+from pathlib import Path
+
+from memtend.judge import lexicon
+from memtend.judge.clauses import Clause, Statement
+from memtend.judge.passage import Passage
+from memtend.profile.documents import NOTES_FOLDER, Document, is_own_skill
+from memtend.profile.memory_file import entry_problem
+from memtend.search.terms import is_unspaced
+from memtend.trim import items
+from memtend.trim.diagnosis import Diagnosis
+from memtend.trim.proposal import Item
+from memtend.trim.snapshot import Entry, Snapshot
+
+TODO_NOTE = f"{NOTES_FOLDER}/todo.md"
+_SKILL_NOTE = "references/notes.md"
+_PROJECT_NOTE = "NOTES.md"
+_LEAST_SAVING = 15
+_TOPIC_WORDS = 4
+_SLUG_CHARS = 20
+_CHARS_PER_KEYWORD = 100
+_CONFIDENCE = 0.8
+
+
+def plan_move(
+    snapshot: Snapshot, case: Diagnosis, why: str, destination: str | None = None
+) -> Item | None:
+    """None if nothing may leave, or if the pointer would save too little."""
+    entry, body = case.entry, case.entry.body
+    hot = hot_clauses(case)
+    leaving = body.everything - hot - case.dead
+    if not leaving or entry.secret_kinds or _is_pointer(body):
+        return None
+    topic = _topic(body, leaving)
+    destination = destination or note_destination(topic)
+    where = _where(snapshot, destination)
+    keywords = _keywords(body, leaving, topic)
+    if hot:
+        subject = keywords or ("More" if body.label.text else topic)
+        pointer = f"{body.without(body.everything - hot).rstrip('.')}. {subject}: see {where}"
+        pointer = re.sub(r"([。！？!?])\. ", r"\1 ", pointer)
+        why += " Its rules stay in memory."
+    else:
+        pointer = f"{topic} ({keywords}): see {where}" if keywords else f"{topic}: see {where}"
+    if len(body.without(case.dead)) - len(pointer) < _LEAST_SAVING or entry_problem(pointer):
+        return None
+    return items.move(case, why, pointer, destination, _CONFIDENCE)
+
+
+def hot_clauses(case: Diagnosis) -> frozenset[int]:
+    """The clauses that stay in memory whatever room is needed."""
+    body = case.entry.body
+    if body.label.is_rule or body.label.polarity:
+        return body.everything - case.dead
+    is_procedure = "procedure" in case.categories or bool(todo_destination(case.entry))
+    hot = case.needed | {
+        number
+        for number, clause in enumerate(body.clauses)
+        if _is_hot(clause, case.entry, is_procedure)
+    }
+    for number in reversed(range(1, len(body.clauses))):
+        if number in hot and body.clauses[number].leans_back:
+            hot.add(number - 1)
+    return frozenset(hot) - case.dead
+
+
+def note_destination(topic: str) -> str:
+    """Made of letters, digits and dashes only, so no text can steer it out of the folder."""
+    words = [word for word in Passage(topic).words if word.isalnum() and word not in lexicon.STOP]
+    slug = words[0][: 6 if is_unspaced(words[0]) else _SLUG_CHARS] if words else "details"
+    if len(words) > 1 and len(slug) + len(words[1]) < _SLUG_CHARS:
+        slug += f"-{words[1]}"
+    return f"{NOTES_FOLDER}/{slug}.md"
+
+
+def skill_destination(snapshot: Snapshot, skill: Document) -> str | None:
+    is_own = is_own_skill(snapshot.profile, skill)
+    return snapshot.profile.name_of(skill.path.parent / _SKILL_NOTE) if is_own else None
+
+
+def todo_destination(entry: Entry) -> str | None:
+    return TODO_NOTE if entry.is_readable and entry.body.has(lexicon.TODO) else None
+
+
+def project_destination(entry: Entry) -> str | None:
+    """A notes file in a git repository that the entry itself names."""
+    for fact in entry.body.facts:
+        if fact.kind == "path" and fact.key.startswith(("/", "~/")) and ".." not in fact.key:
+            folder = Path(fact.key).expanduser()
+            if os.path.exists(folder / ".git"):  # noqa: PTH110 (Path.exists can raise)
+                return (folder / _PROJECT_NOTE).as_posix()
+    return None
+
+
+def _is_hot(clause: Clause, entry: Entry, is_procedure: bool) -> bool:
+    if clause.is_rule or clause.polarity:
+        return True
+    if is_procedure:
+        return False
+    technical = [
+        fact for fact in clause.facts if fact.kind in ("url", "host", "path", "code", "id")
+    ]
+    instructs = any(phrase.is_instruction for phrase in clause.phrases)
+    # What is said about the person, or ordered in plain words, is not something to look up.
+    return not technical and (instructs or entry.store == "USER")
+
+
+def _is_pointer(body: Statement) -> bool:
+    return bool(re.search(r": see \S+\.md$|: see skill \S+, \S+\.md$", body.text))
+
+
+def _where(snapshot: Snapshot, destination: str) -> str:
+    for skill in snapshot.skills:
+        if snapshot.profile.home / destination == skill.path.parent / _SKILL_NOTE:
+            return f"skill {skill.name}, {_SKILL_NOTE}"
+    return snapshot.profile.agent_path(destination)
+
+
+def _topic(body: Statement, leaving: frozenset[int]) -> str:
+    """The label, or else the subject of the first clause that leaves."""
+    if label := body.label.text.replace("**", "").strip(" :：\n#"):
+        return label
+    words: list[str] = []
+    for word in body.clauses[min(leaving)].phrases[0].text.replace("`", "").split():
+        is_verb = word.lower() in lexicon.PRESENT.words or not any(map(str.isalnum, word))
+        if len(words) == _TOPIC_WORDS or (
+            words and (is_verb or len(" ".join([*words, word])) > 32)
+        ):
+            break
+        words.append(word[:10] if is_unspaced(word) else word[:32])
+    while len(words) > 1 and words[-1].lower() in lexicon.STOP:
+        words.pop()
+    return " ".join(words).strip(" :：*")
+
+
+def _keywords(body: Statement, leaving: frozenset[int], topic: str) -> str:
+    """Names from the text that leaves, so that the agent can tell when to look."""
+    gone = Passage(body.quote(leaving))
+    names = [
+        f.text for f in gone.facts if f.kind == "name" and f.text not in topic and len(f.text) < 16
+    ]
+    return ", ".join(names[: min(4, len(gone.text) // _CHARS_PER_KEYWORD)])

@@ -1,0 +1,140 @@
+"""A proposal: one verdict for every entry, complete enough to decide on."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record, load_record, save_record
+from memtend.judge.finding import Category
+from memtend.profile.home import Profile, Store
+from memtend.trim.choices import read_choices
+from memtend.trim.snapshot import entry_name
+
+Verdict = Literal["KEEP", "TRIM", "MOVE", "REMOVE"]
+LOW_CONFIDENCE = 0.7
+
+
+class Survivor(Record, frozen=True):
+    """Where something that leaves an entry lives on. `apply` looks there again."""
+
+    kind: Literal["entry", "file", "conversation", "git", "archive"]
+    name: str
+    reference: str = ""
+    """A file's stored path, a session's id, or a repository's URL."""
+    evidence: str = ""
+    """The words that it must still hold."""
+
+
+class Item(Record, frozen=True):
+    store: Store
+    index: int
+    current: str
+    verdict: Verdict
+    categories: tuple[Category, ...]
+    why: str
+    destination: str | None
+    """The file that a MOVE writes, or where a removed entry survives."""
+    replacement: str | None
+    before: int
+    after: int
+    risk: str
+    retrieval: str
+    confidence: float
+    digest: str
+    destination_text: str | None = None
+    dropped: tuple[str, ...] = ()
+    """The hard facts that leave memory."""
+    survivors: tuple[Survivor, ...] = ()
+    question: bool = False
+    """A KEEP that the owner is asked about."""
+    decided_by: Literal["rules", "model", "owner"] = "rules"
+
+    @property
+    def name(self) -> str:
+        return entry_name(self.store, self.index)
+
+    @property
+    def is_suggested(self) -> bool:
+        return self.verdict != "KEEP" and self.confidence >= LOW_CONFIDENCE
+
+
+class Total(Record, frozen=True):
+    current: int
+    projected: int
+    ceiling: int
+    target: int
+    shortfall: str | None = None
+    """Why no proposal can bring the file down to its target."""
+
+
+class Proposal(Record, frozen=True):
+    id: str | None
+    skipped: str | None
+    profile: str
+    created_at: datetime
+    entries: tuple[Item, ...]
+    totals: dict[Store, Total]
+    menu: tuple[str, ...]
+    secrets: tuple[str, ...]
+    """The entries that hold a credential. Given on a skip too."""
+    guidance: str
+    model: str | None
+    fingerprint: str
+    warnings: tuple[str, ...]
+
+
+def menu_for(items: Sequence[Item]) -> tuple[str, ...]:
+    """Answers to copy, made of this proposal's own entries."""
+    suggested = [item for item in items if item.is_suggested]
+    questions = [item for item in items if item.question]
+    menu = []
+    for verb, chosen in (("apply", suggested), ("keep", questions or suggested[-1:])):
+        for store in dict.fromkeys(item.store for item in chosen):
+            *others, last = (f"§{item.index}" for item in chosen if item.store == store)
+            menu.append(f"{verb} {store} {', '.join(others)}{' and ' * bool(others)}{last}")
+    trims = [item for item in suggested if item.verdict == "TRIM"]
+    if example := next(iter(trims or questions or suggested or items), None):
+        menu.append(f"rewrite {example.name} as <text>")
+    return (*menu, "reject all")
+
+
+def save_proposal(profile: Profile, proposal: Proposal) -> None:
+    for item in proposal.entries:
+        for gap in _gaps(item):
+            raise MemtendError(
+                "ERR_UNKNOWN",
+                f"The proposal was withheld, because {item.name} {gap}. Nothing was changed.",
+                "This is a bug in memtend. Please report it.",
+            )
+    save_record(_path(profile, str(proposal.id)), proposal)
+
+
+def load_proposal(profile: Profile, proposal_id: str | None = None) -> Proposal:
+    """The one with that id, or else the latest."""
+    wanted = (proposal_id or read_choices(profile).latest_proposal or "").strip().lower()
+    is_id = re.fullmatch(r"[0-9a-f]{8}", wanted)
+    if is_id and (proposal := load_record(_path(profile, wanted), Proposal)):
+        return proposal
+    what = f"no proposal {wanted!r}" if wanted else "no proposal yet"
+    raise MemtendError("ERR_NOT_FOUND", f"There is {what}.", "Make one with: memtend trim")
+
+
+def _gaps(item: Item) -> Iterator[str]:
+    if not all((item.current, item.why, item.risk, item.retrieval)):
+        yield "lacks its text, reason, risk or retrieval test"
+    if (
+        item.verdict in ("TRIM", "MOVE")
+        and not 0 < len(item.replacement or "") == item.after < item.before
+    ):
+        yield "lacks a shorter replacement"
+    if item.verdict == "MOVE" and not (item.destination and item.destination_text):
+        yield "lacks its destination"
+    if item.verdict == "REMOVE" and not (item.destination and item.survivors):
+        yield "does not say where the original survives"
+
+
+def _path(profile: Profile, proposal_id: str) -> Path:
+    return profile.state / "proposals" / f"{proposal_id}.json"

@@ -1,0 +1,99 @@
+"""The trim: read live state and propose. It writes nothing but the proposal."""
+
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from memtend.core import clock
+from memtend.core.errors import MemtendError
+from memtend.core.records import new_id
+from memtend.profile.home import STORES, Profile
+from memtend.trim import items
+from memtend.trim.audit import fingerprint_of
+from memtend.trim.choices import read_choices, update_choices
+from memtend.trim.diagnosis import Diagnosis, diagnose
+from memtend.trim.guidance import load_guidance
+from memtend.trim.proposal import Item, Proposal, Total, menu_for, save_proposal
+from memtend.trim.room import make_room
+from memtend.trim.skip import reason_to_skip
+from memtend.trim.snapshot import Snapshot, take_snapshot
+from memtend.trim.verdicts import decide
+
+DEFAULT_TARGET = 80
+
+
+def propose(
+    profile: Profile,
+    now: datetime,
+    *,
+    force: bool = False,
+    target: float = DEFAULT_TARGET,
+    model: str | None = None,
+) -> Proposal:
+    """`target` is a percentage of each ceiling, and `model` a `--model` value."""
+    if not 1 <= target <= 100:
+        raise MemtendError(
+            "ERR_INVALID_FLAG", f"The target {target:g} is not from 1 to 100.", "Try --target 80."
+        )
+    adviser = None
+    if model is not None:
+        from memtend.trim.adviser import Adviser
+
+        adviser = Adviser(model)
+    snapshot = take_snapshot(profile, now)
+    guidance = load_guidance(snapshot)
+    choices = read_choices(profile)
+    pinned, kept = choices.pinned(snapshot.entries), choices.kept(snapshot.entries)
+    spared = pinned | kept
+    cases = diagnose(snapshot, spared)
+    fingerprint = fingerprint_of(cases)
+    skipped = None if force else reason_to_skip(snapshot, choices, fingerprint, target, model)
+    proposal = Proposal(
+        id=None,
+        skipped=skipped,
+        profile=str(profile.home),
+        created_at=clock.now(),
+        entries=(),
+        totals={
+            store: Total(file.chars, file.chars, ceiling, int(ceiling * target / 100))
+            for store, file in snapshot.files.items()
+            for ceiling in [snapshot.ceilings[store]]
+        },
+        menu=(),
+        secrets=tuple(entry.name for entry in snapshot.entries if entry.secret_kinds),
+        guidance=guidance.source,
+        model=model,
+        fingerprint=fingerprint,
+        warnings=snapshot.warnings,
+    )
+    if skipped:
+        return proposal
+
+    verdicts = {e: _verdict(snapshot, case, e in pinned, e in kept) for e, case in cases.items()}
+    warnings = adviser.revise(snapshot, guidance, cases, verdicts, spared) if adviser else []
+    totals = {
+        store: make_room(snapshot, store, cases, verdicts, spared, target) for store in STORES
+    }
+    entries = tuple(verdicts.values())
+    proposal = replace(
+        proposal,
+        id=new_id(),
+        entries=entries,
+        totals=totals,
+        menu=menu_for(entries),
+        warnings=(*proposal.warnings, *warnings),
+    )
+    save_proposal(profile, proposal)
+    update_choices(profile, lambda choices: replace(choices, latest_proposal=proposal.id))
+    return proposal
+
+
+def _verdict(snapshot: Snapshot, case: Diagnosis, is_pinned: bool, is_kept: bool) -> Item:
+    """A credential outranks a pin, but not a keep: that is how the owner says it is none."""
+    if is_kept:
+        why = "You chose to keep it, and it has not changed since."
+    elif is_pinned and not case.entry.secret_kinds:
+        why = "You pinned it."
+    else:
+        return decide(snapshot, case)
+    return replace(items.keep(case, why), decided_by="owner")

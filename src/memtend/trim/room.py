@@ -1,0 +1,91 @@
+"""Make room in a file that has little rot: best saving for least risk first."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+
+from msgspec.structs import replace
+
+from memtend.profile.home import Store
+from memtend.trim.diagnosis import Diagnosis
+from memtend.trim.moves import hot_clauses, plan_move
+from memtend.trim.proposal import Item, Total
+from memtend.trim.snapshot import Entry, Snapshot
+
+# Moving one of these away would hide a question that only the owner can answer.
+_MUST_BE_ANSWERED = {"status", "conflict", "outdated", "threat"}
+
+
+def make_room(
+    snapshot: Snapshot,
+    store: Store,
+    cases: Mapping[Entry, Diagnosis],
+    verdicts: dict[Entry, Item],
+    spared: Collection[Entry],
+    percent: float,
+) -> Total:
+    """Turn verdicts into MOVEs until the file meets its target, and give its totals."""
+    entries = [entry for entry in cases if entry.store == store]
+    target = int(snapshot.ceilings[store] * percent / 100)
+
+    def projected() -> int:
+        texts = (_outcome(entry, verdicts[entry]) for entry in entries)
+        return snapshot.files[store].with_entries(filter(None, texts)).chars
+
+    excess = projected() - target
+    obstacles: Counter[str] = Counter()
+    offers: list[tuple[float, Entry, Item]] = []
+    for entry in entries if excess > 0 else ():
+        item = verdicts[entry]
+        if item.verdict in ("REMOVE", "MOVE"):
+            continue
+        offer = _offer(snapshot, cases[entry], item, entry in spared)
+        if isinstance(offer, str):
+            obstacles[offer] += 1
+        else:
+            offers.append(((item.after - offer.after) / _risk(cases[entry]), entry, offer))
+    for _, entry, offer in sorted(offers, key=lambda offer: -offer[0]):
+        if excess > 0:
+            excess -= verdicts[entry].after - offer.after
+            verdicts[entry] = offer
+    shortfall = _explain(excess, obstacles.most_common()) if excess > 0 else None
+    return Total(
+        snapshot.files[store].chars, projected(), snapshot.ceilings[store], target, shortfall
+    )
+
+
+def _outcome(entry: Entry, item: Item) -> str | None:
+    return entry.text if item.verdict == "KEEP" else item.replacement
+
+
+def _offer(snapshot: Snapshot, case: Diagnosis, item: Item, is_spared: bool) -> Item | str:
+    """A MOVE for this entry, or what kind of entry it is that it cannot have one."""
+    if is_spared:
+        return "pinned or kept by you"
+    if not case.entry.is_readable:
+        return "in a language that the rules cannot read"
+    if case.entry.secret_kinds:
+        return "waiting to lose a credential"
+    if any(f.category in _MUST_BE_ANSWERED and not f.dead for f, _ in case.findings):
+        return "waiting for your answer"
+    why = "Look-up detail, moved to make room: the file is over its target."
+    offer = plan_move(snapshot, case, " ".join([*(f.reason for f, _ in case.findings), why]))
+    if offer and offer.after < item.after:
+        return replace(offer, survivors=item.survivors)
+    return "rules or preferences" if hot_clauses(case) else "too short to gain from a pointer"
+
+
+def _risk(case: Diagnosis) -> float:
+    """Text dense with values gets looked up anyway. Advice only works when it is in view."""
+    body = case.entry.body
+    density = min(1, 3 * len(body.facts) / max(1, len(body.words)))
+    advice = sum(clause.is_instruction for clause in body.clauses) / len(body.clauses)
+    return (2 - density + advice) / (2 if case.findings else 1)
+
+
+def _explain(excess: int, obstacles: Iterable[tuple[str, int]]) -> str:
+    counts = "; ".join(f"{count} {kind}" for kind, count in obstacles)
+    rest = f" The entries that cannot move: {counts}." if counts else ""
+    return (
+        f"No proposal can reach the target: {excess:,} characters too many remain after every safe "
+        f"move.{rest} Rewrite some by hand, try --model, or raise the ceiling."
+    )

@@ -1,0 +1,99 @@
+"""One fresh read of all that an audit or a proposal looks at."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from memtend.core.errors import MemtendError
+from memtend.core.text import digest
+from memtend.judge.clauses import Statement
+from memtend.judge.language import is_readable
+from memtend.judge.secrets import cut_secrets, find_secrets, redact, secret_values
+from memtend.judge.threats import strip_invisible
+from memtend.profile.config import Config, read_config
+from memtend.profile.documents import Document, read_documents
+from memtend.profile.env_file import credentials
+from memtend.profile.home import STORES, Profile, Store
+from memtend.profile.memory_file import MemoryFile, read_memory
+
+
+def entry_name(store: Store, index: int) -> str:
+    return f"{store} §{index}"
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    store: Store
+    index: int
+    text: str
+    digest: str
+    shown: str
+    """The text with its secrets redacted: the only form that is printed or saved."""
+    body: Statement
+    """The text without secrets and invisible characters: the form that is judged and edited."""
+    secret_kinds: tuple[str, ...]
+    is_readable: bool
+
+    @property
+    def name(self) -> str:
+        return entry_name(self.store, self.index)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    profile: Profile
+    now: datetime
+    config: Config
+    ceilings: Mapping[Store, int]
+    files: Mapping[Store, MemoryFile]
+    entries: tuple[Entry, ...]
+    documents: tuple[Document, ...]
+    secrets: frozenset[str]
+    warnings: tuple[str, ...]
+
+    @property
+    def skills(self) -> list[Document]:
+        return [document for document in self.documents if document.kind == "skill"]
+
+    def redact(self, text: str) -> str:
+        return redact(text, self.secrets)
+
+
+def take_snapshot(profile: Profile, now: datetime) -> Snapshot:
+    files = {store: read_memory(profile, store) for store in STORES}
+    warnings = [f"{store}.md {how}." for store in STORES for how in files[store].misreadings]
+    try:
+        config = read_config(profile)
+        ceilings = {store: config.ceiling(store) for store in STORES}
+    except MemtendError as error:
+        config = Config(profile)
+        ceilings = {store: config.ceiling(store) for store in STORES}
+        warnings.append(f"{error.message} Hermes's default ceilings are used instead.")
+    documents, unreadable = read_documents(profile, config)
+    texts = [text for store in STORES for text in files[store].entries]
+    secrets = frozenset(credentials(profile)).union(*map(secret_values, texts))
+    entries = tuple(
+        _entry(store, index, text, secrets)
+        for store in STORES
+        for index, text in enumerate(files[store].entries, 1)
+    )
+    return Snapshot(
+        profile,
+        now,
+        config,
+        ceilings,
+        files,
+        entries,
+        tuple(documents),
+        secrets,
+        (*warnings, *unreadable),
+    )
+
+
+def _entry(store: Store, index: int, text: str, known: frozenset[str]) -> Entry:
+    kinds = tuple(dict.fromkeys(secret.kind for secret in find_secrets(text, known)))
+    shown, clean = (redact(text, known), cut_secrets(text, known)) if kinds else (text, text)
+    clean = strip_invisible(clean).strip()
+    return Entry(
+        store, index, text, digest(text), shown, Statement(clean), kinds, is_readable(clean)
+    )

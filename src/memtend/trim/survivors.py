@@ -1,0 +1,98 @@
+"""Name where dropped text survives, and later check that it still does."""
+
+import os
+from collections.abc import Iterable
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.text import decode
+from memtend.judge.clauses import Statement
+from memtend.judge.finding import Finding
+from memtend.judge.history import git_url
+from memtend.judge.passage import Passage
+from memtend.judge.secrets import PLACEHOLDER, REMOVED
+from memtend.judge.threats import strip_invisible
+from memtend.profile.conversations import messages_with
+from memtend.profile.documents import Document
+from memtend.profile.draft import Draft
+from memtend.profile.home import Profile
+from memtend.trim.diagnosis import Source
+from memtend.trim.proposal import Survivor
+from memtend.trim.snapshot import Entry, Snapshot
+
+ARCHIVE = Survivor("archive", "memtend's archive")
+
+
+def find_survivor(
+    snapshot: Snapshot, entry: Entry, finding: Finding, source: Source | None
+) -> Survivor:
+    evidence = snapshot.redact(finding.evidence)
+    if isinstance(source, Entry):
+        return Survivor("entry", source.name, evidence=evidence)
+    if isinstance(source, Document):
+        return Survivor("file", str(source), snapshot.profile.name_of(source.path), evidence)
+    if finding.category != "dated":
+        return ARCHIVE
+    text = entry.body.quote(finding.dead)
+    if url := git_url(Passage(text)):
+        return Survivor("git", f"the git repository {url} (contacted on apply)", url)
+    for session, _ in messages_with(snapshot.profile, text):
+        return Survivor("conversation", f"conversation {session}", session, text)
+    return ARCHIVE
+
+
+def remote_problem(profile: Profile, survivor: Survivor) -> str | None:
+    """The checks that may be slow, and so run before the agent is locked out."""
+    if survivor.kind == "git":
+        return _git_problem(survivor.reference)
+    if survivor.kind == "conversation":
+        sessions = [session for session, _ in messages_with(profile, survivor.evidence)]
+        return None if survivor.reference in sessions else f"{survivor.name} no longer holds it"
+    return None
+
+
+def local_problem(draft: Draft, survivor: Survivor, remaining: Iterable[str]) -> str | None:
+    """`remaining` are the entries that the batch leaves in memory."""
+    if survivor.kind == "entry":
+        if any(_holds(text, survivor.evidence) for text in remaining):
+            return None
+        return f"it relies on {survivor.name}, which has changed, is gone or goes in this batch"
+    if survivor.kind == "file":
+        path = draft.profile.home / survivor.reference
+        try:
+            data = draft.read(path, limits.DOCUMENT_BYTES)
+            if data is None:
+                return f"{survivor.name} no longer exists"
+            if not _holds(f"{path.parent.name}\n{decode(data, path)}", survivor.evidence):
+                return f"{survivor.name} no longer holds it"
+        except MemtendError as error:
+            return f"{survivor.name} cannot be checked: {error.message.rstrip('.')}"
+    return None
+
+
+def _holds(text: str, evidence: str) -> bool:
+    """Clause by clause and word for word. A source that was reworded needs a new proposal."""
+    source = Passage(strip_invisible(text))
+    wanted = Statement(evidence.replace(PLACEHOLDER, "\n").replace(REMOVED, "\n"))
+    parts = [part.folded for part in (wanted.label, *wanted.clauses) if part.words]
+    return all(map(source.has_whole, parts))
+
+
+def _git_problem(url: str) -> str | None:
+    import subprocess
+
+    # The address comes from memory text: no helper programs, no prompts, no options.
+    quiet = {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "GIT_TERMINAL_PROMPT": "0"}
+    try:
+        answer = subprocess.run(
+            ["git", "-c", "http.followRedirects=false", "ls-remote", "--", url, "HEAD"],
+            env={**os.environ, **quiet},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            start_new_session=True,
+            timeout=limits.GIT_SECONDS,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"{url} could not be checked ({type(error).__name__})"
+    return None if b"\tHEAD" in answer.stdout else f"{url} does not answer with its HEAD"

@@ -1,0 +1,73 @@
+"""From an entry's findings to its verdict, by rules alone."""
+
+from memtend.judge.filler import cut_filler
+from memtend.judge.meaning import weight
+from memtend.profile.documents import Document
+from memtend.profile.memory_file import entry_problem
+from memtend.trim import items
+from memtend.trim.diagnosis import Diagnosis
+from memtend.trim.moves import plan_move, skill_destination, todo_destination
+from memtend.trim.proposal import Item, Survivor
+from memtend.trim.snapshot import Snapshot
+from memtend.trim.survivors import ARCHIVE, find_survivor
+
+_SURE = 0.9
+_BARE_LABEL_WORDS = 4
+
+
+def decide(snapshot: Snapshot, case: Diagnosis) -> Item:
+    entry = case.entry
+    why = " ".join(finding.reason for finding, _ in case.findings)
+    survivors = survivors_of(snapshot, case)
+    remainder = entry.body.without(case.dead)
+    if "verbose" in case.categories and not case.needed:
+        remainder = cut_filler(remainder)
+    if not remainder or _only_labels_a_secret(case):
+        return items.remove(case, why, survivors or [ARCHIVE], _SURE)
+    if len(remainder) < len(entry.text) and not entry_problem(remainder):
+        return items.trim(case, f"{why} The rest stays word for word.", remainder, survivors, _SURE)
+    if moved := _belongs_elsewhere(snapshot, case, why):
+        return moved
+    if case.findings:
+        caveat = (
+            "" if entry.is_readable else " The rules cannot read its language well enough to cut."
+        )
+        return items.keep(case, why + caveat, question=True)
+    return items.keep(case, _why_it_stays(case))
+
+
+def survivors_of(snapshot: Snapshot, case: Diagnosis) -> list[Survivor]:
+    """One for each finding that cuts a clause which no stronger finding has cut."""
+    survivors, covered = [], set[int]()
+    for finding, source in case.findings:
+        if not finding.dead <= covered:
+            survivors.append(find_survivor(snapshot, case.entry, finding, source))
+            covered |= finding.dead
+    return survivors
+
+
+def _only_labels_a_secret(case: Diagnosis) -> bool:
+    body = case.entry.body
+    says_more = body.is_instruction or any(fact.kind not in ("name", "id") for fact in body.facts)
+    is_bare = len(body.clauses) == 1 and weight(body.terms) <= _BARE_LABEL_WORDS and not says_more
+    return bool(case.entry.secret_kinds) and case.entry.is_readable and is_bare and not case.needed
+
+
+def _belongs_elsewhere(snapshot: Snapshot, case: Diagnosis, why: str) -> Item | None:
+    for finding, source in case.findings[:1]:
+        if finding.category == "procedure" and isinstance(source, Document):
+            why += " Its exact words are filed with that skill, so no detail is lost."
+            return plan_move(snapshot, case, why, skill_destination(snapshot, source))
+    if destination := todo_destination(case.entry):
+        return plan_move(snapshot, case, f"{why} Open work belongs in a to-do note.", destination)
+    return None
+
+
+def _why_it_stays(case: Diagnosis) -> str:
+    if not case.entry.is_readable:
+        return "The rules cannot read its language, so it stays as it is."
+    if case.needed:
+        return "It is the copy that stays: another entry's verdict relies on it."
+    if case.entry.body.is_rule:
+        return "A standing rule or preference, needed word for word."
+    return "No sign of rot."
