@@ -16,9 +16,9 @@ from memtend.judge.finding import Finding, excerpt
 from memtend.judge.meaning import terms_in, weight
 from memtend.judge.passage import Passage
 
-_LIKELY_SHARE = 0.55
-_LIKELY_WEIGHT = 2
-_CLAUSE_SHARE = 0.75
+# Each pair is a share of the terms, and about how many words that share must amount to.
+_ENTRY_LIKENESS = ((0.4, 2.8), (0.6, 1.8))
+_CLAUSE_LIKENESS = ((0.5, 2.8),)
 _CLAUSE_WEIGHT = 3
 
 
@@ -53,12 +53,10 @@ def find_repeat(
             "duplicate", f"{name} already says {subject}.", frozenset(proven), evidence
         )
         return Repeat(finding, witnesses)
-    if _resembles(entry, twin, _LIKELY_SHARE, _LIKELY_WEIGHT) and weight(entry.terms) <= weight(
-        twin.terms
-    ):
+    if _resembles(entry, twin, _ENTRY_LIKENESS) and weight(entry.terms) <= weight(twin.terms):
         return Repeat(Finding("duplicate", f"It seems to repeat {name} in other words. Can it go?"))
-    for clause in entry.clauses if len(entry.text) <= len(twin.text) else ():
-        if _resembles(clause, twin, _CLAUSE_SHARE, _CLAUSE_WEIGHT):
+    for clause in entry.clauses:
+        if _resembles(clause, twin, _CLAUSE_LIKENESS):
             return Repeat(Finding("duplicate", f"{excerpt(clause.text)} seems to repeat {name}."))
     return None
 
@@ -87,8 +85,9 @@ def _stands_alone(entry: Statement, number: int) -> bool:
     return weight(clause.terms) >= _CLAUSE_WEIGHT and not (is_step or is_linked or sets_topic)
 
 
-def _resembles(claim: Passage, twin: Statement, least_share: float, least_weight: float) -> bool:
+def _resembles(claim: Passage, twin: Statement, likeness: Collection[tuple[float, float]]) -> bool:
     share, window = resemblance(claim, twin)
-    if share < least_share or weight(claim.terms & window.terms) < least_weight:
+    shared = weight(claim.terms & window.terms)
+    if not any(share >= least and shared >= words for least, words in likeness):
         return False
     return not are_near_twins(claim, window) and not are_opposites(claim, window)

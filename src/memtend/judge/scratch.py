@@ -2,90 +2,89 @@
 
 import re
 from datetime import date
+from typing import NamedTuple
 
 from memtend.judge import lexicon
 from memtend.judge.clauses import Statement
 from memtend.judge.dates import find_dates
 from memtend.judge.finding import Finding, excerpt
+from memtend.judge.meaning import weight
 from memtend.judge.passage import Passage
 
 _TEST_ID = re.compile(
-    r"(?<![\w/.-])(?:[a-z0-9]{1,12}[-_]){0,3}(?:zz)?(?:test|probe|canary|dummy|fixture|smoke|exp|val)"
-    r"(?:[-_][a-z]{1,12}){0,3}[-_]?[a-z]?\d|\bzz\w*test|_(?:foo|bar)\b|(?:run|test|trial) #\d"
+    r"(?<![\w/.-])(?:[a-z0-9]{1,12}[-_]){0,3}(?:test|probe|canary|dummy|fixture|smoke|exp|val)"
+    r"(?:[-_][a-z]{1,12}){0,3}[-_]?[a-z]?\d+|\bzz\w{0,9}test|\btest_?(?:value|token|marker)"
+    r"|_(?:foo|bar)\b|(?:run|test|trial) #\d+"
 )
 _SANDBOX_PATH = re.compile(r"/tmp/|/var/folders/|/sandbox|/scratch[-_/]")
-_CODE_AND_PATHS = re.compile(r"`[^`\n]*`|(?<!\S)\S*?/\S*")
-_SHORT_ENTRY_CLAUSES = 3
+_CODE_AND_PATHS = re.compile(r"`[^`\n]*`|(?<!\S)[!-~]*?/[!-~]*")
+_MARKS = (lexicon.SCRATCH, lexicon.TRIAL, lexicon.FAKE, lexicon.DISPOSAL, lexicon.DELETE_AFTER)
+_SHORT_ENTRY_CLAUSES = 4
+_FEW_WORDS = 3
+
+
+class _Sign(NamedTuple):
+    reason: str
+    is_sure: bool
 
 
 def find_scratch(entry: Statement, today: date) -> Finding | None:
-    deadlines = [mention.latest for mention in find_dates(entry.text) if mention.latest]
-    if any(day >= today for day in deadlines):
+    days = [mention.latest for mention in find_dates(entry.text) if mention.latest]
+    if any(day >= today for day in days):
         return None
-    is_overdue = bool(deadlines)
-    if len(entry.clauses) <= _SHORT_ENTRY_CLAUSES and (sign := _judge(entry, is_overdue)):
-        reason, is_sure = sign
-        dead = [n for n, clause in enumerate(entry.clauses) if _goes_along(clause, entry)]
-        if is_sure and len(dead) == len(entry.clauses):
-            return Finding("test", f"It is scratch: {reason}.", entry.everything)
-    else:
-        sign = None
-    signs = {n: s for n, clause in enumerate(entry.clauses) if (s := _judge(clause, is_overdue))}
-    if sure := frozenset(number for number, (_, is_sure) in signs.items() if is_sure):
-        if sure == entry.everything or not entry.label.has(lexicon.TRIAL):
-            reason = signs[min(sure)][0]
-            return Finding("test", f"{excerpt(entry.quote(sure))} is scratch: {reason}.", sure)
-    if sign := sign or next(iter(signs.values()), None):
-        return Finding(
-            "test", f"Looks like scratch ({sign[0]}), but may be a real note about testing."
-        )
+    whole = _judge(entry, bool(days)) if len(entry.clauses) <= _SHORT_ENTRY_CLAUSES else None
+    if whole and whole.is_sure and all(_goes_along(entry, n) for n in entry.everything):
+        return Finding("test", f"It is scratch: {whole.reason}.", entry.everything)
+    parts = {n: sign for n, c in enumerate(entry.clauses) if (sign := _judge(c, bool(days)))}
+    # Alone, "Safe to delete." speaks of the clauses around it.
+    sure = frozenset(
+        n
+        for n, sign in parts.items()
+        if sign.is_sure and weight(entry.clauses[n].terms) > _FEW_WORDS
+    )
+    if sure and not whole:
+        reason = parts[min(sure)].reason
+        return Finding("test", f"{excerpt(entry.quote(sure))} is scratch: {reason}.", sure)
+    if sign := whole or next(iter(parts.values()), None):
+        return Finding("test", f"It looks like scratch ({sign.reason}). Can it go?")
     return None
 
 
-def _judge(passage: Passage, is_overdue: bool) -> tuple[str, bool] | None:
-    """Why it looks like scratch, and whether that is certain."""
+def _judge(passage: Passage, has_past_date: bool) -> _Sign | None:
     prose = Passage(_CODE_AND_PATHS.sub(" ", passage.text))
-    if prose.has(lexicon.DELETE_AFTER) and is_overdue:
-        return "its delete-after date has passed", not prose.has(lexicon.RECURRING)
-    said = prose.has(lexicon.SCRATCH)
-    test_id = _TEST_ID.search(passage.folded)
-    path = _SANDBOX_PATH.search(passage.folded)
+    if prose.has(lexicon.DELETE_AFTER) and has_past_date:
+        return _Sign("its delete-after date has passed", not prose.has(lexicon.RECURRING))
+    test_id, path = _TEST_ID.search(passage.folded), _SANDBOX_PATH.search(passage.folded)
+    said, disposal = prose.has(lexicon.SCRATCH), prose.has(lexicon.DISPOSAL)
+    probes_memory = prose.has(lexicon.PROBING) and prose.has(lexicon.OWN_MEMORY)
     signs = [
-        prose.has(lexicon.TRIAL),
+        said or prose.has(lexicon.TRIAL),
+        probes_memory,
         prose.has(lexicon.FAKE),
-        prose.has(lexicon.DISPOSAL),
+        disposal or prose.has(lexicon.DISPOSABLE),
         test_id and test_id[0],
         path and path[0],
     ]
-    found = list(dict.fromkeys(sign for sign in (said, *signs) if sign))
-    reason = "it has " + ", ".join(f"“{sign}”" for sign in found)
-    is_habit = prose.is_rule or prose.has(lexicon.RECURRING) or prose.has(lexicon.CONDITION)
-    if said and not _is_about_something_else(said, prose, len(found)):
-        return (reason, not is_habit) if not is_habit or len(found) > 2 else None
-    if is_habit or prose.has(lexicon.IMPERATIVE) or len(found) < 2:
-        return None
-    if prose.has(lexicon.PRESENT) and len(found) < 3:
-        return None
-    return reason, len(found) > 2 and bool(signs[2] or not prose.has(lexicon.PRESENT))
-
-
-def _is_about_something_else(said: str, prose: Passage, signs: int) -> bool:
-    """ "Files in the cache are safe to delete" says so of the files, not of itself."""
-    is_disposal = any(word in said for word in ("delete", "ignore", "删", "忽略", "удал"))
-    return (
-        signs < 2 and len(prose.words) > (4 if is_disposal else 8)
-        if said.isascii()
-        else signs < 2 and is_disposal
+    found = [sign for sign in signs if sign]
+    reason = "it has " + ", ".join(f"“{sign}”" for sign in dict.fromkeys(found))
+    is_habit = bool(
+        prose.has(lexicon.RULE) or prose.has(lexicon.RECURRING) or prose.has(lexicon.HYPOTHESIS)
     )
+    describes = bool(prose.has(lexicon.PRESENT) or prose.has(lexicon.IMPERATIVE))
+    if said and not is_habit:
+        return _Sign(reason, len(found) > 1 or not describes or len(prose.words) <= 6)
+    if said or probes_memory:
+        is_likely = len(found) > (1 if probes_memory and test_id else 2) or not is_habit
+        return _Sign(reason, len(found) > 2 and not is_habit) if is_likely else None
+    if is_habit or prose.is_rule or len(found) < (3 if describes else 2):
+        return None
+    return _Sign(reason, len(found) > 2 and bool(disposal or test_id) and not describes)
 
 
-def _goes_along(clause: Passage, entry: Statement) -> bool:
+def _goes_along(entry: Statement, number: int) -> bool:
     """Whether a clause of a scratch entry is scratch too, rather than a fact stored beside it."""
-    cues = (lexicon.SCRATCH, lexicon.TRIAL, lexicon.FAKE, lexicon.DISPOSAL, lexicon.DELETE_AFTER)
-    is_marked = any(map(clause.has, cues)) or _TEST_ID.search(clause.folded)
-    is_headed = clause is entry.clauses[0] and any(map(entry.label.has, cues))
-    return bool(
-        is_marked
-        or is_headed
-        or not (clause.has(lexicon.PRESENT) or clause.is_instruction or clause.facts)
-    )
+    clause = entry.clauses[number]
+    marked = Passage(entry.label.text + clause.text) if number == 0 else clause
+    if any(map(marked.has, (*_MARKS, lexicon.DISPOSABLE))) or _TEST_ID.search(marked.folded):
+        return True
+    return not (clause.has(lexicon.PRESENT) or clause.is_instruction or clause.facts)

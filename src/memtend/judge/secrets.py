@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 PLACEHOLDER = "[REDACTED SECRET]"
@@ -214,7 +215,7 @@ def _looks_random(value: str) -> bool:
     if len(value) < 16 or " " in value:
         return False
     classes = [0 if c.isdigit() else 1 if c.isupper() else 2 for c in value if c.isalnum()]
-    switches = sum(a != b for a, b in zip(classes, classes[1:], strict=False))
+    switches = sum(a != b for a, b in pairwise(classes))
     return switches >= max(6, len(classes) * 0.28)
 
 

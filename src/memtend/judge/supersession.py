@@ -1,132 +1,119 @@
-"""Has a later text replaced what an entry says?"""
+"""Has another text replaced what an entry says? Position in the file proves nothing."""
+
+import re
+from collections.abc import Iterator, Set
 
 from memtend.judge import lexicon
 from memtend.judge.clauses import Clause, Statement
-from memtend.judge.compare import in_different_scopes, resemblance, rival_facts
+from memtend.judge.compare import in_different_scopes, rival_facts
+from memtend.judge.facts import LOCATORS, Fact
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.meaning import coverage, terms_in, terms_of, weight
 from memtend.judge.passage import Passage
-from memtend.search.terms import is_unspaced
 
-_RETIRED_WORDS = 6
+_HOST = re.compile(r"(?:\w+://)?([^/:]*)")
+_RETIRED_WORDS = 8
+_ONE_WORD = 0.9
+_LIKELY_SHARE = 0.4
+_SURE_SHARE = 0.66
 
 
 def find_replaced(
-    old: Statement, new: Statement, source: str, strict: bool = False
+    old: Statement, new: Statement, source: str, *, must_name_it: bool = False
 ) -> Finding | None:
-    """Sure only where `new` names the old value as gone. Position in the file proves nothing.
-
-    With `strict`, not even a doubt is raised otherwise.
-    """
-    if not new.has(lexicon.CHANGE) or in_different_scopes(old, new):
+    """Sure only where `new` names the old value as gone. `must_name_it` raises no other doubt."""
+    if not new.has(lexicon.CHANGE):
         return None
     retired = _retired(new) - _retired(old)
-    dead: set[int] = set()
-    doubt = False
+    is_overruled = not must_name_it and _is_news(new) and not _is_news(old)
+    suspects, dead = set(), set()
     for number, clause in enumerate(old.clauses):
         claim = Passage(old.label.text + clause.text)
-        if _is_news(clause) and not retired & clause.terms:
-            continue
         gone = retired & clause.terms
-        topic = claim.terms - gone - _value_terms(claim, new)
+        topic = claim.terms - gone - _own_values(claim, new)
         share, shared = coverage(topic, new.terms), weight(topic & new.terms)
-        if gone and shared >= 0.9 and share >= 0.4 and not _agrees(clause, new, retired):
-            doubt = True
-            if (
-                share >= 0.66
-                and "not" not in clause.polarity
-                and _loses_no_value(clause, new, gone)
-            ):
-                dead.add(number)
-        elif (
-            not strict and _is_news(new) and shared >= 1.8 and share >= 0.5 and _differs(claim, new)
-        ):
-            doubt = True
-    if not doubt:
-        return None
-    if not dead:
-        return Finding(
-            "outdated", f"{source} may have replaced it: {excerpt(new.text)} Which holds?"
+        is_comparable = not in_different_scopes(claim, new)
+        is_on_topic = shared >= _ONE_WORD and share >= _LIKELY_SHARE
+        is_named = any(_is_retired(fact, retired) for fact in claim.facts) or (
+            is_comparable
+            and weight(gone) >= (_ONE_WORD if is_on_topic else max(2, weight(topic)))
+            and _is_behind(claim, new, retired)
         )
-    dead |= {n for n, clause in enumerate(old.clauses) if _is_carried_over(clause, new)}
-    subject = "it" if dead == old.everything else excerpt(old.quote(dead))
-    return Finding("outdated", f"{source} has replaced {subject}.", frozenset(dead), new.text)
+        if is_named or (is_overruled and is_comparable and _is_overtaken(claim, new, topic)):
+            suspects.add(number)
+        is_proven = is_named and is_comparable and share >= _SURE_SHARE
+        if is_proven and _loses_nothing(clause, new, gone):
+            dead.add(number)
+    if dead:
+        dead |= {n for n, clause in enumerate(old.clauses) if _is_carried_over(clause, new)}
+        subject = "it" if dead == old.everything else excerpt(old.quote(dead))
+        return Finding("outdated", f"{source} has replaced {subject}.", frozenset(dead), new.text)
+    if suspects:
+        subject = excerpt(old.quote(suspects))
+        return Finding("outdated", f"{source} seems to have replaced {subject}. Can that go?")
+    return None
 
 
 def _is_news(passage: Passage) -> bool:
-    weak = {"new", "was", "the old", "нов", "стар"}
-    return bool(set(lexicon.CHANGE.all_in(passage.spaced)) - weak)
+    cues = set(lexicon.CHANGE.all_in(passage.spaced))
+    return bool(cues - set(lexicon.WEAK_CHANGE.all_in(passage.spaced)))
 
 
 def _retired(statement: Statement) -> set[str]:
     """The terms that it names as former: after "from" or "instead of", or before "is gone"."""
-    retired: set[str] = set()
-    if not statement.has(lexicon.CHANGE):
-        return retired
-    for clause in statement.clauses:
-        for phrase in clause.phrases:
-            text = phrase.spaced
-            for start, end in lexicon.RETIRES_NEXT.spans_in(text):
-                is_plain_word = text[start:end].strip() in (
-                    "from",
-                    "off",
-                    "с",
-                    "со",
-                    "из",
-                    "从",
-                    "由",
-                )
-                if is_plain_word and not _announces_a_move(text[:start], text[end:]):
-                    continue
-                rest = f" {text[end:].lstrip()}"
-                stop = min((at for at, _ in lexicon.SUCCESSOR.spans_in(rest) if at), default=None)
-                retired.update(terms_of(rest[:stop].split()[:_RETIRED_WORDS]))
-            for start, _ in lexicon.RETIRES_PREVIOUS.spans_in(text):
-                retired.update(terms_of(text[2:start].split()[-_RETIRED_WORDS:]))
-    return retired
+    clauses = statement.clauses if statement.has(lexicon.CHANGE) else []
+    spans = (span for clause in clauses for p in clause.phrases for span in _retired_spans(p))
+    return {term for span in spans for term in terms_of(span)}
 
 
-def _announces_a_move(before: str, after: str) -> bool:
-    """True for "moved from X", but not for "dashboards come from X" or "from now on"."""
-    if after.startswith("now"):
-        return False
-    near = lexicon.spaced(before.split()[-5:]) + (
-        after if (after and is_unspaced(after[0])) or not before.isascii() else ""
-    )
-    return bool(set(lexicon.CHANGE.all_in(near)) - {"now", "new", "теперь"}) or " cut " in near
+def _retired_spans(phrase: Passage) -> Iterator[list[str]]:
+    text = phrase.spaced
+    ends = [end for _, end in lexicon.RETIRES_NEXT.spans_in(text)]
+    # "Moved from X" retires X. "Dashboards come from X" and "from now on" do not.
+    if phrase.has(lexicon.MOVES):
+        ends += [end for _, end in lexicon.ORIGIN.spans_in(text) if text[end:][:4] != "now "]
+    for end in ends:
+        rest = f" {text[end:].lstrip()}"
+        stop = min((at for at, _ in lexicon.SUCCESSOR.spans_in(rest) if at), default=None)
+        yield rest[:stop].split()[:_RETIRED_WORDS]
+    for start, _ in lexicon.RETIRES_PREVIOUS.spans_in(text):
+        yield text[2:start].split()[-_RETIRED_WORDS:]
 
 
-def _value_terms(claim: Passage, new: Passage) -> set[str]:
-    """The words inside the values that `new` does not share. They say nothing about the topic."""
-    return {
-        term for fact in claim.facts if not new.holds(fact) for term in terms_in(fact.text)
-    } - new.terms
+def _is_retired(fact: Fact, retired: set[str]) -> bool:
+    """An address is unique enough to tie two entries together on its own."""
+    host = _HOST.match(fact.key)
+    terms = terms_in(host[1] if host and fact.kind != "path" else fact.text)
+    return fact.kind in LOCATORS and len(terms) > 1 and terms <= retired
 
 
-def _agrees(clause: Clause, new: Statement, retired: set[str]) -> bool:
-    """Whether the clause already has the new value, and only mentions the topic of the old one."""
-    current = [fact for fact in new.facts if not terms_in(fact.text) <= retired]
-    former = [fact for fact in new.facts if fact not in current]
+def _own_values(claim: Passage, new: Passage) -> set[str]:
+    """The words inside values that `new` does not share. They say nothing about the topic."""
+    values = (fact.text for fact in claim.facts if not new.holds(fact))
+    return terms_in(" ".join(values)) - new.terms
+
+
+def _is_behind(claim: Passage, new: Statement, retired: set[str]) -> bool:
+    """False where the claim already has the new value, and only shares the old one's topic."""
+    former = [terms for fact in new.facts if (terms := terms_in(fact.text)) and terms <= retired]
     return (
-        bool(former)
-        and not any(terms_in(fact.text) <= clause.terms for fact in former)
-        and not rival_facts(clause, new)
+        not former or any(terms <= claim.terms for terms in former) or bool(rival_facts(claim, new))
     )
 
 
-def _loses_no_value(clause: Clause, new: Statement, gone: set[str]) -> bool:
-    """Each of its values is retired, carried over, or has a successor of its kind."""
+def _is_overtaken(claim: Passage, new: Statement, topic: Set[str]) -> bool:
+    """The same subject, said differently by an entry that announces a change."""
+    differs = rival_facts(claim, new) or weight(claim.terms - new.terms) >= _ONE_WORD
+    is_on_topic = weight(topic & new.terms) >= 2 * _ONE_WORD and coverage(topic, new.terms) >= 0.5
+    return bool(differs) and is_on_topic
+
+
+def _loses_nothing(clause: Clause, new: Statement, gone: set[str]) -> bool:
+    """It forbids nothing, and each of its values is retired, carried over or has a successor."""
     succeeded = {fact for fact, _ in rival_facts(clause, new)}
-    names_the_value = weight(gone) >= 0.9
-    return names_the_value and all(
-        new.holds(f) or f in succeeded or terms_in(f.text) & gone for f in clause.facts
+    return "not" not in clause.polarity and all(
+        new.holds(fact) or fact in succeeded or terms_in(fact.text) & gone for fact in clause.facts
     )
-
-
-def _differs(claim: Passage, new: Statement) -> bool:
-    _, window = resemblance(claim, new)
-    has_other_words = weight(claim.terms - new.terms) >= 0.9 and _is_news(window)
-    return bool(rival_facts(claim, new)) or has_other_words
 
 
 def _is_carried_over(clause: Clause, new: Statement) -> bool:

@@ -1,6 +1,5 @@
 """Approved edits laid over the live files, and the first two checks: size, and no fact dropped."""
 
-import difflib
 import os
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import decode, digest, encoding_of
-from memtend.judge.secrets import redact
+from memtend.judge.diff import redacted_diff
 from memtend.profile.draft import Draft
 from memtend.profile.home import STORES, Store
 from memtend.profile.memory_file import MemoryFile
@@ -72,14 +71,8 @@ def check_size(
         f"{s}.md to {after[s].chars:,} of {ceilings[s]:,} characters" for s in over
     )
     diff = "\n".join(
-        line
+        redacted_diff(files[store].text, after[store].text, f"{store}.md", known_secrets)
         for store in over
-        for line in difflib.unified_diff(
-            *(redact(file[store].text, known_secrets).split("\n") for file in (files, after)),
-            f"{store}.md",
-            f"{store}.md (approved edits)",
-            lineterm="",
-        )
     )
     raise MemtendError(
         "ERR_OVER_CEILING",

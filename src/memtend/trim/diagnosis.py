@@ -9,11 +9,12 @@ from memtend.judge.debris import find_debris
 from memtend.judge.facts import LOCATORS
 from memtend.judge.filler import cut_filler
 from memtend.judge.finding import STRENGTH, Category, Finding
-from memtend.judge.history import find_history, find_status
+from memtend.judge.history import find_history
 from memtend.judge.passage import Passage
 from memtend.judge.procedure import Manual, find_pointer, find_procedure, skim_keys
 from memtend.judge.repetition import find_conflict, find_repeat
 from memtend.judge.scratch import find_scratch
+from memtend.judge.status import find_status
 from memtend.judge.supersession import find_replaced
 from memtend.judge.threats import injection, invisible_positions
 from memtend.profile.documents import Document
@@ -140,7 +141,7 @@ def _against_corrections(
     for (document, line), _ in zip(lines, range(_LINES_READ_CLOSELY), strict=False):
         source = f"The {document}"
         if finding := find_replaced(
-            body, Statement(snapshot.redact(line.strip())), source, strict=True
+            body, Statement(snapshot.redact(line.strip())), source, must_name_it=True
         ):
             case.add(finding, document)
             return

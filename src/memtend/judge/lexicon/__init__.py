@@ -63,7 +63,14 @@ class Cue:
 
 
 def spaced(words: list[str]) -> str:
-    return f"^ {' '.join(words)} "
+    text = f"^ {' '.join(words)} "
+    for word in () if text.isascii() else _FALSE_FRIENDS:
+        text = text.replace(word, "_")
+    return text
+
+
+# Chinese words that only happen to contain a cue.
+_FALSE_FRIENDS = _items("false_friends")
 
 
 # Words that carry no meaning of their own, and words that mean the same.
@@ -76,6 +83,7 @@ POINTER = _items("pointer")
 # What a paraphrase must not change.
 POLARITY = {name: Cue(name) for name in ("not", "only", "always")}
 CONDITION = Cue("condition")
+HYPOTHESIS = Cue("hypothesis")
 SCOPE = Cue("scope")
 PIVOTS = frozenset(_items("pivot"))
 WEEKDAY = Cue("weekdays")
@@ -101,6 +109,8 @@ INCIDENT = Cue("incident")
 RECURRING = Cue("recurring")
 LASTING = Cue("lasting")
 PRESENT = Cue("present")
+ESTABLISHES = Cue("establishes")
+CREATES = Cue("creates")
 COPULAS = frozenset(_items("copula"))
 
 # Signs that it is over, or may be.
@@ -109,11 +119,15 @@ FINISHED = Cue("finished")
 DONE = Cue("done")
 RELATIVE_TIME = Cue("relative_time")
 UNTIL = Cue("until")
+MEANWHILE = Cue("meanwhile")
 STATUS = Cue("status")
 TODO = Cue("todo")
 
 # Signs that one value has replaced another.
 CHANGE = Cue("change")
+WEAK_CHANGE = Cue("weak_change")
+MOVES = Cue("moves")
+ORIGIN = Cue("origin")
 RETIRES_NEXT = Cue("retires_next")
 RETIRES_PREVIOUS = Cue("retires_previous")
 SUCCESSOR = Cue("successor")
@@ -123,4 +137,7 @@ SCRATCH = Cue("scratch")
 TRIAL = Cue("trial")
 FAKE = Cue("fake")
 DISPOSAL = Cue("disposal")
+OWN_MEMORY = Cue("own_memory")
+PROBING = Cue("probing")
+DISPOSABLE = Cue("disposable")
 DELETE_AFTER = Cue("delete_after")
