@@ -105,7 +105,9 @@ def score(case: dict, items: dict[Place, dict], tally: Counter[str], notes: list
             )
             problem = "REMOVED" if removed else "CUT" if cut else "false alarm" if alarm else ""
         if problem:
+            other = labels.get(twin_of(place[0], label) or (place[0], label["pair"]))
             notes.append(f"{problem}: {case['id']} {place} {item['current']!r}\n    {item['why']}")
+            notes += [f"    its pair: {other['text']!r}"] if other else []
 
 
 def measure(case: dict, tally: Counter[str], notes: list[str]) -> None:

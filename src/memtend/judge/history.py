@@ -41,9 +41,7 @@ def find_history(entry: Statement, today: date) -> Finding | None:
     label = entry.label
     if label.is_rule or label.has(lexicon.LESSON) or label.has(lexicon.LASTING):
         return None
-    stamp = (
-        "" if label.has(lexicon.RECURRING) else _when(label, today) or _says(label, lexicon.DONE)
-    )
+    stamp = "" if label.has(lexicon.RECURRING) else _when(label, today) or _calls_done(label)
     readings = [_read(c, stamp if n == 0 else "", today) for n, c in enumerate(entry.clauses)]
     suspects = [
         number
@@ -52,13 +50,21 @@ def find_history(entry: Statement, today: date) -> Finding | None:
         and not _explains_a_rule(entry, number, readings)
     ]
     if not suspects:
-        return None
+        return _all_in_the_past(entry, readings)
     if dead := _removable(entry, readings, suspects):
         subject = "It" if dead == entry.everything else excerpt(entry.quote(dead))
         sign = readings[min(dead)].sign or readings[suspects[0]].sign
         return Finding("dated", f"{subject} is history, not durable state: {sign}.", dead)
     clause, sign = excerpt(entry.clauses[suspects[0]].text), readings[suspects[0]].sign
     return Finding("dated", f"{clause} looks like history ({sign}). Does it still matter?")
+
+
+def _all_in_the_past(entry: Statement, readings: Sequence[_Reading]) -> Finding | None:
+    states = {reading.state for reading in readings}
+    verbs = len(tense.past_verbs(entry)) + ("✅" in entry.text)
+    if _State.LIVE in states or verbs < max(2, len(readings)):
+        return None
+    return Finding("dated", "All of it is told in the past tense. Does it still matter?")
 
 
 def git_url(passage: Passage) -> str | None:
@@ -75,9 +81,11 @@ def _read(clause: Clause, stamp: str, today: date) -> _Reading:
     if not verbs and (ended := _expiry(clause, dates)):
         is_plain = not clause.is_rule and not clause.has(lexicon.RECURRING)
         return _Reading(_State.DEAD if is_plain else _State.DOUBTFUL, f"it ended on {ended.text}")
-    if _is_standing(clause):
-        return _Reading(_State.LIVE)
     when, work = _when(clause, today) or stamp, tense.finished_work(clause)
+    if _is_standing(clause):
+        lasts = clause.is_rule or clause.has(lexicon.LASTING) or clause.has(lexicon.RECURRING)
+        is_anecdote = verbs and (stamp or clause.has(lexicon.RELATIVE_TIME)) and not lasts
+        return _Reading(_State.DOUBTFUL, when) if is_anecdote else _Reading(_State.LIVE)
     is_present = bool(clause.has(lexicon.PRESENT))
     # A date alone proves little: "Had a stroke in March 2026" must never go.
     is_log_line = stamp or _moment(clause) or (dates and dates[0].start < 4)
@@ -86,9 +94,10 @@ def _read(clause: Clause, stamp: str, today: date) -> _Reading:
         may_hold = is_present or _leaves_state(clause)
         sign = when or f"“{work}” reports finished work"
         return _Reading(_State.DOUBTFUL if may_hold else _State.DEAD, sign)
-    if is_present:
+    if is_present and not (when and is_log_line and dates):
         return _Reading(_State.LIVE)
-    if when or (verbs and dates) or (len(verbs) > 1 and (work or tense.opens_in_the_past(clause))):
+    is_story = tense.opens_in_the_past(clause) or (len(verbs) > 1 and clause.has(lexicon.PAST))
+    if when or (verbs and dates) or is_story or (work and len(verbs) > 1):
         return _Reading(_State.DOUBTFUL, when or "it is told in the past tense")
     return _Reading(_State.NARRATIVE if verbs else _State.NEUTRAL)
 
@@ -106,6 +115,13 @@ def _moment(passage: Passage) -> str:
     if _SESSION_ID.search(passage.folded):
         return "it cites a session"
     return _says(passage, lexicon.RELATIVE_TIME)
+
+
+def _calls_done(label: Passage) -> str:
+    """As in "Job 12 finished:", but not "Finished drafts:"."""
+    work = tense.finished_work(label)
+    is_done = work and (label.has(lexicon.DONE) or label.words[-1].endswith(work))
+    return f"it says “{work}”" if is_done else ""
 
 
 def _says(passage: Passage, cue: lexicon.Cue) -> str:
@@ -179,13 +195,15 @@ def _explains_a_rule(entry: Statement, number: int, readings: Sequence[_Reading]
     beside = [at for at in (number - 1, number + 1) if 0 <= at < len(readings)]
     live = [entry.clauses[at] for at in beside if readings[at].state is _State.LIVE]
     rules = [other for other in live if other.is_instruction or other.has(lexicon.LESSON)]
-    if clause.has(lexicon.INCIDENT):
-        return bool(rules)
+    if clause.has(lexicon.INCIDENT) and not clause.has(lexicon.DONE):
+        return any(other.is_instruction for other in entry.clauses if other is not clause) or bool(
+            rules
+        )
     if tense.finished_work(clause):
         return False
     return any(
         weight(clause.terms & rule.terms) >= 1
         or rule.leans_back
-        or (rule.is_rule and len(readings) == 2)
+        or (rule.has(lexicon.RULE) and not clause.has(lexicon.RELATIVE_TIME))
         for rule in rules
     )

@@ -22,7 +22,10 @@ _POINTER_TERMS = terms_in(" ".join(lexicon.POINTER))
 _PREFIX = 4
 _HEAD_CHARS = 600
 _WINDOW_CHARS = 700
-_LIKELY_SHARE = 0.55
+_VALUES = ("url", "host", "path", "version", "time")
+_LIKELY_SHARE = 0.45
+_CLOSE_SHARE = 0.55
+_CLAUSE_SHARE = 0.65
 _SURE_SHARE = 0.8
 _LEAST_WEIGHT = 4
 
@@ -105,7 +108,7 @@ def find_pointer(entry: Statement, skill: Manual) -> Finding | None:
         return None
     own = entry.terms - _POINTER_TERMS - terms_in(skill.name)
     extra = weight(own - skill.head.terms)
-    if extra > 2 or len(entry.clauses) > 2 or not all(map(skill.head.holds, entry.facts)):
+    if extra > 3 or len(entry.clauses) > 2 or not all(map(skill.head.holds, entry.facts)):
         return None
     if extra > 1 or len(entry.clauses) > 1 or "first" in entry.terms:
         return Finding("procedure", f"It seems only to point to skill {skill.name}. Is it needed?")
@@ -114,41 +117,32 @@ def find_pointer(entry: Statement, skill: Manual) -> Finding | None:
 
 
 def find_procedure(entry: Statement, skill: Manual) -> Finding | None:
-    if weight(entry.terms) < _LEAST_WEIGHT:
-        return None
+    """`evidence` is given where the skill is surely the place for these steps."""
     window = skill.closest(entry)
     held = window.terms | terms_in(skill.name) | (skill.head.terms & entry.label.terms)
     share = coverage(entry.terms, held)
     has_steps = len(_STEP_MARK.findall(entry.text)) >= 2
-    if (
-        share < (_LIKELY_SHARE if has_steps else _SURE_SHARE)
-        or weight(entry.terms & held) < _LEAST_WEIGHT
-    ):
-        return None
-    if (
-        any(ours.kind not in ("name", "id", "code") for ours, _ in rival_facts(entry, window))
-        and share < _SURE_SHARE
-    ):
-        return None
-    is_whole = all(
-        coverage(p.terms, held) >= 0.5 for c in entry.clauses for p in c.phrases if p.terms
+    is_alike = any(
+        coverage(part.terms, held) >= least and weight(part.terms & held) >= _LEAST_WEIGHT
+        for part, least in [
+            (entry, _LIKELY_SHARE if has_steps else _CLOSE_SHARE),
+            *((clause, _CLAUSE_SHARE) for clause in entry.clauses),
+        ]
     )
+    # An entry that names the skill and says more is a deliberate addition to it.
+    if not is_alike or (skill.name.lower() in entry.folded and share < _CLOSE_SHARE):
+        return None
+    rivals = [ours for ours, _ in rival_facts(entry, window) if ours.kind in _VALUES]
+    if not has_steps or share < _CLOSE_SHARE or rivals:
+        return Finding("procedure", f"Skill {skill.name} seems to hold some of this. Can it go?")
+    phrases = [phrase for clause in entry.clauses for phrase in clause.phrases if phrase.terms]
+    is_whole = share >= _SURE_SHARE and all(coverage(p.terms, held) >= 0.5 for p in phrases)
     has_facts = all(
-        window.holds(f) or (f in entry.label.facts and skill.head.holds(f)) for f in entry.facts
+        window.holds(fact) or (fact in entry.label.facts and skill.head.holds(fact))
+        for fact in entry.facts
     )
     # A skill is read on demand, so a rule that it also holds must still stay in memory.
-    if (
-        has_steps
-        and share >= _SURE_SHARE
-        and is_whole
-        and has_facts
-        and not entry.is_rule
-        and not entry.polarity
-    ):
-        return Finding(
-            "procedure",
-            f"Skill {skill.name} already holds these steps.",
-            entry.everything,
-            window.text,
-        )
-    return Finding("procedure", f"Skill {skill.name} already holds most of this.")
+    if is_whole and has_facts and not entry.is_rule and not entry.polarity:
+        reason = f"Skill {skill.name} already holds these steps."
+        return Finding("procedure", reason, entry.everything, window.text)
+    return Finding("procedure", f"Skill {skill.name} holds most of this.", evidence=window.text)

@@ -18,6 +18,8 @@ from memtend.judge.passage import Passage
 
 # Each pair is a share of the terms, and about how many words that share must amount to.
 _ENTRY_LIKENESS = ((0.4, 2.8), (0.6, 1.8))
+# People restate a wish far more often, and more freely, than a fact.
+_WISH_LIKENESS = ((0.28, 1.8),)
 _CLAUSE_LIKENESS = ((0.5, 2.8),)
 _CLAUSE_WEIGHT = 3
 
@@ -53,7 +55,10 @@ def find_repeat(
             "duplicate", f"{name} already says {subject}.", frozenset(proven), evidence
         )
         return Repeat(finding, witnesses)
-    if _resembles(entry, twin, _ENTRY_LIKENESS) and weight(entry.terms) <= weight(twin.terms):
+    is_wish = len(entry.clauses) == 1 and entry.is_instruction and twin.is_instruction
+    if _resembles(entry, twin, _WISH_LIKENESS if is_wish else _ENTRY_LIKENESS) and weight(
+        entry.terms
+    ) <= weight(twin.terms):
         return Repeat(Finding("duplicate", f"It seems to repeat {name} in other words. Can it go?"))
     for clause in entry.clauses:
         if _resembles(clause, twin, _CLAUSE_LIKENESS):

@@ -12,11 +12,11 @@ from memtend.judge.meaning import weight
 from memtend.judge.passage import Passage
 
 _TEST_ID = re.compile(
-    r"(?<![\w/.-])(?:[a-z0-9]{1,12}[-_]){0,3}(?:test|probe|canary|dummy|fixture|smoke|exp|val)"
+    r"(?<![\w/.-])(?:[a-z0-9]{1,12}[-_]){0,3}(?:teste?|probe|canary|dummy|fake|demo|eval|fixture|smoke)"
     r"(?:[-_][a-z]{1,12}){0,3}[-_]?[a-z]?\d+|\bzz\w{0,9}test|\btest_?(?:value|token|marker)"
     r"|_(?:foo|bar)\b|(?:run|test|trial) #\d+"
 )
-_SANDBOX_PATH = re.compile(r"/tmp/|/var/folders/|/sandbox|/scratch[-_/]")
+_SANDBOX_PATH = re.compile(r"/tmp/|/sbx|/var/folders/|/sandbox|/scratch[-_/]")
 _CODE_AND_PATHS = re.compile(r"`[^`\n]*`|(?<!\S)[!-~]*?/[!-~]*")
 _MARKS = (lexicon.SCRATCH, lexicon.TRIAL, lexicon.FAKE, lexicon.DISPOSAL, lexicon.DELETE_AFTER)
 _SHORT_ENTRY_CLAUSES = 4
@@ -57,28 +57,30 @@ def _judge(passage: Passage, has_past_date: bool) -> _Sign | None:
     test_id, path = _TEST_ID.search(passage.folded), _SANDBOX_PATH.search(passage.folded)
     said, disposal = prose.has(lexicon.SCRATCH), prose.has(lexicon.DISPOSAL)
     probes_memory = prose.has(lexicon.PROBING) and prose.has(lexicon.OWN_MEMORY)
-    signs = [
-        said or prose.has(lexicon.TRIAL),
-        probes_memory,
-        prose.has(lexicon.FAKE),
-        disposal or prose.has(lexicon.DISPOSABLE),
-        test_id and test_id[0],
-        path and path[0],
+    families = [
+        [said] if said else list(lexicon.TRIAL.all_in(prose.spaced)),
+        [probes_memory],
+        list(lexicon.FAKE.all_in(prose.spaced)),
+        [disposal or prose.has(lexicon.DISPOSABLE)],
+        [test_id and test_id[0]],
+        [path and path[0]],
     ]
-    found = [sign for sign in signs if sign]
-    reason = "it has " + ", ".join(f"“{sign}”" for sign in dict.fromkeys(found))
-    is_habit = bool(
-        prose.has(lexicon.RULE) or prose.has(lexicon.RECURRING) or prose.has(lexicon.HYPOTHESIS)
-    )
-    describes = bool(prose.has(lexicon.PRESENT) or prose.has(lexicon.IMPERATIVE))
-    if said and not is_habit:
-        return _Sign(reason, len(found) > 1 or not describes or len(prose.words) <= 6)
-    if said or probes_memory:
-        is_likely = len(found) > (1 if probes_memory and test_id else 2) or not is_habit
-        return _Sign(reason, len(found) > 2 and not is_habit) if is_likely else None
-    if is_habit or prose.is_rule or len(found) < (3 if describes else 2):
-        return None
-    return _Sign(reason, len(found) > 2 and bool(disposal or test_id) and not describes)
+    words = list(dict.fromkeys(word for family in families for word in family if word))
+    kinds = sum(map(any, families))
+    reason = "it has " + ", ".join(f"“{word}”" for word in words)
+    if prose.has(lexicon.STRICT) or prose.has(lexicon.RECURRING):
+        return _Sign(reason, False) if kinds > (2 if said or probes_memory else 3) else None
+    instructs = prose.is_instruction or prose.has(lexicon.HYPOTHESIS)
+    describes = instructs or prose.has(lexicon.PRESENT)
+    if said:
+        return _Sign(
+            reason, not instructs and (kinds > 1 or not describes or len(prose.words) <= 6)
+        )
+    if probes_memory and kinds > 2:
+        return _Sign(reason, not instructs)
+    if kinds >= (3 if prose.has(lexicon.IMPERATIVE) else 2) or (len(words) > 2 and not instructs):
+        return _Sign(reason, kinds > 2 and bool(disposal or test_id) and not describes)
+    return None
 
 
 def _goes_along(entry: Statement, number: int) -> bool:

@@ -52,9 +52,10 @@ _EMBEDDED = (
     ),
 )
 _LABEL = re.compile(
-    r"(?P<password>pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pwd?|pass|pin|psk)(?![a-z])|密码|口令"
+    r"(?P<password>pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pwd?|pass|pin|psk)(?![a-z])|密码|口令|пасс"
     r"|парол[ьяеию]м?|senha|contraseña|mot de passe|mật khẩu)"
-    r"|(?P<login>log-?in|credentials?|creds|账号|логин)"
+    r"|(?P<login>(?:log|sign)(?:s|ged|ed)?[- ]?(?:in|on)\b|credentials?|creds|account|\bauth\b|wi-?fi"
+    r"|user(?:name)?(?=[ :=])|admin|root|@[\w.-]{3,40}(?= ?/ )|账号|账户|登录|логин|вход|учетк|доступ)"
     r"|token|secret|key|bearer|authorization|cookie|密钥|秘钥|令牌|токен|ключ|chave|clé|jeton"
 )
 _VALUE = re.compile(r"[!#-&*-+\--;=?-Z\\^_a-z|~]+")
@@ -63,6 +64,9 @@ _ASSIGNS = re.compile(r"(?:[:=：→是为—]|\b(?:is|to|now|é|est|là))[\s*`\
 _NOT_A_VALUE = re.compile(
     r"[$<{%~/.*]|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$|.*://|.*(?:xxx|\*\*\*|\.\.\.)|(?i:your|redacted|1password|sha\d)"
     r"|[\w.+-]+@[\w-]+\.[a-z.]+$|[\w./-]+\.[a-z]{2,8}(?::\d+)?$|[a-z_.-]+(?:/[\w.-]+)+/?$|[\d.:/-]+[.:/-][\d.:/-]+$"
+)
+_NAME_AND_PASSWORD = re.compile(
+    r"(?:[Ll]ogin|[Cc]red(?:ential)?s|账号)(?: is)?[ :：=`]+[A-Za-z][\w@.-]{1,40}[/:]([!-+\--_a-~]{5,80}[\w!])"
 )
 _BREAK = re.compile(r"[.!?;](?:\s|$)|[。；]")
 _NOT_SECRET_CONTEXT = re.compile(
@@ -151,6 +155,9 @@ def _by_shape(text: str) -> Iterator[Secret]:
 def _by_label(text: str) -> Iterator[Secret]:
     # Lower-casing must not move any character.
     lowered = text.replace("İ", "I").lower()
+    for pair in _NAME_AND_PASSWORD.finditer(text):
+        if _looks_chosen(pair[1]) and not _NOT_A_VALUE.match(pair[1]):
+            yield Secret(*pair.span(1), "password")
     for label in _LABEL.finditer(lowered):
         stop = _BREAK.search(text, label.end(), label.end() + _LOOK_AHEAD)
         limit = stop.start() + 1 if stop else label.end() + _LOOK_AHEAD
@@ -184,11 +191,14 @@ def _is_value(label: re.Match[str], gap: str, value: str, is_last: bool) -> bool
     is_direct = len(gap) <= 8 and bool(_ASSIGNS.search(gap))
     if _NOT_A_VALUE.match(value) or (not is_direct and _NOT_SECRET_CONTEXT.search(gap)):
         return False
+    if label["login"]:
+        follows_a_name = re.search(r"(?:^|[\w`]) / `?$", gap)
+        is_offered = follows_a_name or gap.endswith((" with ", " + ", " and "))
+        return bool(follows_a_name and _looks_chosen(value)) or bool(
+            is_offered and _looks_strong(value)
+        )
     if _looks_random(value):
         return True
-    if label["login"]:
-        is_pair = re.search(r"[\w@.]`? ?/ ?`?$", gap) or re.fullmatch(r"[\w@.-]+[/:]\S{6,}", value)
-        return bool(is_pair) and _looks_chosen(value)
     if not label["password"]:
         return (
             (is_direct or gap.isspace())
@@ -217,6 +227,11 @@ def _looks_random(value: str) -> bool:
     classes = [0 if c.isdigit() else 1 if c.isupper() else 2 for c in value if c.isalnum()]
     switches = sum(a != b for a, b in pairwise(classes))
     return switches >= max(6, len(classes) * 0.28)
+
+
+def _looks_strong(value: str) -> bool:
+    kinds = (r"[a-z]", r"[A-Z]", r"\d", r"[\W_]")
+    return len(value) >= 10 and all(re.search(kind, value) for kind in kinds)
 
 
 def _looks_chosen(value: str) -> bool:

@@ -1,7 +1,7 @@
 """Has another text replaced what an entry says? Position in the file proves nothing."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 
 from memtend.judge import lexicon
 from memtend.judge.clauses import Clause, Statement
@@ -25,7 +25,7 @@ def find_replaced(
     if not new.has(lexicon.CHANGE):
         return None
     retired = _retired(new) - _retired(old)
-    is_overruled = not must_name_it and _is_news(new) and not _is_news(old)
+    news = None if must_name_it or _is_news(old) else _news_in(new)
     suspects, dead = set(), set()
     for number, clause in enumerate(old.clauses):
         claim = Passage(old.label.text + clause.text)
@@ -39,7 +39,7 @@ def find_replaced(
             and weight(gone) >= (_ONE_WORD if is_on_topic else max(2, weight(topic)))
             and _is_behind(claim, new, retired)
         )
-        if is_named or (is_overruled and is_comparable and _is_overtaken(claim, new, topic)):
+        if is_named or (news and is_comparable and _is_overtaken(claim, news)):
             suspects.add(number)
         is_proven = is_named and is_comparable and share >= _SURE_SHARE
         if is_proven and _loses_nothing(clause, new, gone):
@@ -59,9 +59,18 @@ def _is_news(passage: Passage) -> bool:
     return bool(cues - set(lexicon.WEAK_CHANGE.all_in(passage.spaced)))
 
 
+def _news_in(statement: Statement) -> Passage | None:
+    """The clauses that announce a change, with their label and the clause before each."""
+    if _is_news(statement.label):
+        return statement
+    found = [number for number, clause in enumerate(statement.clauses) if _is_news(clause)]
+    context = {*found, *(number - 1 for number in found if number)}
+    return Passage(statement.label.text + statement.quote(context)) if found else None
+
+
 def _retired(statement: Statement) -> set[str]:
     """The terms that it names as former: after "from" or "instead of", or before "is gone"."""
-    clauses = statement.clauses if statement.has(lexicon.CHANGE) else []
+    clauses = [clause for clause in statement.clauses if clause.has(lexicon.CHANGE)]
     spans = (span for clause in clauses for p in clause.phrases for span in _retired_spans(p))
     return {term for span in spans for term in terms_of(span)}
 
@@ -101,11 +110,14 @@ def _is_behind(claim: Passage, new: Statement, retired: set[str]) -> bool:
     )
 
 
-def _is_overtaken(claim: Passage, new: Statement, topic: Set[str]) -> bool:
-    """The same subject, said differently by an entry that announces a change."""
-    differs = rival_facts(claim, new) or weight(claim.terms - new.terms) >= _ONE_WORD
-    is_on_topic = weight(topic & new.terms) >= 2 * _ONE_WORD and coverage(topic, new.terms) >= 0.5
-    return bool(differs) and is_on_topic
+def _is_overtaken(claim: Passage, news: Passage) -> bool:
+    """The same subject, said differently by a text that announces a change."""
+    words = {term for term in claim.terms - _own_values(claim, news) if not term.isdigit()}
+    is_on_topic = weight(words & news.terms) >= 2 * _ONE_WORD
+    kinds = {fact.kind for fact in claim.facts}
+    has_new_value = any(fact.kind in kinds and not claim.holds(fact) for fact in news.facts)
+    differs = has_new_value or weight(claim.terms - news.terms) >= _ONE_WORD
+    return is_on_topic and differs and coverage(words, news.terms) >= _LIKELY_SHARE
 
 
 def _loses_nothing(clause: Clause, new: Statement, gone: set[str]) -> bool:

@@ -6,7 +6,6 @@ from memtend.judge import lexicon
 from memtend.judge.passage import Passage
 
 _RUSSIAN_PAST = re.compile(r"[а-я]{3,}(?:[иаяеыу]л[аио]?(?:с[ья])?|[ае]н[оы])")
-_NOT_VERBS = {"speed", "embed", "hundred", "based", "named", "called", "exceed", "proceed"}
 _OBJECT_OPENERS = {"the", "a", "an", "all", "up", "out", "through", "both", "and", "pr", "bug"}
 _NARRATORS = {"i", "we", "was", "were", "been", "successfully", "already", "just"}
 
@@ -56,5 +55,5 @@ def is_report(clause: Passage, work: str) -> bool:
 
 
 def _is_past_word(word: str) -> bool:
-    is_regular = word.endswith("ed") and len(word) > 4 and word not in _NOT_VERBS
-    return is_regular or word in lexicon.PAST.words or bool(_RUSSIAN_PAST.fullmatch(word))
+    is_regular = (word.endswith("ed") and len(word) > 4) or _RUSSIAN_PAST.fullmatch(word)
+    return word in lexicon.PAST.words or bool(is_regular and word not in lexicon.NOT_PAST)

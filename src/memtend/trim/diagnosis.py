@@ -22,7 +22,7 @@ from memtend.trim.neighbours import find_neighbours
 from memtend.trim.snapshot import Entry, Snapshot
 
 _SKILLS_READ_CLOSELY = 3
-_LEAST_SKIM = 0.5
+_LEAST_SKIM = 0.25
 _LEAST_FILLER = 8
 _LINES_READ_CLOSELY = 5
 
@@ -118,8 +118,8 @@ def _against_skills(case: Diagnosis, manuals: dict[Document, Manual]) -> None:
     )
     found = [(find_pointer(body, manual), document) for document, manual in skills.items()]
     found += [(find_procedure(body, skills[d]), d) for d in likely[:_SKILLS_READ_CLOSELY]]
-    if best := [pair for pair in found if pair[0]]:
-        case.add(*max(best, key=lambda pair: bool(pair[0] and pair[0].dead)))
+    if best := [(finding, document) for finding, document in found if finding]:
+        case.add(*max(best, key=lambda pair: (bool(pair[0].dead), bool(pair[0].evidence))))
 
 
 def _against_corrections(

@@ -55,7 +55,7 @@ def _only_labels_a_secret(case: Diagnosis) -> bool:
 
 def _belongs_elsewhere(snapshot: Snapshot, case: Diagnosis, why: str) -> Item | None:
     for finding, source in case.findings[:1]:
-        if finding.category == "procedure" and isinstance(source, Document):
+        if finding.category == "procedure" and finding.evidence and isinstance(source, Document):
             why += " Its exact words are filed with that skill, so no detail is lost."
             return plan_move(snapshot, case, why, skill_destination(snapshot, source))
     if destination := todo_destination(case.entry):

@@ -102,6 +102,7 @@ ANAPHORA = Cue("anaphora")
 
 # Signs that a clause still holds.
 RULE = Cue("rule")
+STRICT = Cue("strict")
 PREFERENCE = Cue("preference")
 IMPERATIVE = Cue("imperative")
 LESSON = Cue("lesson")
@@ -115,6 +116,7 @@ COPULAS = frozenset(_items("copula"))
 
 # Signs that it is over, or may be.
 PAST = Cue("past")
+NOT_PAST = frozenset(_items("not_past"))
 FINISHED = Cue("finished")
 DONE = Cue("done")
 RELATIVE_TIME = Cue("relative_time")
