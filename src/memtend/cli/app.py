@@ -107,9 +107,11 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> int:
+    if sys.getfilesystemencoding() == "ascii":
+        # Such a Python can neither read § in an argument nor name a note in Chinese.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-m", "memtend", *sys.argv[1:]])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            # Cron's locale is often ASCII, and its mail should still be readable.
             encoding = None if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
     return run(sys.argv[1:])

@@ -13,8 +13,8 @@ _CLAUSE_END = re.compile(
     rf"{_PROTECTED}|(?P<end>[.!?]\**(?=\s)\s*|[。！？；]\s*|;(?![!-~])\s*|(?<![ -~]);| \| |\n\s*)"
 )
 _NO_FULL_STOP = re.compile(
-    r"(?:\b(?:e\.g|i\.e|etc|vs|approx|incl|dr|mr|mrs|ms|st|no|т\.е|т\.д|см|г|ул|руб)"
-    r"|(?:^|[:;\n.] ?)\d\d?|\s)$",
+    r"(?:\b(?:e\.g|i\.e|etc|vs?|approx|incl|dr|mr|mrs|ms|st|no|т\.е|т\.д|см|г|ул|руб)"
+    r"|(?:^|\n|[:;.] )\d\d?|\s)$",
     re.IGNORECASE,
 )
 _LABEL = re.compile(
@@ -78,7 +78,7 @@ class Statement(Passage):
         return text.rstrip(_TRAILING)
 
     def quote(self, numbers: Collection[int]) -> str:
-        return " … ".join(self.clauses[number].text for number in sorted(numbers))
+        return "; ".join(self.clauses[number].text for number in sorted(numbers))
 
 
 def _split(text: str) -> Iterator[Clause]:

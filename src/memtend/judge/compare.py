@@ -45,7 +45,9 @@ def states(
     source: Statement, claim: Clause, topic: Passage, gone: Collection[int] = ()
 ) -> set[int]:
     """The clauses of `source` that say all that `claim` says about `topic`. Empty if none do."""
-    if not claim.terms or not (topic.terms <= source.terms and _required(claim) <= source.terms):
+    if len(topic.terms | claim.terms) < 2 or not (
+        topic.terms <= source.terms and _required(claim) <= source.terms
+    ):
         return set()
     used: set[int] = set()
     for phrase in claim.phrases:
@@ -64,7 +66,10 @@ def states(
     values = {fact.kind for fact in claim.facts} - {"name", "code", "id"}
     rivals = [fact for fact in window.facts if fact.kind in values and not whole.holds(fact)]
     is_faithful = all(map(window.holds, whole.facts)) and not _is_swapped(claim, window)
-    fits = is_faithful and not narrower and not rivals and topic.terms <= window.terms
+    is_as_firm = window.is_instruction or not claim.is_rule
+    fits = (
+        is_faithful and is_as_firm and not narrower and not rivals and topic.terms <= window.terms
+    )
     return used if fits and len(span) <= _WINDOW_CLAUSES else set()
 
 
@@ -122,6 +127,8 @@ def are_opposites(one: Passage, other: Passage) -> bool:
 
 
 def _says(clause: Clause, label: Passage, phrase: Passage, claim: Clause) -> bool:
+    if not phrase.terms:
+        return phrase.folded in clause.folded
     needed = phrase.terms & _required(claim)
     if not needed <= clause.terms | label.terms:
         return False
@@ -191,7 +198,10 @@ def _scopes(passage: Passage) -> set[str]:
 
 
 def _qualifiers(passage: Passage) -> set[str]:
-    return _scopes(passage) | set(lexicon.CONDITION.all_in(passage.spaced))
+    """Words that limit where, when or whether a statement holds."""
+    cues = (lexicon.CONDITION, lexicon.RETIRES_NEXT, lexicon.RETIRES_PREVIOUS, lexicon.HEDGE)
+    found = {word for cue in cues for word in cue.all_in(passage.spaced)}
+    return _scopes(passage) | found - lexicon.POLARITY["not"].words
 
 
 def _family(fact: Fact) -> str:

@@ -41,7 +41,7 @@ _SHAPES: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("hash", re.compile(r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}")),
 )
 _QUANTITY = re.compile(r"[~≈<>≤≥=+]*([-$€£¥₽]*\d[\d,]*(?:\.\d+)?(?:-\d[\d.]*)?)\+?-?([^\d\s]{0,8})")
-_IDENTIFIER = re.compile(r"^--?[^\W\d]|^[#@$]\w|\w[_=@]\w|\w\.[^\W\d]\w|\d")
+_IDENTIFIER = re.compile(r"^(?i:s?he|they)/|^--?[^\W\d]|^[#@$]\w|\w[_=@]\w|\w\.[^\W\d]\w|\d")
 
 
 def hard_facts(text: str) -> list[Fact]:

@@ -78,8 +78,14 @@ def _read(clause: Clause, stamp: str, today: date) -> _Reading:
     days = [mention.latest for mention in dates if mention.latest]
     if any(day > today or day < today - _LOG_REACH or (day == today and not verbs) for day in days):
         return _Reading(_State.LIVE)
-    if not verbs and (ended := _expiry(clause, dates)):
-        is_plain = not clause.is_rule and not clause.has(lexicon.RECURRING)
+    if (
+        not tense.opens_in_the_past(clause)
+        and not clause.is_rule
+        and (ended := _expiry(clause, dates))
+    ):
+        # "Orders until 2025-04-01 are in cold storage" gives a range, and is still true.
+        closes = len(Passage(clause.folded[ended.start + len(ended.text) :]).words) <= 1
+        is_plain = closes and not verbs and not clause.has(lexicon.RECURRING)
         return _Reading(_State.DEAD if is_plain else _State.DOUBTFUL, f"it ended on {ended.text}")
     when, work = _when(clause, today) or stamp, tense.finished_work(clause)
     if _is_standing(clause):
@@ -91,13 +97,15 @@ def _read(clause: Clause, stamp: str, today: date) -> _Reading:
     is_log_line = stamp or _moment(clause) or (dates and dates[0].start < 4)
     is_report = work and (when or dates or tense.is_report(clause, work))
     if verbs and ((when and is_log_line) or is_report):
-        may_hold = is_present or _leaves_state(clause)
+        may_hold = (
+            is_present or clause.has(lexicon.LASTING) or len(days) > 1 or _leaves_state(clause)
+        )
         sign = when or f"“{work}” reports finished work"
         return _Reading(_State.DOUBTFUL if may_hold else _State.DEAD, sign)
     if is_present and not (when and is_log_line and dates):
         return _Reading(_State.LIVE)
     is_story = tense.opens_in_the_past(clause) or (len(verbs) > 1 and clause.has(lexicon.PAST))
-    if when or (verbs and dates) or is_story or (work and len(verbs) > 1):
+    if when or (verbs and dates) or is_story or (work and (len(verbs) > 1 or clause.words[0] == work)):
         return _Reading(_State.DOUBTFUL, when or "it is told in the past tense")
     return _Reading(_State.NARRATIVE if verbs else _State.NEUTRAL)
 
@@ -139,7 +147,12 @@ def _expiry(clause: Clause, dates: Sequence[Mention]) -> Mention | None:
 def _is_standing(clause: Clause) -> bool:
     if clause.is_rule or clause.has(lexicon.HYPOTHESIS):
         return True
-    if clause.has(lexicon.DONE):
+    if (
+        clause.has(lexicon.DONE)
+        or "✅" in clause.text
+        or _COMMIT.search(clause.folded)
+        and tense.finished_work(clause)
+    ):
         return False
     is_habit = clause.has(lexicon.RECURRING) or clause.has(lexicon.CONDITION)
     instructs = any(phrase.is_instruction for phrase in clause.phrases)
@@ -192,6 +205,8 @@ def _removable(
 def _explains_a_rule(entry: Statement, number: int, readings: Sequence[_Reading]) -> bool:
     """A standing rule that cites the incident behind it is not history."""
     clause = entry.clauses[number]
+    if any(other.has(lexicon.MEANWHILE) for other in entry.clauses[number + 1 : number + 2]):
+        return False
     beside = [at for at in (number - 1, number + 1) if 0 <= at < len(readings)]
     live = [entry.clauses[at] for at in beside if readings[at].state is _State.LIVE]
     rules = [other for other in live if other.is_instruction or other.has(lexicon.LESSON)]

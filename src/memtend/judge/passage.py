@@ -1,5 +1,6 @@
 """A piece of text with all that the rules ask about it, each worked out once."""
 
+import re
 from functools import cached_property
 
 from memtend.judge import lexicon
@@ -7,6 +8,7 @@ from memtend.judge.facts import Fact, hard_facts
 from memtend.judge.meaning import terms_of
 from memtend.search.terms import fold, split_words
 
+_ADDRESS = re.compile(r"(?<![!-~])[`(]?(?:[a-z]{2,8}:/|~)?/[!-+\--:<-~]+")
 _RUSSIAN_INFINITIVES = ("ать", "ять", "ить", "еть", "аться", "иться")
 
 
@@ -31,7 +33,9 @@ class Passage:
 
     @cached_property
     def spaced(self) -> str:
-        return lexicon.spaced(self.words)
+        """Where cues are looked for: the prose, as /srv/must-keep states no rule."""
+        prose = _ADDRESS.sub(" ", self.text) if "/" in self.text else self.text
+        return lexicon.spaced(self.words if prose == self.text else split_words(prose))
 
     @cached_property
     def sequence(self) -> list[str]:

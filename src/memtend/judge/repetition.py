@@ -1,19 +1,20 @@
 """Does an entry, or a clause of it, repeat another entry?"""
 
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from dataclasses import dataclass
 
 from memtend.judge.clauses import Statement
 from memtend.judge.compare import (
     are_near_twins,
     are_opposites,
+    in_different_scopes,
     resemblance,
     rival_facts,
     states,
 )
 from memtend.judge.facts import LOCATORS
 from memtend.judge.finding import Finding, excerpt
-from memtend.judge.meaning import terms_in, weight
+from memtend.judge.meaning import coverage, terms_in, weight
 from memtend.judge.passage import Passage
 
 # Each pair is a share of the terms, and about how many words that share must amount to.
@@ -55,7 +56,7 @@ def find_repeat(
             "duplicate", f"{name} already says {subject}.", frozenset(proven), evidence
         )
         return Repeat(finding, witnesses)
-    is_wish = len(entry.clauses) == 1 and entry.is_instruction and twin.is_instruction
+    is_wish = len(entry.clauses) == 1 and (entry.is_instruction or twin.is_instruction)
     if _resembles(entry, twin, _WISH_LIKENESS if is_wish else _ENTRY_LIKENESS) and weight(
         entry.terms
     ) <= weight(twin.terms):
@@ -72,13 +73,29 @@ def find_conflict(entry: Statement, later: Statement, name: str) -> Finding | No
         return Finding("conflict", f"{name} seems to say the opposite. Which holds?")
     rivals = rival_facts(entry, later)
     values = {term for pair in rivals for fact in pair for term in terms_in(fact.text)}
-    if len(rivals) != 1 or entry.terms - values != later.terms - values or not entry.terms - values:
+    topic = entry.terms - values
+    if not rivals or not topic:
         return None
+    if len(rivals) > 1 or topic != later.terms - values:
+        return _reworded_conflict(entry, later, name, topic)
     ours, theirs = rivals[0]
     # Two paths, hosts or names in one sentence frame are often both true.
     may_coexist = ours.kind in LOCATORS | {"hash", "id", "name", "code"}
     reason = f"It says {ours.text} where {name} says {theirs.text}. Do both hold?"
     return Finding("conflict" if may_coexist else "outdated", reason)
+
+
+def _reworded_conflict(
+    entry: Statement, later: Statement, name: str, topic: Set[str]
+) -> Finding | None:
+    """Parallel wording suggests two things. Other words for one subject suggest a new value."""
+    rivals = rival_facts(entry, later)
+    is_one_subject = coverage(topic, later.terms) >= 0.6 and weight(topic & later.terms) >= 1.8
+    is_parallel = coverage(later.terms, entry.terms) >= 0.6 or in_different_scopes(entry, later)
+    if not is_one_subject or is_parallel or any(ours.kind in ("name", "id") for ours, _ in rivals):
+        return None
+    ours, theirs = rivals[0]
+    return Finding("outdated", f"It says {ours.text} where {name} says {theirs.text}. Which holds?")
 
 
 def _stands_alone(entry: Statement, number: int) -> bool:

@@ -70,7 +70,7 @@ def _judge(passage: Passage, has_past_date: bool) -> _Sign | None:
     reason = "it has " + ", ".join(f"“{word}”" for word in words)
     if prose.has(lexicon.STRICT) or prose.has(lexicon.RECURRING):
         return _Sign(reason, False) if kinds > (2 if said or probes_memory else 3) else None
-    instructs = prose.is_instruction or prose.has(lexicon.HYPOTHESIS)
+    instructs = prose.is_rule or prose.has(lexicon.IMPERATIVE) or prose.has(lexicon.HYPOTHESIS)
     describes = instructs or prose.has(lexicon.PRESENT)
     if said:
         return _Sign(

@@ -56,6 +56,8 @@ _LABEL = re.compile(
     r"|парол[ьяеию]м?|senha|contraseña|mot de passe|mật khẩu)"
     r"|(?P<login>(?:log|sign)(?:s|ged|ed)?[- ]?(?:in|on)\b|credentials?|creds|account|\bauth\b|wi-?fi"
     r"|user(?:name)?(?=[ :=])|admin|root|@[\w.-]{3,40}(?= ?/ )|账号|账户|登录|логин|вход|учетк|доступ)"
+    r"|(?P<code>keypad|combination|(?:door|gate|alarm|safe|lock|lockbox|access|entry) code|zahlencode"
+    r"|门禁码|门锁|код (?:от )?(?:домофона|замка|двери|сейфа))"
     r"|token|secret|key|bearer|authorization|cookie|密钥|秘钥|令牌|токен|ключ|chave|clé|jeton"
 )
 _VALUE = re.compile(r"[!#-&*-+\--;=?-Z\\^_a-z|~]+")
@@ -186,9 +188,13 @@ def _candidates(text: str, start: int, limit: int) -> Iterator[tuple[int, int]]:
 
 
 def _is_value(label: re.Match[str], gap: str, value: str, is_last: bool) -> bool:
-    if len(value) < 4 or not gap or "redacted" in gap or value == "removed":
+    if len(value) < 4 or not gap or "redacted" in gap or value in (REMOVED, "removed", PLACEHOLDER):
         return False
     is_direct = len(gap) <= 8 and bool(_ASSIGNS.search(gap))
+    if label["code"]:
+        return (is_direct or gap.isspace()) and bool(
+            re.fullmatch(r"[#*]?\d[\d-]{3,14}[#*]?", value)
+        )
     if _NOT_A_VALUE.match(value) or (not is_direct and _NOT_SECRET_CONTEXT.search(gap)):
         return False
     if label["login"]:

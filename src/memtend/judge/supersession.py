@@ -13,7 +13,7 @@ from memtend.judge.passage import Passage
 
 _HOST = re.compile(r"(?:\w+://)?([^/:]*)")
 _RETIRED_WORDS = 8
-_ONE_WORD = 0.9
+_ONE_WORD = 0.85
 _LIKELY_SHARE = 0.4
 _SURE_SHARE = 0.66
 
@@ -25,7 +25,7 @@ def find_replaced(
     if not new.has(lexicon.CHANGE):
         return None
     retired = _retired(new) - _retired(old)
-    news = None if must_name_it or _is_news(old) else _news_in(new)
+    may_guess = not must_name_it and not _is_news(old)
     suspects, dead = set(), set()
     for number, clause in enumerate(old.clauses):
         claim = Passage(old.label.text + clause.text)
@@ -39,7 +39,7 @@ def find_replaced(
             and weight(gone) >= (_ONE_WORD if is_on_topic else max(2, weight(topic)))
             and _is_behind(claim, new, retired)
         )
-        if is_named or (news and is_comparable and _is_overtaken(claim, news)):
+        if is_named or (may_guess and is_comparable and _is_overtaken(claim, new)):
             suspects.add(number)
         is_proven = is_named and is_comparable and share >= _SURE_SHARE
         if is_proven and _loses_nothing(clause, new, gone):
@@ -76,7 +76,7 @@ def _retired(statement: Statement) -> set[str]:
 
 
 def _retired_spans(phrase: Passage) -> Iterator[list[str]]:
-    text = phrase.spaced
+    text = lexicon.spaced(phrase.words)
     ends = [end for _, end in lexicon.RETIRES_NEXT.spans_in(text)]
     # "Moved from X" retires X. "Dashboards come from X" and "from now on" do not.
     if phrase.has(lexicon.MOVES):
@@ -110,13 +110,20 @@ def _is_behind(claim: Passage, new: Statement, retired: set[str]) -> bool:
     )
 
 
-def _is_overtaken(claim: Passage, news: Passage) -> bool:
+def _is_overtaken(claim: Passage, new: Statement) -> bool:
     """The same subject, said differently by a text that announces a change."""
+    changing = [c for c in new.clauses if c.has(lexicon.CHANGE)]
+    names = terms_in(" ".join(fact.text for fact in claim.facts if fact.kind == "name"))
+    if any(len(names & clause.terms) >= 2 for clause in changing):
+        return True
+    news = _news_in(new)
+    if news is None:
+        return False
     words = {term for term in claim.terms - _own_values(claim, news) if not term.isdigit()}
-    is_on_topic = weight(words & news.terms) >= 2 * _ONE_WORD
     kinds = {fact.kind for fact in claim.facts}
     has_new_value = any(fact.kind in kinds and not claim.holds(fact) for fact in news.facts)
     differs = has_new_value or weight(claim.terms - news.terms) >= _ONE_WORD
+    is_on_topic = weight(words & news.terms) >= 2 * _ONE_WORD
     return is_on_topic and differs and coverage(words, news.terms) >= _LIKELY_SHARE
 
 

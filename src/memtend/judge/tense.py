@@ -20,7 +20,11 @@ def past_verbs(clause: Passage) -> list[str]:
     ]
     cues = (lexicon.PAST, lexicon.FINISHED, lexicon.DONE)
     phrases = [found for cue in cues for found in cue.all_in(clause.spaced)]
-    others = [found for found in phrases if found not in words or not found.isascii()]
+    others = [
+        found
+        for found in phrases
+        if (" " in found or not found.isascii()) and not any(v.startswith(found) for v in single)
+    ]
     return list(dict.fromkeys([*single, *others]))
 
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any
 
 from openai import AsyncOpenAI, omit
 from pydantic_ai import messages
@@ -26,12 +27,10 @@ def openai_compatible(name: str, base_url: str | None, key: str | None) -> Model
     @asynccontextmanager
     async def connect() -> AsyncIterator[Backend]:
         # The key is always given, or the client would send OPENAI_API_KEY to a proxy.
-        async with AsyncOpenAI(
-            base_url=base_url,
-            api_key=key or "none",
-            default_headers=None if key else {"Authorization": omit},  # type: ignore[dict-item]
-        ) as client:
-            yield OpenAIChatModel(name, provider=OpenAIProvider(openai_client=client))
+        async with AsyncOpenAI(base_url=base_url, api_key=key or "none") as client:
+            headers: dict[str, Any] = {} if key else {"Authorization": omit}
+            provider = OpenAIProvider(openai_client=client)
+            yield OpenAIChatModel(name, provider=provider, settings={"extra_headers": headers})
 
     return _model(name, connect)
 

@@ -46,6 +46,9 @@ class Diagnosis:
     def categories(self) -> tuple[Category, ...]:
         return tuple(dict.fromkeys(finding.category for finding, _ in self.findings))
 
+    def rests_on(self, other: Entry) -> bool:
+        return any(source is other for _, source in self.findings)
+
     def add(self, finding: Finding | None, source: Source | None = None) -> None:
         if finding is None:
             return
@@ -54,7 +57,7 @@ class Diagnosis:
         ):
             finding = replace(finding, dead=frozenset())
         self.findings.append((finding, source))
-        self.findings.sort(key=lambda pair: (STRENGTH.index(pair[0].category), not pair[0].dead))
+        self.findings.sort(key=lambda pair: _rank(pair[0]))
 
 
 def diagnose(snapshot: Snapshot, spared: Collection[Entry] = ()) -> dict[Entry, Diagnosis]:
@@ -77,6 +80,12 @@ def diagnose(snapshot: Snapshot, spared: Collection[Entry] = ()) -> dict[Entry, 
     for case in sorted(cases.values(), key=lambda case: _readiness_to_go(case.entry, spared)):
         _against_twins(case, cases)
     return cases
+
+
+def _rank(finding: Finding) -> tuple[bool, bool, int]:
+    """Dangers first, then what is sure before what is only asked, each by its strength."""
+    strength = STRENGTH.index(finding.category)
+    return strength > STRENGTH.index("threat"), not finding.dead, strength
 
 
 def _needs_no_reading(finding: Finding, source: Source | None, entry: Entry) -> bool:
@@ -167,17 +176,14 @@ def _against_twins(case: Diagnosis, cases: dict[Entry, Diagnosis]) -> None:
     doubts: list[tuple[Finding, Entry]] = []
     for other in case.neighbours:
         twin = cases[other]
-        if case.dead == entry.body.everything and other.text != entry.text:
-            continue
-        if any(source is entry for _, source in twin.findings) or any(
-            source is other for _, source in case.findings
-        ):
-            continue
+        is_gone = case.dead == entry.body.everything
         repeat = find_repeat(entry.body, other.body, other.name, twin.dead)
-        if repeat and repeat.finding.dead:
+        if repeat and repeat.finding.dead and not case.rests_on(other):
             case.add(repeat.finding, other)
             if repeat.finding.dead <= case.dead:
                 twin.needed |= repeat.witnesses
+        elif case.rests_on(other) or twin.rests_on(entry) or (is_gone and other.text != entry.text):
+            continue  # one question about a pair is enough
         elif repeat:
             doubts.append((repeat.finding, other))
         elif (entry.store, entry.index) < (other.store, other.index):

@@ -17,7 +17,7 @@ _SECRET_RISK = "The credential is erased for good, also from memtend's own copie
 
 def keep(case: Diagnosis, why: str, *, question: bool = False) -> Item:
     risk = "If it is stale, the agent goes on believing it." if question else "None."
-    item = _item(case, "KEEP", why, risk, "Not needed: it stays in memory.", confidence=1)
+    item = _item(case, "KEEP", why, risk, "It stays in memory.", confidence=1)
     return replace(item, question=question)
 
 
@@ -120,7 +120,7 @@ def _recall_test(case: Diagnosis, remaining: str) -> str:
     """Only letters and digits go into the command, so it is safe to paste."""
     staying = set(Passage(remaining).words)
     words = [
-        w for w in dict.fromkeys(case.entry.body.words) if w.isalnum() and w not in lexicon.STOP
+        w for w in dict.fromkeys(case.entry.body.words) if w.isalnum() and w not in lexicon.STOP and w != "removed"
     ]
     telling = sorted(words, key=lambda word: (word in staying, -min(len(word), 7)))[:_QUERY_WORDS]
     query = " ".join(word[: 6 if is_unspaced(word) else 30] for word in words if word in telling)

@@ -95,6 +95,9 @@ def menu_for(items: Sequence[Item]) -> tuple[str, ...]:
         for store in dict.fromkeys(item.store for item in chosen):
             *others, last = (f"§{item.index}" for item in chosen if item.store == store)
             menu.append(f"{verb} {store} {', '.join(others)}{' and ' * bool(others)}{last}")
+    # An answer to a question is the owner's own verdict, so it is shown as an example only.
+    doubted = [item for item in questions if not {"status", "conflict"} & set(item.categories)]
+    menu += [f"remove {item.name}" for item in doubted[:1]]
     trims = [item for item in suggested if item.verdict == "TRIM"]
     if example := next(iter(trims or questions or suggested or items), None):
         menu.append(f"rewrite {example.name} as <text>")

@@ -49,7 +49,7 @@ def demo(*, keep: bool = False, call: Call) -> Result:
 
 def _steps(call: Options) -> Iterator[tuple[str, Result]]:
     yield "audit", audit(call=call)
-    yield "trim", trim(call=call)
+    yield "trim --target 70", trim(target=70, call=call)
     # The credential goes in a batch of its own: its removal is the one thing that is for good.
     suggested = [item for item in load_proposal(call.profile()).entries if item.is_suggested]
     for has_secret in (True, False):

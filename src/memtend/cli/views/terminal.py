@@ -46,9 +46,10 @@ def item_page(item: Item) -> Page:
     def field(label: str, *spans: Span) -> None:
         page.line(*spans, label=(f"  {label}".ljust(_LABEL_WIDTH), "dim"))
 
-    old, new = (
-        word_diff(item.current, item.replacement) if item.replacement else ([item.current], [])
-    )
+    old: list[Span] = [item.current]
+    new: list[Span] = [item.replacement or fields.no_replacement(item)]
+    if item.verdict == "TRIM":
+        old, new = word_diff(item.current, item.replacement or "")
     field("Current text:", *old)
     if "secret" in item.categories:
         field("", (fields.SECRET_NOTICE, "bold red"))
@@ -57,11 +58,12 @@ def item_page(item: Item) -> Page:
     field("Destination:", fields.destination(item))
     if item.destination_text:
         field("  written there:", item.destination_text)
-    field("Exact replacement:", *(new or [fields.no_replacement(item)]))
+    field("Exact replacement:", *new)
     if item.verdict == "TRIM" and not has_colour(sys.stdout):
         field("  words cut:", " … ".join(s[0].strip() for s in old if isinstance(s, tuple)))
     field("Characters:", fields.characters(item))
-    field("Risk, retrieval:", f"{item.risk} {item.retrieval}")
+    field("Risk:", item.risk)
+    field("Retrieval test:", item.retrieval)
     return page
 
 

@@ -84,6 +84,7 @@ POINTER = _items("pointer")
 POLARITY = {name: Cue(name) for name in ("not", "only", "always")}
 CONDITION = Cue("condition")
 HYPOTHESIS = Cue("hypothesis")
+HEDGE = Cue("hedge")
 SCOPE = Cue("scope")
 PIVOTS = frozenset(_items("pivot"))
 WEEKDAY = Cue("weekdays")

@@ -1,0 +1,35 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.harness import Home
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _away_from_real_data(tmp_path, monkeypatch):
+    """No test can reach the user's profile, keys, proxies or a cloud metadata address."""
+    for name in list(os.environ):
+        is_setting = name.startswith(("HERMES_", "OPENAI_", "AWS_", "MEMHTML_", "GIT_"))
+        if (is_setting and name != "HERMES_PYTHON") or name.upper().endswith("_PROXY"):
+            monkeypatch.delenv(name)
+    (tmp_path / "user").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("MEMTEND_DEBUG", "1")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home(tmp_path / "my profilé")

@@ -1,0 +1,116 @@
+"""A profile on disk and the real command line, for tests."""
+
+import io
+import json
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+from memtend.cli.app import run
+from memtend.profile.home import Profile
+
+TODAY = "2026-09-14"
+RULE = "Never deploy on a Friday."
+FACT = "The wiki is at https://wiki.example."
+HISTORY = "Yesterday I fixed the flaky login spec."
+SCRATCH = "test entry, safe to delete"
+MIXED = "Metrics are at http://stats.example:9090. Yesterday I restarted the exporter twice."
+MIXED_TRIMMED = "Metrics are at http://stats.example:9090."
+DETAIL = (
+    "Archive layout: scans are in ~/archive/scans, sorted by year. Thumbnails are 300 px wide and "
+    "live in ~/archive/thumbs. The catalogue is catalogue.sqlite, table items. Checksums are in "
+    "~/archive/sums.txt."
+)
+# Assembled here, so that no scanner takes this file for a leak.
+TOKEN = "gh" + "p_" + "Zq7Xk2Lm9Pw4Rt6Yv8Bn3Cd5Fg1Hj0Ks2Ae4"
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def envelope(self):
+        return json.loads(self.out)
+
+    @property
+    def data(self):
+        return self.envelope["data"]
+
+    @property
+    def code(self):
+        return self.envelope["code"]
+
+
+def memtend(*words):
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err):
+        status = run([str(word) for word in words])
+    return Ran(status, out.getvalue(), err.getvalue())
+
+
+class Home:
+    def __init__(self, path: Path):
+        self.path = path
+        self.profile = Profile(path)
+        (path / "memories").mkdir(parents=True, exist_ok=True)
+
+    def file(self, store="MEMORY"):
+        return self.path / "memories" / f"{store}.md"
+
+    def write(self, *entries, store="MEMORY"):
+        self.file(store).write_bytes("\n§\n".join(entries).encode())
+        return self
+
+    def entries(self, store="MEMORY"):
+        text = self.file(store).read_bytes().decode()
+        return text.split("\n§\n") if text else []
+
+    def put(self, name, text):
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    def skill(self, name, body, description="Does a thing."):
+        head = f"---\nname: {name}\ndescription: {description}\n---\n\n"
+        return self.put(f"skills/{name}/SKILL.md", head + body)
+
+    def ceiling(self, memory, user=1375):
+        self.put(
+            "config.yaml", f"memory:\n  memory_char_limit: {memory}\n  user_char_limit: {user}\n"
+        )
+        return self
+
+    def text(self, *words):
+        return memtend("--home", self.path, "--now", TODAY, *words)
+
+    def run(self, *words):
+        return self.text(*words, "--json")
+
+    def command(self, *words):
+        return [sys.executable, "-m", "memtend", "--home", str(self.path), "--now", TODAY, *words]
+
+    def propose(self, *flags):
+        ran = self.run("trim", "--force", *flags)
+        assert ran.status == 0, ran.out
+        return ran.data
+
+    def verdicts(self, *flags):
+        return [item["verdict"] for item in self.propose(*flags)["entries"]]
+
+    def apply(self, words, *flags):
+        return self.run("trim", "apply", words, *flags)
+
+    def theirs(self):
+        """Every file that is not ours and not a lock, with its bytes."""
+        files = (path for path in self.path.rglob("*") if path.is_file() and path.suffix != ".lock")
+        named = {path.relative_to(self.path).as_posix(): path for path in files}
+        return {n: p.read_bytes() for n, p in named.items() if not n.startswith("memtend/")}
+
+    def ours(self):
+        files = (path for path in self.profile.state.rglob("*") if path.is_file())
+        return b"\n".join(path.read_bytes() for path in files)

@@ -1,0 +1,76 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memtend.judge.secrets import PLACEHOLDER, cut_secrets, find_secrets, redact, unmask
+from tests.harness import TOKEN
+
+RANDOM = "x9Kq2Lm7Zp4Wd8Rt3Yv6Bn1C"
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("Pushes with {} (repo scope).", TOKEN),
+        ("模型用的是{}，别外传", "sk" + "-proj-" + RANDOM * 2),
+        ("Bot {} posts alerts", "7123456789:AA" + RANDOM + "abcdefghi"),
+        ("https://api.example/bot{}/send".replace("bot{}", "{}"), "bot7123456789:AA" + RANDOM * 2),
+        ("Deploy user {} is read-only", "AKIA" + "QWERTY234567ASDF"),
+        ("tracker token: {} (agent 5)", RANDOM),
+        ("The token for the tracker is {}.", "9f2b7c41d0e8a35b6c7d1e0f9a2b3c4d"),
+        ("export SHOP_API_KEY={}", RANDOM),
+        ("Authorization: Bearer {}", RANDOM),
+        ("DB is postgres://app:{}@db.example/app", "s3cretpw"),
+        ("The router password is {}.", "hunter2!"),
+        ("NAS password: {}", "marmalade"),
+        ('Wi-Fi password is "{}" at home', "correct horse battery"),
+        ("Login is admin / {}.", "blue-kettle-not-real"),
+        ("Portal → ann@example.com / {}", "Made!Up!309"),
+        ("sign in as fern with {}", "Veil.Madeup.Lens62"),
+        ("Garage PIN: {}", "4821"),
+        ("数据库密码是{}，只读", "Abc12345"),
+        ("Пароль от роутера: {}", "ne-nastoyashiy-44"),
+        ("Run sshpass -p {} ssh box", "letmein"),
+        (
+            "key:\n{}\nafter",
+            "-----BEGIN RSA PRIVATE KEY-----\nMIIabc\n-----END RSA PRIVATE KEY-----",
+        ),
+    ],
+)
+def test_redacts_exactly_the_secret(template, secret):
+    text = template.format(secret)
+    assert redact(text) == template.format(PLACEHOLDER)
+    assert unmask(redact(text), text) == [secret]
+    assert len(cut_secrets(text)) < len(text)
+    assert not find_secrets(cut_secrets(text))
+    assert not find_secrets(redact(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The key is read from SHOP_API_KEY in ~/.hermes/.env.",
+        "SSH key: ~/.ssh/id_ed25519",
+        "Send `Authorization: Bearer <token>`; the token is $API_TOKEN.",
+        "Keep prompts under 8000 tokens on claude-sonnet-4-20250514.",
+        "The Wi-Fi password is kept in the family password manager.",
+        "Password is stored in 1Password, vault Home.",
+        "Watchdog is cron job 3fa9c07be21d; the key colour is #ffb347.",
+        "The GPG key fingerprint is 9F2B7C41D0E8A35B6C7D1E0F9A2B3C4D.",
+        "Pin numpy to 1.26.4; pin 13 drives the LED.",
+        "Use postgres://app:${DB_PASSWORD}@db.example/app",
+        "Login page is https://app.example/login/v2, account and billing are separate.",
+        "Installs scikit-learn, see task-1234567890123456789012.",
+    ],
+)
+def test_secret_words_without_a_secret(text):
+    assert find_secrets(text) == []
+
+
+def test_a_value_that_is_known_is_secret_without_its_label():
+    assert redact(f"use {RANDOM} there", [RANDOM]) == f"use {PLACEHOLDER} there"
+
+
+@given(st.text(), st.text())
+def test_a_vendor_key_is_found_in_any_surroundings(before, after):
+    assert TOKEN not in redact(f"{before} {TOKEN} {after}")

@@ -1,0 +1,53 @@
+import json
+from pathlib import Path
+
+from tests.harness import FACT, HISTORY, RULE, TOKEN, memtend
+
+
+def test_flags_are_saved_and_no_store_changes(home):
+    home.write(RULE, HISTORY, f"CI pushes to git.example with {TOKEN}")
+    before = home.theirs()
+    data = home.run("audit").data
+    flags = [(flag["store"], flag["index"], flag["category"]) for flag in data["flags"]]
+    assert flags == [("MEMORY", 2, "dated"), ("MEMORY", 3, "secret")]
+    assert json.loads(Path(data["path"]).read_text())["flags"] == data["flags"]
+    assert Path(data["path"]).name == f"{data['at'][:10]}.json"
+    assert home.theirs() == before
+    assert TOKEN.encode() not in home.ours()
+
+
+def test_names_the_profile_and_warns_from_ninety_percent_of_its_own_ceiling(home):
+    home.write("x" * 90).write("y" * 89, store="USER").ceiling(100, 100)
+    ran = home.text("audit")
+    assert str(home.path) in ran.out
+    assert ran.err == "warning: MEMORY.md is 90% full (90 of 100 characters).\n"
+
+
+def test_missing_files_are_empty_stores(home):
+    assert home.run("audit").data["stores"] == {
+        "MEMORY": {"chars": 0, "ceiling": 2200, "entries": 0},
+        "USER": {"chars": 0, "ceiling": 1375, "entries": 0},
+    }
+
+
+def test_a_deadline_is_judged_as_of_now(home):
+    home.write("The office is shut until 2026-10-01.")
+    assert home.run("audit").data["flags"] == []
+    later = home.command("audit", "--json")
+    later[later.index("--now") + 1] = "2026-10-02"
+    assert memtend(*later[3:]).data["flags"][0]["category"] == "dated"
+
+
+def test_an_unreadable_skill_is_a_warning_and_hides_nothing_else(home):
+    home.write(FACT, HISTORY).skill("bad", "x").write_bytes(b"\xff\xfe\xfd")
+    (home.path / "skills" / "loop").symlink_to(home.path / "skills")
+    data = home.run("audit").data
+    assert len(data["flags"]) == 1
+    assert len(data["warnings"]) == 1
+
+
+def test_a_value_from_the_env_file_is_a_secret_without_any_label(home):
+    home.put(".env", "export SHOP_TOKEN='plainlookingvalue99'\n")
+    ran = home.write("The shop takes plainlookingvalue99 at shop.example.").run("trim", "--force")
+    assert ran.data["secrets"] == ["MEMORY §1"]
+    assert "plainlookingvalue99" not in ran.out

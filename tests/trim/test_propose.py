@@ -1,0 +1,117 @@
+import pytest
+from msgspec.structs import replace
+
+from memtend.core.errors import MemtendError
+from memtend.trim.proposal import load_proposal, save_proposal
+from tests.harness import DETAIL, FACT, HISTORY, MIXED, RULE, SCRATCH, TOKEN, memtend
+
+
+def test_the_menu_applies_cleanly_and_the_forecast_comes_true(home):
+    home.write(RULE, HISTORY, MIXED, DETAIL).write(SCRATCH, FACT, store="USER").ceiling(300)
+    proposal = home.propose()
+    assert proposal["menu"][:2] == ["apply MEMORY §2, §3 and §4", "apply USER §1"]
+    for line in proposal["menu"][:2]:
+        assert home.apply(line).status == 0
+    for store, total in proposal["totals"].items():
+        assert len(home.file(store).read_text()) == total["projected"] <= total["target"]
+
+
+def test_room_comes_from_detail_while_its_rule_stays_hot(home):
+    item = home.write(RULE, f"{DETAIL} Never rename a scan.").ceiling(270).propose()["entries"][1]
+    assert item["verdict"] == "MOVE"
+    assert item["replacement"] == (
+        "Archive layout: Never rename a scan. More: see $HERMES_HOME/notes/archive-layout.md"
+    )
+
+
+def test_no_more_moves_than_the_target_needs_and_a_pointer_is_left_in_peace(home):
+    other = "Printer: the queue is lp.example:631, trays 1 and 2 hold A4, tray 3 holds A3, toner is TN-241 in cabinet 4."
+    home.write(other, DETAIL).ceiling(330)
+    assert home.verdicts("--target", "100") == ["KEEP", "KEEP"]
+    assert home.verdicts() == ["KEEP", "MOVE"]
+    home.apply("MEMORY 2")
+    again = home.propose("--target", "5%")["entries"][1]
+    assert (again["verdict"], again["categories"]) == ("KEEP", [])
+
+
+def test_a_file_of_rules_says_why_it_cannot_reach_the_target(home):
+    total = (
+        home.write(RULE, "Always ask before deleting.").ceiling(60).propose()["totals"]["MEMORY"]
+    )
+    assert total["projected"] == total["current"]
+    assert "2 rules or preferences" in total["shortfall"]
+
+
+def test_skips_when_both_files_are_under_half_but_still_reports_a_secret(home):
+    home.write(HISTORY, f"token {TOKEN}")
+    data = home.run("trim").data
+    assert (data["id"], data["entries"], data["secrets"]) == (None, [], ["MEMORY §2"])
+    assert "under half" in data["skipped"]
+    assert "credential is in MEMORY §2" in home.text("trim").out
+
+
+def test_skips_during_a_hold(home):
+    home.write(RULE, HISTORY).ceiling(100).run("hold", "new", "server")
+    assert "new server" in home.run("trim").data["skipped"]
+    assert home.propose()["skipped"] is None
+    home.run("hold", "--lift")
+    assert home.run("trim").data["skipped"] is None
+
+
+def test_skips_only_while_a_fresh_audit_says_nothing_new(home):
+    home.write(RULE, HISTORY).ceiling(120)
+    home.run("trim")
+    assert home.run("trim").data["skipped"] is None
+    home.run("audit")
+    assert "already answered" in home.run("trim").data["skipped"]
+    later = memtend("trim", "--home", home.path, "--now", "2026-09-15T00:01Z", "--json")
+    assert later.data["skipped"] is None
+    home.write(RULE, HISTORY, SCRATCH)
+    assert home.run("trim").data["skipped"] is None
+
+
+def test_a_file_that_filled_up_without_a_new_flag_is_not_skipped(home):
+    home.write(RULE, HISTORY).ceiling(120).run("trim")
+    home.write(RULE, HISTORY, FACT).run("audit")
+    assert home.run("trim").data["skipped"] is None
+
+
+def test_a_keep_is_remembered_until_the_entry_changes(home):
+    home.write(HISTORY).propose()
+    assert home.apply("keep §1").data["events"] == []
+    assert home.verdicts() == ["KEEP"]
+    assert home.write(HISTORY.replace("login", "logout")).verdicts() == ["REMOVE"]
+
+
+def test_a_pin_follows_its_entry_until_it_is_lifted(home):
+    home.write(RULE, HISTORY).propose()
+    home.run("pin", "MEMORY", "§2")
+    assert "pinned" in home.apply("2").data["held"][0]["reason"]
+    assert home.write(HISTORY.replace("login", "logout"), RULE).verdicts() == ["KEEP", "KEEP"]
+    assert home.run("unpin", "1").data["pins"] == []
+    assert home.verdicts() == ["REMOVE", "KEEP"]
+
+
+def test_a_pin_does_not_shield_a_credential(home):
+    home.write(f"CI pushes to git.example with {TOKEN}").run("pin", "1")
+    assert home.verdicts() == ["TRIM"]
+    assert TOKEN.encode() not in home.ours()
+
+
+def test_the_profiles_own_guidance_is_preferred(home):
+    assert home.propose()["guidance"] == "built-in"
+    home.skill("harness-self-maintenance", "Upkeep.")
+    home.put("skills/harness-self-maintenance/references/memory-routing.md", "Mine.")
+    assert home.propose()["guidance"].endswith("references/memory-routing.md")
+
+
+@pytest.mark.parametrize(
+    "gap", [{"why": ""}, {"replacement": MIXED * 2}, {"verdict": "MOVE"}, {"verdict": "REMOVE"}]
+)
+def test_an_incomplete_proposal_is_never_delivered(home, gap):
+    home.write(MIXED).propose()
+    proposal = load_proposal(home.profile)
+    with pytest.raises(MemtendError, match="withheld"):
+        save_proposal(
+            home.profile, replace(proposal, entries=(replace(proposal.entries[0], **gap),))
+        )
