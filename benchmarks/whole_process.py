@@ -17,14 +17,18 @@ class Figures(NamedTuple):
     megabytes: float
 
 
-def compare(commands: Mapping[str, Sequence[str]], home: Path, runs: int = 11) -> dict[str, Figures]:
+def compare(
+    commands: Mapping[str, Sequence[str]], home: Path, runs: int = 11
+) -> dict[str, Figures]:
     """The median wall time after one warm-up, and the highest peak memory. Prints them too."""
     samples: dict[str, list[Figures]] = {name: [] for name in commands}
     for _ in range(runs + 1):
         for name, command in commands.items():
             samples[name].append(_run(command, home))
     results = {
-        name: Figures(statistics.median(f.seconds for f in found[1:]), max(f.megabytes for f in found))
+        name: Figures(
+            statistics.median(f.seconds for f in found[1:]), max(f.megabytes for f in found)
+        )
         for name, found in samples.items()
     }
     for name, figures in results.items():
@@ -35,7 +39,9 @@ def compare(commands: Mapping[str, Sequence[str]], home: Path, runs: int = 11) -
 def _run(command: Sequence[str], home: Path) -> Figures:
     started = time.perf_counter()
     quiet = subprocess.DEVNULL
-    process = subprocess.Popen(command, env={**os.environ, "HERMES_HOME": str(home)}, stdout=quiet, stderr=quiet)
+    process = subprocess.Popen(
+        command, env={**os.environ, "HERMES_HOME": str(home)}, stdout=quiet, stderr=quiet
+    )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:

@@ -1,13 +1,10 @@
-"""What a command is given, and what it gives back."""
+"""What a command takes, is given, and gives back."""
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
+from typing import Any, NamedTuple
 
 from memtend.cli.page import Page
 from memtend.profile.home import Profile
@@ -15,8 +12,7 @@ from memtend.profile.home import Profile
 PARTLY_DONE = 3
 
 
-@dataclass(frozen=True)
-class Options:
+class Call(NamedTuple):
     """The options that every command takes."""
 
     home: Path | None
@@ -33,13 +29,32 @@ class Options:
         return not self.json and sys.stdin.isatty() and sys.stdout.isatty()
 
 
-Call = Annotated[Options, Parameter(parse=False)]
-
-
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     type: str
     data: object
     page: Callable[[], Page]
     warnings: Sequence[str] = ()
     status: int = 0
+
+
+class Argument:
+    """The parameters of argparse's `add_argument`."""
+
+    def __init__(self, spelling: str, help: str, **settings: Any) -> None:
+        self.spelling = spelling
+        self.name = spelling.lstrip("-").replace("-", "_")
+        self.settings = {"help": help, **settings}
+
+
+class Command(NamedTuple):
+    run: Callable[..., Result]
+    arguments: Sequence[Argument]
+
+
+def command(*arguments: Argument) -> Callable[[Callable[..., Result]], Command]:
+    """The function gets the Call, and each argument by its name."""
+    return lambda run: Command(run, arguments)
+
+
+def switch(spelling: str, help: str) -> Argument:
+    return Argument(spelling, help, action="store_true")

@@ -4,6 +4,7 @@ import calendar
 import re
 from collections.abc import Iterator
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from memtend.judge import lexicon
@@ -30,6 +31,7 @@ _DAY_AND_YEAR_AFTER = re.compile(
 )
 
 
+@lru_cache(maxsize=64)
 def find_dates(text: str) -> list[Mention]:
     if not any(map(str.isdigit, text)):
         return []

@@ -58,6 +58,8 @@ def hard_facts(text: str) -> list[Fact]:
 
 def _token_facts(text: str) -> Iterator[Fact]:
     for match in _TOKEN.finditer(text):
+        if match[0].islower() and match[0].isalpha() and match[0] not in lexicon.NUMBERS:
+            continue
         token = match[0].lstrip("*'‘").rstrip(".:!?*'’")
         before = text[max(0, match.start() - 6) : match.start()].rstrip(" *\"'(-•")
         opens_sentence = not before or before[-1] in ".!?:;\n。"

@@ -105,7 +105,12 @@ def _read(clause: Clause, stamp: str, today: date) -> _Reading:
     if is_present and not (when and is_log_line and dates):
         return _Reading(_State.LIVE)
     is_story = tense.opens_in_the_past(clause) or (len(verbs) > 1 and clause.has(lexicon.PAST))
-    if when or (verbs and dates) or is_story or (work and (len(verbs) > 1 or clause.words[0] == work)):
+    if (
+        when
+        or (verbs and dates)
+        or is_story
+        or (work and (len(verbs) > 1 or clause.words[0] == work))
+    ):
         return _Reading(_State.DOUBTFUL, when or "it is told in the past tense")
     return _Reading(_State.NARRATIVE if verbs else _State.NEUTRAL)
 
@@ -150,8 +155,7 @@ def _is_standing(clause: Clause) -> bool:
     if (
         clause.has(lexicon.DONE)
         or "✅" in clause.text
-        or _COMMIT.search(clause.folded)
-        and tense.finished_work(clause)
+        or (_COMMIT.search(clause.folded) and tense.finished_work(clause))
     ):
         return False
     is_habit = clause.has(lexicon.RECURRING) or clause.has(lexicon.CONDITION)

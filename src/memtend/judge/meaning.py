@@ -15,7 +15,7 @@ def terms_of(words: Iterable[str]) -> list[str]:
     """Stems in order, synonyms merged. Polarity is left out: it is compared on its own."""
     pieces: list[str] = []
     for word in words:
-        if is_unspaced(word):
+        if not word.isascii() and is_unspaced(word):
             pieces += _unspaced_terms(word)
         elif word not in lexicon.STOP and word not in _POLAR:
             pieces.append(lexicon.NUMBERS.get(word, word))
@@ -28,7 +28,10 @@ def terms_in(text: str) -> set[str]:
 
 def weight(terms: Iterable[str]) -> float:
     """About one per word. A Chinese word is spread over its characters and their pairs."""
-    return sum((0.2 if len(term) > 1 else 0.35) if is_unspaced(term) else 1 for term in terms)
+    return sum(
+        1 if term.isascii() or not is_unspaced(term) else 0.2 if len(term) > 1 else 0.35
+        for term in terms
+    )
 
 
 def coverage(terms: Set[str], source: Set[str]) -> float:

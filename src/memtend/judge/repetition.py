@@ -108,6 +108,8 @@ def _stands_alone(entry: Statement, number: int) -> bool:
 
 
 def _resembles(claim: Passage, twin: Statement, likeness: Collection[tuple[float, float]]) -> bool:
+    if weight(claim.terms & twin.terms) < min(words for _, words in likeness):
+        return False
     share, window = resemblance(claim, twin)
     shared = weight(claim.terms & window.terms)
     if not any(share >= least and shared >= words for least, words in likeness):

@@ -1,6 +1,7 @@
 """Scratch from a test or an experiment, as opposed to a real rule about testing."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -57,13 +58,13 @@ def _judge(passage: Passage, has_past_date: bool) -> _Sign | None:
     test_id, path = _TEST_ID.search(passage.folded), _SANDBOX_PATH.search(passage.folded)
     said, disposal = prose.has(lexicon.SCRATCH), prose.has(lexicon.DISPOSAL)
     probes_memory = prose.has(lexicon.PROBING) and prose.has(lexicon.OWN_MEMORY)
-    families = [
-        [said] if said else list(lexicon.TRIAL.all_in(prose.spaced)),
+    families: list[Sequence[str | None]] = [
+        [said] if said else lexicon.TRIAL.all_in(prose.spaced),
         [probes_memory],
-        list(lexicon.FAKE.all_in(prose.spaced)),
+        lexicon.FAKE.all_in(prose.spaced),
         [disposal or prose.has(lexicon.DISPOSABLE)],
-        [test_id and test_id[0]],
-        [path and path[0]],
+        [test_id[0]] if test_id else [],
+        [path[0]] if path else [],
     ]
     words = list(dict.fromkeys(word for family in families for word in family if word))
     kinds = sum(map(any, families))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from memtend.judge import lexicon
 from memtend.judge.clauses import Clause, Statement
@@ -30,6 +31,8 @@ def find_replaced(
     for number, clause in enumerate(old.clauses):
         claim = Passage(old.label.text + clause.text)
         gone = retired & clause.terms
+        if weight(claim.terms & new.terms) < _ONE_WORD:
+            continue
         topic = claim.terms - gone - _own_values(claim, new)
         share, shared = coverage(topic, new.terms), weight(topic & new.terms)
         is_comparable = not in_different_scopes(claim, new)
@@ -54,11 +57,16 @@ def find_replaced(
     return None
 
 
+def retires_something(statement: Statement) -> bool:
+    return bool(statement.has(lexicon.CHANGE) and _retired(statement))
+
+
 def _is_news(passage: Passage) -> bool:
     cues = set(lexicon.CHANGE.all_in(passage.spaced))
     return bool(cues - set(lexicon.WEAK_CHANGE.all_in(passage.spaced)))
 
 
+@lru_cache(maxsize=256)
 def _news_in(statement: Statement) -> Passage | None:
     """The clauses that announce a change, with their label and the clause before each."""
     if _is_news(statement.label):
@@ -68,6 +76,7 @@ def _news_in(statement: Statement) -> Passage | None:
     return Passage(statement.label.text + statement.quote(context)) if found else None
 
 
+@lru_cache(maxsize=256)
 def _retired(statement: Statement) -> set[str]:
     """The terms that it names as former: after "from" or "instead of", or before "is gone"."""
     clauses = [clause for clause in statement.clauses if clause.has(lexicon.CHANGE)]

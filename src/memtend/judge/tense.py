@@ -1,6 +1,7 @@
 """Does a clause tell of the past, and does it report finished work?"""
 
 import re
+from functools import lru_cache
 
 from memtend.judge import lexicon
 from memtend.judge.passage import Passage
@@ -10,6 +11,7 @@ _OBJECT_OPENERS = {"the", "a", "an", "all", "up", "out", "through", "both", "and
 _NARRATORS = {"i", "we", "was", "were", "been", "successfully", "already", "just"}
 
 
+@lru_cache(maxsize=64)
 def past_verbs(clause: Passage) -> list[str]:
     """Without those in "is stored" or "gets merged", which describe the present."""
     words = clause.words

@@ -3,28 +3,21 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
-from memtend.judge import lexicon
-from memtend.judge.clauses import Statement
 from memtend.judge.debris import find_debris
-from memtend.judge.facts import LOCATORS
 from memtend.judge.filler import cut_filler
 from memtend.judge.finding import STRENGTH, Category, Finding
 from memtend.judge.history import find_history
-from memtend.judge.passage import Passage
-from memtend.judge.procedure import Manual, find_pointer, find_procedure, skim_keys
 from memtend.judge.repetition import find_conflict, find_repeat
 from memtend.judge.scratch import find_scratch
 from memtend.judge.status import find_status
 from memtend.judge.supersession import find_replaced
 from memtend.judge.threats import injection, invisible_positions
 from memtend.profile.documents import Document
+from memtend.trim.library import Library
 from memtend.trim.neighbours import find_neighbours
 from memtend.trim.snapshot import Entry, Snapshot
 
-_SKILLS_READ_CLOSELY = 3
-_LEAST_SKIM = 0.25
 _LEAST_FILLER = 8
-_LINES_READ_CLOSELY = 5
 
 Source = Entry | Document
 
@@ -63,13 +56,14 @@ class Diagnosis:
 def diagnose(snapshot: Snapshot, spared: Collection[Entry] = ()) -> dict[Entry, Diagnosis]:
     """Of two twins, one that is `spared` by its owner is the one to stay."""
     neighbours = find_neighbours(snapshot.entries)
-    manuals = {document: Manual(document.name, document.text) for document in snapshot.documents}
+    library = Library(snapshot.documents, snapshot.redact)
     cases = {entry: Diagnosis(entry, neighbours[entry]) for entry in snapshot.entries}
     for case in cases.values():
         for finding in _on_its_own(case.entry, snapshot):
             case.add(finding)
-        _against_skills(case, manuals)
-        _against_corrections(case, manuals, snapshot)
+        for match in (library.procedure(case.entry.body), library.correction(case.entry.body)):
+            if match:
+                case.add(*match)
     is_loaded = snapshot.config.is_loaded
     for case in cases.values():
         # An entry in a file that the agent is not shown can stand in for no other.
@@ -114,46 +108,6 @@ def _on_its_own(entry: Entry, snapshot: Snapshot) -> Iterator[Finding | None]:
         yield find_status(body)
     if entry.is_readable and len(body.text) - len(cut_filler(body.text)) >= _LEAST_FILLER:
         yield Finding("verbose", "It has filler words.")
-
-
-def _against_skills(case: Diagnosis, manuals: dict[Document, Manual]) -> None:
-    body = case.entry.body
-    skills = {document: manual for document, manual in manuals.items() if document.kind == "skill"}
-    keys = skim_keys(body)
-    shares = {document: manual.skim(keys) for document, manual in skills.items()}
-    likely = sorted(
-        (document for document in skills if shares[document] >= _LEAST_SKIM),
-        key=lambda document: (-shares[document], len(document.text)),
-    )
-    found = [(find_pointer(body, manual), document) for document, manual in skills.items()]
-    found += [(find_procedure(body, skills[d]), d) for d in likely[:_SKILLS_READ_CLOSELY]]
-    if best := [(finding, document) for finding, document in found if finding]:
-        case.add(*max(best, key=lambda pair: (bool(pair[0].dead), bool(pair[0].evidence))))
-
-
-def _against_corrections(
-    case: Diagnosis, manuals: dict[Document, Manual], snapshot: Snapshot
-) -> None:
-    """Look for a line of a skill or note that names one of the entry's values as replaced."""
-    body = case.entry.body
-    values = {
-        fact.text.lower()
-        for fact in body.facts
-        if fact.kind in LOCATORS or (fact.kind in ("number", "code", "id") and len(fact.text) > 3)
-    }
-    lines = (
-        (document, line)
-        for document, manual in manuals.items()
-        for line in manual.lines_with(values)
-        if Passage(line).has(lexicon.CHANGE)
-    )
-    for (document, line), _ in zip(lines, range(_LINES_READ_CLOSELY), strict=False):
-        source = f"The {document}"
-        if finding := find_replaced(
-            body, Statement(snapshot.redact(line.strip())), source, must_name_it=True
-        ):
-            case.add(finding, document)
-            return
 
 
 def _against_newer_entries(case: Diagnosis, cases: dict[Entry, Diagnosis]) -> None:

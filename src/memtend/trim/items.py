@@ -120,7 +120,9 @@ def _recall_test(case: Diagnosis, remaining: str) -> str:
     """Only letters and digits go into the command, so it is safe to paste."""
     staying = set(Passage(remaining).words)
     words = [
-        w for w in dict.fromkeys(case.entry.body.words) if w.isalnum() and w not in lexicon.STOP and w != "removed"
+        w
+        for w in dict.fromkeys(case.entry.body.words)
+        if w.isalnum() and w not in lexicon.STOP and w != "removed"
     ]
     telling = sorted(words, key=lambda word: (word in staying, -min(len(word), 7)))[:_QUERY_WORDS]
     query = " ".join(word[: 6 if is_unspaced(word) else 30] for word in words if word in telling)

@@ -113,7 +113,7 @@ def _is_pointer(body: Statement) -> bool:
 
 
 def _where(snapshot: Snapshot, destination: str) -> str:
-    for skill in snapshot.skills:
+    for skill in snapshot.skills if destination.endswith(_SKILL_NOTE) else ():
         if snapshot.profile.home / destination == skill.path.parent / _SKILL_NOTE:
             return f"skill {skill.name}, {_SKILL_NOTE}"
     return snapshot.profile.agent_path(destination)

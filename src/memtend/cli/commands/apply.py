@@ -1,6 +1,6 @@
 import msgspec
 
-from memtend.cli.call import PARTLY_DONE, Call, Result
+from memtend.cli.call import PARTLY_DONE, Argument, Call, Result, command
 from memtend.cli.page import Page, gauge
 from memtend.cli.walk import ask_store, walk
 from memtend.core.errors import MemtendError
@@ -11,21 +11,16 @@ from memtend.trim.snapshot import entry_name
 from memtend.trim.words import parse_answer
 
 
-def apply(
-    *words: str, proposal: str | None = None, over_ceiling: str | None = None, call: Call
-) -> Result:
-    """Answer a proposal. On a terminal, with no words, it goes entry by entry.
-
-    Parameters
-    ----------
-    words
-        Such as: apply MEMORY §2 and §3, keep USER §1, remove MEMORY §5, reject all,
-        or rewrite MEMORY §4 as NEW TEXT.
-    proposal
-        The proposal's id. Default: the latest.
-    over_ceiling
-        The digest from a halted call: approves that diff although it passes a ceiling.
-    """
+@command(
+    Argument(
+        "words",
+        "apply MEMORY §2 and §3 | keep USER §1 | remove MEMORY §5 | rewrite MEMORY §4 as TEXT | reject all",
+        nargs="*",
+    ),
+    Argument("--proposal", "default: the latest", metavar="ID"),
+    Argument("--over-ceiling", "approve the diff that a halted call showed", metavar="DIGEST"),
+)
+def apply(call: Call, words: list[str], proposal: str | None, over_ceiling: str | None) -> Result:
     profile = call.profile()
     chosen = load_proposal(profile, proposal)
     if words:

@@ -1,11 +1,11 @@
-from memtend.cli.call import Call, Result
+from memtend.cli.call import Call, Result, command
 from memtend.cli.page import Page, gauge
 from memtend.trim import audit as workflow
 from memtend.trim.snapshot import entry_name
 
 
-def audit(*, call: Call) -> Result:
-    """Flag rot in MEMORY.md and USER.md, and save the list. Changes neither file."""
+@command()
+def audit(call: Call) -> Result:
     report = workflow.audit(call.profile(), call.now)
     return Result("audit.report", report, lambda: _page(report), report.warnings)
 

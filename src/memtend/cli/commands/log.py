@@ -1,17 +1,11 @@
-from memtend.cli.call import Call, Result
+from memtend.cli.call import Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.profile import governor
 from memtend.review.history import History, read_history
 
 
-def log(*, verify: bool = False, call: Call) -> Result:
-    """Show the history of changes, newest first.
-
-    Parameters
-    ----------
-    verify
-        Check the hash chain, and exit 1 if an event was edited, removed or reordered.
-    """
+@command(switch("--verify", "exit 1 if an event was edited, removed or reordered"))
+def log(call: Call, verify: bool) -> Result:
     history = read_history(call.profile(), verify=verify)
     return Result("log.events", history, lambda: _page(history))
 

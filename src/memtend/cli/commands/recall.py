@@ -1,18 +1,13 @@
-from memtend.cli.call import Call, Result
+from memtend.cli.call import Argument, Call, Result, command
 from memtend.cli.page import Page
 from memtend.review import recall as workflow
 
 
-def recall(*query: str, limit: int = 10, call: Call) -> Result:
-    """Find text that has left memory, best match first.
-
-    Parameters
-    ----------
-    query
-        Words to look for.
-    limit
-        The most hits to show.
-    """
+@command(
+    Argument("query", "words to look for", nargs="+"),
+    Argument("--limit", "the most hits to show (default: 10)", type=int, default=10, metavar="N"),
+)
+def recall(call: Call, query: list[str], limit: int) -> Result:
     found = workflow.recall(call.profile(), " ".join(query), limit)
     return Result("recall.hits", found, lambda: _page(found))
 

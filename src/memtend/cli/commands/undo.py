@@ -1,19 +1,13 @@
 import msgspec
 
-from memtend.cli.call import PARTLY_DONE, Call, Result
+from memtend.cli.call import PARTLY_DONE, Argument, Call, Result, command
 from memtend.cli.page import Page
 from memtend.core.errors import MemtendError
 from memtend.review import undo as workflow
 
 
-def undo(event: str | None = None, /, *, call: Call) -> Result:
-    """Reverse a change, and keep whatever was written since.
-
-    Parameters
-    ----------
-    event
-        An id from the log, or its first characters. Default: the last change that stands.
-    """
+@command(Argument("event", "an id or its start (default: the last change)", nargs="?"))
+def undo(call: Call, event: str | None) -> Result:
     result = workflow.undo(call.profile(), event)
     held = [f"{held.target} §{held.index} stays as it is: {held.reason}." for held in result.held]
     if not result.events:

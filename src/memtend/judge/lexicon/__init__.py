@@ -35,31 +35,40 @@ class Cue:
 
     def __init__(self, name: str) -> None:
         self.words: set[str] = set()
-        self._fragments: list[str] = []
-        self._unspaced: list[str] = []
+        self._by_first_word: dict[str, list[str]] = {}
+        self._stems: list[str] = []
+        self._foreign: list[str] = []
         for phrase in _items(name):
             start, bare = "^ " * phrase.startswith("^"), phrase.strip("^*")
             if is_unspaced(bare):
-                self._unspaced.append(start + bare)
-            elif phrase == bare and " " not in bare:
-                self.words.add(bare)
+                self._foreign.append(start + bare)
+            elif phrase.endswith("*"):
+                (self._stems if bare.isascii() else self._foreign).append((start or " ") + bare)
             else:
-                self._fragments.append((start or " ") + bare + ("" if phrase[-1] == "*" else " "))
+                fragments = self._by_first_word.setdefault(bare.partition(" ")[0], [])
+                fragments.append(f"{start or ' '}{bare} ")
+                if phrase == bare and " " not in bare:
+                    self.words.add(bare)
 
-    def all_in(self, spaced: str) -> Iterator[str]:
-        yield from (word for word in spaced.split() if word in self.words)
-        fragments = self._fragments if spaced.isascii() else self._fragments + self._unspaced
-        yield from (fragment.strip("^ ") for fragment in fragments if fragment in spaced)
+    def all_in(self, spaced: str) -> list[str]:
+        return [fragment.strip("^ ") for fragment in self._fragments_in(spaced)]
 
     def first_in(self, spaced: str) -> str | None:
-        return next(self.all_in(spaced), None)
+        found = self._fragments_in(spaced)
+        return found[0].strip("^ ") if found else None
 
     def spans_in(self, spaced: str) -> Iterator[tuple[int, int]]:
-        for fragment in (*(f" {word} " for word in self.words), *self._fragments, *self._unspaced):
+        for fragment in dict.fromkeys(self._fragments_in(spaced)):
             start = spaced.find(fragment)
             while start >= 0:
                 yield start, start + len(fragment)
                 start = spaced.find(fragment, start + 1)
+
+    def _fragments_in(self, spaced: str) -> list[str]:
+        index = self._by_first_word
+        likely = [fragment for word in spaced.split() if word in index for fragment in index[word]]
+        likely += self._stems if spaced.isascii() else self._stems + self._foreign
+        return [fragment for fragment in likely if fragment in spaced]
 
 
 def spaced(words: list[str]) -> str:

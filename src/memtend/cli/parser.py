@@ -1,0 +1,105 @@
+"""From the words typed to one command and its arguments. Only that command is imported."""
+
+import argparse
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from memtend import __version__
+from memtend.cli.call import Call, Command, Result
+from memtend.core import clock
+from memtend.core.errors import MemtendError
+from memtend.judge.secrets import redact
+
+# Name: the function in commands/, and what it is for.
+COMMANDS = {
+    "demo": ("demo.demo", "Run the whole job on a temporary sample profile."),
+    "audit": ("audit.audit", "Flag rot in MEMORY.md and USER.md. Changes neither."),
+    "trim": ("trim.trim", "Propose a verdict for every entry. Changes neither file."),
+    "trim show": ("trim.show", "Print a saved proposal again."),
+    "trim apply": ("apply.apply", "Answer a proposal; with no words, entry by entry."),
+    "recall": ("recall.recall", "Find text that has left memory."),
+    "log": ("log.log", "Show the history of changes, newest first."),
+    "undo": ("undo.undo", "Reverse a change, and keep what was written since."),
+    "pin": ("pin.pin", "Keep entries out of every trim. Alone, it lists the pins."),
+    "unpin": ("pin.unpin", "Lift a pin or a remembered keep."),
+    "hold": ("hold.hold", "Make trim skip while a migration is in flight."),
+}
+_ABOUT = "Keep an AI agent's memory healthy. It proposes, you decide, and all can be undone."
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        sentence = redact(message[0].upper() + message[1:])
+        raise MemtendError("ERR_INVALID_FLAG", f"{sentence}.", f"See: {self.prog} --help")
+
+
+def dispatch(arguments: Sequence[str]) -> Result | None:
+    """Run the command. None if all that was asked for was help."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    common, words = _common_parser().parse_known_args(arguments[:end])
+    words += arguments[end:]
+    name = next((n for n in (" ".join(words[:2]), *words[:1]) if n in COMMANDS), None)
+    if name is None:
+        _answer_without_command(words)
+        return None
+    command = _load(name)
+    chosen = command_parser(name).parse_intermixed_args(words[len(name.split()) :])
+    now = clock.now() if common.now is None else clock.parse_time(common.now)
+    own = {argument.name: getattr(chosen, argument.name) for argument in command.arguments}
+    return command.run(Call(common.home, now, common.json or common.dense), **own)
+
+
+def command_parser(name: str) -> argparse.ArgumentParser:
+    parser = _Parser(
+        f"memtend {name}",
+        description=COMMANDS[name][1],
+        parents=[_common_parser()],
+        allow_abbrev=False,
+    )
+    for argument in _load(name).arguments:
+        parser.add_argument(argument.spelling, **argument.settings)
+    return parser
+
+
+def _load(name: str) -> Command:
+    module, function = COMMANDS[name][0].split(".")
+    command: Command = getattr(import_module(f"memtend.cli.commands.{module}"), function)
+    return command
+
+
+def _common_parser() -> argparse.ArgumentParser:
+    parser = _Parser("memtend", add_help=False, allow_abbrev=False)
+    add = parser.add_argument_group("options of every command").add_argument
+    add(
+        "--home", type=Path, metavar="DIR", help="the profile (default: HERMES_HOME, else hermes's)"
+    )
+    add("--repo", "--root", help=argparse.SUPPRESS)
+    add("--now", metavar="TIME", help="judge ages and dates as of this ISO date or time")
+    add("--json", action="store_true", help="print one JSON envelope and nothing else")
+    add("--dense", action="store_true", help="as --json, on one line and without null fields")
+    return parser
+
+
+def _answer_without_command(words: Sequence[str]) -> None:
+    group = [name for name in COMMANDS if words and name.startswith(f"{words[0]} ")]
+    width = max(map(len, COMMANDS)) + 2
+    listing = "\n".join(f"  {name:<{width}}{COMMANDS[name][1]}" for name in group or COMMANDS)
+    parser = _Parser(
+        "memtend",
+        usage="memtend COMMAND [options]",
+        description=f"{_ABOUT}\n\ncommands:\n{listing}",
+        parents=[_common_parser()],
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    _, unknown = parser.parse_known_args(words)
+    if group:
+        parser.error(f"say which you mean: {', '.join(group)}")
+    if unknown:
+        from difflib import get_close_matches
+
+        guesses = get_close_matches(unknown[0], COMMANDS, 1)
+        parser.error(f"there is no command {unknown[0]!r}" + "".join(f"; try {g}" for g in guesses))
+    parser.print_help()
