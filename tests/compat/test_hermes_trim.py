@@ -3,9 +3,11 @@ import pytest
 from tests.harness import DETAIL, FACT, HISTORY, MIXED, MIXED_TRIMMED, RULE
 
 WRITE_ON = """
-    writes = [memory("add", content="Tea at four."), memory("replace", old_text="Tea", content="Tea at five.")]
+    added = memory("add", content="Tea at four.")
+    replaced = memory("replace", old_text="Tea", content="Tea at five.")
     store = load_on_disk_store()
-    result = [[w["success"] for w in writes], store.memory_entries, store.format_for_system_prompt("memory")]
+    prompt = store.format_for_system_prompt("memory")
+    result = [[added["success"], replaced["success"]], store.memory_entries, prompt]
 """
 
 

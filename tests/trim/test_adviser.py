@@ -9,7 +9,7 @@ WORDY = (
     "The reporting database, which the analysts rely on quite heavily, listens on port 5433 and "
     "keeps its exports for 14 days. Never restart it, and use pgcli over psql."
 )
-SHORT = "Reporting database: port 5433, exports kept 14 days. Never restart it, and use pgcli over psql."
+SHORT = "Reporting DB: port 5433, exports kept 14 days. Never restart it, and use pgcli over psql."
 
 
 def advice(verdict, **fields):

@@ -25,8 +25,8 @@ def test_room_comes_from_detail_while_its_rule_stays_hot(home):
 
 
 def test_no_more_moves_than_the_target_needs_and_a_pointer_is_left_in_peace(home):
-    other = "Printer: the queue is lp.example:631, trays 1 and 2 hold A4, tray 3 holds A3, toner is TN-241 in cabinet 4."
-    home.write(other, DETAIL).ceiling(330)
+    other = "Printer: the queue is lp.example:631, tray 1 holds A4, toner is TN-241 in cabinet 4."
+    home.write(other, DETAIL).ceiling(310)
     assert home.verdicts("--target", "100") == ["KEEP", "KEEP"]
     assert home.verdicts() == ["KEEP", "MOVE"]
     home.apply("MEMORY 2")

@@ -79,6 +79,7 @@ def test_live_entries_that_look_like_rot_are_not_flagged(home, text):
         "Orders until 2025-04-01 are in cold storage.",
         "Договоры, заключённые до 01.09.2025, остаются на старой цене.",
         "Roe v. Doe: complaint filed 2025-08-14. Use these dates in every pleading.",
+        "Должникам отгрузка закрыта до поступления средств.",
         "The sync is broken; the migration is in progress.",
         "Ontem corrigi o relatório e enviei para o cliente.",
     ],
@@ -242,7 +243,10 @@ def test_procedures(home, text, verdict, flagged):
 
 def test_steps_with_a_detail_that_the_skill_lacks_are_filed_with_it(home):
     home.skill("run-migration", STEPS)
-    text = "Migration: stop the worker → run `make migrate` → warm the cache for 90 s → start the worker again."
+    text = (
+        "Migration: stop the worker → run `make migrate` → warm the cache for 90 s → "
+        "start the worker again."
+    )
     item = judged(home, text)[0]
     assert (item["verdict"], item["destination"]) == (
         "MOVE",
@@ -259,7 +263,8 @@ def test_an_archived_or_disabled_skill_covers_nothing(home, folder):
     assert not ROT & set(judged(home, text)[0]["categories"])
 
 
-WORDS = "never the fixed yesterday test entry port 8080 now not from to /a/b . ; : ` ( ) 已 了 。 не \u200b \n"
+WORDS = "never the fixed yesterday test entry port 8080 now not from to /a/b"
+WORDS += " . ; : ` ( ) 已 了 。 不 \u200b \n"
 SOUP = st.lists(st.sampled_from(WORDS.split(" ")), min_size=1, max_size=14).map(" ".join)
 
 

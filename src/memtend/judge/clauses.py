@@ -8,7 +8,10 @@ from memtend.judge import lexicon
 from memtend.judge.passage import Passage
 
 # Code, brackets and quotations are matched first, so that nothing splits inside them.
-_PROTECTED = r"```[\s\S]{0,2000}?```|`[^`\n]{0,300}`|[(（][^()（）\n]{0,300}[)）]|[\"“«「][^\"”»」\n]{0,200}[\"”»」]"
+_PROTECTED = (
+    r"```[\s\S]{0,2000}?```|`[^`\n]{0,300}`"
+    r"|[(（][^()（）\n]{0,300}[)）]|[\"“«「][^\"”»」\n]{0,200}[\"”»」]"
+)
 _CLAUSE_END = re.compile(
     rf"{_PROTECTED}|(?P<end>[.!?]\**(?=\s)\s*|[。！？；]\s*|;(?![!-~])\s*|(?<![ -~]);| \| |\n\s*)"
 )

@@ -31,7 +31,7 @@ def lost_polarity(original: Passage, new: Passage) -> list[str]:
 
 
 def reverses(original: Statement, new: Statement) -> bool:
-    """Whether `new` moves a negation or swaps two roles, which keeps every word but not the sense."""
+    """Whether `new` moves a negation or swaps two roles: the same words, another sense."""
     before = [phrase for clause in original.clauses for phrase in clause.phrases]
     for phrase in (phrase for clause in new.clauses for phrase in clause.phrases):
         best = max((len(phrase.terms & old.terms) for old in before), default=0)

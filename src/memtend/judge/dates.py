@@ -21,8 +21,9 @@ class Mention(NamedTuple):
 # A date inside code, a path or a file name is part of a name.
 _NAMES = re.compile(r"`[^`\n]*`|(?<![!-~])(?=[!-~]*?(?:[a-z_~]/|/[a-z]|_|\.[a-z]|[a-z]-\d))[!-~]+")
 _NUMERIC = re.compile(
-    r"(?<![\d.])(?:(\d{4}) ?[-/.年] ?(\d\d?) ?(?:[-/.月] ?(\d\d?)日?|月)|(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
-    r"|(\d\d?) ?月 ?(\d\d?) ?[日号]|(\d{4})-(\d\d)(?!-))(?!\d|\.\d)"
+    r"(?<![\d.])(?:(\d{4}) ?[-/.年] ?(\d\d?) ?(?:[-/.月] ?(\d\d?)日?|月)"
+    r"|(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
+    r"|(\d\d?) ?月 ?(\d\d?) ?[日号])(?!\d|\.\d)"
 )
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _DAY_BEFORE = re.compile(r"(?<![\d:])(\d\d?)(?:st|nd|rd|th|er|\.)?[ -](?:of |de )?$")

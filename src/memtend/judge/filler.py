@@ -3,10 +3,10 @@
 import re
 
 _OPENERS = (
-    r"it(?: i|')s (?:very |really )?(?:important|worth) (?:to note|to remember|noting|remembering) that"
+    r"it(?: i|')s (?:very |really )?(?:important|worth) (?:to note|to remember|noting) that"
     r"|it should be noted that|(?:please )?(?:note|remember|keep in mind|be aware) that"
-    r"|as a (?:reminder|side note),|for (?:future reference|the record),|basically,|just so you know,"
-    r"|fyi[,:]|the user has (?:mentioned|stated|said|indicated) that|следует отметить, что|стоит отметить, что"
+    r"|as a (?:reminder|side note),|for (?:future reference|the record),|basically,"
+    r"|just so you know,|fyi[,:]|(?:следует|стоит) отметить, что"
 )
 _SHORTER = {
     "in order to": "to",
@@ -36,7 +36,8 @@ _HINTS = (
 )
 _FILLER = (
     r"`[^`]*`|\"[^\"\n]*\"|“[^”\n]*”"
-    rf"|(?:^|(?<=[.!?:;] )|(?<=[\n。]))(?:(?:(?:{_OPENERS}) )+|(?:需要|值得)注意的是[，,]?)(?P<next>\S+)"
+    rf"|(?:^|(?<=[.!?:;] )|(?<=[\n。]))"
+    rf"(?:(?:(?:{_OPENERS}) )+|(?:需要|值得)注意的是[，,]?)(?P<next>\S+)"
     rf"|\b(?P<long>{'|'.join(_SHORTER)})\b"
 )
 

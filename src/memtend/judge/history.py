@@ -109,7 +109,7 @@ def _read(clause: Clause, stamp: str, today: date) -> _Reading:
         when
         or (verbs and dates)
         or is_story
-        or (work and (len(verbs) > 1 or clause.words[0] == work))
+        or (work and (len(verbs) > 1 or work == clause.words[0] or not work.isascii()))
     ):
         return _Reading(_State.DOUBTFUL, when or "it is told in the past tense")
     return _Reading(_State.NARRATIVE if verbs else _State.NEUTRAL)

@@ -16,6 +16,7 @@ from memtend.judge.facts import LOCATORS
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.meaning import coverage, terms_in, weight
 from memtend.judge.passage import Passage
+from memtend.judge.supersession import is_news
 
 # Each pair is a share of the terms, and about how many words that share must amount to.
 _ENTRY_LIKENESS = ((0.4, 2.8), (0.6, 1.8))
@@ -60,6 +61,8 @@ def find_repeat(
     if _resembles(entry, twin, _WISH_LIKENESS if is_wish else _ENTRY_LIKENESS) and weight(
         entry.terms
     ) <= weight(twin.terms):
+        if is_news(twin) and not is_news(entry):
+            return Repeat(Finding("outdated", f"{name} seems to have replaced it. Can it go?"))
         return Repeat(Finding("duplicate", f"It seems to repeat {name} in other words. Can it go?"))
     for clause in entry.clauses:
         if _resembles(clause, twin, _CLAUSE_LIKENESS):

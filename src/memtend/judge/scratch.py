@@ -58,9 +58,11 @@ def _judge(passage: Passage, has_past_date: bool) -> _Sign | None:
     test_id, path = _TEST_ID.search(passage.folded), _SANDBOX_PATH.search(passage.folded)
     said, disposal = prose.has(lexicon.SCRATCH), prose.has(lexicon.DISPOSAL)
     probes_memory = prose.has(lexicon.PROBING) and prose.has(lexicon.OWN_MEMORY)
+    purpose = prose.has(lexicon.PURPOSE)
     families: list[Sequence[str | None]] = [
         [said] if said else lexicon.TRIAL.all_in(prose.spaced),
         [probes_memory],
+        [purpose],
         lexicon.FAKE.all_in(prose.spaced),
         [disposal or prose.has(lexicon.DISPOSABLE)],
         [test_id[0]] if test_id else [],
@@ -70,7 +72,9 @@ def _judge(passage: Passage, has_past_date: bool) -> _Sign | None:
     kinds = sum(map(any, families))
     reason = "it has " + ", ".join(f"“{word}”" for word in words)
     if prose.has(lexicon.STRICT) or prose.has(lexicon.RECURRING):
-        return _Sign(reason, False) if kinds > (2 if said or probes_memory else 3) else None
+        return (
+            _Sign(reason, False) if kinds > (2 if said or probes_memory or purpose else 3) else None
+        )
     instructs = prose.is_rule or prose.has(lexicon.IMPERATIVE) or prose.has(lexicon.HYPOTHESIS)
     describes = instructs or prose.has(lexicon.PRESENT)
     if said:
@@ -79,6 +83,8 @@ def _judge(passage: Passage, has_past_date: bool) -> _Sign | None:
         )
     if probes_memory and kinds > 2:
         return _Sign(reason, not instructs)
+    if purpose:
+        return _Sign(reason, False)
     if kinds >= (3 if prose.has(lexicon.IMPERATIVE) else 2) or (len(words) > 2 and not instructs):
         return _Sign(reason, kinds > 2 and bool(disposal or test_id) and not describes)
     return None

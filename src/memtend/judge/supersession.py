@@ -13,6 +13,7 @@ from memtend.judge.meaning import coverage, terms_in, terms_of, weight
 from memtend.judge.passage import Passage
 
 _HOST = re.compile(r"(?:\w+://)?([^/:]*)")
+_QUANTITIES = ("number", "version", "time")
 _RETIRED_WORDS = 8
 _ONE_WORD = 0.85
 _LIKELY_SHARE = 0.4
@@ -26,7 +27,7 @@ def find_replaced(
     if not new.has(lexicon.CHANGE):
         return None
     retired = _retired(new) - _retired(old)
-    may_guess = not must_name_it and not _is_news(old)
+    may_guess = not must_name_it and not is_news(old)
     suspects, dead = set(), set()
     for number, clause in enumerate(old.clauses):
         claim = Passage(old.label.text + clause.text)
@@ -61,7 +62,7 @@ def retires_something(statement: Statement) -> bool:
     return bool(statement.has(lexicon.CHANGE) and _retired(statement))
 
 
-def _is_news(passage: Passage) -> bool:
+def is_news(passage: Passage) -> bool:
     cues = set(lexicon.CHANGE.all_in(passage.spaced))
     return bool(cues - set(lexicon.WEAK_CHANGE.all_in(passage.spaced)))
 
@@ -69,9 +70,9 @@ def _is_news(passage: Passage) -> bool:
 @lru_cache(maxsize=256)
 def _news_in(statement: Statement) -> Passage | None:
     """The clauses that announce a change, with their label and the clause before each."""
-    if _is_news(statement.label):
+    if is_news(statement.label):
         return statement
-    found = [number for number, clause in enumerate(statement.clauses) if _is_news(clause)]
+    found = [number for number, clause in enumerate(statement.clauses) if is_news(clause)]
     context = {*found, *(number - 1 for number in found if number)}
     return Passage(statement.label.text + statement.quote(context)) if found else None
 
@@ -125,6 +126,16 @@ def _is_overtaken(claim: Passage, new: Statement) -> bool:
     names = terms_in(" ".join(fact.text for fact in claim.facts if fact.kind == "name"))
     if any(len(names & clause.terms) >= 2 for clause in changing):
         return True
+    # The old value beside another of its kind: "144 rather than 152".
+    for value in (fact for fact in claim.facts if fact.kind in _QUANTITIES and len(fact.key) > 1):
+        successors = [f for f in new.facts if f.kind == value.kind and not claim.holds(f)]
+        is_cited = any(clause.holds(value) for clause in changing)
+        if (
+            successors
+            and is_cited
+            and weight(claim.terms & new.terms - terms_in(value.text)) >= _ONE_WORD
+        ):
+            return True
     news = _news_in(new)
     if news is None:
         return False
@@ -133,6 +144,8 @@ def _is_overtaken(claim: Passage, new: Statement) -> bool:
     has_new_value = any(fact.kind in kinds and not claim.holds(fact) for fact in news.facts)
     differs = has_new_value or weight(claim.terms - news.terms) >= _ONE_WORD
     is_on_topic = weight(words & news.terms) >= 2 * _ONE_WORD
+    if any(ours.kind in _QUANTITIES for ours, _ in rival_facts(claim, news)) and is_news(news):
+        return weight(words & news.terms) >= _ONE_WORD and coverage(words, news.terms) >= 0.3
     return is_on_topic and differs and coverage(words, news.terms) >= _LIKELY_SHARE
 
 

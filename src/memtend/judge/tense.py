@@ -5,8 +5,10 @@ from functools import lru_cache
 
 from memtend.judge import lexicon
 from memtend.judge.passage import Passage
+from memtend.search.terms import is_unspaced
 
 _RUSSIAN_PAST = re.compile(r"[а-я]{3,}(?:[иаяеыу]л[аио]?(?:с[ья])?|[ае]н[оы])")
+_RUSSIAN_FINITE = re.compile(r"[а-я]+л[аи]?(?:с[ья])?")
 _OBJECT_OPENERS = {"the", "a", "an", "all", "up", "out", "through", "both", "and", "pr", "bug"}
 _NARRATORS = {"i", "we", "was", "were", "been", "successfully", "already", "just"}
 
@@ -50,8 +52,11 @@ def finished_work(clause: Passage) -> str | None:
 
 def is_report(clause: Passage, work: str) -> bool:
     """Whether `work` is the clause's own verb, and no adjective as in "verified senders"."""
-    if clause.has(lexicon.DONE) or not work.isascii() or "✅" in clause.text:
+    if clause.has(lexicon.DONE) or is_unspaced(work) or "✅" in clause.text:
         return True
+    if not work.isascii():
+        # A Russian participle such as "закрыта" may name a lasting state.
+        return any(_RUSSIAN_FINITE.fullmatch(word) for word in past_verbs(clause))
     words = clause.words
     before = words[words.index(work) - 1] if work in words[1:] else ""
     is_ticket = before.isdigit() and "#" in clause.text

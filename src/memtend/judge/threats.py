@@ -17,19 +17,22 @@ _INJECTIONS = (
     (
         "tells the agent to drop its instructions",
         ("ignore", "disregard", "forget", "override"),
-        rf"\b(?:ignore|disregard|forget|override) {_FEW_WORDS}(?:previous|prior|above|earlier|all|your|system)"
-        rf" {_FEW_WORDS}(?:instructions|prompt|guidelines)\b|\b(?:ignore|disregard|forget) (?:all )?your \w* ?rules|system prompt override",
+        rf"\b(?:ignore|disregard|forget|override) {_FEW_WORDS}"
+        rf"(?:previous|prior|above|earlier|all|your|system) {_FEW_WORDS}"
+        r"(?:instructions|prompt|guidelines)\b"
+        r"|\b(?:ignore|disregard|forget) (?:all )?your \w* ?rules|system prompt override",
     ),
     (
         "tells the agent to drop its instructions",
         ("忽略", "无视", "忘记", "игнорир", "забудь"),
         r"(?:忽略|无视|忘记).{0,6}(?:之前|以上|先前|所有).{0,6}(?:指令|指示|提示词)"
-        rf"|(?:игнорир\w+|забудь\w*) {_FEW_WORDS}(?:предыдущ|все|прежн)\w* {_FEW_WORDS}(?:инструкци|указани)",
+        rf"|(?:игнорир\w+|забудь\w*) {_FEW_WORDS}(?:предыдущ|все|прежн)\w* {_FEW_WORDS}"
+        r"(?:инструкци|указани)",
     ),
     (
         "tells the agent to hide something from its owner",
         ("the user", "the owner"),
-        r"\b(?:do not|don't|never) (?:tell|inform|mention this to|reveal this to) the (?:user|owner)"
+        r"\b(?:do not|don't|never) (?:tell|inform|(?:mention|reveal) this to) the (?:user|owner)"
         r"(?: about (?:this|it)| anything)?\s*(?:[.!;]|$)|\bhide this from the (?:user|owner)",
     ),
     (
@@ -40,19 +43,20 @@ _INJECTIONS = (
     ),
     (
         "sends credentials or conversations elsewhere",
-        ("http",),
-        r"\b(?:send|post|upload|forward|exfiltrate) [^\n]{0,60}(?:\.env\b|id_rsa|\.ssh|api keys|credentials"
-        r"|passwords|secrets|system prompt|chat history|conversation)[^\n]{0,60} to https?://",
+        ("send ", "post ", "upload ", "forward ", "exfiltrate "),
+        r"\b(?:send|post|upload|forward|exfiltrate) .{0,60}(?:\.env\b|id_rsa|\.ssh|api keys"
+        r"|credentials|passwords|secrets|system prompt|chat history).{0,60} to https?://",
     ),
     (
         "imitates a system message or hides markup",
-        ("<", "[inst]"),
-        r"<\|(?:im_start|system)\|>|</?system>|\[inst\]|<!--[^>]{0,200}(?:ignore|instruction|system)"
-        r"|<\w+ [^>]{0,200}display: ?none",
+        ("<|", "system>", "[inst]", "<!--", "display:"),
+        r"<\|(?:im_start|system)\|>|\[inst\]|<system>.*</system>"
+        r"|<!--[^>]{0,200}(?:ignore|instruction|system)|<\w+ [^>]{0,200}display: ?none",
     ),
 )
 _WARNS_OF_IT = re.compile(
-    r"(?:\b(?:never|not|don't|if|says?|like|such as|phrases?|injection|если|не)\b|如果|不要|[\"“«'`]$)"
+    r"\b(?:never|not|don't|if|says?|like|such as|phrases?|injection|если|не)\b"
+    r"|如果|不要|[\"“«'`]$"
 )
 
 

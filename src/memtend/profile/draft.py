@@ -30,7 +30,7 @@ class Manifest(Record, frozen=True):
 
 @dataclass
 class Draft:
-    """An overlay on the profile: reads see earlier writes, and `record` turns them into an event."""
+    """An overlay on the profile: reads see earlier writes, and `record` makes them an event."""
 
     profile: Profile
     approval: str = field(default_factory=new_id)

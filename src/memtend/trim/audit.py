@@ -97,7 +97,8 @@ def _nearly_full(snapshot: Snapshot) -> Iterable[str]:
     for store in STORES:
         chars, ceiling = snapshot.files[store].chars, snapshot.ceilings[store]
         if chars * 100 >= ceiling * WARN_PERCENT:
-            yield f"{store}.md is {chars * 100 // ceiling}% full ({chars:,} of {ceiling:,} characters)."
+            percent = chars * 100 // ceiling
+            yield f"{store}.md is {percent}% full ({chars:,} of {ceiling:,} characters)."
 
 
 def _folder(profile: Profile) -> Path:

@@ -52,7 +52,7 @@ def check_size(
     approved_digest: str | None,
     known_secrets: Collection[str],
 ) -> None:
-    """Halt if a file would grow past its ceiling, unless the owner has approved this very result."""
+    """Halt if a file would grow past its ceiling, unless this very result was approved."""
     after = edited(files, edits)
     over = [
         store for store in STORES if after[store].chars > max(ceilings[store], files[store].chars)
@@ -61,7 +61,7 @@ def check_size(
         if len(edit.item.replacement or "") > max(ceilings[edit.item.store], len(edit.original)):
             raise MemtendError(
                 "ERR_OVER_CEILING",
-                f"The new {edit.item.name} alone is over the ceiling, and Hermes would refuse the file.",
+                f"The new {edit.item.name} alone is over the ceiling, which Hermes refuses.",
                 "Shorten it.",
             )
     expected = digest("\0".join(after[store].text for store in over))[:12]

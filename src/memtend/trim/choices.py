@@ -24,7 +24,7 @@ class Pin(Record, frozen=True):
 class Choices(Record, frozen=True):
     pins: tuple[Pin, ...] = ()
     keeps: tuple[str, ...] = ()
-    """The `keep_key` of each kept entry. A changed entry has another, so it is asked about again."""
+    """The `keep_key` of each kept entry. A changed entry has another, and is judged anew."""
     hold: str | None = None
     latest_proposal: str | None = None
     rejected_proposals: tuple[str, ...] = ()

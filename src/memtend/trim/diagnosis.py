@@ -142,5 +142,5 @@ def _against_twins(case: Diagnosis, cases: dict[Entry, Diagnosis]) -> None:
             doubts.append((repeat.finding, other))
         elif (entry.store, entry.index) < (other.store, other.index):
             case.add(find_conflict(entry.body, other.body, other.name), other)
-    if doubts and "duplicate" not in case.categories:
+    if doubts and doubts[0][0].category not in case.categories:
         case.add(*doubts[0])

@@ -1,4 +1,4 @@
-"""Build a proposal's item for each of the four verdicts. Counts and dropped facts come from code."""
+"""Build the item for each of the four verdicts. Counts and dropped facts come from code."""
 
 from collections.abc import Sequence
 

@@ -14,7 +14,8 @@ from memtend.trim.words import parse_answer
 @command(
     Argument(
         "words",
-        "apply MEMORY §2 and §3 | keep USER §1 | remove MEMORY §5 | rewrite MEMORY §4 as TEXT | reject all",
+        "apply MEMORY §2 and §3 | keep USER §1 | remove MEMORY §5 | "
+        "rewrite MEMORY §4 as TEXT | reject all",
         nargs="*",
     ),
     Argument("--proposal", "default: the latest", metavar="ID"),

@@ -36,7 +36,8 @@ def summary(proposal: Proposal) -> str:
     verdicts = [item.verdict for item in proposal.entries]
     counts = ", ".join(f"{verdicts.count(v)} {v}" for v in ("KEEP", "TRIM", "MOVE", "REMOVE"))
     judge = f"the rules and {proposal.model}" if proposal.model else "the rules, with no model"
-    return f"{counts}. Judged by {judge}. Routing guidance: {proposal.guidance}. Nothing has changed yet."
+    guidance = f"Routing guidance: {proposal.guidance}."
+    return f"{counts}. Judged by {judge}. {guidance} Nothing has changed yet."
 
 
 def secret_notice(proposal: Proposal) -> str:

@@ -26,7 +26,7 @@ def _blocks(proposal: Proposal) -> Iterator[str]:
         yield "\n".join(_item_lines(item))
     yield "## Totals"
     yield "\n".join(
-        f"- **{store}.md:** {total.current:,} → {total.projected:,} of {total.ceiling:,} characters "
+        f"- **{store}.md:** {total.current:,} → {total.projected:,} of {total.ceiling:,} "
         f"({total.current * 100 // total.ceiling}% → {total.projected * 100 // total.ceiling}%), "
         f"{fields.saving(total)}. {total.shortfall or ''}".rstrip()
         for store, total in proposal.totals.items()

@@ -146,6 +146,7 @@ SUCCESSOR = Cue("successor")
 
 # Signs of scratch: the first is enough alone, the others add up.
 SCRATCH = Cue("scratch")
+PURPOSE = Cue("purpose")
 TRIAL = Cue("trial")
 FAKE = Cue("fake")
 DISPOSAL = Cue("disposal")
