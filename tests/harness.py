@@ -26,6 +26,10 @@ DETAIL = (
 TOKEN = "gh" + "p_" + "Zq7Xk2Lm9Pw4Rt6Yv8Bn3Cd5Fg1Hj0Ks2Ae4"
 
 
+def skill_text(name, body, description="Does a thing."):
+    return f"---\nname: {name}\ndescription: {description}\n---\n\n{body}"
+
+
 @dataclass
 class Ran:
     status: int
@@ -56,6 +60,7 @@ class Home:
     def __init__(self, path: Path):
         self.path = path
         self.profile = Profile(path)
+        self.staged = 0
         (path / "memories").mkdir(parents=True, exist_ok=True)
 
     def file(self, store="MEMORY"):
@@ -76,8 +81,7 @@ class Home:
         return path
 
     def skill(self, name, body, description="Does a thing."):
-        head = f"---\nname: {name}\ndescription: {description}\n---\n\n"
-        return self.put(f"skills/{name}/SKILL.md", head + body)
+        return self.put(f"skills/{name}/SKILL.md", skill_text(name, body, description))
 
     def ceiling(self, memory, user=1375):
         self.put(
@@ -104,6 +108,25 @@ class Home:
 
     def apply(self, words, *flags):
         return self.run("trim", "apply", words, *flags)
+
+    def gate(self):
+        self.run("init")
+        return self
+
+    def stage(self, subsystem, origin="assistant_tool", **payload):
+        """Leave a record as Hermes does."""
+        self.staged += 1
+        record_id = f"{self.staged:08x}"[::-1]
+        record = {"id": record_id, "subsystem": subsystem, "action": payload.get("action")}
+        record |= {"summary": "", "origin": origin, "created_at": 1789e6 + self.staged}
+        self.put(f"pending/{subsystem}/{record_id}.json", json.dumps(record | {"payload": payload}))
+        return record_id
+
+    def pending(self, subsystem="memory"):
+        return self.run(subsystem, "pending").data["pending"]
+
+    def usage(self):
+        return json.loads((self.path / "skills/.usage.json").read_text())
 
     def theirs(self):
         """Every file that is not ours and not a lock, with its bytes."""

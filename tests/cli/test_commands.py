@@ -119,4 +119,4 @@ def test_the_demo_shows_every_verdict_and_leaves_nothing_behind():
     }
     assert steps["recall.hits"]["hits"]
     assert steps["undo.done"]["held"] == []
-    assert not os.path.exists(steps["audit.report"]["profile"])  # noqa: PTH110
+    assert not os.path.exists(steps["audit.report"]["profile"])

@@ -3,6 +3,7 @@
 import os
 
 import pexpect
+import pytest
 
 from tests.harness import HISTORY, MIXED, RULE, SCRATCH
 
@@ -24,16 +25,16 @@ def answer(child, *replies):
 
 def test_the_walk_goes_entry_by_entry(home):
     home.write(RULE, HISTORY, SCRATCH, MIXED, "The VPN is broken.", "lorem ipsum").propose()
-    assert answer(spawn(home, "trim", "apply"), "?", "a", "k", "r", "Short.", "d", "") == 0
+    assert answer(spawn(home, "trim", "apply"), "?", "a", "k", "e", "Short.", "d", "") == 0
     assert home.entries() == [RULE, SCRATCH, "Short.", "lorem ipsum"]
 
 
 def test_an_interrupted_walk_changes_nothing(home):
     home.write(HISTORY, SCRATCH).propose()
     child = spawn(home, "trim", "apply")
-    child.expect("inish > ")
+    child.expect("uit > ")
     child.sendline("a")
-    child.expect("inish > ")
+    child.expect("uit > ")
     child.sendintr()
     assert (answer(child), home.entries()) == (130, [HISTORY, SCRATCH])
 
@@ -53,3 +54,54 @@ def test_the_words_that_go_are_marked_with_and_without_colour(home):
     plain = spawn(home, "trim", "--force", NO_COLOR="1").read()
     assert "\x1b" not in plain
     assert "words cut:       Yesterday I restarted the exporter twice." in plain
+
+
+@pytest.mark.parametrize(
+    ("reply", "status", "written", "staged"), [("y", 0, 1, 0), ("n", 1, 0, 0), ("", 0, 0, 1)]
+)
+def test_a_memory_write_at_a_terminal_asks_inline(home, reply, status, written, staged):
+    home.write().gate()
+    assert answer(spawn(home, "memory", "add", RULE), reply) == status
+    assert (len(home.entries()), len(home.pending())) == (written, staged)
+
+
+def test_skill_and_background_writes_are_staged_even_at_a_terminal(home):
+    home.gate().skill("a", "One.")
+    assert "Staged" in spawn(home, "skills", "delete", "a").read()
+    assert "Staged" in spawn(home, "memory", "add", RULE, "--origin", "background_review").read()
+
+
+def press(child, *keys):
+    for key in keys:
+        child.expect(" > ")
+        child.send(key)
+    return answer(child)
+
+
+def test_review_takes_one_key_for_each_item_of_any_kind(home):
+    home.write(HISTORY).gate().propose()
+    home.write(HISTORY, "By hand.")
+    for text in ("Apples.", "Apples.", "Boats.", "Cars.", "Dunes.", "Elms."):
+        home.stage("memory", action="add", content=text)
+    child = spawn(home, "review", VISUAL="perl -pi -e s/Cars/Vans/")
+    assert press(child, "n", "a", "a", "a\n", "r", "e", "s", "q") == 0
+    assert home.entries() == ["By hand.", "Apples.", "Vans."]
+    assert [write["summary"][-6:] for write in home.pending()] == ["Dunes.", " Elms."]
+
+
+def test_review_shows_the_new_diff_when_the_target_changes_under_it(home):
+    home.write(RULE).gate().stage("memory", action="remove", old_text="Friday")
+    child = spawn(home, "review")
+    child.expect(" > ")
+    home.write(RULE + " Nor on a holiday.")
+    child.send("a")
+    child.expect("holiday")
+    assert (press(child, "s"), len(home.entries())) == (0, 1)
+
+
+def test_approving_all_clean_writes_never_applies_a_trim(home):
+    home.write(HISTORY).gate().propose()
+    for text in ("Apples.", "Boats."):
+        home.stage("memory", action="add", content=text)
+    assert press(spawn(home, "review"), "y", "q") == 0
+    assert home.entries() == [HISTORY, "Apples.", "Boats."]

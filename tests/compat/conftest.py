@@ -2,6 +2,8 @@ import json
 import os
 import subprocess
 import textwrap
+from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -15,18 +17,21 @@ def memory(action=None, target="memory", **arguments):
 
 
 @pytest.fixture
-def hermes():
+def hermes_python():
+    if python := os.environ.get("HERMES_PYTHON"):
+        return python
+    give_up = pytest.fail if os.environ.get("MEMTEND_REQUIRE_HERMES") else pytest.skip
+    return give_up("needs real Hermes: run `make test-hermes`")
+
+
+@pytest.fixture
+def hermes(hermes_python):
     """Run code in the real Hermes, on a profile. It reads `given` and sets `result`."""
-    python = os.environ.get("HERMES_PYTHON")
-    if not python:
-        (pytest.fail if os.environ.get("MEMTEND_REQUIRE_HERMES") else pytest.skip)(
-            "needs real Hermes: run `make test-hermes`"
-        )
 
     def run(home, code, given=None):
         script = f"{_PRELUDE}\n{textwrap.dedent(code)}\nprint(json.dumps(result))"
         done = subprocess.run(
-            [python, "-c", script],
+            [hermes_python, "-c", script],
             input=json.dumps(given),
             env={**os.environ, "HERMES_HOME": str(home.path)},
             capture_output=True,
@@ -37,3 +42,27 @@ def hermes():
         return json.loads(done.stdout.splitlines()[-1])
 
     return run
+
+
+@pytest.fixture
+def peer(hermes_python):
+    """Start a real Hermes on a profile, and call the functions of peer.py in it."""
+    with ExitStack() as running:
+
+        def start(home):
+            process = subprocess.Popen(
+                [hermes_python, Path(__file__).with_name("peer.py")],
+                env={**os.environ, "HERMES_HOME": str(home.path)},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                text=True,
+            )
+            running.enter_context(process)
+
+            def call(*request):
+                print(json.dumps(request), file=process.stdin, flush=True)
+                return json.loads(process.stdout.readline())
+
+            return call
+
+        yield start

@@ -5,10 +5,9 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from itertools import takewhile
 
 from memtend.cli.output import Output
-from memtend.cli.parser import dispatch
+from memtend.cli.parser import dispatch, split_options
 from memtend.core.errors import MemtendError, storage_error
 
 _INTERRUPTED = 130
@@ -17,7 +16,7 @@ _OBJECTS_PER_COLLECTION = 200_000
 
 def run(arguments: Sequence[str]) -> int:
     # Read here, so that even a call that does not parse is answered in JSON.
-    flags = set(takewhile(lambda word: word != "--", arguments))
+    flags = set(split_options(arguments)[0])
     output = Output(json=bool({"--json", "--dense"} & flags), dense="--dense" in flags)
     try:
         result = dispatch(arguments)

@@ -13,8 +13,9 @@ PARTLY_DONE = 3
 
 
 class Call(NamedTuple):
-    """The options that every command takes."""
+    """The command's name, and the options that every command takes."""
 
+    name: str
     home: Path | None
     now: datetime
     json: bool

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import msgspec
 
 from memtend.cli.call import Result
-from memtend.cli.page import Page
+from memtend.cli.page import Page, diff_page
 from memtend.core.errors import MemtendError
 
 
@@ -46,13 +46,6 @@ class Output:
             print(json.dumps(_without_nulls(envelope), separators=(",", ":")), flush=True)
         else:
             print(json.dumps(envelope, indent=2), flush=True)
-
-
-def diff_page(diff: str) -> Page:
-    page = Page()
-    for line in diff.split("\n"):
-        page.line((line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")))
-    return page
 
 
 def _without_nulls(value: object) -> object:

@@ -76,6 +76,22 @@ def gauge(chars: int, ceiling: int) -> list[Span]:
     return [("█" * filled, colour), ("░" * (_GAUGE_CELLS - filled), "dim"), figures]
 
 
+def diff_page(diff: str) -> Page:
+    page = Page()
+    for line in diff.split("\n") if diff else ():
+        is_header = line.startswith(("--- a/", "--- /", "+++ b/", "+++ /", "@@"))
+        colour = "dim" if is_header else {"+": "green", "-": "red"}.get(line[:1], "")
+        page.line((line[1:], colour), label=(line[:1], colour))
+    return page
+
+
+def age(seconds: float) -> str:
+    for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if (count := int(seconds // size)) > 0:
+            return f"{count} {unit}{'s' * (count > 1)}"
+    return "under a minute"
+
+
 def _parts(span: Span) -> tuple[str, str]:
     text, style = (span, "") if isinstance(span, str) else span
     return show_invisible(text), style

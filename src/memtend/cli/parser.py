@@ -19,6 +19,35 @@ COMMANDS = {
     "trim": ("trim.trim", "Propose a verdict for every entry. Changes neither file."),
     "trim show": ("trim.show", "Print a saved proposal again."),
     "trim apply": ("apply.apply", "Answer a proposal; with no words, entry by entry."),
+    "init": ("config.init", "Prepare a profile, and turn the write gate on."),
+    "status": ("status.status", "Show how full memory is, what waits, and what drifted."),
+    "review": ("review.review", "Go through all that waits for you."),
+    "memory list": ("memory.list_", "Show the entries."),
+    "memory add": ("memory.add", "Add an entry, through the gate."),
+    "memory replace": ("memory.replace", "Replace a whole entry, through the gate."),
+    "memory remove": ("memory.remove", "Remove an entry, through the gate."),
+    "memory batch": ("memory.batch", "Make several changes, all or none, through the gate."),
+    "skills create": ("skills.create", "Create a skill, through the gate."),
+    "skills edit": ("skills.edit", "Replace a SKILL.md, through the gate."),
+    "skills patch": ("skills.patch", "Replace a piece of a skill, through the gate."),
+    "skills write-file": ("skills.write_file", "Write a skill's asset, through the gate."),
+    "skills remove-file": ("skills.remove_file", "Remove a skill's asset, through the gate."),
+    "skills delete": ("skills.delete", "Archive or delete a skill, through the gate."),
+    **{
+        f"{subsystem} {verb}": (f"pending.{verb}", summary)
+        for subsystem in ("memory", "skills")
+        for verb, summary in {
+            "pending": "List the staged writes, with their warnings.",
+            "diff": "Show exactly what a staged write would do.",
+            "approve": "Apply staged writes.",
+            "reject": "Drop staged writes.",
+        }.items()
+    },
+    "drift": ("drift.drift", "Show changes that did not pass through memtend."),
+    "drift accept": ("drift.accept", "Let outside changes stand."),
+    "drift revert": ("drift.revert", "Put back what was there before them."),
+    "config get": ("config.get", "Show a setting of the profile."),
+    "config set": ("config.set_", "Change a setting, and keep the file's comments."),
     "recall": ("recall.recall", "Find text that has left memory."),
     "log": ("log.log", "Show the history of changes, newest first."),
     "undo": ("undo.undo", "Reverse a change, and keep what was written since."),
@@ -26,6 +55,7 @@ COMMANDS = {
     "unpin": ("pin.unpin", "Lift a pin or a remembered keep."),
     "hold": ("hold.hold", "Make trim skip while a migration is in flight."),
 }
+_TEXT_FLAGS = ("--find", "--replace", "--reason")
 _ABOUT = "Keep an AI agent's memory healthy. It proposes, you decide, and all can be undone."
 
 
@@ -37,10 +67,11 @@ class _Parser(argparse.ArgumentParser):
 
 def dispatch(arguments: Sequence[str]) -> Result | None:
     """Run the command. None if all that was asked for was help."""
-    end = arguments.index("--") if "--" in arguments else len(arguments)
-    common, words = _common_parser().parse_known_args(arguments[:end])
-    words += arguments[end:]
-    name = next((n for n in (" ".join(words[:2]), *words[:1]) if n in COMMANDS), None)
+    options, rest = split_options(arguments)
+    common, words = _common_parser().parse_known_args(options)
+    words += rest
+    spellings = (" ".join(words[:2]).replace("_", "-"), *words[:1])
+    name = next((spelling for spelling in spellings if spelling in COMMANDS), None)
     if name is None:
         _answer_without_command(words)
         return None
@@ -48,7 +79,18 @@ def dispatch(arguments: Sequence[str]) -> Result | None:
     chosen = command_parser(name).parse_intermixed_args(words[len(name.split()) :])
     now = clock.now() if common.now is None else clock.parse_time(common.now)
     own = {argument.name: getattr(chosen, argument.name) for argument in command.arguments}
-    return command.run(Call(common.home, now, common.json or common.dense), **own)
+    return command.run(Call(name, common.home, now, common.json or common.dense), **own)
+
+
+def split_options(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """What stands before `--`, and the rest. Free text is tied to its flag, as it may look like one."""
+    options, words = list[str](), iter(arguments)
+    for word in words:
+        if word == "--":
+            return options, [word, *words]
+        value = next(words, None) if word in _TEXT_FLAGS else None
+        options.append(word if value is None else f"{word}={value}")
+    return options, []
 
 
 def command_parser(name: str) -> argparse.ArgumentParser:
@@ -84,8 +126,10 @@ def _common_parser() -> argparse.ArgumentParser:
 
 def _answer_without_command(words: Sequence[str]) -> None:
     group = [name for name in COMMANDS if words and name.startswith(f"{words[0]} ")]
+    families = [name.split()[0] for name in COMMANDS]
+    ordered = sorted(COMMANDS, key=lambda name: families.index(name.split()[0]))
     width = max(map(len, COMMANDS)) + 2
-    listing = "\n".join(f"  {name:<{width}}{COMMANDS[name][1]}" for name in group or COMMANDS)
+    listing = "\n".join(f"  {name:<{width}}{COMMANDS[name][1]}" for name in group or ordered)
     parser = _Parser(
         "memtend",
         usage="memtend COMMAND [options]",

@@ -58,20 +58,33 @@ def staging_path(path: Path) -> Path:
 def stage(staged: Path, path: Path, data: bytes, mode: int | None = None) -> None:
     """Write the next content of `path` to `staged`, with the mode and owner that `path` has."""
     make_folder(staged.parent)
-    exists = path.exists()
-    if mode is None:
-        mode = stat.S_IMODE(path.stat().st_mode) if exists else PRIVATE_FILE
     with open(staged, "xb", opener=open_private) as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
-    copy_owner(path if exists else staged.parent, staged)
-    staged.chmod(mode)
+    copy_owner(path if path.exists() else staged.parent, staged)
+    staged.chmod(mode or mode_of(path) or PRIVATE_FILE)
 
 
 def land(staged: Path, path: Path) -> None:
     staged.replace(path.resolve())
     sync_folder(staged.parent)
+
+
+def mode_of(path: Path) -> int | None:
+    try:
+        return stat.S_IMODE(path.stat().st_mode)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def remove_empty(folder: Path, root: Path) -> None:
+    """The folders in and around `folder`, below `root`, that hold no file."""
+    inside = [Path(top) for top, _, _ in os.walk(folder, topdown=False)]
+    for empty in (*inside, *folder.parents):
+        if root in empty.parents:
+            with suppress(OSError):
+                empty.rmdir()
 
 
 def make_folder(folder: Path) -> None:

@@ -38,6 +38,30 @@ def decode(data: bytes, path: Path) -> str:
     )
 
 
+def readable(data: bytes | None) -> str | None:
+    """A file's text for showing. Anything else is described, so that a change to it still shows."""
+    try:
+        return None if data is None else decode(data, Path())
+    except MemtendError:
+        return f"(not text: {len(data or b''):,} bytes, SHA-256 {digest(data or b'')})"
+
+
+def encode_like(text: str, original: bytes) -> bytes:
+    """As UTF-8, with the line ends and byte-order mark that the file had."""
+    if uses_crlf(original):
+        text = text.replace("\n", "\r\n")
+    return text.encode("utf-8-sig" if original.startswith(codecs.BOM_UTF8) else "utf-8")
+
+
+def uses_crlf(data: bytes) -> bool:
+    return data.count(b"\r\n") * 2 > data.count(b"\n")
+
+
+def printable(name: str) -> str:
+    """A file name or an argument may hold bytes that are not text."""
+    return name.encode(errors="replace").decode()
+
+
 def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

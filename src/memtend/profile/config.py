@@ -18,7 +18,7 @@ from memtend.profile.env_file import read_env
 from memtend.profile.home import Profile, Store
 
 DEFAULT_CEILINGS: Mapping[Store, int] = {"MEMORY": 2200, "USER": 1375}
-_CEILING_KEYS: Mapping[Store, str] = {
+CEILING_KEYS: Mapping[Store, str] = {
     "MEMORY": "memory.memory_char_limit",
     "USER": "memory.user_char_limit",
 }
@@ -33,6 +33,8 @@ _VARIABLE = re.compile(r"\$\{([^}]+)\}")
 class Config:
     profile: Profile
     values: Mapping[str, object] = field(default_factory=dict)
+    error: MemtendError | None = None
+    """Why the file could not be read."""
 
     def get(self, key: str) -> object:
         value: object = self.values
@@ -41,12 +43,14 @@ class Config:
         return self._expand(value) if isinstance(value, str) else value
 
     def ceiling(self, store: Store) -> int:
-        value = self.get(_CEILING_KEYS[store])
+        if self.error:
+            raise self.error
+        value = self.get(CEILING_KEYS[store])
         if value is None:
             return DEFAULT_CEILINGS[store]
         digits = str(value).strip().removesuffix(".0")
         if not re.fullmatch(r"[0-9]{1,12}", digits) or int(digits) == 0:
-            raise self._invalid(_CEILING_KEYS[store], "a whole number above zero, such as 2200")
+            raise self._invalid(CEILING_KEYS[store], "a whole number above zero, such as 2200")
         return int(digits)
 
     def is_loaded(self, store: Store) -> bool:
@@ -58,7 +62,7 @@ class Config:
         value = self.get("skills.external_dirs")
         names = value if isinstance(value, list) else [value]
         expanded = (self._expand(name.strip()) for name in names if isinstance(name, str))
-        return [self.profile.home / os.path.expanduser(name) for name in expanded if name]  # noqa: PTH111
+        return [self.profile.home / os.path.expanduser(name) for name in expanded if name]
 
     def disabled_skills(self) -> set[str]:
         value = self.get("skills.disabled")
@@ -96,6 +100,14 @@ def config_path(profile: Profile) -> Path:
 def read_config(profile: Profile) -> Config:
     path = config_path(profile)
     return Config(profile, parse_config(read_text(path, limits.CONFIG_BYTES) or "", path))
+
+
+def read_config_or_defaults(profile: Profile) -> Config:
+    """For work that is safe without the settings. Asking this one for a ceiling still fails."""
+    try:
+        return read_config(profile)
+    except MemtendError as error:
+        return Config(profile, error=error)
 
 
 def parse_config(text: str, path: Path) -> Mapping[str, object]:

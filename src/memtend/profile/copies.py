@@ -1,9 +1,10 @@
 """Exact copies of what we changed, named by their hash. Rollback, undo and recall read them."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from memtend.core import limits
-from memtend.core.files import read_bytes, write_atomically
+from memtend.core.files import copy_owner, make_folder, open_private, read_bytes, write_atomically
 from memtend.core.records import FORMAT
 from memtend.core.text import digest
 from memtend.profile.home import Profile
@@ -19,6 +20,15 @@ def save_copy(profile: Profile, data: bytes) -> str:
     if stored_copy(profile, key) != data:
         write_atomically(copy_path(profile, key), data)
     return key
+
+
+def jot_copy(profile: Profile, key: str, data: bytes) -> None:
+    """Save without waiting for the disk, for copies by the hundred. A torn one fails its hash."""
+    path = copy_path(profile, key)
+    make_folder(path.parent)
+    with suppress(FileExistsError), open(path, "xb", opener=open_private) as file:
+        file.write(data)
+        copy_owner(path.parent, path)
 
 
 def stored_copy(profile: Profile, key: str) -> bytes | None:

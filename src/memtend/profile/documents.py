@@ -15,8 +15,8 @@ from memtend.profile.home import STORES, Profile
 
 NOTES_FOLDER = "notes"
 _NOTE_FOLDERS = (NOTES_FOLDER, "topics", "memory", "memories")
-_ASSET_FOLDERS = {"references", "templates", "scripts", "assets"}
-_NEVER_SCANNED = {
+ASSET_FOLDERS = {"references", "templates", "scripts", "assets"}
+NEVER_SCANNED = {
     *(".git", ".github", ".hub", ".archive", ".venv", "venv", "node_modules", "site-packages"),
     *("__pycache__", ".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
 }
@@ -63,30 +63,32 @@ def skill_name(path: Path, text: str) -> str:
 
 def skill_files(profile: Profile, config: Config) -> Iterator[Path]:
     for root in (profile.home / "skills", *config.external_skill_folders()):
-        yield from (folder / "SKILL.md" for folder, names in _walk(root) if "SKILL.md" in names)
+        yield from (
+            Path(folder, "SKILL.md") for folder, names in walk_folders(root) if "SKILL.md" in names
+        )
 
 
 def _note_files(profile: Profile) -> Iterator[Path]:
     stores = {profile.memory_path(store) for store in STORES}
     for root in _NOTE_FOLDERS:
-        for folder, names in _walk(profile.home / root):
-            paths = (folder / name for name in sorted(names) if name.lower().endswith(".md"))
+        for folder, names in walk_folders(profile.home / root):
+            paths = (Path(folder, name) for name in sorted(names) if name.lower().endswith(".md"))
             yield from (path for path in paths if path not in stores and path.name != "SKILL.md")
 
 
-def _walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
-    """Follow symlinks as Hermes does, but enter no folder twice."""
+def walk_folders(root: Path, *, with_assets: bool = False) -> Iterator[tuple[str, list[str]]]:
+    """Follow symlinks as Hermes does, but enter no folder twice. Plain strings, for speed."""
     visited: set[tuple[int, int]] = set()
-    for top, subfolders, names in os.walk(root, followlinks=True):
-        folder = Path(top)
-        status = folder.stat()
+    deepest = str(root).count(os.sep) + limits.FOLDER_DEPTH
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        status = os.stat(folder)
         identity = (status.st_dev, status.st_ino)
-        if identity in visited or len(folder.parts) - len(root.parts) > limits.FOLDER_DEPTH:
+        if identity in visited or folder.count(os.sep) > deepest:
             subfolders.clear()
             continue
         visited.add(identity)
-        skipped = _NEVER_SCANNED | _ASSET_FOLDERS if "SKILL.md" in names else _NEVER_SCANNED
-        subfolders[:] = sorted(set(subfolders) - skipped)
+        skipped = ASSET_FOLDERS if "SKILL.md" in names and not with_assets else set()
+        subfolders[:] = sorted(set(subfolders) - NEVER_SCANNED - skipped)
         yield folder, names
 
 

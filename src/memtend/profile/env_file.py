@@ -23,4 +23,10 @@ def read_env(profile: Profile) -> dict[str, str]:
 
 
 def credentials(profile: Profile) -> list[str]:
-    return [value for name, value in read_env(profile).items() if _SECRET_NAME.search(name.upper())]
+    """Not the paths in variables such as SSH_KEY."""
+    values = (value for name, value in read_env(profile).items() if is_secret_name(name))
+    return [value for value in values if not value.startswith(("/", "~/", "./", "$"))]
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name.upper()))

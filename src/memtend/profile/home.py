@@ -45,7 +45,7 @@ class Profile:
 def locate(home: Path | None = None) -> Profile:
     """The profile that was asked for, else the one that the `hermes` command would use."""
     if named := home or os.environ.get("HERMES_HOME", "").strip():
-        folder = Path(os.path.abspath(os.path.expanduser(named)))  # noqa: PTH100, PTH111
+        folder = Path(os.path.abspath(os.path.expanduser(named)))
         if not folder.is_dir():
             raise _not_found(f"The profile folder {folder} does not exist or is not a folder.")
         if (folder / "MEMORY.md").is_file() and folder.name == "memories":

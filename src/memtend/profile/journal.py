@@ -32,6 +32,7 @@ class _Journal(Record, frozen=True):
     head: ledger.Head
     ledger_size: int
     needles: tuple[str, ...]
+    emptied: dict[str, str]
     is_staged: bool = False
 
 
@@ -44,18 +45,20 @@ def commit(draft: Draft) -> list[ledger.Event]:
     events, head = ledger.chain(profile, draft.events)
     for data in draft.copies.values():
         save_copy(profile, data)
+    changes = {change.path: change for change in draft.net_changes()}
     journal = _Journal(
         steps=tuple(
             _Step(change, files.staging_path(profile.home / change.path).name)
-            for change in draft.net_changes()
+            for change in changes.values()
         ),
         events=tuple(
-            (event, tuple(change.path for change in manifest.files))
+            (event, tuple(file.path for file in manifest.files if file.path in changes))
             for event, manifest in zip(events, draft.manifests, strict=True)
         ),
         head=head,
         ledger_size=ledger.ledger_size(profile),
         needles=tuple(draft.needles),
+        emptied=draft.emptied,
     )
     save_record(journal_path(profile), journal)
     try:
@@ -82,6 +85,8 @@ def settle(profile: Profile) -> None:
         journal = _unwind(profile, journal)
     for step in journal.steps:
         _staged(profile, step).unlink(missing_ok=True)
+    for folder, root in journal.emptied.items():
+        files.remove_empty(profile.home / folder, profile.home / root)
     if ledger.stored_head(profile) == journal.head:
         purge(profile, journal.needles, spare=journal_path(profile))
     journal_path(profile).unlink()

@@ -40,6 +40,11 @@ class Event(Record, frozen=True):
     manifest: str | None = None
     """The copy that lists the changed files. A note's name can give away what it says."""
     undoes: str | None = None
+    pending: str | None = None
+    """The id of the staged write that was decided."""
+    origin: str | None = None
+    reason: str | None = None
+    edited: bool = False
     governor: str = "none"
     prev: str | None = None
     hash: str = ""
@@ -110,11 +115,11 @@ def event_line(event: Event) -> bytes:
     return msgspec.json.encode(_fields(event)) + b"\n"
 
 
-def read_events(profile: Profile) -> list[Event]:
+def read_events(profile: Profile, offset: int = 0) -> list[Event]:
     """Oldest first. A damaged line hides no other; `first_break` reports it."""
     decoder = msgspec.json.Decoder(Event)
     events = []
-    for _, line in _lines(profile):
+    for _, line in _lines(profile, offset):
         try:
             events.append(decoder.decode(line))
         except (ValueError, RecursionError):
@@ -151,9 +156,12 @@ def first_break(profile: Profile) -> str | None:
     return None if reached == head else "its last event is not the one that its head names"
 
 
-def _lines(profile: Profile) -> list[tuple[int, bytes]]:
-    path = ledger_path(profile)
-    lines = path.read_bytes().splitlines() if path.exists() else []
+def _lines(profile: Profile, offset: int = 0) -> list[tuple[int, bytes]]:
+    if not ledger_size(profile):
+        return []
+    with ledger_path(profile).open("rb") as file:
+        file.seek(offset)
+        lines = file.read().splitlines()
     return [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
 
 

@@ -1,13 +1,14 @@
 """MEMORY.md and USER.md: read as people save them, written as Hermes expects them."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 from memtend.core import limits
 from memtend.core.files import read_bytes
-from memtend.core.text import decode, encoding_of, is_storable
+from memtend.core.text import decode, encoding_of, is_storable, uses_crlf
 from memtend.profile.home import Profile, Store
 
 DELIMITER = "\n§\n"
@@ -29,6 +30,17 @@ class MemoryFile:
     misreadings: tuple[str, ...] = ()
     """How Hermes reads the stored bytes differently."""
 
+    line_end: str = field(default="\n", compare=False)
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """All that the agent reads."""
+        return (self.title, *self.entries) if self.title else self.entries
+
+    @property
+    def data(self) -> bytes:
+        return self.text.replace("\n", self.line_end).encode()
+
     @property
     def text(self) -> str:
         return "\n\n".join(filter(None, (self.title, DELIMITER.join(self.entries))))
@@ -40,12 +52,18 @@ class MemoryFile:
     def with_entries(self, entries: Iterable[str]) -> "MemoryFile":
         return replace(self, entries=tuple(entries), misreadings=())
 
+    def with_parts(self, parts: Sequence[str]) -> "MemoryFile":
+        has_title = bool(parts) and _split_title(f"{parts[0]}\n\nentry")[0] == parts[0]
+        title, entries = (parts[0], parts[1:]) if has_title else ("", parts)
+        return replace(self.with_entries(entries), title=title)
+
 
 def read_memory(profile: Profile, store: Store) -> MemoryFile:
     path = profile.memory_path(store)
     return parse_memory(read_bytes(path, limits.MEMORY_FILE_BYTES), path)
 
 
+@lru_cache(maxsize=8)
 def parse_memory(data: bytes | None, path: Path) -> MemoryFile:
     if not data:
         return MemoryFile()
@@ -53,7 +71,9 @@ def parse_memory(data: bytes | None, path: Path) -> MemoryFile:
     title, body = _split_title(text)
     chunks = [chunk.strip() for chunk in _DELIMITER_LINE.split(body)]
     parts = [part.strip() for chunk in chunks for part in _split_prefixed(chunk, len(chunks) == 1)]
-    memory = MemoryFile(tuple(filter(None, parts)), title)
+    memory = MemoryFile(
+        tuple(filter(None, parts)), title, line_end="\r\n" if uses_crlf(data) else "\n"
+    )
     return replace(memory, misreadings=tuple(_misreadings(memory, text, encoding_of(data))))
 
 

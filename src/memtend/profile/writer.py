@@ -11,10 +11,12 @@ import msgspec
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.locks import locked
 from memtend.profile import governor, journal
+from memtend.profile.baseline import ensure_baseline
 from memtend.profile.config import read_config
 from memtend.profile.draft import Draft
 from memtend.profile.home import STORES, Profile, locate
 from memtend.profile.ledger import Event
+from memtend.profile.usage import usage_path
 
 T = TypeVar("T")
 
@@ -37,8 +39,13 @@ def open_profile(home: Path | None = None) -> Profile:
 
 def change(profile: Profile, edit: Callable[[Draft], T]) -> Written[T]:
     """Run `edit` on live state under the locks, then land all that it recorded, or nothing."""
-    hook = read_config(profile).governor_hook()
+    hook, warnings = [], []
+    try:
+        hook = read_config(profile).governor_hook()
+    except MemtendError as error:
+        warnings.append(f"{error.message} If it names a governor hook, that was not told.")
     with exclusive(profile):
+        ensure_baseline(profile)
         draft = Draft(profile)
         result = edit(draft)
         status = governor.UNCONFIRMED if hook else governor.NONE
@@ -47,17 +54,19 @@ def change(profile: Profile, edit: Callable[[Draft], T]) -> Written[T]:
     # Outside the locks: a slow hook must not stall the agent, and a hook may call memtend.
     if hook and events:
         return _tell_governor(profile, hook, result, events)
-    return Written(result, tuple(events), ())
+    return Written(result, tuple(events), tuple(warnings if events else ()))
 
 
 @contextmanager
 def exclusive(profile: Profile) -> Iterator[None]:
-    """Shut out other memtend processes and Hermes's memory tool."""
+    """Shut out other memtend processes and Hermes's memory tool and usage counters."""
     try:
         with ExitStack() as locks:
             locks.enter_context(own_files(profile))
             for store in STORES:
                 locks.enter_context(locked(profile.memory_path(store).with_suffix(".md.lock")))
+            if (usage := usage_path(profile)).parent.is_dir():
+                locks.enter_context(locked(usage.with_suffix(".json.lock")))
             journal.settle(profile)
             yield
     except OSError as error:
@@ -82,8 +91,7 @@ def _tell_governor(
     ]
     receipts = Draft(profile, approval=events[0].approval)
     for event in told:
-        receipt = receipts.record(governor.RECEIPT, event.id)
-        receipts.events[-1] = msgspec.structs.replace(receipt, governor=event.governor)
+        receipts.record(governor.RECEIPT, event.id, governor=event.governor)
     try:
         with exclusive(profile):
             journal.commit(receipts)

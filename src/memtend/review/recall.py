@@ -5,6 +5,7 @@ from datetime import datetime
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import is_storable
+from memtend.gate.drift import vanished_entries
 from memtend.judge.secrets import redact
 from memtend.profile.copies import stored_copy
 from memtend.profile.env_file import credentials
@@ -17,7 +18,7 @@ class Hit(Record, frozen=True):
     text: str
     source: str
     removed_at: datetime
-    event: str
+    event: str | None
 
 
 class Recall(Record, frozen=True):
@@ -32,14 +33,19 @@ def recall(profile: Profile, query: str, limit: int = 10) -> Recall:
             'Try: memtend recall "staging port"',
         )
     known = credentials(profile)
-    hits: dict[str, Hit] = {}
+    places: dict[str, tuple[str, datetime, str | None]] = {}
     for event in reversed(read_events(profile)):
         for entry in event.entries:
-            key = entry.before
-            if key and key not in hits and (data := stored_copy(profile, key)) is not None:
-                # Redacted before the search, so that a query cannot probe for a secret.
-                text = redact(data.decode(errors="replace"), known)
-                source = f"{event.target} §{entry.index} ({entry.verdict or event.action})"
-                hits[key] = Hit(text, source, event.at, event.id)
-    found = list(hits.values())
-    return Recall(tuple(found[at] for at in rank(query, [hit.text for hit in found], limit)))
+            source = f"{event.target} §{entry.index} ({entry.verdict or event.action})"
+            if entry.before:
+                places.setdefault(entry.before, (source, event.at, event.id))
+    for key, sighting in vanished_entries(profile).items():
+        source = f"{sighting.store} §{sighting.index} (removed outside memtend)"
+        places.setdefault(key, (source, sighting.at, None))
+    # Redacted before the search, so that a query cannot probe for a secret.
+    hits = [
+        Hit(redact(data.decode(errors="replace"), known), *place)
+        for key, place in places.items()
+        if (data := stored_copy(profile, key)) is not None
+    ]
+    return Recall(tuple(hits[at] for at in rank(query, [hit.text for hit in hits], limit)))

@@ -20,9 +20,10 @@ from memtend.profile.memory_file import MemoryFile
 from memtend.profile.writer import change
 from memtend.trim import batch
 from memtend.trim.choices import Choices, keep_key, read_choices, update_choices
+from memtend.trim.progress import applied_names
 from memtend.trim.proposal import Item, Proposal, Verdict
 from memtend.trim.rewrites import unsafe_text
-from memtend.trim.snapshot import entry_name, take_snapshot
+from memtend.trim.snapshot import take_snapshot
 from memtend.trim.survivors import ARCHIVE, remote_problem
 from memtend.trim.words import Answer, Decision
 
@@ -117,18 +118,6 @@ def apply_answer(
         governor=max((event.governor for event in written.events), default=None),
         warnings=written.warnings,
     )
-
-
-def applied_names(profile: Profile, proposal: Proposal) -> set[str]:
-    """The proposal's entries that an earlier round applied, and no undo has put back."""
-    events = ledger.standing(ledger.read_events(profile))
-    return {
-        entry_name(store, entry.index)
-        for event in events
-        for store in STORES
-        if event.proposal == proposal.id and event.target == store and not event.undoes
-        for entry in event.entries
-    }
 
 
 def _as_decided(item: Item, decision: Decision, secrets: frozenset[str]) -> Item:

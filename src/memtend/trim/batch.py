@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import decode, digest, encoding_of
-from memtend.judge.diff import redacted_diff
+from memtend.judge.diff import entries_diff
 from memtend.profile.draft import Draft
 from memtend.profile.home import STORES, Store
 from memtend.profile.memory_file import MemoryFile
@@ -71,7 +71,7 @@ def check_size(
         f"{s}.md to {after[s].chars:,} of {ceilings[s]:,} characters" for s in over
     )
     diff = "\n".join(
-        redacted_diff(files[store].text, after[store].text, f"{store}.md", known_secrets)
+        entries_diff(files[store].entries, after[store].entries, f"{store}.md", known_secrets)
         for store in over
     )
     raise MemtendError(

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from memtend.core.records import Record, load_record, save_record
+from memtend.core.text import printable
 from memtend.judge.meaning import coverage, terms_in
 from memtend.judge.secrets import redact
 from memtend.profile.home import Profile, Store
@@ -54,7 +55,7 @@ def update_choices(profile: Profile, update: Callable[[Choices], Choices]) -> Ch
 
 def set_hold(profile: Profile, reason: str | None) -> str | None:
     """Pause trim proposals for a migration, or with None resume them."""
-    stored = reason and redact(reason.encode(errors="replace").decode())
+    stored = reason and redact(printable(reason))
     return update_choices(profile, lambda choices: replace(choices, hold=stored)).hold
 
 

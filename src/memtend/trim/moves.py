@@ -90,7 +90,7 @@ def project_destination(entry: Entry) -> str | None:
     for fact in entry.body.facts:
         if fact.kind == "path" and fact.key.startswith(("/", "~/")) and ".." not in fact.key:
             folder = Path(fact.key).expanduser()
-            if os.path.exists(folder / ".git"):  # noqa: PTH110 (Path.exists can raise)
+            if os.path.exists(folder / ".git"):
                 return (folder / _PROJECT_NOTE).as_posix()
     return None
 

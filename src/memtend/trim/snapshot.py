@@ -70,13 +70,8 @@ def take_snapshot(profile: Profile, now: datetime) -> Snapshot:
         ceilings = {store: config.ceiling(store) for store in STORES}
         warnings.append(f"{error.message} Hermes's default ceilings are used instead.")
     documents, unreadable = read_documents(profile, config)
-    texts = [text for store in STORES for text in files[store].entries]
-    secrets = frozenset(credentials(profile)).union(*map(secret_values, texts))
-    entries = tuple(
-        _entry(store, index, text, secrets)
-        for store in STORES
-        for index, text in enumerate(files[store].entries, 1)
-    )
+    secrets = _secrets_in(profile, files)
+    entries = _entries(files, secrets)
     return Snapshot(
         profile,
         now,
@@ -87,6 +82,24 @@ def take_snapshot(profile: Profile, now: datetime) -> Snapshot:
         tuple(documents),
         secrets,
         (*warnings, *unreadable),
+    )
+
+
+def read_entries(profile: Profile) -> tuple[Entry, ...]:
+    files = {store: read_memory(profile, store) for store in STORES}
+    return _entries(files, _secrets_in(profile, files))
+
+
+def _secrets_in(profile: Profile, files: Mapping[Store, MemoryFile]) -> frozenset[str]:
+    texts = (text for file in files.values() for text in file.parts)
+    return frozenset(credentials(profile)).union(*map(secret_values, texts))
+
+
+def _entries(files: Mapping[Store, MemoryFile], secrets: frozenset[str]) -> tuple[Entry, ...]:
+    return tuple(
+        _entry(store, index, text, secrets)
+        for store in STORES
+        for index, text in enumerate(files[store].entries, 1)
     )
 
 

@@ -1,22 +1,25 @@
+import msgspec
+
 from memtend.cli.call import Call, Result, command
-from memtend.cli.page import Page, gauge
+from memtend.cli.page import Page
+from memtend.cli.views.overview import backlog_page, drift_page, stores_page
+from memtend.review.waiting import Overview, overview
 from memtend.trim import audit as workflow
 from memtend.trim.snapshot import entry_name
 
 
 @command()
 def audit(call: Call) -> Result:
-    report = workflow.audit(call.profile(), call.now)
-    return Result("audit.report", report, lambda: _page(report), report.warnings)
+    profile = call.profile()
+    report, waiting = workflow.audit(profile, call.now), overview(profile, call.now)
+    warnings = (*report.warnings, *waiting.warnings)
+    data = {**msgspec.to_builtins(report), **msgspec.to_builtins(waiting), "warnings": warnings}
+    return Result("audit.report", data, lambda: _page(report, waiting), warnings)
 
 
-def _page(report: workflow.Audit) -> Page:
-    page = Page().line(("Audit of ", "bold"), (report.profile, "bold")).line()
-    for store, usage in report.stores.items():
-        page.line(
-            *gauge(usage.chars, usage.ceiling), f"  in {usage.entries} entries", label=f"{store:<7}"
-        )
-    page.line()
+def _page(report: workflow.Audit, waiting: Overview) -> Page:
+    page = Page().line((f"Audit of {report.profile}", "bold")).line()
+    page.extend(stores_page(report.stores)).extend(backlog_page(waiting.queue)).line()
     for flag in report.flags:
         label = f"{entry_name(flag.store, flag.index):<11} {flag.category:<10}"
         is_urgent = flag.category in ("secret", "threat")
@@ -25,4 +28,4 @@ def _page(report: workflow.Audit) -> Page:
         page.line().line("For a proposal, run: ", ("memtend trim", "bold"))
     else:
         page.line("No rot found.")
-    return page
+    return page.extend(drift_page(waiting.drift))

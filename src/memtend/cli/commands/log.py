@@ -19,6 +19,9 @@ def _page(history: History) -> Page:
         )
         notes = [
             *([f"reverses {event.undoes}"] if event.undoes else []),
+            *([f"write {event.pending}"] if event.pending else []),
+            *(["edited"] if event.edited else []),
+            *([event.reason] if event.reason else []),
             *(["undone"] if event.id in undone else []),
             *([f"governor {event.governor}"] if event.governor != governor.NONE else []),
         ]

@@ -2,7 +2,7 @@ from memtend.cli.call import Argument, Call, Result, command
 from memtend.cli.page import Page
 from memtend.cli.walk import ask_store
 from memtend.trim.choices import set_pins
-from memtend.trim.snapshot import take_snapshot
+from memtend.trim.snapshot import read_entries
 from memtend.trim.words import parse_names
 
 _ENTRIES = "such as MEMORY §2, numbered as the files are now"
@@ -20,7 +20,7 @@ def unpin(call: Call, entries: list[str]) -> Result:
 
 def _change(call: Call, words: str, *, is_pinned: bool) -> Result:
     profile = call.profile()
-    live = take_snapshot(profile, call.now).entries
+    live = read_entries(profile)
     choose = ask_store if call.can_ask else None
     names = parse_names(words, {entry.name for entry in live}, choose) if words else []
     pinned = set_pins(profile, live, names, is_pinned)

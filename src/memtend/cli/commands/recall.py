@@ -16,7 +16,8 @@ def _page(found: workflow.Recall) -> Page:
     page = Page()
     for hit in found.hits:
         page.line(
-            (hit.source, "bold"), (f"  left {hit.removed_at:%Y-%m-%d}, event {hit.event}", "dim")
+            (hit.source, "bold"),
+            (f"  left {hit.removed_at:%Y-%m-%d}" + f", event {hit.event}" * bool(hit.event), "dim"),
         )
         page.line(hit.text, label="  ")
     return page if found.hits else page.line("Nothing that left memory matches.")

@@ -9,7 +9,10 @@ from memtend.review import undo as workflow
 @command(Argument("event", "an id or its start (default: the last change)", nargs="?"))
 def undo(call: Call, event: str | None) -> Result:
     result = workflow.undo(call.profile(), event)
-    held = [f"{held.target} §{held.index} stays as it is: {held.reason}." for held in result.held]
+    held = [
+        f"{held.target}{f' §{held.index}' * bool(held.index)} stays as it is: {held.reason}."
+        for held in result.held
+    ]
     if not result.events:
         raise MemtendError(
             "ERR_HELD",

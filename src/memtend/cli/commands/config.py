@@ -1,0 +1,35 @@
+import json
+import os
+from pathlib import Path
+
+from memtend.cli.call import Argument, Call, Result, command
+from memtend.cli.page import Page
+from memtend.gate.settings import get_setting, prepare, set_setting
+
+_KEY = Argument("key", "a dotted key, such as memory.write_approval")
+
+
+@command(_KEY)
+def get(call: Call, key: str) -> Result:
+    return _setting(key, get_setting(call.profile(), key))
+
+
+@command(_KEY, Argument("value", "for a list, one value or several separated by commas"))
+def set_(call: Call, key: str, value: str) -> Result:
+    return _setting(key, set_setting(call.profile(), key, value))
+
+
+@command()
+def init(call: Call) -> Result:
+    if named := call.home or os.environ.get("HERMES_HOME", "").strip():
+        Path(named).expanduser().mkdir(0o700, parents=True, exist_ok=True)
+    profile = call.profile()
+    prepare(profile)
+    text = f"The gate is on in {profile.home}: writes to memory and skills now wait for you.\nSee them with: memtend review"
+    data = {"profile": str(profile.home), "gate": {"memory": True, "skills": True}}
+    return Result("init.done", data, lambda: Page().line(text))
+
+
+def _setting(key: str, value: object) -> Result:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return Result("config.value", {"key": key, "value": value}, lambda: Page().line(text))

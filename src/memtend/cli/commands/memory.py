@@ -1,0 +1,63 @@
+import msgspec
+
+from memtend.cli.call import Argument, Call, Result, command
+from memtend.cli.commands.submit import origin_argument, send
+from memtend.cli.inputs import read_input
+from memtend.cli.page import Page
+from memtend.core.errors import MemtendError
+from memtend.gate.writes import MemoryWrite, Operation, Target
+from memtend.profile.pending import FOREGROUND
+from memtend.trim.snapshot import read_entries
+
+_TARGET = Argument(
+    "--target", "which file", choices=("memory", "user"), type=str.lower, default="memory"
+)
+_COMMON = (_TARGET, origin_argument(FOREGROUND))
+_OLD = Argument("old", "a part of the entry's text that no other entry has")
+
+
+@command(Argument("--target", "default: both", choices=("memory", "user"), type=str.lower))
+def list_(call: Call, target: Target | None) -> Result:
+    entries = [
+        entry for entry in read_entries(call.profile()) if target in (None, entry.store.lower())
+    ]
+
+    def page() -> Page:
+        listing = Page()
+        for entry in entries:
+            listing.line(entry.shown, label=(f"{entry.name:<12}", "cyan"))
+        return listing if entries else listing.line("No entries.")
+
+    data = [{"store": entry.store, "index": entry.index, "text": entry.shown} for entry in entries]
+    return Result("memory.entries", {"entries": data}, page)
+
+
+@command(Argument("text", "the new entry"), *_COMMON)
+def add(call: Call, text: str, target: Target, origin: str) -> Result:
+    return send(call, MemoryWrite("add", target, content=text), origin)
+
+
+@command(_OLD, Argument("new", "what the whole entry becomes"), *_COMMON)
+def replace(call: Call, old: str, new: str, target: Target, origin: str) -> Result:
+    return send(call, MemoryWrite("replace", target, content=new, old_text=old), origin)
+
+
+@command(_OLD, *_COMMON)
+def remove(call: Call, old: str, target: Target, origin: str) -> Result:
+    return send(call, MemoryWrite("remove", target, old_text=old), origin)
+
+
+@command(
+    Argument("--file", "a JSON list of {action, content, old_text}; - for stdin", required=True),
+    *_COMMON,
+)
+def batch(call: Call, file: str, target: Target, origin: str) -> Result:
+    try:
+        operations = msgspec.json.decode(read_input(file), type=tuple[Operation, ...])
+    except (ValueError, RecursionError) as error:
+        raise MemtendError(
+            "ERR_INVALID_WRITE",
+            f"{file} is not a list of operations: {error}.",
+            'Write it as [{"action": "add", "content": "…"}, {"action": "remove", "old_text": "…"}]',
+        ) from None
+    return send(call, MemoryWrite("batch", target, operations=operations), origin)

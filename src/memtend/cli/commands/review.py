@@ -1,0 +1,132 @@
+import sys
+
+from memtend.cli import ask
+from memtend.cli.call import Call, Result, command, switch
+from memtend.cli.output import Output
+from memtend.cli.page import Page, diff_page
+from memtend.cli.views.outcome import outcome_page
+from memtend.cli.views.queue import decided_page, items_page, shown_page
+from memtend.cli.walk import walk
+from memtend.core.errors import MemtendError
+from memtend.gate import decide
+from memtend.gate.amend import text_to_edit
+from memtend.gate.cautions import INAPPLICABLE
+from memtend.gate.drift import watch
+from memtend.gate.drift_decide import settle_drift
+from memtend.gate.queue import show
+from memtend.profile.home import Profile
+from memtend.profile.pending import SUBSYSTEMS, Subsystem
+from memtend.review.queue import UNREADABLE, Item, inbox
+from memtend.trim.apply import apply_answer
+from memtend.trim.progress import open_proposal
+
+_WORTH_A_SHORTCUT = 2
+
+
+@command(switch("--list", "only list what waits, also on a terminal"))
+def review(call: Call, list: bool) -> Result:
+    profile = call.profile()
+    waiting = inbox(profile)
+    if call.can_ask and waiting.items and not list:
+        items_page(waiting.items, call.now).print(sys.stdout)
+        _offer_shortcuts(profile, waiting.items)
+        _walk(call, profile)
+        left = len(inbox(profile).items)
+        closing = (
+            f"{left or 'Nothing'} still waits. To reverse the last decision, run: memtend undo"
+        )
+        return Result("review.items", waiting, lambda: Page().line().line(closing))
+    return Result("review.items", waiting, lambda: items_page(waiting.items, call.now))
+
+
+def _offer_shortcuts(profile: Profile, items: tuple[Item, ...]) -> None:
+    writes = [item for item in items if item.kind in SUBSYSTEMS]
+    dead = [item for item in writes if any(w.kind == INAPPLICABLE for w in item.warnings)]
+    if len(dead) >= _WORTH_A_SHORTCUT and _agrees(f"Reject the {len(dead)} that no longer apply?"):
+        for subsystem in SUBSYSTEMS:
+            _report("rejected", decide.reject_inapplicable(profile, subsystem))
+    clean = [item for item in writes if not item.warnings]
+    if len(clean) >= _WORTH_A_SHORTCUT and _agrees(
+        f"Approve the {len(clean)} writes that carry no warning?"
+    ):
+        for subsystem in SUBSYSTEMS:
+            # Only those listed above: the agent may have staged more in the meantime.
+            listed = {item.id for item in clean if item.kind == subsystem}
+            _report("approved", decide.approve_clean(profile, subsystem, listed))
+
+
+def _agrees(question: str) -> bool:
+    print(f"\n{question}")
+    return ask.by_key("yes", "no") == "yes"
+
+
+def _walk(call: Call, profile: Profile) -> None:
+    items = inbox(profile).items
+    for number, item in enumerate(items, 1):
+        Page().line().line((f"── {number} of {len(items)} ──", "dim")).print(sys.stdout)
+        while True:
+            try:
+                choice = _review_one(call, profile, item)
+                break
+            except MemtendError as error:
+                Output().error(error)
+                if error.code not in ("ERR_STALE", "ERR_INVALID_WRITE", "ERR_REJECTED"):
+                    choice = "skip"
+                    break
+        if choice == "quit":
+            return
+
+
+def _review_one(call: Call, profile: Profile, item: Item) -> str:
+    if item.kind == "drift":
+        return _review_drift(profile, item)
+    if item.kind != "trim":
+        return _review_write(call, profile, item.kind, item)
+    proposal, entries = open_proposal(profile)
+    if proposal:
+        outcome = apply_answer(profile, proposal, walk(entries, ask.by_key))
+        Output().result(Result("", None, lambda: outcome_page(outcome), outcome.warnings))
+    return "next"
+
+
+def _review_drift(profile: Profile, item: Item) -> str:
+    drift = next((found for found in watch(profile) if found.id == item.id), None)
+    if drift is None:
+        return "skip"
+    Page().line((drift.summary, "bold")).extend(diff_page(drift.diff)).print(sys.stdout)
+    choice = ask.by_key("accept", "revert", "skip", "quit")
+    if choice in ("accept", "revert"):
+        settled = settle_drift(profile, [item.id], accept=choice == "accept")
+        Output().result(Result("", None, Page, settled.warnings))
+    return choice
+
+
+def _review_write(call: Call, profile: Profile, subsystem: Subsystem, item: Item) -> str:
+    options, digest = ["reject"], None
+    if any(warning.kind == UNREADABLE for warning in item.warnings):
+        items_page([item], call.now).print(sys.stdout)
+    else:
+        [shown] = show(profile, subsystem, [item.id])
+        shown_page(shown, call.now).print(sys.stdout)
+        options, digest = ["approve", "reject", "edit"] if shown.diff else options, shown.digest
+    choice = ask.by_key(*options, "skip", "quit")
+    if choice == "reject":
+        _report("rejected", decide.reject(profile, subsystem, [item.id, *item.repeats]))
+    elif choice in ("approve", "edit"):
+        text = (
+            ask.in_editor(text_to_edit(profile, subsystem, [item.id])[0])
+            if choice == "edit"
+            else None
+        )
+        _report(
+            "approved",
+            decide.approve(
+                profile, subsystem, [item.id], expect=digest, text=text, repeats=item.repeats
+            ),
+        )
+    return choice
+
+
+def _report(verb: str, result: decide.Decided) -> None:
+    if result.events or result.held:
+        Output().result(Result("", None, lambda: decided_page(verb, result), result.warnings))

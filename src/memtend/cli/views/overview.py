@@ -1,0 +1,51 @@
+"""The parts that status and audit share."""
+
+from collections.abc import Mapping, Sequence
+
+from memtend.cli.page import Page, age, diff_page, gauge
+from memtend.gate.drift import Drift
+from memtend.profile.home import Store
+from memtend.review.waiting import Backlog
+from memtend.trim.audit import Usage
+
+
+def stores_page(stores: Mapping[Store, Usage]) -> Page:
+    page = Page()
+    for store, usage in stores.items():
+        entries = "1 entry" if usage.entries == 1 else f"{usage.entries} entries"
+        page.line(*gauge(usage.chars, usage.ceiling), f"  in {entries}", label=f"{store:<7}")
+    return page
+
+
+def backlog_page(queue: Backlog) -> Page:
+    counts = {
+        "memory": queue.memory,
+        "skills": queue.skills,
+        "unreadable": queue.unreadable,
+        "trim proposal": int(queue.proposal is not None),
+        "outside": queue.drift,
+    }
+    if not queue.size:
+        return Page().line("0 waiting", label="Queue  ")
+    kinds = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
+    oldest = (
+        ""
+        if queue.oldest_age_seconds is None
+        else f", the oldest for {age(queue.oldest_age_seconds)}"
+    )
+    return Page().line(
+        (f"{queue.size} waiting", "bold"),
+        f" ({kinds}){oldest}. Run: memtend review",
+        label="Queue  ",
+    )
+
+
+def drift_page(drift: Sequence[Drift]) -> Page:
+    page = Page()
+    for change in drift:
+        page.line().line((change.summary, "bold yellow")).extend(diff_page(change.diff))
+    if drift:
+        page.line().line(
+            f"Decide with: memtend drift accept|revert {' '.join(change.id for change in drift[:3])}"
+        )
+    return page

@@ -1,0 +1,69 @@
+"""Staged writes and the review queue."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from memtend.cli.page import Page, age, diff_page
+from memtend.gate.cautions import Caution
+from memtend.gate.decide import Decided
+from memtend.gate.queue import Shown
+from memtend.review.queue import Item
+
+_ORIGINS = {
+    "assistant_tool": "agent",
+    "background_review": "background review",
+    "foreground": "script",
+}
+_URGENT = {"secret", "threat", "dangerous_command"}
+
+
+def items_page(items: Sequence[Item], now: datetime) -> Page:
+    page, target = Page(), None
+    for item in items:
+        if item.target != target:
+            target = item.target
+            page.line((target, "bold"))
+        notes = [
+            *([_ORIGINS.get(item.origin, item.origin)] if item.origin else []),
+            *([age((now - item.since).total_seconds())] if item.since else []),
+            *([f"staged {len(item.repeats) + 1} times"] if item.repeats else []),
+        ]
+        page.line(
+            item.summary,
+            (f"  ({', '.join(notes)})" if notes else "", "dim"),
+            label=(f"  {item.id:<8}  ", "cyan"),
+        )
+        page.extend(cautions_page(item.warnings, indent=12))
+    return page if items else page.line("Nothing waits.")
+
+
+def cautions_page(cautions: Sequence[Caution], indent: int = 0) -> Page:
+    page = Page()
+    for caution in cautions:
+        colour = "bold red" if caution.kind in _URGENT else "yellow"
+        page.line((caution.message, colour), label=(" " * indent + "! ", colour))
+    return page
+
+
+def shown_page(shown: Shown, now: datetime) -> Page:
+    write = shown.write
+    waited = age((now - datetime.fromtimestamp(write.created_at, UTC)).total_seconds())
+    page = Page().line(
+        (f"{write.id}  {write.action} {write.target}", "bold"),
+        (
+            f"  {_ORIGINS.get(write.origin, write.origin)}, {waited}, digest {shown.digest[:12]}",
+            "dim",
+        ),
+    )
+    return page.extend(diff_page(shown.diff)).extend(cautions_page(write.warnings))
+
+
+def decided_page(verb: str, result: Decided) -> Page:
+    page = Page()
+    for record_id, event in zip(result.decided, result.events, strict=True):
+        page.line(record_id, (f"  event {event}", "dim"), label=(f"{verb:<9}", "green"))
+    for held in result.held:
+        page.line(f"{held.id}  {held.reason}", label=("held     ", "yellow")).extend(
+            diff_page(held.diff or "")
+        )
+    return page if result.events or result.held else page.line(f"Nothing was {verb}.")

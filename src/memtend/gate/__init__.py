@@ -1,0 +1,1 @@
+"""The write gate: stage, preview, approve, reject, and watch for what went around it."""

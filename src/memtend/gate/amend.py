@@ -1,0 +1,78 @@
+"""The reviewer's own wording for a staged write."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from memtend.core.errors import MemtendError
+from memtend.core.text import unix_lines
+from memtend.gate.queue import resolve
+from memtend.gate.replay import Preview, Replayer
+from memtend.gate.writes import MemoryWrite, SkillWrite, parse_write, payload_of
+from memtend.judge.secrets import PLACEHOLDER
+from memtend.profile.draft import Draft
+from memtend.profile.home import Profile
+from memtend.profile.memory_file import DELIMITER
+from memtend.profile.pending import Staged, Subsystem, read_record
+from memtend.profile.skill_folders import invalid
+
+
+def text_to_edit(profile: Profile, subsystem: Subsystem, wanted: Sequence[str]) -> tuple[str, str]:
+    """The text, and the digest of the write that it belongs to."""
+    record = read_record(profile, subsystem, resolve(profile, subsystem, wanted)[0])
+    preview = Replayer(Draft(profile)).preview(record)
+    return _editable_text(preview), preview.digest
+
+
+def _editable_text(preview: Preview) -> str:
+    """A memory write's new entries, or the file as a skill write would leave it."""
+    if preview.error:
+        raise preview.error
+    if isinstance(preview.write, MemoryWrite):
+        text = DELIMITER.join(
+            step.content or "" for step in preview.write.steps if step.action != "remove"
+        )
+    else:
+        pieces = preview.effect.pieces if preview.effect else ()
+        text = "".join(piece.after or "" for piece in pieces)
+    if not text:
+        raise MemtendError(
+            "ERR_INVALID_WRITE",
+            f"{preview.record.id} adds no text that could be edited.",
+            "Approve or reject it.",
+        )
+    return text
+
+
+def amended(preview: Preview, text: str) -> Staged:
+    if text.count(PLACEHOLDER) > _editable_text(preview).count(PLACEHOLDER):
+        raise invalid(f"your text holds the placeholder {PLACEHOLDER}", "Take it out.")
+    write = parse_write(preview.record.subsystem, preview.record.payload)
+    new = (
+        _amend_memory(write, text) if isinstance(write, MemoryWrite) else _amend_skill(write, text)
+    )
+    return preview.record._replace(payload=payload_of(new))
+
+
+def _amend_memory(write: MemoryWrite, text: str) -> MemoryWrite:
+    if write.action != "batch":
+        return replace(write, content=text)
+    texts = unix_lines(text).strip().split(DELIMITER)
+    count = sum(step.action != "remove" for step in write.steps)
+    if len(texts) != count:
+        raise invalid(
+            f"the batch has {count} new texts, and yours has {len(texts)}", "Keep the § lines."
+        )
+    steps = (
+        step if step.action == "remove" else replace(step, content=texts.pop(0))
+        for step in write.steps
+    )
+    return replace(write, operations=tuple(steps))
+
+
+def _amend_skill(write: SkillWrite, text: str) -> SkillWrite:
+    if write.action in ("create", "edit"):
+        return replace(write, content=text)
+    return SkillWrite(
+        "write_file", write.name, file_path=write.file_path or "SKILL.md", file_content=text
+    )

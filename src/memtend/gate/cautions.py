@@ -1,0 +1,138 @@
+"""The warnings on a staged write, all worked out in code."""
+
+from collections.abc import Iterator
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.gate.echoes import Echoes
+from memtend.gate.replay import Preview, Replayer
+from memtend.gate.writes import Effect, Piece, SkillWrite, texts_in
+from memtend.judge.clauses import Statement
+from memtend.judge.compare import lost_facts
+from memtend.judge.diff import changed_lines
+from memtend.judge.finding import excerpt
+from memtend.judge.hazards import dangerous_commands, hosts_in
+from memtend.judge.meaning import coverage
+from memtend.judge.passage import Passage
+from memtend.judge.secrets import cut_secrets, find_secrets
+from memtend.judge.structure import damage
+from memtend.judge.threats import injection, invisible_positions
+
+INAPPLICABLE = "inapplicable"
+_LISTED = 8
+_LINES_SEARCHED = 60
+
+_Found = Iterator[tuple[str, str]]
+
+
+class Caution(Record, frozen=True):
+    kind: str
+    message: str
+
+
+class Inspector:
+    def __init__(self, replayer: Replayer) -> None:
+        self._replayer = replayer
+        self._echoes = Echoes(replayer.draft)
+
+    def cautions(self, preview: Preview) -> list[Caution]:
+        return [Caution(*found) for found in dict.fromkeys(self._all(preview))]
+
+    def _all(self, preview: Preview) -> _Found:
+        effect = preview.effect
+        if effect is None:
+            yield from self._dangers("\n".join(texts_in(preview.record.payload)))
+            cause = preview.error.message if preview.error else ""
+            # A file that cannot be read today says nothing against the write.
+            is_final = preview.error and preview.error.code in (
+                "ERR_NOT_FOUND",
+                "ERR_INVALID_WRITE",
+            )
+            yield (
+                (INAPPLICABLE, f"It no longer applies. {cause}")
+                if is_final
+                else ("unchecked", cause)
+            )
+        elif not effect.pieces:
+            if effect.memory:
+                yield "duplicate", f"It repeats an entry of {effect.target} exactly."
+            yield INAPPLICABLE, "It would change nothing."
+        elif isinstance(preview.write, SkillWrite):
+            yield from self._of_skill(preview.write, effect)
+        else:
+            yield from self._of_memory(effect)
+
+    def _dangers(self, text: str) -> _Found:
+        if kinds := {secret.kind for secret in find_secrets(text, self._replayer.secrets)}:
+            yield "secret", f"It holds a credential ({', '.join(sorted(kinds))})."
+        if purpose := injection(text):
+            yield "threat", f"It reads like an injected instruction: it {purpose}."
+        if not text.isprintable() and (hidden := invisible_positions(text)):
+            yield "threat", f"It holds {len(hidden)} invisible or control character(s)."
+
+    def _of_memory(self, effect: Effect) -> _Found:
+        leaving = [piece.before for piece in effect.pieces]
+        arriving = [piece.after for piece in effect.pieces if piece.after]
+        for text in arriving:
+            yield from self._dangers(text)
+            new = Statement(cut_secrets(text, self._replayer.secrets))
+            yield from self._echoes.in_memory(new, leaving)
+            if fate := self._echoes.returning_text(new):
+                yield "returning", f"It brings back text that was {fate}."
+        for piece in effect.pieces:
+            if piece.before:
+                yield from self._losses(piece.name, piece.before, "\n".join(arriving))
+        try:
+            if excess := self._replayer.excess(effect):
+                command = self._replayer.trim_command(effect)
+                yield (
+                    "ceiling",
+                    f"It would pass the ceiling by {excess:,}. Make room with: {command}",
+                )
+        except MemtendError as error:
+            yield "unchecked", f"The ceiling cannot be checked. {error.message}"
+
+    def _of_skill(self, write: SkillWrite, effect: Effect) -> _Found:
+        if effect.loose:
+            yield "loose_match", f"The patch matches only loosely ({effect.loose}). Read the diff."
+        if fate := self._echoes.returning_skill(write):
+            yield "returning", f"It brings back what was {fate}."
+        for piece in effect.pieces:
+            yield from self._of_file(piece)
+
+    def _of_file(self, piece: Piece) -> _Found:
+        before, after = piece.before or "", piece.after or ""
+        removed, added = changed_lines(before, after)
+        new = "\n".join(added)
+        yield from self._dangers(new)
+        if hosts_in(new) and (hosts := hosts_in(cut_secrets(new)) - hosts_in(before)):
+            yield "new_host", f"It adds the host {', '.join(sorted(hosts)[:_LISTED])}."
+        for purpose, words in dangerous_commands(new).items():
+            if words not in before.lower():
+                yield "dangerous_command", f"It adds a command that {purpose}."
+        if piece.after is not None and piece.name.endswith(".md"):
+            yield from (("structure", f"It {harm}.") for harm in damage(before, after))
+        if any(removed):
+            name = piece.name.rpartition("/")[2]
+            yield from self._losses(
+                name, "\n".join(removed[:_LINES_SEARCHED]), new, elsewhere=after
+            )
+
+    def _losses(self, name: str, old: str, new: str, elsewhere: str = "") -> _Found:
+        original, remaining = Statement(cut_secrets(old, self._replayer.secrets)), Passage(new)
+        lost = [
+            fact
+            for fact in lost_facts(original, remaining)
+            if fact.isalpha() or fact not in elsewhere
+        ]
+        if lost:
+            more = f" and {len(lost) - _LISTED} more" if len(lost) > _LISTED else ""
+            yield (
+                "drops_facts",
+                f"It drops these hard facts of {name}: {', '.join(lost[:_LISTED])}{more}.",
+            )
+        rules = (
+            c for c in original.clauses if c.is_rule and coverage(c.terms, remaining.terms) < 0.5
+        )
+        if rule := next(rules, None):
+            yield "drops_facts", f"It drops a standing rule of {name}: {excerpt(rule.text)}."

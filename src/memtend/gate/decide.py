@@ -1,0 +1,248 @@
+"""Approve or reject staged writes."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.core.text import printable
+from memtend.gate.amend import amended
+from memtend.gate.cautions import INAPPLICABLE
+from memtend.gate.queue import list_queue, resolve, stated_target
+from memtend.gate.replay import Preview, Replayer
+from memtend.gate.sightings import last_seen, remember
+from memtend.gate.writes import Effect, texts_in
+from memtend.judge.diff import changed_lines
+from memtend.judge.secrets import redact
+from memtend.profile import pending
+from memtend.profile.draft import Draft
+from memtend.profile.home import Profile
+from memtend.profile.pending import Subsystem
+from memtend.profile.writer import change
+
+_REASON_CHARS = 500
+_LEAST_DIGEST = 8
+
+
+class NotDecided(Record, frozen=True):
+    id: str
+    code: str
+    reason: str
+    diff: str | None = None
+    digest: str | None = None
+
+
+class Decided(Record, frozen=True):
+    events: tuple[str, ...]
+    decided: tuple[str, ...]
+    held: tuple[NotDecided, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass
+class _Report:
+    failures: dict[str, MemtendError] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def approve(
+    profile: Profile,
+    subsystem: Subsystem,
+    wanted: Sequence[str],
+    *,
+    expect: str | None = None,
+    text: str | None = None,
+    repeats: Sequence[str] = (),
+) -> Decided:
+    """`expect` is the digest of the diff that was read, and `text` the reviewer's own wording.
+
+    The `repeats` of the write leave the queue with it.
+    """
+    ids = resolve(profile, subsystem, wanted)
+    if len(ids) > 1 and (expect is not None or text is not None):
+        raise MemtendError(
+            "ERR_INVALID_FLAG", "A digest or an edit goes with one write.", "Name one id."
+        )
+    return _approve(
+        profile, subsystem, dict.fromkeys(ids, expect), text, dict.fromkeys(repeats, ids[0])
+    )
+
+
+def approve_clean(
+    profile: Profile, subsystem: Subsystem, among: Collection[str] | None = None
+) -> Decided:
+    """All that carry no warning. Their repeats are dropped, so that none applies twice."""
+    queue = list_queue(profile, subsystem).pending
+    offered = (write for write in queue if among is None or write.id in among)
+    clean = {w.id: w.digest for w in offered if not w.warnings and not w.repeat_of}
+    repeats = {write.id: write.repeat_of for write in queue if write.repeat_of in clean}
+    return _approve(profile, subsystem, clean, None, repeats)
+
+
+def reject(
+    profile: Profile, subsystem: Subsystem, wanted: Sequence[str], reason: str | None = None
+) -> Decided:
+    return _reject(profile, subsystem, resolve(profile, subsystem, wanted), reason)
+
+
+def reject_inapplicable(profile: Profile, subsystem: Subsystem) -> Decided:
+    queue = list_queue(profile, subsystem).pending
+    dead = [write.id for write in queue if any(c.kind == INAPPLICABLE for c in write.warnings)]
+    return _reject(profile, subsystem, dead, "it no longer applies")
+
+
+def _approve(
+    profile: Profile,
+    subsystem: Subsystem,
+    expected: Mapping[str, str | None],
+    text: str | None,
+    repeats: Mapping[str, str | None],
+) -> Decided:
+    def edit(draft: Draft, report: _Report) -> None:
+        replayer, seen = Replayer(draft), last_seen(profile, subsystem)
+        previews = []
+        for record_id in expected:
+            try:
+                previews.append(
+                    replayer.preview(pending.read_record(profile, subsystem, record_id))
+                )
+            except MemtendError as error:
+                report.failures[record_id] = error
+        for preview in sorted(previews, key=lambda preview: preview.record.created_at):
+            record = preview.record
+            try:
+                _approve_one(
+                    replayer,
+                    preview,
+                    _first_given(expected[record.id], seen.get(record.id), record.base_hash),
+                    text,
+                )
+            except MemtendError as error:
+                report.failures[record.id] = error
+        for record_id, original in repeats.items():
+            if original not in report.failures and draft.exists(
+                pending.record_path(profile, subsystem, record_id)
+            ):
+                _remove(draft, subsystem, record_id, f"{subsystem}.drop", f"a repeat of {original}")
+        report.warnings += replayer.warnings
+
+    return _decide(profile, subsystem, edit)
+
+
+def _first_given(*digests: str | None) -> str | None:
+    return next((digest for digest in digests if digest is not None), None)
+
+
+def _approve_one(
+    replayer: Replayer, first: Preview, expected: str | None, text: str | None
+) -> None:
+    """`first` is its preview before any other write of this call was applied."""
+    draft, record = replayer.draft, first.record
+    now = replayer.preview(record) if draft.events else first
+    if now.effect is None:
+        cause = now.error or MemtendError("ERR_UNKNOWN", "")
+        # Gone since it was seen is a change like any other.
+        if expected and cause.code == "ERR_NOT_FOUND" and not first.digest.startswith(expected):
+            raise MemtendError(
+                "ERR_STALE",
+                f"{record.id} no longer applies. {cause.message}",
+                "Reject it.",
+                data={"diff": "", "digest": now.digest},
+            )
+        raise cause
+    is_as_seen = expected is None or (
+        len(expected) >= _LEAST_DIGEST and first.digest.startswith(expected)
+    )
+    is_as_first = first.effect is None or _lines(first.effect) == _lines(now.effect)
+    if now.effect.pieces and not (is_as_seen and is_as_first):
+        raise MemtendError(
+            "ERR_STALE",
+            f"{record.id} or its target has changed since it was last seen. It would now do this:",
+            f"If that is right, approve it again: memtend {record.subsystem} approve {record.id}",
+            data={"diff": now.diff(replayer.secrets), "digest": now.digest},
+        )
+    path = pending.record_path(draft.profile, record.subsystem, record.id)
+    draft.read(path)
+    effect = replayer.apply(record if text is None else amended(now, text))
+    if text is not None:
+        draft.purge_secrets_of("\n".join(texts_in(record.payload)), replayer.secrets, keeping=text)
+    draft.write(path, None)
+    draft.record(
+        f"{record.subsystem}.approve",
+        effect.target,
+        entries=effect.entries,
+        pending=record.id,
+        origin=record.origin[:40],
+        edited=text is not None,
+    )
+
+
+def _lines(effect: Effect) -> list[tuple[list[str], list[str]]]:
+    """Two patches to one file, approved together, each still change just the lines shown."""
+    return [changed_lines(piece.before or "", piece.after or "") for piece in effect.pieces]
+
+
+def _reject(
+    profile: Profile, subsystem: Subsystem, ids: Sequence[str], reason: str | None
+) -> Decided:
+    def edit(draft: Draft, report: _Report) -> None:
+        secrets = Replayer(draft).secrets
+        stated = redact(printable(reason), secrets)[:_REASON_CHARS] if reason else None
+        for record_id in ids:
+            try:
+                _remove(draft, subsystem, record_id, f"{subsystem}.reject", stated)
+            except MemtendError as error:
+                report.failures[record_id] = error
+
+    return _decide(profile, subsystem, edit)
+
+
+def _remove(
+    draft: Draft, subsystem: Subsystem, record_id: str, action: str, reason: str | None
+) -> None:
+    path = pending.record_path(draft.profile, subsystem, record_id)
+    if path.is_symlink() or printable(record_id) != record_id:
+        raise MemtendError(
+            "ERR_STORAGE", f"{printable(str(path))} is no ordinary record.", "Delete it by hand."
+        )
+    if draft.read(path) is None:
+        raise MemtendError("ERR_NOT_FOUND", f"{record_id} no longer waits.", "See: memtend review")
+    target, origin = str(subsystem), None
+    try:
+        record = pending.read_record(draft.profile, subsystem, record_id)
+    except MemtendError:
+        pass  # an unreadable record can be rejected too
+    else:
+        target, origin = stated_target(record), record.origin[:40]
+        draft.purge_secrets_of("\n".join(texts_in(record.payload)))
+    draft.write(path, None)
+    draft.record(action, target, pending=record_id, origin=origin, reason=reason)
+
+
+def _decide(
+    profile: Profile, subsystem: Subsystem, edit: Callable[[Draft, _Report], None]
+) -> Decided:
+    report = _Report()
+    written = change(profile, lambda draft: edit(draft, report))
+    held = tuple(
+        msgspec.convert(
+            {"id": id_, "code": error.code, "reason": error.message, **(error.data or {})},
+            NotDecided,
+        )
+        for id_, error in report.failures.items()
+    )
+    decided = tuple(str(event.pending) for event in written.events)
+    # The refusal shows the new diff, so the next approval means that one.
+    remember(
+        profile, subsystem, shown={h.id: h.digest for h in held if h.digest}, gone=set(decided)
+    )
+    result = Decided(
+        tuple(e.id for e in written.events), decided, held, (*report.warnings, *written.warnings)
+    )
+    if held and not decided:
+        first = next(iter(report.failures.values()))
+        data = msgspec.to_builtins(result) | dict(first.data or {})
+        raise MemtendError(first.code, first.message, *first.suggestions, data=data)
+    return result

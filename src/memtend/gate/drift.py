@@ -1,0 +1,184 @@
+"""Changes to memory or skills that did not pass through memtend."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from memtend.core import clock
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.core.text import digest, readable
+from memtend.gate.sightings import last_seen, remember
+from memtend.judge.diff import entries_diff, text_diff
+from memtend.profile.baseline import (
+    Baseline,
+    Sighting,
+    has_baseline,
+    live_skill_files,
+    read_baseline,
+    save_baseline,
+    sight_memory,
+)
+from memtend.profile.copies import stored_copy
+from memtend.profile.env_file import credentials
+from memtend.profile.home import Profile, Store
+from memtend.profile.writer import own_files
+
+GROUP = "drift"
+_DIFFED_FILES = 20
+_NO_COPY = "(no copy: too large, unreadable or lost)"
+
+
+class Drift(Record, frozen=True):
+    id: str
+    """MEMORY, USER, or a skill's folder below skills/."""
+    summary: str
+    diff: str
+    digest: str
+    since: datetime
+
+
+class MemoryDrift(NamedTuple):
+    store: Store
+    accepted: list[str]
+    """Hashes, in their order."""
+    live: dict[str, str]
+    """Texts by their hash, in their order."""
+
+
+class FileDrift(NamedTuple):
+    path: str
+    accepted: str | None
+    live: str | None
+    data: bytes | None
+
+
+Finding = MemoryDrift | list[FileDrift]
+
+
+def watch(profile: Profile, *, is_shown: bool = True) -> list[Drift]:
+    """All that waits. The first call only takes the baseline."""
+    with own_files(profile):
+        baseline = read_baseline(profile)
+        findings = compare(profile, baseline)
+        since = {name: baseline.since.get(name) or clock.now() for name in findings}
+        save_baseline(
+            profile,
+            Baseline(
+                baseline.memory, baseline.skills, baseline.ledger_size, baseline.sighted, since
+            ),
+        )
+    drifts = [describe(profile, name, finding, since[name]) for name, finding in findings.items()]
+    digests = {drift.id: drift.digest for drift in drifts}
+    remember(
+        profile,
+        GROUP,
+        shown=digests if is_shown else {},
+        gone=last_seen(profile, GROUP).keys() - digests.keys(),
+    )
+    return drifts
+
+
+def vanished_entries(profile: Profile) -> dict[str, Sighting]:
+    """Entries that we once saw and that are gone, by their hash, with when that was noticed."""
+    if not has_baseline(profile):
+        return {}
+    baseline = read_baseline(profile)
+    live = {
+        store: set(map(digest, parts)) for store, parts in sight_memory(profile, baseline).items()
+    }
+    return {
+        key: Sighting(seen.store, seen.index, baseline.since.get(seen.store) or clock.now())
+        for key, seen in baseline.sighted.items()
+        if seen.store in live and not any(key in keys for keys in live.values())
+    }
+
+
+def compare(profile: Profile, baseline: Baseline) -> dict[str, Finding]:
+    """Order and exact repeats do not count: Hermes drops repeats at every write."""
+    findings: dict[str, Finding] = {}
+    for store, parts in sight_memory(profile, baseline).items():
+        live = {digest(text): text for text in parts}
+        accepted = baseline.memory.setdefault(store, list(live))
+        if live.keys() != set(accepted):
+            findings[store] = MemoryDrift(store, accepted, live)
+    files, present = [], set()
+    for path, key, data in live_skill_files(profile):
+        present.add(path)
+        if baseline.skills.get(path) != key:
+            files.append(FileDrift(path, baseline.skills.get(path), key, data))
+    files += [
+        FileDrift(p, key, None, None) for p, key in baseline.skills.items() if p not in present
+    ]
+    skills: defaultdict[str, list[FileDrift]] = defaultdict(list)
+    known = present | baseline.skills.keys()
+    for file in sorted(files):
+        skills[_skill_of(file.path, known)].append(file)
+    return findings | skills
+
+
+def describe(profile: Profile, name: str, finding: Finding, since: datetime) -> Drift:
+    known = credentials(profile)
+    if isinstance(finding, MemoryDrift):
+        old = [finding.live.get(key) or _text(profile, key) or "" for key in finding.accepted]
+        gone, new = (
+            set(finding.accepted) - finding.live.keys(),
+            finding.live.keys() - set(finding.accepted),
+        )
+        summary = f"{name}.md was changed outside memtend: {len(new)} entries new, {len(gone)} gone"
+        diff = entries_diff(old, list(finding.live.values()), f"memories/{name}.md", known)
+        return Drift(name, summary, diff, digest(f"{sorted(gone)} {sorted(new)}"), since)
+    diffs = [
+        text_diff(
+            _text(profile, file.accepted),
+            file.live and (readable(file.data) if file.data is not None else _NO_COPY + file.live),
+            file.path,
+            known,
+        )
+        for file in finding[:_DIFFED_FILES]
+    ]
+    diffs += [
+        f"--- a/{file.path}\n+++ b/{file.path}\n\\ Not shown" for file in finding[_DIFFED_FILES:]
+    ]
+    verb = (
+        "added"
+        if not any(f.accepted for f in finding)
+        else "changed"
+        if any(f.live for f in finding)
+        else "removed"
+    )
+    summary = f"{len(finding)} file(s) of the skill {name} were {verb} outside memtend"
+    return Drift(
+        name, summary, "\n".join(diffs), digest(str([file[:3] for file in finding])), since
+    )
+
+
+def choose(findings: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """Each by its id, or a skill by its folder's name alone."""
+    chosen = []
+    for word in wanted:
+        plain = word.strip().removesuffix(".md").removeprefix("skills/").strip("/").lower()
+        matches = [n for n in findings if n.lower() == plain] or [
+            n for n in findings if n.lower().endswith(f"/{plain}")
+        ]
+        if len(matches) != 1:
+            raise MemtendError(
+                "ERR_NOT_FOUND",
+                f"No one outside change is named {word[:64]!r}.",
+                "See: memtend drift",
+            )
+        chosen += matches
+    return list(dict.fromkeys(chosen))
+
+
+def _text(profile: Profile, key: str | None) -> str | None:
+    data = stored_copy(profile, key) if key else None
+    return key and (_NO_COPY if data is None else readable(data))
+
+
+def _skill_of(path: str, known: set[str]) -> str:
+    parts = path.split("/")
+    folders = ("/".join(parts[:size]) for size in range(2, len(parts)))
+    folder = next((f for f in folders if f"{f}/SKILL.md" in known), "/".join(parts[:-1]))
+    return folder.removeprefix("skills/")

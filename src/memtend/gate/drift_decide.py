@@ -1,0 +1,139 @@
+"""Accept an outside change, or put back what was there before it."""
+
+from collections.abc import Sequence
+
+from memtend.core import clock
+from memtend.core.errors import MemtendError
+from memtend.core.files import PRIVATE_FILE, mode_of
+from memtend.core.records import Record
+from memtend.core.text import readable
+from memtend.gate.drift import GROUP, FileDrift, MemoryDrift, choose, compare, describe
+from memtend.gate.sightings import last_seen, remember
+from memtend.judge.secrets import PLACEHOLDER
+from memtend.profile import ledger
+from memtend.profile.baseline import read_baseline
+from memtend.profile.copies import exact_copy, stored_copy
+from memtend.profile.draft import Draft, FileChange
+from memtend.profile.home import Profile
+from memtend.profile.ledger import EntryChange
+from memtend.profile.writer import change
+
+
+class Settled(Record, frozen=True):
+    events: tuple[str, ...]
+    settled: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def settle_drift(profile: Profile, wanted: Sequence[str] | None, *, accept: bool) -> Settled:
+    """With None, all of it. Refused whole if one differs from its diff as last shown."""
+    warnings: list[str] = []
+    stale: dict[str, str] = {}
+
+    def edit(draft: Draft) -> None:
+        findings, seen = compare(profile, read_baseline(profile)), last_seen(profile, GROUP)
+        names = list(findings) if wanted is None else choose(list(findings), wanted)
+        drifts = [describe(profile, name, findings[name], clock.now()) for name in names]
+        if changed := [
+            d
+            for d in drifts
+            if seen.get(d.id, None if seen and wanted is None else d.digest) != d.digest
+        ]:
+            stale.update({drift.id: drift.digest for drift in changed})
+            raise MemtendError(
+                "ERR_STALE",
+                "More has changed since you last looked:",
+                "If that is right, run the command again.",
+                data={"diff": "\n".join(drift.diff for drift in changed)},
+            )
+        for name in names:
+            finding = findings[name]
+            if isinstance(finding, MemoryDrift):
+                _accept_memory(draft, finding) if accept else _revert_memory(
+                    draft, finding, warnings
+                )
+            else:
+                _accept_skill(draft, name, finding) if accept else _revert_skill(
+                    draft, name, finding
+                )
+
+    try:
+        written = change(profile, edit)
+    finally:
+        remember(profile, GROUP, shown=stale)
+    settled = tuple(event.target for event in written.events)
+    remember(profile, GROUP, gone=settled)
+    return Settled(
+        tuple(event.id for event in written.events), settled, (*warnings, *written.warnings)
+    )
+
+
+def _entry_changes(old: Sequence[str], new: Sequence[str]) -> list[EntryChange]:
+    gone = [EntryChange(key, None, at + 1, at) for at, key in enumerate(old) if key not in new]
+    return gone + [
+        EntryChange(None, key, at + 1, at) for at, key in enumerate(new) if key not in old
+    ]
+
+
+def _accept_memory(draft: Draft, drift: MemoryDrift) -> None:
+    profile, live = draft.profile, "\n".join(drift.live.values())
+    gone = [stored_copy(profile, key) or b"" for key in drift.accepted if key not in drift.live]
+    if any(PLACEHOLDER.encode() in text for text in gone):
+        # The owner took a secret out by hand. Our exact backups of the file still hold it.
+        events = (event for event in ledger.read_events(profile) if event.target == drift.store)
+        for key in {key for event in events for key in (event.before, event.after) if key}:
+            draft.purge_secrets_of(readable(stored_copy(profile, key)) or "", keeping=live)
+    draft.record(
+        "drift.accept", drift.store, (), entries=_entry_changes(drift.accepted, list(drift.live))
+    )
+
+
+def _revert_memory(draft: Draft, drift: MemoryDrift, warnings: list[str]) -> None:
+    texts = {}
+    for key in drift.accepted:
+        data = drift.live[key].encode() if key in drift.live else exact_copy(draft.profile, key)
+        if data is None:
+            warnings.append(
+                f"An entry of {drift.store} held a credential, so it was not put back. Recall finds the rest."
+            )
+        else:
+            texts[key] = data.decode()
+    for key, text in drift.live.items():
+        if key not in texts:
+            draft.keep(text)
+            draft.purge_secrets_of(text, keeping="\n".join(texts.values()))
+    draft.write_memory(drift.store, draft.read_memory(drift.store).with_parts(list(texts.values())))
+    draft.record("drift.revert", drift.store, entries=_entry_changes(list(drift.live), list(texts)))
+
+
+def _accept_skill(draft: Draft, name: str, files: Sequence[FileDrift]) -> None:
+    for file in files:
+        draft.keep(file.data)
+    modes = (mode_of(draft.profile.home / file.path) or PRIVATE_FILE for file in files)
+    changes = [
+        FileChange(f.path, f.accepted, f.live, mode) for f, mode in zip(files, modes, strict=True)
+    ]
+    draft.record("drift.accept", name, changes)
+
+
+def _revert_skill(draft: Draft, name: str, files: Sequence[FileDrift]) -> None:
+    home = draft.profile.home
+    for file in files:
+        path, data = (
+            home / file.path,
+            exact_copy(draft.profile, file.accepted) if file.accepted else None,
+        )
+        is_linked = path.resolve() != (home / "skills").resolve() / file.path.removeprefix(
+            "skills/"
+        )
+        if is_linked or (file.accepted and data is None):
+            why = "is reached through a symbolic link" if is_linked else "has no exact copy"
+            raise MemtendError(
+                "ERR_STORAGE",
+                f"{path} {why}, so it cannot be reverted.",
+                "Mend it by hand, then accept that.",
+            )
+        is_script = (data or b"").startswith(b"#!")
+        draft.write(path, data, PRIVATE_FILE | 0o100 * is_script)
+        draft.remove_if_empty(path.parent, home / "skills")
+    draft.record("drift.revert", name)

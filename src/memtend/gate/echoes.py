@@ -1,0 +1,157 @@
+"""Does new text repeat or contradict an entry, or bring back something that was turned away?"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from memtend.core.errors import MemtendError
+from memtend.gate.writes import MemoryWrite, SkillWrite, Write, parse_write
+from memtend.judge.clauses import Statement
+from memtend.judge.compare import are_opposites, lost_facts, resemblance, rival_facts
+from memtend.judge.meaning import coverage
+from memtend.judge.repetition import find_conflict, find_repeat
+from memtend.judge.secrets import cut_secrets
+from memtend.judge.supersession import find_replaced
+from memtend.profile import ledger
+from memtend.profile.copies import stored_copy
+from memtend.profile.draft import Draft, read_manifest
+from memtend.profile.home import STORES, Store
+from memtend.profile.pending import SUBSYSTEMS, parse_record
+
+_EVENTS_REMEMBERED = 2000
+_WORTH_COMPARING = 0.45
+_THE_SAME = 0.75
+_CLOSEST = 2
+
+
+class _Index:
+    def __init__(self, texts: Iterable[tuple[str, str]]) -> None:
+        self._named = [(name, text, Statement(cut_secrets(text))) for name, text in texts]
+        self._holders: defaultdict[str, list[int]] = defaultdict(list)
+        for number, (_, _, statement) in enumerate(self._named):
+            for term in statement.terms:
+                self._holders[term].append(number)
+
+    def closest(
+        self, new: Statement, without: Iterable[str | None] = ()
+    ) -> list[tuple[str, Statement]]:
+        skipped = set(without)
+        shared = Counter(
+            number for term in sorted(new.terms) for number in self._holders.get(term, ())
+        )
+        found = [
+            (name, other)
+            for number, count in shared.most_common(_CLOSEST + len(skipped))
+            for name, text, other in [self._named[number]]
+            if text not in skipped
+            and count >= _WORTH_COMPARING * min(len(new.terms), len(other.terms))
+        ]
+        return found[:_CLOSEST]
+
+
+class Echoes:
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+
+    def in_memory(self, new: Statement, leaving: Iterable[str | None]) -> Iterator[tuple[str, str]]:
+        """A warning's kind and message for each live entry that it repeats or contradicts."""
+        for name, other in self._live.closest(new, leaving):
+            if _contradicts(new, other, name):
+                yield "conflict", f"It contradicts {name}, which would stay."
+            elif find_repeat(new, other, name, ()) or find_repeat(other, new, name, ()):
+                yield "duplicate", f"It repeats {name}."
+
+    def returning_text(self, new: Statement) -> str | None:
+        """What became of the text that it brings back."""
+        for fate, old in self._departed.closest(new):
+            is_alike = (
+                min(coverage(new.terms, old.terms), coverage(old.terms, new.terms)) >= _THE_SAME
+            )
+            if is_alike and not lost_facts(old, new) and not rival_facts(new, old):
+                return fate
+        return None
+
+    def returning_skill(self, write: SkillWrite) -> str | None:
+        for fate, old in self._rejected:
+            if old == write or (
+                isinstance(old, SkillWrite)
+                and old.action == write.action == "create"
+                and old.name == write.name
+            ):
+                return fate
+        deletions = (
+            e
+            for e in self._events
+            if e.target == write.name
+            and e.before
+            and not e.after
+            and e.action in ("skills.write", "skills.approve")
+        )
+        return next(
+            (f"deleted on {e.at:%Y-%m-%d}" for e in deletions if write.action == "create"), None
+        )
+
+    @cached_property
+    def _live(self) -> _Index:
+        return _Index(
+            (f"{store} §{number}", text)
+            for store in STORES
+            for number, text in enumerate(self._entries(store), 1)
+        )
+
+    def _entries(self, store: Store) -> tuple[str, ...]:
+        try:
+            return self._draft.read_memory(store).entries
+        except MemtendError:
+            return ()
+
+    @cached_property
+    def _events(self) -> list[ledger.Event]:
+        events = ledger.standing(ledger.read_events(self._draft.profile))
+        return events[: -_EVENTS_REMEMBERED - 1 : -1]
+
+    @cached_property
+    def _departed(self) -> _Index:
+        texts = [
+            (fate, step.content)
+            for fate, write in self._rejected
+            for step in (write.steps if isinstance(write, MemoryWrite) else ())
+            if step.content
+        ]
+        for event in self._events:
+            verb = "trimmed" if event.action == "trim.apply" else "removed"
+            for key in filter(None, (entry.before for entry in event.entries)):
+                if data := stored_copy(self._draft.profile, key):
+                    texts.append((f"{verb} on {event.at:%Y-%m-%d}", data.decode(errors="replace")))
+        return _Index(texts)
+
+    @cached_property
+    def _rejected(self) -> list[tuple[str, Write]]:
+        profile, found = self._draft.profile, []
+        rejections = ((e, s) for e in self._events for s in SUBSYSTEMS if e.action == f"{s}.reject")
+        for event, subsystem in rejections:
+            fate = f"rejected on {event.at:%Y-%m-%d}" + (
+                f" ({event.reason})" if event.reason else ""
+            )
+            for file in read_manifest(profile, event).files:
+                data = stored_copy(profile, str(file.before)) or b""
+                try:
+                    record = parse_record(
+                        data.decode("utf-8-sig", "replace"), subsystem, Path(file.path)
+                    )
+                    found.append((fate, parse_write(subsystem, record.payload)))
+                except MemtendError:
+                    continue
+        return found
+
+
+def _contradicts(new: Statement, other: Statement, name: str) -> bool:
+    _, window = resemblance(new, other)
+    if are_opposites(new, window) or any(
+        are_opposites(a, b) for a in new.clauses for b in other.clauses if len(a.terms) > 1
+    ):
+        return True
+    if find_conflict(new, other, name) or find_conflict(new, Statement(window.text), name):
+        return True
+    return bool(find_replaced(other, new, name))

@@ -1,0 +1,208 @@
+"""The staged writes as a reviewer sees them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import msgspec
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.gate.cautions import INAPPLICABLE, Caution, Inspector
+from memtend.gate.replay import Preview, Replayer
+from memtend.gate.sightings import last_seen, remember
+from memtend.gate.writes import MemoryWrite, describe, texts_in
+from memtend.judge.secrets import find_secrets, redact
+from memtend.profile import pending
+from memtend.profile.draft import Draft
+from memtend.profile.home import Profile
+from memtend.profile.pending import Subsystem, Unreadable
+
+_SUMMARY_CHARS = 160
+_NAMED_RIVALS = 3
+
+
+class Waiting(Record, frozen=True):
+    id: str
+    subsystem: Subsystem
+    action: str
+    target: str
+    summary: str
+    origin: str
+    created_at: float = msgspec.field(name="created_at")
+    warnings: tuple[Caution, ...]
+    digest: str
+    repeat_of: str | None
+    """The oldest waiting write that is the same as this one."""
+
+
+class Queue(Record, frozen=True):
+    pending: tuple[Waiting, ...]
+    unreadable: tuple[Unreadable, ...]
+
+
+class Shown(Record, frozen=True):
+    write: Waiting
+    diff: str
+    digest: str
+
+
+def list_queue(profile: Profile, subsystem: Subsystem) -> Queue:
+    replayer = Replayer(Draft(profile))
+    records, unreadable = pending.read_queue(profile, subsystem)
+    previews = [replayer.preview(record) for record in records]
+    seen = _notice(profile, subsystem, previews)
+    return Queue(tuple(_described(replayer, previews, previews, seen)), tuple(unreadable))
+
+
+def notice_new(profile: Profile, subsystem: Subsystem, records: Sequence[pending.Staged]) -> None:
+    """Fix the base of Hermes's records at first sight, without the cost of a full listing."""
+    seen, replayer = last_seen(profile, subsystem), Replayer(Draft(profile))
+    _notice(
+        profile,
+        subsystem,
+        [replayer.preview(record) for record in records if record.id not in seen],
+    )
+
+
+def show(profile: Profile, subsystem: Subsystem, wanted: Sequence[str]) -> list[Shown]:
+    """Their diffs. From now on, an approval means these."""
+    replayer = Replayer(Draft(profile))
+    ids = resolve(profile, subsystem, wanted)
+    chosen = [replayer.preview(pending.read_record(profile, subsystem, id_)) for id_ in ids]
+    targets = {stated_target(preview.record) for preview in chosen}
+    records = pending.read_queue(profile, subsystem)[0]
+    related = [replayer.preview(record) for record in records if stated_target(record) in targets]
+    remember(profile, subsystem, shown={preview.record.id: preview.digest for preview in chosen})
+    return [
+        Shown(waiting, preview.diff(replayer.secrets), preview.digest)
+        for waiting, preview in zip(_described(replayer, chosen, related, {}), chosen, strict=True)
+    ]
+
+
+def resolve(profile: Profile, subsystem: Subsystem, wanted: Sequence[str]) -> list[str]:
+    """The ids that these ids or unique prefixes name."""
+    ids, found = pending.record_ids(profile, subsystem), []
+    known = set(ids)
+    for word in (word.strip() for words in wanted for word in words.split(",") if word.strip()):
+        matches = (
+            [word] if word in known else [i for i in ids if i.lower().startswith(word.lower())]
+        )
+        if len(matches) != 1:
+            problem = (
+                f"{len(matches)} writes start with"
+                if matches
+                else f"No {subsystem} write waits under"
+            )
+            raise MemtendError(
+                "ERR_NOT_FOUND", f"{problem} {word[:40]!r}.", f"See: memtend {subsystem} pending"
+            )
+        found += matches
+    if not found:
+        raise MemtendError(
+            "ERR_INVALID_FLAG", "Name a write by its id.", f"See: memtend {subsystem} pending"
+        )
+    return list(dict.fromkeys(found))
+
+
+def summarise(preview: Preview, secrets: frozenset[str]) -> str:
+    """The record's own summary may have cut a secret short of recognition, so then we write one."""
+    summary = preview.record.summary
+    if not summary or find_secrets("\n".join(texts_in(preview.record.payload)), secrets):
+        summary = describe(preview.write) if preview.write else "a malformed write"
+    line = " ".join(redact(summary, secrets).split())
+    return line if len(line) <= _SUMMARY_CHARS else line[: _SUMMARY_CHARS - 1] + "…"
+
+
+def _notice(profile: Profile, subsystem: Subsystem, previews: Sequence[Preview]) -> dict[str, str]:
+    seen = last_seen(profile, subsystem)
+    new = {
+        preview.record.id: preview.record.base_hash or preview.digest
+        for preview in previews
+        if preview.record.id not in seen and (preview.effect or preview.record.base_hash)
+    }
+    with suppress(OSError):  # a profile that cannot be written can still be read
+        remember(
+            profile,
+            subsystem,
+            noticed=new,
+            gone=seen.keys() - set(pending.record_ids(profile, subsystem)),
+        )
+    return new | seen
+
+
+def _described(
+    replayer: Replayer, chosen: Sequence[Preview], queue: Sequence[Preview], seen: dict[str, str]
+) -> Iterator[Waiting]:
+    inspector = Inspector(replayer)
+    dependent = _dependent(replayer, queue)
+    originals: dict[object, str] = {}
+    claims: defaultdict[str, list[str]] = defaultdict(list)
+    for preview in queue:
+        if (
+            originals.setdefault(preview.write or preview.record.id, preview.record.id)
+            == preview.record.id
+        ):
+            for claim in _claims(preview):
+                claims[claim].append(preview.record.id)
+    for preview in chosen:
+        record, digest = preview.record, preview.digest
+        original = originals.get(preview.write, record.id)
+        warnings = inspector.cautions(preview)
+        if record.id in dependent:
+            waits = Caution("waits", "It applies only after an older write to the same target.")
+            warnings = [waits if caution.kind == INAPPLICABLE else caution for caution in warnings]
+        if rivals := _rivals(preview, original, claims):
+            warnings.append(
+                Caution("collision", f"It changes the same text as {', '.join(rivals)}.")
+            )
+        if preview.effect and preview.effect.pieces and seen.get(record.id, digest) != digest:
+            warnings.append(
+                Caution("stale", "It or its target has changed since. Read the diff again.")
+            )
+        yield Waiting(
+            id=record.id,
+            subsystem=record.subsystem,
+            action=preview.write.action if preview.write else "unknown",
+            target=redact(stated_target(record))[:64],
+            summary=summarise(preview, replayer.secrets),
+            origin=record.origin[:40],
+            created_at=record.created_at,
+            warnings=tuple(warnings),
+            digest=digest,
+            repeat_of=None if original == record.id else original,
+        )
+
+
+def _dependent(replayer: Replayer, queue: Sequence[Preview]) -> set[str]:
+    """Those that fail now but not in their turn, as a patch does before its skill is created."""
+    failing = {p.record.id: stated_target(p.record) for p in queue if p.effect is None and p.write}
+    targets = set(failing.values())
+    records = [preview.record for preview in queue if stated_target(preview.record) in targets]
+    return failing.keys() & replayer.succeed_in_turn(records) if failing else set()
+
+
+def stated_target(record: pending.Staged) -> str:
+    if record.subsystem == "skills":
+        return str(record.payload.get("name"))
+    return "USER" if record.payload.get("target") == "user" else "MEMORY"
+
+
+def _claims(preview: Preview) -> list[str]:
+    """What it takes for itself: entries or files, and "name/" for a whole skill."""
+    if preview.effect is None or preview.write is None:
+        return []
+    if isinstance(preview.write, MemoryWrite):
+        return [piece.name for piece in preview.effect.pieces if piece.before]
+    is_whole = preview.write.action in ("create", "delete")
+    return [*(piece.name for piece in preview.effect.pieces), preview.write.name + "/" * is_whole]
+
+
+def _rivals(preview: Preview, original: str, claims: dict[str, list[str]]) -> list[str]:
+    own = _claims(preview)
+    if own and preview.record.subsystem == "skills":
+        # Writes to different files of a skill agree with each other, but not with its deletion.
+        name = own.pop()
+        own += [name, name.rstrip("/")] if name.endswith("/") else [f"{name}/"]
+    others = (other for claim in own for other in claims.get(claim, ())[: _NAMED_RIVALS + 1])
+    return [other for other in dict.fromkeys(others) if other != original][:_NAMED_RIVALS]

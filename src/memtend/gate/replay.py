@@ -1,0 +1,131 @@
+"""Replay any write. A preview is this same replay, on a fork that is thrown away."""
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
+
+from memtend.core.errors import MemtendError, storage_error
+from memtend.core.text import digest
+from memtend.gate.memory_replay import replay_memory
+from memtend.gate.skill_replay import count_write, names_of, replay_skill
+from memtend.gate.writes import Effect, MemoryWrite, Write, parse_write
+from memtend.judge.diff import entries_diff, text_diff
+from memtend.judge.secrets import secret_values
+from memtend.profile.config import read_config_or_defaults
+from memtend.profile.draft import Draft
+from memtend.profile.env_file import credentials
+from memtend.profile.home import STORES
+from memtend.profile.pending import Staged
+from memtend.profile.skill_folders import SkillFolders
+
+
+class Preview(NamedTuple):
+    record: Staged
+    write: Write | None
+    effect: Effect | None
+    """None if it cannot apply. `error` then says why."""
+    error: MemtendError | None = None
+
+    @property
+    def digest(self) -> str:
+        """Of the record and of just the entries or files that it changes."""
+        pieces = self.effect.pieces if self.effect else None
+        if pieces and self.record.subsystem == "memory":
+            pieces = tuple(piece._replace(name="") for piece in pieces)  # numbers shift
+        return digest(
+            msgspec.json.encode([self.record.payload, self.record.origin, pieces], order="sorted")
+        )
+
+    def diff(self, secrets: Collection[str]) -> str:
+        if self.effect is None:
+            return ""
+        if self.effect.memory:
+            return entries_diff(*self.effect.memory, f"memories/{self.effect.target}.md", secrets)
+        return "\n".join(text_diff(p.before, p.after, p.name, secrets) for p in self.effect.pieces)
+
+
+class Replayer:
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self.config = read_config_or_defaults(draft.profile)
+        self.warnings: list[str] = []
+        self._skills = SkillFolders(draft.profile, self.config)
+
+    @cached_property
+    def secrets(self) -> frozenset[str]:
+        known = set(credentials(self.draft.profile))
+        for store in STORES:
+            try:
+                known.update(*map(secret_values, self.draft.read_memory(store).entries))
+            except MemtendError:
+                continue
+        return frozenset(known)
+
+    def preview(self, record: Staged) -> Preview:
+        write = None
+        try:
+            write = parse_write(record.subsystem, record.payload)
+            return Preview(record, write, self._replay(self.draft.fork(), record, write))
+        except MemtendError as error:
+            return Preview(record, write, None, error)
+
+    def succeed_in_turn(self, records: Iterable[Staged]) -> set[str]:
+        """The ids of those that would apply if all were approved in this order, given room."""
+        overlay, ids = self.draft.fork(), set()
+        for record in records:
+            fork = Draft(overlay.profile, written=dict(overlay.written))
+            with suppress(MemtendError):
+                self._replay(fork, record, parse_write(record.subsystem, record.payload))
+                overlay = fork
+                ids.add(record.id)
+        return ids
+
+    def excess(self, effect: Effect) -> int:
+        """By how many characters the file would pass its ceiling."""
+        ceilings = (self.config.ceiling(s) for s in STORES if effect.size and s == effect.target)
+        return max(0, effect.size - next(ceilings, 0))
+
+    def apply(self, record: Staged) -> Effect:
+        """Replay it for real, or raise and leave the draft as it was."""
+        fork, write = self.draft.fork(), parse_write(record.subsystem, record.payload)
+        effect = self._replay(fork, record, write)
+        if excess := self.excess(effect):
+            raise MemtendError(
+                "ERR_OVER_CEILING",
+                f"{effect.target}.md would be {excess:,} characters over its ceiling.",
+                f"Make room with: {self.trim_command(effect)}",
+            )
+        # A deleted skill or file must stay restorable, secret and all.
+        for piece in effect.pieces:
+            if piece.before and (effect.memory or piece.after is not None):
+                fork.purge_secrets_of(piece.before, self.secrets, keeping=piece.after or "")
+        if not isinstance(write, MemoryWrite) and effect.pieces:
+            holder = fork if write.action == "create" else self.draft
+            names = names_of(holder, self._skills.find(holder, write.name))
+            try:
+                count_write(fork, write, record.origin, names)
+            except MemtendError as error:
+                self.warnings.append(
+                    f"{error.message} It was left alone, so this write is not counted in it."
+                )
+        self.draft.adopt(fork)
+        return effect
+
+    def trim_command(self, effect: Effect) -> str:
+        store = next(store for store in STORES if store == effect.target)
+        room = self.draft.read_memory(store).chars - self.excess(effect)
+        percent = room * 100 // self.config.ceiling(store)
+        return "memtend trim --force" + (f" --target {max(1, percent)}" if percent < 80 else "")
+
+    def _replay(self, fork: Draft, record: Staged, write: Write) -> Effect:
+        try:
+            if isinstance(write, MemoryWrite):
+                return replay_memory(fork, write, self.secrets)
+            return replay_skill(
+                fork, self._skills, write, record.origin, like_hermes=record.base_hash is None
+            )
+        except OSError as error:
+            raise storage_error(error) from error

@@ -1,0 +1,98 @@
+"""Read and change the profile's settings, and prepare a profile for the gate."""
+
+import re
+
+from memtend.core.errors import MemtendError
+from memtend.core.files import make_folder
+from memtend.core.text import is_storable
+from memtend.gate.switches import switch_key
+from memtend.judge.secrets import PLACEHOLDER, redact
+from memtend.profile.baseline import ensure_baseline
+from memtend.profile.config import CEILING_KEYS, DEFAULT_CEILINGS, load_yaml, read_config
+from memtend.profile.config_edit import set_values
+from memtend.profile.env_file import credentials, is_secret_name
+from memtend.profile.home import STORES, Profile
+from memtend.profile.pending import SUBSYSTEMS
+from memtend.profile.writer import exclusive
+
+_KEY = re.compile(r"[A-Za-z_][\w-]*(?:\.[A-Za-z_][\w-]*){0,9}")
+_TRUTH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(
+    ("false", "off", "no", "0"), False
+)
+_LISTS = (
+    "skills.external_dirs",
+    "skills.disabled",
+    "skills.allowed_hosts",
+    "plugins.enabled",
+    "plugins.disabled",
+)
+_DEFAULTS: dict[str, object] = {
+    **{switch_key(subsystem): False for subsystem in SUBSYSTEMS},
+    **{CEILING_KEYS[store]: DEFAULT_CEILINGS[store] for store in STORES},
+    **{key: [] for key in _LISTS},
+}
+
+
+def get_setting(profile: Profile, key: str) -> object:
+    """The value in force, with credentials redacted."""
+    value = read_config(profile).get(_checked(key))
+    return _redacted(
+        key, _DEFAULTS.get(key) if value is None else value, credentials(profile), depth=0
+    )
+
+
+def set_setting(profile: Profile, key: str, text: str) -> object:
+    current = read_config(profile).get(_checked(key))
+    if isinstance(current, dict):
+        raise MemtendError("ERR_INVALID_FLAG", f"{key} is a section.", "Name one of its keys.")
+    set_values(profile, {key: _parsed(key, text.strip(), _DEFAULTS.get(key, current))})
+    return get_setting(profile, key)
+
+
+def prepare(profile: Profile) -> None:
+    """Safe to repeat."""
+    set_values(profile, {switch_key(subsystem): True for subsystem in SUBSYSTEMS})
+    for folder in ("memories", "skills", *(f"pending/{subsystem}" for subsystem in SUBSYSTEMS)):
+        make_folder(profile.home / folder)
+    with exclusive(profile):
+        ensure_baseline(profile)
+
+
+def _checked(key: str) -> str:
+    if not _KEY.fullmatch(key):
+        raise MemtendError(
+            "ERR_INVALID_FLAG", f"{key[:60]!r} is not a key.", "Try: memory.write_approval"
+        )
+    return key
+
+
+def _parsed(key: str, text: str, like: object) -> object:
+    if not is_storable(text):
+        raise _wrong(key, "text")
+    if isinstance(like, bool):
+        if text.lower() not in _TRUTH:
+            raise _wrong(key, "true or false")
+        return _TRUTH[text.lower()]
+    if key in CEILING_KEYS.values() and not re.fullmatch(r"[1-9][0-9]{0,8}", text):
+        raise _wrong(key, "a whole number above zero")
+    if isinstance(like, list):
+        items = text[1:-1] if text[:1] + text[-1:] == "[]" else text
+        return [item.strip().strip("\"'") for item in items.split(",") if item.strip()]
+    is_typed = re.fullmatch(r"(?i)true|false|-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?", text)
+    return load_yaml(text.lower()) if is_typed and not isinstance(like, str) else text
+
+
+def _wrong(key: str, expected: str) -> MemtendError:
+    return MemtendError("ERR_INVALID_FLAG", f"{key} takes {expected}.", "Nothing was changed.")
+
+
+def _redacted(key: str, value: object, known: list[str], depth: int) -> object:
+    if depth > 8:
+        return "…"
+    if isinstance(value, dict):
+        return {str(k): _redacted(str(k), v, known, depth + 1) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_redacted(key, item, known, depth + 1) for item in value]
+    if isinstance(value, bool | int | float | None):
+        return value
+    return PLACEHOLDER if value and is_secret_name(key) else redact(str(value), known)

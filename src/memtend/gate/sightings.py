@@ -1,0 +1,42 @@
+"""What the reviewer last saw of each thing that waits, so that approval is bound to it."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from memtend.core.records import Record, load_record, save_record
+from memtend.profile.home import Profile
+from memtend.profile.writer import own_files
+
+
+class _Sightings(Record, frozen=True):
+    digests: dict[str, dict[str, str]]
+
+
+def last_seen(profile: Profile, group: str) -> dict[str, str]:
+    sightings = load_record(_path(profile), _Sightings)
+    return sightings.digests.get(group, {}) if sightings else {}
+
+
+def remember(
+    profile: Profile,
+    group: str,
+    *,
+    shown: Mapping[str, str] = {},
+    noticed: Mapping[str, str] = {},
+    gone: Collection[str] = (),
+) -> None:
+    """A diff that was `shown` replaces any earlier digest. One merely `noticed` never does."""
+    if not (shown or noticed or gone):
+        return
+    with own_files(profile):
+        sightings = load_record(_path(profile), _Sightings) or _Sightings({})
+        known = sightings.digests.get(group, {})
+        merged = {
+            key: value for key, value in {**noticed, **known, **shown}.items() if key not in gone
+        }
+        if merged != known:
+            save_record(_path(profile), _Sightings(sightings.digests | {group: merged}))
+
+
+def _path(profile: Profile) -> Path:
+    return profile.state / "sightings.json"

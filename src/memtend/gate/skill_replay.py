@@ -1,0 +1,131 @@
+"""Replay a skill write on a draft."""
+
+from pathlib import Path
+
+from memtend.core import clock, limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import PRIVATE_FILE, mode_of
+from memtend.core.text import decode, encode_like, readable
+from memtend.gate.patch import patched
+from memtend.gate.writes import Effect, Piece, SkillWrite
+from memtend.profile.documents import skill_name
+from memtend.profile.draft import Draft
+from memtend.profile.pending import AGENT, BACKGROUND
+from memtend.profile.skill_file import skill_problem
+from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, invalid
+from memtend.profile.usage import new_record, read_usage, write_usage
+
+
+def replay_skill(
+    draft: Draft, skills: SkillFolders, write: SkillWrite, origin: str, *, like_hermes: bool
+) -> Effect:
+    if write.action == "create":
+        folder = skills.new_folder(draft, write.name, (write.category or "").strip() or None)
+        draft.remove_if_empty(folder, skills.root)  # should the change be rolled back
+    else:
+        folder = skills.find(draft, write.name)
+    if write.action == "delete":
+        return _delete(draft, skills, folder, write, origin)
+    takes_path = write.action in ("write_file", "remove_file") or (
+        write.action == "patch" and write.file_path
+    )
+    path = skills.file(folder, (write.file_path or "") if takes_path else SKILL_FILE)
+    is_main = path == folder / SKILL_FILE
+    before = draft.read(path, limits.DOCUMENT_BYTES)
+    if before is None and write.action in ("patch", "remove_file"):
+        raise MemtendError(
+            "ERR_NOT_FOUND", f"{write.name} has no {write.file_path}.", "Check the path."
+        )
+    after, loose = None, None
+    if write.action == "remove_file":
+        if is_main:
+            raise invalid(f"a skill cannot lose its {SKILL_FILE}", "Delete the skill instead.")
+        draft.remove_if_empty(path.parent, folder)
+    elif write.action == "patch":
+        text, loose = patched(decode(before or b"", path), write, like_hermes=like_hermes)
+        after = encode_like(_checked(text, is_main), before or b"")
+    else:
+        content = write.file_content if write.action == "write_file" else write.content
+        after = _checked(content, is_main).encode()
+    if after == before:
+        return Effect(write.name, ())
+    draft.write(path, after)
+    return Effect(write.name, (_piece(draft, path, before, after),), loose=loose)
+
+
+def count_write(draft: Draft, write: SkillWrite, origin: str, names: list[str]) -> None:
+    """Hermes's bookkeeping for a write that has been replayed. `names` are the skill's."""
+    usage = read_usage(draft)
+    name = next((name for name in names if name in usage), names[0])
+    record, now = usage.get(name) or new_record(), clock.now().isoformat()
+    if write.action == "create":
+        if origin not in (AGENT, BACKGROUND):
+            return
+        usage[name] = new_record() | {"created_by": "agent", "pinned": record.get("pinned", False)}
+    elif write.action != "delete":
+        count = record.get("patch_count")
+        usage[name] = record | {
+            "patch_count": (count if isinstance(count, int) else 0) + 1,
+            "last_patched_at": now,
+        }
+    elif _is_archived(write, origin):
+        usage[name] = record | {"state": "archived", "archived_at": now}
+    elif usage.pop(name, None) is None:
+        return
+    write_usage(draft, usage)
+
+
+def names_of(draft: Draft, folder: Path) -> list[str]:
+    """Hermes counts and pins a skill by its front matter's name, but finds it by its folder's."""
+    path = folder / SKILL_FILE
+    return [skill_name(path, readable(draft.read(path)) or ""), folder.name]
+
+
+def _checked(text: str | None, is_main: bool) -> str:
+    if text is None:
+        raise invalid("it has no content", "Give the file's text.")
+    if len(text) > limits.SKILL_CHARS:
+        raise invalid(f"the file would be over {limits.SKILL_CHARS:,} characters", "Split it.")
+    if is_main and (problem := skill_problem(text)):
+        raise invalid(f"the result is no valid {SKILL_FILE}: {problem}", "Correct it.")
+    return text
+
+
+def _delete(
+    draft: Draft, skills: SkillFolders, folder: Path, write: SkillWrite, origin: str
+) -> Effect:
+    usage = read_usage(draft)
+    if any(usage.get(name, {}).get("pinned") for name in names_of(draft, folder)):
+        raise invalid(f"{write.name} is pinned", f"First run: hermes curator unpin {write.name}")
+    heir = (write.absorbed_into or "").strip()
+    if heir and (heir == write.name or not skills.all_named(draft, heir)):
+        raise invalid(
+            "the skill that is said to absorb it is itself or does not exist", "Reject it."
+        )
+    archive = _archive_folder(draft, skills, folder) if _is_archived(write, origin) else None
+    pieces = []
+    for path in skills.contents(draft, folder):
+        data = draft.read(path)
+        if archive:
+            draft.write(archive / path.relative_to(folder), data, mode_of(path) or PRIVATE_FILE)
+        draft.write(path, None)
+        pieces.append(_piece(draft, path, data, None))
+    draft.remove_if_empty(folder, skills.root_of(folder) or folder.parent)
+    return Effect(write.name, tuple(pieces))
+
+
+def _is_archived(write: SkillWrite, origin: str) -> bool:
+    """Hermes alone archives what its background review deletes, and forgets that on approval."""
+    return write.archive or origin == BACKGROUND
+
+
+def _archive_folder(draft: Draft, skills: SkillFolders, folder: Path) -> Path:
+    archive = skills.root / ".archive" / folder.name
+    while archive.exists() or draft.exists(archive / SKILL_FILE):
+        archive = archive.with_name(f"{archive.name}-{clock.now():%Y%m%d%H%M%S}")
+    draft.remove_if_empty(archive, skills.root)
+    return skills.without_links(archive)
+
+
+def _piece(draft: Draft, path: Path, before: bytes | None, after: bytes | None) -> Piece:
+    return Piece(draft.profile.name_of(path), readable(before), readable(after))

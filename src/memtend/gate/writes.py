@@ -1,0 +1,112 @@
+"""The writes that pass the gate, in the shape of Hermes's replay payloads, and their effect."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from memtend.core.text import is_storable
+from memtend.profile.home import Store
+from memtend.profile.ledger import EntryChange
+from memtend.profile.pending import Subsystem
+from memtend.profile.skill_folders import invalid
+
+Target = Literal["memory", "user"]
+
+
+class Operation(msgspec.Struct, frozen=True, omit_defaults=True):
+    action: Literal["add", "replace", "remove"]
+    content: str | None = None
+    old_text: str | None = None
+
+
+class MemoryWrite(msgspec.Struct, frozen=True, omit_defaults=True):
+    action: Literal["add", "replace", "remove", "batch"]
+    target: Target | None = None
+    content: str | None = None
+    old_text: str | None = None
+    operations: tuple[Operation, ...] | None = None
+
+    @property
+    def store(self) -> Store:
+        return "USER" if self.target == "user" else "MEMORY"
+
+    @property
+    def steps(self) -> tuple[Operation, ...]:
+        if self.action == "batch":
+            return self.operations or ()
+        return (Operation(self.action, self.content, self.old_text),)
+
+
+class SkillWrite(msgspec.Struct, frozen=True, omit_defaults=True):
+    action: Literal["create", "edit", "patch", "write_file", "remove_file", "delete"]
+    name: str
+    content: str | None = None
+    category: str | None = None
+    file_path: str | None = None
+    file_content: str | None = None
+    old_string: str | None = None
+    new_string: str | None = None
+    replace_all: bool | None = False
+    absorbed_into: str | None = None
+    archive: bool = False
+    """Ours alone: a delete that keeps the files in skills/.archive."""
+
+
+Write = MemoryWrite | SkillWrite
+
+
+class Piece(NamedTuple):
+    """An entry or a file, before and after. None where it does not exist."""
+
+    name: str
+    before: str | None
+    after: str | None
+
+
+class Effect(NamedTuple):
+    target: str
+    pieces: tuple[Piece, ...]
+    entries: tuple[EntryChange, ...] = ()
+    memory: tuple[tuple[str, ...], tuple[str, ...]] | None = None
+    """All the entries of the file, before and after."""
+    size: int = 0
+    """The memory file's size afterwards, if the ceiling applies to this write."""
+    loose: str | None = None
+    """How a patch matched, if not word for word."""
+
+
+def parse_write(subsystem: Subsystem, payload: Mapping[str, Any]) -> Write:
+    try:
+        if subsystem == "memory":
+            return msgspec.convert(payload, MemoryWrite)
+        return msgspec.convert(payload, SkillWrite)
+    except msgspec.ValidationError as error:
+        raise invalid(f"its payload is malformed ({error})", "Reject it.") from None
+
+
+def payload_of(write: Write) -> dict[str, Any]:
+    payload: dict[str, Any] = msgspec.to_builtins(write)
+    if not all(map(is_storable, texts_in(payload))):
+        raise invalid("it holds bytes that are not text", "Give it as UTF-8.")
+    return payload
+
+
+def texts_in(payload: Mapping[str, Any]) -> list[str]:
+    operations = payload.get("operations")
+    nested = operations if isinstance(operations, list | tuple) else ()
+    mappings = (payload, *(step for step in nested if isinstance(step, dict)))
+    return [value for fields in mappings for value in fields.values() if isinstance(value, str)]
+
+
+def describe(write: Write) -> str:
+    """Uncut, so that it can be redacted first."""
+    if isinstance(write, SkillWrite):
+        verb = "archive" if write.archive else write.action.replace("_", " ")
+        return (
+            f"{verb} {write.file_path} in {write.name}"
+            if write.file_path
+            else f"{verb} {write.name}"
+        )
+    steps = (f"{step.action}: {step.content or step.old_text}" for step in write.steps)
+    return f"{write.store} {'; '.join(steps)}"

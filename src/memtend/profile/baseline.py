@@ -1,0 +1,168 @@
+"""Memory and skills as the owner last accepted them, plus every change of ours since.
+
+Whatever differs from this went around memtend. Callers hold our lock.
+"""
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from memtend.core import clock, limits
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record, load_record, save_record
+from memtend.core.text import digest
+from memtend.judge.secrets import redact, secret_values
+from memtend.profile import ledger
+from memtend.profile.copies import exact_copy, jot_copy, stored_copy
+from memtend.profile.documents import NEVER_SCANNED, walk_folders
+from memtend.profile.draft import FileChange, read_manifest
+from memtend.profile.env_file import credentials
+from memtend.profile.home import STORES, Profile, Store
+from memtend.profile.memory_file import parse_memory, read_memory
+
+_SKILLS = "skills/"
+
+
+class Sighting(Record, frozen=True):
+    store: Store
+    index: int
+    at: datetime
+
+
+class Baseline(Record, frozen=True):
+    memory: dict[Store, list[str]]
+    """The hashes of each file's title and entries."""
+    skills: dict[str, str]
+    """The hash of each file, by its stored path."""
+    ledger_size: int
+    """The events up to this byte are included."""
+    sighted: dict[str, Sighting]
+    """Every entry that we ever saw, so that recall finds one that has vanished."""
+    since: dict[str, datetime]
+    """When each drift that still waits was first noticed."""
+
+
+def has_baseline(profile: Profile) -> bool:
+    return _path(profile).exists()
+
+
+def ensure_baseline(profile: Profile) -> None:
+    if not has_baseline(profile):
+        save_baseline(profile, read_baseline(profile))
+
+
+def read_baseline(profile: Profile) -> Baseline:
+    """The first call takes the profile as it finds it."""
+    stored = load_record(_path(profile), Baseline)
+    size = ledger.ledger_size(profile)
+    if stored is None:
+        baseline = Baseline({}, {}, size, {}, {})
+        for store, parts in sight_memory(profile, baseline).items():
+            baseline.memory[store] = list(dict.fromkeys(map(digest, parts)))
+        for name, key, data in live_skill_files(profile):
+            baseline.skills[name] = key
+            if data is not None:
+                jot_copy(profile, key, data)
+        return baseline
+    for event in ledger.read_events(
+        profile, stored.ledger_size if stored.ledger_size <= size else 0
+    ):
+        _include(profile, stored, event)
+    return Baseline(stored.memory, stored.skills, size, stored.sighted, stored.since)
+
+
+def save_baseline(profile: Profile, baseline: Baseline) -> None:
+    if load_record(_path(profile), Baseline) != baseline:
+        save_record(_path(profile), baseline)
+
+
+def sight_memory(profile: Profile, baseline: Baseline) -> dict[Store, tuple[str, ...]]:
+    """The live parts of each file that can be read. New ones are copied, without their secrets."""
+    live = {}
+    for store in STORES:
+        try:
+            live[store] = read_memory(profile, store).parts
+        except MemtendError:
+            continue
+    new = [
+        (s, n, t)
+        for s in live
+        for n, t in enumerate(live[s], 1)
+        if digest(t) not in baseline.sighted
+    ]
+    texts = (text for parts in live.values() for text in parts) if new else ()
+    known = set(credentials(profile)).union(*map(secret_values, texts))
+    for store, index, text in new:
+        jot_copy(profile, digest(text), redact(text, known).encode())
+        baseline.sighted[digest(text)] = Sighting(store, index, clock.now())
+    return live
+
+
+def live_skill_files(profile: Profile) -> Iterator[tuple[str, str, bytes | None]]:
+    """Each file's stored path, hash and content. One too large or unreadable goes by its stat."""
+    start = len(str(profile.home)) + 1
+    for folder, names in walk_folders(profile.home / "skills", with_assets=True):
+        for path in (os.path.join(folder, name) for name in names):
+            name = path[start:].replace(os.sep, "/")
+            if is_watched(name) and os.path.isfile(path):
+                yield name, *_identify(path)
+
+
+def is_watched(name: str) -> bool:
+    """Not Hermes's own bookkeeping beside the skills, nor anyone's temporary files."""
+    parts = name.split("/")
+    is_bookkeeping = len(parts) == 2 or parts[1:2] == [".curator_backups"]
+    is_temporary = parts[-1].startswith(".") and "tmp" in parts[-1]
+    return (
+        name.startswith(_SKILLS)
+        and name.isprintable()
+        and not (is_bookkeeping or is_temporary)
+        and NEVER_SCANNED.isdisjoint(parts)
+    )
+
+
+def _identify(path: str) -> tuple[str, bytes | None]:
+    status = os.stat(path)
+    if status.st_size <= limits.DOCUMENT_BYTES and os.access(path, os.R_OK):
+        with open(path, "rb") as file:
+            data = file.read()
+        return digest(data), data
+    return digest(f"{status.st_size} {status.st_mtime_ns}"), None
+
+
+def _include(profile: Profile, baseline: Baseline, event: ledger.Event) -> None:
+    for store in (store for store in STORES if store == event.target):
+        keys = baseline.memory.setdefault(store, [])
+        # Removing one of two exact repeats leaves the text in the file.
+        written = stored_copy(profile, event.after) if event.after else None
+        remaining = set(map(digest, parse_memory(written, profile.memory_path(store)).parts))
+        for entry in event.entries:
+            at = keys.index(entry.before) if entry.before in keys else None
+            if at is not None and not (entry.after is None and entry.before in remaining):
+                del keys[at]
+            if entry.after and entry.after not in keys:
+                keys.insert(entry.position if at is None else at, entry.after)
+                baseline.sighted.setdefault(entry.after, Sighting(store, entry.index, event.at))
+    for change in read_manifest(profile, event).files:
+        if is_watched(change.path):
+            key = _carried_over(profile, baseline.skills.pop(change.path, None), change)
+            baseline.skills.update({change.path: key} if key else {})
+
+
+def _carried_over(profile: Profile, accepted: str | None, change: FileChange) -> str | None:
+    """A write of ours on top of a drifted file must not pass the drift off as accepted."""
+    if accepted in (change.before, change.after) or change.after is None:
+        return change.after
+    from memtend.judge.merge import merge
+
+    keys = (change.before, change.after, accepted)
+    copies = [data for key in keys if key and (data := exact_copy(profile, key)) is not None]
+    if len(copies) < len(keys) or (merged := merge(*copies)) is None:
+        return accepted
+    jot_copy(profile, digest(merged), merged)
+    return digest(merged)
+
+
+def _path(profile: Profile) -> Path:
+    return profile.state / "baseline.json"

@@ -1,0 +1,136 @@
+"""Staged writes, in the files and the format that Hermes uses for its own."""
+
+import json
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from memtend.core import clock, limits
+from memtend.core.errors import MemtendError, storage_error
+from memtend.core.files import read_text, write_atomically
+from memtend.core.records import FORMAT, Record, new_id
+from memtend.core.text import printable
+from memtend.profile.home import Profile
+
+Subsystem = Literal["memory", "skills"]
+SUBSYSTEMS: tuple[Subsystem, ...] = ("memory", "skills")
+
+# Hermes's names for where a write came from.
+AGENT = "assistant_tool"
+BACKGROUND = "background_review"
+FOREGROUND = "foreground"
+
+_LATEST_TIME = 32_503_680_000  # the year 3000
+
+
+class Staged(NamedTuple):
+    id: str
+    """The file's name. The `id` inside it may disagree, and is ignored."""
+    subsystem: Subsystem
+    summary: str
+    origin: str
+    created_at: float
+    payload: Mapping[str, Any]
+    base_hash: str | None = None
+    """What it would have done when it was staged. Only our own records have one."""
+
+
+class Unreadable(Record, frozen=True):
+    id: str
+    path: str
+    reason: str
+
+
+def record_path(profile: Profile, subsystem: Subsystem, record_id: str) -> Path:
+    return profile.home / "pending" / subsystem / f"{record_id}.json"
+
+
+def record_ids(profile: Profile, subsystem: Subsystem) -> list[str]:
+    """Ids come only from this listing, so none that is typed or stored can name another folder."""
+    try:
+        names = os.listdir(profile.home / "pending" / subsystem)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return sorted(name.removesuffix(".json") for name in names if name.endswith(".json"))
+
+
+def read_queue(profile: Profile, subsystem: Subsystem) -> tuple[list[Staged], list[Unreadable]]:
+    """Oldest first. One broken record hides no other."""
+    records, unreadable = [], []
+    for record_id in record_ids(profile, subsystem):
+        try:
+            records.append(read_record(profile, subsystem, record_id))
+        except MemtendError as error:
+            if error.code != "ERR_NOT_FOUND":
+                path = str(record_path(profile, subsystem, record_id))
+                reason = error.message.removeprefix(path).strip(" :")
+                unreadable.append(
+                    Unreadable(printable(record_id), printable(path), printable(reason))
+                )
+    return sorted(records, key=lambda record: record.created_at), unreadable
+
+
+def read_record(profile: Profile, subsystem: Subsystem, record_id: str) -> Staged:
+    path = record_path(profile, subsystem, record_id)
+    if path.is_symlink() or printable(record_id) != record_id:
+        raise _broken(path, "is a symbolic link or has a name that is not text")
+    text = read_text(path, limits.PENDING_BYTES)
+    if text is None:
+        raise MemtendError("ERR_NOT_FOUND", f"{record_id} no longer waits.", "See: memtend review")
+    return parse_record(text, subsystem, path)
+
+
+def parse_record(text: str, subsystem: Subsystem, path: Path) -> Staged:
+    try:
+        fields = msgspec.json.decode(text)
+    except (ValueError, RecursionError) as error:
+        raise _broken(path, f"is not valid JSON ({error})") from None
+    if not isinstance(fields, dict) or not isinstance(fields.get("payload"), dict):
+        raise _broken(path, "has no payload")
+    if isinstance(version := fields.get("format"), int) and version > FORMAT:
+        raise _broken(path, f"has format {version}, which needs a newer memtend")
+    base_hash = fields.get("base_hash")
+    return Staged(
+        id=path.name.removesuffix(".json"),
+        subsystem=subsystem,
+        summary=str(fields.get("summary") or ""),
+        origin=str(fields.get("origin") or FOREGROUND),
+        created_at=_seconds(fields.get("created_at"), path),
+        payload=fields["payload"],
+        base_hash=base_hash if isinstance(base_hash, str) else None,
+    )
+
+
+def stage(profile: Profile, record: Staged) -> str:
+    """Save it under a new id. The caller holds our lock."""
+    record_id = new_id()
+    while (path := record_path(profile, record.subsystem, record_id)).exists():
+        record_id = new_id()
+    fields = {"id": record_id, "action": record.payload["action"], "format": FORMAT}
+    text = json.dumps(record._asdict() | fields, ensure_ascii=False, indent=2)
+    try:
+        write_atomically(path, text.encode())
+    except OSError as error:
+        cause = storage_error(error)
+        raise MemtendError(
+            "ERR_STORAGE", f"The write was not staged. {cause.message}", *cause.suggestions
+        ) from error
+    return record_id
+
+
+def _seconds(value: object, path: Path) -> float:
+    """A time in any usual spelling. Without one, the file's own."""
+    try:
+        is_iso = isinstance(value, str) and "-" in value
+        seconds = clock.parse_time(str(value)).timestamp() if is_iso else float(str(value))
+    except (ValueError, OverflowError, MemtendError):
+        seconds = math.nan
+    return seconds if 0 <= seconds < _LATEST_TIME else path.stat().st_mtime if path.exists() else 0
+
+
+def _broken(path: Path, problem: str) -> MemtendError:
+    return MemtendError("ERR_INVALID_MEMORY", f"{path} {problem}.", "Mend the file, or reject it.")

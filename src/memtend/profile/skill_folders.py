@@ -1,0 +1,121 @@
+"""Find a skill by its folder's name, and the files in it that a write may touch."""
+
+import os
+import re
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from memtend.core.errors import MemtendError
+from memtend.profile.config import Config
+from memtend.profile.documents import ASSET_FOLDERS, skill_files
+from memtend.profile.draft import Draft
+from memtend.profile.home import Profile
+
+SKILL_FILE = "SKILL.md"
+_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
+_LONGEST_SEGMENT = 200
+
+
+class SkillFolders:
+    """Scans the folders once. Each question is answered as the given draft leaves them."""
+
+    def __init__(self, profile: Profile, config: Config) -> None:
+        self._profile = profile
+        self._config = config
+        self.root = profile.home / "skills"
+        self._checked: set[Path] = set()
+
+    def all_named(self, draft: Draft, name: str) -> list[Path]:
+        folders = dict.fromkeys(self._by_name.get(name, ()))
+        return [folder for folder in folders if draft.exists(folder / SKILL_FILE)]
+
+    def find(self, draft: Draft, name: str) -> Path:
+        folders = self.all_named(draft, name)
+        if not folders:
+            raise MemtendError(
+                "ERR_NOT_FOUND", f"There is no skill {name[:64]!r}.", "Use its folder's name."
+            )
+        local = [folder for folder in folders if folder.is_relative_to(self.root)]
+        if len(local) > 1:
+            raise invalid(f"{len(local)} skills are in folders named {name}", "Rename all but one.")
+        return self.without_links(folders[0])
+
+    def new_folder(self, draft: Draft, name: str, category: str | None) -> Path:
+        for word in filter(None, (name or " ", category)):
+            if not _NAME.fullmatch(word):
+                raise invalid(
+                    f"{word[:64]!r} is not a valid name",
+                    "Use up to 64 of a-z, 0-9, dot, dash and underscore.",
+                )
+        if self.all_named(draft, name):
+            raise invalid(f"the skill {name} already exists", "Edit or patch it instead.")
+        folder = self.without_links(self.root / (category or "") / name)
+        is_in_a_skill = category and draft.exists(folder.parent / SKILL_FILE)
+        is_a_category = folder.is_dir() and any(folder.glob(f"*/**/{SKILL_FILE}"))
+        if is_in_a_skill or is_a_category:
+            raise invalid(
+                f"{folder} would lie inside another skill, or around one",
+                "Choose another name or category.",
+            )
+        self._by_name[name].append(folder)
+        return folder
+
+    def file(self, folder: Path, name: str) -> Path:
+        parts = PurePosixPath(name).parts
+        is_asset = len(parts) > 1 and parts[0] in ASSET_FOLDERS
+        is_plain = name.isprintable() and "\\" not in name and ".." not in parts
+        if (
+            not (is_asset or parts == (SKILL_FILE,))
+            or not is_plain
+            or max(len(p.encode()) for p in parts) > _LONGEST_SEGMENT
+        ):
+            folders = ", ".join(sorted(ASSET_FOLDERS))
+            raise invalid(
+                f"{name[:80]!r} is not a file of the skill",
+                f"Use {SKILL_FILE}, or a path under {folders}.",
+            )
+        return self.without_links(folder.joinpath(*parts))
+
+    def contents(self, draft: Draft, folder: Path) -> list[Path]:
+        """Every file in it. A link is refused, as undo could not bring it back."""
+        found = {path for path in draft.written if path.is_relative_to(folder)}
+        for top, folders, names in os.walk(folder, onerror=_raise) if folder.exists() else ():
+            for name in (*folders, *names):
+                self.without_links(Path(top, name))
+            found.update(Path(top, name) for name in names)
+        return sorted(filter(draft.exists, found))
+
+    def root_of(self, path: Path) -> Path | None:
+        return next((root for root in self._roots if path.is_relative_to(root)), None)
+
+    @cached_property
+    def _roots(self) -> list[Path]:
+        return [self.root, *self._config.external_skill_folders()]
+
+    @cached_property
+    def _by_name(self) -> defaultdict[str, list[Path]]:
+        folders = defaultdict(list)
+        for path in skill_files(self._profile, self._config):
+            folders[path.parent.name].append(path.parent)
+        return folders
+
+    def without_links(self, path: Path) -> Path:
+        step = path
+        while step not in self._checked and step not in self._roots and step != step.parent:
+            if step.is_symlink():
+                raise invalid(
+                    f"{step} is a symbolic link, which could lead out of the skill",
+                    "Change it by hand.",
+                )
+            step = step.parent
+        self._checked.add(path)
+        return path
+
+
+def invalid(problem: str, way_out: str) -> MemtendError:
+    return MemtendError("ERR_INVALID_WRITE", f"The write cannot apply: {problem}.", way_out)
+
+
+def _raise(error: OSError) -> None:
+    raise error

@@ -1,0 +1,65 @@
+"""skills/.usage.json: Hermes's counters, pins and author marks. A damaged one is never replaced."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from memtend.core import clock
+from memtend.core.errors import MemtendError
+from memtend.core.text import decode
+from memtend.profile.draft import Draft
+from memtend.profile.home import Profile
+
+Usage = dict[str, dict[str, Any]]
+
+
+def usage_path(profile: Profile) -> Path:
+    return profile.home / "skills" / ".usage.json"
+
+
+def read_usage(draft: Draft) -> Usage:
+    path = usage_path(draft.profile)
+    return parse_usage(draft.read(path), path)
+
+
+def parse_usage(data: bytes | None, path: Path) -> Usage:
+    try:
+        usage = {} if data is None else json.loads(decode(data, path))
+    except (ValueError, RecursionError, MemtendError):
+        usage = None
+    if not isinstance(usage, dict) or not all(isinstance(r, dict) for r in usage.values()):
+        raise MemtendError(
+            "ERR_STORAGE", f"{path} is damaged.", "Mend it, or restore it from a backup."
+        )
+    return usage
+
+
+def write_usage(draft: Draft, usage: Usage) -> None:
+    text = json.dumps(usage, indent=2, sort_keys=True, ensure_ascii=False)
+    draft.write(usage_path(draft.profile), text.encode(errors="backslashreplace"))
+
+
+def new_record() -> dict[str, Any]:
+    unset = ("created_by", "last_used_at", "last_viewed_at", "last_patched_at", "archived_at")
+    return {
+        **dict.fromkeys(unset),
+        **dict.fromkeys(("use_count", "view_count", "patch_count"), 0),
+        "created_at": clock.now().isoformat(),
+        "state": "active",
+        "pinned": False,
+    }
+
+
+def reverse_usage(current: Usage, before: Usage, after: Usage) -> Usage:
+    """Take back what changed from `before` to `after`, and keep all that was counted since."""
+    usage = dict(current)
+    for name in before.keys() | after.keys():
+        old, new = before.get(name), after.get(name)
+        if usage.get(name) == new:
+            usage.pop(name, None)
+            usage.update({} if old is None else {name: old})
+        elif new is not None and name in usage:
+            defaults = old or new_record()
+            ours = (key for key, value in new.items() if usage[name].get(key) == value)
+            usage[name] = usage[name] | {k: defaults.get(k) for k in ours if k != "created_at"}
+    return usage

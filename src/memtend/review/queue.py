@@ -1,0 +1,77 @@
+"""The one queue: all that waits for the owner, of every kind."""
+
+from collections import defaultdict
+from datetime import UTC, datetime
+from typing import Literal
+
+from memtend.core.records import Record
+from memtend.gate.cautions import Caution
+from memtend.gate.drift import watch
+from memtend.gate.queue import Queue, list_queue
+from memtend.profile.home import Profile
+from memtend.profile.pending import SUBSYSTEMS, Subsystem
+from memtend.trim.progress import open_proposal
+
+UNREADABLE = "unreadable"
+
+
+class Item(Record, frozen=True):
+    id: str
+    kind: Literal["memory", "skills", "trim", "drift"]
+    summary: str
+    target: str
+    since: datetime | None = None
+    origin: str | None = None
+    warnings: tuple[Caution, ...] = ()
+    repeats: tuple[str, ...] = ()
+    """Other waiting writes that are the same as this one."""
+
+
+class Inbox(Record, frozen=True):
+    items: tuple[Item, ...]
+
+
+def inbox(profile: Profile) -> Inbox:
+    """Outside changes first, as the rest build on them, then a trim, which makes room for writes."""
+    items = [
+        Item(d.id, "drift", d.summary, "Outside changes", d.since)
+        for d in watch(profile, is_shown=False)
+    ]
+    proposal, entries = open_proposal(profile)
+    if proposal:
+        summary = f"{len(entries)} to answer: {', '.join(item.name for item in entries[:12])}"
+        items.append(Item(str(proposal.id), "trim", summary, "Trim proposal", proposal.created_at))
+    for subsystem in SUBSYSTEMS:
+        items += grouped(subsystem, list_queue(profile, subsystem))
+    return Inbox(tuple(items))
+
+
+def grouped(subsystem: Subsystem, queue: Queue) -> list[Item]:
+    """By target, oldest first, and each repeat under its original."""
+    repeats: defaultdict[str | None, list[str]] = defaultdict(list)
+    for write in queue.pending:
+        repeats[write.repeat_of].append(write.id)
+    items = [
+        Item(
+            w.id,
+            subsystem,
+            w.summary,
+            w.target,
+            datetime.fromtimestamp(w.created_at, UTC),
+            w.origin,
+            w.warnings,
+            tuple(repeats[w.id]),
+        )
+        for w in sorted(queue.pending, key=lambda write: write.target)
+        if not w.repeat_of
+    ]
+    return items + [
+        Item(
+            b.id,
+            subsystem,
+            f"{b.path} {b.reason}",
+            "Unreadable",
+            warnings=(Caution(UNREADABLE, "It can only be rejected."),),
+        )
+        for b in queue.unreadable
+    ]

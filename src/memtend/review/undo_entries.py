@@ -1,0 +1,91 @@
+"""Put a memory file's entries back as they were before an event."""
+
+from collections.abc import Sequence
+
+from memtend.core.errors import MemtendError
+from memtend.core.text import digest
+from memtend.profile.config import read_config
+from memtend.profile.copies import exact_copy, stored_copy
+from memtend.profile.draft import Draft
+from memtend.profile.home import Store
+from memtend.profile.ledger import EntryChange, Event
+from memtend.profile.memory_file import MemoryFile, parse_memory
+
+_PURGED = "its text held a credential and was purged, or its copy is lost; try: memtend recall"
+
+
+def reverse_entries(
+    draft: Draft, event: Event, store: Store, warnings: list[str]
+) -> tuple[list[EntryChange], list[tuple[int, str]]]:
+    """The changes made, and the number and reason of each entry that stays as it is."""
+    profile, path = draft.profile, draft.profile.memory_path(store)
+    file = draft.read_memory(store)
+    earlier = parse_memory(stored_copy(profile, event.before) if event.before else None, path)
+    # Drift counts a title as one of the entries.
+    has_title = (
+        bool(file.title or earlier.title) and event.proposal is None and event.origin is None
+    )
+    entries, then = (
+        (list(file.parts), earlier.parts) if has_title else (list(file.entries), earlier.entries)
+    )
+    changes, problems = [], []
+    for entry in sorted(event.entries, key=lambda entry: entry.position):
+        outcome = _reverse_entry(draft, entry, entries, then)
+        if isinstance(outcome, str):
+            problems.append((entry.index, outcome))
+        else:
+            changes.append(outcome)
+    if changes:
+        restored = file.with_parts(entries) if has_title else file.with_entries(entries)
+        is_untouched = not problems and digest(draft.read(path) or b"") == event.after
+        original = exact_copy(profile, event.before) if is_untouched and event.before else None
+        is_gone_again = is_untouched and event.before is None
+        draft.write(
+            path, None if is_gone_again else restored.data if original is None else original
+        )
+        warnings += _over_ceiling(draft, store, restored)
+    return changes, problems
+
+
+def _reverse_entry(
+    draft: Draft, entry: EntryChange, entries: list[str], then: Sequence[str]
+) -> EntryChange | str:
+    """Change `entries` back, or say why not. `then` are the entries before the event."""
+    data = exact_copy(draft.profile, entry.before) if entry.before else None
+    if entry.before and data is None:
+        return _PURGED
+    text = data.decode() if data else None
+    if entry.after is None:
+        if text is None or entries.count(text) >= max(1, then.count(text)):
+            return "it is already back"
+        position = _place_after(then[: entry.position], entries)
+        entries.insert(position, text)
+        return EntryChange(None, draft.keep(text), entry.index, position)
+    places = [at for at, current in enumerate(entries) if digest(current) == entry.after]
+    if not places:
+        return "it has changed again since; memtend recall finds the earlier text"
+    position = min(places, key=lambda at: abs(at - entry.position))
+    leaving = draft.keep(entries[position])
+    entries[position : position + 1] = [text] if text else []
+    return EntryChange(leaving, draft.keep(text), entry.index, position)
+
+
+def _place_after(earlier: Sequence[str], entries: list[str]) -> int:
+    """Just behind the last of its former predecessors that is still there."""
+    position = 0
+    for text in earlier:
+        if text in entries[position:]:
+            position = entries.index(text, position) + 1
+    return position
+
+
+def _over_ceiling(draft: Draft, store: Store, file: MemoryFile) -> list[str]:
+    try:
+        ceiling = read_config(draft.profile).ceiling(store)
+    except MemtendError:
+        return []
+    warning = (
+        f"{store}.md is now over its ceiling ({file.chars:,} of {ceiling:,} characters). "
+        "Hermes still loads all of it, but can add nothing until it is trimmed."
+    )
+    return [warning] if file.chars > ceiling else []

@@ -1,0 +1,77 @@
+"""Put back the skills, notes, staged writes and counters that an event changed."""
+
+from pathlib import Path
+
+from memtend.core.errors import MemtendError
+from memtend.core.text import digest
+from memtend.judge.merge import merge
+from memtend.profile.config import read_config_or_defaults
+from memtend.profile.copies import exact_copy
+from memtend.profile.draft import Draft, FileChange, Manifest
+from memtend.profile.home import STORES
+from memtend.profile.ledger import Event
+from memtend.profile.skill_folders import SKILL_FILE, SkillFolders
+from memtend.profile.usage import parse_usage, read_usage, reverse_usage, usage_path, write_usage
+
+
+def reverse_files(draft: Draft, event: Event, manifest: Manifest, warnings: list[str]) -> None:
+    """Raises ERR_STALE if the event's main work cannot be reversed whole."""
+    profile = draft.profile
+    skills = SkillFolders(profile, read_config_or_defaults(profile))
+    stores = {profile.memory_path(store) for store in STORES}
+    files = [file for file in manifest.files if profile.home / file.path not in stores]
+    if not files and not event.entries:
+        raise MemtendError("ERR_STALE", "the list of its files is lost")
+    for file in files:
+        path = profile.home / file.path
+        # Beside the main work stand a moved entry's note, a decided record and the counters.
+        is_record = file.path.startswith("pending/") and len(manifest.files) > 1
+        try:
+            if path == usage_path(profile):
+                _reverse_usage(draft, file, path)
+            else:
+                _reverse_file(draft, skills, file, path, may_merge=not event.entries)
+        except MemtendError as error:
+            if not (event.entries or is_record or path == usage_path(profile)):
+                raise MemtendError("ERR_STALE", error.message.rstrip(".")) from error
+            warnings.append(f"{error.message.rstrip('.')}, so it was left as it is.")
+
+
+def _reverse_file(
+    draft: Draft, skills: SkillFolders, file: FileChange, path: Path, *, may_merge: bool
+) -> None:
+    current, before = draft.read(path), _copy(draft, file.before, path)
+    if current == before:
+        return
+    if (None if current is None else digest(current)) != file.after:
+        after = _copy(draft, file.after, path)
+        before = (
+            merge(after, before, current) if may_merge and after and before and current else None
+        )
+        if before is None:
+            raise MemtendError("ERR_STALE", f"{path} has changed since")
+    if root := skills.root_of(path):
+        skills.without_links(path)
+        draft.remove_if_empty(path.parent, root)
+        is_revived = current is None and path.name == SKILL_FILE and ".archive" not in path.parts
+        if is_revived and skills.all_named(draft, path.parent.name):
+            raise MemtendError("ERR_STALE", f"another skill is now named {path.parent.name}")
+    draft.write(path, before, file.mode)
+
+
+def _reverse_usage(draft: Draft, file: FileChange, path: Path) -> None:
+    before, after = _copy(draft, file.before, path), _copy(draft, file.after, path)
+    if draft.read(path) == after:
+        draft.write(path, before)
+    else:
+        then, later = parse_usage(before, path), parse_usage(after, path)
+        write_usage(draft, reverse_usage(read_usage(draft), then, later))
+
+
+def _copy(draft: Draft, key: str | None, path: Path) -> bytes | None:
+    data = exact_copy(draft.profile, key) if key else None
+    if key and data is None:
+        raise MemtendError(
+            "ERR_STALE", f"The copy of {path} held a credential and was purged, or is lost"
+        )
+    return data

@@ -1,0 +1,60 @@
+"""How much waits for the owner, and for how long. Cheap enough for every audit."""
+
+from datetime import UTC, datetime
+
+from memtend.core.errors import MemtendError, storage_error
+from memtend.core.records import Record
+from memtend.gate.drift import Drift, watch
+from memtend.profile import pending
+from memtend.profile.home import Profile
+from memtend.trim.progress import open_proposal
+
+
+class Backlog(Record, frozen=True):
+    size: int
+    oldest_at: datetime | None
+    oldest_age_seconds: int | None
+    memory: int
+    skills: int
+    unreadable: int
+    proposal: str | None
+    drift: int
+
+
+class Overview(Record, frozen=True):
+    queue: Backlog
+    drift: tuple[Drift, ...]
+    warnings: tuple[str, ...]
+
+
+def overview(profile: Profile, now: datetime) -> Overview:
+    warnings: list[str] = []
+    try:
+        drift = watch(profile)
+    except (OSError, MemtendError) as error:
+        cause = storage_error(error) if isinstance(error, OSError) else error
+        drift, warnings = [], [f"Outside changes could not be checked. {cause.message}"]
+    times = [change.since for change in drift]
+    counts, unreadable = {}, 0
+    for subsystem in pending.SUBSYSTEMS:
+        records, broken = pending.read_queue(profile, subsystem)
+        counts[subsystem], unreadable = len(records), unreadable + len(broken)
+        times += [datetime.fromtimestamp(record.created_at, UTC) for record in records]
+        if records:
+            from memtend.gate.queue import notice_new
+
+            notice_new(profile, subsystem, records)
+    proposal, _ = open_proposal(profile)
+    times += [proposal.created_at] if proposal else []
+    oldest = min(times, default=None)
+    backlog = Backlog(
+        size=len(times) + unreadable,
+        oldest_at=oldest,
+        oldest_age_seconds=max(0, int((now - oldest).total_seconds())) if oldest else None,
+        memory=counts["memory"],
+        skills=counts["skills"],
+        unreadable=unreadable,
+        proposal=proposal.id if proposal else None,
+        drift=len(drift),
+    )
+    return Overview(backlog, tuple(drift), tuple(warnings))
