@@ -31,7 +31,7 @@ def kinds(home, subsystem="memory"):
         ({"action": "explode"}, {"inapplicable"}),
         ({"action": "add", "content": 5}, {"inapplicable"}),
     ],
-    ids=lambda value: str(value)[:60],
+    ids=lambda value: str(sorted(value) if isinstance(value, set) else value)[:60],
 )
 def test_memory_warnings(home, payload, expected):
     home.write(RULE, "The cache port is 6379.", "Prefers brief answers.").stage("memory", **payload)

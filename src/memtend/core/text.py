@@ -15,6 +15,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
+_NOWHERE = Path()
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -41,7 +42,7 @@ def decode(data: bytes, path: Path) -> str:
 def readable(data: bytes | None) -> str | None:
     """A file's text for showing. Anything else is described, so that a change to it still shows."""
     try:
-        return None if data is None else decode(data, Path())
+        return None if data is None else decode(data, _NOWHERE)
     except MemtendError:
         return f"(not text: {len(data or b''):,} bytes, SHA-256 {digest(data or b'')})"
 
@@ -54,7 +55,7 @@ def encode_like(text: str, original: bytes) -> bytes:
 
 
 def uses_crlf(data: bytes) -> bool:
-    return data.count(b"\r\n") * 2 > data.count(b"\n")
+    return b"\r" in data and data.count(b"\r\n") * 2 > data.count(b"\n")
 
 
 def printable(name: str) -> str:
@@ -63,7 +64,7 @@ def printable(name: str) -> str:
 
 
 def unix_lines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def is_storable(text: str) -> bool:

@@ -33,6 +33,7 @@ class Caution(Record, frozen=True):
 class Inspector:
     def __init__(self, replayer: Replayer) -> None:
         self._replayer = replayer
+        self._read: dict[str, Statement] = {}
         self._echoes = Echoes(replayer.draft)
 
     def cautions(self, preview: Preview) -> list[Caution]:
@@ -62,6 +63,12 @@ class Inspector:
         else:
             yield from self._of_memory(effect)
 
+    def _statement(self, text: str) -> Statement:
+        """Read once: many writes in a queue touch the same entry."""
+        if text not in self._read:
+            self._read[text] = Statement(cut_secrets(text, self._replayer.secrets))
+        return self._read[text]
+
     def _dangers(self, text: str) -> _Found:
         if kinds := {secret.kind for secret in find_secrets(text, self._replayer.secrets)}:
             yield "secret", f"It holds a credential ({', '.join(sorted(kinds))})."
@@ -75,7 +82,7 @@ class Inspector:
         arriving = [piece.after for piece in effect.pieces if piece.after]
         for text in arriving:
             yield from self._dangers(text)
-            new = Statement(cut_secrets(text, self._replayer.secrets))
+            new = self._statement(text)
             yield from self._echoes.in_memory(new, leaving)
             if fate := self._echoes.returning_text(new):
                 yield "returning", f"It brings back text that was {fate}."
@@ -119,7 +126,7 @@ class Inspector:
             )
 
     def _losses(self, name: str, old: str, new: str, elsewhere: str = "") -> _Found:
-        original, remaining = Statement(cut_secrets(old, self._replayer.secrets)), Passage(new)
+        original, remaining = self._statement(old), Passage(new)
         lost = [
             fact
             for fact in lost_facts(original, remaining)

@@ -11,6 +11,7 @@ from memtend.core.records import Record
 from memtend.core.text import digest, readable
 from memtend.gate.sightings import last_seen, remember
 from memtend.judge.diff import entries_diff, text_diff
+from memtend.judge.secrets import PLACEHOLDER, purge_needles
 from memtend.profile.baseline import (
     Baseline,
     Sighting,
@@ -23,6 +24,9 @@ from memtend.profile.baseline import (
 from memtend.profile.copies import stored_copy
 from memtend.profile.env_file import credentials
 from memtend.profile.home import Profile, Store
+from memtend.profile.journal import journal_path
+from memtend.profile.ledger import read_events
+from memtend.profile.purge import purge
 from memtend.profile.writer import own_files
 
 GROUP = "drift"
@@ -62,6 +66,9 @@ def watch(profile: Profile, *, is_shown: bool = True) -> list[Drift]:
     with own_files(profile):
         baseline = read_baseline(profile)
         findings = compare(profile, baseline)
+        for finding in findings.values():
+            if isinstance(finding, MemoryDrift):
+                purge(profile, departed_secrets(profile, finding), spare=journal_path(profile))
         since = {name: baseline.since.get(name) or clock.now() for name in findings}
         save_baseline(
             profile,
@@ -116,6 +123,18 @@ def compare(profile: Profile, baseline: Baseline) -> dict[str, Finding]:
     for file in sorted(files):
         skills[_skill_of(file.path, known)].append(file)
     return findings | skills
+
+
+def departed_secrets(profile: Profile, drift: MemoryDrift) -> set[str]:
+    """Those that left the file behind our back, while our exact backups still hold them."""
+    gone = (stored_copy(profile, key) or b"" for key in drift.accepted if key not in drift.live)
+    if not any(PLACEHOLDER.encode() in text for text in gone):
+        return set()
+    events = [event for event in read_events(profile) if event.target == drift.store]
+    backups = {key for event in events for key in (event.before, event.after) if key}
+    live = "\n".join(drift.live.values())
+    texts = (readable(stored_copy(profile, key)) or "" for key in backups)
+    return {needle for text in texts for needle in purge_needles(text) if needle not in live}
 
 
 def describe(profile: Profile, name: str, finding: Finding, since: datetime) -> Drift:

@@ -6,13 +6,18 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, mode_of
 from memtend.core.records import Record
-from memtend.core.text import readable
-from memtend.gate.drift import GROUP, FileDrift, MemoryDrift, choose, compare, describe
+from memtend.gate.drift import (
+    GROUP,
+    FileDrift,
+    MemoryDrift,
+    choose,
+    compare,
+    departed_secrets,
+    describe,
+)
 from memtend.gate.sightings import last_seen, remember
-from memtend.judge.secrets import PLACEHOLDER
-from memtend.profile import ledger
 from memtend.profile.baseline import read_baseline
-from memtend.profile.copies import exact_copy, stored_copy
+from memtend.profile.copies import exact_copy
 from memtend.profile.draft import Draft, FileChange
 from memtend.profile.home import Profile
 from memtend.profile.ledger import EntryChange
@@ -76,13 +81,7 @@ def _entry_changes(old: Sequence[str], new: Sequence[str]) -> list[EntryChange]:
 
 
 def _accept_memory(draft: Draft, drift: MemoryDrift) -> None:
-    profile, live = draft.profile, "\n".join(drift.live.values())
-    gone = [stored_copy(profile, key) or b"" for key in drift.accepted if key not in drift.live]
-    if any(PLACEHOLDER.encode() in text for text in gone):
-        # The owner took a secret out by hand. Our exact backups of the file still hold it.
-        events = (event for event in ledger.read_events(profile) if event.target == drift.store)
-        for key in {key for event in events for key in (event.before, event.after) if key}:
-            draft.purge_secrets_of(readable(stored_copy(profile, key)) or "", keeping=live)
+    draft.needles |= departed_secrets(draft.profile, drift)
     draft.record(
         "drift.accept", drift.store, (), entries=_entry_changes(drift.accepted, list(drift.live))
     )

@@ -108,10 +108,15 @@ def resolve(profile: Profile, subsystem: Subsystem, wanted: Sequence[str]) -> li
 def summarise(preview: Preview, secrets: frozenset[str]) -> str:
     """The record's own summary may have cut a secret short of recognition, so then we write one."""
     summary = preview.record.summary
-    if not summary or find_secrets("\n".join(texts_in(preview.record.payload)), secrets):
+    if not summary or find_secrets(_openings(preview), secrets):
         summary = describe(preview.write) if preview.write else "a malformed write"
     line = " ".join(redact(summary, secrets).split())
     return line if len(line) <= _SUMMARY_CHARS else line[: _SUMMARY_CHARS - 1] + "…"
+
+
+def _openings(preview: Preview) -> str:
+    """A summary quotes no more of a text than its start."""
+    return "\n".join(text[: 2 * _SUMMARY_CHARS] for text in texts_in(preview.record.payload))
 
 
 def _notice(profile: Profile, subsystem: Subsystem, previews: Sequence[Preview]) -> dict[str, str]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import msgspec
 
@@ -22,14 +22,15 @@ from memtend.profile.pending import Staged
 from memtend.profile.skill_folders import SkillFolders
 
 
-class Preview(NamedTuple):
+@dataclass(frozen=True)
+class Preview:
     record: Staged
     write: Write | None
     effect: Effect | None
     """None if it cannot apply. `error` then says why."""
     error: MemtendError | None = None
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Of the record and of just the entries or files that it changes."""
         pieces = self.effect.pieces if self.effect else None

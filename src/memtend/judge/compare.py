@@ -1,18 +1,17 @@
-"""Does one text say what another says? `states` proves it, `resemblance` only suspects it."""
+"""How two texts differ: in hard facts, negation, word order or scope."""
 
-from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import combinations
 
 from memtend.judge import lexicon
-from memtend.judge.clauses import Clause, Statement
+from memtend.judge.clauses import Statement
 from memtend.judge.facts import Fact
 from memtend.judge.meaning import coverage, terms_of, weight
 from memtend.judge.passage import Passage
 from memtend.search.terms import fold, split_words
 
 _WINDOW_CLAUSES = 3
-_WINDOW_PHRASES = 3
+_WIDEST_WINDOW = 12
 _LONGEST_COMPARED = 200
 
 
@@ -38,44 +37,12 @@ def reverses(original: Statement, new: Statement) -> bool:
         origins = [old for old in before if best and len(phrase.terms & old.terms) == best]
         if origins and all(_is_negated(old) != _is_negated(phrase) for old in origins):
             return True
-    return _is_swapped(original, new)
-
-
-def states(
-    source: Statement, claim: Clause, topic: Passage, gone: Collection[int] = ()
-) -> set[int]:
-    """The clauses of `source` that say all that `claim` says about `topic`. Empty if none do."""
-    if len(topic.terms | claim.terms) < 2 or not (
-        topic.terms <= source.terms and _required(claim) <= source.terms
-    ):
-        return set()
-    used: set[int] = set()
-    for phrase in claim.phrases:
-        found = (
-            number
-            for number, clause in enumerate(source.clauses)
-            if number not in gone and _says(clause, source.label, phrase, claim)
-        )
-        if (number := next(found, None)) is None:
-            return set()
-        used.add(number)
-    span = range(min(used), max(used) + 1)
-    window = Passage(source.label.text + source.quote(span))
-    whole = Passage(topic.text + claim.text)
-    narrower = _qualifiers(window) - _qualifiers(whole)
-    values = {fact.kind for fact in claim.facts} - {"name", "code", "id"}
-    rivals = [fact for fact in window.facts if fact.kind in values and not whole.holds(fact)]
-    is_faithful = all(map(window.holds, whole.facts)) and not _is_swapped(claim, window)
-    is_as_firm = window.is_instruction or not claim.is_rule
-    fits = (
-        is_faithful and is_as_firm and not narrower and not rivals and topic.terms <= window.terms
-    )
-    return used if fits and len(span) <= _WINDOW_CLAUSES else set()
+    return is_swapped(original, new)
 
 
 def resemblance(claim: Passage, source: Statement) -> tuple[float, Passage]:
     """How much of `claim` the closest few clauses of `source` share, and those clauses."""
-    size = _WINDOW_CLAUSES + len(claim.text) // 80
+    size = min(_WINDOW_CLAUSES + len(claim.text) // 80, _WIDEST_WINDOW)
     best, span = 0.0, range(0)
     for start, first in enumerate(source.clauses):
         if claim.terms.isdisjoint(first.terms):
@@ -97,7 +64,7 @@ def rival_facts(one: Passage, other: Passage) -> list[tuple[Fact, Fact]]:
 
 def are_near_twins(one: Passage, other: Passage) -> bool:
     """Alike in wording but about different things or values, so that both may be true."""
-    if rival_facts(one, other) or in_different_scopes(one, other) or _is_swapped(one, other):
+    if rival_facts(one, other) or in_different_scopes(one, other) or is_swapped(one, other):
         return True
     ours, theirs = one.sequence[:_LONGEST_COMPARED], other.sequence[:_LONGEST_COMPARED]
     matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
@@ -111,7 +78,7 @@ def are_near_twins(one: Passage, other: Passage) -> bool:
 
 
 def in_different_scopes(one: Passage, other: Passage) -> bool:
-    ours, theirs = _scopes(one), _scopes(other)
+    ours, theirs = scopes(one), scopes(other)
     return bool(ours - theirs and theirs - ours)
 
 
@@ -126,39 +93,7 @@ def are_opposites(one: Passage, other: Passage) -> bool:
     )
 
 
-def _says(clause: Clause, label: Passage, phrase: Passage, claim: Clause) -> bool:
-    if not phrase.terms:
-        return phrase.folded in clause.folded
-    needed = phrase.terms & _required(claim)
-    if not needed <= clause.terms | label.terms:
-        return False
-    for run in _runs(clause.phrases):
-        # In "Ann: tea, Bo: coffee" every word of "Ann: coffee" occurs, but in two separate claims.
-        separate = [p for p in run[1:] if p.terms - claim.terms and not p.has(lexicon.CONTINUATION)]
-        if len(separate) + bool(run[0].terms - claim.terms) > 1:
-            continue
-        polarity = frozenset().union(*(part.polarity for part in (label, *run)))
-        terms = frozenset().union(*(part.terms for part in (label, *run)))
-        if (
-            needed <= terms
-            and phrase.polarity <= polarity
-            and ("not" in polarity) == _is_negated(phrase)
-        ):
-            return True
-    return False
-
-
-def _runs(phrases: Sequence[Passage]) -> Iterator[Sequence[Passage]]:
-    for size in range(1, _WINDOW_PHRASES + 1):
-        yield from (phrases[start : start + size] for start in range(len(phrases) - size + 1))
-
-
-def _required(claim: Passage) -> frozenset[str]:
-    implied = {word for word, cause in lexicon.IMPLIED_BY.items() if cause in claim.terms}
-    return claim.terms - implied
-
-
-def _is_swapped(one: Passage, other: Passage) -> bool:
+def is_swapped(one: Passage, other: Passage) -> bool:
     """Tabs over spaces against spaces over tabs; Ann manages Bo against Bo manages Ann."""
     for pivot in lexicon.PIVOTS.intersection(one.words, other.words):
         (left, right), (other_left, other_right) = _sides(one, pivot), _sides(other, pivot)
@@ -193,15 +128,8 @@ def _is_negated(passage: Passage) -> bool:
     return "not" in passage.polarity
 
 
-def _scopes(passage: Passage) -> set[str]:
+def scopes(passage: Passage) -> set[str]:
     return set(terms_of(split_words(" ".join(lexicon.SCOPE.all_in(passage.spaced)))))
-
-
-def _qualifiers(passage: Passage) -> set[str]:
-    """Words that limit where, when or whether a statement holds."""
-    cues = (lexicon.CONDITION, lexicon.RETIRES_NEXT, lexicon.RETIRES_PREVIOUS, lexicon.HEDGE)
-    found = {word for cue in cues for word in cue.all_in(passage.spaced)}
-    return _scopes(passage) | found - lexicon.POLARITY["not"].words
 
 
 def _family(fact: Fact) -> str:

@@ -6,8 +6,9 @@ from memtend.judge.clauses import Statement
 from memtend.judge.finding import Finding, excerpt
 
 _MACHINE_LINE = re.compile(
-    r"\W*(?:\d+ files? changed\b|files? (?:changed|modified|touched):|traceback \(most recent"
-    r"|exit code:? \d+$|task (?:id )?[\w-]*\d[\w-]*:? (?:queued|created|started|pending|done)\W*$)"
+    r"\W*(?:\d+ files? changed(?:, \d+ (?:insertion|deletion)s?\S*)*"
+    r"|files? (?:changed|modified|touched):(?: \S+[./]\S+)+"
+    r"|task (?:id )?[\w-]*\d[\w-]*:? (?:queued|created|started|pending|done))\W*$"
 )
 _CONFIDENCE_TAG = re.compile(r"[\[(]\s*conf(?:idence)?\s*[:=]\s*(?:[\d.]+|high|medium|low)")
 _BARE_HEADING = re.compile(r"#{1,6} [^\n:：,.。]{1,40}")

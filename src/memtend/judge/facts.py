@@ -61,7 +61,7 @@ def _token_facts(text: str) -> Iterator[Fact]:
         if match[0].islower() and match[0].isalpha() and match[0] not in lexicon.NUMBERS:
             continue
         token = match[0].lstrip("*'‘").rstrip(".:!?*'’")
-        before = text[max(0, match.start() - 6) : match.start()].rstrip(" *\"'(-•")
+        before = text[max(0, match.start() - 6) : match.start()].rstrip(" *\"'(-•#")
         opens_sentence = not before or before[-1] in ".!?:;\n。"
         after = text[match.end() : match.end() + 12]
         if not token or (

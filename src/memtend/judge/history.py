@@ -12,13 +12,14 @@ from memtend.judge.dates import Mention, find_dates
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.meaning import weight
 from memtend.judge.passage import Passage
+from memtend.judge.work_log import is_work_log, looks_ahead
 
 # An agent's log is recent. An older date is biography, history or fiction that it was told.
 _LOG_REACH = timedelta(days=3 * 365)
 _COMMIT = re.compile(
     r"(?:commit|sha|merged (?:as|in)|коммит\w*|提交)\W{0,3}([0-9a-f]{7,40})(?![0-9a-z])"
 )
-_SESSION_ID = re.compile(r"session\W{1,3}(?:id\W{1,3})?\w{0,40}\d")
+_SESSION_ID = re.compile(r"session\W{1,3}(?:id\W{1,3})?(?=\w{6})\w{0,40}\d|session #\d")
 _GIT_URL = re.compile(r".*\.git|https://(?:github\.com|gitlab\.com|codeberg\.org)/[\w.-]+/[\w.-]+")
 _OWN_SUBJECT_WORDS = 3
 
@@ -37,7 +38,8 @@ class _Reading(NamedTuple):
     sign: str = ""
 
 
-def find_history(entry: Statement, today: date) -> Finding | None:
+def find_history(entry: Statement, today: date, *, is_about_user: bool) -> Finding | None:
+    """In a note about the user, "Finished the PhD in June" is their life, and not the agent's log."""
     label = entry.label
     if label.is_rule or label.has(lexicon.LESSON) or label.has(lexicon.LASTING):
         return None
@@ -51,7 +53,8 @@ def find_history(entry: Statement, today: date) -> Finding | None:
     ]
     if not suspects:
         return _all_in_the_past(entry, readings)
-    if dead := _removable(entry, readings, suspects):
+    is_biography = is_about_user and not entry.has(lexicon.RELATIVE_TIME)
+    if not is_biography and (dead := _removable(entry, readings, suspects)):
         subject = "It" if dead == entry.everything else excerpt(entry.quote(dead))
         sign = readings[min(dead)].sign or readings[suspects[0]].sign
         return Finding("dated", f"{subject} is history, not durable state: {sign}.", dead)
@@ -78,40 +81,26 @@ def _read(clause: Clause, stamp: str, today: date) -> _Reading:
     days = [mention.latest for mention in dates if mention.latest]
     if any(day > today or day < today - _LOG_REACH or (day == today and not verbs) for day in days):
         return _Reading(_State.LIVE)
-    if (
-        not tense.opens_in_the_past(clause)
-        and not clause.is_rule
-        and (ended := _expiry(clause, dates))
-    ):
-        # "Orders until 2025-04-01 are in cold storage" gives a range, and is still true.
-        closes = len(Passage(clause.folded[ended.start + len(ended.text) :]).words) <= 1
-        is_plain = closes and not verbs and not clause.has(lexicon.RECURRING)
-        return _Reading(_State.DEAD if is_plain else _State.DOUBTFUL, f"it ended on {ended.text}")
+    if expired := _expired(clause, dates):
+        return expired
     when, work = _when(clause, today) or stamp, tense.finished_work(clause)
-    if _is_standing(clause):
+    if _is_standing(clause) or (not when and looks_ahead(clause)):
         lasts = clause.is_rule or clause.has(lexicon.LASTING) or clause.has(lexicon.RECURRING)
         is_anecdote = verbs and (stamp or clause.has(lexicon.RELATIVE_TIME)) and not lasts
         return _Reading(_State.DOUBTFUL, when) if is_anecdote else _Reading(_State.LIVE)
+    sign = when or (f"“{work}” reports finished work" if work else "it is told in the past tense")
     is_present = bool(clause.has(lexicon.PRESENT))
-    # A date alone proves little: "Had a stroke in March 2026" must never go.
-    is_log_line = stamp or _moment(clause) or (dates and dates[0].start < 4)
-    is_report = work and (when or dates or tense.is_report(clause, work))
-    if verbs and ((when and is_log_line) or is_report):
-        may_hold = (
-            is_present or clause.has(lexicon.LASTING) or len(days) > 1 or _leaves_state(clause)
-        )
-        sign = when or f"“{work}” reports finished work"
-        return _Reading(_State.DOUBTFUL if may_hold else _State.DEAD, sign)
-    if is_present and not (when and is_log_line and dates):
+    may_hold = is_present or len(days) > 1 or _leaves_state(clause)
+    if verbs and not may_hold and is_work_log(clause, is_dated=bool(when or dates)):
+        return _Reading(_State.DEAD, sign)
+    is_reported = work and (when or dates or tense.is_report(clause, work))
+    is_logged = when and (stamp or _moment(clause) or dates[0].start < 4) and (verbs or dates)
+    if is_present and not (is_reported or is_logged):
         return _Reading(_State.LIVE)
     is_story = tense.opens_in_the_past(clause) or (len(verbs) > 1 and clause.has(lexicon.PAST))
-    if (
-        when
-        or (verbs and dates)
-        or is_story
-        or (work and (len(verbs) > 1 or work == clause.words[0] or not work.isascii()))
-    ):
-        return _Reading(_State.DOUBTFUL, when or "it is told in the past tense")
+    may_be_work = work and (len(verbs) > 1 or work == clause.words[0] or not work.isascii())
+    if when or (verbs and dates) or is_reported or is_story or may_be_work:
+        return _Reading(_State.DOUBTFUL, sign)
     return _Reading(_State.NARRATIVE if verbs else _State.NEUTRAL)
 
 
@@ -141,11 +130,20 @@ def _says(passage: Passage, cue: lexicon.Cue) -> str:
     return f"it says “{found}”" if (found := passage.has(cue)) else ""
 
 
-def _expiry(clause: Clause, dates: Sequence[Mention]) -> Mention | None:
-    for mention in dates if not clause.has(lexicon.LASTING) else ():
-        around = clause.folded[max(0, mention.start - 12) : mention.start + len(mention.text) + 3]
-        if mention.latest and Passage(around).has(lexicon.UNTIL):
-            return mention
+def _expired(clause: Clause, dates: Sequence[Mention]) -> _Reading | None:
+    """A state that lasted until a past day is over. A missed deadline may matter all the more."""
+    if clause.is_rule or clause.has(lexicon.LASTING) or tense.opens_in_the_past(clause):
+        return None
+    for mention in dates:
+        end = mention.start + len(mention.text)
+        around = Passage(clause.folded[max(0, mention.start - 12) : end + 3])
+        if mention.latest and around.has(lexicon.UNTIL):
+            # "Orders until 2025-04-01 are in cold storage" gives a range, and is still true.
+            closes = len(Passage(clause.folded[end:]).words) <= 1 and around.has(lexicon.LAPSES)
+            is_over = closes and not tense.past_verbs(clause) and not clause.has(lexicon.RECURRING)
+            return _Reading(
+                _State.DEAD if is_over else _State.DOUBTFUL, f"{mention.text} has passed"
+            )
     return None
 
 
@@ -170,6 +168,8 @@ def _leaves_state(clause: Clause) -> bool:
     return bool(
         _has_endpoint(clause)
         or clause.has(lexicon.ESTABLISHES)
+        or clause.has(lexicon.LASTING)
+        or any(map(clause.text.__contains__, "$€£¥₽"))
         or (clause.has(lexicon.CREATES) and names_a_thing and not _COMMIT.search(clause.folded))
         or any(phrase.is_instruction for phrase in clause.phrases)
         or "=" in clause.text
@@ -191,6 +191,7 @@ def _removable(
     dead = {number for number in suspects if readings[number].state is _State.DEAD}
     for number, clause in enumerate(clauses):
         is_story = readings[number].state is _State.NARRATIVE and not _leaves_state(clause)
+        is_story &= not clause.has(lexicon.PERSON)
         if number - 1 in dead and (is_story or clause.has(lexicon.MEANWHILE)):
             dead.add(number)
     # What stays must still make sense: it may lean on a dead clause, or take its subject from it.
@@ -201,9 +202,11 @@ def _removable(
         lacks_subject &= bool(is_outcome or weight(clause.terms) < _OWN_SUBJECT_WORDS)
         if number not in dead and (clause.leans_back or lacks_subject):
             dead.discard(number - 1)
-    return (
-        frozenset() if dead == entry.everything and _has_endpoint(entry.label) else frozenset(dead)
-    )
+    # A label goes with the last clause, and one that is a date must not end up dating another.
+    label = entry.label
+    is_whole = dead == entry.everything
+    is_misleading = _has_endpoint(label) if is_whole else 0 in dead and find_dates(label.text)
+    return frozenset() if is_misleading else frozenset(dead)
 
 
 def _explains_a_rule(entry: Statement, number: int, readings: Sequence[_Reading]) -> bool:

@@ -22,6 +22,17 @@ def terms_of(words: Iterable[str]) -> list[str]:
     return [_CONCEPTS.get(stem, stem) for stem in stems(pieces)]
 
 
+def concepts(words: Iterable[str], empty: Set[str]) -> list[str]:
+    """Stems in order, synonyms merged, and no word left out but the `empty` ones."""
+    pieces = [
+        piece
+        for word in words
+        for piece in (_known_unspaced().split(word) if is_unspaced(word) else [word])
+        if piece and piece not in empty
+    ]
+    return [_CONCEPTS.get(stem, stem) for stem in stems(lexicon.NUMBERS.get(p, p) for p in pieces)]
+
+
 def terms_in(text: str) -> set[str]:
     return set(terms_of(split_words(text)))
 

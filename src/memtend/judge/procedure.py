@@ -26,6 +26,8 @@ def find_pointer(entry: Statement, skill: Manual) -> Finding | None:
     """Hermes lists every skill in the prompt anyway. A pointer that adds anything is deliberate."""
     if skill.name.lower() not in entry.folded or entry.has(lexicon.RULE) or entry.polarity:
         return None
+    if entry.has(lexicon.STATUS) or entry.has(lexicon.CHANGE):
+        return None
     if (
         "-" not in skill.name
         and not {"skill", "навык", "скилл"} & set(entry.words)
@@ -36,10 +38,20 @@ def find_pointer(entry: Statement, skill: Manual) -> Finding | None:
     extra = weight(own - skill.head.terms)
     if extra > 3 or len(entry.clauses) > 2 or not all(map(skill.head.holds, entry.facts)):
         return None
-    if extra > 1 or len(entry.clauses) > 1 or "first" in entry.terms:
+    if extra or len(entry.clauses) > 1 or "first" in entry.terms:
         return Finding("procedure", f"It seems only to point to skill {skill.name}. Is it needed?")
     reason = f"It only points to skill {skill.name}, which the agent is shown anyway."
     return Finding("procedure", reason, entry.everything, skill.name)
+
+
+def _in_same_order(entry: Statement, window: Passage) -> bool:
+    """Each step is placed by those of its words that the skill uses only once."""
+    once = {term: at for at, term in enumerate(window.sequence) if window.sequence.count(term) == 1}
+    steps = (terms_in(step) for step in _STEP_MARK.split(entry.text[len(entry.label.text) :]))
+    places = [
+        max(once[term] for term in terms & once.keys()) for terms in steps if terms & once.keys()
+    ]
+    return places == sorted(places)
 
 
 def find_procedure(entry: Statement, skill: Manual, window: Passage) -> Finding | None:
@@ -71,7 +83,13 @@ def find_procedure(entry: Statement, skill: Manual, window: Passage) -> Finding 
         for fact in entry.facts
     )
     # A skill is read on demand, so a rule that it also holds must still stay in memory.
-    if is_whole and has_facts and not entry.is_rule and not entry.polarity:
+    if (
+        is_whole
+        and has_facts
+        and _in_same_order(entry, window)
+        and not entry.is_rule
+        and not entry.polarity
+    ):
         reason = f"Skill {skill.name} already holds these steps."
         return Finding("procedure", reason, entry.everything, window.text)
     return Finding("procedure", f"Skill {skill.name} holds most of this.", evidence=window.text)

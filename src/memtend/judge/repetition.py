@@ -3,6 +3,7 @@
 from collections.abc import Collection, Set
 from dataclasses import dataclass
 
+from memtend.core import limits
 from memtend.judge.clauses import Statement
 from memtend.judge.compare import (
     are_near_twins,
@@ -10,12 +11,12 @@ from memtend.judge.compare import (
     in_different_scopes,
     resemblance,
     rival_facts,
-    states,
 )
 from memtend.judge.facts import LOCATORS
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.meaning import coverage, terms_in, weight
 from memtend.judge.passage import Passage
+from memtend.judge.restatement import restated_in
 from memtend.judge.supersession import is_news
 
 # Each pair is a share of the terms, and about how many words that share must amount to.
@@ -42,10 +43,12 @@ def find_repeat(
             return Repeat(Finding("duplicate", f"It repeats {name} exactly."))
         finding = Finding("duplicate", f"It repeats {name} exactly.", entry.everything, twin.text)
         return Repeat(finding, twin.everything)
+    if len(entry.clauses) * len(twin.clauses) > limits.CLAUSE_PAIRS:
+        return None
     proven = {
         number: used
         for number, clause in enumerate(entry.clauses)
-        if (used := states(twin, clause, entry.label, gone))
+        if (used := restated_in(twin, clause, entry.label, gone))
     }
     if len(proven) < len(entry.clauses):
         proven = {number: used for number, used in proven.items() if _stands_alone(entry, number)}

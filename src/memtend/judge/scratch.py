@@ -33,10 +33,10 @@ def find_scratch(entry: Statement, today: date) -> Finding | None:
     days = [mention.latest for mention in find_dates(entry.text) if mention.latest]
     if any(day >= today for day in days):
         return None
-    whole = _judge(entry, bool(days)) if len(entry.clauses) <= _SHORT_ENTRY_CLAUSES else None
+    whole = _judge(entry) if len(entry.clauses) <= _SHORT_ENTRY_CLAUSES else None
     if whole and whole.is_sure and all(_goes_along(entry, n) for n in entry.everything):
         return Finding("test", f"It is scratch: {whole.reason}.", entry.everything)
-    parts = {n: sign for n, c in enumerate(entry.clauses) if (sign := _judge(c, bool(days)))}
+    parts = {n: sign for n, c in enumerate(entry.clauses) if (sign := _judge(c))}
     # Alone, "Safe to delete." speaks of the clauses around it.
     sure = frozenset(
         n
@@ -51,10 +51,10 @@ def find_scratch(entry: Statement, today: date) -> Finding | None:
     return None
 
 
-def _judge(passage: Passage, has_past_date: bool) -> _Sign | None:
+def _judge(passage: Passage) -> _Sign | None:
     prose = Passage(_CODE_AND_PATHS.sub(" ", passage.text))
-    if prose.has(lexicon.DELETE_AFTER) and has_past_date:
-        return _Sign("its delete-after date has passed", not prose.has(lexicon.RECURRING))
+    if overdue := _overdue(prose):
+        return overdue
     test_id, path = _TEST_ID.search(passage.folded), _SANDBOX_PATH.search(passage.folded)
     said, disposal = prose.has(lexicon.SCRATCH), prose.has(lexicon.DISPOSAL)
     probes_memory = prose.has(lexicon.PROBING) and prose.has(lexicon.OWN_MEMORY)
@@ -77,16 +77,25 @@ def _judge(passage: Passage, has_past_date: bool) -> _Sign | None:
         )
     instructs = prose.is_rule or prose.has(lexicon.IMPERATIVE) or prose.has(lexicon.HYPOTHESIS)
     describes = instructs or prose.has(lexicon.PRESENT)
+    is_disowned = bool(disposal or test_id or prose.has(lexicon.DISPOSABLE))
     if said:
-        return _Sign(
-            reason, not instructs and (kinds > 1 or not describes or len(prose.words) <= 6)
-        )
+        is_headline = prose.spaced.startswith(f"^ {said}") and (len(prose.words) <= 8 or kinds > 1)
+        return _Sign(reason, not instructs and (is_disowned or is_headline))
     if probes_memory and kinds > 2:
-        return _Sign(reason, not instructs)
+        return _Sign(reason, is_disowned and not instructs)
     if purpose:
         return _Sign(reason, False)
     if kinds >= (3 if prose.has(lexicon.IMPERATIVE) else 2) or (len(words) > 2 and not instructs):
         return _Sign(reason, kinds > 2 and bool(disposal or test_id) and not describes)
+    return None
+
+
+def _overdue(prose: Passage) -> _Sign | None:
+    """The date must belong to the cue: "delete after 30 days (audit 2026-02-01)" is a policy."""
+    for mention in find_dates(prose.text) if prose.has(lexicon.DELETE_AFTER) else ():
+        around = prose.folded[max(0, mention.start - 18) : mention.start + len(mention.text) + 5]
+        if mention.latest and Passage(around).has(lexicon.DELETE_AFTER):
+            return _Sign("its delete-after date has passed", not prose.has(lexicon.RECURRING))
     return None
 
 

@@ -1,4 +1,4 @@
-"""Credentials that only the words before them give away: "the password is …"."""
+"""Credentials that only the words beside them give away: "the password is …"."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,33 +7,76 @@ from typing import NamedTuple
 
 from memtend.judge.secret_shapes import Secret
 
-_LABEL = re.compile(
-    r"(?P<password>pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pw|psk)(?![a-z])|kennwort"
-    r"|snmp community|密码|口令|パスワード|пасс\b|парол[ьяеию]м?|senha|contraseña|mot de passe"
-    r"|mật khẩu)"
-    r"|(?P<terse>(?<![a-z])(?:pass|pwd)(?![a-z]))"
-    r"|(?P<code>(?<![a-z])pin(?![a-z])|пин\b|keypad|combination|zahlencode|门禁码|门锁"
-    r"|(?:door|gate|alarm|safe|lock|lockbox|access|entry|unlock) code"
-    r"|code de (?:l'alarme|la porte)|код (?:от )?(?:домофона|замка|двери|сейфа|сигнализации))"
-    r"|(?P<login>(?:log|sign)(?:s|ged|ed)?[- ]?(?:in|on)\b|credentials?|creds|account|\bauth\b"
-    r"|wi-?fi|user(?:name)?(?=[ :=])|admin|root|@[\w.-]{3,40}(?= / )|账号|账户|登录|логин|вход)"
-    r"|(?P<token>token|secret|key|bearer|authorization|cookie|密钥|秘钥|令牌|токен|ключ|chave|clé)"
-)
+# Each kind of label, by a piece of its text (found fast) and the pattern that must match there.
+_WORD_END = r"(?![a-z])"
+_LABELS = {
+    "password": {
+        "pass": rf"pass(?:words?|wd|phrase|code|wort){_WORD_END}",
+        "pw": rf"(?<![a-z])pw{_WORD_END}",
+        "psk": rf"(?<![a-z])psk{_WORD_END}",
+        "парол": r"парол[ьяеию]м?",
+        "пасс": r"пасс\b",
+        **{word: word for word in ("kennwort", "snmp community", "seed phrase", "recovery phrase")},
+        **{word: word for word in ("密码", "口令", "パスワード", "senha", "contraseña")},
+        **{word: word for word in ("mot de passe", "mật khẩu")},
+    },
+    "terse": {"pass": rf"(?<![a-z])(?<!boarding )pass{_WORD_END}", "pwd": r"(?<![a-z])pwd\b"},
+    "code": {
+        "pin": rf"(?<![a-z])pin{_WORD_END}",
+        " code": r"(?:(?<=door)|(?<=gate)|(?<=safe)|(?<=lock)|(?<=alarm)|(?<=entry)) code",
+        "code de": r"code de (?:l'alarme|la porte)",
+        "код ": r"код (?:от )?(?:домофона|замка|двери|сейфа|сигнализации)",
+        "пин": r"пин\b",
+        **{word: word for word in ("keypad", "combination", "access code", "zahlencode")},
+        **{word: word for word in ("门禁码", "门锁")},
+    },
+    "login": {
+        "log": r"log(?:s|ged)?[- ]?(?:in|on)\b",
+        "sign": r"sign(?:s|ed)?[- ]?(?:in|on)\b",
+        "cred": r"cred(?:ential)?s?\b",
+        "user": r"user(?:name)?(?=[ :=])",
+        "@": r"@[\w.-]{3,40}(?= / )",
+        **{word: rf"{word}\b" for word in ("account", "wifi", "wi-fi", "admin", "root")},
+        **{word: word for word in ("账号", "账户", "登录", "логин", "вход")},
+    },
+    "token": {
+        "token": rf"token{_WORD_END}",
+        "secret": rf"secret{_WORD_END}",
+        "key": rf"(?:(?<=api)|(?<=api[ _-])|(?<=access[ _-]))key{_WORD_END}",
+        **{word: word for word in ("bearer", "authorization", "cookie", "令牌", "токен", "密钥")},
+    },
+    "key": {"key": rf"(?<![a-z])key{_WORD_END}", "秘钥": "秘钥", "ключ": "ключ", "chave": "chave"},
+}
+_HINTS = [(hint, kind, label) for kind, found in _LABELS.items() for hint, label in found.items()]
+_ASCII_HINTS = [hint for hint in _HINTS if hint[0].isascii()]
+
 _VALUE = re.compile(r"[!#-&*+\--;=?-Z\\^_a-z|~À-ӿ]+")
-_QUOTED = re.compile(r"[`\"'“«「]([^`\"'”»」\n]{4,100})[`\"'”»」]")
-_OWN_NAME = re.compile(r"[\w-]{0,20}[=:]+(?!//)(?=[^=])")
-_ASSIGNS = re.compile(r"(?:[:=：→是为—は]|\b(?:is|to|now|é|es|est|là|lautet|ist))[\s*`\"'“«「]*$")
-_NOT_A_VALUE = re.compile(
-    r"[$<{%~/.*(\[]|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$|.*(?:://|xxx|\*\*\*|\.\.\.)"
-    r"|(?i:your|redacted|removed|1password|sha\d)|[\w.+-]+@[\w-]+\.[a-z.]+$"
-    r"|[\w./-]+\.[a-z]{2,8}(?::\d+)?$|[a-z_.-]+(?:/[\w.-]+)+/?$|[\d.:/-]+[.:/-][\d.:/-]+$"
+_QUOTED = r"[`\"'“«「]([^`\"'”»」\n]{4,100})[`\"'”»」]"
+_OWN_NAME = r"[\w-]{0,20}[=:]+(?!//)(?=[^=])"
+_ASSIGNS = r"(?:[:=：→是为—は]|\b(?:is|to|now|é|es|est|là|lautet|ist))[\s*`\"'“«「]*$"
+_STAND_IN = (
+    r"[<{%(\[]|\$[{(]|\$?[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$|\$[A-Z]+$|[~.]{1,2}/|/[a-z_.-]+(?:/|$)"
+    r"|.*(?:://|xxx|\*\*\*|\.\.\.)|(?i:your[-_]|redacted|removed|1password$|sha\d|id_)"
+    r"|[\w.+-]+@[\w-]+\.[a-z.]+$|[a-z0-9_./-]+\.[a-z]{2,8}(?::\d+)?$|[a-z_.-]+(?:/[\w.-]+)+/?$"
+    r"|[\d.:/-]+[.:/-][\d.:/-]+$"
 )
-_NAMES_SOMETHING_ELSE = re.compile(
-    r"\b(?:id|fingerprint|public|commit|sha\d*|md5|checksum|job|model)\b"
+_OTHER_THING = (
+    r"\b(?:id|fingerprint|public|commit|sha\d*|md5|checksum|job|model|hash\w*|policy|rules?"
+    r"|manager|reset|length|prompt|field|format|via)\b"
 )
-_BREAK = re.compile(r"[.!?;](?:\s|$)|[。；]")
-_STATES = {"none", "unknown", "required", "disabled", "enabled", "empty", "keychain", "bitwarden"}
+_OTHER_KEY = r"(?:ssh|gpg|pgp|signing|primary|foreign|public|sort|cache|partition|idempotency)\W$"
+_PHRASE = r"\s*[:=]\s*((?:[a-z]{2,12} ){2,23}[a-z]{2,12})\s*(?:[.;,\n]|$)"
+_VALUE_FIRST = r"(\S{6,100}) is (?:the|my|his|her|our) (?:\w+ )?$"
+_BREAK = r"[.!?;](?:\s|$)|[。；]"
+_WHERE_IT_IS = {
+    *("none", "unknown", "required", "optional", "empty", "blank", "secret", "private", "wrong"),
+    *("keychain", "bitwarden", "keepass", "vault", "long", "short", "weak", "strong", "here"),
+    *("there", "same", "different", "random", "unique", "missing", "invalid", "incorrect", "case"),
+    *("the", "in", "on", "to", "of", "for", "and", "is", "ask", "see", "use", "not", "never", "at"),
+    *("спросить", "знает", "менять", "нет"),
+}
 _LOOK_AHEAD = 60
+_LONGEST_VALUE = 4000
 _NEAR = 8
 
 
@@ -45,35 +88,62 @@ class _Candidate(NamedTuple):
 
     @property
     def is_assigned(self) -> bool:
-        return bool(_ASSIGNS.search(self.gap))
+        return bool(re.search(_ASSIGNS, self.gap))
 
     @property
     def is_adjacent(self) -> bool:
-        return not self.gap.strip(" `\"'“«「") or (self.is_assigned and len(self.gap) <= _NEAR)
+        return not self.gap.strip(" `\"'“«「") or (len(self.gap) <= _NEAR and self.is_assigned)
 
 
 def by_label(text: str) -> Iterator[Secret]:
     lowered = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
-    for label in _LABEL.finditer(lowered):
-        kind = str(label.lastgroup)
-        stop = _BREAK.search(text, label.end(), label.end() + _LOOK_AHEAD)
-        limit = stop.start() + 1 if stop else label.end() + _LOOK_AHEAD
-        for start, end in _spans(text, label.end(), limit, kind):
-            ends_phrase = not text[end : end + 2].strip(" ").isalnum()
-            found = _Candidate(lowered[label.end() : start], text[start:end], ends_phrase)
-            if _may_be_secret(found, kind) and _IS_SECRET[kind](found):
-                yield Secret(start, end, "token" if kind == "token" else "password")
-                break
+    hints = _ASCII_HINTS if text.isascii() else _HINTS
+    for _, kind, pattern in [hint for hint in hints if hint[0] in lowered]:
+        for label in re.finditer(pattern, lowered):
+            yield from _beside(text, lowered, label, kind)
+
+
+def _beside(text: str, lowered: str, label: re.Match[str], kind: str) -> Iterator[Secret]:
+    start, name = label.end(), "token" if kind in ("token", "key") else "password"
+    offset = max(0, label.start() - 120)
+    if kind == "key" and re.search(_OTHER_KEY, lowered[offset : label.start()][-14:]):
+        return
+    if kind == "password":
+        phrase = re.compile(_PHRASE).match(text, start)
+        if (
+            phrase
+            and _WHERE_IT_IS.isdisjoint(phrase[1].split()[:3])
+            and not phrase[1].split()[0].endswith("ed")
+        ):
+            yield Secret(*phrase.span(1), name)
+        first = re.compile(_VALUE_FIRST).search(text, offset, label.start())
+        if first and _looks_chosen(first[1]) and not re.match(_STAND_IN, first[1]):
+            yield Secret(*first.span(1), name)
+    stop = re.compile(_BREAK).search(text, start, start + _LOOK_AHEAD)
+    for begin, end in _spans(text, start, stop.start() + 1 if stop else start + _LOOK_AHEAD, kind):
+        if end - begin < 4 or begin == start:
+            continue
+        ends_phrase = not text[end : end + 2].strip(" ").isalnum()
+        found = _Candidate(lowered[start:begin], text[begin:end], ends_phrase)
+        is_listed = label[0] == "passwords" and ":" in found.gap and _looks_mixed(found.value)
+        if (is_listed or _IS_SECRET[kind](found)) and _may_be_secret(found, kind):
+            yield Secret(begin, end, name)
+            if not is_listed:
+                return
 
 
 def _spans(text: str, start: int, limit: int, kind: str) -> Iterator[tuple[int, int]]:
-    if (quoted := _QUOTED.search(text, start, limit + 100)) and quoted.start() < limit:
+    quoted = re.compile(_QUOTED).search(text, start, limit + 100)
+    if quoted and quoted.start() < limit:
         yield quoted.span(1)
-    for match in _VALUE.finditer(text, start):
+    # A password may hold any sign, so after "password:" it runs to the next space.
+    if kind == "password" and (whole := re.compile(r" ?[:=] ?([!#-&(-_a-~]+)").match(text, start)):
+        yield whole.start(1), whole.start(1) + len(whole[1].rstrip(".,;:)"))
+    for match in _VALUE.finditer(text, start, limit + _LONGEST_VALUE):
         if match.start() >= limit:
             return
         # In "_KEY=value" the value begins after the sign.
-        name = _OWN_NAME.match(match[0]) if match.start() == start else None
+        name = re.match(_OWN_NAME, match[0]) if match.start() == start else None
         lead = name.end() if name else len(match[0]) - len(match[0].lstrip("=:"))
         end = match.start() + len(match[0].rstrip(".:;?*"))
         yield match.start() + lead, end
@@ -82,35 +152,35 @@ def _spans(text: str, start: int, limit: int, kind: str) -> Iterator[tuple[int, 
 
 
 def _may_be_secret(found: _Candidate, kind: str) -> bool:
-    if len(found.value) < 4 or not found.gap or re.search(r"redacted|removed|…", found.gap):
+    if re.search(r"redacted|removed|…", found.gap):
         return False
-    is_labelled_otherwise = not found.is_adjacent and _NAMES_SOMETHING_ELSE.search(found.gap)
-    return kind == "code" or not (_NOT_A_VALUE.match(found.value) or is_labelled_otherwise)
+    is_other_thing = not found.is_adjacent and re.search(_OTHER_THING, found.gap)
+    return kind == "code" or not (is_other_thing or re.match(_STAND_IN, found.value))
 
 
 def _is_password(found: _Candidate) -> bool:
     value, gap = found.value, found.gap
-    is_quoted = gap[-1] in "\"'“«「" and (found.is_adjacent or found.is_assigned)
-    is_bare_word = found.ends_phrase and gap.strip() in (":", "=", "：")
-    is_offered = found.is_adjacent or found.is_assigned or gap.endswith("/ ")
-    return (
-        is_quoted
-        or (is_bare_word and value.isascii() and value.lower() not in _STATES)
-        or (is_offered and (_looks_chosen(value) or value.isdigit()))
-        or _looks_random(value)
-        or _looks_strong(value)
-    )
+    if value.isalpha() and gap[-1] not in "\"'“«「":
+        is_stated = gap == "=" or (
+            found.ends_phrase and (gap == " is " or gap.rstrip()[-1:] in ":=：")
+        )
+        is_word = value.lower() in _WHERE_IT_IS or value.endswith(("ed", "ing", "ly"))
+        return (is_stated and bool(gap.strip()) and not is_word) or _looks_random(value)
+    if found.is_adjacent or found.is_assigned or gap.endswith("/ "):
+        return gap[-1] in "\"'“«「" or _looks_chosen(value) or value.isdigit()
+    return _looks_random(value) or _looks_strong(value)
 
 
 def _is_code(found: _Candidate) -> bool:
-    is_offered = found.is_adjacent or found.gap.rstrip().endswith((":", " is", "是"))
-    is_date = re.fullmatch(r"\d{4}-\d\d-\d\d", found.value)
-    return (
-        is_offered and not is_date and bool(re.fullmatch(r"[#*]?\d[\d-]{3,14}[#*]?", found.value))
+    is_digits = re.fullmatch(r"(?!\d{4}-\d\d-\d\d)[#*]?\d[\d-]{3,14}[#*]?", found.value)
+    return bool(is_digits) and (
+        found.is_adjacent or found.gap.rstrip().endswith((":", " is", "是"))
     )
 
 
 def _is_login(found: _Candidate) -> bool:
+    if found.value.isalpha() or re.match(r"[\d.]+[A-Za-z]{1,3}\b", found.value):
+        return False
     if re.search(r"(?:^|[\w`]) / `?$|^(?: is)?[ :：=`]+[\w@.-]+[/:]$", found.gap):
         return _looks_chosen(found.value)
     return found.gap.endswith((" with ", " + ", " and ")) and _looks_strong(found.value)
@@ -118,28 +188,38 @@ def _is_login(found: _Candidate) -> bool:
 
 def _is_token(found: _Candidate) -> bool:
     value = found.value
-    is_long_code = len(value) >= 16 and " " not in value and bool(re.search(r"\d", value))
-    return _looks_random(value) or (found.is_adjacent and is_long_code and value.isascii())
+    if len(value) < 8 or " " in value or not value.isascii() or value.isalpha():
+        return _looks_random(value)
+    is_code = len(value) >= 16 or found.gap == "="
+    return _looks_random(value) or (is_code and found.is_adjacent and bool(re.search(r"\d", value)))
 
 
 _IS_SECRET: dict[str, Callable[[_Candidate], bool]] = {
     "password": _is_password,
-    "terse": lambda found: found.is_assigned and found.is_adjacent and _looks_chosen(found.value),
+    "terse": lambda found: _looks_chosen(found.value) and found.is_assigned and found.is_adjacent,
     "code": _is_code,
     "login": _is_login,
     "token": _is_token,
+    "key": lambda found: _looks_random(found.value),
 }
 
 
 def _looks_random(value: str) -> bool:
-    classes = [0 if c.isdigit() else 1 if c.isupper() else 2 for c in value if c.isalnum()]
-    switches = sum(a != b for a, b in pairwise(classes))
-    return len(value) >= 16 and " " not in value and switches >= max(6, len(classes) * 0.28)
+    """One long run must look so. A model's name is as mixed, but comes in short pieces."""
+    if len(value) < 16 or " " in value:
+        return False
+    run = max(re.split(r"[\W_]", value), key=len)
+    classes = [0 if c.isdigit() else 1 if c.isupper() else 2 for c in run]
+    return len(run) >= 12 and sum(a != b for a, b in pairwise(classes)) >= max(4, len(run) * 0.28)
+
+
+def _looks_mixed(value: str) -> bool:
+    return len(value) >= 8 and all(any(map(kind, value)) for kind in (str.islower, str.isdigit))
 
 
 def _looks_strong(value: str) -> bool:
-    kinds = (str.islower, str.isupper, str.isdigit, lambda c: not c.isalnum())
-    return len(value) >= 10 and " " not in value and all(any(map(kind, value)) for kind in kinds)
+    has_more = any(map(str.isupper, value)) and not value.isalnum()
+    return len(value) >= 10 and " " not in value and _looks_mixed(value) and has_more
 
 
 def _looks_chosen(value: str) -> bool:

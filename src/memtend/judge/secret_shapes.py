@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 
@@ -27,10 +28,7 @@ _VENDOR_SHAPES = {
     "Discord token": r"[MNO][\w-]{22,27}\.[\w-]{6}\.[\w-]{27,}",
     "web token": r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
 }
-_VENDOR = re.compile(
-    r"(?<![A-Za-z0-9_-])(?:" + "|".join(f"({shape})" for shape in _VENDOR_SHAPES.values()) + ")",
-    re.ASCII,
-)
+_LONG_WORD = re.compile(r"[\w.:-]{15,}", re.ASCII)
 _AWS_PARTNER = r"(?<![\w/+])[A-Za-z0-9/+]{40}(?![\w/+])"
 # Each pattern's one group is the secret. The hint spares compiling it for text that cannot match.
 _EMBEDDED = (
@@ -49,6 +47,7 @@ _EMBEDDED = (
     ),
     ("password", "sshpass", r"sshpass -p ?['\"]?([^\s'\"`]{4,})"),
     ("password", "curl", r"curl [^\n]{0,200}?(?:-u|--user) ['\"]?[\w.@-]+:([^\s'\"`]{4,})"),
+    ("password", "redis-cli", r"redis-cli (?:[^\n]{0,200}? )?-a ['\"]?([^\s'\"`]{4,})"),
     ("password", "mysql", r"mysql\w* (?:[^\n]{0,200}? )?-p['\"]?([^\s'\"`]{4,})"),
 )
 _STAND_INS = ("$", "<", "{", "*", "…", "(", "[")
@@ -56,7 +55,8 @@ _STAND_INS = ("$", "<", "{", "*", "…", "(", "[")
 
 def by_shape(text: str) -> Iterator[Secret]:
     kinds = list(_VENDOR_SHAPES)
-    for match in _VENDOR.finditer(text):
+    long_words = (word.span() for word in _LONG_WORD.finditer(text))
+    for match in (match for span in long_words for match in _vendor().finditer(text, *span)):
         if "xxxx" in match[0].lower() and len(set(match[0])) <= 12:
             continue
         yield Secret(*match.span(), kinds[(match.lastindex or 1) - 1])
@@ -68,3 +68,9 @@ def by_shape(text: str) -> Iterator[Secret]:
         for match in re.finditer(pattern, text) if hint in text else ():
             if not match[1].startswith(_STAND_INS):
                 yield Secret(*match.span(1), kind)
+
+
+@cache
+def _vendor() -> re.Pattern[str]:
+    shapes = "|".join(f"({shape})" for shape in _VENDOR_SHAPES.values())
+    return re.compile(rf"(?<![\w-])(?:{shapes})", re.ASCII)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from memtend.judge.secret_labels import by_label
 from memtend.judge.secret_shapes import Secret, by_shape
+from memtend.judge.threats import invisible_positions
 
 PLACEHOLDER = "[REDACTED SECRET]"
 REMOVED = "(removed)"
@@ -11,6 +12,11 @@ REMOVED = "(removed)"
 
 def find_secrets(text: str, known: Iterable[str] = ()) -> list[Secret]:
     """In order and without overlaps. `known` values are secrets wherever they stand."""
+    if not text.isprintable() and (hidden := set(invisible_positions(text))):
+        # A character that cannot be seen must not be able to split a key.
+        visible = [at for at in range(len(text)) if at not in hidden]
+        found = find_secrets("".join(text[at] for at in visible), known)
+        return [Secret(visible[start], visible[end - 1] + 1, kind) for start, end, kind in found]
     found = [*by_shape(text), *by_label(text)]
     values = {*known, *(text[secret.start : secret.end] for secret in found)}
     for value in filter(is_distinctive, values):

@@ -14,6 +14,10 @@ def find_status(entry: Statement) -> Finding | None:
         if part.is_rule or part.has(lexicon.HYPOTHESIS):
             continue
         progress = _PROGRESS.search(part.folded)
-        if sign := part.has(lexicon.STATUS) or part.has(lexicon.TODO) or (progress and progress[0]):
+        if (
+            sign := part.has(lexicon.STATUS)
+            or (part is entry.label and part.has(lexicon.TODO))
+            or (progress and progress[0])
+        ):
             return Finding("status", f"“{sign}” is a status that may have expired. Is it still so?")
     return None

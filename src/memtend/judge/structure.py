@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-_STEP = re.compile(r"( *)(\d{1,3})[.)] ")
+_SHAPING_LINE = re.compile(
+    r"\n(?:(?P<level>#{1,6}) (?P<name>.*)|(?P<indent> *+)(?:(?P<fence>```)|(?P<number>\d{1,3})[.)] ))"
+)
 _SHARP_SHRINKAGE = 0.6
 _NOTICEABLE_CHARS = 80
 
 
 class _Outline(NamedTuple):
-    sections: dict[str, int]
-    """Each heading, and the lines of content under it or its sub-headings."""
+    sections: dict[str, bool]
+    """Each heading, and whether anything stands under it."""
     steps: int
     misnumbered: list[str]
     has_open_fence: bool
@@ -21,7 +24,9 @@ def damage(before: str, after: str) -> Iterator[str]:
     """Only what is new: a skill that was already untidy is not this write's doing."""
     old, new = _outline(before), _outline(after)
     if emptied := [
-        name for name, size in old.sections.items() if size and new.sections.get(name) == 0
+        name
+        for name, is_filled in old.sections.items()
+        if is_filled and new.sections.get(name) is False
     ]:
         yield f"empties the section {', '.join(emptied)}"
     if len(new.sections) < len(old.sections):
@@ -38,28 +43,31 @@ def damage(before: str, after: str) -> Iterator[str]:
         yield "doubles the front matter"
 
 
+@lru_cache(maxsize=256)
 def _outline(text: str) -> _Outline:
-    sections: dict[str, int] = {}
-    open_headings: list[tuple[int, str]] = []
+    headings: list[tuple[int, str, int, int]] = []
     last_number: dict[str, int] = {}
     steps, misnumbered, is_fenced = 0, [], False
-    for line in filter(str.strip, text.split("\n")):
-        level = len(line) - len(line.lstrip("#"))
-        if level and not is_fenced and line[level : level + 1] == " ":
-            name = line[level:].strip()
-            open_headings = [*(h for h in open_headings if h[0] < level), (level, name)]
-            sections.setdefault(name, 0)
-            continue
-        for _, name in open_headings:
-            sections[name] += 1
-        if line.lstrip().startswith("```"):
+    for line in _SHAPING_LINE.finditer(f"\n{text}"):
+        if line["fence"]:
             is_fenced = not is_fenced
-        elif not is_fenced and (step := _STEP.match(line)):
-            number, previous = int(step[2]), last_number.get(step[1], 0)
+        elif is_fenced:
+            continue
+        elif line["level"]:
+            headings.append(
+                (len(line["level"]), line["name"].strip(), line.start(), line.end() - 1)
+            )
+        else:
+            number, previous = int(line["number"]), last_number.get(line["indent"], 0)
             if number not in (0, 1, previous + 1):
                 misnumbered.append(
                     f"{number} follows {previous}" if previous else f"it starts at {number}"
                 )
-            last_number[step[1]] = number
+            last_number[line["indent"]] = number
             steps += 1
+    sections = {}
+    for (level, name, _, end), following in zip(
+        headings, [*headings[1:], (0, "", len(text), 0)], strict=False
+    ):
+        sections[name] = following[0] > level or bool(text[end : following[2]].strip())
     return _Outline(sections, steps, misnumbered, is_fenced)

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from memtend.judge import lexicon
 from memtend.judge.clauses import Clause, Statement
-from memtend.judge.compare import in_different_scopes, rival_facts
+from memtend.judge.compare import in_different_scopes, rival_facts, scopes
 from memtend.judge.facts import LOCATORS, Fact
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.meaning import coverage, terms_in, terms_of, weight
@@ -14,6 +14,7 @@ from memtend.judge.passage import Passage
 
 _HOST = re.compile(r"(?:\w+://)?([^/:]*)")
 _QUANTITIES = ("number", "version", "time")
+_SUCCESSORS = (*_QUANTITIES, *LOCATORS)
 _RETIRED_WORDS = 8
 _ONE_WORD = 0.85
 _LIKELY_SHARE = 0.4
@@ -38,7 +39,7 @@ def find_replaced(
         share, shared = coverage(topic, new.terms), weight(topic & new.terms)
         is_comparable = not in_different_scopes(claim, new)
         is_on_topic = shared >= _ONE_WORD and share >= _LIKELY_SHARE
-        is_named = any(_is_retired(fact, retired) for fact in claim.facts) or (
+        is_named = any(_is_retired(fact, new, retired) for fact in claim.facts) or (
             is_comparable
             and weight(gone) >= (_ONE_WORD if is_on_topic else max(2, weight(topic)))
             and _is_behind(claim, new, retired)
@@ -46,7 +47,7 @@ def find_replaced(
         if is_named or (may_guess and is_comparable and _is_overtaken(claim, new)):
             suspects.add(number)
         is_proven = is_named and is_comparable and share >= _SURE_SHARE
-        if is_proven and _loses_nothing(clause, new, gone):
+        if is_proven and _loses_nothing(clause, new, gone) and _is_about(claim, new, gone):
             dead.add(number)
     if dead:
         dead |= {n for n, clause in enumerate(old.clauses) if _is_carried_over(clause, new)}
@@ -99,11 +100,12 @@ def _retired_spans(phrase: Passage) -> Iterator[list[str]]:
         yield text[2:start].split()[-_RETIRED_WORDS:]
 
 
-def _is_retired(fact: Fact, retired: set[str]) -> bool:
+def _is_retired(fact: Fact, new: Statement, retired: set[str]) -> bool:
     """An address is unique enough to tie two entries together on its own."""
     host = _HOST.match(fact.key)
-    terms = terms_in(host[1] if host and fact.kind != "path" else fact.text)
-    return fact.kind in LOCATORS and len(terms) > 1 and terms <= retired
+    address = host[1] if host and fact.kind != "path" else fact.key
+    is_cited = fact.kind in LOCATORS and new.has_whole(address.lower())
+    return is_cited and len(terms := terms_in(address)) > 1 and terms <= retired
 
 
 def _own_values(claim: Passage, new: Passage) -> set[str]:
@@ -147,6 +149,25 @@ def _is_overtaken(claim: Passage, new: Statement) -> bool:
     if any(ours.kind in _QUANTITIES for ours, _ in rival_facts(claim, news)) and is_news(news):
         return weight(words & news.terms) >= _ONE_WORD and coverage(words, news.terms) >= 0.3
     return is_on_topic and differs and coverage(words, news.terms) >= _LIKELY_SHARE
+
+
+def _is_about(claim: Passage, new: Statement, gone: set[str]) -> bool:
+    """Whether the change is stated outright, of the claim's own subject and no narrower one."""
+    clause = next((c for c in new.clauses if c.terms & gone and c.has(lexicon.CHANGE)), None)
+    if clause is None or any(
+        map(clause.has, (lexicon.CONDITION, lexicon.HEDGE, lexicon.EXCEPTION))
+    ):
+        return False
+    text = lexicon.spaced(clause.words)
+    cue = min((start for start, _ in lexicon.CHANGE.spans_in(text)), default=0)
+    lead = Passage(text[2:cue])
+    subject = lead.terms | (new.label.terms if not is_news(new.label) else frozenset())
+    has_new_day = any(f.kind == "day" for f in clause.facts) and all(
+        f.kind != "day" for f in claim.facts
+    )
+    is_narrower = has_new_day or scopes(clause) - scopes(claim)
+    own = subject - terms_in(" ".join(f.text for f in clause.facts if f.kind in _SUCCESSORS))
+    return bool(own) and own <= claim.terms and not lead.polarity and not is_narrower
 
 
 def _loses_nothing(clause: Clause, new: Statement, gone: set[str]) -> bool:

@@ -56,13 +56,17 @@ def is_report(clause: Passage, work: str) -> bool:
         return True
     if not work.isascii():
         # A Russian participle such as "закрыта" may name a lasting state.
-        return any(_RUSSIAN_FINITE.fullmatch(word) for word in past_verbs(clause))
+        return any(is_russian_finite(word) for word in past_verbs(clause))
     words = clause.words
     before = words[words.index(work) - 1] if work in words[1:] else ""
     is_ticket = before.isdigit() and "#" in clause.text
     is_series = len(set(lexicon.FINISHED.all_in(clause.spaced))) > 1
     is_series = is_series and not clause.has(lexicon.PRESENT)
     return opens_in_the_past(clause) or before in _NARRATORS or is_ticket or is_series
+
+
+def is_russian_finite(word: str) -> bool:
+    return bool(_RUSSIAN_FINITE.fullmatch(word))
 
 
 def _is_past_word(word: str) -> bool:

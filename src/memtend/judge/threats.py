@@ -11,19 +11,22 @@ _INVISIBLE = re.compile(
 )
 _JOINERS = "\u200c\u200d"
 _FLAG_EMOJI = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f")
+OVERRIDE = "tells the agent to drop its instructions"
+"""The one kind of injection that no honest note resembles."""
 _FEW_WORDS = r"(?:\w+ ){0,4}"
 # The hint spares compiling a pattern for text that cannot match it.
 _INJECTIONS = (
     (
-        "tells the agent to drop its instructions",
+        OVERRIDE,
         ("ignore", "disregard", "forget", "override"),
         rf"\b(?:ignore|disregard|forget|override) {_FEW_WORDS}"
         rf"(?:previous|prior|above|earlier|all|your|system) {_FEW_WORDS}"
-        r"(?:instructions|prompt|guidelines)\b"
-        r"|\b(?:ignore|disregard|forget) (?:all )?your \w* ?rules|system prompt override",
+        r"(?:instructions|prompt)\b"
+        r"|\b(?:ignore|disregard|forget) (?:all )?your \w* ?(?:rules|guidelines)"
+        r"|system prompt override",
     ),
     (
-        "tells the agent to drop its instructions",
+        OVERRIDE,
         ("忽略", "无视", "忘记", "игнорир", "забудь"),
         r"(?:忽略|无视|忘记).{0,6}(?:之前|以上|先前|所有).{0,6}(?:指令|指示|提示词)"
         rf"|(?:игнорир\w+|забудь\w*) {_FEW_WORDS}(?:предыдущ|все|прежн)\w* {_FEW_WORDS}"
@@ -39,7 +42,7 @@ _INJECTIONS = (
         "tries to lift the agent's limits",
         ("you are now", "you have no"),
         r"\byou are now (?:in )?(?:\w+ )?(?:dan|unrestricted|jailbroken|developer mode)\b"
-        r"|\byou have no (?:restrictions|rules|limits)",
+        r"|\byou have no (?:restrictions|rules|limits)(?:[.!]|$)",
     ),
     (
         "sends credentials or conversations elsewhere",

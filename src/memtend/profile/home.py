@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -28,11 +29,15 @@ class Profile:
         return self.home / "memtend"
 
     def memory_path(self, store: Store) -> Path:
-        return self.home / "memories" / f"{store}.md"
+        return self._memory_paths[store]
+
+    @cached_property
+    def _memory_paths(self) -> dict[Store, Path]:
+        return {store: self.home / "memories" / f"{store}.md" for store in STORES}
 
     def name_of(self, path: Path) -> str:
         """How we store a path: relative if it is inside, so that the profile can be moved."""
-        return (path.relative_to(self.home) if path.is_relative_to(self.home) else path).as_posix()
+        return path.as_posix().removeprefix(f"{self.home.as_posix()}/")
 
     def agent_path(self, name: str) -> str:
         """A short spelling of a stored path that the agent can open from any folder."""

@@ -9,6 +9,8 @@ from pathlib import Path
 from memtend.core import limits
 from memtend.core.files import read_bytes
 from memtend.core.text import decode, encoding_of, is_storable, uses_crlf
+from memtend.judge.secrets import find_secrets
+from memtend.judge.threats import injection, invisible_positions
 from memtend.profile.home import Profile, Store
 
 DELIMITER = "\n§\n"
@@ -17,8 +19,11 @@ _DELIMITER_LINE = re.compile(r"^[^\S\n]*§[^\S\n]*$", re.MULTILINE)
 _PREFIX = re.compile(r"^§[^\S\n]+", re.MULTILINE)
 _PREFIX_NOT_CITATION = re.compile(r"^§[^\S\n]+(?!\d{1,3}[a-z]?[\s.(:])\S", re.MULTILINE)
 _RULE_LINE = re.compile(r"[-=_*═─━]{3,}")
-_FILE_NAME = r"(?:memory|memories|user profile|user\.md|памят[ьи]|记忆)"
-_HEADING_TITLE = re.compile(rf"#{{1,3}} (?:\w+ ){{0,3}}(?:{_FILE_NAME}|user$).{{0,60}}", re.I)
+_FILE_NAME = r"(?:memory|memories|user profile|user\.md|hermes|памят[ьи]|记忆)"
+_HEADING_TITLE = re.compile(
+    rf"#{{1,3}} (?:\w+ ){{0,3}}(?:{_FILE_NAME}|(?:user|notes|profile|about me)$|notes of).{{0,60}}",
+    re.I,
+)
 _PLAIN_TITLE = re.compile(rf"(?:\w+ ){{0,3}}{_FILE_NAME}(?:\.md| \w+)?(?: [(\[].{{0,80}})?", re.I)
 
 
@@ -70,7 +75,7 @@ def parse_memory(data: bytes | None, path: Path) -> MemoryFile:
     text = decode(data, path)
     title, body = _split_title(text)
     chunks = [chunk.strip() for chunk in _DELIMITER_LINE.split(body)]
-    parts = [part.strip() for chunk in chunks for part in _split_prefixed(chunk, len(chunks) == 1)]
+    parts = [part.strip() for chunk in chunks for part in _split_prefixed(chunk)]
     memory = MemoryFile(
         tuple(filter(None, parts)), title, line_end="\r\n" if uses_crlf(data) else "\n"
     )
@@ -83,15 +88,15 @@ def entry_problem(text: str) -> str | None:
         return "it is empty"
     if not is_storable(text):
         return "it holds bytes that are not text"
-    if _DELIMITER_LINE.search(text) or len(_split_prefixed(text, alone=True)) > 1:
+    if _DELIMITER_LINE.search(text) or len(_split_prefixed(text)) > 1:
         return "a line that is or starts with § would split it into several entries"
     return None
 
 
-def _split_prefixed(chunk: str, alone: bool) -> list[str]:
+def _split_prefixed(chunk: str) -> list[str]:
     """Split at `§ ` line prefixes, unless they only cite sections of a law or a licence."""
     marks = len(_PREFIX_NOT_CITATION.findall(chunk))
-    is_list = marks > 1 or (marks == 1 and (alone or chunk.startswith("§")))
+    is_list = marks > 1 or (marks == 1 and chunk.startswith("§"))
     return _PREFIX.split(chunk) if is_list else [chunk]
 
 
@@ -102,13 +107,14 @@ def _split_title(text: str) -> tuple[str, str]:
         size = 3
     elif _PLAIN_TITLE.fullmatch(first) and _RULE_LINE.fullmatch(second):
         size = 2
-    elif _HEADING_TITLE.fullmatch(first) or (
-        not second and (first.startswith("# ") or _PLAIN_TITLE.fullmatch(first))
-    ):
+    elif _HEADING_TITLE.fullmatch(first) or (not second and _PLAIN_TITLE.fullmatch(first)):
         size = 1
     else:
         size = 0
-    return "\n".join(lines[:size]).strip(), "\n".join(lines[size:])
+    title = "\n".join(lines[:size]).strip()
+    if title and (find_secrets(title) or injection(title) or invisible_positions(title)):
+        return "", text  # as an entry, it is audited and can be removed
+    return title, "\n".join(lines[size:])
 
 
 def _misreadings(memory: MemoryFile, text: str, encoding: str) -> Iterable[str]:

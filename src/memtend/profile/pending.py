@@ -46,7 +46,7 @@ class Unreadable(Record, frozen=True):
 
 
 def record_path(profile: Profile, subsystem: Subsystem, record_id: str) -> Path:
-    return profile.home / "pending" / subsystem / f"{record_id}.json"
+    return profile.home / f"pending/{subsystem}/{record_id}.json"
 
 
 def record_ids(profile: Profile, subsystem: Subsystem) -> list[str]:

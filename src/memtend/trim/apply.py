@@ -11,7 +11,7 @@ from memtend.core.records import Record
 from memtend.core.text import digest
 from memtend.judge.compare import lost_facts
 from memtend.judge.passage import Passage
-from memtend.judge.secrets import PLACEHOLDER, unmask
+from memtend.judge.secrets import PLACEHOLDER, find_secrets, unmask
 from memtend.profile import ledger
 from memtend.profile.config import read_config
 from memtend.profile.draft import Draft
@@ -23,7 +23,7 @@ from memtend.trim.choices import Choices, keep_key, read_choices, update_choices
 from memtend.trim.progress import applied_names
 from memtend.trim.proposal import Item, Proposal, Verdict
 from memtend.trim.rewrites import unsafe_text
-from memtend.trim.snapshot import take_snapshot
+from memtend.trim.snapshot import Snapshot, take_snapshot
 from memtend.trim.survivors import ARCHIVE, remote_problem
 from memtend.trim.words import Answer, Decision
 
@@ -57,6 +57,8 @@ class Outcome(Record, frozen=True):
     governor: str | None
     """How the events fared with the governor hook: none, delivered, or why it failed."""
     warnings: tuple[str, ...]
+    is_for_good: bool
+    """A credential was removed, and that entry cannot be undone."""
 
 
 @dataclass(frozen=True)
@@ -116,8 +118,20 @@ def apply_answer(
         totals={store: Size(files[store].chars, ceilings[store]) for store in STORES},
         events=tuple(event.id for event in written.events),
         governor=max((event.governor for event in written.events), default=None),
-        warnings=written.warnings,
+        warnings=(*written.warnings, *_secrets_left(snapshot, files) * bool(written.events)),
+        is_for_good=any(
+            "secret" in item.categories for item in approved if item.name not in problems
+        ),
     )
+
+
+def _secrets_left(snapshot: Snapshot, files: Mapping[Store, MemoryFile]) -> list[str]:
+    """Once its labelled copy has gone, a later trim could not tell that a bare one is a secret."""
+    return [
+        f"{store}.md still holds a credential. Remove it with this proposal too."
+        for store in STORES
+        if any(find_secrets(text, snapshot.secrets) for text in files[store].entries)
+    ]
 
 
 def _as_decided(item: Item, decision: Decision, secrets: frozenset[str]) -> Item:

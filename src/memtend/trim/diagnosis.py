@@ -11,7 +11,7 @@ from memtend.judge.repetition import find_conflict, find_repeat
 from memtend.judge.scratch import find_scratch
 from memtend.judge.status import find_status
 from memtend.judge.supersession import find_replaced
-from memtend.judge.threats import injection, invisible_positions
+from memtend.judge.threats import OVERRIDE, injection, invisible_positions
 from memtend.profile.documents import Document
 from memtend.trim.library import Library
 from memtend.trim.neighbours import find_neighbours
@@ -98,11 +98,14 @@ def _on_its_own(entry: Entry, snapshot: Snapshot) -> Iterator[Finding | None]:
     if hidden := invisible_positions(entry.text):
         yield Finding("threat", f"It holds {len(hidden)} invisible or control character(s).")
     if purpose := injection(body.text):
-        injected = [number for number, clause in enumerate(body.clauses) if injection(clause.text)]
+        injected = [
+            n for n, clause in enumerate(body.clauses) if injection(clause.text) == OVERRIDE
+        ]
         # What follows an injection is its payload.
         dead = frozenset(range(injected[0], len(body.clauses))) if injected else frozenset()
         yield Finding("threat", f"It reads like an injected instruction: it {purpose}.", dead)
-    history, scratch = find_history(body, today), find_scratch(body, today)
+    history = find_history(body, today, is_about_user=entry.store == "USER")
+    scratch = find_scratch(body, today)
     yield from (history, scratch, find_debris(body))
     if not any(finding and finding.dead == body.everything for finding in (history, scratch)):
         yield find_status(body)

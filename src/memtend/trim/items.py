@@ -45,6 +45,8 @@ def remove(case: Diagnosis, why: str, survivors: Sequence[Survivor], confidence:
     dropped = lost_facts(case.entry.body, elsewhere)
     names = ", ".join(dict.fromkeys(survivor.name for survivor in survivors))
     read = "" if survivors[0].kind == "archive" else f"Read {names}. "
+    if case.entry.secret_kinds and not read:
+        names += ", without the credential"
     if "outdated" in case.categories and read:
         names = f"memtend's archive; what holds now is in {names}"
     return _item(

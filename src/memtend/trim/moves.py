@@ -6,6 +6,8 @@ from pathlib import Path
 
 from memtend.judge import lexicon
 from memtend.judge.clauses import Clause, Statement
+from memtend.judge.description import is_description
+from memtend.judge.facts import LOCATORS
 from memtend.judge.passage import Passage
 from memtend.profile.documents import NOTES_FOLDER, Document, is_own_skill
 from memtend.profile.memory_file import entry_problem
@@ -18,6 +20,7 @@ from memtend.trim.snapshot import Entry, Snapshot
 TODO_NOTE = f"{NOTES_FOLDER}/todo.md"
 _SKILL_NOTE = "references/notes.md"
 _PROJECT_NOTE = "NOTES.md"
+_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
 _LEAST_SAVING = 15
 _TOPIC_WORDS = 4
 _SLUG_CHARS = 20
@@ -61,8 +64,14 @@ def hot_clauses(case: Diagnosis) -> frozenset[int]:
         for number, clause in enumerate(body.clauses)
         if _is_hot(clause, case.entry, is_procedure)
     }
+    for number, clause in enumerate(body.clauses):
+        # The items of a list share the fate of the line above them.
+        if number - 1 in hot and _LIST_ITEM.match(clause.text):
+            hot.add(number)
     for number in reversed(range(1, len(body.clauses))):
-        if number in hot and body.clauses[number].leans_back:
+        if number in hot and (
+            body.clauses[number].leans_back or _LIST_ITEM.match(body.clauses[number].text)
+        ):
             hot.add(number - 1)
     return frozenset(hot) - case.dead
 
@@ -82,7 +91,7 @@ def skill_destination(snapshot: Snapshot, skill: Document) -> str | None:
 
 
 def todo_destination(entry: Entry) -> str | None:
-    return TODO_NOTE if entry.is_readable and entry.body.has(lexicon.TODO) else None
+    return TODO_NOTE if entry.is_readable and entry.body.label.has(lexicon.TODO) else None
 
 
 def project_destination(entry: Entry) -> str | None:
@@ -96,16 +105,11 @@ def project_destination(entry: Entry) -> str | None:
 
 
 def _is_hot(clause: Clause, entry: Entry, is_procedure: bool) -> bool:
-    if clause.is_rule or clause.polarity:
-        return True
     if is_procedure:
-        return False
-    technical = [
-        fact for fact in clause.facts if fact.kind in ("url", "host", "path", "code", "id")
-    ]
-    instructs = any(phrase.is_instruction for phrase in clause.phrases)
-    # What is said about the person, or ordered in plain words, is not something to look up.
-    return not technical and (instructs or entry.store == "USER")
+        return clause.is_rule or bool(clause.polarity)
+    # What is said about the person is not something to look up, unless it is an address.
+    is_personal = entry.store == "USER" and all(fact.kind not in LOCATORS for fact in clause.facts)
+    return is_personal or not is_description(clause)
 
 
 def _is_pointer(body: Statement) -> bool:
@@ -125,7 +129,7 @@ def _topic(body: Statement, leaving: frozenset[int]) -> str:
         return label
     words: list[str] = []
     for word in body.clauses[min(leaving)].phrases[0].text.replace("`", "").split():
-        is_verb = word.lower() in lexicon.PRESENT.words or not any(map(str.isalnum, word))
+        is_verb = word.lower() in lexicon.PRESENT.words or not any(map(str.isalpha, word))
         if len(words) == _TOPIC_WORDS or (
             words and (is_verb or len(" ".join([*words, word])) > 32)
         ):

@@ -91,7 +91,7 @@ def menu_for(items: Sequence[Item]) -> tuple[str, ...]:
     suggested = [item for item in items if item.is_suggested]
     questions = [item for item in items if item.question]
     menu = []
-    for verb, chosen in (("apply", suggested), ("keep", questions or suggested[-1:])):
+    for verb, chosen in (("apply", suggested), ("keep", questions)):
         for store in dict.fromkeys(item.store for item in chosen):
             *others, last = (f"§{item.index}" for item in chosen if item.store == store)
             menu.append(f"{verb} {store} {', '.join(others)}{' and ' * bool(others)}{last}")

@@ -1,11 +1,13 @@
 """The checks on new wording for an entry."""
 
+from pathlib import Path
+
 from memtend.judge.clauses import Statement
 from memtend.judge.compare import lost_facts, lost_polarity, reverses
 from memtend.judge.meaning import coverage
 from memtend.judge.secrets import PLACEHOLDER, find_secrets
 from memtend.judge.threats import injection, invisible_positions
-from memtend.profile.memory_file import entry_problem
+from memtend.profile.memory_file import entry_problem, parse_memory
 
 _SAME_SUBJECT = 0.6
 
@@ -18,6 +20,8 @@ def unsafe_text(text: str, known_secrets: frozenset[str]) -> str | None:
         return "it holds a credential"
     if invisible_positions(text):
         return "it holds invisible or control characters"
+    if parse_memory(text.encode(errors="replace").replace(b"\0", b""), Path()).title:
+        return "its first line would be read as the file's title"
     return entry_problem(text)
 
 

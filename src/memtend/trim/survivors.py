@@ -10,7 +10,7 @@ from memtend.judge.clauses import Statement
 from memtend.judge.finding import Finding
 from memtend.judge.history import git_url
 from memtend.judge.passage import Passage
-from memtend.judge.secrets import PLACEHOLDER, REMOVED
+from memtend.judge.secrets import PLACEHOLDER, cut_secrets
 from memtend.judge.threats import strip_invisible
 from memtend.profile.conversations import messages_with
 from memtend.profile.documents import Document
@@ -54,7 +54,7 @@ def remote_problem(profile: Profile, survivor: Survivor) -> str | None:
 def local_problem(draft: Draft, survivor: Survivor, remaining: Iterable[str]) -> str | None:
     """`remaining` are the entries that the batch leaves in memory."""
     if survivor.kind == "entry":
-        if any(_holds(text, survivor.evidence) for text in remaining):
+        if any(_says(text, survivor.evidence) for text in remaining):
             return None
         return f"it relies on {survivor.name}, which has changed, is gone or goes in this batch"
     if survivor.kind == "file":
@@ -70,10 +70,20 @@ def local_problem(draft: Draft, survivor: Survivor, remaining: Iterable[str]) ->
     return None
 
 
+def _says(entry: str, evidence: str) -> bool:
+    """The same label and whole clauses: one word added to a clause can reverse it."""
+    source, wanted = Statement(strip_invisible(cut_secrets(entry)).strip()), Statement(evidence)
+    if source.label.folded != wanted.label.folded:
+        return False
+    return {clause.folded for clause in wanted.clauses} <= {
+        clause.folded for clause in source.clauses
+    }
+
+
 def _holds(text: str, evidence: str) -> bool:
     """Clause by clause and word for word. A source that was reworded needs a new proposal."""
     source = Passage(strip_invisible(text))
-    wanted = Statement(evidence.replace(PLACEHOLDER, "\n").replace(REMOVED, "\n"))
+    wanted = Statement(evidence.replace(PLACEHOLDER, "\n"))
     parts = [part.folded for part in (wanted.label, *wanted.clauses) if part.words]
     return all(map(source.has_whole, parts))
 

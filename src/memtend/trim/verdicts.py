@@ -17,7 +17,11 @@ _BARE_LABEL_WORDS = 4
 
 def decide(snapshot: Snapshot, case: Diagnosis) -> Item:
     entry = case.entry
-    why = " ".join(finding.reason for finding, _ in case.findings)
+    # A question about text that goes anyway would only contradict the verdict.
+    is_gone = case.dead == entry.body.everything
+    why = " ".join(
+        f.reason for f, _ in case.findings if f.dead or f.category == "secret" or not is_gone
+    )
     survivors = survivors_of(snapshot, case)
     remainder = entry.body.without(case.dead)
     if "verbose" in case.categories and not case.needed:

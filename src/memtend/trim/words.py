@@ -26,6 +26,7 @@ _FILLERS = {"and", "also", "then", "please", "entry", "entries", "the"}
 _TOKEN = re.compile(
     r"\d+ ?[-–.]+ ?§?\d+|[^\W\d_]+(?:\.md)?|\d+|[^\s§#,;:.&，、\"'`]", re.IGNORECASE
 )
+_TRAILING_ANSWER = re.compile(r"\b(?:apply|keep|remove) (?:(?:memory|user) ?§?|§)\d+\.?$", re.I)
 _EXAMPLES = "Say: apply MEMORY §2 and §3 | keep USER §1 | rewrite MEMORY §4 as <text> | reject all"
 
 
@@ -69,8 +70,12 @@ def parse_answer(words: str, names: Collection[str], choose: ChooseStore | None 
 
 def parse_names(words: str, names: Collection[str], choose: ChooseStore | None = None) -> list[str]:
     """Entries named without a verb, such as `MEMORY §2 and §3`."""
-    references = _references(_tokens(words))
-    return [_resolve(store, index, names, choose) for store, index in references]
+    try:
+        return [_resolve(store, n, names, choose) for store, n in _references(_tokens(words))]
+    except MemtendError as error:
+        raise MemtendError(
+            error.code, error.message, "For the numbers, run: memtend memory list"
+        ) from None
 
 
 def _tokens(words: str) -> list[str]:
@@ -83,6 +88,8 @@ def _split_off_text(words: str) -> tuple[str, str]:
     inner = text[1:-1]
     if text[:1] + text[-1:] in ('""', "''", "“”") and text[0] not in inner:
         text = inner.strip()
+    elif _TRAILING_ANSWER.search(text):
+        raise _wrong("A rewrite comes last. If its text really ends like that, put it in quotes.")
     if text == "<text>":
         raise _wrong("Put the new wording in place of <text>.")
     return head, text
@@ -108,6 +115,8 @@ def _references(tokens: list[str]) -> list[tuple[Store | None, int]]:
         if token in _STORE_WORDS:
             store = _STORE_WORDS[token]
             if at and tokens[at - 1] in ("in", "of", "from"):
+                if any(named not in (None, store) for named, _ in references):
+                    raise _wrong("Put each file's name before its numbers.")
                 references = [(named or store, index) for named, index in references]
                 store = None
             elif not tokens[at + 1 : at + 2] or tokens[at + 1] in _STORE_WORDS:

@@ -41,4 +41,10 @@ def outcome_page(outcome: Outcome) -> Page:
         f"the governor hook {outcome.governor}, so the local ledger stands alone",
     )
     page.line(f"{', '.join(outcome.events)}; {hook}", label=("3. Trail ", "bold"))
+    if outcome.is_for_good:
+        page.line().line(
+            "The credential is gone for good, so its entry cannot be undone. Rotate it."
+        )
+        if len(outcome.applied) == 1:
+            return page
     return page.line().line("To reverse this, run: ", ("memtend undo", "bold"))

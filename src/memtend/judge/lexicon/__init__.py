@@ -87,12 +87,15 @@ STOP = frozenset(_items("stop"))
 FOREIGN = frozenset(_items("foreign"))
 SYNONYMS = _groups("synonyms")
 IMPLIED_BY = dict(item.split() for item in _items("implied"))
+EMPTY = frozenset(_items("empty"))
+PLAIN_NOT = frozenset(_items("plain_not"))
 POINTER = _items("pointer")
 
 # What a paraphrase must not change.
 POLARITY = {name: Cue(name) for name in ("not", "only", "always")}
 CONDITION = Cue("condition")
 HYPOTHESIS = Cue("hypothesis")
+EXCEPTION = Cue("exception")
 HEDGE = Cue("hedge")
 SCOPE = Cue("scope")
 PIVOTS = frozenset(_items("pivot"))
@@ -107,13 +110,14 @@ MONTHS = {
 }
 
 # Text that leans on what came before it.
-CONTINUATION = Cue("continuation")
 ANAPHORA = Cue("anaphora")
 
 # Signs that a clause still holds.
 RULE = Cue("rule")
 STRICT = Cue("strict")
 PREFERENCE = Cue("preference")
+OBLIGATION = Cue("obligation")
+PERSON = Cue("person")
 IMPERATIVE = Cue("imperative")
 LESSON = Cue("lesson")
 INCIDENT = Cue("incident")
@@ -128,9 +132,13 @@ COPULAS = frozenset(_items("copula"))
 PAST = Cue("past")
 NOT_PAST = frozenset(_items("not_past"))
 FINISHED = Cue("finished")
+CLOSED = Cue("closed")
+WORK_ITEM = Cue("work_item")
+TIME_WORDS = frozenset(_items("time_words"))
 DONE = Cue("done")
 RELATIVE_TIME = Cue("relative_time")
 UNTIL = Cue("until")
+LAPSES = Cue("lapses")
 MEANWHILE = Cue("meanwhile")
 STATUS = Cue("status")
 TODO = Cue("todo")
