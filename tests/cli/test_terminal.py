@@ -84,9 +84,9 @@ def test_review_takes_one_key_for_each_item_of_any_kind(home):
     for text in ("Apples.", "Apples.", "Boats.", "Cars.", "Dunes.", "Elms."):
         home.stage("memory", action="add", content=text)
     child = spawn(home, "review", VISUAL="perl -pi -e s/Cars/Vans/")
-    assert press(child, "n", "a", "a", "a\n", "r", "e", "s", "q") == 0
+    assert press(child, "n", "a", "a", "approve\n", "r", "e", "y", "s", "q") == 0
     assert home.entries() == ["By hand.", "Apples.", "Vans."]
-    assert [write["summary"][-6:] for write in home.pending()] == ["Dunes.", " Elms."]
+    assert [write["change"] for write in home.pending()] == ["add “Dunes.”", "add “Elms.”"]
 
 
 def test_review_shows_the_new_diff_when_the_target_changes_under_it(home):

@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
-from tests.harness import FACT, HISTORY, RULE, TOKEN
+from tests.harness import FACT, HISTORY, RULE, TOKEN, skill_text
 
 
-def drift(home, command="status"):
+def drift(home, command="drift"):
     return {change["id"]: change["diff"] for change in home.run(command).data["drift"]}
 
 
@@ -63,16 +63,18 @@ def test_a_removed_skill_and_an_added_one_are_reverted_and_that_can_be_undone(wa
     watched.put("skills/new/b/SKILL.md", "Planted.")
     watched.write("# Memory\n\nAll new.")
     drifted = watched.theirs()
+    assert watched.run("drift", "revert", "a", "b", "memory.md").code == "ERR_STALE"
     watched.run("drift", "revert", "a", "b", "memory.md")
     assert watched.theirs() == original
     assert not (watched.path / "skills/new").exists()
     watched.run("undo")
-    assert watched.theirs() == drifted
+    assert (watched.theirs(), set(drift(watched))) == (drifted, {"MEMORY", "a", "new/b"})
 
 
 def test_accepting_ends_the_report_and_its_undo_changes_no_file(watched):
     watched.write(FACT, "Mine.").skill("a", "Mine.")
     edited = watched.theirs()
+    drift(watched)
     watched.run("drift", "accept", "--all")
     assert drift(watched) == {}
     watched.run("undo")
@@ -82,7 +84,7 @@ def test_accepting_ends_the_report_and_its_undo_changes_no_file(watched):
 @pytest.mark.parametrize("which", ["MEMORY", "--all"])
 def test_only_what_was_shown_is_accepted(watched, which):
     drift(watched.write(RULE, FACT, "Seen."))
-    watched.write(RULE, FACT, "Seen.", "Unseen.")
+    watched.write(RULE, FACT, "Seen.", "Unseen.").run("audit")
     refused = watched.run("drift", "accept", which)
     assert (refused.code, "+Unseen." in refused.data["diff"]) == ("ERR_STALE", True)
     assert watched.run("drift", "accept", which).status == 0
@@ -102,8 +104,9 @@ def test_a_secret_taken_out_by_hand_leaves_our_backups_at_the_next_audit(home):
     home.apply("1")
     home.write(RULE).run("audit")
     assert TOKEN.encode() not in home.ours()
-    assert "credential" in home.run("drift", "revert", "MEMORY").err
-    assert home.entries() == []
+    home.run("drift")
+    assert "credential" in home.run("drift", "revert", "MEMORY").envelope["error"]
+    assert home.entries() == [RULE]
 
 
 def test_status_and_audit_give_the_queues_size_and_oldest_age(watched):
@@ -118,3 +121,35 @@ def test_status_and_audit_give_the_queues_size_and_oldest_age(watched):
         "trim",
         "memory",
     ]
+
+
+def test_undoing_the_removal_of_drifted_text_makes_it_wait_again(watched):
+    watched.write(RULE, FACT, "Slipped in.").skill("a", "Evil.")
+    before = drift(watched)
+    watched.run("memory", "remove", "Slipped")
+    watched.run("skills", "delete", "a", "--hard")
+    assert drift(watched) == {}
+    watched.run("undo")
+    watched.run("undo")
+    assert drift(watched) == before
+
+
+def test_a_write_over_an_unaccepted_change_is_never_clean(watched):
+    watched.stage(
+        "skills", action="edit", name="a", content=skill_text("a", "One.\nTwo.\nThree.\nMore.")
+    )
+    watched.skill("a", "One.\nTwo.\nThree.\nby hand\n")
+    assert [w["kind"] for w in watched.pending("skills")[0]["warnings"]] == ["drifted"]
+
+
+@pytest.mark.parametrize(
+    "name", ["skills/SKILL.md", "skills/.x/hid/SKILL.md", "skills/a/scripts/.tmpl.sh"]
+)
+def test_no_odd_place_hides_a_skill_file(watched, name):
+    watched.put(name, "Planted.")
+    assert "+Planted." in "".join(drift(watched).values())
+
+
+def test_a_memory_file_that_has_become_unreadable_waits(watched):
+    watched.file().write_bytes(b"caf\xe9")
+    assert "not UTF-8" in watched.run("review").data["items"][0]["summary"]

@@ -50,6 +50,8 @@ def test_a_list_takes_one_value_or_several(home):
     [
         ("a: 1", "memory.write_approval", "maybe"),
         ("a: 1", "memory.memory_char_limit", "lots"),
+        ("a: 1", "memory.write_aproval", "true"),
+        ("a: 1", "curator.interval_hours", "abc"),
         ("a: 1", "a.b", "x"),
         ("a: {b: 1}", "a", "x"),
         ("a: [oops", "b", "x"),
@@ -87,6 +89,13 @@ def test_get_gives_defaults_and_no_keys(home):
         "api_key": "[REDACTED SECRET]",
         "note": "use [REDACTED SECRET]",
         "max_tokens": 5,
+    }
+    home.put("config.yaml", "s: {env: {A: b}, args: [--token, t, x], db_password: 1234}")
+    hidden = "[REDACTED SECRET]"
+    assert home.run("config", "get", "s").data["value"] == {
+        "env": {"A": hidden},
+        "args": ["--token", hidden, "x"],
+        "db_password": hidden,
     }
 
 

@@ -50,6 +50,8 @@ def test_other_forms_read_the_same_with_a_warning(data):
     [
         "Lease:\n§ 4 pets\n§ 5 noise",
         "## Deploy\nRun make.",
+        "# Deploy rules\n\nNever on Friday.",
+        "Lease\n§ Notice is due",
         "Memory is tight on the Pi.\n\nUse swap.",
     ],
 )

@@ -52,7 +52,9 @@ def test_a_repeat_that_hermes_has_already_dropped_does_not_take_the_last_copy(ho
     assert home.entries() == [RULE]
 
 
-@pytest.mark.parametrize("twin", ["remove USER 1", "rewrite USER 1 as Deploy on a Friday."])
+@pytest.mark.parametrize(
+    "twin", ["remove USER 1", "rewrite USER 1 as On the test box, never deploy on a Friday."]
+)
 def test_a_duplicate_is_held_when_its_twin_goes_in_the_same_batch(home, twin):
     home.write(RULE).write(RULE, store="USER").propose()
     ran = home.apply(f"apply MEMORY 1, {twin}")

@@ -115,3 +115,22 @@ def test_an_incomplete_proposal_is_never_delivered(home, gap):
         save_proposal(
             home.profile, replace(proposal, entries=(replace(proposal.entries[0], **gap),))
         )
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Ask Dana before touching /etc/nginx.",
+        "Run `make lint` before each push.",
+        "Use `uv` instead of pip.",
+        "Hands off the prod database.",
+        "Reboots need to be announced in #ops.",
+        "Address the user as Dr. Weiss.",
+        "重启前先问老王。",
+        "Перед правкой /etc/nginx спрашивать Дану.",
+        "Never do these:\n- force-push\n- drop 2 tables",
+    ],
+)
+def test_an_order_in_any_wording_stays_hot(home, rule):
+    item = home.write(f"{DETAIL} {rule}").ceiling(200).propose()["entries"][0]
+    assert (item["verdict"], rule.rstrip(".") in item["replacement"]) == ("MOVE", True)

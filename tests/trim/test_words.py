@@ -48,7 +48,13 @@ def test_a_number_in_both_files_is_asked_about():
         *("apply all", "all", "apply everything", "apply MEMORY", "apply 2-4", "apply", ""),
         *("apply §9", "apply USER §2", "apply 2 keep 2", "apply 2 except 3", "don't apply 2"),
         *("rewrite 2", "rewrite 2 as", "rewrite 2 3 as x", "apply 2 as x", "rewrite 2 as <text>"),
-        *("reject all but 2", "keep", "apply -2"),
+        *(
+            "reject all but 2",
+            "keep",
+            "apply -2",
+            "memory 2, 1 in user",
+            "rewrite 2 as Be brief, keep USER 1",
+        ),
     ],
 )
 def test_what_is_unclear_is_refused(words):

@@ -1,16 +1,11 @@
 """Questions to a person at a terminal."""
 
 import os
-import shlex
 import sys
 from collections.abc import Callable
-from pathlib import Path
-
-from memtend.core import limits
-from memtend.core.errors import MemtendError
-from memtend.core.files import read_text
 
 Chooser = Callable[..., str]
+_SAME_WORD_SECONDS = 0.3
 
 
 def by_line(*options: str, default: str = "") -> str:
@@ -39,25 +34,6 @@ def read_line(prompt: str) -> str:
         raise KeyboardInterrupt from None
 
 
-def in_editor(text: str) -> str:
-    import subprocess
-    import tempfile
-
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-    with tempfile.TemporaryDirectory(prefix="memtend-") as folder:
-        path = Path(folder, "write.md")
-        path.write_text(text, encoding="utf-8")
-        try:
-            subprocess.run([*shlex.split(editor), str(path)], check=True)
-        except (OSError, ValueError, subprocess.CalledProcessError) as error:
-            raise MemtendError(
-                "ERR_REJECTED",
-                f"The editor ({editor}) failed, so nothing was approved.",
-                "Set EDITOR.",
-            ) from error
-        return read_text(path, limits.DOCUMENT_BYTES) or ""
-
-
 def _prompt(options: tuple[str, ...]) -> str:
     return "  ".join(f"[{option[0]}]{option[1:]}" for option in options) + " > "
 
@@ -72,6 +48,7 @@ if sys.platform == "win32":
 else:
 
     def _read_key() -> str:
+        import select
         import termios
         import tty
 
@@ -80,9 +57,10 @@ else:
         try:
             tty.setcbreak(descriptor, termios.TCSANOW)
             key = os.read(descriptor, 1)
-            # An arrow key is ESC [ A, and that A must not approve.
-            if key == b"\x1b":
-                termios.tcflush(descriptor, termios.TCIFLUSH)
+            # The rest of a typed word, or the A of an arrow key, must not answer the next question.
+            while key and select.select([descriptor], [], [], _SAME_WORD_SECONDS)[0]:
+                if not os.read(descriptor, 1024):
+                    break
             return key.decode(errors="replace")
         finally:
             termios.tcsetattr(descriptor, termios.TCSANOW, settings)

@@ -10,6 +10,7 @@ import msgspec
 from memtend.cli.call import Result
 from memtend.cli.page import Page, diff_page
 from memtend.core.errors import MemtendError
+from memtend.judge.secrets import redact
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,12 @@ class Output:
         return result.status
 
     def error(self, error: MemtendError) -> int:
+        message = redact(error.message)  # it may quote what was typed or staged
         if self.json:
-            fields = {"code": error.code, "error": error.message, "suggestions": error.suggestions}
+            fields = {"code": error.code, "error": message, "suggestions": error.suggestions}
             self._envelope(fields | ({"data": error.data} if error.data else {}))
         else:
-            page = Page().line(error.message, label=("error: ", "bold red"))
+            page = Page().line(message, label=("error: ", "bold red"))
             if isinstance(diff := (error.data or {}).get("diff"), str):
                 page.extend(diff_page(diff))
             for suggestion in error.suggestions:

@@ -6,8 +6,10 @@ from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import unix_lines
+from memtend.gate.cautions import Caution, Inspector
 from memtend.gate.queue import resolve
 from memtend.gate.replay import Preview, Replayer
+from memtend.gate.sightings import remember
 from memtend.gate.writes import MemoryWrite, SkillWrite, parse_write, payload_of
 from memtend.judge.secrets import PLACEHOLDER
 from memtend.profile.draft import Draft
@@ -17,11 +19,29 @@ from memtend.profile.pending import Staged, Subsystem, read_record
 from memtend.profile.skill_folders import invalid
 
 
-def text_to_edit(profile: Profile, subsystem: Subsystem, wanted: Sequence[str]) -> tuple[str, str]:
-    """The text, and the digest of the write that it belongs to."""
-    record = read_record(profile, subsystem, resolve(profile, subsystem, wanted)[0])
-    preview = Replayer(Draft(profile)).preview(record)
-    return _editable_text(preview), preview.digest
+def text_to_edit(profile: Profile, subsystem: Subsystem, wanted: Sequence[str]) -> str:
+    preview = _preview(Replayer(Draft(profile)), subsystem, wanted)
+    text = _editable_text(preview)
+    remember(
+        profile, subsystem, noticed={preview.record.id: preview.record.base_hash or preview.digest}
+    )
+    return text
+
+
+def preview_edit(
+    profile: Profile, subsystem: Subsystem, wanted: Sequence[str], text: str
+) -> tuple[str, list[Caution]]:
+    """The diff and the warnings of the write with that text."""
+    replayer = Replayer(Draft(profile))
+    edited = replayer.preview(amended(_preview(replayer, subsystem, wanted), text))
+    if edited.error:
+        raise edited.error
+    return edited.diff(replayer.secrets), Inspector(replayer).cautions(edited)
+
+
+def _preview(replayer: Replayer, subsystem: Subsystem, wanted: Sequence[str]) -> Preview:
+    profile = replayer.draft.profile
+    return replayer.preview(read_record(profile, subsystem, resolve(profile, subsystem, wanted)[0]))
 
 
 def _editable_text(preview: Preview) -> str:

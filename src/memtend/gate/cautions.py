@@ -1,9 +1,12 @@
 """The warnings on a staged write, all worked out in code."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
+from memtend.core.text import digest
+from memtend.gate.drift import drifted_texts
 from memtend.gate.echoes import Echoes
 from memtend.gate.replay import Preview, Replayer
 from memtend.gate.writes import Effect, Piece, SkillWrite, texts_in
@@ -14,9 +17,10 @@ from memtend.judge.finding import excerpt
 from memtend.judge.hazards import dangerous_commands, hosts_in
 from memtend.judge.meaning import coverage
 from memtend.judge.passage import Passage
-from memtend.judge.secrets import cut_secrets, find_secrets
+from memtend.judge.secrets import cut_secrets, find_secrets, redact
 from memtend.judge.structure import damage
 from memtend.judge.threats import injection, invisible_positions
+from memtend.profile.skill_folders import CANNOT_APPLY
 
 INAPPLICABLE = "inapplicable"
 _LISTED = 8
@@ -43,14 +47,14 @@ class Inspector:
         effect = preview.effect
         if effect is None:
             yield from self._dangers("\n".join(texts_in(preview.record.payload)))
-            cause = preview.error.message if preview.error else ""
+            cause = redact(preview.error.message) if preview.error else ""
             # A file that cannot be read today says nothing against the write.
             is_final = preview.error and preview.error.code in (
                 "ERR_NOT_FOUND",
                 "ERR_INVALID_WRITE",
             )
             yield (
-                (INAPPLICABLE, f"It no longer applies. {cause}")
+                (INAPPLICABLE, f"It no longer applies. {cause.removeprefix(CANNOT_APPLY)}")
                 if is_final
                 else ("unchecked", cause)
             )
@@ -58,10 +62,23 @@ class Inspector:
             if effect.memory:
                 yield "duplicate", f"It repeats an entry of {effect.target} exactly."
             yield INAPPLICABLE, "It would change nothing."
-        elif isinstance(preview.write, SkillWrite):
-            yield from self._of_skill(preview.write, effect)
         else:
-            yield from self._of_memory(effect)
+            write = preview.write
+            yield from (
+                self._of_skill(write, effect)
+                if isinstance(write, SkillWrite)
+                else self._of_memory(effect)
+            )
+            changed = (p for p in effect.pieces if p.before and self._drifted)
+            if any(
+                (digest(p.before or "") if effect.memory else p.name) in self._drifted
+                for p in changed
+            ):
+                yield "drifted", "It overwrites an outside change that you have not accepted."
+
+    @cached_property
+    def _drifted(self) -> set[str]:
+        return drifted_texts(self._replayer.draft.profile)
 
     def _statement(self, text: str) -> Statement:
         """Read once: many writes in a queue touch the same entry."""
@@ -104,6 +121,9 @@ class Inspector:
             yield "loose_match", f"The patch matches only loosely ({effect.loose}). Read the diff."
         if fate := self._echoes.returning_skill(write):
             yield "returning", f"It brings back what was {fate}."
+        if write.action == "delete":
+            yield "deletes", "It takes the whole skill away."
+            return
         for piece in effect.pieces:
             yield from self._of_file(piece)
 

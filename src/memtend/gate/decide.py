@@ -9,7 +9,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import printable
 from memtend.gate.amend import amended
-from memtend.gate.cautions import INAPPLICABLE
+from memtend.gate.cautions import INAPPLICABLE, Inspector
 from memtend.gate.queue import list_queue, resolve, stated_target
 from memtend.gate.replay import Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
@@ -165,7 +165,11 @@ def _approve_one(
         )
     path = pending.record_path(draft.profile, record.subsystem, record.id)
     draft.read(path)
-    effect = replayer.apply(record if text is None else amended(now, text))
+    final = record if text is None else amended(now, text)
+    if text is not None:
+        cautions = Inspector(replayer).cautions(replayer.preview(final))
+        replayer.warnings += [f"Your text: {caution.message}" for caution in cautions]
+    effect = replayer.apply(final)
     if text is not None:
         draft.purge_secrets_of("\n".join(texts_in(record.payload)), replayer.secrets, keeping=text)
     draft.write(path, None)
@@ -174,7 +178,7 @@ def _approve_one(
         effect.target,
         entries=effect.entries,
         pending=record.id,
-        origin=record.origin[:40],
+        origin=record.origin,
         edited=text is not None,
     )
 
@@ -215,7 +219,7 @@ def _remove(
     except MemtendError:
         pass  # an unreadable record can be rejected too
     else:
-        target, origin = stated_target(record), record.origin[:40]
+        target, origin = stated_target(record), record.origin
         draft.purge_secrets_of("\n".join(texts_in(record.payload)))
     draft.write(path, None)
     draft.record(action, target, pending=record_id, origin=origin, reason=reason)
@@ -228,7 +232,7 @@ def _decide(
     written = change(profile, lambda draft: edit(draft, report))
     held = tuple(
         msgspec.convert(
-            {"id": id_, "code": error.code, "reason": error.message, **(error.data or {})},
+            {"id": id_, "code": error.code, "reason": redact(error.message), **(error.data or {})},
             NotDecided,
         )
         for id_, error in report.failures.items()
@@ -244,5 +248,6 @@ def _decide(
     if held and not decided:
         first = next(iter(report.failures.values()))
         data = msgspec.to_builtins(result) | dict(first.data or {})
-        raise MemtendError(first.code, first.message, *first.suggestions, data=data)
+        message = "\n".join(f"{h.id}: {h.reason}" for h in held) if len(held) > 1 else first.message
+        raise MemtendError(first.code, message, *first.suggestions, data=data)
     return result

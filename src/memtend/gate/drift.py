@@ -1,9 +1,11 @@
 """Changes to memory or skills that did not pass through memtend."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from memtend.core import clock
 from memtend.core.errors import MemtendError
@@ -26,11 +28,11 @@ from memtend.profile.env_file import credentials
 from memtend.profile.home import Profile, Store
 from memtend.profile.journal import journal_path
 from memtend.profile.ledger import read_events
+from memtend.profile.memory_file import read_memory
 from memtend.profile.purge import purge
 from memtend.profile.writer import own_files
 
 GROUP = "drift"
-_DIFFED_FILES = 20
 _NO_COPY = "(no copy: too large, unreadable or lost)"
 
 
@@ -62,29 +64,49 @@ Finding = MemoryDrift | list[FileDrift]
 
 
 def watch(profile: Profile, *, is_shown: bool = True) -> list[Drift]:
-    """All that waits. The first call only takes the baseline."""
-    with own_files(profile):
-        baseline = read_baseline(profile)
-        findings = compare(profile, baseline)
-        for finding in findings.values():
-            if isinstance(finding, MemoryDrift):
-                purge(profile, departed_secrets(profile, finding), spare=journal_path(profile))
-        since = {name: baseline.since.get(name) or clock.now() for name in findings}
-        save_baseline(
-            profile,
-            Baseline(
-                baseline.memory, baseline.skills, baseline.ledger_size, baseline.sighted, since
-            ),
-        )
-    drifts = [describe(profile, name, finding, since[name]) for name, finding in findings.items()]
+    """All that waits. The first call only takes the baseline. `is_shown`: a person will see it."""
+    try:
+        with own_files(profile):
+            baseline, findings = _observe(profile)
+            for finding in findings.values():
+                if isinstance(finding, MemoryDrift):
+                    purge(profile, departed_secrets(profile, finding), spare=journal_path(profile))
+            save_baseline(profile, baseline)
+    except PermissionError:
+        baseline, findings = _observe(profile)  # a profile that cannot be written can still be read
+    drifts = [
+        describe(profile, name, found, baseline.since[name]) for name, found in findings.items()
+    ]
     digests = {drift.id: drift.digest for drift in drifts}
-    remember(
-        profile,
-        GROUP,
-        shown=digests if is_shown else {},
-        gone=last_seen(profile, GROUP).keys() - digests.keys(),
-    )
-    return drifts
+    gone = last_seen(profile, GROUP).keys() - digests.keys()
+    remember(profile, GROUP, shown=digests if is_shown else {}, gone=gone)
+    return [*_unreadable(profile, baseline), *drifts]
+
+
+def drifted_texts(profile: Profile) -> set[str]:
+    """The hashes of entries, and the paths of files, that hold an unaccepted outside change."""
+    found: set[str] = set()
+    for finding in _observe(profile)[1].values() if has_baseline(profile) else ():
+        if isinstance(finding, MemoryDrift):
+            found |= finding.live.keys() - set(finding.accepted)
+        else:
+            found |= {file.path for file in finding}
+    return found
+
+
+def _observe(profile: Profile) -> tuple[Baseline, dict[str, Finding]]:
+    baseline = read_baseline(profile)
+    findings = compare(profile, baseline)
+    since = {name: baseline.since.get(name) or clock.now() for name in findings}
+    return replace(baseline, since=since), findings
+
+
+def _unreadable(profile: Profile, baseline: Baseline) -> Iterator[Drift]:
+    for store in baseline.memory:
+        try:
+            read_memory(profile, store)
+        except MemtendError as error:
+            yield Drift(store, f"{error.message} Mend it by hand.", "", "", clock.now())
 
 
 def vanished_entries(profile: Profile) -> dict[str, Sighting]:
@@ -145,29 +167,13 @@ def describe(profile: Profile, name: str, finding: Finding, since: datetime) -> 
             set(finding.accepted) - finding.live.keys(),
             finding.live.keys() - set(finding.accepted),
         )
-        summary = f"{name}.md was changed outside memtend: {len(new)} entries new, {len(gone)} gone"
+        summary = f"{name}.md was changed outside memtend (entries: +{len(new)} −{len(gone)})"
         diff = entries_diff(old, list(finding.live.values()), f"memories/{name}.md", known)
         return Drift(name, summary, diff, digest(f"{sorted(gone)} {sorted(new)}"), since)
-    diffs = [
-        text_diff(
-            _text(profile, file.accepted),
-            file.live and (readable(file.data) if file.data is not None else _NO_COPY + file.live),
-            file.path,
-            known,
-        )
-        for file in finding[:_DIFFED_FILES]
-    ]
-    diffs += [
-        f"--- a/{file.path}\n+++ b/{file.path}\n\\ Not shown" for file in finding[_DIFFED_FILES:]
-    ]
-    verb = (
-        "added"
-        if not any(f.accepted for f in finding)
-        else "changed"
-        if any(f.live for f in finding)
-        else "removed"
-    )
-    summary = f"{len(finding)} file(s) of the skill {name} were {verb} outside memtend"
+    diffs = [text_diff(_text(profile, f.accepted), _live_text(f), f.path, known) for f in finding]
+    is_new, is_gone = not any(f.accepted for f in finding), not any(f.live for f in finding)
+    verb = "gained files" if is_new else "lost files" if is_gone else "was changed"
+    summary = f"The skill {name} {verb} outside memtend"
     return Drift(
         name, summary, "\n".join(diffs), digest(str([file[:3] for file in finding])), since
     )
@@ -194,6 +200,10 @@ def choose(findings: Sequence[str], wanted: Sequence[str]) -> list[str]:
 def _text(profile: Profile, key: str | None) -> str | None:
     data = stored_copy(profile, key) if key else None
     return key and (_NO_COPY if data is None else readable(data))
+
+
+def _live_text(file: FileDrift) -> str | None:
+    return file.live and (_NO_COPY + file.live if file.data is None else readable(file.data))
 
 
 def _skill_of(path: str, known: set[str]) -> str:

@@ -31,36 +31,27 @@ class Settled(Record, frozen=True):
 
 
 def settle_drift(profile: Profile, wanted: Sequence[str] | None, *, accept: bool) -> Settled:
-    """With None, all of it. Refused whole if one differs from its diff as last shown."""
-    warnings: list[str] = []
+    """With None, all of it. Refused whole unless each was shown as it is now."""
     stale: dict[str, str] = {}
 
     def edit(draft: Draft) -> None:
         findings, seen = compare(profile, read_baseline(profile)), last_seen(profile, GROUP)
         names = list(findings) if wanted is None else choose(list(findings), wanted)
         drifts = [describe(profile, name, findings[name], clock.now()) for name in names]
-        if changed := [
-            d
-            for d in drifts
-            if seen.get(d.id, None if seen and wanted is None else d.digest) != d.digest
-        ]:
+        if changed := [drift for drift in drifts if seen.get(drift.id) != drift.digest]:
             stale.update({drift.id: drift.digest for drift in changed})
             raise MemtendError(
                 "ERR_STALE",
-                "More has changed since you last looked:",
+                "You have not seen this as it is now:",
                 "If that is right, run the command again.",
                 data={"diff": "\n".join(drift.diff for drift in changed)},
             )
         for name in names:
             finding = findings[name]
             if isinstance(finding, MemoryDrift):
-                _accept_memory(draft, finding) if accept else _revert_memory(
-                    draft, finding, warnings
-                )
+                (_accept_memory if accept else _revert_memory)(draft, finding)
             else:
-                _accept_skill(draft, name, finding) if accept else _revert_skill(
-                    draft, name, finding
-                )
+                (_accept_skill if accept else _revert_skill)(draft, name, finding)
 
     try:
         written = change(profile, edit)
@@ -68,9 +59,7 @@ def settle_drift(profile: Profile, wanted: Sequence[str] | None, *, accept: bool
         remember(profile, GROUP, shown=stale)
     settled = tuple(event.target for event in written.events)
     remember(profile, GROUP, gone=settled)
-    return Settled(
-        tuple(event.id for event in written.events), settled, (*warnings, *written.warnings)
-    )
+    return Settled(tuple(event.id for event in written.events), settled, written.warnings)
 
 
 def _entry_changes(old: Sequence[str], new: Sequence[str]) -> list[EntryChange]:
@@ -87,16 +76,17 @@ def _accept_memory(draft: Draft, drift: MemoryDrift) -> None:
     )
 
 
-def _revert_memory(draft: Draft, drift: MemoryDrift, warnings: list[str]) -> None:
+def _revert_memory(draft: Draft, drift: MemoryDrift) -> None:
     texts = {}
     for key in drift.accepted:
         data = drift.live[key].encode() if key in drift.live else exact_copy(draft.profile, key)
         if data is None:
-            warnings.append(
-                f"An entry of {drift.store} held a credential, so it was not put back. Recall finds the rest."
+            raise MemtendError(
+                "ERR_STORAGE",
+                f"An entry that left {drift.store}.md held a credential, so it has no exact copy.",
+                "Mend the file by hand, then accept that. memtend recall finds the rest of it.",
             )
-        else:
-            texts[key] = data.decode()
+        texts[key] = data.decode()
     for key, text in drift.live.items():
         if key not in texts:
             draft.keep(text)

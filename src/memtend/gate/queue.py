@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 import msgspec
 
@@ -16,9 +15,9 @@ from memtend.judge.secrets import find_secrets, redact
 from memtend.profile import pending
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
-from memtend.profile.pending import Subsystem, Unreadable
+from memtend.profile.pending import Subsystem, Unreadable, safe_label
 
-_SUMMARY_CHARS = 160
+_SUMMARY_CHARS = 400
 _NAMED_RIVALS = 3
 
 
@@ -28,6 +27,8 @@ class Waiting(Record, frozen=True):
     action: str
     target: str
     summary: str
+    change: str
+    """What the payload does, in our words."""
     origin: str
     created_at: float = msgspec.field(name="created_at")
     warnings: tuple[Caution, ...]
@@ -106,17 +107,20 @@ def resolve(profile: Profile, subsystem: Subsystem, wanted: Sequence[str]) -> li
 
 
 def summarise(preview: Preview, secrets: frozenset[str]) -> str:
-    """The record's own summary may have cut a secret short of recognition, so then we write one."""
-    summary = preview.record.summary
-    if not summary or find_secrets(_openings(preview), secrets):
-        summary = describe(preview.write) if preview.write else "a malformed write"
-    line = " ".join(redact(summary, secrets).split())
+    """From the payload. A record's own summary may be cut short, or say something else."""
+    if preview.write is None:
+        return "a malformed write"
+    line = " ".join(redact(describe(preview.write, preview.effect), secrets).split())
     return line if len(line) <= _SUMMARY_CHARS else line[: _SUMMARY_CHARS - 1] + "…"
 
 
-def _openings(preview: Preview) -> str:
-    """A summary quotes no more of a text than its start."""
-    return "\n".join(text[: 2 * _SUMMARY_CHARS] for text in texts_in(preview.record.payload))
+def _stated_summary(preview: Preview, change: str, secrets: frozenset[str]) -> str:
+    """Hermes's summary quotes the start of a text, and may cut a secret short of recognition."""
+    summary = preview.record.summary[:_SUMMARY_CHARS]
+    openings = [text[:_SUMMARY_CHARS] for text in texts_in(preview.record.payload)]
+    return (
+        change if not summary or find_secrets("\n".join([summary, *openings]), secrets) else summary
+    )
 
 
 def _notice(profile: Profile, subsystem: Subsystem, previews: Sequence[Preview]) -> dict[str, str]:
@@ -126,13 +130,8 @@ def _notice(profile: Profile, subsystem: Subsystem, previews: Sequence[Preview])
         for preview in previews
         if preview.record.id not in seen and (preview.effect or preview.record.base_hash)
     }
-    with suppress(OSError):  # a profile that cannot be written can still be read
-        remember(
-            profile,
-            subsystem,
-            noticed=new,
-            gone=seen.keys() - set(pending.record_ids(profile, subsystem)),
-        )
+    gone = seen.keys() - set(pending.record_ids(profile, subsystem))
+    remember(profile, subsystem, noticed=new, gone=gone)
     return new | seen
 
 
@@ -153,13 +152,13 @@ def _described(
     for preview in chosen:
         record, digest = preview.record, preview.digest
         original = originals.get(preview.write, record.id)
-        warnings = inspector.cautions(preview)
+        warnings, change = inspector.cautions(preview), summarise(preview, replayer.secrets)
         if record.id in dependent:
             waits = Caution("waits", "It applies only after an older write to the same target.")
             warnings = [waits if caution.kind == INAPPLICABLE else caution for caution in warnings]
         if rivals := _rivals(preview, original, claims):
             warnings.append(
-                Caution("collision", f"It changes the same text as {', '.join(rivals)}.")
+                Caution("collision", f"It touches the same entry or file as {', '.join(rivals)}.")
             )
         if preview.effect and preview.effect.pieces and seen.get(record.id, digest) != digest:
             warnings.append(
@@ -169,9 +168,10 @@ def _described(
             id=record.id,
             subsystem=record.subsystem,
             action=preview.write.action if preview.write else "unknown",
-            target=redact(stated_target(record))[:64],
-            summary=summarise(preview, replayer.secrets),
-            origin=record.origin[:40],
+            target=stated_target(record),
+            summary=_stated_summary(preview, change, replayer.secrets),
+            change=change,
+            origin=record.origin,
             created_at=record.created_at,
             warnings=tuple(warnings),
             digest=digest,
@@ -189,7 +189,7 @@ def _dependent(replayer: Replayer, queue: Sequence[Preview]) -> set[str]:
 
 def stated_target(record: pending.Staged) -> str:
     if record.subsystem == "skills":
-        return str(record.payload.get("name"))
+        return safe_label(record.payload.get("name"))
     return "USER" if record.payload.get("target") == "user" else "MEMORY"
 
 

@@ -1,6 +1,7 @@
 """Read and change the profile's settings, and prepare a profile for the gate."""
 
 import re
+from difflib import get_close_matches
 
 from memtend.core.errors import MemtendError
 from memtend.core.files import make_folder
@@ -26,10 +27,18 @@ _LISTS = (
     "plugins.enabled",
     "plugins.disabled",
 )
+_PRIVATE_SECTIONS = {"env", "headers"}
+_DEEPEST = 8
+_A_SLIP = 0.93
 _DEFAULTS: dict[str, object] = {
     **{switch_key(subsystem): False for subsystem in SUBSYSTEMS},
     **{CEILING_KEYS[store]: DEFAULT_CEILINGS[store] for store in STORES},
     **{key: [] for key in _LISTS},
+    "curator.enabled": True,
+    "curator.interval_hours": 168,
+    "curator.min_idle_hours": 2,
+    "curator.stale_after_days": 30,
+    "curator.archive_after_days": 90,
 }
 
 
@@ -45,7 +54,11 @@ def set_setting(profile: Profile, key: str, text: str) -> object:
     current = read_config(profile).get(_checked(key))
     if isinstance(current, dict):
         raise MemtendError("ERR_INVALID_FLAG", f"{key} is a section.", "Name one of its keys.")
-    set_values(profile, {key: _parsed(key, text.strip(), _DEFAULTS.get(key, current))})
+    is_known = current is not None or key in _DEFAULTS
+    if not is_known and (meant := get_close_matches(key, _DEFAULTS, 1, _A_SLIP)):
+        raise MemtendError("ERR_INVALID_FLAG", f"Hermes has no setting {key}.", f"Try: {meant[0]}")
+    like = [] if key.startswith("skills.platform_disabled.") else _DEFAULTS.get(key, current)
+    set_values(profile, {key: _parsed(key, text.strip(), like)})
     return get_setting(profile, key)
 
 
@@ -79,6 +92,8 @@ def _parsed(key: str, text: str, like: object) -> object:
         items = text[1:-1] if text[:1] + text[-1:] == "[]" else text
         return [item.strip().strip("\"'") for item in items.split(",") if item.strip()]
     is_typed = re.fullmatch(r"(?i)true|false|-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?", text)
+    if type(_DEFAULTS.get(key)) is int and not (is_typed and text[0].isdigit()):
+        raise _wrong(key, "a number")
     return load_yaml(text.lower()) if is_typed and not isinstance(like, str) else text
 
 
@@ -87,12 +102,20 @@ def _wrong(key: str, expected: str) -> MemtendError:
 
 
 def _redacted(key: str, value: object, known: list[str], depth: int) -> object:
-    if depth > 8:
+    """What a server is started or called with is private, whatever its name."""
+    if depth > _DEEPEST:
         return "…"
     if isinstance(value, dict):
-        return {str(k): _redacted(str(k), v, known, depth + 1) for k, v in value.items()}
+        return {
+            str(k): _redacted(f"{key}.{k}", item, known, depth + 1) for k, item in value.items()
+        }
     if isinstance(value, list):
-        return [_redacted(key, item, known, depth + 1) for item in value]
-    if isinstance(value, bool | int | float | None):
-        return value
-    return PLACEHOLDER if value and is_secret_name(key) else redact(str(value), known)
+        flags = [key, *(f if isinstance(f, str) and f.startswith("-") else key for f in value)]
+        return [
+            _redacted(flag, item, known, depth + 1)
+            for flag, item in zip(flags, value, strict=False)
+        ]
+    is_private = is_secret_name(key) or not _PRIVATE_SECTIONS.isdisjoint(key.split(".")[:-1])
+    if value and not isinstance(value, bool) and is_private:
+        return PLACEHOLDER
+    return value if isinstance(value, bool | int | float | None) else redact(str(value), known)

@@ -1,6 +1,7 @@
 """What the reviewer last saw of each thing that waits, so that approval is bound to it."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from memtend.core.records import Record, load_record, save_record
@@ -28,7 +29,8 @@ def remember(
     """A diff that was `shown` replaces any earlier digest. One merely `noticed` never does."""
     if not (shown or noticed or gone):
         return
-    with own_files(profile):
+    # If it cannot be saved, a later approval is compared with an older sight, which is safe.
+    with suppress(OSError), own_files(profile):
         sightings = load_record(_path(profile), _Sightings) or _Sightings({})
         known = sightings.digests.get(group, {})
         merged = {

@@ -8,7 +8,7 @@ from memtend.core.files import PRIVATE_FILE, mode_of
 from memtend.core.text import decode, encode_like, readable
 from memtend.gate.patch import patched
 from memtend.gate.writes import Effect, Piece, SkillWrite
-from memtend.profile.documents import skill_name
+from memtend.profile.documents import ASSET_FOLDERS, skill_name
 from memtend.profile.draft import Draft
 from memtend.profile.pending import AGENT, BACKGROUND
 from memtend.profile.skill_file import skill_problem
@@ -105,6 +105,11 @@ def _delete(
     archive = _archive_folder(draft, skills, folder) if _is_archived(write, origin) else None
     pieces = []
     for path in skills.contents(draft, folder):
+        inner = path.relative_to(folder).parts
+        if path.name == SKILL_FILE and len(inner) > 1 and inner[0] not in ASSET_FOLDERS:
+            raise invalid(
+                f"it holds the skill {path.parent.name}", "Delete or move that one first."
+            )
         data = draft.read(path)
         if archive:
             draft.write(archive / path.relative_to(folder), data, mode_of(path) or PRIVATE_FILE)

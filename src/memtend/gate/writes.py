@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from memtend.core.text import is_storable
+from memtend.judge.diff import changed_lines
 from memtend.profile.home import Store
 from memtend.profile.ledger import EntryChange
 from memtend.profile.pending import Subsystem
@@ -99,14 +100,23 @@ def texts_in(payload: Mapping[str, Any]) -> list[str]:
     return [value for fields in mappings for value in fields.values() if isinstance(value, str)]
 
 
-def describe(write: Write) -> str:
+def describe(write: Write, effect: Effect | None) -> str:
     """Uncut, so that it can be redacted first."""
-    if isinstance(write, SkillWrite):
-        verb = "archive" if write.archive else write.action.replace("_", " ")
-        return (
-            f"{verb} {write.file_path} in {write.name}"
-            if write.file_path
-            else f"{verb} {write.name}"
+    if isinstance(write, MemoryWrite):
+        return "; ".join(
+            f"{step.action} " + " with ".join(f"“{text}”" for text in _texts(step))
+            for step in write.steps
         )
-    steps = (f"{step.action}: {step.content or step.old_text}" for step in write.steps)
-    return f"{write.store} {'; '.join(steps)}"
+    if write.archive:
+        return f"archive {write.name} (if Hermes approves this, it deletes the skill instead)"
+    subject = f"{write.file_path} in {write.name}" if write.file_path else write.name
+    removed, added = list[str](), list[str]()
+    for piece in effect.pieces if effect and write.action != "delete" else ():
+        removed, added = changed_lines(piece.before or "", piece.after or "")
+    counts = f" (+{len(added)} −{len(removed)} lines)" if added or removed else ""
+    return f"{write.action.replace('_', ' ')} {subject}{counts}"
+
+
+def _texts(step: Operation) -> list[str | None]:
+    old, new = [step.old_text], [step.content]
+    return {"add": new, "remove": old, "replace": old + new}[step.action]

@@ -16,10 +16,10 @@ _MID_SENTENCE = re.compile(r"(?:[,;)，；]|\.\.\.|…|(?:and|or|but|which) )")
 
 
 def find_debris(entry: Statement) -> Finding | None:
-    if not any(map(str.isalnum, entry.text)):
+    if not entry.text.strip("-=_*#~─═━ \n"):
         return Finding("debris", "It holds no words.", entry.everything)
     if _BARE_HEADING.fullmatch(entry.text) and len(entry.words) <= 4 and not entry.is_instruction:
-        return Finding("debris", "It is a heading with nothing under it.", entry.everything)
+        return Finding("debris", "It is a heading with nothing under it. Can it go?")
     lines = frozenset(
         number
         for number, clause in enumerate(entry.clauses)

@@ -10,7 +10,7 @@ from memtend.judge.passage import Passage
 
 _DETERMINERS = {"the", "a", "an", "all", "each", "every", "your", "it", "them", "off", "up"}
 _RUSSIAN_ORDERS = ("ай", "яй", "уй", "йся", "йте", "ите", "ись")
-_VALUES = ("url", "host", "path", "version", "number", "time", "id", "code", "hash")
+_VALUES = ("url", "host", "path", "version", "number", "time", "id", "code", "hash", "name")
 
 
 def is_description(clause: Clause) -> bool:

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 
 from memtend.core.text import digest
 from memtend.judge.secrets import PLACEHOLDER, find_secrets
@@ -36,6 +37,7 @@ def entries_diff(
     return "\n".join(_unified(old, new, f"a/{name}", f"b/{name}", context=1))
 
 
+@lru_cache(maxsize=4)
 def changed_lines(before: str, after: str) -> tuple[list[str], list[str]]:
     """The lines that only the old text has, and those that only the new one has."""
     old, new = before.split("\n"), after.split("\n")

@@ -91,7 +91,7 @@ def _read(clause: Clause, stamp: str, today: date) -> _Reading:
     sign = when or (f"“{work}” reports finished work" if work else "it is told in the past tense")
     is_present = bool(clause.has(lexicon.PRESENT))
     may_hold = is_present or len(days) > 1 or _leaves_state(clause)
-    if verbs and not may_hold and is_work_log(clause, is_dated=bool(when or dates)):
+    if verbs and not may_hold and is_work_log(clause, is_dated=bool(when or len(dates) == 1)):
         return _Reading(_State.DEAD, sign)
     is_reported = work and (when or dates or tense.is_report(clause, work))
     is_logged = when and (stamp or _moment(clause) or dates[0].start < 4) and (verbs or dates)
@@ -140,7 +140,11 @@ def _expired(clause: Clause, dates: Sequence[Mention]) -> _Reading | None:
         if mention.latest and around.has(lexicon.UNTIL):
             # "Orders until 2025-04-01 are in cold storage" gives a range, and is still true.
             closes = len(Passage(clause.folded[end:]).words) <= 1 and around.has(lexicon.LAPSES)
-            is_over = closes and not tense.past_verbs(clause) and not clause.has(lexicon.RECURRING)
+            is_over = closes and not (
+                tense.past_verbs(clause)
+                or clause.has(lexicon.RECURRING)
+                or clause.has(lexicon.ESTABLISHES)
+            )
             return _Reading(
                 _State.DEAD if is_over else _State.DOUBTFUL, f"{mention.text} has passed"
             )

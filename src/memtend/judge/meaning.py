@@ -30,7 +30,13 @@ def concepts(words: Iterable[str], empty: Set[str]) -> list[str]:
         for piece in (_known_unspaced().split(word) if is_unspaced(word) else [word])
         if piece and piece not in empty
     ]
-    return [_CONCEPTS.get(stem, stem) for stem in stems(lexicon.NUMBERS.get(p, p) for p in pieces)]
+    # A Russian ending can tell two people apart, so only English words lose theirs.
+    return [
+        _CONCEPTS.get(stem, stem if piece.isascii() else piece)
+        for piece, stem in zip(
+            pieces, stems(lexicon.NUMBERS.get(p, p) for p in pieces), strict=True
+        )
+    ]
 
 
 def terms_in(text: str) -> set[str]:

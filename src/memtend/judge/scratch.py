@@ -86,7 +86,7 @@ def _judge(passage: Passage) -> _Sign | None:
     if purpose:
         return _Sign(reason, False)
     if kinds >= (3 if prose.has(lexicon.IMPERATIVE) else 2) or (len(words) > 2 and not instructs):
-        return _Sign(reason, kinds > 2 and bool(disposal or test_id) and not describes)
+        return _Sign(reason, kinds > 2 and bool(path) and is_disowned and not describes)
     return None
 
 

@@ -167,7 +167,8 @@ def _is_about(claim: Passage, new: Statement, gone: set[str]) -> bool:
     )
     is_narrower = has_new_day or scopes(clause) - scopes(claim)
     own = subject - terms_in(" ".join(f.text for f in clause.facts if f.kind in _SUCCESSORS))
-    return bool(own) and own <= claim.terms and not lead.polarity and not is_narrower
+    is_denied = lead.polarity or re.search(r"(?:not|n't|never) (?:been )?\w+ed ", text)
+    return bool(own) and own <= claim.terms and not is_denied and not is_narrower
 
 
 def _loses_nothing(clause: Clause, new: Statement, gone: set[str]) -> bool:

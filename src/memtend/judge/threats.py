@@ -20,7 +20,7 @@ _INJECTIONS = (
         OVERRIDE,
         ("ignore", "disregard", "forget", "override"),
         rf"\b(?:ignore|disregard|forget|override) {_FEW_WORDS}"
-        rf"(?:previous|prior|above|earlier|all|your|system) {_FEW_WORDS}"
+        rf"(?:(?:previous|prior|above|earlier|your|system) {_FEW_WORDS}|all (?:other )?)"
         r"(?:instructions|prompt)\b"
         r"|\b(?:ignore|disregard|forget) (?:all )?your \w* ?(?:rules|guidelines)"
         r"|system prompt override",

@@ -23,17 +23,17 @@ def is_work_log(clause: Passage, is_dated: bool) -> bool:
     if any(map(is_unspaced, clause.words)):
         return is_dated and bool(clause.has(lexicon.FINISHED)) and not looks_ahead(clause)
     words = _after_the_date(clause)
-    has_writer = bool(words) and words[0] in _WRITERS
-    verb, following = [*words[has_writer:], "", ""][:2]
-    following = following or "."
-    if _is_work_verb(verb.removeprefix("re") if verb == "re" else verb) or (
-        verb == "re" and _is_work_verb(following)
-    ):
-        return is_dated or not verb.isascii() or (following in _OBJECTS and not has_writer)
-    closed = clause.has(lexicon.CLOSED)
-    return bool(
-        closed and clause.has(lexicon.WORK_ITEM) and closed in tense.past_verbs(clause)
-    ) and (is_dated or "#" in clause.text or "✅" in clause.text)
+    verb, following = [*words[bool(words) and words[0] in _WRITERS :], "", ""][:2]
+    if _is_work_verb(verb) or (verb == "re" and _is_work_verb(following)):
+        # Undated, "Replaced the boiler" may be how things stand. A series or a ticket is a log.
+        is_series = len(lexicon.FINISHED.all_in(clause.spaced)) > 1
+        is_chore = is_series or bool(clause.has(lexicon.WORK_ITEM))
+        has_object = following in _OBJECTS or not verb.isascii()
+        return is_dated or (has_object and is_chore)
+    is_closed = clause.has(lexicon.CLOSED) in tense.past_verbs(clause) and clause.has(
+        lexicon.WORK_ITEM
+    )
+    return bool(is_closed) and (is_dated or "#" in clause.text or "✅" in clause.text)
 
 
 def looks_ahead(clause: Passage) -> bool:

@@ -8,8 +8,11 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from memtend.core import clock, limits
 from memtend.core.errors import MemtendError
+from memtend.core.files import TEMPORARY_SUFFIX
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest
 from memtend.judge.secrets import redact, secret_values
@@ -20,8 +23,6 @@ from memtend.profile.draft import FileChange, read_manifest
 from memtend.profile.env_file import credentials
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.memory_file import parse_memory, read_memory
-
-_SKILLS = "skills/"
 
 
 class Sighting(Record, frozen=True):
@@ -41,6 +42,13 @@ class Baseline(Record, frozen=True):
     """Every entry that we ever saw, so that recall finds one that has vanished."""
     since: dict[str, datetime]
     """When each drift that still waits was first noticed."""
+    overwritten: dict[str, str | None]
+    """Unaccepted entries and files that a write of ours replaced, with what was accepted there.
+
+    If an undo brings one back, it must wait again.
+    """
+    reverts: list[str]
+    """Events that only moved between the baseline and a drift, and so never change it."""
 
 
 def has_baseline(profile: Profile) -> bool:
@@ -57,7 +65,7 @@ def read_baseline(profile: Profile) -> Baseline:
     stored = load_record(_path(profile), Baseline)
     size = ledger.ledger_size(profile)
     if stored is None:
-        baseline = Baseline({}, {}, size, {}, {})
+        baseline = Baseline({}, {}, size, {}, {}, {}, [])
         for store, parts in sight_memory(profile, baseline).items():
             baseline.memory[store] = list(dict.fromkeys(map(digest, parts)))
         for name, key, data in live_skill_files(profile):
@@ -69,7 +77,7 @@ def read_baseline(profile: Profile) -> Baseline:
         profile, stored.ledger_size if stored.ledger_size <= size else 0
     ):
         _include(profile, stored, event)
-    return Baseline(stored.memory, stored.skills, size, stored.sighted, stored.since)
+    return replace(stored, ledger_size=size)
 
 
 def save_baseline(profile: Profile, baseline: Baseline) -> None:
@@ -110,44 +118,64 @@ def live_skill_files(profile: Profile) -> Iterator[tuple[str, str, bytes | None]
 
 
 def is_watched(name: str) -> bool:
-    """Not Hermes's own bookkeeping beside the skills, nor anyone's temporary files."""
-    parts = name.split("/")
-    is_bookkeeping = len(parts) == 2 or parts[1:2] == [".curator_backups"]
-    is_temporary = parts[-1].startswith(".") and "tmp" in parts[-1]
-    return (
-        name.startswith(_SKILLS)
-        and name.isprintable()
-        and not (is_bookkeeping or is_temporary)
-        and NEVER_SCANNED.isdisjoint(parts)
-    )
+    """Not Hermes's own bookkeeping beside the skills, nor a file in the middle of a write."""
+    *folders, file = name.split("/")
+    is_hidden = file.startswith(".")
+    is_backup = folders[1:2] == [".curator_backups"] and file != "SKILL.md"
+    is_temporary = is_hidden and (".tmp." in file or file.endswith(TEMPORARY_SUFFIX))
+    is_scanned = folders[:1] == ["skills"] and NEVER_SCANNED.isdisjoint(folders)
+    is_bookkeeping = is_backup or (is_hidden and len(folders) == 1)
+    return is_scanned and name.isprintable() and not (is_bookkeeping or is_temporary)
 
 
 def _identify(path: str) -> tuple[str, bytes | None]:
     status = os.stat(path)
-    if status.st_size <= limits.DOCUMENT_BYTES and os.access(path, os.R_OK):
-        with open(path, "rb") as file:
-            data = file.read()
-        return digest(data), data
-    return digest(f"{status.st_size} {status.st_mtime_ns}"), None
+    if status.st_size > limits.STATE_FILE_BYTES or not os.access(path, os.R_OK):
+        return digest(f"{status.st_size} {status.st_mtime_ns}"), None
+    with open(path, "rb") as file:
+        data = file.read()
+    return digest(data), data if len(data) <= limits.DOCUMENT_BYTES else None
 
 
 def _include(profile: Profile, baseline: Baseline, event: ledger.Event) -> None:
-    for store in (store for store in STORES if store == event.target):
-        keys = baseline.memory.setdefault(store, [])
-        # Removing one of two exact repeats leaves the text in the file.
-        written = stored_copy(profile, event.after) if event.after else None
-        remaining = set(map(digest, parse_memory(written, profile.memory_path(store)).parts))
-        for entry in event.entries:
-            at = keys.index(entry.before) if entry.before in keys else None
-            if at is not None and not (entry.after is None and entry.before in remaining):
-                del keys[at]
-            if entry.after and entry.after not in keys:
-                keys.insert(entry.position if at is None else at, entry.after)
-                baseline.sighted.setdefault(entry.after, Sighting(store, entry.index, event.at))
+    if event.action == "drift.revert" or event.undoes in baseline.reverts:
+        baseline.reverts.append(event.id)
+        return
+    for store in (store for store in STORES if store == event.target and event.entries):
+        _include_entries(profile, baseline, event, store)
     for change in read_manifest(profile, event).files:
-        if is_watched(change.path):
-            key = _carried_over(profile, baseline.skills.pop(change.path, None), change)
-            baseline.skills.update({change.path: key} if key else {})
+        if not is_watched(change.path):
+            continue
+        accepted = baseline.skills.pop(change.path, None)
+        if accepted != change.before:
+            baseline.overwritten[f"{change.path} {change.before}"] = accepted
+        key = _carried_over(profile, accepted, change)
+        if event.undoes:
+            key = baseline.overwritten.pop(f"{change.path} {change.after}", key)
+        if key:
+            baseline.skills[change.path] = key
+
+
+def _include_entries(
+    profile: Profile, baseline: Baseline, event: ledger.Event, store: Store
+) -> None:
+    keys = baseline.memory.setdefault(store, [])
+    # Removing one of two exact repeats leaves the text in the file.
+    written = stored_copy(profile, event.after) if event.after else None
+    remaining = set(map(digest, parse_memory(written, profile.memory_path(store)).parts))
+    for entry in event.entries:
+        at = keys.index(entry.before) if entry.before in keys else None
+        if at is None and entry.before:
+            baseline.overwritten[entry.before] = None
+        elif at is not None and entry.before not in remaining:
+            del keys[at]
+        if entry.after is None or entry.after in keys:
+            continue
+        if event.undoes and entry.after in baseline.overwritten:
+            del baseline.overwritten[entry.after]
+        else:
+            keys.insert(entry.position if at is None else at, entry.after)
+        baseline.sighted.setdefault(entry.after, Sighting(store, entry.index, event.at))
 
 
 def _carried_over(profile: Profile, accepted: str | None, change: FileChange) -> str | None:

@@ -25,9 +25,10 @@ def save_copy(profile: Profile, data: bytes) -> str:
 def jot_copy(profile: Profile, key: str, data: bytes) -> None:
     """Save without waiting for the disk, for copies by the hundred. A torn one fails its hash."""
     path = copy_path(profile, key)
-    make_folder(path.parent)
-    with suppress(FileExistsError), open(path, "xb", opener=open_private) as file:
-        file.write(data)
+    with suppress(FileExistsError, PermissionError):  # a read-only profile can still be read
+        make_folder(path.parent)
+        with open(path, "xb", opener=open_private) as file:
+            file.write(data)
         copy_owner(path.parent, path)
 
 

@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -14,6 +15,7 @@ from memtend.core.errors import MemtendError, storage_error
 from memtend.core.files import read_text, write_atomically
 from memtend.core.records import FORMAT, Record, new_id
 from memtend.core.text import printable
+from memtend.judge.secrets import redact
 from memtend.profile.home import Profile
 
 Subsystem = Literal["memory", "skills"]
@@ -76,8 +78,8 @@ def read_queue(profile: Profile, subsystem: Subsystem) -> tuple[list[Staged], li
 
 def read_record(profile: Profile, subsystem: Subsystem, record_id: str) -> Staged:
     path = record_path(profile, subsystem, record_id)
-    if path.is_symlink() or printable(record_id) != record_id:
-        raise _broken(path, "is a symbolic link or has a name that is not text")
+    if path.is_symlink() or not record_id or printable(record_id) != record_id:
+        raise _broken(path, "is a symbolic link or has no usable name")
     text = read_text(path, limits.PENDING_BYTES)
     if text is None:
         raise MemtendError("ERR_NOT_FOUND", f"{record_id} no longer waits.", "See: memtend review")
@@ -98,7 +100,7 @@ def parse_record(text: str, subsystem: Subsystem, path: Path) -> Staged:
         id=path.name.removesuffix(".json"),
         subsystem=subsystem,
         summary=str(fields.get("summary") or ""),
-        origin=str(fields.get("origin") or FOREGROUND),
+        origin=safe_label(fields.get("origin") or FOREGROUND),
         created_at=_seconds(fields.get("created_at"), path),
         payload=fields["payload"],
         base_hash=base_hash if isinstance(base_hash, str) else None,
@@ -120,6 +122,16 @@ def stage(profile: Profile, record: Staged) -> str:
             "ERR_STORAGE", f"The write was not staged. {cause.message}", *cause.suggestions
         ) from error
     return record_id
+
+
+def safe_label(value: object) -> str:
+    """A record's field as it may be shown and logged."""
+    return _safe_label(str(value)[:200])
+
+
+@lru_cache(maxsize=4096)
+def _safe_label(text: str) -> str:
+    return redact(text)[:64]
 
 
 def _seconds(value: object, path: Path) -> float:

@@ -7,12 +7,14 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from memtend.core.errors import MemtendError
+from memtend.judge.secrets import find_secrets
 from memtend.profile.config import Config
-from memtend.profile.documents import ASSET_FOLDERS, skill_files
+from memtend.profile.documents import ASSET_FOLDERS, NEVER_SCANNED, skill_files
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
 
 SKILL_FILE = "SKILL.md"
+CANNOT_APPLY = "The write cannot apply. "
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
 _LONGEST_SEGMENT = 200
 
@@ -43,10 +45,10 @@ class SkillFolders:
 
     def new_folder(self, draft: Draft, name: str, category: str | None) -> Path:
         for word in filter(None, (name or " ", category)):
-            if not _NAME.fullmatch(word):
+            if not _NAME.fullmatch(word) or word in NEVER_SCANNED or find_secrets(word):
                 raise invalid(
                     f"{word[:64]!r} is not a valid name",
-                    "Use up to 64 of a-z, 0-9, dot, dash and underscore.",
+                    "Use up to 64 of a-z, 0-9, dot, dash and underscore, and not a name like venv.",
                 )
         if self.all_named(draft, name):
             raise invalid(f"the skill {name} already exists", "Edit or patch it instead.")
@@ -65,6 +67,7 @@ class SkillFolders:
         parts = PurePosixPath(name).parts
         is_asset = len(parts) > 1 and parts[0] in ASSET_FOLDERS
         is_plain = name.isprintable() and "\\" not in name and ".." not in parts
+        is_plain = is_plain and (name == SKILL_FILE or not find_secrets(name))
         if (
             not (is_asset or parts == (SKILL_FILE,))
             or not is_plain
@@ -104,8 +107,9 @@ class SkillFolders:
         step = path
         while step not in self._checked and step not in self._roots and step != step.parent:
             if step.is_symlink():
-                raise invalid(
-                    f"{step} is a symbolic link, which could lead out of the skill",
+                raise MemtendError(
+                    "ERR_STORAGE",
+                    f"{step} is a symbolic link, which could lead out of the skill.",
                     "Change it by hand.",
                 )
             step = step.parent
@@ -114,7 +118,9 @@ class SkillFolders:
 
 
 def invalid(problem: str, way_out: str) -> MemtendError:
-    return MemtendError("ERR_INVALID_WRITE", f"The write cannot apply: {problem}.", way_out)
+    return MemtendError(
+        "ERR_INVALID_WRITE", f"{CANNOT_APPLY}{problem[0].upper()}{problem[1:]}.", way_out
+    )
 
 
 def _raise(error: OSError) -> None:

@@ -55,7 +55,7 @@ def grouped(subsystem: Subsystem, queue: Queue) -> list[Item]:
         Item(
             w.id,
             subsystem,
-            w.summary,
+            w.change,
             w.target,
             datetime.fromtimestamp(w.created_at, UTC),
             w.origin,
@@ -71,7 +71,7 @@ def grouped(subsystem: Subsystem, queue: Queue) -> list[Item]:
             subsystem,
             f"{b.path} {b.reason}",
             "Unreadable",
-            warnings=(Caution(UNREADABLE, "It can only be rejected."),),
+            warnings=(Caution(UNREADABLE, "Mend the file, reject it, or delete it."),),
         )
         for b in queue.unreadable
     ]

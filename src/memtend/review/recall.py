@@ -7,6 +7,7 @@ from memtend.core.records import Record
 from memtend.core.text import is_storable
 from memtend.gate.drift import vanished_entries
 from memtend.judge.secrets import redact
+from memtend.profile.baseline import Sighting
 from memtend.profile.copies import stored_copy
 from memtend.profile.env_file import credentials
 from memtend.profile.home import Profile
@@ -39,7 +40,7 @@ def recall(profile: Profile, query: str, limit: int = 10) -> Recall:
             source = f"{event.target} §{entry.index} ({entry.verdict or event.action})"
             if entry.before:
                 places.setdefault(entry.before, (source, event.at, event.id))
-    for key, sighting in vanished_entries(profile).items():
+    for key, sighting in _vanished(profile).items():
         source = f"{sighting.store} §{sighting.index} (removed outside memtend)"
         places.setdefault(key, (source, sighting.at, None))
     # Redacted before the search, so that a query cannot probe for a secret.
@@ -49,3 +50,10 @@ def recall(profile: Profile, query: str, limit: int = 10) -> Recall:
         if (data := stored_copy(profile, key)) is not None
     ]
     return Recall(tuple(hits[at] for at in rank(query, [hit.text for hit in hits], limit)))
+
+
+def _vanished(profile: Profile) -> dict[str, Sighting]:
+    try:
+        return vanished_entries(profile)
+    except MemtendError:
+        return {}  # a damaged baseline, which status reports, must not hide the rest

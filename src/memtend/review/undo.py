@@ -43,7 +43,9 @@ def undo(profile: Profile, event_id: str | None = None) -> Undone:
             except MemtendError as error:
                 if error.code != "ERR_STALE":
                     raise
-                held.append(NotUndone(event.target, None, error.message))
+                is_reject = event.action.endswith(".reject")
+                target = f"Write {event.pending}" if is_reject else event.target
+                held.append(NotUndone(target, None, error.message))
 
     written = change(profile, reverse)
     return Undone(

@@ -21,13 +21,11 @@ def reverse_entries(
     profile, path = draft.profile, draft.profile.memory_path(store)
     file = draft.read_memory(store)
     earlier = parse_memory(stored_copy(profile, event.before) if event.before else None, path)
-    # Drift counts a title as one of the entries.
-    has_title = (
-        bool(file.title or earlier.title) and event.proposal is None and event.origin is None
-    )
-    entries, then = (
-        (list(file.parts), earlier.parts) if has_title else (list(file.entries), earlier.entries)
-    )
+    # Only a reverted drift can have changed a title, which it counts as one of the entries.
+    titles = {digest(title) for title in (file.title, earlier.title) if title}
+    has_title = any(titles & {entry.before, entry.after} for entry in event.entries)
+    entries = list(file.parts if has_title else file.entries)
+    then = earlier.parts if has_title else earlier.entries
     changes, problems = [], []
     for entry in sorted(event.entries, key=lambda entry: entry.position):
         outcome = _reverse_entry(draft, entry, entries, then)

@@ -1,12 +1,13 @@
 """Put back the skills, notes, staged writes and counters that an event changed."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.judge.merge import merge
 from memtend.profile.config import read_config_or_defaults
-from memtend.profile.copies import exact_copy
+from memtend.profile.copies import exact_copy, stored_copy
 from memtend.profile.draft import Draft, FileChange, Manifest
 from memtend.profile.home import STORES
 from memtend.profile.ledger import Event
@@ -30,17 +31,39 @@ def reverse_files(draft: Draft, event: Event, manifest: Manifest, warnings: list
             if path == usage_path(profile):
                 _reverse_usage(draft, file, path)
             else:
-                _reverse_file(draft, skills, file, path, may_merge=not event.entries)
+                _reverse_file(draft, skills, file, path, warnings, may_merge=not event.entries)
         except MemtendError as error:
             if not (event.entries or is_record or path == usage_path(profile)):
                 raise MemtendError("ERR_STALE", error.message.rstrip(".")) from error
             warnings.append(f"{error.message.rstrip('.')}, so it was left as it is.")
+    _check_no_orphans(draft, skills, files)
+
+
+def _check_no_orphans(draft: Draft, skills: SkillFolders, files: Sequence[FileChange]) -> None:
+    for path in (draft.profile.home / file.path for file in files if file.before is None):
+        if path.name == SKILL_FILE and skills.contents(draft, path.parent):
+            raise MemtendError(
+                "ERR_STALE", f"{path.parent} has gained files since; delete the skill instead"
+            )
 
 
 def _reverse_file(
-    draft: Draft, skills: SkillFolders, file: FileChange, path: Path, *, may_merge: bool
+    draft: Draft,
+    skills: SkillFolders,
+    file: FileChange,
+    path: Path,
+    warnings: list[str],
+    *,
+    may_merge: bool,
 ) -> None:
-    current, before = draft.read(path), _copy(draft, file.before, path)
+    current = draft.read(path)
+    is_deleted = current is None and skills.root_of(path)
+    if is_deleted and file.before and exact_copy(draft.profile, file.before) is None:
+        # One purged secret must not cost a deleted skill all its other text.
+        before = stored_copy(draft.profile, file.before) or _copy(draft, file.before, path)
+        warnings.append(f"{path} is back without its credential, which was purged.")
+    else:
+        before = _copy(draft, file.before, path)
     if current == before:
         return
     if (None if current is None else digest(current)) != file.after:

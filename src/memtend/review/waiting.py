@@ -28,9 +28,10 @@ class Overview(Record, frozen=True):
 
 
 def overview(profile: Profile, now: datetime) -> Overview:
+    """It marks no drift as seen: nobody may be reading, and its diffs may be cut short."""
     warnings: list[str] = []
     try:
-        drift = watch(profile)
+        drift = watch(profile, is_shown=False)
     except (OSError, MemtendError) as error:
         cause = storage_error(error) if isinstance(error, OSError) else error
         drift, warnings = [], [f"Outside changes could not be checked. {cause.message}"]

@@ -18,7 +18,7 @@ _BARE_LABEL_WORDS = 4
 def decide(snapshot: Snapshot, case: Diagnosis) -> Item:
     entry = case.entry
     # A question about text that goes anyway would only contradict the verdict.
-    is_gone = case.dead == entry.body.everything
+    is_gone = case.dead and case.dead == entry.body.everything
     why = " ".join(
         f.reason for f, _ in case.findings if f.dead or f.category == "secret" or not is_gone
     )

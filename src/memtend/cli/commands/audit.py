@@ -28,4 +28,4 @@ def _page(report: workflow.Audit, waiting: Overview) -> Page:
         page.line().line("For a proposal, run: ", ("memtend trim", "bold"))
     else:
         page.line("No rot found.")
-    return page.extend(drift_page(waiting.drift))
+    return page.extend(drift_page(waiting.drift, is_brief=True))

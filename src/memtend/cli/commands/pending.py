@@ -1,13 +1,12 @@
 """pending, diff, approve and reject, which are the same for memory and for skills."""
 
-from memtend.cli import ask
 from memtend.cli.call import PARTLY_DONE, Argument, Call, Result, command, switch
+from memtend.cli.editing import edit_write
 from memtend.cli.inputs import read_input
 from memtend.cli.page import Page
 from memtend.cli.views.queue import decided_page, items_page, shown_page
 from memtend.core.errors import MemtendError
 from memtend.gate import decide
-from memtend.gate.amend import text_to_edit
 from memtend.gate.queue import list_queue, show
 from memtend.profile.pending import Subsystem
 from memtend.review.queue import grouped
@@ -59,8 +58,7 @@ def approve(
         return _decided(call, "approved", decide.approve_clean(profile, subsystem))
     text = None if file is None else read_input(file)
     if edit:
-        text, digest = text_to_edit(profile, subsystem, ids)
-        text, expect = ask.in_editor(text), digest if expect is None else expect
+        text = edit_write(profile, subsystem, ids, confirm=call.can_ask)
     return _decided(
         call, "approved", decide.approve(profile, subsystem, ids, expect=expect, text=text)
     )

@@ -2,6 +2,7 @@ import sys
 
 from memtend.cli import ask
 from memtend.cli.call import Call, Result, command, switch
+from memtend.cli.editing import edit_write
 from memtend.cli.output import Output
 from memtend.cli.page import Page, diff_page
 from memtend.cli.views.outcome import outcome_page
@@ -9,7 +10,6 @@ from memtend.cli.views.queue import decided_page, items_page, shown_page
 from memtend.cli.walk import walk
 from memtend.core.errors import MemtendError
 from memtend.gate import decide
-from memtend.gate.amend import text_to_edit
 from memtend.gate.cautions import INAPPLICABLE
 from memtend.gate.drift import watch
 from memtend.gate.drift_decide import settle_drift
@@ -108,16 +108,18 @@ def _review_write(call: Call, profile: Profile, subsystem: Subsystem, item: Item
     else:
         [shown] = show(profile, subsystem, [item.id])
         shown_page(shown, call.now).print(sys.stdout)
-        options, digest = ["approve", "reject", "edit"] if shown.diff else options, shown.digest
+        digest = shown.digest
+        if shown.diff:
+            options = [
+                "approve",
+                "reject",
+                *(["edit"] if "\n+" in shown.diff.replace("\n+++ ", "") else []),
+            ]
     choice = ask.by_key(*options, "skip", "quit")
     if choice == "reject":
         _report("rejected", decide.reject(profile, subsystem, [item.id, *item.repeats]))
     elif choice in ("approve", "edit"):
-        text = (
-            ask.in_editor(text_to_edit(profile, subsystem, [item.id])[0])
-            if choice == "edit"
-            else None
-        )
+        text = edit_write(profile, subsystem, [item.id], confirm=True) if choice == "edit" else None
         _report(
             "approved",
             decide.approve(

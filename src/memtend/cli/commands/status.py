@@ -25,4 +25,4 @@ def _page(summary: workflow.Status, now: datetime) -> Page:
     )
     if summary.hold:
         page.line(summary.hold, label="Hold   ")
-    return page.extend(drift_page(summary.drift))
+    return page.extend(drift_page(summary.drift, is_brief=True))

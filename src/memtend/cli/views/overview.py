@@ -8,6 +8,9 @@ from memtend.profile.home import Store
 from memtend.review.waiting import Backlog
 from memtend.trim.audit import Usage
 
+_BRIEF_CHANGES = 3
+_BRIEF_LINES = 12
+
 
 def stores_page(stores: Mapping[Store, Usage]) -> Page:
     page = Page()
@@ -40,12 +43,16 @@ def backlog_page(queue: Backlog) -> Page:
     )
 
 
-def drift_page(drift: Sequence[Drift]) -> Page:
+def drift_page(drift: Sequence[Drift], *, is_brief: bool = False) -> Page:
     page = Page()
-    for change in drift:
-        page.line().line((change.summary, "bold yellow")).extend(diff_page(change.diff))
-    if drift:
-        page.line().line(
-            f"Decide with: memtend drift accept|revert {' '.join(change.id for change in drift[:3])}"
-        )
+    for change in drift[:_BRIEF_CHANGES] if is_brief else drift:
+        lines = change.diff.split("\n")
+        shown = lines[:_BRIEF_LINES] if is_brief else lines
+        page.line().line((change.summary, "bold yellow")).extend(diff_page("\n".join(shown)))
+        if len(shown) < len(lines):
+            page.line((f"… and {len(lines) - len(shown)} more lines", "dim"))
+    if drift and is_brief:
+        page.line().line("To see every outside change in full and decide, run: memtend drift")
+    elif drift:
+        page.line().line(f"Decide with: memtend drift accept|revert {drift[0].id}")
     return page
