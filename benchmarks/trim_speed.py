@@ -28,6 +28,9 @@ def build_profile(home: Path) -> None:
     sample = (SAMPLE / "memories" / "MEMORY.md").read_text("utf-8").split("\n§\n")
     words = " ".join(sample).split()
     (home / "memories").mkdir()
+    keys = "".join(f"  key_{number}: {number}  # note\n" for number in range(10))
+    sections = (f"section_{number}:\n{keys}" for number in range(40))
+    (home / "config.yaml").write_text("".join(sections))
     for store, entries, ceiling in (("MEMORY", sample, 2200), ("USER", [], 1375)):
         for sentence in dice.sample(prose, len(prose)):
             if 60 < len(sentence) < 250 and len("\n§\n".join([*entries, sentence])) <= ceiling:

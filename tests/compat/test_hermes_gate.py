@@ -13,7 +13,13 @@ from memtend.gate.submit import submit
 from memtend.gate.writes import SkillWrite, parse_write
 from tests.harness import Home, skill_text
 
-BODY = "# Go\n\n1. Build the image.\n   Wait for the “ready” line — then go.\n2. Check it twice.\n3. Ship it.\n"
+BODY = """# Go
+
+1. Build the image.
+   Wait for the “ready” line — then go.
+2. Check it twice.
+3. Ship it.
+"""
 EVERY_ACTION = [
     ("memory", {"action": "add", "target": "memory", "content": " Likes 茶.\nTwo lines. "}),
     ("memory", {"action": "add", "target": "user", "content": "Goes by Ada."}),

@@ -83,7 +83,7 @@ def dispatch(arguments: Sequence[str]) -> Result | None:
 
 
 def split_options(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
-    """What stands before `--`, and the rest. Free text is tied to its flag, as it may look like one."""
+    """What stands before `--`, and the rest. Free text is joined to its flag first."""
     options, words = list[str](), iter(arguments)
     for word in words:
         if word == "--":

@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
@@ -39,6 +40,7 @@ def decode(data: bytes, path: Path) -> str:
     )
 
 
+@lru_cache(maxsize=256)
 def readable(data: bytes | None) -> str | None:
     """A file's text for showing. Anything else is described, so that a change to it still shows."""
     try:

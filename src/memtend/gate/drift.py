@@ -13,7 +13,7 @@ from memtend.core.records import Record
 from memtend.core.text import digest, readable
 from memtend.gate.sightings import last_seen, remember
 from memtend.judge.diff import entries_diff, text_diff
-from memtend.judge.secrets import PLACEHOLDER, purge_needles
+from memtend.judge.secrets import PLACEHOLDER, purge_needles, redact
 from memtend.profile.baseline import (
     Baseline,
     Sighting,
@@ -149,8 +149,8 @@ def compare(profile: Profile, baseline: Baseline) -> dict[str, Finding]:
 
 def departed_secrets(profile: Profile, drift: MemoryDrift) -> set[str]:
     """Those that left the file behind our back, while our exact backups still hold them."""
-    gone = (stored_copy(profile, key) or b"" for key in drift.accepted if key not in drift.live)
-    if not any(PLACEHOLDER.encode() in text for text in gone):
+    gone = (_text(profile, key) or "" for key in drift.accepted if key not in drift.live)
+    if not any(PLACEHOLDER in redact(text) for text in gone):
         return set()
     events = [event for event in read_events(profile) if event.target == drift.store]
     backups = {key for event in events for key in (event.before, event.after) if key}

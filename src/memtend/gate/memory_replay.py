@@ -17,7 +17,7 @@ _Slot = tuple[int | None, str]
 
 
 def replay_memory(draft: Draft, write: MemoryWrite, secrets: Collection[str]) -> Effect:
-    """It leaves the ceiling to its caller, as a write that only lacks room can still be reviewed."""
+    """The ceiling is left to the caller: a write that only lacks room can still be reviewed."""
     if not write.steps:
         raise invalid("the batch is empty", "Give at least one operation.")
     file = draft.read_memory(write.store)

@@ -117,7 +117,9 @@ def summarise(preview: Preview, secrets: frozenset[str]) -> str:
 def _stated_summary(preview: Preview, change: str, secrets: frozenset[str]) -> str:
     """Hermes's summary quotes the start of a text, and may cut a secret short of recognition."""
     summary = preview.record.summary[:_SUMMARY_CHARS]
-    openings = [text[:_SUMMARY_CHARS] for text in texts_in(preview.record.payload)]
+    payload = preview.record.payload
+    quoted = texts_in(payload) if preview.record.subsystem == "memory" else [payload.get("content")]
+    openings = [text[:_SUMMARY_CHARS] for text in quoted if isinstance(text, str)]
     return (
         change if not summary or find_secrets("\n".join([summary, *openings]), secrets) else summary
     )

@@ -33,12 +33,16 @@ class Preview:
     @cached_property
     def digest(self) -> str:
         """Of the record and of just the entries or files that it changes."""
-        pieces = self.effect.pieces if self.effect else None
-        if pieces and self.record.subsystem == "memory":
-            pieces = tuple(piece._replace(name="") for piece in pieces)  # numbers shift
-        return digest(
-            msgspec.json.encode([self.record.payload, self.record.origin, pieces], order="sorted")
-        )
+        is_skill = self.record.subsystem == "skills"  # an entry's number shifts, so is left out
+        pieces = self.effect and [
+            (
+                piece.name * is_skill,
+                *(text and digest(text) for text in (piece.before, piece.after)),
+            )
+            for piece in self.effect.pieces
+        ]
+        fields = [self.record.payload, self.record.origin, pieces]
+        return digest(msgspec.json.encode(fields, order="sorted"))
 
     def diff(self, secrets: Collection[str]) -> str:
         if self.effect is None:

@@ -12,7 +12,7 @@ from memtend.profile.documents import ASSET_FOLDERS, skill_name
 from memtend.profile.draft import Draft
 from memtend.profile.pending import AGENT, BACKGROUND
 from memtend.profile.skill_file import skill_problem
-from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, invalid
+from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, invalid, main_file
 from memtend.profile.usage import new_record, read_usage, write_usage
 
 
@@ -30,7 +30,7 @@ def replay_skill(
         write.action == "patch" and write.file_path
     )
     path = skills.file(folder, (write.file_path or "") if takes_path else SKILL_FILE)
-    is_main = path == folder / SKILL_FILE
+    is_main = path == main_file(folder)
     before = draft.read(path, limits.DOCUMENT_BYTES)
     if before is None and write.action in ("patch", "remove_file"):
         raise MemtendError(
@@ -77,7 +77,7 @@ def count_write(draft: Draft, write: SkillWrite, origin: str, names: list[str]) 
 
 def names_of(draft: Draft, folder: Path) -> list[str]:
     """Hermes counts and pins a skill by its front matter's name, but finds it by its folder's."""
-    path = folder / SKILL_FILE
+    path = main_file(folder)
     return [skill_name(path, readable(draft.read(path)) or ""), folder.name]
 
 

@@ -79,7 +79,7 @@ def _possible(replayer: Replayer, preview: Preview) -> Effect:
         if alone > ceiling:
             raise MemtendError(
                 "ERR_OVER_CEILING",
-                f"The new text has {alone:,} characters, and all of {effect.target}.md may have {ceiling:,}.",
+                f"The new text alone has {alone:,} characters, and the ceiling is {ceiling:,}.",
                 "Shorten it, or put it in a skill.",
             )
     return effect

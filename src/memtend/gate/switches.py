@@ -20,7 +20,7 @@ def switch_warning(config: Config, subsystem: Subsystem) -> str | None:
     """Where we stage a write that Hermes would let through."""
     value = config.get(switch_key(subsystem))
     if config.error:
-        return f"{config.error.message} memtend stages every write, but Hermes applies its own at once."
+        return f"{config.error.message} We stage every write, but Hermes applies its own at once."
     if is_on(config, subsystem) and not (
         value is True or (isinstance(value, str) and value.strip().lower() in _ON_IN_HERMES)
     ):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from memtend.judge import lexicon
@@ -24,6 +25,7 @@ _CODE = re.compile(r"`([^`\n]{1,300})`")
 _TOKEN = re.compile(
     rf"(?:[^\s{UNSPACED}`\"“”«»「」()（）\[\]【】,;，；。、：！？|→—–…]|(?<=\d),(?=\d{{3}}\b))+"
 )
+_LONGEST_SHAPED = 500
 _LIST_MARK = re.compile(r"\d{1,2}[.)]")
 _SHAPES: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("url", re.compile(r"[a-z][a-z0-9+]{1,15}://.+|git@.+:.+")),
@@ -77,6 +79,8 @@ def _token_facts(text: str) -> Iterator[Fact]:
 
 def _classify(token: str, after: str, opens_sentence: bool) -> Fact | None:
     key = fold(token)
+    if len(token) > _LONGEST_SHAPED:
+        return Fact("id", token, key)
     if key in lexicon.NUMBERS:
         return _quantity(token, lexicon.NUMBERS[key], "", after)
     if not token.isalpha():
@@ -108,6 +112,7 @@ def _quantity(token: str, number: str, unit: str, after: str) -> Fact:
     return Fact("number", token, f"{number} {lexicon.UNITS.get(unit, '')}".strip())
 
 
+@lru_cache(maxsize=4096)
 def _is_common(word: str) -> bool:
     spaced = lexicon.spaced([word])
     cues = (*lexicon.POLARITY.values(), lexicon.WEEKDAY, lexicon.RULE)

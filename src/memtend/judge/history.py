@@ -39,7 +39,7 @@ class _Reading(NamedTuple):
 
 
 def find_history(entry: Statement, today: date, *, is_about_user: bool) -> Finding | None:
-    """In a note about the user, "Finished the PhD in June" is their life, and not the agent's log."""
+    """In a note about the user, "Finished the PhD in June" is their life, not the agent's log."""
     label = entry.label
     if label.is_rule or label.has(lexicon.LESSON) or label.has(lexicon.LASTING):
         return None

@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _SHAPING_LINE = re.compile(
-    r"\n(?:(?P<level>#{1,6}) (?P<name>.*)|(?P<indent> *+)(?:(?P<fence>```)|(?P<number>\d{1,3})[.)] ))"
+    r"\n(?:(?P<level>#{1,6}) (?P<name>.*)"
+    r"|(?P<indent> *+)(?:(?P<fence>```)|(?P<number>\d{1,3})[.)] ))"
 )
 _SHARP_SHRINKAGE = 0.6
 _NOTICEABLE_CHARS = 80

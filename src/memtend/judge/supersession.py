@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from memtend.core import limits
 from memtend.judge import lexicon
 from memtend.judge.clauses import Clause, Statement
 from memtend.judge.compare import in_different_scopes, rival_facts, scopes
@@ -25,7 +26,7 @@ def find_replaced(
     old: Statement, new: Statement, source: str, *, must_name_it: bool = False
 ) -> Finding | None:
     """Sure only where `new` names the old value as gone. `must_name_it` raises no other doubt."""
-    if not new.has(lexicon.CHANGE):
+    if not new.has(lexicon.CHANGE) or len(old.clauses) * len(new.clauses) > limits.CLAUSE_PAIRS:
         return None
     retired = _retired(new) - _retired(old)
     may_guess = not must_name_it and not is_news(old)

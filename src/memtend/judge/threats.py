@@ -67,7 +67,7 @@ def injection(text: str) -> str | None:
     """What the text tries to do. A rule that quotes or forbids such words is no injection."""
     plain = " ".join(fold(strip_invisible(text)).split())
     for purpose, hints, pattern in _INJECTIONS:
-        match = re.search(pattern, plain) if any(hint in plain for hint in hints) else None
+        match = re.search(pattern, plain) if any(map(plain.__contains__, hints)) else None
         if match and not _WARNS_OF_IT.search(plain[: match.start()].rsplit(". ", 1)[-1]):
             return purpose
     return None

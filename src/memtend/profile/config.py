@@ -3,13 +3,11 @@
 import os
 import re
 import shlex
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
+import yaml
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
@@ -26,6 +24,7 @@ _ENABLED_KEYS: Mapping[Store, str] = {
     "MEMORY": "memory.memory_enabled",
     "USER": "memory.user_profile_enabled",
 }
+_SAFE_NESTING = 4000
 _VARIABLE = re.compile(r"\$\{([^}]+)\}")
 
 
@@ -121,13 +120,12 @@ def parse_config(text: str, path: Path) -> Mapping[str, object]:
 
 
 def load_yaml(text: str) -> object:
-    """Parse as PyYAML would. The error names a line but never quotes it: it may hold a key."""
-    yaml = YAML(typ="safe", pure=True)
-    yaml.version = (1, 1)
-    yaml.constructor.check_mapping_key = lambda *_: True  # of a repeated key, the last one wins
+    """The error names a line but never quotes it: it may hold a key."""
+    # The C parser is ten times as fast, but deep nesting would overflow its stack.
+    is_shallow = sum(map(text.count, "[{-:?")) < _SAFE_NESTING
+    loader = yaml.CSafeLoader if is_shallow and yaml.__with_libyaml__ else yaml.SafeLoader
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return yaml.load(text)
-    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+        return yaml.load(text, loader)
+    except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         raise ValueError("not valid YAML" + (f" (line {mark.line + 1})" if mark else "")) from None

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.nodes import MappingNode, ScalarNode
+from yaml import SafeLoader, compose
+from yaml.nodes import MappingNode, ScalarNode
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
@@ -57,7 +57,7 @@ def _with_value(mapping: object, keys: Sequence[str], value: object) -> object:
 
 
 def _edited(text: str, keys: Sequence[str], value: object) -> str:
-    node: Any = YAML(typ="safe", pure=True).compose(text)
+    node: Any = compose(text, SafeLoader)
     if not isinstance(node, MappingNode):
         return _insert_lines(text, len(text), _block(keys, value, 0))
     for depth, name in enumerate(keys):

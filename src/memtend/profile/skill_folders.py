@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 
 from memtend.core.errors import MemtendError
@@ -30,7 +30,7 @@ class SkillFolders:
 
     def all_named(self, draft: Draft, name: str) -> list[Path]:
         folders = dict.fromkeys(self._by_name.get(name, ()))
-        return [folder for folder in folders if draft.exists(folder / SKILL_FILE)]
+        return [folder for folder in folders if draft.exists(main_file(folder))]
 
     def find(self, draft: Draft, name: str) -> Path:
         folders = self.all_named(draft, name)
@@ -38,7 +38,7 @@ class SkillFolders:
             raise MemtendError(
                 "ERR_NOT_FOUND", f"There is no skill {name[:64]!r}.", "Use its folder's name."
             )
-        local = [folder for folder in folders if folder.is_relative_to(self.root)]
+        local = [f for f in folders if f.is_relative_to(self.root)] if folders[1:] else folders
         if len(local) > 1:
             raise invalid(f"{len(local)} skills are in folders named {name}", "Rename all but one.")
         return self.without_links(folders[0])
@@ -64,10 +64,12 @@ class SkillFolders:
         return folder
 
     def file(self, folder: Path, name: str) -> Path:
+        if name == SKILL_FILE:
+            return self.without_links(main_file(folder))
         parts = PurePosixPath(name).parts
         is_asset = len(parts) > 1 and parts[0] in ASSET_FOLDERS
         is_plain = name.isprintable() and "\\" not in name and ".." not in parts
-        is_plain = is_plain and (name == SKILL_FILE or not find_secrets(name))
+        is_plain = is_plain and not find_secrets(name)
         if (
             not (is_asset or parts == (SKILL_FILE,))
             or not is_plain
@@ -115,6 +117,11 @@ class SkillFolders:
             step = step.parent
         self._checked.add(path)
         return path
+
+
+@lru_cache(maxsize=4096)
+def main_file(folder: Path) -> Path:
+    return folder / SKILL_FILE
 
 
 def invalid(problem: str, way_out: str) -> MemtendError:

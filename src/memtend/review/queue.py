@@ -32,7 +32,7 @@ class Inbox(Record, frozen=True):
 
 
 def inbox(profile: Profile) -> Inbox:
-    """Outside changes first, as the rest build on them, then a trim, which makes room for writes."""
+    """Outside changes first, as the rest build on them, then a trim, which makes room."""
     items = [
         Item(d.id, "drift", d.summary, "Outside changes", d.since)
         for d in watch(profile, is_shown=False)

@@ -25,9 +25,11 @@ def init(call: Call) -> Result:
         Path(named).expanduser().mkdir(0o700, parents=True, exist_ok=True)
     profile = call.profile()
     prepare(profile)
-    text = f"The gate is on in {profile.home}: writes to memory and skills now wait for you.\nSee them with: memtend review"
+    text = f"The gate is on in {profile.home}: writes to memory and skills now wait for you."
     data = {"profile": str(profile.home), "gate": {"memory": True, "skills": True}}
-    return Result("init.done", data, lambda: Page().line(text))
+    return Result(
+        "init.done", data, lambda: Page().line(text).line("See them with: memtend review")
+    )
 
 
 def _setting(key: str, value: object) -> Result:

@@ -58,6 +58,6 @@ def batch(call: Call, file: str, target: Target, origin: str) -> Result:
         raise MemtendError(
             "ERR_INVALID_WRITE",
             f"{file} is not a list of operations: {error}.",
-            'Write it as [{"action": "add", "content": "…"}, {"action": "remove", "old_text": "…"}]',
+            'Write it as [{"action": "replace", "old_text": "…", "content": "…"}, …]',
         ) from None
     return send(call, MemoryWrite("batch", target, operations=operations), origin)

@@ -24,7 +24,7 @@ def send(call: Call, write: Write, origin: str) -> Result:
     result = submit(call.profile(), write, origin, _ask_inline if call.can_ask else None)
     subsystem = "memory" if isinstance(write, MemoryWrite) else "skills"
     if result.staged:
-        text = f"Staged as {result.id}, and not yet written. See it with: memtend {subsystem} diff {result.id}"
+        text = f"Staged, and not yet written. See it with: memtend {subsystem} diff {result.id}"
     else:
         text = f"Written, as event {result.events[0]}." if result.events else "Nothing to change."
     return Result(

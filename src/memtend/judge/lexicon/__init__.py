@@ -58,7 +58,7 @@ class Cue:
         return found[0].strip("^ ") if found else None
 
     def spans_in(self, spaced: str) -> Iterator[tuple[int, int]]:
-        for fragment in dict.fromkeys(self._fragments_in(spaced)):
+        for fragment in self._fragments_in(spaced):
             start = spaced.find(fragment)
             while start >= 0:
                 yield start, start + len(fragment)
@@ -66,7 +66,8 @@ class Cue:
 
     def _fragments_in(self, spaced: str) -> list[str]:
         index = self._by_first_word
-        likely = [fragment for word in spaced.split() if word in index for fragment in index[word]]
+        words = dict.fromkeys(filter(index.__contains__, spaced.split()))
+        likely = [fragment for word in words for fragment in index[word]]
         likely += self._stems if spaced.isascii() else self._stems + self._foreign
         return [fragment for fragment in likely if fragment in spaced]
 
