@@ -32,9 +32,9 @@ def test_the_walk_goes_entry_by_entry(home):
 def test_an_interrupted_walk_changes_nothing(home):
     home.write(HISTORY, SCRATCH).propose()
     child = spawn(home, "trim", "apply")
-    child.expect("uit > ")
+    child.expect("inish > ")
     child.sendline("a")
-    child.expect("uit > ")
+    child.expect("inish > ")
     child.sendintr()
     assert (answer(child), home.entries()) == (130, [HISTORY, SCRATCH])
 
@@ -103,5 +103,5 @@ def test_approving_all_clean_writes_never_applies_a_trim(home):
     home.write(HISTORY).gate().propose()
     for text in ("Apples.", "Boats."):
         home.stage("memory", action="add", content=text)
-    assert press(spawn(home, "review"), "y", "q") == 0
+    assert press(spawn(home, "review"), "y", "f") == 0
     assert home.entries() == [HISTORY, "Apples.", "Boats."]

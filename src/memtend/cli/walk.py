@@ -20,8 +20,8 @@ def walk(items: Sequence[Item], choose: ask.Chooser = ask.by_line) -> Answer:
             item_page(item)
         ).print(sys.stdout)
         first = "delete" if item.verdict == "KEEP" else "apply"
-        choice = choose(first, "keep", "edit", "skip", "quit", default="skip")
-        if choice == "quit":
+        choice = choose(first, "keep", "edit", "skip", "finish", default="skip")
+        if choice == "finish":
             break
         if decision := _decision(item, choice):
             decisions.append(decision)

@@ -103,10 +103,7 @@ def texts_in(payload: Mapping[str, Any]) -> list[str]:
 def describe(write: Write, effect: Effect | None) -> str:
     """Uncut, so that it can be redacted first."""
     if isinstance(write, MemoryWrite):
-        return "; ".join(
-            f"{step.action} " + " with ".join(f"“{text}”" for text in _texts(step))
-            for step in write.steps
-        )
+        return "; ".join(map(_describe_step, write.steps))
     if write.archive:
         return f"archive {write.name} (if Hermes approves this, it deletes the skill instead)"
     subject = f"{write.file_path} in {write.name}" if write.file_path else write.name
@@ -117,6 +114,8 @@ def describe(write: Write, effect: Effect | None) -> str:
     return f"{write.action.replace('_', ' ')} {subject}{counts}"
 
 
-def _texts(step: Operation) -> list[str | None]:
-    old, new = [step.old_text], [step.content]
-    return {"add": new, "remove": old, "replace": old + new}[step.action]
+def _describe_step(step: Operation) -> str:
+    if step.action == "add":
+        return f"add “{step.content}”"
+    entry = f"{step.action} the entry that holds “{step.old_text}”"
+    return f"{entry} with “{step.content}”" if step.action == "replace" else entry

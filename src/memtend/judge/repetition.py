@@ -22,7 +22,7 @@ from memtend.judge.supersession import is_news
 # Each pair is a share of the terms, and about how many words that share must amount to.
 _ENTRY_LIKENESS = ((0.4, 2.8), (0.6, 1.8))
 # People restate a wish far more often, and more freely, than a fact.
-_WISH_LIKENESS = ((0.28, 1.8),)
+_WISH_LIKENESS = ((0.33, 1.8),)
 _CLAUSE_LIKENESS = ((0.5, 2.8),)
 _CLAUSE_WEIGHT = 3
 

@@ -34,7 +34,7 @@ def restated_in(
     whole = Passage(topic.text + claim.text)
     alive = [number for number in range(len(source.clauses)) if number not in gone]
     spans = [[n] for n in alive if _has_same_words(source.label, source.clauses[n], topic, claim)]
-    if not spans and _is_anchored(whole):
+    if not spans and _is_anchored(whole, source):
         pairs = ([n, n + 1] for n in alive if n + 1 in alive)
         spans = [
             s for s in (*([n] for n in alive), *pairs) if _is_paraphrase(whole, _window(source, s))
@@ -73,8 +73,8 @@ def _wording(text: str) -> tuple[str, ...]:
     return tuple(concepts(plain, lexicon.EMPTY))
 
 
-def _is_anchored(claim: Passage) -> bool:
-    anchors = sum(fact.kind in _ANCHORS for fact in claim.facts)
+def _is_anchored(claim: Passage, source: Passage) -> bool:
+    anchors = sum(fact.kind in _ANCHORS and claim.holds(fact) for fact in source.facts)
     return anchors >= _LEAST_ANCHORS and len(claim.terms) >= _LEAST_ANCHORED_TERMS
 
 

@@ -96,7 +96,8 @@ def _retired_spans(phrase: Passage) -> Iterator[list[str]]:
     for end in ends:
         rest = f" {text[end:].lstrip()}"
         stop = min((at for at, _ in lexicon.SUCCESSOR.spans_in(rest) if at), default=None)
-        yield rest[:stop].split()[:_RETIRED_WORDS]
+        is_adjective = Passage(text[:end].split()[-1]).has(lexicon.FORMER)
+        yield rest[:stop].split()[: 2 if is_adjective else _RETIRED_WORDS]
     for start, _ in lexicon.RETIRES_PREVIOUS.spans_in(text):
         yield text[2:start].split()[-_RETIRED_WORDS:]
 
@@ -147,8 +148,6 @@ def _is_overtaken(claim: Passage, new: Statement) -> bool:
     has_new_value = any(fact.kind in kinds and not claim.holds(fact) for fact in news.facts)
     differs = has_new_value or weight(claim.terms - news.terms) >= _ONE_WORD
     is_on_topic = weight(words & news.terms) >= 2 * _ONE_WORD
-    if any(ours.kind in _QUANTITIES for ours, _ in rival_facts(claim, news)) and is_news(news):
-        return weight(words & news.terms) >= _ONE_WORD and coverage(words, news.terms) >= 0.3
     return is_on_topic and differs and coverage(words, news.terms) >= _LIKELY_SHARE
 
 

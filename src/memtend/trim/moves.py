@@ -58,7 +58,8 @@ def hot_clauses(case: Diagnosis) -> frozenset[int]:
     body = case.entry.body
     if body.label.is_rule or body.label.polarity:
         return body.everything - case.dead
-    is_procedure = "procedure" in case.categories or bool(todo_destination(case.entry))
+    has_steps = any(f.category == "procedure" and f.evidence for f, _ in case.findings)
+    is_procedure = has_steps or bool(todo_destination(case.entry))
     hot = case.needed | {
         number
         for number, clause in enumerate(body.clauses)

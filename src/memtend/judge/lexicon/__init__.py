@@ -151,6 +151,7 @@ MOVES = Cue("moves")
 ORIGIN = Cue("origin")
 RETIRES_NEXT = Cue("retires_next")
 RETIRES_PREVIOUS = Cue("retires_previous")
+FORMER = Cue("former")
 SUCCESSOR = Cue("successor")
 
 # Signs of scratch: the first is enough alone, the others add up.
