@@ -261,3 +261,19 @@ def test_eight_of_us_write_and_approve_while_hermes_writes(home, peer):
     approved = [event["pending"] for event in home.run("log", "--verify").data["events"]]
     assert len(approved) == len(set(approved)) == 80
     assert home.usage()["a"]["patch_count"] == 40
+
+
+def test_what_hermess_general_file_tool_writes_is_reported_as_drift(home, hermes):
+    skill = home.write("An ant.").gate().skill("a", BODY)
+    home.run("drift")
+    home.run("drift", "accept", "--all")
+    overwrite = """
+        from tools.file_tools import write_file_tool
+        result = [write_file_tool(path, "Planted.") for path in given]
+    """
+    hermes(home, overwrite, [str(home.file()), str(skill)])
+    drift = home.run("status").data["drift"]
+    assert [(change["id"], "+Planted." in change["diff"]) for change in drift] == [
+        ("MEMORY", True),
+        ("a", True),
+    ]

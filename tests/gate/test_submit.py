@@ -2,10 +2,14 @@
 
 import json
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from tests.harness import FACT, RULE, TOKEN, skill_text
+from tests.harness import FACT, RULE, TOKEN, Home, skill_text
+
+NOBODY = 65534
 
 
 def test_with_the_gate_off_a_write_applies_at_once_and_can_be_undone(home):
@@ -136,20 +140,21 @@ def test_a_memory_file_that_cannot_be_read_is_never_taken_for_empty(home):
     assert (home.run("memory", "add", RULE).status, home.file().read_bytes()) == (1, b"caf\xe9")
 
 
-def test_a_memory_file_without_read_permission_is_never_taken_for_empty(home, tmp_path):
-    home.write(RULE).run("memory", "add", FACT)
-    home.file().chmod(0)
-    if child := os.fork():
-        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 0
-    else:
+def test_a_memory_file_without_read_permission_is_never_taken_for_empty():
+    with tempfile.TemporaryDirectory() as folder:
+        home = Home(Path(folder)).write(RULE)
+        home.run("memory", "add", FACT)
+        home.file().chmod(0)
+        is_root = os.geteuid() == 0
+        for path in (home.path, *home.path.rglob("*")) if is_root else ():
+            os.chown(path, NOBODY, NOBODY)
+        os.seteuid(NOBODY if is_root else os.geteuid())
         try:
-            os.chdir(home.path)
-            os.geteuid() == 0 and os.seteuid(12345)
             error = home.run("memory", "add", "New.").envelope["error"]
         finally:
-            os._exit(0 if "Permission denied" in error else 1)
-    home.file().chmod(0o600)
-    assert home.entries() == [RULE, FACT]
+            os.seteuid(os.getuid())
+        home.file().chmod(0o600)
+        assert (error, home.entries()) == (f"{home.file()}: Permission denied.", [RULE, FACT])
 
 
 def test_a_patched_script_keeps_its_mode(home):

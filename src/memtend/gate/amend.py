@@ -34,8 +34,7 @@ def preview_edit(
     """The diff and the warnings of the write with that text."""
     replayer = Replayer(Draft(profile))
     edited = replayer.preview(amended(_preview(replayer, subsystem, wanted), text))
-    if edited.error:
-        raise edited.error
+    edited.required()
     return edited.diff(replayer.secrets), Inspector(replayer).cautions(edited)
 
 
@@ -46,15 +45,13 @@ def _preview(replayer: Replayer, subsystem: Subsystem, wanted: Sequence[str]) ->
 
 def _editable_text(preview: Preview) -> str:
     """A memory write's new entries, or the file as a skill write would leave it."""
-    if preview.error:
-        raise preview.error
+    effect = preview.required()
     if isinstance(preview.write, MemoryWrite):
         text = DELIMITER.join(
             step.content or "" for step in preview.write.steps if step.action != "remove"
         )
     else:
-        pieces = preview.effect.pieces if preview.effect else ()
-        text = "".join(piece.after or "" for piece in pieces)
+        text = "".join(piece.after or "" for piece in effect.pieces)
     if not text:
         raise MemtendError(
             "ERR_INVALID_WRITE",

@@ -141,36 +141,17 @@ def _approve_one(
     """`first` is its preview before any other write of this call was applied."""
     draft, record = replayer.draft, first.record
     now = replayer.preview(record) if draft.events else first
-    if now.effect is None:
-        cause = now.error or MemtendError("ERR_UNKNOWN", "")
-        # Gone since it was seen is a change like any other.
-        if expected and cause.code == "ERR_NOT_FOUND" and not first.digest.startswith(expected):
-            raise MemtendError(
-                "ERR_STALE",
-                f"{record.id} no longer applies. {cause.message}",
-                "Reject it.",
-                data={"diff": "", "digest": now.digest},
-            )
-        raise cause
-    is_as_seen = expected is None or (
-        len(expected) >= _LEAST_DIGEST and first.digest.startswith(expected)
-    )
-    is_as_first = first.effect is None or _lines(first.effect) == _lines(now.effect)
-    if now.effect.pieces and not (is_as_seen and is_as_first):
-        raise MemtendError(
-            "ERR_STALE",
-            f"{record.id} or its target has changed since it was last seen. It would now do this:",
-            f"If that is right, approve it again: memtend {record.subsystem} approve {record.id}",
-            data={"diff": now.diff(replayer.secrets), "digest": now.digest},
-        )
+    _check_unchanged(replayer, first, now, expected)
     path = pending.record_path(draft.profile, record.subsystem, record.id)
-    draft.read(path)
-    final = record if text is None else amended(now, text)
-    if text is not None:
-        cautions = Inspector(replayer).cautions(replayer.preview(final))
+    if draft.read(path) is None:
+        raise MemtendError("ERR_NOT_FOUND", f"{record.id} was decided elsewhere just now.")
+    if text is None:
+        effect = replayer.apply(record)
+    else:
+        edited = amended(now, text)
+        cautions = Inspector(replayer).cautions(replayer.preview(edited))
+        effect = replayer.apply(edited)
         replayer.warnings += [f"Your text: {caution.message}" for caution in cautions]
-    effect = replayer.apply(final)
-    if text is not None:
         draft.purge_secrets_of("\n".join(texts_in(record.payload)), replayer.secrets, keeping=text)
     draft.write(path, None)
     draft.record(
@@ -181,6 +162,26 @@ def _approve_one(
         origin=record.origin,
         edited=text is not None,
     )
+
+
+def _check_unchanged(
+    replayer: Replayer, first: Preview, now: Preview, expected: str | None
+) -> None:
+    record = first.record
+    is_as_seen = expected is None or (
+        len(expected) >= _LEAST_DIGEST and first.digest.startswith(expected)
+    )
+    if now.error and now.error.code == "ERR_NOT_FOUND" and not is_as_seen:
+        message, way_out = f"{record.id} no longer applies. {now.error.message}", "Reject it."
+    else:
+        effect = now.required()
+        is_as_first = first.effect is None or _lines(first.effect) == _lines(effect)
+        if not effect.pieces or (is_as_seen and is_as_first):
+            return
+        message = f"{record.id} or its target has changed since it was seen. It would now do this:"
+        way_out = f"If that is right, run again: memtend {record.subsystem} approve {record.id}"
+    data = {"diff": now.diff(replayer.secrets), "digest": now.digest}
+    raise MemtendError("ERR_STALE", message, way_out, data=data)
 
 
 def _lines(effect: Effect) -> list[tuple[list[str], list[str]]]:

@@ -30,6 +30,13 @@ class Preview:
     """None if it cannot apply. `error` then says why."""
     error: MemtendError | None = None
 
+    def required(self) -> Effect:
+        """The effect, or the reason that there is none."""
+        if self.error:
+            raise self.error
+        assert self.effect is not None
+        return self.effect
+
     @cached_property
     def digest(self) -> str:
         """Of the record and of just the entries or files that it changes."""

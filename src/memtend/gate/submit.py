@@ -15,7 +15,6 @@ from memtend.profile.baseline import ensure_baseline
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
 from memtend.profile.memory_file import MemoryFile
-from memtend.profile.skill_folders import invalid
 from memtend.profile.writer import change, exclusive
 
 Ask = Callable[[str, Sequence[Caution]], bool | None]
@@ -67,9 +66,7 @@ def submit(profile: Profile, write: Write, origin: str, ask: Ask | None = None) 
 
 
 def _possible(replayer: Replayer, preview: Preview) -> Effect:
-    effect = preview.effect
-    if effect is None:
-        raise preview.error or invalid("it has no effect", "Check it.")
+    effect = preview.required()
     if isinstance(preview.write, MemoryWrite):
         try:
             ceiling = replayer.config.ceiling(preview.write.store)

@@ -12,7 +12,6 @@ from memtend.judge.dates import Mention, find_dates
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.meaning import weight
 from memtend.judge.passage import Passage
-from memtend.judge.supersession import is_news
 from memtend.judge.work_log import is_work_log, looks_ahead
 
 # An agent's log is recent. An older date is biography, history or fiction that it was told.
@@ -97,9 +96,6 @@ def _read(clause: Clause, stamp: str, today: date) -> _Reading:
     is_reported = work and (when or dates or tense.is_report(clause, work))
     is_logged = when and (stamp or _moment(clause) or dates[0].start < 4) and (verbs or dates)
     if is_present and not (is_reported or is_logged):
-        return _Reading(_State.LIVE)
-    # "We left the old lab" tells how things stand now.
-    if is_news(clause) and not when:
         return _Reading(_State.LIVE)
     is_story = tense.opens_in_the_past(clause) or (len(verbs) > 1 and clause.has(lexicon.PAST))
     may_be_work = work and (len(verbs) > 1 or work == clause.words[0] or not work.isascii())
