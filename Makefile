@@ -10,10 +10,10 @@ demo: .venv/.base
 
 # The tests against real Hermes are skipped here, and run by test-hermes.
 test: .venv/.test
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 test-hermes: .venv/.test .venv-hermes/.ready
-	HERMES_PYTHON=$(HERMES)/python $(BIN)/pytest -q -n auto tests/compat
+	HERMES_PYTHON=$(HERMES)/python $(BIN)/pytest -q -n auto --maxprocesses 4 tests/compat
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
