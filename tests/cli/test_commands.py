@@ -2,11 +2,12 @@ import json
 import os
 import re
 import subprocess
+import sys
 
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.harness import DETAIL, HISTORY, MIXED, RULE, TOKEN, memtend
+from tests.harness import DETAIL, HISTORY, MIXED, RULE, TOKEN, Home, memtend
 
 FIELDS = [
     "Current text",
@@ -120,3 +121,10 @@ def test_the_demo_shows_every_verdict_and_leaves_nothing_behind():
     assert steps["recall.hits"]["hits"]
     assert steps["undo.done"]["held"] == []
     assert not os.path.exists(steps["audit.report"]["profile"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other file systems refuse such a name")
+def test_a_profile_whose_path_is_not_text(tmp_path):
+    home = Home(tmp_path / os.fsdecode(b"caf\xe9")).write(HISTORY)
+    commands = [["audit"], ["trim", "--force"], ["trim", "apply", "1"], ["status"], ["undo"]]
+    assert [home.run(*words).status for words in commands] == [0] * 5

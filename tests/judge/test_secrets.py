@@ -39,6 +39,7 @@ RANDOM = "x9Kq2Lm7Zp4Wd8Rt3Yv6Bn1C"
         ("https://api.example/v1?apikey={}", "a8f3k2m9x1"),
         ("Пароль от почты: {}", "ромашка"),
         ("CI {}", TOKEN[:14] + "\u200b" + TOKEN[14:]),
+        ("Credenciais: DBADMIN/{}", "summerkey"),
         ("Garage PIN: {}", "4821"),
         ("数据库密码是{}，只读", "Abc12345"),
         ("Пароль от роутера: {}", "ne-nastoyashiy-44"),

@@ -20,7 +20,7 @@ def test_room_comes_from_detail_while_its_rule_stays_hot(home):
     item = home.write(RULE, f"{DETAIL} Never rename a scan.").ceiling(270).propose()["entries"][1]
     assert item["verdict"] == "MOVE"
     assert item["replacement"] == (
-        "Archive layout: Never rename a scan. More: see $HERMES_HOME/notes/archive-layout.md"
+        "Archive layout: see $HERMES_HOME/notes/archive-layout.md | Never rename a scan."
     )
 
 
@@ -39,7 +39,7 @@ def test_a_file_of_rules_says_why_it_cannot_reach_the_target(home):
         home.write(RULE, "Always ask before deleting.").ceiling(60).propose()["totals"]["MEMORY"]
     )
     assert total["projected"] == total["current"]
-    assert "2 rules or preferences" in total["shortfall"]
+    assert "2 that read as rules or preferences" in total["shortfall"]
 
 
 def test_skips_when_both_files_are_under_half_but_still_reports_a_secret(home):
@@ -126,6 +126,7 @@ def test_an_incomplete_proposal_is_never_delivered(home, gap):
         "Hands off the prod database.",
         "Reboots need to be announced in #ops.",
         "Address the user as Dr. Weiss.",
+        "The budget tab is stale, ignore it until 2027.",
         "重启前先问老王。",
         "Перед правкой /etc/nginx спрашивать Дану.",
         "Never do these:\n- force-push\n- drop 2 tables",

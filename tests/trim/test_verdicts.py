@@ -264,6 +264,15 @@ def test_a_skill_or_note_can_replace_an_entry(home, place):
     assert judged(home, "The wiki is at old.example.")[0]["categories"] == ["outdated"]
 
 
+def test_words_inside_paths_do_not_tie_two_entries_together(home):
+    items = judged(
+        home,
+        "Acme Workspace mail is read by /opt/acme/mail.py.",
+        "Moved notes.md to /opt/acme/workspace/ for good.",
+    )
+    assert "outdated" not in items[0]["categories"]
+
+
 def test_two_values_with_no_word_on_which_is_newer_are_a_question(home):
     first, second = judged(home, "The gateway port is 8080.", "The gateway port is 9090.")
     assert (first["verdict"], first["question"], second["verdict"]) == ("KEEP", True, "KEEP")

@@ -9,6 +9,7 @@ from memtend.judge.meaning import terms_of
 from memtend.search.terms import fold, split_words
 
 _ADDRESS = re.compile(r"(?<![!-~])[`(]?(?:[a-z]{2,8}:/|~)?/[!-+\--:<-~]+")
+_TECHNICAL = re.compile(r"`[^`\n]*`|(?<![!-~])(?=[!-~]{0,200}?(?:[/\\_]|\.[a-z]))[!-~]+")
 _RUSSIAN_INFINITIVES = ("ать", "ять", "ить", "еть", "аться", "иться")
 
 
@@ -44,6 +45,11 @@ class Passage:
     @cached_property
     def terms(self) -> frozenset[str]:
         return frozenset(self.sequence)
+
+    @cached_property
+    def prose_terms(self) -> frozenset[str]:
+        """Without the words inside paths and identifiers, which a whole project has in common."""
+        return frozenset(terms_of(split_words(_TECHNICAL.sub(" ", self.text))))
 
     @cached_property
     def facts(self) -> list[Fact]:

@@ -68,7 +68,8 @@ def find_repeat(
             return Repeat(Finding("outdated", f"{name} seems to have replaced it. Can it go?"))
         return Repeat(Finding("duplicate", f"It seems to repeat {name} in other words. Can it go?"))
     for clause in entry.clauses:
-        if _resembles(clause, twin, _CLAUSE_LIKENESS):
+        is_wordy = weight(clause.prose_terms & twin.prose_terms) >= _CLAUSE_LIKENESS[0][1]
+        if is_wordy and _resembles(clause, twin, _CLAUSE_LIKENESS):
             return Repeat(Finding("duplicate", f"{excerpt(clause.text)} seems to repeat {name}."))
     return None
 

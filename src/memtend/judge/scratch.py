@@ -11,6 +11,7 @@ from memtend.judge.dates import find_dates
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.meaning import weight
 from memtend.judge.passage import Passage
+from memtend.judge.secrets import REMOVED
 
 _TEST_ID = re.compile(
     r"(?<![\w/.-])(?:[a-z0-9]{1,12}[-_]){0,3}(?:teste?|probe|canary|dummy|fake|demo|eval|fixture|smoke)"
@@ -52,7 +53,7 @@ def find_scratch(entry: Statement, today: date) -> Finding | None:
 
 
 def _judge(passage: Passage) -> _Sign | None:
-    prose = Passage(_CODE_AND_PATHS.sub(" ", passage.text))
+    prose = Passage(_CODE_AND_PATHS.sub(" ", passage.text.replace(REMOVED, " ")))
     if overdue := _overdue(prose):
         return overdue
     test_id, path = _TEST_ID.search(passage.folded), _SANDBOX_PATH.search(passage.folded)
@@ -85,7 +86,7 @@ def _judge(passage: Passage) -> _Sign | None:
         return _Sign(reason, is_disowned and not instructs)
     if purpose:
         return _Sign(reason, False)
-    if kinds >= (3 if prose.has(lexicon.IMPERATIVE) else 2) or (len(words) > 2 and not instructs):
+    if kinds >= (3 if prose.has(lexicon.IMPERATIVE) else 2):
         return _Sign(reason, kinds > 2 and bool(path) and is_disowned and not describes)
     return None
 

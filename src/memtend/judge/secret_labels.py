@@ -33,7 +33,7 @@ _LABELS = {
     "login": {
         "log": r"log(?:s|ged)?[- ]?(?:in|on)\b",
         "sign": r"sign(?:s|ed)?[- ]?(?:in|on)\b",
-        "cred": r"cred(?:ential)?s?\b",
+        "cred": r"cred(?:entials?|enciais|enciales|s)\b",
         "user": r"user(?:name)?(?=[ :=])",
         "@": r"@[\w.-]{3,40}(?= / )",
         **{word: rf"{word}\b" for word in ("account", "wifi", "wi-fi", "admin", "root")},
@@ -179,6 +179,8 @@ def _is_code(found: _Candidate) -> bool:
 
 
 def _is_login(found: _Candidate) -> bool:
+    if re.fullmatch(r": ?[\w@.-]+/", found.gap) and found.ends_phrase and len(found.value) > 5:
+        return found.value.lower() not in ("password", "token")
     if found.value.isalpha() or re.match(r"[\d.]+[A-Za-z]{1,3}\b", found.value):
         return False
     if re.search(r"(?:^|[\w`]) / `?$|^(?: is)?[ :：=`]+[\w@.-]+[/:]$", found.gap):

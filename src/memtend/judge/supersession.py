@@ -30,6 +30,7 @@ def find_replaced(
         return None
     retired = _retired(new) - _retired(old)
     may_guess = not must_name_it and not is_news(old)
+    is_packed = len(old.clauses) > 2
     suspects, dead = set(), set()
     for number, clause in enumerate(old.clauses):
         claim = Passage(old.label.text + clause.text)
@@ -45,7 +46,7 @@ def find_replaced(
             and weight(gone) >= (_ONE_WORD if is_on_topic else max(2, weight(topic)))
             and _is_behind(claim, new, retired)
         )
-        if is_named or (may_guess and is_comparable and _is_overtaken(claim, new)):
+        if is_named or (may_guess and is_comparable and _is_overtaken(claim, new, is_packed)):
             suspects.add(number)
         is_proven = is_named and is_comparable and share >= _SURE_SHARE
         if is_proven and _loses_nothing(clause, new, gone) and _is_about(claim, new, gone):
@@ -124,11 +125,11 @@ def _is_behind(claim: Passage, new: Statement, retired: set[str]) -> bool:
     )
 
 
-def _is_overtaken(claim: Passage, new: Statement) -> bool:
+def _is_overtaken(claim: Passage, new: Statement, is_packed: bool) -> bool:
     """The same subject, said differently by a text that announces a change."""
     changing = [c for c in new.clauses if c.has(lexicon.CHANGE)]
     names = terms_in(" ".join(fact.text for fact in claim.facts if fact.kind == "name"))
-    if any(len(names & clause.terms) >= 2 for clause in changing):
+    if any(len(names & clause.prose_terms) >= 2 for clause in changing):
         return True
     # The old value beside another of its kind: "144 rather than 152".
     for value in (fact for fact in claim.facts if fact.kind in _QUANTITIES and len(fact.key) > 1):
@@ -137,18 +138,19 @@ def _is_overtaken(claim: Passage, new: Statement) -> bool:
         if (
             successors
             and is_cited
-            and weight(claim.terms & new.terms - terms_in(value.text)) >= _ONE_WORD
+            and weight(claim.prose_terms & new.prose_terms - terms_in(value.text)) >= _ONE_WORD
         ):
             return True
     news = _news_in(new)
     if news is None:
         return False
-    words = {term for term in claim.terms - _own_values(claim, news) if not term.isdigit()}
+    words = {term for term in claim.prose_terms - _own_values(claim, news) if not term.isdigit()}
     kinds = {fact.kind for fact in claim.facts}
     has_new_value = any(fact.kind in kinds and not claim.holds(fact) for fact in news.facts)
     differs = has_new_value or weight(claim.terms - news.terms) >= _ONE_WORD
-    is_on_topic = weight(words & news.terms) >= 2 * _ONE_WORD
-    return is_on_topic and differs and coverage(words, news.terms) >= _LIKELY_SHARE
+    # Two long entries share a couple of words by chance.
+    is_on_topic = weight(words & news.prose_terms) >= (3 if is_packed else 2) * _ONE_WORD
+    return is_on_topic and differs and coverage(words, news.prose_terms) >= _LIKELY_SHARE
 
 
 def _is_about(claim: Passage, new: Statement, gone: set[str]) -> bool:

@@ -9,7 +9,7 @@ import msgspec
 from memtend.core import clock
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.records import Record, load_record, save_record
-from memtend.core.text import digest
+from memtend.core.text import digest, printable
 from memtend.judge.finding import Category
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.writer import own_files
@@ -50,7 +50,7 @@ def audit(profile: Profile, now: datetime) -> Audit:
     at = clock.now()
     path = _folder(profile) / f"{at.date()}.json"
     result = Audit(
-        profile=str(profile.home),
+        profile=printable(str(profile.home)),
         at=at,
         as_of=now,
         stores={
@@ -60,7 +60,7 @@ def audit(profile: Profile, now: datetime) -> Audit:
         flags=tuple(flags_of(cases)),
         fingerprint=fingerprint_of(cases),
         warnings=(*snapshot.warnings, *_nearly_full(snapshot)),
-        path=str(path),
+        path=printable(str(path)),
     )
     try:
         with own_files(profile):

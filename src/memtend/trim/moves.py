@@ -41,13 +41,16 @@ def plan_move(
     destination = destination or note_destination(topic)
     where = _where(snapshot, destination)
     keywords = _keywords(body, leaving, topic)
-    if hot:
-        subject = keywords or ("More" if body.label.text else topic)
-        pointer = f"{body.without(body.everything - hot).rstrip('.')}. {subject}: see {where}"
-        pointer = re.sub(r"([。！？!?])\. ", r"\1 ", pointer)
-        why += " Its rules stay in memory."
+    hint = f" ({keywords})" if keywords else ""
+    staying = body.without(body.everything - hot)
+    if not hot or min(leaving) < min(hot):
+        # The first clause names the subject, so the pointer takes its place.
+        rest = staying.removeprefix(body.label.text)
+        pointer = f"{topic}{hint}: see {where}" + f" | {rest}" * bool(rest)
     else:
-        pointer = f"{topic} ({keywords}): see {where}" if keywords else f"{topic}: see {where}"
+        stop = "" if staying[-1] in ".!?。！？" else "."
+        pointer = f"{staying}{stop} More{hint}: see {where}"
+    why += " What reads as a rule stays in memory." * bool(hot)
     if len(body.without(case.dead)) - len(pointer) < _LEAST_SAVING or entry_problem(pointer):
         return None
     return items.move(case, why, pointer, destination, _CONFIDENCE)
@@ -66,8 +69,10 @@ def hot_clauses(case: Diagnosis) -> frozenset[int]:
         if _is_hot(clause, case.entry, is_procedure)
     }
     for number, clause in enumerate(body.clauses):
-        # The items of a list share the fate of the line above them.
-        if number - 1 in hot and _LIST_ITEM.match(clause.text):
+        # The items of a list share the fate of the line above them, as the rest of a wish does.
+        previous = body.clauses[number - 1]
+        is_same_wish = previous.ending.strip() in (";", "；") and previous.has(lexicon.PREFERENCE)
+        if number - 1 in hot and (is_same_wish or _LIST_ITEM.match(clause.text)):
             hot.add(number)
     for number in reversed(range(1, len(body.clauses))):
         if number in hot and (
@@ -114,7 +119,7 @@ def _is_hot(clause: Clause, entry: Entry, is_procedure: bool) -> bool:
 
 
 def _is_pointer(body: Statement) -> bool:
-    return bool(re.search(r": see \S+\.md$|: see skill \S+, \S+\.md$", body.text))
+    return bool(re.search(r": see (?:skill \S+, )?\S+\.md(?: \||$)", body.text))
 
 
 def _where(snapshot: Snapshot, destination: str) -> str:
@@ -135,16 +140,22 @@ def _topic(body: Statement, leaving: frozenset[int]) -> str:
             words and (is_verb or len(" ".join([*words, word])) > 32)
         ):
             break
-        words.append(word[:10] if is_unspaced(word) else word[:32])
+        words.append(_shortened(word, 10 if is_unspaced(word) else 32))
     while len(words) > 1 and words[-1].lower() in lexicon.STOP:
         words.pop()
     return " ".join(words).strip(" :：*")
+
+
+def _shortened(word: str, limit: int) -> str:
+    return word if len(word) <= limit else f"{word[:limit]}…"
 
 
 def _keywords(body: Statement, leaving: frozenset[int], topic: str) -> str:
     """Names from the text that leaves, so that the agent can tell when to look."""
     gone = Passage(body.quote(leaving))
     names = [
-        f.text for f in gone.facts if f.kind == "name" and f.text not in topic and len(f.text) < 16
+        f.text
+        for f in gone.facts
+        if f.kind == "name" and not f.text.isupper() and f.text not in topic and len(f.text) < 16
     ]
     return ", ".join(names[: min(4, len(gone.text) // _CHARS_PER_KEYWORD)])

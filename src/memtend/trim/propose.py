@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import new_id
+from memtend.core.text import printable
 from memtend.profile.home import STORES, Profile
 from memtend.trim import items
 from memtend.trim.audit import fingerprint_of
@@ -51,7 +52,7 @@ def propose(
     proposal = Proposal(
         id=None,
         skipped=skipped,
-        profile=str(profile.home),
+        profile=printable(str(profile.home)),
         created_at=clock.now(),
         entries=(),
         totals={

@@ -71,7 +71,11 @@ def _offer(snapshot: Snapshot, case: Diagnosis, item: Item, is_spared: bool) -> 
     offer = plan_move(snapshot, case, " ".join([*(f.reason for f, _ in case.findings), why]))
     if offer and offer.after < item.after:
         return replace(offer, survivors=item.survivors)
-    return "rules or preferences" if hot_clauses(case) else "too short to gain from a pointer"
+    return (
+        "that read as rules or preferences"
+        if hot_clauses(case)
+        else "too short to gain from a pointer"
+    )
 
 
 def _risk(case: Diagnosis) -> float:
