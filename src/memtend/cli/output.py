@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import msgspec
@@ -23,8 +23,7 @@ class Output:
             self._envelope({"type": result.type, "data": result.data})
         else:
             result.page().print(sys.stdout)
-        for warning in result.warnings:
-            Page().line(warning, label=("warning: ", "yellow")).print(sys.stderr)
+        warn(result.warnings)
         return result.status
 
     def error(self, error: MemtendError) -> int:
@@ -48,6 +47,11 @@ class Output:
             print(json.dumps(_without_nulls(envelope), separators=(",", ":")), flush=True)
         else:
             print(json.dumps(envelope, indent=2), flush=True)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        Page().line(warning, label=("warning: ", "yellow")).print(sys.stderr)
 
 
 def _without_nulls(value: object) -> object:

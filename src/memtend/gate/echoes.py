@@ -80,6 +80,8 @@ class Echoes:
                 and old.name == write.name
             ):
                 return fate
+        if write.action != "create":
+            return None
         deletions = (
             e
             for e in self._events
@@ -88,9 +90,7 @@ class Echoes:
             and not e.after
             and e.action in ("skills.write", "skills.approve")
         )
-        return next(
-            (f"deleted on {e.at:%Y-%m-%d}" for e in deletions if write.action == "create"), None
-        )
+        return next((f"deleted on {e.at:%Y-%m-%d}" for e in deletions), None)
 
     @cached_property
     def _live(self) -> _Index:

@@ -13,10 +13,9 @@ from memtend.gate.memory_replay import replay_memory
 from memtend.gate.skill_replay import count_write, names_of, replay_skill
 from memtend.gate.writes import Effect, MemoryWrite, Write, parse_write
 from memtend.judge.diff import entries_diff, text_diff
-from memtend.judge.secrets import secret_values
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.draft import Draft
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import known_secrets
 from memtend.profile.home import STORES
 from memtend.profile.pending import Staged
 from memtend.profile.skill_folders import SkillFolders
@@ -68,13 +67,11 @@ class Replayer:
 
     @cached_property
     def secrets(self) -> frozenset[str]:
-        known = set(credentials(self.draft.profile))
+        texts: list[str] = []
         for store in STORES:
-            try:
-                known.update(*map(secret_values, self.draft.read_memory(store).entries))
-            except MemtendError:
-                continue
-        return frozenset(known)
+            with suppress(MemtendError):
+                texts += self.draft.read_memory(store).entries
+        return known_secrets(self.draft.profile, texts)
 
     def preview(self, record: Staged) -> Preview:
         write = None

@@ -83,6 +83,10 @@ class Statement(Passage):
     def quote(self, numbers: Collection[int]) -> str:
         return "; ".join(self.clauses[number].text for number in sorted(numbers))
 
+    def window(self, numbers: Collection[int]) -> Passage:
+        """Those clauses under the label, which gives them their topic."""
+        return Passage(self.label.text + self.quote(numbers))
+
 
 def _split(text: str) -> Iterator[Clause]:
     start = 0

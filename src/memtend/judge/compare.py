@@ -52,7 +52,7 @@ def resemblance(claim: Passage, source: Statement) -> tuple[float, Passage]:
             terms |= source.clauses[end].terms
             if (share := coverage(claim.terms, terms)) > best:
                 best, span = share, range(start, end + 1)
-    return best, Passage(source.label.text + source.quote(span))
+    return best, source.window(span)
 
 
 def rival_facts(one: Passage, other: Passage) -> list[tuple[Fact, Fact]]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 from memtend.core.text import digest
-from memtend.judge.secrets import PLACEHOLDER, find_secrets
+from memtend.judge.secrets import PLACEHOLDER, mask_secrets
 
 _TAG_CHARS = 12
 
@@ -57,10 +57,8 @@ def _lines(text: str | None, known: Collection[str]) -> tuple[list[str], list[st
     """The real lines and the redacted ones, equal in number."""
     if not text:
         return [], []
-    real = shown = text.removesuffix("\n")
-    for start, end, _ in reversed(find_secrets(real, known)):
-        masked = "\n".join([PLACEHOLDER] * (real.count("\n", start, end) + 1))
-        shown = shown[:start] + masked + shown[end:]
+    real = text.removesuffix("\n")
+    shown = mask_secrets(real, known, lambda s: "\n".join(PLACEHOLDER for _ in s.split("\n")))
     return real.split("\n"), shown.split("\n")
 
 

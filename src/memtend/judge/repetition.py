@@ -12,7 +12,7 @@ from memtend.judge.compare import (
     resemblance,
     rival_facts,
 )
-from memtend.judge.facts import LOCATORS
+from memtend.judge.facts import LOCATORS, Fact
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.meaning import coverage, terms_in, weight
 from memtend.judge.passage import Passage
@@ -84,7 +84,7 @@ def find_conflict(entry: Statement, later: Statement, name: str) -> Finding | No
     if not rivals or not topic:
         return None
     if len(rivals) > 1 or topic != later.terms - values:
-        return _reworded_conflict(entry, later, name, topic)
+        return _reworded_conflict(entry, later, name, topic, rivals)
     ours, theirs = rivals[0]
     # Two paths, hosts or names in one sentence frame are often both true.
     may_coexist = ours.kind in LOCATORS | {"hash", "id", "name", "code"}
@@ -93,10 +93,9 @@ def find_conflict(entry: Statement, later: Statement, name: str) -> Finding | No
 
 
 def _reworded_conflict(
-    entry: Statement, later: Statement, name: str, topic: Set[str]
+    entry: Statement, later: Statement, name: str, topic: Set[str], rivals: list[tuple[Fact, Fact]]
 ) -> Finding | None:
     """Parallel wording suggests two things. Other words for one subject suggest a new value."""
-    rivals = rival_facts(entry, later)
     is_one_subject = coverage(topic, later.terms) >= 0.6 and weight(topic & later.terms) >= 1.8
     is_parallel = coverage(later.terms, entry.terms) >= 0.6 or in_different_scopes(entry, later)
     if not is_one_subject or is_parallel or any(ours.kind in ("name", "id") for ours, _ in rivals):

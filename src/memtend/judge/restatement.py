@@ -6,7 +6,7 @@ added. Only a claim that is pinned down by its commands or addresses may be word
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import lru_cache
 
 from memtend.judge import lexicon
@@ -37,10 +37,10 @@ def restated_in(
     if not spans and _is_anchored(whole, source):
         pairs = ([n, n + 1] for n in alive if n + 1 in alive)
         spans = [
-            s for s in (*([n] for n in alive), *pairs) if _is_paraphrase(whole, _window(source, s))
+            s for s in (*([n] for n in alive), *pairs) if _is_paraphrase(whole, source.window(s))
         ]
     for span in spans:
-        window = _window(source, span)
+        window = source.window(span)
         following = source.clauses[span[-1] + 1 : span[-1] + 2]
         is_qualified = _qualifiers(window) - _qualifiers(whole) or any(
             c.has(lexicon.EXCEPTION) for c in following
@@ -93,10 +93,6 @@ def _is_paraphrase(claim: Passage, window: Passage) -> bool:
         and not has_rival
         and not is_swapped(claim, window)
     )
-
-
-def _window(source: Statement, span: Sequence[int]) -> Passage:
-    return Passage(source.label.text + source.quote(span))
 
 
 def _required(terms: frozenset[str]) -> frozenset[str]:

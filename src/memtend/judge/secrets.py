@@ -1,6 +1,6 @@
 """Find credentials in text: by a vendor's shape, by the words before them, or by being known."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from memtend.judge.secret_labels import by_label
 from memtend.judge.secret_shapes import Secret, by_shape
@@ -37,18 +37,20 @@ def secret_values(text: str) -> set[str]:
     return {text[secret.start : secret.end] for secret in find_secrets(text)}
 
 
-def redact(text: str, known: Iterable[str] = ()) -> str:
-    for secret in reversed(find_secrets(text, known)):
-        text = text[: secret.start] + PLACEHOLDER + text[secret.end :]
+def mask_secrets(text: str, known: Iterable[str], mask: Callable[[str], str]) -> str:
+    """`mask` is given each secret, and says what stands in its place."""
+    for start, end, _ in reversed(find_secrets(text, known)):
+        text = text[:start] + mask(text[start:end]) + text[end:]
     return text
+
+
+def redact(text: str, known: Iterable[str] = ()) -> str:
+    return mask_secrets(text, known, lambda _: PLACEHOLDER)
 
 
 def cut_secrets(text: str, known: Iterable[str] = ()) -> str:
     """The text without its credentials, and always shorter for each."""
-    for secret in reversed(find_secrets(text, known)):
-        mark = REMOVED if secret.end - secret.start > len(REMOVED) else "…"
-        text = text[: secret.start] + mark + text[secret.end :]
-    return text
+    return mask_secrets(text, known, lambda secret: REMOVED if len(secret) > len(REMOVED) else "…")
 
 
 def unmask(redacted: str, text: str) -> list[str]:

@@ -77,7 +77,7 @@ def _news_in(statement: Statement) -> Passage | None:
         return statement
     found = [number for number, clause in enumerate(statement.clauses) if is_news(clause)]
     context = {*found, *(number - 1 for number in found if number)}
-    return Passage(statement.label.text + statement.quote(context)) if found else None
+    return statement.window(context) if found else None
 
 
 @lru_cache(maxsize=256)

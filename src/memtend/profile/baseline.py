@@ -15,12 +15,12 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import TEMPORARY_SUFFIX
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest
-from memtend.judge.secrets import redact, secret_values
+from memtend.judge.secrets import redact
 from memtend.profile import ledger
 from memtend.profile.copies import exact_copy, jot_copy, stored_copy
 from memtend.profile.documents import NEVER_SCANNED, walk_folders
 from memtend.profile.draft import FileChange, read_manifest
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import known_secrets
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.memory_file import parse_memory, read_memory
 
@@ -100,7 +100,7 @@ def sight_memory(profile: Profile, baseline: Baseline) -> dict[Store, tuple[str,
         if digest(t) not in baseline.sighted
     ]
     texts = (text for parts in live.values() for text in parts) if new else ()
-    known = set(credentials(profile)).union(*map(secret_values, texts))
+    known = known_secrets(profile, texts)
     for store, index, text in new:
         jot_copy(profile, digest(text), redact(text, known).encode())
         baseline.sighted[digest(text)] = Sighting(store, index, clock.now())

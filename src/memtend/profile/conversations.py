@@ -5,15 +5,15 @@ from contextlib import closing
 from memtend.profile.home import Profile
 
 _QUERY = """
-    SELECT m.session_id, coalesce(m.content, '') || ' ' || coalesce(m.tool_calls, '')
+    SELECT m.session_id
     FROM messages_fts f JOIN messages m ON m.id = f.rowid
     WHERE messages_fts MATCH ? AND (m.active = 1 OR m.compacted = 1)
     ORDER BY m.id DESC LIMIT 20
 """
 
 
-def messages_with(profile: Profile, phrase: str) -> list[tuple[str, str]]:
-    """The session id and text of messages that hold the phrase. None if we cannot look."""
+def sessions_with(profile: Profile, phrase: str) -> list[str]:
+    """The session of each recent message that holds the phrase. Empty if we cannot look."""
     path = profile.home / "state.db"
     if not path.is_file():
         return []
@@ -22,6 +22,6 @@ def messages_with(profile: Profile, phrase: str) -> list[tuple[str, str]]:
     quoted = '"' + phrase.replace('"', '""') + '"'
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=2)) as database:
-            return [(str(id_), str(text)) for id_, text in database.execute(_QUERY, (quoted,))]
+            return [str(id_) for (id_,) in database.execute(_QUERY, (quoted,))]
     except sqlite3.Error:
         return []

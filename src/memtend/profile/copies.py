@@ -15,11 +15,9 @@ def copy_path(profile: Profile, key: str) -> Path:
     return profile.state / "copies" / f"{Path(key).name}.v{FORMAT}"
 
 
-def save_copy(profile: Profile, data: bytes) -> str:
-    key = digest(data)
+def save_copy(profile: Profile, key: str, data: bytes) -> None:
     if stored_copy(profile, key) != data:
         write_atomically(copy_path(profile, key), data)
-    return key
 
 
 def jot_copy(profile: Profile, key: str, data: bytes) -> None:

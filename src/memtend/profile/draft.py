@@ -111,7 +111,7 @@ class Draft:
 
     def record(
         self, action: str, target: str, witnessed: Sequence[FileChange] | None = None, **fields: Any
-    ) -> Event:
+    ) -> None:
         """Close the writes since the last event into a new one, with any more of its `fields`."""
         stores: dict[str, Path] = {store: self.profile.memory_path(store) for store in STORES}
         changes = tuple(self._unrecorded.values() if witnessed is None else witnessed)
@@ -134,7 +134,6 @@ class Draft:
         self._unrecorded = {}
         self.events.append(event)
         self.manifests.append(manifest)
-        return event
 
     def net_changes(self) -> list[FileChange]:
         """Each recorded file's change from first to last, in the order of first writing."""

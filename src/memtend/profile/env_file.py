@@ -1,10 +1,12 @@
 """The profile's .env, where Hermes keeps its credentials."""
 
 import re
+from collections.abc import Iterable
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
+from memtend.judge.secrets import secret_values
 from memtend.profile.home import Profile
 
 _ASSIGNMENT = re.compile(
@@ -26,6 +28,11 @@ def credentials(profile: Profile) -> list[str]:
     """Not the paths in variables such as SSH_KEY."""
     values = (value for name, value in read_env(profile).items() if is_secret_name(name))
     return [value for value in values if not value.startswith(("/", "~/", "./", "$"))]
+
+
+def known_secrets(profile: Profile, texts: Iterable[str]) -> frozenset[str]:
+    """A value that is labelled here or in one of the texts is a secret in all of them."""
+    return frozenset(credentials(profile)).union(*map(secret_values, texts))
 
 
 def is_secret_name(name: str) -> bool:

@@ -43,8 +43,8 @@ def journal_path(profile: Profile) -> Path:
 def commit(draft: Draft) -> list[ledger.Event]:
     profile = draft.profile
     events, head = ledger.chain(profile, draft.events)
-    for data in draft.copies.values():
-        save_copy(profile, data)
+    for key, data in draft.copies.items():
+        save_copy(profile, key, data)
     changes = {change.path: change for change in draft.net_changes()}
     journal = _Journal(
         steps=tuple(

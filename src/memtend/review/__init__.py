@@ -1,1 +1,1 @@
-"""The one history: log, recall and undo."""
+"""The one queue and the one history: review, status, log, recall and undo."""

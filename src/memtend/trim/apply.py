@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import digest
@@ -23,7 +22,7 @@ from memtend.trim.choices import Choices, keep_key, read_choices, update_choices
 from memtend.trim.progress import applied_names
 from memtend.trim.proposal import Item, Proposal, Verdict
 from memtend.trim.rewrites import unsafe_text
-from memtend.trim.snapshot import Snapshot, take_snapshot
+from memtend.trim.snapshot import read_live_memory
 from memtend.trim.survivors import ARCHIVE, remote_problem
 from memtend.trim.words import Answer, Decision
 
@@ -77,10 +76,10 @@ def apply_answer(
     """`over_ceiling` is the digest of a diff that was approved although it passes a ceiling."""
     config = read_config(profile)
     ceilings = {store: config.ceiling(store) for store in STORES}
-    snapshot = take_snapshot(profile, clock.now())
+    _, entries, secrets = read_live_memory(profile)
     choices = read_choices(profile)
     items = {item.name: item for item in proposal.entries}
-    decided = [_as_decided(items[d.name], d, snapshot.secrets) for d in answer.decisions]
+    decided = [_as_decided(items[d.name], d, secrets) for d in answer.decisions]
     approved = [item for item in decided if item.verdict != "KEEP"]
     if approved and proposal.id in choices.rejected_proposals:
         raise MemtendError(
@@ -88,13 +87,13 @@ def apply_answer(
             f"Proposal {proposal.id} was rejected.",
             "Make a new one: memtend trim --force",
         )
-    pinned = {entry.digest for entry in choices.pinned(snapshot.entries) if not entry.secret_kinds}
+    pinned = {entry.digest for entry in choices.pinned(entries) if not entry.secret_kinds}
     held = {
         item.name: problem
         for item in approved
         if (problem := _early_problem(profile, item, pinned))
     }
-    request = _Request(proposal, approved, held, ceilings, snapshot.secrets, over_ceiling)
+    request = _Request(proposal, approved, held, ceilings, secrets, over_ceiling)
     written = change(profile, lambda draft: _edit(draft, request))
     problems, files = written.result
 
@@ -118,19 +117,19 @@ def apply_answer(
         totals={store: Size(files[store].chars, ceilings[store]) for store in STORES},
         events=tuple(event.id for event in written.events),
         governor=max((event.governor for event in written.events), default=None),
-        warnings=(*written.warnings, *_secrets_left(snapshot, files) * bool(written.events)),
+        warnings=(*written.warnings, *_secrets_left(files, secrets) * bool(written.events)),
         is_for_good=any(
             "secret" in item.categories for item in approved if item.name not in problems
         ),
     )
 
 
-def _secrets_left(snapshot: Snapshot, files: Mapping[Store, MemoryFile]) -> list[str]:
+def _secrets_left(files: Mapping[Store, MemoryFile], secrets: frozenset[str]) -> list[str]:
     """Once its labelled copy has gone, a later trim could not tell that a bare one is a secret."""
     return [
         f"{store}.md still holds a credential. Remove it with this proposal too."
         for store in STORES
-        if any(find_secrets(text, snapshot.secrets) for text in files[store].entries)
+        if any(find_secrets(text, secrets) for text in files[store].entries)
     ]
 
 

@@ -56,9 +56,10 @@ def propose(
         created_at=clock.now(),
         entries=(),
         totals={
-            store: Total(file.chars, file.chars, ceiling, int(ceiling * target / 100))
+            store: Total(
+                file.chars, file.chars, snapshot.ceilings[store], snapshot.target(store, target)
+            )
             for store, file in snapshot.files.items()
-            for ceiling in [snapshot.ceilings[store]]
         },
         menu=(),
         secrets=tuple(entry.name for entry in snapshot.entries if entry.secret_kinds),

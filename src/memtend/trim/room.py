@@ -25,7 +25,7 @@ def make_room(
 ) -> Total:
     """Turn verdicts into MOVEs until the file meets its target, and give its totals."""
     entries = [entry for entry in cases if entry.store == store]
-    target = int(snapshot.ceilings[store] * percent / 100)
+    target = snapshot.target(store, percent)
 
     def projected() -> int:
         texts = (_outcome(entry, verdicts[entry]) for entry in entries)

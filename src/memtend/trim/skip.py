@@ -42,7 +42,7 @@ def reason_to_skip(
 def _needs_more_room(snapshot: Snapshot, last: Proposal, percent: float) -> bool:
     """A file can fill up, or its target drop, without one new flag."""
     for store, total in last.totals.items():
-        chars, target = snapshot.files[store].chars, int(snapshot.ceilings[store] * percent / 100)
+        chars, target = snapshot.files[store].chars, snapshot.target(store, percent)
         if chars > target and (chars > total.current or target < total.target):
             return True
     return False

@@ -3,16 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.judge.clauses import Statement
 from memtend.judge.language import is_readable
-from memtend.judge.secrets import cut_secrets, find_secrets, redact, secret_values
+from memtend.judge.secrets import cut_secrets, find_secrets, redact
 from memtend.judge.threats import strip_invisible
 from memtend.profile.config import Config, read_config
 from memtend.profile.documents import Document, read_documents
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import known_secrets
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.memory_file import MemoryFile, read_memory
 
@@ -39,6 +40,12 @@ class Entry:
         return entry_name(self.store, self.index)
 
 
+class LiveMemory(NamedTuple):
+    files: Mapping[Store, MemoryFile]
+    entries: tuple[Entry, ...]
+    secrets: frozenset[str]
+
+
 @dataclass(frozen=True)
 class Snapshot:
     profile: Profile
@@ -55,12 +62,15 @@ class Snapshot:
     def skills(self) -> list[Document]:
         return [document for document in self.documents if document.kind == "skill"]
 
+    def target(self, store: Store, percent: float) -> int:
+        return int(self.ceilings[store] * percent / 100)
+
     def redact(self, text: str) -> str:
         return redact(text, self.secrets)
 
 
 def take_snapshot(profile: Profile, now: datetime) -> Snapshot:
-    files = {store: read_memory(profile, store) for store in STORES}
+    files, entries, secrets = read_live_memory(profile)
     warnings = [f"{store}.md {how}." for store in STORES for how in files[store].misreadings]
     try:
         config = read_config(profile)
@@ -70,8 +80,6 @@ def take_snapshot(profile: Profile, now: datetime) -> Snapshot:
         ceilings = {store: config.ceiling(store) for store in STORES}
         warnings.append(f"{error.message} Hermes's default ceilings are used instead.")
     documents, unreadable = read_documents(profile, config)
-    secrets = _secrets_in(profile, files)
-    entries = _entries(files, secrets)
     return Snapshot(
         profile,
         now,
@@ -85,22 +93,20 @@ def take_snapshot(profile: Profile, now: datetime) -> Snapshot:
     )
 
 
-def read_entries(profile: Profile) -> tuple[Entry, ...]:
+def read_live_memory(profile: Profile) -> LiveMemory:
+    """The part of a snapshot that needs no skill or note to be read."""
     files = {store: read_memory(profile, store) for store in STORES}
-    return _entries(files, _secrets_in(profile, files))
-
-
-def _secrets_in(profile: Profile, files: Mapping[Store, MemoryFile]) -> frozenset[str]:
-    texts = (text for file in files.values() for text in file.parts)
-    return frozenset(credentials(profile)).union(*map(secret_values, texts))
-
-
-def _entries(files: Mapping[Store, MemoryFile], secrets: frozenset[str]) -> tuple[Entry, ...]:
-    return tuple(
+    secrets = known_secrets(profile, (text for file in files.values() for text in file.parts))
+    entries = tuple(
         _entry(store, index, text, secrets)
         for store in STORES
         for index, text in enumerate(files[store].entries, 1)
     )
+    return LiveMemory(files, entries, secrets)
+
+
+def read_entries(profile: Profile) -> tuple[Entry, ...]:
+    return read_live_memory(profile).entries
 
 
 def _entry(store: Store, index: int, text: str, known: frozenset[str]) -> Entry:

@@ -12,7 +12,7 @@ from memtend.judge.history import git_url
 from memtend.judge.passage import Passage
 from memtend.judge.secrets import PLACEHOLDER, cut_secrets
 from memtend.judge.threats import strip_invisible
-from memtend.profile.conversations import messages_with
+from memtend.profile.conversations import sessions_with
 from memtend.profile.documents import Document
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
@@ -36,7 +36,7 @@ def find_survivor(
     text = entry.body.quote(finding.dead)
     if url := git_url(Passage(text)):
         return Survivor("git", f"the git repository {url} (contacted on apply)", url)
-    for session, _ in messages_with(snapshot.profile, text):
+    for session in sessions_with(snapshot.profile, text):
         return Survivor("conversation", f"conversation {session}", session, text)
     return ARCHIVE
 
@@ -46,7 +46,7 @@ def remote_problem(profile: Profile, survivor: Survivor) -> str | None:
     if survivor.kind == "git":
         return _git_problem(survivor.reference)
     if survivor.kind == "conversation":
-        sessions = [session for session, _ in messages_with(profile, survivor.evidence)]
+        sessions = sessions_with(profile, survivor.evidence)
         return None if survivor.reference in sessions else f"{survivor.name} no longer holds it"
     return None
 

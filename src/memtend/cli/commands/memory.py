@@ -4,6 +4,7 @@ from memtend.cli.call import Argument, Call, Result, command
 from memtend.cli.commands.submit import origin_argument, send
 from memtend.cli.inputs import read_input
 from memtend.cli.page import Page
+from memtend.cli.views.entries import entries_data, entries_page
 from memtend.core.errors import MemtendError
 from memtend.gate.writes import MemoryWrite, Operation, Target
 from memtend.profile.pending import FOREGROUND
@@ -21,15 +22,11 @@ def list_(call: Call, target: Target | None) -> Result:
     entries = [
         entry for entry in read_entries(call.profile()) if target in (None, entry.store.lower())
     ]
-
-    def page() -> Page:
-        listing = Page()
-        for entry in entries:
-            listing.line(entry.shown, label=(f"{entry.name:<12}", "cyan"))
-        return listing if entries else listing.line("No entries.")
-
-    data = [{"store": entry.store, "index": entry.index, "text": entry.shown} for entry in entries]
-    return Result("memory.entries", {"entries": data}, page)
+    return Result(
+        "memory.entries",
+        {"entries": entries_data(entries)},
+        lambda: entries_page(entries) if entries else Page().line("No entries."),
+    )
 
 
 @command(Argument("text", "the new entry"), *_COMMON)

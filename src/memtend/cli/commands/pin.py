@@ -1,5 +1,6 @@
 from memtend.cli.call import Argument, Call, Result, command
 from memtend.cli.page import Page
+from memtend.cli.views.entries import entries_data, entries_page
 from memtend.cli.walk import ask_store
 from memtend.trim.choices import set_pins
 from memtend.trim.snapshot import read_entries
@@ -24,12 +25,9 @@ def _change(call: Call, words: str, *, is_pinned: bool) -> Result:
     choose = ask_store if call.can_ask else None
     names = parse_names(words, {entry.name for entry in live}, choose) if words else []
     pinned = set_pins(profile, live, names, is_pinned)
-
-    def page() -> Page:
-        listing = Page().line("Pinned:" if pinned else "Nothing is pinned.")
-        for entry in pinned:
-            listing.line(entry.shown, label=(f"{entry.name:<12}", "cyan"))
-        return listing
-
-    pins = [{"store": entry.store, "index": entry.index, "text": entry.shown} for entry in pinned]
-    return Result("trim.pins", {"pins": pins}, page)
+    heading = "Pinned:" if pinned else "Nothing is pinned."
+    return Result(
+        "trim.pins",
+        {"pins": entries_data(pinned)},
+        lambda: Page().line(heading).extend(entries_page(pinned)),
+    )

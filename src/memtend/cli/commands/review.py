@@ -3,7 +3,7 @@ import sys
 from memtend.cli import ask
 from memtend.cli.call import Call, Result, command, switch
 from memtend.cli.editing import edit_write
-from memtend.cli.output import Output
+from memtend.cli.output import Output, warn
 from memtend.cli.page import Page, diff_page
 from memtend.cli.views.outcome import outcome_page
 from memtend.cli.views.queue import decided_page, items_page, shown_page
@@ -85,7 +85,8 @@ def _review_one(call: Call, profile: Profile, item: Item) -> str:
     proposal, entries = open_proposal(profile)
     if proposal:
         outcome = apply_answer(profile, proposal, walk(entries, ask.by_key))
-        Output().result(Result("", None, lambda: outcome_page(outcome), outcome.warnings))
+        outcome_page(outcome).print(sys.stdout)
+        warn(outcome.warnings)
     return "next"
 
 
@@ -97,7 +98,7 @@ def _review_drift(profile: Profile, item: Item) -> str:
     choice = ask.by_key("accept", "revert", "skip", "quit")
     if choice in ("accept", "revert"):
         settled = settle_drift(profile, [item.id], accept=choice == "accept")
-        Output().result(Result("", None, Page, settled.warnings))
+        warn(settled.warnings)
     return choice
 
 
@@ -131,4 +132,5 @@ def _review_write(call: Call, profile: Profile, subsystem: Subsystem, item: Item
 
 def _report(verb: str, result: decide.Decided) -> None:
     if result.events or result.held:
-        Output().result(Result("", None, lambda: decided_page(verb, result), result.warnings))
+        decided_page(verb, result).print(sys.stdout)
+        warn(result.warnings)
