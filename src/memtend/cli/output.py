@@ -27,17 +27,12 @@ class Output:
         return result.status
 
     def error(self, error: MemtendError) -> int:
-        message = redact(error.message)  # it may quote what was typed or staged
         if self.json:
-            fields = {"code": error.code, "error": message, "suggestions": error.suggestions}
+            message, suggestions = redact(error.message), list(map(redact, error.suggestions))
+            fields = {"code": error.code, "error": message, "suggestions": suggestions}
             self._envelope(fields | ({"data": error.data} if error.data else {}))
         else:
-            page = Page().line(message, label=("error: ", "bold red"))
-            if isinstance(diff := (error.data or {}).get("diff"), str):
-                page.extend(diff_page(diff))
-            for suggestion in error.suggestions:
-                page.line(suggestion, label=("  → ", "dim"))
-            page.print(sys.stderr)
+            error_page(error).print(sys.stderr)
         return 2 if error.code == "ERR_INVALID_FLAG" else 1
 
     def _envelope(self, fields: Mapping[str, object]) -> None:
@@ -47,6 +42,16 @@ class Output:
             print(json.dumps(_without_nulls(envelope), separators=(",", ":")), flush=True)
         else:
             print(json.dumps(envelope, indent=2), flush=True)
+
+
+def error_page(error: MemtendError) -> Page:
+    """Redacted, as it may quote what was typed or staged."""
+    page = Page().line(redact(error.message), label=("error: ", "bold red"))
+    if isinstance(diff := (error.data or {}).get("diff"), str):
+        page.extend(diff_page(diff))
+    for suggestion in error.suggestions:
+        page.line(redact(suggestion), label=("  → ", "dim"))
+    return page
 
 
 def warn(warnings: Iterable[str]) -> None:

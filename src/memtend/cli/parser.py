@@ -27,12 +27,25 @@ COMMANDS = {
     "memory replace": ("memory.replace", "Replace a whole entry, through the gate."),
     "memory remove": ("memory.remove", "Remove an entry, through the gate."),
     "memory batch": ("memory.batch", "Make several changes, all or none, through the gate."),
-    "skills create": ("skills.create", "Create a skill, through the gate."),
-    "skills edit": ("skills.edit", "Replace a SKILL.md, through the gate."),
-    "skills patch": ("skills.patch", "Replace a piece of a skill, through the gate."),
-    "skills write-file": ("skills.write_file", "Write a skill's asset, through the gate."),
-    "skills remove-file": ("skills.remove_file", "Remove a skill's asset, through the gate."),
-    "skills delete": ("skills.delete", "Archive or delete a skill, through the gate."),
+    "skills list": ("skills_read.list_", "List the skills, with their counters."),
+    "skills search": ("skills_read.search", "Search their names, descriptions and bodies."),
+    "skills show": ("skills_read.show", "Look at one skill. Counts nothing."),
+    "skills load": ("skills_read.load", "Read a skill as the agent does."),
+    "skills read-asset": ("skills_read.read_asset", "Read one of a skill's other files."),
+    "skills run": ("skills_run.run", "Run a skill."),
+    "skills report": ("skills_run.report", "Say how following a plain skill went."),
+    "skills heal": ("skills_heal.heal", "Propose patches for skills whose API has changed."),
+    "skills try": ("skills_run.try_", "Repeat the failed call on a waiting patch."),
+    "skills sweep": ("skills_age.sweep", "Age the agent's unused skills, and report on all."),
+    "skills pin": ("skills_age.pin", "Keep a skill from ageing and from deletion."),
+    "skills unpin": ("skills_age.unpin", "Let it age again."),
+    "skills restore": ("skills_age.restore", "Bring back a stale or archived skill."),
+    "skills create": ("skills_write.create", "Create a skill, through the gate."),
+    "skills edit": ("skills_write.edit", "Replace a SKILL.md, through the gate."),
+    "skills patch": ("skills_write.patch", "Replace a piece of a skill, through the gate."),
+    "skills write-file": ("skills_write.write_file", "Write a skill's asset, through the gate."),
+    "skills remove-file": ("skills_write.remove_file", "Remove a skill's asset, through the gate."),
+    "skills delete": ("skills_write.delete", "Archive or delete a skill, through the gate."),
     **{
         f"{subsystem} {verb}": (f"pending.{verb}", summary)
         for subsystem in ("memory", "skills")
@@ -55,7 +68,7 @@ COMMANDS = {
     "unpin": ("pin.unpin", "Lift a pin or a remembered keep."),
     "hold": ("hold.hold", "Make trim skip while a migration is in flight."),
 }
-_TEXT_FLAGS = ("--find", "--replace", "--reason")
+_TEXT_FLAGS = ("--find", "--replace", "--reason", "--error", "--arg")
 _ABOUT = "Keep an AI agent's memory healthy. It proposes, you decide, and all can be undone."
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 Code = Literal[
     "ERR_CONFIG",
+    "ERR_DISABLED",
     "ERR_HELD",
     "ERR_INVALID_FLAG",
     "ERR_INVALID_MEMORY",
@@ -14,9 +15,11 @@ Code = Literal[
     "ERR_LOCKED",
     "ERR_MISSING_EXTRA",
     "ERR_MODEL_UNAVAILABLE",
+    "ERR_NOT_APPROVED",
     "ERR_NOT_FOUND",
     "ERR_OVER_CEILING",
     "ERR_REJECTED",
+    "ERR_SKILL_FAILED",
     "ERR_STALE",
     "ERR_STORAGE",
     "ERR_UNKNOWN",

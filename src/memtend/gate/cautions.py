@@ -9,6 +9,7 @@ from memtend.core.text import digest
 from memtend.gate.drift import drifted_texts
 from memtend.gate.echoes import Echoes
 from memtend.gate.replay import Preview, Replayer
+from memtend.gate.runnable import credential_route
 from memtend.gate.writes import Effect, Piece, SkillWrite, texts_in
 from memtend.judge.clauses import Statement
 from memtend.judge.compare import lost_facts
@@ -124,6 +125,8 @@ class Inspector:
         if write.action == "delete":
             yield "deletes", "It takes the whole skill away."
             return
+        if effect.skill_file and (route := credential_route(effect.skill_file.after)):
+            yield "credential", route
         for piece in effect.pieces:
             yield from self._of_file(piece)
 

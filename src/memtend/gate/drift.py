@@ -11,6 +11,7 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import digest, readable
+from memtend.gate.runnable import credential_route
 from memtend.gate.sightings import last_seen, remember
 from memtend.judge.diff import entries_diff, text_diff
 from memtend.judge.secrets import PLACEHOLDER, purge_needles, redact
@@ -173,7 +174,8 @@ def describe(profile: Profile, name: str, finding: Finding, since: datetime) -> 
     diffs = [text_diff(_text(profile, f.accepted), _live_text(f), f.path, known) for f in finding]
     is_new, is_gone = not any(f.accepted for f in finding), not any(f.live for f in finding)
     verb = "gained files" if is_new else "lost files" if is_gone else "was changed"
-    summary = f"The skill {name} {verb} outside memtend"
+    routes = (credential_route(_live_text(f)) for f in finding if f.path.endswith("/SKILL.md"))
+    summary = ". ".join([f"The skill {name} {verb} outside memtend", *filter(None, routes)])
     return Drift(
         name, summary, "\n".join(diffs), digest(str([file[:3] for file in finding])), since
     )

@@ -1,12 +1,17 @@
 """Apply a skill patch to a text."""
 
+from heapq import nlargest
 from itertools import pairwise
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import unix_lines
 from memtend.gate.loose_match import exact_spans, find_loosely, fit
 from memtend.gate.writes import SkillWrite
+from memtend.judge.secrets import redact
 from memtend.profile.skill_folders import invalid
+
+_NEAREST = 3
+_LINE_CHARS = 200
 
 
 def patched(text: str, write: SkillWrite, *, like_hermes: bool) -> tuple[str, str | None]:
@@ -21,6 +26,7 @@ def patched(text: str, write: SkillWrite, *, like_hermes: bool) -> tuple[str, st
         raise MemtendError(
             "ERR_NOT_FOUND",
             f"The text to replace is not in {write.name}.",
+            *([] if like_hermes else _nearest_lines(text, old)),
             "Copy it from the file as it is now.",
         )
     if len(spans) > 1 and not write.replace_all:
@@ -37,6 +43,27 @@ def patched(text: str, write: SkillWrite, *, like_hermes: bool) -> tuple[str, st
         pieces += [text[position:start], fit(new, old, text[start:end], how) if how else new]
         position = end
     return "".join([*pieces, text[position:]]), how
+
+
+def _nearest_lines(text: str, wanted: str) -> list[str]:
+    """Those most like the first line of `wanted` that the text lacks."""
+    lines = [line.strip() for line in wanted.split("\n") if line.strip()] or [wanted]
+    missing = next((line for line in lines if line not in text), lines[0])[:_LINE_CHARS]
+    grams = _trigrams(missing)
+    shared = (
+        (len(grams & _trigrams(line)), -len(line), -number, line)
+        for number, line in enumerate(redact(text).split("\n"), 1)
+    )
+    return [
+        f"Nearest, line {-number}: {line[:_LINE_CHARS]}"
+        for count, _, number, line in nlargest(_NEAREST, shared)
+        if count
+    ]
+
+
+def _trigrams(text: str) -> set[str]:
+    folded = f" {text.casefold()} "
+    return {folded[at : at + 3] for at in range(len(folded) - 2)}
 
 
 def _unescaped(new: str, old: str, found: str, how: str | None) -> str:

@@ -8,6 +8,7 @@ import msgspec
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.gate.cautions import INAPPLICABLE, Caution, Inspector
+from memtend.gate.evidence import Evidence, read_evidence
 from memtend.gate.replay import Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
 from memtend.gate.writes import MemoryWrite, describe, texts_in
@@ -35,6 +36,7 @@ class Waiting(Record, frozen=True):
     digest: str
     repeat_of: str | None
     """The oldest waiting write that is the same as this one."""
+    evidence: Evidence | None = None
 
 
 class Queue(Record, frozen=True):
@@ -142,6 +144,8 @@ def _described(
 ) -> Iterator[Waiting]:
     inspector = Inspector(replayer)
     dependent = _dependent(replayer, queue)
+    digests = {p.record.id: p.digest for p in chosen if p.record.subsystem == "skills"}
+    evidence = read_evidence(replayer.draft.profile, digests)
     originals: dict[object, str] = {}
     claims: defaultdict[str, list[str]] = defaultdict(list)
     for preview in queue:
@@ -166,6 +170,8 @@ def _described(
             warnings.append(
                 Caution("stale", "It or its target has changed since. Read the diff again.")
             )
+        if (found := evidence.get(record.id)) and found.trial and not found.trial.passed:
+            warnings.append(Caution("trial_failed", "The skill still fails with it."))
         yield Waiting(
             id=record.id,
             subsystem=record.subsystem,
@@ -178,6 +184,7 @@ def _described(
             warnings=tuple(warnings),
             digest=digest,
             repeat_of=None if original == record.id else original,
+            evidence=evidence.get(record.id),
         )
 
 

@@ -8,17 +8,17 @@ from functools import cached_property
 import msgspec
 
 from memtend.core.errors import MemtendError, storage_error
-from memtend.core.text import digest
+from memtend.core.text import digest, readable
 from memtend.gate.memory_replay import replay_memory
 from memtend.gate.skill_replay import count_write, names_of, replay_skill
-from memtend.gate.writes import Effect, MemoryWrite, Write, parse_write
+from memtend.gate.writes import Effect, MemoryWrite, Piece, Write, parse_write
 from memtend.judge.diff import entries_diff, text_diff
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.draft import Draft
 from memtend.profile.env_file import known_secrets
 from memtend.profile.home import STORES
 from memtend.profile.pending import Staged
-from memtend.profile.skill_folders import SkillFolders
+from memtend.profile.skill_folders import SkillFolders, main_file
 
 
 @dataclass(frozen=True)
@@ -111,17 +111,27 @@ class Replayer:
         for piece in effect.pieces:
             if piece.before and (effect.memory or piece.after is not None):
                 fork.purge_secrets_of(piece.before, self.secrets, keeping=piece.after or "")
-        if not isinstance(write, MemoryWrite) and effect.pieces:
+        if not isinstance(write, MemoryWrite) and effect.pieces and not record.is_counted:
             holder = fork if write.action == "create" else self.draft
-            names = names_of(holder, self._skills.find(holder, write.name))
+            folder = self._skills.find(holder, write.name)
+            place = self.draft.profile.name_of(folder).removeprefix("skills/")
             try:
-                count_write(fork, write, record.origin, names)
+                count_write(fork, write, record.origin, names_of(holder, folder), place)
             except MemtendError as error:
                 self.warnings.append(
                     f"{error.message} It was left alone, so this write is not counted in it."
                 )
         self.draft.adopt(fork)
         return effect
+
+    def skill_file(self, name: str) -> Piece:
+        """The live SKILL.md of a skill, as a piece that does not change."""
+        path = main_file(self._skills.find(self.draft, name))
+        text = readable(self.draft.read(path))
+        return Piece(self.draft.profile.name_of(path), text, text)
+
+    def skill_names(self, name: str) -> list[str]:
+        return names_of(self.draft, self._skills.find(self.draft, name))
 
     def trim_command(self, effect: Effect) -> str:
         store = next(store for store in STORES if store == effect.target)

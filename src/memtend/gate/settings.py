@@ -34,6 +34,7 @@ _DEFAULTS: dict[str, object] = {
     **{switch_key(subsystem): False for subsystem in SUBSYSTEMS},
     **{CEILING_KEYS[store]: DEFAULT_CEILINGS[store] for store in STORES},
     **{key: [] for key in _LISTS},
+    "skills.skill_creation_enabled": True,
     "curator.enabled": True,
     "curator.interval_hours": 168,
     "curator.min_idle_hours": 2,

@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from memtend.core import clock, limits
+from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.files import PRIVATE_FILE, mode_of
 from memtend.core.text import decode, encode_like, readable
 from memtend.gate.patch import patched
 from memtend.gate.writes import Effect, Piece, SkillWrite
-from memtend.profile.documents import ASSET_FOLDERS, skill_name
+from memtend.profile.archive import archive_slot, as_archived, files_of, move_skill
+from memtend.profile.documents import skill_name
 from memtend.profile.draft import Draft
 from memtend.profile.pending import AGENT, BACKGROUND
 from memtend.profile.skill_file import skill_problem
 from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, invalid, main_file
-from memtend.profile.usage import new_record, read_usage, write_usage
+from memtend.profile.usage import as_patched, key_of, new_record, read_usage, write_usage
 
 
 def replay_skill(
@@ -53,23 +53,19 @@ def replay_skill(
     return Effect(write.name, (_piece(draft, path, before, after),), loose=loose)
 
 
-def count_write(draft: Draft, write: SkillWrite, origin: str, names: list[str]) -> None:
-    """Hermes's bookkeeping for a write that has been replayed. `names` are the skill's."""
+def count_write(draft: Draft, write: SkillWrite, origin: str, names: list[str], place: str) -> None:
+    """Hermes's bookkeeping for a replayed write. `place` is the skill's folder below skills/."""
     usage = read_usage(draft)
-    name = next((name for name in names if name in usage), names[0])
-    record, now = usage.get(name) or new_record(), clock.now().isoformat()
+    name = key_of(usage, names)
+    record = usage.get(name) or new_record()
     if write.action == "create":
         if origin not in (AGENT, BACKGROUND):
             return
         usage[name] = new_record() | {"created_by": "agent", "pinned": record.get("pinned", False)}
     elif write.action != "delete":
-        count = record.get("patch_count")
-        usage[name] = record | {
-            "patch_count": (count if isinstance(count, int) else 0) + 1,
-            "last_patched_at": now,
-        }
+        usage[name] = as_patched(record)
     elif _is_archived(write, origin):
-        usage[name] = record | {"state": "archived", "archived_at": now}
+        usage[name] = as_archived(record, place, is_deleted=True)
     elif usage.pop(name, None) is None:
         return
     write_usage(draft, usage)
@@ -96,40 +92,23 @@ def _delete(
 ) -> Effect:
     usage = read_usage(draft)
     if any(usage.get(name, {}).get("pinned") for name in names_of(draft, folder)):
-        raise invalid(f"{write.name} is pinned", f"First run: hermes curator unpin {write.name}")
+        raise invalid(f"{write.name} is pinned", f"First run: memtend skills unpin {write.name}")
     heir = (write.absorbed_into or "").strip()
     if heir and (heir == write.name or not skills.all_named(draft, heir)):
         raise invalid(
             "the skill that is said to absorb it is itself or does not exist", "Reject it."
         )
-    archive = _archive_folder(draft, skills, folder) if _is_archived(write, origin) else None
-    pieces = []
-    for path in skills.contents(draft, folder):
-        inner = path.relative_to(folder).parts
-        if path.name == SKILL_FILE and len(inner) > 1 and inner[0] not in ASSET_FOLDERS:
-            raise invalid(
-                f"it holds the skill {path.parent.name}", "Delete or move that one first."
-            )
-        data = draft.read(path)
-        if archive:
-            draft.write(archive / path.relative_to(folder), data, mode_of(path) or PRIVATE_FILE)
-        draft.write(path, None)
-        pieces.append(_piece(draft, path, data, None))
-    draft.remove_if_empty(folder, skills.root_of(folder) or folder.parent)
-    return Effect(write.name, tuple(pieces))
+    files = files_of(draft, skills, folder)
+    slot = archive_slot(draft, skills, folder) if _is_archived(write, origin) else None
+    move_skill(draft, skills, folder, slot)
+    return Effect(
+        write.name, tuple(_piece(draft, path, data, None) for path, data in files.items())
+    )
 
 
 def _is_archived(write: SkillWrite, origin: str) -> bool:
     """Hermes alone archives what its background review deletes, and forgets that on approval."""
     return write.archive or origin == BACKGROUND
-
-
-def _archive_folder(draft: Draft, skills: SkillFolders, folder: Path) -> Path:
-    archive = skills.root / ".archive" / folder.name
-    while archive.exists() or draft.exists(archive / SKILL_FILE):
-        archive = archive.with_name(f"{archive.name}-{clock.now():%Y%m%d%H%M%S}")
-    draft.remove_if_empty(archive, skills.root)
-    return skills.without_links(archive)
 
 
 def _piece(draft: Draft, path: Path, before: bytes | None, after: bytes | None) -> Piece:

@@ -2,19 +2,25 @@
 
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.gate.cautions import Caution, Inspector
+from memtend.gate.evidence import Evidence, save_evidence
 from memtend.gate.queue import summarise
 from memtend.gate.replay import Preview, Replayer
+from memtend.gate.runnable import is_runnable
 from memtend.gate.switches import is_on, switch_warning
-from memtend.gate.writes import Effect, MemoryWrite, Write, payload_of
+from memtend.gate.writes import Effect, MemoryWrite, SkillWrite, Write, payload_of
 from memtend.profile import pending
 from memtend.profile.baseline import ensure_baseline
+from memtend.profile.counters import count
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
 from memtend.profile.memory_file import MemoryFile
+from memtend.profile.usage import as_patched
 from memtend.profile.writer import change, exclusive
 
 Ask = Callable[[str, Sequence[Caution]], bool | None]
@@ -29,20 +35,26 @@ class Submitted(Record, frozen=True):
     notes: tuple[str, ...]
 
 
-def submit(profile: Profile, write: Write, origin: str, ask: Ask | None = None) -> Submitted:
-    """Pass `ask` only where a person is at hand. It is used for memory writes in the foreground."""
-    subsystem: pending.Subsystem = "memory" if isinstance(write, MemoryWrite) else "skills"
-    record = pending.Staged(
-        "", subsystem, "", origin, clock.now().timestamp(), payload_of(write), ""
-    )
+def submit(
+    profile: Profile,
+    write: Write,
+    origin: str,
+    ask: Ask | None = None,
+    evidence: Evidence | None = None,
+) -> Submitted:
+    """Pass `ask` only where a person is at hand. It is used for memory writes in the foreground.
+
+    A write with `evidence` is a self-heal patch, and waits whether or not the gate is on.
+    """
     replayer = Replayer(Draft(profile))
-    preview = replayer.preview(record)
+    preview = replayer.preview(unsaved(write, origin))
+    record, subsystem = preview.record, preview.record.subsystem
     effect = _possible(replayer, preview)
     cautions = tuple(Inspector(replayer).cautions(preview))
     notes = tuple(filter(None, [switch_warning(replayer.config, subsystem)]))
     if not effect.pieces:
         return Submitted(False, None, (), cautions, notes)
-    if not is_on(replayer.config, subsystem):
+    if not (evidence or _must_wait(replayer, preview)):
         if threat := next((c for c in cautions if c.kind == "threat"), None):
             raise MemtendError(
                 "ERR_INVALID_WRITE",
@@ -57,12 +69,34 @@ def submit(profile: Profile, write: Write, origin: str, ask: Ask | None = None) 
             return _apply(profile, record, cautions, preview.digest)
         if answer is not None:
             raise MemtendError("ERR_REJECTED", "The write was dropped.", "Nothing was changed.")
+    is_patch = isinstance(write, SkillWrite) and write.action not in ("create", "delete")
+    staged = record._replace(
+        summary=summarise(preview, replayer.secrets), base_hash=preview.digest, is_counted=is_patch
+    )
     with exclusive(profile):
         ensure_baseline(profile)
-        staged = record._replace(
-            summary=summarise(preview, replayer.secrets), base_hash=preview.digest
-        )
-        return Submitted(True, pending.stage(profile, staged), (), cautions, notes)
+        record_id = pending.stage(profile, staged)
+        if evidence:
+            save_evidence(profile, record_id, replace(evidence, digest=preview.digest))
+    if is_patch:
+        notes += tuple(count(profile, replayer.skill_names(effect.target), as_patched))
+    return Submitted(True, record_id, (), cautions, notes)
+
+
+def unsaved(write: Write, origin: str) -> pending.Staged:
+    """The write as a record of ours, to preview or to stage."""
+    subsystem: pending.Subsystem = "memory" if isinstance(write, MemoryWrite) else "skills"
+    return pending.Staged("", subsystem, "", origin, clock.now().timestamp(), payload_of(write), "")
+
+
+def _must_wait(replayer: Replayer, preview: Preview) -> bool:
+    """A runnable skill can send a credential, so no switch lets a write to one through."""
+    if is_on(replayer.config, preview.record.subsystem):
+        return True
+    if not isinstance(preview.write, SkillWrite):
+        return False
+    file = preview.required().skill_file or replayer.skill_file(preview.write.name)
+    return is_runnable(file.before) or is_runnable(file.after)
 
 
 def _possible(replayer: Replayer, preview: Preview) -> Effect:
@@ -87,9 +121,10 @@ def _apply(
 ) -> Submitted:
     def edit(draft: Draft) -> list[str]:
         replayer = Replayer(draft)
-        if shown and replayer.preview(record).digest != shown:
+        preview = replayer.preview(record)
+        if preview.digest != shown if shown else _must_wait(replayer, preview):
             raise MemtendError(
-                "ERR_STALE", "The entry changed while you were deciding.", "Run the command again."
+                "ERR_STALE", "Its target changed in the meantime.", "Run the command again."
             )
         effect = replayer.apply(record)
         if effect.pieces:

@@ -10,7 +10,7 @@ from memtend.judge.diff import changed_lines
 from memtend.profile.home import Store
 from memtend.profile.ledger import EntryChange
 from memtend.profile.pending import Subsystem
-from memtend.profile.skill_folders import invalid
+from memtend.profile.skill_folders import SKILL_FILE, invalid
 
 Target = Literal["memory", "user"]
 
@@ -75,6 +75,12 @@ class Effect(NamedTuple):
     """The memory file's size afterwards, if the ceiling applies to this write."""
     loose: str | None = None
     """How a patch matched, if not word for word."""
+
+    @property
+    def skill_file(self) -> Piece | None:
+        """The change to the skill's own SKILL.md, if there is one."""
+        main = f"/{self.target}/{SKILL_FILE}"
+        return next((piece for piece in self.pieces if piece.name.endswith(main)), None)
 
 
 def parse_write(subsystem: Subsystem, payload: Mapping[str, Any]) -> Write:

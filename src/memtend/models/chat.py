@@ -25,6 +25,8 @@ class ToolCall:
 class Reply:
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
+    input_tokens: int = 0
+    output_tokens: int = 0
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,8 @@ def _model(name: str, connect: _Connect) -> Model:
                 model_request_parameters=ModelRequestParameters(function_tools=definitions),
             )
         calls = (ToolCall(c.tool_call_id, c.tool_name, _arguments(c)) for c in response.tool_calls)
-        return Reply(response.text or "", tuple(calls))
+        used = response.usage
+        return Reply(response.text or "", tuple(calls), used.input_tokens, used.output_tokens)
 
     def reply(instructions: str, turns: Sequence[Turn], tools: Sequence[Tool]) -> Reply:
         try:

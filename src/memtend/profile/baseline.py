@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from memtend.core import clock, limits
@@ -49,6 +50,8 @@ class Baseline(Record, frozen=True):
     """
     reverts: list[str]
     """Events that only moved between the baseline and a drift, and so never change it."""
+    archived: list[str] = msgspec.field(default_factory=list)
+    """The hash of each SKILL.md that was accepted when it went into the archive."""
 
 
 def has_baseline(profile: Profile) -> bool:
@@ -72,6 +75,9 @@ def read_baseline(profile: Profile) -> Baseline:
             baseline.skills[name] = key
             if data is not None:
                 jot_copy(profile, key, data)
+        for folder, names in walk_folders(profile.archive):
+            if "SKILL.md" in names and os.path.isfile(path := os.path.join(folder, "SKILL.md")):
+                baseline.archived.append(_identify(path)[0])
         return baseline
     for event in ledger.read_events(
         profile, stored.ledger_size if stored.ledger_size <= size else 0
@@ -143,10 +149,15 @@ def _include(profile: Profile, baseline: Baseline, event: ledger.Event) -> None:
         return
     for store in (store for store in STORES if store == event.target and event.entries):
         _include_entries(profile, baseline, event, store)
-    for change in read_manifest(profile, event).files:
+    manifest = read_manifest(profile, event)
+    archived = {file.after for file in manifest.files if not is_watched(file.path)}
+    for change in manifest.files:
         if not is_watched(change.path):
             continue
         accepted = baseline.skills.pop(change.path, None)
+        is_gone = change.after is None and change.path.endswith("/SKILL.md")
+        if accepted and is_gone and (manifest.is_witnessed or accepted in archived):
+            baseline.archived.append(accepted)
         if accepted != change.before:
             baseline.overwritten[f"{change.path} {change.before}"] = accepted
         key = _carried_over(profile, accepted, change)

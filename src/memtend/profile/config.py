@@ -28,6 +28,12 @@ _SAFE_NESTING = 4000
 _VARIABLE = re.compile(r"\$\{([^}]+)\}")
 
 
+class YamlError(ValueError):
+    def __init__(self, line: int | None) -> None:
+        super().__init__("not valid YAML" + (f" (line {line})" if line else ""))
+        self.line = line
+
+
 @dataclass(frozen=True)
 class Config:
     profile: Profile
@@ -49,7 +55,7 @@ class Config:
             return DEFAULT_CEILINGS[store]
         digits = str(value).strip().removesuffix(".0")
         if not re.fullmatch(r"[0-9]{1,12}", digits) or int(digits) == 0:
-            raise self._invalid(CEILING_KEYS[store], "a whole number above zero, such as 2200")
+            raise self.invalid(CEILING_KEYS[store], "a whole number above zero, such as 2200")
         return int(digits)
 
     def is_loaded(self, store: Store) -> bool:
@@ -58,27 +64,33 @@ class Config:
         return value is None or bool(value)
 
     def external_skill_folders(self) -> list[Path]:
-        value = self.get("skills.external_dirs")
-        names = value if isinstance(value, list) else [value]
-        expanded = (self._expand(name.strip()) for name in names if isinstance(name, str))
-        return [self.profile.home / os.path.expanduser(name) for name in expanded if name]
+        names = self.texts("skills.external_dirs")
+        return [self.profile.home / os.path.expanduser(name) for name in names]
 
     def disabled_skills(self) -> set[str]:
-        value = self.get("skills.disabled")
-        names = value if isinstance(value, list) else [value]
-        return {name.strip() for name in names if isinstance(name, str)}
+        return set(self.texts("skills.disabled"))
+
+    def texts(self, key: str) -> list[str]:
+        """A list of strings, which may also be written as a single one."""
+        value = self.get(key)
+        items = value if isinstance(value, list) else [value]
+        return [
+            self._expand(item.strip()) for item in items if isinstance(item, str) and item.strip()
+        ]
 
     def governor_hook(self) -> list[str]:
-        """The command that receives each ledger event, as arguments. Empty if there is none."""
-        value = self.get("memtend.governor_hook") or []
+        """The command that receives each ledger event."""
+        return self.command("memtend.governor_hook")
+
+    def command(self, key: str) -> list[str]:
+        """A command of the owner's, as arguments. Empty if there is none."""
+        value = self.get(key) or []
         if isinstance(value, list):
             return [self._expand(str(word)) for word in value]
         try:
             return shlex.split(str(value))
         except ValueError:
-            raise self._invalid(
-                "memtend.governor_hook", "a command with its quotes closed"
-            ) from None
+            raise self.invalid(key, "a command with its quotes closed") from None
 
     def _expand(self, text: str) -> str:
         if "${" not in text:
@@ -86,7 +98,7 @@ class Config:
         known = {**os.environ, **read_env(self.profile)}
         return _VARIABLE.sub(lambda match: known.get(match[1], match[0]), text)
 
-    def _invalid(self, key: str, expected: str) -> MemtendError:
+    def invalid(self, key: str, expected: str) -> MemtendError:
         return MemtendError(
             "ERR_CONFIG", f"{key} in {config_path(self.profile)} must be {expected}.", "Correct it."
         )
@@ -128,4 +140,4 @@ def load_yaml(text: str) -> object:
         return yaml.load(text, loader)
     except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
-        raise ValueError("not valid YAML" + (f" (line {mark.line + 1})" if mark else "")) from None
+        raise YamlError(mark.line + 1 if mark else None) from None

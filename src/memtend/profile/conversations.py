@@ -1,7 +1,9 @@
 """Past conversations in Hermes's state.db, opened read-only."""
 
 from contextlib import closing
+from datetime import UTC, datetime
 
+from memtend.core.errors import MemtendError
 from memtend.profile.home import Profile
 
 _QUERY = """
@@ -10,6 +12,25 @@ _QUERY = """
     WHERE messages_fts MATCH ? AND (m.active = 1 OR m.compacted = 1)
     ORDER BY m.id DESC LIMIT 20
 """
+_LAST_MESSAGE = """
+    SELECT MAX(m.timestamp) FROM messages m LEFT JOIN sessions s ON s.id = m.session_id
+    WHERE s.source IS NOT 'cron' AND m.timestamp <= ?
+"""
+
+
+def last_message_at(profile: Profile, until: datetime) -> datetime | None:
+    """Scheduled jobs are left out: an hourly one would keep the agent busy for ever."""
+    path = profile.home / "state.db"
+    if not path.is_file() or not path.stat().st_size:
+        return None
+    import sqlite3
+
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=2)) as database:
+            [seconds] = database.execute(_LAST_MESSAGE, (until.timestamp(),)).fetchone()
+    except sqlite3.Error as error:
+        raise MemtendError("ERR_STORAGE", f"{path} cannot be read ({error}).") from error
+    return datetime.fromtimestamp(seconds, UTC) if seconds else None
 
 
 def sessions_with(profile: Profile, phrase: str) -> list[str]:

@@ -12,6 +12,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.profile.config import Config
 from memtend.profile.home import STORES, Profile
+from memtend.profile.provenance import Provenance
 
 NOTES_FOLDER = "notes"
 _NOTE_FOLDERS = (NOTES_FOLDER, "topics", "memory", "memories")
@@ -79,23 +80,35 @@ def _note_files(profile: Profile) -> Iterator[Path]:
 def walk_folders(root: Path, *, with_assets: bool = False) -> Iterator[tuple[str, list[str]]]:
     """Follow symlinks as Hermes does, but enter no folder twice. Plain strings, for speed."""
     visited: set[tuple[int, int]] = set()
-    deepest = str(root).count(os.sep) + limits.FOLDER_DEPTH
-    for folder, subfolders, names in os.walk(root, followlinks=True):
-        status = os.stat(folder)
-        identity = (status.st_dev, status.st_ino)
-        if identity in visited or folder.count(os.sep) > deepest:
-            subfolders.clear()
+    waiting = [(str(root), 0)]
+    while waiting:
+        folder, depth = waiting.pop()
+        try:
+            status = os.stat(folder)
+            entries = list(os.scandir(folder))
+        except OSError:
             continue
-        visited.add(identity)
-        skipped = ASSET_FOLDERS if "SKILL.md" in names and not with_assets else set()
-        subfolders[:] = sorted(set(subfolders) - NEVER_SCANNED - skipped)
+        if (status.st_dev, status.st_ino) in visited:
+            continue
+        visited.add((status.st_dev, status.st_ino))
+        subfolders = {entry.name for entry in entries if _is_folder(entry)}
+        names = [entry.name for entry in entries if entry.name not in subfolders]
         yield folder, names
+        if subfolders and depth < limits.FOLDER_DEPTH:
+            skipped = ASSET_FOLDERS if "SKILL.md" in names and not with_assets else set()
+            for name in sorted(subfolders - NEVER_SCANNED - skipped, reverse=True):
+                waiting.append((f"{folder}{os.sep}{name}", depth + 1))
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a loop of links
+        return False
 
 
 def is_own_skill(profile: Profile, skill: Document) -> bool:
     """False for external, bundled and hub skills, whose folders an update may overwrite."""
-    root = profile.home / "skills"
-    bundled = read_text(root / ".bundled_manifest", limits.DOCUMENT_BYTES) or ""
-    hub = read_text(root / ".hub" / "lock.json", limits.DOCUMENT_BYTES) or ""
-    is_installed = f'"{skill.name}"' in hub or f"\n{skill.name}:" in f"\n{bundled}"
-    return skill.path.is_relative_to(root) and not is_installed
+    provenance = Provenance(profile)
+    is_installed = provenance.errors or provenance.installer(skill.name, str(skill.path.parent))
+    return skill.path.is_relative_to(profile.skills) and not is_installed

@@ -28,6 +28,19 @@ class Profile:
         """The folder of everything that is ours."""
         return self.home / "memtend"
 
+    @property
+    def cache(self) -> Path:
+        """What can be deleted at any time, and is then worked out again."""
+        return self.state / "cache"
+
+    @cached_property
+    def skills(self) -> Path:
+        return self.home / "skills"
+
+    @property
+    def archive(self) -> Path:
+        return self.skills / ".archive"
+
     def memory_path(self, store: Store) -> Path:
         return self._memory_paths[store]
 

@@ -39,6 +39,8 @@ class Staged(NamedTuple):
     payload: Mapping[str, Any]
     base_hash: str | None = None
     """What it would have done when it was staged. Only our own records have one."""
+    is_counted: bool = False
+    """Whether the skill's patch_count already includes it."""
 
 
 class Unreadable(Record, frozen=True):
@@ -104,6 +106,7 @@ def parse_record(text: str, subsystem: Subsystem, path: Path) -> Staged:
         created_at=_seconds(fields.get("created_at"), path),
         payload=fields["payload"],
         base_hash=base_hash if isinstance(base_hash, str) else None,
+        is_counted=fields.get("is_counted") is True,
     )
 
 

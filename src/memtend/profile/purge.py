@@ -1,6 +1,7 @@
 """Erase a removed secret from every file of ours."""
 
 import json
+import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -15,6 +16,7 @@ def purge(profile: Profile, needles: Collection[str], spare: Path) -> None:
     """A purged copy no longer matches its hash, so it can be read but never written back."""
     if not needles:
         return
+    shutil.rmtree(profile.cache, ignore_errors=True)  # an index holds words in its own encoding
     spellings = sorted(set(_spellings(needles)), key=len, reverse=True)
     spared = {spare, ledger_path(profile), head_path(profile)}
     for path in sorted(profile.state.rglob("*")):

@@ -1,14 +1,17 @@
-"""What Hermes demands of a SKILL.md before it writes one."""
+"""What Hermes demands of a SKILL.md before it writes one, and what we do of a runnable one."""
 
 import re
 from functools import lru_cache
 
+from memtend.core import limits
+from memtend.core.text import unix_lines
 from memtend.profile.config import load_yaml
+from memtend.profile.front_matter import DESCRIPTION_CHARS, split_skill
+from memtend.profile.recipe import RecipeError
+from memtend.profile.recipe_check import checked_recipe
 
 _END = re.compile(r"\n---\s*\n")
 _PLAIN_FIELDS = re.compile(r"\nname: [a-z][\w.-]*\ndescription: [^\W\d][\w ,.'/()-]{0,1000}")
-_LONGEST_DESCRIPTION = 1024
-_LONGEST_FRONT_MATTER = 20_000
 
 
 def skill_problem(text: str) -> str | None:
@@ -18,15 +21,27 @@ def skill_problem(text: str) -> str | None:
         return "it must begin with front matter between two --- lines"
     if not text[end.end() :].strip():
         return "it has no text after the front matter"
-    return _front_matter_problem(text[3 : end.start()])
+    front_matter = text[3 : end.start()]
+    if (problem := _front_matter_problem(front_matter)) or not may_be_runnable(front_matter):
+        return problem
+    try:
+        checked_recipe(split_skill(unix_lines(text)))
+    except RecipeError as error:
+        return str(error)
+    return None
+
+
+def may_be_runnable(text: str) -> bool:
+    """Spares most skills the cost of YAML. A backslash could spell the block's name."""
+    return "memtend" in text or "\\" in text.partition("\n---")[0]
 
 
 @lru_cache(maxsize=256)
 def _front_matter_problem(text: str) -> str | None:
     if _PLAIN_FIELDS.fullmatch(text):  # a long queue would spend most of its time in YAML
         return None
-    if len(text) > _LONGEST_FRONT_MATTER:
-        return f"its front matter is over {_LONGEST_FRONT_MATTER:,} characters"
+    if len(text) > limits.FRONT_MATTER_CHARS:
+        return f"its front matter is over {limits.FRONT_MATTER_CHARS:,} characters"
     try:
         fields = load_yaml(text)
     except ValueError as error:
@@ -35,6 +50,6 @@ def _front_matter_problem(text: str) -> str | None:
         return "its front matter needs a name and a description"
     if isinstance(fields["description"], list | dict):
         return "its description must be text"
-    if len(str(fields["description"])) > _LONGEST_DESCRIPTION:
-        return f"its description is over {_LONGEST_DESCRIPTION:,} characters"
+    if len(str(fields["description"])) > DESCRIPTION_CHARS:
+        return f"its description is over {DESCRIPTION_CHARS:,} characters"
     return None

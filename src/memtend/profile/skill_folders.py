@@ -25,7 +25,7 @@ class SkillFolders:
     def __init__(self, profile: Profile, config: Config) -> None:
         self._profile = profile
         self._config = config
-        self.root = profile.home / "skills"
+        self.root = profile.skills
         self._checked: set[Path] = set()
 
     def all_named(self, draft: Draft, name: str) -> list[Path]:
@@ -84,7 +84,8 @@ class SkillFolders:
 
     def contents(self, draft: Draft, folder: Path) -> list[Path]:
         """Every file in it. A link is refused, as undo could not bring it back."""
-        found = {path for path in draft.written if path.is_relative_to(folder)}
+        inside = f"{folder}{os.sep}"
+        found = {path for path in draft.written if str(path).startswith(inside)}
         for top, folders, names in os.walk(folder, onerror=_raise) if folder.exists() else ():
             for name in (*folders, *names):
                 self.without_links(Path(top, name))

@@ -1,6 +1,7 @@
 """skills/.usage.json: Hermes's counters, pins and author marks. A damaged one is never replaced."""
 
 import json
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ Usage = dict[str, dict[str, Any]]
 
 
 def usage_path(profile: Profile) -> Path:
-    return profile.home / "skills" / ".usage.json"
+    return profile.skills / ".usage.json"
 
 
 def read_usage(draft: Draft) -> Usage:
@@ -35,8 +36,40 @@ def parse_usage(data: bytes | None, path: Path) -> Usage:
 
 
 def write_usage(draft: Draft, usage: Usage) -> None:
+    draft.write(usage_path(draft.profile), encode_usage(usage))
+
+
+def encode_usage(usage: Usage) -> bytes:
     text = json.dumps(usage, indent=2, sort_keys=True, ensure_ascii=False)
-    draft.write(usage_path(draft.profile), text.encode(errors="backslashreplace"))
+    return text.encode(errors="backslashreplace")
+
+
+def key_of(usage: Usage, names: list[str]) -> str:
+    """Hermes files a record under the front matter's name, or for some writes the folder's."""
+    return next((name for name in names if name in usage), names[0])
+
+
+def bumped(record: dict[str, Any], counter: str, time: str) -> dict[str, Any]:
+    return record | {counter: count_in(record, counter) + 1, time: clock.now().isoformat()}
+
+
+def as_patched(record: dict[str, Any]) -> dict[str, Any]:
+    return bumped(record, "patch_count", "last_patched_at")
+
+
+def count_in(record: dict[str, Any], counter: str) -> int:
+    value = record.get(counter)
+    if type(value) is int:
+        return value
+    digits = str(value).removesuffix(".0")
+    return int(digits) if digits.isdecimal() and len(digits) < 20 else 0
+
+
+def time_in(record: dict[str, Any], field: str) -> datetime | None:
+    try:
+        return clock.parse_time(record[field]) if isinstance(record.get(field), str) else None
+    except MemtendError:
+        return None
 
 
 def new_record() -> dict[str, Any]:

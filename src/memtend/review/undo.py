@@ -58,12 +58,15 @@ def undo(profile: Profile, event_id: str | None = None) -> Undone:
 
 def _last(events: Sequence[Event]) -> list[Event]:
     """Newest first."""
-    standing = [
-        e for e in reversed(ledger.standing(events)) if e.action != RECEIPT and not e.undoes
-    ]
+    standing = [e for e in reversed(ledger.standing(events)) if _is_change(e) and not e.undoes]
     if not standing:
         raise MemtendError("ERR_NOT_FOUND", "There is nothing to undo.", "See: memtend log")
     return [event for event in standing if event.approval == standing[0].approval]
+
+
+def _is_change(event: Event) -> bool:
+    is_idle_sweep = event.action == "skills.sweep" and event.before == event.after
+    return event.action != RECEIPT and not is_idle_sweep
 
 
 def _named(events: Sequence[Event], event_id: str) -> Event:

@@ -1,7 +1,8 @@
 import msgspec
 
 from memtend.cli.call import Argument, Call, Result, command
-from memtend.cli.commands.submit import origin_argument, send
+from memtend.cli.commands.origin import origin_argument
+from memtend.cli.commands.submit import send
 from memtend.cli.inputs import read_input
 from memtend.cli.page import Page
 from memtend.cli.views.entries import entries_data, entries_page

@@ -4,25 +4,21 @@ import sys
 from collections.abc import Sequence
 
 from memtend.cli import ask
-from memtend.cli.call import Argument, Call, Result
+from memtend.cli.call import Call, Result
 from memtend.cli.page import Page, diff_page
 from memtend.cli.views.queue import cautions_page
 from memtend.gate.cautions import Caution
-from memtend.gate.submit import submit
-from memtend.gate.writes import MemoryWrite, Write
-from memtend.profile.pending import AGENT, BACKGROUND, FOREGROUND
+from memtend.gate.submit import Submitted, submit
+from memtend.gate.writes import MemoryWrite
+from memtend.profile.pending import Subsystem
 
 
-def origin_argument(default: str) -> Argument:
-    choices = (AGENT, BACKGROUND, FOREGROUND)
-    return Argument(
-        "--origin", "who is writing (default: %(default)s)", choices=choices, default=default
-    )
+def send(call: Call, write: MemoryWrite, origin: str) -> Result:
+    ask_now = _ask_inline if call.can_ask else None
+    return submitted("memory", submit(call.profile(), write, origin, ask_now))
 
 
-def send(call: Call, write: Write, origin: str) -> Result:
-    result = submit(call.profile(), write, origin, _ask_inline if call.can_ask else None)
-    subsystem = "memory" if isinstance(write, MemoryWrite) else "skills"
+def submitted(subsystem: Subsystem, result: Submitted) -> Result:
     if result.staged:
         text = f"Staged, and not yet written. See it with: memtend {subsystem} diff {result.id}"
     else:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from memtend.cli.page import Page, age, diff_page
 from memtend.gate.cautions import Caution
 from memtend.gate.decide import Decided
+from memtend.gate.evidence import NO_CALL, Evidence
 from memtend.gate.queue import Shown
 from memtend.review.queue import Item
 
@@ -55,7 +56,19 @@ def shown_page(shown: Shown, now: datetime) -> Page:
             "dim",
         ),
     )
-    return page.extend(diff_page(shown.diff)).extend(cautions_page(write.warnings))
+    page.extend(diff_page(shown.diff))
+    if write.evidence:
+        page.extend(_evidence_page(write.id, write.evidence))
+    return page.extend(cautions_page(write.warnings))
+
+
+def _evidence_page(record_id: str, evidence: Evidence) -> Page:
+    page = Page().line(evidence.error, label=("Error  ", "dim")) if evidence.error else Page()
+    if trial := evidence.trial:
+        verdict = ("passed", "green") if trial.passed else ("failed", "red")
+        return page.line(verdict, f": {trial.output}", label=("Trial  ", "dim"))
+    hint = "" if evidence.untried == NO_CALL else f" Run: memtend skills try {record_id}"
+    return page.line(f"None, as {evidence.untried}.{hint}", label=("Trial  ", "dim"))
 
 
 def decided_page(verb: str, result: Decided) -> Page:

@@ -1,10 +1,12 @@
 from memtend.cli.call import Argument, Call, Result, command, switch
-from memtend.cli.commands.submit import origin_argument, send
+from memtend.cli.commands.origin import origin_argument
+from memtend.cli.commands.submit import submitted
 from memtend.cli.inputs import read_input
 from memtend.gate.writes import SkillWrite
 from memtend.profile.pending import AGENT
+from memtend.skills import authoring
 
-_NAME = Argument("name", "the skill's folder name")
+_NAME = Argument("name", "the skill's name")
 _FILE = Argument("--file", "the new text; - for standard input", required=True)
 _PATH = Argument("path", "a file under the skill's references/, templates/, scripts/ or assets/")
 _ORIGIN = origin_argument(AGENT)
@@ -12,12 +14,13 @@ _ORIGIN = origin_argument(AGENT)
 
 @command(_NAME, _FILE, Argument("--category", "the folder to create it in"), _ORIGIN)
 def create(call: Call, name: str, file: str, category: str | None, origin: str) -> Result:
-    return send(call, SkillWrite("create", name, read_input(file), category), origin)
+    text = read_input(file)
+    return submitted("skills", authoring.skill_create(call.profile(), name, text, origin, category))
 
 
 @command(_NAME, _FILE, _ORIGIN)
 def edit(call: Call, name: str, file: str, origin: str) -> Result:
-    return send(call, SkillWrite("edit", name, read_input(file)), origin)
+    return submitted("skills", authoring.skill_edit(call.profile(), name, read_input(file), origin))
 
 
 @command(
@@ -31,22 +34,22 @@ def edit(call: Call, name: str, file: str, origin: str) -> Result:
 def patch(
     call: Call, name: str, find: str, replace: str, path: str | None, replace_all: bool, origin: str
 ) -> Result:
-    write = SkillWrite(
-        "patch", name, file_path=path, old_string=find, new_string=replace, replace_all=replace_all
+    result = authoring.skill_patch(
+        call.profile(), name, find, replace, origin, path=path, replace_all=replace_all
     )
-    return send(call, write, origin)
+    return submitted("skills", result)
 
 
 @command(_NAME, _PATH, _FILE, _ORIGIN)
 def write_file(call: Call, name: str, path: str, file: str, origin: str) -> Result:
-    return send(
-        call, SkillWrite("write_file", name, file_path=path, file_content=read_input(file)), origin
-    )
+    write = SkillWrite("write_file", name, file_path=path, file_content=read_input(file))
+    return submitted("skills", authoring.write_skill(call.profile(), write, origin))
 
 
 @command(_NAME, _PATH, _ORIGIN)
 def remove_file(call: Call, name: str, path: str, origin: str) -> Result:
-    return send(call, SkillWrite("remove_file", name, file_path=path), origin)
+    write = SkillWrite("remove_file", name, file_path=path)
+    return submitted("skills", authoring.write_skill(call.profile(), write, origin))
 
 
 @command(
@@ -56,6 +59,5 @@ def remove_file(call: Call, name: str, path: str, origin: str) -> Result:
     _ORIGIN,
 )
 def delete(call: Call, name: str, hard: bool, absorbed_into: str | None, origin: str) -> Result:
-    return send(
-        call, SkillWrite("delete", name, absorbed_into=absorbed_into, archive=not hard), origin
-    )
+    result = authoring.skill_delete(call.profile(), name, origin, hard=hard, heir=absorbed_into)
+    return submitted("skills", result)

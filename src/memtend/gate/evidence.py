@@ -1,0 +1,53 @@
+"""Why a self-heal patch was written, and how it did when tried.
+
+It is kept apart from the staged write, so that whoever can stage one cannot also vouch for it.
+"""
+
+import os
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record, load_record, save_record
+from memtend.profile.home import Profile
+
+NO_CALL = "a plain skill has no call to repeat"
+
+
+class Trial(Record, frozen=True):
+    passed: bool
+    output: str
+    at: datetime
+
+
+class Evidence(Record, frozen=True):
+    error: str | None
+    """None if the write mends no recorded failure."""
+    trial: Trial | None
+    untried: str | None = None
+    """Why there is no trial."""
+    digest: str = ""
+    """Of the change that was tried."""
+
+
+def save_evidence(profile: Profile, record_id: str, evidence: Evidence) -> None:
+    save_record(_folder(profile) / f"{record_id}.json", evidence)
+
+
+def read_evidence(profile: Profile, digests: dict[str, str]) -> dict[str, Evidence]:
+    """For those staged writes, by id, that have any. A trial of other text does not count."""
+    found = {}
+    names = os.listdir(_folder(profile)) if _folder(profile).is_dir() else []
+    for record_id in digests.keys() & {name.removesuffix(".json") for name in names}:
+        with suppress(MemtendError):
+            if evidence := load_record(_folder(profile) / f"{record_id}.json", Evidence):
+                changed = replace(evidence, trial=None, untried="the skill has changed since")
+                found[record_id] = evidence if evidence.digest == digests[record_id] else changed
+    return found
+
+
+def _folder(profile: Profile) -> Path:
+    return profile.state / "evidence"

@@ -1,0 +1,114 @@
+"""Let a model work with tools until it is done or its budget is spent."""
+
+import json
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from memtend.core.errors import MemtendError
+from memtend.models.chat import Model, Reply, Tool, ToolCall, ToolResult, Turn
+
+A = TypeVar("A", bound=msgspec.Struct)
+_RESULT_CHARS = 30_000
+_CALLS_PER_STEP = 200
+
+
+@dataclass(frozen=True)
+class Action:
+    tool: Tool
+    run: Callable[[str], object]
+
+
+def action(name: str, description: str, shape: type[A], run: Callable[[A], object]) -> Action:
+    """`run` gets checked arguments. The model is told its result, or its MemtendError."""
+    _, schemas = msgspec.json.schema_components([shape], ref_template="#/$defs/{name}")
+    schema = schemas.pop(shape.__name__) | ({"$defs": schemas} if schemas else {})
+
+    def checked(arguments: str) -> object:
+        try:
+            given = msgspec.json.decode(arguments.strip() or "{}", type=shape, strict=False)
+        except (ValueError, RecursionError) as error:
+            return {"error": f"The arguments do not fit the tool's schema: {error}."}
+        return run(given)
+
+    return Action(Tool(name, description, schema), checked)
+
+
+@dataclass
+class Loop:
+    max_steps: int
+    seconds: float
+    steps: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    calls: Counter[str] = field(default_factory=Counter)
+    text: str = ""
+    """The last words of a model that ended without calling a tool."""
+
+    def run(
+        self,
+        model: Model,
+        instructions: str,
+        opening: str,
+        actions: Sequence[Action],
+        is_done: Callable[[], bool],
+    ) -> Literal["finish", "maxSteps", "wallClock"]:
+        deadline = time.monotonic() + self.seconds
+        by_name, turns = {a.tool.name: a for a in actions}, list[Turn]([opening])
+        while self.steps < self.max_steps:
+            reply = _before(deadline, lambda: model(instructions, turns, [a.tool for a in actions]))
+            if reply is None:
+                return "wallClock"
+            self.steps += 1
+            self.input_tokens += reply.input_tokens
+            self.output_tokens += reply.output_tokens
+            turns.append(reply)
+            if not reply.calls:
+                self.text = reply.text
+                return "finish"
+            for number, call in enumerate(reply.calls):
+                if time.monotonic() > deadline:
+                    return "wallClock"
+                offered = by_name if number < _CALLS_PER_STEP else {}
+                turns.append(ToolResult(call, _bounded(self._answer(call, offered))))
+                if is_done():
+                    return "finish"
+        return "maxSteps"
+
+    def _answer(self, call: ToolCall, actions: dict[str, Action]) -> object:
+        if call.name not in actions:
+            return {"error": f"There is no such tool now. Use one of: {', '.join(actions)}."}
+        self.calls[call.name] += 1
+        try:
+            return actions[call.name].run(call.arguments)
+        except MemtendError as error:
+            return {"error": " ".join([error.message, *error.suggestions])}
+
+
+def _before(deadline: float, ask: Callable[[], Reply]) -> Reply | None:
+    """A call that overruns is abandoned, so it runs in a thread that cannot delay our exit."""
+    answer: Future[Reply] = Future()
+
+    def work() -> None:
+        try:
+            answer.set_result(ask())
+        except BaseException as error:
+            answer.set_exception(error)
+
+    if (seconds := deadline - time.monotonic()) > 0:
+        thread = threading.Thread(target=work, daemon=True)
+        thread.start()
+        thread.join(min(seconds, threading.TIMEOUT_MAX))
+    return answer.result() if answer.done() else None
+
+
+def _bounded(result: Any) -> str:
+    text = json.dumps(msgspec.to_builtins(result), ensure_ascii=False)
+    left = len(text) - _RESULT_CHARS
+    return text if left <= 0 else f"{text[:_RESULT_CHARS]}[truncated: {left} more characters]"

@@ -1,0 +1,151 @@
+"""A ranked (BM25) index on disk, which follows a changing set of documents. It is only a cache."""
+
+import re
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import tantivy
+
+from memtend.core.errors import MemtendError
+from memtend.core.files import make_folder, write_atomically
+from memtend.core.locks import locked
+from memtend.core.records import FORMAT
+from memtend.search.terms import UNSPACED, bigrams, fold
+
+_ANALYZER = (
+    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+    .filter(tantivy.Filter.remove_long(100))
+    .filter(tantivy.Filter.lowercase())
+    .filter(tantivy.Filter.stemmer("english"))
+    .filter(tantivy.Filter.stemmer("russian"))
+    .build()
+)
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+_WRITER_HEAP_BYTES = 50_000_000
+_QUERY_TERMS = 256
+_TIES = 30
+"""Fetched beyond the limit, so that ties are broken by key and not by the index's past."""
+
+Texts = Callable[[str], Sequence[str]]
+"""From a document's key to its text for each field."""
+
+
+class Hit(NamedTuple):
+    key: str
+    score: float
+
+
+class Searcher:
+    """The documents as they were when it was made, whatever becomes of the index."""
+
+    def __init__(self, index: tantivy.Index, weights: Mapping[str, float]) -> None:
+        index.reload()
+        self._schema, self._searcher, self._weights = index.schema, index.searcher(), weights
+
+    def search(self, query: str, limit: int) -> list[Hit]:
+        # Built from terms, never parsed: a query is text, not syntax.
+        clauses = [
+            (tantivy.Occur.Should, self._term(field, term, weight))
+            for term in query_terms(query)
+            for field, weight in self._weights.items()
+        ]
+        most = min(limit + _TIES, self._searcher.num_docs)
+        if not clauses or most < 1:
+            return []
+        found = self._searcher.search(tantivy.Query.boolean_query(clauses), most, count=False).hits
+        hits = (Hit(self._searcher.doc(at)["key"][0], round(score, 4)) for score, at in found)
+        return sorted(hits, key=lambda hit: (-hit.score, hit.key))[:limit]
+
+    def _term(self, field: str, term: str, weight: float) -> tantivy.Query:
+        query = tantivy.Query.term_query(self._schema, field, term, "freq")
+        return query if weight == 1 else tantivy.Query.boost_query(query, weight)
+
+
+class Index:
+    def __init__(self, folder: Path, weights: Mapping[str, float]) -> None:
+        self._folder = folder.with_name(f"{folder.name}.v{FORMAT}")
+        self._weights = weights
+
+    def showing(self, stamps: Mapping[str, str], texts: Texts, label: str = "") -> Searcher:
+        """Bring it to these documents, by key. Only one whose stamp has changed is read."""
+        try:
+            with locked(self._folder.with_suffix(".lock")):
+                try:
+                    return self._update(stamps, texts, label)
+                except (ValueError, FileNotFoundError):  # new, interrupted or damaged
+                    shutil.rmtree(self._folder, ignore_errors=True)
+                    make_folder(self._folder)
+                    self._path("stamps").write_bytes(b"{}")
+                    return self._update(stamps, texts, label)
+        except (OSError, ValueError, MemtendError):
+            index = self._open(None)
+            self._write(index, {}, stamps, texts)
+            return Searcher(index, self._weights)
+
+    def labelled(self, label: str) -> Searcher | None:
+        """The index as it is, if it was last brought to the documents of that label."""
+        try:
+            with locked(self._folder.with_suffix(".lock")):
+                is_current = self._path("label").read_text("utf-8") == label
+                return Searcher(self._open(self._folder), self._weights) if is_current else None
+        except (OSError, ValueError, MemtendError):
+            return None
+
+    def _update(self, stamps: Mapping[str, str], texts: Texts, label: str) -> Searcher:
+        indexed = msgspec.json.decode(self._path("stamps").read_bytes(), type=dict[str, str])
+        index = self._open(self._folder)
+        if indexed != stamps:
+            self._path("label").unlink(missing_ok=True)
+            self._path("stamps").unlink()
+            self._write(index, indexed, stamps, texts)
+            write_atomically(self._path("stamps"), msgspec.json.encode(stamps))
+        if label:
+            self._path("label").write_text(label, "utf-8")
+        return Searcher(index, self._weights)
+
+    def _write(
+        self, index: tantivy.Index, old: Mapping[str, str], new: Mapping[str, str], texts: Texts
+    ) -> None:
+        writer = index.writer(_WRITER_HEAP_BYTES, 1)
+        for key in (key for key, stamp in old.items() if new.get(key) != stamp):
+            writer.delete_documents_by_term("key", key)
+        for key in (key for key, stamp in new.items() if old.get(key) != stamp):
+            document = tantivy.Document()
+            document.add_text("key", key)
+            for field, text in zip(self._weights, texts(key), strict=True):
+                document.add_text(field, _spaced(text))
+            writer.add_document(document)
+        writer.commit()
+        writer.wait_merging_threads()
+
+    def _open(self, folder: Path | None) -> tantivy.Index:
+        builder = tantivy.SchemaBuilder()
+        builder.add_text_field("key", stored=True, tokenizer_name="raw", index_option="basic")
+        for field in self._weights:
+            builder.add_text_field(field, tokenizer_name="words", index_option="freq")
+        index = tantivy.Index(builder.build(), str(folder) if folder else None)
+        index.config_reader("Manual")
+        index.register_tokenizer("words", _ANALYZER)
+        return index
+
+    def _path(self, name: str) -> Path:
+        return self._folder / name
+
+
+def words_of(text: str) -> list[str]:
+    """As they are indexed."""
+    return _ANALYZER.analyze(_spaced(text))
+
+
+def query_terms(text: str) -> list[str]:
+    return list(dict.fromkeys(words_of(text)))[:_QUERY_TERMS]
+
+
+def _spaced(text: str) -> str:
+    """Unspaced scripts become their characters and pairs of characters."""
+    if text.isascii():
+        return text
+    return _UNSPACED_RUN.sub(lambda run: f" {' '.join([*run[0], *bigrams(run[0])])} ", fold(text))

@@ -1,0 +1,1 @@
+"""The skill library: the agent's operations, running, healing and ageing."""

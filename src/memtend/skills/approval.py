@@ -1,0 +1,85 @@
+"""Which text of a runnable skill may run: the one that its owner last accepted."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_bytes
+from memtend.core.text import decode, digest, readable
+from memtend.gate.runnable import credential_route, is_runnable
+from memtend.profile.catalog import Entry
+from memtend.profile.copies import exact_copy
+from memtend.profile.home import Profile
+
+if TYPE_CHECKING:
+    from memtend.profile.baseline import Baseline
+
+
+class Approvals:
+    """Drift watch's baseline is the record. Before there is one, all counts as accepted."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self.warnings: list[str] = []
+
+    def accepted(self, entry: Entry) -> str | None:
+        """The hash of the accepted SKILL.md. None if there is none, or if that cannot be told."""
+        try:
+            return self._accepted(entry, entry.digest)
+        except MemtendError:
+            return None
+
+    def text(self, entry: Entry) -> str:
+        data = read_bytes(entry.path, limits.DOCUMENT_BYTES) or b""
+        live, name = decode(data, entry.path), self._profile.name_of(entry.path)
+        accepted = self._accepted(entry, digest(data))
+        if not name.startswith("skills/") and credential_route(live):
+            raise MemtendError(
+                "ERR_NOT_APPROVED",
+                f"{entry.name} sends a credential, and changes to {entry.folder} are not watched.",
+                f"Copy it into {self._profile.skills}.",
+            )
+        if accepted == digest(data):
+            return live
+        earlier = readable(exact_copy(self._profile, accepted)) if accepted else None
+        way_out = "The owner sees it with `memtend drift`, and decides with `memtend drift accept`."
+        if earlier and is_runnable(earlier):
+            self.warnings.append(
+                f"{entry.name} was changed outside memtend, so its approved text ran. {way_out}"
+            )
+            return earlier
+        if is_runnable(live):
+            restore = f"The owner brings it back with: memtend skills restore {entry.name}"
+            raise MemtendError(
+                "ERR_NOT_APPROVED",
+                f"{entry.name} was written outside memtend, and cannot run until it is accepted.",
+                restore if entry.is_archived else way_out,
+            )
+        return live
+
+    def former_place(self, entry: Entry) -> str | None:
+        """Where an archived skill was, if Hermes moved it and drift watch saw it there."""
+        paths = self._baseline.skills if self._baseline else ()
+        ours = (path for path in paths if path.endswith(f"/{entry.folder_name}/SKILL.md"))
+        return next((path[len("skills/") : -len("/SKILL.md")] for path in ours), None)
+
+    def _accepted(self, entry: Entry, key: str) -> str | None:
+        name = self._profile.name_of(entry.path)
+        if self._baseline is None or not name.startswith("skills/"):
+            return key
+        # A skill that was archived or restored is in a new place, with its old text.
+        return self._baseline.skills.get(name) or (key if key in self._anywhere else None)
+
+    @cached_property
+    def _anywhere(self) -> set[str]:
+        baseline = self._baseline
+        assert baseline is not None
+        live = (key for path, key in baseline.skills.items() if path.endswith("/SKILL.md"))
+        return {*live, *baseline.archived}
+
+    @cached_property
+    def _baseline(self) -> "Baseline | None":
+        from memtend.profile.baseline import has_baseline, read_baseline
+
+        return read_baseline(self._profile) if has_baseline(self._profile) else None

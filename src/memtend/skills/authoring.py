@@ -1,0 +1,126 @@
+"""The agent's writes to skills. Each ends at the gate."""
+
+import re
+
+from msgspec.structs import replace
+
+from memtend.core import limits
+from memtend.core.files import read_text
+from memtend.core.text import unix_lines
+from memtend.gate.evidence import Evidence
+from memtend.gate.replay import Replayer
+from memtend.gate.submit import Submitted, submit, unsaved
+from memtend.gate.writes import Effect, SkillWrite
+from memtend.profile.catalog import Entry
+from memtend.profile.draft import Draft
+from memtend.profile.front_matter import split_skill
+from memtend.profile.home import Profile
+from memtend.profile.pending import FOREGROUND
+from memtend.profile.recipe import PLAIN, UNKNOWN
+from memtend.profile.skill_folders import invalid
+from memtend.skills.incidents import open_incident
+from memtend.skills.kill_switch import admit
+from memtend.skills.library import Library
+from memtend.skills.trial import try_unasked
+
+_INLINE_SHELL = re.compile(r"!`[^`\n]+`")
+
+
+def skill_create(
+    profile: Profile, name: str, content: str, origin: str, category: str | None = None
+) -> Submitted:
+    return write_skill(profile, SkillWrite("create", name, _trimmed(content), category), origin)
+
+
+def skill_edit(profile: Profile, name: str, content: str, origin: str) -> Submitted:
+    """Text without front matter replaces the body, and the front matter stays."""
+    return write_skill(profile, SkillWrite("edit", name, _trimmed(content)), origin)
+
+
+def skill_patch(
+    profile: Profile,
+    name: str,
+    find: str,
+    replace: str,
+    origin: str,
+    *,
+    path: str | None = None,
+    replace_all: bool = False,
+) -> Submitted:
+    write = SkillWrite(
+        "patch", name, file_path=path, old_string=find, new_string=replace, replace_all=replace_all
+    )
+    return write_skill(profile, write, origin)
+
+
+def skill_delete(
+    profile: Profile, name: str, origin: str, *, hard: bool = False, heir: str | None = None
+) -> Submitted:
+    write = SkillWrite("delete", name, absorbed_into=heir, archive=not hard)
+    return write_skill(profile, write, origin)
+
+
+def write_skill(profile: Profile, write: SkillWrite, origin: str) -> Submitted:
+    library = Library(profile)
+    admit(library.config, origin)
+    entry = None if write.action == "create" else _target(library, write.name)
+    if entry:
+        write = replace(write, name=entry.folder_name)
+    if entry and write.action == "edit":
+        current = read_text(entry.path, limits.DOCUMENT_BYTES) or ""
+        write = replace(write, content=whole_file(current, write.content or ""))
+    effect = Replayer(Draft(profile)).preview(unsaved(write, origin)).required()
+    if origin == FOREGROUND:
+        return submit(profile, write, origin)
+    _check_no_code(library, entry, effect)
+    _check_name_is_free(library, entry, effect)
+    return submit(profile, write, origin, evidence=_evidence(library, entry, effect))
+
+
+def whole_file(current: str, content: str) -> str:
+    return content if content.startswith("---") else split_skill(current).head + content
+
+
+def _trimmed(content: str) -> str:
+    text = unix_lines(content).lstrip("\ufeff")
+    return text.lstrip() if text.lstrip().startswith("---") else text
+
+
+def _target(library: Library, name: str) -> Entry | None:
+    """None leaves it to the gate, which also finds a skill whose name another one hides."""
+    if any(entry.folder_name == name for entry in library.on_disk if not entry.is_archived):
+        return next(
+            (e for e in library.entries if e.folder_name == name and not e.is_archived), None
+        )
+    return library.find_live(name)
+
+
+def _check_no_code(library: Library, entry: Entry | None, effect: Effect) -> None:
+    file = effect.skill_file
+    is_code = entry and entry.kind not in (PLAIN, "template", "composed", UNKNOWN)
+    is_live = str(library.config.get("skills.inline_shell")).lower() not in ("none", "false", "0")
+    if is_live and file:
+        before, after = (set(_INLINE_SHELL.findall(text or "")) for text in file[1:])
+        is_code = is_code or bool(after - before)
+    if is_code:
+        raise invalid(
+            "a skill that runs code is the owner's to add and to change",
+            "Describe the steps in a plain skill, or ask the owner.",
+        )
+
+
+def _check_name_is_free(library: Library, entry: Entry | None, effect: Effect) -> None:
+    if not (effect.skill_file and effect.skill_file.after):
+        return
+    name = split_skill(effect.skill_file.after).name(effect.target)
+    holder = next((e for e in library.entries if e.name == name and not e.is_archived), None)
+    if holder and holder.folder_name != effect.target and not (entry and entry.name == name):
+        raise invalid(f"another skill is named {name}", "Change the name in the front matter.")
+
+
+def _evidence(library: Library, entry: Entry | None, effect: Effect) -> Evidence | None:
+    """A change to a skill that has just failed is a self-heal patch, whoever wrote it."""
+    text = effect.skill_file and effect.skill_file.after
+    if not (entry and text and (incident := open_incident(library, entry))):
+        return None
+    return try_unasked(library, entry, text, incident.arguments).evidence(incident.failure)

@@ -1,0 +1,136 @@
+"""What a sweep reports and leaves to the owner."""
+
+import os
+import re
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from heapq import nsmallest
+from itertools import pairwise
+from urllib.parse import unquote
+from zlib import crc32
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_text
+from memtend.core.records import Record
+from memtend.judge.secrets import redact
+from memtend.profile.catalog import Entry
+from memtend.profile.documents import ASSET_FOLDERS
+from memtend.profile.front_matter import split_skill
+from memtend.profile.jobs import Job
+from memtend.profile.usage import time_in
+from memtend.search.index import words_of
+from memtend.skills.incidents import open_incident
+from memtend.skills.library import Library, Problem
+
+_FENCED = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.MULTILINE | re.DOTALL)
+_LINK = re.compile(r"\]\(([^()\s:#]{1,300})(?:#[^()\s]{0,100})?(?: \"[^\"\n]{0,200}\")?\)")
+_MENTION = re.compile(
+    rf"(?<![\w/.~-])(?:\./)?((?:{'|'.join(sorted(ASSET_FOLDERS))})/[^\s`\"'()\]]+)"
+)
+_FILE = re.compile(r"(?!/)[\w ./-]+\.[A-Za-z]\w{0,7}")
+_SKETCH = 16
+_RIVALS = 8
+_ALIKE = 0.5
+
+
+class Failing(Record, frozen=True):
+    name: str
+    errors: int
+    error: str | None
+
+
+class Twins(Record, frozen=True):
+    names: tuple[str, str]
+    similarity: float
+
+
+class BrokenLink(Record, frozen=True):
+    name: str
+    link: str
+
+
+class OrphanedJob(Record, frozen=True):
+    job: str
+    skill: str
+    archived: bool
+
+
+class Checkup(Record, frozen=True):
+    failing: tuple[Failing, ...]
+    duplicates: tuple[Twins, ...]
+    broken_links: tuple[BrokenLink, ...]
+    orphaned_jobs: tuple[OrphanedJob, ...]
+    problems: tuple[Problem, ...]
+
+
+def check_up(library: Library, jobs: Sequence[Job]) -> Checkup:
+    live = [entry for entry in library.entries if not entry.is_archived]
+    links: list[BrokenLink] = []
+    phrases = {}
+    for entry in live:
+        try:
+            skill = split_skill(read_text(entry.path, limits.DOCUMENT_BYTES) or "")
+        except MemtendError:
+            continue  # it is among the problems
+        links += (BrokenLink(entry.name, redact(link)) for link in _broken_links(entry, skill.body))
+        words = words_of(f"{entry.description}\n{skill.body}")
+        phrases[entry.name] = array("I", {crc32(f"{a} {b}".encode()) for a, b in pairwise(words)})
+    return Checkup(
+        tuple(_failing(library, live)),
+        tuple(_twins(phrases)),
+        tuple(links),
+        tuple(_orphaned(library, jobs)),
+        tuple(library.problems()),
+    )
+
+
+def _failing(library: Library, live: Sequence[Entry]) -> Iterator[Failing]:
+    for entry in live:
+        record = library.record(entry)
+        # Hermes counts a mere look as a use, so a kept incident outweighs a later use.
+        failed, used = time_in(record, "last_error_at"), time_in(record, "last_used_at")
+        if failed and (used is None or used < failed or open_incident(library, entry)):
+            skill = library.skill(entry)
+            yield Failing(entry.name, skill.error_count, skill.last_error)
+
+
+def _broken_links(entry: Entry, body: str) -> list[str]:
+    """scripts/build.sh in a skill with no scripts/ of its own is a file of the user's project."""
+    prose = _FENCED.sub("", body)
+    mentioned = (path.rstrip(".,;:!?*") for path in _MENTION.findall(prose))
+    own = (
+        path
+        for path in mentioned
+        if path.startswith("references/") or os.path.isdir(f"{entry.folder}/{path.split('/')[0]}")
+    )
+    linked = (unquote(link).removeprefix("./") for link in _LINK.findall(prose))
+    paths = filter(_FILE.fullmatch, dict.fromkeys([*linked, *own]))
+    return [path for path in paths if not os.path.exists(f"{entry.folder}/{path}")]
+
+
+def _twins(phrases: Mapping[str, Sequence[int]]) -> Iterator[Twins]:
+    """Only skills that share one of their lowest hashes are compared, so the cost is linear."""
+    holders: defaultdict[int, list[str]] = defaultdict(list)
+    for name, hashes in phrases.items():
+        sketch, ours = nsmallest(_SKETCH, hashes), set(hashes)
+        shared = Counter(other for key in sketch for other in holders[key][-_RIVALS * 4 :])
+        scores = []
+        for other, _ in shared.most_common(_RIVALS):
+            common = len(ours.intersection(phrases[other]))
+            scores.append((common / (len(ours) + len(phrases[other]) - common), other))
+        if scores and (best := max(scores))[0] >= _ALIKE:
+            yield Twins((best[1], name), round(best[0], 2))
+        for key in sketch:
+            holders[key].append(name)
+
+
+def _orphaned(library: Library, jobs: Sequence[Job]) -> Iterator[OrphanedJob]:
+    for job in jobs:
+        for name in job.skills:
+            entry = library.lookup(name)
+            if (
+                entry is None or entry.is_archived
+            ) and ":" not in name:  # plugin:name is a plugin's
+                yield OrphanedJob(redact(job.name), name, archived=entry is not None)

@@ -1,0 +1,103 @@
+"""Find skills: list them, search them, or look at one."""
+
+from functools import cache
+
+from msgspec.structs import replace
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_text
+from memtend.core.records import Record
+from memtend.core.text import is_storable
+from memtend.judge.secrets import redact
+from memtend.profile.catalog import Entry
+from memtend.profile.env_file import credentials
+from memtend.profile.home import Profile
+from memtend.skills.kill_switch import admit
+from memtend.skills.library import Library, Problem, Skill
+
+_WEIGHTS = {"name": 4.0, "description": 2.0, "body": 1.0}
+_SNIPPET_CHARS = 160
+
+
+class Listing(Record, frozen=True):
+    skills: tuple[Skill, ...]
+    problems: tuple[Problem, ...]
+    warnings: tuple[str, ...]
+
+
+def skill_list_docs(profile: Profile, origin: str, *, everything: bool = False) -> Listing:
+    """With `everything`, also those that are archived, disabled or not yet approved."""
+    library = Library(profile)
+    admit(library.config, origin)
+    skills = map(library.skill, [*library.entries, *(library.drafts if everything else ())])
+    shown = sorted((s for s in skills if s.enabled or everything), key=lambda skill: skill.name)
+    return Listing(tuple(shown), tuple(library.problems()), tuple(library.warnings))
+
+
+def skill_search(
+    profile: Profile, query: str, origin: str, *, limit: int = 10, everything: bool = False
+) -> Listing:
+    from memtend.search.index import Index
+
+    library = Library(profile)
+    admit(library.config, origin)
+    if not query.strip() or not is_storable(query) or limit < 1:
+        raise MemtendError(
+            "ERR_INVALID_FLAG",
+            "A search needs words to look for, and a limit above zero.",
+            'Try: memtend skills search "deploy staging"',
+        )
+    entries = {entry.name: entry for entry in library.entries}
+    searcher = Index(profile.cache / "skills", _WEIGHTS).showing(
+        {name: entry.digest for name, entry in entries.items()},
+        lambda name: (name, entries[name].description, _body(entries[name])),
+    )
+    unlisted = sum(
+        e.is_archived or library.is_disabled(e) or not e.digest for e in entries.values()
+    )
+    names = [query.strip(), *(hit.key for hit in searcher.search(query, limit + unlisted))]
+    found = (library.skill(entries[name]) for name in dict.fromkeys(names) if name in entries)
+    skills = [skill for skill in found if skill.enabled or everything][:limit]
+    known = credentials(profile)
+    return Listing(
+        tuple(replace(s, snippet=_snippet(entries[s.name], query, known)) for s in skills),
+        tuple(library.problems()),
+        tuple(library.warnings),
+    )
+
+
+def show_skill(profile: Profile, name: str) -> Listing:
+    """The owner's look, which counts nothing."""
+    library = Library(profile)
+    live = library.lookup(name)
+    entry = live if live and not live.is_archived else library.draft_named(name)
+    skill = library.skill(entry or library.find(name))
+    problems = (problem for problem in library.problems() if problem.path == skill.path)
+    return Listing((skill,), tuple(problems), tuple(library.warnings))
+
+
+def _body(entry: Entry) -> str:
+    """With the front matter, whose tags and addresses are worth finding too."""
+    try:
+        return read_text(entry.path, limits.DOCUMENT_BYTES) or ""
+    except MemtendError:
+        return ""
+
+
+def _snippet(entry: Entry, query: str, known: list[str]) -> str:
+    """The line that holds the most words of the query, around the first of them."""
+    from memtend.search.index import query_terms
+
+    wanted = set(query_terms(query))
+    shared = cache(lambda text: len(wanted.intersection(query_terms(text))))
+    lines = [entry.description, *_body(entry).partition("\n---")[2].split("\n")]
+    best = max(range(len(lines)), key=lambda at: (shared(lines[at]), -at))
+    # The lines around it may be what marks a value as secret.
+    context = "\n".join(lines[max(0, best - 40) : best + 40])
+    line = lines[best] if lines[best] in redact(context, known) else entry.description
+    words = line.split()
+    first = next((at for at, word in enumerate(words) if shared(word)), 0)
+    start = max(0, first - 6) if len(line) > _SNIPPET_CHARS else 0
+    text = "…" * bool(start) + " ".join(words[start:])
+    return text if len(text) <= _SNIPPET_CHARS else f"{text[: _SNIPPET_CHARS - 1]}…"

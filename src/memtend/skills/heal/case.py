@@ -1,0 +1,60 @@
+"""One skill to heal, and the checks that every patch passes, whoever wrote it."""
+
+from dataclasses import dataclass
+
+from memtend.judge.diff import changed_lines
+from memtend.judge.secrets import PLACEHOLDER, find_secrets
+from memtend.profile.catalog import Entry
+from memtend.profile.front_matter import split_skill
+from memtend.profile.placeholders import paths_in
+from memtend.profile.recipe import Recipe, read_recipe
+from memtend.profile.skill_file import skill_problem
+from memtend.skills.incidents import Incident
+from memtend.skills.library import Library
+from memtend.skills.trial import Attempt, try_unasked
+
+
+@dataclass(frozen=True)
+class Cure:
+    text: str
+    attempt: Attempt
+
+
+@dataclass(frozen=True)
+class Case:
+    library: Library
+    entry: Entry
+    text: str
+    incident: Incident
+    shape: dict[str, str]
+    """Of the last good reply."""
+
+    def attempt(self, text: str) -> Attempt:
+        return try_unasked(self.library, self.entry, text, self.incident.arguments)
+
+    def objection(self, text: str) -> str | None:
+        """A patch can also pass its trial by asking less, or by fitting this one call alone."""
+        if problem := skill_problem(text):
+            return problem
+        old, new = split_skill(self.text), split_skill(text)
+        was, now = read_recipe(old), read_recipe(new)
+        added = "\n".join(changed_lines(self.text, text)[1])
+        if (old.name(""), was.kind) != (new.name(""), now.kind):
+            return "it changes the skill's name or kind"
+        if PLACEHOLDER in added or find_secrets(added):
+            return "it writes a credential, or its placeholder, into the skill"
+        if len(now.needs(new.body)) < len(was.needs(old.body)) or _shown(new.body) < _shown(
+            old.body
+        ):
+            return "it checks or shows less of the reply than before"
+        if was.request and (not now.request or _sent(was) - _sent(now)):
+            return "it no longer sends every argument"
+        return None
+
+
+def _shown(body: str) -> int:
+    return sum(path[0] == "response" for path in paths_in(body))
+
+
+def _sent(recipe: Recipe) -> set[str]:
+    return {path[0] for path in paths_in(recipe.request and recipe.request.templates)} - {"env"}

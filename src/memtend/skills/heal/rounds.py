@@ -1,0 +1,139 @@
+"""Go through the failing skills, and leave a patch in review for each that can be mended."""
+
+from typing import Literal
+
+from msgspec.structs import replace
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_text
+from memtend.core.records import Record
+from memtend.gate.echoes import Echoes
+from memtend.gate.submit import submit
+from memtend.gate.writes import SkillWrite
+from memtend.models.chat import Model
+from memtend.models.spec import open_model
+from memtend.profile.catalog import Entry
+from memtend.profile.draft import Draft
+from memtend.profile.home import Profile
+from memtend.profile.pending import BACKGROUND
+from memtend.skills.heal.case import Case, Cure
+from memtend.skills.heal.healer import cure_by_model
+from memtend.skills.heal.rules import cure_by_rules
+from memtend.skills.heal.scripted import scripted_healer
+from memtend.skills.heal.text_edits import smallest_patch
+from memtend.skills.incidents import Health, Incident, open_incident, read_health, update_health
+from memtend.skills.kill_switch import admit
+from memtend.skills.library import Library
+
+DEFAULT_STEPS = 12
+_MOST_ATTEMPTS = 3
+
+Outcome = Literal["patched", "healthy", "waiting", "not_drift", "unhealed", "gave_up", "failed"]
+
+
+class Visit(Record, frozen=True):
+    name: str
+    outcome: Outcome
+    reason: str
+    id: str | None = None
+    by: Literal["rules", "model"] | None = None
+
+
+class Healed(Record, frozen=True):
+    patches: tuple[str, ...]
+    skills: tuple[Visit, ...]
+
+
+def heal(
+    profile: Profile,
+    name: str | None,
+    model: str | None = None,
+    *,
+    steps: int = DEFAULT_STEPS,
+    force: bool = False,
+) -> Healed:
+    """With no name, every skill whose last run failed. `force` tries again after giving up."""
+    library = Library(profile)
+    admit(library.config, BACKGROUND)
+    if steps < 1:
+        raise MemtendError("ERR_INVALID_FLAG", "A model needs at least one step.", "Try: 12")
+    chat = open_model(model, scripted_healer) if model else None
+    if name is None:
+        entries = [e for e in library.entries if not e.is_archived and open_incident(library, e)]
+    else:
+        entries = [library.find_live(name)]
+    visits, errors = [], []
+    for entry in entries:
+        try:
+            visits.append(_visit(library, entry, chat, steps, force))
+        except MemtendError as error:
+            visits.append(Visit(entry.name, "failed", error.message))
+            errors.append(error)
+    patches = tuple(visit.id for visit in visits if visit.id)
+    if errors and len(errors) == len(visits):
+        raise errors[0]
+    return Healed(patches, tuple(visits))
+
+
+def _visit(library: Library, entry: Entry, model: Model | None, steps: int, force: bool) -> Visit:
+    profile, name = library.profile, entry.name
+    incident, health = open_incident(library, entry), read_health(profile, name)
+    if incident is None:
+        return Visit(name, "healthy", "No run has failed since it last changed or ran well.")
+    if waiting := library.waiting(entry):
+        return Visit(name, "waiting", f"The write {waiting[0]} already waits for review.")
+    if not incident.failure.is_drift:
+        return _not_drift(name, incident)
+    if health.attempts >= _MOST_ATTEMPTS and not force:
+        reason = f"{health.attempts} attempts have not mended it. Try again with --force."
+        return Visit(name, "gave_up", reason)
+    text = read_text(entry.path, limits.DOCUMENT_BYTES) or ""
+    if text != library.approvals.text(entry):
+        return Visit(name, "waiting", "A change made outside memtend waits. See: memtend drift")
+    case = Case(library, entry, text, incident, health.shape)
+    # The failure may be days old, or may have been a passing one.
+    if call := case.attempt(text).call:
+        if (failure := call.failure or call.notice) is None:
+            update_health(profile, name, lambda _: Health(shape=call.shape))
+            return Visit(name, "healthy", "The failed call works again.")
+        case = Case(library, entry, text, replace(incident, failure=failure), health.shape)
+        if not failure.is_drift:
+            return _not_drift(name, case.incident)
+    return _treat(case, model, steps)
+
+
+def _not_drift(name: str, incident: Incident) -> Visit:
+    [advice] = incident.failure.advice(name, None)
+    return Visit(name, "not_drift", f"{incident.failure.message}. {advice}")
+
+
+def _treat(case: Case, model: Model | None, steps: int) -> Visit:
+    profile, name = case.library.profile, case.entry.name
+    cure, why = _unless_rejected(case, cure_by_rules(case)), "The server does not say what changed"
+    by: Literal["rules", "model"] = "rules"
+    if cure is None and model is None:
+        return Visit(name, "unhealed", f"{why}, or that patch was rejected. Try with --model.")
+    if cure is None and model:
+        (cure, why), by = cure_by_model(case, model, steps), "model"
+        cure = _unless_rejected(case, cure)
+    update_health(profile, name, lambda health: replace(health, attempts=health.attempts + 1))
+    if cure is None:
+        return Visit(name, "unhealed", f"The model left no patch that can be offered: {why}")
+    admit(Library(profile).config, BACKGROUND)
+    if read_text(case.entry.path, limits.DOCUMENT_BYTES) != case.text:
+        raise MemtendError("ERR_STALE", f"{name} changed in the meantime.", "Run it again.")
+    evidence = cure.attempt.evidence(case.incident.failure)
+    staged = submit(profile, _write(case, cure), BACKGROUND, evidence=evidence)
+    reason = f"Not tried, as {evidence.untried}." if evidence.untried else "Its trial passed."
+    return Visit(name, "patched", reason, staged.id, by)
+
+
+def _unless_rejected(case: Case, cure: Cure | None) -> Cure | None:
+    was_rejected = cure and Echoes(Draft(case.library.profile)).returning_skill(_write(case, cure))
+    return None if was_rejected else cure
+
+
+def _write(case: Case, cure: Cure) -> SkillWrite:
+    find, replacement = smallest_patch(case.text, cure.text)
+    return SkillWrite("patch", case.entry.folder_name, old_string=find, new_string=replacement)

@@ -1,0 +1,53 @@
+"""What healing needs to remember of a skill: its last failed call, and its last good reply."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record, load_record, save_record
+from memtend.core.text import digest
+from memtend.profile.catalog import Entry
+from memtend.profile.home import Profile
+from memtend.profile.writer import own_files
+from memtend.skills.library import Library
+from memtend.skills.running.failure import Failure
+
+
+class Incident(Record, frozen=True):
+    at: datetime
+    digest: str
+    """Of the SKILL.md. Once that has changed, the incident is closed."""
+    arguments: dict[str, Any]
+    failure: Failure
+
+
+class Health(Record, frozen=True):
+    incident: Incident | None = None
+    attempts: int = 0
+    """To heal it, since it last ran well."""
+    shape: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
+
+
+def read_health(profile: Profile, name: str) -> Health:
+    with suppress(MemtendError):  # the next run writes it anew
+        return load_record(_path(profile, name), Health) or Health()
+    return Health()
+
+
+def update_health(profile: Profile, name: str, update: Callable[[Health], Health]) -> None:
+    with suppress(OSError), own_files(profile):  # a read-only profile can still run its skills
+        health = read_health(profile, name)
+        if (updated := update(health)) != health:
+            save_record(_path(profile, name), updated)
+
+
+def open_incident(library: Library, entry: Entry) -> Incident | None:
+    incident = read_health(library.profile, entry.name).incident
+    return incident if incident and incident.digest == entry.digest else None
+
+
+def _path(profile: Profile, name: str) -> Path:
+    return profile.state / "runs" / f"{digest(name)[:16]}.json"

@@ -1,0 +1,133 @@
+"""Run a skill or hear how following one went, and keep count."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from memtend.core import clock
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.core.text import printable
+from memtend.judge.secrets import redact
+from memtend.profile.archive import was_deleted
+from memtend.profile.counters import count
+from memtend.profile.env_file import credentials
+from memtend.profile.home import Profile
+from memtend.profile.recipe import PLAIN
+from memtend.profile.usage import bumped
+from memtend.skills.incidents import Health, Incident, update_health
+from memtend.skills.library import Library, Skill
+from memtend.skills.lifecycle import restore
+from memtend.skills.running.failure import Failure
+from memtend.skills.running.runner import Call, Runner
+
+_ERROR_CHARS = 500
+
+
+class Ran(Record, frozen=True):
+    output: str
+    revived: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+class Reported(Record, frozen=True):
+    skill: Skill
+    advice: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def skill_run(profile: Profile, name: str, arguments: Mapping[str, Any]) -> Ran:
+    library = Library(profile)
+    runner = Runner(library)
+    outermost = runner.run(name, arguments)
+    books = _Books(library)
+    for call in runner.calls:
+        books.enter(call)
+    warnings = tuple(dict.fromkeys([*library.approvals.warnings, *books.warnings]))
+    if outermost.failure is None:
+        return Ran(outermost.output, tuple(books.revived), warnings)
+    failed, failure = next((call, call.failure) for call in runner.calls if call.failure)
+    raise MemtendError(
+        "ERR_SKILL_FAILED",
+        outermost.failure.message,
+        *failure.advice(failed.entry.name, failed.docs),
+        *warnings,
+        data={"skill": failed.entry.name, "cause": failure.cause, "drift": failure.is_drift},
+    )
+
+
+def skill_report(profile: Profile, name: str, error: str | None) -> Reported:
+    """How following a plain skill went: well, or with this error."""
+    library = Library(profile)
+    entry = library.find(name)
+    if entry.kind != PLAIN:
+        raise MemtendError(
+            "ERR_INVALID_FLAG",
+            f"{entry.name} is run by memtend, which counts its outcomes itself.",
+            f"Use skill_run, or: memtend skills run {entry.name}",
+        )
+    call, books = Call(entry), _Books(library)
+    if error is not None:
+        text = redact(printable(error)[: 10 * _ERROR_CHARS], credentials(profile))
+        call.failure = Failure("reported", " ".join(text.split())[:_ERROR_CHARS] or "it failed")
+    books.enter(call)
+    library = Library(profile)
+    advice = call.failure.advice(entry.name, None) if call.failure else ()
+    return Reported(library.skill(library.find(entry.name)), tuple(advice), tuple(books.warnings))
+
+
+class _Books:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._profile = library.profile
+        self.revived: list[str] = []
+        self.warnings: list[str] = []
+
+    def enter(self, call: Call) -> None:
+        names = self._library.names(call.entry)
+        self.warnings += count(self._profile, names, lambda record: _counted(record, call.failure))
+        update_health(self._profile, call.entry.name, lambda health: self._health(health, call))
+        if call.notice and not call.failure:
+            self.warnings.append(f"{call.notice.message}. Run: memtend skills heal {names[0]}")
+        if not call.failure and call.entry.name not in self.revived:
+            self._revive(call)
+
+    def _health(self, health: Health, call: Call) -> Health:
+        failure = call.failure or call.notice
+        if failure is None:
+            return Health(shape=call.shape)
+        known = credentials(self._profile)
+        arguments = {name: _redacted(value, known) for name, value in call.arguments.items()}
+        return replace(
+            health, incident=Incident(clock.now(), call.entry.digest, arguments, failure)
+        )
+
+    def _revive(self, call: Call) -> None:
+        record = self._library.record(call.entry)
+        is_aged = (
+            not was_deleted(record) if call.entry.is_archived else record.get("state") == "stale"
+        )
+        if not is_aged:
+            return
+        try:
+            self.warnings += restore(
+                self._profile, call.entry.name, only_if=call.entry.digest
+            ).warnings
+            self.revived.append(call.entry.name)
+        except MemtendError as error:
+            self.warnings.append(f"{call.entry.name} ran, but was not revived. {error.message}")
+
+
+def _counted(record: dict[str, Any], failure: Failure | None) -> dict[str, Any]:
+    if failure is None:
+        return bumped(record, "use_count", "last_used_at")
+    return bumped(record, "error_count", "last_error_at") | {"last_error": failure.message}
+
+
+def _redacted(value: Any, known: list[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _redacted(item, known) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_redacted(item, known) for item in value]
+    return redact(value, known) if isinstance(value, str) else value

@@ -1,0 +1,33 @@
+"""`skills.skill_creation_enabled: false` shuts the agent out of the library."""
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_bytes
+from memtend.profile.config import Config, config_path
+from memtend.profile.pending import FOREGROUND
+
+KEY = "skills.skill_creation_enabled"
+_ON = {"none", "true", "on", "yes", "y", "1", "enabled", "enable"}
+
+
+def admit(config: Config, origin: str) -> None:
+    """The switch is read at every call. If its value is in doubt, it is thrown."""
+    if origin == FOREGROUND:
+        return
+    is_garbled = config.error or not isinstance(config.get("skills"), dict | None)
+    if _may_be_set(config) if is_garbled else str(config.get(KEY)).strip().lower() not in _ON:
+        raise MemtendError(
+            "ERR_DISABLED",
+            f"{config.error.message} So {KEY} may be off."
+            if config.error
+            else f"The owner has closed the skill library to the agent ({KEY} is off).",
+            "Skills can still be run. Only the owner can turn the rest back on.",
+        )
+
+
+def _may_be_set(config: Config) -> bool:
+    try:
+        data = read_bytes(config_path(config.profile), limits.CONFIG_BYTES) or b""
+    except MemtendError:
+        return True
+    return b"skill_creation_enabled" in data.replace(b"\0", b"")

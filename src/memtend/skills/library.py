@@ -1,0 +1,229 @@
+"""The profile's skills as they are now: files, counters, authors and waiting writes together."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, Literal
+
+import msgspec
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_bytes
+from memtend.core.records import Record
+from memtend.core.text import printable, unix_lines
+from memtend.profile import pending
+from memtend.profile.catalog import Entry, describe_text, read_catalog
+from memtend.profile.config import read_config_or_defaults
+from memtend.profile.home import Profile
+from memtend.profile.provenance import Provenance
+from memtend.profile.recipe import PLAIN
+from memtend.profile.usage import Usage, count_in, key_of, parse_usage, usage_path
+from memtend.skills.approval import Approvals
+
+Author = Literal["agent", "human", "bundled", "hub"]
+State = Literal["active", "stale", "archived"]
+
+
+class Skill(msgspec.Struct, frozen=True):
+    """Its counters keep the spelling that they have in Hermes's usage file."""
+
+    name: str
+    description: str
+    kind: str
+    author: Author
+    state: State
+    enabled: bool
+    review_status: Literal["approved", "pending"]
+    pinned: bool
+    use_count: int
+    last_used_at: str | None
+    error_count: int
+    last_error: str | None
+    last_error_at: str | None
+    view_count: int
+    patch_count: int
+    category: str | None
+    path: str | None
+    pending: tuple[str, ...]
+    snippet: str | None = None
+
+
+class Problem(Record, frozen=True):
+    path: str
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}."
+
+
+class Library:
+    """One look at the profile. A server makes a new one for each call."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.config = read_config_or_defaults(profile)
+        self.approvals = Approvals(profile)
+        self.provenance = Provenance(profile)
+        self.usage: Usage = {}
+        self.usage_error: MemtendError | None = None
+        try:
+            path = usage_path(profile)
+            self.usage = parse_usage(read_bytes(path, limits.STATE_FILE_BYTES), path)
+        except MemtendError as error:
+            self.usage_error = error
+        self._root = f"{profile.skills}{os.sep}"
+        self._disabled = self.config.disabled_skills()
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """One for each name: the live skill, else its newest archived copy."""
+        chosen: dict[str, Entry] = {}
+        for entry in self.on_disk:
+            rival = chosen.setdefault(entry.name, entry)
+            # A skill cannot take over another's name merely by sorting first.
+            if rival.folder_name != entry.name == entry.folder_name and not entry.is_archived:
+                chosen[entry.name] = entry if self.is_local(entry) else rival
+        return list(chosen.values())
+
+    @cached_property
+    def drafts(self) -> list[Entry]:
+        """New skills that wait for approval, and so have no folder yet."""
+        taken = {entry.folder_name for entry in self.on_disk if not entry.is_archived}
+        texts = {
+            name: unix_lines(str(record.payload.get("content"))).lstrip("\ufeff")
+            for name, records in self._waiting.items()
+            for record in records
+            if record.payload.get("action") == "create" and name not in taken
+        }
+        return [describe_text(os.path.basename(name), text, "") for name, text in texts.items()]
+
+    def lookup(self, name: str) -> Entry | None:
+        """By its name, its folder's name or category/folder. A live skill comes first."""
+        matches = (
+            entry
+            for is_archived in (False, True)
+            for spell in (lambda e: e.name, lambda e: e.folder_name, self.place)
+            for entry in self.entries
+            if entry.is_archived == is_archived and spell(entry) == name
+        )
+        return next(matches, None)
+
+    def find(self, name: str) -> Entry:
+        entry = self.lookup(name)
+        if (entry is None or entry.is_archived) and (draft := self.draft_named(name)):
+            raise MemtendError(
+                "ERR_NOT_APPROVED",
+                f"The skill {draft.name} is new, and still waits for its owner's approval.",
+                f"The owner reviews it with: memtend skills diff {self.waiting(draft)[0]}",
+            )
+        if entry is None:
+            from difflib import get_close_matches
+
+            near = get_close_matches(name[:64], [entry.name for entry in self.entries], 1)
+            way_out = f"Did you mean {near[0]}?" if near else "See: memtend skills list"
+            raise MemtendError("ERR_NOT_FOUND", f"There is no skill {name[:64]!r}.", way_out)
+        return entry
+
+    def find_live(self, name: str) -> Entry:
+        if (entry := self.find(name)).is_archived:
+            raise MemtendError(
+                "ERR_NOT_FOUND",
+                f"The skill {entry.name} is archived.",
+                f"Bring it back with: memtend skills restore {entry.name}",
+            )
+        return entry
+
+    def draft_named(self, name: str) -> Entry | None:
+        return next((entry for entry in self.drafts if name in (entry.name, entry.folder)), None)
+
+    def names(self, entry: Entry) -> list[str]:
+        return [entry.name, entry.folder_name]
+
+    def record(self, entry: Entry) -> dict[str, Any]:
+        return self.usage.get(key_of(self.usage, self.names(entry)), {})
+
+    def is_local(self, entry: Entry) -> bool:
+        return entry.folder.startswith(self._root)
+
+    def is_disabled(self, entry: Entry) -> bool:
+        return entry.name in self._disabled
+
+    def place(self, entry: Entry) -> str:
+        return entry.folder.removeprefix(self._root).replace(os.sep, "/")
+
+    def waiting(self, entry: Entry) -> tuple[str, ...]:
+        return tuple(record.id for record in self._waiting.get(entry.folder_name, ()))
+
+    def skill(self, entry: Entry) -> Skill:
+        is_draft = not os.path.isabs(entry.folder)
+        record, waiting = {} if is_draft else self.record(entry), self.waiting(entry)
+        is_checked = entry.kind != PLAIN and not (is_draft or entry.is_archived) and entry.digest
+        accepted = self.approvals.accepted(entry) if is_checked else entry.digest
+        is_live = not (is_draft or entry.is_archived or self.is_disabled(entry))
+        category, nested, _ = self.place(entry).partition("/")
+        is_stale = record.get("state") == "stale"
+        return Skill(
+            name=entry.name,
+            description=entry.description,
+            kind=entry.kind,
+            author=self._draft_author(entry) if is_draft else self._author(entry, record),
+            state="archived" if entry.is_archived else "stale" if is_stale else "active",
+            enabled=is_live and bool(accepted),
+            review_status="pending" if waiting or accepted != entry.digest else "approved",
+            pinned=any(self.usage.get(name, {}).get("pinned") for name in self.names(entry)),
+            use_count=count_in(record, "use_count"),
+            last_used_at=_text(record.get("last_used_at")),
+            error_count=count_in(record, "error_count"),
+            last_error=_text(record.get("last_error")),
+            last_error_at=_text(record.get("last_error_at")),
+            view_count=count_in(record, "view_count"),
+            patch_count=count_in(record, "patch_count"),
+            category=printable(category) if nested and category and not entry.is_archived else None,
+            path=None if is_draft else printable(f"{entry.folder}{os.sep}SKILL.md"),
+            pending=waiting,
+        )
+
+    def problems(self) -> Iterator[Problem]:
+        chosen = {entry.name: entry for entry in self.entries}
+        for entry in (entry for entry in self.on_disk if not entry.is_archived):
+            if entry.flaw:
+                yield Problem(printable(str(entry.path)), *entry.flaw)
+            if chosen[entry.name] is not entry and self.is_local(entry):
+                rival = printable(chosen[entry.name].folder)
+                yield Problem(printable(str(entry.path)), 1, f"{rival} has its name, and hides it")
+
+    @property
+    def warnings(self) -> list[str]:
+        errors: Iterable[MemtendError | None] = (
+            self.config.error,
+            self.usage_error,
+            *self.provenance.errors,
+        )
+        return [f"{error.message} It was left out, and left alone." for error in errors if error]
+
+    @cached_property
+    def on_disk(self) -> list[Entry]:
+        return read_catalog(self.profile, self.config)
+
+    @cached_property
+    def _waiting(self) -> dict[str, list[pending.Staged]]:
+        by_skill = defaultdict(list)
+        for record in pending.read_queue(self.profile, "skills")[0]:
+            by_skill[str(record.payload.get("name"))].append(record)
+        return dict(by_skill)
+
+    def _author(self, entry: Entry, record: dict[str, Any]) -> Author:
+        is_marked = record.get("created_by") == "agent" or record.get("agent_created") is True
+        installer = self.provenance.installer(entry.name, entry.folder)
+        return installer or ("agent" if is_marked and self.is_local(entry) else "human")
+
+    def _draft_author(self, entry: Entry) -> Author:
+        origins = {record.origin for record in self._waiting.get(entry.folder, ())}
+        return "human" if origins == {pending.FOREGROUND} else "agent"
+
+
+def _text(value: object) -> str | None:
+    return printable(value) if isinstance(value, str) else None

@@ -1,0 +1,96 @@
+"""The owner's say in ageing: pin, unpin and restore."""
+
+from pathlib import Path
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.profile.archive import ARCHIVED_FROM, as_restored, move_skill
+from memtend.profile.catalog import Entry
+from memtend.profile.documents import NEVER_SCANNED
+from memtend.profile.draft import Draft
+from memtend.profile.home import Profile
+from memtend.profile.skill_folders import SKILL_FILE, SkillFolders
+from memtend.profile.usage import key_of, new_record, read_usage, write_usage
+from memtend.profile.writer import Written, change
+from memtend.skills.library import Library, Skill
+
+
+class Changed(Record, frozen=True):
+    skill: Skill
+    events: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def set_pinned(profile: Profile, name: str, *, is_pinned: bool) -> Changed:
+    def edit(draft: Draft) -> str:
+        library, usage = Library(profile), read_usage(draft)
+        entry = library.find(name)
+        if library.skill(entry).pinned != is_pinned:
+            names = library.names(entry)
+            for key in {key_of(usage, names), *(usage.keys() & set(names))}:
+                usage[key] = (usage.get(key) or new_record()) | {"pinned": is_pinned}
+            write_usage(draft, usage)
+            draft.record("skills.pin" if is_pinned else "skills.unpin", entry.name)
+        return entry.name
+
+    return _changed(profile, change(profile, edit))
+
+
+def restore(profile: Profile, name: str, *, only_if: str | None = None) -> Changed:
+    """Back in its category, with its age reset. `only_if` is the hash that its text must have."""
+
+    def edit(draft: Draft) -> str:
+        library, usage = Library(profile), read_usage(draft)
+        entry = library.lookup(name) or library.find(name)
+        if only_if not in (None, entry.digest):
+            raise MemtendError("ERR_STALE", f"{entry.name} changed while it ran.", "Run it again.")
+        if library.skill(entry).state == "active":
+            return entry.name
+        if entry.is_archived:
+            folders = SkillFolders(profile, library.config)
+            move_skill(draft, folders, Path(entry.folder), _home(draft, folders, library, entry))
+            _let_hermes_seed_it(draft, entry)
+        key = key_of(usage, library.names(entry))
+        usage[key] = as_restored(usage.get(key) or new_record())
+        write_usage(draft, usage)
+        draft.record("skills.revive" if only_if else "skills.restore", entry.name)
+        return entry.name
+
+    return _changed(profile, change(profile, edit))
+
+
+def _home(draft: Draft, folders: SkillFolders, library: Library, entry: Entry) -> Path:
+    place = library.record(entry).get(ARCHIVED_FROM) or library.approvals.former_place(entry)
+    *categories, name = str(place or entry.folder_name).split("/")
+    # The usage file is not ours alone, so what it says may lead anywhere.
+    parents = [folders.root.joinpath(*categories[: at + 1]) for at in range(len(categories))]
+    is_plain = all(
+        word.isprintable() and word.strip(".") and "\\" not in word and word not in NEVER_SCANNED
+        for word in (*categories, name)
+    )
+    is_usable = is_plain and not any(p.is_symlink() or (p / SKILL_FILE).exists() for p in parents)
+    home = (
+        folders.root.joinpath(*categories, name) if is_usable else folders.root / entry.folder_name
+    )
+    if folders.all_named(draft, home.name) or folders.contents(draft, folders.without_links(home)):
+        raise MemtendError(
+            "ERR_STORAGE",
+            f"{entry.name} cannot be restored: another folder is named {home.name}.",
+            "Rename or delete that one first.",
+        )
+    return home
+
+
+def _let_hermes_seed_it(draft: Draft, entry: Entry) -> None:
+    """Hermes lists the bundled skills that it archived, so that an update leaves them out."""
+    path = draft.profile.skills / ".curator_suppressed"
+    lines = (draft.read(path) or b"").splitlines(keepends=True)
+    kept = [line for line in lines if line.strip() != entry.name.encode()]
+    if kept != lines:
+        draft.write(path, b"".join(kept))
+
+
+def _changed(profile: Profile, written: Written[str]) -> Changed:
+    library = Library(profile)
+    events = tuple(event.id for event in written.events)
+    return Changed(library.skill(library.find(written.result)), events, written.warnings)

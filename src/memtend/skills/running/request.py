@@ -1,0 +1,131 @@
+"""Fill in a skill's request so that every value stays a value."""
+
+import html
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote, quote_plus, urlencode
+
+from memtend.core import limits
+from memtend.judge.secrets import PLACEHOLDER
+from memtend.profile.env_file import is_secret_name, read_env
+from memtend.profile.home import Profile
+from memtend.profile.placeholders import ABSENT, as_text, fill, fill_text, look_up, paths_in
+from memtend.profile.recipe import Request
+from memtend.skills.running.arguments import bad_argument
+from memtend.skills.running.failure import fail
+
+URL_SYNTAX = "/:?&=%@+,;!$'()*[]~"
+_TELLING_LENGTH = 6
+
+
+class Scrubber:
+    """Servers echo what they are sent, in an error or a redirect, and not always as it was."""
+
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        spellings = {
+            spelling
+            for value in values
+            for escaped in [json.dumps(value)[1:-1]]
+            for spelling in (
+                *(value, escaped, escaped.replace("/", "\\/"), html.escape(value)),
+                *(quote(value, safe=""), quote(value), quote_plus(value)),
+            )
+        }
+        longest_first = sorted(spellings, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)", re.IGNORECASE)
+
+    def finds(self, text: str) -> bool:
+        return bool(self._pattern.search(text))
+
+    def __call__(self, text: str) -> str:
+        return self._pattern.sub(PLACEHOLDER, text)
+
+    def deep(self, data: Any) -> Any:
+        if isinstance(data, dict):
+            return {self(key): self.deep(value) for key, value in data.items()}
+        if isinstance(data, list):
+            return [self.deep(item) for item in data]
+        if isinstance(data, str):
+            return self(data)
+        return PLACEHOLDER if self.finds(as_text(data)) else data
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    method: str
+    url: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes | None = None
+    private_headers: frozenset[str] = frozenset()
+    has_private_body: bool = False
+    scrub: Scrubber = field(default_factory=Scrubber)
+
+
+def read_credentials(profile: Profile, request: Request) -> dict[str, str]:
+    stored = read_env(profile) if request.credentials else {}
+    values = {n: (os.environ.get(n) or stored.get(n, "")).strip() for n in request.credentials}
+    if missing := [name for name, value in values.items() if not value]:
+        raise fail("credential", f"{', '.join(missing)} is not set")
+    if broken := [name for name, value in values.items() if not value.isprintable()]:
+        raise fail("credential", f"{', '.join(broken)} holds a control character")
+    return values
+
+
+def build(request: Request, arguments: Mapping[str, Any], env: Mapping[str, str]) -> Outgoing:
+    scope = {**arguments, "env": dict(env)}
+    headers = {
+        name: fill_text(str(template), scope)
+        for name, template in request.headers.items()
+        if all(look_up(scope, path) is not ABSENT for path in paths_in(template))
+    }
+    if bad := next((name for name, value in headers.items() if not value.isprintable()), None):
+        raise bad_argument(f"it would put a line break or control character in the header {bad}")
+    body = None
+    if request.json is not None:
+        body = json.dumps(fill(request.json, scope), ensure_ascii=False).encode()
+        if len(body) > limits.REPLY_BYTES:
+            raise fail("limit", f"its request is over {limits.REPLY_BYTES // 1024:,} KiB")
+    return Outgoing(
+        request.method,
+        _url(request, scope),
+        headers,
+        body,
+        private_headers=frozenset(n for n, t in request.headers.items() if _names_credential(t)),
+        has_private_body=_names_credential(request.json),
+        scrub=Scrubber(
+            value
+            for name, value in env.items()
+            if len(value) >= _TELLING_LENGTH or is_secret_name(name)
+        ),
+    )
+
+
+def _url(request: Request, scope: Mapping[str, Any]) -> str:
+    path, _, inline = request.url.partition("#")[0].partition("?")
+    segments = []
+    for template in path.split("/"):
+        segment = fill_text(template, scope, _escaped)
+        # Servers resolve dots, escaped or not, and an empty segment names another resource.
+        if paths_in(template) and not segment.strip(".") and not _names_credential(template):
+            raise bad_argument(f"{template} cannot be empty or only dots in a path")
+        segments.append(segment)
+    pairs = [
+        (name, as_text(item))
+        for name, value in fill(request.query, scope).items()
+        for item in (value if isinstance(value, list) else [value])
+        if item is not None
+    ]
+    query = filter(None, (fill_text(inline, scope, _escaped), urlencode(pairs, quote_via=quote)))
+    return "?".join(filter(None, ("/".join(segments), "&".join(query))))
+
+
+def _escaped(value: str) -> str:
+    return quote(value, safe="")
+
+
+def _names_credential(template: Any) -> bool:
+    return any(path[0] == "env" for path in paths_in(template))

@@ -1,0 +1,131 @@
+"""Run a skill, and the skills that it is composed of. Nothing is counted or stored here."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec.structs import replace
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.profile.archive import was_deleted
+from memtend.profile.catalog import Entry
+from memtend.profile.front_matter import split_skill
+from memtend.profile.placeholders import TooLargeError, fill, fill_text
+from memtend.profile.recipe import PLAIN, Recipe, RecipeError, Request
+from memtend.profile.recipe_check import checked_recipe
+from memtend.skills.library import Library
+from memtend.skills.running import network, reply
+from memtend.skills.running.arguments import Typed, checked_arguments
+from memtend.skills.running.failure import Failure, RunError, fail
+from memtend.skills.running.request import build, read_credentials
+
+
+@dataclass
+class Call:
+    entry: Entry
+    arguments: dict[str, Any] = field(default_factory=dict)
+    output: str = ""
+    docs: str | None = None
+    failure: Failure | None = None
+    notice: Failure | None = None
+    """It worked, but only by way of a permanent redirect."""
+    shape: dict[str, str] = field(default_factory=dict)
+
+
+class UnaskedError(Exception):
+    """The run needs a request that nobody has agreed to."""
+
+
+@dataclass
+class Runner:
+    library: Library
+    is_unasked: bool = False
+    """Nobody asked for this run, so it may only GET, and follows no redirect to another host."""
+    withholds_credentials: bool = False
+    calls: list[Call] = field(default_factory=list)
+    """Each that ended, a step before the skill that it is part of."""
+    _running: list[str] = field(default_factory=list)
+    _deadline: float = field(default_factory=lambda: time.monotonic() + limits.SKILL_SECONDS)
+
+    def run(self, name: str, arguments: Mapping[str, Any]) -> Call:
+        entry = self.library.find(name)
+        if entry.is_archived and was_deleted(self.library.record(entry)):
+            self.library.find_live(name)
+        if self.library.is_disabled(entry):
+            problem = f"The skill {entry.name} is listed in skills.disabled."
+            raise MemtendError("ERR_DISABLED", problem, "The owner can take it off that list.")
+        return self.run_text(entry, self.library.approvals.text(entry), arguments)
+
+    def run_text(self, entry: Entry, text: str, arguments: Mapping[str, Any]) -> Call:
+        """The skill's own failure is in the result. Only the caller's mistakes are raised."""
+        call = Call(entry)
+        self._running.append(entry.name)
+        try:
+            call.output = self._output(call, text, arguments)
+        except TooLargeError as error:
+            call.failure = Failure("limit", f"{entry.name} failed: its text is {error}")
+        except RunError as error:
+            joint = "" if error.failure.status else "failed: "
+            call.failure = replace(error.failure, message=f"{entry.name} {joint}{error}")
+        finally:
+            self._running.pop()
+        self.calls.append(call)
+        return call
+
+    def _output(self, call: Call, text: str, arguments: Mapping[str, Any]) -> str:
+        skill = split_skill(text)
+        try:
+            recipe = checked_recipe(skill)
+        except RecipeError as error:
+            place = f"{call.entry.path}:{skill.line_of(error.field)}"
+            raise fail("malformed", f"{place}: {error}") from None
+        call.docs = recipe.docs
+        if recipe.kind == PLAIN:
+            return skill.body
+        call.arguments = checked_arguments(recipe.parameters, arguments)
+        scope = dict(call.arguments)
+        if recipe.request:
+            scope["response"] = self._response(call, recipe, recipe.request, skill.body)
+        scope["steps"] = {}
+        for step in recipe.steps:
+            output = self._step(step.id, step.skill, fill(step.args, scope))
+            scope["steps"][step.id] = {"output": output}
+        return fill_text(skill.body.strip(), scope)
+
+    def _response(self, call: Call, recipe: Recipe, request: Request, body: str) -> Any:
+        if self.is_unasked and request.method != "GET":
+            raise UnaskedError(f"{call.entry.name} sends a {request.method}")
+        is_withheld = self.withholds_credentials and len(self._running) == 1
+        env = {} if is_withheld else read_credentials(self.library.profile, request)
+        outgoing, config = build(request, call.arguments, env), self.library.config
+        seconds = min(limits.REQUEST_SECONDS, self._deadline - time.monotonic())
+        allowed = config.texts("skills.allowed_hosts")
+        answer = network.send(outgoing, allowed, seconds, stay=self.is_unasked)
+        data = reply.accept(answer, recipe.needs(body), call.arguments, outgoing.scrub)
+        call.shape = reply.shape(data)
+        if answer.moved_to:
+            message = f"{call.entry.name} API has moved for good, and still answers by a redirect"
+            call.notice = reply.describe(answer, "", outgoing.scrub, "moved", message)
+        return data
+
+    def _step(self, step_id: str, name: str, arguments: Mapping[str, Any]) -> str:
+        entry = self.library.lookup(name)
+        if entry and entry.name in self._running:
+            raise fail("malformed", f"its steps form a cycle: {' → '.join([*self._running, name])}")
+        if len(self._running) >= limits.SKILL_DEPTH:
+            raise fail("limit", f"skills are nested past the depth of {limits.SKILL_DEPTH}")
+        if len(self.calls) >= limits.SKILL_CALLS:
+            raise fail("limit", f"one run may call {limits.SKILL_CALLS} skills at most")
+        if time.monotonic() > self._deadline:
+            raise fail("timeout", f"it ran for over {limits.SKILL_SECONDS} seconds")
+        # A step's output is always text, even where the next skill wants a number.
+        typed = {k: Typed(v) if isinstance(v, str) else v for k, v in arguments.items()}
+        try:
+            inner = self.run(name, typed)
+        except MemtendError as error:
+            raise fail("malformed", f"step {step_id}: {error.message.rstrip('.')}") from None
+        if inner.failure:
+            raise fail("step", f"step {step_id}: {inner.failure.message}")
+        return inner.output

@@ -1,0 +1,137 @@
+"""Age the agent's unused skills: active, then stale, then archived. All of it can be undone."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.profile.archive import (
+    ARCHIVED_FROM,
+    archive_slot,
+    as_archived,
+    as_restored,
+    files_of,
+    move_skill,
+)
+from memtend.profile.catalog import Entry
+from memtend.profile.draft import Draft
+from memtend.profile.home import Profile
+from memtend.profile.jobs import Job, read_jobs
+from memtend.profile.recipe import PLAIN
+from memtend.profile.skill_folders import CANNOT_APPLY, SkillFolders
+from memtend.profile.usage import key_of, read_usage, time_in, write_usage
+from memtend.profile.writer import change
+from memtend.skills import schedule
+from memtend.skills.checkup import Checkup, check_up
+from memtend.skills.library import Library, State
+
+_FIRST = "The first sweep of a profile only reports. To apply it now, add --force."
+
+
+class Change(Record, frozen=True):
+    name: str
+    from_: State = msgspec.field(name="from")
+    to: State
+    unused_days: int
+
+
+class Swept(Record, frozen=True):
+    ran: bool
+    reason: str | None
+    """Why it did not run."""
+    changes: tuple[Change, ...] = ()
+    """If it did not run, those that it would make."""
+    report: Checkup | None = None
+    events: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def sweep(profile: Profile, now: datetime, *, force: bool = False, dry_run: bool = False) -> Swept:
+    library, jobs = Library(profile), read_jobs(profile)
+    policy = schedule.read_policy(library.config)
+    if not policy.is_enabled:
+        return Swept(False, "The curator is disabled (curator.enabled, BB_CURATOR_ENABLED).")
+    is_first = not force and schedule.last_sweep_at(profile) is None
+    scheduled = {name for job in jobs for name in job.skills}
+    wait = None if force or is_first else schedule.why_not_yet(library, policy, now, scheduled)
+    if wait and not dry_run:
+        return Swept(False, wait)
+    if dry_run or is_first:
+        changes, skipped = _age(Draft(profile), policy, jobs, now)
+        if not dry_run:
+            schedule.note_sweep(profile)
+        reasons = ("This was a dry run." * dry_run, _FIRST * is_first, wait)
+        reason = " ".join(filter(None, reasons))
+        return Swept(False, reason, changes, check_up(library, jobs), (), skipped)
+    written = change(profile, lambda draft: _age(draft, policy, jobs, now))
+    schedule.note_sweep(profile)
+    (changes, skipped), events = written.result, tuple(event.id for event in written.events)
+    report = check_up(Library(profile), jobs)
+    return Swept(True, None, changes, report, events, (*skipped, *written.warnings))
+
+
+def _age(
+    draft: Draft, policy: schedule.Policy, jobs: Sequence[Job], now: datetime
+) -> tuple[tuple[Change, ...], tuple[str, ...]]:
+    """The changes, made on the draft, and a warning for each skill that could not be moved."""
+    library, usage = Library(draft.profile), read_usage(draft)
+    if library.provenance.errors:
+        raise library.provenance.errors[0]
+    folders = SkillFolders(draft.profile, library.config)
+    changes, skipped = [], []
+    for entry, state in _ageing(library, jobs):
+        key = key_of(usage, library.names(entry))
+        if usage[key].get(ARCHIVED_FROM):  # Hermes restored it, and does not reset its age
+            usage[key] = as_restored(usage[key])
+            continue
+        unused = now - _last_use(entry, usage[key])
+        to: State = "stale" if unused >= policy.stale_after else "active"
+        if unused >= policy.archive_after:
+            folder = Path(entry.folder)
+            try:
+                files_of(draft, folders, folder)
+                move_skill(draft, folders, folder, archive_slot(draft, folders, folder))
+                to, usage[key] = (
+                    "archived",
+                    as_archived(usage[key], library.place(entry), is_deleted=False),
+                )
+            except MemtendError as error:
+                skipped.append(f"{entry.name} stays. {error.message.removeprefix(CANNOT_APPLY)}")
+        if to != state:
+            usage[key] = usage[key] | {"state": to}
+            changes.append(Change(entry.name, state, to, max(0, unused.days)))
+    if usage != library.usage:
+        write_usage(draft, usage)
+    tally = ", ".join(f"{n} now {to}" for to, n in Counter(c.to for c in changes).items())
+    draft.record("skills.sweep", "skills", reason=tally or "no change")
+    return tuple(sorted(changes, key=lambda change: change.name)), tuple(skipped)
+
+
+def _ageing(library: Library, jobs: Sequence[Job]) -> Iterator[tuple[Entry, State]]:
+    live = [entry for entry in library.entries if not entry.is_archived]
+    needed = {name for job in jobs for name in job.skills}
+    needed |= {name for entry in live for name in entry.steps}
+    # A job's prompt may also just tell the agent to use a skill.
+    needed |= {word.rstrip(".") for job in jobs for word in re.findall(r"[\w.-]+", job.prompt)}
+    for entry in live:
+        skill = library.skill(entry)
+        is_needed = not needed.isdisjoint([*library.names(entry), library.place(entry)])
+        if skill.author == "agent" and not (skill.pinned or is_needed):
+            yield entry, skill.state
+
+
+def _last_use(entry: Entry, record: dict[str, object]) -> datetime:
+    """Patching a skill is not using it, and nor is looking at one that is meant to be run."""
+    fields = [
+        "created_at",
+        "last_used_at",
+        "restored_at",
+        *["last_viewed_at"] * (entry.kind == PLAIN),
+    ]
+    times = [time for field in fields if (time := time_in(record, field))]
+    return max(times) if times else datetime.fromtimestamp(entry.path.lstat().st_mtime, UTC)

@@ -1,0 +1,121 @@
+"""Try a call on text that is not approved yet. A trial counts nothing."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from memtend.core import clock
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.gate.evidence import NO_CALL, Evidence, Trial, read_evidence, save_evidence
+from memtend.gate.queue import resolve
+from memtend.gate.replay import Replayer
+from memtend.gate.runnable import credential_route, is_runnable
+from memtend.judge.secrets import redact
+from memtend.profile.catalog import Entry, describe_text
+from memtend.profile.draft import Draft
+from memtend.profile.front_matter import split_skill
+from memtend.profile.home import Profile
+from memtend.profile.pending import read_record
+from memtend.profile.recipe import RecipeError, Request, origin_of, read_recipe
+from memtend.skills.incidents import read_health
+from memtend.skills.library import Library
+from memtend.skills.running.failure import Failure
+from memtend.skills.running.runner import Call, Runner, UnaskedError
+
+_OUTPUT_CHARS = 2000
+
+
+class Attempt(NamedTuple):
+    """Either the call was made, or `untried` says why not."""
+
+    call: Call | None
+    untried: str | None = None
+
+    @property
+    def failure(self) -> Failure | None:
+        return self.call.failure if self.call else None
+
+    def evidence(self, mends: Failure | None) -> Evidence:
+        trial = None
+        if self.call:
+            output = self.failure.message if self.failure else self.call.output
+            shown = redact(output[: 2 * _OUTPUT_CHARS])[:_OUTPUT_CHARS]
+            trial = Trial(self.failure is None, shown, clock.now())
+        return Evidence(mends.message if mends else None, trial, self.untried)
+
+
+class Tried(Record, frozen=True):
+    passed: bool
+    output: str
+    warnings: tuple[str, ...]
+
+
+def try_unasked(library: Library, entry: Entry, text: str, arguments: Mapping[str, Any]) -> Attempt:
+    """Only a GET to the host that is already approved, with no credential that is new to it."""
+    if not is_runnable(text):
+        return Attempt(None, NO_CALL)
+    new, approved = _request(text), _approved_request(library, entry)
+    if new and not _is_same_host(new, approved):
+        return Attempt(None, f"it calls {origin_of(new.url)}, which is not its approved host")
+    if new and not _sends_only_approved(new, approved):
+        return Attempt(None, "it sends a credential that is not approved")
+    try:
+        return Attempt(Runner(library, is_unasked=True).run_text(entry, text, arguments))
+    except UnaskedError as error:
+        return Attempt(None, f"{error}, which may change something")
+    except MemtendError as error:
+        return Attempt(None, f"the failed call does not fit it: {error.message}")
+
+
+def try_write(
+    profile: Profile, wanted: str, arguments: Mapping[str, Any], *, send_credentials: bool = False
+) -> Tried:
+    """The reviewer's trial: the failed call, or one with these arguments, on a waiting write."""
+    [record_id, *_] = resolve(profile, "skills", [wanted])
+    preview = Replayer(Draft(profile)).preview(read_record(profile, "skills", record_id))
+    effect, library = preview.required(), Library(profile)
+    text = effect.skill_file and effect.skill_file.after
+    if not text or not is_runnable(text):
+        raise MemtendError(
+            "ERR_INVALID_WRITE",
+            f"{record_id} changes no template or composed skill, so there is no call to try.",
+            f"Read it with: memtend skills diff {record_id}",
+        )
+    entry = library.lookup(effect.target) or describe_text(effect.target, text, "")
+    incident = read_health(profile, entry.name).incident
+    new, approved = _request(text), _approved_request(library, entry)
+    is_withheld = bool(new and not send_credentials and not _sends_only_approved(new, approved))
+    given = {**(incident.arguments if incident else {}), **arguments}
+    call = Runner(library, withholds_credentials=is_withheld).run_text(entry, text, given)
+    evidence = Attempt(call).evidence(incident.failure if incident else None)
+    earlier = read_evidence(profile, {record_id: preview.digest}).get(record_id, evidence)
+    save_evidence(profile, record_id, Evidence(earlier.error, evidence.trial, None, preview.digest))
+    warning = (
+        f"{credential_route(text)} That is not approved, so this trial went without. "
+        "To send it, add --send-credentials."
+    )
+    output = call.failure.message if call.failure else call.output
+    return Tried(call.failure is None, output, (warning,) * is_withheld)
+
+
+def _request(text: str) -> Request | None:
+    try:
+        return read_recipe(split_skill(text)).request
+    except RecipeError:
+        return None
+
+
+def _approved_request(library: Library, entry: Entry) -> Request | None:
+    try:
+        return _request(library.approvals.text(entry)) if entry.digest else None
+    except MemtendError:
+        return None
+
+
+def _is_same_host(new: Request, approved: Request | None) -> bool:
+    return approved is not None and origin_of(new.url) == origin_of(approved.url)
+
+
+def _sends_only_approved(new: Request, approved: Request | None) -> bool:
+    known = approved.credentials if approved and _is_same_host(new, approved) else ()
+    return set(new.credentials) <= set(known)
