@@ -25,6 +25,8 @@ bench: .venv/.base .venv-hermes/.ready
 	$(BIN)/python -m compileall -q src
 	$(BIN)/python benchmarks/trim_speed.py $(HERMES)/hermes
 	$(BIN)/python benchmarks/gate_speed.py
+	$(BIN)/python benchmarks/skills_speed.py $(HERMES)/hermes
+	$(BIN)/python benchmarks/heal_drift.py
 
 .venv/.base: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "memtend needs Python 3.11 or newer. Try: make PYTHON=python3.12")'

@@ -20,7 +20,7 @@ settings.load_profile("seeded")
 def _away_from_real_data(tmp_path, monkeypatch):
     """No test can reach the user's profile, keys, proxies or a cloud metadata address."""
     for name in list(os.environ):
-        is_setting = name.startswith(("HERMES_", "OPENAI_", "AWS_", "MEMHTML_", "GIT_"))
+        is_setting = name.startswith(("HERMES_", "OPENAI_", "AWS_", "MEMHTML_", "GIT_", "BB_"))
         if (is_setting and name != "HERMES_PYTHON") or name.upper().endswith("_PROXY"):
             monkeypatch.delenv(name)
     (tmp_path / "user").mkdir()

@@ -30,6 +30,19 @@ def skill_text(name, body, description="Does a thing."):
     return f"---\nname: {name}\ndescription: {description}\n---\n\n{body}"
 
 
+def runnable_text(name, body, **block):
+    fields = json.dumps(
+        {"memtend": {"kind": "composed" if "steps" in block else "template", **block}}
+    )
+    return f"---\nname: {name}\ndescription: Does a thing.\nmetadata: {fields}\n---\n{body}"
+
+
+def takes(*names, **types):
+    """A schema in which the `names` are required texts, and the rest optional."""
+    kinds = dict.fromkeys(names, "string") | types
+    return {"properties": {name: {"type": kind} for name, kind in kinds.items()}, "required": names}
+
+
 @dataclass
 class Ran:
     status: int
@@ -82,6 +95,15 @@ class Home:
 
     def skill(self, name, body, description="Does a thing."):
         return self.put(f"skills/{name}/SKILL.md", skill_text(name, body, description))
+
+    def runnable(self, name, body, **block):
+        return self.put(f"skills/{name}/SKILL.md", runnable_text(name, body, **block))
+
+    def show(self, name):
+        return self.run("skills", "show", name).data["skill"]
+
+    def create(self, name, text, *flags):
+        return self.run("skills", "create", name, "--file", self.put("new.md", text), *flags)
 
     def ceiling(self, memory, user=1375):
         self.put(

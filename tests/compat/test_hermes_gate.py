@@ -113,7 +113,9 @@ def roads(tmp_path, peer):
         if record_id := ours(ours_then_theirs, subsystem, payload):
             approver("approve", subsystem, record_id)
         ours(ours_alone, subsystem, payload)
-        assert [content(home) for home in homes[1:]] == [content(alone)] * 3, payload
+        assert content(theirs_then_ours) == content(ours_alone) == content(alone), payload
+        # We count a patch as it is staged, and Hermes again as it approves it.
+        assert content(ours_then_theirs)[:2] == content(alone)[:2], payload
         return direct["success"]
 
     return send

@@ -6,29 +6,36 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
+def _tool_call(answer):
+    """A (tool, arguments) pair, or just the arguments of the tool named answer."""
+    return answer if isinstance(answer, tuple) else ("answer", answer)
+
+
 def _openai(answer):
-    call = {
-        "id": "c1",
-        "type": "function",
-        "function": {"name": "answer", "arguments": json.dumps(answer)},
-    }
+    name, arguments = _tool_call(answer)
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    call = {"id": "c1", "type": "function", "function": {"name": name, "arguments": text}}
     message = {"content": answer} if isinstance(answer, str) else {"tool_calls": [call]}
     choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", **message}}
-    return {"id": "1", "object": "chat.completion", "created": 1, "model": "m", "choices": [choice]}
+    usage = {"prompt_tokens": 7, "completion_tokens": 3, "total_tokens": 10}
+    fields = {"id": "1", "object": "chat.completion", "created": 1, "model": "m"}
+    return fields | {"choices": [choice], "usage": usage}
 
 
 def _bedrock(answer):
-    content = [{"toolUse": {"toolUseId": "c1", "name": "answer", "input": answer}}]
+    name, arguments = _tool_call(answer)
+    call = {"toolUse": {"toolUseId": "c1", "name": name, "input": arguments}}
+    content = [{"text": answer} if isinstance(answer, str) else call]
     return {
         "output": {"message": {"role": "assistant", "content": content}},
-        "stopReason": "tool_use",
-        "usage": {"inputTokens": 1, "outputTokens": 1, "totalTokens": 2},
+        "stopReason": "end_turn" if isinstance(answer, str) else "tool_use",
+        "usage": {"inputTokens": 7, "outputTokens": 3, "totalTokens": 10},
     }
 
 
 @contextmanager
 def model_server(*answers):
-    """An answer is a dict (a tool call), text, or an HTTP status. The last one repeats."""
+    """An answer is a tool call, text, or an HTTP status. The last one repeats."""
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
