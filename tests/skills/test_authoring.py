@@ -200,3 +200,63 @@ def test_the_kill_switch_refuses_the_agent_and_not_the_owner(home, setting):
         assert home.run("skills", *words).code == "ERR_DISABLED", words
     for words in (["run", "go"], ["report", "go", "--ok"], ["show", "go"], ["list"]):
         assert home.run("skills", *words).status == 0, words
+
+
+def patch(home, name, find, replacement, *flags):
+    return home.run("skills", "patch", name, "--find", find, "--replace", replacement, *flags)
+
+
+def test_a_template_that_an_outside_edit_disguised_as_plain_still_waits(home):
+    home.run("skills", "approve", home.create("hello", HELLO).data["id"])
+    home.put("skills/hello/SKILL.md", HELLO.replace('"memtend"', '"other"'))
+    assert patch(home, "hello", "Hello,", "Hi,").data["staged"]
+    assert greet(home).data["output"] == "Hello, Ann."
+
+
+def test_a_pin_follows_a_new_name(home):
+    home.put("skills/notes/SKILL.md", skill_text("my-notes", "Text."))
+    home.run("skills", "pin", "notes")
+    patch(home, "notes", "name: my-notes", "name: other-notes")
+    assert (home.show("notes")["pinned"], list(home.usage())) == (True, ["other-notes"])
+
+
+def test_a_new_folder_cannot_take_the_name_of_another_skill(home):
+    home.put("skills/notes/SKILL.md", skill_text("my-notes", "Text."))
+    assert home.create("my-notes", skill_text("third", "Text.")).code == "ERR_INVALID_WRITE"
+
+
+def test_a_reused_name_inherits_nothing_and_the_archived_skill_loses_nothing(home):
+    home.create("notes", skill_text("notes", "First."))
+    home.run("skills", "run", "notes")
+    home.run("skills", "delete", "notes")
+    home.create("notes", skill_text("notes", "Second."), "--origin", "foreground")
+    assert (home.show("notes")["author"], home.show("notes")["use_count"]) == ("human", 0)
+    assert "a live skill has its name" in home.run("skills", "restore", "notes").err
+    home.run("skills", "delete", "notes", "--hard")
+    skill = home.run("skills", "restore", "notes").data["skill"]
+    assert (skill["author"], skill["use_count"], skill["state"]) == ("agent", 1, "active")
+
+
+def test_a_soft_delete_can_be_made_final_and_that_undone(home):
+    home.create("notes", skill_text("notes", "Text."))
+    home.run("skills", "delete", "notes")
+    before = home.theirs()
+    assert home.run("skills", "delete", "notes", "--hard").status == 0
+    assert (home.run("skills", "list", "--all").data["skills"], home.usage()) == ([], {})
+    home.run("undo")
+    assert home.theirs() == before
+
+
+def test_a_whole_file_replaces_one_that_cannot_be_read(home):
+    home.skill("notes", "x").write_bytes(skill_text("notes", "café").encode("latin-1"))
+    file = home.put("new.md", skill_text("notes", "café"))
+    assert home.run("skills", "edit", "notes", "--file", file).status == 0
+    assert home.run("skills", "run", "notes").data["output"].strip() == "café"
+
+
+def test_the_agent_cannot_change_a_script_that_inline_shell_runs(home):
+    home.skill("notes", "Today: !`sh scripts/today.sh`")
+    home.put("skills/notes/scripts/today.sh", "date")
+    home.put("config.yaml", "skills: {inline_shell: true}")
+    ran = patch(home, "notes", "date", "id", "--path", "scripts/today.sh")
+    assert "runs code" in ran.envelope["error"]

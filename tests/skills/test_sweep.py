@@ -190,3 +190,46 @@ def test_the_report(home):
         "orphanedJobs": [{"job": "nightly", "skill": "vanished", "archived": False}],
         "problems": [],
     }
+
+
+@pytest.mark.parametrize("spelling", ["ops:old", "ops/old/", "SKILLS/ops/old", "/old"])
+def test_a_job_keeps_its_skill_however_it_names_it(home, spelling):
+    aged(home, "old", 200)
+    job = {"name": "nightly", "skills": [spelling.replace("SKILLS", str(home.profile.skills))]}
+    home.put("cron/jobs.json", json.dumps([job]))
+    ran = sweep(home, "--force")
+    assert (changes(ran), ran.data["report"]["orphanedJobs"]) == ({}, [])
+    home.run("skills", "delete", "old")
+    assert [j["archived"] for j in sweep(home, "--force").data["report"]["orphanedJobs"]] == [True]
+
+
+def test_a_skill_with_a_waiting_write_stays(home):
+    aged(home, "old", 200)
+    home.stage("skills", action="patch", name="old", old_string="All", new_string="Some")
+    assert changes(sweep(home, "--force")) == {}
+
+
+def test_a_trip_through_the_archive_approves_nothing(home):
+    path = aged(home, "hi", 200, runnable_text("hi", "Approved."))
+    home.run("status")
+    path.write_text(runnable_text("hi", "Changed outside."))
+    home.put("skills/.archive/planted/SKILL.md", runnable_text("planted", "Hi."))
+    sweep(home, "--force")
+    assert home.show("hi")["review_status"] == "pending"
+    for name in ("hi", "planted"):
+        home.run("skills", "restore", name)
+    assert home.run("skills", "run", "hi").data["output"] == "Approved."
+    assert home.run("skills", "run", "planted").code == "ERR_NOT_APPROVED"
+    assert len(home.run("status").data["drift"]) == 2
+
+
+def test_one_changed_skill_does_not_hold_back_the_undo_of_a_sweep(home):
+    aged(home, "changed", 200)
+    aged(home, "same", 200)
+    home.put("skills/ops/same/references/a.md", "A.")
+    sweep(home, "--force")
+    home.put("skills/.archive/changed/SKILL.md", skill_text("changed", "Edited in the archive."))
+    ran = home.run("undo")
+    assert (ran.status, [held["target"] for held in ran.data["held"]]) == (3, ["ops/changed"])
+    assert (home.show("same")["state"], home.show("changed")["state"]) == ("active", "archived")
+    assert home.run("skills", "restore", "changed").data["skill"]["category"] == "ops"

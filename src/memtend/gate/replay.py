@@ -10,8 +10,8 @@ import msgspec
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.text import digest, readable
 from memtend.gate.memory_replay import replay_memory
-from memtend.gate.skill_replay import count_write, names_of, replay_skill
-from memtend.gate.writes import Effect, MemoryWrite, Piece, Write, parse_write
+from memtend.gate.skill_replay import count_write, folder_of, follow_rename, names_of, replay_skill
+from memtend.gate.writes import Effect, MemoryWrite, Piece, SkillWrite, Write, parse_write
 from memtend.judge.diff import entries_diff, text_diff
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.draft import Draft
@@ -111,12 +111,9 @@ class Replayer:
         for piece in effect.pieces:
             if piece.before and (effect.memory or piece.after is not None):
                 fork.purge_secrets_of(piece.before, self.secrets, keeping=piece.after or "")
-        if not isinstance(write, MemoryWrite) and effect.pieces and not record.is_counted:
-            holder = fork if write.action == "create" else self.draft
-            folder = self._skills.find(holder, write.name)
-            place = self.draft.profile.name_of(folder).removeprefix("skills/")
+        if isinstance(write, SkillWrite) and effect.pieces:
             try:
-                count_write(fork, write, record.origin, names_of(holder, folder), place)
+                self._keep_books(fork, record, write)
             except MemtendError as error:
                 self.warnings.append(
                     f"{error.message} It was left alone, so this write is not counted in it."
@@ -138,6 +135,15 @@ class Replayer:
         room = self.draft.read_memory(store).chars - self.excess(effect)
         percent = room * 100 // self.config.ceiling(store)
         return "memtend trim --force" + (f" --target {max(1, percent)}" if percent < 80 else "")
+
+    def _keep_books(self, fork: Draft, record: Staged, write: SkillWrite) -> None:
+        holder = fork if write.action == "create" else self.draft
+        folder = folder_of(holder, self._skills, write)
+        names, place = names_of(holder, folder), self.draft.profile.name_of(folder)
+        if not record.is_counted:
+            count_write(fork, write, record.origin, names, place.removeprefix("skills/"))
+        if write.action != "delete":
+            follow_rename(fork, names, names_of(fork, folder))
 
     def _replay(self, fork: Draft, record: Staged, write: Write) -> Effect:
         try:

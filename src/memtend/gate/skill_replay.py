@@ -7,7 +7,14 @@ from memtend.core.errors import MemtendError
 from memtend.core.text import decode, encode_like, readable
 from memtend.gate.patch import patched
 from memtend.gate.writes import Effect, Piece, SkillWrite
-from memtend.profile.archive import archive_slot, as_archived, files_of, move_skill
+from memtend.profile.archive import (
+    archive_slot,
+    as_archived,
+    as_successor,
+    files_of,
+    move_skill,
+    predecessor,
+)
 from memtend.profile.documents import skill_name
 from memtend.profile.draft import Draft
 from memtend.profile.pending import AGENT, BACKGROUND
@@ -23,7 +30,7 @@ def replay_skill(
         folder = skills.new_folder(draft, write.name, (write.category or "").strip() or None)
         draft.remove_if_empty(folder, skills.root)  # should the change be rolled back
     else:
-        folder = skills.find(draft, write.name)
+        folder = folder_of(draft, skills, write)
     if write.action == "delete":
         return _delete(draft, skills, folder, write, origin)
     takes_path = write.action in ("write_file", "remove_file") or (
@@ -53,22 +60,36 @@ def replay_skill(
     return Effect(write.name, (_piece(draft, path, before, after),), loose=loose)
 
 
+def folder_of(draft: Draft, skills: SkillFolders, write: SkillWrite) -> Path:
+    is_in_archive = write.in_archive and write.action == "delete"
+    return (skills.find_archived if is_in_archive else skills.find)(draft, write.name)
+
+
 def count_write(draft: Draft, write: SkillWrite, origin: str, names: list[str], place: str) -> None:
     """Hermes's bookkeeping for a replayed write. `place` is the skill's folder below skills/."""
     usage = read_usage(draft)
     name = key_of(usage, names)
-    record = usage.get(name) or new_record()
+    record, is_agents = usage.get(name) or new_record(), origin in (AGENT, BACKGROUND)
     if write.action == "create":
-        if origin not in (AGENT, BACKGROUND):
+        if not (is_agents or name in usage):
             return
-        usage[name] = new_record() | {"created_by": "agent", "pinned": record.get("pinned", False)}
+        usage[name] = as_successor(record) | {"created_by": "agent" if is_agents else None}
     elif write.action != "delete":
         usage[name] = as_patched(record)
     elif _is_archived(write, origin):
         usage[name] = as_archived(record, place, is_deleted=True)
+    elif earlier := predecessor(record):
+        usage[name] = earlier
     elif usage.pop(name, None) is None:
         return
     write_usage(draft, usage)
+
+
+def follow_rename(draft: Draft, old: list[str], new: list[str]) -> None:
+    """A new name in the front matter must not shed the skill's pin, author and counters."""
+    if old[0] not in new and old[0] in (usage := read_usage(draft)):
+        usage[new[0]] = usage.get(new[0], {}) | usage.pop(old[0])
+        write_usage(draft, usage)
 
 
 def names_of(draft: Draft, folder: Path) -> list[str]:
@@ -92,7 +113,9 @@ def _delete(
 ) -> Effect:
     usage = read_usage(draft)
     if any(usage.get(name, {}).get("pinned") for name in names_of(draft, folder)):
-        raise invalid(f"{write.name} is pinned", f"First run: memtend skills unpin {write.name}")
+        raise invalid(
+            f"the skill {write.name} is pinned", f"First run: memtend skills unpin {write.name}"
+        )
     heir = (write.absorbed_into or "").strip()
     if heir and (heir == write.name or not skills.all_named(draft, heir)):
         raise invalid(
@@ -108,7 +131,7 @@ def _delete(
 
 def _is_archived(write: SkillWrite, origin: str) -> bool:
     """Hermes alone archives what its background review deletes, and forgets that on approval."""
-    return write.archive or origin == BACKGROUND
+    return not write.in_archive and (write.archive or origin == BACKGROUND)
 
 
 def _piece(draft: Draft, path: Path, before: bytes | None, after: bytes | None) -> Piece:

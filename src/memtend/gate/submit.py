@@ -11,7 +11,7 @@ from memtend.gate.cautions import Caution, Inspector
 from memtend.gate.evidence import Evidence, save_evidence
 from memtend.gate.queue import summarise
 from memtend.gate.replay import Preview, Replayer
-from memtend.gate.runnable import is_runnable
+from memtend.gate.runnable import is_or_was_runnable
 from memtend.gate.switches import is_on, switch_warning
 from memtend.gate.writes import Effect, MemoryWrite, SkillWrite, Write, payload_of
 from memtend.profile import pending
@@ -96,7 +96,7 @@ def _must_wait(replayer: Replayer, preview: Preview) -> bool:
     if not isinstance(preview.write, SkillWrite):
         return False
     file = preview.required().skill_file or replayer.skill_file(preview.write.name)
-    return is_runnable(file.before) or is_runnable(file.after)
+    return is_or_was_runnable(replayer.draft.profile, file)
 
 
 def _possible(replayer: Replayer, preview: Preview) -> Effect:

@@ -52,6 +52,8 @@ class SkillWrite(msgspec.Struct, frozen=True, omit_defaults=True):
     absorbed_into: str | None = None
     archive: bool = False
     """Ours alone: a delete that keeps the files in skills/.archive."""
+    in_archive: bool = False
+    """Ours alone: a delete of the folder that has this name in skills/.archive."""
 
 
 Write = MemoryWrite | SkillWrite

@@ -8,10 +8,12 @@ from memtend.core.files import PRIVATE_FILE, mode_of
 from memtend.profile.documents import ASSET_FOLDERS
 from memtend.profile.draft import Draft
 from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, invalid
+from memtend.profile.usage import new_record
 
 ARCHIVED_FROM = "archived_from"
 """Our field in a usage record: the folder, below skills/, that a restore goes back to."""
 _DELETED_AT = "deleted_at"
+_PREDECESSOR = "predecessor"
 
 
 def files_of(draft: Draft, skills: SkillFolders, folder: Path) -> dict[Path, bytes | None]:
@@ -60,6 +62,17 @@ def as_restored(record: dict[str, Any]) -> dict[str, Any]:
         "restored_at": now,
         "last_viewed_at": now,
     }
+
+
+def as_successor(record: dict[str, Any]) -> dict[str, Any]:
+    """The record of a new skill that takes a used name. An archived skill's is kept inside it."""
+    kept = {_PREDECESSOR: record} if record.get("state") == "archived" else {}
+    return new_record() | {"pinned": record.get("pinned", False), **kept}
+
+
+def predecessor(record: dict[str, Any]) -> dict[str, Any] | None:
+    earlier = record.get(_PREDECESSOR)
+    return earlier if isinstance(earlier, dict) else None
 
 
 def was_deleted(record: dict[str, Any]) -> bool:

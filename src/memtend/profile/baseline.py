@@ -151,6 +151,7 @@ def _include(profile: Profile, baseline: Baseline, event: ledger.Event) -> None:
         _include_entries(profile, baseline, event, store)
     manifest = read_manifest(profile, event)
     archived = {file.after for file in manifest.files if not is_watched(file.path)}
+    restored = {file.before for file in manifest.files if not is_watched(file.path)} - {None}
     for change in manifest.files:
         if not is_watched(change.path):
             continue
@@ -163,8 +164,18 @@ def _include(profile: Profile, baseline: Baseline, event: ledger.Event) -> None:
         key = _carried_over(profile, accepted, change)
         if event.undoes:
             key = baseline.overwritten.pop(f"{change.path} {change.after}", key)
+        elif accepted is None and change.before is None and change.after in restored:
+            key = _as_archived(baseline, change)
         if key:
             baseline.skills[change.path] = key
+
+
+def _as_archived(baseline: Baseline, change: FileChange) -> str | None:
+    """What was accepted for a file that returns from the archive. The trip approves nothing."""
+    if (mark := f"{change.path} {change.after}") in baseline.overwritten:
+        return baseline.overwritten.pop(mark)
+    is_known = change.after in baseline.archived or change.after in baseline.skills.values()
+    return change.after if is_known or not change.path.endswith("/SKILL.md") else None
 
 
 def _include_entries(

@@ -33,7 +33,7 @@ def read_jobs(profile: Profile) -> list[Job]:
 def _job(fields: dict[str, Any]) -> Job:
     listed = fields.get("skills") or []
     names = [*([listed] if isinstance(listed, str) else listed), fields.get("skill")]
-    skills = (str(name).strip().lstrip("/") for name in names if name)
+    skills = (str(name).strip() for name in names if name)
     return Job(
         str(fields.get("name") or fields.get("id")),
         list(dict.fromkeys(filter(None, skills))),

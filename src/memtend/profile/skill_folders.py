@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from memtend.core.errors import MemtendError
@@ -27,6 +28,8 @@ class SkillFolders:
         self._config = config
         self.root = profile.skills
         self._checked: set[Path] = set()
+        self._drafted: defaultdict[Path, set[Path]] = defaultdict(set)
+        self._indexed: tuple[object, int] = (None, 0)
 
     def all_named(self, draft: Draft, name: str) -> list[Path]:
         folders = dict.fromkeys(self._by_name.get(name, ()))
@@ -42,6 +45,16 @@ class SkillFolders:
         if len(local) > 1:
             raise invalid(f"{len(local)} skills are in folders named {name}", "Rename all but one.")
         return self.without_links(folders[0])
+
+    def find_archived(self, draft: Draft, name: str) -> Path:
+        folder = self._profile.archive / name
+        if (
+            not _NAME.match(name.lower())
+            or folder.name != name
+            or not draft.exists(main_file(folder))
+        ):
+            raise MemtendError("ERR_NOT_FOUND", f"{name[:64]!r} is not archived.", "Reject it.")
+        return self.without_links(folder)
 
     def new_folder(self, draft: Draft, name: str, category: str | None) -> Path:
         for word in filter(None, (name or " ", category)):
@@ -84,13 +97,23 @@ class SkillFolders:
 
     def contents(self, draft: Draft, folder: Path) -> list[Path]:
         """Every file in it. A link is refused, as undo could not bring it back."""
-        inside = f"{folder}{os.sep}"
-        found = {path for path in draft.written if str(path).startswith(inside)}
+        found = set(self._drafted_in(draft, folder))
         for top, folders, names in os.walk(folder, onerror=_raise) if folder.exists() else ():
             for name in (*folders, *names):
                 self.without_links(Path(top, name))
             found.update(Path(top, name) for name in names)
         return sorted(filter(draft.exists, found))
+
+    def _drafted_in(self, draft: Draft, folder: Path) -> set[Path]:
+        """A draft's writes only grow, so a sweep of many skills looks at each write once."""
+        written, count = self._indexed
+        fresh = len(draft.written) - (count if written is draft.written else 0)
+        for path in islice(reversed(draft.written), fresh):
+            if path not in self._drafted[path.parent]:
+                for parent in path.parents:
+                    self._drafted[parent].add(path)
+        self._indexed = draft.written, len(draft.written)
+        return self._drafted[folder]
 
     def root_of(self, path: Path) -> Path | None:
         return next((root for root in self._roots if path.is_relative_to(root)), None)

@@ -12,7 +12,7 @@ from memtend.profile.home import STORES, Profile
 from memtend.profile.ledger import EntryChange, Event
 from memtend.profile.writer import change
 from memtend.review.undo_entries import reverse_entries
-from memtend.review.undo_files import reverse_files
+from memtend.review.undo_files import reverse_files, reverse_sweep
 
 
 class NotUndone(Record, frozen=True):
@@ -101,6 +101,11 @@ def _reverse(draft: Draft, event: Event, warnings: list[str]) -> Iterator[NotUnd
         yield from (NotUndone(store, index, reason) for index, reason in problems)
         if not changes:
             return
-    if len(changes) == len(event.entries):
+    if event.action == "skills.sweep" and manifest.files:
+        staying = reverse_sweep(draft, manifest, warnings)
+        yield from (NotUndone(skill, None, reason) for skill, reason in staying.items())
+        if staying and not draft.written:
+            return
+    elif len(changes) == len(event.entries):
         reverse_files(draft, event, manifest, warnings)
     draft.record("undo", event.target, entries=changes, **links)

@@ -1,11 +1,12 @@
 """Put back the skills, notes, staged writes and counters that an event changed."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.judge.merge import merge
+from memtend.profile.archive import ARCHIVED_FROM
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.copies import exact_copy, stored_copy
 from memtend.profile.draft import Draft, FileChange, Manifest
@@ -37,6 +38,41 @@ def reverse_files(draft: Draft, event: Event, manifest: Manifest, warnings: list
                 raise MemtendError("ERR_STALE", error.message.rstrip(".")) from error
             warnings.append(f"{error.message.rstrip('.')}, so it was left as it is.")
     _check_no_orphans(draft, skills, files)
+
+
+def reverse_sweep(draft: Draft, manifest: Manifest, warnings: list[str]) -> dict[str, str]:
+    """Skill by skill, so that one does not hold back the rest. Says why each of those stays."""
+    profile, held = draft.profile, {}
+    skills = SkillFolders(profile, read_config_or_defaults(profile))
+    for folder, files in _moves(manifest).items():
+        try:
+            # A fork of the whole draft for each skill would cost quadratic time.
+            for target in (Draft(profile), draft):
+                for file in files:
+                    path = profile.home / file.path
+                    _reverse_file(target, skills, file, path, warnings, may_merge=False)
+                if target is not draft:
+                    _check_no_orphans(target, skills, files)
+        except MemtendError as error:
+            held[folder] = error.message.rstrip(".")
+    for file in (
+        file for file in manifest.files if profile.home / file.path == usage_path(profile)
+    ):
+        try:
+            _reverse_usage(draft, file, usage_path(profile), held)
+        except MemtendError as error:
+            warnings.append(f"{error.message.rstrip('.')}, so it was left as it is.")
+    return held
+
+
+def _moves(manifest: Manifest) -> dict[str, list[FileChange]]:
+    """The files of each skill that was archived, by its former folder below skills/."""
+    moves: dict[str, list[FileChange]] = {}
+    for arrived, left in zip(manifest.files[::2], manifest.files[1::2], strict=False):
+        inner = arrived.path.split("/", 3)[3]  # skills/.archive/<folder>/<inner>
+        folder = left.path.removesuffix(f"/{inner}").removeprefix("skills/")
+        moves.setdefault(folder, []).extend((arrived, left))
+    return moves
 
 
 def _check_no_orphans(draft: Draft, skills: SkillFolders, files: Sequence[FileChange]) -> None:
@@ -82,13 +118,17 @@ def _reverse_file(
     draft.write(path, before, file.mode)
 
 
-def _reverse_usage(draft: Draft, file: FileChange, path: Path) -> None:
+def _reverse_usage(draft: Draft, file: FileChange, path: Path, held: Container[str] = ()) -> None:
+    """`held` are the former folders of skills that stay archived, and keep their records."""
     before, after = _copy(draft, file.before, path), _copy(draft, file.after, path)
-    if draft.read(path) == after:
+    if draft.read(path) == after and not held:
         draft.write(path, before)
     else:
         then, later = parse_usage(before, path), parse_usage(after, path)
-        write_usage(draft, reverse_usage(read_usage(draft), then, later))
+        then |= {name: r for name, r in later.items() if str(r.get(ARCHIVED_FROM)) in held}
+        current = read_usage(draft)
+        if (usage := reverse_usage(current, then, later)) != current:
+            write_usage(draft, usage)
 
 
 def _copy(draft: Draft, key: str | None, path: Path) -> bytes | None:

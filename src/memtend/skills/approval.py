@@ -50,11 +50,12 @@ class Approvals:
             )
             return earlier
         if is_runnable(live):
-            restore = f"The owner brings it back with: memtend skills restore {entry.name}"
+            restore = f"It is archived. First run: memtend skills restore {entry.name}"
             raise MemtendError(
                 "ERR_NOT_APPROVED",
                 f"{entry.name} was written outside memtend, and cannot run until it is accepted.",
-                restore if entry.is_archived else way_out,
+                *[restore] * entry.is_archived,
+                way_out,
             )
         return live
 

@@ -1,5 +1,6 @@
 """The agent's writes to skills. Each ends at the gate."""
 
+import os
 import re
 
 from msgspec.structs import replace
@@ -63,10 +64,12 @@ def skill_delete(
 def write_skill(profile: Profile, write: SkillWrite, origin: str) -> Submitted:
     library = Library(profile)
     admit(library.config, origin)
-    entry = None if write.action == "create" else _target(library, write.name)
-    if entry:
+    entry = None if write.action == "create" else _target(library, write)
+    if entry and entry.is_archived:
+        write = replace(write, name=os.path.basename(entry.folder), in_archive=True)
+    elif entry:
         write = replace(write, name=entry.folder_name)
-    if entry and write.action == "edit":
+    if entry and write.action == "edit" and not (write.content or "").startswith("---"):
         current = read_text(entry.path, limits.DOCUMENT_BYTES) or ""
         write = replace(write, content=whole_file(current, write.content or ""))
     effect = Replayer(Draft(profile)).preview(unsaved(write, origin)).required()
@@ -86,13 +89,15 @@ def _trimmed(content: str) -> str:
     return text.lstrip() if text.lstrip().startswith("---") else text
 
 
-def _target(library: Library, name: str) -> Entry | None:
+def _target(library: Library, write: SkillWrite) -> Entry | None:
     """None leaves it to the gate, which also finds a skill whose name another one hides."""
+    name = write.name
     if any(entry.folder_name == name for entry in library.on_disk if not entry.is_archived):
         return next(
             (e for e in library.entries if e.folder_name == name and not e.is_archived), None
         )
-    return library.find_live(name)
+    is_final = write.action == "delete" and not write.archive
+    return library.find(name) if is_final else library.find_live(name)
 
 
 def _check_no_code(library: Library, entry: Entry | None, effect: Effect) -> None:
@@ -102,6 +107,8 @@ def _check_no_code(library: Library, entry: Entry | None, effect: Effect) -> Non
     if is_live and file:
         before, after = (set(_INLINE_SHELL.findall(text or "")) for text in file[1:])
         is_code = is_code or bool(after - before)
+    elif is_live and entry:  # the skill's inline shell may run the file that is being changed
+        is_code = is_code or bool(_INLINE_SHELL.search(library.approvals.text(entry)))
     if is_code:
         raise invalid(
             "a skill that runs code is the owner's to add and to change",
@@ -112,10 +119,12 @@ def _check_no_code(library: Library, entry: Entry | None, effect: Effect) -> Non
 def _check_name_is_free(library: Library, entry: Entry | None, effect: Effect) -> None:
     if not (effect.skill_file and effect.skill_file.after):
         return
-    name = split_skill(effect.skill_file.after).name(effect.target)
-    holder = next((e for e in library.entries if e.name == name and not e.is_archived), None)
-    if holder and holder.folder_name != effect.target and not (entry and entry.name == name):
-        raise invalid(f"another skill is named {name}", "Change the name in the front matter.")
+    # Usage records go by either name, so neither may be one of another skill's.
+    names = {split_skill(effect.skill_file.after).name(effect.target), effect.target}
+    names -= set(library.names(entry) if entry else ())
+    others = (e for e in library.entries if not e.is_archived and e.folder_name != effect.target)
+    if taken := next((name for e in others for name in library.names(e) if name in names), None):
+        raise invalid(f"another skill is named {taken}", "Choose another name.")
 
 
 def _evidence(library: Library, entry: Entry | None, effect: Effect) -> Evidence | None:

@@ -129,8 +129,6 @@ def _twins(phrases: Mapping[str, Sequence[int]]) -> Iterator[Twins]:
 def _orphaned(library: Library, jobs: Sequence[Job]) -> Iterator[OrphanedJob]:
     for job in jobs:
         for name in job.skills:
-            entry = library.lookup(name)
-            if (
-                entry is None or entry.is_archived
-            ) and ":" not in name:  # plugin:name is a plugin's
-                yield OrphanedJob(redact(job.name), name, archived=entry is not None)
+            entry, may_be_a_plugins = library.named_by_job(name), ":" in name
+            if entry.is_archived if entry else not may_be_a_plugins:
+                yield OrphanedJob(redact(job.name), name.lstrip("/"), archived=entry is not None)

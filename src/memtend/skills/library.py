@@ -102,14 +102,17 @@ class Library:
 
     def lookup(self, name: str) -> Entry | None:
         """By its name, its folder's name or category/folder. A live skill comes first."""
-        matches = (
-            entry
-            for is_archived in (False, True)
-            for spell in (lambda e: e.name, lambda e: e.folder_name, self.place)
-            for entry in self.entries
-            if entry.is_archived == is_archived and spell(entry) == name
-        )
-        return next(matches, None)
+        return self._spellings.get(name)
+
+    def named_by_job(self, name: str) -> Entry | None:
+        """A job may also give a path, or category:name."""
+        path = os.path.expanduser(name).removesuffix("/SKILL.md").rstrip("/")
+        place = path.removeprefix(self._root).lstrip("/").replace(":", "/")
+        is_a_path = place.count("/") and ":" not in path
+        entry = self.lookup(name) or self.lookup(place)
+        # Archiving moves a skill out of its category.
+        last = None if entry else self.lookup(place.rpartition("/")[2])
+        return entry or (last if last and (last.is_archived or is_a_path) else None)
 
     def find(self, name: str) -> Entry:
         entry = self.lookup(name)
@@ -160,7 +163,7 @@ class Library:
     def skill(self, entry: Entry) -> Skill:
         is_draft = not os.path.isabs(entry.folder)
         record, waiting = {} if is_draft else self.record(entry), self.waiting(entry)
-        is_checked = entry.kind != PLAIN and not (is_draft or entry.is_archived) and entry.digest
+        is_checked = entry.kind != PLAIN and not is_draft and entry.digest
         accepted = self.approvals.accepted(entry) if is_checked else entry.digest
         is_live = not (is_draft or entry.is_archived or self.is_disabled(entry))
         category, nested, _ = self.place(entry).partition("/")
@@ -207,6 +210,15 @@ class Library:
     @cached_property
     def on_disk(self) -> list[Entry]:
         return read_catalog(self.profile, self.config)
+
+    @cached_property
+    def _spellings(self) -> dict[str, Entry]:
+        spellings: dict[str, Entry] = {}
+        for is_archived in (False, True):
+            entries = [entry for entry in self.entries if entry.is_archived == is_archived]
+            for spell in (lambda e: e.name, lambda e: e.folder_name, self.place):
+                spellings = {spell(entry): entry for entry in reversed(entries)} | spellings
+        return spellings
 
     @cached_property
     def _waiting(self) -> dict[str, list[pending.Staged]]:

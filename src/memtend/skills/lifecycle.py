@@ -1,5 +1,6 @@
 """The owner's say in ageing: pin, unpin and restore."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
@@ -38,6 +39,7 @@ def set_pinned(profile: Profile, name: str, *, is_pinned: bool) -> Changed:
 
 def restore(profile: Profile, name: str, *, only_if: str | None = None) -> Changed:
     """Back in its category, with its age reset. `only_if` is the hash that its text must have."""
+    notes: list[str] = []
 
     def edit(draft: Draft) -> str:
         library, usage = Library(profile), read_usage(draft)
@@ -45,6 +47,8 @@ def restore(profile: Profile, name: str, *, only_if: str | None = None) -> Chang
         if only_if not in (None, entry.digest):
             raise MemtendError("ERR_STALE", f"{entry.name} changed while it ran.", "Run it again.")
         if library.skill(entry).state == "active":
+            if any(other.is_archived and other.name == entry.name for other in library.on_disk):
+                notes.append(f"An archived {entry.name} stays: a live skill has its name.")
             return entry.name
         if entry.is_archived:
             folders = SkillFolders(profile, library.config)
@@ -56,7 +60,7 @@ def restore(profile: Profile, name: str, *, only_if: str | None = None) -> Chang
         draft.record("skills.revive" if only_if else "skills.restore", entry.name)
         return entry.name
 
-    return _changed(profile, change(profile, edit))
+    return _changed(profile, change(profile, edit), notes)
 
 
 def _home(draft: Draft, folders: SkillFolders, library: Library, entry: Entry) -> Path:
@@ -90,7 +94,7 @@ def _let_hermes_seed_it(draft: Draft, entry: Entry) -> None:
         draft.write(path, b"".join(kept))
 
 
-def _changed(profile: Profile, written: Written[str]) -> Changed:
+def _changed(profile: Profile, written: Written[str], notes: Sequence[str] = ()) -> Changed:
     library = Library(profile)
     events = tuple(event.id for event in written.events)
-    return Changed(library.skill(library.find(written.result)), events, written.warnings)
+    return Changed(library.skill(library.find(written.result)), events, (*notes, *written.warnings))

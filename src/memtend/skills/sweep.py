@@ -15,7 +15,6 @@ from memtend.profile.archive import (
     archive_slot,
     as_archived,
     as_restored,
-    files_of,
     move_skill,
 )
 from memtend.profile.catalog import Entry
@@ -57,7 +56,7 @@ def sweep(profile: Profile, now: datetime, *, force: bool = False, dry_run: bool
     if not policy.is_enabled:
         return Swept(False, "The curator is disabled (curator.enabled, BB_CURATOR_ENABLED).")
     is_first = not force and schedule.last_sweep_at(profile) is None
-    scheduled = {name for job in jobs for name in job.skills}
+    scheduled = _scheduled(library, jobs)
     wait = None if force or is_first else schedule.why_not_yet(library, policy, now, scheduled)
     if wait and not dry_run:
         return Swept(False, wait)
@@ -94,7 +93,6 @@ def _age(
         if unused >= policy.archive_after:
             folder = Path(entry.folder)
             try:
-                files_of(draft, folders, folder)
                 move_skill(draft, folders, folder, archive_slot(draft, folders, folder))
                 to, usage[key] = (
                     "archived",
@@ -114,15 +112,20 @@ def _age(
 
 def _ageing(library: Library, jobs: Sequence[Job]) -> Iterator[tuple[Entry, State]]:
     live = [entry for entry in library.entries if not entry.is_archived]
-    needed = {name for job in jobs for name in job.skills}
+    needed = _scheduled(library, jobs)
     needed |= {name for entry in live for name in entry.steps}
     # A job's prompt may also just tell the agent to use a skill.
     needed |= {word.rstrip(".") for job in jobs for word in re.findall(r"[\w.-]+", job.prompt)}
     for entry in live:
         skill = library.skill(entry)
         is_needed = not needed.isdisjoint([*library.names(entry), library.place(entry)])
-        if skill.author == "agent" and not (skill.pinned or is_needed):
+        if skill.author == "agent" and not (skill.pinned or skill.pending or is_needed):
             yield entry, skill.state
+
+
+def _scheduled(library: Library, jobs: Sequence[Job]) -> set[str]:
+    entries = (library.named_by_job(name) for job in jobs for name in job.skills)
+    return {name for entry in entries if entry for name in library.names(entry)}
 
 
 def _last_use(entry: Entry, record: dict[str, object]) -> datetime:
