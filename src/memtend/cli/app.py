@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 
 from memtend.cli.output import Output
-from memtend.cli.parser import dispatch, split_options
-from memtend.core.errors import MemtendError, storage_error
+from memtend.cli.parser import dispatch, speaks_memhtml, split_options
+from memtend.core.errors import MemtendError, missing_extra, storage_error
 
 _INTERRUPTED = 130
 _OBJECTS_PER_COLLECTION = 200_000
@@ -17,7 +17,8 @@ _OBJECTS_PER_COLLECTION = 200_000
 def run(arguments: Sequence[str]) -> int:
     # Read here, so that even a call that does not parse is answered in JSON.
     flags = set(split_options(arguments)[0])
-    output = Output(json=bool({"--json", "--dense"} & flags), dense="--dense" in flags)
+    is_json = bool({"--json", "--dense"} & flags) or speaks_memhtml(arguments, unless_terminal=True)
+    output = Output(json=is_json, dense="--dense" in flags)
     try:
         result = dispatch(arguments)
         return output.result(result) if result else 0
@@ -34,6 +35,8 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except Exception as error:
+        if isinstance(error, ImportError) and (missing := missing_extra(error)):
+            return output.error(missing)
         if os.environ.get("MEMTEND_DEBUG"):
             raise
         advice = "This is a bug in memtend. MEMTEND_DEBUG=1 shows a traceback to report."

@@ -4,10 +4,14 @@ import sys
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memtend.cli.page import Page
-from memtend.profile.home import Profile
+
+if TYPE_CHECKING:
+    from memtend.corpus.store import Corpus
+    from memtend.profile.home import Profile
+    from memtend.review.stores import Stores
 
 PARTLY_DONE = 3
 
@@ -19,11 +23,22 @@ class Call(NamedTuple):
     home: Path | None
     now: datetime
     json: bool
+    repo: Path | None = None
 
-    def profile(self) -> Profile:
+    def profile(self) -> "Profile":
         from memtend.profile.writer import open_profile
 
         return open_profile(self.home)
+
+    def corpus(self) -> "Corpus":
+        from memtend.corpus.store import open_corpus
+
+        return open_corpus(self.repo)
+
+    def stores(self) -> "Stores":
+        from memtend.review.stores import open_stores
+
+        return open_stores(self.home, self.repo)
 
     @property
     def can_ask(self) -> bool:
@@ -59,3 +74,9 @@ def command(*arguments: Argument) -> Callable[[Callable[..., Result]], Command]:
 
 def switch(spelling: str, help: str) -> Argument:
     return Argument(spelling, help, action="store_true")
+
+
+def positive(text: str) -> int:
+    if (number := int(text)) < 1:
+        raise ValueError(text)
+    return min(number, 2**53)

@@ -10,7 +10,14 @@ import msgspec
 from memtend.cli.call import Result
 from memtend.cli.page import Page, diff_page
 from memtend.core.errors import MemtendError
-from memtend.judge.secrets import redact
+
+_USAGE = (
+    "ERR_INVALID_FLAG",
+    "ERR_MISSING_ARGUMENT",
+    "ERR_REPO_REQUIRED",
+    "ERR_UNEXPECTED_ARGUMENT",
+    "ERR_UNKNOWN_COMMAND",
+)
 
 
 @dataclass(frozen=True)
@@ -27,13 +34,15 @@ class Output:
         return result.status
 
     def error(self, error: MemtendError) -> int:
+        from memtend.judge.secrets import redact
+
         if self.json:
             message, suggestions = redact(error.message), list(map(redact, error.suggestions))
             fields = {"code": error.code, "error": message, "suggestions": suggestions}
             self._envelope(fields | ({"data": error.data} if error.data else {}))
         else:
             error_page(error).print(sys.stderr)
-        return 2 if error.code == "ERR_INVALID_FLAG" else 1
+        return 2 if error.code in _USAGE else 1
 
     def _envelope(self, fields: Mapping[str, object]) -> None:
         envelope = msgspec.to_builtins({"apiVersion": "1", **fields})
@@ -46,6 +55,8 @@ class Output:
 
 def error_page(error: MemtendError) -> Page:
     """Redacted, as it may quote what was typed or staged."""
+    from memtend.judge.secrets import redact
+
     page = Page().line(redact(error.message), label=("error: ", "bold red"))
     if isinstance(diff := (error.data or {}).get("diff"), str):
         page.extend(diff_page(diff))

@@ -1,6 +1,7 @@
 """From the words typed to one command and its arguments. Only that command is imported."""
 
 import argparse
+import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -9,8 +10,7 @@ from typing import NoReturn
 from memtend import __version__
 from memtend.cli.call import Call, Command, Result
 from memtend.core import clock
-from memtend.core.errors import MemtendError
-from memtend.judge.secrets import redact
+from memtend.core.errors import Code, MemtendError
 
 # Name: the function in commands/, and what it is for.
 COMMANDS = {
@@ -61,6 +61,16 @@ COMMANDS = {
     "drift revert": ("drift.revert", "Put back what was there before them."),
     "config get": ("config.get", "Show a setting of the profile."),
     "config set": ("config.set_", "Change a setting, and keep the file's comments."),
+    "corpus init": ("corpus.init", "Start a corpus of memhtml records."),
+    "corpus write": ("corpus.write", "Add a record, and commit it."),
+    "corpus read": ("corpus.read", "Show a record."),
+    "corpus search": ("corpus_search.search", "Search the active records."),
+    "corpus check": ("corpus.check", "List the records that are broken."),
+    "curate run": ("curate_run.run", "Let a model clean up the corpus, on a branch."),
+    "curate show": ("curate_land.show", "Explain a branch, and preview its gate."),
+    "curate merge": ("curate_land.merge", "Land a branch, if search gets no worse."),
+    "curate discard": ("curate_land.discard", "Throw a branch away."),
+    "session prune": ("session.prune", "Clear the logs of finished sessions."),
     "recall": ("recall.recall", "Find text that has left memory."),
     "log": ("log.log", "Show the history of changes, newest first."),
     "undo": ("undo.undo", "Reverse a change, and keep what was written since."),
@@ -68,14 +78,34 @@ COMMANDS = {
     "unpin": ("pin.unpin", "Lift a pin or a remembered keep."),
     "hold": ("hold.hold", "Make trim skip while a migration is in flight."),
 }
-_TEXT_FLAGS = ("--find", "--replace", "--reason", "--error", "--arg")
+_TEXT_FLAGS = (
+    "--find",
+    "--replace",
+    "--reason",
+    "--error",
+    "--arg",
+    "--title",
+    "--claim",
+    "--body",
+)
+_COMMON_VALUED = ("--home", "--repo", "--root", "--now")
+_MEMHTML_CODES: dict[str, Code] = {
+    "The following arguments are required": "ERR_MISSING_ARGUMENT",
+    "Unrecognized arguments: -": "ERR_INVALID_FLAG",
+    "Unrecognized arguments": "ERR_UNEXPECTED_ARGUMENT",
+    "Say which you mean": "ERR_UNKNOWN_COMMAND",
+}
 _ABOUT = "Keep an AI agent's memory healthy. It proposes, you decide, and all can be undone."
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        sentence = redact(message[0].upper() + message[1:])
-        raise MemtendError("ERR_INVALID_FLAG", f"{sentence}.", f"See: {self.prog} --help")
+        sentence = message[0].upper() + message[1:]
+        known = _MEMHTML_CODES.items() if speaks_memhtml(self.prog.split()[1:]) else ()
+        codes = (code for start, code in known if sentence.startswith(start))
+        raise MemtendError(
+            next(codes, "ERR_INVALID_FLAG"), f"{sentence}.", f"See: {self.prog} --help"
+        )
 
 
 def dispatch(arguments: Sequence[str]) -> Result | None:
@@ -92,7 +122,17 @@ def dispatch(arguments: Sequence[str]) -> Result | None:
     chosen = command_parser(name).parse_intermixed_args(words[len(name.split()) :])
     now = clock.now() if common.now is None else clock.parse_time(common.now)
     own = {argument.name: getattr(chosen, argument.name) for argument in command.arguments}
-    return command.run(Call(name, common.home, now, common.json or common.dense), **own)
+    is_json = common.json or common.dense or speaks_memhtml(arguments, unless_terminal=True)
+    return command.run(Call(name, common.home, now, is_json, common.repo), **own)
+
+
+def speaks_memhtml(arguments: Sequence[str], *, unless_terminal: bool = False) -> bool:
+    """Scripts written for memhtml expect its envelope from these commands, and its usage codes."""
+    values = {at + 1 for at, word in enumerate(arguments) if word in _COMMON_VALUED}
+    words = (w for at, w in enumerate(arguments) if at not in values and not w.startswith("-"))
+    return next(words, "") in ("curate", "session") and not (
+        unless_terminal and sys.stdout.isatty()
+    )
 
 
 def split_options(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -130,11 +170,23 @@ def _common_parser() -> argparse.ArgumentParser:
     add(
         "--home", type=Path, metavar="DIR", help="the profile (default: HERMES_HOME, else hermes's)"
     )
-    add("--repo", "--root", help=argparse.SUPPRESS)
+    add(
+        "--repo",
+        "--root",
+        type=_folder,
+        metavar="DIR",
+        help="the corpus (default: MEMHTML_ROOT, else ~/memhtml)",
+    )
     add("--now", metavar="TIME", help="judge ages and dates as of this ISO date or time")
     add("--json", action="store_true", help="print one JSON envelope and nothing else")
     add("--dense", action="store_true", help="as --json, on one line and without null fields")
     return parser
+
+
+def _folder(text: str) -> Path:
+    if not text.strip():  # an unset shell variable must not mean the current folder
+        raise argparse.ArgumentTypeError("it is empty")
+    return Path(text)
 
 
 def _answer_without_command(words: Sequence[str]) -> None:
@@ -153,6 +205,7 @@ def _answer_without_command(words: Sequence[str]) -> None:
     parser.add_argument("--version", action="version", version=__version__)
     _, unknown = parser.parse_known_args(words)
     if group:
+        parser.prog = f"memtend {words[0]}"
         parser.error(f"say which you mean: {', '.join(group)}")
     if unknown:
         from difflib import get_close_matches

@@ -5,7 +5,10 @@ from typing import Literal
 
 Code = Literal[
     "ERR_CONFIG",
+    "ERR_DIRTY_TREE",
     "ERR_DISABLED",
+    "ERR_DISCRIMINATION_FAILED",
+    "ERR_GIT",
     "ERR_HELD",
     "ERR_INVALID_FLAG",
     "ERR_INVALID_MEMORY",
@@ -13,17 +16,25 @@ Code = Literal[
     "ERR_LEDGER",
     "ERR_LIMIT",
     "ERR_LOCKED",
+    "ERR_MISSING_ARGUMENT",
     "ERR_MISSING_EXTRA",
     "ERR_MODEL_UNAVAILABLE",
     "ERR_NOT_APPROVED",
     "ERR_NOT_FOUND",
     "ERR_OVER_CEILING",
+    "ERR_PATH_NOT_FOUND",
     "ERR_REJECTED",
+    "ERR_REPO_REQUIRED",
     "ERR_SKILL_FAILED",
     "ERR_STALE",
     "ERR_STORAGE",
+    "ERR_STORE_CONFIG",
+    "ERR_UNEXPECTED_ARGUMENT",
     "ERR_UNKNOWN",
+    "ERR_UNKNOWN_COMMAND",
+    "ERR_WRITE_CONFLICT",
 ]
+_EXTRAS = {"corpus": ("arro3", "pydantic_monty", "selectolax")}
 
 
 class MemtendError(Exception):
@@ -46,3 +57,14 @@ def storage_error(error: OSError) -> MemtendError:
         f"{place}{error.strerror or error}.",
         "Check the path, its permissions and the free disk space, then try again.",
     )
+
+
+def missing_extra(error: ImportError) -> MemtendError | None:
+    package = (error.name or "").partition(".")[0]
+    for extra in (extra for extra, packages in _EXTRAS.items() if package in packages):
+        return MemtendError(
+            "ERR_MISSING_EXTRA",
+            f"This needs the {extra} extra, and {package} is not installed.",
+            f"In your memtend checkout, run: pip install '.[{extra}]'",
+        )
+    return None

@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,15 +28,17 @@ _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _WRITER_HEAP_BYTES = 50_000_000
 _QUERY_TERMS = 256
 _TIES = 30
-"""Fetched beyond the limit, so that ties are broken by key and not by the index's past."""
+"""Fetched beyond the limit, so that ties are not broken by the index's past."""
 
 Texts = Callable[[str], Sequence[str]]
 """From a document's key to its text for each field."""
+_Document = Callable[[str], tantivy.Document]
 
 
 class Hit(NamedTuple):
     key: str
     score: float
+    note: str
 
 
 class Searcher:
@@ -56,8 +59,15 @@ class Searcher:
         if not clauses or most < 1:
             return []
         found = self._searcher.search(tantivy.Query.boolean_query(clauses), most, count=False).hits
-        hits = (Hit(self._searcher.doc(at)["key"][0], round(score, 4)) for score, at in found)
-        return sorted(hits, key=lambda hit: (-hit.score, hit.key))[:limit]
+        least = round(found[:limit][-1][0], 4) if found else 0
+        stored = ((self._searcher.doc(at), round(s, 4)) for s, at in found if round(s, 4) >= least)
+        hits = [
+            Hit(fields["key"][0], score, fields.get_first("note") or "") for fields, score in stored
+        ]
+        hits.sort(key=lambda hit: hit.key)
+        return sorted(hits, key=lambda hit: (hit.score, hit.note.partition(" ")[0]), reverse=True)[
+            :limit
+        ]
 
     def _term(self, field: str, term: str, weight: float) -> tantivy.Query:
         query = tantivy.Query.term_query(self._schema, field, term, "freq")
@@ -69,21 +79,44 @@ class Index:
         self._folder = folder.with_name(f"{folder.name}.v{FORMAT}")
         self._weights = weights
 
-    def showing(self, stamps: Mapping[str, str], texts: Texts, label: str = "") -> Searcher:
-        """Bring it to these documents, by key. Only one whose stamp has changed is read."""
-        try:
-            with locked(self._folder.with_suffix(".lock")):
+    def showing(
+        self,
+        stamps: Mapping[str, str],
+        texts: Texts,
+        label: str = "",
+        note: Callable[[str], str] = lambda _: "",
+        *,
+        is_kept: bool = True,
+    ) -> Searcher:
+        """Bring it to these documents, by key. Only one whose stamp has changed is read.
+
+        A document's note comes back with its hit. Of equal hits, the one whose note has the
+        greater first word leads.
+        """
+
+        def document(key: str) -> tantivy.Document:
+            fields = tantivy.Document()
+            fields.add_text("key", key)
+            fields.add_text("note", note(key))
+            for field, text in zip(self._weights, texts(key), strict=True):
+                fields.add_text(field, _spaced(text))
+            return fields
+
+        if is_kept:
+            with (
+                suppress(OSError, ValueError, MemtendError),
+                locked(self._folder.with_suffix(".lock")),
+            ):
                 try:
-                    return self._update(stamps, texts, label)
+                    return self._update(stamps, document, label)
                 except (ValueError, FileNotFoundError):  # new, interrupted or damaged
                     shutil.rmtree(self._folder, ignore_errors=True)
                     make_folder(self._folder)
                     self._path("stamps").write_bytes(b"{}")
-                    return self._update(stamps, texts, label)
-        except (OSError, ValueError, MemtendError):
-            index = self._open(None)
-            self._write(index, {}, stamps, texts)
-            return Searcher(index, self._weights)
+                    return self._update(stamps, document, label)
+        index = self._open(None)
+        self._write(index, {}, stamps, document)
+        return Searcher(index, self._weights)
 
     def labelled(self, label: str) -> Searcher | None:
         """The index as it is, if it was last brought to the documents of that label."""
@@ -94,36 +127,37 @@ class Index:
         except (OSError, ValueError, MemtendError):
             return None
 
-    def _update(self, stamps: Mapping[str, str], texts: Texts, label: str) -> Searcher:
+    def _update(self, stamps: Mapping[str, str], document: _Document, label: str) -> Searcher:
         indexed = msgspec.json.decode(self._path("stamps").read_bytes(), type=dict[str, str])
         index = self._open(self._folder)
         if indexed != stamps:
             self._path("label").unlink(missing_ok=True)
             self._path("stamps").unlink()
-            self._write(index, indexed, stamps, texts)
+            self._write(index, indexed, stamps, document)
             write_atomically(self._path("stamps"), msgspec.json.encode(stamps))
         if label:
             self._path("label").write_text(label, "utf-8")
         return Searcher(index, self._weights)
 
     def _write(
-        self, index: tantivy.Index, old: Mapping[str, str], new: Mapping[str, str], texts: Texts
+        self,
+        index: tantivy.Index,
+        old: Mapping[str, str],
+        new: Mapping[str, str],
+        document: _Document,
     ) -> None:
         writer = index.writer(_WRITER_HEAP_BYTES, 1)
         for key in (key for key, stamp in old.items() if new.get(key) != stamp):
             writer.delete_documents_by_term("key", key)
         for key in (key for key, stamp in new.items() if old.get(key) != stamp):
-            document = tantivy.Document()
-            document.add_text("key", key)
-            for field, text in zip(self._weights, texts(key), strict=True):
-                document.add_text(field, _spaced(text))
-            writer.add_document(document)
+            writer.add_document(document(key))
         writer.commit()
         writer.wait_merging_threads()
 
     def _open(self, folder: Path | None) -> tantivy.Index:
         builder = tantivy.SchemaBuilder()
         builder.add_text_field("key", stored=True, tokenizer_name="raw", index_option="basic")
+        builder.add_text_field("note", stored=True, tokenizer_name="raw", index_option="basic")
         for field in self._weights:
             builder.add_text_field(field, tokenizer_name="words", index_option="freq")
         index = tantivy.Index(builder.build(), str(folder) if folder else None)

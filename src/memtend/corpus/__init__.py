@@ -1,0 +1,1 @@
+"""A memhtml corpus: its records, its git repository, and the operations that change it."""

@@ -1,0 +1,162 @@
+"""The texts of an article, by memhtml's rules, as its content hash depends on every space."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from memtend.corpus.markup import INLINE, Markup
+
+_SPACES = re.compile(r"[ \t\n\f\r]+")
+_CODE = ("code", "pre")
+
+
+class Layout(NamedTuple):
+    """All that follows from the tags alone, which many records share."""
+
+    gaps: tuple[str, ...]
+    """What stands after each text: a space for a block's edge, and nothing for an inline one."""
+    template: str
+    verbatim: frozenset[int]
+    mark: range
+    """The texts inside the <mark>."""
+    code: frozenset[int]
+    facets: tuple[tuple[range, range], ...]
+    problem: str | None
+
+
+def collapsed(text: str) -> str:
+    """Only ASCII's five spaces collapse: a no-break space is content."""
+    words = text.replace("\n", " ")
+    if words.isprintable():  # then no other kind of space is in it
+        return " ".join(words.split())
+    return _SPACES.sub(" ", text).strip(" ")
+
+
+class Article:
+    def __init__(self, markup: Markup) -> None:
+        self._markup = markup
+        self._texts = markup.texts
+        self.layout = _layout(markup.tags)
+        self.body = collapsed(self.layout.template % tuple(markup.texts))
+
+    def canonical(self) -> str:
+        """As the body, but what stands under <pre> is kept as it is."""
+        if not self.layout.verbatim:
+            return self.body
+        pieces = [(False, " ")]
+        for at, text in enumerate(self._texts):
+            pieces += [(at in self.layout.verbatim, text), (False, self.layout.gaps[at])]
+        runs = []
+        for is_verbatim, run in groupby((p for p in pieces if p[1]), key=lambda piece: piece[0]):
+            text = "".join(text for _, text in run)
+            runs.append(text if is_verbatim else _SPACES.sub(" ", text))
+        return "".join(runs)[1:-1]
+
+    def claim(self) -> tuple[str, str]:
+        """The mark without its code, as memhtml reads it, and then whole."""
+        mark, code = self.layout.mark, self.layout.code
+        whole = self._text(mark)
+        return (whole if code.isdisjoint(mark) else self._text(mark, code)), whole
+
+    def facets(self) -> tuple[tuple[str, str], ...]:
+        pairs = ((self._text(name), self._text(value)) for name, value in self.layout.facets)
+        return tuple(pairs)
+
+    def times(self) -> list[str | None]:
+        tags = self._markup.tags if "time" in self._markup.tags else ()
+        return [self._markup.attribute(at) for at, tag in enumerate(tags) if tag == "time"]
+
+    def prose(self) -> str:
+        """For the judge: a line to a block, code in backticks, dates and addresses written out."""
+        pieces, notes = [self._texts[0]], list[str | None]()
+        for at, tag in enumerate(self._markup.tags):
+            name, text = tag.lstrip("/"), self._texts[at + 1]
+            if name == tag:
+                notes.append(self._markup.attribute(at))
+            elif (
+                (note := notes.pop()) and note not in pieces[-1] and not note.startswith(("/", "#"))
+            ):
+                pieces.append(f" ({note})")
+            is_span = name == "code" and at + 1 not in self.layout.verbatim
+            edge = "`" if is_span else "" if name in INLINE else ": " if tag == "/dt" else "\n"
+            is_value = tag == "dd" and at and self._markup.tags[at - 1] == "/dt"
+            pieces += [
+                edge * (not is_value),
+                text if at + 1 in self.layout.verbatim else _SPACES.sub(" ", text),
+            ]
+        return "\n".join(filter(None, map(collapsed, "".join(pieces).split("\n"))))
+
+    def _text(self, span: range, without: frozenset[int] = frozenset()) -> str:
+        if len(span) == 1 and not without:
+            return collapsed(self._texts[span[0]])
+        gaps = self.layout.gaps
+        return collapsed("".join(self._texts[at] + gaps[at] for at in span if at not in without))
+
+
+class _Element(NamedTuple):
+    name: str
+    texts: range
+    parent: int | None
+    """The position of its opening tag."""
+
+
+@lru_cache(maxsize=4096)
+def _layout(tags: tuple[str, ...]) -> Layout:
+    elements = dict(sorted(_elements(tags)))
+    gaps = (*("" if tag.lstrip("/") in INLINE else " " for tag in tags), " ")
+    marks = [element.texts for element in elements.values() if element.name == "mark"]
+    mark = marks[0] if marks else range(0)
+    return Layout(
+        gaps,
+        "".join(f"%s{gap}" for gap in gaps),
+        _under(tags, ("pre",), range(len(tags))),
+        mark,
+        _under(tags, _CODE, mark),
+        tuple(_facets(list(elements.values()), tags)),
+        _mark_problem(list(elements.values()), marks),
+    )
+
+
+def _elements(tags: Sequence[str]) -> Iterator[tuple[int, _Element]]:
+    opened: list[int] = []
+    for at, tag in enumerate(tags):
+        if tag.startswith("/"):
+            start = opened.pop()
+            yield (
+                start,
+                _Element(tags[start], range(start + 1, at + 1), opened[-1] if opened else None),
+            )
+        else:
+            opened.append(at)
+
+
+def _under(tags: Sequence[str], names: Sequence[str], span: range) -> frozenset[int]:
+    """The texts below an element of these names that opens within the span."""
+    depth, found = Counter[bool](), []
+    for at in span:
+        depth[tags[at].startswith("/")] += tags[at].lstrip("/") in names
+        found += [at + 1] * (depth[False] > depth[True])
+    return frozenset(found)
+
+
+def _facets(elements: Sequence[_Element], tags: Sequence[str]) -> Iterator[tuple[range, range]]:
+    terms: dict[int, range] = {}
+    for name, texts, parent in elements:
+        if parent is not None and tags[parent] == "dl":
+            if name == "dt":
+                terms[parent] = texts
+            elif name == "dd" and parent in terms:
+                yield terms[parent], texts
+
+
+def _mark_problem(elements: Sequence[_Element], marks: Sequence[range]) -> str | None:
+    if len(marks) != 1:
+        return f"the article has {len(marks)} <mark> elements, and needs exactly one"
+    start = marks[0].start
+    if any(e.name in ("aside", "details") and start in e.texts for e in elements):
+        return "the <mark> is under <aside> or <details>"
+    first = next((e.texts for e in elements if e.name in ("p", "li")), range(0))
+    return None if start in first else "the <mark> is not in the article's first <p> or <li>"

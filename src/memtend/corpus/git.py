@@ -1,0 +1,199 @@
+"""The git command, as far as a corpus needs it. Nothing here touches a checkout."""
+
+import os
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from memtend.core.errors import MemtendError
+
+REGULAR = "100644"
+_SCRATCH_REF = "refs/memtend/scratch"
+_BLOBS_AT_ONCE = 5000
+# Set inside a git hook, these would aim our commands at another repository.
+_REDIRECTS = frozenset(
+    f"GIT_{name}"
+    for name in ("DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY", "NAMESPACE")
+)
+
+
+class File(NamedTuple):
+    mode: str
+    blob: str
+
+
+class Commit(NamedTuple):
+    message: str
+    files: Mapping[str, tuple[str, bytes | str] | None]
+    """Each path's mode, with its bytes or the id of a stored blob. None deletes it."""
+
+
+class Git:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def start(self, *arguments: str) -> "subprocess.Popen[bytes]":
+        pipe = subprocess.PIPE
+        try:
+            return subprocess.Popen(
+                ["git", "-C", self.folder, "--literal-pathspecs", *arguments],
+                env=self._environment,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+            )
+        except FileNotFoundError:
+            raise MemtendError("ERR_GIT", "git is not installed.", "Install git.") from None
+
+    def run(self, *arguments: str, feed: bytes = b"") -> bytes:
+        process = self.start(*arguments)
+        out, complaint = process.communicate(feed)
+        if process.returncode:
+            raise git_error(arguments[0], complaint)
+        return out
+
+    def text(self, *arguments: str) -> str:
+        return as_text(self.run(*arguments)).rstrip("\n")
+
+    def ask(self, *arguments: str) -> str | None:
+        """None where git answers no, with exit code 1."""
+        process = self.start(*arguments)
+        out, complaint = process.communicate()
+        if process.returncode not in (0, 1):
+            raise git_error(arguments[0], complaint)
+        return None if process.returncode else as_text(out).rstrip("\n")
+
+    def commit_of(self, name: str) -> str | None:
+        if name.startswith("-") or not name.isprintable() or "@{" in name:
+            return None
+        return self.ask("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
+
+    def tip(self, branch: str) -> str | None:
+        return self.commit_of(f"refs/heads/{branch}")
+
+    def message(self, commit: str) -> str:
+        return self.run("cat-file", "commit", commit).partition(b"\n\n")[2].decode(errors="replace")
+
+    def reaches(self, tip: str, ancestor: str) -> bool:
+        if tip == ancestor or not self.commit_of(ancestor):
+            return tip == ancestor
+        return self.ask("merge-base", "--is-ancestor", ancestor, tip) is not None
+
+    def is_branch_name(self, name: str) -> bool:
+        is_plain = name.isprintable() and not name.startswith("-")
+        return is_plain and self.ask("check-ref-format", f"refs/heads/{name}") is not None
+
+    def checkout_of(self, branch: str) -> Path | None:
+        """The working tree that has the branch open."""
+        for block in self.text("worktree", "list", "--porcelain").split("\n\n"):
+            first, *others = block.split("\n")
+            folder = Path(first.removeprefix("worktree "))
+            if f"branch refs/heads/{branch}" in others and folder.is_dir():
+                # With --separate-git-dir, git names that folder instead of the working tree.
+                return folder if (folder / ".git").exists() else self.folder
+        return None
+
+    def tree(self, commit: str) -> dict[str, File]:
+        lines = as_text(self.run("ls-tree", "-r", "-z", "--full-tree", commit)).split("\0")[:-1]
+        entries = (line.split("\t", 1) for line in lines)
+        return {path: File(facts[:6], facts[-len(commit) :]) for facts, path in entries}
+
+    def changes(self, old: str, new: str) -> dict[str, tuple[File | None, File | None]]:
+        fields = as_text(self.run("diff-tree", "-r", "-z", "--no-renames", old, new)).split("\0")
+        changed = {}
+        for facts, path in zip(fields[::2], fields[1::2], strict=False):
+            old_mode, new_mode, old_blob, new_blob, status = facts[1:].split()
+            changed[path] = (
+                None if status == "A" else File(old_mode, old_blob),
+                None if status == "D" else File(new_mode, new_blob),
+            )
+        return changed
+
+    def blobs(self, ids: Sequence[str]) -> Iterator[bytes]:
+        """In order. git reads the next lot while the caller works on this one."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        size = min(_BLOBS_AT_ONCE, len(ids) // 8 + 500)
+        with ThreadPoolExecutor(1) as reader:
+            lots = (ids[start : start + size] for start in range(0, len(ids), size))
+            reading = None
+            for lot in lots:
+                earlier, reading = reading, reader.submit(self._read_blobs, lot)
+                yield from earlier.result() if earlier else ()
+            yield from reading.result() if reading else ()
+
+    def write_commits(self, parent: str | None, commits: Sequence[Commit]) -> list[str]:
+        """A chain of new commits that no ref names yet."""
+        stream = [b"feature done\n"]
+        for number, commit in enumerate(commits, 1):
+            stream.append(f"commit {_SCRATCH_REF}\nmark :{number}\n".encode() + self._identity)
+            stream.append(_data(commit.message.encode(errors="replace")))
+            stream.append(f"from {parent}\n".encode() if parent and number == 1 else b"")
+            stream += (_change(path, file) for path, file in commit.files.items())
+            stream.append(f"\nget-mark :{number}\n".encode())
+        stream.append(f"reset {_SCRATCH_REF}\n\ndone\n".encode())
+        return self.run("fast-import", "--quiet", feed=b"".join(stream)).decode().split()
+
+    def _read_blobs(self, ids: Sequence[str]) -> list[bytes]:
+        out = self.run("cat-file", "--batch", "--buffer", feed="\n".join([*ids, ""]).encode())
+        blobs, at = [], 0
+        for blob in ids:
+            end = out.index(b"\n", at)
+            if not (size := out[at:end].rpartition(b" ")[2]).isdigit():
+                raise git_error("cat-file", f"the object {blob} is missing".encode())
+            at = end + int(size) + 2
+            blobs.append(out[end + 1 : at - 1])
+        return blobs
+
+    @cached_property
+    def _identity(self) -> bytes:
+        """The user's, or ours on a machine where git has none."""
+        lines = []
+        for role in ("author", "committer"):
+            question = ("var", f"GIT_{role.upper()}_IDENT")
+            try:
+                lines.append(role.encode() + b" " + self.run(*question))
+            except MemtendError:
+                ours = ("-c", "user.name=memtend", "-c", "user.email=memtend@localhost")
+                lines.append(role.encode() + b" " + self.run(*ours, *question))
+        return b"".join(lines)
+
+    @cached_property
+    def _environment(self) -> dict[str, str]:
+        kept = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
+        # A folder inside some other repository is no corpus.
+        ceiling = str(self.folder.resolve().parent)
+        return kept | {"GIT_CEILING_DIRECTORIES": ceiling, "LC_ALL": "C"}
+
+
+def git_error(command: str, complaint: bytes) -> MemtendError:
+    words = " ".join(complaint.decode(errors="replace").split()).removeprefix("fatal: ")
+    return MemtendError(
+        "ERR_GIT",
+        f"git {command} failed: {words[:400].rstrip('.') or 'it gave no reason'}.",
+        "Check the repository with `git status` and `git fsck`, then try again.",
+    )
+
+
+def as_text(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def _change(path: str, file: tuple[str, bytes | str] | None) -> bytes:
+    escaped = path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    if file is None:
+        return as_bytes(f'D "{escaped}"\n')
+    mode, content = file
+    if isinstance(content, str):
+        return as_bytes(f'M {mode} {content} "{escaped}"\n')
+    return as_bytes(f'M {mode} inline "{escaped}"\n') + _data(content)
+
+
+def _data(content: bytes) -> bytes:
+    return b"data %d\n%s\n" % (len(content), content)

@@ -1,0 +1,127 @@
+"""Change a record's metas and links by splicing its text. Every other byte stays as it is."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from html import unescape
+from typing import NamedTuple
+
+from memtend.corpus.markup import PREFIX
+from memtend.corpus.vocabulary import METAS
+
+# What could hide a tag is matched first, and passed over.
+_TOKEN = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(title|template|noscript)\b.*?(?:</\1\s*>|\Z)|<(?P<end>body|article)\b"
+    r"""|<(?P<tag>meta|link)(?P<attributes>[\s/](?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+)>""",
+    re.IGNORECASE | re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r"""([^\s/=>]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
+_REST_OF_LINE = re.compile(r"[ \t]*(?:\r\n?|\n)")
+_ESCAPES = str.maketrans(
+    {"&": "&amp;", '"': "&quot;", "\xa0": "&nbsp;", "\r": "&#13;", "\n": "&#10;"}
+)
+
+
+class _Tag(NamedTuple):
+    start: int
+    end: int
+    is_link: bool
+    name: str
+    value: str
+
+
+def meta_tag(name: str, value: str) -> str:
+    return f'<meta name="{PREFIX}{name}" content="{value.translate(_ESCAPES)}">'
+
+
+def link_tag(rel: str, href: str) -> str:
+    return f'<link rel="{PREFIX}{rel.replace("_", "-")}" href="{href.translate(_ESCAPES)}">'
+
+
+def set_meta(html: str, name: str, value: str) -> str:
+    tags = _tags(html)
+    for tag in (tag for tag in tags if not tag.is_link and tag.name == name):
+        is_set = tag.value == value
+        return html if is_set else html[: tag.start] + meta_tag(name, value) + html[tag.end :]
+    return _insert_meta(html, tags, name, value)
+
+
+def add_entity(html: str, entity: str) -> str:
+    tags = _tags(html)
+    entities = [tag for tag in tags if not tag.is_link and tag.name == "entity"]
+    if any(tag.value == entity for tag in entities):
+        return html
+    if entities:
+        return _after(html, entities[-1], meta_tag("entity", entity))
+    return _insert_meta(html, tags, "entity", entity)
+
+
+def cut_entity(html: str, entity: str) -> str:
+    return _cut(html, lambda tag: tag[2:] == (False, "entity", entity))
+
+
+def add_link(html: str, rel: str, href: str) -> str:
+    tags = _tags(html)
+    if not tags or any(tag[2:] == (True, rel, href) for tag in tags):
+        return html
+    return _after(html, ([tag for tag in tags if tag.is_link] or tags)[-1], link_tag(rel, href))
+
+
+def cut_link(html: str, rel: str, href: str) -> str:
+    return _cut(html, lambda tag: tag[2:] == (True, rel, href))
+
+
+def without_editable(html: str, *metas: str) -> str:
+    """What no operation can change: all but its links, its entities and the given metas."""
+    return _cut(html, lambda tag: tag.is_link or tag.name in ("entity", *metas))
+
+
+def _tags(html: str) -> list[_Tag]:
+    return list(_scan(html))
+
+
+def _scan(html: str) -> Iterator[_Tag]:
+    for match in _TOKEN.finditer(html):
+        if match["end"]:
+            return
+        if match["tag"]:
+            found = reversed(_ATTRIBUTE.findall(match["attributes"]))  # the first of two counts
+            attributes = {name.lower(): "".join(value) for name, *value in found}
+            is_link = match["tag"].lower() == "link"
+            keys = ("rel", "href") if is_link else ("name", "content")
+            name, value = (_unescaped(attributes.get(key, "")) for key in keys)
+            if name.startswith(PREFIX):
+                name = name[len(PREFIX) :]
+                yield _Tag(
+                    *match.span(), is_link, name.replace("-", "_") if is_link else name, value
+                )
+
+
+def _unescaped(value: str) -> str:
+    """In an attribute, the &copy of ?a=1&copy=2 is no character reference."""
+    return re.sub(r"&#?\w+;", lambda reference: unescape(reference[0]), value)
+
+
+def _insert_meta(html: str, tags: Sequence[_Tag], name: str, value: str) -> str:
+    metas, later = [tag for tag in tags if not tag.is_link], METAS[METAS.index(name) + 1 :]
+    if following := next((tag for tag in metas if tag.name in later), None):
+        start = following.start
+        return html[:start] + meta_tag(name, value) + _line_break(html, following) + html[start:]
+    return _after(html, metas[-1], meta_tag(name, value)) if metas else html
+
+
+def _after(html: str, tag: _Tag, new: str) -> str:
+    return html[: tag.end] + _line_break(html, tag) + new + html[tag.end :]
+
+
+def _line_break(html: str, tag: _Tag) -> str:
+    """The line end and indent before the tag. Nothing, if it does not start a line."""
+    before = html[: tag.start].rstrip(" \t")
+    ending = "\r\n" if before.endswith("\r\n") else before[-1:]
+    return ending + html[len(before) : tag.start] if ending in ("\r\n", "\n", "\r") else ""
+
+
+def _cut(html: str, is_unwanted: Callable[[_Tag], bool]) -> str:
+    for tag in filter(is_unwanted, reversed(_tags(html))):
+        gap = _line_break(html, tag) if _REST_OF_LINE.match(html, tag.end) else ""
+        html = html[: tag.start - len(gap)] + html[tag.end :]
+    return html

@@ -1,0 +1,175 @@
+"""The one way to move a branch: by compare-and-swap, with its working tree following."""
+
+import os
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record, load_record, save_record
+from memtend.core.text import printable
+from memtend.corpus.folder_lock import folder_lock
+from memtend.corpus.git import Git, as_bytes, as_text, git_error
+from memtend.corpus.landings import Landing, note_landing
+from memtend.corpus.store import Corpus, journal_path
+
+ATTEMPTS = 8
+"""How often a writer starts again after losing a race."""
+_STALE_SECONDS = 10
+_WAIT_SECONDS = 15
+_INDEX_WAIT_SECONDS = 3
+_LISTED = 5
+
+Swaps = Mapping[str, tuple[str | None, str | None]]
+"""By branch, its old and new commit. None where it does not exist."""
+
+
+class LostRaceError(MemtendError):
+    def __init__(self, branch: str) -> None:
+        message = f"{branch} was moved by another writer in the meantime, so nothing was changed."
+        super().__init__("ERR_INVALID_MEMORY", message, "Run the command again.")
+
+
+class _Journal(Record, frozen=True):
+    landing: Landing
+    checkout: str | None
+
+
+def swap(corpus: Corpus, swaps: Swaps) -> None:
+    """For branches that no checkout has open."""
+    with _swapping(corpus.git, swaps):
+        pass
+
+
+def land(corpus: Corpus, landing: Landing, also: Swaps | None = None) -> bool:
+    """Move the target, and any other branches with it. Says whether a working tree followed."""
+    old, new, journal = landing.before, landing.after, journal_path(corpus)
+    corpus.prepare(corpus.state)
+    with _checkout_lock(corpus):
+        _settle(corpus)
+        checkout = corpus.git.checkout_of(landing.target)
+        save_record(journal, _Journal(landing, None))
+        try:
+            # While git holds the ref's lock, no plain `git commit` can slip in between the two.
+            with _swapping(corpus.git, {landing.target: (old, new), **(also or {})}):
+                if checkout:
+                    _check_clean(Git(checkout), old, new)
+                    save_record(journal, _Journal(landing, str(checkout)))
+                    _in_index(Git(checkout), "read-tree", "-m", "-u", old, new)
+        except BaseException:
+            with suppress(MemtendError, OSError):  # the journal stays, for the next command
+                _settle(corpus)
+            raise
+        with suppress(OSError):  # it has landed, and the next command can finish the books
+            note_landing(corpus, landing)
+            journal.unlink()
+    return checkout is not None
+
+
+def settle(corpus: Corpus) -> None:
+    with _checkout_lock(corpus):
+        _settle(corpus)
+
+
+def _settle(corpus: Corpus) -> None:
+    """The ref decides: the landing is recorded if it was reached, and else its files go back."""
+    journal = load_record(journal_path(corpus), _Journal)
+    if journal is None:
+        return
+    landing, tip = journal.landing, corpus.git.tip(journal.landing.target)
+    if tip and corpus.git.reaches(tip, landing.after):
+        note_landing(corpus, landing)
+    elif tip and journal.checkout and (checkout := corpus.git.checkout_of(landing.target)):
+        _roll_back(Git(checkout), landing, tip)
+    journal_path(corpus).unlink()
+
+
+def _roll_back(git: Git, landing: Landing, tip: str) -> None:
+    """A file that holds anything but our own write, whole or begun, is someone's edit."""
+    changes = git.changes(landing.before, landing.after)
+    names = b"".join(as_bytes(path) + b"\0" for path in changes)
+    if not changes:
+        return
+    _in_index(git, "reset", "-q", tip, "--pathspec-from-file=-", "--pathspec-file-nul", feed=names)
+    tracked, restore = git.tree(tip), []
+    for path, (_, new) in changes.items():
+        file = git.folder / path
+        if file.is_file() and not file.is_symlink() and new:
+            ours = git.run("cat-file", "--filters", f"{landing.after}:{path}")
+            if ours.startswith(file.read_bytes()):
+                file.unlink()
+        if path in tracked and not os.path.lexists(file):
+            restore.append(as_bytes(path) + b"\0")
+    _in_index(git, "checkout-index", "-u", "-z", "--stdin", feed=b"".join(restore))
+
+
+def _check_clean(git: Git, old: str, new: str) -> None:
+    changes = git.changes(old, new)
+    # This also refreshes the index, without which read-tree takes a touched file for an edited one.
+    status = as_text(git.run("status", "--porcelain", "-z", "--no-renames", "-uno"))
+    edited = {line[3:] for line in status.split("\0")}
+    added = (path for path, (was, _) in changes.items() if was is None)
+    dirty = {*(edited & changes.keys()), *(p for p in added if os.path.lexists(git.folder / p))}
+    if dirty:
+        raise _dirty(dirty)
+
+
+def _dirty(paths: Collection[str]) -> MemtendError:
+    named = sorted(map(printable, paths))
+    more = f" and {len(named) - _LISTED} more" * (len(named) > _LISTED)
+    return MemtendError(
+        "ERR_DIRTY_TREE",
+        f"This would overwrite uncommitted work in {', '.join(named[:_LISTED])}{more}.",
+        "Commit or stash it, then try again.",
+        data={"paths": named},
+    )
+
+
+def _in_index(git: Git, *arguments: str, feed: bytes = b"") -> None:
+    """git does not wait for another process's hold on the index, so we do."""
+    deadline = time.monotonic() + _INDEX_WAIT_SECONDS
+    while True:
+        try:
+            git.run(*arguments, feed=feed)
+            return
+        except MemtendError as error:
+            if "index.lock" not in error.message or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
+
+
+@contextmanager
+def _swapping(git: Git, swaps: Swaps) -> Iterator[None]:
+    """The refs are locked at their old values inside the block, and move if it ends well."""
+    lines = ["start"]
+    for branch, (old, new) in swaps.items():
+        verb, values = (
+            ("create", new) if not old else ("update", f"{new} {old}") if new else ("delete", old)
+        )
+        lines.append(f"{verb} refs/heads/{branch} {values}")
+    with git.start(
+        "-c", "core.filesRefLockTimeout=2000", "update-ref", "-m", "memtend", "--stdin"
+    ) as process:
+        assert process.stdin and process.stdout
+        with suppress(BrokenPipeError):
+            process.stdin.write(as_bytes("\n".join([*lines, "prepare\n"])))
+            process.stdin.flush()
+        is_prepared = [process.stdout.readline() for _ in range(2)][1] == b"prepare: ok\n"
+        if is_prepared:
+            yield
+        _, complaint = process.communicate(b"commit\n" if is_prepared else None)
+    if process.returncode:
+        for branch in (branch for branch, (old, _) in swaps.items() if git.tip(branch) != old):
+            raise LostRaceError(branch)
+        raise git_error("update-ref", complaint)
+
+
+def _checkout_lock(corpus: Corpus) -> AbstractContextManager[None]:
+    path: Path = corpus.root / ".memhtml" / "checkout.lock"
+    busy = MemtendError(
+        "ERR_STORAGE",
+        f"checkout.locked: Another writer has held {path} for {_WAIT_SECONDS} seconds.",
+        "Wait for it, then try again.",
+    )
+    return folder_lock(path, _STALE_SECONDS, _WAIT_SECONDS, busy)

@@ -1,0 +1,54 @@
+"""What we landed on a corpus. git has the content; a fast-forward leaves it no other trace."""
+
+import os
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from memtend.core import clock, limits
+from memtend.core.files import copy_owner, open_private, read_bytes
+from memtend.core.records import FORMAT, Record, new_id
+from memtend.corpus.store import Corpus
+
+
+class Landing(Record, frozen=True, kw_only=True):
+    id: str = msgspec.field(default_factory=new_id)
+    at: datetime = msgspec.field(default_factory=clock.now)
+    action: str
+    target: str
+    """The branch that moved."""
+    before: str
+    after: str
+    reason: str
+    """The subject of its last commit."""
+    ref: str | None = None
+    undoes: str | None = None
+    format: int = FORMAT
+
+
+def read_landings(corpus: Corpus) -> list[Landing]:
+    """The oldest first. A line that a crash tore is passed over, as its journal writes it again."""
+    decoder, landings = msgspec.json.Decoder(Landing), []
+    for line in (read_bytes(_path(corpus), limits.STATE_FILE_BYTES) or b"").splitlines():
+        try:
+            landings.append(decoder.decode(line))
+        except ValueError:
+            continue
+    return landings
+
+
+def note_landing(corpus: Corpus, landing: Landing) -> None:
+    """Safe to repeat. The caller holds the checkout lock."""
+    line = msgspec.json.encode(landing) + b"\n"
+    with open(_path(corpus), "ab+", opener=open_private) as file:
+        file.seek(max(0, file.tell() - len(line)))
+        if (last := file.read()) != line:
+            file.write(b"\n" * (last[-1:] not in b"\n") + line)
+            file.flush()
+            os.fsync(file.fileno())
+    copy_owner(corpus.state, _path(corpus))
+
+
+def _path(corpus: Corpus) -> Path:
+    return corpus.state / "landings.jsonl"

@@ -1,0 +1,35 @@
+"""Commit messages in memhtml's form."""
+
+import re
+
+_SUMMARY_CHARS = 72
+_TRAILER = "Memhtml-Session: "
+_SCOPE = re.compile(r"^memhtml\(\w+\): ")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def subject_of(scope: str, text: str) -> str:
+    """From the text's first line that is not blank."""
+    lines = (" ".join(line.split()) for line in _CONTROL.sub(" ", text).split("\n"))
+    return f"memhtml({scope}): {cut(next(filter(None, lines), '(untitled)'), _SUMMARY_CHARS)}"
+
+
+def curate_message(report: str, session: str, summary: str | None = None) -> str:
+    """The body holds the whole report, unless the subject already does."""
+    subject = subject_of("curate", summary or report)
+    body = _CONTROL.sub("", report).strip()
+    parts = (subject, "" if summary_in(subject) == body else body, _TRAILER + session)
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def summary_in(message: str) -> str:
+    return _SCOPE.sub("", message.strip().partition("\n")[0])
+
+
+def report_in(message: str) -> str:
+    lines = [line for line in message.strip().split("\n")[1:] if not line.startswith(_TRAILER)]
+    return "\n".join(lines).strip() or summary_in(message)

@@ -1,0 +1,38 @@
+"""Take a landing back with a new commit."""
+
+from memtend.core.errors import MemtendError
+from memtend.core.text import printable
+from memtend.corpus.git import Commit
+from memtend.corpus.landing import land
+from memtend.corpus.landings import Landing
+from memtend.corpus.messages import subject_of, summary_in
+from memtend.corpus.store import Corpus
+
+
+def revert(corpus: Corpus, landing: Landing) -> Landing:
+    git, tip = corpus.git, corpus.resolve(landing.target)
+    if not git.reaches(tip, landing.after):
+        raise MemtendError(
+            "ERR_STALE", f"{landing.target} no longer holds that landing.", "See: git reflog"
+        )
+    changes, since = git.changes(landing.before, landing.after), git.changes(landing.after, tip)
+    for path in sorted(changes.keys() & since.keys()):
+        if since[path][1] != changes[path][0]:
+            raise MemtendError(
+                "ERR_STALE",
+                f"{printable(path)} has changed since, so nothing was undone.",
+                "Undo the later change first, or resolve it by hand with git revert.",
+            )
+    subject = subject_of("undo", summary_in(landing.reason))
+    message = f"{subject}\n\nThis reverts {landing.before}..{landing.after}.\n"
+    [sha] = git.write_commits(tip, [Commit(message, {p: old for p, (old, _) in changes.items()})])
+    reversal = Landing(
+        action="undo",
+        target=landing.target,
+        before=tip,
+        after=sha,
+        reason=subject,
+        undoes=landing.id,
+    )
+    land(corpus, reversal)
+    return reversal

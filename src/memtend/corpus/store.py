@@ -1,0 +1,111 @@
+"""Where a corpus is, and where things are inside it."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from memtend.core.errors import MemtendError
+from memtend.core.files import make_folder
+from memtend.corpus.git import Git
+
+_NO = ("", "0", "false", "no", "off")
+
+
+class Corpus:
+    def __init__(self, root: Path, *, is_read_only: bool = False) -> None:
+        self.root = root
+        self.git = Git(root)
+        self.is_read_only = is_read_only
+        """Not even a cache is written."""
+        self.state = root / ".memhtml" / "memtend"
+        self.sessions = root / ".memhtml" / "sessions"
+        self.snapshots = root / ".memhtml" / "snapshots"
+
+    @property
+    def exists(self) -> bool:
+        return (self.root / ".git").exists() or (self.root / "objects").is_dir()
+
+    @cached_property
+    def trunk(self) -> str:
+        """main, or if there is none the branch that HEAD names."""
+        if self.git.tip("main"):
+            return "main"
+        return (self.git.ask("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")
+
+    def head(self) -> str:
+        """The commit that holds the corpus as it stands."""
+        if sha := self.git.tip("main") or self.git.commit_of("HEAD"):
+            return sha
+        raise MemtendError(
+            "ERR_INVALID_MEMORY", f"{self.root} has no commit yet.", "Run: memtend corpus init"
+        )
+
+    def resolve(self, ref: str) -> str:
+        if sha := self.git.tip(ref) or self.git.commit_of(ref):
+            return sha
+        raise MemtendError(
+            "ERR_INVALID_MEMORY",
+            f"{ref[:100]!r} names no branch or commit of the corpus.",
+            "See what waits with: memtend review",
+        )
+
+    def prepare(self, folder: Path) -> Path:
+        """Make one of the folders under .memhtml/, and keep it out of git."""
+        pattern = f"{folder.relative_to(self.root).as_posix()}/".encode()
+        listed = self._exclude.read_bytes() if self._exclude.exists() else b""
+        if pattern not in listed.splitlines():
+            self._exclude.parent.mkdir(exist_ok=True)
+            with self._exclude.open("ab") as file:
+                file.write(b"\n" * (listed[-1:] not in b"\n") + pattern + b"\n")
+        make_folder(folder)
+        return folder
+
+    @cached_property
+    def _exclude(self) -> Path:
+        return self.root / self.git.text("rev-parse", "--git-path", "info/exclude")
+
+
+def named_root(repo: Path | None) -> Path | None:
+    """The folder that --repo or the environment names."""
+    named = repo or (None if _needs_flag() else os.environ.get("MEMHTML_ROOT", "").strip())
+    return Path(os.path.abspath(os.path.expanduser(named))) if named else None
+
+
+def root_of(repo: Path | None) -> Path:
+    if repo is None and _needs_flag():
+        raise MemtendError(
+            "ERR_REPO_REQUIRED",
+            "MEMHTML_REFUSE_ENV_ROOT is set, so the corpus must be named.",
+            "Add --repo DIR.",
+        )
+    return named_root(repo) or Path.home() / "memhtml"
+
+
+def open_corpus(repo: Path | None, *, is_read_only: bool = False) -> Corpus:
+    """Find the corpus, and settle a landing that a crash interrupted."""
+    corpus = Corpus(root_of(repo), is_read_only=is_read_only)
+    if not corpus.exists:
+        raise MemtendError(
+            "ERR_PATH_NOT_FOUND",
+            f"There is no corpus at {corpus.root}: it is not the top of a git repository.",
+            "Name one with --repo DIR or MEMHTML_ROOT, or start one with: memtend corpus init",
+        )
+    if journal_path(corpus).exists() and not is_read_only:
+        from memtend.corpus.landing import settle
+
+        settle(corpus)
+    return corpus
+
+
+def corpus_if_any(repo: Path | None) -> Corpus | None:
+    """For commands that also work with a profile alone."""
+    is_there = (repo or not _needs_flag()) and Corpus(root_of(repo)).exists
+    return open_corpus(repo) if is_there else None
+
+
+def journal_path(corpus: Corpus) -> Path:
+    return corpus.state / "landing.json"
+
+
+def _needs_flag() -> bool:
+    return os.environ.get("MEMHTML_REFUSE_ENV_ROOT", "").strip().lower() not in _NO

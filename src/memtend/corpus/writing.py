@@ -1,0 +1,123 @@
+"""Start a corpus, and add a record to it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from memtend.core import clock
+from memtend.core.errors import Code, MemtendError
+from memtend.core.records import Record
+from memtend.core.text import is_storable
+from memtend.corpus import paths
+from memtend.corpus.batch import Batch
+from memtend.corpus.compose import NewMemory
+from memtend.corpus.git import REGULAR, Commit
+from memtend.corpus.landing import ATTEMPTS, LostRaceError, land, swap
+from memtend.corpus.landings import Landing
+from memtend.corpus.loading import README, load_and_remember, load_from
+from memtend.corpus.memory import InvalidMemoryError, parse_memory
+from memtend.corpus.messages import subject_of
+from memtend.corpus.operations import Put
+from memtend.corpus.settings import read_settings
+from memtend.corpus.store import Corpus, open_corpus
+
+_FOLDERS = (
+    *(paths.PROJECTS, "areas/", paths.INBOX, paths.ARCS, "resources/", paths.PEOPLE, paths.ARCHIVE),
+    *(".memhtml/state/", ".memhtml/sleep/"),
+)
+_LOCAL = ("index.db", "index.db-*", "state.db", "state.db-*", "sessions/", "snapshots/", "memtend/")
+_SCAFFOLD = {
+    **{f"{folder}.gitkeep": "" for folder in _FOLDERS},
+    ".gitignore": "".join(f".memhtml/{name}\n" for name in _LOCAL),
+    ".gitattributes": "index.html merge=ours\nsitemap.xml merge=ours\n*.html diff=html\n",
+    README: (
+        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<title>Memory</title>\n'
+        "</head>\n<body>\n<p>An agent's long-term memory, as memhtml records: one fact to a file. "
+        "What is retired moves to <code>archive/</code>.</p>\n</body>\n</html>\n"
+    ),
+}
+
+
+class Started(Record, frozen=True):
+    root: str
+    created: bool
+    head_sha: str
+
+
+class Stored(Record, frozen=True):
+    path: str
+    created: bool
+    """False if an active record already had this article. `path` is then that record's."""
+    commit: str | None
+
+
+def init(root: Path) -> Started:
+    """A repository that has a commit is left as it is, and so is any file that is there."""
+    root.mkdir(parents=True, exist_ok=True)
+    corpus = Corpus(root)
+    if not corpus.exists:
+        corpus.git.run("init", "--quiet", "--initial-branch=main")
+    if sha := corpus.git.tip("main") or corpus.git.commit_of("HEAD"):
+        return Started(str(root), False, sha)
+    corpus.git.run("config", "merge.ours.driver", "true")
+    files = {
+        p: (REGULAR, text.encode()) for p, text in _SCAFFOLD.items() if not (root / p).exists()
+    }
+    [sha] = corpus.git.write_commits(None, [Commit(subject_of("init", "start the corpus"), files)])
+    swap(corpus, {corpus.trunk: (None, sha)})
+    if files and corpus.git.checkout_of(corpus.trunk):
+        corpus.git.run("checkout", "--quiet", sha, "--", *files)
+    return Started(str(root), True, sha)
+
+
+def write(root: Path, records: Sequence[tuple[NewMemory, str | None]]) -> list[Stored]:
+    """In one commit. Each goes to its given path, or else where memhtml would place it."""
+    corpus = open_corpus(root)
+    settings, version = read_settings(corpus), load_and_remember(corpus, corpus.head())
+    if not corpus.trunk:
+        raise MemtendError("ERR_GIT", "The corpus is on no branch.", "Check one out.")
+    for attempt in range(ATTEMPTS):
+        batch = Batch(version, settings, clock.now())
+        places = [_put(batch, new, path) for new, path in records]
+        if violations := batch.violations():
+            is_taken = violations[0].kind == "claim-edit"
+            code: Code = "ERR_WRITE_CONFLICT" if is_taken else "ERR_INVALID_MEMORY"
+            raise MemtendError(code, f"{violations[0]}.", "Correct it, and write it again.")
+        if not batch.operations:
+            return [Stored(place, False, None) for place in places]
+        subject = subject_of("write", "; ".join(new.title for new, _ in records))
+        [sha] = corpus.git.write_commits(version.sha, [batch.commit(subject)])
+        landing = Landing(
+            action="corpus.write",
+            target=corpus.trunk,
+            before=version.sha,
+            after=sha,
+            reason=subject,
+        )
+        try:
+            land(corpus, landing)
+            break
+        except LostRaceError:
+            if attempt == ATTEMPTS - 1:
+                raise
+            version = load_from(corpus, version, corpus.head())
+    return [Stored(place, place in batch.changes, sha) for place in places]
+
+
+def _put(batch: Batch, new: NewMemory, path: str | None) -> str:
+    try:
+        if not all(map(is_storable, (new.title, new.article, *new.tags, *new.entities))):
+            raise InvalidMemoryError("it holds bytes that are not text")
+        html = new.html(batch.now)
+    except InvalidMemoryError as error:
+        raise MemtendError(
+            "ERR_INVALID_MEMORY", f"That is no valid record: {error}.", "Give a title and a claim."
+        ) from None
+    if holders := batch.base.with_hash(parse_memory("", html).content_hash):
+        return holders[0]
+
+    def is_taken(path: str) -> bool:
+        return batch.is_taken(path) or paths.is_reserved(path, is_curator=True)
+
+    path = new.place(batch.now, is_taken) if path is None else paths.normalised(path)
+    batch.add([Put(path, html)])
+    return path

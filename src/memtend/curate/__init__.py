@@ -1,0 +1,1 @@
+"""Clean up a corpus on a branch, and land the branch behind a gate."""

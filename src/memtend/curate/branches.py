@@ -1,0 +1,94 @@
+"""The curate/ branches: their names, and those that wait for a person."""
+
+from datetime import UTC, datetime
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.core.text import printable
+from memtend.corpus.store import Corpus
+
+PREFIX = "curate/"
+
+
+class Branch(Record, frozen=True):
+    ref: str
+    sha: str
+    at: datetime
+    subject: str
+
+
+def short_name(ref: str) -> str:
+    return ref.removeprefix("refs/heads/")
+
+
+def session_of(ref: str) -> str:
+    return ref.replace("/", "-")
+
+
+def curate_ref(corpus: Corpus, ref: str) -> str:
+    from memtend.corpus.sessions import is_session_id
+
+    ref = short_name(ref)
+    if not (
+        ref.startswith(PREFIX) and is_session_id(session_of(ref)) and corpus.git.is_branch_name(ref)
+    ):
+        raise MemtendError(
+            "ERR_INVALID_FLAG",
+            f"{ref[:140]!r} is not a curate branch.",
+            f"Name it {PREFIX}NAME, in letters, digits, dots, dashes and underscores.",
+        )
+    return ref
+
+
+def check_not_open(corpus: Corpus, ref: str) -> None:
+    if checkout := corpus.git.checkout_of(ref):
+        raise MemtendError(
+            "ERR_INVALID_MEMORY",
+            f"{ref} is checked out in {checkout}, and curation never touches a checkout.",
+            "Switch that checkout to another branch, or choose another --ref.",
+        )
+
+
+def curate_branches(corpus: Corpus, *filters: str) -> list[Branch]:
+    """The newest first."""
+    fields = "--format=%(objectname) %(committerdate:unix) %(refname:lstrip=2) %(subject)"
+    listed = corpus.git.text(
+        "for-each-ref", "--sort=-committerdate", fields, *filters, f"refs/heads/{PREFIX}"
+    )
+    rows = (printable(line).split(" ", 3) for line in listed.split("\n") if line)
+    return [
+        Branch(ref, sha, datetime.fromtimestamp(int(at), UTC), text) for sha, at, ref, text in rows
+    ]
+
+
+def waiting_branches(corpus: Corpus) -> list[Branch]:
+    head = corpus.git.tip("main") or corpus.git.commit_of("HEAD")
+    return curate_branches(corpus, f"--no-merged={head}")[::-1] if head else []
+
+
+def discard(corpus: Corpus, ref: str, expect: str | None = None) -> Branch:
+    """Throw a pass away, with its log. `git branch REF SHA` brings it back."""
+    from memtend.corpus.landing import swap
+    from memtend.corpus.sessions import log_path, session_lock
+
+    ref = curate_ref(corpus, ref)
+    branch = next((branch for branch in curate_branches(corpus) if branch.ref == ref), None)
+    if branch is None:
+        raise MemtendError(
+            "ERR_INVALID_MEMORY", f"There is no branch {ref}.", "See: memtend review"
+        )
+    check_is_as_shown(ref, branch.sha, expect)
+    check_not_open(corpus, ref)
+    with session_lock(corpus, session_of(ref)):
+        swap(corpus, {ref: (branch.sha, None)})
+        log_path(corpus, session_of(ref)).unlink(missing_ok=True)
+    return branch
+
+
+def check_is_as_shown(ref: str, tip: str, expect: str | None) -> None:
+    if expect is not None and not (len(expect) >= 7 and tip.startswith(expect)):
+        raise MemtendError(
+            "ERR_STALE",
+            f"{ref} has moved since it was shown.",
+            f"Look again: memtend curate show {ref}",
+        )

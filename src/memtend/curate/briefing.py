@@ -1,0 +1,195 @@
+"""What needs a curator's attention, worked out in code before any model is asked."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from heapq import nsmallest
+from typing import Any, TypeVar
+
+from memtend.core.records import Record
+from memtend.corpus import paths
+from memtend.corpus.memory import Edge, Memory
+from memtend.corpus.messages import cut
+from memtend.corpus.search import Search
+from memtend.corpus.settings import Settings
+from memtend.corpus.version import Version
+from memtend.curate.facts import facts_lost, fullest
+from memtend.curate.homes import Placement, place_inbox
+from memtend.curate.questions import entity_keys, moot
+from memtend.curate.slots import Slot, judge_slots, slot_keys, slot_of
+from memtend.judge.relation import Judge
+from memtend.judge.secrets import redact
+
+T = TypeVar("T")
+Entry = dict[str, Any]
+
+_LISTED = 50
+_FEW = 20
+_NEIGHBOURS = 3
+_CLAIM_CHARS = 200
+
+
+class LastCurate(Record, frozen=True):
+    ref: str
+    date: str
+
+
+def brief(
+    version: Version, settings: Settings, judge: Judge, search: Search, last: LastCurate | None
+) -> Entry:
+    """In memhtml's shape. It goes to a model, so claims are redacted."""
+    active = sorted(version.active(), key=lambda memory: memory.path)
+    superseded = _superseded(version, active)
+    slots = _slots(version, judge, superseded)
+    duplicates = [(slot.key, side) for slot in slots for side in slot.sides if len(side) > 1]
+    dangling = list(_dangling(version))
+    inbox = place_inbox(active, settings, version.is_blocked)
+    quota = settings.curator.placement_quota
+    rated = (memory for memory in active if memory.confidence is not None)
+    homes = Counter((place.home.dir, place.home.kind) for place in inbox if place.home)
+    unlabeled = [m for m in active if not m.entities and not m.path.startswith(paths.PROJECTS)]
+    return {
+        "active": len(active),
+        "archived": len(version.memories) - len(active),
+        "inboxShare": sum(m.path.startswith(paths.INBOX) for m in active) / max(1, len(active)),
+        "danglingLinks": len(dangling),
+        "lastCurate": last,
+        "placementQuota": quota,
+        "judge": judge.name,
+        "lowestConfidence": [
+            _named(memory, confidence=memory.confidence)
+            for memory in nsmallest(_FEW, rated, key=lambda memory: memory.confidence or 0)
+        ],
+        **_list("duplicates", duplicates, lambda group: _duplicate(version, *group)),
+        **_list("contradictions", [slot for slot in slots if slot.is_contested], _contradiction),
+        **_list("recent", _recent(active, last), lambda m: _with_neighbours(version, search, m)),
+        **_list("unlabeled", unlabeled, lambda m: _named(m, memoryType=m.memory_type)),
+        **_list(
+            "supersededActive",
+            sorted(superseded),
+            lambda path: _named(version.memories[path], by=superseded[path]),
+        ),
+        **_list(
+            "danglingEdges",
+            [(memory, edge) for memory, edge in dangling if not memory.archived],
+            lambda found: _dangling_edge(version, *found),
+        ),
+        **_list("inbox", inbox, lambda place: _unfiled(version, place), quota + _FEW),
+        "inboxWithHome": homes.total(),
+        "inboxHomes": [{"dir": d, "kind": k, "inbox": n} for (d, k), n in homes.most_common(_FEW)],
+        **_list("mootDetectedTasks", _moot(version, active), lambda entry: entry),
+    }
+
+
+def _list(name: str, items: Sequence[T], entry: Callable[[T], Entry], cap: int = _LISTED) -> Entry:
+    return {name: list(map(entry, items[:cap])), f"{name}Total": len(items)}
+
+
+def _named(memory: Memory, **fields: object) -> Entry:
+    return {"path": memory.path, "claim": cut(redact(memory.statement), _CLAIM_CHARS), **fields}
+
+
+def _superseded(version: Version, active: Sequence[Memory]) -> dict[str, list[str]]:
+    by: dict[str, list[str]] = {}
+    for memory in (memory for memory in active if memory.links):
+        for path in filter(version.live, dict.fromkeys(memory.targets("supersedes"))):
+            by.setdefault(path, []).append(memory.path)
+    return by
+
+
+def _slots(version: Version, judge: Judge, superseded: dict[str, list[str]]) -> list[Slot]:
+    """A record that another supersedes is settled: it is neither a repeat nor a rival."""
+    lookup = version.lookup(slot_keys)
+    groups = (
+        [version.memories[path] for path in lookup[key] if path not in superseded]
+        for key in sorted(lookup.shared())
+    )
+    return judge_slots(judge, [group for group in groups if len(group) > 1])
+
+
+def _key_and_value(key: str, memory: Memory) -> tuple[str, str]:
+    """A secret is found by the words before it, so the claim is redacted first."""
+    shown = redact(memory.statement)
+    return (key, slot_of(shown).value) if shown == memory.statement else slot_of(shown)
+
+
+def _duplicate(version: Version, key: str, side: Sequence[Memory]) -> Entry:
+    shown = side[:_LISTED]
+    keeper = fullest(shown)
+    records = [
+        _named(
+            memory,
+            inbound=len(version.linking_to(memory.path)),
+            loses=[] if memory is keeper else facts_lost(memory, [keeper]),
+        )
+        for memory in shown
+    ]
+    key, value = _key_and_value(key, keeper)
+    return {"key": key, "value": value, "keep": keeper.path, "records": records}
+
+
+def _contradiction(slot: Slot) -> Entry:
+    firsts = [side[0] for side in slot.sides]
+    shown = [*firsts, *(memory for side in slot.sides for memory in side[1:])][:_FEW]
+    records = [
+        _named(memory, value=_key_and_value(slot.key, memory)[1])
+        for memory in sorted(shown, key=lambda memory: memory.path)
+    ]
+    return {"key": _key_and_value(slot.key, firsts[0])[0], "records": records}
+
+
+def _recent(active: Sequence[Memory], last: LastCurate | None) -> list[Memory]:
+    since = last.date if last else ""
+    new = (
+        memory
+        for memory in active
+        if memory.created_at > since and memory.memory_type != "verdict" and not memory.is_protected
+    )
+    return sorted(new, key=lambda memory: memory.created_at, reverse=True)
+
+
+def _with_neighbours(version: Version, search: Search, memory: Memory) -> Entry:
+    hits = search(f"{memory.title} {memory.statement}", _NEIGHBOURS + 1)
+    others = [version.memories[hit.path] for hit in hits if hit.path != memory.path]
+    return _named(
+        memory, createdAt=memory.created_at, neighbors=list(map(_named, others[:_NEIGHBOURS]))
+    )
+
+
+def _dangling(version: Version) -> Iterator[tuple[Memory, Edge]]:
+    """A link to a file that does not parse is kept for the day that the file is mended."""
+    linking = (memory for memory in version.memories.values() if memory.links)
+    for memory in sorted(linking, key=lambda memory: memory.path):
+        for edge in sorted(set(memory.links), key=lambda edge: (edge.href, edge.rel)):
+            if edge.target not in version.memories and edge.target not in version.skipped:
+                yield memory, edge
+
+
+def _dangling_edge(version: Version, memory: Memory, edge: Edge) -> Entry:
+    archived = next(reversed(version.archived_copies(edge.target)), None)
+    heirs = (
+        p for old in (archived, edge.target) if old for p in version.linking_to(old, "supersedes")
+    )
+    # What supersedes the old record does not thereby supersede its other heirs.
+    successor = next((p for p in heirs if p != memory.path and edge.rel != "supersedes"), None)
+    fields = {"rel": edge.rel, "href": edge.href, "archived": archived, "successor": successor}
+    return {"path": memory.path, **fields, "protected": memory.is_protected}
+
+
+def _unfiled(version: Version, place: Placement) -> Entry:
+    return _named(
+        place.memory,
+        memoryType=place.memory.memory_type,
+        entities=place.memory.entities,
+        inbound=len(version.linking_to(place.memory.path)),
+        home=place.home,
+        alternative=place.alternative,
+    )
+
+
+def _moot(version: Version, active: Sequence[Memory]) -> list[Entry]:
+    def carriers(entity: str) -> list[Memory]:
+        return [version.memories[path] for path in version.lookup(entity_keys)[entity]]
+
+    tasks = (memory for memory in active if memory.memory_type == "task")
+    found = ((task, moot(task, carriers)) for task in tasks)
+    return [_named(task, reason=why.reason, entities=why.entities) for task, why in found if why]

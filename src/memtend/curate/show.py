@@ -1,0 +1,152 @@
+"""A branch as operations in plain words, with its report and what the gate would say."""
+
+from collections.abc import Iterator
+from typing import TypeGuard
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.core.text import printable
+from memtend.corpus import paths
+from memtend.corpus.harvest import Rejected
+from memtend.corpus.loading import load, load_from
+from memtend.corpus.memory import Memory
+from memtend.corpus.messages import cut, report_in
+from memtend.corpus.operations import Archive, Label, Link, Move, Operation, Put, Unlink, tally
+from memtend.corpus.settings import read_settings
+from memtend.corpus.store import Corpus
+from memtend.corpus.version import Version
+from memtend.curate.branches import short_name
+from memtend.curate.head_gate import Gate, judge_landing
+from memtend.curate.merge import candidate_for, fork_point, target_of
+from memtend.curate.replay import operations_between
+from memtend.judge.secrets import redact
+
+_REPORTS = 20
+_TEXT_CHARS = 2000
+
+
+class Member(Record, frozen=True):
+    path: str
+    title: str
+    text: str
+
+
+class Step(Record, frozen=True):
+    kind: str
+    path: str
+    words: str
+    text: str | None = None
+    """What a new or archived record says."""
+    members: tuple[Member, ...] = ()
+    """The records that a new one supersedes."""
+
+
+class Shown(Record, frozen=True, kw_only=True):
+    ref: str
+    into: str
+    tip: str
+    landing: str
+    """fast-forward, replay, refused or landed."""
+    problem: str | None = None
+    report: str
+    ops: dict[str, int]
+    operations: list[Step]
+    rejected: list[Rejected]
+    gate: Gate | None = None
+
+
+def show(corpus: Corpus, ref: str, into: str | None = None) -> Shown:
+    ref, into, git = short_name(ref), target_of(corpus, into), corpus.git
+    tip, target = corpus.resolve(ref), load(corpus, corpus.resolve(into)).version
+    start = fork_point(corpus, target.sha, tip)
+    landing, problem, gate = "landed", None, None
+    if start == tip:
+        start = git.commit_of(f"{tip}^") or tip
+    else:
+        try:
+            candidate = candidate_for(corpus, target, tip, read_settings(corpus))
+            candidate.version.sha = "" if candidate.commit else tip
+            landing = "replay" if candidate.commit else "fast-forward"
+            gate = judge_landing(corpus, target, candidate.version)
+        except MemtendError as error:
+            landing, problem = "refused", error.message
+    fork, branch = load_from(corpus, target, start), load_from(corpus, target, tip)
+    operations, rejected = operations_between(fork, branch)
+    messages = git.text("log", "-z", f"-{_REPORTS}", "--format=%B", f"{start}..{tip}").split("\0")
+    return Shown(
+        ref=ref,
+        into=into,
+        tip=tip,
+        landing=landing,
+        problem=problem,
+        report=redact(printable("\n\n".join(map(report_in, filter(None, reversed(messages)))))),
+        ops=tally(operations),
+        operations=list(_Narrator(fork, branch, operations).steps()),
+        rejected=[Rejected(printable(r.path), r.reason) for r in rejected],
+        gate=gate,
+    )
+
+
+class _Narrator:
+    def __init__(self, fork: Version, tip: Version, operations: list[Operation]) -> None:
+        self._fork = fork
+        self._tip = tip
+        self._operations = operations
+        self._went = {o.path: o.to for o in operations if isinstance(o, Archive | Move)}
+        self._slots = {o.to for o in operations if isinstance(o, Archive)}
+
+    def steps(self) -> Iterator[Step]:
+        """A link that only follows its record is told with that record, not as two steps."""
+        unlinks = (o for o in self._operations if isinstance(o, Unlink))
+        followed = (o for o in unlinks if paths.target_of(o.href) in self._went)
+        silent = {(o.path, o.rel, paths.target_of(o.href)) for o in followed}
+        silent |= {(path, rel, self._went[target]) for path, rel, target in silent}
+        silent |= {(o.path, o.rel, o.href[1:]) for o in self._operations if self._retires(o)}
+        order = (Put, Archive, Move)
+        for o in sorted(self._operations, key=lambda o: (*order, type(o)).index(type(o))):
+            if (
+                not isinstance(o, Link | Unlink)
+                or (o.path, o.rel, paths.target_of(o.href)) not in silent
+            ):
+                yield self._step(o)
+
+    def _retires(self, operation: Operation) -> TypeGuard[Link]:
+        """The archive's own step names the record that supersedes it."""
+        if not isinstance(operation, Link):
+            return False
+        return operation.rel == "supersedes" and operation.href[1:] in self._slots
+
+    def _step(self, operation: Operation) -> Step:
+        kind, path, name = operation.kind, operation.path, self._name(operation.path)
+        if isinstance(operation, Put):
+            new = self._tip.memories[path]
+            olds = filter(None, map(self._tip.memories.get, new.targets("supersedes")))
+            members = tuple(Member(old.path, redact(old.title), _text(old)) for old in olds)
+            instead = f", in place of {len(members)}" * bool(members)
+            return Step(kind, path, f"Add {name}{instead}.", _text(new), members)
+        if isinstance(operation, Archive):
+            heirs = " and ".join(map(self._name, self._tip.linking_to(operation.to, "supersedes")))
+            why = f", which {heirs} supersedes" * bool(heirs)
+            words = f"Archive {name}{why}.{self._followers(path)}"
+            return Step(kind, path, words, _text(self._fork.memories[path]))
+        if isinstance(operation, Move):
+            folder = operation.to.rpartition("/")[0]
+            return Step(kind, path, f"Move {name} to {folder}/.{self._followers(path)}")
+        if isinstance(operation, Link | Unlink):
+            target = self._name(paths.target_of(operation.href))
+            edge = f"{name} {operation.rel.replace('_', ' ')} {target}"
+            return Step(kind, path, f"{'Link' if kind == 'link' else 'Drop the link'}: {edge}.")
+        verb, joint = ("Add", "to") if isinstance(operation, Label) else ("Take", "off")
+        return Step(kind, path, f"{verb} the entity {redact(operation.entity)} {joint} {name}.")
+
+    def _name(self, path: str) -> str:
+        memory = self._fork.memories.get(path) or self._tip.memories.get(path)
+        return f"“{redact(memory.title)}”" if memory else f"{path} (no such record)"
+
+    def _followers(self, path: str) -> str:
+        count = len(self._fork.linking_to(path))
+        return f" {count} link{'s follow' if count > 1 else ' follows'} it." * bool(count)
+
+
+def _text(memory: Memory) -> str:
+    return cut(redact(memory.prose()), _TEXT_CHARS)

@@ -1,0 +1,24 @@
+"""The two things that a person reviews. Either may be missing, but not both."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from memtend.core.errors import MemtendError
+from memtend.corpus.store import Corpus, corpus_if_any
+from memtend.profile.home import Profile
+from memtend.profile.writer import open_profile
+
+
+class Stores(NamedTuple):
+    profile: Profile | None
+    corpus: Corpus | None = None
+
+
+def open_stores(home: Path | None, repo: Path | None) -> Stores:
+    corpus = corpus_if_any(repo)
+    try:
+        return Stores(open_profile(home), corpus)
+    except MemtendError as error:
+        if error.code != "ERR_NOT_FOUND" or home or not corpus:
+            raise
+        return Stores(None, corpus)
