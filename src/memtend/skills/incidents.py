@@ -1,4 +1,4 @@
-"""What healing needs to remember of a skill: its last failed call, and its last good reply."""
+"""What healing needs to remember of a skill: its last failed call, and its last good one."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,6 +29,8 @@ class Health(Record, frozen=True):
     attempts: int = 0
     """To heal it, since it last ran well."""
     shape: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
+    arguments: dict[str, Any] | None = None
+    """Of the good call whose reply had that shape."""
 
 
 def read_health(profile: Profile, name: str) -> Health:

@@ -40,10 +40,12 @@ class Reported(Record, frozen=True):
 def skill_run(profile: Profile, name: str, arguments: Mapping[str, Any]) -> Ran:
     library = Library(profile)
     runner = Runner(library)
-    outermost = runner.run(name, arguments)
     books = _Books(library)
-    for call in runner.calls:
-        books.enter(call)
+    try:
+        outermost = runner.run(name, arguments)
+    finally:  # steps may have run before a later one refused the caller's argument
+        for call in runner.calls:
+            books.enter(call)
     warnings = tuple(dict.fromkeys([*library.approvals.warnings, *books.warnings]))
     if outermost.failure is None:
         return Ran(outermost.output, tuple(books.revived), warnings)
@@ -88,6 +90,7 @@ class _Books:
         names = self._library.names(call.entry)
         self.warnings += count(self._profile, names, lambda record: _counted(record, call.failure))
         update_health(self._profile, call.entry.name, lambda health: self._health(health, call))
+        self.warnings += call.warnings
         if call.notice and not call.failure:
             self.warnings.append(f"{call.notice.message}. Run: memtend skills heal {names[0]}")
         if not call.failure and call.entry.name not in self.revived:
@@ -95,10 +98,10 @@ class _Books:
 
     def _health(self, health: Health, call: Call) -> Health:
         failure = call.failure or call.notice
-        if failure is None:
-            return Health(shape=call.shape)
         known = credentials(self._profile)
         arguments = {name: _redacted(value, known) for name, value in call.arguments.items()}
+        if failure is None:
+            return Health(shape=call.shape, arguments=arguments if call.has_called else None)
         return replace(
             health, incident=Incident(clock.now(), call.entry.digest, arguments, failure)
         )

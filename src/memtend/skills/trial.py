@@ -95,7 +95,7 @@ def try_write(
         "To send it, add --send-credentials."
     )
     output = call.failure.message if call.failure else call.output
-    return Tried(call.failure is None, output, (warning,) * is_withheld)
+    return Tried(call.failure is None, output, (*call.warnings, *[warning] * is_withheld))
 
 
 def _request(text: str) -> Request | None:

@@ -2,7 +2,7 @@ from memtend.cli.call import Argument, Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.core.errors import MemtendError
 from memtend.skills.invoke import skill_report, skill_run
-from memtend.skills.running.arguments import Typed, bad_argument
+from memtend.skills.running.arguments import BadArgumentError, Typed
 
 _NAME = Argument("name", "the skill's name")
 _ARG = Argument("--arg", "one argument; JSON unless it is text", action="append", metavar="K=V")
@@ -10,7 +10,7 @@ _ARG = Argument("--arg", "one argument; JSON unless it is text", action="append"
 
 @command(_NAME, _ARG)
 def run(call: Call, name: str, arg: list[str] | None) -> Result:
-    ran = skill_run(call.profile(), name, _arguments(arg))
+    ran = skill_run(call.profile(), name, _arguments(arg, name))
     notes = [*ran.warnings, *(f"{skill} is active again." for skill in ran.revived)]
     return Result("skills.ran", ran, lambda: Page(wraps=False).line(ran.output.rstrip()), notes)
 
@@ -39,11 +39,12 @@ def try_(call: Call, id: str, arg: list[str] | None, send_credentials: bool) -> 
     )
 
 
-def _arguments(pairs: list[str] | None) -> dict[str, Typed]:
+def _arguments(pairs: list[str] | None, skill: str | None = None) -> dict[str, Typed]:
     arguments = {}
     for pair in pairs or ():
         name, equals, value = pair.partition("=")
         if not equals or not name or name in arguments:
-            raise bad_argument(f"write each one once, as name=value, and not as {pair[:60]!r}")
+            problem = f"write each one once, as name=value, and not as {pair[:60]!r}"
+            raise BadArgumentError(problem, skill=skill)
         arguments[name] = Typed(value)
     return arguments

@@ -1,6 +1,8 @@
 """Check a caller's arguments against a skill's JSON Schema."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from difflib import get_close_matches
 from typing import Any
 
 import msgspec
@@ -15,27 +17,47 @@ class Typed(str):
     """Text from a command line, where 3 may be meant as a number. The schema decides."""
 
 
-def bad_argument(problem: str) -> MemtendError:
-    return MemtendError(
-        "ERR_INVALID_FLAG",
-        f"Bad argument: {redact(problem)[:300]}.",
-        "The skill's parameters are shown by skill_load, or: memtend skills load NAME",
-    )
+class BadArgumentError(MemtendError):
+    """The caller's mistake. `names` are the arguments at fault."""
+
+    def __init__(self, problem: str, names: Iterable[str] = (), skill: str | None = None) -> None:
+        command = f", or: memtend skills load {skill}" if skill else "."
+        super().__init__(
+            "ERR_INVALID_FLAG",
+            f"Bad argument: {redact(problem)[:300].rstrip('.')}.",
+            f"The skill's parameters are shown by skill_load{command}",
+        )
+        self.problem, self.names = problem, frozenset(names)
+
+
+def unknown_arguments(schema: dict[str, Any], given: Collection[str]) -> list[str]:
+    """A warning for each. No placeholder can name one, even if the schema lets it pass."""
+    declared = [*schema.get("properties", ()), *schema.get("required", ())]
+    warnings = []
+    for name in (name[:64] for name in given if name not in declared):
+        near = "".join(f" Did you mean {n}?" for n in get_close_matches(name, declared, 1))
+        warnings.append(f"has no parameter {redact(name)!r}, so that argument is ignored.{near}")
+    return warnings
+
+
+def misfit_defaults(schema: dict[str, Any]) -> Iterator[str]:
+    """What is wrong with each default that its own schema refuses."""
+    from referencing.exceptions import Unresolvable
+
+    validator = _validator(schema)
+    for name, rule in _properties(schema).items():
+        if "default" in rule:
+            with suppress(Unresolvable, RecursionError):  # a run reports those
+                for error in validator.evolve(schema=rule).iter_errors(rule["default"]):
+                    yield f"the default of {name} does not fit its schema: {error.message[:200]}"
 
 
 def checked_arguments(schema: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """With defaults filled in. Raises `bad_argument`."""
-    from jsonschema import Draft202012Validator
+    """With defaults filled in. Raises BadArgumentError."""
     from jsonschema.exceptions import best_match
-    from jsonschema.validators import validator_for
-    from referencing import Registry
     from referencing.exceptions import Unresolvable
 
-    kind = validator_for(
-        schema if isinstance(schema.get("$schema"), str) else {}, Draft202012Validator
-    )
-    validator = kind(schema, registry=Registry())  # an empty registry fetches nothing
-    properties = {k: v for k, v in schema.get("properties", {}).items() if isinstance(v, dict)}
+    validator, properties = _validator(schema), _properties(schema)
     arguments = {name: rule["default"] for name, rule in properties.items() if "default" in rule}
     try:
         for name, value in given.items():
@@ -46,10 +68,26 @@ def checked_arguments(schema: dict[str, Any], given: Mapping[str, Any]) -> dict[
         error = best_match(validator.iter_errors(arguments))
     except (Unresolvable, RecursionError):
         raise fail("malformed", "its schema has a $ref that leads nowhere, or in circles") from None
-    if error:
-        place = ".".join(map(str, error.absolute_path))
-        raise bad_argument(f"{place}: {error.message}" if place else error.message)
-    return arguments
+    if error is None:
+        return arguments
+    if path := list(map(str, error.absolute_path)):
+        raise BadArgumentError(f"{'.'.join(path)}: {error.message}", path[:1])
+    lacking = set(schema.get("required", ())) - arguments.keys()
+    raise BadArgumentError(error.message, lacking)
+
+
+def _validator(schema: dict[str, Any]) -> Any:
+    from jsonschema import Draft202012Validator
+    from jsonschema.validators import validator_for
+    from referencing import Registry
+
+    has_dialect = isinstance(schema.get("$schema"), str)
+    kind = validator_for(schema if has_dialect else {}, Draft202012Validator)
+    return kind(schema, registry=Registry())  # an empty registry fetches nothing
+
+
+def _properties(schema: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return {k: rule for k, rule in schema.get("properties", {}).items() if isinstance(rule, dict)}
 
 
 def _untyped(value: Any) -> Any:
@@ -68,6 +106,7 @@ def _check_size(arguments: dict[str, Any]) -> None:
     try:
         size = len(msgspec.json.encode(arguments))
     except (ValueError, TypeError, RecursionError):
-        raise bad_argument("it is not text or JSON") from None
+        raise BadArgumentError("it is not text or JSON") from None
     if size > limits.SKILL_OUTPUT_CHARS:
-        raise bad_argument(f"together they are over {limits.SKILL_OUTPUT_CHARS:,} characters")
+        problem = f"together they are over {limits.SKILL_OUTPUT_CHARS:,} characters"
+        raise BadArgumentError(problem, arguments)

@@ -9,9 +9,11 @@ Trouble = Literal[
     "argument",
     "blocked",
     "credential",
+    "empty",
     "limit",
     "malformed",
     "network",
+    "payment",
     "rate_limit",
     "server",
     "step",
@@ -20,12 +22,15 @@ Trouble = Literal[
 Cause = Drift | Trouble
 
 _NO_PATCH: dict[str, str] = {
-    "argument": "The API does not know that value. Check the arguments.",
+    "argument": "The API has nothing for that value, or refuses it. Check the arguments.",
     "blocked": "If that host is meant, the owner can list it in skills.allowed_hosts.",
     "credential": "The owner must set or renew the key, in the environment or the profile's .env.",
+    "empty": "The request went through, so do not send it again. If this API answers with no "
+    "content, take expect and the response placeholders out of the skill with skill_patch.",
     "limit": "Ask for less, or split the skill.",
     "malformed": "Load the skill with skill_load, and correct it with skill_patch.",
     "network": "Check the connection, and try again later.",
+    "payment": "The provider wants payment. The owner must see to the plan or the balance.",
     "rate_limit": "Wait, then try again.",
     "server": "The provider is in trouble. Try again later.",
     "step": "See to the skill that failed.",
@@ -53,7 +58,8 @@ class Failure(Record, frozen=True):
 
     def advice(self, name: str, docs: str | None) -> list[str]:
         if not self.is_drift:
-            no_patch = "" if self.cause in ("malformed", "step") else "Do not patch the skill. "
+            is_its_own = self.cause in ("empty", "malformed", "step")
+            no_patch = "" if is_its_own else "Do not patch the skill. "
             return [no_patch + _NO_PATCH[self.cause]]
         return [
             f"The skill may be out of date. Load it with skill_load, check {docs or _ANY_DOCS}, "

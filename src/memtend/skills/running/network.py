@@ -37,6 +37,7 @@ class Answer:
     """Where permanent redirects led from the address that was asked for."""
     left_credentials: bool = False
     """A redirect led to another host, which was not given them."""
+    was_redirected: bool = False
 
 
 def send(
@@ -44,7 +45,7 @@ def send(
 ) -> Answer:
     """A redirect that cannot be followed safely is the answer. `stay` follows none off the host."""
     deadline, moved_to, is_permanent, has_left = time.monotonic() + seconds, None, True, False
-    for _ in range(limits.REDIRECTS + 1):
+    for hops in range(limits.REDIRECTS + 1):
         answer, following = _exchange(request, allowed, deadline), None
         if answer.status in _REDIRECTS and (location := answer.headers.get("location")):
             try:
@@ -55,7 +56,9 @@ def send(
             moved_to = target if is_permanent else moved_to
             following = _redirected(request, answer.status, target, stay)
         if following is None:
-            return replace(answer, moved_to=moved_to, left_credentials=has_left)
+            return replace(
+                answer, moved_to=moved_to, left_credentials=has_left, was_redirected=hops > 0
+            )
         has_left = has_left or following.private_headers != request.private_headers
         request = following
     raise fail("server", f"it redirects more than {limits.REDIRECTS} times")

@@ -1,57 +1,23 @@
 """Fill in a skill's request so that every value stays a value."""
 
-import html
 import json
 import os
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote, quote_plus, urlencode
+from urllib.parse import quote, urlencode
 
 from memtend.core import limits
-from memtend.judge.secrets import PLACEHOLDER
 from memtend.profile.env_file import is_secret_name, read_env
 from memtend.profile.home import Profile
 from memtend.profile.placeholders import ABSENT, as_text, fill, fill_text, look_up, paths_in
 from memtend.profile.recipe import Request
-from memtend.skills.running.arguments import bad_argument
+from memtend.skills.running.arguments import BadArgumentError
 from memtend.skills.running.failure import fail
+from memtend.skills.running.scrub import Scrubber
 
 URL_SYNTAX = "/:?&=%@+,;!$'()*[]~"
 _TELLING_LENGTH = 6
-
-
-class Scrubber:
-    """Servers echo what they are sent, in an error or a redirect, and not always as it was."""
-
-    def __init__(self, values: Iterable[str] = ()) -> None:
-        spellings = {
-            spelling
-            for value in values
-            for escaped in [json.dumps(value)[1:-1]]
-            for spelling in (
-                *(value, escaped, escaped.replace("/", "\\/"), html.escape(value)),
-                *(quote(value, safe=""), quote(value), quote_plus(value)),
-            )
-        }
-        longest_first = sorted(spellings, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)", re.IGNORECASE)
-
-    def finds(self, text: str) -> bool:
-        return bool(self._pattern.search(text))
-
-    def __call__(self, text: str) -> str:
-        return self._pattern.sub(PLACEHOLDER, text)
-
-    def deep(self, data: Any) -> Any:
-        if isinstance(data, dict):
-            return {self(key): self.deep(value) for key, value in data.items()}
-        if isinstance(data, list):
-            return [self.deep(item) for item in data]
-        if isinstance(data, str):
-            return self(data)
-        return PLACEHOLDER if self.finds(as_text(data)) else data
 
 
 @dataclass(frozen=True)
@@ -83,7 +49,8 @@ def build(request: Request, arguments: Mapping[str, Any], env: Mapping[str, str]
         if all(look_up(scope, path) is not ABSENT for path in paths_in(template))
     }
     if bad := next((name for name, value in headers.items() if not value.isprintable()), None):
-        raise bad_argument(f"it would put a line break or control character in the header {bad}")
+        problem = f"it would put a line break or control character in the header {bad}"
+        raise BadArgumentError(problem, _arguments_in(request.headers[bad]))
     body = None
     if request.json is not None:
         body = json.dumps(fill(request.json, scope), ensure_ascii=False).encode()
@@ -111,7 +78,8 @@ def _url(request: Request, scope: Mapping[str, Any]) -> str:
         segment = fill_text(template, scope, _escaped)
         # Servers resolve dots, escaped or not, and an empty segment names another resource.
         if paths_in(template) and not segment.strip(".") and not _names_credential(template):
-            raise bad_argument(f"{template} cannot be empty or only dots in a path")
+            problem = f"{template} cannot be empty or only dots in a path"
+            raise BadArgumentError(problem, _arguments_in(template))
         segments.append(segment)
     pairs = [
         (name, as_text(item))
@@ -125,6 +93,10 @@ def _url(request: Request, scope: Mapping[str, Any]) -> str:
 
 def _escaped(value: str) -> str:
     return quote(value, safe="")
+
+
+def _arguments_in(template: Any) -> set[str]:
+    return {path[0] for path in paths_in(template)} - {"env"}
 
 
 def _names_credential(template: Any) -> bool:

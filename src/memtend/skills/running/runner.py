@@ -12,14 +12,20 @@ from memtend.core.errors import MemtendError
 from memtend.profile.archive import was_deleted
 from memtend.profile.catalog import Entry
 from memtend.profile.front_matter import split_skill
-from memtend.profile.placeholders import TooLargeError, fill, fill_text
-from memtend.profile.recipe import PLAIN, Recipe, RecipeError, Request
+from memtend.profile.placeholders import TooLargeError, fill, fill_text, paths_in
+from memtend.profile.recipe import PLAIN, Recipe, RecipeError, Request, Step
 from memtend.profile.recipe_check import checked_recipe
 from memtend.skills.library import Library
 from memtend.skills.running import network, reply
-from memtend.skills.running.arguments import Typed, checked_arguments
+from memtend.skills.running.arguments import (
+    BadArgumentError,
+    Typed,
+    checked_arguments,
+    unknown_arguments,
+)
 from memtend.skills.running.failure import Failure, RunError, fail
 from memtend.skills.running.request import build, read_credentials
+from memtend.skills.running.shape import shape
 
 
 @dataclass
@@ -32,6 +38,9 @@ class Call:
     notice: Failure | None = None
     """It worked, but only by way of a permanent redirect."""
     shape: dict[str, str] = field(default_factory=dict)
+    has_called: bool = False
+    """It made a request of its own."""
+    warnings: list[str] = field(default_factory=list)
 
 
 class UnaskedError(Exception):
@@ -64,6 +73,8 @@ class Runner:
         self._running.append(entry.name)
         try:
             call.output = self._output(call, text, arguments)
+        except BadArgumentError as error:
+            raise BadArgumentError(error.problem, error.names, entry.name) from None
         except TooLargeError as error:
             call.failure = Failure("limit", f"{entry.name} failed: its text is {error}")
         except RunError as error:
@@ -85,12 +96,18 @@ class Runner:
         if recipe.kind == PLAIN:
             return skill.body
         call.arguments = checked_arguments(recipe.parameters, arguments)
+        unknown = unknown_arguments(recipe.parameters, arguments)
+        call.warnings += (f"{call.entry.name} {warning}" for warning in unknown)
         scope = dict(call.arguments)
         if recipe.request:
             scope["response"] = self._response(call, recipe, recipe.request, skill.body)
         scope["steps"] = {}
+        defaulted = call.arguments.keys() - arguments.keys()
         for step in recipe.steps:
-            output = self._step(step.id, step.skill, fill(step.args, scope))
+            try:
+                output = self._step(step.id, step.skill, fill(step.args, scope))
+            except BadArgumentError as error:
+                raise _blame(step, error, defaulted) from None
             scope["steps"][step.id] = {"output": output}
         return fill_text(skill.body.strip(), scope)
 
@@ -103,8 +120,8 @@ class Runner:
         seconds = min(limits.REQUEST_SECONDS, self._deadline - time.monotonic())
         allowed = config.texts("skills.allowed_hosts")
         answer = network.send(outgoing, allowed, seconds, stay=self.is_unasked)
-        data = reply.accept(answer, recipe.needs(body), call.arguments, outgoing.scrub)
-        call.shape = reply.shape(data)
+        data = reply.accept(answer, request, recipe.needs(body), call.arguments, outgoing.scrub)
+        call.shape, call.has_called = shape(data), True
         if answer.moved_to:
             message = f"{call.entry.name} API has moved for good, and still answers by a redirect"
             call.notice = reply.describe(answer, "", outgoing.scrub, "moved", message)
@@ -124,8 +141,20 @@ class Runner:
         typed = {k: Typed(v) if isinstance(v, str) else v for k, v in arguments.items()}
         try:
             inner = self.run(name, typed)
+        except BadArgumentError:
+            raise
         except MemtendError as error:
             raise fail("malformed", f"step {step_id}: {error.message.rstrip('.')}") from None
         if inner.failure:
             raise fail("step", f"step {step_id}: {inner.failure.message}")
         return inner.output
+
+
+def _blame(step: Step, error: BadArgumentError, defaulted: set[str]) -> Exception:
+    """A value that the step refuses is the caller's mistake if it came from the caller."""
+    templates = [step.args.get(name) for name in error.names]
+    sources = {path[0] for path in paths_in(templates)} - defaulted
+    problem = f"step {step.id}: {error.problem}"
+    if sources and "steps" not in sources and all(map(paths_in, templates)):
+        return BadArgumentError(problem, sources)
+    return fail("malformed", f"step {step.id}: {error.message.rstrip('.')}")
