@@ -1,6 +1,7 @@
 """One skill to heal, and the checks that every patch passes, whoever wrote it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from memtend.judge.diff import changed_lines
 from memtend.judge.secrets import PLACEHOLDER, find_secrets
@@ -11,6 +12,7 @@ from memtend.profile.recipe import Recipe, read_recipe
 from memtend.profile.skill_file import skill_problem
 from memtend.skills.incidents import Incident
 from memtend.skills.library import Library
+from memtend.skills.running.runner import Call
 from memtend.skills.trial import Attempt, try_unasked
 
 
@@ -28,9 +30,17 @@ class Case:
     incident: Incident
     shape: dict[str, str]
     """Of the last good reply."""
+    good_arguments: dict[str, Any] | None
+    """Of the call that gave that reply."""
 
     def attempt(self, text: str) -> Attempt:
         return try_unasked(self.library, self.entry, text, self.incident.arguments)
+
+    def control(self, text: str) -> Call | None:
+        """The last good call again, if it is another than the failed one and safe to repeat."""
+        if self.good_arguments is None or self.good_arguments == self.incident.arguments:
+            return None
+        return try_unasked(self.library, self.entry, text, self.good_arguments).call
 
     def objection(self, text: str) -> str | None:
         """A patch can also pass its trial by asking less, or by fitting this one call alone."""

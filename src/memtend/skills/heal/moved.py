@@ -3,21 +3,25 @@
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote, urljoin, urlsplit
+from urllib.parse import urljoin, urlsplit
 
-from memtend.judge.secrets import PLACEHOLDER
-from memtend.profile.placeholders import as_text, fill_text, paths_in
 from memtend.profile.recipe import Request, origin_of
-from memtend.skills.heal.text_edits import rename_key, set_value
+from memtend.skills.heal.address_template import readdressed
+from memtend.skills.heal.text_edits import set_value
 from memtend.skills.running.failure import Failure
 
 _LINK = re.compile(r"<([^<>]+)>[^,<]*?rel=\"?[^\",;]*\b(?:successor-version|latest-version)")
 _POINTER = re.compile(
     r"(?i)(?:\bmoved|successor|\breplace|\bsupersed|\bmigrat|\buse\b|\blocation\b|\bnow\b"
-    r"|\bnew[ _-]?(?:url|end|loc|path)|\btry\b|\bswitch)[^/]{0,40}?"
+    r"|\bnew[ _-]?(?:url|end|loc|path)|\btry\b|\bswitch|\bupgrade)[^/]{0,40}?"
     r"(?P<address>https?://[^\s\"'<>`\\]+|(?<![\w<])/[\w{:][^\s\"'<>`\\]*)"
 )
 _HELP = re.compile(r"(?i)\bdoc|\bsee\b|\bguide|\bhelp|\bchangelog|\bstatus\b|\bsupport\b")
+_NEXT_VERSION = re.compile(
+    r"(?i)\b(?:(?:upgrade|migrate|switch|moved?) to|use|replaced (?:by|with)) (?:the |api )*"
+    r"(?:v|version )(\d+(?:\.\d+)*)\b"
+)
+_VERSION_SEGMENT = re.compile(r"(?<=[^/]/)(v|(?=\d\.\d))\d+(?:\.\d+)*(?=/|$)")
 
 
 def new_addresses(
@@ -28,8 +32,19 @@ def new_addresses(
             target = urljoin(failure.url, address)
         except ValueError:
             continue
-        if origin_of(target) and not _is_downgrade(request.url, target):
-            yield from _readdressed(text, request, target, arguments)
+        if not origin_of(target) or _is_downgrade(request.url, target):
+            continue
+        if url := _under_root(request.url, target):
+            yield set_value(text, ("request", "url"), url)
+        # With no trial, only the likelier reading of a root can be offered.
+        if not url or request.method == "GET":
+            is_redirect = address == failure.moved_to
+            yield from readdressed(text, request, target, arguments, is_redirect=is_redirect)
+    if failure.cause == "gone":
+        path, mark, query = request.url.partition("?")
+        for number in _NEXT_VERSION.findall(failure.body):
+            url = _VERSION_SEGMENT.sub(rf"\g<1>{number}", path, count=1) + mark + query
+            yield set_value(text, ("request", "url"), url)
 
 
 def _successors(failure: Failure) -> Iterator[str]:
@@ -48,30 +63,12 @@ def _is_downgrade(old: str, new: str) -> bool:
     return urlsplit(old).scheme == "https" != urlsplit(new).scheme
 
 
-def _readdressed(
-    text: str, request: Request, target: str, arguments: Mapping[str, Any]
-) -> Iterator[str]:
-    """The server names the address of one call. Its values must become placeholders again."""
-    scope = {**arguments, "env": dict.fromkeys(request.credentials, PLACEHOLDER)}
-    old_path, _, inline = request.url.partition("?")
-    old_segments, new = old_path.split("/")[3:], urlsplit(target)
-    by_value = {
-        spelling: f"{{{{ {name} }}}}"
-        for name, value in arguments.items()
-        for spelling in (as_text(value), f"{{{name}}}", f":{name}")
-        if spelling and spelling not in old_segments
-    } | {fill_text(segment, scope): segment for segment in old_segments if paths_in(segment)}
-    segments = [by_value.get(unquote(segment), segment) for segment in new.path.split("/")]
-    sent = {k: fill_text(str(v), scope) for k, v in (*request.query.items(), *parse_qsl(inline))}
-    offered, added = dict(parse_qsl(new.query)), [inline] if inline else []
-    for key, value in offered.items():
-        former = [old for old in request.query if sent[old] == value and old not in offered]
-        if key not in sent and len(former) == 1:
-            text = rename_key(text, ("request", "query", former[0]), key)
-        elif key not in sent:
-            added.append(f"{quote(key, safe='')}={by_value.get(value) or quote(value, safe='')}")
-    # A successor link often names the collection, and not the item that was asked for.
-    carried = set(paths_in([segments, added]))
-    segments += [segment for segment in old_segments if not carried.issuperset(paths_in(segment))]
-    url = f"{new.scheme}://{new.netloc}{re.sub('/{2,}', '/', '/'.join(segments))}"
-    yield set_value(text, ("request", "url"), "?".join(filter(None, (url, "&".join(added)))))
+def _under_root(url: str, target: str) -> str | None:
+    """The old endpoint in the new version, if `target` is only that version's root."""
+    root = target.partition("?")[0].rstrip("/")
+    if not any(found.end() == len(root) for found in _VERSION_SEGMENT.finditer(root)):
+        return None
+    path, mark, query = url.partition("?")
+    version = _VERSION_SEGMENT.search(path)
+    endpoint = path[version.end() :] if version else urlsplit(path).path
+    return root + endpoint + mark + query

@@ -1,81 +1,117 @@
-"""A new name for a parameter or for the credential's header, where the server's error gives it."""
+"""New names for a request's parameters, where the server's error gives them."""
 
 import re
-from collections.abc import Iterator
-from urllib.parse import parse_qsl
+from collections.abc import Iterable, Iterator
 
-from memtend.profile.placeholders import paths_in, spelled
-from memtend.profile.recipe import Request
-from memtend.skills.heal.text_edits import rename_key, set_value
+from memtend.profile.recipe import Recipe, Request
+from memtend.skills.heal.names import is_akin
+from memtend.skills.heal.request_edits import rename_field
+from memtend.skills.running.complaints import ABSENCE, complaints
 from memtend.skills.running.failure import Failure
+from memtend.skills.running.sent import Field, parameters
 
-_QUOTE = r"[\s:=\\\"'`‘’“”]*"
-_NAME = r"([A-Za-z_][\w-]*)"
-_FILLER = r"(?:(?:the|a|an|required|query|request|body|new|param|parameter|field|argument)\b\s*)*"
-_NEW_NAME = re.compile(
-    rf"(?i)(?:renamed(?: to| as)?|\buse|is now(?: called| named)?|replaced (?:by|with)|did you mean"
-    rf"|\bmissing|\brequired|\bexpected|\bpass|\bsend|(?:new|renamed)_\w+|\bto)\b"
-    rf"{_QUOTE}{_FILLER}{_QUOTE}\[?{_QUOTE}{_NAME}"
-    rf"|{_NAME}{_QUOTE}(?:parameter |field )?is (?:required|missing)"
-    rf"|\"loc\": \[\"\w+\", \"{_NAME}\""
+_QUOTE = r"[\s:=\[\\\"'`‘’“”]*"
+_NAME = r"[A-Za-z_][\w-]*"
+_NAMES = rf"{_NAME}(?:(?:, | and ){_NAME})*"
+_FILLER = (
+    r"(?:(?:the|an?|required|query|request|body|new|param(?:eter)?s?|fields?|arguments?"
+    r"|property)\b\s*)*"
 )
-_NO_NAME = re.compile(r"(?i)the|an?|param\w*|field|is|to|be|for|in|of|or|and|it|msg|type|loc|value")
-_HEADER = re.compile(
-    r"(?i)\b(X-[\w-]+|[\w-]*Api-?Key|Authorization|[a-z]+-(?:token|key))\b"
-    r"|[\"'`]([\w-]+)[\"'`] header|header:? [\"'`]([\w-]+)"
+_CUE = (
+    r"renamed(?: to| as)?|\buse|is now(?: called| named)?|replaced (?:by|with)|did you mean"
+    r"|\bmissing|\brequired|\bexpected|\bpass|\bsend|(?:new|renamed)_\w+|\bto|->|→"
 )
-_SCHEME = re.compile(r"Authorization: ?([A-Z]\w+) |\b([A-Z]\w+)\W? (?:scheme|prefix)")
+_AFTER_A_CUE = re.compile(rf"(?i)(?:{_CUE})(?!\w)(?={_QUOTE}{_FILLER}{_QUOTE}({_NAMES}))")
+_BY_POSITION = re.compile(
+    rf"(?i)({_NAMES}) (?:parameters? |fields? )?(?:(?:is|are) (?:required|missing)|can't be)"
+    rf"|: ({_NAMES})\.?$"
+)
+_QUOTED = re.compile(rf"[\"'`‘“]({_NAME})[\"'`’”]")
+_NO_NAME = re.compile(
+    r"(?i)the|an?|this|param\w*|fields?|is|are|to|be|for|in|of|or|and|it|value|instead|required"
+    r"|missing|use|please"
+)
 _MOST_GUESSES = 3
 
 
 def renamed_parameters(text: str, request: Request, failure: Failure) -> Iterator[str]:
-    inline = dict(parse_qsl(request.url.partition("?")[2]))
-    body = request.json if isinstance(request.json, dict) else {}
-    sent = {**inline, **request.query, **body}
-    found = ("".join(groups) for groups in _NEW_NAME.findall(failure.body))
-    names = [n for n in dict.fromkeys(found) if n not in sent and not _NO_NAME.fullmatch(n)]
-    for new in names[:_MOST_GUESSES]:
-        blamed = [
-            old for old in sent if re.search(rf"(?<![\w-]){re.escape(old)}(?![\w-])", failure.body)
-        ]
-        alike = [old for old in sent if (new,) in paths_in(sent[old])]
-        filled = [old for old in sent if any(p[0] != "env" for p in paths_in(sent[old]))]
-        suspects = next((group for group in (blamed, alike, filled) if len(group) == 1), [])
-        for old in suspects:
-            if old in inline:
-                url = re.sub(rf"(?<=[?&]){re.escape(old)}(?==)", new, request.url)
-                yield set_value(text, ("request", "url"), url)
-            for section in ("query", "json", "body"):
-                yield rename_key(text, ("request", section, old), new)
+    """Those that the server's words, or the likeness of the names, tie to an old one."""
+    fields = parameters(request)
+    said = complaints(failure.body)
+    stated: dict[str, Field] = {}
+    for sentence in said:
+        blamed, wanted = _blamed([sentence], fields), wanted_names([sentence], fields)
+        if len(blamed) == len(wanted):
+            stated |= dict(zip(wanted, blamed, strict=True))
+    free = [field for field in fields if field not in stated.values()]
+    wanted = [name for name in wanted_names(said, fields) if name not in stated]
+    blamed = _blamed(said, free)
+    pairs = stated | _paired(wanted, blamed or [field for field in free if field.arguments])
+    if len(blamed) == len(wanted) and len(pairs) < len(stated) + len(wanted):
+        unpaired = [field for field in blamed if field not in pairs.values()]
+        pairs |= dict(zip((n for n in wanted if n not in pairs), unpaired, strict=True))
+    if pairs:
+        yield _renamed(text, pairs)
+    elif len(suspects := blamed or [field for field in free if field.arguments]) == 1:
+        yield from (_renamed(text, {name: suspects[0]}) for name in wanted[:_MOST_GUESSES])
 
 
-def moved_credentials(text: str, request: Request, failure: Failure) -> Iterator[str]:
-    carriers = [
-        (name, path)
-        for name, value in request.headers.items()
-        for path in paths_in(value)
-        if path[0] == "env"
-    ]
-    if len(carriers) != 1:
-        return
-    [(old, path)] = carriers
-    key, challenge = f"{{{{ {spelled(path)} }}}}", failure.headers.get("www-authenticate", "")
-    stated = ["".join(groups) for groups in _SCHEME.findall(failure.body)]
-    schemes = [
-        *stated,
-        *re.findall(r"^[A-Za-z]+(?![\w-])", challenge),
-        *re.findall("Bearer", failure.body),
-    ]
-    named = ("".join(groups) for groups in _HEADER.findall(f"{failure.body} {challenge}"))
-    others = [name for name in named if name.lower() not in (old.lower(), "authorization")]
-    ways = [(name, key) for name in sorted(others, key=lambda name: "-" not in name)]
-    # Basic and Digest need the key encoded, which a placeholder cannot do.
-    ways += [("Authorization", f"{s} {key}") for s in schemes if s not in ("Basic", "Digest")]
-    for name, value in list(dict.fromkeys(ways))[:_MOST_GUESSES]:
-        if (name.lower(), paths_in(value), value.split()[0]) != (
-            old.lower(),
-            [path],
-            str(request.headers[old]).split()[0],
-        ):
-            edited = set_value(text, ("request", "headers", old), value)
-            yield rename_key(edited, ("request", "headers", old), name)
+def guessed_parameters(text: str, recipe: Recipe, failure: Failure) -> Iterator[str]:
+    """One name is missing, and nothing says which it replaces.
+
+    Only required ones are suspects: the server would miss one that was renamed wrongly.
+    """
+    fields = parameters(recipe.request) if recipe.request else []
+    required = set(recipe.parameters.get("required", ()))
+    if len(wanted := wanted_names(complaints(failure.body), fields)) == 1:
+        yield from (_renamed(text, {wanted[0]: f}) for f in fields if f.arguments & required)
+
+
+def wanted_names(said: Iterable[str], fields: list[Field]) -> list[str]:
+    """The parameters that the server asks for and was not sent, in the order that it names them."""
+    names = []
+    for sentence in said:
+        found = list(_AFTER_A_CUE.finditer(sentence))
+        if is_absence := ABSENCE.search(sentence):
+            found += _BY_POSITION.finditer(sentence)
+        quoted = list(_QUOTED.finditer(sentence)) if found or is_absence else []
+        listed = _listed(quoted)
+        # Where the server puts names in quotes, the other words are only words.
+        if all(name in (field.name for field in fields) for name in listed):
+            listed = _listed(found)
+        names += [name.lower() if sentence.startswith(f"{name} can't") else name for name in listed]
+    taken = {field.name for field in fields}
+    return [name for name in dict.fromkeys(names) if name not in taken]
+
+
+def _listed(found: list[re.Match[str]]) -> list[str]:
+    in_order = sorted((m.start(m.lastindex or 0), m[m.lastindex or 0]) for m in found)
+    names = (name for _, run in in_order for name in re.split(", | and ", run))
+    return [name for name in names if not _NO_NAME.fullmatch(name)]
+
+
+def _blamed(said: list[str], fields: list[Field]) -> list[Field]:
+    """In the order that they are named. A field such as `to` is also a word, so quotes count."""
+    text = "\n".join(said)
+    for words in (_QUOTED.findall(text), re.findall(_NAME, text)):
+        if named := [f for word in dict.fromkeys(words) for f in fields if f.name == word]:
+            return named
+    return []
+
+
+def _paired(wanted: list[str], suspects: list[Field]) -> dict[str, Field]:
+    pairs: dict[str, Field] = {}
+    for name in wanted:
+        free = [field for field in suspects if field not in pairs.values()]
+        exact = [field for field in free if name in field.arguments]
+        akin = [f for f in free if any(is_akin(name, old) for old in (f.name, *f.arguments))]
+        if len(matches := exact or akin) == 1:
+            pairs[name] = matches[0]
+    return pairs
+
+
+def _renamed(text: str, pairs: dict[str, Field]) -> str:
+    # The deepest first, while the names above them still hold.
+    for name, field in sorted(pairs.items(), key=lambda pair: -len(pair[1].place)):
+        text = rename_field(text, field, name)
+    return text

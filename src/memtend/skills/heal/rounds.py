@@ -1,5 +1,6 @@
 """Go through the failing skills, and leave a patch in review for each that can be mended."""
 
+import dataclasses
 from typing import Literal
 
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ from memtend.profile.home import Profile
 from memtend.profile.pending import BACKGROUND
 from memtend.skills.heal.case import Case, Cure
 from memtend.skills.heal.healer import cure_by_model
+from memtend.skills.heal.one_record import why_not_general
 from memtend.skills.heal.rules import cure_by_rules
 from memtend.skills.heal.scripted import scripted_healer
 from memtend.skills.heal.text_edits import smallest_patch
@@ -91,47 +93,60 @@ def _visit(library: Library, entry: Entry, model: Model | None, steps: int, forc
     text = read_text(entry.path, limits.DOCUMENT_BYTES) or ""
     if text != library.approvals.text(entry):
         return Visit(name, "waiting", "A change made outside memtend waits. See: memtend drift")
-    case = Case(library, entry, text, incident, health.shape)
+    case = Case(library, entry, text, incident, health.shape, health.arguments)
     # The failure may be days old, or may have been a passing one.
     if call := case.attempt(text).call:
         if (failure := call.failure or call.notice) is None:
-            update_health(profile, name, lambda _: Health(shape=call.shape))
+            update_health(
+                profile, name, lambda _: Health(shape=call.shape, arguments=call.arguments)
+            )
             return Visit(name, "healthy", "The failed call works again.")
-        case = Case(library, entry, text, replace(incident, failure=failure), health.shape)
+        case = dataclasses.replace(case, incident=replace(incident, failure=failure))
         if not failure.is_drift:
             return _not_drift(name, case.incident)
+    if why := why_not_general(case):
+        return Visit(name, "not_drift", f"{_sentence(case.incident)} {why}")
     return _treat(case, model, steps)
 
 
 def _not_drift(name: str, incident: Incident) -> Visit:
     [advice] = incident.failure.advice(name, None)
-    return Visit(name, "not_drift", f"{incident.failure.message}. {advice}")
+    return Visit(name, "not_drift", f"{_sentence(incident)} {advice}")
+
+
+def _sentence(incident: Incident) -> str:
+    message = incident.failure.message
+    return message if message.endswith((".", "!", "?")) else f"{message}."
 
 
 def _treat(case: Case, model: Model | None, steps: int) -> Visit:
     profile, name = case.library.profile, case.entry.name
-    cure, why = _unless_rejected(case, cure_by_rules(case)), "The server does not say what changed"
+    cure, why = cure_by_rules(case), "The server does not say what changed."
     by: Literal["rules", "model"] = "rules"
+    if cure and _was_rejected(case, cure):
+        cure, why = None, "The patch that the server points to was rejected before."
     if cure is None and model is None:
-        return Visit(name, "unhealed", f"{why}, or that patch was rejected. Try with --model.")
+        return Visit(name, "unhealed", f"{why} Try with --model.")
     if cure is None and model:
-        (cure, why), by = cure_by_model(case, model, steps), "model"
-        cure = _unless_rejected(case, cure)
+        (cure, last_words), by = cure_by_model(case, model, steps), "model"
+        why = f"The model left no patch that can be offered: {last_words}"
+        if cure and _was_rejected(case, cure):
+            cure, why = None, "The model's patch was rejected before."
     update_health(profile, name, lambda health: replace(health, attempts=health.attempts + 1))
     if cure is None:
-        return Visit(name, "unhealed", f"The model left no patch that can be offered: {why}")
+        return Visit(name, "unhealed", why)
     admit(Library(profile).config, BACKGROUND)
     if read_text(case.entry.path, limits.DOCUMENT_BYTES) != case.text:
         raise MemtendError("ERR_STALE", f"{name} changed in the meantime.", "Run it again.")
     evidence = cure.attempt.evidence(case.incident.failure)
     staged = submit(profile, _write(case, cure), BACKGROUND, evidence=evidence)
-    reason = f"Not tried, as {evidence.untried}." if evidence.untried else "Its trial passed."
+    untried = (evidence.untried or "").rstrip(".")
+    reason = f"Not tried, as {untried}." if untried else "Its trial passed."
     return Visit(name, "patched", reason, staged.id, by)
 
 
-def _unless_rejected(case: Case, cure: Cure | None) -> Cure | None:
-    was_rejected = cure and Echoes(Draft(case.library.profile)).returning_skill(_write(case, cure))
-    return None if was_rejected else cure
+def _was_rejected(case: Case, cure: Cure) -> bool:
+    return bool(Echoes(Draft(case.library.profile)).returning_skill(_write(case, cure)))
 
 
 def _write(case: Case, cure: Cure) -> SkillWrite:

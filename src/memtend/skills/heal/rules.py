@@ -3,42 +3,81 @@
 from collections.abc import Iterator
 
 from memtend.profile.front_matter import split_skill
-from memtend.profile.recipe import read_recipe
+from memtend.profile.recipe import Recipe, Request, read_recipe
 from memtend.skills.heal.case import Case, Cure
+from memtend.skills.heal.demands import allowed_methods, demanded_versions
 from memtend.skills.heal.moved import new_addresses
-from memtend.skills.heal.renamed_input import moved_credentials, renamed_parameters
+from memtend.skills.heal.moved_credential import moved_credentials
+from memtend.skills.heal.renamed_input import guessed_parameters, renamed_parameters
 from memtend.skills.heal.renamed_output import renamed_fields
 from memtend.skills.running.failure import Failure
 
-_MOST_TRIALS = 8
+_MOST_TRIALS = 12
 
 
 def cure_by_rules(case: Case) -> Cure | None:
     seen, waiting, trials = {case.text}, [(case.text, case.incident.failure)], 0
+    redirected: Cure | None = None
     while waiting:
         text, failure = waiting.pop()
-        patches = dict.fromkeys(_patches(case, text, failure))
+        recipe = read_recipe(split_skill(text))
+        stated = list(_patches(case, text, recipe, failure))
+        may_guess = failure.cause == "parameter" and not stated
+        patches = dict.fromkeys(guessed_parameters(text, recipe, failure) if may_guess else stated)
         candidates = [patch for patch in patches if patch not in seen and not case.objection(patch)]
         for candidate in candidates[: _MOST_TRIALS - trials]:
             seen.add(candidate)
             attempt, trials = case.attempt(candidate), trials + 1
-            if attempt.failure is None:
+            if attempt.call is None:
                 # With no trial to choose between them, several guesses are none.
-                if attempt.call or len(candidates) == 1:
+                if len(candidates) == 1:
                     return Cure(candidate, attempt)
-            elif attempt.failure.is_drift and attempt.failure.message != failure.message:
+            elif attempt.failure is None:
+                if attempt.call.notice is None:
+                    return Cure(candidate, attempt)
+                # It works, but a patch that needs no redirect would be better.
+                redirected = redirected or Cure(candidate, attempt)
+                waiting.append((candidate, attempt.call.notice))
+            elif not may_guess and _says_more(attempt.failure, failure):
                 waiting.append((candidate, attempt.failure))
-    return None
+    return redirected
 
 
-def _patches(case: Case, text: str, failure: Failure) -> Iterator[str]:
-    recipe = read_recipe(split_skill(text))
-    if recipe.request is None:
+def _says_more(new: Failure, old: Failure) -> bool:
+    return new.is_drift and (new.message, new.body) != (old.message, old.body)
+
+
+def _patches(case: Case, text: str, recipe: Recipe, failure: Failure) -> Iterator[str]:
+    if (request := recipe.request) is None:
         return
-    yield from new_addresses(text, recipe.request, failure, case.incident.arguments)
+    yield from addresses_for_every_call(case, text, request, failure)
     if failure.cause == "parameter":
-        yield from renamed_parameters(text, recipe.request, failure)
+        versions = list(demanded_versions(text, request, failure))
+        yield from versions or renamed_parameters(text, request, failure)
     if failure.cause == "auth":
-        yield from moved_credentials(text, recipe.request, failure)
+        yield from moved_credentials(text, request, failure)
+    if failure.cause == "method":
+        yield from allowed_methods(text, request, failure)
     if failure.cause == "shape":
-        yield from renamed_fields(text, recipe, failure, case.shape)
+        # Old and new values can only be compared for the same record.
+        control = case.control(text)
+        if same_record := control.failure if control else failure:
+            yield from renamed_fields(text, recipe, same_record, case.shape)
+
+
+def addresses_for_every_call(
+    case: Case, text: str, request: Request, failure: Failure
+) -> list[str]:
+    """Where the last good call is redirected too, a patch must follow from both redirects."""
+    ours = list(new_addresses(text, request, failure, case.incident.arguments))
+    control = case.control(text) if failure.moved_to else None
+    other = control and (control.failure or control.notice)
+    if (
+        control
+        and other
+        and other.moved_to
+        and control.arguments.keys() == case.incident.arguments.keys()
+    ):
+        theirs = list(new_addresses(text, request, other, control.arguments))
+        return [patch for patch in ours if patch in theirs]
+    return ours

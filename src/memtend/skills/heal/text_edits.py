@@ -22,6 +22,39 @@ def rename_key(text: str, keys: Sequence[str], name: str) -> str:
     return _respelled(text, _nodes(text, keys)[0], name)
 
 
+def put_entry(text: str, keys: Sequence[str], value: str) -> str:
+    """Set a scalar, and add it and the mappings above it where there are none."""
+    if _nodes(text, keys)[1] is not None:
+        return set_value(text, keys, value)
+    entry = f"{_spelling(keys[-1])}: {_spelling(value)}"
+    while (mapping := _nodes(text, keys := keys[:-1])[1]) is None and keys:
+        entry = f"{_spelling(keys[-1])}: {{{entry}}}"
+    if not isinstance(mapping, yaml.MappingNode):
+        return text
+    if not mapping.value:
+        start, end = _span(text, mapping)
+        return f"{text[:start]}{{{entry}}}{text[end:]}"
+    first = mapping.value[0][0]
+    start = _span(text, first)[0]
+    joint = ", " if mapping.flow_style else "\n" + " " * first.start_mark.column
+    return text[:start] + entry + joint + text[start:]
+
+
+def remove_entry(text: str, keys: Sequence[str]) -> str:
+    """A mapping that it leaves empty goes too."""
+    key, mapping = _nodes(text, keys)[0], _nodes(text, keys[:-1])[1]
+    if key is None:
+        return text
+    if len(entries := mapping.value) == 1:
+        return remove_entry(text, keys[:-1])
+    at = [name.value for name, _ in entries].index(key.value)
+    if at + 1 < len(entries):
+        start, end = (_span(text, name)[0] for name, _ in entries[at : at + 2])
+    else:
+        start, end = (_span(text, value)[1] for _, value in entries[at - 1 :])
+    return text[:start] + text[end:]
+
+
 def smallest_patch(old: str, new: str) -> tuple[str, str]:
     """Whole lines that occur once in `old`, and what they become."""
     start = _shared_start(old, new)
@@ -63,11 +96,17 @@ def _nodes(text: str, keys: Sequence[str | int]) -> tuple[Any, Any]:
 def _respelled(text: str, node: Any, value: str) -> str:
     if not isinstance(node, yaml.ScalarNode):
         return text
+    start, end = _span(text, node)
+    return text[:start] + _spelling(value, node.style) + text[end:]
+
+
+def _span(text: str, node: Any) -> tuple[int, int]:
     start, end = _FENCE + node.start_mark.index, _FENCE + node.end_mark.index
-    end = start + len(text[start:end].rstrip())
+    return start, start + len(text[start:end].rstrip())
+
+
+def _spelling(value: str, style: str | None = None) -> str:
+    if style == "'" and value.isprintable():
+        return "'" + value.replace("'", "''") + "'"
     is_plain = re.fullmatch(r"[A-Za-z][\w./:-]*\w", value) and yaml.safe_load(value) == value
-    if node.style == "'" and value.isprintable():
-        spelling = "'" + value.replace("'", "''") + "'"
-    else:
-        spelling = value if is_plain and not node.style else json.dumps(value, ensure_ascii=False)
-    return text[:start] + spelling + text[end:]
+    return value if is_plain and not style else json.dumps(value, ensure_ascii=False)
