@@ -46,13 +46,19 @@ def look_up(data: Any, path: Sequence[str]) -> Any:
     return data
 
 
-def placeholders_in(template: Any) -> Iterator[str]:
-    """What stands between the braces, in a text or in the keys and values of a structure."""
+def texts_in(template: Any) -> Iterator[str]:
+    """The text itself, or the keys and values of a structure."""
     if isinstance(template, str):
-        yield from (m[1].strip() for m in PLACEHOLDER.finditer(template) if m[1] is not None)
+        yield template
     elif isinstance(template, dict | list | tuple):
         for item in template.items() if isinstance(template, dict) else template:
-            yield from placeholders_in(item)
+            yield from texts_in(item)
+
+
+def placeholders_in(template: Any) -> Iterator[str]:
+    """What stands between the braces."""
+    for text in texts_in(template):
+        yield from (m[1].strip() for m in PLACEHOLDER.finditer(text) if m[1] is not None)
 
 
 def paths_in(template: Any) -> list[DataPath]:

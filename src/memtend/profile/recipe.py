@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from memtend.core import limits
+from memtend.profile.as_written import keep_written_text
 from memtend.profile.front_matter import SkillText
 from memtend.profile.placeholders import DataPath, parse_path, paths_in
 
@@ -118,7 +119,7 @@ def read_recipe(skill: SkillText) -> Recipe:
     if isinstance(fields.get("expect"), str):
         fields["expect"] = [fields["expect"]]
     if isinstance(request := fields.get("request"), dict):
-        fields["request"] = _request_fields(_without_nulls(request))
+        fields["request"] = keep_written_text(_request_fields(_without_nulls(request)), skill.head)
     try:
         return msgspec.convert(fields, Recipe)
     except msgspec.ValidationError as error:

@@ -11,6 +11,7 @@ from memtend.profile.recipe import RecipeError
 from memtend.profile.recipe_check import checked_recipe
 
 _END = re.compile(r"\n---\s*\n")
+_BARE_PLACEHOLDER = re.compile(r"(?:: |- |[\[,] ?)\{\{")
 _PLAIN_FIELDS = re.compile(r"\nname: [a-z][\w.-]*\ndescription: [^\W\d][\w ,.'/()-]{0,1000}")
 
 
@@ -45,7 +46,8 @@ def _front_matter_problem(text: str) -> str | None:
     try:
         fields = load_yaml(text)
     except ValueError as error:
-        return f"its front matter is {error}"
+        hint = '. A value that begins with a placeholder needs quotes: "{{ name }}"'
+        return f"its front matter is {error}{hint if _BARE_PLACEHOLDER.search(text) else ''}"
     if not isinstance(fields, dict) or not {"name", "description"} <= fields.keys():
         return "its front matter needs a name and a description"
     if isinstance(fields["description"], list | dict):

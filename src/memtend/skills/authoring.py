@@ -22,6 +22,7 @@ from memtend.skills.incidents import open_incident
 from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library
 from memtend.skills.trial import try_unasked
+from memtend.skills.vetting import vet
 
 _INLINE_SHELL = re.compile(r"!`[^`\n]+`")
 
@@ -70,11 +71,14 @@ def write_skill(profile: Profile, write: SkillWrite, origin: str) -> Submitted:
         current = read_text(entry.path, limits.DOCUMENT_BYTES) or ""
         write = replace(write, content=whole_file(current, write.content or ""))
     effect = Replayer(Draft(profile)).preview(unsaved(write, origin)).required()
-    if origin == FOREGROUND:
-        return submit(profile, write, origin)
-    _check_no_code(library, entry, effect)
-    _check_name_is_free(library, entry, effect)
-    return submit(profile, write, origin, evidence=_evidence(library, entry, effect))
+    file, evidence = effect.skill_file, None
+    notes = vet(library, file.before, file.after) if file else ()
+    if origin != FOREGROUND:
+        _check_no_code(library, entry, effect)
+        _check_name_is_free(library, entry, effect)
+        evidence = _evidence(library, entry, effect)
+    submitted = submit(profile, write, origin, evidence=evidence)
+    return replace(submitted, notes=(*submitted.notes, *notes))
 
 
 def whole_file(current: str, content: str) -> str:
