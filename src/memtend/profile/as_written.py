@@ -11,7 +11,7 @@ def keep_written_text(request: dict[str, Any], head: str) -> dict[str, Any]:
     sections = {name: request[name] for name in ("query", "headers") if name in request}
     if _is_all_text(sections):
         return request
-    return request | _restored(sections, _written_request(head))
+    return {**request, **_restored(sections, _written_request(head))}
 
 
 def _is_all_text(value: Any) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from memtend.profile.recipe import Request
-from memtend.skills.heal.renamed_input import wanted_names
+from memtend.skills.heal.renamed_input import blamed_fields, wanted_names
 from memtend.skills.heal.request_edits import remove_field, rename_field, set_field
 from memtend.skills.running.complaints import complaints
 from memtend.skills.running.failure import Failure
@@ -21,6 +21,9 @@ def moved_credentials(text: str, request: Request, failure: Failure) -> Iterator
         return
     [old], said = carriers, complaints(failure.body)
     in_header = old.place == ("headers",)
+    # A 400 may ask for any header. It is about the key only if it also refuses the key's parameter.
+    if failure.cause == "parameter" and (in_header or not blamed_fields(said, [old])):
+        return
     challenge = failure.headers.get("www-authenticate", "")
     if not in_header and not re.search(r"(?i)header|bearer|\bx-", failure.body + challenge):
         names = filter(_KEY_NAME.search, wanted_names(said, parameters(request)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 
 from memtend.profile.recipe import Recipe, Request
 from memtend.skills.heal.names import is_akin
@@ -23,7 +24,7 @@ _CUE = (
 )
 _AFTER_A_CUE = re.compile(rf"(?i)(?:{_CUE})(?!\w)(?={_QUOTE}{_FILLER}{_QUOTE}({_NAMES}))")
 _BY_POSITION = re.compile(
-    rf"(?i)({_NAMES}) (?:parameters? |fields? )?(?:(?:is|are) (?:required|missing)|can't be)"
+    rf"(?i)\b({_NAMES}) (?:parameters? |fields? )?(?:(?:is|are) (?:required|missing)|can't be)"
     rf"|: ({_NAMES})\.?$"
 )
 _QUOTED = re.compile(rf"[\"'`‘“]({_NAME})[\"'`’”]")
@@ -31,6 +32,7 @@ _NO_NAME = re.compile(
     r"(?i)the|an?|this|param\w*|fields?|is|are|to|be|for|in|of|or|and|it|value|instead|required"
     r"|missing|use|please"
 )
+_ABOUT_A_HEADER = re.compile(r"(?i)\bheaders?\b")
 _MOST_GUESSES = 3
 
 
@@ -40,19 +42,20 @@ def renamed_parameters(text: str, request: Request, failure: Failure) -> Iterato
     said = complaints(failure.body)
     stated: dict[str, Field] = {}
     for sentence in said:
-        blamed, wanted = _blamed([sentence], fields), wanted_names([sentence], fields)
+        blamed, wanted = blamed_fields([sentence], fields), wanted_names([sentence], fields)
         if len(blamed) == len(wanted):
             stated |= dict(zip(wanted, blamed, strict=True))
     free = [field for field in fields if field not in stated.values()]
     wanted = [name for name in wanted_names(said, fields) if name not in stated]
-    blamed = _blamed(said, free)
-    pairs = stated | _paired(wanted, blamed or [field for field in free if field.arguments])
+    blamed = blamed_fields(said, free)
+    suspects = blamed or [f for f in free if f.arguments and not isinstance(f.template, dict)]
+    pairs = stated | _paired(wanted, suspects)
     if len(blamed) == len(wanted) and len(pairs) < len(stated) + len(wanted):
         unpaired = [field for field in blamed if field not in pairs.values()]
         pairs |= dict(zip((n for n in wanted if n not in pairs), unpaired, strict=True))
     if pairs:
         yield _renamed(text, pairs)
-    elif len(suspects := blamed or [field for field in free if field.arguments]) == 1:
+    elif len(suspects) == 1:
         yield from (_renamed(text, {name: suspects[0]}) for name in wanted[:_MOST_GUESSES])
 
 
@@ -70,7 +73,7 @@ def guessed_parameters(text: str, recipe: Recipe, failure: Failure) -> Iterator[
 def wanted_names(said: Iterable[str], fields: list[Field]) -> list[str]:
     """The parameters that the server asks for and was not sent, in the order that it names them."""
     names = []
-    for sentence in said:
+    for sentence in filterfalse(_ABOUT_A_HEADER.search, said):
         found = list(_AFTER_A_CUE.finditer(sentence))
         if is_absence := ABSENCE.search(sentence):
             found += _BY_POSITION.finditer(sentence)
@@ -90,7 +93,7 @@ def _listed(found: list[re.Match[str]]) -> list[str]:
     return [name for name in names if not _NO_NAME.fullmatch(name)]
 
 
-def _blamed(said: list[str], fields: list[Field]) -> list[Field]:
+def blamed_fields(said: list[str], fields: list[Field]) -> list[Field]:
     """In the order that they are named. A field such as `to` is also a word, so quotes count."""
     text = "\n".join(said)
     for words in (_QUOTED.findall(text), re.findall(_NAME, text)):

@@ -15,10 +15,7 @@ _SAME_THING = {"value", "current", "now", "text", "data", "amount", "c", "celsiu
 _OTHER_THING = re.compile(
     r"min|max|avg|mean|prev\w*|last|next|old|yesterday|tomorrow|forecast|history|units?|errors?|links"
 )
-_ENVELOPE = {
-    *("data", "result", "results", "response", "payload", "body", "item", "items", "attributes"),
-    *("properties", "fields", "record", "current", "now", "main", "0"),
-}
+_ENVELOPE = {"data", "result", "results", "response", "payload", "attributes", "current", "0"}
 
 
 def renamed_fields(text: str, recipe: Recipe, failure: Failure, before: Shape) -> Iterator[str]:

@@ -97,9 +97,8 @@ def _visit(library: Library, entry: Entry, model: Model | None, steps: int, forc
     # The failure may be days old, or may have been a passing one.
     if call := case.attempt(text).call:
         if (failure := call.failure or call.notice) is None:
-            update_health(
-                profile, name, lambda _: Health(shape=call.shape, arguments=call.arguments)
-            )
+            well = Health(shape=call.shape, arguments=case.incident.arguments)
+            update_health(profile, name, lambda _: well)
             return Visit(name, "healthy", "The failed call works again.")
         case = dataclasses.replace(case, incident=replace(incident, failure=failure))
         if not failure.is_drift:

@@ -54,15 +54,21 @@ def _patches(case: Case, text: str, recipe: Recipe, failure: Failure) -> Iterato
     if failure.cause == "parameter":
         versions = list(demanded_versions(text, request, failure))
         yield from versions or renamed_parameters(text, request, failure)
-    if failure.cause == "auth":
+    if failure.cause in ("auth", "parameter"):
         yield from moved_credentials(text, request, failure)
     if failure.cause == "method":
         yield from allowed_methods(text, request, failure)
-    if failure.cause == "shape":
-        # Old and new values can only be compared for the same record.
-        control = case.control(text)
-        if same_record := control.failure if control else failure:
-            yield from renamed_fields(text, recipe, same_record, case.shape)
+    if failure.missing:
+        yield from _new_fields(case, text, recipe, failure)
+
+
+def _new_fields(case: Case, text: str, recipe: Recipe, failure: Failure) -> Iterator[str]:
+    if control := case.control(text):
+        if control.failure is None:
+            return  # the field is there, only not in this record
+        if control.failure.missing:
+            failure = control.failure  # old and new values compare only within one record
+    yield from renamed_fields(text, recipe, failure, case.shape)
 
 
 def addresses_for_every_call(
@@ -71,13 +77,9 @@ def addresses_for_every_call(
     """Where the last good call is redirected too, a patch must follow from both redirects."""
     ours = list(new_addresses(text, request, failure, case.incident.arguments))
     control = case.control(text) if failure.moved_to else None
-    other = control and (control.failure or control.notice)
-    if (
-        control
-        and other
-        and other.moved_to
-        and control.arguments.keys() == case.incident.arguments.keys()
-    ):
+    if control is None or control.arguments.keys() != case.incident.arguments.keys():
+        return ours
+    if (other := control.failure or control.notice) and other.moved_to:
         theirs = list(new_addresses(text, request, other, control.arguments))
         return [patch for patch in ours if patch in theirs]
     return ours

@@ -8,7 +8,7 @@ import msgspec
 
 ABSENCE = re.compile(
     r"(?i)(?<![a-z])(?:required|missing|mandatory|not (?:present|provided)"
-    r"|(?:not|n't) be (?:blank|null|empty))(?![a-z])"
+    r"|(?:not|cannot|can't) be (?:blank|null|empty))(?![a-z])"
 )
 _TEXT_CHARS = 4000
 _MESSAGE_FIELDS = (
@@ -52,8 +52,10 @@ def _sentences(data: Any, label: str) -> Iterator[str]:
         # A validator repeats what it was sent, which would blame every field.
         fields = {name: item for name, item in data.items() if _plain(name) not in _ECHO_FIELDS}
         if holder := next((name for name in _SUBJECT_FIELDS if _subject(fields.get(name))), None):
-            subject = _subject(fields.pop(holder))
-            yield " ".join([f"'{subject}'", *(v for v in fields.values() if isinstance(v, str))])
+            place = fields.pop(holder)
+            kind = ["header"] * (isinstance(place, list) and place[0] == "header")
+            texts = (item for item in fields.values() if isinstance(item, str))
+            yield " ".join([f"'{_subject(place)}'", *kind, *texts])
             fields = {name: item for name, item in fields.items() if not isinstance(item, str)}
         for name, item in fields.items():
             yield from _sentences(item, name)

@@ -19,10 +19,11 @@ def _near(one: str, other: str) -> str:
 
 
 _KEY = "(?:api)?keys?|tokens?|credentials?"
-_SPENT = r"exceed\w*|reached|exhausted|insufficient|out of|over|used up|no more|not enough"
+_SPENT = r"exceed\w*|reached|exhausted|insufficient|out of|over|used up|too low|not enough"
 _BUSY = re.compile(
-    r"(?i)rate.?limit|too many (?:requests|calls)|throttl|(?:calls|requests) per \w+|"
-    + _near(r"quota\w*|(?:daily|monthly|usage|request|call) limit", _SPENT)
+    r"(?i)rate[ -]?limit|too many (?:requests|calls)|throttl|"
+    r"(?:calls|requests) per (?:second|minute|hour|day|month)|"
+    + _near(r"quota\w*|(?:rate|daily|monthly|usage|request|call).limit\w*", _SPENT)
 )
 _UNPAID = re.compile(rf"(?i)billing|payment required|{_near('credits?|balance', _SPENT)}")
 _DOWN = re.compile(
@@ -87,11 +88,10 @@ def error_cause(answer: Answer, body: str, request: Request, arguments: Mapping[
         return "argument" if _is_unknown_value(said, arguments) else "gone"
     if status in (401, 403, 407):
         return _allowance_cause(said) or _refusal_cause(answer, said, request)
-    if request.credentials and _ABOUT_AUTH.search(said) and not _BUSY.search(said):
-        return _key_cause(said, request) or "parameter"
-    return _stated_cause(said) or (
-        "argument" if _blames_a_value(said, request, arguments) else "parameter"
-    )
+    is_about_key = request.credentials and _ABOUT_AUTH.search(said)
+    if cause := _stated_cause(said) or (_key_cause(said, request) if is_about_key else None):
+        return cause
+    return "argument" if _blames_a_value(said, request, arguments) else "parameter"
 
 
 def lack_cause(answer: Answer, data: Any, request: Request, needs: Sequence[DataPath]) -> Cause:
@@ -101,14 +101,12 @@ def lack_cause(answer: Answer, data: Any, request: Request, needs: Sequence[Data
             return "empty"
         return "argument" if answer.status == 204 else "server"
     said, is_page = headline(data), isinstance(data, str)
-    if cause := _allowance_cause(said) if is_page else _stated_cause(said):
+    if cause := (_allowance_cause(said) if is_page else _stated_cause(said)):
         return cause
     if _DOWN.search(said) or (is_page and answer.was_redirected and not answer.moved_to):
         return "server"
-    if cause := _key_cause(said, request) if _BAD_KEY.search(said) else None:
-        return cause
-    if _DEAD_KEY.search(said):
-        return "credential"
+    if _BAD_KEY.search(said) or _DEAD_KEY.search(said):
+        return _key_cause(said, request) or "credential"
     if not is_page and ABSENCE.search(said):
         return "parameter"
     is_empty_result = any(look_up(data, p[:at]) == [] for p in needs for at in range(len(p)))
@@ -141,7 +139,9 @@ def _key_cause(said: str, request: Request) -> Cause | None:
         return "credential"
     in_query = {field.name.lower() for field in sent.query_fields(request)}
     others = [name for name in sent.unsent_headers(request, said) if name.lower() not in in_query]
-    if _OTHER_WAY.search(said) or any("version" not in name.lower() for name in others):
+    names_a_header = any("version" not in name.lower() for name in others)
+    names_a_parameter = _OTHER_NAME.search(said) or (ABSENCE.search(said) and "param" in said)
+    if names_a_header or names_a_parameter or _OTHER_WAY.search(said):
         return "auth"
     return "credential" if _BAD_KEY.search(said) else None
 
