@@ -10,12 +10,13 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from drift_cases import DRIFT, KEY, NOT_DRIFT, SKILL, Behaviour, serve, weather
+from drift_cases import KEY, serve
+from drift_kinds import DRIFT, NOT_DRIFT, ONE_RECORD, Change
 from whole_process import MEMTEND
 
 
-def outcome(name: str, changed: Behaviour) -> str:
-    with tempfile.TemporaryDirectory() as folder, serve(weather()) as api:
+def outcome(name: str, change: Change) -> str:
+    with tempfile.TemporaryDirectory() as folder, serve(change.start.api) as api:
         home = Path(folder)
 
         def memtend(*words: str) -> Any:
@@ -23,16 +24,16 @@ def outcome(name: str, changed: Behaviour) -> str:
             return json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
 
         (home / ".env").write_text(f"WEATHER_KEY={KEY}\n")
-        (home / "new.md").write_text(SKILL.replace("BASE", api.base), "utf-8")
+        (home / "new.md").write_text(change.start.skill.replace("BASE", api.base), "utf-8")
         memtend("config", "set", "skills.allowed_hosts", api.base)
         created = memtend("skills", "create", "weather", "--file", f"{folder}/new.md")
         memtend("skills", "approve", created["data"]["id"])
         if "code" in memtend("skills", "run", "weather", "--arg", "city=Oslo"):
             raise SystemExit("The skill failed before its API had changed.")
-        api.behaviour = changed
+        api.behaviour = change.api
         if name == "missing key":
             (home / ".env").unlink()
-        memtend("skills", "run", "weather", "--arg", "city=Oslo")
+        memtend("skills", "run", "weather", "--arg", f"city={change.city}")
         healed = memtend("skills", "heal")["data"]
         if not healed["patches"]:
             return f"no patch ({healed['skills'][0]['outcome']})"
@@ -44,8 +45,8 @@ def outcome(name: str, changed: Behaviour) -> str:
 
 
 def main() -> int:
-    drift = {name: outcome(name, behaviour) for name, behaviour in DRIFT.items()}
-    other = {name: outcome(name, behaviour) for name, behaviour in NOT_DRIFT.items()}
+    drift = {name: outcome(name, change) for name, change in DRIFT.items()}
+    other = {name: outcome(name, change) for name, change in (NOT_DRIFT | ONE_RECORD).items()}
     for name, result in (drift | other).items():
         print(f"{name:<50}{result}")
     patched = sum(not result.startswith("no patch") for result in other.values())

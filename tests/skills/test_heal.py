@@ -4,14 +4,15 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from benchmarks.drift_cases import DRIFT, KEY, NOT_DRIFT, weather
+from benchmarks.drift_cases import KEY, weather
+from benchmarks.drift_kinds import DRIFT, NOT_DRIFT, ONE_RECORD
 from memtend.core import limits
 from memtend.skills.heal.text_edits import smallest_patch
 from tests.harness import memtend, runnable_text, takes
 from tests.models.server import model_server
 
 BEYOND_RULES = list(DRIFT)[-3:]
-MUTE = DRIFT["parameter renamed, and the error is mute"]
+MUTE = DRIFT["parameter renamed, and the error is mute"].api
 
 
 def heal(home, *flags):
@@ -20,6 +21,20 @@ def heal(home, *flags):
 
 def patch(find, replace, name="weather"):
     return "skill_patch", {"name": name, "find": find, "replace": replace}
+
+
+def undergo(home, api, change):
+    """Run the skill before the change and after it. Gives a function that runs it again."""
+
+    def forecast(city):
+        return home.run("skills", "run", "weather", "--arg", f"city={city}")
+
+    home.put("skills/weather/SKILL.md", change.start.skill.replace("BASE", api.base))
+    api.behaviour = change.start.api
+    assert forecast("Oslo").status == 0
+    api.behaviour = change.api
+    forecast(change.city)
+    return forecast
 
 
 @pytest.fixture
@@ -36,10 +51,8 @@ def heal_with(home, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", [kind for kind in DRIFT if kind not in BEYOND_RULES])
-def test_drift_heals_with_no_model_and_only_after_approval(home, api, forecast, kind):
-    forecast()
-    api.behaviour = DRIFT[kind]
-    forecast()
+def test_drift_heals_with_no_model_and_only_after_approval(home, api, kind):
+    forecast = undergo(home, api, DRIFT[kind])
     before = home.theirs()["skills/weather/SKILL.md"]
     [record_id] = heal(home)["patches"]
     assert home.theirs()["skills/weather/SKILL.md"] == before
@@ -54,7 +67,7 @@ def test_drift_heals_with_no_model_and_only_after_approval(home, api, forecast, 
 @pytest.mark.parametrize(
     "behaviour",
     [
-        *(DRIFT[kind] for kind in BEYOND_RULES),
+        *(DRIFT[kind].api for kind in BEYOND_RULES),
         weather(reply=lambda _: {"current": {"humidity": 80, "wind": 9}}),
         weather(reply=lambda d: {"current": {"temp_max": d, "wind": 9}}),
         weather(reply=lambda d: {"current": {"wind": d}, "yesterday": {"temp": d}}),
@@ -65,7 +78,7 @@ def test_rules_do_not_guess(home, api, forecast, behaviour):
     forecast()
     api.behaviour = behaviour
     forecast()
-    assert heal(home)["skills"][0]["outcome"] == "unhealed"
+    assert heal(home)["skills"][0]["reason"].startswith("The server does not say what changed.")
 
 
 @pytest.mark.parametrize("kind", NOT_DRIFT)
@@ -73,7 +86,7 @@ def test_other_trouble_gets_no_patch_and_no_model(
     home, api, forecast, heal_with, monkeypatch, kind
 ):
     monkeypatch.setattr(limits, "REQUEST_SECONDS", 0.3 if kind == "timeout" else 15)
-    api.behaviour = NOT_DRIFT[kind]
+    api.behaviour = NOT_DRIFT[kind].api
     if kind == "missing key":
         home.put(".env", "")
     assert "Do not patch" in forecast().out
@@ -81,8 +94,15 @@ def test_other_trouble_gets_no_patch_and_no_model(
     assert (ran.data["patches"], ran.data["skills"][0]["outcome"], asked) == ([], "not_drift", [])
 
 
+@pytest.mark.parametrize("kind", ONE_RECORD)
+def test_what_befalls_one_record_gets_no_patch_and_no_model(home, api, heal_with, kind):
+    undergo(home, api, ONE_RECORD[kind])
+    ran, asked = heal_with(patch("/v1/", "/v2/"))
+    assert (ran.data["patches"], ran.data["skills"][0]["outcome"], asked) == ([], "not_drift", [])
+
+
 def test_a_failure_that_has_passed_is_not_patched(home, api, forecast):
-    api.behaviour = DRIFT["410 with a successor link"]
+    api.behaviour = DRIFT["410 with a successor link"].api
     forecast()
     api.behaviour = weather()
     assert heal(home)["skills"][0]["outcome"] == "healthy"
@@ -128,10 +148,11 @@ def test_a_value_in_the_path_stays_a_placeholder(home, api):
 
 
 def test_a_rejected_patch_is_not_offered_again(home, api, forecast):
-    api.behaviour = DRIFT["410 with a successor link"]
+    api.behaviour = DRIFT["410 with a successor link"].api
     forecast()
     home.run("skills", "reject", *heal(home)["patches"])
     assert heal(home)["patches"] == []
+    assert "was rejected before" in heal(home)["skills"][0]["reason"]
 
 
 def test_the_agents_own_patch_comes_with_evidence(home, api, forecast):
@@ -161,7 +182,7 @@ def test_mending_a_plain_skill_waits_too(home):
 
 
 def test_the_scripted_model_reads_the_docs(home, api, forecast):
-    api.behaviour = DRIFT["silent 404; only the docs know"]
+    api.behaviour = DRIFT["silent 404; only the docs know"].api
     forecast()
     healed = heal(home, "weather", "--model", "fake")
     assert healed["skills"][0]["by"] == "model"

@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.drift_cases import KEY, NOT_DRIFT, serve, weather
+from benchmarks.drift_cases import KEY, serve, weather
+from benchmarks.drift_kinds import NOT_DRIFT
 from memtend.core import limits
 from memtend.profile.recipe import Request, origin_of
 from memtend.skills.running.addresses import is_listed, is_public
@@ -169,7 +170,7 @@ def test_a_reply_that_cannot_be_used(api, forecast, answer, cause):
 
 def test_a_slow_drip_ends_at_the_time_limit(api, forecast, monkeypatch):
     monkeypatch.setattr(limits, "REQUEST_SECONDS", 0.3)
-    api.behaviour = NOT_DRIFT["timeout"]
+    api.behaviour = NOT_DRIFT["timeout"].api
     assert forecast().data["cause"] == "timeout"
 
 
@@ -258,3 +259,71 @@ def test_counts_survive_concurrent_runs(home):
     for process in [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]:
         process.wait()
     assert (home.show("go")["use_count"], home.show("go")["view_count"]) == (4, 4)
+
+
+@pytest.mark.parametrize(
+    "echo",
+    [
+        quote(quote(KEY, safe=""), safe=""),
+        quote(quote(quote(KEY))),
+        KEY.replace("+", " "),
+        quote(KEY.replace("+", " ")),
+        KEY.rstrip("="),
+        KEY.replace("/", "&#x2F;").replace("+", "&#43;"),
+        KEY.replace("+", "\\u002B").replace("/", "\\\\/"),
+    ],
+)
+def test_a_credential_is_known_in_any_mix_of_escapes(api, forecast, echo):
+    api.behaviour = lambda _: (200, {"current": {"temp": f"<{echo}>"}})
+    assert forecast().data["output"] == "It is <[REDACTED SECRET]> °C in Oslo."
+
+
+def test_a_short_credential_is_redacted_only_as_a_word(home, api):
+    home.put(".env", "WEATHER_KEY=test")
+    request = {"url": api.base, "query": {"key": "{{ env.WEATHER_KEY }}"}}
+    home.runnable("it", "{{ response.test }}", request=request)
+    api.behaviour = lambda _: (200, {"test": "Test the latest contest, k%3Dtest"})
+    output = home.run("skills", "run", "it").data["output"]
+    assert output == "Test the latest contest, k%3D[REDACTED SECRET]"
+
+
+@pytest.mark.parametrize("description", ["Fine.", "Not YAML: this colon"])
+def test_query_and_header_values_are_sent_as_written(home, api, description):
+    query = "{v: 1.10, country: NO, zip: 01234, at: [12:30, 1_0], none: null}"
+    request = f"{{url: '{api.base}', query: {query}, headers: {{X-V: 2.50, X-On: yes}}}}"
+    block = f"metadata:\n  memtend: {{kind: template, request: {request}}}"
+    home.put("skills/it/SKILL.md", f"---\nname: it\ndescription: {description}\n{block}\n---\nHi.")
+    home.run("skills", "run", "it")
+    [asked] = api.requests
+    assert asked.target == "/?v=1.10&country=NO&zip=01234&at=12%3A30&at=1_0"
+    assert (asked.headers["X-V"], asked.headers["X-On"]) == ("2.50", "yes")
+
+
+def test_a_mistyped_optional_argument_is_warned_of(home):
+    home.runnable("it", "Hi {{ days }}", parameters=takes(days="integer"))
+    assert home.run("skills", "run", "it", "--arg", "dyas=3").data["warnings"] == [
+        "it has no parameter 'dyas', so that argument is ignored. Did you mean days?"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("passed", "given", "errors"),
+    [
+        ("{{ n }}", ["--arg=n=many"], 0),
+        ("{{ n }}", [], 0),
+        ("many", ["--arg=n=1"], 1),
+        ("{{ preset }}", [], 1),
+        ("{{ steps.first.output }}", ["--arg=n=1"], 1),
+    ],
+)
+def test_whose_fault_an_argument_is_that_a_step_refuses(home, passed, given, errors):
+    home.skill("go", "Go.")
+    home.runnable("count", "{{ k }}", parameters=takes(k="integer") | {"required": ["k"]})
+    home.runnable("inner", "Hi.", parameters=takes(m="string"), steps=[step("count", k="{{ m }}")])
+    schema = {"properties": {"n": {}, "preset": {"default": "many"}}}
+    steps = [step("go", "first"), step("inner", m=passed)]
+    home.runnable("outer", "Hi.", parameters=schema, steps=steps)
+    ran = home.run("skills", "run", "outer", *given)
+    counts = [home.show(name)["error_count"] for name in ("outer", "inner", "count")]
+    assert (ran.status, counts, home.show("go")["use_count"]) == (2 - errors, [errors, 0, 0], 1)
+    assert errors or ran.envelope["suggestions"][0].endswith("memtend skills load outer")
