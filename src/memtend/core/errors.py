@@ -8,6 +8,7 @@ Code = Literal[
     "ERR_DIRTY_TREE",
     "ERR_DISABLED",
     "ERR_DISCRIMINATION_FAILED",
+    "ERR_DUPLICATE_CONTENT",
     "ERR_GIT",
     "ERR_HELD",
     "ERR_INVALID_FLAG",

@@ -1,6 +1,6 @@
 """Read one record, or look through all of them for faults."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from memtend.core import limits
@@ -45,6 +45,13 @@ def read_memory(corpus: Corpus, sha: str, path: str) -> Memory:
         raise MemtendError(
             "ERR_INVALID_MEMORY", f"{path} is no valid record: {error}.", "Correct it, and commit."
         ) from None
+
+
+def read_memories(corpus: Corpus, sha: str, found: Sequence[str]) -> Iterator[Memory]:
+    """Those that a search of this commit found."""
+    names = [f"{sha}:{path}" for path in found if "\n" not in path]
+    for name, data in zip(names, corpus.git.blobs(names), strict=True):
+        yield decode_memory(name.partition(":")[2], data)
 
 
 def check(corpus: Corpus, sha: str) -> Checked:

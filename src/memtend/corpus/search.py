@@ -67,4 +67,5 @@ def _index(corpus: Corpus) -> Index:
 def _search(searcher: Searcher, query: str, limit: int) -> list[Hit]:
     telling = _COMMON.sub(" ", query)
     hits = searcher.search(telling if any(map(str.isalnum, telling)) else query, limit)
-    return [Hit(hit.key, hit.note.partition(" ")[2], hit.score) for hit in hits]
+    found = (Hit(hit.key, hit.note.partition(" ")[2], hit.score) for hit in hits)
+    return sorted(found, key=lambda hit: (-hit.score, hit.title != query))

@@ -32,9 +32,12 @@ class Corpus:
             return "main"
         return (self.git.ask("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")
 
+    def head_if_any(self) -> str | None:
+        return self.git.tip("main") or self.git.commit_of("HEAD")
+
     def head(self) -> str:
         """The commit that holds the corpus as it stands."""
-        if sha := self.git.tip("main") or self.git.commit_of("HEAD"):
+        if sha := self.head_if_any():
             return sha
         raise MemtendError(
             "ERR_INVALID_MEMORY", f"{self.root} has no commit yet.", "Run: memtend corpus init"
@@ -65,10 +68,16 @@ class Corpus:
         return self.root / self.git.text("rev-parse", "--git-path", "info/exclude")
 
 
-def named_root(repo: Path | None) -> Path | None:
+def _named_root(repo: Path | None) -> Path | None:
     """The folder that --repo or the environment names."""
     named = repo or (None if _needs_flag() else os.environ.get("MEMHTML_ROOT", "").strip())
     return Path(os.path.abspath(os.path.expanduser(named))) if named else None
+
+
+def checked_out_root(repo: Path | None) -> Path | None:
+    """The corpus that was asked for, if an agent could open its records as files."""
+    root = _named_root(repo)
+    return root if root and (root / ".git").exists() else None
 
 
 def root_of(repo: Path | None) -> Path:
@@ -78,7 +87,7 @@ def root_of(repo: Path | None) -> Path:
             "MEMHTML_REFUSE_ENV_ROOT is set, so the corpus must be named.",
             "Add --repo DIR.",
         )
-    return named_root(repo) or Path.home() / "memhtml"
+    return _named_root(repo) or Path.home() / "memhtml"
 
 
 def open_corpus(repo: Path | None, *, is_read_only: bool = False) -> Corpus:

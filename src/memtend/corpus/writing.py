@@ -56,7 +56,7 @@ def init(root: Path) -> Started:
     corpus = Corpus(root)
     if not corpus.exists:
         corpus.git.run("init", "--quiet", "--initial-branch=main")
-    if sha := corpus.git.tip("main") or corpus.git.commit_of("HEAD"):
+    if sha := corpus.head_if_any():
         return Started(str(root), False, sha)
     corpus.git.run("config", "merge.ours.driver", "true")
     files = {

@@ -62,7 +62,7 @@ def curate_branches(corpus: Corpus, *filters: str) -> list[Branch]:
 
 
 def waiting_branches(corpus: Corpus) -> list[Branch]:
-    head = corpus.git.tip("main") or corpus.git.commit_of("HEAD")
+    head = corpus.head_if_any()
     return curate_branches(corpus, f"--no-merged={head}")[::-1] if head else []
 
 

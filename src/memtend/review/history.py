@@ -1,9 +1,15 @@
-"""The ledger as a person reads it."""
+"""The ledger and the corpus's landings, as a person reads it."""
+
+from heapq import merge
 
 from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
+from memtend.corpus.landings import Landing, read_landings
+from memtend.corpus.messages import summary_in
+from memtend.corpus.store import Corpus
+from memtend.judge.secrets import redact
 from memtend.profile import ledger
 from memtend.profile.governor import RECEIPT
 from memtend.profile.home import Profile
@@ -17,10 +23,12 @@ class History(Record, frozen=True):
     verified: bool
 
 
-def read_history(profile: Profile, *, verify: bool = False) -> History:
-    if verify:
+def read_history(
+    profile: Profile | None, corpus: Corpus | None = None, *, verify: bool = False
+) -> History:
+    if verify and profile:
         _verify(profile)
-    events = ledger.read_events(profile)
+    events = all_events(profile, corpus)
     receipts = {event.target: event.governor for event in events if event.action == RECEIPT}
     changes = [
         replace(event, governor=receipts.get(event.id, event.governor))
@@ -30,6 +38,27 @@ def read_history(profile: Profile, *, verify: bool = False) -> History:
     standing = {event.id for event in ledger.standing(events)}
     undone = tuple(event.id for event in changes if event.id not in standing)
     return History(tuple(changes), undone, verify)
+
+
+def all_events(profile: Profile | None, corpus: Corpus | None) -> list[ledger.Event]:
+    """The oldest first. Each store keeps its own order, whatever the clock did."""
+    landings = map(_as_event, read_landings(corpus) if corpus else ())
+    return list(merge(ledger.read_events(profile) if profile else (), landings, key=lambda e: e.at))
+
+
+def _as_event(landing: Landing) -> ledger.Event:
+    summary = redact(summary_in(landing.reason))
+    return ledger.Event(
+        landing.id,
+        landing.at,
+        landing.action,
+        landing.target,
+        approval=landing.id,
+        before=landing.before,
+        after=landing.after,
+        undoes=landing.undoes,
+        reason=f"{landing.ref}: {summary}" if landing.ref else summary,
+    )
 
 
 def _verify(profile: Profile) -> None:

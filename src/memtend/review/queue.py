@@ -5,9 +5,13 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from memtend.core.records import Record
+from memtend.corpus.messages import summary_in
+from memtend.corpus.store import Corpus
+from memtend.curate.branches import waiting_branches
 from memtend.gate.cautions import Caution
 from memtend.gate.drift import watch
 from memtend.gate.queue import Queue, list_queue
+from memtend.judge.secrets import redact
 from memtend.profile.home import Profile
 from memtend.profile.pending import SUBSYSTEMS, Subsystem
 from memtend.trim.progress import open_proposal
@@ -17,7 +21,7 @@ UNREADABLE = "unreadable"
 
 class Item(Record, frozen=True):
     id: str
-    kind: Literal["memory", "skills", "trim", "drift"]
+    kind: Literal["memory", "skills", "trim", "drift", "curate"]
     summary: str
     target: str
     since: datetime | None = None
@@ -31,7 +35,15 @@ class Inbox(Record, frozen=True):
     items: tuple[Item, ...]
 
 
-def inbox(profile: Profile) -> Inbox:
+def inbox(profile: Profile | None, corpus: Corpus | None = None) -> Inbox:
+    branches = waiting_branches(corpus) if corpus else []
+    passes = (
+        Item(b.ref, "curate", redact(summary_in(b.subject)), "Corpus", b.at) for b in branches
+    )
+    return Inbox((*(_of_profile(profile) if profile else ()), *passes))
+
+
+def _of_profile(profile: Profile) -> list[Item]:
     """Outside changes first, as the rest build on them, then a trim, which makes room."""
     items = [
         Item(d.id, "drift", d.summary, "Outside changes", d.since)
@@ -43,7 +55,7 @@ def inbox(profile: Profile) -> Inbox:
         items.append(Item(str(proposal.id), "trim", summary, "Trim proposal", proposal.created_at))
     for subsystem in SUBSYSTEMS:
         items += grouped(subsystem, list_queue(profile, subsystem))
-    return Inbox(tuple(items))
+    return items
 
 
 def grouped(subsystem: Subsystem, queue: Queue) -> list[Item]:

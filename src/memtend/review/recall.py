@@ -1,10 +1,12 @@
-"""Search all text that ever left memory."""
+"""Search all text that ever left memory, and the corpus."""
 
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import is_storable
+from memtend.corpus.store import Corpus
 from memtend.gate.drift import vanished_entries
 from memtend.judge.secrets import redact
 from memtend.profile.baseline import Sighting
@@ -18,7 +20,8 @@ from memtend.search.rank import rank
 class Hit(Record, frozen=True):
     text: str
     source: str
-    removed_at: datetime
+    removed_at: datetime | None
+    """None for a record of the corpus."""
     event: str | None
 
 
@@ -26,14 +29,37 @@ class Recall(Record, frozen=True):
     hits: tuple[Hit, ...]
 
 
-def recall(profile: Profile, query: str, limit: int = 10) -> Recall:
+def recall(
+    profile: Profile | None, query: str, limit: int = 10, corpus: Corpus | None = None
+) -> Recall:
     if not query.strip() or not is_storable(query) or limit < 1:
         raise MemtendError(
             "ERR_INVALID_FLAG",
             "recall needs words to look for, and a limit above zero.",
             'Try: memtend recall "staging port"',
         )
-    known = credentials(profile)
+    # Redacted before the search, so that a query cannot probe for a secret.
+    known = credentials(profile) if profile else []
+    hits = _departed(profile, known) if profile else []
+    hits += _records(corpus, query, limit, known) if corpus else ()
+    return Recall(tuple(hits[at] for at in rank(query, [hit.text for hit in hits], limit)))
+
+
+def _records(corpus: Corpus, query: str, limit: int, known: Sequence[str]) -> Iterator[Hit]:
+    from memtend.corpus.inspection import read_memories
+    from memtend.corpus.search import search_commit
+
+    if sha := corpus.head_if_any():
+        paths = [hit.path for hit in search_commit(corpus, sha, query, limit)]
+        for memory in read_memories(corpus, sha, paths):
+            text = memory.prose()
+            titled = (
+                text if text.startswith(memory.title.rstrip("…")) else f"{memory.title}\n{text}"
+            )
+            yield Hit(redact(titled, known), f"corpus {memory.path}", None, None)
+
+
+def _departed(profile: Profile, known: Sequence[str]) -> list[Hit]:
     places: dict[str, tuple[str, datetime, str | None]] = {}
     for event in reversed(read_events(profile)):
         for entry in event.entries:
@@ -43,13 +69,11 @@ def recall(profile: Profile, query: str, limit: int = 10) -> Recall:
     for key, sighting in _vanished(profile).items():
         source = f"{sighting.store} §{sighting.index} (removed outside memtend)"
         places.setdefault(key, (source, sighting.at, None))
-    # Redacted before the search, so that a query cannot probe for a secret.
-    hits = [
+    return [
         Hit(redact(data.decode(errors="replace"), known), *place)
         for key, place in places.items()
         if (data := stored_copy(profile, key)) is not None
     ]
-    return Recall(tuple(hits[at] for at in rank(query, [hit.text for hit in hits], limit)))
 
 
 def _vanished(profile: Profile) -> dict[str, Sighting]:

@@ -5,12 +5,15 @@ from typing import Any
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
+from memtend.corpus.landings import read_landings
+from memtend.corpus.store import Corpus
 from memtend.profile import ledger
 from memtend.profile.draft import Draft, FileChange, read_manifest
 from memtend.profile.governor import RECEIPT
 from memtend.profile.home import STORES, Profile
 from memtend.profile.ledger import EntryChange, Event
 from memtend.profile.writer import change
+from memtend.review.history import all_events
 from memtend.review.undo_entries import reverse_entries
 from memtend.review.undo_files import reverse_files, reverse_sweep
 
@@ -28,8 +31,27 @@ class Undone(Record, frozen=True):
     warnings: tuple[str, ...]
 
 
-def undo(profile: Profile, event_id: str | None = None) -> Undone:
+def undo(
+    profile: Profile | None, event_id: str | None = None, corpus: Corpus | None = None
+) -> Undone:
     """With no id, the last decision that stands, in every file that it changed."""
+    if corpus and (landings := {landing.id: landing for landing in read_landings(corpus)}):
+        events = all_events(profile, corpus)
+        chosen = _last(events)[0] if event_id is None else _named(events, event_id)
+        if chosen.id in landings:
+            from memtend.corpus.revert import revert
+
+            return Undone((revert(corpus, landings[chosen.id]).id,), (chosen.id,), (), ())
+    if profile is None:
+        raise _nothing_to_undo()
+    return _undo_in_profile(profile, event_id)
+
+
+def _nothing_to_undo() -> MemtendError:
+    return MemtendError("ERR_NOT_FOUND", "There is nothing to undo.", "See: memtend log")
+
+
+def _undo_in_profile(profile: Profile, event_id: str | None) -> Undone:
     held: list[NotUndone] = []
     warnings: list[str] = []
 
@@ -60,7 +82,7 @@ def _last(events: Sequence[Event]) -> list[Event]:
     """Newest first."""
     standing = [e for e in reversed(ledger.standing(events)) if _is_change(e) and not e.undoes]
     if not standing:
-        raise MemtendError("ERR_NOT_FOUND", "There is nothing to undo.", "See: memtend log")
+        raise _nothing_to_undo()
     return [event for event in standing if event.approval == standing[0].approval]
 
 

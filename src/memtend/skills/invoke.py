@@ -63,6 +63,8 @@ def skill_report(profile: Profile, name: str, error: str | None) -> Reported:
     """How following a plain skill went: well, or with this error."""
     library = Library(profile)
     entry = library.find(name)
+    if was_deleted(library.record(entry)):
+        entry = library.find_live(name)
     if entry.kind != PLAIN:
         raise MemtendError(
             "ERR_INVALID_FLAG",

@@ -184,6 +184,10 @@ def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[Store, 
     edits = [edit for edit in edits if edit.item.name not in held]
     # Measured on what is left after the holds, as a held removal frees no room.
     batch.check_size(files, edits, request.ceilings, request.over_ceiling, request.secrets)
+    if records := [e.item for e in edits if e.item.verdict == "MOVE" and e.item.corpus]:
+        from memtend.trim.to_corpus import write_records
+
+        write_records(records)
     after = batch.edited(files, edits)
     for store in STORES:
         if own := sorted((e for e in edits if e.item.store == store), key=lambda e: e.position):
@@ -197,7 +201,7 @@ def _write_store(
     changes = []
     for edit in edits:
         item = edit.item
-        if item.verdict == "MOVE":
+        if item.moves_to_a_file:
             batch.write_destination(draft, item)
         draft.purge_secrets_of(
             edit.original, {*request.secrets, *unmask(item.current, edit.original)}

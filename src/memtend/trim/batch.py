@@ -89,7 +89,7 @@ def fact_problems(
     """Why each edit that would drop a live fact must be held."""
     problems = {}
     for edit in edits:
-        if edit.item.verdict == "MOVE" and (problem := _destination_problem(draft, edit.item)):
+        if edit.item.moves_to_a_file and (problem := _destination_problem(draft, edit.item)):
             problems[edit.item.name] = problem
     # Holding an edit only adds text, so it can spoil no other.
     going = [edit for edit in edits if edit.item.name not in problems]

@@ -4,6 +4,9 @@ import os
 import re
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from memtend.core.text import digest
 from memtend.judge import lexicon
 from memtend.judge.clauses import Clause, Statement
 from memtend.judge.description import is_description
@@ -39,6 +42,11 @@ def plan_move(
         return None
     topic = _topic(body, leaving)
     destination = destination or note_destination(topic)
+    is_topic = destination.startswith(f"{NOTES_FOLDER}/") and destination != TODO_NOTE
+    if corpus := snapshot.corpus if is_topic else None:
+        # A record is never appended to, so each text gets a name of its own.
+        stem = f"{Path(destination).stem}-{digest(body.without(case.dead))[:4]}"
+        destination = (corpus / "resources" / NOTES_FOLDER / f"{stem}.html").as_posix()
     where = _where(snapshot, destination)
     keywords = _keywords(body, leaving, topic)
     hint = f" ({keywords})" if keywords else ""
@@ -53,7 +61,8 @@ def plan_move(
     why += " What reads as a rule stays in memory." * bool(hot)
     if len(body.without(case.dead)) - len(pointer) < _LEAST_SAVING or entry_problem(pointer):
         return None
-    return items.move(case, why, pointer, destination, _CONFIDENCE)
+    item = items.move(case, why, pointer, destination, _CONFIDENCE)
+    return replace(item, corpus=corpus.as_posix()) if corpus else item
 
 
 def hot_clauses(case: Diagnosis) -> frozenset[int]:
@@ -119,7 +128,7 @@ def _is_hot(clause: Clause, entry: Entry, is_procedure: bool) -> bool:
 
 
 def _is_pointer(body: Statement) -> bool:
-    return bool(re.search(r": see (?:skill \S+, )?\S+\.md(?: \||$)", body.text))
+    return bool(re.search(r": see (?:skill \S+, )?\S+\.(?:md|html)(?: \||$)", body.text))
 
 
 def _where(snapshot: Snapshot, destination: str) -> str:

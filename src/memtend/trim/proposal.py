@@ -51,10 +51,16 @@ class Item(Record, frozen=True):
     question: bool = False
     """A KEEP that the owner is asked about."""
     decided_by: Literal["rules", "model", "owner"] = "rules"
+    corpus: str | None = None
+    """The corpus that a MOVE's destination is a record of."""
 
     @property
     def name(self) -> str:
         return entry_name(self.store, self.index)
+
+    @property
+    def moves_to_a_file(self) -> bool:
+        return self.verdict == "MOVE" and not self.corpus
 
     @property
     def is_suggested(self) -> bool:

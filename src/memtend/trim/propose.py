@@ -1,6 +1,7 @@
 """The trim: read live state and propose. It writes nothing but the proposal."""
 
 from datetime import datetime
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -30,6 +31,7 @@ def propose(
     force: bool = False,
     target: float = DEFAULT_TARGET,
     model: str | None = None,
+    corpus: Path | None = None,
 ) -> Proposal:
     """`target` is a percentage of each ceiling, and `model` a `--model` value."""
     if not 1 <= target <= 100:
@@ -41,7 +43,7 @@ def propose(
         from memtend.trim.adviser import Adviser
 
         adviser = Adviser(model)
-    snapshot = take_snapshot(profile, now)
+    snapshot = take_snapshot(profile, now, corpus)
     guidance = load_guidance(snapshot)
     choices = read_choices(profile)
     pinned, kept = choices.pinned(snapshot.entries), choices.kept(snapshot.entries)

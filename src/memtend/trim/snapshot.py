@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from memtend.core.errors import MemtendError
@@ -57,6 +58,8 @@ class Snapshot:
     documents: tuple[Document, ...]
     secrets: frozenset[str]
     warnings: tuple[str, ...]
+    corpus: Path | None = None
+    """It takes what would otherwise move to a topic note."""
 
     @property
     def skills(self) -> list[Document]:
@@ -69,7 +72,7 @@ class Snapshot:
         return redact(text, self.secrets)
 
 
-def take_snapshot(profile: Profile, now: datetime) -> Snapshot:
+def take_snapshot(profile: Profile, now: datetime, corpus: Path | None = None) -> Snapshot:
     files, entries, secrets = read_live_memory(profile)
     warnings = [f"{store}.md {how}." for store in STORES for how in files[store].misreadings]
     try:
@@ -90,6 +93,7 @@ def take_snapshot(profile: Profile, now: datetime) -> Snapshot:
         tuple(documents),
         secrets,
         (*warnings, *unreadable),
+        corpus,
     )
 
 

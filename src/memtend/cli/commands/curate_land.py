@@ -1,8 +1,7 @@
 from typing import Any
 
 from memtend.cli.call import Argument, Call, Result, command, switch
-from memtend.cli.page import Page
-from memtend.cli.views.curate import merged_page, shown_page
+from memtend.cli.views.curate import discarded_page, merged_page, shown_page
 from memtend.curate import branches
 from memtend.curate import merge as workflow
 
@@ -34,5 +33,4 @@ def show(call: Call, ref: str, into: str | None) -> Result:
 @command(_REF, _EXPECT)
 def discard(call: Call, ref: str, expect: str | None) -> Result:
     gone = branches.discard(call.corpus(), ref, expect)
-    text = f"Discarded {gone.ref}. To have it back: git branch {gone.ref} {gone.sha[:12]}"
-    return Result("curate.discarded", gone, lambda: Page().line(text))
+    return Result("curate.discarded", gone, lambda: discarded_page(gone))

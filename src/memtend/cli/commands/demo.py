@@ -12,7 +12,9 @@ SAMPLE = Path(__file__).parent.parent / "sample_profile"
 
 
 @command(
-    Argument("story", "what to show (default: trim)", nargs="?", choices=("trim", "heal")),
+    Argument(
+        "story", "what to show (default: trim)", nargs="?", choices=("trim", "heal", "curate")
+    ),
     switch("--keep", "make the copy and stop, so that you can try the commands on it"),
 )
 def demo(call: Call, story: str | None, keep: bool) -> Result:

@@ -6,7 +6,7 @@ from memtend.review.history import History, read_history
 
 @command(switch("--verify", "exit 1 if an event was edited, removed or reordered"))
 def log(call: Call, verify: bool) -> Result:
-    history = read_history(call.profile(), verify=verify)
+    history = read_history(*call.stores(), verify=verify)
     return Result("log.events", history, lambda: _page(history))
 
 

@@ -8,16 +8,15 @@ from memtend.review import recall as workflow
     Argument("--limit", "the most hits to show (default: 10)", type=int, default=10, metavar="N"),
 )
 def recall(call: Call, query: list[str], limit: int) -> Result:
-    found = workflow.recall(call.profile(), " ".join(query), limit)
+    profile, corpus = call.stores()
+    found = workflow.recall(profile, " ".join(query), limit, corpus)
     return Result("recall.hits", found, lambda: _page(found))
 
 
 def _page(found: workflow.Recall) -> Page:
     page = Page()
     for hit in found.hits:
-        page.line(
-            (hit.source, "bold"),
-            (f"  left {hit.removed_at:%Y-%m-%d}" + f", event {hit.event}" * bool(hit.event), "dim"),
-        )
+        left = f"  left {hit.removed_at:%Y-%m-%d}" if hit.removed_at else ""
+        page.line((hit.source, "bold"), (left + f", event {hit.event}" * bool(hit.event), "dim"))
         page.line(hit.text, label="  ")
     return page if found.hits else page.line("Nothing that left memory matches.")

@@ -9,6 +9,7 @@ from memtend.cli.views.outcome import outcome_page
 from memtend.cli.views.queue import decided_page, items_page, shown_page
 from memtend.cli.walk import walk
 from memtend.core.errors import MemtendError
+from memtend.corpus.store import Corpus
 from memtend.gate import decide
 from memtend.gate.cautions import INAPPLICABLE
 from memtend.gate.drift import watch
@@ -17,6 +18,7 @@ from memtend.gate.queue import show
 from memtend.profile.home import Profile
 from memtend.profile.pending import SUBSYSTEMS, Subsystem
 from memtend.review.queue import UNREADABLE, Item, inbox
+from memtend.review.stores import Stores
 from memtend.trim.apply import apply_answer
 from memtend.trim.progress import open_proposal
 
@@ -25,13 +27,14 @@ _WORTH_A_SHORTCUT = 2
 
 @command(switch("--list", "only list what waits, also on a terminal"))
 def review(call: Call, list: bool) -> Result:
-    profile = call.profile()
-    waiting = inbox(profile)
+    stores = call.stores()
+    waiting = inbox(*stores)
     if call.can_ask and waiting.items and not list:
         items_page(waiting.items, call.now).print(sys.stdout)
-        _offer_shortcuts(profile, waiting.items)
-        _walk(call, profile)
-        left = len(inbox(profile).items)
+        if stores.profile:
+            _offer_shortcuts(stores.profile, waiting.items)
+        _walk(call, stores)
+        left = len(inbox(*stores).items)
         closing = (
             f"{left or 'Nothing'} still waits. To reverse the last decision, run: memtend undo"
         )
@@ -60,13 +63,13 @@ def _agrees(question: str) -> bool:
     return ask.by_key("yes", "no") == "yes"
 
 
-def _walk(call: Call, profile: Profile) -> None:
-    items = inbox(profile).items
+def _walk(call: Call, stores: Stores) -> None:
+    items = inbox(*stores).items
     for number, item in enumerate(items, 1):
         Page().line().line((f"── {number} of {len(items)} ──", "dim")).print(sys.stdout)
         while True:
             try:
-                choice = _review_one(call, profile, item)
+                choice = _review_one(call, stores, item)
                 break
             except MemtendError as error:
                 Output().error(error)
@@ -77,7 +80,12 @@ def _walk(call: Call, profile: Profile) -> None:
             return
 
 
-def _review_one(call: Call, profile: Profile, item: Item) -> str:
+def _review_one(call: Call, stores: Stores, item: Item) -> str:
+    profile, corpus = stores
+    if item.kind == "curate":
+        assert corpus is not None
+        return _review_branch(corpus, item.id)
+    assert profile is not None
     if item.kind == "drift":
         return _review_drift(profile, item)
     if item.kind != "trim":
@@ -88,6 +96,23 @@ def _review_one(call: Call, profile: Profile, item: Item) -> str:
         outcome_page(outcome).print(sys.stdout)
         warn(outcome.warnings)
     return "next"
+
+
+def _review_branch(corpus: Corpus, ref: str) -> str:
+    from memtend.cli.views import curate as views
+    from memtend.curate import branches, merge, show
+
+    shown = show.show(corpus, ref)
+    views.shown_page(shown).print(sys.stdout)
+    can_land = bool(shown.gate and shown.gate.passed)
+    choice = ask.by_key(*["merge"] * can_land, "discard", "skip", "quit")
+    if choice == "merge":
+        views.merged_page(merge.merge(corpus, ref, merge.Options(expect=shown.tip))).print(
+            sys.stdout
+        )
+    elif choice == "discard":
+        views.discarded_page(branches.discard(corpus, ref, shown.tip)).print(sys.stdout)
+    return choice
 
 
 def _review_drift(profile: Profile, item: Item) -> str:

@@ -4,6 +4,7 @@ from memtend.cli.call import Argument, Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.cli.views.markdown import proposal_markdown
 from memtend.cli.views.terminal import proposal_page
+from memtend.corpus.store import checked_out_root
 from memtend.trim.proposal import Proposal, load_proposal
 from memtend.trim.propose import DEFAULT_TARGET, propose
 
@@ -27,9 +28,9 @@ def percent(text: str) -> float:
     _MARKDOWN,
 )
 def trim(call: Call, force: bool, target: float, model: str | None, markdown: bool) -> Result:
-    return _result(
-        propose(call.profile(), call.now, force=force, target=target, model=model), markdown
-    )
+    profile, corpus = call.profile(), checked_out_root(call.repo)
+    proposal = propose(profile, call.now, force=force, target=target, model=model, corpus=corpus)
+    return _result(proposal, markdown)
 
 
 @command(Argument("--proposal", "default: the latest", metavar="ID"), _MARKDOWN)

@@ -8,7 +8,8 @@ from memtend.review import undo as workflow
 
 @command(Argument("event", "an id or its start (default: the last change)", nargs="?"))
 def undo(call: Call, event: str | None) -> Result:
-    result = workflow.undo(call.profile(), event)
+    profile, corpus = call.stores()
+    result = workflow.undo(profile, event, corpus)
     held = [
         f"{held.target}{f' §{held.index}' * bool(held.index)} stays as it is: {held.reason}."
         for held in result.held

@@ -20,6 +20,10 @@ class Stage:
     is_silent: bool
     steps: list[dict[str, object]] = field(default_factory=list)
 
+    @property
+    def corpus(self) -> Path:
+        return self.home / "corpus"
+
     def say(self, text: str) -> None:
         self._show(Page().line((f"# {text}", "italic")))
 
@@ -27,7 +31,8 @@ class Stage:
         """Gives the command's data. The `flags` are not shown."""
         self._show(Page().line((f"$ memtend {line}", "bold reverse")).line())
         try:
-            result = dispatch([*shlex.split(line), "--home", str(self.home), *flags])
+            places = ("--home", str(self.home), "--repo", str(self.corpus))
+            result = dispatch([*shlex.split(line), *places, *flags])
         except MemtendError as error:
             if not may_fail:
                 raise

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from memtend.cli.page import Page
+from memtend.curate.branches import Branch
 from memtend.curate.head_gate import Gate
 
 if TYPE_CHECKING:
@@ -58,6 +59,12 @@ def merged_page(merged: "Merged") -> Page:
         f"Landed {merged.ref} on {merged.into} by {how}: {merged.from_[:7]} → {merged.to[:7]}."
     )
     return page.line(f"To take it back: memtend undo {merged.event}")
+
+
+def discarded_page(gone: Branch) -> Page:
+    return Page().line(
+        f"Discarded {gone.ref}. To have it back: git branch {gone.ref} {gone.sha[:12]}"
+    )
 
 
 def operation_counts(ops: Mapping[str, int]) -> str:
