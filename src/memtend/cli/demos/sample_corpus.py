@@ -7,37 +7,33 @@ from memtend.corpus.compose import NewMemory, article_of
 from memtend.corpus.memory import Edge
 from memtend.corpus.paths import slug
 
-_PUMP, _SHED, _BEES = "system:pump", "place:shed", "topic:bees"
-_GONE = (Edge("caused_by", "/resources/pump/old-timer-manual.html"),)
-# Folder, title, claim, detail, entity and links.
-_RECORDS = (
-    ("resources/pump", "Pump controller address", "The address of the pump controller is 10.4.0.17.",
-     "It answers on port 8080, and only from the shed's network.", _PUMP, ()),
-    ("areas/inbox", "Where the pump controller is", "The address of the pump controller is 10.4.0.17.",
-     "Someone asked again.", _PUMP, ()),
-    ("resources/pump", "Watering time", "The start of morning watering is 05:30.", "", _PUMP, _GONE),
-    ("resources/pump", "Watering time, from the logbook", "The start of morning watering is 06:15.",
-     "", _PUMP, ()),
-    ("areas/inbox", "Pump stalls in frost", "Never run the pump below 2 °C.",
-     "The intake ices over.", _PUMP, ()),
-    ("resources/shed", "Shed key", "The spare shed key hangs in the compost office.", "", _SHED, ()),
-    ("resources/shed", "Spare key for the shed", "In the compost office hangs the spare shed key.",
-     "Sign for it on the clipboard.", _SHED, ()),
-    ("resources/bees", "Hive checks", "Hives are opened every 9 days in May.", "", _BEES, ()),
-    ("resources/bees", "巣箱の数", "巣箱の数は4です。", "", _BEES, ()),
-    ("areas/inbox", "Seed swap", "The seed swap needs more tables than last time.", "", None, ()),
-)  # fmt: skip
-
 
 def plant(root: Path) -> None:
-    writing.init(root)
+    address = "The address of the pump controller is 10.4.0.17."
+    network = "It answers on port 8080, and only from the shed's network."
+    start, manual = "The start of morning watering is", "/resources/pump/old-timer-manual.html"
+    key, sign = "the spare shed key", "Sign for it on the clipboard."
     records = [
-        (
-            NewMemory(
-                title, article_of(claim, [detail]), entities=[entity] if entity else [], links=links
-            ),
-            f"{folder}/{slug(title)}.html",
-        )
-        for folder, title, claim, detail, entity, links in _RECORDS
+        _record("pump", "Pump controller address", address, network),
+        _record("pump", "Where the pump controller is", address, "Asked again.", is_filed=False),
+        _record("pump", "Watering time", f"{start} 05:30.", cause=manual),
+        _record("pump", "Watering time, from the logbook", f"{start} 06:15."),
+        _record("pump", "Pump stalls in frost", "Never run the pump below 2 °C.", is_filed=False),
+        _record("shed", "Shed key", f"The compost office keeps {key}."),
+        _record("shed", "Spare key for the shed", f"The compost office still keeps {key}.", sign),
+        _record("bees", "Hive checks", "Hives are opened every 9 days in May."),
+        _record("bees", "巣箱の数", "巣箱の数は4です。"),
+        _record("", "Seed swap", "The seed swap needs more tables than before.", is_filed=False),
     ]
+    writing.init(root)
     writing.write(root, records)
+
+
+def _record(
+    topic: str, title: str, claim: str, *detail: str, cause: str = "", is_filed: bool = True
+) -> tuple[NewMemory, str]:
+    entities = [f"topic:{topic}"] if topic else []
+    links = [Edge("caused_by", cause)] if cause else []
+    folder = f"resources/{topic}" if is_filed else "areas/inbox"
+    new = NewMemory(title, article_of(claim, detail), entities=entities, links=links)
+    return new, f"{folder}/{slug(title)}.html"
