@@ -24,7 +24,7 @@ def compare(
     samples: dict[str, list[Figures]] = {name: [] for name in commands}
     for _ in range(runs + 1):
         for name, command in commands.items():
-            samples[name].append(_run(command, home))
+            samples[name].append(measure(command, home))
     results = {
         name: Figures(
             statistics.median(f.seconds for f in found[1:]), max(f.megabytes for f in found)
@@ -36,7 +36,7 @@ def compare(
     return results
 
 
-def _run(command: Sequence[str], home: Path) -> Figures:
+def measure(command: Sequence[str], home: Path) -> Figures:
     started = time.perf_counter()
     quiet = subprocess.DEVNULL
     process = subprocess.Popen(

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.corpus.repo import Repo
 from tests.harness import Home
 
 settings.register_profile(
@@ -33,3 +34,8 @@ def _away_from_real_data(tmp_path, monkeypatch):
 @pytest.fixture
 def home(tmp_path):
     return Home(tmp_path / "my profilé")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "my corpüs")

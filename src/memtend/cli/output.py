@@ -47,10 +47,10 @@ class Output:
     def _envelope(self, fields: Mapping[str, object]) -> None:
         envelope = msgspec.to_builtins({"apiVersion": "1", **fields})
         # ASCII only: it is right in any locale, and no control character reaches a terminal.
-        if self.dense:
-            print(json.dumps(_without_nulls(envelope), separators=(",", ":")), flush=True)
-        else:
-            print(json.dumps(envelope, indent=2), flush=True)
+        line = json.dumps(
+            _without_nulls(envelope) if self.dense else envelope, separators=(",", ":")
+        )
+        print(line if self.dense else msgspec.json.format(line, indent=2), flush=True)
 
 
 def error_page(error: MemtendError) -> Page:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from memtend.corpus.markup import INLINE, Markup
 
 _SPACES = re.compile(r"[ \t\n\f\r]+")
+_TRIMMED = " \t\n\v\f\r\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
+"""What JavaScript's trim() takes, but for the no-break space."""
 _CODE = ("code", "pre")
 
 
@@ -28,11 +30,11 @@ class Layout(NamedTuple):
 
 
 def collapsed(text: str) -> str:
-    """Only ASCII's five spaces collapse: a no-break space is content."""
+    """Only ASCII's five spaces collapse, but every kind is trimmed."""
     words = text.replace("\n", " ")
     if words.isprintable():  # then no other kind of space is in it
         return " ".join(words.split())
-    return _SPACES.sub(" ", text).strip(" ")
+    return _SPACES.sub(" ", text).strip(f"{_TRIMMED}\xa0")
 
 
 class Article:
@@ -44,10 +46,13 @@ class Article:
 
     def canonical(self) -> str:
         """As the body, but what stands under <pre> is kept as it is."""
-        if not self.layout.verbatim:
+        if not self.layout.verbatim and all(map(str.isascii, self._texts)):
             return self.body
-        pieces = [(False, " ")]
-        for at, text in enumerate(self._texts):
+        # memhtml hashes the article's trimmed markup, in which a no-break space is spelled out.
+        pieces, texts = [(False, " ")], list(self._texts)
+        texts[0] = texts[0].lstrip(_TRIMMED)
+        texts[-1] = texts[-1].rstrip(_TRIMMED)
+        for at, text in enumerate(texts):
             pieces += [(at in self.layout.verbatim, text), (False, self.layout.gaps[at])]
         runs = []
         for is_verbatim, run in groupby((p for p in pieces if p[1]), key=lambda piece: piece[0]):

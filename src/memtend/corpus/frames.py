@@ -1,9 +1,10 @@
 """memhtml's frame: a claim read as a key and its value. It is a surface pattern."""
 
-import re
+from string import ascii_letters, digits
 from typing import NamedTuple
 
-_FRAME = re.compile(r"(.*\b(?:of|is|in|to|by|as)) (.+?)\.?", re.ASCII)
+_PIVOTS = frozenset(("of", "is", "in", "to", "by", "as"))
+_WORD_CHARACTERS = frozenset(f"{ascii_letters}{digits}_")
 _LEAST_KEY_WORDS = 3
 _MOST_VALUE_WORDS = 6
 
@@ -14,9 +15,11 @@ class Frame(NamedTuple):
 
 
 def frame_of(claim: str) -> Frame | None:
-    match = _FRAME.fullmatch(" ".join(claim.split()))
-    if not match:
-        return None
-    key, value = match.groups()
-    is_frame = key.count(" ") >= _LEAST_KEY_WORDS - 1 and value.count(" ") < _MOST_VALUE_WORDS
-    return Frame(key.lower(), value.lower()) if is_frame else None
+    """The key ends with the last pivot that starts at an ASCII word boundary, as in sign-in."""
+    words = claim.split()
+    for end in range(len(words) - 1, max(_LEAST_KEY_WORDS, len(words) - _MOST_VALUE_WORDS) - 1, -1):
+        word = words[end - 1]
+        if word[-2:] in _PIVOTS and word[-3:-2] not in _WORD_CHARACTERS:
+            value = " ".join(words[end:]).lower()
+            return Frame(" ".join(words[:end]).lower(), value.removesuffix(".") or value)
+    return None

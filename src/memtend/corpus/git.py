@@ -5,13 +5,12 @@ import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from memtend.core.errors import MemtendError
 
 REGULAR = "100644"
 _SCRATCH_REF = "refs/memtend/scratch"
-_BLOBS_AT_ONCE = 5000
 # Set inside a git hook, these would aim our commands at another repository.
 _REDIRECTS = frozenset(
     f"GIT_{name}"
@@ -34,13 +33,13 @@ class Git:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def start(self, *arguments: str) -> "subprocess.Popen[bytes]":
+    def start(self, *arguments: str, stdin: IO[bytes] | None = None) -> "subprocess.Popen[bytes]":
         pipe = subprocess.PIPE
         try:
             return subprocess.Popen(
                 ["git", "-C", self.folder, "--literal-pathspecs", *arguments],
                 env=self._environment,
-                stdin=pipe,
+                stdin=stdin or pipe,
                 stdout=pipe,
                 stderr=pipe,
             )
@@ -111,18 +110,23 @@ class Git:
             )
         return changed
 
-    def blobs(self, ids: Sequence[str]) -> Iterator[bytes]:
-        """In order. git reads the next lot while the caller works on this one."""
-        from concurrent.futures import ThreadPoolExecutor
+    def blobs(self, names: Sequence[str]) -> Iterator[bytes]:
+        """In order. git unpacks the next ones while the caller works on this one."""
+        if not names:
+            return
+        import tempfile
 
-        size = min(_BLOBS_AT_ONCE, len(ids) // 8 + 500)
-        with ThreadPoolExecutor(1) as reader:
-            lots = (ids[start : start + size] for start in range(0, len(ids), size))
-            reading = None
-            for lot in lots:
-                earlier, reading = reading, reader.submit(self._read_blobs, lot)
-                yield from earlier.result() if earlier else ()
-            yield from reading.result() if reading else ()
+        with tempfile.TemporaryFile() as listed:
+            listed.write(as_bytes("\n".join([*names, ""])))
+            listed.seek(0)
+            with self.start("cat-file", "--batch", "--buffer", stdin=listed) as process:
+                assert process.stdout
+                for name in names:
+                    size = process.stdout.readline().rpartition(b" ")[2].strip()
+                    data = process.stdout.read(int(size) + 1) if size.isdigit() else b""
+                    if not data or len(data) <= int(size):
+                        raise git_error("cat-file", as_bytes(f"{name} is missing or damaged"))
+                    yield data[:-1]
 
     def write_commits(self, parent: str | None, commits: Sequence[Commit]) -> list[str]:
         """A chain of new commits that no ref names yet."""
@@ -135,17 +139,6 @@ class Git:
             stream.append(f"\nget-mark :{number}\n".encode())
         stream.append(f"reset {_SCRATCH_REF}\n\ndone\n".encode())
         return self.run("fast-import", "--quiet", feed=b"".join(stream)).decode().split()
-
-    def _read_blobs(self, ids: Sequence[str]) -> list[bytes]:
-        out = self.run("cat-file", "--batch", "--buffer", feed="\n".join([*ids, ""]).encode())
-        blobs, at = [], 0
-        for blob in ids:
-            end = out.index(b"\n", at)
-            if not (size := out[at:end].rpartition(b" ")[2]).isdigit():
-                raise git_error("cat-file", f"the object {blob} is missing".encode())
-            at = end + int(size) + 2
-            blobs.append(out[end + 1 : at - 1])
-        return blobs
 
     @cached_property
     def _identity(self) -> bytes:

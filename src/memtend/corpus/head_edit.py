@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from html import unescape
 from typing import NamedTuple
 
@@ -11,10 +12,11 @@ from memtend.corpus.vocabulary import METAS
 # What could hide a tag is matched first, and passed over.
 _TOKEN = re.compile(
     r"<!--.*?(?:-->|\Z)|<(title|template|noscript)\b.*?(?:</\1\s*>|\Z)|<(?P<end>body|article)\b"
-    r"""|<(?P<tag>meta|link)(?P<attributes>[\s/](?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+)>""",
+    r"""|<(?P<tag>meta|link)(?P<attributes>[\s/](?:=\s*"[^"]*"|=\s*'[^']*'|[^>=]+|=)*+)>""",
     re.IGNORECASE | re.DOTALL,
 )
 _ATTRIBUTE = re.compile(r"""([^\s/=>]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
+_REFERENCE = re.compile(r"&#?\w+;")
 _REST_OF_LINE = re.compile(r"[ \t]*(?:\r\n?|\n)")
 _ESCAPES = str.maketrans(
     {"&": "&amp;", '"': "&quot;", "\xa0": "&nbsp;", "\r": "&#13;", "\n": "&#10;"}
@@ -84,11 +86,8 @@ def _scan(html: str) -> Iterator[_Tag]:
         if match["end"]:
             return
         if match["tag"]:
-            found = reversed(_ATTRIBUTE.findall(match["attributes"]))  # the first of two counts
-            attributes = {name.lower(): "".join(value) for name, *value in found}
             is_link = match["tag"].lower() == "link"
-            keys = ("rel", "href") if is_link else ("name", "content")
-            name, value = (_unescaped(attributes.get(key, "")) for key in keys)
+            name, value = _name_and_value(match["attributes"], is_link)
             if name.startswith(PREFIX):
                 name = name[len(PREFIX) :]
                 yield _Tag(
@@ -96,9 +95,17 @@ def _scan(html: str) -> Iterator[_Tag]:
                 )
 
 
+@lru_cache(maxsize=4096)
+def _name_and_value(attributes: str, is_link: bool) -> tuple[str, str]:
+    found = reversed(_ATTRIBUTE.findall(attributes))  # of two with one name, the first counts
+    values = {name.lower(): _unescaped("".join(value)) for name, *value in found}
+    name, value = ("rel", "href") if is_link else ("name", "content")
+    return values.get(name, ""), values.get(value, "")
+
+
 def _unescaped(value: str) -> str:
     """In an attribute, the &copy of ?a=1&copy=2 is no character reference."""
-    return re.sub(r"&#?\w+;", lambda reference: unescape(reference[0]), value)
+    return _REFERENCE.sub(lambda found: unescape(found[0]), value) if "&" in value else value
 
 
 def _insert_meta(html: str, tags: Sequence[_Tag], name: str, value: str) -> str:

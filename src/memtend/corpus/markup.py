@@ -24,6 +24,7 @@ _AS_WRITTEN = re.compile(
     r'((?:<link rel="memhtml-[a-z_-]+" href="[^"]*">\n)*)'
     r"</head>\n<body>\n<article>"
 )
+_PAIR = re.compile(r'memhtml-([^"]+)" [a-z]+="([^"]*)">\n')
 _ENDING = "</article>\n</body>\n</html>"
 _UNUSUAL_REFERENCE = re.compile(r"&(?!(?:amp|lt|gt|nbsp|quot|#39|#x27);)")
 _TAG = re.compile(r'<(/?[a-z]+)( (?:datetime|href|value|data-lang|title)="[^"<>&]*")?>')
@@ -69,7 +70,7 @@ def read_as_written(html: str) -> Markup | None:
             text.removeprefix("\n") if tag == "pre" else text
             for tag, text in zip(tags, texts[1:], strict=True)
         )
-    title, metas, links = match[1], _pairs(match[2]), _pairs(match[3])
+    title, metas, links = match[1], _PAIR.findall(match[2]), _PAIR.findall(match[3])
     if has_references:
         title, texts = unescape(title), list(map(unescape, texts))
         metas, links = ([(k, unescape(v)) for k, v in pairs] for pairs in (metas, links))
@@ -105,11 +106,6 @@ def read_any(html: str) -> Markup:
     links = _in_head(document.head, "link", "rel", "href")
     joined = ["".join(pieces) for pieces in texts]
     return Markup(titles, metas, links, tuple(tags), attributes, joined, len(articles), forbidden)
-
-
-def _pairs(lines: str) -> list[tuple[str, str]]:
-    quoted = lines.split('"')
-    return list(zip([name[len(PREFIX) :] for name in quoted[1::4]], quoted[3::4], strict=True))
 
 
 @lru_cache(maxsize=4096)

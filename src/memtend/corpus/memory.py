@@ -3,8 +3,10 @@
 import hashlib
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 
 import msgspec
 
@@ -16,7 +18,8 @@ from memtend.corpus.markup import PREFIX, read_markup
 from memtend.corpus.vocabulary import DATES, METAS, RELS, REPEATED, TASK_STATES, TYPES
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?", re.ASCII)
-_SINGLE = frozenset(METAS) - frozenset(REPEATED)
+_DATES = frozenset(DATES)
+_CHOICES = {"type": TYPES, "status": ("active", "archived"), "task-status": TASK_STATES}
 
 
 class Edge(msgspec.Struct, frozen=True, gc=False):
@@ -98,10 +101,12 @@ def parse_memory(path: str, html: str, blob: str = "") -> Memory:
     article, metas = Article(markup), dict(markup.metas)
     title = collapsed(markup.titles[0]) if len(markup.titles) == 1 else ""
     (claim, statement), times = article.claim(), article.times()
-    links = tuple(Edge(rel.replace("-", "_"), href) for rel, href in markup.links)
-    reasons = [*_meta_problems(markup.metas, metas), *_link_problems(links)]
-    reasons += (f"it holds {thing}" for thing in dict.fromkeys(markup.forbidden))
-    reasons += (_date_problem("a <time>'s datetime", t) for t in times if not is_date(t))
+    links = [Edge(rel.replace("-", "_"), href) for rel, href in markup.links]
+    reasons = [*_name_problems(tuple([name for name, _ in markup.metas])), *_value_problems(metas)]
+    if links or times or markup.forbidden:
+        reasons += _link_problems(links)
+        reasons += (f"it holds {thing}" for thing in dict.fromkeys(markup.forbidden))
+        reasons += (_date_problem("a <time>'s datetime", t) for t in times if not is_date(t))
     if not title:
         reasons.append("it needs exactly one <title>, with text in it")
     if markup.articles != 1:
@@ -138,6 +143,7 @@ def parse_memory(path: str, html: str, blob: str = "") -> Memory:
     )
 
 
+@lru_cache(maxsize=1024)
 def is_date(text: str | None) -> bool:
     try:
         return bool(text and _DATE.fullmatch(text) and datetime.fromisoformat(text))
@@ -152,27 +158,27 @@ def normal_entity(entity: str) -> str | None:
     return f"{kind}:{name}" if kind and name else None
 
 
-def _meta_problems(pairs: Sequence[tuple[str, str]], metas: Mapping[str, str]) -> Iterator[str]:
-    singles = [name for name, _ in pairs if name not in REPEATED]
-    if not _SINGLE.issuperset(singles) or len(set(singles)) < len(singles):
-        for name in dict.fromkeys(singles):
-            if name not in _SINGLE or singles.count(name) > 1:
-                yield f"the meta {PREFIX}{name} is {'repeated' if name in _SINGLE else 'unknown'}"
-    for name in METAS[:4]:
-        if name not in metas:
-            yield f"the meta {PREFIX}{name} is missing"
-    for name, known in (
-        ("type", TYPES),
-        ("status", ("active", "archived")),
-        ("task-status", TASK_STATES),
-    ):
-        if metas.get(name, known[0]) not in known:
-            yield f"{PREFIX}{name} must be one of {', '.join(known)}"
+@lru_cache(maxsize=1024)
+def _name_problems(names: tuple[str, ...]) -> tuple[str, ...]:
+    counts = Counter(name for name in names if name not in REPEATED)
+    faults = {
+        "unknown": [name for name in counts if name not in METAS],
+        "repeated": [name for name, count in counts.items() if count > 1],
+        "missing": [name for name in METAS[:4] if name not in counts],
+    }
+    return tuple(
+        f"the meta {PREFIX}{name} is {fault}" for fault in faults for name in faults[fault]
+    )
+
+
+def _value_problems(metas: Mapping[str, str]) -> Iterator[str]:
+    for name, value in metas.items():
+        if name in _CHOICES and value not in _CHOICES[name]:
+            yield f"{PREFIX}{name} must be one of {', '.join(_CHOICES[name])}"
+        elif name in _DATES and not is_date(value):
+            yield _date_problem(PREFIX + name, value)
     if (metas.get("type") == "task") != ("task-status" in metas):
         yield f"a task, and nothing else, has {PREFIX}task-status"
-    for name in DATES:
-        if name in metas and not is_date(metas[name]):
-            yield _date_problem(PREFIX + name, metas[name])
 
 
 def _link_problems(links: Sequence[Edge]) -> Iterator[str]:

@@ -46,9 +46,13 @@ def search_of(corpus: Corpus, version: "Version") -> Search:
             corpus.prepare(corpus.state)
         except OSError:
             corpus.is_read_only = True
-    index = _index(corpus)
-    searcher = index.showing(stamps, texts, version.sha, note, is_kept=not corpus.is_read_only)
-    return lambda query, limit: _search(searcher, query, limit)
+    # tantivy works on another core, while the caller gets on with whatever needs no search.
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool, is_kept = ThreadPoolExecutor(1), not corpus.is_read_only
+    built = pool.submit(_index(corpus).showing, stamps, texts, version.sha, note, is_kept=is_kept)
+    pool.shutdown(wait=False)
+    return lambda query, limit: _search(built.result(), query, limit)
 
 
 def search_commit(corpus: Corpus, sha: str, query: str, limit: int) -> list[Hit]:

@@ -22,12 +22,12 @@ class Lookup:
 
     def __init__(self, keys: Keys, memories: Iterable[Memory]) -> None:
         self._keys = keys
-        self._paths: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        self._paths: defaultdict[str, list[str]] = defaultdict(list)
         for memory in memories:
             self.add(memory)
 
     def __getitem__(self, key: str | None) -> list[str]:
-        return sorted(self._paths.get(key or "", ()))
+        return sorted(set(self._paths.get(key or "", ())))
 
     def shared(self) -> Iterator[str]:
         return (key for key, holders in self._paths.items() if len(holders) > 1)
@@ -35,11 +35,11 @@ class Lookup:
     def add(self, memory: Memory) -> None:
         for key in self._keys(memory):
             if key:
-                self._paths[key][memory.path] = None
+                self._paths[key].append(memory.path)
 
     def remove(self, memory: Memory) -> None:
         for key in filter(None, self._keys(memory)):
-            self._paths[key].pop(memory.path, None)
+            self._paths[key].remove(memory.path)
 
 
 class Version:

@@ -61,7 +61,6 @@ def brief(
         ],
         **_list("duplicates", duplicates, lambda group: _duplicate(version, *group)),
         **_list("contradictions", [slot for slot in slots if slot.is_contested], _contradiction),
-        **_list("recent", _recent(active, last), lambda m: _with_neighbours(version, search, m)),
         **_list("unlabeled", unlabeled, lambda m: _named(m, memoryType=m.memory_type)),
         **_list(
             "supersededActive",
@@ -77,6 +76,8 @@ def brief(
         "inboxWithHome": homes.total(),
         "inboxHomes": [{"dir": d, "kind": k, "inbox": n} for (d, k), n in homes.most_common(_FEW)],
         **_list("mootDetectedTasks", _moot(version, active), lambda entry: entry),
+        # Last, as the search index may still be being built.
+        **_list("recent", _recent(active, last), lambda m: _with_neighbours(version, search, m)),
     }
 
 

@@ -1,0 +1,116 @@
+"""Against the real memhtml. MEMTEND_ORACLE names its command."""
+
+import json
+import os
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from benchmarks.corpus_speed import OFFLINE
+from memtend.corpus.memory import InvalidMemoryError, parse_memory
+from tests.corpus.articles import documents
+from tests.corpus.repo import Repo
+
+
+@pytest.fixture
+def memhtml(tmp_path):
+    if not (program := os.environ.get("MEMTEND_ORACLE")):
+        assert not os.environ.get("MEMTEND_REQUIRE_ORACLE"), "MEMTEND_ORACLE is not set"
+        pytest.skip("needs the real memhtml: make test-memhtml")
+    who = {
+        f"GIT_{r}_{k}": "test@example.com"
+        for r in ("AUTHOR", "COMMITTER")
+        for k in ("NAME", "EMAIL")
+    }
+
+    def run(*words, feed=None):
+        command = [program, *words, "--repo", tmp_path / "store"]
+        environment = os.environ | OFFLINE | who
+        ran = subprocess.run(
+            command, input=feed, env=environment, capture_output=True, text=True, check=False
+        )
+        assert ran.returncode == 0, ran.stdout + ran.stderr
+        return json.loads(ran.stdout)["data"]
+
+    return run
+
+
+def indexed(repo):
+    with closing(sqlite3.connect(repo.path / ".memhtml/index.db")) as database:
+        rows = database.execute("SELECT path, content_hash, gist, frame_key FROM files")
+        return {path: tuple(fields) for path, *fields in rows}
+
+
+def as_we_read(repo):
+    found = {}
+    for path in repo.files():
+        try:
+            memory = parse_memory(path, (repo.path / path).read_bytes().decode())
+        except InvalidMemoryError:
+            continue
+        found[path] = (memory.content_hash, memory.claim, memory.frame_key)
+    return found
+
+
+def test_it_finds_nothing_new_to_complain_of_in_a_store_that_we_curated(memhtml, tmp_path):
+    def written(title, claim, **fields):
+        return json.dumps(
+            {
+                "op": "write",
+                "type": "semantic",
+                "title": title,
+                "article_html": f"<p>{claim}</p>",
+                **fields,
+            }
+        )
+
+    memhtml("init")
+    repo, pump = Repo(tmp_path / "store"), {"entities": ["system:pump"]}
+    address = "<mark>The address of the pump is 10.4.0.17.</mark>"
+    lines = [
+        written(
+            "Pump address",
+            f"{address} Port <code>8080</code> &amp; no other.",
+            tags=["pump"],
+            **pump,
+        ),
+        written("Pump address again", f"{address} Asked twice.", **pump),
+        written("Frost", "<mark>Frost stalls the pump.</mark>", **pump),
+        written("Old timer", "<mark>The timer was mechanical.</mark>"),
+    ]
+    memhtml("apply", "--file", "-", feed="\n".join(lines))
+    for target in ("frost", "old-timer"):
+        memhtml(
+            "link", "resources/pump/pump-address.html", "relates_to", f"areas/inbox/{target}.html"
+        )
+    memhtml("archive", "areas/inbox/old-timer.html", "--reason", "gone")
+    memhtml("index", "rebuild", "--no-embed")
+    before = memhtml("doctor")
+    assert len(before["dangling"]) == 1
+
+    ops = repo.curate().data["ops"]
+    assert (ops["archive"], ops["move"]) == (1, 1)
+    memhtml("write", "--type", "semantic", "--title", "Moss", "--claim", "Moss spreads.")
+    repo.run(
+        "corpus", "write", "--title", "Ours & 港", "--claim", "We wrote <this>.", "--type", "task"
+    )
+    assert repo.merge().data["replayed"]
+    memhtml("index", "update")
+    after = memhtml("doctor")
+    assert [after[name] for name in ("dangling", "unparseable", "dirty")] == [[], [], []]
+    assert (after["warnings"], after["indexFresh"]) == (before["warnings"], True)
+    assert "resources/pump/frost.html" in json.dumps(memhtml("search", "frost"))
+    assert indexed(repo) == as_we_read(repo)
+    assert len(indexed(repo)) == 6
+
+
+def test_it_accepts_and_hashes_untidy_records_as_we_do(memhtml, tmp_path):
+    repo = Repo(tmp_path / "store")
+    repo.run("corpus", "init")
+    repo.commit({f"areas/x/{n}.html": html for n, html in enumerate(documents(800))})
+    memhtml("index", "rebuild", "--no-embed")
+    ours = as_we_read(repo)
+    assert 800 < len(ours) < len(repo.files())
+    assert indexed(repo) == ours
