@@ -61,6 +61,8 @@ COMMANDS = {
     "drift revert": ("drift.revert", "Put back what was there before them."),
     "config get": ("config.get", "Show a setting of the profile."),
     "config set": ("config.set_", "Change a setting, and keep the file's comments."),
+    "compare": ("compare.compare", "Say whether two statements are the same, conflict or differ."),
+    "models fetch": ("models.fetch", "Get the local models that judge meaning."),
     "recall": ("recall.recall", "Find text that has left memory."),
     "log": ("log.log", "Show the history of changes, newest first."),
     "undo": ("undo.undo", "Reverse a change, and keep what was written since."),
