@@ -58,6 +58,17 @@ def hard_facts(text: str) -> list[Fact]:
     return list(unique.values())
 
 
+def shape_of(token: str) -> Fact | None:
+    """The token as an address, a path, a date, a time, a version or a hash, if it is one."""
+    key = fold(token)
+    for kind, shape in _SHAPES if len(token) <= _LONGEST_SHAPED else ():
+        if shape.fullmatch(key):
+            # Case matters in a path.
+            exact = token if kind in ("path", "url") else key
+            return Fact(kind, token, exact.rstrip("/").lstrip("0" if kind == "time" else ""))
+    return None
+
+
 def _token_facts(text: str) -> Iterator[Fact]:
     for match in _TOKEN.finditer(text):
         if match[0].islower() and match[0].isalpha() and match[0] not in lexicon.NUMBERS:
@@ -84,11 +95,8 @@ def _classify(token: str, after: str, opens_sentence: bool) -> Fact | None:
     if key in lexicon.NUMBERS:
         return _quantity(token, lexicon.NUMBERS[key], "", after)
     if not token.isalpha():
-        for kind, shape in _SHAPES:
-            if shape.fullmatch(key):
-                # Case matters in a path.
-                exact = token if kind in ("path", "url") else key
-                return Fact(kind, token, exact.rstrip("/").lstrip("0" if kind == "time" else ""))
+        if shaped := shape_of(token):
+            return shaped
         if (quantity := _QUANTITY.fullmatch(key)) and (
             not quantity[2] or quantity[2] in lexicon.UNITS
         ):

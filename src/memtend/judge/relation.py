@@ -1,14 +1,20 @@
 """Do two statements say the same, contradict each other, or say different things?"""
 
+import os
 from collections.abc import Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
+from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.judge.clauses import Statement
-from memtend.judge.compare import are_opposites, is_swapped, lost_facts, rival_facts
-from memtend.judge.meaning import terms_in
+from memtend.judge.contrast import Contrast
+from memtend.judge.reading import read
+from memtend.models.local import shelf
+
+if TYPE_CHECKING:
+    from memtend.models.local.network import Rows
 
 Relation = Literal["same", "conflict", "distinct"]
+RULES = "rules"
 
 
 class Comparison(Record, frozen=True):
@@ -19,23 +25,52 @@ class Comparison(Record, frozen=True):
 
 
 class Judge:
-    name = "rules"
+    """By rules alone. `open_judge` gives the best one that is installed."""
+
+    name = RULES
+
+    def __init__(self, warning: str | None = None) -> None:
+        self.warning = warning
+        """Why models that were fetched are not in use."""
 
     def compare(self, a: str, b: str) -> Comparison:
         return self.compare_all([(a, b)])[0]
 
     def compare_all(self, pairs: Sequence[tuple[str, str]]) -> list[Comparison]:
-        return [_by_rules(Statement(a), Statement(b)) for a, b in pairs]
+        return [by_rules(a, b) for a, b in pairs]
+
+    def vectors(self, texts: Sequence[str]) -> "Rows | None":
+        """A unit vector for each text, or None without models."""
+        return None
 
 
 def open_judge() -> Judge:
-    return Judge()
+    choice = os.environ.get("MEMTEND_JUDGE", "")
+    if choice not in ("", RULES):
+        raise MemtendError(
+            "ERR_CONFIG", f"MEMTEND_JUDGE is {choice!r}.", "Set it to rules, or unset it."
+        )
+    folder = shelf.models_folder()
+    if choice or not shelf.has_models(folder):
+        return Judge()
+    from memtend.judge.by_models import ModelJudge, fallback_warning
+
+    try:
+        return ModelJudge(folder)
+    except MemtendError as error:
+        return Judge(fallback_warning(error))
 
 
-def _by_rules(a: Statement, b: Statement) -> Comparison:
-    lost, rivals = tuple(lost_facts(a, b)), rival_facts(a, b)
-    values = {term for pair in rivals for fact in pair for term in terms_in(fact.text)}
-    if are_opposites(a, b) or (len(rivals) == 1 and a.terms - values == b.terms - values):
-        return Comparison("conflict", 0.8, lost)
-    is_same = a.terms == b.terms and not (lost or lost_facts(b, a) or is_swapped(a, b))
-    return Comparison("same" if is_same else "distinct", 0.8, lost)
+def by_rules(a: str, b: str) -> Comparison:
+    if a.split() == b.split():
+        return Comparison("same", 1.0, ())
+    contrast = Contrast(read(a), read(b))
+    if contrast.is_rewording():
+        return Comparison("same", 0.97, ())
+    if contrast.is_denial() or contrast.has_rival_values():
+        return Comparison("conflict", 0.9, contrast.lost())
+    if contrast.is_swap():
+        return Comparison("conflict", 0.7, ())
+    # The more they share, the likelier a rewording that the rules cannot follow.
+    share = contrast.shared / max(len(contrast.a.keys), len(contrast.b.keys), 1)
+    return Comparison("distinct", round(0.9 - 0.4 * share, 2), contrast.lost())

@@ -1,0 +1,64 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from memtend.cli.call import Argument, Call, Result, command
+from memtend.cli.page import Page
+from memtend.core.errors import MemtendError
+from memtend.core.text import printable
+from memtend.judge.finding import excerpt
+from memtend.judge.pairs import read_pairs
+from memtend.judge.relation import RULES, Comparison, open_judge
+from memtend.judge.secrets import redact
+
+_COLOURS = {"same": "green", "conflict": "red", "distinct": "cyan"}
+
+
+@command(
+    Argument("a", "one statement", nargs="?", metavar="A"),
+    Argument("b", "another", nargs="?", metavar="B"),
+    Argument("--pairs", "a file of JSON lines, each with a and b", metavar="FILE", type=Path),
+)
+def compare(call: Call, a: str | None, b: str | None, pairs: Path | None) -> Result:
+    if pairs is not None and a is None:
+        texts = read_pairs(pairs)
+    elif pairs is None and a is not None and b is not None:
+        texts = [(a, b)]
+    else:
+        raise MemtendError(
+            "ERR_INVALID_FLAG",
+            "compare takes either two statements or a file of pairs.",
+            'Try: memtend compare "The port is 5432." "The port is 6432."',
+            "Or: memtend compare --pairs FILE",
+        )
+    texts = [(printable(first), printable(second)) for first, second in texts]
+    judge = open_judge()
+    results = [
+        _without_secrets(result, first)
+        for result, (first, _) in zip(judge.compare_all(texts), texts, strict=True)
+    ]
+    warnings = [judge.warning] if judge.warning else []
+    data = {"judge": judge.name, "results": results, "warnings": warnings}
+    shown = texts if pairs else None
+    return Result("compare.results", data, lambda: _page(results, shown, judge.name), warnings)
+
+
+def _without_secrets(result: Comparison, text: str) -> Comparison:
+    """A credential is a hard fact too, but not one to print."""
+    if not result.lost or (safe := redact(text)) == text:
+        return result
+    lost = (fact if fact.lower() in safe.lower() else "[redacted]" for fact in result.lost)
+    return replace(result, lost=tuple(dict.fromkeys(lost)))
+
+
+def _page(results: list[Comparison], pairs: Sequence[tuple[str, str]] | None, judge: str) -> Page:
+    page = Page()
+    for number, result in enumerate(results):
+        quoted = "  ".join(excerpt(redact(text), 40) for text in pairs[number]) if pairs else ""
+        label = (f"{result.relation:<9}", f"bold {_COLOURS[result.relation]}")
+        page.line(f"{result.confidence:.2f}  {quoted}".rstrip(), label=label)
+        if result.lost:
+            page.line(f"B lacks: {', '.join(result.lost)}", label=" " * 9)
+    hint = " To judge by meaning too, run: memtend models fetch" if judge == RULES else ""
+    return page.line((f"Judged by {judge}.{hint}", "dim"))

@@ -1,0 +1,133 @@
+"""What a model may not overrule: it overlooks values, and sees conflict in any two subjects."""
+
+from collections.abc import Iterable
+
+from memtend.judge import order
+from memtend.judge.contrast import Contrast
+from memtend.judge.reading import WORDS, Reading
+from memtend.judge.tokens import Token
+from memtend.judge.vocabulary import CONDITIONS, SCOPES
+
+_LIMITS = frozenset({"only", "unless", "except", "maybe", "usually", "sometimes", "rarely"})
+_PEOPLE = frozenset({"he", "she"})
+_FOLLOWED_BY_MODELS = 7
+"""In a longer statement, they lose track of which word has which role."""
+
+
+def may_be_same(contrast: Contrast) -> bool:
+    a, b = contrast.a, contrast.b
+    if contrast.is_negated or contrast.rivals():
+        return False
+    if _says_more(a, contrast.ours.values(), b) or _says_more(b, contrast.theirs.values(), a):
+        return False
+    if _have_twin_names(contrast) or _differs_in_grammar(contrast):
+        return False
+    if order.trades_places(a, b) or not order.has_same_owners(a, b):
+        return False
+    is_reshuffled = contrast.shared >= max(
+        _FOLLOWED_BY_MODELS, 0.7 * len(a.keys), 0.7 * len(b.keys)
+    )
+    return not (is_reshuffled and (not contrast.runs or order.is_reversed(contrast.runs)))
+
+
+def may_conflict(contrast: Contrast) -> bool:
+    a, b = contrast.a, contrast.b
+    sides = ((a, contrast.ours), (b, contrast.theirs))
+    if all(any(token.key in SCOPES for token in own.values()) for _, own in sides):
+        return False
+    is_opposed = contrast.is_negated or bool(contrast.rivals())
+    if not is_opposed and all(own and reading.takes_many(min(own)) for reading, own in sides):
+        return False
+    if a.language != b.language:
+        return not all(_has_own_name(reading, own) for reading, own in sides)
+    # The read timeout and the write timeout may well differ.
+    has_two_amounts = any(a.tokens[here].kind not in WORDS for here, _ in contrast.rivals())
+    if has_two_amounts and all(min(own) < reading.predicate for reading, own in sides):
+        return False
+    return not any(
+        all(test(reading, own) for reading, own in sides)
+        for test in (_has_own_subject, _has_own_occasion)
+    )
+
+
+def _says_more(reading: Reading, own: Iterable[Token], other: Reading) -> bool:
+    """Whether a value, a name or a limit is missing from `other`."""
+    is_translation = reading.language != other.language
+    for token in own:
+        if token.key in other.counts:
+            spelling = reading.spellings.get(token.key)
+            is_missing = not is_translation and other.spellings.get(token.key, spelling) != spelling
+        elif token.key == "always":
+            is_missing = not (other.is_duty or other.counts["every"])
+        elif token.kind == "name":
+            is_missing = not is_translation and not _abbreviates(token, other)
+        elif token.kind in WORDS:
+            is_limit = token.key in _LIMITS or token.key in SCOPES - _PEOPLE
+            is_missing = is_limit and (not is_translation or token.key == "only")
+        else:
+            # "One" is as often an article as a number.
+            is_missing = token.key != "1" or token.text.isdigit()
+        if is_missing:
+            return True
+    return False
+
+
+def _abbreviates(name: Token, other: Reading) -> bool:
+    """Short for some of the words of `other`, as UK is."""
+    initials = "".join(token.text[:1] for token in other.tokens).upper()
+    return name.text.isupper() and len(name.text) > 1 and name.text in initials
+
+
+def _have_twin_names(contrast: Contrast) -> bool:
+    """Jon and John, or he and she. Any first word of a sentence may be a name."""
+    ours, theirs = (
+        {token.key for token in own.values()} for own in (contrast.ours, contrast.theirs)
+    )
+    if ours & _PEOPLE and theirs & _PEOPLE:
+        return True
+    first, other = contrast.ours.get(0), contrast.theirs.get(0)
+    if not (first and other) or contrast.a.language != contrast.b.language:
+        return False
+    return len(ours) == len(theirs) == 1 and first.text.istitle() and first.text[0] == other.text[0]
+
+
+def _differs_in_grammar(contrast: Contrast) -> bool:
+    """Raise it by 5 or to 5; Ann is the lead or was; test the build or build the test."""
+    a, b = contrast.a, contrast.b
+    if a.language != b.language:
+        return False
+    for run in contrast.runs:
+        for ours, theirs in zip(
+            a.tokens[run.here :][: run.size], b.tokens[run.there :], strict=False
+        ):
+            links = {ours.link, theirs.link} - {""}
+            if len(links) > 1 and ("from" in links or (ours.kind != "word" and contrast.is_slight)):
+                return True
+    if not contrast.is_slight:
+        return False
+    is_shuffle = a.language == "en" and contrast.is_parallel and len(contrast.runs) > 1
+    has_other_tense = a.is_past != b.is_past and any(t.gap == "is" for t in a.tokens + b.tokens)
+    return bool(contrast.ours or contrast.theirs) or is_shuffle or has_other_tense
+
+
+def _has_own_name(reading: Reading, own: dict[int, Token]) -> bool:
+    return any(at < reading.predicate and token.kind == "name" for at, token in own.items())
+
+
+def _has_own_subject(reading: Reading, own: dict[int, Token]) -> bool:
+    subject = [
+        token for at, token in own.items() if at < reading.predicate and token.kind != "mark"
+    ]
+    is_wholly_own = len(subject) == reading.predicate
+    return bool(subject) and (is_wholly_own or any(token.kind != "word" for token in subject))
+
+
+def _has_own_occasion(reading: Reading, own: dict[int, Token]) -> bool:
+    """A purpose or a condition that the other statement does not have."""
+    opens = (
+        at
+        for at, token in enumerate(reading.tokens)
+        if token.key in CONDITIONS or (token.link == "for" and token.kind in WORDS)
+    )
+    start = next(opens, None)
+    return start is not None and any(at >= start and own[at].kind in WORDS for at in own)

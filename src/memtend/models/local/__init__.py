@@ -1,0 +1,1 @@
+"""Small models that run on this machine. Only `shelf` imports without the `meaning` extra."""
