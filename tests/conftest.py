@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.harness import Home
+from tests.harness import Home, memtend
 
 settings.register_profile(
     "seeded",
@@ -35,3 +35,16 @@ def _away_from_real_data(tmp_path, monkeypatch):
 @pytest.fixture
 def home(tmp_path):
     return Home(tmp_path / "my profilé")
+
+
+@pytest.fixture
+def fetch_toys(tmp_path):
+    """Install models that say the same of every pair."""
+    from tests.toy_models import toy_models
+
+    def fetch(says):
+        ran = memtend("models", "fetch", "--from", toy_models(tmp_path / says, says), "--json")
+        assert ran.status == 0, ran.out
+        return tmp_path / "models"
+
+    return fetch

@@ -123,3 +123,18 @@ def test_a_swapped_secret_still_shows_as_a_change(home):
         "-Use [REDACTED SECRET]\n+Use [REDACTED SECRET]"
         in home.run("skills", "diff", record_id).data["diff"]
     )
+
+
+def test_the_judge_sees_a_conflict_between_words(home):
+    home.write("Prune the roses late in winter.")
+    home.stage("memory", action="add", content="Prune the roses late in summer.")
+    assert kinds(home) == [{"conflict"}]
+
+
+def test_models_see_a_repeat_that_shares_no_word(home, fetch_toys):
+    home.write("Compiling takes ages.", "Likes cats.")
+    home.stage("memory", action="add", content="The build is sluggish.")
+    assert kinds(home) == [set()]
+    fetch_toys("entailment")
+    (warning,) = home.pending()[0]["warnings"]
+    assert warning["message"] == "It repeats MEMORY §1 (judged by local models)."

@@ -51,3 +51,18 @@ def test_a_value_from_the_env_file_is_a_secret_without_any_label(home):
     ran = home.write("The shop takes plainlookingvalue99 at shop.example.").run("trim", "--force")
     assert ran.data["secrets"] == ["MEMORY §1"]
     assert "plainlookingvalue99" not in ran.out
+
+
+def test_the_judge_finds_what_shared_words_do_not(home):
+    data = home.write("缓存六分钟后过期。", "缓存十分钟后过期。").run("audit").data
+    assert data["judge"] == "rules"
+    assert [(flag["index"], flag["category"]) for flag in data["flags"]] == [(1, "conflict")]
+
+
+def test_a_model_s_finding_is_only_ever_a_question(home, fetch_toys):
+    fetch_toys("entailment")
+    home.write("Compiling takes ages.", "The build is sluggish.")
+    (flag,) = home.run("audit").data["flags"]
+    assert (flag["index"], flag["category"]) == (1, "duplicate")
+    assert "judged by local models" in flag["reason"]
+    assert home.verdicts() == ["KEEP", "KEEP"]

@@ -1,7 +1,7 @@
 """Does new text repeat or contradict an entry, or bring back something that was turned away?"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -10,8 +10,10 @@ from memtend.gate.writes import MemoryWrite, SkillWrite, Write, parse_write
 from memtend.judge.clauses import Statement
 from memtend.judge.compare import are_opposites, lost_facts, resemblance, rival_facts
 from memtend.judge.meaning import coverage
+from memtend.judge.relation import RULES, Judge, open_judge
 from memtend.judge.repetition import find_conflict, find_repeat
 from memtend.judge.secrets import cut_secrets
+from memtend.judge.similar import closest
 from memtend.judge.supersession import find_replaced
 from memtend.profile import ledger
 from memtend.profile.copies import stored_copy
@@ -49,6 +51,20 @@ class _Index:
         ]
         return found[:_CLOSEST]
 
+    def alike(
+        self, new: Statement, without: Collection[str | None], judge: Judge
+    ) -> list[tuple[str, Statement]]:
+        """The closest in meaning, whatever their words. None without models."""
+        if judge.name == RULES:
+            return []
+        named = [(name, other) for name, text, other in self._named if text not in without]
+        vectors = judge.vectors([new.text, *(other.text for _, other in named)])
+        return (
+            []
+            if vectors is None
+            else [named[n] for n in closest(vectors[0], vectors[1:], _CLOSEST)]
+        )
+
 
 class Echoes:
     def __init__(self, draft: Draft) -> None:
@@ -56,11 +72,27 @@ class Echoes:
 
     def in_memory(self, new: Statement, leaving: Iterable[str | None]) -> Iterator[tuple[str, str]]:
         """A warning's kind and message for each live entry that it repeats or contradicts."""
-        for name, other in self._live.closest(new, leaving):
+        skipped = set(leaving)
+        doubts = {}
+        close = dict(self._live.closest(new, skipped))
+        for name, other in close.items():
             if _contradicts(new, other, name):
                 yield "conflict", f"It contradicts {name}, which would stay."
             elif find_repeat(new, other, name, ()) or find_repeat(other, new, name, ()):
                 yield "duplicate", f"It repeats {name}."
+            else:
+                doubts[name] = other
+        judge = self._judge
+        doubts |= {n: s for n, s in self._live.alike(new, skipped, judge) if n not in close}
+        results = judge.compare_all([(new.text, other.text) for other in doubts.values()])
+        for name, result in zip(doubts, results, strict=True):
+            if result.relation == "conflict":
+                yield (
+                    "conflict",
+                    f"It contradicts {name}, which would stay (judged by {judge.label}).",
+                )
+            elif result.relation == "same":
+                yield "duplicate", f"It repeats {name} (judged by {judge.label})."
 
     def returning_text(self, new: Statement) -> str | None:
         """What became of the text that it brings back."""
@@ -91,6 +123,10 @@ class Echoes:
             and e.action in ("skills.write", "skills.approve")
         )
         return next((f"deleted on {e.at:%Y-%m-%d}" for e in deletions), None)
+
+    @cached_property
+    def _judge(self) -> Judge:
+        return open_judge()
 
     @cached_property
     def _live(self) -> _Index:

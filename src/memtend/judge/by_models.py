@@ -102,8 +102,8 @@ def _weigh(
 ) -> Comparison:
     if ruled.relation == "conflict":
         is_proven = contrast.is_negated or contrast.rivals() or contrast.is_swap()
-        if is_proven or max(contradicts) >= _DOUBTS:
-            return ruled
+        stands = is_proven or max(contradicts) >= _DOUBTS or not any(entails + contradicts)
+        return ruled if stands else Comparison("distinct", 0.5, ruled.lost)
     least = _ENTAILS_WHEN_ALIKE if cosine >= _ALIKE and max(contradicts) < _DOUBTS else _ENTAILS
     if min(entails) >= least and max(entails) >= _ENTAILS and vetoes.may_be_same(contrast):
         return Comparison("same", round(0.65 + 0.3 * min(entails), 2), ())

@@ -54,7 +54,8 @@ class Contrast:
             or token.text == "not"
             or (token.kind not in ("word", "mark") and not self._is_held(token))
         )
-        return tuple(dict.fromkeys(t.text.lower() if t.kind == "mark" else t.text for t in gone))
+        spelled = (t.text.lower() if t.kind == "mark" else t.span or t.text for t in gone)
+        return tuple(dict.fromkeys(spelled))
 
     def _is_held(self, token: Token) -> bool:
         spelling = self.a.spellings.get(token.key)

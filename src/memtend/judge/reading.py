@@ -1,12 +1,13 @@
 """A statement as the judge compares it: the tokens that carry meaning, in a standard order."""
 
+import re
 from collections import Counter
 from functools import lru_cache
 
 from memtend.judge import lexicon
 from memtend.judge.amounts import join_amounts
 from memtend.judge.tokens import Token, tokenize
-from memtend.judge.vocabulary import ATTRIBUTES, CONDITIONS, LIGHT, PLURAL, VERBS, stem
+from memtend.judge.vocabulary import ATTRIBUTES, CONDITIONS, LIGHT, PLURAL, VERBS
 
 WORDS = ("word", "name", "mark")
 """Every other kind of token in a reading is a value."""
@@ -14,34 +15,31 @@ WORDS = ("word", "name", "mark")
 _GAPS = ("", "'s", "is", ",", "and", "but", ".")
 """Weakest first."""
 _NOT_PAST = lexicon.NOT_PAST | {"need", "red", "bed", "feed", "seed"}
+_LEAD_IN = re.compile(r"^\s*(?:note|remember|reminder|fyi): ", re.IGNORECASE)
 _INFLECTIONS = ("s", "ed", "ing")
 
 
 class Reading:
-    __slots__ = (
-        "counts", "is_choice", "is_duty", "is_order", "is_past", "keys", "language", "predicate", "spellings",
-        "tokens",
-    )  # fmt: skip
-
     def __init__(self, text: str) -> None:
-        raw, language = tokenize(text)
+        raw, language = tokenize(_LEAD_IN.sub("", text))
         raw = join_amounts(raw, language)
         grammar = {token.key for token in raw if token.kind == "grammar"}
         self.language = language.code
-        tokens = _without_lead_in(_content(raw))
+        tokens = _without_user(_content(raw))
         self.is_choice = any(token.key == "prefer" for token in tokens)
         """One likes many things and prefers one, but either verb states the same wish."""
         for token in tokens if self.is_choice else ():
             token.key = "like" if token.key == "prefer" else token.key
         self.is_duty = "must" in grammar
-        self.is_order = self.language != "en" or _is_order(tokens)
+        has_article = bool(raw) and raw[0].text.lower() in ("the", "a", "an")
+        self.is_order = self.language != "en" or (not has_article and _is_order(tokens))
         self.is_past = "was" in grammar or (
             grammar.isdisjoint(("is", "must"))
             and not self.is_order
             and any(_is_past(token.text) for token in tokens)
         )
         self.tokens = _without_light_verbs(_standard_order(tokens))
-        self.predicate = _predicate(self.tokens, self.language)
+        self.predicate = _predicate(self.tokens, self.language, has_article)
         """Where the subject ends."""
         self.keys = [token.key for token in self.tokens]
         self.counts = Counter(self.keys)
@@ -87,16 +85,10 @@ def _content(raw: list[Token]) -> list[Token]:
     return tokens
 
 
-def _without_lead_in(tokens: list[Token]) -> list[Token]:
-    """A note need not say that it is one, nor that it is the user who likes something."""
-    if (
-        len(tokens) > 2
-        and tokens[0].key in ("note", stem("remember"), "fyi")
-        and tokens[1].gap == "is"
-    ):
-        tokens = tokens[1:]
-        tokens[0].gap = ""
-    is_wish = len(tokens) > 2 and tokens[1].key in ("like", "prefer", "want") and not tokens[1].gap
+def _without_user(tokens: list[Token]) -> list[Token]:
+    """A note need not say that it is the user who likes something."""
+    verb = next((token for token in tokens[1:3] if token.kind != "mark"), None)
+    is_wish = verb and verb.key in ("like", "prefer", "want") and not tokens[1].gap
     return tokens[1:] if is_wish and tokens[0].key == "user" else tokens
 
 
@@ -179,15 +171,15 @@ def _phrase_end(tokens: list[Token], at: int) -> int:
     return at
 
 
-def _predicate(tokens: list[Token], language: str) -> int:
-    """A guess, as there is no parser: an order's start, a copula, or what looks like a verb."""
-    if language == "en" and _is_order(tokens[:1]):
-        return 0
+def _predicate(tokens: list[Token], language: str, has_article: bool) -> int:
+    """A guess, as there is no parser: a copula, an order's start, or what looks like a verb."""
     for at, token in enumerate(tokens):
         if at and (token.gap == "." or token.key in CONDITIONS):
             break
         if token.gap == "is":
             return at
+    if language == "en" and not has_article and _is_order(tokens[:1]):
+        return 0
     for at, token in enumerate(tokens):
         is_inflected = at and token.text.islower() and token.text.endswith(("s", "ed"))
         if token.key in VERBS or is_inflected or (at and token.kind == "mark"):

@@ -33,6 +33,11 @@ class Judge:
         self.warning = warning
         """Why models that were fetched are not in use."""
 
+    @property
+    def label(self) -> str:
+        """Its name, short enough for a sentence."""
+        return RULES if self.name == RULES else "local models"
+
     def compare(self, a: str, b: str) -> Comparison:
         return self.compare_all([(a, b)])[0]
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import starmap
 
 from memtend.judge.facts import shape_of
 from memtend.judge.vocabulary import DAYS, LINKS, MARKS, Language, language_of, stem
@@ -25,6 +26,7 @@ _AMOUNT = re.compile(r"([$€£]?)(-?\d[\d,]{0,20}(?:\.\d{1,20})?|\d\d?:\d\d)-?(
 _GRAMMAR = frozenset({"empty", "is", "was", "must", "and", "but", "'s", ".", ","})
 _HAN_DIGITS = {**{digit: n for n, digit in enumerate("零一二三四五六七八九")}, "两": 2}
 _HAN_POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10_000}
+_ABBREVIATIONS = frozenset({"dr", "mr", "mrs", "ms", "st", "e.g", "i.e", "vs", "approx"})
 _LONGEST_PHRASE = 3
 
 
@@ -34,6 +36,8 @@ class Token:
     kind: str
     """word, name, mark, link, grammar, or a kind of hard fact."""
     text: str
+    span: str = ""
+    """For a word of code, all the code."""
     link: str = ""
     """The preposition just before it."""
     gap: str = ""
@@ -56,7 +60,7 @@ def tokenize(text: str) -> tuple[list[Token], Language]:
     while at < len(pieces):
         size = _phrase_size(pieces, at, language)
         piece = " ".join(pieces[at : at + size])
-        tokens += [Token(*fields) for fields in _read(piece, language, opens)]
+        tokens += starmap(Token, _read(piece, language, opens))
         at, opens = at + size, _PUNCTUATION.get(piece) == "."
     if _is_title(tokens):
         for token in tokens:
@@ -87,9 +91,6 @@ def _split(piece: str) -> tuple[str, ...]:
     return (*re.split("['-]", owner), *["'s"] * (owner != word), *ending)
 
 
-_ABBREVIATIONS = frozenset({"dr", "mr", "mrs", "ms", "st", "e.g", "i.e", "vs", "approx"})
-
-
 def _phrase_size(pieces: list[str], at: int, language: Language) -> int:
     if pieces[at].lower() in language.openers:
         for size in range(min(_LONGEST_PHRASE, len(pieces) - at), 1, -1):
@@ -99,16 +100,16 @@ def _phrase_size(pieces: list[str], at: int, language: Language) -> int:
 
 
 @lru_cache(maxsize=1 << 16)
-def _read(piece: str, language: Language, opens: bool) -> tuple[tuple[str, str, str], ...]:
+def _read(piece: str, language: Language, opens: bool) -> tuple[tuple[str, ...], ...]:
     return tuple(_fields(piece, language, opens))
 
 
-def _fields(piece: str, language: Language, opens: bool) -> Iterator[tuple[str, str, str]]:
+def _fields(piece: str, language: Language, opens: bool) -> Iterator[tuple[str, ...]]:
     word = fold(piece)
     if piece[0] == "`":
         for part in piece.strip("`").split():
             is_word = part.isalpha() and part.islower()
-            yield stem(part) if is_word else _code_key(part), "code", part
+            yield stem(part) if is_word else _code_key(part), "code", part, piece.strip("`")
     elif piece in _PUNCTUATION or piece == "'s":
         yield _PUNCTUATION.get(piece, piece), "grammar", piece
     elif (senses := language.senses.get(word)) and (opens or not _is_label(piece)):

@@ -22,7 +22,7 @@ def may_be_same(contrast: Contrast) -> bool:
         return False
     if _have_twin_names(contrast) or _differs_in_grammar(contrast):
         return False
-    if order.trades_places(a, b) or not order.has_same_owners(a, b):
+    if order.trades_places(a, b):
         return False
     is_reshuffled = contrast.shared >= max(
         _FOLLOWED_BY_MODELS, 0.7 * len(a.keys), 0.7 * len(b.keys)
@@ -105,6 +105,8 @@ def _differs_in_grammar(contrast: Contrast) -> bool:
                 return True
     if not contrast.is_slight:
         return False
+    if not order.has_same_owners(a, b):
+        return True
     is_shuffle = a.language == "en" and contrast.is_parallel and len(contrast.runs) > 1
     has_other_tense = a.is_past != b.is_past and any(t.gap == "is" for t in a.tokens + b.tokens)
     return bool(contrast.ours or contrast.theirs) or is_shuffle or has_other_tense

@@ -11,6 +11,7 @@ from memtend.core.errors import MemtendError, storage_error
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest, printable
 from memtend.judge.finding import Category
+from memtend.judge.relation import RULES, open_judge
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.writer import own_files
 from memtend.trim.diagnosis import Diagnosis, diagnose
@@ -42,11 +43,13 @@ class Audit(Record, frozen=True):
     """Equal for two audits that flag the same texts for the same kinds of rot."""
     warnings: tuple[str, ...]
     path: str | None
+    judge: str = RULES
 
 
 def audit(profile: Profile, now: datetime) -> Audit:
     snapshot = take_snapshot(profile, now)
-    cases = diagnose(snapshot)
+    judge = open_judge()
+    cases = diagnose(snapshot, judge=judge)
     at = clock.now()
     path = _folder(profile) / f"{at.date()}.json"
     result = Audit(
@@ -59,8 +62,9 @@ def audit(profile: Profile, now: datetime) -> Audit:
         },
         flags=tuple(flags_of(cases)),
         fingerprint=fingerprint_of(cases),
-        warnings=(*snapshot.warnings, *_nearly_full(snapshot)),
+        warnings=(*snapshot.warnings, *filter(None, [judge.warning]), *_nearly_full(snapshot)),
         path=printable(str(path)),
+        judge=judge.name,
     )
     try:
         with own_files(profile):

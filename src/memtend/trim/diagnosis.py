@@ -7,6 +7,7 @@ from memtend.judge.debris import find_debris
 from memtend.judge.filler import cut_filler
 from memtend.judge.finding import STRENGTH, Category, Finding
 from memtend.judge.history import find_history
+from memtend.judge.relation import Judge, open_judge
 from memtend.judge.repetition import find_conflict, find_repeat
 from memtend.judge.scratch import find_scratch
 from memtend.judge.status import find_status
@@ -14,7 +15,7 @@ from memtend.judge.supersession import find_replaced
 from memtend.judge.threats import OVERRIDE, injection, invisible_positions
 from memtend.profile.documents import Document
 from memtend.trim.library import Library
-from memtend.trim.neighbours import find_neighbours
+from memtend.trim.neighbours import find_neighbours, pairs_to_judge
 from memtend.trim.snapshot import Entry, Snapshot
 
 _LEAST_FILLER = 8
@@ -53,8 +54,11 @@ class Diagnosis:
         self.findings.sort(key=lambda pair: _rank(pair[0]))
 
 
-def diagnose(snapshot: Snapshot, spared: Collection[Entry] = ()) -> dict[Entry, Diagnosis]:
+def diagnose(
+    snapshot: Snapshot, spared: Collection[Entry] = (), judge: Judge | None = None
+) -> dict[Entry, Diagnosis]:
     """Of two twins, one that is `spared` by its owner is the one to stay."""
+    judge = judge or open_judge()
     neighbours = find_neighbours(snapshot.entries)
     library = Library(snapshot.documents, snapshot.redact)
     cases = {entry: Diagnosis(entry, neighbours[entry]) for entry in snapshot.entries}
@@ -73,7 +77,30 @@ def diagnose(snapshot: Snapshot, spared: Collection[Entry] = ()) -> dict[Entry, 
         _against_newer_entries(case, cases)
     for case in sorted(cases.values(), key=lambda case: _readiness_to_go(case.entry, spared)):
         _against_twins(case, cases)
+    pairs = [
+        (a, b)
+        for a, b in pairs_to_judge(neighbours, judge)
+        if (a.store == b.store or (is_loaded(a.store) and is_loaded(b.store)))
+        and _is_unsettled(cases[a], cases[b])
+    ]
+    results = judge.compare_all([(a.body.text, b.body.text) for a, b in pairs])
+    for (a, b), result in zip(pairs, results, strict=True):
+        if result.relation == "same":
+            twin, original = sorted((a, b), key=lambda entry: _readiness_to_go(entry, spared))
+            reason = f"It says what {original.name} says, judged by {judge.label}. Can it go?"
+            cases[twin].add(Finding("duplicate", reason), original)
+        elif result.relation == "conflict":
+            reason = f"It contradicts {b.name}, judged by {judge.label}. Which holds?"
+            cases[a].add(Finding("conflict", reason), b)
     return cases
+
+
+def _is_unsettled(one: Diagnosis, other: Diagnosis) -> bool:
+    """The judge only ever asks, and one question about a pair is enough."""
+    return not any(
+        case.rests_on(twin.entry) or case.dead == case.entry.body.everything
+        for case, twin in ((one, other), (other, one))
+    )
 
 
 def _rank(finding: Finding) -> tuple[bool, bool, int]:

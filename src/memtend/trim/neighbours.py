@@ -1,12 +1,15 @@
 """The few entries worth comparing with each entry, found without comparing all pairs."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from memtend.judge.meaning import weight
+from memtend.judge.relation import Judge
+from memtend.judge.similar import closest
 from memtend.trim.snapshot import Entry
 
 _NEIGHBOURS = 6
+_JUDGED = 2
 _COMMON = 40
 _LEAST_SHARED = 0.9
 
@@ -34,3 +37,17 @@ def find_neighbours(entries: Sequence[Entry]) -> dict[Entry, list[Entry]]:
         close = sorted(shared, key=lambda other: -shared[other])[:_NEIGHBOURS]
         neighbours[entry] = [other for other in close if shared[other] >= _LEAST_SHARED]
     return neighbours
+
+
+def pairs_to_judge(
+    neighbours: Mapping[Entry, list[Entry]], judge: Judge
+) -> list[tuple[Entry, Entry]]:
+    """Each entry with the few that are closest in words or, given models, in meaning."""
+    entries = list(neighbours)
+    pairs = [(entry, other) for entry in entries for other in neighbours[entry][:_JUDGED]]
+    vectors = judge.vectors([entry.body.text for entry in entries])
+    if vectors is not None:
+        for entry, vector in zip(entries, vectors, strict=True):
+            pairs += [(entry, entries[n]) for n in closest(vector, vectors, _JUDGED + 1)]
+    ordered = (sorted(pair, key=lambda entry: (entry.store, entry.index)) for pair in pairs)
+    return list(dict.fromkeys((a, b) for a, b in ordered if a.body.text != b.body.text))

@@ -9,7 +9,7 @@ from pathlib import Path
 from memtend.core.errors import MemtendError
 from memtend.core.files import make_folder
 from memtend.core.locks import locked
-from memtend.core.records import Record, save_record
+from memtend.core.records import Record, load_record, save_record
 from memtend.models.local import shelf
 from memtend.models.local.shelf import CONFIG, GRAPH, MANIFEST, TOKENIZER, WEIGHTS, Manifest, Role
 from memtend.models.local.sources import Source, first_line, open_source
@@ -36,24 +36,37 @@ class Fetch(Record, frozen=True):
 
 
 def fetch(chosen: Mapping[Role, str], *, force: bool, progress: Callable[[str], None]) -> Fetch:
-    """A role that is not `chosen` keeps its model if that is intact, else gets the default."""
+    """A role that is not `chosen` keeps or repairs its model. With none, it gets the default."""
     shelf.require_extra("huggingface_hub", "onnx")
     root, models = shelf.models_folder(), []
+    fingerprints = set()
     sources = {role: open_source(address) for role, address in chosen.items()}
     with locked(root / "fetch.lock"):
         for role in shelf.ROLES:
             folder = root / role
             manifest = _intact(folder)
-            source = sources.get(role) or open_source(DEFAULTS[role])
+            source = sources.get(role) or open_source(_last_source(folder) or DEFAULTS[role])
             if force or (manifest and role in chosen and manifest.source != source.address):
                 manifest = None
             is_new = manifest is None
             if manifest is None:
                 progress(f"Fetching the {role} model from {source.address}")
                 manifest = _install(source, role, folder)
+            fingerprints.add(manifest.fingerprint)
             size = sum(manifest.sizes.values())
             models.append(Shelved(role, manifest.name, manifest.source, size, is_new))
+        for file in (root / shelf.CACHE).glob("*.rows"):
+            if file.name.partition(".")[0] not in fingerprints:
+                file.unlink()
     return Fetch(str(root), tuple(models))
+
+
+def _last_source(folder: Path) -> str | None:
+    try:
+        manifest = load_record(folder / MANIFEST, Manifest)
+        return open_source(manifest.source).address if manifest else None
+    except MemtendError:
+        return None
 
 
 def _intact(folder: Path) -> Manifest | None:

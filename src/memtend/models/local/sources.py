@@ -33,6 +33,8 @@ def open_source(address: str) -> Source:
         "ERR_NOT_FOUND",
         f"{address!r} is neither a folder nor a model's name.",
         "Check the path, or name a model on the hub as owner/name.",
+        "--from takes a folder that holds embedder/ and entailment/. For the folder of one model, "
+        "use --embedder or --entailment.",
     )
 
 
