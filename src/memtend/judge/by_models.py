@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import mean
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 from memtend.core.errors import MemtendError
 from memtend.judge import vetoes
 from memtend.judge.contrast import Contrast
 from memtend.judge.reading import read
-from memtend.judge.relation import RULES, Comparison, Judge
+from memtend.judge.relation import PROVEN, RULES, Comparison, Judge
 from memtend.models.local.model import LocalModel
 from memtend.models.local.shelf import require_extra
 
@@ -63,20 +63,60 @@ class ModelJudge(Judge):
         doubts = {
             number: rest
             for number, pair in enumerate(pairs)
-            if ruled[number].relation != "same" and all(rest := _without_common_sentences(*pair))
+            if ruled[number].confidence < PROVEN and all(rest := _without_common_sentences(*pair))
         }
         vectors = self._embedder.embed([text for pair in doubts.values() for text in pair])
-        products = (vectors[::2] * vectors[1::2]).sum(axis=1).tolist()
-        cosines = {
-            n: cosine for n, cosine in zip(doubts, products, strict=True) if cosine >= _RELATED
+        cosines = (vectors[::2] * vectors[1::2]).sum(axis=1).tolist()
+        questions = {
+            number: _Question(pairs[number], ruled[number], cosine)
+            for number, cosine in zip(doubts, cosines, strict=True)
+            if cosine >= _RELATED
         }
-        both_ways = [pair for n in cosines for pair in (doubts[n], doubts[n][::-1])]
-        chances = self._entailment.infer(both_ways).reshape(-1, 2, 2).transpose(0, 2, 1).tolist()
-        results = list(ruled)
-        for (number, cosine), (entails, contradicts) in zip(cosines.items(), chances, strict=True):
-            contrast = Contrast(*map(read, pairs[number]))
-            results[number] = _weigh(contrast, ruled[number], cosine, entails, contradicts)
-        return results
+        # Entailment is the slow part, and one direction often settles a pair.
+        for is_reversed in (False, True):
+            asked = [number for number, question in questions.items() if question.is_open()]
+            turned = [doubts[n][::-1] if is_reversed else doubts[n] for n in asked]
+            answers = self._entailment.infer(turned).tolist()
+            for number, (entails, contradicts) in zip(asked, answers, strict=True):
+                questions[number].entails.append(entails)
+                questions[number].contradicts.append(contradicts)
+        return [questions[n].answer() if n in questions else old for n, old in enumerate(ruled)]
+
+
+class _Question:
+    """What the rules leave open about a pair, and the model's chances in each direction so far."""
+
+    def __init__(self, pair: _Pair, ruled: Comparison, cosine: float) -> None:
+        contrast = Contrast(*map(read, pair))
+        is_translation = contrast.a.language != contrast.b.language
+        is_close = cosine >= _ONE_TOPIC or (is_translation and bool(contrast.rivals()))
+        self._ruled, self._cosine = ruled, cosine
+        self._may_be_same = ruled.relation == "distinct" and vetoes.may_be_same(contrast)
+        self._may_conflict = is_close and vetoes.may_conflict(contrast)
+        self.entails: list[float] = []
+        self.contradicts: list[float] = []
+
+    def is_open(self) -> bool:
+        if self._ruled.relation == "conflict":
+            return max(self.contradicts, default=0) < _DOUBTS
+        return (self._may_be_same and min(self.entails, default=1) >= _ENTAILS_WHEN_ALIKE) or (
+            self._may_conflict and fmean([*self.contradicts, 1, 1][:2]) >= _CONTRADICTS
+        )
+
+    def answer(self) -> Comparison:
+        lost = self._ruled.lost
+        if not any(self.entails + self.contradicts):
+            return self._ruled
+        entails, contradicts = min(self.entails), sum(self.contradicts) / 2
+        is_doubted = max(self.contradicts) >= _DOUBTS
+        if self._ruled.relation == "conflict":
+            return self._ruled if is_doubted else Comparison("distinct", 0.5, lost)
+        least = _ENTAILS_WHEN_ALIKE if self._cosine >= _ALIKE and not is_doubted else _ENTAILS
+        if self._may_be_same and entails >= least and max(self.entails) >= _ENTAILS:
+            return Comparison("same", round(0.65 + 0.3 * entails, 2), ())
+        if self._may_conflict and contradicts >= _CONTRADICTS:
+            return Comparison("conflict", round(0.35 + 0.5 * contradicts, 2), lost)
+        return Comparison("distinct", round(0.9 - 0.4 * max(entails, contradicts), 2), lost)
 
 
 def _without_common_sentences(a: str, b: str) -> _Pair:
@@ -91,26 +131,3 @@ def _without_common_sentences(a: str, b: str) -> _Pair:
 
 def fallback_warning(error: MemtendError) -> str:
     return " ".join([error.message, "Judging by rules alone.", *error.suggestions])
-
-
-def _weigh(
-    contrast: Contrast,
-    ruled: Comparison,
-    cosine: float,
-    entails: list[float],
-    contradicts: list[float],
-) -> Comparison:
-    if ruled.relation == "conflict":
-        is_proven = contrast.is_negated or contrast.rivals() or contrast.is_swap()
-        stands = is_proven or max(contradicts) >= _DOUBTS or not any(entails + contradicts)
-        return ruled if stands else Comparison("distinct", 0.5, ruled.lost)
-    least = _ENTAILS_WHEN_ALIKE if cosine >= _ALIKE and max(contradicts) < _DOUBTS else _ENTAILS
-    if min(entails) >= least and max(entails) >= _ENTAILS and vetoes.may_be_same(contrast):
-        return Comparison("same", round(0.65 + 0.3 * min(entails), 2), ())
-    is_close = cosine >= _ONE_TOPIC or (
-        contrast.a.language != contrast.b.language and contrast.rivals()
-    )
-    if is_close and mean(contradicts) >= _CONTRADICTS and vetoes.may_conflict(contrast):
-        return Comparison("conflict", round(0.35 + 0.5 * mean(contradicts), 2), ruled.lost)
-    doubt = max(min(entails), mean(contradicts) / 2)
-    return Comparison("distinct", round(0.95 - 0.4 * doubt, 2), ruled.lost)

@@ -4,11 +4,11 @@ from collections import defaultdict
 from itertools import combinations
 from typing import NamedTuple
 
+from memtend.core import limits
 from memtend.judge.reading import WORDS, Reading
 from memtend.judge.tokens import Token
 from memtend.judge.vocabulary import ATTRIBUTES, STEPS, stem
 
-_MOST_TOKENS = 400
 _MOST_RUNS = 24
 _CLAUSE_GAPS = ("and", "but", ".")
 _PERIODS = frozenset(map(stem, ("hourly", "daily", "nightly", "weekly", "monthly", "yearly")))
@@ -31,7 +31,7 @@ def align(a: Reading, b: Reading) -> list[Run]:
     """In the order of `a`. Empty for texts too long to align."""
     if a.keys == b.keys:
         return [Run(0, 0, len(a.keys))]
-    if max(len(a.keys), len(b.keys)) > _MOST_TOKENS:
+    if max(len(a.keys), len(b.keys)) > limits.REORDERED_WORDS:
         return []
     free: defaultdict[str, list[int]] = defaultdict(list)
     for there, key in enumerate(b.keys):

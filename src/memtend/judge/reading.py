@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 
+from memtend.core import limits
 from memtend.judge import lexicon
 from memtend.judge.amounts import join_amounts
 from memtend.judge.tokens import Token, tokenize
@@ -38,7 +39,9 @@ class Reading:
             and not self.is_order
             and any(_is_past(token.text) for token in tokens)
         )
-        self.tokens = _without_light_verbs(_standard_order(tokens))
+        if len(tokens) <= limits.REORDERED_WORDS:
+            tokens = _standard_order(tokens)
+        self.tokens = _without_light_verbs(tokens)
         self.predicate = _predicate(self.tokens, self.language, has_article)
         """Where the subject ends."""
         self.keys = [token.key for token in self.tokens]

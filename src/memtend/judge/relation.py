@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 Relation = Literal["same", "conflict", "distinct"]
 RULES = "rules"
+PROVEN = 0.9
+"""From this confidence on, the rules ask no model."""
 
 
 class Comparison(Record, frozen=True):
@@ -72,10 +74,11 @@ def by_rules(a: str, b: str) -> Comparison:
     contrast = Contrast(read(a), read(b))
     if contrast.is_rewording():
         return Comparison("same", 0.97, ())
-    if contrast.is_denial() or contrast.has_rival_values():
-        return Comparison("conflict", 0.9, contrast.lost())
-    if contrast.is_swap():
-        return Comparison("conflict", 0.7, ())
+    if contrast.is_denial() or contrast.is_swap():
+        return Comparison("conflict", PROVEN, contrast.lost())
+    if contrast.has_rival_values():
+        # Two numbers exclude each other. Two words may turn out to be synonyms.
+        return Comparison("conflict", PROVEN if contrast.rivals() else 0.7, contrast.lost())
     # The more they share, the likelier a rewording that the rules cannot follow.
     share = contrast.shared / max(len(contrast.a.keys), len(contrast.b.keys), 1)
-    return Comparison("distinct", round(0.9 - 0.4 * share, 2), contrast.lost())
+    return Comparison("distinct", round(0.85 - 0.35 * share, 2), contrast.lost())
