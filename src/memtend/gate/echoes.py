@@ -83,15 +83,18 @@ class Echoes:
             else:
                 doubts[name] = other
         judge = self._judge
-        doubts |= {n: s for n, s in self._live.alike(new, skipped, judge) if n not in close}
-        results = judge.compare_all([(new.text, other.text) for other in doubts.values()])
-        for name, result in zip(doubts, results, strict=True):
-            if result.relation == "conflict":
+        alike = dict(self._live.alike(new, skipped, judge))
+        doubts |= {name: other for name, other in alike.items() if name not in close}
+        for name, other in doubts.items():
+            relation = judge.compare(other.text, new.text).relation
+            if relation == "conflict":
                 yield (
                     "conflict",
                     f"It contradicts {name}, which would stay (judged by {judge.label}).",
                 )
-            elif result.relation == "same":
+            elif relation == "same" or (
+                name in alike and judge.covers([(other.text, new.text)])[0]
+            ):
                 yield "duplicate", f"It repeats {name} (judged by {judge.label})."
 
     def returning_text(self, new: Statement) -> str | None:

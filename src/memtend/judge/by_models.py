@@ -23,6 +23,7 @@ _ONE_TOPIC = 0.55
 _ALIKE = 0.93
 _ENTAILS = 0.5
 _ENTAILS_WHEN_ALIKE = 0.15
+_COVERS = 0.7
 _CONTRADICTS = 0.6
 _DOUBTS = 0.05
 
@@ -48,6 +49,15 @@ class ModelJudge(Judge):
         except MemtendError as error:
             self._give_up(error)
         return results
+
+    def covers(self, pairs: Sequence[_Pair]) -> list[bool]:
+        try:
+            if not self.warning:
+                entails = self._entailment.infer(pairs)[:, 0].tolist()
+                return [chance >= _COVERS for chance in entails]
+        except MemtendError as error:
+            self._give_up(error)
+        return super().covers(pairs)
 
     def vectors(self, texts: Sequence[str]) -> "Rows | None":
         try:

@@ -46,6 +46,10 @@ class Judge:
     def compare_all(self, pairs: Sequence[tuple[str, str]]) -> list[Comparison]:
         return [by_rules(a, b) for a, b in pairs]
 
+    def covers(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
+        """Whether the first text seems to say all that the second does. Grounds for a question."""
+        return [False] * len(pairs)
+
     def vectors(self, texts: Sequence[str]) -> "Rows | None":
         """A unit vector for each text, or None without models."""
         return None

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from memtend.models.local.network import Rows
 
-_WORTH_COMPARING = 0.6
+_WORTH_COMPARING = 0.55
 
 
 def closest(vector: "Rows", vectors: "Rows", limit: int) -> list[int]:

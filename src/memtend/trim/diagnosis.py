@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 from memtend.judge.debris import find_debris
 from memtend.judge.filler import cut_filler
@@ -78,25 +79,33 @@ def diagnose(
     for case in sorted(cases.values(), key=lambda case: _readiness_to_go(case.entry, spared)):
         _against_twins(case, cases)
     pairs = [
-        (a, b)
+        sorted((cases[a], cases[b]), key=lambda case: _readiness_to_go(case.entry, spared))
         for a, b in pairs_to_judge(neighbours, judge)
-        if (a.store == b.store or (is_loaded(a.store) and is_loaded(b.store)))
-        and _is_unsettled(cases[a], cases[b])
+        if a.store == b.store or (is_loaded(a.store) and is_loaded(b.store))
     ]
-    results = judge.compare_all([(a.body.text, b.body.text) for a, b in pairs])
-    for (a, b), result in zip(pairs, results, strict=True):
-        if result.relation == "same":
-            twin, original = sorted((a, b), key=lambda entry: _readiness_to_go(entry, spared))
-            reason = f"It says what {original.name} says, judged by {judge.label}. Can it go?"
-            cases[twin].add(Finding("duplicate", reason), original)
-        elif result.relation == "conflict":
-            reason = f"It contradicts {b.name}, judged by {judge.label}. Which holds?"
-            cases[a].add(Finding("conflict", reason), b)
+    _ask_judge([(a, b) for a, b in pairs if _is_unsettled(a, b)], judge)
     return cases
 
 
+def _ask_judge(pairs: list[tuple[Diagnosis, Diagnosis]], judge: Judge) -> None:
+    """The first of each pair is the readier to go. The judge only ever asks: it cuts nothing."""
+    texts = [(twin.entry.body.text, case.entry.body.text) for case, twin in pairs]
+    relations = [result.relation for result in judge.compare_all(texts)]
+    distinct = [pair for pair, found in zip(texts, relations, strict=True) if found == "distinct"]
+    covered = set(compress(distinct, judge.covers(distinct)))
+    for (case, twin), pair, relation in zip(pairs, texts, relations, strict=True):
+        by = f"(judged by {judge.label})"
+        if relation == "conflict":
+            first, later = sorted((case, twin), key=lambda c: (c.entry.store, c.entry.index))
+            reason = f"It contradicts {later.entry.name} {by}. Which holds?"
+            first.add(Finding("conflict", reason), later.entry)
+        elif relation == "same" or pair in covered:
+            reason = f"It seems to repeat {twin.entry.name} {by}. Can it go?"
+            case.add(Finding("duplicate", reason), twin.entry)
+
+
 def _is_unsettled(one: Diagnosis, other: Diagnosis) -> bool:
-    """The judge only ever asks, and one question about a pair is enough."""
+    """One question about a pair is enough."""
     return not any(
         case.rests_on(twin.entry) or case.dead == case.entry.body.everything
         for case, twin in ((one, other), (other, one))

@@ -42,12 +42,16 @@ def find_neighbours(entries: Sequence[Entry]) -> dict[Entry, list[Entry]]:
 def pairs_to_judge(
     neighbours: Mapping[Entry, list[Entry]], judge: Judge
 ) -> list[tuple[Entry, Entry]]:
-    """Each entry with the few that are closest in words or, given models, in meaning."""
+    """Each entry with the few that are closest in meaning or, without models, in words."""
     entries = list(neighbours)
-    pairs = [(entry, other) for entry in entries for other in neighbours[entry][:_JUDGED]]
     vectors = judge.vectors([entry.body.text for entry in entries])
-    if vectors is not None:
-        for entry, vector in zip(entries, vectors, strict=True):
-            pairs += [(entry, entries[n]) for n in closest(vector, vectors, _JUDGED + 1)]
+    if vectors is None:
+        pairs = [(entry, other) for entry in entries for other in neighbours[entry][:_JUDGED]]
+    else:
+        pairs = [
+            (entry, entries[number])
+            for entry, vector in zip(entries, vectors, strict=True)
+            for number in closest(vector, vectors, _JUDGED + 1)
+        ]
     ordered = (sorted(pair, key=lambda entry: (entry.store, entry.index)) for pair in pairs)
     return list(dict.fromkeys((a, b) for a, b in ordered if a.body.text != b.body.text))
