@@ -55,6 +55,7 @@ The plugin is compatible. | The plugin is incompatible.
 The data is in /srv/Data. | The data is in /srv/data.
 The user lives in Porto. | The user lives in Madrid.
 The default branch is main. | The default branch is master.
+Never call late. Ann lives in Porto. | Never call late. Ann lives in Madrid.
 Takes coffee with sugar. | Takes coffee without sugar.
 缓存六分钟后过期。 | 缓存十分钟后过期。
 用户喜欢喝咖啡。 | 用户不喜欢喝咖啡。
@@ -66,6 +67,7 @@ Der Nutzer isst Fleisch. | Der Nutzer isst kein Fleisch.
 DISTINCT = pairs("""
 The staging port is 5432. | The production port is 6432.
 The read timeout is 30 seconds. | The write timeout is 60 seconds.
+The rack is full. Server 1 is up. | The rack is full. Server 2 is up.
 Server 1 is in the basement. | Server 2 is in the basement.
 Ana lives in Porto. | Bruno lives in Madrid.
 Never edit files in /etc/nginx. | Never edit files in /etc/postfix.

@@ -1,6 +1,5 @@
 """The judge with local models. They settle what the rules cannot, and the rules keep a veto."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -8,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from memtend.core.errors import MemtendError
 from memtend.judge import vetoes
+from memtend.judge.by_rules import PROVEN, without_common_sentences
 from memtend.judge.contrast import Contrast
 from memtend.judge.reading import read
-from memtend.judge.relation import PROVEN, RULES, Comparison, Judge
+from memtend.judge.relation import RULES, Comparison, Judge
 from memtend.models.local.model import LocalModel
 from memtend.models.local.shelf import require_extra
 
@@ -27,7 +27,6 @@ _COVERS = 0.7
 _CONTRADICTS = 0.6
 _DOUBTS = 0.05
 
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？；])|\n")
 _Pair = tuple[str, str]
 
 
@@ -73,12 +72,12 @@ class ModelJudge(Judge):
         doubts = {
             number: rest
             for number, pair in enumerate(pairs)
-            if ruled[number].confidence < PROVEN and all(rest := _without_common_sentences(*pair))
+            if ruled[number].confidence < PROVEN and all(rest := without_common_sentences(*pair))
         }
         vectors = self._embedder.embed([text for pair in doubts.values() for text in pair])
         cosines = (vectors[::2] * vectors[1::2]).sum(axis=1).tolist()
         questions = {
-            number: _Question(pairs[number], ruled[number], cosine)
+            number: _Question(doubts[number], ruled[number], cosine)
             for number, cosine in zip(doubts, cosines, strict=True)
             if cosine >= _RELATED
         }
@@ -127,16 +126,6 @@ class _Question:
         if self._may_conflict and contradicts >= _CONTRADICTS:
             return Comparison("conflict", round(0.35 + 0.5 * contradicts, 2), lost)
         return Comparison("distinct", round(0.9 - 0.4 * max(entails, contradicts), 2), lost)
-
-
-def _without_common_sentences(a: str, b: str) -> _Pair:
-    """In a long text, a model overlooks a small difference."""
-    ours, theirs = _SENTENCE_END.split(a.strip()), _SENTENCE_END.split(b.strip())
-    common = set(ours) & set(theirs)
-    if not common:
-        return a, b
-    a, b = (" ".join(s for s in side if s not in common) for side in (ours, theirs))
-    return a, b
 
 
 def fallback_warning(error: MemtendError) -> str:

@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Literal
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.judge.contrast import Contrast
-from memtend.judge.reading import read
 from memtend.models.local import shelf
 
 if TYPE_CHECKING:
@@ -15,8 +13,6 @@ if TYPE_CHECKING:
 
 Relation = Literal["same", "conflict", "distinct"]
 RULES = "rules"
-PROVEN = 0.9
-"""From this confidence on, the rules ask no model."""
 
 
 class Comparison(Record, frozen=True):
@@ -44,6 +40,11 @@ class Judge:
         return self.compare_all([(a, b)])[0]
 
     def compare_all(self, pairs: Sequence[tuple[str, str]]) -> list[Comparison]:
+        if not pairs:
+            return []
+        # Its word tables take 15 ms to load, and many an audit has no pair to judge.
+        from memtend.judge.by_rules import by_rules
+
         return [by_rules(a, b) for a, b in pairs]
 
     def covers(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
@@ -70,19 +71,3 @@ def open_judge() -> Judge:
         return ModelJudge(folder)
     except MemtendError as error:
         return Judge(fallback_warning(error))
-
-
-def by_rules(a: str, b: str) -> Comparison:
-    if a.split() == b.split():
-        return Comparison("same", 1.0, ())
-    contrast = Contrast(read(a), read(b))
-    if contrast.is_rewording():
-        return Comparison("same", 0.97, ())
-    if contrast.is_denial() or contrast.is_swap():
-        return Comparison("conflict", PROVEN, contrast.lost())
-    if contrast.has_rival_values():
-        # Two numbers exclude each other. Two words may turn out to be synonyms.
-        return Comparison("conflict", PROVEN if contrast.rivals() else 0.7, contrast.lost())
-    # The more they share, the likelier a rewording that the rules cannot follow.
-    share = contrast.shared / max(len(contrast.a.keys), len(contrast.b.keys), 1)
-    return Comparison("distinct", round(0.85 - 0.35 * share, 2), contrast.lost())

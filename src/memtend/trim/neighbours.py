@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from memtend.judge.meaning import weight
+from memtend.judge.meaning import coverage, weight
 from memtend.judge.relation import Judge
 from memtend.judge.similar import closest
 from memtend.trim.snapshot import Entry
 
 _NEIGHBOURS = 6
 _JUDGED = 2
+_WORTH_JUDGING = 0.5
 _COMMON = 40
 _LEAST_SHARED = 0.9
 
@@ -46,7 +47,12 @@ def pairs_to_judge(
     entries = list(neighbours)
     vectors = judge.vectors([entry.body.text for entry in entries])
     if vectors is None:
-        pairs = [(entry, other) for entry in entries for other in neighbours[entry][:_JUDGED]]
+        pairs = [
+            (entry, other)
+            for entry in entries
+            for other in neighbours[entry][:_JUDGED]
+            if coverage(entry.body.terms, other.body.terms) >= _WORTH_JUDGING
+        ]
     else:
         pairs = [
             (entry, entries[number])
