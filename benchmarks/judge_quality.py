@@ -1,10 +1,10 @@
 """How well each judge tells same, conflict and distinct apart, beside three simple methods.
 
-    python benchmarks/judge_quality.py PAIRS.jsonl [--tuning] [--details]
+    python benchmarks/judge_quality.py PAIRS.jsonl [--part held-out|tuning|all] [--details]
 
-A line is {a, b, label, source}. A hash of the two texts puts each pair in the tuning half or in
-the held-out half, which is the one reported. Cosine and the models need `memtend models fetch`.
-Exits 1 if the best judge at hand misses a target.
+A line is {a, b, label, source}. `--part` takes one half of the pairs, split by a hash of their
+texts. Cosine and the models need `memtend models fetch`. Exits 1 if the best judge at hand
+misses a target.
 """
 
 import argparse
@@ -27,8 +27,9 @@ HEAD = (
 Tally = Counter[tuple[str, str]]
 
 
-def is_tuning(row: dict) -> bool:
-    return hashlib.sha256(f"{row['a']}\n{row['b']}".encode()).digest()[0] % 2 == 0
+def part_of(row: dict) -> str:
+    is_odd = hashlib.sha256(f"{row['a']}\n{row['b']}".encode()).digest()[0] % 2
+    return "held-out" if is_odd else "tuning"
 
 
 def jaccard(a: str, b: str) -> float:
@@ -88,11 +89,11 @@ def missed_targets(group: str, tally: Tally) -> list[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pairs", type=Path)
-    parser.add_argument("--tuning", action="store_true", help="report the tuning half")
+    parser.add_argument("--part", choices=("all", "tuning", "held-out"), default="all")
     parser.add_argument("--details", action="store_true", help="list the best judge's mistakes")
     arguments = parser.parse_args()
     lines = arguments.pairs.read_text("utf-8").splitlines()
-    rows = [row for row in map(json.loads, lines) if is_tuning(row) == arguments.tuning]
+    rows = [row for row in map(json.loads, lines) if arguments.part in ("all", part_of(row))]
     methods = answers([(row["a"], row["b"]) for row in rows])
     best = list(methods)[-1]
     sources = sorted({row["source"] for row in rows})

@@ -61,7 +61,7 @@ def test_the_graphs_compute_what_pytorch_does(shelf):
 
 
 def test_the_targets_are_met_on_memory_pairs(shelf):
-    command = [BENCHMARKS / "judge_quality.py", BENCHMARKS / "cases/memory_pairs.jsonl"]
+    command = [BENCHMARKS / "judge_quality.py", BENCHMARKS / "cases/pairs_held_out.jsonl"]
     done = subprocess.run([sys.executable, *command], capture_output=True, encoding="utf-8")
     assert "Targets missed by models: none." in done.stdout, done.stdout + done.stderr
 

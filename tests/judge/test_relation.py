@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from memtend.judge.relation import Judge, open_judge
 
-MEMORY_PAIRS = Path(__file__).parents[2] / "benchmarks/cases/memory_pairs.jsonl"
+MEMORY_PAIRS = Path(__file__).parents[2] / "benchmarks/cases/pairs_tuning.jsonl"
 
 
 def pairs(text):

@@ -1,6 +1,6 @@
 """The judge with local models. They settle what the rules cannot, and the rules keep a veto."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 # Cosines, and chances from the entailment model. docs/judge.md says how they were chosen.
 _RELATED = 0.3
 _ONE_TOPIC = 0.55
+_SIMILAR = 0.7
+_SYNONYMS = 0.5
 _ALIKE = 0.93
 _ENTAILS = 0.5
 _ENTAILS_WHEN_ALIKE = 0.15
@@ -74,13 +76,15 @@ class ModelJudge(Judge):
             for number, pair in enumerate(pairs)
             if ruled[number].confidence < PROVEN and all(rest := without_common_sentences(*pair))
         }
-        vectors = self._embedder.embed([text for pair in doubts.values() for text in pair])
-        cosines = (vectors[::2] * vectors[1::2]).sum(axis=1).tolist()
         questions = {
             number: _Question(doubts[number], ruled[number], cosine)
-            for number, cosine in zip(doubts, cosines, strict=True)
+            for number, cosine in zip(doubts, self._cosines(doubts.values()), strict=True)
             if cosine >= _RELATED
         }
+        # In a long sentence, both models can take "inspect" for "restart", so compare just those.
+        words = {q: q.substitution for q in questions.values() if q.may_be_same and q.substitution}
+        for question, cosine in zip(words, self._cosines(words.values()), strict=True):
+            question.may_be_same = cosine >= _SYNONYMS
         # Entailment is the slow part, and one direction often settles a pair.
         for is_reversed in (False, True):
             asked = [number for number, question in questions.items() if question.is_open()]
@@ -91,6 +95,11 @@ class ModelJudge(Judge):
                 questions[number].contradicts.append(contradicts)
         return [questions[n].answer() if n in questions else old for n, old in enumerate(ruled)]
 
+    def _cosines(self, pairs: Iterable[_Pair]) -> list[float]:
+        vectors = self._embedder.embed([text for pair in pairs for text in pair])
+        cosines: list[float] = (vectors[::2] * vectors[1::2]).sum(axis=1).tolist()
+        return cosines
+
 
 class _Question:
     """What the rules leave open about a pair, and the model's chances in each direction so far."""
@@ -100,15 +109,20 @@ class _Question:
         is_translation = contrast.a.language != contrast.b.language
         is_close = cosine >= _ONE_TOPIC or (is_translation and bool(contrast.rivals()))
         self._ruled, self._cosine = ruled, cosine
-        self._may_be_same = ruled.relation == "distinct" and vetoes.may_be_same(contrast)
+        self.may_be_same = (
+            ruled.relation == "distinct" and cosine >= _SIMILAR and vetoes.may_be_same(contrast)
+        )
         self._may_conflict = is_close and vetoes.may_conflict(contrast)
+        own = [token.text for side in (contrast.ours, contrast.theirs) for token in side.values()]
+        is_one_for_one = len(contrast.ours) == len(contrast.theirs) == 1
+        self.substitution = (own[0], own[1]) if is_one_for_one else None
         self.entails: list[float] = []
         self.contradicts: list[float] = []
 
     def is_open(self) -> bool:
         if self._ruled.relation == "conflict":
             return max(self.contradicts, default=0) < _DOUBTS
-        return (self._may_be_same and min(self.entails, default=1) >= _ENTAILS_WHEN_ALIKE) or (
+        return (self.may_be_same and min(self.entails, default=1) >= _ENTAILS_WHEN_ALIKE) or (
             self._may_conflict and fmean([*self.contradicts, 1, 1][:2]) >= _CONTRADICTS
         )
 
@@ -121,7 +135,7 @@ class _Question:
         if self._ruled.relation == "conflict":
             return self._ruled if is_doubted else Comparison("distinct", 0.5, lost)
         least = _ENTAILS_WHEN_ALIKE if self._cosine >= _ALIKE and not is_doubted else _ENTAILS
-        if self._may_be_same and entails >= least and max(self.entails) >= _ENTAILS:
+        if self.may_be_same and entails >= least and max(self.entails) >= _ENTAILS:
             return Comparison("same", round(0.65 + 0.3 * entails, 2), ())
         if self._may_conflict and contradicts >= _CONTRADICTS:
             return Comparison("conflict", round(0.35 + 0.5 * contradicts, 2), lost)

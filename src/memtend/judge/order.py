@@ -128,7 +128,8 @@ def _has_same_role(ours: Token, theirs: Token, is_moved: bool) -> bool:
 
 
 def _is_passive(token: Token) -> bool:
-    return token.gap == "is" and token.kind == "word" and token.text.endswith("ed")
+    is_participle = token.kind == "word" and token.text.partition(" ")[0].endswith("ed")
+    return token.gap == "is" and is_participle and token.key != "name"
 
 
 def has_same_owners(a: Reading, b: Reading) -> bool:
