@@ -84,6 +84,7 @@ Run `cp a b`. | Run `cp b a`.
 Run `git push -f`. | Run `git push -F`.
 Test the build. | Build the test.
 Build and deploy. | Deploy and build.
+Do not always retry. | Always do not retry.
 Use C++. | Use C#.
 Raise the limit by 5. | Raise the limit to 5.
 Use tabs or spaces. | Use tabs and spaces.

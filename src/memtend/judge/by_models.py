@@ -25,6 +25,7 @@ _SYNONYMS = 0.5
 _ALIKE = 0.93
 _ENTAILS = 0.5
 _ENTAILS_WHEN_ALIKE = 0.15
+_ENTAILS_WHEN_UNLIKE = 0.95
 _COVERS = 0.7
 _CONTRADICTS = 0.6
 _DOUBTS = 0.05
@@ -110,12 +111,13 @@ class _Question:
         is_close = cosine >= _ONE_TOPIC or (is_translation and bool(contrast.rivals()))
         self._ruled, self._cosine = ruled, cosine
         self.may_be_same = (
-            ruled.relation == "distinct" and cosine >= _SIMILAR and vetoes.may_be_same(contrast)
+            ruled.relation == "distinct" and cosine >= _ONE_TOPIC and vetoes.may_be_same(contrast)
         )
         self._may_conflict = is_close and vetoes.may_conflict(contrast)
         own = [token.text for side in (contrast.ours, contrast.theirs) for token in side.values()]
         is_one_for_one = len(contrast.ours) == len(contrast.theirs) == 1
-        self.substitution = (own[0], own[1]) if is_one_for_one else None
+        is_long = contrast.shared >= vetoes.FOLLOWED_BY_MODELS
+        self.substitution = (own[0], own[1]) if is_one_for_one and is_long else None
         self.entails: list[float] = []
         self.contradicts: list[float] = []
 
@@ -134,7 +136,10 @@ class _Question:
         is_doubted = max(self.contradicts) >= _DOUBTS
         if self._ruled.relation == "conflict":
             return self._ruled if is_doubted else Comparison("distinct", 0.5, lost)
-        least = _ENTAILS_WHEN_ALIKE if self._cosine >= _ALIKE and not is_doubted else _ENTAILS
+        # The less alike the two texts, the surer the entailment must be.
+        least = _ENTAILS if self._cosine >= _SIMILAR else _ENTAILS_WHEN_UNLIKE
+        if self._cosine >= _ALIKE and not is_doubted:
+            least = _ENTAILS_WHEN_ALIKE
         if self.may_be_same and entails >= least and max(self.entails) >= _ENTAILS:
             return Comparison("same", round(0.65 + 0.3 * entails, 2), ())
         if self._may_conflict and contradicts >= _CONTRADICTS:

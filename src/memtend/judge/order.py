@@ -1,6 +1,7 @@
 """Two statements have words in common, in another order. Does that change the sense?"""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
@@ -56,6 +57,13 @@ def align(a: Reading, b: Reading) -> list[Run]:
     return runs
 
 
+def matched(a: Reading, b: Reading, runs: list[Run]) -> Iterator[tuple[int, Token, Token]]:
+    """Each token with its match, after its place in their run."""
+    for run in runs:
+        for step in range(run.size):
+            yield step, a.tokens[run.here + step], b.tokens[run.there + step]
+
+
 def trades_places(a: Reading, b: Reading) -> bool:
     """Whether two words each stand where the other stood: Ann pays Bo, and Bo pays Ann."""
     ours, theirs = _places(a), _places(b)
@@ -85,18 +93,13 @@ def keeps_sense(a: Reading, b: Reading, runs: list[Run]) -> bool:
     """For two statements of the same tokens: whether each move is of a kind known to be safe."""
     if not 0 < len(runs) <= _MOST_RUNS:
         return False
-    for run in runs:
-        for step in range(run.size):
-            ours, theirs = a.tokens[run.here + step], b.tokens[run.there + step]
-            if not _has_same_role(ours, theirs, is_moved=not step and len(runs) > 1):
-                return False
-            if (
-                step
-                and (ours.gap in _CLAUSE_GAPS or ours.gap == ",")
-                != (theirs.gap in _CLAUSE_GAPS or theirs.gap == ",")
-                and (a.counts["not"] or "," not in (ours.gap, theirs.gap))
-            ):
-                return False
+    # Beside a negation, even a comma counts: "No, deploy it".
+    breaks = (*_CLAUSE_GAPS, ",") if a.counts["not"] else _CLAUSE_GAPS
+    for step, ours, theirs in matched(a, b, runs):
+        if not _has_same_role(ours, theirs, is_moved=not step and len(runs) > 1):
+            return False
+        if step and (ours.gap in breaks) != (theirs.gap in breaks):
+            return False
     crossed = [(x, y) for x, y in combinations(runs, 2) if x.there > y.there]
     return has_same_owners(a, b) and all(_may_cross(a, b, x, y) for x, y in crossed)
 
@@ -129,7 +132,7 @@ def _has_same_role(ours: Token, theirs: Token, is_moved: bool) -> bool:
 
 def _is_passive(token: Token) -> bool:
     is_participle = token.kind == "word" and token.text.partition(" ")[0].endswith("ed")
-    return token.gap == "is" and is_participle and token.key != "name"
+    return token.gap == "is" and is_participle
 
 
 def has_same_owners(a: Reading, b: Reading) -> bool:
@@ -156,7 +159,7 @@ def _may_cross(a: Reading, b: Reading, first: Run, second: Run) -> bool:
         return is_list and (are_names or is_object)
     between = a.tokens[first.here + 1 : second.here + second.size]
     between += b.tokens[second.there + 1 : first.there + first.size]
-    if any(token.gap in _CLAUSE_GAPS for token in between):
+    if {x.key, y.key} == {"not", "always"} or any(t.gap in _CLAUSE_GAPS for t in between):
         return False
     if "is" in seams and not (x.link or y.link or "mark" in (x.kind, y.kind)):
         # The default branch is main. But that admins are users does not hold in reverse.

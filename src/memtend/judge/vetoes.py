@@ -10,7 +10,7 @@ from memtend.judge.vocabulary import CONDITIONS, SCOPES
 
 _LIMITS = frozenset({"only", "unless", "except", "maybe", "usually", "sometimes", "rarely"})
 _PEOPLE = frozenset({"he", "she"})
-_FOLLOWED_BY_MODELS = 7
+FOLLOWED_BY_MODELS = 7
 """In a longer statement, they lose track of which word has which role."""
 
 
@@ -24,9 +24,7 @@ def may_be_same(contrast: Contrast) -> bool:
         return False
     if order.trades_places(a, b):
         return False
-    is_reshuffled = contrast.shared >= max(
-        _FOLLOWED_BY_MODELS, 0.7 * len(a.keys), 0.7 * len(b.keys)
-    )
+    is_reshuffled = contrast.shared >= max(FOLLOWED_BY_MODELS, 0.7 * len(a.keys), 0.7 * len(b.keys))
     return not (is_reshuffled and (not contrast.runs or order.is_reversed(contrast.runs)))
 
 
@@ -96,13 +94,11 @@ def _differs_in_grammar(contrast: Contrast) -> bool:
     a, b = contrast.a, contrast.b
     if a.language != b.language:
         return False
-    for run in contrast.runs:
-        for ours, theirs in zip(
-            a.tokens[run.here :][: run.size], b.tokens[run.there :], strict=False
-        ):
-            links = {ours.link, theirs.link} - {""}
-            if len(links) > 1 and ("from" in links or (ours.kind != "word" and contrast.is_slight)):
-                return True
+    for _, ours, theirs in order.matched(a, b, contrast.runs):
+        links = {ours.link, theirs.link} - {""}
+        is_telling = ours.kind != "word" and contrast.is_slight
+        if links == {"from", "to"} or (len(links) > 1 and is_telling):
+            return True
     if not contrast.is_slight:
         return False
     if not order.has_same_owners(a, b):

@@ -28,6 +28,8 @@ class Network:
         self._tokenizer = Tokenizer.from_file(folder / TOKENIZER).compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = _threads()
+        # Two models take turns, and the idle one's threads would otherwise spin.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = _FATAL_ONLY
         self._session = onnxruntime.InferenceSession(
             str(folder / GRAPH), options, providers=["CPUExecutionProvider"]
