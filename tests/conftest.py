@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.corpus.repo import Repo
-from tests.harness import Home
+from tests.harness import Home, memtend
 
 settings.register_profile(
     "seeded",
@@ -28,6 +28,8 @@ def _away_from_real_data(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("MEMTEND_DEBUG", "1")
+    monkeypatch.setenv("MEMTEND_MODELS", str(tmp_path / "models"))
+    monkeypatch.delenv("MEMTEND_JUDGE", raising=False)
     monkeypatch.delenv("NO_COLOR", raising=False)
 
 
@@ -39,3 +41,13 @@ def home(tmp_path):
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "my corpüs")
+def fetch_toys(tmp_path):
+    """Install models that say the same of every pair."""
+    from tests.toy_models import toy_models
+
+    def fetch(says):
+        ran = memtend("models", "fetch", "--from", toy_models(tmp_path / says, says), "--json")
+        assert ran.status == 0, ran.out
+        return tmp_path / "models"
+
+    return fetch

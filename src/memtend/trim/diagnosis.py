@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 from memtend.judge.debris import find_debris
 from memtend.judge.filler import cut_filler
 from memtend.judge.finding import STRENGTH, Category, Finding
 from memtend.judge.history import find_history
+from memtend.judge.relation import Judge, open_judge
 from memtend.judge.repetition import find_conflict, find_repeat
 from memtend.judge.scratch import find_scratch
 from memtend.judge.status import find_status
@@ -14,7 +16,7 @@ from memtend.judge.supersession import find_replaced
 from memtend.judge.threats import OVERRIDE, injection, invisible_positions
 from memtend.profile.documents import Document
 from memtend.trim.library import Library
-from memtend.trim.neighbours import find_neighbours
+from memtend.trim.neighbours import find_neighbours, pairs_to_judge
 from memtend.trim.snapshot import Entry, Snapshot
 
 _LEAST_FILLER = 8
@@ -53,8 +55,11 @@ class Diagnosis:
         self.findings.sort(key=lambda pair: _rank(pair[0]))
 
 
-def diagnose(snapshot: Snapshot, spared: Collection[Entry] = ()) -> dict[Entry, Diagnosis]:
+def diagnose(
+    snapshot: Snapshot, spared: Collection[Entry] = (), judge: Judge | None = None
+) -> dict[Entry, Diagnosis]:
     """Of two twins, one that is `spared` by its owner is the one to stay."""
+    judge = judge or open_judge()
     neighbours = find_neighbours(snapshot.entries)
     library = Library(snapshot.documents, snapshot.redact)
     cases = {entry: Diagnosis(entry, neighbours[entry]) for entry in snapshot.entries}
@@ -73,7 +78,38 @@ def diagnose(snapshot: Snapshot, spared: Collection[Entry] = ()) -> dict[Entry, 
         _against_newer_entries(case, cases)
     for case in sorted(cases.values(), key=lambda case: _readiness_to_go(case.entry, spared)):
         _against_twins(case, cases)
+    pairs = [
+        sorted((cases[a], cases[b]), key=lambda case: _readiness_to_go(case.entry, spared))
+        for a, b in pairs_to_judge(neighbours, judge)
+        if a.store == b.store or (is_loaded(a.store) and is_loaded(b.store))
+    ]
+    _ask_judge([(a, b) for a, b in pairs if _is_unsettled(a, b)], judge)
     return cases
+
+
+def _ask_judge(pairs: list[tuple[Diagnosis, Diagnosis]], judge: Judge) -> None:
+    """The first of each pair is the readier to go. The judge only ever asks: it cuts nothing."""
+    texts = [(twin.entry.body.text, case.entry.body.text) for case, twin in pairs]
+    relations = [result.relation for result in judge.compare_all(texts)]
+    distinct = [pair for pair, found in zip(texts, relations, strict=True) if found == "distinct"]
+    covered = set(compress(distinct, judge.covers(distinct)))
+    for (case, twin), pair, relation in zip(pairs, texts, relations, strict=True):
+        by = f"(judged by {judge.label})"
+        if relation == "conflict":
+            first, later = sorted((case, twin), key=lambda c: (c.entry.store, c.entry.index))
+            reason = f"It contradicts {later.entry.name} {by}. Which holds?"
+            first.add(Finding("conflict", reason), later.entry)
+        elif relation == "same" or pair in covered:
+            reason = f"It seems to repeat {twin.entry.name} {by}. Can it go?"
+            case.add(Finding("duplicate", reason), twin.entry)
+
+
+def _is_unsettled(one: Diagnosis, other: Diagnosis) -> bool:
+    """One question about a pair is enough."""
+    return not any(
+        case.rests_on(twin.entry) or case.dead == case.entry.body.everything
+        for case, twin in ((one, other), (other, one))
+    )
 
 
 def _rank(finding: Finding) -> tuple[bool, bool, int]:
