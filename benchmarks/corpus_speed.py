@@ -39,10 +39,12 @@ def one_round(root: Path, memhtml: str | None, query: str) -> dict[str, Figures]
     if memhtml:
         figures["memhtml index"] = timed(memhtml, "index", "rebuild", "--no-embed")
         figures["memhtml search"] = searching(memhtml, "search")
+    figures["cold plan"] = timed(MEMTEND, "curate", "collapse", "--dry-run")
     figures["cold run"] = timed(MEMTEND, *RUN, "curate/cold")
     figures["search"] = searching(MEMTEND, "corpus", "search")
     git("branch", "-D", "curate/cold")
     figures["warm run"] = timed(MEMTEND, *RUN, "curate/warm")
+    figures["warm plan"] = timed(MEMTEND, "curate", "collapse", "--dry-run")
     figures["merge"] = timed(MEMTEND, "curate", "merge", "curate/warm")
     git("branch", "-D", "curate/warm")
     git("reset", "--hard", seed)

@@ -41,6 +41,8 @@ def home(tmp_path):
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "my corpüs")
+
+
 def fetch_toys(tmp_path):
     """Install models that say the same of every pair."""
     from tests.toy_models import toy_models

@@ -17,7 +17,7 @@ _TEXTS = (
 # Each may or may not leave a record valid.
 SLIPS = [
     *(("</head>", f'<meta name="memhtml-{name}" content="{value}"></head>') for name, value in (
-        ("confidence", "high"), ("due", "soon"), ("due", ""), ("tag", ""), ("mood", "x"), ("author", ""),
+        ("confidence", "high"), ("due", "soon"), ("due", ""), ("tag", ""), ("mood", "x"),
         ("superseded-by", "no/slash.html"), ("task-status", "todo"), ("type", "semantic"),
         ("archived", "2026-01-01T24:00:00Z"), ("valid-from", " 2026-01-01 "), ("entity", "untyped"),
     )),

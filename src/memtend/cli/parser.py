@@ -67,6 +67,7 @@ COMMANDS = {
     "corpus search": ("corpus_search.search", "Search the active records."),
     "corpus check": ("corpus.check", "List the records that are broken."),
     "curate run": ("curate_run.run", "Let a model clean up the corpus, on a branch."),
+    "curate collapse": ("curate_collapse.collapse", "Fold the corpus's repeats, on a branch."),
     "curate show": ("curate_land.show", "Explain a branch, and preview its gate."),
     "curate merge": ("curate_land.merge", "Land a branch, if search gets no worse."),
     "curate discard": ("curate_land.discard", "Throw a branch away."),

@@ -26,21 +26,24 @@ else:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(
+    path: Path, seconds: float | None = None, busy: MemtendError | None = None
+) -> Iterator[None]:
+    """`busy` is raised if it is still held after so many seconds."""
     make_folder(path.parent)
     is_new = not path.exists()
     with open(path, "ab+", opener=open_private) as file:
         if is_new:
             copy_owner(path.parent, path)
         file.seek(0)
-        deadline = time.monotonic() + limits.LOCK_SECONDS
+        deadline = time.monotonic() + (limits.LOCK_SECONDS if seconds is None else seconds)
         while True:
             try:
                 _try_lock(file.fileno())
                 break
             except (BlockingIOError, PermissionError):
                 if time.monotonic() > deadline:
-                    raise MemtendError(
+                    raise busy or MemtendError(
                         "ERR_LOCKED",
                         f"Another process has held {path} for {limits.LOCK_SECONDS} seconds.",
                         "Wait for the agent or the other memtend command, then try again.",

@@ -10,7 +10,9 @@ from typing import NamedTuple
 from memtend.corpus.markup import INLINE, Markup
 
 _SPACES = re.compile(r"[ \t\n\f\r]+")
-_TRIMMED = " \t\n\v\f\r\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
+_TRIMMED = " \t\n\v\f\r\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
 """What JavaScript's trim() takes, but for the no-break space."""
 _CODE = ("code", "pre")
 

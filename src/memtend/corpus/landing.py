@@ -45,7 +45,6 @@ def swap(corpus: Corpus, swaps: Swaps) -> None:
 def land(corpus: Corpus, landing: Landing, also: Swaps | None = None) -> bool:
     """Move the target, and any other branches with it. Says whether a working tree followed."""
     old, new, journal = landing.before, landing.after, journal_path(corpus)
-    corpus.prepare(corpus.state)
     with _checkout_lock(corpus):
         _settle(corpus)
         checkout = corpus.git.checkout_of(landing.target)
@@ -172,4 +171,4 @@ def _checkout_lock(corpus: Corpus) -> AbstractContextManager[None]:
         f"checkout.locked: Another writer has held {path} for {_WAIT_SECONDS} seconds.",
         "Wait for it, then try again.",
     )
-    return folder_lock(path, _STALE_SECONDS, _WAIT_SECONDS, busy)
+    return folder_lock(corpus, path, _STALE_SECONDS, _WAIT_SECONDS, busy)

@@ -90,6 +90,8 @@ def read_any(html: str) -> Markup:
             articles.append(node)
         elif node.tag in ("script", "style"):
             forbidden.append(f"a <{node.tag}> element")
+        elif node.tag == "time" and "datetime" not in node.attributes:
+            forbidden.append("a <time> with no datetime")
         names = node.attributes if node.is_element_node else ()
         forbidden += (
             f"the attribute {n}" for n in names if n in ("class", "style") or n[:2] == "on"

@@ -60,9 +60,11 @@ def session_lock(corpus: Corpus, session: str) -> Iterator[None]:
     busy = session_error(
         "locked",
         f"Another process is working on {session}.",
-        f"Wait for it. If it was killed, its lock lapses after {STALE_SECONDS} seconds.",
+        f"Wait for it. A lock that memhtml left lapses after {STALE_SECONDS} seconds.",
     )
-    with folder_lock(corpus.prepare(corpus.sessions) / f"{session}.lock", STALE_SECONDS, 0, busy):
+    with folder_lock(
+        corpus, corpus.prepare(corpus.sessions) / f"{session}.lock", STALE_SECONDS, 0, busy
+    ):
         yield
 
 

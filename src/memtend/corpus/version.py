@@ -99,6 +99,7 @@ class Version:
     def advance(self, commit: Commit, changes: Changes) -> None:
         """Become the version that the commit makes. The caller sets `sha` once it is written."""
         algorithm = hashlib.sha1 if len(self.sha) == 40 else hashlib.sha256
+        names = self._names  # one that is vacated stays blocked, so that a branch can be replayed
         for path, memory in changes.items():
             self.files.pop(path, None)
             if old := self.memories.pop(path, None):
@@ -109,7 +110,7 @@ class Version:
                 blob = algorithm(b"blob %d\0%s" % (len(data), data)).hexdigest()
                 self.files[path] = File(file[0], blob)
                 self.memories[path] = replace(memory, blob_sha=blob)
-                self._names.add(path.lower())  # a vacated name stays blocked, which does no harm
+                names.add(path.lower())
                 for lookup in self._lookups.values():
                     lookup.add(memory)
 

@@ -7,6 +7,7 @@ from memtend.corpus import paths
 from memtend.corpus.article import Article
 from memtend.corpus.markup import read_markup
 from memtend.corpus.memory import Memory
+from memtend.judge import lexicon
 from memtend.judge.compare import lost_facts
 from memtend.judge.passage import Passage
 from memtend.judge.secrets import cut_secrets
@@ -25,6 +26,15 @@ def facts_lost(memory: Memory, keepers: Iterable[Memory]) -> list[str]:
         return []
     kept = "\n".join(f"{keeper.title}\n{passage_of(keeper).text}" for keeper in keepers)
     return lost_facts(passage, _joined(kept))
+
+
+def facts_invented(memory: Memory, sources: Iterable[Memory]) -> list[str]:
+    known = _joined("\n".join(f"{source.title}\n{passage_of(source).text}" for source in sources))
+    passage = passage_of(memory)
+    words = (
+        passage.has(lexicon.POLARITY[name]) for name in sorted(passage.polarity - known.polarity)
+    )
+    return [*(fact.text for fact in passage.facts if not known.holds(fact)), *filter(None, words)]
 
 
 def fullest(memories: Sequence[Memory]) -> Memory:

@@ -1,7 +1,8 @@
 """What memhtml only asks of its curator, enforced: keep both sides, spare people, lose no fact."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from memtend.core.records import Record
@@ -9,15 +10,17 @@ from memtend.corpus.batch import Batch
 from memtend.corpus.memory import Memory
 from memtend.corpus.operations import Violation
 from memtend.corpus.search import Search
-from memtend.curate.facts import facts_lost
+from memtend.curate.facts import facts_lost, passage_of
 from memtend.curate.questions import entity_keys, moot
 from memtend.curate.slots import is_rivalry, slot_keys, slot_of
+from memtend.judge.clauses import Statement
 from memtend.judge.meaning import coverage, terms_in
 from memtend.judge.relation import Judge
 from memtend.judge.secrets import PLACEHOLDER, find_secrets
 
 _NEIGHBOURS = 5
 _SLOT_MATES = 40
+_SENTENCES = 40
 _RELATED = 0.5
 _FACTS_NAMED = 30
 
@@ -46,6 +49,12 @@ class Guard:
         return _Review(self, batch).findings()
 
 
+def loss_lines(losses: Sequence[Loss]) -> list[str]:
+    """For the end of a report."""
+    lines = [f"- {loss.path}: {', '.join(loss.facts)}" for loss in losses]
+    return ["", "Facts that no active record keeps:", *lines] if lines else []
+
+
 class _Review:
     def __init__(self, guard: Guard, batch: Batch) -> None:
         self._guard = guard
@@ -59,6 +68,7 @@ class _Review:
         # A supersedes link lets a later session archive freely, so it is judged like an archive.
         archived = (path for path in origins.values() if not self._now(path))
         self._retiring = {p: old for p in (*archived, *self._heirs) if (old := self._base.live(p))}
+        self._leaving = set(map(batch.follow, self._retiring))
         self._changed = [old for path in batch.changes if (old := self._base.live(path))]
 
     def findings(self) -> Findings:
@@ -133,8 +143,7 @@ class _Review:
         return False
 
     def _named_heirs(self, old: Memory) -> list[Memory]:
-        retiring = set(map(self._batch.follow, self._retiring.keys() & self._heirs.keys()))
-        return [heir for heir in self._heirs.get(old.path, ()) if heir.path not in retiring]
+        return [heir for heir in self._heirs.get(old.path, ()) if heir.path not in self._leaving]
 
     def _nearby(self, old: Memory) -> list[str]:
         """Paths in the base: those that fill its slot, and those that a search for it finds."""
@@ -175,7 +184,21 @@ class _Review:
         judged = (m.path for m, r in zip(nearby, relations, strict=True) if r == "conflict")
         rivals = (self._base.live(p) for p in (*linked, *judged) if not self._is_superseded(p))
         rival = next(filter(None, rivals), None)
-        return None if rival and "same" in self._relations(old, self._keepers(old)) else rival
+        if rival is None or "same" in self._relations(old, keepers := self._keepers(old)):
+            return None
+        is_quoted = any(self._says(m, old) and not self._says(m, rival) for m in keepers)
+        return None if is_quoted else rival
+
+    def _says(self, keeper: Memory, old: Memory) -> bool:
+        """Whether one of its sentences is the other's claim."""
+        sentences = (clause.text for clause in Statement(passage_of(keeper).text).clauses)
+        claim = old.statement.rstrip(".")
+        if f" {old.statement} " in f" {keeper.body_text} ":
+            return True
+        compared = self._guard.judge.compare_all(
+            [(claim, s) for s in islice(sentences, _SENTENCES)]
+        )
+        return any(comparison.relation == "same" for comparison in compared)
 
     def _lost(self, old: Memory) -> list[str]:
         for find in (self._named_heirs, self._keepers):

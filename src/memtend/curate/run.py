@@ -26,7 +26,7 @@ from memtend.curate import fake
 from memtend.curate.branches import PREFIX, check_not_open, curate_branches, curate_ref, session_of
 from memtend.curate.briefing import LastCurate, brief
 from memtend.curate.charter import Source, read_charter
-from memtend.curate.guards import Guard, Loss
+from memtend.curate.guards import Guard, Loss, loss_lines
 from memtend.curate.model_choice import chosen_model
 from memtend.curate.session import Session
 from memtend.curate.tools import Curator, Stop
@@ -127,7 +127,10 @@ def run(root: Path | None, options: Options, now: datetime) -> Run:
         snapshot=snapshot,
         charter=charter.source,
         losses=workspace.losses,
-        warnings=skipped_warnings(loaded.version),
+        warnings=[
+            *skipped_warnings(loaded.version),
+            *filter(None, [workspace.guard.judge.warning]),
+        ],
     )
 
 
@@ -178,10 +181,7 @@ def _interrupted(error: MemtendError, session: Session, curator: Curator) -> Mem
 def _report(curator: Curator, stop: Stop, losses: Sequence[Loss]) -> str:
     limit = f"Stopped by {stop} after {curator.loop.steps} steps, before the curator had finished."
     lines = [curator.report or "The curator gave no report."] if stop == "finish" else [limit]
-    if losses:
-        lines += ["", "Facts that no active record keeps:"]
-        lines += (f"- {loss.path}: {', '.join(loss.facts)}" for loss in losses)
-    return "\n".join(lines)
+    return "\n".join([*lines, *loss_lines(losses)])
 
 
 def _commit(

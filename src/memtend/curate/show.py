@@ -96,14 +96,18 @@ class _Narrator:
         self._slots = {o.to for o in operations if isinstance(o, Archive)}
 
     def steps(self) -> Iterator[Step]:
-        """A link that only follows its record is told with that record, not as two steps."""
+        """A link that follows its record is told with that record, and a member with its fold."""
         unlinks = (o for o in self._operations if isinstance(o, Unlink))
         followed = (o for o in unlinks if paths.target_of(o.href) in self._went)
         silent = {(o.path, o.rel, paths.target_of(o.href)) for o in followed}
         silent |= {(path, rel, self._went[target]) for path, rel, target in silent}
         silent |= {(o.path, o.rel, o.href[1:]) for o in self._operations if self._retires(o)}
+        puts = (self._tip.memories[o.path] for o in self._operations if isinstance(o, Put))
+        folded = {slot for put in puts for slot in put.targets("supersedes")}
         order = (Put, Archive, Move)
         for o in sorted(self._operations, key=lambda o: (*order, type(o)).index(type(o))):
+            if isinstance(o, Archive) and o.to in folded:
+                continue
             if (
                 not isinstance(o, Link | Unlink)
                 or (o.path, o.rel, paths.target_of(o.href)) not in silent

@@ -28,6 +28,9 @@ class Workspace:
     cap: int | None = MOST_OPERATIONS
     losses: list[Loss] = field(default_factory=list)
 
+    refusal: list[Violation] = field(default_factory=list)
+    """Why the last refused proposal was refused."""
+
     @property
     def is_full(self) -> bool:
         return self.cap is not None and len(self.batch.operations) >= self.cap
@@ -46,6 +49,7 @@ class Workspace:
                 trial.add([operation])
         violations, losses = self.check(trial.repoint())
         appended = 0 if violations else len(trial.operations) - len(self.batch.operations)
+        self.refusal = violations or self.refusal
         if appended:
             self.save(trial.operations)
             self.batch, self.losses = trial, losses

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -27,8 +28,6 @@ class Action:
 
 def action(name: str, description: str, shape: type[A], run: Callable[[A], object]) -> Action:
     """`run` gets checked arguments. The model is told its result, or its MemtendError."""
-    _, schemas = msgspec.json.schema_components([shape], ref_template="#/$defs/{name}")
-    schema = schemas.pop(shape.__name__) | ({"$defs": schemas} if schemas else {})
 
     def checked(arguments: str) -> object:
         try:
@@ -37,7 +36,14 @@ def action(name: str, description: str, shape: type[A], run: Callable[[A], objec
             return {"error": f"The arguments do not fit the tool's schema: {error}."}
         return run(given)
 
-    return Action(Tool(name, description, schema), checked)
+    return Action(Tool(name, description, _schema(shape)), checked)
+
+
+@cache
+def _schema(shape: type) -> dict[str, Any]:
+    _, schemas = msgspec.json.schema_components([shape], ref_template="#/$defs/{name}")
+    schema: dict[str, Any] = schemas.pop(shape.__name__)
+    return schema | ({"$defs": schemas} if schemas else {})
 
 
 @dataclass

@@ -38,6 +38,8 @@ def shown_page(shown: "Shown") -> Page:
     page.line(shown.report, label="  ").line()
     for step in shown.operations[:_STEPS_SHOWN]:
         page.line(step.words, (f"\n{step.text}" if step.text else "", "dim"), label="- ")
+        for member in step.members:
+            page.line((member.text, "dim"), label="    was: ")
     if (more := len(shown.operations) - _STEPS_SHOWN) > 0:
         page.line(f"… and {more:,} more, which --json lists.")
     for rejected in shown.rejected:

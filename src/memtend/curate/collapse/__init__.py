@@ -1,0 +1,1 @@
+"""Fold a whole corpus: plan clusters in code, then let a model word each fold."""

@@ -1,0 +1,89 @@
+"""Join groups of records along the strongest edges of a similarity graph.
+
+Modularity methods such as Leiden cannot be told that two records must stay apart, and they pull in
+whatever is loosely attached. Here every join is checked, and the order is fixed by the weights.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice, product
+from statistics import fmean
+
+from memtend.corpus.memory import Memory
+from memtend.curate.collapse.neighbours import Wording, pairs_by_meaning
+from memtend.curate.collapse.plan import Tuning
+from memtend.judge.relation import Judge
+
+_ALIKE_IN_MEANING = 0.75
+_REFUSALS = 4
+"""A group that could join none of its closest neighbours is not tried with the rest."""
+_SAMPLED = 64
+
+
+def communities(
+    groups: Sequence[Sequence[Memory]], judge: Judge, tuning: Tuning
+) -> list[list[int]]:
+    """The records of a group already agree. Gives each community as positions in `groups`."""
+    return _Graph(groups, judge, tuning).communities()
+
+
+def disagree(a: Memory, b: Memory) -> bool:
+    """By what the records themselves say of each other, or in the detail below their claims."""
+    for one, other in ((a, b), (b, a)):
+        if any(e.target == other.path and e.rel == "contradicts" for e in one.links):
+            return True
+    details = [memory.body_text.replace(memory.statement, "", 1).strip() for memory in (a, b)]
+    return all(details) and Judge().compare(*details).relation == "conflict"
+
+
+class _Graph:
+    def __init__(self, groups: Sequence[Sequence[Memory]], judge: Judge, tuning: Tuning) -> None:
+        self._groups = groups
+        self._judge = judge
+        self._tuning = tuning
+        self._claims = [group[0].statement for group in groups]
+        self._wording = Wording(self._claims)
+
+    def communities(self) -> list[list[int]]:
+        tuning, community = self._tuning, [[at] for at in range(len(self._groups))]
+        edges = self._wording.pairs(tuning.knn, tuning.similarity_floor)
+        if len(self._claims) > 1 and (vectors := self._judge.vectors(self._claims)) is not None:
+            for pair, cosine in pairs_by_meaning(
+                vectors, tuning.knn, _ALIKE_IN_MEANING, tuning.seed
+            ).items():
+                edges[pair] = max(cosine, edges.get(pair, 0))
+        refusals = Counter[int]()
+        for a, b in sorted(edges, key=lambda pair: (-round(edges[pair], 6), pair)):
+            ours, theirs = community[a], community[b]
+            if ours is theirs or max(refusals[a], refusals[b]) >= _REFUSALS:
+                continue
+            if self._may_join(a, b, ours, theirs):
+                ours += theirs
+                for at in theirs:
+                    community[at] = ours
+            else:
+                refusals.update((a, b))
+        return [sorted(members) for at, members in enumerate(community) if members[0] == at]
+
+    def _may_join(self, a: int, b: int, ours: list[int], theirs: list[int]) -> bool:
+        """The cheap tests come first."""
+        if sum(len(self._groups[at]) for at in (*ours, *theirs)) > self._tuning.max_fold:
+            return False
+        across = list(product(ours, theirs))
+        if any(self._wording.differ_in_numbers(*pair) for pair in across):
+            return False
+        if not (self._are_alike(across) or self._relations([(a, b)]) == ["same"]):
+            return False
+        records = (product(self._groups[x], self._groups[y]) for x, y in across)
+        return "conflict" not in self._relations(across) and not any(
+            disagree(*pair) for pairs in records for pair in islice(pairs, _SAMPLED)
+        )
+
+    def _are_alike(self, across: Sequence[tuple[int, int]]) -> bool:
+        """On average, so that a chain of near neighbours does not join strangers."""
+        mean = fmean(self._wording.cosine(*pair) for pair in across[:_SAMPLED])
+        return mean >= self._tuning.similarity_floor
+
+    def _relations(self, pairs: Sequence[tuple[int, int]]) -> list[str]:
+        texts = [(self._claims[a], self._claims[b]) for a, b in pairs]
+        return [comparison.relation for comparison in self._judge.compare_all(texts)]

@@ -1,0 +1,85 @@
+"""A fold's workspace: its canonical must hold its members' hard facts, and no others."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from memtend.corpus.batch import Batch
+from memtend.corpus.memory import Memory, normal_entity
+from memtend.corpus.operations import Archive, Label, Link, Operation, Violation
+from memtend.curate.facts import facts_invented, facts_lost
+from memtend.curate.guards import Findings
+from memtend.curate.workspace import Proposed, Workspace
+
+_NAMED = 40
+
+
+@dataclass
+class FoldWorkspace(Workspace):
+    members: Sequence[Memory] = ()
+    asked: list[Operation] = field(default_factory=list)
+    """The model's own operations. Other folds change the base, so the batch is rebuilt."""
+
+    def propose(self, operations: Sequence[Operation]) -> Proposed:
+        self.batch = self._rebuilt()
+        proposed = super().propose(operations)
+        if proposed.appended:
+            self.asked += (o for o in operations if o.path not in proposed.missing)
+        return proposed
+
+    def check(self, batch: Batch) -> Findings:
+        canonical = canonical_of(batch)
+        violations = batch.violations() or list(self._unfaithful(canonical) if canonical else ())
+        return Findings(violations, []) if violations else self.guard.review(batch)
+
+    def completed(self) -> tuple[Batch, list[Operation]]:
+        """With the archives, links and entities that the model left out, which it also gives."""
+        batch = self._rebuilt(repoint=False)
+        start, canonical = len(batch.operations), canonical_of(batch)
+        if canonical:
+            batch.add(
+                [
+                    Archive(now.path)
+                    for m in self.members
+                    if (now := batch.live(batch.follow(m.path)))
+                ]
+            )
+            batch.add(list(self._inherited(batch, canonical)))
+        supplied = batch.operations[start:]
+        return batch.repoint(), supplied
+
+    def _rebuilt(self, *, repoint: bool = True) -> Batch:
+        batch = Batch(self.batch.base, self.batch.settings, self.batch.now).add(self.asked)
+        return batch.repoint() if repoint else batch
+
+    def _inherited(self, batch: Batch, canonical: Memory) -> Iterator[Operation]:
+        """The members' links go on too, or a contradiction that one had noted would vanish."""
+        slots = [batch.follow(member.path) for member in self.members]
+        olds = list(filter(None, map(batch.get, slots)))
+        links = dict.fromkeys(("supersedes", slot) for slot in slots)
+        outward = ((edge.rel, batch.follow(edge.target)) for old in olds for edge in old.links)
+        links |= dict.fromkeys(
+            (rel, to) for rel, to in outward if batch.get(to) and to not in slots
+        )
+        has = {(edge.rel, batch.follow(edge.target)) for edge in canonical.links}
+        yield from (
+            Link(canonical.path, rel, f"/{to}") for rel, to in links if (rel, to) not in has
+        )
+        entities = dict.fromkeys(normal_entity(entity) for old in olds for entity in old.entities)
+        held = set(map(normal_entity, canonical.entities))
+        yield from (
+            Label(canonical.path, e) for e in entities if e and e.isprintable() and e not in held
+        )
+
+    def _unfaithful(self, canonical: Memory) -> Iterator[Violation]:
+        for member in self.members:
+            if lost := facts_lost(member, [canonical]):
+                reason = f"the canonical lacks these facts of it: {', '.join(lost[:_NAMED])}"
+                yield Violation("fold", member.path, (reason,))
+        if invented := facts_invented(canonical, self.members):
+            reason = f"no member has these facts: {', '.join(invented[:_NAMED])}"
+            yield Violation("fold", canonical.path, (reason,))
+
+
+def canonical_of(batch: Batch) -> Memory | None:
+    """The first put that is still active."""
+    return next(filter(None, map(batch.live, batch.puts.values())), None)

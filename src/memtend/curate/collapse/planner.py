@@ -1,0 +1,188 @@
+"""Cut a corpus into clusters: by ruling, by source and type, by slot, and by similarity."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple, TypeVar
+
+from memtend.corpus import paths
+from memtend.corpus.memory import Memory
+from memtend.corpus.settings import Settings
+from memtend.corpus.version import Version
+from memtend.curate.collapse.communities import communities, disagree
+from memtend.curate.collapse.plan import KINDS, Cluster, Kind, Member, Plan, Tuning
+from memtend.curate.collapse.rulings import Ruling
+from memtend.curate.homes import folder_of
+from memtend.curate.slots import Slot, judge_slots, slot_of
+from memtend.judge.relation import Judge
+from memtend.judge.secrets import redact
+
+K = TypeVar("K")
+_COMPARED = 8
+
+
+class _Draft(NamedTuple):
+    id: str
+    kind: Kind
+    cut: Literal["ruling", "frame-key", "similarity"]
+    members: Sequence[Memory]
+    rationale: str
+    title: str | None = None
+
+
+def make_plan(
+    version: Version, rulings: Mapping[str, Ruling], settings: Settings, judge: Judge, now: datetime
+) -> Plan:
+    active, tuning = sorted(version.active(), key=lambda memory: memory.path), Tuning()
+    ruled = {
+        m.path: r for m in active if (r := rulings.get(m.path)) and (r.verdict != "fold" or r.theme)
+    }
+    # Folding a superseded record would put its old fact back beside the new one.
+    superseded = {
+        path for memory in active if memory.links for path in memory.targets("supersedes")
+    }
+    free = [m for m in active if not (m.path in ruled or m.is_protected or m.path in superseded)]
+    partitions = _grouped(((m.author, m.memory_type), m) for m in free)
+    drafts = list(_by_ruling([m for m in active if m.path in ruled], ruled))
+    for memories in partitions.values():
+        drafts += _by_content(memories, judge, tuning)
+    drafts.sort(key=lambda draft: (KINDS.index(draft.kind), -len(draft.members), draft.id))
+    clusters = [_cluster(draft, ruled, settings, tuning) for draft in _with_unique_ids(drafts)]
+    totals = {
+        "active": len(active),
+        "archived": len(version.memories) - len(active),
+        "excluded": len(active) - len(free) - len(ruled),
+        "ruledKeep": sum(ruling.verdict == "keep" for ruling in ruled.values()),
+        "singletons": len(free) - sum(len(d.members) for d in drafts if d.cut != "ruling"),
+        "clusters": {kind: sum(c.kind == kind for c in clusters) for kind in KINDS},
+        "members": {
+            kind: sum(len(c.members) for c in clusters if c.kind == kind) for kind in KINDS
+        },
+        "rulingsUnmatched": sum(not version.live(path) for path in rulings),
+        "partitions": len(partitions),
+    }
+    day = now.astimezone(UTC)
+    return Plan(
+        version.sha, f"collapse-{day:%Y-%m-%d}", str(day.year), tuning, totals, clusters, judge.name
+    )
+
+
+def _by_ruling(memories: Sequence[Memory], ruled: Mapping[str, Ruling]) -> Iterator[_Draft]:
+    leaving = (m for m in memories if ruled[m.path].verdict in ("archive", "trace"))
+    for part, members in _grouped((_part(memory), memory) for memory in leaving).items():
+        yield _Draft(f"archive-{part}", "archive", "ruling", members, "You ruled that these go.")
+    themed = ((m, str(ruled[m.path].theme)) for m in memories if ruled[m.path].verdict == "fold")
+    for members in _grouped(
+        (_title(theme).casefold(), memory) for memory, theme in themed
+    ).values():
+        title, why = _title(str(ruled[members[0].path].theme)), "You gave these one theme."
+        yield _Draft(f"theme-{paths.slug(title)}", "fold", "ruling", members, why, title)
+
+
+def _by_content(memories: Sequence[Memory], judge: Judge, tuning: Tuning) -> Iterator[_Draft]:
+    """Records that agree on a slot enter the graph as one node, so a rewording can join them."""
+    part, groups, keys = _part(memories[0]), list[list[Memory]](), list[str | None]()
+    for slot in _slots(memories, judge):
+        sides = [side for whole in slot.sides for side in _consistent(whole, tuning)]
+        name = f"frame-{part}-{paths.slug(redact(slot.key))}"
+        if slot.is_contested or len(sides) > len(slot.sides):
+            why = "They fill one slot and disagree, so they stay apart as contradiction candidates."
+            if alone := [side[0] for side in sides if len(side) == 1]:
+                yield _Draft(name, "keep", "frame-key", alone, why)
+            sides = [side for side in sides if len(side) > 1]
+        groups += sides
+        keys += (name if len(side) > 1 else None for side in sides)
+    number = 0
+    for community in sorted(communities(groups, judge, tuning), key=len, reverse=True):
+        members = sorted((m for at in community for m in groups[at]), key=lambda m: m.path)
+        if slot_name := next(filter(None, (keys[at] for at in community)), None):
+            why = "They fill one slot with one value" + ", or reword that" * (len(community) > 1)
+            yield _Draft(slot_name, "fold", "frame-key", members, f"{why}.")
+        elif len(members) > 1:
+            why, number = "Their claims are alike, and none conflicts with another.", number + 1
+            yield _Draft(f"sim-{part}-{number}", "fold", "similarity", members, why)
+
+
+def _slots(memories: Sequence[Memory], judge: Judge) -> list[Slot]:
+    by_key = _grouped((slot_of(memory.statement).key, memory) for memory in memories)
+    judged = iter(judge_slots(judge, [group for group in by_key.values() if len(group) > 1]))
+    return [next(judged) if len(g) > 1 else Slot(key, [g], False) for key, g in by_key.items()]
+
+
+def _consistent(side: Sequence[Memory], tuning: Tuning) -> list[list[Memory]]:
+    """One claim may stand over details that disagree, and one verdict over different cases."""
+    parts: list[list[Memory]] = []
+    for memory in side:
+        fitting = (
+            part
+            for part in parts[-_COMPARED:]
+            if len(part) < tuning.max_fold
+            and (memory.memory_type != "verdict" or _case(memory) == _case(part[0]))
+            and not any(disagree(memory, other) for other in part[:_COMPARED])
+        )
+        if (home := next(fitting, None)) is None:
+            parts.append(home := [])
+        home.append(memory)
+    return parts
+
+
+def _cluster(
+    draft: _Draft, ruled: Mapping[str, Ruling], settings: Settings, tuning: Tuning
+) -> Cluster:
+    members = draft.members
+    anchor = max(members, key=lambda memory: len(memory.body_text))
+    title = draft.title or redact(anchor.title)
+    folders = (
+        folder_of(memory.path) for memory in members if not memory.path.startswith(paths.INBOX)
+    )
+    home = _commonest(folder for folder in folders if not settings.is_bucket(folder))
+    home = home or f"{tuning.home_default}/{paths.slug(title)}"
+    barred = ("arc", "task", *settings.refused)
+    return Cluster(
+        draft.id,
+        draft.kind,
+        draft.cut,
+        title,
+        home,
+        _commonest(m.memory_type for m in members if m.memory_type not in barred) or "semantic",
+        _commonest(memory.author or "(none)" for memory in members),
+        [
+            Member(m.path, redact(m.statement), m.memory_type, m.content_hash, ruled.get(m.path))
+            for m in members
+        ],
+        anchor.path,
+        draft.kind == "fold" and len(members) > tuning.large_group,
+        draft.rationale,
+    )
+
+
+def _with_unique_ids(drafts: Sequence[_Draft]) -> Iterator[_Draft]:
+    """A slug has no dot, so a numbered id is no other cluster's."""
+    seen = Counter[str]()
+    for draft in drafts:
+        seen[draft.id] += 1
+        yield draft._replace(id=f"{draft.id}.{seen[draft.id]}") if seen[draft.id] > 1 else draft
+
+
+def _grouped(pairs: Iterable[tuple[K, Memory]]) -> dict[K, list[Memory]]:
+    groups = defaultdict(list)
+    for key, memory in pairs:
+        groups[key].append(memory)
+    return groups
+
+
+def _part(memory: Memory) -> str:
+    return f"{paths.slug(memory.author or 'none')}-{paths.slug(memory.memory_type)}"
+
+
+def _title(theme: str) -> str:
+    return " ".join(theme.replace("-", " ").replace("_", " ").split()) or theme
+
+
+def _case(verdict: Memory) -> str:
+    return verdict.title.lower().rstrip(".")
+
+
+def _commonest(values: Iterable[str]) -> str:
+    counts = Counter(values)
+    return min(counts, key=lambda value: (-counts[value], value), default="")
