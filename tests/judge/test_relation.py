@@ -85,6 +85,7 @@ Run `git push -f`. | Run `git push -F`.
 Test the build. | Build the test.
 Build and deploy. | Deploy and build.
 Do not always retry. | Always do not retry.
+Jon is hunting for a place to open his studio. | Jon is turning a hobby into a small business.
 Use C++. | Use C#.
 Raise the limit by 5. | Raise the limit to 5.
 Use tabs or spaces. | Use tabs and spaces.

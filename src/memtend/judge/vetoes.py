@@ -10,6 +10,7 @@ from memtend.judge.vocabulary import CONDITIONS, SCOPES
 
 _LIMITS = frozenset({"only", "unless", "except", "maybe", "usually", "sometimes", "rarely"})
 _PEOPLE = frozenset({"he", "she"})
+_MOST_CHANGED = 6
 FOLLOWED_BY_MODELS = 7
 """In a longer statement, they lose track of which word has which role."""
 
@@ -17,6 +18,12 @@ FOLLOWED_BY_MODELS = 7
 def may_be_same(contrast: Contrast) -> bool:
     a, b = contrast.a, contrast.b
     if contrast.is_negated or contrast.rivals():
+        return False
+    # With so much changed, a model goes by the gist and lets details go. Only English is stemmed.
+    if (
+        a.language == b.language == "en"
+        and len(contrast.ours) + len(contrast.theirs) > _MOST_CHANGED
+    ):
         return False
     if _says_more(a, contrast.ours.values(), b) or _says_more(b, contrast.theirs.values(), a):
         return False
