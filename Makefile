@@ -1,19 +1,27 @@
 PYTHON ?= python3
 BIN := .venv/bin
 HERMES := $(CURDIR)/.venv-hermes/bin
+MEMHTML := $(CURDIR)/.memhtml-oracle/memhtml
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-hermes lint bench
+.PHONY: demo test test-hermes test-memhtml test-models lint bench
 
 demo: .venv/.base
 	@$(BIN)/memtend demo
 
-# The tests against real Hermes are skipped here, and run by test-hermes.
+# Tests that need another program or a download are skipped here, and have targets of their own.
 test: .venv/.test
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(PYTEST)
 
 test-hermes: .venv/.test .venv-hermes/.ready
-	HERMES_PYTHON=$(HERMES)/python $(BIN)/pytest -q -n auto --maxprocesses 4 tests/compat
+	HERMES_PYTHON=$(HERMES)/python MEMTEND_REQUIRE_HERMES=1 $(PYTEST) tests/compat
+
+test-memhtml: .venv/.test $(MEMHTML)
+	MEMTEND_ORACLE=$(MEMHTML) $(PYTEST) tests/compat/test_memhtml.py
+
+test-models: .venv/.test
+	MEMTEND_REQUIRE_MODELS=1 $(BIN)/pytest -q tests/judge/test_real_models.py
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -21,12 +29,14 @@ lint: .venv/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.base .venv-hermes/.ready
+bench: export MEMTEND_JUDGE = rules
+bench: .venv/.test .venv-hermes/.ready $(MEMHTML)
 	$(BIN)/python -m compileall -q src
 	$(BIN)/python benchmarks/trim_speed.py $(HERMES)/hermes
 	$(BIN)/python benchmarks/gate_speed.py
 	$(BIN)/python benchmarks/skills_speed.py $(HERMES)/hermes
 	$(BIN)/python benchmarks/heal_drift.py
+	$(BIN)/python benchmarks/corpus_speed.py $(MEMHTML)
 
 .venv/.base: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "memtend needs Python 3.11 or newer. Try: make PYTHON=python3.12")'
@@ -44,3 +54,11 @@ bench: .venv/.base .venv-hermes/.ready
 	$(PYTHON) -m venv .venv-hermes
 	$(HERMES)/python $(PIP) hermes-agent==0.19.0
 	@touch $@
+
+$(MEMHTML): export PATH := $(dir $(MEMHTML))node/bin:$(PATH)
+$(MEMHTML):
+	node -e 'process.exit(+(parseInt(process.versions.node) < 24))' \
+		|| micromamba create --quiet --yes -p $(@D)/node -c conda-forge 'nodejs>=24'
+	sh -c 'npm install --silent --prefix $(@D) memhtml@0.15.1'
+	printf '#!/bin/sh\nPATH="$(@D)/node/bin:$$PATH" exec "$(@D)/node_modules/.bin/memhtml" "$$@"\n' >$@
+	chmod +x $@

@@ -43,6 +43,7 @@ def repo(tmp_path):
     return Repo(tmp_path / "my corpüs")
 
 
+@pytest.fixture
 def fetch_toys(tmp_path):
     """Install models that say the same of every pair."""
     from tests.toy_models import toy_models

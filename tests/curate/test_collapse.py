@@ -105,8 +105,13 @@ def test_the_plan_is_the_same_each_time_and_writes_nothing(garden):
             record("It passed.", kind="verdict", title="Run B"),
         ),
         (record("Oil the gate.", "Soon.", kind="task"), record("Oil the gate.", kind="task")),
+        (record("Ada waters the roses on the wall."), record("Bo waters the roses on the wall.")),
+        (
+            record("The far rose bed is tended by Ada."),
+            record("The near rose bed is tended by Bo."),
+        ),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_what_is_never_folded(repo, a, b):
     assert "fold" not in [

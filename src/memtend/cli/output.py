@@ -50,7 +50,11 @@ class Output:
         line = json.dumps(
             _without_nulls(envelope) if self.dense else envelope, separators=(",", ":")
         )
-        print(line if self.dense else msgspec.json.format(line, indent=2), flush=True)
+        try:
+            text = line if self.dense else msgspec.json.format(line, indent=2)
+        except msgspec.DecodeError:  # a path that is not text; this way is ten times slower
+            text = json.dumps(envelope, indent=2)
+        print(text, flush=True)
 
 
 def error_page(error: MemtendError) -> Page:

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from memtend.judge import order
+from memtend.judge import lexicon, order
 from memtend.judge.reading import WORDS, Reading
 from memtend.judge.tokens import Token
 from memtend.judge.vocabulary import (
@@ -184,6 +184,9 @@ def _takes_one(reading: Reading, at: int, is_rival: bool) -> bool:
     is_purpose = token.link == "for" and token.kind in WORDS
     if at < reading.predicate or is_purpose or not CONDITIONS.isdisjoint(before):
         return False
+    state = reading.tokens[at - 1]
+    if at and token.link == "in" and token.text in lexicon.SCOPE.words and state.gap == "is":
+        return state.text.endswith("ed")  # what is late in winter may be late in summer too
     if is_rival and token.kind in ("number", "version"):
         return True
     if is_rival and token.kind == "word":

@@ -6,12 +6,15 @@ whatever is loosely attached. Here every join is checked, and the order is fixed
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from itertools import islice, product
 from statistics import fmean
 
 from memtend.corpus.memory import Memory
 from memtend.curate.collapse.neighbours import Wording, pairs_by_meaning
 from memtend.curate.collapse.plan import Tuning
+from memtend.judge.compare import rival_facts
+from memtend.judge.passage import Passage
 from memtend.judge.relation import Judge
 
 _ALIKE_IN_MEANING = 0.75
@@ -43,6 +46,7 @@ class _Graph:
         self._tuning = tuning
         self._claims = [group[0].statement for group in groups]
         self._wording = Wording(self._claims)
+        self._passage = cache(lambda at: Passage(self._claims[at]))
 
     def communities(self) -> list[list[int]]:
         tuning, community = self._tuning, [[at] for at in range(len(self._groups))]
@@ -72,7 +76,10 @@ class _Graph:
         across = list(product(ours, theirs))
         if any(self._wording.differ_in_numbers(*pair) for pair in across):
             return False
-        if not (self._are_alike(across) or self._relations([(a, b)]) == ["same"]):
+        is_alike = self._are_alike(across) and not any(
+            self._name_others(*p) for p in across[:_SAMPLED]
+        )
+        if not (is_alike or self._relations([(a, b)]) == ["same"]):
             return False
         records = (product(self._groups[x], self._groups[y]) for x, y in across)
         return "conflict" not in self._relations(across) and not any(
@@ -83,6 +90,12 @@ class _Graph:
         """On average, so that a chain of near neighbours does not join strangers."""
         mean = fmean(self._wording.cosine(*pair) for pair in across[:_SAMPLED])
         return mean >= self._tuning.similarity_floor
+
+    def _name_others(self, a: int, b: int) -> bool:
+        """One form of words, filled in for two subjects, is two facts."""
+        ours, theirs = self._passage(a), self._passage(b)
+        is_one_form = ours.sequence[1:] == theirs.sequence[1:] and ours.sequence != theirs.sequence
+        return is_one_form or bool(rival_facts(ours, theirs))
 
     def _relations(self, pairs: Sequence[tuple[int, int]]) -> list[str]:
         texts = [(self._claims[a], self._claims[b]) for a, b in pairs]

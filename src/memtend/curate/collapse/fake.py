@@ -19,9 +19,9 @@ _FILLER = "\n<p>(merged)</p>"
 """No new record may have the very article of an active one, which a plain repeat's would."""
 
 
-def fold(members: Sequence[Memory], judge: Judge, briefing: dict[str, Any]) -> Script:
+def fold(members: Sequence[Memory], briefing: dict[str, Any]) -> Script:
     """`members` start with the anchor. It reads them whole, where the briefing has excerpts."""
-    article, author = _merged(members, judge), members[0].author
+    article, author = _merged(members, Judge()), members[0].author
     importance = round(max(member.importance or 0 for member in members)) or None
     for _ in range(_ATTEMPTS):
         new = NewMemory(
@@ -44,7 +44,7 @@ def fold(members: Sequence[Memory], judge: Judge, briefing: dict[str, Any]) -> S
 
 
 def _merged(members: Sequence[Memory], judge: Judge | None) -> str:
-    """With a judge, a rewording that adds no hard fact counts as a repeat."""
+    """With a judge, a proven rewording is a repeat too. A model's guess would drop detail."""
     kept: dict[str, Piece] = {}
     for number, member in enumerate(members):
         for piece in pieces_of(member.html):

@@ -115,7 +115,7 @@ def collapse(
         folds = [job.members for job in due if job.cluster.kind == "fold"]
         tokens = sum(estimated_tokens(charter.text, members) for members in folds)
         name = chosen_model(options.model) if folds and not options.dry_run else options.model
-        model_for = _models(name, judge)
+        model_for = _models(name)
         cost = f"{len(folds):,} folds, of about {tokens:,} tokens in all"
         tell(f"{cost}, and {len(due) - len(folds):,} clusters to archive.")
         patience = _FAKE_PATIENCE_SECONDS * (name == _FAKE)
@@ -188,9 +188,9 @@ def _unchanged(member: Member, version: Version) -> Memory | None:
     return memory if memory and member.claim in (memory.claim, redact(memory.statement)) else None
 
 
-def _models(name: str | None, judge: Judge) -> Callable[[Sequence[Memory]], Model]:
+def _models(name: str | None) -> Callable[[Sequence[Memory]], Model]:
     def own(members: Sequence[Memory]) -> Model:
-        return scripted(partial(fake.fold, members, judge))
+        return scripted(partial(fake.fold, members))
 
     if name is None or name == _FAKE:
         return own
