@@ -17,6 +17,9 @@ from memtend.core.locks import locked
 from memtend.corpus.store import Corpus
 
 _REFRESH_SECONDS = 2
+_SLACK_SECONDS = _REFRESH_SECONDS + 1
+_GIT_AT_WORK_SECONDS = 60
+_GIT_QUIET_SECONDS = 1
 
 
 @contextmanager
@@ -24,8 +27,8 @@ def folder_lock(
     corpus: Corpus, path: Path, stale: float, wait: float, busy: MemtendError
 ) -> Iterator[None]:
     make_folder(path.parent)
-    own = corpus.prepare(corpus.state) / "locks" / path.name
-    mark, released = own.with_suffix(".held"), threading.Event()
+    corpus.prepare(corpus.state)
+    mark, released = corpus.locks / f"{path.name}.held", threading.Event()
 
     def refresh() -> None:
         while not released.wait(_REFRESH_SECONDS):
@@ -33,7 +36,8 @@ def folder_lock(
                 os.utime(mark)
                 os.utime(path)
 
-    with locked(own, wait, busy):
+    with locked(mark.with_suffix(""), wait, busy):
+        _clear_up(corpus, mark)
         deadline, pause = time.monotonic() + wait, 0.01
         while not _take(path, mark, stale):
             if time.monotonic() >= deadline:
@@ -50,13 +54,18 @@ def folder_lock(
                 mark.unlink()
 
 
+def release_dead_locks(corpus: Corpus) -> None:
+    for mark in corpus.locks.glob("*.held"):
+        with suppress(MemtendError, OSError), locked(mark.with_suffix(""), 0):
+            _clear_up(corpus, mark)
+
+
 def is_held(path: Path, stale: float) -> bool:
     return abs(time.time() - _touched_at(path)) <= stale
 
 
 def _take(path: Path, mark: Path, stale: float) -> bool:
-    was_ours = abs(_touched_at(path) - _touched_at(mark)) <= _REFRESH_SECONDS + 1
-    if path.exists() and not was_ours and is_held(path, stale):
+    if is_held(path, stale):
         return False
     with suppress(FileNotFoundError):
         path.rmdir()
@@ -67,6 +76,37 @@ def _take(path: Path, mark: Path, stale: float) -> bool:
         mark.unlink()
         return False
     return True
+
+
+def _clear_up(corpus: Corpus, mark: Path) -> None:
+    """Remove the locks, git's too, that date from the last moments of a holder that is gone."""
+    if not (last_seen := _touched_at(mark)):
+        return
+
+    def is_its_own(lock: Path) -> bool:
+        return -_GIT_AT_WORK_SECONDS <= _touched_at(lock) - last_seen <= _SLACK_SECONDS
+
+    for lock in filter(is_its_own, _git_locks(corpus)):
+        # A git that is still running lets go, or writes on.
+        touched = _touched_at(lock)
+        time.sleep(min(max(0, touched + _GIT_QUIET_SECONDS - time.time()), _GIT_QUIET_SECONDS))
+        if _touched_at(lock) == touched:
+            lock.unlink(missing_ok=True)
+    for folder in (corpus.sessions, corpus.sessions.parent):
+        if is_its_own(lock := folder / mark.stem):
+            lock.rmdir()
+    mark.unlink()
+
+
+def _git_locks(corpus: Corpus) -> list[Path]:
+    patterns = (
+        "index.lock",
+        "HEAD.lock",
+        "packed-refs.lock",
+        "worktrees/*/*.lock",
+        "refs/**/*.lock",
+    )
+    return [lock for pattern in patterns for lock in corpus.git_folder.glob(pattern)]
 
 
 def _touched_at(path: Path) -> float:

@@ -2,14 +2,14 @@
 
 import os
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import printable
-from memtend.corpus.folder_lock import folder_lock
+from memtend.corpus.folder_lock import folder_lock, release_dead_locks
 from memtend.corpus.git import Git, as_bytes, as_text, git_error
 from memtend.corpus.landings import Landing, note_landing
 from memtend.corpus.store import Corpus, journal_path
@@ -33,7 +33,8 @@ class LostRaceError(MemtendError):
 
 class _Journal(Record, frozen=True):
     landing: Landing
-    checkout: str | None
+    start: str
+    touches_files: bool = False
 
 
 def swap(corpus: Corpus, swaps: Swaps) -> None:
@@ -42,33 +43,46 @@ def swap(corpus: Corpus, swaps: Swaps) -> None:
         pass
 
 
-def land(corpus: Corpus, landing: Landing, also: Swaps | None = None) -> bool:
-    """Move the target, and any other branches with it. Says whether a working tree followed."""
-    old, new, journal = landing.before, landing.after, journal_path(corpus)
+def land(
+    corpus: Corpus, landing: Landing, also: Swaps | None = None, start: str | None = None
+) -> bool:
+    """Move the target, and any other branches with it. Says whether a working tree followed.
+
+    `start` is where the target stands here, if the landing began further on, at a remote's tip.
+    """
+    old, new, journal = start or landing.before, landing.after, journal_path(corpus)
     with _checkout_lock(corpus):
         _settle(corpus)
         checkout = corpus.git.checkout_of(landing.target)
-        save_record(journal, _Journal(landing, None))
+        save_record(journal, _Journal(landing, old))
         try:
             # While git holds the ref's lock, no plain `git commit` can slip in between the two.
             with _swapping(corpus.git, {landing.target: (old, new), **(also or {})}):
                 if checkout:
                     _check_clean(Git(checkout), old, new)
-                    save_record(journal, _Journal(landing, str(checkout)))
-                    _in_index(Git(checkout), "read-tree", "-m", "-u", old, new)
+                    save_record(journal, _Journal(landing, old, touches_files=True))
+                    _update_files(Git(checkout), old, new)
         except BaseException:
             with suppress(MemtendError, OSError):  # the journal stays, for the next command
                 _settle(corpus)
             raise
         with suppress(OSError):  # it has landed, and the next command can finish the books
-            note_landing(corpus, landing)
+            _note(corpus, landing)
             journal.unlink()
     return checkout is not None
 
 
-def settle(corpus: Corpus) -> None:
-    with _checkout_lock(corpus):
-        _settle(corpus)
+def check_clean(corpus: Corpus, branch: str, old: str, new: str) -> None:
+    if checkout := corpus.git.checkout_of(branch):
+        _check_clean(Git(checkout), old, new)
+
+
+def recover(corpus: Corpus) -> None:
+    """Clear up after a process that was killed. A live one is left to finish."""
+    release_dead_locks(corpus)
+    if journal_path(corpus).exists():
+        with _checkout_lock(corpus):
+            _settle(corpus)
 
 
 def _settle(corpus: Corpus) -> None:
@@ -76,27 +90,45 @@ def _settle(corpus: Corpus) -> None:
     journal = load_record(journal_path(corpus), _Journal)
     if journal is None:
         return
-    landing, tip = journal.landing, corpus.git.tip(journal.landing.target)
-    if tip and corpus.git.reaches(tip, landing.after):
-        note_landing(corpus, landing)
-    elif tip and journal.checkout and (checkout := corpus.git.checkout_of(landing.target)):
-        _roll_back(Git(checkout), landing, tip)
+    landing = journal.landing
+    if _has_landed(corpus, landing):
+        _note(corpus, landing)
+    elif journal.touches_files and (checkout := corpus.git.checkout_of(landing.target)):
+        _roll_back(Git(checkout), journal.start, landing.after)
     journal_path(corpus).unlink()
 
 
-def _roll_back(git: Git, landing: Landing, tip: str) -> None:
+def _has_landed(corpus: Corpus, landing: Landing) -> bool:
+    tip = corpus.git.tip(landing.target)
+    return bool(tip and corpus.git.reaches(tip, landing.after))
+
+
+def _note(corpus: Corpus, landing: Landing) -> None:
+    if landing.before != landing.after:  # else it only caught up with a remote
+        note_landing(corpus, landing)
+
+
+def _update_files(git: Git, old: str, new: str) -> None:
+    _in_index(git, "read-tree", "-m", "-u", old, new)
+    # git only warns of a file that it could not remove.
+    for path, (_, file) in git.changes(old, new).items():
+        if file is None and (git.folder / path).is_file():
+            (git.folder / path).unlink()
+
+
+def _roll_back(git: Git, old: str, new: str) -> None:
     """A file that holds anything but our own write, whole or begun, is someone's edit."""
-    changes = git.changes(landing.before, landing.after)
-    names = b"".join(as_bytes(path) + b"\0" for path in changes)
-    if not changes:
+    if not (changes := git.changes(old, new)):
         return
-    _in_index(git, "reset", "-q", tip, "--pathspec-from-file=-", "--pathspec-file-nul", feed=names)
-    tracked, restore = git.tree(tip), []
-    for path, (_, new) in changes.items():
+    names = b"".join(as_bytes(path) + b"\0" for path in changes)
+    _in_index(git, "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul", feed=names)
+    tracked, restore = git.tree(git.text("rev-parse", "HEAD")), []
+    for path, sides in changes.items():
         file = git.folder / path
-        if file.is_file() and not file.is_symlink() and new:
-            ours = git.run("cat-file", "--filters", f"{landing.after}:{path}")
-            if ours.startswith(file.read_bytes()):
+        if file.is_file() and not file.is_symlink():
+            commits = (commit for commit, side in zip((old, new), sides, strict=True) if side)
+            ours = (git.run("cat-file", "--filters", f"{commit}:{path}") for commit in commits)
+            if any(data.startswith(file.read_bytes()) for data in ours):
                 file.unlink()
         if path in tracked and not os.path.lexists(file):
             restore.append(as_bytes(path) + b"\0")
@@ -110,19 +142,14 @@ def _check_clean(git: Git, old: str, new: str) -> None:
     edited = {line[3:] for line in status.split("\0")}
     added = (path for path, (was, _) in changes.items() if was is None)
     dirty = {*(edited & changes.keys()), *(p for p in added if os.path.lexists(git.folder / p))}
-    if dirty:
-        raise _dirty(dirty)
-
-
-def _dirty(paths: Collection[str]) -> MemtendError:
-    named = sorted(map(printable, paths))
-    more = f" and {len(named) - _LISTED} more" * (len(named) > _LISTED)
-    return MemtendError(
-        "ERR_DIRTY_TREE",
-        f"This would overwrite uncommitted work in {', '.join(named[:_LISTED])}{more}.",
-        "Commit or stash it, then try again.",
-        data={"paths": named},
-    )
+    if named := sorted(map(printable, dirty)):
+        more = f" and {len(named) - _LISTED} more" * (len(named) > _LISTED)
+        raise MemtendError(
+            "ERR_DIRTY_TREE",
+            f"This would overwrite uncommitted work in {', '.join(named[:_LISTED])}{more}.",
+            "Commit or stash it, then try again.",
+            data={"paths": named},
+        )
 
 
 def _in_index(git: Git, *arguments: str, feed: bytes = b"") -> None:
@@ -159,7 +186,10 @@ def _swapping(git: Git, swaps: Swaps) -> Iterator[None]:
             yield
         _, complaint = process.communicate(b"commit\n" if is_prepared else None)
     if process.returncode:
-        for branch in (branch for branch, (old, _) in swaps.items() if git.tip(branch) != old):
+        now = {branch: git.tip(branch) for branch in swaps}
+        if is_prepared and now[first := next(iter(swaps))] == swaps[first][1]:
+            return  # the first ref is the commit point, and the others only follow it
+        for branch in (branch for branch, (old, _) in swaps.items() if now[branch] != old):
             raise LostRaceError(branch)
         raise git_error("update-ref", complaint)
 

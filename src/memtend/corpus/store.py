@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
-from memtend.core.files import make_folder
+from memtend.core.files import make_folder, mode_of, write_atomically
 from memtend.corpus.git import Git
 
 _NO = ("", "0", "false", "no", "off")
@@ -18,6 +18,7 @@ class Corpus:
         self.is_read_only = is_read_only
         """Not even a cache is written."""
         self.state = root / ".memhtml" / "memtend"
+        self.locks = self.state / "locks"
         self.sessions = root / ".memhtml" / "sessions"
         self.snapshots = root / ".memhtml" / "snapshots"
 
@@ -55,17 +56,18 @@ class Corpus:
     def prepare(self, folder: Path) -> Path:
         """Make one of the folders under .memhtml/, and keep it out of git."""
         pattern = f"{folder.relative_to(self.root).as_posix()}/".encode()
-        listed = self._exclude.read_bytes() if self._exclude.exists() else b""
+        exclude = self.git_folder / "info" / "exclude"
+        listed = exclude.read_bytes() if exclude.exists() else b""
         if pattern not in listed.splitlines():
-            self._exclude.parent.mkdir(exist_ok=True)
-            with self._exclude.open("ab") as file:
-                file.write(b"\n" * (listed[-1:] not in b"\n") + pattern + b"\n")
+            ending = b"\n" * (listed[-1:] not in b"\n")
+            write_atomically(exclude, listed + ending + pattern + b"\n", mode_of(exclude) or 0o644)
         make_folder(folder)
         return folder
 
     @cached_property
-    def _exclude(self) -> Path:
-        return self.root / self.git.text("rev-parse", "--git-path", "info/exclude")
+    def git_folder(self) -> Path:
+        """The one that all its working trees share."""
+        return self.root / self.git.text("rev-parse", "--git-common-dir")
 
 
 def _named_root(repo: Path | None) -> Path | None:
@@ -99,10 +101,11 @@ def open_corpus(repo: Path | None, *, is_read_only: bool = False) -> Corpus:
             f"There is no corpus at {corpus.root}: it is not the top of a git repository.",
             "Name one with --repo DIR or MEMHTML_ROOT, or start one with: memtend corpus init",
         )
-    if journal_path(corpus).exists() and not is_read_only:
-        from memtend.corpus.landing import settle
+    is_unsettled = journal_path(corpus).exists() or any(corpus.locks.glob("*.held"))
+    if is_unsettled and not is_read_only:
+        from memtend.corpus.landing import recover
 
-        settle(corpus)
+        recover(corpus)
     return corpus
 
 

@@ -1,24 +1,25 @@
 """Land a curate branch: by fast-forward or by replay, and behind the gate."""
 
+import random
+import time
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import msgspec
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.corpus.git import Commit
-from memtend.corpus.landing import ATTEMPTS, LostRaceError, land
+from memtend.corpus.landing import ATTEMPTS, LostRaceError, Swaps, check_clean, land, swap
 from memtend.corpus.landings import Landing
-from memtend.corpus.loading import README, load, load_from
-from memtend.corpus.messages import curate_message, report_in, summary_in
-from memtend.corpus.settings import Settings, read_settings
+from memtend.corpus.loading import load
+from memtend.corpus.remote import Remote
+from memtend.corpus.settings import read_settings
 from memtend.corpus.snapshot import Saved, save_snapshot
 from memtend.corpus.store import Corpus
-from memtend.corpus.version import Version
 from memtend.curate.branches import check_is_as_shown, check_not_open, short_name
+from memtend.curate.candidate import candidate_for, landed_as, target_of
 from memtend.curate.head_gate import Gate, Skipped, judge_landing
-from memtend.curate.replay import refusal, replay
+
+_PAUSE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Options:
     skip_gate: bool = False
     strict: bool = False
     expect: str | None = None
+    remote: str | None = None
 
 
 class Replayed(Record, frozen=True):
@@ -46,122 +48,144 @@ class Merged(Record, frozen=True, kw_only=True):
     worktree_synced: bool = False
     replayed: Replayed | None = None
     snapshot: Saved | None = None
+    remote: str | None = None
     event: str | None = None
     warnings: tuple[str, ...] = ()
-
-
-class Candidate(NamedTuple):
-    """What would land."""
-
-    version: Version
-    commit: Commit | None = None
-    """For a replay. It is not written yet, so the version has no sha of its own."""
-    fork: str = ""
-    ops: int = 0
 
 
 def merge(corpus: Corpus, ref: str, options: Options) -> Merged:
     if options.strict and options.skip_gate:
         raise MemtendError("ERR_INVALID_FLAG", "--strict needs the gate.", "Leave out --skip-gate.")
-    ref, into, settings = short_name(ref), target_of(corpus, options.into), read_settings(corpus)
-    tip, attempt = corpus.resolve(ref), 1
-    check_is_as_shown(ref, tip, options.expect)
+    attempt = 1
     while True:
-        before = corpus.resolve(into)
-        if corpus.git.reaches(before, tip):
-            return Merged(ref=ref, into=into, from_=before, to=before)
-        target = load(corpus, before).version
-        candidate = candidate_for(corpus, target, tip, settings)
+        attempted = _Merge(corpus, short_name(ref), options)
         try:
-            return _land(corpus, ref, into, tip, target, candidate, options, attempt)
+            return attempted.run(attempt)
         except LostRaceError:
-            is_same_branch = corpus.resolve(ref) == tip
-            if not (candidate.commit and is_same_branch) or (attempt := attempt + 1) > ATTEMPTS:
+            # As in memhtml, a local fast-forward that is overtaken refuses.
+            if attempt == ATTEMPTS or not (attempted.is_replay or options.remote):
                 raise
+        time.sleep(random.uniform(0, _PAUSE_SECONDS * attempt))
+        attempt += 1
 
 
-def target_of(corpus: Corpus, into: str | None) -> str:
-    name = corpus.trunk if into is None else short_name(into)
-    if not corpus.git.is_branch_name(name) or not corpus.git.tip(name):
-        raise MemtendError(
-            "ERR_INVALID_MEMORY",
-            f"There is no branch {name[:100]!r} to land on.",
-            "Name it with --into.",
+class _Merge:
+    """One attempt, on the refs as they were when it began."""
+
+    def __init__(self, corpus: Corpus, ref: str, options: Options) -> None:
+        self._corpus = corpus
+        self._ref = ref
+        self._options = options
+        self._settings = read_settings(corpus)
+        self._into = target_of(corpus, options.into)
+        self._remote = None if options.remote is None else Remote(corpus, options.remote)
+        self._local = corpus.resolve(self._into)
+        self._own_tip = corpus.git.tip(ref)
+        self._remote_tip = self._remote.fetch(ref) if self._remote else None
+        self._tip = self._newest_tip()
+        self._before = self._remote.fetch(self._into) if self._remote else self._local
+        self._warnings = list[str]()
+        self.is_replay = False
+
+    def run(self, attempt: int) -> Merged:
+        corpus, options, before, tip = self._corpus, self._options, self._before, self._tip
+        if before is None:
+            problem = f"{options.remote} has no branch {self._into}."
+            raise MemtendError("ERR_INVALID_MEMORY", problem, "Push it there first.")
+        check_is_as_shown(self._ref, tip, options.expect)
+        result = Merged(
+            ref=self._ref, into=self._into, from_=before, to=before, remote=options.remote
         )
-    return name
-
-
-def fork_point(corpus: Corpus, target: str, tip: str) -> str:
-    if fork := corpus.git.ask("merge-base", target, tip):
-        return fork
-    raise refusal("shares no history with its target", [f"its tip is {tip[:12]}"])
-
-
-def candidate_for(corpus: Corpus, target: Version, tip: str, settings: Settings) -> Candidate:
-    fork, branch = fork_point(corpus, target.sha, tip), load_from(corpus, target, tip)
-    if fork == target.sha:
-        changed = (
-            p for p in branch.skipped if p != README and branch.files[p] != target.files.get(p)
+        if earlier := landed_as(corpus, before, tip):
+            return self._catch_up(result, earlier)
+        target = load(corpus, before).version
+        landed, commit, fork, count = candidate_for(corpus, target, tip, self._settings)
+        if commit:
+            self.is_replay = True
+            [landed.sha] = corpus.git.write_commits(before, [commit])
+        gate: Gate | Skipped = Skipped()
+        if options.skip_gate:
+            self._warnings.append("The gate was skipped, so search may have got worse.")
+        else:
+            gate = judge_landing(corpus, target, landed, strict=options.strict)
+            if not gate.passed:
+                raise _failed(gate, self._ref)
+        landing = self._landing(before, landed.sha)
+        move = self._land_remotely if self._remote else self._land
+        return msgspec.structs.replace(
+            result,
+            to=landed.sha,
+            moved=True,
+            gate=gate,
+            worktree_synced=move(landing),
+            replayed=Replayed(fork, count, attempt, tip) if commit else None,
+            snapshot=save_snapshot(corpus, landed),
+            event=landing.id,
+            warnings=tuple(self._warnings),
         )
-        if broken := [f"{path}: {branch.skipped[path]}" for path in changed]:
-            raise refusal("holds a record that does not parse", broken)
-        return Candidate(branch)
-    batch = replay(load_from(corpus, target, fork), branch, target, settings)
-    message = corpus.git.message(tip)
-    summary = f"{summary_in(message)} (replayed onto {target.sha[:7]})"
-    commit = batch.commit(curate_message(report_in(message), f"merge-{tip[:7]}", summary))
-    landed = target.copy()
-    landed.advance(commit, batch.changes)
-    return Candidate(landed, commit, fork, len(batch.operations))
 
+    def _newest_tip(self) -> str:
+        """Ours, unless the remote's continues it: another machine may have used the same name."""
+        own, theirs = self._own_tip, self._remote_tip
+        if theirs and (own is None or self._corpus.git.reaches(theirs, own)):
+            return theirs
+        return self._corpus.resolve(self._ref)
 
-def _land(
-    corpus: Corpus,
-    ref: str,
-    into: str,
-    tip: str,
-    target: Version,
-    candidate: Candidate,
-    options: Options,
-    attempt: int,
-) -> Merged:
-    landed, follows = candidate.version, {}
-    if candidate.commit:
-        [landed.sha] = corpus.git.write_commits(target.sha, [candidate.commit])
-        if corpus.git.tip(ref):
-            check_not_open(corpus, ref)
-            follows[ref] = (tip, landed.sha)
-    gate = (
-        Skipped()
-        if options.skip_gate
-        else judge_landing(corpus, target, landed, strict=options.strict)
-    )
-    if isinstance(gate, Gate) and not gate.passed:
-        raise _failed(gate, ref)
-    subject = corpus.git.message(landed.sha).partition("\n")[0]
-    landing = Landing(
-        action="curate.merge",
-        target=into,
-        before=target.sha,
-        after=landed.sha,
-        reason=subject,
-        ref=ref,
-    )
-    return Merged(
-        ref=ref,
-        into=into,
-        from_=target.sha,
-        to=landed.sha,
-        moved=True,
-        gate=gate,
-        worktree_synced=land(corpus, landing, follows),
-        replayed=Replayed(candidate.fork, candidate.ops, attempt, tip)
-        if candidate.commit
-        else None,
-        snapshot=save_snapshot(corpus, landed),
-        event=landing.id,
-        warnings=("The gate was skipped, so search may have got worse.",) * options.skip_gate,
-    )
+    def _landing(self, before: str, after: str) -> Landing:
+        subject = self._corpus.git.message(after).partition("\n")[0]
+        return Landing(
+            action="curate.merge",
+            before=before,
+            after=after,
+            reason=subject,
+            target=self._into,
+            ref=self._ref,
+        )
+
+    def _own_branch_to(self, sha: str) -> Swaps:
+        if self._own_tip in (None, sha):
+            return {}
+        check_not_open(self._corpus, self._ref)
+        return {self._ref: (self._own_tip, sha)}
+
+    def _land(self, landing: Landing) -> bool:
+        return land(self._corpus, landing, self._own_branch_to(landing.after))
+
+    def _land_remotely(self, landing: Landing) -> bool:
+        """The push is the landing. This clone follows if it can."""
+        assert self._remote is not None
+        follows, swaps = (
+            self._own_branch_to(landing.after),
+            {self._into: (landing.before, landing.after)},
+        )
+        if self._remote_tip == self._tip != landing.after:
+            swaps[self._ref] = (self._tip, landing.after)
+        if self._corpus.git.reaches(landing.after, self._local):
+            check_clean(self._corpus, self._into, self._local, landing.after)
+        self._remote.swap(swaps)
+        return self._follow(landing, follows)
+
+    def _catch_up(self, result: Merged, earlier: str) -> Merged:
+        """It has landed already, but perhaps not in this clone."""
+        follows, is_synced = self._own_branch_to(earlier), False
+        if self._local != result.to:
+            is_synced = self._follow(self._landing(result.to, result.to), follows)
+        elif follows:
+            swap(self._corpus, follows)
+        warnings = tuple(self._warnings)
+        return msgspec.structs.replace(result, worktree_synced=is_synced, warnings=warnings)
+
+    def _follow(self, landing: Landing, follows: Swaps) -> bool:
+        try:
+            if self._corpus.git.reaches(landing.after, self._local):
+                return land(self._corpus, landing, follows, start=self._local)
+            swap(self._corpus, follows)
+            problem = "It has commits that are not there."
+        except (MemtendError, OSError) as error:
+            problem = str(error)
+        there = f"It is on {self._options.remote}, but {self._into} here did not follow."
+        self._warnings.append(f"{there} {problem} Run: git pull --rebase")
+        return False
 
 
 def _failed(gate: Gate, ref: str) -> MemtendError:

@@ -16,6 +16,7 @@ from memtend.corpus.landing import ATTEMPTS, LostRaceError
 from memtend.corpus.loading import Head, load, load_from, remember, skipped_warnings
 from memtend.corpus.messages import curate_message
 from memtend.corpus.operations import tally
+from memtend.corpus.remote import Remote
 from memtend.corpus.search import search_of
 from memtend.corpus.sessions import session_lock
 from memtend.corpus.settings import Settings, read_settings
@@ -28,6 +29,7 @@ from memtend.curate.briefing import LastCurate, brief
 from memtend.curate.charter import Source, read_charter
 from memtend.curate.guards import Guard, Loss, loss_lines
 from memtend.curate.model_choice import chosen_model
+from memtend.curate.publish import Pushed, publish
 from memtend.curate.session import Session
 from memtend.curate.tools import Curator, Stop
 from memtend.curate.workspace import Workspace
@@ -45,6 +47,8 @@ class Options:
     fresh: bool = False
     dry_run: bool = False
     allow_loss: bool = False
+    push: bool = False
+    remote: str = "origin"
     charter: Path | None = None
     max_steps: int = 40
     wall_clock_ms: int = 1_200_000
@@ -72,6 +76,7 @@ class Run(Record, frozen=True, kw_only=True):
     snapshot: Saved | None
     charter: Source
     losses: list[Loss]
+    pushed: Pushed | None
     warnings: list[str]
 
 
@@ -87,6 +92,7 @@ def run(root: Path | None, options: Options, now: datetime) -> Run:
     name = chosen_model(options.model)
     model, settings = open_model(name, scripted(fake.curate)), read_settings(corpus)
     charter = read_charter(options.charter, "run", settings)
+    remote = Remote(corpus, options.remote) if options.push else None
     check_not_open(corpus, ref)
     with nullcontext() if options.dry_run else session_lock(corpus, session_of(ref)):
         session = Session(corpus, ref, resume=options.resume, fresh=options.fresh)
@@ -105,6 +111,12 @@ def run(root: Path | None, options: Options, now: datetime) -> Run:
             commit, snapshot, rebases = _commit(corpus, session, workspace, report, options)
         else:
             remember(corpus, loaded)
+    tip = None if options.dry_run else session.tip
+    pushed = publish(corpus, remote, ref, tip) if remote and tip else None
+    landing = f"{pushed.ref} --remote {pushed.remote}" if pushed and pushed.ref else ref
+    retry = "It is committed, but was not pushed. To try again, add --resume."
+    warnings = [*skipped_warnings(loaded.version), workspace.guard.judge.warning]
+    warnings += [f"{retry} {pushed.error}"] if pushed and pushed.error else []
     return Run(
         ref=ref,
         session_id=session.id,
@@ -121,16 +133,14 @@ def run(root: Path | None, options: Options, now: datetime) -> Run:
         commit=commit,
         outcome="dry-run" if options.dry_run else "committed" if commit else "no-ops",
         rebases=rebases,
-        next=f"memtend curate merge {ref}" if session.tip and not options.dry_run else None,
+        next=f"memtend curate merge {landing}" if tip else None,
         briefing=briefing,
         head=loaded.head,
         snapshot=snapshot,
         charter=charter.source,
         losses=workspace.losses,
-        warnings=[
-            *skipped_warnings(loaded.version),
-            *filter(None, [workspace.guard.judge.warning]),
-        ],
+        pushed=pushed,
+        warnings=list(filter(None, warnings)),
     )
 
 

@@ -16,8 +16,8 @@ from memtend.corpus.settings import read_settings
 from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
 from memtend.curate.branches import short_name
+from memtend.curate.candidate import candidate_for, fork_point, target_of
 from memtend.curate.head_gate import Gate, judge_landing
-from memtend.curate.merge import candidate_for, fork_point, target_of
 from memtend.curate.replay import operations_between
 from memtend.judge.secrets import redact
 
@@ -65,7 +65,6 @@ def show(corpus: Corpus, ref: str, into: str | None = None) -> Shown:
     else:
         try:
             candidate = candidate_for(corpus, target, tip, read_settings(corpus))
-            candidate.version.sha = "" if candidate.commit else tip
             landing = "replay" if candidate.commit else "fast-forward"
             gate = judge_landing(corpus, target, candidate.version)
         except MemtendError as error:

@@ -16,6 +16,7 @@ _EXPECT = Argument("--expect", "refuse unless this is still its tip", metavar="S
     switch("--skip-gate", "land it without checking search"),
     switch("--strict", "also refuse if an archived record has no successor that its title finds"),
     _EXPECT,
+    Argument("--remote", "land on this git remote, which other machines share", metavar="NAME"),
 )
 def merge(call: Call, ref: str, **options: Any) -> Result:
     merged = workflow.merge(call.corpus(), ref, workflow.Options(**options))

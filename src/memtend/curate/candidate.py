@@ -1,0 +1,69 @@
+"""What would land, if a branch were merged into a version."""
+
+from typing import NamedTuple
+
+from memtend.core.errors import MemtendError
+from memtend.corpus.git import Commit
+from memtend.corpus.loading import README, load_from
+from memtend.corpus.messages import curate_message, report_in, summary_in
+from memtend.corpus.settings import Settings
+from memtend.corpus.store import Corpus
+from memtend.corpus.version import Version
+from memtend.curate.branches import short_name
+from memtend.curate.replay import refusal, replay
+
+
+class Candidate(NamedTuple):
+    version: Version
+    commit: Commit | None = None
+    """For a replay. It is not written yet, so the version has no sha of its own."""
+    fork: str = ""
+    ops: int = 0
+
+
+def target_of(corpus: Corpus, into: str | None) -> str:
+    name = corpus.trunk if into is None else short_name(into)
+    if not corpus.git.is_branch_name(name) or not corpus.git.tip(name):
+        raise MemtendError(
+            "ERR_INVALID_MEMORY",
+            f"There is no branch {name[:100]!r} to land on.",
+            "Name it with --into.",
+        )
+    return name
+
+
+def fork_point(corpus: Corpus, target: str, tip: str) -> str:
+    if fork := corpus.git.ask("merge-base", target, tip):
+        return fork
+    raise refusal("shares no history with its target", [f"its tip is {tip[:12]}"])
+
+
+def candidate_for(corpus: Corpus, target: Version, tip: str, settings: Settings) -> Candidate:
+    fork, branch = fork_point(corpus, target.sha, tip), load_from(corpus, target, tip)
+    if fork == target.sha:
+        changed = (
+            p for p in branch.skipped if p != README and branch.files[p] != target.files.get(p)
+        )
+        if broken := [f"{path}: {branch.skipped[path]}" for path in changed]:
+            raise refusal("holds a record that does not parse", broken)
+        return Candidate(branch)
+    batch = replay(load_from(corpus, target, fork), branch, target, settings)
+    message = corpus.git.message(tip)
+    summary = f"{summary_in(message)} (replayed onto {target.sha[:7]})"
+    commit = batch.commit(curate_message(report_in(message), _session(tip), summary))
+    landed = target.copy()
+    landed.advance(commit, batch.changes)
+    landed.sha = ""
+    return Candidate(landed, commit, fork, len(batch.operations))
+
+
+def landed_as(corpus: Corpus, target: str, tip: str) -> str | None:
+    """The commit in the target that is this tip, or a replay of it, perhaps by another machine."""
+    if corpus.git.reaches(target, tip):
+        return tip
+    trailer = f"--grep=^Memhtml-Session: {_session(tip)}$"
+    return corpus.git.text("rev-list", "-1", trailer, f"{tip}..{target}") or None
+
+
+def _session(tip: str) -> str:
+    return f"merge-{tip[:7]}"
