@@ -31,7 +31,9 @@ class TrimApply(OnProfile):
     words = ("trim", "apply", "MEMORY 2, MEMORY 3, USER 2")
 
     def prepare(self):
-        self.home.write(RULE, HISTORY, DETAIL).write(RULE + " Ever.", SCRATCH, store="USER")
+        self.home.write(RULE, HISTORY, DETAIL).write(
+            "Prefers short answers.", SCRATCH, store="USER"
+        )
         assert self.home.ceiling(250).verdicts("--target", "50") == [
             "KEEP",
             "REMOVE",

@@ -4,6 +4,7 @@ The order: copies, journal, staged files, renames, ledger, purge. Saving the led
 commit point. Callers hold the profile's locks.
 """
 
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -71,8 +72,10 @@ def commit(draft: Draft) -> list[ledger.Event]:
             _land(profile, step)
         ledger.append(profile, events, head)
     finally:
-        # Success, failure and a crash all end in the same code.
-        settle(profile)
+        # Success, failure and a crash all end in the same code. If that fails too, the journal
+        # stays for the next command, and a change that has landed is not reported as failed.
+        with suppress(OSError):
+            settle(profile)
     return events
 
 

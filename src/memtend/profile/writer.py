@@ -51,6 +51,10 @@ def change(profile: Profile, edit: Callable[[Draft], T]) -> Written[T]:
         status = governor.UNCONFIRMED if hook else governor.NONE
         draft.events = [msgspec.structs.replace(event, governor=status) for event in draft.events]
         events = journal.commit(draft) if draft.events else []
+        if journal.journal_path(profile).exists():
+            warnings.append(
+                "It is done, but the disk refused the clearing up. Run any command again."
+            )
     # Outside the locks: a slow hook must not stall the agent, and a hook may call memtend.
     if hook and events:
         return _tell_governor(profile, hook, result, events)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -68,7 +69,8 @@ def sweep(profile: Profile, now: datetime, *, force: bool = False, dry_run: bool
         reason = " ".join(filter(None, reasons))
         return Swept(False, reason, changes, check_up(library, jobs), (), skipped)
     written = change(profile, lambda draft: _age(draft, policy, jobs, now))
-    schedule.note_sweep(profile)
+    with suppress(OSError):  # it has happened, and the next one then merely comes early
+        schedule.note_sweep(profile)
     (changes, skipped), events = written.result, tuple(event.id for event in written.events)
     report = check_up(Library(profile), jobs)
     return Swept(True, None, changes, report, events, (*skipped, *written.warnings))

@@ -17,10 +17,12 @@ from memtend.judge.compare import rival_facts
 from memtend.judge.passage import Passage
 from memtend.judge.relation import Judge
 
-_ALIKE_IN_MEANING = 0.75
+_ALIKE_IN_MEANING = 0.85
 _REFUSALS = 4
 """A group that could join none of its closest neighbours is not tried with the rest."""
 _SAMPLED = 64
+_BY_MODELS = 4
+"""The rules see every pair of a join. Models take 200 times as long, and see this many more."""
 
 
 def communities(
@@ -79,12 +81,14 @@ class _Graph:
         is_alike = self._are_alike(across) and not any(
             self._name_others(*p) for p in across[:_SAMPLED]
         )
-        if not (is_alike or self._relations([(a, b)]) == ["same"]):
-            return False
         records = (product(self._groups[x], self._groups[y]) for x, y in across)
-        return "conflict" not in self._relations(across) and not any(
-            disagree(*pair) for pairs in records for pair in islice(pairs, _SAMPLED)
-        )
+        if not (is_alike or self._relations(self._judge, [(a, b)]) == ["same"]):
+            return False
+        if "conflict" in self._relations(Judge(), across):
+            return False
+        if any(disagree(*pair) for pairs in records for pair in islice(pairs, _SAMPLED)):
+            return False
+        return "conflict" not in self._relations(self._judge, [(a, b), *across[:_BY_MODELS]])
 
     def _are_alike(self, across: Sequence[tuple[int, int]]) -> bool:
         """On average, so that a chain of near neighbours does not join strangers."""
@@ -97,6 +101,6 @@ class _Graph:
         is_one_form = ours.sequence[1:] == theirs.sequence[1:] and ours.sequence != theirs.sequence
         return is_one_form or bool(rival_facts(ours, theirs))
 
-    def _relations(self, pairs: Sequence[tuple[int, int]]) -> list[str]:
+    def _relations(self, judge: Judge, pairs: Sequence[tuple[int, int]]) -> list[str]:
         texts = [(self._claims[a], self._claims[b]) for a, b in pairs]
-        return [comparison.relation for comparison in self._judge.compare_all(texts)]
+        return [comparison.relation for comparison in judge.compare_all(texts)]

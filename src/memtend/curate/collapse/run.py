@@ -121,9 +121,7 @@ def collapse(
         patience = _FAKE_PATIENCE_SECONDS * (name == _FAKE)
         branch = GrowingBranch(corpus, ref, tip, loaded.version, patience)
         if due and not options.dry_run:
-            driver = _driver(
-                corpus, plan, branch, settings, judge, model_for, charter.text, options
-            )
+            driver = _driver(corpus, plan, branch, settings, model_for, charter.text, options)
             _carry_out(driver, due, 1 if name == _FAKE else options.concurrency, tell)
         if branch.tip == tip:
             remember(corpus, loaded)
@@ -203,12 +201,12 @@ def _driver(
     plan: Plan,
     branch: GrowingBranch,
     settings: Settings,
-    judge: Judge,
     model_for: Callable[[Sequence[Memory]], Model],
     charter: str,
     options: Options,
 ) -> Driver:
-    guard = Guard(judge, search_of(corpus, branch.version))
+    # By rules: the plan has judged the members, and the canonical must hold all their facts.
+    guard = Guard(Judge(), search_of(corpus, branch.version))
     limits = options.max_steps, options.wall_clock_ms / 1000
     return Driver(plan, branch, settings, guard, model_for, charter, *limits)
 
