@@ -24,6 +24,7 @@ def read_bytes(path: Path, limit: int) -> bytes | None:
             too_large = os.fstat(file.fileno()).st_size > limit
             data = b"" if too_large else file.read()
     except FileNotFoundError:
+        _refuse_broken_link(path)
         return None
     except OSError as error:
         raise storage_error(error) from error
@@ -34,6 +35,17 @@ def read_bytes(path: Path, limit: int) -> bytes | None:
             "Move the bulk of it to another file, then try again.",
         )
     return data
+
+
+def _refuse_broken_link(path: Path) -> None:
+    """A volume that is not mounted must not pass for an empty memory, or for an open gate."""
+    for link in (path, path.parent):
+        if link.is_symlink() and not link.exists():
+            raise MemtendError(
+                "ERR_STORAGE",
+                f"{link} is a link to {link.readlink()}, which does not exist.",
+                "Mount or create what it points to, or remove the link.",
+            )
 
 
 def read_text(path: Path, limit: int) -> str | None:
@@ -104,8 +116,11 @@ def copy_owner(source: Path, path: Path) -> None:
         return
     wanted, actual = source.stat(), path.stat()
     if (wanted.st_uid, wanted.st_gid) != (actual.st_uid, actual.st_gid):
-        with suppress(PermissionError):
-            os.chown(path, wanted.st_uid, wanted.st_gid)
+        # Only root can give a file away, but any member of its group can keep that.
+        for owner in (wanted.st_uid, -1):
+            with suppress(OSError):
+                os.chown(path, owner, wanted.st_gid)
+                return
 
 
 def sync_folder(folder: Path) -> None:

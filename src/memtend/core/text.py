@@ -19,6 +19,13 @@ _MARKS = (
 _NOWHERE = Path()
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
+_SLIPS = {
+    re.compile(r"\A\s*```"): "it has a code fence",
+    re.compile(r"\A\s*(?://|/\*)"): "it has a // or /* comment",
+    re.compile(r"(?:\A *|:)\xa0"): "it has a no-break space",
+    re.compile(r"(?:\A|[:,\[{]) *[“”]"): "it has curly quotes",
+}
+
 
 def encoding_of(data: bytes) -> str:
     return next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
@@ -58,6 +65,11 @@ def encode_like(text: str, original: bytes) -> bytes:
 
 def uses_crlf(data: bytes) -> bool:
     return b"\r" in data and data.count(b"\r\n") * 2 > data.count(b"\n")
+
+
+def usual_slip(line: str) -> str | None:
+    """What pasting leaves in a line of JSON or YAML, and the eye passes over."""
+    return next((slip for pattern, slip in _SLIPS.items() if pattern.search(line)), None)
 
 
 def printable(name: str) -> str:

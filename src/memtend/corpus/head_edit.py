@@ -9,10 +9,12 @@ from typing import NamedTuple
 from memtend.corpus.markup import PREFIX
 from memtend.corpus.vocabulary import METAS
 
-# What could hide a tag is matched first, and passed over.
+# What could hide a tag is matched first, and passed over. To a parser, stray text or any other
+# element ends the head.
 _TOKEN = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(title|template|noscript)\b.*?(?:</\1\s*>|\Z)|<(?P<end>body|article)\b"
-    r"""|<(?P<tag>meta|link)(?P<attributes>[\s/](?:=\s*"[^"]*"|=\s*'[^']*'|[^>=]+|=)*+)>""",
+    r"<!--.*?(?:-->|\Z)|<(title|template|noscript|noframes|script|style)\b.*?(?:</\1\s*>|\Z)"
+    r"""|<(?P<tag>meta|link)(?P<attributes>[\s/](?:=\s*"[^"]*"|=\s*'[^']*'|[^>=]+|=)*+)>"""
+    r"|<(?:[!?/]|(?:html|head|base|meta|link)(?=[\s/>]))[^>]*>|(?P<end>[^ \t\n\f\r\ufeff])",
     re.IGNORECASE | re.DOTALL,
 )
 _ATTRIBUTE = re.compile(r"""([^\s/=>]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
@@ -121,14 +123,21 @@ def _after(html: str, tag: _Tag, new: str) -> str:
 
 
 def _line_break(html: str, tag: _Tag) -> str:
-    """The line end and indent before the tag. Nothing, if it does not start a line."""
-    before = html[: tag.start].rstrip(" \t")
+    return _last_break(html[: tag.start])
+
+
+def _last_break(text: str) -> str:
+    """The line end and indent that the text ends in, if it does."""
+    before = text.rstrip(" \t")
     ending = "\r\n" if before.endswith("\r\n") else before[-1:]
-    return ending + html[len(before) : tag.start] if ending in ("\r\n", "\n", "\r") else ""
+    return ending + text[len(before) :] if ending in ("\r\n", "\n", "\r") else ""
 
 
 def _cut(html: str, is_unwanted: Callable[[_Tag], bool]) -> str:
-    for tag in filter(is_unwanted, reversed(_tags(html))):
-        gap = _line_break(html, tag) if _REST_OF_LINE.match(html, tag.end) else ""
-        html = html[: tag.start - len(gap)] + html[tag.end :]
-    return html
+    kept, start = [], 0
+    for tag in filter(is_unwanted, _tags(html)):
+        before = html[start : tag.start]
+        gap = _last_break(before) if _REST_OF_LINE.match(html, tag.end) else ""
+        kept.append(before.removesuffix(gap))
+        start = tag.end
+    return "".join(kept) + html[start:]

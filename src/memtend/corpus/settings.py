@@ -8,6 +8,7 @@ import msgspec
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
+from memtend.core.json_text import parse_json
 from memtend.corpus import paths
 from memtend.corpus.store import Corpus
 from memtend.corpus.vocabulary import TYPES
@@ -53,7 +54,7 @@ def read_settings(corpus: Corpus) -> Settings:
     path = corpus.root / paths.SETTINGS
     try:
         text = read_text(path, limits.CONFIG_BYTES)
-        settings = msgspec.json.decode("{}" if text is None else text, type=Settings)
+        settings = msgspec.convert({} if text is None else _whole(parse_json(text)), Settings)
     except (MemtendError, ValueError, RecursionError) as error:
         problem = str(error).removeprefix(str(path)).strip(" :.")
     else:
@@ -62,3 +63,10 @@ def read_settings(corpus: Corpus) -> Settings:
             return settings
         problem = f"refusedTypes must name each type once, from: {', '.join(TYPES)}"
     raise MemtendError("ERR_STORE_CONFIG", f"{path}: {problem}.", "Correct it, or delete it.")
+
+
+def _whole(value: object) -> object:
+    """To memhtml's JavaScript, 12.0 is 12."""
+    if isinstance(value, dict):
+        return {name: _whole(item) for name, item in value.items()}
+    return int(value) if isinstance(value, float) and value.is_integer() else value

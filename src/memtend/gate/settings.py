@@ -9,12 +9,13 @@ from memtend.core.text import is_storable
 from memtend.gate.switches import switch_key
 from memtend.judge.secrets import PLACEHOLDER, redact
 from memtend.profile.baseline import ensure_baseline
-from memtend.profile.config import CEILING_KEYS, DEFAULT_CEILINGS, load_yaml, read_config
+from memtend.profile.config import CEILING_KEYS, DEFAULT_CEILINGS, read_config
 from memtend.profile.config_edit import set_values
 from memtend.profile.env_file import credentials, is_secret_name
 from memtend.profile.home import STORES, Profile
 from memtend.profile.pending import SUBSYSTEMS
 from memtend.profile.writer import exclusive
+from memtend.profile.yaml_text import load_yaml
 
 _KEY = re.compile(r"[A-Za-z_][\w-]*(?:\.[A-Za-z_][\w-]*){0,9}")
 _TRUTH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(

@@ -11,7 +11,7 @@ from memtend.judge.meaning import coverage, terms_in, weight
 from memtend.judge.passage import Passage
 
 _STEP_MARK = re.compile(
-    r"→|->|[①-⑨]|(?:^|\s)\d[.)]\s|\n\s*[-*•] |\bthen\b|затем|потом|然后|再|[,;，；、+]"
+    r"→|->|[①-⑨]|(?:^|\s)\d[.)]\s|\n[^\S\n]*[-*•] |\bthen\b|затем|потом|然后|再|[,;，；、+]"
 )
 _POINTER_TERMS = terms_in(" ".join(lexicon.POINTER))
 _VALUES = ("url", "host", "path", "version", "time")

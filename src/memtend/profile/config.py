@@ -7,13 +7,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import yaml
-
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.profile.env_file import read_env
 from memtend.profile.home import Profile, Store
+from memtend.profile.yaml_text import load_yaml
 
 DEFAULT_CEILINGS: Mapping[Store, int] = {"MEMORY": 2200, "USER": 1375}
 CEILING_KEYS: Mapping[Store, str] = {
@@ -24,14 +23,7 @@ _ENABLED_KEYS: Mapping[Store, str] = {
     "MEMORY": "memory.memory_enabled",
     "USER": "memory.user_profile_enabled",
 }
-_SAFE_NESTING = 4000
 _VARIABLE = re.compile(r"\$\{([^}]+)\}")
-
-
-class YamlError(ValueError):
-    def __init__(self, line: int | None) -> None:
-        super().__init__("not valid YAML" + (f" (line {line})" if line else ""))
-        self.line = line
 
 
 @dataclass(frozen=True)
@@ -129,15 +121,3 @@ def parse_config(text: str, path: Path) -> Mapping[str, object]:
     if not isinstance(values, dict | None):
         raise MemtendError("ERR_CONFIG", f"{path} is not a mapping of settings.", "Correct it.")
     return values or {}
-
-
-def load_yaml(text: str) -> object:
-    """The error names a line but never quotes it: it may hold a key."""
-    # The C parser is ten times as fast, but deep nesting would overflow its stack.
-    is_shallow = sum(map(text.count, "[{-:?")) < _SAFE_NESTING
-    loader = yaml.CSafeLoader if is_shallow and yaml.__with_libyaml__ else yaml.SafeLoader
-    try:
-        return yaml.load(text, loader)
-    except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        raise YamlError(mark.line + 1 if mark else None) from None

@@ -5,16 +5,16 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from yaml import SafeLoader, compose
 from yaml.nodes import MappingNode, ScalarNode
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, write_atomically
 from memtend.core.text import decode, encode_like
-from memtend.profile.config import config_path, load_yaml, parse_config
+from memtend.profile.config import config_path, parse_config
 from memtend.profile.home import Profile
 from memtend.profile.writer import own_files
+from memtend.profile.yaml_text import load_yaml, loader_of
 
 
 def set_values(profile: Profile, values: Mapping[str, object]) -> None:
@@ -57,7 +57,7 @@ def _with_value(mapping: object, keys: Sequence[str], value: object) -> object:
 
 
 def _edited(text: str, keys: Sequence[str], value: object) -> str:
-    node: Any = compose(text, SafeLoader)
+    node: Any = loader_of(text).get_single_node()
     if not isinstance(node, MappingNode):
         return _insert_lines(text, len(text), _block(keys, value, 0))
     for depth, name in enumerate(keys):
@@ -73,7 +73,7 @@ def _edited(text: str, keys: Sequence[str], value: object) -> str:
         rest = keys[depth + 1 :]
         if rest and isinstance(node, MappingNode) and node.value:
             continue
-        start = text.index(":", key.end_mark.index) + 1
+        start = text.find(":", key.end_mark.index) + 1
         end = max(start, _end(text, node)) if node.value != "" or node.style else start
         if rest and not is_flow:
             cleared = text[:start] + text[end:]

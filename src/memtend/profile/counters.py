@@ -5,7 +5,7 @@ from typing import Any
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.files import read_bytes, write_atomically
+from memtend.core.files import make_folder, read_bytes, write_atomically
 from memtend.profile.home import Profile
 from memtend.profile.usage import encode_usage, key_of, new_record, parse_usage, usage_path
 from memtend.profile.writer import exclusive
@@ -17,7 +17,7 @@ def count(
     """A count that fails must not fail the work that it counts, so it gives warnings instead."""
     path = usage_path(profile)
     try:
-        profile.skills.mkdir(0o700, exist_ok=True)  # or the usage file would go unlocked
+        make_folder(profile.skills)  # or the usage file would go unlocked
         with exclusive(profile):
             usage = parse_usage(read_bytes(path, limits.STATE_FILE_BYTES), path)
             key = key_of(usage, names)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from memtend.core import limits
-from memtend.profile.config import YamlError, load_yaml
+from memtend.profile.yaml_text import YamlError, load_yaml
 
 _END = re.compile(r"\n---\s*\n|\n---\s*\Z")
 _METADATA = re.compile(r"^metadata:.*(?:\n(?:[ \t#].*)?$)*", re.MULTILINE)

@@ -88,7 +88,7 @@ def entry_problem(text: str) -> str | None:
         return "it is empty"
     if not is_storable(text):
         return "it holds bytes that are not text"
-    if _DELIMITER_LINE.search(text) or len(_split_prefixed(text)) > 1:
+    if _DELIMITER_LINE.search(text) or len(_split_prefixed(text.strip())) > 1:
         return "a line that is or starts with § would split it into several entries"
     return None
 

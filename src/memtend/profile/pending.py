@@ -8,11 +8,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import msgspec
-
 from memtend.core import clock, limits
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.files import read_text, write_atomically
+from memtend.core.json_text import parse_json
 from memtend.core.records import FORMAT, Record, new_id
 from memtend.core.text import printable
 from memtend.judge.secrets import redact
@@ -90,8 +89,8 @@ def read_record(profile: Profile, subsystem: Subsystem, record_id: str) -> Stage
 
 def parse_record(text: str, subsystem: Subsystem, path: Path) -> Staged:
     try:
-        fields = msgspec.json.decode(text)
-    except (ValueError, RecursionError) as error:
+        fields = parse_json(text)
+    except ValueError as error:
         raise _broken(path, f"is not valid JSON ({error})") from None
     if not isinstance(fields, dict) or not isinstance(fields.get("payload"), dict):
         raise _broken(path, "has no payload")

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 from memtend.core import limits
 from memtend.core.text import unix_lines
-from memtend.profile.config import load_yaml
 from memtend.profile.front_matter import DESCRIPTION_CHARS, split_skill
 from memtend.profile.recipe import RecipeError
 from memtend.profile.recipe_check import checked_recipe
+from memtend.profile.yaml_text import load_yaml
 
 _END = re.compile(r"\n---\s*\n")
 _BARE_PLACEHOLDER = re.compile(r"(?:: |- |[\[,] ?)\{\{")

@@ -11,7 +11,7 @@ import msgspec
 import tantivy
 
 from memtend.core.errors import MemtendError
-from memtend.core.files import make_folder, write_atomically
+from memtend.core.files import copy_owner, make_folder, write_atomically
 from memtend.core.locks import locked
 from memtend.core.records import FORMAT
 from memtend.search.terms import UNSPACED, bigrams, fold
@@ -137,7 +137,10 @@ class Index:
             write_atomically(self._path("stamps"), msgspec.json.encode(stamps))
         if label:
             self._path("label").write_text(label, "utf-8")
-        return Searcher(index, self._weights)
+        searcher = Searcher(index, self._weights)
+        for file in self._folder.iterdir():
+            copy_owner(self._folder, file)
+        return searcher
 
     def _write(
         self,

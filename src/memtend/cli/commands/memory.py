@@ -7,6 +7,7 @@ from memtend.cli.inputs import read_input
 from memtend.cli.page import Page
 from memtend.cli.views.entries import entries_data, entries_page
 from memtend.core.errors import MemtendError
+from memtend.core.json_text import parse_json
 from memtend.gate.writes import MemoryWrite, Operation, Target
 from memtend.profile.pending import FOREGROUND
 from memtend.trim.snapshot import read_entries
@@ -51,8 +52,8 @@ def remove(call: Call, old: str, target: Target, origin: str) -> Result:
 )
 def batch(call: Call, file: str, target: Target, origin: str) -> Result:
     try:
-        operations = msgspec.json.decode(read_input(file), type=tuple[Operation, ...])
-    except (ValueError, RecursionError) as error:
+        operations = msgspec.convert(parse_json(read_input(file)), tuple[Operation, ...])
+    except ValueError as error:
         raise MemtendError(
             "ERR_INVALID_WRITE",
             f"{file} is not a list of operations: {error}.",

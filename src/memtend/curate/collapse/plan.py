@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from memtend.core.errors import MemtendError
+from memtend.core.json_text import parse_json
 from memtend.core.records import FORMAT, Record
 from memtend.curate.collapse.rulings import read_input
 
@@ -58,13 +59,13 @@ class Plan(Record, frozen=True):
 def read_plan(file: Path) -> Plan:
     """The bare plan, or the whole output of the dry run that made it."""
     try:
-        fields = msgspec.json.decode(read_input(file), type=dict[str, Any])
+        fields = msgspec.convert(parse_json(read_input(file)), dict[str, Any])
         for wrapper in ("data", "plan"):
             fields = fields[wrapper] if isinstance(fields.get(wrapper), dict) else fields
-        if fields.get("format", FORMAT) != FORMAT:
+        if msgspec.convert(fields.get("format", FORMAT), int, strict=False) > FORMAT:
             raise ValueError("a later release of memtend wrote it")
-        return msgspec.convert(fields, Plan)
-    except (ValueError, RecursionError) as error:
+        return msgspec.convert(fields, Plan, strict=False)
+    except ValueError as error:
         raise MemtendError(
             "ERR_STORAGE",
             f"{file} is no plan that can be read: {error}.",

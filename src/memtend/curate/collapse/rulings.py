@@ -1,5 +1,7 @@
 """The owner's verdicts on single records, as JSON lines."""
 
+import unicodedata
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -8,7 +10,10 @@ import msgspec
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
+from memtend.core.json_text import parse_json
 from memtend.corpus import paths
+
+_NO_RULING = ("```", "//", "#")
 
 
 class Ruling(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -20,20 +25,40 @@ class Ruling(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def read_rulings(file: Path) -> dict[str, Ruling]:
     """By path. Of two lines on one record, the later counts."""
-    rulings = {}
-    for number, line in enumerate(read_input(file).split("\n"), 1):
-        try:
-            if line.strip():
-                ruling = _parsed(line)
-                rulings[ruling.path] = ruling
-        except (ValueError, RecursionError) as error:
-            raise MemtendError(
-                "ERR_STORAGE",
-                f"{file}, line {number}: {error}.",
-                'Write each line as {"path": "areas/a.html", "verdict": "archive"}.',
-                "A verdict is archive, trace, keep, or fold with a theme.",
-            ) from None
-    return rulings
+    try:
+        rulings = [_ruling(*entry) for entry in _entries(read_input(file))]
+    except ValueError as error:
+        raise MemtendError(
+            "ERR_STORAGE",
+            f"{file}, {error}.",
+            'Write each line as {"path": "areas/a.html", "verdict": "archive"}.',
+            "A verdict is archive, trace, keep, or fold with a theme.",
+        ) from None
+    return {ruling.path: ruling for ruling in rulings}
+
+
+def placed(rulings: Mapping[str, Ruling], known: Collection[str]) -> dict[str, Ruling]:
+    """By the paths as git spells them. macOS lists a name with its accents apart."""
+    spellings = {_composed(path): path for path in known if not path.isascii()}
+    return {
+        path if path in known else spellings.get(_composed(path), path): ruling
+        for path, ruling in rulings.items()
+    }
+
+
+def idle_warnings(
+    rulings: Mapping[str, Ruling], is_active: Callable[[str], object]
+) -> Iterator[str]:
+    """A mistyped `keep` would otherwise let its record be folded without a word."""
+    idle = {
+        "name no active record": [path for path in rulings if not is_active(path)],
+        "fold with no theme": [
+            p for p, r in rulings.items() if r.verdict == "fold" and not r.theme
+        ],
+    }
+    for fault, named in idle.items():
+        if named:
+            yield f"Rulings that {fault} are passed over: {len(named):,}, such as {named[0][:200]}."
 
 
 def read_input(file: Path) -> str:
@@ -46,10 +71,29 @@ def read_input(file: Path) -> str:
     return text
 
 
-def _parsed(line: str) -> Ruling:
-    fields = msgspec.json.decode(line.strip(), type=dict[str, object])
-    if isinstance(verdict := fields.get("verdict"), str):
+def _entries(text: str) -> Iterator[tuple[str, object]]:
+    """Each with its place. Often a model wrote the file, and fenced it or made it one list."""
+    lines = ["" if line.lstrip().startswith(_NO_RULING) else line for line in text.split("\n")]
+    if (whole := "\n".join(lines)).lstrip().startswith("["):
+        yield from ((f"item {n}", fields) for n, fields in enumerate(parse_json(whole), 1))
+        return
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            yield f"line {number}", parse_json(line.strip().removesuffix(","), number)
+
+
+def _ruling(place: str, fields: object) -> Ruling:
+    if isinstance(fields, dict) and isinstance(verdict := fields.get("verdict"), str):
         fields["verdict"] = verdict.strip().lower()
-    ruling = msgspec.convert(fields, Ruling)
+    try:
+        ruling = msgspec.convert(fields, Ruling)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"{place}: {error}") from None
     path = paths.normalised(ruling.path.strip().replace("\\", "/").removeprefix("./"))
-    return Ruling(path, ruling.verdict, (ruling.theme or "").strip() or None, ruling.reason)
+    # Themes that look the same must make one fold.
+    theme = " ".join(_composed(ruling.theme or "").split())
+    return Ruling(path, ruling.verdict, theme or None, ruling.reason)
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)

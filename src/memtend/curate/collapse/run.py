@@ -29,7 +29,7 @@ from memtend.curate.collapse.driver import FAILED, Driver, Outcome
 from memtend.curate.collapse.fold_briefing import estimated_tokens
 from memtend.curate.collapse.plan import Cluster, Member, Plan, read_plan
 from memtend.curate.collapse.planner import make_plan
-from memtend.curate.collapse.rulings import read_rulings
+from memtend.curate.collapse.rulings import idle_warnings, placed, read_rulings
 from memtend.curate.guards import Guard
 from memtend.curate.model_choice import chosen_model
 from memtend.judge.relation import Judge, open_judge
@@ -106,6 +106,7 @@ def collapse(
     with nullcontext() if options.dry_run else session_lock(corpus, session_of(ref)):
         tip = corpus.git.tip(ref)
         loaded, started = load(corpus, tip or corpus.head()), time.monotonic()
+        rulings = placed(rulings, loaded.version.memories)
         plan = saved or make_plan(loaded.version, rulings, settings, judge, now)
         plan_ms, jobs = (
             round((time.monotonic() - started) * 1000),
@@ -151,7 +152,11 @@ def collapse(
         snapshot=None if branch.tip == tip else save_snapshot(corpus, branch.version),
         charter=charter.source,
         next=f"memtend curate merge {ref}" if branch.tip and not options.dry_run else None,
-        warnings=[*skipped_warnings(loaded.version), *filter(None, [judge.warning])],
+        warnings=[
+            *skipped_warnings(loaded.version),
+            *idle_warnings(rulings, loaded.version.live),
+            *filter(None, [judge.warning]),
+        ],
     )
 
 

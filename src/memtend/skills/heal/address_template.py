@@ -14,7 +14,7 @@ from memtend.skills.running.sent import query_fields
 
 _BLANK = re.compile(r"\{+\s*([\w-]+)\s*\}+|:([A-Za-z_][\w-]*)")
 _EXTENSION = re.compile(r"\.[a-z]{2,5}$")
-_RECORD_ID = re.compile(r"(?!v\d|\d{4}-\d\d)[\w-]*\d\d[\w-]*")
+_RECORD_ID = re.compile(r"(?!v\d|\d{4}-\d\d)(?=.*\d\d)[\w-]*")
 _ONE_TIME_NAME = re.compile(
     r"(?i)nonce|sig(?:nature)?$|token|session|expir|stamp|hash|hmac|csrf|cursor"
     r"|^x-|^(?:ts?|_|sid|state)$"
