@@ -28,8 +28,12 @@ def load_yaml(text: str) -> object:
     except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
         if not (mark := getattr(error, "problem_mark", None)):
             raise YamlError(None) from None
-        raise YamlError(mark.line + 1, _slip(text.splitlines()[mark.line :])) from None
-    raise YamlError(None, f"its aliases repeat over {limits.YAML_ALIAS_CHARS:,} characters")
+        # The parser may notice only after the line that misled it.
+        lines, context = text.splitlines(), getattr(error, "context_mark", None) or mark
+        slips = ((at, _slip("".join(lines[at : at + 1]))) for at in (mark.line, context.line))
+        at, slip = next((found for found in slips if found[1]), (mark.line, None))
+        raise YamlError(at + 1, slip) from None
+    raise YamlError(None, "its aliases make it too large")
 
 
 def loader_of(text: str) -> "yaml.CSafeLoader | yaml.SafeLoader":
@@ -59,6 +63,5 @@ def _fits(root: yaml.Node, room: int) -> bool:
     return room >= 0
 
 
-def _slip(lines_from_there: list[str]) -> str | None:
-    line = "".join(lines_from_there[:1])
+def _slip(line: str) -> str | None:
     return "it is indented with a tab" if line.lstrip(" ").startswith("\t") else usual_slip(line)
