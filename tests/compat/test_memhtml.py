@@ -4,14 +4,17 @@ import json
 import os
 import sqlite3
 import subprocess
-from contextlib import closing
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from itertools import count
 
 import pytest
 
 from benchmarks.corpus_speed import OFFLINE
 from memtend.corpus.memory import InvalidMemoryError, parse_memory
 from tests.corpus.articles import documents
-from tests.corpus.repo import Repo
+from tests.corpus.repo import Repo, record
 
 
 @pytest.fixture
@@ -113,3 +116,41 @@ def test_it_accepts_and_hashes_untidy_records_as_we_do(memhtml, tmp_path):
     ours = as_we_read(repo)
     assert 800 < len(ours) < len(repo.files())
     assert indexed(repo) == ours
+
+
+def test_two_merges_and_its_writer_racing_lose_no_commit(memhtml, tmp_path):
+    memhtml("init")
+    repo, written, merged = Repo(tmp_path / "store"), [], []
+    refs = [f"curate/{number}" for number in range(12)]
+    for ref in refs:
+        repo.commit({f"areas/{ref}.html": record(f"From {ref}.")}, on=ref)
+
+    def merge(own):
+        for ref in own:
+            words = [sys.executable, "-m", "memtend", "curate", "merge", ref, "--repo", repo.path]
+            # One that is overtaken refuses, and is run again.
+            if any(
+                subprocess.run(words, capture_output=True, check=False).returncode == 0
+                for _ in range(5)
+            ):
+                merged.append(f"areas/{ref}.html")
+
+    with ThreadPoolExecutor() as pool:
+        merging = [pool.submit(merge, refs[start::2]) for start in (0, 1)]
+        for number in count():
+            if all(future.done() for future in merging) and written:
+                break
+            with suppress(AssertionError):  # it takes no lock, and gives up if git is busy
+                words = (
+                    "--type",
+                    "semantic",
+                    "--title",
+                    f"Note {number}",
+                    "--claim",
+                    f"Note {number}.",
+                )
+                written.append(memhtml("write", *words)["path"])
+    assert len(merged) == len(refs)
+    assert {*written, *merged} <= repo.files()
+    assert repo.git("log", "--diff-filter=DM", "--name-only", "--format=") == ""
+    assert not any(path in repo.git("status", "--porcelain") for path in (*written, *merged))

@@ -47,7 +47,12 @@ def test_where_a_write_goes_and_what_is_refused(repo):
     assert (
         write(repo, "B", "New.", "--path", "resources/tea-time/a.html").code == "ERR_WRITE_CONFLICT"
     )
-    for refused in (("B", "New.", "--type", "verdict"), ("B", " "), ("B", f"Use {TOKEN}.")):
+    for refused in (
+        ("B", "New.", "--type", "verdict"),
+        ("B", " "),
+        ("B", "New.", "--type", "arc"),
+        ("B", f"Use {TOKEN}."),
+    ):
         assert write(repo, *refused).code == "ERR_INVALID_MEMORY"
     assert repo.sha() == tip
 

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import threading
+from itertools import count
 
 import pytest
 
@@ -40,9 +41,9 @@ def clusters(repo, *flags):
     return [(c["kind"], c["cut"], [m["path"] for m in c["members"]]) for c in plan["clusters"]]
 
 
-def many(count):
+def many(beds):
     names = [f"{a}{b}ley" for a in "bcdfghjklm" for b in ("a", "e", "i", "o", "u", "ar", "or")][
-        :count
+        :beds
     ]
     return {
         f"areas/beds/{name}-{copy}.html": record(
@@ -110,8 +111,26 @@ def test_the_plan_is_the_same_each_time_and_writes_nothing(garden):
             record("The far rose bed is tended by Ada."),
             record("The near rose bed is tended by Bo."),
         ),
+        (
+            record("The guest is allergic to peanuts."),
+            record("The guest is allergic to shellfish."),
+        ),
+        (
+            record("Le jardin est ouvert le samedi matin."),
+            record("Le jardin est fermé le samedi matin."),
+        ),
+        (
+            record("Ogrodnik lubi poranną kawę z mlekiem."),
+            record("Ogrodnik nie lubi poranną kawę z mlekiem."),
+        ),
+        (
+            record("Cache the plan.", "Ask. The TTL is 60 seconds."),
+            record("Cache the plan.", "The TTL is 300 seconds. Look."),
+        ),
+        (record("The door code is 4411.", "Ask."), record("The door code is 4411.")),
+        (record("Moss grows.", "Ask.", **{"valid-until": "2027-01-01"}), record("Moss grows.")),
     ],
-    ids=range(12),
+    ids=count(),
 )
 def test_what_is_never_folded(repo, a, b):
     assert "fold" not in [
@@ -312,3 +331,40 @@ def test_close_vectors_are_found_without_comparing_all():
     vectors = np.vstack([first, first + rng.normal(scale=0.2, size=first.shape)])
     found = pairs_by_meaning(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), 10, 0.9, 42)
     assert len(found.keys() & {(n, n + 1500) for n in range(1500)}) == len(found) > 1400
+
+
+def test_a_fold_keeps_what_only_a_title_or_a_link_says_and_leaves_other_projects(repo):
+    def port(host, day):
+        source = f'Said on {day} March. See <a href="https://docs.example/{day}">docs</a>.'
+        return record("The SSH port is 2222.", source, title=f"SSH on {host}")
+
+    files = {"areas/a.html": port("db-01", 1), "areas/b.html": port("web-02", 9)}
+    files |= {f"projects/{p}/test.html": record("The test command is make.", p) for p in "ab"}
+    [fold] = collapse(repo.commit(files)).data["clusters"]
+    html = repo.read(fold["canonical"], REF)["html"]
+    assert [
+        html.count(text) > 0 for text in ("SSH on db-01", "SSH on web-02", "example/1", "example/9")
+    ] == [True] * 4
+    assert repo.curate("--dry-run", ref="curate/other").data["briefing"]["duplicatesTotal"] == 1
+    repo.merge()
+    assert collapse(repo.commit(many(1))).data["summary"]["canonicals"] == 1
+
+
+@pytest.mark.parametrize(
+    "detail",
+    [
+        "Logs stay 90 days and backups stay 14 days. Never stop it at noon. Wait twenty minutes.",
+        "Logs stay 14 days and backups stay 90 days. Stop it at noon. Never wait twenty minutes.",
+        "Logs stay 14 days and backups stay 90 days. Never stop it at noon. Wait forty minutes.",
+    ],
+)
+def test_a_canonical_may_not_turn_a_fact_around(repo, monkeypatch, detail):
+    true = "Logs stay 14 days and backups stay 90 days. Never stop it at noon. Wait twenty minutes."
+    repo.commit(
+        {"areas/a.html": record("Mind the relay.", true), "areas/b.html": record("Mind the relay.")}
+    )
+    put = propose(op("put", "areas/c.html", html=record("Mind the relay.", detail)))
+    with model_server(put, finish()) as (url, requests):
+        monkeypatch.setenv("MEMHTML_LLM_BASE_URL", url)
+        assert collapse(repo, model="proxy:m").data["clusters"][0]["outcome"] == "refused"
+    assert results(requests[-1])[0]["violations"][0]["kind"] == "fold"

@@ -100,3 +100,23 @@ def test_an_allowed_loss_is_listed(garden, play):
     ran, _ = play(propose(op("archive", g.FULL)), flags=["--allow-loss"])
     assert ran.data["losses"] == [{"path": g.FULL, "facts": ["8080"]}]
     assert f"{g.FULL}: 8080" in ran.data["report"]
+
+
+@pytest.mark.parametrize(
+    ("old", "other", "lost"),
+    [
+        (record("Holds last twenty minutes."), record("Holds last a while."), "twenty minutes"),
+        (record("The door code is 4411."), record("The door has a code."), "a credential"),
+        (record("SSH is on.", title="SSH on db-01"), record("SSH is on.", "Yes."), "db-01"),
+        (
+            record("The upload limit of the photo shop is 25 MB."),
+            record("The upload limit of the video shop is 25 MB."),
+            "25 MB",
+        ),
+    ],
+    ids=range(4),
+)
+def test_what_counts_as_a_lost_fact(repo, play, old, other, lost):
+    repo.commit({"areas/old.html": old, "areas/other.html": other})
+    _, [answer] = play(propose(op("archive", "areas/old.html")))
+    assert answer["violations"][0]["reasons"][0].lower().count(f": {lost.lower()}")

@@ -232,3 +232,11 @@ def test_repositories_as_people_have_them(tmp_path, layout):
         "invalid",
         "dangling",
     }
+
+
+def test_two_passes_cannot_each_archive_the_duplicate_that_the_other_kept(repo, play):
+    repo.commit({f"areas/{n}.html": record("The port of it is 8443.", n) for n in "ab"})
+    for name in "ab":
+        play(propose(op("archive", f"areas/{name}.html")), ref=f"curate/{name}")
+    assert repo.merge(ref="curate/a").status == 0
+    assert "areas/b.html: 8443" in repo.merge(ref="curate/b").envelope["error"]

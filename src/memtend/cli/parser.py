@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from memtend import __version__
 from memtend.cli.call import Call, Command, Result
+from memtend.cli.examples import examples
 from memtend.core import clock
 from memtend.core.errors import Code, MemtendError
 
@@ -79,6 +80,7 @@ COMMANDS = {
     "undo": ("undo.undo", "Reverse a change, and keep what was written since."),
     "pin": ("pin.pin", "Keep entries out of every trim. Alone, it lists the pins."),
     "unpin": ("pin.unpin", "Lift a pin or a remembered keep."),
+    "completion": ("completion.completion", "Print the script for a shell's tab completion."),
     "hold": ("hold.hold", "Make trim skip while a migration is in flight."),
 }
 _TEXT_FLAGS = (
@@ -116,9 +118,7 @@ def dispatch(arguments: Sequence[str]) -> Result | None:
     options, rest = split_options(arguments)
     common, words = _common_parser().parse_known_args(options)
     words += rest
-    spellings = (" ".join(words[:2]).replace("_", "-"), *words[:1])
-    name = next((spelling for spelling in spellings if spelling in COMMANDS), None)
-    if name is None:
+    if (name := name_in(words)) is None:
         _answer_without_command(words)
         return None
     command = _load(name)
@@ -129,13 +129,21 @@ def dispatch(arguments: Sequence[str]) -> Result | None:
     return command.run(Call(name, common.home, now, is_json, common.repo), **own)
 
 
+def name_in(words: Sequence[str]) -> str | None:
+    spellings = (" ".join(words[:2]).replace("_", "-"), *words[:1])
+    return next((spelling for spelling in spellings if spelling in COMMANDS), None)
+
+
+def bare_words(arguments: Sequence[str]) -> list[str]:
+    """Without flags, and without the values of those that every command takes."""
+    values = {at + 1 for at, word in enumerate(arguments) if word in _COMMON_VALUED}
+    return [word for at, word in enumerate(arguments) if at not in values and word[:1] != "-"]
+
+
 def speaks_memhtml(arguments: Sequence[str], *, unless_terminal: bool = False) -> bool:
     """Scripts written for memhtml expect its envelope from these commands, and its usage codes."""
-    values = {at + 1 for at, word in enumerate(arguments) if word in _COMMON_VALUED}
-    words = (w for at, w in enumerate(arguments) if at not in values and not w.startswith("-"))
-    return next(words, "") in ("curate", "session") and not (
-        unless_terminal and sys.stdout.isatty()
-    )
+    is_memhtmls = bare_words(arguments)[:1] in (["curate"], ["session"])
+    return is_memhtmls and not (unless_terminal and sys.stdout.isatty())
 
 
 def split_options(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -150,9 +158,12 @@ def split_options(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 def command_parser(name: str) -> argparse.ArgumentParser:
+    own = (line for line in examples() if name_in(line.split()) == name)
     parser = _Parser(
         f"memtend {name}",
         description=COMMANDS[name][1],
+        epilog="examples:" + "".join(f"\n  memtend {line}" for line in own),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
         parents=[_common_parser()],
         allow_abbrev=False,
     )

@@ -28,6 +28,7 @@ from memtend.corpus.settings import Settings
 from memtend.corpus.version import Version
 from memtend.corpus.vocabulary import RELS
 
+_RESERVED = "the path is reserved for memhtml, or like arcs and people for the curator"
 _CODE = re.compile(r"<(code|pre)\b.*?</\1\s*>|`[^`]*`", re.DOTALL | re.IGNORECASE)
 _ESCAPED_BLOCK = re.compile(r"&lt;/?(?:p|ul|ol|li|dl|dt|dd|table|pre|figure|section)&gt;")
 
@@ -93,7 +94,7 @@ class Batch:
                 if reserved := [
                     p for p in places if paths.is_reserved(p, is_curator=self._is_curator)
                 ]:
-                    self._refuse(Violation("reserved-path", reserved[0], ("the path is reserved",)))
+                    self._refuse(Violation("reserved-path", reserved[0], (_RESERVED,)))
                 elif isinstance(operation, Put):
                     self._put(operation)
                 else:

@@ -60,8 +60,6 @@ class NewMemory:
             return paths.ARCS
         if kind == "task":
             return f"{project}/tasks" if project else paths.TASKS
-        if kind == "semantic" and any(entity.startswith("person:") for entity in self.entities):
-            return paths.PEOPLE
         if self.tags and not project and kind in ("semantic", "procedural", "precedent"):
             return f"resources/{paths.slug(self.tags[0])}"
         return project or paths.INBOX

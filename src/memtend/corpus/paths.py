@@ -57,6 +57,10 @@ def is_href(href: str) -> bool:
     return not first and bool(segments) and {"", ".", ".."}.isdisjoint(segments)
 
 
+def is_linkable(path: str) -> bool:
+    return target_of(path) == path
+
+
 def slug(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text)
     if not letters.isascii():

@@ -13,6 +13,7 @@ _TAG_OR_END = re.compile(
     rf"{_TAG.pattern}|(?:(?<=[.!?])|(?<=[.!?]</mark>))\s+(?![a-z])|(?<=[。！？])"
 )
 _MARK = re.compile(r"</?mark\b[^>]*>")
+_ADDRESS_OR_DATE = re.compile(r'<[^>]* (?:href|datetime)="([^"]*)"')
 _VOID = ("br", "img", "wbr", "hr", "input")
 
 
@@ -24,7 +25,8 @@ class Piece(NamedTuple):
     @property
     def text(self) -> str:
         spaced = self.markup if self.paragraph is not None else self.markup.replace("><", "> <")
-        return unescape(_TAG.sub(lambda tag: "`" * (tag[2] == "code"), spaced)).strip()
+        notes = "".join(f" ({value})" for value in _ADDRESS_OR_DATE.findall(self.markup))
+        return unescape(_TAG.sub(lambda tag: "`" * (tag[2] == "code"), spaced).strip() + notes)
 
     def unmarked(self) -> "Piece":
         return self._replace(markup=_MARK.sub("", self.markup))

@@ -76,7 +76,7 @@ def write(root: Path, records: Sequence[tuple[NewMemory, str | None]]) -> list[S
     if not corpus.trunk:
         raise MemtendError("ERR_GIT", "The corpus is on no branch.", "Check one out.")
     for attempt in range(ATTEMPTS):
-        batch = Batch(version, settings, clock.now())
+        batch = Batch(version, settings, clock.now(), is_curator=False)
         places = [_put(batch, new, path) for new, path in records]
         if violations := batch.violations():
             is_taken = violations[0].kind == "claim-edit"
@@ -116,7 +116,7 @@ def _put(batch: Batch, new: NewMemory, path: str | None) -> str:
         return holders[0]
 
     def is_taken(path: str) -> bool:
-        return batch.is_taken(path) or paths.is_reserved(path, is_curator=True)
+        return batch.is_taken(path) or path.endswith("/index.html")
 
     path = new.place(batch.now, is_taken) if path is None else paths.normalised(path)
     batch.add([Put(path, html)])

@@ -37,6 +37,10 @@ def curate_ref(corpus: Corpus, ref: str) -> str:
             f"{ref[:140]!r} is not a curate branch.",
             f"Name it {PREFIX}NAME, in letters, digits, dots, dashes and underscores.",
         )
+    for other in (branch.ref for branch in curate_branches(corpus)):
+        if other.startswith(f"{ref}/") or ref.startswith(f"{other}/"):
+            problem = f"git cannot have both {ref} and {other}."
+            raise MemtendError("ERR_INVALID_FLAG", problem, "Choose another --ref.")
     return ref
 
 

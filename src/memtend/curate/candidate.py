@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from memtend.core.errors import MemtendError
+from memtend.corpus.batch import Batch
 from memtend.corpus.git import Commit
 from memtend.corpus.loading import README, load_from
 from memtend.corpus.messages import curate_message, report_in, summary_in
+from memtend.corpus.search import search_of
 from memtend.corpus.settings import Settings
 from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
@@ -47,7 +49,11 @@ def candidate_for(corpus: Corpus, target: Version, tip: str, settings: Settings)
         if broken := [f"{path}: {branch.skipped[path]}" for path in changed]:
             raise refusal("holds a record that does not parse", broken)
         return Candidate(branch)
-    batch = replay(load_from(corpus, target, fork), branch, target, settings)
+    start = load_from(corpus, target, fork)
+    batch = replay(start, branch, target, settings)
+    articles = {memory.content_hash for memory in target.active()}
+    if not articles.issuperset(memory.content_hash for memory in start.active()):
+        _check_no_new_loss(corpus, replay(start, branch, start, settings), batch)
     message = corpus.git.message(tip)
     summary = f"{summary_in(message)} (replayed onto {target.sha[:7]})"
     commit = batch.commit(curate_message(report_in(message), _session(tip), summary))
@@ -55,6 +61,25 @@ def candidate_for(corpus: Corpus, target: Version, tip: str, settings: Settings)
     landed.advance(commit, batch.changes)
     landed.sha = ""
     return Candidate(landed, commit, fork, len(batch.operations))
+
+
+def _check_no_new_loss(corpus: Corpus, original: Batch, replayed: Batch) -> None:
+    """Two passes may each archive the duplicate that the other kept."""
+    from memtend.curate.guards import Guard
+    from memtend.judge.relation import Judge
+
+    def losses(batch: Batch) -> dict[str, tuple[str, ...]]:
+        guard = Guard(Judge(), search_of(corpus, batch.base), ruled=batch.base.memories.keys())
+        return {loss.path: loss.facts for loss in guard.review(batch).losses}
+
+    if found := losses(replayed):
+        known = losses(original)
+        if new := [
+            f"{p}: {', '.join(facts)}"
+            for p, facts in found.items()
+            if not {*facts} <= {*known.get(p, ())}
+        ]:
+            raise refusal("would archive facts whose other record has gone since", new)
 
 
 def landed_as(corpus: Corpus, target: str, tip: str) -> str | None:

@@ -2,39 +2,58 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from memtend.corpus import paths
 from memtend.corpus.article import Article
 from memtend.corpus.markup import read_markup
 from memtend.corpus.memory import Memory
 from memtend.judge import lexicon
+from memtend.judge.clauses import Statement
 from memtend.judge.compare import lost_facts
+from memtend.judge.facts import Fact, hard_facts
 from memtend.judge.passage import Passage
-from memtend.judge.secrets import cut_secrets
+from memtend.judge.secrets import cut_secrets, secret_values
 
 _NEARLY = 0.9
 
 
 def passage_of(memory: Memory) -> Passage:
-    """Without its credentials: they are no fact to keep, and a model never sees them."""
-    return _passage(memory.html)
+    """Without its credentials, which a model never sees."""
+    return _read(memory.html).passage
+
+
+def sentences_of(memory: Memory) -> Sequence[Passage]:
+    return _read(memory.html).passage.clauses
 
 
 def facts_lost(memory: Memory, keepers: Iterable[Memory]) -> list[str]:
-    passage = passage_of(memory)
-    if not (passage.facts or passage.polarity):
-        return []
-    kept = "\n".join(f"{keeper.title}\n{passage_of(keeper).text}" for keeper in keepers)
-    return lost_facts(passage, _joined(kept))
+    own, keeping = _read(memory.html), list(keepers)
+    kept, secrets = (
+        _together(keeping),
+        {s for keeper in keeping for s in _read(keeper.html).secrets},
+    )
+    titled = (fact.text for fact in title_facts(memory) if not kept.holds(fact))
+    lost = (
+        *lost_facts(own.passage, kept),
+        *titled,
+        *["a credential"] * bool(own.secrets - secrets),
+    )
+    return list(dict.fromkeys(lost))
 
 
 def facts_invented(memory: Memory, sources: Iterable[Memory]) -> list[str]:
-    known = _joined("\n".join(f"{source.title}\n{passage_of(source).text}" for source in sources))
-    passage = passage_of(memory)
-    words = (
-        passage.has(lexicon.POLARITY[name]) for name in sorted(passage.polarity - known.polarity)
-    )
-    return [*(fact.text for fact in passage.facts if not known.holds(fact)), *filter(None, words)]
+    known, passage = _together(sources), passage_of(memory)
+    facts = (fact.text for fact in (*passage.facts, *title_facts(memory)) if not known.holds(fact))
+    cues = (lexicon.POLARITY[name] for name in sorted(passage.polarity - known.polarity))
+    return list(dict.fromkeys([*facts, *filter(None, map(passage.has, cues))]))
+
+
+def title_facts(memory: Memory) -> list[Fact]:
+    """Titles are capitalised and numbered at will, so their names and numbers do not count."""
+    if memory.title.replace(" ", "").isalpha():
+        return []
+    return [f for f in hard_facts(cut_secrets(memory.title)) if f.kind not in ("name", "number")]
 
 
 def fullest(memories: Sequence[Memory]) -> Memory:
@@ -55,9 +74,20 @@ def fullest(memories: Sequence[Memory]) -> Memory:
     return max(memories, key=fullness)
 
 
+class _Text(NamedTuple):
+    passage: Statement
+    secrets: set[str]
+
+
 @lru_cache(maxsize=2048)
-def _passage(html: str) -> Passage:
-    return Passage(cut_secrets(Article(read_markup(html)).prose()))
+def _read(html: str) -> _Text:
+    prose = Article(read_markup(html)).prose()
+    secrets = secret_values(prose)
+    return _Text(Statement(cut_secrets(prose) if secrets else prose), secrets)
+
+
+def _together(memories: Iterable[Memory]) -> Passage:
+    return _joined("\n".join(f"{memory.title}\n{passage_of(memory).text}" for memory in memories))
 
 
 @lru_cache(maxsize=64)

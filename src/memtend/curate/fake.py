@@ -65,7 +65,8 @@ def _duplicates(briefing: dict[str, Any]) -> Iterator[_Job]:
         for record in group["records"]:
             path = record["path"]
             if path != keep and not record["loses"] and not path.startswith(paths.PEOPLE):
-                link = [] if keep.startswith(paths.PEOPLE) else [("link", keep, "supersedes", path)]
+                is_linkable = paths.is_linkable(path) and not keep.startswith(paths.PEOPLE)
+                link = [("link", keep, "supersedes", path)] if is_linkable else []
                 yield _Job("archived", path, 2 + 2 * record["inbound"], [*link, ("archive", path)])
 
 

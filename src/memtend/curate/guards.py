@@ -10,11 +10,12 @@ from memtend.corpus.batch import Batch
 from memtend.corpus.memory import Memory
 from memtend.corpus.operations import Violation
 from memtend.corpus.search import Search
-from memtend.curate.facts import facts_lost, passage_of
+from memtend.curate.facts import facts_lost, sentences_of
 from memtend.curate.questions import entity_keys, moot
-from memtend.curate.slots import is_rivalry, slot_keys, slot_of
-from memtend.judge.clauses import Statement
+from memtend.curate.slots import in_other_projects, is_rivalry, slot_keys, slot_of
+from memtend.judge.compare import are_near_twins
 from memtend.judge.meaning import coverage, terms_in
+from memtend.judge.passage import Passage
 from memtend.judge.relation import Judge
 from memtend.judge.secrets import PLACEHOLDER, find_secrets
 
@@ -152,16 +153,23 @@ class _Review:
         mates.sort(key=lambda path: slot_of(self._base.memories[path].statement).value != value)
         hits = self._guard.search(f"{old.title} {old.statement}", _NEIGHBOURS + 1)
         found = (*mates[:_SLOT_MATES], *mates[-_SLOT_MATES:], *(hit.path for hit in hits))
-        return [path for path in dict.fromkeys(found) if path != old.path and self._base.live(path)]
+        live = filter(None, map(self._base.live, dict.fromkeys(found)))
+        return [m.path for m in live if m.path != old.path and not in_other_projects(m, old)]
 
     def _keepers(self, old: Memory) -> list[Memory]:
         """A number in a record about something else keeps nothing."""
         terms = terms_in(old.statement)
         others = self._staying([*self._batch.puts.values(), *self._nearby(old)])
-        related = (
+        related = [
             m for m in others if coverage(terms, terms_in(f"{m.title} {m.body_text}")) >= _RELATED
+        ]
+        claim, relations = Passage(old.statement), self._relations(old, related)
+        on_its_subject = (
+            memory
+            for memory, relation in zip(related, relations, strict=True)
+            if relation == "same" or not are_near_twins(claim, Passage(memory.statement))
         )
-        return list({m.path: m for m in (*self._named_heirs(old), *related)}.values())
+        return list({m.path: m for m in (*self._named_heirs(old), *on_its_subject)}.values())
 
     def _relations(self, old: Memory, others: list[Memory]) -> list[str]:
         slot = slot_of(old.statement)
@@ -191,7 +199,7 @@ class _Review:
 
     def _says(self, keeper: Memory, old: Memory) -> bool:
         """Whether one of its sentences is the other's claim."""
-        sentences = (clause.text for clause in Statement(passage_of(keeper).text).clauses)
+        sentences = (clause.text for clause in sentences_of(keeper))
         claim = old.statement.rstrip(".")
         if f" {old.statement} " in f" {keeper.body_text} ":
             return True

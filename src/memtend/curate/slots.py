@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from memtend.corpus import paths
 from memtend.corpus.frames import Frame, frame_of
 from memtend.corpus.memory import Memory
 from memtend.judge.relation import Judge, Relation
@@ -43,8 +44,8 @@ def slot_keys(memory: Memory) -> Iterable[str]:
 
 
 def judge_slots(judge: Judge, groups: Sequence[Sequence[Memory]]) -> list[Slot]:
-    """Each group fills one slot."""
-    by_value = [_by_value(group) for group in groups]
+    """Each group fills one slot, or one in each of its projects."""
+    by_value = [_by_value(part) for group in groups for part in _by_project(group)]
     pairs = [
         (sides[earlier][0].statement, side[0].statement)
         for sides in by_value
@@ -73,6 +74,23 @@ def judge_slots(judge: Judge, groups: Sequence[Sequence[Memory]]) -> list[Slot]:
 def is_rivalry(key: str, relation: Relation) -> bool:
     """For two values of a slot. "The depth is" takes one, and "the ferry is late in" takes many."""
     return relation == "conflict" or (relation == "distinct" and key.endswith(_EQUATES))
+
+
+def in_other_projects(a: Memory, b: Memory) -> bool:
+    """Each project has a test command of its own, even if both are `make test`."""
+    return len({_project(a), _project(b)} - {""}) > 1
+
+
+def _project(memory: Memory) -> str:
+    folders = memory.path.split("/")[:-1]
+    return folders[1] if memory.path.startswith(paths.PROJECTS) and folders[1:] else ""
+
+
+def _by_project(group: Sequence[Memory]) -> list[Sequence[Memory]]:
+    parts: dict[str, list[Memory]] = {}
+    for memory in group:
+        parts.setdefault(_project(memory), []).append(memory)
+    return [*parts.values()] if len(parts.keys() - {""}) > 1 else [group]
 
 
 def _by_value(group: Sequence[Memory]) -> list[list[Memory]]:

@@ -24,7 +24,7 @@ from memtend.profile.baseline import (
     save_baseline,
     sight_memory,
 )
-from memtend.profile.copies import stored_copy
+from memtend.profile.copies import jot_copy, stored_copy
 from memtend.profile.env_file import credentials
 from memtend.profile.home import Profile, Store
 from memtend.profile.journal import journal_path
@@ -138,6 +138,8 @@ def compare(profile: Profile, baseline: Baseline) -> dict[str, Finding]:
         present.add(path)
         if baseline.skills.get(path) != key:
             files.append(FileDrift(path, baseline.skills.get(path), key, data))
+            if data is not None:  # or a second outside edit would take this text with it
+                jot_copy(profile, key, data)
     files += [
         FileDrift(p, key, None, None) for p, key in baseline.skills.items() if p not in present
     ]

@@ -59,7 +59,7 @@ def _page(done: workflow.Collapsed) -> Page:
     if (more := len(noteworthy) - _CLUSTERS_SHOWN) > 0:
         page.line(f"… and {more:,} more, which --json lists.")
     for kept in done.untouched[:_CLUSTERS_SHOWN]:
-        page.line(("Left apart, as they disagree:", "yellow"))
+        page.line((kept["rationale"], "yellow"))
         page.line("\n".join(kept["paths"]), label="  ")
     if done.changed:
         page.line(f"{len(done.changed):,} records have changed since the plan, and were left out.")

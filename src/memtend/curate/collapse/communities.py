@@ -6,15 +6,14 @@ whatever is loosely attached. Here every join is checked, and the order is fixed
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from itertools import islice, product
 from statistics import fmean
 
 from memtend.corpus.memory import Memory
 from memtend.curate.collapse.neighbours import Wording, pairs_by_meaning
 from memtend.curate.collapse.plan import Tuning
-from memtend.judge.compare import rival_facts
-from memtend.judge.passage import Passage
+from memtend.curate.collapse.vetoes import disagree, may_differ
+from memtend.curate.slots import in_other_projects
 from memtend.judge.relation import Judge
 
 _ALIKE_IN_MEANING = 0.85
@@ -32,15 +31,6 @@ def communities(
     return _Graph(groups, judge, tuning).communities()
 
 
-def disagree(a: Memory, b: Memory) -> bool:
-    """By what the records themselves say of each other, or in the detail below their claims."""
-    for one, other in ((a, b), (b, a)):
-        if any(e.target == other.path and e.rel == "contradicts" for e in one.links):
-            return True
-    details = [memory.body_text.replace(memory.statement, "", 1).strip() for memory in (a, b)]
-    return all(details) and Judge().compare(*details).relation == "conflict"
-
-
 class _Graph:
     def __init__(self, groups: Sequence[Sequence[Memory]], judge: Judge, tuning: Tuning) -> None:
         self._groups = groups
@@ -48,7 +38,6 @@ class _Graph:
         self._tuning = tuning
         self._claims = [group[0].statement for group in groups]
         self._wording = Wording(self._claims)
-        self._passage = cache(lambda at: Passage(self._claims[at]))
 
     def communities(self) -> list[list[int]]:
         tuning, community = self._tuning, [[at] for at in range(len(self._groups))]
@@ -78,9 +67,10 @@ class _Graph:
         across = list(product(ours, theirs))
         if any(self._wording.differ_in_numbers(*pair) for pair in across):
             return False
-        is_alike = self._are_alike(across) and not any(
-            self._name_others(*p) for p in across[:_SAMPLED]
-        )
+        firsts = [(self._groups[x][0], self._groups[y][0]) for x, y in across[:_SAMPLED]]
+        if any(in_other_projects(*pair) for pair in firsts):
+            return False
+        is_alike = self._are_alike(across) and not any(may_differ(*pair) for pair in firsts)
         records = (product(self._groups[x], self._groups[y]) for x, y in across)
         if not (is_alike or self._relations(self._judge, [(a, b)]) == ["same"]):
             return False
@@ -94,12 +84,6 @@ class _Graph:
         """On average, so that a chain of near neighbours does not join strangers."""
         mean = fmean(self._wording.cosine(*pair) for pair in across[:_SAMPLED])
         return mean >= self._tuning.similarity_floor
-
-    def _name_others(self, a: int, b: int) -> bool:
-        """One form of words, filled in for two subjects, is two facts."""
-        ours, theirs = self._passage(a), self._passage(b)
-        is_one_form = ours.sequence[1:] == theirs.sequence[1:] and ours.sequence != theirs.sequence
-        return is_one_form or bool(rival_facts(ours, theirs))
 
     def _relations(self, judge: Judge, pairs: Sequence[tuple[int, int]]) -> list[str]:
         texts = [(self._claims[a], self._claims[b]) for a, b in pairs]

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from memtend.core import clock
-from memtend.corpus.compose import NewMemory
+from memtend.corpus.compose import NewMemory, escape
 from memtend.corpus.memory import Memory
 from memtend.corpus.pieces import Piece, article_from, pieces_of
+from memtend.curate.facts import title_facts
 from memtend.judge.compare import lost_facts
 from memtend.judge.passage import Passage
 from memtend.judge.relation import Judge
-from memtend.judge.secrets import cut_secrets
 from memtend.models.scripted import Script
 
 _ATTEMPTS = 5
@@ -49,11 +49,15 @@ def _merged(members: Sequence[Memory], judge: Judge | None) -> str:
     for number, member in enumerate(members):
         for piece in pieces_of(member.html):
             paragraph = None if piece.paragraph is None else hash((number, piece.paragraph))
-            piece = Piece(cut_secrets((piece.unmarked() if number else piece).markup), paragraph)
+            piece = Piece((piece.unmarked() if number else piece).markup, paragraph)
             text = " ".join(piece.text.split()) if paragraph is not None else piece.text
             if text not in kept and not (number and judge and _is_said(text, list(kept), judge)):
                 kept[text] = piece
-    return article_from(list(kept.values()))
+    said = Passage("\n".join(kept))
+    titles = (m.title for m in members if not all(map(said.holds, title_facts(m))))
+    return article_from(
+        [*kept.values(), *(Piece(f"<p>{escape(t)}</p>", None) for t in dict.fromkeys(titles))]
+    )
 
 
 def _is_said(text: str, said: Sequence[str], judge: Judge) -> bool:

@@ -10,6 +10,7 @@ from memtend.curate.collapse.plan import Cluster, Plan
 from memtend.judge.secrets import redact
 
 _TEXT_CHARS = 60_000
+_BRIEFED = 170
 _LEAST_EXCERPT = 400
 _CHARS_PER_TOKEN = 4
 _CALLS = 2
@@ -45,7 +46,7 @@ def fold_briefing(
                 "tags": list(map(redact, member.tags)),
                 "entities": list(map(redact, member.entities)),
             }
-            for member in members
+            for member in members[:_BRIEFED]
         ],
     }
 

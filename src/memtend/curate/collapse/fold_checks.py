@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice, product
 
 from memtend.corpus.batch import Batch
 from memtend.corpus.memory import Memory, normal_entity
 from memtend.corpus.operations import Archive, Label, Link, Operation, Violation
-from memtend.curate.facts import facts_invented, facts_lost
+from memtend.curate.facts import facts_invented, facts_lost, sentences_of
 from memtend.curate.guards import Findings
 from memtend.curate.workspace import Proposed, Workspace
 
 _NAMED = 40
+_PAIRS = 20_000
 
 
 @dataclass
@@ -27,22 +29,22 @@ class FoldWorkspace(Workspace):
         return proposed
 
     def check(self, batch: Batch) -> Findings:
+        """As it would be committed, so that the model hears of every refusal in time."""
         canonical = canonical_of(batch)
         violations = batch.violations() or list(self._unfaithful(canonical) if canonical else ())
-        return Findings(violations, []) if violations else self.guard.review(batch)
+        if not violations:
+            batch = self._completed(batch.fork())[0]
+        return Findings(violations, []) if violations else super().check(batch)
 
     def completed(self) -> tuple[Batch, list[Operation]]:
         """With the archives, links and entities that the model left out, which it also gives."""
-        batch = self._rebuilt(repoint=False)
+        return self._completed(self._rebuilt(repoint=False))
+
+    def _completed(self, batch: Batch) -> tuple[Batch, list[Operation]]:
         start, canonical = len(batch.operations), canonical_of(batch)
         if canonical:
-            batch.add(
-                [
-                    Archive(now.path)
-                    for m in self.members
-                    if (now := batch.live(batch.follow(m.path)))
-                ]
-            )
+            staying = filter(None, (batch.live(batch.follow(m.path)) for m in self.members))
+            batch.add([Archive(member.path) for member in staying])
             batch.add(list(self._inherited(batch, canonical)))
         supplied = batch.operations[start:]
         return batch.repoint(), supplied
@@ -78,6 +80,14 @@ class FoldWorkspace(Workspace):
         if invented := facts_invented(canonical, self.members):
             reason = f"no member has these facts: {', '.join(invented[:_NAMED])}"
             yield Violation("fold", canonical.path, (reason,))
+        said = dict.fromkeys(s.text for member in self.members for s in sentences_of(member))
+        new = [sentence.text for sentence in sentences_of(canonical) if sentence.text not in said]
+        pairs = list(islice(product(new, said), _PAIRS))
+        for (ours, theirs), comparison in zip(
+            pairs, self.guard.judge.compare_all(pairs), strict=True
+        ):
+            if comparison.relation == "conflict":
+                yield Violation("fold", canonical.path, (f"“{ours}” contradicts “{theirs}”",))
 
 
 def canonical_of(batch: Batch) -> Memory | None:

@@ -1,6 +1,7 @@
 """The pairs of texts that are alike, found without comparing all with all."""
 
 import math
+import re
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ Pairs = dict[tuple[int, int], float]
 
 _POSTINGS = 120
 """How many entries of its rarest words' lists are read for one text."""
+_DIGIT = re.compile(r"\d")
 _NEXT = 4
 _LEAF = 256
 _TREES = 4
@@ -41,7 +43,7 @@ class Wording:
 
     def differ_in_numbers(self, a: int, b: int) -> bool:
         ours, theirs = self._vectors[a].keys(), self._vectors[b].keys()
-        return all(any(not w.isalpha() for w in own) for own in (ours - theirs, theirs - ours))
+        return all(any(map(_DIGIT.search, own)) for own in (ours - theirs, theirs - ours))
 
     def pairs(self, most: int, floor: float) -> Pairs:
         """Each text is compared with the `most` that share the most of its rarest words."""

@@ -9,16 +9,19 @@ from memtend.corpus import paths
 from memtend.corpus.memory import Memory
 from memtend.corpus.settings import Settings
 from memtend.corpus.version import Version
-from memtend.curate.collapse.communities import communities, disagree
+from memtend.curate.collapse.communities import communities
 from memtend.curate.collapse.plan import KINDS, Cluster, Kind, Member, Plan, Tuning
 from memtend.curate.collapse.rulings import Ruling
+from memtend.curate.collapse.vetoes import disagree
 from memtend.curate.homes import folder_of
 from memtend.curate.slots import Slot, judge_slots, slot_of
 from memtend.judge.relation import Judge
-from memtend.judge.secrets import redact
+from memtend.judge.secrets import find_secrets, redact
 
 K = TypeVar("K")
 _COMPARED = 8
+_REPEATS = 1000
+"""The most records in a fold of one slot and value."""
 
 
 class _Draft(NamedTuple):
@@ -41,11 +44,12 @@ def make_plan(
     superseded = {
         path for memory in active if memory.links for path in memory.targets("supersedes")
     }
-    free = [m for m in active if not (m.path in ruled or m.is_protected or m.path in superseded)]
+    free = [m for m in active if not (m.path in ruled or m.path in superseded or _stands_alone(m))]
     partitions = _grouped(((m.author, m.memory_type), m) for m in free)
     drafts = list(_by_ruling([m for m in active if m.path in ruled], ruled))
     for memories in partitions.values():
         drafts += _by_content(memories, judge, tuning)
+    drafts = list(map(_without_credentials, drafts))
     drafts.sort(key=lambda draft: (KINDS.index(draft.kind), -len(draft.members), draft.id))
     clusters = [_cluster(draft, ruled, settings, tuning) for draft in _with_unique_ids(drafts)]
     totals = {
@@ -67,6 +71,21 @@ def make_plan(
     )
 
 
+def _stands_alone(memory: Memory) -> bool:
+    """A canonical would outlive an expiry date, and could not link to a name with # or ? in it."""
+    return (
+        memory.is_protected
+        or "memhtml-valid-until" in memory.html
+        or not paths.is_linkable(memory.path)
+    )
+
+
+def _without_credentials(draft: _Draft) -> _Draft:
+    if draft.kind != "fold" or not any(find_secrets(memory.body_text) for memory in draft.members):
+        return draft
+    return draft._replace(kind="keep", rationale="One holds a credential, which no new record may.")
+
+
 def _by_ruling(memories: Sequence[Memory], ruled: Mapping[str, Ruling]) -> Iterator[_Draft]:
     leaving = (m for m in memories if ruled[m.path].verdict in ("archive", "trace"))
     for part, members in _grouped((_part(memory), memory) for memory in leaving).items():
@@ -83,13 +102,14 @@ def _by_content(memories: Sequence[Memory], judge: Judge, tuning: Tuning) -> Ite
     """Records that agree on a slot enter the graph as one node, so a rewording can join them."""
     part, groups, keys = _part(memories[0]), list[list[Memory]](), list[str | None]()
     for slot in _slots(memories, judge):
-        sides = [side for whole in slot.sides for side in _consistent(whole, tuning)]
+        sides = [side for whole in slot.sides for side in _consistent(whole)]
         name = f"frame-{part}-{paths.slug(redact(slot.key))}"
         if slot.is_contested or len(sides) > len(slot.sides):
             why = "They fill one slot and disagree, so they stay apart as contradiction candidates."
             if alone := [side[0] for side in sides if len(side) == 1]:
                 yield _Draft(name, "keep", "frame-key", alone, why)
             sides = [side for side in sides if len(side) > 1]
+        sides = [side[at : at + _REPEATS] for side in sides for at in range(0, len(side), _REPEATS)]
         groups += sides
         keys += (name if len(side) > 1 else None for side in sides)
     number = 0
@@ -105,19 +125,18 @@ def _by_content(memories: Sequence[Memory], judge: Judge, tuning: Tuning) -> Ite
 
 def _slots(memories: Sequence[Memory], judge: Judge) -> list[Slot]:
     by_key = _grouped((slot_of(memory.statement).key, memory) for memory in memories)
-    judged = iter(judge_slots(judge, [group for group in by_key.values() if len(group) > 1]))
-    return [next(judged) if len(g) > 1 else Slot(key, [g], False) for key, g in by_key.items()]
+    alone = [Slot(key, [group], False) for key, group in by_key.items() if len(group) == 1]
+    return judge_slots(judge, [group for group in by_key.values() if len(group) > 1]) + alone
 
 
-def _consistent(side: Sequence[Memory], tuning: Tuning) -> list[list[Memory]]:
+def _consistent(side: Sequence[Memory]) -> list[list[Memory]]:
     """One claim may stand over details that disagree, and one verdict over different cases."""
     parts: list[list[Memory]] = []
     for memory in side:
         fitting = (
             part
             for part in parts[-_COMPARED:]
-            if len(part) < tuning.max_fold
-            and (memory.memory_type != "verdict" or _case(memory) == _case(part[0]))
+            if (memory.memory_type != "verdict" or _case(memory) == _case(part[0]))
             and not any(disagree(memory, other) for other in part[:_COMPARED])
         )
         if (home := next(fitting, None)) is None:

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -105,12 +105,15 @@ def collapse(
     check_not_open(corpus, ref)
     with nullcontext() if options.dry_run else session_lock(corpus, session_of(ref)):
         tip = corpus.git.tip(ref)
-        loaded, started = load(corpus, tip or corpus.head()), time.monotonic()
+        is_open = tip is not None and not corpus.git.reaches(corpus.head(), tip)
+        loaded = load(corpus, tip if tip and is_open else corpus.head())
+        started = time.monotonic()
         plan = saved or make_plan(loaded.version, rulings, settings, judge, now)
         plan_ms, jobs = (
             round((time.monotonic() - started) * 1000),
             _jobs(plan, loaded.version, options),
         )
+        unmatched = _unmatched(rulings, loaded.version)
         due = [job for job in jobs if job.outcome.outcome != "skipped"]
         folds = [job.members for job in due if job.cluster.kind == "fold"]
         tokens = sum(estimated_tokens(charter.text, members) for members in folds)
@@ -150,9 +153,16 @@ def collapse(
         tip=branch.tip,
         snapshot=None if branch.tip == tip else save_snapshot(corpus, branch.version),
         charter=charter.source,
-        next=f"memtend curate merge {ref}" if branch.tip and not options.dry_run else None,
-        warnings=[*skipped_warnings(loaded.version), *filter(None, [judge.warning])],
+        next=f"memtend curate merge {ref}"
+        if (is_open or branch.tip != tip) and not options.dry_run
+        else None,
+        warnings=[*skipped_warnings(loaded.version), *filter(None, [judge.warning, unmatched])],
     )
+
+
+def _unmatched(rulings: Iterable[str], version: Version) -> str | None:
+    lost = [path for path in rulings if not (version.live(path) or version.archived_copies(path))]
+    return f"{len(lost)} rulings name no record, such as {lost[0]}." if lost else None
 
 
 def _jobs(plan: Plan, version: Version, options: Options) -> list[_Job]:
@@ -169,12 +179,13 @@ def _jobs(plan: Plan, version: Version, options: Options) -> list[_Job]:
         now = {m.path: None if m.path in taken else _unchanged(m, version) for m in cluster.members}
         members = sorted(filter(None, now.values()), key=lambda m: m.path != cluster.anchor)
         taken.update(now)
-        is_due = len(members) > (cluster.kind == "fold" and len(now) > 1)
+        least = min(2, len(now)) if cluster.kind == "fold" else 1
+        is_due = bool(members) and len(members) >= least
         outcome = Outcome(cluster.id, cluster.kind, len(now), "dry-run" if is_due else "skipped")
         outcome.skipped = [path for path, memory in now.items() if not memory]
         jobs.append(_Job(cluster, members, outcome))
         # What an earlier run finished does not count against the limit.
-        if not (left := left - is_due):
+        if is_due and (left := left - 1) == 0:
             break
     return jobs
 

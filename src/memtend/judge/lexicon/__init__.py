@@ -103,6 +103,11 @@ PIVOTS = frozenset(_items("pivot"))
 WEEKDAY = Cue("weekdays")
 UNITS = _groups("units")
 NUMBERS = {word: str(value) for value, word in enumerate(_items("numbers")) if word}
+_ONES = _items("numbers")[2:10]
+for _tens, _word in enumerate(_items("tens"), 2):
+    NUMBERS[_word] = f"{_tens}0"
+    NUMBERS |= {f"{_word}-{one}": f"{_tens}{n}" for n, one in enumerate(("one", *_ONES), 1)}
+NUMBERS |= dict(zip(_items("scales"), (str(10**power) for power in (2, 3, 6, 9)), strict=True))
 MONTHS = {
     word: number
     for months in _lists("months")
