@@ -61,7 +61,7 @@ class Memtend:
         return self.call("undo", *([event] if event is not None else []))
 
     def call(self, command: str, *arguments: str, **flags: object) -> Data:
-        """Any command. `dry_run=True` is --dry-run, a list repeats its flag, and None leaves it out."""
+        """Any command. `dry_run=True` is --dry-run, a list repeats a flag, and None omits it."""
         words = [*command.split(), "--json"]
         for name, given in {"home": self.home, "repo": self.repo, **flags}.items():
             flag = f"--{name.replace('_', '-')}"

@@ -13,14 +13,16 @@ _SCRIPTS = {
     ),
     "zsh": (
         "_memtend() {\n"
-        '  local found=(${(f)"$(memtend completion zsh -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})\n'
+        '  local typed=("${(@)words[2,CURRENT]}")\n'
+        '  local found=(${(f)"$(memtend completion zsh -- "${(@)typed}" 2>/dev/null)"})\n'
         "  if (( $#found )); then compadd -a found; else _files; fi\n"
         "}\n"
         "compdef _memtend memtend"
     ),
     "fish": (
         "complete -c memtend -a "
-        "'(memtend completion fish -- (commandline -opc)[2..] (commandline -ct | string collect -a))'"
+        "'(memtend completion fish -- (commandline -opc)[2..] "
+        "(commandline -ct | string collect -a))'"
     ),
 }
 
