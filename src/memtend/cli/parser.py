@@ -76,6 +76,8 @@ COMMANDS = {
     "undo": ("undo.undo", "Reverse a change, and keep what was written since."),
     "pin": ("pin.pin", "Keep entries out of every trim. Alone, it lists the pins."),
     "unpin": ("pin.unpin", "Lift a pin or a remembered keep."),
+    "tick": ("tick.tick", "Do the upkeep that is due, and say what is new."),
+    "mcp": ("mcp.mcp", "Give an agent its tools, as an MCP server on stdio."),
     "hold": ("hold.hold", "Make trim skip while a migration is in flight."),
 }
 _TEXT_FLAGS = (

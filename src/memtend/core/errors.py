@@ -60,6 +60,18 @@ def storage_error(error: OSError) -> MemtendError:
     )
 
 
+def explained(error: Exception) -> MemtendError:
+    """For work that goes on after any failure. A bug's own text may quote a secret."""
+    if isinstance(error, MemtendError):
+        return error
+    if isinstance(error, OSError):
+        return storage_error(error)
+    missing = missing_extra(error) if isinstance(error, ImportError) else None
+    return missing or MemtendError(
+        "ERR_UNKNOWN", f"Unexpected {type(error).__name__}.", "This is a bug in memtend. Report it."
+    )
+
+
 def missing_extra(error: ImportError) -> MemtendError | None:
     package = (error.name or "").partition(".")[0]
     for extra in (extra for extra, packages in _EXTRAS.items() if package in packages):

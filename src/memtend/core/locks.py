@@ -26,14 +26,16 @@ else:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path, seconds: float | None = None) -> Iterator[None]:
+    """`seconds` is how long to wait for it, if not the usual time."""
+    seconds = limits.LOCK_SECONDS if seconds is None else seconds
     make_folder(path.parent)
     is_new = not path.exists()
     with open(path, "ab+", opener=open_private) as file:
         if is_new:
             copy_owner(path.parent, path)
         file.seek(0)
-        deadline = time.monotonic() + limits.LOCK_SECONDS
+        deadline = time.monotonic() + seconds
         while True:
             try:
                 _try_lock(file.fileno())
@@ -42,7 +44,7 @@ def locked(path: Path) -> Iterator[None]:
                 if time.monotonic() > deadline:
                     raise MemtendError(
                         "ERR_LOCKED",
-                        f"Another process has held {path} for {limits.LOCK_SECONDS} seconds.",
+                        f"Another process has held {path} for {seconds} seconds.",
                         "Wait for the agent or the other memtend command, then try again.",
                     ) from None
                 time.sleep(_POLL_SECONDS)

@@ -51,6 +51,14 @@ def decode_record(data: bytes, kind: type[R], path: Path) -> R:
     )
 
 
+def is_newer(data: bytes) -> bool:
+    """Whether a later release wrote it."""
+    try:
+        return msgspec.json.decode(data, type=_Versioned).format > FORMAT
+    except (ValueError, RecursionError):
+        return False
+
+
 def save_record(path: Path, record: Record) -> None:
     write_atomically(path, encode_record(record))
 

@@ -19,6 +19,7 @@ from memtend.profile.baseline import (
     Baseline,
     Sighting,
     has_baseline,
+    live_parts,
     live_skill_files,
     read_baseline,
     save_baseline,
@@ -115,9 +116,7 @@ def vanished_entries(profile: Profile) -> dict[str, Sighting]:
     if not has_baseline(profile):
         return {}
     baseline = read_baseline(profile)
-    live = {
-        store: set(map(digest, parts)) for store, parts in sight_memory(profile, baseline).items()
-    }
+    live = {store: set(map(digest, parts)) for store, parts in live_parts(profile).items()}
     return {
         key: Sighting(seen.store, seen.index, baseline.since.get(seen.store) or clock.now())
         for key, seen in baseline.sighted.items()

@@ -14,6 +14,7 @@ from memtend.gate.replay import Preview, Replayer
 from memtend.gate.runnable import is_or_was_runnable
 from memtend.gate.switches import is_on, switch_warning
 from memtend.gate.writes import Effect, MemoryWrite, SkillWrite, Write, payload_of
+from memtend.judge.secrets import PLACEHOLDER, redact
 from memtend.profile import pending
 from memtend.profile.baseline import ensure_baseline
 from memtend.profile.counters import count
@@ -101,6 +102,7 @@ def _must_wait(replayer: Replayer, preview: Preview) -> bool:
 
 def _possible(replayer: Replayer, preview: Preview) -> Effect:
     effect = preview.required()
+    _check_no_placeholder(effect, replayer.secrets)
     if isinstance(preview.write, MemoryWrite):
         try:
             ceiling = replayer.config.ceiling(preview.write.store)
@@ -114,6 +116,18 @@ def _possible(replayer: Replayer, preview: Preview) -> Effect:
                 "Shorten it, or put it in a skill.",
             )
     return effect
+
+
+def _check_no_placeholder(effect: Effect, secrets: frozenset[str]) -> None:
+    """Text that was read redacted and is written back would put the mask in its secret's place."""
+    before = "\n".join(piece.before or "" for piece in effect.pieces)
+    after = "\n".join(piece.after or "" for piece in effect.pieces)
+    if after.count(PLACEHOLDER) > before.count(PLACEHOLDER) and redact(before, secrets) != before:
+        raise MemtendError(
+            "ERR_INVALID_WRITE",
+            f"It would write {PLACEHOLDER} over the text that this hides.",
+            "Leave that part alone with a smaller patch, or leave it out.",
+        )
 
 
 def _apply(

@@ -91,14 +91,20 @@ def save_baseline(profile: Profile, baseline: Baseline) -> None:
         save_record(_path(profile), baseline)
 
 
-def sight_memory(profile: Profile, baseline: Baseline) -> dict[Store, tuple[str, ...]]:
-    """The live parts of each file that can be read. New ones are copied, without their secrets."""
+def live_parts(profile: Profile) -> dict[Store, tuple[str, ...]]:
+    """Of each file that can be read."""
     live = {}
     for store in STORES:
         try:
             live[store] = read_memory(profile, store).parts
         except MemtendError:
             continue
+    return live
+
+
+def sight_memory(profile: Profile, baseline: Baseline) -> dict[Store, tuple[str, ...]]:
+    """The live parts. New ones are copied, without their secrets."""
+    live = live_parts(profile)
     new = [
         (s, n, t)
         for s in live

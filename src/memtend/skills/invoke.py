@@ -20,7 +20,7 @@ from memtend.skills.incidents import Health, Incident, update_health
 from memtend.skills.library import Library, Skill
 from memtend.skills.lifecycle import restore
 from memtend.skills.running.failure import Failure
-from memtend.skills.running.runner import Call, Runner
+from memtend.skills.running.runner import Call, Runner, UnaskedError
 
 _ERROR_CHARS = 500
 
@@ -37,12 +37,18 @@ class Reported(Record, frozen=True):
     warnings: tuple[str, ...]
 
 
-def skill_run(profile: Profile, name: str, arguments: Mapping[str, Any]) -> Ran:
+def skill_run(
+    profile: Profile, name: str, arguments: Mapping[str, Any], *, only_counts: bool = False
+) -> Ran:
+    """With `only_counts` it may only GET, revives no skill, and leaves nothing for healing."""
     library = Library(profile)
-    runner = Runner(library)
-    books = _Books(library)
+    runner = Runner(library, is_unasked=only_counts)
+    books = _Books(library, only_counts)
     try:
         outermost = runner.run(name, arguments)
+    except UnaskedError as error:
+        problem = f"{error}, and this agent may only read."
+        raise MemtendError("ERR_DISABLED", problem, "Ask the owner to run it.") from None
     finally:  # steps may have run before a later one refused the caller's argument
         for call in runner.calls:
             books.enter(call)
@@ -82,7 +88,8 @@ def skill_report(profile: Profile, name: str, error: str | None) -> Reported:
 
 
 class _Books:
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Library, only_counts: bool = False) -> None:
+        self._only_counts = only_counts
         self._library = library
         self._profile = library.profile
         self.revived: list[str] = []
@@ -91,8 +98,10 @@ class _Books:
     def enter(self, call: Call) -> None:
         names = self._library.names(call.entry)
         self.warnings += count(self._profile, names, lambda record: _counted(record, call.failure))
-        update_health(self._profile, call.entry.name, lambda health: self._health(health, call))
         self.warnings += call.warnings
+        if self._only_counts:
+            return
+        update_health(self._profile, call.entry.name, lambda health: self._health(health, call))
         if call.notice and not call.failure:
             self.warnings.append(f"{call.notice.message}. Run: memtend skills heal {names[0]}")
         if not call.failure and call.entry.name not in self.revived:

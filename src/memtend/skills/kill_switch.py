@@ -10,12 +10,16 @@ KEY = "skills.skill_creation_enabled"
 _ON = {"none", "true", "on", "yes", "y", "1", "enabled", "enable"}
 
 
-def admit(config: Config, origin: str) -> None:
+def is_admitted(config: Config, origin: str) -> bool:
     """The switch is read at every call. If its value is in doubt, it is thrown."""
     if origin == FOREGROUND:
-        return
+        return True
     is_garbled = config.error or not isinstance(config.get("skills"), dict | None)
-    if _may_be_set(config) if is_garbled else str(config.get(KEY)).strip().lower() not in _ON:
+    return not _may_be_set(config) if is_garbled else str(config.get(KEY)).strip().lower() in _ON
+
+
+def admit(config: Config, origin: str) -> None:
+    if not is_admitted(config, origin):
         raise MemtendError(
             "ERR_DISABLED",
             f"{config.error.message} So {KEY} may be off."

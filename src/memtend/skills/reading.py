@@ -12,9 +12,11 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.core.records import Record
 from memtend.core.text import is_storable
+from memtend.judge.secrets import redact
 from memtend.profile.catalog import Entry
 from memtend.profile.counters import count
 from memtend.profile.documents import NEVER_SCANNED
+from memtend.profile.env_file import credentials
 from memtend.profile.front_matter import SkillText, split_skill
 from memtend.profile.home import Profile
 from memtend.profile.pending import BACKGROUND
@@ -45,13 +47,20 @@ class Asset(Record, frozen=True):
 
 
 def skill_load(
-    profile: Profile, name: str, origin: str, *, offset: int = 0, full: bool = False
+    profile: Profile,
+    name: str,
+    origin: str,
+    *,
+    offset: int = 0,
+    full: bool = False,
+    redacted: bool = False,
 ) -> Loaded:
     """Only the first page counts as a view, and not if upkeep is looking."""
     library = Library(profile)
     admit(library.config, origin)
     entry = library.find_live(name)
-    text = split_skill(read_text(entry.path, limits.DOCUMENT_BYTES) or "")
+    whole = read_text(entry.path, limits.DOCUMENT_BYTES) or ""
+    text = split_skill(redact(whole, credentials(profile)) if redacted else whole)
     if not 0 <= offset <= len(text.body):
         problem = f"The offset must be 0 to {len(text.body):,}."
         raise MemtendError("ERR_INVALID_FLAG", problem, "Use the nextOffset of the last page.")
@@ -63,7 +72,7 @@ def skill_load(
     end = len(text.body) if full else _page_end(text.body, offset)
     return Loaded(
         skill=skill,
-        schema=_schema(text),
+        schema=_schema(split_skill(whole) if redacted else text),
         front_matter=text.head,
         body=text.body[offset:end],
         body_chars=len(text.body),

@@ -39,9 +39,12 @@ Call `{ANSWER_TOOL}` once, with one verdict:
 """
 
 
+Tier = Literal["user", "memory", "skill", "topic", "project", "todo", "none"]
+
+
 class Advice(msgspec.Struct, frozen=True):
     verdict: Verdict
-    tier: Literal["user", "memory", "skill", "topic", "project", "todo", "none"]
+    tier: Tier
     reason: str
     confidence: Annotated[float, Meta(ge=0, le=1)]
     destination: str | None = None
@@ -73,7 +76,7 @@ class Adviser:
         for entry in unsure[:_MOST_QUESTIONS]:
             if cases[entry].needed:
                 continue
-            use = partial(_checked, snapshot, cases, verdicts, entry)
+            use = partial(checked, snapshot, cases, verdicts, entry)
             try:
                 item = ask(
                     self._model, instructions, _question(snapshot, cases[entry]), Advice, use
@@ -110,15 +113,20 @@ def _question(snapshot: Snapshot, case: Diagnosis) -> str:
     return msgspec.json.encode(question).decode()
 
 
-def _checked(
+def quoted_reason(snapshot: Snapshot, advice: Advice, speaker: str) -> str:
+    return f"{speaker} says: {excerpt(snapshot.redact(advice.reason), 300)}"
+
+
+def checked(
     snapshot: Snapshot,
     cases: Mapping[Entry, Diagnosis],
     verdicts: Mapping[Entry, Item],
     entry: Entry,
     advice: Advice,
+    speaker: str = "The model",
 ) -> Item:
-    case = cases[entry]
-    why = f"The model says: {excerpt(snapshot.redact(advice.reason), 300)}"
+    """The item that the advice makes. Raises BadAnswerError."""
+    case, why = cases[entry], quoted_reason(snapshot, advice, speaker)
     if advice.verdict == "KEEP":
         rules = verdicts[entry]
         return replace(rules, why=f"{rules.why} {why}", confidence=advice.confidence)

@@ -44,15 +44,13 @@ class Audit(Record, frozen=True):
     path: str | None
 
 
-def audit(profile: Profile, now: datetime) -> Audit:
-    snapshot = take_snapshot(profile, now)
+def examine(snapshot: Snapshot) -> Audit:
+    """An audit that is not saved."""
     cases = diagnose(snapshot)
-    at = clock.now()
-    path = _folder(profile) / f"{at.date()}.json"
-    result = Audit(
-        profile=printable(str(profile.home)),
-        at=at,
-        as_of=now,
+    return Audit(
+        profile=printable(str(snapshot.profile.home)),
+        at=clock.now(),
+        as_of=snapshot.now,
         stores={
             store: Usage(file.chars, snapshot.ceilings[store], len(file.entries))
             for store, file in snapshot.files.items()
@@ -60,8 +58,14 @@ def audit(profile: Profile, now: datetime) -> Audit:
         flags=tuple(flags_of(cases)),
         fingerprint=fingerprint_of(cases),
         warnings=(*snapshot.warnings, *_nearly_full(snapshot)),
-        path=printable(str(path)),
+        path=None,
     )
+
+
+def audit(profile: Profile, now: datetime) -> Audit:
+    found = examine(take_snapshot(profile, now))
+    path = _folder(profile) / f"{found.at.date()}.json"
+    result = msgspec.structs.replace(found, path=printable(str(path)))
     try:
         with own_files(profile):
             save_record(path, result)

@@ -50,7 +50,7 @@ class Item(Record, frozen=True):
     survivors: tuple[Survivor, ...] = ()
     question: bool = False
     """A KEEP that the owner is asked about."""
-    decided_by: Literal["rules", "model", "owner"] = "rules"
+    decided_by: Literal["rules", "model", "agent", "owner"] = "rules"
     corpus: str | None = None
     """The corpus that a MOVE's destination is a record of."""
 

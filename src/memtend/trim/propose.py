@@ -1,7 +1,9 @@
 """The trim: read live state and propose. It writes nothing but the proposal."""
 
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from pathlib import Path
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -14,14 +16,26 @@ from memtend.trim import items
 from memtend.trim.audit import fingerprint_of
 from memtend.trim.choices import read_choices, update_choices
 from memtend.trim.diagnosis import Diagnosis, diagnose
-from memtend.trim.guidance import load_guidance
+from memtend.trim.guidance import Guidance, load_guidance
 from memtend.trim.proposal import Item, Proposal, Total, menu_for, save_proposal
 from memtend.trim.room import make_room
 from memtend.trim.skip import reason_to_skip
-from memtend.trim.snapshot import Snapshot, take_snapshot
+from memtend.trim.snapshot import Entry, Snapshot, take_snapshot
 from memtend.trim.verdicts import decide
 
 DEFAULT_TARGET = 80
+
+
+class Reviser(Protocol):
+    def revise(
+        self,
+        snapshot: Snapshot,
+        guidance: Guidance,
+        cases: Mapping[Entry, Diagnosis],
+        verdicts: dict[Entry, Item],
+        spared: Collection[Entry],
+    ) -> list[str]:
+        """Replace some of the rules' verdicts, and give the warnings."""
 
 
 def propose(
@@ -32,13 +46,13 @@ def propose(
     target: float = DEFAULT_TARGET,
     model: str | None = None,
     corpus: Path | None = None,
+    adviser: Reviser | None = None,
 ) -> Proposal:
     """`target` is a percentage of each ceiling, and `model` a `--model` value."""
     if not 1 <= target <= 100:
         raise MemtendError(
             "ERR_INVALID_FLAG", f"The target {target:g} is not from 1 to 100.", "Try --target 80."
         )
-    adviser = None
     if model is not None:
         from memtend.trim.adviser import Adviser
 

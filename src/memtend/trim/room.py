@@ -61,6 +61,8 @@ def _offer(snapshot: Snapshot, case: Diagnosis, item: Item, is_spared: bool) -> 
     """A MOVE for this entry, or what kind of entry it is that it cannot have one."""
     if is_spared:
         return "pinned or kept by you"
+    if item.decided_by == "agent":
+        return "that the agent gave its own verdict"
     if not case.entry.is_readable:
         return "in a language that the rules cannot read"
     if case.entry.secret_kinds:

@@ -7,6 +7,7 @@ from memtend.cli.views.terminal import proposal_page
 from memtend.corpus.store import checked_out_root
 from memtend.trim.proposal import Proposal, load_proposal
 from memtend.trim.propose import DEFAULT_TARGET, propose
+from memtend.trim.shown import note_shown
 
 _MARKDOWN = switch("--markdown", "print Markdown on a terminal too, as it is anywhere else")
 
@@ -30,12 +31,16 @@ def percent(text: str) -> float:
 def trim(call: Call, force: bool, target: float, model: str | None, markdown: bool) -> Result:
     profile, corpus = call.profile(), checked_out_root(call.repo)
     proposal = propose(profile, call.now, force=force, target=target, model=model, corpus=corpus)
+    note_shown(profile, proposal)
     return _result(proposal, markdown)
 
 
 @command(Argument("--proposal", "default: the latest", metavar="ID"), _MARKDOWN)
 def show(call: Call, proposal: str | None, markdown: bool) -> Result:
-    return _result(load_proposal(call.profile(), proposal), markdown)
+    profile = call.profile()
+    saved = load_proposal(profile, proposal)
+    note_shown(profile, saved)
+    return _result(saved, markdown)
 
 
 def _result(proposal: Proposal, markdown: bool) -> Result:

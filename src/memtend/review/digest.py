@@ -1,0 +1,65 @@
+"""The few lines that tell the owner what is new.
+
+They may go to a chat, so they name what waits and quote no memory, skill or model.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from memtend.core.text import digest, printable
+from memtend.judge.secrets import redact
+from memtend.judge.threats import show_invisible
+from memtend.review.queue import Item
+from memtend.review.upkeep import Notice, plain_name
+
+_MOST_LINES = 8
+_LINE_CHARS = 400
+
+
+class News(NamedTuple):
+    """All that the owner should know by now, whether or not they have heard it."""
+
+    profile: str
+    notices: Sequence[Notice]
+    waiting: Sequence[Item]
+    secrets: Collection[str]
+
+    def keys(self) -> set[str]:
+        return {*map(key_of, self.notices), *map(key_of, self.waiting)}
+
+    def digest(self, told: Collection[str]) -> str | None:
+        """None if all of it has been told."""
+        notices = list({n.key: n.text for n in self.notices if key_of(n) not in told}.values())
+        items = [_line(item) for item in self.waiting if key_of(item) not in told]
+        if not (notices or items):
+            return None
+        lines = [f"memtend, {self.profile}", *_listed(notices), *_listed(items)]
+        if self.waiting:
+            lines.append(f"{len(self.waiting)} waiting, {len(items)} new. Run: memtend review")
+        return "\n".join(map(self.safe, lines))
+
+    def safe(self, line: str) -> str:
+        text = show_invisible(" ".join(redact(printable(line), self.secrets).split()))
+        return text if len(text) <= _LINE_CHARS else f"{text[: _LINE_CHARS - 1]}…"
+
+
+def key_of(thing: Notice | Item) -> str:
+    key = thing.key if isinstance(thing, Notice) else f"{thing.kind} {thing.id}"
+    return digest(printable(key))[:16]
+
+
+def _listed(lines: Sequence[str]) -> list[str]:
+    rest = len(lines) - _MOST_LINES
+    return [f"- {line}" for line in lines[:_MOST_LINES]] + [f"- and {rest} more"] * (rest > 0)
+
+
+def _line(item: Item) -> str:
+    name = "/".join(map(plain_name, item.id.split("/")))
+    if item.kind == "trim":
+        return f"Trim proposal {name}, {item.summary}"
+    if item.kind == "drift":
+        return f"A change to {name} made outside memtend"
+    if item.kind == "curate":
+        return f"The curator's branch {name}"
+    warnings = ", ".join(dict.fromkeys(caution.kind for caution in item.warnings))
+    return f"Write {name} to {plain_name(item.target)}" + f" ({warnings})" * bool(warnings)

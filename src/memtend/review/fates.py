@@ -1,0 +1,96 @@
+"""What became of the agent's staged writes. Looking changes nothing, not even a first sight."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.gate.queue import stated_target
+from memtend.gate.writes import describe, parse_write
+from memtend.judge.secrets import redact
+from memtend.profile import ledger, pending
+from memtend.profile.copies import stored_copy
+from memtend.profile.draft import read_manifest
+from memtend.profile.env_file import credentials
+from memtend.profile.home import Profile
+
+Status = Literal["pending", "approved", "rejected", "dropped"]
+_STATUS_AFTER: dict[str, Status] = {"approve": "approved", "reject": "rejected", "drop": "dropped"}
+_CHANGE_CHARS = 200
+
+
+class Fate(Record, frozen=True):
+    id: str
+    subsystem: pending.Subsystem
+    target: str
+    change: str | None
+    status: Status
+    at: datetime
+    """When it was decided, or else staged."""
+    reason: str | None = None
+    edited: bool = False
+    """The owner approved it in their own wording."""
+
+
+def fates(profile: Profile, wanted: str = "", offset: int = 0, limit: int = 20) -> list[Fate]:
+    """Those that wait, then those that were decided, each the newest first.
+
+    `wanted` is the start of an id.
+    """
+    prefix = wanted.strip().lower()
+    found = list(islice(_fates(profile, prefix), offset, offset + limit))
+    if prefix and not (found or offset):
+        raise MemtendError(
+            "ERR_NOT_FOUND",
+            f"No write of yours has the id {wanted[:64]!r}, or it was decided outside memtend.",
+            "Read the memory or the skill to see whether it landed.",
+        )
+    return found
+
+
+def _fates(profile: Profile, prefix: str) -> Iterator[Fate]:
+    secrets = credentials(profile)
+    records = [r for kind in pending.SUBSYSTEMS for r in pending.read_queue(profile, kind)[0]]
+    for record in sorted(records, key=lambda record: -record.created_at):
+        if record.origin != pending.FOREGROUND and record.id.lower().startswith(prefix):
+            at, change = datetime.fromtimestamp(record.created_at, UTC), _change(record, secrets)
+            yield Fate(record.id, record.subsystem, stated_target(record), change, "pending", at)
+    for event in reversed(ledger.standing(ledger.read_events(profile))):
+        subsystem, _, verb = event.action.partition(".")
+        is_wanted = event.pending and event.pending.lower().startswith(prefix)
+        if is_wanted and verb in _STATUS_AFTER and event.origin != pending.FOREGROUND:
+            kind: pending.Subsystem = "memory" if subsystem == "memory" else "skills"
+            yield Fate(
+                str(event.pending),
+                kind,
+                event.target,
+                _change(_decided_record(profile, event, kind), secrets),
+                _STATUS_AFTER[verb],
+                event.at,
+                event.reason,
+                event.edited,
+            )
+
+
+def _decided_record(
+    profile: Profile, event: ledger.Event, subsystem: pending.Subsystem
+) -> pending.Staged | None:
+    try:
+        for file in read_manifest(profile, event).files:
+            if file.path.startswith("pending/") and file.before:
+                text = (stored_copy(profile, file.before) or b"").decode("utf-8-sig", "replace")
+                return pending.parse_record(text, subsystem, Path(file.path))
+    except MemtendError:
+        pass  # its copy is lost, but the decision stands in the ledger
+    return None
+
+
+def _change(record: pending.Staged | None, secrets: list[str]) -> str | None:
+    try:
+        text = record and describe(parse_write(record.subsystem, record.payload), None)
+    except MemtendError:
+        return None
+    return " ".join(redact(text, secrets).split())[:_CHANGE_CHARS] if text else None

@@ -1,0 +1,153 @@
+"""Do whatever is due, and tell the owner what is new. Safe at any time, and twice at once."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from memtend.core import clock, limits
+from memtend.core.errors import MemtendError, explained
+from memtend.core.files import read_bytes
+from memtend.core.locks import locked
+from memtend.core.records import Record, decode_record, is_newer, save_record
+from memtend.core.text import printable
+from memtend.corpus.store import corpus_if_any
+from memtend.judge.secrets import redact
+from memtend.profile.config import Config, read_config_or_defaults
+from memtend.profile.env_file import credentials
+from memtend.profile.home import Profile
+from memtend.review.delivery import CHANNELS
+from memtend.review.digest import News, key_of
+from memtend.review.queue import Item, inbox
+from memtend.review.upkeep import JOBS, Done, LastRun, Notice, Turn, night
+
+_PRINTED = "printed"
+
+
+class Ran(Record, frozen=True):
+    job: str
+    outcome: str
+    detail: str
+
+
+class Ticked(Record, frozen=True):
+    busy: bool = False
+    """Another tick is at work, so this one did nothing."""
+    jobs: tuple[Ran, ...] = ()
+    """Those that were due."""
+    digest: str | None = None
+    delivered: tuple[str, ...] = ()
+    failures: tuple[str, ...] = ()
+    """Those that this digest reports."""
+
+
+class _Diary(Record, frozen=True):
+    at: datetime
+    jobs: dict[str, LastRun] = msgspec.field(default_factory=dict)
+    told: dict[str, list[str]] = msgspec.field(default_factory=dict)
+    """For each channel, the keys of what it has been told and is still so."""
+
+
+def tick(profile: Profile, now: datetime, repo: Path | None = None) -> Ticked:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(profile.state / "tick.lock", seconds=0))
+        except MemtendError as error:
+            if error.code != "ERR_LOCKED":
+                raise
+            return Ticked(busy=True)
+        return _Tick(profile, now, repo).run()
+
+
+class _Tick:
+    def __init__(self, profile: Profile, now: datetime, repo: Path | None) -> None:
+        self._profile, self._now, self._repo = profile, now, repo
+        self._config: Config = read_config_or_defaults(profile)
+        self._secrets = credentials(profile)
+        self._path = profile.state / "tick.json"
+        self._diary = _read_diary(self._path)
+        self._failures: list[Notice] = []
+        self._is_queue_whole = True
+
+    def run(self) -> Ticked:
+        ran = tuple(self._work())
+        waiting = [
+            *self._look("Reading the queue", lambda: inbox(self._profile).items),
+            *self._look("Reading the corpus", lambda: inbox(None, corpus_if_any(self._repo)).items),
+        ]
+        delivered = tuple(self._deliver(self._news(waiting)))
+        # Made again, to say how the delivery went.
+        news, told = self._news(waiting), self._told(_PRINTED)
+        self._note_told(_PRINTED, news)
+        failures = tuple(news.safe(f.text) for f in self._failures if key_of(f) not in told)
+        return Ticked(False, ran, news.digest(told), delivered, failures)
+
+    def _work(self) -> Iterator[Ran]:
+        for name, job in JOBS.items():
+            last = self._diary.jobs.get(name)
+            try:
+                done = job(Turn(self._profile, self._repo, self._config, self._now, last))
+            except Exception as error:  # whatever it was, the other jobs are still due
+                notice = self._failed(f"The {name} job", error)
+                done = Done("failed", notice.text, (notice,))
+            if done:
+                self._diary.jobs[name] = LastRun(clock.now(), self._now, done)
+                self._save()  # at once: after a crash, a model is not paid twice
+                yield Ran(name, done.outcome, done.detail)
+
+    def _look(self, what: str, items: Callable[[], tuple[Item, ...]]) -> tuple[Item, ...]:
+        try:
+            return items()
+        except Exception as error:
+            self._failed(what, error)
+            self._is_queue_whole = False
+            return ()
+
+    def _news(self, waiting: list[Item]) -> News:
+        notices = (notice for run in self._diary.jobs.values() for notice in run.done.notices)
+        return News(str(self._profile.home), [*self._failures, *notices], waiting, self._secrets)
+
+    def _deliver(self, news: News) -> Iterator[str]:
+        for channel, send in CHANNELS.items():
+            if not self._config.get(channel):
+                continue
+            try:
+                if text := news.digest(self._told(channel)):
+                    send(self._config, text)
+                    yield channel
+                self._note_told(channel, news)
+            except MemtendError as error:
+                self._failed(f"Delivery to {channel}", error)
+
+    def _told(self, channel: str) -> set[str]:
+        return set(self._diary.told.get(channel, ()))
+
+    def _note_told(self, channel: str, news: News) -> None:
+        # What could not be looked at may still wait, and must not come back as news.
+        unseen = set() if self._is_queue_whole else self._told(channel)
+        self._diary.told[channel] = sorted(news.keys() | unseen)
+        self._save()
+
+    def _failed(self, what: str, error: Exception) -> Notice:
+        """News once a night, for as long as it fails."""
+        cause = explained(error)
+        text = printable(" ".join([f"{what} failed: {cause.message}", *cause.suggestions[:1]]))
+        key = f"{what} {cause.code} {night(self._now)}"
+        self._failures.append(Notice(key, redact(text, self._secrets)))
+        return self._failures[-1]
+
+    def _save(self) -> None:
+        save_record(self._path, msgspec.structs.replace(self._diary, at=clock.now()))
+
+
+def _read_diary(path: Path) -> _Diary:
+    """Without it every job runs once more, which harms nothing. So damage does not stop a tick."""
+    data = read_bytes(path, limits.STATE_FILE_BYTES) or b""
+    try:
+        return decode_record(data, _Diary, path)
+    except MemtendError:
+        if is_newer(data):
+            raise
+        return _Diary(clock.now())

@@ -1,0 +1,187 @@
+"""The unattended jobs, and when each is due. None of them approves or merges anything."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Literal
+
+from memtend.core.records import Record
+from memtend.corpus.store import checked_out_root, open_corpus
+from memtend.curate.branches import PREFIX, session_of, waiting_branches
+from memtend.profile.config import Config
+from memtend.profile.home import Profile
+from memtend.profile.pending import BACKGROUND
+from memtend.skills.kill_switch import is_admitted
+from memtend.skills.schedule import read_policy
+from memtend.trim.audit import audit
+from memtend.trim.progress import open_proposal
+from memtend.trim.snapshot import entry_name
+
+_NIGHT_BEGINS = timedelta(minutes=30)  # after midnight, UTC
+_WEEK = 7
+_URGENT = {"secret": "holds a credential", "threat": "reads like an injected instruction"}
+
+
+class Notice(Record, frozen=True):
+    key: str
+    """The owner hears of a key once, for as long as it keeps coming up."""
+    text: str
+
+
+class Done(Record, frozen=True):
+    outcome: Literal["ran", "skipped", "failed"]
+    detail: str
+    notices: tuple[Notice, ...] = ()
+    made: str | None = None
+    """The proposal or branch that it left for review."""
+
+
+class LastRun(Record, frozen=True):
+    at: datetime
+    as_of: datetime
+    done: Done
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What a job is given."""
+
+    profile: Profile
+    repo: Path | None
+    config: Config
+    now: datetime
+    last: LastRun | None
+
+    def has_waited(self, nights: int) -> bool:
+        """A run that lies ahead, after a wrong clock or --now, holds nothing up."""
+        return self.last is None or not 0 <= night(self.now) - night(self.last.as_of) < nights
+
+    def ended(self, outcome: str) -> bool:
+        return self.last is not None and self.last.done.outcome == outcome
+
+    def model(self, job: str) -> str | None:
+        return str(self.config.get(f"memtend.{job}_model") or "").strip() or None
+
+
+def night(moment: datetime) -> int:
+    """A number that goes up by one at 00:30 UTC."""
+    return (moment - datetime(1970, 1, 1, tzinfo=UTC) - _NIGHT_BEGINS).days
+
+
+def _audit(turn: Turn) -> Done | None:
+    if not (turn.has_waited(1) or turn.ended("failed")):
+        return None
+    report = audit(turn.profile, turn.now)
+    urgent = [
+        f"{entry_name(flag.store, flag.index)} {_URGENT[flag.category]}. See: memtend trim --force"
+        for flag in report.flags
+        if flag.category in _URGENT
+    ]
+    notices = (*(Notice(text, text) for text in urgent), *map(_lasting, report.warnings))
+    return Done("ran", f"Flags: {len(report.flags)}.", notices)
+
+
+def _trim(turn: Turn) -> Done | None:
+    """A proposal a week at most. After a skip it looks again the next night."""
+    model = turn.model("trim")
+    is_free_to_retry = turn.ended("failed") and not model
+    if not (turn.has_waited(_WEEK if turn.ended("ran") else 1) or is_free_to_retry):
+        return None
+    waiting, _ = open_proposal(turn.profile)
+    is_recent = waiting and 0 <= night(turn.now) - night(waiting.created_at) < _WEEK
+    if waiting and is_recent and not (turn.last and turn.last.done.made == waiting.id):
+        return Done("skipped", f"Proposal {waiting.id} of this week still waits.")
+    from memtend.trim.propose import propose
+
+    proposal = propose(turn.profile, turn.now, model=model, corpus=checked_out_root(turn.repo))
+    if proposal.skipped:
+        return Done("skipped", proposal.skipped)
+    notices = tuple(map(_lasting, proposal.warnings))
+    return Done("ran", f"Proposal {proposal.id}.", notices, proposal.id)
+
+
+def _sweep(turn: Turn) -> Done | None:
+    """Once it is due it is tried at every tick, as it also waits for the agent to be idle."""
+    policy = read_policy(turn.config)
+    since = turn.now - turn.last.as_of if turn.last and turn.ended("ran") else policy.interval
+    if not policy.is_enabled or timedelta(0) <= since < policy.interval:
+        return None
+    from memtend.skills.sweep import sweep
+
+    swept = sweep(turn.profile, turn.now)
+    if swept.report is None:
+        return Done("skipped", str(swept.reason))
+    notices = list(map(_lasting, swept.warnings))
+    if swept.changes:
+        changes = ", ".join(f"{plain_name(c.name)} to {c.to}" for c in swept.changes[:5])
+        changes += f" and {len(swept.changes) - 5} more" * (len(swept.changes) > 5)
+        text = f"The next sweep will move {changes}. To spare one: memtend skills pin NAME"
+        if swept.ran:
+            text = f"The sweep moved {changes}. To take it back: memtend undo {swept.events[0]}"
+        notices.append(Notice(text, text))
+    for failing in swept.report.failing:
+        text = f"The skill {plain_name(failing.name)} is failing. See: memtend skills heal"
+        notices.append(Notice(text, text))
+    detail = f"Changes: {len(swept.changes)}." if swept.ran else "The first sweep only reports."
+    return Done("ran", detail, tuple(notices))
+
+
+def _heal(turn: Turn) -> Done | None:
+    model = turn.model("heal")
+    is_on = str(turn.config.get("memtend.heal")).strip().lower()
+    is_wanted = is_on in ("true", "on", "yes", "1") or (model and is_on == "none")
+    if not (is_wanted and turn.has_waited(1)):
+        return None
+    if not is_admitted(turn.config, BACKGROUND):
+        return Done("skipped", "The kill switch is thrown.")
+    from memtend.skills.heal.rounds import heal
+
+    healed = heal(turn.profile, None, model)
+    texts = (
+        f"Healing did not mend {name}. See why: memtend skills heal {name}"
+        for visit in healed.skills
+        for name in [plain_name(visit.name)]
+        if visit.outcome not in ("patched", "healthy", "waiting")
+    )
+    return Done("ran", f"Patches: {len(healed.patches)}.", tuple(Notice(t, t) for t in texts))
+
+
+def _curate(turn: Turn) -> Done | None:
+    model = turn.model("curate") or os.environ.get("MEMHTML_CURATOR_MODEL", "").strip()
+    if not (model and turn.has_waited(_WEEK if turn.ended("ran") else 1)):
+        return None
+    from memtend.corpus.sessions import read_log
+    from memtend.curate.run import Options, run
+
+    corpus, ref = open_corpus(turn.repo), f"{PREFIX}{turn.now.astimezone(UTC):%Y-%m-%d}"
+    if waiting := waiting_branches(corpus):
+        return Done("skipped", f"{waiting[0].ref} still waits.")
+    if corpus.git.tip(ref) or read_log(corpus, session_of(ref)):
+        return Done("skipped", f"There has already been a run on {ref}.")
+    result = run(turn.repo, Options(model=model, ref=ref), turn.now)
+    if result.commit is None:
+        return Done("ran", "Nothing to change.")
+    return Done("ran", f"Branch {ref}.", made=ref)
+
+
+def plain_name(name: str) -> str:
+    """An agent chose it, and a chat must find no link, mention or command in it."""
+    return re.sub(r"[^\w.-]", "?", name)[:64]
+
+
+def _lasting(warning: str) -> Notice:
+    """A file that was 91% full and is now 93% full is no news."""
+    return Notice(re.sub(r"[\d,]+", "", warning), warning)
+
+
+# In order: the trim's skip rules read the audit, and a skill with a waiting patch does not age.
+JOBS: dict[str, Callable[[Turn], Done | None]] = {
+    "audit": _audit,
+    "trim": _trim,
+    "heal": _heal,
+    "sweep": _sweep,
+    "curate": _curate,
+}

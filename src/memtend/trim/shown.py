@@ -1,0 +1,40 @@
+"""A tick or the agent can make a newer proposal while the owner is reading the last one."""
+
+from memtend.core.errors import MemtendError
+from memtend.gate.sightings import last_seen, remember
+from memtend.profile.home import Profile
+from memtend.trim.progress import open_items
+from memtend.trim.proposal import Item, Proposal, load_proposal
+from memtend.trim.words import Answer
+
+_GROUP = "trim"
+_KEY = "proposal"
+
+
+def note_shown(profile: Profile, proposal: Proposal) -> None:
+    if proposal.id:
+        remember(profile, _GROUP, shown={_KEY: proposal.id})
+
+
+def check_meant(profile: Profile, latest: Proposal, answer: Answer) -> None:
+    """For an answer that names no proposal: it must mean the same in the one that was read."""
+    seen_id = last_seen(profile, _GROUP).get(_KEY, latest.id)
+    if seen_id == latest.id:
+        return
+    try:
+        seen = load_proposal(profile, seen_id)
+    except MemtendError:
+        return
+    then, now = ({item.name: _effect(item) for item in p.entries} for p in (seen, latest))
+    changed = [d.name for d in answer.decisions if then.get(d.name) != now[d.name]]
+    if changed and open_items(profile, seen):
+        raise MemtendError(
+            "ERR_STALE",
+            f"You last read proposal {seen.id}, and {changed[0]} differs in the newer {latest.id}.",
+            "Read the newer one: memtend trim show",
+            "Or say which you mean with --proposal ID.",
+        )
+
+
+def _effect(item: Item) -> tuple[str | None, ...]:
+    return item.digest, item.verdict, item.replacement, item.destination
