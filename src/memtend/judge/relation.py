@@ -1,14 +1,18 @@
 """Do two statements say the same, contradict each other, or say different things?"""
 
+import os
 from collections.abc import Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
+from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.judge.clauses import Statement
-from memtend.judge.compare import are_opposites, is_swapped, lost_facts, rival_facts
-from memtend.judge.meaning import terms_in
+from memtend.models.local import shelf
+
+if TYPE_CHECKING:
+    from memtend.models.local.network import Rows
 
 Relation = Literal["same", "conflict", "distinct"]
+RULES = "rules"
 
 
 class Comparison(Record, frozen=True):
@@ -19,23 +23,51 @@ class Comparison(Record, frozen=True):
 
 
 class Judge:
-    name = "rules"
+    """By rules alone. `open_judge` gives the best one that is installed."""
+
+    name = RULES
+
+    def __init__(self, warning: str | None = None) -> None:
+        self.warning = warning
+        """Why models that were fetched are not in use."""
+
+    @property
+    def label(self) -> str:
+        """Its name, short enough for a sentence."""
+        return RULES if self.name == RULES else "local models"
 
     def compare(self, a: str, b: str) -> Comparison:
         return self.compare_all([(a, b)])[0]
 
     def compare_all(self, pairs: Sequence[tuple[str, str]]) -> list[Comparison]:
-        return [_by_rules(Statement(a), Statement(b)) for a, b in pairs]
+        if not pairs:
+            return []
+        # Its word tables take 15 ms to load, and many an audit has no pair to judge.
+        from memtend.judge.by_rules import by_rules
+
+        return [by_rules(a, b) for a, b in pairs]
+
+    def covers(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
+        """Whether the first text seems to say all that the second does. Grounds for a question."""
+        return [False] * len(pairs)
+
+    def vectors(self, texts: Sequence[str]) -> "Rows | None":
+        """A unit vector for each text, or None without models."""
+        return None
 
 
 def open_judge() -> Judge:
-    return Judge()
+    choice = os.environ.get("MEMTEND_JUDGE", "")
+    if choice not in ("", RULES):
+        raise MemtendError(
+            "ERR_CONFIG", f"MEMTEND_JUDGE is {choice!r}.", "Set it to rules, or unset it."
+        )
+    folder = shelf.models_folder()
+    if choice or not shelf.has_models(folder):
+        return Judge()
+    from memtend.judge.by_models import ModelJudge, fallback_warning
 
-
-def _by_rules(a: Statement, b: Statement) -> Comparison:
-    lost, rivals = tuple(lost_facts(a, b)), rival_facts(a, b)
-    values = {term for pair in rivals for fact in pair for term in terms_in(fact.text)}
-    if are_opposites(a, b) or (len(rivals) == 1 and a.terms - values == b.terms - values):
-        return Comparison("conflict", 0.8, lost)
-    is_same = a.terms == b.terms and not (lost or lost_facts(b, a) or is_swapped(a, b))
-    return Comparison("same" if is_same else "distinct", 0.8, lost)
+    try:
+        return ModelJudge(folder)
+    except MemtendError as error:
+        return Judge(fallback_warning(error))
