@@ -40,9 +40,14 @@ def recall(
         )
     # Redacted before the search, so that a query cannot probe for a secret.
     known = credentials(profile) if profile else []
-    hits = _departed(profile, known) if profile else []
-    hits += _records(corpus, query, limit, known) if corpus else ()
-    return Recall(tuple(hits[at] for at in rank(query, [hit.text for hit in hits], limit)))
+    departed, origins = _departed(profile, known) if profile else ({}, {})
+    hits = [*departed.values(), *(_records(corpus, query, limit, known) if corpus else ())]
+    ranked = [hits[at] for at in rank(query, [hit.text for hit in hits], len(hits))]
+    # A pointer is short, so it outranks the entry that it stood for, which takes its place.
+    entries = {departed[p]: departed[o] for p, o in origins.items() if {p, o} <= departed.keys()}
+    matching = set(ranked)
+    best = (entries[hit] if entries.get(hit) in matching else hit for hit in ranked)
+    return Recall(tuple(dict.fromkeys(best))[:limit])
 
 
 def _records(corpus: Corpus, query: str, limit: int, known: Sequence[str]) -> Iterator[Hit]:
@@ -59,21 +64,26 @@ def _records(corpus: Corpus, query: str, limit: int, known: Sequence[str]) -> It
             yield Hit(redact(titled, known), f"corpus {memory.path}", None, None)
 
 
-def _departed(profile: Profile, known: Sequence[str]) -> list[Hit]:
+def _departed(profile: Profile, known: Sequence[str]) -> tuple[dict[str, Hit], dict[str, str]]:
+    """The texts by their hash, and for the hash of each pointer that of the entry which moved."""
+    origins: dict[str, str] = {}
     places: dict[str, tuple[str, datetime, str | None]] = {}
     for event in reversed(read_events(profile)):
         for entry in event.entries:
             source = f"{event.target} §{entry.index} ({entry.verdict or event.action})"
             if entry.before:
                 places.setdefault(entry.before, (source, event.at, event.id))
+            if entry.verdict == "MOVE" and entry.before and entry.after and not event.undoes:
+                origins.setdefault(entry.after, entry.before)
     for key, sighting in _vanished(profile).items():
         source = f"{sighting.store} §{sighting.index} (removed outside memtend)"
         places.setdefault(key, (source, sighting.at, None))
-    return [
-        Hit(redact(data.decode(errors="replace"), known), *place)
+    hits = {
+        key: Hit(redact(data.decode(errors="replace"), known), *place)
         for key, place in places.items()
         if (data := stored_copy(profile, key)) is not None
-    ]
+    }
+    return hits, origins
 
 
 def _vanished(profile: Profile) -> dict[str, Sighting]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import tantivy
 
-from memtend.search.terms import fold, index_terms
+from memtend.search.terms import fold, index_terms, telling_words
 
 _WRITER_HEAP_BYTES = 15_000_000  # tantivy's minimum
 
@@ -20,7 +20,7 @@ def rank(query: str, texts: Sequence[str], limit: int) -> list[int]:
 
 
 def _scores(query: str, texts: Sequence[str]) -> dict[int, float]:
-    terms = set(index_terms(query))
+    terms = set(index_terms(telling_words(query)))
     if not terms or not texts:
         return {}
     builder = tantivy.SchemaBuilder()

@@ -10,6 +10,12 @@ import tantivy
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+(?:'[a-z]{{1,2}}\b)?")
 
+_FUNCTION_WORDS = re.compile(
+    r"(?<![\w'-])(?:a|an|and|are|as|at|be|by|did|do|does|for|from|has|have|how|i|in|is|it|of|on|or"
+    r"|that|the|this|to|was|we|were|what|when|where|which|who|why|with)(?![\w'-])",
+    re.IGNORECASE,
+)
+
 # Each stemmer leaves the other's script alone.
 _STEMMER = (
     tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
@@ -27,6 +33,12 @@ def fold(text: str) -> str:
 def split_words(text: str) -> list[str]:
     """Folded words. A run of unspaced characters is one item."""
     return _WORD.findall(fold(text))
+
+
+def telling_words(query: str) -> str:
+    """Among a few short texts, "has" is as rare as a name, and would count as much."""
+    rest = _FUNCTION_WORDS.sub(" ", query)
+    return rest if any(map(str.isalnum, rest)) else query
 
 
 def is_unspaced(word: str) -> bool:
