@@ -23,7 +23,7 @@ from typing import Any, NamedTuple
 from memtend.cli.app import run
 
 FIRST_DAY = date(2025, 1, 6)
-RECALLED = 3
+_REACH = {"hot": 0, "hot or the first hit": 1, "hot or in 3 hits": 3, "hot or in 10 hits": 10}
 
 _PROJECTS = """alder basalt cobalt dunlin ember fjord garnet heron indigo juniper kestrel larch
 marlin nutmeg osprey pumice quince rowan sorrel tansy umber vetch willow yarrow""".split()  # noqa: SIM905
@@ -213,10 +213,9 @@ def report(stream: Sequence[Write], ours: Year, theirs: Sequence[str]) -> None:
     kept = sum(holds("\n".join(theirs), fact) for fact in facts)
     print(f"{len(stream)} writes: {len(facts)} facts, {len(rules)} rules, and work log\n")
     rows = {"": ("memtend", "Hermes alone")}
-    for label, places in (("hot", 0), (f"hot or in the first {RECALLED} hits", RECALLED)):
+    for label, places in _REACH.items():
         found = sum(rank is not None and rank <= places for rank in ours.ranks)
         rows[f"Facts {label}"] = (str(found), str(kept))
-    rows["Facts hot or the first hit"] = (str(sum(r in (0, 1) for r in ours.ranks)), str(kept))
     hot = [str(sum(rule in entries for rule in rules)) for entries in (ours.hot, theirs)]
     rows["Rules hot, word for word"] = (hot[0], hot[1])
     for label, (left, right) in rows.items():

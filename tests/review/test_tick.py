@@ -164,10 +164,10 @@ def test_a_command_gets_the_digest_once(home):
 def test_a_webhook_that_fails_is_tried_again_and_never_quoted(home, refusal):
     waiting = home.stage("memory", action="add", content=FACT)
     with serve(lambda asked: refusal) as hook:
-        home.run("config", "set", "memtend.digest_webhook", f"{hook.base}/s3cr3t")
+        echo = home.run("config", "set", "memtend.digest_webhook", f"{hook.base}/s3cr3t").out
         failed = tick(home)
         assert failed.status == 3 and str(refusal[0]) in failed.data["digest"]
-        assert "s3cr3t" not in failed.out and b"s3cr3t" not in home.ours()
+        assert "s3cr3t" not in echo + failed.out and b"s3cr3t" not in home.ours()
         hook.behaviour = lambda asked: (204, "")
         assert [tick(home).data["digest"] for _ in range(2)] == [None, None]
     assert [asked.path for asked in hook.requests] == ["/s3cr3t"] * 2
@@ -189,3 +189,13 @@ def test_its_own_file_may_be_damaged_but_not_newer(home):
     assert jobs(tick(home))["audit"] == "ran"
     home.put("memtend/tick.json", '{"format": 2}')
     assert tick(home).code == "ERR_STORAGE"
+
+
+def test_a_trim_with_a_model_is_not_retried_before_the_next_night(home):
+    home.write(RULE, FACT, HISTORY).ceiling(160)
+    home.run("config", "set", "memtend.trim_model", "no-such-kind")
+    assert jobs(tick(home))["trim"] == "failed"
+    home.run("config", "set", "memtend.trim_model", "fake")
+    assert "trim" not in jobs(tick(home, hours=1))
+    tick(home, days=1)
+    assert home.run("trim", "show").data["model"] == "fake"

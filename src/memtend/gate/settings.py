@@ -116,7 +116,8 @@ def _redacted(key: str, value: object, known: list[str], depth: int) -> object:
             _redacted(flag, item, known, depth + 1)
             for flag, item in zip(flags, value, strict=False)
         ]
-    is_private = is_secret_name(key) or not _PRIVATE_SECTIONS.isdisjoint(key.split(".")[:-1])
+    is_private = is_secret_name(key) or key == "memtend.digest_webhook"
+    is_private = is_private or not _PRIVATE_SECTIONS.isdisjoint(key.split(".")[:-1])
     if value and not isinstance(value, bool) and is_private:
         return PLACEHOLDER
     return value if isinstance(value, bool | int | float | None) else redact(str(value), known)

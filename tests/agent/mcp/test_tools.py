@@ -151,6 +151,11 @@ def test_a_skills_tool_shows_only_what_was_approved(home, agent):
     assert agent.refused("sneaked")["code"] == "ERR_NOT_FOUND"
 
 
+def test_a_schema_is_listed_in_the_form_that_clients_insist_on(home, agent):
+    approved(home, "hi", runnable_text("hi", "Hi.", parameters={"properties": {"any": True}}))
+    assert agent.tools()["hi"].schema == {"type": "object", "properties": {"any": {}}}
+
+
 def test_the_list_follows_archiving_disabling_and_the_kill_switch(home, agent):
     approved(home, "hi", runnable_text("hi", "Hi."))
     home.run("skills", "approve", agent("skill_delete", name="hi")["id"])

@@ -20,7 +20,10 @@ _TOOL_FOR = {
     "skills load": "skill_load",
     "skills run": "skill_run",
     "corpus search": "corpus_search",
+    "recall": "recall",
+    "trim": "trim_propose",
 }
+_HAS_A_TOOL = re.compile(rf"memtend ({'|'.join(_TOOL_FOR)})\b(?! apply| show)")
 _COMMAND = re.compile(r"(?:: |`)memtend [a-z]")
 
 
@@ -61,9 +64,9 @@ def error_reply(error: MemtendError) -> Reply:
 def _for_a_model(suggestions: Sequence[str]) -> Iterator[str]:
     """The workflows name commands. A model has tools for some, and the rest are not its to run."""
     for text in suggestions:
-        text = text.partition(", or: memtend ")[0]
-        for command, tool in _TOOL_FOR.items():
-            text = text.replace(f"memtend {command}", tool)
+        text = _HAS_A_TOOL.sub(
+            lambda found: _TOOL_FOR[found[1]], text.partition(", or: memtend")[0]
+        )
         yield f"For the owner, not for you: {text}" if _COMMAND.search(text) else text
 
 

@@ -1,6 +1,7 @@
 """Serve a toolbox over stdio, and tell the client when its tools change."""
 
 import time
+from collections import deque
 from contextlib import suppress
 from typing import Any
 
@@ -46,6 +47,7 @@ class _Connection:
         self._greeted: ServerSession | None = None
         self._known: list[Listed] | None = None
         self._looking = anyio.Lock()
+        self._costs = deque([0.0], maxlen=3)  # several, as a look that fills a cache is no guide
 
     async def run(self) -> None:
         server: Server[Any] = Server(
@@ -89,20 +91,25 @@ class _Connection:
     async def _watch(self) -> None:
         """Approvals and settings are changed by other processes, which know nothing of this one."""
         while True:
-            started = time.process_time()
             with suppress(Exception):  # if it lasts, the next list or call reports it
                 await self._look()
-            pause = (time.process_time() - started) * _PAUSE_PER_LOOK
+            pause = min(self._costs) * _PAUSE_PER_LOOK
             await anyio.sleep(min(max(pause, _LEAST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS))
 
     async def _look(self) -> list[Listed]:
         async with self._looking:
-            known, listing = self._known, await to_thread.run_sync(self._toolbox.listing)
+            known, listing = self._known, await to_thread.run_sync(self._timed_listing)
             self._known = listing
         if known not in (None, listing):
             await self._subscribers.publish(ToolsListChanged())
             if self._greeted:
                 await self._greeted.send_tool_list_changed()
+        return listing
+
+    def _timed_listing(self) -> list[Listed]:
+        started = time.thread_time()
+        listing = self._toolbox.listing()
+        self._costs.append(time.thread_time() - started)
         return listing
 
 

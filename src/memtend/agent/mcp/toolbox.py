@@ -93,7 +93,12 @@ class Toolbox:
 
 def _as_tool(offer: Offer, secrets: list[str]) -> Listed:
     description = " ".join(redact(printable(offer.description), secrets).split())
-    schema = {"type": "object", "properties": {}, **offer.parameters}
+    # JSON Schema allows true and false here, but for one of them some clients refuse the list.
+    properties = {
+        name: rule if isinstance(rule, dict) else {} if rule else {"not": {}}
+        for name, rule in offer.parameters.get("properties", {}).items()
+    }
+    schema = {**offer.parameters, "type": "object", "properties": properties}
     return Listed(_tool_name(offer.name), description[:_DESCRIPTION_CHARS], schema, False)
 
 
