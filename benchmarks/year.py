@@ -148,8 +148,10 @@ class Owner:
         common = ["--home", str(self.home), "--repo", str(self.home / "no-corpus")]
         with redirect_stdout(io.StringIO()) as out:
             status = run([*common, "--now", f"{self.today}T09:00", "--json", *words])
-        assert status == 0, out.getvalue()
-        return json.loads(out.getvalue())["data"]
+        envelope = json.loads(out.getvalue())
+        # A verdict that the checks hold back leaves its entry as it is, and the owner goes on.
+        assert status == 0 or envelope.get("data", {}).get("held"), envelope
+        return envelope["data"]
 
     def hot(self) -> list[str]:
         return [entry["text"] for entry in self.memtend("memory", "list")["entries"]]
@@ -160,7 +162,7 @@ class Owner:
         for write in self.memtend("memory", "pending")["pending"]:
             if any(warning["kind"] == "ceiling" for warning in write["warnings"]):
                 self._answer(self.memtend("trim", "--force"))
-            self.memtend("memory", "approve", write["id"])
+            assert self.memtend("memory", "approve", write["id"])["decided"]
             self.decided["writes"] += 1
 
     def _answer(self, proposal: Any) -> None:
