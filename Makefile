@@ -36,6 +36,7 @@ bench: .venv/.test .venv-hermes/.ready $(MEMHTML)
 	$(BIN)/python benchmarks/gate_speed.py
 	$(BIN)/python benchmarks/skills_speed.py $(HERMES)/hermes
 	$(BIN)/python benchmarks/heal_drift.py
+	$(BIN)/python benchmarks/year.py $(HERMES)/python
 	$(BIN)/python benchmarks/corpus_speed.py $(MEMHTML)
 
 .venv/.base: pyproject.toml constraints.txt

@@ -70,6 +70,8 @@ pin "MEMORY 3"
 unpin "MEMORY 3"
 hold "moving servers"
 hold --lift
+mcp --tools read-only
+tick
 completion bash
 """
 

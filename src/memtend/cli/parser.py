@@ -81,6 +81,8 @@ COMMANDS = {
     "pin": ("pin.pin", "Keep entries out of every trim. Alone, it lists the pins."),
     "unpin": ("pin.unpin", "Lift a pin or a remembered keep."),
     "completion": ("completion.completion", "Print the script for a shell's tab completion."),
+    "tick": ("tick.tick", "Do the upkeep that is due, and say what is new."),
+    "mcp": ("mcp.mcp", "Give an agent its tools, as an MCP server on stdio."),
     "hold": ("hold.hold", "Make trim skip while a migration is in flight."),
 }
 _TEXT_FLAGS = (
