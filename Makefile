@@ -5,7 +5,7 @@ MEMHTML := $(CURDIR)/.memhtml-oracle/memhtml
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-hermes test-memhtml test-models lint bench
+.PHONY: demo test test-hermes test-memhtml test-models test-faults lint bench
 
 demo: .venv/.base
 	@$(BIN)/memtend demo
@@ -22,6 +22,10 @@ test-memhtml: .venv/.test $(MEMHTML)
 
 test-models: .venv/.test
 	MEMTEND_REQUIRE_MODELS=1 $(BIN)/pytest -q tests/judge/test_real_models.py
+
+# Needs Linux and a C compiler.
+test-faults: .venv/.test
+	$(PYTEST) tests/faults/test_*.py
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

@@ -46,8 +46,10 @@ def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
     try:
         stage(staged, path, data, mode)
         land(staged, path)
-    finally:
-        staged.unlink(missing_ok=True)
+    except BaseException:
+        with suppress(OSError):
+            staged.unlink()
+        raise
 
 
 def staging_path(path: Path) -> Path:

@@ -1,6 +1,7 @@
 """Open or resume the session of a curate branch, and commit it there."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -45,7 +46,8 @@ class Session:
         check_not_open(self._corpus, self.ref)
         swap(self._corpus, {self.ref: (self.tip, sha)})
         self.tip = sha
-        self._write(replace(self.log, base_sha=sha, ops=(), pending=None))
+        with suppress(OSError):  # `pending` tells the next run that these have landed
+            self._write(replace(self.log, base_sha=sha, ops=(), pending=None))
         return sha
 
     def rebase(self) -> None:
