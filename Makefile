@@ -5,7 +5,7 @@ MEMHTML := $(CURDIR)/.memhtml-oracle/memhtml
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-hermes test-memhtml test-models lint bench
+.PHONY: demo test test-hermes test-memhtml test-models test-faults lint bench
 
 demo: .venv/.base
 	@$(BIN)/memtend demo
@@ -23,6 +23,10 @@ test-memhtml: .venv/.test $(MEMHTML)
 test-models: .venv/.test
 	MEMTEND_REQUIRE_MODELS=1 $(BIN)/pytest -q tests/judge/test_real_models.py
 
+# Needs Linux and a C compiler.
+test-faults: .venv/.test
+	$(PYTEST) tests/faults/test_*.py
+
 lint: .venv/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -36,6 +40,7 @@ bench: .venv/.test .venv-hermes/.ready $(MEMHTML)
 	$(BIN)/python benchmarks/gate_speed.py
 	$(BIN)/python benchmarks/skills_speed.py $(HERMES)/hermes
 	$(BIN)/python benchmarks/heal_drift.py
+	$(BIN)/python benchmarks/year.py $(HERMES)/python
 	$(BIN)/python benchmarks/corpus_speed.py $(MEMHTML)
 
 .venv/.base: pyproject.toml constraints.txt

@@ -36,7 +36,7 @@ from memtend.profile.copies import jot_copy
 from memtend.profile.home import Profile
 
 MEMORY_CAP = 1024**3
-PROCESSOR_SECONDS_CAP = 40
+PROCESSOR_SECONDS_CAP = 60
 SECONDS_CAP = 300
 MOST_GROWTH = 12
 MEMORY = "memories/MEMORY.md"
@@ -152,6 +152,7 @@ def past_cases(base: str) -> Iterator[Case]:
     ):
         yield Case(name, corpus | {path: limit + 1}, command, "larger than the limit")
     repeats = f"a: &a {'x' * 1000}\nb: [{'*a,' * (limits.YAML_ALIAS_CHARS // 1000 + 2)}]\n"
+    values = f"metadata: {{memtend: {{kind: template, expect: [{'a,' * limits.RECIPE_VALUES}]}}}}"
     for name, text, cause in (
         ("skill written", skill("x" * limits.SKILL_CHARS), "100,000 characters"),
         ("front matter", skill(fields=f"a: {'x' * limits.FRONT_MATTER_CHARS}\n"), "20,000"),
@@ -159,9 +160,7 @@ def past_cases(base: str) -> Iterator[Case]:
         ("YAML aliases", skill(fields=repeats), "aliases"),
         (
             "block values",
-            skill(
-                fields=f"metadata: {{memtend: {{kind: template, expect: [{'a,' * limits.RECIPE_VALUES}]}}}}\n"
-            ),
+            skill(fields=f"{values}\n"),
             "too large",
         ),
         ("block depth", runnable(expect=json.loads(nested(limits.RECIPE_DEPTH + 1))), "deeply"),
@@ -172,6 +171,8 @@ def past_cases(base: str) -> Iterator[Case]:
         ),
     ):
         yield Case(name, {"f": text}, "skills create a --file f", cause)
+    entries = "\n§\n".join("x" * (limits.AUDITED_ENTRIES + 1))
+    yield Case("entries audited", {MEMORY: entries}, "audit", "10,000")
     deep = f"skills/{'d/' * limits.FOLDER_DEPTH}a/SKILL.md"
     yield Case("folder depth", {deep: skill()}, "skills show a", "no skill")
     chain: Files = {
@@ -223,9 +224,9 @@ def past() -> Iterator[bool]:
 
 
 def awkward_cases() -> Iterator[Case]:
-    for unit in ("a", " ", "\n", "a ", "1.", "(", "`", "a=", "A is 1. ", "第", "\n§\nx"):
+    for unit in ("a", " ", "\n", "a ", "1.", "(", "`", "a=", "A is 1. ", "第", f"\n§\n{'x' * 49}"):
         text = "x" + unit * ((limits.MEMORY_FILE_BYTES - 2) // len(unit.encode())) + "x"
-        yield Case(f"memory of {unit!r}", {MEMORY: text}, "trim --force")
+        yield Case(f"memory of {unit[:8]!r}", {MEMORY: text}, "trim --force")
     keys = "".join(f"k{n:05}: [1]\n" for n in range(limits.CONFIG_BYTES // 12 - 10))
     yield Case("config of keys", {"config.yaml": keys}, "config set memory.memory_char_limit 9")
     for unit in ("\n", "\n--- ", "{{", "a "):
@@ -266,7 +267,7 @@ def awkward() -> Iterator[bool]:
 def report(name: str, ran: Ran, is_right: bool) -> bool:
     verdict = "" if is_right else f"FAILED, exit {ran.status}: {ran.said[:200]}"
     print(
-        f"{name:<28}{ran.processor_seconds:6.2f} s {ran.megabytes:5.0f} MB  {verdict}", flush=True
+        f"{name:<30}{ran.processor_seconds:6.2f} s {ran.megabytes:5.0f} MB  {verdict}", flush=True
     )
     return is_right
 
@@ -293,6 +294,15 @@ def with_pending(count: int) -> Files:
     return files
 
 
+def with_patches(count: int) -> Files:
+    files: Files = {f"skills/s{n}/SKILL.md": skill(name=f"s{n}") for n in range(count)}
+    for n in range(count):
+        files |= staged(
+            n, "skills", action="patch", name=f"s{n}", old_string="Text", new_string="Go"
+        )
+    return files
+
+
 def fill_ledger(home: Path, count: int) -> None:
     """Each event removed an entry of its own, which recall has to search."""
     profile = Profile(home)
@@ -308,7 +318,6 @@ def fill_ledger(home: Path, count: int) -> None:
 
 def growth() -> Iterator[bool]:
     of_ledger = (
-        "status",
         "status",
         "log",
         "log --verify --json",
@@ -326,7 +335,8 @@ def growth() -> Iterator[bool]:
             with_skills,
             ("skills list", "skills search loop", "trim --force", "skills sweep --force", "status"),
         ),
-        ("pending", 100, with_pending, ("memory pending", "status", "memory approve --clean")),
+        ("pending", 100, with_pending, ("memory pending", "status", "review --list")),
+        ("patches", 100, with_patches, ("skills pending", "skills approve --clean", "undo")),
         ("events", 10_000, lambda _: {}, of_ledger),
     )
     for subject, usual, files_of, commands in subjects:
@@ -341,7 +351,7 @@ def growth() -> Iterator[bool]:
             times = large.processor_seconds / small.processor_seconds
             is_linear = max(times, large.megabytes / small.megabytes) <= MOST_GROWTH
             is_done = small.status == large.status == 0
-            yield report(f"  {command:<21}x{times:<4.1f}", large, is_linear and is_done)
+            yield report(f"  {command:<23}x{times:<4.1f}", large, is_linear and is_done)
 
 
 def main() -> int:

@@ -2,8 +2,10 @@
 
 import pytest
 
+from memtend.core import limits
 from memtend.corpus.head_edit import add_entity, cut_entity
 from memtend.corpus.memory import parse_memory
+from memtend.gate.loose_match import find_loosely
 from memtend.profile.memory_file import entry_problem
 from tests.corpus.repo import record
 
@@ -65,3 +67,16 @@ def test_an_edit_goes_where_a_parser_still_sees_the_head(stray):
     html = record("A claim.", entities=["a:b", "c:d"]).replace('"a:b">\n', f'"a:b">\n{stray}')
     assert parse_memory("areas/a.html", add_entity(html, "e:f")).entities == ["a:b", "e:f"]
     assert cut_entity(html, "c:d") == html
+
+
+def test_a_patch_too_long_to_compare_is_not_matched_by_likeness(monkeypatch):
+    text, wanted = "Run make deploy now.", "Run make deplay now."
+    assert find_loosely(text, wanted)
+    monkeypatch.setattr(limits, "PATCH_CHAR_PAIRS", len(text) * len(wanted) - 1)
+    assert find_loosely(text, wanted) is None
+
+
+def test_more_entries_than_can_be_audited_are_refused_but_can_be_listed(home):
+    home.write(*"x" * (limits.AUDITED_ENTRIES + 1))
+    assert home.run("audit").code == "ERR_LIMIT"
+    assert home.run("memory", "list").status == 0

@@ -7,7 +7,6 @@ from typing import Literal
 import msgspec
 
 KINDS = ("put", "archive", "link", "unlink", "label", "unlabel", "move")
-MOST_OPERATIONS = 200
 
 
 class _Operation(msgspec.Struct, frozen=True, tag_field="kind", tag=str.lower):

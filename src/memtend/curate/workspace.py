@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from memtend.core import limits
 from memtend.core.records import Record
 from memtend.corpus.batch import Batch
-from memtend.corpus.operations import MOST_OPERATIONS, Archive, Move, Operation, Violation
+from memtend.corpus.operations import Archive, Move, Operation, Violation
 from memtend.corpus.search import Hit
 from memtend.curate.guards import Findings, Guard, Loss
 from memtend.search.rank import rank
@@ -25,7 +26,7 @@ class Workspace:
     guard: Guard
     save: Callable[[Sequence[Operation]], None] = lambda _: None
     """Makes the whole log durable."""
-    cap: int | None = MOST_OPERATIONS
+    cap: int | None = limits.CURATOR_OPERATIONS
     losses: list[Loss] = field(default_factory=list)
 
     refusal: list[Violation] = field(default_factory=list)

@@ -19,12 +19,13 @@ from memtend.profile.baseline import (
     Baseline,
     Sighting,
     has_baseline,
+    live_parts,
     live_skill_files,
     read_baseline,
     save_baseline,
     sight_memory,
 )
-from memtend.profile.copies import stored_copy
+from memtend.profile.copies import jot_copy, stored_copy
 from memtend.profile.env_file import credentials
 from memtend.profile.home import Profile, Store
 from memtend.profile.journal import journal_path
@@ -115,9 +116,7 @@ def vanished_entries(profile: Profile) -> dict[str, Sighting]:
     if not has_baseline(profile):
         return {}
     baseline = read_baseline(profile)
-    live = {
-        store: set(map(digest, parts)) for store, parts in sight_memory(profile, baseline).items()
-    }
+    live = {store: set(map(digest, parts)) for store, parts in live_parts(profile).items()}
     return {
         key: Sighting(seen.store, seen.index, baseline.since.get(seen.store) or clock.now())
         for key, seen in baseline.sighted.items()
@@ -138,6 +137,8 @@ def compare(profile: Profile, baseline: Baseline) -> dict[str, Finding]:
         present.add(path)
         if baseline.skills.get(path) != key:
             files.append(FileDrift(path, baseline.skills.get(path), key, data))
+            if data is not None:  # or a second outside edit would take this text with it
+                jot_copy(profile, key, data)
     files += [
         FileDrift(p, key, None, None) for p, key in baseline.skills.items() if p not in present
     ]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
+from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.gate.writes import MemoryWrite, SkillWrite, Write, parse_write
 from memtend.judge.clauses import Statement
@@ -21,7 +22,6 @@ from memtend.profile.draft import Draft, read_manifest
 from memtend.profile.home import STORES, Store
 from memtend.profile.pending import SUBSYSTEMS, parse_record
 
-_EVENTS_REMEMBERED = 2000
 _WORTH_COMPARING = 0.45
 _THE_SAME = 0.75
 _CLOSEST = 2
@@ -148,7 +148,7 @@ class Echoes:
     @cached_property
     def _events(self) -> list[ledger.Event]:
         events = ledger.standing(ledger.read_events(self._draft.profile))
-        return events[: -_EVENTS_REMEMBERED - 1 : -1]
+        return events[: -limits.EVENTS_RECALLED - 1 : -1]
 
     @cached_property
     def _departed(self) -> _Index:

@@ -10,11 +10,12 @@ from difflib import SequenceMatcher
 from itertools import accumulate
 from typing import NamedTuple
 
+from memtend.core import limits
+
 Span = tuple[int, int]
 _TYPOGRAPHY = {"“": '"', "”": '"', "‘": "'", "’": "'", "—": "--", "–": "-", "…": "...", "\xa0": " "}
 _PLAIN = str.maketrans(_TYPOGRAPHY)
 _SIMILAR_LINE = 0.8
-_MOST_LINE_PAIRS = 200_000
 BY_TYPOGRAPHY = "other quotes or dashes"
 
 
@@ -39,7 +40,8 @@ def find_loosely(text: str, wanted: str) -> LooseMatch | None:
 
 def fit(new: str, wanted: str, found: str, how: str) -> str:
     """The new text, adapted to the indentation and typography of what it replaces."""
-    if how == BY_TYPOGRAPHY and wanted.translate(_PLAIN) == found.translate(_PLAIN):
+    is_retyped = how == BY_TYPOGRAPHY and wanted.translate(_PLAIN) == found.translate(_PLAIN)
+    if is_retyped and _is_affordable(len(found), new):
         plain, origins = _plain_with_origins(found)
         new = "".join(
             found[origins[i1] : origins[i2 - 1] + 1] if tag == "equal" else new[j1:j2]
@@ -95,6 +97,8 @@ def _by_anchors(text: str, wanted: str) -> list[Span]:
         for span, block in (_blocks(text, len(lines)) if len(lines) > 1 else ())
         if [block[0].translate(_PLAIN), block[-1].translate(_PLAIN)] == ends
     ]
+    if not _is_affordable(sum(end - start for start, end in candidates), wanted):
+        return []
     least = 0.5 if len(candidates) == 1 else 0.7
     middle = "\n".join(lines[1:-1])
     return [
@@ -108,7 +112,9 @@ def _by_anchors(text: str, wanted: str) -> list[Span]:
 
 def _by_similar_lines(text: str, wanted: str) -> list[Span]:
     lines = _trimmed(wanted)
-    if len(lines) * text.count("\n") > _MOST_LINE_PAIRS:
+    if len(lines) * text.count("\n") > limits.PATCH_LINE_PAIRS or not _is_affordable(
+        len(text), wanted
+    ):
         return []
     return [
         span
@@ -116,6 +122,11 @@ def _by_similar_lines(text: str, wanted: str) -> list[Span]:
         if 2 * sum(_is_similar(a, b, _SIMILAR_LINE) for a, b in zip(lines, block, strict=True))
         >= len(lines)
     ]
+
+
+def _is_affordable(size: int, other: str) -> bool:
+    """difflib can take time in proportion to the product of two lengths."""
+    return size * len(other) <= limits.PATCH_CHAR_PAIRS
 
 
 def _is_similar(one: str, other: str, least: float) -> bool:

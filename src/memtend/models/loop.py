@@ -12,12 +12,12 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
+from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.models.chat import Model, Reply, Tool, ToolCall, ToolResult, Turn
 
 A = TypeVar("A", bound=msgspec.Struct)
 _RESULT_CHARS = 30_000
-_CALLS_PER_STEP = 200
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Loop:
             for number, call in enumerate(reply.calls):
                 if time.monotonic() > deadline:
                     return "wallClock"
-                offered = by_name if number < _CALLS_PER_STEP else {}
+                offered = by_name if number < limits.TOOL_CALLS_PER_STEP else {}
                 turns.append(ToolResult(call, _bounded(self._answer(call, offered))))
                 if is_done():
                     return "finish"

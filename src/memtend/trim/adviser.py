@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
+from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.judge.compare import lost_facts
 from memtend.judge.filler import cut_filler
@@ -23,7 +24,6 @@ from memtend.trim.rewrites import unfaithful, unsafe_text
 from memtend.trim.snapshot import Entry, Snapshot
 from memtend.trim.survivors import ARCHIVE
 
-_MOST_QUESTIONS = 40
 _WORTH_REWRITING = 120
 _UNBACKED = 0.5
 _INSTRUCTIONS = f"""\
@@ -39,9 +39,12 @@ Call `{ANSWER_TOOL}` once, with one verdict:
 """
 
 
+Tier = Literal["user", "memory", "skill", "topic", "project", "todo", "none"]
+
+
 class Advice(msgspec.Struct, frozen=True):
     verdict: Verdict
-    tier: Literal["user", "memory", "skill", "topic", "project", "todo", "none"]
+    tier: Tier
     reason: str
     confidence: Annotated[float, Meta(ge=0, le=1)]
     destination: str | None = None
@@ -66,14 +69,14 @@ class Adviser:
         unsure = [e for e, item in verdicts.items() if e not in spared and _is_open(cases[e], item)]
         unsure.sort(key=lambda entry: (not verdicts[entry].question, -len(entry.text)))
         warnings = []
-        if len(unsure) > _MOST_QUESTIONS:
+        if len(unsure) > limits.TRIM_QUESTIONS:
             warnings.append(
-                f"The model was asked about {_MOST_QUESTIONS} of {len(unsure)} open entries."
+                f"The model was asked about {limits.TRIM_QUESTIONS} of {len(unsure)} open entries."
             )
-        for entry in unsure[:_MOST_QUESTIONS]:
+        for entry in unsure[: limits.TRIM_QUESTIONS]:
             if cases[entry].needed:
                 continue
-            use = partial(_checked, snapshot, cases, verdicts, entry)
+            use = partial(checked, snapshot, cases, verdicts, entry)
             try:
                 item = ask(
                     self._model, instructions, _question(snapshot, cases[entry]), Advice, use
@@ -110,15 +113,20 @@ def _question(snapshot: Snapshot, case: Diagnosis) -> str:
     return msgspec.json.encode(question).decode()
 
 
-def _checked(
+def quoted_reason(snapshot: Snapshot, advice: Advice, speaker: str) -> str:
+    return f"{speaker} says: {excerpt(snapshot.redact(advice.reason), 300)}"
+
+
+def checked(
     snapshot: Snapshot,
     cases: Mapping[Entry, Diagnosis],
     verdicts: Mapping[Entry, Item],
     entry: Entry,
     advice: Advice,
+    speaker: str = "The model",
 ) -> Item:
-    case = cases[entry]
-    why = f"The model says: {excerpt(snapshot.redact(advice.reason), 300)}"
+    """The item that the advice makes. Raises BadAnswerError."""
+    case, why = cases[entry], quoted_reason(snapshot, advice, speaker)
     if advice.verdict == "KEEP":
         rules = verdicts[entry]
         return replace(rules, why=f"{rules.why} {why}", confidence=advice.confidence)

@@ -46,16 +46,14 @@ class Audit(Record, frozen=True):
     judge: str = RULES
 
 
-def audit(profile: Profile, now: datetime) -> Audit:
-    snapshot = take_snapshot(profile, now)
+def examine(snapshot: Snapshot) -> Audit:
+    """An audit that is not saved."""
     judge = open_judge()
     cases = diagnose(snapshot, judge=judge)
-    at = clock.now()
-    path = _folder(profile) / f"{at.date()}.json"
-    result = Audit(
-        profile=printable(str(profile.home)),
-        at=at,
-        as_of=now,
+    return Audit(
+        profile=printable(str(snapshot.profile.home)),
+        at=clock.now(),
+        as_of=snapshot.now,
         stores={
             store: Usage(file.chars, snapshot.ceilings[store], len(file.entries))
             for store, file in snapshot.files.items()
@@ -63,9 +61,15 @@ def audit(profile: Profile, now: datetime) -> Audit:
         flags=tuple(flags_of(cases)),
         fingerprint=fingerprint_of(cases),
         warnings=(*snapshot.warnings, *filter(None, [judge.warning]), *_nearly_full(snapshot)),
-        path=printable(str(path)),
+        path=None,
         judge=judge.name,
     )
+
+
+def audit(profile: Profile, now: datetime) -> Audit:
+    found = examine(take_snapshot(profile, now))
+    path = _folder(profile) / f"{found.at.date()}.json"
+    result = msgspec.structs.replace(found, path=printable(str(path)))
     try:
         with own_files(profile):
             save_record(path, result)

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.judge.clauses import Statement
@@ -100,6 +101,12 @@ def take_snapshot(profile: Profile, now: datetime, corpus: Path | None = None) -
 def read_live_memory(profile: Profile) -> LiveMemory:
     """The part of a snapshot that needs no skill or note to be read."""
     files = {store: read_memory(profile, store) for store in STORES}
+    for store in (store for store in STORES if len(files[store].entries) > limits.AUDITED_ENTRIES):
+        raise MemtendError(
+            "ERR_LIMIT",
+            f"{profile.memory_path(store)} has more than {limits.AUDITED_ENTRIES:,} entries.",
+            "Move the bulk of it to another file, then try again.",
+        )
     secrets = known_secrets(profile, (text for file in files.values() for text in file.parts))
     entries = tuple(
         _entry(store, index, text, secrets)

@@ -1,7 +1,7 @@
 """The owner's verdicts on single records, as JSON lines."""
 
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +12,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.core.json_text import parse_json
 from memtend.corpus import paths
+from memtend.corpus.version import Version
 
 _NO_RULING = ("```", "//", "#")
 
@@ -46,19 +47,13 @@ def placed(rulings: Mapping[str, Ruling], known: Collection[str]) -> dict[str, R
     }
 
 
-def idle_warnings(
-    rulings: Mapping[str, Ruling], is_active: Callable[[str], object]
-) -> Iterator[str]:
+def idle_warnings(rulings: Mapping[str, Ruling], version: Version) -> Iterator[str]:
     """A mistyped `keep` would otherwise let its record be folded without a word."""
-    idle = {
-        "name no active record": [path for path in rulings if not is_active(path)],
-        "fold with no theme": [
-            p for p, r in rulings.items() if r.verdict == "fold" and not r.theme
-        ],
-    }
-    for fault, named in idle.items():
+    lost = [path for path in rulings if not (version.live(path) or version.archived_copies(path))]
+    bare = [path for path, r in rulings.items() if r.verdict == "fold" and not r.theme]
+    for named, fault in ((lost, "name no record"), (bare, "fold with no theme, and do nothing")):
         if named:
-            yield f"Rulings that {fault} are passed over: {len(named):,}, such as {named[0][:200]}."
+            yield f"{len(named)} rulings {fault}, such as {named[0]}."
 
 
 def read_input(file: Path) -> str:

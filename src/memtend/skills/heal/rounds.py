@@ -29,7 +29,6 @@ from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library
 
 DEFAULT_STEPS = 12
-_MOST_ATTEMPTS = 3
 
 Outcome = Literal["patched", "healthy", "waiting", "not_drift", "unhealed", "gave_up", "failed"]
 
@@ -87,7 +86,7 @@ def _visit(library: Library, entry: Entry, model: Model | None, steps: int, forc
         return Visit(name, "waiting", f"The write {waiting[0]} already waits for review.")
     if not incident.failure.is_drift:
         return _not_drift(name, incident)
-    if health.attempts >= _MOST_ATTEMPTS and not force:
+    if health.attempts >= limits.HEAL_ATTEMPTS and not force:
         reason = f"{health.attempts} attempts have not mended it. Try again with --force."
         return Visit(name, "gave_up", reason)
     text = read_text(entry.path, limits.DOCUMENT_BYTES) or ""

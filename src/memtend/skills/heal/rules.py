@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from memtend.core import limits
 from memtend.profile.front_matter import split_skill
 from memtend.profile.recipe import Recipe, Request, read_recipe
 from memtend.skills.heal.case import Case, Cure
@@ -11,8 +12,6 @@ from memtend.skills.heal.moved_credential import moved_credentials
 from memtend.skills.heal.renamed_input import guessed_parameters, renamed_parameters
 from memtend.skills.heal.renamed_output import renamed_fields
 from memtend.skills.running.failure import Failure
-
-_MOST_TRIALS = 12
 
 
 def cure_by_rules(case: Case) -> Cure | None:
@@ -25,7 +24,7 @@ def cure_by_rules(case: Case) -> Cure | None:
         may_guess = failure.cause == "parameter" and not stated
         patches = dict.fromkeys(guessed_parameters(text, recipe, failure) if may_guess else stated)
         candidates = [patch for patch in patches if patch not in seen and not case.objection(patch)]
-        for candidate in candidates[: _MOST_TRIALS - trials]:
+        for candidate in candidates[: limits.HEAL_TRIALS - trials]:
             seen.add(candidate)
             attempt, trials = case.attempt(candidate), trials + 1
             if attempt.call is None:
