@@ -6,7 +6,9 @@ from memtend.core import limits
 from memtend.corpus.head_edit import add_entity, cut_entity
 from memtend.corpus.memory import parse_memory
 from memtend.gate.loose_match import find_loosely
+from memtend.profile.front_matter import split_skill
 from memtend.profile.memory_file import entry_problem
+from memtend.profile.recipe import read_recipe
 from tests.corpus.repo import record
 
 
@@ -76,7 +78,15 @@ def test_a_patch_too_long_to_compare_is_not_matched_by_likeness(monkeypatch):
     assert find_loosely(text, wanted) is None
 
 
-def test_more_entries_than_can_be_audited_are_refused_but_can_be_listed(home):
+def test_more_entries_than_can_be_audited_are_refused_but_status_works(home):
     home.write(*"x" * (limits.AUDITED_ENTRIES + 1))
     assert home.run("audit").code == "ERR_LIMIT"
-    assert home.run("memory", "list").status == 0
+    assert home.run("status").status == 0
+
+
+@pytest.mark.parametrize("rest", ["\t# after a tab", ", l: [!, 2]"])
+def test_a_query_is_sent_as_written_whatever_stands_beside_it(rest):
+    query = f"{{v: 1.10{rest}\n       }}"
+    block = f"    kind: template\n    request:\n      url: http://a.example\n      query: {query}"
+    recipe = read_recipe(split_skill(f"---\nmetadata:\n  memtend:\n{block}\n---\nText."))
+    assert recipe.request.query["v"] == "1.10"

@@ -5,6 +5,8 @@ from typing import Any
 
 import yaml
 
+from memtend.profile.yaml_text import loader_of
+
 
 def keep_written_text(request: dict[str, Any], head: str) -> dict[str, Any]:
     """`head` is the front matter that the request's fields were read from."""
@@ -25,7 +27,9 @@ def _written_request(head: str) -> Any:
     # A slip in an earlier field, which the front matter's reader forgives, must not matter here.
     for text in (fields, fields[fields.find("\nmetadata:") :]):
         with suppress(yaml.YAMLError, LookupError, TypeError, RecursionError):
-            return yaml.load(text, yaml.BaseLoader)["metadata"]["memtend"]["request"]
+            return loader_of(text, is_typed=False).get_single_data()["metadata"]["memtend"][
+                "request"
+            ]
     return None
 
 

@@ -1,5 +1,7 @@
 """YAML as Hermes reads it, at a cost in proportion to its size."""
 
+from typing import Any
+
 import yaml
 
 from memtend.core import limits
@@ -36,10 +38,10 @@ def load_yaml(text: str) -> object:
     raise YamlError(None, "its aliases make it too large")
 
 
-def loader_of(text: str) -> "yaml.CSafeLoader | yaml.SafeLoader":
+def loader_of(text: str, *, is_typed: bool = True) -> Any:
     """The C parser is ten times as fast, and takes a tab for a space. Nesting can overflow it."""
     if not yaml.__with_libyaml__:
-        return yaml.SafeLoader(text)
+        return (yaml.SafeLoader if is_typed else yaml.BaseLoader)(text)
     if sum(map(text.count, "[{-:?")) > limits.YAML_DEPTH:
         depth = 0
         for event in yaml.parse(text, yaml.CSafeLoader):
@@ -47,7 +49,7 @@ def loader_of(text: str) -> "yaml.CSafeLoader | yaml.SafeLoader":
             depth -= isinstance(event, yaml.CollectionEndEvent)
             if depth > limits.YAML_DEPTH:
                 raise RecursionError
-    return yaml.CSafeLoader(text)
+    return (yaml.CSafeLoader if is_typed else yaml.CBaseLoader)(text)
 
 
 def _fits(root: yaml.Node, room: int) -> bool:
