@@ -10,6 +10,7 @@ from memtend.cli.page import Page
 
 if TYPE_CHECKING:
     from memtend.corpus.store import Corpus
+    from memtend.models.endpoint import Endpoint
     from memtend.profile.home import Profile
     from memtend.review.stores import Stores
 
@@ -26,9 +27,12 @@ class Call(NamedTuple):
     repo: Path | None = None
 
     def profile(self) -> "Profile":
+        from memtend.gate.foreseen import catch_up
         from memtend.profile.writer import open_profile
 
-        return open_profile(self.home)
+        profile = open_profile(self.home)
+        catch_up(profile)
+        return profile
 
     def corpus(self) -> "Corpus":
         from memtend.corpus.store import open_corpus
@@ -39,6 +43,11 @@ class Call(NamedTuple):
         from memtend.review.stores import open_stores
 
         return open_stores(self.home, self.repo)
+
+    def agent_endpoint(self) -> "Endpoint":
+        from memtend.profile.agent_model import agent_endpoint
+
+        return agent_endpoint(self.profile())
 
     @property
     def can_ask(self) -> bool:

@@ -11,6 +11,7 @@ from memtend import __version__
 from memtend.cli.call import Call, Command, Result
 from memtend.core import clock
 from memtend.core.errors import Code, MemtendError
+from memtend.models import endpoint
 
 # Name: the function in commands/, and what it is for.
 COMMANDS = {
@@ -20,6 +21,10 @@ COMMANDS = {
     "trim show": ("trim.show", "Print a saved proposal again."),
     "trim apply": ("apply.apply", "Answer a proposal; with no words, entry by entry."),
     "init": ("config.init", "Prepare a profile, and turn the write gate on."),
+    "install hermes": ("install.install", "Put memtend inside Hermes, and on its schedule."),
+    "uninstall hermes": ("install.uninstall", "Take it out again. The history stays."),
+    "doctor": ("doctor.doctor", "Check the whole set-up, and say how to mend it."),
+    "bridge": ("bridge.bridge", "Answer the Hermes plugin. Not for people."),
     "status": ("status.status", "Show how full memory is, what waits, and what drifted."),
     "review": ("review.review", "Go through all that waits for you."),
     "memory list": ("memory.list_", "Show the entries."),
@@ -123,7 +128,9 @@ def dispatch(arguments: Sequence[str]) -> Result | None:
     now = clock.now() if common.now is None else clock.parse_time(common.now)
     own = {argument.name: getattr(chosen, argument.name) for argument in command.arguments}
     is_json = common.json or common.dense or speaks_memhtml(arguments, unless_terminal=True)
-    return command.run(Call(name, common.home, now, is_json, common.repo), **own)
+    call = Call(name, common.home, now, is_json, common.repo)
+    endpoint.named["hermes"] = call.agent_endpoint
+    return command.run(call, **own)
 
 
 def speaks_memhtml(arguments: Sequence[str], *, unless_terminal: bool = False) -> bool:

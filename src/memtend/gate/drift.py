@@ -11,6 +11,7 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import digest, readable
+from memtend.gate.foreseen import catch_up
 from memtend.gate.runnable import credential_route
 from memtend.gate.sightings import last_seen, remember
 from memtend.judge.diff import entries_diff, text_diff
@@ -66,6 +67,7 @@ Finding = MemoryDrift | list[FileDrift]
 
 def watch(profile: Profile, *, is_shown: bool = True) -> list[Drift]:
     """All that waits. The first call only takes the baseline. `is_shown`: a person will see it."""
+    catch_up(profile)
     try:
         with own_files(profile):
             baseline, findings = _observe(profile)

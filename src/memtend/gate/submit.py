@@ -91,8 +91,10 @@ def unsaved(write: Write, origin: str) -> pending.Staged:
 
 def _must_wait(replayer: Replayer, preview: Preview) -> bool:
     """A runnable skill can send a credential, so no switch lets a write to one through."""
-    if is_on(replayer.config, preview.record.subsystem):
-        return True
+    return is_on(replayer.config, preview.record.subsystem) or is_runnable_write(replayer, preview)
+
+
+def is_runnable_write(replayer: Replayer, preview: Preview) -> bool:
     if not isinstance(preview.write, SkillWrite):
         return False
     file = preview.required().skill_file or replayer.skill_file(preview.write.name)

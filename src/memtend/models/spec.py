@@ -3,9 +3,10 @@
 import os
 
 from memtend.core.errors import MemtendError
+from memtend.models import endpoint
 from memtend.models.chat import Model
 
-_FORMS = "Use openai:<name>, proxy:<name>, bedrock:<id> or fake."
+_FORMS = "Use openai:<name>, proxy:<name>, bedrock:<id>, hermes or fake."
 
 
 def open_model(spec: str, fake: Model) -> Model:
@@ -13,10 +14,12 @@ def open_model(spec: str, fake: Model) -> Model:
     if spec == "fake":
         return fake
     provider, _, name = spec.partition(":")
-    if provider not in ("openai", "proxy", "bedrock") or not name.strip():
-        raise MemtendError("ERR_INVALID_FLAG", f"{spec!r} is not a model.", _FORMS)
     base_url = key = None
-    if provider == "proxy":
+    if spec in endpoint.named:
+        name, base_url, key = endpoint.named[spec]()
+    elif provider not in ("openai", "proxy", "bedrock") or not name.strip():
+        raise MemtendError("ERR_INVALID_FLAG", f"{spec!r} is not a model.", _FORMS)
+    elif provider == "proxy":
         base_url = _url("MEMHTML_LLM_BASE_URL", "proxy: needs MEMHTML_LLM_BASE_URL") + "/v1"
         name, key = _proxy_name(name), _variable("MEMHTML_LLM_API_KEY")
     elif provider == "openai":

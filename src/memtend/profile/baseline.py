@@ -25,6 +25,9 @@ from memtend.profile.env_file import known_secrets
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.memory_file import parse_memory, read_memory
 
+UNACCEPTED = "skills.unaccepted"
+"""The action of Hermes's write to a runnable skill. Recording it approves nothing."""
+
 
 class Sighting(Record, frozen=True):
     store: Store
@@ -162,7 +165,9 @@ def _include(profile: Profile, baseline: Baseline, event: ledger.Event) -> None:
         if accepted != change.before:
             baseline.overwritten[f"{change.path} {change.before}"] = accepted
         key = _carried_over(profile, accepted, change)
-        if event.undoes:
+        if event.action == UNACCEPTED:
+            key = accepted
+        elif event.undoes:
             key = baseline.overwritten.pop(f"{change.path} {change.after}", key)
         elif accepted is None and change.before is None and change.after in restored:
             key = _as_archived(baseline, change)

@@ -23,20 +23,26 @@ def set_values(profile: Profile, values: Mapping[str, object]) -> None:
     with own_files(profile):
         data = read_bytes(path, limits.CONFIG_BYTES) or b""
         text = decode(data, path)
+        parse_config(text, path)
         for key, value in values.items():
-            expected = _with_value(parse_config(text, path), key.split("."), value)
-            text = _edited(text, key.split("."), value)
-            if not _reads_as(text, expected):
-                raise MemtendError(
-                    "ERR_CONFIG",
-                    f"{key} cannot be set without changing something else in {path}.",
-                    "Edit the file by hand.",
-                )
+            text = with_setting(text, key, value)
         if (edited := encode_like(text, data)) != data:
             write_atomically(path, edited)
 
 
-def _reads_as(text: str, expected: object) -> bool:
+def with_setting(text: str, key: str, value: object) -> str:
+    expected = _with_value(load_yaml(text), key.split("."), value)
+    edited = _edited(text, key.split("."), value)
+    if not reads_as(edited, expected):
+        raise MemtendError(
+            "ERR_CONFIG",
+            f"{key} cannot be set without changing something else in config.yaml.",
+            "Edit the file by hand.",
+        )
+    return edited
+
+
+def reads_as(text: str, expected: object) -> bool:
     try:
         return load_yaml(text) == expected
     except ValueError:
@@ -67,14 +73,14 @@ def _edited(text: str, keys: Sequence[str], value: object) -> str:
             return text[:at] + _flow(keys[depth:], value) + ", " * bool(node.value) + text[at:]
         if not pairs:
             column = node.value[0][0].start_mark.column
-            return _insert_lines(text, _end(text, node), _block(keys[depth:], value, column))
+            return _insert_lines(text, value_end(text, node), _block(keys[depth:], value, column))
         is_flow = node.flow_style
         key, node = pairs[-1]
         rest = keys[depth + 1 :]
         if rest and isinstance(node, MappingNode) and node.value:
             continue
         start = text.index(":", key.end_mark.index) + 1
-        end = max(start, _end(text, node)) if node.value != "" or node.style else start
+        end = max(start, value_end(text, node)) if node.value != "" or node.style else start
         if rest and not is_flow:
             cleared = text[:start] + text[end:]
             return _insert_lines(cleared, start, _block(rest, value, key.start_mark.column + 2))
@@ -83,7 +89,7 @@ def _edited(text: str, keys: Sequence[str], value: object) -> str:
     return text
 
 
-def _end(text: str, node: Any) -> int:
+def value_end(text: str, node: Any) -> int:
     """Where its last value ends. A block's own end mark lies beyond the comments that follow it."""
     while not isinstance(node, ScalarNode) and not node.flow_style:
         last = node.value[-1]
@@ -112,6 +118,6 @@ def _scalar(value: object) -> str:
     is_plain = isinstance(value, str) and re.fullmatch(r"[\w/][\w./-]*", value)
     return (
         str(value)
-        if is_plain and _reads_as(str(value), value)
+        if is_plain and reads_as(str(value), value)
         else json.dumps(value, ensure_ascii=False)
     )

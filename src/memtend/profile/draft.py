@@ -32,6 +32,8 @@ class Manifest(Record, frozen=True):
     files: tuple[FileChange, ...] = ()
     is_witnessed: bool = False
     """Someone else made these changes, and the event only records them."""
+    is_landed: bool = False
+    """Hermes made these changes. Unlike witnessed ones, an undo takes them back."""
 
 
 def read_manifest(profile: Profile, event: Event) -> Manifest:
@@ -118,7 +120,7 @@ class Draft:
         main = (
             self._unrecorded.get(stores[target]) if target in stores else next(iter(changes), None)
         )
-        manifest = Manifest(changes, is_witnessed=witnessed is not None)
+        manifest = Manifest(changes, witnessed is not None, fields.pop("is_landed", False))
         event = Event(
             id=new_id(),
             at=clock.now(),
@@ -135,11 +137,18 @@ class Draft:
         self.events.append(event)
         self.manifests.append(manifest)
 
+    def record_landed(
+        self, action: str, target: str, changes: Sequence[FileChange], **fields: Any
+    ) -> None:
+        """An event for changes that are on disk already."""
+        self._unrecorded = {self.profile.home / change.path: change for change in changes}
+        self.record(action, target, is_landed=True, **fields)
+
     def net_changes(self) -> list[FileChange]:
         """Each recorded file's change from first to last, in the order of first writing."""
         net: dict[str, FileChange] = {}
         for manifest in self.manifests:
-            for change in () if manifest.is_witnessed else manifest.files:
+            for change in () if manifest.is_witnessed or manifest.is_landed else manifest.files:
                 first = net.get(change.path, change)
                 net[change.path] = FileChange(change.path, first.before, change.after, change.mode)
         return [change for change in net.values() if change.before != change.after]

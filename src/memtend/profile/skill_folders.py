@@ -76,6 +76,10 @@ class SkillFolders:
         self._by_name[name].append(folder)
         return folder
 
+    def add(self, folder: Path) -> None:
+        """A folder that is no longer on disk, for a draft that still holds it."""
+        self._by_name[folder.name].append(folder)
+
     def file(self, folder: Path, name: str) -> Path:
         if name == SKILL_FILE:
             return self.without_links(main_file(folder))

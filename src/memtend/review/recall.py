@@ -14,6 +14,7 @@ from memtend.profile.copies import stored_copy
 from memtend.profile.env_file import credentials
 from memtend.profile.home import Profile
 from memtend.profile.ledger import read_events
+from memtend.review.recall_skills import lost_passages
 from memtend.search.rank import rank
 
 
@@ -61,7 +62,8 @@ def _records(corpus: Corpus, query: str, limit: int, known: Sequence[str]) -> It
 
 def _departed(profile: Profile, known: Sequence[str]) -> list[Hit]:
     places: dict[str, tuple[str, datetime, str | None]] = {}
-    for event in reversed(read_events(profile)):
+    events = read_events(profile)
+    for event in reversed(events):
         for entry in event.entries:
             source = f"{event.target} §{entry.index} ({entry.verdict or event.action})"
             if entry.before:
@@ -73,6 +75,9 @@ def _departed(profile: Profile, known: Sequence[str]) -> list[Hit]:
         Hit(redact(data.decode(errors="replace"), known), *place)
         for key, place in places.items()
         if (data := stored_copy(profile, key)) is not None
+    ] + [
+        Hit(redact(text, known), f"{path} ({event.action})", event.at, event.id)
+        for text, path, event in lost_passages(profile, events)
     ]
 
 

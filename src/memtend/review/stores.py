@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from memtend.core.errors import MemtendError
 from memtend.corpus.store import Corpus, corpus_if_any
+from memtend.gate.foreseen import catch_up
 from memtend.profile.home import Profile
 from memtend.profile.writer import open_profile
 
@@ -17,8 +18,10 @@ class Stores(NamedTuple):
 def open_stores(home: Path | None, repo: Path | None) -> Stores:
     corpus = corpus_if_any(repo)
     try:
-        return Stores(open_profile(home), corpus)
+        profile = open_profile(home)
     except MemtendError as error:
         if error.code != "ERR_NOT_FOUND" or home or not corpus:
             raise
         return Stores(None, corpus)
+    catch_up(profile)
+    return Stores(profile, corpus)

@@ -6,7 +6,8 @@ from memtend.cli.views.curate import run_page
 from memtend.curate import run as workflow
 
 MODEL = Argument(
-    "--model", "fake, bedrock:ID, proxy:NAME or openai:NAME (default: MEMHTML_CURATOR_MODEL)"
+    "--model",
+    "fake, hermes, bedrock:ID, proxy:NAME or openai:NAME (default: MEMHTML_CURATOR_MODEL)",
 )
 CHARTER = Argument("--charter", "your own instructions for the model", type=Path, metavar="FILE")
 

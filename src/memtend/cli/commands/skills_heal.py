@@ -7,7 +7,9 @@ _COLOURS = {"patched": "green", "healthy": "green", "failed": "red"}
 
 @command(
     Argument("name", "default: every skill whose last run failed", nargs="?"),
-    Argument("--model", "for what rules cannot mend: openai:NAME, proxy:NAME, bedrock:ID or fake"),
+    Argument(
+        "--model", "for what rules cannot mend: openai:NAME, proxy:NAME, bedrock:ID, hermes or fake"
+    ),
     Argument(
         "--max-steps",
         "model calls for each skill (default: %(default)s)",

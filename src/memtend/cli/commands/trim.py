@@ -24,7 +24,9 @@ def percent(text: str) -> float:
         metavar="PERCENT",
         default=DEFAULT_TARGET,
     ),
-    Argument("--model", "ask about unclear entries: openai:NAME, proxy:NAME, bedrock:ID or fake"),
+    Argument(
+        "--model", "ask about unclear entries: openai:NAME, proxy:NAME, bedrock:ID, hermes or fake"
+    ),
     _MARKDOWN,
 )
 def trim(call: Call, force: bool, target: float, model: str | None, markdown: bool) -> Result:

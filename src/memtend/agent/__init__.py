@@ -1,0 +1,1 @@
+"""Inside the agent: the MCP server and the Hermes plugin."""

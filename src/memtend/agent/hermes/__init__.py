@@ -1,0 +1,1 @@
+"""memtend inside Hermes: the plugin, its installer, and our side of what it asks."""

@@ -1,0 +1,128 @@
+"""The slash command: from the words that a person sent to the command that they mean."""
+
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from memtend.core import clock
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record, load_record, save_record
+from memtend.profile.home import Profile
+from memtend.profile.pending import SUBSYSTEMS, record_ids
+from memtend.trim.choices import read_choices
+
+HELP = """\
+/memtend list                  all that waits for you
+/memtend diff ID               exactly what a write would do
+/memtend approve ID…           apply it
+/memtend reject ID [why]       drop it
+/memtend trim                  make a new trim proposal
+/memtend proposal              read the latest one
+/memtend apply MEMORY §2       answer it; also keep, remove, rewrite … as …, reject all
+/memtend drift                 outside changes; then accept NAME or revert NAME
+/memtend recall WORDS          find what has left memory
+/memtend undo [EVENT]          reverse a change
+/memtend status"""
+
+_PLAIN = {
+    "list": ["review", "--list"],
+    "pending": ["review", "--list"],
+    "review": ["review", "--list"],
+    "status": ["status"],
+    "trim": ["trim", "--force"],
+    "proposal": ["trim", "show"],
+    "drift": ["drift"],
+}
+_WITH_WORDS = {
+    "recall": ["recall"],
+    "undo": ["undo"],
+    "accept": ["drift", "accept"],
+    "revert": ["drift", "revert"],
+}
+_ANSWERS = ("apply", "keep", "remove", "rewrite")
+_DECISIONS = ("diff", "approve", "reject")
+_ENTRY_WORDS = ("memory", "user", "all", "§", "#")
+_SAME_SITTING = timedelta(days=1)
+
+
+class _Shown(Record, frozen=True):
+    proposal: str
+    at: datetime
+
+
+def command_for(profile: Profile, words: str) -> list[str]:
+    """Empty for help. The person's words come after `--`, so that none can be a flag."""
+    verb, rest = _first_word(words)
+    verb = verb.lower()
+    if verb in ("", "help"):
+        return []
+    if verb in _PLAIN and not rest:
+        return _PLAIN[verb]
+    if verb in _WITH_WORDS:
+        return [*_WITH_WORDS[verb], "--", *rest.split()]
+    if verb in _ANSWERS or (verb in _DECISIONS[1:] and rest.lower().startswith(_ENTRY_WORDS)):
+        return ["trim", "apply", *_as_read(profile), "--", words.strip()]
+    if verb in _DECISIONS and rest:
+        return _decision(profile, verb, rest)
+    raise MemtendError("ERR_INVALID_FLAG", "That is not one of the commands.", "See: /memtend help")
+
+
+def note_shown(profile: Profile, proposal: str) -> None:
+    save_record(_path(profile), _Shown(proposal, clock.now()))
+
+
+def _decision(profile: Profile, verb: str, rest: str) -> list[str]:
+    """A rejection's reason is all that follows its ids."""
+    ids: list[str] = []
+    queues: set[str] = set()
+    while rest:
+        word, remainder = _first_word(rest)
+        named = [name for name in word.lower().split(",") if name]
+        found = [_queues_with(profile, name) for name in named]
+        # In a reason, "a" or "bad" must not be taken for the start of a second id.
+        is_id = named and all(found) and (verb != "reject" or not ids or _are_whole(profile, named))
+        if not is_id:
+            if verb == "reject" and ids:
+                break
+            raise MemtendError(
+                "ERR_NOT_FOUND", f"No write waits under {word[:40]!r}.", "See: /memtend list"
+            )
+        ids, rest = ids + named, remainder
+        queues.update(*found)
+    if len(queues) > 1:
+        raise MemtendError(
+            "ERR_INVALID_FLAG",
+            "That names both memory and skill writes.",
+            "Give whole ids, of one kind at a time.",
+        )
+    return [*queues, verb, *([f"--reason={rest}"] if rest else []), "--", *ids]
+
+
+def _queues_with(profile: Profile, start: str) -> set[str]:
+    return {
+        s for s in SUBSYSTEMS if any(i.lower().startswith(start) for i in record_ids(profile, s))
+    }
+
+
+def _are_whole(profile: Profile, names: list[str]) -> bool:
+    return set(names) <= {i.lower() for s in SUBSYSTEMS for i in record_ids(profile, s)}
+
+
+def _as_read(profile: Profile) -> list[str]:
+    """The agent or a tick may have made a new proposal, whose §2 has another verdict."""
+    shown, latest = load_record(_path(profile), _Shown), read_choices(profile).latest_proposal
+    if shown and shown.proposal != latest and clock.now() - shown.at < _SAME_SITTING:
+        raise MemtendError(
+            "ERR_STALE",
+            f"You read proposal {shown.proposal}, and there is a newer one.",
+            "Read it first: /memtend proposal",
+        )
+    return [f"--proposal={latest}"] if latest else []
+
+
+def _first_word(text: str) -> tuple[str, str]:
+    first, *rest = text.split(maxsplit=1) or [""]
+    return first, "".join(rest).strip()
+
+
+def _path(profile: Profile) -> Path:
+    return profile.state / "chat.json"

@@ -1,0 +1,236 @@
+"""Put memtend inside Hermes, or take it out. It needs only the profile, not Hermes's Python."""
+
+import shutil
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from memtend.agent.hermes import payload, schedule, settings
+from memtend.agent.hermes.payload import LAUNCH, PLUGIN, SCRIPT, SKILL
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_bytes, write_atomically
+from memtend.core.locks import locked
+from memtend.core.records import Record, load_record, save_record
+from memtend.core.text import decode, digest, encode_like
+from memtend.gate.witness import look
+from memtend.profile.config import config_path, parse_config, read_config
+from memtend.profile.draft import Draft
+from memtend.profile.home import Profile
+from memtend.profile.skill_folders import SkillFolders
+from memtend.profile.writer import change, own_files
+
+
+class Installation(Record, frozen=True):
+    """What an uninstall must know. It is saved first, so that half an install can be reversed."""
+
+    repo: str | None
+    mcp: bool
+    replaced: settings.Replaced
+    had_config: bool
+    paused_curator: bool
+    skill: str | None
+    """The hash of our skill, if we put it in the library."""
+    is_complete: bool = False
+
+
+class Options(NamedTuple):
+    repo: Path | None = None
+    gate: bool = True
+    mcp: bool = True
+    deliver: str | None = None
+
+
+class Change(Record, frozen=True):
+    path: str
+    summary: str
+
+
+class Plan(NamedTuple):
+    changes: list[Change]
+    steps: list[Callable[[], object]]
+    warnings: list[str]
+
+    def add(self, path: str, summary: str, step: Callable[[], object] | None = None) -> None:
+        self.changes.append(Change(path, summary))
+        self.steps.extend([step] if step else [])
+
+
+def read_installation(profile: Profile) -> Installation | None:
+    return load_record(_record_path(profile), Installation)
+
+
+def carry_out(profile: Profile, make_plan: Callable[[], Plan]) -> Plan:
+    """The plan is made anew under the lock, as the one that was shown may be minutes old."""
+    with locked(profile.state / "install.lock"):
+        plan = make_plan()
+        for step in plan.steps:
+            step()
+    return plan
+
+
+def plan_install(profile: Profile, options: Options) -> Plan:
+    """Nothing is written. A repeat renews our files, and leaves the owner's later choices."""
+    plan, earlier = Plan([], [], []), read_installation(profile)
+    _check_can_install(profile, earlier)
+    repo = str(options.repo) if options.repo else earlier.repo if earlier else None
+    mcp = options.mcp and (earlier is None or earlier.mcp)
+    edit = settings.installed(
+        _config_text(profile),
+        earlier.replaced if earlier else settings.Replaced(),
+        gate=options.gate and not (earlier and earlier.is_complete),
+        server=payload.command(profile, repo, "mcp") if mcp else None,
+    )
+    is_paused = schedule.is_curator_paused(profile)
+    _plan_files(plan, profile, repo)
+    record = Installation(
+        repo=repo,
+        mcp=mcp,
+        skill=_plan_skill(plan, profile, earlier.skill if earlier else None),
+        replaced=edit.replaced,
+        had_config=earlier.had_config if earlier else config_path(profile).exists(),
+        paused_curator=not is_paused or bool(earlier and earlier.paused_curator),
+        is_complete=bool(earlier and earlier.is_complete),
+    )
+    _plan_config(plan, profile, edit, may_remove=False)
+    if not is_paused:
+        pause = partial(schedule.set_curator_paused, profile, True)
+        plan.add(schedule.CURATOR, "pause Hermes's curator: memtend's sweep ages skills", pause)
+    _plan_job(plan, profile, options.deliver)
+    plan.steps.insert(0, partial(save_record, _record_path(profile), record))
+    plan.steps.append(partial(look, profile))
+    finished = replace(record, is_complete=True)
+    plan.steps.append(partial(save_record, _record_path(profile), finished))
+    return plan
+
+
+def plan_uninstall(profile: Profile) -> Plan:
+    """The ledger, the copies and the waiting writes stay."""
+    plan, record = Plan([], [], []), read_installation(profile)
+    if schedule.our_job(profile):
+        plan.add(schedule.JOBS, "remove the hourly job", partial(schedule.remove_job, profile))
+    replaced = record.replaced if record else settings.Replaced()
+    if record or (profile.home / LAUNCH).exists():
+        edit = settings.uninstalled(_config_text(profile), replaced)
+        _plan_config(plan, profile, edit, may_remove=bool(record and not record.had_config))
+    if record and record.paused_curator and schedule.is_curator_paused(profile):
+        resume = partial(schedule.set_curator_paused, profile, False)
+        plan.add(schedule.CURATOR, "resume Hermes's curator", resume)
+    if record and record.skill and (skill := _read(profile, SKILL)) is not None:
+        if digest(skill) == record.skill:
+            plan.add(SKILL, "remove the skill", partial(_write_skill, profile, None))
+        else:
+            plan.warnings.append(f"{SKILL} stays, as it has been changed.")
+    for name, summary in ((SCRIPT, "remove the job's script"), (PLUGIN, "remove the plugin")):
+        if (profile.home / name).exists() and (record or (profile.home / LAUNCH).exists()):
+            plan.add(name, summary, partial(_remove, profile, name))
+    plan.steps.append(partial(_record_path(profile).unlink, missing_ok=True))
+    return plan
+
+
+def outdated_files(profile: Profile, repo: str | None) -> dict[str, bytes]:
+    files = payload.plugin_files(profile, repo)
+    return {name: data for name, data in files.items() if _read(profile, name) != data}
+
+
+def _check_can_install(profile: Profile, earlier: Installation | None) -> None:
+    folder = profile.home / PLUGIN
+    if not earlier and any(folder.glob("*")) and not (profile.home / LAUNCH).exists():
+        raise MemtendError(
+            "ERR_STORAGE", f"{folder} holds a plugin that we did not put there.", "Move it aside."
+        )
+    if not payload.starts():
+        raise MemtendError(
+            "ERR_CONFIG",
+            f"Hermes could not start memtend, as it is not installed in {sys.executable}.",
+            "Install it there with pip or pipx. PYTHONPATH is not enough.",
+        )
+
+
+def _plan_files(plan: Plan, profile: Profile, repo: str | None) -> None:
+    outdated = outdated_files(profile, repo)
+    # The manifest goes last: without it, a Hermes that starts now ignores the folder.
+    for name in sorted(outdated, key=lambda name: name.endswith(".yaml")):
+        plan.steps.append(partial(write_atomically, profile.home / name, outdated[name]))
+    if outdated.keys() - {SCRIPT}:
+        plan.add(PLUGIN, f"write the plugin, which starts memtend with {sys.executable}")
+    if SCRIPT in outdated:
+        plan.add(SCRIPT, "write the script that runs memtend tick")
+
+
+def _plan_skill(plan: Plan, profile: Profile, ours: str | None) -> str | None:
+    """Gives the hash of what will be ours. A skill of that name that is the owner's stays."""
+    text, present = payload.skill_text(), _read(profile, SKILL)
+    if present == text:
+        return ours and digest(text)
+    rivals = SkillFolders(profile, read_config(profile)).all_named(Draft(profile), "memory-trim")
+    if rivals and digest(present or b"") != ours:
+        plan.warnings.append(
+            "Your own memory-trim skill stays. Hermes can load ours as memtend:memory-trim."
+        )
+        return ours
+    plan.add(SKILL, "write the skill that proposes a trim", partial(_write_skill, profile, text))
+    return digest(text)
+
+
+def _plan_config(plan: Plan, profile: Profile, edit: settings.Edit, *, may_remove: bool) -> None:
+    path, planned_on = config_path(profile), _read(profile, "config.yaml")
+
+    def write() -> None:
+        with own_files(profile):
+            if _read(profile, path.name) != planned_on:
+                raise MemtendError("ERR_STALE", f"{path} has just changed.", "Run this again.")
+            if may_remove and not edit.text:
+                path.unlink()
+            else:
+                write_atomically(path, encode_like(edit.text, planned_on or b""))
+
+    for at, summary in enumerate(edit.changes):
+        plan.add(path.name, summary, None if at else write)
+
+
+def _plan_job(plan: Plan, profile: Profile, deliver: str | None) -> None:
+    job = schedule.our_job(profile)
+    if job is None or (deliver and job.get("deliver") != deliver):
+        target = deliver or schedule.DEFAULT_DELIVERY
+        place = "your home channel, if you have one" if target == "origin" else target
+        summary = f"run that script hourly, with no model; its digest goes to {place}"
+        plan.add(schedule.JOBS, summary, partial(schedule.add_job, profile, target))
+
+
+def _write_skill(profile: Profile, text: bytes | None) -> None:
+    def edit(draft: Draft) -> None:
+        draft.write(profile.home / SKILL, text)
+        draft.remove_if_empty((profile.home / SKILL).parent, profile.skills)
+        draft.record("skills.install" if text else "skills.uninstall", "memory-trim")
+
+    change(profile, edit)
+
+
+def _remove(profile: Profile, name: str) -> None:
+    path = profile.home / name
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
+    if not any(path.parent.iterdir()) and not path.parent.is_symlink():
+        path.parent.rmdir()
+
+
+def _config_text(profile: Profile) -> str:
+    path = config_path(profile)
+    text = decode(_read(profile, path.name) or b"", path)
+    parse_config(text, path)
+    return text
+
+
+def _read(profile: Profile, name: str) -> bytes | None:
+    return read_bytes(profile.home / name, limits.CONFIG_BYTES)
+
+
+def _record_path(profile: Profile) -> Path:
+    return profile.state / "install.json"

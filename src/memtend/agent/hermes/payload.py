@@ -1,0 +1,60 @@
+"""The files that an install puts in the profile, and the command that they start memtend with."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from memtend.core import limits
+from memtend.core.records import FORMAT
+from memtend.profile.home import Profile
+
+PLUGIN = "plugins/memtend"
+LAUNCH = f"{PLUGIN}/launch.json"
+SCRIPT = "scripts/memtend-tick.py"
+SKILL = "skills/memory-trim/SKILL.md"
+
+# No PYTHONPATH of Hermes's, and no module in the agent's working folder, may reach us.
+_START = (sys.executable, "-E", "-P", "-m", "memtend")
+_SOURCE = Path(__file__).with_name("plugin")
+_TICK = '''\
+"""Written by `memtend install hermes`. Hermes runs this hourly, and delivers what it prints."""
+
+import subprocess
+import sys
+
+sys.exit(subprocess.run({command!a}, stdin=subprocess.DEVNULL).returncode)
+'''
+
+
+def command(profile: Profile, repo: str | None, name: str) -> list[str]:
+    return [*_START, "--home", str(profile.home), *_repo_flag(repo), name]
+
+
+def plugin_files(profile: Profile, repo: str | None) -> dict[str, bytes]:
+    """By their path in the profile."""
+    sources = (path for path in sorted(_SOURCE.iterdir()) if path.is_file())
+    launch = {"format": FORMAT, "command": [*_START, *_repo_flag(repo)]}
+    return {f"{PLUGIN}/{path.name}": path.read_bytes() for path in sources} | {
+        LAUNCH: json.dumps(launch, indent=2).encode() + b"\n",
+        SCRIPT: _TICK.format(command=command(profile, repo, "tick")).encode(),
+    }
+
+
+def skill_text() -> bytes:
+    return (_SOURCE / "SKILL.md").read_bytes()
+
+
+def starts(words: Sequence[str] = _START) -> bool:
+    try:
+        done = subprocess.run(
+            [*words, "--version"], capture_output=True, timeout=limits.HOOK_SECONDS, check=False
+        )
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return False
+    return done.returncode == 0
+
+
+def _repo_flag(repo: str | None) -> list[str]:
+    return ["--repo", repo] if repo else []

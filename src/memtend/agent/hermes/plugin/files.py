@@ -1,0 +1,89 @@
+"""Turn Hermes's general file tools back from what the gate guards."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from . import link
+
+TOOLS = ("write_file", "patch")
+_PATCH_HEADER = re.compile(r"^\s*\*\*\*\s*(Update|Add|Delete|Move)\s+File:\s*(.+)$", re.MULTILINE)
+# Each place, and the switches that guard it. The gate's own files are guarded by either.
+_BOTH = ("memory", "skills")
+_PLACES = {
+    "memories/MEMORY.md": ("memory",),
+    "memories/USER.md": ("memory",),
+    "skills": ("skills",),
+    **dict.fromkeys(("pending", "memtend", "plugins/memtend", "config.yaml"), _BOTH),
+    "scripts/memtend-tick.py": _BOTH,
+}
+_WAYS = {
+    ("memory",): "Use the memory tool: changes to memory wait for the user's approval.",
+    ("skills",): "Use skill_manage: changes to skills wait for the user's approval.",
+    _BOTH: "It belongs to the write gate, which only the user changes.",
+}
+_log = logging.getLogger(__name__)
+
+
+def refusal(args: dict[str, Any], task_id: str | None) -> str | None:
+    """Nothing may be raised here: Hermes would log it, and run the write."""
+    try:
+        aimed = [(name, _guards(name, task_id or "default")) for name in _names(args)]
+        if not any(guards for _, guards in aimed):
+            return None
+        is_on = _gate()
+        for name, guards in aimed:
+            if any(is_on[subsystem] for subsystem in guards):
+                return f"{name} was not written. {_WAYS[guards]}"
+    except Exception:
+        _log.exception("memtend could not tell where a file tool is aimed")
+        if not all(map(link.is_gate_plainly_off, _BOTH)):
+            return "Not written: memtend could not check the path. Try an absolute one."
+    return None
+
+
+def _gate() -> dict[str, bool]:
+    """The look also copies memory, so that recall finds what an ungated write overwrites."""
+    try:
+        return dict(link.ask("look")["gate"])
+    except link.FaultError:
+        return {subsystem: not link.is_gate_plainly_off(subsystem) for subsystem in _BOTH}
+
+
+def _names(args: dict[str, Any]) -> Iterator[str]:
+    path, patch = args.get("path"), args.get("patch")
+    if isinstance(path, str) and path:
+        yield path
+    for action, names in _PATCH_HEADER.findall(patch) if isinstance(patch, str) else ():
+        yield from map(str.strip, names.split("->", 1) if action == "Move" else [names])
+
+
+def _guards(name: str, task_id: str) -> tuple[str, ...]:
+    from agent.skill_utils import get_external_skills_dirs
+    from tools.file_tools import _resolve_path_for_task
+
+    home, path = link.home(), Path(os.path.realpath(_resolve_path_for_task(name, task_id)))
+    for place, guards in _PLACES.items():
+        if _is_inside(path, home / place):
+            return guards
+    roots = list(get_external_skills_dirs())
+    # A linked skill lies elsewhere. Listing the library is slow, so only a skill's file causes it.
+    if path.name == "SKILL.md" or any((folder / "SKILL.md").exists() for folder in path.parents):
+        roots += _links(home / "skills", depth=3)
+    return ("skills",) if any(_is_inside(path, root) for root in roots) else ()
+
+
+def _is_inside(path: Path, place: Path) -> bool:
+    """Without regard to case, as on macOS and Windows."""
+    return f"{path}{os.sep}".casefold().startswith(f"{os.path.realpath(place)}{os.sep}".casefold())
+
+
+def _links(folder: Path | str, depth: int) -> Iterator[str]:
+    for entry in list(os.scandir(folder)) if depth and os.path.isdir(folder) else ():
+        if entry.is_symlink():
+            yield entry.path
+        elif entry.is_dir():
+            yield from _links(entry.path, depth - 1)

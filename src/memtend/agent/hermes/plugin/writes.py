@@ -1,0 +1,82 @@
+"""Hermes's own tools for writing memory and skills."""
+
+import json
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from . import link
+
+SUBSYSTEMS = {"memory": "memory", "skill_manage": "skills"}
+_FIELDS = {
+    "memory": ("action", "target", "content", "old_text"),
+    "skills": (
+        *("action", "name", "content", "category", "file_path", "file_content"),
+        *("old_string", "new_string", "absorbed_into"),
+    ),
+}
+_log = logging.getLogger(__name__)
+
+
+def run(tool: str, args: dict[str, Any], next_call: Callable[..., Any]) -> Any:
+    """Nothing may be raised before `next_call`: Hermes would log it, and run the write."""
+    subsystem, is_gated = SUBSYSTEMS[tool], False
+    call = note = None
+    try:
+        from tools import write_approval
+
+        is_gated = write_approval.write_approval_enabled(subsystem)
+        call = {
+            "subsystem": subsystem,
+            "payload": _payload(subsystem, args),
+            "isBackground": write_approval.is_background(),
+        }
+        link.finish_errands()  # a patch must find the failure that it answers
+        clearance = link.ask("before", call=call, isGatedByHermes=is_gated)
+        if clearance["answer"] is not None:
+            refresh_skill_index()
+            return json.dumps(clearance["answer"], ensure_ascii=False)
+        note = clearance["note"]
+    except Exception as error:
+        _log.warning("memtend could not clear a call to %s: %s", tool, error)
+        if not _is_safe_without_memtend(subsystem, is_gated):
+            return json.dumps({"success": False, "error": _refusal(error)})
+    result = next_call(args)
+    if note:
+        with suppress(Exception):  # the next command of memtend's records the write
+            answer = link.ask("after", call=call, note=note, result=json.loads(result))
+            return json.dumps(answer, ensure_ascii=False)
+    return result
+
+
+def refresh_skill_index() -> None:
+    """A running Hermes does not notice by itself that a skill has come or gone."""
+    with suppress(Exception):
+        from agent.prompt_builder import clear_skills_system_prompt_cache
+
+        clear_skills_system_prompt_cache()
+
+
+def _payload(subsystem: str, args: dict[str, Any]) -> dict[str, Any]:
+    """As Hermes would stage it."""
+    if subsystem == "memory" and args.get("operations"):
+        return {"action": "batch", "target": args.get("target"), "operations": args["operations"]}
+    payload = {name: args[name] for name in _FIELDS[subsystem] if args.get(name) is not None}
+    is_all = subsystem == "skills" and str(args.get("replace_all")).lower() in ("true", "1")
+    return payload | ({"replace_all": True} if is_all else {})
+
+
+def _is_safe_without_memtend(subsystem: str, is_gated: bool) -> bool:
+    """Hermes will stage it, or the owner asked for no gate. The change then shows as drift."""
+    is_shut_out = subsystem == "skills" and (
+        link.setting("skills", "skill_creation_enabled", True) not in ("true", "none")
+    )
+    return not is_shut_out and (is_gated or link.is_gate_plainly_off(subsystem))
+
+
+def _refusal(error: Exception) -> str:
+    return (
+        f"Not saved: the write may need the user's approval, and memtend cannot tell. {error} "
+        "Tell the user what you wanted to save, and go on with the task."
+    )

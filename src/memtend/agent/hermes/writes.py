@@ -1,0 +1,128 @@
+"""Our side of a call to Hermes's `memory` or `skill_manage` tool: before it runs, and after."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from memtend.agent.hermes.requests import ToolCall
+from memtend.core import clock
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.gate import overflow
+from memtend.gate.replay import Replayer
+from memtend.gate.submit import Submitted, is_runnable_write, submit, unsaved
+from memtend.gate.switches import is_on
+from memtend.gate.witness import foresee, look
+from memtend.gate.writes import MemoryWrite, SkillWrite, parse_write
+from memtend.judge.secrets import redact
+from memtend.profile import ledger, pending
+from memtend.profile.config import read_config_or_defaults
+from memtend.profile.draft import Draft
+from memtend.profile.env_file import credentials
+from memtend.profile.home import Profile
+from memtend.skills.authoring import write_skill
+from memtend.skills.incidents import open_incident
+from memtend.skills.kill_switch import admit
+from memtend.skills.library import Library
+
+_NO_ROOM = ("Memory at ", "Replacement would ", "After applying ")
+_GAVE_UP = "Memory consolidation failed"  # Hermes's fourth refusal in a turn, of any kind
+_WAITS = (
+    "Not saved yet: it waits for the user's approval, so do not repeat it. "
+    "They see it with /memtend diff {id} and decide with /memtend approve {id} or reject {id}."
+)
+_FULL = (
+    "Memory is full. Do not remove live entries to make room. Tell the user, and offer a trim "
+    "(the memory-trim skill, or /memtend trim). What a trim takes out stays findable with the "
+    "recall tool."
+)
+
+
+class Clearance(Record, frozen=True):
+    answer: dict[str, Any] | None = None
+    """The tool's result, if Hermes is not to run it."""
+    note: str | None = None
+
+
+def before(profile: Profile, call: ToolCall, is_gated_by_hermes: bool) -> Clearance:
+    """Hermes runs its own tool, unless that would let a write past one of our rules."""
+    config = read_config_or_defaults(profile)
+    is_gate_ajar = is_on(config, call.subsystem) and not is_gated_by_hermes
+    try:
+        if call.subsystem == "skills":
+            admit(config, _origin(call))
+        if is_gate_ajar or _needs_our_gate(profile, call):
+            return Clearance(_through_our_gate(profile, call))
+    except MemtendError as error:
+        text = redact(" ".join([error.message, *error.suggestions]), credentials(profile))
+        return Clearance({"success": False, "error": text})
+    now = clock.now().timestamp()
+    record = pending.Staged("", call.subsystem, "", _origin(call), now, call.payload)
+    return Clearance(note=foresee(profile, record))
+
+
+def after(
+    profile: Profile, call: ToolCall, note: str | None, result: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The result that the agent gets."""
+    events = look(profile, note)
+    write = _parsed(call)
+    if result.get("staged"):
+        return {**result, "message": _waiting(profile, write, str(result.get("pending_id")))}
+    if not isinstance(write, MemoryWrite):
+        return dict(result)
+    if result.get("success") and events and pending.record_ids(profile, "memory"):
+        overflow.release(profile, write, ledger.read_events(profile)[-1].approval)
+    error = str(result.get("error"))
+    if error.startswith(_NO_ROOM) or (
+        error.startswith(_GAVE_UP) and overflow.lacks_room(profile, write)
+    ):
+        held = overflow.hold(profile, write, _origin(call))
+        look(profile)
+        message = f"{_WAITS.format(id=held)} {_FULL}"
+        return {"success": True, "staged": True, "pending_id": held, "message": message}
+    return dict(result)
+
+
+def _needs_our_gate(profile: Profile, call: ToolCall) -> bool:
+    """A write to a runnable skill, or to one that has just failed, is vetted and always waits."""
+    if not isinstance(write := _parsed(call), SkillWrite):
+        return False
+    library, replayer = Library(profile), Replayer(Draft(profile))
+    entry = library.lookup(write.name)
+    if entry and write.action in ("edit", "patch") and open_incident(library, entry):
+        return True
+    preview = replayer.preview(unsaved(write, _origin(call))._replace(base_hash=None))
+    return preview.effect is not None and is_runnable_write(replayer, preview)
+
+
+def _through_our_gate(profile: Profile, call: ToolCall) -> dict[str, Any]:
+    write = parse_write(call.subsystem, call.payload)
+    done: Submitted = (
+        write_skill(profile, write, _origin(call))
+        if isinstance(write, SkillWrite)
+        else submit(profile, write, _origin(call))
+    )
+    notes = {"notes": list(done.notes)} if done.notes else {}
+    if not (done.staged and done.id):
+        return {"success": True, "message": "Done.", **notes}
+    look(profile)
+    message = _waiting(profile, write, done.id)
+    return {"success": True, "staged": True, "pending_id": done.id, "message": message, **notes}
+
+
+def _waiting(profile: Profile, write: MemoryWrite | SkillWrite | None, record_id: str) -> str:
+    is_full = isinstance(write, MemoryWrite) and overflow.lacks_room(profile, write)
+    return _WAITS.format(id=record_id) + f" {_FULL}" * is_full
+
+
+def _parsed(call: ToolCall) -> MemoryWrite | SkillWrite | None:
+    """None for a malformed call, which Hermes will explain to the model itself."""
+    try:
+        return parse_write(call.subsystem, call.payload)
+    except MemtendError:
+        return None
+
+
+def _origin(call: ToolCall) -> str:
+    """Never the owner's: a tool call is the agent's, whatever Hermes calls its origin."""
+    return pending.BACKGROUND if call.is_background else pending.AGENT

@@ -1,0 +1,69 @@
+"""Run what a person sent to /memtend, and word the outcome for a chat."""
+
+import re
+
+from memtend.agent.hermes.chat import HELP, command_for, note_shown
+from memtend.cli.call import Call
+from memtend.cli.output import error_page
+from memtend.cli.page import Page
+from memtend.cli.parser import dispatch
+from memtend.cli.views.markdown import proposal_markdown
+from memtend.core.errors import MemtendError
+from memtend.trim.proposal import Proposal
+
+_MOST_CHARS = 60_000
+_NEXT = {
+    "review.items": "Next: /memtend diff ID, /memtend proposal, or /memtend help",
+    "memory.diff": "Next: /memtend approve ID, or /memtend reject ID and why",
+    "skills.diff": "Next: /memtend approve ID, or /memtend reject ID and why",
+    "memory.approved": "The agent sees memory anew in its next conversation.",
+    "trim.applied": "The agent sees memory anew in its next conversation.",
+}
+_IN_CHAT = {
+    r"memtend (?:memory|skills) (approve|reject|diff)": r"/memtend \1",
+    r"memtend (?:review|memory pending|skills pending)": "/memtend list",
+    r"memtend trim(?: --force)?$": "/memtend trim",
+    r"memtend (undo|recall|drift)\b": r"/memtend \1",
+}
+
+
+def reply(call: Call, words: str) -> str:
+    """Markdown, in which all text of the agent's stands in a fence."""
+    try:
+        profile = call.profile()
+        if not (command := command_for(profile, words)):
+            return _fenced(Page().line(HELP))
+        repo = ["--repo", str(call.repo)] if call.repo else []
+        result = dispatch(["--home", str(profile.home), *repo, "--json", *command])
+    except MemtendError as error:
+        suggestions = map(_for_chat, error.suggestions)
+        return _fenced(
+            error_page(MemtendError(error.code, error.message, *suggestions, data=error.data))
+        )
+    assert result is not None
+    notes = Page()
+    for warning in result.warnings:
+        notes.line(warning, label="warning: ")
+    if isinstance(result.data, Proposal):
+        note_shown(profile, str(result.data.id))
+        text = Page().line(proposal_markdown(result.data, "Send `/memtend`")).plain()
+        return _bounded(text + (_fenced(notes) if result.warnings else ""))
+    return _bounded(f"{_fenced(result.page().extend(notes))}\n{_NEXT.get(result.type, '')}".strip())
+
+
+def _for_chat(suggestion: str) -> str:
+    for command, spelling in _IN_CHAT.items():
+        suggestion = re.sub(f"(?<!/){command}", spelling, suggestion)
+    return suggestion
+
+
+def _fenced(page: Page) -> str:
+    """Chats know only fences of three, so a longer run inside is broken up, not outdone."""
+    text = re.sub(r"``(?=`)", "``\u2060", page.plain().rstrip())
+    return f"```\n{text}\n```"
+
+
+def _bounded(text: str) -> str:
+    if len(text) <= _MOST_CHARS:
+        return text
+    return f"That is {len(text):,} characters, too long for a chat. Read it with: memtend review"

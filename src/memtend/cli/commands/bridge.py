@@ -1,0 +1,52 @@
+"""Every request of the Hermes plugin. Each imports only what it needs: the agent is waiting."""
+
+import sys
+
+from memtend.agent.hermes import requests
+from memtend.cli.call import Call, Result, command
+from memtend.cli.page import Page
+from memtend.core import limits
+from memtend.profile.writer import open_profile
+
+
+@command()
+def bridge(call: Call) -> Result:
+    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(limits.STATE_FILE_BYTES)
+    answer = _answer(call, requests.parse_request(data))
+    return Result("bridge.answer", answer, lambda: Page().line("Add --json to see the answer."))
+
+
+def _answer(call: Call, request: requests.Request) -> object:
+    match request:
+        case requests.Before() | requests.After():
+            from memtend.agent.hermes import writes
+
+            profile = open_profile(call.home)
+            if isinstance(request, requests.After):
+                return writes.after(profile, request.call, request.note, request.result)
+            return writes.before(profile, request.call, request.is_gated_by_hermes)
+        case requests.Look():
+            from memtend.gate.switches import is_on
+            from memtend.gate.witness import look
+            from memtend.profile.config import read_config_or_defaults
+            from memtend.profile.pending import SUBSYSTEMS
+
+            look(profile := open_profile(call.home))
+            return {"gate": {s: is_on(read_config_or_defaults(profile), s) for s in SUBSYSTEMS}}
+        case requests.Failure():
+            from memtend.skills.invoke import skill_report
+
+            return skill_report(call.profile(), request.skill, request.error)
+        case requests.Recall():
+            from memtend.agent.hermes.tools import recall_tool
+
+            return recall_tool(call.stores(), request.query)
+        case requests.Trim():
+            from memtend.agent.hermes.tools import trim_tool
+            from memtend.corpus.store import checked_out_root
+
+            return trim_tool(call.profile(), checked_out_root(call.repo), call.now, request.force)
+        case requests.Chat():
+            from memtend.cli.chat import reply
+
+            return {"text": reply(call, request.words)}

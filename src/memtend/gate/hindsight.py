@@ -1,0 +1,242 @@
+"""Work out which foreseen writes Hermes has applied, by replaying them on the target as it was."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, combinations, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import PRIVATE_FILE, mode_of, read_bytes
+from memtend.core.text import decode, readable
+from memtend.gate.foreseen import Base, Note, stash, stashed
+from memtend.gate.memory_replay import replay_memory
+from memtend.gate.runnable import is_or_was_runnable
+from memtend.gate.skill_replay import replay_skill
+from memtend.gate.writes import Effect, MemoryWrite, Piece, Write, parse_write
+from memtend.profile import ledger, pending
+from memtend.profile.baseline import UNACCEPTED
+from memtend.profile.config import read_config_or_defaults
+from memtend.profile.copies import exact_copy
+from memtend.profile.draft import Draft, FileChange, read_manifest
+from memtend.profile.env_file import known_secrets
+from memtend.profile.home import STORES, Profile
+from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, main_file
+from memtend.profile.usage import encode_usage, parse_usage, read_usage, usage_path
+
+_BY_HERMES = "applied by Hermes"
+_MOST_TRIES = 256
+
+
+class _Write(NamedTuple):
+    note: Note
+    data: bytes
+    origin: str
+    write: Write
+
+
+class _Step(NamedTuple):
+    write: _Write
+    effect: Effect
+    before: Draft
+    after: Draft
+
+
+def take_base(
+    profile: Profile, skills: SkillFolders, target: str
+) -> dict[str, tuple[str, int] | None]:
+    """Copy a memory file, or all of a skill and the counters that its deletion would drop."""
+    paths = [profile.memory_path(store) for store in STORES if store == target]
+    if not paths:
+        paths = [usage_path(profile), *_skill_files(profile, skills, target)]
+    contents = {path: read_bytes(path, limits.STATE_FILE_BYTES) for path in paths}
+    return {
+        profile.name_of(path): (
+            None if data is None else (stash(profile, data), mode_of(path) or PRIVATE_FILE)
+        )
+        for path, data in contents.items()
+    }
+
+
+class Hindsight:
+    def __init__(self, draft: Draft, target: str, base: Base) -> None:
+        self._draft, self._profile = draft, draft.profile
+        self._name = target.removeprefix("skills/")
+        self._store = next((store for store in STORES if store == target), None)
+        self._skills = SkillFolders(self._profile, read_config_or_defaults(self._profile))
+        self._since = ledger.read_events(self._profile, base.ledger_size)
+        self._modes = {name: file[1] for name, file in base.files.items() if file}
+        self._past = Draft(self._profile, written=self._as_it_was(target, base))
+        for path in self._past.written:
+            if path.name == SKILL_FILE and path.parent.name == self._name:
+                self._skills.add(path.parent)
+
+    def record(self, notes: Sequence[Note]) -> list[Note]:
+        """Add an event for each write that took place, and give their notes."""
+        ours = {event.pending for event in self._since}
+        left = [write for note in notes if note.id not in ours for write in self._read(note)]
+        recorded: list[Note] = []
+        while steps := self._explanation(left):
+            self._enter(steps)
+            recorded += (step.write.note for step in steps)
+            left = [write for write in left if write.note not in recorded]
+        return recorded
+
+    def _as_it_was(self, target: str, base: Base) -> dict[Path, bytes | None]:
+        """The copy, brought up to date with what the ledger has recorded since."""
+        profile = self._profile
+        keys = {profile.home / name: file and file[0] for name, file in base.files.items()}
+        for event in self._since:
+            for file in read_manifest(profile, event).files:
+                path = profile.home / file.path
+                is_inside = not self._store and self._name in path.parent.parts
+                if path in keys or (is_inside and not path.is_relative_to(profile.archive)):
+                    keys[path] = file.after
+        files: dict[Path, bytes | None] = dict.fromkeys(
+            () if self._store else _skill_files(profile, self._skills, target)
+        )
+        for path, key in keys.items():
+            files[path] = None
+            if key:
+                copies = (stashed(profile, key), exact_copy(profile, key))
+                files[path] = next((data for data in copies if data is not None), None)
+                if files[path] is None:
+                    raise MemtendError("ERR_STORAGE", f"The copy of {path} is lost.")
+        return files
+
+    def _read(self, note: Note) -> Iterator[_Write]:
+        path = pending.record_path(self._profile, note.subsystem, note.id)
+        with suppress(MemtendError):
+            data = stashed(self._profile, note.record) or b""
+            record = pending.parse_record(decode(data, path), note.subsystem, path)
+            yield _Write(note, data, record.origin, parse_write(note.subsystem, record.payload))
+
+    def _explanation(self, writes: Sequence[_Write]) -> list[_Step]:
+        """The fewest of them whose result is on disk. Hermes may have rejected the others."""
+        subsets = chain.from_iterable(combinations(writes, n) for n in range(2, len(writes)))
+        for subset in chain(combinations(writes, 1), islice(subsets, _MOST_TRIES), [writes]):
+            with suppress(MemtendError):
+                steps = list(self._replayed(subset))
+                if steps and self._is_on_disk(steps[-1].after):
+                    return steps
+        return []
+
+    def _replayed(self, writes: Sequence[_Write]) -> Iterator[_Step]:
+        before = self._past
+        for one in writes:
+            after = before.fork()
+            if isinstance(one.write, MemoryWrite):
+                effect = replay_memory(after, one.write, ())
+            else:
+                # As a delete for good: the slot that Hermes took in the archive is found later.
+                write = replace(one.write, archive=False, in_archive=False)
+                effect = replay_skill(after, self._skills, write, pending.AGENT, like_hermes=True)
+            if effect.pieces:
+                yield _Step(one, effect, before, after)
+                before = after
+
+    def _is_on_disk(self, after: Draft) -> bool:
+        if self._store:
+            old, new, live = (
+                set(draft.read_memory(self._store).entries)
+                for draft in (self._past, after, self._draft)
+            )
+            return old != new and new - old <= live and live.isdisjoint(old - new)
+        # As text, since Hermes does not keep line ends.
+        changed = _changed(self._past, after)
+        return bool(changed) and all(
+            readable(after.read(path)) == readable(self._draft.read(path)) for path in changed
+        )
+
+    def _enter(self, steps: Sequence[_Step]) -> None:
+        if not self._store:
+            self._take_live_bytes(steps)
+        is_runnable = any(map(self._is_runnable, steps))
+        for step in steps:
+            note, write = step.write.note, step.write.write
+            files = [
+                self._change(path, step.before.read(path), step.after.read(path))
+                for path in _changed(step.before, step.after)
+            ]
+            action = f"{note.subsystem}.{'write' if note.called_at else 'approve'}"
+            if write.action == "delete":
+                files += self._traces_of_deletion(step)
+            elif is_runnable:
+                action = UNACCEPTED
+            if not note.called_at:
+                path = pending.record_path(self._profile, note.subsystem, note.id)
+                files.append(self._change(path, step.write.data, None))
+            self._keep_texts(step)
+            self._draft.record_landed(
+                action,
+                step.effect.target,
+                files,
+                entries=step.effect.entries,
+                pending=None if note.called_at else note.id,
+                origin=step.write.origin,
+                reason=_BY_HERMES,
+            )
+        self._past = steps[-1].after
+
+    def _take_live_bytes(self, steps: Sequence[_Step]) -> None:
+        """Each file's last change ends in the very bytes that Hermes wrote."""
+        last = {path: at for at, s in enumerate(steps) for path in _changed(s.before, s.after)}
+        for path, at in last.items():
+            live = self._draft.read(path)
+            for step in (
+                steps[at:] if readable(live) == readable(steps[at].after.read(path)) else ()
+            ):
+                step.after.written[path] = live
+
+    def _is_runnable(self, step: _Step) -> bool:
+        if self._store or step.write.write.action == "delete":
+            return False
+        path = main_file(self._skills.find(step.after, self._name))
+        texts = (readable(draft.read(path)) for draft in (step.before, step.after))
+        return is_or_was_runnable(self._profile, Piece(self._profile.name_of(path), *texts))
+
+    def _keep_texts(self, step: _Step) -> None:
+        """For undo and recall. As with our own writes, a credential that left is purged."""
+        effect = step.effect
+        known = known_secrets(self._profile, effect.memory[0] if effect.memory else ())
+        for piece in effect.pieces:
+            if effect.memory:
+                self._draft.keep(piece.before)
+                self._draft.keep(piece.after)
+            if piece.before and (effect.memory or piece.after is not None):
+                self._draft.purge_secrets_of(piece.before, known, keeping=piece.after or "")
+
+    def _traces_of_deletion(self, step: _Step) -> Iterator[FileChange]:
+        """So that an undo also empties the slot in the archive, and restores the counters."""
+        folder = self._skills.find(step.before, self._name)
+        text = step.before.read(main_file(folder))
+        slots = self._profile.archive.glob(f"{folder.name}*/{SKILL_FILE}")
+        twins = sorted(path.parent for path in slots if self._draft.read(path) == text)
+        is_archived = step.write.note.called_at and step.write.origin == pending.BACKGROUND
+        for slot in twins[-1:] if is_archived else ():
+            for path in self._skills.contents(self._draft, slot):
+                yield self._change(path, None, self._draft.read(path))
+        path = usage_path(self._profile)
+        with suppress(MemtendError):
+            then, now = parse_usage(self._past.read(path), path), read_usage(self._draft)
+            if self._name in then and then[self._name] != now.get(self._name):
+                before = encode_usage(now | {self._name: then[self._name]})
+                yield self._change(path, before, self._draft.read(path))
+
+    def _change(self, path: Path, before: bytes | None, after: bytes | None) -> FileChange:
+        name, keep = self._profile.name_of(path), self._draft.keep
+        mode = self._modes.get(name) or mode_of(path) or PRIVATE_FILE
+        return FileChange(name, keep(before), keep(after), mode)
+
+
+def _changed(before: Draft, after: Draft) -> list[Path]:
+    return [path for path, data in after.written.items() if before.written.get(path) != data]
+
+
+def _skill_files(profile: Profile, skills: SkillFolders, target: str) -> list[Path]:
+    live = Draft(profile)
+    folders = skills.all_named(live, target.removeprefix("skills/"))
+    return [path for folder in folders for path in skills.contents(live, folder)]

@@ -1,0 +1,44 @@
+"""The text that writes have taken out of skills."""
+
+from collections.abc import Iterator, Sequence
+
+from memtend.core.text import readable
+from memtend.profile.baseline import UNACCEPTED, is_watched
+from memtend.profile.copies import stored_copy
+from memtend.profile.draft import read_manifest
+from memtend.profile.home import Profile
+from memtend.profile.ledger import Event
+
+_WRITES = ("skills.write", "skills.approve", UNACCEPTED)
+_PASSAGE_CHARS = 1000
+
+
+def lost_passages(profile: Profile, events: Sequence[Event]) -> Iterator[tuple[str, str, Event]]:
+    """Each passage once, newest first, with its file and the event that removed it."""
+    seen = set()
+    for event in (event for event in reversed(events) if event.action in _WRITES):
+        for file in read_manifest(profile, event).files:
+            if file.before and is_watched(file.path):
+                before, after = (_lines(profile, key) for key in (file.before, file.after))
+                for passage in _passages(before, set(after)):
+                    if (passage, file.path) not in seen:
+                        seen.add((passage, file.path))
+                        yield passage, file.path, event
+
+
+def _lines(profile: Profile, key: str | None) -> list[str]:
+    return ((key and readable(stored_copy(profile, key))) or "").split("\n")
+
+
+def _passages(lines: Sequence[str], staying: set[str]) -> Iterator[str]:
+    """Runs of lines that left, parted at a blank line once they are long."""
+    run = ""
+    for line in lines:
+        is_gone = bool(line.strip()) and line not in staying
+        if is_gone or (run and not line.strip() and len(run) < _PASSAGE_CHARS):
+            run += f"{line}\n"
+        elif run:
+            yield run.strip()
+            run = ""
+    if run:
+        yield run.strip()

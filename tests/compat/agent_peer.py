@@ -1,0 +1,94 @@
+"""Runs in Hermes's interpreter: its agent loop, gateway and scheduler, one JSON request a line."""
+
+import asyncio
+import json
+import os
+import sys
+from urllib.parse import urlsplit
+
+MODEL = urlsplit(sys.argv[1])
+replies = os.fdopen(os.dup(1), "w")
+os.dup2(2, 1)  # Hermes prints as it works
+
+
+def only_our_model(event, arguments):
+    """Hermes looks models up on the web. That is refused before anything is sent."""
+    is_look_up = event in ("socket.getaddrinfo", "socket.gethostbyname")
+    if is_look_up and arguments[0] not in (MODEL.hostname, MODEL.hostname.encode()):
+        raise OSError("no network in this test")
+    if event in ("socket.connect", "socket.sendto") and arguments[1] != (
+        MODEL.hostname,
+        MODEL.port,
+    ):
+        raise OSError("no network in this test")
+
+
+def turn(message):
+    """A new conversation. Gives the agent's last word."""
+    from hermes_cli.config import load_config
+    from hermes_cli.tools_config import _get_platform_tools
+    from run_agent import AIAgent
+
+    agent = AIAgent(
+        base_url=MODEL.geturl(),
+        api_key="dummy",
+        provider="custom",
+        model="scripted",
+        enabled_toolsets=sorted(_get_platform_tools(load_config(), "cli")),
+        quiet_mode=True,
+        skip_context_files=True,
+        tool_delay=0,
+    )
+    said = agent.run_conversation(message)["final_response"]
+    sys.modules["hermes_plugins.memtend.link"].finish_errands()
+    return said
+
+
+def chat(text, user="owner", is_bot=False):
+    """A message through the gateway's own dispatch, with no platform connected."""
+    from gateway.config import GatewayConfig, Platform, PlatformConfig
+    from gateway.platforms.base import MessageEvent
+    from gateway.run import GatewayRunner
+    from gateway.session import SessionSource
+    from hermes_cli.plugins import discover_plugins
+
+    os.environ["TELEGRAM_ALLOWED_USERS"] = "owner,guest"
+    discover_plugins()
+    access = PlatformConfig(enabled=False, extra={"allow_admin_from": ["owner"]})
+    gateway = GatewayRunner(GatewayConfig(platforms={Platform.TELEGRAM: access}))
+    source = SessionSource(Platform.TELEGRAM, "1", user_id=user, is_bot=is_bot)
+    return asyncio.run(gateway._handle_message(MessageEvent(text, source=source)))
+
+
+def own_review(subsystem, *words):
+    """Hermes's own /memory and /skills."""
+    from hermes_cli.write_approval_commands import handle_pending_subcommand
+    from tools.memory_tool import load_on_disk_store
+
+    return handle_pending_subcommand(subsystem, list(words), memory_store=load_on_disk_store())
+
+
+def in_background(*calls):
+    """Tool calls as the review that follows a turn makes them."""
+    from model_tools import handle_function_call
+    from tools.skill_provenance import set_current_write_origin
+
+    set_current_write_origin("background_review")
+    try:
+        return [json.loads(handle_function_call(*call)) for call in calls]
+    finally:
+        set_current_write_origin("foreground")
+
+
+def scheduler():
+    from agent.curator import is_paused
+    from cron.jobs import list_jobs
+    from cron.scheduler import tick
+
+    return {"ran": tick(verbose=False), "jobs": list_jobs(), "curator_is_paused": is_paused()}
+
+
+sys.addaudithook(only_our_model)
+for line in sys.stdin:
+    name, *arguments = json.loads(line)
+    print(json.dumps(globals()[name](*arguments)), file=replies, flush=True)

@@ -1,0 +1,208 @@
+"""The real agent loop, gateway and scheduler, after `install hermes`."""
+
+import json
+
+from tests.compat.scripted_agent import scripted_agent
+from tests.harness import FACT, HISTORY, RULE, SCRATCH, runnable_text, skill_text
+
+PORT = "The staging database listens on port 5433."
+
+
+def memory(action, **arguments):
+    return "memory", {"action": action, "target": "memory", **arguments}
+
+
+def manage(action, name, **arguments):
+    return "skill_manage", {"action": action, "name": name, **arguments}
+
+
+def patch(name, old, new):
+    return manage("patch", name, old_string=old, new_string=new)
+
+
+def write_file(path, content="overwritten"):
+    return "write_file", {"path": str(path), "content": content}
+
+
+def actions(home):
+    events = reversed(home.run("log").data["events"])
+    return [event["action"] for event in events if event["action"] != "skills.install"]
+
+
+def test_write_wait_approve_remove_recall_and_tick(home, hermes_python):
+    home.write(RULE, SCRATCH)
+    with scripted_agent(hermes_python, home) as agent:
+        [added] = agent.does(memory("add", content=PORT))
+        assert added["staged"]
+        assert home.entries() == [RULE, SCRATCH]
+
+        asked, write = len(agent.requests), added["pending_id"]
+        assert write in agent("chat", "/memtend list")
+        assert f"+{PORT}" in agent("chat", f"/memtend diff {write}")
+        assert "admin" in agent("chat", f"/memtend approve {write}", "guest")
+        assert agent("chat", f"/memtend approve {write}", "owner", True) is None
+        assert home.entries() == [RULE, SCRATCH]
+        assert "approved" in agent("chat", f"/memtend approve {write}")
+        assert home.entries() == [RULE, SCRATCH, PORT]
+        assert len(agent.requests) == asked, "the person's words reached the model"
+
+        [removed] = agent.does(memory("remove", old_text="5433"))
+        agent("chat", f"/memtend approve {removed['pending_id']}")
+        assert home.entries() == [RULE, SCRATCH]
+        [found] = agent.does(("recall", {"query": "staging port"}))
+        assert found["hits"][0]["text"] == PORT
+
+        skill, proposal = agent.does(
+            ("skill_view", {"name": "memory-trim"}), ("memory_trim", {"force": True})
+        )
+        assert "memory_trim" in skill["content"]
+        assert [entry["verdict"] for entry in proposal["entries"]] == ["KEEP", "REMOVE"]
+        assert SCRATCH in agent("chat", "/memtend proposal")
+        assert "applied" in agent("chat", "/memtend apply MEMORY §2")
+        assert home.entries() == [RULE]
+
+        [waiting] = agent.does(memory("add", content=FACT))
+        cron = agent("scheduler")
+    [job] = cron["jobs"]
+    assert (cron["ran"], job["last_status"], job["last_error"]) == (1, "ok", None)
+    assert cron["curator_is_paused"]
+    [output] = home.path.glob(f"cron/output/{job['id']}/*.md")
+    assert waiting["pending_id"] in output.read_text()
+    assert json.loads((home.path / "memtend/tick.json").read_text())["at"]
+    assert home.run("doctor").data["healthy"]
+
+
+def test_with_the_gate_off_writes_are_recorded_and_can_be_undone(home, hermes_python):
+    home.write(RULE, PORT)
+    deploy = home.skill("deploy", "Run make image.\r\nThen wait for the canary.\r\n")
+    home.put("skills/deploy/scripts/go.sh", "#!/bin/sh\n").chmod(0o755)
+    home.skill("old", "Use the fax machine.")
+    home.runnable("greet", "Hello.")
+    with scripted_agent(hermes_python, home, "--no-gate") as agent:
+        before = {name: data for name, data in home.theirs().items() if "SKILL" in name}
+        batch = [{"action": "remove", "old_text": "5433"}, {"action": "add", "content": FACT}]
+        results = agent.does(
+            memory("add", content=HISTORY),
+            ("memory", {"target": "memory", "operations": batch}),
+            patch("deploy", "Then  wait for the canary.", "Then relax."),
+            manage("create", "new", content=skill_text("new", "Steps."), category="ops"),
+            manage("delete", "deploy"),
+        )
+        assert all(result["success"] and "staged" not in result for result in results), results
+        results = agent(
+            "in_background",
+            ("skill_view", {"name": "old"}),
+            manage("delete", "old", absorbed_into="new"),
+        )
+        assert actions(home) == ["memory.write"] * 2 + ["skills.write"] * 4, results
+        assert home.run("drift").data["drift"] == []
+        [found] = agent.does(("recall", {"query": "canary"}))
+        assert "canary" in found["hits"][0]["text"]
+
+        for _ in range(6):
+            assert home.run("undo").status == 0
+        assert home.entries() == [RULE, PORT]
+        assert {name: data for name, data in home.theirs().items() if "SKILL" in name} == before
+        assert deploy.with_name("scripts").joinpath("go.sh").stat().st_mode & 0o777 == 0o755
+        assert home.run("drift").data["drift"] == []
+
+        too_long = "The archive is in the cellar. " * 9
+        held, again, runnable = agent.does(
+            memory("add", content=too_long),
+            memory("add", content=too_long),
+            patch("greet", "Hello.", "Goodbye."),
+        )
+        assert held["pending_id"] == again["pending_id"] == home.pending()[0]["id"]
+        assert "trim" in held["message"]
+        assert "recall" in held["message"]
+        assert runnable["staged"]
+
+        agent.does(memory("add", content=FACT), write_file(home.file()))
+        assert home.entries() == ["overwritten"]
+        assert home.run("recall", "wiki").data["hits"][0]["text"] == FACT
+
+
+def test_hermess_own_approvals_are_reconciled(home, hermes_python):
+    home.write(RULE, PORT)
+    deploy = home.skill("deploy", "One.\n\nTwo.\n\nThree.\n")
+    original = deploy.read_bytes()
+    with scripted_agent(hermes_python, home) as agent:
+        staged = agent.does(
+            memory("replace", old_text="5433", content=FACT),
+            memory("add", content=HISTORY),
+            patch("deploy", "One.", "First."),
+            patch("deploy", "Two.", "Second."),
+            patch("deploy", "Three.", "Third."),
+        )
+        ids = [result["pending_id"] for result in staged]
+        ids.append(
+            home.stage("skills", action="create", name="x", content=runnable_text("x", "Hi"))
+        )
+        agent.does()
+        agent("own_review", "memory", "reject", ids[1])
+        agent("own_review", "skills", "reject", ids[3])
+        agent("own_review", "memory", "approve", "all")
+        agent("own_review", "skills", "approve", "all")
+        agent.does()
+    ledger = (home.path / "memtend/ledger.jsonl").read_text()
+    assert [write in ledger for write in ids] == [True, False, True, False, True, True]
+    assert [drift["id"] for drift in home.run("drift").data["drift"]] == ["x"]
+    assert home.run("skills", "run", "x").code == "ERR_NOT_APPROVED"
+    assert home.run("recall", "5433").data["hits"][0]["text"] == PORT
+    assert home.run("undo").status == 0
+    assert (home.entries(), deploy.read_bytes()) == ([RULE, PORT], original)
+
+
+def test_file_tools_failures_and_faults(home, hermes_python, tmp_path):
+    home.write(RULE)
+    deploy = home.skill("deploy", "Run make image.")
+    linked = tmp_path / "repo/linked/SKILL.md"
+    linked.parent.mkdir(parents=True)
+    linked.write_text(skill_text("linked", "Steps."))
+    (home.path / "skills/linked").symlink_to(linked.parent)
+    (tmp_path / "alias.md").symlink_to(home.file())
+    aimed = [
+        [write_file(home.file()), write_file(deploy), write_file(tmp_path / "free.txt")],
+        write_file("alias.md"),
+        write_file(linked),
+        ("patch", {"mode": "patch", "patch": f"*** Begin Patch\n*** Delete File: {deploy}\n"}),
+    ]
+    with scripted_agent(hermes_python, home) as agent:
+        refused = ["was not written" in result.get("error", "") for result in agent.does(*aimed)]
+        assert refused == [True, True, False, True, True, True]
+
+        unrelated, _, no_match, failed, second, mended = agent.does(
+            ("terminal", {"command": "exit 2"}),
+            ("skill_view", {"name": "deploy"}),
+            ("terminal", {"command": "echo a | grep b"}),
+            ("terminal", {"command": "echo no rule to make image; (exit 3)"}),
+            [("read_file", {"path": "missing"})],
+            patch("deploy", "make image", "make build"),
+        )
+        assert ["memtend" in result for result in (unrelated, no_match, failed, second)] == [
+            *(False, False, True, False)
+        ]
+        assert home.show("deploy")["error_count"] == 1
+        [waiting] = home.pending("skills")
+        assert waiting["id"] == mended["pending_id"]
+        assert "no rule to make image" in waiting["evidence"]["error"]
+
+        config = (home.path / "config.yaml").read_text()
+        home.put("config.yaml", config.replace("write_approval: true", "write_approval: 1"))
+        assert agent.does(memory("add", content=FACT))[0]["staged"]
+
+        home.put("plugins/memtend/launch.json", '{"command": ["/no/such/python"]}')
+        unsure, file, recall = agent.does(
+            memory("add", content=PORT), write_file(home.file()), ("recall", {"query": "x"})
+        )
+        assert "Not saved" in unsure["error"]
+        assert "was not written" in file["error"]
+        assert "doctor" in recall["error"]
+        assert "doctor" in agent("chat", "/memtend list")
+        home.put("config.yaml", config)
+        assert agent.does(memory("add", content=PORT))[0]["staged"]
+        assert home.entries() == [RULE]
+        home.put("config.yaml", config.replace("write_approval: true", "write_approval: false"))
+        assert agent.does(memory("add", content=PORT))[0]["success"]
+    assert home.entries() == [RULE, PORT]
+    assert deploy.read_text() == skill_text("deploy", "Run make image.")
