@@ -52,10 +52,15 @@ def test_write_wait_approve_remove_recall_and_tick(home, hermes_python):
         [found] = agent.does(("recall", {"query": "staging port"}))
         assert found["hits"][0]["text"] == PORT
 
-        skill, proposal = agent.does(
-            ("skill_view", {"name": "memory-trim"}), ("memory_trim", {"force": True})
+        verdict = {"store": "MEMORY", "index": 1, "verdict": "TRIM", "replacement": "Deploy."}
+        skill, _, state, proposal = agent.does(
+            ("skill_view", {"name": "memory-trim"}),
+            ("memory_audit", {}),
+            ("memory_read", {}),
+            ("trim_propose", {"force": True, "verdicts": [verdict]}),
         )
-        assert "memory_trim" in skill["content"]
+        assert "trim_propose" in skill["content"]
+        assert [entry["text"] for entry in state["entries"]] == [RULE, SCRATCH]
         assert [entry["verdict"] for entry in proposal["entries"]] == ["KEEP", "REMOVE"]
         assert SCRATCH in agent("chat", "/memtend proposal")
         assert "applied" in agent("chat", "/memtend apply MEMORY §2")
@@ -77,6 +82,7 @@ def test_with_the_gate_off_writes_are_recorded_and_can_be_undone(home, hermes_py
     deploy = home.skill("deploy", "Run make image.\r\nThen wait for the canary.\r\n")
     home.put("skills/deploy/scripts/go.sh", "#!/bin/sh\n").chmod(0o755)
     home.skill("old", "Use the fax machine.")
+    home.put("skills/.usage.json", '{"old": {"created_by": "agent"}}')
     home.runnable("greet", "Hello.")
     with scripted_agent(hermes_python, home, "--no-gate") as agent:
         before = {name: data for name, data in home.theirs().items() if "SKILL" in name}
@@ -102,6 +108,7 @@ def test_with_the_gate_off_writes_are_recorded_and_can_be_undone(home, hermes_py
         for _ in range(6):
             assert home.run("undo").status == 0
         assert home.entries() == [RULE, PORT]
+        assert home.show("old")["state"] == "active"
         assert {name: data for name, data in home.theirs().items() if "SKILL" in name} == before
         assert deploy.with_name("scripts").joinpath("go.sh").stat().st_mode & 0o777 == 0o755
         assert home.run("drift").data["drift"] == []
@@ -116,6 +123,7 @@ def test_with_the_gate_off_writes_are_recorded_and_can_be_undone(home, hermes_py
         assert "trim" in held["message"]
         assert "recall" in held["message"]
         assert runnable["staged"]
+        assert agent.does(("skill_run", {"name": "greet"}))[0]["output"] == "Hello."
 
         agent.does(memory("add", content=FACT), write_file(home.file()))
         assert home.entries() == ["overwritten"]

@@ -2,7 +2,7 @@
 
 import re
 
-from memtend.agent.hermes.chat import HELP, command_for, note_shown
+from memtend.agent.hermes.chat import HELP, command_for
 from memtend.cli.call import Call
 from memtend.cli.output import error_page
 from memtend.cli.page import Page
@@ -22,6 +22,7 @@ _NEXT = {
 _IN_CHAT = {
     r"memtend (?:memory|skills) (approve|reject|diff)": r"/memtend \1",
     r"memtend (?:review|memory pending|skills pending)": "/memtend list",
+    r"memtend trim show": "/memtend proposal",
     r"memtend trim(?: --force)?$": "/memtend trim",
     r"memtend (undo|recall|drift)\b": r"/memtend \1",
 }
@@ -45,7 +46,6 @@ def reply(call: Call, words: str) -> str:
     for warning in result.warnings:
         notes.line(warning, label="warning: ")
     if isinstance(result.data, Proposal):
-        note_shown(profile, str(result.data.id))
         text = Page().line(proposal_markdown(result.data, "Send `/memtend`")).plain()
         return _bounded(text + (_fenced(notes) if result.warnings else ""))
     return _bounded(f"{_fenced(result.page().extend(notes))}\n{_NEXT.get(result.type, '')}".strip())

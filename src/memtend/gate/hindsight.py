@@ -18,10 +18,9 @@ from memtend.gate.runnable import is_or_was_runnable
 from memtend.gate.skill_replay import replay_skill
 from memtend.gate.writes import Effect, MemoryWrite, Piece, Write, parse_write
 from memtend.profile import ledger, pending
-from memtend.profile.baseline import UNACCEPTED
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.copies import exact_copy
-from memtend.profile.draft import Draft, FileChange, read_manifest
+from memtend.profile.draft import Draft, FileChange, Manifest, read_manifest
 from memtend.profile.env_file import known_secrets
 from memtend.profile.home import STORES, Profile
 from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, main_file
@@ -161,23 +160,21 @@ class Hindsight:
                 self._change(path, step.before.read(path), step.after.read(path))
                 for path in _changed(step.before, step.after)
             ]
-            action = f"{note.subsystem}.{'write' if note.called_at else 'approve'}"
             if write.action == "delete":
                 files += self._traces_of_deletion(step)
-            elif is_runnable:
-                action = UNACCEPTED
             if not note.called_at:
                 path = pending.record_path(self._profile, note.subsystem, note.id)
                 files.append(self._change(path, step.write.data, None))
             self._keep_texts(step)
+            is_unaccepted = is_runnable and write.action != "delete"
             self._draft.record_landed(
-                action,
+                f"{note.subsystem}.{'write' if note.called_at else 'approve'}",
                 step.effect.target,
-                files,
+                Manifest(tuple(files), is_landed=True, is_unaccepted=is_unaccepted),
                 entries=step.effect.entries,
                 pending=None if note.called_at else note.id,
                 origin=step.write.origin,
-                reason=_BY_HERMES,
+                reason=_BY_HERMES + ", and not accepted to run" * is_unaccepted,
             )
         self._past = steps[-1].after
 

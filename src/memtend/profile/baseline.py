@@ -25,9 +25,6 @@ from memtend.profile.env_file import known_secrets
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.memory_file import parse_memory, read_memory
 
-UNACCEPTED = "skills.unaccepted"
-"""The action of Hermes's write to a runnable skill. Recording it approves nothing."""
-
 
 class Sighting(Record, frozen=True):
     store: Store
@@ -171,7 +168,7 @@ def _include(profile: Profile, baseline: Baseline, event: ledger.Event) -> None:
         if accepted != change.before:
             baseline.overwritten[f"{change.path} {change.before}"] = accepted
         key = _carried_over(profile, accepted, change)
-        if event.action == UNACCEPTED:
+        if manifest.is_unaccepted:
             key = accepted
         elif event.undoes:
             key = baseline.overwritten.pop(f"{change.path} {change.after}", key)

@@ -34,6 +34,8 @@ class Manifest(Record, frozen=True):
     """Someone else made these changes, and the event only records them."""
     is_landed: bool = False
     """Hermes made these changes. Unlike witnessed ones, an undo takes them back."""
+    is_unaccepted: bool = False
+    """They are to a runnable skill, and recording them approves nothing."""
 
 
 def read_manifest(profile: Profile, event: Event) -> Manifest:
@@ -120,7 +122,7 @@ class Draft:
         main = (
             self._unrecorded.get(stores[target]) if target in stores else next(iter(changes), None)
         )
-        manifest = Manifest(changes, witnessed is not None, fields.pop("is_landed", False))
+        manifest = fields.pop("manifest", Manifest(changes, is_witnessed=witnessed is not None))
         event = Event(
             id=new_id(),
             at=clock.now(),
@@ -137,12 +139,10 @@ class Draft:
         self.events.append(event)
         self.manifests.append(manifest)
 
-    def record_landed(
-        self, action: str, target: str, changes: Sequence[FileChange], **fields: Any
-    ) -> None:
+    def record_landed(self, action: str, target: str, manifest: Manifest, **fields: Any) -> None:
         """An event for changes that are on disk already."""
-        self._unrecorded = {self.profile.home / change.path: change for change in changes}
-        self.record(action, target, is_landed=True, **fields)
+        self._unrecorded = {self.profile.home / change.path: change for change in manifest.files}
+        self.record(action, target, manifest=manifest, **fields)
 
     def net_changes(self) -> list[FileChange]:
         """Each recorded file's change from first to last, in the order of first writing."""

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from memtend.core.text import readable
-from memtend.profile.baseline import UNACCEPTED, is_watched
+from memtend.profile.baseline import is_watched
 from memtend.profile.copies import stored_copy
 from memtend.profile.draft import read_manifest
 from memtend.profile.home import Profile
 from memtend.profile.ledger import Event
 
-_WRITES = ("skills.write", "skills.approve", UNACCEPTED)
+_WRITES = ("skills.write", "skills.approve")
 _PASSAGE_CHARS = 1000
 
 

@@ -1,14 +1,8 @@
 """The slash command: from the words that a person sent to the command that they mean."""
 
-from datetime import datetime, timedelta
-from pathlib import Path
-
-from memtend.core import clock
 from memtend.core.errors import MemtendError
-from memtend.core.records import Record, load_record, save_record
 from memtend.profile.home import Profile
 from memtend.profile.pending import SUBSYSTEMS, record_ids
-from memtend.trim.choices import read_choices
 
 HELP = """\
 /memtend list                  all that waits for you
@@ -41,12 +35,6 @@ _WITH_WORDS = {
 _ANSWERS = ("apply", "keep", "remove", "rewrite")
 _DECISIONS = ("diff", "approve", "reject")
 _ENTRY_WORDS = ("memory", "user", "all", "§", "#")
-_SAME_SITTING = timedelta(days=1)
-
-
-class _Shown(Record, frozen=True):
-    proposal: str
-    at: datetime
 
 
 def command_for(profile: Profile, words: str) -> list[str]:
@@ -60,14 +48,10 @@ def command_for(profile: Profile, words: str) -> list[str]:
     if verb in _WITH_WORDS:
         return [*_WITH_WORDS[verb], "--", *rest.split()]
     if verb in _ANSWERS or (verb in _DECISIONS[1:] and rest.lower().startswith(_ENTRY_WORDS)):
-        return ["trim", "apply", *_as_read(profile), "--", words.strip()]
+        return ["trim", "apply", "--", words.strip()]
     if verb in _DECISIONS and rest:
         return _decision(profile, verb, rest)
     raise MemtendError("ERR_INVALID_FLAG", "That is not one of the commands.", "See: /memtend help")
-
-
-def note_shown(profile: Profile, proposal: str) -> None:
-    save_record(_path(profile), _Shown(proposal, clock.now()))
 
 
 def _decision(profile: Profile, verb: str, rest: str) -> list[str]:
@@ -107,22 +91,6 @@ def _are_whole(profile: Profile, names: list[str]) -> bool:
     return set(names) <= {i.lower() for s in SUBSYSTEMS for i in record_ids(profile, s)}
 
 
-def _as_read(profile: Profile) -> list[str]:
-    """The agent or a tick may have made a new proposal, whose §2 has another verdict."""
-    shown, latest = load_record(_path(profile), _Shown), read_choices(profile).latest_proposal
-    if shown and shown.proposal != latest and clock.now() - shown.at < _SAME_SITTING:
-        raise MemtendError(
-            "ERR_STALE",
-            f"You read proposal {shown.proposal}, and there is a newer one.",
-            "Read it first: /memtend proposal",
-        )
-    return [f"--proposal={latest}"] if latest else []
-
-
 def _first_word(text: str) -> tuple[str, str]:
     first, *rest = text.split(maxsplit=1) or [""]
     return first, "".join(rest).strip()
-
-
-def _path(profile: Profile) -> Path:
-    return profile.state / "chat.json"

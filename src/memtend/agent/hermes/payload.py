@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from memtend.agent.hermes.tools import definitions
 from memtend.core import limits
 from memtend.core.records import FORMAT
 from memtend.profile.home import Profile
@@ -36,8 +37,10 @@ def plugin_files(profile: Profile, repo: str | None) -> dict[str, bytes]:
     """By their path in the profile."""
     sources = (path for path in sorted(_SOURCE.iterdir()) if path.is_file())
     launch = {"format": FORMAT, "command": [*_START, *_repo_flag(repo)]}
+    tools = {"format": FORMAT, "tools": definitions()}
     return {f"{PLUGIN}/{path.name}": path.read_bytes() for path in sources} | {
         LAUNCH: json.dumps(launch, indent=2).encode() + b"\n",
+        f"{PLUGIN}/tools.json": json.dumps(tools, indent=2).encode() + b"\n",
         SCRIPT: _TICK.format(command=command(profile, repo, "tick")).encode(),
     }
 

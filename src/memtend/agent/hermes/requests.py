@@ -38,19 +38,16 @@ class Failure(_Request, frozen=True):
     error: str
 
 
-class Recall(_Request, frozen=True):
-    query: str = ""
-
-
-class Trim(_Request, frozen=True):
-    force: bool = False
+class Tool(_Request, frozen=True):
+    name: str
+    arguments: dict[str, Any]
 
 
 class Chat(_Request, frozen=True):
     words: str
 
 
-Request = Before | After | Look | Failure | Recall | Trim | Chat
+Request = Before | After | Look | Failure | Tool | Chat
 
 
 def parse_request(data: bytes) -> Request:

@@ -37,15 +37,10 @@ def _answer(call: Call, request: requests.Request) -> object:
             from memtend.skills.invoke import skill_report
 
             return skill_report(call.profile(), request.skill, request.error)
-        case requests.Recall():
-            from memtend.agent.hermes.tools import recall_tool
+        case requests.Tool():
+            from memtend.agent.hermes.tools import call_tool
 
-            return recall_tool(call.stores(), request.query)
-        case requests.Trim():
-            from memtend.agent.hermes.tools import trim_tool
-            from memtend.corpus.store import checked_out_root
-
-            return trim_tool(call.profile(), checked_out_root(call.repo), call.now, request.force)
+            return {"text": call_tool(call.home, call.repo, request.name, request.arguments)}
         case requests.Chat():
             from memtend.cli.chat import reply
 

@@ -4,19 +4,11 @@ import json
 import re
 from typing import Any
 
-from . import link
+from . import link, tools
 
 _INVOKED = re.compile(r'\[IMPORTANT: The user has invoked the "([^"\n]+)" skill,')
 # These look things up or talk to the user. Their errors say nothing of a skill's steps.
-_NO_STEP = {
-    "skill_view",
-    "skills_list",
-    "recall",
-    "memory_trim",
-    "todo",
-    "clarify",
-    "session_search",
-}
+_NO_STEP = {"skill_view", "skills_list", "todo", "clarify", "session_search"}
 _NOT_RUN = ("blocked", "pending_approval", "approval_required")
 _INTERRUPTED = 130
 _TURNS_KEPT = 256
@@ -43,7 +35,7 @@ def observe(tool: str, args: dict[str, Any], result: Any, ids: dict[str, Any]) -
         fields = _fields(result)
         if fields.get("success") and not is_background():
             _follow(ids, str(args.get("name") or fields.get("name")))
-    if tool in _NO_STEP or tool.startswith("mcp__memtend__") or _turn(ids) not in _followed:
+    if tool in _NO_STEP or tools.is_ours(tool) or _turn(ids) not in _followed:
         return result
     fields = _fields(result)
     if not (error := _error(fields)) or not (name := _followed.pop(_turn(ids), None)):

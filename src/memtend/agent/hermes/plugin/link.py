@@ -12,6 +12,7 @@ from hermes_constants import get_hermes_home
 
 _FORMAT = 1
 _SECONDS = 45  # longer than memtend waits for a lock, so that it can say what is wrong
+_TOOL_SECONDS = 150  # and than it lets a skill run
 _OFF = {"none", "false", "off", "no", "n", "0", "", "disabled", "disable"}
 _log = logging.getLogger(__name__)
 _errands: list[threading.Thread] = []
@@ -76,7 +77,7 @@ def _ask(profile: Path, question: str, fields: dict[str, Any]) -> dict[str, Any]
             [*launch["command"], "--home", str(profile), "--json", "bridge"],
             input=json.dumps({"format": _FORMAT, "ask": question, **fields}).encode(),
             capture_output=True,
-            timeout=_SECONDS,
+            timeout=_TOOL_SECONDS if question == "tool" else _SECONDS,
             check=False,
         )
         envelope = json.loads(done.stdout)

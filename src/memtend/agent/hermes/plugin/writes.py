@@ -44,7 +44,7 @@ def run(tool: str, args: dict[str, Any], next_call: Callable[..., Any]) -> Any:
             return json.dumps({"success": False, "error": _refusal(error)})
     result = next_call(args)
     if note:
-        with suppress(Exception):  # the next command of memtend's records the write
+        with suppress(Exception):  # memtend's next command records the write
             answer = link.ask("after", call=call, note=note, result=json.loads(result))
             return json.dumps(answer, ensure_ascii=False)
     return result
