@@ -26,6 +26,7 @@ bench: .venv/.base .venv-hermes/.ready
 	$(BIN)/python benchmarks/trim_speed.py $(HERMES)/hermes
 	$(BIN)/python benchmarks/gate_speed.py
 	$(BIN)/python benchmarks/skills_speed.py $(HERMES)/hermes
+	$(BIN)/python benchmarks/plugin_overhead.py $(HERMES)/python
 	$(BIN)/python benchmarks/heal_drift.py
 	$(BIN)/python benchmarks/year.py $(HERMES)/python
 

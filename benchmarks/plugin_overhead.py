@@ -18,6 +18,7 @@ from pathlib import Path
 CALLS = 1000
 SKILLS = 200
 TARGET_MS = 5
+WRITE = "memory (a write: no target)"
 
 
 def measure(work: Path) -> dict[str, list[float]]:
@@ -51,10 +52,12 @@ def measure(work: Path) -> dict[str, list[float]]:
         "skill_view": load_skill,
         "read_file of 90 kB, in a skill": lambda: call("read_file", {"path": "a"}, large),
         "a failure, in a skill": fail,
+        WRITE: lambda: call("memory", {"action": "add", "content": "A fact."}, '{"success": true}'),
     }
+    slow = (fail, cases[WRITE])
     # The first call is left out: it imports what Hermes has loaded by then in a real turn.
     return {
-        name: [case() for _ in range(21 if case is fail else CALLS + 1)][1:]
+        name: [case() for _ in range(21 if case in slow else CALLS + 1)][1:]
         for name, case in cases.items()
     }
 
@@ -73,8 +76,8 @@ def main(hermes_python: str) -> int:
     slowest = 0.0
     for name, times in json.loads(timed.splitlines()[-1]).items():
         median, high = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-        print(f"{name:<32}median {median:6.3f} ms   95th percentile {high:6.3f} ms")
-        slowest = max(slowest, median)
+        print(f"{name:<32}median {median:7.2f} ms   95th percentile {high:7.2f} ms")
+        slowest = max(slowest, 0 if name == WRITE else median)
     return 0 if slowest < TARGET_MS else 1
 
 

@@ -7,7 +7,7 @@ from memtend.cli.call import Call
 from memtend.cli.output import error_page
 from memtend.cli.page import Page
 from memtend.cli.parser import dispatch
-from memtend.cli.views.markdown import proposal_markdown
+from memtend.cli.views.terminal import proposal_page
 from memtend.core.errors import MemtendError
 from memtend.trim.proposal import Proposal
 
@@ -16,6 +16,7 @@ _NEXT = {
     "review.items": "Next: /memtend diff ID, /memtend proposal, or /memtend help",
     "memory.diff": "Next: /memtend approve ID, or /memtend reject ID and why",
     "skills.diff": "Next: /memtend approve ID, or /memtend reject ID and why",
+    "drift.list": "Here, decide with /memtend accept NAME or /memtend revert NAME",
     "memory.approved": "The agent sees memory anew in its next conversation.",
     "trim.applied": "The agent sees memory anew in its next conversation.",
 }
@@ -29,7 +30,7 @@ _IN_CHAT = {
 
 
 def reply(call: Call, words: str) -> str:
-    """Markdown, in which all text of the agent's stands in a fence."""
+    """In a fence, where a chat finds no markup, link or mention, and Hermes no file to attach."""
     try:
         profile = call.profile()
         if not (command := command_for(profile, words)):
@@ -42,13 +43,11 @@ def reply(call: Call, words: str) -> str:
             error_page(MemtendError(error.code, error.message, *suggestions, data=error.data))
         )
     assert result is not None
-    notes = Page()
+    data = result.data
+    page = proposal_page(data, is_for_chat=True) if isinstance(data, Proposal) else result.page()
     for warning in result.warnings:
-        notes.line(warning, label="warning: ")
-    if isinstance(result.data, Proposal):
-        text = Page().line(proposal_markdown(result.data, "Send `/memtend`")).plain()
-        return _bounded(text + (_fenced(notes) if result.warnings else ""))
-    return _bounded(f"{_fenced(result.page().extend(notes))}\n{_NEXT.get(result.type, '')}".strip())
+        page.line(warning, label="warning: ")
+    return _bounded(f"{_fenced(page)}\n{_NEXT.get(result.type, '')}".strip())
 
 
 def _for_chat(suggestion: str) -> str:

@@ -145,6 +145,23 @@ def test_a_gate_that_hermes_misreads_stays_shut(home, tool, config):
     assert tool("memory", action="explode")["success"] is False
 
 
+def test_a_staged_write_is_bound_to_its_target_as_it_was(home, tool):
+    home.write("The port is 80.").gate()
+    write = {"action": "replace", "old_text": "port", "content": "The port is 81."}
+
+    def stage():
+        return {"success": True, "staged": True, "pending_id": home.stage("memory", **write)}
+
+    staged = tool("memory", stage, is_gated=True, **write)
+    home.write("The port is 80, and must never change.")
+    assert home.run("memory", "approve", staged["pending_id"]).code == "ERR_STALE"
+
+
+def test_a_write_that_hermes_failed_to_stage_is_no_success(home, tool):
+    lost = {"success": True, "staged": True, "pending_id": "0000"}
+    assert tool("memory", lambda: lost, is_gated=True, action="add", content=FACT)["error"]
+
+
 def test_the_kill_switch_covers_hermess_own_tool(home, tool):
     home.put("config.yaml", "skills: {skill_creation_enabled: false}")
     answer = tool("skills", action="create", name="x", content=skill_text("x", "Steps."))
@@ -201,7 +218,7 @@ def test_the_agents_text_cannot_leave_its_fence(home, chat):
 
 def test_a_trim_from_chat_means_the_proposal_that_was_read(home, chat, ask):
     home.write(RULE, SCRATCH, HISTORY)
-    assert "Send `/memtend` with" in chat("trim")
+    assert "/memtend apply MEMORY §2" in chat("trim")
     home.write(SCRATCH, HISTORY, RULE)
     ask("tool", name="trim_propose", arguments={"force": True})
     assert "/memtend proposal" in chat("apply MEMORY §2")

@@ -96,6 +96,13 @@ def test_what_the_owner_changed_since_stays(home):
     assert state == {"paused": False, "run_count": 3}
 
 
+def test_the_mcp_server_can_be_declined_later(home):
+    home.run("install", "hermes")
+    home.run("install", "hermes", "--no-mcp")
+    assert home.run("install", "hermes").data["changes"] == []
+    assert "mcp_servers" not in config(home)
+
+
 def test_what_was_the_owners_before_stays(home):
     home.put("config.yaml", "mcp_servers:\n  memtend: {command: mine}\n")
     home.put("skills/.curator_state", '{"paused": true}')
@@ -183,6 +190,7 @@ def test_doctors_advice_mends_the_install(home, check, name, text):
         ("memory", "memories/USER.md", "\0"),
         ("ledger", "memtend/ledger.jsonl", "{}"),
         ("mcp", "config.yaml", "mcp_servers: {memtend: {command: /no/such/program}}"),
+        ("models", "config.yaml", "memtend: {trim_model: hermes}"),
         ("schedule", "memtend/tick.json", '{"format": 1, "at": "2026-01-01T00:00:00Z"}'),
     ],
 )

@@ -17,6 +17,8 @@ from memtend.core.records import Record, load_record
 from memtend.corpus.store import corpus_if_any, root_of
 from memtend.gate.switches import is_on, switch_key, switch_warning
 from memtend.judge.secrets import redact
+from memtend.models.chat import Reply
+from memtend.models.spec import open_model
 from memtend.profile import ledger, pending
 from memtend.profile.baseline import has_baseline, read_baseline
 from memtend.profile.config import read_config, read_config_or_defaults
@@ -70,6 +72,7 @@ def diagnose(profile: Profile, repo: Path | None, now: datetime) -> Report:
         "mcp": lambda: _server(profile),
         "curator": lambda: _curator(profile),
         "schedule": lambda: _schedule(profile, now),
+        "models": lambda: _models(profile),
         "corpus": lambda: _corpus(profile, repo),
     }
     checks = [
@@ -224,6 +227,15 @@ def _schedule(profile: Profile, now: datetime) -> Iterator[_Finding]:
         yield _Finding("problem", f"No tick has run since {last:%Y-%m-%d %H:%M}Z.", fix)
     else:
         yield _Finding("ok", f"The last tick was at {last:%Y-%m-%d %H:%M}Z.")
+
+
+def _models(profile: Profile) -> Iterator[_Finding]:
+    """Those that a tick would use. None is called."""
+    config = read_config_or_defaults(profile)
+    for key in (f"memtend.{job}_model" for job in ("trim", "heal", "curate")):
+        for spec in config.texts(key):
+            open_model(spec, fake=lambda *_: Reply(""))
+            yield _Finding("ok", f"{key} is {spec}, and all that it needs is set.")
 
 
 def _corpus(profile: Profile, repo: Path | None) -> Iterator[_Finding]:

@@ -25,7 +25,9 @@ _TICK = '''\
 import subprocess
 import sys
 
-sys.exit(subprocess.run({command!a}, stdin=subprocess.DEVNULL).returncode)
+done = subprocess.run({command!a}, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+sys.stdout.buffer.write(done.stdout and done.stdout + b"From this chat: /memtend list")
+sys.exit(done.returncode)
 '''
 
 

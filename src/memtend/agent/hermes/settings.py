@@ -50,6 +50,9 @@ def installed(text: str, earlier: Replaced, *, gate: bool, server: Sequence[str]
     if is_disabled:
         text = edited
         changes.append(f"take {NAME} out of {DISABLED}")
+    if not server and SERVER in priors:
+        text = restored(text, priors.pop(SERVER))
+        changes.append(f"take {SERVER} out")
     # A server of this name that the owner set up is theirs.
     if server and (SERVER in priors or value_at(text, SERVER) is None):
         wanted = {f"{SERVER}.command": server[0], f"{SERVER}.args": list(server[1:])}

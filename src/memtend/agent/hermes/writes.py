@@ -8,6 +8,7 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.gate import overflow
+from memtend.gate.queue import notice_new
 from memtend.gate.replay import Replayer
 from memtend.gate.submit import Submitted, is_runnable_write, submit, unsaved
 from memtend.gate.switches import is_on
@@ -67,7 +68,7 @@ def after(
     events = look(profile, note)
     write = _parsed(call)
     if result.get("staged"):
-        return {**result, "message": _waiting(profile, write, str(result.get("pending_id")))}
+        return _as_staged(profile, call, result)
     if not isinstance(write, MemoryWrite):
         return dict(result)
     if result.get("success") and events and pending.record_ids(profile, "memory"):
@@ -81,6 +82,17 @@ def after(
         message = f"{_WAITS.format(id=held)} {_FULL}"
         return {"success": True, "staged": True, "pending_id": held, "message": message}
     return dict(result)
+
+
+def _as_staged(profile: Profile, call: ToolCall, result: Mapping[str, Any]) -> dict[str, Any]:
+    """Hermes reports success even if it could not save the record."""
+    record_id = str(result.get("pending_id"))
+    if record_id not in pending.record_ids(profile, call.subsystem):
+        advice = "Tell the user what you wanted to save, and to run: memtend doctor"
+        return {"success": False, "error": f"The write is not in the queue. {advice}"}
+    # An approval is now compared with the target as it is at this moment.
+    notice_new(profile, call.subsystem, [pending.read_record(profile, call.subsystem, record_id)])
+    return {**result, "message": _waiting(profile, _parsed(call), record_id)}
 
 
 def _needs_our_gate(profile: Profile, call: ToolCall) -> bool:

@@ -9,11 +9,11 @@ from memtend.trim.proposal import Item, Proposal
 _MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<![^\W_])_|_(?![^\W_])")
 
 
-def proposal_markdown(proposal: Proposal, answer_with: str = "Run `memtend trim apply`") -> str:
-    return "\n\n".join(_blocks(proposal, answer_with))
+def proposal_markdown(proposal: Proposal) -> str:
+    return "\n\n".join(_blocks(proposal))
 
 
-def _blocks(proposal: Proposal, answer_with: str) -> Iterator[str]:
+def _blocks(proposal: Proposal) -> Iterator[str]:
     yield f"# Trim proposal {proposal.id}" if proposal.id else "# Trim skipped"
     yield f"Profile: {_inline(proposal.profile)}"
     yield _inline(proposal.skipped or fields.summary(proposal))
@@ -32,7 +32,7 @@ def _blocks(proposal: Proposal, answer_with: str) -> Iterator[str]:
         for store, total in proposal.totals.items()
     )
     yield "## Approval menu"
-    yield f"{answer_with} with any of these, or with only some of their numbers:"
+    yield "Run `memtend trim apply` with any of these, or with only some of their numbers:"
     yield "\n".join(f"- `{line}`" for line in proposal.menu)
 
 

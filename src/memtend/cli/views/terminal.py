@@ -14,7 +14,7 @@ _LABEL_WIDTH = 21
 _LONGEST_DIFF = 2000
 
 
-def proposal_page(proposal: Proposal) -> Page:
+def proposal_page(proposal: Proposal, *, is_for_chat: bool = False) -> Page:
     title = f"Trim proposal {proposal.id}" if proposal.id else "Trim skipped"
     page = Page().line((title, "bold"), (f"  {proposal.profile}", "dim"))
     page.line(proposal.skipped or fields.summary(proposal))
@@ -35,6 +35,8 @@ def proposal_page(proposal: Proposal) -> Page:
         if total.shortfall:
             page.line((total.shortfall, "yellow"), label=" " * 9)
     page.line().line(("Approval menu", "bold"))
+    if is_for_chat:
+        return page.line("\n".join(f"/memtend {answer}" for answer in proposal.menu), label="  ")
     for answer in proposal.menu:
         page.line(f'memtend trim apply "{answer}"', label="  ")
     return page.line("memtend trim apply", ("  (entry by entry)", "dim"), label="  ")

@@ -19,7 +19,7 @@ async def answer(words: str) -> str:
         return f"memtend did not answer. {error}"
     refresh_skill_index()
     # The gateway would attach the file that a memory entry names after this word.
-    return str(reply["text"]).replace("MEDIA:", "MEDIA\u2060:")
+    return re.sub("(?i)(media):", "\\1\u2060:", str(reply["text"]))
 
 
 def drop_if_not_a_person(*, event: Any = None, **_: Any) -> dict[str, str] | None:
