@@ -9,6 +9,7 @@ from memtend.cli.page import Page
 from memtend.cli.parser import dispatch
 from memtend.cli.views.terminal import proposal_page
 from memtend.core.errors import MemtendError
+from memtend.review.queue import Inbox
 from memtend.trim.proposal import Proposal
 
 _MOST_CHARS = 60_000
@@ -47,7 +48,8 @@ def reply(call: Call, words: str) -> str:
     page = proposal_page(data, is_for_chat=True) if isinstance(data, Proposal) else result.page()
     for warning in result.warnings:
         page.line(warning, label="warning: ")
-    return _bounded(f"{_fenced(page)}\n{_NEXT.get(result.type, '')}".strip())
+    is_empty = isinstance(data, Inbox) and not data.items
+    return _bounded(f"{_fenced(page)}\n{'' if is_empty else _NEXT.get(result.type, '')}".strip())
 
 
 def _for_chat(suggestion: str) -> str:
