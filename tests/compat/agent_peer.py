@@ -80,6 +80,16 @@ def in_background(*calls):
         set_current_write_origin("foreground")
 
 
+def mcp_toolset():
+    """The tools that the MCP server's name stands for, once Hermes has connected to it."""
+    from tools.registry import registry
+    from toolsets import resolve_toolset
+
+    registry.register("mcp__memtend__x", "mcp-memtend", {"name": "mcp__memtend__x"}, print)
+    registry.register_toolset_alias("memtend", "mcp-memtend")
+    return resolve_toolset("memtend")
+
+
 def scheduler():
     from agent.curator import is_paused
     from cron.jobs import list_jobs

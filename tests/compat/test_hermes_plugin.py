@@ -68,6 +68,7 @@ def test_write_wait_approve_remove_recall_and_tick(home, hermes_python):
 
         [waiting] = agent.does(memory("add", content=FACT))
         cron = agent("scheduler")
+        assert agent("mcp_toolset") == ["mcp__memtend__x"], "the plugin's toolset hides these"
     [job] = cron["jobs"]
     assert (cron["ran"], job["last_status"], job["last_error"]) == (1, "ok", None)
     assert cron["curator_is_paused"]

@@ -35,7 +35,9 @@ def _passages(lines: Sequence[str], staying: set[str]) -> Iterator[str]:
     run = ""
     for line in lines:
         is_gone = bool(line.strip()) and line not in staying
-        if is_gone or (run and not line.strip() and len(run) < _PASSAGE_CHARS):
+        # Half a key block would not be recognised, and so not redacted.
+        may_grow = len(run) < _PASSAGE_CHARS or run.count("-----BEGIN") > run.count("-----END")
+        if is_gone or (run and not line.strip() and may_grow):
             run += f"{line}\n"
         elif run:
             yield run.strip()

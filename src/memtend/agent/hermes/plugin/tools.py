@@ -7,13 +7,15 @@ from typing import Any
 
 from . import link
 
+# Not "memtend": Hermes would take that for the MCP server's toolset, and hide its tools.
+_TOOLSET = "memtend-plugin"
 _names: set[str] = set()
 
 
 def register(ctx: Any) -> None:
     for schema in json.loads(Path(__file__).with_name("tools.json").read_bytes())["tools"]:
         name = schema["name"]
-        ctx.register_tool(name, "memtend", schema, partial(_call, name))
+        ctx.register_tool(name, _TOOLSET, schema, partial(_call, name))
         _names.add(name)
 
 
