@@ -168,7 +168,9 @@ def _include(profile: Profile, baseline: Baseline, event: ledger.Event) -> None:
         if accepted != change.before:
             baseline.overwritten[f"{change.path} {change.before}"] = accepted
         key = _carried_over(profile, accepted, change)
-        if event.undoes:
+        if manifest.is_unaccepted:
+            key = accepted
+        elif event.undoes:
             key = baseline.overwritten.pop(f"{change.path} {change.after}", key)
         elif accepted is None and change.before is None and change.after in restored:
             key = _as_archived(baseline, change)
