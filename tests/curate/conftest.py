@@ -27,7 +27,7 @@ def play(repo, monkeypatch):
             return Reply(calls=(ToolCall("1", name, json.dumps(arguments)),))
 
         with monkeypatch.context() as patch:
-            patch.setattr("memtend.curate.run.open_model", lambda *_: model)
+            patch.setattr("memtend.curate.run.open_curator", lambda *_: model)
             return repo.curate(*flags, **options), seen
 
     return run

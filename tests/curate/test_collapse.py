@@ -278,7 +278,7 @@ def test_folds_run_at_once_and_one_that_fails_holds_up_no_other(repo, monkeypatc
         )
         return Reply(calls=(ToolCall("1", "propose", json.dumps({"ops": [put]})),))
 
-    monkeypatch.setattr("memtend.curate.collapse.run.open_model", lambda *_: model)
+    monkeypatch.setattr("memtend.curate.collapse.run.open_curator", lambda *_: model)
     files = many(4)
     ran = collapse(repo.commit(files), model="proxy:m")
     assert [c["outcome"] for c in ran.data["clusters"]] == [

@@ -122,7 +122,7 @@ def test_each_limit_commits_and_is_named(garden, play):
 
 def test_the_clock_ends_a_call_that_hangs(garden, monkeypatch):
     released = threading.Event()
-    monkeypatch.setattr("memtend.curate.run.open_model", lambda *_: lambda *_: released.wait())
+    monkeypatch.setattr("memtend.curate.run.open_curator", lambda *_: lambda *_: released.wait())
     assert garden.curate("--wall-clock-ms", "50").data["stoppedBy"] == "wallClock"
     released.set()
 
@@ -191,6 +191,7 @@ def test_a_real_client_through_a_refusal_a_429_a_malformed_call_and_a_resume(
     refused, misshapen, accepted = results(requests[-1])
     assert (refused["violations"][0]["kind"], accepted["appended"]) == ("contradiction", 1)
     assert "schema" in misshapen["error"]
+    assert r'{\"ops\": ["' not in requests[-1]["body"]
     assert (ran.status, ran.code, ran.data["stoppedBy"]) == (
         1,
         "ERR_MODEL_UNAVAILABLE",
@@ -199,8 +200,8 @@ def test_a_real_client_through_a_refusal_a_429_a_malformed_call_and_a_resume(
     assert (len(log_of(garden)["ops"]), garden.git("branch", "--list", REF)) == (1, "")
     preview, _ = curate(finish(), flags=["--resume", "--dry-run"])
     assert (preview.data["ops"]["label"], garden.git("branch", "--list", REF)) == (1, "")
-    ran, _ = curate(propose(op("archive", g.THIN)), "All done.", flags=["--resume"])
-    assert (ran.data["tokens"], ran.data["report"]) == ({"input": 14, "output": 6}, "All done.")
+    ran, _ = curate(propose(op("archive", g.THIN)), "Next I will…", "All done.", flags=["--resume"])
+    assert (ran.data["tokens"], ran.data["report"]) == ({"input": 21, "output": 9}, "All done.")
     assert (garden.read(g.KEY, REF)["entities"], g.THIN in garden.files(REF)) == (
         ["place:shed"],
         False,

@@ -11,12 +11,20 @@ def _tool_call(answer):
     return answer if isinstance(answer, tuple) else ("answer", answer)
 
 
+def _is_cut(answer):
+    return isinstance(answer, str) and answer.endswith("…")
+
+
 def _openai(answer):
     name, arguments = _tool_call(answer)
     text = arguments if isinstance(arguments, str) else json.dumps(arguments)
     call = {"id": "c1", "type": "function", "function": {"name": name, "arguments": text}}
     message = {"content": answer} if isinstance(answer, str) else {"tool_calls": [call]}
-    choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", **message}}
+    choice = {
+        "index": 0,
+        "finish_reason": "length" if _is_cut(answer) else "stop",
+        "message": {"role": "assistant", **message},
+    }
     usage = {"prompt_tokens": 7, "completion_tokens": 3, "total_tokens": 10}
     fields = {"id": "1", "object": "chat.completion", "created": 1, "model": "m"}
     return fields | {"choices": [choice], "usage": usage}
@@ -28,7 +36,11 @@ def _bedrock(answer):
     content = [{"text": answer} if isinstance(answer, str) else call]
     return {
         "output": {"message": {"role": "assistant", "content": content}},
-        "stopReason": "end_turn" if isinstance(answer, str) else "tool_use",
+        "stopReason": "max_tokens"
+        if _is_cut(answer)
+        else "end_turn"
+        if isinstance(answer, str)
+        else "tool_use",
         "usage": {"inputTokens": 7, "outputTokens": 3, "totalTokens": 10},
     }
 

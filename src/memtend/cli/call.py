@@ -10,7 +10,6 @@ from memtend.cli.page import Page
 
 if TYPE_CHECKING:
     from memtend.corpus.store import Corpus
-    from memtend.models.endpoint import Endpoint
     from memtend.profile.home import Profile
     from memtend.review.stores import Stores
 
@@ -43,11 +42,6 @@ class Call(NamedTuple):
         from memtend.review.stores import open_stores
 
         return open_stores(self.home, self.repo)
-
-    def agent_endpoint(self) -> "Endpoint":
-        from memtend.profile.agent_model import agent_endpoint
-
-        return agent_endpoint(self.profile())
 
     @property
     def can_ask(self) -> bool:

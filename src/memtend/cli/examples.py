@@ -7,6 +7,10 @@ trim --target 70
 trim show --markdown
 trim apply "MEMORY 2 and 3, keep USER 1"
 init --home ~/.hermes
+install hermes --dry-run
+uninstall hermes
+doctor
+bridge
 status
 review --list
 memory list --target user

@@ -12,7 +12,6 @@ from memtend.cli.call import Call, Command, Result
 from memtend.cli.examples import examples
 from memtend.core import clock
 from memtend.core.errors import Code, MemtendError
-from memtend.models import endpoint
 
 # Name: the function in commands/, and what it is for.
 COMMANDS = {
@@ -134,7 +133,6 @@ def dispatch(arguments: Sequence[str]) -> Result | None:
     own = {argument.name: getattr(chosen, argument.name) for argument in command.arguments}
     is_json = common.json or common.dense or speaks_memhtml(arguments, unless_terminal=True)
     call = Call(name, common.home, now, is_json, common.repo)
-    endpoint.named["hermes"] = call.agent_endpoint
     return command.run(call, **own)
 
 

@@ -1,22 +1,15 @@
 """Ranked search over a version's active records."""
 
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from memtend.core.records import Record
 from memtend.corpus.store import Corpus
 from memtend.search.index import Index, Searcher
+from memtend.search.terms import telling_words
 
 if TYPE_CHECKING:
     from memtend.corpus.version import Version
-
-# They match most records, and so cost the most and tell the least.
-_COMMON = re.compile(
-    r"(?<![\w'-])(?:a|an|and|are|as|at|be|by|did|do|does|for|from|has|have|in|is|it|of|on|or|that"
-    r"|the|this|to|was|were|what|when|which|who|with)(?![\w'-])",
-    re.IGNORECASE,
-)
 
 
 class Hit(Record, frozen=True):
@@ -69,7 +62,6 @@ def _index(corpus: Corpus) -> Index:
 
 
 def _search(searcher: Searcher, query: str, limit: int) -> list[Hit]:
-    telling = _COMMON.sub(" ", query)
-    hits = searcher.search(telling if any(map(str.isalnum, telling)) else query, limit)
+    hits = searcher.search(telling_words(query), limit)
     found = (Hit(hit.key, hit.note.partition(" ")[2], hit.score) for hit in hits)
     return sorted(found, key=lambda hit: (-hit.score, hit.title != query))

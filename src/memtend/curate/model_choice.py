@@ -1,8 +1,11 @@
 """Which model curates, by memhtml's rules."""
 
 import os
+from pathlib import Path
 
 from memtend.core.errors import MemtendError
+from memtend.models.chat import Model
+from memtend.models.spec import Endpoint, open_model
 
 _PROXY_DEFAULT = "proxy:global.anthropic.claude-opus-5"
 
@@ -18,3 +21,13 @@ def chosen_model(flag: str | None) -> str:
             "MEMHTML_CURATOR_MODEL sets a default.",
         )
     return default if flag is None else flag.strip()
+
+
+def open_curator(name: str, fake: Model, home: Path | None) -> Model:
+    def hermes() -> Endpoint:
+        from memtend.profile.agent_model import agent_endpoint
+        from memtend.profile.home import locate
+
+        return agent_endpoint(locate(home))
+
+    return open_model(name, fake, hermes)

@@ -28,7 +28,7 @@ from memtend.curate.branches import PREFIX, check_not_open, curate_branches, cur
 from memtend.curate.briefing import LastCurate, brief
 from memtend.curate.charter import Source, read_charter
 from memtend.curate.guards import Guard, Loss, loss_lines
-from memtend.curate.model_choice import chosen_model
+from memtend.curate.model_choice import chosen_model, open_curator
 from memtend.curate.publish import Pushed, publish
 from memtend.curate.session import Session
 from memtend.curate.tools import Curator, Stop
@@ -36,12 +36,13 @@ from memtend.curate.workspace import Workspace
 from memtend.judge.relation import open_judge
 from memtend.models.loop import Loop
 from memtend.models.scripted import scripted
-from memtend.models.spec import open_model
 
 
 @dataclass(frozen=True)
 class Options:
     model: str | None = None
+    home: Path | None = None
+    """The profile whose model `hermes` means."""
     ref: str | None = None
     resume: bool = False
     fresh: bool = False
@@ -90,7 +91,7 @@ def run(root: Path | None, options: Options, now: datetime) -> Run:
         corpus, f"{PREFIX}{now.astimezone(UTC):%Y-%m-%d}" if options.ref is None else options.ref
     )
     name = chosen_model(options.model)
-    model, settings = open_model(name, scripted(fake.curate)), read_settings(corpus)
+    model, settings = open_curator(name, scripted(fake.curate), options.home), read_settings(corpus)
     charter = read_charter(options.charter, "run", settings)
     remote = Remote(corpus, options.remote) if options.push else None
     check_not_open(corpus, ref)

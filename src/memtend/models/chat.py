@@ -27,6 +27,8 @@ class Reply:
     calls: tuple[ToolCall, ...] = ()
     input_tokens: int = 0
     output_tokens: int = 0
+    is_cut: bool = False
+    """The server stopped it at its limit of tokens."""
 
 
 @dataclass(frozen=True)

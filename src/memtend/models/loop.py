@@ -18,6 +18,7 @@ from memtend.models.chat import Model, Reply, Tool, ToolCall, ToolResult, Turn
 A = TypeVar("A", bound=msgspec.Struct)
 _RESULT_CHARS = 30_000
 _CALLS_PER_STEP = 200
+_CUT = "Your reply was cut off at the limit of tokens. Go on with a tool, and in smaller steps."
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,9 @@ class Loop:
             self.input_tokens += reply.input_tokens
             self.output_tokens += reply.output_tokens
             turns.append(reply)
-            if not reply.calls:
+            if not reply.calls and reply.is_cut:
+                turns.append(_CUT)
+            elif not reply.calls:
                 self.text = reply.text
                 return "finish"
             for number, call in enumerate(reply.calls):

@@ -1,6 +1,7 @@
 """Real back ends, through pydantic-ai. Importing this takes seconds."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
@@ -63,7 +64,10 @@ def _model(name: str, connect: _Connect) -> Model:
             )
         calls = (ToolCall(c.tool_call_id, c.tool_name, _arguments(c)) for c in response.tool_calls)
         used = response.usage
-        return Reply(response.text or "", tuple(calls), used.input_tokens, used.output_tokens)
+        is_cut = response.finish_reason == "length"
+        return Reply(
+            response.text or "", tuple(calls), used.input_tokens, used.output_tokens, is_cut
+        )
 
     def reply(instructions: str, turns: Sequence[Turn], tools: Sequence[Tool]) -> Reply:
         try:
@@ -85,12 +89,22 @@ def _arguments(call: messages.ToolCallPart) -> str:
     return call.args if isinstance(call.args, str) else call.args_as_json_str()
 
 
+def _sendable(call: ToolCall) -> str:
+    try:
+        return call.arguments if isinstance(json.loads(call.arguments), dict) else "{}"
+    except (ValueError, RecursionError):
+        return "{}"
+
+
 def _message(turn: Turn) -> messages.ModelMessage:
     if isinstance(turn, str):
         return messages.ModelRequest([messages.UserPromptPart(turn)])
     if isinstance(turn, ToolResult):
         result = messages.ToolReturnPart(turn.call.name, turn.content, turn.call.id)
         return messages.ModelRequest([result])
-    text = [messages.TextPart(turn.text)] if turn.text else []
-    calls = [messages.ToolCallPart(call.name, call.arguments, call.id) for call in turn.calls]
+    # Servers refuse a conversation that holds an empty turn, or arguments that are no JSON object.
+    text = [messages.TextPart(turn.text.strip() or "(empty)")] * bool(
+        turn.text.strip() or not turn.calls
+    )
+    calls = [messages.ToolCallPart(call.name, _sendable(call), call.id) for call in turn.calls]
     return messages.ModelResponse([*text, *calls])

@@ -1,22 +1,29 @@
 """Turn a `--model` value and the environment into a model."""
 
 import os
+from collections.abc import Callable
+from typing import NamedTuple
 
 from memtend.core.errors import MemtendError
-from memtend.models import endpoint
 from memtend.models.chat import Model
 
 _FORMS = "Use openai:<name>, proxy:<name>, bedrock:<id>, hermes or fake."
 
 
-def open_model(spec: str, fake: Model) -> Model:
-    """`fake` is the workflow's own scripted model, as only the workflow knows a sensible answer."""
+class Endpoint(NamedTuple):
+    model: str
+    base_url: str
+    key: str | None
+
+
+def open_model(spec: str, fake: Model, hermes: Callable[[], Endpoint]) -> Model:
+    """Only the workflow knows a sensible scripted answer, and which profile's agent is meant."""
     if spec == "fake":
         return fake
     provider, _, name = spec.partition(":")
     base_url = key = None
-    if spec in endpoint.named:
-        name, base_url, key = endpoint.named[spec]()
+    if spec == "hermes":
+        name, base_url, key = hermes()
     elif provider not in ("openai", "proxy", "bedrock") or not name.strip():
         raise MemtendError("ERR_INVALID_FLAG", f"{spec!r} is not a model.", _FORMS)
     elif provider == "proxy":

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from urllib.parse import urlsplit
 
 from memtend.core.errors import MemtendError
-from memtend.models.endpoint import Endpoint
+from memtend.models.spec import Endpoint
 from memtend.profile.config import Config, config_path, read_config
 from memtend.profile.env_file import read_env
 from memtend.profile.home import Profile

@@ -161,7 +161,7 @@ def _curate(turn: Turn) -> Done | None:
         return Done("skipped", f"{waiting[0].ref} still waits.")
     if corpus.git.tip(ref) or read_log(corpus, session_of(ref)):
         return Done("skipped", f"There has already been a run on {ref}.")
-    result = run(turn.repo, Options(model=model, ref=ref), turn.now)
+    result = run(turn.repo, Options(model=model, home=turn.profile.home, ref=ref), turn.now)
     if result.commit is None:
         return Done("ran", "Nothing to change.")
     return Done("ran", f"Branch {ref}.", made=ref)

@@ -15,6 +15,8 @@ from memtend.judge.finding import excerpt
 from memtend.models.chat import Reply, Tool, ToolCall, Turn
 from memtend.models.spec import open_model
 from memtend.models.structured import ANSWER_TOOL, BadAnswerError, ask
+from memtend.profile.agent_model import agent_endpoint
+from memtend.profile.home import Profile
 from memtend.trim import items, moves
 from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.guidance import Guidance
@@ -53,8 +55,8 @@ class Advice(msgspec.Struct, frozen=True):
 
 
 class Adviser:
-    def __init__(self, spec: str) -> None:
-        self._model = open_model(spec, fake=_scripted)
+    def __init__(self, spec: str, profile: Profile) -> None:
+        self._model = open_model(spec, _scripted, lambda: agent_endpoint(profile))
 
     def revise(
         self,

@@ -56,7 +56,7 @@ def propose(
     if model is not None:
         from memtend.trim.adviser import Adviser
 
-        adviser = Adviser(model)
+        adviser = Adviser(model, profile)
     snapshot = take_snapshot(profile, now, corpus)
     guidance = load_guidance(snapshot)
     choices = read_choices(profile)

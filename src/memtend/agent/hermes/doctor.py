@@ -20,6 +20,7 @@ from memtend.judge.secrets import redact
 from memtend.models.chat import Reply
 from memtend.models.spec import open_model
 from memtend.profile import ledger, pending
+from memtend.profile.agent_model import agent_endpoint
 from memtend.profile.baseline import has_baseline, read_baseline
 from memtend.profile.config import read_config, read_config_or_defaults
 from memtend.profile.draft import Draft
@@ -234,7 +235,7 @@ def _models(profile: Profile) -> Iterator[_Finding]:
     config = read_config_or_defaults(profile)
     for key in (f"memtend.{job}_model" for job in ("trim", "heal", "curate")):
         for spec in config.texts(key):
-            open_model(spec, fake=lambda *_: Reply(""))
+            open_model(spec, lambda *_: Reply(""), lambda: agent_endpoint(profile))
             yield _Finding("ok", f"{key} is {spec}, and all that it needs is set.")
 
 

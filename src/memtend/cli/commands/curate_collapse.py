@@ -39,7 +39,7 @@ def collapse(call: Call, **options: Any) -> Result:
             told_at.append(time.monotonic())
             Page().line((text, "dim")).print(sys.stderr)
 
-    done = workflow.collapse(call.repo, workflow.Options(**options), call.now, tell)
+    done = workflow.collapse(call.repo, workflow.Options(home=call.home, **options), call.now, tell)
     return Result("curate.collapse", done, lambda: _page(done), done.warnings)
 
 

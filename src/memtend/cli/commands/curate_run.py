@@ -34,7 +34,7 @@ def number(spelling: str, help: str, default: int) -> Argument:
     number("--wall-clock-ms", "the longest that it may take", workflow.Options.wall_clock_ms),
 )
 def run(call: Call, **options: Any) -> Result:
-    done = workflow.run(call.repo, workflow.Options(**options), call.now)
+    done = workflow.run(call.repo, workflow.Options(home=call.home, **options), call.now)
     return Result(
         "curate.run",
         done,

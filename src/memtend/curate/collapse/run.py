@@ -31,12 +31,11 @@ from memtend.curate.collapse.plan import Cluster, Member, Plan, read_plan
 from memtend.curate.collapse.planner import make_plan
 from memtend.curate.collapse.rulings import read_rulings
 from memtend.curate.guards import Guard
-from memtend.curate.model_choice import chosen_model
+from memtend.curate.model_choice import chosen_model, open_curator
 from memtend.judge.relation import Judge, open_judge
 from memtend.judge.secrets import redact
 from memtend.models.chat import Model
 from memtend.models.scripted import scripted
-from memtend.models.spec import open_model
 
 _FAKE = "fake"
 _FAKE_PATIENCE_SECONDS = 2
@@ -45,6 +44,8 @@ _FAKE_PATIENCE_SECONDS = 2
 @dataclass(frozen=True)
 class Options:
     model: str | None = None
+    home: Path | None = None
+    """The profile whose model `hermes` means."""
     ref: str | None = None
     rulings: Path | None = None
     plan: Path | None = None
@@ -118,7 +119,7 @@ def collapse(
         folds = [job.members for job in due if job.cluster.kind == "fold"]
         tokens = sum(estimated_tokens(charter.text, members) for members in folds)
         name = chosen_model(options.model) if folds and not options.dry_run else options.model
-        model_for = _models(name)
+        model_for = _models(name, options.home)
         cost = f"{len(folds):,} folds, of about {tokens:,} tokens in all"
         tell(f"{cost}, and {len(due) - len(folds):,} clusters to archive.")
         patience = _FAKE_PATIENCE_SECONDS * (name == _FAKE)
@@ -197,13 +198,13 @@ def _unchanged(member: Member, version: Version) -> Memory | None:
     return memory if memory and member.claim in (memory.claim, redact(memory.statement)) else None
 
 
-def _models(name: str | None) -> Callable[[Sequence[Memory]], Model]:
+def _models(name: str | None, home: Path | None) -> Callable[[Sequence[Memory]], Model]:
     def own(members: Sequence[Memory]) -> Model:
         return scripted(partial(fake.fold, members))
 
     if name is None or name == _FAKE:
         return own
-    model = open_model(name, own(()))
+    model = open_curator(name, own(()), home)
     return lambda _: model
 
 

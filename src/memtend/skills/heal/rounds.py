@@ -14,6 +14,7 @@ from memtend.gate.submit import submit
 from memtend.gate.writes import SkillWrite
 from memtend.models.chat import Model
 from memtend.models.spec import open_model
+from memtend.profile.agent_model import agent_endpoint
 from memtend.profile.catalog import Entry
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
@@ -60,7 +61,7 @@ def heal(
     admit(library.config, BACKGROUND)
     if steps < 1:
         raise MemtendError("ERR_INVALID_FLAG", "A model needs at least one step.", "Try: 12")
-    chat = open_model(model, scripted_healer) if model else None
+    chat = open_model(model, scripted_healer, lambda: agent_endpoint(profile)) if model else None
     if name is None:
         entries = [e for e in library.entries if not e.is_archived and open_incident(library, e)]
     else:
