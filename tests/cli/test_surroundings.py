@@ -127,6 +127,20 @@ def test_an_ascii_locale_changes_nothing(home):
     )
 
 
+def test_a_latin_1_locale_gets_a_note_that_it_can_name(home, tmp_path):
+    making = ["localedef", "-i", "en_US", "-f", "ISO-8859-1", tmp_path / "latin"]
+    if not shutil.which("localedef") or subprocess.run(making, check=False).returncode:
+        pytest.skip("no locale can be made here")
+    latin = os.environ | {"LOCPATH": str(tmp_path), "LC_ALL": "latin", "PYTHONUTF8": "0"}
+    detail = (
+        "档案布局：扫描件在 ~/archive/scans，按年份排序。目录是 catalogue.sqlite，表 items。" * 4
+    )
+    home.write(RULE, detail).ceiling(150)
+    for words in (["trim", "--force"], ["trim", "apply", "2"]):
+        subprocess.run(home.command(*words), env=latin, check=True)
+    assert "catalogue.sqlite" in (home.path / "notes/details.md").read_text("utf-8")
+
+
 def test_a_corpus_needs_no_git_identity_and_says_when_it_has_no_commit(repo, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     repo.git("config", "user.useConfigOnly", "true")

@@ -26,9 +26,12 @@ class Call(NamedTuple):
     repo: Path | None = None
 
     def profile(self) -> "Profile":
+        from memtend.gate.foreseen import catch_up
         from memtend.profile.writer import open_profile
 
-        return open_profile(self.home)
+        profile = open_profile(self.home)
+        catch_up(profile)
+        return profile
 
     def corpus(self) -> "Corpus":
         from memtend.corpus.store import open_corpus

@@ -1,22 +1,32 @@
 """Turn a `--model` value and the environment into a model."""
 
 import os
+from collections.abc import Callable
+from typing import NamedTuple
 
 from memtend.core.errors import MemtendError
 from memtend.models.chat import Model
 
-_FORMS = "Use openai:<name>, proxy:<name>, bedrock:<id> or fake."
+_FORMS = "Use openai:<name>, proxy:<name>, bedrock:<id>, hermes or fake."
 
 
-def open_model(spec: str, fake: Model) -> Model:
-    """`fake` is the workflow's own scripted model, as only the workflow knows a sensible answer."""
+class Endpoint(NamedTuple):
+    model: str
+    base_url: str
+    key: str | None
+
+
+def open_model(spec: str, fake: Model, hermes: Callable[[], Endpoint]) -> Model:
+    """Only the workflow knows a sensible scripted answer, and which profile's agent is meant."""
     if spec == "fake":
         return fake
     provider, _, name = spec.partition(":")
-    if provider not in ("openai", "proxy", "bedrock") or not name.strip():
-        raise MemtendError("ERR_INVALID_FLAG", f"{spec!r} is not a model.", _FORMS)
     base_url = key = None
-    if provider == "proxy":
+    if spec == "hermes":
+        name, base_url, key = hermes()
+    elif provider not in ("openai", "proxy", "bedrock") or not name.strip():
+        raise MemtendError("ERR_INVALID_FLAG", f"{spec!r} is not a model.", _FORMS)
+    elif provider == "proxy":
         base_url = _url("MEMHTML_LLM_BASE_URL", "proxy: needs MEMHTML_LLM_BASE_URL") + "/v1"
         name, key = _proxy_name(name), _variable("MEMHTML_LLM_API_KEY")
     elif provider == "openai":

@@ -14,6 +14,7 @@ from memtend.profile.copies import stored_copy
 from memtend.profile.env_file import credentials
 from memtend.profile.home import Profile
 from memtend.profile.ledger import read_events
+from memtend.review.recall_skills import lost_passages
 from memtend.search.rank import rank
 
 
@@ -42,6 +43,7 @@ def recall(
     known = credentials(profile) if profile else []
     departed, origins = _departed(profile, known) if profile else ({}, {})
     hits = [*departed.values(), *(_records(corpus, query, limit, known) if corpus else ())]
+    hits += _of_skills(profile, known) if profile else ()
     ranked = [hits[at] for at in rank(query, [hit.text for hit in hits], len(hits))]
     # A pointer is short, so it outranks the entry that it stood for, which takes its place.
     entries = {departed[p]: departed[o] for p, o in origins.items() if {p, o} <= departed.keys()}
@@ -84,6 +86,11 @@ def _departed(profile: Profile, known: Sequence[str]) -> tuple[dict[str, Hit], d
         if (data := stored_copy(profile, key)) is not None
     }
     return hits, origins
+
+
+def _of_skills(profile: Profile, known: Sequence[str]) -> Iterator[Hit]:
+    for text, path, event in lost_passages(profile, read_events(profile)):
+        yield Hit(redact(text, known), f"{path} ({event.action})", event.at, event.id)
 
 
 def _vanished(profile: Profile) -> dict[str, Sighting]:

@@ -97,6 +97,10 @@ def note_destination(topic: str) -> str:
     slug = words[0][: 6 if is_unspaced(words[0]) else _SLUG_CHARS] if words else "details"
     if len(words) > 1 and len(slug) + len(words[1]) < _SLUG_CHARS:
         slug += f"-{words[1]}"
+    try:
+        os.fsencode(slug)
+    except UnicodeEncodeError:  # a locale such as Latin-1 cannot name it
+        slug = "details"
     return f"{NOTES_FOLDER}/{slug}.md"
 
 

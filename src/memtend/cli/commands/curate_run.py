@@ -6,7 +6,8 @@ from memtend.cli.views.curate import run_page
 from memtend.curate import run as workflow
 
 MODEL = Argument(
-    "--model", "fake, bedrock:ID, proxy:NAME or openai:NAME (default: MEMHTML_CURATOR_MODEL)"
+    "--model",
+    "fake, hermes, bedrock:ID, proxy:NAME or openai:NAME (default: MEMHTML_CURATOR_MODEL)",
 )
 CHARTER = Argument("--charter", "your own instructions for the model", type=Path, metavar="FILE")
 
@@ -33,7 +34,7 @@ def number(spelling: str, help: str, default: int) -> Argument:
     number("--wall-clock-ms", "the longest that it may take", workflow.Options.wall_clock_ms),
 )
 def run(call: Call, **options: Any) -> Result:
-    done = workflow.run(call.repo, workflow.Options(**options), call.now)
+    done = workflow.run(call.repo, workflow.Options(home=call.home, **options), call.now)
     return Result(
         "curate.run",
         done,
