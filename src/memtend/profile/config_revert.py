@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
-from yaml import SafeLoader, compose
 from yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.profile.config import load_yaml
 from memtend.profile.config_edit import reads_as, value_end, with_setting
+from memtend.profile.yaml_text import load_yaml, loader_of
 
 
 class Prior(Record, frozen=True):
@@ -87,7 +86,7 @@ def without_item(text: str, key: str, item: str) -> str:
 
 def _find(text: str, keys: Sequence[str]) -> tuple[Any, Any, Any] | None:
     """The nodes of the section, the key and its value."""
-    node: Any = compose(text, SafeLoader)
+    node: Any = loader_of(text).get_single_node()
     found = None
     for name in keys:
         pairs = (

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from memtend.profile.front_matter import split_skill
+from memtend.profile.yaml_text import loader_of
 
 _BLOCK = ("metadata", "memtend")
 _FENCE = len("---")
@@ -80,7 +81,7 @@ def _line_end(text: str, at: int) -> int:
 def _nodes(text: str, keys: Sequence[str | int]) -> tuple[Any, Any]:
     head = split_skill(text).head
     try:
-        key, node = None, yaml.compose(head[_FENCE : head.rfind("\n---")], yaml.SafeLoader)
+        key, node = None, loader_of(head[_FENCE : head.rfind("\n---")]).get_single_node()
     except yaml.YAMLError:
         return None, None
     for name in (*_BLOCK, *keys):
