@@ -1,4 +1,7 @@
 import os
+import shutil
+import ssl
+import subprocess
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -54,3 +57,16 @@ def fetch_toys(tmp_path):
         return tmp_path / "models"
 
     return fetch
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    """For localhost: its file, and a server's context."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl to make a certificate")
+    pem = tmp_path / "both.pem"
+    options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=x -addext subjectAltName=DNS:localhost"
+    subprocess.run(["openssl", *options.split(), "-keyout", pem, "-out", pem], capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    return pem, context

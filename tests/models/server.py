@@ -46,7 +46,7 @@ def _bedrock(answer):
 
 
 @contextmanager
-def model_server(*answers):
+def model_server(*answers, tls=None):
     """An answer is a tool call, text, or an HTTP status. The last one repeats."""
     requests = []
 
@@ -70,8 +70,13 @@ def model_server(*answers):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}", requests
+            yield (
+                f"{'https://localhost' if tls else 'http://127.0.0.1'}:{server.server_port}",
+                requests,
+            )
         finally:
             server.shutdown()

@@ -50,6 +50,15 @@ def test_bedrock(home, monkeypatch):
     assert "/us-east-1/bedrock/" in requests[0]["auth"]
 
 
+def test_bedrock_with_a_bearer_token(home, monkeypatch, certificate):
+    with model_server(KEEP, tls=certificate[1]) as (url, requests):
+        monkeypatch.setenv("AWS_ENDPOINT_URL", url)
+        monkeypatch.setenv("AWS_CA_BUNDLE", str(certificate[0]))
+        monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "dummy")
+        assert decided_by(home, "bedrock:amazon.nova-lite-v1:0") == "model"
+    assert requests[0]["auth"] == "Bearer dummy"
+
+
 @pytest.mark.parametrize("spec", ["gpt", "openai:", "proxy:m", "openai:m", ""])
 def test_a_model_that_cannot_be_reached_as_named_is_a_wrong_call(home, spec):
     assert home.run("trim", f"--model={spec}").status == 2

@@ -1,7 +1,5 @@
 import gzip
 import json
-import shutil
-import ssl
 import subprocess
 from itertools import pairwise
 from urllib.parse import quote, unquote
@@ -174,13 +172,8 @@ def test_a_slow_drip_ends_at_the_time_limit(api, forecast, monkeypatch):
     assert forecast().data["cause"] == "timeout"
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
-def test_https_checks_the_certificate_against_the_name(home, tmp_path, monkeypatch):
-    pem = tmp_path / "both.pem"
-    options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=x -addext subjectAltName=DNS:localhost"
-    subprocess.run(["openssl", *options.split(), "-keyout", pem, "-out", pem], capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(pem)
+def test_https_checks_the_certificate_against_the_name(home, certificate, monkeypatch):
+    pem, context = certificate
     home.put("config.yaml", "skills: {allowed_hosts: [localhost, 127.0.0.1]}")
     with serve(lambda _: (200, "hello"), context) as server:
         for host in ("localhost", "127.0.0.1"):
