@@ -5,6 +5,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.text import decode
@@ -40,7 +42,10 @@ def write_usage(draft: Draft, usage: Usage) -> None:
 
 
 def encode_usage(usage: Usage) -> bytes:
-    text = json.dumps(usage, indent=2, sort_keys=True, ensure_ascii=False)
+    try:
+        text = msgspec.json.format(json.dumps(usage, sort_keys=True, ensure_ascii=False), indent=2)
+    except ValueError:  # NaN, or a name that is not text; this way is several times slower
+        text = json.dumps(usage, indent=2, sort_keys=True, ensure_ascii=False)
     return text.encode(errors="backslashreplace")
 
 
