@@ -127,6 +127,10 @@ def test_the_plan_is_the_same_each_time_and_writes_nothing(garden):
             record("Cache the plan.", "Ask. The TTL is 60 seconds."),
             record("Cache the plan.", "The TTL is 300 seconds. Look."),
         ),
+        (
+            record("Ogrodnik lubi długie letnie wieczory."),
+            record("Ogrodnik nie lubi długie letnich wieczory."),
+        ),
         (record("The door code is 4411.", "Ask."), record("The door code is 4411.")),
         (record("Moss grows.", "Ask.", **{"valid-until": "2027-01-01"}), record("Moss grows.")),
     ],

@@ -8,14 +8,17 @@ from memtend.corpus.memory import Memory
 from memtend.curate.facts import sentences_of
 from memtend.judge import lexicon
 from memtend.judge.compare import rival_facts
+from memtend.judge.contrast import Contrast
 from memtend.judge.language import is_readable
 from memtend.judge.meaning import terms_in, terms_of
 from memtend.judge.passage import Passage
+from memtend.judge.reading import read
 from memtend.judge.relation import Judge
 from memtend.search.terms import is_unspaced
 
 _SMALL_EDIT = 2
 _SHORT = 12
+_PARTICLE = 4
 _SENTENCES = 8
 # Where and when a thing was noted differs from copy to copy, and is no disagreement.
 _PROVENANCE = re.compile(
@@ -39,16 +42,17 @@ def disagree(a: Memory, b: Memory) -> bool:
 def may_differ(a: Memory, b: Memory) -> bool:
     """Two claims in one form of words, with the one part changed that a claim turns on."""
     ours, theirs = _passage(a.statement), _passage(b.statement)
-    if rival_facts(ours, theirs):
+    if rival_facts(ours, theirs) or Contrast(read(ours.text), read(theirs.text)).is_negated:
         return True
+    is_foreign = not (is_readable(ours.text) and is_readable(theirs.text))
+    if is_foreign and any(len(word) <= _PARTICLE for word in {*ours.words} ^ {*theirs.words}):
+        return True  # it may be a negation that the rules do not know
     (start, end), (one, other) = _edit(_units(ours), _units(theirs))
     if max(len(one), len(other)) > _SMALL_EDIT or not (one or other):
         return False
-    if not (is_readable(ours.text) and is_readable(theirs.text)):
-        return True  # even one more word may be a negation that the rules do not know
     here, there = "".join(terms_of(one)), "".join(terms_of(other))
     is_respelled = here in there or there in here
-    return not is_respelled and (start + end < _SHORT or not start or not end)
+    return is_foreign or (not is_respelled and (start + end < _SHORT or not start or not end))
 
 
 def _details(memory: Memory) -> list[str]:
