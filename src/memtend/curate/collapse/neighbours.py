@@ -57,24 +57,25 @@ class Wording:
                 holders.append(at)
         found: Pairs = {}
         for at, own in enumerate(lists):
-            met: list[int] = []
-            for holders in sorted(own, key=len):
-                if len(met) + len(holders) > _POSTINGS:
-                    break
-                met += holders
-            shared = Counter(met or _around(at, min(own, key=len, default=[])))
-            for other, count in shared.most_common(most + 1):
-                pair = (min(at, other), max(at, other))
-                is_worth_it = count > 1 or len(shared) <= most or not met
-                if is_worth_it and other != at and pair not in found:
+            for other in _candidates(at, sorted(own, key=len), most):
+                if (pair := (at, other) if at < other else (other, at)) not in found:
                     found[pair] = self.cosine(at, other)
         return {pair: cosine for pair, cosine in found.items() if cosine >= floor}
 
 
-def _around(at: int, holders: list[int]) -> list[int]:
-    """Where even its rarest word is common, the next few texts that have it."""
-    start = bisect(holders, at)
-    return holders[start : start + _NEXT]
+def _candidates(at: int, lists: Sequence[list[int]], most: int) -> list[int]:
+    """`lists` hold the texts that have each of its words, the rarest first."""
+    met, read = list[int](), 0
+    for holders in lists[bisect(lists, 1, key=len) :]:
+        if len(met) + len(holders) > _POSTINGS:
+            if not met:  # even its rarest word is common, so take the next few that have it
+                return holders[(start := bisect(holders, at)) : start + _NEXT]
+            break
+        met += holders
+        read += 1
+    shared = Counter(met)
+    others = [other for other, count in shared.items() if count >= min(read, 2) and other != at]
+    return sorted(others, key=shared.__getitem__, reverse=True)[:most]
 
 
 def pairs_by_meaning(vectors: "Rows", most: int, floor: float, seed: int) -> Pairs:

@@ -103,7 +103,8 @@ def _by_content(memories: Sequence[Memory], judge: Judge, tuning: Tuning) -> Ite
     part, groups, keys = _part(memories[0]), list[list[Memory]](), list[str | None]()
     for slot in _slots(memories, judge):
         sides = [side for whole in slot.sides for side in _consistent(whole)]
-        name = f"frame-{part}-{paths.slug(redact(slot.key))}"
+        is_shared = len(sides) > 1 or len(sides[0]) > 1
+        name = f"frame-{part}-{paths.slug(redact(slot.key))}" if is_shared else ""
         if slot.is_contested or len(sides) > len(slot.sides):
             why = "They fill one slot and disagree, so they stay apart as contradiction candidates."
             if alone := [side[0] for side in sides if len(side) == 1]:
