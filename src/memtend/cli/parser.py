@@ -22,6 +22,7 @@ COMMANDS = {
     "init": ("config.init", "Prepare a profile, and turn the write gate on."),
     "status": ("status.status", "Show how full memory is, what waits, and what drifted."),
     "review": ("review.review", "Go through all that waits for you."),
+    "serve": ("serve.serve", "Open the review panel, for a browser."),
     "memory list": ("memory.list_", "Show the entries."),
     "memory add": ("memory.add", "Add an entry, through the gate."),
     "memory replace": ("memory.replace", "Replace a whole entry, through the gate."),

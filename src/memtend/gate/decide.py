@@ -71,12 +71,15 @@ def approve(
 
 
 def approve_clean(
-    profile: Profile, subsystem: Subsystem, among: Collection[str] | None = None
+    profile: Profile,
+    subsystem: Subsystem,
+    among: Collection[str] | None = None,
+    expect: Mapping[str, str] = {},
 ) -> Decided:
     """All that carry no warning. Their repeats are dropped, so that none applies twice."""
     queue = list_queue(profile, subsystem).pending
     offered = (write for write in queue if among is None or write.id in among)
-    clean = {w.id: w.digest for w in offered if not w.warnings and not w.repeat_of}
+    clean = {w.id: expect.get(w.id, w.digest) for w in offered if not (w.warnings or w.repeat_of)}
     repeats = {write.id: write.repeat_of for write in queue if write.repeat_of in clean}
     return _approve(profile, subsystem, clean, None, repeats)
 

@@ -30,13 +30,19 @@ class Settled(Record, frozen=True):
     warnings: tuple[str, ...]
 
 
-def settle_drift(profile: Profile, wanted: Sequence[str] | None, *, accept: bool) -> Settled:
-    """With None, all of it. Refused whole unless each was shown as it is now."""
+def settle_drift(
+    profile: Profile, wanted: Sequence[str] | None, *, accept: bool, expect: str | None = None
+) -> Settled:
+    """With None, all of it. Refused whole unless each was shown as it is now.
+
+    `expect` is the digest of the diff that was read, in place of the one last shown.
+    """
     stale: dict[str, str] = {}
 
     def edit(draft: Draft) -> None:
         findings, seen = compare(profile, read_baseline(profile)), last_seen(profile, GROUP)
         names = list(findings) if wanted is None else choose(list(findings), wanted)
+        seen = seen if expect is None else dict.fromkeys(names, expect)
         drifts = [describe(profile, name, findings[name], clock.now()) for name in names]
         if changed := [drift for drift in drifts if seen.get(drift.id) != drift.digest]:
             stale.update({drift.id: drift.digest for drift in changed})

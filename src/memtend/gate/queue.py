@@ -68,15 +68,18 @@ def notice_new(profile: Profile, subsystem: Subsystem, records: Sequence[pending
     )
 
 
-def show(profile: Profile, subsystem: Subsystem, wanted: Sequence[str]) -> list[Shown]:
-    """Their diffs. From now on, an approval means these."""
+def show(
+    profile: Profile, subsystem: Subsystem, wanted: Sequence[str], *, is_shown: bool = True
+) -> list[Shown]:
+    """Their diffs. If a person will see them, an approval means these from now on."""
     replayer = Replayer(Draft(profile))
     ids = resolve(profile, subsystem, wanted)
     chosen = [replayer.preview(pending.read_record(profile, subsystem, id_)) for id_ in ids]
     targets = {stated_target(preview.record) for preview in chosen}
     records = pending.read_queue(profile, subsystem)[0]
     related = [replayer.preview(record) for record in records if stated_target(record) in targets]
-    remember(profile, subsystem, shown={preview.record.id: preview.digest for preview in chosen})
+    if is_shown:
+        remember(profile, subsystem, shown={p.record.id: p.digest for p in chosen})
     return [
         Shown(waiting, preview.diff(replayer.secrets), preview.digest)
         for waiting, preview in zip(_described(replayer, chosen, related, {}), chosen, strict=True)

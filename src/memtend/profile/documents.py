@@ -15,7 +15,7 @@ from memtend.profile.home import STORES, Profile
 from memtend.profile.provenance import Provenance
 
 NOTES_FOLDER = "notes"
-_NOTE_FOLDERS = (NOTES_FOLDER, "topics", "memory", "memories")
+NOTE_FOLDERS = (NOTES_FOLDER, "topics", "memory", "memories")
 ASSET_FOLDERS = {"references", "templates", "scripts", "assets"}
 NEVER_SCANNED = {
     *(".git", ".github", ".hub", ".archive", ".venv", "venv", "node_modules", "site-packages"),
@@ -71,7 +71,7 @@ def skill_files(profile: Profile, config: Config) -> Iterator[Path]:
 
 def _note_files(profile: Profile) -> Iterator[Path]:
     stores = {profile.memory_path(store) for store in STORES}
-    for root in _NOTE_FOLDERS:
+    for root in NOTE_FOLDERS:
         for folder, names in walk_folders(profile.home / root):
             paths = (Path(folder, name) for name in sorted(names) if name.lower().endswith(".md"))
             yield from (path for path in paths if path not in stores and path.name != "SKILL.md")

@@ -77,6 +77,17 @@ def locate(home: Path | None = None) -> Profile:
     raise _not_found(f"There is no Hermes profile at {usual}.")
 
 
+def profiles_beside(profile: Profile) -> dict[str, Profile]:
+    """The profiles of its Hermes installation, by name. It is always one of them."""
+    home = profile.home
+    is_named = home.parent.name == "profiles" and _PROFILE_NAME.fullmatch(home.name)
+    root = home.parent.parent if is_named and home.name != "default" else home
+    named = (path for path in sorted(root.glob("profiles/*/")) if path.name != "default")
+    found = {path.name: Profile(path) for path in named if _PROFILE_NAME.fullmatch(path.name)}
+    has_default = root == home or any((root / n).exists() for n in ("config.yaml", "memories"))
+    return ({"default": Profile(root)} if has_default else {}) | found
+
+
 def _active_profile() -> Path:
     root = Path.home() / ".hermes"
     if sys.platform == "win32":

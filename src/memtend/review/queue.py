@@ -1,6 +1,7 @@
 """The one queue: all that waits for the owner, of every kind."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -9,7 +10,7 @@ from memtend.corpus.messages import summary_in
 from memtend.corpus.store import Corpus
 from memtend.curate.branches import waiting_branches
 from memtend.gate.cautions import Caution
-from memtend.gate.drift import watch
+from memtend.gate.drift import Drift, watch
 from memtend.gate.queue import Queue, list_queue
 from memtend.judge.secrets import redact
 from memtend.profile.home import Profile
@@ -35,26 +36,39 @@ class Inbox(Record, frozen=True):
     items: tuple[Item, ...]
 
 
-def inbox(profile: Profile | None, corpus: Corpus | None = None) -> Inbox:
+ReadQueue = Callable[[Profile, Subsystem], Queue]
+ReadDrift = Callable[[Profile], list[Drift]]
+
+
+def unseen_drift(profile: Profile) -> list[Drift]:
+    return watch(profile, is_shown=False)
+
+
+def inbox(
+    profile: Profile | None,
+    corpus: Corpus | None = None,
+    read_queue: ReadQueue = list_queue,
+    read_drift: ReadDrift = unseen_drift,
+) -> Inbox:
+    """A server passes readers that remember their answers."""
     branches = waiting_branches(corpus) if corpus else []
     passes = (
         Item(b.ref, "curate", redact(summary_in(b.subject)), "Corpus", b.at) for b in branches
     )
-    return Inbox((*(_of_profile(profile) if profile else ()), *passes))
+    return Inbox((*(_of_profile(profile, read_queue, read_drift) if profile else ()), *passes))
 
 
-def _of_profile(profile: Profile) -> list[Item]:
+def _of_profile(profile: Profile, read_queue: ReadQueue, read_drift: ReadDrift) -> list[Item]:
     """Outside changes first, as the rest build on them, then a trim, which makes room."""
     items = [
-        Item(d.id, "drift", d.summary, "Outside changes", d.since)
-        for d in watch(profile, is_shown=False)
+        Item(d.id, "drift", d.summary, "Outside changes", d.since) for d in read_drift(profile)
     ]
     proposal, entries = open_proposal(profile)
     if proposal:
         summary = f"{len(entries)} to answer: {', '.join(item.name for item in entries[:12])}"
         items.append(Item(str(proposal.id), "trim", summary, "Trim proposal", proposal.created_at))
     for subsystem in SUBSYSTEMS:
-        items += grouped(subsystem, list_queue(profile, subsystem))
+        items += grouped(subsystem, read_queue(profile, subsystem))
     return items
 
 

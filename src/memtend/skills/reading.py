@@ -68,7 +68,7 @@ def skill_load(
         body=text.body[offset:end],
         body_chars=len(text.body),
         next_offset=end if end < len(text.body) else None,
-        assets=tuple(sorted(_assets(entry))[:_ASSETS_LISTED]),
+        assets=tuple(sorted(assets_of(entry))[:_ASSETS_LISTED]),
         warnings=(*warnings, *(str(p) for p in library.problems() if p.path == skill.path)),
     )
 
@@ -101,7 +101,7 @@ def _schema(text: SkillText) -> dict[str, Any] | None:
         return None
 
 
-def _assets(entry: Entry) -> Iterator[str]:
+def assets_of(entry: Entry) -> Iterator[str]:
     for top, folders, names in os.walk(entry.folder):
         folders[:] = [name for name in folders if name not in NEVER_SCANNED and name[0] != "."]
         paths = (Path(top, name).relative_to(entry.folder).as_posix() for name in names)

@@ -74,6 +74,12 @@ def sweep(profile: Profile, now: datetime, *, force: bool = False, dry_run: bool
     return Swept(True, None, changes, report, events, (*skipped, *written.warnings))
 
 
+def last_uses(library: Library) -> dict[str, datetime]:
+    """Of the skills that a sweep would age, by name."""
+    ageing = _ageing(library, read_jobs(library.profile))
+    return {entry.name: _last_use(entry, library.record(entry)) for entry, _ in ageing}
+
+
 def _age(
     draft: Draft, policy: schedule.Policy, jobs: Sequence[Job], now: datetime
 ) -> tuple[tuple[Change, ...], tuple[str, ...]]:

@@ -7,6 +7,8 @@ from pathlib import Path
 from memtend.cli.call import Argument, Call, Result, command, switch
 from memtend.cli.demos.stage import SAMPLE_DATE, Stage
 from memtend.cli.page import Page
+from memtend.core import clock
+from memtend.core.errors import MemtendError
 
 SAMPLE = Path(__file__).parent.parent / "sample_profile"
 
@@ -16,8 +18,16 @@ SAMPLE = Path(__file__).parent.parent / "sample_profile"
         "story", "what to show (default: trim)", nargs="?", choices=("trim", "heal", "curate")
     ),
     switch("--keep", "make the copy and stop, so that you can try the commands on it"),
+    switch("--serve", "open the review panel on a lived-in sample"),
+    Argument("--port", "for --serve (default: a free one)", type=int, default=0, metavar="N"),
 )
-def demo(call: Call, story: str | None, keep: bool) -> Result:
+def demo(call: Call, story: str | None, keep: bool, serve: bool, port: int) -> Result:
+    if (serve and (story or keep)) or (port and not serve):
+        raise MemtendError(
+            "ERR_INVALID_FLAG", "--serve goes with --port alone.", "Try: memtend demo --serve"
+        )
+    if serve:
+        return _serve(call, port)
     home = Path(tempfile.mkdtemp(prefix="memtend-demo-"))
     shutil.copytree(SAMPLE, home, dirs_exist_ok=True, copy_function=shutil.copyfile)
     if keep:
@@ -30,3 +40,14 @@ def demo(call: Call, story: str | None, keep: bool) -> Result:
         shutil.rmtree(home)
     closing = f"That was a temporary copy. With your own data, start with: {start}"
     return Result("demo.run", {"steps": stage.steps}, lambda: Page().line(closing))
+
+
+def _serve(call: Call, port: int) -> Result:
+    from memtend.cli.commands.serve import LOOPBACK, run_panel
+    from memtend.cli.demos.lived_in import lived_in
+
+    with tempfile.TemporaryDirectory(prefix="memtend-demo-") as folder:
+        shutil.copytree(SAMPLE, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        with lived_in(Path(folder)) as stage:
+            sample = call._replace(home=stage.home, repo=stage.corpus, now=clock.now())
+            return run_panel(sample, LOOPBACK, port)

@@ -1,12 +1,13 @@
 import json
 import secrets
 import threading
-from contextlib import chdir
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from memtend.cli.demos.stage import Stage
 
-_SKILL = """\
+SKILL = """\
 ---
 name: weather
 description: Current temperature in a city.
@@ -24,13 +25,13 @@ It is {{ response.current.temp }} °C in {{ city }}.
 """
 
 
-class _Api(HTTPServer):
+class WeatherApi(HTTPServer):
     key = secrets.token_hex(12)
     has_moved = False
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: _Api
+    server: WeatherApi
 
     def do_GET(self) -> None:
         if not self.headers.get("Authorization", "").endswith(self.server.key):
@@ -54,19 +55,25 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def play(stage: Stage) -> str:
-    with _Api(("127.0.0.1", 0), _Handler) as api, chdir(stage.home):
+@contextmanager
+def weather_api() -> Iterator[WeatherApi]:
+    with WeatherApi(("127.0.0.1", 0), _Handler) as api:
         threading.Thread(target=api.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            _story(stage, api, f"127.0.0.1:{api.server_port}")
+            yield api
         finally:
             api.shutdown()
+
+
+def play(stage: Stage) -> str:
+    with weather_api() as api, chdir(stage.home):
+        _story(stage, api, f"127.0.0.1:{api.server_port}")
     return "memtend skills list"
 
 
-def _story(stage: Stage, api: _Api, host: str) -> None:
+def _story(stage: Stage, api: WeatherApi, host: str) -> None:
     (stage.home / ".env").write_text(f"DEMO_WEATHER_KEY={api.key}\n", "utf-8")
-    (stage.home / "weather.md").write_text(_SKILL.replace("HOST", host), "utf-8")
+    (stage.home / "weather.md").write_text(SKILL.replace("HOST", host), "utf-8")
     stage.say("A real API runs on this machine, so its owner has to allow the host.")
     stage.run(f"config set skills.allowed_hosts {host}")
     stage.say("The agent writes a skill for it. That waits for review, even with the gate off.")

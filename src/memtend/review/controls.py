@@ -1,0 +1,54 @@
+"""The owner's four controls over a profile."""
+
+from typing import Literal
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.gate.settings import set_setting
+from memtend.gate.switches import is_on, switch_key, switch_warning
+from memtend.profile.config import Config, read_config_or_defaults
+from memtend.profile.home import Profile
+from memtend.profile.pending import AGENT, SUBSYSTEMS
+from memtend.skills import kill_switch
+from memtend.trim.choices import read_choices, set_hold
+
+Control = Literal["memoryGate", "skillsGate", "killSwitch", "hold"]
+
+
+class Controls(Record, frozen=True):
+    memory_gate: bool
+    skills_gate: bool
+    kill_switch: bool
+    """True if it is thrown, so that the agent is shut out of the library."""
+    hold: str | None
+    warnings: tuple[str, ...]
+
+
+def read_controls(profile: Profile) -> Controls:
+    config = read_config_or_defaults(profile)
+    warnings = filter(None, (switch_warning(config, subsystem) for subsystem in SUBSYSTEMS))
+    return Controls(
+        memory_gate=is_on(config, "memory"),
+        skills_gate=is_on(config, "skills"),
+        kill_switch=_is_thrown(config),
+        hold=read_choices(profile).hold,
+        warnings=tuple(dict.fromkeys(warnings)),
+    )
+
+
+def set_control(profile: Profile, control: Control, *, on: bool, reason: str = "") -> Controls:
+    if control == "hold":
+        set_hold(profile, (reason.strip() or "no reason given") if on else None)
+    elif control == "killSwitch":
+        set_setting(profile, kill_switch.KEY, str(not on))
+    else:
+        set_setting(profile, switch_key("memory" if control == "memoryGate" else "skills"), str(on))
+    return read_controls(profile)
+
+
+def _is_thrown(config: Config) -> bool:
+    try:
+        kill_switch.admit(config, AGENT)
+    except MemtendError:
+        return True
+    return False

@@ -1,0 +1,45 @@
+"""Both memory files as they are now, each entry with what an audit would flag. It saves nothing."""
+
+from datetime import datetime
+
+from memtend.core.records import Record
+from memtend.profile.home import STORES, Profile, Store
+from memtend.trim.audit import Flag, flags_of
+from memtend.trim.choices import read_choices
+from memtend.trim.diagnosis import diagnose
+from memtend.trim.snapshot import take_snapshot
+
+
+class FlaggedEntry(Record, frozen=True):
+    index: int
+    text: str
+    chars: int
+    pinned: bool
+    flags: tuple[Flag, ...]
+
+
+class StoreReport(Record, frozen=True):
+    store: Store
+    chars: int
+    ceiling: int
+    entries: tuple[FlaggedEntry, ...]
+
+
+class MemoryReport(Record, frozen=True):
+    stores: tuple[StoreReport, ...]
+    warnings: tuple[str, ...]
+
+
+def report_memory(profile: Profile, now: datetime) -> MemoryReport:
+    snapshot = take_snapshot(profile, now)
+    cases, pinned = diagnose(snapshot), read_choices(profile).pinned(snapshot.entries)
+
+    def report(store: Store) -> StoreReport:
+        entries = tuple(
+            FlaggedEntry(e.index, e.shown, len(e.text), e in pinned, tuple(flags_of({e: cases[e]})))
+            for e in snapshot.entries
+            if e.store == store
+        )
+        return StoreReport(store, snapshot.files[store].chars, snapshot.ceilings[store], entries)
+
+    return MemoryReport(tuple(map(report, STORES)), snapshot.warnings)

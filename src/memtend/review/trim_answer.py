@@ -1,0 +1,67 @@
+"""An answer to a trim proposal, given as a choice for each entry and not in words."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.core.text import unix_lines
+from memtend.profile.home import STORES, Profile, Store
+from memtend.profile.memory_file import read_memory
+from memtend.trim import batch
+from memtend.trim.progress import applied_names
+from memtend.trim.proposal import Proposal
+from memtend.trim.snapshot import entry_name
+from memtend.trim.words import Action, Answer, Decision
+
+
+class Choice(Record, frozen=True, forbid_unknown_fields=True):
+    store: Store
+    index: int
+    action: Action
+    text: str = ""
+    """The new wording, for a rewrite."""
+
+
+class Projection(Record, frozen=True):
+    current: int
+    projected: int
+    ceiling: int
+
+
+def answer_of(proposal: Proposal, choices: Sequence[Choice], *, rejects_the_rest: bool) -> Answer:
+    names = {item.name for item in proposal.entries}
+    decisions: dict[str, Decision] = {}
+    for choice in choices:
+        name = entry_name(choice.store, choice.index)
+        text = unix_lines(choice.text).strip() if choice.action == "rewrite" else ""
+        if name not in names or name in decisions:
+            raise _wrong(f"{name} is not in the proposal, or has two answers.", "Give it one.")
+        if choice.action == "rewrite" and not text:
+            raise _wrong(f"The new text for {name} is empty.", "Write some, or choose remove.")
+        decisions[name] = Decision(choice.action, name, text)
+    return Answer(tuple(decisions.values()), rejects_the_rest)
+
+
+def project(profile: Profile, proposal: Proposal, answer: Answer) -> dict[Store, Projection]:
+    """The sizes that the live files would have, if none of the edits were held."""
+    files = {store: read_memory(profile, store) for store in STORES}
+    positions = batch.locate(proposal.entries, files, applied_names(profile, proposal))
+    items, edits = {item.name: item for item in proposal.entries}, []
+    for decision in (decision for decision in answer.decisions if decision.name in positions):
+        item = items[decision.name]
+        if decision.action in ("rewrite", "remove"):
+            item = replace(item, replacement=decision.text)
+        elif decision.action == "keep" or item.verdict == "KEEP":
+            continue
+        edits.append(batch.Edit(item, positions[item.name], item.current))
+    after = batch.edited(files, edits)
+    return {
+        store: Projection(files[store].chars, after[store].chars, proposal.totals[store].ceiling)
+        for store in STORES
+    }
+
+
+def _wrong(message: str, way_out: str) -> MemtendError:
+    return MemtendError("ERR_INVALID_FLAG", message, way_out)

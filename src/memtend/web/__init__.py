@@ -1,0 +1,1 @@
+"""The review panel: a JSON API over the workflows, and the page that calls it."""

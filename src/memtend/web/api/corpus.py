@@ -1,0 +1,68 @@
+from memtend.core.records import Record
+from memtend.curate import branches
+from memtend.review import stamps
+from memtend.review.corpus_review import Found, bring_back, find_records
+from memtend.web.api.memory import Search
+from memtend.web.desk import Desk
+from memtend.web.route import Digest, Given, Words, route
+
+
+class Waiting(Record, frozen=True):
+    root: str
+    branches: list[branches.Branch]
+
+
+class OneBranch(Given, frozen=True):
+    ref: Words
+
+
+class BranchAsShown(OneBranch, frozen=True):
+    tip: Digest
+
+
+class Records(Record, frozen=True):
+    hits: list[Found]
+
+
+@route("GET", "corpus", "corpus.branches")
+def list_branches(desk: Desk, given: Given) -> Waiting:
+    """List the curate branches that wait."""
+    return Waiting(str(desk.corpus.root), branches.waiting_branches(desk.corpus))
+
+
+@route("GET", "corpus/search", "corpus.hits")
+def search_corpus(desk: Desk, given: Search) -> Records:
+    """Search the active records."""
+    return Records(find_records(desk.corpus, given.query, given.limit))
+
+
+@route("GET", "branch", "curate.shown", "memtend.curate.show:Shown")
+def show_branch(desk: Desk, given: OneBranch) -> Record:
+    """Give a branch as operations in plain words, and what the gate would say."""
+    from memtend.curate.show import show
+
+    corpus = desk.corpus
+    ref = branches.curate_ref(corpus, given.ref)
+    return desk.remembered(("branch", ref), stamps.of_corpus(corpus), lambda: show(corpus, ref))
+
+
+@route("POST", "branch/merge", "curate.merged", "memtend.curate.merge:Merged")
+def merge_branch(desk: Desk, given: BranchAsShown) -> Record:
+    """Land a branch, if it is still at `tip` and passes the gate."""
+    from memtend.curate.merge import Options, merge
+
+    ref = branches.curate_ref(desk.corpus, given.ref)
+    return merge(desk.corpus, ref, Options(expect=given.tip))
+
+
+@route("POST", "branch/discard", "curate.discarded")
+def discard_branch(desk: Desk, given: BranchAsShown) -> branches.Branch:
+    """Throw a branch away, if it is still at `tip`."""
+    return branches.discard(desk.corpus, given.ref, given.tip)
+
+
+@route("POST", "branch/restore", "corpus.branches")
+def restore_branch(desk: Desk, given: BranchAsShown) -> Waiting:
+    """Bring back a discarded branch at its `tip`."""
+    bring_back(desk.corpus, given.ref, given.tip)
+    return Waiting(str(desk.corpus.root), branches.waiting_branches(desk.corpus))

@@ -1,0 +1,105 @@
+from typing import Annotated
+
+from msgspec import Meta
+
+from memtend.core.records import Record
+from memtend.corpus.store import checked_out_root
+from memtend.profile.home import Store
+from memtend.review import stamps
+from memtend.review.memory_report import MemoryReport, report_memory
+from memtend.review.recall import Recall, recall
+from memtend.review.sizes import SizeAt, sizes_over_time
+from memtend.review.trim_answer import Choice, Projection, answer_of, project
+from memtend.trim.apply import Outcome, apply_answer
+from memtend.trim.progress import open_proposal
+from memtend.trim.proposal import Proposal, load_proposal
+from memtend.trim.propose import DEFAULT_TARGET, propose
+from memtend.web.desk import Desk
+from memtend.web.route import Given, Limit, Words, route
+
+
+class Sizes(Record, frozen=True):
+    sizes: dict[Store, list[SizeAt]]
+
+
+class Search(Given, frozen=True):
+    query: Words
+    limit: Limit = 20
+
+
+class OpenProposal(Record, frozen=True):
+    proposal: Proposal | None
+    open: list[str]
+    """The entries that wait for an answer, such as "MEMORY §2"."""
+    suggested: list[str]
+
+
+class TrimRequest(Given, frozen=True):
+    force: bool = False
+    target: float = DEFAULT_TARGET
+
+
+class Choices(Given, frozen=True):
+    proposal: Annotated[str, Meta(min_length=8, pattern=r"^\w")]
+    choices: list[Choice]
+
+
+class TrimAnswer(Choices, frozen=True):
+    reject_the_rest: bool = False
+    over_ceiling: str | None = None
+
+
+class Projected(Record, frozen=True):
+    totals: dict[Store, Projection]
+
+
+@route("GET", "memory", "memory.report")
+def show_memory(desk: Desk, given: Given) -> MemoryReport:
+    """Give both files against their ceilings, with each entry's audit flags."""
+    stamp = desk.content_stamp, stamps.of_notes(desk.profile), desk.hour
+    return desk.remembered("report", stamp, lambda: report_memory(desk.profile, desk.now))
+
+
+@route("GET", "memory/sizes", "memory.sizes")
+def sizes(desk: Desk, given: Given) -> Sizes:
+    """Give each file's size over time."""
+    stamp = stamps.of_decisions(desk.profile), stamps.of_audits(desk.profile)
+    return Sizes(desk.remembered("sizes", stamp, lambda: sizes_over_time(desk.profile)))
+
+
+@route("GET", "recall", "recall.hits")
+def recall_text(desk: Desk, given: Search) -> Recall:
+    """Search all text that has left memory, and the corpus."""
+    return recall(desk.stores.profile, given.query, given.limit, desk.stores.corpus)
+
+
+@route("GET", "trim", "trim.open")
+def show_proposal(desk: Desk, given: Given) -> OpenProposal:
+    """Give the latest proposal, if any of it still waits."""
+    proposal, items = open_proposal(desk.profile)
+    return OpenProposal(
+        proposal, [item.name for item in items], [item.name for item in items if item.is_suggested]
+    )
+
+
+@route("POST", "trim/propose", "trim.proposal")
+def propose_trim(desk: Desk, given: TrimRequest) -> Proposal:
+    """Make a new proposal by the rules. Changes neither file."""
+    corpus = checked_out_root(desk.site.repo)
+    return propose(desk.profile, desk.now, force=given.force, target=given.target, corpus=corpus)
+
+
+@route("POST", "trim/preview", "trim.projected")
+def preview_trim(desk: Desk, given: Choices) -> Projected:
+    """Give the sizes that these choices would lead to. Changes nothing."""
+    proposal = load_proposal(desk.profile, given.proposal)
+    answer = answer_of(proposal, given.choices, rejects_the_rest=False)
+    return Projected(project(desk.profile, proposal, answer))
+
+
+@route("POST", "trim/apply", "trim.applied")
+def apply_trim(desk: Desk, given: TrimAnswer) -> Outcome:
+    """Verify and apply these choices."""
+    proposal = load_proposal(desk.profile, given.proposal)
+    answer = answer_of(proposal, given.choices, rejects_the_rest=given.reject_the_rest)
+    return apply_answer(desk.profile, proposal, answer, given.over_ceiling)

@@ -1,0 +1,48 @@
+from datetime import datetime
+
+from memtend import __version__
+from memtend.core.records import Record
+from memtend.review.controls import Control, Controls, read_controls, set_control
+from memtend.web.desk import Desk
+from memtend.web.route import Given, Words, route
+
+
+class NamedProfile(Record, frozen=True):
+    name: str
+    home: str
+    is_current: bool
+
+
+class Panel(Record, frozen=True):
+    version: str
+    now: datetime
+    """The time that ages are judged by."""
+    profiles: list[NamedProfile]
+
+
+class Switching(Given, frozen=True):
+    control: Control
+    on: bool
+    reason: Words = ""
+
+
+@route("GET", "panel", "panel.about")
+def about(desk: Desk, given: Given) -> Panel:
+    """List the profiles that `?profile=` can name."""
+    profiles = [
+        NamedProfile(name, str(profile.home), profile == desk.profile_if_any)
+        for name, profile in desk.site.profiles().items()
+    ]
+    return Panel(__version__, desk.now, profiles)
+
+
+@route("GET", "settings", "settings.controls")
+def show_controls(desk: Desk, given: Given) -> Controls:
+    """Give the two gate switches, the kill switch and the migration hold."""
+    return read_controls(desk.profile)
+
+
+@route("POST", "settings", "settings.controls")
+def switch(desk: Desk, given: Switching) -> Controls:
+    """Turn one of them on or off."""
+    return set_control(desk.profile, given.control, on=given.on, reason=given.reason)

@@ -1,0 +1,101 @@
+from collections import Counter
+from typing import Literal
+
+from msgspec.structs import replace
+
+from memtend.core.records import Record
+from memtend.profile.pending import FOREGROUND
+from memtend.review.shelf import Opened, Shelved
+from memtend.skills import lifecycle
+from memtend.skills.discover import skill_search
+from memtend.skills.heal.rounds import Healed, heal
+from memtend.skills.library import Problem
+from memtend.skills.reading import Asset, skill_read_asset
+from memtend.web.desk import Desk
+from memtend.web.route import Given, Limit, Offset, Words, route
+
+_HITS = 100
+_PROBLEMS = 50
+
+
+class SkillsQuery(Given, frozen=True):
+    query: Words = ""
+    only: Literal["active", "stale", "archived", "failing", "pinned"] | None = None
+    offset: Offset = 0
+    limit: Limit = 100
+
+
+class SkillsPage(Record, frozen=True):
+    skills: list[Shelved]
+    total: int
+    counts: dict[str, int]
+    """For each value of `only`."""
+    problems: list[Problem]
+    warnings: list[str]
+
+
+class OneSkill(Given, frozen=True):
+    name: Words
+
+
+class OneAsset(OneSkill, frozen=True):
+    path: Words
+
+
+class Pinning(OneSkill, frozen=True):
+    pinned: bool
+
+
+@route("GET", "skills", "skills.list")
+def list_skills(desk: Desk, given: SkillsQuery) -> SkillsPage:
+    """List the skills by name, or with `query` the best 100 matches."""
+    shelf = desk.shelf()
+    found = _search(desk, given.query) if given.query.strip() else list(shelf.skills.values())
+    chosen = [one for one in found if given.only is None or given.only in _groups(one)]
+    return SkillsPage(
+        skills=chosen[given.offset :][: given.limit],
+        total=len(chosen),
+        counts=dict(Counter(group for one in found for group in _groups(one))),
+        problems=shelf.problems[:_PROBLEMS],
+        warnings=shelf.warnings,
+    )
+
+
+@route("GET", "skill", "skills.opened")
+def open_skill(desk: Desk, given: OneSkill) -> Opened:
+    """Give a skill's text, assets and history. Counts no view."""
+    return desk.shelf().open(given.name)
+
+
+@route("GET", "skill/asset", "skills.asset")
+def read_asset(desk: Desk, given: OneAsset) -> Asset:
+    """Give one of a skill's other files."""
+    return skill_read_asset(desk.profile, given.name, given.path, FOREGROUND)
+
+
+@route("POST", "skill/pin", "skills.skill")
+def pin(desk: Desk, given: Pinning) -> lifecycle.Changed:
+    """Keep a skill from ageing, or let it age again."""
+    return lifecycle.set_pinned(desk.profile, given.name, is_pinned=given.pinned)
+
+
+@route("POST", "skill/restore", "skills.skill")
+def restore(desk: Desk, given: OneSkill) -> lifecycle.Changed:
+    """Bring back a stale or archived skill."""
+    return lifecycle.restore(desk.profile, given.name)
+
+
+@route("POST", "skill/heal", "skills.healed")
+def heal_skill(desk: Desk, given: OneSkill) -> Healed:
+    """Look for a patch by the rules, and leave it in the queue."""
+    return heal(desk.profile, given.name)
+
+
+def _search(desk: Desk, query: str) -> list[Shelved]:
+    known = desk.shelf().skills
+    hits = skill_search(desk.profile, query, FOREGROUND, limit=_HITS, everything=True).skills
+    return [replace(known[hit.name], skill=hit) for hit in hits if hit.name in known]
+
+
+def _groups(one: Shelved) -> list[str]:
+    return [one.skill.state, *["failing"] * one.is_failing, *["pinned"] * one.skill.pinned]

@@ -1,0 +1,137 @@
+"""From a request to a route, and the one place where a failure becomes a reply."""
+
+import os
+import threading
+import traceback
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
+from pathlib import Path
+
+import msgspec
+from starlette import routing
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
+from starlette.types import ASGIApp
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError, missing_extra, storage_error
+from memtend.web.api import ROUTES
+from memtend.web.desk import Desk, Site
+from memtend.web.events import Watcher
+from memtend.web.guard import Access, Guard
+from memtend.web.openapi import document
+from memtend.web.replies import failure, secrets_of, success
+from memtend.web.route import Route
+
+STATIC = Path(__file__).with_name("static")
+
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_SEE_THE_API = "The routes are described at /api/openapi.json."
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+def build_app(site: Site, access: Access, closing: threading.Event) -> ASGIApp:
+    """Setting `closing` ends the event streams."""
+
+    async def page(request: Request) -> Response:
+        # Without a token it still loads: its script may have kept one, and else says what to do.
+        status = 200 if access.admits(request) else 401
+        return HTMLResponse((STATIC / "index.html").read_bytes(), status)
+
+    async def events(request: Request) -> Response:
+        name = request.query_params.get("profile")
+        await run_in_threadpool(Desk, site, name)  # refuses an unknown profile
+        stream = Watcher(site, name).stream(closing)
+        return StreamingResponse(stream, 200, {"X-Accel-Buffering": "no"}, "text/event-stream")
+
+    async def openapi(request: Request) -> Response:
+        return JSONResponse(document())
+
+    files = (path for path in STATIC.rglob("*") if path.suffix in _MEDIA_TYPES)
+    routes = [
+        routing.Route("/", page),
+        routing.Route("/api/events", events),
+        routing.Route("/api/openapi.json", openapi),
+        *(routing.Route(r.path, _endpoint(site, r), methods=[r.method]) for r in ROUTES),
+        *(routing.Route(f"/static/{p.relative_to(STATIC).as_posix()}", _file(p)) for p in files),
+    ]
+    app = Starlette(
+        routes=routes, exception_handlers={HTTPException: _refuse, MemtendError: _refuse}
+    )
+    app.router.redirect_slashes = False
+    shared = CORSMiddleware(app, access.origins, ("GET", "POST"), ("Authorization",))
+    return Guard(shared, access)
+
+
+def _file(path: Path) -> Endpoint:
+    async def endpoint(request: Request) -> Response:
+        return Response(path.read_bytes(), media_type=_MEDIA_TYPES[path.suffix])
+
+    return endpoint
+
+
+def _endpoint(site: Site, route: Route) -> Endpoint:
+    async def endpoint(request: Request) -> Response:
+        query = dict(request.query_params)
+        query.pop("token", None)
+        profile_name = query.pop("profile", None)
+        try:
+            if route.method == "GET":
+                given = msgspec.convert(query, route.takes, strict=False)
+            else:
+                given = msgspec.json.decode(await _body(request), type=route.takes)
+        except (ValueError, RecursionError, ClientDisconnect) as error:
+            problem = f"The request cannot be used: {str(error)[:300]}."
+            raise MemtendError("ERR_INVALID_FLAG", problem, _SEE_THE_API) from None
+        return await run_in_threadpool(_answer, site, profile_name, route, given)
+
+    return endpoint
+
+
+async def _body(request: Request) -> bytes:
+    if request.headers.get("content-type", "").partition(";")[0].strip() != "application/json":
+        raise ValueError("its Content-Type must be application/json")
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limits.PANEL_REQUEST_BYTES:
+            problem = f"A request can hold {limits.PANEL_REQUEST_BYTES:,} bytes."
+            raise MemtendError("ERR_LIMIT", problem, "Send less.")
+    return bytes(body)
+
+
+def _answer(site: Site, profile_name: str | None, route: Route, given: object) -> Response:
+    secrets: frozenset[str] = frozenset()
+    try:
+        # A change may wait for a lock or the network, and must not stall the readers meanwhile.
+        with site.cache.turn if route.method == "GET" else nullcontext():
+            desk = Desk(site, profile_name)
+            secrets = secrets_of(desk.profile_if_any)
+            return success(route.type, route.handle(desk, given), secrets)
+    except Exception as error:
+        return failure(_explained(error), secrets)
+
+
+def _explained(error: Exception) -> MemtendError:
+    if isinstance(error, MemtendError):
+        return error
+    if isinstance(error, OSError):
+        return storage_error(error)
+    if isinstance(error, ImportError) and (missing := missing_extra(error)):
+        return missing
+    if os.environ.get("MEMTEND_DEBUG"):
+        traceback.print_exception(error)
+    advice = "This is a bug in memtend. With MEMTEND_DEBUG=1, the server prints a traceback."
+    return MemtendError("ERR_UNKNOWN", f"Unexpected {type(error).__name__}.", advice)
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, MemtendError):
+        return failure(error)
+    problem = f"There is no route {request.method} {request.scope['path'][:100]}."
+    return failure(MemtendError("ERR_NOT_FOUND", problem, _SEE_THE_API))

@@ -1,0 +1,86 @@
+import { get } from "./api.js";
+import { fill, h } from "./dom.js";
+import { follow } from "./live.js";
+import { corpusPage } from "./pages/corpus.js";
+import { historyPage } from "./pages/history.js";
+import { inboxPage } from "./pages/inbox.js";
+import { memoryPage } from "./pages/memory.js";
+import { settingsPage } from "./pages/settings.js";
+import { skillsPage } from "./pages/skills.js";
+import { icon } from "./parts/icons.js";
+import { empty, problem } from "./parts/notes.js";
+import { listenToKeys, showShortcuts } from "./parts/shortcuts.js";
+import { here, link } from "./place.js";
+import { capital, number, setNow } from "./words.js";
+
+// A page is {node, refresh}, and may have visit(params) and keys.
+const PAGES = new Map([
+  ["inbox", inboxPage],
+  ["memory", memoryPage],
+  ["skills", skillsPage],
+  ["corpus", corpusPage],
+  ["history", historyPage],
+  ["settings", settingsPage],
+]);
+const byId = (id) => document.getElementById(id);
+const badge = h("span.count");
+let current = null;
+let waiting = 0;
+
+function showPage() {
+  const { page: wanted, params } = here();
+  const name = PAGES.has(wanted) ? wanted : "inbox";
+  if (current?.name !== name) {
+    const isFirst = !current;
+    current = { name, ...PAGES.get(name)() };
+    fill(byId("main"), current.node);
+    if (!isFirst) byId("main").focus();
+    for (const a of byId("nav").children) a.ariaCurrent = a.hash === link(name) ? "page" : null;
+    current.refresh();
+  }
+  current.visit?.(params);
+  showCount();
+}
+
+function showCount() {
+  document.title = `${waiting ? `(${waiting}) ` : ""}${capital(current.name)} · memtend`;
+  fill(badge, waiting > 0 && number(waiting));
+}
+
+function onNews(news) {
+  const trouble =
+    news.problem === "ERR_UNAUTHORIZED"
+      ? "The server has a new token. Open the address that it printed."
+      : news.problem && "Not connected to memtend serve, so this may be out of date. Trying again…";
+  if (byId("offline").textContent !== (trouble ?? "")) fill(byId("offline"), trouble);
+  if (trouble) return;
+  waiting = news.waiting;
+  showCount();
+  current.refresh();
+}
+
+function showRefusal(error) {
+  document.body.classList.add("locked");
+  const advice = "Open the address that memtend serve printed. It ends in the token.";
+  const isLocked = error.code === "ERR_UNAUTHORIZED";
+  const back = location.search && h("p", h("a", { href: "./" }, "Go to the first profile"));
+  fill(byId("main"), h("h1.unshown", "memtend"), isLocked ? empty("This panel is locked", advice, "lock") : h("div.page", problem(error), back));
+}
+
+function start(panel) {
+  setNow(panel.now);
+  const tab = (name) => h("a", { href: link(name) }, icon(name), h("span", capital(name)), name === "inbox" && badge);
+  fill(byId("nav"), [...PAGES.keys()].map(tab));
+  if (panel.profiles.length > 1) {
+    const { name } = panel.profiles.find((one) => one.isCurrent);
+    fill(byId("profile"), "Profile ", h("b", name)).hidden = false;
+  }
+  byId("help").addEventListener("click", showShortcuts);
+  addEventListener("hashchange", showPage);
+  addEventListener("memtend:acted", () => current.refresh());
+  listenToKeys([...PAGES.keys()], () => current.keys ?? {});
+  showPage();
+  follow(onNews);
+}
+
+get("panel").then(start, showRefusal);

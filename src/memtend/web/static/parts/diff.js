@@ -1,0 +1,73 @@
+import { h } from "../dom.js";
+import { markWords } from "./word-diff.js";
+
+const HUNK = /^@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
+
+export function diffView(unified) {
+  return parse(unified).map(({ before, after, lines }) => {
+    const name = (after === "/dev/null" ? before : after).replace(/^[ab]\//, "");
+    const fate = before === "/dev/null" ? "new file" : after === "/dev/null" ? "deleted" : "";
+    const look = /^(memories\/)?(MEMORY|USER)\.md$/.test(name) ? "prose" : "code";
+    return h(`figure.diff.${look}`, h("figcaption", h("span", name), h("span", fate)), rows(lines));
+  });
+}
+
+/** Two texts, with the words that differ marked. */
+export function markedPair(before, after) {
+  const [left, right] = markWords([before].flatMap(split), [after].flatMap(split));
+  const joined = (lines, tag) => lines.map((line, at) => [at > 0 && "\n", marks(line, tag)]);
+  return [joined(left, "del"), joined(right, "ins")];
+}
+
+const split = (text) => text.split("\n");
+const marks = (line, tag) => line.map(({ text, isChanged }) => (isChanged ? h(tag, text) : text));
+
+/** By the counts of each hunk: a line of text that looks like a header must stay a line of text. */
+function parse(unified) {
+  const files = [];
+  let [oldLeft, newLeft] = [0, 0];
+  for (const line of unified ? unified.split("\n") : []) {
+    const hunk = HUNK.exec(line);
+    if (oldLeft > 0 || newLeft > 0) {
+      oldLeft -= line[0] !== "+";
+      newLeft -= line[0] !== "-";
+      files.at(-1).lines.push({ sign: line[0], text: line.slice(1) });
+    } else if (line.startsWith("--- ")) {
+      files.push({ before: line.slice(4), after: "", lines: [] });
+    } else if (line.startsWith("+++ ")) {
+      files.at(-1).after = line.slice(4);
+    } else if (hunk) {
+      [oldLeft, newLeft] = [Number(hunk[1] ?? 1), Number(hunk[3] ?? 1)];
+      if (files.at(-1).lines.length) files.at(-1).lines.push({ sign: "@", text: `line ${hunk[2]}` });
+    } else if (line) {
+      files.at(-1)?.lines.push({ sign: "@", text: line });
+    }
+  }
+  return files;
+}
+
+function rows(lines) {
+  const drawn = [];
+  for (let at = 0; at < lines.length; ) {
+    const take = (sign) => {
+      const texts = [];
+      while (lines[at]?.sign === sign) texts.push(lines[at++].text);
+      return texts;
+    };
+    const [gone, added] = [take("-"), take("+")];
+    if (gone.length || added.length) {
+      const [left, right] = markWords(gone, added);
+      drawn.push(left.map((line) => row("removed", "−", marks(line, "del"))));
+      drawn.push(right.map((line) => row("added", "+", marks(line, "ins"))));
+    } else {
+      const { sign, text } = lines[at++];
+      drawn.push(sign === "@" ? row("gap", "⋯", text) : row("same", "", text));
+    }
+  }
+  return drawn;
+}
+
+function row(kind, sign, content) {
+  const spoken = (kind === "added" || kind === "removed") && h("span.unshown", `${kind}: `);
+  return h(`div.line.${kind}`, h("span.sign", { "aria-hidden": true }, sign), h("span.text", spoken, content));
+}

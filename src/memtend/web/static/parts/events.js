@@ -1,0 +1,65 @@
+// Events of the ledger, each with what it changed.
+
+import { get } from "../api.js";
+import { h } from "../dom.js";
+import { count, origin } from "../words.js";
+import { button } from "./controls.js";
+import { diffView } from "./diff.js";
+import { facts, meta, tag, when } from "./notes.js";
+import { region } from "./region.js";
+import { attempt, undoEvents } from "./toast.js";
+
+const VERBS = {
+  approve: "Approved a write to",
+  reject: "Rejected a write to",
+  drop: "Dropped a repeated write to",
+  write: "Wrote, with the gate off, to",
+  apply: "Trimmed",
+  accept: "Accepted an outside change to",
+  revert: "Reverted an outside change to",
+  merge: "Merged a curator's pass into",
+  sweep: "Swept",
+  pin: "Pinned",
+  unpin: "Unpinned",
+  restore: "Restored",
+  revive: "Revived",
+  undo: "Undid a change to",
+};
+
+/** With `undone`, the ids that no longer stand, each of the others can be undone. */
+export const eventList = (events, undone) => h("ol.rows.events", events.map((event) => eventRow(event, undone)));
+
+function eventRow(event, undone) {
+  const isUndone = undone?.includes(event.id);
+  const verb = VERBS[event.action.split(".").at(-1)] ?? event.action;
+  const about = meta(
+    when(event.at),
+    event.origin && `from the ${origin(event.origin)}`,
+    event.entries.length > 1 && count(event.entries.length, "entry"),
+    event.reason,
+  );
+  const title = h("span", `${verb} `, h("b", event.target), " ", event.edited && tag("edited"), isUndone && tag("undone", "warn"));
+  const ontoggle = () => details.children.length === 1 && details.append(detail(event));
+  const details = h("details", { ontoggle }, h("summary", title, about));
+  const undo = () => attempt(() => undoEvents([event.id]));
+  return h("li", details, undone && !isUndone && button("Undo", undo, { look: "quiet", name: `undo ${event.id}` }));
+}
+
+function detail(event) {
+  const code = (text) => text && h("code", text);
+  const diff = event.manifest && region(() => get("history/diff", { event: event.id }), (found) => diffView(found.diff));
+  diff?.refresh();
+  return h(
+    "div.stack",
+    diff?.node,
+    facts(
+      ["Event", code(event.id)],
+      ["Time", new Date(event.at).toLocaleString()],
+      ["Write", code(event.pending)],
+      ["Reverses", code(event.undoes)],
+      ["Governor", event.governor !== "none" && event.governor],
+      ["Hash", code(event.hash)],
+      ["Commit", !event.manifest && code(event.after)],
+    ),
+  );
+}

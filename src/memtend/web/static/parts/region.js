@@ -1,0 +1,25 @@
+import { h, refill } from "../dom.js";
+import { problem } from "./notes.js";
+
+/** A part of a page that loads its own data, and is drawn again only if that has changed. */
+export function region(load, draw, drawError = problem, onDrawn = null) {
+  const node = h("div.region", { "aria-busy": true }, h("p.loading", "Loading…"));
+  let latest = 0;
+  let drawn;
+
+  async function refresh() {
+    const turn = ++latest;
+    const { data, error } = await load().then((data) => ({ data }), (error) => ({ error }));
+    // The banner tells of a lost connection; what is on the page is still worth reading.
+    if (turn !== latest || (drawn && error?.code === "UNREACHABLE")) return;
+    const mark = JSON.stringify([data, error?.message]);
+    node.ariaBusy = null;
+    if (mark !== drawn) refill(node, error ? drawError(error) : draw(data));
+    drawn = mark;
+    onDrawn?.(data);
+  }
+
+  return { node, refresh };
+}
+
+export const refreshAll = (...parts) => () => Promise.all(parts.map((part) => part.refresh()));

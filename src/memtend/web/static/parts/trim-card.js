@@ -1,0 +1,79 @@
+// The trim proposal, with totals that follow the choices.
+
+import { get, post } from "../api.js";
+import { debounced, fill, h } from "../dom.js";
+import { count, entryName } from "../words.js";
+import { card, cardHead, UNDECIDED } from "./card.js";
+import { actions, button } from "./controls.js";
+import { diffView } from "./diff.js";
+import { gauge } from "./gauge.js";
+import { meta, note, warnings, when } from "./notes.js";
+import { region } from "./region.js";
+import { toastDone } from "./toast.js";
+import { trimEntry } from "./trim-entry.js";
+import { outcomeWords } from "./trim-outcome.js";
+
+/** `onDone` gets the outcome. */
+export function trimCard(onDone) {
+  let outcome;
+
+  function draw({ proposal, open, suggested }, decide) {
+    const isOpen = (item) => open.includes(entryName(item));
+    const choices = () => entries.map((entry) => entry.choice()).filter(Boolean);
+    const totals = region(
+      () => post("trim/preview", { proposal: proposal.id, choices: choices() }),
+      (found) => Object.entries(found.totals).map(([store, size]) => gauge(store, size.projected, size.ceiling, size.current)),
+    );
+    const project = debounced(totals.refresh, 60);
+    const onChoice = () => {
+      fill(overflow);
+      fill(apply, choices().length ? `Apply ${count(choices().length, "choice")}` : "Apply");
+      apply.hidden = !choices().length;
+      project();
+    };
+    const entries = proposal.entries.filter(isOpen).map((item) => trimEntry(item, suggested.includes(entryName(item)), onChoice));
+    const others = proposal.entries.filter((item) => !isOpen(item) && item.verdict === "KEEP");
+    const overflow = h("div.stack");
+
+    async function send(answer) {
+      outcome = await post("trim/apply", { proposal: proposal.id, ...answer });
+      toastDone(outcomeWords(outcome), outcome);
+    }
+
+    const answer = (overCeiling) =>
+      decide(() => send({ choices: choices(), overCeiling }).catch((error) => {
+        if (error.code !== "ERR_OVER_CEILING" || !error.data.digest) throw error;
+        const insist = button("Apply it over the ceiling", () => answer(error.data.digest), { look: "danger" });
+        fill(overflow, note("warn", error.message), diffView(error.data.diff), h("div", insist));
+        overflow.scrollIntoView({ block: "center" });
+        return UNDECIDED;
+      }));
+    const apply = button("Apply", () => answer(), { look: "primary" });
+    apply.hidden = true;
+    const suggest = () => {
+      for (const entry of entries) entry.suggest();
+      onChoice();
+    };
+    const shortfalls = Object.entries(proposal.totals).filter(([, total]) => total.shortfall);
+
+    totals.node.classList.add("totals");
+    totals.refresh();
+    return [
+      cardHead("Trim proposal", meta(`${count(open.length, "entry")} to answer`, when(proposal.createdAt), h("code", proposal.id))),
+      warnings([...proposal.warnings, ...shortfalls.map(([store, total]) => `${store}.md: ${total.shortfall}`)]),
+      h("ol.rows", entries.map((entry) => entry.node)),
+      others.length > 0 && h("details", h("summary", `It keeps ${count(others.length, "other entry")}`), h("ol.rows", others.map((item) => trimEntry(item).node))),
+      overflow,
+      actions(
+        totals.node,
+        apply,
+        suggested.length > 0 && button(`Choose the ${suggested.length} suggested`, suggest),
+        button("Reject the proposal", () => decide(() => send({ choices: [], rejectTheRest: true })), { look: "quiet" }),
+      ),
+    ];
+  }
+
+  const load = () => get("trim").then((found) => (found.proposal ? found : null));
+  const digest = ({ proposal, open }) => `${proposal.id} ${open}`;
+  return card({ load, digest, draw, onDone: () => onDone(outcome) });
+}

@@ -1,0 +1,132 @@
+// A staged write to memory or to a skill.
+
+import { get, post } from "../api.js";
+import { debounced, fill, h } from "../dom.js";
+import { capital, count, origin } from "../words.js";
+import { card, cardHead, effect, nullIfGone } from "./card.js";
+import { actions, button } from "./controls.js";
+import { diffView } from "./diff.js";
+import { cautions, facts, meta, note, problem, tag, when } from "./notes.js";
+import { region } from "./region.js";
+import { attempt, toast, toastDone } from "./toast.js";
+
+const MEMORY_TITLES = { add: "Add to", replace: "Replace an entry of", remove: "Remove from", batch: "Change entries of" };
+const SKILL_TITLES = { write_file: "Write a file of", remove_file: "Remove a file of" };
+const BLOCKING = new Set(["inapplicable", "waits", "ceiling"]);
+
+export function titleOf({ subsystem, action, target }) {
+  if (action === "unknown") return "A malformed write";
+  if (subsystem === "memory") return `${MEMORY_TITLES[action]} ${target}.md`;
+  return `${SKILL_TITLES[action] ?? capital(action)} the skill ${target}`;
+}
+
+export const writeMeta = (write) =>
+  meta(`from the ${origin(write.origin)}`, when(write.created_at * 1000), h("code", write.id));
+
+export function writeCard(item, onDone) {
+  const which = { subsystem: item.kind, id: item.id };
+  const isUnreadable = item.warnings.some(({ kind }) => kind === "unreadable");
+  const kept = { draft: null }; // an edit outlives a refusal
+  return card({
+    load: async () => (isUnreadable ? item : get("write", which).catch(nullIfGone)),
+    digest: (shown) => shown.digest,
+    draw: (shown, decide, redraw) =>
+      isUnreadable ? unreadable(item, which, decide) : staged(shown, { item, which, kept, decide, redraw }),
+    onDone,
+  });
+}
+
+function unreadable(item, which, decide) {
+  const reject = () => decide(async () => toastDone(`Rejected ${item.id}.`, await post("write/reject", which)));
+  return [
+    cardHead("An unreadable record"),
+    h("p.text", item.summary),
+    cautions(item.warnings),
+    actions(button("Reject", reject, { key: "r" })),
+  ];
+}
+
+function staged({ write, diff, digest }, { item, which, kept, decide, redraw }) {
+  const [content, bar] = [h("div.stack"), actions()];
+  const title = titleOf(write);
+  const canApply = Boolean(diff) && !write.warnings.some(({ kind }) => BLOCKING.has(kind));
+  const canEdit = /^\+(?!\+\+ )/m.test(diff);
+
+  const approve = (text) =>
+    decide(async () => toastDone(`Approved: ${title}.`, await post("write/approve", { ...which, digest, text })));
+
+  function read() {
+    kept.draft = null;
+    fill(content, cautions(write.warnings), diff ? diffView(diff) : h("p.text", write.change), evidence(write, redraw));
+    fill(
+      bar,
+      canApply && button("Approve", () => approve(), { key: "a", look: "primary" }),
+      canEdit && button("Edit", () => attempt(edit), { key: "e" }),
+      button("Reject", askWhy, { key: "r" }),
+      effect(canApply ? "Approving applies exactly this diff. Either answer can be undone." : "It cannot be applied as it stands."),
+    );
+  }
+
+  function askWhy() {
+    const input = h("input", { "aria-label": "Reason", placeholder: "Reason, for the log (optional)", maxlength: 500 });
+    const onsubmit = (event) => {
+      event.preventDefault();
+      const reason = input.value.trim() || null;
+      decide(async () => toastDone(`Rejected: ${title}.`, await post("write/reject", { ...which, reason })));
+    };
+    const onkeydown = ({ key }) => key === "Escape" && read();
+    const submit = h("button.danger", "Reject", h("kbd", { "aria-hidden": true }, "↵"));
+    fill(bar, h("form", { onsubmit, onkeydown }, input, submit, button("Cancel", read, { look: "quiet" })));
+    input.focus();
+  }
+
+  async function edit() {
+    kept.draft ??= (await get("write/text", which)).text;
+    const area = h("textarea", { rows: Math.min(18, Math.max(4, kept.draft.split("\n").length + 1)) });
+    area.value = kept.draft;
+    let previewed = null;
+    const save = button("Approve with my text", () => approve(previewed), { look: "primary" });
+    const preview = region(
+      async () => {
+        const text = area.value;
+        return { text, ...(await post("write/preview", { ...which, text })) };
+      },
+      (found) => h("div.stack", cautions(found.warnings), diffView(found.diff)),
+      problem,
+      // Only a text whose diff is on the page can be approved.
+      (found) => (save.disabled = (previewed = found?.text) !== area.value),
+    );
+    const later = debounced(preview.refresh);
+    area.addEventListener("input", () => {
+      [kept.draft, save.disabled] = [area.value, true];
+      later();
+    });
+    area.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && save.click());
+    save.disabled = true;
+    fill(content, h("label.field", "Your text", area), preview.node);
+    fill(bar, save, button("Cancel", read, { look: "quiet" }), effect("The diff follows your text."));
+    area.focus();
+    preview.refresh();
+  }
+
+  if (kept.draft !== null && canEdit) attempt(edit);
+  else read();
+  const repeats = item.repeats.length > 0 && tag(`staged ${count(item.repeats.length + 1, "time")}`);
+  return [cardHead(title, writeMeta(write), repeats), content, bar];
+}
+
+function evidence({ id, evidence: found }, redraw) {
+  if (!found) return null;
+  const { error, trial, untried } = found;
+  const tryIt = () =>
+    attempt(async () => {
+      const tried = await post("write/try", { id });
+      toast(tried.passed ? "The trial passed." : "The trial failed.", { notes: tried.warnings, isError: !tried.passed });
+      await redraw();
+    });
+  const result = trial
+    ? note(trial.passed ? "good" : "bad", h("b", trial.passed ? "Passed " : "Failed "), when(trial.at), h("p.text", trial.output))
+    : h("p", `None, as ${untried}.`);
+  const again = button(trial ? "Try it again" : "Try it", tryIt);
+  return h("section.evidence", h("h3", "Self-heal patch"), facts(["Error", error && h("p.text", error)], ["Trial", h("div.stack", result, h("div", again))]));
+}

@@ -1,0 +1,29 @@
+// Numbers, times and codes, as a person says them.
+
+let clockShift = 0;
+
+export const setNow = (time) => (clockShift = Date.parse(time) - Date.now());
+export const now = () => Date.now() + clockShift;
+export const number = (value) => value.toLocaleString("en");
+export const count = (value, noun) => `${number(value)} ${value === 1 ? noun : plural(noun)}`;
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const day = (time) => new Date(time).toLocaleDateString("en", { month: "short", day: "numeric" });
+export const entryName = ({ store, index }) => `${store} §${index}`;
+
+const plural = (noun) => noun.replace(/y$/, "ie") + (noun.endsWith("ch") ? "es" : "s");
+
+export function age(time) {
+  const minutes = (now() - new Date(time)) / 60_000;
+  if (Number.isNaN(minutes)) return time;
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${Math.floor(minutes)} min ago`;
+  if (minutes < 48 * 60) return `${Math.floor(minutes / 60)} h ago`;
+  return `${Math.floor(minutes / 1440)} days ago`;
+}
+
+const ORIGINS = new Map([
+  ["assistant_tool", "agent"],
+  ["background_review", "background review"],
+  ["foreground", "script"],
+]);
+export const origin = (name) => ORIGINS.get(name) ?? name;
