@@ -72,6 +72,8 @@ COMMANDS = {
     "curate merge": ("curate_land.merge", "Land a branch, if search gets no worse."),
     "curate discard": ("curate_land.discard", "Throw a branch away."),
     "session prune": ("session.prune", "Clear the logs of finished sessions."),
+    "compare": ("compare.compare", "Say whether two statements are the same, conflict or differ."),
+    "models fetch": ("models.fetch", "Get the local models that judge meaning."),
     "recall": ("recall.recall", "Find text that has left memory."),
     "log": ("log.log", "Show the history of changes, newest first."),
     "undo": ("undo.undo", "Reverse a change, and keep what was written since."),
