@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from memtend.core.records import Record
+from memtend.judge.relation import open_judge
 from memtend.profile.home import STORES, Profile, Store
 from memtend.trim.audit import Flag, flags_of
 from memtend.trim.choices import read_choices
@@ -32,7 +33,8 @@ class MemoryReport(Record, frozen=True):
 
 def report_memory(profile: Profile, now: datetime) -> MemoryReport:
     snapshot = take_snapshot(profile, now)
-    cases, pinned = diagnose(snapshot), read_choices(profile).pinned(snapshot.entries)
+    judge = open_judge()
+    cases, pinned = diagnose(snapshot, judge=judge), read_choices(profile).pinned(snapshot.entries)
 
     def report(store: Store) -> StoreReport:
         entries = tuple(
@@ -42,4 +44,5 @@ def report_memory(profile: Profile, now: datetime) -> MemoryReport:
         )
         return StoreReport(store, snapshot.files[store].chars, snapshot.ceilings[store], entries)
 
-    return MemoryReport(tuple(map(report, STORES)), snapshot.warnings)
+    warnings = (*snapshot.warnings, *filter(None, [judge.warning]))
+    return MemoryReport(tuple(map(report, STORES)), warnings)

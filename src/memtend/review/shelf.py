@@ -3,6 +3,8 @@
 import math
 from datetime import datetime, timedelta
 
+from msgspec.structs import replace
+
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
@@ -10,6 +12,7 @@ from memtend.core.records import Record
 from memtend.profile.home import Profile
 from memtend.profile.ledger import Event
 from memtend.review.history import read_history
+from memtend.skills.discover import search_library
 from memtend.skills.incidents import open_incident
 from memtend.skills.library import Library, Problem, Skill
 from memtend.skills.reading import assets_of
@@ -51,6 +54,11 @@ class Shelf:
             skill, (stale, archived) = library.skill(entry), days.get(name, (None, None))
             is_failing = bool(skill.error_count and open_incident(library, entry))
             self.skills[name] = Shelved(skill, stale, archived, is_failing)
+
+    def search(self, query: str, limit: int) -> list[Shelved]:
+        """The best first, each with a snippet."""
+        hits = search_library(self._library, query, limit, everything=True).skills
+        return [replace(self.skills[hit.name], skill=hit) for hit in hits]
 
     def open(self, name: str) -> Opened:
         entry = self._entries.get(name) or self._library.find(name)

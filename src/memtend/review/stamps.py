@@ -2,7 +2,9 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from memtend.corpus.store import Corpus
@@ -12,7 +14,7 @@ from memtend.profile.home import STORES, Profile
 from memtend.profile.ledger import head_path, ledger_path
 from memtend.profile.pending import Subsystem
 
-_SETTLED_NS = 20_000_000
+_TICK_NS = 20_000_000
 """A file this young could change again within one tick of the file system's clock."""
 
 
@@ -22,18 +24,17 @@ def of_memory(profile: Profile) -> int:
 
 
 def of_notes(profile: Profile) -> int:
-    files = _files_below(profile.home / name for name in NOTE_FOLDERS)
-    return _stamp(file for file in files if not file.endswith(".lock"))
+    return _below(*(profile.home / name for name in NOTE_FOLDERS))
 
 
 def of_skills(profile: Profile) -> int:
     external = read_config_or_defaults(profile).external_skill_folders()
     books = [profile.skills / ".hub" / "lock.json", profile.home / "cron" / "jobs.json"]
-    return _stamp([*books, *_files_below([profile.skills, profile.archive, *external])])
+    return hash((_stamp(books), _below(profile.skills, profile.archive, *external)))
 
 
 def of_queue(profile: Profile, subsystem: Subsystem) -> int:
-    return _stamp(_files_below([profile.home / "pending" / subsystem, profile.state / "evidence"]))
+    return _below(profile.home / "pending" / subsystem, profile.state / "evidence")
 
 
 def of_decisions(profile: Profile) -> int:
@@ -41,29 +42,47 @@ def of_decisions(profile: Profile) -> int:
 
 
 def of_audits(profile: Profile) -> int:
-    return _stamp(_files_below([profile.state / "audits"]))
+    return _below(profile.state / "audits")
 
 
 def of_corpus(corpus: Corpus) -> int:
     return hash(corpus.git.text("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads"))
 
 
-def _files_below(roots: Iterable[Path]) -> Iterator[str]:
-    for root in roots:
-        for folder, names in walk_folders(root, with_assets=True):
-            yield from (f"{folder}{os.sep}{name}" for name in names)
+def _below(*roots: Path) -> int:
+    """Of all that is in these folders. They are listed again only if one of them has changed."""
+    listing = _listing(roots)
+    if not listing.paths or _stamp(listing.paths) != listing.stamp:
+        started, paths = time.time_ns(), list(map(str, roots))
+        for folder, names in (f for root in roots for f in walk_folders(root, with_assets=True)):
+            paths += [folder, *(f"{folder}{os.sep}{name}" for name in names)]
+        listing.paths, listing.stamp = paths, _stamp(paths, started)
+    return listing.stamp
 
 
-def _stamp(paths: Iterable[str | Path]) -> int:
+@dataclass
+class _Listing:
+    paths: list[str] = field(default_factory=list)
+    stamp: int = 0
+
+
+@lru_cache(maxsize=64)
+def _listing(roots: tuple[Path, ...]) -> _Listing:
+    return _Listing()
+
+
+def _stamp(paths: Iterable[str | Path], started: int | None = None) -> int:
+    """If a file changed as the look `started` or since, no later stamp equals this one."""
     marks: list[object] = []
-    now = time.time_ns()
+    started = started or time.time_ns()
     for path in paths:
         try:
             status = os.stat(path)
         except OSError:
             marks.append(path)
             continue
-        marks.append((path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-        if abs(now - status.st_ctime_ns) < _SETTLED_NS:
-            marks.append(now)
+        changed = status.st_ctime_ns
+        marks.append((path, status.st_ino, status.st_size, status.st_mtime_ns, changed))
+        if changed > started - _TICK_NS and changed < time.time_ns() + _TICK_NS:
+            marks.append(started)
     return hash(tuple(marks))

@@ -38,10 +38,15 @@ def skill_list_docs(profile: Profile, origin: str, *, everything: bool = False) 
 def skill_search(
     profile: Profile, query: str, origin: str, *, limit: int = 10, everything: bool = False
 ) -> Listing:
-    from memtend.search.index import Index
-
     library = Library(profile)
     admit(library.config, origin)
+    return search_library(library, query, limit, everything=everything)
+
+
+def search_library(library: Library, query: str, limit: int, *, everything: bool) -> Listing:
+    from memtend.search.index import Index
+
+    profile = library.profile
     if not query.strip() or not is_storable(query) or limit < 1:
         raise MemtendError(
             "ERR_INVALID_FLAG",

@@ -114,9 +114,11 @@ def lived_in(home: Path) -> Iterator[Stage]:
         write_atomically(home / "profiles/winter/memories/MEMORY.md", b"Grooming starts at 05:00.")
         if which("git") and all(map(find_spec, ("arro3", "pydantic_monty", "selectolax"))):
             from memtend.cli.demos.sample_corpus import plant
+            from memtend.cli.demos.sample_fold import fold
 
             plant(stage.corpus)
             stage.run("curate run --model fake")
+            fold(stage.corpus)
         yield stage
 
 

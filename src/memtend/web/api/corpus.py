@@ -1,4 +1,7 @@
+from msgspec.structs import replace
+
 from memtend.core.records import Record
+from memtend.corpus.messages import summary_in
 from memtend.curate import branches
 from memtend.review import stamps
 from memtend.review.corpus_review import Found, bring_back, find_records
@@ -27,7 +30,7 @@ class Records(Record, frozen=True):
 @route("GET", "corpus", "corpus.branches")
 def list_branches(desk: Desk, given: Given) -> Waiting:
     """List the curate branches that wait."""
-    return Waiting(str(desk.corpus.root), branches.waiting_branches(desk.corpus))
+    return _waiting(desk)
 
 
 @route("GET", "corpus/search", "corpus.hits")
@@ -65,4 +68,11 @@ def discard_branch(desk: Desk, given: BranchAsShown) -> branches.Branch:
 def restore_branch(desk: Desk, given: BranchAsShown) -> Waiting:
     """Bring back a discarded branch at its `tip`."""
     bring_back(desk.corpus, given.ref, given.tip)
-    return Waiting(str(desk.corpus.root), branches.waiting_branches(desk.corpus))
+    return _waiting(desk)
+
+
+def _waiting(desk: Desk) -> Waiting:
+    found = branches.waiting_branches(desk.corpus)
+    return Waiting(
+        str(desk.corpus.root), [replace(b, subject=summary_in(b.subject)) for b in found]
+    )

@@ -1,20 +1,17 @@
 from collections import Counter
 from typing import Literal
 
-from msgspec.structs import replace
-
 from memtend.core.records import Record
 from memtend.profile.pending import FOREGROUND
 from memtend.review.shelf import Opened, Shelved
 from memtend.skills import lifecycle
-from memtend.skills.discover import skill_search
 from memtend.skills.heal.rounds import Healed, heal
 from memtend.skills.library import Problem
 from memtend.skills.reading import Asset, skill_read_asset
 from memtend.web.desk import Desk
 from memtend.web.route import Given, Limit, Offset, Words, route
 
-_HITS = 100
+_HITS = 50
 _PROBLEMS = 50
 
 
@@ -48,9 +45,9 @@ class Pinning(OneSkill, frozen=True):
 
 @route("GET", "skills", "skills.list")
 def list_skills(desk: Desk, given: SkillsQuery) -> SkillsPage:
-    """List the skills by name, or with `query` the best 100 matches."""
+    """List the skills by name, or with `query` the best 50 matches."""
     shelf = desk.shelf()
-    found = _search(desk, given.query) if given.query.strip() else list(shelf.skills.values())
+    found = shelf.search(given.query, _HITS) if given.query.strip() else list(shelf.skills.values())
     chosen = [one for one in found if given.only is None or given.only in _groups(one)]
     return SkillsPage(
         skills=chosen[given.offset :][: given.limit],
@@ -89,12 +86,6 @@ def restore(desk: Desk, given: OneSkill) -> lifecycle.Changed:
 def heal_skill(desk: Desk, given: OneSkill) -> Healed:
     """Look for a patch by the rules, and leave it in the queue."""
     return heal(desk.profile, given.name)
-
-
-def _search(desk: Desk, query: str) -> list[Shelved]:
-    known = desk.shelf().skills
-    hits = skill_search(desk.profile, query, FOREGROUND, limit=_HITS, everything=True).skills
-    return [replace(known[hit.name], skill=hit) for hit in hits if hit.name in known]
 
 
 def _groups(one: Shelved) -> list[str]:

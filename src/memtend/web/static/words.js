@@ -10,7 +10,7 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const day = (time) => new Date(time).toLocaleDateString("en", { month: "short", day: "numeric" });
 export const entryName = ({ store, index }) => `${store} §${index}`;
 
-const plural = (noun) => noun.replace(/y$/, "ie") + (noun.endsWith("ch") ? "es" : "s");
+const plural = (noun) => noun.replace(/ry$/, "rie") + (noun.endsWith("ch") ? "es" : "s");
 
 export function age(time) {
   const minutes = (now() - new Date(time)) / 60_000;

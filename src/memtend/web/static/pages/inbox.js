@@ -26,6 +26,7 @@ export function inboxPage() {
   let items = null;
   let wanted = null; // what the address names
   let open = null;
+  let position = 0; // of the open item
 
   function ask(change) {
     Object.assign(query, change);
@@ -58,6 +59,7 @@ export function inboxPage() {
     if (!items) return;
     const named = wanted && (items.find((item) => hrefOf(item) === hrefOf(wanted)) ?? { warnings: [], repeats: [], ...wanted });
     const item = named ?? (isNarrow() ? null : items[0]);
+    position = Math.max(0, items.indexOf(item));
     open = item && cardFor(item);
     view.show(item ? hrefOf(item) : null, open?.node);
     open?.refresh();
@@ -74,7 +76,7 @@ export function inboxPage() {
   function advance(done) {
     const at = items.findIndex((item) => hrefOf(item) === hrefOf(done));
     items = items.filter((_, index) => index !== at);
-    const next = items[Math.max(0, at)] ?? items[0];
+    const next = items[at < 0 ? position : at] ?? items[0];
     wanted = next ? placeOf(next) : null;
     moveTo("inbox", wanted ?? {});
     choose();
@@ -107,9 +109,12 @@ function itemRow(item) {
   const isMemory = item.kind === "memory" && item.origin;
   return row(
     hrefOf(item),
-    h("span.row-head", h("b", isMemory ? `${item.target}.md` : item.target), kindTags(item.warnings.map(({ kind }) => kind))),
-    h("span.row-text", capital(item.summary)),
-    meta(item.origin && origin(item.origin), item.since && when(item.since), item.repeats.length > 0 && `×${item.repeats.length + 1}`),
+    h(
+      "span.row-head",
+      h("b", isMemory ? `${item.target}.md` : item.target),
+      meta(item.repeats.length > 0 && `×${item.repeats.length + 1}`, item.origin && origin(item.origin), item.since && when(item.since)),
+    ),
+    h("span.row-text", kindTags(item.warnings.map(({ kind }) => kind)), capital(item.summary)),
   );
 }
 

@@ -16,7 +16,8 @@ export function memoryPage() {
   const files = region(() => Promise.all([get("memory"), get("memory/sizes")]), drawFiles);
   const drift = region(() => get("drift"), drawDrift, () => null);
   const [trim, recall] = [trimSection(), recallSection()];
-  const node = h("div.page", h("h1", "Memory"), files.node, drift.node, recall.node, trim.node);
+  const head = h("header.section-head", h("h1", "Memory"), trim.jump);
+  const node = h("div.page", head, h("div.memory", files.node, h("div.aside", recall.node, drift.node)), trim.node);
   return { node, refresh: refreshAll(files, drift, trim, recall) };
 }
 
@@ -28,7 +29,7 @@ function drawFiles([report, { sizes }]) {
       h("header", gauge(store, chars, ceiling), sizeChart(sizes[store], chars, ceiling)),
       entries.length ? h("ol.rows", entries.map(entryRow)) : empty("No entries yet", "What the agent saves here appears in this list."),
     );
-  return h("div.stack", warnings(report.warnings), h("div.files", report.stores.map(file)));
+  return h("div.stack", warnings(report.warnings), report.stores.map(file));
 }
 
 function entryRow({ index, text, chars, pinned, flags }) {
@@ -62,6 +63,7 @@ function recallSection() {
 function trimSection() {
   const [result, place] = [h("div.stack"), h("div")];
   let card = null;
+  let latest = 0;
 
   const propose = (force) => () =>
     attempt(async () => {
@@ -79,7 +81,10 @@ function trimSection() {
   }
 
   async function refresh() {
-    const { proposal, error } = await get("trim").catch((error) => ({ error }));
+    const turn = ++latest;
+    const { proposal, open, error } = await get("trim").catch((error) => ({ error }));
+    fill(jump, proposal ? `A trim proposal waits: ${count(open.length, "entry")}` : "Go to trim");
+    if (turn !== latest) return null;
     if (error) return card || fill(place, problem(error));
     if (!proposal) {
       card = null;
@@ -89,6 +94,7 @@ function trimSection() {
     return card.refresh();
   }
 
-  const node = h("section.trim", h("header.section-head", h("h2", "Trim"), button("Propose a trim", propose(false))), result, place);
-  return { node, refresh };
+  const node = h("section.trim", { tabindex: -1 }, h("header.section-head", h("h2", "Trim"), button("Propose a trim", propose(false))), result, place);
+  const jump = button("Go to trim", () => (node.focus({ preventScroll: true }), node.scrollIntoView()), { look: "link" });
+  return { node, jump, refresh };
 }

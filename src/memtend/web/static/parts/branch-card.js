@@ -41,7 +41,7 @@ export function branchCard({ id: ref }, onDone) {
       actions(
         canLand && button("Merge", () => decide(merge), { key: "a", look: "primary" }),
         button("Discard", () => decide(discard)),
-        effect(canLand ? `Merging lands this on ${shown.into} by ${shown.landing}. Either answer can be undone.` : "It cannot land as it is."),
+        effect(canLand ? `It lands on ${shown.into} by ${shown.landing}. You can undo it.` : "It cannot land as it is."),
       ),
     ];
   }

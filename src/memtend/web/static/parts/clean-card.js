@@ -22,7 +22,7 @@ export function cleanCard(onDone) {
     return [
       cardHead(`${count(writes.length, "write")} without a warning`, meta("No warning does not mean safe: read each.")),
       h("ol.rows", rows.map(({ node }) => node)),
-      actions(button("Approve the ticked", () => decide(() => approve(ticked())), { look: "primary" }), effect("The others keep waiting. It can be undone.")),
+      actions(button("Approve the ticked", () => decide(() => approve(ticked())), { look: "primary" }), effect("The others keep waiting. You can undo it.")),
     ];
   }
 

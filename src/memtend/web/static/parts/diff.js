@@ -7,8 +7,9 @@ export function diffView(unified) {
   return parse(unified).map(({ before, after, lines }) => {
     const name = (after === "/dev/null" ? before : after).replace(/^[ab]\//, "");
     const fate = before === "/dev/null" ? "new file" : after === "/dev/null" ? "deleted" : "";
-    const look = /^(memories\/)?(MEMORY|USER)\.md$/.test(name) ? "prose" : "code";
-    return h(`figure.diff.${look}`, h("figcaption", h("span", name), h("span", fate)), rows(lines));
+    const isMemory = /^(memories\/)?(MEMORY|USER)\.md$/.test(name);
+    const caption = h("figcaption", h("span", name), h("span", fate));
+    return h(isMemory ? "figure.diff.prose" : "figure.diff.code", caption, rows(isMemory ? changedEntries(lines) : lines));
   });
 }
 
@@ -44,6 +45,12 @@ function parse(unified) {
     }
   }
   return files;
+}
+
+/** An entry stands alone, so its neighbours say nothing. A § is kept only between two that change. */
+function changedEntries(lines) {
+  const isInside = ({ sign }, at) => lines[at - 1]?.sign === sign && lines[at + 1]?.sign === sign;
+  return lines.filter((line, at) => "+-".includes(line.sign) && (line.text !== "§" || isInside(line, at)));
 }
 
 function rows(lines) {

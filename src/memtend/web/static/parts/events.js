@@ -13,11 +13,11 @@ const VERBS = {
   approve: "Approved a write to",
   reject: "Rejected a write to",
   drop: "Dropped a repeated write to",
-  write: "Wrote, with the gate off, to",
+  write: "Wrote to",
   apply: "Trimmed",
   accept: "Accepted an outside change to",
   revert: "Reverted an outside change to",
-  merge: "Merged a curator's pass into",
+  merge: "Merged a branch into",
   sweep: "Swept",
   pin: "Pinned",
   unpin: "Unpinned",
@@ -38,7 +38,8 @@ function eventRow(event, undone) {
     event.entries.length > 1 && count(event.entries.length, "entry"),
     event.reason,
   );
-  const title = h("span", `${verb} `, h("b", event.target), " ", event.edited && tag("edited"), isUndone && tag("undone", "warn"));
+  const target = /^(MEMORY|USER)$/.test(event.target) ? `${event.target}.md` : event.target;
+  const title = h("span", `${verb} `, /^(corpus|curate)\./.test(event.action) && "the corpus's ", h("b", target), " ", event.edited && tag("edited"), isUndone && tag("undone", "warn"));
   const ontoggle = () => details.children.length === 1 && details.append(detail(event));
   const details = h("details", { ontoggle }, h("summary", title, about));
   const undo = () => attempt(() => undoEvents([event.id]));

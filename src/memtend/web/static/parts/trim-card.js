@@ -3,7 +3,7 @@
 import { get, post } from "../api.js";
 import { debounced, fill, h } from "../dom.js";
 import { count, entryName } from "../words.js";
-import { card, cardHead, UNDECIDED } from "./card.js";
+import { card, cardHead, effect, UNDECIDED } from "./card.js";
 import { actions, button } from "./controls.js";
 import { diffView } from "./diff.js";
 import { gauge } from "./gauge.js";
@@ -63,12 +63,13 @@ export function trimCard(onDone) {
       warnings([...proposal.warnings, ...shortfalls.map(([store, total]) => `${store}.md: ${total.shortfall}`)]),
       h("ol.rows", entries.map((entry) => entry.node)),
       others.length > 0 && h("details", h("summary", `It keeps ${count(others.length, "other entry")}`), h("ol.rows", others.map((item) => trimEntry(item).node))),
+      h("div", button("Reject the proposal", () => decide(() => send({ choices: [], rejectTheRest: true })))),
       overflow,
       actions(
         totals.node,
         apply,
         suggested.length > 0 && button(`Choose the ${suggested.length} suggested`, suggest),
-        button("Reject the proposal", () => decide(() => send({ choices: [], rejectTheRest: true })), { look: "quiet" }),
+        effect("What you leave for later keeps waiting."),
       ),
     ];
   }

@@ -12,6 +12,7 @@ import { attempt, toast, toastDone } from "./toast.js";
 
 const MEMORY_TITLES = { add: "Add to", replace: "Replace an entry of", remove: "Remove from", batch: "Change entries of" };
 const SKILL_TITLES = { write_file: "Write a file of", remove_file: "Remove a file of" };
+const OF_THE_QUEUE = new Set(["stale", "collision"]); // these come and go without the write changing
 const BLOCKING = new Set(["inapplicable", "waits", "ceiling"]);
 
 export function titleOf({ subsystem, action, target }) {
@@ -29,7 +30,7 @@ export function writeCard(item, onDone) {
   const kept = { draft: null }; // an edit outlives a refusal
   return card({
     load: async () => (isUnreadable ? item : get("write", which).catch(nullIfGone)),
-    digest: (shown) => shown.digest,
+    digest: ({ digest, write }) => `${digest} ${write?.warnings.map(({ kind }) => kind).filter((kind) => !OF_THE_QUEUE.has(kind))}`,
     draw: (shown, decide, redraw) =>
       isUnreadable ? unreadable(item, which, decide) : staged(shown, { item, which, kept, decide, redraw }),
     onDone,
@@ -50,6 +51,7 @@ function staged({ write, diff, digest }, { item, which, kept, decide, redraw }) 
   const [content, bar] = [h("div.stack"), actions()];
   const title = titleOf(write);
   const canApply = Boolean(diff) && !write.warnings.some(({ kind }) => BLOCKING.has(kind));
+  const wayBack = diff.includes("[REDACTED SECRET]") ? "A credential that is dropped is gone for good." : "You can undo it.";
   const canEdit = /^\+(?!\+\+ )/m.test(diff);
 
   const approve = (text) =>
@@ -63,7 +65,7 @@ function staged({ write, diff, digest }, { item, which, kept, decide, redraw }) 
       canApply && button("Approve", () => approve(), { key: "a", look: "primary" }),
       canEdit && button("Edit", () => attempt(edit), { key: "e" }),
       button("Reject", askWhy, { key: "r" }),
-      effect(canApply ? "Approving applies exactly this diff. Either answer can be undone." : "It cannot be applied as it stands."),
+      effect(canApply ? `Exactly this diff is applied. ${wayBack}` : "It cannot be applied as it stands."),
     );
   }
 
@@ -127,6 +129,6 @@ function evidence({ id, evidence: found }, redraw) {
   const result = trial
     ? note(trial.passed ? "good" : "bad", h("b", trial.passed ? "Passed " : "Failed "), when(trial.at), h("p.text", trial.output))
     : h("p", `None, as ${untried}.`);
-  const again = button(trial ? "Try it again" : "Try it", tryIt);
-  return h("section.evidence", h("h3", "Self-heal patch"), facts(["Error", error && h("p.text", error)], ["Trial", h("div.stack", result, h("div", again))]));
+  const again = button(trial ? "Try it again" : "Try it", tryIt, { look: "link" });
+  return h("section.evidence", h("header.section-head", h("h3", "Self-heal patch"), again), facts(["Error", error && h("p.text", error)], ["Trial", result]));
 }
