@@ -3,14 +3,18 @@ BIN := .venv/bin
 HERMES := $(CURDIR)/.venv-hermes/bin
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-hermes lint bench
+.PHONY: demo test test-hermes test-browser lint bench
 
 demo: .venv/.base
 	@$(BIN)/memtend demo
 
 # The tests against real Hermes are skipped here, and run by test-hermes.
 test: .venv/.test
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --ignore tests/web/browser
+
+# Needs Chromium, on the PATH or in MEMTEND_CHROMIUM.
+test-browser: .venv/.browser
+	$(BIN)/pytest -q -n auto --maxprocesses 2 tests/web/browser
 
 test-hermes: .venv/.test .venv-hermes/.ready
 	HERMES_PYTHON=$(HERMES)/python $(BIN)/pytest -q -n auto --maxprocesses 4 tests/compat
@@ -21,12 +25,13 @@ lint: .venv/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.base .venv-hermes/.ready
+bench: .venv/.test .venv-hermes/.ready
 	$(BIN)/python -m compileall -q src
 	$(BIN)/python benchmarks/trim_speed.py $(HERMES)/hermes
 	$(BIN)/python benchmarks/gate_speed.py
 	$(BIN)/python benchmarks/skills_speed.py $(HERMES)/hermes
 	$(BIN)/python benchmarks/heal_drift.py
+	$(BIN)/python benchmarks/panel_speed.py
 
 .venv/.base: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "memtend needs Python 3.11 or newer. Try: make PYTHON=python3.12")'
@@ -35,7 +40,7 @@ bench: .venv/.base .venv-hermes/.ready
 	@$(BIN)/python -m compileall -q src
 	@touch $@
 
-.venv/.test .venv/.lint: .venv/.%: .venv/.base
+.venv/.test .venv/.lint .venv/.browser: .venv/.%: .venv/.base
 	$(BIN)/python $(PIP) -c constraints.txt -e '.[all,$*]'
 	@touch $@
 

@@ -22,12 +22,12 @@ _IDLE_SHARE = 20
 _KEEP_ALIVE_SECONDS = 15
 
 
-class Changed(Record, frozen=True):
+class Tally(Record, frozen=True):
     waiting: int | None
     """None if the queue cannot be read."""
 
 
-EVENTS = {"approval.requested": Item, "approval.resolved": Resolved, "changed": Changed}
+EVENTS = {"approval.requested": Item, "approval.resolved": Resolved, "changed": Tally}
 
 
 class Watcher:
@@ -65,7 +65,7 @@ class Watcher:
         except (MemtendError, OSError):
             # It may pass. Meanwhile, a page that asks again is told the cause.
             was_readable, self._stamp, self._pause = self._stamp != (), (), _LONGEST_PAUSE
-            return _event("changed", Changed(None), frozenset()) * was_readable
+            return _event("changed", Tally(None), frozenset()) * was_readable
 
     def _news(self, desk: Desk) -> Iterator[tuple[str, Record]]:
         events, inbox = event_ids(desk.stores), desk.inbox()
@@ -79,7 +79,7 @@ class Watcher:
                     own = item if key[1] == item.id else replace(item, id=key[1], repeats=())
                     yield "approval.requested", own
         self._waiting, self._earlier = waiting, events
-        yield "changed", Changed(len(inbox.items))
+        yield "changed", Tally(len(inbox.items))
 
 
 def _event(name: str, data: Record, secrets: frozenset[str]) -> bytes:

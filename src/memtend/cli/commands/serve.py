@@ -24,6 +24,8 @@ LOOPBACK = "127.0.0.1"
     ),
 )
 def serve(call: Call, port: int, host: str, origin: list[str] | None) -> Result:
+    if call.repo:
+        call.corpus()  # a mistyped folder must not pass for an empty queue
     return run_panel(call, host, port, origin or ())
 
 

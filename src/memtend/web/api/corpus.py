@@ -10,7 +10,7 @@ from memtend.web.desk import Desk
 from memtend.web.route import Digest, Given, Words, route
 
 
-class Waiting(Record, frozen=True):
+class Branches(Record, frozen=True):
     root: str
     branches: list[branches.Branch]
 
@@ -23,12 +23,19 @@ class BranchAsShown(OneBranch, frozen=True):
     tip: Digest
 
 
+class Landed(Record, frozen=True):
+    to: str
+    event: str | None
+    """None if the corpus already held the branch."""
+    warnings: tuple[str, ...]
+
+
 class Records(Record, frozen=True):
     hits: list[Found]
 
 
 @route("GET", "corpus", "corpus.branches")
-def list_branches(desk: Desk, given: Given) -> Waiting:
+def list_branches(desk: Desk, given: Given) -> Branches:
     """List the curate branches that wait."""
     return _waiting(desk)
 
@@ -49,13 +56,14 @@ def show_branch(desk: Desk, given: OneBranch) -> Record:
     return desk.remembered(("branch", ref), stamps.of_corpus(corpus), lambda: show(corpus, ref))
 
 
-@route("POST", "branch/merge", "curate.merged", "memtend.curate.merge:Merged")
-def merge_branch(desk: Desk, given: BranchAsShown) -> Record:
+@route("POST", "branch/merge", "curate.merged")
+def merge_branch(desk: Desk, given: BranchAsShown) -> Landed:
     """Land a branch, if it is still at `tip` and passes the gate."""
     from memtend.curate.merge import Options, merge
 
     ref = branches.curate_ref(desk.corpus, given.ref)
-    return merge(desk.corpus, ref, Options(expect=given.tip))
+    merged = merge(desk.corpus, ref, Options(expect=given.tip))
+    return Landed(merged.to, merged.event, merged.warnings)
 
 
 @route("POST", "branch/discard", "curate.discarded")
@@ -65,14 +73,14 @@ def discard_branch(desk: Desk, given: BranchAsShown) -> branches.Branch:
 
 
 @route("POST", "branch/restore", "corpus.branches")
-def restore_branch(desk: Desk, given: BranchAsShown) -> Waiting:
+def restore_branch(desk: Desk, given: BranchAsShown) -> Branches:
     """Bring back a discarded branch at its `tip`."""
     bring_back(desk.corpus, given.ref, given.tip)
     return _waiting(desk)
 
 
-def _waiting(desk: Desk) -> Waiting:
+def _waiting(desk: Desk) -> Branches:
     found = branches.waiting_branches(desk.corpus)
-    return Waiting(
+    return Branches(
         str(desk.corpus.root), [replace(b, subject=summary_in(b.subject)) for b in found]
     )

@@ -74,7 +74,7 @@ class CleanApproval(OneQueue, frozen=True):
     digests: dict[str, Digest]
 
 
-class Trial(Given, frozen=True):
+class OnePatch(Given, frozen=True):
     id: str
 
 
@@ -137,7 +137,7 @@ def reject(desk: Desk, given: Rejection) -> decide.Decided:
 
 
 @route("POST", "write/try", "skills.tried")
-def try_patch(desk: Desk, given: Trial) -> Tried:
+def try_patch(desk: Desk, given: OnePatch) -> Tried:
     """Repeat a skill's failed call on a waiting patch. No unapproved credential is sent."""
     writes.require_waiting(desk.profile, "skills", given.id)
     return try_write(desk.profile, given.id, {})

@@ -3,17 +3,17 @@ import { problem } from "./notes.js";
 
 /** A part of a page that loads its own data, and is drawn again only if that has changed. */
 export function region(load, draw, drawError = problem, onDrawn = null) {
-  const node = h("div.region", { "aria-busy": true }, h("p.loading", "Loading…"));
+  const node = h("div.region");
   let latest = 0;
   let drawn;
 
   async function refresh() {
     const turn = ++latest;
+    if (turn === 1) node.append(h("p.loading", "Loading…"));
     const { data, error } = await load().then((data) => ({ data }), (error) => ({ error }));
     // The banner tells of a lost connection; what is on the page is still worth reading.
     if (turn !== latest || (drawn && error?.code === "UNREACHABLE")) return;
     const mark = JSON.stringify([data, error?.message]);
-    node.ariaBusy = null;
     if (mark !== drawn) refill(node, error ? drawError(error) : draw(data));
     drawn = mark;
     onDrawn?.(data);
