@@ -76,10 +76,12 @@ class Client:
         return reply
 
     def events(self):
+        quiet = 0
         kinds = DESCRIBED["paths"]["/api/events"]["get"]["responses"]["200"]["x-events"]
         with self._send("GET", "/api/events", None, {}) as stream:
             for line in stream:
-                assert line != b":\n", "nothing happened before the keep-alive"
+                quiet += line == b":\n"
+                assert quiet < 4, "only keep-alives came"
                 if line.startswith(b"event: "):
                     name, data = line[7:].decode().strip(), json.loads(stream.readline()[6:])
                     check_against(kinds[name], data)

@@ -10,7 +10,7 @@ def button(tab, name):
 
 def go(tab, page):
     tab.get_by_role("navigation").get_by_role("link", name=page).click()
-    tab.get_by_role("heading", name=page, level=1).wait_for()
+    tab.get_by_role("heading", name=page, level=1, exact=True).wait_for()
     settle(tab)
 
 
@@ -26,7 +26,7 @@ def open_row(tab, row):
 
 def settle(tab):
     """Until all is loaded, and the buttons take a press."""
-    tab.locator("main:not(:has(.loading, .actions button:disabled)) h1").wait_for(state="attached")
+    tab.locator("main:has(h1):not(:has(.loading, .actions button:disabled))").wait_for()
 
 
 def press(tab, key):

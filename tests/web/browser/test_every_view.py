@@ -87,4 +87,4 @@ def test_axe_finds_nothing(visit, sample, scheme, size):
     check("the shortcuts")
     button(tab, "Close").click()
     check("an undo")
-    assert found == []
+    assert not found, "\n".join(map(str, found))

@@ -64,12 +64,17 @@ function showRefusal(error) {
   const advice = "Open the address that memtend serve printed. It ends in the token.";
   const isLocked = error.code === "ERR_UNAUTHORIZED";
   const back = location.search && h("p", h("a", { href: "./" }, "Go to the first profile"));
-  fill(byId("main"), h("h1.unshown", "memtend"), isLocked ? empty("This panel is locked", advice, "lock") : h("div.page", problem(error), back));
+  fill(
+    byId("main"),
+    h("h1.unshown", "memtend"),
+    isLocked ? empty("This panel is locked", advice, "lock") : h("div.page", problem(error), back),
+  );
 }
 
 function start(panel) {
   setNow(panel.now);
-  const tab = (name) => h("a", { href: link(name) }, icon(name), h("span", capital(name)), name === "inbox" && badge);
+  const tab = (name) =>
+    h("a", { href: link(name) }, icon(name), h("span", capital(name)), name === "inbox" && badge);
   fill(byId("nav"), [...PAGES.keys()].map(tab));
   if (panel.profiles.length > 1) {
     const { name } = panel.profiles.find((one) => one.isCurrent);

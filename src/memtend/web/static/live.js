@@ -28,9 +28,11 @@ export function follow(onNews) {
 async function listen(onNews) {
   for (;;) {
     try {
-      const reader = (await request("events")).body.pipeThrough(new TextDecoderStream()).getReader();
+      const reader = (await request("events")).body
+        .pipeThrough(new TextDecoderStream())
+        .getReader();
       let unread = "";
-      for (let chunk; !(chunk = await reader.read()).done; ) {
+      for (let chunk; !(chunk = await reader.read()).done;) {
         const events = (unread + chunk.value).split("\n\n");
         unread = events.pop();
         const changed = events.findLast((event) => event.startsWith("event: changed\n"));

@@ -7,7 +7,8 @@ export const now = () => Date.now() + clockShift;
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun) => `${number(value)} ${value === 1 ? noun : plural(noun)}`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const day = (time) => new Date(time).toLocaleDateString("en", { month: "short", day: "numeric" });
+export const day = (time) =>
+  new Date(time).toLocaleDateString("en", { month: "short", day: "numeric" });
 export const entryName = ({ store, index }) => `${store} §${index}`;
 
 const plural = (noun) => noun.replace(/ry$/, "rie") + (noun.endsWith("ch") ? "es" : "s");

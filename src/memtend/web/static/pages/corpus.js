@@ -10,7 +10,12 @@ import { isNarrow, link, moveTo } from "../place.js";
 export function corpusPage() {
   const box = searchBox("Search the records", () => list.refresh());
   const load = () => (box.words() ? get("corpus/search", { query: box.words() }) : get("corpus"));
-  const list = region(load, (found) => (found.hits ? drawHits(found) : drawBranches(found)), drawError, onListed);
+  const list = region(
+    load,
+    (found) => (found.hits ? drawHits(found) : drawBranches(found)),
+    drawError,
+    onListed,
+  );
   const view = split("corpus", box.node, list.node);
   const records = new Map();
   let first = null;
@@ -39,29 +44,58 @@ export function corpusPage() {
     open?.refresh();
   }
 
-  return { node: view.node, keys: view.keys, visit, refresh: () => Promise.all([open?.refresh(), list.refresh()]) };
+  return {
+    node: view.node,
+    keys: view.keys,
+    visit,
+    refresh: () => Promise.all([open?.refresh(), list.refresh()]),
+  };
 }
 
 function drawBranches({ root, branches }) {
-  if (!branches.length) return empty("No branch waits", `To have a model tidy ${root}, run: memtend curate run`, "check");
+  if (!branches.length)
+    return empty(
+      "No branch waits",
+      `To have a model tidy ${root}, run: memtend curate run`,
+      "check",
+    );
   const branchRow = ({ ref, subject, at }) =>
-    row(link("corpus", { ref }), h("span.row-head", h("b", ref)), h("span.row-text", subject), meta(when(at)));
+    row(
+      link("corpus", { ref }),
+      h("span.row-head", h("b", ref)),
+      h("span.row-text", subject),
+      meta(when(at)),
+    );
   return h("ul", branches.map(branchRow));
 }
 
 function drawHits({ hits }) {
-  if (!hits.length) return empty("No active record matches", "Titles, claims and bodies were searched.", "search");
+  if (!hits.length)
+    return empty("No active record matches", "Titles, claims and bodies were searched.", "search");
   const hitRow = ({ path, title, text }) =>
-    row(link("corpus", { path }), h("span.row-head", h("b", title)), h("span.row-text", text), meta(path));
+    row(
+      link("corpus", { path }),
+      h("span.row-head", h("b", title)),
+      h("span.row-text", text),
+      meta(path),
+    );
   return h("ul", hits.map(hitRow));
 }
 
 function drawError(error) {
   if (error.code !== "ERR_PATH_NOT_FOUND") return problem(error);
-  return empty("No corpus", "A corpus is long-term memory, kept in git. To see one here, run: memtend serve --repo DIR", "corpus");
+  return empty(
+    "No corpus",
+    "A corpus is long-term memory, kept in git. To see one here, run: memtend serve --repo DIR",
+    "corpus",
+  );
 }
 
 function recordView({ path, title, text, memoryType, updatedAt }) {
-  const head = h("header.card-head", h("h2", title), meta(memoryType, ["updated ", when(updatedAt)], h("code", path)));
+  const head = h(
+    "header.card-head",
+    h("h2", title),
+    meta(memoryType, ["updated ", when(updatedAt)], h("code", path)),
+  );
   return h("article.card", h("div.card-body", head, h("p.text", text)));
 }

@@ -11,14 +11,25 @@ export function historyPage() {
   const ledger = region(() => get("history", { limit }), draw);
 
   function draw({ events, total, undone, broken }) {
-    if (!total && !broken) return empty("No changes yet", "Each decision is recorded here, and can be undone.", "history");
+    if (!total && !broken)
+      return empty(
+        "No changes yet",
+        "Each decision is recorded here, and can be undone.",
+        "history",
+      );
     const showMore = () => {
       limit += PAGE_SIZE;
       return ledger.refresh();
     };
     return h(
       "div.stack",
-      broken ? note("bad", h("b", broken)) : note("good", h("b", "The chain holds. "), `${count(total, "event")}; none in the ledger was edited, removed or moved.`),
+      broken
+        ? note("bad", h("b", broken))
+        : note(
+            "good",
+            h("b", "The chain holds. "),
+            `${count(total, "event")}; none in the ledger was edited, removed or moved.`,
+          ),
       eventList(events, undone),
       more(events.length, total, showMore),
     );

@@ -14,14 +14,25 @@ import { writeCard } from "../parts/write-card.js";
 import { isNarrow, link, moveTo } from "../place.js";
 import { capital, count, origin } from "../words.js";
 
-const KINDS = { memory: "Memory", skills: "Skills", trim: "Trim", drift: "Drift", curate: "Corpus" };
+const KINDS = {
+  memory: "Memory",
+  skills: "Skills",
+  trim: "Trim",
+  drift: "Drift",
+  curate: "Corpus",
+};
 const CLEAN = { kind: "clean", id: "all" };
 const placeOf = ({ kind, id }) => ({ kind, id });
 const hrefOf = (item) => link("inbox", placeOf(item));
 
 export function inboxPage() {
   const query = { kind: null, limit: PAGE_SIZE };
-  const list = region(() => get("inbox", query).then((page) => ({ ...page, ...query })), draw, problem, onListed);
+  const list = region(
+    () => get("inbox", query).then((page) => ({ ...page, ...query })),
+    draw,
+    problem,
+    onListed,
+  );
   const view = split("inbox", list.node);
   let items = null;
   let wanted = null; // what the address names
@@ -35,14 +46,27 @@ export function inboxPage() {
 
   function draw(page) {
     const all = Object.values(page.kinds).reduce((sum, size) => sum + size, 0);
-    if (!all) return empty("Nothing waits", "New writes appear here as the agent makes them, if the gate is on.", "check");
+    if (!all)
+      return empty(
+        "Nothing waits",
+        "New writes appear here as the agent makes them, if the gate is on.",
+        "check",
+      );
     const kinds = Object.entries(KINDS).map(([kind, label]) => [kind, label, page.kinds[kind]]);
     return [
-      filters([[null, "All", all], ...kinds], query.kind, (kind) => ask({ kind, limit: PAGE_SIZE })),
+      filters([[null, "All", all], ...kinds], query.kind, (kind) =>
+        ask({ kind, limit: PAGE_SIZE }),
+      ),
       h(
         "div.bulk",
-        page.clean > 1 && h("a", { href: hrefOf(CLEAN) }, `Read the ${page.clean} without a warning together`),
-        page.inapplicable > 1 && button(`Reject the ${page.inapplicable} that no longer apply`, () => attempt(rejectInapplicable), { look: "link" }),
+        page.clean > 1 &&
+          h("a", { href: hrefOf(CLEAN) }, `Read the ${page.clean} without a warning together`),
+        page.inapplicable > 1 &&
+          button(
+            `Reject the ${page.inapplicable} that no longer apply`,
+            () => attempt(rejectInapplicable),
+            { look: "link" },
+          ),
       ),
       h("ul", page.items.map(itemRow)),
       more(page.items.length, page.total, () => ask({ limit: query.limit + PAGE_SIZE })),
@@ -57,7 +81,13 @@ export function inboxPage() {
 
   function choose() {
     if (!items) return;
-    const named = wanted && (items.find((item) => hrefOf(item) === hrefOf(wanted)) ?? { warnings: [], repeats: [], ...wanted });
+    const named =
+      wanted &&
+      (items.find((item) => hrefOf(item) === hrefOf(wanted)) ?? {
+        warnings: [],
+        repeats: [],
+        ...wanted,
+      });
     const item = named ?? (isNarrow() ? null : items[0]);
     position = Math.max(0, items.indexOf(item));
     open = item && cardFor(item);
@@ -69,7 +99,9 @@ export function inboxPage() {
     const next = () => advance(item);
     if (item.kind === CLEAN.kind) return cleanCard(() => restart());
     if (item.kind === "trim") return trimCard((outcome) => showOutcome(item, outcome));
-    return { memory: writeCard, skills: writeCard, drift: driftCard, curate: branchCard }[item.kind](item, next);
+    return { memory: writeCard, skills: writeCard, drift: driftCard, curate: branchCard }[
+      item.kind
+    ](item, next);
   }
 
   /** To the next item at once: the list may take longer to be worked out again. */
@@ -91,7 +123,13 @@ export function inboxPage() {
   function showOutcome(item, outcome) {
     const next = button("Next item", () => advance(item), { look: "primary" });
     open = { refresh() {} };
-    view.show(hrefOf(item), h("article.card", h("div.card-body", h("h2", "Trim proposal"), trimOutcome(outcome), h("div", next))));
+    view.show(
+      hrefOf(item),
+      h(
+        "article.card",
+        h("div.card-body", h("h2", "Trim proposal"), trimOutcome(outcome), h("div", next)),
+      ),
+    );
   }
 
   return {
@@ -112,7 +150,11 @@ function itemRow(item) {
     h(
       "span.row-head",
       h("b", isMemory ? `${item.target}.md` : item.target),
-      meta(item.repeats.length > 0 && `×${item.repeats.length + 1}`, item.origin && origin(item.origin), item.since && when(item.since)),
+      meta(
+        item.repeats.length > 0 && `×${item.repeats.length + 1}`,
+        item.origin && origin(item.origin),
+        item.since && when(item.since),
+      ),
     ),
     h("span.row-text", kindTags(item.warnings.map(({ kind }) => kind)), capital(item.summary)),
   );

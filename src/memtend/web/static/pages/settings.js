@@ -6,15 +6,39 @@ import { attempt, toast } from "../parts/toast.js";
 
 // Each control's name, and what it means when on and when off.
 const CONTROLS = {
-  memoryGate: ["Memory gate", "Writes to MEMORY.md and USER.md wait for you.", "Writes to MEMORY.md and USER.md apply at once, unreviewed."],
-  skillsGate: ["Skills gate", "Writes to skills wait for you.", "Writes to plain skills apply at once, unreviewed."],
-  killSwitch: ["Kill switch", "memtend's tools let the agent run skills, but not find, read or write them.", "The agent can find, read and propose skills."],
-  hold: ["Migration hold", "Trim proposes nothing until you lift it.", "Turn it on to pause trim proposals while you move things around."],
+  memoryGate: [
+    "Memory gate",
+    "Writes to MEMORY.md and USER.md wait for you.",
+    "Writes to MEMORY.md and USER.md apply at once, unreviewed.",
+  ],
+  skillsGate: [
+    "Skills gate",
+    "Writes to skills wait for you.",
+    "Writes to plain skills apply at once, unreviewed.",
+  ],
+  killSwitch: [
+    "Kill switch",
+    "memtend's tools let the agent run skills, but not find, read or write them.",
+    "The agent can find, read and propose skills.",
+  ],
+  hold: [
+    "Migration hold",
+    "Trim proposes nothing until you lift it.",
+    "Turn it on to pause trim proposals while you move things around.",
+  ],
 };
 
 export function settingsPage() {
-  const reason = h("input", { "aria-label": "Reason for the hold", placeholder: "Reason (optional)", maxlength: 200, "data-name": "reason" });
-  const controls = region(() => get("settings"), (found) => drawControls(found, reason));
+  const reason = h("input", {
+    "aria-label": "Reason for the hold",
+    placeholder: "Reason (optional)",
+    maxlength: 200,
+    "data-name": "reason",
+  });
+  const controls = region(
+    () => get("settings"),
+    (found) => drawControls(found, reason),
+  );
   const profiles = region(async () => (await get("panel")).profiles, drawProfiles);
   const node = h("div.page.slim", h("h1", "Settings"), controls.node, profiles.node);
   return { node, refresh: refreshAll(controls, profiles) };
@@ -25,14 +49,31 @@ function drawControls(found, reason) {
     const isOn = Boolean(found[control]);
     const set = async (on, why) => {
       await post("settings", { control, on, reason: why });
-      toast(`${name} is ${on ? "on" : "off"}.`, { undo: on !== isOn && (() => set(isOn, found.hold ?? "")) });
+      toast(`${name} is ${on ? "on" : "off"}.`, {
+        undo: on !== isOn && (() => set(isOn, found.hold ?? "")),
+      });
     };
     const onclick = () => attempt(() => set(!isOn, reason.value));
-    const toggle = h("button.switch", { type: "button", role: "switch", "aria-checked": isOn, "aria-label": name, "data-name": control, onclick });
+    const toggle = h("button.switch", {
+      type: "button",
+      role: "switch",
+      "aria-checked": isOn,
+      "aria-label": name,
+      "data-name": control,
+      onclick,
+    });
     const extra = control === "hold" && (isOn ? h("p.text", `Reason: ${found.hold}`) : reason);
-    return h("li.setting", h("div", h("b", name), h("p.dim", isOn ? whenOn : whenOff), extra), toggle);
+    return h(
+      "li.setting",
+      h("div", h("b", name), h("p.dim", isOn ? whenOn : whenOff), extra),
+      toggle,
+    );
   };
-  return h("div.stack", warnings(found.warnings), h("ul.rows.boxed", Object.entries(CONTROLS).map(row)));
+  return h(
+    "div.stack",
+    warnings(found.warnings),
+    h("ul.rows.boxed", Object.entries(CONTROLS).map(row)),
+  );
 }
 
 function drawProfiles(profiles) {
@@ -40,7 +81,9 @@ function drawProfiles(profiles) {
     const address = new URL(location.href);
     address.searchParams.set("profile", name);
     address.hash = "";
-    const go = isCurrent ? tag("open", "info") : h("a", { href: address, "aria-label": `Switch to ${name}` }, "Switch");
+    const go = isCurrent
+      ? tag("open", "info")
+      : h("a", { href: address, "aria-label": `Switch to ${name}` }, "Switch");
     return h("li.setting", h("div", h("b", name), h("p.dim", h("code", home))), go);
   };
   return profiles.length > 0 && section("Hermes profiles", h("ul.rows.boxed", profiles.map(row)));

@@ -26,7 +26,10 @@ export function card({ load, digest, draw, onDone }) {
   function display(data, ...news) {
     shown = data;
     fill(notice, news);
-    fill(body, draw(data, decide, () => refresh({ replaces: true })));
+    fill(
+      body,
+      draw(data, decide, () => refresh({ replaces: true })),
+    );
     const buttons = body.querySelectorAll(".actions button");
     for (const one of buttons) one.disabled = true;
     setTimeout(() => buttons.forEach((one) => (one.disabled = false)), ARMED_AFTER_MS);
@@ -84,7 +87,8 @@ export function card({ load, digest, draw, onDone }) {
 }
 
 /** For `load`: the code that means that it has left the queue. */
-export const nullIfGone = (error) => (error.code === "ERR_NOT_FOUND" ? null : Promise.reject(error));
+export const nullIfGone = (error) =>
+  error.code === "ERR_NOT_FOUND" ? null : Promise.reject(error);
 
 export const cardHead = (title, ...rest) => h("header.card-head", h("h2", title), rest);
 export const effect = (text) => h("p.effect", text);

@@ -14,20 +14,38 @@ export function cleanCard(onDone) {
   function draw({ writes }, decide) {
     const row = (shown) => {
       const box = h("input", { type: "checkbox", checked: true });
-      const head = h("header.card-head", h("label", box, h("b", titleOf(shown.write))), writeMeta(shown.write));
+      const head = h(
+        "header.card-head",
+        h("label", box, h("b", titleOf(shown.write))),
+        writeMeta(shown.write),
+      );
       return { shown, box, node: h("li.stack", head, diffView(shown.diff)) };
     };
     const rows = writes.map(row);
     const ticked = () => rows.filter(({ box }) => box.checked).map(({ shown }) => shown);
     return [
-      cardHead(`${count(writes.length, "write")} without a warning`, meta("No warning does not mean safe: read each.")),
-      h("ol.rows", rows.map(({ node }) => node)),
-      actions(button("Approve the ticked", () => decide(() => approve(ticked())), { look: "primary" }), effect("The others keep waiting. You can undo it.")),
+      cardHead(
+        `${count(writes.length, "write")} without a warning`,
+        meta("No warning does not mean safe: read each."),
+      ),
+      h(
+        "ol.rows",
+        rows.map(({ node }) => node),
+      ),
+      actions(
+        button("Approve the ticked", () => decide(() => approve(ticked())), { look: "primary" }),
+        effect("The others keep waiting. You can undo it."),
+      ),
     ];
   }
 
   const load = () => get("writes/clean").then((found) => (found.writes.length ? found : null));
-  return card({ load, digest: ({ writes }) => writes.map((one) => one.digest).join(), draw, onDone });
+  return card({
+    load,
+    digest: ({ writes }) => writes.map((one) => one.digest).join(),
+    draw,
+    onDone,
+  });
 }
 
 async function approve(writes) {
@@ -37,11 +55,16 @@ async function approve(writes) {
     const digests = Object.fromEntries(own.map(({ write, digest }) => [write.id, digest]));
     // One queue's refusal must not lose the undo for the other's approvals.
     const done = await post("writes/approve-clean", { subsystem, digests }).catch((error) =>
-      error.data.held ? error.data : { events: [], decided: [], held: [], warnings: [error.message] },
+      error.data.held
+        ? error.data
+        : { events: [], decided: [], held: [], warnings: [error.message] },
     );
     approved += done.decided.filter((id) => Object.hasOwn(digests, id)).length;
     all.events.push(...done.events);
-    all.warnings.push(...done.warnings, ...done.held.map(({ id, reason }) => `${id} was not approved. ${reason}`));
+    all.warnings.push(
+      ...done.warnings,
+      ...done.held.map(({ id, reason }) => `${id} was not approved. ${reason}`),
+    );
   }
   toastDone(`Approved ${approved} of ${count(writes.length, "write")}.`, all);
 }

@@ -24,8 +24,18 @@ export function searchBox(label, onChange) {
 export function filters(options, chosen, choose) {
   const shown = options.filter(([value, , size]) => size || value === chosen);
   const chip = ([value, label, size = 0]) => {
-    const props = { type: "button", "aria-pressed": value === chosen, "data-name": `filter ${value}` };
-    return h("button", { ...props, onclick: () => choose(value) }, label, " ", h("span", number(size)));
+    const props = {
+      type: "button",
+      "aria-pressed": value === chosen,
+      "data-name": `filter ${value}`,
+    };
+    return h(
+      "button",
+      { ...props, onclick: () => choose(value) },
+      label,
+      " ",
+      h("span", number(size)),
+    );
   };
   return h("div.filters", { role: "group", "aria-label": "Show only" }, shown.map(chip));
 }
@@ -33,6 +43,10 @@ export function filters(options, chosen, choose) {
 export const PAGE_SIZE = 100;
 
 export const more = (shown, total, work) =>
-  shown < total && h("p.more", button(`Show more (${number(total - shown)} left)`, work, { look: "quiet", name: "more" }));
+  shown < total &&
+  h(
+    "p.more",
+    button(`Show more (${number(total - shown)} left)`, work, { look: "quiet", name: "more" }),
+  );
 
 export const actions = (...content) => h("div.actions", content);

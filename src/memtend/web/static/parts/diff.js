@@ -9,7 +9,11 @@ export function diffView(unified) {
     const fate = before === "/dev/null" ? "new file" : after === "/dev/null" ? "deleted" : "";
     const isMemory = /^(memories\/)?(MEMORY|USER)\.md$/.test(name);
     const caption = h("figcaption", h("span", name), h("span", fate));
-    return h(isMemory ? "figure.diff.prose" : "figure.diff.code", caption, rows(isMemory ? changedEntries(lines) : lines));
+    return h(
+      isMemory ? "figure.diff.prose" : "figure.diff.code",
+      caption,
+      rows(isMemory ? changedEntries(lines) : lines),
+    );
   });
 }
 
@@ -39,7 +43,8 @@ function parse(unified) {
       files.at(-1).after = line.slice(4);
     } else if (hunk) {
       [oldLeft, newLeft] = [Number(hunk[1] ?? 1), Number(hunk[3] ?? 1)];
-      if (files.at(-1).lines.length) files.at(-1).lines.push({ sign: "@", text: `line ${hunk[2]}` });
+      if (files.at(-1).lines.length)
+        files.at(-1).lines.push({ sign: "@", text: `line ${hunk[2]}` });
     } else if (line) {
       files.at(-1)?.lines.push({ sign: "@", text: line });
     }
@@ -50,12 +55,14 @@ function parse(unified) {
 /** An entry stands alone, so its neighbours say nothing. A § is kept only between two that change. */
 function changedEntries(lines) {
   const isInside = ({ sign }, at) => lines[at - 1]?.sign === sign && lines[at + 1]?.sign === sign;
-  return lines.filter((line, at) => "+-".includes(line.sign) && (line.text !== "§" || isInside(line, at)));
+  return lines.filter(
+    (line, at) => "+-".includes(line.sign) && (line.text !== "§" || isInside(line, at)),
+  );
 }
 
 function rows(lines) {
   const drawn = [];
-  for (let at = 0; at < lines.length; ) {
+  for (let at = 0; at < lines.length;) {
     const take = (sign) => {
       const texts = [];
       while (lines[at]?.sign === sign) texts.push(lines[at++].text);
@@ -76,5 +83,9 @@ function rows(lines) {
 
 function row(kind, sign, content) {
   const spoken = (kind === "added" || kind === "removed") && h("span.unshown", `${kind}: `);
-  return h(`div.line.${kind}`, h("span.sign", { "aria-hidden": true }, sign), h("span.text", spoken, content));
+  return h(
+    `div.line.${kind}`,
+    h("span.sign", { "aria-hidden": true }, sign),
+    h("span.text", spoken, content),
+  );
 }

@@ -11,7 +11,12 @@ import { toastDone } from "./toast.js";
 export function driftCard({ id }, onDone) {
   function draw({ summary, diff, digest, since }, decide) {
     const settle = (verb, done) => () =>
-      decide(async () => toastDone(`${done} the outside change to ${id}.`, await post(`drift/${verb}`, { id, digest })));
+      decide(async () =>
+        toastDone(
+          `${done} the outside change to ${id}.`,
+          await post(`drift/${verb}`, { id, digest }),
+        ),
+      );
     return [
       cardHead(`Outside change to ${id}`, meta(["noticed ", when(since)])),
       h("p.text", summary),

@@ -27,7 +27,11 @@ const VERBS = {
 };
 
 /** With `undone`, the ids that no longer stand, each of the others can be undone. */
-export const eventList = (events, undone) => h("ol.rows.events", events.map((event) => eventRow(event, undone)));
+export const eventList = (events, undone) =>
+  h(
+    "ol.rows.events",
+    events.map((event) => eventRow(event, undone)),
+  );
 
 function eventRow(event, undone) {
   const isUndone = undone?.includes(event.id);
@@ -39,16 +43,33 @@ function eventRow(event, undone) {
     event.reason,
   );
   const target = /^(MEMORY|USER)$/.test(event.target) ? `${event.target}.md` : event.target;
-  const title = h("span", `${verb} `, /^(corpus|curate)\./.test(event.action) && "the corpus's ", h("b", target), " ", event.edited && tag("edited"), isUndone && tag("undone", "warn"));
+  const title = h(
+    "span",
+    `${verb} `,
+    /^(corpus|curate)\./.test(event.action) && "the corpus's ",
+    h("b", target),
+    " ",
+    event.edited && tag("edited"),
+    isUndone && tag("undone", "warn"),
+  );
   const ontoggle = () => details.children.length === 1 && details.append(detail(event));
   const details = h("details", { ontoggle }, h("summary", title, about));
   const undo = () => attempt(() => undoEvents([event.id]));
-  return h("li", details, undone && !isUndone && button("Undo", undo, { look: "quiet", name: `undo ${event.id}` }));
+  return h(
+    "li",
+    details,
+    undone && !isUndone && button("Undo", undo, { look: "quiet", name: `undo ${event.id}` }),
+  );
 }
 
 function detail(event) {
   const code = (text) => text && h("code", text);
-  const diff = event.manifest && region(() => get("history/diff", { event: event.id }), (found) => diffView(found.diff));
+  const diff =
+    event.manifest &&
+    region(
+      () => get("history/diff", { event: event.id }),
+      (found) => diffView(found.diff),
+    );
   diff?.refresh();
   return h(
     "div.stack",

@@ -12,6 +12,11 @@ export function gauge(store, chars, ceiling, before = chars) {
   return h(
     `div.gauge.${tone}`,
     h("p", h("b", `${store}.md`), h("span", from, h("b", number(chars)), share)),
-    h("div.track", { "aria-hidden": true }, h("div.was", { style: width(before) }), h("div.is", { style: width(chars) })),
+    h(
+      "div.track",
+      { "aria-hidden": true },
+      h("div.was", { style: width(before) }),
+      h("div.is", { style: width(chars) }),
+    ),
   );
 }

@@ -5,11 +5,13 @@ import { age, capital } from "../words.js";
 import { icon } from "./icons.js";
 
 const URGENT = new Set(["secret", "threat", "dangerous_command", "trial_failed"]);
+export const isUrgent = ({ kind }) => URGENT.has(kind);
 const toneOf = (kind) => (URGENT.has(kind) ? "bad" : "warn");
 const label = (kind) => kind.replaceAll("_", " ");
 
 export const tag = (text, tone = "plain") => h(`span.tag.${tone}`, text);
-export const kindTags = (kinds) => [...new Set(kinds)].map((kind) => tag(label(kind), toneOf(kind)));
+export const kindTags = (kinds) =>
+  [...new Set(kinds)].map((kind) => tag(label(kind), toneOf(kind)));
 
 export const note = (tone, ...content) =>
   h(`div.note.${tone}`, icon(tone === "good" ? "check" : "warning"), h("div", content));
@@ -17,7 +19,9 @@ export const note = (tone, ...content) =>
 export const warnings = (texts) => texts.map((text) => note("warn", text));
 
 export const cautions = (found) =>
-  found.map(({ kind, message }) => note(toneOf(kind), h("b", `${capital(label(kind))}. `), message));
+  found.map(({ kind, message }) =>
+    note(toneOf(kind), h("b", `${capital(label(kind))}. `), message),
+  );
 
 export function problem(error) {
   const ways = (error.suggestions ?? []).map((way) => h("p", way));
@@ -32,10 +36,17 @@ export function when(time) {
   return h("time", { title: Number.isNaN(+date) ? null : date.toLocaleString() }, age(time));
 }
 
-export const meta = (...parts) => h("span.meta", parts.filter(Boolean).map((part) => h("span", part)));
+export const meta = (...parts) =>
+  h(
+    "span.meta",
+    parts.filter(Boolean).map((part) => h("span", part)),
+  );
 
 /** Rows of [name, value]. One without a value is left out. */
 export const facts = (...rows) =>
-  h("dl.facts", rows.filter((row) => row?.[1]).map(([name, value]) => [h("dt", name), h("dd", value)]));
+  h(
+    "dl.facts",
+    rows.filter((row) => row?.[1]).map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 
 export const section = (title, ...content) => h("section", h("h2", title), content);

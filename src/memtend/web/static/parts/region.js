@@ -10,7 +10,10 @@ export function region(load, draw, drawError = problem, onDrawn = null) {
   async function refresh() {
     const turn = ++latest;
     if (turn === 1) node.append(h("p.loading", "Loading…"));
-    const { data, error } = await load().then((data) => ({ data }), (error) => ({ error }));
+    const { data, error } = await load().then(
+      (data) => ({ data }),
+      (error) => ({ error }),
+    );
     // The banner tells of a lost connection; what is on the page is still worth reading.
     if (turn !== latest || (drawn && error?.code === "UNREACHABLE")) return;
     const mark = JSON.stringify([data, error?.message]);
@@ -22,4 +25,7 @@ export function region(load, draw, drawError = problem, onDrawn = null) {
   return { node, refresh };
 }
 
-export const refreshAll = (...parts) => () => Promise.all(parts.map((part) => part.refresh()));
+export const refreshAll =
+  (...parts) =>
+  () =>
+    Promise.all(parts.map((part) => part.refresh()));

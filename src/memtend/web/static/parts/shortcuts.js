@@ -30,7 +30,7 @@ export function listenToKeys(pages, pageKeys) {
     else if (pages[key - 1]) location.hash = link(pages[key - 1]);
     else if (control?.matches("input")) control.focus();
     // A key that is held down must not decide one item after another.
-    else if (control && !event.repeat && !control.closest("[inert]")) control.click();
+    else if (control && !event.repeat) control.click();
     else return;
     event.preventDefault();
   });
@@ -46,13 +46,23 @@ function areOff() {
 
 export function showShortcuts() {
   const onchange = ({ target }) => localStorage.setItem(OFF, target.checked ? "" : "yes");
-  const row = ([keys, what]) => [h("dt", keys.split(" ").map((key) => h("kbd", key))), h("dd", what)];
+  const row = ([keys, what]) => [
+    h(
+      "dt",
+      keys.split(" ").map((key) => h("kbd", key)),
+    ),
+    h("dd", what),
+  ];
   const dialog = h(
     "dialog",
     { "aria-label": "Shortcuts", onclose: () => dialog.remove() },
     h("h2", "Shortcuts"),
     h("dl.facts", SHORTCUTS.map(row)),
-    h("footer", h("label", h("input", { type: "checkbox", checked: !areOff(), onchange }), " Use them"), button("Close", () => dialog.close())),
+    h(
+      "footer",
+      h("label", h("input", { type: "checkbox", checked: !areOff(), onchange }), " Use them"),
+      button("Close", () => dialog.close()),
+    ),
   );
   document.body.append(dialog);
   dialog.showModal();

@@ -5,7 +5,8 @@ const [WIDTH, HEIGHT] = [400, 64];
 
 /** Steps, as a file keeps its size until the next write. */
 export function sizeChart(sizes, chars, ceiling) {
-  if (!sizes.length) return h("p.dim.small", "Its size over time appears after an audit or a change.");
+  if (!sizes.length)
+    return h("p.dim.small", "Its size over time appears after an audit or a change.");
   const points = sizes.map(({ at, chars }) => [Date.parse(at), chars]);
   points.push([Math.max(now(), points.at(-1)[0] + 1), chars]);
   const [start, end] = [points[0][0], points.at(-1)[0]];
@@ -18,7 +19,12 @@ export function sizeChart(sizes, chars, ceiling) {
     "figure.chart",
     h(
       "svg",
-      { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none", role: "img", "aria-label": label },
+      {
+        viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+        preserveAspectRatio: "none",
+        role: "img",
+        "aria-label": label,
+      },
       h("path.area", { d: `${line}V${HEIGHT}H0Z` }),
       h("path.ceiling", { d: `M0 ${y(ceiling)}H${WIDTH}` }),
       h("path.size", { d: line }),

@@ -19,9 +19,12 @@ export const stateTags = ({ skill, isFailing }) => [
 /** What the sweep has in store for it, the nearest first. */
 export function ageing({ skill, daysUntilStale, daysUntilArchived }) {
   if (daysUntilArchived === null) return [];
-  const due = (state, days) => `${state} ${days ? `in ${count(days, "day")}` : "at the next sweep"}`;
+  const due = (state, days) =>
+    `${state} ${days ? `in ${count(days, "day")}` : "at the next sweep"}`;
   const isStillActive = skill.state === "active" && daysUntilArchived > 0;
-  return [isStillActive && due("stale", daysUntilStale), due("archived", daysUntilArchived)].filter(Boolean);
+  return [isStillActive && due("stale", daysUntilStale), due("archived", daysUntilArchived)].filter(
+    Boolean,
+  );
 }
 
 export function skillDetail(name) {
@@ -30,24 +33,50 @@ export function skillDetail(name) {
 
 function draw({ shelved, text, assets, history, problems }) {
   const { skill } = shelved;
-  const counters = meta(count(skill.use_count, "use"), count(skill.view_count, "view"), count(skill.patch_count, "patch"), count(skill.error_count, "error"));
-  const waiting = skill.pending.map((id) => [h("a", { href: link("inbox", { kind: "skills", id }) }, `write ${id}`), " "]);
+  const counters = meta(
+    count(skill.use_count, "use"),
+    count(skill.view_count, "view"),
+    count(skill.patch_count, "patch"),
+    count(skill.error_count, "error"),
+  );
+  const waiting = skill.pending.map((id) => [
+    h("a", { href: link("inbox", { kind: "skills", id }) }, `write ${id}`),
+    " ",
+  ]);
   const body = h(
     "div.card-body",
-    cardHead(skill.name, h("span", stateTags(shelved)), skill.path && h("div.tools", tools(shelved))),
+    cardHead(
+      skill.name,
+      h("span", stateTags(shelved)),
+      skill.path && h("div.tools", tools(shelved)),
+    ),
     h("p.text", skill.description),
     warnings(problems.map(({ line, message }) => `Line ${line}: ${message}.`)),
-    skill.last_error && note(shelved.isFailing ? "bad" : "warn", h("b", "Last error "), skill.last_error_at && when(skill.last_error_at), h("p.text", skill.last_error)),
+    skill.last_error &&
+      note(
+        shelved.isFailing ? "bad" : "warn",
+        h("b", "Last error "),
+        skill.last_error_at && when(skill.last_error_at),
+        h("p.text", skill.last_error),
+      ),
     facts(
       ["State", meta(capital(skill.state), !skill.enabled && "not available to the agent")],
       ["Author", meta(capital(skill.author), `${skill.kind} skill`, skill.category)],
       ["Counters", counters],
       ["Last used", skill.last_used_at ? when(skill.last_used_at) : "Never"],
-      ["Ageing", skill.state !== "archived" && capital(ageing(shelved).join(", ") || "it does not age")],
+      [
+        "Ageing",
+        skill.state !== "archived" && capital(ageing(shelved).join(", ") || "it does not age"),
+      ],
       ["Waiting", waiting.length > 0 && waiting],
     ),
     text !== null && h("figure.diff.code", h("figcaption", "SKILL.md"), h("pre", text)),
-    assets.length > 0 && h("section", h("h3", "Assets"), assets.map((path) => asset(skill.name, path))),
+    assets.length > 0 &&
+      h(
+        "section",
+        h("h3", "Assets"),
+        assets.map((path) => asset(skill.name, path)),
+      ),
     history.length > 0 && h("section", h("h3", "History"), eventList(history)),
   );
   return h("article.card", body);
@@ -55,21 +84,32 @@ function draw({ shelved, text, assets, history, problems }) {
 
 function tools({ skill, isFailing }) {
   const { name, pinned } = skill;
-  const change = (path, body, done) => () => attempt(async () => toastDone(`${done} ${name}.`, await post(path, { name, ...body })));
+  const change = (path, body, done) => () =>
+    attempt(async () => toastDone(`${done} ${name}.`, await post(path, { name, ...body })));
   const heal = () =>
     attempt(async () => {
       const [visit] = (await post("skill/heal", { name })).skills;
-      toast(visit.id ? `A patch for ${name} waits for you.` : `No patch for ${name}.`, { notes: [visit.reason] });
+      toast(visit.id ? `A patch for ${name} waits for you.` : `No patch for ${name}.`, {
+        notes: [visit.reason],
+      });
       if (visit.id) location.hash = link("inbox", { kind: "skills", id: visit.id });
     });
   return [
     isFailing && !skill.pending.length && button("Heal", heal, { look: "primary" }),
-    skill.state !== "active" && button("Restore", change("skill/restore", {}, "Restored"), { look: "primary" }),
-    button(pinned ? "Unpin" : "Pin", change("skill/pin", { pinned: !pinned }, pinned ? "Unpinned" : "Pinned"), { name: "pin" }),
+    skill.state !== "active" &&
+      button("Restore", change("skill/restore", {}, "Restored"), { look: "primary" }),
+    button(
+      pinned ? "Unpin" : "Pin",
+      change("skill/pin", { pinned: !pinned }, pinned ? "Unpinned" : "Pinned"),
+      { name: "pin" },
+    ),
   ];
 }
 
 function asset(name, path) {
-  const content = region(() => get("skill/asset", { name, path }), (found) => h("figure.diff.code", h("pre", found.content)));
+  const content = region(
+    () => get("skill/asset", { name, path }),
+    (found) => h("figure.diff.code", h("pre", found.content)),
+  );
   return h("details", { ontoggle: content.refresh }, h("summary", h("code", path)), content.node);
 }

@@ -7,7 +7,10 @@ import { icon } from "./icons.js";
 
 export function split(page, ...listContent) {
   const body = h("div.detail-body");
-  const back = h("a.back", { href: link(page) }, icon("back"), capital(page));
+  const back = h(
+    "h1.back",
+    h("a", { href: link(page), "aria-label": `Back to ${page}` }, icon("back"), capital(page)),
+  );
   const detail = h("section.detail", { tabindex: 0, "aria-label": "Detail" }, back, body);
   const list = h("div.list", h("h1", capital(page)), listContent);
   const node = h("div.split", list, detail);
@@ -30,7 +33,8 @@ export function split(page, ...listContent) {
     keys: { j: () => step(1), k: () => step(-1) },
     /** `href` is that of its row. With null, `content` is only a filler. */
     show(href, ...content) {
-      const hadFocus = detail.contains(document.activeElement) || document.activeElement === document.body;
+      const hadFocus =
+        detail.contains(document.activeElement) || document.activeElement === document.body;
       chosen = href;
       node.classList.toggle("open", href !== null);
       fill(body, content);

@@ -10,7 +10,11 @@ export function toast(text, { undo, notes = [], isError = false } = {}) {
   const box = document.getElementById("toast");
   const back = undo && button("Undo", () => attempt(undo), { key: "u" });
   const close = button("Dismiss", () => fill(box), { look: "quiet" });
-  const words = h("div", h("b", text), notes.map((note) => h("p", note)));
+  const words = h(
+    "div",
+    h("b", text),
+    notes.map((note) => h("p", note)),
+  );
   fill(box, h(isError ? "div.toast.failed" : "div.toast", words, back, close));
 }
 
@@ -38,7 +42,10 @@ export async function undoEvents(events) {
     undone += result.events.length;
     held += result.held.length;
     const place = ({ target, index }) => (index ? `${target} §${index}` : target);
-    notes.push(...result.warnings, ...result.held.map((one) => `${place(one)} stays as it is: ${one.reason}`));
+    notes.push(
+      ...result.warnings,
+      ...result.held.map((one) => `${place(one)} stays as it is: ${one.reason}`),
+    );
   }
   const text = !undone ? "Nothing was undone." : held ? "Partly undone." : "Undone.";
   toast(text, { notes, isError: !undone });

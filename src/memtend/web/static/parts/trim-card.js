@@ -22,7 +22,10 @@ export function trimCard(onDone) {
     const choices = () => entries.map((entry) => entry.choice()).filter(Boolean);
     const totals = region(
       () => post("trim/preview", { proposal: proposal.id, choices: choices() }),
-      (found) => Object.entries(found.totals).map(([store, size]) => gauge(store, size.projected, size.ceiling, size.current)),
+      (found) =>
+        Object.entries(found.totals).map(([store, size]) =>
+          gauge(store, size.projected, size.ceiling, size.current),
+        ),
     );
     const project = debounced(totals.refresh, 60);
     const onChoice = () => {
@@ -31,7 +34,9 @@ export function trimCard(onDone) {
       apply.hidden = !choices().length;
       project();
     };
-    const entries = proposal.entries.filter(isOpen).map((item) => trimEntry(item, suggested.includes(entryName(item)), onChoice));
+    const entries = proposal.entries
+      .filter(isOpen)
+      .map((item) => trimEntry(item, suggested.includes(entryName(item)), onChoice));
     const others = proposal.entries.filter((item) => !isOpen(item) && item.verdict === "KEEP");
     const overflow = h("div.stack");
 
@@ -41,13 +46,17 @@ export function trimCard(onDone) {
     }
 
     const answer = (overCeiling) =>
-      decide(() => send({ choices: choices(), overCeiling }).catch((error) => {
-        if (error.code !== "ERR_OVER_CEILING" || !error.data.digest) throw error;
-        const insist = button("Apply it over the ceiling", () => answer(error.data.digest), { look: "danger" });
-        fill(overflow, note("warn", error.message), diffView(error.data.diff), h("div", insist));
-        overflow.scrollIntoView({ block: "center" });
-        return UNDECIDED;
-      }));
+      decide(() =>
+        send({ choices: choices(), overCeiling }).catch((error) => {
+          if (error.code !== "ERR_OVER_CEILING" || !error.data.digest) throw error;
+          const insist = button("Apply it over the ceiling", () => answer(error.data.digest), {
+            look: "danger",
+          });
+          fill(overflow, note("warn", error.message), diffView(error.data.diff), h("div", insist));
+          overflow.scrollIntoView({ block: "center" });
+          return UNDECIDED;
+        }),
+      );
     const apply = button("Apply", () => answer(), { look: "primary" });
     apply.hidden = true;
     const suggest = () => {
@@ -59,11 +68,37 @@ export function trimCard(onDone) {
     totals.node.classList.add("totals");
     totals.refresh();
     return [
-      cardHead("Trim proposal", meta(`${count(open.length, "entry")} to answer`, when(proposal.createdAt), h("code", proposal.id))),
-      warnings([...proposal.warnings, ...shortfalls.map(([store, total]) => `${store}.md: ${total.shortfall}`)]),
-      h("ol.rows", entries.map((entry) => entry.node)),
-      others.length > 0 && h("details", h("summary", `It keeps ${count(others.length, "other entry")}`), h("ol.rows", others.map((item) => trimEntry(item).node))),
-      h("div", button("Reject the proposal", () => decide(() => send({ choices: [], rejectTheRest: true })))),
+      cardHead(
+        "Trim proposal",
+        meta(
+          `${count(open.length, "entry")} to answer`,
+          when(proposal.createdAt),
+          h("code", proposal.id),
+        ),
+      ),
+      warnings([
+        ...proposal.warnings,
+        ...shortfalls.map(([store, total]) => `${store}.md: ${total.shortfall}`),
+      ]),
+      h(
+        "ol.rows",
+        entries.map((entry) => entry.node),
+      ),
+      others.length > 0 &&
+        h(
+          "details",
+          h("summary", `It keeps ${count(others.length, "other entry")}`),
+          h(
+            "ol.rows",
+            others.map((item) => trimEntry(item).node),
+          ),
+        ),
+      h(
+        "div",
+        button("Reject the proposal", () =>
+          decide(() => send({ choices: [], rejectTheRest: true })),
+        ),
+      ),
       overflow,
       actions(
         totals.node,

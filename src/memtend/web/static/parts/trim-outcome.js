@@ -15,14 +15,17 @@ export function outcomeWords({ applied, held, kept, rejected }) {
 }
 
 export function trimOutcome(outcome) {
-  const held = outcome.held.map((one) => note("warn", h("b", `${entryName(one)} is held: `), `${one.reason}.`));
+  const held = outcome.held.map((one) =>
+    note("warn", h("b", `${entryName(one)} is held: `), `${one.reason}.`),
+  );
   return h(
     "div.stack.outcome",
     h("h3", outcomeWords(outcome)),
     outcome.events.length > 0 && checks(outcome),
     held,
     warnings(outcome.warnings),
-    outcome.isForGood && note("bad", "The credential is gone for good, so its entry cannot be undone. Rotate it."),
+    outcome.isForGood &&
+      note("bad", "The credential is gone for good, so its entry cannot be undone. Rotate it."),
   );
 }
 
@@ -33,8 +36,22 @@ function checks({ totals, held, events, governor }) {
   const check = (isWell, name, text) => note(isWell ? "good" : "warn", h("b", name), h("p", text));
   return h(
     "div.checks",
-    check(fits, "Size", sizes.map(([store, size]) => `${store}.md is ${number(size.actual)} of ${number(size.ceiling)}. `)),
-    check(!held.length, "Facts", `Every source and destination was checked again: ${held.length ? "those that failed are held" : "all hold"}.`),
-    check(governor in hooks, "Trail", `In the ledger as ${events.join(", ")}. ${hooks[governor] ?? `The governor hook ${governor}.`}`),
+    check(
+      fits,
+      "Size",
+      sizes.map(
+        ([store, size]) => `${store}.md is ${number(size.actual)} of ${number(size.ceiling)}. `,
+      ),
+    ),
+    check(
+      !held.length,
+      "Facts",
+      `Every source and destination was checked again: ${held.length ? "those that failed are held" : "all hold"}.`,
+    ),
+    check(
+      governor in hooks,
+      "Trail",
+      `In the ledger as ${events.join(", ")}. ${hooks[governor] ?? `The governor hook ${governor}.`}`,
+    ),
   );
 }

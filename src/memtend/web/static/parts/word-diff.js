@@ -1,6 +1,7 @@
 // Which words differ between the lines that leave and the lines that arrive.
 
-const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{N}\p{M}_]+(?:[.,:]\d+)*|[^\S\n]+|[^]/gu;
+const WORD =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{N}\p{M}_]+(?:[.,:]\d+)*|[^\S\n]+|[^]/gu;
 const MOST_COMPARISONS = 2_000_000;
 const LEAST_IN_COMMON = 0.3;
 
@@ -12,7 +13,9 @@ export function markWords(oldLines, newLines) {
   const shared = size(sides[0].filter((_, at) => same[0].has(at)));
   const isRelated = shared > LEAST_IN_COMMON * Math.min(...sides.map(size));
   return [oldLines, newLines].map((lines, side) =>
-    isRelated ? intoLines(sides[side], same[side]) : lines.map((text) => [{ text, isChanged: false }]),
+    isRelated
+      ? intoLines(sides[side], same[side])
+      : lines.map((text) => [{ text, isChanged: false }]),
   );
 }
 
@@ -32,7 +35,7 @@ function common(a, b) {
       table[i][j] = isSame ? table[i + 1][j + 1] + 1 : Math.max(table[i + 1][j], table[i][j + 1]);
     }
   }
-  for (let i = 0, j = 0; i < rows && j < columns; ) {
+  for (let i = 0, j = 0; i < rows && j < columns;) {
     if (a[start + i] === b[start + j]) pair(start + i++, start + j++);
     else if (table[i + 1][j] >= table[i][j + 1]) i++;
     else j++;

@@ -6,11 +6,16 @@ import { capital, count, origin } from "../words.js";
 import { card, cardHead, effect, nullIfGone } from "./card.js";
 import { actions, button } from "./controls.js";
 import { diffView } from "./diff.js";
-import { cautions, facts, meta, note, problem, tag, when } from "./notes.js";
+import { cautions, facts, isUrgent, meta, note, problem, tag, when } from "./notes.js";
 import { region } from "./region.js";
 import { attempt, toast, toastDone } from "./toast.js";
 
-const MEMORY_TITLES = { add: "Add to", replace: "Replace an entry of", remove: "Remove from", batch: "Change entries of" };
+const MEMORY_TITLES = {
+  add: "Add to",
+  replace: "Replace an entry of",
+  remove: "Remove from",
+  batch: "Change entries of",
+};
 const SKILL_TITLES = { write_file: "Write a file of", remove_file: "Remove a file of" };
 const OF_THE_QUEUE = new Set(["stale", "collision"]); // these come and go without the write changing
 const BLOCKING = new Set(["inapplicable", "waits", "ceiling"]);
@@ -30,15 +35,19 @@ export function writeCard(item, onDone) {
   const kept = { draft: null }; // an edit outlives a refusal
   return card({
     load: async () => (isUnreadable ? item : get("write", which).catch(nullIfGone)),
-    digest: ({ digest, write }) => `${digest} ${write?.warnings.map(({ kind }) => kind).filter((kind) => !OF_THE_QUEUE.has(kind))}`,
+    digest: ({ digest, write }) =>
+      `${digest} ${write?.warnings.map(({ kind }) => kind).filter((kind) => !OF_THE_QUEUE.has(kind))}`,
     draw: (shown, decide, redraw) =>
-      isUnreadable ? unreadable(item, which, decide) : staged(shown, { item, which, kept, decide, redraw }),
+      isUnreadable
+        ? unreadable(item, which, decide)
+        : staged(shown, { item, which, kept, decide, redraw }),
     onDone,
   });
 }
 
 function unreadable(item, which, decide) {
-  const reject = () => decide(async () => toastDone(`Rejected ${item.id}.`, await post("write/reject", which)));
+  const reject = () =>
+    decide(async () => toastDone(`Rejected ${item.id}.`, await post("write/reject", which)));
   return [
     cardHead("An unreadable record"),
     h("p.text", item.summary),
@@ -51,40 +60,68 @@ function staged({ write, diff, digest }, { item, which, kept, decide, redraw }) 
   const [content, bar] = [h("div.stack"), actions()];
   const title = titleOf(write);
   const canApply = Boolean(diff) && !write.warnings.some(({ kind }) => BLOCKING.has(kind));
-  const wayBack = diff.includes("[REDACTED SECRET]") ? "A credential that is dropped is gone for good." : "You can undo it.";
+  const wayBack = diff.includes("[REDACTED SECRET]")
+    ? "A credential that is dropped is gone for good."
+    : "You can undo it.";
   const canEdit = /^\+(?!\+\+ )/m.test(diff);
 
   const approve = (text) =>
-    decide(async () => toastDone(`Approved: ${title}.`, await post("write/approve", { ...which, digest, text })));
+    decide(async () =>
+      toastDone(`Approved: ${title}.`, await post("write/approve", { ...which, digest, text })),
+    );
 
   function read() {
     kept.draft = null;
-    fill(content, cautions(write.warnings), diff ? diffView(diff) : h("p.text", write.change), evidence(write, redraw));
+    fill(
+      content,
+      cautions(write.warnings),
+      diff ? diffView(diff) : h("p.text", write.change),
+      evidence(write, redraw),
+    );
     fill(
       bar,
-      canApply && button("Approve", () => approve(), { key: "a", look: "primary" }),
+      canApply &&
+        button("Approve", () => approve(), {
+          key: "a",
+          look: write.warnings.some(isUrgent) ? "plain" : "primary",
+        }),
       canEdit && button("Edit", () => attempt(edit), { key: "e" }),
       button("Reject", askWhy, { key: "r" }),
-      effect(canApply ? `Exactly this diff is applied. ${wayBack}` : "It cannot be applied as it stands."),
+      effect(
+        canApply
+          ? `Exactly this diff is applied. ${wayBack}`
+          : "It cannot be applied as it stands.",
+      ),
     );
   }
 
   function askWhy() {
-    const input = h("input", { "aria-label": "Reason", placeholder: "Reason, for the log (optional)", maxlength: 500 });
+    const input = h("input", {
+      "aria-label": "Reason",
+      placeholder: "Reason, for the log (optional)",
+      maxlength: 500,
+    });
     const onsubmit = (event) => {
       event.preventDefault();
       const reason = input.value.trim() || null;
-      decide(async () => toastDone(`Rejected: ${title}.`, await post("write/reject", { ...which, reason })));
+      decide(async () =>
+        toastDone(`Rejected: ${title}.`, await post("write/reject", { ...which, reason })),
+      );
     };
     const onkeydown = ({ key }) => key === "Escape" && read();
     const submit = h("button.danger", "Reject", h("kbd", { "aria-hidden": true }, "↵"));
-    fill(bar, h("form", { onsubmit, onkeydown }, input, submit, button("Cancel", read, { look: "quiet" })));
+    fill(
+      bar,
+      h("form", { onsubmit, onkeydown }, input, submit, button("Cancel", read, { look: "quiet" })),
+    );
     input.focus();
   }
 
   async function edit() {
     kept.draft ??= (await get("write/text", which)).text;
-    const area = h("textarea", { rows: Math.min(18, Math.max(4, kept.draft.split("\n").length + 1)) });
+    const area = h("textarea", {
+      rows: Math.min(18, Math.max(4, kept.draft.split("\n").length + 1)),
+    });
     area.value = kept.draft;
     let previewed = null;
     const save = button("Approve with my text", () => approve(previewed), { look: "primary" });
@@ -103,17 +140,26 @@ function staged({ write, diff, digest }, { item, which, kept, decide, redraw }) 
       [kept.draft, save.disabled] = [area.value, true];
       later();
     });
-    area.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && save.click());
+    area.addEventListener(
+      "keydown",
+      (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && save.click(),
+    );
     save.disabled = true;
     fill(content, h("label.field", "Your text", area), preview.node);
-    fill(bar, save, button("Cancel", read, { look: "quiet" }), effect("The diff follows your text."));
+    fill(
+      bar,
+      save,
+      button("Cancel", read, { look: "quiet" }),
+      effect("The diff follows your text."),
+    );
     area.focus();
     preview.refresh();
   }
 
   if (kept.draft !== null && canEdit) attempt(edit);
   else read();
-  const repeats = item.repeats.length > 0 && tag(`staged ${count(item.repeats.length + 1, "time")}`);
+  const repeats =
+    item.repeats.length > 0 && tag(`staged ${count(item.repeats.length + 1, "time")}`);
   return [cardHead(title, writeMeta(write), repeats), content, bar];
 }
 
@@ -123,12 +169,24 @@ function evidence({ id, evidence: found }, redraw) {
   const tryIt = () =>
     attempt(async () => {
       const tried = await post("write/try", { id });
-      toast(tried.passed ? "The trial passed." : "The trial failed.", { notes: tried.warnings, isError: !tried.passed });
+      toast(tried.passed ? "The trial passed." : "The trial failed.", {
+        notes: tried.warnings,
+        isError: !tried.passed,
+      });
       await redraw();
     });
   const result = trial
-    ? note(trial.passed ? "good" : "bad", h("b", trial.passed ? "Passed " : "Failed "), when(trial.at), h("p.text", trial.output))
+    ? note(
+        trial.passed ? "good" : "bad",
+        h("b", trial.passed ? "Passed " : "Failed "),
+        when(trial.at),
+        h("p.text", trial.output),
+      )
     : h("p", `None, as ${untried}.`);
   const again = button(trial ? "Try it again" : "Try it", tryIt, { look: "link" });
-  return h("section.evidence", h("header.section-head", h("h3", "Self-heal patch"), again), facts(["Error", error && h("p.text", error)], ["Trial", result]));
+  return h(
+    "section.evidence",
+    h("header.section-head", h("h3", "Self-heal patch"), again),
+    facts(["Error", error && h("p.text", error)], ["Trial", result]),
+  );
 }
