@@ -11,7 +11,7 @@ from memtend.skills.reading import Asset, skill_read_asset
 from memtend.web.desk import Desk
 from memtend.web.route import Given, Limit, Offset, Words, route
 
-_HITS = 50
+_HITS = 20
 _PROBLEMS = 50
 
 
@@ -45,7 +45,7 @@ class Pinning(OneSkill, frozen=True):
 
 @route("GET", "skills", "skills.list")
 def list_skills(desk: Desk, given: SkillsQuery) -> SkillsPage:
-    """List the skills by name, or with `query` the best 50 matches."""
+    """List the skills by name, or with `query` the best 20 matches."""
     shelf = desk.shelf()
     found = shelf.search(given.query, _HITS) if given.query.strip() else list(shelf.skills.values())
     chosen = [one for one in found if given.only is None or given.only in _groups(one)]
