@@ -5,7 +5,7 @@ MEMHTML := $(CURDIR)/.memhtml-oracle/memhtml
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-hermes test-memhtml test-models test-browser lint bench
+.PHONY: demo test test-hermes test-memhtml test-models test-faults test-browser lint bench
 
 demo: .venv/.base
 	@$(BIN)/memtend demo
@@ -27,6 +27,10 @@ test-memhtml: .venv/.test $(MEMHTML)
 test-models: .venv/.test
 	MEMTEND_REQUIRE_MODELS=1 $(BIN)/pytest -q tests/judge/test_real_models.py
 
+# Needs Linux and a C compiler.
+test-faults: .venv/.test
+	$(PYTEST) tests/faults/test_*.py
+
 lint: .venv/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -39,7 +43,9 @@ bench: .venv/.test .venv-hermes/.ready $(MEMHTML)
 	$(BIN)/python benchmarks/trim_speed.py $(HERMES)/hermes
 	$(BIN)/python benchmarks/gate_speed.py
 	$(BIN)/python benchmarks/skills_speed.py $(HERMES)/hermes
+	$(BIN)/python benchmarks/plugin_overhead.py $(HERMES)/python
 	$(BIN)/python benchmarks/heal_drift.py
+	$(BIN)/python benchmarks/year.py $(HERMES)/python
 	$(BIN)/python benchmarks/corpus_speed.py $(MEMHTML)
 	$(BIN)/python benchmarks/panel_speed.py
 

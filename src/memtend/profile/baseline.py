@@ -91,14 +91,20 @@ def save_baseline(profile: Profile, baseline: Baseline) -> None:
         save_record(_path(profile), baseline)
 
 
-def sight_memory(profile: Profile, baseline: Baseline) -> dict[Store, tuple[str, ...]]:
-    """The live parts of each file that can be read. New ones are copied, without their secrets."""
+def live_parts(profile: Profile) -> dict[Store, tuple[str, ...]]:
+    """Of each file that can be read."""
     live = {}
     for store in STORES:
         try:
             live[store] = read_memory(profile, store).parts
         except MemtendError:
             continue
+    return live
+
+
+def sight_memory(profile: Profile, baseline: Baseline) -> dict[Store, tuple[str, ...]]:
+    """The live parts. New ones are copied, without their secrets."""
+    live = live_parts(profile)
     new = [
         (s, n, t)
         for s in live
@@ -162,7 +168,9 @@ def _include(profile: Profile, baseline: Baseline, event: ledger.Event) -> None:
         if accepted != change.before:
             baseline.overwritten[f"{change.path} {change.before}"] = accepted
         key = _carried_over(profile, accepted, change)
-        if event.undoes:
+        if manifest.is_unaccepted:
+            key = accepted
+        elif event.undoes:
             key = baseline.overwritten.pop(f"{change.path} {change.after}", key)
         elif accepted is None and change.before is None and change.after in restored:
             key = _as_archived(baseline, change)
