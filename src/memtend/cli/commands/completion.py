@@ -22,7 +22,7 @@ _SCRIPTS = {
     "fish": (
         "complete -c memtend -a "
         "'(memtend completion fish -- (commandline -opc)[2..] "
-        '"$(commandline -ct)")\''
+        "\"$(commandline -ct)\")'"
     ),
 }
 
