@@ -2,6 +2,7 @@
 
 _EXAMPLES = """
 demo curate
+demo --serve
 audit --json
 trim --target 70
 trim show --markdown
@@ -13,6 +14,7 @@ doctor
 bridge
 status
 review --list
+serve --port 0
 memory list --target user
 memory add "Deploys need two approvals."
 memory replace "two approvals" "Deploys need one approval."

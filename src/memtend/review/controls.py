@@ -2,11 +2,10 @@
 
 from typing import Literal
 
-from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.gate.settings import set_setting
 from memtend.gate.switches import is_on, switch_key, switch_warning
-from memtend.profile.config import Config, read_config_or_defaults
+from memtend.profile.config import read_config_or_defaults
 from memtend.profile.home import Profile
 from memtend.profile.pending import AGENT, SUBSYSTEMS
 from memtend.skills import kill_switch
@@ -30,7 +29,7 @@ def read_controls(profile: Profile) -> Controls:
     return Controls(
         memory_gate=is_on(config, "memory"),
         skills_gate=is_on(config, "skills"),
-        kill_switch=_is_thrown(config),
+        kill_switch=not kill_switch.is_admitted(config, AGENT),
         hold=read_choices(profile).hold,
         warnings=tuple(dict.fromkeys(warnings)),
     )
@@ -44,11 +43,3 @@ def set_control(profile: Profile, control: Control, *, on: bool, reason: str = "
     else:
         set_setting(profile, switch_key("memory" if control == "memoryGate" else "skills"), str(on))
     return read_controls(profile)
-
-
-def _is_thrown(config: Config) -> bool:
-    try:
-        kill_switch.admit(config, AGENT)
-    except MemtendError:
-        return True
-    return False

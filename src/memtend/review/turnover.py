@@ -21,7 +21,7 @@ class Resolved(Record, frozen=True):
     kind: str
     id: str
     outcome: Outcome
-    """gone: it left with no event, as when Hermes decides it or a branch is discarded."""
+    """gone: it left with no event, as a discarded branch does."""
     event: str | None
 
 

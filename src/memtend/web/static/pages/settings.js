@@ -18,7 +18,7 @@ const CONTROLS = {
   ],
   killSwitch: [
     "Kill switch",
-    "memtend's tools let the agent run skills, but not find, read or write them.",
+    "The agent can run skills, but is shut out of the rest of the library.",
     "The agent can find, read and propose skills.",
   ],
   hold: [
