@@ -27,6 +27,7 @@ COMMANDS = {
     "bridge": ("bridge.bridge", "Answer the Hermes plugin. Not for people."),
     "status": ("status.status", "Show how full memory is, what waits, and what drifted."),
     "review": ("review.review", "Go through all that waits for you."),
+    "serve": ("serve.serve", "Open the review panel, for a browser."),
     "memory list": ("memory.list_", "Show the entries."),
     "memory add": ("memory.add", "Add an entry, through the gate."),
     "memory replace": ("memory.replace", "Replace a whole entry, through the gate."),
