@@ -5,14 +5,18 @@ MEMHTML := $(CURDIR)/.memhtml-oracle/memhtml
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-hermes test-memhtml test-models test-faults lint bench
+.PHONY: demo test test-hermes test-memhtml test-models test-faults test-browser lint bench
 
 demo: .venv/.base
 	@$(BIN)/memtend demo
 
 # Tests that need another program or a download are skipped here, and have targets of their own.
 test: .venv/.test
-	$(PYTEST)
+	$(PYTEST) --ignore tests/web/browser
+
+# Needs Chromium, on the PATH or in MEMTEND_CHROMIUM.
+test-browser: .venv/.browser
+	$(PYTEST) tests/web/browser
 
 test-hermes: .venv/.test .venv-hermes/.ready
 	HERMES_PYTHON=$(HERMES)/python MEMTEND_REQUIRE_HERMES=1 $(PYTEST) tests/compat
@@ -44,6 +48,7 @@ bench: .venv/.test .venv-hermes/.ready $(MEMHTML)
 	$(BIN)/python benchmarks/heal_drift.py
 	$(BIN)/python benchmarks/year.py $(HERMES)/python
 	$(BIN)/python benchmarks/corpus_speed.py $(MEMHTML)
+	$(BIN)/python benchmarks/panel_speed.py
 
 .venv/.base: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "memtend needs Python 3.11 or newer. Try: make PYTHON=python3.12")'
@@ -52,7 +57,7 @@ bench: .venv/.test .venv-hermes/.ready $(MEMHTML)
 	@$(BIN)/python -m compileall -q src
 	@touch $@
 
-.venv/.test .venv/.lint: .venv/.%: .venv/.base
+.venv/.test .venv/.lint .venv/.browser: .venv/.%: .venv/.base
 	$(BIN)/python $(PIP) -c constraints.txt -e '.[all,$*]'
 	@touch $@
 

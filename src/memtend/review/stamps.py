@@ -1,0 +1,88 @@
+"""Cheap marks that change whenever the files behind an answer do, so that it can be remembered."""
+
+import os
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from memtend.corpus.store import Corpus
+from memtend.profile.config import config_path, read_config_or_defaults
+from memtend.profile.documents import NOTE_FOLDERS, walk_folders
+from memtend.profile.home import STORES, Profile
+from memtend.profile.ledger import head_path, ledger_path
+from memtend.profile.pending import Subsystem
+
+_TICK_NS = 20_000_000
+"""A file this young could change again within one tick of the file system's clock."""
+
+
+def of_memory(profile: Profile) -> int:
+    """The two files, and the settings and credentials by which they are read."""
+    return _stamp([*map(profile.memory_path, STORES), config_path(profile), profile.home / ".env"])
+
+
+def of_notes(profile: Profile) -> int:
+    return _below(*(profile.home / name for name in NOTE_FOLDERS))
+
+
+def of_skills(profile: Profile) -> int:
+    external = read_config_or_defaults(profile).external_skill_folders()
+    books = [profile.skills / ".hub" / "lock.json", profile.home / "cron" / "jobs.json"]
+    return hash((_stamp(books), _below(profile.skills, profile.archive, *external)))
+
+
+def of_queue(profile: Profile, subsystem: Subsystem) -> int:
+    return _below(profile.home / "pending" / subsystem, profile.state / "evidence")
+
+
+def of_decisions(profile: Profile) -> int:
+    return _stamp([ledger_path(profile), head_path(profile), profile.state / "choices.json"])
+
+
+def of_audits(profile: Profile) -> int:
+    return _below(profile.state / "audits")
+
+
+def of_corpus(corpus: Corpus) -> int:
+    return hash(corpus.git.text("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads"))
+
+
+def _below(*roots: Path) -> int:
+    """Of all that is in these folders. They are listed again only if one of them has changed."""
+    listing = _listing(roots)
+    if not listing.paths or _stamp(listing.paths) != listing.stamp:
+        started, paths = time.time_ns(), list(map(str, roots))
+        for folder, names in (f for root in roots for f in walk_folders(root, with_assets=True)):
+            paths += [folder, *(f"{folder}{os.sep}{name}" for name in names)]
+        listing.paths, listing.stamp = paths, _stamp(paths, started)
+    return listing.stamp
+
+
+@dataclass
+class _Listing:
+    paths: list[str] = field(default_factory=list)
+    stamp: int = 0
+
+
+@lru_cache(maxsize=64)
+def _listing(roots: tuple[Path, ...]) -> _Listing:
+    return _Listing()
+
+
+def _stamp(paths: Iterable[str | Path], started: int | None = None) -> int:
+    """If a file changed as the look `started` or since, no later stamp equals this one."""
+    marks: list[object] = []
+    started = started or time.time_ns()
+    for path in paths:
+        try:
+            status = os.stat(path)
+        except OSError:
+            marks.append(path)
+            continue
+        changed = status.st_ctime_ns
+        marks.append((path, status.st_ino, status.st_size, status.st_mtime_ns, changed))
+        if changed > started - _TICK_NS and changed < time.time_ns() + _TICK_NS:
+            marks.append(started)
+    return hash(tuple(marks))

@@ -1,0 +1,86 @@
+from msgspec.structs import replace
+
+from memtend.core.records import Record
+from memtend.corpus.messages import summary_in
+from memtend.curate import branches
+from memtend.review import stamps
+from memtend.review.corpus_review import Found, bring_back, find_records
+from memtend.web.api.memory import Search
+from memtend.web.desk import Desk
+from memtend.web.route import Digest, Given, Words, route
+
+
+class Branches(Record, frozen=True):
+    root: str
+    branches: list[branches.Branch]
+
+
+class OneBranch(Given, frozen=True):
+    ref: Words
+
+
+class BranchAsShown(OneBranch, frozen=True):
+    tip: Digest
+
+
+class Landed(Record, frozen=True):
+    to: str
+    event: str | None
+    """None if the corpus already held the branch."""
+    warnings: tuple[str, ...]
+
+
+class Records(Record, frozen=True):
+    hits: list[Found]
+
+
+@route("GET", "corpus", "corpus.branches")
+def list_branches(desk: Desk, given: Given) -> Branches:
+    """List the curate branches that wait."""
+    return _waiting(desk)
+
+
+@route("GET", "corpus/search", "corpus.hits")
+def search_corpus(desk: Desk, given: Search) -> Records:
+    """Search the active records."""
+    return Records(find_records(desk.corpus, given.query, given.limit))
+
+
+@route("GET", "branch", "curate.shown", "memtend.curate.show:Shown")
+def show_branch(desk: Desk, given: OneBranch) -> Record:
+    """Give a branch as operations in plain words, and what the gate would say."""
+    from memtend.curate.show import show
+
+    corpus = desk.corpus
+    ref = branches.curate_ref(corpus, given.ref)
+    return desk.remembered(("branch", ref), stamps.of_corpus(corpus), lambda: show(corpus, ref))
+
+
+@route("POST", "branch/merge", "curate.merged")
+def merge_branch(desk: Desk, given: BranchAsShown) -> Landed:
+    """Land a branch, if it is still at `tip` and passes the gate."""
+    from memtend.curate.merge import Options, merge
+
+    ref = branches.curate_ref(desk.corpus, given.ref)
+    merged = merge(desk.corpus, ref, Options(expect=given.tip))
+    return Landed(merged.to, merged.event, merged.warnings)
+
+
+@route("POST", "branch/discard", "curate.discarded")
+def discard_branch(desk: Desk, given: BranchAsShown) -> branches.Branch:
+    """Throw a branch away, if it is still at `tip`."""
+    return branches.discard(desk.corpus, given.ref, given.tip)
+
+
+@route("POST", "branch/restore", "corpus.branches")
+def restore_branch(desk: Desk, given: BranchAsShown) -> Branches:
+    """Bring back a discarded branch at its `tip`."""
+    bring_back(desk.corpus, given.ref, given.tip)
+    return _waiting(desk)
+
+
+def _waiting(desk: Desk) -> Branches:
+    found = branches.waiting_branches(desk.corpus)
+    return Branches(
+        str(desk.corpus.root), [replace(b, subject=summary_in(b.subject)) for b in found]
+    )
