@@ -125,6 +125,7 @@ def test_whole_numbers_may_have_a_point(home):
         ("config.yaml", "```yaml\nmemory: {}\n```", "line 1: it has a code fence"),
         ("config.yaml", "memory:\n\ta: 1\n", "line 2: it is indented with a tab"),
         ("config.yaml", "memory:\n  a: 1\n  b:\xa02\n  c: 3\n", "line 3: it has a no-break space"),
+        ("config.yaml", "memory:\n  b:\xa02\n  c: 3\n", "line 2: it has a no-break space"),
         ("memhtml.config.json", "// mine\n{}", "line 1: it has a // or /* comment"),
         ("memhtml.config.json", '{\n"curator": {},\n}', "line 3: trailing comma"),
         ("memhtml.config.json", "{\n  “curator”: {}\n}", "line 2: it has curly quotes"),
@@ -133,7 +134,7 @@ def test_whole_numbers_may_have_a_point(home):
         ("rulings.jsonl", f"{LINE}\n\n{LINE[:20]}", "line 3: input data was truncated"),
         ("rulings.jsonl", as_json([RULING, RULING | {"verdict": "drop"}]), "item 2: Invalid"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_refusal_names_the_place_and_the_cause(home, name, text, cause):
     readers = {"config.yaml": lambda home, _: read_config(home.profile)}

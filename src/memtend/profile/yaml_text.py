@@ -32,7 +32,8 @@ def load_yaml(text: str) -> object:
             raise YamlError(None) from None
         # The parser may notice only after the line that misled it.
         lines, context = text.splitlines(), getattr(error, "context_mark", None) or mark
-        slips = ((at, _slip("".join(lines[at : at + 1]))) for at in (mark.line, context.line))
+        suspects = (mark.line, context.line, max(0, mark.line - 1))
+        slips = ((at, _slip("".join(lines[at : at + 1]))) for at in suspects)
         at, slip = next((found for found in slips if found[1]), (mark.line, None))
         raise YamlError(at + 1, slip) from None
     raise YamlError(None, "its aliases make it too large")
