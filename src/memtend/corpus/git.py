@@ -130,6 +130,13 @@ class Git:
 
     def write_commits(self, parent: str | None, commits: Sequence[Commit]) -> list[str]:
         """A chain of new commits that no ref names yet."""
+        owner = self.folder.stat().st_uid
+        if owner and os.environ.get("SUDO_UID") == str(owner) and os.geteuid() == 0:
+            raise MemtendError(
+                "ERR_GIT",
+                f"Under sudo, git's new files in {self.folder} would be root's, and lock you out.",
+                "Run it as the corpus's owner.",
+            )
         stream = [b"feature done\n"]
         for number, commit in enumerate(commits, 1):
             stream.append(f"commit {_SCRATCH_REF}\nmark :{number}\n".encode() + self._identity)
