@@ -58,7 +58,7 @@ def test_the_fake_model_stays_within_a_commit(repo):
         for n in range(200)
     }
     data = repo.commit(twins).curate().data
-    assert (data["stoppedBy"], data["ops"]["archive"]) == ("finish", 49)
+    assert (data["stoppedBy"], data["ops"]["archive"]) == ("finish", 99)
 
 
 @pytest.mark.parametrize(

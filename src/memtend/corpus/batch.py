@@ -85,7 +85,7 @@ class Batch:
         return next(slot for slot in slots if not self.is_taken(slot))
 
     def add(self, operations: Iterable[Operation]) -> "Batch":
-        """An archive or move that leaves out its slot or its html gets them filled in."""
+        """An archive's slot and html are filled in, and a link follows a record that has left."""
         for given in operations:
             operation = self._completed(given)
             self.operations.append(operation)
@@ -145,6 +145,8 @@ class Batch:
         return rival
 
     def _completed(self, operation: Operation) -> Operation:
+        if isinstance(operation, Link) and operation.href[1:] in self.departures:
+            return replace(operation, href=f"/{self.follow(operation.href[1:])}")
         if not isinstance(operation, Archive | Move) or not (source := self.live(operation.path)):
             return operation
         is_open = isinstance(operation, Archive) and not operation.to

@@ -1,40 +1,50 @@
 """A scripted curator that needs no key. It does the charter's certain part, by the same tools."""
 
-import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from memtend.corpus import paths
 from memtend.models.scripted import Script
 
 _RETRIES = 3
-_SCRIPT = """
-calls = {{"archive": archive, "link": link, "unlink": unlink}}
-for name, *arguments in {calls}:
-    calls[name](*arguments)
-"""
+
+_Operation = dict[str, str]
 
 
 class _Job(NamedTuple):
-    kind: str
+    verb: str
     path: str
-    cost: int
-    calls: Sequence[Sequence[str]]
+    operations: Sequence[_Operation]
+    inbound: int = 0
+
+    @property
+    def cost(self) -> int:
+        """Each link that follows a record is cut, and made again."""
+        return len(self.operations) + 2 * self.inbound
 
 
 def curate(briefing: dict[str, Any]) -> Script:
     status = yield "status", {}
     # One short of the limit, which would end the run before its report.
-    room = status["opsMax"] - status["opsAppended"] - 1
-    edits, used = yield from _attempt("exec", [*_duplicates(briefing), *_dangling(briefing)], room)
-    archived = {job.path for job in edits if job.kind == "archived"}
-    moves = [job for job in _moves(briefing) if job.path not in archived]
-    filed, _ = yield from _attempt("propose", moves[: briefing["placementQuota"]], room - used)
-    yield "finish", {"report": _report(Counter(job.kind for job in (*edits, *filed)), briefing)}
+    room, done = status["opsMax"] - status["opsAppended"] - 1, list[_Job]()
+    for find, most in (
+        (_duplicates, None),
+        (_dangling, None),
+        (_moves, briefing["placementQuota"]),
+    ):
+        archived = {job.path for job in done if job.verb == "archived"}
+        jobs, used = yield from _attempt(
+            [j for j in find(briefing) if j.path not in archived][:most], room
+        )
+        done += jobs
+        room -= used
+    yield "finish", {"report": _report(Counter(job.verb for job in done), briefing)}
 
 
-def _attempt(tool: str, wanted: Sequence[_Job], room: int) -> Any:
+def _attempt(
+    wanted: Sequence[_Job], room: int
+) -> Generator[tuple[str, Any], Any, tuple[list[_Job], int]]:
     """Gives the jobs that were done, and the operations that they took."""
     for _ in range(_RETRIES):
         jobs, left = [], room
@@ -44,17 +54,11 @@ def _attempt(tool: str, wanted: Sequence[_Job], room: int) -> Any:
                 left -= job.cost
         if not jobs:
             break
-        # An archived record can take no edit, so the archives come last.
-        calls = sorted(
-            (list(c) for job in jobs for c in job.calls), key=lambda c: c[0] == "archive"
-        )
-        moves = [dict(zip(("kind", "path", "to"), call, strict=False)) for call in calls]
-        script = _SCRIPT.format(calls=json.dumps(calls, ensure_ascii=False))
-        result = yield tool, {"script": script} if tool == "exec" else {"ops": moves}
+        result = yield "propose", {"ops": [one for job in jobs for one in job.operations]}
         if result.get("appended"):
             return jobs, result["appended"]
         refused = {violation.get("path") for violation in result.get("violations", ())}
-        blameless = [job for job in wanted if refused.isdisjoint(call[1] for call in job.calls)]
+        blameless = [job for job in wanted if refused.isdisjoint(o["path"] for o in job.operations)]
         wanted = blameless if len(blameless) < len(wanted) else jobs[: len(jobs) // 2]
     return [], 0
 
@@ -65,22 +69,28 @@ def _duplicates(briefing: dict[str, Any]) -> Iterator[_Job]:
         for record in group["records"]:
             path = record["path"]
             if path != keep and not record["loses"] and not path.startswith(paths.PEOPLE):
-                is_linkable = paths.is_linkable(path) and not keep.startswith(paths.PEOPLE)
-                link = [("link", keep, "supersedes", path)] if is_linkable else []
-                yield _Job("archived", path, 2 + 2 * record["inbound"], [*link, ("archive", path)])
+                operations = [{"kind": "archive", "path": path}]
+                if paths.is_linkable(path) and not keep.startswith(paths.PEOPLE):
+                    operations.append(_edge("link", keep, "supersedes", f"/{path}"))
+                yield _Job("archived", path, operations, record["inbound"])
 
 
 def _dangling(briefing: dict[str, Any]) -> Iterator[_Job]:
     for edge in (edge for edge in briefing["danglingEdges"] if not edge["protected"]):
         path, rel, better = edge["path"], edge["rel"], edge["successor"] or edge["archived"]
-        calls = [("unlink", path, rel, edge["href"]), *[("link", path, rel, better)] * bool(better)]
-        yield _Job("repointed" if better else "dropped", path, len(calls), calls)
+        operations = [_edge("unlink", path, rel, edge["href"])]
+        operations += [_edge("link", path, rel, f"/{better}")] if better else []
+        yield _Job("repointed" if better else "dropped", path, operations)
 
 
 def _moves(briefing: dict[str, Any]) -> Iterator[_Job]:
     for entry in (entry for entry in briefing["inbox"] if entry["home"]):
-        path = entry["path"]
-        yield _Job("filed", path, 1 + 2 * entry["inbound"], [("move", path, entry["home"]["to"])])
+        move = {"kind": "move", "path": entry["path"], "to": entry["home"]["to"]}
+        yield _Job("filed", entry["path"], [move], entry["inbound"])
+
+
+def _edge(kind: str, path: str, rel: str, href: str) -> _Operation:
+    return {"kind": kind, "path": path, "rel": rel, "href": href}
 
 
 def _report(done: Counter[str], briefing: dict[str, Any]) -> str:

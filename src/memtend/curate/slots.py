@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from memtend.corpus import paths
@@ -25,7 +24,6 @@ class Slot(NamedTuple):
     is_contested: bool
 
 
-@lru_cache(maxsize=1024)
 def slot_of(statement: str) -> Frame:
     is_ascii = statement.isascii()
     text = (statement.lower() if is_ascii else fold(statement)).rstrip(".!。 ")
