@@ -138,3 +138,9 @@ def test_models_see_a_repeat_that_shares_no_word(home, fetch_toys):
     fetch_toys("entailment")
     (warning,) = home.pending()[0]["warnings"]
     assert warning["message"] == "It repeats MEMORY §1 (judged by local models)."
+
+
+def test_a_patch_that_was_already_applied_is_a_duplicate(home):
+    home.skill("notes", "One.\nTwo.")
+    home.stage("skills", action="patch", name="notes", old_string="One.", new_string="One.\nTwo.")
+    assert [warning["kind"] for warning in home.pending("skills")[0]["warnings"]] == ["duplicate"]

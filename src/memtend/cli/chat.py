@@ -9,6 +9,7 @@ from memtend.cli.page import Page
 from memtend.cli.parser import dispatch
 from memtend.cli.views.terminal import proposal_page
 from memtend.core.errors import MemtendError
+from memtend.gate.sightings import undo_point
 from memtend.review.queue import Inbox
 from memtend.trim.proposal import Proposal
 
@@ -37,6 +38,7 @@ def reply(call: Call, words: str) -> str:
         if not (command := command_for(profile, words)):
             return _fenced(Page().line(HELP))
         repo = ["--repo", str(call.repo)] if call.repo else []
+        forget_sightings = undo_point(profile)
         result = dispatch(["--home", str(profile.home), *repo, "--json", *command])
     except MemtendError as error:
         suggestions = map(_for_chat, error.suggestions)
@@ -49,7 +51,11 @@ def reply(call: Call, words: str) -> str:
     for warning in result.warnings:
         page.line(warning, label="warning: ")
     is_empty = isinstance(data, Inbox) and not data.items
-    return _bounded(f"{_fenced(page)}\n{'' if is_empty else _NEXT.get(result.type, '')}".strip())
+    text = f"{_fenced(page)}\n{'' if is_empty else _NEXT.get(result.type, '')}".strip()
+    if len(text) <= _MOST_CHARS:
+        return text
+    forget_sightings()
+    return f"That is {len(text):,} characters, too long for a chat. Read it with: memtend review"
 
 
 def _for_chat(suggestion: str) -> str:
@@ -62,9 +68,3 @@ def _fenced(page: Page) -> str:
     """Chats know only fences of three, so a longer run inside is broken up, not outdone."""
     text = re.sub(r"``(?=`)", "``\u2060", page.plain().rstrip())
     return f"```\n{text}\n```"
-
-
-def _bounded(text: str) -> str:
-    if len(text) <= _MOST_CHARS:
-        return text
-    return f"That is {len(text):,} characters, too long for a chat. Read it with: memtend review"

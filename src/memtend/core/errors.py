@@ -77,9 +77,14 @@ def explained(error: Exception) -> MemtendError:
 def missing_extra(error: ImportError) -> MemtendError | None:
     package = (error.name or "").partition(".")[0]
     for extra in (extra for extra, packages in _EXTRAS.items() if package in packages):
-        return MemtendError(
-            "ERR_MISSING_EXTRA",
-            f"This needs the {extra} extra, and {package} is not installed.",
-            f"In your memtend checkout, run: pip install '.[{extra}]'",
-        )
+        return needs_extra(extra, package)
     return None
+
+
+def needs_extra(extra: str, package: str | None) -> MemtendError:
+    return MemtendError(
+        "ERR_MISSING_EXTRA",
+        f"This needs the {extra} extra, and {package} is not installed.",
+        f"Install memtend again with it. In its checkout, that is: pip install '.[{extra}]'",
+        f"With pipx, add --force. From a git URL, install 'memtend[{extra}] @ git+URL'.",
+    )

@@ -120,6 +120,9 @@ class Inspector:
     def _of_skill(self, write: SkillWrite, effect: Effect) -> _Found:
         if effect.loose:
             yield "loose_match", f"The patch matches only loosely ({effect.loose}). Read the diff."
+        added, found = write.new_string or "", write.old_string or ""
+        if found and found in added and added in (effect.pieces[0].before or ""):
+            yield "duplicate", "The file already has what this patch adds."
         if fate := self._echoes.returning_skill(write):
             yield "returning", f"It brings back what was {fate}."
         if write.action == "delete":

@@ -27,7 +27,7 @@ from memtend.profile.baseline import (
     sight_memory,
 )
 from memtend.profile.copies import jot_copy, stored_copy
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile, Store
 from memtend.profile.journal import journal_path
 from memtend.profile.ledger import read_events
@@ -164,7 +164,7 @@ def departed_secrets(profile: Profile, drift: MemoryDrift) -> set[str]:
 
 
 def describe(profile: Profile, name: str, finding: Finding, since: datetime) -> Drift:
-    known = credentials(profile)
+    known = secrets_of(profile)
     if isinstance(finding, MemoryDrift):
         old = [finding.live.get(key) or _text(profile, key) or "" for key in finding.accepted]
         gone, new = (

@@ -1,6 +1,6 @@
 """What the reviewer last saw of each thing that waits, so that approval is bound to it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,6 +38,17 @@ def remember(
         }
         if merged != known:
             save_record(_path(profile), _Sightings(sightings.digests | {group: merged}))
+
+
+def undo_point(profile: Profile) -> Callable[[], None]:
+    """Gives the way to forget what is shown from now on, should it never reach the reviewer."""
+    earlier = load_record(_path(profile), _Sightings) or _Sightings({})
+
+    def forget() -> None:
+        with own_files(profile):
+            save_record(_path(profile), earlier)
+
+    return forget
 
 
 def _path(profile: Profile) -> Path:

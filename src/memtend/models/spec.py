@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
-from memtend.core.errors import MemtendError
+from memtend.core.errors import MemtendError, needs_extra
 from memtend.models.chat import Model
 
 _FORMS = "Use openai:<name>, proxy:<name>, bedrock:<id>, hermes or fake."
@@ -36,11 +36,7 @@ def open_model(spec: str, fake: Model, hermes: Callable[[], Endpoint]) -> Model:
     try:
         from memtend.models import remote
     except ImportError as error:
-        raise MemtendError(
-            "ERR_MISSING_EXTRA",
-            f"{provider} models need the models extra, and {error.name} is not installed.",
-            "In your memtend checkout, run: pip install '.[models]'",
-        ) from error
+        raise needs_extra("models", error.name) from error
     if provider == "bedrock":
         return remote.bedrock(name, _variable("AWS_REGION") or "us-east-1")
     return remote.openai_compatible(name, base_url, key)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.judge.secrets import secret_values
-from memtend.profile.home import Profile
+from memtend.profile.home import STORES, Profile
+from memtend.profile.memory_file import read_memory
 
 _ASSIGNMENT = re.compile(
     r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S*))""", re.MULTILINE
@@ -33,6 +35,17 @@ def credentials(profile: Profile) -> list[str]:
 def known_secrets(profile: Profile, texts: Iterable[str]) -> frozenset[str]:
     """A value that is labelled here or in one of the texts is a secret in all of them."""
     return frozenset(credentials(profile)).union(*map(secret_values, texts))
+
+
+def secrets_of(profile: Profile | None) -> frozenset[str]:
+    """What to redact from all that leaves, wherever it turns up, with or without a label."""
+    if profile is None:
+        return frozenset()
+    texts: list[str] = []
+    for store in STORES:
+        with suppress(MemtendError):
+            texts += read_memory(profile, store).parts
+    return known_secrets(profile, texts)
 
 
 def is_secret_name(name: str) -> bool:

@@ -14,7 +14,7 @@ from memtend.judge.secrets import redact
 from memtend.profile import ledger, pending
 from memtend.profile.copies import stored_copy
 from memtend.profile.draft import read_manifest
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile
 
 Status = Literal["pending", "approved", "rejected", "dropped"]
@@ -52,7 +52,7 @@ def fates(profile: Profile, wanted: str = "", offset: int = 0, limit: int = 20) 
 
 
 def _fates(profile: Profile, prefix: str) -> Iterator[Fate]:
-    secrets = credentials(profile)
+    secrets = secrets_of(profile)
     records = [r for kind in pending.SUBSYSTEMS for r in pending.read_queue(profile, kind)[0]]
     for record in sorted(records, key=lambda record: -record.created_at):
         if record.origin != pending.FOREGROUND and record.id.lower().startswith(prefix):
@@ -88,7 +88,7 @@ def _decided_record(
     return None
 
 
-def _change(record: pending.Staged | None, secrets: list[str]) -> str | None:
+def _change(record: pending.Staged | None, secrets: frozenset[str]) -> str | None:
     try:
         text = record and describe(parse_write(record.subsystem, record.payload), None)
     except MemtendError:

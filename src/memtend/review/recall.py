@@ -1,6 +1,6 @@
 """Search all text that ever left memory, and the corpus."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 
 from memtend.core.errors import MemtendError
@@ -11,7 +11,7 @@ from memtend.gate.drift import vanished_entries
 from memtend.judge.secrets import redact
 from memtend.profile.baseline import Sighting
 from memtend.profile.copies import stored_copy
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile
 from memtend.profile.ledger import read_events
 from memtend.review.recall_skills import lost_passages
@@ -40,7 +40,7 @@ def recall(
             'Try: memtend recall "staging port"',
         )
     # Redacted before the search, so that a query cannot probe for a secret.
-    known = credentials(profile) if profile else []
+    known = secrets_of(profile)
     departed, origins = _departed(profile, known) if profile else ({}, {})
     hits = [*departed.values(), *(_records(corpus, query, limit, known) if corpus else ())]
     hits += _of_skills(profile, known) if profile else ()
@@ -52,7 +52,7 @@ def recall(
     return Recall(tuple(dict.fromkeys(best))[:limit])
 
 
-def _records(corpus: Corpus, query: str, limit: int, known: Sequence[str]) -> Iterator[Hit]:
+def _records(corpus: Corpus, query: str, limit: int, known: frozenset[str]) -> Iterator[Hit]:
     from memtend.corpus.inspection import read_memories
     from memtend.corpus.search import search_commit
 
@@ -66,7 +66,7 @@ def _records(corpus: Corpus, query: str, limit: int, known: Sequence[str]) -> It
             yield Hit(redact(titled, known), f"corpus {memory.path}", None, None)
 
 
-def _departed(profile: Profile, known: Sequence[str]) -> tuple[dict[str, Hit], dict[str, str]]:
+def _departed(profile: Profile, known: frozenset[str]) -> tuple[dict[str, Hit], dict[str, str]]:
     """The texts by their hash, and for the hash of each pointer that of the entry which moved."""
     origins: dict[str, str] = {}
     places: dict[str, tuple[str, datetime, str | None]] = {}
@@ -88,7 +88,7 @@ def _departed(profile: Profile, known: Sequence[str]) -> tuple[dict[str, Hit], d
     return hits, origins
 
 
-def _of_skills(profile: Profile, known: Sequence[str]) -> Iterator[Hit]:
+def _of_skills(profile: Profile, known: frozenset[str]) -> Iterator[Hit]:
     for text, path, event in lost_passages(profile, read_events(profile)):
         yield Hit(redact(text, known), f"{path} ({event.action})", event.at, event.id)
 

@@ -16,7 +16,7 @@ from memtend.core.text import printable
 from memtend.corpus.store import corpus_if_any
 from memtend.judge.secrets import redact
 from memtend.profile.config import Config, read_config_or_defaults
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile
 from memtend.review.delivery import CHANNELS
 from memtend.review.digest import News, key_of
@@ -65,7 +65,7 @@ class _Tick:
     def __init__(self, profile: Profile, now: datetime, repo: Path | None) -> None:
         self._profile, self._now, self._repo = profile, now, repo
         self._config: Config = read_config_or_defaults(profile)
-        self._secrets = credentials(profile)
+        self._secrets = secrets_of(profile)
         self._path = profile.state / "tick.json"
         self._diary = _read_diary(self._path)
         self._failures: list[Notice] = []

@@ -11,7 +11,7 @@ from memtend.core.records import Record
 from memtend.core.text import is_storable
 from memtend.judge.secrets import redact
 from memtend.profile.catalog import Entry
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile
 from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library, Problem, Skill
@@ -64,7 +64,7 @@ def search_library(library: Library, query: str, limit: int, *, everything: bool
     names = [query.strip(), *(hit.key for hit in searcher.search(query, limit + unlisted))]
     found = (library.skill(entries[name]) for name in dict.fromkeys(names) if name in entries)
     skills = [skill for skill in found if skill.enabled or everything][:limit]
-    known = credentials(profile)
+    known = secrets_of(profile)
     return Listing(
         tuple(replace(s, snippet=_snippet(entries[s.name], query, known)) for s in skills),
         tuple(library.problems()),
@@ -90,7 +90,7 @@ def _body(entry: Entry) -> str:
         return ""
 
 
-def _snippet(entry: Entry, query: str, known: list[str]) -> str:
+def _snippet(entry: Entry, query: str, known: frozenset[str]) -> str:
     """The line that holds the most words of the query, around the first of them."""
     from memtend.search.index import query_terms
 

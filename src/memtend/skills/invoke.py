@@ -10,9 +10,10 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import printable
 from memtend.judge.secrets import redact
+from memtend.judge.threats import injection
 from memtend.profile.archive import was_deleted
 from memtend.profile.counters import count
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile
 from memtend.profile.recipe import PLAIN
 from memtend.profile.usage import bumped
@@ -79,7 +80,9 @@ def skill_report(profile: Profile, name: str, error: str | None) -> Reported:
         )
     call, books = Call(entry), _Books(library)
     if error is not None:
-        text = redact(printable(error)[: 10 * _ERROR_CHARS], credentials(profile))
+        text = redact(printable(error)[: 10 * _ERROR_CHARS], secrets_of(profile))
+        if injection(text):  # it comes back with the skill, and no person has reviewed it
+            text = "an error whose text read like an injected instruction"
         call.failure = Failure("reported", " ".join(text.split())[:_ERROR_CHARS] or "it failed")
     books.enter(call)
     library = Library(profile)
@@ -109,7 +112,7 @@ class _Books:
 
     def _health(self, health: Health, call: Call) -> Health:
         failure = call.failure or call.notice
-        known = credentials(self._profile)
+        known = secrets_of(self._profile)
         arguments = {name: _redacted(value, known) for name, value in call.arguments.items()}
         if failure is None:
             return Health(shape=call.shape, arguments=arguments if call.has_called else None)
@@ -139,7 +142,7 @@ def _counted(record: dict[str, Any], failure: Failure | None) -> dict[str, Any]:
     return bumped(record, "error_count", "last_error_at") | {"last_error": failure.message}
 
 
-def _redacted(value: Any, known: list[str]) -> Any:
+def _redacted(value: Any, known: frozenset[str]) -> Any:
     if isinstance(value, dict):
         return {key: _redacted(item, known) for key, item in value.items()}
     if isinstance(value, list):

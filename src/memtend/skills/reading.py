@@ -16,7 +16,7 @@ from memtend.judge.secrets import redact
 from memtend.profile.catalog import Entry
 from memtend.profile.counters import count
 from memtend.profile.documents import NEVER_SCANNED
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import secrets_of
 from memtend.profile.front_matter import SkillText, split_skill
 from memtend.profile.home import Profile
 from memtend.profile.pending import BACKGROUND
@@ -60,7 +60,7 @@ def skill_load(
     admit(library.config, origin)
     entry = library.find_live(name)
     whole = read_text(entry.path, limits.DOCUMENT_BYTES) or ""
-    text = split_skill(redact(whole, credentials(profile)) if redacted else whole)
+    text = split_skill(redact(whole, secrets_of(profile)) if redacted else whole)
     if not 0 <= offset <= len(text.body):
         problem = f"The offset must be 0 to {len(text.body):,}."
         raise MemtendError("ERR_INVALID_FLAG", problem, "Use the nextOffset of the last page.")

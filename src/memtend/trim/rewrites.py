@@ -10,6 +10,8 @@ from memtend.judge.threats import injection, invisible_positions
 from memtend.profile.memory_file import entry_problem, parse_memory
 
 _SAME_SUBJECT = 0.6
+_SAME_CLAUSE = 0.5
+_TELLING_TERMS = 3
 
 
 def unsafe_text(text: str, known_secrets: frozenset[str]) -> str | None:
@@ -47,4 +49,7 @@ def unfaithful(original: Statement, text: str, declared: list[str]) -> str | Non
         return "it loses a standing rule"
     if coverage(new.terms, original.terms) < _SAME_SUBJECT:
         return "it says something else"
+    for clause in (clause for clause in new.clauses if len(clause.terms) >= _TELLING_TERMS):
+        if coverage(clause.terms, original.terms) < _SAME_CLAUSE:
+            return f"it adds something of its own: {clause.text}"
     return None

@@ -38,3 +38,22 @@ def check_meant(profile: Profile, latest: Proposal, answer: Answer) -> None:
 
 def _effect(item: Item) -> tuple[str | None, ...]:
     return item.digest, item.verdict, item.replacement, item.destination
+
+
+def check_read(profile: Profile, proposal: Proposal, answer: Answer) -> None:
+    """The agent's own verdicts may have reached the owner only as the agent retold them."""
+    applied = {decision.name for decision in answer.decisions if decision.action == "apply"}
+    own = [
+        item for item in proposal.entries if item.decided_by == "agent" and item.verdict != "KEEP"
+    ]
+    is_asked = any(item.name in applied for item in own)
+    if is_asked and last_seen(profile, _GROUP).get(_KEY) != proposal.id:
+        note_shown(profile, proposal)
+        changes = (f"{i.name}: {i.current}\n  becomes: {i.replacement or '(nothing)'}" for i in own)
+        raise MemtendError(
+            "ERR_STALE",
+            "\n".join(
+                ["The agent chose these, and memtend has not shown them to you yet.", *changes]
+            ),
+            "If that is what you mean, give the same answer again.",
+        )

@@ -18,13 +18,14 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from starlette.types import ASGIApp
 
 from memtend.core import limits
-from memtend.core.errors import MemtendError, missing_extra, storage_error
+from memtend.core.errors import MemtendError, explained
+from memtend.profile.env_file import secrets_of
 from memtend.web.api import ROUTES
 from memtend.web.desk import Desk, Site
 from memtend.web.events import Watcher
 from memtend.web.guard import Access, Guard
 from memtend.web.openapi import document
-from memtend.web.replies import failure, secrets_of, success
+from memtend.web.replies import failure, success
 from memtend.web.route import Route
 
 STATIC = Path(__file__).with_name("static")
@@ -114,20 +115,9 @@ def _answer(site: Site, profile_name: str | None, route: Route, given: object) -
             secrets = secrets_of(desk.profile_if_any)
             return success(route.type, route.handle(desk, given), secrets)
     except Exception as error:
-        return failure(_explained(error), secrets)
-
-
-def _explained(error: Exception) -> MemtendError:
-    if isinstance(error, MemtendError):
-        return error
-    if isinstance(error, OSError):
-        return storage_error(error)
-    if isinstance(error, ImportError) and (missing := missing_extra(error)):
-        return missing
-    if os.environ.get("MEMTEND_DEBUG"):
-        traceback.print_exception(error)
-    advice = "This is a bug in memtend. With MEMTEND_DEBUG=1, the server prints a traceback."
-    return MemtendError("ERR_UNKNOWN", f"Unexpected {type(error).__name__}.", advice)
+        if explained(error).code == "ERR_UNKNOWN" and os.environ.get("MEMTEND_DEBUG"):
+            traceback.print_exception(error)
+        return failure(explained(error), secrets)
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

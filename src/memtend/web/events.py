@@ -10,10 +10,11 @@ from starlette.concurrency import run_in_threadpool
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
+from memtend.profile.env_file import secrets_of
 from memtend.review.queue import Item
 from memtend.review.turnover import Census, Resolved, census, event_ids, resolutions
 from memtend.web.desk import Desk, Site
-from memtend.web.replies import encode, secrets_of
+from memtend.web.replies import encode
 
 _TICK_SECONDS = 0.1
 _LEAST_PAUSE = 0.4

@@ -1,7 +1,6 @@
 """The envelope of every reply, and the last redaction before it leaves."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import lru_cache
 
 import msgspec
@@ -10,9 +9,6 @@ from starlette.responses import Response
 from memtend.core.errors import Code, MemtendError
 from memtend.core.text import printable
 from memtend.judge.secrets import redact
-from memtend.profile.env_file import known_secrets
-from memtend.profile.home import STORES, Profile
-from memtend.profile.memory_file import read_memory
 
 API_VERSION = "1"
 
@@ -43,17 +39,6 @@ def failure(error: MemtendError, secrets: frozenset[str] = frozenset()) -> Respo
     fields = {"code": error.code, "error": error.message, "suggestions": error.suggestions}
     data = {"data": error.data} if error.data else {}
     return _json(fields | data, secrets, _STATUS.get(error.code, _REFUSED))
-
-
-def secrets_of(profile: Profile | None) -> frozenset[str]:
-    """Values that are secret wherever they turn up, with or without a label."""
-    if profile is None:
-        return frozenset()
-    texts: list[str] = []
-    for store in STORES:
-        with suppress(MemtendError):
-            texts += read_memory(profile, store).parts
-    return known_secrets(profile, texts)
 
 
 def encode(value: object, secrets: frozenset[str]) -> bytes:

@@ -1,5 +1,7 @@
 """The slash command: from the words that a person sent to the command that they mean."""
 
+import re
+
 from memtend.core.errors import MemtendError
 from memtend.profile.home import Profile
 from memtend.profile.pending import SUBSYSTEMS, record_ids
@@ -11,7 +13,8 @@ HELP = """\
 /memtend reject ID [why]       drop it
 /memtend trim                  make a new trim proposal
 /memtend proposal              read the latest one
-/memtend apply MEMORY §2       answer it; also keep, remove, rewrite … as …, reject all
+/memtend apply MEMORY §2       answer it; also keep, remove, rewrite … as …
+/memtend reject all            close the proposal; staged writes still wait
 /memtend drift                 outside changes; then accept NAME or revert NAME
 /memtend recall WORDS          find what has left memory
 /memtend undo [EVENT]          reverse a change
@@ -34,6 +37,7 @@ _WITH_WORDS = {
 }
 _ANSWERS = ("apply", "keep", "remove", "rewrite")
 _DECISIONS = ("diff", "approve", "reject")
+_ID = re.compile(r"[0-9a-f]{4}", re.IGNORECASE)
 _ENTRY_WORDS = ("memory", "user", "all", "§", "#")
 
 
@@ -47,6 +51,9 @@ def command_for(profile: Profile, words: str) -> list[str]:
         return _PLAIN[verb]
     if verb in _WITH_WORDS:
         return [*_WITH_WORDS[verb], "--", *rest.split()]
+    queue, following = _first_word(rest)
+    if verb in _DECISIONS and queue.lower() in SUBSYSTEMS and _ID.match(following):
+        return _decision(profile, verb, following)
     if verb in _ANSWERS or (verb in _DECISIONS[1:] and rest.lower().startswith(_ENTRY_WORDS)):
         return ["trim", "apply", "--", words.strip()]
     if verb in _DECISIONS and rest:

@@ -18,7 +18,7 @@ from memtend.judge.secrets import redact
 from memtend.profile import ledger, pending
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.draft import Draft
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile
 from memtend.skills.authoring import write_skill
 from memtend.skills.incidents import open_incident
@@ -54,7 +54,7 @@ def before(profile: Profile, call: ToolCall, is_gated_by_hermes: bool) -> Cleara
         if is_gate_ajar or _needs_our_gate(profile, call):
             return Clearance(_through_our_gate(profile, call))
     except MemtendError as error:
-        text = redact(" ".join([error.message, *error.suggestions]), credentials(profile))
+        text = redact(" ".join([error.message, *error.suggestions]), secrets_of(profile))
         return Clearance({"success": False, "error": text})
     now = clock.now().timestamp()
     record = pending.Staged("", call.subsystem, "", _origin(call), now, call.payload)

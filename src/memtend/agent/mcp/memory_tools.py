@@ -12,7 +12,7 @@ from memtend.corpus.store import checked_out_root
 from memtend.gate.submit import Submitted, submit
 from memtend.gate.writes import MemoryWrite, Operation, Target
 from memtend.profile.config import read_config_or_defaults
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Store
 from memtend.profile.pending import AGENT
 from memtend.review import recall as recalling
@@ -162,7 +162,7 @@ def corpus_read(context: Context, path: str, offset: Offset = 0) -> Reply:
     from memtend.corpus.inspection import read_memory
 
     record = read_memory(context.corpus, context.corpus.head(), path)
-    secrets = credentials(context.stores.profile) if context.stores.profile else ()
+    secrets = secrets_of(context.stores.profile)
     return {
         "path": record.path,
         "title": record.title,

@@ -6,7 +6,7 @@ from memtend.agent.mcp.memory_tools import written
 from memtend.agent.mcp.replies import page, text_page
 from memtend.agent.mcp.tool import Context, Limit, Offset, Query, Reply, Tool, about
 from memtend.gate.writes import SkillWrite
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import secrets_of
 from memtend.profile.pending import AGENT
 from memtend.skills import authoring, discover, invoke, reading
 from memtend.skills.library import Skill
@@ -62,7 +62,7 @@ def skill_load(context: Context, name: str, offset: Offset = 0) -> Reply:
 def skill_read_asset(context: Context, name: str, path: str, offset: Offset = 0) -> Reply:
     """Read one of the files that skill_load lists."""
     asset = reading.skill_read_asset(context.profile, name, path, AGENT)
-    return text_page("content", asset.content, offset, credentials(context.profile))
+    return text_page("content", asset.content, offset, secrets_of(context.profile))
 
 
 @Tool

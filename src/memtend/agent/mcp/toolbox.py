@@ -14,7 +14,7 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError, explained
 from memtend.core.text import digest, printable
 from memtend.judge.secrets import redact
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import secrets_of
 from memtend.profile.pending import AGENT
 from memtend.review.stores import open_stores
 from memtend.skills.kill_switch import is_admitted
@@ -56,16 +56,16 @@ class Toolbox:
             if name in names
         ]
         if library and RUN in names:
-            secrets = credentials(library.profile)
+            secrets = secrets_of(library.profile)
             allowed = (o for o in offers(library) if o.only_gets or not self._grant.is_read_only)
             listed += (_as_tool(offer, secrets) for offer in allowed)
         return listed
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Answer:
-        secrets: list[str] = []
+        secrets = frozenset[str]()
         try:
             context = self._context()
-            secrets = credentials(context.stores.profile) if context.stores.profile else []
+            secrets = secrets_of(context.stores.profile)
             return Answer(render(self._reply(context, name, arguments), secrets), False)
         except Exception as error:  # the model is owed an answer, and the server lives on
             return Answer(render(error_reply(explained(error)), secrets), True)
@@ -91,7 +91,7 @@ class Toolbox:
         return Context(stores, self._repo, clock.now() + self._skew, self._grant.is_read_only)
 
 
-def _as_tool(offer: Offer, secrets: list[str]) -> Listed:
+def _as_tool(offer: Offer, secrets: frozenset[str]) -> Listed:
     description = " ".join(redact(printable(offer.description), secrets).split())
     # JSON Schema allows true and false here, but for one of them some clients refuse the list.
     properties = {

@@ -7,7 +7,7 @@ from memtend.core.errors import MemtendError
 from memtend.trim.apply import apply_answer
 from memtend.trim.progress import open_items
 from memtend.trim.proposal import load_proposal
-from memtend.trim.shown import check_meant
+from memtend.trim.shown import check_meant, check_read
 from memtend.trim.snapshot import entry_name
 from memtend.trim.words import parse_answer
 
@@ -30,6 +30,7 @@ def apply(call: Call, words: list[str], proposal: str | None, over_ceiling: str 
         answer = parse_answer(" ".join(words), names, ask_store if call.can_ask else None)
         if proposal is None:
             check_meant(profile, chosen, answer)
+        check_read(profile, chosen, answer)
     elif call.can_ask:
         answer = walk(open_items(profile, chosen))
     else:

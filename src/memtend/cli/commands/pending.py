@@ -67,7 +67,7 @@ def approve(
 
 @command(
     Argument("ids", _IDS, nargs="*"),
-    Argument("--reason", "why, for the log"),
+    Argument("--reason", "why; the agent can read it"),
     switch("--inapplicable", "reject all that no longer apply"),
 )
 def reject(call: Call, ids: list[str], reason: str | None, inapplicable: bool) -> Result:

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from memtend.core.errors import MemtendError
+from memtend.core.errors import MemtendError, needs_extra
 from memtend.core.records import Record, load_record
 
 Role = Literal["embedder", "entailment"]
@@ -68,8 +68,4 @@ def read_manifest(folder: Path) -> Manifest:
 def require_extra(*modules: str) -> None:
     for module in ("numpy", "onnxruntime", "tokenizers", *modules):
         if find_spec(module) is None:
-            raise MemtendError(
-                "ERR_MISSING_EXTRA",
-                f"Local models need the meaning extra, and {module} is not installed.",
-                "In your memtend checkout, run: pip install '.[meaning]'",
-            )
+            raise needs_extra("meaning", module)

@@ -11,7 +11,7 @@ from memtend.gate.writes import SkillWrite
 from memtend.judge.secrets import redact
 from memtend.models.chat import Model
 from memtend.models.loop import Action, Loop, action
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import secrets_of
 from memtend.profile.front_matter import split_skill
 from memtend.profile.pending import BACKGROUND
 from memtend.profile.recipe import read_recipe
@@ -89,7 +89,7 @@ class _Workbench:
     def __init__(self, case: Case) -> None:
         self._case, self._text = case, case.text
         self._profile, self._config = case.library.profile, case.library.config
-        self._known = credentials(self._profile)
+        self._known = secrets_of(self._profile)
         self.cure: Cure | None = None
 
     def is_proven(self) -> bool:

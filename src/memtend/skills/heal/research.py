@@ -9,7 +9,7 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.judge.secrets import redact
 from memtend.profile.config import Config
-from memtend.profile.env_file import credentials
+from memtend.profile.env_file import secrets_of
 from memtend.skills.running import network
 from memtend.skills.running.failure import RunError
 from memtend.skills.running.request import Outgoing
@@ -29,14 +29,14 @@ def fetch_docs(config: Config, url: str, offset: int) -> dict[str, object]:
     is_html = "html" in answer.headers.get("content-type", "")
     text = _PageText.of(answer.text) if is_html else answer.text
     start = max(0, offset)
-    page = redact(text[start : start + PAGE_CHARS], credentials(config.profile))
+    page = redact(text[start : start + PAGE_CHARS], secrets_of(config.profile))
     more = start + PAGE_CHARS if start + PAGE_CHARS < len(text) else None
     return {"status": answer.status, "text": page, "nextOffset": more}
 
 
 def web_search(config: Config, query: str) -> str:
     """The query is the command's last argument, and cannot pass for an option."""
-    known = credentials(config.profile)
+    known = secrets_of(config.profile)
     words = " ".join(filter(str.isprintable, redact(query, known).split())).lstrip("- ")
     with tempfile.TemporaryFile() as output:
         try:

@@ -98,7 +98,7 @@ function staged({ write, diff, digest }, { item, which, kept, decide, redraw }) 
   function askWhy() {
     const input = h("input", {
       "aria-label": "Reason",
-      placeholder: "Reason, for the log (optional)",
+      placeholder: "Reason, for the log and the agent (optional)",
       maxlength: 500,
     });
     const onsubmit = (event) => {
