@@ -23,7 +23,7 @@ OFFLINE = {
 RUN = ("curate", "run", "--model", "fake", "--ref")
 
 
-def one_round(root: Path, memhtml: str | None, query: str) -> dict[str, Figures]:
+def one_round(root: Path, memhtml: str, query: str) -> dict[str, Figures]:
     """Starts from a corpus with no cache of either program, and leaves it so."""
 
     def timed(program: str, *words: str) -> Figures:
@@ -36,9 +36,11 @@ def one_round(root: Path, memhtml: str | None, query: str) -> dict[str, Figures]
         return sorted(timed(program, *words, query) for _ in range(5))[2]
 
     seed, figures = git("rev-parse", "main"), {}
-    if memhtml:
+    try:
         figures["memhtml index"] = timed(memhtml, "index", "rebuild", "--no-embed")
         figures["memhtml search"] = searching(memhtml, "search")
+    except SystemExit as failure:
+        print(failure)
     figures["cold plan"] = timed(MEMTEND, "curate", "collapse", "--dry-run")
     figures["cold run"] = timed(MEMTEND, *RUN, "curate/cold")
     figures["search"] = searching(MEMTEND, "corpus", "search")
@@ -59,8 +61,7 @@ def main(memhtml: str, *sizes: str) -> None:
             root = Path(folder)
             write_corpus(root, records(size))
             query = next(records(size))[1].partition("<title>")[2].partition("<")[0]
-            peer = None if memhtml == "-" else memhtml
-            rounds = [one_round(root, peer, query) for _ in range(1 if size > 10_000 else 3)]
+            rounds = [one_round(root, memhtml, query) for _ in range(1 if size > 10_000 else 3)]
         print(f"{size:,} records")
         seconds = {name: statistics.median(r[name].seconds for r in rounds) for name in rounds[0]}
         for name, time in seconds.items():
