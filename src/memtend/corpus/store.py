@@ -8,6 +8,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import make_folder, mode_of, write_atomically
 from memtend.corpus.git import Git
 
+_EXCLUDED = (b".memhtml/memtend/", b".memhtml/sessions/", b".memhtml/snapshots/")
 _NO = ("", "0", "false", "no", "off")
 
 
@@ -55,12 +56,12 @@ class Corpus:
 
     def prepare(self, folder: Path) -> Path:
         """Make one of the folders under .memhtml/, and keep it out of git."""
-        pattern = f"{folder.relative_to(self.root).as_posix()}/".encode()
         exclude = self.git_folder / "info" / "exclude"
         listed = exclude.read_bytes() if exclude.exists() else b""
-        if pattern not in listed.splitlines():
-            ending = b"\n" * (listed[-1:] not in b"\n")
-            write_atomically(exclude, listed + ending + pattern + b"\n", mode_of(exclude) or 0o644)
+        # All at once, so that two writers who race here write the same.
+        if missing := [pattern for pattern in _EXCLUDED if pattern not in listed.splitlines()]:
+            lines = [*listed.splitlines(), *missing, b""]
+            write_atomically(exclude, b"\n".join(lines), mode_of(exclude) or 0o644)
         make_folder(folder)
         return folder
 

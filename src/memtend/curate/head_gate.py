@@ -9,6 +9,7 @@ from memtend.corpus.memory import Memory
 from memtend.corpus.search import Search, search_of
 from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
+from memtend.search.index import words_of
 
 _PROBES = 200
 _DEPTH = 10
@@ -92,9 +93,14 @@ def _orphaned(base: Version, landed: Version, search: Search) -> Iterator[str]:
 
 
 def _restated(old: Memory, hits: Sequence[Memory]) -> bool:
-    from memtend.judge.relation import open_judge
-
     if any(old.statement in hit.body_text for hit in hits):
         return True
-    compared = open_judge().compare_all([(old.statement, hit.statement) for hit in hits])
-    return any(comparison.relation == "same" for comparison in compared)
+    words = set(words_of(old.statement))
+    alike = (
+        hit for hit in hits if len(words.intersection(words_of(hit.statement))) * 3 > len(words)
+    )
+    if not (pairs := [(old.statement, hit.statement) for hit in alike]):
+        return False
+    from memtend.judge.relation import open_judge
+
+    return any(comparison.relation == "same" for comparison in open_judge().compare_all(pairs))

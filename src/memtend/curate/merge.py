@@ -2,6 +2,7 @@
 
 import random
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import msgspec
@@ -112,14 +113,17 @@ class _Merge:
                 raise _failed(gate, self._ref)
         landing = self._landing(before, landed.sha)
         move = self._land_remotely if self._remote else self._land
+        with ThreadPoolExecutor(1) as pool:  # moving is mostly waiting for git
+            saved = pool.submit(save_snapshot, corpus, landed)
+            is_synced = move(landing)
         return msgspec.structs.replace(
             result,
             to=landed.sha,
             moved=True,
             gate=gate,
-            worktree_synced=move(landing),
+            worktree_synced=is_synced,
             replayed=Replayed(fork, count, attempt, tip) if commit else None,
-            snapshot=save_snapshot(corpus, landed),
+            snapshot=saved.result(),
             event=landing.id,
             warnings=tuple(self._warnings),
         )
