@@ -19,7 +19,7 @@ const CONTROLS = {
   killSwitch: [
     "Kill switch",
     "The agent can run skills, but is shut out of the rest of the library.",
-    "The agent can find, read and propose skills.",
+    "Off, so the agent can find, read and propose skills.",
   ],
   hold: [
     "Migration hold",
