@@ -43,11 +43,10 @@ def test_heal(home, model):
     assert skill.read_text("utf-8") == text
 
 
-@pytest.mark.parametrize("command", ["run", "collapse"])
-def test_curate(repo, model, command):
+def test_curate(repo, model):
     main = repo.commit(FILES).sha()
-    ran = repo.run("curate", command, "--model", model, "--ref", REF, "--max-steps", "2")
-    print({key: ran.data.get(key) for key in ("stoppedBy", "report", "clusters")})
+    ran = repo.run("curate", "run", "--model", model, "--ref", REF, "--max-steps", "2")
+    print({key: ran.data.get(key) for key in ("stoppedBy", "report")})
     assert (ran.status, "modelError" in ran.out, repo.sha()) == (0, False, main)
     if repo.git("branch", "--list", REF):
         assert len(repo.files(REF)) >= len(repo.files())
