@@ -10,7 +10,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import printable
 from memtend.corpus.folder_lock import folder_lock, release_dead_locks
-from memtend.corpus.git import Git, as_bytes, as_text, git_error
+from memtend.corpus.git import File, Git, as_bytes, as_text, git_error
 from memtend.corpus.landings import Landing, note_landing
 from memtend.corpus.store import Corpus, journal_path
 
@@ -23,6 +23,7 @@ _LISTED = 5
 
 Swaps = Mapping[str, tuple[str | None, str | None]]
 """By branch, its old and new commit. None where it does not exist."""
+_Changes = Mapping[str, tuple[File | None, File | None]]
 
 
 class LostRaceError(MemtendError):
@@ -59,9 +60,10 @@ def land(
             # While git holds the ref's lock, no plain `git commit` can slip in between the two.
             with _swapping(corpus.git, {landing.target: (old, new), **(also or {})}):
                 if checkout:
-                    _check_clean(Git(checkout), old, new)
+                    changes = corpus.git.changes(old, new)
+                    _check_clean(Git(checkout), changes)
                     save_record(journal, _Journal(landing, old, touches_files=True))
-                    _update_files(Git(checkout), old, new)
+                    _update_files(Git(checkout), old, new, changes)
         except BaseException:
             with suppress(MemtendError, OSError):  # the journal stays, for the next command
                 _settle(corpus)
@@ -74,7 +76,7 @@ def land(
 
 def check_clean(corpus: Corpus, branch: str, old: str, new: str) -> None:
     if checkout := corpus.git.checkout_of(branch):
-        _check_clean(Git(checkout), old, new)
+        _check_clean(Git(checkout), corpus.git.changes(old, new))
 
 
 def recover(corpus: Corpus) -> None:
@@ -108,10 +110,10 @@ def _note(corpus: Corpus, landing: Landing) -> None:
         note_landing(corpus, landing)
 
 
-def _update_files(git: Git, old: str, new: str) -> None:
+def _update_files(git: Git, old: str, new: str, changes: _Changes) -> None:
     _in_index(git, "read-tree", "-m", "-u", old, new)
     # git only warns of a file that it could not remove.
-    for path, (_, file) in git.changes(old, new).items():
+    for path, (_, file) in changes.items():
         if file is None and (git.folder / path).is_file():
             (git.folder / path).unlink()
 
@@ -135,8 +137,7 @@ def _roll_back(git: Git, old: str, new: str) -> None:
     _in_index(git, "checkout-index", "-u", "-z", "--stdin", feed=b"".join(restore))
 
 
-def _check_clean(git: Git, old: str, new: str) -> None:
-    changes = git.changes(old, new)
+def _check_clean(git: Git, changes: _Changes) -> None:
     # This also refreshes the index, without which read-tree takes a touched file for an edited one.
     status = as_text(git.run("status", "--porcelain", "-z", "--no-renames", "-uno"))
     edited = {line[3:] for line in status.split("\0")}

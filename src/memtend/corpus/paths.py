@@ -74,7 +74,7 @@ def slug(text: str) -> str:
 def free_path(folder: str, stem: str, is_taken: Callable[[str], bool]) -> str:
     suffixes = (f"-{number}" for number in count(2))
     path = f"{folder}/{stem}.html"
-    while is_taken(path):
+    while is_taken(path) or path.endswith("/index.html"):
         suffix = next(suffixes)
         path = f"{folder}/{stem[: _SLUG_CHARS - len(suffix)].rstrip('-')}{suffix}.html"
     return path

@@ -115,9 +115,6 @@ def _put(batch: Batch, new: NewMemory, path: str | None) -> str:
     if holders := batch.base.with_hash(parse_memory("", html).content_hash):
         return holders[0]
 
-    def is_taken(path: str) -> bool:
-        return batch.is_taken(path) or path.endswith("/index.html")
-
-    path = new.place(batch.now, is_taken) if path is None else paths.normalised(path)
+    path = new.place(batch.now, batch.is_taken) if path is None else paths.normalised(path)
     batch.add([Put(path, html)])
     return path

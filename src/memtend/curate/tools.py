@@ -14,7 +14,7 @@ from memtend.corpus import paths
 from memtend.corpus.harvest import harvest
 from memtend.corpus.operations import Operation, tally
 from memtend.curate.workspace import Workspace
-from memtend.judge.secrets import redact
+from memtend.judge.secrets import redact, redact_within
 from memtend.models.chat import Model
 from memtend.models.loop import Action, Loop, action
 
@@ -130,7 +130,9 @@ class Curator:
         def serve(arguments: Any) -> object:
             self.called.append(name)
             with self._turn:
-                return _redacted(msgspec.to_builtins(run(arguments)))
+                return redact_within(
+                    msgspec.to_builtins(run(arguments)), spared=("path", "to", "kind")
+                )
 
         return serve
 
@@ -200,11 +202,3 @@ class Curator:
     def _finish(self, given: _Finish) -> object:
         self._report = given.report
         return {"finished": True}
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {k: v if k in ("path", "to", "kind") else _redacted(v) for k, v in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_redacted, value))
-    return redact(value) if isinstance(value, str) else value

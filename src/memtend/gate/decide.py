@@ -10,7 +10,7 @@ from memtend.core.records import Record
 from memtend.core.text import printable
 from memtend.gate.amend import amended
 from memtend.gate.cautions import INAPPLICABLE, Inspector
-from memtend.gate.queue import list_queue, resolve, stated_target
+from memtend.gate.queue import list_queue, resolve
 from memtend.gate.replay import Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
 from memtend.gate.writes import Effect, texts_in
@@ -19,7 +19,7 @@ from memtend.judge.secrets import redact
 from memtend.profile import pending
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
-from memtend.profile.pending import Subsystem
+from memtend.profile.pending import Subsystem, stated_target
 from memtend.profile.writer import change
 
 _REASON_CHARS = 500

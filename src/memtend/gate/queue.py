@@ -16,7 +16,7 @@ from memtend.judge.secrets import find_secrets, redact
 from memtend.profile import pending
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
-from memtend.profile.pending import Subsystem, Unreadable, safe_label
+from memtend.profile.pending import Subsystem, Unreadable, stated_target
 
 _SUMMARY_CHARS = 400
 _NAMED_RIVALS = 3
@@ -197,12 +197,6 @@ def _dependent(replayer: Replayer, queue: Sequence[Preview]) -> set[str]:
     targets = set(failing.values())
     records = [preview.record for preview in queue if stated_target(preview.record) in targets]
     return failing.keys() & replayer.succeed_in_turn(records) if failing else set()
-
-
-def stated_target(record: pending.Staged) -> str:
-    if record.subsystem == "skills":
-        return safe_label(record.payload.get("name"))
-    return "USER" if record.payload.get("target") == "user" else "MEMORY"
 
 
 def _claims(preview: Preview) -> list[str]:

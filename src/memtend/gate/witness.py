@@ -29,6 +29,7 @@ from memtend.profile.baseline import read_baseline, save_baseline, sight_memory
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
+from memtend.profile.pending import stated_target
 from memtend.profile.skill_folders import SkillFolders
 from memtend.profile.writer import change, own_files
 
@@ -106,6 +107,5 @@ def _notes_of_queue(profile: Profile) -> Iterator[Note]:
 
 
 def _target(record: pending.Staged) -> str:
-    if record.subsystem == "skills":
-        return f"skills/{pending.safe_label(record.payload.get('name'))}"
-    return "USER" if record.payload.get("target") == "user" else "MEMORY"
+    target = stated_target(record)
+    return f"skills/{target}" if record.subsystem == "skills" else target

@@ -1,6 +1,7 @@
 """Find credentials in text: by a vendor's shape, by the words before them, or by being known."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any
 
 from memtend.judge.secret_labels import by_label
 from memtend.judge.secret_shapes import Secret, by_shape
@@ -46,6 +47,15 @@ def mask_secrets(text: str, known: Iterable[str], mask: Callable[[str], str]) ->
 
 def redact(text: str, known: Iterable[str] = ()) -> str:
     return mask_secrets(text, known, lambda _: PLACEHOLDER)
+
+
+def redact_within(value: Any, known: Collection[str] = (), spared: Collection[str] = ()) -> Any:
+    """Every text in a JSON value, except under the `spared` keys."""
+    if isinstance(value, dict):
+        return {k: v if k in spared else redact_within(v, known, spared) for k, v in value.items()}
+    if isinstance(value, list | tuple):
+        return [redact_within(item, known, spared) for item in value]
+    return redact(value, known) if isinstance(value, str) else value
 
 
 def cut_secrets(text: str, known: Iterable[str] = ()) -> str:

@@ -3,10 +3,9 @@
 import json
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, TypeVar
 
@@ -54,7 +53,6 @@ class Loop:
     steps: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
-    calls: Counter[str] = field(default_factory=Counter)
     text: str = ""
     """The last words of a model that ended without calling a tool."""
 
@@ -93,7 +91,6 @@ class Loop:
     def _answer(self, call: ToolCall, actions: dict[str, Action]) -> object:
         if call.name not in actions:
             return {"error": f"There is no such tool now. Use one of: {', '.join(actions)}."}
-        self.calls[call.name] += 1
         try:
             return actions[call.name].run(call.arguments)
         except MemtendError as error:

@@ -126,6 +126,12 @@ def stage(profile: Profile, record: Staged) -> str:
     return record_id
 
 
+def stated_target(record: Staged) -> str:
+    if record.subsystem == "skills":
+        return safe_label(record.payload.get("name"))
+    return "USER" if record.payload.get("target") == "user" else "MEMORY"
+
+
 def safe_label(value: object) -> str:
     """A record's field as it may be shown and logged."""
     return _safe_label(str(value)[:200])

@@ -8,7 +8,6 @@ from typing import Literal
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.gate.queue import stated_target
 from memtend.gate.writes import describe, parse_write
 from memtend.judge.secrets import redact
 from memtend.profile import ledger, pending
@@ -16,6 +15,7 @@ from memtend.profile.copies import stored_copy
 from memtend.profile.draft import read_manifest
 from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile
+from memtend.profile.pending import stated_target
 
 Status = Literal["pending", "approved", "rejected", "dropped"]
 _STATUS_AFTER: dict[str, Status] = {"approve": "approved", "reject": "rejected", "drop": "dropped"}

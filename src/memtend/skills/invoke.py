@@ -9,7 +9,7 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import printable
-from memtend.judge.secrets import redact
+from memtend.judge.secrets import redact, redact_within
 from memtend.judge.threats import injection
 from memtend.profile.archive import was_deleted
 from memtend.profile.counters import count
@@ -113,7 +113,7 @@ class _Books:
     def _health(self, health: Health, call: Call) -> Health:
         failure = call.failure or call.notice
         known = secrets_of(self._profile)
-        arguments = {name: _redacted(value, known) for name, value in call.arguments.items()}
+        arguments = {name: redact_within(value, known) for name, value in call.arguments.items()}
         if failure is None:
             return Health(shape=call.shape, arguments=arguments if call.has_called else None)
         return replace(
@@ -140,11 +140,3 @@ def _counted(record: dict[str, Any], failure: Failure | None) -> dict[str, Any]:
     if failure is None:
         return bumped(record, "use_count", "last_used_at")
     return bumped(record, "error_count", "last_error_at") | {"last_error": failure.message}
-
-
-def _redacted(value: Any, known: frozenset[str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _redacted(item, known) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_redacted(item, known) for item in value]
-    return redact(value, known) if isinstance(value, str) else value

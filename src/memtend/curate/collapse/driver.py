@@ -109,8 +109,7 @@ class Driver:
 
     def _promise(self, cluster: Cluster, batch: Batch) -> str:
         def is_taken(path: str) -> bool:
-            is_reserved = path.endswith("/index.html")
-            return is_reserved or path in self._promised or batch.base.is_blocked(path)
+            return path in self._promised or batch.base.is_blocked(path)
 
         path = paths.free_path(cluster.home.strip("/"), paths.slug(cluster.title), is_taken)
         self._promised.add(path)

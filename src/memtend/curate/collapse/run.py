@@ -17,9 +17,9 @@ from memtend.corpus.loading import Head, load, remember, skipped_warnings
 from memtend.corpus.memory import Memory
 from memtend.corpus.search import search_of
 from memtend.corpus.sessions import session_lock
-from memtend.corpus.settings import Settings, read_settings
+from memtend.corpus.settings import read_settings
 from memtend.corpus.snapshot import Saved, save_snapshot
-from memtend.corpus.store import Corpus, open_corpus
+from memtend.corpus.store import open_corpus
 from memtend.corpus.version import Version
 from memtend.curate.branches import PREFIX, check_not_open, curate_ref, session_of
 from memtend.curate.charter import Source, read_charter
@@ -126,7 +126,10 @@ def collapse(
         patience = _FAKE_PATIENCE_SECONDS * (name == _FAKE)
         branch = GrowingBranch(corpus, ref, tip, loaded.version, patience)
         if due and not options.dry_run:
-            driver = _driver(corpus, plan, branch, settings, model_for, charter.text, options)
+            # By rules: the plan has judged the members, and a canonical must hold their facts.
+            guard = Guard(Judge(), search_of(corpus, branch.version))
+            limits = options.max_steps, options.wall_clock_ms / 1000
+            driver = Driver(plan, branch, settings, guard, model_for, charter.text, *limits)
             _carry_out(driver, due, 1 if name == _FAKE else options.concurrency, tell)
         if branch.tip == tip:
             remember(corpus, loaded)
@@ -202,21 +205,6 @@ def _models(name: str | None, home: Path | None) -> Callable[[Sequence[Memory]],
         return own
     model = open_curator(name, own(()), home)
     return lambda _: model
-
-
-def _driver(
-    corpus: Corpus,
-    plan: Plan,
-    branch: GrowingBranch,
-    settings: Settings,
-    model_for: Callable[[Sequence[Memory]], Model],
-    charter: str,
-    options: Options,
-) -> Driver:
-    # By rules: the plan has judged the members, and the canonical must hold all their facts.
-    guard = Guard(Judge(), search_of(corpus, branch.version))
-    limits = options.max_steps, options.wall_clock_ms / 1000
-    return Driver(plan, branch, settings, guard, model_for, charter, *limits)
 
 
 def _carry_out(
