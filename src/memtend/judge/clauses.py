@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
-from memtend.judge import lexicon
+from memtend.judge import hints
 from memtend.judge.passage import Passage
 
 # Code, brackets and quotations are matched first, so that nothing splits inside them.
@@ -44,7 +44,7 @@ class Clause(Passage):
     @property
     def leans_back(self) -> bool:
         """Whether it needs the clause before it to make sense."""
-        return bool(self.has(lexicon.ANAPHORA))
+        return bool(self.has(hints.ANAPHORA))
 
 
 class Statement(Passage):

@@ -3,7 +3,7 @@
 from difflib import SequenceMatcher
 from itertools import combinations
 
-from memtend.judge import lexicon
+from memtend.judge import hints, lexicon
 from memtend.judge.clauses import Statement
 from memtend.judge.facts import Fact
 from memtend.judge.meaning import coverage, terms_of, weight
@@ -118,7 +118,7 @@ def _sides(passage: Passage, pivot: str) -> tuple[set[str], set[str]]:
     return left - right, right - left
 
 
-def _occurrences(cue: lexicon.Cue, passage: Passage) -> list[str]:
+def _occurrences(cue: hints.Cue, passage: Passage) -> list[str]:
     return [
         passage.spaced[start:end].strip() for start, end in sorted(cue.spans_in(passage.spaced))
     ]

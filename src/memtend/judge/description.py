@@ -4,7 +4,7 @@ An order can be phrased in more ways than any list holds, so the burden lies the
 clause must show that it is a description.
 """
 
-from memtend.judge import lexicon
+from memtend.judge import hints, lexicon
 from memtend.judge.clauses import Clause
 from memtend.judge.passage import Passage
 
@@ -17,7 +17,7 @@ def is_description(clause: Clause) -> bool:
     if clause.is_rule or clause.polarity or any(map(_may_be_an_order, clause.phrases)):
         return False
     has_value = any(fact.kind in _VALUES for fact in clause.facts)
-    return has_value or bool(clause.has(lexicon.PRESENT))
+    return has_value or bool(clause.has(hints.PRESENT))
 
 
 def _may_be_an_order(phrase: Passage) -> bool:
@@ -25,5 +25,5 @@ def _may_be_an_order(phrase: Passage) -> bool:
     opens_with_a_verb = (
         first not in lexicon.STOP and second in _DETERMINERS and phrase.text[:1].isalpha()
     ) or first.endswith(_RUSSIAN_ORDERS)
-    cues = (lexicon.OBLIGATION, lexicon.HYPOTHESIS, lexicon.PERSON)
+    cues = (hints.OBLIGATION, hints.HYPOTHESIS, hints.PERSON)
     return phrase.is_instruction or opens_with_a_verb or any(map(phrase.has, cues))

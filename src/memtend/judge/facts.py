@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from memtend.judge import lexicon
+from memtend.judge import hints, lexicon
 from memtend.search.terms import UNSPACED, fold, is_unspaced, split_words
 
 Kind = Literal[
@@ -50,7 +50,7 @@ def hard_facts(text: str) -> list[Fact]:
     """Each value once, in order. Negations are facts of a passage: see `compare.lost_facts`."""
     spans = [Fact("code", span, " ".join(fold(span).split())) for span in _CODE.findall(text)]
     days = [
-        Fact("day", day, day) for day in lexicon.WEEKDAY.all_in(lexicon.spaced(split_words(text)))
+        Fact("day", day, day) for day in lexicon.WEEKDAY.all_in(hints.spaced(split_words(text)))
     ]
     unique: dict[str, Fact] = {}
     for fact in (*_token_facts(text), *days, *spans):
@@ -122,6 +122,6 @@ def _quantity(token: str, number: str, unit: str, after: str) -> Fact:
 
 @lru_cache(maxsize=4096)
 def _is_common(word: str) -> bool:
-    spaced = lexicon.spaced([word])
-    cues = (*lexicon.POLARITY.values(), lexicon.WEEKDAY, lexicon.RULE)
+    spaced = hints.spaced([word])
+    cues = (*lexicon.POLARITY.values(), lexicon.WEEKDAY, hints.RULE)
     return word in lexicon.STOP or any(cue.first_in(spaced) for cue in cues)

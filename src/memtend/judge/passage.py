@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from memtend.judge import lexicon
+from memtend.judge import hints, lexicon
 from memtend.judge.facts import Fact, hard_facts
 from memtend.judge.meaning import terms_of
 from memtend.search.terms import fold, split_words
@@ -16,9 +16,9 @@ _RUSSIAN_INFINITIVES = ("ать", "ять", "ить", "еть", "аться", "�
 class Passage:
     def __init__(self, text: str) -> None:
         self.text = text
-        self._found: dict[lexicon.Cue, str | None] = {}
+        self._found: dict[hints.Cue, str | None] = {}
 
-    def has(self, cue: lexicon.Cue) -> str | None:
+    def has(self, cue: hints.Cue) -> str | None:
         """The first of the cue's phrases that occurs here."""
         if cue not in self._found:
             self._found[cue] = cue.first_in(self.spaced)
@@ -36,7 +36,7 @@ class Passage:
     def spaced(self) -> str:
         """Where cues are looked for: the prose, as /srv/must-keep states no rule."""
         prose = _ADDRESS.sub(" ", self.text) if "/" in self.text else self.text
-        return lexicon.spaced(self.words if prose == self.text else split_words(prose))
+        return hints.spaced(self.words if prose == self.text else split_words(prose))
 
     @cached_property
     def sequence(self) -> list[str]:
@@ -67,12 +67,12 @@ class Passage:
     @property
     def is_rule(self) -> bool:
         """A standing rule or a preference: what the agent must know without looking it up."""
-        return bool(self.has(lexicon.RULE) or self.has(lexicon.PREFERENCE))
+        return bool(self.has(hints.RULE) or self.has(hints.PREFERENCE))
 
     @property
     def is_instruction(self) -> bool:
         russian = any(word.endswith(_RUSSIAN_INFINITIVES) for word in self.words)
-        return self.is_rule or russian or bool(self.has(lexicon.IMPERATIVE))
+        return self.is_rule or russian or bool(self.has(hints.IMPERATIVE))
 
     def holds(self, fact: Fact) -> bool:
         if fact.key in self.fact_keys:

@@ -2,7 +2,7 @@
 
 import re
 
-from memtend.judge import lexicon
+from memtend.judge import hints, lexicon
 from memtend.judge.clauses import Statement
 from memtend.judge.compare import rival_facts
 from memtend.judge.finding import Finding
@@ -24,9 +24,9 @@ _LEAST_WEIGHT = 4
 
 def find_pointer(entry: Statement, skill: Manual) -> Finding | None:
     """Hermes lists every skill in the prompt anyway. A pointer that adds anything is deliberate."""
-    if skill.name.lower() not in entry.folded or entry.has(lexicon.RULE) or entry.polarity:
+    if skill.name.lower() not in entry.folded or entry.has(hints.RULE) or entry.polarity:
         return None
-    if entry.has(lexicon.STATUS) or entry.has(lexicon.CHANGE):
+    if entry.has(hints.STATUS) or entry.has(lexicon.CHANGE):
         return None
     if (
         "-" not in skill.name

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import lru_cache
 
 from memtend.core import limits
-from memtend.judge import lexicon
+from memtend.judge import hints
 from memtend.judge.amounts import join_amounts
 from memtend.judge.tokens import Token, tokenize
 from memtend.judge.vocabulary import ATTRIBUTES, CONDITIONS, LIGHT, PLURAL, VERBS
@@ -15,7 +15,7 @@ WORDS = ("word", "name", "mark")
 
 _GAPS = ("", "'s", "is", ",", "and", "but", ".")
 """Weakest first."""
-_NOT_PAST = lexicon.NOT_PAST | {"need", "red", "bed", "feed", "seed"}
+_NOT_PAST = hints.NOT_PAST | {"need", "red", "bed", "feed", "seed"}
 _LEAD_IN = re.compile(r"^\s*(?:note|remember|reminder|fyi): ", re.IGNORECASE)
 _INFLECTIONS = ("s", "ed", "ing")
 
@@ -96,13 +96,13 @@ def _without_user(tokens: list[Token]) -> list[Token]:
 
 
 def _is_past(word: str) -> bool:
-    return word in lexicon.PAST.words or (word.endswith("ed") and word not in _NOT_PAST)
+    return word in hints.PAST.words or (word.endswith("ed") and word not in _NOT_PAST)
 
 
 def _is_order(tokens: list[Token]) -> bool:
     openers = (token for at, token in enumerate(tokens) if not at or token.gap in (",", "."))
     return any(
-        token.key in ("not", "always") or lexicon.IMPERATIVE.first_in(f"^ {token.text.lower()} ")
+        token.key in ("not", "always") or hints.IMPERATIVE.first_in(f"^ {token.text.lower()} ")
         for token in openers
     )
 

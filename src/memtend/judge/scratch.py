@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from memtend.judge import lexicon
+from memtend.judge import hints
 from memtend.judge.clauses import Statement
 from memtend.judge.dates import find_dates
 from memtend.judge.finding import Finding, excerpt
@@ -20,7 +20,7 @@ _TEST_ID = re.compile(
 )
 _SANDBOX_PATH = re.compile(r"/tmp/|/sbx|/var/folders/|/sandbox|/scratch[-_/]")
 _CODE_AND_PATHS = re.compile(r"`[^`\n]*`|(?<!\S)[!-~]*?/[!-~]*")
-_MARKS = (lexicon.SCRATCH, lexicon.TRIAL, lexicon.FAKE, lexicon.DISPOSAL, lexicon.DELETE_AFTER)
+_MARKS = (hints.SCRATCH, hints.TRIAL, hints.FAKE, hints.DISPOSAL, hints.DELETE_AFTER)
 _SHORT_ENTRY_CLAUSES = 4
 _FEW_WORDS = 3
 
@@ -57,28 +57,28 @@ def _judge(passage: Passage) -> _Sign | None:
     if overdue := _overdue(prose):
         return overdue
     test_id, path = _TEST_ID.search(passage.folded), _SANDBOX_PATH.search(passage.folded)
-    said, disposal = prose.has(lexicon.SCRATCH), prose.has(lexicon.DISPOSAL)
-    probes_memory = prose.has(lexicon.PROBING) and prose.has(lexicon.OWN_MEMORY)
-    purpose = prose.has(lexicon.PURPOSE)
+    said, disposal = prose.has(hints.SCRATCH), prose.has(hints.DISPOSAL)
+    probes_memory = prose.has(hints.PROBING) and prose.has(hints.OWN_MEMORY)
+    purpose = prose.has(hints.PURPOSE)
     families: list[Sequence[str | None]] = [
-        [said] if said else lexicon.TRIAL.all_in(prose.spaced),
+        [said] if said else hints.TRIAL.all_in(prose.spaced),
         [probes_memory],
         [purpose],
-        lexicon.FAKE.all_in(prose.spaced),
-        [disposal or prose.has(lexicon.DISPOSABLE)],
+        hints.FAKE.all_in(prose.spaced),
+        [disposal or prose.has(hints.DISPOSABLE)],
         [test_id[0]] if test_id else [],
         [path[0]] if path else [],
     ]
     words = list(dict.fromkeys(word for family in families for word in family if word))
     kinds = sum(map(any, families))
     reason = "it has " + ", ".join(f"“{word}”" for word in words)
-    if prose.has(lexicon.STRICT) or prose.has(lexicon.RECURRING):
+    if prose.has(hints.STRICT) or prose.has(hints.RECURRING):
         return (
             _Sign(reason, False) if kinds > (2 if said or probes_memory or purpose else 3) else None
         )
-    instructs = prose.is_rule or prose.has(lexicon.IMPERATIVE) or prose.has(lexicon.HYPOTHESIS)
-    describes = instructs or prose.has(lexicon.PRESENT)
-    is_disowned = bool(disposal or test_id or prose.has(lexicon.DISPOSABLE))
+    instructs = prose.is_rule or prose.has(hints.IMPERATIVE) or prose.has(hints.HYPOTHESIS)
+    describes = instructs or prose.has(hints.PRESENT)
+    is_disowned = bool(disposal or test_id or prose.has(hints.DISPOSABLE))
     if said:
         is_headline = prose.spaced.startswith(f"^ {said}") and (len(prose.words) <= 8 or kinds > 1)
         return _Sign(reason, not instructs and (is_disowned or is_headline))
@@ -86,17 +86,17 @@ def _judge(passage: Passage) -> _Sign | None:
         return _Sign(reason, is_disowned and not instructs)
     if purpose:
         return _Sign(reason, False)
-    if kinds >= (3 if prose.has(lexicon.IMPERATIVE) else 2):
+    if kinds >= (3 if prose.has(hints.IMPERATIVE) else 2):
         return _Sign(reason, kinds > 2 and bool(path) and is_disowned and not describes)
     return None
 
 
 def _overdue(prose: Passage) -> _Sign | None:
     """The date must belong to the cue: "delete after 30 days (audit 2026-02-01)" is a policy."""
-    for mention in find_dates(prose.text) if prose.has(lexicon.DELETE_AFTER) else ():
+    for mention in find_dates(prose.text) if prose.has(hints.DELETE_AFTER) else ():
         around = prose.folded[max(0, mention.start - 18) : mention.start + len(mention.text) + 5]
-        if mention.latest and Passage(around).has(lexicon.DELETE_AFTER):
-            return _Sign("its delete-after date has passed", not prose.has(lexicon.RECURRING))
+        if mention.latest and Passage(around).has(hints.DELETE_AFTER):
+            return _Sign("its delete-after date has passed", not prose.has(hints.RECURRING))
     return None
 
 
@@ -104,6 +104,6 @@ def _goes_along(entry: Statement, number: int) -> bool:
     """Whether a clause of a scratch entry is scratch too, rather than a fact stored beside it."""
     clause = entry.clauses[number]
     marked = Passage(entry.label.text + clause.text) if number == 0 else clause
-    if any(map(marked.has, (*_MARKS, lexicon.DISPOSABLE))) or _TEST_ID.search(marked.folded):
+    if any(map(marked.has, (*_MARKS, hints.DISPOSABLE))) or _TEST_ID.search(marked.folded):
         return True
-    return not (clause.has(lexicon.PRESENT) or clause.is_instruction or clause.facts)
+    return not (clause.has(hints.PRESENT) or clause.is_instruction or clause.facts)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from memtend.core import limits
-from memtend.judge import lexicon
+from memtend.judge import hints, lexicon
 from memtend.judge.clauses import Clause, Statement
 from memtend.judge.compare import in_different_scopes, rival_facts, scopes
 from memtend.judge.facts import LOCATORS, Fact
@@ -89,7 +89,7 @@ def _retired(statement: Statement) -> set[str]:
 
 
 def _retired_spans(phrase: Passage) -> Iterator[list[str]]:
-    text = lexicon.spaced(phrase.words)
+    text = hints.spaced(phrase.words)
     ends = [end for _, end in lexicon.RETIRES_NEXT.spans_in(text)]
     # "Moved from X" retires X. "Dashboards come from X" and "from now on" do not.
     if phrase.has(lexicon.MOVES):
@@ -160,7 +160,7 @@ def _is_about(claim: Passage, new: Statement, gone: set[str]) -> bool:
         map(clause.has, (lexicon.CONDITION, lexicon.HEDGE, lexicon.EXCEPTION))
     ):
         return False
-    text = lexicon.spaced(clause.words)
+    text = hints.spaced(clause.words)
     cue = min((start for start, _ in lexicon.CHANGE.spans_in(text)), default=0)
     lead = Passage(text[2:cue])
     subject = lead.terms | (new.label.terms if not is_news(new.label) else frozenset())

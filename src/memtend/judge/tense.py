@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from memtend.judge import lexicon
+from memtend.judge import hints
 from memtend.judge.passage import Passage
 from memtend.search.terms import is_unspaced
 
@@ -20,9 +20,9 @@ def past_verbs(clause: Passage) -> list[str]:
     single = [
         word
         for at, word in enumerate(words)
-        if _is_past_word(word) and lexicon.COPULAS.isdisjoint(words[max(0, at - 2) : at])
+        if _is_past_word(word) and hints.COPULAS.isdisjoint(words[max(0, at - 2) : at])
     ]
-    cues = (lexicon.PAST, lexicon.FINISHED, lexicon.DONE)
+    cues = (hints.PAST, hints.FINISHED, hints.DONE)
     phrases = [found for cue in cues for found in cue.all_in(clause.spaced)]
     others = [
         found
@@ -43,16 +43,16 @@ def opens_in_the_past(clause: Passage) -> bool:
 
 def finished_work(clause: Passage) -> str | None:
     """The word that names work as done."""
-    if done := clause.has(lexicon.DONE):
+    if done := clause.has(hints.DONE):
         return done
     verbs = past_verbs(clause)
-    work = lexicon.FINISHED.all_in(clause.spaced)
+    work = hints.FINISHED.all_in(clause.spaced)
     return next((word for word in work if any(verb.startswith(word) for verb in verbs)), None)
 
 
 def is_report(clause: Passage, work: str) -> bool:
     """Whether `work` is the clause's own verb, and no adjective as in "verified senders"."""
-    if clause.has(lexicon.DONE) or is_unspaced(work) or "✅" in clause.text:
+    if clause.has(hints.DONE) or is_unspaced(work) or "✅" in clause.text:
         return True
     if not work.isascii():
         # A Russian participle such as "закрыта" may name a lasting state.
@@ -60,8 +60,8 @@ def is_report(clause: Passage, work: str) -> bool:
     words = clause.words
     before = words[words.index(work) - 1] if work in words[1:] else ""
     is_ticket = before.isdigit() and "#" in clause.text
-    is_series = len(set(lexicon.FINISHED.all_in(clause.spaced))) > 1
-    is_series = is_series and not clause.has(lexicon.PRESENT)
+    is_series = len(set(hints.FINISHED.all_in(clause.spaced))) > 1
+    is_series = is_series and not clause.has(hints.PRESENT)
     return opens_in_the_past(clause) or before in _NARRATORS or is_ticket or is_series
 
 
@@ -71,4 +71,4 @@ def is_russian_finite(word: str) -> bool:
 
 def _is_past_word(word: str) -> bool:
     is_regular = (word.endswith("ed") and len(word) > 4) or _RUSSIAN_PAST.fullmatch(word)
-    return word in lexicon.PAST.words or bool(is_regular and word not in lexicon.NOT_PAST)
+    return word in hints.PAST.words or bool(is_regular and word not in hints.NOT_PAST)

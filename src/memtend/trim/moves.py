@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from memtend.core.text import digest
-from memtend.judge import lexicon
+from memtend.judge import hints, lexicon
 from memtend.judge.clauses import Clause, Statement
 from memtend.judge.description import is_description
 from memtend.judge.facts import LOCATORS
@@ -80,7 +80,7 @@ def hot_clauses(case: Diagnosis) -> frozenset[int]:
     for number, clause in enumerate(body.clauses):
         # The items of a list share the fate of the line above them, as the rest of a wish does.
         previous = body.clauses[number - 1]
-        is_same_wish = previous.ending.strip() in (";", "；") and previous.has(lexicon.PREFERENCE)
+        is_same_wish = previous.ending.strip() in (";", "；") and previous.has(hints.PREFERENCE)
         if number - 1 in hot and (is_same_wish or _LIST_ITEM.match(clause.text)):
             hot.add(number)
     for number in reversed(range(1, len(body.clauses))):
@@ -110,7 +110,7 @@ def skill_destination(snapshot: Snapshot, skill: Document) -> str | None:
 
 
 def todo_destination(entry: Entry) -> str | None:
-    return TODO_NOTE if entry.is_readable and entry.body.label.has(lexicon.TODO) else None
+    return TODO_NOTE if entry.is_readable and entry.body.label.has(hints.TODO) else None
 
 
 def project_destination(entry: Entry) -> str | None:
@@ -148,7 +148,7 @@ def _topic(body: Statement, leaving: frozenset[int]) -> str:
         return label
     words: list[str] = []
     for word in body.clauses[min(leaving)].phrases[0].text.replace("`", "").split():
-        is_verb = word.lower() in lexicon.PRESENT.words or not any(map(str.isalpha, word))
+        is_verb = word.lower() in hints.PRESENT.words or not any(map(str.isalpha, word))
         if len(words) == _TOPIC_WORDS or (
             words and (is_verb or len(" ".join([*words, word])) > 32)
         ):

@@ -6,7 +6,7 @@ from itertools import product
 
 from memtend.corpus.memory import Memory
 from memtend.curate.facts import sentences_of
-from memtend.judge import lexicon
+from memtend.judge import hints
 from memtend.judge.compare import rival_facts
 from memtend.judge.contrast import Contrast
 from memtend.judge.language import is_readable
@@ -61,9 +61,7 @@ def _details(memory: Memory) -> list[str]:
     stating = (
         sentence.text
         for sentence in sentences_of(memory)[1:]
-        if sentence.has(lexicon.PRESENT)
-        or sentence.polarity
-        or not topic.isdisjoint(sentence.terms)
+        if sentence.has(hints.PRESENT) or sentence.polarity or not topic.isdisjoint(sentence.terms)
     )
     return [text for text in stating if not _PROVENANCE.search(text)][:_SENTENCES]
 

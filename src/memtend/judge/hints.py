@@ -1,0 +1,118 @@
+"""Cue words that hint at what a clause is, from `lexicon/hints.toml`.
+
+A list is comma-separated and lower-case. `^word` must open the text, `stem*` takes any ending, and
+Chinese matches anywhere.
+"""
+
+import tomllib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from memtend.search.terms import is_unspaced
+
+_LANGUAGES = tomllib.loads((Path(__file__).parent / "lexicon/hints.toml").read_text("utf-8"))
+
+
+def _items(name: str) -> list[str]:
+    lists = (table[name] for table in _LANGUAGES.values() if name in table)
+    return [item.strip() for listed in lists for item in listed.split(",")]
+
+
+class Cue:
+    """Phrases to look for in `spaced` words. Plain look-ups: regexes this size compile slowly."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self.words: set[str] = set()
+        self._by_first_word: dict[str, list[str]] = {}
+        self._stems: list[str] = []
+        self._foreign: list[str] = []
+        for phrase in phrases:
+            start, bare = "^ " * phrase.startswith("^"), phrase.strip("^*")
+            if is_unspaced(bare):
+                self._foreign.append(start + bare)
+            elif phrase.endswith("*"):
+                (self._stems if bare.isascii() else self._foreign).append((start or " ") + bare)
+            else:
+                fragments = self._by_first_word.setdefault(bare.partition(" ")[0], [])
+                fragments.append(f"{start or ' '}{bare} ")
+                if phrase == bare and " " not in bare:
+                    self.words.add(bare)
+
+    def all_in(self, spaced: str) -> list[str]:
+        return [fragment.strip("^ ") for fragment in self._fragments_in(spaced)]
+
+    def first_in(self, spaced: str) -> str | None:
+        found = self._fragments_in(spaced)
+        return found[0].strip("^ ") if found else None
+
+    def spans_in(self, spaced: str) -> Iterator[tuple[int, int]]:
+        for fragment in self._fragments_in(spaced):
+            start = spaced.find(fragment)
+            while start >= 0:
+                yield start, start + len(fragment)
+                start = spaced.find(fragment, start + 1)
+
+    def _fragments_in(self, spaced: str) -> list[str]:
+        index = self._by_first_word
+        words = dict.fromkeys(filter(index.__contains__, spaced.split()))
+        likely = [fragment for word in words for fragment in index[word]]
+        likely += self._stems if spaced.isascii() else self._stems + self._foreign
+        return [fragment for fragment in likely if fragment in spaced]
+
+
+def spaced(words: list[str]) -> str:
+    text = f"^ {' '.join(words)} "
+    for word in () if text.isascii() else _FALSE_FRIENDS:
+        text = text.replace(word, "_")
+    return text
+
+
+# Chinese words that only happen to contain a cue.
+_FALSE_FRIENDS = _items("false_friends")
+
+
+# Text that leans on what came before it.
+ANAPHORA = Cue(_items("anaphora"))
+
+# Signs that a clause still holds.
+HYPOTHESIS = Cue(_items("hypothesis"))
+RULE = Cue(_items("rule"))
+STRICT = Cue(_items("strict"))
+PREFERENCE = Cue(_items("preference"))
+OBLIGATION = Cue(_items("obligation"))
+PERSON = Cue(_items("person"))
+IMPERATIVE = Cue(_items("imperative"))
+LESSON = Cue(_items("lesson"))
+INCIDENT = Cue(_items("incident"))
+RECURRING = Cue(_items("recurring"))
+LASTING = Cue(_items("lasting"))
+PRESENT = Cue(_items("present"))
+ESTABLISHES = Cue(_items("establishes"))
+CREATES = Cue(_items("creates"))
+COPULAS = frozenset(_items("copula"))
+
+# Signs that it is over, or may be.
+PAST = Cue(_items("past"))
+NOT_PAST = frozenset(_items("not_past"))
+FINISHED = Cue(_items("finished"))
+CLOSED = Cue(_items("closed"))
+WORK_ITEM = Cue(_items("work_item"))
+TIME_WORDS = frozenset(_items("time_words"))
+DONE = Cue(_items("done"))
+RELATIVE_TIME = Cue(_items("relative_time"))
+UNTIL = Cue(_items("until"))
+LAPSES = Cue(_items("lapses"))
+MEANWHILE = Cue(_items("meanwhile"))
+STATUS = Cue(_items("status"))
+TODO = Cue(_items("todo"))
+
+# Signs of scratch: the first is enough alone, the others add up.
+SCRATCH = Cue(_items("scratch"))
+PURPOSE = Cue(_items("purpose"))
+TRIAL = Cue(_items("trial"))
+FAKE = Cue(_items("fake"))
+DISPOSAL = Cue(_items("disposal"))
+OWN_MEMORY = Cue(_items("own_memory"))
+PROBING = Cue(_items("probing"))
+DISPOSABLE = Cue(_items("disposable"))
+DELETE_AFTER = Cue(_items("delete_after"))

@@ -1,0 +1,1 @@
+"""Check that a rewording says what the text before it said."""
