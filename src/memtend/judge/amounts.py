@@ -2,9 +2,8 @@
 
 from decimal import Decimal
 
-from memtend.judge import lexicon
 from memtend.judge.tokens import Token
-from memtend.judge.vocabulary import SECONDS, Language
+from memtend.judge.vocabulary import MONTHS, SECONDS, Language
 from memtend.search.terms import fold
 
 _CLOCKS = ("am", "pm", "oclock")
@@ -20,6 +19,7 @@ def join_amounts(tokens: list[Token], language: Language) -> list[Token]:
     for token in tokens:
         last = joined[-1] if joined and joined[-1].kind == "number" else None
         if last and (merged := _after_number(last, token, language)):
+            merged.start, merged.end = last.start, token.end
             joined[-1] = merged
         else:
             joined.append(token)
@@ -73,7 +73,7 @@ def _time(number: str, clock: str, text: str) -> Token | None:
 def _join_dates(tokens: list[Token]) -> list[Token]:
     """31 March 2027 and March 31, 2027 become 2027-03-31."""
     for at, token in enumerate(tokens):
-        if not (month := lexicon.MONTHS.get(token.text.lower())) or token.kind == "date":
+        if not (month := MONTHS.get(token.text.lower())) or token.kind == "date":
             continue
         beside = (n for n in (at - 1, at + 1) if 0 <= n < len(tokens) and _is_day(tokens[n]))
         if (day := next(beside, None)) is None:
@@ -84,7 +84,7 @@ def _join_dates(tokens: list[Token]) -> list[Token]:
         if year < len(tokens) and len(tokens[year].key) == 4 and tokens[year].key.isdecimal():
             key, end = f"{tokens[year].key}-{key}", year + 1
         text = " ".join(part.text for part in tokens[start:end]).replace(" ,", ",")
-        tokens[start:end] = [Token(key, "date", text)]
+        tokens[start:end] = [Token(key, "date", text, "", tokens[start].start, tokens[end - 1].end)]
     return tokens
 
 

@@ -61,6 +61,13 @@ class ModelJudge(Judge):
             self._give_up(error)
         return super().covers(pairs)
 
+    def entailment(self, pairs: Sequence[_Pair]) -> "Rows | None":
+        try:
+            return None if self.warning else self._entailment.infer(pairs)
+        except MemtendError as error:
+            self._give_up(error)
+            return None
+
     def vectors(self, texts: Sequence[str]) -> "Rows | None":
         try:
             return None if self.warning else self._embedder.embed(texts)

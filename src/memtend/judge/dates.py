@@ -7,7 +7,7 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from memtend.judge import lexicon
+from memtend.judge.vocabulary import MONTHS
 from memtend.search.terms import fold
 
 
@@ -60,7 +60,7 @@ def _numeric(text: str) -> Iterator[Mention]:
 
 def _spelled(text: str) -> Iterator[Mention]:
     for word in _WORD.finditer(text):
-        if not (month := lexicon.MONTHS.get(word[0])):
+        if not (month := MONTHS.get(word[0])):
             continue
         before = _DAY_BEFORE.search(text, max(0, word.start() - 10), word.start())
         after = _DAY_AND_YEAR_AFTER.match(text, word.end())

@@ -51,6 +51,13 @@ class Judge:
         """Whether the first text seems to say all that the second does. Grounds for a question."""
         return [False] * len(pairs)
 
+    def entailment(self, pairs: Sequence[tuple[str, str]]) -> "Rows | None":
+        """For each pair, the chances that the first text entails and contradicts the second.
+
+        Both are 0 for a pair that is too long to read. Without models it gives None.
+        """
+        return None
+
     def vectors(self, texts: Sequence[str]) -> "Rows | None":
         """A unit vector for each text, or None without models."""
         return None

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import starmap
 
 from memtend.judge.facts import shape_of
 from memtend.judge.vocabulary import DAYS, LINKS, MARKS, Language, language_of, stem
@@ -38,6 +37,9 @@ class Token:
     text: str
     span: str = ""
     """For a word of code, all the code."""
+    start: int = 0
+    end: int = 0
+    """Where it stands in the text, after NFKC normalisation."""
     link: str = ""
     """The preposition just before it."""
     gap: str = ""
@@ -46,21 +48,27 @@ class Token:
     """Whether it stood after the "by" of a passive."""
 
 
-def tokenize(text: str) -> tuple[list[Token], Language]:
+def tokenize(text: str, language: Language | None = None) -> tuple[list[Token], Language]:
+    """Cut a text into tokens, in the given language or else the one that it seems to be in."""
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
     pieces = [part for piece in _PIECE.findall(text) for part in _split(piece)]
-    # A name such as Los Angeles says nothing of the language around it.
-    common = {piece for piece in pieces if piece.islower()} | set(map(fold, pieces[:1]))
-    language = language_of(text, common)
+    if language is None:
+        # A name such as Los Angeles says nothing of the language around it.
+        common = {piece for piece in pieces if piece.islower()} | set(map(fold, pieces[:1]))
+        language = language_of(text, common)
     if language.code in ("zh", "ja"):
         cut = language.unspaced.findall
         pieces = [part for p in pieces for part in (cut(p) if is_unspaced(p) else [p])]
     tokens: list[Token] = []
-    at, opens = 0, True
+    at, end, opens = 0, 0, True
     while at < len(pieces):
         size = _phrase_size(pieces, at, language)
         piece = " ".join(pieces[at : at + size])
-        tokens += starmap(Token, _read(piece, language, opens))
+        start = text.find(pieces[at], end)
+        for part in pieces[at : at + size]:
+            end = text.find(part, end) + len(part)
+        for key, kind, spelling, span in _read(piece, language, opens):
+            tokens.append(Token(key, kind, spelling, span, start, end))
         at, opens = at + size, _PUNCTUATION.get(piece) == "."
     if _is_title(tokens):
         for token in tokens:
@@ -101,7 +109,9 @@ def _phrase_size(pieces: list[str], at: int, language: Language) -> int:
 
 @lru_cache(maxsize=1 << 16)
 def _read(piece: str, language: Language, opens: bool) -> tuple[tuple[str, ...], ...]:
-    return tuple(_fields(piece, language, opens))
+    """The key, kind, text and span of each token of a piece."""
+    span = piece.strip("`") if piece[0] == "`" else ""
+    return tuple((*fields, span) for fields in _fields(piece, language, opens))
 
 
 def _fields(piece: str, language: Language, opens: bool) -> Iterator[tuple[str, ...]]:
@@ -109,7 +119,7 @@ def _fields(piece: str, language: Language, opens: bool) -> Iterator[tuple[str, 
     if piece[0] == "`":
         for part in piece.strip("`").split():
             is_word = part.isalpha() and part.islower()
-            yield stem(part) if is_word else _code_key(part), "code", part, piece.strip("`")
+            yield stem(part) if is_word else _code_key(part), "code", part
     elif piece in _PUNCTUATION or piece == "'s":
         yield _PUNCTUATION.get(piece, piece), "grammar", piece
     elif (senses := language.senses.get(word)) and (opens or not _is_label(piece)):

@@ -9,6 +9,7 @@ import re
 import tomllib
 from collections.abc import Collection, Iterator
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 
 from memtend.search.terms import is_unspaced, stems
@@ -24,6 +25,11 @@ _WEEK = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 LINKS = frozenset(_SENSES["links"].split())
 MARKS = frozenset(_SENSES["marks"].split())
 DAYS = frozenset(_WEEK)
+MONTHS = {
+    word: number
+    for number, spellings in enumerate(_SENSES["months"].split(","), 1)
+    for word in spellings.split()
+}
 _UNSTEMMED = LINKS | MARKS | DAYS | {"evening", "staging"}
 _INFLECTION = re.compile(r"(?:e?s|ed|ings?|e)$")
 
@@ -57,7 +63,9 @@ RIVALS = {
 
 
 class Language:
-    def __init__(self, code: str) -> None:
+    """The senses and units of one language. `extra` tables add to its own, or overrule it."""
+
+    def __init__(self, code: str, *extra: dict[str, str]) -> None:
         self.code = code
         # Text in any language borrows English units, and in other scripts whole English phrases.
         english = None if code == "en" else language("en")
@@ -65,7 +73,7 @@ class Language:
             dict(english.senses) if english and code in _SCRIPTS else {}
         )
         self.units: dict[str, str] = dict(english.units) if english else {}
-        for sense, spellings in _entries(_TABLES[code]):
+        for sense, spellings in chain.from_iterable(map(_entries, (_TABLES[code], *extra))):
             for spelling in spellings:
                 if sense.startswith("unit "):
                     self.units[spelling] = sense.removeprefix("unit ")

@@ -54,12 +54,6 @@ for _tens, _word in enumerate(_items("tens"), 2):
     NUMBERS[_word] = f"{_tens}0"
     NUMBERS |= {f"{_word}-{one}": f"{_tens}{n}" for n, one in enumerate(("one", *_ONES), 1)}
 NUMBERS |= dict(zip(_items("scales"), (str(10**power) for power in (2, 3, 6, 9)), strict=True))
-MONTHS = {
-    word: number
-    for months in _lists("months")
-    for number, spellings in enumerate(months, 1)
-    for word in spellings.split()
-}
 
 # Signs that one value has replaced another.
 CHANGE = Cue(_items("change"))
