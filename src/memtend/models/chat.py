@@ -4,6 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+ANSWER_TOKENS = 16_384
+"""The room that is asked for when the answer is text."""
+
 
 @dataclass(frozen=True)
 class Tool:
@@ -45,3 +48,10 @@ Model = Callable[[str, Sequence[Turn], Sequence[Tool]], Reply]
 
 Callers redact what they send. A failure is a MemtendError with ERR_MODEL_UNAVAILABLE.
 """
+
+
+def spoken(turn: Turn) -> tuple[str, str]:
+    """Who spoke, as `user` or `assistant`, and what they said: for a model that takes only text."""
+    if isinstance(turn, Reply):
+        return "assistant", turn.text.strip() or "(empty)"
+    return "user", turn if isinstance(turn, str) else turn.content

@@ -9,6 +9,7 @@ from typing import Any
 from openai import AsyncOpenAI, omit
 from pydantic_ai import messages
 from pydantic_ai.direct import model_request
+from pydantic_ai.exceptions import ModelHTTPError
 from pydantic_ai.models import Model as Backend
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.models.bedrock import BedrockConverseModel
@@ -19,7 +20,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.models.chat import Model, Reply, Tool, ToolCall, ToolResult, Turn
+from memtend.models.chat import ANSWER_TOKENS, Model, Reply, Tool, ToolCall, ToolResult, Turn
 
 _Connect = Callable[[], AbstractAsyncContextManager[Backend]]
 
@@ -57,11 +58,12 @@ def _model(name: str, connect: _Connect) -> Model:
             for tool in tools
         ]
         async with asyncio.timeout(limits.MODEL_SECONDS), connect() as backend:
-            response = await model_request(
-                backend,
-                [system, *map(_message, turns)],
-                model_request_parameters=ModelRequestParameters(function_tools=definitions),
-            )
+            history = [system, *map(_message, turns)]
+            if tools:
+                offer = ModelRequestParameters(function_tools=definitions)
+                response = await model_request(backend, history, model_request_parameters=offer)
+            else:
+                response = await _long_answer(backend, history)
         calls = (ToolCall(c.tool_call_id, c.tool_name, _arguments(c)) for c in response.tool_calls)
         used = response.usage
         is_cut = response.finish_reason == "length"
@@ -85,6 +87,18 @@ def _model(name: str, connect: _Connect) -> Model:
     return reply
 
 
+async def _long_answer(
+    backend: Backend, history: list[messages.ModelMessage]
+) -> messages.ModelResponse:
+    """Some servers cut an answer short unless asked for more. Others refuse to be asked."""
+    try:
+        return await model_request(backend, history, model_settings={"max_tokens": ANSWER_TOKENS})
+    except ModelHTTPError as error:
+        if error.status_code not in (400, 422):
+            raise
+        return await model_request(backend, history)
+
+
 def _arguments(call: messages.ToolCallPart) -> str:
     return call.args if isinstance(call.args, str) else call.args_as_json_str()
 
@@ -103,8 +117,7 @@ def _message(turn: Turn) -> messages.ModelMessage:
         result = messages.ToolReturnPart(turn.call.name, turn.content, turn.call.id)
         return messages.ModelRequest([result])
     # Servers refuse a conversation that holds an empty turn, or arguments that are no JSON object.
-    text = [messages.TextPart(turn.text.strip() or "(empty)")] * bool(
-        turn.text.strip() or not turn.calls
-    )
+    is_only_calls = turn.calls and not turn.text.strip()
+    text = [] if is_only_calls else [messages.TextPart(turn.text.strip() or "(empty)")]
     calls = [messages.ToolCallPart(call.name, _sendable(call), call.id) for call in turn.calls]
     return messages.ModelResponse([*text, *calls])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memtend.core.errors import MemtendError, needs_extra
 from memtend.models.chat import Model
 
-_FORMS = "Use openai:<name>, proxy:<name>, bedrock:<id>, hermes or fake."
+_FORMS = "Use openai:<name>, proxy:<name>, bedrock:<id>, command:<program>, hermes or fake."
 
 
 class Endpoint(NamedTuple):
@@ -17,13 +17,22 @@ class Endpoint(NamedTuple):
 
 
 def open_model(spec: str, fake: Model, hermes: Callable[[], Endpoint]) -> Model:
-    """Only the workflow knows a sensible scripted answer, and which profile's agent is meant."""
+    """Open a model that can call tools.
+
+    Only the workflow knows a sensible scripted answer, and which profile's agent is meant.
+    """
     if spec == "fake":
         return fake
     provider, _, name = spec.partition(":")
     base_url = key = None
     if spec == "hermes":
         name, base_url, key = hermes()
+    elif provider == "command":
+        raise MemtendError(
+            "ERR_INVALID_FLAG",
+            "This needs a model that calls tools, and a command gives only text.",
+            "Use openai:<name>, proxy:<name>, bedrock:<id> or hermes.",
+        )
     elif provider not in ("openai", "proxy", "bedrock") or not name.strip():
         raise MemtendError("ERR_INVALID_FLAG", f"{spec!r} is not a model.", _FORMS)
     elif provider == "proxy":

@@ -1,12 +1,13 @@
-"""The model that the profile's agent uses, if it speaks OpenAI's chat protocol."""
+"""Open a model for a profile, which may be the one that its agent uses."""
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from urllib.parse import urlsplit
 
 from memtend.core.errors import MemtendError
-from memtend.models.spec import Endpoint
+from memtend.models.chat import Model
+from memtend.models.spec import Endpoint, open_model
 from memtend.profile.config import Config, config_path, read_config
 from memtend.profile.env_file import read_env
 from memtend.profile.home import Profile
@@ -34,7 +35,17 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _OTHER_WAY = "Or name a model yourself, as --model openai:<name> with OPENAI_BASE_URL."
 
 
+def open_text_model(spec: str, fake: Model, profile: Callable[[], Profile]) -> Model:
+    """Open a model that is offered no tools. Only the spec `hermes` asks for the profile."""
+    if spec.startswith("command:"):
+        from memtend.models.command import command_model
+
+        return command_model(spec.removeprefix("command:"))
+    return open_model(spec, fake, lambda: agent_endpoint(profile()))
+
+
 def agent_endpoint(profile: Profile) -> Endpoint:
+    """Where the agent's model is, if it speaks OpenAI's chat protocol."""
     config, variables = read_config(profile), {**os.environ, **read_env(profile)}
     provider = _text(config, "model.provider").lower()
     own = _named_provider(config, provider) or config

@@ -1,0 +1,101 @@
+"""A child process that answers for a model, held to the limits on time and output."""
+
+import os
+import selectors
+import signal
+import subprocess
+import time
+import weakref
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from memtend.core import limits
+
+_CHUNK_BYTES = 65536
+_POLL_SECONDS = 0.05
+
+
+class ProgramError(Exception):
+    """Why there is no answer. It never quotes the program, whose output may hold a key."""
+
+
+class Program:
+    """Runs with no shell. It ends with all that it started, at the latest when it is let go."""
+
+    def __init__(
+        self, words: Sequence[str], env: Mapping[str, str] | None = None, cwd: Path | None = None
+    ) -> None:
+        try:
+            self._process = subprocess.Popen(
+                words,
+                env=env,
+                cwd=cwd,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                bufsize=0,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise ProgramError(f"it could not be started: {error.strerror}") from error
+        self.stop = weakref.finalize(self, _stop, self._process)
+
+    def answer(self, request: bytes) -> bytes:
+        """Give it its whole input, and take all that it prints until it exits."""
+        try:
+            return self._exchange(request, is_last=True)
+        finally:
+            self.stop()
+
+    def answer_line(self, request: bytes) -> bytes:
+        """Give it one line and take one. It stays for the next, unless this fails."""
+        try:
+            return self._exchange(request + b"\n", is_last=False)
+        except BaseException:
+            self.stop()
+            raise
+
+    def _exchange(self, request: bytes, is_last: bool) -> bytes:
+        stdin, stdout = self._process.stdin, self._process.stdout
+        assert stdin and stdout
+        deadline = time.monotonic() + limits.MODEL_SECONDS
+        unsent, output = memoryview(request), bytearray()
+        os.set_blocking(stdin.fileno(), False)
+        with selectors.DefaultSelector() as pipes:
+            pipes.register(stdin, selectors.EVENT_WRITE)
+            pipes.register(stdout, selectors.EVENT_READ)
+            while is_last or not output.endswith(b"\n"):
+                if time.monotonic() > deadline:
+                    raise ProgramError(f"it took over {limits.MODEL_SECONDS} seconds")
+                # Its exit ends the answer: something that it started may hold the pipe open.
+                status = self._process.poll()
+                ready = [key.fileobj for key, _ in pipes.select(_POLL_SECONDS)]
+                if stdin in ready and not (unsent := _send(stdin.fileno(), unsent)):
+                    pipes.unregister(stdin)
+                    if is_last:
+                        stdin.close()
+                if stdout in ready:
+                    if not (chunk := stdout.read(_CHUNK_BYTES)):
+                        pipes.unregister(stdout)
+                    output += chunk
+                    if len(output) > limits.REPLY_BYTES:
+                        raise ProgramError(f"it printed over {limits.REPLY_BYTES:,} bytes")
+                elif status == 0 and is_last:
+                    break
+                elif status is not None:
+                    raise ProgramError(f"it exited with status {status}")
+        return bytes(output)
+
+
+def _send(pipe: int, unsent: memoryview) -> memoryview:
+    """Write what the pipe takes, and give the rest."""
+    try:
+        return unsent[os.write(pipe, unsent[:_CHUNK_BYTES]) :]
+    except BrokenPipeError:  # it may answer without reading to the end
+        return unsent[:0]
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    with process, suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
