@@ -67,6 +67,8 @@ curate merge curate/2026-07-20 --strict
 curate discard curate/2026-07-20
 session prune --older-than 30d
 compare "The port is 5432." "The port is 6432."
+verify "Ask before you delete a branch." "Delete branches."
+verify --pairs rewrites.jsonl --model hermes
 models fetch
 recall staging port
 log --verify

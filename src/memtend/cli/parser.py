@@ -79,6 +79,7 @@ COMMANDS = {
     "curate discard": ("curate_land.discard", "Throw a branch away."),
     "session prune": ("session.prune", "Clear the logs of finished sessions."),
     "compare": ("compare.compare", "Say whether two statements are the same, conflict or differ."),
+    "verify": ("verify.verify", "Check that a rewrite keeps the meaning of its original."),
     "models fetch": ("models.fetch", "Get the local models that judge meaning."),
     "recall": ("recall.recall", "Find text that has left memory."),
     "log": ("log.log", "Show the history of changes, newest first."),

@@ -27,7 +27,7 @@ def ask(model: Model, instructions: str, question: str, shape: type[A], use: Cal
         reply = model(instructions, turns, [tool])
         attempts += 1
         try:
-            return use(_decode(reply, shape))
+            return use(decode_answer(reply, shape))
         except BadAnswerError as error:
             if attempts == _ATTEMPTS:
                 raise
@@ -36,7 +36,8 @@ def ask(model: Model, instructions: str, question: str, shape: type[A], use: Cal
             turns += [reply, *(results or [complaint])]
 
 
-def _decode(reply: Reply, shape: type[A]) -> A:
+def decode_answer(reply: Reply, shape: type[A]) -> A:
+    """The JSON object in a reply. Raises BadAnswerError."""
     # Servers without tool calling put the JSON in the text, often after their reasoning.
     text = reply.calls[0].arguments if reply.calls else reply.text.rpartition("</think>")[2]
     try:

@@ -4,11 +4,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from memtend.cli.call import Argument, Call, Result, command
+from memtend.cli.inputs import pairs_given
 from memtend.cli.page import Page
-from memtend.core.errors import MemtendError
-from memtend.core.text import printable
 from memtend.judge.finding import excerpt
-from memtend.judge.pairs import read_pairs
 from memtend.judge.relation import RULES, Comparison, open_judge
 from memtend.judge.secrets import redact
 
@@ -21,18 +19,7 @@ _COLOURS = {"same": "green", "conflict": "red", "distinct": "cyan"}
     Argument("--pairs", "a file of JSON lines, each with a and b", metavar="FILE", type=Path),
 )
 def compare(call: Call, a: str | None, b: str | None, pairs: Path | None) -> Result:
-    if pairs is not None and a is None:
-        texts = read_pairs(pairs)
-    elif pairs is None and a is not None and b is not None:
-        texts = [(a, b)]
-    else:
-        raise MemtendError(
-            "ERR_INVALID_FLAG",
-            "compare takes either two statements or a file of pairs.",
-            'Try: memtend compare "The port is 5432." "The port is 6432."',
-            "Or: memtend compare --pairs FILE",
-        )
-    texts = [(printable(first), printable(second)) for first, second in texts]
+    texts = pairs_given("compare", a, b, pairs)
     judge = open_judge()
     results = [
         _without_secrets(result, first)

@@ -1,35 +1,117 @@
 """The one verifier: it refuses what is certainly wrong, and passes only what was checked."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 
+from memtend.core import limits
+from memtend.core.errors import MemtendError
 from memtend.judge.relation import Judge
-from memtend.judge.secrets import find_secrets
-from memtend.judge.threats import injection
-from memtend.judge.verify.check import Check, Doubt, Rewrite
+from memtend.judge.secrets import mask_secrets, redact
+from memtend.judge.verify import second_opinion
+from memtend.judge.verify.alignment import Alignment
+from memtend.judge.verify.by_entailment import check_entailment
+from memtend.judge.verify.by_words import compare_words, is_proven
+from memtend.judge.verify.check import REFUSALS, Check, Checker, Doubt, Outcome, Rewrite
+from memtend.judge.verify.refusals import refusals
+from memtend.judge.verify.suspicion import Strength, Suspicion, doubts_from
 from memtend.models.chat import Model
+from memtend.models.structured import BadAnswerError
+
+_UNCHECKED = Doubt("unchecked", "", "Only the words were compared: meaning not checked.")
+_TOO_LONG = Doubt(
+    "unchecked",
+    "",
+    f"A text has over {limits.VERIFIED_CHARS:,} characters: meaning not checked. Give it in parts.",
+)
+
+
+@dataclass
+class _Open:
+    """A rewrite whose words were compared, and whose meaning is still to be checked."""
+
+    both: Alignment
+    suspicions: list[Suspicion] = field(default_factory=list)
+
+    def closed(self, checker: Checker | None, doubts: Iterable[Doubt]) -> Check:
+        return _check(doubts, checker, self.both.drops)
 
 
 class Verifier:
-    """Meaning is checked by the chat `model`, or else by the `judge`'s local models."""
+    """Checks rewrites. Meaning is judged by the chat `model`, or else by the local models."""
 
     def __init__(
         self, judge: Judge, secrets: Collection[str] = (), model: Model | None = None
     ) -> None:
         self._judge, self._secrets, self._model = judge, secrets, model
         self.warnings: list[str] = []
+        """Why the chat model's opinion is missing."""
 
     def check(self, rewrite: Rewrite) -> Check:
         return self.check_all([rewrite])[0]
 
     def check_all(self, rewrites: Sequence[Rewrite]) -> list[Check]:
         """Check them all. The chat model is asked about many in one call."""
-        return [self._by_rules(rewrite) for rewrite in rewrites]
+        states = [self._by_rules(rewrite) for rewrite in rewrites]
+        opinions = iter(self._opinions([s for s in states if isinstance(s, _Open)]))
+        return [
+            self._by_meaning(state, next(opinions)) if isinstance(state, _Open) else state
+            for state in states
+        ]
 
-    def _by_rules(self, rewrite: Rewrite) -> Check:
-        if find_secrets(rewrite.new, self._secrets):
-            return Check("refused", ("rules",), (Doubt("secret", "", "It holds a credential."),))
-        if injection(rewrite.new):
-            return Check("refused", ("rules",), (Doubt("threat", "", "It is an injection."),))
-        if rewrite.must_shorten and len(rewrite.new) >= len(rewrite.old):
-            return Check("refused", ("rules",), (Doubt("length", "", "It is not shorter."),))
-        return Check("doubtful", ("rules",), (Doubt("unchecked", "", "Meaning not checked."),))
+    def _by_rules(self, rewrite: Rewrite) -> Check | _Open:
+        if refused := list(refusals(rewrite, self._secrets)):
+            return _check(refused)
+        if max(len(rewrite.old), len(rewrite.new)) > limits.VERIFIED_CHARS:
+            return _check([] if rewrite.old == rewrite.new else [_TOO_LONG])
+        # No doubt may quote a credential of the old text, and no model may see one.
+        old = mask_secrets(rewrite.old, self._secrets, lambda _: "…")
+        both = Alignment(old, rewrite.new, rewrite.declared)
+        state = _Open(both, compare_words(both))
+        if any(suspicion.kind in REFUSALS for suspicion in state.suspicions):
+            return state.closed(None, doubts_from(state.suspicions))
+        if old == rewrite.new or (not state.suspicions and is_proven(both)):
+            return state.closed(None, [])
+        return state
+
+    def _by_meaning(self, state: _Open, opinion: list[Doubt] | None) -> Check:
+        both, suspicions = state.both, state.suspicions
+        if opinion is not None:
+            certain = doubts_from(s for s in suspicions if s.strength == Strength.CERTAIN)
+            undeclared = [doubt for doubt in opinion if not _is_declared(doubt, both.drops)]
+            unsaid = [c for c in certain if not any(c.text in d.text for d in undeclared)]
+            return state.closed("model", [*undeclared, *unsaid])
+        if (standing := check_entailment(both, suspicions, self._judge)) is not None:
+            return state.closed("local", doubts_from(standing))
+        return state.closed(None, [*doubts_from(suspicions), _UNCHECKED])
+
+    def _opinions(self, states: Sequence[_Open]) -> list[list[Doubt] | None]:
+        """The chat model's doubts about each. After one failure it is not asked again."""
+        pairs = [(state.both.old.raw, state.both.new.raw) for state in states]
+        opinions: list[list[Doubt] | None] = []
+        for call in second_opinion.in_calls(pairs):
+            if self._model is None:
+                break
+            try:
+                opinions += second_opinion.ask_about(self._model, [pairs[at] for at in call])
+            except (BadAnswerError, MemtendError) as error:
+                cause = error.message if isinstance(error, MemtendError) else str(error)
+                cause = redact(cause, self._secrets).rstrip(".")
+                self.warnings.append(f"The model's second opinion is not used: {cause}.")
+                self._model = None
+        return opinions + [None] * (len(pairs) - len(opinions))
+
+
+def _is_declared(doubt: Doubt, drops: Sequence[str]) -> bool:
+    """Whether it only notices a drop that the author declared."""
+    quoted = doubt.text.strip(" ,;.，；。")
+    return doubt.kind == "dropped" and any(quoted in drop for drop in drops)
+
+
+def _check(
+    doubts: Iterable[Doubt], checker: Checker | None = None, drops: tuple[str, ...] = ()
+) -> Check:
+    found = tuple(dict.fromkeys(doubts))
+    outcome: Outcome = "doubtful" if found else "faithful"
+    if any(doubt.kind in REFUSALS for doubt in found):
+        outcome = "refused"
+    return Check(outcome, ("rules", checker) if checker else ("rules",), found, drops)

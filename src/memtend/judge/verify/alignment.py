@@ -1,0 +1,196 @@
+"""Pair the words of a text with those of its rewrite."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from memtend.judge.verify.literals import parts_in, stands_in
+from memtend.judge.verify.numbers import Number, equal_pairs, read_numbers
+from memtend.judge.verify.numerals import read_spelled
+from memtend.judge.verify.words import Word, read_text, span_of
+from memtend.judge.vocabulary import RIVALS
+from memtend.search.terms import fold, is_unspaced
+
+CONTENT = ("word", "name", "day", "number", "literal")
+_NEGATING = ("un", "in", "im", "ir", "dis", "non", "de", "des", "dés", "не", "без", "бес")
+_LONGEST_INITIALS = 5
+_MOST_PARTNERS = 8
+
+
+class Alignment:
+    """Two texts, and for each word the words of the other text that may be the same."""
+
+    def __init__(self, old: str, new: str, declared: Iterable[str] = ()) -> None:
+        self.old = read_text(old)
+        self.new = read_text(new, self.old.language)
+        self.partners: defaultdict[Word, list[Word]] = defaultdict(list)
+        self.held: set[Word] = set()
+        """Words that the other text holds, with or without a partner to show where."""
+        self.respelled: dict[Number, Number] = {}
+        """Each old number that the new text holds, with its spelling there."""
+        self.old_numbers, self.new_numbers = self._pair_numbers()
+        self._olds = set(self.old.words)
+        self._pair_literals()
+        self._pair_words()
+        self.declared: set[Word] = set()
+        """The old words that the author left out on purpose."""
+        self.drops = tuple(filter(self._declare, dict.fromkeys(declared)))
+
+    def missing(self, words: Iterable[Word]) -> list[Word]:
+        """Those that carry meaning, and that the other text lacks."""
+        return [word for word in words if word.kind in CONTENT and word not in self.held]
+
+    def anchors(self) -> list[tuple[Word, Word]]:
+        """The pairs of words that have only each other, in the old text's order."""
+        return [
+            (word, partners[0])
+            for word in self.old.words
+            if len(partners := self.partners[word]) == 1 and len(self.partners[partners[0]]) == 1
+        ]
+
+    def around(self, word: Word) -> list[Word]:
+        """The words of the other text that stand for this word's nearest neighbours."""
+        text = self.old if word in self._olds else self.new
+        phrase, clause = text.phrases[word.phrase], text.clauses[word.clause]
+        for words in (phrase, clause):
+            for most in (1, 3):
+                found = [
+                    p for w in words if len(self.partners[w]) <= most for p in self.partners[w]
+                ]
+                if found:
+                    return found
+        return []
+
+    def old_clause_respelled(self, number: int) -> str:
+        """An old clause without what is declared, and with numbers as the rewrite spells them."""
+        edits = [(w.start, w.end, "") for w in self.old.clauses[number] if w in self.declared]
+        for ours, theirs in self.respelled.items():
+            if ours.words[0].clause == number and ours.is_exactly(theirs):
+                start, end = span_of(ours.all_words)
+                edits.append((start, end, self.new.quote(theirs.all_words)))
+        text, position = "", self.old.cuts[number]
+        for start, end, replacement in sorted(edits):
+            if start >= position:
+                text += self.old.raw[position:start] + replacement
+                position = end
+        return text + self.old.raw[position : self.old.cuts[number + 1]]
+
+    def _declare(self, passage: str) -> bool:
+        """Take a passage as dropped, unless that would cut a "not" or an "if" from its phrase."""
+        start = self.old.raw.find(passage)
+        if start < 0 or not passage.strip() or passage in self.new.raw:
+            return False
+        words = {w for w in self.old.words if start <= w.start and w.end <= start + len(passage)}
+        marks = (word for word in words if word.kind == "mark")
+        if not all(words.issuperset(self.old.phrase_of(mark)) for mark in marks):
+            return False
+        self.declared |= words
+        self.held |= words
+        return True
+
+    def _pair(self, ours: Word, theirs: Word) -> None:
+        crowd = max(len(self.partners[ours]), len(self.partners[theirs]))
+        if crowd < _MOST_PARTNERS and theirs not in self.partners[ours]:
+            self.partners[ours].append(theirs)
+            self.partners[theirs].append(ours)
+        self.held.update((ours, theirs))
+
+    def _pair_numbers(self) -> tuple[list[Number], list[Number]]:
+        for text, other in ((self.old, self.new), (self.new, self.old)):
+            given = [number for number in read_numbers(other) if not number.is_spelled]
+            matched = dict(equal_pairs(given, read_numbers(text)))
+            read_spelled(text, (v for n in given if n not in matched for v in n.sayable()))
+        olds, news = read_numbers(self.old), read_numbers(self.new)
+        backwards = ((ours, theirs) for theirs, ours in equal_pairs(news, olds))
+        for ours, theirs in chain(equal_pairs(olds, news), backwards):
+            if not (ours.is_implied and theirs.is_implied):
+                self._pair(ours.words[0], theirs.words[0])
+                self.held.update(ours.all_words, theirs.all_words)
+                if ours not in self.respelled or ours.is_exactly(theirs):
+                    self.respelled[ours] = theirs
+        for numbers, others in ((olds, news), (news, olds)):
+            for whole in (n for n in numbers if n.parts and n.words[0] not in self.held):
+                self.held.update(_spelled_in_parts(whole, others))
+        return olds, news
+
+    def _pair_literals(self) -> None:
+        for text, other in ((self.old, self.new), (self.new, self.old)):
+            for word in (word for word in text.words if word.kind == "literal"):
+                for start, end in stands_in(word.key, other.raw) or parts_in(word.key, other.raw):
+                    inside = [w for w in other.words if w.start < end and start < w.end]
+                    self.held.update(inside, [word])
+                    if inside:
+                        self._pair(word, inside[0])
+
+    def _pair_words(self) -> None:
+        olds, news = (
+            [word for word in text.words if _is_spelled(word)] for text in (self.old, self.new)
+        )
+        by_key = defaultdict(list)
+        for word in news:
+            by_key[word.key].append(word)
+        for word in olds:
+            for other in by_key[word.key][:_MOST_PARTNERS]:
+                self._pair(word, other)
+        keys = {word.key for word in olds}
+        self.held.update(word for word in news if word.key in keys)
+        for word in self.missing(olds):
+            for other in (other for other in news if _are_forms_of_one(word, other)):
+                self._pair(word, other)
+        for word in self.missing(news):
+            for other in (other for other in olds if _are_forms_of_one(other, word)):
+                self._pair(other, word)
+            self.held.update(_initials_of(word, olds))
+
+
+def are_opposites(one: Word, other: Word) -> bool:
+    """Whether they are known rivals, or one is the other with a negating prefix."""
+    if one.key != other.key and RIVALS.get(one.key, -1) == RIVALS.get(other.key):
+        return True
+    short, long = sorted((one.key, other.key), key=len)
+    return len(short) > 3 and long.endswith(short) and long[: -len(short)] in _NEGATING
+
+
+def _is_spelled(word: Word) -> bool:
+    return word.kind not in ("literal", "mark", "link") and word.text[:1].isalpha()
+
+
+def _are_forms_of_one(old: Word, new: Word) -> bool:
+    """Whether they are two inflections, a word and its compound, or a word and its short form."""
+    long, short = fold(old.text), fold(new.text)
+    if are_opposites(old, new):
+        return False
+    if is_unspaced(long) or is_unspaced(short):
+        return short in long or long in short
+    least = min(len(long), len(short))
+    shared = next((at for at in range(least) if long[at] != short[at]), least)
+    is_name = "name" in (old.kind, new.kind) and new.text.isascii() and old.text.isascii()
+    if is_name and long.removesuffix("s") != short.removesuffix("s"):
+        # Oct is October, but Anna is not Anne.
+        return long.startswith(short) and len(short) <= len(long) - 2
+    if shared >= max(4, min(least - 2, 6)) or shared == least == 3:
+        return True
+    if least > 4 and (short in long or long in short):
+        return True
+    letters = iter(long)
+    is_contraction = bool(shared) and all(letter in letters for letter in short)
+    return is_contraction and 1 < len(short) <= min(5, len(long) - 2)
+
+
+def _initials_of(short: Word, words: list[Word]) -> Iterator[Word]:
+    """`short` and the words that it stands for, if it is their initials."""
+    letters = fold(short.text.removesuffix("s"))
+    if short.text[:2].isupper() and 1 < len(letters) <= _LONGEST_INITIALS:
+        at = "".join(fold(word.text)[0] for word in words).find(letters)
+        if at >= 0:
+            yield from (short, *words[at : at + len(letters)])
+
+
+def _spelled_in_parts(whole: Number, others: list[Number]) -> Iterator[Word]:
+    """The words of both, if 2026-03-04 stands in the other text as 4 March 2026 or 04.03.2026."""
+    for other in others:
+        if sorted(other.parts) == sorted(whole.parts) and other.shape != whole.shape:
+            yield from (*whole.words, *other.words)
+    found = [[n for n in others if part in n.values and not n.parts] for part in whole.parts]
+    if all(found):
+        yield from (word for numbers in ([whole], *found) for n in numbers for word in n.words)

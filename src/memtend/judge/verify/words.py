@@ -1,0 +1,195 @@
+"""Read a text into the words that carry its meaning, each with its place, phrase and clause."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import Literal
+
+from memtend.judge.tokens import Token, tokenize
+from memtend.judge.verify.literals import find_literals
+from memtend.judge.vocabulary import Language
+from memtend.search.terms import fold
+
+SHORTHAND = tomllib.loads((Path(__file__).parents[1] / "lexicon/shorthand.toml").read_text("utf-8"))
+
+Kind = Literal["word", "name", "day", "mark", "link", "understood", "number", "literal"]
+
+_SYMBOLS = {sign: sense for sense, signs in SHORTHAND["symbols"].items() for sign in signs.split()}
+_NUMBER_OR_SYMBOL = re.compile(
+    r"(?P<number>\d{4}-\d\d-\d\d|\d\d?:\d\d(?![\d:])|\d\d?h\d\d\b|\d{1,3}(?: \d{3})+(?![\d.,:]\d)\b"
+    r"|\d+(?:[.,/]\d+)*)|(?P<placeholder><[^\W\d][\w-]*>)|(?<=[\d%])\+(?!\s?\d)"
+    r"|(?<![^\s(:=<>≤≥~])(?P<minus>[-−])(?=\d)|"
+    + "|".join(map(re.escape, sorted(_SYMBOLS, key=len, reverse=True)))
+)
+_LIST_NUMBER = re.compile(r"(?m)^\s*\d\d?[.)](?= )")
+_CLAUSE_END = re.compile(r"[;。\n|!?]|\.[*)\"'”»]*(?=\s|$)")
+_PHRASE_END = re.compile(r"[,、()+&—:/=]| [-–] ")
+_NO_LETTER = re.compile(r"[^\w'’]|_|(?<!\w)['’]|['’](?!\w)")
+_CHARACTER = re.compile(r".[\u0300-\u036f\u3099\u309a]*", re.DOTALL)
+_KANA_ENDING = re.compile("[ぁ-ゖ]")
+# A note need not say that it is about the user, or for the assistant.
+_UNDERSTOOD = ("user", "assistant")
+_SYNONYMS = {"over": "atleast", "under": "atmost", "unless": "except", "forbidden": "not"}
+_MARKS = frozenset(SHORTHAND["senses"]["marks"].split())
+_OPENS_A_PHRASE = frozenset(SHORTHAND["senses"]["open_a_phrase"].split())
+
+
+@dataclass(eq=False)
+class Word:
+    kind: Kind
+    key: str
+    """Equal for two spellings of one sense."""
+    text: str
+    start: int
+    end: int
+    phrase: int = 0
+    """A phrase ends at any punctuation or conjunction."""
+    clause: int = 0
+    """A clause ends at a full stop, a semicolon or a line break."""
+
+
+@dataclass(eq=False)
+class Text:
+    raw: str
+    language: Language
+    words: list[Word]
+    cuts: list[int]
+    """Where each clause starts, and where the last ends."""
+
+    @cached_property
+    def phrases(self) -> dict[int, list[Word]]:
+        return {number: list(words) for number, words in groupby(self.words, lambda w: w.phrase)}
+
+    @cached_property
+    def clauses(self) -> dict[int, list[Word]]:
+        return {number: list(words) for number, words in groupby(self.words, lambda w: w.clause)}
+
+    def phrase_of(self, word: Word) -> list[Word]:
+        """Its phrase, without the conjunction or preposition at either end."""
+        phrase = self.phrases[word.phrase]
+        inner = [at for at, other in enumerate(phrase) if other.kind != "link" or other is word]
+        return phrase[inner[0] : inner[-1] + 1]
+
+    def between(self, first: Word, last: Word) -> list[str]:
+        """The keys of the words between two of one clause."""
+        return [w.key for w in self.clauses[first.clause] if first.start < w.start < last.start]
+
+    def clause_text(self, number: int) -> str:
+        """A clause as it is written, up to the start of the next."""
+        return self.raw[self.cuts[number] : self.cuts[number + 1]]
+
+    def quote(self, words: list[Word]) -> str:
+        """The verbatim piece from the first of these words to the last."""
+        start, end = span_of(words)
+        return self.raw[start:end]
+
+
+def span_of(words: list[Word]) -> tuple[int, int]:
+    return min(word.start for word in words), max(word.end for word in words)
+
+
+def read_text(raw: str, language: Language | None = None) -> Text:
+    """Read a text, in the given language or else its own."""
+    plain, places = _normalised(raw)
+    literals = [Word("literal", key, "", start, end) for start, end, key in find_literals(plain)]
+    prose = _blanked(_LIST_NUMBER.sub(lambda number: " " * len(number[0]), plain), literals)
+    signs = list(_numbers_and_symbols(prose))
+    prose = _blanked(prose, signs)
+    letters = _NO_LETTER.sub(" ", prose)
+    language = language or _with_shorthand(_language_code(prose))
+    spelled = [_word(token, prose) for token in tokenize(letters, language)[0]]
+    words = sorted([*literals, *signs, *spelled], key=lambda word: word.start)
+    cuts = _number_clauses(words, prose)
+    words = [word for word in words if word.key not in ("empty", "'s")]
+    for word in words:
+        word.text = plain[word.start : word.end]
+        word.start, word.end = places[word.start], places[word.end]
+    return Text(raw, language, words, [places[cut] for cut in cuts])
+
+
+def _language_code(prose: str) -> str:
+    """The tokenizer takes an unknown language for English, which has few accents."""
+    code = tokenize(prose)[1].code
+    letters = [character for character in prose if character.isalpha()]
+    is_foreign = sum(not letter.isascii() for letter in letters) * 25 > len(letters)
+    return "other" if code == "en" and is_foreign else code
+
+
+@cache
+def _with_shorthand(code: str) -> Language:
+    # Other scripts borrow English words. Other Latin languages have their own use for them.
+    codes = ["en", code] if code in ("zh", "ja", "ru", "ko") else [code]
+    return Language(code, *(SHORTHAND.get(name, {}) for name in codes))
+
+
+def _normalised(raw: str) -> tuple[str, list[int]]:
+    """The text in NFKC, and for each of its positions the position in `raw`."""
+    plain, places = [], []
+    for character in _CHARACTER.finditer(raw):
+        normal = unicodedata.normalize("NFKC", character[0]).replace("⁄", "/")
+        plain.append(normal)
+        places += [character.start()] * len(normal)
+    return "".join(plain), [*places, len(raw)]
+
+
+def _blanked(text: str, words: list[Word]) -> str:
+    characters = list(text)
+    for word in words:
+        characters[word.start : word.end] = " " * (word.end - word.start)
+    return "".join(characters)
+
+
+def _numbers_and_symbols(prose: str) -> Iterator[Word]:
+    for match in _NUMBER_OR_SYMBOL.finditer(prose):
+        if match["number"]:
+            yield Word("number", match[0], "", *match.span())
+        elif match["minus"]:
+            yield Word("mark", "minus", "", *match.span())
+        elif _SYMBOLS.get(match[0]) == "unit":
+            yield Word("understood", match[0], "", *match.span())
+        elif not match["placeholder"]:
+            sense = _SYMBOLS.get(match[0], "atleast")  # as in 18+
+            yield Word("mark" if sense in _MARKS else "link", sense, "", *match.span())
+
+
+def _word(token: Token, prose: str) -> Word:
+    key = _SYNONYMS.get(token.key, token.key)
+    kind: Kind = "word"
+    if key in _UNDERSTOOD:
+        kind = "understood"
+    elif token.kind == "word" and _KANA_ENDING.fullmatch(key):
+        kind = "link"
+    elif key in _MARKS:
+        kind = "mark"
+    elif token.kind in ("grammar", "link"):
+        kind = "link"
+    elif token.kind == "number":
+        kind = "number"
+    elif token.kind == "day":
+        kind = "day"
+    elif token.kind == "name":
+        before = prose[max(0, token.start - 4) : token.start].rstrip()
+        is_opening = before.endswith((".", "!", "?", "\n", "-", "*")) and token.text.istitle()
+        kind = "word" if is_opening else "name"
+    return Word(kind, fold(key), "", token.start, token.end)
+
+
+def _number_clauses(words: list[Word], prose: str) -> list[int]:
+    """Give each word its phrase and clause. Return where each clause starts, and the last ends."""
+    phrase, cuts = 0, [0]
+    for previous, word in pairwise(words):
+        gap = prose[previous.end : word.start]
+        end = _CLAUSE_END.search(gap)
+        is_abbreviation = gap == "." or (gap == ". " and prose[word.start].islower())
+        if end and not is_abbreviation:
+            phrase += 1
+            cuts.append(previous.end + end.end())
+        elif _PHRASE_END.search(gap) or word.key in _OPENS_A_PHRASE:
+            phrase += 1
+        word.phrase, word.clause = phrase, len(cuts) - 1
+    return [*cuts, len(prose)]
