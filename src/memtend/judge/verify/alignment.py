@@ -11,10 +11,14 @@ from memtend.judge.verify.words import Word, read_text, span_of
 from memtend.judge.vocabulary import RIVALS
 from memtend.search.terms import fold, is_unspaced
 
+Place = tuple[int, int]
+"""The numbers of a clause and of a phrase in it."""
+
 CONTENT = ("word", "name", "day", "number", "literal")
 _NEGATING = ("un", "in", "im", "ir", "dis", "non", "de", "des", "dés", "не", "без", "бес")
 _LONGEST_INITIALS = 5
 _MOST_PARTNERS = 8
+_MOST_COMPARED = 60
 
 
 class Alignment:
@@ -29,6 +33,7 @@ class Alignment:
         self.respelled: dict[Number, Number] = {}
         """Each old number that the new text holds, with its spelling there."""
         self.old_numbers, self.new_numbers = self._pair_numbers()
+        self._places: dict[tuple[Word, Word], frozenset[Place]] = {}
         self._olds = set(self.old.words)
         self._pair_literals()
         self._pair_words()
@@ -48,18 +53,24 @@ class Alignment:
             if len(partners := self.partners[word]) == 1 and len(self.partners[partners[0]]) == 1
         ]
 
-    def around(self, word: Word) -> list[Word]:
-        """The words of the other text that stand for this word's nearest neighbours."""
+    def around(self, word: Word) -> frozenset[Place]:
+        """The places in the other text that answer to this word's phrase, or else its clause."""
         text = self.old if word in self._olds else self.new
         phrase, clause = text.phrases[word.phrase], text.clauses[word.clause]
-        for words in (phrase, clause):
-            for most in (1, 3):
-                found = [
-                    p for w in words if len(self.partners[w]) <= most for p in self.partners[w]
-                ]
-                if found:
-                    return found
-        return []
+        return self._places_of(phrase) or self._places_of(clause)
+
+    def clauses_around(self, word: Word) -> set[int]:
+        return {clause for clause, _ in self.around(word)}
+
+    def _places_of(self, words: list[Word]) -> frozenset[Place]:
+        key = words[0], words[-1]
+        if key not in self._places:
+            # A word that stands in many places tells little.
+            lists = [self.partners[word] for word in words]
+            sure = [p for partners in lists if len(partners) == 1 for p in partners]
+            found = sure or [p for partners in lists if len(partners) <= 3 for p in partners]
+            self._places[key] = frozenset((word.clause, word.phrase) for word in found)
+        return self._places[key]
 
     def old_clause_respelled(self, number: int) -> str:
         """An old clause without what is declared, and with numbers as the rewrite spells them."""
@@ -134,13 +145,15 @@ class Alignment:
                 self._pair(word, other)
         keys = {word.key for word in olds}
         self.held.update(word for word in news if word.key in keys)
-        for word in self.missing(olds):
-            for other in (other for other in news if _are_forms_of_one(word, other)):
+        for word, other in _likely_forms(self.missing(olds), news):
+            if _are_forms_of_one(word, other):
                 self._pair(word, other)
-        for word in self.missing(news):
-            for other in (other for other in olds if _are_forms_of_one(other, word)):
+        for word, other in _likely_forms(self.missing(news), olds):
+            if _are_forms_of_one(other, word):
                 self._pair(other, word)
-            self.held.update(_initials_of(word, olds))
+        initials = "".join(fold(word.text)[0] for word in olds)
+        for word in self.missing(news):
+            self.held.update(_with_what_it_stands_for(word, olds, initials))
 
 
 def are_opposites(one: Word, other: Word) -> bool:
@@ -177,13 +190,28 @@ def _are_forms_of_one(old: Word, new: Word) -> bool:
     return is_contraction and 1 < len(short) <= min(5, len(long) - 2)
 
 
-def _initials_of(short: Word, words: list[Word]) -> Iterator[Word]:
-    """`short` and the words that it stands for, if it is their initials."""
+def _likely_forms(words: list[Word], others: list[Word]) -> Iterator[tuple[Word, Word]]:
+    """Each word with the others that start or end as it does."""
+
+    def edges(word: Word) -> set[str]:
+        text = fold(word.text)
+        return set(text) if is_unspaced(text) else {text[0], text[-4:]}
+
+    index: defaultdict[str, list[Word]] = defaultdict(list)
+    for other in others:
+        for edge in edges(other):
+            index[edge].append(other)
+    for word in words:
+        found = (other for edge in sorted(edges(word)) for other in index[edge][:_MOST_COMPARED])
+        yield from ((word, other) for other in found)
+
+
+def _with_what_it_stands_for(short: Word, words: list[Word], initials: str) -> list[Word]:
+    """A word such as DM and the words whose initials it is, or nothing."""
     letters = fold(short.text.removesuffix("s"))
-    if short.text[:2].isupper() and 1 < len(letters) <= _LONGEST_INITIALS:
-        at = "".join(fold(word.text)[0] for word in words).find(letters)
-        if at >= 0:
-            yield from (short, *words[at : at + len(letters)])
+    is_acronym = short.text[:2].isupper() and 1 < len(letters) <= _LONGEST_INITIALS
+    at = initials.find(letters) if is_acronym else -1
+    return [short, *words[at : at + len(letters)]] if at >= 0 else []
 
 
 def _spelled_in_parts(whole: Number, others: list[Number]) -> Iterator[Word]:

@@ -8,6 +8,7 @@ from memtend.judge.verify.suspicion import Strength, Suspicion
 from memtend.judge.verify.words import Text, Word
 from memtend.search.terms import is_unspaced
 
+_MOST_COMPARED = 40
 _WHY: dict[Kind, str] = {
     "dropped": "{} is gone. Keep it, or declare that you drop it.",
     "invented": "{} is not in the original. Leave it out.",
@@ -25,24 +26,30 @@ def _lacking(both: Alignment, text: Text, other: Text, kind: Kind) -> Iterator[S
     for phrase in text.phrases.values():
         if not (missing := _prose(both.missing(phrase))):
             continue
-        clauses = {word.clause for word in both.around(missing[0])}
+        clauses = both.clauses_around(missing[0])
         instead = [word for word in unpaired if word.clause in clauses or not clauses]
         content = [word for word in phrase if word.kind in CONTENT]
-        opposed = [word for word in missing if any(are_opposites(word, o) for o in instead)]
+        opposed = [word for word in missing if _has_opposite(word, instead)]
         named = [word for word in missing if _is_named(word)]
         if opposed and kind == "dropped":
             why = "The rewrite says the opposite of {}. Keep that word."
             yield Suspicion("opposite", Strength.STRONG, text, opposed, why)
         elif len(missing) == len(content) and _size(missing) >= 1:
-            may_be_reworded = _size(instead) >= min(2, _size(missing) / 2)
+            may_be_reworded = _size(instead[:4]) >= min(2, _size(missing) / 2)
             strength = Strength.WEAK if may_be_reworded else Strength.STRONG
             yield Suspicion(kind, strength, text, text.phrase_of(missing[0]), _WHY[kind])
         elif named:
-            is_abbreviated = any(word.text.isupper() for word in (*named, *instead))
+            is_abbreviated = any(
+                word.text.isupper() for word in (*named, *instead[:_MOST_COMPARED])
+            )
             strength = Strength.WEAK if is_abbreviated else Strength.STRONG
             yield Suspicion(kind, strength, text, named, _WHY[kind])
         elif _size(missing) >= 2 and _size(missing) > _size(content) / 2:
             yield Suspicion(kind, Strength.WEAK, text, missing, _WHY[kind])
+
+
+def _has_opposite(word: Word, others: list[Word]) -> bool:
+    return any(are_opposites(word, other) for other in others[:_MOST_COMPARED])
 
 
 def _prose(words: list[Word]) -> list[Word]:

@@ -79,7 +79,9 @@ def compare_marks(both: Alignment) -> Iterator[Suspicion]:
 
 def _senses_at(both: Alignment, mark: Word, others: dict[Word, str]) -> set[str]:
     """The senses of the other text's marks in and beside the phrases that answer to this one's."""
-    places = {(w.clause, w.phrase + step) for w in both.around(mark) for step in (-1, 0, 1)}
+    places = {
+        (clause, phrase + step) for clause, phrase in both.around(mark) for step in (-1, 0, 1)
+    }
     return {sense for word, sense in others.items() if (word.clause, word.phrase) in places}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from memtend.judge.verify.alignment import Alignment
-from memtend.judge.verify.check import Kind
+from memtend.judge.verify.check import MOST_DOUBTS, Kind
 from memtend.judge.verify.numbers import Number
 from memtend.judge.verify.suspicion import Strength, Suspicion
 from memtend.judge.verify.words import Word
@@ -57,7 +57,7 @@ def _numbers(both: Alignment) -> Iterator[Suspicion]:
         [number for number in numbers if not number.is_implied and number.words[0] not in both.held]
         for numbers in (both.old_numbers, both.new_numbers)
     )
-    rivals = {number: _rival(number, gone, both) for number in new}
+    rivals = {number: _rival(number, gone, both) for number in new[:MOST_DOUBTS]}
     for number, rival in rivals.items():
         why = "{} is not in the original. Leave it out."
         if rival:
@@ -100,7 +100,7 @@ def _units(both: Alignment) -> Iterator[Suspicion]:
 
 def _rival(number: Number, gone: list[Number], both: Alignment) -> Number | None:
     """The number that stood where this one stands."""
-    clauses = {word.clause for word in both.around(number.words[0])}
+    clauses = both.clauses_around(number.words[0])
     near = [other for other in gone if other.words[0].clause in clauses or not clauses]
     alike = [other for other in near if other.unit == number.unit]
     return next(iter(alike or near), None)
@@ -110,7 +110,7 @@ def _is_certainly_new(number: Number, rival: Number | None, both: Alignment) -> 
     """Whether the original cannot have said this number in a way that we fail to read."""
     if number.is_spelled:
         return False
-    clauses = {word.clause for word in both.around(number.words[0])}
+    clauses = both.clauses_around(number.words[0])
     unread = both.missing(word for word in both.old.words if word.clause in clauses or not clauses)
     has_unread_words = any(word.kind != "number" for word in unread)
     if rival and not rival.is_spelled:

@@ -22,6 +22,8 @@ Kind = Literal[
 ]
 REFUSALS: frozenset[Kind] = frozenset({"secret", "threat", "literal", "length"})
 """The kinds of doubt that are certain."""
+MOST_DOUBTS = 20
+"""A check lists no more."""
 
 
 class Rewrite(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 
 import msgspec
 
-from memtend.judge.verify.check import REFUSALS, Doubt, Kind
+from memtend.judge.verify.check import MOST_DOUBTS, REFUSALS, Doubt, Kind
 from memtend.models.chat import Model
 from memtend.models.structured import BadAnswerError, decode_answer
 
@@ -16,7 +16,6 @@ Pair = tuple[str, str]
 _PAIRS_A_CALL = 80
 _CHARS_A_CALL = 24_000
 _LONGEST_REASON = 300
-_MOST_DOUBTS = 20
 _KINDS: dict[str, Kind] = {
     kind: kind for kind in get_args(Kind) if kind not in (*REFUSALS, "unchecked")
 }
@@ -99,7 +98,7 @@ def ask_about(model: Model, pairs: Sequence[Pair]) -> list[list[Doubt] | None]:
         elif own is None:
             results.append(None)
         else:
-            results.append([_doubt(objection, item) for objection in own[:_MOST_DOUBTS]])
+            results.append([_doubt(objection, item) for objection in own[:MOST_DOUBTS]])
     return results
 
 

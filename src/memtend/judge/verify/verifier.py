@@ -11,7 +11,15 @@ from memtend.judge.verify import second_opinion
 from memtend.judge.verify.alignment import Alignment
 from memtend.judge.verify.by_entailment import check_entailment
 from memtend.judge.verify.by_words import compare_words, is_proven
-from memtend.judge.verify.check import REFUSALS, Check, Checker, Doubt, Outcome, Rewrite
+from memtend.judge.verify.check import (
+    MOST_DOUBTS,
+    REFUSALS,
+    Check,
+    Checker,
+    Doubt,
+    Outcome,
+    Rewrite,
+)
 from memtend.judge.verify.refusals import refusals
 from memtend.judge.verify.suspicion import Strength, Suspicion, doubts_from
 from memtend.models.chat import Model
@@ -110,7 +118,9 @@ def _is_declared(doubt: Doubt, drops: Sequence[str]) -> bool:
 def _check(
     doubts: Iterable[Doubt], checker: Checker | None = None, drops: tuple[str, ...] = ()
 ) -> Check:
-    found = tuple(dict.fromkeys(doubts))
+    # A refusal leads, and no flood of doubts may hide that meaning was not checked.
+    ordered = sorted(dict.fromkeys(doubts), key=lambda doubt: doubt.kind not in REFUSALS)
+    found = (*ordered[:MOST_DOUBTS], *(d for d in ordered[MOST_DOUBTS:] if d is _UNCHECKED))
     outcome: Outcome = "doubtful" if found else "faithful"
     if any(doubt.kind in REFUSALS for doubt in found):
         outcome = "refused"
