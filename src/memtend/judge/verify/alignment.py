@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from memtend.judge.verify.literals import parts_in, stands_in
+from memtend.judge.verify.literals import is_same, parts_in, stands_in
 from memtend.judge.verify.numbers import Number, equal_pairs, read_numbers
 from memtend.judge.verify.numerals import read_spelled
 from memtend.judge.verify.words import Word, read_text, span_of
@@ -128,10 +128,12 @@ class Alignment:
         for text, other in ((self.old, self.new), (self.new, self.old)):
             for word in (word for word in text.words if word.kind == "literal"):
                 for start, end in stands_in(word.key, other.raw) or parts_in(word.key, other.raw):
-                    inside = [w for w in other.words if w.start < end and start < w.end]
-                    self.held.update(inside, [word])
-                    if inside:
-                        self._pair(word, inside[0])
+                    there = [w for w in other.words if w.start < end and start < w.end]
+                    # A command is not held just because one of its arguments is.
+                    there = [w for w in there if w.kind != "literal" or is_same(w.key, word.key)]
+                    self.held.update(there, [word])
+                    if there:
+                        self._pair(word, there[0])
 
     def _pair_words(self) -> None:
         olds, news = (

@@ -31,7 +31,7 @@ def _lacking(both: Alignment, text: Text, other: Text, kind: Kind) -> Iterator[S
         content = [word for word in phrase if word.kind in CONTENT]
         opposed = [word for word in missing if _has_opposite(word, instead)]
         named = [word for word in missing if _is_named(word)]
-        if opposed and kind == "dropped":
+        if opposed and kind == "dropped" and not named:
             why = "The rewrite says the opposite of {}. Keep that word."
             yield Suspicion("opposite", Strength.STRONG, text, opposed, why)
         elif len(missing) == len(content) and _size(missing) >= 1:

@@ -10,7 +10,7 @@ from memtend.judge.verify.suspicion import Strength, Suspicion
 from memtend.judge.verify.words import Text, Word
 
 # The least chance of entailment that lets a clause pass. docs/verify.md says how they were chosen.
-_SUSPECTED = 0.85
+_SUSPECTED = 0.75
 _REWORDED = 0.3
 _ONLY_SHORTENED = 0.02
 _CONTRADICTS = 0.5
@@ -49,8 +49,12 @@ def check_entailment(
         if not own and entails < (_REWORDED if missing else _ONLY_SHORTENED):
             kind: Kind = "dropped" if text is both.old else "invented"
             if contradicts >= _CONTRADICTS:
-                kind, missing = "opposite", clause
-            standing.append(Suspicion(kind, Strength.WEAK, text, missing or clause, _WHY[kind]))
+                kind = "opposite"
+            # One lost word may be innocent, so it is shown with the words around it.
+            words = text.phrase_of(missing[0]) if len(missing) == 1 else missing
+            if kind == "opposite" or not words:
+                words = clause
+            standing.append(Suspicion(kind, Strength.WEAK, text, words, _WHY[kind]))
     return standing
 
 

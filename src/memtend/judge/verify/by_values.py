@@ -36,6 +36,12 @@ def _literals(both: Alignment) -> Iterator[Suspicion]:
         else:
             why = "{} is not in the original. Copy paths, commands and addresses letter for letter."
             yield Suspicion("literal", Strength.CERTAIN, both.new, [word], why)
+    commands = tuple(word.key for word in gone if " " in word.key)
+    for word in both.new.words if commands else ():
+        is_copied = word.kind == "literal" and word not in new
+        if is_copied and any(command.startswith(f"{word.key} ") for command in commands):
+            why = "{} is only the start of the original's command. Copy all of it."
+            yield Suspicion("literal", Strength.CERTAIN, both.new, [word], why)
     for word in gone:
         strength = Strength.STRONG if new else Strength.CERTAIN
         yield Suspicion("dropped", strength, both.old, [word], "{} is gone. Keep it as written.")
@@ -88,7 +94,8 @@ def _units(both: Alignment) -> Iterator[Suspicion]:
         if ours.is_implied or theirs.is_implied or is_time:
             continue
         if not theirs.unit:
-            if not ours.is_exactly(theirs) and (ours.measures or not ours.unit):
+            is_respelled = not ours.unit and not ours.is_exactly(theirs)
+            if not ours.is_spelled and (ours.measures or is_respelled):
                 yield Suspicion("changed", Strength.WEAK, both.old, ours.words, _RESPELLED)
             continue
         after = following.get(ours.words[-1])

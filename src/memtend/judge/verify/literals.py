@@ -51,6 +51,11 @@ def stands_in(key: str, text: str) -> list[tuple[int, int]]:
     return [match.span() for match in found]
 
 
+def is_same(one: str, other: str) -> bool:
+    """Whether two keys are equal, or are a web address with and without its scheme."""
+    return one == other or _SCHEME.sub("", one) == other or one == _SCHEME.sub("", other)
+
+
 def parts_in(key: str, text: str) -> list[tuple[int, int]]:
     """The places of a host and of its port, if the text gives them apart."""
     host, _, port = key.rpartition(":")
