@@ -67,6 +67,8 @@ def test_a_changed_or_invented_literal_is_refused(old, new, literal):
         ("It is polled every 60 seconds.", "It is polled every minute."),
         ("It is at db.example.net, on port 5433.", "It is at db.example.net:5433, on that port."),
         ("The page is https://example.org/help.", "Page is example.org/help."),
+        ("The visa is due at 11:40, so bring it.", "Visa due 11:40: bring it."),
+        ("The half marathon is on 19 October.", "Oct 19 half marathon."),
         ("每天晚上八点半提醒。", "每天20:30提醒。"),
         ("Вес не больше четырнадцати кг.", "Вес ≤14 кг."),
         ("Der Abschlag ist zweiundneunzig Euro.", "Abschlag: 92 €."),
@@ -78,6 +80,19 @@ def test_another_spelling_of_a_value_is_no_change(old, new):
     result = check(old, new)
     assert result.outcome != "refused"
     assert not {kind for kind, _ in named(result)} & {"changed", "opposite"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("The under-twelves train here.", "U12s train here."),
+        ("A shift is 90 minutes.", "Shift: 1 h 30 min."),
+        ("The shop is open all day.", "Shop open 24h."),
+        ("Урок начинается в половине шестого вечера.", "Урок в 17:30."),
+    ],
+)
+def test_a_number_that_the_original_may_have_said_is_not_refused(old, new):
+    assert check(old, new).outcome == "doubtful"
 
 
 @pytest.mark.parametrize(

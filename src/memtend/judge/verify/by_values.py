@@ -1,5 +1,6 @@
 """Compare the literals and the numbers of two texts."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -15,6 +16,10 @@ _SMALL = {1, 2}
 _SAID_IN_OTHER_WORDS = {0, 1, 2, 24, 100}
 _OTHER_UNIT = "The unit of {} has changed. Keep it."
 _RESPELLED = "{} may read as another value in the rewrite. Copy it with its unit."
+_NUMERAL = re.compile(
+    "two|three|four|fi[fv]|six|seven|eigh|nin|ten|eleven|twe|thir|fort|hundred|dozen|decade|centur",
+    re.IGNORECASE,
+)
 _JOINERS = "/\\:@ ._"
 
 
@@ -68,7 +73,7 @@ def _numbers(both: Alignment) -> Iterator[Suspicion]:
         why = "{} is not in the original. Leave it out."
         if rival:
             why = f"{{}} stands where the original has “{both.old.quote(rival.words)}”. Keep that."
-        if _is_certainly_new(number, rival, both):
+        if _is_certainly_new(number, rival, both) and not _may_be_a_sum(number, new, gone):
             yield Suspicion("literal", Strength.CERTAIN, both.new, number.words, why)
         elif rival:
             yield Suspicion("changed", Strength.STRONG, both.new, number.words, why)
@@ -118,15 +123,27 @@ def _is_certainly_new(number: Number, rival: Number | None, both: Alignment) -> 
     if number.is_spelled:
         return False
     clauses = both.clauses_around(number.words[0])
-    unread = both.missing(word for word in both.old.words if word.clause in clauses or not clauses)
-    has_unread_words = any(word.kind != "number" for word in unread)
+    near = both.missing(word for word in both.old.words if word.clause in clauses or not clauses)
+    unread = [word for word in near if word.kind != "number"]
+    is_english = both.old.language.code == "en"
     if rival and not rival.is_spelled:
         # 3 dozen may be 36, and 5 feet 1.5 m.
-        return rival.unit == number.unit or bool(rival.unit and number.unit) or not has_unread_words
+        return rival.unit == number.unit or bool(rival.unit and number.unit) or not unread
     if rival:
         is_simple = len(rival.values) == 1 and not (rival.times or number.times)
-        return both.old.language.code == "en" and is_simple and rival.unit == number.unit
-    is_readable = both.old.language.code not in ("other", "ko")
+        return is_english and is_simple and rival.unit == number.unit
     if number.values & _SAID_IN_OTHER_WORDS or number.words[0].key == "24/7":
-        return not has_unread_words and not number.values <= _SMALL
-    return is_readable or not has_unread_words
+        return not unread and not number.values <= _SMALL
+    if is_english:
+        return not any(_NUMERAL.match(word.text) for word in unread)
+    return not unread
+
+
+def _may_be_a_sum(number: Number, new: list[Number], gone: list[Number]) -> bool:
+    """Whether one quantity may have become two, or two one: 90 minutes and 1 h 30 min."""
+    return bool(number.measures) and any(
+        first.measures and second.measures and first.words[0].phrase == second.words[0].phrase
+        for numbers in (new, gone)
+        for first, second in pairwise(numbers)
+        if first.unit != second.unit
+    )

@@ -194,7 +194,7 @@ def _join_what_follows(number: Number, following: list[Word], text: Text) -> Non
         is_next = not text.raw[number.words[-1].end : word.start].strip(" -")
         spelled = float(word.key) if word.kind == "number" and word.text.isalpha() else None
         unit = text.language.units.get(fold(word.text)) or text.language.units.get(word.key)
-        if word.key == "half" and word.start - number.words[-1].end < len(" and a ") + 1:
+        if word.key == "half" and _adds_a_half(text.raw[number.words[-1].end : word.start], text):
             number.values = {value + 0.5 for value in number.values}
         elif number.unit or not (
             is_next or number.words[0].key in _FRACTIONS or word.start == number.words[-1].start
@@ -212,6 +212,11 @@ def _join_what_follows(number: Number, following: list[Word], text: Text) -> Non
         else:
             break
         number.words.append(word)
+
+
+def _adds_a_half(gap: str, text: Text) -> bool:
+    """The words "two and a half" do, and "May 19 half marathon" do not."""
+    return gap == " and a " if text.language.code == "en" else len(gap) <= len(" et ")
 
 
 def _find_time(number: Number, before: list[Word], after: list[Word]) -> None:

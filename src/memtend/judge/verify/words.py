@@ -21,7 +21,7 @@ Kind = Literal["word", "name", "day", "mark", "link", "understood", "number", "l
 
 _SYMBOLS = {sign: sense for sense, signs in SHORTHAND["symbols"].items() for sign in signs.split()}
 _NUMBER_OR_SYMBOL = re.compile(
-    r"(?P<number>\d{4}-\d\d-\d\d|\d\d?:\d\d(?![\d:])|\d\d?h\d\d\b|\d{1,3}(?: \d{3})+(?![\d.,:]\d)\b"
+    r"(?P<number>\d{4}-\d\d-\d\d|\d\d?:\d\d(?!:?\d)|\d\d?h\d\d\b|\d{1,3}(?: \d{3})+(?![\d.,:]\d)\b"
     r"|\d+(?:[.,/]\d+)*)|(?P<placeholder><[^\W\d][\w-]*>)|(?<=[\d%])\+(?!\s?\d)"
     r"|(?<![^\s(:=<>≤≥~])(?P<minus>[-−])(?=\d)|"
     + "|".join(map(re.escape, sorted(_SYMBOLS, key=len, reverse=True)))
@@ -31,6 +31,7 @@ _CLAUSE_END = re.compile(r"[;。\n|!?]|\.[*)\"'”»]*(?=\s|$)")
 _PHRASE_END = re.compile(r"[,、()+&—:/=]| [-–] ")
 _NO_LETTER = re.compile(r"[^\w'’]|_|(?<!\w)['’]|['’](?!\w)")
 _CHARACTER = re.compile(r".[\u0300-\u036f\u3099\u309a]*", re.DOTALL)
+_VIETNAMESE = re.compile("[ơưđạ-ỹ]")
 _KANA_ENDING = re.compile("[ぁ-ゖ]")
 # A note need not say that it is about the user, or for the assistant.
 _UNDERSTOOD = ("user", "assistant")
@@ -117,7 +118,8 @@ def _language_code(prose: str) -> str:
     code = tokenize(prose)[1].code
     letters = [character for character in prose if character.isalpha()]
     is_foreign = sum(not letter.isascii() for letter in letters) * 25 > len(letters)
-    return "other" if code == "en" and is_foreign else code
+    is_unknown = (code == "en" and is_foreign) or len(_VIETNAMESE.findall(prose)) > 2
+    return "other" if is_unknown else code
 
 
 @cache
