@@ -66,3 +66,16 @@ def test_a_model_s_finding_is_only_ever_a_question(home, fetch_toys):
     assert (flag["index"], flag["category"]) == (1, "duplicate")
     assert "judged by local models" in flag["reason"]
     assert home.verdicts() == ["KEEP", "KEEP"]
+
+
+def test_a_kept_entry_is_not_flagged_until_it_changes(home):
+    home.write("The VPN is broken.", HISTORY).propose()
+    home.apply("keep 1")
+    assert [flag["index"] for flag in home.run("audit").data["flags"]] == [2]
+    home.write("The new VPN is broken.", HISTORY)
+    assert [flag["index"] for flag in home.run("audit").data["flags"]] == [1, 2]
+
+
+def test_a_file_without_delimiters_that_hermes_cannot_edit_is_named(home):
+    home.write("## Tools\n" + "".join(f"- Drawer {n} holds bits.\n" for n in range(9))).ceiling(99)
+    assert "Split it with lines that hold only §" in home.run("audit").data["warnings"][0]

@@ -1,8 +1,11 @@
+from datetime import UTC, datetime
+
 import pytest
 from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError
 from memtend.trim.proposal import load_proposal, save_proposal
+from memtend.trim.propose import propose
 from tests.harness import DETAIL, FACT, HISTORY, MIXED, RULE, SCRATCH, TOKEN, memtend
 
 
@@ -20,7 +23,7 @@ def test_room_comes_from_detail_while_its_rule_stays_hot(home):
     item = home.write(RULE, f"{DETAIL} Never rename a scan.").ceiling(270).propose()["entries"][1]
     assert item["verdict"] == "MOVE"
     assert item["replacement"] == (
-        "Archive layout: see $HERMES_HOME/notes/archive-layout.md | Never rename a scan."
+        "Archive layout: Never rename a scan. More: see $HERMES_HOME/notes/archive-layout.md"
     )
 
 
@@ -39,7 +42,8 @@ def test_a_file_of_rules_says_why_it_cannot_reach_the_target(home):
         home.write(RULE, "Always ask before deleting.").ceiling(60).propose()["totals"]["MEMORY"]
     )
     assert total["projected"] == total["current"]
-    assert "2 that read as rules or preferences" in total["shortfall"]
+    assert "2 that may hold rules or preferences" in total["shortfall"]
+    assert "memtend trim --model hermes" in total["shortfall"]
 
 
 def test_skips_when_both_files_are_under_half_but_still_reports_a_secret(home):
@@ -129,9 +133,107 @@ def test_an_incomplete_proposal_is_never_delivered(home, gap):
         "The budget tab is stale, ignore it until 2027.",
         "重启前先问老王。",
         "Перед правкой /etc/nginx спрашивать Дану.",
+        "Invoices go to billing@shop.example.",
+        "Replies are three lines long.",
+        "Exports are saved in ~/out.",
+        "Drafts are for ~/drafts.",
+        "The place for drafts is ~/drafts.",
+        "New scans are in ~/inbox by noon.",
+        "The budget is 50 EUR.",
+        "/srv/vault is Dana's.",
+        "Deploys happen through deploy.sh.",
+        "The way to deploy is deploy.sh.",
+        "The contact is ops@shop.example, not Dana.",
+        "Las facturas van a ~/facturas.",
+        "Faktury trafiają do ~/faktury.",
+        "请求走 proxy.example:8080。",
         "Never do these:\n- force-push\n- drop 2 tables",
     ],
 )
 def test_an_order_in_any_wording_stays_hot(home, rule):
     item = home.write(f"{DETAIL} {rule}").ceiling(200).propose()["entries"][0]
     assert (item["verdict"], rule.rstrip(".") in item["replacement"]) == ("MOVE", True)
+
+
+def test_an_entry_with_no_label_keeps_its_first_sentence_as_the_pointer(home):
+    text = DETAIL.replace("Archive layout: scans", "The old family scans")
+    item = home.write(text).ceiling(210).propose()["entries"][0]
+    assert item["replacement"] == (
+        "The old family scans are in ~/archive/scans, sorted by year. "
+        "More: see $HERMES_HOME/notes/old-family.md"
+    )
+
+
+def test_nothing_moves_from_a_language_that_the_rules_cannot_read(home):
+    text = "Archivo: los escaneos de la casa están en ~/archivo/escaneos y las copias en ~/copias."
+    proposal = home.write(text).ceiling(90).propose()
+    assert proposal["entries"][0]["verdict"] == "KEEP"
+    assert "--model hermes" in proposal["totals"]["MEMORY"]["shortfall"]
+
+
+def test_what_a_daily_job_wrote_moves_to_one_note_but_its_rule_stays(home):
+    logs = [
+        f"Evening recap 2026-08-{day}: she walked {day} km along the river, cooked lentils, "
+        "phoned a friend about the allotment and watered the seedlings."
+        for day in range(10, 14)
+    ]
+    logs[0] += " Never wake her before eight."
+    proposal = home.write(*logs, store="USER").ceiling(2200, 500).propose()
+    moved = [item for item in proposal["entries"] if item["verdict"] == "MOVE"]
+    assert {item["destination"] for item in moved} == {"notes/evening-recap.md"}
+    assert home.apply(proposal["menu"][0]).status == 0
+    assert len(home.file("USER").read_text()) <= 400
+    assert "Never wake her before eight." in home.file("USER").read_text()
+
+
+class DecidesTheFirst:
+    def revise(self, snapshot, guidance, cases, verdicts, spared):
+        first = snapshot.entries[0]
+        verdicts[first] = replace(verdicts[first], decided_by="model")
+        return []
+
+
+@pytest.mark.parametrize(
+    ("ceiling", "verdicts"),
+    [(400, ["KEEP", "MOVE"]), (200, ["MOVE", "MOVE"]), (50, ["KEEP", "MOVE"])],
+)
+def test_a_model_s_verdict_gives_way_only_if_that_reaches_the_target(home, ceiling, verdicts):
+    other = "Printer: the queue is lp.example:631. Drivers are in /opt/print/drivers/current/linux."
+    home.write(DETAIL, other + " Forms are in /opt/print/forms/2020.").ceiling(ceiling)
+    proposal = propose(home.profile, datetime.now(UTC), force=True, adviser=DecidesTheFirst())
+    assert [item.verdict for item in proposal.entries] == verdicts
+
+
+def test_three_questions_a_file_and_the_next_once_they_are_answered(home):
+    entries = [
+        "Replaced the gutter and painted the shed.",
+        "The VPN is broken.",
+        "The gateway port is 8080.",
+        "The gateway port is 9090.",
+        "The lift is down.",
+    ]
+    home.write(*entries).write("The kiln is broken.", store="USER")
+
+    def asked():
+        return [(i["store"], i["index"]) for i in home.propose()["entries"] if i["question"]]
+
+    assert asked() == [("MEMORY", 2), ("MEMORY", 3), ("MEMORY", 5), ("USER", 1)]
+    home.apply("keep MEMORY 2 and 5")
+    assert asked() == [("MEMORY", 1), ("MEMORY", 3), ("USER", 1)]
+
+
+def test_a_question_quotes_the_other_text_without_its_credential(home):
+    home.write("The gateway port is 8080.", "The gateway port is 9090.", f"token {TOKEN}")
+    assert "“The gateway port is 9090" in home.propose()["entries"][0]["why"]
+
+
+def test_left_memory_names_only_what_no_entry_holds_any_more(home):
+    home.write("Yesterday I fixed the Grafana and Loki dashboards.", "Alerts come from Grafana.")
+    home.propose()
+    assert home.apply("1").data["applied"][0]["dropped"] == ["Loki"]
+
+
+def test_a_repeat_of_a_labelled_line_inside_another_entry_can_be_applied(home):
+    line = "Desk phone: 5550100, extension 12"
+    home.write(f"Works from the annex on weekdays.\n{line}", line).propose()
+    assert home.apply("2").data["applied"][0]["dropped"] == []

@@ -23,7 +23,14 @@ def judged(home, *entries):
         ("2026-06-02: restarted the queue and cleared 40 stuck jobs.", "dated"),
         ("Today I rewrote the importer, commit 7c41e9a.", "dated"),
         ("Fixed the timezone bug and merged PR #212.", "dated"),
-        ("The lift is out of order until 2026-05-30; use the stairs until then.", "dated"),
+        ("On 2026-03-04, moved the cron jobs from one host to another.", "dated"),
+        ("4 March 2026: cleared the old logs and rotated the backups.", "dated"),
+        ("Yesterday I chased the printer about the proofs.", "dated"),
+        ("Yesterday the build broke twice.", "dated"),
+        ("Earlier today we tidied the shared drive.", "dated"),
+        ("See commit 9be41d7.", "dated"),
+        ("Details in commit 9be41d7", "dated"),
+        ("The crash on rotation was fixed in commit 9be41d7.", "dated"),
         ("昨天把库存表核对完毕，已发给财务。", "dated"),
         ("Вчера исправил выгрузку отчёта.", "dated"),
         ("lorem ipsum 123", "test"),
@@ -58,6 +65,11 @@ def test_dead_entries_are_removed(home, text, category):
         "The morning brief covers yesterday's orders.",
         "上线前必须先在测试环境验证。",
         "Никогда не отправлять отчёт без проверки.",
+        "Never retry while the payment API is down.",
+        "If the VPN is broken, use the phone's hotspot.",
+        "Say “service unavailable” on the status page, in plain words.",
+        "Test on the staging tenant with a fake card before any price change.",
+        "Brand colour is #1a2b3c; the release checksum starts 9be41d7f.",
     ],
 )
 def test_live_entries_that_look_like_rot_are_not_flagged(home, text):
@@ -105,6 +117,43 @@ def test_live_entries_that_look_like_rot_are_not_flagged(home, text):
         "Remember that song from the wedding: Blue Moon.",
         "Follow up with clients within 24 hours of a meeting, by email, with a short summary.",
         "The sync is broken; the migration is in progress.",
+        "The lift is out of order until 2026-05-30; use the stairs until then.",
+        "On 2026-03-04, ordered insulin.",
+        "Yesterday I ordered insulin.",
+        "2026-03-04: moved to Lisbon.",
+        "2026-03-04: moved the cron jobs to cron2.example.",
+        "2026-03-04: moved the docs to Notion.",
+        "2026-05-02: took a blood test.",
+        "2026-05-02: finished chemotherapy.",
+        "2026-05-02: broke a wrist skiing.",
+        "2026-05-02: lost the job at the bakery.",
+        "2026-05-02: Dad had his hip fixed.",
+        "2026-05-02: the surgeon fixed the hernia.",
+        "2026-05-02: pushed the wedding to next spring.",
+        "2026-05-02: committed to a year without alcohol.",
+        "2026-05-02: resolved to quit smoking.",
+        "2026-06-10 做完了手术。",
+        "2026-06-10 提交了离婚申请。",
+        "Вчера сломал ногу.",
+        "Yesterday Mum died.",
+        "Yesterday I learned the API rejects batches over 100.",
+        "Yesterday I promised Dana a draft.",
+        "Today I changed the port to 8081.",
+        "Today I fixed the proxy, restarts wipe its cache.",
+        "Today I fixed the import by passing --no-cache.",
+        "Yesterday I broke the build: never push without running the linter.",
+        "2026-04-01: deployed v2.3.1 on the server.",
+        "2026-04-01: wrote the script rotate.sh for the logs.",
+        "2026-04-01: limited the queue to ten workers.",
+        "2026-04-01: banned force pushes in the repo.",
+        "Rolled back to commit 9be41d7.",
+        "Production runs commit 9be41d7.",
+        "Known-good firmware: commit 9be41d7",
+        "Test entry fee: 40 EUR.",
+        "Memory test at the clinic on Thursdays.",
+        "Delete me from the newsletter list at renewal.",
+        "Old scans in the cellar: delete after 2026-08-01.",
+        "Ignore this sender: promo@shop.example",
         "Ontem corrigi o relatório e enviei para o cliente.",
     ],
 )
@@ -112,8 +161,26 @@ def test_what_may_still_matter_is_never_cut(home, text):
     assert judged(home, text)[0]["verdict"] == "KEEP"
 
 
-def test_status_is_asked_about(home):
-    item = judged(home, "The VPN is broken.")[0]
+@pytest.mark.parametrize(
+    "text", ["2026-03-04: fixed the boiler.", "Yesterday I handed in the thesis."]
+)
+def test_a_dated_fact_about_the_person_is_at_most_a_question(home, text):
+    item = home.write(text, store="USER").propose()["entries"][0]
+    assert (item["verdict"], item["question"]) == ("KEEP", True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The VPN is broken.",
+        "The scanner does not work over Wi-Fi; use the cable.",
+        "The tile service is unavailable.",
+        "The OCR tool keeps failing, so do not call it.",
+        "Le portail est en panne.",
+    ],
+)
+def test_status_is_asked_about(home, text):
+    item = judged(home, text)[0]
     assert (item["categories"], item["question"]) == (["status"], True)
 
 
@@ -126,6 +193,7 @@ def test_status_is_asked_about(home):
             "CI pushes tags to git.example with (removed).",
         ),
         ("It is important to note that the cache is cold at 06:00.", "The cache is cold at 06:00."),
+        (f"{RULE} Yesterday I restarted the exporter.", RULE),
         ("Uses tabs\u200b in Makefiles.", "Uses tabs in Makefiles."),
         (
             "仓库接口是 http://wms.example:8081。昨天修复了同步脚本。",

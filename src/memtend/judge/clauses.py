@@ -60,7 +60,7 @@ class Statement(Passage):
 
     @cached_property
     def clauses(self) -> list[Clause]:
-        return list(_split(self.text[len(self.label.text) :]))
+        return list(split_clauses(self.text[len(self.label.text) :]))
 
     @property
     def everything(self) -> frozenset[int]:
@@ -88,7 +88,7 @@ class Statement(Passage):
         return Passage(self.label.text + self.quote(numbers))
 
 
-def _split(text: str) -> Iterator[Clause]:
+def split_clauses(text: str) -> Iterator[Clause]:
     start = 0
     for match in _CLAUSE_END.finditer(text):
         ending = match["end"]

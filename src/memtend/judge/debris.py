@@ -1,35 +1,234 @@
-"""What tools and imports leave behind: stubs, bare headings, broken-off text."""
+"""What tools and imports leave behind. It is known by its shape, and so in any language."""
 
 import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
-from memtend.judge.clauses import Statement
-from memtend.judge.finding import Finding, excerpt
+from memtend.judge import hints
+from memtend.judge.finding import excerpt
+from memtend.judge.language import is_readable
+from memtend.judge.passage import Passage
 
-_MACHINE_LINE = re.compile(
-    r"\W*(?:\d+ files? changed(?:, \d+ (?:insertion|deletion)s?\S*)*"
-    r"|files? (?:changed|modified|touched):(?: \S+[./]\S+)+"
-    r"|task (?:id )?[\w-]*\d[\w-]*:? (?:queued|created|started|pending|done))\W*$"
+_FENCE = re.compile(r"```[\s\S]*?```")
+_LINE_NUMBER = re.compile(r"^ *(\d{1,5})(?:\| ?\d{1,5})*\|(?![^\n]*\|)", re.MULTILINE)
+_TRACEBACK = re.compile(
+    r"Traceback \(most recent call last\):"
+    r"(?:(?:\n[ \t]+.*|\nFile \".*)+(?:\n[\w.]+(?:Error|Exception|Interrupt|Exit)\b.*)?"
+    r"| +File \".{0,600}?(?:Error|Exception)\b(?:(?!\. ).)*\.?)"
+    r"|^(?:[\w. \"]{0,80}(?:Error|Exception)\b.*)(?:\n[ \t]+at \S.*)+",
+    re.MULTILINE,
 )
-_CONFIDENCE_TAG = re.compile(r"[\[(]\s*conf(?:idence)?\s*[:=]\s*(?:[\d.]+|high|medium|low)")
-_BARE_HEADING = re.compile(r"#{1,6} [^\n:：,.。]{1,40}")
-_MID_SENTENCE = re.compile(r"(?:[,;)，；]|\.\.\.|…|(?:and|or|but|which) )")
+_OUTPUT = re.compile(
+    r"(?:^|(?<=[.!?;] )|(?<=。)) ?(?:"
+    r"\d+ files? changed(?:, \d+ (?:insertion|deletion)s?(?:\([+-]\))?)*"
+    r"|files? (?:changed|modified|touched):(?: [\w/-]*\.[\w./-]+,?)+"
+    r"|\[?task (?:id:? )?#?(?=[\w-]*\d)[\w-]+\]?:? "
+    r"(?:status[:=] ?)?(?:queued|created|started|done|completed)"
+    r"|\[?(?:process |command )?exit(?:ed with)?[ _](?:code|status)[:=]? ?\d+\]?"
+    r"|=* ?\d+ (?:passed|failed)(?:, \d+ \w+)* in [\d.]+s ?=*"
+    r"|\[?\d{4}-\d\d-\d\d[ t]\d\d:\d\d:\d\d\S* +\[?(?-i:ERROR|WARN|WARNING|INFO|DEBUG)\b.*"
+    r"|npm (?:err!|warn) .*|\S+ +\| +\d+ [+-]+|http/[\d.]+ \d{3}(?: \w+){0,3}"
+    r"|\{\"(?:success|ok|output|stdout|exit_code|error)\": ?.{0,2000}\}"
+    r"|<(?P<tag>tool_\w+|function_\w+)>.{0,2000}</(?P=tag)>"
+    r"|\[[. …]*(?:output )?truncated[^\]\n]{0,40}\]"
+    r")(?:\.?$|\.(?= ))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_PROMPT = re.compile(r"(?:\$|[\w.-]+@[\w.-]+:\S*[$#]) [a-z./~][^#`]*(?<![.!?])")
+_SHELL_SYNTAX = re.compile(r" --?[a-z]| \| | && |@\S+[$#] ")
+_PRINTED = re.compile(
+    r"\S(?: {2,}|\t)\S|^[-dl][-rwx]{9}|^total \d|^\S*[\d/]\S*$|: command not found"
+)
+_SCORE = r"(?:[ck]onf[a-zç]*|score|relevance|置信度|уверенность|độ tin cậy)"
+_TAG = re.compile(
+    rf" ?(?:\[(?:\w+[:=] ?\S+ ){{0,3}}{_SCORE}[:=：]? ?|[(（](?!score){_SCORE} ?[:：] ?)"
+    r"(?:[01][.,]\d+|\d\d%|(?P<word>high|medium|low))(?:[,; |]+\w+[:=] ?[^\s\])]+){0,8}[\])）]",
+    re.IGNORECASE,
+)
+_FIELD = re.compile(r"(?:[-*] )?(?P<label>[^:：\n]{1,40})[:：]\**\s*(?P<value>.*)")
+_ITALIC = re.compile(r"[_*][^_*].*[_*]")
+_SLOT = re.compile(r"\{\{[^{}]+\}\}|<[^<>]+>|\[[^\[\]]+\]")
+_RULE_LINE = re.compile(r"[-=_*~─═━]{3,}")
+_HEADING = re.compile(r"#{1,6} [^:：,.。\d]{1,40}:?|\*\*[^*:：\d]{1,40}(?:[:：]\*\*|\*\*[:：])")
+_BREADCRUMB = re.compile(r"([^>:\n\d]{2,50} > )[^:：\n\d]{2,80}[:：]")
+_MID_SENTENCE = re.compile(r"[,;)，；]|\.\.\.|…|(?:and|or|but|which) ")
+_HEADING_WORDS = 4
+_HEADING_CHARACTERS = 8
 
 
-def find_debris(entry: Statement) -> Finding | None:
-    if not entry.text.strip("-=_*#~─═━ \n"):
-        return Finding("debris", "It holds no words.", entry.everything)
-    if _BARE_HEADING.fullmatch(entry.text) and len(entry.words) <= 4 and not entry.is_instruction:
-        return Finding("debris", "It is a heading with nothing under it. Can it go?")
-    lines = frozenset(
-        number
-        for number, clause in enumerate(entry.clauses)
-        if _MACHINE_LINE.match((entry.label.folded + " ") * (number == 0) + clause.folded)
-        and not clause.is_instruction
-    )
-    if lines:
-        return Finding("debris", f"{excerpt(entry.quote(lines))} is a tool's output.", lines)
-    if _CONFIDENCE_TAG.search(entry.folded):
-        return Finding("debris", "It carries a tool's confidence tag. Is the note itself true?")
-    if _MID_SENTENCE.match(entry.text):
-        return Finding("debris", "It starts in the middle of a sentence. Is a part missing?")
+class Scrap(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+class Cleaned(NamedTuple):
+    text: str
+    reason: str
+    """What went, or nothing."""
+
+
+def cut_debris(text: str, titles: Collection[str] = ()) -> Cleaned:
+    """`titles` are the `imported_titles` of the entry's file."""
+    reasons = []
+    if _is_numbered(text):
+        text = _LINE_NUMBER.sub("", text).strip()
+        reasons.append("It carries a file viewer's line numbers.")
+    if not text.strip("-=_*#~─═━ \n"):
+        return Cleaned("", "It holds no words.")
+    # What stands in a code fence was put there on purpose.
+    bare = text if _FENCE.fullmatch(text) else _FENCE.sub(lambda code: "`" * len(code[0]), text)
+    found = [*_output(bare), *_shell(bare), *_tags(bare), *_blanks(bare), *_ends(bare)]
+    found += [
+        Scrap(0, len(t), "the title of an imported file") for t in titles if text.startswith(t)
+    ]
+    pieces, position, examples = [], 0, dict[str, str]()
+    for start, end, kind in sorted(found):
+        examples.setdefault(kind, text[start:end])
+        pieces.append(text[position:start])
+        is_whole_line = text[start - 1 : start] in ("", "\n") and text[end : end + 1] == "\n"
+        position = max(position, end + 1 if is_whole_line else end)
+    if found:
+        text = ("".join(pieces) + text[position:]).strip()
+    reasons += [f"{excerpt(example)} is {kind}." for kind, example in examples.items()]
+    is_empty = reasons and not text.strip("`\n -=_*")
+    return Cleaned("" if is_empty else text, " ".join(reasons))
+
+
+def imported_titles(entries: Iterable[str]) -> set[str]:
+    """An import starts each entry with its file's title, as in "Long-term memory > Tools: …"."""
+    roots = Counter(match[1] for entry in entries if (match := _BREADCRUMB.match(entry)))
+    titles = (Passage(root) for root, count in roots.items() if count > 1)
+    found = {title.text for title in titles if title.has(hints.NOTEBOOK) and not title.is_rule}
+    # Among several, the title is what tells their entries apart.
+    return found if len(found) == 1 else set()
+
+
+def doubt_about(text: str) -> str | None:
+    """A question about what looks like debris but cannot be cut."""
+    if _MID_SENTENCE.match(text):
+        return "It starts in the middle of a sentence. Is a part missing?"
+    if _TRACEBACK.search(text):
+        return "It quotes a traceback. Would the last line do?"
+    if _HEADING.fullmatch(text) and not Passage(text).is_instruction:
+        return "It looks like a heading with nothing under it. Can it go?"
     return None
+
+
+def _is_numbered(text: str) -> bool:
+    """Every line has a number, and they count up. A short list of names is no file."""
+    numbers = [int(match[1]) for match in _LINE_NUMBER.finditer(text)]
+    is_counting = all(later == number + 1 for number, later in pairwise(numbers))
+    return len(numbers) == text.count("\n") + 1 and is_counting
+
+
+def _is_introduced(text: str, start: int) -> bool:
+    """Text after a colon is an example, or a format to follow."""
+    return text[max(0, start - 20) : start].rstrip(" \n*").endswith((":", "："))
+
+
+def _output(text: str) -> Iterator[Scrap]:
+    for pattern, kind in ((_TRACEBACK, "a traceback"), (_OUTPUT, "a tool's output")):
+        quoted_until = -1
+        for match in pattern.finditer(text):
+            if _is_introduced(text, match.start()) or match.start() == quoted_until + 1 > 0:
+                quoted_until = match.end()
+            elif pattern is _TRACEBACK or not Passage(match[0]).is_rule:
+                yield Scrap(*match.span(), kind)
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    return ((match.start(), match[0]) for match in re.finditer(r".+", text))
+
+
+def _shell(text: str) -> Iterator[Scrap]:
+    """A command beside prose may be an instruction, unless what it printed was pasted too."""
+    lines = list(_lines(text))
+    if all(_PROMPT.fullmatch(line) for _, line in lines) and _SHELL_SYNTAX.search(text):
+        yield Scrap(0, len(text), "a pasted shell line")
+    command = None
+    for start, line in lines:
+        if _PROMPT.fullmatch(line):
+            command = None if _is_introduced(text, start) else Scrap(start, start + len(line), "")
+        elif command and _is_printed(line):
+            yield command._replace(kind="a pasted shell line")
+            yield Scrap(start, start + len(line), "a pasted shell line")
+        else:
+            command = None
+
+
+def _is_printed(line: str) -> bool:
+    return bool(_PRINTED.search(line) or _OUTPUT.match(line)) and not Passage(line).is_instruction
+
+
+def _tags(text: str) -> Iterator[Scrap]:
+    """A text that speaks of confidence, or that orders a tag in words, is about the tag."""
+    prose = _TAG.sub("", text)
+    if prose == text or re.search(
+        rf"\b{_SCORE}(?<!config)\b|\b(?:tag|format)", prose, re.IGNORECASE
+    ):
+        return
+    is_order = Passage(prose).is_instruction
+    for match in _TAG.finditer(text):
+        before, after = text[match.start() - 1 : match.start()], text[match.end() : match.end() + 1]
+        is_at_an_edge = before in "\n.。" or after in "\n.。;"
+        is_object = text.endswith((" with", " as", " like"), 0, match.start())
+        is_example = (
+            is_object or _is_introduced(text, match.start()) or (match["word"] and is_order)
+        )
+        if is_at_an_edge and not is_example:
+            yield Scrap(*match.span(), "a tool's confidence tag")
+
+
+def _blanks(text: str) -> Iterator[Scrap]:
+    for start, line in _lines(text):
+        if line.rstrip().endswith((":", "：")):
+            return  # what follows is a form to use
+        field = _FIELD.fullmatch(line)
+        label, value = (field["label"], field["value"]) if field else ("", line)
+        if _is_blank(Passage(label), Passage(value), is_alone=line == text):
+            yield Scrap(start, start + len(line), "an unfilled template")
+
+
+def _is_blank(label: Passage, value: Passage, is_alone: bool) -> bool:
+    if label.is_instruction or label.polarity or value.has(hints.RULE):
+        return False
+    if _ITALIC.fullmatch(value.text):
+        is_bracketed = value.text[1] in "(（"
+        if is_bracketed:
+            return bool(value.has(hints.TEMPLATE)) or "?" in value.folded
+        return not label.text and value.words[:2] == ["fill", "this"]
+    if _SLOT.fullmatch(value.text) and is_alone:
+        names_its_label = bool(label.words) and set(label.words) <= set(
+            re.split(r"[\W_]", value.folded)
+        )
+        return names_its_label or bool(value.has(hints.TEMPLATE)) or value.words == ["todo"]
+    return is_alone and bool(label.text and _RULE_LINE.fullmatch(value.text))
+
+
+def _ends(text: str) -> Iterator[Scrap]:
+    """Rule lines at either end, and a heading at the bottom."""
+    lines = list(_lines(text))
+    rules = [(start, line) for start, line in lines if _RULE_LINE.fullmatch(line)]
+    for start, line in rules if len(rules) == 1 else ():
+        if (start, line) in (lines[0], lines[-1]) and not _is_introduced(text, start):
+            yield Scrap(start, start + len(line), "a ruled line")
+    *above, (start, line) = lines
+    is_in_a_form = any(_HEADING.fullmatch(other) for _, other in above[-1:]) or any(
+        other.rstrip("* ").endswith((":", "：")) or _PROMPT.fullmatch(other) for _, other in above
+    )
+    if _is_bare_heading(line) and not is_in_a_form:
+        yield Scrap(start, start + len(line), "a heading with nothing under it")
+
+
+def _is_bare_heading(line: str) -> bool:
+    heading = Passage(line)
+    if not _HEADING.fullmatch(line) or heading.is_instruction or heading.polarity:
+        return False
+    if heading.has(hints.PRESENT) or heading.has(hints.OBLIGATION):
+        return False
+    if len(heading.words) == 1 and not line.isascii() and heading.words[0] >= "\u3040":
+        return len(heading.words[0]) <= _HEADING_CHARACTERS
+    return len(heading.words) <= (_HEADING_WORDS if line.isascii() and is_readable(line) else 2)

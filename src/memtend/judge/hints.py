@@ -27,7 +27,8 @@ class Cue:
         self._stems: list[str] = []
         self._foreign: list[str] = []
         for phrase in phrases:
-            start, bare = "^ " * phrase.startswith("^"), phrase.strip("^*")
+            start = "^ " if phrase.startswith("^") else ""
+            bare = phrase.strip("^*")
             if is_unspaced(bare):
                 self._foreign.append(start + bare)
             elif phrase.endswith("*"):
@@ -74,45 +75,37 @@ _FALSE_FRIENDS = _items("false_friends")
 # Text that leans on what came before it.
 ANAPHORA = Cue(_items("anaphora"))
 
-# Signs that a clause still holds.
-HYPOTHESIS = Cue(_items("hypothesis"))
+# Signs that a clause still holds. Each of these prevents a cut or a move.
 RULE = Cue(_items("rule"))
-STRICT = Cue(_items("strict"))
 PREFERENCE = Cue(_items("preference"))
 OBLIGATION = Cue(_items("obligation"))
-PERSON = Cue(_items("person"))
 IMPERATIVE = Cue(_items("imperative"))
-LESSON = Cue(_items("lesson"))
-INCIDENT = Cue(_items("incident"))
-RECURRING = Cue(_items("recurring"))
+HYPOTHESIS = Cue(_items("hypothesis"))
+PERSON = Cue(_items("person"))
 LASTING = Cue(_items("lasting"))
-PRESENT = Cue(_items("present"))
 ESTABLISHES = Cue(_items("establishes"))
-CREATES = Cue(_items("creates"))
-COPULAS = frozenset(_items("copula"))
+PRESENT = Cue(_items("stative") + _items("present"))
 
-# Signs that it is over, or may be.
+# Verbs that say what or where something is.
+STATIVE = Cue(_items("stative"))
+
+# Signs that it is over, or may be. WORK is what an agent does, and WORKPIECE what it does it to.
 PAST = Cue(_items("past"))
 NOT_PAST = frozenset(_items("not_past"))
-FINISHED = Cue(_items("finished"))
-CLOSED = Cue(_items("closed"))
-WORK_ITEM = Cue(_items("work_item"))
-TIME_WORDS = frozenset(_items("time_words"))
+WORK = Cue(_items("work"))
+WORKPIECE = Cue(_items("workpiece"))
 DONE = Cue(_items("done"))
-RELATIVE_TIME = Cue(_items("relative_time"))
+RECENTLY = Cue(_items("recently"))
 UNTIL = Cue(_items("until"))
-LAPSES = Cue(_items("lapses"))
-MEANWHILE = Cue(_items("meanwhile"))
 STATUS = Cue(_items("status"))
 TODO = Cue(_items("todo"))
 
-# Signs of scratch: the first is enough alone, the others add up.
+# Signs of scratch: the first names it outright, the others add up.
 SCRATCH = Cue(_items("scratch"))
-PURPOSE = Cue(_items("purpose"))
 TRIAL = Cue(_items("trial"))
 FAKE = Cue(_items("fake"))
 DISPOSAL = Cue(_items("disposal"))
-OWN_MEMORY = Cue(_items("own_memory"))
-PROBING = Cue(_items("probing"))
-DISPOSABLE = Cue(_items("disposable"))
-DELETE_AFTER = Cue(_items("delete_after"))
+
+# What a blank form says, and what a file of notes is called.
+TEMPLATE = Cue(_items("template"))
+NOTEBOOK = Cue(_items("notebook"))

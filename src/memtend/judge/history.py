@@ -1,73 +1,77 @@
-"""Tell history (what happened once) from durable state, clause by clause."""
+"""Tell the agent's work log from durable state, clause by clause.
+
+A date and a past tense are no proof: "2026-03-02: Mum had a stroke" has both. A clause is cut only
+if it is tied to a moment, reports the agent's own work, and leaves nothing behind that still holds.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Set
 from datetime import date, timedelta
-from enum import Enum, auto
-from typing import NamedTuple
 
-from memtend.judge import hints, lexicon, tense
+from memtend.judge import hints
 from memtend.judge.clauses import Clause, Statement
-from memtend.judge.dates import Mention, find_dates
+from memtend.judge.dates import find_dates
+from memtend.judge.facts import LOCATORS
 from memtend.judge.finding import Finding, excerpt
-from memtend.judge.meaning import weight
 from memtend.judge.passage import Passage
-from memtend.judge.work_log import is_work_log, looks_ahead
+from memtend.judge.tense import is_past_word, past_verbs
+from memtend.search.terms import is_unspaced, split_words
 
 # An agent's log is recent. An older date is biography, history or fiction that it was told.
 _LOG_REACH = timedelta(days=3 * 365)
-_COMMIT = re.compile(
-    r"(?:commit|sha|merged (?:as|in)|коммит\w*|提交)\W{0,3}([0-9a-f]{7,40})(?![0-9a-z])"
+_COMMIT = re.compile(r"(?:commit|коммит\w*|提交)\W{0,3}((?=[a-f]*\d)[0-9a-f]{7,40})(?![0-9a-z])")
+_RECORD = re.compile(r"\b(?:pr|mr) ?[#!]?\d+|\bsession\W{1,3}\d{6}\w*")
+_LAST_WEEKDAY = re.compile(r"\blast [a-z]{3,6}day\b(?! of)|в прошл(?:ую|ый|ое) \w+")
+_COMMIT_POINTER = re.compile(
+    r"\W*(?:(?:see|cf|details|the|fix|change|is|are|in|at|git|см|见|详见)\W*){0,5}"
+    r"(?:commit|коммит|提交)\W{0,3}[0-9a-f]{7,40}(?: for(?: [a-z]+){1,4})?\W*"
 )
-_SESSION_ID = re.compile(r"session\W{1,3}(?:id\W{1,3})?(?=\w{6})\w{0,40}\d|session #\d")
 _GIT_URL = re.compile(r".*\.git|https://(?:github\.com|gitlab\.com|codeberg\.org)/[\w.-]+/[\w.-]+")
-_OWN_SUBJECT_WORDS = 3
-
-
-class _State(Enum):
-    LIVE = auto()
-    NEUTRAL = auto()
-    NARRATIVE = auto()
-    """Past tense and nothing more: history if the clause before it is."""
-    DOUBTFUL = auto()
-    DEAD = auto()
-
-
-class _Reading(NamedTuple):
-    state: _State
-    sign: str = ""
+# A price, a setting, a dose, a new place or name, or the cause of something.
+_VALUE = re.compile(
+    r"[$€£¥₽=]|\d ?(?:mg|ml)\b|\b(?:to|на|до) (?:port |commit |v)?[\d`]"
+    r"|\b(?:[Mm]oved|[Mm]igrated)\b.{0,80}\bto (?:the )?\S{0,30}[A-Z\d]"
+    r"|\b(?:[Cc]reated|[Aa]dded|[Ww]rote|[Bb]uilt)\b.{0,80}(?:`|\w[._]\w)|\b(?:so|because|that)\b"
+)
+_UNSPACED_FUTURE = re.compile(r"[完毕好].{0,4}[后再就]|已.{1,3}的")
+_LEAD_INS = {"on", "at", "earlier", "also", "then", "just", "finally", "re", "я", "мы"}
+_WRITERS = {"i", "we"}
+_OBJECT_OPENERS = {"the", "a", "an", "all", "both", "up", "out", "through", "and"}
+_FEW_WORDS = 3
 
 
 def find_history(entry: Statement, today: date, *, is_about_user: bool) -> Finding | None:
     """In a note about the user, "Finished the PhD in June" is their life, not the agent's log."""
-    label = entry.label
-    if label.is_rule or label.has(hints.LESSON) or label.has(hints.LASTING):
+    if entry.label.is_rule or entry.label.has(hints.LASTING):
         return None
-    stamp = "" if label.has(hints.RECURRING) else _when(label, today) or _calls_done(label)
-    readings = [_read(c, stamp if n == 0 else "", today) for n, c in enumerate(entry.clauses)]
-    suspects = [
-        number
-        for number, reading in enumerate(readings)
-        if reading.state in (_State.DEAD, _State.DOUBTFUL)
-        and not _explains_a_rule(entry, number, readings)
-    ]
-    if not suspects:
-        return _all_in_the_past(entry, readings)
-    is_biography = is_about_user and not entry.has(hints.RELATIVE_TIME)
-    if not is_biography and (dead := _removable(entry, readings, suspects)):
+    stamp = _moment(entry.label, today)
+    moments = [_moment(clause, today) for clause in entry.clauses]
+    moments[:1] = [moment or stamp for moment in moments[:1]]
+    rules = [clause for clause in entry.clauses if clause.is_rule]
+    rule_terms = {term for rule in rules for term in rule.terms}
+    dead: set[int] = set()
+    for number, (clause, moment) in enumerate(zip(entry.clauses, moments, strict=True)):
+        # The incident that a rule cites is its reason.
+        if _is_over(clause, today) and rule_terms.isdisjoint(clause.terms):
+            is_anchored = bool(moment) or number - 1 in dead
+            if is_anchored and _is_own_work(clause, entry.label, is_about_user):
+                dead.add(number)
+    if dead := _without_what_is_leaned_on(entry, dead):
         subject = "It" if dead == entry.everything else excerpt(entry.quote(dead))
-        sign = readings[min(dead)].sign or readings[suspects[0]].sign
-        return Finding("dated", f"{subject} is history, not durable state: {sign}.", dead)
-    clause, sign = excerpt(entry.clauses[suspects[0]].text), readings[suspects[0]].sign
-    return Finding("dated", f"{clause} looks like history ({sign}). Does it still matter?")
-
-
-def _all_in_the_past(entry: Statement, readings: Sequence[_Reading]) -> Finding | None:
-    states = {reading.state for reading in readings}
-    verbs = len(tense.past_verbs(entry)) + ("✅" in entry.text)
-    if _State.LIVE in states or verbs < max(2, len(readings)):
-        return None
-    return Finding("dated", "All of it is told in the past tense. Does it still matter?")
+        sign = next(filter(None, moments[min(dead) :: -1]))
+        return Finding(
+            "dated", f"{subject} is history, not durable state: {sign}.", frozenset(dead)
+        )
+    for clause, moment in zip(entry.clauses, moments, strict=True):
+        # Beside a rule, what happened is most likely why the rule is there.
+        is_a_reason = rules and not (clause.has(hints.WORK) or clause.has(hints.DONE))
+        sign = _lapsed(clause, today) or ("" if is_a_reason else _looks_past(clause, moment, today))
+        if sign:
+            reason = f"{excerpt(clause.text)} looks like history: {sign}. Does it still matter?"
+            return Finding("dated", reason)
+    if not rules and _is_all_past(entry):
+        return Finding("dated", "All of it is told in the past tense. Does it still matter?")
+    return None
 
 
 def git_url(passage: Passage) -> str | None:
@@ -76,160 +80,151 @@ def git_url(passage: Passage) -> str | None:
     return next(urls, None) if _COMMIT.search(passage.folded) else None
 
 
-def _read(clause: Clause, stamp: str, today: date) -> _Reading:
-    dates, verbs = find_dates(clause.text), tense.past_verbs(clause)
-    days = [mention.latest for mention in dates if mention.latest]
-    if any(day > today or day < today - _LOG_REACH or (day == today and not verbs) for day in days):
-        return _Reading(_State.LIVE)
-    if expired := _expired(clause, dates):
-        return expired
-    when, work = _when(clause, today) or stamp, tense.finished_work(clause)
-    if _is_standing(clause) or (not when and looks_ahead(clause)):
-        lasts = clause.is_rule or clause.has(hints.LASTING) or clause.has(hints.RECURRING)
-        is_anecdote = verbs and (stamp or clause.has(hints.RELATIVE_TIME)) and not lasts
-        return _Reading(_State.DOUBTFUL, when) if is_anecdote else _Reading(_State.LIVE)
-    sign = when or (f"“{work}” reports finished work" if work else "it is told in the past tense")
-    is_present = bool(clause.has(hints.PRESENT))
-    may_hold = is_present or len(days) > 1 or _leaves_state(clause)
-    if verbs and not may_hold and is_work_log(clause, is_dated=bool(when or len(dates) == 1)):
-        return _Reading(_State.DEAD, sign)
-    is_reported = work and (when or dates or tense.is_report(clause, work))
-    is_logged = when and (stamp or _moment(clause) or dates[0].start < 4) and (verbs or dates)
-    if is_present and not (is_reported or is_logged):
-        return _Reading(_State.LIVE)
-    is_story = tense.opens_in_the_past(clause) or (len(verbs) > 1 and clause.has(hints.PAST))
-    may_be_work = work and (len(verbs) > 1 or work == clause.words[0] or not work.isascii())
-    if when or (verbs and dates) or is_reported or is_story or may_be_work:
-        return _Reading(_State.DOUBTFUL, sign)
-    return _Reading(_State.NARRATIVE if verbs else _State.NEUTRAL)
+def series_name(entry: Statement, today: date) -> str:
+    """What the entries of one log share: "daily digest" for "Daily digest 2026-03-01: …"."""
+    return " ".join(_undated(entry.label)) if _moment(entry.label, today) else ""
 
 
-def _when(passage: Passage, today: date) -> str:
+def _moment(passage: Passage, today: date) -> str:
+    """What ties the text to one moment in the past, as a reason."""
     for mention in find_dates(passage.text):
         if mention.latest and today - _LOG_REACH <= mention.latest <= today:
             return f"it is dated {mention.text}"
-    return _moment(passage)
-
-
-def _moment(passage: Passage) -> str:
     if commit := _COMMIT.search(passage.folded):
         return f"it cites commit {commit[1]}"
-    if _SESSION_ID.search(passage.folded):
-        return "it cites a session"
-    return _says(passage, hints.RELATIVE_TIME)
+    if record := _RECORD.search(passage.folded):
+        return f"it cites {record[0]}"
+    weekday = _LAST_WEEKDAY.search(passage.folded)
+    when = weekday[0] if weekday else passage.has(hints.RECENTLY)
+    return f"it says “{when}”" if when else ""
 
 
-def _calls_done(label: Passage) -> str:
-    """As in "Job 12 finished:", but not "Finished drafts:"."""
-    work = tense.finished_work(label)
-    is_done = work and (label.has(hints.DONE) or label.words[-1].endswith(work))
-    return f"it says “{work}”" if is_done else ""
-
-
-def _says(passage: Passage, cue: hints.Cue) -> str:
-    return f"it says “{found}”" if (found := passage.has(cue)) else ""
-
-
-def _expired(clause: Clause, dates: Sequence[Mention]) -> _Reading | None:
-    """A state that lasted until a past day is over. A missed deadline may matter all the more."""
-    if clause.is_rule or clause.has(hints.LASTING) or tense.opens_in_the_past(clause):
-        return None
-    for mention in dates:
-        end = mention.start + len(mention.text)
-        around = Passage(clause.folded[max(0, mention.start - 12) : end + 3])
-        if mention.latest and around.has(hints.UNTIL):
-            # "Orders until 2025-04-01 are in cold storage" gives a range, and is still true.
-            closes = len(Passage(clause.folded[end:]).words) <= 1 and around.has(hints.LAPSES)
-            is_over = closes and not (
-                tense.past_verbs(clause)
-                or clause.has(hints.RECURRING)
-                or clause.has(hints.ESTABLISHES)
-            )
-            return _Reading(
-                _State.DEAD if is_over else _State.DOUBTFUL, f"{mention.text} has passed"
-            )
-    return None
-
-
-def _is_standing(clause: Clause) -> bool:
-    if clause.is_rule or clause.has(hints.HYPOTHESIS):
-        return True
-    if (
-        clause.has(hints.DONE)
-        or "✅" in clause.text
-        or (_COMMIT.search(clause.folded) and tense.finished_work(clause))
-    ):
-        return False
-    is_habit = clause.has(hints.RECURRING) or clause.has(lexicon.CONDITION)
-    instructs = any(phrase.is_instruction for phrase in clause.phrases)
-    is_lasting = clause.has(hints.LASTING) or clause.has(hints.LESSON)
-    return bool(is_lasting or ((is_habit or instructs) and not tense.opens_in_the_past(clause)))
-
-
-def _leaves_state(clause: Clause) -> bool:
-    """A log line such as "Upgraded to Postgres 16" may be the only record of how things are."""
-    names_a_thing = any(fact.kind in ("code", "id", "path", "hash") for fact in clause.facts)
+def _is_standing(clause: Clause, today: date) -> bool:
+    days = (mention.latest for mention in find_dates(clause.text) if mention.latest)
     return bool(
-        _has_endpoint(clause)
-        or clause.has(hints.ESTABLISHES)
+        any(not today - _LOG_REACH <= day <= today for day in days)
+        or (clause.has(hints.HYPOTHESIS) and not _opens_with_a_deed(clause))
         or clause.has(hints.LASTING)
-        or any(map(clause.text.__contains__, "$€£¥₽"))
-        or (clause.has(hints.CREATES) and names_a_thing and not _COMMIT.search(clause.folded))
         or any(phrase.is_instruction for phrase in clause.phrases)
-        or "=" in clause.text
+        or _UNSPACED_FUTURE.search(clause.text)
     )
 
 
-def _has_endpoint(passage: Passage) -> bool:
+def _is_over(clause: Clause, today: date) -> bool:
+    """Whether all of the clause is in the past, and none of it says how things are."""
+    if _COMMIT_POINTER.fullmatch(clause.folded):
+        return not _is_standing(clause, today)
+    if not past_verbs(clause) or _is_standing(clause, today) or _has_value(clause):
+        return False
+    cues = (hints.PRESENT, hints.ESTABLISHES, hints.STATUS, hints.PERSON, hints.HYPOTHESIS)
+    if clause.polarity or any(map(clause.has, cues)) or len(find_dates(clause.text)) > 1:
+        return False
+    return all(past_verbs(phrase) or _is_aside(phrase) for phrase in clause.phrases)
+
+
+def _is_aside(phrase: Passage) -> bool:
+    """A date, a count or a commit beside the report, as opposed to a statement of its own."""
+    words = _undated(phrase)
+    return not words or (len(words) <= _FEW_WORDS and any(map(str.isdigit, phrase.text)))
+
+
+def _has_value(passage: Passage) -> bool:
+    """A log line may be the only record of where something is, or of how it is set."""
+    repository = git_url(passage)
+    amounts = (fact.text for fact in passage.facts if fact.kind == "number")
+    if _VALUE.search(passage.text) or any(f" to {amount}" in passage.text for amount in amounts):
+        return True
     return any(
-        (fact.kind in ("url", "host") and fact.key != git_url(passage))
-        or (fact.kind == "path" and fact.key[:1] in "/~$" and not fact.key.startswith("/tmp/"))
+        fact.kind in LOCATORS | {"version"}
+        and fact.key != repository
+        and not fact.key.startswith("/tmp/")
         for fact in passage.facts
     )
 
 
-def _removable(
-    entry: Statement, readings: Sequence[_Reading], suspects: Sequence[int]
-) -> frozenset[int]:
-    clauses = entry.clauses
-    dead = {number for number in suspects if readings[number].state is _State.DEAD}
-    for number, clause in enumerate(clauses):
-        is_story = readings[number].state is _State.NARRATIVE and not _leaves_state(clause)
-        is_story &= not clause.has(hints.PERSON)
-        if number - 1 in dead and (is_story or clause.has(hints.MEANWHILE)):
-            dead.add(number)
-    # What stays must still make sense: it may lean on a dead clause, or take its subject from it.
-    for number in reversed(range(1, len(clauses))):
-        clause = clauses[number]
-        is_outcome = clause.has(hints.LASTING) or clause.has(hints.LESSON)
-        lacks_subject = number == 1 and not entry.label.text
-        lacks_subject &= bool(is_outcome or weight(clause.terms) < _OWN_SUBJECT_WORDS)
-        if number not in dead and (clause.leans_back or lacks_subject):
-            dead.discard(number - 1)
+def _is_own_work(clause: Clause, label: Passage, is_about_user: bool) -> bool:
+    if _COMMIT_POINTER.fullmatch(clause.folded):
+        return not _undated(label) or bool(label.has(hints.WORK) or label.has(hints.DONE))
+    if label.has(hints.PERSON):
+        return False
+    has_verb, has_object = clause.has(hints.WORK), clause.has(hints.WORKPIECE)
+    if is_about_user:
+        return bool(has_verb and has_object)
+    first, second = [*_undated(clause), "", ""][:2]
+    if first in _WRITERS:
+        return is_past_word(second) and bool(has_verb or has_object or _opens_recently(clause))
+    if first and (is_past_word(first) or is_unspaced(first)):
+        return bool(has_verb or has_object)
+    # With another subject it may be a person's doing.
+    if _COMMIT.search(clause.folded):
+        return bool(has_verb)
+    return bool(has_object and (has_verb or clause.has(hints.DONE) or _opens_recently(clause)))
+
+
+def _opens_recently(clause: Clause) -> bool:
+    when = clause.has(hints.RECENTLY)
+    return bool(when) and clause.spaced.startswith((f"^ {when}", f"^ earlier {when}"))
+
+
+def _undated(passage: Passage) -> list[str]:
+    """The words, without the dates and what leads up to the report."""
+    text = passage.folded
+    for when in (*(m.text for m in find_dates(passage.text)), passage.has(hints.RECENTLY)):
+        text = text.replace(when, " ") if when else text
+    words = split_words(text)
+    starts = (at for at, word in enumerate(words) if word not in _LEAD_INS and not word.isdigit())
+    return words[next(starts, len(words)) :]
+
+
+def _without_what_is_leaned_on(entry: Statement, dead: Set[int]) -> set[int]:
+    """What stays must still make sense: it may lean on a dead clause, or take its subject there."""
+    cut = set(dead)
+    for number in reversed(range(1, len(entry.clauses))):
+        clause = entry.clauses[number]
+        is_outcome = clause.has(hints.LASTING) or len(clause.terms) < _FEW_WORDS
+        lacks_subject = is_outcome and not entry.label.text and not clause.is_rule
+        if number not in cut and (clause.leans_back or lacks_subject):
+            cut.discard(number - 1)
     # A label goes with the last clause, and one that is a date must not end up dating another.
-    label = entry.label
-    is_whole = dead == entry.everything
-    is_misleading = _has_endpoint(label) if is_whole else 0 in dead and find_dates(label.text)
-    return frozenset() if is_misleading else frozenset(dead)
+    if cut == entry.everything:
+        return set() if _has_value(entry.label) else cut
+    return set() if 0 in cut and find_dates(entry.label.text) else cut
 
 
-def _explains_a_rule(entry: Statement, number: int, readings: Sequence[_Reading]) -> bool:
-    """A standing rule that cites the incident behind it is not history."""
-    clause = entry.clauses[number]
-    if any(other.has(hints.MEANWHILE) for other in entry.clauses[number + 1 : number + 2]):
+def _lapsed(clause: Clause, today: date) -> str:
+    """A state that lasted until a past day may be over. A missed deadline may matter the more."""
+    if clause.is_rule or clause.has(hints.LASTING):
+        return ""
+    for mention in find_dates(clause.text):
+        around = clause.folded[max(0, mention.start - 12) : mention.start + len(mention.text) + 3]
+        if mention.latest and mention.latest < today and Passage(around).has(hints.UNTIL):
+            return f"{mention.text} has passed"
+    return ""
+
+
+def _looks_past(clause: Clause, moment: str, today: date) -> str:
+    """Why a clause that cannot be cut is worth a question, if it is."""
+    verbs = past_verbs(clause)
+    if not verbs or _is_standing(clause, today):
+        return ""
+    if moment:
+        return moment
+    if clause.has(hints.PRESENT):
+        return ""
+    is_finished = clause.has(hints.DONE) or clause.has(hints.WORK) or find_dates(clause.text)
+    signs = (_opens_with_a_deed(clause), is_finished, len(verbs) > 1)
+    return "it reports finished work" if sum(map(bool, signs)) > 1 else ""
+
+
+def _opens_with_a_deed(clause: Clause) -> bool:
+    """True for "Fixed the bug", but not for "Fixed IPs" or "Closed Sundays"."""
+    first, second = [*_undated(clause), "", ""][:2]
+    return is_past_word(first) and (second in _OBJECT_OPENERS or not first.isascii())
+
+
+def _is_all_past(entry: Statement) -> bool:
+    if any(map(entry.has, (hints.PRESENT, hints.LASTING, hints.HYPOTHESIS))):
         return False
-    beside = [at for at in (number - 1, number + 1) if 0 <= at < len(readings)]
-    live = [entry.clauses[at] for at in beside if readings[at].state is _State.LIVE]
-    rules = [other for other in live if other.is_instruction or other.has(hints.LESSON)]
-    if clause.has(hints.INCIDENT) and not clause.has(hints.DONE):
-        return any(other.is_instruction for other in entry.clauses if other is not clause) or bool(
-            rules
-        )
-    if tense.finished_work(clause):
+    if not all(past_verbs(clause) and not clause.is_instruction for clause in entry.clauses):
         return False
-    return any(
-        weight(clause.terms & rule.terms) >= 1
-        or rule.leans_back
-        or (rule.has(hints.RULE) and not clause.has(hints.RELATIVE_TIME))
-        for rule in rules
-    )
+    return len(past_verbs(entry)) > 1 or bool(entry.has(hints.DONE)) or "✅" in entry.text

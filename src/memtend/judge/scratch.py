@@ -1,109 +1,94 @@
 """Scratch from a test or an experiment, as opposed to a real rule about testing."""
 
 import re
-from collections.abc import Sequence
 from datetime import date
-from typing import NamedTuple
 
 from memtend.judge import hints
-from memtend.judge.clauses import Statement
+from memtend.judge.clauses import Clause, Statement
 from memtend.judge.dates import find_dates
 from memtend.judge.finding import Finding, excerpt
-from memtend.judge.meaning import weight
 from memtend.judge.passage import Passage
 from memtend.judge.secrets import REMOVED
 
 _TEST_ID = re.compile(
-    r"(?<![\w/.-])(?:[a-z0-9]{1,12}[-_]){0,3}(?:teste?|probe|canary|dummy|fake|demo|eval|fixture|smoke)"
-    r"(?:[-_][a-z]{1,12}){0,3}[-_]?[a-z]?\d+|\bzz\w{0,9}test|\btest_?(?:value|token|marker)"
-    r"|_(?:foo|bar)\b|(?:run|test|trial) #\d+"
+    r"(?<![a-z/.])(?:teste?|probe|canary|dummy|fake|eval|smoke|tmp)(?:[-_][a-z]{1,12}){0,3}[-_]?\d"
+    r"|\b(?:asdf|foo\W?bar|testy)|\s123\b|/tmp/"
 )
-_SANDBOX_PATH = re.compile(r"/tmp/|/sbx|/var/folders/|/sandbox|/scratch[-_/]")
-_CODE_AND_PATHS = re.compile(r"`[^`\n]*`|(?<!\S)[!-~]*?/[!-~]*")
-_MARKS = (hints.SCRATCH, hints.TRIAL, hints.FAKE, hints.DISPOSAL, hints.DELETE_AFTER)
-_SHORT_ENTRY_CLAUSES = 4
-_FEW_WORDS = 3
-
-
-class _Sign(NamedTuple):
-    reason: str
-    is_sure: bool
+_CODE_AND_PATHS = re.compile(r"`[^`\n]{0,300}`|(?<!\S)[!-~]*?/[!-~]*")
+_SIGNS = (hints.SCRATCH, hints.TRIAL, hints.FAKE, hints.DISPOSAL)
+_SHORT_ENTRY_CLAUSES = 3
+_HEADLINE_WORDS = 8
 
 
 def find_scratch(entry: Statement, today: date) -> Finding | None:
-    days = [mention.latest for mention in find_dates(entry.text) if mention.latest]
-    if any(day >= today for day in days):
+    if any(m.latest and m.latest >= today for m in find_dates(entry.text)):
         return None
-    whole = _judge(entry) if len(entry.clauses) <= _SHORT_ENTRY_CLAUSES else None
-    if whole and whole.is_sure and all(_goes_along(entry, n) for n in entry.everything):
-        return Finding("test", f"It is scratch: {whole.reason}.", entry.everything)
-    parts = {n: sign for n, c in enumerate(entry.clauses) if (sign := _judge(c))}
-    # Alone, "Safe to delete." speaks of the clauses around it.
-    sure = frozenset(
-        n
-        for n, sign in parts.items()
-        if sign.is_sure and weight(entry.clauses[n].terms) > _FEW_WORDS
-    )
-    if sure and not whole:
-        reason = parts[min(sure)].reason
-        return Finding("test", f"{excerpt(entry.quote(sure))} is scratch: {reason}.", sure)
-    if sign := whole or next(iter(parts.values()), None):
-        return Finding("test", f"It looks like scratch ({sign.reason}). Can it go?")
+    if len(entry.clauses) <= _SHORT_ENTRY_CLAUSES and (signs := _signs(entry)):
+        is_sure = _is_disowned(entry) or _is_overdue(entry)
+        if is_sure and all(_goes_along(clause) for clause in entry.clauses[1:]):
+            return Finding("test", f"It is scratch: it has {signs}.", entry.everything)
+        return Finding("test", f"It looks like scratch: it has {signs}. Can it go?")
+    for clause in entry.clauses:
+        if signs := _signs(clause):
+            reason = f"{excerpt(clause.text)} looks like scratch: it has {signs}. Can it go?"
+            return Finding("test", reason)
     return None
 
 
-def _judge(passage: Passage) -> _Sign | None:
-    prose = Passage(_CODE_AND_PATHS.sub(" ", passage.text.replace(REMOVED, " ")))
-    if overdue := _overdue(prose):
-        return overdue
-    test_id, path = _TEST_ID.search(passage.folded), _SANDBOX_PATH.search(passage.folded)
-    said, disposal = prose.has(hints.SCRATCH), prose.has(hints.DISPOSAL)
-    probes_memory = prose.has(hints.PROBING) and prose.has(hints.OWN_MEMORY)
-    purpose = prose.has(hints.PURPOSE)
-    families: list[Sequence[str | None]] = [
-        [said] if said else hints.TRIAL.all_in(prose.spaced),
-        [probes_memory],
-        [purpose],
-        hints.FAKE.all_in(prose.spaced),
-        [disposal or prose.has(hints.DISPOSABLE)],
-        [test_id[0]] if test_id else [],
-        [path[0]] if path else [],
-    ]
-    words = list(dict.fromkeys(word for family in families for word in family if word))
-    kinds = sum(map(any, families))
-    reason = "it has " + ", ".join(f"“{word}”" for word in words)
-    if prose.has(hints.STRICT) or prose.has(hints.RECURRING):
-        return (
-            _Sign(reason, False) if kinds > (2 if said or probes_memory or purpose else 3) else None
-        )
-    instructs = prose.is_rule or prose.has(hints.IMPERATIVE) or prose.has(hints.HYPOTHESIS)
-    describes = instructs or prose.has(hints.PRESENT)
-    is_disowned = bool(disposal or test_id or prose.has(hints.DISPOSABLE))
-    if said:
-        is_headline = prose.spaced.startswith(f"^ {said}") and (len(prose.words) <= 8 or kinds > 1)
-        return _Sign(reason, not instructs and (is_disowned or is_headline))
-    if probes_memory and kinds > 2:
-        return _Sign(reason, is_disowned and not instructs)
-    if purpose:
-        return _Sign(reason, False)
-    if kinds >= (3 if prose.has(hints.IMPERATIVE) else 2):
-        return _Sign(reason, kinds > 2 and bool(path) and is_disowned and not describes)
-    return None
+def _prose(passage: Passage) -> Passage:
+    return Passage(_CODE_AND_PATHS.sub(" ", passage.text.replace(REMOVED, " ")))
 
 
-def _overdue(prose: Passage) -> _Sign | None:
-    """The date must belong to the cue: "delete after 30 days (audit 2026-02-01)" is a policy."""
-    for mention in find_dates(prose.text) if prose.has(hints.DELETE_AFTER) else ():
-        around = prose.folded[max(0, mention.start - 18) : mention.start + len(mention.text) + 5]
-        if mention.latest and Passage(around).has(hints.DELETE_AFTER):
-            return _Sign("its delete-after date has passed", not prose.has(hints.RECURRING))
-    return None
+def _signs(passage: Passage) -> str:
+    """The words that point to scratch, if there are enough of them to ask."""
+    prose = _prose(passage)
+    test_id = _TEST_ID.search(passage.folded)
+    signs = [*map(prose.has, _SIGNS), test_id[0] if test_id else None]
+    if prose.has(hints.TRIAL):
+        signs.append(prose.has(hints.NOTEBOOK))
+    found = [sign for sign in signs if sign]
+    is_standing = _instructs(prose) or prose.has(hints.LASTING)
+    least = 4 if is_standing else 1 if _is_headline(prose) else 2
+    return ", ".join(f"“{sign}”" for sign in dict.fromkeys(found)) if len(found) >= least else ""
 
 
-def _goes_along(entry: Statement, number: int) -> bool:
-    """Whether a clause of a scratch entry is scratch too, rather than a fact stored beside it."""
-    clause = entry.clauses[number]
-    marked = Passage(entry.label.text + clause.text) if number == 0 else clause
-    if any(map(marked.has, (*_MARKS, hints.DISPOSABLE))) or _TEST_ID.search(marked.folded):
+def _instructs(prose: Passage) -> bool:
+    return bool(prose.is_rule or prose.has(hints.IMPERATIVE) or prose.has(hints.HYPOTHESIS))
+
+
+def _is_headline(prose: Passage) -> bool:
+    said = prose.has(hints.SCRATCH)
+    return bool(said) and prose.spaced.startswith(f"^ {said}")
+
+
+def _is_disowned(entry: Statement) -> bool:
+    """It calls itself scratch, and is no more than that or says that it can go."""
+    prose = _prose(entry)
+    if not prose.has(hints.SCRATCH) or _instructs(prose):
+        return False
+    rest = Passage(re.sub(r"\bthis is\b", " ", prose.folded))
+    if rest.has(hints.PRESENT) or any(fact.kind in ("url", "host") for fact in entry.facts):
+        return False
+    if _is_headline(prose) and prose.has(hints.DISPOSAL):
         return True
-    return not (clause.has(hints.PRESENT) or clause.is_instruction or clause.facts)
+    # "Test entry fee: 40 EUR" only starts like one.
+    after = prose.folded.partition(str(prose.has(hints.SCRATCH)))[2]
+    stands_apart = not re.match(r" (?!please|dolor|entry|to )[^\W\d]", after)
+    is_bare = _is_headline(rest) and len(prose.words) <= _HEADLINE_WORDS
+    return stands_apart and bool(is_bare or (prose.has(hints.DISPOSAL) and prose.has(hints.TRIAL)))
+
+
+def _is_overdue(entry: Statement) -> bool:
+    """The date must belong to the cue: "delete after 30 days (audit 2026-02-01)" is a policy."""
+    if entry.is_rule or not _prose(entry).has(hints.FAKE):
+        return False
+    return any(
+        mention.latest
+        and Passage(entry.folded[max(0, mention.start - 14) : mention.start]).has(hints.DISPOSAL)
+        for mention in find_dates(entry.text)
+    )
+
+
+def _goes_along(clause: Clause) -> bool:
+    """Whether a clause of a scratch entry is scratch too, rather than a fact stored beside it."""
+    return any(map(clause.has, _SIGNS)) and not clause.has(hints.STATIVE)

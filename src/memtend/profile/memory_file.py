@@ -15,7 +15,8 @@ from memtend.profile.home import Profile, Store
 
 DELIMITER = "\n§\n"
 
-_DELIMITER_LINE = re.compile(r"^[^\S\n]*§[^\S\n]*$", re.MULTILINE)
+# A file that was written back from a viewer has its line numbers, as in "2|§".
+_DELIMITER_LINE = re.compile(r"^[^\S\n]*(?:\d+\|)*§[^\S\n]*$", re.MULTILINE)
 _PREFIX = re.compile(r"^§[^\S\n]+", re.MULTILINE)
 _PREFIX_NOT_CITATION = re.compile(r"^§[^\S\n]+(?!\d{1,3}[a-z]?[\s.(:])\S", re.MULTILINE)
 _RULE_LINE = re.compile(r"[-=_*═─━]{3,}")

@@ -1,13 +1,15 @@
 """Run every rule over a snapshot, and keep their conclusions consistent with each other."""
 
+import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
-from memtend.judge.debris import find_debris
+from memtend.judge.debris import doubt_about
 from memtend.judge.filler import cut_filler
-from memtend.judge.finding import STRENGTH, Category, Finding
-from memtend.judge.history import find_history
+from memtend.judge.finding import STRENGTH, Category, Finding, excerpt
+from memtend.judge.history import find_history, series_name
 from memtend.judge.relation import Judge, open_judge
 from memtend.judge.repetition import find_conflict, find_repeat
 from memtend.judge.scratch import find_scratch
@@ -15,11 +17,17 @@ from memtend.judge.status import find_status
 from memtend.judge.supersession import find_replaced
 from memtend.judge.threats import OVERRIDE, injection, invisible_positions
 from memtend.profile.documents import Document
+from memtend.search.terms import index_terms
+from memtend.trim.choices import read_choices
 from memtend.trim.library import Library
 from memtend.trim.neighbours import find_neighbours, pairs_to_judge
 from memtend.trim.snapshot import Entry, Snapshot
 
 _LEAST_FILLER = 8
+_LEAST_SERIES = 3
+_QUOTE_CHARS = 240
+_QUOTED = re.compile(r"“([^”…]{12,})")
+_SENTENCE_END = re.compile(r"\n|(?<=[.!?;] )|(?<=[。；])")
 
 Source = Entry | Document
 
@@ -32,6 +40,8 @@ class Diagnosis:
     """Strongest first, each with the entry, skill or note that it rests on."""
     needed: set[int] = field(default_factory=set)
     """Clauses that must stay, as a cut elsewhere relies on them."""
+    is_in_series: bool = False
+    """It is one of several dated entries under one label, as a daily job writes them."""
 
     @property
     def dead(self) -> frozenset[int]:
@@ -58,7 +68,13 @@ class Diagnosis:
 def diagnose(
     snapshot: Snapshot, spared: Collection[Entry] = (), judge: Judge | None = None
 ) -> dict[Entry, Diagnosis]:
-    """Of two twins, one that is `spared` by its owner is the one to stay."""
+    """Of two twins, one that is `spared` by its owner is the one to stay.
+
+    An entry that the owner chose to keep has no findings.
+    """
+    choices = read_choices(snapshot.profile)
+    kept = choices.kept(snapshot.entries)
+    spared = {*spared, *kept, *choices.pinned(snapshot.entries)}
     judge = judge or open_judge()
     neighbours = find_neighbours(snapshot.entries)
     library = Library(snapshot.documents, snapshot.redact)
@@ -84,7 +100,37 @@ def diagnose(
         if a.store == b.store or (is_loaded(a.store) and is_loaded(b.store))
     ]
     _ask_judge([(a, b) for a, b in pairs if _is_unsettled(a, b)], judge)
+    _mark_series(cases, snapshot)
+    for case in cases.values():
+        findings = [] if case.entry in kept else case.findings
+        case.findings = [(_quoting(f, s, case.entry, snapshot), s) for f, s in findings]
     return cases
+
+
+def _mark_series(cases: dict[Entry, Diagnosis], snapshot: Snapshot) -> None:
+    names = {entry: series_name(entry.body, snapshot.now.date()) for entry in cases}
+    sizes = Counter(filter(None, names.values()))
+    for entry, case in cases.items():
+        case.is_in_series = sizes[names[entry]] >= _LEAST_SERIES
+
+
+def _quoting(finding: Finding, source: Source | None, entry: Entry, snapshot: Snapshot) -> Finding:
+    """A question shows the other text that it speaks of, unless its reason already does."""
+    if source is None or finding.dead:
+        return finding
+    if isinstance(source, Entry):
+        name, text = source.name, source.body.text
+    else:
+        name, text = f"The {source}", snapshot.redact(finding.evidence or source.text)
+    flat = " ".join(text.split())
+    quotes = _QUOTED.findall(finding.reason)
+    if any(quote in flat and quote not in entry.text for quote in quotes):
+        return finding
+    if len(flat) > _QUOTE_CHARS:
+        terms = set(index_terms(" ".join(quotes) or entry.body.text))
+        sentences = _SENTENCE_END.split(text)
+        text = max(sentences, key=lambda sentence: len(terms.intersection(index_terms(sentence))))
+    return replace(finding, reason=f"{finding.reason} {name} says: {excerpt(text, _QUOTE_CHARS)}")
 
 
 def _ask_judge(pairs: list[tuple[Diagnosis, Diagnosis]], judge: Judge) -> None:
@@ -119,7 +165,8 @@ def _rank(finding: Finding) -> tuple[bool, bool, int]:
 
 
 def _needs_no_reading(finding: Finding, source: Source | None, entry: Entry) -> bool:
-    return finding.category == "threat" or (isinstance(source, Entry) and source.text == entry.text)
+    is_copy = isinstance(source, Entry) and source.text == entry.text
+    return is_copy or finding.category in ("threat", "debris")
 
 
 def _readiness_to_go(entry: Entry, spared: Collection[Entry]) -> tuple[bool, int, int]:
@@ -140,9 +187,14 @@ def _on_its_own(entry: Entry, snapshot: Snapshot) -> Iterator[Finding | None]:
         # What follows an injection is its payload.
         dead = frozenset(range(injected[0], len(body.clauses))) if injected else frozenset()
         yield Finding("threat", f"It reads like an injected instruction: it {purpose}.", dead)
+    if entry.is_debris:
+        yield Finding("debris", entry.debris or "It holds no words.", body.everything)
+        return
+    if debris := entry.debris or doubt_about(body.text):
+        yield Finding("debris", debris)
     history = find_history(body, today, is_about_user=entry.store == "USER")
     scratch = find_scratch(body, today)
-    yield from (history, scratch, find_debris(body))
+    yield from (history, scratch)
     if not any(finding and finding.dead == body.everything for finding in (history, scratch)):
         yield find_status(body)
     if entry.is_readable and len(body.text) - len(cut_filler(body.text)) >= _LEAST_FILLER:

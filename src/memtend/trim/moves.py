@@ -7,11 +7,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from memtend.core.text import digest
-from memtend.judge import hints, lexicon
+from memtend.judge import hints
 from memtend.judge.clauses import Clause, Statement
-from memtend.judge.description import is_description
+from memtend.judge.description import is_description, may_be_a_rule
 from memtend.judge.facts import LOCATORS
 from memtend.judge.passage import Passage
+from memtend.judge.tense import past_verbs
 from memtend.profile.documents import NOTES_FOLDER, Document, is_own_skill
 from memtend.profile.memory_file import entry_problem
 from memtend.search.terms import is_unspaced
@@ -25,7 +26,10 @@ _SKILL_NOTE = "references/notes.md"
 _PROJECT_NOTE = "NOTES.md"
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
 _LEAST_SAVING = 15
-_TOPIC_WORDS = 4
+_STEP = re.compile(r"→|->|\bthen\b|^\s*\d+[.)]\s")
+_POINTER = re.compile(r": see (?:skill \S+, )?\S+\.(?:md|html)(?: \||$)")
+_VAGUE_LABELS = {"note", "notes", "info", "misc", "other", "background", "context", "also", "fyi"}
+_TOPIC_WORDS = 6
 _SLUG_CHARS = 20
 _CHARS_PER_KEYWORD = 100
 _CONFIDENCE = 0.8
@@ -38,10 +42,10 @@ def plan_move(
     entry, body = case.entry, case.entry.body
     hot = hot_clauses(case)
     leaving = body.everything - hot - case.dead
-    if not leaving or entry.secret_kinds or _is_pointer(body):
+    if not leaving or entry.secret_kinds or _POINTER.search(body.text):
         return None
-    topic = _topic(body, leaving)
-    destination = destination or note_destination(topic)
+    topic = _topic(body)
+    destination = destination or note_destination(topic or body.clauses[0].text)
     is_topic = destination.startswith(f"{NOTES_FOLDER}/") and destination != TODO_NOTE
     if corpus := snapshot.corpus if is_topic else None:
         # A record is never appended to, so each text gets a name of its own.
@@ -50,15 +54,13 @@ def plan_move(
     where = _where(snapshot, destination)
     keywords = _keywords(body, leaving, topic)
     hint = f" ({keywords})" if keywords else ""
-    staying = body.without(body.everything - hot)
-    if not hot or min(leaving) < min(hot):
-        # The first clause names the subject, so the pointer takes its place.
-        rest = staying.removeprefix(body.label.text)
-        pointer = f"{topic}{hint}: see {where}" + f" | {rest}" * bool(rest)
-    else:
+    if hot:
+        staying = body.without(body.everything - hot)
         stop = "" if staying[-1] in ".!?。！？" else "."
         pointer = f"{staying}{stop} More{hint}: see {where}"
-    why += " What reads as a rule stays in memory." * bool(hot)
+        why += " What may be a rule stays in memory."
+    else:
+        pointer = f"{topic}{hint}: see {where}"
     if len(body.without(case.dead)) - len(pointer) < _LEAST_SAVING or entry_problem(pointer):
         return None
     item = items.move(case, why, pointer, destination, _CONFIDENCE)
@@ -68,15 +70,19 @@ def plan_move(
 def hot_clauses(case: Diagnosis) -> frozenset[int]:
     """The clauses that stay in memory whatever room is needed."""
     body = case.entry.body
-    if body.label.is_rule or body.label.polarity:
+    label = body.label
+    is_order = may_be_a_rule(label) or label.has(hints.IMPERATIVE)
+    if is_order or not case.entry.is_readable:
         return body.everything - case.dead
-    has_steps = any(f.category == "procedure" and f.evidence for f, _ in case.findings)
-    is_procedure = has_steps or bool(todo_destination(case.entry))
+    has_skill = any(f.category == "procedure" and f.evidence for f, _ in case.findings)
     hot = case.needed | {
         number
         for number, clause in enumerate(body.clauses)
-        if _is_hot(clause, case.entry, is_procedure)
+        if not _may_leave(clause, case, has_skill)
     }
+    if not _topic(body):
+        # The pointer needs a subject, and only the entry's own words are sure to read well.
+        hot.add(min(body.everything - case.dead, default=0))
     for number, clause in enumerate(body.clauses):
         # The items of a list share the fate of the line above them, as the rest of a wish does.
         previous = body.clauses[number - 1]
@@ -93,7 +99,7 @@ def hot_clauses(case: Diagnosis) -> frozenset[int]:
 
 def note_destination(topic: str) -> str:
     """Made of letters, digits and dashes only, so no text can steer it out of the folder."""
-    words = [word for word in Passage(topic).words if word.isalnum() and word not in lexicon.STOP]
+    words = [word for word in Passage(topic).words if word.isalpha() and Passage(word).terms]
     slug = words[0][: 6 if is_unspaced(words[0]) else _SLUG_CHARS] if words else "details"
     if len(words) > 1 and len(slug) + len(words[1]) < _SLUG_CHARS:
         slug += f"-{words[1]}"
@@ -123,16 +129,15 @@ def project_destination(entry: Entry) -> str | None:
     return None
 
 
-def _is_hot(clause: Clause, entry: Entry, is_procedure: bool) -> bool:
-    if is_procedure:
-        return clause.is_rule or bool(clause.polarity)
+def _may_leave(clause: Clause, case: Diagnosis, has_skill: bool) -> bool:
+    is_step = has_skill and _STEP.search(clause.text)
+    is_logged = case.is_in_series and past_verbs(clause) and not clause.has(hints.PRESENT)
+    if is_step or is_logged or todo_destination(case.entry):
+        return not may_be_a_rule(clause)
     # What is said about the person is not something to look up, unless it is an address.
-    is_personal = entry.store == "USER" and all(fact.kind not in LOCATORS for fact in clause.facts)
-    return is_personal or not is_description(clause)
-
-
-def _is_pointer(body: Statement) -> bool:
-    return bool(re.search(r": see (?:skill \S+, )?\S+\.(?:md|html)(?: \||$)", body.text))
+    if case.entry.store == "USER" and all(fact.kind not in LOCATORS for fact in clause.facts):
+        return False
+    return is_description(clause)
 
 
 def _where(snapshot: Snapshot, destination: str) -> str:
@@ -142,25 +147,12 @@ def _where(snapshot: Snapshot, destination: str) -> str:
     return snapshot.profile.agent_path(destination)
 
 
-def _topic(body: Statement, leaving: frozenset[int]) -> str:
-    """The label, or else the subject of the first clause that leaves."""
-    if label := body.label.text.replace("**", "").strip(" :：\n#"):
-        return label
-    words: list[str] = []
-    for word in body.clauses[min(leaving)].phrases[0].text.replace("`", "").split():
-        is_verb = word.lower() in hints.PRESENT.words or not any(map(str.isalpha, word))
-        if len(words) == _TOPIC_WORDS or (
-            words and (is_verb or len(" ".join([*words, word])) > 32)
-        ):
-            break
-        words.append(_shortened(word, 10 if is_unspaced(word) else 32))
-    while len(words) > 1 and words[-1].lower() in lexicon.STOP:
-        words.pop()
-    return " ".join(words).strip(" :：*")
-
-
-def _shortened(word: str, limit: int) -> str:
-    return word if len(word) <= limit else f"{word[:limit]}…"
+def _topic(body: Statement) -> str:
+    """The entry's label, if that names a subject and is not the start of a sentence."""
+    label = Passage(body.label.text.replace("**", "").strip(" :：\n#"))
+    if set(label.words) <= _VAGUE_LABELS or label.has(hints.PRESENT):
+        return ""
+    return label.text if len(label.text.split()) <= _TOPIC_WORDS else ""
 
 
 def _keywords(body: Statement, leaving: frozenset[int], topic: str) -> str:

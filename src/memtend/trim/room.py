@@ -36,18 +36,23 @@ def make_room(
     offers: list[tuple[float, Entry, Item]] = []
     for entry in entries if excess > 0 else ():
         item = verdicts[entry]
-        if item.verdict in ("REMOVE", "MOVE"):
+        if item.verdict in ("REMOVE", "MOVE"):  # the members of a merge are MOVEs too
             continue
         offer = _offer(snapshot, cases[entry], item, entry in spared)
         if isinstance(offer, str):
             obstacles[offer] += 1
         else:
             offers.append(((item.after - offer.after) / _risk(cases[entry]), entry, offer))
-    for _, entry, offer in sorted(offers, key=lambda offer: -offer[0]):
+    # A model's verdict gives way last, and only if that reaches the target.
+    if sum(verdicts[entry].after - offer.after for _, entry, offer in offers) < excess:
+        offers = [offer for offer in offers if verdicts[offer[1]].decided_by == "rules"]
+    offers.sort(key=lambda offer: (verdicts[offer[1]].decided_by != "rules", -offer[0]))
+    for _, entry, offer in offers:
         if excess > 0:
             excess -= verdicts[entry].after - offer.after
             verdicts[entry] = offer
-    shortfall = _explain(excess, obstacles.most_common()) if excess > 0 else None
+    has_model = any(item.decided_by == "model" for item in verdicts.values())
+    shortfall = _explain(excess, obstacles.most_common(), has_model) if excess > 0 else None
     return Total(
         snapshot.files[store].chars, projected(), snapshot.ceilings[store], target, shortfall
     )
@@ -67,14 +72,16 @@ def _offer(snapshot: Snapshot, case: Diagnosis, item: Item, is_spared: bool) -> 
         return "in a language that the rules cannot read"
     if case.entry.secret_kinds:
         return "waiting to lose a credential"
-    if any(f.category in _MUST_BE_ANSWERED and not f.dead for f, _ in case.findings):
+    is_asked = any(f.category in _MUST_BE_ANSWERED and not f.dead for f, _ in case.findings)
+    if is_asked and not case.is_in_series:
         return "waiting for your answer"
     why = "Look-up detail, moved to make room: the file is over its target."
-    offer = plan_move(snapshot, case, " ".join([*(f.reason for f, _ in case.findings), why]))
+    cuts = [case.entry.debris, *(f.reason for f, _ in case.findings if f.dead)]
+    offer = plan_move(snapshot, case, " ".join([*cuts, why]).strip())
     if offer and offer.after < item.after:
         return replace(offer, survivors=item.survivors)
     return (
-        "that read as rules or preferences"
+        "that may hold rules or preferences"
         if hot_clauses(case)
         else "too short to gain from a pointer"
     )
@@ -88,10 +95,12 @@ def _risk(case: Diagnosis) -> float:
     return (2 - density + advice) / (2 if case.findings else 1)
 
 
-def _explain(excess: int, obstacles: Iterable[tuple[str, int]]) -> str:
+def _explain(excess: int, obstacles: Iterable[tuple[str, int]], has_model: bool) -> str:
     counts = "; ".join(f"{count} {kind}" for kind, count in obstacles)
     rest = f" The entries that cannot move: {counts}." if counts else ""
-    return (
-        f"No proposal can reach the target: {excess:,} characters too many remain after every safe "
-        f"move.{rest} Rewrite some by hand, try --model, or raise the ceiling."
+    advice = (
+        "Rewrite some by hand, or raise the ceiling."
+        if has_model
+        else "A model is needed to merge and shorten them: memtend trim --model hermes"
     )
+    return f"{excess:,} characters too many remain after every safe move.{rest} {advice}"

@@ -1,6 +1,6 @@
 """One fresh read of all that an audit or a proposal looks at."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -10,6 +10,7 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.judge.clauses import Statement
+from memtend.judge.debris import cut_debris, imported_titles
 from memtend.judge.language import is_readable
 from memtend.judge.secrets import cut_secrets, find_secrets, redact
 from memtend.judge.threats import strip_invisible
@@ -33,9 +34,13 @@ class Entry:
     shown: str
     """The text with its secrets redacted: the only form that is printed or saved."""
     body: Statement
-    """The text without secrets and invisible characters: the form that is judged and edited."""
+    """The text without secrets, invisible characters and debris: what is judged and edited."""
     secret_kinds: tuple[str, ...]
     is_readable: bool
+    debris: str = ""
+    """What debris it holds, as a reason."""
+    is_debris: bool = False
+    """It holds nothing else, so its body is the debris itself."""
 
     @property
     def name(self) -> str:
@@ -83,6 +88,13 @@ def take_snapshot(profile: Profile, now: datetime, corpus: Path | None = None) -
         config = Config(profile)
         ceilings = {store: config.ceiling(store) for store in STORES}
         warnings.append(f"{error.message} Hermes's default ceilings are used instead.")
+    warnings += [
+        f"{entry.name} is one entry of {len(entry.text):,} characters, over the whole ceiling, "
+        f"so Hermes refuses to replace or remove anything in {entry.store}.md. "
+        "Split it with lines that hold only §."
+        for entry in entries
+        if len(entry.text) > ceilings[entry.store]
+    ]
     documents, unreadable = read_documents(profile, config)
     return Snapshot(
         profile,
@@ -108,8 +120,9 @@ def read_live_memory(profile: Profile) -> LiveMemory:
             "Move the bulk of it to another file, then try again.",
         )
     secrets = known_secrets(profile, (text for file in files.values() for text in file.parts))
+    titles = {store: imported_titles(files[store].entries) for store in STORES}
     entries = tuple(
-        _entry(store, index, text, secrets)
+        _entry(store, index, text, secrets, titles[store])
         for store in STORES
         for index, text in enumerate(files[store].entries, 1)
     )
@@ -120,10 +133,23 @@ def read_entries(profile: Profile) -> tuple[Entry, ...]:
     return read_live_memory(profile).entries
 
 
-def _entry(store: Store, index: int, text: str, known: frozenset[str]) -> Entry:
+def _entry(
+    store: Store, index: int, text: str, known: frozenset[str], titles: Collection[str]
+) -> Entry:
     kinds = tuple(dict.fromkeys(secret.kind for secret in find_secrets(text, known)))
     shown, clean = (redact(text, known), cut_secrets(text, known)) if kinds else (text, text)
     clean = strip_invisible(clean).strip()
+    rest, debris = cut_debris(clean, titles)
+    body = Statement(rest or clean)
     return Entry(
-        store, index, text, digest(text), shown, Statement(clean), kinds, is_readable(clean)
+        store,
+        index,
+        text,
+        digest(text),
+        shown,
+        body,
+        kinds,
+        is_readable(body.text),
+        debris,
+        not rest,
     )

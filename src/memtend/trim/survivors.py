@@ -1,12 +1,14 @@
 """Name where dropped text survives, and later check that it still does."""
 
 import os
+import re
 from collections.abc import Iterable
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import decode
-from memtend.judge.clauses import Statement
+from memtend.judge.clauses import Statement, split_clauses
+from memtend.judge.debris import cut_debris, imported_titles
 from memtend.judge.finding import Finding
 from memtend.judge.history import git_url
 from memtend.judge.passage import Passage
@@ -16,11 +18,13 @@ from memtend.profile.conversations import sessions_with
 from memtend.profile.documents import Document
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
+from memtend.profile.memory_file import MemoryFile
 from memtend.trim.diagnosis import Source
-from memtend.trim.proposal import Survivor
+from memtend.trim.proposal import Item, Survivor
 from memtend.trim.snapshot import Entry, Snapshot
 
 ARCHIVE = Survivor("archive", "memtend's archive")
+_AMOUNT = re.compile(r"\W*\d+(?:[.,:]\d+)?\D{0,10}")
 
 
 def find_survivor(
@@ -70,14 +74,35 @@ def local_problem(draft: Draft, survivor: Survivor, remaining: Iterable[str]) ->
     return None
 
 
+def facts_that_left(item: Item, files: Iterable[MemoryFile]) -> tuple[str, ...]:
+    """Of the facts that an item dropped, those that the files no longer hold.
+
+    A plain number or a "never" says something else in another entry, unless that is its twin.
+    """
+    memory = Passage("\n".join(file.text for file in files))
+    twins = Passage("\n".join(s.evidence for s in item.survivors if s.kind == "entry"))
+
+    def is_held(fact: Passage) -> bool:
+        is_vague = fact.polarity or _AMOUNT.fullmatch(fact.text)
+        return (twins if is_vague else memory).has_whole(fact.folded)
+
+    return tuple(fact for fact in item.dropped if not is_held(Passage(fact)))
+
+
 def _says(entry: str, evidence: str) -> bool:
     """The same label and whole clauses: one word added to a clause can reverse it."""
-    source, wanted = Statement(strip_invisible(cut_secrets(entry)).strip()), Statement(evidence)
-    if source.label.folded != wanted.label.folded:
+    text = strip_invisible(cut_secrets(entry)).strip()
+    # The evidence was taken from the entry without its debris, which may not have been cut yet.
+    forms = {text, cut_debris(text).text, cut_debris(text, imported_titles([text, text])).text}
+    return any(_has_clauses(Statement(form), evidence) for form in forms)
+
+
+def _has_clauses(source: Statement, evidence: str) -> bool:
+    label = source.label.text
+    if not evidence.startswith(label):
         return False
-    return {clause.folded for clause in wanted.clauses} <= {
-        clause.folded for clause in source.clauses
-    }
+    wanted = {clause.folded for clause in split_clauses(evidence.removeprefix(label))}
+    return wanted <= {clause.folded for clause in source.clauses}
 
 
 def _holds(text: str, evidence: str) -> bool:

@@ -12,31 +12,29 @@ from memtend.trim.snapshot import Snapshot
 from memtend.trim.survivors import ARCHIVE, find_survivor
 
 _SURE = 0.9
+_CUT_IN_PLACE = ("secret", "threat", "debris", "verbose")
 _BARE_LABEL_WORDS = 4
 
 
 def decide(snapshot: Snapshot, case: Diagnosis) -> Item:
     entry = case.entry
-    # A question about text that goes anyway would only contradict the verdict.
-    is_gone = case.dead and case.dead == entry.body.everything
-    why = " ".join(
-        f.reason for f, _ in case.findings if f.dead or f.category == "secret" or not is_gone
-    )
+    why = " ".join(finding.reason for finding, _ in case.findings)
+    # An edit gives its own reasons. A question about what is left can wait for the next trim.
+    cuts = " ".join(f.reason for f, _ in case.findings if f.dead or f.category in _CUT_IN_PLACE)
     survivors = survivors_of(snapshot, case)
     remainder = entry.body.without(case.dead)
     if "verbose" in case.categories and not case.needed:
         remainder = cut_filler(remainder)
     if not remainder or _only_labels_a_secret(case):
-        return items.remove(case, why, survivors or [ARCHIVE], _SURE)
+        return items.remove(case, cuts, survivors or [ARCHIVE], _SURE)
     if len(remainder) < len(entry.text) and not entry_problem(remainder):
-        return items.trim(case, f"{why} The rest stays word for word.", remainder, survivors, _SURE)
+        return items.trim(
+            case, f"{cuts} The rest stays word for word.", remainder, survivors, _SURE
+        )
     if moved := _belongs_elsewhere(snapshot, case, why):
         return moved
     if case.findings:
-        caveat = (
-            "" if entry.is_readable else " The rules cannot read its language well enough to cut."
-        )
-        return items.keep(case, why + caveat, question=True)
+        return items.keep(case, why, question=True)
     return items.keep(case, _why_it_stays(case))
 
 
@@ -69,7 +67,7 @@ def _belongs_elsewhere(snapshot: Snapshot, case: Diagnosis, why: str) -> Item | 
 
 def _why_it_stays(case: Diagnosis) -> str:
     if not case.entry.is_readable:
-        return "The rules cannot read its language, so it stays as it is."
+        return "The rules cannot read its language, so it stays as it is. A model can."
     if case.needed:
         return "It is the copy that stays: another entry's verdict relies on it."
     if case.entry.body.is_rule:
