@@ -23,7 +23,7 @@ from memtend.trim.progress import applied_names
 from memtend.trim.proposal import Item, Proposal, Verdict
 from memtend.trim.rewrites import unsafe_text
 from memtend.trim.snapshot import read_live_memory
-from memtend.trim.survivors import ARCHIVE, remote_problem
+from memtend.trim.survivors import ARCHIVE, facts_that_left, remote_problem
 from memtend.trim.words import Answer, Decision
 
 
@@ -105,7 +105,7 @@ def apply_answer(
     return Outcome(
         proposal=str(proposal.id),
         applied=tuple(
-            Applied(item.store, item.index, item.verdict, item.dropped)
+            Applied(item.store, item.index, item.verdict, facts_that_left(item, files.values()))
             for item in approved
             if item.name not in problems
         ),
