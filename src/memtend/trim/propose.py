@@ -18,6 +18,7 @@ from memtend.trim.choices import read_choices, update_choices
 from memtend.trim.diagnosis import Diagnosis, diagnose
 from memtend.trim.guidance import Guidance, load_guidance
 from memtend.trim.proposal import Item, Proposal, Total, menu_for, save_proposal
+from memtend.trim.questions import limit_questions
 from memtend.trim.room import make_room
 from memtend.trim.skip import reason_to_skip
 from memtend.trim.snapshot import Entry, Snapshot, take_snapshot
@@ -92,6 +93,7 @@ def propose(
     totals = {
         store: make_room(snapshot, store, cases, verdicts, spared, target) for store in STORES
     }
+    limit_questions(verdicts)
     entries = tuple(verdicts.values())
     proposal = replace(
         proposal,
