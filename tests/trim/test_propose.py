@@ -4,8 +4,9 @@ import pytest
 from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError
-from memtend.trim.proposal import load_proposal, save_proposal
+from memtend.trim.proposal import Survivor, load_proposal, save_proposal
 from memtend.trim.propose import propose
+from memtend.trim.survivors import local_problem
 from tests.harness import DETAIL, FACT, HISTORY, MIXED, RULE, SCRATCH, TOKEN, memtend
 
 
@@ -233,7 +234,14 @@ def test_left_memory_names_only_what_no_entry_holds_any_more(home):
     assert home.apply("1").data["applied"][0]["dropped"] == ["Loki"]
 
 
-def test_a_repeat_of_a_labelled_line_inside_another_entry_can_be_applied(home):
-    line = "Desk phone: 5550100, extension 12"
-    home.write(f"Works from the annex on weekdays.\n{line}", line).propose()
-    assert home.apply("2").data["applied"][0]["dropped"] == []
+@pytest.mark.parametrize(
+    ("twin", "holds"),
+    [
+        ("Works from the annex.\nDesk phone: 5550100", True),
+        ("Works from the annex.\nDesk phone: 5550100 [confidence: 0.9]", True),
+        ("Annex: closed.\nDesk phone: 5550100", False),
+    ],
+)
+def test_a_twin_holds_a_labelled_line_unless_it_has_another_label(twin, holds):
+    survivor = Survivor("entry", "USER §1", evidence="Desk phone: 5550100")
+    assert (local_problem(None, survivor, [twin]) is None) == holds

@@ -27,9 +27,9 @@ _COMMIT_POINTER = re.compile(
     r"(?:commit|коммит|提交)\W{0,3}[0-9a-f]{7,40}(?: for(?: [a-z]+){1,4})?\W*"
 )
 _GIT_URL = re.compile(r".*\.git|https://(?:github\.com|gitlab\.com|codeberg\.org)/[\w.-]+/[\w.-]+")
-# A price, a setting, a dose, a new place or name, or the cause of something.
+# A price, a setting, a dose, a new place or name, or the cause or cure of something.
 _VALUE = re.compile(
-    r"[$€£¥₽=]|\d ?(?:mg|ml)\b|\b(?:to|на|до) (?:port |commit |v)?[\d`]"
+    r"[$€£¥₽=]| --[a-z]|\bby \w+ing\b|\d ?(?:mg|ml)\b|\b(?:to|на|до) (?:port |commit |v)?[\d`]"
     r"|\b(?:[Mm]oved|[Mm]igrated)\b.{0,80}\bto (?:the )?\S{0,30}[A-Z\d]"
     r"|\b(?:[Cc]reated|[Aa]dded|[Ww]rote|[Bb]uilt)\b.{0,80}(?:`|\w[._]\w)|\b(?:so|because|that)\b"
 )
