@@ -97,3 +97,17 @@ def test_a_value_that_is_known_is_secret_without_its_label():
 @given(st.text(), st.text())
 def test_a_vendor_key_is_found_in_any_surroundings(before, after):
     assert TOKEN not in redact(f"{before} {TOKEN} {after}")
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("ssh pi@shed.example pass otter2031.", ["otter2031"]),
+        ("Router admin: Walnut4410#.", ["Walnut4410#"]),
+        ("Pantry app tok 9d20f7a1.", ["9d20f7a1"]),
+        ('Password rule: getenv("DB_PW") gets no default.', []),
+        ("For old tables pass utf8mb4.", []),
+    ],
+)
+def test_terse_labels_and_calls(text, values):
+    assert [text[secret.start : secret.end] for secret in find_secrets(text)] == values

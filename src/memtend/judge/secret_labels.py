@@ -20,7 +20,11 @@ _LABELS = {
         **{word: word for word in ("密码", "口令", "パスワード", "senha", "contraseña")},
         **{word: word for word in ("mot de passe", "mật khẩu")},
     },
-    "terse": {"pass": rf"(?<![a-z])(?<!boarding )pass{_WORD_END}", "pwd": r"(?<![a-z])pwd\b"},
+    "terse": {
+        "pass": rf"(?<![a-z])(?<!boarding )pass{_WORD_END}",
+        "pwd": r"(?<![a-z])pwd\b",
+        "tok": r"(?<![a-z])tok\b",
+    },
     "code": {
         "pin": rf"(?<![a-z])pin{_WORD_END}",
         " code": r"(?:(?<=door)|(?<=gate)|(?<=safe)|(?<=lock)|(?<=alarm)|(?<=entry)) code",
@@ -121,7 +125,8 @@ def _beside(text: str, lowered: str, label: re.Match[str], kind: str) -> Iterato
             yield Secret(*first.span(1), name)
     stop = re.compile(_BREAK).search(text, start, start + _LOOK_AHEAD)
     for begin, end in _spans(text, start, stop.start() + 1 if stop else start + _LOOK_AHEAD, kind):
-        if end - begin < 4 or begin == start:
+        is_call = re.match(r"\w+\([\"')]", text[begin : end + 2])
+        if end - begin < 4 or begin == start or is_call:
             continue
         ends_phrase = not text[end : end + 2].strip(" ").isalnum()
         found = _Candidate(lowered[start:begin], text[begin:end], ends_phrase)
@@ -185,7 +190,14 @@ def _is_login(found: _Candidate) -> bool:
         return False
     if re.search(r"(?:^|[\w`]) / `?$|^(?: is)?[ :：=`]+[\w@.-]+[/:]$", found.gap):
         return _looks_chosen(found.value)
-    return found.gap.endswith((" with ", " + ", " and ")) and _looks_strong(found.value)
+    is_given = found.gap == ": " or found.gap.endswith((" with ", " + ", " and "))
+    return is_given and _looks_strong(found.value)
+
+
+def _is_terse(found: _Candidate) -> bool:
+    """With no sign, as in "pass otter2031.", the value must end its phrase and hold digits."""
+    is_bare = found.ends_phrase and found.value.isalnum() and sum(map(str.isdigit, found.value)) > 3
+    return _looks_chosen(found.value) and found.is_adjacent and (found.is_assigned or is_bare)
 
 
 def _is_token(found: _Candidate) -> bool:
@@ -198,7 +210,7 @@ def _is_token(found: _Candidate) -> bool:
 
 _IS_SECRET: dict[str, Callable[[_Candidate], bool]] = {
     "password": _is_password,
-    "terse": lambda found: _looks_chosen(found.value) and found.is_assigned and found.is_adjacent,
+    "terse": _is_terse,
     "code": _is_code,
     "login": _is_login,
     "token": _is_token,
