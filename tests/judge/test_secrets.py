@@ -106,6 +106,8 @@ def test_a_vendor_key_is_found_in_any_surroundings(before, after):
         ("Router admin: Walnut4410#.", ["Walnut4410#"]),
         ("Pantry app tok 9d20f7a1.", ["9d20f7a1"]),
         ('Password rule: getenv("DB_PW") gets no default.', []),
+        ("Pantry tok 9d20f7a1. Alerts ab_k4m81zp0w7x26 too.", ["9d20f7a1", "ab_k4m81zp0w7x26"]),
+        ("The order is ab_k4m81zp0w7x26.", []),
         ("For old tables pass utf8mb4.", []),
     ],
 )

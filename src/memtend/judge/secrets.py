@@ -1,5 +1,6 @@
 """Find credentials in text: by a vendor's shape, by the words before them, or by being known."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
@@ -9,6 +10,8 @@ from memtend.judge.threats import invisible_positions
 
 PLACEHOLDER = "[REDACTED SECRET]"
 REMOVED = "(removed)"
+_PREFIXED = re.compile(r"(?<![!-~])[a-z]{2}_(?=\d*[A-Za-z]+\d+[A-Za-z])[A-Za-z0-9]{12,64}\b")
+_NEARBY = 80
 
 
 def find_secrets(text: str, known: Iterable[str] = ()) -> list[Secret]:
@@ -19,6 +22,7 @@ def find_secrets(text: str, known: Iterable[str] = ()) -> list[Secret]:
         found = find_secrets("".join(text[at] for at in visible), known)
         return [Secret(visible[start], visible[end - 1] + 1, kind) for start, end, kind in found]
     found = [*by_shape(text), *by_label(text)]
+    found += list(_beside_others(text, found))
     values = {*known, *(text[secret.start : secret.end] for secret in found)}
     for value in filter(is_distinctive, values):
         start = text.find(value)
@@ -32,6 +36,18 @@ def find_secrets(text: str, known: Iterable[str] = ()) -> list[Secret]:
         else:
             merged.append(secret)
     return merged
+
+
+def _beside_others(text: str, found: list[Secret]) -> Iterator[Secret]:
+    """Find keys in the usual form, such as xy_ and random characters, near other credentials.
+
+    Alone, such a value is as often a harmless id.
+    """
+    for secret in found:
+        start = max(0, secret.start - _NEARBY)
+        for match in _PREFIXED.finditer(text, start, secret.end + 2 * _NEARBY):
+            if match.start() < secret.end + _NEARBY and sum(map(str.isdigit, match[0])) > 2:
+                yield Secret(*match.span(), "token")
 
 
 def secret_values(text: str) -> set[str]:
