@@ -1,12 +1,13 @@
-"""Go through a trim proposal on a terminal, one entry at a time."""
+"""Go through a trim proposal on a terminal, one entry or merge at a time."""
 
 import sys
 from collections.abc import Sequence
 
 from memtend.cli import ask
-from memtend.cli.page import Page
-from memtend.cli.views.terminal import item_page
+from memtend.cli.page import Page, has_colour
+from memtend.cli.views.terminal import unit_page
 from memtend.profile.home import Store
+from memtend.trim.merges import units
 from memtend.trim.proposal import Item
 from memtend.trim.rewrites import unsafe_text
 from memtend.trim.words import Answer, Decision
@@ -14,17 +15,16 @@ from memtend.trim.words import Answer, Decision
 
 def walk(items: Sequence[Item], choose: ask.Chooser = ask.by_line) -> Answer:
     """Nothing is applied until the walk ends, so Ctrl-C leaves all as it was."""
-    decisions = []
-    for number, item in enumerate(items, 1):
-        Page().line().line((f"Entry {number} of {len(items)}", "dim")).extend(
-            item_page(item)
-        ).print(sys.stdout)
-        first = "delete" if item.verdict == "KEEP" else "apply"
-        choice = choose(first, "keep", "edit", "skip", "finish", default="skip")
+    decisions, steps = [], units(items)
+    for number, unit in enumerate(steps, 1):
+        page = Page().line().line((f"Entry {number} of {len(steps)}", "dim"))
+        page.extend(unit_page(unit, has_colours=has_colour(sys.stdout))).print(sys.stdout)
+        first = "delete" if unit[0].verdict == "KEEP" else "apply"
+        options = [first, "keep"] if unit[0].group else [first, "keep", "edit"]
+        choice = choose(*options, "skip", "finish", default="skip")
         if choice == "finish":
             break
-        if decision := _decision(item, choice):
-            decisions.append(decision)
+        decisions += [decision for item in unit if (decision := _decision(item, choice))]
     print()
     return Answer(tuple(decisions))
 

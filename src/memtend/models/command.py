@@ -27,7 +27,7 @@ def command_model(line: str) -> Model:
         raise MemtendError("ERR_INVALID_FLAG", f"{name} is not a program that can be run.", _FORM)
 
     def reply(instructions: str, turns: Sequence[Turn], _: Sequence[Tool]) -> Reply:
-        prompt = _prompt(instructions, turns).encode(errors="replace")
+        prompt = prompt_text(instructions, turns).encode(errors="replace")
         try:
             output = Program([program, *words[1:]]).answer(prompt)
             if not output.strip():
@@ -43,7 +43,7 @@ def command_model(line: str) -> Model:
     return reply
 
 
-def _prompt(instructions: str, turns: Sequence[Turn]) -> str:
+def prompt_text(instructions: str, turns: Sequence[Turn]) -> str:
     """The conversation as one text. A lone question needs no heading."""
     parts = [instructions]
     for role, text in map(spoken, turns):

@@ -24,6 +24,8 @@ class EntryChange(Record, frozen=True):
     position: int
     """How many entries stood before it in the file that was changed."""
     verdict: str | None = None
+    group: str | None = None
+    """Shared by the members of a merge, which are undone together."""
 
 
 class Event(Record, frozen=True):

@@ -75,7 +75,8 @@ def _departed(profile: Profile, known: frozenset[str]) -> tuple[dict[str, Hit], 
             source = f"{event.target} §{entry.index} ({entry.verdict or event.action})"
             if entry.before:
                 places.setdefault(entry.before, (source, event.at, event.id))
-            if entry.verdict == "MOVE" and entry.before and entry.after and not event.undoes:
+            is_pointer = entry.verdict == "MOVE" and not entry.group and not event.undoes
+            if is_pointer and entry.before and entry.after:
                 origins.setdefault(entry.after, entry.before)
     for key, sighting in _vanished(profile).items():
         source = f"{sighting.store} §{sighting.index} (removed outside memtend)"

@@ -9,7 +9,7 @@ from memtend.core.records import Record
 from memtend.core.text import unix_lines
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.memory_file import read_memory
-from memtend.trim import batch
+from memtend.trim import batch, merges
 from memtend.trim.progress import applied_names
 from memtend.trim.proposal import Proposal
 from memtend.trim.snapshot import entry_name
@@ -48,14 +48,15 @@ def project(profile: Profile, proposal: Proposal, answer: Answer) -> dict[Store,
     """The sizes that the live files would have, if none of the edits were held."""
     files = {store: read_memory(profile, store) for store in STORES}
     positions = batch.locate(proposal.entries, files, applied_names(profile, proposal))
-    items, edits = {item.name: item for item in proposal.entries}, []
+    items, chosen = {item.name: item for item in proposal.entries}, []
     for decision in (decision for decision in answer.decisions if decision.name in positions):
         item = items[decision.name]
         if decision.action in ("rewrite", "remove"):
-            item = replace(item, replacement=decision.text)
-        elif decision.action == "keep" or item.verdict == "KEEP":
-            continue
-        edits.append(batch.Edit(item, positions[item.name], item.current))
+            chosen.append(replace(item, replacement=decision.text, group=None))
+        elif decision.action == "apply" and item.verdict != "KEEP":
+            chosen.append(item)
+    going = merges.whole(proposal.entries, chosen)
+    edits = [batch.Edit(item, positions[item.name], item.current) for item in going]
     after = batch.edited(files, edits)
     return {
         store: Projection(files[store].chars, after[store].chars, proposal.totals[store].ceiling)

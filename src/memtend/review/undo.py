@@ -1,6 +1,6 @@
 """Reverse a recorded change, and leave alone whatever was written since."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from memtend.core.errors import MemtendError
@@ -14,7 +14,7 @@ from memtend.profile.home import STORES, Profile
 from memtend.profile.ledger import EntryChange, Event
 from memtend.profile.writer import change
 from memtend.review.history import all_events
-from memtend.review.undo_entries import reverse_entries
+from memtend.review.undo_entries import reverse_entries, stuck_merges
 from memtend.review.undo_files import reverse_files, reverse_sweep
 
 
@@ -57,10 +57,12 @@ def _undo_in_profile(profile: Profile, event_id: str | None) -> Undone:
 
     def reverse(draft: Draft) -> None:
         events = ledger.read_events(profile)
-        for event in _last(events) if event_id is None else [_named(events, event_id)]:
+        chosen = _last(events) if event_id is None else _whole(events, _named(events, event_id))
+        stuck = stuck_merges(draft, chosen)
+        for event in chosen:
             fork = draft.fork()
             try:
-                held.extend(_reverse(fork, event, warnings))
+                held.extend(_reverse(fork, event, warnings, stuck))
                 draft.adopt(fork)
             except MemtendError as error:
                 if error.code != "ERR_STALE":
@@ -104,7 +106,20 @@ def _named(events: Sequence[Event], event_id: str) -> Event:
     return matches[0]
 
 
-def _reverse(draft: Draft, event: Event, warnings: list[str]) -> Iterator[NotUndone]:
+def _whole(events: Sequence[Event], named: Event) -> list[Event]:
+    """Give the event, and that of the other file if a merge spans the two. Newest first."""
+    groups = {entry.group for entry in named.entries if entry.group}
+    return [
+        event
+        for event in reversed(ledger.standing(events))
+        if event is named
+        or (event.approval == named.approval and any(e.group in groups for e in event.entries))
+    ]
+
+
+def _reverse(
+    draft: Draft, event: Event, warnings: list[str], stuck: Collection[str]
+) -> Iterator[NotUndone]:
     manifest = read_manifest(draft.profile, event)
     links: dict[str, Any] = {
         "undoes": event.id,
@@ -119,7 +134,7 @@ def _reverse(draft: Draft, event: Event, warnings: list[str]) -> Iterator[NotUnd
         return
     changes: list[EntryChange] = []
     for store in (store for store in STORES if store == event.target and event.entries):
-        changes, problems = reverse_entries(draft, event, store, warnings)
+        changes, problems = reverse_entries(draft, event, store, warnings, stuck)
         yield from (NotUndone(store, index, reason) for index, reason in problems)
         if not changes:
             return

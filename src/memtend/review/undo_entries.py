@@ -1,21 +1,34 @@
 """Put a memory file's entries back as they were before an event."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.profile.config import read_config
 from memtend.profile.copies import exact_copy, stored_copy
 from memtend.profile.draft import Draft
-from memtend.profile.home import Store
+from memtend.profile.home import STORES, Store
 from memtend.profile.ledger import EntryChange, Event
 from memtend.profile.memory_file import MemoryFile, parse_memory
 
 _PURGED = "its text held a credential and was purged, or its copy is lost; try: memtend recall"
+_BACK = "it is already back"
+_MERGED = "a merge is undone whole, and a part of this one cannot be; try: memtend recall"
+
+
+def stuck_merges(draft: Draft, events: Sequence[Event]) -> set[str]:
+    """Find the merges of these events that have a member which cannot be put back."""
+    stuck = set()
+    for event in events:
+        groups = {entry.index: entry.group for entry in event.entries if entry.group}
+        for store in (store for store in STORES if store == event.target and groups):
+            _, problems = reverse_entries(draft.fork(), event, store, [])
+            stuck |= {groups[at] for at, why in problems if at in groups and why != _BACK}
+    return stuck
 
 
 def reverse_entries(
-    draft: Draft, event: Event, store: Store, warnings: list[str]
+    draft: Draft, event: Event, store: Store, warnings: list[str], stuck: Collection[str] = ()
 ) -> tuple[list[EntryChange], list[tuple[int, str]]]:
     """The changes made, and the number and reason of each entry that stays as it is."""
     profile, path = draft.profile, draft.profile.memory_path(store)
@@ -27,8 +40,9 @@ def reverse_entries(
     entries = list(file.parts if has_title else file.entries)
     then = earlier.parts if has_title else earlier.entries
     changes, problems = [], []
-    for entry in sorted(event.entries, key=lambda entry: entry.position):
-        outcome = _reverse_entry(draft, entry, entries, then)
+    # A merged text goes first: it may read just like a member, which would then seem to be back.
+    for entry in sorted(event.entries, key=lambda e: (not (e.group and e.after), e.position)):
+        outcome = _MERGED if entry.group in stuck else _reverse_entry(draft, entry, entries, then)
         if isinstance(outcome, str):
             problems.append((entry.index, outcome))
         else:
@@ -55,17 +69,17 @@ def _reverse_entry(
     text = data.decode() if data else None
     if entry.after is None:
         if text is None or entries.count(text) >= max(1, then.count(text)):
-            return "it is already back"
+            return _BACK
         position = _place_after(then[: entry.position], entries)
         entries.insert(position, text)
-        return EntryChange(None, draft.keep(text), entry.index, position)
+        return EntryChange(None, draft.keep(text), entry.index, position, group=entry.group)
     places = [at for at, current in enumerate(entries) if digest(current) == entry.after]
     if not places:
         return "it has changed again since; memtend recall finds the earlier text"
     position = min(places, key=lambda at: abs(at - entry.position))
     leaving = draft.keep(entries[position])
     entries[position : position + 1] = [text] if text else []
-    return EntryChange(leaving, draft.keep(text), entry.index, position)
+    return EntryChange(leaving, draft.keep(text), entry.index, position, group=entry.group)
 
 
 def _place_after(earlier: Sequence[str], entries: list[str]) -> int:

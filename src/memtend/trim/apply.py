@@ -10,14 +10,16 @@ from memtend.core.records import Record
 from memtend.core.text import digest
 from memtend.judge.compare import lost_facts
 from memtend.judge.passage import Passage
+from memtend.judge.relation import open_judge
 from memtend.judge.secrets import PLACEHOLDER, find_secrets, unmask
+from memtend.judge.verify.check import Check, Rewrite
 from memtend.profile import ledger
 from memtend.profile.config import read_config
 from memtend.profile.draft import Draft
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.memory_file import MemoryFile
 from memtend.profile.writer import change
-from memtend.trim import batch
+from memtend.trim import batch, merges
 from memtend.trim.choices import Choices, keep_key, read_choices, update_choices
 from memtend.trim.progress import applied_names
 from memtend.trim.proposal import Item, Proposal, Verdict
@@ -32,6 +34,8 @@ class Applied(Record, frozen=True):
     index: int
     verdict: Verdict
     dropped: tuple[str, ...] = ()
+    check: Check | None = None
+    group: str | None = None
 
 
 class Held(Record, frozen=True):
@@ -105,7 +109,14 @@ def apply_answer(
     return Outcome(
         proposal=str(proposal.id),
         applied=tuple(
-            Applied(item.store, item.index, item.verdict, facts_that_left(item, files.values()))
+            Applied(
+                item.store,
+                item.index,
+                item.verdict,
+                facts_that_left(item, files.values()),
+                item.check,
+                item.group,
+            )
             for item in approved
             if item.name not in problems
         ),
@@ -144,8 +155,10 @@ def _as_decided(item: Item, decision: Decision, secrets: frozenset[str]) -> Item
             "Reword it.",
         )
     if decision.action == "keep" or digest(decision.text) == item.digest:
-        return replace(item, verdict="KEEP")
+        return replace(item, verdict="KEEP", group=None)
     original = Passage(item.current.replace(PLACEHOLDER, " "))
+    check = _check_owners(original.text, decision.text, secrets) if decision.text else None
+    is_faithful = check is not None and check.outcome == "faithful"
     return replace(
         item,
         verdict="TRIM" if decision.text else "REMOVE",
@@ -153,8 +166,18 @@ def _as_decided(item: Item, decision: Decision, secrets: frozenset[str]) -> Item
         destination=None,
         destination_text=None,
         survivors=(ARCHIVE,),
-        dropped=tuple(lost_facts(original, Passage(decision.text))),
+        dropped=() if is_faithful else tuple(lost_facts(original, Passage(decision.text))),
+        check=check,
+        group=None,
     )
+
+
+def _check_owners(old: str, new: str, secrets: frozenset[str]) -> Check:
+    """Check the owner's wording, but refuse none of it: they may well be correcting a value."""
+    from memtend.judge.verify.verifier import Verifier
+
+    check = Verifier(open_judge(), secrets).check(Rewrite(old, new))
+    return replace(check, outcome="doubtful") if check.outcome == "refused" else check
 
 
 def _early_problem(profile: Profile, item: Item, pinned: set[str]) -> str | None:
@@ -180,7 +203,11 @@ def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[Store, 
         elif item.name not in held:
             position = positions[item.name]
             edits.append(batch.Edit(item, position, files[item.store].entries[position]))
-    held |= batch.fact_problems(draft, files, edits)
+    proposed = request.proposal.entries
+    held |= merges.held_together(proposed, request.approved, held)
+    edits = [edit for edit in edits if edit.item.name not in held]
+    held |= batch.fact_problems(draft, files, edits, proposed)
+    held |= merges.held_together(proposed, request.approved, held)
     edits = [edit for edit in edits if edit.item.name not in held]
     # Measured on what is left after the holds, as a held removal frees no room.
     batch.check_size(files, edits, request.ceilings, request.over_ceiling, request.secrets)
@@ -207,7 +234,9 @@ def _write_store(
             edit.original, {*request.secrets, *unmask(item.current, edit.original)}
         )
         before, after = draft.keep(edit.original), draft.keep(item.replacement)
-        changes.append(ledger.EntryChange(before, after, item.index, edit.position, item.verdict))
+        changes.append(
+            ledger.EntryChange(before, after, item.index, edit.position, item.verdict, item.group)
+        )
     draft.write_memory(store, file)
     draft.record("trim.apply", store, entries=changes, proposal=request.proposal.id)
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from memtend.core import limits
@@ -84,7 +84,7 @@ def check_size(
 
 
 def fact_problems(
-    draft: Draft, files: Mapping[Store, MemoryFile], edits: Sequence[Edit]
+    draft: Draft, files: Mapping[Store, MemoryFile], edits: Sequence[Edit], proposed: Sequence[Item]
 ) -> dict[str, str]:
     """Why each edit that would drop a live fact must be held."""
     problems = {}
@@ -94,11 +94,18 @@ def fact_problems(
     # Holding an edit only adds text, so it can spoil no other.
     going = [edit for edit in edits if edit.item.name not in problems]
     remaining = [text for file in edited(files, going).values() for text in file.entries]
+    remaining += stand_ins(proposed, remaining)
     for edit in going:
         for survivor in edit.item.survivors:
             if problem := local_problem(draft, survivor, remaining):
                 problems[edit.item.name] = problem
     return problems
+
+
+def stand_ins(proposed: Iterable[Item], texts: Iterable[str]) -> list[str]:
+    """Give the old entries that live on among these texts, in a wording that passed every check."""
+    present = set(texts)
+    return [i.current for i in proposed if i.check and not i.is_doubtful and i.new_text in present]
 
 
 def write_destination(draft: Draft, item: Item) -> None:

@@ -1,17 +1,20 @@
 """Build the item for each of the four verdicts. Counts and dropped facts come from code."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
 from memtend.judge import lexicon
 from memtend.judge.compare import lost_facts
 from memtend.judge.passage import Passage
+from memtend.judge.verify.check import Check, Doubt
 from memtend.search.terms import is_unspaced
 from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.proposal import Item, Survivor, Verdict
 
 _QUERY_WORDS = 3
+_DOUBTED = 0.5
+_CHECKERS = {"rules": "the rules", "local": "the local models", "model": "a second opinion"}
 _SECRET_RISK = "The credential is erased for good, also from memtend's own copies."
 
 
@@ -76,6 +79,59 @@ def move(case: Diagnosis, why: str, pointer: str, destination: str, confidence: 
     )
 
 
+def checked(item: Item, check: Check, held: Collection[str] = ()) -> Item:
+    """Give a TRIM its check. `held` are the dropped passages that another text was found to say."""
+    passages = [text for text in check.drops if text in item.current and text not in held]
+    if check.outcome == "faithful":
+        # Comparing words would call "02:00" for "2 at night" a loss. The verifier knows better.
+        facts, confidence = [], item.confidence
+    else:
+        facts = [f for f in item.dropped if not any(f in text for text in (*passages, *held))]
+        confidence = min(item.confidence, _DOUBTED)
+    risk = check_words(check)
+    if check.drops:
+        risk += f" Dropped on purpose: {', '.join(f'“{text}”' for text in check.drops)}."
+    if holders := dict.fromkeys(s.name for s in item.survivors if s.kind in ("entry", "file")):
+        risk += f" It relies on {', '.join(holders)}."
+    return replace(item, check=check, risk=risk, dropped=(*passages, *facts), confidence=confidence)
+
+
+def merged(item: Item, first: str, group: str) -> Item:
+    """Make a TRIM a member of the merge whose text takes the place of the entry `first`."""
+    text = item.replacement if item.name == first else None
+    return replace(
+        item,
+        verdict="MOVE",
+        group=group,
+        destination=first,
+        destination_text=item.replacement,
+        replacement=text,
+        after=len(text or ""),
+    )
+
+
+def cautioned(item: Item, *cautions: str) -> Item:
+    """Take it out of the suggested menu, for these reasons, if there are any."""
+    if not cautions:
+        return item
+    confidence = min(item.confidence, _DOUBTED)
+    return replace(item, cautions=(*item.cautions, *cautions), confidence=confidence)
+
+
+def check_words(check: Check) -> str:
+    """Say what was checked, and what was not."""
+    by = " and ".join(_CHECKERS[checker] for checker in check.checked_by)
+    if check.outcome == "faithful":
+        return f"Checked by {by}: no change of meaning was found."
+    if any(doubt.kind == "unchecked" for doubt in check.doubts):
+        return "Meaning not checked: only the words were compared."
+    return f"Checked by {by}: the meaning may have changed."
+
+
+def doubt_words(doubt: Doubt) -> str:
+    return f"“{doubt.text}”: {doubt.why}" if doubt.text else doubt.why
+
+
 def _item(
     case: Diagnosis,
     verdict: Verdict,
@@ -112,10 +168,12 @@ def _item(
 
 
 def _risk(case: Diagnosis, dropped: Sequence[str]) -> str:
-    facts = f"Drops these hard facts: {', '.join(dropped)}." if dropped else "No hard fact is lost."
+    facts = f"Drops these hard facts: {', '.join(dropped)}."
     if case.entry.secret_kinds:
         return f"{_SECRET_RISK} {facts}" if dropped else _SECRET_RISK
-    return facts
+    if dropped:
+        return facts
+    return "No number, name, path or negation was seen to leave memory. Other words may."
 
 
 def _recall_test(case: Diagnosis, remaining: str) -> str:

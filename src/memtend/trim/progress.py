@@ -5,6 +5,7 @@ from memtend.core.text import digest
 from memtend.profile import ledger
 from memtend.profile.home import STORES, Profile
 from memtend.profile.memory_file import read_memory
+from memtend.trim import merges
 from memtend.trim.choices import keep_key, read_choices
 from memtend.trim.proposal import Item, Proposal, load_proposal
 from memtend.trim.snapshot import entry_name
@@ -28,13 +29,14 @@ def open_items(profile: Profile, proposal: Proposal) -> list[Item]:
         return []
     live = {keep_key(s, digest(text)) for s in STORES for text in read_memory(profile, s).entries}
     unanswered = live - set(choices.keeps)
-    return [
+    waiting = [
         item
         for item in proposal.entries
         if (item.verdict != "KEEP" or item.question)
         and item.name not in done
         and keep_key(item.store, item.digest) in unanswered
     ]
+    return merges.whole(proposal.entries, waiting)
 
 
 def open_proposal(profile: Profile) -> tuple[Proposal | None, list[Item]]:

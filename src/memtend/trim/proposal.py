@@ -9,6 +9,7 @@ from typing import Literal
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.judge.finding import Category
+from memtend.judge.verify.check import Check
 from memtend.profile.home import Profile, Store
 from memtend.trim.choices import read_choices
 from memtend.trim.snapshot import entry_name
@@ -36,7 +37,7 @@ class Item(Record, frozen=True):
     categories: tuple[Category, ...]
     why: str
     destination: str | None
-    """The file that a MOVE writes, or where a removed entry survives."""
+    """The file that a MOVE writes, the entry that it merges into, or where a REMOVE survives."""
     replacement: str | None
     before: int
     after: int
@@ -46,30 +47,58 @@ class Item(Record, frozen=True):
     digest: str
     destination_text: str | None = None
     dropped: tuple[str, ...] = ()
-    """The hard facts that leave memory."""
+    """The hard facts and the declared passages that leave memory."""
     survivors: tuple[Survivor, ...] = ()
     question: bool = False
     """A KEEP that the owner is asked about."""
     decided_by: Literal["rules", "model", "agent", "owner"] = "rules"
     corpus: str | None = None
     """The corpus that a MOVE's destination is a record of."""
+    check: Check | None = None
+    """What the verifier found. None where nothing was reworded."""
+    group: str | None = None
+    """Shared by the members of a merge. The one that has a replacement takes the merged text."""
+    cautions: tuple[str, ...] = ()
+    """Why it is not suggested, apart from its check."""
 
     @property
     def name(self) -> str:
         return entry_name(self.store, self.index)
 
     @property
+    def new_text(self) -> str | None:
+        """What memory says in its place: for every member of a merge, the merged text."""
+        return self.destination_text if self.group else self.replacement
+
+    @property
+    def moves_out(self) -> bool:
+        return self.verdict == "MOVE" and not self.group
+
+    @property
     def moves_to_a_file(self) -> bool:
-        return self.verdict == "MOVE" and not self.corpus
+        return self.moves_out and not self.corpus
+
+    @property
+    def is_doubtful(self) -> bool:
+        return bool(self.cautions) or (self.check is not None and self.check.outcome != "faithful")
 
     @property
     def is_suggested(self) -> bool:
-        return self.verdict != "KEEP" and self.confidence >= LOW_CONFIDENCE
+        return self.verdict != "KEEP" and self.confidence >= LOW_CONFIDENCE and not self.is_doubtful
+
+
+class Usage(Record, frozen=True):
+    """What the model was used for. A back end that reports no tokens counts none."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
 
 
 class Total(Record, frozen=True):
     current: int
     projected: int
+    """After the suggested edits."""
     ceiling: int
     target: int
     shortfall: str | None = None
@@ -90,29 +119,40 @@ class Proposal(Record, frozen=True):
     model: str | None
     fingerprint: str
     warnings: tuple[str, ...]
+    usage: Usage = Usage()
 
 
 def menu_for(items: Sequence[Item]) -> tuple[str, ...]:
     """Answers to copy, made of this proposal's own entries."""
     suggested = [item for item in items if item.is_suggested]
     questions = [item for item in items if item.question]
-    menu = []
-    for verb, chosen in (("apply", suggested), ("keep", questions)):
-        for store in dict.fromkeys(item.store for item in chosen):
-            *others, last = (f"§{item.index}" for item in chosen if item.store == store)
-            menu.append(f"{verb} {store} {', '.join(others)}{' and ' * bool(others)}{last}")
+    applying = _by_store(suggested)
+    stores_of_merges = {(item.group, item.store) for item in suggested if item.group}
+    if len(stores_of_merges) > len({group for group, _ in stores_of_merges}):
+        applying = [", ".join(applying)]  # a merge across the files needs one answer
+    menu = [f"apply {names}" for names in applying]
+    menu += [f"keep {names}" for names in _by_store(questions)]
     # An answer to a question is the owner's own verdict, so it is shown as an example only.
     doubted = [item for item in questions if not {"status", "conflict"} & set(item.categories)]
     menu += [f"remove {item.name}" for item in doubted[:1]]
     trims = [item for item in suggested if item.verdict == "TRIM"]
-    if example := next(iter(trims or questions or suggested or items), None):
+    candidates = (*trims, *questions, *suggested, *items)
+    if example := next((item for item in candidates if not item.group), None):
         menu.append(f"rewrite {example.name} as <text>")
     return (*menu, "reject all")
 
 
+def _by_store(items: Sequence[Item]) -> list[str]:
+    lists = []
+    for store in dict.fromkeys(item.store for item in items):
+        *others, last = (f"§{item.index}" for item in items if item.store == store)
+        lists.append(f"{store} {', '.join(others)} and {last}" if others else f"{store} {last}")
+    return lists
+
+
 def save_proposal(profile: Profile, proposal: Proposal) -> None:
     for item in proposal.entries:
-        for gap in _gaps(item):
+        for gap in _gaps(item, proposal.entries):
             raise MemtendError(
                 "ERR_UNKNOWN",
                 f"The proposal was withheld, because {item.name} {gap}. Nothing was changed.",
@@ -131,10 +171,15 @@ def load_proposal(profile: Profile, proposal_id: str | None = None) -> Proposal:
     raise MemtendError("ERR_NOT_FOUND", f"There is {what}.", "Make one with: memtend trim")
 
 
-def _gaps(item: Item) -> Iterator[str]:
+def _gaps(item: Item, items: Sequence[Item]) -> Iterator[str]:
     if not all((item.current, item.why, item.risk, item.retrieval)):
         yield "lacks its text, reason, risk or retrieval test"
-    if (
+    if item.group:
+        members = [other for other in items if other.group == item.group]
+        texts = [member.replacement for member in members if member.replacement]
+        if len(texts) != 1 or len(texts[0]) >= sum(member.before for member in members):
+            yield "is in a merge that lacks one shorter text"
+    elif (
         item.verdict in ("TRIM", "MOVE")
         and not 0 < len(item.replacement or "") == item.after < item.before
     ):

@@ -1,6 +1,6 @@
 """The trim: read live state and propose. It writes nothing but the proposal."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import Protocol
@@ -11,32 +11,29 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import new_id
 from memtend.core.text import printable
-from memtend.profile.home import STORES, Profile
+from memtend.judge.relation import open_judge
+from memtend.profile.home import Profile
 from memtend.trim import items
 from memtend.trim.audit import fingerprint_of
 from memtend.trim.choices import read_choices, update_choices
 from memtend.trim.diagnosis import Diagnosis, diagnose
-from memtend.trim.guidance import Guidance, load_guidance
-from memtend.trim.proposal import Item, Proposal, Total, menu_for, save_proposal
+from memtend.trim.guidance import load_guidance
+from memtend.trim.proposal import Item, Proposal, Total, Usage, menu_for, save_proposal
 from memtend.trim.questions import limit_questions
-from memtend.trim.room import make_room
 from memtend.trim.skip import reason_to_skip
 from memtend.trim.snapshot import Entry, Snapshot, take_snapshot
+from memtend.trim.totals import settle
 from memtend.trim.verdicts import decide
+from memtend.trim.worksheet import Worksheet
 
 DEFAULT_TARGET = 80
 
 
 class Reviser(Protocol):
-    def revise(
-        self,
-        snapshot: Snapshot,
-        guidance: Guidance,
-        cases: Mapping[Entry, Diagnosis],
-        verdicts: dict[Entry, Item],
-        spared: Collection[Entry],
-    ) -> list[str]:
-        """Replace some of the rules' verdicts, and give the warnings."""
+    usage: Usage
+
+    def revise(self, sheet: Worksheet) -> tuple[dict[Entry, Item], list[str]]:
+        """Give a verdict for every entry, its own or the rules', and the warnings."""
 
 
 def propose(
@@ -47,23 +44,30 @@ def propose(
     target: float = DEFAULT_TARGET,
     model: str | None = None,
     corpus: Path | None = None,
-    adviser: Reviser | None = None,
+    progress: Callable[[str], None] = lambda step: None,
+    record: Path | None = None,
+    reviser: Reviser | None = None,
 ) -> Proposal:
-    """`target` is a percentage of each ceiling, and `model` a `--model` value."""
+    """Make and save a proposal. `target` is a percentage of each ceiling.
+
+    `model` is a `--model` value. `progress` is told of each slow step with it, and the folder
+    `record` gets each prompt and reply.
+    """
     if not 1 <= target <= 100:
         raise MemtendError(
             "ERR_INVALID_FLAG", f"The target {target:g} is not from 1 to 100.", "Try --target 80."
         )
     if model is not None:
-        from memtend.trim.adviser import Adviser
+        from memtend.trim.author import Author
 
-        adviser = Adviser(model, profile)
+        reviser = Author(model, profile, progress, record)
     snapshot = take_snapshot(profile, now, corpus)
     guidance = load_guidance(snapshot)
     choices = read_choices(profile)
     pinned, kept = choices.pinned(snapshot.entries), choices.kept(snapshot.entries)
     spared = pinned | kept
-    cases = diagnose(snapshot, spared)
+    judge = open_judge()
+    cases = diagnose(snapshot, spared, judge)
     fingerprint = fingerprint_of(cases)
     skipped = None if force else reason_to_skip(snapshot, choices, fingerprint, target, model)
     proposal = Proposal(
@@ -81,7 +85,7 @@ def propose(
         menu=(),
         secrets=tuple(entry.name for entry in snapshot.entries if entry.secret_kinds),
         guidance=guidance.source,
-        model=model,
+        model=model and snapshot.redact(printable(model)),
         fingerprint=fingerprint,
         warnings=snapshot.warnings,
     )
@@ -89,10 +93,9 @@ def propose(
         return proposal
 
     verdicts = {e: _verdict(snapshot, case, e in pinned, e in kept) for e, case in cases.items()}
-    warnings = adviser.revise(snapshot, guidance, cases, verdicts, spared) if adviser else []
-    totals = {
-        store: make_room(snapshot, store, cases, verdicts, spared, target) for store in STORES
-    }
+    sheet = Worksheet(snapshot, guidance, judge, cases, dict(verdicts), spared, target)
+    verdicts, warnings = reviser.revise(sheet) if reviser else (verdicts, [])
+    totals = settle(sheet, verdicts)
     limit_questions(verdicts)
     entries = tuple(verdicts.values())
     proposal = replace(
@@ -102,6 +105,7 @@ def propose(
         totals=totals,
         menu=menu_for(entries),
         warnings=(*proposal.warnings, *warnings),
+        usage=reviser.usage if reviser else Usage(),
     )
     save_proposal(profile, proposal)
     update_choices(profile, lambda choices: replace(choices, latest_proposal=proposal.id))

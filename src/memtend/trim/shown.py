@@ -1,8 +1,12 @@
 """A tick or the agent can make a newer proposal while the owner is reading the last one."""
 
+from collections.abc import Iterator, Sequence
+
 from memtend.core.errors import MemtendError
 from memtend.gate.sightings import last_seen, remember
 from memtend.profile.home import Profile
+from memtend.trim.items import doubt_words
+from memtend.trim.merges import units
 from memtend.trim.progress import open_items
 from memtend.trim.proposal import Item, Proposal, load_proposal
 from memtend.trim.words import Answer
@@ -37,7 +41,7 @@ def check_meant(profile: Profile, latest: Proposal, answer: Answer) -> None:
 
 
 def _effect(item: Item) -> tuple[str | None, ...]:
-    return item.digest, item.verdict, item.replacement, item.destination
+    return item.digest, item.verdict, item.new_text, item.destination, item.group
 
 
 def check_read(profile: Profile, proposal: Proposal, answer: Answer) -> None:
@@ -49,7 +53,7 @@ def check_read(profile: Profile, proposal: Proposal, answer: Answer) -> None:
     is_asked = any(item.name in applied for item in own)
     if is_asked and last_seen(profile, _GROUP).get(_KEY) != proposal.id:
         note_shown(profile, proposal)
-        changes = (f"{i.name}: {i.current}\n  becomes: {i.replacement or '(nothing)'}" for i in own)
+        changes = (line for unit in units(own) for line in _change(unit))
         raise MemtendError(
             "ERR_STALE",
             "\n".join(
@@ -57,3 +61,11 @@ def check_read(profile: Profile, proposal: Proposal, answer: Answer) -> None:
             ),
             "If that is what you mean, give the same answer again.",
         )
+
+
+def _change(unit: Sequence[Item]) -> Iterator[str]:
+    first = unit[0]
+    yield from (f"{item.name}: {item.current}" for item in unit)
+    yield f"  becomes: {first.replacement or '(nothing)'}"
+    doubts = map(doubt_words, first.check.doubts if first.check else ())
+    yield from (f"  doubt: {doubt}" for doubt in (*doubts, *first.cautions))

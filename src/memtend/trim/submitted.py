@@ -1,39 +1,35 @@
 """A proposal that the agent asks for, with its own verdicts. They pass the checks of a model's."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from memtend.core.records import Record
-from memtend.models.structured import BadAnswerError
+from memtend.judge.verify.verifier import Verifier
 from memtend.profile.home import Profile, Store
-from memtend.trim import items
-from memtend.trim.adviser import Advice, checked, quoted_reason
+from memtend.trim.advice import Advice, Refused
 from memtend.trim.choices import read_choices
-from memtend.trim.diagnosis import Diagnosis
-from memtend.trim.guidance import Guidance
-from memtend.trim.proposal import Item, Proposal
+from memtend.trim.proposal import Proposal, Usage
 from memtend.trim.propose import DEFAULT_TARGET, propose
-from memtend.trim.snapshot import Entry, Snapshot, entry_name
-
-_SPEAKER = "The agent"
+from memtend.trim.reliance import adopt
+from memtend.trim.vetting import Edit, Vetter
+from memtend.trim.worksheet import Worksheet
 
 
 class Submitted(NamedTuple):
-    store: Store
-    number: int
     advice: Advice
     quote: str = ""
     """A part of the entry. Numbers shift, so this makes sure of which one is meant."""
 
 
 class Refusal(Record, frozen=True):
-    store: Store
-    index: int
+    store: Store | None
+    index: int | None
+    """Of the first entry, unless that is no entry's name."""
     reason: str
+    entries: tuple[str, ...] | None = None
+    """All that a merge named."""
 
 
 def propose_for_agent(
@@ -48,73 +44,49 @@ def propose_for_agent(
     """Verdicts are a reason not to skip. Only the owner's hold outranks them, and `force` too."""
     reviser = _Reviser(verdicts)
     force = (force or bool(verdicts)) and read_choices(profile).hold is None
-    proposal = propose(profile, now, force=force, target=target, corpus=corpus, adviser=reviser)
-    return proposal, reviser.refusals
+    proposal = propose(profile, now, force=force, target=target, corpus=corpus, reviser=reviser)
+    return proposal, [_refusal(refused) for refused in reviser.refused]
 
 
 class _Reviser:
+    usage = Usage()
+
     def __init__(self, submitted: Sequence[Submitted]) -> None:
         self._submitted = submitted
-        self.refusals: list[Refusal] = []
+        self.refused: list[Refused] = []
 
-    def revise(
-        self,
-        snapshot: Snapshot,
-        guidance: Guidance,
-        cases: Mapping[Entry, Diagnosis],
-        verdicts: dict[Entry, Item],
-        spared: Collection[Entry],
-    ) -> list[str]:
-        entries = {entry.name: entry for entry in cases}
-        flagged = {entry.name for entry, case in cases.items() if case.findings}
-
-        def turn(one: Submitted) -> tuple[bool, bool]:
-            """First what stays, then what may rely on a twin, which is then no longer free."""
-            return one.advice.verdict != "KEEP", entry_name(one.store, one.number) not in flagged
-
-        for one in sorted(self._submitted, key=turn):
-            try:
-                entry = _meant(entries, one)
-                item = _judged(snapshot, cases, verdicts, entry, one.advice, entry in spared)
-                if item is not verdicts[entry]:
-                    verdicts[entry] = replace(item, decided_by="agent")
-            except BadAnswerError as error:
-                self.refusals.append(Refusal(one.store, one.number, snapshot.redact(str(error))))
-        return []
+    def revise(self, sheet: Worksheet) -> tuple[Edit, list[str]]:
+        advice = []
+        for one in self._submitted:
+            if problem := _problem(sheet, one):
+                self.refused.append(Refused(one.advice.entries, problem))
+            elif not _only_agrees(sheet, one.advice):
+                advice.append(one.advice)
+        verifier = Verifier(sheet.judge, sheet.snapshot.secrets)
+        edits, refused = Vetter(sheet, verifier, "agent").vet(advice)
+        verdicts, clashes = adopt(sheet.verdicts, edits)
+        self.refused += [*refused, *clashes]
+        return verdicts, verifier.warnings
 
 
-def _meant(entries: Mapping[str, Entry], one: Submitted) -> Entry:
-    entry = entries.get(entry_name(one.store, one.number))
+def _problem(sheet: Worksheet, one: Submitted) -> str | None:
+    entry = sheet.named.get(one.advice.entries[0])
     if entry is None or one.quote.strip() not in entry.shown:
-        raise BadAnswerError("there is no such entry now; read memory again for the numbers")
-    return entry
+        return "there is no such entry now; read memory again for the numbers"
+    if one.advice.verdict == "MERGE" and len(set(one.advice.entries)) < 2:
+        return "a merge takes two entries or more"
+    return None
 
 
-def _judged(
-    snapshot: Snapshot,
-    cases: Mapping[Entry, Diagnosis],
-    verdicts: Mapping[Entry, Item],
-    entry: Entry,
-    advice: Advice,
-    is_spared: bool,
-) -> Item:
-    """The item that stands, itself, where the agent only agrees with it."""
-    case, standing = cases[entry], verdicts[entry]
-    if standing.decided_by == "agent":
-        raise BadAnswerError("it has two verdicts; give one")
-    if entry.secret_kinds or "threat" in case.categories or is_spared:
-        if advice.verdict == standing.verdict != "TRIM":
-            return standing
-        raise BadAnswerError(
-            "the owner pinned it or chose to keep it"
-            if is_spared
-            else "the rules decide on an entry that holds a credential or an injection"
-        )
-    if advice.verdict == standing.verdict == "REMOVE":
-        return standing
-    if advice.verdict == "KEEP" != standing.verdict:
-        why = quoted_reason(snapshot, advice, _SPEAKER)
-        return items.keep(case, f"The rules would change it: {standing.why} {why}", question=True)
-    if advice.verdict != "KEEP" and case.needed:
-        raise BadAnswerError("another entry goes because this one holds its text")
-    return checked(snapshot, cases, verdicts, entry, advice, _SPEAKER)
+def _only_agrees(sheet: Worksheet, advice: Advice) -> bool:
+    """Whether it repeats the standing verdict of an entry that is not the agent's to decide."""
+    entry = sheet.named[advice.entries[0]]
+    return not sheet.is_open(entry) and advice.verdict == sheet.verdicts[entry].verdict != "TRIM"
+
+
+def _refusal(refused: Refused) -> Refusal:
+    stores: dict[str, Store] = {"MEMORY": "MEMORY", "USER": "USER"}
+    store, _, number = refused.entries[0].partition(" §")
+    is_number = len(number) < 20 and number.removeprefix("-").isdecimal()
+    merged = refused.entries if len(refused.entries) > 1 else None
+    return Refusal(stores.get(store), int(number) if is_number else None, refused.reason, merged)

@@ -18,16 +18,25 @@ from memtend.profile.pending import AGENT
 from memtend.review import recall as recalling
 from memtend.review.fates import fates
 from memtend.trim import submitted
-from memtend.trim.adviser import Advice, Tier
+from memtend.trim.advice import Advice, Drop, Tier, canonical_name
 from memtend.trim.audit import examine
 from memtend.trim.guidance import load_guidance
 from memtend.trim.proposal import LOW_CONFIDENCE, Item, Proposal, Verdict, load_proposal
 from memtend.trim.propose import DEFAULT_TARGET
-from memtend.trim.snapshot import read_live_memory, take_snapshot
+from memtend.trim.snapshot import entry_name, read_live_memory, take_snapshot
 
 _FATES_A_PAGE = 20
 _GUIDANCE_CHARS = 5000
-_SHOWN_OF_A_CHANGE = ("why", "replacement", "destination", "dropped", "confidence")
+_SHOWN_OF_A_CHANGE = (
+    "why",
+    "replacement",
+    "destination",
+    "dropped",
+    "confidence",
+    "check",
+    "group",
+    "cautions",
+)
 
 
 class OwnVerdict(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -37,10 +46,21 @@ class OwnVerdict(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reason: str = ""
     current: Annotated[str | None, about("A few words of the entry, to be sure of it.")] = None
     replacement: Annotated[str | None, about("TRIM: shorter, with the same meaning.")] = None
-    dropped: Annotated[list[str] | None, about("TRIM: numbers, names or paths it omits.")] = None
+    dropped: Annotated[list[str] | None, about("TRIM: what it omits, word for word.")] = None
+    twin: Annotated[str | None, about("REMOVE: the entry that says it too, as USER §2.")] = None
     tier: Annotated[Tier | None, about("MOVE: topic (default), skill, project or todo.")] = None
     destination: Annotated[str | None, about("MOVE: a topic word, or a skill's name.")] = None
     confidence: Annotated[float, Meta(ge=0, le=1)] = LOW_CONFIDENCE
+
+
+class OwnMerge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    entries: Annotated[
+        tuple[str, ...],
+        Meta(min_length=1, max_length=100, description="As MEMORY §3. The first takes the text."),
+    ]
+    text: Annotated[str, about("All that they say, in fewer characters.")]
+    reason: str = ""
+    dropped: Annotated[list[str] | None, about("What it omits, word for word.")] = None
 
 
 @Tool
@@ -106,10 +126,14 @@ def trim_propose(
     ] = (),
     force: Annotated[bool, about("Propose even if there is little to gain.")] = False,
     target: Annotated[float, Meta(ge=1, le=100, description="Percent full.")] = DEFAULT_TARGET,
+    merges: Annotated[
+        tuple[OwnMerge, ...], Meta(max_length=250, description="Entries to make one.")
+    ] = (),
 ) -> Reply:
-    """Propose a trim of memory, with your own verdicts and rewrites if you have any.
+    """Propose a trim of memory, with your own verdicts, rewrites and merges if you have any.
     Changes nothing: show it to the owner, who answers it."""
-    own = [submitted.Submitted(v.store, v.index, _advice(v), v.current or "") for v in verdicts]
+    own = [submitted.Submitted(_merge(merge)) for merge in merges]
+    own += [submitted.Submitted(_advice(verdict), verdict.current or "") for verdict in verdicts]
     proposal, refused = submitted.propose_for_agent(
         context.profile,
         context.now,
@@ -121,6 +145,8 @@ def trim_propose(
     if proposal.skipped:
         return {"skipped": proposal.skipped, "next": "Tell the owner why, and stop."}
     step = "Show the owner the changes, the id and the menu, then stop. Only they can apply it."
+    if any(item.is_doubtful for item in proposal.entries):
+        step += " An edit with doubts or cautions is not in the menu: mend it, or tell them why."
     if refused:
         step = (
             f"The rules decided the refused ones. Send all your verdicts again, mended, or: {step}"
@@ -191,11 +217,22 @@ def written(result: Submitted) -> Reply:
 
 
 def _advice(own: OwnVerdict) -> Advice:
-    reason = own.reason.strip() or "(no reason given)"
-    tier = own.tier or "topic"
     return Advice(
-        own.verdict, tier, reason, own.confidence, own.destination, own.replacement, own.dropped
+        (entry_name(own.store, own.index),),
+        own.verdict,
+        own.reason,
+        own.replacement or "",
+        tuple(map(Drop, own.dropped or ())),
+        own.twin,
+        own.tier or "topic",
+        own.destination or "",
+        own.confidence,
     )
+
+
+def _merge(own: OwnMerge) -> Advice:
+    names = tuple(map(canonical_name, own.entries))
+    return Advice(names, "MERGE", own.reason, own.text, tuple(map(Drop, own.dropped or ())))
 
 
 def _proposal(proposal: Proposal, offset: int) -> Reply:
@@ -204,6 +241,7 @@ def _proposal(proposal: Proposal, offset: int) -> Reply:
         "totals": proposal.totals,
         **page("entries", [_item(item) for item in proposal.entries], offset),
         "menu": proposal.menu,
+        "usage": proposal.usage if proposal.usage.calls else None,
         "warnings": proposal.warnings or None,
     }
 

@@ -1,10 +1,12 @@
 import msgspec
 
 from memtend.cli.call import PARTLY_DONE, Argument, Call, Result, command
+from memtend.cli.views.fields import answer_for
 from memtend.cli.views.outcome import outcome_page
 from memtend.cli.walk import ask_store, walk
 from memtend.core.errors import MemtendError
 from memtend.trim.apply import apply_answer
+from memtend.trim.merges import units
 from memtend.trim.progress import open_items
 from memtend.trim.proposal import load_proposal
 from memtend.trim.shown import check_meant, check_read
@@ -38,12 +40,19 @@ def apply(call: Call, words: list[str], proposal: str | None, over_ceiling: str 
         raise MemtendError("ERR_INVALID_FLAG", "Say what to apply. There is no “apply all”.", *menu)
     outcome = apply_answer(profile, chosen, answer, over_ceiling)
     if outcome.held and not (outcome.applied or outcome.kept or outcome.rejected):
+        named = {decision.name for decision in answer.decisions}
+        whole_merges = [
+            f'For the whole merge: memtend trim apply "{answer_for(unit)}"'
+            for unit in units(open_items(profile, chosen))
+            if 0 < sum(item.name in named for item in unit) < len(unit)
+        ]
         raise MemtendError(
             "ERR_HELD",
             "Nothing was changed.\n"
             + "\n".join(
                 f"{entry_name(h.store, h.index)} is held: {h.reason}." for h in outcome.held
             ),
+            *whole_merges,
             "For a proposal on the files as they are now, run: memtend trim --force",
             data=msgspec.to_builtins(outcome),
         )

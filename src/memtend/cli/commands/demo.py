@@ -15,7 +15,10 @@ SAMPLE = Path(__file__).parent.parent / "sample_profile"
 
 @command(
     Argument(
-        "story", "what to show (default: trim)", nargs="?", choices=("trim", "heal", "curate")
+        "story",
+        "what to show (default: model, then trim)",
+        nargs="?",
+        choices=("trim", "model", "heal", "curate"),
     ),
     switch("--keep", "make the copy and stop, so that you can try the commands on it"),
     switch("--serve", "open the review panel on a lived-in sample"),
@@ -35,7 +38,8 @@ def demo(call: Call, story: str | None, keep: bool, serve: bool, port: int) -> R
         return Result("demo.profile", {"home": str(home)}, lambda: Page().line(f"Try: {hint}"))
     stage = Stage(home, is_silent=call.json)
     try:
-        start = import_module(f"memtend.cli.demos.{story or 'trim'}").play(stage)
+        for name in [story] if story else ["model", "trim"]:
+            start = import_module(f"memtend.cli.demos.{name}").play(stage)
     finally:
         shutil.rmtree(home)
     closing = f"That was a temporary copy. With your own data, start with: {start}"

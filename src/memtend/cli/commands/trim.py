@@ -1,9 +1,11 @@
 import sys
+from pathlib import Path
 
 from memtend.cli.call import Argument, Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.cli.views.markdown import proposal_markdown
 from memtend.cli.views.terminal import proposal_page
+from memtend.core.errors import MemtendError
 from memtend.corpus.store import checked_out_root
 from memtend.trim.proposal import Proposal, load_proposal
 from memtend.trim.propose import DEFAULT_TARGET, propose
@@ -26,13 +28,29 @@ def percent(text: str) -> float:
         default=DEFAULT_TARGET,
     ),
     Argument(
-        "--model", "ask about unclear entries: openai:NAME, proxy:NAME, bedrock:ID, hermes or fake"
+        "--model",
+        "have a model write it: hermes, openai:NAME, proxy:NAME, bedrock:ID, command:CMD, "
+        "replay:DIR or fake",
     ),
+    Argument("--record", "keep each prompt and reply in this folder", type=Path, metavar="DIR"),
     _MARKDOWN,
 )
-def trim(call: Call, force: bool, target: float, model: str | None, markdown: bool) -> Result:
-    profile, corpus = call.profile(), checked_out_root(call.repo)
-    proposal = propose(profile, call.now, force=force, target=target, model=model, corpus=corpus)
+def trim(
+    call: Call, force: bool, target: float, model: str | None, record: Path | None, markdown: bool
+) -> Result:
+    if record and model is None:
+        raise MemtendError("ERR_INVALID_FLAG", "--record needs a model.", "Add --model.")
+    profile = call.profile()
+    proposal = propose(
+        profile,
+        call.now,
+        force=force,
+        target=target,
+        model=model,
+        corpus=checked_out_root(call.repo),
+        progress=_show_progress,
+        record=record,
+    )
     note_shown(profile, proposal)
     return _result(proposal, markdown)
 
@@ -43,6 +61,11 @@ def show(call: Call, proposal: str | None, markdown: bool) -> Result:
     saved = load_proposal(profile, proposal)
     note_shown(profile, saved)
     return _result(saved, markdown)
+
+
+def _show_progress(step: str) -> None:
+    if sys.stderr.isatty():
+        Page().line((step, "dim")).print(sys.stderr)
 
 
 def _result(proposal: Proposal, markdown: bool) -> Result:

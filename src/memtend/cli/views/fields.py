@@ -1,20 +1,49 @@
 """The wording that the terminal and Markdown views of a proposal share."""
 
-from memtend.trim.proposal import LOW_CONFIDENCE, Item, Proposal, Total
+from collections.abc import Sequence
+
+from memtend.trim.items import doubt_words
+from memtend.trim.merges import units
+from memtend.trim.proposal import LOW_CONFIDENCE, Item, Proposal, Total, Usage
 
 SECRET_NOTICE = "Holds a credential: remove it immediately, and rotate it."
 
 
-def verdict_notes(item: Item) -> str:
-    notes = [
-        *item.categories,
-        *(["your call"] if item.question else []),
-        *([f"low confidence, {item.confidence:.0%}"] if item.confidence < LOW_CONFIDENCE else []),
-    ]
+def title(unit: Sequence[Item]) -> str:
+    return " + ".join(item.name for item in unit)
+
+
+def verdict_notes(unit: Sequence[Item]) -> str:
+    first = unit[0]
+    notes = ["merge"] if first.group else []
+    notes += dict.fromkeys(category for item in unit for category in item.categories)
+    if first.question:
+        notes.append("your call")
+    if first.is_doubtful:
+        notes.append("doubtful, not suggested")
+    elif first.confidence < LOW_CONFIDENCE:
+        notes.append(f"low confidence, {first.confidence:.0%}")
     return f" ({', '.join(notes)})" if notes else ""
 
 
+def why(unit: Sequence[Item]) -> str:
+    """Give the members' reasons, with the ending that they share said once."""
+    shared = min((item.why for item in unit), key=len)
+    own = ((item.name, item.why.removesuffix(shared).strip()) for item in unit)
+    return " ".join([shared, *(f"{name}: {text}" for name, text in own if text)])
+
+
+def doubts(item: Item) -> list[str]:
+    return [*map(doubt_words, item.check.doubts if item.check else ()), *item.cautions]
+
+
+def answer_for(unit: Sequence[Item]) -> str:
+    return f"apply {', '.join(item.name for item in unit)}"
+
+
 def destination(item: Item) -> str:
+    if item.group:
+        return f"one entry, in the place of {item.destination}; applied together or not at all"
     if item.verdict == "REMOVE":
         return f"none; the original survives in {item.destination}"
     return item.destination or "stays where it is"
@@ -24,18 +53,36 @@ def no_replacement(item: Item) -> str:
     return "unchanged" if item.verdict == "KEEP" else "none"
 
 
-def characters(item: Item) -> str:
-    return f"{item.before:,} → {item.after:,}"
+def characters(unit: Sequence[Item]) -> str:
+    return f"{sum(item.before for item in unit):,} → {sum(item.after for item in unit):,}"
 
 
 def saving(total: Total) -> str:
-    return f"saves {total.current - total.projected:,}"
+    saved = total.current - total.projected
+    return f"saves {saved:,}" if saved >= 0 else f"grows by {-saved:,}"
+
+
+def usage(used: Usage) -> str:
+    calls = "1 call" if used.calls == 1 else f"{used.calls} calls"
+    if not (used.input_tokens or used.output_tokens):
+        return f"{calls}, tokens not reported"
+    return f"{calls}, {used.input_tokens:,} tokens in, {used.output_tokens:,} out"
 
 
 def summary(proposal: Proposal) -> str:
     verdicts = [item.verdict for item in proposal.entries]
     counts = ", ".join(f"{verdicts.count(v)} {v}" for v in ("KEEP", "TRIM", "MOVE", "REMOVE"))
-    judge = f"the rules and {proposal.model}" if proposal.model else "the rules, with no model"
+    edits = [unit[0] for unit in units(proposal.entries)]
+    if merges := sum(bool(item.group) for item in edits):
+        counts += f". Merges: {merges}"
+    if doubtful := sum(item.is_doubtful for item in edits):
+        counts += f". Doubtful, so not in the menu or the totals: {doubtful}"
+    model = (
+        "a recording of a model" if str(proposal.model).startswith("replay:") else proposal.model
+    )
+    judge = f"the rules and {model}" if model else "the rules, with no model"
+    if proposal.usage.calls:
+        judge += f" ({usage(proposal.usage)})"
     guidance = f"Routing guidance: {proposal.guidance}."
     return f"{counts}. Judged by {judge}. {guidance} Nothing has changed yet."
 

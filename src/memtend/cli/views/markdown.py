@@ -1,9 +1,10 @@
 """A proposal as Markdown for a chat or a mail. Memory text stays text in any renderer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from memtend.cli.views import fields
+from memtend.trim.merges import units
 from memtend.trim.proposal import Item, Proposal
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<![^\W_])_|_(?![^\W_])")
@@ -21,9 +22,9 @@ def _blocks(proposal: Proposal) -> Iterator[str]:
         yield f"**{fields.secret_notice(proposal)}**"
     if proposal.skipped:
         return
-    for item in proposal.entries:
-        yield f"## {item.name}"
-        yield "\n".join(_item_lines(item))
+    for unit in units(proposal.entries):
+        yield f"## {fields.title(unit)}"
+        yield "\n".join(_unit_lines(unit))
     yield "## Totals"
     yield "\n".join(
         f"- **{store}.md:** {total.current:,} → {total.projected:,} of {total.ceiling:,} "
@@ -36,21 +37,25 @@ def _blocks(proposal: Proposal) -> Iterator[str]:
     yield "\n".join(f"- `{line}`" for line in proposal.menu)
 
 
-def _item_lines(item: Item) -> Iterator[str]:
+def _unit_lines(unit: Sequence[Item]) -> Iterator[str]:
+    item = unit[0]
     notice = f" {fields.SECRET_NOTICE}" if "secret" in item.categories else ""
     yield f"1. **Current text:**{notice}"
-    yield _fenced(item.current)
-    yield f"2. **Verdict:** {item.verdict}{fields.verdict_notes(item)}"
-    yield f"3. **Why:** {_inline(item.why)}"
+    yield from (_fenced(member.current) for member in unit)
+    yield f"2. **Verdict:** {item.verdict}{fields.verdict_notes(unit)}"
+    yield f"3. **Why:** {_inline(fields.why(unit))}"
     yield f"4. **Destination:** {_inline(fields.destination(item))}"
-    if item.destination_text:
+    if item.destination_text and not item.group:
         yield _fenced(item.destination_text)
     if item.replacement:
         yield f"5. **Exact replacement:**\n{_fenced(item.replacement)}"
     else:
         yield f"5. **Exact replacement:** {fields.no_replacement(item)}"
-    yield f"6. **Characters:** {fields.characters(item)}"
+    yield f"6. **Characters:** {fields.characters(unit)}"
     yield f"7. **Risk and retrieval test:** {_inline(item.risk)} {_inline(item.retrieval)}"
+    yield from (f"   - **Doubt:** {_inline(doubt)}" for doubt in fields.doubts(item))
+    if item.is_doubtful:
+        yield f"   - To take it all the same: `{fields.answer_for(unit)}`"
 
 
 def _fenced(text: str) -> str:

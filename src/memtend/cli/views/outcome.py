@@ -3,15 +3,21 @@
 from memtend.cli.page import Page, gauge
 from memtend.profile import governor
 from memtend.trim.apply import Outcome
+from memtend.trim.items import doubt_words
 from memtend.trim.snapshot import entry_name
 
 
 def outcome_page(outcome: Outcome) -> Page:
     page = Page()
+    last_of = {done.group or entry_name(done.store, done.index): done for done in outcome.applied}
     for done in outcome.applied:
         dropped = f"  (left memory: {', '.join(done.dropped)})" if done.dropped else ""
         name = entry_name(done.store, done.index)
-        page.line(f"{name:<11} {done.verdict}", (dropped, "dim"), label=("applied  ", "green"))
+        verdict = f"{done.verdict} (merged)" if done.group else done.verdict
+        page.line(f"{name:<11} {verdict}", (dropped, "dim"), label=("applied  ", "green"))
+        if done.check and done is last_of[done.group or name]:
+            for doubt in done.check.doubts:
+                page.line(doubt_words(doubt), label=("  doubt  ", "yellow"))
     for held in outcome.held:
         page.line(
             f"{entry_name(held.store, held.index):<11} {held.reason}", label=("held     ", "yellow")

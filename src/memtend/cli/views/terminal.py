@@ -2,16 +2,20 @@
 
 import re
 import sys
+from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import groupby
 
 from memtend.cli.page import Page, Span, gauge, has_colour
 from memtend.cli.views import fields
 from memtend.search.terms import UNSPACED
+from memtend.trim.merges import units
 from memtend.trim.proposal import Item, Proposal
 
 _COLOURS = {"KEEP": "green", "TRIM": "yellow", "MOVE": "blue", "REMOVE": "red"}
 _LABEL_WIDTH = 21
 _LONGEST_DIFF = 2000
+_DOUBTED = "black on yellow"
 
 
 def proposal_page(proposal: Proposal, *, is_for_chat: bool = False) -> Page:
@@ -22,8 +26,8 @@ def proposal_page(proposal: Proposal, *, is_for_chat: bool = False) -> Page:
         page.line((fields.secret_notice(proposal), "bold red"))
     if proposal.skipped:
         return page
-    for item in proposal.entries:
-        page.line().extend(item_page(item))
+    for unit in units(proposal.entries):
+        page.line().extend(unit_page(unit, has_colours=not is_for_chat and has_colour(sys.stdout)))
     page.line().line(("Totals", "bold"))
     for store, total in proposal.totals.items():
         page.line(*gauge(total.current, total.ceiling), label=f"  {store:<7}now        ")
@@ -42,31 +46,56 @@ def proposal_page(proposal: Proposal, *, is_for_chat: bool = False) -> Page:
     return page.line("memtend trim apply", ("  (entry by entry)", "dim"), label="  ")
 
 
-def item_page(item: Item) -> Page:
-    page = Page().line((item.name, f"bold {_COLOURS[item.verdict]}"))
+def unit_page(unit: Sequence[Item], *, has_colours: bool) -> Page:
+    """Show one entry, or the members of a merge together."""
+    item = unit[0]
+    colour = f"bold {_COLOURS[item.verdict]}"
+    page = Page().line((fields.title(unit), colour))
 
     def field(label: str, *spans: Span) -> None:
         page.line(*spans, label=(f"  {label}".ljust(_LABEL_WIDTH), "dim"))
 
-    old: list[Span] = [item.current]
+    olds: list[list[Span]] = [[member.current] for member in unit]
     new: list[Span] = [item.replacement or fields.no_replacement(item)]
-    if item.verdict == "TRIM":
-        old, new = word_diff(item.current, item.replacement or "")
-    field("Current text:", *old)
+    if item.replacement and not item.moves_out:
+        olds = [word_diff(member.current, item.replacement)[0] for member in unit]
+        new = word_diff("\n".join(member.current for member in unit), item.replacement)[1]
+    doubted = [doubt.text for doubt in item.check.doubts if doubt.text] if item.check else []
+    for member, old in zip(unit, olds, strict=True):
+        label = f"{member.name}:" if item.group else "Current text:"
+        field(label, *_marked(old, doubted, has_colours))
     if "secret" in item.categories:
         field("", (fields.SECRET_NOTICE, "bold red"))
-    field("Verdict:", (item.verdict, f"bold {_COLOURS[item.verdict]}"), fields.verdict_notes(item))
-    field("Why:", item.why)
+    field("Verdict:", (item.verdict, colour), fields.verdict_notes(unit))
+    field("Why:", fields.why(unit))
     field("Destination:", fields.destination(item))
-    if item.destination_text:
-        field("  written there:", item.destination_text)
-    field("Exact replacement:", *new)
-    if item.verdict == "TRIM" and not has_colour(sys.stdout):
-        field("  words cut:", " … ".join(s[0].strip() for s in old if isinstance(s, tuple)))
-    field("Characters:", fields.characters(item))
+    if item.moves_out:
+        field("  written there:", str(item.destination_text))
+    # Without colour a mark is a character, which the exact text must not gain.
+    field("Exact replacement:", *(_marked(new, doubted, has_colours) if has_colours else new))
+    if item.verdict == "TRIM" and not item.check and not has_colours:
+        field("  words cut:", " … ".join(s[0].strip() for s in olds[0] if isinstance(s, tuple)))
+    field("Characters:", fields.characters(unit))
     field("Risk:", item.risk)
+    for doubt in fields.doubts(item):
+        field("Doubt:", (doubt, "yellow"))
+    if item.is_doubtful:
+        field("  to take it:", fields.answer_for(unit))
     field("Retrieval test:", item.retrieval)
     return page
+
+
+def _marked(spans: Sequence[Span], doubted: Collection[str], has_colours: bool) -> Iterator[Span]:
+    """Lay the marks of the doubted words over the spans."""
+    pieces = [(span, "") if isinstance(span, str) else span for span in spans]
+    text = "".join(piece for piece, _ in pieces)
+    styles = [style for piece, style in pieces for _ in piece]
+    for words in doubted:
+        if (start := text.find(words)) >= 0:
+            styles[start : start + len(words)] = [_DOUBTED] * len(words)
+    for style, run in groupby(zip(text, styles, strict=True), key=lambda pair: pair[1]):
+        piece = "".join(character for character, _ in run)
+        yield f"⟦{piece}⟧" if style == _DOUBTED and not has_colours else (piece, style)
 
 
 def word_diff(before: str, after: str) -> tuple[list[Span], list[Span]]:

@@ -17,14 +17,6 @@ export function diffView(unified) {
   });
 }
 
-/** Two texts, with the words that differ marked. */
-export function markedPair(before, after) {
-  const [left, right] = markWords([before].flatMap(split), [after].flatMap(split));
-  const joined = (lines, tag) => lines.map((line, at) => [at > 0 && "\n", marks(line, tag)]);
-  return [joined(left, "del"), joined(right, "ins")];
-}
-
-const split = (text) => text.split("\n");
 const marks = (line, tag) => line.map(({ text, isChanged }) => (isChanged ? h(tag, text) : text));
 
 /** By the counts of each hunk: a line of text that looks like a header must stay a line of text. */

@@ -2,7 +2,7 @@
 
 import { get, post } from "../api.js";
 import { debounced, fill, h } from "../dom.js";
-import { count, entryName } from "../words.js";
+import { count, entryName, number } from "../words.js";
 import { card, cardHead, effect, UNDECIDED } from "./card.js";
 import { actions, button } from "./controls.js";
 import { diffView } from "./diff.js";
@@ -10,7 +10,7 @@ import { gauge } from "./gauge.js";
 import { meta, note, warnings, when } from "./notes.js";
 import { region } from "./region.js";
 import { toastDone } from "./toast.js";
-import { trimEntry } from "./trim-entry.js";
+import { trimEntry, units } from "./trim-entry.js";
 import { outcomeWords } from "./trim-outcome.js";
 
 /** `onDone` gets the outcome. */
@@ -19,7 +19,7 @@ export function trimCard(onDone) {
 
   function draw({ proposal, open, suggested }, decide) {
     const isOpen = (item) => open.includes(entryName(item));
-    const choices = () => entries.map((entry) => entry.choice()).filter(Boolean);
+    const choices = () => entries.flatMap((entry) => entry.choices());
     const totals = region(
       () => post("trim/preview", { proposal: proposal.id, choices: choices() }),
       (found) =>
@@ -30,13 +30,15 @@ export function trimCard(onDone) {
     const project = debounced(totals.refresh, 60);
     const onChoice = () => {
       fill(overflow);
-      fill(apply, choices().length ? `Apply ${count(choices().length, "choice")}` : "Apply");
-      apply.hidden = !choices().length;
+      const made = entries.filter((entry) => entry.choices().length > 0).length;
+      fill(apply, made ? `Apply ${count(made, "choice")}` : "Apply");
+      apply.hidden = !made;
       project();
     };
-    const entries = proposal.entries
-      .filter(isOpen)
-      .map((item) => trimEntry(item, suggested.includes(entryName(item)), onChoice));
+    const waiting = units(proposal.entries.filter(isOpen));
+    const isSuggested = ([item]) => suggested.includes(entryName(item));
+    const entries = waiting.map((unit) => trimEntry(unit, isSuggested(unit), onChoice));
+    const offered = waiting.filter(isSuggested).length;
     const others = proposal.entries.filter((item) => !isOpen(item) && item.verdict === "KEEP");
     const overflow = h("div.stack");
 
@@ -74,6 +76,7 @@ export function trimCard(onDone) {
           `${count(open.length, "entry")} to answer`,
           when(proposal.createdAt),
           h("code", proposal.id),
+          proposal.usage.calls > 0 && usageWords(proposal),
         ),
       ),
       warnings([
@@ -90,7 +93,7 @@ export function trimCard(onDone) {
           h("summary", `It keeps ${count(others.length, "other entry")}`),
           h(
             "ol.rows",
-            others.map((item) => trimEntry(item).node),
+            others.map((item) => trimEntry([item]).node),
           ),
         ),
       h(
@@ -103,7 +106,7 @@ export function trimCard(onDone) {
       actions(
         totals.node,
         apply,
-        suggested.length > 0 && button(`Choose the ${suggested.length} suggested`, suggest),
+        offered > 0 && button(`Choose the ${offered} suggested`, suggest),
         effect("What you leave for later keeps waiting."),
       ),
     ];
@@ -112,4 +115,12 @@ export function trimCard(onDone) {
   const load = () => get("trim").then((found) => (found.proposal ? found : null));
   const digest = ({ proposal, open }) => `${proposal.id} ${open}`;
   return card({ load, digest, draw, onDone: () => onDone(outcome) });
+}
+
+function usageWords({ model, usage: { calls, inputTokens, outputTokens } }) {
+  const tokens =
+    inputTokens || outputTokens
+      ? `${number(inputTokens)} tokens in, ${number(outputTokens)} out`
+      : "tokens not reported";
+  return `${model}: ${count(calls, "call")}, ${tokens}`;
 }

@@ -1,15 +1,23 @@
-// One entry of a trim proposal: its verdict, its seven fields, and the owner's choice.
+// One entry of a trim proposal, or the members of a merge: the fields, and the owner's choice.
 
 import { h } from "../dom.js";
 import { capital, entryName, number } from "../words.js";
-import { markedPair } from "./diff.js";
 import { facts, kindTags, note, tag } from "./notes.js";
+import { markWords } from "./word-diff.js";
 
 const TONES = { KEEP: "plain", TRIM: "info", MOVE: "info", REMOVE: "bad" };
 
-/** `choice()` gives null while it is left for later. Without `onChoice`, it can only be read. */
-export function trimEntry(item, isSuggested, onChoice) {
-  const name = entryName(item);
+/** What is decided as one. A merge starts with the entry that takes its text. */
+export const units = (items) =>
+  [...Map.groupBy(items, (item) => item.group ?? entryName(item)).values()].map((unit) =>
+    unit.sort((a, b) => !a.replacement - !b.replacement),
+  );
+
+/** `choices()` is empty while it is left for later. Without `onChoice`, it can only be read. */
+export function trimEntry(unit, isSuggested, onChoice) {
+  const [item] = unit;
+  const name = unit.map(entryName).join(" + ");
+  const verdict = item.group ? "MERGE" : item.verdict;
   const area = h("textarea", {
     rows: 3,
     "aria-label": `New text for ${name}`,
@@ -18,10 +26,10 @@ export function trimEntry(item, isSuggested, onChoice) {
   });
   area.value = item.replacement ?? item.current;
   const options = [
-    item.verdict !== "KEEP" && ["apply", capital(item.verdict.toLowerCase())],
+    item.verdict !== "KEEP" && ["apply", capital(verdict.toLowerCase())],
     ["keep", "Keep"],
-    ["rewrite", "Rewrite"],
-    item.verdict !== "REMOVE" && ["remove", "Remove"],
+    !item.group && ["rewrite", "Rewrite"],
+    !item.group && item.verdict !== "REMOVE" && ["remove", "Remove"],
     ["", "Later"],
   ];
   const onchange = () => {
@@ -41,59 +49,99 @@ export function trimEntry(item, isSuggested, onChoice) {
   );
   const chosen = () => group.querySelector(":checked").value;
 
-  const doubt = item.question
-    ? "your call"
-    : item.verdict !== "KEEP" && !isSuggested && "low confidence";
+  const isDoubtful = doubts(item).length > 0;
   const title = h(
     "h3",
     name,
     " ",
-    tag(item.verdict, TONES[item.verdict]),
-    kindTags(item.categories),
-    doubt && tag(doubt),
+    tag(verdict, TONES[item.verdict]),
+    kindTags(unit.flatMap((member) => member.categories)),
+    item.question && tag("your call"),
+    isDoubtful && tag("doubtful", "warn"),
+    item.verdict !== "KEEP" && !isSuggested && !isDoubtful && tag("low confidence"),
   );
   return {
-    node: h("li.trim-entry", h("header", title, onChoice && group), fields(item), area),
-    choice: () =>
+    node: h("li.trim-entry", h("header", title, onChoice && group), fields(unit), area),
+    choices: () =>
       chosen()
-        ? { store: item.store, index: item.index, action: chosen(), text: area.value }
-        : null,
+        ? unit.map(({ store, index }) => ({ store, index, action: chosen(), text: area.value }))
+        : [],
     suggest() {
       if (isSuggested && !chosen()) group.querySelector("[value=apply]").checked = true;
     },
   };
 }
 
-function fields(item) {
-  const [current, replacement] = item.replacement
-    ? markedPair(item.current, item.replacement)
-    : [item.current];
-  const destination =
-    item.verdict === "REMOVE"
-      ? `None; the original survives in ${item.destination}`
-      : item.destination;
-  const moved =
-    item.destinationText &&
-    h("details", h("summary", "What is written there"), h("p.text", item.destinationText));
+export const doubtWords = ({ text, why }) => (text ? `“${text}”: ${why}` : why);
+const doubts = (item) => [...(item.check?.doubts ?? []).map(doubtWords), ...item.cautions];
+
+function fields(unit) {
+  const [item] = unit;
+  const doubted = (item.check?.doubts ?? []).map((doubt) => doubt.text).filter(Boolean);
+  const current = unit.map((member) => [
+    item.group ? entryName(member) : "Current",
+    h(
+      "p.text.quoted",
+      item.replacement ? marked(member.current, item.replacement, "del", doubted) : member.current,
+    ),
+  ]);
+  const old = unit.map((member) => member.current).join("\n");
+  const replacement =
+    item.replacement && h("p.text.quoted", marked(item.replacement, old, "ins", doubted));
+  const sum = (size) => number(unit.reduce((total, member) => total + member[size], 0));
   return [
     item.categories.includes("secret") &&
       note("bad", "It holds a credential. Rotate it. Its removal cannot be undone."),
+    doubts(item).length > 0 &&
+      note(
+        "warn",
+        h("b", "Not suggested. Read it closely before you take it."),
+        doubts(item).map((doubt) => h("p", doubt)),
+      ),
     facts(
-      ["Current", h("p.text.quoted", current)],
-      [
-        "Replacement",
-        replacement
-          ? h("p.text.quoted", replacement)
-          : item.verdict === "KEEP"
-            ? "Unchanged"
-            : "None",
-      ],
-      ["Why", item.why],
-      ["Destination", [destination ?? "Stays where it is", moved]],
-      ["Characters", `${number(item.before)} → ${number(item.after)}`],
+      ...current,
+      ["Replacement", replacement || (item.verdict === "KEEP" ? "Unchanged" : "None")],
+      ["Why", why(unit)],
+      ["Destination", destination(item)],
+      ["Characters", `${sum("before")} → ${sum("after")}`],
       ["Risk", item.risk],
       ["Retrieval", item.retrieval],
-      ["Leaves memory", item.dropped.join(", ")],
+      ["Leaves memory", [...new Set(unit.flatMap((member) => member.dropped))].join(", ")],
     ),
   ];
+}
+
+/** The members' reasons, with the ending that they share said once. */
+function why(unit) {
+  const [shared] = unit.map((member) => member.why).sort((a, b) => a.length - b.length);
+  const own = unit
+    .filter((member) => member.why !== shared)
+    .map((member) => `${entryName(member)}: ${member.why.replace(shared, "").trim()}`);
+  return [shared, ...own].join(" ");
+}
+
+function destination(item) {
+  if (item.group) return `One entry, in the place of ${item.destination}`;
+  if (item.verdict === "REMOVE") return `None; the original survives in ${item.destination}`;
+  return [
+    item.destination ?? "Stays where it is",
+    item.destinationText &&
+      h("details", h("summary", "What is written there"), h("p.text", item.destinationText)),
+  ];
+}
+
+/** The text, with what `other` lacks inside `changed` tags, and the doubted words in marks. */
+function marked(text, other, changed, doubted) {
+  const [lines] = markWords(text.split("\n"), other.split("\n"));
+  const pieces = lines.flatMap((line, at) => (at ? [{ text: "\n" }, ...line] : line));
+  const tags = pieces.flatMap((piece) => Array(piece.text.length).fill(piece.isChanged && changed));
+  for (const words of doubted) {
+    const start = text.indexOf(words);
+    if (start >= 0) tags.fill("mark", start, start + words.length);
+  }
+  const starts = [...tags.keys()].filter((at) => at === 0 || tags[at] !== tags[at - 1]);
+  return starts.map((start, at) => {
+    const run = text.slice(start, starts[at + 1]);
+    return tags[start] ? h(tags[start], run) : run;
+  });
 }

@@ -3,10 +3,15 @@
 import { h } from "../dom.js";
 import { count, entryName, number } from "../words.js";
 import { note, warnings } from "./notes.js";
+import { doubtWords } from "./trim-entry.js";
+
+/** The entries of each edit: several for a merge. */
+const edited = (applied) => [...Map.groupBy(applied, (one) => one.group ?? one).values()];
 
 export function outcomeWords({ applied, held, kept, rejected }) {
+  const edits = edited(applied).length;
   const parts = [
-    applied.length > 0 && `${count(applied.length, "edit")} applied`,
+    edits > 0 && `${count(edits, "edit")} applied`,
     kept.length > 0 && `${number(kept.length)} kept`,
     held.length > 0 && `${number(held.length)} held`,
     rejected && "the proposal rejected",
@@ -18,11 +23,21 @@ export function trimOutcome(outcome) {
   const held = outcome.held.map((one) =>
     note("warn", h("b", `${entryName(one)} is held: `), `${one.reason}.`),
   );
+  const doubted = edited(outcome.applied)
+    .filter(([one]) => one.check?.doubts.length)
+    .map((unit) =>
+      note(
+        "warn",
+        h("b", `${unit.map(entryName).join(" + ")} was applied with doubts.`),
+        unit[0].check.doubts.map((doubt) => h("p", doubtWords(doubt))),
+      ),
+    );
   return h(
     "div.stack.outcome",
     h("h3", outcomeWords(outcome)),
     outcome.events.length > 0 && checks(outcome),
     held,
+    doubted,
     warnings(outcome.warnings),
     outcome.isForGood &&
       note("bad", "The credential is gone for good, so its entry cannot be undone. Rotate it."),

@@ -1,0 +1,139 @@
+"""Word what the model is told: the files, their budgets, and later what it should mend."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+
+from memtend.core import limits
+from memtend.profile.documents import Document
+from memtend.profile.home import STORES, Store
+from memtend.profile.memory_file import DELIMITER
+from memtend.trim import drops
+from memtend.trim.proposal import Item
+from memtend.trim.snapshot import Entry
+from memtend.trim.worksheet import Worksheet
+
+_USUAL_SHARE = 0.66
+_LEAST_SHARE = 0.5
+_MARGIN = 0.92  # models count characters badly, and some edits will be doubted
+_MEND = """\
+Code and a reviewer checked your answer. This is your one chance to mend it. Answer in the same
+format, with verdicts only for what you change. Each replaces your earlier verdict on its entries,
+and is compared with their original text, so declare its drops again. Mend a doubt by putting the
+meaning back in a few words, and keep the rest of the saving. Split a merge if that is safer. KEEP
+withdraws an edit. An edit that is still doubted saves nothing."""
+
+
+def parts(sheet: Worksheet) -> list[list[Entry]]:
+    """Split the entries that a model may read into parts that it can answer in one reply."""
+    found: list[list[Entry]] = [[]]
+    size = 0
+    for entry in sheet.cases:
+        if sheet.is_withheld(entry) or len(entry.text) > limits.TRIM_PART_CHARS:
+            continue
+        size += len(entry.text)
+        if size > limits.TRIM_PART_CHARS or len(found[-1]) == limits.TRIM_PART_ENTRIES:
+            found.append([])
+            size = len(entry.text)
+        found[-1].append(entry)
+    return [part for part in found if asked(sheet, part)]
+
+
+def asked(sheet: Worksheet, entries: Sequence[Entry]) -> list[Entry]:
+    """Give those that the model must answer for."""
+    return [entry for entry in entries if not _lock(sheet, entry)]
+
+
+def instructions(sheet: Worksheet) -> str:
+    own = Path(__file__).with_name("author.md").read_text(encoding="utf-8")
+    return own + sheet.snapshot.redact(sheet.guidance.text)[: limits.TRIM_GUIDANCE_CHARS]
+
+
+def question(sheet: Worksheet, part: Sequence[Entry], passages: Mapping[Document, str]) -> str:
+    files = {}
+    for store in STORES:
+        aim, limit = budget(sheet, part, store)
+        files[store] = {
+            "chars": sheet.snapshot.files[store].chars,
+            "target": sheet.snapshot.target(store, sheet.percent),
+            "charsNotShown": sheet.snapshot.files[store].chars - _chars(_of(store, part)),
+            "charsOpen": _chars(_of(store, asked(sheet, part))),
+            "aim": aim,
+            "limit": limit,
+            "entries": [_entry(sheet, entry) for entry in _of(store, part)],
+        }
+    quoted = [{"name": sheet.snapshot.redact(str(d)), "text": t} for d, t in passages.items()]
+    fields = {"today": sheet.snapshot.now.date(), "files": files, "passages": quoted}
+    return msgspec.json.format(msgspec.json.encode(fields), indent=1).decode()
+
+
+def budget(sheet: Worksheet, part: Sequence[Entry], store: Store) -> tuple[int, int]:
+    """Give the size that the part's open entries should aim at, and the most that meets the target.
+
+    Locked and withheld entries take their room first. Parts share the rest by their size.
+    """
+    entries = _of(store, list(sheet.cases))
+    is_asked = set(asked(sheet, entries))
+    fixed = [sheet.verdicts[entry] for entry in entries if entry not in is_asked]
+    taken = sum(item.after + len(DELIMITER) for item in fixed if item.after)
+    overhead = sheet.snapshot.files[store].chars - _chars(entries)
+    room = max(0, sheet.snapshot.target(store, sheet.percent) - taken - overhead)
+    own = _chars(_of(store, asked(sheet, part)))
+    limit = room * own // max(1, _chars(list(is_asked)))
+    aim = max(min(limit * _MARGIN, own * _USUAL_SHARE), own * _LEAST_SHARE)
+    return int(aim), limit
+
+
+def size_complaints(
+    sheet: Worksheet, part: Sequence[Entry], verdicts: Mapping[Entry, Item]
+) -> Iterator[str]:
+    """Name each file that would miss its target even if every edit were mended at no cost."""
+    for store in STORES:
+        aim, limit = budget(sheet, part, store)
+        sizes = [verdicts[entry].after for entry in _of(store, asked(sheet, part))]
+        size = len(DELIMITER) * max(0, sum(map(bool, sizes)) - 1) + sum(sizes)
+        if size > limit:
+            yield (
+                f"{store}: with all your edits, the open entries come to {size} characters. The "
+                f"limit is {limit}, and the aim {aim}. Tighten or merge further wherever that "
+                "loses nothing, also in edits that passed."
+            )
+
+
+def mend_request(complaints: Sequence[str]) -> str:
+    return "\n".join([_MEND, "", *(f"- {complaint}" for complaint in complaints)])
+
+
+def _entry(sheet: Worksheet, entry: Entry) -> dict[str, object]:
+    case = sheet.cases[entry]
+    fields: dict[str, object] = {"name": entry.name, "chars": len(entry.text), "text": entry.text}
+    if lock := _lock(sheet, entry):
+        return fields | {"locked": lock}
+    # A finding may quote the entry that it rests on.
+    hints = [
+        f"{finding.category}: {sheet.snapshot.redact(finding.reason)}"
+        for finding, source in case.findings
+        if not (isinstance(source, Entry) and sheet.is_withheld(source))
+    ]
+    dead = sorted(case.dead) if sheet.verdicts[entry].verdict == "TRIM" else []
+    notes = {
+        "hints": hints,
+        "cutByRules": [entry.body.clauses[number].text for number in dead],
+        "noDrops": not (entry.is_readable or drops.seems_dead(case)),
+    }
+    return fields | {name: value for name, value in notes.items() if value}
+
+
+def _lock(sheet: Worksheet, entry: Entry) -> str | None:
+    if not sheet.is_open(entry):
+        return "the owner keeps it"
+    return "the rules remove it" if sheet.verdicts[entry].verdict == "REMOVE" else None
+
+
+def _of(store: Store, entries: Sequence[Entry]) -> list[Entry]:
+    return [entry for entry in entries if entry.store == store]
+
+
+def _chars(entries: Sequence[Entry]) -> int:
+    return len(DELIMITER.join(entry.text for entry in entries))

@@ -1,0 +1,67 @@
+"""Decide whether what an author leaves out on purpose may be suggested.
+
+The verifier takes a declared drop on trust, so here code decides, and the author's word is not
+enough. What fails is still shown, with the reason.
+"""
+
+from collections.abc import Collection, Iterator
+
+from memtend.judge.clauses import Statement
+from memtend.judge.finding import excerpt
+from memtend.judge.passage import Passage
+from memtend.judge.status import find_status
+from memtend.search.terms import index_terms, telling_words
+from memtend.trim.diagnosis import Diagnosis
+
+_SIGNS_OF_ROT = {"dated", "test", "debris", "outdated"}
+_MOST_DROPPED = 0.5
+_LEAST_SHARED_WORDS = 0.25
+
+
+def seems_dead(case: Diagnosis) -> bool:
+    """Whether the rules too see history, scratch, debris or a replaced value in it."""
+    return bool(_SIGNS_OF_ROT.intersection(case.categories))
+
+
+def is_rule_or_status(case: Diagnosis, passage: str) -> bool:
+    """Judge the whole clauses that it touches: "on Fridays" is no rule, but may be part of one."""
+    body = case.entry.body
+    if passage in body.label.text:
+        return _binds(body.label)
+    touched = [clause for clause in _touched(body, passage) if clause.words]
+    if any(find_status(Statement(clause.text)) for clause in touched):
+        return True
+    return any(map(_binds, [body.label, *touched]))
+
+
+def cautions_about(case: Diagnosis, passages: Collection[str]) -> Iterator[str]:
+    """Say why these passages of the entry, which nothing else holds, are the owner's to drop."""
+    for passage in passages:
+        if is_rule_or_status(case, passage):
+            yield f"It drops {excerpt(passage)}, which is part of a rule or a status."
+    if not passages or seems_dead(case):
+        return
+    name, text = case.entry.name, case.entry.body.text
+    if not case.entry.is_readable:
+        yield f"It drops a part of {name}, in a language in which memtend cannot tell a rule."
+    elif sum(map(len, passages)) > _MOST_DROPPED * len(text):
+        yield f"It drops most of {name}, in which the rules see nothing dead."
+
+
+def could_repeat(passage: str, holder: str) -> bool:
+    """Whether the two have enough words in common for a reviewer's yes to be believed."""
+    words = set(index_terms(telling_words(passage)))
+    return len(words.intersection(index_terms(holder))) >= _LEAST_SHARED_WORDS * len(words)
+
+
+def _binds(part: Passage) -> bool:
+    return part.is_instruction or bool(part.polarity)
+
+
+def _touched(body: Statement, passage: str) -> Iterator[Passage]:
+    start = len(body.label.text)
+    for clause in body.clauses:
+        end = start + len(clause.text)
+        if passage in body.text[max(0, start - len(passage) + 1) : end + len(passage) - 1]:
+            yield clause
+        start = end + len(clause.ending)

@@ -1,0 +1,91 @@
+"""Work out what the suggested menu really achieves, and make room only where that falls short."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from memtend.profile.draft import Draft
+from memtend.profile.home import STORES, Store
+from memtend.profile.memory_file import MemoryFile
+from memtend.trim import items
+from memtend.trim.batch import stand_ins
+from memtend.trim.proposal import Item, Total
+from memtend.trim.reliance import holders
+from memtend.trim.room import make_room
+from memtend.trim.snapshot import Entry
+from memtend.trim.survivors import local_problem
+from memtend.trim.worksheet import Worksheet
+
+
+def suggested_file(sheet: Worksheet, verdicts: Mapping[Entry, Item], store: Store) -> MemoryFile:
+    """Give the file as the suggested edits would leave it."""
+    texts = (
+        item.replacement if item.is_suggested else entry.text
+        for entry, item in verdicts.items()
+        if entry.store == store
+    )
+    return sheet.snapshot.files[store].with_entries(filter(None, texts))
+
+
+def settle(sheet: Worksheet, verdicts: dict[Entry, Item]) -> dict[Store, Total]:
+    """Bring the verdicts into their final form, and give each file's totals."""
+    if any(item.decided_by in ("model", "agent") for item in verdicts.values()):
+        _stop_suggesting_what_would_be_held(sheet, verdicts)
+        # Taking a merge back from one file can overfill the other.
+        for store in (*STORES, *STORES):
+            _stop_suggesting_what_overfills(sheet, verdicts, store)
+    for item in (item for item in verdicts.values() if item.decided_by != "rules"):
+        for holder in map(sheet.named.__getitem__, holders(item)):
+            sheet.cases[holder].needed |= holder.body.everything
+    return {store: _make_room(sheet, verdicts, store) for store in STORES}
+
+
+def _stop_suggesting_what_would_be_held(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
+    texts = [text for store in STORES for text in suggested_file(sheet, verdicts, store).entries]
+    texts += stand_ins(verdicts.values(), texts)
+    draft = Draft(sheet.snapshot.profile)
+    for entry, item in verdicts.items():
+        for survivor in item.survivors if item.is_suggested else ():
+            if local_problem(draft, survivor, texts):
+                caution = f"It relies on words that {survivor.name} would not hold."
+                verdicts[entry] = items.cautioned(item, caution)
+
+
+def _stop_suggesting_what_overfills(
+    sheet: Worksheet, verdicts: dict[Entry, Item], store: Store
+) -> None:
+    """A merge that takes in entries of the other file can make this one grow."""
+    most = max(sheet.snapshot.ceilings[store], sheet.snapshot.files[store].chars)
+    if suggested_file(sheet, verdicts, store).chars <= most:
+        return
+    groups = {
+        item.group
+        for item in verdicts.values()
+        if item.group and item.store != store and sheet.named[str(item.destination)].store == store
+    }
+    for entry, item in verdicts.items():
+        if item.group in groups and item.is_suggested:
+            verdicts[entry] = items.cautioned(item, f"It would take {store}.md over its ceiling.")
+
+
+def _make_room(sheet: Worksheet, verdicts: dict[Entry, Item], store: Store) -> Total:
+    """An edit that is not suggested frees no room, and is not replaced by a move either."""
+    unsuggested = {
+        entry: item
+        for entry, item in verdicts.items()
+        if entry.store == store and item.verdict != "KEEP" and not item.is_suggested
+    }
+    verdicts |= {entry: items.keep(sheet.cases[entry], "Not suggested.") for entry in unsuggested}
+    spared = {*sheet.spared, *unsuggested}
+    total = make_room(sheet.snapshot, store, sheet.cases, verdicts, spared, sheet.percent)
+    verdicts |= unsuggested
+    has_model = any(item.decided_by == "model" for item in verdicts.values())
+    if not (total.shortfall and (unsuggested or has_model)):
+        return total
+    more = sum(item.before - item.after for item in unsuggested.values())
+    others = f" Those that are not suggested would save {more:,} more." if more > 0 else ""
+    return replace(
+        total,
+        shortfall=f"The suggested edits leave it {total.projected - total.target:,} characters "
+        f"over the target.{others} Rewrite or remove some entries yourself, or raise the ceiling.",
+    )
