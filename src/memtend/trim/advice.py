@@ -16,7 +16,6 @@ from memtend.models.chat import Reply
 
 Tier = Literal["user", "memory", "skill", "topic", "project", "todo", "none"]
 
-_START = re.compile(r'\{\s*"(?:entries|entry|verdict|reason|text|dropped|heldBy)"\s*:')
 _NAME = re.compile(r"\s*(MEMORY|USER)(?:\.md)?[\s§#]*(\d{1,8})\s*", re.IGNORECASE)
 _DECODER = json.JSONDecoder(strict=False)  # models leave real line breaks in strings
 
@@ -39,6 +38,10 @@ class Advice(Record, frozen=True):
     tier: Tier = "topic"
     destination: str = ""
     confidence: Annotated[float, Meta(ge=0, le=1)] = 0.9
+
+
+_KEYS = ("entry", *Advice.__struct_encode_fields__)
+_START = re.compile(rf'\{{\s*"(?:{"|".join(_KEYS)})"\s*:')
 
 
 @dataclass(frozen=True)

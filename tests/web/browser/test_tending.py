@@ -1,7 +1,9 @@
 """The pages other than the inbox."""
 
 from memtend.corpus.store import Corpus
+from memtend.trim.advice import Advice
 from tests.harness import FACT, MIXED, MIXED_TRIMMED, RULE, SCRATCH
+from tests.trim.authors import BACKUP, KEPT, MERGED, PLACE, SHORT, WORDY, merge_by_agent, submit
 from tests.web.browser.steps import button, go, pick
 
 
@@ -131,3 +133,27 @@ def test_settings_are_switched_and_another_profile_is_opened(visit, expect, pane
     expect(tab.locator(".entry")).to_contain_text(RULE)
     go(tab, "Corpus")
     expect(tab.get_by_text("No corpus")).to_be_visible()
+
+
+def test_a_merge_is_decided_as_one(visit, expect, panel, home):
+    home.write(BACKUP, RULE, PLACE).write(FACT, KEPT, store="USER")
+    merge_by_agent(home, "MEMORY §1", "MEMORY §3", "USER §2")
+    tab = visit(panel)
+    expect(tab.locator(".trim-entry:visible .quoted")).to_have_text([BACKUP, PLACE, KEPT, MERGED])
+    expect(tab.get_by_role("radiogroup")).to_have_count(1)
+    choose(tab, "MEMORY §1 + MEMORY §3 + USER §2", "Merge")
+    expect(tab.locator(".totals")).to_contain_text(f"→ {len(FACT)} of")
+    button(tab, "Apply 1 choice").click()
+    expect(tab.locator(".outcome")).to_contain_text("1 edit applied")
+    assert (home.entries(), home.entries("USER")) == ([MERGED, RULE], [FACT])
+
+
+def test_a_doubted_rewrite_is_marked_and_not_among_the_suggested(visit, expect, panel, home):
+    home.write(WORDY, SCRATCH)
+    submit(home, Advice(("MEMORY §1",), "TRIM", text=SHORT.replace("Never restart", "Restart")))
+    tab = visit(panel)
+    expect(tab.locator(".trim-entry mark").first).to_contain_text("Never")
+    button(tab, "Choose the 1 suggested").click()
+    button(tab, "Apply 1 choice").click()
+    expect(tab.locator(".outcome")).to_contain_text("1 edit applied")
+    assert home.entries() == [WORDY]
