@@ -1,7 +1,10 @@
-"""Entries that merge, and the agent as their author."""
+"""Entries that can be tightened and merged, and scripted authors for them."""
 
+import json
 from datetime import UTC, datetime
 
+from memtend.core.errors import MemtendError
+from memtend.models.chat import Reply
 from memtend.trim.advice import Advice
 from memtend.trim.shown import note_shown
 from memtend.trim.submitted import Submitted, propose_for_agent
@@ -33,3 +36,33 @@ def submit(home, *advice):
 
 def merge_by_agent(home, *names, text=MERGED):
     return submit(home, Advice(names, "MERGE", "One subject.", text))
+
+
+def says(numbers, verdict, **fields):
+    names = [f"MEMORY §{n}" for n in (numbers if isinstance(numbers, list) else [numbers])]
+    return {"entries": names, "verdict": verdict, "reason": "Because.", **fields}
+
+
+class Scripted:
+    """A model that gives its answers in turn, the last one for good, and reviews honestly.
+
+    An answer is a list of verdicts, a text, or MemtendError. `harmful` maps each new text that it
+    doubts to the words that it quotes.
+    """
+
+    def __init__(self, answers, harmful):
+        self._answers, self._harmful = answers, harmful
+        self.instructions, self.asked, self.reviewed = "", [], []
+
+    def __call__(self, instructions, turns, tools):
+        assert tools == []
+        if not instructions.startswith("You are editing the memory"):
+            self.reviewed.append(turns[-1])
+            return Reply("REVIEW", (), 7, 3)
+        answer = self._answers[min(len(self.asked), len(self._answers) - 1)]
+        self.instructions = instructions
+        self.asked.append(turns[-1])
+        if answer is MemtendError:
+            raise MemtendError("ERR_MODEL_UNAVAILABLE", "The model is down.", "Wait.")
+        text = answer if isinstance(answer, str) else json.dumps({"verdicts": answer})
+        return Reply(text, (), 7, 3)
