@@ -5,7 +5,6 @@ import pytest
 
 from memtend.core import clock, limits
 from memtend.core.errors import MemtendError
-from memtend.models.chat import Reply
 from memtend.trim.propose import propose
 from tests.harness import DETAIL, FACT, HISTORY, MIXED, MIXED_TRIMMED, RULE, TOKEN, memtend
 from tests.models.server import model_server
@@ -132,7 +131,10 @@ def test_a_declared_drop_of_detail_is_shown_as_a_drop(home, consult):
         (f"{FACT} Never edit it on a Friday.", " on a Friday"),
         (f"{FACT} The migration is in progress.", " The migration is in progress."),
         (DETAIL, DETAIL[DETAIL.index(" Thumbnails") :]),
-        ("Το αρχείο βρίσκεται στο υπόγειο του κτιρίου. Ποτέ μην το ανοίγεις.", " Ποτέ μην το ανοίγεις."),
+        (
+            "Το αρχείο βρίσκεται στο υπόγειο του κτιρίου. Ποτέ μην το ανοίγεις.",
+            " Ποτέ μην το ανοίγεις.",
+        ),
     ],
 )
 def test_declaring_a_drop_does_not_get_live_text_out(home, consult, entry, passage):
@@ -246,7 +248,9 @@ def test_large_files_go_in_parts_up_to_a_limit(home, consult, monkeypatch):
     monkeypatch.setattr(limits, "TRIM_PART_ENTRIES", 2)
     monkeypatch.setattr(limits, "TRIM_PARTS", 2)
     home.write(FACT, RULE, WORDY, BACKUP, DETAIL)
-    proposal, model = consult([says([1, 2], "KEEP")], [says(3, "TRIM", text=SHORT), says(4, "KEEP")])
+    proposal, model = consult(
+        [says([1, 2], "KEEP")], [says(3, "TRIM", text=SHORT), says(4, "KEEP")]
+    )
     assert [(FACT in text, WORDY in text) for text in model.asked] == [(True, False), (False, True)]
     assert proposal["entries"][2]["replacement"] == SHORT
     assert "MEMORY §5: the rules decide" in proposal["warnings"][0]
@@ -264,7 +268,9 @@ def test_a_server_that_fails_is_asked_no_more(home, monkeypatch):
 def test_a_reviewer_that_only_repeats_the_answer_passes_nothing(home):
     answer = home.put("answer.json", json.dumps([says(1, "TRIM", text=REVERSED)]))
     script = home.put("cat.py", "import sys; print(open(sys.argv[1]).read())")
-    proposal = home.write(WORDY).propose("--model", f"command:{sys.executable} '{script}' '{answer}'")
+    proposal = home.write(WORDY).propose(
+        "--model", f"command:{sys.executable} '{script}' '{answer}'"
+    )
     assert proposal["entries"][0]["check"]["outcome"] == "doubtful"
     assert proposal["usage"]["calls"] <= 4
 

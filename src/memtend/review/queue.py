@@ -66,8 +66,10 @@ def _of_profile(profile: Profile, read_queue: ReadQueue, read_drift: ReadDrift) 
     proposal, entries = open_proposal(profile)
     if proposal:
         summary = f"{len(entries)} to answer: {', '.join(item.name for item in entries[:12])}"
+        if len(entries) > 12:
+            summary += " and more"
         if doubtful := sum(item.is_doubtful for item in entries):
-            summary += f" ({doubtful} in doubt)"
+            summary += f"; {doubtful} in doubt"
         items.append(Item(str(proposal.id), "trim", summary, "Trim proposal", proposal.created_at))
     for subsystem in SUBSYSTEMS:
         items += grouped(subsystem, read_queue(profile, subsystem))

@@ -78,16 +78,14 @@ const doubts = (item) => [...(item.check?.doubts ?? []).map(doubtWords), ...item
 function fields(unit) {
   const [item] = unit;
   const doubted = (item.check?.doubts ?? []).map((doubt) => doubt.text).filter(Boolean);
+  const old = unit.map((member) => member.current).join("\n");
+  const oldTags = tagsOf(old, item.replacement ?? old, "del", doubted);
   const current = unit.map((member) => [
     item.group ? entryName(member) : "Current",
-    h(
-      "p.text.quoted",
-      item.replacement ? marked(member.current, item.replacement, "del", doubted) : member.current,
-    ),
+    quoted(member.current, oldTags.splice(0, member.current.length + 1)),
   ]);
-  const old = unit.map((member) => member.current).join("\n");
   const replacement =
-    item.replacement && h("p.text.quoted", marked(item.replacement, old, "ins", doubted));
+    item.replacement && quoted(item.replacement, tagsOf(item.replacement, old, "ins", doubted));
   const sum = (size) => number(unit.reduce((total, member) => total + member[size], 0));
   return [
     item.categories.includes("secret") &&
@@ -130,8 +128,8 @@ function destination(item) {
   ];
 }
 
-/** The text, with what `other` lacks inside `changed` tags, and the doubted words in marks. */
-function marked(text, other, changed, doubted) {
+/** For each character its tag: `changed` if `other` lacks it, and "mark" if it is doubted. */
+function tagsOf(text, other, changed, doubted) {
   const [lines] = markWords(text.split("\n"), other.split("\n"));
   const pieces = lines.flatMap((line, at) => (at ? [{ text: "\n" }, ...line] : line));
   const tags = pieces.flatMap((piece) => Array(piece.text.length).fill(piece.isChanged && changed));
@@ -139,9 +137,14 @@ function marked(text, other, changed, doubted) {
     const start = text.indexOf(words);
     if (start >= 0) tags.fill("mark", start, start + words.length);
   }
+  return tags;
+}
+
+function quoted(text, tags) {
   const starts = [...tags.keys()].filter((at) => at === 0 || tags[at] !== tags[at - 1]);
-  return starts.map((start, at) => {
+  const runs = starts.map((start, at) => {
     const run = text.slice(start, starts[at + 1]);
-    return tags[start] ? h(tags[start], run) : run;
+    return run && tags[start] ? h(tags[start], run) : run;
   });
+  return h("p.text.quoted", runs);
 }
