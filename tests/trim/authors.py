@@ -8,6 +8,7 @@ from memtend.models.chat import Reply
 from memtend.trim.advice import Advice
 from memtend.trim.shown import note_shown
 from memtend.trim.submitted import Submitted, propose_for_agent
+from tests import second_opinion
 
 WORDY = (
     "The reporting database is a database that listens on port 5433 and keeps its exports for 14 "
@@ -46,19 +47,20 @@ def says(numbers, verdict, **fields):
 class Scripted:
     """A model that gives its answers in turn, the last one for good, and reviews honestly.
 
-    An answer is a list of verdicts, a text, or MemtendError. `harmful` maps each new text that it
-    doubts to the words that it quotes.
+    An answer is a list of verdicts, a text, or MemtendError.
     """
 
-    def __init__(self, answers, harmful):
-        self._answers, self._harmful = answers, harmful
+    def __init__(self, answers):
+        self._answers = answers
         self.instructions, self.asked, self.reviewed = "", [], []
 
     def __call__(self, instructions, turns, tools):
         assert tools == []
-        if not instructions.startswith("You are editing the memory"):
+        if second_opinion.is_asked_for(instructions):
             self.reviewed.append(turns[-1])
-            return Reply("REVIEW", (), 7, 3)
+            return Reply(
+                second_opinion.answer(turns[-1], {"Never restart it": "opposite"}), (), 7, 3
+            )
         answer = self._answers[min(len(self.asked), len(self._answers) - 1)]
         self.instructions = instructions
         self.asked.append(turns[-1])

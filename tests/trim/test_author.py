@@ -18,10 +18,10 @@ TWIN = "Use pgcli over psql for the reporting database."
 
 @pytest.fixture
 def consult(home, monkeypatch):
-    """Trim with a model that gives these answers, and whose second opinion doubts `harmful`."""
+    """Trim with a model that gives these answers."""
 
-    def consult(*answers, harmful=None):
-        model = Scripted(answers, {REVERSED: "Never restart it"} | (harmful or {}))
+    def consult(*answers):
+        model = Scripted(answers)
         monkeypatch.setattr("memtend.trim.author.open_text_model", lambda *_: model)
         return home.propose("--model", "openai:m"), model
 
@@ -53,7 +53,7 @@ def test_doubts_go_back_once_and_only_the_mended_text_is_checked_again(home, con
     first = [says(1, "TRIM", text=REVERSED), says([2, 3, 4], "MERGE", text=MERGED)]
     proposal, model = consult(first, [says(1, "TRIM", text=SHORT)])
     assert "Never restart it" in model.asked[1]
-    assert ["/srv/photos" in review for review in model.reviewed][-1] is False
+    assert "/srv/photos" not in model.reviewed[1]
     assert proposal["usage"]["calls"] == 4
     apply_menu(home, proposal)
     assert home.entries() == [SHORT, MERGED]
@@ -285,7 +285,7 @@ def test_the_fake_model_needs_no_network_and_progress_is_told(home):
 
 def test_a_recording_replays_and_a_missing_reply_leaves_its_prompt(home, monkeypatch, tmp_path):
     home.write(WORDY)
-    model, folder = Scripted([[says(1, "TRIM", text=SHORT)]], {}), tmp_path / "recording"
+    model, folder = Scripted([[says(1, "TRIM", text=SHORT)]]), tmp_path / "recording"
     monkeypatch.setattr("memtend.trim.author.open_text_model", lambda *_: model)
     recorded = home.propose("--model", "openai:m", "--record", folder)
     assert home.propose("--model", f"replay:{folder}")["entries"] == recorded["entries"]
