@@ -6,7 +6,7 @@ import pytest
 from tests.harness import DETAIL
 from tests.models.server import model_server
 
-KEEP = {"verdict": "KEEP", "tier": "memory", "reason": "Needed.", "confidence": 0.9}
+KEEP = {"entries": ["MEMORY §1"], "verdict": "KEEP", "reason": "Needed."}
 
 
 def decided_by(home, model):

@@ -5,7 +5,11 @@ import pytest
 
 from memtend.core import clock, limits
 from memtend.core.errors import MemtendError
+from memtend.judge.finding import Finding
+from memtend.trim.diagnosis import Diagnosis
+from memtend.trim.drops import seems_wholly_dead
 from memtend.trim.propose import propose
+from memtend.trim.snapshot import read_entries
 from tests.harness import DETAIL, FACT, HISTORY, MIXED, MIXED_TRIMMED, RULE, TOKEN, memtend
 from tests.models.server import model_server
 from tests.trim.authors import BACKUP, KEPT, MERGED, PLACE, SHORT, WORDY, Scripted, says
@@ -152,6 +156,20 @@ def test_a_model_that_agrees_with_itself_gets_no_live_entry_removed(home, consul
     proposal, _ = consult([says(1, "KEEP"), *removals])
     apply_menu(home, proposal)
     assert home.entries() == [FACT, DETAIL, RULE]
+
+
+@pytest.mark.parametrize(
+    ("entry", "goes"),
+    [
+        ("The parser was rewritten in spring.", True),
+        ("The parser was moved to /srv/parser in spring.", False),
+        ("The parser was rewritten. It reads invoices. It skips drafts.", False),
+    ],
+)
+def test_a_flag_backs_a_removal_only_if_it_can_speak_for_the_whole_entry(home, entry, goes):
+    [live] = read_entries(home.write(entry).profile)
+    assert not seems_wholly_dead(Diagnosis(live, []))
+    assert seems_wholly_dead(Diagnosis(live, [], [(Finding("dated", "Past?"), None)])) == goes
 
 
 def test_a_repeat_goes_while_its_twin_is_reworded_in_the_other_file(home, consult):

@@ -18,6 +18,7 @@ from memtend.trim.passages import Passages
 from memtend.trim.proposal import Item, Usage
 from memtend.trim.reliance import adopt
 from memtend.trim.snapshot import Entry
+from memtend.trim.survivors import ARCHIVE
 from memtend.trim.totals import suggested_file
 from memtend.trim.vetting import Edit, Vetter
 from memtend.trim.worksheet import Worksheet
@@ -169,8 +170,10 @@ class _Exchange:
 
 
 def _doubts(edit: Edit) -> list[str]:
-    """Give what its author could mend. That nothing could check it is not among that."""
+    """Give what its author could mend: not a missing check, nor a removal of what it calls dead."""
     item = next(iter(edit.values()))
+    if item.survivors == (ARCHIVE,) and item.verdict == "REMOVE":
+        return []
     doubts = [d for d in item.check.doubts if d.kind != "unchecked"] if item.check else []
     return [*map(items.doubt_words, doubts), *item.cautions]
 

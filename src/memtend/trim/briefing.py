@@ -88,16 +88,17 @@ def budget(sheet: Worksheet, part: Sequence[Entry], store: Store) -> tuple[int, 
 def size_complaints(
     sheet: Worksheet, part: Sequence[Entry], verdicts: Mapping[Entry, Item]
 ) -> Iterator[str]:
-    """Name each file that would miss its target even if every edit were mended at no cost."""
+    """Name each file that would miss its target even if every rewording were mended at no cost."""
     for store in STORES:
         aim, limit = budget(sheet, part, store)
-        sizes = [verdicts[entry].after for entry in _of(store, asked(sheet, part))]
+        own = [verdicts[entry] for entry in _of(store, asked(sheet, part))]
+        sizes = [i.before if i.verdict == "REMOVE" and i.cautions else i.after for i in own]
         size = len(DELIMITER) * max(0, sum(map(bool, sizes)) - 1) + sum(sizes)
         if size > limit:
             yield (
-                f"{store}: with all your edits, the open entries come to {size} characters. The "
-                f"limit is {limit}, and the aim {aim}. Tighten or merge further wherever that "
-                "loses nothing, also in edits that passed."
+                f"{store}: with your edits, less the removals that code could not confirm, the "
+                f"open entries come to {size} characters. The limit is {limit}, and the aim {aim}. "
+                "Tighten or merge further wherever that loses nothing, also in edits that passed."
             )
 
 

@@ -7,6 +7,7 @@ enough. What fails is still shown, with the reason.
 from collections.abc import Collection, Iterator
 
 from memtend.judge.clauses import Statement
+from memtend.judge.facts import LOCATORS
 from memtend.judge.finding import excerpt
 from memtend.judge.passage import Passage
 from memtend.judge.status import find_status
@@ -14,6 +15,7 @@ from memtend.search.terms import index_terms, telling_words
 from memtend.trim.diagnosis import Diagnosis
 
 _SIGNS_OF_ROT = {"dated", "test", "debris", "outdated"}
+_MOST_CLAUSES = 2
 _MOST_DROPPED = 0.5
 _LEAST_SHARED_WORDS = 0.25
 
@@ -21,6 +23,19 @@ _LEAST_SHARED_WORDS = 0.25
 def seems_dead(case: Diagnosis) -> bool:
     """Whether the rules too see history, scratch, debris or a replaced value in it."""
     return bool(_SIGNS_OF_ROT.intersection(case.categories))
+
+
+def seems_wholly_dead(case: Diagnosis) -> bool:
+    """Whether a flag can speak for all of it: it is short, and has no instruction or address.
+
+    A flag that cuts nothing is only a guess. A guess that a value was replaced is not enough, nor
+    that something about the person is past.
+    """
+    body = case.entry.body
+    signs = {"test", "debris"} if case.entry.store == "USER" else {"test", "debris", "dated"}
+    has_address = any(fact.kind in LOCATORS for fact in body.facts)
+    is_slight = len(body.clauses) <= _MOST_CLAUSES and not (body.is_instruction or has_address)
+    return is_slight and bool(signs.intersection(case.categories))
 
 
 def is_rule_or_status(case: Diagnosis, passage: str) -> bool:
@@ -39,13 +54,13 @@ def cautions_about(case: Diagnosis, passages: Collection[str]) -> Iterator[str]:
     for passage in passages:
         if is_rule_or_status(case, passage):
             yield f"It drops {excerpt(passage)}, which is part of a rule or a status."
-    if not passages or seems_dead(case):
+    if not passages:
         return
     name, text = case.entry.name, case.entry.body.text
-    if not case.entry.is_readable:
+    if not (case.entry.is_readable or seems_dead(case)):
         yield f"It drops a part of {name}, in a language in which memtend cannot tell a rule."
-    elif sum(map(len, passages)) > _MOST_DROPPED * len(text):
-        yield f"It drops most of {name}, in which the rules see nothing dead."
+    elif sum(map(len, passages)) > _MOST_DROPPED * len(text) and not seems_wholly_dead(case):
+        yield f"It drops most of {name}, which the rules cannot confirm to be dead."
 
 
 def could_repeat(passage: str, holder: str) -> bool:

@@ -165,10 +165,8 @@ class Vetter:
             plan.survivors.append(self._holder(twins["outdated"].name, plan))
         elif entry.body.is_rule or entry.body.polarity or "status" in case.categories:
             raise _RefusalError(f"{_OWNER_ONLY}, unless another entry holds it")
-        elif not drops.seems_dead(case):
-            plan.cautions.append(
-                "The rules see no sign that it is dead, and nothing else holds it."
-            )
+        if not drops.seems_wholly_dead(case):
+            plan.cautions.append("The rules cannot confirm that all of it is dead.")
 
     def _plan_repeat(self, plan: _Plan, drop: Drop) -> None:
         holder = self._holder(str(drop.held_by), plan)
