@@ -170,6 +170,8 @@ def test_a_flag_backs_a_removal_only_if_it_can_speak_for_the_whole_entry(home, e
     [live] = read_entries(home.write(entry).profile)
     assert not seems_wholly_dead(Diagnosis(live, []))
     assert seems_wholly_dead(Diagnosis(live, [], [(Finding("dated", "Past?"), None)])) == goes
+    cut = Finding("dated", "Past.", frozenset({0}))
+    assert not seems_wholly_dead(Diagnosis(live, [], [(cut, None)]))
 
 
 def test_a_repeat_goes_while_its_twin_is_reworded_in_the_other_file(home, consult):

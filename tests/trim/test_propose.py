@@ -188,10 +188,11 @@ def test_what_a_daily_job_wrote_moves_to_one_note_but_its_rule_stays(home):
 
 
 class DecidesTheFirst:
-    def revise(self, snapshot, guidance, cases, verdicts, spared):
-        first = snapshot.entries[0]
-        verdicts[first] = replace(verdicts[first], decided_by="model")
-        return []
+    usage = Usage()
+
+    def revise(self, sheet):
+        first = sheet.snapshot.entries[0]
+        return {**sheet.verdicts, first: replace(sheet.verdicts[first], decided_by="model")}, []
 
 
 @pytest.mark.parametrize(
@@ -201,7 +202,7 @@ class DecidesTheFirst:
 def test_a_model_s_verdict_gives_way_only_if_that_reaches_the_target(home, ceiling, verdicts):
     other = "Printer: the queue is lp.example:631. Drivers are in /opt/print/drivers/current/linux."
     home.write(DETAIL, other + " Forms are in /opt/print/forms/2020.").ceiling(ceiling)
-    proposal = propose(home.profile, datetime.now(UTC), force=True, adviser=DecidesTheFirst())
+    proposal = propose(home.profile, datetime.now(UTC), force=True, reviser=DecidesTheFirst())
     assert [item.verdict for item in proposal.entries] == verdicts
 
 

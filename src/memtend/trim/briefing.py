@@ -108,7 +108,8 @@ def mend_request(complaints: Sequence[str]) -> str:
 
 def _entry(sheet: Worksheet, entry: Entry) -> dict[str, object]:
     case = sheet.cases[entry]
-    fields: dict[str, object] = {"name": entry.name, "chars": len(entry.text), "text": entry.text}
+    text = entry.body.text or entry.text  # without the debris that the rules cut in place
+    fields: dict[str, object] = {"name": entry.name, "chars": len(text), "text": text}
     if lock := _lock(sheet, entry):
         return fields | {"locked": lock}
     # A finding may quote the entry that it rests on.

@@ -22,7 +22,7 @@ _LEAST_SHARED_WORDS = 0.25
 
 def seems_dead(case: Diagnosis) -> bool:
     """Whether the rules too see history, scratch, debris or a replaced value in it."""
-    return bool(_SIGNS_OF_ROT.intersection(case.categories))
+    return bool(_SIGNS_OF_ROT & _open_flags(case))
 
 
 def seems_wholly_dead(case: Diagnosis) -> bool:
@@ -35,7 +35,7 @@ def seems_wholly_dead(case: Diagnosis) -> bool:
     signs = {"test", "debris"} if case.entry.store == "USER" else {"test", "debris", "dated"}
     has_address = any(fact.kind in LOCATORS for fact in body.facts)
     is_slight = len(body.clauses) <= _MOST_CLAUSES and not (body.is_instruction or has_address)
-    return is_slight and bool(signs.intersection(case.categories))
+    return is_slight and bool(signs & _open_flags(case))
 
 
 def is_rule_or_status(case: Diagnosis, passage: str) -> bool:
@@ -67,6 +67,12 @@ def could_repeat(passage: str, holder: str) -> bool:
     """Whether the two have enough words in common for a reviewer's yes to be believed."""
     words = set(index_terms(telling_words(passage)))
     return len(words.intersection(index_terms(holder))) >= _LEAST_SHARED_WORDS * len(words)
+
+
+def _open_flags(case: Diagnosis) -> set[str]:
+    """Give the flags that only ask. One that cuts says nothing of what it leaves."""
+    flags: set[str] = {finding.category for finding, _ in case.findings if not finding.dead}
+    return flags - {"debris"} if case.entry.debris else flags
 
 
 def _binds(part: Passage) -> bool:

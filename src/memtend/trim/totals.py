@@ -79,8 +79,7 @@ def _make_room(sheet: Worksheet, verdicts: dict[Entry, Item], store: Store) -> T
     spared = {*sheet.spared, *unsuggested}
     total = make_room(sheet.snapshot, store, sheet.cases, verdicts, spared, sheet.percent)
     verdicts |= unsuggested
-    has_model = any(item.decided_by == "model" for item in verdicts.values())
-    if not (total.shortfall and (unsuggested or has_model)):
+    if not (total.shortfall and unsuggested):
         return total
     more = sum(item.before - item.after for item in unsuggested.values())
     others = f" Those that are not suggested would save {more:,} more." if more > 0 else ""

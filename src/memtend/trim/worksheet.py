@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from memtend.judge.relation import Judge
+from memtend.judge.threats import injection
 from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.guidance import Guidance
 from memtend.trim.proposal import Item
@@ -33,7 +34,10 @@ class Worksheet:
 
         Not even with the credential cut out: a part of it may have gone unnoticed.
         """
-        return bool(entry.secret_kinds) or "threat" in self.cases[entry].categories
+        is_threat = "threat" in self.cases[entry].categories
+        if entry in self.spared:  # what the owner keeps has no findings
+            is_threat = bool(injection(entry.body.text))
+        return is_threat or bool(entry.secret_kinds)
 
     def is_open(self, entry: Entry) -> bool:
         """Whether an author may change it."""
