@@ -13,20 +13,26 @@ dump to say. Exits 1 if a target is missed, and 2 while replies are missing.
 
 import argparse
 import json
-import random
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from trim_quality import build_profile, memtend
+from trim_quality import STORES, build_profile
 
 from memtend.cli.demos.model import SAMPLE
 from memtend.cli.demos.stage import SAMPLE_DATE
 
-STORES = ("MEMORY", "USER")
 COLUMNS = ("before", "after", "over", "reached", "calls", "edits", "doubtful", "refused", "moved")
+
+
+def memtend(home: Path, today: str, *words: str) -> dict:
+    """Run the real command, and give its data. A held entry shows as a wrong projection."""
+    command = [sys.executable, "-m", "memtend", "--home", str(home), "--now", today, *words]
+    done = subprocess.run([*command, "--json"], capture_output=True, encoding="utf-8", check=False)
+    return json.loads(done.stdout).get("data") or sys.exit(done.stdout)
 
 
 def entries_of(home: Path, store: str) -> list[str]:
@@ -49,10 +55,10 @@ def unanswered(folder: Path) -> list[Path]:
 
 def trim(home: Path, today: str, flags: list[str]) -> tuple[dict, Counter]:
     """Propose, apply each `apply` line of the menu, and count."""
-    proposal = json.loads(memtend(home, today, "trim", "--force", *flags, "--json"))["data"]
+    proposal = memtend(home, today, "trim", "--force", *flags)
     applied = set()
     for line in (line for line in proposal["menu"] if line.startswith("apply")):
-        outcome = json.loads(memtend(home, today, "trim", "apply", line, "--json"))["data"]
+        outcome = memtend(home, today, "trim", "apply", line)
         applied |= {(done["store"], done["index"]) for done in outcome["applied"]}
     edits = {
         item["group"] or (item["store"], item["index"]): item
@@ -80,7 +86,7 @@ def trim(home: Path, today: str, flags: list[str]) -> tuple[dict, Counter]:
 def measure(case: dict, options: argparse.Namespace) -> tuple[dict, Counter]:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
-        build_profile(case, home, random.Random(case["id"]))
+        build_profile(case, home, options.skills)
         proposal, counts = trim(home, case["today"], model_flags(options, case["id"]))
         final = {store: entries_of(home, store) for store in STORES}
     old = {store: [entry["text"] for entry in case[store.lower()]] for store in STORES}
@@ -155,6 +161,7 @@ def main() -> int:
     who.add_argument("--replay", type=Path)
     parser.add_argument("--record", type=Path)
     parser.add_argument("--dump", type=Path, help="JSON lines: old entries, keep passages, final")
+    parser.add_argument("--skills", type=int, default=0, help="unrelated skills to add")
     parser.add_argument("--only", default="", help="the profiles whose id holds this")
     options = parser.parse_args()
     return record_demo(options) if options.demo else run_cases(options)

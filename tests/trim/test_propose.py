@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError
-from memtend.trim.proposal import Survivor, load_proposal, save_proposal
+from memtend.trim.proposal import Survivor, Usage, load_proposal, save_proposal
 from memtend.trim.propose import propose
 from memtend.trim.survivors import local_problem
 from tests.harness import DETAIL, FACT, HISTORY, MIXED, RULE, SCRATCH, TOKEN, memtend

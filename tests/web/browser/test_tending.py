@@ -14,7 +14,7 @@ def choose(tab, entry, option):
 def test_a_trim_from_proposal_to_recall(visit, expect, panel, home):
     home.write(RULE, SCRATCH, MIXED, "Dummy entry for a test, delete me.").gate()
     tab = visit(panel, "memory")
-    expect(tab.locator(".entry", has_text=SCRATCH).locator(".tag")).to_have_text("test")
+    expect(tab.locator(".entry", has_text=SCRATCH).first.locator(".tag")).to_have_text("test")
     button(tab, "Propose a trim").click()
     button(tab, "Propose all the same").click()
     fields = ["Current", "Replacement", "Why", "Destination", "Characters", "Risk", "Retrieval"]
