@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import sys
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 MODEL = urlsplit(sys.argv[1])
@@ -44,20 +45,54 @@ def turn(message):
     return said
 
 
-def chat(text, user="owner", is_bot=False):
-    """A message through the gateway's own dispatch, with no platform connected."""
+def _gateway():
+    """With no platform connected."""
     from gateway.config import GatewayConfig, Platform, PlatformConfig
-    from gateway.platforms.base import MessageEvent
     from gateway.run import GatewayRunner
-    from gateway.session import SessionSource
     from hermes_cli.plugins import discover_plugins
 
     os.environ["TELEGRAM_ALLOWED_USERS"] = "owner,guest"
     discover_plugins()
     access = PlatformConfig(enabled=False, extra={"allow_admin_from": ["owner"]})
-    gateway = GatewayRunner(GatewayConfig(platforms={Platform.TELEGRAM: access}))
+    return GatewayRunner(GatewayConfig(platforms={Platform.TELEGRAM: access}))
+
+
+def _message(text, user="owner", is_bot=False):
+    from gateway.config import Platform
+    from gateway.platforms.base import MessageEvent
+    from gateway.session import SessionSource
+
     source = SessionSource(Platform.TELEGRAM, "1", user_id=user, is_bot=is_bot)
-    return asyncio.run(gateway._handle_message(MessageEvent(text, source=source)))
+    return MessageEvent(text, source=source)
+
+
+def chat(*message):
+    """A message through the gateway's own dispatch."""
+    return asyncio.run(_gateway()._handle_message(_message(*message)))
+
+
+def slow_trim(release):
+    """The replies while the model waits for that file, and then the proposal."""
+    from gateway.config import Platform
+
+    async def converse():
+        gateway, sent = _gateway(), asyncio.Queue()
+        gateway.adapters[Platform.TELEGRAM] = SimpleNamespace(
+            send=lambda chat, text, **_: sent.put(text)
+        )
+        sys.modules["hermes_plugins.memtend.trims"].PATIENCE_SECONDS = 0
+        words = ("trim", "trim", "proposal", "status")
+        said = [await gateway._handle_message(_message(f"/memtend {word}")) for word in words]
+        open(release, "w").close()
+        while "sent here" not in said[0]:
+            if "at work" not in (
+                text := await gateway._handle_message(_message("/memtend proposal"))
+            ):
+                return [*said, text]
+            await asyncio.sleep(0.1)
+        return [*said, await asyncio.wait_for(sent.get(), 120)]
+
+    return asyncio.run(converse())
 
 
 def own_review(subsystem, *words):

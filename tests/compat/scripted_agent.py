@@ -80,17 +80,24 @@ def scripted_agent(hermes_python, home, *install_flags):
         url = f"http://127.0.0.1:{server.server_port}/v1"
         home.put("config.yaml", CONFIG.format(url=url))
         assert home.run("install", "hermes", *install_flags).status == 0
-        with subprocess.Popen(
-            [hermes_python, Path(__file__).with_name("agent_peer.py"), url],
-            env=os.environ
-            | {"HERMES_HOME": str(home.path), "HERMES_DISABLE_LAZY_INSTALLS": "1"}
-            | {"TIRITH_ENABLED": "false", "PYTHONPATH": ""},
-            cwd=home.path.parent,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        ) as agent.process:
-            try:
+        try:
+            with running(agent, hermes_python, home, url):
                 yield agent
-            finally:
-                server.shutdown()
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def running(agent, hermes_python, home, url):
+    """Start the agent's Hermes, which can reach nothing but that address."""
+    with subprocess.Popen(
+        [hermes_python, Path(__file__).with_name("agent_peer.py"), url],
+        env=os.environ
+        | {"HERMES_HOME": str(home.path), "HERMES_DISABLE_LAZY_INSTALLS": "1"}
+        | {"TIRITH_ENABLED": "false"},
+        cwd=home.path.parent,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as agent.process:
+        yield agent

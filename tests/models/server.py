@@ -1,6 +1,7 @@
-"""A scripted model server on loopback that speaks OpenAI's and Bedrock's protocols."""
+"""A scripted model server on loopback that speaks OpenAI's, Anthropic's and Bedrock's protocols."""
 
 import json
+import shlex
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -45,22 +46,51 @@ def _bedrock(answer):
     }
 
 
+def _anthropic(text):
+    message = {"id": "1", "type": "message", "role": "assistant", "model": "m", "content": []}
+    usage = {"input_tokens": 7, "output_tokens": 3}
+    events = {
+        "message_start": {"message": message | {"usage": usage}},
+        "content_block_start": {"index": 0, "content_block": {"type": "text", "text": text}},
+        "content_block_stop": {"index": 0},
+        "message_delta": {"delta": {"stop_reason": "end_turn"}, "usage": usage},
+        "message_stop": {},
+    }
+    return "".join(
+        f"event: {name}\ndata: {json.dumps({'type': name} | fields)}\n\n"
+        for name, fields in events.items()
+    )
+
+
+def _reply(path, key, answer):
+    """Its media type and text. A refusal quotes the key, as some servers do."""
+    if isinstance(answer, int):
+        return "application/json", json.dumps({"error": {"message": f"Refused: {key}"}})
+    if path.endswith("/messages"):
+        return "text/event-stream", _anthropic(answer)
+    wrap = _bedrock if path.endswith("/converse") else _openai
+    return "application/json", json.dumps(wrap(answer))
+
+
 @contextmanager
 def model_server(*answers, tls=None):
-    """An answer is a tool call, text, or an HTTP status. The last one repeats."""
+    """An answer is a tool call, text, an HTTP status, or a function from the request to one.
+
+    The last one repeats.
+    """
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"])).decode()
             answer = answers[min(len(requests), len(answers) - 1)]
-            requests.append(
-                {"path": self.path, "auth": self.headers["Authorization"], "body": body}
-            )
-            wrap = _bedrock if self.path.endswith("/converse") else _openai
-            payload = json.dumps({} if isinstance(answer, int) else wrap(answer)).encode()
+            key = self.headers["Authorization"] or self.headers["x-api-key"]
+            requests.append({"path": self.path, "auth": key, "body": body})
+            answer = answer(json.loads(body)) if callable(answer) else answer
+            media_type, text = _reply(self.path, key, answer)
+            payload = text.encode()
             self.send_response(answer if isinstance(answer, int) else 200)
-            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Type", media_type)
             self.send_header("Content-Length", str(len(payload)))
             self.send_header("retry-after-ms", "1")
             self.end_headers()
@@ -80,3 +110,15 @@ def model_server(*answers, tls=None):
             )
         finally:
             server.shutdown()
+
+
+@contextmanager
+def held_command(home, release):
+    """Make the trim's model a command that answers, with nothing useful, once the block ends."""
+    wait = 'until [ -e "$0" ]; do sleep 0.02; done; echo "{}"'
+    spec = "command:" + shlex.join(["sh", "-c", wait, str(release)])
+    home.run("config", "set", "memtend.trim_model", spec)
+    try:
+        yield
+    finally:
+        release.touch()

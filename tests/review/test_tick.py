@@ -199,3 +199,23 @@ def test_a_trim_with_a_model_is_not_retried_before_the_next_night(home):
     assert "trim" not in jobs(tick(home, hours=1))
     tick(home, days=1)
     assert home.run("trim", "show").data["model"] == "fake"
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ("memtend: {trim_model: hermes}", "names no model"),
+        ("memtend: {trim_model: 'command:no-such-program'}", "no-such-program"),
+        ("memtend: {trim_model: 'command:false'}", "status 1"),
+        (
+            "memtend: {trim_model: 'command:sleep 3600'}\ncron: {script_timeout_seconds: 1}",
+            "took over 0 seconds",
+        ),
+    ],
+)
+def test_the_rules_stand_in_for_a_model_that_fails_and_the_digest_says_so(home, settings, cause):
+    home.write(RULE, FACT, SCRATCH).put(
+        "config.yaml", f"memory: {{memory_char_limit: 99}}\n{settings}"
+    )
+    digest = tick(home).data["digest"]
+    assert cause in digest and "MEMORY §3" in digest

@@ -9,7 +9,10 @@ from memtend.cli.page import Page
 from memtend.cli.parser import dispatch
 from memtend.cli.views.terminal import proposal_page
 from memtend.core.errors import MemtendError
+from memtend.corpus.store import checked_out_root
 from memtend.gate.sightings import undo_point
+from memtend.profile.agent_model import model_for
+from memtend.profile.config import read_config_or_defaults
 from memtend.review.queue import Inbox
 from memtend.trim.proposal import Proposal
 
@@ -56,6 +59,16 @@ def reply(call: Call, words: str) -> str:
         return text
     forget_sightings()
     return f"That is {len(text):,} characters, too long for a chat. Read it with: memtend review"
+
+
+def trim_unseen(call: Call) -> str:
+    """Make a proposal that does not count as read yet. Gives what to say ahead of it."""
+    from memtend.review.model_trim import trim_with
+
+    profile = call.profile()
+    model = model_for(read_config_or_defaults(profile), "trim")
+    trimmed = trim_with(model, profile, call.now, checked_out_root(call.repo), force=True)
+    return "\n".join(_fenced(Page().line(text, label="warning: ")) for text in trimmed.warnings)
 
 
 def _for_chat(suggestion: str) -> str:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from memtend.core import limits
+from memtend.models.deadline import call_seconds
 
 _CHUNK_BYTES = 65536
 _POLL_SECONDS = 0.05
@@ -59,7 +60,8 @@ class Program:
     def _exchange(self, request: bytes, is_last: bool) -> bytes:
         stdin, stdout = self._process.stdin, self._process.stdout
         assert stdin and stdout
-        deadline = time.monotonic() + limits.MODEL_SECONDS
+        seconds = call_seconds()
+        deadline = time.monotonic() + seconds
         unsent, output = memoryview(request), bytearray()
         os.set_blocking(stdin.fileno(), False)
         with selectors.DefaultSelector() as pipes:
@@ -67,7 +69,7 @@ class Program:
             pipes.register(stdout, selectors.EVENT_READ)
             while is_last or not output.endswith(b"\n"):
                 if time.monotonic() > deadline:
-                    raise ProgramError(f"it took over {limits.MODEL_SECONDS} seconds")
+                    raise ProgramError(f"it took over {seconds:.0f} seconds")
                 # Its exit ends the answer: something that it started may hold the pipe open.
                 status = self._process.poll()
                 ready = [key.fileobj for key, _ in pipes.select(_POLL_SECONDS)]

@@ -18,9 +18,9 @@ from pydantic_ai.providers.bedrock import BedrockProvider
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.tools import ToolDefinition
 
-from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.models.chat import ANSWER_TOKENS, Model, Reply, Tool, ToolCall, ToolResult, Turn
+from memtend.models.deadline import call_seconds
 
 _Connect = Callable[[], AbstractAsyncContextManager[Backend]]
 
@@ -40,7 +40,7 @@ def openai_compatible(name: str, base_url: str | None, key: str | None) -> Model
 def bedrock(model_id: str, region: str) -> Model:
     @asynccontextmanager
     async def connect() -> AsyncIterator[Backend]:
-        provider = BedrockProvider(region_name=region, aws_read_timeout=limits.MODEL_SECONDS)
+        provider = BedrockProvider(region_name=region, aws_read_timeout=max(1, call_seconds()))
         yield BedrockConverseModel(model_id, provider=provider)
 
     return _model(model_id, connect)
@@ -57,7 +57,7 @@ def _model(name: str, connect: _Connect) -> Model:
             )
             for tool in tools
         ]
-        async with asyncio.timeout(limits.MODEL_SECONDS), connect() as backend:
+        async with asyncio.timeout(call_seconds()), connect() as backend:
             history = [system, *map(_message, turns)]
             if tools:
                 offer = ModelRequestParameters(function_tools=definitions)

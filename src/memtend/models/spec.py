@@ -51,6 +51,14 @@ def open_model(spec: str, fake: Model, hermes: Callable[[], Endpoint]) -> Model:
     return remote.openai_compatible(name, base_url, key)
 
 
+def model_name(spec: str) -> str:
+    """The spec to show or store: without a command's arguments, which may hold a key."""
+    if not spec.startswith("command:"):
+        return spec
+    program, *_ = spec.removeprefix("command:").split() or [""]
+    return "command:" + program.partition("=")[0].strip("'\"")
+
+
 def _variable(name: str) -> str:
     return os.environ.get(name, "").strip()
 

@@ -32,6 +32,10 @@ _PROVIDERS = {
 _OWN_SERVER = ("", "auto", "custom", "ollama", "vllm", "llamacpp")
 _CHAT_MODES = ("", "chat_completions", "codex_responses")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_THROUGH_HERMES = (
+    "A trim or a verify can call it through Hermes: put hermes on the PATH, or set "
+    "MEMTEND_HERMES_PYTHON to its Python."
+)
 _OTHER_WAY = "Or name a model yourself, as --model openai:<name> with OPENAI_BASE_URL."
 
 
@@ -41,7 +45,23 @@ def open_text_model(spec: str, fake: Model, profile: Callable[[], Profile]) -> M
         from memtend.models.command import command_model
 
         return command_model(spec.removeprefix("command:"))
+    if spec == "hermes":
+        from memtend.models.hermes import HermesModel
+        from memtend.profile.hermes_python import find_hermes
+
+        opened = profile()
+        if hermes := find_hermes(opened):
+            return HermesModel(hermes.python, hermes.source, opened.home)
     return open_model(spec, fake, lambda: agent_endpoint(profile()))
+
+
+def model_key(job: str) -> str:
+    """The setting that names the model of an unattended job."""
+    return f"memtend.{job}_model"
+
+
+def model_for(config: Config, job: str) -> str | None:
+    return str(config.get(model_key(job)) or "").strip() or None
 
 
 def agent_endpoint(profile: Profile) -> Endpoint:
@@ -57,7 +77,8 @@ def agent_endpoint(profile: Profile) -> Endpoint:
         raise _unusable(config, "names no model", "Choose one with: hermes model")
     is_known = own is not config or provider in _OWN_SERVER or provider in _PROVIDERS
     if not is_known or _text(own, f"{section}.api_mode").lower() not in _CHAT_MODES:
-        raise _unusable(config, f"uses {provider or 'a protocol'}, which memtend cannot call")
+        problem = f"uses {provider or 'a protocol'}, which memtend cannot call by itself"
+        raise _unusable(config, problem, _THROUGH_HERMES)
     usual, *key_names = _PROVIDERS.get(provider, ("",))
     if not url:
         prefix = key_names[0].partition("_")[0] if key_names else "CUSTOM"

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Literal
 from memtend.core.records import Record
 from memtend.corpus.store import checked_out_root, open_corpus
 from memtend.curate.branches import PREFIX, session_of, waiting_branches
+from memtend.profile.agent_model import model_for
 from memtend.profile.config import Config
 from memtend.profile.home import Profile
 from memtend.profile.pending import BACKGROUND
@@ -22,6 +24,7 @@ from memtend.trim.snapshot import entry_name
 
 _NIGHT_BEGINS = timedelta(minutes=30)  # after midnight, UTC
 _WEEK = 7
+_SCRIPT_SECONDS = 3600  # after which Hermes stops a job, unless the owner says otherwise
 _URGENT = {"secret": "holds a credential", "threat": "reads like an injected instruction"}
 
 
@@ -63,7 +66,7 @@ class Turn:
         return self.last is not None and self.last.done.outcome == outcome
 
     def model(self, job: str) -> str | None:
-        return str(self.config.get(f"memtend.{job}_model") or "").strip() or None
+        return model_for(self.config, job)
 
 
 def night(moment: datetime) -> int:
@@ -94,13 +97,31 @@ def _trim(turn: Turn) -> Done | None:
     is_recent = waiting and 0 <= night(turn.now) - night(waiting.created_at) < _WEEK
     if waiting and is_recent and not (turn.last and turn.last.done.made == waiting.id):
         return Done("skipped", f"Proposal {waiting.id} of this week still waits.")
-    from memtend.trim.propose import propose
+    from memtend.review.model_trim import is_trimming, trim_with
 
-    proposal = propose(turn.profile, turn.now, model=model, corpus=checked_out_root(turn.repo))
+    if is_trimming(turn.profile):
+        return Done("skipped", "Another trim is at work.")
+    seconds = _script_seconds(turn.config) / 2  # the digest must still get out
+    trimmed = trim_with(model, turn.profile, turn.now, checked_out_root(turn.repo), seconds=seconds)
+    proposal = trimmed.proposal
     if proposal.skipped:
         return Done("skipped", proposal.skipped)
-    notices = tuple(map(_lasting, proposal.warnings))
-    return Done("ran", f"Proposal {proposal.id}.", notices, proposal.id)
+    notices = tuple(map(_lasting, (*trimmed.warnings, *proposal.warnings)))
+    # A slip in the setting is soon mended, so the model gets its turn the next night.
+    is_misnamed = trimmed.unopened and trimmed.unopened.code == "ERR_INVALID_FLAG"
+    return Done(
+        "failed" if is_misnamed else "ran", f"Proposal {proposal.id}.", notices, proposal.id
+    )
+
+
+def _script_seconds(config: Config) -> float:
+    """How long Hermes lets the job's script run."""
+    named = os.environ.get("HERMES_CRON_SCRIPT_TIMEOUT"), config.get("cron.script_timeout_seconds")
+    for value in named:
+        with suppress(ValueError):
+            if (seconds := float(str(value))) >= 1:
+                return seconds
+    return _SCRIPT_SECONDS
 
 
 def _sweep(turn: Turn) -> Done | None:

@@ -112,6 +112,7 @@ def test_what_was_the_owners_before_stays(home):
     assert config(home) == {
         "mcp_servers": {"memtend": {"command": "mine"}},
         "plugins": {"enabled": ["memtend"]},
+        "memtend": {"trim_model": "hermes"},
     }
     home.run("uninstall", "hermes")
     assert home.theirs() == before
@@ -200,3 +201,33 @@ def test_doctor_names_each_problem_and_changes_nothing(home, check, name, text):
     before = home.theirs(), home.ours()
     assert problems(home)[check]
     assert (home.theirs(), home.ours()) == before
+
+
+def trim_model(home):
+    return config(home).get("memtend", {}).get("trim_model")
+
+
+def test_the_agents_model_is_announced_and_can_be_declined_for_good(home):
+    assert "model provider" in " ".join(home.text("install", "hermes").out.split())
+    assert trim_model(home) == "hermes"
+    home.run("install", "hermes", "--no-model")
+    assert trim_model(home) is None
+    assert home.run("install", "hermes").data["changes"] == []
+
+
+@pytest.mark.parametrize("own", ["fake", "hermes", ""])
+def test_a_model_that_the_owner_set_before_stays(home, own):
+    home.run("config", "set", "memtend.trim_model", own)
+    for words in (["install"], ["install", "--no-model"], ["uninstall"]):
+        home.run(words[0], "hermes", *words[1:])
+        assert trim_model(home) == own
+
+
+def test_a_model_that_the_owner_changed_or_took_out_since_stays_so(home):
+    home.run("install", "hermes")
+    path = home.path / "config.yaml"
+    path.write_text(path.read_text().replace("trim_model: hermes", "heal: false"))
+    assert home.run("install", "hermes").data["changes"] == []
+    home.run("config", "set", "memtend.trim_model", "fake")
+    home.run("uninstall", "hermes")
+    assert trim_model(home) == "fake"

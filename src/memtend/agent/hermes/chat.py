@@ -12,6 +12,7 @@ HELP = """\
 /memtend approve ID…           apply it
 /memtend reject ID [why]       drop it
 /memtend trim                  make a new trim proposal
+/memtend trim rules            the same, with no model
 /memtend proposal              read the latest one
 /memtend apply MEMORY §2       answer it; also keep, remove, rewrite … as …
 /memtend reject all            close the proposal; staged writes still wait
@@ -48,6 +49,8 @@ def command_for(profile: Profile, words: str) -> list[str]:
     if verb in ("", "help"):
         return []
     if verb in _PLAIN and not rest:
+        return _PLAIN[verb]
+    if (verb, rest.lower()) == ("trim", "rules"):
         return _PLAIN[verb]
     if verb in _WITH_WORDS:
         return [*_WITH_WORDS[verb], "--", *rest.split()]

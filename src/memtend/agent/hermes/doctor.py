@@ -18,9 +18,10 @@ from memtend.corpus.store import corpus_if_any, root_of
 from memtend.gate.switches import is_on, switch_key, switch_warning
 from memtend.judge.secrets import redact
 from memtend.models.chat import Reply
-from memtend.models.spec import open_model
+from memtend.models.hermes import HermesModel
+from memtend.models.spec import model_name, open_model
 from memtend.profile import ledger, pending
-from memtend.profile.agent_model import agent_endpoint
+from memtend.profile.agent_model import agent_endpoint, model_for, model_key, open_text_model
 from memtend.profile.baseline import has_baseline, read_baseline
 from memtend.profile.config import read_config, read_config_or_defaults
 from memtend.profile.draft import Draft
@@ -233,10 +234,28 @@ def _schedule(profile: Profile, now: datetime) -> Iterator[_Finding]:
 def _models(profile: Profile) -> Iterator[_Finding]:
     """Those that a tick would use. None is called."""
     config = read_config_or_defaults(profile)
-    for key in (f"memtend.{job}_model" for job in ("trim", "heal", "curate")):
-        for spec in config.texts(key):
-            open_model(spec, lambda *_: Reply(""), lambda: agent_endpoint(profile))
-            yield _Finding("ok", f"{key} is {spec}, and all that it needs is set.")
+    if spec := model_for(config, "trim"):
+        yield _trim_model(profile, spec)
+    for job in ("heal", "curate"):
+        if spec := model_for(config, job):
+            open_model(spec, lambda *_: Reply(), lambda: agent_endpoint(profile))
+            yield _Finding("ok", f"{model_key(job)} is {spec}, and all that it needs is set.")
+
+
+def _trim_model(profile: Profile, spec: str) -> _Finding:
+    setting = f"{settings.MODEL} is {model_name(spec)}"
+    try:
+        model = open_text_model(spec, lambda *_: Reply(), lambda: profile)
+        if isinstance(model, HermesModel):
+            model.check()
+            return _Finding("ok", f"{setting}, and Hermes can open it.")
+    except MemtendError as error:
+        record = read_installation(profile)
+        is_our_default = spec == settings.OWN_MODEL and record and record.replaced.has_set_model
+        message = f"{setting}, but the rules will decide. {error.message}"
+        level: Level = "warning" if is_our_default else "problem"
+        return _Finding(level, message, " ".join(error.suggestions))
+    return _Finding("ok", f"{setting}, and all that it needs is set.")
 
 
 def _corpus(profile: Profile, repo: Path | None) -> Iterator[_Finding]:

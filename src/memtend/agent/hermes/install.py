@@ -20,6 +20,7 @@ from memtend.core.text import decode, digest, encode_like
 from memtend.gate.witness import look
 from memtend.profile.config import config_path, parse_config, read_config
 from memtend.profile.draft import Draft
+from memtend.profile.hermes_python import remember_hermes
 from memtend.profile.home import Profile
 from memtend.profile.skill_folders import SkillFolders
 from memtend.profile.writer import change, own_files
@@ -36,6 +37,8 @@ class Installation(Record, frozen=True):
     skill: str | None
     """The hash of our skill, if we put it in the library."""
     is_complete: bool = False
+    model: bool = True
+    """False once the owner has said --no-model."""
 
 
 class Options(NamedTuple):
@@ -43,6 +46,7 @@ class Options(NamedTuple):
     gate: bool = True
     mcp: bool = True
     deliver: str | None = None
+    model: bool = True
 
 
 class Change(Record, frozen=True):
@@ -79,17 +83,21 @@ def plan_install(profile: Profile, options: Options) -> Plan:
     _check_can_install(profile, earlier)
     repo = str(options.repo) if options.repo else earlier.repo if earlier else None
     mcp = options.mcp and (earlier is None or earlier.mcp)
+    model = options.model and (earlier is None or earlier.model)
+    was_model_set = earlier and earlier.is_complete and earlier.replaced.has_set_model
     edit = settings.installed(
         _config_text(profile),
         earlier.replaced if earlier else settings.Replaced(),
         gate=options.gate and not (earlier and earlier.is_complete),
         server=payload.command(profile, repo, "mcp") if mcp else None,
+        model=None if model and was_model_set else model,
     )
     is_paused = schedule.is_curator_paused(profile)
     _plan_files(plan, profile, repo)
     record = Installation(
         repo=repo,
         mcp=mcp,
+        model=model,
         skill=_plan_skill(plan, profile, earlier.skill if earlier else None),
         replaced=edit.replaced,
         had_config=earlier.had_config if earlier else config_path(profile).exists(),
@@ -102,6 +110,7 @@ def plan_install(profile: Profile, options: Options) -> Plan:
         plan.add(schedule.CURATOR, "pause Hermes's curator: memtend's sweep ages skills", pause)
     _plan_job(plan, profile, options.deliver)
     plan.steps.insert(0, partial(save_record, _record_path(profile), record))
+    plan.steps.append(partial(remember_hermes, profile))
     plan.steps.append(partial(look, profile))
     finished = replace(record, is_complete=True)
     plan.steps.append(partial(save_record, _record_path(profile), finished))
@@ -198,7 +207,7 @@ def _plan_job(plan: Plan, profile: Profile, deliver: str | None) -> None:
     if job is None or (deliver and job.get("deliver") != deliver):
         target = deliver or schedule.DEFAULT_DELIVERY
         place = "your home channel, if you have one" if target == "origin" else target
-        summary = f"run that script hourly, with no model; its digest goes to {place}"
+        summary = f"run that script hourly; its digest goes to {place}"
         plan.add(schedule.JOBS, summary, partial(schedule.add_job, profile, target))
 
 

@@ -22,9 +22,11 @@ _SOURCE = Path(__file__).with_name("plugin")
 _TICK = '''\
 """Written by `memtend install hermes`. Hermes runs this hourly, and delivers what it prints."""
 
+import os
 import subprocess
 import sys
 
+os.environ.setdefault("MEMTEND_HERMES_PYTHON", sys.executable)
 done = subprocess.run({command!a}, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
 sys.stdout.buffer.write(done.stdout and done.stdout + b"From this chat: /memtend list")
 sys.exit(done.returncode)

@@ -47,7 +47,11 @@ class Chat(_Request, frozen=True):
     words: str
 
 
-Request = Before | After | Look | Failure | Tool | Chat
+class Trim(_Request, frozen=True):
+    """Propose with the model in the settings. The proposal is shown by a later request."""
+
+
+Request = Before | After | Look | Failure | Tool | Chat | Trim
 
 
 def parse_request(data: bytes) -> Request:

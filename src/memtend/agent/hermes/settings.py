@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from memtend.core.records import Record
 from memtend.gate.switches import switch_key
+from memtend.profile.agent_model import model_key
 from memtend.profile.config_edit import with_setting
 from memtend.profile.config_revert import (
     Prior,
@@ -18,6 +19,12 @@ from memtend.profile.pending import SUBSYSTEMS
 
 NAME = "memtend"
 ENABLED, DISABLED, SERVER = "plugins.enabled", "plugins.disabled", f"mcp_servers.{NAME}"
+MODEL, OWN_MODEL = model_key("trim"), "hermes"
+_MODEL_NOTICE = (
+    f"set {MODEL} to {OWN_MODEL}: each week, and on /memtend trim, the text of your memory and "
+    "passages of your skills go to your agent's own model provider, at your cost "
+    "(--no-model leaves this out)"
+)
 
 
 class Replaced(Record, frozen=True):
@@ -26,6 +33,10 @@ class Replaced(Record, frozen=True):
     priors: tuple[Prior, ...] = ()
     was_disabled: bool = False
 
+    @property
+    def has_set_model(self) -> bool:
+        return any(prior.key == MODEL for prior in self.priors)
+
 
 class Edit(NamedTuple):
     text: str
@@ -33,8 +44,13 @@ class Edit(NamedTuple):
     changes: list[str]
 
 
-def installed(text: str, earlier: Replaced, *, gate: bool, server: Sequence[str] | None) -> Edit:
-    """`earlier` is from an earlier install, and `server` the command of our MCP server."""
+def installed(
+    text: str, earlier: Replaced, *, gate: bool, server: Sequence[str] | None, model: bool | None
+) -> Edit:
+    """`earlier` is from an earlier install, and `server` the command of our MCP server.
+
+    `model` says whether the trim is to have the agent's model. None leaves that as it is.
+    """
     priors, changes = {prior.key: prior for prior in earlier.priors}, []
     for key in (switch_key(subsystem) for subsystem in SUBSYSTEMS if gate):
         if value_at(text, key) is not True:
@@ -61,6 +77,13 @@ def installed(text: str, earlier: Replaced, *, gate: bool, server: Sequence[str]
             for key, value in wanted.items():
                 text = with_setting(text, key, value)
             changes.append(f"set {SERVER}, which Hermes uses if it has its MCP client")
+    if model and not _is_written(text, MODEL):
+        priors[MODEL] = prior_of(text, MODEL)
+        text = with_setting(text, MODEL, OWN_MODEL)
+        changes.append(_MODEL_NOTICE)
+    if model is False and (prior := priors.pop(MODEL, None)) and _is_ours(text, MODEL):
+        text = restored(text, prior)
+        changes.append(f"take {MODEL} out, so that the rules alone trim")
     return Edit(
         text, Replaced(tuple(priors.values()), earlier.was_disabled or is_disabled), changes
     )
@@ -70,9 +93,7 @@ def uninstalled(text: str, replaced: Replaced) -> Edit:
     """A switch that the owner has changed since stays as they left it."""
     changes = []
     for prior in reversed(replaced.priors):
-        value = value_at(text, prior.key)
-        is_ours = value == [NAME] if prior.key == ENABLED else prior.key == SERVER or value is True
-        if is_ours and value is not None:
+        if _is_ours(text, prior.key):
             text = restored(text, prior)
             changes.append(f"put {prior.key} back as it was")
     if (edited := without_item(text, ENABLED, NAME)) != text:
@@ -82,3 +103,20 @@ def uninstalled(text: str, replaced: Replaced) -> Edit:
         text = edited
         changes.append(f"put {NAME} back in {DISABLED}")
     return Edit(text, Replaced(), changes)
+
+
+def _is_ours(text: str, key: str) -> bool:
+    """Whether a setting is still as an install made it."""
+    value = value_at(text, key)
+    if key == SERVER:
+        return value is not None
+    if key in (ENABLED, MODEL):
+        return bool(value == ([NAME] if key == ENABLED else OWN_MODEL))
+    return value is True
+
+
+def _is_written(text: str, key: str) -> bool:
+    """Even if empty, which is how an owner says: none."""
+    section, _, name = key.rpartition(".")
+    values = value_at(text, section)
+    return isinstance(values, dict) and name in values

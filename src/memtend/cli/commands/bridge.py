@@ -45,3 +45,7 @@ def _answer(call: Call, request: requests.Request) -> object:
             from memtend.cli.chat import reply
 
             return {"text": reply(call, request.words)}
+        case requests.Trim():
+            from memtend.cli.chat import trim_unseen
+
+            return {"text": trim_unseen(call)}

@@ -18,15 +18,22 @@ _YES = switch("--yes", "do not ask, also on a terminal")
     _YES,
     switch("--no-gate", "leave the two write_approval switches as they are"),
     switch("--no-mcp", "do not add the MCP server to Hermes's config"),
+    switch("--no-model", "do not send memory to your agent's model for the weekly trim"),
     Argument("--deliver", "where Hermes sends the digest, such as telegram", metavar="TARGET"),
 )
 def install(
-    call: Call, dry_run: bool, yes: bool, no_gate: bool, no_mcp: bool, deliver: str | None
+    call: Call,
+    dry_run: bool,
+    yes: bool,
+    no_gate: bool,
+    no_mcp: bool,
+    no_model: bool,
+    deliver: str | None,
 ) -> Result:
     profile = locate(call.home) if dry_run else call.profile()
     # Hermes will not have this shell's MEMHTML_ROOT.
     repo = open_corpus(call.repo, is_read_only=True).root if call.repo else checked_out_root(None)
-    options = workflow.Options(repo, not no_gate, not no_mcp, deliver)
+    options = workflow.Options(repo, not no_gate, not no_mcp, deliver, not no_model)
     closing = "Restart Hermes, then send it /memtend. To check all this, run: memtend doctor"
     return _run(
         call, profile, lambda: workflow.plan_install(profile, options), dry_run, yes, closing

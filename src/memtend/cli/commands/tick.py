@@ -1,10 +1,16 @@
+import os
+
 from memtend.cli.call import PARTLY_DONE, Call, Result, command
 from memtend.cli.page import Page
+from memtend.profile.hermes_python import PYTHON_VARIABLE, remember_hermes
 from memtend.review import tick as workflow
 
 
 @command()
 def tick(call: Call) -> Result:
-    ticked = workflow.tick(call.profile(), call.now, call.repo)
+    profile = call.profile()
+    if PYTHON_VARIABLE in os.environ:  # Hermes started this tick
+        remember_hermes(profile)
+    ticked = workflow.tick(profile, call.now, call.repo)
     page = Page(wraps=False).line(ticked.digest) if ticked.digest else Page()
     return Result("tick.done", ticked, lambda: page, status=PARTLY_DONE if ticked.failures else 0)

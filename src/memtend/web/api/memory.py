@@ -1,21 +1,28 @@
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from memtend.core.records import Record
 from memtend.corpus.store import checked_out_root
+from memtend.models.spec import model_name
+from memtend.profile.agent_model import model_for
+from memtend.profile.config import read_config_or_defaults
 from memtend.profile.home import Store
 from memtend.review import stamps
 from memtend.review.memory_report import MemoryReport, report_memory
+from memtend.review.model_trim import is_trimming, trim_with
 from memtend.review.recall import Recall, recall
 from memtend.review.sizes import SizeAt, sizes_over_time
 from memtend.review.trim_answer import Choice, Projection, answer_of, project
 from memtend.trim.apply import Outcome, apply_answer
 from memtend.trim.progress import open_proposal
 from memtend.trim.proposal import Proposal, load_proposal
-from memtend.trim.propose import DEFAULT_TARGET, propose
+from memtend.trim.propose import DEFAULT_TARGET
 from memtend.web.desk import Desk
 from memtend.web.route import Given, Limit, Words, route
+
+_AGENTS_MODEL = "hermes"
 
 
 class Sizes(Record, frozen=True):
@@ -32,11 +39,17 @@ class OpenProposal(Record, frozen=True):
     open: list[str]
     """The entries that wait for an answer, such as "MEMORY §2"."""
     suggested: list[str]
+    model: str = _AGENTS_MODEL
+    """The one that `withModel` would call."""
+    is_trimming: bool = False
+    """A new proposal is being written."""
 
 
 class TrimRequest(Given, frozen=True):
     force: bool = False
     target: float = DEFAULT_TARGET
+    with_model: bool = False
+    """Ask the model in the settings. A request cannot name one: that could be a command."""
 
 
 class Choices(Given, frozen=True):
@@ -78,15 +91,27 @@ def show_proposal(desk: Desk, given: Given) -> OpenProposal:
     """Give the latest proposal, if any of it still waits."""
     proposal, items = open_proposal(desk.profile)
     return OpenProposal(
-        proposal, [item.name for item in items], [item.name for item in items if item.is_suggested]
+        proposal,
+        [item.name for item in items],
+        [item.name for item in items if item.is_suggested],
+        model_name(_trim_model(desk)),
+        is_trimming(desk.profile),
     )
 
 
 @route("POST", "trim/propose", "trim.proposal")
 def propose_trim(desk: Desk, given: TrimRequest) -> Proposal:
-    """Make a new proposal by the rules. Changes neither file."""
+    """Make a new proposal by the rules, or in some minutes by a model. Changes neither file."""
     corpus = checked_out_root(desk.site.repo)
-    return propose(desk.profile, desk.now, force=given.force, target=given.target, corpus=corpus)
+    model = _trim_model(desk) if given.with_model else None
+    trimmed = trim_with(
+        model, desk.profile, desk.now, corpus, force=given.force, target=given.target
+    )
+    return replace(trimmed.proposal, warnings=(*trimmed.warnings, *trimmed.proposal.warnings))
+
+
+def _trim_model(desk: Desk) -> str:
+    return model_for(read_config_or_defaults(desk.profile), "trim") or _AGENTS_MODEL
 
 
 @route("POST", "trim/preview", "trim.projected")

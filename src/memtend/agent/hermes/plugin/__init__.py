@@ -22,7 +22,7 @@ def register(ctx: Any) -> None:
     ctx.register_middleware("tool_execution", _on_tool_call)  # the gate first, should the rest fail
     ctx.register_hook("pre_llm_call", _on_turn_start)
     ctx.register_hook("on_session_end", _look_if_queue_changed)  # fired after every turn
-    ctx.register_hook("pre_gateway_dispatch", chat.drop_if_not_a_person)
+    ctx.register_hook("pre_gateway_dispatch", chat.on_dispatch)
     ctx.register_command(
         "memtend",
         chat.answer,

@@ -2,27 +2,43 @@
 
 import asyncio
 import re
+from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
-from . import link
+from . import link, trims
 from .writes import refresh_skill_index
 
 _COMMAND = re.compile(r"\s*/memtend\b", re.IGNORECASE)
 _MACHINES = ("webhook", "msgraph_webhook")
+_send_here: ContextVar[trims.Send | None] = ContextVar("send_here", default=None)
+"""Of the message that is being handled, so that no other chat can get its reply."""
 
 
 async def answer(words: str) -> str:
     """Off the gateway's event loop. Nothing may be raised: it would look for another handler."""
-    try:
-        reply = await asyncio.to_thread(link.ask, "chat", words=words)
-    except link.FaultError as error:
-        return f"memtend did not answer. {error}"
+    return await link.text_or_fault(_answer(words))
+
+
+async def _answer(words: str) -> str:
+    match words.strip().lower():
+        case "trim":
+            return await trims.start(_send_here.get())
+        case "proposal":
+            return await trims.read()
+    reply = await asyncio.to_thread(link.ask, "chat", words=words)
     refresh_skill_index()
-    # The gateway would attach the file that a memory entry names after this word.
-    return re.sub("(?i)(media):", "\\1\u2060:", str(reply["text"]))
+    return str(reply["text"])
 
 
-def drop_if_not_a_person(*, event: Any = None, **_: Any) -> dict[str, str] | None:
+def on_dispatch(*, event: Any = None, gateway: Any = None, **_: Any) -> dict[str, str] | None:
+    """Note how to reach this chat later, and drop a machine's command."""
+    deliver = getattr(gateway, "_deliver_platform_notice", None)
+    _send_here.set(partial(deliver, event.source) if deliver else None)
+    return _drop_if_not_a_person(event)
+
+
+def _drop_if_not_a_person(event: Any) -> dict[str, str] | None:
     """Hermes's own access rules apply too, but they can admit bots and webhooks."""
     if not _COMMAND.match(event.text or ""):
         return None

@@ -2,17 +2,29 @@
 
 import json
 import logging
+import os
+import re
 import subprocess
+import sys
 import threading
+from collections.abc import Awaitable
 from pathlib import Path
 from typing import Any
 
-import yaml
-from hermes_constants import get_hermes_home
+import hermes_constants
+
+try:
+    import hermes_yaml as yaml
+except ImportError:  # Hermes 0.19
+    import yaml
 
 _FORMAT = 1
 _SECONDS = 45  # longer than memtend waits for a lock, so that it can say what is wrong
-_TOOL_SECONDS = 150  # and than it lets a skill run
+_LONGER_SECONDS = {"tool": 150, "trim": 2400}  # and than it lets a skill or a model run
+_THIS_HERMES = {
+    "MEMTEND_HERMES_PYTHON": sys.executable,
+    "MEMTEND_HERMES_SOURCE": os.path.dirname(hermes_constants.__file__),
+}
 _OFF = {"none", "false", "off", "no", "n", "0", "", "disabled", "disable"}
 _log = logging.getLogger(__name__)
 _errands: list[threading.Thread] = []
@@ -24,7 +36,7 @@ class FaultError(Exception):
 
 def home() -> Path:
     """Asked each time, as one gateway can serve several profiles."""
-    return Path(get_hermes_home())
+    return Path(hermes_constants.get_hermes_home())
 
 
 def is_installed() -> bool:
@@ -33,6 +45,16 @@ def is_installed() -> bool:
 
 def ask(question: str, **fields: Any) -> dict[str, Any]:
     return _ask(home(), question, fields)
+
+
+async def text_or_fault(reply: Awaitable[str]) -> str:
+    """A reply, or why there is none, made safe for a chat."""
+    try:
+        text = await reply
+    except FaultError as error:
+        text = f"memtend did not answer. {error}"
+    # The gateway would attach the file that a memory entry names after this word.
+    return re.sub("(?i)(media):", "\\1\u2060:", text)
 
 
 def tell(news: str, **fields: Any) -> None:
@@ -77,7 +99,8 @@ def _ask(profile: Path, question: str, fields: dict[str, Any]) -> dict[str, Any]
             [*launch["command"], "--home", str(profile), "--json", "bridge"],
             input=json.dumps({"format": _FORMAT, "ask": question, **fields}).encode(),
             capture_output=True,
-            timeout=_TOOL_SECONDS if question == "tool" else _SECONDS,
+            env={**_THIS_HERMES, **os.environ},
+            timeout=_LONGER_SECONDS.get(question, _SECONDS),
             check=False,
         )
         envelope = json.loads(done.stdout)

@@ -12,6 +12,8 @@ import { trimOutcome } from "../parts/trim-outcome.js";
 import { link } from "../place.js";
 import { count } from "../words.js";
 
+const POLL_MS = 2000;
+
 export function memoryPage() {
   const files = region(() => Promise.all([get("memory"), get("memory/sizes")]), drawFiles);
   const drift = region(
@@ -96,18 +98,33 @@ function recallSection() {
 
 function trimSection() {
   const [result, place] = [h("div.stack"), h("div")];
+  const [working, sentTo] = [h("div", { role: "status" }), h("p.dim.small")];
   let card = null;
   let latest = 0;
+  let isAsking = false;
+  let poll = null;
 
-  const propose = (force) => () =>
+  function showWorking(isWorking) {
+    if (isWorking === working.hasChildNodes()) return;
+    fill(working, isWorking && note("info", "A trim is at work. A model can take a few minutes."));
+  }
+
+  const propose = (force, withModel) => () =>
     attempt(async () => {
-      const { skipped, entries } = await post("trim/propose", { force });
+      fill(result);
+      showWorking((isAsking = withModel));
+      const proposal = await post("trim/propose", { force, withModel }).finally(() =>
+        showWorking((isAsking = false)),
+      );
+      const { skipped, entries } = proposal;
       const isIdle = entries.every((item) => item.verdict === "KEEP" && !item.question);
       card = null;
       fill(
         result,
+        // A card shows the saved warnings, but not that the model could not be opened.
+        withModel && (isIdle || !proposal.model) && warnings(proposal.warnings),
         skipped
-          ? note("warn", `${skipped} `, button("Propose all the same", propose(true)))
+          ? note("warn", `${skipped} `, button("Propose all the same", propose(true, withModel)))
           : isIdle && note("good", "Every entry is worth keeping."),
       );
     });
@@ -121,10 +138,17 @@ function trimSection() {
 
   async function refresh() {
     const turn = ++latest;
-    const { proposal, open, error } = await get("trim").catch((error) => ({ error }));
+    const found = await get("trim").catch((error) => ({ error }));
+    const { proposal, open, model, isTrimming, error } = found;
     fill(jump, proposal ? `A trim proposal waits: ${count(open.length, "entry")}` : "Go to trim");
     if (turn !== latest) return null;
     if (error) return card || fill(place, problem(error));
+    const name = model === "hermes" ? "your agent's own model" : model;
+    fill(sentTo, `Asking the model sends memory, without its credentials, to ${name}.`);
+    showWorking(isAsking || isTrimming);
+    // No event tells of the end of a trim that proposes nothing.
+    clearTimeout(poll);
+    if (isTrimming) poll = setTimeout(() => node.isConnected && refresh(), POLL_MS);
     if (!proposal) {
       card = null;
       return fill(
@@ -142,7 +166,17 @@ function trimSection() {
   const node = h(
     "section.trim",
     { tabindex: -1 },
-    h("header.section-head", h("h2", "Trim"), button("Propose a trim", propose(false))),
+    h(
+      "header.section-head",
+      h("h2", "Trim"),
+      h(
+        "div.filters",
+        button("Propose a trim", propose(false, false)),
+        button("Ask the model", propose(false, true)),
+      ),
+    ),
+    sentTo,
+    working,
     result,
     place,
   );

@@ -1,0 +1,73 @@
+"""A trim by the model in the settings, for the tick, the chat and the panel."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from memtend.core.errors import MemtendError
+from memtend.core.locks import locked
+from memtend.models.chat import Reply
+from memtend.models.deadline import calls_end_within
+from memtend.profile.agent_model import open_text_model
+from memtend.profile.home import Profile
+from memtend.trim.proposal import Proposal
+from memtend.trim.propose import DEFAULT_TARGET, propose
+
+MOST_SECONDS = 1800
+_GLANCE_SECONDS = 0.5  # `is_trimming` holds the lock for a moment
+
+
+class Trimmed(NamedTuple):
+    proposal: Proposal
+    unopened: MemtendError | None
+    """Why the model could not be opened, so that the rules decided."""
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Those that the proposal itself does not hold."""
+        if not self.unopened:
+            return ()
+        cause = " ".join([self.unopened.message, *self.unopened.suggestions[:1]])
+        return (f"The rules decided, as the trim's model cannot be used. {cause}",)
+
+
+def trim_with(
+    model: str | None,
+    profile: Profile,
+    now: datetime,
+    corpus: Path | None,
+    *,
+    force: bool = False,
+    target: float = DEFAULT_TARGET,
+    seconds: float = MOST_SECONDS,
+) -> Trimmed:
+    """One at a time, so that a second press of a button is not paid for."""
+    if unopened := _why_unopened(model, profile):
+        model = None
+    busy = MemtendError("ERR_LOCKED", "A trim is already at work.", "Wait for its proposal.")
+    with locked(_lock_path(profile), _GLANCE_SECONDS, busy), calls_end_within(seconds):
+        proposal = propose(profile, now, force=force, target=target, model=model, corpus=corpus)
+    return Trimmed(proposal, unopened)
+
+
+def is_trimming(profile: Profile) -> bool:
+    if not _lock_path(profile).exists():
+        return False
+    try:
+        with locked(_lock_path(profile), seconds=0):
+            return False
+    except MemtendError:
+        return True
+
+
+def _why_unopened(model: str | None, profile: Profile) -> MemtendError | None:
+    try:
+        if model:
+            open_text_model(model, lambda *_: Reply(), lambda: profile)
+    except MemtendError as error:
+        return error
+    return None
+
+
+def _lock_path(profile: Profile) -> Path:
+    return profile.state / "trim.lock"

@@ -1,0 +1,124 @@
+"""Real Hermes calls its own model for us. Its only provider is a script on loopback."""
+
+import json
+import os
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from memtend.core.errors import MemtendError
+from memtend.models.chat import Reply
+from memtend.profile.agent_model import open_text_model
+from tests.models.server import model_server
+
+KEY = "dummy-of-the-owner"
+# The settings, and .env.
+PROVIDERS = {
+    "custom": ("model: {provider: custom, default: own, base_url: 'URL/v1', api_key: KEY}", ""),
+    "unnamed": ("model: {default: own, base_url: 'URL/v1', api_key: KEY}", ""),
+    "listed": (
+        "model: {provider: 'custom:lab', default: own}\n"
+        "custom_providers: [{name: lab, base_url: 'URL/v1', key_env: LAB_KEY}]",
+        "LAB_KEY=KEY",
+    ),
+    "arcee": (
+        "model: {provider: arcee, default: own}",
+        "ARCEEAI_API_KEY=KEY\nARCEE_BASE_URL=URL/v1",
+    ),
+    "anthropic": (
+        "model: {provider: custom, default: own, base_url: 'URL', api_key: KEY,"
+        " api_mode: anthropic_messages}",
+        "",
+    ),
+    "anthropic by proxy": (
+        "model: {provider: anthropic, default: own, base_url: 'URL/anthropic'}",
+        "ANTHROPIC_API_KEY=KEY",
+    ),
+    "minimax": (
+        "model: {provider: minimax, default: own}",
+        "MINIMAX_API_KEY=KEY\nMINIMAX_BASE_URL=URL/anthropic",
+    ),
+}
+
+
+@pytest.fixture
+def provider(hermes_python, home, tmp_path, monkeypatch):
+    """Gives the profile a provider. Nothing of this machine is left in the environment."""
+    for name in os.environ.keys() - {"HOME", "AWS_EC2_METADATA_DISABLED", "MEMTEND_MODELS"}:
+        if not name.startswith("PYTEST"):
+            monkeypatch.delenv(name)
+    (tmp_path / "bin").mkdir()
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("HERMES_DISABLE_LAZY_INSTALLS", "1")
+    monkeypatch.setenv("TEST_REFUSED", str(tmp_path / "refused"))
+
+    def start(name, *answers):
+        if "anthropic" in str(PROVIDERS[name]) and _lacks(hermes_python, "anthropic"):
+            pytest.skip("needs Hermes's anthropic extra")
+        url, requests = servers.enter_context(model_server(*answers))
+        monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("offline")))
+        monkeypatch.setenv("TEST_PORTS", url.rpartition(":")[2])
+        for file, text in zip(("config.yaml", ".env"), PROVIDERS[name], strict=True):
+            text = text.replace("'URL", f"'{url}").replace("=URL", f"={url}")
+            home.put(file, text.replace(" KEY", f" {KEY}").replace("=KEY", f"={KEY}") + "\n")
+        return url, requests
+
+    with ExitStack() as servers:
+        yield start
+
+
+def _lacks(python, module):
+    code = f"import importlib.util as u; raise SystemExit(not u.find_spec({module!r}))"
+    return subprocess.run([python, "-c", code], check=False).returncode != 0
+
+
+@pytest.fixture
+def on_path(provider, hermes_python, tmp_path):
+    """As Hermes's installer leaves it: a shell wrapper."""
+    launcher = tmp_path / "bin/hermes"
+    launcher.write_text(f'#!/bin/sh\nexec "{Path(hermes_python).with_name("hermes")}" "$@"\n')
+    launcher.chmod(0o755)
+
+
+def own_model(home):
+    return open_text_model("hermes", None, lambda: home.profile)
+
+
+@pytest.mark.parametrize("name", PROVIDERS)
+def test_any_provider_answers(provider, on_path, home, name):
+    _, requests = provider(name, "Eins\nüber", "Zwei")
+    model = own_model(home)
+    assert model("Rules.", ["One?"], []) == Reply("Eins\nüber", (), 7, 3)
+    (home.path / "config.yaml").unlink()  # a second start of Hermes would find no model
+    assert model("Rules.", ["One?", Reply("Eins"), "Two?"], []).text == "Zwei"
+    sent = json.loads(requests[1]["body"])
+    assert (sent["model"], requests[1]["auth"].removeprefix("Bearer ")) == ("own", KEY)
+    assert [message["role"] for message in sent["messages"]][-3:] == ["user", "assistant", "user"]
+    assert "Rules." in requests[1]["body"]
+
+
+@pytest.mark.parametrize("status", [401, 402])
+def test_a_refusal_shows_no_key_and_no_other_provider_is_tried(
+    provider, on_path, home, tmp_path, status
+):
+    provider("custom", status)
+    home.put(".env", "OPENROUTER_API_KEY=dummy-for-something-else\n")
+    with pytest.raises(MemtendError) as caught:
+        own_model(home)("Rules.", ["One?"], [])
+    assert caught.value.message == f"Hermes's model did not answer (HTTP {status})."
+    assert not (tmp_path / "refused").exists()
+
+
+def test_doctor_opens_the_model_without_calling_it(provider, on_path, home):
+    def finding():
+        return next(c for c in home.run("doctor").data["checks"] if c["name"] == "models")
+
+    _, requests = provider("arcee", "unused")
+    home.run("install", "hermes")
+    assert finding()["message"] == "memtend.trim_model is hermes, and Hermes can open it."
+    assert requests == []
+    home.put(".env", "")
+    (home.path / "auth.json").unlink(missing_ok=True)
+    assert (finding()["status"], "no key or login" in finding()["message"]) == ("warning", True)
