@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,7 +11,9 @@ import pytest
 
 from memtend.core.errors import MemtendError
 from memtend.models.chat import Reply
-from memtend.profile.agent_model import open_text_model
+from memtend.profile.agent_model import agent_endpoint, open_text_model
+from tests.compat.scripted_agent import Agent, running
+from tests.harness import RULE, SCRATCH
 from tests.models.server import model_server
 
 KEY = "dummy-of-the-owner"
@@ -122,3 +125,85 @@ def test_doctor_opens_the_model_without_calling_it(provider, on_path, home):
     home.put(".env", "")
     (home.path / "auth.json").unlink(missing_ok=True)
     assert (finding()["status"], "no key or login" in finding()["message"]) == ("warning", True)
+
+
+PORT = "The staging database listens on port 5433."
+BACKUP = "The staging database is backed up every night."
+MERGED = "The staging database listens on port 5433 and is backed up every night."
+
+
+def author(request):
+    """Merges two entries as the author, and finds no fault as the reviewer."""
+    verdicts = [
+        {"entries": ["MEMORY §1"], "verdict": "KEEP", "reason": "A rule."},
+        {"entries": ["MEMORY §2", "MEMORY §3"], "verdict": "MERGE", "text": MERGED},
+    ]
+    return json.dumps({"verdicts": verdicts})
+
+
+@pytest.fixture
+def installed(provider, hermes_python, home):
+    """A running Hermes that memtend could not find by itself."""
+
+    def start(name, answer):
+        url, requests = provider(name, answer)
+        home.write(RULE, PORT, BACKUP, SCRATCH)
+        home.run("config", "set", "memory.memory_char_limit", "160")
+        assert home.run("install", "hermes").status == 0
+        return agents.enter_context(running(Agent(), hermes_python, home, url)), requests
+
+    with ExitStack() as agents:
+        yield start
+
+
+def digest_of(agent, home):
+    [job] = agent("scheduler")["jobs"]
+    assert (job["last_status"], job["last_error"]) == ("ok", None)
+    [output] = home.path.glob(f"cron/output/{job['id']}/*.md")
+    return output.read_text()
+
+
+@pytest.mark.parametrize("name", ["arcee", "minimax"])
+def test_the_weekly_job_proposes_with_it_and_the_chat_lands_a_merge(installed, home, name):
+    agent, requests = installed(name, author)
+    with pytest.raises(MemtendError, match="cannot call by itself"):
+        agent_endpoint(home.profile)
+    assert "Trim proposal" in digest_of(agent, home)
+    proposal = home.run("trim", "show").data
+    assert (proposal["model"], proposal["usage"]["calls"]) == ("hermes", len(requests))
+    assert proposal["entries"][1]["check"]["checkedBy"] == ["rules", "model"]
+    assert "MEMORY §3" in proposal["menu"][0]
+    assert MERGED in " ".join(agent("chat", "/memtend proposal").split())
+    agent("chat", "/memtend apply MEMORY §2 §3")
+    assert home.entries() == [RULE, MERGED, SCRATCH]
+    assert own_model(home)("Rules.", ["?"], []).text, "the job noted where Hermes is"
+
+
+def test_the_weekly_job_falls_back_to_the_rules(installed, home):
+    digest = digest_of(installed("arcee", 401)[0], home)
+    assert "HTTP 401" in digest and "MEMORY §4" in digest
+    assert KEY.encode() not in digest.encode() + home.ours()
+
+
+def test_a_trim_from_the_chat_uses_it_unless_told_not_to(installed):
+    agent, requests = installed("arcee", author)
+    assert "MEMORY §4" in agent("chat", "/memtend trim rules")
+    assert requests == []
+    said = agent("chat", "/memtend trim")
+    while "at work" in said:  # on a slow machine
+        said = agent("chat", "/memtend proposal")
+    assert MERGED in " ".join(said.split())
+
+
+def test_the_chat_goes_on_while_the_model_works(installed, tmp_path):
+    def slow(request):
+        while not (tmp_path / "release").exists():
+            time.sleep(0.02)
+        return author(request)
+
+    agent, _ = installed("arcee", slow)
+    *waits, status, proposal = agent("slow_trim", str(tmp_path / "release"))
+    assert all("at work" in wait for wait in waits)
+    assert "will be sent here" in waits[0]
+    assert "MEMORY" in status
+    assert MERGED in " ".join(proposal.split())
