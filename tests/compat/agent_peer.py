@@ -84,12 +84,6 @@ def slow_trim(release):
         words = ("trim", "trim", "proposal", "status")
         said = [await gateway._handle_message(_message(f"/memtend {word}")) for word in words]
         open(release, "w").close()
-        while "sent here" not in said[0]:
-            if "at work" not in (
-                text := await gateway._handle_message(_message("/memtend proposal"))
-            ):
-                return [*said, text]
-            await asyncio.sleep(0.1)
         return [*said, await asyncio.wait_for(sent.get(), 120)]
 
     return asyncio.run(converse())

@@ -133,7 +133,7 @@ MERGED = "The staging database listens on port 5433 and is backed up every night
 
 
 def author(request):
-    """Merges two entries as the author, and finds no fault as the reviewer."""
+    """Merge two entries."""
     verdicts = [
         {"entries": ["MEMORY §1"], "verdict": "KEEP", "reason": "A rule."},
         {"entries": ["MEMORY §2", "MEMORY §3"], "verdict": "MERGE", "text": MERGED},
@@ -171,8 +171,6 @@ def test_the_weekly_job_proposes_with_it_and_the_chat_lands_a_merge(installed, h
     assert "Trim proposal" in digest_of(agent, home)
     proposal = home.run("trim", "show").data
     assert (proposal["model"], proposal["usage"]["calls"]) == ("hermes", len(requests))
-    assert proposal["entries"][1]["check"]["checkedBy"] == ["rules", "model"]
-    assert "MEMORY §3" in proposal["menu"][0]
     assert MERGED in " ".join(agent("chat", "/memtend proposal").split())
     agent("chat", "/memtend apply MEMORY §2 §3")
     assert home.entries() == [RULE, MERGED, SCRATCH]

@@ -170,7 +170,7 @@ function trimSection() {
       "header.section-head",
       h("h2", "Trim"),
       h(
-        "div.filters",
+        "div.trim-starts",
         button("Propose a trim", propose(false, false)),
         button("Ask the model", propose(false, true)),
       ),
