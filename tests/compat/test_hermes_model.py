@@ -12,6 +12,7 @@ import pytest
 from memtend.core.errors import MemtendError
 from memtend.models.chat import Reply
 from memtend.profile.agent_model import agent_endpoint, open_text_model
+from tests import second_opinion
 from tests.compat.scripted_agent import Agent, running
 from tests.harness import RULE, SCRATCH
 from tests.models.server import model_server
@@ -133,7 +134,10 @@ MERGED = "The staging database listens on port 5433 and is backed up every night
 
 
 def author(request):
-    """Merge two entries."""
+    """Merge two entries, or give the second opinion."""
+    if second_opinion.is_asked_for(json.dumps(request)):
+        said = request["messages"][-1]["content"]
+        return second_opinion.answer(said if isinstance(said, str) else said[0]["text"])
     verdicts = [
         {"entries": ["MEMORY §1"], "verdict": "KEEP", "reason": "A rule."},
         {"entries": ["MEMORY §2", "MEMORY §3"], "verdict": "MERGE", "text": MERGED},
@@ -171,6 +175,8 @@ def test_the_weekly_job_proposes_with_it_and_the_chat_lands_a_merge(installed, h
     assert "Trim proposal" in digest_of(agent, home)
     proposal = home.run("trim", "show").data
     assert (proposal["model"], proposal["usage"]["calls"]) == ("hermes", len(requests))
+    check = proposal["entries"][1]["check"]
+    assert (check["outcome"], check["checkedBy"]) == ("faithful", ["rules", "model"])
     assert MERGED in " ".join(agent("chat", "/memtend proposal").split())
     agent("chat", "/memtend apply MEMORY §2 §3")
     assert home.entries() == [RULE, MERGED, SCRATCH]
@@ -205,3 +211,9 @@ def test_the_chat_goes_on_while_the_model_works(installed, tmp_path):
     assert "will be sent here" in waits[0]
     assert "MEMORY" in status
     assert MERGED in " ".join(proposal.split())
+
+
+def test_verify_gets_its_second_opinion_from_it(provider, on_path, home):
+    provider("arcee", author)
+    [check] = home.run("verify", f"{PORT} {BACKUP}", MERGED, "--model", "hermes").data["results"]
+    assert (check["outcome"], check["checkedBy"]) == ("faithful", ["rules", "model"])
