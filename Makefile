@@ -64,7 +64,7 @@ bench: .venv/.test .venv-hermes/.ready $(MEMHTML)
 # Hermes pins its own dependencies, so it gets an environment to itself.
 .venv-hermes/.ready:
 	$(PYTHON) -m venv .venv-hermes
-	$(HERMES)/python $(PIP) hermes-agent==0.19.0
+	$(HERMES)/python $(PIP) 'hermes-agent[anthropic]==0.19.0'
 	@touch $@
 
 $(MEMHTML): export PATH := $(dir $(MEMHTML))node/bin:$(PATH)
