@@ -1,6 +1,7 @@
 """The judge with local models. They settle what the rules cannot, and the rules keep a veto."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -8,7 +9,9 @@ from typing import TYPE_CHECKING
 from memtend.core.errors import MemtendError
 from memtend.judge import vetoes
 from memtend.judge.by_rules import PROVEN, without_common_sentences
+from memtend.judge.clauses import Statement
 from memtend.judge.contrast import Contrast
+from memtend.judge.passage import Passage
 from memtend.judge.reading import read
 from memtend.judge.relation import RULES, Comparison, Judge
 from memtend.models.local.model import LocalModel
@@ -21,7 +24,9 @@ if TYPE_CHECKING:
 _RELATED = 0.3
 _ONE_TOPIC = 0.55
 _SIMILAR = 0.7
-_SYNONYMS = 0.5
+_SYNONYMS = 0.8
+_SYNONYMS_ENTAIL = 0.65
+_PHRASES_ENTAIL = 0.85
 _ALIKE = 0.93
 _ENTAILS = 0.5
 _ENTAILS_WHEN_ALIKE = 0.15
@@ -56,7 +61,10 @@ class ModelJudge(Judge):
         try:
             if not self.warning:
                 entails = self._entailment.infer(pairs)[:, 0].tolist()
-                return [chance >= _COVERS for chance in entails]
+                likely = [pair for pair, p in zip(pairs, entails, strict=True) if p >= _COVERS]
+                contrasts = [_closest_part(*pair) for pair in likely]
+                covered = set(compress(likely, self._name_one_thing(contrasts)))
+                return [pair in covered and _keeps_values(*pair) for pair in pairs]
         except MemtendError as error:
             self._give_up(error)
         return super().covers(pairs)
@@ -89,10 +97,6 @@ class ModelJudge(Judge):
             for number, cosine in zip(doubts, self._cosines(doubts.values()), strict=True)
             if cosine >= _RELATED
         }
-        # In a long sentence, both models can take "inspect" for "restart", so compare just those.
-        words = {q: q.substitution for q in questions.values() if q.may_be_same and q.substitution}
-        for question, cosine in zip(words, self._cosines(words.values()), strict=True):
-            question.may_be_same = cosine >= _SYNONYMS
         # Entailment is the slow part, and one direction often settles a pair.
         for is_reversed in (False, True):
             asked = [number for number, question in questions.items() if question.is_open()]
@@ -101,7 +105,29 @@ class ModelJudge(Judge):
             for number, (entails, contradicts) in zip(asked, answers, strict=True):
                 questions[number].entails.append(entails)
                 questions[number].contradicts.append(contradicts)
+        merged = [
+            question for question in questions.values() if question.answer().relation == "same"
+        ]
+        for question, is_one in zip(
+            merged, self._name_one_thing([q.contrast for q in merged]), strict=True
+        ):
+            question.may_be_same = is_one
         return [questions[n].answer() if n in questions else old for n, old in enumerate(ruled)]
+
+    def _name_one_thing(self, contrasts: Sequence[Contrast]) -> list[bool]:
+        """Whether the words that each pair exchanges, if any, are synonyms on their own.
+
+        In a sentence, both models go by all that is shared, and take a broker for a bridge.
+        """
+        words = {n: pair for n, c in enumerate(contrasts) if (pair := vetoes.substitution(c))}
+        both_ways = [turn for pair in words.values() for turn in (pair, pair[::-1])]
+        chances = self._entailment.infer(both_ways)[:, 0].reshape(-1, 2).min(axis=1).tolist()
+        verdicts = [True] * len(contrasts)
+        for n, cosine, entails in zip(words, self._cosines(words.values()), chances, strict=True):
+            is_close = cosine >= _SYNONYMS and entails >= _SYNONYMS_ENTAIL
+            is_sure = entails >= _PHRASES_ENTAIL and not vetoes.pins_a_value(contrasts[n])
+            verdicts[n] = is_close or is_sure
+        return verdicts
 
     def _cosines(self, pairs: Iterable[_Pair]) -> list[float]:
         vectors = self._embedder.embed([text for pair in pairs for text in pair])
@@ -121,10 +147,7 @@ class _Question:
             ruled.relation == "distinct" and cosine >= _ONE_TOPIC and vetoes.may_be_same(contrast)
         )
         self._may_conflict = is_close and vetoes.may_conflict(contrast)
-        own = [token.text for side in (contrast.ours, contrast.theirs) for token in side.values()]
-        is_one_for_one = len(contrast.ours) == len(contrast.theirs) == 1
-        is_long = contrast.shared >= vetoes.FOLLOWED_BY_MODELS
-        self.substitution = (own[0], own[1]) if is_one_for_one and is_long else None
+        self.contrast = contrast
         self.entails: list[float] = []
         self.contradicts: list[float] = []
 
@@ -152,6 +175,20 @@ class _Question:
         if self._may_conflict and contradicts >= _CONTRADICTS:
             return Comparison("conflict", round(0.35 + 0.5 * contradicts, 2), lost)
         return Comparison("distinct", round(0.9 - 0.4 * max(entails, contradicts), 2), lost)
+
+
+def _closest_part(text: str, claim: str) -> Contrast:
+    """The claim, set against the clause or phrase of `text` that differs least from it."""
+    clauses = Statement(text).clauses
+    parts = [text, *(part.text for clause in clauses for part in (clause, *clause.phrases))]
+    contrasts = (Contrast(read(part), read(claim)) for part in parts)
+    return min(contrasts, key=lambda contrast: (len(contrast.theirs), len(contrast.ours)))
+
+
+def _keeps_values(text: str, claim: str) -> bool:
+    """Names are left to the models, as another language spells them differently."""
+    source = Passage(text)
+    return all(source.holds(fact) for fact in Passage(claim).facts if fact.kind != "name")
 
 
 def fallback_warning(error: MemtendError) -> str:

@@ -7,11 +7,14 @@ from memtend.judge.contrast import Contrast
 from memtend.judge.reading import WORDS, Reading
 from memtend.judge.tokens import Token
 from memtend.judge.vocabulary import CONDITIONS, SCOPES
+from memtend.search.terms import is_unspaced
 
 _LIMITS = frozenset({"only", "unless", "except", "maybe", "usually", "sometimes", "rarely"})
 _PEOPLE = frozenset({"he", "she"})
 _MOST_CHANGED = 6
-FOLLOWED_BY_MODELS = 7
+_STRETCH = 3
+_FRAME = 3
+_FOLLOWED_BY_MODELS = 7
 """In a longer statement, they lose track of which word has which role."""
 
 
@@ -31,8 +34,57 @@ def may_be_same(contrast: Contrast) -> bool:
         return False
     if order.trades_places(a, b):
         return False
-    is_reshuffled = contrast.shared >= max(FOLLOWED_BY_MODELS, 0.7 * len(a.keys), 0.7 * len(b.keys))
+    is_reshuffled = contrast.shared >= max(
+        _FOLLOWED_BY_MODELS, 0.7 * len(a.keys), 0.7 * len(b.keys)
+    )
     return not (is_reshuffled and (not contrast.runs or order.is_reversed(contrast.runs)))
+
+
+def substitution(contrast: Contrast) -> tuple[str, str] | None:
+    """The words of each side on which it depends whether both speak of one thing.
+
+    They are the one short stretch in which the two differ, or else their subjects' own words.
+    """
+    a, b = contrast.a, contrast.b
+    sides = [contrast.ours, contrast.theirs]
+    if a.language != b.language and not contrast.is_parallel and contrast.shared < _FRAME:
+        return None
+    if not (all(map(_is_one_stretch, sides)) and _fill_one_place(contrast)):
+        if not pins_a_value(contrast):
+            return None
+        sides = [
+            {at: token for at, token in own.items() if at < reading.predicate}
+            for reading, own in zip((a, b), sides, strict=True)
+        ]
+    ours, theirs = (_joined(own.values()) for own in sides)
+    return (ours, theirs) if ours and theirs and contrast.shared else None
+
+
+def pins_a_value(contrast: Contrast) -> bool:
+    """Beside a port, a path or an amount, a word is the name of the thing that has it."""
+    return any(
+        token.kind not in WORDS and at not in contrast.ours and not token.text.isalpha()
+        for at, token in enumerate(contrast.a.tokens)
+    )
+
+
+def _is_one_stretch(own: dict[int, Token]) -> bool:
+    widest = _STRETCH * 2 if any(is_unspaced(token.key) for token in own.values()) else _STRETCH
+    return bool(own) and max(own) - min(own) < widest
+
+
+def _fill_one_place(contrast: Contrast) -> bool:
+    """Whether the own words of both sides follow the same word, or stand before the same."""
+    ours, theirs = (
+        (reading.keys[: min(own)][-1:], reading.keys[max(own) + 1 :][:1])
+        for reading, own in ((contrast.a, contrast.ours), (contrast.b, contrast.theirs))
+    )
+    return ours[0] == theirs[0] or ours[1] == theirs[1]
+
+
+def _joined(tokens: Iterable[Token]) -> str:
+    texts = list(dict.fromkeys(token.text for token in tokens))
+    return ("" if all(map(is_unspaced, texts)) else " ").join(texts)
 
 
 def may_conflict(contrast: Contrast) -> bool:
