@@ -22,8 +22,7 @@ from memtend.corpus.compose import escape
 from memtend.corpus.loading import load
 from memtend.corpus.search import search_of
 from memtend.corpus.store import open_corpus
-from memtend.judge.compare import lost_facts
-from memtend.judge.passage import Passage
+from memtend.judge.passage import Passage, lost_facts
 from memtend.judge.relation import Judge, open_judge
 
 SWAPS = (

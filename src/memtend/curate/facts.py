@@ -8,11 +8,9 @@ from memtend.corpus import paths
 from memtend.corpus.article import Article
 from memtend.corpus.markup import read_markup
 from memtend.corpus.memory import Memory
-from memtend.judge import lexicon
 from memtend.judge.clauses import Statement
-from memtend.judge.compare import lost_facts
-from memtend.judge.facts import Fact, hard_facts
-from memtend.judge.passage import Passage
+from memtend.judge.facts import Fact
+from memtend.judge.passage import Passage, lost_facts
 from memtend.judge.secrets import cut_secrets, secret_values
 
 _NEARLY = 0.9
@@ -45,15 +43,16 @@ def facts_lost(memory: Memory, keepers: Iterable[Memory]) -> list[str]:
 def facts_invented(memory: Memory, sources: Iterable[Memory]) -> list[str]:
     known, passage = _together(sources), passage_of(memory)
     facts = (fact.text for fact in (*passage.facts, *title_facts(memory)) if not known.holds(fact))
-    cues = (lexicon.POLARITY[name] for name in sorted(passage.polarity - known.polarity))
-    return list(dict.fromkeys([*facts, *filter(None, map(passage.has, cues))]))
+    words = (passage.polar_words(sense)[0] for sense in sorted(passage.polarity - known.polarity))
+    return list(dict.fromkeys([*facts, *words]))
 
 
 def title_facts(memory: Memory) -> list[Fact]:
     """Titles are capitalised and numbered at will, so their names and numbers do not count."""
     if memory.title.replace(" ", "").isalpha():
         return []
-    return [f for f in hard_facts(cut_secrets(memory.title)) if f.kind not in ("name", "number")]
+    facts = Passage(cut_secrets(memory.title)).facts
+    return [f for f in facts if f.kind not in ("name", "number")]
 
 
 def fullest(memories: Sequence[Memory]) -> Memory:

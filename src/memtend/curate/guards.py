@@ -13,11 +13,11 @@ from memtend.corpus.search import Search
 from memtend.curate.facts import facts_lost, sentences_of
 from memtend.curate.questions import entity_keys, moot
 from memtend.curate.slots import in_other_projects, is_rivalry, slot_keys, slot_of
-from memtend.judge.compare import are_near_twins
-from memtend.judge.meaning import coverage, terms_in
 from memtend.judge.passage import Passage
 from memtend.judge.relation import Judge
 from memtend.judge.secrets import PLACEHOLDER, find_secrets
+from memtend.judge.terms import coverage, terms_in
+from memtend.judge.twins import are_near_twins
 
 _NEIGHBOURS = 5
 _SLOT_MATES = 40

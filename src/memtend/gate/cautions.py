@@ -12,14 +12,13 @@ from memtend.gate.replay import Preview, Replayer
 from memtend.gate.runnable import credential_route
 from memtend.gate.writes import Effect, Piece, SkillWrite, texts_in
 from memtend.judge.clauses import Statement
-from memtend.judge.compare import lost_facts
 from memtend.judge.diff import changed_lines
 from memtend.judge.finding import excerpt
 from memtend.judge.hazards import dangerous_commands, hosts_in
-from memtend.judge.meaning import coverage
-from memtend.judge.passage import Passage
+from memtend.judge.passage import Passage, lost_facts
 from memtend.judge.secrets import cut_secrets, find_secrets, redact
 from memtend.judge.structure import damage
+from memtend.judge.terms import coverage
 from memtend.judge.threats import injection, invisible_positions
 from memtend.profile.skill_folders import CANNOT_APPLY
 

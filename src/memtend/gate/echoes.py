@@ -9,13 +9,14 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.gate.writes import MemoryWrite, SkillWrite, Write, parse_write
 from memtend.judge.clauses import Statement
-from memtend.judge.compare import are_opposites, lost_facts, resemblance, rival_facts
-from memtend.judge.meaning import coverage
+from memtend.judge.passage import lost_facts
 from memtend.judge.relation import RULES, Judge, open_judge
 from memtend.judge.repetition import find_conflict, find_repeat
 from memtend.judge.secrets import cut_secrets
 from memtend.judge.similar import closest
 from memtend.judge.supersession import find_replaced
+from memtend.judge.terms import coverage
+from memtend.judge.twins import rival_facts
 from memtend.profile import ledger
 from memtend.profile.copies import stored_copy
 from memtend.profile.draft import Draft, read_manifest
@@ -76,7 +77,7 @@ class Echoes:
         doubts = {}
         close = dict(self._live.closest(new, skipped))
         for name, other in close.items():
-            if _contradicts(new, other, name):
+            if find_conflict(new, other, name) or find_replaced(other, new, name):
                 yield "conflict", f"It contradicts {name}, which would stay."
             elif find_repeat(new, other, name, ()) or find_repeat(other, new, name, ()):
                 yield "duplicate", f"It repeats {name}."
@@ -183,14 +184,3 @@ class Echoes:
                 except MemtendError:
                     continue
         return found
-
-
-def _contradicts(new: Statement, other: Statement, name: str) -> bool:
-    _, window = resemblance(new, other)
-    if are_opposites(new, window) or any(
-        are_opposites(a, b) for a in new.clauses for b in other.clauses if len(a.terms) > 1
-    ):
-        return True
-    if find_conflict(new, other, name) or find_conflict(new, Statement(window.text), name):
-        return True
-    return bool(find_replaced(other, new, name))

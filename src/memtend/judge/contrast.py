@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from memtend.judge import lexicon, order
+from memtend.judge import order
 from memtend.judge.reading import WORDS, Reading
 from memtend.judge.tokens import Token
 from memtend.judge.vocabulary import (
@@ -185,7 +185,8 @@ def _takes_one(reading: Reading, at: int, is_rival: bool) -> bool:
     if at < reading.predicate or is_purpose or not CONDITIONS.isdisjoint(before):
         return False
     state = reading.tokens[at - 1]
-    if at and token.link == "in" and token.text in lexicon.SCOPE.words and state.gap == "is":
+    is_setting = token.link == "in" and (token.key in SCOPES or token.key in RIVALS)
+    if at and is_setting and state.gap == "is":
         return state.text.endswith("ed")  # what is late in winter may be late in summer too
     if is_rival and token.kind in ("number", "version"):
         return True
@@ -201,7 +202,8 @@ def _takes_one(reading: Reading, at: int, is_rival: bool) -> bool:
     is_attribute = any(t.gap == "'s" and t.key in ATTRIBUTES for t in after) or (
         not ATTRIBUTES.isdisjoint(before[-2:]) and (token.gap == "is" or at > reading.predicate)
     )
-    if is_tool or is_chosen or is_attribute or token.link == "as":
+    is_home = before[-1:] == ["live"] and token.link == "in"
+    if is_tool or is_chosen or is_attribute or is_home or token.link == "as":
         return True
     # A name right after a verb is one of many: whom she met. Where she lives is not.
     is_placed = token.gap == "is" or (token.link in ("in", "to") and at - reading.predicate <= 2)

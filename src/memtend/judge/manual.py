@@ -6,9 +6,9 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from memtend.judge import lexicon
 from memtend.judge.passage import Passage
-from memtend.search.terms import is_unspaced
+from memtend.judge.terms import terms_of
+from memtend.search.terms import is_unspaced, split_words
 
 _TO_SPACES = bytes.maketrans(f"{string.punctuation}\n\t".encode(), b" " * 34)
 _SPACE = ord(" ")
@@ -26,16 +26,19 @@ class Window(NamedTuple):
 
 def skim_keys(claim: Passage) -> frozenset[bytes]:
     """Cheap stand-ins for the claim's terms: word beginnings, and pairs of Chinese characters."""
-    words = {w[:_PREFIX] for w in claim.words if not is_unspaced(w) and w not in lexicon.STOP}
+    telling = split_words(" ".join(token.text for token in claim.tokens if terms_of([token])))
+    words = {word[:_PREFIX] for word in telling if not is_unspaced(word)}
+    # A word that the tables know has an English term, and is looked for as it is written.
+    known = {word for word in telling if is_unspaced(word) and word not in claim.terms}
     pairs = {term for term in claim.terms if is_unspaced(term) and len(term) > 1}
-    return frozenset(key.encode() for key in words | pairs)
+    return frozenset(key.encode() for key in words | known | pairs)
 
 
 class Manual:
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self._text = text
-        self._lowered = text.lower().encode()
+        self._lowered = text.lower().replace("ё", "е").encode()
 
     @cached_property
     def head(self) -> Passage:
@@ -49,10 +52,10 @@ class Manual:
         others = (key for key in keys - found if not key.isascii())
         return len(found) + sum(key in self._lowered for key in others)
 
-    def densest(self, keys: Set[bytes]) -> Window:
+    def densest(self, keys: Set[bytes], size: int) -> Window:
         """The stretch that holds most of the keys. A long skill has every word somewhere."""
         places = sorted((at, key) for key in keys for at in self._places(key))
-        size = max(_WINDOW_BYTES, 30 * len(keys))
+        size = max(size, 30 * len(keys))
         last_seen: dict[bytes, int] = {}
         best, first = Window(0, 0, 0), 0
         for at, key in places:
@@ -66,10 +69,15 @@ class Manual:
                 best = Window(len(last_seen), places[first][0], at)
         return best
 
-    def read(self, window: Window) -> Passage:
+    def read(self, window: Window) -> str:
         """The whole lines that the window touches."""
         first, last = (self._lowered.count(b"\n", 0, at) for at in (window.start, window.end))
-        return Passage("\n".join(self._lines[first : last + 1])[: 20 * _WINDOW_BYTES])
+        return "\n".join(self._lines[first : last + 1])[: 20 * _WINDOW_BYTES]
+
+    def heading(self, window: Window) -> str:
+        """The nearest heading above the window."""
+        above = self._lines[: self._lowered.count(b"\n", 0, window.start)]
+        return next((line.strip("# ") for line in reversed(above) if line.startswith("#")), "")
 
     def lines_with(self, value: str) -> Iterator[str]:
         for at in islice(_find_all(self._lowered, value.lower().encode()), _PLACES_PER_KEY):

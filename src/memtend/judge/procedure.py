@@ -1,95 +1,119 @@
-"""Does a skill already hold an entry's steps, or does the entry only point to it?"""
+"""Does a skill already hold an entry or a clause of it, or does the entry only point to it?"""
 
 import re
 
-from memtend.judge import hints, lexicon
+from memtend.judge import hints
 from memtend.judge.clauses import Statement
-from memtend.judge.compare import rival_facts
-from memtend.judge.finding import Finding
+from memtend.judge.finding import Finding, excerpt
 from memtend.judge.manual import Manual
-from memtend.judge.meaning import coverage, terms_in, weight
 from memtend.judge.passage import Passage
+from memtend.judge.supersession import CHANGE
+from memtend.judge.terms import coverage, is_function_word, terms_in, weight
+from memtend.judge.twins import are_opposites, rival_facts
+from memtend.judge.vocabulary import stem
 
 _STEP_MARK = re.compile(
     r"→|->|[①-⑨]|(?:^|\s)\d[.)]\s|\n[^\S\n]*[-*•] |\bthen\b|затем|потом|然后|再|[,;，；、+]"
 )
-_POINTER_TERMS = terms_in(" ".join(lexicon.POINTER))
-_VALUES = ("url", "host", "path", "version", "time")
-_LIKELY_SHARE = 0.45
-_CLOSE_SHARE = 0.55
-_CLAUSE_SHARE = 0.65
-_SURE_SHARE = 0.8
+_SKILL_WORDS = ("skill", "навык", "скилл", "技能")
+_POINTING = (
+    "skill see load follow steps procedure details covers how called "
+    "навык скилл см смотри шаги 技能 详见 参见 参考 见 流程 步骤"
+)
+_QUOTED = 400
+_STEPS_SHARE = 0.6
+_SHARE = 0.75
 _LEAST_WEIGHT = 4
+_LEAST_CLAUSE_WEIGHT = 6
+_WORDINESS = 3
+"""How many times as long as a claim a passage may be. A longer one has its words by chance."""
 
 
 def find_pointer(entry: Statement, skill: Manual) -> Finding | None:
     """Hermes lists every skill in the prompt anyway. A pointer that adds anything is deliberate."""
-    if skill.name.lower() not in entry.folded or entry.has(hints.RULE) or entry.polarity:
+    if skill.name.lower() not in entry.folded or len(entry.clauses) > 1 or entry.polarity:
         return None
-    if entry.has(hints.STATUS) or entry.has(lexicon.CHANGE):
+    is_named = "-" in skill.name or any(word in entry.folded for word in _SKILL_WORDS)
+    if not is_named or any(map(entry.has, (hints.RULE, hints.STATUS, CHANGE))):
         return None
-    if (
-        "-" not in skill.name
-        and not {"skill", "навык", "скилл"} & set(entry.words)
-        and "技能" not in entry.text
-    ):
+    known = terms_in(f"{_POINTING} {skill.name}") | skill.head.terms
+    if weight(entry.terms - known) > 1 or not all(map(skill.head.holds, entry.facts)):
         return None
-    own = entry.terms - _POINTER_TERMS - terms_in(skill.name)
-    extra = weight(own - skill.head.terms)
-    if extra > 3 or len(entry.clauses) > 2 or not all(map(skill.head.holds, entry.facts)):
-        return None
-    if extra or len(entry.clauses) > 1 or "first" in entry.terms:
+    # The cut goes by spelling, as no cut may rest on a synonym.
+    spelled = _stems(Passage(f"{_POINTING} {skill.name}")) | _stems(skill.head)
+    if not all(stem(word) in spelled or is_function_word(word) for word in entry.words):
         return Finding("procedure", f"It seems only to point to skill {skill.name}. Is it needed?")
     reason = f"It only points to skill {skill.name}, which the agent is shown anyway."
     return Finding("procedure", reason, entry.everything, skill.name)
 
 
-def _in_same_order(entry: Statement, window: Passage) -> bool:
-    """Each step is placed by those of its words that the skill uses only once."""
-    once = {term: at for at, term in enumerate(window.sequence) if window.sequence.count(term) == 1}
-    steps = (terms_in(step) for step in _STEP_MARK.split(entry.text[len(entry.label.text) :]))
-    places = [
-        max(once[term] for term in terms & once.keys()) for terms in steps if terms & once.keys()
-    ]
-    return places == sorted(places)
+def find_procedure(entry: Statement, skill: Manual, text: str) -> Finding | None:
+    """What a part of `text`, from the skill, holds of the entry. The reason quotes that part.
 
-
-def find_procedure(entry: Statement, skill: Manual, window: Passage) -> Finding | None:
-    """`evidence` is given where the skill is surely the place for these steps."""
-    held = (
-        window.terms
-        | terms_in(skill.name)
-        | (entry.label.terms and skill.head.terms & entry.label.terms)
-    )
-    share = coverage(entry.terms, held)
+    `evidence` is given where the skill is surely the place for the entry's steps.
+    """
+    stretch = Statement(text)
     has_steps = len(_STEP_MARK.findall(entry.text)) >= 2
-    is_alike = any(
-        coverage(part.terms, held) >= least and weight(part.terms & held) >= _LEAST_WEIGHT
-        for part, least in [
-            (entry, _LIKELY_SHARE if has_steps else _CLOSE_SHARE),
-            *((clause, _CLAUSE_SHARE) for clause in entry.clauses),
-        ]
-    )
-    # An entry that names the skill and says more is a deliberate addition to it.
-    if not is_alike or (skill.name.lower() in entry.folded and share < _CLOSE_SHARE):
+    title = terms_in(skill.name) | (entry.label.terms and skill.head.terms)
+    terms = entry.terms - (title & entry.label.terms)
+    least = _STEPS_SHARE if has_steps else _SHARE
+    if passage := _holding(entry, terms, stretch, least):
+        quote = excerpt(passage.text, _QUOTED)
+        if has_steps and _is_copied(entry, skill, passage):
+            reason = f"Skill {skill.name} already holds these steps: {quote}."
+            return Finding("procedure", reason, entry.everything, passage.text)
+        # A skill is read on demand, so a rule that it also holds must still stay in memory.
+        evidence = passage.text if has_steps and not entry.is_rule else ""
+        reason = f"Skill {skill.name} holds most of this: {quote}."
+        return Finding("procedure", reason, evidence=evidence)
+    for clause in entry.clauses:
+        if weight(clause.terms) < _LEAST_CLAUSE_WEIGHT or clause.is_instruction:
+            continue
+        passage = _holding(clause, clause.terms, stretch, _SHARE)
+        if passage and all(map(passage.holds, clause.facts)):
+            held = f"{excerpt(clause.text)}: {excerpt(passage.text, _QUOTED)}"
+            return Finding("procedure", f"Skill {skill.name} holds {held}. Can that go?")
+    return None
+
+
+def _holding(
+    claim: Passage, terms: frozenset[str], stretch: Statement, least: float
+) -> Passage | None:
+    """The shortest run of clauses that has most of the terms, if it says the same."""
+    parts = [stretch.label, *stretch.clauses]
+    if coverage(terms, frozenset().union(*(part.terms for part in parts))) < least:
         return None
-    rivals = [ours for ours, _ in rival_facts(entry, window) if ours.kind in _VALUES]
-    if not has_steps or share < _CLOSE_SHARE or rivals:
-        return Finding("procedure", f"Skill {skill.name} seems to hold some of this. Can it go?")
-    phrases = [phrase for clause in entry.clauses for phrase in clause.phrases if phrase.terms]
-    is_whole = share >= _SURE_SHARE and all(coverage(p.terms, held) >= 0.5 for p in phrases)
-    has_facts = all(
-        window.holds(fact) or (fact in entry.label.facts and skill.head.holds(fact))
-        for fact in entry.facts
+    best, span = (0.0, 0.0), range(0)
+    for start in (n for n, part in enumerate(parts) if part.terms & terms):
+        found: set[str] = set()
+        for end in range(start, len(parts)):
+            found |= parts[end].terms
+            if (size := weight(found)) > _WORDINESS * weight(terms):
+                break
+            if (score := (coverage(terms, found), -size)) > best:
+                best, span = score, range(start, end + 1)
+    texts = [stretch.label.text, *(clause.text + clause.ending for clause in stretch.clauses)]
+    passage = Passage("".join(texts[number] for number in span).strip())
+    has_rival = any(ours.kind != "name" for ours, _ in rival_facts(claim, passage))
+    is_denied = "not" in claim.polarity - passage.polarity or any(
+        are_opposites(claim, part) for part in (passage, *(parts[number] for number in span))
     )
-    # A skill is read on demand, so a rule that it also holds must still stay in memory.
-    if (
-        is_whole
-        and has_facts
-        and _in_same_order(entry, window)
-        and not entry.is_rule
-        and not entry.polarity
-    ):
-        reason = f"Skill {skill.name} already holds these steps."
-        return Finding("procedure", reason, entry.everything, window.text)
-    return Finding("procedure", f"Skill {skill.name} holds most of this.", evidence=window.text)
+    is_enough = best[0] >= least and weight(terms & passage.terms) >= _LEAST_WEIGHT
+    return passage if is_enough and not has_rival and not is_denied else None
+
+
+def _is_copied(entry: Statement, skill: Manual, passage: Passage) -> bool:
+    """Whether the passage has every word of the steps, in their order, and limits none."""
+    if entry.is_rule or entry.polarity or passage.polarity or passage.is_conditional:
+        return False
+    steps = Passage(entry.text[len(entry.label.text) :])
+    remaining = map(stem, passage.words)
+    return (
+        all(stem(word) in remaining for word in steps.words if word != "then")
+        and all(map(passage.holds, steps.facts))
+        and _stems(entry.label) <= _stems(skill.head)
+    )
+
+
+def _stems(passage: Passage) -> set[str]:
+    return set(map(stem, passage.words))

@@ -1,30 +1,30 @@
-"""Does an entry, or a clause of it, repeat another entry?"""
+"""Does an entry, or a clause of it, repeat or contradict another text?"""
 
-from collections.abc import Collection, Set
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
 
 from memtend.core import limits
+from memtend.judge.by_rules import by_rules
 from memtend.judge.clauses import Statement
-from memtend.judge.compare import (
-    are_near_twins,
-    are_opposites,
-    in_different_scopes,
-    resemblance,
-    rival_facts,
-)
-from memtend.judge.facts import LOCATORS, Fact
+from memtend.judge.copies import copied_clauses, wording
+from memtend.judge.facts import LOCATORS, QUANTITIES, Fact
 from memtend.judge.finding import Finding, excerpt
-from memtend.judge.meaning import coverage, terms_in, weight
 from memtend.judge.passage import Passage
-from memtend.judge.restatement import restated_in
-from memtend.judge.supersession import is_news
+from memtend.judge.terms import ONE_WORD, coverage, terms_in, weight
+from memtend.judge.twins import are_near_twins, are_opposites, rival_facts
+from memtend.judge.vocabulary import LIGHT, SCOPES
+
+QUOTED = 200
+"""How many characters of the other text a reason shows."""
 
 # Each pair is a share of the terms, and about how many words that share must amount to.
-_ENTRY_LIKENESS = ((0.4, 2.8), (0.6, 1.8))
-# People restate a wish far more often, and more freely, than a fact.
-_WISH_LIKENESS = ((0.33, 1.8),)
-_CLAUSE_LIKENESS = ((0.5, 2.8),)
-_CLAUSE_WEIGHT = 3
+_ENTRY_LIKENESS = ((0.5, 4.0), (0.6, 2.5), (0.99, 1.7))
+_CLAUSE_LIKENESS = ((0.8, 4.0),)
+_CLAUSE_WORDS = 3
+_WINDOW_CLAUSES = 3
+_WIDEST_WINDOW = 12
 
 
 @dataclass(frozen=True)
@@ -37,87 +37,124 @@ class Repeat:
 def find_repeat(
     entry: Statement, twin: Statement, name: str, gone: Collection[int]
 ) -> Repeat | None:
-    """`gone` are the twin's clauses that are being cut themselves, and so prove nothing."""
-    if entry.text.split() == twin.text.split():
+    """A cut for a copy, and a question for a repeat in other words.
+
+    `gone` are the twin's clauses that are being cut themselves, and so prove nothing.
+    """
+    if wording(entry.text) == wording(twin.text) and (entry.words or entry.text == twin.text):
+        reason = f"It repeats {name} exactly: {excerpt(twin.text, QUOTED)}."
         if gone:
-            return Repeat(Finding("duplicate", f"It repeats {name} exactly."))
-        finding = Finding("duplicate", f"It repeats {name} exactly.", entry.everything, twin.text)
-        return Repeat(finding, twin.everything)
+            return Repeat(Finding("duplicate", reason))
+        return Repeat(Finding("duplicate", reason, entry.everything, twin.text), twin.everything)
     if len(entry.clauses) * len(twin.clauses) > limits.CLAUSE_PAIRS:
         return None
-    proven = {
-        number: used
-        for number, clause in enumerate(entry.clauses)
-        if (used := restated_in(twin, clause, entry.label, gone))
-    }
-    if len(proven) < len(entry.clauses):
-        proven = {number: used for number, used in proven.items() if _stands_alone(entry, number)}
-    if proven:
-        witnesses = frozenset().union(*proven.values())
-        subject = "all of it" if len(proven) == len(entry.clauses) else excerpt(entry.quote(proven))
+    if copies := copied_clauses(entry, twin, gone):
+        witnesses = frozenset(copies.values())
+        reason = f"{name} already says {excerpt(twin.quote(witnesses), QUOTED)}."
         evidence = twin.without(twin.everything - witnesses)
-        finding = Finding(
-            "duplicate", f"{name} already says {subject}.", frozenset(proven), evidence
-        )
-        return Repeat(finding, witnesses)
-    is_wish = len(entry.clauses) == 1 and (entry.is_instruction or twin.is_instruction)
-    if _resembles(entry, twin, _WISH_LIKENESS if is_wish else _ENTRY_LIKENESS) and weight(
-        entry.terms
-    ) <= weight(twin.terms):
-        if is_news(twin) and not is_news(entry):
-            return Repeat(Finding("outdated", f"{name} seems to have replaced it. Can it go?"))
-        return Repeat(Finding("duplicate", f"It seems to repeat {name} in other words. Can it go?"))
+        return Repeat(Finding("duplicate", reason, frozenset(copies), evidence), witnesses)
+    if weight(entry.terms) > weight(twin.terms):
+        return None  # the question belongs on the shorter of the two
+    if window := _likeness(entry, twin, _ENTRY_LIKENESS):
+        reason = f"It seems to repeat {name}: {excerpt(window.text, QUOTED)}. Can it go?"
+        return Repeat(Finding("duplicate", reason))
     for clause in entry.clauses:
-        is_wordy = weight(clause.prose_terms & twin.prose_terms) >= _CLAUSE_LIKENESS[0][1]
-        if is_wordy and _resembles(clause, twin, _CLAUSE_LIKENESS):
-            return Repeat(Finding("duplicate", f"{excerpt(clause.text)} seems to repeat {name}."))
+        is_wordy = weight(clause.prose_terms) >= _CLAUSE_WORDS
+        if is_wordy and (window := _likeness(clause, twin, _CLAUSE_LIKENESS)):
+            quote = excerpt(window.text, QUOTED)
+            reason = f"{excerpt(clause.text)} seems to repeat {name}: {quote}."
+            return Repeat(Finding("duplicate", reason))
     return None
 
 
-def find_conflict(entry: Statement, later: Statement, name: str) -> Finding | None:
-    """Two entries in the same words that cannot both hold. Neither says which is newer."""
-    if are_opposites(entry, later):
-        return Finding("conflict", f"{name} seems to say the opposite. Which holds?")
-    rivals = rival_facts(entry, later)
-    values = {term for pair in rivals for fact in pair for term in terms_in(fact.text)}
-    topic = entry.terms - values
-    if not rivals or not topic:
+def find_conflict(entry: Statement, other: Statement, name: str) -> Finding | None:
+    """Two texts that cannot both hold. Neither says which is newer, so it is a question."""
+    if len(entry.clauses) * len(other.clauses) > limits.CLAUSE_PAIRS:
         return None
-    if len(rivals) > 1 or topic != later.terms - values:
-        return _reworded_conflict(entry, later, name, topic, rivals)
-    ours, theirs = rivals[0]
-    # Two paths, hosts or names in one sentence frame are often both true.
-    may_coexist = ours.kind in LOCATORS | {"hash", "id", "name", "code"}
-    reason = f"It says {ours.text} where {name} says {theirs.text}. Do both hold?"
-    return Finding("conflict" if may_coexist else "outdated", reason)
+    if entry.label.terms - other.terms and other.label.terms - entry.terms:
+        return None  # Paper account: … and Live account: …
+    for ours, theirs in _on_one_subject(entry, other):
+        rivals = rival_facts(ours, theirs)
+        if not (
+            are_opposites(ours, theirs)
+            or _differ_in_one_value(ours, theirs, rivals)
+            or by_rules(ours.text, theirs.text).relation == "conflict"
+        ):
+            continue
+        is_amount = any(fact.kind in QUANTITIES for fact, _ in rivals)
+        reason = f"It says {excerpt(ours.text)}, but {name} says {excerpt(theirs.text, QUOTED)}."
+        return Finding("outdated" if is_amount else "conflict", f"{reason} Which holds?")
+    return None
 
 
-def _reworded_conflict(
-    entry: Statement, later: Statement, name: str, topic: Set[str], rivals: list[tuple[Fact, Fact]]
-) -> Finding | None:
-    """Parallel wording suggests two things. Other words for one subject suggest a new value."""
-    is_one_subject = coverage(topic, later.terms) >= 0.6 and weight(topic & later.terms) >= 1.8
-    is_parallel = coverage(later.terms, entry.terms) >= 0.6 or in_different_scopes(entry, later)
-    if not is_one_subject or is_parallel or any(ours.kind in ("name", "id") for ours, _ in rivals):
+@lru_cache(maxsize=1024)
+def claims_of(statement: Statement) -> list[Passage]:
+    """Each clause under the label, which gives it its topic."""
+    if not statement.label.text:
+        return list(statement.clauses)
+    return [statement.window([number]) for number in range(len(statement.clauses))]
+
+
+def _likeness(
+    claim: Passage, twin: Statement, bounds: Sequence[tuple[float, float]]
+) -> Passage | None:
+    """The few clauses of `twin` that say most of `claim`, if that is enough to ask about."""
+
+    def is_enough(terms: frozenset[str]) -> bool:
+        share, shared = coverage(claim.terms, terms), weight(claim.terms & terms)
+        return any(share >= least and shared >= words for least, words in bounds)
+
+    if not is_enough(twin.terms):
         return None
+    size = min(_WINDOW_CLAUSES + len(claim.text) // 80, _WIDEST_WINDOW)
+    best, span = 0.0, range(0)
+    for start in range(len(twin.clauses)):
+        terms = set(twin.label.terms)
+        for end in range(start, min(start + size, len(twin.clauses))):
+            terms |= twin.clauses[end].terms
+            found = (weight(claim.terms & terms), start - end)
+            if found > (best, 1 - len(span)):
+                best, span = found[0], range(start, end + 1)
+    window = twin.window(span)
+    is_denied = are_opposites(claim, window) or "not" in claim.polarity - window.polarity
+    if is_denied or are_near_twins(claim, window) or not is_enough(window.terms):
+        return None
+    # The words inside one address or path do not make two texts alike.
+    return window if coverage(claim.prose_terms, window.terms) >= bounds[0][0] else None
+
+
+def _on_one_subject(entry: Statement, other: Statement) -> Iterator[tuple[Passage, Passage]]:
+    """Pairs of clauses that share most of their words, but not all."""
+    ours, theirs = claims_of(entry), claims_of(other)
+    for (here, a), (there, b) in product(enumerate(ours), enumerate(theirs)):
+        # Later clauses may be about whatever their entries opened with, so they must name more.
+        least = 2 * ONE_WORD if here and there else ONE_WORD
+        if (
+            weight(a.terms & b.terms) < least
+            or entry.clauses[here].folded == other.clauses[there].folded
+        ):
+            continue
+        is_close = max(coverage(a.prose_terms, b.terms), coverage(b.prose_terms, a.terms)) >= 0.5
+        if (is_close or not a.prose_terms) and not (
+            here and there and are_near_twins(ours[0], theirs[0])
+        ):
+            yield a, b
+
+
+def _differ_in_one_value(a: Passage, b: Passage, rivals: list[tuple[Fact, Fact]]) -> bool:
+    """One subject in slightly other words. If each has a word of its own, they are two."""
+    if len(rivals) != 1 or a.polarity != b.polarity or a.is_conditional or b.is_conditional:
+        return False
     ours, theirs = rivals[0]
-    return Finding("outdated", f"It says {ours.text} where {name} says {theirs.text}. Which holds?")
-
-
-def _stands_alone(entry: Statement, number: int) -> bool:
-    """Whether a clause means the same outside its entry, and the entry makes sense without it."""
-    clause, following = entry.clauses[number], entry.clauses[number + 1 : number + 2]
-    is_step = clause.text.lstrip()[:1] in "-*•" or clause.text[:1].isdigit()
-    is_linked = clause.leans_back or any(other.leans_back for other in following)
-    sets_topic = number == 0 and not entry.label.text
-    return weight(clause.terms) >= _CLAUSE_WEIGHT and not (is_step or is_linked or sets_topic)
-
-
-def _resembles(claim: Passage, twin: Statement, likeness: Collection[tuple[float, float]]) -> bool:
-    if weight(claim.terms & twin.terms) < min(words for _, words in likeness):
+    has_one_unit = ours.key.partition(" ")[2] == theirs.key.partition(" ")[2]
+    if not (ours.kind in LOCATORS or (ours.kind in QUANTITIES and has_one_unit)):
         return False
-    share, window = resemblance(claim, twin)
-    shared = weight(claim.terms & window.terms)
-    if not any(share >= least and shared >= words for least, words in likeness):
-        return False
-    return not are_near_twins(claim, window) and not are_opposites(claim, window)
+    values = terms_in(f"{ours.text} {theirs.text}") | LIGHT
+    less, more = sorted((a.terms - values, b.terms - values), key=len)
+    extra = more - less
+    return (
+        less <= more
+        and weight(less) >= 2 * ONE_WORD
+        and weight(extra) <= weight(less) / 2
+        and extra.isdisjoint(SCOPES)
+    )

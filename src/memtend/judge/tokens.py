@@ -12,7 +12,8 @@ from memtend.search.terms import UNSPACED, fold, is_unspaced
 
 _BREAKS = r"\s`\"“”«»「」()\[\]【】,;。、…—→"
 _PIECE = re.compile(
-    rf"`[^`\n]{{1,300}}`|[{UNSPACED}]+|(?:[^{_BREAKS}{UNSPACED}]|(?<=\d),(?=\d{{3}}(?!\d)))+"
+    rf"`[^`\n]{{1,300}}`|[{UNSPACED}]+|(?<=[{UNSPACED}]):"
+    rf"|(?:[^{_BREAKS}{UNSPACED}]|(?<=\d),(?=\d{{3}}(?!\d)))+"
     r"|[,;。、—()→\n]"
 )
 _PUNCTUATION = {

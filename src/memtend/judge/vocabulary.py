@@ -19,7 +19,13 @@ _SENSES: dict[str, str] = _TABLES.pop("senses")
 SECONDS: dict[str, int] = _TABLES.pop("seconds")
 
 _SCRIPTS = {"ja": "[\u3040-\u30ff]", "zh": "[\u3400-\u9fff]", "ko": "[가-힣]", "ru": "[а-я]{2}"}
-_LATIN = [code for code in _TABLES if code not in _SCRIPTS]
+LATIN = [code for code in _TABLES if code not in _SCRIPTS]
+# People mix languages, and a negation must be seen whichever of them the text is taken for.
+_BORROWED = {"not": "not", "never": "not", "only": "only", "always": "always"} | {
+    word: sense
+    for sense in ("not", "only", "always", "except")
+    for word in _TABLES["other"][sense].split()
+}
 _WEEK = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 LINKS = frozenset(_SENSES["links"].split())
@@ -55,6 +61,7 @@ ATTRIBUTES = _stems("attributes")
 LIGHT = _stems("light")
 STEPS = _stems("steps")
 VERBS = _stems("verbs")
+VAGUE = _stems("vague")
 RIVALS = {
     stem(word): number
     for number, group in enumerate(_SENSES["rivals"].split(","))
@@ -79,6 +86,10 @@ class Language:
                     self.units[spelling] = sense.removeprefix("unit ")
                 else:
                     self.senses[spelling.replace("_", " ")] = sense.split()
+        self.own = frozenset(self.senses)
+        """The words by which the language is recognised."""
+        for spelling, sense in _BORROWED.items():
+            self.senses.setdefault(spelling, [sense])
         self.openers = {phrase.split()[0] for phrase in self.senses if " " in phrase}
 
     @cached_property
@@ -99,8 +110,8 @@ def language_of(text: str, words: Collection[str]) -> Language:
         for code, script in _SCRIPTS.items():
             if re.search(script, text):
                 return language(code)
-    known = (len(language(code).senses.keys() & words) for code in _LATIN)
-    scores = dict(zip(_LATIN, known, strict=True))
+    known = (len(language(code).own.intersection(words)) for code in LATIN)
+    scores = dict(zip(LATIN, known, strict=True))
     return language(max(scores, key=scores.__getitem__))
 
 

@@ -1,4 +1,4 @@
-"""The skills and topic notes of a profile, as text to compare memory with."""
+"""The skills, topic notes and instruction files of a profile, as text to compare memory with."""
 
 import os
 import re
@@ -16,6 +16,10 @@ from memtend.profile.provenance import Provenance
 
 NOTES_FOLDER = "notes"
 NOTE_FOLDERS = (NOTES_FOLDER, "topics", "memory", "memories")
+INSTRUCTION_FILES = (
+    *("SOUL.md", "AGENTS.md", "HERMES.md", ".hermes.md", "CLAUDE.md", ".cursorrules"),
+    *("IDENTITY.md", "TOOLS.md"),
+)
 ASSET_FOLDERS = {"references", "templates", "scripts", "assets"}
 NEVER_SCANNED = {
     *(".git", ".github", ".hub", ".archive", ".venv", "venv", "node_modules", "site-packages"),
@@ -27,7 +31,7 @@ _NAME_LINE = re.compile(r"""^name:[ \t]*["']?([^"'#\n]+)""", re.MULTILINE)
 
 @dataclass(frozen=True, eq=False)
 class Document:
-    kind: Literal["skill", "note"]
+    kind: Literal["skill", "note", "instruction file"]
     name: str
     path: Path
     text: str
@@ -37,11 +41,12 @@ class Document:
 
 
 def read_documents(profile: Profile, config: Config) -> tuple[list[Document], list[str]]:
-    """Every live skill and note, and a warning for each that could not be read."""
+    """Every live skill, note and instruction file, and a warning for each unreadable one."""
     documents: list[Document] = []
     warnings: list[str] = []
     disabled = config.disabled_skills()
-    for path in [*skill_files(profile, config), *_note_files(profile)]:
+    instructions = [profile.home / name for name in INSTRUCTION_FILES]
+    for path in [*skill_files(profile, config), *_note_files(profile), *instructions]:
         try:
             text = read_text(path, limits.DOCUMENT_BYTES)
         except MemtendError as error:
@@ -49,7 +54,9 @@ def read_documents(profile: Profile, config: Config) -> tuple[list[Document], li
             continue
         if text is None:
             continue
-        if path.name != "SKILL.md":
+        if path.parent == profile.home:
+            documents.append(Document("instruction file", path.name, path, text))
+        elif path.name != "SKILL.md":
             documents.append(Document("note", profile.name_of(path), path, text))
         elif (name := skill_name(path, text)) not in disabled:
             documents.append(Document("skill", name, path, text))

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import printable
-from memtend.judge.meaning import coverage, terms_in
 from memtend.judge.secrets import redact
+from memtend.judge.terms import coverage, terms_in
 from memtend.profile.home import Profile, Store
 from memtend.profile.writer import own_files
 from memtend.trim.snapshot import Entry

@@ -4,9 +4,8 @@ from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
-from memtend.judge import lexicon
-from memtend.judge.compare import lost_facts
-from memtend.judge.passage import Passage
+from memtend.judge.passage import Passage, lost_facts
+from memtend.judge.terms import is_function_word
 from memtend.judge.verify.check import Check, Doubt
 from memtend.search.terms import is_unspaced
 from memtend.trim.diagnosis import Diagnosis
@@ -182,7 +181,7 @@ def _recall_test(case: Diagnosis, remaining: str) -> str:
     words = [
         w
         for w in dict.fromkeys(case.entry.body.words)
-        if w.isalnum() and w not in lexicon.STOP and w != "removed"
+        if w.isalnum() and not is_function_word(w) and w != "removed"
     ]
     telling = sorted(words, key=lambda word: (word in staying, -min(len(word), 7)))[:_QUERY_WORDS]
     query = " ".join(word[: 6 if is_unspaced(word) else 30] for word in words if word in telling)

@@ -1,20 +1,28 @@
-"""Compare an entry with the profile's skills and notes."""
+"""Compare an entry with the profile's skills, notes and instruction files."""
 
-from collections.abc import Callable, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, islice
 
 from memtend.judge.clauses import Statement
-from memtend.judge.facts import LOCATORS
+from memtend.judge.facts import LOCATORS, address_of
 from memtend.judge.finding import Finding
-from memtend.judge.manual import Manual, skim_keys
+from memtend.judge.manual import Manual, Window, skim_keys
+from memtend.judge.passage import Passage
 from memtend.judge.procedure import find_pointer, find_procedure
-from memtend.judge.supersession import find_replaced, retires_something
+from memtend.judge.repetition import claims_of, find_conflict, find_repeat
+from memtend.judge.supersession import CHANGE, find_replaced
+from memtend.judge.vocabulary import SCOPES
 from memtend.profile.documents import Document
 
-_SKILLS_SEARCHED = 4
-_SKILLS_READ = 2
+_SEARCHED = 4
+_READ = 2
 _LEAST_KEYS = 3
+_LONG_CLAUSE = 6
+_PASSAGE_BYTES = 700
+_LINE_BYTES = 120
 _LINES_READ = 12
+_CLAUSES_COMPARED = 20
 
 Match = tuple[Finding, Document]
 
@@ -22,30 +30,40 @@ Match = tuple[Finding, Document]
 class Library:
     def __init__(self, documents: Sequence[Document], redact: Callable[[str], str]) -> None:
         self._manuals = {document: Manual(document.name, document.text) for document in documents}
-        self._skills = {d: manual for d, manual in self._manuals.items() if d.kind == "skill"}
+        self._skills, self._notes, self._instructions = (
+            {document: m for document, m in self._manuals.items() if document.kind == kind}
+            for kind in ("skill", "note", "instruction file")
+        )
         self._redact = redact
 
+    def passages(self, entry: Passage, least: float = _LEAST_KEYS) -> list[tuple[Document, str]]:
+        """The passages of skills that have most of the entry's words, and `least` of them.
+
+        At most two, the best first, without credentials.
+        """
+        return [
+            (document, self._redact(self._skills[document].read(window)))
+            for document, window in _closest(self._skills, skim_keys(entry), _PASSAGE_BYTES)
+            if window.keys >= least
+        ]
+
     def procedure(self, entry: Statement) -> Match | None:
-        """The skill that best covers the entry."""
-        skills, keys = self._skills, skim_keys(entry)
-        # Of two that have as many of its words, the shorter is more likely to be about it.
-        likely = sorted(skills, key=lambda d: len(d.text) ** 0.25 / 2 - skills[d].skim(keys))
-        windows = {
-            document: skills[document].densest(keys) for document in likely[:_SKILLS_SEARCHED]
-        }
-        found = [(find_pointer(entry, manual), document) for document, manual in skills.items()]
-        least = _least_keys(entry, max((window.keys for window in windows.values()), default=0))
-        for document in sorted(windows, key=lambda d: -windows[d].keys)[:_SKILLS_READ]:
-            if windows[document].keys >= least:
-                text = skills[document].read(windows[document])
-                found.append((find_procedure(entry, skills[document], text), document))
-        matches = [(finding, document) for finding, document in found if finding]
+        """The skill that holds the entry, or to which the entry only points."""
+        found = [(find_pointer(entry, manual), skill) for skill, manual in self._skills.items()]
+        found += [
+            (find_procedure(entry, self._skills[skill], text), skill)
+            for skill, text in self.passages(entry, _least_keys(entry))
+        ]
+        matches = [(finding, skill) for finding, skill in found if finding]
         return max(matches, key=lambda m: (bool(m[0].dead), bool(m[0].evidence)), default=None)
 
     def correction(self, entry: Statement) -> Match | None:
-        """A line that names one of the entry's values as replaced."""
+        """A line that replaces or contradicts the entry, or an instruction file that repeats it."""
+        return next(chain(self._replacing(entry), self._differing(entry)), None)
+
+    def _replacing(self, entry: Statement) -> Iterator[Match]:
         values = [
-            fact.text.partition("://")[2].split("/")[0] if fact.kind == "url" else fact.text
+            address_of(fact) if fact.kind in LOCATORS else fact.text
             for fact in entry.facts
             if fact.kind in LOCATORS
             or (fact.kind in ("number", "code", "id") and len(fact.text) > 3)
@@ -57,14 +75,60 @@ class Library:
             for line in manual.lines_with(value)
         )
         for document, line in islice(lines, _LINES_READ):
-            if retires_something(Statement(line)):
+            if Passage(line).has(CHANGE):
                 new = Statement(self._redact(line))
                 if finding := find_replaced(entry, new, f"The {document}", must_name_it=True):
-                    return finding, document
-        return None
+                    yield finding, document
+
+    def _differing(self, entry: Statement) -> Iterator[Match]:
+        """Skills are left out: their values are as often examples as facts."""
+        repeats = []
+        for claim in (Statement(claim.text) for claim in claims_of(entry)[:_CLAUSES_COMPARED]):
+            for document, line in self._lines_like(claim):
+                if finding := find_conflict(claim, line, f"the {document}"):
+                    yield finding, document
+                elif document in self._instructions and (
+                    repeat := find_repeat(claim, line, document.name, ())
+                ):
+                    # What the agent is shown depends on where it runs, so this only asks.
+                    repeats.append((replace(repeat.finding, dead=frozenset()), document))
+        yield from repeats
+
+    def _lines_like(self, claim: Passage) -> Iterator[tuple[Document, Statement]]:
+        """The lines of notes and instruction files that have most of the claim's words."""
+        keys = skim_keys(claim)
+        for manuals in (self._instructions, self._notes):
+            for document, window in _closest(manuals, keys, _LINE_BYTES):
+                if window.keys >= len(keys) / 3:
+                    manual = manuals[document]
+                    text = self._redact(f"# {manual.heading(window)}\n{manual.read(window)}")
+                    yield from ((document, line) for line in _lines_about(claim, text))
 
 
-def _least_keys(entry: Statement, best: int) -> float:
-    """What a window needs to be worth reading: half of some clause, and nearly the best score."""
-    sizes = [size for clause in entry.clauses if (size := len(skim_keys(clause))) >= _LEAST_KEYS]
-    return max(_LEAST_KEYS, min(sizes, default=0) * 0.45, best - 1)
+def _lines_about(claim: Passage, text: str) -> Iterator[Statement]:
+    """A heading can give the lines below it their subject, or a scope that is not the claim's."""
+    heading = Passage("")
+    for line in text.splitlines()[:_LINES_READ]:
+        if line.startswith("#"):
+            heading = Passage(line.strip("# "))
+        elif SCOPES.isdisjoint(heading.terms - claim.terms):
+            yield (statement := Statement(line.lstrip("-*•> \t").replace("**", "")))
+            if heading.terms and heading.terms <= claim.terms - statement.terms:
+                yield Statement(f"{heading.text} {statement.text}")
+
+
+def _least_keys(entry: Statement) -> float:
+    """Reading is the slow part, so a passage must have half the words of some long clause."""
+    sizes = [size for clause in entry.clauses if (size := len(skim_keys(clause))) >= _LONG_CLAUSE]
+    return max(_LEAST_KEYS, min(sizes, default=len(skim_keys(entry))) / 2)
+
+
+def _closest(
+    manuals: Mapping[Document, Manual], keys: frozenset[bytes], size: int
+) -> list[tuple[Document, Window]]:
+    """The few documents with a stretch that has most of the keys, or nearly."""
+    # Of two that have as many of the keys, the shorter is more likely to be about them.
+    likely = sorted(manuals, key=lambda d: len(d.text) ** 0.25 / 2 - manuals[d].skim(keys))
+    windows = [(d, manuals[d].densest(keys, size)) for d in likely[:_SEARCHED]]
+    best = sorted(windows, key=lambda pair: -pair[1].keys)[:_READ]
+    return [pair for pair in best if pair[1].keys >= max(1, best[0][1].keys - 1)]

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from memtend.judge.meaning import coverage, weight
 from memtend.judge.relation import Judge
 from memtend.judge.similar import closest
+from memtend.judge.terms import coverage, weight
 from memtend.trim.snapshot import Entry
 
 _NEIGHBOURS = 6

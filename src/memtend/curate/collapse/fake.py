@@ -8,8 +8,7 @@ from memtend.corpus.compose import NewMemory, escape
 from memtend.corpus.memory import Memory
 from memtend.corpus.pieces import Piece, article_from, pieces_of
 from memtend.curate.facts import title_facts
-from memtend.judge.compare import lost_facts
-from memtend.judge.passage import Passage
+from memtend.judge.passage import Passage, lost_facts
 from memtend.judge.relation import Judge
 from memtend.models.scripted import Script
 

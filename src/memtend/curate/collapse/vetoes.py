@@ -7,13 +7,13 @@ from itertools import product
 from memtend.corpus.memory import Memory
 from memtend.curate.facts import sentences_of
 from memtend.judge import hints
-from memtend.judge.compare import rival_facts
 from memtend.judge.contrast import Contrast
 from memtend.judge.language import is_readable
-from memtend.judge.meaning import terms_in, terms_of
 from memtend.judge.passage import Passage
 from memtend.judge.reading import read
 from memtend.judge.relation import Judge
+from memtend.judge.terms import terms_in
+from memtend.judge.twins import rival_facts
 from memtend.search.terms import is_unspaced
 
 _SMALL_EDIT = 2
@@ -50,7 +50,7 @@ def may_differ(a: Memory, b: Memory) -> bool:
     (start, end), (one, other) = _edit(_units(ours), _units(theirs))
     if max(len(one), len(other)) > _SMALL_EDIT or not (one or other):
         return False
-    here, there = "".join(terms_of(one)), "".join(terms_of(other))
+    here, there = ("".join(Passage(" ".join(units)).sequence) for units in (one, other))
     is_respelled = here in there or there in here
     return is_foreign or (not is_respelled and (start + end < _SHORT or not start or not end))
 
