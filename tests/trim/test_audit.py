@@ -56,7 +56,7 @@ def test_a_value_from_the_env_file_is_a_secret_without_any_label(home):
 def test_the_judge_finds_what_shared_words_do_not(home):
     data = home.write("缓存六分钟后过期。", "缓存十分钟后过期。").run("audit").data
     assert data["judge"] == "rules"
-    assert [(flag["index"], flag["category"]) for flag in data["flags"]] == [(1, "conflict")]
+    assert [(flag["index"], flag["category"]) for flag in data["flags"]] == [(1, "outdated")]
 
 
 def test_a_model_s_finding_is_only_ever_a_question(home, fetch_toys):

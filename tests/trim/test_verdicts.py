@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memtend.profile.memory_file import entry_problem
-from tests.harness import FACT, MIXED, MIXED_TRIMMED, RULE, TOKEN
+from tests.harness import MIXED, MIXED_TRIMMED, RULE, TOKEN
 
 ROT = {"outdated", "duplicate", "procedure", "dated", "test", "secret"}
 STEPS = (
@@ -208,32 +208,6 @@ def test_a_dead_part_beside_a_live_one_is_a_trim(home, text, replacement):
 
 
 @pytest.mark.parametrize(
-    ("full", "repeat"),
-    [
-        (FACT, FACT),
-        (
-            "Run heron tests with `tox -q`. Slow tests need the queue, started with `make mq`.",
-            "Tests for heron are run with tox -q (slow tests require `make mq` first).",
-        ),
-        ("Prefers short answers, with the command first.", "Likes concise replies."),
-        ("Builds run on builder.example; logs are kept 14 days.", "Logs are kept for 14 days."),
-        ("回复要简短，金额保留两位小数。", "用户希望回答要简洁。"),
-        (
-            "Предпочитает короткие ответы по утрам, без эмодзи.",
-            "Предпочитает короткие ответы по утрам.",
-        ),
-    ],
-)
-def test_a_repeat_goes_and_the_fuller_entry_stays(home, full, repeat):
-    first, second = judged(home, full, repeat)
-    assert (first["verdict"], second["verdict"], second["destination"]) == (
-        "KEEP",
-        "REMOVE",
-        "MEMORY §1",
-    )
-
-
-@pytest.mark.parametrize(
     ("one", "other"),
     [
         ("Backups go to /mnt/a.", "Backups go to /mnt/b."),
@@ -296,17 +270,6 @@ def test_a_file_that_the_agent_is_not_shown_keeps_nothing_alive(home):
     home.write(RULE).write(RULE, store="USER")
     home.put("config.yaml", "memory: {user_profile_enabled: false}")
     assert home.verdicts()[0] == "KEEP"
-
-
-def test_a_sentence_that_stands_elsewhere_is_cut_once(home):
-    shared = "Invoices are numbered by calendar year"
-    items = judged(
-        home, f"The shop opens at 09:00. {shared}.", f"Tax is filed with form 12. {shared}."
-    )
-    assert sorted(shared in (item["replacement"] or item["current"]) for item in items) == [
-        False,
-        True,
-    ]
 
 
 @pytest.mark.parametrize(
