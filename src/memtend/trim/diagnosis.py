@@ -58,7 +58,7 @@ class Diagnosis:
         if finding is None:
             return
         if finding.dead & self.needed or not (
-            self.entry.is_readable or _needs_no_reading(finding, source, self.entry)
+            self.entry.is_readable or _needs_no_reading(finding, source)
         ):
             finding = replace(finding, dead=frozenset())
         self.findings.append((finding, source))
@@ -164,8 +164,8 @@ def _rank(finding: Finding) -> tuple[bool, bool, int]:
     return strength > STRENGTH.index("threat"), not finding.dead, strength
 
 
-def _needs_no_reading(finding: Finding, source: Source | None, entry: Entry) -> bool:
-    is_copy = isinstance(source, Entry) and source.text == entry.text
+def _needs_no_reading(finding: Finding, source: Source | None) -> bool:
+    is_copy = finding.category == "duplicate" and isinstance(source, Entry)
     return is_copy or finding.category in ("threat", "debris")
 
 
