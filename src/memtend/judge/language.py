@@ -2,13 +2,14 @@
 
 import re
 
-from memtend.judge import lexicon
+from memtend.judge.vocabulary import LATIN, VAGUE, language
 from memtend.search.terms import is_unspaced, split_words
 
 _TECHNICAL = re.compile(r"`[^`\n]*`|(?<!\S)\S*?[/@_\\]\S*|(?<!\S)\S+?\.\w\S*")
 _RUSSIAN = re.compile("[а-я0-9a-z]+")
 _KANA = re.compile("[\u3040-\u30ff]")
-_ENGLISH = lexicon.STOP - lexicon.FOREIGN - {"a", "e", "o", "i", "as", "do", "me", "on", "l", "d"}
+_ENGLISH = (language("en").own | VAGUE) - {"a", "i", "as", "do", "me", "no", "on"}
+_FOREIGN = {w for code in LATIN for w in language(code).own if len(w) > 1} - language("en").own
 
 
 def is_readable(text: str) -> bool:
@@ -17,8 +18,7 @@ def is_readable(text: str) -> bool:
         return False
     words = split_words(_TECHNICAL.sub(" ", text[:2000]))
     foreign = sum(
-        word in lexicon.FOREIGN
-        or not (word.isascii() or is_unspaced(word) or _RUSSIAN.fullmatch(word))
+        word in _FOREIGN or not (word.isascii() or is_unspaced(word) or _RUSSIAN.fullmatch(word))
         for word in words
     )
     native = sum(word in _ENGLISH or is_unspaced(word) for word in words)

@@ -1,7 +1,7 @@
 """From an entry's findings to its verdict, by rules alone."""
 
 from memtend.judge.filler import cut_filler
-from memtend.judge.meaning import weight
+from memtend.judge.terms import weight
 from memtend.profile.documents import Document
 from memtend.profile.memory_file import entry_problem
 from memtend.trim import items
