@@ -2,7 +2,7 @@
 
 import string
 from collections.abc import Iterator, Set
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ class Window(NamedTuple):
     end: int
 
 
+@lru_cache(maxsize=256)
 def skim_keys(claim: Passage) -> frozenset[bytes]:
     """Cheap stand-ins for the claim's terms: word beginnings, and pairs of Chinese characters."""
     telling = split_words(" ".join(token.text for token in claim.tokens if terms_of([token])))

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 from memtend.judge.facts import shape_of
 from memtend.judge.vocabulary import DAYS, LINKS, MARKS, Language, language_of, stem
@@ -12,7 +13,7 @@ from memtend.search.terms import UNSPACED, fold, is_unspaced
 
 _BREAKS = r"\s`\"“”«»「」()\[\]【】,;。、…—→"
 _PIECE = re.compile(
-    rf"`[^`\n]{{1,300}}`|[{UNSPACED}]+|(?<=[{UNSPACED}]):"
+    rf"`[^`\n]{{1,300}}`|[{UNSPACED}]+:?"
     rf"|(?:[^{_BREAKS}{UNSPACED}]|(?<=\d),(?=\d{{3}}(?!\d)))+"
     r"|[,;。、—()→\n]"
 )
@@ -28,6 +29,7 @@ _HAN_DIGITS = {**{digit: n for n, digit in enumerate("零一二三四五六七�
 _HAN_POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10_000}
 _ABBREVIATIONS = frozenset({"dr", "mr", "mrs", "ms", "st", "e.g", "i.e", "vs", "approx"})
 _LONGEST_PHRASE = 3
+_folded = lru_cache(maxsize=1 << 16)(fold)
 
 
 @dataclass(slots=True)
@@ -52,10 +54,10 @@ class Token:
 def tokenize(text: str, language: Language | None = None) -> tuple[list[Token], Language]:
     """Cut a text into tokens, in the given language or else the one that it seems to be in."""
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
-    pieces = [part for piece in _PIECE.findall(text) for part in _split(piece)]
+    pieces = list(chain.from_iterable(map(_split, _PIECE.findall(text))))
     if language is None:
         # A name such as Los Angeles says nothing of the language around it.
-        common = {piece for piece in pieces if piece.islower()} | set(map(fold, pieces[:1]))
+        common = set(filter(str.islower, pieces)) | set(map(fold, pieces[:1]))
         language = language_of(text, common)
     if language.code in ("zh", "ja"):
         cut = language.unspaced.findall
@@ -63,11 +65,13 @@ def tokenize(text: str, language: Language | None = None) -> tuple[list[Token], 
     tokens: list[Token] = []
     at, end, opens = 0, 0, True
     while at < len(pieces):
-        size = _phrase_size(pieces, at, language)
-        piece = " ".join(pieces[at : at + size])
-        start = text.find(pieces[at], end)
-        for part in pieces[at : at + size]:
-            end = text.find(part, end) + len(part)
+        piece, size = pieces[at], 1
+        start = text.find(piece, end)
+        end = start + len(piece)
+        if piece.lower() in language.openers:
+            size = _phrase_size(pieces, at, language)
+            for part in pieces[at + 1 : at + size]:
+                piece, end = f"{piece} {part}", text.find(part, end) + len(part)
         for key, kind, spelling, span in _read(piece, language, opens):
             tokens.append(Token(key, kind, spelling, span, start, end))
         at, opens = at + size, _PUNCTUATION.get(piece) == "."
@@ -101,10 +105,9 @@ def _split(piece: str) -> tuple[str, ...]:
 
 
 def _phrase_size(pieces: list[str], at: int, language: Language) -> int:
-    if pieces[at].lower() in language.openers:
-        for size in range(min(_LONGEST_PHRASE, len(pieces) - at), 1, -1):
-            if fold(" ".join(pieces[at : at + size])) in language.senses:
-                return size
+    for size in range(min(_LONGEST_PHRASE, len(pieces) - at), 1, -1):
+        if " ".join(map(_folded, pieces[at : at + size])) in language.senses:
+            return size
     return 1
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from memtend.judge.clauses import Statement
-from memtend.judge.facts import LOCATORS, address_of
+from memtend.judge.facts import LOCATORS, QUANTITIES, address_of
 from memtend.judge.finding import Finding
 from memtend.judge.manual import Manual, Window, skim_keys
 from memtend.judge.passage import Passage
@@ -14,11 +14,14 @@ from memtend.judge.repetition import claims_of, find_conflict, find_repeat
 from memtend.judge.supersession import CHANGE, find_replaced
 from memtend.judge.vocabulary import SCOPES
 from memtend.profile.documents import Document
+from memtend.search.terms import fold
 
-_SEARCHED = 4
+_SEARCHED = 3
 _READ = 2
 _LEAST_KEYS = 3
 _LONG_CLAUSE = 6
+_ENTRY_SHARE = 0.5
+_CLAUSE_SHARE = 0.65
 _PASSAGE_BYTES = 700
 _LINE_BYTES = 120
 _LINES_READ = 12
@@ -36,23 +39,13 @@ class Library:
         )
         self._redact = redact
 
-    def passages(self, entry: Passage, least: float = _LEAST_KEYS) -> list[tuple[Document, str]]:
-        """The passages of skills that have most of the entry's words, and `least` of them.
-
-        At most two, the best first, without credentials.
-        """
-        return [
-            (document, self._redact(self._skills[document].read(window)))
-            for document, window in _closest(self._skills, skim_keys(entry), _PASSAGE_BYTES)
-            if window.keys >= least
-        ]
-
     def procedure(self, entry: Statement) -> Match | None:
         """The skill that holds the entry, or to which the entry only points."""
         found = [(find_pointer(entry, manual), skill) for skill, manual in self._skills.items()]
         found += [
-            (find_procedure(entry, self._skills[skill], text), skill)
-            for skill, text in self.passages(entry, _least_keys(entry))
+            (find_procedure(entry, self._skills[skill], self._redact(text)), skill)
+            for skill, text in self._passages(entry)
+            if _is_worth_reading(text, entry)
         ]
         matches = [(finding, skill) for finding, skill in found if finding]
         return max(matches, key=lambda m: (bool(m[0].dead), bool(m[0].evidence)), default=None)
@@ -61,12 +54,16 @@ class Library:
         """A line that replaces or contradicts the entry, or an instruction file that repeats it."""
         return next(chain(self._replacing(entry), self._differing(entry)), None)
 
+    def _passages(self, entry: Passage) -> Iterator[tuple[Document, str]]:
+        for skill, window in _closest(self._skills, skim_keys(entry), _PASSAGE_BYTES):
+            if window.keys >= _LEAST_KEYS:
+                yield skill, self._skills[skill].read(window)
+
     def _replacing(self, entry: Statement) -> Iterator[Match]:
         values = [
             address_of(fact) if fact.kind in LOCATORS else fact.text
             for fact in entry.facts
-            if fact.kind in LOCATORS
-            or (fact.kind in ("number", "code", "id") and len(fact.text) > 3)
+            if fact.kind in LOCATORS or (fact.kind in QUANTITIES and len(fact.text) > 3)
         ]
         lines = (
             (document, line)
@@ -117,10 +114,12 @@ def _lines_about(claim: Passage, text: str) -> Iterator[Statement]:
                 yield Statement(f"{heading.text} {statement.text}")
 
 
-def _least_keys(entry: Statement) -> float:
-    """Reading is the slow part, so a passage must have half the words of some long clause."""
-    sizes = [size for clause in entry.clauses if (size := len(skim_keys(clause))) >= _LONG_CLAUSE]
-    return max(_LEAST_KEYS, min(sizes, default=len(skim_keys(entry))) / 2)
+def _is_worth_reading(text: str, entry: Statement) -> bool:
+    """Reading is the slow part. The text must have many words of the entry, or of a long clause."""
+    lowered = fold(text).encode()
+    clauses = (keys for keys in map(skim_keys, entry.clauses) if len(keys) >= _LONG_CLAUSE)
+    needs = [(skim_keys(entry), _ENTRY_SHARE), *((keys, _CLAUSE_SHARE) for keys in clauses)]
+    return any(sum(key in lowered for key in keys) >= share * len(keys) for keys, share in needs)
 
 
 def _closest(
