@@ -1,7 +1,9 @@
 import pytest
 
 from memtend.core.errors import MemtendError
+from memtend.profile.catalog import read_catalog
 from memtend.profile.config import read_config
+from memtend.profile.documents import read_documents
 from memtend.profile.home import locate
 
 
@@ -54,3 +56,29 @@ def test_the_flag_beats_the_variable_which_beats_the_active_profile(home, tmp_pa
 def test_a_mistyped_profile_is_not_created(tmp_path):
     with pytest.raises(MemtendError, match="does not exist"):
         locate(tmp_path / "typo")
+
+
+@pytest.mark.parametrize(
+    ("written", "folder"),
+    [
+        ("made", "made"),
+        ("$PLACE/made", "team/made"),
+        ("${PLACE}", "team"),
+        ("./skills/", None),
+        ("''", None),
+        ("[made]", None),
+    ],
+)
+def test_the_folder_for_new_skills(home, monkeypatch, written, folder):
+    monkeypatch.setenv("PLACE", "team")
+    home.put("config.yaml", f"skills:\n  create_dir: {written}")
+    assert read_config(home.profile).skills_create_dir() == (folder and home.path / folder)
+
+
+def test_skills_are_searched_locally_then_where_they_are_made_then_outside(home):
+    home.put("config.yaml", "skills: {create_dir: made, external_dirs: [team, made, skills]}")
+    for root in ("team", "made", "skills"):
+        home.put(f"{root}/in-{root}/SKILL.md", "Do it.")
+    config, order = read_config(home.profile), ["in-skills", "in-made", "in-team"]
+    assert [entry.name for entry in read_catalog(home.profile, config)] == order
+    assert [document.name for document in read_documents(home.profile, config)[0]] == order

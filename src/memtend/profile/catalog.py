@@ -99,7 +99,7 @@ def _recipe_flaw(skill: SkillText) -> Flaw | None:
 
 
 def _folders(profile: Profile, config: Config) -> Iterator[tuple[str, bool]]:
-    for root in (profile.skills, *config.external_skill_folders()):
+    for root in (profile.skills, *config.other_skill_folders()):
         yield from ((folder, False) for folder, names in walk_folders(root) if "SKILL.md" in names)
     archived = (folder for folder, names in walk_folders(profile.archive) if "SKILL.md" in names)
     yield from ((folder, True) for folder in sorted(archived, reverse=True))

@@ -23,7 +23,8 @@ _ENABLED_KEYS: Mapping[Store, str] = {
     "MEMORY": "memory.memory_enabled",
     "USER": "memory.user_profile_enabled",
 }
-_VARIABLE = re.compile(r"\$\{([^}]+)\}")
+_VARIABLE = re.compile(r"\$\{(?:env:)?([^}]+)\}")
+_SHELL_VARIABLE = re.compile(r"\$(?:\{([^}]+)\}|(\w+))", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,7 @@ class Config:
     """Why the file could not be read."""
 
     def get(self, key: str) -> object:
-        value: object = self.values
-        for part in key.split("."):
-            value = value.get(part) if isinstance(value, Mapping) else None
+        value = self._written(key)
         return self._expand(value) if isinstance(value, str) else value
 
     def ceiling(self, store: Store) -> int:
@@ -55,20 +54,32 @@ class Config:
         value = self.get(_ENABLED_KEYS[store])
         return value is None or bool(value)
 
+    def skills_create_dir(self) -> Path | None:
+        """Where a newer Hermes puts new skills, if not in skills/. It need not exist yet."""
+        name = self._written("skills.create_dir")
+        if not isinstance(name, str) or not name.strip():
+            return None
+        folder = self._folder(name)
+        is_local = os.path.realpath(folder) == os.path.realpath(self.profile.skills)
+        return None if is_local else folder
+
     def external_skill_folders(self) -> list[Path]:
-        names = self.texts("skills.external_dirs")
-        return [self.profile.home / os.path.expanduser(name) for name in names]
+        return [self._folder(name) for name in _strings(self._written("skills.external_dirs"))]
+
+    def other_skill_folders(self) -> list[Path]:
+        """Each folder that is searched after skills/, once, in Hermes's order of precedence."""
+        roots: dict[str, Path] = {}
+        for root in (self.profile.skills, self.skills_create_dir(), *self.external_skill_folders()):
+            if root:
+                roots.setdefault(os.path.realpath(root), root)
+        return list(roots.values())[1:]
 
     def disabled_skills(self) -> set[str]:
         return set(self.texts("skills.disabled"))
 
     def texts(self, key: str) -> list[str]:
         """A list of strings, which may also be written as a single one."""
-        value = self.get(key)
-        items = value if isinstance(value, list) else [value]
-        return [
-            self._expand(item.strip()) for item in items if isinstance(item, str) and item.strip()
-        ]
+        return [self._expand(text) for text in _strings(self._written(key))]
 
     def governor_hook(self) -> list[str]:
         """The command that receives each ledger event."""
@@ -84,16 +95,32 @@ class Config:
         except ValueError:
             raise self.invalid(key, "a command with its quotes closed") from None
 
-    def _expand(self, text: str) -> str:
-        if "${" not in text:
+    def _written(self, key: str) -> object:
+        value: object = self.values
+        for part in key.split("."):
+            value = value.get(part) if isinstance(value, Mapping) else None
+        return value
+
+    def _folder(self, name: str) -> Path:
+        """Hermes reads a skills folder as a shell would: with $NAME, and without ${env:NAME}."""
+        name = self._expand(name.strip(), _SHELL_VARIABLE).replace("\0", "")
+        return Path(os.path.normpath(self.profile.home / os.path.expanduser(name)))
+
+    def _expand(self, text: str, variable: re.Pattern[str] = _VARIABLE) -> str:
+        if "$" not in text:
             return text
         known = {**os.environ, **read_env(self.profile)}
-        return _VARIABLE.sub(lambda match: known.get(match[1], match[0]), text)
+        return variable.sub(lambda match: known.get(match[match.lastindex or 0], match[0]), text)
 
     def invalid(self, key: str, expected: str) -> MemtendError:
         return MemtendError(
             "ERR_CONFIG", f"{key} in {config_path(self.profile)} must be {expected}.", "Correct it."
         )
+
+
+def _strings(value: object) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    return [item.strip() for item in items if isinstance(item, str) and item.strip()]
 
 
 def config_path(profile: Profile) -> Path:

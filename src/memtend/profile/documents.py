@@ -70,7 +70,7 @@ def skill_name(path: Path, text: str) -> str:
 
 
 def skill_files(profile: Profile, config: Config) -> Iterator[Path]:
-    for root in (profile.home / "skills", *config.external_skill_folders()):
+    for root in (profile.home / "skills", *config.other_skill_folders()):
         yield from (
             Path(folder, "SKILL.md") for folder, names in walk_folders(root) if "SKILL.md" in names
         )

@@ -28,7 +28,7 @@ def of_notes(profile: Profile) -> int:
 
 
 def of_skills(profile: Profile) -> int:
-    external = read_config_or_defaults(profile).external_skill_folders()
+    external = read_config_or_defaults(profile).other_skill_folders()
     books = [profile.skills / ".hub" / "lock.json", profile.home / "cron" / "jobs.json"]
     return hash((_stamp(books), _below(profile.skills, profile.archive, *external)))
 
