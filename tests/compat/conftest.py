@@ -15,13 +15,39 @@ def memory(action=None, target="memory", **arguments):
     return json.loads(memory_tool(action, target, store=load_on_disk_store(), **arguments))
 """
 
+# Each of these is pytest's own, or was given a harmless value by tests/conftest.py.
+_KEPT = {
+    "HOME",
+    "AWS_EC2_METADATA_DISABLED",
+    "MEMTEND_DEBUG",
+    "MEMTEND_HERMES_PYTHON",
+    "MEMTEND_MODELS",
+    "PYTEST_CURRENT_TEST",
+}
+
 
 @pytest.fixture
-def hermes_python():
-    if python := os.environ.get("HERMES_PYTHON"):
-        return python
-    give_up = pytest.fail if os.environ.get("MEMTEND_REQUIRE_HERMES") else pytest.skip
-    return give_up("needs real Hermes: run `make test-hermes`")
+def hermes_python(monkeypatch, tmp_path):
+    """Whatever a test starts from here on inherits a bare environment, and no network.
+
+    A process may talk to the loopback ports that its TEST_PORTS names.
+    """
+    python = os.environ.get("HERMES_PYTHON")
+    if not python:
+        give_up = pytest.fail if os.environ.get("MEMTEND_REQUIRE_HERMES") else pytest.skip
+        give_up("needs real Hermes: run `make test-hermes`")
+    for name in os.environ.keys() - _KEPT:
+        monkeypatch.delenv(name)
+    for name, value in {
+        "PATH": os.defpath,
+        "PYTHONPATH": str(Path(__file__).with_name("offline")),
+        "TEST_PORTS": "",
+        "TEST_REFUSED": str(tmp_path / "refused"),
+        "HERMES_DISABLE_LAZY_INSTALLS": "1",
+        "TIRITH_ENABLED": "false",
+    }.items():
+        monkeypatch.setenv(name, value)
+    return python
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import urlsplit
 
 CONFIG = """\
 # the owner's own comment
@@ -92,9 +93,7 @@ def running(agent, hermes_python, home, url):
     """Start the agent's Hermes, which can reach nothing but that address."""
     with subprocess.Popen(
         [hermes_python, Path(__file__).with_name("agent_peer.py"), url],
-        env=os.environ
-        | {"HERMES_HOME": str(home.path), "HERMES_DISABLE_LAZY_INSTALLS": "1"}
-        | {"TIRITH_ENABLED": "false"},
+        env=os.environ | {"HERMES_HOME": str(home.path), "TEST_PORTS": str(urlsplit(url).port)},
         cwd=home.path.parent,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

@@ -1,7 +1,6 @@
 """Real Hermes calls its own model for us. Its only provider is a script on loopback."""
 
 import json
-import os
 import subprocess
 import time
 from contextlib import ExitStack
@@ -50,19 +49,14 @@ PROVIDERS = {
 @pytest.fixture
 def provider(hermes_python, home, tmp_path, monkeypatch):
     """Gives the profile a provider. Nothing of this machine is left in the environment."""
-    for name in os.environ.keys() - {"HOME", "AWS_EC2_METADATA_DISABLED", "MEMTEND_MODELS"}:
-        if not name.startswith("PYTEST"):
-            monkeypatch.delenv(name)
+    monkeypatch.delenv("MEMTEND_HERMES_PYTHON")
     (tmp_path / "bin").mkdir()
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    monkeypatch.setenv("HERMES_DISABLE_LAZY_INSTALLS", "1")
-    monkeypatch.setenv("TEST_REFUSED", str(tmp_path / "refused"))
 
     def start(name, *answers):
         if "anthropic" in str(PROVIDERS[name]) and _lacks(hermes_python, "anthropic"):
             pytest.skip("needs Hermes's anthropic extra")
         url, requests = servers.enter_context(model_server(*answers))
-        monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("offline")))
         monkeypatch.setenv("TEST_PORTS", url.rpartition(":")[2])
         for file, text in zip(("config.yaml", ".env"), PROVIDERS[name], strict=True):
             text = text.replace("'URL", f"'{url}").replace("=URL", f"={url}")
