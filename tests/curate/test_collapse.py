@@ -235,6 +235,22 @@ def test_a_saved_plan_leaves_out_what_changed(repo, tmp_path):
     assert collapse(repo, "--plan", saved).code == "ERR_STORAGE"
 
 
+def test_a_canonical_that_softens_a_rule_goes_back_to_the_model(repo, monkeypatch):
+    claim, rule = "The kiln fires on Mondays.", "Gloves must be worn at the kiln."
+    repo.commit({"areas/a.html": record(claim, rule), "areas/b.html": record(claim, "As before.")})
+
+    def put(detail):
+        return propose(op("put", "resources/kiln.html", html=record(claim, detail)))
+
+    turns = put("Gloves are ideally worn at the kiln."), put("At the kiln, gloves must be worn.")
+    with model_server(*turns, finish()) as (url, requests):
+        monkeypatch.setenv("MEMHTML_LLM_BASE_URL", url)
+        collapse(repo, model="proxy:m")
+    softened, accepted = results(requests[-1])
+    assert "softens “Gloves must be worn at the kiln”" in softened["violations"][0]["reasons"][0]
+    assert accepted["appended"] == 1
+
+
 def test_a_canonical_that_loses_or_invents_a_fact_goes_back_to_the_model(garden, monkeypatch):
     def put(detail):
         return propose(

@@ -57,6 +57,21 @@ def test_skill_warnings(home, old, new, expected):
     assert kinds(home, "skills") == [expected]
 
 
+@pytest.mark.parametrize(
+    ("new", "said"),
+    [
+        ("Delete any shared branch.", "softens or hardens these words of MEMORY §1: “Ask Ada”"),
+        ("Ask Ada after you delete any shared branch.", "may reverse"),
+        ("Ask Ada before you delete any shared branch. The remote has 3 mirrors.", None),
+    ],
+)
+def test_a_replace_is_verified(home, new, said):
+    home.write("Ask Ada before you delete any shared branch.")
+    home.stage("memory", action="replace", old_text="Ada", content=new)
+    messages = [warning["message"] for warning in home.pending("memory")[0]["warnings"]]
+    assert any(said in message for message in messages) if said else not messages
+
+
 def test_sharp_shrinkage(home):
     home.skill("a", "A line of advice.\n" * 40)
     home.stage("skills", action="edit", name="a", content=skill_text("a", "A line of advice.\n"))

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from memtend.core.errors import MemtendError
+from memtend.core.limits import VERIFIED_CHARS
 from memtend.core.records import Record
 from memtend.core.text import digest
+from memtend.gate import losses
 from memtend.gate.drift import drifted_texts
 from memtend.gate.echoes import Echoes
 from memtend.gate.replay import Preview, Replayer
@@ -13,13 +15,11 @@ from memtend.gate.runnable import credential_route
 from memtend.gate.writes import Effect, Piece, SkillWrite, texts_in
 from memtend.judge.clauses import Statement
 from memtend.judge.diff import changed_lines
-from memtend.judge.finding import excerpt
 from memtend.judge.hazards import dangerous_commands, hosts_in
-from memtend.judge.passage import Passage, lost_facts
+from memtend.judge.passage import Passage
 from memtend.judge.secrets import cut_secrets, find_secrets, redact
 from memtend.judge.structure import damage
-from memtend.judge.terms import coverage
-from memtend.judge.threats import injection, invisible_positions
+from memtend.judge.threats import injection, invisible_positions, strip_invisible
 from memtend.profile.skill_folders import CANNOT_APPLY
 
 INAPPLICABLE = "inapplicable"
@@ -105,7 +105,8 @@ class Inspector:
                 yield "returning", f"It brings back text that was {fate}."
         for piece in effect.pieces:
             if piece.before:
-                yield from self._losses(piece.name, piece.before, "\n".join(arriving))
+                for loss in self._lost_from_entry(piece.name, piece.before, "\n".join(arriving)):
+                    yield "drops_facts", loss
         try:
             if excess := self._replayer.excess(effect):
                 command = self._replayer.trim_command(effect)
@@ -146,25 +147,15 @@ class Inspector:
             yield from (("structure", f"It {harm}.") for harm in damage(before, after))
         if any(removed):
             name = piece.name.rpartition("/")[2]
-            yield from self._losses(
-                name, "\n".join(removed[:_LINES_SEARCHED]), new, elsewhere=after
-            )
+            old = self._statement("\n".join(removed[:_LINES_SEARCHED]))
+            for loss in losses.lost_in_removal(name, old, Passage(new), elsewhere=after):
+                yield "drops_facts", loss
 
-    def _losses(self, name: str, old: str, new: str, elsewhere: str = "") -> _Found:
-        original, remaining = self._statement(old), Passage(new)
-        lost = [
-            fact
-            for fact in lost_facts(original, remaining)
-            if fact.isalpha() or fact not in elsewhere
-        ]
-        if lost:
-            more = f" and {len(lost) - _LISTED} more" if len(lost) > _LISTED else ""
-            yield (
-                "drops_facts",
-                f"It drops these hard facts of {name}: {', '.join(lost[:_LISTED])}{more}.",
-            )
-        rules = (
-            c for c in original.clauses if c.is_rule and coverage(c.terms, remaining.terms) < 0.5
-        )
-        if rule := next(rules, None):
-            yield "drops_facts", f"It drops a standing rule of {name}: {excerpt(rule.text)}."
+    def _lost_from_entry(self, name: str, before: str, arriving: str) -> Iterator[str]:
+        old, new = self._statement(before), self._statement(arriving)
+        # The verifier stops at an injection, and does not read a long text.
+        is_checkable = not injection(arriving) and max(len(before), len(arriving)) <= VERIFIED_CHARS
+        if is_checkable and losses.is_rewording(old, new):
+            texts = strip_invisible(old.text), strip_invisible(new.text)
+            return losses.lost_in_rewording(name, *texts, self._echoes.judge)
+        return losses.lost_in_removal(name, old, new)

@@ -83,7 +83,7 @@ class Echoes:
                 yield "duplicate", f"It repeats {name}."
             else:
                 doubts[name] = other
-        judge = self._judge
+        judge = self.judge
         alike = dict(self._live.alike(new, skipped, judge))
         doubts |= {name: other for name, other in alike.items() if name not in close}
         for name, other in doubts.items():
@@ -129,7 +129,7 @@ class Echoes:
         return next((f"deleted on {e.at:%Y-%m-%d}" for e in deletions), None)
 
     @cached_property
-    def _judge(self) -> Judge:
+    def judge(self) -> Judge:
         return open_judge()
 
     @cached_property

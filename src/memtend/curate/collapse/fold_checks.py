@@ -7,10 +7,15 @@ from itertools import islice, product
 from memtend.corpus.batch import Batch
 from memtend.corpus.memory import Memory, normal_entity
 from memtend.corpus.operations import Archive, Label, Link, Operation, Violation
-from memtend.curate.facts import facts_invented, facts_lost, sentences_of
+from memtend.curate.facts import facts_invented, facts_lost, passage_of, sentences_of
 from memtend.curate.guards import Findings
 from memtend.curate.workspace import Proposed, Workspace
+from memtend.judge.terms import coverage
+from memtend.judge.verify.check import Rewrite
+from memtend.judge.verify.verifier import Verifier
 
+_HARMS = ("opposite", "swapped", "misattached", "force")
+_REWORDED = 0.5
 _NAMED = 40
 _PAIRS = 20_000
 
@@ -88,6 +93,24 @@ class FoldWorkspace(Workspace):
         ):
             if comparison.relation == "conflict":
                 yield Violation("fold", canonical.path, (f"“{ours}” contradicts “{theirs}”",))
+        if new:
+            yield from self._changed_in_meaning(canonical)
+
+    def _changed_in_meaning(self, canonical: Memory) -> Iterator[Violation]:
+        """Have the verifier compare the canonical with the sentences that it keeps of each member.
+
+        Members say one thing in many ways, so a sentence with no hard fact may go altogether.
+        """
+        new = passage_of(canonical)
+        olds = [
+            "\n".join(s.text for s in sentences_of(m) if coverage(s.terms, new.terms) >= _REWORDED)
+            for m in self.members
+        ]
+        checks = Verifier(self.guard.judge).check_all([Rewrite(old, new.text) for old in olds])
+        for member, old, check in zip(self.members, olds, checks, strict=True):
+            # A doubt about the canonical's own words may be about another member's part of it.
+            if reasons := tuple(d.why for d in check.doubts if d.kind in _HARMS and d.text in old):
+                yield Violation("fold", member.path, reasons)
 
 
 def canonical_of(batch: Batch) -> Memory | None:
