@@ -166,3 +166,11 @@ def test_a_skill_is_quoted_where_it_holds_the_entry(home):
 def test_a_skill_that_only_shares_words_holds_nothing(home, text):
     home.skill("release", RELEASE)
     assert flags(home.write(text)) == []
+
+
+@pytest.mark.parametrize(
+    "text", ["The snapshot covers the `cron/` folder.", "The shop is served by nginx:80."]
+)
+def test_a_change_in_an_unrelated_skill_replaces_nothing(home, text):
+    home.skill("logs", "The cron and nginx logs moved from /opt/logs to /srv/logs.")
+    assert flags(home.write(text)) == []

@@ -52,4 +52,4 @@ def address_of(fact: Fact) -> str:
     """A path whole, and of a URL or a host only the machine's name."""
     if fact.kind == "path":
         return fact.key
-    return re.split("[/:]", fact.key.rpartition("://")[2])[0]
+    return re.split("[/:]", fact.key.rpartition("://")[2].rpartition("@")[2])[0]

@@ -55,8 +55,13 @@ def find_replaced(
             if len(old.clauses) == 1 and _is_plain_change(claim, news, retired):
                 reason = f"{source} has replaced it: {quote}."
                 return Finding("outdated", reason, old.everything, new.text)
-            is_named = _is_named(claim, news, retired)
-            if is_named or (not must_name_it and _is_overtaken(claim, news, len(old.clauses))):
+            is_cited = any(_is_former(fact, claim, news, retired) for fact in claim.facts)
+            if is_cited or (
+                not must_name_it
+                and (
+                    _is_named(claim, news, retired) or _is_overtaken(claim, news, len(old.clauses))
+                )
+            ):
                 reason = f"{source} seems to have replaced {subject}: {quote}. Can that go?"
                 question = question or Finding("outdated", reason)
     return question
@@ -86,9 +91,7 @@ def _retired_spans(phrase: Passage) -> Iterator[str]:
 
 
 def _is_named(claim: Passage, news: Passage, retired: set[str]) -> bool:
-    """Whether the news speaks of a value or a word of the claim as the former one."""
-    if any(_is_former(fact, claim, news, retired) for fact in claim.facts):
-        return True
+    """Whether the news speaks of a word of the claim as the former one."""
     topic = claim.prose_terms - retired
     shares_a_word = weight(topic & news.terms) >= ONE_WORD
     # A claim that has the new value only shares the old one's words.
@@ -108,7 +111,8 @@ def _is_former(fact: Fact, claim: Passage, news: Passage, retired: set[str]) -> 
         has_successor = not news.holds(fact) and any(
             other.kind in LOCATORS and address not in other.key for other in others
         )
-        is_cited = bool(address) and news.has_whole(address.lower())
+        is_unique = bool(address) and not address.isalpha()  # the folder cron/ is any "cron"
+        is_cited = is_unique and news.has_whole(address.lower())
         return is_cited and (has_successor or terms_in(address) <= retired)
     return (
         fact.kind in QUANTITIES
