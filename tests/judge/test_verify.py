@@ -69,6 +69,8 @@ def test_a_changed_or_invented_literal_is_refused(old, new, literal):
         ("The page is https://example.org/help.", "Page is example.org/help."),
         ("The visa is due at 11:40, so bring it.", "Visa due 11:40: bring it."),
         ("The half marathon is on 19 October.", "Oct 19 half marathon."),
+        ("It has 45s/num_predict=900 and v4.1-2026.", "45s/num_predict=900, v4.1-2026."),
+        ("步骤：①运行a_b.py+nav.html②提交", "步骤:运行a_b.py+nav.html;提交"),
         ("每天晚上八点半提醒。", "每天20:30提醒。"),
         ("Вес не больше четырнадцати кг.", "Вес ≤14 кг."),
         ("Der Abschlag ist zweiundneunzig Euro.", "Abschlag: 92 €."),

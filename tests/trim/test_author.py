@@ -69,7 +69,7 @@ def test_a_rewrite_that_stays_doubtful_is_shown_and_is_the_owners_to_apply(home,
     assert proposal["entries"][0]["check"]["outcome"] == "doubtful"
     apply_menu(home, proposal)
     assert home.entries() == [WORDY]
-    assert "**Doubt:** “Never restart it”" in home.text("trim", "show").out
+    assert "**Doubt:** The negation in “Never restart it”" in home.text("trim", "show").out
     assert home.apply("1").data["applied"][0]["check"]["doubts"]
     assert home.entries() == [REVERSED]
 
@@ -135,6 +135,10 @@ def test_a_declared_drop_of_detail_is_shown_as_a_drop(home, consult):
         (f"{FACT} Never edit it on a Friday.", " on a Friday"),
         (f"{FACT} The migration is in progress.", " The migration is in progress."),
         (DETAIL, DETAIL[DETAIL.index(" Thumbnails") :]),
+        (
+            "Le four est dans la cave de la maison, avec les outils. Il faut un gant.",
+            " Il faut un gant.",
+        ),
         (
             "Το αρχείο βρίσκεται στο υπόγειο του κτιρίου. Ποτέ μην το ανοίγεις.",
             " Ποτέ μην το ανοίγεις.",

@@ -9,7 +9,6 @@ from memtend.core import limits
 from memtend.profile.documents import Document
 from memtend.profile.home import STORES, Store
 from memtend.profile.memory_file import DELIMITER
-from memtend.trim import drops
 from memtend.trim.proposal import Item
 from memtend.trim.snapshot import Entry
 from memtend.trim.worksheet import Worksheet
@@ -17,6 +16,7 @@ from memtend.trim.worksheet import Worksheet
 _USUAL_SHARE = 0.66
 _LEAST_SHARE = 0.5
 _MARGIN = 0.92  # models count characters badly, and some edits will be doubted
+_NEAR_THE_AIM = 1.1
 _MEND = """\
 Code and a reviewer checked your answer. This is your one chance to mend it. Answer in the same
 format, with verdicts only for what you change. Each replaces your earlier verdict on its entries,
@@ -88,17 +88,19 @@ def budget(sheet: Worksheet, part: Sequence[Entry], store: Store) -> tuple[int, 
 def size_complaints(
     sheet: Worksheet, part: Sequence[Entry], verdicts: Mapping[Entry, Item]
 ) -> Iterator[str]:
-    """Name each file that would miss its target even if every rewording were mended at no cost."""
+    """Name each full file that would stay far from its aim, even if every doubt were mended."""
     for store in STORES:
         aim, limit = budget(sheet, part, store)
         own = [verdicts[entry] for entry in _of(store, asked(sheet, part))]
         sizes = [i.before if i.verdict == "REMOVE" and i.cautions else i.after for i in own]
         size = len(DELIMITER) * max(0, sum(map(bool, sizes)) - 1) + sum(sizes)
-        if size > limit:
+        is_full = sheet.snapshot.files[store].chars > sheet.snapshot.target(store, sheet.percent)
+        if size > limit or (is_full and size > aim * _NEAR_THE_AIM):
             yield (
                 f"{store}: with your edits, less the removals that code could not confirm, the "
                 f"open entries come to {size} characters. The limit is {limit}, and the aim {aim}. "
-                "Tighten or merge further wherever that loses nothing, also in edits that passed."
+                "Go through this file again, edits that passed too: drop what another entry says "
+                "or what is only history, merge, and write long entries afresh."
             )
 
 
@@ -122,7 +124,6 @@ def _entry(sheet: Worksheet, entry: Entry) -> dict[str, object]:
     notes = {
         "hints": hints,
         "cutByRules": [entry.body.clauses[number].text for number in dead],
-        "noDrops": not (entry.is_readable or drops.seems_dead(case)),
     }
     return fields | {name: value for name, value in notes.items() if value}
 

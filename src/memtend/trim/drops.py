@@ -11,18 +11,17 @@ from memtend.judge.facts import LOCATORS
 from memtend.judge.finding import excerpt
 from memtend.judge.passage import Passage
 from memtend.judge.status import find_status
+from memtend.judge.verify.words import read_text
 from memtend.search.terms import index_terms, telling_words
 from memtend.trim.diagnosis import Diagnosis
 
 _SIGNS_OF_ROT = {"dated", "test", "debris", "outdated"}
+# The verifier knows their words for must, if, only and not.
+_PARTLY_READ = ("de", "es", "fr", "it", "ja", "pt")
+_ACRONYM = 3
 _MOST_CLAUSES = 2
 _MOST_DROPPED = 0.5
 _LEAST_SHARED_WORDS = 0.25
-
-
-def seems_dead(case: Diagnosis) -> bool:
-    """Whether the rules too see history, scratch, debris or a replaced value in it."""
-    return bool(_SIGNS_OF_ROT & _open_flags(case))
 
 
 def seems_wholly_dead(case: Diagnosis) -> bool:
@@ -46,7 +45,10 @@ def is_rule_or_status(case: Diagnosis, passage: str) -> bool:
     touched = [clause for clause in _touched(body, passage) if clause.words]
     if any(find_status(Statement(clause.text)) for clause in touched):
         return True
-    return any(map(_binds, [body.label, *touched]))
+    parts = [body.label, *touched]
+    if any(map(_binds, parts)):
+        return True
+    return not case.entry.is_readable and any(_may_bind(part, body) for part in parts)
 
 
 def cautions_about(case: Diagnosis, passages: Collection[str]) -> Iterator[str]:
@@ -57,7 +59,8 @@ def cautions_about(case: Diagnosis, passages: Collection[str]) -> Iterator[str]:
     if not passages:
         return
     name, text = case.entry.name, case.entry.body.text
-    if not (case.entry.is_readable or seems_dead(case)):
+    is_read = case.entry.is_readable or read_text(text).language.code in _PARTLY_READ
+    if not (is_read or _SIGNS_OF_ROT & _open_flags(case)):
         yield f"It drops a part of {name}, in a language in which memtend cannot tell a rule."
     elif sum(map(len, passages)) > _MOST_DROPPED * len(text) and not seems_wholly_dead(case):
         yield f"It drops most of {name}, which the rules cannot confirm to be dead."
@@ -77,6 +80,13 @@ def _open_flags(case: Diagnosis) -> set[str]:
 
 def _binds(part: Passage) -> bool:
     return part.is_instruction or bool(part.polarity)
+
+
+def _may_bind(part: Passage, entry: Statement) -> bool:
+    """Without cue words for its language, go by any must, if or only, and by shouted words."""
+    words = read_text(part.text, read_text(entry.text).language).words
+    shouted = (word.text for word in words if word.text.isupper() and word.text.isalpha())
+    return any(word.kind == "mark" for word in words) or any(len(s) > _ACRONYM for s in shouted)
 
 
 def _touched(body: Statement, passage: str) -> Iterator[Passage]:

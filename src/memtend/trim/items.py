@@ -128,7 +128,9 @@ def check_words(check: Check) -> str:
 
 
 def doubt_words(doubt: Doubt) -> str:
-    return f"“{doubt.text}”: {doubt.why}" if doubt.text else doubt.why
+    """Give a doubt's reason, after its words if it does not quote them itself."""
+    is_quoted = not doubt.text or doubt.text in doubt.why
+    return doubt.why if is_quoted else f"“{doubt.text}”: {doubt.why}"
 
 
 def _item(

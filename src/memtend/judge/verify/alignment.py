@@ -126,7 +126,10 @@ class Alignment:
 
     def _pair_literals(self) -> None:
         for text, other in ((self.old, self.new), (self.new, self.old)):
+            theirs = {word.key: word for word in other.words if word.kind == "literal"}
             for word in (word for word in text.words if word.kind == "literal"):
+                if word.key in theirs:
+                    self._pair(word, theirs[word.key])
                 for start, end in stands_in(word.key, other.raw) or parts_in(word.key, other.raw):
                     there = [w for w in other.words if w.start < end and start < w.end]
                     # A command is not held just because one of its arguments is.

@@ -16,7 +16,7 @@ _LITERAL = re.compile(
             r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?:[:/]\S+)?",  # an IP address
             r"(?<![\w/%$€£₽°.])(?:~|\.\.?|\$[A-Z_]+)?/[\w.~$<{][^=]*",  # a path from a root
             r"(?<!\w)[A-Za-z]:\\.*",  # a Windows path
-            rf"(?<![\w.])[\w./@+-]*{_ASCII}{{2}}(?:\.[a-z][a-z0-9]+|@[\w.-]+)(?:[:/]\S*)?(?![A-Z])",
+            rf"(?<![\w.])[\w./@-]*(?:\+[\w.]+@[\w.-]*)?{_ASCII}{{2}}(?:\.[a-z][a-z0-9_]+|@[\w.-]+)(?:[:/]\S*)?(?![A-Z])",
             r"(?<![\w-])--[a-z][\w-]+",  # a flag
             rf"(?<!\w)[@$]?{_ASCII}+(?:_{_ASCII}+)+",  # a name with an underscore
             r"(?<![\w.])\.[a-z]{2,}[\w./-]*",  # a hidden file

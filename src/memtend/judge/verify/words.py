@@ -26,7 +26,7 @@ _NUMBER_OR_SYMBOL = re.compile(
     r"|(?<![^\s(:=<>≤≥~])(?P<minus>[-−])(?=\d)|"
     + "|".join(map(re.escape, sorted(_SYMBOLS, key=len, reverse=True)))
 )
-_LIST_NUMBER = re.compile(r"(?m)^\s*\d\d?[.)](?= )")
+_LIST_NUMBER = re.compile(r"(?m)^ *\d\d?[.)](?= )|(?:(?<=[:;.。] )|(?<=[;。]))\(?\d\d?\)")
 _CLAUSE_END = re.compile(r"[;。\n|!?]|\.[*)\"'”»]*(?=\s|$)")
 _PHRASE_END = re.compile(r"[,、()+&—:/=]| [-–] ")
 _NO_LETTER = re.compile(r"[^\w'’]|_|(?<!\w)['’]|['’](?!\w)")
@@ -134,6 +134,8 @@ def _normalised(raw: str) -> tuple[str, list[int]]:
     plain, places = [], []
     for character in _CHARACTER.finditer(raw):
         normal = unicodedata.normalize("NFKC", character[0]).replace("⁄", "/")
+        if "①" <= character[0] <= "⑳":
+            normal = ","
         plain.append(normal)
         places += [character.start()] * len(normal)
     return "".join(plain), [*places, len(raw)]
