@@ -69,7 +69,7 @@ def test_a_rewrite_that_stays_doubtful_is_shown_and_is_the_owners_to_apply(home,
     assert proposal["entries"][0]["check"]["outcome"] == "doubtful"
     apply_menu(home, proposal)
     assert home.entries() == [WORDY]
-    assert "**Doubt:** The negation in “Never restart it”" in home.text("trim", "show").out
+    assert "**Doubt:** Mind “Never restart it”" in home.text("trim", "show").out
     assert home.apply("1").data["applied"][0]["check"]["doubts"]
     assert home.entries() == [REVERSED]
 
