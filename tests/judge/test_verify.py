@@ -71,6 +71,7 @@ def test_a_changed_or_invented_literal_is_refused(old, new, literal):
         ("The half marathon is on 19 October.", "Oct 19 half marathon."),
         ("It has 45s/num_predict=900 and v4.1-2026.", "45s/num_predict=900, v4.1-2026."),
         ("步骤：①运行a_b.py+nav.html②提交", "步骤:运行a_b.py+nav.html;提交"),
+        ("勿改端口映射和DDNS，网页用80(内网)和443。", "勿改端口映射/DDNS，网页80(内网)/443。"),
         ("每天晚上八点半提醒。", "每天20:30提醒。"),
         ("Вес не больше четырнадцати кг.", "Вес ≤14 кг."),
         ("Der Abschlag ist zweiundneunzig Euro.", "Abschlag: 92 €."),

@@ -36,10 +36,14 @@ def find_literals(text: str) -> Iterator[tuple[int, int, str]]:
         elif not piece[0].isalpha():
             for match in _LITERAL.finditer(piece[0].rstrip(".:?*'’")):
                 start, end = piece.start() + match.start(), piece.start() + match.end()
-                # 200元/kg is a rate.
-                is_rate = match[0][0] == "/" and match[0].count("/") == 1 and start == piece.start()
-                if not (is_rate and text[start - 1 : start].isalpha() and len(match[0]) < 5):
+                if not _is_a_separator(match[0], text[start - 1 : start]):
                     yield start, end, _key(match[0])
+
+
+def _is_a_separator(literal: str, before: str) -> bool:
+    """Whether a slash only stands between two words, as in 200元/kg and 80(web)/443."""
+    is_one_name = literal.startswith("/") and literal.count("/") == 1
+    return is_one_name and (before.isalpha() or before in (")", "]"))
 
 
 def stands_in(key: str, text: str) -> list[tuple[int, int]]:
