@@ -208,7 +208,7 @@ def test_a_loose_patch_lands_where_hermes_would_put_it(home, peer):
         expected, _, way, error = hermes("patch", BODY, old, new, False)
         try:
             result = patched(
-                BODY, SkillWrite("patch", "a", old_string=old, new_string=new), like_hermes=True
+                BODY, SkillWrite("patch", "a", old_string=old, new_string=new), "older"
             )[0]
         except MemtendError:
             result = None

@@ -28,8 +28,8 @@ def kinds(home, subsystem="memory"):
         ({"action": "replace", "old_text": "cache", "content": "Cache port: 6379, local."}, set()),
         ({"action": "replace", "old_text": "brief", "content": "Likes maps."}, {"drops_facts"}),
         ({"action": "remove", "old_text": "nothing"}, {"inapplicable"}),
-        ({"action": "explode"}, {"inapplicable"}),
-        ({"action": "add", "content": 5}, {"inapplicable"}),
+        ({"action": "explode"}, {"foreign"}),
+        ({"action": "add", "content": 5}, {"foreign"}),
     ],
     ids=lambda value: str(sorted(value) if isinstance(value, set) else value)[:60],
 )

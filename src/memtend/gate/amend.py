@@ -10,7 +10,7 @@ from memtend.gate.cautions import Caution, Inspector
 from memtend.gate.queue import resolve
 from memtend.gate.replay import Preview, Replayer
 from memtend.gate.sightings import remember
-from memtend.gate.writes import MemoryWrite, SkillWrite, parse_write, payload_of
+from memtend.gate.writes import MemoryWrite, Operation, SkillWrite, payload_of
 from memtend.judge.secrets import PLACEHOLDER
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
@@ -46,9 +46,15 @@ def _preview(replayer: Replayer, subsystem: Subsystem, wanted: Sequence[str]) ->
 def _editable_text(preview: Preview) -> str:
     """A memory write's new entries, or the file as a skill write would leave it."""
     effect = preview.required()
-    if isinstance(preview.write, MemoryWrite):
+    if isinstance(effect.portable, MemoryWrite):
         text = DELIMITER.join(
-            step.content or "" for step in preview.write.steps if step.action != "remove"
+            step.content or "" for step in effect.portable.steps if step.action != "remove"
+        )
+    elif effect.parts and effect.pieces[1:]:
+        raise MemtendError(
+            "ERR_INVALID_WRITE",
+            f"{preview.record.id} changes {len(effect.pieces)} files, and only one can be edited.",
+            "Approve it and then edit the skill, or reject it.",
         )
     else:
         text = "".join(piece.after or "" for piece in effect.pieces)
@@ -64,7 +70,12 @@ def _editable_text(preview: Preview) -> str:
 def amended(preview: Preview, text: str) -> Staged:
     if text.count(PLACEHOLDER) > _editable_text(preview).count(PLACEHOLDER):
         raise invalid(f"your text holds the placeholder {PLACEHOLDER}", "Take it out.")
-    write = parse_write(preview.record.subsystem, preview.record.payload)
+    effect = preview.required()
+    write = effect.portable
+    if effect.steps:  # all on one file, which the first of them can write alone
+        file = effect.pieces[0].name
+        write = next(step for step, done in effect.steps if file in (p.name for p in done.pieces))
+    assert write is not None
     new = (
         _amend_memory(write, text) if isinstance(write, MemoryWrite) else _amend_skill(write, text)
     )
@@ -80,10 +91,16 @@ def _amend_memory(write: MemoryWrite, text: str) -> MemoryWrite:
         raise invalid(
             f"the batch has {count} new texts, and yours has {len(texts)}", "Keep the § lines."
         )
-    steps = (
-        step if step.action == "remove" else replace(step, content=texts.pop(0))
-        for step in write.steps
-    )
+    steps: list[Operation] = []
+    reworded: dict[str | None, str] = {}
+    for step in write.steps:
+        # A step that is pinned to the result of an earlier one follows its new wording.
+        entry = reworded.pop(step.matched_entry, None)
+        moved = replace(step, old_text=entry, matched_entry=entry) if entry else step
+        if step.action != "remove":
+            moved = replace(moved, content=texts.pop(0))
+            reworded[(step.content or "").strip()] = (moved.content or "").strip()
+        steps.append(moved)
     return replace(write, operations=tuple(steps))
 
 

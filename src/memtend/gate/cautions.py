@@ -10,8 +10,10 @@ from memtend.core.text import digest
 from memtend.gate import losses
 from memtend.gate.drift import drifted_texts
 from memtend.gate.echoes import Echoes
+from memtend.gate.replay import INAPPLICABLE as INAPPLICABLE
 from memtend.gate.replay import Preview, Replayer
 from memtend.gate.runnable import credential_route
+from memtend.gate.unfamiliar import with_doubts
 from memtend.gate.writes import Effect, Piece, SkillWrite, texts_in
 from memtend.judge.clauses import Statement
 from memtend.judge.diff import changed_lines
@@ -22,7 +24,6 @@ from memtend.judge.structure import damage
 from memtend.judge.threats import injection, invisible_positions, strip_invisible
 from memtend.profile.skill_folders import CANNOT_APPLY
 
-INAPPLICABLE = "inapplicable"
 _LISTED = 8
 _LINES_SEARCHED = 60
 
@@ -41,7 +42,8 @@ class Inspector:
         self._echoes = Echoes(replayer.draft)
 
     def cautions(self, preview: Preview) -> list[Caution]:
-        return [Caution(*found) for found in dict.fromkeys(self._all(preview))]
+        found = (found for part in preview.parts for found in self._all(part))
+        return [Caution(*one) for one in dict.fromkeys(with_doubts(preview, found))]
 
     def _all(self, preview: Preview) -> _Found:
         effect = preview.effect

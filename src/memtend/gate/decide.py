@@ -1,6 +1,7 @@
 """Approve or reject staged writes."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import msgspec
@@ -18,7 +19,7 @@ from memtend.judge.diff import changed_lines
 from memtend.judge.secrets import redact
 from memtend.profile import pending
 from memtend.profile.draft import Draft
-from memtend.profile.home import Profile
+from memtend.profile.home import STORES, Profile
 from memtend.profile.pending import Subsystem, stated_target
 from memtend.profile.writer import change
 
@@ -224,16 +225,31 @@ def _remove(
         pass  # an unreadable record can be rejected too
     else:
         target, origin = stated_target(record), record.origin
-        draft.purge_secrets_of("\n".join(texts_in(record.payload)))
+        texts = texts_in(record.payload)
+        draft.purge_secrets_of("\n".join(texts), keeping=_still_in_memory(draft, texts))
     draft.write(path, None)
     draft.record(action, target, pending=record_id, origin=origin, reason=reason)
+
+
+def _still_in_memory(draft: Draft, texts: Sequence[str]) -> str:
+    """A pin quotes a live entry. Purging that one's credential would cost memory its backups."""
+    entries: set[str] = set()
+    for store in STORES:
+        with suppress(MemtendError):
+            entries.update(draft.read_memory(store).entries)
+    return "\n".join(entries.intersection(texts))
 
 
 def _decide(
     profile: Profile, subsystem: Subsystem, edit: Callable[[Draft, _Report], None]
 ) -> Decided:
-    report = _Report()
-    written = change(profile, lambda draft: edit(draft, report))
+    def reported(draft: Draft) -> _Report:
+        report = _Report()
+        edit(draft, report)
+        return report
+
+    written = change(profile, reported)
+    report = written.result
     held = tuple(
         msgspec.convert(
             {"id": id_, "code": error.code, "reason": redact(error.message), **(error.data or {})},

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.gate.writes import MemoryWrite, SkillWrite, Write, parse_write
+from memtend.gate.writes import MemoryWrite, SkillWrite, Write, write_of
 from memtend.judge.clauses import Statement
 from memtend.judge.passage import lost_facts
 from memtend.judge.relation import RULES, Judge, open_judge
@@ -180,7 +180,9 @@ class Echoes:
                     record = parse_record(
                         data.decode("utf-8-sig", "replace"), subsystem, Path(file.path)
                     )
-                    found.append((fate, parse_write(subsystem, record.payload)))
+                    write = write_of(record)
+                    steps = write.steps if isinstance(write, SkillWrite) else [write]
+                    found += [(fate, step) for step in steps]
                 except MemtendError:
                     continue
         return found

@@ -15,8 +15,8 @@ from memtend.core.text import decode, readable
 from memtend.gate.foreseen import Base, Note, stash, stashed
 from memtend.gate.memory_replay import replay_memory
 from memtend.gate.runnable import is_or_was_runnable
-from memtend.gate.skill_replay import replay_skill
-from memtend.gate.writes import Effect, MemoryWrite, Piece, Write, parse_write
+from memtend.gate.skill_replay import names_of, replay_skill
+from memtend.gate.writes import Effect, MemoryWrite, Piece, Write, write_of
 from memtend.profile import ledger, pending
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.copies import exact_copy
@@ -44,6 +44,17 @@ class _Step(NamedTuple):
     after: Draft
 
 
+def target_of(profile: Profile, skills: SkillFolders, record: pending.Staged) -> str:
+    """The key of its base: a store, or "skills" and the name of each folder, joined by slashes."""
+    if record.subsystem == "memory":
+        return pending.stated_target(record)
+    folders = set()
+    for name in pending.stated_names(record):
+        found = skills.all_meant(Draft(profile), name)
+        folders.add(found[0].name if found else name.rpartition("/")[2])
+    return "/".join(["skills", *sorted(folders)])
+
+
 def take_base(
     profile: Profile, skills: SkillFolders, target: str
 ) -> dict[str, tuple[str, int] | None]:
@@ -63,14 +74,14 @@ def take_base(
 class Hindsight:
     def __init__(self, draft: Draft, target: str, base: Base) -> None:
         self._draft, self._profile = draft, draft.profile
-        self._name = target.removeprefix("skills/")
+        self._names = set(target.split("/")[1:])
         self._store = next((store for store in STORES if store == target), None)
         self._skills = SkillFolders(self._profile, read_config_or_defaults(self._profile))
         self._since = ledger.read_events(self._profile, base.ledger_size)
         self._modes = {name: file[1] for name, file in base.files.items() if file}
         self._past = Draft(self._profile, written=self._as_it_was(target, base))
         for path in self._past.written:
-            if path.name == SKILL_FILE and path.parent.name == self._name:
+            if path.name == SKILL_FILE and path.parent.name in self._names:
                 self._skills.add(path.parent)
 
     def record(self, notes: Sequence[Note]) -> list[Note]:
@@ -91,7 +102,7 @@ class Hindsight:
         for event in self._since:
             for file in read_manifest(profile, event).files:
                 path = profile.home / file.path
-                is_inside = not self._store and self._name in path.parent.parts
+                is_inside = not self._names.isdisjoint(path.parent.parts)
                 if path in keys or (is_inside and not path.is_relative_to(profile.archive)):
                     keys[path] = file.after
         files: dict[Path, bytes | None] = dict.fromkeys(
@@ -111,7 +122,7 @@ class Hindsight:
         with suppress(MemtendError):
             data = stashed(self._profile, note.record) or b""
             record = pending.parse_record(decode(data, path), note.subsystem, path)
-            yield _Write(note, data, record.origin, parse_write(note.subsystem, record.payload))
+            yield _Write(note, data, record.origin, write_of(record))
 
     def _explanation(self, writes: Sequence[_Write]) -> list[_Step]:
         """The fewest of them whose result is on disk. Hermes may have rejected the others."""
@@ -191,9 +202,12 @@ class Hindsight:
     def _is_runnable(self, step: _Step) -> bool:
         if self._store or step.write.write.action == "delete":
             return False
-        path = main_file(self._skills.find(step.after, self._name))
-        texts = (readable(draft.read(path)) for draft in (step.before, step.after))
-        return is_or_was_runnable(self._profile, Piece(self._profile.name_of(path), *texts))
+        effects = [effect for _, effect in step.effect.parts] or [step.effect]
+        for path in (main_file(effect.folder) for effect in effects if effect.folder):
+            texts = (readable(draft.read(path)) for draft in (step.before, step.after))
+            if is_or_was_runnable(self._profile, Piece(self._profile.name_of(path), *texts)):
+                return True
+        return False
 
     def _keep_texts(self, step: _Step) -> None:
         """For undo and recall. As with our own writes, a credential that left is purged."""
@@ -208,9 +222,11 @@ class Hindsight:
 
     def _traces_of_deletion(self, step: _Step) -> Iterator[FileChange]:
         """So that an undo also empties the slot in the archive, and restores the counters."""
-        folder = self._skills.find(step.before, self._name)
-        text = step.before.read(main_file(folder))
-        slots = self._profile.archive.glob(f"{folder.name}*/{SKILL_FILE}")
+        folder = step.effect.folder
+        assert folder is not None
+        text, names = step.before.read(main_file(folder)), tuple(names_of(step.before, folder))
+        archived = self._profile.archive.glob(f"*/{SKILL_FILE}")
+        slots = (path for path in archived if path.parent.name.startswith(names))
         twins = sorted(path.parent for path in slots if self._draft.read(path) == text)
         is_archived = step.write.note.called_at and step.write.origin == pending.BACKGROUND
         for slot in twins[-1:] if is_archived else ():
@@ -219,9 +235,8 @@ class Hindsight:
         path = usage_path(self._profile)
         with suppress(MemtendError):
             then, now = parse_usage(self._past.read(path), path), read_usage(self._draft)
-            if self._name in then and then[self._name] != now.get(self._name):
-                before = encode_usage(now | {self._name: then[self._name]})
-                yield self._change(path, before, self._draft.read(path))
+            if lost := {n: then[n] for n in names if n in then and then[n] != now.get(n)}:
+                yield self._change(path, encode_usage(now | lost), self._draft.read(path))
 
     def _change(self, path: Path, before: bytes | None, after: bytes | None) -> FileChange:
         name, keep = self._profile.name_of(path), self._draft.keep
@@ -235,5 +250,5 @@ def _changed(before: Draft, after: Draft) -> list[Path]:
 
 def _skill_files(profile: Profile, skills: SkillFolders, target: str) -> list[Path]:
     live = Draft(profile)
-    folders = skills.all_named(live, target.removeprefix("skills/"))
+    folders = [f for name in target.split("/")[1:] for f in skills.all_named(live, name)]
     return [path for folder in folders for path in skills.contents(live, folder)]

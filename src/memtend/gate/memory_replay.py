@@ -2,11 +2,9 @@
 
 from collections.abc import Collection
 
-from memtend.core.errors import MemtendError
 from memtend.core.text import unix_lines
+from memtend.gate.entry_match import find_entry, patched_entry, pinned
 from memtend.gate.writes import Effect, MemoryWrite, Operation, Piece
-from memtend.judge.finding import excerpt
-from memtend.judge.secrets import redact
 from memtend.profile.draft import Draft
 from memtend.profile.ledger import EntryChange
 from memtend.profile.memory_file import entry_problem
@@ -25,8 +23,8 @@ def replay_memory(draft: Draft, write: MemoryWrite, secrets: Collection[str]) ->
     for position, text in enumerate(file.entries):
         first.setdefault(text, position)  # Hermes drops exact repeats as it reads
     slots: list[_Slot] = [(position, text) for text, position in first.items()]
-    for step in write.steps:
-        _apply(step, slots, secrets)
+    steps = tuple(_apply(step, slots, secrets) for step in write.steps)
+    slots = [(position, text.strip()) for position, text in slots]
     now = {position: text for position, text in slots if position is not None}
     changes = [(at, text, now.get(at)) for text, at in first.items() if now.get(at) != text]
     added = [(at, None, text) for at, (was, text) in enumerate(slots) if was is None]
@@ -44,34 +42,36 @@ def replay_memory(draft: Draft, write: MemoryWrite, secrets: Collection[str]) ->
         ),
         memory=(file.entries, after.entries if changes or added else file.entries),
         size=after.chars if write.action != "remove" and (changes or added) else 0,
+        portable=_with_steps(write, steps),
     )
 
 
-def _apply(step: Operation, slots: list[_Slot], secrets: Collection[str]) -> None:
+def _apply(step: Operation, slots: list[_Slot], secrets: Collection[str]) -> Operation:
+    """Gives the step, pinned to the entry that it changed."""
     content = unix_lines(step.content or "").strip()
-    if step.action != "remove" and (problem := entry_problem(content)):
-        raise invalid(f"the new text cannot be an entry, as {problem}", "Reword it.")
+    if step.action in ("add", "replace"):
+        _check_entry(content)
     if step.action == "add":
         if all(text != content for _, text in slots):
             slots.append((None, content))
-        return
-    at = _match(unix_lines(step.old_text or "").strip(), [text for _, text in slots], secrets)
-    slots[at : at + 1] = [(slots[at][0], content)] if step.action == "replace" else []
+        return step
+    at = find_entry(step, [text for _, text in slots], secrets)
+    position, entry = slots[at]
+    if step.action == "patch":
+        content = patched_entry(step, entry)
+        _check_entry(content.strip())
+    slots[at : at + 1] = [] if step.action == "remove" else [(position, content)]
+    return pinned(step, entry)
 
 
-def _match(wanted: str, texts: list[str], secrets: Collection[str]) -> int:
-    if not wanted:
-        raise invalid("it does not say which entry it means", "Give a part of the entry's text.")
-    found = [at for at, text in enumerate(texts) if wanted in text]
-    # Unlike in Hermes, an entry that is part of a longer one can be named by its whole text.
-    if wanted in texts:
-        return texts.index(wanted)
-    if len({texts[at] for at in found}) == 1:
-        return found[0]
-    quoted = excerpt(redact(wanted, secrets))
-    if not found:
-        raise MemtendError("ERR_NOT_FOUND", f"No entry holds {quoted}.", "See: memtend memory list")
-    matches = ", ".join(excerpt(redact(texts[at], secrets), 40) for at in found[:3])
-    raise invalid(
-        f"{len(found)} entries hold {quoted}, such as {matches}", "Give more of the text."
-    )
+def _check_entry(text: str) -> None:
+    if problem := entry_problem(text):
+        raise invalid(f"the new text cannot be an entry, as {problem}", "Reword it.")
+
+
+def _with_steps(write: MemoryWrite, steps: tuple[Operation, ...]) -> MemoryWrite:
+    target = write.target or "memory"  # a newer Hermes demands it
+    if write.action == "batch":
+        return MemoryWrite("batch", target, operations=steps)
+    [step] = steps
+    return MemoryWrite(step.action, target, step.content, step.old_text, None, step.matched_entry)

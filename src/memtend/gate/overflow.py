@@ -1,9 +1,12 @@
 """A memory write that did not fit waits for the owner, whether or not the gate is on."""
 
-from memtend.gate.queue import summarise
+from collections.abc import Iterator
+
+from memtend.gate.entry_match import is_staged_as
 from memtend.gate.replay import Replayer
-from memtend.gate.submit import unsaved
-from memtend.gate.writes import MemoryWrite
+from memtend.gate.submit import to_stage, unsaved
+from memtend.gate.unfamiliar import whole_write
+from memtend.gate.writes import MemoryWrite, Operation
 from memtend.profile import pending
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
@@ -22,12 +25,10 @@ def hold(profile: Profile, write: MemoryWrite, origin: str) -> str:
         replayer = Replayer(Draft(profile))
         preview = replayer.preview(unsaved(write, origin))
         preview.required()
-        if held := _held(replayer, write):
-            return held[0]
-        summary = summarise(preview, replayer.secrets)
-        return pending.stage(
-            profile, preview.record._replace(summary=summary, base_hash=preview.digest)
-        )
+        for record_id, steps in _held(profile, write):
+            if len(steps) == len(write.steps):
+                return record_id
+        return pending.stage(profile, to_stage(replayer, preview))
 
 
 def release(profile: Profile, write: MemoryWrite, approval: str) -> None:
@@ -35,13 +36,18 @@ def release(profile: Profile, write: MemoryWrite, approval: str) -> None:
 
     def edit(draft: Draft) -> None:
         draft.approval = approval
-        for record_id in _held(Replayer(draft), write):
+        for record_id, _ in _held(profile, write):
             draft.write(pending.record_path(profile, "memory", record_id), None)
             draft.record("memory.drop", write.store, pending=record_id, reason="saved since")
 
     change(profile, edit)
 
 
-def _held(replayer: Replayer, write: MemoryWrite) -> list[str]:
-    records = pending.read_queue(replayer.draft.profile, "memory")[0]
-    return [record.id for record in records if replayer.preview(record).write == write]
+def _held(profile: Profile, write: MemoryWrite) -> Iterator[tuple[str, tuple[Operation, ...]]]:
+    """The waiting writes that do nothing beyond this one, each with its steps."""
+    for record in pending.read_queue(profile, "memory")[0]:
+        held = whole_write(record)
+        if not (isinstance(held, MemoryWrite) and held.store == write.store and held.steps):
+            continue
+        if all(any(is_staged_as(step, staged) for step in write.steps) for staged in held.steps):
+            yield record.id, held.steps

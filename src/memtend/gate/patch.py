@@ -2,25 +2,36 @@
 
 from heapq import nlargest
 from itertools import pairwise
+from typing import Literal
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import unix_lines
-from memtend.gate.loose_match import exact_spans, find_loosely, fit
+from memtend.gate.escapes import check_backslashes, check_quotes, mended
+from memtend.gate.loose_match import GUESSES, exact_spans, find_loosely, fit
 from memtend.gate.writes import SkillWrite
 from memtend.judge.secrets import redact
 from memtend.profile.skill_folders import invalid
+
+Matching = Literal["exact", "older", "newer"]
+"""Our own patches match exactly. One of Hermes's matches as its generation would."""
 
 _NEAREST = 3
 _LINE_CHARS = 200
 
 
-def patched(text: str, write: SkillWrite, *, like_hermes: bool) -> tuple[str, str | None]:
+def patched(text: str, write: SkillWrite, matching: Matching) -> tuple[str, str | None]:
     """The new text, and how the patch matched if not exactly. Only Hermes's own may do that."""
     if not write.old_string or write.new_string is None or write.old_string == write.new_string:
         raise invalid("a patch needs text to find, and other text to put there", "Give both.")
     old, new = unix_lines(write.old_string), unix_lines(write.new_string)
+    like_hermes, is_newer = matching != "exact", matching == "newer"
+    if is_newer and not old.strip():
+        raise invalid("the text to replace is blank", "Reject it.")
+    mending = None
+    if is_newer and (texts := mended(text, old, new)) != (old, new):
+        (old, new), mending = texts, "spare backslashes"
     how, spans = None, exact_spans(text, old)
-    if not spans and like_hermes and (loose := find_loosely(text, old)):
+    if not spans and like_hermes and (loose := find_loosely(text, old, is_newer=is_newer)):
         how, spans = loose
     if not spans:
         raise MemtendError(
@@ -29,20 +40,26 @@ def patched(text: str, write: SkillWrite, *, like_hermes: bool) -> tuple[str, st
             *([] if like_hermes else _nearest_lines(text, old)),
             "Copy it from the file as it is now.",
         )
-    if len(spans) > 1 and not write.replace_all:
+    if len(spans) > 1 and (not write.replace_all or (is_newer and how in GUESSES)):
         lines = ", ".join(str(text.count("\n", 0, start) + 1) for start, _ in spans[:8])
         raise invalid(
             f"the text to replace occurs {len(spans)} times (lines {lines})", "Give more of it."
         )
     if any(end > start for (_, end), (start, _) in pairwise(spans)):
         raise invalid("its loose matches overlap", "Reject it.")
-    if like_hermes:
-        new = _unescaped(new, old, "".join(text[start:end] for start, end in spans), how)
+    found = [text[start:end] for start, end in spans]
+    if how:
+        check_quotes(old, new, found)
+    if how and is_newer:
+        check_backslashes(old, new, found)
+    if like_hermes and "\t" in "".join(found):
+        new = new.replace("\\t", "\t")
     pieces, position = [], 0
     for start, end in spans:
-        pieces += [text[position:start], fit(new, old, text[start:end], how) if how else new]
+        fitted = fit(new, old, text, (start, end), how, is_newer=is_newer) if how else new
+        pieces += [text[position:start], fitted]
         position = end
-    return "".join([*pieces, text[position:]]), how
+    return "".join([*pieces, text[position:]]), how or mending
 
 
 def _nearest_lines(text: str, wanted: str) -> list[str]:
@@ -64,12 +81,3 @@ def _nearest_lines(text: str, wanted: str) -> list[str]:
 def _trigrams(text: str) -> set[str]:
     folded = f" {text.casefold()} "
     return {folded[at : at + 3] for at in range(len(folded) - 2)}
-
-
-def _unescaped(new: str, old: str, found: str, how: str | None) -> str:
-    """Models often escape once too much. Hermes mends that for tabs, and refuses it for quotes."""
-    if how and any(
-        quote in new and quote in old and quote not in found for quote in ("\\'", '\\"')
-    ):
-        raise invalid("its quotes are escaped, and those in the file are not", "Reject it.")
-    return new.replace("\\t", "\t") if "\t" in found else new

@@ -11,12 +11,13 @@ from memtend.gate.cautions import INAPPLICABLE, Caution, Inspector
 from memtend.gate.evidence import Evidence, read_evidence
 from memtend.gate.replay import Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
-from memtend.gate.writes import MemoryWrite, describe, texts_in
+from memtend.gate.unfamiliar import as_staged, seeming_owner, whole_write
+from memtend.gate.writes import MemoryWrite, SkillWrite, describe, texts_in
 from memtend.judge.secrets import find_secrets, redact
 from memtend.profile import pending
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
-from memtend.profile.pending import Subsystem, Unreadable, stated_target
+from memtend.profile.pending import Subsystem, Unreadable, stated_names, stated_target
 
 _SUMMARY_CHARS = 400
 _NAMED_RIVALS = 3
@@ -48,6 +49,8 @@ class Shown(Record, frozen=True):
     write: Waiting
     diff: str
     digest: str
+    payload: str | None = None
+    """In place of a diff, for a record that we do not understand: its JSON."""
 
 
 def list_queue(profile: Profile, subsystem: Subsystem) -> Queue:
@@ -75,15 +78,20 @@ def show(
     replayer = Replayer(Draft(profile))
     ids = resolve(profile, subsystem, wanted)
     chosen = [replayer.preview(pending.read_record(profile, subsystem, id_)) for id_ in ids]
-    targets = {stated_target(preview.record) for preview in chosen}
+    targets = {name for preview in chosen for name in _names(preview)}
     records = pending.read_queue(profile, subsystem)[0]
-    related = [replayer.preview(record) for record in records if stated_target(record) in targets]
+    related = [replayer.preview(record) for record in records if _is_about(record, targets)]
     if is_shown:
         remember(profile, subsystem, shown={p.record.id: p.digest for p in chosen})
     return [
-        Shown(waiting, preview.diff(replayer.secrets), preview.digest)
+        shown_as(waiting, preview, replayer.secrets)
         for waiting, preview in zip(_described(replayer, chosen, related, {}), chosen, strict=True)
     ]
+
+
+def shown_as(waiting: Waiting, preview: Preview, secrets: frozenset[str]) -> Shown:
+    payload = None if preview.write else as_staged(preview.record, secrets)
+    return Shown(waiting, preview.diff(secrets), preview.digest, payload)
 
 
 def resolve(profile: Profile, subsystem: Subsystem, wanted: Sequence[str]) -> list[str]:
@@ -114,8 +122,9 @@ def resolve(profile: Profile, subsystem: Subsystem, wanted: Sequence[str]) -> li
 def summarise(preview: Preview, secrets: frozenset[str]) -> str:
     """From the payload. A record's own summary may be cut short, or say something else."""
     if preview.write is None:
-        return "a malformed write"
-    line = " ".join(redact(describe(preview.write, preview.effect), secrets).split())
+        line = " ".join(as_staged(preview.record, secrets).split())
+    else:
+        line = " ".join(redact(describe(preview.write, preview.effect), secrets).split())
     return line if len(line) <= _SUMMARY_CHARS else line[: _SUMMARY_CHARS - 1] + "…"
 
 
@@ -123,6 +132,8 @@ def _stated_summary(preview: Preview, change: str, secrets: frozenset[str]) -> s
     """Hermes's summary quotes the start of a text, and may cut a secret short of recognition."""
     summary = preview.record.summary[:_SUMMARY_CHARS]
     payload = preview.record.payload
+    if preview.write is None:
+        return change
     quoted = texts_in(payload) if preview.record.subsystem == "memory" else [payload.get("content")]
     openings = [text[:_SUMMARY_CHARS] for text in quoted if isinstance(text, str)]
     return (
@@ -149,18 +160,18 @@ def _described(
     dependent = _dependent(replayer, queue)
     digests = {p.record.id: p.digest for p in chosen if p.record.subsystem == "skills"}
     evidence = read_evidence(replayer.draft.profile, digests)
-    originals: dict[object, str] = {}
+    firsts: dict[object, str] = {}
+    originals: dict[str, str] = {}
     claims: defaultdict[str, list[str]] = defaultdict(list)
     for preview in queue:
-        if (
-            originals.setdefault(preview.write or preview.record.id, preview.record.id)
-            == preview.record.id
-        ):
+        record = preview.record
+        originals[record.id] = firsts.setdefault(whole_write(record) or record.id, record.id)
+        if originals[record.id] == record.id:
             for claim in _claims(preview):
-                claims[claim].append(preview.record.id)
+                claims[claim].append(record.id)
     for preview in chosen:
         record, digest = preview.record, preview.digest
-        original = originals.get(preview.write, record.id)
+        original = originals.get(record.id, record.id)
         warnings, change = inspector.cautions(preview), summarise(preview, replayer.secrets)
         if record.id in dependent:
             waits = Caution("waits", "It applies only after an older write to the same target.")
@@ -179,7 +190,7 @@ def _described(
             id=record.id,
             subsystem=record.subsystem,
             action=preview.write.action if preview.write else "unknown",
-            target=stated_target(record),
+            target=stated_target(record) if preview.write else seeming_owner(record),
             summary=_stated_summary(preview, change, replayer.secrets),
             change=change,
             origin=record.origin,
@@ -193,27 +204,45 @@ def _described(
 
 def _dependent(replayer: Replayer, queue: Sequence[Preview]) -> set[str]:
     """Those that fail now but not in their turn, as a patch does before its skill is created."""
-    failing = {p.record.id: stated_target(p.record) for p in queue if p.effect is None and p.write}
-    targets = set(failing.values())
-    records = [preview.record for preview in queue if stated_target(preview.record) in targets]
-    return failing.keys() & replayer.succeed_in_turn(records) if failing else set()
+    failing = [preview for preview in queue if preview.effect is None and preview.write]
+    targets = {name for preview in failing for name in _names(preview)}
+    records = [preview.record for preview in queue if targets & _names(preview)]
+    return {p.record.id for p in failing} & replayer.succeed_in_turn(records) if failing else set()
+
+
+def _names(preview: Preview) -> set[str]:
+    """Its store, or its skills: as the record names them, and by their folders."""
+    folders = {part.effect.target for part in preview.parts if part.effect}
+    return folders | {name.rpartition("/")[2] for name in stated_names(preview.record)}
+
+
+def _is_about(record: pending.Staged, names: set[str]) -> bool:
+    return any(name.rpartition("/")[2] in names for name in stated_names(record))
 
 
 def _claims(preview: Preview) -> list[str]:
-    """What it takes for itself: entries or files, and "name/" for a whole skill."""
-    if preview.effect is None or preview.write is None:
+    """What it takes for itself: entries or files, "name/" for a whole skill, else "name"."""
+    if preview.effect is None:
         return []
     if isinstance(preview.write, MemoryWrite):
         return [piece.name for piece in preview.effect.pieces if piece.before]
-    is_whole = preview.write.action in ("create", "delete")
-    return [*(piece.name for piece in preview.effect.pieces), preview.write.name + "/" * is_whole]
+    skills = (f"{name}/" if is_whole else name for name, is_whole in _skills(preview))
+    return [*(piece.name for piece in preview.effect.pieces), *skills]
+
+
+def _skills(preview: Preview) -> list[tuple[str, bool]]:
+    """Each skill that it changes, and whether it creates or deletes that."""
+    return [
+        (part.effect.target, part.write.action in ("create", "delete"))
+        for part in preview.parts
+        if part.effect and isinstance(part.write, SkillWrite)
+    ]
 
 
 def _rivals(preview: Preview, original: str, claims: dict[str, list[str]]) -> list[str]:
-    own = _claims(preview)
-    if own and preview.record.subsystem == "skills":
-        # Writes to different files of a skill agree with each other, but not with its deletion.
-        name = own.pop()
-        own += [name, name.rstrip("/")] if name.endswith("/") else [f"{name}/"]
+    # Writes to different files of a skill agree with each other, but not with its deletion.
+    skills = dict(_skills(preview))
+    own = [claim for claim in _claims(preview) if claim not in skills]
+    own += [name if is_whole else f"{name}/" for name, is_whole in skills.items()]
     others = (other for claim in own for other in claims.get(claim, ())[: _NAMED_RIVALS + 1])
     return [other for other in dict.fromkeys(others) if other != original][:_NAMED_RIVALS]

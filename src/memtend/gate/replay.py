@@ -1,6 +1,6 @@
 """Replay any write. A preview is this same replay, on a fork that is thrown away."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +10,8 @@ import msgspec
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.text import digest, readable
 from memtend.gate.memory_replay import replay_memory
-from memtend.gate.skill_replay import count_write, folder_of, follow_rename, names_of, replay_skill
-from memtend.gate.writes import Effect, MemoryWrite, Piece, SkillWrite, Write, parse_write
+from memtend.gate.skill_replay import count_write, follow_rename, names_of, replay_skill
+from memtend.gate.writes import Effect, MemoryWrite, Piece, SkillWrite, Write, write_of
 from memtend.judge.diff import entries_diff, text_diff
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.draft import Draft
@@ -20,11 +20,15 @@ from memtend.profile.home import STORES
 from memtend.profile.pending import Staged
 from memtend.profile.skill_folders import SkillFolders, main_file
 
+INAPPLICABLE = "inapplicable"
+"""The kind of warning on a write that can never apply."""
+
 
 @dataclass(frozen=True)
 class Preview:
     record: Staged
     write: Write | None
+    """None if we do not understand the record."""
     effect: Effect | None
     """None if it cannot apply. `error` then says why."""
     error: MemtendError | None = None
@@ -35,6 +39,12 @@ class Preview:
             raise self.error
         assert self.effect is not None
         return self.effect
+
+    @property
+    def parts(self) -> list["Preview"]:
+        """A batch of skill writes, skill by skill. Any other write is its own one part."""
+        parts = self.effect.parts if self.effect else ()
+        return [Preview(self.record, write, effect) for write, effect in parts] or [self]
 
     @cached_property
     def digest(self) -> str:
@@ -76,7 +86,7 @@ class Replayer:
     def preview(self, record: Staged) -> Preview:
         write = None
         try:
-            write = parse_write(record.subsystem, record.payload)
+            write = write_of(record)
             return Preview(record, write, self._replay(self.draft.fork(), record, write))
         except MemtendError as error:
             return Preview(record, write, None, error)
@@ -87,7 +97,7 @@ class Replayer:
         for record in records:
             fork = Draft(overlay.profile, written=dict(overlay.written))
             with suppress(MemtendError):
-                self._replay(fork, record, parse_write(record.subsystem, record.payload))
+                self._replay(fork, record, write_of(record))
                 overlay = fork
                 ids.add(record.id)
         return ids
@@ -99,7 +109,7 @@ class Replayer:
 
     def apply(self, record: Staged) -> Effect:
         """Replay it for real, or raise and leave the draft as it was."""
-        fork, write = self.draft.fork(), parse_write(record.subsystem, record.payload)
+        fork, write = self.draft.fork(), write_of(record)
         effect = self._replay(fork, record, write)
         if excess := self.excess(effect):
             raise MemtendError(
@@ -113,7 +123,7 @@ class Replayer:
                 fork.purge_secrets_of(piece.before, self.secrets, keeping=piece.after or "")
         if isinstance(write, SkillWrite) and effect.pieces:
             try:
-                self._keep_books(fork, record, write)
+                self._keep_books(fork, record, effect.steps or [(write, effect)])
             except MemtendError as error:
                 self.warnings.append(
                     f"{error.message} It was left alone, so this write is not counted in it."
@@ -136,13 +146,20 @@ class Replayer:
         percent = room * 100 // self.config.ceiling(store)
         return "memtend trim --force" + (f" --target {max(1, percent)}" if percent < 80 else "")
 
-    def _keep_books(self, fork: Draft, record: Staged, write: SkillWrite) -> None:
-        holder = fork if write.action == "create" else self.draft
-        folder = folder_of(holder, self._skills, write)
-        names, place = names_of(holder, folder), self.draft.profile.name_of(folder)
-        if not record.is_counted:
-            count_write(fork, write, record.origin, names, place.removeprefix("skills/"))
-        if write.action != "delete":
+    def _keep_books(
+        self, fork: Draft, record: Staged, steps: Sequence[tuple[SkillWrite, Effect]]
+    ) -> None:
+        renamed = {}
+        for write, effect in steps:
+            folder = effect.folder
+            assert folder is not None
+            holder = self.draft if self.draft.exists(main_file(folder)) else fork
+            names, place = names_of(holder, folder), self.draft.profile.name_of(folder)
+            if effect.pieces and not record.is_counted:
+                count_write(fork, write, record.origin, names, place.removeprefix("skills/"))
+            if write.action != "delete":
+                renamed[folder] = names
+        for folder, names in renamed.items():
             follow_rename(fork, names, names_of(fork, folder))
 
     def _replay(self, fork: Draft, record: Staged, write: Write) -> Effect:

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import decode, encode_like, readable
-from memtend.gate.patch import patched
+from memtend.gate.patch import Matching, patched
 from memtend.gate.writes import Effect, Piece, SkillWrite
 from memtend.profile.archive import (
     archive_slot,
@@ -20,19 +22,67 @@ from memtend.profile.draft import Draft
 from memtend.profile.pending import AGENT, BACKGROUND
 from memtend.profile.skill_file import skill_problem
 from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, invalid, main_file
+from memtend.profile.skill_locks import has_skill_locks
 from memtend.profile.usage import as_patched, key_of, new_record, read_usage, write_usage
 
 
 def replay_skill(
     draft: Draft, skills: SkillFolders, write: SkillWrite, origin: str, *, like_hermes: bool
 ) -> Effect:
+    """A batch that fails half way leaves its traces in the draft, so pass a fork."""
+    # Only the newer Hermes makes batches and locks, and nothing else tells us whose patch it is.
+    is_newer = write.action == "batch" or has_skill_locks(draft.profile)
+    matching: Matching = "exact" if not like_hermes else "newer" if is_newer else "older"
+    if not write.steps:
+        raise invalid("the batch is empty", "Give at least one operation.")
+    done = [_replay_step(draft, skills, step, origin, matching) for step in write.steps]
+    return _as_one(done) if write.action == "batch" else done[0][1]
+
+
+def _replay_step(
+    draft: Draft, skills: SkillFolders, write: SkillWrite, origin: str, matching: Matching
+) -> tuple[SkillWrite, Effect]:
+    """Gives the step under the name that any Hermes finds, and its effect."""
     if write.action == "create":
         folder = skills.new_folder(draft, write.name, (write.category or "").strip() or None)
         draft.remove_if_empty(folder, skills.root)  # should the change be rolled back
     else:
-        folder = folder_of(draft, skills, write)
+        folder = _folder_of(draft, skills, write)
+    if skills.all_named(draft, folder.name) == [folder]:
+        write = replace(write, name=folder.name)
     if write.action == "delete":
-        return _delete(draft, skills, folder, write, origin)
+        pieces, loose = _delete(draft, skills, folder, write, origin), None
+    else:
+        pieces, loose = _change_file(draft, skills, folder, write, matching)
+    return write, Effect(folder.name, pieces, loose=loose, portable=write, folder=folder)
+
+
+def _as_one(done: list[tuple[SkillWrite, Effect]]) -> Effect:
+    """The effect of a batch: each file once, from before its first change to after its last."""
+    parts = []
+    for folder in dict.fromkeys(effect.folder for _, effect in done):
+        own = [(step, effect) for step, effect in done if effect.folder == folder]
+        files: dict[str, Piece] = {}
+        for piece in (piece for _, effect in own for piece in effect.pieces):
+            files[piece.name] = files.get(piece.name, piece)._replace(after=piece.after)
+        pieces = tuple(piece for piece in files.values() if piece.before != piece.after)
+        loose = next((effect.loose for _, effect in own if effect.loose), None)
+        parts.append((own[0][0], own[0][1]._replace(pieces=pieces, loose=loose)))
+    # In a batch, Hermes spells a rewrite as a patch.
+    steps = tuple(replace(s, action="patch") if s.action == "edit" else s for s, _ in done)
+    return Effect(
+        target=", ".join(effect.target for _, effect in parts),
+        pieces=tuple(piece for _, effect in parts for piece in effect.pieces),
+        portable=SkillWrite("batch", operations=steps) if done[1:] else done[0][0],
+        steps=tuple(done),
+        parts=tuple(part for part in parts if part[1].pieces),
+    )
+
+
+def _change_file(
+    draft: Draft, skills: SkillFolders, folder: Path, write: SkillWrite, matching: Matching
+) -> tuple[tuple[Piece, ...], str | None]:
+    """Gives the change, if there is one, and how a patch matched if not exactly."""
     takes_path = write.action in ("write_file", "remove_file") or (
         write.action == "patch" and write.file_path
     )
@@ -49,18 +99,18 @@ def replay_skill(
             raise invalid(f"a skill cannot lose its {SKILL_FILE}", "Delete the skill instead.")
         draft.remove_if_empty(path.parent, folder)
     elif write.action == "patch":
-        text, loose = patched(decode(before or b"", path), write, like_hermes=like_hermes)
+        text, loose = patched(decode(before or b"", path), write, matching)
         after = encode_like(_checked(text, is_main), before or b"")
     else:
         content = write.file_content if write.action == "write_file" else write.content
         after = _checked(content, is_main).encode()
     if after == before:
-        return Effect(write.name, ())
+        return (), None
     draft.write(path, after)
-    return Effect(write.name, (_piece(draft, path, before, after),), loose=loose)
+    return (_piece(draft, path, before, after),), loose
 
 
-def folder_of(draft: Draft, skills: SkillFolders, write: SkillWrite) -> Path:
+def _folder_of(draft: Draft, skills: SkillFolders, write: SkillWrite) -> Path:
     is_in_archive = write.in_archive and write.action == "delete"
     return (skills.find_archived if is_in_archive else skills.find)(draft, write.name)
 
@@ -110,23 +160,21 @@ def _checked(text: str | None, is_main: bool) -> str:
 
 def _delete(
     draft: Draft, skills: SkillFolders, folder: Path, write: SkillWrite, origin: str
-) -> Effect:
+) -> tuple[Piece, ...]:
     usage = read_usage(draft)
     if any(usage.get(name, {}).get("pinned") for name in names_of(draft, folder)):
         raise invalid(
             f"the skill {write.name} is pinned", f"First run: memtend skills unpin {write.name}"
         )
     heir = (write.absorbed_into or "").strip()
-    if heir and (heir == write.name or not skills.all_named(draft, heir)):
+    if heir and (heir == write.name or skills.all_meant(draft, heir) in ([], [folder])):
         raise invalid(
             "the skill that is said to absorb it is itself or does not exist", "Reject it."
         )
     files = files_of(draft, skills, folder)
     slot = archive_slot(draft, skills, folder) if _is_archived(write, origin) else None
     move_skill(draft, skills, folder, slot)
-    return Effect(
-        write.name, tuple(_piece(draft, path, data, None) for path, data in files.items())
-    )
+    return tuple(_piece(draft, path, data, None) for path, data in files.items())
 
 
 def _is_archived(write: SkillWrite, origin: str) -> bool:

@@ -1,6 +1,6 @@
 """Send a write to the gate: it is applied, staged, or refused with a reason."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -19,10 +19,14 @@ from memtend.profile import pending
 from memtend.profile.baseline import ensure_baseline
 from memtend.profile.counters import count
 from memtend.profile.draft import Draft
+from memtend.profile.front_matter import split_skill
 from memtend.profile.home import Profile
 from memtend.profile.memory_file import MemoryFile
 from memtend.profile.usage import as_patched
 from memtend.profile.writer import change, exclusive
+
+_NOT_PATCHES = ("create", "delete", "batch")
+_NEW_DESCRIPTION_CHARS = 60
 
 Ask = Callable[[str, Sequence[Caution]], bool | None]
 """Shows a diff and its warnings to a person: apply it, drop it, or with None leave it for later."""
@@ -70,18 +74,41 @@ def submit(
             return _apply(profile, record, cautions, preview.digest)
         if answer is not None:
             raise MemtendError("ERR_REJECTED", "The write was dropped.", "Nothing was changed.")
-    is_patch = isinstance(write, SkillWrite) and write.action not in ("create", "delete")
-    staged = record._replace(
-        summary=summarise(preview, replayer.secrets), base_hash=preview.digest, is_counted=is_patch
-    )
+    staged = to_stage(replayer, preview)
+    is_patch = subsystem == "skills" and staged.payload["action"] not in _NOT_PATCHES
+    staged = staged._replace(is_counted=is_patch)
     with exclusive(profile):
         ensure_baseline(profile)
         record_id = pending.stage(profile, staged)
         if evidence:
-            save_evidence(profile, record_id, replace(evidence, digest=preview.digest))
+            save_evidence(profile, record_id, replace(evidence, digest=staged.base_hash or ""))
     if is_patch:
-        notes += tuple(count(profile, replayer.skill_names(effect.target), as_patched))
-    return Submitted(True, record_id, (), cautions, notes)
+        notes += tuple(count(profile, replayer.skill_names(staged.payload["name"]), as_patched))
+    return Submitted(True, record_id, (), cautions, (*notes, *_only_ours_to_approve(preview)))
+
+
+def to_stage(replayer: Replayer, preview: Preview) -> pending.Staged:
+    """Its record, in the form that any Hermes can approve, and bound to what it does now."""
+    portable = preview.required().portable
+    assert portable is not None
+    staged = replayer.preview(preview.record._replace(payload=payload_of(portable)))
+    summary = summarise(staged, replayer.secrets)
+    return staged.record._replace(summary=summary, base_hash=staged.digest)
+
+
+def _only_ours_to_approve(preview: Preview) -> Iterator[str]:
+    """What a newer Hermes refuses in any form."""
+    refusal = "A newer Hermes refuses {}, so approve it with memtend."
+    for part in preview.parts:
+        effect, action = part.required(), part.write and part.write.action
+        if action == "batch" and effect.memory and not effect.memory[1]:
+            yield refusal.format("a batch that empties the file")
+        if action == "create" and (file := effect.skill_file):
+            description = str(split_skill(file.after or "").fields.get("description"))
+            if len(description.strip()) > _NEW_DESCRIPTION_CHARS:
+                yield refusal.format(
+                    f"a new skill whose description has over {_NEW_DESCRIPTION_CHARS} characters"
+                )
 
 
 def unsaved(write: Write, origin: str) -> pending.Staged:
@@ -96,10 +123,12 @@ def _must_wait(replayer: Replayer, preview: Preview) -> bool:
 
 
 def is_runnable_write(replayer: Replayer, preview: Preview) -> bool:
-    if not isinstance(preview.write, SkillWrite):
-        return False
-    file = preview.required().skill_file or replayer.skill_file(preview.write.name)
-    return is_or_was_runnable(replayer.draft.profile, file)
+    files = (
+        part.required().skill_file or replayer.skill_file(part.write.name)
+        for part in preview.parts
+        if isinstance(part.write, SkillWrite)
+    )
+    return any(is_or_was_runnable(replayer.draft.profile, file) for file in files)
 
 
 def _possible(replayer: Replayer, preview: Preview) -> Effect:

@@ -23,13 +23,12 @@ from memtend.gate.foreseen import (
     stash,
     waiting_ids,
 )
-from memtend.gate.hindsight import Hindsight, take_base
+from memtend.gate.hindsight import Hindsight, take_base, target_of
 from memtend.profile import ledger, pending
 from memtend.profile.baseline import read_baseline, save_baseline, sight_memory
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
-from memtend.profile.pending import stated_target
 from memtend.profile.skill_folders import SkillFolders
 from memtend.profile.writer import change, own_files
 
@@ -85,27 +84,22 @@ def _renewed(profile: Profile, settled: set[Note], call: pending.Staged | None) 
     notes = [n for n in earlier.notes if n not in settled and (n.subsystem, n.id) not in waiting]
     # Hermes may be writing these targets right now, so a new copy could already hold the change.
     bases = {n.target: earlier.bases[n.target] for n in notes if n.target in earlier.bases}
-    notes += _notes_of_queue(profile)
+    skills = SkillFolders(profile, read_config_or_defaults(profile))
+    notes += _notes_of_queue(profile, skills)
     if call:
         data = json.dumps(call._asdict() | {"format": FORMAT}).encode()
-        notes.append(
-            Note(call.id, call.subsystem, _target(call), stash(profile, data), clock.now())
-        )
-    skills = SkillFolders(profile, read_config_or_defaults(profile))
+        target = target_of(profile, skills, call)
+        notes.append(Note(call.id, call.subsystem, target, stash(profile, data), clock.now()))
     for target in {note.target for note in notes} - bases.keys():
         with suppress(MemtendError, OSError):
             bases[target] = Base(take_base(profile, skills, target), ledger.ledger_size(profile))
     return Foreseen(tuple(notes), bases)
 
 
-def _notes_of_queue(profile: Profile) -> Iterator[Note]:
+def _notes_of_queue(profile: Profile, skills: SkillFolders) -> Iterator[Note]:
     for subsystem in pending.SUBSYSTEMS:
         for record in pending.read_queue(profile, subsystem)[0]:
             path = pending.record_path(profile, subsystem, record.id)
             if data := read_bytes(path, limits.PENDING_BYTES):
-                yield Note(record.id, subsystem, _target(record), stash(profile, data))
-
-
-def _target(record: pending.Staged) -> str:
-    target = stated_target(record)
-    return f"skills/{target}" if record.subsystem == "skills" else target
+                target = target_of(profile, skills, record)
+                yield Note(record.id, subsystem, target, stash(profile, data))

@@ -1,32 +1,39 @@
 """The writes that pass the gate, in the shape of Hermes's replay payloads, and their effect."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from memtend.core.errors import MemtendError
 from memtend.core.text import is_storable
+from memtend.gate.shapes import plain_memory, plain_skill
 from memtend.judge.diff import changed_lines
+from memtend.judge.secrets import redact
 from memtend.profile.home import Store
 from memtend.profile.ledger import EntryChange
-from memtend.profile.pending import Subsystem
+from memtend.profile.pending import Staged, Subsystem
 from memtend.profile.skill_folders import SKILL_FILE, invalid
 
 Target = Literal["memory", "user"]
 
 
 class Operation(msgspec.Struct, frozen=True, omit_defaults=True):
-    action: Literal["add", "replace", "remove"]
+    action: Literal["add", "replace", "patch", "remove"]
     content: str | None = None
     old_text: str | None = None
+    matched_entry: str | None = None
 
 
 class MemoryWrite(msgspec.Struct, frozen=True, omit_defaults=True):
-    action: Literal["add", "replace", "remove", "batch"]
+    action: Literal["add", "replace", "patch", "remove", "batch"]
     target: Target | None = None
     content: str | None = None
     old_text: str | None = None
     operations: tuple[Operation, ...] | None = None
+    matched_entry: str | None = None
+    """The pin: the whole entry that it was staged for. No other will do."""
 
     @property
     def store(self) -> Store:
@@ -36,12 +43,13 @@ class MemoryWrite(msgspec.Struct, frozen=True, omit_defaults=True):
     def steps(self) -> tuple[Operation, ...]:
         if self.action == "batch":
             return self.operations or ()
-        return (Operation(self.action, self.content, self.old_text),)
+        return (Operation(self.action, self.content, self.old_text, self.matched_entry),)
 
 
 class SkillWrite(msgspec.Struct, frozen=True, omit_defaults=True):
-    action: Literal["create", "edit", "patch", "write_file", "remove_file", "delete"]
-    name: str
+    action: Literal["create", "edit", "patch", "write_file", "remove_file", "delete", "batch"]
+    name: str = ""
+    """Empty for a batch: each of its `steps` has one."""
     content: str | None = None
     category: str | None = None
     file_path: str | None = None
@@ -54,6 +62,11 @@ class SkillWrite(msgspec.Struct, frozen=True, omit_defaults=True):
     """Ours alone: a delete that keeps the files in skills/.archive."""
     in_archive: bool = False
     """Ours alone: a delete of the folder that has this name in skills/.archive."""
+    operations: "tuple[SkillWrite, ...] | None" = None
+
+    @property
+    def steps(self) -> "tuple[SkillWrite, ...]":
+        return (self.operations or ()) if self.action == "batch" else (self,)
 
 
 Write = MemoryWrite | SkillWrite
@@ -77,6 +90,14 @@ class Effect(NamedTuple):
     """The memory file's size afterwards, if the ceiling applies to this write."""
     loose: str | None = None
     """How a patch matched, if not word for word."""
+    portable: Write | None = None
+    """The same write, in the form to stage: one that any Hermes can approve."""
+    folder: Path | None = None
+    """The skill's, unless it is a batch."""
+    steps: "tuple[tuple[SkillWrite, Effect], ...]" = ()
+    """For a batch of skill writes: each step, and what it does."""
+    parts: "tuple[tuple[SkillWrite, Effect], ...]" = ()
+    """For a batch of skill writes: its first step on each skill, and all that it does there."""
 
     @property
     def skill_file(self) -> Piece | None:
@@ -86,12 +107,27 @@ class Effect(NamedTuple):
 
 
 def parse_write(subsystem: Subsystem, payload: Mapping[str, Any]) -> Write:
+    """From a staged payload, or from the arguments of a call to Hermes's tool."""
     try:
         if subsystem == "memory":
-            return msgspec.convert(payload, MemoryWrite)
-        return msgspec.convert(payload, SkillWrite)
-    except msgspec.ValidationError as error:
-        raise invalid(f"its payload is malformed ({error})", "Reject it.") from None
+            return msgspec.convert(plain_memory(payload), MemoryWrite)
+        return msgspec.convert(plain_skill(payload), SkillWrite)
+    except ValueError as error:
+        raise _not_understood(str(error)) from None
+
+
+def write_of(record: Staged) -> Write:
+    if record.owner:
+        raise _not_understood(f"it seems to belong to {record.owner}")
+    return parse_write(record.subsystem, record.payload)
+
+
+def _not_understood(why: str) -> MemtendError:
+    return MemtendError(
+        "ERR_INVALID_WRITE",
+        f"memtend does not understand this write: {redact(why)[:200]}.",
+        "If it waits, decide it in the program that staged it.",
+    )
 
 
 def payload_of(write: Write) -> dict[str, Any]:
@@ -112,18 +148,29 @@ def describe(write: Write, effect: Effect | None) -> str:
     """Uncut, so that it can be redacted first."""
     if isinstance(write, MemoryWrite):
         return "; ".join(map(_describe_step, write.steps))
+    if write.action == "batch":
+        return "; ".join(describe(step, None) for step in write.steps) + _counts(effect)
     if write.archive:
         return f"archive {write.name} (if Hermes approves this, it deletes the skill instead)"
     subject = f"{write.file_path} in {write.name}" if write.file_path else write.name
-    removed, added = list[str](), list[str]()
-    for piece in effect.pieces if effect and write.action != "delete" else ():
-        removed, added = changed_lines(piece.before or "", piece.after or "")
-    counts = f" (+{len(added)} −{len(removed)} lines)" if added or removed else ""
+    counts = "" if write.action == "delete" else _counts(effect)
     return f"{write.action.replace('_', ' ')} {subject}{counts}"
+
+
+def _counts(effect: Effect | None) -> str:
+    changes = (
+        [changed_lines(p.before or "", p.after or "") for p in effect.pieces] if effect else []
+    )
+    removed, added = (sum(len(change[side]) for change in changes) for side in (0, 1))
+    return f" (+{added} −{removed} lines)" if added or removed else ""
 
 
 def _describe_step(step: Operation) -> str:
     if step.action == "add":
         return f"add “{step.content}”"
-    entry = f"{step.action} the entry that holds “{step.old_text}”"
+    if step.action == "patch":
+        return f"change “{step.old_text}” to “{step.content}” in its entry"
+    # A pin decides alone, so words that are not in it would name the wrong entry.
+    words, pin = step.old_text or "", step.matched_entry
+    entry = f"{step.action} the entry that holds “{pin if pin and words not in pin else words}”"
     return f"{entry} with “{step.content}”" if step.action == "replace" else entry

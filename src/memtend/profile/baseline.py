@@ -133,7 +133,7 @@ def is_watched(name: str) -> bool:
     """Not Hermes's own bookkeeping beside the skills, nor a file in the middle of a write."""
     *folders, file = name.split("/")
     is_hidden = file.startswith(".")
-    is_backup = folders[1:2] == [".curator_backups"] and file != "SKILL.md"
+    is_backup = folders[1:2] in ([".curator_backups"], [".locks"]) and file != "SKILL.md"
     is_temporary = is_hidden and (".tmp." in file or file.endswith(TEMPORARY_SUFFIX))
     is_scanned = folders[:1] == ["skills"] and NEVER_SCANNED.isdisjoint(folders)
     is_bookkeeping = is_backup or (is_hidden and len(folders) == 1)

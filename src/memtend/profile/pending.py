@@ -25,6 +25,11 @@ AGENT = "assistant_tool"
 BACKGROUND = "background_review"
 FOREGROUND = "foreground"
 
+ANOTHER_PROGRAM = "another program"
+
+_HERMESS_FIELDS = {"id", "subsystem", "action", "summary", "origin", "created_at", "payload"}
+_HERMESS_OWN = (None, "", "builtin", "memory", "skill_manage")
+_MOST_NAMES = 20
 _LATEST_TIME = 32_503_680_000  # the year 3000
 
 
@@ -40,6 +45,8 @@ class Staged(NamedTuple):
     """What it would have done when it was staged. Only our own records have one."""
     is_counted: bool = False
     """Whether the skill's patch_count already includes it."""
+    owner: str | None = None
+    """The other program that the record is for, such as a memory provider."""
 
 
 class Unreadable(Record, frozen=True):
@@ -92,21 +99,32 @@ def parse_record(text: str, subsystem: Subsystem, path: Path) -> Staged:
         fields = parse_json(text)
     except ValueError as error:
         raise _broken(path, f"is not valid JSON ({error})") from None
-    if not isinstance(fields, dict) or not isinstance(fields.get("payload"), dict):
+    has_payload = isinstance(fields, dict) and isinstance(fields.get("payload"), dict)
+    if not (has_payload or (isinstance(fields, dict) and fields.keys() - _HERMESS_FIELDS)):
         raise _broken(path, "has no payload")
     if isinstance(version := fields.get("format"), int) and version > FORMAT:
         raise _broken(path, f"has format {version}, which needs a newer memtend")
-    base_hash = fields.get("base_hash")
+    base_hash, payload = fields.get("base_hash"), fields["payload"] if has_payload else fields
     return Staged(
         id=path.name.removesuffix(".json"),
         subsystem=subsystem,
         summary=str(fields.get("summary") or ""),
         origin=safe_label(fields.get("origin") or FOREGROUND),
         created_at=_seconds(fields.get("created_at"), path),
-        payload=fields["payload"],
+        payload=payload,
         base_hash=base_hash if isinstance(base_hash, str) else None,
         is_counted=fields.get("is_counted") is True,
+        owner=_named_owner(fields, payload) or (None if has_payload else ANOTHER_PROGRAM),
     )
+
+
+def _named_owner(*levels: Mapping[str, Any]) -> str | None:
+    """A provider's write can look just like one to MEMORY.md, but for these fields."""
+    for key in ("provider", "tool"):
+        for fields in levels:
+            if fields.get(key) not in _HERMESS_OWN:
+                return f"the {key} {safe_label(fields[key])}"
+    return None
 
 
 def stage(profile: Profile, record: Staged) -> str:
@@ -115,7 +133,8 @@ def stage(profile: Profile, record: Staged) -> str:
     while (path := record_path(profile, record.subsystem, record_id)).exists():
         record_id = new_id()
     fields = {"id": record_id, "action": record.payload["action"], "format": FORMAT}
-    text = json.dumps(record._asdict() | fields, ensure_ascii=False, indent=2)
+    stored = {key: value for key, value in record._asdict().items() if key != "owner"}
+    text = json.dumps(stored | fields, ensure_ascii=False, indent=2)
     try:
         write_atomically(path, text.encode())
     except OSError as error:
@@ -128,8 +147,18 @@ def stage(profile: Profile, record: Staged) -> str:
 
 def stated_target(record: Staged) -> str:
     if record.subsystem == "skills":
-        return safe_label(record.payload.get("name"))
+        return ", ".join(stated_names(record))
     return "USER" if record.payload.get("target") == "user" else "MEMORY"
+
+
+def stated_names(record: Staged) -> list[str]:
+    """Its store, or each skill that it names."""
+    if record.subsystem == "memory":
+        return [stated_target(record)]
+    name, operations = record.payload.get("name"), record.payload.get("operations")
+    steps = operations[:_MOST_NAMES] if isinstance(operations, list | tuple) else ()
+    names = [step.get("name") or name for step in steps if isinstance(step, dict)] or [name]
+    return list(dict.fromkeys(map(safe_label, names)))
 
 
 def safe_label(value: object) -> str:

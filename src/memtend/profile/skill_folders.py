@@ -1,16 +1,18 @@
-"""Find a skill by its folder's name, and the files in it that a write may touch."""
+"""Find a skill by any name that Hermes takes for it, and the files in it that a write may touch."""
 
 import os
 import re
 from collections import defaultdict
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from memtend.core.errors import MemtendError
+from memtend.core.text import readable
 from memtend.judge.secrets import find_secrets
 from memtend.profile.config import Config
-from memtend.profile.documents import ASSET_FOLDERS, NEVER_SCANNED, skill_files
+from memtend.profile.documents import ASSET_FOLDERS, NEVER_SCANNED, skill_files, skill_name
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
 
@@ -35,12 +37,27 @@ class SkillFolders:
         folders = dict.fromkeys(self._by_name.get(name, ()))
         return [folder for folder in folders if draft.exists(main_file(folder))]
 
+    def all_meant(self, draft: Draft, name: str) -> list[Path]:
+        """By its folder's name; else by its path below skills/; else by its front matter's name."""
+        if folders := self.all_named(draft, name):
+            return folders
+        namesakes = self.all_named(draft, name.rpartition("/")[2])
+        if folders := [f for f in namesakes if self._profile.name_of(f) == f"skills/{name}"]:
+            return folders
+        drafted = (path.parent for path in draft.written if path.name == SKILL_FILE)
+        known = (folder for folder in drafted if folder in self._by_name.get(folder.name, ()))
+        candidates = sorted({*self._by_title.get(name, ()), *known})
+        return [folder for folder in candidates if _title(draft, folder) == name]
+
     def find(self, draft: Draft, name: str) -> Path:
-        folders = self.all_named(draft, name)
+        folders = self.all_meant(draft, name)
         if not folders:
             raise MemtendError(
-                "ERR_NOT_FOUND", f"There is no skill {name[:64]!r}.", "Use its folder's name."
+                "ERR_NOT_FOUND", f"There is no skill {name[:64]!r}.", "See: memtend skills list"
             )
+        if folders[1:] and folders[0].name != name:
+            places = ", ".join(map(self._profile.name_of, folders[:3]))
+            raise invalid(f"the name {name} is shared by {places}", "Use its folder's name.")
         local = [f for f in folders if f.is_relative_to(self.root)] if folders[1:] else folders
         if len(local) > 1:
             raise invalid(f"{len(local)} skills are in folders named {name}", "Rename all but one.")
@@ -133,6 +150,13 @@ class SkillFolders:
             folders[path.parent.name].append(path.parent)
         return folders
 
+    @cached_property
+    def _by_title(self) -> defaultdict[str | None, list[Path]]:
+        folders = defaultdict(list)
+        for folder in (folder for namesakes in self._by_name.values() for folder in namesakes):
+            folders[_title(Draft(self._profile), folder)].append(folder)
+        return folders
+
     def without_links(self, path: Path) -> Path:
         step = path
         while step not in self._checked and step not in self._roots and step != step.parent:
@@ -150,6 +174,14 @@ class SkillFolders:
 @lru_cache(maxsize=4096)
 def main_file(folder: Path) -> Path:
     return folder / SKILL_FILE
+
+
+def _title(draft: Draft, folder: Path) -> str | None:
+    """The name in its front matter. None if there is no file to read."""
+    with suppress(MemtendError, OSError):
+        if (text := readable(draft.read(main_file(folder)))) is not None:
+            return skill_name(main_file(folder), text)
+    return None
 
 
 def invalid(problem: str, way_out: str) -> MemtendError:

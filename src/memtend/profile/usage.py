@@ -59,7 +59,9 @@ def bumped(record: dict[str, Any], counter: str, time: str) -> dict[str, Any]:
 
 
 def as_patched(record: dict[str, Any]) -> dict[str, Any]:
-    return bumped(record, "patch_count", "last_patched_at")
+    """A newer Hermes also tells by the generation whether a skill was used since its last edit."""
+    generation = {"patch_generation": count_in(record, "patch_generation") + 1}
+    return bumped(record, "patch_count", "last_patched_at") | generation
 
 
 def count_in(record: dict[str, Any], counter: str) -> int:

@@ -1,6 +1,6 @@
 """The one way to change a profile: lock, re-read, check, journal, write, record."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ from memtend.profile.config import read_config
 from memtend.profile.draft import Draft
 from memtend.profile.home import STORES, Profile, locate
 from memtend.profile.ledger import Event
+from memtend.profile.skill_locks import locks_for
 from memtend.profile.usage import usage_path
 
 T = TypeVar("T")
@@ -38,16 +39,16 @@ def open_profile(home: Path | None = None) -> Profile:
 
 
 def change(profile: Profile, edit: Callable[[Draft], T]) -> Written[T]:
-    """Run `edit` on live state under the locks, then land all that it recorded, or nothing."""
+    """Run `edit` on live state under the locks, then land all that it recorded, or nothing.
+
+    If Hermes is writing a skill that the edit changes, `edit` runs again once Hermes is done.
+    """
     hook, warnings = [], []
     try:
         hook = read_config(profile).governor_hook()
     except MemtendError as error:
         warnings.append(f"{error.message} If it names a governor hook, that was not told.")
-    with exclusive(profile):
-        ensure_baseline(profile)
-        draft = Draft(profile)
-        result = edit(draft)
+    with _drafted(profile, edit) as (draft, result):
         status = governor.UNCONFIRMED if hook else governor.NONE
         draft.events = [msgspec.structs.replace(event, governor=status) for event in draft.events]
         events = journal.commit(draft) if draft.events else []
@@ -62,11 +63,37 @@ def change(profile: Profile, edit: Callable[[Draft], T]) -> Written[T]:
 
 
 @contextmanager
-def exclusive(profile: Profile) -> Iterator[None]:
+def _drafted(profile: Profile, edit: Callable[[Draft], T]) -> Iterator[tuple[Draft, T]]:
+    """Make the draft, and hold the locks of all that it changes.
+
+    Hermes takes a skill's lock before the counters' lock. Holding the latter, we may only try for
+    the former: if it is taken, we let go of everything, and wait for it in Hermes's order.
+    """
+    awaited: set[Path] = set()
+    while True:
+        with exclusive(profile, awaited), ExitStack() as locks:
+            ensure_baseline(profile)
+            draft = Draft(profile)
+            result = edit(draft)
+            needed = locks_for(draft) - awaited
+            try:
+                for path in needed:
+                    locks.enter_context(locked(path, seconds=0))
+            except MemtendError:
+                awaited |= needed
+                continue
+            yield draft, result
+            return
+
+
+@contextmanager
+def exclusive(profile: Profile, skill_locks: Collection[Path] = ()) -> Iterator[None]:
     """Shut out other memtend processes and Hermes's memory tool and usage counters."""
     try:
         with ExitStack() as locks:
             locks.enter_context(own_files(profile))
+            for path in sorted(skill_locks):
+                locks.enter_context(locked(path))
             for store in STORES:
                 locks.enter_context(locked(profile.memory_path(store).with_suffix(".md.lock")))
             if (usage := usage_path(profile)).parent.is_dir():

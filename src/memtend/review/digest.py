@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from memtend.core.text import digest, printable
+from memtend.gate.unfamiliar import FOREIGN
 from memtend.judge.secrets import redact
 from memtend.judge.threats import show_invisible
 from memtend.review.queue import Item
@@ -61,5 +62,7 @@ def _line(item: Item) -> str:
         return f"A change to {name} made outside memtend"
     if item.kind == "curate":
         return f"The curator's branch {name}"
+    if any(caution.kind == FOREIGN for caution in item.warnings):
+        return f"Record {name}, left for {' '.join(map(plain_name, item.target.split()[:3]))}"
     warnings = ", ".join(dict.fromkeys(caution.kind for caution in item.warnings))
     return f"Write {name} to {plain_name(item.target)}" + f" ({warnings})" * bool(warnings)

@@ -8,7 +8,8 @@ from typing import Literal
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.gate.writes import describe, parse_write
+from memtend.gate.unfamiliar import as_staged, seeming_owner
+from memtend.gate.writes import describe, write_of
 from memtend.judge.secrets import redact
 from memtend.profile import ledger, pending
 from memtend.profile.copies import stored_copy
@@ -89,8 +90,10 @@ def _decided_record(
 
 
 def _change(record: pending.Staged | None, secrets: frozenset[str]) -> str | None:
-    try:
-        text = record and describe(parse_write(record.subsystem, record.payload), None)
-    except MemtendError:
+    if record is None:
         return None
+    try:
+        text = describe(write_of(record), None)
+    except MemtendError:
+        text = f"left for {seeming_owner(record)}: {as_staged(record, secrets)}"
     return " ".join(redact(text, secrets).split())[:_CHANGE_CHARS] if text else None

@@ -9,9 +9,9 @@ from contextlib import suppress
 
 from memtend.core.errors import MemtendError
 from memtend.gate import decide
-from memtend.gate.queue import Queue, Shown, Waiting, resolve, show
+from memtend.gate.queue import Queue, Shown, Waiting, resolve, show, shown_as
 from memtend.gate.replay import Replayer
-from memtend.gate.writes import Write, parse_write
+from memtend.gate.unfamiliar import whole_write
 from memtend.profile import pending
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
@@ -33,7 +33,7 @@ def with_diffs(profile: Profile, writes: Sequence[Waiting]) -> Iterator[Shown]:
         with suppress(MemtendError):
             preview = replayer.preview(pending.read_record(profile, write.subsystem, write.id))
             if preview.digest == write.digest:
-                yield Shown(write, preview.diff(replayer.secrets), preview.digest)
+                yield shown_as(write, preview, replayer.secrets)
 
 
 def approve_as_shown(
@@ -80,9 +80,6 @@ def require_waiting(profile: Profile, subsystem: Subsystem, record_id: str) -> N
 
 
 def _repeats_of(profile: Profile, subsystem: Subsystem, record_id: str) -> list[str]:
-    writes: dict[str, Write] = {}
-    for record in pending.read_queue(profile, subsystem)[0]:
-        with suppress(MemtendError):
-            writes[record.id] = parse_write(subsystem, record.payload)
+    writes = {r.id: whole_write(r) for r in pending.read_queue(profile, subsystem)[0]}
     own = writes.pop(record_id, None)
-    return [other for other, write in writes.items() if write == own]
+    return [other for other, write in writes.items() if own and write == own]

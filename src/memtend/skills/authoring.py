@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -65,6 +66,8 @@ def skill_delete(
 def write_skill(profile: Profile, write: SkillWrite, origin: str) -> Submitted:
     library = Library(profile)
     admit(library.config, origin)
+    if write.action == "batch":
+        return _write_batch(library, write, origin)
     entry = None if write.action == "create" else _target(library, write)
     if entry and entry.is_archived:
         write = replace(write, name=os.path.basename(entry.folder), in_archive=True)
@@ -74,13 +77,29 @@ def write_skill(profile: Profile, write: SkillWrite, origin: str) -> Submitted:
         current = read_text(entry.path, limits.DOCUMENT_BYTES) or ""
         write = replace(write, content=whole_file(current, write.content or ""))
     effect = Replayer(Draft(profile)).preview(unsaved(write, origin)).required()
-    file, evidence = effect.skill_file, None
-    notes = vet(library, file.before, file.after) if file else ()
-    if origin != FOREGROUND:
-        _check_no_code(library, entry, effect)
-        _check_name_is_free(library, entry, effect)
-        evidence = _evidence(library, entry, effect)
-    submitted = submit(profile, write, origin, evidence=evidence)
+    return _submit_vetted(library, write, origin, [(entry, effect)])
+
+
+def _write_batch(library: Library, write: SkillWrite, origin: str) -> Submitted:
+    effect = Replayer(Draft(library.profile)).preview(unsaved(write, origin)).required()
+    entries: dict[Path | None, Entry] = {entry.path.parent: entry for entry in library.on_disk}
+    parts = [(entries.get(part.folder), part) for _, part in effect.parts]
+    return _submit_vetted(library, write, origin, parts)
+
+
+def _submit_vetted(
+    library: Library, write: SkillWrite, origin: str, skills: list[tuple[Entry | None, Effect]]
+) -> Submitted:
+    """`skills` are those that it changes, each with what it does there."""
+    notes: list[str] = []
+    for entry, effect in skills:
+        if file := effect.skill_file:
+            notes += vet(library, file.before, file.after)
+        if origin != FOREGROUND:
+            _check_no_code(library, entry, effect)
+            _check_name_is_free(library, entry, effect)
+    trials = (_evidence(library, *skill) for skill in skills if origin != FOREGROUND)
+    submitted = submit(library.profile, write, origin, evidence=next(filter(None, trials), None))
     return replace(submitted, notes=(*submitted.notes, *notes))
 
 

@@ -38,6 +38,7 @@ def diff(call: Call, ids: list[str]) -> Result:
         "digest": shown[0].digest if len(shown) == 1 else None,
         "warnings": [warning for one in shown for warning in one.write.warnings],
         "evidence": shown[0].write.evidence if len(shown) == 1 else None,
+        "payload": "\n".join(one.payload for one in shown if one.payload) or None,
         "writes": [one.write for one in shown],
     }
     return Result(f"{_subsystem(call)}.diff", data, page)

@@ -50,13 +50,13 @@ def shown_page(shown: Shown, now: datetime) -> Page:
     write = shown.write
     waited = age((now - datetime.fromtimestamp(write.created_at, UTC)).total_seconds())
     page = Page().line(
-        (f"{write.id}  {write.action} {write.target}", "bold"),
+        (f"{write.id}  {'for' if shown.payload else write.action} {write.target}", "bold"),
         (
             f"  {_ORIGINS.get(write.origin, write.origin)}, {waited}, digest {shown.digest[:12]}",
             "dim",
         ),
     )
-    page.extend(diff_page(shown.diff))
+    page.extend(diff_page(shown.payload or shown.diff))
     if write.evidence:
         page.extend(_evidence_page(write.id, write.evidence))
     return page.extend(cautions_page(write.warnings))

@@ -148,7 +148,7 @@ class _Workbench:
 
     def _patch(self, asked: _Patch) -> object:
         write = SkillWrite("patch", asked.name, old_string=asked.find, new_string=asked.replace)
-        return self._write(asked.name, lambda: patched(self._text, write, like_hermes=False)[0])
+        return self._write(asked.name, lambda: patched(self._text, write, "exact")[0])
 
     def _edit(self, asked: _Edit) -> object:
         return self._write(asked.name, lambda: whole_file(self._text, asked.content.lstrip()))

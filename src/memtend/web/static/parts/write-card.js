@@ -13,6 +13,7 @@ import { attempt, toast, toastDone } from "./toast.js";
 const MEMORY_TITLES = {
   add: "Add to",
   replace: "Replace an entry of",
+  patch: "Change an entry of",
   remove: "Remove from",
   batch: "Change entries of",
 };
@@ -21,8 +22,9 @@ const OF_THE_QUEUE = new Set(["stale", "collision"]); // these come and go witho
 const BLOCKING = new Set(["inapplicable", "waits", "ceiling"]);
 
 export function titleOf({ subsystem, action, target }) {
-  if (action === "unknown") return "A malformed write";
+  if (action === "unknown") return `A record of ${target}`;
   if (subsystem === "memory") return `${MEMORY_TITLES[action]} ${target}.md`;
+  if (action === "batch") return `Change the skill${target.includes(", ") ? "s" : ""} ${target}`;
   return `${SKILL_TITLES[action] ?? capital(action)} the skill ${target}`;
 }
 
@@ -56,13 +58,14 @@ function unreadable(item, which, decide) {
   ];
 }
 
-function staged({ write, diff, digest }, { item, which, kept, decide, redraw }) {
+function staged({ write, diff, digest, payload }, { item, which, kept, decide, redraw }) {
   const [content, bar] = [h("div.stack"), actions()];
   const title = titleOf(write);
   const canApply = Boolean(diff) && !write.warnings.some(({ kind }) => BLOCKING.has(kind));
   const wayBack = diff.includes("[REDACTED SECRET]")
     ? "A credential that is dropped is gone for good."
     : "You can undo it.";
+  const whyNot = payload ? "It stays for its owner." : "It cannot be applied as it stands.";
   const canEdit = /^\+(?!\+\+ )/m.test(diff);
 
   const approve = (text) =>
@@ -75,7 +78,7 @@ function staged({ write, diff, digest }, { item, which, kept, decide, redraw }) 
     fill(
       content,
       cautions(write.warnings),
-      diff ? diffView(diff) : h("p.text", write.change),
+      diff ? diffView(diff) : h("p.text", payload ?? write.change),
       evidence(write, redraw),
     );
     fill(
@@ -87,11 +90,7 @@ function staged({ write, diff, digest }, { item, which, kept, decide, redraw }) 
         }),
       canEdit && button("Edit", () => attempt(edit), { key: "e" }),
       button("Reject", askWhy, { key: "r" }),
-      effect(
-        canApply
-          ? `Exactly this diff is applied. ${wayBack}`
-          : "It cannot be applied as it stands.",
-      ),
+      effect(canApply ? `Exactly this diff is applied. ${wayBack}` : whyNot),
     );
   }
 

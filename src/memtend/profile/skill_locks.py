@@ -1,0 +1,36 @@
+"""The lock that a newer Hermes holds on a skill while it writes to it."""
+
+from pathlib import Path
+
+from memtend.core.text import digest, readable
+from memtend.profile.documents import skill_name
+from memtend.profile.draft import Draft
+from memtend.profile.home import Profile
+
+# Each lock is an open file. A larger change, a sweep, relies on the check before each rename.
+_MOST_LOCKS = 128
+
+
+def has_skill_locks(profile: Profile) -> bool:
+    """True once a Hermes that takes them has written a skill here."""
+    return _folder(profile).is_dir()
+
+
+def locks_for(draft: Draft) -> set[Path]:
+    """Of each skill that the draft changes. Hermes locks by whichever name it was given."""
+    profile, names = draft.profile, set[str]()
+    for change in draft.net_changes() if has_skill_locks(profile) else ():
+        path = profile.home / change.path
+        mains = (folder / "SKILL.md" for folder in path.parents)
+        main = next((file for file in mains if file in draft.written or file.is_file()), None)
+        if main and not path.is_relative_to(profile.archive):
+            text = readable(Draft(profile).read(main)) or ""
+            names |= {main.parent.name, skill_name(main, text).rpartition("/")[2]}
+        if len(names) > _MOST_LOCKS:
+            return set()
+    keys = (digest(name.encode(errors="surrogatepass")) for name in names)
+    return {_folder(profile) / f"{key}.lock" for key in keys}
+
+
+def _folder(profile: Profile) -> Path:
+    return profile.skills / ".locks"
