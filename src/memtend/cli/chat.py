@@ -54,7 +54,10 @@ def reply(call: Call, words: str) -> str:
     for warning in result.warnings:
         page.line(warning, label="warning: ")
     is_empty = isinstance(data, Inbox) and not data.items
-    text = f"{_fenced(page)}\n{'' if is_empty else _NEXT.get(result.type, '')}".strip()
+    is_foreign = isinstance(data, dict) and data.get("payload") and not data.get("diff")
+    text = (
+        f"{_fenced(page)}\n{'' if is_empty or is_foreign else _NEXT.get(result.type, '')}".strip()
+    )
     if len(text) <= _MOST_CHARS:
         return text
     forget_sightings()

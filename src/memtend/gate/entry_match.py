@@ -80,7 +80,7 @@ def _find_pinned(pin: str, texts: Sequence[str], secrets: Collection[str]) -> in
             return at
     raise MemtendError(
         "ERR_NOT_FOUND",
-        f"The entry that it was staged for has changed or gone: {excerpt(redact(pin, secrets))}.",
+        f"It was staged for the entry {excerpt(redact(pin, secrets))}, which has changed or gone.",
         "Reject it, and make the change anew.",
     )
 

@@ -45,7 +45,8 @@ def _replay_step(
     """Gives the step under the name that any Hermes finds, and its effect."""
     if write.action == "create":
         folder = skills.new_folder(draft, write.name, (write.category or "").strip() or None)
-        draft.remove_if_empty(folder, skills.root)  # should the change be rolled back
+        # Should the change be rolled back.
+        draft.remove_if_empty(folder, skills.root_of(folder) or skills.root)
     else:
         folder = _folder_of(draft, skills, write)
     if skills.all_named(draft, folder.name) == [folder]:

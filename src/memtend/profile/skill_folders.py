@@ -82,7 +82,8 @@ class SkillFolders:
                 )
         if self.all_named(draft, name):
             raise invalid(f"the skill {name} already exists", "Edit or patch it instead.")
-        folder = self.without_links(self.root / (category or "") / name)
+        root = self._config.skills_create_dir() or self.root
+        folder = self.without_links(root / (category or "") / name)
         is_in_a_skill = category and draft.exists(folder.parent / SKILL_FILE)
         is_a_category = folder.is_dir() and any(folder.glob(f"*/**/{SKILL_FILE}"))
         if is_in_a_skill or is_a_category:
@@ -141,7 +142,7 @@ class SkillFolders:
 
     @cached_property
     def _roots(self) -> list[Path]:
-        return [self.root, *self._config.external_skill_folders()]
+        return [self.root, *self._config.other_skill_folders()]
 
     @cached_property
     def _by_name(self) -> defaultdict[str, list[Path]]:

@@ -56,6 +56,8 @@ def _undo_in_profile(profile: Profile, event_id: str | None) -> Undone:
     warnings: list[str] = []
 
     def reverse(draft: Draft) -> None:
+        held.clear()  # this may run twice
+        warnings.clear()
         events = ledger.read_events(profile)
         chosen = _last(events) if event_id is None else _whole(events, _named(events, event_id))
         stuck = stuck_merges(draft, chosen)

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
 from memtend.core.records import Record
 from memtend.core.text import printable, unix_lines
+from memtend.gate.writes import SkillWrite, write_of
 from memtend.profile import pending
 from memtend.profile.catalog import Entry, describe_text, read_catalog
 from memtend.profile.config import read_config_or_defaults
@@ -93,10 +95,10 @@ class Library:
         """New skills that wait for approval, and so have no folder yet."""
         taken = {entry.folder_name for entry in self.on_disk if not entry.is_archived}
         texts = {
-            name: unix_lines(str(record.payload.get("content"))).lstrip("\ufeff")
-            for name, records in self._waiting.items()
-            for record in records
-            if record.payload.get("action") == "create" and name not in taken
+            name: unix_lines(str(step.content)).lstrip("\ufeff")
+            for name, writes in self._waiting.items()
+            for _, step in writes
+            if step.action == "create" and name not in taken
         }
         return [describe_text(os.path.basename(name), text, "") for name, text in texts.items()]
 
@@ -158,7 +160,9 @@ class Library:
         return entry.folder.removeprefix(self._root).replace(os.sep, "/")
 
     def waiting(self, entry: Entry) -> tuple[str, ...]:
-        return tuple(record.id for record in self._waiting.get(entry.folder_name, ()))
+        names = (entry.folder_name, self.place(entry), entry.name)
+        writes = (write for name in names for write in self._waiting.get(name, ()))
+        return tuple(dict.fromkeys(record.id for record, _ in writes))
 
     def skill(self, entry: Entry) -> Skill:
         is_draft = not os.path.isabs(entry.folder)
@@ -221,10 +225,13 @@ class Library:
         return spellings
 
     @cached_property
-    def _waiting(self) -> dict[str, list[pending.Staged]]:
+    def _waiting(self) -> dict[str, list[tuple[pending.Staged, SkillWrite]]]:
         by_skill = defaultdict(list)
         for record in pending.read_queue(self.profile, "skills")[0]:
-            by_skill[str(record.payload.get("name"))].append(record)
+            with suppress(MemtendError):
+                write = write_of(record)
+                for step in write.steps if isinstance(write, SkillWrite) else ():
+                    by_skill[step.name].append((record, step))
         return dict(by_skill)
 
     def _author(self, entry: Entry, record: dict[str, Any]) -> Author:
@@ -233,7 +240,7 @@ class Library:
         return installer or ("agent" if is_marked and self.is_local(entry) else "human")
 
     def _draft_author(self, entry: Entry) -> Author:
-        origins = {record.origin for record in self._waiting.get(entry.folder, ())}
+        origins = {record.origin for record, _ in self._waiting.get(entry.folder, ())}
         return "human" if origins == {pending.FOREGROUND} else "agent"
 
 
