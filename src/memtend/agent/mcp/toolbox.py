@@ -6,9 +6,12 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from memtend.agent.mcp import memory_tools, skill_tools
 from memtend.agent.mcp.grant import READING, RUN, TOOLS, Grant
 from memtend.agent.mcp.replies import error_reply, render
+from memtend.agent.mcp.skill_schema import tool_schema
 from memtend.agent.mcp.tool import Context, Listed, Reply
 from memtend.core import clock
 from memtend.core.errors import MemtendError, explained
@@ -25,6 +28,7 @@ _OF_THE_CORPUS = {memory_tools.corpus_search.name, memory_tools.corpus_read.name
 _BEHIND_THE_SWITCH = {tool.name for tool in (*skill_tools.READING, *skill_tools.WRITING)}
 _NAME_CHARS = 50  # providers allow 64, and clients put mcp__memtend__ in front
 _DESCRIPTION_CHARS = 300
+_RULES_CHARS = 600
 
 
 class Answer(NamedTuple):
@@ -92,14 +96,17 @@ class Toolbox:
 
 
 def _as_tool(offer: Offer, secrets: frozenset[str]) -> Listed:
-    description = " ".join(redact(printable(offer.description), secrets).split())
-    # JSON Schema allows true and false here, but for one of them some clients refuse the list.
-    properties = {
-        name: rule if isinstance(rule, dict) else {} if rule else {"not": {}}
-        for name, rule in offer.parameters.get("properties", {}).items()
-    }
-    schema = {**offer.parameters, "type": "object", "properties": properties}
-    return Listed(_tool_name(offer.name), description[:_DESCRIPTION_CHARS], schema, False)
+    def shown(text: str) -> str:
+        return " ".join(redact(printable(text), secrets).split())
+
+    schema, left_out = tool_schema(offer.parameters)
+    description = shown(offer.description)[:_DESCRIPTION_CHARS]
+    if left_out:
+        rules = shown(msgspec.json.encode(left_out).decode())
+        if len(rules) > _RULES_CHARS:
+            rules = "the schema that skill_load shows"
+        description += f" The arguments must also fit {rules}."
+    return Listed(_tool_name(offer.name), description, schema, False)
 
 
 def _tool_name(skill: str) -> str:
