@@ -1,39 +1,16 @@
-"""Ask for a typed answer, check it, and give the model one chance to mend it."""
+"""Read a typed answer from a model's reply."""
 
-from collections.abc import Callable
 from typing import TypeVar
 
 import msgspec
 
-from memtend.models.chat import Model, Reply, Tool, ToolResult, Turn
+from memtend.models.chat import Reply
 
 A = TypeVar("A", bound=msgspec.Struct)
-T = TypeVar("T")
-ANSWER_TOOL = "answer"
-_ATTEMPTS = 2
 
 
 class BadAnswerError(Exception):
-    """Why an answer cannot be used. The model is told, so write it for the model."""
-
-
-def ask(model: Model, instructions: str, question: str, shape: type[A], use: Callable[[A], T]) -> T:
-    """`use` turns the answer into a result, or raises BadAnswerError."""
-    _, schemas = msgspec.json.schema_components([shape])
-    tool = Tool(ANSWER_TOOL, "Give your answer.", schemas[shape.__name__])
-    turns: list[Turn] = [question]
-    attempts = 0
-    while True:
-        reply = model(instructions, turns, [tool])
-        attempts += 1
-        try:
-            return use(decode_answer(reply, shape))
-        except BadAnswerError as error:
-            if attempts == _ATTEMPTS:
-                raise
-            complaint = f"Refused: {error}. Call {ANSWER_TOOL} again."
-            results: list[Turn] = [ToolResult(call, complaint) for call in reply.calls]
-            turns += [reply, *(results or [complaint])]
+    """Why an answer cannot be used."""
 
 
 def decode_answer(reply: Reply, shape: type[A]) -> A:
