@@ -10,7 +10,7 @@ import pytest
 
 from memtend.core.errors import MemtendError
 from memtend.models.chat import Reply
-from memtend.profile.agent_model import agent_endpoint, open_text_model
+from memtend.profile.agent_model import open_text_model
 from tests import second_opinion
 from tests.compat.scripted_agent import Agent, running
 from tests.harness import RULE, SCRATCH
@@ -164,8 +164,6 @@ def digest_of(agent, home):
 @pytest.mark.parametrize("name", ["arcee", "minimax"])
 def test_the_weekly_job_proposes_with_it_and_the_chat_lands_a_merge(installed, home, name):
     agent, requests = installed(name, author)
-    with pytest.raises(MemtendError, match="cannot call by itself"):
-        agent_endpoint(home.profile)
     assert "Trim proposal" in digest_of(agent, home)
     proposal = home.run("trim", "show").data
     assert (proposal["model"], proposal["usage"]["calls"]) == ("hermes", len(requests))

@@ -2,9 +2,21 @@
 
 import json
 import shlex
+import struct
 import threading
+import zlib
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Raw:
+    """An answer that is sent as it is."""
+
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
 
 
 def _tool_call(answer):
@@ -46,35 +58,93 @@ def _bedrock(answer):
     }
 
 
-def _anthropic(text):
-    message = {"id": "1", "type": "message", "role": "assistant", "model": "m", "content": []}
-    usage = {"input_tokens": 7, "output_tokens": 3}
-    events = {
-        "message_start": {"message": message | {"usage": usage}},
-        "content_block_start": {"index": 0, "content_block": {"type": "text", "text": text}},
-        "content_block_stop": {"index": 0},
-        "message_delta": {"delta": {"stop_reason": "end_turn"}, "usage": usage},
-        "message_stop": {},
+def _anthropic(answer):
+    name, arguments = _tool_call(answer)
+    is_text = isinstance(answer, str)
+    call = {"type": "tool_use", "id": "c1", "name": name, "input": arguments}
+    return {
+        "id": "1",
+        "type": "message",
+        "role": "assistant",
+        "model": "m",
+        "content": [{"type": "text", "text": answer} if is_text else call],
+        "stop_reason": "end_turn" if is_text else "tool_use",
+        "usage": {"input_tokens": 7, "output_tokens": 3},
     }
+
+
+def _anthropic_stream(message):
+    events = [("message_start", {"message": message | {"content": [], "stop_reason": None}})]
+    for index, block in enumerate(message["content"]):
+        deltas = []
+        if block["type"] == "tool_use":
+            deltas = [{"type": "input_json_delta", "partial_json": json.dumps(block["input"])}]
+            block = block | {"input": {}}
+        events.append(("content_block_start", {"index": index, "content_block": block}))
+        events += [("content_block_delta", {"index": index, "delta": delta}) for delta in deltas]
+        events.append(("content_block_stop", {"index": index}))
+    ending = {"delta": {"stop_reason": message["stop_reason"]}, "usage": message["usage"]}
+    events += [("message_delta", ending), ("message_stop", {})]
     return "".join(
-        f"event: {name}\ndata: {json.dumps({'type': name} | fields)}\n\n"
-        for name, fields in events.items()
+        f"event: {name}\ndata: {json.dumps({'type': name} | fields)}\n\n" for name, fields in events
     )
 
 
-def _reply(path, key, answer):
-    """Its media type and text. A refusal quotes the key, as some servers do."""
+def _bedrock_stream(body):
+    yield _frame("messageStart", {"role": "assistant"})
+    for index, block in enumerate(body["output"]["message"]["content"]):
+        at, deltas = {"contentBlockIndex": index}, [block]
+        if call := block.get("toolUse"):
+            start = {"toolUse": {"toolUseId": call["toolUseId"], "name": call["name"]}}
+            yield _frame("contentBlockStart", at | {"start": start})
+            deltas = [{"toolUse": {"input": json.dumps(call["input"])}}]
+        elif thought := block.get("reasoningContent", {}).get("reasoningText"):
+            deltas = [{"reasoningContent": {name: value}} for name, value in thought.items()]
+        yield from (_frame("contentBlockDelta", at | {"delta": delta}) for delta in deltas)
+        yield _frame("contentBlockStop", at)
+    yield _frame("messageStop", {"stopReason": body["stopReason"]})
+    yield _frame("metadata", {"usage": body["usage"]})
+
+
+def _frame(event, fields):
+    """One message of an AWS event stream."""
+    headers = b"".join(
+        struct.pack(f">B{len(name)}sBH", len(name), name, 7, len(value)) + value
+        for name, value in [(b":message-type", b"event"), (b":event-type", event.encode())]
+    )
+    payload = json.dumps(fields).encode()
+    lengths = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+    message = lengths + struct.pack(">I", zlib.crc32(lengths)) + headers + payload
+    return message + struct.pack(">I", zlib.crc32(message))
+
+
+def _encoded(protocol, asked, reply):
+    """Its media type and bytes. Clients ask for a stream when a model can write at length."""
+    if reply.status == 200 and protocol == "converse-stream":
+        return "application/vnd.amazon.eventstream", b"".join(_bedrock_stream(reply.body))
+    if reply.status == 200 and protocol == "messages" and asked.get("stream"):
+        return "text/event-stream", _anthropic_stream(reply.body).encode()
+    return "application/json", json.dumps(reply.body).encode()
+
+
+WRAPPERS = {
+    "converse-stream": _bedrock,
+    "completions": _openai,
+    "messages": _anthropic,
+    "converse": _bedrock,
+}
+
+
+def _reply(protocol, key, answer):
+    """A refusal quotes the key, as some servers do."""
     if isinstance(answer, int):
-        return "application/json", json.dumps({"error": {"message": f"Refused: {key}"}})
-    if path.endswith("/messages"):
-        return "text/event-stream", _anthropic(answer)
-    wrap = _bedrock if path.endswith("/converse") else _openai
-    return "application/json", json.dumps(wrap(answer))
+        return Raw({"error": {"message": f"Refused: {key}"}}, answer)
+    return answer if isinstance(answer, Raw) else Raw(WRAPPERS.get(protocol, _openai)(answer))
 
 
 @contextmanager
 def model_server(*answers, tls=None):
-    """An answer is a tool call, text, an HTTP status, or a function from the request to one.
+    """An answer is a tool call, text, an HTTP status, Raw, or a function from the request to one.
 
     The last one repeats.
     """
@@ -85,11 +155,13 @@ def model_server(*answers, tls=None):
             body = self.rfile.read(int(self.headers["Content-Length"])).decode()
             answer = answers[min(len(requests), len(answers) - 1)]
             key = self.headers["Authorization"] or self.headers["x-api-key"]
-            requests.append({"path": self.path, "auth": key, "body": body})
-            answer = answer(json.loads(body)) if callable(answer) else answer
-            media_type, text = _reply(self.path, key, answer)
-            payload = text.encode()
-            self.send_response(answer if isinstance(answer, int) else 200)
+            requests.append({"path": self.path, "auth": key, "body": body, "headers": self.headers})
+            asked, protocol = json.loads(body), self.path.partition("?")[0].rpartition("/")[2]
+            reply = _reply(protocol, key, answer(asked) if callable(answer) else answer)
+            media_type, payload = _encoded(protocol, asked, reply)
+            self.send_response(reply.status)
+            for name, value in reply.headers.items():
+                self.send_header(name, value)
             self.send_header("Content-Type", media_type)
             self.send_header("Content-Length", str(len(payload)))
             self.send_header("retry-after-ms", "1")

@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 
 import pytest
@@ -67,6 +68,17 @@ def test_a_model_that_cannot_be_reached_as_named_is_a_wrong_call(home, spec):
 def test_a_missing_extra_gives_the_line_that_installs_it(home, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1")
     monkeypatch.setitem(sys.modules, "openai", None)
-    monkeypatch.delitem(sys.modules, "memtend.models.remote", raising=False)
-    monkeypatch.delattr("memtend.models.remote", raising=False)
+    monkeypatch.delitem(sys.modules, "memtend.models.protocols.openai_chat", raising=False)
     assert "[models]" in home.run("trim", "--model", "openai:m").envelope["suggestions"][0]
+
+
+@pytest.mark.parametrize(
+    ("module", "library"),
+    [("openai_chat", "openai"), ("anthropic_messages", "anthropic"), ("bedrock_converse", "boto3")],
+)
+def test_a_protocol_imports_no_other_ones_library(module, library):
+    code = (
+        f"import sys, memtend.models.protocols.{module}\n"
+        "print(*{'openai', 'anthropic', 'boto3'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == [library]

@@ -1,7 +1,7 @@
 """What every chat model looks like from the inside of memtend."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 ANSWER_TOKENS = 16_384
@@ -32,6 +32,8 @@ class Reply:
     output_tokens: int = 0
     is_cut: bool = False
     """The server stopped it at its limit of tokens."""
+    original: object = field(default=None, compare=False, repr=False)
+    """The turn as its back end got it, reasoning and signatures included, to be sent back so."""
 
 
 @dataclass(frozen=True)

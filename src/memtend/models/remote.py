@@ -1,53 +1,37 @@
-"""Real back ends, through pydantic-ai. Importing this takes seconds."""
+"""A conversation with a server, through pydantic-ai. Importing this takes seconds."""
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from typing import Any
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
 
-from openai import AsyncOpenAI, omit
 from pydantic_ai import messages
 from pydantic_ai.direct import model_request
-from pydantic_ai.exceptions import ModelHTTPError
+from pydantic_ai.exceptions import ModelContextWindowExceededError, ModelHTTPError
 from pydantic_ai.models import Model as Backend
 from pydantic_ai.models import ModelRequestParameters
-from pydantic_ai.models.bedrock import BedrockConverseModel
-from pydantic_ai.models.openai import OpenAIChatModel
-from pydantic_ai.providers.bedrock import BedrockProvider
-from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.tools import ToolDefinition
 
 from memtend.core.errors import MemtendError
 from memtend.models.chat import ANSWER_TOKENS, Model, Reply, Tool, ToolCall, ToolResult, Turn
 from memtend.models.deadline import call_seconds
 
-_Connect = Callable[[], AbstractAsyncContextManager[Backend]]
+_REFUSED = (400, 422)
+_TOO_LARGE = 413
+# pydantic-ai knows how each protocol's owner words an overflow. Other servers have their own words.
+_OVERFLOW = re.compile(
+    r"context.(length|size|window|limit)|(prompt|input) (is )?too long|model token limit"
+    r"|max(imum)?.(prompt|input|model).len|input (token count|length)|too many (input )?tokens",
+    re.IGNORECASE,
+)
 
 
-def openai_compatible(name: str, base_url: str | None, key: str | None) -> Model:
-    @asynccontextmanager
-    async def connect() -> AsyncIterator[Backend]:
-        # The key is always given, or the client would send OPENAI_API_KEY to a proxy.
-        async with AsyncOpenAI(base_url=base_url, api_key=key or "none") as client:
-            headers: dict[str, Any] = {} if key else {"Authorization": omit}
-            provider = OpenAIProvider(openai_client=client)
-            yield OpenAIChatModel(name, provider=provider, settings={"extra_headers": headers})
-
-    return _model(name, connect)
-
-
-def bedrock(model_id: str, region: str) -> Model:
-    @asynccontextmanager
-    async def connect() -> AsyncIterator[Backend]:
-        provider = BedrockProvider(region_name=region, aws_read_timeout=max(1, call_seconds()))
-        yield BedrockConverseModel(model_id, provider=provider)
-
-    return _model(model_id, connect)
-
-
-def _model(name: str, connect: _Connect) -> Model:
-    async def request(instructions: str, turns: Sequence[Turn], tools: Sequence[Tool]) -> Reply:
+def remote_model(name: str, connect: Callable[[], AbstractAsyncContextManager[Backend]]) -> Model:
+    async def request(
+        instructions: str, turns: Sequence[Turn], tools: Sequence[Tool]
+    ) -> messages.ModelResponse:
         system = messages.ModelRequest([messages.SystemPromptPart(instructions)])
         definitions = [
             ToolDefinition(
@@ -59,30 +43,22 @@ def _model(name: str, connect: _Connect) -> Model:
         ]
         async with asyncio.timeout(call_seconds()), connect() as backend:
             history = [system, *map(_message, turns)]
-            if tools:
-                offer = ModelRequestParameters(function_tools=definitions)
-                response = await model_request(backend, history, model_request_parameters=offer)
-            else:
-                response = await _long_answer(backend, history)
-        calls = (ToolCall(c.tool_call_id, c.tool_name, _arguments(c)) for c in response.tool_calls)
-        used = response.usage
-        is_cut = response.finish_reason == "length"
-        return Reply(
-            response.text or "", tuple(calls), used.input_tokens, used.output_tokens, is_cut
-        )
+            if not tools:
+                return await _long_answer(backend, history)
+            offer = ModelRequestParameters(function_tools=definitions)
+            return await model_request(backend, history, model_request_parameters=offer)
 
     def reply(instructions: str, turns: Sequence[Turn], tools: Sequence[Tool]) -> Reply:
         try:
-            return asyncio.run(request(instructions, turns, tools))
-        except Exception as error:  # three libraries, and any server, have their own ways to fail
+            response = asyncio.run(request(instructions, turns, tools))
+        except Exception as error:  # four libraries, and any server, have their own ways to fail
             # A server's error text may quote the request or the key, so it is not passed on.
-            status = getattr(error, "status_code", None)
-            cause = f"HTTP {status}" if status else type(error).__name__
-            raise MemtendError(
-                "ERR_MODEL_UNAVAILABLE",
-                f"The model {name} did not answer ({cause}).",
-                "Check its name, address and key.",
-            ) from error
+            raise (_overflow(name) if _is_overflow(error) else _no_answer(name, error)) from error
+        ending = (response.provider_details or {}).get("finish_reason")
+        # The start of a text is worth having, but a loop has no room for its next step.
+        if ending == "model_context_window_exceeded" and (tools or not response.text):
+            raise _overflow(name)
+        return _reply(response)
 
     return reply
 
@@ -94,20 +70,25 @@ async def _long_answer(
     try:
         return await model_request(backend, history, model_settings={"max_tokens": ANSWER_TOKENS})
     except ModelHTTPError as error:
-        if error.status_code not in (400, 422):
+        if error.status_code not in _REFUSED:
             raise
         return await model_request(backend, history)
 
 
+def _reply(response: messages.ModelResponse) -> Reply:
+    calls = (ToolCall(c.tool_call_id, c.tool_name, _arguments(c)) for c in response.tool_calls)
+    return Reply(
+        response.text or "",
+        tuple(calls),
+        response.usage.input_tokens,
+        response.usage.output_tokens,
+        is_cut=response.finish_reason == "length",
+        original=response,
+    )
+
+
 def _arguments(call: messages.ToolCallPart) -> str:
     return call.args if isinstance(call.args, str) else call.args_as_json_str()
-
-
-def _sendable(call: ToolCall) -> str:
-    try:
-        return call.arguments if isinstance(json.loads(call.arguments), dict) else "{}"
-    except (ValueError, RecursionError):
-        return "{}"
 
 
 def _message(turn: Turn) -> messages.ModelMessage:
@@ -116,8 +97,55 @@ def _message(turn: Turn) -> messages.ModelMessage:
     if isinstance(turn, ToolResult):
         result = messages.ToolReturnPart(turn.call.name, turn.content, turn.call.id)
         return messages.ModelRequest([result])
-    # Servers refuse a conversation that holds an empty turn, or arguments that are no JSON object.
-    is_only_calls = turn.calls and not turn.text.strip()
-    text = [] if is_only_calls else [messages.TextPart(turn.text.strip() or "(empty)")]
-    calls = [messages.ToolCallPart(call.name, _sendable(call), call.id) for call in turn.calls]
-    return messages.ModelResponse([*text, *calls])
+    if isinstance(turn.original, messages.ModelResponse):
+        response = turn.original
+    else:
+        calls = (messages.ToolCallPart(call.name, call.arguments, call.id) for call in turn.calls)
+        response = messages.ModelResponse([messages.TextPart(turn.text), *calls])
+    return replace(response, parts=list(_sendable(response)))
+
+
+def _sendable(response: messages.ModelResponse) -> Iterator[messages.ModelResponsePart]:
+    """Its parts, mended only where servers refuse them: blank text, and broken arguments."""
+    for part in response.parts:
+        if isinstance(part, messages.ToolCallPart) and not _is_object(_arguments(part)):
+            yield replace(part, args="{}")
+        elif not isinstance(part, messages.TextPart) or part.content.strip():
+            yield part
+    if not response.tool_calls and not (response.text or "").strip():
+        yield messages.TextPart("(empty)")
+
+
+def _is_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _is_overflow(error: Exception) -> bool:
+    if isinstance(error, ModelContextWindowExceededError):
+        return True
+    if not isinstance(error, ModelHTTPError):
+        return False
+    is_said = error.status_code in _REFUSED and _OVERFLOW.search(str(error.body))
+    return bool(is_said) or error.status_code == _TOO_LARGE
+
+
+def _overflow(name: str) -> MemtendError:
+    # The way out is in the message, which is all that a trim's warning or a fold's outcome shows.
+    return MemtendError(
+        "ERR_MODEL_UNAVAILABLE",
+        f"The conversation overflowed the context window of {name}: it needs a larger one.",
+        "Choose another model with --model. If the server is yours, raise its context size.",
+    )
+
+
+def _no_answer(name: str, error: Exception) -> MemtendError:
+    status = getattr(error, "status_code", None)
+    cause = f"HTTP {status}" if status else type(error).__name__
+    return MemtendError(
+        "ERR_MODEL_UNAVAILABLE",
+        f"The model {name} did not answer ({cause}).",
+        "Check its name, address and key.",
+    )

@@ -1,8 +1,8 @@
 """Turn a `--model` value and the environment into a model."""
 
 import os
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Literal, NamedTuple
 
 from memtend.core.errors import MemtendError, needs_extra
 from memtend.models.chat import Model
@@ -10,10 +10,21 @@ from memtend.models.chat import Model
 _FORMS = "Use openai:<name>, proxy:<name>, bedrock:<id>, command:<program>, hermes or fake."
 
 
-class Endpoint(NamedTuple):
+class Server(NamedTuple):
     model: str
     base_url: str
     key: str | None
+    protocol: Literal["openai", "anthropic"] = "openai"
+
+
+class Bedrock(NamedTuple):
+    model: str
+    region: str | None
+    variables: Mapping[str, str]
+    """AWS's settings, beyond those in the environment."""
+
+
+Endpoint = Server | Bedrock
 
 
 def open_model(spec: str, fake: Model, hermes: Callable[[], Endpoint]) -> Model:
@@ -23,32 +34,47 @@ def open_model(spec: str, fake: Model, hermes: Callable[[], Endpoint]) -> Model:
     """
     if spec == "fake":
         return fake
+    endpoint = hermes() if spec == "hermes" else _endpoint(spec)
+    try:
+        return _client(endpoint)
+    except ImportError as error:
+        raise needs_extra("models", error.name) from error
+
+
+def _endpoint(spec: str) -> Endpoint:
     provider, _, name = spec.partition(":")
-    base_url = key = None
-    if spec == "hermes":
-        name, base_url, key = hermes()
-    elif provider == "command":
+    if provider == "command":
         raise MemtendError(
             "ERR_INVALID_FLAG",
             "This needs a model that calls tools, and a command gives only text.",
             "Use openai:<name>, proxy:<name>, bedrock:<id> or hermes.",
         )
-    elif provider not in ("openai", "proxy", "bedrock") or not name.strip():
+    if provider not in ("openai", "proxy", "bedrock") or not name.strip():
         raise MemtendError("ERR_INVALID_FLAG", f"{spec!r} is not a model.", _FORMS)
-    elif provider == "proxy":
-        base_url = _url("MEMHTML_LLM_BASE_URL", "proxy: needs MEMHTML_LLM_BASE_URL") + "/v1"
-        name, key = _proxy_name(name), _variable("MEMHTML_LLM_API_KEY")
-    elif provider == "openai":
-        key = _variable("OPENAI_API_KEY")
-        if _variable("OPENAI_BASE_URL") or not key:
-            base_url = _url("OPENAI_BASE_URL", "openai: needs OPENAI_API_KEY or OPENAI_BASE_URL")
-    try:
-        from memtend.models import remote
-    except ImportError as error:
-        raise needs_extra("models", error.name) from error
     if provider == "bedrock":
-        return remote.bedrock(name, _variable("AWS_REGION") or "us-east-1")
-    return remote.openai_compatible(name, base_url, key)
+        return Bedrock(name, _variable("AWS_REGION") or "us-east-1", {})
+    if provider == "proxy":
+        url = _url("MEMHTML_LLM_BASE_URL", "proxy: needs MEMHTML_LLM_BASE_URL") + "/v1"
+        return Server(_proxy_name(name), url, _variable("MEMHTML_LLM_API_KEY"))
+    key = _variable("OPENAI_API_KEY")
+    if key and not _variable("OPENAI_BASE_URL"):
+        return Server(name, "https://api.openai.com/v1", key)
+    url = _url("OPENAI_BASE_URL", "openai: needs OPENAI_API_KEY or OPENAI_BASE_URL")
+    return Server(name, url, key)
+
+
+def _client(endpoint: Endpoint) -> Model:
+    if isinstance(endpoint, Bedrock):
+        from memtend.models.protocols.bedrock_converse import converse_model
+
+        return converse_model(*endpoint)
+    if endpoint.protocol == "anthropic":
+        from memtend.models.protocols.anthropic_messages import messages_model
+
+        return messages_model(endpoint.model, endpoint.base_url, endpoint.key)
+    from memtend.models.protocols.openai_chat import chat_model
+
+    return chat_model(endpoint.model, endpoint.base_url, endpoint.key)
 
 
 def model_name(spec: str) -> str:

@@ -2,39 +2,35 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
-from urllib.parse import urlsplit
+from collections.abc import Callable, Mapping
+from typing import Literal
 
 from memtend.core.errors import MemtendError
 from memtend.models.chat import Model
-from memtend.models.spec import Endpoint, open_model
+from memtend.models.spec import Bedrock, Endpoint, Server, open_model
+from memtend.profile import providers
 from memtend.profile.config import Config, config_path, read_config
 from memtend.profile.env_file import read_env
 from memtend.profile.home import Profile
+from memtend.profile.providers import LOOPBACK, OWN_SERVER, PROVIDERS, host_of
 
-# Hermes's name for a provider: its address, and the variables that may hold its key.
-_PROVIDERS = {
-    "openrouter": ("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
-    "openai-api": ("https://api.openai.com/v1", "OPENAI_API_KEY"),
-    "openai": ("https://api.openai.com/v1", "OPENAI_API_KEY"),
-    "alibaba": ("https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY"),
-    "deepinfra": ("https://api.deepinfra.com/v1/openai", "DEEPINFRA_API_KEY"),
-    "deepseek": ("https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"),
-    "fireworks": ("https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY"),
-    "huggingface": ("https://router.huggingface.co/v1", "HF_TOKEN"),
-    "kimi-coding": ("https://api.moonshot.ai/v1", "KIMI_API_KEY", "KIMI_CODING_API_KEY"),
-    "lmstudio": ("http://127.0.0.1:1234/v1", "LM_API_KEY"),
-    "nvidia": ("https://integrate.api.nvidia.com/v1", "NVIDIA_API_KEY"),
-    "ollama-cloud": ("https://ollama.com/v1", "OLLAMA_API_KEY"),
-    "xai": ("https://api.x.ai/v1", "XAI_API_KEY"),
-    "zai": ("https://api.z.ai/api/paas/v4", "GLM_API_KEY", "ZAI_API_KEY", "Z_AI_API_KEY"),
+# By the first word of `api_mode`. A server of OpenAI's Responses protocol speaks chat too.
+_PROTOCOLS: dict[str, Literal["openai", "anthropic"]] = {
+    "anthropic": "anthropic",
+    "messages": "anthropic",
+    "chat": "openai",
+    "chatcompletions": "openai",
+    "openai": "openai",
+    "responses": "openai",
+    "codex": "openai",
 }
-_OWN_SERVER = ("", "auto", "custom", "ollama", "vllm", "llamacpp")
-_CHAT_MODES = ("", "chat_completions", "codex_responses")
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _THROUGH_HERMES = (
     "A trim or a verify can call it through Hermes: put hermes on the PATH, or set "
     "MEMTEND_HERMES_PYTHON to its Python."
+)
+_THROUGH_PROXY = (
+    "Hermes can serve this login: run hermes proxy start --provider {}, set "
+    "OPENAI_BASE_URL=http://127.0.0.1:8645/v1, and use --model openai:<name>."
 )
 _OTHER_WAY = "Or name a model yourself, as --model openai:<name> with OPENAI_BASE_URL."
 
@@ -65,37 +61,87 @@ def model_for(config: Config, job: str) -> str | None:
 
 
 def agent_endpoint(profile: Profile) -> Endpoint:
-    """Where the agent's model is, if it speaks OpenAI's chat protocol."""
+    """Where the agent's model is, what it speaks, and the key that is for it."""
     config, variables = read_config(profile), {**os.environ, **read_env(profile)}
     provider = _text(config, "model.provider").lower()
-    own = _named_provider(config, provider) or config
-    section = "model" if own is config else "entry"
+    entry = _named_provider(config, provider)
+    provider = providers.ALIASES.get(provider, provider)
+    if entry and provider not in PROVIDERS:
+        provider = "custom"
+    entry = entry or Config(profile, {"entry": config.get("model")})
     name = _text(config, "model.default", "model.model", "model")
-    name = name or _text(own, "entry.default_model", "entry.model")
-    url = _text(own, f"{section}.base_url", "entry.api", "entry.url").rstrip("/")
+    name = name or _text(entry, "entry.default_model", "entry.model")
     if not name:
         raise _unusable(config, "names no model", "Choose one with: hermes model")
-    is_known = own is not config or provider in _OWN_SERVER or provider in _PROVIDERS
-    if not is_known or _text(own, f"{section}.api_mode").lower() not in _CHAT_MODES:
-        problem = f"uses {provider or 'a protocol'}, which memtend cannot call by itself"
-        raise _unusable(config, problem, _THROUGH_HERMES)
-    usual, *key_names = _PROVIDERS.get(provider, ("",))
-    if not url:
-        prefix = key_names[0].partition("_")[0] if key_names else "CUSTOM"
-        is_default = provider in ("", "auto") and variables.get("OPENROUTER_API_KEY")
-        usual = _PROVIDERS["openrouter"][0] if is_default else usual
-        url = variables.get(f"{prefix}_BASE_URL", "").rstrip("/") or usual
-    if not (host := _host(url)):
-        raise _unusable(config, "gives no http(s) address for its model", "Set model.base_url.")
-    stated = _text(own, f"{section}.api_key")
-    if missing := re.fullmatch(r"\$\{(\w+)\}", stated):
-        raise _no_key(profile, missing[1])
-    names = [_text(own, f"{section}.key_env"), *key_names, *_variables_for(host)]
+    if provider == "bedrock" or _mode(entry).startswith("bedrock"):
+        aws = {key: value for key, value in variables.items() if key.startswith("AWS_") and value}
+        region = aws.get("AWS_REGION") or aws.get("AWS_DEFAULT_REGION")
+        return Bedrock(name, _text(config, "bedrock.region") or region, aws)
+    if provider in providers.WITH_LOGIN and not _text(entry, "entry.api_key", "entry.key_env"):
+        raise _needs_login(config, provider)
+    url = _address(entry, provider, variables)
+    key = _key(entry, provider, url, variables)
+    owner = providers.provider_at(url)
+    if key and key.startswith("sk-ant-oat") and "anthropic" in (provider, owner):
+        raise _needs_login(config, "anthropic")
+    if key and key.startswith("sk-kimi-") and owner == "kimi-coding":
+        return Server(name, providers.KIMI_CODE, key, "anthropic")
+    if owner == "gemini" and not url.endswith("/openai"):
+        url += "/openai"  # Hermes speaks Gemini's own protocol, and this is its chat twin
+    return Server(name, url, key, _protocol(entry, provider, url))
+
+
+def _address(entry: Config, provider: str, variables: Mapping[str, str]) -> str:
+    url = _text(entry, "entry.base_url", "entry.api", "entry.url").rstrip("/")
+    is_left_over = providers.is_anothers(url, provider) and not providers.speaks_anthropic(url)
+    if provider == "anthropic" and is_left_over:
+        url = ""  # Hermes passes it over too
+    if known := PROVIDERS.get(provider):
+        url = url or variables.get(known.url_variable) or known.url
+    elif provider in OWN_SERVER:
+        url = url or variables.get("CUSTOM_BASE_URL", "")
+        if not url and provider in ("", "auto") and variables.get("OPENROUTER_API_KEY"):
+            url = PROVIDERS["openrouter"].url
+    elif not url:
+        problem = f"uses {provider}, whose address memtend does not know"
+        raise _unusable(entry, problem, "Set model.base_url and model.key_env.", _THROUGH_HERMES)
+    if not host_of(url):
+        raise _unusable(entry, "gives no http(s) address for its model", "Set model.base_url.")
+    return url.rstrip("/")
+
+
+def _key(entry: Config, provider: str, url: str, variables: Mapping[str, str]) -> str | None:
+    stated = _text(entry, "entry.api_key")
+    if missing := re.fullmatch(r"\$\{(?:env:)?(\w+)\}", stated):
+        raise _no_key(entry.profile, missing[1])
+    names = list(
+        filter(None, [_text(entry, "entry.key_env"), *providers.key_variables(provider, url)])
+    )
     key = stated or next(filter(None, map(variables.get, names)), None)
-    needed = next((known[1] for known in _PROVIDERS.values() if known[0] == url), None)
-    if needed and not key and host not in _LOOPBACK:
-        raise _no_key(profile, needed)
-    return Endpoint(name, url, key)
+    if key or host_of(url) in LOOPBACK:
+        return key
+    if providers.provider_at(url):
+        raise _no_key(entry.profile, names[0])
+    if provider not in PROVIDERS and provider not in OWN_SERVER:
+        problem = f"uses {provider}, for which memtend finds no key"
+        raise _unusable(entry, problem, "Name its variable in model.key_env.", _THROUGH_HERMES)
+    return None
+
+
+def _protocol(entry: Config, provider: str, url: str) -> Literal["openai", "anthropic"]:
+    if provider == "anthropic":
+        return "anthropic"
+    if not (mode := _mode(entry)):
+        return "anthropic" if providers.speaks_anthropic(url) else "openai"
+    protocol = _PROTOCOLS.get(re.split("[-_]", mode)[0])
+    if protocol is None or mode == "codex_app_server":
+        problem = f"uses the protocol {mode}, which memtend cannot call by itself"
+        raise _unusable(entry, problem, _THROUGH_HERMES)
+    return protocol
+
+
+def _mode(entry: Config) -> str:
+    return _text(entry, "entry.api_mode", "entry.transport").lower()
 
 
 def _named_provider(config: Config, provider: str) -> Config | None:
@@ -112,27 +158,6 @@ def _named_provider(config: Config, provider: str) -> Config | None:
     return None
 
 
-def _variables_for(host: str) -> Iterator[str]:
-    """A key goes only to the host that it is for, or to a server on this machine."""
-    if host in _LOOPBACK:
-        yield "OPENAI_API_KEY"
-    for url, *names in _PROVIDERS.values():
-        if _host(url) == host and host not in _LOOPBACK:
-            yield from names
-    *_, vendor, _ = ["", "", *host.split(".")]
-    claimed = {name for _, *names in _PROVIDERS.values() for name in names}
-    if (name := f"{vendor.upper().replace('-', '_')}_API_KEY") not in claimed:
-        yield name
-
-
-def _host(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return ""
-    return (parts.hostname or "") if parts.scheme in ("http", "https") else ""
-
-
 def _text(config: Config, *keys: str) -> str:
     values = (config.get(key) for key in keys)
     return next((value.strip() for value in values if isinstance(value, str) and value.strip()), "")
@@ -144,6 +169,14 @@ def _no_key(profile: Profile, variable: str) -> MemtendError:
         f"The profile's model needs a key, and {variable} is not set.",
         f"Add it to {profile.home / '.env'}.",
     )
+
+
+def _needs_login(config: Config, provider: str) -> MemtendError:
+    ways_out = ["Choose a provider that takes an API key, with: hermes model", _THROUGH_HERMES]
+    if provider in ("nous", "xai-oauth"):
+        ways_out.insert(0, _THROUGH_PROXY.format(provider.removesuffix("-oauth")))
+    problem = f"uses a browser login to {provider}, which memtend cannot call by itself"
+    return _unusable(config, problem, *ways_out)
 
 
 def _unusable(config: Config, problem: str, *ways_out: str) -> MemtendError:

@@ -126,7 +126,8 @@ class _Exchange:
         self._turns.append(request)
         reply = self._model(briefing.instructions(self._sheet), self._turns, [])
         # Tool calls are replayed as text: a server refuses a call that has no result.
-        self._turns.append(Reply("\n".join([reply.text, *(c.arguments for c in reply.calls)])))
+        as_text = Reply("\n".join([reply.text, *(call.arguments for call in reply.calls)]))
+        self._turns.append(as_text if reply.calls else reply)
         advice, malformed = read_advice(reply)
         shown, asked = {e.name for e in self._part}, {e.name for e in self._asked}
         advice = [

@@ -1,0 +1,1 @@
+"""One module for each protocol, so that a model imports only its own client library."""
