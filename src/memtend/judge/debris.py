@@ -9,6 +9,7 @@ from typing import NamedTuple
 from memtend.judge import hints
 from memtend.judge.finding import excerpt
 from memtend.judge.language import is_readable
+from memtend.judge.machine_output import printed_lines
 from memtend.judge.passage import Passage
 
 _FENCE = re.compile(r"```[\s\S]*?```")
@@ -41,19 +42,33 @@ _SHELL_SYNTAX = re.compile(r" --?[a-z]| \| | && |@\S+[$#] ")
 _PRINTED = re.compile(
     r"\S(?: {2,}|\t)\S|^[-dl][-rwx]{9}|^total \d|^\S*[\d/]\S*$|: command not found"
 )
-_SCORE = r"(?:[ck]onf[a-zç]*|score|relevance|置信度|уверенность|độ tin cậy)"
-_TAG = re.compile(
-    rf" ?(?:\[(?:\w+[:=] ?\S+ ){{0,3}}{_SCORE}[:=：]? ?|[(（](?!score){_SCORE} ?[:：] ?)"
-    r"(?:[01][.,]\d+|\d\d%|(?P<word>high|medium|low))(?:[,; |]+\w+[:=] ?[^\s\])]+){0,8}[\])）]",
-    re.IGNORECASE,
+_CONFIDENCE = (
+    r"[ck]onfiden(?:ce|za?)|confian(?:ce|[zç]a)|[置可]信度|信頼度|確信度|신뢰도"
+    r"|уверенность|достоверность|độ tin cậy"
 )
+_SCORE = rf"(?:{_CONFIDENCE}|conf|score|relevance)"
+_SOURCE = r"(?:source|src|orig\w+|f[ou]e?nte|quelle|来源|出典|источник|nguồn)"
+_BRACKETS = re.compile(r" ?(?:<!--|[\[(（【])([^\[\]()（）【】\n]{5,200}?)(?:-->|[\])）】])")
+_TAG_ITEM = re.compile(r"[;|，；、]|,(?!\d)| (?=\w+=)")
+_TAG_FIELD = re.compile(r"[\w ]{1,20}[:=：] ?\S+(?: \S+){0,2}|[\w-]+|\w+ [\d.,]+")
+_RATING = re.compile(
+    rf"(?!score\W*\d\d%){_SCORE} ?[:=：]? ?(?:[01][.,]\d+|\d\d%|(?P<word>high|medium|low))"
+)
+_ANY_RATING = re.compile(rf"(?:{_CONFIDENCE}) ?[:=：] ?\w+")
+_CONVERSATION = re.compile(rf"{_SOURCE} ?[:=：] ?(?:turn|session|message|msg)[\W_]*\d\S*")
 _FIELD = re.compile(r"(?:[-*] )?(?P<label>[^:：\n]{1,40})[:：]\**\s*(?P<value>.*)")
 _ITALIC = re.compile(r"[_*][^_*].*[_*]")
 _SLOT = re.compile(r"\{\{[^{}]+\}\}|<[^<>]+>|\[[^\[\]]+\]")
+_UNDECIDED = re.compile(r"(?i)todo|tb[dc]|\?+|\.\.\.|…|")
+_STUB = re.compile(r"(?i)[(\[]?(?:empty|null|none|undefined|n/a|todo|tbd|object object)[)\]]?")
+_FORMAT = re.compile(r"(?i)format|templat|vorlage|plantilla|mod[eè]l|模板|格式|шаблон|формат|mẫu")
+_BROKEN_OFF = re.compile(r"[(（]\w[^()（）\n.。]{0,80}\Z")
 _RULE_LINE = re.compile(r"[-=_*~─═━]{3,}")
 _HEADING = re.compile(r"#{1,6} [^:：,.。\d]{1,40}:?|\*\*[^*:：\d]{1,40}(?:[:：]\*\*|\*\*[:：])")
 _BREADCRUMB = re.compile(r"([^>:\n\d]{2,50} > )[^:：\n\d]{2,80}[:：]")
 _MID_SENTENCE = re.compile(r"[,;)，；]|\.\.\.|…|(?:and|or|but|which) ")
+_PASSES = 3
+_FORM_FIELDS = 3
 _HEADING_WORDS = 4
 _HEADING_CHARACTERS = 8
 
@@ -73,14 +88,28 @@ class Cleaned(NamedTuple):
 def cut_debris(text: str, titles: Collection[str] = ()) -> Cleaned:
     """`titles` are the `imported_titles` of the entry's file."""
     reasons = []
+    # A cut can lay more bare, such as the heading of what went.
+    for _ in range(_PASSES):
+        text, reason = _cut_once(text, titles)
+        reasons.append(reason)
+        if not (text and reason):
+            break
+    return Cleaned(text, " ".join(reasons).strip())
+
+
+def _cut_once(text: str, titles: Collection[str]) -> Cleaned:
+    reasons = []
     if _is_numbered(text):
         text = _LINE_NUMBER.sub("", text).strip()
         reasons.append("It carries a file viewer's line numbers.")
     if not text.strip("-=_*#~─═━ \n"):
         return Cleaned("", "It holds no words.")
+    if _STUB.fullmatch(text):
+        return Cleaned("", f"{excerpt(text)} is a stub.")
     # What stands in a code fence was put there on purpose.
     bare = text if _FENCE.fullmatch(text) else _FENCE.sub(lambda code: "`" * len(code[0]), text)
     found = [*_output(bare), *_shell(bare), *_tags(bare), *_blanks(bare), *_ends(bare)]
+    found += _form(bare)
     found += [
         Scrap(0, len(t), "the title of an imported file") for t in titles if text.startswith(t)
     ]
@@ -110,6 +139,8 @@ def doubt_about(text: str) -> str | None:
     """A question about what looks like debris but cannot be cut."""
     if _MID_SENTENCE.match(text):
         return "It starts in the middle of a sentence. Is a part missing?"
+    if _BROKEN_OFF.search(text):
+        return "It breaks off inside a bracket. Is a part missing?"
     if _TRACEBACK.search(text):
         return "It quotes a traceback. Would the last line do?"
     if _HEADING.fullmatch(text) and not Passage(text).is_instruction:
@@ -137,6 +168,7 @@ def _output(text: str) -> Iterator[Scrap]:
                 quoted_until = match.end()
             elif pattern is _TRACEBACK or not Passage(match[0]).is_rule:
                 yield Scrap(*match.span(), kind)
+    yield from (Scrap(*span, "a tool's output") for span in printed_lines(text, _OUTPUT))
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
@@ -165,21 +197,57 @@ def _is_printed(line: str) -> bool:
 
 def _tags(text: str) -> Iterator[Scrap]:
     """A text that speaks of confidence, or that orders a tag in words, is about the tag."""
-    prose = _TAG.sub("", text)
-    if prose == text or re.search(
-        rf"\b{_SCORE}(?<!config)\b|\b(?:tag|format)", prose, re.IGNORECASE
-    ):
+    tags = [match for match in _BRACKETS.finditer(text) if _is_tag(match)]
+    prose = _BRACKETS.sub("", text)
+    if not tags or re.search(rf"(?i)\b(?:{_SCORE}\b|tag|format)", prose):
         return
     is_order = Passage(prose).is_instruction
-    for match in _TAG.finditer(text):
-        before, after = text[match.start() - 1 : match.start()], text[match.end() : match.end() + 1]
-        is_at_an_edge = before in "\n.。" or after in "\n.。;"
+    for match in tags:
+        rating = _RATING.search(match[1].lower())
+        is_one_word = rating and rating["word"] and not _TAG_ITEM.search(match[1])
         is_object = text.endswith((" with", " as", " like"), 0, match.start())
-        is_example = (
-            is_object or _is_introduced(text, match.start()) or (match["word"] and is_order)
-        )
-        if is_at_an_edge and not is_example:
-            yield Scrap(*match.span(), "a tool's confidence tag")
+        if not (is_object or _is_introduced(text, match.start()) or (is_one_word and is_order)):
+            yield Scrap(*match.span(), "a tool's metadata tag")
+
+
+def _is_tag(brackets: re.Match[str]) -> bool:
+    """Only fields, of which one rates the entry or names the turn that it came from."""
+    items = [item.strip() for item in _TAG_ITEM.split(brackets[1].lower()) if item.strip()]
+    if not all(map(_TAG_FIELD.fullmatch, items)):
+        return False
+    if any(re.match(_SOURCE, item) for item in items):
+        signs = (_RATING, _ANY_RATING, _CONVERSATION)
+        return any(sign.fullmatch(item) for sign in signs for item in items)
+    if brackets[0].endswith((")", "）")):
+        # In an aside, a score may be an exam's, and `conf=` a detector's.
+        items = [item for item in items[:1] if not item.startswith(("score", "conf="))]
+    return any(map(_RATING.fullmatch, items))
+
+
+def _form(text: str) -> list[Scrap]:
+    """The empty fields of an entry that is only a form, mostly unfilled. Filled ones stay."""
+    lines = list(_lines(text))
+    title = lines.pop(0)[1] if _HEADING.fullmatch(lines[0][1]) else ""
+    fields = [(start, field) for start, line in lines if (field := _FIELD.fullmatch(line))]
+    if len(fields) < max(2, len(lines)) or not fields[0][1]["value"]:
+        return []
+    if _FORMAT.search(title) or Passage(title).is_instruction or _is_introduced(text, lines[0][0]):
+        return []
+    is_long = len(fields) >= _FORM_FIELDS
+    sure = {at for at, field in fields if _is_unfilled(field, is_long)}
+    empty = [(at, f) for at, f in fields if at in sure or _UNDECIDED.fullmatch(f["value"])]
+    if not sure or 2 * len(empty) <= len(fields):
+        return []
+    return [Scrap(at, at + field.end(), "an unfilled template") for at, field in empty]
+
+
+def _is_unfilled(field: re.Match[str], is_in_a_long_form: bool) -> bool:
+    value = field["value"]
+    if is_in_a_long_form and value.startswith("{{") and _SLOT.fullmatch(value):
+        return True
+    if value[:1] in "(（" and value[-1:] in ")）":
+        value = f"_{value}_"
+    return _is_blank(Passage(field["label"]), Passage(value), is_alone=True)
 
 
 def _blanks(text: str) -> Iterator[Scrap]:
