@@ -27,6 +27,8 @@ _SIMILAR = 0.7
 _SYNONYMS = 0.8
 _SYNONYMS_ENTAIL = 0.65
 _PHRASES_ENTAIL = 0.85
+_SENTENCES_ENTAIL = 0.8
+_AKIN = 0.4
 _ALIKE = 0.93
 _ENTAILS = 0.5
 _ENTAILS_WHEN_ALIKE = 0.15
@@ -63,7 +65,7 @@ class ModelJudge(Judge):
                 entails = self._entailment.infer(pairs)[:, 0].tolist()
                 likely = [pair for pair, p in zip(pairs, entails, strict=True) if p >= _COVERS]
                 contrasts = [_closest_part(*pair) for pair in likely]
-                covered = set(compress(likely, self._name_one_thing(contrasts)))
+                covered = set(compress(likely, self._name_one_thing(contrasts, [0] * len(likely))))
                 return [pair in covered and _keeps_values(*pair) for pair in pairs]
         except MemtendError as error:
             self._give_up(error)
@@ -108,25 +110,29 @@ class ModelJudge(Judge):
         merged = [
             question for question in questions.values() if question.answer().relation == "same"
         ]
-        for question, is_one in zip(
-            merged, self._name_one_thing([q.contrast for q in merged]), strict=True
-        ):
+        are_one = self._name_one_thing(
+            [q.contrast for q in merged], [min(q.entails, default=0) for q in merged]
+        )
+        for question, is_one in zip(merged, are_one, strict=True):
             question.may_be_same = is_one
         return [questions[n].answer() if n in questions else old for n, old in enumerate(ruled)]
 
-    def _name_one_thing(self, contrasts: Sequence[Contrast]) -> list[bool]:
+    def _name_one_thing(self, contrasts: Sequence[Contrast], mutual: Sequence[float]) -> list[bool]:
         """Whether the words that each pair exchanges, if any, are synonyms on their own.
 
         In a sentence, both models go by all that is shared, and take a broker for a bridge.
+        `mutual` is the chance that the two whole statements imply each other.
         """
         words = {n: pair for n, c in enumerate(contrasts) if (pair := vetoes.substitution(c))}
         both_ways = [turn for pair in words.values() for turn in (pair, pair[::-1])]
         chances = self._entailment.infer(both_ways)[:, 0].reshape(-1, 2).min(axis=1).tolist()
         verdicts = [True] * len(contrasts)
         for n, cosine, entails in zip(words, self._cosines(words.values()), chances, strict=True):
-            is_close = cosine >= _SYNONYMS and entails >= _SYNONYMS_ENTAIL
-            is_sure = entails >= _PHRASES_ENTAIL and not vetoes.pins_a_value(contrasts[n])
-            verdicts[n] = is_close or is_sure
+            if vetoes.names_a_holder(contrasts[n]):
+                verdicts[n] = cosine >= _SYNONYMS and entails >= _SYNONYMS_ENTAIL
+            else:
+                least = _AKIN if mutual[n] >= _SENTENCES_ENTAIL else _SIMILAR
+                verdicts[n] = cosine >= least or entails >= _PHRASES_ENTAIL
         return verdicts
 
     def _cosines(self, pairs: Iterable[_Pair]) -> list[float]:

@@ -61,11 +61,22 @@ def substitution(contrast: Contrast) -> tuple[str, str] | None:
 
 
 def pins_a_value(contrast: Contrast) -> bool:
-    """Beside a port, a path or an amount, a word is the name of the thing that has it."""
+    """Whether both have the same port, path or amount."""
     return any(
         token.kind not in WORDS and at not in contrast.ours and not token.text.isalpha()
         for at, token in enumerate(contrast.a.tokens)
     )
+
+
+def names_a_holder(contrast: Contrast) -> bool:
+    """Beside a shared value, an exchanged word names the thing that has it, unless it is the verb.
+
+    Only in English is the verb's place known well enough.
+    """
+    sides = ((contrast.a, contrast.ours), (contrast.b, contrast.theirs))
+    is_english = contrast.a.language == contrast.b.language == "en"
+    is_verb = is_english and any(0 < reading.predicate == min(own) for reading, own in sides)
+    return pins_a_value(contrast) and not is_verb
 
 
 def _is_one_stretch(own: dict[int, Token]) -> bool:
