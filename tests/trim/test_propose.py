@@ -246,3 +246,26 @@ def test_left_memory_names_only_what_no_entry_holds_any_more(home):
 def test_a_twin_holds_a_labelled_line_unless_it_has_another_label(twin, holds):
     survivor = Survivor("entry", "USER §1", evidence="Desk phone: 5550100")
     assert (local_problem(None, survivor, [twin]) is None) == holds
+
+
+@pytest.mark.parametrize(
+    ("rest", "verdict"),
+    [
+        (", share scans_rw, reached through the office router in the back room.", "MOVE"),
+        (", never written to from the laptop or from any of the office machines.", "KEEP"),
+        (
+            ", reached through the office router in the back room. Drive two fails on hot days.",
+            "KEEP",
+        ),
+    ],
+)
+def test_a_labelled_address_moves_whole_or_not_at_all(home, rest, verdict):
+    item = home.write(f"Scan server: nas.example:445{rest}").ceiling(90).propose()["entries"][0]
+    assert item["verdict"] == verdict
+    assert item["replacement"] in (None, "Scan server: see $HERMES_HOME/notes/scan-server.md")
+
+
+def test_what_to_do_after_an_arrow_stays_hot(home):
+    rule = "voice notes are ideas → append to ~/ideas.md"
+    item = home.write(f"{DETAIL} Long {rule}.").ceiling(200).propose()["entries"][0]
+    assert rule in item["replacement"]

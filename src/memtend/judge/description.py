@@ -8,6 +8,7 @@ import re
 
 from memtend.judge import hints
 from memtend.judge.clauses import Clause
+from memtend.judge.facts import LOCATORS
 from memtend.judge.language import is_readable
 from memtend.judge.passage import Passage
 
@@ -22,11 +23,13 @@ _CONVENTION = re.compile(
     r"|\b(?:go|goes|gets?|belongs?|use|uses|via"
     r"|all|any\w*|every\w*|each|new|right|place|way|to \w+ (?:is|are))\b"
 )
+# "Voice notes are ideas → append them to ideas.md" says what to do.
+_CONSEQUENCE = re.compile(r"(?:→|->|=>) ?[^\W\d]+ ")
 _ASIDE_WORDS = 3
 
 
 def is_description(clause: Clause) -> bool:
-    if may_be_an_order(clause) or _CONVENTION.search(clause.spaced) or not clause.phrases:
+    if not _is_neutral(clause):
         return False
     first, *others = clause.phrases
     verb = first.has(hints.STATIVE)
@@ -34,6 +37,19 @@ def is_description(clause: Clause) -> bool:
         return False
     predicate = re.split(rf"(?<![a-z]){verb}(?![a-z])", first.text, maxsplit=1)[-1]
     return _has_address(Passage(predicate)) and all(map(_is_detail, others))
+
+
+def is_listing(clause: Clause) -> bool:
+    """An address with no verb, as under a label. What qualifies it is read when it is looked up."""
+    if not _is_neutral(clause):
+        return False
+    first = clause.phrases[0]
+    return len(first.text.split()) == 1 and any(fact.kind in LOCATORS for fact in first.facts)
+
+
+def _is_neutral(clause: Clause) -> bool:
+    is_convention = _CONVENTION.search(clause.spaced) or _CONSEQUENCE.search(clause.text)
+    return bool(clause.phrases) and not is_convention and not may_be_an_order(clause)
 
 
 def _is_detail(phrase: Passage) -> bool:

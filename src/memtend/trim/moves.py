@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from memtend.core.text import digest
 from memtend.judge import hints
 from memtend.judge.clauses import Clause, Statement
-from memtend.judge.description import is_description, may_be_a_rule
+from memtend.judge.description import is_description, is_listing, may_be_a_rule
 from memtend.judge.facts import LOCATORS
 from memtend.judge.passage import Passage
 from memtend.judge.tense import past_verbs
@@ -27,6 +27,7 @@ _PROJECT_NOTE = "NOTES.md"
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
 _LEAST_SAVING = 15
 _STEP = re.compile(r"→|->|\bthen\b|^\s*\d+[.)]\s")
+_LISTED_STEPS = 3
 _POINTER = re.compile(r": see (?:skill \S+, )?\S+\.(?:md|html)(?: \||$)")
 _VAGUE_LABELS = {"note", "notes", "info", "misc", "other", "background", "context", "also", "fyi"}
 _TOPIC_WORDS = 6
@@ -130,14 +131,17 @@ def project_destination(entry: Entry) -> str | None:
 
 
 def _may_leave(clause: Clause, case: Diagnosis, has_skill: bool) -> bool:
-    is_step = has_skill and _STEP.search(clause.text)
+    is_step = has_skill and (_STEP.search(clause.text) or len(clause.phrases) > _LISTED_STEPS)
     is_logged = case.is_in_series and past_verbs(clause) and not clause.has(hints.PRESENT)
     if is_step or is_logged or todo_destination(case.entry):
         return not may_be_a_rule(clause)
     # What is said about the person is not something to look up, unless it is an address.
     if case.entry.store == "USER" and all(fact.kind not in LOCATORS for fact in clause.facts):
         return False
-    return is_description(clause)
+    body = case.entry.body
+    # Further clauses would be left without the thing that they speak of.
+    is_listed = len(body.clauses) == 1 and bool(_topic(body)) and is_listing(clause)
+    return is_listed or is_description(clause)
 
 
 def _where(snapshot: Snapshot, destination: str) -> str:
