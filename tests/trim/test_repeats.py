@@ -174,3 +174,39 @@ def test_a_skill_that_only_shares_words_holds_nothing(home, text):
 def test_a_change_in_an_unrelated_skill_replaces_nothing(home, text):
     home.skill("logs", "The cron and nginx logs moved from /opt/logs to /srv/logs.")
     assert flags(home.write(text)) == []
+
+
+@pytest.mark.parametrize(
+    ("full", "repeat"),
+    [
+        (
+            "Refunds go out only after Ines has approved them in the till.",
+            "Never promise a refund that Ines has not seen.",
+        ),
+        (
+            "Quotes stay valid for thirty days and name the delivery week.",
+            "The van is serviced in May. Sundays are free. Name the delivery week in quotes.",
+        ),
+        ("报价单必须先给老王过目，再发给客户。", "给客户的报价单让老王看一下。"),
+    ],
+)
+def test_a_loose_or_partial_repeat_is_asked_about_and_never_cut(home, full, repeat):
+    assert [category for category, _ in flags(home.write(full, repeat))] == ["duplicate"]
+    assert home.verdicts() == ["KEEP", "KEEP"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            "Flour comes from Hartwell Mill.",
+            "Hartwell Mill burned down in May, so our flour comes from Oakden Farm.",
+        ),
+        ("The smallest order is 12 loaves.", "The smallest order went from 12 to 20 loaves."),
+        ("Plugins have to load in Blender 3.6.2.", "The floor was raised from 3.6.2 to 4.1.0."),
+    ],
+)
+def test_a_value_that_is_cited_beside_another_is_asked_about(home, old, new):
+    first = judged(home, old, new)[0]
+    assert (first["verdict"], first["categories"]) == ("KEEP", ["outdated"])
+    assert new.rstrip(".") in first["why"]

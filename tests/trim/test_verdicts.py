@@ -369,3 +369,16 @@ def test_any_file_gets_a_complete_proposal_and_stays_as_it_is(home, entries):
     assert [item["index"] for item in items] == list(range(1, len(entries) + 2))
     assert all(item["after"] < item["before"] for item in items if item["verdict"] != "KEEP")
     assert home.theirs() == before
+
+
+@pytest.mark.parametrize(
+    ("text", "category"),
+    [
+        ("Gutters cleared, ladder returned, roofer paid; the loft is dry.", "dated"),
+        ("Ontem troquei o filtro da máquina de café.", "dated"),
+        ("Booking for Fake Guest, only there to see if the form sends.", "test"),
+    ],
+)
+def test_undated_work_and_likely_scratch_are_questions(home, text, category):
+    item = home.write(text).propose()["entries"][0]
+    assert (item["verdict"], item["categories"], item["question"]) == ("KEEP", [category], True)

@@ -23,7 +23,7 @@ from memtend.profile.draft import Draft, read_manifest
 from memtend.profile.home import STORES, Store
 from memtend.profile.pending import SUBSYSTEMS, parse_record
 
-_WORTH_COMPARING = 0.45
+_WORTH_COMPARING = 0.33
 _THE_SAME = 0.75
 _CLOSEST = 2
 
@@ -67,6 +67,15 @@ class _Index:
         )
 
 
+def _repeating(new: Statement, old: Statement) -> str | None:
+    """How sure the rules are that one repeats the other, as a verb."""
+    repeats = (find_repeat(a, b, "", ()) for a, b in ((new, old), (old, new)))
+    found = [r.finding for r in repeats if r and r.finding.category == "duplicate"]
+    if not found:
+        return None
+    return "repeats" if any(finding.dead for finding in found) else "seems to repeat"
+
+
 class Echoes:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
@@ -79,8 +88,8 @@ class Echoes:
         for name, other in close.items():
             if find_conflict(new, other, name) or find_replaced(other, new, name):
                 yield "conflict", f"It contradicts {name}, which would stay."
-            elif find_repeat(new, other, name, ()) or find_repeat(other, new, name, ()):
-                yield "duplicate", f"It repeats {name}."
+            elif verb := _repeating(new, other):
+                yield "duplicate", f"It {verb} {name}."
             else:
                 doubts[name] = other
         judge = self.judge

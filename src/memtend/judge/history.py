@@ -13,6 +13,7 @@ from memtend.judge.clauses import Clause, Statement
 from memtend.judge.dates import find_dates
 from memtend.judge.facts import LOCATORS
 from memtend.judge.finding import Finding, excerpt
+from memtend.judge.language import is_readable
 from memtend.judge.passage import Passage
 from memtend.judge.tense import is_past_word, past_verbs
 from memtend.search.terms import is_unspaced, split_words
@@ -38,6 +39,7 @@ _LEAD_INS = {"on", "at", "earlier", "also", "then", "just", "finally", "re", "я
 _WRITERS = {"i", "we"}
 _OBJECT_OPENERS = {"the", "a", "an", "all", "both", "up", "out", "through", "and"}
 _FEW_WORDS = 3
+_DEEDS = 3
 
 
 def find_history(entry: Statement, today: date, *, is_about_user: bool) -> Finding | None:
@@ -71,6 +73,8 @@ def find_history(entry: Statement, today: date, *, is_about_user: bool) -> Findi
             return Finding("dated", reason)
     if not rules and _is_all_past(entry):
         return Finding("dated", "All of it is told in the past tense. Does it still matter?")
+    if not rules and _is_a_report(entry):
+        return Finding("dated", "It reads like a report of finished work. Does it still matter?")
     return None
 
 
@@ -150,7 +154,7 @@ def _is_own_work(clause: Clause, label: Passage, is_about_user: bool) -> bool:
     has_verb, has_object = clause.has(hints.WORK), clause.has(hints.WORKPIECE)
     if is_about_user:
         return bool(has_verb and has_object)
-    first, second = [*_undated(clause), "", ""][:2]
+    first, second = [*(word for word in _undated(clause) if word != "re"), "", ""][:2]
     if first in _WRITERS:
         return is_past_word(second) and bool(has_verb or has_object or _opens_recently(clause))
     if first and (is_past_word(first) or is_unspaced(first)):
@@ -205,11 +209,13 @@ def _lapsed(clause: Clause, today: date) -> str:
 def _looks_past(clause: Clause, moment: str, today: date) -> str:
     """Why a clause that cannot be cut is worth a question, if it is."""
     verbs = past_verbs(clause)
-    if not verbs or _is_standing(clause, today):
+    # The rules cannot tell the tense of other languages.
+    is_unread = not is_readable(clause.text) and _moment(clause, today) and not _has_value(clause)
+    if not (verbs or is_unread) or _is_standing(clause, today):
         return ""
     if moment:
         return moment
-    if clause.has(hints.PRESENT):
+    if clause.phrases[0].has(hints.PRESENT):
         return ""
     is_finished = clause.has(hints.DONE) or clause.has(hints.WORK) or find_dates(clause.text)
     signs = (_opens_with_a_deed(clause), is_finished, len(verbs) > 1)
@@ -220,6 +226,19 @@ def _opens_with_a_deed(clause: Clause) -> bool:
     """True for "Fixed the bug", but not for "Fixed IPs" or "Closed Sundays"."""
     first, second = [*_undated(clause), "", ""][:2]
     return is_past_word(first) and (second in _OBJECT_OPENERS or not first.isascii())
+
+
+def _is_a_report(entry: Statement) -> bool:
+    """Several deeds, or a word for "done", make a story even if it ends in the present."""
+    deeds = len(past_verbs(entry))
+    if entry.label.has(hints.DONE) and deeds > 1:
+        return True
+    if entry.has(hints.HYPOTHESIS) or any(clause.is_instruction for clause in entry.clauses):
+        return False
+    is_done = bool(entry.has(hints.DONE)) or "✅" in entry.text
+    if not is_readable(entry.text):
+        return is_done
+    return deeds + is_done >= max(_DEEDS, len(entry.clauses))
 
 
 def _is_all_past(entry: Statement) -> bool:

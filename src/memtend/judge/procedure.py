@@ -21,7 +21,9 @@ _POINTING = (
     "навык скилл см смотри шаги 技能 详见 参见 参考 见 流程 步骤"
 )
 _QUOTED = 400
-_STEPS_SHARE = 0.6
+_POINTER_WORDS = 3
+_STEPS_SHARE = 0.5
+_SHARE_TO_MOVE = 0.6
 _SHARE = 0.75
 _LEAST_WEIGHT = 4
 _LEAST_CLAUSE_WEIGHT = 6
@@ -31,17 +33,18 @@ _WORDINESS = 3
 
 def find_pointer(entry: Statement, skill: Manual) -> Finding | None:
     """Hermes lists every skill in the prompt anyway. A pointer that adds anything is deliberate."""
-    if skill.name.lower() not in entry.folded or len(entry.clauses) > 1 or entry.polarity:
+    if skill.name.lower() not in entry.folded or len(entry.clauses) > 2 or entry.polarity:
         return None
     is_named = "-" in skill.name or any(word in entry.folded for word in _SKILL_WORDS)
     if not is_named or any(map(entry.has, (hints.RULE, hints.STATUS, CHANGE))):
         return None
     known = terms_in(f"{_POINTING} {skill.name}") | skill.head.terms
-    if weight(entry.terms - known) > 1 or not all(map(skill.head.holds, entry.facts)):
+    if weight(entry.terms - known) > _POINTER_WORDS or not all(map(skill.head.holds, entry.facts)):
         return None
     # The cut goes by spelling, as no cut may rest on a synonym.
     spelled = _stems(Passage(f"{_POINTING} {skill.name}")) | _stems(skill.head)
-    if not all(stem(word) in spelled or is_function_word(word) for word in entry.words):
+    is_spelled = all(stem(word) in spelled or is_function_word(word) for word in entry.words)
+    if not is_spelled or len(entry.clauses) > 1:
         return Finding("procedure", f"It seems only to point to skill {skill.name}. Is it needed?")
     reason = f"It only points to skill {skill.name}, which the agent is shown anyway."
     return Finding("procedure", reason, entry.everything, skill.name)
@@ -63,13 +66,15 @@ def find_procedure(entry: Statement, skill: Manual, text: str) -> Finding | None
             reason = f"Skill {skill.name} already holds these steps: {quote}."
             return Finding("procedure", reason, entry.everything, passage.text)
         # A skill is read on demand, so a rule that it also holds must still stay in memory.
-        evidence = passage.text if has_steps and not entry.is_rule else ""
+        is_held = has_steps and coverage(terms, passage.terms) >= _SHARE_TO_MOVE
+        evidence = passage.text if is_held and not entry.is_rule else ""
         reason = f"Skill {skill.name} holds most of this: {quote}."
         return Finding("procedure", reason, evidence=evidence)
     for clause in entry.clauses:
         if weight(clause.terms) < _LEAST_CLAUSE_WEIGHT or clause.is_instruction:
             continue
-        passage = _holding(clause, clause.terms, stretch, _SHARE)
+        are_steps = len(_STEP_MARK.findall(clause.text)) > 2
+        passage = _holding(clause, clause.terms, stretch, _SHARE_TO_MOVE if are_steps else _SHARE)
         if passage and all(map(passage.holds, clause.facts)):
             held = f"{excerpt(clause.text)}: {excerpt(passage.text, _QUOTED)}"
             return Finding("procedure", f"Skill {skill.name} holds {held}. Can that go?")

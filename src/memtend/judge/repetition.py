@@ -21,7 +21,13 @@ QUOTED = 200
 
 # Each pair is a share of the terms, and about how many words that share must amount to.
 _ENTRY_LIKENESS = ((0.5, 4.0), (0.6, 2.5), (0.99, 1.7))
-_CLAUSE_LIKENESS = ((0.8, 4.0),)
+# An agent saves a short remark again in whatever words come to it, and a rule most freely.
+_REMARK_LIKENESS = (*_ENTRY_LIKENESS, (0.33, 2.7))
+_RULE_LIKENESS = ((0.25, 1.7),)
+_CLAUSE_LIKENESS = ((0.6, 2.8),)
+_REMARK_CLAUSES = 2
+_SAME_WORDS = 0.6
+_LEAST_OF_THE_TWIN = 0.17
 _CLAUSE_WORDS = 3
 _WINDOW_CLAUSES = 3
 _WIDEST_WINDOW = 12
@@ -53,9 +59,12 @@ def find_repeat(
         reason = f"{name} already says {excerpt(twin.quote(witnesses), QUOTED)}."
         evidence = twin.without(twin.everything - witnesses)
         return Repeat(Finding("duplicate", reason, frozenset(copies), evidence), witnesses)
-    if weight(entry.terms) > weight(twin.terms):
-        return None  # the question belongs on the shorter of the two
-    if window := _likeness(entry, twin, _ENTRY_LIKENESS):
+    # The question belongs on the shorter of the two.
+    is_shorter = weight(entry.terms) <= weight(twin.terms)
+    if is_shorter and (window := _likeness(entry, twin, _bounds(entry, twin))):
+        if newer := _value_beside(entry, twin):
+            reason = f"{name} speaks of this too, and of {newer.text}: {excerpt(twin.text, QUOTED)}"
+            return Repeat(Finding("outdated", f"{reason}. Has that replaced it?"))
         reason = f"It seems to repeat {name}: {excerpt(window.text, QUOTED)}. Can it go?"
         return Repeat(Finding("duplicate", reason))
     for clause in entry.clauses:
@@ -71,8 +80,8 @@ def find_conflict(entry: Statement, other: Statement, name: str) -> Finding | No
     """Two texts that cannot both hold. Neither says which is newer, so it is a question."""
     if len(entry.clauses) * len(other.clauses) > limits.CLAUSE_PAIRS:
         return None
-    if entry.label.terms - other.terms and other.label.terms - entry.terms:
-        return None  # Paper account: … and Live account: …
+    if _have_own_labels(entry, other):
+        return None
     for ours, theirs in _on_one_subject(entry, other):
         rivals = rival_facts(ours, theirs)
         if not (
@@ -93,6 +102,27 @@ def claims_of(statement: Statement) -> list[Passage]:
     if not statement.label.text:
         return list(statement.clauses)
     return [statement.window([number]) for number in range(len(statement.clauses))]
+
+
+def _have_own_labels(entry: Statement, other: Statement) -> bool:
+    """As "Paper account: …" and "Live account: …" have."""
+    return bool(entry.label.terms - other.terms and other.label.terms - entry.terms)
+
+
+def _bounds(entry: Statement, twin: Statement) -> Sequence[tuple[float, float]]:
+    if len(entry.clauses) > _REMARK_CLAUSES or _have_own_labels(entry, twin):
+        return _ENTRY_LIKENESS
+    is_a_rule = twin.is_instruction or twin.polarity
+    is_short = len(twin.clauses) <= _WINDOW_CLAUSES
+    return _RULE_LIKENESS if is_a_rule and is_short else _REMARK_LIKENESS
+
+
+def _value_beside(entry: Statement, twin: Statement) -> Fact | None:
+    """A value that a short twin sets beside one of the entry's, as news of a change does."""
+    if entry.is_rule or entry.polarity or len(twin.clauses) > _WINDOW_CLAUSES:
+        return None
+    kinds = {fact.kind for fact in entry.facts if twin.holds(fact)}
+    return next((f for f in twin.facts if f.kind in kinds and not entry.holds(f)), None)
 
 
 def _likeness(
@@ -116,11 +146,19 @@ def _likeness(
             if found > (best, 1 - len(span)):
                 best, span = found[0], range(start, end + 1)
     window = twin.window(span)
-    is_denied = are_opposites(claim, window) or "not" in claim.polarity - window.polarity
-    if is_denied or are_near_twins(claim, window) or not is_enough(window.terms):
+    # In other words, a rule is as often turned round: "never without leave", "ask first".
+    is_close = coverage(claim.terms, window.terms) >= _SAME_WORDS
+    if is_close and "not" in claim.polarity and not window.polarity:
+        return None
+    # A clause has no label, so it is also set against the twin's words without theirs.
+    is_other = any(are_near_twins(claim, text) for text in (window, Passage(twin.quote(span))))
+    if is_other or are_opposites(claim, window) or not is_enough(window.terms):
         return None
     # The words inside one address or path do not make two texts alike.
-    return window if coverage(claim.prose_terms, window.terms) >= bounds[0][0] else None
+    is_alike = coverage(claim.prose_terms, window.terms) >= min(least for least, _ in bounds)
+    # A long passage has a few of any claim's words by chance.
+    is_by_chance = not is_close and coverage(window.terms, claim.terms) < _LEAST_OF_THE_TWIN
+    return window if is_alike and not is_by_chance else None
 
 
 def _on_one_subject(entry: Statement, other: Statement) -> Iterator[tuple[Passage, Passage]]:

@@ -15,6 +15,11 @@ _TEST_ID = re.compile(
     r"|\b(?:asdf|foo\W?bar|testy)|\s123\b|/tmp/"
 )
 _CODE_AND_PATHS = re.compile(r"`[^`\n]{0,300}`|(?<!\S)[!-~]*?/[!-~]*")
+# "Only there to see if it boots" gives a purpose. It is no rule, and no condition.
+_MERELY = re.compile(
+    r"\b(?:only|just) (?:\w+ )?(?:to (?:see|check|try|prove|test)|for (?:try|test)ing)(?: if)?"
+    r"|\bto (?:make sure|see if)|\b(?:one-off|this) (?:\w+ )?(?:check|test)\b|只是为了"
+)
 _SIGNS = (hints.SCRATCH, hints.TRIAL, hints.FAKE, hints.DISPOSAL)
 _SHORT_ENTRY_CLAUSES = 3
 _HEADLINE_WORDS = 8
@@ -44,11 +49,13 @@ def _signs(passage: Passage) -> str:
     prose = _prose(passage)
     test_id = _TEST_ID.search(passage.folded)
     signs = [*map(prose.has, _SIGNS), test_id[0] if test_id else None]
-    if prose.has(hints.TRIAL):
+    if merely := _MERELY.search(prose.text):
+        signs.append(merely[0])
+    if prose.has(hints.TRIAL) or test_id or merely:
         signs.append(prose.has(hints.NOTEBOOK))
     found = [sign for sign in signs if sign]
-    is_standing = _instructs(prose) or prose.has(hints.LASTING)
-    least = 4 if is_standing else 1 if _is_headline(prose) else 2
+    is_standing = _instructs(Passage(_MERELY.sub(" ", prose.text))) or prose.has(hints.LASTING)
+    least = 3 if is_standing else 1 if _is_headline(prose) else 2
     return ", ".join(f"“{sign}”" for sign in dict.fromkeys(found)) if len(found) >= least else ""
 
 
@@ -80,7 +87,8 @@ def _is_disowned(entry: Statement) -> bool:
 
 def _is_overdue(entry: Statement) -> bool:
     """The date must belong to the cue: "delete after 30 days (audit 2026-02-01)" is a policy."""
-    if entry.is_rule or not _prose(entry).has(hints.FAKE):
+    prose = _prose(entry)
+    if entry.is_rule or _instructs(prose) or prose.has(hints.LASTING) or not prose.has(hints.FAKE):
         return False
     return any(
         mention.latest

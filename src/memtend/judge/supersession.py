@@ -114,6 +114,8 @@ def _is_former(fact: Fact, claim: Passage, news: Passage, retired: set[str]) -> 
         is_unique = bool(address) and not address.isalpha()  # the folder cron/ is any "cron"
         is_cited = is_unique and news.has_whole(address.lower())
         return is_cited and (has_successor or terms_in(address) <= retired)
+    if fact.kind in ("name", "version") and news.holds(fact) and terms_in(fact.text) <= retired:
+        return fact.kind == "version" or weight(claim.prose_terms & news.terms) >= 2 * ONE_WORD
     return (
         fact.kind in QUANTITIES
         and len(fact.key) > 1
