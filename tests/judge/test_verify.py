@@ -239,12 +239,12 @@ def test_a_model_that_does_not_look_passes_nothing(model, cause):
 
 
 @pytest.mark.parametrize(
-    "opinion", [[], [{"id": 1, "doubts": [{"kind": "dropped", "quote": "no such words"}]}]]
+    "opinion", [[], [{"doubts": [{"kind": "dropped", "quote": "no such words"}]}]]
 )
 def test_silence_or_a_false_quotation_is_no_pass(opinion):
     def model(instructions, turns, tools):
-        controls = json.loads(second_opinion.answer(turns[-1]))["pairs"][1:]
-        return Reply(json.dumps({"pairs": opinion + controls}))
+        real, *controls = json.loads(second_opinion.answer(turns[-1]))["pairs"]
+        return Reply(json.dumps({"pairs": [real | one for one in opinion] + controls}))
 
     assert [doubt.kind for doubt in check(ORDERS, TERSE, model=model).doubts] == ["unchecked"]
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, get_args
 
 import msgspec
 
+from memtend.core.text import digest
 from memtend.judge.verify.check import MOST_DOUBTS, REFUSALS, Doubt, Kind
 from memtend.models.chat import Model
 from memtend.models.structured import BadAnswerError, decode_answer
@@ -55,7 +56,7 @@ class _Objection(msgspec.Struct):
 
 
 class _Opinion(msgspec.Struct):
-    id: int
+    id: str
     doubts: list[_Objection]
 
 
@@ -82,17 +83,17 @@ def ask_about(model: Model, pairs: Sequence[Pair]) -> list[list[Doubt] | None]:
     """
     middle = (len(pairs) + 1) // 2
     asked: list[Pair | _Control] = [*pairs[:middle], _CONTROLS[0], *pairs[middle:], _CONTROLS[1]]
-    texts = (item.pair if isinstance(item, _Control) else item for item in asked)
-    question = [{"id": n, "old": old, "new": new} for n, (old, new) in enumerate(texts, 1)]
+    texts = [item.pair if isinstance(item, _Control) else item for item in asked]
+    question = [{"id": _id(pair), "old": pair[0], "new": pair[1]} for pair in dict.fromkeys(texts)]
     instructions = Path(__file__).with_suffix(".md").read_text("utf-8")
     encoded = msgspec.json.format(msgspec.json.encode({"pairs": question}), indent=1)
     answer = decode_answer(model(instructions, [encoded.decode()], []), _Answer)
-    objections: dict[int, list[_Objection]] = {}
+    objections: dict[str, list[_Objection]] = {}
     for opinion in answer.pairs:
         objections.setdefault(opinion.id, []).extend(opinion.doubts)
     results: list[list[Doubt] | None] = []
-    for number, item in enumerate(asked, 1):
-        own = objections.get(number)
+    for item, pair in zip(asked, texts, strict=True):
+        own = objections.get(_id(pair))
         if isinstance(item, _Control):
             _require_caught(item, own or [])
         elif own is None:
@@ -100,6 +101,11 @@ def ask_about(model: Model, pairs: Sequence[Pair]) -> list[list[Doubt] | None]:
         else:
             results.append([_doubt(objection, item) for objection in own[:MOST_DOUBTS]])
     return results
+
+
+def _id(pair: Pair) -> str:
+    """Name a pair by its texts, so that a model that miscounts cannot pass one for another."""
+    return "p" + digest("\0".join(pair))[:7]
 
 
 def _require_caught(control: _Control, objections: list[_Objection]) -> None:
