@@ -9,7 +9,7 @@ from memtend.core.text import is_storable
 from memtend.gate.switches import switch_key
 from memtend.judge.secrets import PLACEHOLDER, redact
 from memtend.profile.baseline import ensure_baseline
-from memtend.profile.config import CEILING_KEYS, DEFAULT_CEILINGS, read_config
+from memtend.profile.config import CEILING_KEYS, DEFAULT_CEILINGS, ENABLED_KEYS, read_config
 from memtend.profile.config_edit import set_values
 from memtend.profile.env_file import credentials, is_secret_name
 from memtend.profile.home import STORES, Profile
@@ -18,8 +18,8 @@ from memtend.profile.writer import exclusive
 from memtend.profile.yaml_text import load_yaml
 
 _KEY = re.compile(r"[A-Za-z_][\w-]*(?:\.[A-Za-z_][\w-]*){0,9}")
-_TRUTH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(
-    ("false", "off", "no", "0"), False
+_TRUTH = dict.fromkeys(("true", "on", "yes", "y", "1"), True) | dict.fromkeys(
+    ("false", "off", "no", "n", "0"), False
 )
 _LISTS = (
     "skills.external_dirs",
@@ -35,6 +35,7 @@ _DEFAULTS: dict[str, object] = {
     **{switch_key(subsystem): False for subsystem in SUBSYSTEMS},
     **{CEILING_KEYS[store]: DEFAULT_CEILINGS[store] for store in STORES},
     **{key: [] for key in _LISTS},
+    **dict.fromkeys(ENABLED_KEYS.values(), True),
     "skills.skill_creation_enabled": True,
     "curator.enabled": True,
     "curator.interval_hours": 168,
@@ -66,6 +67,7 @@ def set_setting(profile: Profile, key: str, text: str) -> object:
 
 def prepare(profile: Profile) -> None:
     """Safe to repeat."""
+    read_config(profile)  # a file that Hermes refuses would leave the gate off
     set_values(profile, {switch_key(subsystem): True for subsystem in SUBSYSTEMS})
     for folder in ("memories", "skills", *(f"pending/{subsystem}" for subsystem in SUBSYSTEMS)):
         make_folder(profile.home / folder)

@@ -1,29 +1,38 @@
-"""The profile's config.yaml, read as Hermes reads it: YAML 1.1 with ${VARIABLES}."""
+"""The profile's config.yaml, read as the installed Hermes reads it: YAML 1.1 with ${VARIABLES}.
+
+Where it is not known which Hermes that is, the file is read as leniently as either would.
+"""
 
 import os
 import re
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.profile.env_file import read_env
+from memtend.profile.generation import GENERATIONS, NEWER, OLDER, Generation, possible_generations
 from memtend.profile.home import Profile, Store
-from memtend.profile.yaml_text import load_yaml
+from memtend.profile.yaml_text import load_yaml, written_fields
 
 DEFAULT_CEILINGS: Mapping[Store, int] = {"MEMORY": 2200, "USER": 1375}
 CEILING_KEYS: Mapping[Store, str] = {
     "MEMORY": "memory.memory_char_limit",
     "USER": "memory.user_char_limit",
 }
-_ENABLED_KEYS: Mapping[Store, str] = {
+ENABLED_KEYS: Mapping[Store, str] = {
     "MEMORY": "memory.memory_enabled",
     "USER": "memory.user_profile_enabled",
 }
-_VARIABLE = re.compile(r"\$\{(?:env:)?([^}]+)\}")
+_TRUE = {"1", "true", "yes", "on"}
+_NEVER_DISABLED = {"hermes-agent"}
+_VARIABLE = re.compile(r"\$\{\s*(?:env:\s*)?([^}\s]+)\s*\}")
+_OLDER_VARIABLE = re.compile(r"\$\{([^}]+)\}")
 _SHELL_VARIABLE = re.compile(r"\$(?:\{([^}]+)\}|(\w+))", re.ASCII)
 
 
@@ -33,6 +42,37 @@ class Config:
     values: Mapping[str, object] = field(default_factory=dict)
     error: MemtendError | None = None
     """Why the file could not be read."""
+    text: str = field(default="", repr=False)
+    generation: Generation | None = None
+    """Whose reading this is, if it is that of only one."""
+
+    @cached_property
+    def generations(self) -> tuple[Generation, ...]:
+        """Those that may be installed."""
+        return (self.generation,) if self.generation else possible_generations(self.profile)
+
+    def as_read_by(self, generation: Generation) -> "Config":
+        return self._readings[generation]
+
+    @cached_property
+    def _readings(self) -> "dict[Generation, Config]":
+        readings = {g: replace(self, generation=g) for g in GENERATIONS}
+        path = config_path(self.profile)
+        if problem := repeat_problem(self.text):
+            message = f"{path} {problem}, so Hermes refuses the whole file."
+            error = MemtendError("ERR_CONFIG", message, "Merge the two.")
+            readings[NEWER] = Config(self.profile, error=error, generation=NEWER)
+        elif any(field.is_letter for field in written_fields(self.text)):
+            for generation, reading in readings.items():
+                values = parse_config(self.text, path, is_strict=generation == NEWER)
+                readings[generation] = replace(reading, values=values)
+        return readings
+
+    def overridden(self, key: str) -> list[str]:
+        """What the file also says of a key, where that or its section is written twice."""
+        if not repeat_problem(self.text):
+            return []
+        return [self._expand(f.text) for f in written_fields(self.text) if f.key == key]
 
     def get(self, key: str) -> object:
         value = self._written(key)
@@ -50,8 +90,17 @@ class Config:
         return int(digits)
 
     def is_loaded(self, store: Store) -> bool:
-        """Whether the agent is shown this file at all."""
-        value = self.get(_ENABLED_KEYS[store])
+        """Whether the agent is shown this file at all, whichever Hermes may be installed."""
+        showing = {g for g in GENERATIONS if self.as_read_by(g)._shows(ENABLED_KEYS[store])}
+        return len(showing) == len(GENERATIONS) or showing.issuperset(self.generations)
+
+    def _shows(self, key: str) -> bool:
+        value, section = self.get(key), self.values.get("memory")
+        if self.generation == OLDER:
+            is_set = isinstance(section, Mapping) and key.removeprefix("memory.") in section
+            return bool(value) or not is_set
+        if isinstance(value, str):
+            return value.strip().lower() in _TRUE
         return value is None or bool(value)
 
     def skills_create_dir(self) -> Path | None:
@@ -75,7 +124,21 @@ class Config:
         return list(roots.values())[1:]
 
     def disabled_skills(self) -> set[str]:
-        return set(self.texts("skills.disabled"))
+        """The names that are left out of the agent's list."""
+        return self._names(self._written("skills.disabled"))
+
+    def partly_disabled_skills(self) -> set[str]:
+        """Those that are left out on some chat platform."""
+        lists = self._written("skills.platform_disabled")
+        return set().union(*map(self._names, lists.values() if isinstance(lists, Mapping) else ()))
+
+    def _names(self, value: object) -> set[str]:
+        if self.generation != OLDER and isinstance(value, str) and value.lstrip().startswith("["):
+            with suppress(ValueError):  # `hermes config set` stores a list in quotes
+                value = load_yaml(value)
+        items = value if isinstance(value, list) else [] if value is None else [value]
+        names = {self._expand(str(item).strip()) for item in items} - {""}
+        return names - _NEVER_DISABLED if self.generation == NEWER else names
 
     def texts(self, key: str) -> list[str]:
         """A list of strings, which may also be written as a single one."""
@@ -106,9 +169,10 @@ class Config:
         name = self._expand(name.strip(), _SHELL_VARIABLE).replace("\0", "")
         return Path(os.path.normpath(self.profile.home / os.path.expanduser(name)))
 
-    def _expand(self, text: str, variable: re.Pattern[str] = _VARIABLE) -> str:
+    def _expand(self, text: str, variable: re.Pattern[str] | None = None) -> str:
         if "$" not in text:
             return text
+        variable = variable or (_OLDER_VARIABLE if self.generation == OLDER else _VARIABLE)
         known = {**os.environ, **read_env(self.profile)}
         return variable.sub(lambda match: known.get(match[match.lastindex or 0], match[0]), text)
 
@@ -129,7 +193,19 @@ def config_path(profile: Profile) -> Path:
 
 def read_config(profile: Profile) -> Config:
     path = config_path(profile)
-    return Config(profile, parse_config(read_text(path, limits.CONFIG_BYTES) or "", path))
+    text = read_text(path, limits.CONFIG_BYTES) or ""
+    config = Config(profile, parse_config(text, path), text=text)
+    may_differ = any(f.is_repeat or f.is_letter or "${" in f.text for f in written_fields(text))
+    if (may_differ or config.get("skills.disabled")) and len(config.generations) == 1:
+        config = config.as_read_by(config.generations[0])
+    if config.error:
+        raise config.error
+    return config
+
+
+def repeat_problem(text: str) -> str | None:
+    repeats = (field for field in written_fields(text) if field.is_repeat)
+    return next((f"repeats the key {f.key[:60]} on line {f.line}" for f in repeats), None)
 
 
 def read_config_or_defaults(profile: Profile) -> Config:
@@ -140,9 +216,9 @@ def read_config_or_defaults(profile: Profile) -> Config:
         return Config(profile, error=error)
 
 
-def parse_config(text: str, path: Path) -> Mapping[str, object]:
+def parse_config(text: str, path: Path, *, is_strict: bool = False) -> Mapping[str, object]:
     try:
-        values = load_yaml(text)
+        values = load_yaml(text, is_strict=is_strict)
     except ValueError as error:
         raise MemtendError("ERR_CONFIG", f"{path} is {error}.", "Correct it.") from error
     if not isinstance(values, dict | None):

@@ -16,6 +16,9 @@ from memtend.profile.home import Profile
 from memtend.profile.writer import own_files
 from memtend.profile.yaml_text import load_yaml, loader_of
 
+_PLAIN = r"(?![ynYN]$)[\w/][\w./-]*"
+"""A bare y or n would be a boolean to a newer Hermes."""
+
 
 def set_values(profile: Profile, values: Mapping[str, object]) -> None:
     """Not in the ledger: a bare `undo` must never open the gate, and the file may hold keys."""
@@ -115,7 +118,7 @@ def _flow(keys: Sequence[str], value: object) -> str:
 def _scalar(value: object) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_scalar, value))}]"
-    is_plain = isinstance(value, str) and re.fullmatch(r"[\w/][\w./-]*", value)
+    is_plain = isinstance(value, str) and re.fullmatch(_PLAIN, value)
     return (
         str(value)
         if is_plain and reads_as(str(value), value)

@@ -51,6 +51,17 @@ def remember_hermes(profile: Profile) -> None:
         save_record(_record_path(profile), found)
 
 
+def known_source(profile: Profile) -> Path | None:
+    """The folder of Hermes's modules, if that is known without a search."""
+    if os.environ.get(PYTHON_VARIABLE) == "none":
+        return None
+    remembered = _remembered(profile)
+    root = profile.home.parent.parent if profile.home.parent.name == "profiles" else profile.home
+    named = (os.environ.get(SOURCE_VARIABLE), remembered and remembered.source)
+    sources = (*(Path(name) for name in named if name), root / "hermes-agent")
+    return next((path for path in sources if os.path.isfile(path / "hermes_constants.py")), None)
+
+
 def _candidates(profile: Profile) -> Iterator[HermesPython]:
     if named := os.environ.get(PYTHON_VARIABLE):
         yield HermesPython(named, os.environ.get(SOURCE_VARIABLE, ""))

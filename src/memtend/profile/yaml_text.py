@@ -1,11 +1,15 @@
 """YAML as Hermes reads it, at a cost in proportion to its size."""
 
-from typing import Any
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import yaml
 
 from memtend.core import limits
 from memtend.core.text import usual_slip
+
+_LETTERS = {"y": "true", "Y": "true", "n": "false", "N": "false"}
 
 
 class YamlError(ValueError):
@@ -17,13 +21,36 @@ class YamlError(ValueError):
         self.line = line
 
 
-def load_yaml(text: str) -> object:
+class Field(NamedTuple):
+    """A key or an item of a list, as it is written."""
+
+    key: str
+    """With its sections, as in memory.write_approval."""
+    line: int
+    is_repeat: bool
+    node: yaml.Node
+
+    @property
+    def text(self) -> str:
+        return self.node.value if isinstance(self.node, yaml.ScalarNode) else ""
+
+    @property
+    def is_letter(self) -> bool:
+        """Whether it is a y or an n without quotes."""
+        is_bare = isinstance(self.node, yaml.ScalarNode) and not self.node.style
+        return is_bare and self.text in _LETTERS
+
+
+def load_yaml(text: str, *, is_strict: bool = False) -> object:
+    """Strictly is as a newer Hermes reads it: no key may repeat, and y and n are booleans."""
     try:
         loader = loader_of(text)
         if (node := loader.get_single_node()) is None:
             return None
         if "&" not in text or _fits(node, len(text) + limits.YAML_ALIAS_CHARS):
-            return loader.construct_document(node)
+            return loader.construct_document(_made_strict(node) if is_strict else node)
+    except YamlError:
+        raise
     except RecursionError:
         raise YamlError(None, "it is nested too deeply") from None
     # PyYAML lets out whatever a value such as `!!bool maybe` makes its constructor raise.
@@ -39,6 +66,12 @@ def load_yaml(text: str) -> object:
     raise YamlError(None, "its aliases make it too large")
 
 
+@lru_cache(maxsize=2)
+def written_fields(text: str) -> tuple[Field, ...]:
+    """All the fields of a text that `load_yaml` has accepted, repeats included."""
+    return tuple(_fields(loader_of(text).get_single_node(), ""))
+
+
 def loader_of(text: str, *, is_typed: bool = True) -> Any:
     """The C parser is ten times as fast, and takes a tab for a space. Nesting can overflow it."""
     if not yaml.__with_libyaml__:
@@ -51,6 +84,29 @@ def loader_of(text: str, *, is_typed: bool = True) -> Any:
             if depth > limits.YAML_DEPTH:
                 raise RecursionError
     return (yaml.CSafeLoader if is_typed else yaml.CBaseLoader)(text)
+
+
+def _fields(node: yaml.Node | None, path: str) -> Iterator[Field]:
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            yield Field(path, item.start_mark.line + 1, False, item)
+            yield from _fields(item, path)
+    elif isinstance(node, yaml.MappingNode):
+        seen = set()
+        for key, value in node.value:
+            name = f"{path}.{key.value}" if path else str(key.value)
+            yield Field(name, key.start_mark.line + 1, (key.tag, name) in seen, value)
+            seen.add((key.tag, name))
+            yield from _fields(value, name)
+
+
+def _made_strict(root: yaml.Node) -> yaml.Node:
+    for field in _fields(root, ""):
+        if field.is_repeat:
+            raise YamlError(field.line, "it repeats a key")
+        if field.is_letter:
+            field.node.tag, field.node.value = "tag:yaml.org,2002:bool", _LETTERS[field.text]
+    return root
 
 
 def _fits(root: yaml.Node, room: int) -> bool:
