@@ -1,6 +1,7 @@
 """Whether the gate is on. In doubt it is."""
 
-from memtend.profile.config import Config
+from memtend.profile.config import Config, repeat_problem
+from memtend.profile.generation import GENERATIONS, NEWER, hermes_of
 from memtend.profile.pending import Subsystem
 
 _OFF = {"none", "false", "off", "no", "n", "0", "", "disabled", "disable"}
@@ -12,18 +13,35 @@ def switch_key(subsystem: Subsystem) -> str:
 
 
 def is_on(config: Config, subsystem: Subsystem) -> bool:
+    key = switch_key(subsystem)
     is_garbled = config.error or not isinstance(config.get(subsystem), dict | None)
-    return bool(is_garbled) or str(config.get(switch_key(subsystem))).strip().lower() not in _OFF
+    values = (config.get(key), *config.overridden(key))
+    return bool(is_garbled) or any(str(value).strip().lower() not in _OFF for value in values)
+
+
+def is_misread(config: Config, subsystem: Subsystem) -> bool:
+    """Whether the switch is on to us, but its value is off to a Hermes that may be installed."""
+    readings = {g: config.as_read_by(g) for g in GENERATIONS}
+    off = {
+        generation
+        for generation, reading in readings.items()
+        if not (reading.error or _is_on_in_hermes(reading.get(switch_key(subsystem))))
+    }
+    return is_on(config, subsystem) and bool(off) and not off.isdisjoint(config.generations)
 
 
 def switch_warning(config: Config, subsystem: Subsystem) -> str | None:
     """Where we stage a write that Hermes would let through."""
-    value = config.get(switch_key(subsystem))
+    key = switch_key(subsystem)
     if config.error:
         return f"{config.error.message} We stage every write, but Hermes applies its own at once."
-    if is_on(config, subsystem) and not (
-        value is True or (isinstance(value, str) and value.strip().lower() in _ON_IN_HERMES)
-    ):
-        key = switch_key(subsystem)
+    if is_misread(config, subsystem):
         return f"memtend reads {key} as on, but Hermes as off. Run: memtend config set {key} true"
+    problem = repeat_problem(config.text)
+    if problem and is_on(config, subsystem) and NEWER in config.generations:
+        return f"config.yaml {problem}, so {key} may be off to {hermes_of([NEWER])}."
     return None
+
+
+def _is_on_in_hermes(value: object) -> bool:
+    return value is True or (isinstance(value, str) and value.strip().lower() in _ON_IN_HERMES)
