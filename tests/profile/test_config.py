@@ -1,10 +1,11 @@
 import pytest
 
+from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.profile.catalog import read_catalog
 from memtend.profile.config import read_config
-from memtend.profile.documents import read_documents
 from memtend.profile.home import locate
+from memtend.trim.snapshot import take_snapshot
 
 
 @pytest.mark.parametrize(
@@ -81,4 +82,39 @@ def test_skills_are_searched_locally_then_where_they_are_made_then_outside(home)
         home.put(f"{root}/in-{root}/SKILL.md", "Do it.")
     config, order = read_config(home.profile), ["in-skills", "in-made", "in-team"]
     assert [entry.name for entry in read_catalog(home.profile, config)] == order
-    assert [document.name for document in read_documents(home.profile, config)[0]] == order
+    assert [skill.name for skill in take_snapshot(home.profile, clock.now()).skills] == order
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "memory: {write_approval: true}\nmemory: {provider: x}",
+        "memory: {write_approval: true}\nx: 1\nx: 2",
+        "memory: {write_approval: y}",
+        "memory: {write_approval: '${env:GATE}'}",
+    ],
+)
+def test_a_switch_that_the_generations_read_differently_is_on_with_a_warning(
+    home, monkeypatch, text
+):
+    monkeypatch.setenv("GATE", "true")
+    home.put("config.yaml", text)
+    status = home.run("status").data
+    assert status["gate"]["memory"]
+    assert any("memory.write_approval" in warning for warning in status["warnings"])
+
+
+def test_a_repeated_key_is_an_error_where_the_newer_hermes_is_installed(home, monkeypatch):
+    monkeypatch.delenv("MEMTEND_HERMES_PYTHON")
+    home.put("hermes-agent/hermes_constants.py", "")
+    home.put("config.yaml", "x: 1\nx: 2")
+    assert read_config(home.profile).get("x") == 2
+    home.put("hermes-agent/hermes_yaml.py", "")
+    ran = home.run("init")
+    assert ran.code == "ERR_CONFIG"
+    assert "repeats the key x on line 2" in ran.out
+
+
+def test_a_letter_is_stored_so_that_every_hermes_reads_it_as_text(home):
+    home.run("config", "set", "a.b", "n")
+    assert (home.path / "config.yaml").read_text() == 'a:\n  b: "n"\n'

@@ -13,6 +13,7 @@ Category = Literal[
     "dated",
     "test",
     "debris",
+    "unloaded",
     "conflict",
     "status",
     "verbose",

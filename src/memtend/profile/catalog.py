@@ -13,14 +13,16 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, write_atomically
 from memtend.core.records import FORMAT
-from memtend.core.text import decode, digest, printable
+from memtend.core.text import decode, digest, encoding_of, printable
 from memtend.judge.secrets import redact
 from memtend.profile.config import Config
 from memtend.profile.documents import walk_folders
 from memtend.profile.front_matter import Flaw, SkillText, split_skill
+from memtend.profile.generation import GENERATIONS, OLDER, Generation
 from memtend.profile.home import Profile
 from memtend.profile.recipe import UNKNOWN, RecipeError, kind_of
 from memtend.profile.recipe_check import checked_recipe
+from memtend.profile.skill_header import Header, read_header
 
 _STEP = re.compile(r"""\bskill["']?\s*:\s*["']?([^\s"',}]+)""")
 _ARCHIVE_STAMP = re.compile(r"(?:-\d{14})+$")
@@ -36,8 +38,13 @@ class Entry(msgspec.Struct, frozen=True, array_like=True, gc=False):
     kind: str
     digest: str
     """Of the file's bytes. Empty if it cannot be read."""
+    older_header: Header
+    newer_header: Header
     steps: tuple[str, ...] = ()
     flaw: Flaw | None = None
+
+    def header(self, generation: Generation) -> Header:
+        return self.older_header if generation == OLDER else self.newer_header
 
     @property
     def path(self) -> Path:
@@ -76,7 +83,8 @@ def read_catalog(profile: Profile, config: Config) -> list[Entry]:
 
 def describe_text(folder: str, text: str, key: str, *, is_archived: bool = False) -> Entry:
     skill = split_skill(text)
-    unnamed = Entry(folder, is_archived, "", "", "", "")
+    older, newer = (read_header(text, os.path.basename(folder), g) for g in GENERATIONS)
+    unnamed = Entry(folder, is_archived, "", "", "", "", older, newer)
     kind = kind_of(skill)
     return msgspec.structs.replace(
         unnamed,
@@ -117,16 +125,23 @@ def _stamp(folder: str) -> str:
 
 def _read(folder: str, is_archived: bool) -> Entry:
     path = Path(folder, "SKILL.md")
+    header = Header(path.parent.name, fault="its file cannot be read as UTF-8 text")
     try:
         data = read_bytes(path, limits.DOCUMENT_BYTES)
         if data is not None:
-            return describe_text(folder, decode(data, path), digest(data), is_archived=is_archived)
+            entry = describe_text(folder, decode(data, path), digest(data), is_archived=is_archived)
+            if encoding_of(data).startswith("utf-8"):
+                return entry
+            return msgspec.structs.replace(entry, older_header=header, newer_header=header)
         problem = "is a link to nothing"
     except MemtendError as error:
         problem = printable(error.message.removeprefix(str(path)).strip(" :."))
+        if error.code == "ERR_LIMIT":  # the limit is ours alone
+            header = Header(path.parent.name)
     line = re.search(r"on line (\d+)", problem)
     flaw = Flaw(int(line[1]) if line else 1, f"it cannot be read: {problem}")
-    return Entry(folder, is_archived, printable(path.parent.name), "", UNKNOWN, "", flaw=flaw)
+    name = printable(path.parent.name)
+    return Entry(folder, is_archived, name, "", UNKNOWN, "", header, header, flaw=flaw)
 
 
 def _load(path: Path) -> _Cache:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -40,13 +40,12 @@ class Document:
         return f"{self.kind} {self.name}"
 
 
-def read_documents(profile: Profile, config: Config) -> tuple[list[Document], list[str]]:
-    """Every live skill, note and instruction file, and a warning for each unreadable one."""
+def read_documents(profile: Profile, skills: Iterable[Path]) -> tuple[list[Document], list[str]]:
+    """These skills, every note and instruction file, and a warning for each unreadable one."""
     documents: list[Document] = []
     warnings: list[str] = []
-    disabled = config.disabled_skills()
     instructions = [profile.home / name for name in INSTRUCTION_FILES]
-    for path in [*skill_files(profile, config), *_note_files(profile), *instructions]:
+    for path in [*skills, *_note_files(profile), *instructions]:
         try:
             text = read_text(path, limits.DOCUMENT_BYTES)
         except MemtendError as error:
@@ -58,8 +57,8 @@ def read_documents(profile: Profile, config: Config) -> tuple[list[Document], li
             documents.append(Document("instruction file", path.name, path, text))
         elif path.name != "SKILL.md":
             documents.append(Document("note", profile.name_of(path), path, text))
-        elif (name := skill_name(path, text)) not in disabled:
-            documents.append(Document("skill", name, path, text))
+        else:
+            documents.append(Document("skill", skill_name(path, text), path, text))
     return documents, warnings
 
 

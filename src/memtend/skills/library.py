@@ -18,6 +18,7 @@ from memtend.gate.writes import SkillWrite, write_of
 from memtend.profile import pending
 from memtend.profile.catalog import Entry, describe_text, read_catalog
 from memtend.profile.config import read_config_or_defaults
+from memtend.profile.hidden_skills import hidden_skills
 from memtend.profile.home import Profile
 from memtend.profile.provenance import Provenance
 from memtend.profile.recipe import PLAIN
@@ -201,6 +202,10 @@ class Library:
             if chosen[entry.name] is not entry and self.is_local(entry):
                 rival = printable(chosen[entry.name].folder)
                 yield Problem(printable(str(entry.path)), 1, f"{rival} has its name, and hides it")
+        for entry, hidden in hidden_skills(self.config, self.on_disk).items():
+            is_told = entry.flaw and hidden.cause == "broken"
+            if hidden.cause in ("platform", "broken") and not (hidden.intended or is_told):
+                yield Problem(printable(str(entry.path)), 1, hidden.reason.rstrip("."))
 
     @property
     def warnings(self) -> list[str]:

@@ -10,9 +10,14 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest, printable
+from memtend.gate.switches import is_misread, switch_warning
 from memtend.judge.finding import Category
 from memtend.judge.relation import RULES, open_judge
+from memtend.profile.config import ENABLED_KEYS
+from memtend.profile.hidden_skills import HiddenSkill
 from memtend.profile.home import STORES, Profile, Store
+from memtend.profile.idle_settings import idle_settings
+from memtend.profile.pending import SUBSYSTEMS
 from memtend.profile.writer import own_files
 from memtend.trim.diagnosis import Diagnosis, diagnose
 from memtend.trim.snapshot import Entry, Snapshot, take_snapshot
@@ -44,6 +49,7 @@ class Audit(Record, frozen=True):
     warnings: tuple[str, ...]
     path: str | None
     judge: str = RULES
+    hidden_skills: tuple[HiddenSkill, ...] = ()
 
 
 def examine(snapshot: Snapshot) -> Audit:
@@ -60,9 +66,15 @@ def examine(snapshot: Snapshot) -> Audit:
         },
         flags=tuple(flags_of(cases)),
         fingerprint=fingerprint_of(cases),
-        warnings=(*snapshot.warnings, *filter(None, [judge.warning]), *_nearly_full(snapshot)),
+        warnings=(
+            *snapshot.warnings,
+            *filter(None, [judge.warning]),
+            *_nearly_full(snapshot),
+            *map(snapshot.redact, _without_effect(snapshot)),
+        ),
         path=None,
         judge=judge.name,
+        hidden_skills=snapshot.hidden_skills,
     )
 
 
@@ -99,6 +111,23 @@ def fingerprint_of(cases: Mapping[Entry, Diagnosis]) -> str:
         f"{e.store} {e.digest} {kind}" for e, case in cases.items() for kind in case.categories
     )
     return digest("\n".join(sorted(flagged)))
+
+
+def intended_note(hidden: Iterable[HiddenSkill]) -> str | None:
+    """One line for the skills that are hidden on purpose, of which most profiles have some."""
+    names = [f"{skill.name} ({skill.cause})" for skill in hidden if skill.intended]
+    return f"Skills hidden from the agent on purpose: {', '.join(names)}." if names else None
+
+
+def _without_effect(snapshot: Snapshot) -> Iterable[str]:
+    """Name the skills and settings that do not reach the agent as their owner would think."""
+    config = snapshot.config
+    yield from (f"{skill} {skill.fix}" for skill in snapshot.hidden_skills if not skill.intended)
+    yield from map(" ".join, idle_settings(config, snapshot.skill_names))
+    yield from (str(switch_warning(config, s)) for s in SUBSYSTEMS if is_misread(config, s))
+    for store in STORES:
+        if snapshot.files[store].entries and not config.is_loaded(store):
+            yield f"The agent is not shown {store}.md, as {ENABLED_KEYS[store]} is off."
 
 
 def _nearly_full(snapshot: Snapshot) -> Iterable[str]:

@@ -13,7 +13,7 @@ from memtend.profile.draft import Draft
 from memtend.profile.home import STORES, Store
 from memtend.profile.memory_file import MemoryFile
 from memtend.trim.proposal import Item
-from memtend.trim.survivors import local_problem
+from memtend.trim.survivors import local_problem, why_hidden
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def fact_problems(
     remaining += stand_ins(proposed, remaining)
     for edit in going:
         for survivor in edit.item.survivors:
-            if problem := local_problem(draft, survivor, remaining):
+            if problem := local_problem(draft, survivor, remaining, edit.original):
                 problems[edit.item.name] = problem
     return problems
 
@@ -129,6 +129,8 @@ def _destination_problem(draft: Draft, item: Item) -> str | None:
         return f"its destination {path} is not UTF-8"
     if path.parent.name == "references" and not (path.parent.parent / "SKILL.md").is_file():
         return "the skill that it was to move to no longer exists"
+    if path.parent.name == "references" and (why := why_hidden(draft, path.parent.parent)):
+        return f"the skill that it was to move to cannot be loaded: {why}"
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     if not os.access(folder, os.W_OK) or (
         folder != path.parent.resolve() and not path.is_relative_to(draft.profile.home)

@@ -70,7 +70,7 @@ def diagnose(
 ) -> dict[Entry, Diagnosis]:
     """Of two twins, one that is `spared` by its owner is the one to stay.
 
-    An entry that the owner chose to keep has no findings.
+    An entry that the owner chose to keep has no findings, unless the agent cannot see it.
     """
     choices = read_choices(snapshot.profile)
     kept = choices.kept(snapshot.entries)
@@ -85,24 +85,22 @@ def diagnose(
         for match in (library.procedure(case.entry.body), library.correction(case.entry.body)):
             if match:
                 case.add(*match)
-    is_loaded = snapshot.config.is_loaded
     for case in cases.values():
-        # An entry in a file that the agent is not shown can stand in for no other.
-        case.neighbours = [
-            n for n in case.neighbours if n.store == case.entry.store or is_loaded(n.store)
-        ]
+        case.neighbours = [n for n in case.neighbours if snapshot.can_stand_in(n, case.entry)]
         _against_newer_entries(case, cases)
     for case in sorted(cases.values(), key=lambda case: _readiness_to_go(case.entry, spared)):
         _against_twins(case, cases)
     pairs = [
         sorted((cases[a], cases[b]), key=lambda case: _readiness_to_go(case.entry, spared))
         for a, b in pairs_to_judge(neighbours, judge)
-        if a.store == b.store or (is_loaded(a.store) and is_loaded(b.store))
+        if snapshot.can_stand_in(a, b) and snapshot.can_stand_in(b, a)
     ]
     _ask_judge([(a, b) for a, b in pairs if _is_unsettled(a, b)], judge)
     _mark_series(cases, snapshot)
     for case in cases.values():
-        findings = [] if case.entry in kept else case.findings
+        findings = case.findings
+        if case.entry in kept:
+            findings = [pair for pair in findings if pair[0].category == "unloaded"]
         case.findings = [(_quoting(f, s, case.entry, snapshot), s) for f, s in findings]
     return cases
 
@@ -187,6 +185,9 @@ def _on_its_own(entry: Entry, snapshot: Snapshot) -> Iterator[Finding | None]:
         # What follows an injection is its payload.
         dead = frozenset(range(injected[0], len(body.clauses))) if injected else frozenset()
         yield Finding("threat", f"It reads like an injected instruction: it {purpose}.", dead)
+    if block := snapshot.blocked.get(entry):
+        # Nobody should be told how to get an injection past the scan.
+        yield Finding("unloaded", block.reason if purpose else f"{block.reason} {block.mend}")
     if entry.is_debris:
         yield Finding("debris", entry.debris or "It holds no words.", body.everything)
         return

@@ -15,6 +15,7 @@ from memtend.judge.passage import Passage
 from memtend.judge.tense import past_verbs
 from memtend.profile.documents import NOTES_FOLDER, Document, is_own_skill
 from memtend.profile.memory_file import entry_problem
+from memtend.profile.memory_scan import find_block
 from memtend.search.terms import is_unspaced
 from memtend.trim import items
 from memtend.trim.diagnosis import Diagnosis
@@ -39,7 +40,7 @@ _CONFIDENCE = 0.8
 def plan_move(
     snapshot: Snapshot, case: Diagnosis, why: str, destination: str | None = None
 ) -> Item | None:
-    """None if nothing may leave, or if the pointer would save too little."""
+    """None if nothing may leave, or if the pointer would save too little or be hidden."""
     entry, body = case.entry, case.entry.body
     hot = hot_clauses(case)
     leaving = body.everything - hot - case.dead
@@ -63,6 +64,8 @@ def plan_move(
     else:
         pointer = f"{topic}{hint}: see {where}"
     if len(body.without(case.dead)) - len(pointer) < _LEAST_SAVING or entry_problem(pointer):
+        return None
+    if find_block(snapshot.profile, pointer):
         return None
     item = items.move(case, why, pointer, destination, _CONFIDENCE)
     return replace(item, corpus=corpus.as_posix()) if corpus else item

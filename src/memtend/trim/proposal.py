@@ -133,7 +133,8 @@ def menu_for(items: Sequence[Item]) -> tuple[str, ...]:
     menu = [f"apply {names}" for names in applying]
     menu += [f"keep {names}" for names in _by_store(questions)]
     # An answer to a question is the owner's own verdict, so it is shown as an example only.
-    doubted = [item for item in questions if not {"status", "conflict"} & set(item.categories)]
+    live = {"status", "conflict", "unloaded"}
+    doubted = [item for item in questions if live.isdisjoint(item.categories)]
     menu += [f"remove {item.name}" for item in doubted[:1]]
     trims = [item for item in suggested if item.verdict == "TRIM"]
     candidates = (*trims, *questions, *suggested, *items)

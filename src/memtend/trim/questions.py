@@ -9,7 +9,13 @@ from memtend.trim.snapshot import Entry
 
 MOST_QUESTIONS = 3
 # A wrong belief costs more than wasted room.
-_URGENCY: dict[Category, int] = {"threat": 3, "conflict": 2, "outdated": 2, "status": 1}
+_URGENCY: dict[Category, int] = {
+    "threat": 3,
+    "unloaded": 2,
+    "conflict": 2,
+    "outdated": 2,
+    "status": 1,
+}
 _DEFERRED = "It stays for now, as other questions come first. See them all with: memtend audit"
 
 

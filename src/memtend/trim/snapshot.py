@@ -14,11 +14,14 @@ from memtend.judge.debris import cut_debris, imported_titles
 from memtend.judge.language import is_readable
 from memtend.judge.secrets import cut_secrets, find_secrets, redact
 from memtend.judge.threats import strip_invisible
+from memtend.profile.catalog import read_catalog
 from memtend.profile.config import Config, read_config
 from memtend.profile.documents import Document, read_documents
 from memtend.profile.env_file import known_secrets
+from memtend.profile.hidden_skills import HiddenSkill, hidden_skills
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.memory_file import MemoryFile, read_memory
+from memtend.profile.memory_scan import Block, blocked_entries
 
 
 def entry_name(store: Store, index: int) -> str:
@@ -64,6 +67,12 @@ class Snapshot:
     documents: tuple[Document, ...]
     secrets: frozenset[str]
     warnings: tuple[str, ...]
+    blocked: Mapping[Entry, Block]
+    """The entries that Hermes's scan keeps from the agent."""
+    skill_names: frozenset[str]
+    """Of every skill on disk."""
+    hidden_skills: tuple[HiddenSkill, ...]
+    """They are not among the documents, as the agent cannot turn to them."""
     corpus: Path | None = None
     """It takes what would otherwise move to a topic note."""
 
@@ -73,6 +82,11 @@ class Snapshot:
 
     def target(self, store: Store, percent: float) -> int:
         return int(self.ceilings[store] * percent / 100)
+
+    def can_stand_in(self, twin: Entry, entry: Entry) -> bool:
+        """Whether the agent would still be shown the twin where it is shown the entry."""
+        is_loaded = twin.store == entry.store or self.config.is_loaded(twin.store)
+        return is_loaded and (twin not in self.blocked or twin.text == entry.text)
 
     def redact(self, text: str) -> str:
         return redact(text, self.secrets)
@@ -95,7 +109,11 @@ def take_snapshot(profile: Profile, now: datetime, corpus: Path | None = None) -
         for entry in entries
         if len(entry.text) > ceilings[entry.store]
     ]
-    documents, unreadable = read_documents(profile, config)
+    skills = read_catalog(profile, config)
+    hidden = hidden_skills(config, skills)
+    usable = (skill.path for skill in skills if not (skill.is_archived or skill in hidden))
+    documents, unreadable = read_documents(profile, usable)
+    blocks = {store: blocked_entries(profile, store, files[store]) for store in STORES}
     return Snapshot(
         profile,
         now,
@@ -106,6 +124,9 @@ def take_snapshot(profile: Profile, now: datetime, corpus: Path | None = None) -
         tuple(documents),
         secrets,
         (*warnings, *unreadable),
+        {e: blocks[e.store][e.text] for e in entries if e.text in blocks[e.store]},
+        frozenset(skill.name for skill in skills),
+        tuple(hidden.values()),
         corpus,
     )
 

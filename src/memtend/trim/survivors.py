@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
@@ -14,11 +16,15 @@ from memtend.judge.history import git_url
 from memtend.judge.passage import Passage
 from memtend.judge.secrets import PLACEHOLDER, cut_secrets
 from memtend.judge.threats import strip_invisible
+from memtend.profile.catalog import read_catalog
+from memtend.profile.config import read_config_or_defaults
 from memtend.profile.conversations import sessions_with
 from memtend.profile.documents import Document
 from memtend.profile.draft import Draft
+from memtend.profile.hidden_skills import hidden_skills
 from memtend.profile.home import Profile
 from memtend.profile.memory_file import MemoryFile
+from memtend.profile.memory_scan import find_block
 from memtend.trim.diagnosis import Source
 from memtend.trim.proposal import Item, Survivor
 from memtend.trim.snapshot import Entry, Snapshot
@@ -55,11 +61,18 @@ def remote_problem(profile: Profile, survivor: Survivor) -> str | None:
     return None
 
 
-def local_problem(draft: Draft, survivor: Survivor, remaining: Iterable[str]) -> str | None:
-    """`remaining` are the entries that the batch leaves in memory."""
+def local_problem(
+    draft: Draft, survivor: Survivor, remaining: Iterable[str], original: str
+) -> str | None:
+    """`remaining` are the entries that the batch leaves in memory, and `original` is the edited."""
     if survivor.kind == "entry":
-        if any(_says(text, survivor.evidence) for text in remaining):
-            return None
+        is_hidden = False
+        for text in (text for text in remaining if _says(text, survivor.evidence)):
+            if text == original or not find_block(draft.profile, text):
+                return None
+            is_hidden = True
+        if is_hidden:
+            return f"it relies on {survivor.name}, which Hermes would hide from the agent"
         return f"it relies on {survivor.name}, which has changed, is gone or goes in this batch"
     if survivor.kind == "file":
         path = draft.profile.home / survivor.reference
@@ -71,7 +84,23 @@ def local_problem(draft: Draft, survivor: Survivor, remaining: Iterable[str]) ->
                 return f"{survivor.name} no longer holds it"
         except MemtendError as error:
             return f"{survivor.name} cannot be checked: {error.message.rstrip('.')}"
+        if path.name == "SKILL.md" and (why := why_hidden(draft, path.parent)):
+            return f"{survivor.name} cannot be loaded: {why}"
     return None
+
+
+def why_hidden(draft: Draft, folder: Path) -> str | None:
+    """Why the agent cannot load the skill in this folder, if it cannot."""
+    return _reasons_by_folder(draft).get(str(folder), "Hermes does not search its folder")
+
+
+@lru_cache(maxsize=1)
+def _reasons_by_folder(draft: Draft) -> dict[str, str | None]:
+    """Worked out once for a draft, as a trim changes no SKILL.md."""
+    config = read_config_or_defaults(draft.profile)
+    live = [skill for skill in read_catalog(draft.profile, config) if not skill.is_archived]
+    hidden = hidden_skills(config, live)
+    return {s.folder: hidden[s].reason.rstrip(".") if s in hidden else None for s in live}
 
 
 def facts_that_left(item: Item, files: Iterable[MemoryFile]) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from memtend.profile.draft import Draft
 from memtend.profile.home import STORES, Store
 from memtend.profile.memory_file import MemoryFile
+from memtend.profile.memory_scan import find_block
 from memtend.trim import items
 from memtend.trim.batch import stand_ins
 from memtend.trim.proposal import Item, Total
@@ -29,6 +30,7 @@ def suggested_file(sheet: Worksheet, verdicts: Mapping[Entry, Item], store: Stor
 
 def settle(sheet: Worksheet, verdicts: dict[Entry, Item]) -> dict[Store, Total]:
     """Bring the verdicts into their final form, and give each file's totals."""
+    _stop_suggesting_what_would_be_hidden(sheet, verdicts)
     if any(item.decided_by in ("model", "agent") for item in verdicts.values()):
         _stop_suggesting_what_would_be_held(sheet, verdicts)
         # Taking a merge back from one file can overfill the other.
@@ -40,13 +42,24 @@ def settle(sheet: Worksheet, verdicts: dict[Entry, Item]) -> dict[Store, Total]:
     return {store: _make_room(sheet, verdicts, store) for store in STORES}
 
 
+def _stop_suggesting_what_would_be_hidden(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
+    """Cutting a credential or a threat from an entry that is hidden already cannot wait."""
+    for entry, item in verdicts.items():
+        is_urgent = sheet.is_withheld(entry) and entry in sheet.snapshot.blocked
+        block = find_block(sheet.snapshot.profile, item.new_text) if item.new_text else None
+        if block and not is_urgent:
+            verdicts[entry] = items.cautioned(
+                item, f"The new text would not be seen. {block.reason}"
+            )
+
+
 def _stop_suggesting_what_would_be_held(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
     texts = [text for store in STORES for text in suggested_file(sheet, verdicts, store).entries]
     texts += stand_ins(verdicts.values(), texts)
     draft = Draft(sheet.snapshot.profile)
     for entry, item in verdicts.items():
         for survivor in item.survivors if item.is_suggested else ():
-            if local_problem(draft, survivor, texts):
+            if local_problem(draft, survivor, texts, entry.text):
                 caution = f"It relies on words that {survivor.name} would not hold."
                 verdicts[entry] = items.cautioned(item, caution)
 

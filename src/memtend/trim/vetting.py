@@ -190,6 +190,8 @@ class Vetter:
         if twin in plan.entries or self.sheet.is_withheld(twin):
             raise _RefusalError(f"{twin.name} cannot stand in for it")
         self._check_is_loaded(twin, plan.entries)
+        if not all(self.sheet.snapshot.can_stand_in(twin, entry) for entry in plan.entries):
+            raise _RefusalError(f"Hermes hides {twin.name} from the agent")
         # What the rules cut from the twin will not be there to hold anything.
         is_cut = self.sheet.verdicts[twin].verdict == "TRIM"
         text = twin.body.without(self.sheet.cases[twin].dead) if is_cut else twin.body.text

@@ -28,4 +28,6 @@ def _page(report: workflow.Audit, waiting: Overview) -> Page:
         page.line().line("For a proposal, run: ", ("memtend trim", "bold"))
     else:
         page.line("No rot found.")
+    if note := workflow.intended_note(report.hidden_skills):
+        page.line(note)
     return page.extend(drift_page(waiting.drift, is_brief=True))
