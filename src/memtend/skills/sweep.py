@@ -31,6 +31,8 @@ from memtend.skills.checkup import Checkup, check_up
 from memtend.skills.library import Library, State
 
 _FIRST = "The first sweep of a profile only reports. To apply it now, add --force."
+_EARLIEST_YEAR = 2000
+"""An earlier time is a placeholder, or a count of milliseconds that happens to read as a date."""
 
 
 class Change(Record, frozen=True):
@@ -79,13 +81,14 @@ def sweep(profile: Profile, now: datetime, *, force: bool = False, dry_run: bool
 def last_uses(library: Library) -> dict[str, datetime]:
     """Of the skills that a sweep would age, by name."""
     ageing = _ageing(library, read_jobs(library.profile))
-    return {entry.name: _last_use(entry, library.record(entry)) for entry, _ in ageing}
+    uses = {entry.name: _last_use(entry, library.record(entry)) for entry, _ in ageing}
+    return {name: time for name, time in uses.items() if time}
 
 
 def _age(
     draft: Draft, policy: schedule.Policy, jobs: Sequence[Job], now: datetime
 ) -> tuple[tuple[Change, ...], tuple[str, ...]]:
-    """The changes, made on the draft, and a warning for each skill that could not be moved."""
+    """The changes, made on the draft, and a warning for each skill that could not be aged."""
     library, usage = Library(draft.profile), read_usage(draft)
     if library.provenance.errors:
         raise library.provenance.errors[0]
@@ -96,7 +99,10 @@ def _age(
         if usage[key].get(ARCHIVED_FROM):  # Hermes restored it, and does not reset its age
             usage[key] = as_restored(usage[key])
             continue
-        unused = now - _last_use(entry, usage[key])
+        if (last_use := _last_use(entry, usage[key])) is None:
+            skipped.append(f"{entry.name} stays: a time of its use in .usage.json cannot be read.")
+            continue
+        unused = now - last_use
         to: State = "stale" if unused >= policy.stale_after else "active"
         if unused >= policy.archive_after:
             folder = Path(entry.folder)
@@ -136,13 +142,16 @@ def _scheduled(library: Library, jobs: Sequence[Job]) -> set[str]:
     return {name for entry in entries if entry for name in library.names(entry)}
 
 
-def _last_use(entry: Entry, record: dict[str, object]) -> datetime:
-    """Patching a skill is not using it, and nor is looking at one that is meant to be run."""
-    fields = [
-        "created_at",
-        "last_used_at",
-        "restored_at",
-        *["last_viewed_at"] * (entry.kind == PLAIN),
-    ]
-    times = [time for field in fields if (time := time_in(record, field))]
+def _last_use(entry: Entry, record: dict[str, object]) -> datetime | None:
+    """None if a time cannot be read, as that one may be the latest.
+
+    Patching a skill is not using it, and nor is looking at one that is meant to be run.
+    """
+    fields = ["created_at", "last_used_at", "restored_at"]
+    if entry.kind == PLAIN:
+        fields.append("last_viewed_at")
+    written = [time_in(record, field) for field in fields if record.get(field) is not None]
+    times = [time for time in written if time and time.year >= _EARLIEST_YEAR]
+    if len(times) < len(written):
+        return None
     return max(times) if times else datetime.fromtimestamp(entry.path.lstat().st_mtime, UTC)
