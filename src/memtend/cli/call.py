@@ -25,11 +25,11 @@ class Call(NamedTuple):
     json: bool
     repo: Path | None = None
 
-    def profile(self) -> "Profile":
+    def profile(self, *, may_be_empty: bool = False) -> "Profile":
         from memtend.gate.foreseen import catch_up
         from memtend.profile.writer import open_profile
 
-        profile = open_profile(self.home)
+        profile = open_profile(self.home, may_be_empty=may_be_empty)
         catch_up(profile)
         return profile
 

@@ -17,6 +17,19 @@ STORES: tuple[Store, ...] = ("MEMORY", "USER")
 
 _DOCKER_HOME = Path("/opt/data")
 _PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+_SIGNS = (
+    "memories",
+    "pending/memory",
+    "pending/skills",
+    "skills/.usage.json",
+    "memtend/ledger.jsonl",
+)
+_HERMES_SECTION = re.compile(
+    r"""^[{"']*(?:memory|skills|curator|model|mcp_servers|memtend|_config_version)["']?:""",
+    re.MULTILINE,
+)
+_STRAYS = {"memtend", ".env", ".DS_Store", "lost+found"}
+_NAME_IT = "Name the folder that holds memories/ with --home DIR or HERMES_HOME."
 
 
 @dataclass(frozen=True)
@@ -60,14 +73,24 @@ class Profile:
         return name if Path(name).is_absolute() else f"$HERMES_HOME/{name}"
 
 
-def locate(home: Path | None = None) -> Profile:
-    """The profile that was asked for, else the one that the `hermes` command would use."""
+def locate(home: Path | None = None, *, may_be_empty: bool = False) -> Profile:
+    """The profile that was asked for, else the one that the `hermes` command would use.
+
+    Only a command that sets a profile up takes an empty folder for one.
+    """
     if named := home or os.environ.get("HERMES_HOME", "").strip():
         folder = Path(os.path.abspath(os.path.expanduser(named)))
         if not folder.is_dir():
             raise _not_found(f"The profile folder {folder} does not exist or is not a folder.")
         if (folder / "MEMORY.md").is_file() and folder.name == "memories":
             raise _not_found(f"{folder} is the memories folder; the profile is {folder.parent}.")
+        if not (_is_profile(folder) or (may_be_empty and not _contents(folder))):
+            raise MemtendError(
+                "ERR_NOT_FOUND",
+                f"{folder} is not a Hermes profile: it has no memories/ and no config of Hermes's.",
+                _NAME_IT,
+                "To start a profile there, create memories/ in it, then run: memtend init",
+            )
         return Profile(folder)
     usual = _active_profile()
     if usual.is_dir():
@@ -88,6 +111,25 @@ def profiles_beside(profile: Profile) -> dict[str, Profile]:
     return ({"default": Profile(root)} if has_default else {}) | found
 
 
+def _is_profile(folder: Path) -> bool:
+    """Hermes makes memories/ when it first runs. The other signs are for one made by hand."""
+    if any(os.path.lexists(folder / sign) for sign in _SIGNS) or folder.name == ".hermes":
+        return True
+    if folder.parent.name == "profiles" and _is_profile(folder.parent.parent):
+        return True
+    try:
+        config = read_text(folder / "config.yaml", limits.CONFIG_BYTES) or ""
+    except MemtendError:
+        return True  # the command says what is wrong with the file
+    # Other agents and many projects have skills/ too, but among other things.
+    has_only_skills = _contents(folder) - {"config.yaml", "SOUL.md"} == {"skills"}
+    return has_only_skills or bool(_HERMES_SECTION.search(config))
+
+
+def _contents(folder: Path) -> set[str]:
+    return set(os.listdir(folder)) - _STRAYS
+
+
 def _active_profile() -> Path:
     root = Path.home() / ".hermes"
     if sys.platform == "win32":
@@ -101,6 +143,6 @@ def _not_found(message: str) -> MemtendError:
     return MemtendError(
         "ERR_NOT_FOUND",
         message,
-        "Name the folder that holds memories/ with --home DIR or HERMES_HOME.",
+        _NAME_IT,
         "To try memtend without a profile, run: memtend demo",
     )

@@ -29,9 +29,9 @@ class Written(Generic[T]):
     warnings: tuple[str, ...]
 
 
-def open_profile(home: Path | None = None) -> Profile:
+def open_profile(home: Path | None = None, *, may_be_empty: bool = False) -> Profile:
     """Find the profile, and settle a change that a crash interrupted."""
-    profile = locate(home)
+    profile = locate(home, may_be_empty=may_be_empty)
     if journal.journal_path(profile).exists():
         with exclusive(profile):
             pass

@@ -23,7 +23,7 @@ def set_(call: Call, key: str, value: str) -> Result:
 def init(call: Call) -> Result:
     if named := call.home or os.environ.get("HERMES_HOME", "").strip():
         Path(named).expanduser().mkdir(0o700, parents=True, exist_ok=True)
-    profile = call.profile()
+    profile = call.profile(may_be_empty=True)
     prepare(profile)
     text = f"The gate is on in {profile.home}: writes to memory and skills now wait for you."
     data = {"profile": str(profile.home), "gate": {"memory": True, "skills": True}}

@@ -30,7 +30,7 @@ def install(
     no_model: bool,
     deliver: str | None,
 ) -> Result:
-    profile = locate(call.home) if dry_run else call.profile()
+    profile = locate(call.home, may_be_empty=True) if dry_run else call.profile(may_be_empty=True)
     # Hermes will not have this shell's MEMHTML_ROOT.
     repo = open_corpus(call.repo, is_read_only=True).root if call.repo else checked_out_root(None)
     options = workflow.Options(repo, not no_gate, not no_mcp, deliver, not no_model)
