@@ -10,12 +10,13 @@ from typing import Literal, NamedTuple
 
 from memtend.agent.hermes import payload, schedule, settings
 from memtend.agent.hermes.install import outdated_files, read_installation
+from memtend.agent.hermes.sight import check_sight
 from memtend.core import limits
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.files import read_text
 from memtend.core.records import Record, load_record
 from memtend.corpus.store import corpus_if_any, root_of
-from memtend.gate.switches import is_on, switch_key, switch_warning
+from memtend.gate.switches import is_misread, is_on, switch_key
 from memtend.judge.secrets import redact
 from memtend.models.chat import Reply
 from memtend.models.hermes import HermesModel
@@ -68,6 +69,7 @@ def diagnose(profile: Profile, repo: Path | None, now: datetime) -> Report:
         "files": lambda: _files(profile),
         "memory": lambda: _memory(profile),
         "skills": lambda: _skills(profile),
+        "sight": lambda: (_Finding(*found) for found in check_sight(profile)),
         "gate": lambda: _gate(profile),
         "ledger": lambda: _ledger(profile),
         "plugin": lambda: _plugin(profile),
@@ -139,7 +141,7 @@ def _gate(profile: Profile) -> Iterator[_Finding]:
         key = switch_key(subsystem)
         if not is_on(config, subsystem):
             yield _Finding("warning", f"{key} is off: writes apply at once.", "Run: memtend init")
-        elif not config.error and switch_warning(config, subsystem):
+        elif not config.error and is_misread(config, subsystem):
             message = f"memtend reads {key} as on, but Hermes as off."
             yield _Finding("problem", message, f"Run: memtend config set {key} true")
         elif not config.error:
