@@ -14,6 +14,7 @@ from memtend.gate.replay import INAPPLICABLE as INAPPLICABLE
 from memtend.gate.replay import Preview, Replayer
 from memtend.gate.runnable import credential_route
 from memtend.gate.unfamiliar import with_doubts
+from memtend.gate.unseen import Unseen
 from memtend.gate.writes import Effect, Piece, SkillWrite, texts_in
 from memtend.judge.clauses import Statement
 from memtend.judge.diff import changed_lines
@@ -40,6 +41,7 @@ class Inspector:
         self._replayer = replayer
         self._read: dict[str, Statement] = {}
         self._echoes = Echoes(replayer.draft)
+        self._unseen = Unseen(replayer.config)
 
     def cautions(self, preview: Preview) -> list[Caution]:
         found = (found for part in preview.parts for found in self._all(part))
@@ -71,6 +73,7 @@ class Inspector:
                 if isinstance(write, SkillWrite)
                 else self._of_memory(effect)
             )
+            yield from self._unseen.cautions(effect)
             changed = (p for p in effect.pieces if p.before and self._drifted)
             if any(
                 (digest(p.before or "") if effect.memory else p.name) in self._drifted

@@ -1,0 +1,64 @@
+"""Warn of a write whose result the agent would never see, or that would hide another skill."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from memtend.core.text import digest
+from memtend.gate.writes import Effect, Piece
+from memtend.profile.catalog import Entry, describe_text, read_catalog
+from memtend.profile.config import Config
+from memtend.profile.documents import ASSET_FOLDERS, NEVER_SCANNED
+from memtend.profile.hidden_skills import hidden_skills, names_of
+from memtend.profile.memory_scan import find_block
+
+UNLOADED = "unloaded"
+
+
+class Unseen:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._profile = config.profile
+
+    def cautions(self, effect: Effect) -> Iterator[tuple[str, str]]:
+        find = self._of_entries if effect.memory else self._of_skills
+        return ((UNLOADED, message) for message in find(effect.pieces))
+
+    def _of_entries(self, pieces: Iterable[Piece]) -> Iterator[str]:
+        for piece in pieces:
+            if piece.after and (block := find_block(self._profile, piece.after)):
+                yield f"{block.reason} {block.mend}"
+
+    def _of_skills(self, pieces: Iterable[Piece]) -> Iterator[str]:
+        """Only skills that share a name with a written one can be affected."""
+        texts = {
+            str((self._profile.home / piece.name).parent): piece.after
+            for piece in pieces
+            if self._is_skill_file(piece.name)
+        }
+        written = [describe_text(at, text, digest(text)) for at, text in texts.items() if text]
+        names = sorted({name for entry in written for name in names_of(entry)})
+        before = list(dict.fromkeys(entry for name in names for entry in self._named[name]))
+        after = [entry for entry in before if entry.folder not in texts] + written
+        known = {(e.folder, h.cause) for e, h in hidden_skills(self._config, before).items()}
+        for entry, hidden in hidden_skills(self._config, after).items():
+            if (entry.folder, hidden.cause) not in known:
+                what = "The skill would be hidden" if entry in written else "It would hide a skill"
+                yield f"{what} ({hidden.path}). {hidden.reason} {hidden.fix}"
+
+    def _is_skill_file(self, name: str) -> bool:
+        path = self._profile.home / name
+        is_asset = any(
+            folder.name in ASSET_FOLDERS and (folder.parent / "SKILL.md").exists()
+            for folder in path.parents
+        )
+        is_scanned = NEVER_SCANNED.isdisjoint(name.split("/"))
+        return path.name == "SKILL.md" and is_scanned and not is_asset
+
+    @cached_property
+    def _named(self) -> defaultdict[str, list[Entry]]:
+        named = defaultdict(list)
+        for entry in read_catalog(self._profile, self._config):
+            for name in names_of(entry):
+                named[name].append(entry)
+        return named
