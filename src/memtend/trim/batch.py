@@ -13,7 +13,7 @@ from memtend.profile.draft import Draft
 from memtend.profile.home import STORES, Store
 from memtend.profile.memory_file import MemoryFile
 from memtend.trim.proposal import Item
-from memtend.trim.survivors import local_problem, why_hidden
+from memtend.trim.survivors import LiveSkills, local_problem
 
 
 @dataclass(frozen=True)
@@ -87,9 +87,11 @@ def fact_problems(
     draft: Draft, files: Mapping[Store, MemoryFile], edits: Sequence[Edit], proposed: Sequence[Item]
 ) -> dict[str, str]:
     """Why each edit that would drop a live fact must be held."""
-    problems = {}
+    problems, skills = {}, LiveSkills(draft.profile)
     for edit in edits:
-        if edit.item.moves_to_a_file and (problem := _destination_problem(draft, edit.item)):
+        if edit.item.moves_to_a_file and (
+            problem := _destination_problem(draft, skills, edit.item)
+        ):
             problems[edit.item.name] = problem
     # Holding an edit only adds text, so it can spoil no other.
     going = [edit for edit in edits if edit.item.name not in problems]
@@ -97,7 +99,7 @@ def fact_problems(
     remaining += stand_ins(proposed, remaining)
     for edit in going:
         for survivor in edit.item.survivors:
-            if problem := local_problem(draft, survivor, remaining, edit.original):
+            if problem := local_problem(draft, skills, survivor, remaining, edit.original):
                 problems[edit.item.name] = problem
     return problems
 
@@ -118,7 +120,7 @@ def write_destination(draft: Draft, item: Item) -> None:
         draft.write(path, data + (gap + text).replace("\n", line_end).encode())
 
 
-def _destination_problem(draft: Draft, item: Item) -> str | None:
+def _destination_problem(draft: Draft, skills: LiveSkills, item: Item) -> str | None:
     path = draft.profile.home / str(item.destination)
     try:
         data = draft.read(path, limits.DOCUMENT_BYTES) or b""
@@ -129,7 +131,7 @@ def _destination_problem(draft: Draft, item: Item) -> str | None:
         return f"its destination {path} is not UTF-8"
     if path.parent.name == "references" and not (path.parent.parent / "SKILL.md").is_file():
         return "the skill that it was to move to no longer exists"
-    if path.parent.name == "references" and (why := why_hidden(draft, path.parent.parent)):
+    if path.parent.name == "references" and (why := skills.why_hidden(path.parent.parent)):
         return f"the skill that it was to move to cannot be loaded: {why}"
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     if not os.access(folder, os.W_OK) or (

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cached_property
 from pathlib import Path
 
 from memtend.core import limits
@@ -31,6 +31,23 @@ from memtend.trim.snapshot import Entry, Snapshot
 
 ARCHIVE = Survivor("archive", "memtend's archive")
 _AMOUNT = re.compile(r"\W*\d+(?:[.,:]\d+)?\D{0,10}")
+
+
+class LiveSkills:
+    """The skills as they are now, read once and only if an edit relies on one."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+
+    def why_hidden(self, folder: Path) -> str | None:
+        return self._reasons.get(str(folder), "Hermes does not search its folder")
+
+    @cached_property
+    def _reasons(self) -> dict[str, str | None]:
+        config = read_config_or_defaults(self._profile)
+        live = [skill for skill in read_catalog(self._profile, config) if not skill.is_archived]
+        hidden = hidden_skills(config, live)
+        return {s.folder: hidden[s].reason.rstrip(".") if s in hidden else None for s in live}
 
 
 def find_survivor(
@@ -62,9 +79,9 @@ def remote_problem(profile: Profile, survivor: Survivor) -> str | None:
 
 
 def local_problem(
-    draft: Draft, survivor: Survivor, remaining: Iterable[str], original: str
+    draft: Draft, skills: LiveSkills, survivor: Survivor, remaining: Iterable[str], original: str
 ) -> str | None:
-    """`remaining` are the entries that the batch leaves in memory, and `original` is the edited."""
+    """`original` is the entry to be edited, and `remaining` are those that the batch leaves."""
     if survivor.kind == "entry":
         is_hidden = False
         for text in (text for text in remaining if _says(text, survivor.evidence)):
@@ -84,23 +101,9 @@ def local_problem(
                 return f"{survivor.name} no longer holds it"
         except MemtendError as error:
             return f"{survivor.name} cannot be checked: {error.message.rstrip('.')}"
-        if path.name == "SKILL.md" and (why := why_hidden(draft, path.parent)):
+        if path.name == "SKILL.md" and (why := skills.why_hidden(path.parent)):
             return f"{survivor.name} cannot be loaded: {why}"
     return None
-
-
-def why_hidden(draft: Draft, folder: Path) -> str | None:
-    """Why the agent cannot load the skill in this folder, if it cannot."""
-    return _reasons_by_folder(draft).get(str(folder), "Hermes does not search its folder")
-
-
-@lru_cache(maxsize=1)
-def _reasons_by_folder(draft: Draft) -> dict[str, str | None]:
-    """Worked out once for a draft, as a trim changes no SKILL.md."""
-    config = read_config_or_defaults(draft.profile)
-    live = [skill for skill in read_catalog(draft.profile, config) if not skill.is_archived]
-    hidden = hidden_skills(config, live)
-    return {s.folder: hidden[s].reason.rstrip(".") if s in hidden else None for s in live}
 
 
 def facts_that_left(item: Item, files: Iterable[MemoryFile]) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from memtend.trim.proposal import Item, Total
 from memtend.trim.reliance import holders
 from memtend.trim.room import make_room
 from memtend.trim.snapshot import Entry
-from memtend.trim.survivors import local_problem
+from memtend.trim.survivors import LiveSkills, local_problem
 from memtend.trim.worksheet import Worksheet
 
 
@@ -56,10 +56,10 @@ def _stop_suggesting_what_would_be_hidden(sheet: Worksheet, verdicts: dict[Entry
 def _stop_suggesting_what_would_be_held(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
     texts = [text for store in STORES for text in suggested_file(sheet, verdicts, store).entries]
     texts += stand_ins(verdicts.values(), texts)
-    draft = Draft(sheet.snapshot.profile)
+    draft, skills = Draft(sheet.snapshot.profile), LiveSkills(sheet.snapshot.profile)
     for entry, item in verdicts.items():
         for survivor in item.survivors if item.is_suggested else ():
-            if local_problem(draft, survivor, texts, entry.text):
+            if local_problem(draft, skills, survivor, texts, entry.text):
                 caution = f"It relies on words that {survivor.name} would not hold."
                 verdicts[entry] = items.cautioned(item, caution)
 
