@@ -213,3 +213,16 @@ def test_a_config_means_to_us_what_it_means_to_hermes(hermes, tmp_path, generati
         is_sure = is_on(config, "memory") and not switch_warning(config, "memory")
         assert is_sure == is_gated, text.read_text()
         assert not (is_gated and is_misread(config, "memory"))
+
+
+@pytest.mark.parametrize("ceiling", ["3000", "'3000'"])
+def test_a_ceiling_in_quotes_costs_the_agent_its_memory(hermes, home, ceiling):
+    home.write("Likes tea.").put("config.yaml", f"memory: {{memory_char_limit: {ceiling}}}")
+    code = """
+        from run_agent import AIAgent
+        agent = AIAgent(base_url="http://127.0.0.1:9/v1", api_key="none", model="m")
+        result = agent._memory_store.format_for_system_prompt("memory") or ""
+    """
+    is_shown = "Likes tea." in hermes(home, code)
+    assert is_shown == (ceiling == "3000")
+    assert is_shown == (home.run("audit").data["warnings"] == [])

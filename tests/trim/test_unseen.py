@@ -120,6 +120,7 @@ def test_one_skill_that_is_linked_twice_is_not_its_own_rival(home):
         ("display: {bell: y}", "A bare y or n, as in display.bell"),
         ("memory: {memory_enabled: 'false'}", "on to Hermes 0.19, but off to Hermes 0.22"),
         ("curator: {enabled: 'false'}", "curator.enabled is text"),
+        ("memory: {user_char_limit: '2000'}", "fails to load its memory"),
         ("write_approval: true", "no effect at the top"),
         ("memory.write_approval: true", "no effect at the top"),
         ("memory: {write_aproval: true}", "memory.write_aproval has no effect"),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memtend.core.text import printable
 from memtend.judge.secrets import redact
-from memtend.profile.config import ENABLED_KEYS, Config, repeat_problem
+from memtend.profile.config import CEILING_KEYS, ENABLED_KEYS, Config, repeat_problem
 from memtend.profile.generation import GENERATIONS, NEWER, OLDER, hermes_of
 from memtend.profile.home import STORES
 from memtend.profile.yaml_text import written_fields
@@ -44,6 +44,7 @@ def idle_settings(config: Config, skill_names: Collection[str]) -> list[IdleSett
         *_read_differently(config),
         *_misplaced(config),
         *_switches(config),
+        *_ceilings(config),
         *_disabled(config, skill_names),
         *_folders(config),
     )
@@ -108,6 +109,13 @@ def _switches(config: Config) -> Iterator[IdleSetting]:
                 f"{key} is on to {hermes_of(showing)}, but off to {other}.",
                 "Write true or false, without quotes.",
             )
+
+
+def _ceilings(config: Config) -> Iterator[IdleSetting]:
+    for key in CEILING_KEYS.values():
+        if isinstance(config.get(key), str):
+            message = f"{key} is text, so Hermes fails to load its memory, and says nothing."
+            yield IdleSetting(message, "Write the number itself, without quotes or a variable.")
 
 
 def _disabled(config: Config, skill_names: Collection[str]) -> Iterator[IdleSetting]:

@@ -30,6 +30,7 @@ _MENDS = {
     "\u200d": "Take it out, or use an emoji of one piece.",
 }
 _LONG_SPACE = re.compile(r"\s{3,}")
+_NO_PLAIN_LETTER = re.compile(r"[\\\[]|.\?")
 _DOTTED_I = str.maketrans("İı", "ii")
 _NAMED_CAUSES = 3
 
@@ -43,15 +44,13 @@ class _Phrase:
     def __init__(self, *parts: str, only: Generation | None = None) -> None:
         self._parts = parts
         self.generations = (only,) if only else GENERATIONS
-        self._starts = [
-            [re.split("[^a-z]", form)[0] for form in keyword.replace(r"\b", "").split("|")]
-            for keyword in parts[::2]
-        ]
+        self._hints = [list(map(_plain_words, keyword.split("|"))) for keyword in parts[::2]]
 
     def find(self, text: str, lowered: str) -> tuple[str, ...]:
         """Its keywords as the text spells them. Most phrases need never be compiled."""
-        if not all(any(map(lowered.__contains__, forms)) for forms in self._starts):
-            return ()
+        for forms in self._hints:
+            if not any(all(map(lowered.__contains__, words)) for words in forms):
+                return ()
         match = self._pattern.search(text)
         return match.groups() if match else ()
 
@@ -59,6 +58,12 @@ class _Phrase:
     def _pattern(self) -> re.Pattern[str]:
         parts = (part if at % 2 else f"({part})" for at, part in enumerate(self._parts))
         return re.compile("".join(parts).replace(" ", r"\s+"), re.IGNORECASE)
+
+
+def _plain_words(form: str) -> list[str]:
+    """What a text must hold to match: each word, as far as it is spelled out."""
+    words = form.replace(r"\b", "").replace(r"\.", ".").replace(r"\$", "$").split()
+    return [_NO_PLAIN_LETTER.split(word)[0] for word in words]
 
 
 def _words(most: int) -> str:
