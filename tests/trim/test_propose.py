@@ -4,9 +4,10 @@ import pytest
 from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError
+from memtend.profile.draft import Draft
 from memtend.trim.proposal import Survivor, Usage, load_proposal, save_proposal
 from memtend.trim.propose import propose
-from memtend.trim.survivors import local_problem
+from memtend.trim.survivors import LiveSkills, local_problem
 from tests.harness import DETAIL, FACT, HISTORY, MIXED, RULE, SCRATCH, TOKEN, memtend
 
 
@@ -243,9 +244,10 @@ def test_left_memory_names_only_what_no_entry_holds_any_more(home):
         ("Annex: closed.\nDesk phone: 5550100", False),
     ],
 )
-def test_a_twin_holds_a_labelled_line_unless_it_has_another_label(twin, holds):
+def test_a_twin_holds_a_labelled_line_unless_it_has_another_label(home, twin, holds):
     survivor = Survivor("entry", "USER §1", evidence="Desk phone: 5550100")
-    assert (local_problem(None, survivor, [twin]) is None) == holds
+    draft, skills = Draft(home.profile), LiveSkills(home.profile)
+    assert (local_problem(draft, skills, survivor, [twin], "") is None) == holds
 
 
 @pytest.mark.parametrize(

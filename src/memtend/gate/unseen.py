@@ -6,6 +6,7 @@ from functools import cached_property
 
 from memtend.core.text import digest
 from memtend.gate.writes import Effect, Piece
+from memtend.judge.threats import injection, invisible_positions
 from memtend.profile.catalog import Entry, describe_text, read_catalog
 from memtend.profile.config import Config
 from memtend.profile.documents import ASSET_FOLDERS, NEVER_SCANNED
@@ -25,8 +26,10 @@ class Unseen:
         return ((UNLOADED, message) for message in find(effect.pieces))
 
     def _of_entries(self, pieces: Iterable[Piece]) -> Iterator[str]:
-        for piece in pieces:
-            if piece.after and (block := find_block(self._profile, piece.after)):
+        """A threat has its own warning, and nobody should be told how to get one past the scan."""
+        for text in (piece.after for piece in pieces if piece.after):
+            block = find_block(self._profile, text)
+            if block and not (injection(text) or invisible_positions(text)):
                 yield f"{block.reason} {block.mend}"
 
     def _of_skills(self, pieces: Iterable[Piece]) -> Iterator[str]:
