@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,6 +18,7 @@ from memtend.judge.diff import entries_diff, text_diff
 from memtend.judge.secrets import PLACEHOLDER, purge_needles, redact
 from memtend.profile.baseline import (
     Baseline,
+    FileDrift,
     Sighting,
     has_baseline,
     live_parts,
@@ -34,6 +35,9 @@ from memtend.profile.ledger import read_events
 from memtend.profile.memory_file import read_memory
 from memtend.profile.purge import purge
 from memtend.profile.writer import own_files
+
+if TYPE_CHECKING:
+    from memtend.gate.curator_ledger import Explained
 
 GROUP = "drift"
 _NO_COPY = "(no copy: too large, unreadable or lost)"
@@ -56,13 +60,6 @@ class MemoryDrift(NamedTuple):
     """Texts by their hash, in their order."""
 
 
-class FileDrift(NamedTuple):
-    path: str
-    accepted: str | None
-    live: str | None
-    data: bytes | None
-
-
 Finding = MemoryDrift | list[FileDrift]
 
 
@@ -76,6 +73,13 @@ def watch(profile: Profile, *, is_shown: bool = True) -> list[Drift]:
                 if isinstance(finding, MemoryDrift):
                     purge(profile, departed_secrets(profile, finding), spare=journal_path(profile))
             save_baseline(profile, baseline)
+        if explained := _explained(profile, findings):
+            from memtend.gate.curator_ledger import record_explained
+
+            record_explained(profile, explained)
+            with own_files(profile):
+                baseline, findings = _observe(profile)
+                save_baseline(profile, baseline)
     except PermissionError:
         baseline, findings = _observe(profile)  # a profile that cannot be written can still be read
     drifts = [
@@ -90,12 +94,24 @@ def watch(profile: Profile, *, is_shown: bool = True) -> list[Drift]:
 def drifted_texts(profile: Profile) -> set[str]:
     """The hashes of entries, and the paths of files, that hold an unaccepted outside change."""
     found: set[str] = set()
-    for finding in _observe(profile)[1].values() if has_baseline(profile) else ():
+    findings = _observe(profile)[1] if has_baseline(profile) else {}
+    for explained in _explained(profile, findings):
+        del findings[explained.skill]
+    for finding in findings.values():
         if isinstance(finding, MemoryDrift):
             found |= finding.live.keys() - set(finding.accepted)
         else:
             found |= {file.path for file in finding}
     return found
+
+
+def _explained(profile: Profile, findings: dict[str, Finding]) -> list["Explained"]:
+    skills = {name: found for name, found in findings.items() if isinstance(found, list)}
+    if not skills:
+        return []
+    from memtend.gate.curator_ledger import explain
+
+    return explain(profile, skills)
 
 
 def _observe(profile: Profile) -> tuple[Baseline, dict[str, Finding]]:

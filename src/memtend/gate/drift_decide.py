@@ -8,7 +8,6 @@ from memtend.core.files import PRIVATE_FILE, mode_of
 from memtend.core.records import Record
 from memtend.gate.drift import (
     GROUP,
-    FileDrift,
     MemoryDrift,
     choose,
     compare,
@@ -16,7 +15,7 @@ from memtend.gate.drift import (
     describe,
 )
 from memtend.gate.sightings import last_seen, remember
-from memtend.profile.baseline import read_baseline
+from memtend.profile.baseline import FileDrift, read_baseline
 from memtend.profile.copies import exact_copy
 from memtend.profile.draft import Draft, FileChange
 from memtend.profile.home import Profile

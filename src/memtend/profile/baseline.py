@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -52,6 +53,15 @@ class Baseline(Record, frozen=True):
     """Events that only moved between the baseline and a drift, and so never change it."""
     archived: list[str] = msgspec.field(default_factory=list)
     """The hash of each SKILL.md that was accepted when it went into the archive."""
+
+
+class FileDrift(NamedTuple):
+    """A skill's file that is not as accepted: its hash on each side, and its live content."""
+
+    path: str
+    accepted: str | None
+    live: str | None
+    data: bytes | None
 
 
 def has_baseline(profile: Profile) -> bool:
