@@ -51,6 +51,12 @@ def hermes_python(monkeypatch, tmp_path):
 
 
 @pytest.fixture
+def is_newer(hermes_python):
+    """Whether it takes skill batches, and with them patches and pins in memory."""
+    return any(Path(hermes_python).parents[1].glob("lib/*/*/tools/skill_manager_batch.py"))
+
+
+@pytest.fixture
 def hermes(hermes_python):
     """Run code in the real Hermes, on a profile. It reads `given` and sets `result`."""
 

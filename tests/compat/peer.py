@@ -12,7 +12,7 @@ from tools.skill_manager_tool import skill_manage
 
 def write(subsystem, payload):
     if subsystem == "skills":
-        return json.loads(skill_manage(**payload))
+        return json.loads(skill_manage(**{"action": "", "name": ""} | payload))
     return json.loads(memory_tool(**payload, store=load_on_disk_store()))
 
 

@@ -1,3 +1,4 @@
+from tests.compat.scripted_agent import scripted_agent
 from tests.harness import FACT, RULE
 from tests.web.panel import Panel
 
@@ -13,3 +14,18 @@ def test_a_write_that_hermes_stages_reaches_the_panel_and_then_hermes(home, herm
     finally:
         panel.stop()
     assert hermes(home, "result = load_on_disk_store().memory_entries") == [FACT, RULE]
+
+
+def test_a_switch_in_the_panel_changes_the_running_agents_next_write(home, hermes_python):
+    with scripted_agent(hermes_python, home, "--no-gate") as agent:
+        panel = Panel(home.profile)
+        try:
+            for on, text in [(False, FACT), (True, RULE), (False, "Tea is at four.")]:
+                assert panel.post("settings", control="memory", on=on).status == 200
+                steps = [{"action": "add", "content": text}]
+                [result] = agent.does(("memory", {"target": "memory", "operations": steps}))
+                assert (result["success"], result.get("staged", False)) == (True, on)
+        finally:
+            panel.stop()
+    assert home.entries() == [FACT, "Tea is at four."]
+    assert [write["change"] for write in home.pending()] == [f"add “{RULE}”"]

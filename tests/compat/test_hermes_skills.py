@@ -1,4 +1,7 @@
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 
 from benchmarks.drift_cases import SKILL
 from tests.harness import runnable_text, skill_text
@@ -76,3 +79,54 @@ def test_counts_survive_hermes_counting_beside_us(home, hermes):
     hermes(home, code + "result = [bump_use('go') or time.sleep(0.01) for _ in range(150)]")
     assert [process.wait() for process in ours] == [0] * 6
     assert home.show("go")["use_count"] == 156
+
+
+@pytest.fixture
+def newer(home, peer, is_newer):
+    if not is_newer:
+        pytest.skip("this Hermes has no batches, skill locks or curator ledger")
+    return peer(home)
+
+
+def test_its_ledger_explains_what_hermes_approved_except_what_runs(home, newer):
+    notes = home.skill("notes", "Hi.")
+    home.runnable("go", "Hi.")
+    home.gate()
+    steps = [
+        {"action": "patch", "name": name, "old_string": "Hi", "new_string": "Ho"}
+        for name in ("notes", "go")
+    ]
+    newer("approve", "skills", newer("write", "skills", {"operations": steps})["pending_id"])
+    assert [drift["id"] for drift in home.run("status").data["drift"]] == ["go"]
+    assert home.run("skills", "run", "go").data["output"] == "Hi."
+    assert notes.read_text().endswith("Ho.")
+    home.run("undo")
+    assert notes.read_text().endswith("Hi.")
+
+
+def test_its_ledger_explains_an_archiving_and_undo_brings_the_skill_back(home, hermes, newer):
+    skill = aged(home, "go", 1, runnable_text("go", "Hi."))
+    hermes(home.gate(), "from tools.skill_usage import *\nresult = archive_skill('go')")
+    assert (skill.exists(), home.run("status").data["drift"]) == (False, [])
+    home.run("undo")
+    assert (skill.exists(), list(home.profile.archive.glob("*/SKILL.md"))) == (True, [])
+    assert home.run("skills", "run", "go").data["output"] == "Hi."
+
+
+def test_no_patch_is_lost_when_both_write_one_skill(home, newer):
+    skill = home.skill("a", "END\n")
+
+    def theirs(mark):
+        step = {"action": "patch", "name": "a", "old_string": "END", "new_string": f"{mark}\nEND"}
+        return newer("write", "skills", {"operations": [step]})["success"]
+
+    def ours(mark):
+        return home.run("skills", "patch", "a", "--find", "END", "--replace", f"{mark}\nEND").status
+
+    assert theirs("first")
+    with ThreadPoolExecutor(1) as thread:
+        done = thread.map(theirs, [f"theirs{n}" for n in range(40)])
+        assert [ours(f"ours{n}") for n in range(20)] == [0] * 20
+        assert all(done)
+    assert len(set(skill.read_text().split("\n")[5:-2])) == 61
+    assert home.usage()["a"]["patch_generation"] == 61

@@ -4,14 +4,14 @@ from tests.harness import DETAIL, FACT, HISTORY, MIXED, MIXED_TRIMMED, RULE
 
 WRITE_ON = """
     added = memory("add", content="Tea at four.")
-    replaced = memory("replace", old_text="Tea", content="Tea at five.")
+    replaced = memory(given, old_text="Tea at four.", content="Tea at five.")
     store = load_on_disk_store()
     prompt = store.format_for_system_prompt("memory")
     result = [[added["success"], replaced["success"]], store.memory_entries, prompt]
 """
 
 
-def test_hermes_writes_memtend_trims_and_hermes_writes_on(home, hermes):
+def test_hermes_writes_memtend_trims_and_hermes_writes_on(home, hermes, is_newer):
     entries = [RULE, HISTORY, MIXED, DETAIL]
     home.ceiling(360)
     assert (
@@ -24,7 +24,7 @@ def test_hermes_writes_memtend_trims_and_hermes_writes_on(home, hermes):
     assert home.apply(proposal["menu"][0]).status == 0
     pointer = proposal["entries"][3]["replacement"]
 
-    successes, loaded, prompt = hermes(home, WRITE_ON)
+    successes, loaded, prompt = hermes(home, WRITE_ON, "patch" if is_newer else "replace")
     assert (successes, loaded) == ([True, True], [RULE, MIXED_TRIMMED, pointer, "Tea at five."])
     assert "BLOCKED" not in prompt
     assert not list(home.path.glob("memories/*.bak*"))
@@ -43,11 +43,11 @@ def test_hermes_writes_memtend_trims_and_hermes_writes_on(home, hermes):
     ],
     ids=["bom-and-blank-lines", "utf16-title-and-prefixes"],
 )
-def test_a_messy_file_comes_out_free_of_drift(home, hermes, data):
+def test_a_messy_file_comes_out_free_of_drift(home, hermes, data, is_newer):
     home.file().write_bytes(data)
     home.propose()
     home.apply("2")
-    successes, loaded, prompt = hermes(home, WRITE_ON)
+    successes, loaded, prompt = hermes(home, WRITE_ON, "patch" if is_newer else "replace")
     assert (successes, len(loaded), RULE in prompt) == ([True, True], 2, True)
 
 
