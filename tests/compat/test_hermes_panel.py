@@ -21,7 +21,7 @@ def test_a_switch_in_the_panel_changes_the_running_agents_next_write(home, herme
         panel = Panel(home.profile)
         try:
             for on, text in [(False, FACT), (True, RULE), (False, "Tea is at four.")]:
-                assert panel.post("settings", control="memory", on=on).status == 200
+                assert panel.post("settings", control="memoryGate", on=on).status == 200
                 steps = [{"action": "add", "content": text}]
                 [result] = agent.does(("memory", {"target": "memory", "operations": steps}))
                 assert (result["success"], result.get("staged", False)) == (True, on)

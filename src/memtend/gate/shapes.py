@@ -42,7 +42,8 @@ def plain_skill(payload: Fields) -> Fields:
     for step in steps:
         if step.get("action") == "delete":
             raise ValueError("a deletion is not its only operation")
-        file = str(step["name"]), posixpath.normpath(str(step.get("file_path") or SKILL_FILE))
+        path = None if step["action"] == "create" else step.get("file_path")
+        file = str(step["name"]), posixpath.normpath(str(path or SKILL_FILE))
         if step.get("action") != "patch" and file in touched:
             raise ValueError("one operation overwrites the work of another")
         touched.add(file)
