@@ -73,9 +73,9 @@ def test_an_edit_goes_where_a_parser_still_sees_the_head(stray):
 
 def test_a_patch_too_long_to_compare_is_not_matched_by_likeness(monkeypatch):
     text, wanted = "Run make deploy now.", "Run make deplay now."
-    assert find_loosely(text, wanted)
+    assert find_loosely(text, wanted, is_newer=False)
     monkeypatch.setattr(limits, "PATCH_CHAR_PAIRS", len(text) * len(wanted) - 1)
-    assert find_loosely(text, wanted) is None
+    assert find_loosely(text, wanted, is_newer=False) is None
 
 
 def test_more_entries_than_can_be_audited_are_refused_but_status_works(home):

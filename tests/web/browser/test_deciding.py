@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import FACT, RULE
+from tests.harness import FACT, RULE, skill_text
 from tests.web.browser.steps import PHONE, button, pick, press, settle
 
 TEA = "Tea is at four."
@@ -149,3 +149,20 @@ def test_a_lost_server_and_a_wrong_token_are_explained(visit, expect, serve, pan
     expect(tab.get_by_text("The server has a new token")).to_be_visible()
     tab.reload()
     expect(tab.get_by_text("This panel is locked")).to_be_visible()
+
+
+def test_a_batch_is_one_card_and_a_foreign_record_is_only_shown(visit, expect, panel, home):
+    home.stage("memory", action="merge", into="<b>tea</b>")
+    files = [
+        {"action": "create", "name": name, "content": skill_text(name, "Go.")} for name in "ab"
+    ]
+    home.stage("skills", action="batch", operations=files)
+    tab = visit(panel)
+    expect(tab.locator(".card-head")).to_contain_text("A record of a newer Hermes")
+    expect(tab.locator(".card")).to_contain_text('"into": "<b>tea</b>"')
+    expect(button(tab, "Approve")).to_have_count(0)
+    pick(tab, "create a")
+    expect(tab.locator(".card-head")).to_contain_text("Change the skills a, b")
+    press(tab, "a")
+    expect(tab.get_by_role("status")).to_contain_text("Approved")
+    assert len(list(home.path.glob("skills/*/SKILL.md"))) == 2
