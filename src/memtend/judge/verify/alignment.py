@@ -72,11 +72,13 @@ class Alignment:
             self._places[key] = frozenset((word.clause, word.phrase) for word in found)
         return self._places[key]
 
-    def old_clause_respelled(self, number: int) -> str:
+    def old_clause_respelled(self, number: int, *, only_if_sure: bool = False) -> str:
         """An old clause without what is declared, and with numbers as the rewrite spells them."""
         edits = [(w.start, w.end, "") for w in self.old.clauses[number] if w in self.declared]
         for ours, theirs in self.respelled.items():
-            if ours.words[0].clause == number and ours.is_exactly(theirs):
+            is_sure = ours.is_unambiguous and theirs.is_unambiguous
+            is_equal = ours.is_exactly(theirs) and (is_sure or not only_if_sure)
+            if ours.words[0].clause == number and is_equal:
                 start, end = span_of(ours.all_words)
                 edits.append((start, end, self.new.quote(theirs.all_words)))
         text, position = "", self.old.cuts[number]

@@ -44,8 +44,20 @@ def _lacking(both: Alignment, text: Text, other: Text, kind: Kind) -> Iterator[S
             )
             strength = Strength.WEAK if is_abbreviated else Strength.STRONG
             yield Suspicion(kind, strength, text, named, _WHY[kind])
+        elif kind == "dropped" and _is_one_for_one(both, phrase, missing, instead):
+            why = f"{{}} became “{instead[0].text}”. Keep that word, if the two differ."
+            yield Suspicion("changed", Strength.WEAK, text, missing, why)
         elif _size(missing) >= 2 and _size(missing) > _size(content) / 2:
             yield Suspicion(kind, Strength.WEAK, text, missing, _WHY[kind])
+
+
+def _is_one_for_one(both: Alignment, phrase: list[Word], gone: list[Word], new: list[Word]) -> bool:
+    """Whether one word was put in another's place, in a phrase that is otherwise the same."""
+    if len(gone) != 1 or len(new) != 1 or _size(gone) < 1:
+        return False
+    ours = [word.key for word in phrase if word is not gone[0] and word.kind != "link"]
+    theirs = both.new.phrases[new[0].phrase]
+    return ours == [word.key for word in theirs if word is not new[0] and word.kind != "link"]
 
 
 def _has_opposite(word: Word, others: list[Word]) -> bool:

@@ -16,8 +16,12 @@ _LITERAL = re.compile(
             r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?:[:/]\S+)?",  # an IP address
             r"(?<![\w/%$€£₽°.])(?:~|\.\.?|\$[A-Z_]+)?/[\w.~$<{][^=]*",  # a path from a root
             r"(?<!\w)[A-Za-z]:\\.*",  # a Windows path
-            rf"(?<![\w.])[\w./@-]*(?:\+[\w.]+@[\w.-]*)?{_ASCII}{{2}}(?:\.[a-z][a-z0-9_]+|@[\w.-]+)(?:[:/]\S*)?(?![A-Z])",
+            r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)*(?::\S+)?",  # a mail or ssh address
+            # A file or a host
+            rf"(?<![\w.])[\w./-]*{_ASCII}{{2}}\.[a-z][a-z0-9_]+(?:[:/]\S*)?(?![A-Z])",
             r"(?<![\w-])--[a-z][\w-]+",  # a flag
+            r"^-[A-Za-z]{1,2}$",
+            r"(?<![\d%])%[A-Za-z](?:[-/:._]?%[A-Za-z])+",  # a date's format
             rf"(?<!\w)[@$]?{_ASCII}+(?:_{_ASCII}+)+",  # a name with an underscore
             r"(?<![\w.])\.[a-z]{2,}[\w./-]*",  # a hidden file
             r"(?<![\w.])v\d+(?:\.\d+)+",  # a version
@@ -50,7 +54,7 @@ def stands_in(key: str, text: str) -> list[tuple[int, int]]:
     """The places where the text has this literal whole, not as a part of a longer one."""
     pattern = r"\s+".join(map(re.escape, key.split()))
     edge = r"[A-Za-z0-9_/\\-]"
-    before = rf"(?:(?<=://)|(?<!{edge})(?<![A-Za-z0-9]\.))"
+    before = rf"(?:(?<=://)|(?<!{edge})(?<![A-Za-z0-9]\.)(?<![~.](?=/)))"
     found = re.finditer(rf"{before}{pattern}/?\*?(?!{edge}|\.[A-Za-z0-9])", text)
     return [match.span() for match in found]
 

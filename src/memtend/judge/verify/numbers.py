@@ -14,6 +14,8 @@ from memtend.search.terms import fold
 _MEASURES: dict[str, dict[str, float]] = SHORTHAND["measures"]
 _CLOCK = re.compile(r"(\d\d?)[:h](\d\d)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:([., ])\d{3})(?:\1\d{3})*(?:[.,]\d\d?)?")
+_PLAIN = re.compile(r"[0-9:.]+|[a-z]+", re.IGNORECASE)
+_ORDINAL = re.compile(r"(?:first|single|second|third|th)$", re.IGNORECASE)
 _SCALES = {"k": 1e3, "K": 1e3, "к": 1e3, "M": 1e6, "w": 1e4, "tr": 1e6, "triệu": 1e6, "nghìn": 1e3}
 _CURRENCIES = ("$", "€", "£")
 _FRACTIONS = {"half": 0.5, "quarter": 0.25}
@@ -69,10 +71,18 @@ class Number:
             return self.times == other.times
         if not (self.unit or other.unit or self.is_spelled or other.is_spelled):
             # Python 3.10 is not Python 3.1, nor is room 007 room 7.
-            return self.digits == other.digits
+            return self.digits == other.digits or len(self.words) + len(other.words) > 2
         if self.unit == other.unit:
             return self.values == other.values or self.words[0].key == other.words[0].key
         return bool(self.measures & other.measures) and len(self.values) == len(other.values) == 1
+
+    @property
+    def is_unambiguous(self) -> bool:
+        """Whether it has one reading: it is no "1,500", no "third" and no "5 Mb"."""
+        text = self.words[0].text
+        is_plain = bool(_PLAIN.fullmatch(text)) and not _ORDINAL.search(text)
+        is_count = len(self.values) == 1 and not _MEASURES.get(self.unit, {}).get("bytes")
+        return is_plain and (len(self.times) == 1 or is_count)
 
     @property
     def all_words(self) -> list[Word]:
@@ -205,8 +215,10 @@ def _join_what_follows(number: Number, following: list[Word], text: Text) -> Non
         elif spelled is not None and number.is_spelled and min(number.values, default=0) >= 20:
             number.values = {value + spelled for value in number.values}
         elif word.text in _SCALES:
-            number.values |= {round(value * _SCALES[word.text], 6) for value in number.values}
-            number.unit = unit if unit in _MEASURES else ""
+            scaled = {round(value * _SCALES[word.text], 6) for value in number.values}
+            may_be_weeks = unit == "week"
+            number.values = number.values | scaled if may_be_weeks else scaled
+            number.unit = "week" if may_be_weeks else ""
         elif unit and word.key not in _PERIODS:
             number.unit = unit
         else:

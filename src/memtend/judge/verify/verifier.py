@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.judge.relation import Judge
-from memtend.judge.secrets import mask_secrets, redact
+from memtend.judge.secrets import mask_secrets, redact, secret_values
 from memtend.judge.verify import second_opinion
 from memtend.judge.verify.alignment import Alignment
 from memtend.judge.verify.by_entailment import check_entailment
-from memtend.judge.verify.by_words import compare_words, is_proven
+from memtend.judge.verify.by_words import compare_words
 from memtend.judge.verify.check import (
     MOST_DOUBTS,
     REFUSALS,
@@ -20,6 +20,7 @@ from memtend.judge.verify.check import (
     Outcome,
     Rewrite,
 )
+from memtend.judge.verify.proof import is_proven
 from memtend.judge.verify.refusals import refusals
 from memtend.judge.verify.suspicion import Strength, Suspicion, doubts_from
 from memtend.models.chat import Model
@@ -67,17 +68,19 @@ class Verifier:
         ]
 
     def _by_rules(self, rewrite: Rewrite) -> Check | _Open:
-        if refused := list(refusals(rewrite, self._secrets)):
+        # What is labelled as a credential in one text is one in the other too.
+        secrets = {*self._secrets, *secret_values(rewrite.old)}
+        if refused := list(refusals(rewrite, secrets)):
             return _check(refused)
         if max(len(rewrite.old), len(rewrite.new)) > limits.VERIFIED_CHARS:
             return _check([] if rewrite.old == rewrite.new else [_TOO_LONG])
         # No doubt may quote a credential of the old text, and no model may see one.
-        old = mask_secrets(rewrite.old, self._secrets, lambda _: "…")
+        old = mask_secrets(rewrite.old, secrets, lambda _: "…")
         both = Alignment(old, rewrite.new, rewrite.declared)
         state = _Open(both, compare_words(both))
         if any(suspicion.kind in REFUSALS for suspicion in state.suspicions):
             return state.closed(None, doubts_from(state.suspicions))
-        if old == rewrite.new or (not state.suspicions and is_proven(both)):
+        if rewrite.old == rewrite.new or (not state.suspicions and is_proven(both)):
             return state.closed(None, [])
         return state
 

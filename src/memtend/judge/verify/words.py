@@ -22,11 +22,13 @@ Kind = Literal["word", "name", "day", "mark", "link", "understood", "number", "l
 _SYMBOLS = {sign: sense for sense, signs in SHORTHAND["symbols"].items() for sign in signs.split()}
 _NUMBER_OR_SYMBOL = re.compile(
     r"(?P<number>\d{4}-\d\d-\d\d|\d\d?:\d\d(?!:?\d)|\d\d?h\d\d\b|\d{1,3}(?: \d{3})+(?![\d.,:]\d)\b"
-    r"|\d+(?:[.,/]\d+)*)|(?P<placeholder><[^\W\d][\w-]*>)|(?<=[\d%])\+(?!\s?\d)"
+    r"|\d+(?:/\d+)+(?![.,]?\d)|\d+(?:[.,]\d+)*)|(?P<placeholder><[^\W\d][\w-]*>)|(?<=[\d%])\+(?!\s?\d)"
     r"|(?<![^\s(:=<>≤≥~])(?P<minus>[-−])(?=\d)|"
     + "|".join(map(re.escape, sorted(_SYMBOLS, key=len, reverse=True)))
 )
 _LIST_NUMBER = re.compile(r"(?m)^ *\d\d?[.)](?= )|(?:(?<=[:;.。] )|(?<=[;。]))\(?\d\d?\)")
+_FIRST_STEP = re.compile(r"(?<!\S)\(?1\) ")
+_STEP = re.compile(r"(?<!\S)\(?\d\)(?= )")
 _CLAUSE_END = re.compile(r"[;。\n|!?]|\.[*)\"'”»]*(?=\s|$)")
 _PHRASE_END = re.compile(r"[,、()+&—:/=]| [-–] ")
 _NO_LETTER = re.compile(r"[^\w'’]|_|(?<!\w)['’]|['’](?!\w)")
@@ -98,7 +100,7 @@ def read_text(raw: str, language: Language | None = None) -> Text:
     """Read a text, in the given language or else its own."""
     plain, places = _normalised(raw)
     literals = [Word("literal", key, "", start, end) for start, end, key in find_literals(plain)]
-    prose = _blanked(_LIST_NUMBER.sub(lambda number: " " * len(number[0]), plain), literals)
+    prose = _blanked(_without_list_numbers(plain), literals)
     signs = list(_numbers_and_symbols(prose))
     prose = _blanked(prose, signs)
     letters = _NO_LETTER.sub(" ", prose)
@@ -136,9 +138,18 @@ def _normalised(raw: str) -> tuple[str, list[int]]:
         normal = unicodedata.normalize("NFKC", character[0]).replace("⁄", "/")
         if "①" <= character[0] <= "⑳":
             normal = ","
+        elif character[0] in "²³":
+            normal = f"^{normal}"
         plain.append(normal)
         places += [character.start()] * len(normal)
     return "".join(plain), [*places, len(raw)]
+
+
+def _without_list_numbers(text: str) -> str:
+    is_enumerated = bool(_FIRST_STEP.search(text))
+    for pattern in (_LIST_NUMBER, _STEP) if is_enumerated else (_LIST_NUMBER,):
+        text = pattern.sub(lambda number: ",".ljust(len(number[0])), text)
+    return text
 
 
 def _blanked(text: str, words: list[Word]) -> str:

@@ -1,4 +1,4 @@
-"""Compare the literals and the numbers of two texts."""
+"""Compare the numbers and units of two texts."""
 
 import re
 from collections.abc import Iterator
@@ -8,59 +8,25 @@ from memtend.judge.verify.alignment import Alignment
 from memtend.judge.verify.check import MOST_DOUBTS, Kind
 from memtend.judge.verify.numbers import Number
 from memtend.judge.verify.suspicion import Strength, Suspicion
-from memtend.judge.verify.words import Word
 
 # "One" is often an article, and "two" may only count what a list then names.
 _SMALL = {1, 2}
 # "Free", "a couple", "all day" and "entirely" can each become one of these.
 _SAID_IN_OTHER_WORDS = {0, 1, 2, 24, 100}
 _OTHER_UNIT = "The unit of {} has changed. Keep it."
-_RESPELLED = "{} may read as another value in the rewrite. Copy it with its unit."
+_RESPELLED = "{} may read as another value in the rewrite. Copy it as it is written."
 _NUMERAL = re.compile(
     "two|three|four|fi[fv]|six|seven|eigh|nin|ten|eleven|twe|thir|fort|hundred|dozen|decade|centur",
     re.IGNORECASE,
 )
-_JOINERS = "/\\:@ ._"
+_FACTORS = (12, 1e3, 1e4, 1e5, 1e6, 1e9)
+_BITS_OR_BYTES = re.compile("[MGT]i?[Bb](?:ps)?")
 
 
-def compare_values(both: Alignment) -> Iterator[Suspicion]:
-    yield from _literals(both)
+def compare_numbers(both: Alignment) -> Iterator[Suspicion]:
     yield from _numbers(both)
     yield from _units(both)
-
-
-def _literals(both: Alignment) -> Iterator[Suspicion]:
-    gone, new = (
-        [word for word in both.missing(text.words) if word.kind == "literal"]
-        for text in (both.old, both.new)
-    )
-    for word in new:
-        if _is_made_from_the_original(word, both):
-            why = "{} is not written so in the original. Copy it letter for letter."
-            yield Suspicion("changed", Strength.STRONG, both.new, [word], why)
-        else:
-            why = "{} is not in the original. Copy paths, commands and addresses letter for letter."
-            yield Suspicion("literal", Strength.CERTAIN, both.new, [word], why)
-    commands = tuple(word.key for word in gone if " " in word.key)
-    for word in both.new.words if commands else ():
-        is_copied = word.kind == "literal" and word not in new
-        if is_copied and any(command.startswith(f"{word.key} ") for command in commands):
-            why = "{} is only the start of the original's command. Copy all of it."
-            yield Suspicion("literal", Strength.CERTAIN, both.new, [word], why)
-    for word in gone:
-        strength = Strength.STRONG if new else Strength.CERTAIN
-        yield Suspicion("dropped", strength, both.old, [word], "{} is gone. Keep it as written.")
-
-
-def _is_made_from_the_original(word: Word, both: Alignment) -> bool:
-    """Whether it is the end of one of the original's paths, or joins two of its literals."""
-    key, olds = word.key, both.old.words
-    is_cut_short = any(old.kind == "literal" and old.key.startswith(key) for old in olds)
-    if key.casefold() in both.old.raw.casefold() and not is_cut_short:
-        return True
-    pieces = {old.key for old in olds} | {old.text for old in olds}
-    cuts = (at for at, character in enumerate(key) if character in _JOINERS)
-    return "{" in key or any({key[:at], key[at + 1 :]} <= pieces for at in cuts)
+    yield from _bits_for_bytes(both)
 
 
 def _numbers(both: Alignment) -> Iterator[Suspicion]:
@@ -73,7 +39,8 @@ def _numbers(both: Alignment) -> Iterator[Suspicion]:
         why = "{} is not in the original. Leave it out."
         if rival:
             why = f"{{}} stands where the original has “{both.old.quote(rival.words)}”. Keep that."
-        if _is_certainly_new(number, rival, both) and not _may_be_a_sum(number, new, gone):
+        is_respelled = _may_be_a_sum(number, new, gone) or _may_be_short_for(number, gone, both)
+        if _is_certainly_new(number, rival, both) and not is_respelled:
             yield Suspicion("literal", Strength.CERTAIN, both.new, number.words, why)
         elif rival:
             yield Suspicion("changed", Strength.STRONG, both.new, number.words, why)
@@ -110,6 +77,24 @@ def _units(both: Alignment) -> Iterator[Suspicion]:
             yield Suspicion("changed", Strength.WEAK, both.old, [*ours.words, after], _OTHER_UNIT)
 
 
+def _bits_for_bytes(both: Alignment) -> Iterator[Suspicion]:
+    """Find an MB that became an Mb. Elsewhere a word's case is taken for emphasis."""
+    olds, news = (
+        {w.text: w for w in t.words if _BITS_OR_BYTES.fullmatch(w.text)}
+        for t in (both.old, both.new)
+    )
+    others = {text.lower() for text in news.keys() - olds.keys()}
+    for text in olds.keys() - news.keys():
+        if text.lower() in others:
+            yield Suspicion(
+                "changed",
+                Strength.CERTAIN,
+                both.old,
+                [olds[text]],
+                "{} is another unit now. Keep its case.",
+            )
+
+
 def _rival(number: Number, gone: list[Number], both: Alignment) -> Number | None:
     """The number that stood where this one stands."""
     clauses = both.clauses_around(number.words[0])
@@ -121,14 +106,16 @@ def _rival(number: Number, gone: list[Number], both: Alignment) -> Number | None
 def _is_certainly_new(number: Number, rival: Number | None, both: Alignment) -> bool:
     """Whether the original cannot have said this number in a way that we fail to read."""
     if number.is_spelled:
-        return False
+        return rival is not None and _are_plain_counts(number, rival)
     clauses = both.clauses_around(number.words[0])
     near = both.missing(word for word in both.old.words if word.clause in clauses or not clauses)
     unread = [word for word in near if word.kind != "number"]
     is_english = both.old.language.code == "en"
     if rival and not rival.is_spelled:
         # 3 dozen may be 36, and 5 feet 1.5 m.
-        return rival.unit == number.unit or bool(rival.unit and number.unit) or not unread
+        may_be_scaled = any(v * f in number.values for v in rival.values for f in _FACTORS)
+        has_alike_units = rival.unit == number.unit or bool(rival.unit and number.unit)
+        return not unread or (has_alike_units and (len(rival.words) > 1 or not may_be_scaled))
     if rival:
         is_simple = len(rival.values) == 1 and not (rival.times or number.times)
         return is_english and is_simple and rival.unit == number.unit
@@ -137,6 +124,33 @@ def _is_certainly_new(number: Number, rival: Number | None, both: Alignment) -> 
     if is_english:
         return not any(_NUMERAL.match(word.text) for word in unread)
     return not unread
+
+
+def _are_plain_counts(one: Number, other: Number) -> bool:
+    """Whether both are whole numbers of one unit that cannot be an article or part of a time."""
+    return (
+        one.unit == other.unit
+        and all(
+            len(number.values) == 1 and min(number.values) > max(_SMALL) and not number.times
+            for number in (one, other)
+        )
+        and not (one.parts or other.parts)
+    )
+
+
+def _may_be_short_for(number: Number, gone: list[Number], both: Alignment) -> bool:
+    """Whether it may be a year without its century, numbers run together, or the 8 of k8s."""
+    digits, start = number.digits, number.words[0].start
+    if any(old.digits in (f"19{digits}", f"20{digits}") for old in gone) and len(digits) == 2:
+        return True
+    is_new_join = all(digits not in old.digits for old in gone)
+    if len(digits) > 5 and is_new_join and digits in "".join(old.digits for old in gone):
+        return True
+    return (
+        not gone
+        and both.new.raw[start - 1 : start].isascii()
+        and both.new.raw[start - 1 : start].isalpha()
+    )
 
 
 def _may_be_a_sum(number: Number, new: list[Number], gone: list[Number]) -> bool:
