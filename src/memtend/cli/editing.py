@@ -1,7 +1,6 @@
 """Let the reviewer reword a staged write in their editor."""
 
 import os
-import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from memtend.cli import ask
 from memtend.cli.page import diff_page
 from memtend.cli.views.queue import cautions_page
 from memtend.core import limits
+from memtend.core.command_line import split_command
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.gate.amend import preview_edit, text_to_edit
@@ -36,7 +36,7 @@ def _in_editor(text: str) -> str:
         path = Path(folder, "write.md")
         path.write_text(text, encoding="utf-8")
         try:
-            subprocess.run([*shlex.split(editor), str(path)], check=True)
+            subprocess.run([*split_command(editor), str(path)], check=True)
         except (OSError, ValueError, subprocess.CalledProcessError) as error:
             raise MemtendError(
                 "ERR_REJECTED",

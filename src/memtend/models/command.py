@@ -1,10 +1,10 @@
 """Any program as a model: the prompt on its standard input, the answer on its standard output."""
 
 import os
-import shlex
 import shutil
 from collections.abc import Sequence
 
+from memtend.core.command_line import split_command
 from memtend.core.errors import MemtendError
 from memtend.models.chat import Model, Reply, Tool, Turn, spoken
 from memtend.models.program import Program, ProgramError
@@ -16,7 +16,7 @@ _HEADINGS = {"user": "## The user", "assistant": "## Your earlier answer"}
 def command_model(line: str) -> Model:
     """Messages name only the program, since its arguments may hold a key."""
     try:
-        words = shlex.split(line)
+        words = split_command(line)
     except ValueError as error:
         raise MemtendError("ERR_INVALID_FLAG", "command: has an open quote.", _FORM) from error
     if not words or "\0" in line:

@@ -5,7 +5,6 @@ Where it is not known which Hermes that is, the file is read as leniently as eit
 
 import os
 import re
-import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -13,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from memtend.core import limits
+from memtend.core.command_line import split_command
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.profile.env_file import read_env
@@ -154,7 +154,7 @@ class Config:
         if isinstance(value, list):
             return [self._expand(str(word)) for word in value]
         try:
-            return shlex.split(str(value))
+            return split_command(str(value))
         except ValueError:
             raise self.invalid(key, "a command with its quotes closed") from None
 

@@ -16,10 +16,24 @@ _LAST_MESSAGE = """
     SELECT MAX(m.timestamp) FROM messages m LEFT JOIN sessions s ON s.id = m.session_id
     WHERE s.source IS NOT 'cron' AND m.timestamp <= ?
 """
+# Only a model's own message has a reason for its end.
+_LAST_REPLY = """
+    SELECT MAX(timestamp) FROM messages
+    WHERE role = 'assistant' AND finish_reason IS NOT NULL AND timestamp <= ?
+"""
 
 
 def last_message_at(profile: Profile, until: datetime) -> datetime | None:
     """Scheduled jobs are left out: an hourly one would keep the agent busy for ever."""
+    return _latest(profile, _LAST_MESSAGE, until)
+
+
+def last_reply_at(profile: Profile, until: datetime) -> datetime | None:
+    """When the agent's model last answered."""
+    return _latest(profile, _LAST_REPLY, until)
+
+
+def _latest(profile: Profile, query: str, until: datetime) -> datetime | None:
     path = profile.home / "state.db"
     if not path.is_file() or not path.stat().st_size:
         return None
@@ -27,7 +41,7 @@ def last_message_at(profile: Profile, until: datetime) -> datetime | None:
 
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=2)) as database:
-            [seconds] = database.execute(_LAST_MESSAGE, (until.timestamp(),)).fetchone()
+            [seconds] = database.execute(query, (until.timestamp(),)).fetchone()
     except sqlite3.Error as error:
         raise MemtendError("ERR_STORAGE", f"{path} cannot be read ({error}).") from error
     return datetime.fromtimestamp(seconds, UTC) if seconds else None

@@ -1,6 +1,6 @@
 """Do whatever is due, and tell the owner what is new. Safe at any time, and twice at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
@@ -21,7 +21,7 @@ from memtend.profile.home import Profile
 from memtend.review.delivery import CHANNELS
 from memtend.review.digest import News, key_of
 from memtend.review.queue import Item, inbox
-from memtend.review.upkeep import JOBS, Done, LastRun, Notice, Turn, night
+from memtend.review.upkeep import JOBS, Done, Job, LastRun, Notice, Turn, night
 
 _PRINTED = "printed"
 
@@ -50,7 +50,9 @@ class _Diary(Record, frozen=True):
     """For each channel, the keys of what it has been told and is still so."""
 
 
-def tick(profile: Profile, now: datetime, repo: Path | None = None) -> Ticked:
+def tick(
+    profile: Profile, now: datetime, repo: Path | None = None, jobs: Mapping[str, Job] = JOBS
+) -> Ticked:
     with ExitStack() as stack:
         try:
             stack.enter_context(locked(profile.state / "tick.lock", seconds=0))
@@ -58,7 +60,7 @@ def tick(profile: Profile, now: datetime, repo: Path | None = None) -> Ticked:
             if error.code != "ERR_LOCKED":
                 raise
             return Ticked(busy=True)
-        return _Tick(profile, now, repo).run()
+        return _Tick(profile, now, repo).run(jobs)
 
 
 class _Tick:
@@ -71,8 +73,8 @@ class _Tick:
         self._failures: list[Notice] = []
         self._is_queue_whole = True
 
-    def run(self) -> Ticked:
-        ran = tuple(self._work())
+    def run(self, jobs: Mapping[str, Job]) -> Ticked:
+        ran = tuple(self._work(jobs))
         waiting = [
             *self._look("Reading the queue", lambda: inbox(self._profile).items),
             *self._look("Reading the corpus", lambda: inbox(None, corpus_if_any(self._repo)).items),
@@ -84,8 +86,8 @@ class _Tick:
         failures = tuple(news.safe(f.text) for f in self._failures if key_of(f) not in told)
         return Ticked(False, ran, news.digest(told), delivered, failures)
 
-    def _work(self) -> Iterator[Ran]:
-        for name, job in JOBS.items():
+    def _work(self, jobs: Mapping[str, Job]) -> Iterator[Ran]:
+        for name, job in jobs.items():
             last = self._diary.jobs.get(name)
             try:
                 done = job(Turn(self._profile, self._repo, self._config, self._now, last))

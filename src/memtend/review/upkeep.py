@@ -198,8 +198,11 @@ def _lasting(warning: str) -> Notice:
     return Notice(re.sub(r"[\d,]+", "", warning), warning)
 
 
+Job = Callable[[Turn], Done | None]
+"""It gives None if it is not due."""
+
 # In order: the trim's skip rules read the audit, and a skill with a waiting patch does not age.
-JOBS: dict[str, Callable[[Turn], Done | None]] = {
+JOBS: dict[str, Job] = {
     "audit": _audit,
     "trim": _trim,
     "heal": _heal,

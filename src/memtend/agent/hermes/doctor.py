@@ -1,19 +1,17 @@
 """Check the whole set-up. Each finding says how to mend it, and nothing is changed."""
 
-import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Literal, NamedTuple
 
-from memtend.agent.hermes import payload, schedule, settings
-from memtend.agent.hermes.install import outdated_files, read_installation
+from memtend.agent.hermes import schedule, settings
+from memtend.agent.hermes.finding import INSTALL, Finding, Level
+from memtend.agent.hermes.install import read_installation
+from memtend.agent.hermes.plugin_check import check_plugin
 from memtend.agent.hermes.sight import check_sight
-from memtend.core import limits
 from memtend.core.errors import MemtendError, storage_error
-from memtend.core.files import read_text
 from memtend.core.records import Record, load_record
 from memtend.corpus.store import corpus_if_any, root_of
 from memtend.gate.switches import is_misread, is_on, switch_key
@@ -26,15 +24,12 @@ from memtend.profile.agent_model import agent_endpoint, model_for, model_key, op
 from memtend.profile.baseline import has_baseline, read_baseline
 from memtend.profile.config import read_config, read_config_or_defaults
 from memtend.profile.draft import Draft
-from memtend.profile.env_file import read_env
 from memtend.profile.home import STORES, Profile
 from memtend.profile.memory_file import read_memory
 from memtend.profile.usage import read_usage
 from memtend.skills.library import Library
 from memtend.skills.schedule import read_policy
 
-Level = Literal["ok", "warning", "problem"]
-_INSTALL = "Run: memtend install hermes"
 _TICK_IS_LATE = timedelta(days=2)
 _NEARLY_FULL = 0.9
 
@@ -52,24 +47,18 @@ class Report(Record, frozen=True):
     checks: tuple[Check, ...]
 
 
-class _Finding(NamedTuple):
-    status: Level
-    message: str
-    fix: str | None = None
-
-
 class _LastTick(Record, frozen=True):
     at: datetime | None = None
 
 
 def diagnose(profile: Profile, repo: Path | None, now: datetime) -> Report:
     """One check that fails hides no other."""
-    parts: dict[str, Callable[[], Iterator[_Finding]]] = {
+    parts: dict[str, Callable[[], Iterator[Finding]]] = {
         "config": lambda: _config(profile),
         "files": lambda: _files(profile),
         "memory": lambda: _memory(profile),
         "skills": lambda: _skills(profile),
-        "sight": lambda: (_Finding(*found) for found in check_sight(profile)),
+        "sight": lambda: (Finding(*found) for found in check_sight(profile)),
         "gate": lambda: _gate(profile),
         "ledger": lambda: _ledger(profile),
         "plugin": lambda: _plugin(profile),
@@ -87,153 +76,130 @@ def diagnose(profile: Profile, repo: Path | None, now: datetime) -> Report:
     return Report(str(profile.home), all(c.status != "problem" for c in checks), tuple(checks))
 
 
-def _caught(part: Callable[[], Iterator[_Finding]]) -> Iterator[_Finding]:
+def _caught(part: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
     try:
         yield from part()
     except (MemtendError, OSError) as error:
         cause = storage_error(error) if isinstance(error, OSError) else error
-        yield _Finding("problem", cause.message, " ".join(cause.suggestions))
+        yield Finding("problem", cause.message, " ".join(cause.suggestions))
 
 
-def _config(profile: Profile) -> Iterator[_Finding]:
+def _config(profile: Profile) -> Iterator[Finding]:
     config = read_config(profile)
     read_policy(config)
     for store in STORES:
         config.ceiling(store)
     config.governor_hook()
-    yield _Finding("ok", "config.yaml is understood.")
+    yield Finding("ok", "config.yaml is understood.")
 
 
-def _files(profile: Profile) -> Iterator[_Finding]:
+def _files(profile: Profile) -> Iterator[Finding]:
     names = ("", "memories", "skills", "pending", "pending/memory", "pending/skills", "memtend")
     for folder in (profile.home / name for name in names):
         if folder.exists() and not (folder.is_dir() and os.access(folder, os.R_OK | os.W_OK)):
             fix = "Run memtend as the user that runs Hermes, and let that user own the folder."
-            yield _Finding("problem", f"{folder} is not a folder that you can write to.", fix)
+            yield Finding("problem", f"{folder} is not a folder that you can write to.", fix)
     if os.name == "posix" and profile.state.is_dir() and profile.state.stat().st_mode & 0o077:
         message = f"Other users can read {profile.state}, which holds copies of memory."
-        yield _Finding("warning", message, f"Run: chmod 700 '{profile.state}'")
+        yield Finding("warning", message, f"Run: chmod 700 '{profile.state}'")
 
 
-def _memory(profile: Profile) -> Iterator[_Finding]:
+def _memory(profile: Profile) -> Iterator[Finding]:
     config = read_config_or_defaults(profile)
     for store in STORES:
         file = read_memory(profile, store)
         for misreading in file.misreadings:
-            yield _Finding("warning", misreading, "The next write through memtend mends that.")
+            yield Finding("warning", misreading, "The next write through memtend mends that.")
         if not config.error:
             size = f"{store}.md holds {file.chars:,} of {config.ceiling(store):,} characters."
             is_full = file.chars > _NEARLY_FULL * config.ceiling(store)
             yield (
-                _Finding("warning", size, "Run: memtend trim") if is_full else _Finding("ok", size)
+                Finding("warning", size, "Run: memtend trim") if is_full else Finding("ok", size)
             )
 
 
-def _skills(profile: Profile) -> Iterator[_Finding]:
+def _skills(profile: Profile) -> Iterator[Finding]:
     read_usage(Draft(profile))
     live = [entry for entry in Library(profile).entries if not entry.is_archived]
-    yield _Finding("ok", f"Skills in the library: {len(live)}.")
+    yield Finding("ok", f"Skills in the library: {len(live)}.")
 
 
-def _gate(profile: Profile) -> Iterator[_Finding]:
+def _gate(profile: Profile) -> Iterator[Finding]:
     config = read_config_or_defaults(profile)
     for subsystem in pending.SUBSYSTEMS:
         key = switch_key(subsystem)
         if not is_on(config, subsystem):
-            yield _Finding("warning", f"{key} is off: writes apply at once.", "Run: memtend init")
+            yield Finding("warning", f"{key} is off: writes apply at once.", "Run: memtend init")
         elif not config.error and is_misread(config, subsystem):
             message = f"memtend reads {key} as on, but Hermes as off."
-            yield _Finding("problem", message, f"Run: memtend config set {key} true")
+            yield Finding("problem", message, f"Run: memtend config set {key} true")
         elif not config.error:
-            yield _Finding("ok", f"{key} is on.")
+            yield Finding("ok", f"{key} is on.")
         for broken in pending.read_queue(profile, subsystem)[1]:
             fix = f"Mend it, or run: memtend {subsystem} reject {broken.id}"
-            yield _Finding("problem", f"{broken.path} {broken.reason}", fix)
+            yield Finding("problem", f"{broken.path} {broken.reason}", fix)
 
 
-def _ledger(profile: Profile) -> Iterator[_Finding]:
+def _ledger(profile: Profile) -> Iterator[Finding]:
     if problem := ledger.first_break(profile):
         fix = f"Compare {ledger.ledger_path(profile)} with a backup."
-        yield _Finding("problem", f"The ledger's chain is broken: {problem}.", fix)
+        yield Finding("problem", f"The ledger's chain is broken: {problem}.", fix)
         return
     if has_baseline(profile):
         read_baseline(profile)
-    yield _Finding("ok", "The ledger's chain holds.")
+    yield Finding("ok", "The ledger's chain holds.")
 
 
-def _plugin(profile: Profile) -> Iterator[_Finding]:
+def _plugin(profile: Profile) -> Iterator[Finding]:
     if (record := read_installation(profile)) is None:
-        yield _Finding("warning", "The Hermes plugin is not installed.", _INSTALL)
+        yield Finding("warning", "The Hermes plugin is not installed.", INSTALL)
         return
-    config, outdated = read_config_or_defaults(profile), outdated_files(profile, record.repo)
-    is_enabled = settings.NAME in set(config.texts(settings.ENABLED)) - set(
-        config.texts(settings.DISABLED)
-    )
-    safe_mode = {**os.environ, **read_env(profile)}.get("HERMES_SAFE_MODE", "").lower()
-    if not payload.starts(_launch_command(profile)):
-        yield _Finding("problem", "The plugin cannot start memtend.", _INSTALL)
-    elif outdated:
-        message = f"Missing, changed, or from another memtend: {', '.join(outdated)}."
-        yield _Finding("problem", message, _INSTALL)
-    elif not is_enabled:
-        yield _Finding("problem", "config.yaml does not enable the plugin.", _INSTALL)
-    elif safe_mode in ("1", "true", "yes", "on"):
-        yield _Finding("problem", "HERMES_SAFE_MODE turns all plugins off.", "Unset it.")
-    else:
-        yield _Finding("ok", "The plugin is enabled and up to date, and can start memtend.")
+    yield from check_plugin(profile, record)
     if Library(profile).lookup("memory-trim") is None:
-        yield _Finding("warning", "The memory-trim skill is not in the library.", _INSTALL)
+        yield Finding("warning", "The memory-trim skill is not in the library.", INSTALL)
 
 
-def _launch_command(profile: Profile) -> list[str]:
-    try:
-        text = read_text(profile.home / payload.LAUNCH, limits.CONFIG_BYTES) or ""
-        return [str(word) for word in json.loads(text)["command"]]
-    except (ValueError, KeyError, TypeError):
-        return [""]
-
-
-def _server(profile: Profile) -> Iterator[_Finding]:
+def _server(profile: Profile) -> Iterator[Finding]:
     config = read_config_or_defaults(profile)
     if not (program := config.texts(f"{settings.SERVER}.command")):
         return
     if shutil.which(program[0]):
-        yield _Finding("ok", "The MCP server is set up. Hermes needs its mcp extra to use it.")
+        yield Finding("ok", "The MCP server is set up. Hermes needs its mcp extra to use it.")
     else:
         fix = f"Correct {settings.SERVER}.command. If install set it, run: memtend install hermes"
-        yield _Finding("problem", f"The MCP server's program {program[0]} is not found.", fix)
+        yield Finding("problem", f"The MCP server's program {program[0]} is not found.", fix)
 
 
-def _curator(profile: Profile) -> Iterator[_Finding]:
+def _curator(profile: Profile) -> Iterator[Finding]:
     if read_installation(profile) is None:
         return
     if schedule.is_curator_paused(profile):
-        yield _Finding("ok", "Hermes's curator is paused, so only memtend ages skills.")
+        yield Finding("ok", "Hermes's curator is paused, so only memtend ages skills.")
     else:
-        yield _Finding("problem", "Hermes's curator ages skills beside memtend's sweep.", _INSTALL)
+        yield Finding("problem", "Hermes's curator ages skills beside memtend's sweep.", INSTALL)
 
 
-def _schedule(profile: Profile, now: datetime) -> Iterator[_Finding]:
+def _schedule(profile: Profile, now: datetime) -> Iterator[Finding]:
     job = schedule.our_job(profile)
     last = (load_record(profile.state / "tick.json", _LastTick) or _LastTick()).at
     if job is None and read_installation(profile):
-        yield _Finding("problem", "Hermes's scheduler has no job for memtend.", _INSTALL)
+        yield Finding("problem", "Hermes's scheduler has no job for memtend.", INSTALL)
     elif job and not job.get("enabled", True):
-        yield _Finding("warning", "The job is paused.", f"Run: hermes cron resume {job.get('id')}")
+        yield Finding("warning", "The job is paused.", f"Run: hermes cron resume {job.get('id')}")
     elif job and job.get("last_status") == "error":
         message = f"The job's last run failed: {redact(str(job.get('last_error')))[:300]}"
-        yield _Finding("problem", message, "To see why, run: memtend tick")
-    way = "Hermes runs jobs only while `hermes gateway` runs." if job else f"{_INSTALL}."
+        yield Finding("problem", message, "To see why, run: memtend tick")
+    way = "Hermes runs jobs only while `hermes gateway` runs." if job else f"{INSTALL}."
     fix = f"{way} Or call `memtend tick` hourly from cron or systemd."
     if last is None:
-        yield _Finding("warning", "No tick has run yet.", fix)
+        yield Finding("warning", "No tick has run yet.", fix)
     elif now - last > _TICK_IS_LATE:
-        yield _Finding("problem", f"No tick has run since {last:%Y-%m-%d %H:%M}Z.", fix)
+        yield Finding("problem", f"No tick has run since {last:%Y-%m-%d %H:%M}Z.", fix)
     else:
-        yield _Finding("ok", f"The last tick was at {last:%Y-%m-%d %H:%M}Z.")
+        yield Finding("ok", f"The last tick was at {last:%Y-%m-%d %H:%M}Z.")
 
 
-def _models(profile: Profile) -> Iterator[_Finding]:
+def _models(profile: Profile) -> Iterator[Finding]:
     """Those that a tick would use. None is called."""
     config = read_config_or_defaults(profile)
     if spec := model_for(config, "trim"):
@@ -241,33 +207,33 @@ def _models(profile: Profile) -> Iterator[_Finding]:
     for job in ("heal", "curate"):
         if spec := model_for(config, job):
             open_model(spec, lambda *_: Reply(), lambda: agent_endpoint(profile))
-            yield _Finding("ok", f"{model_key(job)} is {spec}, and all that it needs is set.")
+            yield Finding("ok", f"{model_key(job)} is {spec}, and all that it needs is set.")
 
 
-def _trim_model(profile: Profile, spec: str) -> _Finding:
+def _trim_model(profile: Profile, spec: str) -> Finding:
     setting = f"{settings.MODEL} is {model_name(spec)}"
     try:
         model = open_text_model(spec, lambda *_: Reply(), lambda: profile)
         if isinstance(model, HermesModel):
             model.check()
-            return _Finding("ok", f"{setting}, and Hermes can open it.")
+            return Finding("ok", f"{setting}, and Hermes can open it.")
     except MemtendError as error:
         record = read_installation(profile)
         is_our_default = spec == settings.OWN_MODEL and record and record.replaced.has_set_model
         message = f"{setting}, but the rules will decide. {error.message}"
         level: Level = "warning" if is_our_default else "problem"
-        return _Finding(level, message, " ".join(error.suggestions))
-    return _Finding("ok", f"{setting}, and all that it needs is set.")
+        return Finding(level, message, " ".join(error.suggestions))
+    return Finding("ok", f"{setting}, and all that it needs is set.")
 
 
-def _corpus(profile: Profile, repo: Path | None) -> Iterator[_Finding]:
+def _corpus(profile: Profile, repo: Path | None) -> Iterator[Finding]:
     record = read_installation(profile)
     named = repo or (Path(record.repo) if record and record.repo else None)
     if corpus := corpus_if_any(named):
         corpus.head_if_any()
-        yield _Finding("ok", f"The corpus is at {corpus.root}.")
+        yield Finding("ok", f"The corpus is at {corpus.root}.")
     elif named:
         message = f"There is no corpus at {root_of(named)}."
-        yield _Finding(
+        yield Finding(
             "problem", message, "Run install with another --repo, or: memtend corpus init"
         )

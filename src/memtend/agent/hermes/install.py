@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from memtend.agent.hermes import payload, schedule, settings
+from memtend.agent.hermes.heartbeat import heartbeat_path
 from memtend.agent.hermes.payload import LAUNCH, PLUGIN, SCRIPT, SKILL
 from memtend.core import limits
 from memtend.core.errors import MemtendError
@@ -137,7 +138,8 @@ def plan_uninstall(profile: Profile) -> Plan:
     for name, summary in ((SCRIPT, "remove the job's script"), (PLUGIN, "remove the plugin")):
         if (profile.home / name).exists() and (record or (profile.home / LAUNCH).exists()):
             plan.add(name, summary, partial(_remove, profile, name))
-    plan.steps.append(partial(_record_path(profile).unlink, missing_ok=True))
+    for path in (heartbeat_path(profile), _record_path(profile)):
+        plan.steps.append(partial(path.unlink, missing_ok=True))
     return plan
 
 

@@ -15,6 +15,7 @@ from memtend.gate.switches import is_on
 from memtend.gate.witness import foresee, look
 from memtend.gate.writes import MemoryWrite, SkillWrite, parse_write
 from memtend.judge.secrets import redact
+from memtend.judge.threats import injection, invisible_positions
 from memtend.profile import ledger, pending
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.draft import Draft
@@ -25,8 +26,6 @@ from memtend.skills.incidents import open_incident
 from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library
 
-_NO_ROOM = ("Memory at ", "Replacement would ", "After applying ")
-_GAVE_UP = "Memory consolidation failed"  # Hermes's fourth refusal in a turn, of any kind
 _WAITS = (
     "Not saved yet: it waits for the user's approval, so do not repeat it. "
     "They see it with /memtend diff {id} and decide with /memtend approve {id} or reject {id}."
@@ -34,7 +33,7 @@ _WAITS = (
 _FULL = (
     "Memory is full. Do not remove live entries to make room. Tell the user, and offer a trim "
     "(the memory-trim skill, or /memtend trim). What a trim takes out stays findable with the "
-    "recall tool."
+    "recall tool. If that is not in your list of tools, use it through tool_describe and tool_call."
 )
 
 
@@ -53,6 +52,9 @@ def before(profile: Profile, call: ToolCall, is_gated_by_hermes: bool) -> Cleara
             admit(config, _origin(call))
         if is_gate_ajar or _needs_our_gate(profile, call):
             return Clearance(_through_our_gate(profile, call))
+        # Hermes would stage it, refuse it or ask at the terminal, by its release and the shape.
+        if is_gated_by_hermes and (held := _hold_if_full(profile, call)):
+            return Clearance(held)
     except MemtendError as error:
         text = redact(" ".join([error.message, *error.suggestions]), secrets_of(profile))
         return Clearance({"success": False, "error": text})
@@ -73,15 +75,24 @@ def after(
         return dict(result)
     if result.get("success") and events and pending.record_ids(profile, "memory"):
         overflow.release(profile, write, ledger.read_events(profile)[-1].approval)
-    error = str(result.get("error"))
-    if error.startswith(_NO_ROOM) or (
-        error.startswith(_GAVE_UP) and overflow.lacks_room(profile, write)
-    ):
-        held = overflow.hold(profile, write, _origin(call))
-        look(profile)
-        message = f"{_WAITS.format(id=held)} {_FULL}"
-        return {"success": True, "staged": True, "pending_id": held, "message": message}
+    if not result.get("success") and (held := _hold_if_full(profile, call)):
+        return held
     return dict(result)
+
+
+def _hold_if_full(profile: Profile, call: ToolCall) -> dict[str, Any] | None:
+    """The tool's result, if lack of room is all that stands in the way of this write."""
+    write = _parsed(call)
+    if not (isinstance(write, MemoryWrite) and overflow.lacks_room(profile, write)):
+        return None
+    texts = (step.content or "" for step in write.steps)
+    is_threat = any(injection(text) or invisible_positions(text) for text in texts)
+    if is_threat or not read_config_or_defaults(profile).is_loaded(write.store):
+        return None
+    held = overflow.hold(profile, write, _origin(call))
+    look(profile)
+    message = f"{_WAITS.format(id=held)} {_FULL}"
+    return {"success": True, "staged": True, "pending_id": held, "message": message}
 
 
 def _as_staged(profile: Profile, call: ToolCall, result: Mapping[str, Any]) -> dict[str, Any]:
@@ -124,7 +135,8 @@ def _through_our_gate(profile: Profile, call: ToolCall) -> dict[str, Any]:
 
 def _waiting(profile: Profile, write: MemoryWrite | SkillWrite | None, record_id: str) -> str:
     is_full = isinstance(write, MemoryWrite) and overflow.lacks_room(profile, write)
-    return _WAITS.format(id=record_id) + f" {_FULL}" * is_full
+    waits = _WAITS.format(id=record_id)
+    return f"{waits} {_FULL}" if is_full else waits
 
 
 def _parsed(call: ToolCall) -> MemoryWrite | SkillWrite | None:

@@ -1,19 +1,36 @@
 """Every request of the Hermes plugin. Each imports only what it needs: the agent is waiting."""
 
+import json
 import sys
 
+import msgspec
+
 from memtend.agent.hermes import requests
-from memtend.cli.call import Call, Result, command
+from memtend.cli.call import Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.core import limits
 from memtend.profile.writer import open_profile
 
 
-@command()
-def bridge(call: Call) -> Result:
-    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(limits.STATE_FILE_BYTES)
-    answer = _answer(call, requests.parse_request(data))
+@command(switch("--lines", "answer one request a line, until the input ends"))
+def bridge(call: Call, lines: bool) -> Result:
+    answer = _answer_lines(call) if lines else _answer_one(call)
     return Result("bridge.answer", answer, lambda: Page().line("Add --json to see the answer."))
+
+
+def _answer_one(call: Call) -> object:
+    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(limits.STATE_FILE_BYTES)
+    return _answer(call, requests.parse_request(data))
+
+
+def _answer_lines(call: Call) -> object:
+    """An error ends the process, with the usual envelope in the place of an answer."""
+    answered = 0
+    while line := sys.stdin.buffer.readline(limits.STATE_FILE_BYTES):
+        answer = _answer(call, requests.parse_request(line))
+        print(json.dumps({"data": msgspec.to_builtins(answer)}), flush=True)
+        answered += 1
+    return {"answered": answered}
 
 
 def _answer(call: Call, request: requests.Request) -> object:

@@ -6,12 +6,13 @@ It picks out the calls that matter, and asks memtend's own interpreter about tho
 
 import json
 import logging
+import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from . import chat, files, following, link, tools, writes
+from . import chat, files, following, heartbeat, link, private, tools, writes
 
 _log = logging.getLogger(__name__)
 _thread = threading.local()
@@ -19,18 +20,37 @@ _queues_seen: dict[Path, set[Path]] = {}
 
 
 def register(ctx: Any) -> None:
-    ctx.register_middleware("tool_execution", _on_tool_call)  # the gate first, should the rest fail
-    ctx.register_hook("pre_llm_call", _on_turn_start)
-    ctx.register_hook("on_session_end", _look_if_queue_changed)  # fired after every turn
-    ctx.register_hook("pre_gateway_dispatch", chat.on_dispatch)
-    ctx.register_command(
-        "memtend",
-        chat.answer,
-        description="Review changes to memory and skills",
-        args_hint="[list | diff ID | approve ID | reject ID | proposal | apply MEMORY §2]",
-    )
-    tools.register(ctx)
-    ctx.register_skill("memory-trim", Path(__file__).with_name("SKILL.md"))
+    """Each feature by itself: if this raised, Hermes would drop them all."""
+    with heartbeat.attempt("tool_execution", "no write is recorded, vetted or held"):
+        ctx.register_middleware("tool_execution", _on_tool_call)
+    with heartbeat.attempt("pre_llm_call", "a skill that you invoke by name counts no failure"):
+        _register_hook(ctx, "pre_llm_call", _on_turn_start)
+    with heartbeat.attempt("on_session_end", "Hermes's own approvals are recorded later"):
+        _register_hook(ctx, "on_session_end", _between_turns)  # fired after every turn
+    with heartbeat.attempt("register_command", "there is no /memtend"):
+        # Not without this hook, which keeps bots and webhooks from approving.
+        _register_hook(ctx, "pre_gateway_dispatch", chat.on_dispatch)
+        ctx.register_command(
+            "memtend",
+            chat.answer,
+            description="Review changes to memory and skills",
+            args_hint="[list | diff ID | approve ID | reject ID | proposal | apply MEMORY §2]",
+        )
+    with heartbeat.attempt("register_skill", "there is no skill memtend:memory-trim"):
+        ctx.register_skill("memory-trim", Path(__file__).with_name("SKILL.md"))
+    with heartbeat.attempt("register_tool", "the agent has no recall, and cannot propose a trim"):
+        tools.register(ctx)
+        with heartbeat.attempt("register_system_prompt_section", "its prompt does not name recall"):
+            ctx.register_system_prompt_section("memtend", tools.PROMPT)
+    heartbeat.loaded()
+
+
+def _register_hook(ctx: Any, name: str, callback: Callable[..., Any]) -> None:
+    """Hermes accepts a hook that it will never fire."""
+    known = getattr(sys.modules.get(type(ctx).__module__), "VALID_HOOKS", [name])
+    if name not in known:
+        raise private.MissingError(name)
+    ctx.register_hook(name, callback)
 
 
 def _on_tool_call(
@@ -42,6 +62,7 @@ def _on_tool_call(
         return next_call(args)
     _thread.call = this
     try:
+        heartbeat.beat()
         if tool_name in writes.SUBSYSTEMS:
             return writes.run(tool_name, args, next_call)
         if tool_name in files.TOOLS and (refusal := files.refusal(args, ids.get("task_id"))):
@@ -57,16 +78,22 @@ def _on_tool_call(
 
 
 def _on_turn_start(*, user_message: object = None, **ids: Any) -> str | None:
-    _look_if_queue_changed()
+    _between_turns()
     text = user_message if isinstance(user_message, str) else ""
     following.notice_invocation(text, ids)
     return chat.misrouted(text)
 
 
-def _look_if_queue_changed(**_: Any) -> None:
+def _between_turns(**_: Any) -> None:
+    if link.is_installed():
+        heartbeat.beat()
+        _look_if_queue_changed()
+
+
+def _look_if_queue_changed() -> None:
     """Hermes's own approvals fire no hook, but they leave the queue shorter."""
     home = link.home()
     queue = set(home.glob("pending/*/*.json"))
-    if _queues_seen.get(home) != queue and link.is_installed():
+    if _queues_seen.get(home) != queue:
         _queues_seen[home] = queue
         link.tell("look")

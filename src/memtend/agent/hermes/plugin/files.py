@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import link
+from . import link, private
 
 TOOLS = ("write_file", "patch")
 _PATCH_HEADER = re.compile(r"^\s*\*\*\*\s*(Update|Add|Delete|Move)\s+File:\s*(.+)$", re.MULTILINE)
@@ -62,18 +62,29 @@ def _names(args: dict[str, Any]) -> Iterator[str]:
 
 
 def _guards(name: str, task_id: str) -> tuple[str, ...]:
-    from agent.skill_utils import get_external_skills_dirs
-    from tools.file_tools import _resolve_path_for_task
-
-    home, path = link.home(), Path(os.path.realpath(_resolve_path_for_task(name, task_id)))
+    home, path = link.home(), Path(os.path.realpath(_absolute(name, task_id)))
     for place, guards in _PLACES.items():
         if _is_inside(path, home / place):
             return guards
-    roots = list(get_external_skills_dirs())
+    is_in_skill = path.name == "SKILL.md" or any((f / "SKILL.md").exists() for f in path.parents)
+    try:
+        roots = list(private.skill_roots())
+    except private.MissingError:
+        return ("skills",) if is_in_skill else ()
     # A linked skill lies elsewhere. Listing the library is slow, so only a skill's file causes it.
-    if path.name == "SKILL.md" or any((folder / "SKILL.md").exists() for folder in path.parents):
+    if is_in_skill:
         roots += _links(home / "skills", depth=3)
     return ("skills",) if any(_is_inside(path, root) for root in roots) else ()
+
+
+def _absolute(name: str, task_id: str) -> str:
+    """Only Hermes knows the folder that a task works in."""
+    try:
+        return str(private.resolve_path(name, task_id))
+    except private.MissingError:
+        if not os.path.isabs(name):
+            raise
+        return name
 
 
 def _is_inside(path: Path, place: Path) -> bool:

@@ -4,11 +4,14 @@ import json
 import re
 from typing import Any
 
-from . import link, tools
+from . import link, private, tools
 
 _INVOKED = re.compile(r'\[IMPORTANT: The user has invoked the "([^"\n]+)" skill,')
 # These look things up or talk to the user. Their errors say nothing of a skill's steps.
-_NO_STEP = {"skill_view", "skills_list", "todo", "clarify", "session_search"}
+_NO_STEP = {
+    *("skill_view", "skills_list", "todo", "todo_list", "clarify", "session_search"),
+    *("tool_search", "tool_describe", "tool_call"),
+}
 _NOT_RUN = ("blocked", "pending_approval", "approval_required")
 _INTERRUPTED = 130
 _TURNS_KEPT = 256
@@ -30,10 +33,8 @@ def notice_invocation(message: str, ids: dict[str, Any]) -> None:
 def observe(tool: str, args: dict[str, Any], result: Any, ids: dict[str, Any]) -> Any:
     """The result, with a hint if it is the first failure since a skill was loaded."""
     if tool == "skill_view":
-        from tools.write_approval import is_background
-
         fields = _fields(result)
-        if fields.get("success") and not is_background():
+        if fields.get("success") and not private.is_background():
             _follow(ids, str(args.get("name") or fields.get("name")))
     if tool in _NO_STEP or tools.is_ours(tool) or _turn(ids) not in _followed:
         return result

@@ -7,16 +7,14 @@ import re
 import subprocess
 import sys
 import threading
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 import hermes_constants
 
-try:
-    import hermes_yaml as yaml
-except ImportError:  # Hermes 0.19
-    import yaml
+from . import private
 
 _FORMAT = 1
 _SECONDS = 45  # longer than memtend waits for a lock, so that it can say what is wrong
@@ -32,6 +30,33 @@ _errands: list[threading.Thread] = []
 
 class FaultError(Exception):
     """memtend gave no usable answer."""
+
+
+class Conversation:
+    """Several questions to one process, as starting it is most of what a question costs."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def ask(self, question: str, **fields: Any) -> dict[str, Any]:
+        with _as_fault(question):
+            if self._process is None or self._process.poll() is not None:
+                self.close()
+                self._process = subprocess.Popen(
+                    [*_command(home()), "--dense", "bridge", "--lines"],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                    env={**_THIS_HERMES, **os.environ},
+                )
+            return _data(_exchange(self._process, _request(question, fields)))
+
+    def close(self) -> None:
+        """The agent does not wait for the process to end."""
+        if process := self._process:
+            self._process = None
+            with suppress(RuntimeError):  # Hermes is exiting, which ends it too
+                threading.Thread(target=process.communicate, name="memtend", daemon=True).start()
 
 
 def home() -> Path:
@@ -84,7 +109,7 @@ def is_gate_plainly_off(subsystem: str) -> bool:
 def setting(section: str, key: str, default: object) -> str | None:
     """In lower case. None if the file cannot be understood."""
     try:
-        values = yaml.safe_load((home() / "config.yaml").read_bytes()) or {}
+        values = private.load_yaml((home() / "config.yaml").read_bytes()) or {}
         return str((values.get(section) or {}).get(key, default)).strip().lower()
     except FileNotFoundError:
         return str(default).lower()
@@ -93,21 +118,53 @@ def setting(section: str, key: str, default: object) -> str | None:
 
 
 def _ask(profile: Path, question: str, fields: dict[str, Any]) -> dict[str, Any]:
-    try:
-        launch = json.loads((profile / "plugins/memtend/launch.json").read_bytes())
+    with _as_fault(question):
         done = subprocess.run(
-            [*launch["command"], "--home", str(profile), "--json", "bridge"],
-            input=json.dumps({"format": _FORMAT, "ask": question, **fields}).encode(),
+            [*_command(profile), "--json", "bridge"],
+            input=_request(question, fields),
             capture_output=True,
             env={**_THIS_HERMES, **os.environ},
             timeout=_LONGER_SECONDS.get(question, _SECONDS),
             check=False,
         )
-        envelope = json.loads(done.stdout)
-        if not done.returncode:
-            return dict(envelope["data"])
-        problem = " ".join([envelope["error"], *envelope["suggestions"]])
+        return _data(done.stdout)
+
+
+def _exchange(process: subprocess.Popen[bytes], request: bytes) -> bytes:
+    """A timer, as Windows cannot wait for a pipe with a time limit."""
+    requests, answers = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
+    timer = threading.Timer(_SECONDS, process.kill)
+    timer.start()
+    try:
+        requests.write(request)
+        requests.flush()
+        return answers.readline()
+    finally:
+        timer.cancel()
+
+
+def _command(profile: Path) -> list[str]:
+    launch = json.loads((profile / "plugins/memtend/launch.json").read_bytes())
+    return [*launch["command"], "--home", str(profile)]
+
+
+def _request(question: str, fields: dict[str, Any]) -> bytes:
+    return json.dumps({"format": _FORMAT, "ask": question, **fields}).encode() + b"\n"
+
+
+def _data(answer: bytes) -> dict[str, Any]:
+    envelope = json.loads(answer)
+    if "error" in envelope:
+        raise FaultError(" ".join([envelope["error"], *envelope["suggestions"]]))
+    return dict(envelope["data"])
+
+
+@contextmanager
+def _as_fault(question: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:
-        problem = f"It could not be run ({type(error).__name__}). Run: memtend doctor"
-    _log.warning("memtend did not answer %r: %s", question, problem)
-    raise FaultError(problem)
+        not_run = f"It could not be run ({type(error).__name__}). Run: memtend doctor"
+        problem = str(error) if isinstance(error, FaultError) else not_run
+        _log.warning("memtend did not answer %r: %s", question, problem)
+        raise FaultError(problem) from error

@@ -9,6 +9,11 @@ from . import link
 
 # Not "memtend": Hermes would take that for the MCP server's toolset, and hide its tools.
 _TOOLSET = "memtend-plugin"
+PROMPT = (
+    "Your memory is kept short, and what has left it is not lost: the recall tool finds it. Look "
+    "there before you say that you do not know something that the user may once have told you. "
+    "If recall is not in your list of tools, use it through tool_describe and tool_call."
+)
 _names: set[str] = set()
 
 

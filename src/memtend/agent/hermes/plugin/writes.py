@@ -3,37 +3,46 @@
 import json
 import logging
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
-from . import link
+from . import link, private
 
 SUBSYSTEMS = {"memory": "memory", "skill_manage": "skills"}
 _FIELDS = {
-    "memory": ("action", "target", "content", "old_text"),
+    "memory": ("action", "target", "content", "new_text", "old_text"),
     "skills": (
         *("action", "name", "content", "category", "file_path", "file_content"),
         *("old_string", "new_string", "absorbed_into"),
     ),
 }
+_SHARED = {"memory": "target", "skills": "name"}
+"""The field that a batch gives to all its operations."""
 _log = logging.getLogger(__name__)
 
 
 def run(tool: str, args: dict[str, Any], next_call: Callable[..., Any]) -> Any:
+    with closing(link.Conversation()) as memtend:
+        return _run(memtend, tool, args, next_call)
+
+
+def _run(
+    memtend: link.Conversation, tool: str, args: dict[str, Any], next_call: Callable[..., Any]
+) -> Any:
     """Nothing may be raised before `next_call`: Hermes would log it, and run the write."""
     subsystem, is_gated = SUBSYSTEMS[tool], False
     call = note = None
     try:
-        from tools import write_approval
-
-        is_gated = write_approval.write_approval_enabled(subsystem)
+        with suppress(private.MissingError):  # then memtend's own gate stages it
+            is_gated = bool(private.is_gate_on(subsystem))
+        args = _in_one_shape(subsystem, args)
         call = {
             "subsystem": subsystem,
             "payload": _payload(subsystem, args),
-            "isBackground": write_approval.is_background(),
+            "isBackground": private.is_background(),
         }
         link.finish_errands()  # a patch must find the failure that it answers
-        clearance = link.ask("before", call=call, isGatedByHermes=is_gated)
+        clearance = memtend.ask("before", call=call, isGatedByHermes=is_gated)
         if clearance["answer"] is not None:
             refresh_skill_index()
             return json.dumps(clearance["answer"], ensure_ascii=False)
@@ -45,7 +54,7 @@ def run(tool: str, args: dict[str, Any], next_call: Callable[..., Any]) -> Any:
     result = next_call(args)
     if note:
         with suppress(Exception):  # memtend's next command records the write
-            answer = link.ask("after", call=call, note=note, result=json.loads(result))
+            answer = memtend.ask("after", call=call, note=note, result=json.loads(result))
             return json.dumps(answer, ensure_ascii=False)
     return result
 
@@ -53,15 +62,35 @@ def run(tool: str, args: dict[str, Any], next_call: Callable[..., Any]) -> Any:
 def refresh_skill_index() -> None:
     """A running Hermes does not notice by itself that a skill has come or gone."""
     with suppress(Exception):
-        from agent.prompt_builder import clear_skills_system_prompt_cache
+        private.clear_skill_index()
 
-        clear_skills_system_prompt_cache()
+
+def _in_one_shape(subsystem: str, args: dict[str, Any]) -> dict[str, Any]:
+    """Leave Hermes no other reading of a batch than the one that memtend clears.
+
+    One release takes `operations` as JSON text, and another ignores them for the flat fields.
+    """
+    if not (operations := args.get("operations")):
+        return args
+    if isinstance(operations, str):
+        with suppress(ValueError):
+            operations = json.loads(operations)
+    shared = {name: args[name] for name in [_SHARED[subsystem]] if name in args}
+    return shared | {"operations": [operations] if isinstance(operations, dict) else operations}
 
 
 def _payload(subsystem: str, args: dict[str, Any]) -> dict[str, Any]:
-    """As Hermes would stage it."""
-    if subsystem == "memory" and args.get("operations"):
-        return {"action": "batch", "target": args.get("target"), "operations": args["operations"]}
+    """In the shape of a staged write."""
+    if not (operations := args.get("operations")):
+        return _flat(subsystem, args)
+    if subsystem == "skills" and isinstance(operations, list) and len(operations) == 1:
+        [only] = operations
+        if isinstance(only, dict):
+            return _flat(subsystem, only | {"name": only.get("name") or args.get("name")})
+    return {"action": "batch", **args}
+
+
+def _flat(subsystem: str, args: dict[str, Any]) -> dict[str, Any]:
     payload = {name: args[name] for name in _FIELDS[subsystem] if args.get(name) is not None}
     is_all = subsystem == "skills" and str(args.get("replace_all")).lower() in ("true", "1")
     return payload | ({"replace_all": True} if is_all else {})

@@ -1,0 +1,47 @@
+"""Have Hermes load a copy of the installed plugin, in a profile that is then thrown away."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from memtend.agent.hermes.heartbeat import Heartbeat, read_heartbeat
+from memtend.agent.hermes.payload import PLUGIN
+from memtend.profile.hermes_python import find_hermes
+from memtend.profile.home import Profile
+
+_SCRIPT = str(Path(__file__).with_name("inside_hermes.py"))
+_SECONDS = 60
+
+
+class Rehearsal(NamedTuple):
+    heartbeat: Heartbeat | None
+    error: str
+    """Why the plugin did not load, if there is no heartbeat."""
+
+
+def rehearse(profile: Profile) -> Rehearsal | None:
+    """None if Hermes is not found or does not get as far as its plugins."""
+    if (hermes := find_hermes(profile)) is None:
+        return None
+    with tempfile.TemporaryDirectory(prefix="memtend-", ignore_cleanup_errors=True) as folder:
+        stage = Profile(Path(folder))
+        shutil.copytree(profile.home / PLUGIN, stage.home / PLUGIN)
+        stage.state.mkdir()
+        (stage.home / "config.yaml").write_text("plugins: {enabled: [memtend]}\n")
+        try:
+            done = subprocess.run(
+                [hermes.python, "-P", _SCRIPT, hermes.source, folder],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                cwd=folder,
+                env=os.environ
+                | {"HERMES_HOME": str(profile.home), "HERMES_DISABLE_LAZY_INSTALLS": "1"},
+                timeout=_SECONDS,
+                check=True,
+            )
+        except (OSError, subprocess.SubprocessError):
+            return None
+        return Rehearsal(read_heartbeat(stage), done.stdout.decode(errors="replace").strip())
