@@ -4,10 +4,13 @@ import asyncio
 import json
 import os
 import sys
-from types import SimpleNamespace
+from contextlib import ExitStack
+from importlib import import_module
+from types import ModuleType, SimpleNamespace
 from urllib.parse import urlsplit
 
 MODEL = urlsplit(sys.argv[1])
+taken = ExitStack()
 replies = os.fdopen(os.dup(1), "w")
 os.dup2(2, 1)  # Hermes prints as it works
 
@@ -28,6 +31,7 @@ def turn(message):
     """A new conversation. Gives the agent's last word."""
     from hermes_cli.config import load_config
     from hermes_cli.tools_config import _get_platform_tools
+    from hermes_state import SessionDB
     from run_agent import AIAgent
 
     agent = AIAgent(
@@ -38,11 +42,36 @@ def turn(message):
         enabled_toolsets=sorted(_get_platform_tools(load_config(), "cli")),
         quiet_mode=True,
         skip_context_files=True,
-        tool_delay=0,
+        session_db=SessionDB(),
     )
+    agent.tool_delay = 0
     said = agent.run_conversation(message)["final_response"]
-    sys.modules["hermes_plugins.memtend.link"].finish_errands()
+    if link := sys.modules.get("hermes_plugins.memtend.link"):
+        link.finish_errands()
     return said
+
+
+def take_away(module_name, name):
+    """Put back what was taken before, take this name away, and load the plugins anew.
+
+    A module is swapped for a copy without the name, so Hermes's own code in it still works.
+    """
+    from hermes_cli.plugins import PluginContext, discover_plugins
+
+    taken.close()
+    if module_name == "ctx":
+        if hasattr(PluginContext, name):
+            taken.callback(setattr, PluginContext, name, getattr(PluginContext, name))
+            delattr(PluginContext, name)
+    else:
+        module, copy = import_module(module_name), ModuleType(module_name)
+        vars(copy).update(vars(module))
+        delattr(copy, name)
+        sys.modules[module_name] = copy
+        taken.callback(sys.modules.__setitem__, module_name, module)
+    for loaded in [key for key in sys.modules if key.startswith("hermes_plugins.memtend")]:
+        del sys.modules[loaded]
+    discover_plugins(force=True)
 
 
 def _gateway():

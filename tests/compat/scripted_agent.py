@@ -19,6 +19,7 @@ memory:
 skills:
   creation_nudge_interval: 0
 """
+_LAST_WORD = {"role": "assistant", "content": "Done."}, "stop"
 
 
 class Agent:
@@ -39,13 +40,27 @@ class Agent:
     def next_message(self, request):
         self.requests.append(request)
         if not self.script:
-            return {"role": "assistant", "content": "Done."}, "stop"
+            return _LAST_WORD
         calls = [
             {"index": at, "id": f"call{len(self.requests)}x{at}", "type": "function"}
-            | {"function": {"name": name, "arguments": json.dumps(arguments)}}
-            for at, (name, arguments) in enumerate(self.script.pop(0))
+            | {"function": self._as_offered(*call)}
+            for at, call in enumerate(self.script.pop(0))
         ]
         return {"role": "assistant", "tool_calls": calls}, "tool_calls"
+
+    def offered(self):
+        """The tools of the last request, and the arguments of each."""
+        functions = (tool["function"] for tool in self.requests[-1]["tools"])
+        return {function["name"]: function["parameters"]["properties"] for function in functions}
+
+    def _as_offered(self, name, arguments):
+        """A model reaches a hidden tool through `tool_call`."""
+        offered = self.offered()
+        if name not in offered:
+            call = {"name": name, "arguments": arguments}
+            is_listed = "calls" in offered["tool_call"]
+            name, arguments = "tool_call", {"calls": [call]} if is_listed else call
+        return {"name": name, "arguments": json.dumps(arguments)}
 
 
 def _handler(agent):
@@ -54,7 +69,8 @@ def _handler(agent):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             if not self.path.endswith("/chat/completions"):
                 return self.send_error(404)
-            message, reason = agent.next_message(request)
+            is_aside = not request.get("tools")  # such as a title for the conversation
+            message, reason = _LAST_WORD if is_aside else agent.next_message(request)
             is_stream = request.get("stream")
             choice = {"index": 0, "delta" if is_stream else "message": message}
             body = json.dumps({"id": "1", "choices": [choice | {"finish_reason": reason}]})

@@ -4,12 +4,17 @@ import json
 
 from tests.compat.scripted_agent import scripted_agent
 from tests.harness import FACT, HISTORY, RULE, SCRATCH, runnable_text, skill_text
+from tests.web.panel import Panel
 
 PORT = "The staging database listens on port 5433."
 
 
 def memory(action, **arguments):
     return "memory", {"action": action, "target": "memory", **arguments}
+
+
+def batch(*operations):
+    return "memory", {"target": "memory", "operations": operations}
 
 
 def manage(action, name, **arguments):
@@ -87,10 +92,9 @@ def test_with_the_gate_off_writes_are_recorded_and_can_be_undone(home, hermes_py
     home.runnable("greet", "Hello.")
     with scripted_agent(hermes_python, home, "--no-gate") as agent:
         before = {name: data for name, data in home.theirs().items() if "SKILL" in name}
-        batch = [{"action": "remove", "old_text": "5433"}, {"action": "add", "content": FACT}]
         results = agent.does(
             memory("add", content=HISTORY),
-            ("memory", {"target": "memory", "operations": batch}),
+            batch({"action": "remove", "old_text": "5433"}, {"action": "add", "content": FACT}),
             patch("deploy", "Then  wait for the canary.", "Then relax."),
             manage("create", "new", content=skill_text("new", "Steps."), category="ops"),
             manage("delete", "deploy"),
@@ -131,13 +135,114 @@ def test_with_the_gate_off_writes_are_recorded_and_can_be_undone(home, hermes_py
         assert home.run("recall", "wiki").data["hits"][0]["text"] == FACT
 
 
+def test_a_switch_in_the_panel_rules_the_next_write_and_no_room_always_waits(home, hermes_python):
+    home.write(RULE)
+    long = [f"Shelf {number} of the archive is in the cellar. " * 7 for number in range(4)]
+
+    def overflows(one, other):
+        held = agent.does(memory("add", content=one), batch({"action": "add", "content": other}))
+        assert all("recall" in result["message"] for result in held), held
+        return {result["pending_id"] for result in held}
+
+    def throw(control, on):
+        assert panel.post("settings", control=control, on=on).data[control] is on
+
+    with scripted_agent(hermes_python, home) as agent:
+        panel = Panel(home.profile)
+        try:
+            held = overflows(*long[:2])
+            throw("memoryGate", False)
+            held |= overflows(*long[2:])
+            assert (len(held), {write["id"] for write in home.pending()}) == (4, held)
+            [saved] = agent.does(memory("add", content=FACT))
+            throw("memoryGate", True)
+            [waiting] = agent.does(memory("add", content=PORT))
+            assert ("staged" in saved, waiting["staged"]) == (False, True)
+            assert (home.entries(), actions(home)) == ([RULE, FACT], ["memory.write"])
+
+            create = manage("create", "new", content=skill_text("new", "Steps."))
+            throw("skillsGate", False)
+            throw("killSwitch", True)
+            assert "closed the skill library" in agent.does(create)[0]["error"]
+            throw("killSwitch", False)
+            assert "staged" not in agent.does(create)[0]
+            assert (home.path / "skills/new/SKILL.md").exists()
+        finally:
+            panel.stop()
+
+
+def test_hidden_tools_are_reached_and_the_prompt_names_recall(home, hermes_python):
+    home.write(RULE, PORT)
+    home.skill("deploy", "Run make image.")
+    with scripted_agent(hermes_python, home) as agent:
+        home.run("memory", "remove", "5433"), home.run("memory", "approve", "--all")
+        with (home.path / "config.yaml").open("a") as config:
+            config.write("tools: {tool_search: {enabled: 'on'}}\n")
+        skill, _, unknown, refused, found, failed = agent.does(
+            ("skill_view", {"name": "memory-trim"}),
+            ("skill_view", {"name": "deploy"}),
+            ("no_such_tool", {}),
+            ("skill_run", {"name": "no-such-skill"}),
+            ("recall", {"query": "staging port"}),
+            ("terminal", {"command": "exit 3"}),
+        )
+        assert "recall" not in agent.offered()
+        assert "skill_manage" in agent.offered(), "the hint names it"
+        assert all(f"`{tool}`" in skill["content"] for tool in ("tool_describe", "tool_call"))
+        assert {"tool_describe", "tool_call"} <= agent.offered().keys()
+    assert found["hits"][0]["text"] == PORT
+    assert ["memtend" in result for result in (unknown, refused, failed)] == [False, False, True]
+    is_told = "the recall tool" in json.dumps(agent.requests[-1]["messages"][0])
+    assert is_told == ("register_system_prompt_section" not in lacks(home))
+
+
+def lacks(home):
+    return json.loads((home.path / "memtend/heartbeat.json").read_text())["lacks"].keys()
+
+
+def test_a_missing_name_costs_only_its_own_feature(home, hermes_python, tmp_path):
+    home.write(RULE)
+    names = [
+        ("tools.write_approval", "write_approval_enabled"),
+        ("tools.write_approval", "current_origin"),
+        ("tools.file_tools", "_resolve_path_for_task"),
+        ("agent.skill_utils", "get_all_skills_dirs"),
+        ("agent.prompt_builder", "clear_skills_system_prompt_cache"),
+        ("ctx", "register_command"),
+        ("ctx", "register_skill"),
+        ("ctx", "register_tool"),
+    ]
+    with scripted_agent(hermes_python, home) as agent:
+        agent.does()
+        for module, name in names:
+            agent("take_away", module, name)
+            staged, refused, free = agent.does(
+                memory("add", content=f"It lacks {name}."),
+                write_file(home.file()),
+                write_file(tmp_path / f"{name}.txt"),
+            )
+            assert lacks(home) - {"register_system_prompt_section"} == {name}
+            assert f"/memtend approve {staged['pending_id']}" in staged["message"], name
+            assert "was not written" in refused["error"], name
+            assert not free.get("error"), name
+        assert "MEMORY" in agent("chat", "/memtend status")
+        assert "lacks register_tool" in " ".join(home.text("doctor").out.split())
+        assert home.run("doctor").status == 0
+
+        agent("take_away", "ctx", "register_middleware")
+        assert "entries" in agent.does(("memory_read", {}))[0]
+        assert home.run("doctor").status == 1
+
+
 def test_hermess_own_approvals_are_reconciled(home, hermes_python):
     home.write(RULE, PORT)
     deploy = home.skill("deploy", "One.\n\nTwo.\n\nThree.\n")
     original = deploy.read_bytes()
     with scripted_agent(hermes_python, home) as agent:
+        agent.does()
+        has_replace = "replace" in agent.offered()["memory"]["action"]["enum"]
         staged = agent.does(
-            memory("replace", old_text="5433", content=FACT),
+            memory("replace" if has_replace else "patch", old_text=PORT, content=FACT),
             memory("add", content=HISTORY),
             patch("deploy", "One.", "First."),
             patch("deploy", "Two.", "Second."),

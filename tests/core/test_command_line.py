@@ -1,0 +1,48 @@
+import shlex
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memtend.core import command_line
+from memtend.core.command_line import split_command
+from memtend.profile.config import read_config
+
+WITH_A_DRIVE = {
+    r"C:\tools\hook.exe --log=D:\new\a.txt": [r"C:\tools\hook.exe", r"--log=D:\new\a.txt"],
+    r'"C:\Program Files\py.exe" C:\O' + "'Neil\\ ''": [
+        r"C:\Program Files\py.exe",
+        "C:\\O'Neil\\",
+        "",
+    ],
+    r"'C:\Program Files\py.exe' --to=" + r'"C:\a b"': [r"C:\Program Files\py.exe", r"--to=C:\a b"],
+}
+ON_WINDOWS = {r'.\hook.exe "\\host\a b\"': [r".\hook.exe", "\\\\host\\a b\\"]}
+
+
+@pytest.mark.parametrize(("line", "words"), (WITH_A_DRIVE | ON_WINDOWS).items())
+def test_a_windows_path_keeps_its_backslashes(monkeypatch, line, words):
+    if line in WITH_A_DRIVE:
+        assert split_command(line) == words
+    monkeypatch.setattr(command_line, "_IS_WINDOWS", True)
+    assert split_command(line) == words
+
+
+@pytest.mark.parametrize("line", ['a "b', r'C:\a "b'])
+def test_an_open_quote_is_refused(line):
+    with pytest.raises(ValueError, match="quotation"):
+        split_command(line)
+
+
+@given(st.lists(st.lists(st.sampled_from(["C:\\", "\\", " ", "'", '"', "a", "="])).map("".join)))
+def test_a_line_quoted_for_a_posix_shell_reads_as_there(words):
+    assert split_command(shlex.join(words)) == words
+
+
+def test_so_do_its_escapes():
+    assert split_command(r"my\ hook C:\\a") == ["my hook", r"C:\a"]
+
+
+def test_a_configured_command_is_split_this_way(home):
+    home.put("config.yaml", r"memtend: {governor_hook: 'C:\new\hook.exe -q'}")
+    assert read_config(home.profile).governor_hook() == [r"C:\new\hook.exe", "-q"]
