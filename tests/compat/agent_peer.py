@@ -51,24 +51,24 @@ def turn(message):
     return said
 
 
-def take_away(module_name, name):
-    """Put back what was taken before, take this name away, and load the plugins anew.
+def take_away(*names):
+    """Put back what was taken before, take these away, and load the plugins anew.
 
     A module is swapped for a copy without the name, so Hermes's own code in it still works.
     """
     from hermes_cli.plugins import PluginContext, discover_plugins
 
     taken.close()
-    if module_name == "ctx":
-        if hasattr(PluginContext, name):
+    for place, _, name in (dotted.rpartition(".") for dotted in names):
+        if place == "ctx":
             taken.callback(setattr, PluginContext, name, getattr(PluginContext, name))
             delattr(PluginContext, name)
-    else:
-        module, copy = import_module(module_name), ModuleType(module_name)
-        vars(copy).update(vars(module))
-        delattr(copy, name)
-        sys.modules[module_name] = copy
-        taken.callback(sys.modules.__setitem__, module_name, module)
+        else:
+            module, copy = import_module(place), ModuleType(place)
+            vars(copy).update(vars(module))
+            delattr(copy, name)
+            sys.modules[place] = copy
+            taken.callback(sys.modules.__setitem__, place, module)
     for loaded in [key for key in sys.modules if key.startswith("hermes_plugins.memtend")]:
         del sys.modules[loaded]
     discover_plugins(force=True)

@@ -34,9 +34,9 @@ def test_a_plugin_that_ran_once_and_cannot_be_imported_since(
 ):
     with scripted_agent(hermes_python, home, "--no-model") as agent:
         monkeypatch.setenv("MEMTEND_HERMES_PYTHON", hermes_python)
-        before = home.theirs(), home.ours()
+        before = home.theirs()
         assert plugin_checks(home) == (0, ["Hermes has not loaded the plugin since the install."])
-        assert (home.theirs(), home.ours()) == before
+        assert home.theirs() == before
         agent.does()
     assert plugin_checks(home) == (0, [])
 

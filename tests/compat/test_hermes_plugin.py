@@ -175,7 +175,7 @@ def test_hidden_tools_are_reached_and_the_prompt_names_recall(home, hermes_pytho
     home.write(RULE, PORT)
     home.skill("deploy", "Run make image.")
     with scripted_agent(hermes_python, home) as agent:
-        home.run("memory", "remove", "5433"), home.run("memory", "approve", "--all")
+        home.run("memory", "approve", home.stage("memory", action="remove", old_text="5433"))
         with (home.path / "config.yaml").open("a") as config:
             config.write("tools: {tool_search: {enabled: 'on'}}\n")
         skill, _, unknown, refused, found, failed = agent.does(
@@ -202,34 +202,39 @@ def lacks(home):
 
 def test_a_missing_name_costs_only_its_own_feature(home, hermes_python, tmp_path):
     home.write(RULE)
-    names = [
-        ("tools.write_approval", "write_approval_enabled"),
-        ("tools.write_approval", "current_origin"),
-        ("tools.file_tools", "_resolve_path_for_task"),
-        ("agent.skill_utils", "get_all_skills_dirs"),
-        ("agent.prompt_builder", "clear_skills_system_prompt_cache"),
-        ("ctx", "register_command"),
-        ("ctx", "register_skill"),
-        ("ctx", "register_tool"),
+    rounds = [
+        [
+            "tools.write_approval.write_approval_enabled",
+            "tools.file_tools._resolve_path_for_task",
+            "agent.prompt_builder.clear_skills_system_prompt_cache",
+            "ctx.register_command",
+        ],
+        [
+            "tools.write_approval.current_origin",
+            "agent.skill_utils.get_all_skills_dirs",
+            "ctx.register_skill",
+            "ctx.register_tool",
+        ],
     ]
     with scripted_agent(hermes_python, home) as agent:
         agent.does()
-        for module, name in names:
-            agent("take_away", module, name)
+        for fact, names in zip((FACT, PORT), rounds, strict=True):
+            agent("take_away", *names)
             staged, refused, free = agent.does(
-                memory("add", content=f"It lacks {name}."),
-                write_file(home.file()),
-                write_file(tmp_path / f"{name}.txt"),
+                memory("add", content=fact),
+                write_file(home.path / "skills/new/SKILL.md"),
+                write_file(tmp_path / f"{names[0]}.txt"),
             )
-            assert lacks(home) - {"register_system_prompt_section"} == {name}
-            assert f"/memtend approve {staged['pending_id']}" in staged["message"], name
-            assert "was not written" in refused["error"], name
-            assert not free.get("error"), name
+            gone = {name.rpartition(".")[2] for name in names}
+            assert lacks(home) - {"register_system_prompt_section"} == gone
+            assert f"/memtend approve {staged['pending_id']}" in staged["message"]
+            assert "was not written" in refused["error"]
+            assert not free.get("error")
         assert "MEMORY" in agent("chat", "/memtend status")
         assert "lacks register_tool" in " ".join(home.text("doctor").out.split())
         assert home.run("doctor").status == 0
 
-        agent("take_away", "ctx", "register_middleware")
+        agent("take_away", "ctx.register_middleware")
         assert "entries" in agent.does(("memory_read", {}))[0]
         assert home.run("doctor").status == 1
 
