@@ -66,7 +66,7 @@ def test_write_wait_approve_remove_recall_and_tick(home, hermes_python):
         )
         assert "trim_propose" in skill["content"]
         assert [entry["text"] for entry in state["entries"]] == [RULE, SCRATCH]
-        assert [entry["verdict"] for entry in proposal["entries"]] == ["KEEP", "REMOVE"]
+        assert [line for line in proposal["menu"] if "apply" in line] == ["apply MEMORY §2"]
         assert SCRATCH in agent("chat", "/memtend proposal")
         assert "applied" in agent("chat", "/memtend apply MEMORY §2")
         assert home.entries() == [RULE]
@@ -133,6 +133,40 @@ def test_with_the_gate_off_writes_are_recorded_and_can_be_undone(home, hermes_py
         agent.does(memory("add", content=FACT), write_file(home.file()))
         assert home.entries() == ["overwritten"]
         assert home.run("recall", "wiki").data["hits"][0]["text"] == FACT
+
+
+def test_batches_are_recorded_and_vetted_where_hermes_has_them(home, hermes_python):
+    home.write(RULE, PORT)
+    deploy = home.skill("deploy", "Run make image.")
+    greet = home.runnable("greet", "Hello.")
+    before = {name: data for name, data in home.theirs().items() if "SKILL" in name}
+    mend, reword = patch("deploy", "image", "build")[1], patch("greet", "Hello.", "Bye.")[1]
+    create = manage("create", "new", content=skill_text("new", "Steps."))[1]
+    rewrite = manage("patch", "deploy", content=skill_text("deploy", "Ask first."))[1]
+    with scripted_agent(hermes_python, home, "--no-gate") as agent:
+        # Flat fields beside a batch must not reach a Hermes that would prefer them.
+        agent.does(("skill_manage", reword | {"operations": [patch("deploy", "Run", "Do")[1]]}))
+        assert greet.read_bytes() == before["skills/greet/SKILL.md"]
+        if "operations" not in agent.offered()["skill_manage"]:
+            return
+        *applied, vetted = agent.does(
+            memory("patch", old_text="5433", new_text="6543"),
+            batch({"action": "patch", "old_text": "staging", "new_text": "test"}),
+            ("skill_manage", {"operations": [mend, create]}),
+            ("skill_manage", {"operations": [rewrite]}),
+            ("skill_manage", {"operations": json.dumps([reword, patch("new", "Steps", "Go")[1]])}),
+        )
+    assert all(result["success"] and "staged" not in result for result in applied), applied
+    assert home.entries() == [RULE, "The test database listens on port 6543."]
+    assert deploy.read_text() == rewrite["content"]
+    assert [write["id"] for write in home.pending("skills")] == [vetted["pending_id"]]
+    assert home.run("drift").data["drift"] == []
+    for _ in range(5):
+        assert home.run("undo").status == 0
+    assert home.entries() == [RULE, PORT]
+    after = {name: data for name, data in home.theirs().items() if "SKILL" in name}
+    assert after.keys() - before.keys() == {"skills/memory-trim/SKILL.md"}
+    assert before.items() <= after.items()
 
 
 def test_a_switch_in_the_panel_rules_the_next_write_and_no_room_always_waits(home, hermes_python):

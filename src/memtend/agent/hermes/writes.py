@@ -21,7 +21,6 @@ from memtend.profile.config import read_config_or_defaults
 from memtend.profile.draft import Draft
 from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile
-from memtend.skills.authoring import write_skill
 from memtend.skills.incidents import open_incident
 from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library
@@ -111,14 +110,16 @@ def _needs_our_gate(profile: Profile, call: ToolCall) -> bool:
     if not isinstance(write := _parsed(call), SkillWrite):
         return False
     library, replayer = Library(profile), Replayer(Draft(profile))
-    entry = library.lookup(write.name)
-    if entry and write.action in ("edit", "patch") and open_incident(library, entry):
+    mended = (library.lookup(step.name) for step in write.steps if step.action in ("edit", "patch"))
+    if any(entry and open_incident(library, entry) for entry in mended):
         return True
     preview = replayer.preview(unsaved(write, _origin(call))._replace(base_hash=None))
     return preview.effect is not None and is_runnable_write(replayer, preview)
 
 
 def _through_our_gate(profile: Profile, call: ToolCall) -> dict[str, Any]:
+    from memtend.skills.authoring import write_skill  # slow to import, and seldom needed
+
     write = parse_write(call.subsystem, call.payload)
     done: Submitted = (
         write_skill(profile, write, _origin(call))

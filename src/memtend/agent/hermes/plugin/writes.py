@@ -83,11 +83,14 @@ def _payload(subsystem: str, args: dict[str, Any]) -> dict[str, Any]:
     """In the shape of a staged write."""
     if not (operations := args.get("operations")):
         return _flat(subsystem, args)
-    if subsystem == "skills" and isinstance(operations, list) and len(operations) == 1:
-        [only] = operations
-        if isinstance(only, dict):
-            return _flat(subsystem, only | {"name": only.get("name") or args.get("name")})
-    return {"action": "batch", **args}
+    is_list = isinstance(operations, list) and all(isinstance(step, dict) for step in operations)
+    if subsystem == "memory" or not is_list:
+        return {"action": "batch", **args}
+    steps = [
+        _flat(subsystem, step | {"name": step.get("name") or args.get("name")})
+        for step in operations
+    ]
+    return steps[0] if len(steps) == 1 else {"action": "batch", "operations": steps}
 
 
 def _flat(subsystem: str, args: dict[str, Any]) -> dict[str, Any]:
