@@ -119,8 +119,8 @@ def test_with_the_gate_off_writes_are_recorded_and_can_be_undone(home, hermes_py
         assert home.run("drift").data["drift"] == []
 
         too_long = "The archive is in the cellar. " * 9
-        held, again, runnable = agent.does(
-            memory("add", content=too_long),
+        [held] = agent.does(memory("add", content=too_long))
+        again, runnable = agent.does(
             memory("add", content=too_long),
             patch("greet", "Hello.", "Goodbye."),
         )
@@ -164,9 +164,8 @@ def test_batches_are_recorded_and_vetted_where_hermes_has_them(home, hermes_pyth
     for _ in range(5):
         assert home.run("undo").status == 0
     assert home.entries() == [RULE, PORT]
-    after = {name: data for name, data in home.theirs().items() if "SKILL" in name}
-    assert after.keys() - before.keys() == {"skills/memory-trim/SKILL.md"}
-    assert before.items() <= after.items()
+    assert before.items() <= home.theirs().items()
+    assert not (home.path / "skills/new/SKILL.md").exists()
 
 
 def test_a_switch_in_the_panel_rules_the_next_write_and_no_room_always_waits(home, hermes_python):
@@ -271,6 +270,31 @@ def test_a_missing_name_costs_only_its_own_feature(home, hermes_python, tmp_path
         agent("take_away", "ctx.register_middleware")
         assert "entries" in agent.does(("memory_read", {}))[0]
         assert home.run("doctor").status == 1
+
+
+def test_a_bridge_that_dies_is_started_anew_and_one_that_hangs_is_ended(home, hermes):
+    home.run("install", "hermes")
+    answer, fault = hermes(
+        home,
+        """
+        from hermes_cli.plugins import discover_plugins
+        discover_plugins()
+        link = sys.modules["hermes_plugins.memtend.link"]
+        talk = link.Conversation()
+        talk.ask("look")
+        talk._process.kill(), talk._process.wait()
+        result = [talk.ask("look")]
+        talk.close()
+        link._command = lambda _: [sys.executable, "-c", "import sys; sys.stdin.read()"]
+        link._SECONDS = 0.1
+        try:
+            talk.ask("look")
+        except link.FaultError as error:
+            result.append(str(error))
+        """,
+    )
+    assert answer == {"gate": {"memory": True, "skills": True}}
+    assert "memtend doctor" in fault
 
 
 def test_hermess_own_approvals_are_reconciled(home, hermes_python):

@@ -31,14 +31,18 @@ def rehearse(profile: Profile) -> Rehearsal | None:
         shutil.copytree(profile.home / PLUGIN, stage.home / PLUGIN)
         stage.state.mkdir()
         (stage.home / "config.yaml").write_text("plugins: {enabled: [memtend]}\n")
+        variables = {
+            "HERMES_HOME": str(profile.home),
+            "HERMES_DISABLE_LAZY_INSTALLS": "1",
+            "TMPDIR": folder,  # or Hermes makes and prunes one in the profile
+        }
         try:
             done = subprocess.run(
                 [hermes.python, "-P", _SCRIPT, hermes.source, folder],
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 cwd=folder,
-                env=os.environ
-                | {"HERMES_HOME": str(profile.home), "HERMES_DISABLE_LAZY_INSTALLS": "1"},
+                env=os.environ | variables,
                 timeout=_SECONDS,
                 check=True,
             )
