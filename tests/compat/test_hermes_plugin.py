@@ -130,7 +130,8 @@ def test_with_the_gate_off_writes_are_recorded_and_can_be_undone(home, hermes_py
         assert runnable["staged"]
         assert agent.does(("skill_run", {"name": "greet"}))[0]["output"] == "Hello."
 
-        agent.does(memory("add", content=FACT), write_file(home.file()))
+        read = "read_file", {"path": str(home.file())}  # a newer Hermes insists on it
+        agent.does(memory("add", content=FACT), read, write_file(home.file()))
         assert home.entries() == ["overwritten"]
         assert home.run("recall", "wiki").data["hits"][0]["text"] == FACT
 
