@@ -6,7 +6,7 @@ MEMHTML := $(CURDIR)/.memhtml-oracle/memhtml
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-hermes test-memhtml test-models test-faults test-browser lint bench
+.PHONY: demo test test-hermes test-memhtml test-models test-faults test-browser quality lint bench
 
 demo: .venv/.base
 	@$(BIN)/memtend demo
@@ -32,6 +32,11 @@ test-models: .venv/.test
 # Needs Linux and a C compiler.
 test-faults: .venv/.test
 	$(PYTEST) tests/faults/test_*.py
+
+# The labelled cases beside the clone count too, if they are there.
+quality: .venv/.base
+	$(BIN)/python benchmarks/verify_quality.py $(wildcard benchmarks/cases/rewrites_* ../shared/samples/rewrites.jsonl)
+	$(BIN)/python benchmarks/trim_quality.py
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
