@@ -66,6 +66,15 @@ def test_the_targets_are_met_on_memory_pairs(shelf):
     assert "Targets missed by models: none." in done.stdout, done.stdout + done.stderr
 
 
+def test_the_verifier_meets_its_targets(shelf):
+    command = [BENCHMARKS / "verify_quality.py", BENCHMARKS / "cases/rewrites_held_out.jsonl"]
+    done = subprocess.run(
+        [sys.executable, *command, "--by", "local"], capture_output=True, encoding="utf-8"
+    )
+    # How long it took is the benchmark's business.
+    assert done.stdout.count(": met") == 3, done.stdout + done.stderr
+
+
 def test_audit_and_gate_see_across_languages(shelf, home):
     home.write(
         "The user prefers short answers.", "The user does not eat meat.", "用户喜欢简短的回答。"
