@@ -78,7 +78,7 @@ def test_it_finds_nothing_new_to_complain_of_in_a_store_that_we_curated(memhtml,
             tags=["pump"],
             **pump,
         ),
-        written("Pump address again", f"{address} Asked twice.", **pump),
+        written("Pump address again", f"{address} Asked again.", **pump),
         written("Frost", "<mark>Frost stalls the pump.</mark>", **pump),
         written("Old timer", "<mark>The timer was mechanical.</mark>"),
     ]
