@@ -1,7 +1,9 @@
 import pytest
 
+from memtend.agent.mcp.grant import parse_grant
+from memtend.agent.mcp.toolbox import Toolbox
 from memtend.profile.home import locate
-from tests.harness import memtend
+from tests.harness import memtend, skill_text
 
 COMMANDS = [
     *("audit", "trim --force", "status", "doctor", "review --list", "drift", "log", "undo", "tick"),
@@ -34,11 +36,46 @@ def test_another_programs_folder_is_refused_and_left_alone(folder, words):
     assert set(folder.rglob("*")) == before
 
 
-@pytest.mark.parametrize("words", SET_UP)
-def test_only_setting_up_takes_an_empty_folder(folder, words):
-    assert memtend("--home", folder, "--json", "audit").code == "ERR_NOT_FOUND"
+@pytest.mark.parametrize("words", ["audit", "trim", "status", "doctor", "skills list"])
+def test_looking_at_an_empty_folder_creates_nothing(folder, words):
+    ran = memtend("--home", folder, "--json", *words.split())
+    assert "is not a Hermes profile yet" in ran.out
     assert not any(folder.iterdir())
-    assert memtend("--home", folder, *words.split()).status == 0
+
+
+def test_the_mcp_server_takes_an_empty_folder(folder):
+    assert Toolbox(folder, None, parse_grant("all")).listing()
+
+
+@pytest.mark.parametrize("config", ["model: resnet50\nlr: 0.1", "memory: 4g", ""])
+def test_a_project_with_a_config_is_no_profile(folder, config):
+    put(folder, "config.yaml", config)
+    put(folder, "train.py")
+    assert memtend("--home", folder, "--json", "audit").code == "ERR_NOT_FOUND"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"config.yaml": ""},
+        {"config.yaml": "model: some/model", "logs/agent.log": ""},
+        {"config.yaml": "plugins:\ntoolsets:", "SOUL.md": "", "state.db": ""},
+        {"config.yaml": "memory:\n  write_approval: true", "notes.txt": ""},
+        {"skills/a/SKILL.md": "", ".git/HEAD": "", "README.md": ""},
+    ],
+)
+def test_a_profile_needs_no_memories(folder, files):
+    for name, text in files.items():
+        put(folder, name, text)
+    assert locate(folder).home == folder
+
+
+@pytest.mark.parametrize(
+    "words", [*SET_UP, "memory add Tea.", "config set a.b 1", "skills create a --file {}"]
+)
+def test_writing_takes_an_empty_folder(folder, words):
+    put(folder.parent, "a.md", skill_text("a", "Brew it."))
+    assert memtend("--home", folder, *words.format(folder.parent / "a.md").split()).status == 0
     assert memtend("--home", folder, "audit").status == 0
 
 

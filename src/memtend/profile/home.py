@@ -24,9 +24,15 @@ _SIGNS = (
     "skills/.usage.json",
     "memtend/ledger.jsonl",
 )
+# Not `model`, nor `memory: 4g`: many a project's config.yaml has those.
 _HERMES_SECTION = re.compile(
-    r"""^[{"']*(?:memory|skills|curator|model|mcp_servers|memtend|_config_version)["']?:""",
+    r"""^[{"']*(?:_config_version|toolsets|mcp_servers|memtend"""
+    r"""|(?:memory|skills|curator)(?=["']?:\s*(?:$|[#{])))["']?:""",
     re.MULTILINE,
+)
+_HERMES_FILES = {"config.yaml", "SOUL.md", "state.db", "skills"}
+_KEPT_BESIDE = re.compile(
+    r"\..*|(?:README|LICENSE|state\.db|config\.yaml).*|auth\.json|cron|logs|plugins|sessions"
 )
 _STRAYS = {"memtend", ".env", ".DS_Store", "lost+found"}
 _NAME_IT = "Name the folder that holds memories/ with --home DIR or HERMES_HOME."
@@ -76,7 +82,7 @@ class Profile:
 def locate(home: Path | None = None, *, may_be_empty: bool = False) -> Profile:
     """The profile that was asked for, else the one that the `hermes` command would use.
 
-    Only a command that sets a profile up takes an empty folder for one.
+    Only a command that is told to write something takes an empty folder for one.
     """
     if named := home or os.environ.get("HERMES_HOME", "").strip():
         folder = Path(os.path.abspath(os.path.expanduser(named)))
@@ -84,12 +90,21 @@ def locate(home: Path | None = None, *, may_be_empty: bool = False) -> Profile:
             raise _not_found(f"The profile folder {folder} does not exist or is not a folder.")
         if (folder / "MEMORY.md").is_file() and folder.name == "memories":
             raise _not_found(f"{folder} is the memories folder; the profile is {folder.parent}.")
-        if not (_is_profile(folder) or (may_be_empty and not _contents(folder))):
+        if _is_profile(folder):
+            return Profile(folder)
+        if _contents(folder):
             raise MemtendError(
                 "ERR_NOT_FOUND",
                 f"{folder} is not a Hermes profile: it has no memories/ and no config of Hermes's.",
                 _NAME_IT,
                 "To start a profile there, create memories/ in it, then run: memtend init",
+            )
+        if not may_be_empty:
+            raise MemtendError(
+                "ERR_NOT_FOUND",
+                f"{folder} is not a Hermes profile yet: it is empty.",
+                _NAME_IT,
+                "To start a profile there, run: memtend init",
             )
         return Profile(folder)
     usual = _active_profile()
@@ -121,9 +136,12 @@ def _is_profile(folder: Path) -> bool:
         config = read_text(folder / "config.yaml", limits.CONFIG_BYTES) or ""
     except MemtendError:
         return True  # the command says what is wrong with the file
-    # Other agents and many projects have skills/ too, but among other things.
-    has_only_skills = _contents(folder) - {"config.yaml", "SOUL.md"} == {"skills"}
-    return has_only_skills or bool(_HERMES_SECTION.search(config))
+    names = _contents(folder)
+    if _HERMES_SECTION.search(config) or len(names & _HERMES_FILES) > 2:
+        return True
+    # Other agents and many projects have skills/ or config.yaml too, but among other things.
+    others = names - _HERMES_FILES
+    return others != names and all(map(_KEPT_BESIDE.fullmatch, others))
 
 
 def _contents(folder: Path) -> set[str]:

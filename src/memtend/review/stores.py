@@ -15,10 +15,10 @@ class Stores(NamedTuple):
     corpus: Corpus | None = None
 
 
-def open_stores(home: Path | None, repo: Path | None) -> Stores:
+def open_stores(home: Path | None, repo: Path | None, *, may_be_empty: bool = False) -> Stores:
     corpus = corpus_if_any(repo)
     try:
-        profile = open_profile(home)
+        profile = open_profile(home, may_be_empty=may_be_empty)
     except MemtendError as error:
         if error.code != "ERR_NOT_FOUND" or home or not corpus:
             raise

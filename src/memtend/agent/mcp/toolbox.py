@@ -40,7 +40,7 @@ class Toolbox:
     def __init__(
         self, home: Path | None, repo: Path | None, grant: Grant, skew: timedelta = timedelta()
     ) -> None:
-        profile, _ = open_stores(home, repo)
+        profile, _ = open_stores(home, repo, may_be_empty=True)
         # Fixed here: switching Hermes's active profile must not move a running agent to another.
         self._home = profile.home if profile else None
         self._repo, self._grant, self._skew = repo, grant, skew
@@ -89,7 +89,7 @@ class Toolbox:
         )
 
     def _context(self) -> Context:
-        stores = open_stores(self._home, self._repo)
+        stores = open_stores(self._home, self._repo, may_be_empty=True)
         if stores.corpus and self._grant.is_read_only:
             stores.corpus.is_read_only = True
         return Context(stores, self._repo, clock.now() + self._skew, self._grant.is_read_only)

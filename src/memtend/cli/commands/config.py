@@ -16,7 +16,7 @@ def get(call: Call, key: str) -> Result:
 
 @command(_KEY, Argument("value", "for a list, one value or several separated by commas"))
 def set_(call: Call, key: str, value: str) -> Result:
-    return _setting(key, set_setting(call.profile(), key, value))
+    return _setting(key, set_setting(call.profile(may_be_empty=True), key, value))
 
 
 @command()

@@ -7,6 +7,8 @@ from memtend.trim.choices import set_hold
     Argument("reason", "shown whenever trim skips", nargs="*"), switch("--lift", "end the hold")
 )
 def hold(call: Call, reason: list[str], lift: bool) -> Result:
-    held = set_hold(call.profile(), None if lift else " ".join(reason) or "no reason given")
+    held = set_hold(
+        call.profile(may_be_empty=not lift), None if lift else " ".join(reason) or "no reason given"
+    )
     text = "The hold is lifted." if lift else "trim will skip until you run: memtend hold --lift"
     return Result("trim.hold", {"hold": held}, lambda: Page().line(text))

@@ -14,8 +14,8 @@ _ORIGIN = origin_argument(AGENT)
 
 @command(_NAME, _FILE, Argument("--category", "the folder to create it in"), _ORIGIN)
 def create(call: Call, name: str, file: str, category: str | None, origin: str) -> Result:
-    text = read_input(file)
-    return submitted("skills", authoring.skill_create(call.profile(), name, text, origin, category))
+    text, profile = read_input(file), call.profile(may_be_empty=True)
+    return submitted("skills", authoring.skill_create(profile, name, text, origin, category))
 
 
 @command(_NAME, _FILE, _ORIGIN)

@@ -15,7 +15,7 @@ from memtend.profile.pending import Subsystem
 
 def send(call: Call, write: MemoryWrite, origin: str) -> Result:
     ask_now = _ask_inline if call.can_ask else None
-    return submitted("memory", submit(call.profile(), write, origin, ask_now))
+    return submitted("memory", submit(call.profile(may_be_empty=True), write, origin, ask_now))
 
 
 def submitted(subsystem: Subsystem, result: Submitted) -> Result:
