@@ -234,9 +234,9 @@ def test_bulk_answers(home):
     "text",
     [
         '{"id": "x", "pay',
-        "[]",
+        "[]]",
         "",
-        '{"payload": 3}',
+        '{"payload": 3',
         "[" * 100_000,
         '{"payload": {"a": "\\ud800"}}',
     ],

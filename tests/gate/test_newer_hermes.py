@@ -200,3 +200,39 @@ def test_a_new_skill_goes_to_the_create_dir(home):
 def test_we_say_what_a_newer_hermes_would_not_approve(home):
     notes = home.gate().create("long", skill_text("long", FACT, "Word " * 13)).data["notes"]
     assert "approve it with memtend" in notes[0]
+
+
+def with_fields(home, record_id, **fields):
+    path = home.path / f"pending/memory/{record_id}.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | fields))
+
+
+def test_another_subsystems_record_is_left(home):
+    with_fields(home, home.stage("memory", action="remove", old_text="gone"), subsystem="honcho")
+    home.run("memory", "reject", "--inapplicable")
+    assert kinds(home) == [{"foreign"}]
+
+
+@pytest.mark.parametrize("fields", [{"store": "honcho"}, {"expires_at": 5}])
+def test_an_unknown_field_beside_the_payload_is_not_clean(home, fields):
+    with_fields(home, home.stage("memory", action="add", content=FACT), **fields)
+    home.run("memory", "approve", "--clean")
+    assert kinds(home) == [{"unknown_field"}]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [{"payload": "opaque"}, [1, "two"], None, {}, {"format": 2, "payload": {"action": "add"}}],
+)
+def test_json_that_we_do_not_understand_is_shown_and_left(home, content):
+    home.put("pending/memory/odd.json", json.dumps(content))
+    home.run("memory", "reject", "--inapplicable")
+    home.run("memory", "reject", "--all")
+    [waiting] = home.pending()
+    assert json.loads(waiting["change"]) == content
+    [warning] = waiting["warnings"]
+    assert ("upgrade" in warning["message"]) == ("format" in waiting["change"])
+    assert home.run("memory", "approve", "odd").status == 1
+    doctor = home.run("doctor")
+    assert doctor.status == 0
+    assert "reject" not in doctor.out + home.run("memory", "diff", "odd").out

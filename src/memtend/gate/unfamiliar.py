@@ -7,12 +7,14 @@ import json
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
+from msgspec import UNSET
+
 from memtend.core.errors import MemtendError
 from memtend.gate.replay import INAPPLICABLE, Preview
 from memtend.gate.shapes import unread_fields
 from memtend.gate.writes import Write, write_of
 from memtend.judge.secrets import redact
-from memtend.profile.pending import ANOTHER_PROGRAM, Staged, safe_label
+from memtend.profile.pending import ANOTHER_PROGRAM, NEWER_MEMTEND, Staged, safe_label
 
 FOREIGN = "foreign"
 _NAMED_FIELDS = 8
@@ -23,9 +25,13 @@ def whole_write(record: Staged) -> Write | None:
     """Its write, if that is all that it says. Only such records can repeat each other."""
     with suppress(MemtendError):
         write = write_of(record)
-        if not unread_fields(record.subsystem, record.payload):
+        if not _ignored_fields(record):
             return write
     return None
+
+
+def _ignored_fields(record: Staged) -> list[str]:
+    return [*record.unknown_fields, *unread_fields(record.subsystem, record.payload)]
 
 
 def seeming_owner(record: Staged) -> str:
@@ -40,11 +46,10 @@ def with_doubts(preview: Preview, found: Iterable[tuple[str, str]]) -> list[tupl
     """
     record = preview.record
     if preview.write is None:
-        doubt = (
-            f"It seems to belong to {seeming_owner(record)}. memtend leaves it: decide it there."
-        )
+        way_out = "upgrade memtend" if record.owner == NEWER_MEMTEND else "decide it there"
+        doubt = f"It seems to belong to {seeming_owner(record)}. memtend leaves it: {way_out}."
         return [(FOREIGN, doubt), *(one for one in found if one[0] != INAPPLICABLE)]
-    fields = unread_fields(record.subsystem, record.payload)
+    fields = _ignored_fields(record)
     if not fields:
         return list(found)
     names = ", ".join(map(safe_label, fields[:_NAMED_FIELDS]))
@@ -54,7 +59,7 @@ def with_doubts(preview: Preview, found: Iterable[tuple[str, str]]) -> list[tupl
 
 
 def as_staged(record: Staged, secrets: Collection[str]) -> str:
-    """Its payload as JSON, without credentials."""
+    """Its payload as JSON, or all of an opaque record, without credentials."""
 
     def masked(value: object, depth: int) -> object:
         if isinstance(value, str):  # JSON's escapes would hide a credential from the last pass
@@ -65,4 +70,5 @@ def as_staged(record: Staged, secrets: Collection[str]) -> str:
             return {key: masked(inner, depth + 1) for key, inner in value.items()}
         return [masked(inner, depth + 1) for inner in value] if isinstance(value, list) else value
 
-    return redact(json.dumps(masked(record.payload, 0), ensure_ascii=False, indent=2), secrets)
+    shown = record.payload if record.opaque is UNSET else record.opaque
+    return redact(json.dumps(masked(shown, 0), ensure_ascii=False, indent=2), secrets)

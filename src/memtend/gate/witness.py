@@ -13,7 +13,7 @@ from datetime import timedelta
 from memtend.core import clock, limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
-from memtend.core.records import FORMAT, new_id
+from memtend.core.records import new_id
 from memtend.gate.foreseen import (
     Base,
     Foreseen,
@@ -87,7 +87,7 @@ def _renewed(profile: Profile, settled: set[Note], call: pending.Staged | None) 
     skills = SkillFolders(profile, read_config_or_defaults(profile))
     notes += _notes_of_queue(profile, skills)
     if call:
-        data = json.dumps(call._asdict() | {"format": FORMAT}).encode()
+        data = json.dumps(pending.stored_fields(call)).encode()
         target = target_of(profile, skills, call)
         notes.append(Note(call.id, call.subsystem, target, stash(profile, data), clock.now()))
     for target in {note.target for note in notes} - bases.keys():

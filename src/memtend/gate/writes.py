@@ -13,7 +13,7 @@ from memtend.judge.diff import changed_lines
 from memtend.judge.secrets import redact
 from memtend.profile.home import Store
 from memtend.profile.ledger import EntryChange
-from memtend.profile.pending import Staged, Subsystem
+from memtend.profile.pending import NEWER_MEMTEND, Staged, Subsystem
 from memtend.profile.skill_folders import SKILL_FILE, invalid
 
 Target = Literal["memory", "user"]
@@ -117,6 +117,10 @@ def parse_write(subsystem: Subsystem, payload: Mapping[str, Any]) -> Write:
 
 
 def write_of(record: Staged) -> Write:
+    if record.owner == NEWER_MEMTEND:
+        raise MemtendError(
+            "ERR_INVALID_WRITE", "This write has a newer format.", "Upgrade memtend."
+        )
     if record.owner:
         raise _not_understood(f"it seems to belong to {record.owner}")
     return parse_write(record.subsystem, record.payload)

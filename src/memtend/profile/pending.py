@@ -8,6 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from msgspec import UNSET
+
 from memtend.core import clock, limits
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.files import read_text, write_atomically
@@ -26,8 +28,11 @@ BACKGROUND = "background_review"
 FOREGROUND = "foreground"
 
 ANOTHER_PROGRAM = "another program"
+NEWER_MEMTEND = "a newer memtend"
 
 _HERMESS_FIELDS = {"id", "subsystem", "action", "summary", "origin", "created_at", "payload"}
+_OUR_FIELDS = {"format", "base_hash", "is_counted"}
+_OWNER_FIELDS = ("provider", "tool")
 _HERMESS_OWN = (None, "", "builtin", "memory", "skill_manage")
 _MOST_NAMES = 20
 _LATEST_TIME = 32_503_680_000  # the year 3000
@@ -47,6 +52,10 @@ class Staged(NamedTuple):
     """Whether the skill's patch_count already includes it."""
     owner: str | None = None
     """The other program that the record is for, such as a memory provider."""
+    unknown_fields: tuple[str, ...] = ()
+    """Those beside the payload that neither Hermes nor we write."""
+    opaque: object = UNSET
+    """All the file's JSON, if we cannot tell which part of it is the write."""
 
 
 class Unreadable(Record, frozen=True):
@@ -96,15 +105,15 @@ def read_record(profile: Profile, subsystem: Subsystem, record_id: str) -> Stage
 
 def parse_record(text: str, subsystem: Subsystem, path: Path) -> Staged:
     try:
-        fields = parse_json(text)
+        content = parse_json(text)
     except ValueError as error:
         raise _broken(path, f"is not valid JSON ({error})") from None
-    has_payload = isinstance(fields, dict) and isinstance(fields.get("payload"), dict)
-    if not (has_payload or (isinstance(fields, dict) and fields.keys() - _HERMESS_FIELDS)):
-        raise _broken(path, "has no payload")
-    if isinstance(version := fields.get("format"), int) and version > FORMAT:
-        raise _broken(path, f"has format {version}, which needs a newer memtend")
+    fields = content if isinstance(content, dict) else {}
+    has_payload = isinstance(fields.get("payload"), dict)
+    is_newer = isinstance(version := fields.get("format"), int) and version > FORMAT
     base_hash, payload = fields.get("base_hash"), fields["payload"] if has_payload else fields
+    owner = _named_owner(subsystem, fields, payload) or (None if has_payload else ANOTHER_PROGRAM)
+    unknown = fields.keys() - {*_HERMESS_FIELDS, *_OUR_FIELDS, *_OWNER_FIELDS}
     return Staged(
         id=path.name.removesuffix(".json"),
         subsystem=subsystem,
@@ -114,17 +123,29 @@ def parse_record(text: str, subsystem: Subsystem, path: Path) -> Staged:
         payload=payload,
         base_hash=base_hash if isinstance(base_hash, str) else None,
         is_counted=fields.get("is_counted") is True,
-        owner=_named_owner(fields, payload) or (None if has_payload else ANOTHER_PROGRAM),
+        owner=NEWER_MEMTEND if is_newer else owner,
+        unknown_fields=tuple(sorted(key for key in unknown if fields[key] is not None)),
+        opaque=content if is_newer or not has_payload else UNSET,
     )
 
 
-def _named_owner(*levels: Mapping[str, Any]) -> str | None:
+def _named_owner(
+    subsystem: Subsystem, record: Mapping[str, Any], payload: Mapping[str, Any]
+) -> str | None:
     """A provider's write can look just like one to MEMORY.md, but for these fields."""
-    for key in ("provider", "tool"):
-        for fields in levels:
+    for key in _OWNER_FIELDS:
+        for fields in (record, payload):
             if fields.get(key) not in _HERMESS_OWN:
                 return f"the {key} {safe_label(fields[key])}"
+    if record.get("subsystem") not in (None, "", subsystem):
+        return f"the subsystem {safe_label(record['subsystem'])}"
     return None
+
+
+def stored_fields(record: Staged) -> dict[str, Any]:
+    """What its file holds, without what we conclude from reading one."""
+    stored = _HERMESS_FIELDS | _OUR_FIELDS
+    return {k: v for k, v in record._asdict().items() if k in stored} | {"format": FORMAT}
 
 
 def stage(profile: Profile, record: Staged) -> str:
@@ -132,9 +153,8 @@ def stage(profile: Profile, record: Staged) -> str:
     record_id = new_id()
     while (path := record_path(profile, record.subsystem, record_id)).exists():
         record_id = new_id()
-    fields = {"id": record_id, "action": record.payload["action"], "format": FORMAT}
-    stored = {key: value for key, value in record._asdict().items() if key != "owner"}
-    text = json.dumps(stored | fields, ensure_ascii=False, indent=2)
+    fields = {"id": record_id, "action": record.payload["action"]}
+    text = json.dumps(stored_fields(record) | fields, ensure_ascii=False, indent=2)
     try:
         write_atomically(path, text.encode())
     except OSError as error:
