@@ -236,3 +236,12 @@ def test_json_that_we_do_not_understand_is_shown_and_left(home, content):
     doctor = home.run("doctor")
     assert doctor.status == 0
     assert "reject" not in doctor.out + home.run("memory", "diff", "odd").out
+
+
+@pytest.mark.parametrize("action", ["remove", "replace", "patch"])
+def test_a_pinned_write_quotes_its_entry(home, action):
+    entries = ["Backups: nightly.", "Backups: kept a year."]
+    home.write(*entries)
+    for entry in entries:
+        home.stage("memory", action=action, old_text="Backups", content="B", matched_entry=entry)
+    assert all(e in w["change"] for e, w in zip(entries, home.pending(), strict=True))

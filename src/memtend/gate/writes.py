@@ -173,8 +173,8 @@ def _describe_step(step: Operation) -> str:
     if step.action == "add":
         return f"add “{step.content}”"
     if step.action == "patch":
-        return f"change “{step.old_text}” to “{step.content}” in its entry"
-    # A pin decides alone, so words that are not in it would name the wrong entry.
-    words, pin = step.old_text or "", step.matched_entry
-    entry = f"{step.action} the entry that holds “{pin if pin and words not in pin else words}”"
+        place = f"“{step.matched_entry}”" if step.matched_entry else "its entry"
+        return f"change “{step.old_text}” to “{step.content}” in {place}"
+    # A pin decides alone, and the words may be in other entries too.
+    entry = f"{step.action} the entry that holds “{step.matched_entry or step.old_text or ''}”"
     return f"{entry} with “{step.content}”" if step.action == "replace" else entry
