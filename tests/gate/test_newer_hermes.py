@@ -245,3 +245,22 @@ def test_a_pinned_write_quotes_its_entry(home, action):
     for entry in entries:
         home.stage("memory", action=action, old_text="Backups", content="B", matched_entry=entry)
     assert all(e in w["change"] for e, w in zip(entries, home.pending(), strict=True))
+
+
+def test_a_batch_cannot_overwrite_its_own_step_under_another_name(home):
+    path = home.path / "skills/ops/rotate/SKILL.md"
+    home.put("skills/ops/rotate/SKILL.md", before := skill_text("rotate", "Keep 7."))
+    rewrite = {"action": "patch", "name": "ops/rotate", "content": skill_text("rotate", "New.")}
+    staged = home.stage("skills", action="batch", operations=[patch("rotate", "7", "9"), rewrite])
+    assert "overwrites the work" in home.run("skills", "approve", staged).out
+    assert path.read_text() == before
+
+
+@pytest.mark.parametrize(("meant", "other"), [("ops", "other"), ("other", "ops")])
+def test_a_category_tells_namesakes_apart(home, meant, other):
+    for category in (meant, other):
+        home.put(f"skills/{category}/rotate/SKILL.md", skill_text("rotate", "Keep 7."))
+    ran = home.gate().run("skills", "patch", f"{meant}/rotate", "--find", "7", "--replace", "9")
+    assert home.run("skills", "approve", ran.data["id"]).status == 0
+    assert "Keep 9." in (home.path / f"skills/{meant}/rotate/SKILL.md").read_text()
+    assert "Keep 7." in (home.path / f"skills/{other}/rotate/SKILL.md").read_text()

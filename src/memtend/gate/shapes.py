@@ -1,13 +1,15 @@
 """The spellings that each Hermes has for one write, brought to one, and the fields left over."""
 
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from memtend.profile.pending import Subsystem
 from memtend.profile.skill_folders import SKILL_FILE
 
 Fields = Mapping[str, Any]
+
+OVERWRITES = "one operation overwrites the work of another"
 
 _MOST_SKILL_STEPS = 20
 _OF_A_STEP: dict[Subsystem, set[str]] = {
@@ -38,16 +40,23 @@ def plain_skill(payload: Fields) -> Fields:
         return steps[0]
     if len(steps) > _MOST_SKILL_STEPS:
         raise ValueError(f"it has over {_MOST_SKILL_STEPS} operations")
-    touched = set()
-    for step in steps:
-        if step.get("action") == "delete":
-            raise ValueError("a deletion is not its only operation")
-        path = None if step["action"] == "create" else step.get("file_path")
-        file = str(step["name"]), posixpath.normpath(str(path or SKILL_FILE))
-        if step.get("action") != "patch" and file in touched:
-            raise ValueError("one operation overwrites the work of another")
-        touched.add(file)
+    if any(step["action"] == "delete" for step in steps):
+        raise ValueError("a deletion is not its only operation")
+    if overwrites((step["action"], str(step["name"]), step.get("file_path")) for step in steps):
+        raise ValueError(OVERWRITES)
     return {"action": "batch", "operations": steps}
+
+
+def overwrites(steps: Iterable[tuple[str, object, object]]) -> bool:
+    """Whether a step replaces a file that an earlier one changed. Each is action, skill, path."""
+    touched = set()
+    for action, skill, file_path in steps:
+        path = None if action in ("create", "edit") else file_path
+        file = skill, posixpath.normpath(str(path or SKILL_FILE))
+        if action != "patch" and file in touched:
+            return True
+        touched.add(file)
+    return False
 
 
 def unread_fields(subsystem: Subsystem, payload: Fields) -> list[str]:

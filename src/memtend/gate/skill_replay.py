@@ -8,6 +8,7 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import decode, encode_like, readable
 from memtend.gate.patch import Matching, patched
+from memtend.gate.shapes import OVERWRITES, overwrites
 from memtend.gate.writes import Effect, Piece, SkillWrite
 from memtend.profile.archive import (
     archive_slot,
@@ -36,6 +37,9 @@ def replay_skill(
     if not write.steps:
         raise invalid("the batch is empty", "Give at least one operation.")
     done = [_replay_step(draft, skills, step, origin, matching) for step in write.steps]
+    # A skill has several names, so only its folder tells that two steps mean the same one.
+    if overwrites((step.action, effect.folder, step.file_path) for step, effect in done):
+        raise invalid(OVERWRITES, "Make them one operation.")
     return _as_one(done) if write.action == "batch" else done[0][1]
 
 

@@ -60,7 +60,10 @@ class SkillFolders:
             raise invalid(f"the name {name} is shared by {places}", "Use its folder's name.")
         local = [f for f in folders if f.is_relative_to(self.root)] if folders[1:] else folders
         if len(local) > 1:
-            raise invalid(f"{len(local)} skills are in folders named {name}", "Rename all but one.")
+            raise invalid(
+                f"{len(local)} skills are in folders named {name}",
+                "Give its category too, or rename all but one.",
+            )
         return self.without_links(folders[0])
 
     def find_archived(self, draft: Draft, name: str) -> Path:

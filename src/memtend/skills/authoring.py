@@ -71,7 +71,7 @@ def write_skill(profile: Profile, write: SkillWrite, origin: str) -> Submitted:
     entry = None if write.action == "create" else _target(library, write)
     if entry and entry.is_archived:
         write = replace(write, name=os.path.basename(entry.folder), in_archive=True)
-    elif entry:
+    elif entry and not _has_namesake(library, entry):
         write = replace(write, name=entry.folder_name)
     if entry and write.action == "edit" and not (write.content or "").startswith("---"):
         current = read_text(entry.path, limits.DOCUMENT_BYTES) or ""
@@ -119,8 +119,17 @@ def _target(library: Library, write: SkillWrite) -> Entry | None:
         return next(
             (e for e in library.entries if e.folder_name == name and not e.is_archived), None
         )
+    for entry in library.on_disk:
+        if not entry.is_archived and library.is_local(entry) and library.place(entry) == name:
+            return entry
     is_final = write.action == "delete" and not write.archive
     return library.find(name) if is_final else library.find_live(name)
+
+
+def _has_namesake(library: Library, entry: Entry) -> bool:
+    """Whether its folder's name could mean another skill. A local one wins over the others."""
+    rivals = (e for e in library.on_disk if not e.is_archived and e.folder != entry.folder)
+    return any(e.folder_name == entry.folder_name and library.is_local(e) for e in rivals)
 
 
 def _check_no_code(library: Library, entry: Entry | None, effect: Effect) -> None:
