@@ -264,3 +264,11 @@ def test_a_category_tells_namesakes_apart(home, meant, other):
     assert home.run("skills", "approve", ran.data["id"]).status == 0
     assert "Keep 9." in (home.path / f"skills/{meant}/rotate/SKILL.md").read_text()
     assert "Keep 7." in (home.path / f"skills/{other}/rotate/SKILL.md").read_text()
+
+
+def test_a_repeated_section_is_to_be_merged(home):
+    home.put("config.yaml", "memory:\n  write_approval: true\nmemory:\n  nudge_interval: 5\n")
+    checks = home.run("doctor").data["checks"]
+    [fix] = [c["fix"] for c in checks if (c["name"], c["status"]) == ("gate", "problem")]
+    assert fix.endswith("Merge the two.")
+    assert "Merge the two." in home.run("init").err

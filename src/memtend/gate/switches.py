@@ -4,6 +4,7 @@ from memtend.profile.config import Config, repeat_problem
 from memtend.profile.generation import GENERATIONS, NEWER, hermes_of
 from memtend.profile.pending import Subsystem
 
+_MERGE = "Merge the two."
 _OFF = {"none", "false", "off", "no", "n", "0", "", "disabled", "disable"}
 _ON_IN_HERMES = {"on", "true", "yes", "1", "approve", "enabled"}
 
@@ -36,11 +37,18 @@ def switch_warning(config: Config, subsystem: Subsystem) -> str | None:
     if config.error:
         return f"{config.error.message} We stage every write, but Hermes applies its own at once."
     if is_misread(config, subsystem):
-        return f"memtend reads {key} as on, but Hermes as off. Run: memtend config set {key} true"
+        return f"memtend reads {key} as on, but Hermes as off. {misreading_fix(config, subsystem)}"
     problem = repeat_problem(config.text)
     if problem and is_on(config, subsystem) and NEWER in config.generations:
-        return f"config.yaml {problem}, so {key} may be off to {hermes_of([NEWER])}."
+        return f"config.yaml {problem}, so {key} may be off to {hermes_of([NEWER])}. {_MERGE}"
     return None
+
+
+def misreading_fix(config: Config, subsystem: Subsystem) -> str:
+    """Setting a value leaves a repeated key in the file, which a newer Hermes refuses."""
+    if problem := repeat_problem(config.text):
+        return f"config.yaml {problem}. {_MERGE}"
+    return f"Run: memtend config set {switch_key(subsystem)} true"
 
 
 def _is_on_in_hermes(value: object) -> bool:

@@ -14,7 +14,7 @@ from memtend.agent.hermes.sight import check_sight
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.records import Record, load_record
 from memtend.corpus.store import corpus_if_any, root_of
-from memtend.gate.switches import is_misread, is_on, switch_key
+from memtend.gate.switches import is_misread, is_on, misreading_fix, switch_key
 from memtend.judge.secrets import redact
 from memtend.models.chat import Reply
 from memtend.models.hermes import HermesModel
@@ -132,7 +132,7 @@ def _gate(profile: Profile) -> Iterator[Finding]:
             yield Finding("warning", f"{key} is off: writes apply at once.", "Run: memtend init")
         elif not config.error and is_misread(config, subsystem):
             message = f"memtend reads {key} as on, but Hermes as off."
-            yield Finding("problem", message, f"Run: memtend config set {key} true")
+            yield Finding("problem", message, misreading_fix(config, subsystem))
         elif not config.error:
             yield Finding("ok", f"{key} is on.")
         for broken in pending.read_queue(profile, subsystem)[1]:

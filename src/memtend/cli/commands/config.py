@@ -5,6 +5,9 @@ from pathlib import Path
 from memtend.cli.call import Argument, Call, Result, command
 from memtend.cli.page import Page
 from memtend.gate.settings import get_setting, prepare, set_setting
+from memtend.gate.switches import switch_warning
+from memtend.profile.config import read_config
+from memtend.profile.pending import SUBSYSTEMS
 
 _KEY = Argument("key", "a dotted key, such as memory.write_approval")
 
@@ -27,8 +30,10 @@ def init(call: Call) -> Result:
     prepare(profile)
     text = f"The gate is on in {profile.home}: writes to memory and skills now wait for you."
     data = {"profile": str(profile.home), "gate": {"memory": True, "skills": True}}
+    config = read_config(profile)
+    warnings = [found for s in SUBSYSTEMS if (found := switch_warning(config, s))]
     return Result(
-        "init.done", data, lambda: Page().line(text).line("See them with: memtend review")
+        "init.done", data, lambda: Page().line(text).line("See them with: memtend review"), warnings
     )
 
 
