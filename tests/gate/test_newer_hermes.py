@@ -200,3 +200,75 @@ def test_a_new_skill_goes_to_the_create_dir(home):
 def test_we_say_what_a_newer_hermes_would_not_approve(home):
     notes = home.gate().create("long", skill_text("long", FACT, "Word " * 13)).data["notes"]
     assert "approve it with memtend" in notes[0]
+
+
+def with_fields(home, record_id, **fields):
+    path = home.path / f"pending/memory/{record_id}.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | fields))
+
+
+def test_another_subsystems_record_is_left(home):
+    with_fields(home, home.stage("memory", action="remove", old_text="gone"), subsystem="honcho")
+    home.run("memory", "reject", "--inapplicable")
+    assert kinds(home) == [{"foreign"}]
+
+
+@pytest.mark.parametrize("fields", [{"store": "honcho"}, {"expires_at": 5}])
+def test_an_unknown_field_beside_the_payload_is_not_clean(home, fields):
+    with_fields(home, home.stage("memory", action="add", content=FACT), **fields)
+    home.run("memory", "approve", "--clean")
+    assert kinds(home) == [{"unknown_field"}]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [{"payload": "opaque"}, [1, "two"], None, {}, {"format": 2, "payload": {"action": "add"}}],
+)
+def test_json_that_we_do_not_understand_is_shown_and_left(home, content):
+    home.put("pending/memory/odd.json", json.dumps(content))
+    home.run("memory", "reject", "--inapplicable")
+    home.run("memory", "reject", "--all")
+    [waiting] = home.pending()
+    assert json.loads(waiting["change"]) == content
+    [warning] = waiting["warnings"]
+    assert ("upgrade" in warning["message"]) == ("format" in waiting["change"])
+    assert home.run("memory", "approve", "odd").status == 1
+    doctor = home.run("doctor")
+    assert doctor.status == 0
+    assert "reject" not in doctor.out + home.run("memory", "diff", "odd").out
+
+
+@pytest.mark.parametrize("action", ["remove", "replace", "patch"])
+def test_a_pinned_write_quotes_its_entry(home, action):
+    entries = ["Backups: nightly.", "Backups: kept a year."]
+    home.write(*entries)
+    for entry in entries:
+        home.stage("memory", action=action, old_text="Backups", content="B", matched_entry=entry)
+    assert all(e in w["change"] for e, w in zip(entries, home.pending(), strict=True))
+
+
+def test_a_batch_cannot_overwrite_its_own_step_under_another_name(home):
+    path = home.path / "skills/ops/rotate/SKILL.md"
+    home.put("skills/ops/rotate/SKILL.md", before := skill_text("rotate", "Keep 7."))
+    rewrite = {"action": "patch", "name": "ops/rotate", "content": skill_text("rotate", "New.")}
+    staged = home.stage("skills", action="batch", operations=[patch("rotate", "7", "9"), rewrite])
+    assert "overwrites the work" in home.run("skills", "approve", staged).out
+    assert path.read_text() == before
+
+
+@pytest.mark.parametrize(("meant", "other"), [("ops", "other"), ("other", "ops")])
+def test_a_category_tells_namesakes_apart(home, meant, other):
+    for category in (meant, other):
+        home.put(f"skills/{category}/rotate/SKILL.md", skill_text("rotate", "Keep 7."))
+    ran = home.gate().run("skills", "patch", f"{meant}/rotate", "--find", "7", "--replace", "9")
+    assert home.run("skills", "approve", ran.data["id"]).status == 0
+    assert "Keep 9." in (home.path / f"skills/{meant}/rotate/SKILL.md").read_text()
+    assert "Keep 7." in (home.path / f"skills/{other}/rotate/SKILL.md").read_text()
+
+
+def test_a_repeated_section_is_to_be_merged(home):
+    home.put("config.yaml", "memory:\n  write_approval: true\nmemory:\n  nudge_interval: 5\n")
+    checks = home.run("doctor").data["checks"]
+    [fix] = [c["fix"] for c in checks if (c["name"], c["status"]) == ("gate", "problem")]
+    assert fix.endswith("Merge the two.")
+    assert "Merge the two." in home.run("init").err

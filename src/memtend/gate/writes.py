@@ -13,7 +13,7 @@ from memtend.judge.diff import changed_lines
 from memtend.judge.secrets import redact
 from memtend.profile.home import Store
 from memtend.profile.ledger import EntryChange
-from memtend.profile.pending import Staged, Subsystem
+from memtend.profile.pending import NEWER_MEMTEND, Staged, Subsystem
 from memtend.profile.skill_folders import SKILL_FILE, invalid
 
 Target = Literal["memory", "user"]
@@ -117,6 +117,10 @@ def parse_write(subsystem: Subsystem, payload: Mapping[str, Any]) -> Write:
 
 
 def write_of(record: Staged) -> Write:
+    if record.owner == NEWER_MEMTEND:
+        raise MemtendError(
+            "ERR_INVALID_WRITE", "This write has a newer format.", "Upgrade memtend."
+        )
     if record.owner:
         raise _not_understood(f"it seems to belong to {record.owner}")
     return parse_write(record.subsystem, record.payload)
@@ -169,8 +173,8 @@ def _describe_step(step: Operation) -> str:
     if step.action == "add":
         return f"add “{step.content}”"
     if step.action == "patch":
-        return f"change “{step.old_text}” to “{step.content}” in its entry"
-    # A pin decides alone, so words that are not in it would name the wrong entry.
-    words, pin = step.old_text or "", step.matched_entry
-    entry = f"{step.action} the entry that holds “{pin if pin and words not in pin else words}”"
+        place = f"“{step.matched_entry}”" if step.matched_entry else "its entry"
+        return f"change “{step.old_text}” to “{step.content}” in {place}"
+    # A pin decides alone, and the words may be in other entries too.
+    entry = f"{step.action} the entry that holds “{step.matched_entry or step.old_text or ''}”"
     return f"{entry} with “{step.content}”" if step.action == "replace" else entry
