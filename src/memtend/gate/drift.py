@@ -45,7 +45,7 @@ _NO_COPY = "(no copy: too large, unreadable or lost)"
 
 class Drift(Record, frozen=True):
     id: str
-    """MEMORY, USER, or a skill's folder below skills/."""
+    """MEMORY, USER, or a skill's folder: below skills/, or else by its stored path."""
     summary: str
     diff: str
     digest: str
@@ -151,7 +151,7 @@ def compare(profile: Profile, baseline: Baseline) -> dict[str, Finding]:
         if live.keys() != set(accepted):
             findings[store] = MemoryDrift(store, accepted, live)
     files, present = [], set()
-    for path, key, data in live_skill_files(profile):
+    for path, key, data in live_skill_files(profile, baseline):
         present.add(path)
         if baseline.skills.get(path) != key:
             files.append(FileDrift(path, baseline.skills.get(path), key, data))
@@ -205,7 +205,7 @@ def choose(findings: Sequence[str], wanted: Sequence[str]) -> list[str]:
     chosen = []
     for word in wanted:
         plain = word.strip().removesuffix(".md").removeprefix("skills/").strip("/").lower()
-        matches = [n for n in findings if n.lower() == plain] or [
+        matches = [n for n in findings if n.lower().strip("/") == plain] or [
             n for n in findings if n.lower().endswith(f"/{plain}")
         ]
         if len(matches) != 1:

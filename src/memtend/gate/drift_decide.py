@@ -15,7 +15,7 @@ from memtend.gate.drift import (
     describe,
 )
 from memtend.gate.sightings import last_seen, remember
-from memtend.profile.baseline import FileDrift, read_baseline
+from memtend.profile.baseline import Baseline, FileDrift, read_baseline
 from memtend.profile.copies import exact_copy
 from memtend.profile.draft import Draft, FileChange
 from memtend.profile.home import Profile
@@ -39,7 +39,8 @@ def settle_drift(
     stale: dict[str, str] = {}
 
     def edit(draft: Draft) -> None:
-        findings, seen = compare(profile, read_baseline(profile)), last_seen(profile, GROUP)
+        baseline = read_baseline(profile)
+        findings, seen = compare(profile, baseline), last_seen(profile, GROUP)
         names = list(findings) if wanted is None else choose(list(findings), wanted)
         seen = seen if expect is None else dict.fromkeys(names, expect)
         drifts = [describe(profile, name, findings[name], clock.now()) for name in names]
@@ -55,8 +56,10 @@ def settle_drift(
             finding = findings[name]
             if isinstance(finding, MemoryDrift):
                 (_accept_memory if accept else _revert_memory)(draft, finding)
+            elif accept:
+                _accept_skill(draft, name, finding)
             else:
-                (_accept_skill if accept else _revert_skill)(draft, name, finding)
+                _revert_skill(draft, name, finding, baseline)
 
     try:
         written = change(profile, edit)
@@ -110,16 +113,22 @@ def _accept_skill(draft: Draft, name: str, files: Sequence[FileDrift]) -> None:
     draft.record("drift.accept", name, changes)
 
 
-def _revert_skill(draft: Draft, name: str, files: Sequence[FileDrift]) -> None:
+def _revert_skill(draft: Draft, name: str, files: Sequence[FileDrift], baseline: Baseline) -> None:
     home = draft.profile.home
     for file in files:
+        if file.accepted is None and file.path in baseline.inherited:
+            raise MemtendError(
+                "ERR_STORAGE",
+                f"{name} was there before its folder was watched, so it has no earlier text.",
+                "Accept it, or remove it with: memtend skills delete",
+            )
+        is_local = file.path.startswith("skills/")
+        root = home / (baseline.create_dir if baseline.create_dir and not is_local else "skills")
         path, data = (
             home / file.path,
             exact_copy(draft.profile, file.accepted) if file.accepted else None,
         )
-        is_linked = path.resolve() != (home / "skills").resolve() / file.path.removeprefix(
-            "skills/"
-        )
+        is_linked = path.resolve() != root.resolve() / path.relative_to(root)
         if is_linked or (file.accepted and data is None):
             why = "is reached through a symbolic link" if is_linked else "has no exact copy"
             raise MemtendError(
@@ -129,5 +138,5 @@ def _revert_skill(draft: Draft, name: str, files: Sequence[FileDrift]) -> None:
             )
         is_script = (data or b"").startswith(b"#!")
         draft.write(path, data, PRIVATE_FILE | 0o100 * is_script)
-        draft.remove_if_empty(path.parent, home / "skills")
+        draft.remove_if_empty(path.parent, root)
     draft.record("drift.revert", name)

@@ -13,6 +13,7 @@ from memtend.gate.memory_replay import replay_memory
 from memtend.gate.skill_replay import count_write, follow_rename, names_of, replay_skill
 from memtend.gate.writes import Effect, MemoryWrite, Piece, SkillWrite, Write, write_of
 from memtend.judge.diff import entries_diff, text_diff
+from memtend.profile.archive import place_of
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.draft import Draft
 from memtend.profile.env_file import known_secrets
@@ -156,7 +157,7 @@ class Replayer:
             holder = self.draft if self.draft.exists(main_file(folder)) else fork
             names, place = names_of(holder, folder), self.draft.profile.name_of(folder)
             if effect.pieces and not record.is_counted:
-                count_write(fork, write, record.origin, names, place.removeprefix("skills/"))
+                count_write(fork, write, record.origin, names, place_of(place))
             if write.action != "delete":
                 renamed[folder] = names
         for folder, names in renamed.items():

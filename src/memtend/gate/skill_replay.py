@@ -121,7 +121,7 @@ def _folder_of(draft: Draft, skills: SkillFolders, write: SkillWrite) -> Path:
 
 
 def count_write(draft: Draft, write: SkillWrite, origin: str, names: list[str], place: str) -> None:
-    """Hermes's bookkeeping for a replayed write. `place` is the skill's folder below skills/."""
+    """Hermes's bookkeeping for a replayed write. `place` is the skill's folder from skills/."""
     usage = read_usage(draft)
     name = key_of(usage, names)
     record, is_agents = usage.get(name) or new_record(), origin in (AGENT, BACKGROUND)

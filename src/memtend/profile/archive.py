@@ -11,7 +11,7 @@ from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, invalid
 from memtend.profile.usage import new_record
 
 ARCHIVED_FROM = "archived_from"
-"""Our field in a usage record: the folder, below skills/, that a restore goes back to."""
+"""Our field in a usage record: the folder, seen from skills/, that a restore goes back to."""
 _DELETED_AT = "deleted_at"
 _PREDECESSOR = "predecessor"
 
@@ -44,6 +44,13 @@ def archive_slot(draft: Draft, skills: SkillFolders, folder: Path) -> Path:
     while slot.exists() or draft.exists(slot / SKILL_FILE):
         slot = slot.with_name(f"{slot.name}-{clock.now():%Y%m%d%H%M%S}")
     return skills.without_links(slot)
+
+
+def place_of(folder: str) -> str:
+    """A folder's stored path as seen from skills/, so that no create_dir passes for a category."""
+    if folder.startswith("skills/") or Path(folder).is_absolute():
+        return folder.removeprefix("skills/")
+    return f"../{folder}"
 
 
 def as_archived(record: dict[str, Any], place: str, *, is_deleted: bool) -> dict[str, Any]:

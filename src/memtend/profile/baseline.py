@@ -16,15 +16,17 @@ from memtend.core import clock, limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import TEMPORARY_SUFFIX
 from memtend.core.records import Record, load_record, save_record
-from memtend.core.text import digest
+from memtend.core.text import digest, readable
 from memtend.judge.secrets import redact
 from memtend.profile import ledger
+from memtend.profile.config import read_config_or_defaults
 from memtend.profile.copies import exact_copy, jot_copy, stored_copy
 from memtend.profile.documents import NEVER_SCANNED, walk_folders
 from memtend.profile.draft import FileChange, read_manifest
 from memtend.profile.env_file import known_secrets
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.memory_file import parse_memory, read_memory
+from memtend.profile.skill_file import may_be_runnable
 
 
 class Sighting(Record, frozen=True):
@@ -52,7 +54,11 @@ class Baseline(Record, frozen=True):
     reverts: list[str]
     """Events that only moved between the baseline and a drift, and so never change it."""
     archived: list[str] = msgspec.field(default_factory=list)
-    """The hash of each SKILL.md that was accepted when it went into the archive."""
+    """The hash of each SKILL.md that was accepted when it was archived or left the watch."""
+    create_dir: str | None = None
+    """The stored path of the folder that is watched beside skills/."""
+    inherited: list[str] = msgspec.field(default_factory=list)
+    """Runnable skills that it held when the watch began. They wait, but no revert deletes them."""
 
 
 class FileDrift(NamedTuple):
@@ -69,7 +75,12 @@ def has_baseline(profile: Profile) -> bool:
 
 
 def ensure_baseline(profile: Profile) -> None:
-    if not has_baseline(profile):
+    """Before a write, so that a write to a new create_dir is not taken for what it held."""
+    try:
+        stored = load_record(_path(profile), Baseline)
+    except MemtendError:
+        return  # drift watch reports a damaged baseline, which must not stop a write
+    if stored is None or stored.create_dir != _create_dir(profile, stored.create_dir):
         save_baseline(profile, read_baseline(profile))
 
 
@@ -78,10 +89,10 @@ def read_baseline(profile: Profile) -> Baseline:
     stored = load_record(_path(profile), Baseline)
     size = ledger.ledger_size(profile)
     if stored is None:
-        baseline = Baseline({}, {}, size, {}, {}, {}, [])
+        baseline = Baseline({}, {}, size, {}, {}, {}, [], create_dir=_create_dir(profile, None))
         for store, parts in sight_memory(profile, baseline).items():
             baseline.memory[store] = list(dict.fromkeys(map(digest, parts)))
-        for name, key, data in live_skill_files(profile):
+        for name, key, data in live_skill_files(profile, baseline):
             baseline.skills[name] = key
             if data is not None:
                 jot_copy(profile, key, data)
@@ -93,7 +104,42 @@ def read_baseline(profile: Profile) -> Baseline:
         profile, stored.ledger_size if stored.ledger_size <= size else 0
     ):
         _include(profile, stored, event)
+    if (create_dir := _create_dir(profile, stored.create_dir)) != stored.create_dir:
+        stored = _move_watch(profile, stored, create_dir)
     return replace(stored, ledger_size=size)
+
+
+def _create_dir(profile: Profile, last_known: str | None) -> str | None:
+    """None for one inside skills/, which is watched anyway, or around the profile's own files."""
+    config = read_config_or_defaults(profile)
+    if config.error:
+        return last_known
+    if (folder := config.skills_create_dir()) is None:
+        return None
+    real, skills, state = (
+        Path(os.path.realpath(p)) for p in (folder, profile.skills, profile.state)
+    )
+    is_inside = folder.is_relative_to(profile.skills) or real.is_relative_to(skills)
+    is_around = skills.is_relative_to(real) or state.is_relative_to(real)
+    return None if is_inside or is_around else profile.name_of(folder)
+
+
+def _move_watch(profile: Profile, old: Baseline, create_dir: str | None) -> Baseline:
+    """Forget the former folder and take the new one as it is, which approves nothing to run."""
+    kept = {name: key for name, key in old.skills.items() if name.startswith("skills/")}
+    left = [k for name, k in old.skills.items() if name not in kept and name.endswith("/SKILL.md")]
+    archived = list(dict.fromkeys([*old.archived, *left]))
+    baseline = replace(old, skills=kept, archived=archived, create_dir=create_dir, inherited=[])
+    approved = {*archived, *(key for name, key in kept.items() if name.endswith("/SKILL.md"))}
+    for name, key, data in _files_in(profile, create_dir) if create_dir else ():
+        if data is not None:
+            jot_copy(profile, key, data)
+        may_run = name.endswith("/SKILL.md") and may_be_runnable(readable(data) or "")
+        if may_run and key not in approved:
+            baseline.inherited.append(name)
+        else:
+            baseline.skills[name] = key
+    return baseline
 
 
 def save_baseline(profile: Profile, baseline: Baseline) -> None:
@@ -129,18 +175,27 @@ def sight_memory(profile: Profile, baseline: Baseline) -> dict[Store, tuple[str,
     return live
 
 
-def live_skill_files(profile: Profile) -> Iterator[tuple[str, str, bytes | None]]:
+def live_skill_files(
+    profile: Profile, baseline: Baseline
+) -> Iterator[tuple[str, str, bytes | None]]:
     """Each file's stored path, hash and content. One too large or unreadable goes by its stat."""
-    start = len(str(profile.home)) + 1
-    for folder, names in walk_folders(profile.home / "skills", with_assets=True):
+    for root in filter(None, ("skills", baseline.create_dir)):
+        yield from _files_in(profile, root)
+
+
+def _files_in(profile: Profile, root: str) -> Iterator[tuple[str, str, bytes | None]]:
+    start = len(str(profile.home / root))
+    for folder, names in walk_folders(profile.home / root, with_assets=True):
         for path in (os.path.join(folder, name) for name in names):
-            name = path[start:].replace(os.sep, "/")
-            if is_watched(name) and os.path.isfile(path):
+            name = root + path[start:].replace(os.sep, "/")
+            if is_watched(name, root) and os.path.isfile(path):
                 yield name, *_identify(path)
 
 
-def is_watched(name: str) -> bool:
+def is_watched(name: str, create_dir: str | None = None) -> bool:
     """Not Hermes's own bookkeeping beside the skills, nor a file in the middle of a write."""
+    if create_dir and name.startswith(f"{create_dir}/"):
+        name = "skills" + name.removeprefix(create_dir)
     *folders, file = name.split("/")
     is_hidden = file.startswith(".")
     is_backup = folders[1:2] in ([".curator_backups"], [".locks"]) and file != "SKILL.md"
@@ -166,10 +221,11 @@ def _include(profile: Profile, baseline: Baseline, event: ledger.Event) -> None:
     for store in (store for store in STORES if store == event.target and event.entries):
         _include_entries(profile, baseline, event, store)
     manifest = read_manifest(profile, event)
-    archived = {file.after for file in manifest.files if not is_watched(file.path)}
-    restored = {file.before for file in manifest.files if not is_watched(file.path)} - {None}
+    unwatched = [file for file in manifest.files if not is_watched(file.path, baseline.create_dir)]
+    archived = {file.after for file in unwatched}
+    restored = {file.before for file in unwatched} - {None}
     for change in manifest.files:
-        if not is_watched(change.path):
+        if not is_watched(change.path, baseline.create_dir):
             continue
         accepted = baseline.skills.pop(change.path, None)
         is_gone = change.after is None and change.path.endswith("/SKILL.md")

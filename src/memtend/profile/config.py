@@ -29,6 +29,7 @@ ENABLED_KEYS: Mapping[Store, str] = {
     "MEMORY": "memory.memory_enabled",
     "USER": "memory.user_profile_enabled",
 }
+VARIABLE_ADVICE = "Write a variable there as ${NAME}, without env:, and set it in .env."
 _TRUE = {"1", "true", "yes", "on"}
 _NEVER_DISABLED = {"hermes-agent"}
 _VARIABLE = re.compile(r"\$\{\s*(?:env:\s*)?([^}\s]+)\s*\}")
@@ -111,6 +112,13 @@ class Config:
         folder = self._folder(name)
         is_local = os.path.realpath(folder) == os.path.realpath(self.profile.skills)
         return None if is_local else folder
+
+    def create_dir_problem(self) -> str | None:
+        """A variable in it that stays as written, and so would become a folder's name."""
+        folder = self.skills_create_dir()
+        if folder and (left := re.search(r"\$\{[^}]*\}|\$\w+", self.profile.name_of(folder))):
+            return f"skills.create_dir holds {left[0][:60]}, which Hermes does not fill in"
+        return None
 
     def external_skill_folders(self) -> list[Path]:
         return [self._folder(name) for name in _strings(self._written("skills.external_dirs"))]

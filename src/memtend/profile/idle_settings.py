@@ -6,7 +6,13 @@ from typing import NamedTuple
 
 from memtend.core.text import printable
 from memtend.judge.secrets import redact
-from memtend.profile.config import CEILING_KEYS, ENABLED_KEYS, Config, repeat_problem
+from memtend.profile.config import (
+    CEILING_KEYS,
+    ENABLED_KEYS,
+    VARIABLE_ADVICE,
+    Config,
+    repeat_problem,
+)
 from memtend.profile.generation import GENERATIONS, NEWER, OLDER, hermes_of
 from memtend.profile.home import STORES
 from memtend.profile.yaml_text import written_fields
@@ -139,7 +145,11 @@ def _folders(config: Config) -> Iterator[IdleSetting]:
         message = f"skills.external_dirs has no effect where there is no folder: {_some(missing)}."
         yield IdleSetting(message, "Correct it. A variable is written ${NAME} there.")
     made = config.skills_create_dir()
-    if made and made not in external and OLDER in config.generations:
+    if problem := config.create_dir_problem():
+        effects = {OLDER: "ignores the setting", NEWER: "puts new skills in a folder named just so"}
+        said = "; ".join(f"{hermes_of([g])} {effects[g]}" for g in config.generations)
+        yield IdleSetting(f"{problem}: {said}.", VARIABLE_ADVICE)
+    elif made and made not in external and OLDER in config.generations:
         message = f"skills.create_dir has no effect on {hermes_of([OLDER])}."
         yield IdleSetting(message, "To have it find those skills, add it to skills.external_dirs.")
 

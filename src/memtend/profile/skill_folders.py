@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from memtend.core.errors import MemtendError
 from memtend.core.text import readable
 from memtend.judge.secrets import find_secrets
-from memtend.profile.config import Config
+from memtend.profile.config import VARIABLE_ADVICE, Config
 from memtend.profile.documents import ASSET_FOLDERS, NEVER_SCANNED, skill_files, skill_name
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
@@ -85,6 +85,8 @@ class SkillFolders:
                 )
         if self.all_named(draft, name):
             raise invalid(f"the skill {name} already exists", "Edit or patch it instead.")
+        if problem := self._config.create_dir_problem():
+            raise MemtendError("ERR_CONFIG", f"{problem}.", VARIABLE_ADVICE)
         root = self._config.skills_create_dir() or self.root
         folder = self.without_links(root / (category or "") / name)
         is_in_a_skill = category and draft.exists(folder.parent / SKILL_FILE)

@@ -6,7 +6,7 @@ from pathlib import Path
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.judge.merge import merge
-from memtend.profile.archive import ARCHIVED_FROM
+from memtend.profile.archive import ARCHIVED_FROM, place_of
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.copies import exact_copy, stored_copy
 from memtend.profile.draft import Draft, FileChange, Manifest
@@ -70,7 +70,7 @@ def _moves(manifest: Manifest) -> dict[str, list[FileChange]]:
     moves: dict[str, list[FileChange]] = {}
     for arrived, left in zip(manifest.files[::2], manifest.files[1::2], strict=False):
         inner = arrived.path.split("/", 3)[3]  # skills/.archive/<folder>/<inner>
-        folder = left.path.removesuffix(f"/{inner}").removeprefix("skills/")
+        folder = place_of(left.path.removesuffix(f"/{inner}"))
         moves.setdefault(folder, []).extend((arrived, left))
     return moves
 

@@ -8,6 +8,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
 from memtend.core.text import decode, digest, readable
 from memtend.gate.runnable import credential_route, is_runnable
+from memtend.profile.archive import place_of
 from memtend.profile.catalog import Entry
 from memtend.profile.copies import exact_copy
 from memtend.profile.home import Profile
@@ -34,7 +35,7 @@ class Approvals:
         data = read_bytes(entry.path, limits.DOCUMENT_BYTES) or b""
         live, name = decode(data, entry.path), self._profile.name_of(entry.path)
         accepted = self._accepted(entry, digest(data))
-        if not name.startswith("skills/") and credential_route(live):
+        if not self._is_watched(name) and credential_route(live):
             raise MemtendError(
                 "ERR_NOT_APPROVED",
                 f"{entry.name} sends a credential, and changes to {entry.folder} are not watched.",
@@ -63,11 +64,17 @@ class Approvals:
         """Where an archived skill was, if Hermes moved it and drift watch saw it there."""
         paths = self._baseline.skills if self._baseline else ()
         ours = (path for path in paths if path.endswith(f"/{entry.folder_name}/SKILL.md"))
-        return next((path[len("skills/") : -len("/SKILL.md")] for path in ours), None)
+        return next((place_of(path.removesuffix("/SKILL.md")) for path in ours), None)
+
+    def _is_watched(self, name: str) -> bool:
+        if name.startswith("skills/"):
+            return True
+        create_dir = self._baseline.create_dir if self._baseline else None
+        return create_dir is not None and name.startswith(f"{create_dir}/")
 
     def _accepted(self, entry: Entry, key: str) -> str | None:
         name = self._profile.name_of(entry.path)
-        if self._baseline is None or not name.startswith("skills/"):
+        if self._baseline is None or not self._is_watched(name):
             return key
         # A skill that was archived or restored is in a new place, with its old text.
         return self._baseline.skills.get(name) or (key if key in self._anywhere else None)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.profile.archive import ARCHIVED_FROM, as_restored, move_skill
+from memtend.profile.archive import ARCHIVED_FROM, as_restored, move_skill, place_of
 from memtend.profile.catalog import Entry
 from memtend.profile.documents import NEVER_SCANNED
 from memtend.profile.draft import Draft
@@ -65,17 +65,20 @@ def restore(profile: Profile, name: str, *, only_if: str | None = None) -> Chang
 
 def _home(draft: Draft, folders: SkillFolders, library: Library, entry: Entry) -> Path:
     place = library.record(entry).get(ARCHIVED_FROM) or library.approvals.former_place(entry)
-    *categories, name = str(place or entry.folder_name).split("/")
+    root, place = folders.root, str(place or entry.folder_name)
+    if create_dir := library.config.skills_create_dir():
+        prefix = f"{place_of(draft.profile.name_of(create_dir))}/"
+        if place.startswith(prefix):
+            root, place = create_dir, place.removeprefix(prefix)
+    *categories, name = place.split("/")
     # The usage file is not ours alone, so what it says may lead anywhere.
-    parents = [folders.root.joinpath(*categories[: at + 1]) for at in range(len(categories))]
+    parents = [root.joinpath(*categories[: at + 1]) for at in range(len(categories))]
     is_plain = all(
         word.isprintable() and word.strip(".") and "\\" not in word and word not in NEVER_SCANNED
         for word in (*categories, name)
     )
     is_usable = is_plain and not any(p.is_symlink() or (p / SKILL_FILE).exists() for p in parents)
-    home = (
-        folders.root.joinpath(*categories, name) if is_usable else folders.root / entry.folder_name
-    )
+    home = root.joinpath(*categories, name) if is_usable else folders.root / entry.folder_name
     if folders.all_named(draft, home.name) or folders.contents(draft, folders.without_links(home)):
         raise MemtendError(
             "ERR_STORAGE",

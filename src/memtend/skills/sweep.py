@@ -17,6 +17,7 @@ from memtend.profile.archive import (
     as_archived,
     as_restored,
     move_skill,
+    place_of,
 )
 from memtend.profile.catalog import Entry
 from memtend.profile.draft import Draft
@@ -110,7 +111,9 @@ def _age(
                 move_skill(draft, folders, folder, archive_slot(draft, folders, folder))
                 to, usage[key] = (
                     "archived",
-                    as_archived(usage[key], library.place(entry), is_deleted=False),
+                    as_archived(
+                        usage[key], place_of(draft.profile.name_of(folder)), is_deleted=False
+                    ),
                 )
             except MemtendError as error:
                 skipped.append(f"{entry.name} stays. {error.message.removeprefix(CANNOT_APPLY)}")
