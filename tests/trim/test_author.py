@@ -5,11 +5,7 @@ import pytest
 
 from memtend.core import clock, limits
 from memtend.core.errors import MemtendError
-from memtend.judge.finding import Finding
-from memtend.trim.diagnosis import Diagnosis
-from memtend.trim.drops import seems_wholly_dead
 from memtend.trim.propose import propose
-from memtend.trim.snapshot import read_entries
 from tests.harness import DETAIL, FACT, HISTORY, MIXED, MIXED_TRIMMED, RULE, TOKEN, memtend
 from tests.models.server import model_server
 from tests.trim.authors import BACKUP, KEPT, MERGED, PLACE, SHORT, WORDY, Scripted, says
@@ -124,7 +120,8 @@ def test_a_declared_drop_of_detail_is_shown_as_a_drop(home, consult):
     [item] = proposal["entries"]
     assert (item["dropped"], item["check"]["outcome"]) == ([EXPORTS], "faithful")
     assert EXPORTS in item["risk"]
-    apply_menu(home, proposal)
+    assert "may still hold" in item["cautions"][0]
+    home.apply("MEMORY 1")
     assert home.entries() == [NO_EXPORTS]
 
 
@@ -163,19 +160,25 @@ def test_a_model_that_agrees_with_itself_gets_no_live_entry_removed(home, consul
 
 
 @pytest.mark.parametrize(
-    ("entry", "goes"),
-    [
-        ("The parser was rewritten in spring.", True),
-        ("The parser was moved to /srv/parser in spring.", False),
-        ("The parser was rewritten. It reads invoices. It skips drafts.", False),
-    ],
+    "entry", ["On 2026-03-04, ordered insulin.", "Yesterday I switched the project to pnpm."]
 )
-def test_a_flag_backs_a_removal_only_if_it_can_speak_for_the_whole_entry(home, entry, goes):
-    [live] = read_entries(home.write(entry).profile)
-    assert not seems_wholly_dead(Diagnosis(live, []))
-    assert seems_wholly_dead(Diagnosis(live, [], [(Finding("dated", "Past?"), None)])) == goes
-    cut = Finding("dated", "Past.", frozenset({0}))
-    assert not seems_wholly_dead(Diagnosis(live, [], [(cut, None)]))
+def test_a_question_of_the_rules_does_not_back_a_removal(home, consult, entry):
+    home.write(entry)
+    proposal, _ = consult([says(1, "REMOVE")])
+    apply_menu(home, proposal)
+    assert home.entries() == [entry]
+
+
+@pytest.mark.parametrize(
+    ("passage", "goes"),
+    [("The index was rebuilt after a crash.", True), ("Invoices go to Dana.", False)],
+)
+def test_only_what_is_past_is_dropped_unasked(home, consult, passage, goes):
+    rest = "The archive of scanned letters is sorted by year and then by sender."
+    home.write(f"{rest} {passage}")
+    proposal, _ = consult([says(1, "TRIM", text=rest, dropped=[passage])])
+    apply_menu(home, proposal)
+    assert (home.entries() == [rest]) == goes
 
 
 def test_a_repeat_goes_while_its_twin_is_reworded_in_the_other_file(home, consult):

@@ -10,7 +10,7 @@ from functools import lru_cache
 from memtend.judge.clauses import Clause, Statement
 from memtend.judge.passage import Passage
 from memtend.judge.terms import weight
-from memtend.judge.tokens import tokenize
+from memtend.judge.tokens import case_sensitive, tokenize
 from memtend.judge.vocabulary import CONDITIONS, SCOPES
 from memtend.search.terms import fold
 
@@ -24,14 +24,14 @@ _SELF_CONTAINED = 8
 
 @lru_cache(maxsize=4096)
 def wording(text: str) -> Wording:
-    """Every word and sign as it is spelled, without case, spacing and punctuation."""
+    """Every word and sign as it is spelled, without spacing, punctuation and plain words' case."""
     found = []
     tokens = tokenize(text)[0]
+    values = case_sensitive(tokens)
     for at, token in enumerate(tokens):
         if token.text not in _PUNCTUATION:
-            # Case matters in a path and in an option.
-            is_exact = token.kind in ("path", "url") or token.text.startswith("-")
-            found.append(token.text if is_exact else fold(token.text))
+            is_plain = token.kind == "mark" or not any(map(str.isupper, token.text[1:]))
+            found.append(fold(token.text) if is_plain and token.text not in values else token.text)
         elif 0 < at < len(tokens) - 1 and tokens[at - 1].key == "not":
             found.append(",")  # No, deploy it.
     return tuple(found)

@@ -24,7 +24,7 @@ _TRACEBACK = re.compile(
 _OUTPUT = re.compile(
     r"(?:^|(?<=[.!?;] )|(?<=。)) ?(?:"
     r"\d+ files? changed(?:, \d+ (?:insertion|deletion)s?(?:\([+-]\))?)*"
-    r"|files? (?:changed|modified|touched):(?: [\w/-]*\.[\w./-]+,?)+"
+    r"|files? (?:changed|modified|touched):(?: [\w/-]*\.[\w./-]+(?: \(\+\d[-−\d ,/]*\))?,?)+"
     r"|\[?task (?:id:? )?#?(?=[\w-]*\d)[\w-]+\]?:? "
     r"(?:status[:=] ?)?(?:queued|created|started|done|completed)"
     r"|\[?(?:process |command )?exit(?:ed with)?[ _](?:code|status)[:=]? ?\d+\]?"
@@ -58,8 +58,13 @@ _ANY_RATING = re.compile(rf"(?:{_CONFIDENCE}) ?[:=：] ?\w+")
 _CONVERSATION = re.compile(rf"{_SOURCE} ?[:=：] ?(?:turn|session|message|msg)[\W_]*\d\S*")
 _FIELD = re.compile(r"(?:[-*] )?(?P<label>[^:：\n]{1,40})[:：]\**\s*(?P<value>.*)")
 _ITALIC = re.compile(r"[_*][^_*].*[_*]")
-_SLOT = re.compile(r"\{\{[^{}]+\}\}|<[^<>]+>|\[[^\[\]]+\]")
-_UNDECIDED = re.compile(r"(?i)todo|tb[dc]|\?+|\.\.\.|…|")
+_NOTE = re.compile(r"(?:^|(?<=[.!?]) |(?<=。))[\[【]([^\[\]【】\n]{5,120})[\]】]$", re.MULTILINE)
+_NOTE_WITH_A_SLOT = re.compile(r"[^{}]+ [^{}]+\{\{[^{}]+\}\}.*")
+_CUT_SHORT = re.compile(
+    r"(?i)(?=.*\d).*(?:tr[uo]n[cq]|omitted|recortad|gekürzt|abgeschnitten|обрез|усеч|截断|省略|cắt|생략)"
+)
+_SLOT = re.compile(r"\{\{[^{}]+\}\}|\{\w+\}|<[^<>]+>|\[[^\[\]]+\]")
+_UNDECIDED = re.compile(r"(?i)todo|tb[dc]|\?+|\.\.\.|…|\((?:empty|none \w+ed|not (?:set|\w+ed))\)|")
 _STUB = re.compile(r"(?i)[(\[]?(?:empty|null|none|undefined|n/a|todo|tbd|object object)[)\]]?")
 _FORMAT = re.compile(r"(?i)format|templat|vorlage|plantilla|mod[eè]l|模板|格式|шаблон|формат|mẫu")
 _BROKEN_OFF = re.compile(r"[(（]\w[^()（）\n.。]{0,80}\Z")
@@ -85,31 +90,33 @@ class Cleaned(NamedTuple):
     """What went, or nothing."""
 
 
-def cut_debris(text: str, titles: Collection[str] = ()) -> Cleaned:
+def cut_debris(text: str, titles: Collection[str] = (), *, is_about_user: bool = False) -> Cleaned:
     """`titles` are the `imported_titles` of the entry's file."""
     reasons = []
     # A cut can lay more bare, such as the heading of what went.
     for _ in range(_PASSES):
-        text, reason = _cut_once(text, titles)
+        text, reason = _cut_once(text, titles, is_about_user)
         reasons.append(reason)
         if not (text and reason):
             break
     return Cleaned(text, " ".join(reasons).strip())
 
 
-def _cut_once(text: str, titles: Collection[str]) -> Cleaned:
+def _cut_once(text: str, titles: Collection[str], is_about_user: bool) -> Cleaned:
     reasons = []
     if _is_numbered(text):
         text = _LINE_NUMBER.sub("", text).strip()
         reasons.append("It carries a file viewer's line numbers.")
+        if _is_an_outline(text):
+            return Cleaned("", "It is a file viewer's numbered lines, with nothing filled in.")
     if not text.strip("-=_*#~─═━ \n"):
         return Cleaned("", "It holds no words.")
     if _STUB.fullmatch(text):
         return Cleaned("", f"{excerpt(text)} is a stub.")
     # What stands in a code fence was put there on purpose.
     bare = text if _FENCE.fullmatch(text) else _FENCE.sub(lambda code: "`" * len(code[0]), text)
-    found = [*_output(bare), *_shell(bare), *_tags(bare), *_blanks(bare), *_ends(bare)]
-    found += _form(bare)
+    found = [*_output(bare), *_shell(bare), *_tags(bare), *_blanks(bare), *_notes(bare)]
+    found += [*_ends(bare, is_about_user), *_form(bare)]
     found += [
         Scrap(0, len(t), "the title of an imported file") for t in titles if text.startswith(t)
     ]
@@ -153,6 +160,14 @@ def _is_numbered(text: str) -> bool:
     numbers = [int(match[1]) for match in _LINE_NUMBER.finditer(text)]
     is_counting = all(later == number + 1 for number, later in pairwise(numbers))
     return len(numbers) == text.count("\n") + 1 and is_counting
+
+
+def _is_an_outline(text: str) -> bool:
+    """A heading, and fields with no values."""
+    title, *lines = [line for _, line in _lines(text)] or [""]
+    is_blank = all((field := _FIELD.fullmatch(line)) and not field["value"] for line in lines)
+    is_wanted = _FORMAT.search(title) or Passage(text).is_instruction
+    return bool(lines and is_blank and _is_bare_heading(title) and not is_wanted)
 
 
 def _is_introduced(text: str, start: int) -> bool:
@@ -224,6 +239,18 @@ def _is_tag(brackets: re.Match[str]) -> bool:
     return any(map(_RATING.fullmatch, items))
 
 
+def _notes(text: str) -> Iterator[Scrap]:
+    """A bracket that stands as a sentence of its own, and says that something is missing."""
+    for match in _NOTE.finditer(text):
+        note = Passage(match[1])
+        if _is_introduced(text, match.start()) or note.is_rule or note.has(hints.STATIVE):
+            continue
+        if _CUT_SHORT.match(note.text):
+            yield Scrap(*match.span(), "a tool's output")
+        elif _NOTE_WITH_A_SLOT.fullmatch(note.text) and not _FORMAT.search(text):
+            yield Scrap(*match.span(), "an unfilled template")
+
+
 def _form(text: str) -> list[Scrap]:
     """The empty fields of an entry that is only a form, mostly unfilled. Filled ones stay."""
     lines = list(_lines(text))
@@ -235,15 +262,20 @@ def _form(text: str) -> list[Scrap]:
         return []
     is_long = len(fields) >= _FORM_FIELDS
     sure = {at for at, field in fields if _is_unfilled(field, is_long)}
-    empty = [(at, f) for at, f in fields if at in sure or _UNDECIDED.fullmatch(f["value"])]
+    empty = [(at, f) for at, f in fields if at in sure or _says_nothing(f)]
     if not sure or 2 * len(empty) <= len(fields):
         return []
     return [Scrap(at, at + field.end(), "an unfilled template") for at, field in empty]
 
 
+def _says_nothing(field: re.Match[str]) -> bool:
+    """It is left open, or only rates the form."""
+    return bool(_UNDECIDED.fullmatch(field["value"]) or _RATING.search(field[0].lower()))
+
+
 def _is_unfilled(field: re.Match[str], is_in_a_long_form: bool) -> bool:
     value = field["value"]
-    if is_in_a_long_form and value.startswith("{{") and _SLOT.fullmatch(value):
+    if is_in_a_long_form and value.startswith("{") and _SLOT.fullmatch(value):
         return True
     if value[:1] in "(（" and value[-1:] in ")）":
         value = f"_{value}_"
@@ -276,7 +308,7 @@ def _is_blank(label: Passage, value: Passage, is_alone: bool) -> bool:
     return is_alone and bool(label.text and _RULE_LINE.fullmatch(value.text))
 
 
-def _ends(text: str) -> Iterator[Scrap]:
+def _ends(text: str, is_about_user: bool) -> Iterator[Scrap]:
     """Rule lines at either end, and a heading at the bottom."""
     lines = list(_lines(text))
     rules = [(start, line) for start, line in lines if _RULE_LINE.fullmatch(line)]
@@ -287,13 +319,17 @@ def _ends(text: str) -> Iterator[Scrap]:
     is_in_a_form = any(_HEADING.fullmatch(other) for _, other in above[-1:]) or any(
         other.rstrip("* ").endswith((":", "：")) or _PROMPT.fullmatch(other) for _, other in above
     )
-    if _is_bare_heading(line) and not is_in_a_form:
+    # Of a person, "# Vegan" may be all that there is to say.
+    is_a_name = line.rstrip("*").endswith((":", "：")) or Passage(line).has(hints.SECTION)
+    if _is_bare_heading(line) and not is_in_a_form and (is_a_name or not is_about_user):
         yield Scrap(start, start + len(line), "a heading with nothing under it")
 
 
 def _is_bare_heading(line: str) -> bool:
     heading = Passage(line)
-    if not _HEADING.fullmatch(line) or heading.is_instruction or heading.polarity:
+    # "Preferences" names a section, and states none.
+    rest = Passage(heading.folded.replace(heading.has(hints.SECTION) or "#", ""))
+    if not _HEADING.fullmatch(line) or rest.is_instruction or heading.polarity:
         return False
     if heading.has(hints.PRESENT) or heading.has(hints.OBLIGATION):
         return False

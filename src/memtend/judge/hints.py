@@ -90,9 +90,12 @@ PRESENT = Cue(_items("stative") + _items("present"))
 STATIVE = Cue(_items("stative"))
 
 # Signs that it is over, or may be. WORK is what an agent does, and WORKPIECE what it does it to.
+# A CHORE is anyone's deed that leaves nothing to remember. FORMER marks what has been replaced.
 PAST = Cue(_items("past"))
 NOT_PAST = frozenset(_items("not_past"))
 WORK = Cue(_items("work"))
+CHORE = Cue(_items("chore"))
+FORMER = Cue(_items("former"))
 WORKPIECE = Cue(_items("workpiece"))
 DONE = Cue(_items("done"))
 RECENTLY = Cue(_items("recently"))
@@ -106,6 +109,7 @@ TRIAL = Cue(_items("trial"))
 FAKE = Cue(_items("fake"))
 DISPOSAL = Cue(_items("disposal"))
 
-# What a blank form says, and what a file of notes is called.
+# What a blank form says, and what a file of notes and a section of one are called.
 TEMPLATE = Cue(_items("template"))
 NOTEBOOK = Cue(_items("notebook"))
+SECTION = Cue(_items("section"))

@@ -7,6 +7,7 @@ if it is tied to a moment, reports the agent's own work, and leaves nothing behi
 import re
 from collections.abc import Set
 from datetime import date, timedelta
+from itertools import pairwise
 
 from memtend.judge import hints
 from memtend.judge.clauses import Clause, Statement
@@ -31,12 +32,19 @@ _GIT_URL = re.compile(r".*\.git|https://(?:github\.com|gitlab\.com|codeberg\.org
 # A price, a setting, a dose, a new place or name, or the cause or cure of something.
 _VALUE = re.compile(
     r"[$€£¥₽=]| --[a-z]|\bby \w+ing\b|\d ?(?:mg|ml)\b|\b(?:to|на|до) (?:port |commit |v)?[\d`]"
-    r"|\b(?:[Mm]oved|[Mm]igrated)\b.{0,80}\bto (?:the )?\S{0,30}[A-Z\d]"
+    r"|\b(?i:moved|migrated|copied|added|updated)\b.{0,80}\b(?:in|on)?to (?!another\b)"
     r"|\b(?:[Cc]reated|[Aa]dded|[Ww]rote|[Bb]uilt)\b.{0,80}(?:`|\w[._]\w)|\b(?:so|because|that)\b"
+)
+# In a report of work, these name what was worked on. They state no rule, habit or personal fact.
+_INCIDENTAL = re.compile(
+    r"(?<=\bthe )(?:daily|nightly|weekly|monthly) |(?<=\b[Hh]elped )(?:the )?user\b"
+    r"|(\b[Ff]ixed (?:\w+ ){1,3}(?:bug|issue|crash|error)) (?:where|in which|that|which)\b"
+    r"(?:(?! (?:so|by|and|but|because) )[^,;:(—])*"
 )
 _UNSPACED_FUTURE = re.compile(r"[完毕好].{0,4}[后再就]|已.{1,3}的")
 _LEAD_INS = {"on", "at", "earlier", "also", "then", "just", "finally", "re", "я", "мы"}
 _WRITERS = {"i", "we"}
+_BEFORE_A_DEED = {"", "and", "then", "also", "but", "re", "и", *_WRITERS}
 _OBJECT_OPENERS = {"the", "a", "an", "all", "both", "up", "out", "through", "and"}
 _FEW_WORDS = 3
 _DEEDS = 3
@@ -46,13 +54,14 @@ def find_history(entry: Statement, today: date, *, is_about_user: bool) -> Findi
     """In a note about the user, "Finished the PhD in June" is their life, not the agent's log."""
     if entry.label.is_rule or entry.label.has(hints.LASTING):
         return None
-    stamp = _moment(entry.label, today)
-    moments = [_moment(clause, today) for clause in entry.clauses]
+    stamp = find_moment(entry.label, today)
+    moments = [find_moment(clause, today) for clause in entry.clauses]
     moments[:1] = [moment or stamp for moment in moments[:1]]
-    rules = [clause for clause in entry.clauses if clause.is_rule]
+    reports = [_as_report(clause) for clause in entry.clauses]
+    rules = [clause for clause in reports if clause.is_rule]
     rule_terms = {term for rule in rules for term in rule.terms}
     dead: set[int] = set()
-    for number, (clause, moment) in enumerate(zip(entry.clauses, moments, strict=True)):
+    for number, (clause, moment) in enumerate(zip(reports, moments, strict=True)):
         # The incident that a rule cites is its reason.
         if _is_over(clause, today) and rule_terms.isdisjoint(clause.terms):
             is_anchored = bool(moment) or number - 1 in dead
@@ -86,10 +95,10 @@ def git_url(passage: Passage) -> str | None:
 
 def series_name(entry: Statement, today: date) -> str:
     """What the entries of one log share: "daily digest" for "Daily digest 2026-03-01: …"."""
-    return " ".join(_undated(entry.label)) if _moment(entry.label, today) else ""
+    return " ".join(_undated(entry.label)) if find_moment(entry.label, today) else ""
 
 
-def _moment(passage: Passage, today: date) -> str:
+def find_moment(passage: Passage, today: date) -> str:
     """What ties the text to one moment in the past, as a reason."""
     for mention in find_dates(passage.text):
         if mention.latest and today - _LOG_REACH <= mention.latest <= today:
@@ -101,6 +110,14 @@ def _moment(passage: Passage, today: date) -> str:
     weekday = _LAST_WEEKDAY.search(passage.folded)
     when = weekday[0] if weekday else passage.has(hints.RECENTLY)
     return f"it says “{when}”" if when else ""
+
+
+def _as_report(clause: Clause) -> Clause:
+    """The writer's account of a deed, without the words that only look as if they still held."""
+    if not _INCIDENTAL.search(clause.text):
+        return clause
+    is_own = not _WRITERS.isdisjoint(_undated(clause)[:1]) or _opens_with_a_deed(clause)
+    return Clause(_INCIDENTAL.sub(r"\1", clause.text), clause.ending) if is_own else clause
 
 
 def _is_standing(clause: Clause, today: date) -> bool:
@@ -149,20 +166,33 @@ def _has_value(passage: Passage) -> bool:
 def _is_own_work(clause: Clause, label: Passage, is_about_user: bool) -> bool:
     if _COMMIT_POINTER.fullmatch(clause.folded):
         return not _undated(label) or bool(label.has(hints.WORK) or label.has(hints.DONE))
-    if label.has(hints.PERSON):
+    is_recent = _opens_recently(clause)
+    if label.has(hints.PERSON) or (not is_recent and _may_have_lasting_effect(clause)):
         return False
     has_verb, has_object = clause.has(hints.WORK), clause.has(hints.WORKPIECE)
     if is_about_user:
         return bool(has_verb and has_object)
     first, second = [*(word for word in _undated(clause) if word != "re"), "", ""][:2]
+    is_chore = clause.has(hints.CHORE)
     if first in _WRITERS:
-        return is_past_word(second) and bool(has_verb or has_object or _opens_recently(clause))
+        return is_past_word(second) and bool(has_verb or has_object or is_recent)
     if first and (is_past_word(first) or is_unspaced(first)):
-        return bool(has_verb or has_object)
+        return bool(has_verb or (has_object and (is_chore or is_recent or clause.has(hints.DONE))))
     # With another subject it may be a person's doing.
     if _COMMIT.search(clause.folded):
         return bool(has_verb)
-    return bool(has_object and (has_verb or clause.has(hints.DONE) or _opens_recently(clause)))
+    return bool(has_object and (has_verb or clause.has(hints.DONE) or is_recent))
+
+
+def _may_have_lasting_effect(clause: Clause) -> bool:
+    """Any deed may have, as "encrypted" has, unless it is known to be work that is over once done."""
+    deeds = (
+        Passage(word)
+        for phrase in clause.phrases
+        for before, word in pairwise(["", *_undated(phrase)])
+        if before in _BEFORE_A_DEED and is_past_word(word)
+    )
+    return not all(any(map(deed.has, (hints.WORK, hints.CHORE, hints.DONE))) for deed in deeds)
 
 
 def _opens_recently(clause: Clause) -> bool:
@@ -210,8 +240,11 @@ def _looks_past(clause: Clause, moment: str, today: date) -> str:
     """Why a clause that cannot be cut is worth a question, if it is."""
     verbs = past_verbs(clause)
     # The rules cannot tell the tense of other languages.
-    is_unread = not is_readable(clause.text) and _moment(clause, today) and not _has_value(clause)
-    if not (verbs or is_unread) or _is_standing(clause, today):
+    is_unread = (
+        not is_readable(clause.text) and find_moment(clause, today) and not _has_value(clause)
+    )
+    is_told = _opens_recently(clause) and not clause.has(hints.PRESENT)
+    if not (verbs or is_unread or is_told) or _is_standing(clause, today):
         return ""
     if moment:
         return moment

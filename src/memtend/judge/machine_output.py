@@ -10,8 +10,8 @@ from memtend.judge.passage import Passage
 _FILE = r"[\w/-]*\.[\w./-]+"
 _STAT = r" \(\+\d+(?:[ ,/]+[-−]\d+)?\)"
 _CHANGES = (
-    rf"(?i:files? (?:changed|modified|touched)|changed files): (?:{_FILE}(?:{_STAT})?(?:, |$))+"
-    rf"|[^:]{{1,30}}: ?{_FILE}{_STAT}(?:, {_FILE}(?:{_STAT})?)*"
+    rf"(?i:files? (?:changed|modified|touched)|changed files): (?:{_FILE}(?:{_STAT})?(?:, |\.?$))+"
+    rf"|[^:]{{1,30}}: ?{_FILE}{_STAT}(?:, {_FILE}(?:{_STAT})?)*\.?"
     r"|(?:modified|new file|deleted): {2,}\S+|\[[\w/-]+ (?=[a-f]*\d)[0-9a-f]{7}\] .*"
     r"|diff --git .*|(?:\+\+\+|---) [ab]/\S+|@@ -\d.* @@.*|\[?[. …]*\d+ more lines\]?"
 )
@@ -31,10 +31,13 @@ _COMPLAINT = r"(?:'[^']*'$|.*\b(?i:no|not|cannot|unable|fail\w*|invalid|refus\w+
 _ERROR = re.compile(
     r"[a-z./][\w./:\[\]-]*: (?:(?:fatal )?error:|\(\d+\)|\*\*\*) .*"
     rf"|(?:(?:fatal|error|panic)(?:\[\w+\])?|[\w.]+(?:Error|Exception)): {_COMPLAINT}.*"
+    # A lesson seldom spells out an exception's module, so there a past tense is complaint enough.
+    r"|(?:\w+\.)+(?:[A-Z]\w+|error|timeout): (?!caused|fixed|solved).*(?:ed|out|reset|many)\b.*"
     r"|[a-z./-][\w./-]*: .*: (?:command not found|No such file or directory|Permission denied)"
 )
 _EXIT = re.compile(r".{1,60} \| exit (?:code|status):? \d+")
 _QUOTATION = re.compile(r"'[^']*'|\"[^\"]*\"")
+_PASSIVE = re.compile(r" is(?= \w+ed$)")
 _COMMENT = re.compile(r"[,;.] | [-–—=] |[→⇒]|[-=]>|\bmeans?\b")
 _ABOUT_AN_ERROR = re.compile(r"(?i)\b(?:err|fehler|fail|messag|harmless)|错|ошибк|エラー|lỗi")
 _LONGEST_LINE = 400
@@ -68,9 +71,10 @@ def _is_printed(line: str) -> bool:
     if not _ERROR.fullmatch(line):
         return False
     # Programs complain in English, and give no advice.
-    words = Passage(_QUOTATION.sub("''", line))
+    words = Passage(_PASSIVE.sub("", _QUOTATION.sub("''", line)))
     cues = (hints.RULE, hints.STATIVE, hints.HYPOTHESIS, hints.OBLIGATION)
-    is_advice = _COMMENT.search(words.text) or any(map(words.has, cues))
+    is_order = Passage(words.text.partition(": ")[2]).has(hints.IMPERATIVE)
+    is_advice = is_order or _COMMENT.search(words.text) or any(map(words.has, cues))
     return words.text.isascii() and is_readable(words.text) and not is_advice
 
 

@@ -6,12 +6,14 @@ from functools import lru_cache
 from itertools import product
 
 from memtend.core import limits
+from memtend.judge import hints
 from memtend.judge.by_rules import by_rules
 from memtend.judge.clauses import Statement
 from memtend.judge.copies import copied_clauses, wording
 from memtend.judge.facts import LOCATORS, QUANTITIES, Fact
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.passage import Passage
+from memtend.judge.tense import past_verbs
 from memtend.judge.terms import ONE_WORD, coverage, terms_in, weight
 from memtend.judge.twins import are_near_twins, are_opposites, rival_facts
 from memtend.judge.vocabulary import LIGHT, SCOPES
@@ -25,6 +27,8 @@ _ENTRY_LIKENESS = ((0.5, 4.0), (0.6, 2.5), (0.99, 1.7))
 _REMARK_LIKENESS = (*_ENTRY_LIKENESS, (0.33, 2.7))
 _RULE_LIKENESS = ((0.25, 1.7),)
 _CLAUSE_LIKENESS = ((0.6, 2.8),)
+# Two reports of one day's work share their frame, "Yesterday I fixed", whatever they tell.
+_REPORT_LIKENESS = ((0.8, 2.5),)
 _REMARK_CLAUSES = 2
 _SAME_WORDS = 0.6
 _LEAST_OF_THE_TWIN = 0.17
@@ -129,6 +133,8 @@ def _likeness(
     claim: Passage, twin: Statement, bounds: Sequence[tuple[float, float]]
 ) -> Passage | None:
     """The few clauses of `twin` that say most of `claim`, if that is enough to ask about."""
+    if claim.has(hints.RECENTLY) and past_verbs(claim):
+        bounds = _REPORT_LIKENESS
 
     def is_enough(terms: frozenset[str]) -> bool:
         share, shared = coverage(claim.terms, terms), weight(claim.terms & terms)

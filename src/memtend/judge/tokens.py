@@ -23,6 +23,7 @@ _PUNCTUATION = {
     ":": "is",
 }
 _COMPOUND = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)+")
+_PLAIN = re.compile(r"[^\W\d_]+(?:[' ][^\W\d_]+)*")
 _AMOUNT = re.compile(r"([$€£]?)(-?\d[\d,]{0,20}(?:\.\d{1,20})?|\d\d?:\d\d)-?([a-z%€а-я]{0,12})")
 _GRAMMAR = frozenset({"empty", "is", "was", "must", "and", "but", "'s", ".", ","})
 _HAN_DIGITS = {**{digit: n for n, digit in enumerate("零一二三四五六七八九")}, "两": 2}
@@ -79,6 +80,15 @@ def tokenize(text: str, language: Language | None = None) -> tuple[list[Token], 
         for token in tokens:
             token.kind = "word" if token.kind == "name" and token.text.istitle() else token.kind
     return tokens, language
+
+
+def case_sensitive(tokens: list[Token]) -> set[str]:
+    """The spellings whose case has a meaning: code, paths, options, formats and units."""
+    return {
+        token.text
+        for before, token in zip([None, *tokens], tokens, strict=False)
+        if token.span or not _PLAIN.fullmatch(token.text) or (before and before.text[-1:].isdigit())
+    }
 
 
 def _is_title(tokens: list[Token]) -> bool:

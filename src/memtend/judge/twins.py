@@ -7,6 +7,7 @@ from memtend.judge.facts import Fact
 from memtend.judge.passage import Passage
 from memtend.judge.reading import read
 from memtend.judge.terms import weight
+from memtend.judge.tokens import case_sensitive
 from memtend.judge.vocabulary import SCOPES
 
 _LONGEST_COMPARED = 200
@@ -22,7 +23,7 @@ def rival_facts(one: Passage, other: Passage) -> list[tuple[Fact, Fact]]:
 
 def are_near_twins(one: Passage, other: Passage) -> bool:
     """Alike in wording but about different things or values, so that both may be true."""
-    if rival_facts(one, other) or in_different_scopes(one, other):
+    if rival_facts(one, other) or in_different_scopes(one, other) or differ_in_case(one, other):
         return True
     if one.terms == other.terms:
         return Contrast(read(one.text), read(other.text)).is_swap()
@@ -37,6 +38,12 @@ def are_near_twins(one: Passage, other: Passage) -> bool:
     matched = sum(block.size for block in matcher.get_matching_blocks())
     is_one_word_off = matched + 1 == min(len(ours), len(theirs)) > 2
     return substitutes and (is_one_word_off or matcher.ratio() >= _PARALLEL)
+
+
+def differ_in_case(one: Passage, other: Passage) -> bool:
+    """Each has a value that the other spells in another case, as -d and -D, or MB and Mb."""
+    ours, theirs = case_sensitive(one.tokens), case_sensitive(other.tokens)
+    return not set(map(str.lower, ours - theirs)).isdisjoint(map(str.lower, theirs - ours))
 
 
 def in_different_scopes(one: Passage, other: Passage) -> bool:

@@ -4,13 +4,17 @@ The verifier takes a declared drop on trust, so here code decides, and the autho
 enough. What fails is still shown, with the reason.
 """
 
+import re
 from collections.abc import Collection, Iterator
+from datetime import date
 
+from memtend.judge import hints
 from memtend.judge.clauses import Statement
-from memtend.judge.facts import LOCATORS
 from memtend.judge.finding import excerpt
+from memtend.judge.history import find_moment
 from memtend.judge.passage import Passage
 from memtend.judge.status import find_status
+from memtend.judge.tense import past_verbs
 from memtend.judge.verify.words import read_text
 from memtend.search.terms import index_terms, telling_words
 from memtend.trim.diagnosis import Diagnosis
@@ -18,23 +22,13 @@ from memtend.trim.diagnosis import Diagnosis
 _SIGNS_OF_ROT = {"dated", "test", "debris", "outdated"}
 # The verifier knows their words for must, if, only and not.
 _PARTLY_READ = ("de", "es", "fr", "it", "ja", "pt")
+_QUOTED_SPEECH = re.compile(
+    r'["“«„](?:[^\s"“”«»]+ ){2,}[^"“”«»]+["”»“]|[“「][^\x00-\x7f”」]{6,}[”」]'
+)
+_PERFECT = re.compile(r"\bha(?:s|ve) been\b")
 _ACRONYM = 3
-_MOST_CLAUSES = 2
 _MOST_DROPPED = 0.5
 _LEAST_SHARED_WORDS = 0.25
-
-
-def seems_wholly_dead(case: Diagnosis) -> bool:
-    """Whether a flag can speak for all of it: it is short, and has no instruction or address.
-
-    A flag that cuts nothing is only a guess. A guess that a value was replaced is not enough, nor
-    that something about the person is past.
-    """
-    body = case.entry.body
-    signs = {"test", "debris"} if case.entry.store == "USER" else {"test", "debris", "dated"}
-    has_address = any(fact.kind in LOCATORS for fact in body.facts)
-    is_slight = len(body.clauses) <= _MOST_CLAUSES and not (body.is_instruction or has_address)
-    return is_slight and bool(signs & _open_flags(case))
 
 
 def is_rule_or_status(case: Diagnosis, passage: str) -> bool:
@@ -51,18 +45,20 @@ def is_rule_or_status(case: Diagnosis, passage: str) -> bool:
     return not case.entry.is_readable and any(_may_bind(part, body) for part in parts)
 
 
-def cautions_about(case: Diagnosis, passages: Collection[str]) -> Iterator[str]:
+def cautions_about(case: Diagnosis, passages: Collection[str], today: date) -> Iterator[str]:
     """Say why these passages of the entry, which nothing else holds, are the owner's to drop."""
     for passage in passages:
         if is_rule_or_status(case, passage):
             yield f"It drops {excerpt(passage)}, which is part of a rule or a status."
+        elif not _seems_past(case, passage, today):
+            yield f"It drops {excerpt(passage)}, which may still hold."
     if not passages:
         return
     name, text = case.entry.name, case.entry.body.text
     is_read = case.entry.is_readable or read_text(text).language.code in _PARTLY_READ
     if not (is_read or _SIGNS_OF_ROT & _open_flags(case)):
         yield f"It drops a part of {name}, in a language in which memtend cannot tell a rule."
-    elif sum(map(len, passages)) > _MOST_DROPPED * len(text) and not seems_wholly_dead(case):
+    elif sum(map(len, passages)) > _MOST_DROPPED * len(text):
         yield f"It drops most of {name}, which the rules cannot confirm to be dead."
 
 
@@ -70,6 +66,25 @@ def could_repeat(passage: str, holder: str) -> bool:
     """Whether the two have enough words in common for a reviewer's yes to be believed."""
     words = set(index_terms(telling_words(passage)))
     return len(words.intersection(index_terms(holder))) >= _LEAST_SHARED_WORDS * len(words)
+
+
+def _seems_past(case: Diagnosis, passage: str, today: date) -> bool:
+    """Whether each of its clauses shows a sign of being over, or of being an aside."""
+    reasons = " ".join(f.reason for f, _ in case.findings if f.category in _SIGNS_OF_ROT)
+    unquoted = Statement(_PERFECT.sub("was", _QUOTED_SPEECH.sub("“”", passage)))
+    is_flagged = all(excerpt(c.text) in reasons for c in _touched(case.entry.body, passage))
+    is_flagged &= passage not in case.entry.body.label.text
+    for number, clause in enumerate(unquoted.clauses):
+        part = clause if number else unquoted.window([0])
+        # "Switched to pnpm" and "diabetic since May" are past in form, and say how things are.
+        if any(map(part.has, (hints.PRESENT, hints.ESTABLISHES, hints.LASTING))):
+            return False
+        # A participle that opens a note is a state: "Married to Sam".
+        is_past = past_verbs(part) not in ([], part.words[:1]) or part.has(hints.WORK)
+        is_over = is_past or part.has(hints.FORMER) or find_moment(part, today)
+        if part.words and not (is_over or is_flagged or "“”" in part.text):
+            return False
+    return True
 
 
 def _open_flags(case: Diagnosis) -> set[str]:

@@ -14,6 +14,7 @@ from memtend.trim.proposal import Item, Survivor, Verdict
 _QUERY_WORDS = 3
 _DOUBTED = 0.5
 _CHECKERS = {"rules": "the rules", "local": "the local models", "model": "a second opinion"}
+_FAITHFUL = "no change of meaning was found"
 _SECRET_RISK = "The credential is erased for good, also from memtend's own copies."
 
 
@@ -114,14 +115,15 @@ def cautioned(item: Item, *cautions: str) -> Item:
     if not cautions:
         return item
     confidence = min(item.confidence, _DOUBTED)
-    return replace(item, cautions=(*item.cautions, *cautions), confidence=confidence)
+    risk = item.risk.replace(_FAITHFUL, "the wording that stays passed, but see the doubt", 1)
+    return replace(item, cautions=(*item.cautions, *cautions), confidence=confidence, risk=risk)
 
 
 def check_words(check: Check) -> str:
     """Say what was checked, and what was not."""
     by = " and ".join(_CHECKERS[checker] for checker in check.checked_by)
     if check.outcome == "faithful":
-        return f"Checked by {by}: no change of meaning was found."
+        return f"Checked by {by}: {_FAITHFUL}."
     if any(doubt.kind == "unchecked" for doubt in check.doubts):
         return "Meaning not checked: only the words were compared."
     return f"Checked by {by}: the meaning may have changed."

@@ -122,8 +122,15 @@ class Proposal(Record, frozen=True):
     usage: Usage = Usage()
 
 
+def has_choices(items: Sequence[Item]) -> bool:
+    """Whether there is any edit or question for the owner to answer."""
+    return any(item.verdict != "KEEP" or item.question for item in items)
+
+
 def menu_for(items: Sequence[Item]) -> tuple[str, ...]:
     """Answers to copy, made of this proposal's own entries."""
+    if not has_choices(items):
+        return ("reject all",)
     suggested = [item for item in items if item.is_suggested]
     questions = [item for item in items if item.question]
     applying = _by_store(suggested)

@@ -58,9 +58,11 @@ def propose(
             "ERR_INVALID_FLAG", f"The target {target:g} is not from 1 to 100.", "Try --target 80."
         )
     if model is not None:
+        from memtend.models.spec import model_name
         from memtend.trim.author import Author
 
         reviser = Author(model, profile, progress, record)
+        model = model_name(model)
     snapshot = take_snapshot(profile, now, corpus)
     guidance = load_guidance(snapshot)
     choices = read_choices(profile)

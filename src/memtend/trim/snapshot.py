@@ -160,7 +160,7 @@ def _entry(
     kinds = tuple(dict.fromkeys(secret.kind for secret in find_secrets(text, known)))
     shown, clean = (redact(text, known), cut_secrets(text, known)) if kinds else (text, text)
     clean = strip_invisible(clean).strip()
-    rest, debris = cut_debris(clean, titles)
+    rest, debris = cut_debris(clean, titles, is_about_user=store == "USER")
     body = Statement(rest or clean)
     return Entry(
         store,

@@ -137,7 +137,7 @@ class Vetter:
                 unheld.append(passage)
         for entry in entries:
             own = [passage for passage in unheld if passage in entry.body.text]
-            plan.cautions += drops.cautions_about(self.sheet.cases[entry], own)
+            plan.cautions += drops.cautions_about(self.sheet.cases[entry], own, snapshot.now.date())
         old = "\n".join(entry.body.text for entry in entries)
         plan.rewrite = Rewrite(old, text, tuple(declared), must_shorten=True)
 
@@ -165,8 +165,7 @@ class Vetter:
             plan.survivors.append(self._holder(twins["outdated"].name, plan))
         elif entry.body.is_rule or entry.body.polarity or "status" in case.categories:
             raise _RefusalError(f"{_OWNER_ONLY}, unless another entry holds it")
-        if not drops.seems_wholly_dead(case):
-            plan.cautions.append("The rules cannot confirm that all of it is dead.")
+        plan.cautions.append("The rules cannot confirm that all of it is dead.")
 
     def _plan_repeat(self, plan: _Plan, drop: Drop) -> None:
         holder = self._holder(str(drop.held_by), plan)

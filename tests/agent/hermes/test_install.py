@@ -185,7 +185,7 @@ def test_doctors_advice_mends_the_install(home, check, name, text):
     [
         ("config", "config.yaml", "x: [oops"),
         ("gate", "config.yaml", "memory: {write_approval: 1}"),
-        ("gate", "pending/memory/a.json", "[]"),
+        ("gate", "pending/memory/a.json", "{"),
         ("files", "pending", "a file"),
         ("skills", "skills/.usage.json", "{"),
         ("memory", "memories/USER.md", "\0"),

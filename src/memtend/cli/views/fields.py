@@ -6,6 +6,7 @@ from memtend.trim.items import doubt_words
 from memtend.trim.merges import units
 from memtend.trim.proposal import LOW_CONFIDENCE, Item, Proposal, Total, Usage
 
+NO_CHOICES = "There is nothing to change, and nothing to answer."
 SECRET_NOTICE = "Holds a credential: remove it immediately, and rotate it."
 
 
@@ -81,6 +82,8 @@ def summary(proposal: Proposal) -> str:
         "a recording of a model" if str(proposal.model).startswith("replay:") else proposal.model
     )
     judge = f"the rules and {model}" if model else "the rules, with no model"
+    if model and not any(item.decided_by == "model" for item in proposal.entries):
+        judge = f"the rules alone: no verdict of {model} was used"
     if proposal.usage.calls:
         judge += f" ({usage(proposal.usage)})"
     guidance = f"Routing guidance: {proposal.guidance}."

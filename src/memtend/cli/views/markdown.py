@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from memtend.cli.views import fields
 from memtend.trim.merges import units
-from memtend.trim.proposal import Item, Proposal
+from memtend.trim.proposal import Item, Proposal, has_choices
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -32,6 +32,9 @@ def _blocks(proposal: Proposal) -> Iterator[str]:
         f"{fields.saving(total)}. {total.shortfall or ''}".rstrip()
         for store, total in proposal.totals.items()
     )
+    if not has_choices(proposal.entries):
+        yield fields.NO_CHOICES
+        return
     yield "## Approval menu"
     yield "Run `memtend trim apply` with any of these, or with only some of their numbers:"
     yield "\n".join(f"- `{line}`" for line in proposal.menu)

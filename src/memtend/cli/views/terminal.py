@@ -10,7 +10,7 @@ from memtend.cli.page import Page, Span, gauge, has_colour
 from memtend.cli.views import fields
 from memtend.search.terms import UNSPACED
 from memtend.trim.merges import units
-from memtend.trim.proposal import Item, Proposal
+from memtend.trim.proposal import Item, Proposal, has_choices
 
 _COLOURS = {"KEEP": "green", "TRIM": "yellow", "MOVE": "blue", "REMOVE": "red"}
 _LABEL_WIDTH = 21
@@ -38,6 +38,8 @@ def proposal_page(proposal: Proposal, *, is_for_chat: bool = False) -> Page:
         )
         if total.shortfall:
             page.line((total.shortfall, "yellow"), label=" " * 9)
+    if not has_choices(proposal.entries):
+        return page.line().line(fields.NO_CHOICES)
     page.line().line(("Approval menu", "bold"))
     if is_for_chat:
         return page.line("\n".join(f"/memtend {answer}" for answer in proposal.menu), label="  ")
