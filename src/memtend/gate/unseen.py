@@ -37,8 +37,10 @@ class Unseen:
         texts = {
             str((self._profile.home / piece.name).parent): piece.after
             for piece in pieces
-            if self._is_skill_file(piece.name)
+            if not _keeps_front_matter(piece) and self._is_skill_file(piece.name)
         }
+        if not texts:
+            return
         written = [describe_text(at, text, digest(text)) for at, text in texts.items() if text]
         names = sorted({name for entry in written for name in names_of(entry)})
         before = list(dict.fromkeys(entry for name in names for entry in self._named[name]))
@@ -65,3 +67,9 @@ class Unseen:
             for name in names_of(entry):
                 named[name].append(entry)
         return named
+
+
+def _keeps_front_matter(piece: Piece) -> bool:
+    """Whether only the body changes, which has no say in whether a skill is loaded."""
+    front, fence, _ = (piece.before or "").partition("\n---\n")
+    return bool(fence and piece.after and piece.after.startswith(front + fence))

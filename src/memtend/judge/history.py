@@ -185,7 +185,7 @@ def _is_own_work(clause: Clause, label: Passage, is_about_user: bool) -> bool:
 
 
 def _may_have_lasting_effect(clause: Clause) -> bool:
-    """Any deed may have, as "encrypted" has, unless it is known to be work that is over once done."""
+    """Any deed may have one, unless it is known to be work that is over once done."""
     deeds = (
         Passage(word)
         for phrase in clause.phrases

@@ -122,6 +122,11 @@ class Proposal(Record, frozen=True):
     usage: Usage = Usage()
 
 
+def holders(item: Item) -> list[str]:
+    """Name the entries that must go on saying what this one loses."""
+    return [survivor.name for survivor in item.survivors if survivor.kind == "entry"]
+
+
 def has_choices(items: Sequence[Item]) -> bool:
     """Whether there is any edit or question for the owner to answer."""
     return any(item.verdict != "KEEP" or item.question for item in items)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from memtend.trim.advice import Refused
-from memtend.trim.proposal import Item
+from memtend.trim.proposal import Item, holders
 from memtend.trim.snapshot import Entry
 from memtend.trim.vetting import Edit
 
@@ -21,11 +21,6 @@ def adopt(verdicts: Mapping[Entry, Item], edits: Iterable[Edit]) -> tuple[Edit, 
             adopted |= edit
             standing |= own
     return adopted, refused
-
-
-def holders(item: Item) -> list[str]:
-    """Name the entries that must go on saying what this one loses."""
-    return [survivor.name for survivor in item.survivors if survivor.kind == "entry"]
 
 
 def _clash(own: Mapping[str, Item], standing: Mapping[str, Item]) -> str | None:

@@ -10,8 +10,7 @@ from memtend.profile.memory_file import MemoryFile
 from memtend.profile.memory_scan import find_block
 from memtend.trim import items
 from memtend.trim.batch import stand_ins
-from memtend.trim.proposal import Item, Total
-from memtend.trim.reliance import holders
+from memtend.trim.proposal import Item, Total, holders
 from memtend.trim.room import make_room
 from memtend.trim.snapshot import Entry
 from memtend.trim.survivors import LiveSkills, local_problem
