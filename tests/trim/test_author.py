@@ -3,8 +3,10 @@ import sys
 
 import pytest
 
+from memtend.cli.views.fields import summary
 from memtend.core import clock, limits
 from memtend.core.errors import MemtendError
+from memtend.trim.proposal import load_proposal
 from memtend.trim.propose import propose
 from tests.harness import DETAIL, FACT, HISTORY, MIXED, MIXED_TRIMMED, RULE, TOKEN, memtend
 from tests.models.server import model_server
@@ -123,6 +125,37 @@ def test_a_declared_drop_of_detail_is_shown_as_a_drop(home, consult):
     assert "may still hold" in item["cautions"][0]
     home.apply("MEMORY 1")
     assert home.entries() == [NO_EXPORTS]
+
+
+@pytest.mark.parametrize(
+    "passage",
+    [
+        "User takes insulin.",
+        "Der Nutzer hat eine Erdnussallergie.",
+        "Invoices go to Dana.",
+        "Married to Sam.",
+        "Diabetic since 2025-03-01.",
+        "Yesterday I switched the project to pnpm.",
+        "The disk was replaced in spring. Invoices to Dana.",
+        'Wifi name "Attic".',
+    ],
+)
+def test_a_statement_of_how_things_are_is_the_owners_to_drop(home, consult, passage):
+    home.write(f"{WORDY} {passage}")
+    proposal, _ = consult([says(1, "TRIM", text=SHORT, dropped=[passage])])
+    [item] = proposal["entries"]
+    assert item["cautions"]
+    assert "no change of meaning" not in item["risk"]
+    apply_menu(home, proposal)
+    assert home.entries() == [f"{WORDY} {passage}"]
+
+
+def test_the_summary_credits_only_a_model_whose_verdicts_were_used(home, consult):
+    home.write(WORDY)
+    consult("Sorry?")
+    assert "Judged by the rules alone" in summary(load_proposal(home.profile))
+    consult([says(1, "KEEP")])
+    assert "Judged by the rules and openai:m" in summary(load_proposal(home.profile))
 
 
 @pytest.mark.parametrize(

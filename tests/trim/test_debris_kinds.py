@@ -27,6 +27,15 @@ OUTPUT = [
     '192.0.2.9 - - [02/Apr/2026:09:00:11 +0000] "GET /health HTTP/1.1" 200 2',
     "status=ok exit_code=0 duration_ms=1840",
     "tool=web_search, tokens_used=912, elapsed=2.4s",
+    "redis.exceptions.ConnectionError: Connection closed by server",
+    "sqlite3.OperationalError: database is locked",
+    "socket.timeout: timed out",
+    "Files changed: menu.md (+8 -2), prices.csv (+1 -1). Exit code 0.",
+    "[truncated: 50 of 1,284 lines]",
+    "[Ausgabe gekürzt: 20 von 310 Zeilen]",
+    "【输出已截断，共 900 行】",
+    "[TODO: compléter avec {{adresse}}]",
+    "## Coding Preferences",
 ]
 WHOLE = [
     "## Trip\n- Destination: {{destination}}\n- Dates: TBD\n- Budget: ____",
@@ -35,6 +44,10 @@ WHOLE = [
     "**Project:** <project name>\n**Owner:** <owner>\n**Due:**",
     "# Заметки\n\n***",
     "## Last run\nexit code 137",
+    "7|## Garden plan\n8|\n9|- beds:",
+    "Goal: {goal}\nResult: {result}\nBlockers: (none noted)",
+    "## Person\n- Name: <your name>\n- City: <your city>\n- Confidence: 0.3",
+    "## 用户档案\n- 昵称：<请填写>\n- 偏好：<请填写>\n- 置信度：0.2",
     "(empty)",
     "undefined",
     "[object Object]",
@@ -97,6 +110,13 @@ LOOK_ALIKES = [
     "Venue: TBD\nCaterer: TBD\nBudget: 4,000",
     "TODO: renew the domain",
     "Allergies: none",
+    "redis.exceptions.ConnectionError: restart the stopped container",
+    "yaml.scanner.ScannerError: caused by tabs",
+    "Mail subjects look like this: [Your order {{number}}]",
+    "Keep to the subject format. [Your order {{number}}]",
+    "Logs are long. [Output is truncated at 50 lines]",
+    "Reads Dune. [50 of 412 pages]",
+    "## Prefers short notes",
 ]
 LIVE = ["Invoices go to Dana.", "Hóa đơn gửi vào thứ hai.", "周报发给老王。"]
 
@@ -120,6 +140,18 @@ def test_only_the_tag_or_the_blank_goes(text, rest):
 @pytest.mark.parametrize("text", LOOK_ALIKES)
 def test_live_text_of_the_same_shape_stays(text):
     assert cut_debris(text) == (text, "")
+
+
+@pytest.mark.parametrize("text", ["# Diabetic", "## Vegan", "# 素食者", "# Left-handed"])
+def test_a_heading_that_may_describe_the_person_is_a_question(home, text):
+    home.write(text, f"{LIVE[0]}\n{text}", store="USER")
+    alone, below = home.propose()["entries"]
+    assert (alone["verdict"], alone["question"], below["verdict"]) == ("KEEP", True, "KEEP")
+
+
+@pytest.mark.parametrize("text", ["## Preferences", "# 基本信息", "**Pets:**"])
+def test_the_name_of_a_section_goes_from_the_notes_on_the_person(home, text):
+    assert home.write(text, store="USER").propose()["entries"][0]["verdict"] == "REMOVE"
 
 
 def test_an_entry_that_breaks_off_in_a_bracket_is_a_question():

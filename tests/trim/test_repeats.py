@@ -42,6 +42,33 @@ def test_a_copy_goes_and_the_reason_quotes_what_stays(home, full, repeat):
     assert home.entries() == [full]
 
 
+@pytest.mark.parametrize(
+    ("frame", "one", "other"),
+    [
+        ("Dates in the export use {}.", "%Y-%m-%d", "%y-%M-%D"),
+        ("The office uplink is {}.", "100 Mbps", "100 MBps"),
+        ("The office uplink is {}.", "100Mbps", "100MBps"),
+        ("The upload limit is {}.", "5 MB", "5 Mb"),
+        ("The upload limit is {}.", "5 mb", "5 Mb"),
+        ("Delete merged branches with {}.", "`git branch -d`", "`git branch -D`"),
+        ("Delete merged branches with {}.", "git branch -d", "git branch -D"),
+        ("The report reads the table {}.", "`Orders`", "`orders`"),
+    ],
+)
+def test_a_value_in_another_case_is_no_repeat(home, frame, one, other):
+    items = judged(home, frame.format(one), frame.format(other))
+    assert [item["verdict"] for item in items] == ["KEEP", "KEEP"]
+    assert not any("duplicate" in item["categories"] for item in items)
+
+
+def test_two_reports_are_not_alike_for_their_frame(home):
+    home.write(
+        "Yesterday I fixed half of the failing tests.",
+        "Yesterday I fixed the login test by clearing the cache first.",
+    )
+    assert "duplicate" not in dict(flags(home))
+
+
 def test_a_sentence_that_opens_an_entry_of_the_other_file_is_cut(home):
     home.write(f"{NUMBERING}. Tax is filed with form 12.", store="USER")
     assert judged(home, f"The shop opens at 09:00. {NUMBERING}.")[0]["replacement"] == (

@@ -27,6 +27,9 @@ def judged(home, *entries):
         ("4 March 2026: cleared the old logs and rotated the backups.", "dated"),
         ("Yesterday I chased the printer about the proofs.", "dated"),
         ("Yesterday the build broke twice.", "dated"),
+        ("Today I sent the weekly report.", "dated"),
+        ("Today I helped the user debug a CSS issue.", "dated"),
+        ("Yesterday I fixed the bug where only admins could log in.", "dated"),
         ("Earlier today we tidied the shared drive.", "dated"),
         ("See commit 9be41d7.", "dated"),
         ("Details in commit 9be41d7", "dated"),
@@ -138,6 +141,10 @@ def test_live_entries_that_look_like_rot_are_not_flagged(home, text):
         "Yesterday Mum died.",
         "Yesterday I learned the API rejects batches over 100.",
         "Yesterday I promised Dana a draft.",
+        "Yesterday I fixed the bug where uploads hung so never skip the size check.",
+        "Today I helped the user with her diet.",
+        "Yesterday I added Kim to the admins.",
+        "Today I updated the timezone to local time.",
         "Today I changed the port to 8081.",
         "Today I fixed the proxy, restarts wipe its cache.",
         "Today I fixed the import by passing --no-cache.",
@@ -159,6 +166,26 @@ def test_live_entries_that_look_like_rot_are_not_flagged(home, text):
 )
 def test_what_may_still_matter_is_never_cut(home, text):
     assert judged(home, text)[0]["verdict"] == "KEEP"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "On 2026-06-06, moved the backups to the basement NAS.",
+        "On 2026-06-10, encrypted the backup disk.",
+        "Yesterday I revoked Bob's access to the server.",
+        "Yesterday the backup failed.",
+        "Yesterday I shut the guest network.",
+        "Вчера перенёс проект на Postgres.",
+    ],
+)
+def test_an_event_whose_effect_may_last_is_a_question(home, text):
+    [item] = judged(home, text)
+    assert (item["verdict"], item["categories"], item["question"]) == ("KEEP", ["dated"], True)
+
+
+def test_a_proposal_with_nothing_to_answer_offers_no_rewrite(home):
+    assert home.write(RULE).propose()["menu"] == ["reject all"]
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,10 @@
 import re
 
 from memtend.judge.contrast import Contrast
+from memtend.judge.passage import Passage
 from memtend.judge.reading import read
 from memtend.judge.relation import Comparison
+from memtend.judge.twins import differ_in_case
 
 PROVEN = 0.9
 """From this confidence on, no model is asked."""
@@ -16,7 +18,7 @@ def by_rules(a: str, b: str) -> Comparison:
     if a.split() == b.split():
         return Comparison("same", 1.0, ())
     whole = Contrast(read(a), read(b))
-    if whole.is_rewording():
+    if whole.is_rewording() and not differ_in_case(Passage(a), Passage(b)):
         return Comparison("same", 0.97, ())
     rest = without_common_sentences(a, b)
     contrast = whole if rest == (a, b) else Contrast(*map(read, rest))

@@ -258,7 +258,7 @@ def _form(text: str) -> list[Scrap]:
     fields = [(start, field) for start, line in lines if (field := _FIELD.fullmatch(line))]
     if len(fields) < max(2, len(lines)) or not fields[0][1]["value"]:
         return []
-    if _FORMAT.search(title) or Passage(title).is_instruction or _is_introduced(text, lines[0][0]):
+    if _FORMAT.search(title) or _instructs(Passage(title)) or _is_introduced(text, lines[0][0]):
         return []
     is_long = len(fields) >= _FORM_FIELDS
     sure = {at for at, field in fields if _is_unfilled(field, is_long)}
@@ -293,7 +293,7 @@ def _blanks(text: str) -> Iterator[Scrap]:
 
 
 def _is_blank(label: Passage, value: Passage, is_alone: bool) -> bool:
-    if label.is_instruction or label.polarity or value.has(hints.RULE):
+    if _instructs(label) or label.polarity or value.has(hints.RULE):
         return False
     if _ITALIC.fullmatch(value.text):
         is_bracketed = value.text[1] in "(（"
@@ -325,11 +325,17 @@ def _ends(text: str, is_about_user: bool) -> Iterator[Scrap]:
         yield Scrap(start, start + len(line), "a heading with nothing under it")
 
 
+def _instructs(name: Passage) -> bool:
+    """Whether a heading or label does. "User preferences" only names a section."""
+    rest = name.folded
+    if section := name.has(hints.SECTION):
+        rest = rest.replace(section, "").replace(name.has(hints.PERSON) or "#", "")
+    return Passage(rest).is_instruction
+
+
 def _is_bare_heading(line: str) -> bool:
     heading = Passage(line)
-    # "Preferences" names a section, and states none.
-    rest = Passage(heading.folded.replace(heading.has(hints.SECTION) or "#", ""))
-    if not _HEADING.fullmatch(line) or rest.is_instruction or heading.polarity:
+    if not _HEADING.fullmatch(line) or _instructs(heading) or heading.polarity:
         return False
     if heading.has(hints.PRESENT) or heading.has(hints.OBLIGATION):
         return False
