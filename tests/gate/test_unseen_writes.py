@@ -33,3 +33,14 @@ def test_a_patch_is_warned_of_only_if_it_is_what_hides_the_skill(home, before, a
     home.put("skills/a/SKILL.md", f"---\nname: a\ndescription: A.\nplatforms: {before}\n---\nDo.")
     home.gate().stage("skills", action="patch", name="a", old_string=before, new_string=after)
     assert len(unloaded(home, "skills")) == warnings
+
+
+def test_a_patch_that_sets_two_copies_apart_would_hide_one(home, monkeypatch):
+    # Only a newer Hermes opens one of two equal copies.
+    monkeypatch.delenv("MEMTEND_HERMES_PYTHON")
+    home.put("hermes-agent/hermes_constants.py", "")
+    home.put("hermes-agent/hermes_yaml.py", "")
+    for folder in ("one", "ops/two"):
+        home.put(f"skills/{folder}/SKILL.md", skill_text("mail", "Ask first."))
+    home.gate().stage("skills", action="patch", name="one", old_string="Ask", new_string="Send")
+    assert unloaded(home, "skills")

@@ -37,7 +37,7 @@ class Unseen:
         texts = {
             str((self._profile.home / piece.name).parent): piece.after
             for piece in pieces
-            if not _keeps_front_matter(piece) and self._is_skill_file(piece.name)
+            if self._may_change_what_loads(piece) and self._is_skill_file(piece.name)
         }
         if not texts:
             return
@@ -50,6 +50,13 @@ class Unseen:
             if (entry.folder, hidden.cause) not in known:
                 what = "The skill would be hidden" if entry in written else "It would hide a skill"
                 yield f"{what} ({hidden.path}). {hidden.reason} {hidden.fix}"
+
+    def _may_change_what_loads(self, piece: Piece) -> bool:
+        """A change to the body alone can only matter between skills that share a name."""
+        if not _keeps_front_matter(piece):
+            return True
+        alike = self._named[(self._profile.home / piece.name).parent.name]
+        return any(len(self._named[name]) > 1 for entry in alike for name in names_of(entry))
 
     def _is_skill_file(self, name: str) -> bool:
         path = self._profile.home / name
@@ -70,6 +77,6 @@ class Unseen:
 
 
 def _keeps_front_matter(piece: Piece) -> bool:
-    """Whether only the body changes, which has no say in whether a skill is loaded."""
+    """Whether only the body changes."""
     front, fence, _ = (piece.before or "").partition("\n---\n")
     return bool(fence and piece.after and piece.after.startswith(front + fence))
