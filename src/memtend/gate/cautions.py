@@ -10,8 +10,7 @@ from memtend.core.text import digest
 from memtend.gate import losses
 from memtend.gate.drift import drifted_texts
 from memtend.gate.echoes import Echoes
-from memtend.gate.replay import INAPPLICABLE as INAPPLICABLE
-from memtend.gate.replay import Preview, Replayer
+from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.runnable import credential_route
 from memtend.gate.unfamiliar import with_doubts
 from memtend.gate.unseen import Unseen

@@ -10,9 +10,9 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import printable
 from memtend.gate.amend import amended
-from memtend.gate.cautions import INAPPLICABLE, Inspector
+from memtend.gate.cautions import Inspector
 from memtend.gate.queue import list_queue, resolve
-from memtend.gate.replay import Preview, Replayer
+from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
 from memtend.gate.writes import Effect, texts_in
 from memtend.judge.diff import changed_lines

@@ -7,9 +7,9 @@ import msgspec
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.gate.cautions import INAPPLICABLE, Caution, Inspector
+from memtend.gate.cautions import Caution, Inspector
 from memtend.gate.evidence import Evidence, read_evidence
-from memtend.gate.replay import Preview, Replayer
+from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
 from memtend.gate.unfamiliar import as_staged, seeming_owner, whole_write
 from memtend.gate.writes import MemoryWrite, SkillWrite, describe, texts_in

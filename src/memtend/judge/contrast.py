@@ -11,13 +11,13 @@ from memtend.judge.vocabulary import (
     HEDGES,
     RIVALS,
     SCOPES,
+    exclude_each_other,
     stem,
 )
 
 _POLAR = ("not", "only", "always")
 _QUANTITIES = ("number", "time", "date", "version", "day")
 _PERMISSION = frozenset(map(stem, ("always", "can", "allow", "ok", "okay", "fine", "every")))
-_NEGATING_PREFIXES = ("un", "in", "im", "ir", "dis", "non", "de", "des", "dés", "не")
 _SLIGHT = ("can", "need", "or")
 _WIDEST_SLOT = 4
 
@@ -172,10 +172,7 @@ def _are_rivals(ours: Token, theirs: Token) -> bool:
     if ours.kind in _QUANTITIES or theirs.kind in _QUANTITIES:
         units = {token.key.partition(" ")[2] for token in (ours, theirs)}
         return ours.kind == theirs.kind and (len(units) == 1 or all(units))
-    if RIVALS.get(ours.key, -1) == RIVALS.get(theirs.key):
-        return True
-    short, long = sorted((ours.key, theirs.key), key=len)
-    return len(short) > 3 and long.endswith(short) and long[: -len(short)] in _NEGATING_PREFIXES
+    return exclude_each_other(ours.key, theirs.key)
 
 
 def _takes_one(reading: Reading, at: int, is_rival: bool) -> bool:

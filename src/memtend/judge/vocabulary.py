@@ -69,6 +69,17 @@ RIVALS = {
 }
 
 
+NEGATING_PREFIXES = ("un", "in", "im", "ir", "dis", "non", "de", "des", "dés", "не")
+
+
+def exclude_each_other(one: str, other: str, prefixes: Collection[str] = NEGATING_PREFIXES) -> bool:
+    """Whether two keys are listed rivals, or one is the other with a negating prefix."""
+    if RIVALS.get(one, -1) == RIVALS.get(other):
+        return True
+    short, long = sorted((one, other), key=len)
+    return len(short) > 3 and long.endswith(short) and long[: -len(short)] in prefixes
+
+
 class Language:
     """The senses and units of one language. `extra` tables add to its own, or overrule it."""
 

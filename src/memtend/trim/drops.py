@@ -42,7 +42,7 @@ def is_rule_or_status(case: Diagnosis, passage: str) -> bool:
     parts = [body.label, *touched]
     if any(map(_binds, parts)):
         return True
-    return not case.entry.is_readable and any(_may_bind(part, body) for part in parts)
+    return not case.entry.is_readable and _may_bind(parts, body)
 
 
 def cautions_about(case: Diagnosis, passages: Collection[str], today: date) -> Iterator[str]:
@@ -97,9 +97,10 @@ def _binds(part: Passage) -> bool:
     return part.is_instruction or bool(part.polarity)
 
 
-def _may_bind(part: Passage, entry: Statement) -> bool:
+def _may_bind(parts: list[Passage], entry: Statement) -> bool:
     """Without cue words for its language, go by any must, if or only, and by shouted words."""
-    words = read_text(part.text, read_text(entry.text).language).words
+    language = read_text(entry.text).language
+    words = [word for part in parts for word in read_text(part.text, language).words]
     shouted = (word.text for word in words if word.text.isupper() and word.text.isalpha())
     return any(word.kind == "mark" for word in words) or any(len(s) > _ACRONYM for s in shouted)
 

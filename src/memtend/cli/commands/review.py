@@ -11,10 +11,10 @@ from memtend.cli.walk import walk
 from memtend.core.errors import MemtendError
 from memtend.corpus.store import Corpus
 from memtend.gate import decide
-from memtend.gate.cautions import INAPPLICABLE
 from memtend.gate.drift import watch
 from memtend.gate.drift_decide import settle_drift
 from memtend.gate.queue import show
+from memtend.gate.replay import INAPPLICABLE
 from memtend.profile.home import Profile
 from memtend.profile.pending import SUBSYSTEMS, Subsystem
 from memtend.review.queue import UNREADABLE, Item, inbox

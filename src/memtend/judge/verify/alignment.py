@@ -8,14 +8,14 @@ from memtend.judge.verify.literals import is_same, parts_in, stands_in
 from memtend.judge.verify.numbers import Number, equal_pairs, read_numbers
 from memtend.judge.verify.numerals import read_spelled
 from memtend.judge.verify.words import Word, read_text, span_of
-from memtend.judge.vocabulary import RIVALS
+from memtend.judge.vocabulary import NEGATING_PREFIXES, exclude_each_other
 from memtend.search.terms import fold, is_unspaced
 
 Place = tuple[int, int]
 """The numbers of a clause and of a phrase in it."""
 
 CONTENT = ("word", "name", "day", "number", "literal")
-_NEGATING = ("un", "in", "im", "ir", "dis", "non", "de", "des", "dés", "не", "без", "бес")
+_NEGATING = (*NEGATING_PREFIXES, "без", "бес")
 _LONGEST_INITIALS = 5
 _MOST_PARTNERS = 8
 _MOST_COMPARED = 60
@@ -165,10 +165,7 @@ class Alignment:
 
 def are_opposites(one: Word, other: Word) -> bool:
     """Whether they are known rivals, or one is the other with a negating prefix."""
-    if one.key != other.key and RIVALS.get(one.key, -1) == RIVALS.get(other.key):
-        return True
-    short, long = sorted((one.key, other.key), key=len)
-    return len(short) > 3 and long.endswith(short) and long[: -len(short)] in _NEGATING
+    return one.key != other.key and exclude_each_other(one.key, other.key, _NEGATING)
 
 
 def _is_spelled(word: Word) -> bool:

@@ -1,7 +1,7 @@
 """The one verifier: it refuses what is certainly wrong, and passes only what was checked."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
@@ -39,7 +39,7 @@ class _Open:
     """A rewrite whose words were compared, and whose meaning is still to be checked."""
 
     both: Alignment
-    suspicions: list[Suspicion] = field(default_factory=list)
+    suspicions: list[Suspicion]
 
     def closed(self, checker: Checker | None, doubts: Iterable[Doubt]) -> Check:
         return _check(doubts, checker, self.both.drops)

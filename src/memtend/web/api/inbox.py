@@ -3,10 +3,11 @@ from typing import Literal
 
 from memtend.core.records import Record
 from memtend.gate import amend, decide
-from memtend.gate.cautions import INAPPLICABLE, Caution
+from memtend.gate.cautions import Caution
 from memtend.gate.drift import Drift
 from memtend.gate.drift_decide import Settled, settle_drift
 from memtend.gate.queue import Shown
+from memtend.gate.replay import INAPPLICABLE
 from memtend.profile.pending import SUBSYSTEMS, Subsystem
 from memtend.review import writes
 from memtend.review.queue import Item
