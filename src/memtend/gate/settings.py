@@ -8,10 +8,11 @@ from memtend.core.files import make_folder
 from memtend.core.text import is_storable
 from memtend.gate.switches import switch_key
 from memtend.judge.secrets import PLACEHOLDER, redact
+from memtend.judge.variables import is_secret_name
 from memtend.profile.baseline import ensure_baseline
 from memtend.profile.config import CEILING_KEYS, DEFAULT_CEILINGS, ENABLED_KEYS, read_config
 from memtend.profile.config_edit import set_values
-from memtend.profile.env_file import credentials, is_secret_name
+from memtend.profile.env_file import secrets_of
 from memtend.profile.home import STORES, Profile
 from memtend.profile.pending import SUBSYSTEMS
 from memtend.profile.writer import exclusive
@@ -49,7 +50,7 @@ def get_setting(profile: Profile, key: str) -> object:
     """The value in force, with credentials redacted."""
     value = read_config(profile).get(_checked(key))
     return _redacted(
-        key, _DEFAULTS.get(key) if value is None else value, credentials(profile), depth=0
+        key, _DEFAULTS.get(key) if value is None else value, secrets_of(profile), depth=0
     )
 
 
@@ -105,7 +106,7 @@ def _wrong(key: str, expected: str) -> MemtendError:
     return MemtendError("ERR_INVALID_FLAG", f"{key} takes {expected}.", "Nothing was changed.")
 
 
-def _redacted(key: str, value: object, known: list[str], depth: int) -> object:
+def _redacted(key: str, value: object, known: frozenset[str], depth: int) -> object:
     """What a server is started or called with is private, whatever its name."""
     if depth > _DEEPEST:
         return "…"

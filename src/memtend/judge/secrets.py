@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
+from memtend.judge.fingerprints import Fingerprint, find_fingerprinted
 from memtend.judge.secret_labels import by_label
 from memtend.judge.secret_shapes import Secret, by_shape
 from memtend.judge.threats import invisible_positions
@@ -16,19 +17,24 @@ _NEARBY = 80
 
 def find_secrets(text: str, known: Iterable[str] = ()) -> list[Secret]:
     """In order and without overlaps. `known` values are secrets wherever they stand."""
-    if not text.isprintable() and (hidden := set(invisible_positions(text))):
-        # A character that cannot be seen must not be able to split a key.
-        visible = [at for at in range(len(text)) if at not in hidden]
-        found = find_secrets("".join(text[at] for at in visible), known)
-        return [Secret(visible[start], visible[end - 1] + 1, kind) for start, end, kind in found]
-    found = [*by_shape(text), *by_label(text)]
-    found += list(_beside_others(text, found))
-    values = {*known, *(text[secret.start : secret.end] for secret in found)}
-    for value in filter(is_distinctive, values):
-        start = text.find(value)
-        while start >= 0:
-            found.append(Secret(start, start + len(value), "credential"))
-            start = text.find(value, start + len(value))
+    return _in_visible(text, lambda visible: [*_guessed(visible), *_occurrences(visible, known)])
+
+
+def find_known(text: str, known: Iterable[str]) -> list[Secret]:
+    """Only where the `known` values stand, in order and without overlaps. Nothing is guessed."""
+    return _in_visible(text, lambda visible: _occurrences(visible, known))
+
+
+def _in_visible(text: str, find: Callable[[str], Iterable[Secret]]) -> list[Secret]:
+    """A character that cannot be seen must not be able to split a key."""
+    if text.isprintable() or not (hidden := set(invisible_positions(text))):
+        return _merged(find(text))
+    visible = [at for at in range(len(text)) if at not in hidden]
+    found = _merged(find("".join(text[at] for at in visible)))
+    return [Secret(visible[start], visible[end - 1] + 1, kind) for start, end, kind in found]
+
+
+def _merged(found: Iterable[Secret]) -> list[Secret]:
     merged: list[Secret] = []
     for secret in sorted(found, key=lambda secret: secret.start):
         if merged and secret.start < merged[-1].end:
@@ -36,6 +42,31 @@ def find_secrets(text: str, known: Iterable[str] = ()) -> list[Secret]:
         else:
             merged.append(secret)
     return merged
+
+
+def _guessed(text: str) -> list[Secret]:
+    found = [*by_shape(text), *by_label(text)]
+    found += list(_beside_others(text, found))
+    values = {text[secret.start : secret.end] for secret in found}
+    return [*found, *_occurrences(text, filter(is_distinctive, values))]
+
+
+def _occurrences(text: str, known: Iterable[str]) -> Iterator[Secret]:
+    spans, fingerprints = [], []
+    for value in known:
+        if isinstance(value, Fingerprint):
+            fingerprints.append(value)
+        elif value in text and is_recognisable(value):
+            start = text.find(value)
+            while start >= 0:
+                spans.append((start, start + len(value)))
+                start = text.find(value, start + len(value))
+    spans += find_fingerprinted(text, fingerprints)
+    for start, end in spans:
+        # A short value or a number may also be a piece of a longer word, a hash or an id.
+        is_in_word = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
+        if not is_in_word or is_distinctive(text[start:end]):
+            yield Secret(start, end, "credential")
 
 
 def _beside_others(text: str, found: list[Secret]) -> Iterator[Secret]:
@@ -103,3 +134,12 @@ def purge_needles(text: str, known: Iterable[str] = ()) -> Iterator[str]:
 def is_distinctive(value: str) -> bool:
     """Whether it could not also be an ordinary word or number."""
     return len(value) >= 16 or (len(value) >= 8 and not value.isalpha() and not value.isdigit())
+
+
+def is_recognisable(value: str) -> bool:
+    """Whether a value that is certainly a credential can be told from ordinary text."""
+    if is_distinctive(value):
+        return True
+    if value.isalpha():
+        return len(value) >= 8 and value not in (value.lower(), value.title(), value.upper())
+    return len(value) >= (8 if value.isdigit() else 6)

@@ -1,40 +1,51 @@
-"""The profile's .env, where Hermes keeps its credentials."""
+"""The profile's .env, where Hermes keeps its credentials, and the secrets that a profile knows."""
 
-import re
+import io
+import os
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.files import read_text
-from memtend.judge.secrets import secret_values
+from memtend.core.files import read_bytes
+from memtend.core.records import Record, decode_record, is_newer, save_record
+from memtend.core.text import encoding_of, unix_lines
+from memtend.judge.fingerprints import PATTERN, Fingerprint
+from memtend.judge.secrets import is_distinctive, is_recognisable, secret_values
+from memtend.judge.variables import credentials_in
 from memtend.profile.home import STORES, Profile
 from memtend.profile.memory_file import read_memory
 
-_ASSIGNMENT = re.compile(
-    r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S*))""", re.MULTILINE
-)
-_SECRET_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS)$")
+FORMER_CREDENTIALS = 100
+_SALT_BYTES = 16
+
+
+class _Seen(Record, frozen=True):
+    """Every credential that .env was seen to hold. The last to leave it come last."""
+
+    fingerprints: tuple[Annotated[str, msgspec.Meta(pattern=PATTERN)], ...] = ()
 
 
 def read_env(profile: Profile) -> dict[str, str]:
-    """Its variables. The file is optional, and often not readable by other users."""
-    try:
-        text = read_text(profile.home / ".env", limits.CONFIG_BYTES) or ""
-    except MemtendError:
-        return {}
-    return {name: "".join(spellings) for name, *spellings in _ASSIGNMENT.findall(text)}
+    """Its variables, as written: ${NAME} is not filled in."""
+    return dict(_assignments(_content(profile)))
 
 
-def credentials(profile: Profile) -> list[str]:
-    """Not the paths in variables such as SSH_KEY."""
-    values = (value for name, value in read_env(profile).items() if is_secret_name(name))
-    return [value for value in values if not value.startswith(("/", "~/", "./", "$"))]
+def env_secrets(profile: Profile) -> frozenset[str]:
+    """The credentials that .env holds, and a `Fingerprint` for each that it used to hold."""
+    present = _credentials(_content(profile))
+    return present.union(_remember(profile, present))
 
 
 def known_secrets(profile: Profile, texts: Iterable[str]) -> frozenset[str]:
-    """A value that is labelled here or in one of the texts is a secret in all of them."""
-    return frozenset(credentials(profile)).union(*map(secret_values, texts))
+    """Those of .env, and those in the texts: what is labelled in one is a secret in all."""
+    labelled = (value for text in texts for value in secret_values(text))
+    return env_secrets(profile).union(filter(is_distinctive, labelled))
 
 
 def secrets_of(profile: Profile | None) -> frozenset[str]:
@@ -48,5 +59,57 @@ def secrets_of(profile: Profile | None) -> frozenset[str]:
     return known_secrets(profile, texts)
 
 
-def is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name.upper()))
+def seen_path(profile: Profile) -> Path:
+    return profile.state / "env-fingerprints.json"
+
+
+def _content(profile: Profile) -> bytes:
+    """The file is optional, and often not readable by other users."""
+    try:
+        return read_bytes(profile.home / ".env", limits.CONFIG_BYTES) or b""
+    except MemtendError:
+        return b""
+
+
+@lru_cache(maxsize=4)
+def _assignments(content: bytes) -> tuple[tuple[str, str], ...]:
+    if not content:
+        return ()
+    # dotenv_values() would log each line that it cannot read, and drop an overridden value.
+    from dotenv.parser import parse_stream
+
+    try:
+        text = content.decode(encoding_of(content))
+    except UnicodeDecodeError:
+        text = content.decode("latin-1")  # as Hermes does
+    lines = parse_stream(io.StringIO(unix_lines(text).replace("\0", "")))
+    return tuple((line.key, line.value) for line in lines if line.key and line.value is not None)
+
+
+@lru_cache(maxsize=4)
+def _credentials(content: bytes) -> frozenset[str]:
+    found = (
+        c for name, value in _assignments(content) for c in credentials_in(name, value.strip())
+    )
+    return frozenset(filter(is_recognisable, found))
+
+
+def _remember(profile: Profile, present: frozenset[str]) -> list[Fingerprint]:
+    """Add the present credentials to those seen, if the profile can be written. Gives the rest."""
+    path, data, seen = seen_path(profile), None, _Seen()
+    with suppress(MemtendError):
+        if data := read_bytes(path, limits.CONFIG_BYTES):
+            seen = decode_record(data, _Seen, path)
+    unseen, former, current = set(present), [], []
+    for fingerprint in map(Fingerprint, seen.fingerprints):
+        if value := next(filter(fingerprint.matches, unseen), None):
+            unseen.remove(value)
+            current.append(fingerprint)
+        else:
+            former.append(fingerprint)
+    former = former[-FORMER_CREDENTIALS:]
+    if unseen and not (data and is_newer(data)):
+        current += (Fingerprint.of(value, os.urandom(_SALT_BYTES)) for value in unseen)
+        with suppress(OSError):
+            save_record(path, _Seen(tuple(map(str, (*former, *current)))))
+    return former

@@ -8,7 +8,8 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from memtend.core import limits
-from memtend.profile.env_file import is_secret_name, read_env
+from memtend.judge.variables import is_secret_name
+from memtend.profile.env_file import read_env
 from memtend.profile.home import Profile
 from memtend.profile.placeholders import ABSENT, as_text, fill, fill_text, look_up, paths_in
 from memtend.profile.recipe import Request
