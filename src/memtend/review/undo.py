@@ -1,27 +1,20 @@
 """Reverse a recorded change, and leave alone whatever was written since."""
 
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.corpus.landings import read_landings
 from memtend.corpus.store import Corpus
 from memtend.profile import ledger
-from memtend.profile.draft import Draft, FileChange, read_manifest
+from memtend.profile.draft import Draft
 from memtend.profile.governor import RECEIPT
-from memtend.profile.home import STORES, Profile
-from memtend.profile.ledger import EntryChange, Event
+from memtend.profile.home import Profile
+from memtend.profile.ledger import Event
 from memtend.profile.writer import change
 from memtend.review.history import all_events
-from memtend.review.undo_entries import reverse_entries, stuck_merges
-from memtend.review.undo_files import reverse_files, reverse_sweep
-
-
-class NotUndone(Record, frozen=True):
-    target: str
-    index: int | None
-    reason: str
+from memtend.review.undo_entries import stuck_merges
+from memtend.review.undo_event import NotUndone, reverse_event
 
 
 class Undone(Record, frozen=True):
@@ -64,7 +57,7 @@ def _undo_in_profile(profile: Profile, event_id: str | None) -> Undone:
         for event in chosen:
             fork = draft.fork()
             try:
-                held.extend(_reverse(fork, event, warnings, stuck))
+                held.extend(reverse_event(fork, event, warnings, stuck))
                 draft.adopt(fork)
             except MemtendError as error:
                 if error.code != "ERR_STALE":
@@ -117,34 +110,3 @@ def _whole(events: Sequence[Event], named: Event) -> list[Event]:
         if event is named
         or (event.approval == named.approval and any(e.group in groups for e in event.entries))
     ]
-
-
-def _reverse(
-    draft: Draft, event: Event, warnings: list[str], stuck: Collection[str]
-) -> Iterator[NotUndone]:
-    manifest = read_manifest(draft.profile, event)
-    links: dict[str, Any] = {
-        "undoes": event.id,
-        "proposal": event.proposal,
-        "pending": event.pending,
-    }
-    if manifest.is_witnessed:
-        # Only the acceptance is taken back: the outside change stays, and waits again.
-        files = [FileChange(f.path, f.after, f.before, f.mode) for f in manifest.files]
-        swapped = [EntryChange(e.after, e.before, e.index, e.position) for e in event.entries]
-        draft.record("undo", event.target, files, entries=swapped, **links)
-        return
-    changes: list[EntryChange] = []
-    for store in (store for store in STORES if store == event.target and event.entries):
-        changes, problems = reverse_entries(draft, event, store, warnings, stuck)
-        yield from (NotUndone(store, index, reason) for index, reason in problems)
-        if not changes:
-            return
-    if event.action == "skills.sweep" and manifest.files:
-        staying = reverse_sweep(draft, manifest, warnings)
-        yield from (NotUndone(skill, None, reason) for skill, reason in staying.items())
-        if staying and not draft.written:
-            return
-    elif len(changes) == len(event.entries):
-        reverse_files(draft, event, manifest, warnings)
-    draft.record("undo", event.target, entries=changes, **links)
