@@ -6,8 +6,11 @@ from typing import Any, Literal
 
 import msgspec
 
+from memtend.cli.call import redactor_at
+from memtend.cli.output import data_of, home_in
 from memtend.cli.parser import dispatch
 from memtend.core.errors import MemtendError, missing_extra, storage_error
+from memtend.judge.redactor import Redactor
 
 __all__ = ["Memtend", "MemtendError"]
 
@@ -68,11 +71,26 @@ class Memtend:
             for value in given if isinstance(given, list | tuple) else [given]:
                 if value is not None and value is not False:
                     words.append(flag if value is True else f"{flag}={value}")
+        home = home_in(words)
         try:
             result = dispatch([*words, *(["--", *arguments] if arguments else [])])
+        except MemtendError as error:
+            _redact(error, redactor_at(home))
+            raise
         except OSError as error:
-            raise storage_error(error) from error
+            raise _redact(storage_error(error), redactor_at(home)) from error
         except ImportError as error:
             raise missing_extra(error) or error from None
-        data: Data = msgspec.json.decode(msgspec.json.encode(result.data if result else {}))
+        data: Data = msgspec.json.decode(
+            msgspec.json.encode(data_of(result, redactor_at(home)) if result else {})
+        )
         return data
+
+
+def _redact(error: MemtendError, redactor: Redactor) -> MemtendError:
+    """In place, so that it keeps its class and its traceback."""
+    error.message = redactor.text(error.message)
+    error.args = (error.message,)
+    error.suggestions = tuple(map(redactor.text, error.suggestions))
+    error.data = redactor.data(error.data)
+    return error

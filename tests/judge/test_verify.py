@@ -19,7 +19,7 @@ TERSE = "Orders ship Mondays; samples free; courier calls first."
 
 
 def check(old, new, *, model=None, judge=None, **more):
-    return Verifier(judge or Judge(), model=model).check(Rewrite(old, new, **more))
+    return Verifier(judge or Judge(), (), model).check(Rewrite(old, new, **more))
 
 
 def named(result):
@@ -235,11 +235,11 @@ def test_the_chat_model_sees_only_the_texts_and_many_in_one_call():
         return Reply(second_opinion.answer(turns[-1], {"calls first": "dropped"}))
 
     rewrites = [Rewrite(ORDERS, TERSE), Rewrite(ORDERS, "Orders ship Mondays; samples free.")]
-    passed, doubted = Verifier(Judge(), model=model).check_all(rewrites)
+    passed, doubted = Verifier(Judge(), (), model).check_all(rewrites)
     assert (passed.outcome, passed.checked_by) == ("faithful", ("rules", "model"))
     assert named(doubted) == {("dropped", "calls first")}
     assert len(calls) == 1 and {*calls[0][0]} == {"id", "old", "new"}
-    Verifier(Judge(), model=model).check_all(rewrites * 50)
+    Verifier(Judge(), (), model).check_all(rewrites * 50)
     assert len(calls) == 3
 
 
@@ -262,7 +262,7 @@ def _is_down(instructions, turns, tools):
     [(_passes_all, "to test it"), (_is_down, "did not answer"), (lambda *_: Reply("Fine!"), "fit")],
 )
 def test_a_model_that_does_not_look_passes_nothing(model, cause):
-    verifier = Verifier(Judge(), model=model)
+    verifier = Verifier(Judge(), (), model)
     result = verifier.check(Rewrite(ORDERS, TERSE))
     assert (result.outcome, result.checked_by) == ("doubtful", ("rules",))
     assert cause in verifier.warnings[0]

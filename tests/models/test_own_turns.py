@@ -6,8 +6,7 @@ import pytest
 
 from memtend.core.errors import MemtendError
 from memtend.models.chat import Tool, ToolResult
-from memtend.models.spec import open_model
-from memtend.profile.agent_model import agent_endpoint
+from memtend.profile.agent_model import open_tool_model
 from tests.corpus.repo import REF, record
 from tests.curate.garden import finish, op, propose
 from tests.harness import DETAIL
@@ -20,7 +19,7 @@ EACH_KIND = ["deepseek", "gemini", "claude", "bedrock"]
 
 
 def own_model(home):
-    return open_model("hermes", None, lambda: agent_endpoint(home.profile))
+    return open_tool_model("hermes", None, lambda: home.profile)
 
 
 @pytest.mark.parametrize("name", REASONERS)

@@ -9,13 +9,14 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.models.chat import ANSWER_TOKENS, Reply
 from memtend.profile.agent_model import open_text_model
+from memtend.profile.home import locate
 from tests.models.server import model_server
 
 LONG = "é" * 200_000
 
 
 def opened(spec):
-    return open_text_model(spec, None, lambda: pytest.fail("no profile is needed"))
+    return open_text_model(spec, None, locate)
 
 
 def python(code, *arguments):

@@ -3,8 +3,7 @@ import os
 import pytest
 
 from memtend.core.errors import MemtendError
-from memtend.models.spec import open_model
-from memtend.profile.agent_model import agent_endpoint
+from memtend.profile.agent_model import agent_endpoint, open_tool_model
 from memtend.profile.providers import PROVIDERS
 from tests.models.server import Raw, model_server
 
@@ -32,7 +31,7 @@ def endpoint(home, settings, env=EVERY_KEY):
 
 
 def ask(home):
-    return open_model("hermes", None, lambda: agent_endpoint(home.profile))("Rules.", ["One?"], [])
+    return open_tool_model("hermes", None, lambda: home.profile)("Rules.", ["One?"], [])
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,16 @@
 """What a command takes, is given, and gives back."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memtend.cli.page import Page
+from memtend.cli.page import Page, warnings_page
 
 if TYPE_CHECKING:
     from memtend.corpus.store import Corpus
+    from memtend.judge.redactor import Redactor
     from memtend.profile.home import Profile
     from memtend.review.stores import Stores
 
@@ -43,6 +44,19 @@ class Call(NamedTuple):
 
         return open_stores(self.home, self.repo)
 
+    def redactor(self) -> "Redactor":
+        return redactor_at(self.home)
+
+    def show(self, page: Page, warnings: Iterable[str] = ()) -> None:
+        """Print something ahead of the command's result."""
+        redactor = self.redactor()
+        page.print(sys.stdout, redactor)
+        warnings_page(warnings).print(sys.stderr, redactor)
+
+    def tell(self, page: Page) -> None:
+        """Print on standard error, where it is no part of the result."""
+        page.print(sys.stderr, self.redactor())
+
     @property
     def can_ask(self) -> bool:
         return not self.json and sys.stdin.isatty() and sys.stdout.isatty()
@@ -54,6 +68,8 @@ class Result(NamedTuple):
     page: Callable[[], Page]
     warnings: Sequence[str] = ()
     status: int = 0
+    is_verbatim: bool = False
+    """Its data and page are a program's input, and the command has redacted what they need."""
 
 
 class Argument:
@@ -73,6 +89,14 @@ class Command(NamedTuple):
 def command(*arguments: Argument) -> Callable[[Callable[..., Result]], Command]:
     """The function gets the Call, and each argument by its name."""
     return lambda run: Command(run, arguments)
+
+
+def redactor_at(home: Path | None) -> "Redactor":
+    """With the secrets of the profile that would be found, even if the command needs none."""
+    from memtend.profile.env_file import redactor_of
+    from memtend.profile.home import locate_if_any
+
+    return redactor_of(locate_if_any(home))
 
 
 def switch(spelling: str, help: str) -> Argument:

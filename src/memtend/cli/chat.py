@@ -39,14 +39,14 @@ def reply(call: Call, words: str) -> str:
     try:
         profile = call.profile()
         if not (command := command_for(profile, words)):
-            return _fenced(Page().line(HELP))
+            return _fenced(call, Page().line(HELP))
         repo = ["--repo", str(call.repo)] if call.repo else []
         forget_sightings = undo_point(profile)
         result = dispatch(["--home", str(profile.home), *repo, "--json", *command])
     except MemtendError as error:
         suggestions = map(_for_chat, error.suggestions)
         return _fenced(
-            error_page(MemtendError(error.code, error.message, *suggestions, data=error.data))
+            call, error_page(MemtendError(error.code, error.message, *suggestions, data=error.data))
         )
     assert result is not None
     data = result.data
@@ -55,9 +55,8 @@ def reply(call: Call, words: str) -> str:
         page.line(warning, label="warning: ")
     is_empty = isinstance(data, Inbox) and not data.items
     is_foreign = isinstance(data, dict) and data.get("payload") and not data.get("diff")
-    text = (
-        f"{_fenced(page)}\n{'' if is_empty or is_foreign else _NEXT.get(result.type, '')}".strip()
-    )
+    next_step = "" if is_empty or is_foreign else _NEXT.get(result.type, "")
+    text = f"{_fenced(call, page)}\n{next_step}".strip()
     if len(text) <= _MOST_CHARS:
         return text
     forget_sightings()
@@ -71,7 +70,9 @@ def trim_unseen(call: Call) -> str:
     profile = call.profile()
     model = model_for(read_config_or_defaults(profile), "trim")
     trimmed = trim_with(model, profile, call.now, checked_out_root(call.repo), force=True)
-    return "\n".join(_fenced(Page().line(text, label="warning: ")) for text in trimmed.warnings)
+    return "\n".join(
+        _fenced(call, Page().line(text, label="warning: ")) for text in trimmed.warnings
+    )
 
 
 def _for_chat(suggestion: str) -> str:
@@ -80,7 +81,7 @@ def _for_chat(suggestion: str) -> str:
     return suggestion
 
 
-def _fenced(page: Page) -> str:
+def _fenced(call: Call, page: Page) -> str:
     """Chats know only fences of three, so a longer run inside is broken up, not outdone."""
-    text = re.sub(r"``(?=`)", "``\u2060", page.plain().rstrip())
+    text = re.sub(r"``(?=`)", "``\u2060", page.plain(call.redactor()).rstrip())
     return f"```\n{text}\n```"

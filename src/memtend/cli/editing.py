@@ -1,11 +1,13 @@
 """Let the reviewer reword a staged write in their editor."""
 
 import os
-import sys
+import re
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 
 from memtend.cli import ask
+from memtend.cli.call import Call
 from memtend.cli.page import diff_page
 from memtend.cli.views.queue import cautions_page
 from memtend.core import limits
@@ -13,18 +15,44 @@ from memtend.core.command_line import split_command
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.gate.amend import preview_edit, text_to_edit
-from memtend.profile.home import Profile
+from memtend.judge.secrets import mask_secrets
+from memtend.profile.env_file import secrets_of
 from memtend.profile.pending import Subsystem
 
+_MARK = re.compile(r"\[REDACTED SECRET \d+\]")
 
-def edit_write(profile: Profile, subsystem: Subsystem, ids: Sequence[str], *, confirm: bool) -> str:
-    text = _in_editor(text_to_edit(profile, subsystem, ids))
-    if confirm:
+
+def edit_write(call: Call, subsystem: Subsystem, ids: Sequence[str]) -> str:
+    """Give the edited text. On a terminal, the reviewer then confirms its diff."""
+    profile = call.profile()
+    text = _edit_without_secrets(text_to_edit(profile, subsystem, ids), secrets_of(profile))
+    if call.can_ask:
         diff, cautions = preview_edit(profile, subsystem, ids, text)
-        diff_page(diff).extend(cautions_page(cautions)).line("Approve this?").print(sys.stdout)
+        call.show(diff_page(diff).extend(cautions_page(cautions)).line("Approve this?"))
         if ask.by_key("yes", "no") == "no":
             raise MemtendError("ERR_REJECTED", "Your edit was dropped.", "The write still waits.")
     return text
+
+
+def _edit_without_secrets(text: str, secrets: frozenset[str]) -> str:
+    """Edit it with a numbered mark for each secret. A mark that stays becomes its secret again."""
+    hidden: dict[str, str] = {}
+    marks = (mark for n in count(1) if (mark := f"[REDACTED SECRET {n}]") not in text)
+
+    def marked(secret: str) -> str:
+        hidden[mark := next(marks)] = secret
+        return mark
+
+    def restored(found: re.Match[str]) -> str:
+        if found[0] not in hidden and found[0] not in text:
+            raise MemtendError(
+                "ERR_INVALID_WRITE",
+                f"Your text holds {found[0]}, which stands for nothing.",
+                "Leave each mark as it is, or take it out.",
+            )
+        return hidden.get(found[0], found[0])
+
+    return _MARK.sub(restored, _in_editor(mask_secrets(text, secrets, marked)))
 
 
 def _in_editor(text: str) -> str:

@@ -1,15 +1,23 @@
-"""Print a result or an error: one JSON envelope for scripts, a page for people."""
+"""Print a result or an error, redacted: one JSON envelope for scripts, a page for people."""
 
 import json
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from memtend.cli.call import Result
-from memtend.cli.page import Page, diff_page
+from memtend.cli.call import Result, redactor_at
+from memtend.cli.page import Page, diff_page, warnings_page
+from memtend.cli.parser import split_options
 from memtend.core.errors import MemtendError
+from memtend.core.json_text import without_nulls
+
+if TYPE_CHECKING:
+    from memtend.judge.redactor import Redactor
 
 _USAGE = (
     "ERR_INVALID_FLAG",
@@ -22,33 +30,34 @@ _USAGE = (
 
 @dataclass(frozen=True)
 class Output:
+    home: Path | None
+    """Whose secrets are redacted, as `--home` names it."""
     json: bool = False
     dense: bool = False
 
     def result(self, result: Result) -> int:
+        redactor = redactor_at(self.home)
         if self.json:
-            self._envelope({"type": result.type, "data": result.data})
+            self._envelope({"type": result.type, "data": data_of(result, redactor)})
         else:
-            result.page().print(sys.stdout)
-        warn(result.warnings)
+            result.page().print(sys.stdout, None if result.is_verbatim else redactor)
+        warnings_page(result.warnings).print(sys.stderr, redactor)
         return result.status
 
     def error(self, error: MemtendError) -> int:
-        from memtend.judge.secrets import redact
-
+        redactor = redactor_at(self.home)
         if self.json:
-            message, suggestions = redact(error.message), list(map(redact, error.suggestions))
-            fields = {"code": error.code, "error": message, "suggestions": suggestions}
-            self._envelope(fields | ({"data": error.data} if error.data else {}))
+            fields = {"code": error.code, "error": error.message, "suggestions": error.suggestions}
+            self._envelope(redactor.data(fields | ({"data": error.data} if error.data else {})))
         else:
-            error_page(error).print(sys.stderr)
+            error_page(error).print(sys.stderr, redactor)
         return 2 if error.code in _USAGE else 1
 
     def _envelope(self, fields: Mapping[str, object]) -> None:
-        envelope = msgspec.to_builtins({"apiVersion": "1", **fields})
+        envelope = {"apiVersion": "1", **fields}
         # ASCII only: it is right in any locale, and no control character reaches a terminal.
         line = json.dumps(
-            _without_nulls(envelope) if self.dense else envelope, separators=(",", ":")
+            without_nulls(envelope) if self.dense else envelope, separators=(",", ":")
         )
         try:
             text = line if self.dense else msgspec.json.format(line, indent=2)
@@ -57,24 +66,26 @@ class Output:
         print(text, flush=True)
 
 
-def error_page(error: MemtendError) -> Page:
-    """Redacted, as it may quote what was typed or staged."""
-    from memtend.judge.secrets import redact
+def data_of(result: Result, redactor: "Redactor") -> Any:
+    """The result's data as it may leave, in plain JSON values."""
+    return msgspec.to_builtins(result.data) if result.is_verbatim else redactor.data(result.data)
 
-    page = Page().line(redact(error.message), label=("error: ", "bold red"))
+
+def home_in(arguments: Sequence[str]) -> Path | None:
+    """The value of --home, also in a call that does not parse."""
+    options = split_options(arguments)[0]
+    for word, following in reversed(list(zip_longest(options, options[1:]))):
+        if word.startswith("--home="):
+            return Path(word.removeprefix("--home="))
+        if word == "--home" and following is not None:
+            return Path(following)
+    return None
+
+
+def error_page(error: MemtendError) -> Page:
+    page = Page().line(error.message, label=("error: ", "bold red"))
     if isinstance(diff := (error.data or {}).get("diff"), str):
         page.extend(diff_page(diff))
     for suggestion in error.suggestions:
-        page.line(redact(suggestion), label=("  → ", "dim"))
+        page.line(suggestion, label=("  → ", "dim"))
     return page
-
-
-def warn(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        Page().line(warning, label=("warning: ", "yellow")).print(sys.stderr)
-
-
-def _without_nulls(value: object) -> object:
-    if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return [_without_nulls(item) for item in value] if isinstance(value, list | tuple) else value

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from memtend.cli import ask
+from memtend.cli.call import Call
 from memtend.cli.page import Page, has_colour
 from memtend.cli.views.terminal import unit_page
 from memtend.profile.home import Store
@@ -13,18 +14,18 @@ from memtend.trim.rewrites import unsafe_text
 from memtend.trim.words import Answer, Decision
 
 
-def walk(items: Sequence[Item], choose: ask.Chooser = ask.by_line) -> Answer:
+def walk(call: Call, items: Sequence[Item], choose: ask.Chooser = ask.by_line) -> Answer:
     """Nothing is applied until the walk ends, so Ctrl-C leaves all as it was."""
     decisions, steps = [], units(items)
     for number, unit in enumerate(steps, 1):
         page = Page().line().line((f"Entry {number} of {len(steps)}", "dim"))
-        page.extend(unit_page(unit, has_colours=has_colour(sys.stdout))).print(sys.stdout)
+        call.show(page.extend(unit_page(unit, has_colours=has_colour(sys.stdout))))
         first = "delete" if unit[0].verdict == "KEEP" else "apply"
         options = [first, "keep"] if unit[0].group else [first, "keep", "edit"]
         choice = choose(*options, "skip", "finish", default="skip")
         if choice == "finish":
             break
-        decisions += [decision for item in unit if (decision := _decision(item, choice))]
+        decisions += [decision for item in unit if (decision := _decision(call, item, choice))]
     print()
     return Answer(tuple(decisions))
 
@@ -34,7 +35,7 @@ def ask_store(index: int) -> Store:
     return "MEMORY" if ask.by_line("memory", "user") == "memory" else "USER"
 
 
-def _decision(item: Item, choice: str) -> Decision | None:
+def _decision(call: Call, item: Item, choice: str) -> Decision | None:
     if choice == "apply":
         return Decision("apply", item.name)
     if choice == "keep":
@@ -42,7 +43,7 @@ def _decision(item: Item, choice: str) -> Decision | None:
     if choice == "delete":
         return Decision("remove", item.name)
     while choice == "edit" and (text := ask.read_line("New text (empty to skip): ")):
-        if problem := unsafe_text(text, frozenset()):
+        if problem := unsafe_text(text, call.redactor().secrets):
             print(f"Refused: {problem}.")
         else:
             return Decision("rewrite", item.name, text)

@@ -1,13 +1,28 @@
-"""JSON that a person may have edited. An error says where to look, and what for."""
+"""Read JSON that a person may have edited, and write JSON of any text."""
 
+import json
 import re
 from typing import Any
 
 import msgspec
 
-from memtend.core.text import usual_slip
+from memtend.core.text import printable, usual_slip
 
 _PLACE = re.compile(r"JSON is malformed: (.*) \(byte (\d+)\)")
+
+
+def compact_json(value: object) -> str:
+    """Of plain values. A byte of a file's name that is not text becomes a question mark."""
+    try:
+        return msgspec.json.encode(value).decode()
+    except UnicodeEncodeError:
+        return printable(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+
+
+def without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return [without_nulls(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def parse_json(text: str, first_line: int = 1) -> Any:

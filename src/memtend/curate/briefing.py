@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from heapq import nsmallest
 from typing import Any, TypeVar
 
@@ -16,8 +17,8 @@ from memtend.curate.facts import facts_lost, fullest
 from memtend.curate.homes import Placement, place_inbox
 from memtend.curate.questions import entity_keys, moot
 from memtend.curate.slots import Slot, judge_slots, slot_keys, slot_of
+from memtend.judge.redactor import Redactor
 from memtend.judge.relation import Judge
-from memtend.judge.secrets import redact
 
 T = TypeVar("T")
 Entry = dict[str, Any]
@@ -34,13 +35,20 @@ class LastCurate(Record, frozen=True):
 
 
 def brief(
-    version: Version, settings: Settings, judge: Judge, search: Search, last: LastCurate | None
+    version: Version,
+    settings: Settings,
+    judge: Judge,
+    search: Search,
+    last: LastCurate | None,
+    redactor: Redactor,
 ) -> Entry:
-    """In memhtml's shape. It goes to a model, so claims are redacted."""
+    """In memhtml's shape. A claim is redacted before it is cut or taken apart."""
+    named = partial(_named, redactor)
     active = sorted(version.active(), key=lambda memory: memory.path)
     superseded = _superseded(version, active)
     slots = _slots(version, judge, superseded)
     duplicates = [(slot.key, side) for slot in slots for side in slot.sides if len(side) > 1]
+    contested = [slot for slot in slots if slot.is_contested]
     dangling = list(_dangling(version))
     inbox = place_inbox(active, settings, version.is_blocked)
     quota = settings.curator.placement_quota
@@ -56,28 +64,30 @@ def brief(
         "placementQuota": quota,
         "judge": judge.name,
         "lowestConfidence": [
-            _named(memory, confidence=memory.confidence)
+            named(memory, confidence=memory.confidence)
             for memory in nsmallest(_FEW, rated, key=lambda memory: memory.confidence or 0)
         ],
-        **_list("duplicates", duplicates, lambda group: _duplicate(version, *group)),
-        **_list("contradictions", [slot for slot in slots if slot.is_contested], _contradiction),
-        **_list("unlabeled", unlabeled, lambda m: _named(m, memoryType=m.memory_type)),
+        **_list("duplicates", duplicates, lambda group: _duplicate(redactor, version, *group)),
+        **_list("contradictions", contested, partial(_contradiction, redactor)),
+        **_list("unlabeled", unlabeled, lambda m: named(m, memoryType=m.memory_type)),
         **_list(
             "supersededActive",
             sorted(superseded),
-            lambda path: _named(version.memories[path], by=superseded[path]),
+            lambda path: named(version.memories[path], by=superseded[path]),
         ),
         **_list(
             "danglingEdges",
             [(memory, edge) for memory, edge in dangling if not memory.archived],
             lambda found: _dangling_edge(version, *found),
         ),
-        **_list("inbox", inbox, lambda place: _unfiled(version, place), quota + _FEW),
+        **_list("inbox", inbox, partial(_unfiled, redactor, version), quota + _FEW),
         "inboxWithHome": homes.total(),
         "inboxHomes": [{"dir": d, "kind": k, "inbox": n} for (d, k), n in homes.most_common(_FEW)],
-        **_list("mootDetectedTasks", _moot(version, active), lambda entry: entry),
+        **_list("mootDetectedTasks", _moot(redactor, version, active), lambda entry: entry),
         # Last, as the search index may still be being built.
-        **_list("recent", _recent(active, last), lambda m: _with_neighbours(version, search, m)),
+        **_list(
+            "recent", _recent(active, last), partial(_with_neighbours, redactor, version, search)
+        ),
     }
 
 
@@ -85,8 +95,9 @@ def _list(name: str, items: Sequence[T], entry: Callable[[T], Entry], cap: int =
     return {name: list(map(entry, items[:cap])), f"{name}Total": len(items)}
 
 
-def _named(memory: Memory, **fields: object) -> Entry:
-    return {"path": memory.path, "claim": cut(redact(memory.statement), _CLAIM_CHARS), **fields}
+def _named(redactor: Redactor, memory: Memory, **fields: object) -> Entry:
+    claim = cut(redactor.text(memory.statement), _CLAIM_CHARS)
+    return {"path": memory.path, "claim": claim, **fields}
 
 
 def _superseded(version: Version, active: Sequence[Memory]) -> dict[str, list[str]]:
@@ -107,35 +118,36 @@ def _slots(version: Version, judge: Judge, superseded: dict[str, list[str]]) -> 
     return judge_slots(judge, [group for group in groups if len(group) > 1])
 
 
-def _key_and_value(key: str, memory: Memory) -> tuple[str, str]:
+def _key_and_value(redactor: Redactor, key: str, memory: Memory) -> tuple[str, str]:
     """A secret is found by the words before it, so the claim is redacted first."""
-    shown = redact(memory.statement)
+    shown = redactor.text(memory.statement)
     return (key, slot_of(shown).value) if shown == memory.statement else slot_of(shown)
 
 
-def _duplicate(version: Version, key: str, side: Sequence[Memory]) -> Entry:
+def _duplicate(redactor: Redactor, version: Version, key: str, side: Sequence[Memory]) -> Entry:
     shown = side[:_LISTED]
     keeper = fullest(shown)
     records = [
         _named(
+            redactor,
             memory,
             inbound=len(version.linking_to(memory.path)),
-            loses=[] if memory is keeper else facts_lost(memory, [keeper]),
+            loses=[] if memory is keeper else facts_lost(memory, [keeper], redactor.secrets),
         )
         for memory in shown
     ]
-    key, value = _key_and_value(key, keeper)
+    key, value = _key_and_value(redactor, key, keeper)
     return {"key": key, "value": value, "keep": keeper.path, "records": records}
 
 
-def _contradiction(slot: Slot) -> Entry:
+def _contradiction(redactor: Redactor, slot: Slot) -> Entry:
     firsts = [side[0] for side in slot.sides]
     shown = [*firsts, *(memory for side in slot.sides for memory in side[1:])][:_FEW]
     records = [
-        _named(memory, value=_key_and_value(slot.key, memory)[1])
+        _named(redactor, memory, value=_key_and_value(redactor, slot.key, memory)[1])
         for memory in sorted(shown, key=lambda memory: memory.path)
     ]
-    return {"key": _key_and_value(slot.key, firsts[0])[0], "records": records}
+    return {"key": _key_and_value(redactor, slot.key, firsts[0])[0], "records": records}
 
 
 def _recent(active: Sequence[Memory], last: LastCurate | None) -> list[Memory]:
@@ -148,12 +160,11 @@ def _recent(active: Sequence[Memory], last: LastCurate | None) -> list[Memory]:
     return sorted(new, key=lambda memory: memory.created_at, reverse=True)
 
 
-def _with_neighbours(version: Version, search: Search, memory: Memory) -> Entry:
+def _with_neighbours(redactor: Redactor, version: Version, search: Search, memory: Memory) -> Entry:
     hits = search(f"{memory.title} {memory.statement}", _NEIGHBOURS + 1)
     others = [version.memories[hit.path] for hit in hits if hit.path != memory.path]
-    return _named(
-        memory, createdAt=memory.created_at, neighbors=list(map(_named, others[:_NEIGHBOURS]))
-    )
+    neighbours = [_named(redactor, other) for other in others[:_NEIGHBOURS]]
+    return _named(redactor, memory, createdAt=memory.created_at, neighbors=neighbours)
 
 
 def _dangling(version: Version) -> Iterator[tuple[Memory, Edge]]:
@@ -176,8 +187,9 @@ def _dangling_edge(version: Version, memory: Memory, edge: Edge) -> Entry:
     return {"path": memory.path, **fields, "protected": memory.is_protected}
 
 
-def _unfiled(version: Version, place: Placement) -> Entry:
+def _unfiled(redactor: Redactor, version: Version, place: Placement) -> Entry:
     return _named(
+        redactor,
         place.memory,
         memoryType=place.memory.memory_type,
         entities=place.memory.entities,
@@ -187,10 +199,14 @@ def _unfiled(version: Version, place: Placement) -> Entry:
     )
 
 
-def _moot(version: Version, active: Sequence[Memory]) -> list[Entry]:
+def _moot(redactor: Redactor, version: Version, active: Sequence[Memory]) -> list[Entry]:
     def carriers(entity: str) -> list[Memory]:
         return [version.memories[path] for path in version.lookup(entity_keys)[entity]]
 
     tasks = (memory for memory in active if memory.memory_type == "task")
     found = ((task, moot(task, carriers)) for task in tasks)
-    return [_named(task, reason=why.reason, entities=why.entities) for task, why in found if why]
+    return [
+        _named(redactor, task, reason=why.reason, entities=why.entities)
+        for task, why in found
+        if why
+    ]

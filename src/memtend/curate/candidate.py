@@ -66,10 +66,12 @@ def candidate_for(corpus: Corpus, target: Version, tip: str, settings: Settings)
 def _check_no_new_loss(corpus: Corpus, original: Batch, replayed: Batch) -> None:
     """Two passes may each archive the duplicate that the other kept."""
     from memtend.curate.guards import Guard
+    from memtend.judge.redactor import Redactor
     from memtend.judge.relation import Judge
 
     def losses(batch: Batch) -> dict[str, tuple[str, ...]]:
-        guard = Guard(Judge(), search_of(corpus, batch.base), ruled=batch.base.memories.keys())
+        search = search_of(corpus, batch.base)
+        guard = Guard(Judge(), search, Redactor(), ruled=batch.base.memories.keys())
         return {loss.path: loss.facts for loss in guard.review(batch).losses}
 
     if found := losses(replayed):

@@ -11,27 +11,28 @@ from memtend.corpus.memory import Memory
 from memtend.judge.clauses import Statement
 from memtend.judge.facts import Fact
 from memtend.judge.passage import Passage, lost_facts
-from memtend.judge.secrets import cut_secrets, secret_values
+from memtend.judge.secrets import cut_secrets, find_secrets
 
 _NEARLY = 0.9
 
 
 def passage_of(memory: Memory) -> Passage:
     """Without its credentials, which a model never sees."""
-    return _read(memory.html).passage
+    return _read(memory.html, frozenset()).passage
 
 
 def sentences_of(memory: Memory) -> Sequence[Passage]:
-    return _read(memory.html).passage.clauses
+    return _read(memory.html, frozenset()).passage.clauses
 
 
-def facts_lost(memory: Memory, keepers: Iterable[Memory]) -> list[str]:
-    own, keeping = _read(memory.html), list(keepers)
+def facts_lost(memory: Memory, keepers: Iterable[Memory], known: frozenset[str]) -> list[str]:
+    """A secret counts as one fact, and is not named: not even its pieces."""
+    own, keeping = _read(memory.html, known), list(keepers)
     kept, secrets = (
         _together(keeping),
-        {s for keeper in keeping for s in _read(keeper.html).secrets},
+        {s for keeper in keeping for s in _read(keeper.html, known).secrets},
     )
-    titled = (fact.text for fact in title_facts(memory) if not kept.holds(fact))
+    titled = (fact.text for fact in title_facts(memory, known) if not kept.holds(fact))
     lost = (
         *lost_facts(own.passage, kept),
         *titled,
@@ -42,16 +43,17 @@ def facts_lost(memory: Memory, keepers: Iterable[Memory]) -> list[str]:
 
 def facts_invented(memory: Memory, sources: Iterable[Memory]) -> list[str]:
     known, passage = _together(sources), passage_of(memory)
-    facts = (fact.text for fact in (*passage.facts, *title_facts(memory)) if not known.holds(fact))
+    stated = (*passage.facts, *title_facts(memory, ()))
+    facts = (fact.text for fact in stated if not known.holds(fact))
     words = (passage.polar_words(sense)[0] for sense in sorted(passage.polarity - known.polarity))
     return list(dict.fromkeys([*facts, *words]))
 
 
-def title_facts(memory: Memory) -> list[Fact]:
+def title_facts(memory: Memory, known: Iterable[str]) -> list[Fact]:
     """Titles are capitalised and numbered at will, so their names and numbers do not count."""
     if memory.title.replace(" ", "").isalpha():
         return []
-    facts = Passage(cut_secrets(memory.title)).facts
+    facts = Passage(cut_secrets(memory.title, known)).facts
     return [f for f in facts if f.kind not in ("name", "number")]
 
 
@@ -79,10 +81,10 @@ class _Text(NamedTuple):
 
 
 @lru_cache(maxsize=2048)
-def _read(html: str) -> _Text:
+def _read(html: str, known: frozenset[str]) -> _Text:
     prose = Article(read_markup(html)).prose()
-    secrets = secret_values(prose)
-    return _Text(Statement(cut_secrets(prose) if secrets else prose), secrets)
+    secrets = {prose[start:end] for start, end, _ in find_secrets(prose, known)}
+    return _Text(Statement(cut_secrets(prose, known) if secrets else prose), secrets)
 
 
 def _together(memories: Iterable[Memory]) -> Passage:

@@ -8,14 +8,15 @@ from typing import NamedTuple
 from memtend.core.records import Record
 from memtend.corpus.batch import Batch
 from memtend.corpus.memory import Memory
-from memtend.corpus.operations import Violation
+from memtend.corpus.operations import Label, Move, Operation, Put, Violation
 from memtend.corpus.search import Search
 from memtend.curate.facts import facts_lost, sentences_of
 from memtend.curate.questions import entity_keys, moot
 from memtend.curate.slots import in_other_projects, is_rivalry, slot_keys, slot_of
 from memtend.judge.passage import Passage
+from memtend.judge.redactor import Redactor
 from memtend.judge.relation import Judge
-from memtend.judge.secrets import PLACEHOLDER, find_secrets
+from memtend.judge.secrets import PLACEHOLDER
 from memtend.judge.terms import coverage, terms_in
 from memtend.judge.twins import are_near_twins
 
@@ -24,6 +25,7 @@ _SLOT_MATES = 40
 _SENTENCES = 40
 _RELATED = 0.5
 _FACTS_NAMED = 30
+_HOLDS_A_SECRET = "it holds a credential, or the mark of one"
 
 
 class Loss(Record, frozen=True):
@@ -42,6 +44,8 @@ class Guard:
     judge: Judge
     search: Search
     """Over the base."""
+    redactor: Redactor
+    """Knows the profile's secrets, which no record may gain and no report may name."""
     allow_loss: bool = False
     ruled: Collection[str] = ()
     """Records whose archiving the owner has ordered."""
@@ -54,6 +58,18 @@ def loss_lines(losses: Sequence[Loss]) -> list[str]:
     """For the end of a report."""
     lines = [f"- {loss.path}: {', '.join(loss.facts)}" for loss in losses]
     return ["", "Facts that no active record keeps:", *lines] if lines else []
+
+
+def _new_names(operation: Operation) -> list[str]:
+    """The paths and entities that the operation adds to the corpus."""
+    match operation:
+        case Put():
+            return [operation.path]
+        case Move():
+            return [operation.to]
+        case Label():
+            return [operation.entity]
+    return []
 
 
 class _Review:
@@ -98,10 +114,18 @@ class _Review:
         return [now for p in paths if p not in self._retiring and (now := self._now(p))]
 
     def _secrets(self) -> Iterator[Violation]:
+        redactor = self._guard.redactor
         for put in filter(None, map(self._batch.get, self._batch.puts.values())):
             text = "\n".join([put.title, put.prose(), *put.tags, *put.entities])
-            if PLACEHOLDER in text or find_secrets(text):
-                yield Violation("format", put.path, ("it holds a credential, or the mark of one",))
+            if (
+                PLACEHOLDER in text
+                or redactor.hides_any(text)
+                or redactor.name(put.html) != put.html
+            ):
+                yield Violation("format", put.path, (_HOLDS_A_SECRET,))
+        for operation in self._batch.operations:
+            if any(redactor.name(name) != name for name in _new_names(operation)):
+                yield Violation("format", operation.path, (_HOLDS_A_SECRET,))
 
     def _touched(self) -> Iterator[Violation]:
         """A link may follow its target, as the commit checks demand."""
@@ -213,6 +237,6 @@ class _Review:
             keepers = find(old)
             relations = self._relations(old, keepers)
             agreeing = (m for m, r in zip(keepers, relations, strict=True) if r != "conflict")
-            if not (lost := facts_lost(old, agreeing)):
+            if not (lost := facts_lost(old, agreeing, self._guard.redactor.secrets)):
                 break
         return lost

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from memtend.core.errors import MemtendError
 from memtend.models.chat import Model
-from memtend.models.spec import Endpoint, open_model
+from memtend.profile.agent_model import open_tool_model
+from memtend.profile.home import locate
 
 _PROXY_DEFAULT = "proxy:global.anthropic.claude-opus-5"
 
@@ -24,10 +25,4 @@ def chosen_model(flag: str | None) -> str:
 
 
 def open_curator(name: str, fake: Model, home: Path | None) -> Model:
-    def hermes() -> Endpoint:
-        from memtend.profile.agent_model import agent_endpoint
-        from memtend.profile.home import locate
-
-        return agent_endpoint(locate(home))
-
-    return open_model(name, fake, hermes)
+    return open_tool_model(name, fake, lambda: locate(home, may_be_empty=True))

@@ -36,13 +36,15 @@ from memtend.curate.workspace import Workspace
 from memtend.judge.relation import open_judge
 from memtend.models.loop import Loop
 from memtend.models.scripted import scripted
+from memtend.profile.env_file import redactor_of
+from memtend.profile.home import locate_if_any
 
 
 @dataclass(frozen=True)
 class Options:
     model: str | None = None
     home: Path | None = None
-    """The profile whose model `hermes` means."""
+    """The profile whose secrets are kept out, and whose model `hermes` means."""
     ref: str | None = None
     resume: bool = False
     fresh: bool = False
@@ -149,7 +151,8 @@ def _reopen(
     corpus: Corpus, session: Session, base: Version, settings: Settings, options: Options
 ) -> Workspace:
     """The logged operations are checked again: a log is a file, and its base may have moved."""
-    guard = Guard(open_judge(), search_of(corpus, base), options.allow_loss)
+    redactor = redactor_of(locate_if_any(options.home))
+    guard = Guard(open_judge(), search_of(corpus, base), redactor, options.allow_loss)
     batch = Batch(base, settings, clock.now()).add(session.log.ops).repoint()
     workspace = Workspace(batch, guard, session.save)
     violations, workspace.losses = workspace.check(batch)
@@ -170,7 +173,8 @@ def _briefing(corpus: Corpus, ref: str, workspace: Workspace, now: datetime) -> 
     if batch.operations:
         view = view.copy()
         view.advance(batch.base.commit_for("", batch.changes, {}), batch.changes)
-    briefing = brief(view, batch.settings, workspace.guard.judge, workspace.search, last)
+    guard = workspace.guard
+    briefing = brief(view, batch.settings, guard.judge, workspace.search, last, guard.redactor)
     return {"today": f"{now.astimezone(UTC):%Y-%m-%d}", **briefing}
 
 

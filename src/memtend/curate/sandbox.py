@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Callable
 
 from pydantic_monty import Monty, MontyComplete, MontyCrashedError, MontyError, MontyRuntimeError
 
@@ -23,13 +24,19 @@ class Finished(Record, frozen=True):
     timed_out: bool
 
 
-def run_script(script: str, files: ScriptFiles, seconds: float) -> Finished:
+def run_script(
+    script: str, files: ScriptFiles, seconds: float, redact: Callable[[str], str]
+) -> Finished:
+    """What it prints is passed through `redact` before it is cut."""
     started, printed = time.monotonic(), defaultdict[str, str](str)
 
     def collect(stream: str, text: str) -> None:
-        room = _OUTPUT_CHARS - len(printed[stream])
-        if room > 0:
-            printed[stream] += text if len(text) < room else f"{text[:room]}\n[output cut]"
+        printed[stream] += text[: 2 * _OUTPUT_CHARS - len(printed[stream])]
+
+    def shown(stream: str) -> str:
+        text = redact(printed[stream])
+        is_whole = len(printed[stream]) < _OUTPUT_CHARS
+        return text if is_whole else f"{text[:_OUTPUT_CHARS]}\n[output cut]"
 
     status, complaint = 0, ""
     try:
@@ -59,5 +66,5 @@ def run_script(script: str, files: ScriptFiles, seconds: float) -> Finished:
     if status == _TIMED_OUT:
         complaint = f"The script was stopped after {seconds:g} seconds."
     elapsed = round((time.monotonic() - started) * 1000)
-    stderr = printed["stderr"] + complaint[-_OUTPUT_CHARS // 4 :]
-    return Finished(status, printed["stdout"], stderr, elapsed, status == _TIMED_OUT)
+    stderr = shown("stderr") + redact(complaint)[-_OUTPUT_CHARS // 4 :]
+    return Finished(status, shown("stdout"), stderr, elapsed, status == _TIMED_OUT)

@@ -1,6 +1,6 @@
 """A branch as operations in plain words, with its report and what the gate would say."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TypeGuard
 
 from memtend.core.errors import MemtendError
@@ -55,7 +55,10 @@ class Shown(Record, frozen=True, kw_only=True):
     gate: Gate | None = None
 
 
-def show(corpus: Corpus, ref: str, into: str | None = None) -> Shown:
+def show(
+    corpus: Corpus, ref: str, into: str | None = None, *, secrets: Collection[str] = ()
+) -> Shown:
+    """A long record is cut, and the `secrets` are redacted from it first."""
     ref, into, git = short_name(ref), target_of(corpus, into), corpus.git
     tip, target = corpus.resolve(ref), load(corpus, corpus.resolve(into)).version
     start = fork_point(corpus, target.sha, tip)
@@ -78,16 +81,19 @@ def show(corpus: Corpus, ref: str, into: str | None = None) -> Shown:
         tip=tip,
         landing=landing,
         problem=problem,
-        report=redact(printable("\n\n".join(map(report_in, filter(None, reversed(messages)))))),
+        report=printable("\n\n".join(map(report_in, filter(None, reversed(messages))))),
         ops=tally(operations),
-        operations=list(_Narrator(fork, branch, operations).steps()),
+        operations=list(_Narrator(fork, branch, operations, secrets).steps()),
         rejected=[Rejected(printable(r.path), r.reason) for r in rejected],
         gate=gate,
     )
 
 
 class _Narrator:
-    def __init__(self, fork: Version, tip: Version, operations: list[Operation]) -> None:
+    def __init__(
+        self, fork: Version, tip: Version, operations: list[Operation], secrets: Collection[str]
+    ) -> None:
+        self._secrets = secrets
         self._fork = fork
         self._tip = tip
         self._operations = operations
@@ -124,14 +130,14 @@ class _Narrator:
         if isinstance(operation, Put):
             new = self._tip.memories[path]
             olds = filter(None, map(self._tip.memories.get, new.targets("supersedes")))
-            members = tuple(Member(old.path, redact(old.title), _text(old)) for old in olds)
+            members = tuple(Member(old.path, old.title, self._text(old)) for old in olds)
             instead = f", in place of {len(members)}" * bool(members)
-            return Step(kind, path, f"Add {name}{instead}.", _text(new), members)
+            return Step(kind, path, f"Add {name}{instead}.", self._text(new), members)
         if isinstance(operation, Archive):
             heirs = " and ".join(map(self._name, self._tip.linking_to(operation.to, "supersedes")))
             why = f", which {heirs} supersedes" * bool(heirs)
             words = f"Archive {name}{why}.{self._followers(path)}"
-            return Step(kind, path, words, _text(self._fork.memories[path]))
+            return Step(kind, path, words, self._text(self._fork.memories[path]))
         if isinstance(operation, Move):
             folder = operation.to.rpartition("/")[0]
             return Step(kind, path, f"Move {name} to {folder}/.{self._followers(path)}")
@@ -140,16 +146,15 @@ class _Narrator:
             edge = f"{name} {operation.rel.replace('_', ' ')} {target}"
             return Step(kind, path, f"{'Link' if kind == 'link' else 'Drop the link'}: {edge}.")
         verb, joint = ("Add", "to") if isinstance(operation, Label) else ("Take", "off")
-        return Step(kind, path, f"{verb} the entity {redact(operation.entity)} {joint} {name}.")
+        return Step(kind, path, f"{verb} the entity {operation.entity} {joint} {name}.")
 
     def _name(self, path: str) -> str:
         memory = self._fork.memories.get(path) or self._tip.memories.get(path)
-        return f"“{redact(memory.title)}”" if memory else f"{path} (no such record)"
+        return f"“{memory.title}”" if memory else f"{path} (no such record)"
 
     def _followers(self, path: str) -> str:
         count = len(self._fork.linking_to(path))
         return f" {count} link{'s follow' if count > 1 else ' follows'} it." * bool(count)
 
-
-def _text(memory: Memory) -> str:
-    return cut(redact(memory.prose()), _TEXT_CHARS)
+    def _text(self, memory: Memory) -> str:
+        return cut(redact(memory.prose(), self._secrets), _TEXT_CHARS)

@@ -14,7 +14,6 @@ from memtend.corpus import paths
 from memtend.corpus.harvest import harvest
 from memtend.corpus.operations import Operation, tally
 from memtend.curate.workspace import Workspace
-from memtend.judge.secrets import redact, redact_within
 from memtend.models.chat import Model
 from memtend.models.loop import Action, Loop, action
 
@@ -84,6 +83,7 @@ class Curator:
         self.loop = loop
         self.called: list[str] = []
         self._workspace = workspace
+        self._redactor = workspace.guard.redactor
         self._ref = ref
         self._turn = turn or nullcontext()
         self._report: str | None = None
@@ -91,7 +91,9 @@ class Curator:
 
     @property
     def report(self) -> str:
-        return redact(self.loop.text if self._report is None else self._report).strip()
+        """Redacted, as it goes into a commit message."""
+        text = self.loop.text if self._report is None else self._report
+        return self._redactor.text(text).strip()
 
     def work(self, model: Model, charter: str, briefing: object) -> Stop:
         self._deadline = time.monotonic() + self.loop.seconds
@@ -130,9 +132,7 @@ class Curator:
         def serve(arguments: Any) -> object:
             self.called.append(name)
             with self._turn:
-                return redact_within(
-                    msgspec.to_builtins(run(arguments)), spared=("path", "to", "kind")
-                )
+                return self._redactor.data(run(arguments))  # before the loop cuts a long one
 
         return serve
 
@@ -147,6 +147,8 @@ class Curator:
         if (memory := self._workspace.batch.get(paths.normalised(given.path))) is None:
             return None
         fields = msgspec.to_builtins(memory) | {"claim": memory.statement}
+        if self._redactor.hides_any(memory.statement):
+            fields["frameKey"] = None  # in lower case, a secret is not recognised
         shown = "path title claim memoryType status frameKey confidence importance tags entities"
         return {name: fields[name] for name in (*shown.split(), "links", "archived", "html")}
 
@@ -157,7 +159,7 @@ class Curator:
         batch = self._workspace.batch
         files = ScriptFiles(batch)
         seconds = max(0.01, min(limits.SCRIPT_SECONDS, self._deadline - time.monotonic()))
-        finished = run_script(given.script, files, seconds)
+        finished = run_script(given.script, files, seconds, self._redactor.text)
         operations, rejected = harvest(batch.get, {} if finished.exit_code else files.changed)
         proposed = self._workspace.propose(operations)
         listed = [

@@ -19,7 +19,7 @@ from memtend.judge.clauses import Statement
 from memtend.judge.diff import changed_lines
 from memtend.judge.hazards import dangerous_commands, hosts_in
 from memtend.judge.passage import Passage
-from memtend.judge.secrets import cut_secrets, find_secrets, redact
+from memtend.judge.secrets import cut_secrets, find_secrets
 from memtend.judge.structure import damage
 from memtend.judge.threats import injection, invisible_positions, strip_invisible
 from memtend.profile.skill_folders import CANNOT_APPLY
@@ -50,7 +50,7 @@ class Inspector:
         effect = preview.effect
         if effect is None:
             yield from self._dangers("\n".join(texts_in(preview.record.payload)))
-            cause = redact(preview.error.message) if preview.error else ""
+            cause = preview.error.message if preview.error else ""
             # A file that cannot be read today says nothing against the write.
             is_final = preview.error and preview.error.code in (
                 "ERR_NOT_FOUND",
@@ -142,7 +142,8 @@ class Inspector:
         removed, added = changed_lines(before, after)
         new = "\n".join(added)
         yield from self._dangers(new)
-        if hosts_in(new) and (hosts := hosts_in(cut_secrets(new)) - hosts_in(before)):
+        safe = cut_secrets(new, self._replayer.secrets) if hosts_in(new) else ""
+        if hosts := hosts_in(safe) - hosts_in(before):
             yield "new_host", f"It adds the host {', '.join(sorted(hosts)[:_LISTED])}."
         for purpose, words in dangerous_commands(new).items():
             if words not in before.lower():

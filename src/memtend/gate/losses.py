@@ -28,10 +28,13 @@ def is_rewording(old: Passage, new: Passage) -> bool:
 
 
 def lost_in_rewording(name: str, old: str, new: str, judge: Judge) -> Iterator[str]:
-    """Word the verifier's doubts for the owner. What a replace adds is no loss."""
+    """Word the verifier's doubts for the owner. What a replace adds is no loss.
+
+    The texts come without their secrets.
+    """
     from memtend.judge.verify.verifier import Verifier
 
-    doubts = Verifier(judge).check(Rewrite(old, new)).doubts
+    doubts = Verifier(judge, ()).check(Rewrite(old, new)).doubts
     for kind, effect in _EFFECTS.items():
         is_about_the_old = kind in ("dropped", "changed")
         texts = [

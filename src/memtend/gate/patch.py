@@ -1,5 +1,6 @@
 """Apply a skill patch to a text."""
 
+from collections.abc import Collection
 from heapq import nlargest
 from itertools import pairwise
 from typing import Literal
@@ -17,9 +18,12 @@ Matching = Literal["exact", "older", "newer"]
 
 _NEAREST = 3
 _LINE_CHARS = 200
+_LONGEST_QUOTED = 1000
 
 
-def patched(text: str, write: SkillWrite, matching: Matching) -> tuple[str, str | None]:
+def patched(
+    text: str, write: SkillWrite, matching: Matching, secrets: Collection[str] = ()
+) -> tuple[str, str | None]:
     """The new text, and how the patch matched if not exactly. Only Hermes's own may do that."""
     if not write.old_string or write.new_string is None or write.old_string == write.new_string:
         raise invalid("a patch needs text to find, and other text to put there", "Give both.")
@@ -37,7 +41,7 @@ def patched(text: str, write: SkillWrite, matching: Matching) -> tuple[str, str 
         raise MemtendError(
             "ERR_NOT_FOUND",
             f"The text to replace is not in {write.name}.",
-            *([] if like_hermes else _nearest_lines(text, old)),
+            *([] if like_hermes else _nearest_lines(text, old, secrets)),
             "Copy it from the file as it is now.",
         )
     if len(spans) > 1 and (not write.replace_all or (is_newer and how in GUESSES)):
@@ -62,20 +66,25 @@ def patched(text: str, write: SkillWrite, matching: Matching) -> tuple[str, str 
     return "".join([*pieces, text[position:]]), how or mending
 
 
-def _nearest_lines(text: str, wanted: str) -> list[str]:
+def _nearest_lines(text: str, wanted: str, secrets: Collection[str]) -> list[str]:
     """Those most like the first line of `wanted` that the text lacks."""
     lines = [line.strip() for line in wanted.split("\n") if line.strip()] or [wanted]
     missing = next((line for line in lines if line not in text), lines[0])[:_LINE_CHARS]
     grams = _trigrams(missing)
     shared = (
         (len(grams & _trigrams(line)), -len(line), -number, line)
-        for number, line in enumerate(redact(text).split("\n"), 1)
+        for number, line in enumerate(redact(text, secrets).split("\n"), 1)
     )
     return [
-        f"Nearest, line {-number}: {line[:_LINE_CHARS]}"
+        f"Nearest, line {-number}: {_whole(line)}"
         for count, _, number, line in nlargest(_NEAREST, shared)
         if count
     ]
+
+
+def _whole(line: str) -> str:
+    """A piece of a line could end inside a secret, and is of no use to a patch."""
+    return line if len(line) <= _LONGEST_QUOTED else f"({len(line):,} characters)"
 
 
 def _trigrams(text: str) -> set[str]:

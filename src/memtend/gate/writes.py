@@ -10,7 +10,6 @@ from memtend.core.errors import MemtendError
 from memtend.core.text import is_storable
 from memtend.gate.shapes import plain_memory, plain_skill
 from memtend.judge.diff import changed_lines
-from memtend.judge.secrets import redact
 from memtend.profile.home import Store
 from memtend.profile.ledger import EntryChange
 from memtend.profile.pending import NEWER_MEMTEND, Staged, Subsystem
@@ -127,9 +126,11 @@ def write_of(record: Staged) -> Write:
 
 
 def _not_understood(why: str) -> MemtendError:
+    if len(why) > 200:  # cut short, a secret in it would no longer be recognised
+        why = "one of its fields has a long name or value that is unknown"
     return MemtendError(
         "ERR_INVALID_WRITE",
-        f"memtend does not understand this write: {redact(why)[:200]}.",
+        f"memtend does not understand this write: {why}.",
         "If it waits, decide it in the program that staged it.",
     )
 

@@ -10,7 +10,7 @@ from memtend.judge.secrets import PLACEHOLDER, mask_secrets
 _TAG_CHARS = 12
 
 
-def text_diff(before: str | None, after: str | None, name: str, known: Collection[str] = ()) -> str:
+def text_diff(before: str | None, after: str | None, name: str, known: Collection[str]) -> str:
     """None is a file that does not exist."""
     old, new = (
         [
@@ -30,7 +30,7 @@ def text_diff(before: str | None, after: str | None, name: str, known: Collectio
 
 
 def entries_diff(
-    before: Sequence[str], after: Sequence[str], name: str, known: Collection[str] = ()
+    before: Sequence[str], after: Sequence[str], name: str, known: Collection[str]
 ) -> str:
     """An entry that changes is shown whole on both sides, however little of it differs."""
     old, new = (list(_entry_lines(entries, known)) for entries in (before, after))

@@ -26,6 +26,10 @@ class Fingerprint(str):
         length, bits, salt, hashed = self.split(":")
         return int(length), bits.encode(), bytes.fromhex(salt), hashed
 
+    @property
+    def length(self) -> int:
+        return self.fields[0]
+
     def matches(self, value: str) -> bool:
         length, _, salt, hashed = self.fields
         return len(value) == length and _hash(value, salt) == hashed

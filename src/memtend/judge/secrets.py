@@ -1,8 +1,7 @@
 """Find credentials in text: by a vendor's shape, by the words before them, or by being known."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from memtend.judge.fingerprints import Fingerprint, find_fingerprinted
 from memtend.judge.secret_labels import by_label
@@ -23,6 +22,11 @@ def find_secrets(text: str, known: Iterable[str] = ()) -> list[Secret]:
 def find_known(text: str, known: Iterable[str]) -> list[Secret]:
     """Only where the `known` values stand, in order and without overlaps. Nothing is guessed."""
     return _in_visible(text, lambda visible: _occurrences(visible, known))
+
+
+def find_certain(text: str, known: Iterable[str]) -> list[Secret]:
+    """The `known` values and what has a credential's shape. No label is gone by."""
+    return _in_visible(text, lambda visible: [*by_shape(visible), *_occurrences(visible, known)])
 
 
 def _in_visible(text: str, find: Callable[[str], Iterable[Secret]]) -> list[Secret]:
@@ -82,27 +86,25 @@ def _beside_others(text: str, found: list[Secret]) -> Iterator[Secret]:
 
 
 def secret_values(text: str) -> set[str]:
-    return {text[secret.start : secret.end] for secret in find_secrets(text)}
+    return {text[secret.start : secret.end] for secret in find_secrets(text, ())}
 
 
 def mask_secrets(text: str, known: Iterable[str], mask: Callable[[str], str]) -> str:
     """`mask` is given each secret, and says what stands in its place."""
-    for start, end, _ in reversed(find_secrets(text, known)):
-        text = text[:start] + mask(text[start:end]) + text[end:]
-    return text
+    return hide(text, find_secrets(text, known), mask)
 
 
 def redact(text: str, known: Iterable[str] = ()) -> str:
-    return mask_secrets(text, known, lambda _: PLACEHOLDER)
+    return hide(text, find_secrets(text, known))
 
 
-def redact_within(value: Any, known: Collection[str] = (), spared: Collection[str] = ()) -> Any:
-    """Every text in a JSON value, except under the `spared` keys."""
-    if isinstance(value, dict):
-        return {k: v if k in spared else redact_within(v, known, spared) for k, v in value.items()}
-    if isinstance(value, list | tuple):
-        return [redact_within(item, known, spared) for item in value]
-    return redact(value, known) if isinstance(value, str) else value
+def hide(text: str, found: Sequence[Secret], mask: Callable[[str], str] | None = None) -> str:
+    """Put the placeholder, or what `mask` makes of each, in place of the secrets found."""
+    pieces, done = [], 0
+    for start, end, _ in found:
+        pieces += [text[done:start], mask(text[start:end]) if mask else PLACEHOLDER]
+        done = end
+    return "".join([*pieces, text[done:]])
 
 
 def cut_secrets(text: str, known: Iterable[str] = ()) -> str:

@@ -48,7 +48,7 @@ Turn = str | Reply | ToolResult
 Model = Callable[[str, Sequence[Turn], Sequence[Tool]], Reply]
 """Instructions, the conversation so far and the tools on offer, to the next reply.
 
-Callers redact what they send. A failure is a MemtendError with ERR_MODEL_UNAVAILABLE.
+A failure is a MemtendError with ERR_MODEL_UNAVAILABLE.
 """
 
 

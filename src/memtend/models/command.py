@@ -8,12 +8,13 @@ from memtend.core.command_line import split_command
 from memtend.core.errors import MemtendError
 from memtend.models.chat import Model, Reply, Tool, Turn, spoken
 from memtend.models.program import Program, ProgramError
+from memtend.models.redacting import Redact, redacting
 
 _FORM = "Write it as --model 'command:PROGRAM ARGUMENTS'. No shell reads it."
 _HEADINGS = {"user": "## The user", "assistant": "## Your earlier answer"}
 
 
-def command_model(line: str) -> Model:
+def command_model(line: str, redact: Redact) -> Model:
     """Messages name only the program, since its arguments may hold a key."""
     try:
         words = split_command(line)
@@ -40,7 +41,7 @@ def command_model(line: str) -> Model:
             ) from error
         return Reply(output.decode("utf-8-sig", "replace").strip())
 
-    return reply
+    return redacting(reply, redact)
 
 
 def prompt_text(instructions: str, turns: Sequence[Turn]) -> str:

@@ -12,6 +12,7 @@ from memtend.core.errors import MemtendError
 from memtend.models.chat import ANSWER_TOKENS, Reply, Tool, Turn, spoken
 from memtend.models.deadline import call_seconds
 from memtend.models.program import Program, ProgramError
+from memtend.models.redacting import Redact, redacting
 
 _SCRIPT = str(Path(__file__).with_name("inside_hermes.py"))
 _CAUSES = {
@@ -30,13 +31,17 @@ class _Answer(msgspec.Struct, frozen=True):
 class HermesModel:
     """A text-only Model. Hermes is started by the first call, and stays for the later ones."""
 
-    def __init__(self, python: str, source: str, home: Path) -> None:
+    def __init__(self, python: str, source: str, home: Path, redact: Redact) -> None:
         self._words = [python, "-P", _SCRIPT, source]
         self._home = home
         self._program: Program | None = None
         self._one_at_a_time = threading.Lock()
+        self._model = redacting(self._reply, redact)
 
-    def __call__(self, instructions: str, turns: Sequence[Turn], _: Sequence[Tool]) -> Reply:
+    def __call__(self, instructions: str, turns: Sequence[Turn], tools: Sequence[Tool]) -> Reply:
+        return self._model(instructions, turns, tools)
+
+    def _reply(self, instructions: str, turns: Sequence[Turn], _: Sequence[Tool]) -> Reply:
         said = [("system", instructions), *map(spoken, turns)]
         messages = [{"role": role, "content": text} for role, text in said]
         answer = self._ask(

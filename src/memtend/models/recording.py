@@ -9,11 +9,12 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_text, write_atomically
 from memtend.models.chat import Model, Reply, Tool, Turn
 from memtend.models.command import prompt_text
+from memtend.models.redacting import Redact, redacting
 
 REPLAY = "replay:"
 
 
-def recording(model: Model, folder: Path) -> Model:
+def recording(model: Model, folder: Path, redact: Redact) -> Model:
     """Wrap a model so that each exchange is written down."""
     if any(folder.glob("*.reply.txt")):
         raise MemtendError(
@@ -29,10 +30,10 @@ def recording(model: Model, folder: Path) -> Model:
         _write(folder / f"{number}.reply.txt", text)
         return answer
 
-    return reply
+    return redacting(reply, redact)
 
 
-def replaying(folder: Path) -> Model:
+def replaying(folder: Path, redact: Redact) -> Model:
     """Answer each call with the reply of its number, whatever it asks.
 
     The first call without one leaves its prompt, so that someone can answer it for the next run.
@@ -58,7 +59,7 @@ def replaying(folder: Path) -> Model:
             "Put the answer in that file, and run this again.",
         )
 
-    return reply
+    return redacting(reply, redact)
 
 
 def _write(path: Path, text: str) -> None:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from memtend.core.errors import MemtendError, needs_extra
 from memtend.models.chat import Model
+from memtend.models.redacting import Redact, redacting
 
 _FORMS = "Use openai:<name>, proxy:<name>, bedrock:<id>, command:<program>, hermes or fake."
 
@@ -27,16 +28,23 @@ class Bedrock(NamedTuple):
 Endpoint = Server | Bedrock
 
 
-def open_model(spec: str, fake: Model, hermes: Callable[[], Endpoint]) -> Model:
+def _send_nothing(_: str) -> str:
+    raise RuntimeError("this model was opened only to check its settings")
+
+
+def open_model(
+    spec: str, fake: Model, hermes: Callable[[], Endpoint], redact: Redact = _send_nothing
+) -> Model:
     """Open a model that can call tools.
 
     Only the workflow knows a sensible scripted answer, and which profile's agent is meant.
+    Without `redact`, the model cannot be called.
     """
     if spec == "fake":
-        return fake
+        return redacting(fake, redact)
     endpoint = hermes() if spec == "hermes" else _endpoint(spec)
     try:
-        return _client(endpoint)
+        return redacting(_client(endpoint), redact)
     except ImportError as error:
         raise needs_extra("models", error.name) from error
 

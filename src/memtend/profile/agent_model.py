@@ -7,10 +7,11 @@ from typing import Literal
 
 from memtend.core.errors import MemtendError
 from memtend.models.chat import Model
+from memtend.models.redacting import Redact
 from memtend.models.spec import Bedrock, Endpoint, Server, open_model
 from memtend.profile import providers
 from memtend.profile.config import Config, config_path, read_config
-from memtend.profile.env_file import read_env
+from memtend.profile.env_file import read_env, redactor_of
 from memtend.profile.home import Profile
 from memtend.profile.providers import LOOPBACK, OWN_SERVER, PROVIDERS, host_of
 
@@ -35,20 +36,35 @@ _THROUGH_PROXY = (
 _OTHER_WAY = "Or name a model yourself, as --model openai:<name> with OPENAI_BASE_URL."
 
 
+def open_tool_model(spec: str, fake: Model, profile: Callable[[], Profile]) -> Model:
+    """Open a model that can call tools. Only the spec `hermes` needs the profile to exist."""
+    return open_model(spec, fake, lambda: agent_endpoint(profile()), _redact_for(profile))
+
+
 def open_text_model(spec: str, fake: Model, profile: Callable[[], Profile]) -> Model:
-    """Open a model that is offered no tools. Only the spec `hermes` asks for the profile."""
+    """Open a model that is offered no tools, which may also be a program or Hermes itself."""
     if spec.startswith("command:"):
         from memtend.models.command import command_model
 
-        return command_model(spec.removeprefix("command:"))
+        return command_model(spec.removeprefix("command:"), _redact_for(profile))
     if spec == "hermes":
         from memtend.models.hermes import HermesModel
         from memtend.profile.hermes_python import find_hermes
 
         opened = profile()
         if hermes := find_hermes(opened):
-            return HermesModel(hermes.python, hermes.source, opened.home)
-    return open_model(spec, fake, lambda: agent_endpoint(profile()))
+            return HermesModel(hermes.python, hermes.source, opened.home, _redact_for(profile))
+    return open_tool_model(spec, fake, profile)
+
+
+def _redact_for(profile: Callable[[], Profile]) -> Redact:
+    """Redact prompts with the secrets of the profile, if there is one."""
+    try:
+        return redactor_of(profile()).prompt
+    except MemtendError as error:
+        if error.code != "ERR_NOT_FOUND":
+            raise
+        return redactor_of(None).prompt
 
 
 def model_key(job: str) -> str:

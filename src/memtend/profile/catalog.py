@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -17,6 +18,7 @@ from memtend.core.text import decode, digest, encoding_of, printable
 from memtend.judge.secrets import redact
 from memtend.profile.config import Config
 from memtend.profile.documents import walk_folders
+from memtend.profile.env_file import secrets_of
 from memtend.profile.front_matter import Flaw, SkillText, split_skill
 from memtend.profile.generation import GENERATIONS, OLDER, Generation
 from memtend.profile.home import Profile
@@ -67,11 +69,12 @@ def read_catalog(profile: Profile, config: Config) -> list[Entry]:
     """Live skills in Hermes's order of precedence, then archived ones, the newest copy first."""
     path = profile.cache / "skills.json"
     known, fresh, entries = _load(path), _Cache(), []
+    secrets = cache(lambda: secrets_of(profile))
     for folder, is_archived in _folders(profile, config):
         stamp = _stamp(folder)
         was, entry = known.entries.get(folder, ("", None))
         if entry is None or not stamp or stamp != was:
-            entry = _read(folder, is_archived)
+            entry = _redacted(_read(folder, is_archived), secrets())
         entries.append(entry)
         if stamp and entry.digest:
             fresh.entries[folder] = stamp, entry
@@ -89,7 +92,7 @@ def describe_text(folder: str, text: str, key: str, *, is_archived: bool = False
     return msgspec.structs.replace(
         unnamed,
         name=printable(skill.name(unnamed.folder_name)),
-        description=redact(printable(skill.description)),
+        description=printable(skill.description),
         kind=kind,
         digest=key,
         # Read from the text, so that a slip in a composed skill does not let its steps age.
@@ -98,11 +101,17 @@ def describe_text(folder: str, text: str, key: str, *, is_archived: bool = False
     )
 
 
+def _redacted(entry: Entry, secrets: frozenset[str]) -> Entry:
+    """As it may be saved in the cache."""
+    flaw = entry.flaw and Flaw(entry.flaw.line, redact(entry.flaw.message, secrets))
+    return msgspec.structs.replace(entry, description=redact(entry.description, secrets), flaw=flaw)
+
+
 def _recipe_flaw(skill: SkillText) -> Flaw | None:
     try:
         checked_recipe(skill)
     except RecipeError as error:
-        return Flaw(skill.line_of(error.field), redact(str(error)))
+        return Flaw(skill.line_of(error.field), str(error))
     return None
 
 

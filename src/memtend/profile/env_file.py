@@ -2,7 +2,8 @@
 
 import io
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from memtend.core.files import read_bytes
 from memtend.core.records import Record, decode_record, is_newer, save_record
 from memtend.core.text import encoding_of, unix_lines
 from memtend.judge.fingerprints import PATTERN, Fingerprint
+from memtend.judge.redactor import Redactor
 from memtend.judge.secrets import is_distinctive, is_recognisable, secret_values
 from memtend.judge.variables import credentials_in
 from memtend.profile.home import STORES, Profile
@@ -23,6 +25,8 @@ from memtend.profile.memory_file import read_memory
 
 FORMER_CREDENTIALS = 100
 _SALT_BYTES = 16
+_SKILL_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
+_redactor = lru_cache(maxsize=4)(Redactor)  # a server's next reply has mostly the same texts
 
 
 class _Seen(Record, frozen=True):
@@ -44,23 +48,42 @@ def env_secrets(profile: Profile) -> frozenset[str]:
 
 def known_secrets(profile: Profile, texts: Iterable[str]) -> frozenset[str]:
     """Those of .env, and those in the texts: what is labelled in one is a secret in all."""
-    labelled = (value for text in texts for value in secret_values(text))
-    return env_secrets(profile).union(filter(is_distinctive, labelled))
+    return env_secrets(profile) | _labelled(profile, texts)
 
 
 def secrets_of(profile: Profile | None) -> frozenset[str]:
     """What to redact from all that leaves, wherever it turns up, with or without a label."""
+    return known_secrets(profile, _live_memory(profile)) if profile else frozenset()
+
+
+def redactor_of(profile: Profile | None) -> Redactor:
+    """For a surface's exit. It knows the secrets that the profile has at this moment."""
     if profile is None:
-        return frozenset()
-    texts: list[str] = []
-    for store in STORES:
-        with suppress(MemtendError):
-            texts += read_memory(profile, store).parts
-    return known_secrets(profile, texts)
+        return _redactor(frozenset(), frozenset())
+    return _redactor(env_secrets(profile), _labelled(profile, _live_memory(profile)))
 
 
 def seen_path(profile: Profile) -> Path:
     return profile.state / "env-fingerprints.json"
+
+
+def _live_memory(profile: Profile) -> Iterator[str]:
+    for store in STORES:
+        with suppress(MemtendError):
+            yield from read_memory(profile, store).parts
+
+
+def _labelled(profile: Profile, texts: Iterable[str]) -> frozenset[str]:
+    """Not the name of a skill that merely stands near the word "password"."""
+    values = frozenset(value for text in texts for value in _values_in(text))
+    names = list(filter(_SKILL_NAME.fullmatch, values))
+    folders = [profile.skills, *profile.skills.glob("*")] if names else []
+    return values - {n for n in names if any(os.path.isfile(f"{f}/{n}/SKILL.md") for f in folders)}
+
+
+@lru_cache(maxsize=limits.AUDITED_ENTRIES)
+def _values_in(text: str) -> tuple[str, ...]:
+    return tuple(filter(is_distinctive, secret_values(text)))
 
 
 def _content(profile: Profile) -> bytes:

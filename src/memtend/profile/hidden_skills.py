@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple
 from memtend.core.records import Record
 from memtend.core.text import printable
 from memtend.judge.finding import excerpt
-from memtend.judge.secrets import redact
 from memtend.profile.catalog import Entry
 from memtend.profile.config import Config
 from memtend.profile.generation import GENERATIONS, OLDER, Generation, hermes_of
@@ -56,7 +55,7 @@ def hidden_skills(config: Config, entries: Iterable[Entry]) -> dict[Entry, Hidde
             hermes = hermes_of([g for g in obstacles if obstacles[g].cause == cause])
             path, reason = config.profile.name_of(entry.path), f"{hermes} {what}."
             hidden[entry] = HiddenSkill(
-                entry.name, printable(path), cause, redact(printable(reason)), fix, is_intended
+                entry.name, printable(path), cause, printable(reason), fix, is_intended
             )
     return hidden
 

@@ -115,6 +115,14 @@ def locate(home: Path | None = None, *, may_be_empty: bool = False) -> Profile:
     raise _not_found(f"There is no Hermes profile at {usual}.")
 
 
+def locate_if_any(home: Path | None) -> Profile | None:
+    """The profile that `locate` finds, for work that can do without one."""
+    try:
+        return locate(home, may_be_empty=True)
+    except (MemtendError, OSError):
+        return None
+
+
 def profiles_beside(profile: Profile) -> dict[str, Profile]:
     """The profiles of its Hermes installation, by name. It is always one of them."""
     home = profile.home

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from memtend.core.text import printable
-from memtend.judge.secrets import redact
 from memtend.profile.config import (
     CEILING_KEYS,
     ENABLED_KEYS,
@@ -54,7 +53,7 @@ def idle_settings(config: Config, skill_names: Collection[str]) -> list[IdleSett
         *_disabled(config, skill_names),
         *_folders(config),
     )
-    return [IdleSetting(*(redact(printable(text)) for text in idle)) for idle in found]
+    return [IdleSetting(*map(printable, idle)) for idle in found]
 
 
 def _read_differently(config: Config) -> Iterator[IdleSetting]:

@@ -113,7 +113,7 @@ def _split_title(text: str) -> tuple[str, str]:
     else:
         size = 0
     title = "\n".join(lines[:size]).strip()
-    if title and (find_secrets(title) or injection(title) or invisible_positions(title)):
+    if title and (find_secrets(title, ()) or injection(title) or invisible_positions(title)):
         return "", text  # as an entry, it is audited and can be removed
     return title, "\n".join(lines[size:])
 

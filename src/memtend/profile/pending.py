@@ -17,6 +17,7 @@ from memtend.core.json_text import parse_json
 from memtend.core.records import FORMAT, Record, new_id
 from memtend.core.text import printable
 from memtend.judge.secrets import redact
+from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile
 
 Subsystem = Literal["memory", "skills"]
@@ -34,6 +35,7 @@ _HERMESS_FIELDS = {"id", "subsystem", "action", "summary", "origin", "created_at
 _OUR_FIELDS = {"format", "base_hash", "is_counted"}
 _OWNER_FIELDS = ("provider", "tool")
 _HERMESS_OWN = (None, "", "builtin", "memory", "skill_manage")
+_LABEL_CHARS = 64
 _MOST_NAMES = 20
 _LATEST_TIME = 32_503_680_000  # the year 3000
 
@@ -100,7 +102,10 @@ def read_record(profile: Profile, subsystem: Subsystem, record_id: str) -> Stage
     text = read_text(path, limits.PENDING_BYTES)
     if text is None:
         raise MemtendError("ERR_NOT_FOUND", f"{record_id} no longer waits.", "See: memtend review")
-    return parse_record(text, subsystem, path)
+    record = parse_record(text, subsystem, path)
+    if record.origin in (AGENT, BACKGROUND, FOREGROUND):
+        return record
+    return record._replace(origin=redact(record.origin, secrets_of(profile)))  # events keep it
 
 
 def parse_record(text: str, subsystem: Subsystem, path: Path) -> Staged:
@@ -182,13 +187,14 @@ def stated_names(record: Staged) -> list[str]:
 
 
 def safe_label(value: object) -> str:
-    """A record's field as it may be shown and logged."""
-    return _safe_label(str(value)[:200])
+    """A record's field as it may be shown and logged. Cut short, it could hold half a secret."""
+    text = str(value)
+    return _safe_label(text) if len(text) <= _LABEL_CHARS else f"({len(text):,} characters)"
 
 
 @lru_cache(maxsize=4096)
 def _safe_label(text: str) -> str:
-    return redact(text)[:64]
+    return redact(text, ())
 
 
 def _seconds(value: object, path: Path) -> float:

@@ -1,6 +1,7 @@
 """What a reviewer needs of a corpus besides its branches: hits with their text, and a way back."""
 
 import re
+from collections.abc import Collection
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
@@ -22,7 +23,9 @@ class Found(Record, frozen=True):
     updated_at: str
 
 
-def find_records(corpus: Corpus, query: str, limit: int) -> list[Found]:
+def find_records(
+    corpus: Corpus, query: str, limit: int, secrets: Collection[str] = ()
+) -> list[Found]:
     from memtend.corpus.inspection import read_memories
     from memtend.corpus.search import search_commit
 
@@ -31,7 +34,13 @@ def find_records(corpus: Corpus, query: str, limit: int) -> list[Found]:
     sha = corpus.head()
     paths = [hit.path for hit in search_commit(corpus, sha, query, limit)]
     return [
-        Found(m.path, m.title, cut(redact(m.prose()), _TEXT_CHARS), m.memory_type, m.updated_at)
+        Found(
+            m.path,
+            m.title,
+            cut(redact(m.prose(), secrets), _TEXT_CHARS),
+            m.memory_type,
+            m.updated_at,
+        )
         for m in read_memories(corpus, sha, paths)
     ]
 

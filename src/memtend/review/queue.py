@@ -12,7 +12,6 @@ from memtend.curate.branches import waiting_branches
 from memtend.gate.cautions import Caution
 from memtend.gate.drift import Drift, watch
 from memtend.gate.queue import Queue, list_queue
-from memtend.judge.secrets import redact
 from memtend.profile.home import Profile
 from memtend.profile.pending import SUBSYSTEMS, Subsystem
 from memtend.trim.progress import open_proposal
@@ -52,9 +51,7 @@ def inbox(
 ) -> Inbox:
     """A server passes readers that remember their answers."""
     branches = waiting_branches(corpus) if corpus else []
-    passes = (
-        Item(b.ref, "curate", redact(summary_in(b.subject)), "Corpus", b.at) for b in branches
-    )
+    passes = (Item(b.ref, "curate", summary_in(b.subject), "Corpus", b.at) for b in branches)
     return Inbox((*(_of_profile(profile, read_queue, read_drift) if profile else ()), *passes))
 
 

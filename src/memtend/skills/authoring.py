@@ -164,4 +164,5 @@ def _evidence(library: Library, entry: Entry | None, effect: Effect) -> Evidence
     text = effect.skill_file and effect.skill_file.after
     if not (entry and text and (incident := open_incident(library, entry))):
         return None
-    return try_unasked(library, entry, text, incident.arguments).evidence(incident.failure)
+    attempt = try_unasked(library, entry, text, incident.arguments)
+    return attempt.evidence(incident.failure, library.secrets)

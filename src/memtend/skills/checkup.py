@@ -14,7 +14,6 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.core.records import Record
-from memtend.judge.secrets import redact
 from memtend.profile.catalog import Entry
 from memtend.profile.documents import ASSET_FOLDERS
 from memtend.profile.front_matter import split_skill
@@ -74,7 +73,7 @@ def check_up(library: Library, jobs: Sequence[Job]) -> Checkup:
             skill = split_skill(read_text(entry.path, limits.DOCUMENT_BYTES) or "")
         except MemtendError:
             continue  # it is among the problems
-        links += (BrokenLink(entry.name, redact(link)) for link in _broken_links(entry, skill.body))
+        links += (BrokenLink(entry.name, link) for link in _broken_links(entry, skill.body))
         words = words_of(f"{entry.description}\n{skill.body}")
         phrases[entry.name] = array("I", {crc32(f"{a} {b}".encode()) for a, b in pairwise(words)})
     return Checkup(
@@ -131,4 +130,4 @@ def _orphaned(library: Library, jobs: Sequence[Job]) -> Iterator[OrphanedJob]:
         for name in job.skills:
             entry, may_be_a_plugins = library.named_by_job(name), ":" in name
             if entry.is_archived if entry else not may_be_a_plugins:
-                yield OrphanedJob(redact(job.name), name.lstrip("/"), archived=entry is not None)
+                yield OrphanedJob(job.name, name.lstrip("/"), archived=entry is not None)

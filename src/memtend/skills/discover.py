@@ -11,7 +11,6 @@ from memtend.core.records import Record
 from memtend.core.text import is_storable
 from memtend.judge.secrets import redact
 from memtend.profile.catalog import Entry
-from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile
 from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library, Problem, Skill
@@ -64,9 +63,10 @@ def search_library(library: Library, query: str, limit: int, *, everything: bool
     names = [query.strip(), *(hit.key for hit in searcher.search(query, limit + unlisted))]
     found = (library.skill(entries[name]) for name in dict.fromkeys(names) if name in entries)
     skills = [skill for skill in found if skill.enabled or everything][:limit]
-    known = secrets_of(profile)
     return Listing(
-        tuple(replace(s, snippet=_snippet(entries[s.name], query, known)) for s in skills),
+        tuple(
+            replace(s, snippet=_snippet(entries[s.name], query, library.secrets)) for s in skills
+        ),
         tuple(library.problems()),
         tuple(library.warnings),
     )
@@ -100,7 +100,7 @@ def _snippet(entry: Entry, query: str, known: frozenset[str]) -> str:
     best = max(range(len(lines)), key=lambda at: (shared(lines[at]), -at))
     # The lines around it may be what marks a value as secret.
     context = "\n".join(lines[max(0, best - 40) : best + 40])
-    line = lines[best] if lines[best] in redact(context, known) else entry.description
+    line = lines[best] if lines[best] in redact(context, known) else redact(lines[0], known)
     words = line.split()
     first = next((at for at, word in enumerate(words) if shared(word)), 0)
     start = max(0, first - 6) if len(line) > _SNIPPET_CHARS else 0

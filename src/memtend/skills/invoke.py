@@ -1,6 +1,6 @@
 """Run a skill or hear how following one went, and keep count."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -9,11 +9,11 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import printable
-from memtend.judge.secrets import redact, redact_within
+from memtend.judge.secrets import find_known, hide, is_distinctive, redact, secret_values
 from memtend.judge.threats import injection
 from memtend.profile.archive import was_deleted
 from memtend.profile.counters import count
-from memtend.profile.env_file import secrets_of
+from memtend.profile.env_file import redactor_of
 from memtend.profile.home import Profile
 from memtend.profile.recipe import PLAIN
 from memtend.profile.usage import bumped
@@ -55,7 +55,7 @@ def skill_run(
             books.enter(call)
     warnings = tuple(dict.fromkeys([*library.approvals.warnings, *books.warnings]))
     if outermost.failure is None:
-        return Ran(outermost.output, tuple(books.revived), warnings)
+        return Ran(_output(library, runner.calls), tuple(books.revived), warnings)
     failed, failure = next((call, call.failure) for call in runner.calls if call.failure)
     raise MemtendError(
         "ERR_SKILL_FAILED",
@@ -64,6 +64,18 @@ def skill_run(
         *warnings,
         data={"skill": failed.entry.name, "cause": failure.cause, "drift": failure.is_drift},
     )
+
+
+def _output(library: Library, calls: Sequence[Call]) -> str:
+    """The last call's, without the profile's secrets or those that are written in the skills.
+
+    What an API sent is not guessed at: fetching a token may be the skill's job.
+    """
+    output = calls[-1].output
+    if calls[-1].entry.kind == PLAIN:
+        return redact(output, library.secrets)
+    written = (value for text in {call.text for call in calls} for value in secret_values(text))
+    return hide(output, find_known(output, library.secrets.union(filter(is_distinctive, written))))
 
 
 def skill_report(profile: Profile, name: str, error: str | None) -> Reported:
@@ -80,7 +92,7 @@ def skill_report(profile: Profile, name: str, error: str | None) -> Reported:
         )
     call, books = Call(entry), _Books(library)
     if error is not None:
-        text = redact(printable(error)[: 10 * _ERROR_CHARS], secrets_of(profile))
+        text = redact(printable(error)[: 10 * _ERROR_CHARS], library.secrets)
         if injection(text):  # it comes back with the skill, and no person has reviewed it
             text = "an error whose text read like an injected instruction"
         call.failure = Failure("reported", " ".join(text.split())[:_ERROR_CHARS] or "it failed")
@@ -112,8 +124,8 @@ class _Books:
 
     def _health(self, health: Health, call: Call) -> Health:
         failure = call.failure or call.notice
-        known = secrets_of(self._profile)
-        arguments = {name: redact_within(value, known) for name, value in call.arguments.items()}
+        redactor = redactor_of(self._profile)
+        arguments = {name: redactor.data(value) for name, value in call.arguments.items()}
         if failure is None:
             return Health(shape=call.shape, arguments=arguments if call.has_called else None)
         return replace(

@@ -18,6 +18,7 @@ from memtend.gate.writes import SkillWrite, write_of
 from memtend.profile import pending
 from memtend.profile.catalog import Entry, describe_text, read_catalog
 from memtend.profile.config import read_config_or_defaults
+from memtend.profile.env_file import secrets_of
 from memtend.profile.hidden_skills import hidden_skills
 from memtend.profile.home import Profile
 from memtend.profile.provenance import Provenance
@@ -193,6 +194,10 @@ class Library:
             path=None if is_draft else printable(f"{entry.folder}{os.sep}SKILL.md"),
             pending=waiting,
         )
+
+    @cached_property
+    def secrets(self) -> frozenset[str]:
+        return secrets_of(self.profile)
 
     def problems(self) -> Iterator[Problem]:
         chosen = {entry.name: entry for entry in self.entries}

@@ -16,7 +16,6 @@ from memtend.judge.secrets import redact
 from memtend.profile.catalog import Entry
 from memtend.profile.counters import count
 from memtend.profile.documents import NEVER_SCANNED
-from memtend.profile.env_file import secrets_of
 from memtend.profile.front_matter import SkillText, split_skill
 from memtend.profile.home import Profile
 from memtend.profile.pending import BACKGROUND
@@ -53,14 +52,13 @@ def skill_load(
     *,
     offset: int = 0,
     full: bool = False,
-    redacted: bool = False,
 ) -> Loaded:
     """Only the first page counts as a view, and not if upkeep is looking."""
     library = Library(profile)
     admit(library.config, origin)
     entry = library.find_live(name)
     whole = read_text(entry.path, limits.DOCUMENT_BYTES) or ""
-    text = split_skill(redact(whole, secrets_of(profile)) if redacted else whole)
+    text = split_skill(redact(whole, library.secrets))  # a page could end inside a secret
     if not 0 <= offset <= len(text.body):
         problem = f"The offset must be 0 to {len(text.body):,}."
         raise MemtendError("ERR_INVALID_FLAG", problem, "Use the nextOffset of the last page.")
@@ -72,7 +70,7 @@ def skill_load(
     end = len(text.body) if full else _page_end(text.body, offset)
     return Loaded(
         skill=skill,
-        schema=_schema(split_skill(whole) if redacted else text),
+        schema=_schema(split_skill(whole)),
         front_matter=text.head,
         body=text.body[offset:end],
         body_chars=len(text.body),

@@ -1,6 +1,6 @@
 """Try a call on text that is not approved yet. A trial counts nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from memtend.core import clock
@@ -35,11 +35,11 @@ class Attempt(NamedTuple):
     def failure(self) -> Failure | None:
         return self.call.failure if self.call else None
 
-    def evidence(self, mends: Failure | None) -> Evidence:
+    def evidence(self, mends: Failure | None, secrets: Collection[str]) -> Evidence:
         trial = None
         if self.call:
             output = self.failure.message if self.failure else self.call.output
-            shown = redact(output[: 2 * _OUTPUT_CHARS])[:_OUTPUT_CHARS]
+            shown = redact(output[: 2 * _OUTPUT_CHARS], secrets)[:_OUTPUT_CHARS]
             trial = Trial(self.failure is None, shown, clock.now())
         return Evidence(mends.message if mends else None, trial, self.untried)
 
@@ -87,7 +87,7 @@ def try_write(
     is_withheld = bool(new and not send_credentials and not _sends_only_approved(new, approved))
     given = {**(incident.arguments if incident else {}), **arguments}
     call = Runner(library, withholds_credentials=is_withheld).run_text(entry, text, given)
-    evidence = Attempt(call).evidence(incident.failure if incident else None)
+    evidence = Attempt(call).evidence(incident.failure if incident else None, library.secrets)
     earlier = read_evidence(profile, {record_id: preview.digest}).get(record_id, evidence)
     save_evidence(profile, record_id, Evidence(earlier.error, evidence.trial, None, preview.digest))
     warning = (

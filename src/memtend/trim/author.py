@@ -11,6 +11,7 @@ from memtend.judge.verify.verifier import Verifier
 from memtend.models import recording
 from memtend.models.chat import Model, Reply, Tool, Turn
 from memtend.profile.agent_model import open_text_model
+from memtend.profile.env_file import redactor_of
 from memtend.profile.home import STORES, Profile
 from memtend.trim import briefing, items
 from memtend.trim.advice import Refused, read_advice
@@ -31,12 +32,13 @@ class Author:
         self, spec: str, profile: Profile, progress: Callable[[str], None], record: Path | None
     ) -> None:
         """`record` is a folder for every prompt and reply."""
+        redact = redactor_of(profile).prompt
         if spec.startswith(recording.REPLAY):
-            self._model = recording.replaying(Path(spec.removeprefix(recording.REPLAY)))
+            self._model = recording.replaying(Path(spec.removeprefix(recording.REPLAY)), redact)
         else:
             self._model = open_text_model(spec, _fake, lambda: profile)
         if record:
-            self._model = recording.recording(self._model, record)
+            self._model = recording.recording(self._model, record, redact)
         self._can_review = spec != "fake"
         self._progress = progress
         self._warnings: list[str] = []
@@ -105,8 +107,7 @@ class _Exchange:
         self.edits = self._ask(briefing.question(self._sheet, self._part, self._vetter.passages))
         if complaints := list(self._complaints()):
             self._progress(f"Sending back what needs mending ({len(complaints)})…")
-            request = self._sheet.snapshot.redact(briefing.mend_request(complaints))
-            for mended in self._ask(request):
+            for mended in self._ask(briefing.mend_request(complaints)):
                 self._take_if_better(mended)
 
     def warnings(self, clashes: Sequence[Refused]) -> Iterator[str]:

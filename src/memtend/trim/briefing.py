@@ -63,7 +63,7 @@ def question(sheet: Worksheet, part: Sequence[Entry], passages: Mapping[Document
             "limit": limit,
             "entries": [_entry(sheet, entry) for entry in _of(store, part)],
         }
-    quoted = [{"name": sheet.snapshot.redact(str(d)), "text": t} for d, t in passages.items()]
+    quoted = [{"name": str(d), "text": t} for d, t in passages.items()]
     fields = {"today": sheet.snapshot.now.date(), "files": files, "passages": quoted}
     return msgspec.json.format(msgspec.json.encode(fields), indent=1).decode()
 
@@ -116,7 +116,7 @@ def _entry(sheet: Worksheet, entry: Entry) -> dict[str, object]:
         return fields | {"locked": lock}
     # A finding may quote the entry that it rests on.
     hints = [
-        f"{finding.category}: {sheet.snapshot.redact(finding.reason)}"
+        f"{finding.category}: {finding.reason}"
         for finding, source in case.findings
         if not (isinstance(source, Entry) and sheet.is_withheld(source))
     ]

@@ -9,6 +9,7 @@ from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import printable
 from memtend.judge.secrets import redact
 from memtend.judge.terms import coverage, terms_in
+from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile, Store
 from memtend.profile.writer import own_files
 from memtend.trim.snapshot import Entry
@@ -55,7 +56,7 @@ def update_choices(profile: Profile, update: Callable[[Choices], Choices]) -> Ch
 
 def set_hold(profile: Profile, reason: str | None) -> str | None:
     """Pause trim proposals for a migration, or with None resume them."""
-    stored = reason and redact(printable(reason))
+    stored = reason and redact(printable(reason), secrets_of(profile))
     return update_choices(profile, lambda choices: replace(choices, hold=stored)).hold
 
 

@@ -123,7 +123,7 @@ def facts_that_left(item: Item, files: Iterable[MemoryFile]) -> tuple[str, ...]:
 
 def _says(entry: str, evidence: str) -> bool:
     """The same label and whole clauses: one word added to a clause can reverse it."""
-    text = strip_invisible(cut_secrets(entry)).strip()
+    text = strip_invisible(cut_secrets(entry, ())).strip()
     # The evidence was taken from the entry without its debris, which may not have been cut yet.
     forms = {text, cut_debris(text).text, cut_debris(text, imported_titles([text, text])).text}
     return any(_has_clauses(Statement(form), evidence) for form in forms)

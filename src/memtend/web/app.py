@@ -5,6 +5,7 @@ import threading
 import traceback
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -19,7 +20,7 @@ from starlette.types import ASGIApp
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError, explained
-from memtend.profile.env_file import secrets_of
+from memtend.profile.env_file import redactor_of
 from memtend.web.api import ROUTES
 from memtend.web.desk import Desk, Site
 from memtend.web.events import Watcher
@@ -61,9 +62,8 @@ def build_app(site: Site, access: Access, closing: threading.Event) -> ASGIApp:
         *(routing.Route(r.path, _endpoint(site, r), methods=[r.method]) for r in ROUTES),
         *(routing.Route(f"/static/{p.relative_to(STATIC).as_posix()}", _file(p)) for p in files),
     ]
-    app = Starlette(
-        routes=routes, exception_handlers={HTTPException: _refuse, MemtendError: _refuse}
-    )
+    refuse = partial(_refuse, site)
+    app = Starlette(routes=routes, exception_handlers={HTTPException: refuse, MemtendError: refuse})
     app.router.redirect_slashes = False
     shared = CORSMiddleware(app, access.origins, ("GET", "POST"), ("Authorization",))
     return Guard(shared, access)
@@ -107,21 +107,21 @@ async def _body(request: Request) -> bytes:
 
 
 def _answer(site: Site, profile_name: str | None, route: Route, given: object) -> Response:
-    secrets: frozenset[str] = frozenset()
+    profile = site.profile
     try:
         # A change may wait for a lock or the network, and must not stall the readers meanwhile.
         with site.cache.turn if route.method == "GET" else nullcontext():
             desk = Desk(site, profile_name)
-            secrets = secrets_of(desk.profile_if_any)
-            return success(route.type, route.handle(desk, given), secrets)
+            profile = desk.profile_if_any
+            return success(route.type, route.handle(desk, given), redactor_of(profile))
     except Exception as error:
         if explained(error).code == "ERR_UNKNOWN" and os.environ.get("MEMTEND_DEBUG"):
             traceback.print_exception(error)
-        return failure(explained(error), secrets)
+        return failure(explained(error), redactor_of(profile))
 
 
-async def _refuse(request: Request, error: Exception) -> Response:
-    if isinstance(error, MemtendError):
-        return failure(error)
-    problem = f"There is no route {request.method} {request.scope['path'][:100]}."
-    return failure(MemtendError("ERR_NOT_FOUND", problem, _SEE_THE_API))
+def _refuse(site: Site, request: Request, error: Exception) -> Response:
+    if not isinstance(error, MemtendError):
+        problem = f"There is no route {request.method} {request.scope['path'][:100]}."
+        error = MemtendError("ERR_NOT_FOUND", problem, _SEE_THE_API)
+    return failure(error, redactor_of(site.profile))

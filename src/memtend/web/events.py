@@ -10,7 +10,8 @@ from starlette.concurrency import run_in_threadpool
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.profile.env_file import secrets_of
+from memtend.judge.redactor import Redactor
+from memtend.profile.env_file import redactor_of
 from memtend.review.queue import Item
 from memtend.review.turnover import Census, Resolved, census, event_ids, resolutions
 from memtend.web.desk import Desk, Site
@@ -61,12 +62,12 @@ class Watcher:
                 self._pause = min(max(_LEAST_PAUSE, pause), _LONGEST_PAUSE)
                 if is_same:
                     return b""
-                secrets = secrets_of(desk.profile_if_any)
-                return b"".join(_event(name, data, secrets) for name, data in self._news(desk))
+                redactor = redactor_of(desk.profile_if_any)
+                return b"".join(_event(name, data, redactor) for name, data in self._news(desk))
         except (MemtendError, OSError):
             # It may pass. Meanwhile, a page that asks again is told the cause.
             was_readable, self._stamp, self._pause = self._stamp != (), (), _LONGEST_PAUSE
-            return _event("changed", Tally(None), frozenset()) * was_readable
+            return _event("changed", Tally(None), Redactor()) * was_readable
 
     def _news(self, desk: Desk) -> Iterator[tuple[str, Record]]:
         events, inbox = event_ids(desk.stores), desk.inbox()
@@ -83,5 +84,5 @@ class Watcher:
         yield "changed", Tally(len(inbox.items))
 
 
-def _event(name: str, data: Record, secrets: frozenset[str]) -> bytes:
-    return b"event: %s\ndata: %s\n\n" % (name.encode(), encode(data, secrets))
+def _event(name: str, data: Record, redactor: Redactor) -> bytes:
+    return b"event: %s\ndata: %s\n\n" % (name.encode(), encode(data, redactor))

@@ -10,6 +10,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memtend.core.errors import MemtendError
+from memtend.judge.redactor import Redactor
 from memtend.web.replies import failure
 
 _POLICY = (
@@ -68,7 +69,8 @@ class Guard:
             await send(message)
 
         refusal = self._refusal(HTTPConnection(scope))
-        await (failure(refusal) if refusal else self._app)(scope, receive, send_guarded)
+        # Whoever is refused must not learn from an echo what the profile holds for a secret.
+        await (failure(refusal, Redactor()) if refusal else self._app)(scope, receive, send_guarded)
 
     def _refusal(self, request: HTTPConnection) -> MemtendError | None:
         headers, path = request.headers, request.scope["path"]

@@ -1,14 +1,12 @@
 """The envelope of every reply, and the last redaction before it leaves."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 
-import msgspec
 from starlette.responses import Response
 
 from memtend.core.errors import Code, MemtendError
-from memtend.core.text import printable
-from memtend.judge.secrets import redact
+from memtend.core.json_text import compact_json
+from memtend.judge.redactor import Redactor
 
 API_VERSION = "1"
 
@@ -28,44 +26,23 @@ _STATUS: dict[Code, int] = {
     "ERR_LOCKED": 503,
 }
 _REFUSED = 422
-_LONGEST_REMEMBERED = 1000
 
 
-def success(type_: str, data: object, secrets: frozenset[str]) -> Response:
-    return _json({"type": type_, "data": data}, secrets, 200)
+def success(type_: str, data: object, redactor: Redactor) -> Response:
+    return _json({"type": type_, "data": data}, redactor, 200)
 
 
-def failure(error: MemtendError, secrets: frozenset[str] = frozenset()) -> Response:
+def failure(error: MemtendError, redactor: Redactor) -> Response:
     fields = {"code": error.code, "error": error.message, "suggestions": error.suggestions}
     data = {"data": error.data} if error.data else {}
-    return _json(fields | data, secrets, _STATUS.get(error.code, _REFUSED))
+    return _json(fields | data, redactor, _STATUS.get(error.code, _REFUSED))
 
 
-def encode(value: object, secrets: frozenset[str]) -> bytes:
-    """Every string is redacted here, so that no route can forget to."""
-    return msgspec.json.encode(_redacted(msgspec.to_builtins(value), secrets))
+def encode(value: object, redactor: Redactor) -> bytes:
+    """Every reply and event is redacted here, so that no route can forget to."""
+    return compact_json(redactor.data(value)).encode()
 
 
-def _json(fields: Mapping[str, object], secrets: frozenset[str], status: int) -> Response:
-    body = encode({"apiVersion": API_VERSION, **fields}, secrets)
+def _json(fields: Mapping[str, object], redactor: Redactor, status: int) -> Response:
+    body = encode({"apiVersion": API_VERSION, **fields}, redactor)
     return Response(body, status, media_type="application/json")
-
-
-def _redacted(value: object, secrets: frozenset[str], name: str = "") -> object:
-    if isinstance(value, dict):
-        return {key: _redacted(item, secrets, key) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_redacted(item, secrets) for item in value]
-    if not isinstance(value, str):
-        return value
-    if name == "diff":  # line by line, so that no redaction can swallow a changed line
-        return "\n".join(line[:1] + _text(line[1:], secrets) for line in value.split("\n"))
-    return _text(value, secrets)
-
-
-def _text(text: str, secrets: frozenset[str]) -> str:
-    is_short = len(text) <= _LONGEST_REMEMBERED
-    return (_remembered if is_short else redact)(printable(text), secrets)
-
-
-_remembered = lru_cache(maxsize=20_000)(redact)

@@ -14,12 +14,10 @@ from memtend.gate.submit import Submitted, is_runnable_write, submit, unsaved
 from memtend.gate.switches import is_on
 from memtend.gate.witness import foresee, look
 from memtend.gate.writes import MemoryWrite, SkillWrite, parse_write
-from memtend.judge.secrets import redact
 from memtend.judge.threats import injection, invisible_positions
 from memtend.profile import ledger, pending
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.draft import Draft
-from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile
 from memtend.skills.incidents import open_incident
 from memtend.skills.kill_switch import admit
@@ -55,7 +53,7 @@ def before(profile: Profile, call: ToolCall, is_gated_by_hermes: bool) -> Cleara
         if is_gated_by_hermes and (held := _hold_if_full(profile, call)):
             return Clearance(held)
     except MemtendError as error:
-        text = redact(" ".join([error.message, *error.suggestions]), secrets_of(profile))
+        text = " ".join([error.message, *error.suggestions])
         return Clearance({"success": False, "error": text})
     now = clock.now().timestamp()
     record = pending.Staged("", call.subsystem, "", _origin(call), now, call.payload)

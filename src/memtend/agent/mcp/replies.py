@@ -9,7 +9,8 @@ import msgspec
 from memtend.agent.mcp.tool import Reply
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.text import printable
+from memtend.core.json_text import compact_json, without_nulls
+from memtend.judge.redactor import Redactor
 from memtend.judge.secrets import redact
 
 _PAGE_CHARS = limits.TOOL_REPLY_CHARS * 3 // 5
@@ -30,7 +31,7 @@ _COMMAND = re.compile(r"(?:: |`)memtend [a-z]")
 def page(name: str, items: Sequence[object], offset: int) -> Reply:
     """As many from `offset` on as fit, and at least one."""
     end, used = offset, 0
-    while end < len(items) and (used := used + len(_json(_clean(items[end], None)))) <= _PAGE_CHARS:
+    while end < len(items) and (used := used + _size(items[end])) <= _PAGE_CHARS:
         end += 1
     end = max(end, offset + 1)
     return {name: items[offset:end], "nextOffset": end if end < len(items) else None}
@@ -39,20 +40,20 @@ def page(name: str, items: Sequence[object], offset: int) -> Reply:
 def text_page(name: str, text: str, offset: int, secrets: Collection[str]) -> Reply:
     """Redacted as a whole, or a page's end could cut a secret short of recognition."""
     text, size = redact(text, secrets), _PAGE_CHARS
-    while len(_json(printable(text[offset : offset + size]))) > _PAGE_CHARS + 2000:
+    while _size(text[offset : offset + size]) > _PAGE_CHARS + 2000:
         size //= 2
     end = offset + size
     return {name: text[offset:end], "nextOffset": end if end < len(text) else None}
 
 
-def render(reply: Reply, secrets: Collection[str]) -> str:
+def render(reply: Reply, redactor: Redactor) -> str:
     """Tools page what is long by nature. Whatever is still too long is cut, and says so."""
-    value, most = _clean(reply, secrets), limits.TOOL_REPLY_CHARS
-    text = _json(value)
+    value, most = without_nulls(redactor.data(reply)), limits.TOOL_REPLY_CHARS
+    text = compact_json(value)
     while len(text) > limits.TOOL_REPLY_CHARS:
         most = most * 3 // 4
         cut = _cut(value, most) if most >= _FEWEST_KEPT else {}
-        text = _json(cut | {"truncated": "The reply was too long. Ask for less."})
+        text = compact_json(cut | {"truncated": "The reply was too long. Ask for less."})
     return text
 
 
@@ -70,17 +71,8 @@ def _for_a_model(suggestions: Sequence[str]) -> Iterator[str]:
         yield f"For the owner, not for you: {text}" if _COMMAND.search(text) else text
 
 
-def _clean(value: Any, secrets: Collection[str] | None) -> Any:
-    """As plain values, without the fields that are null. With `secrets`, redacted too."""
-    if isinstance(value, str):
-        return printable(value) if secrets is None else redact(printable(value), secrets)
-    if isinstance(value, dict):
-        return {str(key): _clean(item, secrets) for key, item in value.items() if item is not None}
-    if isinstance(value, list | tuple):
-        return [_clean(item, secrets) for item in value]
-    if isinstance(value, bool | int | float | None):
-        return value
-    return _clean(msgspec.to_builtins(value), secrets)
+def _size(value: object) -> int:
+    return len(compact_json(without_nulls(msgspec.to_builtins(value))))
 
 
 def _cut(value: Any, chars: int) -> Any:
@@ -91,7 +83,3 @@ def _cut(value: Any, chars: int) -> Any:
     if isinstance(value, list):
         return [_cut(item, chars) for item in value[: chars // _FEWEST_KEPT]]
     return value
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()

@@ -17,10 +17,9 @@ from mcp.shared.exceptions import MCPError
 from mcp.shared.subscriptions import ToolsListChanged
 
 from memtend import __version__
-from memtend.agent.mcp.replies import error_reply, render
 from memtend.agent.mcp.tool import Listed
 from memtend.agent.mcp.toolbox import Toolbox
-from memtend.core.errors import MemtendError, explained
+from memtend.core.errors import MemtendError
 
 _INSTRUCTIONS = """\
 Your memory and skills, kept by memtend. You ask and the owner decides: a staged write is not \
@@ -76,9 +75,7 @@ class _Connection:
         try:
             listing = await self._look()
         except (MemtendError, OSError) as error:
-            raise MCPError(
-                types.INTERNAL_ERROR, render(error_reply(explained(error)), ())
-            ) from None
+            raise MCPError(types.INTERNAL_ERROR, self._toolbox.refusal(error).text) from None
         return types.ListToolsResult(tools=[_described(tool) for tool in listing])
 
     async def _call_tool(

@@ -43,7 +43,7 @@ def skill_search(context: Context, query: Query, limit: Limit = 10) -> Reply:
 @Tool
 def skill_load(context: Context, name: str, offset: Offset = 0) -> Reply:
     """Read a skill: its front matter, a page of its body, and the names of its files."""
-    loaded = reading.skill_load(context.profile, name, AGENT, offset=offset, redacted=True)
+    loaded = reading.skill_load(context.profile, name, AGENT, offset=offset)
     body = {"body": loaded.body, "nextOffset": loaded.next_offset}
     if offset:
         return body

@@ -16,8 +16,9 @@ from memtend.agent.mcp.tool import Context, Listed, Reply
 from memtend.core import clock
 from memtend.core.errors import MemtendError, explained
 from memtend.core.text import digest, printable
-from memtend.judge.secrets import redact
-from memtend.profile.env_file import secrets_of
+from memtend.judge.redactor import Redactor
+from memtend.profile.env_file import redactor_of
+from memtend.profile.home import locate_if_any
 from memtend.profile.pending import AGENT
 from memtend.review.stores import open_stores
 from memtend.skills.kill_switch import is_admitted
@@ -60,19 +61,22 @@ class Toolbox:
             if name in names
         ]
         if library and RUN in names:
-            secrets = secrets_of(library.profile)
+            redactor = redactor_of(library.profile)
             allowed = (o for o in offers(library) if o.only_gets or not self._grant.is_read_only)
-            listed += (_as_tool(offer, secrets) for offer in allowed)
+            listed += (_as_tool(offer, redactor) for offer in allowed)
         return listed
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Answer:
-        secrets = frozenset[str]()
         try:
             context = self._context()
-            secrets = secrets_of(context.stores.profile)
-            return Answer(render(self._reply(context, name, arguments), secrets), False)
+            reply = self._reply(context, name, arguments)
+            return Answer(render(reply, redactor_of(context.stores.profile)), False)
         except Exception as error:  # the model is owed an answer, and the server lives on
-            return Answer(render(error_reply(explained(error)), secrets), True)
+            return self.refusal(error)
+
+    def refusal(self, error: Exception) -> Answer:
+        redactor = redactor_of(locate_if_any(self._home))
+        return Answer(render(error_reply(explained(error)), redactor), True)
 
     def _reply(self, context: Context, name: str, arguments: Mapping[str, Any]) -> Reply:
         """A client's list may be old, so the workflows decide what is refused, and say why."""
@@ -95,11 +99,11 @@ class Toolbox:
         return Context(stores, self._repo, clock.now() + self._skew, self._grant.is_read_only)
 
 
-def _as_tool(offer: Offer, secrets: frozenset[str]) -> Listed:
+def _as_tool(offer: Offer, redactor: Redactor) -> Listed:
     def shown(text: str) -> str:
-        return " ".join(redact(printable(text), secrets).split())
+        return " ".join(redactor.text(printable(text)).split())
 
-    schema, left_out = tool_schema(offer.parameters)
+    schema, left_out = tool_schema(redactor.data(offer.parameters))
     description = shown(offer.description)[:_DESCRIPTION_CHARS]
     if left_out:
         rules = shown(msgspec.json.encode(left_out).decode())

@@ -34,7 +34,7 @@ def apply(call: Call, words: list[str], proposal: str | None, over_ceiling: str 
             check_meant(profile, chosen, answer)
         check_read(profile, chosen, answer)
     elif call.can_ask:
-        answer = walk(open_items(profile, chosen))
+        answer = walk(call, open_items(profile, chosen))
     else:
         menu = (f'memtend trim apply "{line}"' for line in chosen.menu)
         raise MemtendError("ERR_INVALID_FLAG", "Say what to apply. There is no “apply all”.", *menu)

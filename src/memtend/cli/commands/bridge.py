@@ -15,7 +15,8 @@ from memtend.profile.writer import open_profile
 @command(switch("--lines", "answer one request a line, until the input ends"))
 def bridge(call: Call, lines: bool) -> Result:
     answer = _answer_lines(call) if lines else _answer_one(call)
-    return Result("bridge.answer", answer, lambda: Page().line("Add --json to see the answer."))
+    page = Page().line("Add --json to see the answer.")
+    return Result("bridge.answer", answer, lambda: page, is_verbatim=True)
 
 
 def _answer_one(call: Call) -> object:
@@ -34,6 +35,7 @@ def _answer_lines(call: Call) -> object:
 
 
 def _answer(call: Call, request: requests.Request) -> object:
+    """Our words are redacted, the chat's and a tool's at their own exits. Hermes's pass through."""
     match request:
         case requests.Before() | requests.After():
             from memtend.agent.hermes import writes
@@ -41,7 +43,8 @@ def _answer(call: Call, request: requests.Request) -> object:
             profile = open_profile(call.home)
             if isinstance(request, requests.After):
                 return writes.after(profile, request.call, request.note, request.result)
-            return writes.before(profile, request.call, request.is_gated_by_hermes)
+            clearance = writes.before(profile, request.call, request.is_gated_by_hermes)
+            return call.redactor().data(clearance) if clearance.answer else clearance
         case requests.Look():
             from memtend.gate.switches import is_on
             from memtend.gate.witness import look
@@ -53,7 +56,7 @@ def _answer(call: Call, request: requests.Request) -> object:
         case requests.Failure():
             from memtend.skills.invoke import skill_report
 
-            return skill_report(call.profile(), request.skill, request.error)
+            return call.redactor().data(skill_report(call.profile(), request.skill, request.error))
         case requests.Tool():
             from memtend.agent.hermes.tools import call_tool
 

@@ -8,7 +8,6 @@ from memtend.cli.inputs import pairs_given
 from memtend.cli.page import Page
 from memtend.judge.finding import excerpt
 from memtend.judge.relation import RULES, Comparison, open_judge
-from memtend.judge.secrets import redact
 
 _COLOURS = {"same": "green", "conflict": "red", "distinct": "cyan"}
 
@@ -20,20 +19,20 @@ _COLOURS = {"same": "green", "conflict": "red", "distinct": "cyan"}
 )
 def compare(call: Call, a: str | None, b: str | None, pairs: Path | None) -> Result:
     texts = pairs_given("compare", a, b, pairs)
-    judge = open_judge()
+    judge, redactor = open_judge(), call.redactor()
     results = [
-        _without_secrets(result, first)
+        _without_secrets(result, first, redactor.text(first))
         for result, (first, _) in zip(judge.compare_all(texts), texts, strict=True)
     ]
     warnings = [judge.warning] if judge.warning else []
     data = {"judge": judge.name, "results": results, "warnings": warnings}
-    shown = texts if pairs else None
+    shown = [(redactor.text(a), redactor.text(b)) for a, b in texts] if pairs else None
     return Result("compare.results", data, lambda: _page(results, shown, judge.name), warnings)
 
 
-def _without_secrets(result: Comparison, text: str) -> Comparison:
+def _without_secrets(result: Comparison, text: str, safe: str) -> Comparison:
     """A credential is a hard fact too, but not one to print."""
-    if not result.lost or (safe := redact(text)) == text:
+    if not result.lost or safe == text:
         return result
     lost = (fact if fact.lower() in safe.lower() else "[redacted]" for fact in result.lost)
     return replace(result, lost=tuple(dict.fromkeys(lost)))
@@ -42,7 +41,7 @@ def _without_secrets(result: Comparison, text: str) -> Comparison:
 def _page(results: list[Comparison], pairs: Sequence[tuple[str, str]] | None, judge: str) -> Page:
     page = Page()
     for number, result in enumerate(results):
-        quoted = "  ".join(excerpt(redact(text), 40) for text in pairs[number]) if pairs else ""
+        quoted = "  ".join(excerpt(text, 40) for text in pairs[number]) if pairs else ""
         label = (f"{result.relation:<9}", f"bold {_COLOURS[result.relation]}")
         page.line(f"{result.confidence:.2f}  {quoted}".rstrip(), label=label)
         if result.lost:

@@ -36,7 +36,7 @@ def completion(call: Call, shell: str, words: list[str]) -> Result:
     page = Page(wraps=False)
     for line in lines:
         page.line(line)
-    return Result("completion", {"lines": lines}, lambda: page)
+    return Result("completion", {"lines": lines}, lambda: page, is_verbatim=True)
 
 
 def _completions(words: list[str]) -> list[str]:

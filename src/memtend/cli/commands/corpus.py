@@ -1,6 +1,6 @@
 import re
 
-import msgspec
+from msgspec.structs import replace
 
 from memtend.cli.call import Argument, Call, Result, command
 from memtend.cli.page import Page
@@ -59,9 +59,13 @@ def write(
     confidence: float | None,
     path: str | None,
 ) -> Result:
-    from memtend.judge.secrets import find_secrets
+    from memtend.judge.secrets import find_certain, find_secrets
 
-    if find_secrets("\n".join([title, claim, *body, *tag])):
+    secrets = call.redactor().secrets
+    names = "\n".join([*entity, workspace or "", path or ""])
+    if find_secrets("\n".join([title, claim, *body, *tag]), secrets) or find_certain(
+        names, secrets
+    ):
         raise MemtendError(
             "ERR_INVALID_MEMORY",
             "It holds a credential, and git never forgets.",
@@ -81,7 +85,9 @@ def read(call: Call, path: str, ref: str | None) -> Result:
     memory = inspection.read_memory(
         corpus, corpus.head() if ref is None else corpus.resolve(ref), path
     )
-    return Result("corpus.record", msgspec.to_builtins(memory), lambda: _memory_page(memory))
+    if call.redactor().hides_any(memory.statement):
+        memory = replace(memory, frame_key=None)  # in lower case, a secret is not recognised
+    return Result("corpus.record", memory, lambda: _memory_page(memory))
 
 
 @command()

@@ -1,4 +1,3 @@
-import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -37,7 +36,7 @@ def collapse(call: Call, **options: Any) -> Result:
     def tell(text: str) -> None:
         if time.monotonic() - told_at[-1] >= _PROGRESS_SECONDS:
             told_at.append(time.monotonic())
-            Page().line((text, "dim")).print(sys.stderr)
+            call.tell(Page().line((text, "dim")))
 
     done = workflow.collapse(call.repo, workflow.Options(home=call.home, **options), call.now, tell)
     return Result("curate.collapse", done, lambda: _page(done), done.warnings)

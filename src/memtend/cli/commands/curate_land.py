@@ -27,7 +27,7 @@ def merge(call: Call, ref: str, **options: Any) -> Result:
 def show(call: Call, ref: str, into: str | None) -> Result:
     from memtend.curate.show import show
 
-    shown = show(call.corpus(), ref, into)
+    shown = show(call.corpus(), ref, into, secrets=call.redactor().secrets)
     return Result("curate.shown", shown, lambda: shown_page(shown))
 
 

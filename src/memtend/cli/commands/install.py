@@ -1,4 +1,3 @@
-import sys
 from collections.abc import Callable, Sequence
 
 from memtend.agent.hermes import install as workflow
@@ -58,7 +57,7 @@ def _run(
     plan = make_plan()
     is_asked = bool(plan.changes) and call.can_ask and not (yes or dry_run)
     if is_asked:
-        _changes_page(profile, plan.changes).line().line("Go ahead?").print(sys.stdout)
+        call.show(_changes_page(profile, plan.changes).line().line("Go ahead?"))
         if ask.by_line("yes", "no") != "yes":
             raise MemtendError("ERR_REJECTED", "You said no.", "Nothing was changed.")
     if not dry_run:

@@ -1,5 +1,4 @@
 import os
-import sys
 
 from memtend.cli.call import Argument, Call, Result, command, switch
 from memtend.cli.page import Page
@@ -23,9 +22,7 @@ def fetch(call: Call, force: bool, **sources: str | None) -> Result:
         elif (folder := sources["from"]) is not None:
             # Absolute, so that a mistyped folder is never taken for a name on the hub.
             chosen[role] = os.path.abspath(os.path.expanduser(os.path.join(folder, role)))
-    done = workflow.fetch(
-        chosen, force=force, progress=lambda step: Page().line(step).print(sys.stderr)
-    )
+    done = workflow.fetch(chosen, force=force, progress=lambda step: call.tell(Page().line(step)))
     return Result("models.fetched", done, lambda: _page(done))
 
 

@@ -60,7 +60,7 @@ def approve(
         return _decided(call, "approved", decide.approve_clean(profile, subsystem))
     text = None if file is None else read_input(file)
     if edit:
-        text = edit_write(profile, subsystem, ids, confirm=call.can_ask)
+        text = edit_write(call, subsystem, ids)
     return _decided(
         call, "approved", decide.approve(profile, subsystem, ids, expect=expect, text=text)
     )

@@ -1,9 +1,7 @@
-import sys
-
 from memtend.cli import ask
 from memtend.cli.call import Call, Result, command, switch
 from memtend.cli.editing import edit_write
-from memtend.cli.output import Output, warn
+from memtend.cli.output import error_page
 from memtend.cli.page import Page, diff_page
 from memtend.cli.views.outcome import outcome_page
 from memtend.cli.views.queue import decided_page, items_page, shown_page
@@ -30,9 +28,9 @@ def review(call: Call, list: bool) -> Result:
     stores = call.stores()
     waiting = inbox(*stores)
     if call.can_ask and waiting.items and not list:
-        items_page(waiting.items, call.now).print(sys.stdout)
+        call.show(items_page(waiting.items, call.now))
         if stores.profile:
-            _offer_shortcuts(stores.profile, waiting.items)
+            _offer_shortcuts(call, stores.profile, waiting.items)
         _walk(call, stores)
         left = len(inbox(*stores).items)
         closing = (
@@ -42,12 +40,12 @@ def review(call: Call, list: bool) -> Result:
     return Result("review.items", waiting, lambda: items_page(waiting.items, call.now))
 
 
-def _offer_shortcuts(profile: Profile, items: tuple[Item, ...]) -> None:
+def _offer_shortcuts(call: Call, profile: Profile, items: tuple[Item, ...]) -> None:
     writes = [item for item in items if item.kind in SUBSYSTEMS]
     dead = [item for item in writes if any(w.kind == INAPPLICABLE for w in item.warnings)]
     if len(dead) >= _WORTH_A_SHORTCUT and _agrees(f"Reject the {len(dead)} that no longer apply?"):
         for subsystem in SUBSYSTEMS:
-            _report("rejected", decide.reject_inapplicable(profile, subsystem))
+            _report(call, "rejected", decide.reject_inapplicable(profile, subsystem))
     clean = [item for item in writes if not item.warnings]
     if len(clean) >= _WORTH_A_SHORTCUT and _agrees(
         f"Approve the {len(clean)} writes that carry no warning?"
@@ -55,7 +53,7 @@ def _offer_shortcuts(profile: Profile, items: tuple[Item, ...]) -> None:
         for subsystem in SUBSYSTEMS:
             # Only those listed above: the agent may have staged more in the meantime.
             listed = {item.id for item in clean if item.kind == subsystem}
-            _report("approved", decide.approve_clean(profile, subsystem, listed))
+            _report(call, "approved", decide.approve_clean(profile, subsystem, listed))
 
 
 def _agrees(question: str) -> bool:
@@ -66,13 +64,13 @@ def _agrees(question: str) -> bool:
 def _walk(call: Call, stores: Stores) -> None:
     items = inbox(*stores).items
     for number, item in enumerate(items, 1):
-        Page().line().line((f"── {number} of {len(items)} ──", "dim")).print(sys.stdout)
+        call.show(Page().line().line((f"── {number} of {len(items)} ──", "dim")))
         while True:
             try:
                 choice = _review_one(call, stores, item)
                 break
             except MemtendError as error:
-                Output().error(error)
+                call.tell(error_page(error))
                 if error.code not in ("ERR_STALE", "ERR_INVALID_WRITE", "ERR_REJECTED"):
                     choice = "skip"
                     break
@@ -84,56 +82,53 @@ def _review_one(call: Call, stores: Stores, item: Item) -> str:
     profile, corpus = stores
     if item.kind == "curate":
         assert corpus is not None
-        return _review_branch(corpus, item.id)
+        return _review_branch(call, corpus, item.id)
     assert profile is not None
     if item.kind == "drift":
-        return _review_drift(profile, item)
+        return _review_drift(call, profile, item)
     if item.kind != "trim":
         return _review_write(call, profile, item.kind, item)
     proposal, entries = open_proposal(profile)
     if proposal:
-        outcome = apply_answer(profile, proposal, walk(entries, ask.by_key))
-        outcome_page(outcome).print(sys.stdout)
-        warn(outcome.warnings)
+        outcome = apply_answer(profile, proposal, walk(call, entries, ask.by_key))
+        call.show(outcome_page(outcome), outcome.warnings)
     return "next"
 
 
-def _review_branch(corpus: Corpus, ref: str) -> str:
+def _review_branch(call: Call, corpus: Corpus, ref: str) -> str:
     from memtend.cli.views import curate as views
     from memtend.curate import branches, merge, show
 
-    shown = show.show(corpus, ref)
-    views.shown_page(shown).print(sys.stdout)
+    shown = show.show(corpus, ref, secrets=call.redactor().secrets)
+    call.show(views.shown_page(shown))
     can_land = bool(shown.gate and shown.gate.passed)
     choice = ask.by_key(*["merge"] * can_land, "discard", "skip", "quit")
     if choice == "merge":
-        views.merged_page(merge.merge(corpus, ref, merge.Options(expect=shown.tip))).print(
-            sys.stdout
-        )
+        call.show(views.merged_page(merge.merge(corpus, ref, merge.Options(expect=shown.tip))))
     elif choice == "discard":
-        views.discarded_page(branches.discard(corpus, ref, shown.tip)).print(sys.stdout)
+        call.show(views.discarded_page(branches.discard(corpus, ref, shown.tip)))
     return choice
 
 
-def _review_drift(profile: Profile, item: Item) -> str:
+def _review_drift(call: Call, profile: Profile, item: Item) -> str:
     drift = next((found for found in watch(profile) if found.id == item.id), None)
     if drift is None:
         return "skip"
-    Page().line((drift.summary, "bold")).extend(diff_page(drift.diff)).print(sys.stdout)
+    call.show(Page().line((drift.summary, "bold")).extend(diff_page(drift.diff)))
     choice = ask.by_key("accept", "revert", "skip", "quit")
     if choice in ("accept", "revert"):
         settled = settle_drift(profile, [item.id], accept=choice == "accept")
-        warn(settled.warnings)
+        call.show(Page(), settled.warnings)
     return choice
 
 
 def _review_write(call: Call, profile: Profile, subsystem: Subsystem, item: Item) -> str:
     options, digest = ["reject"], None
     if any(warning.kind == UNREADABLE for warning in item.warnings):
-        items_page([item], call.now).print(sys.stdout)
+        call.show(items_page([item], call.now))
     else:
         [shown] = show(profile, subsystem, [item.id])
-        shown_page(shown, call.now).print(sys.stdout)
+        call.show(shown_page(shown, call.now))
         digest = shown.digest
         if shown.diff:
             options = [
@@ -143,10 +138,11 @@ def _review_write(call: Call, profile: Profile, subsystem: Subsystem, item: Item
             ]
     choice = ask.by_key(*options, "skip", "quit")
     if choice == "reject":
-        _report("rejected", decide.reject(profile, subsystem, [item.id, *item.repeats]))
+        _report(call, "rejected", decide.reject(profile, subsystem, [item.id, *item.repeats]))
     elif choice in ("approve", "edit"):
-        text = edit_write(profile, subsystem, [item.id], confirm=True) if choice == "edit" else None
+        text = edit_write(call, subsystem, [item.id]) if choice == "edit" else None
         _report(
+            call,
             "approved",
             decide.approve(
                 profile, subsystem, [item.id], expect=digest, text=text, repeats=item.repeats
@@ -155,7 +151,6 @@ def _review_write(call: Call, profile: Profile, subsystem: Subsystem, item: Item
     return choice
 
 
-def _report(verb: str, result: decide.Decided) -> None:
+def _report(call: Call, verb: str, result: decide.Decided) -> None:
     if result.events or result.held:
-        decided_page(verb, result).print(sys.stdout)
-        warn(result.warnings)
+        call.show(decided_page(verb, result), result.warnings)

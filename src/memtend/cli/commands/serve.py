@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from memtend.cli.call import Argument, Call, Result, command
-from memtend.cli.output import warn
-from memtend.cli.page import Page
+from memtend.cli.page import Page, warnings_page
 from memtend.core import clock
 
 LOOPBACK = "127.0.0.1"
@@ -42,6 +41,7 @@ def run_panel(call: Call, host: str, port: int, origins: Sequence[str] = ()) -> 
         print(server.address, flush=True)
         print("Whoever has this address can rewrite the agent. Ctrl-C stops it.", file=sys.stderr)
         if not server.access.is_loopback:
-            warn(["Other machines can reach it, over plain HTTP. Prefer an SSH tunnel."])
+            warning = "Other machines can reach it, over plain HTTP. Prefer an SSH tunnel."
+            call.tell(warnings_page([warning]))
         server.serve_until_stopped()
     return Result("serve.stopped", {}, lambda: Page().line("The panel has stopped."))

@@ -1,3 +1,5 @@
+from msgspec.structs import replace
+
 from memtend.cli.call import Argument, Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.core.errors import MemtendError
@@ -12,7 +14,10 @@ _ARG = Argument("--arg", "one argument; JSON unless it is text", action="append"
 def run(call: Call, name: str, arg: list[str] | None) -> Result:
     ran = skill_run(call.profile(), name, _arguments(arg, name))
     notes = [*ran.warnings, *(f"{skill} is active again." for skill in ran.revived)]
-    return Result("skills.ran", ran, lambda: Page(wraps=False).line(ran.output.rstrip()), notes)
+    data = replace(ran, warnings=tuple(map(call.redactor().text, ran.warnings)))
+    page = Page(wraps=False).line(ran.output.rstrip())
+    # A script reads what the API sent, so no guess may change it.
+    return Result("skills.ran", data, lambda: page, notes, is_verbatim=True)
 
 
 @command(_NAME, switch("--ok", "it worked"), Argument("--error", "what went wrong", metavar="TEXT"))
@@ -44,7 +49,7 @@ def _arguments(pairs: list[str] | None, skill: str | None = None) -> dict[str, T
     for pair in pairs or ():
         name, equals, value = pair.partition("=")
         if not equals or not name or name in arguments:
-            problem = f"write each one once, as name=value, and not as {pair[:60]!r}"
+            problem = f"write each one once, as name=value, and not as {pair!r}"
             raise BadArgumentError(problem, skill=skill)
         arguments[name] = Typed(value)
     return arguments

@@ -1,7 +1,7 @@
 """What the commands that write memory or skills share."""
 
-import sys
 from collections.abc import Sequence
+from functools import partial
 
 from memtend.cli import ask
 from memtend.cli.call import Call, Result
@@ -14,7 +14,7 @@ from memtend.profile.pending import Subsystem
 
 
 def send(call: Call, write: MemoryWrite, origin: str) -> Result:
-    ask_now = _ask_inline if call.can_ask else None
+    ask_now = partial(_ask_inline, call) if call.can_ask else None
     return submitted("memory", submit(call.profile(may_be_empty=True), write, origin, ask_now))
 
 
@@ -31,6 +31,6 @@ def submitted(subsystem: Subsystem, result: Submitted) -> Result:
     )
 
 
-def _ask_inline(diff: str, cautions: Sequence[Caution]) -> bool | None:
-    diff_page(diff).extend(cautions_page(cautions)).line().line("Write this?").print(sys.stdout)
+def _ask_inline(call: Call, diff: str, cautions: Sequence[Caution]) -> bool | None:
+    call.show(diff_page(diff).extend(cautions_page(cautions)).line().line("Write this?"))
     return {"yes": True, "no": False}.get(ask.by_line("yes", "no", "later", default="later"))

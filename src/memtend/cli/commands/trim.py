@@ -1,4 +1,5 @@
 import sys
+from functools import partial
 from pathlib import Path
 
 from memtend.cli.call import Argument, Call, Result, command, switch
@@ -48,7 +49,7 @@ def trim(
         target=target,
         model=model,
         corpus=checked_out_root(call.repo),
-        progress=_show_progress,
+        progress=partial(_show_progress, call),
         record=record,
     )
     note_shown(profile, proposal)
@@ -63,9 +64,9 @@ def show(call: Call, proposal: str | None, markdown: bool) -> Result:
     return _result(saved, markdown)
 
 
-def _show_progress(step: str) -> None:
+def _show_progress(call: Call, step: str) -> None:
     if sys.stderr.isatty():
-        Page().line((step, "dim")).print(sys.stderr)
+        call.tell(Page().line((step, "dim")))
 
 
 def _result(proposal: Proposal, markdown: bool) -> Result:

@@ -4,7 +4,6 @@ from pathlib import Path
 from memtend.cli.call import Argument, Call, Result, command
 from memtend.cli.inputs import pairs_given
 from memtend.cli.page import Page
-from memtend.core.errors import MemtendError
 from memtend.judge.finding import excerpt
 from memtend.judge.relation import open_judge
 from memtend.judge.secrets import redact
@@ -13,6 +12,7 @@ from memtend.judge.verify.verifier import Verifier
 from memtend.models.chat import Model, Reply
 from memtend.profile.agent_model import open_text_model
 from memtend.profile.env_file import secrets_of
+from memtend.profile.home import locate_if_any
 
 _COLOURS = {"faithful": "green", "doubtful": "yellow", "refused": "red"}
 _CHECKERS = {"rules": "the rules", "local": "the local models", "model": "the chat model"}
@@ -38,13 +38,8 @@ def verify(
 
 
 def _secrets(call: Call) -> frozenset[str]:
-    """Those of the profile, if there is one."""
-    try:
-        return secrets_of(call.profile())
-    except MemtendError as error:
-        if error.code == "ERR_NOT_FOUND" and call.home is None:
-            return frozenset()
-        raise
+    """A mistyped --home must not send a text to a model with its secrets in it."""
+    return secrets_of(call.profile() if call.home else locate_if_any(None))
 
 
 def _open(spec: str, call: Call) -> Model:

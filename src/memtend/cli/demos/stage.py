@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from memtend.cli.call import redactor_at
 from memtend.cli.output import error_page
 from memtend.cli.page import Page
 from memtend.cli.parser import dispatch
@@ -46,4 +47,4 @@ class Stage:
 
     def _show(self, page: Page) -> None:
         if not self.is_silent:
-            page.print(sys.stdout)
+            page.print(sys.stdout, redactor_at(self.home))

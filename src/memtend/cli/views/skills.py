@@ -20,12 +20,11 @@ def table_page(skills: Sequence[Skill]) -> Page:
     room = max(20, min(shutil.get_terminal_size().columns, _WIDEST_ROW) - len(heading) - 1)
     page = Page(wraps=False).line(f"{heading}Description")
     for skill, state in zip(skills, states, strict=True):
-        about = " ".join(skill.description[: 2 * room].split())
-        page.line(
+        columns = (
             f"{skill.name:<{name_width}}  {skill.kind:<10}{skill.author:<9}{state:<{state_width}}"
             f"{skill.use_count:>6}{skill.error_count:>8}  "
-            + (about if len(about) <= room else f"{about[: room - 1]}…")
         )
+        page.line(" ".join(skill.description.split()), label=columns, width=room)
     return page
 
 

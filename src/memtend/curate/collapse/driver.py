@@ -92,7 +92,9 @@ class Driver:
         with self.branch.turn:
             workspace = FoldWorkspace(self._batch(), guard, cap=None, members=members)
             path = self._promise(cluster, workspace.batch)
-            briefing = fold_briefing(self.plan, cluster, members, path, workspace.batch)
+            briefing = fold_briefing(
+                self.plan, cluster, members, path, workspace.batch, guard.redactor
+            )
         loop = Loop(self.max_steps, self.seconds)
         curator = Curator(workspace, self.branch.ref, loop, self.branch.turn)
         try:

@@ -53,7 +53,7 @@ def _merged(members: Sequence[Memory], judge: Judge | None) -> str:
             if text not in kept and not (number and judge and _is_said(text, list(kept), judge)):
                 kept[text] = piece
     said = Passage("\n".join(kept))
-    titles = (m.title for m in members if not all(map(said.holds, title_facts(m))))
+    titles = (m.title for m in members if not all(map(said.holds, title_facts(m, ()))))
     return article_from(
         [*kept.values(), *(Piece(f"<p>{escape(t)}</p>", None) for t in dict.fromkeys(titles))]
     )

@@ -7,7 +7,7 @@ from memtend.corpus.batch import Batch
 from memtend.corpus.memory import Memory
 from memtend.corpus.messages import cut
 from memtend.curate.collapse.plan import Cluster, Plan
-from memtend.judge.secrets import redact
+from memtend.judge.redactor import Redactor
 
 _TEXT_CHARS = 60_000
 _BRIEFED = 170
@@ -19,18 +19,23 @@ _MEMBER_TOKENS = 60
 
 
 def fold_briefing(
-    plan: Plan, cluster: Cluster, members: Sequence[Memory], path: str, batch: Batch
+    plan: Plan,
+    cluster: Cluster,
+    members: Sequence[Memory],
+    path: str,
+    batch: Batch,
+    redactor: Redactor,
 ) -> dict[str, Any]:
     share = max(_LEAST_EXCERPT, _TEXT_CHARS // len(members))
     return {
         "collapse": True,
         "id": cluster.id,
-        "title": redact(cluster.title),
+        "title": cluster.title,
         "home": cluster.home,
         "canonicalPath": path,
         "memoryType": cluster.memory_type,
-        "entities": list(dict.fromkeys(redact(e) for m in members for e in m.entities)),
-        "tags": list(dict.fromkeys([*(redact(t) for m in members for t in m.tags), plan.tag])),
+        "entities": list(dict.fromkeys(e for m in members for e in m.entities)),
+        "tags": list(dict.fromkeys([*(t for m in members for t in m.tags), plan.tag])),
         "tag": plan.tag,
         "archiveYear": str(batch.now.year),
         "today": f"{batch.now:%Y-%m-%d}",
@@ -40,11 +45,11 @@ def fold_briefing(
             {
                 "path": member.path,
                 "archiveTo": batch.archive_slot(member.path),
-                "claim": cut(redact(member.statement), share),
-                "text": cut(redact(member.prose()), share),
+                "claim": cut(redactor.text(member.statement), share),
+                "text": cut(redactor.text(member.prose()), share),
                 "memoryType": member.memory_type,
-                "tags": list(map(redact, member.tags)),
-                "entities": list(map(redact, member.entities)),
+                "tags": list(member.tags),
+                "entities": list(member.entities),
             }
             for member in members[:_BRIEFED]
         ],

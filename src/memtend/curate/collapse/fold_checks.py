@@ -79,7 +79,7 @@ class FoldWorkspace(Workspace):
 
     def _unfaithful(self, canonical: Memory) -> Iterator[Violation]:
         for member in self.members:
-            if lost := facts_lost(member, [canonical]):
+            if lost := facts_lost(member, [canonical], self.guard.redactor.secrets):
                 reason = f"the canonical lacks these facts of it: {', '.join(lost[:_NAMED])}"
                 yield Violation("fold", member.path, (reason,))
         if invented := facts_invented(canonical, self.members):
@@ -106,7 +106,8 @@ class FoldWorkspace(Workspace):
             "\n".join(s.text for s in sentences_of(m) if coverage(s.terms, new.terms) >= _REWORDED)
             for m in self.members
         ]
-        checks = Verifier(self.guard.judge).check_all([Rewrite(old, new.text) for old in olds])
+        verifier = Verifier(self.guard.judge, self.guard.redactor.secrets)
+        checks = verifier.check_all([Rewrite(old, new.text) for old in olds])
         for member, old, check in zip(self.members, olds, checks, strict=True):
             # A doubt about the canonical's own words may be about another member's part of it.
             if reasons := tuple(d.why for d in check.doubts if d.kind in _HARMS and d.text in old):

@@ -1,7 +1,7 @@
 """Cut a corpus into clusters: by ruling, by source and type, by slot, and by similarity."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple, TypeVar
 
@@ -34,7 +34,12 @@ class _Draft(NamedTuple):
 
 
 def make_plan(
-    version: Version, rulings: Mapping[str, Ruling], settings: Settings, judge: Judge, now: datetime
+    version: Version,
+    rulings: Mapping[str, Ruling],
+    settings: Settings,
+    judge: Judge,
+    now: datetime,
+    secrets: Collection[str],
 ) -> Plan:
     active, tuning = sorted(version.active(), key=lambda memory: memory.path), Tuning()
     ruled = {
@@ -48,10 +53,12 @@ def make_plan(
     partitions = _grouped(((m.author, m.memory_type), m) for m in free)
     drafts = list(_by_ruling([m for m in active if m.path in ruled], ruled))
     for memories in partitions.values():
-        drafts += _by_content(memories, judge, tuning)
-    drafts = list(map(_without_credentials, drafts))
+        drafts += _by_content(memories, judge, tuning, secrets)
+    drafts = [_without_credentials(draft, secrets) for draft in drafts]
     drafts.sort(key=lambda draft: (KINDS.index(draft.kind), -len(draft.members), draft.id))
-    clusters = [_cluster(draft, ruled, settings, tuning) for draft in _with_unique_ids(drafts)]
+    clusters = [
+        _cluster(draft, ruled, settings, tuning, secrets) for draft in _with_unique_ids(drafts)
+    ]
     totals = {
         "active": len(active),
         "archived": len(version.memories) - len(active),
@@ -80,8 +87,8 @@ def _stands_alone(memory: Memory) -> bool:
     )
 
 
-def _without_credentials(draft: _Draft) -> _Draft:
-    if draft.kind != "fold" or not any(find_secrets(memory.body_text) for memory in draft.members):
+def _without_credentials(draft: _Draft, secrets: Collection[str]) -> _Draft:
+    if draft.kind != "fold" or not any(find_secrets(m.body_text, secrets) for m in draft.members):
         return draft
     return draft._replace(kind="keep", rationale="One holds a credential, which no new record may.")
 
@@ -98,13 +105,15 @@ def _by_ruling(memories: Sequence[Memory], ruled: Mapping[str, Ruling]) -> Itera
         yield _Draft(f"theme-{paths.slug(title)}", "fold", "ruling", members, why, title)
 
 
-def _by_content(memories: Sequence[Memory], judge: Judge, tuning: Tuning) -> Iterator[_Draft]:
+def _by_content(
+    memories: Sequence[Memory], judge: Judge, tuning: Tuning, secrets: Collection[str]
+) -> Iterator[_Draft]:
     """Records that agree on a slot enter the graph as one node, so a rewording can join them."""
     part, groups, keys = _part(memories[0]), list[list[Memory]](), list[str | None]()
     for slot in _slots(memories, judge):
         sides = [side for whole in slot.sides for side in _consistent(whole)]
         is_shared = len(sides) > 1 or len(sides[0]) > 1
-        name = f"frame-{part}-{paths.slug(redact(slot.key))}" if is_shared else ""
+        name = f"frame-{part}-{paths.slug(_key_shown(slot, secrets))}" if is_shared else ""
         if slot.is_contested or len(sides) > len(slot.sides):
             why = "They fill one slot and disagree, so they stay apart as contradiction candidates."
             if alone := [side[0] for side in sides if len(side) == 1]:
@@ -122,6 +131,13 @@ def _by_content(memories: Sequence[Memory], judge: Judge, tuning: Tuning) -> Ite
         elif len(members) > 1:
             why, number = "Their claims are alike, and none conflicts with another.", number + 1
             yield _Draft(f"sim-{part}-{number}", "fold", "similarity", members, why)
+
+
+def _key_shown(slot: Slot, secrets: Collection[str]) -> str:
+    """A key is in lower case, in which a secret is no longer recognised."""
+    statement = slot.sides[0][0].statement
+    shown = redact(statement, secrets)
+    return slot.key if shown == statement else slot_of(shown).key
 
 
 def _slots(memories: Sequence[Memory], judge: Judge) -> list[Slot]:
@@ -147,11 +163,15 @@ def _consistent(side: Sequence[Memory]) -> list[list[Memory]]:
 
 
 def _cluster(
-    draft: _Draft, ruled: Mapping[str, Ruling], settings: Settings, tuning: Tuning
+    draft: _Draft,
+    ruled: Mapping[str, Ruling],
+    settings: Settings,
+    tuning: Tuning,
+    secrets: Collection[str],
 ) -> Cluster:
     members = draft.members
     anchor = max(members, key=lambda memory: len(memory.body_text))
-    title = draft.title or redact(anchor.title)
+    title = draft.title or redact(anchor.title, secrets)
     folders = (
         folder_of(memory.path) for memory in members if not memory.path.startswith(paths.INBOX)
     )
@@ -167,7 +187,7 @@ def _cluster(
         _commonest(m.memory_type for m in members if m.memory_type not in barred) or "semantic",
         _commonest(memory.author or "(none)" for memory in members),
         [
-            Member(m.path, redact(m.statement), m.memory_type, m.content_hash, ruled.get(m.path))
+            Member(m.path, m.statement, m.memory_type, m.content_hash, ruled.get(m.path))
             for m in members
         ],
         anchor.path,

@@ -32,10 +32,12 @@ from memtend.curate.collapse.planner import make_plan
 from memtend.curate.collapse.rulings import idle_warnings, placed, read_rulings
 from memtend.curate.guards import Guard
 from memtend.curate.model_choice import chosen_model, open_curator
+from memtend.judge.redactor import Redactor
 from memtend.judge.relation import Judge, open_judge
-from memtend.judge.secrets import redact
 from memtend.models.chat import Model
 from memtend.models.scripted import scripted
+from memtend.profile.env_file import redactor_of
+from memtend.profile.home import locate_if_any
 
 _FAKE = "fake"
 _FAKE_PATIENCE_SECONDS = 2
@@ -45,7 +47,7 @@ _FAKE_PATIENCE_SECONDS = 2
 class Options:
     model: str | None = None
     home: Path | None = None
-    """The profile whose model `hermes` means."""
+    """The profile whose secrets are kept out, and whose model `hermes` means."""
     ref: str | None = None
     rulings: Path | None = None
     plan: Path | None = None
@@ -101,6 +103,7 @@ def collapse(
     default = f"{PREFIX}{now.astimezone(UTC):%Y-%m-%d}-collapse"
     ref, settings = curate_ref(corpus, options.ref or default), read_settings(corpus)
     charter, judge = read_charter(options.charter, "collapse", settings), open_judge()
+    redactor = redactor_of(locate_if_any(options.home))
     saved = read_plan(options.plan) if options.plan else None
     rulings = read_rulings(options.rulings) if options.rulings else {}
     check_not_open(corpus, ref)
@@ -110,10 +113,10 @@ def collapse(
         loaded = load(corpus, tip if tip and is_open else corpus.head())
         started = time.monotonic()
         rulings = placed(rulings, loaded.version.memories)
-        plan = saved or make_plan(loaded.version, rulings, settings, judge, now)
+        plan = saved or make_plan(loaded.version, rulings, settings, judge, now, redactor.secrets)
         plan_ms, jobs = (
             round((time.monotonic() - started) * 1000),
-            _jobs(plan, loaded.version, options),
+            _jobs(plan, loaded.version, options, redactor),
         )
         idle = list(idle_warnings(rulings, loaded.version))
         due = [job for job in jobs if job.outcome.outcome != "skipped"]
@@ -127,7 +130,7 @@ def collapse(
         branch = GrowingBranch(corpus, ref, tip, loaded.version, patience)
         if due and not options.dry_run:
             # By rules: the plan has judged the members, and a canonical must hold their facts.
-            guard = Guard(Judge(), search_of(corpus, branch.version))
+            guard = Guard(Judge(), search_of(corpus, branch.version), redactor)
             limits = options.max_steps, options.wall_clock_ms / 1000
             driver = Driver(plan, branch, settings, guard, model_for, charter.text, *limits)
             _carry_out(driver, due, 1 if name == _FAKE else options.concurrency, tell)
@@ -165,7 +168,7 @@ def collapse(
     )
 
 
-def _jobs(plan: Plan, version: Version, options: Options) -> list[_Job]:
+def _jobs(plan: Plan, version: Version, options: Options, redactor: Redactor) -> list[_Job]:
     only = {name.strip() for names in options.only for name in names.split(",")}
     chosen = [c for c in plan.clusters if c.kind != "keep" and (not only or c.id in only)]
     if only and not chosen:
@@ -176,7 +179,10 @@ def _jobs(plan: Plan, version: Version, options: Options) -> list[_Job]:
         )
     jobs, taken, left = [], set[str](), options.limit or len(chosen)
     for cluster in sorted(chosen, key=lambda cluster: cluster.kind):
-        now = {m.path: None if m.path in taken else _unchanged(m, version) for m in cluster.members}
+        now = {
+            m.path: None if m.path in taken else _unchanged(m, version, redactor)
+            for m in cluster.members
+        }
         members = sorted(filter(None, now.values()), key=lambda m: m.path != cluster.anchor)
         taken.update(now)
         least = min(2, len(now)) if cluster.kind == "fold" else 1
@@ -190,11 +196,12 @@ def _jobs(plan: Plan, version: Version, options: Options) -> list[_Job]:
     return jobs
 
 
-def _unchanged(member: Member, version: Version) -> Memory | None:
+def _unchanged(member: Member, version: Version, redactor: Redactor) -> Memory | None:
     memory = version.live(member.path)
     if memory and member.content_hash:
         return memory if memory.content_hash == member.content_hash else None
-    return memory if memory and member.claim in (memory.claim, redact(memory.statement)) else None
+    is_same = memory and member.claim in (memory.claim, redactor.text(memory.statement))
+    return memory if is_same else None
 
 
 def _models(name: str | None, home: Path | None) -> Callable[[Sequence[Memory]], Model]:

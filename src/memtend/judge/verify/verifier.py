@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.judge.relation import Judge
-from memtend.judge.secrets import mask_secrets, redact, secret_values
+from memtend.judge.secrets import mask_secrets, secret_values
 from memtend.judge.verify import second_opinion
 from memtend.judge.verify.alignment import Alignment
 from memtend.judge.verify.by_entailment import check_entailment
@@ -48,9 +48,7 @@ class _Open:
 class Verifier:
     """Checks rewrites. Meaning is judged by the chat `model`, or else by the local models."""
 
-    def __init__(
-        self, judge: Judge, secrets: Collection[str] = (), model: Model | None = None
-    ) -> None:
+    def __init__(self, judge: Judge, secrets: Collection[str], model: Model | None = None) -> None:
         self._judge, self._secrets, self._model = judge, secrets, model
         self.warnings: list[str] = []
         """Why the chat model's opinion is missing."""
@@ -106,7 +104,7 @@ class Verifier:
                 opinions += second_opinion.ask_about(self._model, [pairs[at] for at in call])
             except (BadAnswerError, MemtendError) as error:
                 cause = error.message if isinstance(error, MemtendError) else str(error)
-                cause = redact(cause, self._secrets).rstrip(".")
+                cause = cause.rstrip(".")
                 self.warnings.append(f"The model's second opinion is not used: {cause}.")
                 self._model = None
         return opinions + [None] * (len(pairs) - len(opinions))

@@ -51,7 +51,7 @@ class Case:
         added = "\n".join(changed_lines(self.text, text)[1])
         if (old.name(""), was.kind) != (new.name(""), now.kind):
             return "it changes the skill's name or kind"
-        if PLACEHOLDER in added or find_secrets(added):
+        if PLACEHOLDER in added or find_secrets(added, self.library.secrets):
             return "it writes a credential, or its placeholder, into the skill"
         if len(now.needs(new.body)) < len(was.needs(old.body)) or _shown(new.body) < _shown(
             old.body

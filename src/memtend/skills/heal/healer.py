@@ -11,7 +11,6 @@ from memtend.gate.writes import SkillWrite
 from memtend.judge.secrets import redact
 from memtend.models.chat import Model
 from memtend.models.loop import Action, Loop, action
-from memtend.profile.env_file import secrets_of
 from memtend.profile.front_matter import split_skill
 from memtend.profile.pending import BACKGROUND
 from memtend.profile.recipe import read_recipe
@@ -73,7 +72,7 @@ def cure_by_model(case: Case, model: Model, steps: int) -> tuple[Cure | None, st
     opening = json.dumps(facts | _told(case.incident.failure), ensure_ascii=False, indent=1)
     ending = loop.run(model, _INSTRUCTIONS, opening, bench.actions(), bench.is_proven)
     words = loop.text if ending == "finish" else "it ran out of steps"
-    return bench.cure, " ".join(bench.redact(words).split())[:300]
+    return bench.cure, " ".join(redact(words, case.library.secrets).split())[:300]
 
 
 def _told(failure: Failure) -> dict[str, object]:
@@ -89,14 +88,11 @@ class _Workbench:
     def __init__(self, case: Case) -> None:
         self._case, self._text = case, case.text
         self._profile, self._config = case.library.profile, case.library.config
-        self._known = secrets_of(self._profile)
+        self._secrets = case.library.secrets
         self.cure: Cure | None = None
 
     def is_proven(self) -> bool:
         return bool(self.cure and self.cure.attempt.call)
-
-    def redact(self, text: str) -> str:
-        return redact(text, self._known)
 
     def actions(self) -> list[Action]:
         actions = [
@@ -136,7 +132,7 @@ class _Workbench:
             loaded = skill_load(self._profile, asked.name, BACKGROUND, full=True)
             text = loaded.front_matter + loaded.body
         start = max(0, asked.offset)
-        page = self.redact(text)[start : start + research.PAGE_CHARS]
+        page = redact(text, self._secrets)[start : start + research.PAGE_CHARS]
         return {
             "text": page,
             "nextOffset": start + len(page) if len(page) == research.PAGE_CHARS else None,
@@ -148,7 +144,9 @@ class _Workbench:
 
     def _patch(self, asked: _Patch) -> object:
         write = SkillWrite("patch", asked.name, old_string=asked.find, new_string=asked.replace)
-        return self._write(asked.name, lambda: patched(self._text, write, "exact")[0])
+        return self._write(
+            asked.name, lambda: patched(self._text, write, "exact", self._secrets)[0]
+        )
 
     def _edit(self, asked: _Edit) -> object:
         return self._write(asked.name, lambda: whole_file(self._text, asked.content.lstrip()))

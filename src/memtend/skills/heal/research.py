@@ -27,9 +27,9 @@ def fetch_docs(config: Config, url: str, offset: int) -> dict[str, object]:
     except RunError as error:
         raise MemtendError("ERR_SKILL_FAILED", f"The docs could not be read: {error}.") from None
     is_html = "html" in answer.headers.get("content-type", "")
-    text = _PageText.of(answer.text) if is_html else answer.text
+    text = redact(_PageText.of(answer.text) if is_html else answer.text, secrets_of(config.profile))
     start = max(0, offset)
-    page = redact(text[start : start + PAGE_CHARS], secrets_of(config.profile))
+    page = text[start : start + PAGE_CHARS]
     more = start + PAGE_CHARS if start + PAGE_CHARS < len(text) else None
     return {"status": answer.status, "text": page, "nextOffset": more}
 
@@ -53,7 +53,7 @@ def web_search(config: Config, query: str) -> str:
             problem = f"The search command failed ({type(error).__name__})."
             raise MemtendError("ERR_SKILL_FAILED", problem) from None
         output.seek(0)
-        return redact(output.read(PAGE_CHARS).decode(errors="replace"), known)
+        return redact(output.read(2 * PAGE_CHARS).decode(errors="replace"), known)[:PAGE_CHARS]
 
 
 class _PageText(HTMLParser):

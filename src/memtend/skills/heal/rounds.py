@@ -13,8 +13,7 @@ from memtend.gate.echoes import Echoes
 from memtend.gate.submit import submit
 from memtend.gate.writes import SkillWrite
 from memtend.models.chat import Model
-from memtend.models.spec import open_model
-from memtend.profile.agent_model import agent_endpoint
+from memtend.profile.agent_model import open_tool_model
 from memtend.profile.catalog import Entry
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
@@ -60,7 +59,7 @@ def heal(
     admit(library.config, BACKGROUND)
     if steps < 1:
         raise MemtendError("ERR_INVALID_FLAG", "A model needs at least one step.", "Try: 12")
-    chat = open_model(model, scripted_healer, lambda: agent_endpoint(profile)) if model else None
+    chat = open_tool_model(model, scripted_healer, lambda: profile) if model else None
     if name is None:
         entries = [e for e in library.entries if not e.is_archived and open_incident(library, e)]
     else:
@@ -119,7 +118,8 @@ def _sentence(incident: Incident) -> str:
 
 
 def _treat(case: Case, model: Model | None, steps: int) -> Visit:
-    profile, name = case.library.profile, case.entry.name
+    library, name = case.library, case.entry.name
+    profile = library.profile
     cure, why = cure_by_rules(case), "The server does not say what changed."
     by: Literal["rules", "model"] = "rules"
     if cure and _was_rejected(case, cure):
@@ -137,7 +137,7 @@ def _treat(case: Case, model: Model | None, steps: int) -> Visit:
     admit(Library(profile).config, BACKGROUND)
     if read_text(case.entry.path, limits.DOCUMENT_BYTES) != case.text:
         raise MemtendError("ERR_STALE", f"{name} changed in the meantime.", "Run it again.")
-    evidence = cure.attempt.evidence(case.incident.failure)
+    evidence = cure.attempt.evidence(case.incident.failure, library.secrets)
     staged = submit(profile, _write(case, cure), BACKGROUND, evidence=evidence)
     untried = (evidence.untried or "").rstrip(".")
     reason = f"Not tried, as {untried}." if untried else "Its trial passed."

@@ -9,7 +9,6 @@ import msgspec
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.judge.secrets import redact
 from memtend.skills.running.failure import fail
 
 
@@ -24,7 +23,7 @@ class BadArgumentError(MemtendError):
         command = f", or: memtend skills load {skill}" if skill else "."
         super().__init__(
             "ERR_INVALID_FLAG",
-            f"Bad argument: {redact(problem)[:300].rstrip('.')}.",
+            f"Bad argument: {problem.rstrip('.')}.",
             f"The skill's parameters are shown by skill_load{command}",
         )
         self.problem, self.names = problem, frozenset(names)
@@ -34,9 +33,10 @@ def unknown_arguments(schema: dict[str, Any], given: Collection[str]) -> list[st
     """A warning for each. No placeholder can name one, even if the schema lets it pass."""
     declared = [*schema.get("properties", ()), *schema.get("required", ())]
     warnings = []
-    for name in (name[:64] for name in given if name not in declared):
-        near = "".join(f" Did you mean {n}?" for n in get_close_matches(name, declared, 1))
-        warnings.append(f"has no parameter {redact(name)!r}, so that argument is ignored.{near}")
+    for name in (name for name in given if name not in declared):
+        near = "".join(f" Did you mean {n}?" for n in get_close_matches(name[:64], declared, 1))
+        shown = repr(name) if len(name) <= 64 else "of so long a name"
+        warnings.append(f"has no parameter {shown}, so that argument is ignored.{near}")
     return warnings
 
 

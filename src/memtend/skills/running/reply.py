@@ -1,6 +1,6 @@
 """Turn a server's answer into good data, or into a failure that is safe to show and store."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -27,18 +27,23 @@ def accept(
     needs: Sequence[DataPath],
     arguments: Mapping[str, Any],
     scrub: Scrubber,
+    secrets: Collection[str],
 ) -> Any:
     """The reply's JSON, or else its text, with no credential in it. Raises RunError."""
     data = _parsed(answer.text, scrub)
     if is_sign_in_page(answer, request, data):
-        raise RunError(describe(answer, "", scrub, "credential", "API redirects to a login page"))
+        raise RunError(
+            describe(answer, "", scrub, secrets, "credential", "API redirects to a login page")
+        )
     if not 200 <= answer.status < 300:
         body = as_text(data)[:_BODY_CHARS]
         said = headline(data) or "; ".join(complaints(body)) or scrub(answer.reason) or "no message"
         cause = error_cause(answer, body, request, arguments)
         if answer.status < 400 and (location := answer.headers.get("location")):
             said = f"redirected to {scrub(location).partition('?')[0]}, which was not followed"
-        raise RunError(describe(answer, data, scrub, cause, f"API error {answer.status}: {said}"))
+        raise RunError(
+            describe(answer, data, scrub, secrets, cause, f"API error {answer.status}: {said}")
+        )
     if missing := [spelled(path) for path in needs if look_up(data, path) is ABSENT]:
         cause = lack_cause(answer, data, request, needs)
         message = f"API reply lacks {', '.join(missing)}"
@@ -48,14 +53,16 @@ def accept(
             message = "API reply is not JSON"
         elif cause != "shape" and (said := headline(data)):
             message += f": {said}"
-        failure = describe(answer, data, scrub, cause, message)
+        failure = describe(answer, data, scrub, secrets, cause, message)
         raise RunError(msgspec.structs.replace(failure, missing=tuple(missing), shape=shape(data)))
     return data
 
 
-def describe(answer: Answer, data: Any, scrub: Scrubber, cause: Cause, message: str) -> Failure:
+def describe(
+    answer: Answer, data: Any, scrub: Scrubber, secrets: Collection[str], cause: Cause, message: str
+) -> Failure:
     def clean(text: str, size: int) -> str:
-        return redact(scrub(text)[: 2 * _BODY_CHARS])[:size]
+        return redact(scrub(text)[: 2 * _BODY_CHARS], secrets)[:size]
 
     return Failure(
         cause=cause,

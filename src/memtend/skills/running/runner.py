@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
+from memtend.judge.secrets import redact
 from memtend.profile.archive import was_deleted
 from memtend.profile.catalog import Entry
 from memtend.profile.front_matter import split_skill
@@ -27,10 +28,14 @@ from memtend.skills.running.failure import Failure, RunError, fail
 from memtend.skills.running.request import build, read_credentials
 from memtend.skills.running.shape import shape
 
+_PROBLEM_CHARS = 300
+
 
 @dataclass
 class Call:
     entry: Entry
+    text: str = ""
+    """Of the skill, as it ran."""
     arguments: dict[str, Any] = field(default_factory=dict)
     output: str = ""
     docs: str | None = None
@@ -69,12 +74,13 @@ class Runner:
 
     def run_text(self, entry: Entry, text: str, arguments: Mapping[str, Any]) -> Call:
         """The skill's own failure is in the result. Only the caller's mistakes are raised."""
-        call = Call(entry)
+        call = Call(entry, text)
         self._running.append(entry.name)
         try:
             call.output = self._output(call, text, arguments)
         except BadArgumentError as error:
-            raise BadArgumentError(error.problem, error.names, entry.name) from None
+            problem = redact(error.problem, self.library.secrets)[:_PROBLEM_CHARS]
+            raise BadArgumentError(problem, error.names, entry.name) from None
         except TooLargeError as error:
             call.failure = Failure("limit", f"{entry.name} failed: its text is {error}")
         except RunError as error:
@@ -120,11 +126,14 @@ class Runner:
         seconds = min(limits.REQUEST_SECONDS, self._deadline - time.monotonic())
         allowed = config.texts("skills.allowed_hosts")
         answer = network.send(outgoing, allowed, seconds, stay=self.is_unasked)
-        data = reply.accept(answer, request, recipe.needs(body), call.arguments, outgoing.scrub)
+        secrets = self.library.secrets
+        data = reply.accept(
+            answer, request, recipe.needs(body), call.arguments, outgoing.scrub, secrets
+        )
         call.shape, call.has_called = shape(data), True
         if answer.moved_to:
             message = f"{call.entry.name} API has moved for good, and still answers by a redirect"
-            call.notice = reply.describe(answer, "", outgoing.scrub, "moved", message)
+            call.notice = reply.describe(answer, "", outgoing.scrub, secrets, "moved", message)
         return data
 
     def _step(self, step_id: str, name: str, arguments: Mapping[str, Any]) -> str:
