@@ -1,6 +1,7 @@
 """Print a result or an error, redacted: one JSON envelope for scripts, a page for people."""
 
 import json
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from memtend.core.json_text import without_nulls
 if TYPE_CHECKING:
     from memtend.judge.redactor import Redactor
 
+_BEYOND_ASCII = re.compile(r"[^\x00-~]+")
 _USAGE = (
     "ERR_INVALID_FLAG",
     "ERR_MISSING_ARGUMENT",
@@ -55,14 +57,17 @@ class Output:
 
     def _envelope(self, fields: Mapping[str, object]) -> None:
         envelope = {"apiVersion": "1", **fields}
-        # ASCII only: it is right in any locale, and no control character reaches a terminal.
-        line = json.dumps(
-            without_nulls(envelope) if self.dense else envelope, separators=(",", ":")
-        )
+        if self.dense:
+            envelope = without_nulls(envelope)
         try:
-            text = line if self.dense else msgspec.json.format(line, indent=2)
-        except msgspec.DecodeError:  # a path that is not text; this way is ten times slower
-            text = json.dumps(envelope, indent=2)
+            line = msgspec.json.encode(envelope)
+            text = (line if self.dense else msgspec.json.format(line, indent=2)).decode()
+        except UnicodeEncodeError:  # a path that is not text; this way is ten times slower
+            separators = (",", ":") if self.dense else None
+            text = json.dumps(envelope, indent=None if self.dense else 2, separators=separators)
+        # ASCII only: it is right in any locale, and no control character reaches a terminal.
+        if not text.isascii() or "\x7f" in text:
+            text = _BEYOND_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], text)
         print(text, flush=True)
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from memtend.judge.threats import show_invisible
 
@@ -18,10 +18,9 @@ _GAUGE_CELLS = 20
 _WIDEST = 110
 
 
-@dataclass(frozen=True)
-class _Line:
-    label: Span
-    spans: tuple[Span, ...]
+class _Line(NamedTuple):
+    label: _Styled
+    spans: list[_Styled]
     width: int | None
 
 
@@ -35,7 +34,7 @@ class Page:
 
         With a `width`, each span is cut to it, once its secrets are out.
         """
-        self._lines.append(_Line(label, spans, width))
+        self._lines.append(_Line(_styled(label), list(map(_styled, spans)), width))
         return self
 
     def extend(self, other: "Page") -> "Page":
@@ -45,8 +44,7 @@ class Page:
     def plain(self, redactor: "Redactor | None") -> str:
         lines = []
         for (label, _), spans in self._shown(redactor):
-            text = "".join(text for text, _ in spans)
-            lines.append(label + text.replace("\n", "\n" + " " * len(label)))
+            lines.append(label + _joined(spans).replace("\n", "\n" + " " * len(label)))
         return "".join(f"{line}\n" for line in lines)
 
     def print(self, stream: TextIO, redactor: "Redactor | None") -> None:
@@ -73,12 +71,9 @@ class Page:
 
     def _shown(self, redactor: "Redactor | None") -> Iterator[tuple[_Styled, list[_Styled]]]:
         """Each line's label and spans, redacted and with control characters spelled out."""
-        for line in self._lines:
-            (label, style), spans = _styled(line.label), list(map(_styled, line.spans))
-            if redactor:
-                label, spans = redactor.name(label), _redacted(spans, redactor)
-            spans = [(show_invisible(_cut(text, line.width)), s) for text, s in spans]
-            yield (show_invisible(label), style), spans
+        for label, spans, width in _redacted(self._lines, redactor) if redactor else self._lines:
+            shown = [(show_invisible(_cut(text, width)), style) for text, style in spans]
+            yield (show_invisible(label[0]), label[1]), shown
 
 
 def has_colour(stream: TextIO) -> bool:
@@ -120,13 +115,21 @@ def _styled(span: Span) -> _Styled:
     return (span, "") if isinstance(span, str) else span
 
 
-def _redacted(spans: list[_Styled], redactor: "Redactor") -> list[_Styled]:
-    spans = [(redactor.text(text), style) for text, style in spans]
-    # A word diff or a mark may have spread a secret over several spans.
-    whole = "".join(text for text, _ in spans)
-    if len(spans) > 1 and (safe := redactor.known(whole)) != whole:
-        return [(safe, "")]
-    return spans
+def _redacted(lines: list[_Line], redactor: "Redactor") -> Iterator[_Line]:
+    """A label is a name. Most pages hold no secret, so one search of all of it comes first."""
+    labels = "\n".join(line.label[0] for line in lines)
+    texts = "\n".join(_joined(line.spans) for line in lines if len(line.spans) > 1)
+    is_in_label, is_in_text = redactor.name(labels) != labels, redactor.known(texts) != texts
+    for (label, style), spans, width in lines:
+        spans = [(redactor.text(text), style) for text, style in spans]
+        # A word diff or a mark may have spread a secret over several spans.
+        if is_in_text and (safe := redactor.known(_joined(spans))) != _joined(spans):
+            spans = [(safe, "")]
+        yield _Line((redactor.name(label) if is_in_label else label, style), spans, width)
+
+
+def _joined(spans: Iterable[_Styled]) -> str:
+    return "".join(text for text, _ in spans)
 
 
 def _cut(text: str, width: int | None) -> str:

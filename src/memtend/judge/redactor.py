@@ -27,6 +27,7 @@ _NAME_FIELDS = frozenset(
 _is_hash_or_time = re.compile(r"[0-9a-f]{8,64}|[0-9-]{10}T[0-9:.]{8,15}Z").fullmatch
 _is_word = re.compile(r"[^\s:=]*").fullmatch
 _JSON_START = re.compile(r"^[{\[]", re.MULTILINE)
+_SEQUENCES = (list, tuple)
 _REMEMBERED = 20_000
 _LONGEST_REMEMBERED = 1000
 
@@ -40,13 +41,14 @@ class Redactor:
         self._former = [value for value in self._certain if isinstance(value, Fingerprint)]
         self._former_lengths = {fingerprint.length for fingerprint in self._former}
         self._short_text = lru_cache(_REMEMBERED)(self._text)
-        self._key = lru_cache(_REMEMBERED)(self._as_key)
-        self._short_name = lru_cache(_REMEMBERED)(self._as_name)
+        self._other_keys = lru_cache(_REMEMBERED)(self._redacted_keys)
+        self._short_name = lru_cache(_REMEMBERED)(self._name)
 
     def text(self, text: str) -> str:
         """Without any secret."""
         if _is_hash_or_time(text):  # one that merely holds a secret's digits does so by chance
-            return PLACEHOLDER if text in self.secrets or self._is_former(text) else text
+            is_former = len(text) in self._former_lengths and self._is_former(text)
+            return PLACEHOLDER if is_former or text in self.secrets else text
         return self._short_text(text) if len(text) <= _LONGEST_REMEMBERED else self._text(text)
 
     def hides_any(self, text: str) -> bool:
@@ -54,7 +56,9 @@ class Redactor:
 
     def name(self, text: str) -> str:
         """Without a vendor's key or a value from .env."""
-        return self.text(text) if _is_hash_or_time(text) else self._short_name(text)
+        if _is_hash_or_time(text):
+            return self.text(text)
+        return self._short_name(text) if len(text) <= _LONGEST_REMEMBERED else self._name(text)
 
     def known(self, text: str) -> str:
         """Without the profile's secrets, and otherwise as it is."""
@@ -62,7 +66,7 @@ class Redactor:
 
     def data(self, value: object) -> Any:
         """As plain JSON values, with every text and key redacted."""
-        return self._within(msgspec.to_builtins(value), "")
+        return self._within(msgspec.to_builtins(value, str_keys=True), "")
 
     def prompt(self, text: str) -> str:
         """Prose with blocks of JSON in it. A guess must not run from one field into the next."""
@@ -72,7 +76,7 @@ class Redactor:
                 continue
             try:
                 value, end = decoder.raw_decode(text, start)
-                safe = self._within(value, "")
+                safe = self.data(value)
             except (ValueError, RecursionError):
                 continue
             # No text in a block can close the fence around it.
@@ -82,19 +86,18 @@ class Redactor:
         return "".join([*pieces, self.text(text[done:])])
 
     def _within(self, value: Any, field: str) -> Any:
+        """Changes a dict in place, for speed: a history has millions of values."""
         if isinstance(value, str):
             if field in _PATH_FIELDS or (field in _NAME_FIELDS and _is_word(value)):
                 return self.name(value)
             return self._diff(value) if field == "diff" else self.text(value)
         if isinstance(value, dict):
-            fields: dict[Any, Any] = {}
             for key, item in value.items():
-                safe = self._key(key) if isinstance(key, str) else key
-                while safe in fields:  # two keys that were secrets are still two
-                    safe += "'"
-                fields[safe] = self._within(item, key) if item else item
-            return fields
-        if isinstance(value, list | tuple):
+                if item and (safe := self._within(item, key)) is not item:
+                    value[key] = safe
+            keys = self._other_keys(*value)
+            return dict(zip(keys, value.values(), strict=True)) if keys else value
+        if isinstance(value, _SEQUENCES):
             return [self._within(item, field) for item in value]
         return value
 
@@ -105,14 +108,21 @@ class Redactor:
     def _text(self, text: str) -> str:
         return redact(text, self.secrets)
 
-    def _as_name(self, text: str) -> str:
+    def _name(self, text: str) -> str:
         return hide(text, find_certain(text, self._certain))
 
-    def _as_key(self, key: str) -> str:
-        return self.name(key) if _is_word(key) and key not in self.secrets else self.text(key)
+    def _redacted_keys(self, *keys: str) -> list[str] | None:
+        """None if all can stay. Two keys that were secrets are still two."""
+        shown: dict[str, None] = {}
+        for key in keys:
+            safe = self.name(key) if _is_word(key) and key not in self.secrets else self.text(key)
+            while safe in shown:
+                safe += "'"
+            shown[safe] = None
+        return None if tuple(shown) == keys else list(shown)
 
     def _is_former(self, text: str) -> bool:
-        return len(text) in self._former_lengths and any(f.matches(text) for f in self._former)
+        return any(fingerprint.matches(text) for fingerprint in self._former)
 
 
 def _spellings(value: str) -> Iterator[str]:

@@ -6,6 +6,8 @@ They may go to a chat, so they name what waits and quote no memory, skill or mod
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from memtend.core.text import digest, printable
 from memtend.gate.unfamiliar import FOREIGN
 from memtend.judge.secrets import redact
@@ -31,13 +33,18 @@ class News(NamedTuple):
     def digest(self, told: Collection[str]) -> str | None:
         """None if all of it has been told."""
         notices = list({n.key: n.text for n in self.notices if key_of(n) not in told}.values())
-        items = [_line(item) for item in self.waiting if key_of(item) not in told]
+        items = [self._line(item) for item in self.waiting if key_of(item) not in told]
         if not (notices or items):
             return None
         lines = [f"memtend, {self.profile}", *_listed(notices), *_listed(items)]
         if self.waiting:
             lines.append(f"{len(self.waiting)} waiting, {len(items)} new. Run: memtend review")
         return "\n".join(map(self.safe, lines))
+
+    def _line(self, item: Item) -> str:
+        """Its names are redacted before they are cut and respelled."""
+        id_, target = (redact(name, self.secrets) for name in (item.id, item.target))
+        return _worded(replace(item, id=id_, target=target))
 
     def safe(self, line: str) -> str:
         text = show_invisible(" ".join(redact(printable(line), self.secrets).split()))
@@ -54,7 +61,7 @@ def _listed(lines: Sequence[str]) -> list[str]:
     return [f"- {line}" for line in lines[:_MOST_LINES]] + [f"- and {rest} more"] * (rest > 0)
 
 
-def _line(item: Item) -> str:
+def _worded(item: Item) -> str:
     name = "/".join(map(plain_name, item.id.split("/")))
     if item.kind == "trim":
         return f"Trim proposal {name}, {item.summary}"
