@@ -55,6 +55,7 @@ bench: .venv/.test .venv-hermes/.ready $(MEMHTML)
 	$(BIN)/python benchmarks/skills_speed.py $(HERMES)/hermes
 	$(BIN)/python benchmarks/plugin_overhead.py $(HERMES)/python
 	$(BIN)/python benchmarks/limits.py
+	$(BIN)/python benchmarks/long_life.py
 	$(BIN)/python benchmarks/heal_drift.py
 	$(BIN)/python benchmarks/year.py $(HERMES)/python
 	$(BIN)/python benchmarks/corpus_speed.py $(MEMHTML)

@@ -3,7 +3,7 @@
     python benchmarks/limits.py [past] [awkward] [growth]
 
 Exits 1 unless an input just past a limit is refused with its cause, an awkward one just inside it
-is answered, and ten times the size costs at most 15 times the processor time and memory.
+is answered, and ten times the size costs at most 12 times the processor time and memory.
 The times shown are processor time.
 """
 
@@ -38,7 +38,7 @@ from memtend.profile.home import Profile
 MEMORY_CAP = 1024**3
 PROCESSOR_SECONDS_CAP = 60
 SECONDS_CAP = 300
-MOST_GROWTH = 15  # linear is 10 and quadratic 100; a busy machine adds a few
+MOST_GROWTH = 12  # linear is 10 and quadratic 100
 MEMORY = "memories/MEMORY.md"
 SKILL = "skills/a/SKILL.md"
 RECORD = "areas/a.html"

@@ -72,6 +72,7 @@ verify --pairs rewrites.jsonl --model hermes
 models fetch
 recall staging port
 log --verify
+log --repair
 undo
 undo 9c41
 pin "MEMORY 3"

@@ -32,6 +32,7 @@ from memtend.profile.writer import change
 _ORIGINS = {"curator": pending.BACKGROUND, "user": pending.FOREGROUND}
 _PROSE = (".md", ".txt")
 _INLINE_SHELL = "!`"
+_REASON = "applied by Hermes, says its curator ledger"
 
 
 class _File(msgspec.Struct):
@@ -61,9 +62,7 @@ class Explained(NamedTuple):
 
     @property
     def reason(self) -> str:
-        return (
-            f"applied by Hermes, says its curator ledger ({pending.safe_label(self.last.line.id)})"
-        )
+        return f"{_REASON} ({pending.safe_label(self.last.line.id)})"
 
 
 def explain(profile: Profile, drifts: Mapping[str, Sequence[FileDrift]]) -> list[Explained]:
@@ -77,7 +76,7 @@ def explain(profile: Profile, drifts: Mapping[str, Sequence[FileDrift]]) -> list
                 Explained(skill, files, max(filter(None, entries), key=lambda e: e.number))
             )
     # An entry explains a change once, and not again after the owner has undone it.
-    used = {event.reason for event in ledger.read_events(profile)} if found else ()
+    used = {event.reason for event in ledger.search(profile, "reason", _REASON)} if found else ()
     return [one for one in found if one.reason not in used]
 
 

@@ -34,7 +34,7 @@ from memtend.profile.journal import journal_path
 from memtend.profile.ledger import read_events
 from memtend.profile.memory_file import read_memory
 from memtend.profile.purge import purge
-from memtend.profile.writer import own_files
+from memtend.profile.state import own_files
 
 if TYPE_CHECKING:
     from memtend.gate.curator_ledger import Explained

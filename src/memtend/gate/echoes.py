@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from memtend.core import limits
@@ -157,8 +158,8 @@ class Echoes:
 
     @cached_property
     def _events(self) -> list[ledger.Event]:
-        events = ledger.standing(ledger.read_events(self._draft.profile))
-        return events[: -limits.EVENTS_RECALLED - 1 : -1]
+        events = ledger.in_force(ledger.newest_first(self._draft.profile))
+        return list(islice(events, limits.EVENTS_RECALLED))
 
     @cached_property
     def _departed(self) -> _Index:

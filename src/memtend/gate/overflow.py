@@ -10,7 +10,8 @@ from memtend.gate.writes import MemoryWrite, Operation
 from memtend.profile import pending
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
-from memtend.profile.writer import change, own_files
+from memtend.profile.state import own_files
+from memtend.profile.writer import change
 
 
 def lacks_room(profile: Profile, write: MemoryWrite) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memtend.core.records import Record, load_record, save_record
 from memtend.profile.home import Profile
-from memtend.profile.writer import own_files
+from memtend.profile.state import own_files
 
 
 class _Sightings(Record, frozen=True):

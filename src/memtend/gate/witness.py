@@ -30,7 +30,8 @@ from memtend.profile.config import read_config_or_defaults
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
 from memtend.profile.skill_folders import SkillFolders
-from memtend.profile.writer import change, own_files
+from memtend.profile.state import own_files
+from memtend.profile.writer import change
 
 # A call can wait this long for an answer at the terminal. After that its process has died.
 _LONGEST_CALL = timedelta(hours=1)

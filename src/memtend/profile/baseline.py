@@ -4,7 +4,8 @@ Whatever differs from this went around memtend. Callers hold our lock.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -290,3 +291,11 @@ def _carried_over(profile: Profile, accepted: str | None, change: FileChange) ->
 
 def _path(profile: Profile) -> Path:
     return profile.state / "baseline.json"
+
+
+def move_ledger_mark(profile: Profile, line_ends: Iterable[int]) -> None:
+    """Set the mark of included events back to a line's end, in a ledger that is to be rewritten."""
+    with suppress(MemtendError):  # drift watch reports a damaged baseline
+        if stored := load_record(_path(profile), Baseline):
+            mark = max(end for end in line_ends if end <= stored.ledger_size)
+            save_baseline(profile, replace(stored, ledger_size=mark))

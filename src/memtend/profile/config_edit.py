@@ -13,7 +13,7 @@ from memtend.core.files import read_bytes, write_atomically
 from memtend.core.text import decode, encode_like
 from memtend.profile.config import config_path, parse_config
 from memtend.profile.home import Profile
-from memtend.profile.writer import own_files
+from memtend.profile.state import own_files
 from memtend.profile.yaml_text import load_yaml, loader_of
 
 _PLAIN = r"(?![ynYN]$)[\w/][\w./-]*"

@@ -14,7 +14,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest
 from memtend.profile import ledger
-from memtend.profile.copies import copy_path, exact_copy, save_copy
+from memtend.profile.copies import copy_path, exact_copy, save_copies
 from memtend.profile.draft import Draft, FileChange
 from memtend.profile.home import Profile
 from memtend.profile.purge import purge
@@ -44,8 +44,7 @@ def journal_path(profile: Profile) -> Path:
 def commit(draft: Draft) -> list[ledger.Event]:
     profile = draft.profile
     events, head = ledger.chain(profile, draft.events)
-    for key, data in draft.copies.items():
-        save_copy(profile, key, data)
+    save_copies(profile, draft.copies)
     changes = {change.path: change for change in draft.net_changes()}
     journal = _Journal(
         steps=tuple(

@@ -1,17 +1,25 @@
 """The append-only, hash-chained record of every change. It holds hashes, never memory text."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
 import msgspec
 
+from memtend.core import limits
+from memtend.core.actor import Actor
 from memtend.core.errors import MemtendError
-from memtend.core.files import copy_owner, open_private
-from memtend.core.records import FORMAT, Record, load_record, save_record
+from memtend.core.files import copy_owner, open_private, read_bytes
+from memtend.core.records import FORMAT, Record, decode_record, is_newer, save_record
 from memtend.core.text import digest
 from memtend.profile.home import Profile
+
+REPAIR = "log.repair"
+"""The action of the event that records a break in the chain, and starts it anew."""
+REPAIR_ADVICE = "To keep every event that can be read and go on, run: memtend log --repair"
+_BLOCK_BYTES = 256 * 1024
 
 
 class EntryChange(Record, frozen=True):
@@ -48,6 +56,8 @@ class Event(Record, frozen=True):
     reason: str | None = None
     edited: bool = False
     governor: str = "none"
+    by: Actor | None = None
+    """Who decided. None in an event from a release that did not record it."""
     prev: str | None = None
     hash: str = ""
 
@@ -57,6 +67,9 @@ class Head(Record, frozen=True):
 
     count: int = 0
     hash: str | None = None
+
+
+_DECODER = msgspec.json.Decoder(Event)
 
 
 def ledger_path(profile: Profile) -> Path:
@@ -73,22 +86,39 @@ def ledger_size(profile: Profile) -> int:
 
 
 def stored_head(profile: Profile) -> Head:
-    return load_record(head_path(profile), Head) or Head()
+    data = read_bytes(head_path(profile), limits.STATE_FILE_BYTES)
+    try:
+        return Head() if data is None else decode_record(data, Head, head_path(profile))
+    except MemtendError:
+        if data and is_newer(data):
+            raise
+        raise _blocked(profile, "is damaged, as by a merge or a cut-off copy") from None
+
+
+def head_to_extend(profile: Profile) -> Head:
+    """Give the head, or raise the reason that nothing can be recorded, and so nothing changed."""
+    head = stored_head(profile)
+    if head.count == 0 and ledger_size(profile):
+        raise _blocked(profile, "is missing")
+    return head
+
+
+def _blocked(profile: Profile, problem: str) -> MemtendError:
+    return MemtendError(
+        "ERR_LEDGER", f"Writes are blocked: {head_path(profile)} {problem}.", REPAIR_ADVICE
+    )
 
 
 def chain(profile: Profile, events: Sequence[Event]) -> tuple[list[Event], Head]:
-    """The events linked to the end of the ledger, and the head that they will give it."""
-    head = stored_head(profile)
-    if head.count == 0 and ledger_size(profile):
-        raise MemtendError(
-            "ERR_LEDGER",
-            f"{head_path(profile)} is missing, so the ledger cannot be extended.",
-            f"Restore it from a backup, or move {ledger_path(profile)} aside to start anew.",
-        )
+    """Link the events to the end of the ledger, and give the head that they will leave."""
+    return link(head_to_extend(profile), events)
+
+
+def link(head: Head, events: Sequence[Event]) -> tuple[list[Event], Head]:
     linked = []
     for event in events:
         fields = _fields(msgspec.structs.replace(event, prev=head.hash))
-        head = Head(head.count + 1, _hash(fields))
+        head = Head(head.count + 1, hash_of(fields))
         linked.append(msgspec.structs.replace(event, prev=fields["prev"], hash=head.hash))
     return linked, head
 
@@ -118,59 +148,79 @@ def event_line(event: Event) -> bytes:
 
 
 def read_events(profile: Profile, offset: int = 0) -> list[Event]:
-    """Oldest first. A damaged line hides no other; `first_break` reports it."""
-    decoder = msgspec.json.Decoder(Event)
-    events = []
-    for _, line in _lines(profile, offset):
-        try:
-            events.append(decoder.decode(line))
-        except (ValueError, RecursionError):
-            continue
-    return events
+    """Read the events from that byte on, oldest first."""
+    return [event for block in blocks(profile, offset) for event in parse(block.splitlines())]
+
+
+def newest_first(profile: Profile) -> Iterator[Event]:
+    """Read backwards, only as far as the caller goes on asking."""
+    if not (end := ledger_size(profile)):
+        return
+    with ledger_path(profile).open("rb") as file:
+        rest = b""
+        for stop in range(end, 0, -_BLOCK_BYTES):
+            start = file.seek(max(0, stop - _BLOCK_BYTES))
+            rest, *lines = (file.read(stop - start) + rest).split(b"\n")
+            yield from parse(reversed(lines))
+        yield from parse([rest])
+
+
+def search(profile: Profile, field: str, start: str = "") -> list[Event]:
+    """Find the events in which a field is text that starts so, oldest first.
+
+    It looks at bytes and parses only the hits, so a long ledger needs no index.
+    """
+    pattern = re.compile(rf'"{field}":\s*"{re.escape(start)}'.encode(errors="replace"))
+    lines = []
+    for block in blocks(profile):
+        end = 0
+        while match := pattern.search(block, end):
+            end = block.index(b"\n", match.start())
+            lines.append(block[block.rfind(b"\n", 0, end) + 1 : end])
+    return [event for event in parse(lines) if getattr(event, field) is not None]
+
+
+def in_force(events: Iterable[Event]) -> Iterator[Event]:
+    """Of events that come newest first, give those that no standing undo has reversed."""
+    undone = set()
+    for event in events:
+        if event.id not in undone:
+            undone.add(event.undoes)
+            yield event
 
 
 def standing(events: Sequence[Event]) -> list[Event]:
-    """The events that are in force: not undone, or undone by an undo that was itself undone."""
-    undone: set[str] = set()
-    for event in reversed(events):
-        if event.undoes and event.id not in undone:
-            undone.add(event.undoes)
-    return [event for event in events if event.id not in undone]
+    """Give the events that are in force, oldest first as they came."""
+    return list(in_force(reversed(events)))[::-1]
 
 
-def first_break(profile: Profile) -> str | None:
-    """Where the chain stops holding, or None if it is whole."""
-    reached = Head()
-    for number, line in _lines(profile):
-        try:
-            fields = msgspec.json.decode(line, type=dict[str, object])
-        except (ValueError, RecursionError):
-            return f"line {number} is not an event"
-        expected = _hash(fields)
-        if fields.get("hash") != expected:
-            return f"the event on line {number} was edited"
-        if fields.get("prev") != reached.hash:
-            return f"an event before line {number} was removed or moved"
-        reached = Head(reached.count + 1, expected)
-    head = stored_head(profile)
-    if reached.count != head.count:
-        return f"it holds {reached.count} events, but its head counts {head.count}"
-    return None if reached == head else "its last event is not the one that its head names"
+def undone_ids(profile: Profile) -> set[str]:
+    return {str(event.undoes) for event in standing(search(profile, "undoes"))}
 
 
-def _lines(profile: Profile, offset: int = 0) -> list[tuple[int, bytes]]:
+def blocks(profile: Profile, offset: int = 0) -> Iterator[bytes]:
+    """Read the file in pieces that each end with a line."""
     if not ledger_size(profile):
-        return []
+        return
     with ledger_path(profile).open("rb") as file:
         file.seek(offset)
-        lines = file.read().splitlines()
-    return [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+        while block := file.read(_BLOCK_BYTES) + file.readline():
+            yield block if block.endswith(b"\n") else block + b"\n"
+
+
+def parse(lines: Iterable[bytes]) -> Iterator[Event]:
+    """Give the event on each line. A damaged line hides no other; `first_break` reports it."""
+    for line in lines:
+        try:
+            yield _DECODER.decode(line)
+        except (ValueError, RecursionError):
+            continue
+
+
+def hash_of(fields: Mapping[str, object]) -> str:
+    hashed = {name: value for name, value in fields.items() if name != "hash"}
+    return digest(msgspec.json.encode(hashed, order="sorted"))
 
 
 def _fields(event: Event) -> dict[str, object]:
     return {"format": FORMAT, **msgspec.to_builtins(event)}
-
-
-def _hash(fields: dict[str, object]) -> str:
-    hashed = {name: value for name, value in fields.items() if name != "hash"}
-    return digest(msgspec.json.encode(hashed, order="sorted"))

@@ -1,22 +1,25 @@
 """The one way to change a profile: lock, re-read, check, journal, write, record."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
-import msgspec
+from msgspec.structs import replace
 
+from memtend.core import actor
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.locks import locked
 from memtend.profile import governor, journal
 from memtend.profile.baseline import ensure_baseline
 from memtend.profile.config import read_config
+from memtend.profile.copies import pack_some, repacking
 from memtend.profile.draft import Draft
 from memtend.profile.home import STORES, Profile, locate
 from memtend.profile.ledger import Event
 from memtend.profile.skill_locks import locks_for
+from memtend.profile.state import hide_from_git, own_files
 from memtend.profile.usage import usage_path
 
 T = TypeVar("T")
@@ -32,6 +35,7 @@ class Written(Generic[T]):
 def open_profile(home: Path | None = None, *, may_be_empty: bool = False) -> Profile:
     """Find the profile, and settle a change that a crash interrupted."""
     profile = locate(home, may_be_empty=may_be_empty)
+    hide_from_git(profile)
     if journal.journal_path(profile).exists():
         with exclusive(profile):
             pass
@@ -50,16 +54,27 @@ def change(profile: Profile, edit: Callable[[Draft], T]) -> Written[T]:
         warnings.append(f"{error.message} If it names a governor hook, that was not told.")
     with _drafted(profile, edit) as (draft, result):
         status = governor.UNCONFIRMED if hook else governor.NONE
-        draft.events = [msgspec.structs.replace(event, governor=status) for event in draft.events]
+        by = actor.current()
+        draft.events = [replace(event, governor=status, by=by) for event in draft.events]
         events = journal.commit(draft) if draft.events else []
         if journal.journal_path(profile).exists():
             warnings.append(
                 "It is done, but the disk refused the clearing up. Run any command again."
             )
-    # Outside the locks: a slow hook must not stall the agent, and a hook may call memtend.
-    if hook and events:
-        return _tell_governor(profile, hook, result, events)
-    return Written(result, tuple(events), tuple(warnings if events else ()))
+    if not events:
+        return Written(result, (), ())
+    # Outside the locks: nothing slow may stall the agent, and a hook may call memtend.
+    _pack(profile)
+    if hook:
+        events, failures = _tell_governor(profile, hook, events)
+        warnings += failures
+    return Written(result, tuple(events), tuple(warnings))
+
+
+def _pack(profile: Profile) -> None:
+    """Pack some copies, unless another process is at it. If that fails, they stay as they are."""
+    with suppress(MemtendError, OSError), repacking(profile, seconds=0):
+        pack_some(profile)
 
 
 @contextmanager
@@ -104,17 +119,11 @@ def exclusive(profile: Profile, skill_locks: Collection[Path] = ()) -> Iterator[
         raise storage_error(error) from error
 
 
-@contextmanager
-def own_files(profile: Profile) -> Iterator[None]:
-    """Shut out other memtend processes only, to update a file under memtend/."""
-    with locked(profile.state / "lock"):
-        yield
-
-
 def _tell_governor(
-    profile: Profile, hook: Sequence[str], result: T, events: Sequence[Event]
-) -> Written[T]:
-    told = [msgspec.structs.replace(e, governor=governor.deliver(profile, hook, e)) for e in events]
+    profile: Profile, hook: Sequence[str], events: Sequence[Event]
+) -> tuple[list[Event], list[str]]:
+    """Give the events with how their delivery went, and a warning for each that failed."""
+    told = [replace(e, governor=governor.deliver(profile, hook, e)) for e in events]
     warnings = [
         f"The governor hook {event.governor}. Event {event.id} stands in the local ledger only."
         for event in told
@@ -122,10 +131,10 @@ def _tell_governor(
     ]
     receipts = Draft(profile, approval=events[0].approval)
     for event in told:
-        receipts.record(governor.RECEIPT, event.id, governor=event.governor)
+        receipts.record(governor.RECEIPT, event.id, governor=event.governor, by=event.by)
     try:
         with exclusive(profile):
             journal.commit(receipts)
     except MemtendError as error:
         warnings.append(f"The governor's answer could not be recorded: {error.message}")
-    return Written(result, tuple(told), tuple(warnings))
+    return told, warnings

@@ -9,14 +9,14 @@ from memtend.profile.copies import stored_copy
 from memtend.profile.draft import read_manifest
 from memtend.profile.env_file import known_secrets
 from memtend.profile.home import Profile
-from memtend.profile.ledger import read_events
+from memtend.profile.ledger import search
 
 _FILES_SHOWN = 50
 
 
 def diff_of_event(profile: Profile, event_id: str) -> str:
     """Empty if it changed no memory, note or skill, as a rejection or a pin does."""
-    event = next((event for event in read_events(profile) if event.id == event_id), None)
+    event = next((event for event in search(profile, "id", event_id) if event.id == event_id), None)
     if event is None:
         raise MemtendError(
             "ERR_NOT_FOUND", f"No event has the id {event_id[:40]!r}.", "See: memtend log"

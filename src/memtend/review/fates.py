@@ -59,7 +59,7 @@ def _fates(profile: Profile, prefix: str) -> Iterator[Fate]:
         if record.origin != pending.FOREGROUND and record.id.lower().startswith(prefix):
             at, change = datetime.fromtimestamp(record.created_at, UTC), _change(record, secrets)
             yield Fate(record.id, record.subsystem, stated_target(record), change, "pending", at)
-    for event in reversed(ledger.standing(ledger.read_events(profile))):
+    for event in ledger.in_force(ledger.newest_first(profile)):
         subsystem, _, verb = event.action.partition(".")
         is_wanted = event.pending and event.pending.lower().startswith(prefix)
         if is_wanted and verb in _STATUS_AFTER and event.origin != pending.FOREGROUND:

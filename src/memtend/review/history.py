@@ -11,9 +11,10 @@ from memtend.corpus.messages import summary_in
 from memtend.corpus.store import Corpus
 from memtend.judge.secrets import redact
 from memtend.profile import ledger
+from memtend.profile.chain import first_break
 from memtend.profile.governor import RECEIPT
 from memtend.profile.home import Profile
-from memtend.profile.writer import exclusive
+from memtend.profile.state import own_files
 
 
 class History(Record, frozen=True):
@@ -42,8 +43,12 @@ def read_history(
 
 def all_events(profile: Profile | None, corpus: Corpus | None) -> list[ledger.Event]:
     """The oldest first. Each store keeps its own order, whatever the clock did."""
-    landings = map(_as_event, read_landings(corpus) if corpus else ())
-    return list(merge(ledger.read_events(profile) if profile else (), landings, key=lambda e: e.at))
+    events = ledger.read_events(profile) if profile else ()
+    return list(merge(events, landed_events(corpus), key=lambda e: e.at))
+
+
+def landed_events(corpus: Corpus | None) -> list[ledger.Event]:
+    return [_as_event(landing) for landing in read_landings(corpus)] if corpus else []
 
 
 def _as_event(landing: Landing) -> ledger.Event:
@@ -62,14 +67,15 @@ def _as_event(landing: Landing) -> ledger.Event:
 
 
 def _verify(profile: Profile) -> None:
-    if ledger.first_break(profile) is None:
+    if first_break(profile) is None:
         return
-    # It may only be that another process is halfway through an append.
-    with exclusive(profile):
-        problem = ledger.first_break(profile)
-    if problem:
+    # Another process may have been halfway through an append: wait for it, and look again.
+    with own_files(profile):
+        pass
+    if problem := first_break(profile):
         raise MemtendError(
             "ERR_LEDGER",
             f"The ledger's chain is broken: {problem}.",
             f"Compare {ledger.ledger_path(profile)} with a backup, or with your governor's copy.",
+            ledger.REPAIR_ADVICE,
         )

@@ -13,9 +13,10 @@ from memtend.profile.baseline import Sighting
 from memtend.profile.copies import stored_copy
 from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile
-from memtend.profile.ledger import read_events
-from memtend.review.recall_skills import lost_passages
+from memtend.review.departed import Departed, departed_like
 from memtend.search.rank import rank
+
+_SHORTLIST = 300
 
 
 class Hit(Record, frozen=True):
@@ -41,12 +42,12 @@ def recall(
         )
     # Redacted before the search, so that a query cannot probe for a secret.
     known = secrets_of(profile)
-    departed, origins = _departed(profile, known) if profile else ({}, {})
+    found = _departed(profile, query, limit) if profile else []
+    departed = {d.key: Hit(redact(d.text, known), d.source, d.at, d.event) for d in found}
     hits = [*departed.values(), *(_records(corpus, query, limit, known) if corpus else ())]
-    hits += _of_skills(profile, known) if profile else ()
     ranked = [hits[at] for at in rank(query, [hit.text for hit in hits], len(hits))]
     # A pointer is short, so it outranks the entry that it stood for, which takes its place.
-    entries = {departed[p]: departed[o] for p, o in origins.items() if {p, o} <= departed.keys()}
+    entries = {departed[d.pointer]: departed[d.key] for d in found if d.pointer in departed}
     matching = set(ranked)
     best = (entries[hit] if entries.get(hit) in matching else hit for hit in ranked)
     return Recall(tuple(dict.fromkeys(best))[:limit])
@@ -66,32 +67,14 @@ def _records(corpus: Corpus, query: str, limit: int, known: frozenset[str]) -> I
             yield Hit(redact(titled, known), f"corpus {memory.path}", None, None)
 
 
-def _departed(profile: Profile, known: frozenset[str]) -> tuple[dict[str, Hit], dict[str, str]]:
-    """The texts by their hash, and for the hash of each pointer that of the entry which moved."""
-    origins: dict[str, str] = {}
-    places: dict[str, tuple[str, datetime, str | None]] = {}
-    for event in reversed(read_events(profile)):
-        for entry in event.entries:
-            source = f"{event.target} §{entry.index} ({entry.verdict or event.action})"
-            if entry.before:
-                places.setdefault(entry.before, (source, event.at, event.id))
-            is_pointer = entry.verdict == "MOVE" and not entry.group and not event.undoes
-            if is_pointer and entry.before and entry.after:
-                origins.setdefault(entry.after, entry.before)
-    for key, sighting in _vanished(profile).items():
-        source = f"{sighting.store} §{sighting.index} (removed outside memtend)"
-        places.setdefault(key, (source, sighting.at, None))
-    hits = {
-        key: Hit(redact(data.decode(errors="replace"), known), *place)
-        for key, place in places.items()
-        if (data := stored_copy(profile, key)) is not None
-    }
-    return hits, origins
-
-
-def _of_skills(profile: Profile, known: frozenset[str]) -> Iterator[Hit]:
-    for text, path, event in lost_passages(profile, read_events(profile)):
-        yield Hit(redact(text, known), f"{path} ({event.action})", event.at, event.id)
+def _departed(profile: Profile, query: str, limit: int) -> list[Departed]:
+    """Give the recorded texts that are worth ranking, and all that vanished with no record."""
+    found = {d.key: d for d in departed_like(profile, query, limit + _SHORTLIST)}
+    for key, seen in _vanished(profile).items():
+        if key not in found and (data := stored_copy(profile, key)) is not None:
+            source = f"{seen.store} §{seen.index} (removed outside memtend)"
+            found[key] = Departed(key, data.decode(errors="replace"), source, seen.at, None)
+    return list(found.values())
 
 
 def _vanished(profile: Profile) -> dict[str, Sighting]:

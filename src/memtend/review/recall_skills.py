@@ -13,17 +13,12 @@ _WRITES = ("skills.write", "skills.approve")
 _PASSAGE_CHARS = 1000
 
 
-def lost_passages(profile: Profile, events: Sequence[Event]) -> Iterator[tuple[str, str, Event]]:
-    """Each passage once, newest first, with its file and the event that removed it."""
-    seen = set()
-    for event in (event for event in reversed(events) if event.action in _WRITES):
-        for file in read_manifest(profile, event).files:
-            if file.before and is_watched(file.path):
-                before, after = (_lines(profile, key) for key in (file.before, file.after))
-                for passage in _passages(before, set(after)):
-                    if (passage, file.path) not in seen:
-                        seen.add((passage, file.path))
-                        yield passage, file.path, event
+def lost_passages(profile: Profile, event: Event) -> Iterator[tuple[str, str]]:
+    """Give each passage that the event removed, with its file."""
+    for file in read_manifest(profile, event).files if event.action in _WRITES else ():
+        if file.before and is_watched(file.path):
+            before, after = (_lines(profile, key) for key in (file.before, file.after))
+            yield from ((passage, file.path) for passage in _passages(before, set(after)))
 
 
 def _lines(profile: Profile, key: str | None) -> list[str]:

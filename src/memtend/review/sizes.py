@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from itertools import islice
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record
 from memtend.profile.copies import stored_copy
 from memtend.profile.home import STORES, Profile, Store
-from memtend.profile.ledger import read_events
+from memtend.profile.ledger import newest_first
 from memtend.profile.memory_file import parse_memory
 from memtend.trim.audit import Audit
 
@@ -37,9 +38,9 @@ def _audited(profile: Profile) -> Iterator[tuple[Store, SizeAt]]:
 
 
 def _written(profile: Profile) -> Iterator[tuple[Store, SizeAt]]:
-    events = read_events(profile)
     for store in STORES:
-        for event in [e for e in events if e.target == store and e.entries][-_MOST_OF_EACH:]:
+        events = (e for e in newest_first(profile) if e.target == store and e.entries)
+        for event in islice(events, _MOST_OF_EACH):
             with suppress(MemtendError):
                 if event.after and (data := stored_copy(profile, event.after)) is not None:
                     file = parse_memory(data, profile.memory_path(store))

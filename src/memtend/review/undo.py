@@ -12,9 +12,12 @@ from memtend.profile.governor import RECEIPT
 from memtend.profile.home import Profile
 from memtend.profile.ledger import Event
 from memtend.profile.writer import change
-from memtend.review.history import all_events
+from memtend.review.history import landed_events
 from memtend.review.undo_entries import stuck_merges
 from memtend.review.undo_event import NotUndone, reverse_event
+
+_NOTES = (RECEIPT, ledger.REPAIR)
+"""The actions that record something about the ledger, and change nothing."""
 
 
 class Undone(Record, frozen=True):
@@ -29,8 +32,8 @@ def undo(
 ) -> Undone:
     """With no id, the last decision that stands, in every file that it changed."""
     if corpus and (landings := {landing.id: landing for landing in read_landings(corpus)}):
-        events = all_events(profile, corpus)
-        chosen = _last(events)[0] if event_id is None else _named(events, event_id)
+        landed = landed_events(corpus)
+        chosen = _last(profile, landed) if event_id is None else _named(profile, landed, event_id)
         if chosen.id in landings:
             from memtend.corpus.revert import revert
 
@@ -51,8 +54,10 @@ def _undo_in_profile(profile: Profile, event_id: str | None) -> Undone:
     def reverse(draft: Draft) -> None:
         held.clear()  # this may run twice
         warnings.clear()
-        events = ledger.read_events(profile)
-        chosen = _last(events) if event_id is None else _whole(events, _named(events, event_id))
+        if event_id is None:
+            chosen = _decided_with(profile, _last(profile, ()))
+        else:
+            chosen = _whole(profile, _named(profile, (), event_id))
         stuck = stuck_merges(draft, chosen)
         for event in chosen:
             fork = draft.fork()
@@ -75,38 +80,48 @@ def _undo_in_profile(profile: Profile, event_id: str | None) -> Undone:
     )
 
 
-def _last(events: Sequence[Event]) -> list[Event]:
-    """Newest first."""
-    standing = [e for e in reversed(ledger.standing(events)) if _is_change(e) and not e.undoes]
-    if not standing:
+def _last(profile: Profile | None, landed: Sequence[Event]) -> Event:
+    """Find the newest change that stands, in the ledger or among the corpus's landings."""
+    stores = (reversed(landed), ledger.newest_first(profile) if profile else iter(()))
+    newest = [next(filter(_is_change, ledger.in_force(events)), None) for events in stores]
+    if not any(newest):
         raise _nothing_to_undo()
-    return [event for event in standing if event.approval == standing[0].approval]
+    return max(filter(None, newest), key=lambda event: event.at)
 
 
 def _is_change(event: Event) -> bool:
     is_idle_sweep = event.action == "skills.sweep" and event.before == event.after
-    return event.action != RECEIPT and not is_idle_sweep
+    return event.action not in _NOTES and not is_idle_sweep and not event.undoes
 
 
-def _named(events: Sequence[Event], event_id: str) -> Event:
+def _named(profile: Profile | None, landed: Sequence[Event], event_id: str) -> Event:
     prefix = event_id.strip().lower()
-    matches = [e for e in events if prefix and e.id.startswith(prefix) and e.action != RECEIPT]
+    events = [*landed, *(ledger.search(profile, "id", prefix) if profile and prefix else ())]
+    matches = [e for e in events if prefix and e.id.startswith(prefix) and e.action not in _NOTES]
     if len(matches) != 1:
         problem = f"{len(matches)} events start with" if matches else "No event has the id"
         raise MemtendError("ERR_NOT_FOUND", f"{problem} {event_id!r}.", "See: memtend log")
-    if all(event.id != matches[0].id for event in ledger.standing(events)):
-        raise MemtendError(
-            "ERR_STALE", f"Event {matches[0].id} is already undone.", "See: memtend log"
-        )
-    return matches[0]
+    [named] = matches
+    undone = {event.undoes for event in ledger.standing(landed)}
+    if named.id in undone or (profile and named.id in ledger.undone_ids(profile)):
+        raise MemtendError("ERR_STALE", f"Event {named.id} is already undone.", "See: memtend log")
+    return named
 
 
-def _whole(events: Sequence[Event], named: Event) -> list[Event]:
+def _decided_with(profile: Profile, event: Event) -> list[Event]:
+    """Give the changes of the event's decision that still stand, newest first."""
+    return list(filter(_is_change, _standing_beside(profile, event)))
+
+
+def _whole(profile: Profile, named: Event) -> list[Event]:
     """Give the event, and that of the other file if a merge spans the two. Newest first."""
-    groups = {entry.group for entry in named.entries if entry.group}
-    return [
-        event
-        for event in reversed(ledger.standing(events))
-        if event is named
-        or (event.approval == named.approval and any(e.group in groups for e in event.entries))
-    ]
+    if not (groups := {entry.group for entry in named.entries if entry.group}):
+        return [named]
+    beside = _standing_beside(profile, named)
+    return [event for event in beside if any(entry.group in groups for entry in event.entries)]
+
+
+def _standing_beside(profile: Profile, event: Event) -> list[Event]:
+    found = ledger.search(profile, "approval", event.approval)
+    undone = ledger.undone_ids(profile) if len(found) > 1 else set()
+    return [e for e in reversed(found) if e.approval == event.approval and e.id not in undone]

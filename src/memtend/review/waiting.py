@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.records import Record
 from memtend.gate.drift import Drift, watch
-from memtend.profile import pending
+from memtend.profile import ledger, pending
 from memtend.profile.home import Profile
 from memtend.trim.progress import open_proposal
 
@@ -35,6 +35,7 @@ def overview(profile: Profile, now: datetime) -> Overview:
     except (OSError, MemtendError) as error:
         cause = storage_error(error) if isinstance(error, OSError) else error
         drift, warnings = [], [f"Outside changes could not be checked. {cause.message}"]
+    warnings += filter(None, [why_blocked(profile)])
     times = [change.since for change in drift]
     counts, unreadable = {}, 0
     for subsystem in pending.SUBSYSTEMS:
@@ -59,3 +60,12 @@ def overview(profile: Profile, now: datetime) -> Overview:
         drift=len(drift),
     )
     return Overview(backlog, tuple(drift), tuple(warnings))
+
+
+def why_blocked(profile: Profile) -> str | None:
+    """Say why no change can be recorded, and the way out. None if changes can be."""
+    try:
+        ledger.head_to_extend(profile)
+    except MemtendError as error:
+        return " ".join([error.message, *error.suggestions])
+    return None

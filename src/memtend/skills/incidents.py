@@ -11,7 +11,7 @@ from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest
 from memtend.profile.catalog import Entry
 from memtend.profile.home import Profile
-from memtend.profile.writer import own_files
+from memtend.profile.state import own_files
 from memtend.skills.library import Library
 from memtend.skills.running.failure import Failure
 

@@ -18,7 +18,7 @@ from memtend.profile.hidden_skills import HiddenSkill
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.idle_settings import idle_settings
 from memtend.profile.pending import SUBSYSTEMS
-from memtend.profile.writer import own_files
+from memtend.profile.state import own_files
 from memtend.trim.diagnosis import Diagnosis, diagnose
 from memtend.trim.snapshot import Entry, Snapshot, take_snapshot
 

@@ -10,7 +10,7 @@ from memtend.core.text import printable
 from memtend.judge.secrets import redact
 from memtend.judge.terms import coverage, terms_in
 from memtend.profile.home import Profile, Store
-from memtend.profile.writer import own_files
+from memtend.profile.state import own_files
 from memtend.trim.snapshot import Entry
 
 _SAME_ENTRY = 0.6

@@ -13,9 +13,10 @@ from memtend.trim.snapshot import entry_name
 
 def applied_names(profile: Profile, proposal: Proposal) -> set[str]:
     """The proposal's entries that an earlier round applied, and no undo has put back."""
+    # An undo names the proposal of the event that it reverses, so the search finds it too.
     return {
         entry_name(store, entry.index)
-        for event in ledger.standing(ledger.read_events(profile))
+        for event in ledger.standing(ledger.search(profile, "proposal", str(proposal.id)))
         for store in STORES
         if event.proposal == proposal.id and event.target == store and not event.undoes
         for entry in event.entries

@@ -22,6 +22,7 @@ from memtend.models.spec import model_name, open_model
 from memtend.profile import ledger, pending
 from memtend.profile.agent_model import agent_endpoint, model_for, model_key, open_text_model
 from memtend.profile.baseline import has_baseline, read_baseline
+from memtend.profile.chain import first_break
 from memtend.profile.config import read_config, read_config_or_defaults
 from memtend.profile.draft import Draft
 from memtend.profile.home import STORES, Profile
@@ -141,7 +142,7 @@ def _gate(profile: Profile) -> Iterator[Finding]:
 
 
 def _ledger(profile: Profile) -> Iterator[Finding]:
-    if problem := ledger.first_break(profile):
+    if problem := first_break(profile):
         fix = f"Compare {ledger.ledger_path(profile)} with a backup."
         yield Finding("problem", f"The ledger's chain is broken: {problem}.", fix)
         return

@@ -24,7 +24,8 @@ from memtend.profile.draft import Draft
 from memtend.profile.hermes_python import remember_hermes
 from memtend.profile.home import Profile
 from memtend.profile.skill_folders import SkillFolders
-from memtend.profile.writer import change, own_files
+from memtend.profile.state import own_files
+from memtend.profile.writer import change
 
 
 class Installation(Record, frozen=True):

@@ -1,0 +1,80 @@
+"""The texts that recorded changes took out of memory and skills, as an index for recall."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from memtend.core.records import FORMAT, Record
+from memtend.core.text import digest
+from memtend.profile import ledger
+from memtend.profile.copies import stored_copy
+from memtend.profile.home import Profile
+from memtend.profile.ledger import Event
+from memtend.review.recall_skills import lost_passages
+from memtend.search.shortlist import Text, Update, shortlist
+
+_MARKED_BYTES = 100  # enough for the hash with which an event ends
+
+
+class Departed(Record, frozen=True):
+    key: str
+    """The hash of an entry, or of a skill's passage and its file."""
+    text: str
+    source: str
+    at: datetime
+    event: str | None
+    pointer: str | None = None
+    """The hash of the pointer that took the place of an entry which moved."""
+
+
+def index_path(profile: Profile) -> Path:
+    return profile.cache / f"recall.v{FORMAT}.sqlite"
+
+
+def departed_like(profile: Profile, query: str, size: int) -> list[Departed]:
+    """Give the texts that match best, newest first. Each is as it last left, and not redacted."""
+    if not ledger.ledger_size(profile):
+        return []
+    notes = shortlist(index_path(profile), partial(_catch_up, profile), query, size)
+    return [msgspec.json.decode(note, type=Departed) for note in notes]
+
+
+def _catch_up(profile: Profile, mark: str) -> Update:
+    """The mark is a place in the ledger and the hash of what ends there.
+
+    So a repair voids it, and so does the rollback of an append that was under way.
+    """
+    offset = int(mark.partition(" ")[0] or 0)
+    ending = _ending_at(profile, offset)
+    is_anew = mark != f"{offset} {digest(ending)}" or not ending.endswith(b"\n")
+    size = ledger.ledger_size(profile)
+    new_mark = f"{size} {digest(_ending_at(profile, size))}"
+    return Update(_texts(profile, 0 if is_anew else offset), new_mark, is_anew)
+
+
+def _ending_at(profile: Profile, offset: int) -> bytes:
+    with ledger.ledger_path(profile).open("rb") as file:
+        return file.read(offset - file.seek(max(0, offset - _MARKED_BYTES)))
+
+
+def _texts(profile: Profile, offset: int) -> Iterator[Text]:
+    for block in ledger.blocks(profile, offset):
+        for found in _departed(profile, ledger.parse(block.splitlines())):
+            yield Text(found.key, found.text, msgspec.json.encode(found))
+
+
+def _departed(profile: Profile, events: Iterable[Event]) -> Iterator[Departed]:
+    for event in events:
+        for entry in reversed(event.entries):
+            if entry.before and (data := stored_copy(profile, entry.before)) is not None:
+                source = f"{event.target} §{entry.index} ({entry.verdict or event.action})"
+                has_moved = entry.verdict == "MOVE" and not entry.group and not event.undoes
+                pointer = entry.after if has_moved else None
+                text = data.decode(errors="replace")
+                yield Departed(entry.before, text, source, event.at, event.id, pointer)
+        for text, path in lost_passages(profile, event):
+            source = f"{path} ({event.action})"
+            yield Departed(digest(f"{path}\n{text}"), text, source, event.at, event.id)

@@ -1,0 +1,96 @@
+"""Mend a ledger that a merge or a truncation broke: keep what can be read, and record the break."""
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+
+import msgspec
+
+from memtend.core import actor, clock, limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_bytes, write_atomically
+from memtend.core.records import Record, new_id, save_record
+from memtend.profile import chain, journal, ledger
+from memtend.profile.baseline import move_ledger_mark
+from memtend.profile.home import Profile
+from memtend.profile.ledger import Event, Head
+from memtend.profile.state import own_files
+from memtend.profile.writer import exclusive
+
+# The group is this side of git's conflict.
+_CONFLICT = re.compile(
+    rb"^<{7} [^\n]*\n(.*?)^(?:={7}\r?$|\|{7} ).*?^>{7} [^\n]*\n", re.MULTILINE | re.DOTALL
+)
+
+
+class Repair(Record, frozen=True):
+    problem: str | None = None
+    """What was wrong with the chain. None if it held, and was left as it was."""
+    event: str | None = None
+    kept: int = 0
+    dropped: int = 0
+    """Lines that were no event, or repeated one."""
+    merged: tuple[str, ...] = ()
+    """Other files of ours that held a merge's conflict, and now hold this side of it."""
+    originals: str | None = None
+    """The folder that has each changed file as it was."""
+
+
+def repair(profile: Profile) -> Repair:
+    """Safe to run again after a crash, and on a ledger that is whole."""
+    _unblock_journal(profile)
+    with exclusive(profile):
+        originals = profile.state / "repairs" / f"{clock.now():%Y-%m-%d}-{new_id()}"
+        merged = tuple(_take_this_side(profile, originals))
+        if (problem := chain.first_break(profile)) is None:
+            return Repair(merged=merged, originals=str(originals) if merged else None)
+        lines = [line.removeprefix(codecs.BOM_UTF8) for _, line in chain.lines_of(profile)]
+        kept = [line for line in dict.fromkeys(lines) if any(ledger.parse([line]))]
+        for path in (ledger.ledger_path(profile), ledger.head_path(profile)):
+            if path.exists():
+                write_atomically(originals / path.name, path.read_bytes())
+        event = _rewrite(profile, kept, problem)
+    return Repair(problem, event.id, len(kept), len(lines) - len(kept), merged, str(originals))
+
+
+def _rewrite(profile: Profile, kept: Sequence[bytes], problem: str) -> Event:
+    """Write the lines as they were, so that a governor's copies of them still match."""
+    record = Event(
+        new_id(), clock.now(), ledger.REPAIR, "ledger", new_id(), reason=problem, by=actor.current()
+    )
+    [event], head = ledger.link(Head(len(kept), chain.seal_of(kept)), [record])
+    move_ledger_mark(profile, [0, *accumulate(len(line) + 1 for line in kept)])
+    write_atomically(ledger.ledger_path(profile), b"\n".join([*kept, ledger.event_line(event)]))
+    save_record(ledger.head_path(profile), head)
+    return event
+
+
+def _unblock_journal(profile: Profile) -> None:
+    """Give an interrupted change a head to be settled by. It stands if its events were written."""
+    with own_files(profile):
+        if not journal.journal_path(profile).exists():
+            return
+        try:
+            ledger.stored_head(profile)
+        except MemtendError as error:
+            if error.code != "ERR_LEDGER":
+                raise
+            events = ledger.read_events(profile)
+            head = Head(len(events), events[-1].hash) if events else Head()
+            save_record(ledger.head_path(profile), head)
+
+
+def _take_this_side(profile: Profile, originals: Path) -> Iterator[str]:
+    """Settle git's conflicts in our records, and name each file. None of them holds history."""
+    for path in sorted([*profile.state.glob("*.json"), *profile.state.glob("*/*.json")]):
+        data = read_bytes(path, limits.STATE_FILE_BYTES) or b""
+        ours, conflicts = _CONFLICT.subn(rb"\1", data)
+        if conflicts:
+            with suppress(msgspec.DecodeError):  # the command that needs it then names the damage
+                msgspec.json.decode(ours)
+                write_atomically(originals / path.relative_to(profile.state), data)
+                write_atomically(path, ours)
+                yield profile.name_of(path)

@@ -1,0 +1,98 @@
+"""A growing list of texts on disk, which gives the few that are worth ranking. It is only a cache.
+
+It is SQLite, as the texts and the mark of how far they go must be saved in one step.
+"""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from memtend.core import limits
+from memtend.core.files import PRIVATE_FILE, copy_owner, make_folder
+from memtend.search.terms import fold, index_terms, telling_words
+
+_TABLES = (
+    "CREATE TABLE IF NOT EXISTS mark (mark TEXT)",
+    "CREATE TABLE IF NOT EXISTS texts"
+    " (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, folded TEXT, note BLOB)",
+    "CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(stems, content='', tokenize='ascii')",
+)
+_QUERY_TERMS = 256
+
+
+class Text(NamedTuple):
+    key: str
+    """A text replaces an earlier one with the same key."""
+    text: str
+    note: bytes
+    """What a search gives back for it."""
+
+
+class Update(NamedTuple):
+    texts: Iterable[Text]
+    mark: str
+    is_anew: bool
+    """The texts that it had are void."""
+
+
+CatchUp = Callable[[str], Update]
+"""From the mark of the last update, which at first is empty, to the next update."""
+
+
+def shortlist(path: Path, catch_up: CatchUp, query: str, size: int) -> list[bytes]:
+    """Give the notes of the best texts by BM25 and of those that hold the query, newest first."""
+    try:
+        make_folder(path.parent)
+        path.touch(PRIVATE_FILE)
+        copy_owner(path.parent, path)
+        return _search(path, catch_up, query, size)
+    except (OSError, sqlite3.OperationalError):
+        pass  # read-only, full, or busy for too long
+    except sqlite3.DatabaseError:
+        with suppress(OSError):
+            path.unlink()  # damaged: the next search makes it anew
+    return _search(":memory:", catch_up, query, size)
+
+
+def _search(place: Path | str, catch_up: CatchUp, query: str, size: int) -> list[bytes]:
+    with closing(sqlite3.connect(place, limits.LOCK_SECONDS, isolation_level=None)) as db, db:
+        db.execute("BEGIN IMMEDIATE")
+        _update(db, catch_up)
+        return [note for _, note in sorted(set(_matches(db, query, size)), reverse=True)]
+
+
+def _update(db: sqlite3.Connection, catch_up: CatchUp) -> None:
+    for table in _TABLES:
+        db.execute(table)
+    [mark] = db.execute("SELECT mark FROM mark").fetchone() or [""]
+    update = catch_up(mark)
+    if update.mark == mark:
+        return
+    if update.is_anew:
+        db.execute("DELETE FROM texts")
+        db.execute("INSERT INTO terms (terms) VALUES ('delete-all')")
+    for key, text, note in update.texts:
+        for old in db.execute("SELECT id, folded FROM texts WHERE key = ?", [key]).fetchall():
+            forget = "INSERT INTO terms (terms, rowid, stems) VALUES ('delete', ?, ?)"
+            db.execute(forget, [old[0], _terms(old[1])])
+        row = db.execute("REPLACE INTO texts VALUES (NULL, ?, ?, ?)", [key, fold(text), note])
+        db.execute("INSERT INTO terms (rowid, stems) VALUES (?, ?)", [row.lastrowid, _terms(text)])
+    db.execute("DELETE FROM mark")
+    db.execute("INSERT INTO mark VALUES (?)", [update.mark])
+
+
+def _matches(db: sqlite3.Connection, query: str, size: int) -> Iterator[tuple[int, bytes]]:
+    holding = "SELECT id, note FROM texts WHERE instr(folded, ?) ORDER BY id DESC LIMIT ?"
+    yield from db.execute(holding, [fold(query).strip(), size])
+    # Each term is quoted, and none holds a quote: a query is text, not syntax.
+    terms = list(dict.fromkeys(_terms(telling_words(query)).split()))[:_QUERY_TERMS]
+    best = "SELECT rowid FROM terms(?) ORDER BY rank, rowid DESC LIMIT ?"
+    if terms:
+        any_term = " OR ".join(f'"{term}"' for term in terms)
+        yield from db.execute(f"SELECT id, note FROM texts WHERE id IN ({best})", [any_term, size])
+
+
+def _terms(text: str) -> str:
+    return " ".join(index_terms(text))
