@@ -1,6 +1,6 @@
 """Replay a memory write on a draft, with Hermes's matching."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from memtend.core.text import unix_lines
 from memtend.gate.entry_match import find_entry, patched_entry, pinned
@@ -10,8 +10,30 @@ from memtend.profile.ledger import EntryChange
 from memtend.profile.memory_file import entry_problem
 from memtend.profile.skill_folders import invalid
 
-_Slot = tuple[int | None, str]
-"""An entry's position before the write (None if it is new), and its text."""
+
+class _Entries:
+    """The entries as the steps leave them. Only those that a step touches are looked at."""
+
+    def __init__(self, entries: Sequence[str]) -> None:
+        self.texts = list(dict.fromkeys(entries))  # Hermes drops exact repeats as it reads
+        self._originals = self.texts.copy()  # shorter than `texts` by the new ones at its end
+        self.changed: dict[str, str | None] = {}
+        """What has become of each original that was touched."""
+
+    def change(self, at: int, text: str | None) -> None:
+        is_original = at < len(self._originals)
+        if is_original:
+            self.changed[self._originals[at]] = text and text.strip()
+        if text is not None:
+            self.texts[at] = text
+            return
+        del self.texts[at]
+        if is_original:
+            del self._originals[at]
+
+    def added(self) -> list[tuple[int, None, str]]:
+        start = len(self._originals)
+        return [(at, None, text.strip()) for at, text in enumerate(self.texts[start:], start)]
 
 
 def replay_memory(draft: Draft, write: MemoryWrite, secrets: Collection[str]) -> Effect:
@@ -19,16 +41,13 @@ def replay_memory(draft: Draft, write: MemoryWrite, secrets: Collection[str]) ->
     if not write.steps:
         raise invalid("the batch is empty", "Give at least one operation.")
     file = draft.read_memory(write.store)
-    first: dict[str, int] = {}
-    for position, text in enumerate(file.entries):
-        first.setdefault(text, position)  # Hermes drops exact repeats as it reads
-    slots: list[_Slot] = [(position, text) for text, position in first.items()]
-    steps = tuple(_apply(step, slots, secrets) for step in write.steps)
-    slots = [(position, text.strip()) for position, text in slots]
-    now = {position: text for position, text in slots if position is not None}
-    changes = [(at, text, now.get(at)) for text, at in first.items() if now.get(at) != text]
-    added = [(at, None, text) for at, (was, text) in enumerate(slots) if was is None]
-    after = file.with_entries(text for _, text in slots)
+    entries = _Entries(file.entries)
+    steps = tuple(_apply(step, entries, secrets) for step in write.steps)
+    changes = sorted(
+        (file.entries.index(old), old, new) for old, new in entries.changed.items() if new != old
+    )
+    added = entries.added()
+    after = file.with_entries(map(str.strip, entries.texts))
     if changes or added:
         draft.write_memory(write.store, after)
     return Effect(
@@ -46,21 +65,21 @@ def replay_memory(draft: Draft, write: MemoryWrite, secrets: Collection[str]) ->
     )
 
 
-def _apply(step: Operation, slots: list[_Slot], secrets: Collection[str]) -> Operation:
+def _apply(step: Operation, entries: _Entries, secrets: Collection[str]) -> Operation:
     """Gives the step, pinned to the entry that it changed."""
     content = unix_lines(step.content or "").strip()
     if step.action in ("add", "replace"):
         _check_entry(content)
     if step.action == "add":
-        if all(text != content for _, text in slots):
-            slots.append((None, content))
+        if content not in entries.texts:
+            entries.texts.append(content)
         return step
-    at = find_entry(step, [text for _, text in slots], secrets)
-    position, entry = slots[at]
+    at = find_entry(step, entries.texts, secrets)
+    entry = entries.texts[at]
     if step.action == "patch":
         content = patched_entry(step, entry)
         _check_entry(content.strip())
-    slots[at : at + 1] = [] if step.action == "remove" else [(position, content)]
+    entries.change(at, None if step.action == "remove" else content)
     return pinned(step, entry)
 
 

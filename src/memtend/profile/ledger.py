@@ -170,9 +170,9 @@ def search(profile: Profile, field: str, start: str = "") -> list[Event]:
 
     It looks at bytes and parses only the hits, so a long ledger needs no index.
     """
-    pattern = re.compile(rf'"{field}":\s*"{re.escape(start)}'.encode(errors="replace"))
-    lines = []
-    for block in blocks(profile):
+    wanted = start.encode(errors="replace")
+    pattern, lines = re.compile(rb'"%b":\s*"%b' % (field.encode(), re.escape(wanted))), []
+    for block in (block for block in blocks(profile) if wanted in block):
         end = 0
         while match := pattern.search(block, end):
             end = block.index(b"\n", match.start())

@@ -75,11 +75,7 @@ def parse_memory(data: bytes | None, path: Path) -> MemoryFile:
         return MemoryFile()
     text = decode(data, path)
     title, body = _split_title(text)
-    chunks = [chunk.strip() for chunk in _DELIMITER_LINE.split(body)]
-    parts = [part.strip() for chunk in chunks for part in _split_prefixed(chunk)]
-    memory = MemoryFile(
-        tuple(filter(None, parts)), title, line_end="\r\n" if uses_crlf(data) else "\n"
-    )
+    memory = MemoryFile(_split_entries(body), title, line_end="\r\n" if uses_crlf(data) else "\n")
     return replace(memory, misreadings=tuple(_misreadings(memory, text, encoding_of(data))))
 
 
@@ -94,6 +90,18 @@ def entry_problem(text: str) -> str | None:
     return None
 
 
+def _split_entries(body: str) -> tuple[str, ...]:
+    parts = body.split(DELIMITER)
+    if body.count("§") >= len(parts):  # some § is not as Hermes writes it
+        chunks = map(str.strip, _DELIMITER_LINE.split(body))
+        parts = [part for chunk in chunks for part in _split_prefixed(chunk)]
+    return _stripped(parts)
+
+
+def _stripped(parts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, parts)))
+
+
 def _split_prefixed(chunk: str) -> list[str]:
     """Split at `§ ` line prefixes, unless they only cite sections of a law or a licence."""
     marks = len(_PREFIX_NOT_CITATION.findall(chunk))
@@ -102,7 +110,7 @@ def _split_prefixed(chunk: str) -> list[str]:
 
 
 def _split_title(text: str) -> tuple[str, str]:
-    lines = text.strip().split("\n")
+    lines = text.strip().split("\n", 3)
     first, second, third = (line.strip() for line in [*lines, "§", "§"][:3])
     if _RULE_LINE.fullmatch(first) and _RULE_LINE.fullmatch(third) and second != "§":
         size = 3
@@ -125,7 +133,7 @@ def _misreadings(memory: MemoryFile, text: str, encoding: str) -> Iterable[str]:
         yield f"is saved as {encoding.upper()}, which Hermes cannot load"
     if memory.title:
         yield "has a title on top, which Hermes takes for memory and counts against the ceiling"
-    seen = [part.strip() for part in text.split(DELIMITER) if part.strip()]
+    seen = _stripped(text.split(DELIMITER))
     if len(seen) < len(memory.entries):
         yield (
             f"has § marks that are not alone on their line, so Hermes sees "
@@ -133,5 +141,5 @@ def _misreadings(memory: MemoryFile, text: str, encoding: str) -> Iterable[str]:
         )
     elif text.strip() != DELIMITER.join(seen):
         yield "has blank lines or spaces around §, so Hermes refuses to replace or remove entries"
-    elif not memory.title and tuple(seen) != memory.entries:
+    elif not memory.title and seen != memory.entries:
         yield "has a stray § mark, which Hermes takes for part of an entry"
