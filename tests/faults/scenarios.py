@@ -72,6 +72,40 @@ class Sweep(OnProfile):
         self.home.run("status")
 
 
+class Restore(Sweep):
+    words = ("skills", "restore", "old")
+
+    def prepare(self):
+        super().prepare()
+        self.home.run(*Sweep.words)
+
+
+class ArchiveAndCreate(Sweep):
+    """A file is written in a folder that then leaves, and another in the place that it left."""
+
+    words = ("skills", "approve", "10000000", "20000000", "30000000")
+
+    def prepare(self):
+        super().prepare()
+        stage, text = self.home.stage, skill_text("old", "Text.")
+        stage("skills", action="write_file", name="old", file_path="assets/b", file_content="B.")
+        stage("skills", "background_review", action="delete", name="old")
+        stage("skills", action="create", name="old", category="ops", content=text)
+
+
+class UndoHardDelete(Sweep):
+    words = ("undo",)
+
+    def prepare(self):
+        super().prepare()
+        (self.home.path / "skills/ops/old/output").mkdir(0o750)
+        self.home.run("skills", "delete", "old", "--hard")
+
+    def recover(self):
+        state, empty = super().recover(), self.home.path / "skills/ops/old/output"
+        return state + repr(empty.exists() and empty.stat().st_mode)
+
+
 class OnCorpus:
     def __init__(self, folder):
         self.repo = Repo(folder / "corpus", "--template=")
@@ -145,6 +179,9 @@ SCENARIOS = {
     "approve": Approve,
     "undo": Undo,
     "sweep": Sweep,
+    "restore": Restore,
+    "archive and create": ArchiveAndCreate,
+    "undo of a hard delete": UndoHardDelete,
     "curate run": Run,
     "merge": Merge,
     "merge by replay": Replay,

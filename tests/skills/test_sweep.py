@@ -154,7 +154,8 @@ def test_a_restore_stays_inside_skills_and_overwrites_nothing(home):
 
 
 def test_a_skill_that_cannot_be_moved_stays_and_the_rest_go_on(home):
-    (aged(home, "linked", 100).parent / "link").symlink_to(home.path)
+    text = aged(home, "linked", 100).rename(home.path / "shared.md")
+    (home.path / "skills/ops/linked/SKILL.md").symlink_to(text)
     aged(home, "old", 100)
     ran = sweep(home, "--force")
     assert changes(ran) == {"linked": ("active", "stale"), "old": ("active", "archived")}

@@ -93,12 +93,24 @@ def mode_of(path: Path) -> int | None:
 
 
 def remove_empty(folder: Path, root: Path) -> None:
-    """The folders in and around `folder`, below `root`, that hold no file."""
-    inside = [Path(top) for top, _, _ in os.walk(folder, topdown=False)]
-    for empty in (*inside, *folder.parents):
+    """Remove `folder` and then those around it, below `root`, as far as they are empty."""
+    for empty in (folder, *folder.parents):
         if root in empty.parents:
             with suppress(OSError):
                 empty.rmdir()
+
+
+def move_folder(source: Path, target: Path) -> None:
+    make_folder(target.parent)
+    source.rename(target)
+    sync_folder(target.parent)
+    sync_folder(source.parent)
+
+
+def is_one_file_system(folder: Path, place: Path) -> bool:
+    """Whether a rename can take `folder` to `place`, which need not exist yet."""
+    nearest = next(parent for parent in place.parents if parent.exists())
+    return folder.stat().st_dev == nearest.stat().st_dev
 
 
 def make_folder(folder: Path) -> None:

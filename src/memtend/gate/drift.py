@@ -1,5 +1,6 @@
-"""Changes to memory or skills that did not pass through memtend."""
+"""Changes to memory, skills or notes that did not pass through memtend."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -19,15 +20,20 @@ from memtend.judge.secrets import PLACEHOLDER, purge_needles, redact
 from memtend.profile.baseline import (
     Baseline,
     FileDrift,
+    LiveFile,
     Sighting,
     has_baseline,
+    live_notes,
     live_parts,
     live_skill_files,
     read_baseline,
+    renew_modes,
     save_baseline,
     sight_memory,
+    take_file,
 )
 from memtend.profile.copies import jot_copy, stored_copy
+from memtend.profile.documents import is_note
 from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile, Store
 from memtend.profile.journal import journal_path
@@ -35,17 +41,22 @@ from memtend.profile.ledger import read_events
 from memtend.profile.memory_file import read_memory
 from memtend.profile.purge import purge
 from memtend.profile.state import own_files
+from memtend.profile.watched import as_text, content, is_credential_file
 
 if TYPE_CHECKING:
     from memtend.gate.curator_ledger import Explained
 
 GROUP = "drift"
 _NO_COPY = "(no copy: too large, unreadable or lost)"
+_CREDENTIALS = "(a file of credentials, which is not shown) "
+_LOG = re.compile(r".*\.log(\.[\w-]+)?")
+_DIARY = re.compile(r".*/\d{4}-\d\d-\d\d[^/]*")
+_PAGE_BYTES = 32 * 1024
 
 
 class Drift(Record, frozen=True):
     id: str
-    """MEMORY, USER, or a skill's folder: below skills/, or else by its stored path."""
+    """MEMORY, USER, a note's path, or a skill's folder: below skills/, or by its stored path."""
     summary: str
     diff: str
     digest: str
@@ -106,7 +117,11 @@ def drifted_texts(profile: Profile) -> set[str]:
 
 
 def _explained(profile: Profile, findings: dict[str, Finding]) -> list["Explained"]:
-    skills = {name: found for name, found in findings.items() if isinstance(found, list)}
+    skills = {
+        name: found
+        for name, found in findings.items()
+        if isinstance(found, list) and not _is_of_note(name, found)
+    }
     if not skills:
         return []
     from memtend.gate.curator_ledger import explain
@@ -150,21 +165,70 @@ def compare(profile: Profile, baseline: Baseline) -> dict[str, Finding]:
         accepted = baseline.memory.setdefault(store, list(live))
         if live.keys() != set(accepted):
             findings[store] = MemoryDrift(store, accepted, live)
-    files, present = [], set()
-    for path, key, data in live_skill_files(profile, baseline):
-        present.add(path)
-        if baseline.skills.get(path) != key:
-            files.append(FileDrift(path, baseline.skills.get(path), key, data))
-            if data is not None:  # or a second outside edit would take this text with it
-                jot_copy(profile, key, data)
-    files += [
-        FileDrift(p, key, None, None) for p, key in baseline.skills.items() if p not in present
-    ]
+    live_files = {file.name: file for file in live_skill_files(profile, baseline)}
+    files = _differences(profile, baseline, baseline.skills, live_files)
     skills: defaultdict[str, list[FileDrift]] = defaultdict(list)
-    known = present | baseline.skills.keys()
-    for file in sorted(files):
+    known = live_files.keys() | baseline.skills.keys()
+    for file in files:
         skills[_skill_of(file.path, known)].append(file)
-    return findings | skills
+    notes = _changed_notes(profile, baseline)
+    _copy_unaccepted(profile, baseline, [*files, *notes])
+    renew_modes(profile, baseline)
+    return findings | skills | {note.path: [note] for note in notes}
+
+
+def _differences(
+    profile: Profile, baseline: Baseline, accepted: dict[str, str], live: dict[str, LiveFile]
+) -> list[FileDrift]:
+    """A new mode alone is no drift, and is taken as the one to revert to."""
+    files = [FileDrift(p, key, None, profile) for p, key in accepted.items() if p not in live]
+    for name, file in live.items():
+        if accepted.get(name) == file.key:
+            baseline.modes[name] = file.mode
+        else:
+            files.append(FileDrift(name, accepted.get(name), file.key, profile))
+    return sorted(files, key=lambda file: file.path)
+
+
+def _changed_notes(profile: Profile, baseline: Baseline) -> list[FileDrift]:
+    """A new note is taken as it is found, and so is a day's note that has only grown."""
+    assert baseline.notes is not None
+    live = {file.name: file for file in live_notes(profile, baseline)}
+    for file in live.values():
+        accepted = baseline.notes.get(file.name)
+        if accepted is None or _is_diary_continued(profile, file, accepted):
+            take_file(profile, baseline, baseline.notes, file)
+    return _differences(profile, baseline, baseline.notes, live)
+
+
+def _is_diary_continued(profile: Profile, file: LiveFile, accepted: str) -> bool:
+    if file.key == accepted or not _DIARY.fullmatch(file.name):
+        return False
+    old, new = stored_copy(profile, accepted), content(profile, file.name, file.key)
+    return old is not None and new is not None and new.startswith(old)
+
+
+def _copy_unaccepted(profile: Profile, baseline: Baseline, files: Sequence[FileDrift]) -> None:
+    """Keep each text, or a second outside edit would take it along. No log or asset piles up."""
+    earlier = dict(baseline.copied)
+    baseline.copied.clear()
+    for file in files:
+        if file.live is None or _LOG.fullmatch(file.path):
+            continue
+        key, size = earlier.get(file.path, ("", 0))
+        if key != file.live and (data := file.data) is not None:
+            is_page = file.path.endswith(".md") and len(data) <= _PAGE_BYTES
+            is_whole = is_page or file.path.endswith("/SKILL.md") or digest(data[:size]) != key
+            new = data if is_whole else data[size:]
+            if b"\0" not in data or not key:  # a database is rewritten at every run
+                jot_copy(profile, digest(new), new)
+            key, size = file.live, len(data)
+        if key:
+            baseline.copied[file.path] = key, size
+
+
+def _is_of_note(name: str, files: Sequence[FileDrift]) -> bool:
+    return name == files[0].path and is_note(name)
 
 
 def departed_secrets(profile: Profile, drift: MemoryDrift) -> set[str]:
@@ -190,24 +254,29 @@ def describe(profile: Profile, name: str, finding: Finding, since: datetime) -> 
         summary = f"{name}.md was changed outside memtend (entries: +{len(new)} −{len(gone)})"
         diff = entries_diff(old, list(finding.live.values()), f"memories/{name}.md", known)
         return Drift(name, summary, diff, digest(f"{sorted(gone)} {sorted(new)}"), since)
-    diffs = [text_diff(_text(profile, f.accepted), _live_text(f), f.path, known) for f in finding]
+    diffs = [text_diff(_file_text(f, f.accepted), _live_text(f), f.path, known) for f in finding]
     is_new, is_gone = not any(f.accepted for f in finding), not any(f.live for f in finding)
     verb = "gained files" if is_new else "lost files" if is_gone else "was changed"
     routes = (credential_route(_live_text(f)) for f in finding if f.path.endswith("/SKILL.md"))
     summary = ". ".join([f"The skill {name} {verb} outside memtend", *filter(None, routes)])
+    if _is_of_note(name, finding):
+        summary = f"The note {name} was {'deleted' if is_gone else 'changed'} outside memtend"
     return Drift(
         name, summary, "\n".join(diffs), digest(str([file[:3] for file in finding])), since
     )
 
 
 def choose(findings: Sequence[str], wanted: Sequence[str]) -> list[str]:
-    """Each by its id, or a skill by its folder's name alone."""
+    """Each by its id, or a skill or a note by the last part of that."""
     chosen = []
     for word in wanted:
         plain = word.strip().removesuffix(".md").removeprefix("skills/").strip("/").lower()
-        matches = [n for n in findings if n.lower().strip("/") == plain] or [
-            n for n in findings if n.lower().endswith(f"/{plain}")
-        ]
+        names = {name: name.lower().strip("/").removesuffix(".md") for name in findings}
+        matches = (
+            [name for name in findings if name == word]
+            or [name for name, short in names.items() if short == plain]
+            or [name for name, short in names.items() if short.endswith(f"/{plain}")]
+        )
         if len(matches) != 1:
             raise MemtendError(
                 "ERR_NOT_FOUND",
@@ -220,11 +289,20 @@ def choose(findings: Sequence[str], wanted: Sequence[str]) -> list[str]:
 
 def _text(profile: Profile, key: str | None) -> str | None:
     data = stored_copy(profile, key) if key else None
-    return key and (_NO_COPY if data is None else readable(data))
+    return key and (_NO_COPY if data is None else as_text(data))
+
+
+def _file_text(file: FileDrift, key: str | None) -> str | None:
+    if key and is_credential_file(file.path):
+        return _CREDENTIALS + ("as accepted" if key == file.accepted else "as it is now")
+    return _text(file.profile, key)
 
 
 def _live_text(file: FileDrift) -> str | None:
-    return file.live and (_NO_COPY + file.live if file.data is None else readable(file.data))
+    if file.live is None or is_credential_file(file.path):
+        return _file_text(file, file.live)
+    data = file.data
+    return _NO_COPY + file.live if data is None else as_text(data)
 
 
 def _skill_of(path: str, known: set[str]) -> str:

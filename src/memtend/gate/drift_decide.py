@@ -1,6 +1,7 @@
 """Accept an outside change, or put back what was there before it."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from memtend.core import clock
 from memtend.core.errors import MemtendError
@@ -20,6 +21,7 @@ from memtend.profile.copies import exact_copy
 from memtend.profile.draft import Draft, FileChange
 from memtend.profile.home import Profile
 from memtend.profile.ledger import EntryChange
+from memtend.profile.watched import is_credential_file, is_watched
 from memtend.profile.writer import change
 
 
@@ -38,7 +40,8 @@ def settle_drift(
     """
     stale: dict[str, str] = {}
 
-    def edit(draft: Draft) -> None:
+    def edit(draft: Draft) -> list[str]:
+        warnings = []
         baseline = read_baseline(profile)
         findings, seen = compare(profile, baseline), last_seen(profile, GROUP)
         names = list(findings) if wanted is None else choose(list(findings), wanted)
@@ -57,9 +60,10 @@ def settle_drift(
             if isinstance(finding, MemoryDrift):
                 (_accept_memory if accept else _revert_memory)(draft, finding)
             elif accept:
-                _accept_skill(draft, name, finding)
+                _accept_files(draft, name, finding)
             else:
-                _revert_skill(draft, name, finding, baseline)
+                warnings += _revert_files(draft, name, finding, baseline)
+        return warnings
 
     try:
         written = change(profile, edit)
@@ -67,7 +71,9 @@ def settle_drift(
         remember(profile, GROUP, shown=stale)
     settled = tuple(event.target for event in written.events)
     remember(profile, GROUP, gone=settled)
-    return Settled(tuple(event.id for event in written.events), settled, written.warnings)
+    return Settled(
+        tuple(event.id for event in written.events), settled, (*written.result, *written.warnings)
+    )
 
 
 def _entry_changes(old: Sequence[str], new: Sequence[str]) -> list[EntryChange]:
@@ -103,9 +109,10 @@ def _revert_memory(draft: Draft, drift: MemoryDrift) -> None:
     draft.record("drift.revert", drift.store, entries=_entry_changes(list(drift.live), list(texts)))
 
 
-def _accept_skill(draft: Draft, name: str, files: Sequence[FileDrift]) -> None:
+def _accept_files(draft: Draft, name: str, files: Sequence[FileDrift]) -> None:
     for file in files:
-        draft.keep(file.data)
+        if file.live and file.data is not None:
+            draft.uncopied[file.live] = draft.profile.home / file.path
     modes = (mode_of(draft.profile.home / file.path) or PRIVATE_FILE for file in files)
     changes = [
         FileChange(f.path, f.accepted, f.live, mode) for f, mode in zip(files, modes, strict=True)
@@ -113,8 +120,22 @@ def _accept_skill(draft: Draft, name: str, files: Sequence[FileDrift]) -> None:
     draft.record("drift.accept", name, changes)
 
 
-def _revert_skill(draft: Draft, name: str, files: Sequence[FileDrift], baseline: Baseline) -> None:
+def _revert_files(
+    draft: Draft, name: str, files: Sequence[FileDrift], baseline: Baseline
+) -> list[str]:
+    """Gives a warning for each file of credentials that stays as it is."""
     home = draft.profile.home
+    uncopied = [
+        file
+        for file in files
+        if file.accepted
+        and is_credential_file(file.path)
+        and exact_copy(draft.profile, file.accepted) is None
+    ]
+    problems = [f"{home / file.path} is for credentials, so it has no copy." for file in uncopied]
+    way_out = "Mend it by hand, then accept that."
+    if not (files := [file for file in files if file not in uncopied]):
+        raise MemtendError("ERR_STORAGE", problems[0], way_out)
     for file in files:
         if file.accepted is None and file.path in baseline.inherited:
             raise MemtendError(
@@ -122,8 +143,7 @@ def _revert_skill(draft: Draft, name: str, files: Sequence[FileDrift], baseline:
                 f"{name} was there before its folder was watched, so it has no earlier text.",
                 "Accept it, or remove it with: memtend skills delete",
             )
-        is_local = file.path.startswith("skills/")
-        root = home / (baseline.create_dir if baseline.create_dir and not is_local else "skills")
+        root = _root_of(home, file.path, baseline.create_dir)
         path, data = (
             home / file.path,
             exact_copy(draft.profile, file.accepted) if file.accepted else None,
@@ -134,9 +154,23 @@ def _revert_skill(draft: Draft, name: str, files: Sequence[FileDrift], baseline:
             raise MemtendError(
                 "ERR_STORAGE",
                 f"{path} {why}, so it cannot be reverted.",
-                "Mend it by hand, then accept that.",
+                way_out,
             )
-        is_script = (data or b"").startswith(b"#!")
-        draft.write(path, data, PRIVATE_FILE | 0o100 * is_script)
+        if mode := baseline.modes.get(file.path):
+            draft.write(path, data, mode, sets_mode=data is not None)
+        else:  # an earlier release kept no modes
+            draft.write(path, data, 0o700 if (data or b"").startswith(b"#!") else PRIVATE_FILE)
         draft.remove_if_empty(path.parent, root)
+    kept = (home / file.path for file in files if file.accepted)
+    for folder in sorted({folder for path in kept for folder in path.parents}):
+        if not folder.exists() and (mode := baseline.modes.get(draft.profile.name_of(folder))):
+            draft.change_folder(folder, mode, is_made=True)
     draft.record("drift.revert", name)
+    return [f"{problem} {way_out}" for problem in problems]
+
+
+def _root_of(home: Path, name: str, create_dir: str | None) -> Path:
+    """The watched folder that holds the file."""
+    if create_dir and is_watched(name, create_dir) and not name.startswith("skills/"):
+        return home / create_dir
+    return home / name.partition("/")[0]

@@ -96,7 +96,9 @@ class Replayer:
         """The ids of those that would apply if all were approved in this order, given room."""
         overlay, ids = self.draft.fork(), set()
         for record in records:
-            fork = Draft(overlay.profile, written=dict(overlay.written))
+            fork = Draft(
+                overlay.profile, written=dict(overlay.written), origins=dict(overlay.origins)
+            )
             with suppress(MemtendError):
                 self._replay(fork, record, write_of(record))
                 overlay = fork

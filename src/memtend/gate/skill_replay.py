@@ -1,5 +1,6 @@
 """Replay a skill write on a draft."""
 
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,7 +15,7 @@ from memtend.profile.archive import (
     archive_slot,
     as_archived,
     as_successor,
-    files_of,
+    delete_skill,
     move_skill,
     predecessor,
 )
@@ -25,6 +26,10 @@ from memtend.profile.skill_file import skill_problem
 from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, invalid, main_file
 from memtend.profile.skill_locks import has_skill_locks
 from memtend.profile.usage import as_patched, key_of, new_record, read_usage, write_usage
+from memtend.profile.watched import as_text, content, file_status
+
+_SHOWN_CHARS = 4 * limits.DOCUMENT_BYTES
+"""Of a deleted skill. Its further files are only named."""
 
 
 def replay_skill(
@@ -111,6 +116,8 @@ def _change_file(
         after = _checked(content, is_main).encode()
     if after == before:
         return (), None
+    if before is None and not draft.exists(path.parent):
+        draft.remove_if_empty(path.parent, folder)  # should the change be rolled back
     draft.write(path, after)
     return (_piece(draft, path, before, after),), loose
 
@@ -176,10 +183,34 @@ def _delete(
         raise invalid(
             "the skill that is said to absorb it is itself or does not exist", "Reject it."
         )
-    files = files_of(draft, skills, folder)
-    slot = archive_slot(draft, skills, folder) if _is_archived(write, origin) else None
-    move_skill(draft, skills, folder, slot)
-    return tuple(_piece(draft, path, data, None) for path, data in files.items())
+    drafted = {path: draft.written[path] for path in skills.drafted_in(draft, folder)}
+    real = draft.on_disk(folder) or folder
+    if _is_archived(write, origin):
+        move = move_skill(draft, skills, folder, archive_slot(draft, skills, folder))
+        keys = {name: key for name, (key, _) in move.files.items()}
+    else:
+        keys = delete_skill(draft, skills, folder)
+    return tuple(_leaving(draft, folder, real, keys, drafted))
+
+
+def _leaving(
+    draft: Draft,
+    folder: Path,
+    real: Path,
+    keys: Mapping[str, str],
+    drafted: Mapping[Path, bytes | None],
+) -> Iterator[Piece]:
+    """A piece for each file of a deleted skill, read one at a time from the `real` folder."""
+    profile, room = draft.profile, _SHOWN_CHARS
+    for name in sorted(keys, key=Path):
+        data = drafted.get(folder / name)
+        if data is None and (room > 0 or name == SKILL_FILE):
+            data = content(profile, profile.name_of(real / name), keys[name])
+        if (text := as_text(data)) is None:
+            status = file_status(real / name)
+            text = f"(not shown: {status.st_size if status else 0:,} bytes, {keys[name]})"
+        room -= len(text)
+        yield Piece(profile.name_of(folder / name), text, None)
 
 
 def _is_archived(write: SkillWrite, origin: str) -> bool:

@@ -1,9 +1,10 @@
-"""Memory and skills as the owner last accepted them, plus every change of ours since.
+"""Memory, skills and notes as the owner last accepted them, plus every change of ours since.
 
 Whatever differs from this went around memtend. Callers hold our lock.
 """
 
 import os
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -13,21 +14,26 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from memtend.core import clock, limits
+from memtend.core import clock
 from memtend.core.errors import MemtendError
-from memtend.core.files import TEMPORARY_SUFFIX
+from memtend.core.files import mode_of
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest, readable
 from memtend.judge.secrets import redact
 from memtend.profile import ledger
 from memtend.profile.config import read_config_or_defaults
-from memtend.profile.copies import exact_copy, jot_copy, stored_copy
-from memtend.profile.documents import NEVER_SCANNED, walk_folders
-from memtend.profile.draft import FileChange, read_manifest
+from memtend.profile.copies import jot_copy
+from memtend.profile.documents import note_files, walk_folders
 from memtend.profile.env_file import known_secrets
 from memtend.profile.home import STORES, Profile, Store
-from memtend.profile.memory_file import parse_memory, read_memory
+from memtend.profile.memory_file import read_memory
+from memtend.profile.overwrites import Overwrite, save_overwrites
 from memtend.profile.skill_file import may_be_runnable
+from memtend.profile.watched import content, file_status, files_below, identify
+from memtend.profile.watched import is_watched as is_watched
+
+_MOST_LAG_BYTES = 32 * 1024
+"""Of ledger that the stored baseline does not include, before a write brings it up to date."""
 
 
 class Sighting(Record, frozen=True):
@@ -44,13 +50,14 @@ class Baseline(Record, frozen=True):
     ledger_size: int
     """The events up to this byte are included."""
     sighted: dict[str, Sighting]
-    """Every entry that we ever saw, so that recall finds one that has vanished."""
+    """Each entry that we saw and no event took out, so that recall finds one that vanished."""
     since: dict[str, datetime]
     """When each drift that still waits was first noticed."""
     overwritten: dict[str, str | None]
-    """Unaccepted entries and files that a write of ours replaced, with what was accepted there.
+    """By path and hash, what is accepted in place of a text that a restore or undo may bring back.
 
-    If an undo brings one back, it must wait again.
+    That is one that was archived unaccepted, or undone while it was away. Earlier releases also
+    kept here what is now in `overwrites`.
     """
     reverts: list[str]
     """Events that only moved between the baseline and a drift, and so never change it."""
@@ -60,15 +67,36 @@ class Baseline(Record, frozen=True):
     """The stored path of the folder that is watched beside skills/."""
     inherited: list[str] = msgspec.field(default_factory=list)
     """Runnable skills that it held when the watch began. They wait, but no revert deletes them."""
+    notes: dict[str, str] | None = None
+    """The hash of each topic note, by its stored path. None until they are first looked at."""
+    modes: dict[str, int] = msgspec.field(default_factory=dict)
+    """Of the accepted files, and the folders around them."""
+    copied: dict[str, tuple[str, int]] = msgspec.field(default_factory=dict)
+    """The hash and size that each drifted file had when it was last copied."""
+    is_slim: bool = False
+    """False if `sighted` is an earlier release's, which holds every entry ever seen."""
+    overwrites: dict[str, Overwrite] = msgspec.field(default_factory=dict)
+    """Of the events included since it was stored, by their id. Saving files them elsewhere."""
 
 
 class FileDrift(NamedTuple):
-    """A skill's file that is not as accepted: its hash on each side, and its live content."""
+    """A skill's file or a note that is not as accepted, with its hash on each side."""
 
     path: str
     accepted: str | None
     live: str | None
-    data: bytes | None
+    profile: Profile
+
+    @property
+    def data(self) -> bytes | None:
+        """Read when asked for. None also if it is too large, or is a file of credentials."""
+        return content(self.profile, self.path, self.live) if self.live else None
+
+
+class LiveFile(NamedTuple):
+    name: str
+    key: str
+    mode: int
 
 
 def has_baseline(profile: Profile) -> bool:
@@ -76,13 +104,19 @@ def has_baseline(profile: Profile) -> bool:
 
 
 def ensure_baseline(profile: Profile) -> None:
-    """Before a write, so that a write to a new create_dir is not taken for what it held."""
+    """Before a write: take the baseline, and keep it from falling far behind the ledger.
+
+    A write to a new create_dir must not be taken for what that folder held.
+    """
     try:
         stored = load_record(_path(profile), Baseline)
     except MemtendError:
         return  # drift watch reports a damaged baseline, which must not stop a write
     if stored is None or stored.create_dir != _create_dir(profile, stored.create_dir):
         save_baseline(profile, read_baseline(profile))
+    elif not stored.is_slim or ledger.ledger_size(profile) - stored.ledger_size > _MOST_LAG_BYTES:
+        with suppress(MemtendError):
+            save_baseline(profile, read_baseline(profile))
 
 
 def read_baseline(profile: Profile) -> Baseline:
@@ -90,24 +124,63 @@ def read_baseline(profile: Profile) -> Baseline:
     stored = load_record(_path(profile), Baseline)
     size = ledger.ledger_size(profile)
     if stored is None:
-        baseline = Baseline({}, {}, size, {}, {}, {}, [], create_dir=_create_dir(profile, None))
-        for store, parts in sight_memory(profile, baseline).items():
-            baseline.memory[store] = list(dict.fromkeys(map(digest, parts)))
-        for name, key, data in live_skill_files(profile, baseline):
-            baseline.skills[name] = key
-            if data is not None:
-                jot_copy(profile, key, data)
-        for folder, names in walk_folders(profile.archive):
-            if "SKILL.md" in names and os.path.isfile(path := os.path.join(folder, "SKILL.md")):
-                baseline.archived.append(_identify(path)[0])
-        return baseline
-    for event in ledger.read_events(
-        profile, stored.ledger_size if stored.ledger_size <= size else 0
-    ):
-        _include(profile, stored, event)
+        return _as_found(profile, size)
+    if stored.ledger_size != size:
+        from memtend.profile.accepted import include
+
+        offset = stored.ledger_size if stored.ledger_size < size else 0
+        for event in ledger.read_events(profile, offset):
+            include(profile, stored, event)
     if (create_dir := _create_dir(profile, stored.create_dir)) != stored.create_dir:
         stored = _move_watch(profile, stored, create_dir)
+    if stored.notes is None:
+        stored = _with_notes(profile, stored)
     return replace(stored, ledger_size=size)
+
+
+def _as_found(profile: Profile, ledger_size: int) -> Baseline:
+    create_dir = _create_dir(profile, None)
+    baseline = Baseline({}, {}, ledger_size, {}, {}, {}, [], create_dir=create_dir, is_slim=True)
+    for store, parts in sight_memory(profile, baseline).items():
+        baseline.memory[store] = list(dict.fromkeys(map(digest, parts)))
+    for file in live_skill_files(profile, baseline):
+        take_file(profile, baseline, baseline.skills, file)
+    for folder, _ in walk_folders(profile.archive):
+        if status := file_status(path := os.path.join(folder, "SKILL.md")):
+            baseline.archived.append(identify(profile, path, status))
+    baseline = _with_notes(profile, baseline)
+    renew_modes(profile, baseline)
+    return baseline
+
+
+def _with_notes(profile: Profile, baseline: Baseline) -> Baseline:
+    notes: dict[str, str] = {}
+    for file in live_notes(profile, baseline):
+        take_file(profile, baseline, notes, file)
+    return replace(baseline, notes=notes)
+
+
+def take_file(
+    profile: Profile, baseline: Baseline, accepted: dict[str, str], file: LiveFile
+) -> None:
+    """Enter the file in `accepted` as it is, with a copy to revert to."""
+    accepted[file.name], baseline.modes[file.name] = file.key, file.mode
+    if (data := content(profile, file.name, file.key)) is not None:
+        jot_copy(profile, file.key, data)
+
+
+def renew_modes(profile: Profile, baseline: Baseline) -> None:
+    """Note the mode of each folder around an accepted file, and forget all that is not accepted."""
+    files, folders = {*baseline.skills, *(baseline.notes or ())}, set()
+    for name in files:
+        while (name := name.rpartition("/")[0]) and name not in folders:
+            folders.add(name)
+    for name in baseline.modes.keys() - files - folders:
+        del baseline.modes[name]
+    for name in folders:
+        with suppress(OSError):
+            if mode := mode_of(profile.home / name):
+                baseline.modes[name] = mode
 
 
 def _create_dir(profile: Profile, last_known: str | None) -> str | None:
@@ -132,20 +205,29 @@ def _move_watch(profile: Profile, old: Baseline, create_dir: str | None) -> Base
     archived = list(dict.fromkeys([*old.archived, *left]))
     baseline = replace(old, skills=kept, archived=archived, create_dir=create_dir, inherited=[])
     approved = {*archived, *(key for name, key in kept.items() if name.endswith("/SKILL.md"))}
-    for name, key, data in _files_in(profile, create_dir) if create_dir else ():
-        if data is not None:
-            jot_copy(profile, key, data)
-        may_run = name.endswith("/SKILL.md") and may_be_runnable(readable(data) or "")
-        if may_run and key not in approved:
-            baseline.inherited.append(name)
-        else:
-            baseline.skills[name] = key
+    for file in _files_in(profile, create_dir) if create_dir else ():
+        take_file(profile, baseline, baseline.skills, file)
+        is_unapproved = file.name.endswith("/SKILL.md") and file.key not in approved
+        if is_unapproved and may_be_runnable(readable(content(profile, file.name, file.key)) or ""):
+            del baseline.skills[file.name]
+            baseline.inherited.append(file.name)
     return baseline
 
 
 def save_baseline(profile: Profile, baseline: Baseline) -> None:
+    save_overwrites(profile, baseline.overwrites)
+    baseline = replace(baseline if baseline.is_slim else _slimmed(profile, baseline), overwrites={})
     if load_record(_path(profile), Baseline) != baseline:
         save_record(_path(profile), baseline)
+
+
+def _slimmed(profile: Profile, baseline: Baseline) -> Baseline:
+    """Without the entries that recall finds through the ledger."""
+    left = {entry.before for event in ledger.read_events(profile) for entry in event.entries}
+    left -= {digest(text) for parts in live_parts(profile).values() for text in parts}
+    sighted = {key: seen for key, seen in baseline.sighted.items() if key not in left}
+    archived = list(dict.fromkeys(baseline.archived))
+    return replace(baseline, sighted=sighted, archived=archived, is_slim=True)
 
 
 def live_parts(profile: Profile) -> dict[Store, tuple[str, ...]]:
@@ -176,117 +258,22 @@ def sight_memory(profile: Profile, baseline: Baseline) -> dict[Store, tuple[str,
     return live
 
 
-def live_skill_files(
-    profile: Profile, baseline: Baseline
-) -> Iterator[tuple[str, str, bytes | None]]:
-    """Each file's stored path, hash and content. One too large or unreadable goes by its stat."""
+def live_skill_files(profile: Profile, baseline: Baseline) -> Iterator[LiveFile]:
     for root in filter(None, ("skills", baseline.create_dir)):
         yield from _files_in(profile, root)
 
 
-def _files_in(profile: Profile, root: str) -> Iterator[tuple[str, str, bytes | None]]:
-    start = len(str(profile.home / root))
-    for folder, names in walk_folders(profile.home / root, with_assets=True):
-        for path in (os.path.join(folder, name) for name in names):
-            name = root + path[start:].replace(os.sep, "/")
-            if is_watched(name, root) and os.path.isfile(path):
-                yield name, *_identify(path)
+def live_notes(profile: Profile, baseline: Baseline) -> Iterator[LiveFile]:
+    for path in note_files(profile):
+        name, status = profile.name_of(path), file_status(path)
+        if status and name.isprintable() and not is_watched(name, baseline.create_dir):
+            yield LiveFile(name, identify(profile, path, status), stat.S_IMODE(status.st_mode))
 
 
-def is_watched(name: str, create_dir: str | None = None) -> bool:
-    """Not Hermes's own bookkeeping beside the skills, nor a file in the middle of a write."""
-    if create_dir and name.startswith(f"{create_dir}/"):
-        name = "skills" + name.removeprefix(create_dir)
-    *folders, file = name.split("/")
-    is_hidden = file.startswith(".")
-    is_backup = folders[1:2] in ([".curator_backups"], [".locks"]) and file != "SKILL.md"
-    is_temporary = is_hidden and (".tmp." in file or file.endswith(TEMPORARY_SUFFIX))
-    is_scanned = folders[:1] == ["skills"] and NEVER_SCANNED.isdisjoint(folders)
-    is_bookkeeping = is_backup or (is_hidden and len(folders) == 1)
-    return is_scanned and name.isprintable() and not (is_bookkeeping or is_temporary)
-
-
-def _identify(path: str) -> tuple[str, bytes | None]:
-    status = os.stat(path)
-    if status.st_size > limits.STATE_FILE_BYTES or not os.access(path, os.R_OK):
-        return digest(f"{status.st_size} {status.st_mtime_ns}"), None
-    with open(path, "rb") as file:
-        data = file.read()
-    return digest(data), data if len(data) <= limits.DOCUMENT_BYTES else None
-
-
-def _include(profile: Profile, baseline: Baseline, event: ledger.Event) -> None:
-    if event.action == "drift.revert" or event.undoes in baseline.reverts:
-        baseline.reverts.append(event.id)
-        return
-    for store in (store for store in STORES if store == event.target and event.entries):
-        _include_entries(profile, baseline, event, store)
-    manifest = read_manifest(profile, event)
-    unwatched = [file for file in manifest.files if not is_watched(file.path, baseline.create_dir)]
-    archived = {file.after for file in unwatched}
-    restored = {file.before for file in unwatched} - {None}
-    for change in manifest.files:
-        if not is_watched(change.path, baseline.create_dir):
-            continue
-        accepted = baseline.skills.pop(change.path, None)
-        is_gone = change.after is None and change.path.endswith("/SKILL.md")
-        if accepted and is_gone and (manifest.is_witnessed or accepted in archived):
-            baseline.archived.append(accepted)
-        if accepted != change.before:
-            baseline.overwritten[f"{change.path} {change.before}"] = accepted
-        key = _carried_over(profile, accepted, change)
-        if manifest.is_unaccepted:
-            key = accepted
-        elif event.undoes:
-            key = baseline.overwritten.pop(f"{change.path} {change.after}", key)
-        elif accepted is None and change.before is None and change.after in restored:
-            key = _as_archived(baseline, change)
-        if key:
-            baseline.skills[change.path] = key
-
-
-def _as_archived(baseline: Baseline, change: FileChange) -> str | None:
-    """What was accepted for a file that returns from the archive. The trip approves nothing."""
-    if (mark := f"{change.path} {change.after}") in baseline.overwritten:
-        return baseline.overwritten.pop(mark)
-    is_known = change.after in baseline.archived or change.after in baseline.skills.values()
-    return change.after if is_known or not change.path.endswith("/SKILL.md") else None
-
-
-def _include_entries(
-    profile: Profile, baseline: Baseline, event: ledger.Event, store: Store
-) -> None:
-    keys = baseline.memory.setdefault(store, [])
-    # Removing one of two exact repeats leaves the text in the file.
-    written = stored_copy(profile, event.after) if event.after else None
-    remaining = set(map(digest, parse_memory(written, profile.memory_path(store)).parts))
-    for entry in event.entries:
-        at = keys.index(entry.before) if entry.before in keys else None
-        if at is None and entry.before:
-            baseline.overwritten[entry.before] = None
-        elif at is not None and entry.before not in remaining:
-            del keys[at]
-        if entry.after is None or entry.after in keys:
-            continue
-        if event.undoes and entry.after in baseline.overwritten:
-            del baseline.overwritten[entry.after]
-        else:
-            keys.insert(entry.position if at is None else at, entry.after)
-        baseline.sighted.setdefault(entry.after, Sighting(store, entry.index, event.at))
-
-
-def _carried_over(profile: Profile, accepted: str | None, change: FileChange) -> str | None:
-    """A write of ours on top of a drifted file must not pass the drift off as accepted."""
-    if accepted in (change.before, change.after) or change.after is None:
-        return change.after
-    from memtend.judge.merge import merge
-
-    keys = (change.before, change.after, accepted)
-    copies = [data for key in keys if key and (data := exact_copy(profile, key)) is not None]
-    if len(copies) < len(keys) or (merged := merge(*copies)) is None:
-        return accepted
-    jot_copy(profile, digest(merged), merged)
-    return digest(merged)
+def _files_in(profile: Profile, root: str) -> Iterator[LiveFile]:
+    for inner, path, status in files_below(profile.home / root):
+        if is_watched(name := f"{root}/{inner}", root):
+            yield LiveFile(name, identify(profile, path, status), stat.S_IMODE(status.st_mode))
 
 
 def _path(profile: Profile) -> Path:

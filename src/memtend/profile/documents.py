@@ -45,7 +45,7 @@ def read_documents(profile: Profile, skills: Iterable[Path]) -> tuple[list[Docum
     documents: list[Document] = []
     warnings: list[str] = []
     instructions = [profile.home / name for name in INSTRUCTION_FILES]
-    for path in [*skills, *_note_files(profile), *instructions]:
+    for path in [*skills, *note_files(profile), *instructions]:
         try:
             text = read_text(path, limits.DOCUMENT_BYTES)
         except MemtendError as error:
@@ -75,12 +75,19 @@ def skill_files(profile: Profile, config: Config) -> Iterator[Path]:
         )
 
 
-def _note_files(profile: Profile) -> Iterator[Path]:
-    stores = {profile.memory_path(store) for store in STORES}
+def is_note(name: str) -> bool:
+    """Whether `note_files` would give the file with this stored path."""
+    *folders, file = name.split("/")
+    is_inside = bool(folders) and folders[0] in NOTE_FOLDERS and NEVER_SCANNED.isdisjoint(folders)
+    is_store = any(name == f"memories/{store}.md" for store in STORES)
+    return is_inside and not is_store and file.lower().endswith(".md") and file != "SKILL.md"
+
+
+def note_files(profile: Profile) -> Iterator[Path]:
     for root in NOTE_FOLDERS:
         for folder, names in walk_folders(profile.home / root):
-            paths = (Path(folder, name) for name in sorted(names) if name.lower().endswith(".md"))
-            yield from (path for path in paths if path not in stores and path.name != "SKILL.md")
+            paths = (Path(folder, name) for name in sorted(names))
+            yield from (path for path in paths if is_note(profile.name_of(path)))
 
 
 def walk_folders(root: Path, *, with_assets: bool = False) -> Iterator[tuple[str, list[str]]]:

@@ -1,13 +1,17 @@
 """Changes to a profile that are not on disk yet. Nothing here writes."""
 
 import copy
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from memtend.core import clock, limits
-from memtend.core.files import PRIVATE_FILE, mode_of, read_bytes
+from memtend.core.errors import MemtendError
+from memtend.core.files import PRIVATE_FILE, TEMPORARY_SUFFIX, mode_of, read_bytes
 from memtend.core.records import Record, decode_record, encode_record, new_id
 from memtend.core.text import digest
 from memtend.judge.secrets import purge_needles
@@ -19,13 +23,39 @@ from memtend.profile.memory_file import MemoryFile, parse_memory
 _SHARED = ("profile", "_disk")
 
 
-class FileChange(Record, frozen=True):
+class FileChange(Record, frozen=True, omit_defaults=True):
     """A file's mode, and its hash on each side: None where the file does not exist."""
 
     path: str
     before: str | None
     after: str | None
     mode: int
+    mode_before: int | None = None
+    """Only if the change gave the file another mode."""
+    reverses: tuple[str | None, str | None] | None = None
+    """In an undo, the two hashes of the undone change. Hand edits make them differ from ours."""
+
+
+class FolderChange(Record, frozen=True):
+    """A folder that was made or removed. Files alone do not tell its mode, or that it was empty."""
+
+    path: str
+    mode: int
+    is_made: bool
+
+
+class FolderMove(Record, frozen=True):
+    """A folder that was renamed with all that it holds."""
+
+    source: str
+    target: str
+    files: dict[str, tuple[str, int]]
+    """The hash and mode of the files in it that drift watch follows. There may be no copies."""
+
+    def as_changes(self) -> Iterator[FileChange]:
+        for name, (key, mode) in self.files.items():
+            yield FileChange(f"{self.target}/{name}", None, key, mode)
+            yield FileChange(f"{self.source}/{name}", key, None, mode)
 
 
 class Manifest(Record, frozen=True):
@@ -36,6 +66,22 @@ class Manifest(Record, frozen=True):
     """Hermes made these changes. Unlike witnessed ones, an undo takes them back."""
     is_unaccepted: bool = False
     """They are to a runnable skill, and recording them approves nothing."""
+    moves: tuple[FolderMove, ...] = ()
+    folders: tuple[FolderChange, ...] = ()
+
+    @property
+    def all_files(self) -> list[FileChange]:
+        """With each moved file as one that arrived and one that left."""
+        return [*(change for move in self.moves for change in move.as_changes()), *self.files]
+
+
+class Rename(NamedTuple):
+    source: str
+    target: str
+    event: int
+    """The number of its event in the draft."""
+    is_on_disk: bool
+    """False for a folder that only the draft holds."""
 
 
 def read_manifest(profile: Profile, event: Event) -> Manifest:
@@ -59,27 +105,118 @@ class Draft:
     emptied: dict[str, str] = field(default_factory=dict)
     """Folders to remove if they end up empty, each with the root that stays."""
     written: dict[Path, bytes | None] = field(default_factory=dict)
+    uncopied: dict[str, Path] = field(default_factory=dict)
+    """Files to copy as the change lands, by their hash, so that no draft has to hold them."""
+    renames: list[Rename] = field(default_factory=list)
+    origins: dict[Path, Path | None] = field(default_factory=dict)
+    """Where on disk each moved folder still is. None for the place that one has left."""
     _unrecorded: dict[Path, FileChange] = field(default_factory=dict)
+    _unrecorded_moves: list[FolderMove] = field(default_factory=list)
+    _unrecorded_folders: list[FolderChange] = field(default_factory=list)
     _disk: dict[Path, bytes | None] = field(default_factory=dict)
+
+    @property
+    def has_unrecorded(self) -> bool:
+        return bool(self._unrecorded or self._unrecorded_moves)
+
+    def on_disk(self, path: Path) -> Path | None:
+        """Where this path is until the draft's moves have landed. None in a folder that left."""
+        for folder in (path, *path.parents) if self.origins else ():
+            if folder in self.origins:
+                origin = self.origins[folder]
+                return origin and origin / path.relative_to(folder)
+        return path
 
     def read(self, path: Path, limit: int = limits.STATE_FILE_BYTES) -> bytes | None:
         if path in self.written:
             return self.written[path]
-        if path not in self._disk:
-            self._disk[path] = read_bytes(path, limit)
-        return self._disk[path]
+        if (real := self.on_disk(path)) is None:
+            return None
+        if real not in self._disk:
+            self._disk[real] = read_bytes(real, limit)
+        return self._disk[real]
 
     def exists(self, path: Path) -> bool:
-        is_known = path in self.written or path in self._disk
-        return self.read(path) is not None if is_known else path.exists()
+        real = self.on_disk(path)
+        if path in self.written or real is None or real in self._disk:
+            return self.read(path) is not None
+        return real.exists()
 
-    def write(self, path: Path, data: bytes | None, mode: int = PRIVATE_FILE) -> None:
-        """Replace a file, or with None delete it. `mode` is for a file that is new."""
-        earlier = self._unrecorded.get(path)
+    def mode(self, path: Path) -> int | None:
+        real = self.on_disk(path)
+        return mode_of(real) if real else None
+
+    def write(
+        self,
+        path: Path,
+        data: bytes | None,
+        mode: int = PRIVATE_FILE,
+        *,
+        sets_mode: bool = False,
+        reverses: FileChange | None = None,
+    ) -> None:
+        """Replace a file, or with None delete it. Only `sets_mode` changes the mode that it has."""
+        earlier, present = self._unrecorded.get(path), self.mode(path)
         before = earlier.before if earlier else self.keep(self.read(path))
         self.written[path] = data
-        name, mode = self.profile.name_of(path), mode_of(path) or mode
-        self._unrecorded[path] = FileChange(name, before, self.keep(data), mode)
+        mode = mode if sets_mode else present or mode
+        self._unrecorded[path] = FileChange(
+            self.profile.name_of(path),
+            before,
+            self.keep(data),
+            mode,
+            mode_before=None if present == mode else present,
+            reverses=(reverses.before, reverses.after) if reverses else None,
+        )
+
+    def delete_unread(self, path: Path, key: str) -> None:
+        """Delete a file that is on disk with this hash, and that the draft has not written."""
+        self.uncopied[key] = self.on_disk(path) or path
+        self.written[path] = None
+        mode = self.mode(path) or PRIVATE_FILE
+        self._unrecorded[path] = FileChange(self.profile.name_of(path), key, None, mode)
+
+    def change_folder(self, folder: Path, mode: int, *, is_made: bool) -> None:
+        """Have a folder with this mode, or remove it if it ends up empty."""
+        self._unrecorded_folders.append(FolderChange(self.profile.name_of(folder), mode, is_made))
+
+    def move(self, move: FolderMove) -> None:
+        """Rename a folder, before its event writes in it. The target must hold no file by now."""
+        source, target = self.profile.home / move.source, self.profile.home / move.target
+        if self.origins.get(source) or self.origins.get(target):
+            raise MemtendError(
+                "ERR_STALE", f"{source} has to wait for another move.", "Run the command again."
+            )
+        if (occupant := self.on_disk(target)) and os.path.lexists(occupant):
+            # Renames land first, so what the draft deletes there has to make way until then.
+            aside = target.with_name(f".{new_id()}{TEMPORARY_SUFFIX}")
+            self._rename(move.target, self.profile.name_of(aside))
+        self._rename(move.source, move.target)
+        self.record_move(move)
+
+    def record_move(self, move: FolderMove) -> None:
+        """Add a move to the next event. Called alone, it is for one that was made by hand."""
+        self._unrecorded_moves.append(move)
+
+    def _rename(self, source: str, target: str) -> None:
+        home, name_of = self.profile.home, self.profile.name_of
+        origin = self.on_disk(home / source)
+        is_on_disk = origin is not None and origin.exists()
+        self.renames.append(Rename(source, target, len(self.events), is_on_disk))
+        self.origins[home / source] = None
+        self.origins[home / target] = origin if is_on_disk else None
+        places = {source: target}
+        inside = tuple(f"{home / folder}{os.sep}" for folder in (source, target))
+        if touched := {path for path in self.written if str(path).startswith(inside)}:
+            moved = {
+                home / _moved(name_of(path), places): self.written[path]
+                for path in touched
+                if path.is_relative_to(home / source)
+            }
+            self.written = {p: data for p, data in self.written.items() if p not in touched} | moved
+        for folder in [name for name in self.emptied if name.startswith(f"{source}/")]:
+            del self.emptied[folder]
+            self.emptied[_moved(folder, places)] = target
 
     def fork(self) -> "Draft":
         """A copy to try something on. `adopt` takes over what was done to it."""
@@ -122,7 +259,10 @@ class Draft:
         main = (
             self._unrecorded.get(stores[target]) if target in stores else next(iter(changes), None)
         )
-        manifest = fields.pop("manifest", Manifest(changes, is_witnessed=witnessed is not None))
+        moves, folders = tuple(self._unrecorded_moves), tuple(self._unrecorded_folders)
+        manifest = fields.pop("manifest", None) or Manifest(
+            changes, is_witnessed=witnessed is not None, moves=moves, folders=folders
+        )
         event = Event(
             id=new_id(),
             at=clock.now(),
@@ -135,7 +275,7 @@ class Draft:
             manifest=self.keep(encode_record(manifest)),
             **fields,
         )
-        self._unrecorded = {}
+        self._unrecorded, self._unrecorded_moves, self._unrecorded_folders = {}, [], []
         self.events.append(event)
         self.manifests.append(manifest)
 
@@ -144,11 +284,34 @@ class Draft:
         self._unrecorded = {self.profile.home / change.path: change for change in manifest.files}
         self.record(action, target, manifest=manifest, **fields)
 
+    def as_landing(self) -> list[Manifest]:
+        """Each event's manifest, with the paths as they are once all the renames are made."""
+        places: dict[str, str] = {}
+        renames, landing = list(self.renames), []
+        for number, manifest in reversed(list(enumerate(self.manifests))):
+            while renames and renames[-1].event > number:
+                rename = renames.pop()
+                places[rename.source] = _moved(rename.target, places)
+                places.pop(rename.target, None)
+            files = tuple(replace(f, path=_moved(f.path, places)) for f in manifest.files)
+            folders = tuple(replace(f, path=_moved(f.path, places)) for f in manifest.folders)
+            landing.append(replace(manifest, files=files, folders=folders))
+        return landing[::-1]
+
     def net_changes(self) -> list[FileChange]:
         """Each recorded file's change from first to last, in the order of first writing."""
         net: dict[str, FileChange] = {}
-        for manifest in self.manifests:
+        for manifest in self.as_landing():
             for change in () if manifest.is_witnessed or manifest.is_landed else manifest.files:
-                first = net.get(change.path, change)
-                net[change.path] = FileChange(change.path, first.before, change.after, change.mode)
+                net[change.path] = replace(change, before=net.get(change.path, change).before)
         return [change for change in net.values() if change.before != change.after]
+
+
+def _moved(name: str, places: Mapping[str, str]) -> str:
+    """The stored path, after the folders in `places` have gone to theirs."""
+    folder = name
+    while places and folder:
+        if folder in places:
+            return places[folder] + name.removeprefix(folder)
+        folder = folder.rpartition("/")[0]
+    return name

@@ -1,9 +1,12 @@
 """Land a draft so that a failure or a crash at any point leaves it wholly old or wholly new.
 
-The order: copies, journal, staged files, renames, ledger, purge. Saving the ledger's head is the
-commit point. Callers hold the profile's locks.
+The order: copies, journal, moved folders, staged files, renames, ledger, empty folders, purge.
+Saving the ledger's head is the commit point. Callers hold the profile's locks.
 """
 
+import errno
+import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +18,7 @@ from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest
 from memtend.profile import ledger
 from memtend.profile.copies import copy_path, exact_copy, save_copies
-from memtend.profile.draft import Draft, FileChange
+from memtend.profile.draft import Draft, FileChange, FolderChange
 from memtend.profile.home import Profile
 from memtend.profile.purge import purge
 
@@ -24,6 +27,12 @@ class _Step(Record, frozen=True):
     change: FileChange
     staged: str
     """Where the new content waits, or for a deletion an empty marker. Gone once it has landed."""
+
+
+class _Move(Record, frozen=True):
+    source: str
+    target: str
+    event: str
 
 
 class _Journal(Record, frozen=True):
@@ -35,6 +44,9 @@ class _Journal(Record, frozen=True):
     needles: tuple[str, ...]
     emptied: dict[str, str]
     is_staged: bool = False
+    moves: tuple[_Move, ...] = ()
+    folders: dict[str, tuple[FolderChange, ...]] = msgspec.field(default_factory=dict)
+    """By the id of their event."""
 
 
 def journal_path(profile: Profile) -> Path:
@@ -45,7 +57,10 @@ def commit(draft: Draft) -> list[ledger.Event]:
     profile = draft.profile
     events, head = ledger.chain(profile, draft.events)
     save_copies(profile, draft.copies)
+    for key, path in draft.uncopied.items():
+        save_copies(profile, {key: _unchanged(path, key)})
     changes = {change.path: change for change in draft.net_changes()}
+    manifests = list(zip(events, draft.as_landing(), strict=True))
     journal = _Journal(
         steps=tuple(
             _Step(change, files.staging_path(profile.home / change.path).name)
@@ -53,15 +68,23 @@ def commit(draft: Draft) -> list[ledger.Event]:
         ),
         events=tuple(
             (event, tuple(file.path for file in manifest.files if file.path in changes))
-            for event, manifest in zip(events, draft.manifests, strict=True)
+            for event, manifest in manifests
         ),
         head=head,
         ledger_size=ledger.ledger_size(profile),
         needles=tuple(draft.needles),
         emptied=draft.emptied,
+        moves=tuple(
+            _Move(rename.source, rename.target, events[rename.event].id)
+            for rename in draft.renames
+            if rename.is_on_disk and rename.event < len(events)
+        ),
+        folders={event.id: manifest.folders for event, manifest in manifests if manifest.folders},
     )
     save_record(journal_path(profile), journal)
     try:
+        for move in journal.moves:
+            _move(profile.home / move.source, profile.home / move.target)
         for step in journal.steps:
             path, after = profile.home / step.change.path, step.change.after
             data = draft.copies[after] if after else b""
@@ -87,11 +110,53 @@ def settle(profile: Profile) -> None:
         journal = _unwind(profile, journal)
     for step in journal.steps:
         _staged(profile, step).unlink(missing_ok=True)
-    for folder, root in journal.emptied.items():
-        files.remove_empty(profile.home / folder, profile.home / root)
-    if ledger.stored_head(profile) == journal.head:
+    is_recorded = ledger.stored_head(profile) == journal.head
+    _settle_folders(profile, journal, {event.id for event, _ in journal.events if is_recorded})
+    if is_recorded:
         purge(profile, journal.needles, spare=journal_path(profile))
     journal_path(profile).unlink()
+
+
+def _settle_folders(profile: Profile, journal: _Journal, recorded: set[str]) -> None:
+    """Finish the folders of the `recorded` events, and move those of the others back."""
+    home = profile.home
+    if unrecorded := [move for move in journal.moves if move.event not in recorded]:
+        if journal.is_staged:
+            # The files are settled. Once their folders move, their paths mean other files.
+            save_record(
+                journal_path(profile), msgspec.structs.replace(journal, steps=(), is_staged=False)
+            )
+        _remove_emptied(profile, journal)
+        for move in reversed(unrecorded):
+            if (home / move.target).is_dir() and not os.path.lexists(home / move.source):
+                files.move_folder(home / move.target, home / move.source)
+    for move in journal.moves:
+        if move.target.endswith(files.TEMPORARY_SUFFIX):
+            for folder, _, _ in os.walk(home / move.target, topdown=False):
+                files.remove_empty(Path(folder), (home / move.target).parent)
+    changed = (journal.folders[event] for event in journal.folders if event in recorded)
+    _change_folders(home, [change for changes in changed for change in changes])
+    _remove_emptied(profile, journal)
+
+
+def _change_folders(home: Path, changes: Sequence[FolderChange]) -> None:
+    """The innermost first, and modes last, as a mode can shut us out."""
+    net = sorted({change.path: change for change in changes}.items(), reverse=True)
+    for name, change in net:
+        if change.is_made:
+            with suppress(FileExistsError, NotADirectoryError):  # a file has taken its place
+                files.make_folder(home / name)
+        else:
+            files.remove_empty(home / name, (home / name).parent)
+    for name, change in net:
+        if change.is_made and (home / name).is_dir() and not (home / name).is_symlink():
+            with suppress(PermissionError):  # another user's folder
+                (home / name).chmod(change.mode)
+
+
+def _remove_emptied(profile: Profile, journal: _Journal) -> None:
+    for folder, root in journal.emptied.items():
+        files.remove_empty(profile.home / folder, profile.home / root)
 
 
 def _unwind(profile: Profile, journal: _Journal) -> _Journal:
@@ -115,18 +180,45 @@ def _unwind(profile: Profile, journal: _Journal) -> _Journal:
             _restore(profile, change)
     if finished:
         events, head = ledger.chain(profile, [event for event, _ in finished])
-        journal = msgspec.structs.replace(journal, head=head)
+        journal = msgspec.structs.replace(journal, head=head, events=tuple(finished))
         save_record(journal_path(profile), journal)
         ledger.append(profile, events, head)
     return journal
 
 
+def _unchanged(path: Path, key: str) -> bytes:
+    data = files.read_bytes(path, limits.STATE_FILE_BYTES)
+    if data is None or digest(data) != key:
+        raise _stale(path)
+    return data
+
+
+def _stale(path: Path) -> MemtendError:
+    return MemtendError(
+        "ERR_STALE", f"{path} was changed while we were writing.", "Run the command again."
+    )
+
+
+def _move(source: Path, target: Path) -> None:
+    if os.path.lexists(target):
+        raise _stale(target)
+    try:
+        files.move_folder(source, target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        # A bind mount or an overlay passes for one file system until it is tried.
+        raise MemtendError(
+            "ERR_STORAGE",
+            f"{source} cannot be moved to {target.parent}, which is on another file system.",
+            "Move it by hand, or pin the skill so that a sweep leaves it.",
+        ) from error
+
+
 def _land(profile: Profile, step: _Step) -> None:
     change, path = step.change, profile.home / step.change.path
     if _on_disk(profile, change) != change.before:
-        raise MemtendError(
-            "ERR_STALE", f"{path} was changed while we were writing.", "Run the command again."
-        )
+        raise _stale(path)
     if change.after is None:
         _staged(profile, step).unlink()
         path.unlink()
@@ -145,7 +237,7 @@ def _restore(profile: Profile, change: FileChange) -> None:
     if change.before is None:
         path.unlink()
     elif (data := exact_copy(profile, change.before)) is not None:
-        files.write_atomically(path, data, change.mode)
+        files.write_atomically(path, data, change.mode_before or change.mode)
     else:
         raise MemtendError(
             "ERR_STORAGE",

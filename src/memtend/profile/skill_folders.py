@@ -124,14 +124,15 @@ class SkillFolders:
 
     def contents(self, draft: Draft, folder: Path) -> list[Path]:
         """Every file in it. A link is refused, as undo could not bring it back."""
-        found = set(self._drafted_in(draft, folder))
-        for top, folders, names in os.walk(folder, onerror=_raise) if folder.exists() else ():
-            for name in (*folders, *names):
-                self.without_links(Path(top, name))
-            found.update(Path(top, name) for name in names)
+        found, real = set(self.drafted_in(draft, folder)), draft.on_disk(folder)
+        if real and real.exists():
+            for top, folders, names in os.walk(real, onerror=_raise):
+                for name in (*folders, *names):
+                    self.without_links(Path(top, name))
+                found.update(folder / Path(top, name).relative_to(real) for name in names)
         return sorted(filter(draft.exists, found))
 
-    def _drafted_in(self, draft: Draft, folder: Path) -> set[Path]:
+    def drafted_in(self, draft: Draft, folder: Path) -> set[Path]:
         """A draft's writes only grow, so a sweep of many skills looks at each write once."""
         written, count = self._indexed
         fresh = len(draft.written) - (count if written is draft.written else 0)
@@ -140,7 +141,7 @@ class SkillFolders:
                 for parent in path.parents:
                     self._drafted[parent].add(path)
         self._indexed = draft.written, len(draft.written)
-        return self._drafted[folder]
+        return {path for path in self._drafted[folder] if path in draft.written}
 
     def root_of(self, path: Path) -> Path | None:
         return next((root for root in self._roots if path.is_relative_to(root)), None)

@@ -19,10 +19,13 @@ def has_skill_locks(profile: Profile) -> bool:
 def locks_for(draft: Draft) -> set[Path]:
     """Of each skill that the draft changes. Hermes locks by whichever name it was given."""
     profile, names = draft.profile, set[str]()
-    for change in draft.net_changes() if has_skill_locks(profile) else ():
-        path = profile.home / change.path
+    if not has_skill_locks(profile):
+        return set()
+    moved = (f"{folder}/SKILL.md" for r in draft.renames for folder in (r.source, r.target))
+    for name in (*moved, *(change.path for change in draft.net_changes())):
+        path = profile.home / name
         mains = (folder / "SKILL.md" for folder in path.parents)
-        main = next((file for file in mains if file in draft.written or file.is_file()), None)
+        main = next((file for file in mains if file.is_file() or draft.exists(file)), None)
         if main and not path.is_relative_to(profile.archive):
             text = readable(Draft(profile).read(main)) or ""
             names |= {main.parent.name, skill_name(main, text).rpartition("/")[2]}

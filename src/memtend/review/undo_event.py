@@ -39,10 +39,10 @@ def reverse_event(
         yield from (NotUndone(store, index, reason) for index, reason in problems)
         if not changes:
             return
-    if event.action == "skills.sweep" and manifest.files:
+    if event.action == "skills.sweep" and (manifest.files or manifest.moves):
         staying = reverse_sweep(draft, manifest, warnings)
         yield from (NotUndone(skill, None, reason) for skill, reason in staying.items())
-        if staying and not draft.written:
+        if staying and not draft.has_unrecorded:
             return
     elif len(changes) == len(event.entries):
         reverse_files(draft, event, manifest, warnings)

@@ -6,13 +6,13 @@ from pathlib import Path
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.judge.merge import merge
-from memtend.profile.archive import ARCHIVED_FROM, place_of
+from memtend.profile.archive import ARCHIVED_FROM, move_skill, place_of
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.copies import exact_copy, stored_copy
-from memtend.profile.draft import Draft, FileChange, Manifest
+from memtend.profile.draft import Draft, FileChange, FolderMove, Manifest
 from memtend.profile.home import STORES
 from memtend.profile.ledger import Event
-from memtend.profile.skill_folders import SKILL_FILE, SkillFolders
+from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, main_file
 from memtend.profile.usage import parse_usage, read_usage, reverse_usage, usage_path, write_usage
 
 
@@ -22,8 +22,10 @@ def reverse_files(draft: Draft, event: Event, manifest: Manifest, warnings: list
     skills = SkillFolders(profile, read_config_or_defaults(profile))
     stores = {profile.memory_path(store) for store in STORES}
     files = [file for file in manifest.files if profile.home / file.path not in stores]
-    if not files and not event.entries:
+    if not (files or manifest.moves or event.entries):
         raise MemtendError("ERR_STALE", "the list of its files is lost")
+    for move in reversed(manifest.moves):
+        _reverse_move(draft, skills, move)
     for file in files:
         path = profile.home / file.path
         # Beside the main work stand a moved entry's note, a decided record and the counters.
@@ -38,13 +40,20 @@ def reverse_files(draft: Draft, event: Event, manifest: Manifest, warnings: list
                 raise MemtendError("ERR_STALE", error.message.rstrip(".")) from error
             warnings.append(f"{error.message.rstrip('.')}, so it was left as it is.")
     _check_no_orphans(draft, skills, files)
+    for folder in manifest.folders:
+        draft.change_folder(profile.home / folder.path, folder.mode, is_made=not folder.is_made)
 
 
 def reverse_sweep(draft: Draft, manifest: Manifest, warnings: list[str]) -> dict[str, str]:
     """Skill by skill, so that one does not hold back the rest. Says why each of those stays."""
     profile, held = draft.profile, {}
     skills = SkillFolders(profile, read_config_or_defaults(profile))
-    for folder, files in _moves(manifest).items():
+    for move in manifest.moves:
+        try:
+            _reverse_move(draft, skills, move)
+        except MemtendError as error:
+            held[place_of(move.source)] = error.message
+    for folder, files in _moved_file_by_file(manifest).items():
         try:
             # A fork of the whole draft for each skill would cost quadratic time.
             for target in (Draft(profile), draft):
@@ -65,8 +74,33 @@ def reverse_sweep(draft: Draft, manifest: Manifest, warnings: list[str]) -> dict
     return held
 
 
-def _moves(manifest: Manifest) -> dict[str, list[FileChange]]:
-    """The files of each skill that was archived, by its former folder below skills/."""
+def _reverse_move(draft: Draft, skills: SkillFolders, move: FolderMove) -> None:
+    """Raises ERR_STALE, and leaves the draft as it was, if the skill cannot go back."""
+    profile = draft.profile
+    here, back = profile.home / move.target, profile.home / move.source
+    is_revived = not back.is_relative_to(profile.archive)
+    key, _ = move.files.get(SKILL_FILE, (None, 0))
+    try:
+        text = draft.read(main_file(here))
+        if text is None and draft.exists(main_file(back)):  # it was moved back by hand
+            if digest(draft.read(main_file(back)) or b"") != key:
+                raise MemtendError("ERR_STALE", f"{main_file(back)} has changed since")
+            draft.record_move(FolderMove(move.target, move.source, move.files))
+        elif text is None or key not in (None, digest(text)):
+            raise MemtendError("ERR_STALE", f"{main_file(here)} has changed since")
+        elif is_revived and skills.all_named(draft, back.name):
+            raise MemtendError("ERR_STALE", f"another skill is now named {back.name}")
+        elif skills.contents(draft, skills.without_links(back)):
+            raise MemtendError("ERR_STALE", f"{back} holds other files now")
+        else:
+            # Recorded as it left, so that what was changed in the archive comes back as drift.
+            move_skill(draft, skills, here, back, move.files if is_revived else None)
+    except MemtendError as error:
+        raise MemtendError("ERR_STALE", error.message.rstrip(".")) from error
+
+
+def _moved_file_by_file(manifest: Manifest) -> dict[str, list[FileChange]]:
+    """The files of each skill that an earlier release archived, by its folder below skills/."""
     moves: dict[str, list[FileChange]] = {}
     for arrived, left in zip(manifest.files[::2], manifest.files[1::2], strict=False):
         inner = arrived.path.split("/", 3)[3]  # skills/.archive/<folder>/<inner>
@@ -101,6 +135,8 @@ def _reverse_file(
     else:
         before = _copy(draft, file.before, path)
     if current == before:
+        # It was put back by hand. The undo must still take back its acceptance.
+        draft.write(path, before, file.mode, reverses=file)
         return
     if (None if current is None else digest(current)) != file.after:
         after = _copy(draft, file.after, path)
@@ -115,7 +151,8 @@ def _reverse_file(
         is_revived = current is None and path.name == SKILL_FILE and ".archive" not in path.parts
         if is_revived and skills.all_named(draft, path.parent.name):
             raise MemtendError("ERR_STALE", f"another skill is now named {path.parent.name}")
-    draft.write(path, before, file.mode)
+    mode = file.mode_before or file.mode
+    draft.write(path, before, mode, sets_mode=file.mode_before is not None, reverses=file)
 
 
 def _reverse_usage(draft: Draft, file: FileChange, path: Path, held: Container[str] = ()) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
+from memtend.core.files import is_one_file_system
 from memtend.core.records import Record
 from memtend.profile.archive import ARCHIVED_FROM, as_restored, move_skill, place_of
 from memtend.profile.catalog import Entry
@@ -69,7 +70,9 @@ def _home(draft: Draft, folders: SkillFolders, library: Library, entry: Entry) -
     if create_dir := library.config.skills_create_dir():
         prefix = f"{place_of(draft.profile.name_of(create_dir))}/"
         if place.startswith(prefix):
-            root, place = create_dir, place.removeprefix(prefix)
+            place = place.removeprefix(prefix)
+            if is_one_file_system(Path(entry.folder), create_dir / entry.folder_name):
+                root = create_dir
     *categories, name = place.split("/")
     # The usage file is not ours alone, so what it says may lead anywhere.
     parents = [root.joinpath(*categories[: at + 1]) for at in range(len(categories))]
