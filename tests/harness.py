@@ -2,6 +2,7 @@
 
 import io
 import json
+import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from memtend.cli.app import run
 from memtend.profile.home import Profile
+from memtend.profile.packs import packs_in, read_pack
 
 TODAY = "2026-09-14"
 RULE = "Never deploy on a Friday."
@@ -157,5 +159,14 @@ class Home:
         return {n: p.read_bytes() for n, p in named.items() if not n.startswith("memtend/")}
 
     def ours(self):
+        """The content of every file of ours, and of every copy in a pack."""
         files = (path for path in self.profile.state.rglob("*") if path.is_file())
-        return b"\n".join(path.read_bytes() for path in files)
+        packs = map(read_pack, packs_in(self.profile.state / "packs"))
+        packed = (data for pack in packs for data in pack.values())
+        return b"\n".join([*(path.read_bytes() for path in files), *packed])
+
+
+def git(folder, *words):
+    identity = ["-c", "user.name=Owner", "-c", "user.email=owner@example.org"]
+    command = ["git", *identity, *map(str, words)]
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
