@@ -81,16 +81,25 @@ class Restore(Sweep):
 
 
 class ArchiveAndCreate(Sweep):
-    """A file is written in a folder that then leaves, and another in the place that it left."""
+    """A file is written in the place that a folder has just left."""
 
-    words = ("skills", "approve", "10000000", "20000000", "30000000")
+    words = ("skills", "approve", "10000000", "20000000")
 
     def prepare(self):
         super().prepare()
-        stage, text = self.home.stage, skill_text("old", "Text.")
-        stage("skills", action="write_file", name="old", file_path="assets/b", file_content="B.")
+        stage, text = self.home.stage, skill_text("old", "Another text.")
         stage("skills", "background_review", action="delete", name="old")
         stage("skills", action="create", name="old", category="ops", content=text)
+
+
+class UndoArchiveAndCreate(ArchiveAndCreate):
+    """A folder returns to a place that has just been emptied."""
+
+    words = ("undo",)
+
+    def prepare(self):
+        super().prepare()
+        self.home.run(*ArchiveAndCreate.words)
 
 
 class UndoHardDelete(Sweep):
@@ -181,6 +190,7 @@ SCENARIOS = {
     "sweep": Sweep,
     "restore": Restore,
     "archive and create": ArchiveAndCreate,
+    "undo of archive and create": UndoArchiveAndCreate,
     "undo of a hard delete": UndoHardDelete,
     "curate run": Run,
     "merge": Merge,

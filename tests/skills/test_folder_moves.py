@@ -10,6 +10,10 @@ from pathlib import Path
 import pytest
 
 from memtend.profile import watched
+from memtend.profile.archive import move_skill
+from memtend.profile.config import read_config
+from memtend.profile.skill_folders import SkillFolders
+from memtend.profile.writer import change
 from tests.harness import skill_text
 from tests.skills.test_sweep import aged, changes, sweep
 
@@ -84,22 +88,34 @@ def test_the_undo_of_a_hard_delete_or_a_patch_keeps_modes_and_empty_folders(home
     assert (home.run("undo").status, tree(job), drift(home)) == (0, before, [])
 
 
-def test_one_approval_can_change_a_skill_archive_it_and_take_its_name(home, job):
-    before, stage = tree(job), home.stage
-    ids = [
-        stage("skills", action="write_file", name="job", file_path="assets/b", file_content="B."),
-        stage("skills", "background_review", action="delete", name="job"),
-        stage(
-            "skills", action="create", name="job", category="ops", content=skill_text("job", "2")
-        ),
-    ]
-    # Approved together, the deletion would take a file that its diff did not show.
-    assert home.run("skills", "approve", ids[0]).status == 0
-    assert home.run("skills", "approve", *ids[1:]).status == 0
+def test_one_approval_can_archive_a_skill_and_take_its_name(home, job):
+    before, text = tree(job), skill_text("job", "Another.")
+    delete = home.stage("skills", "background_review", action="delete", name="job")
+    create = home.stage("skills", action="create", name="job", category="ops", content=text)
+    assert home.run("skills", "approve", delete, create).status == 0
     assert (os.listdir(job), drift(home)) == (["SKILL.md"], [])
-    assert (home.profile.archive / "job/assets/b").read_text() == "B."
-    assert (home.run("undo").status, home.run("undo").status) == (0, 0)
+    assert tree(home.profile.archive / "job") == before
+    assert home.run("undo").status == 0
     assert (tree(job), os.listdir(job.parent), drift(home)) == (before, ["job"], [])
+
+
+@pytest.mark.parametrize("is_new", [False, True])
+def test_what_a_draft_wrote_in_a_folder_moves_with_it(home, job, is_new):
+    folder = job.with_name("new") if is_new else job
+
+    def edit(draft):
+        skills = SkillFolders(home.profile, read_config(home.profile))
+        draft.write(folder / "SKILL.md", b"Drafted.")
+        draft.record("skills.write", folder.name)
+        move_skill(draft, skills, folder, home.profile.archive / folder.name)
+        draft.record("skills.write", folder.name)
+
+    before = tree(job)
+    change(home.profile, edit)
+    assert (home.profile.archive / folder.name / "SKILL.md").read_text() == "Drafted."
+    assert (folder.exists(), drift(home)) == (False, [])
+    assert (home.run("undo").status, tree(job), drift(home)) == (0, before, [])
+    assert (os.listdir(job.parent), home.profile.archive.exists()) == (["job"], False)
 
 
 def test_a_sweep_that_was_moved_back_by_hand_can_still_be_undone(home, job):

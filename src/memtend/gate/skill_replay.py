@@ -117,7 +117,8 @@ def _change_file(
     if after == before:
         return (), None
     if before is None and not draft.exists(path.parent):
-        draft.remove_if_empty(path.parent, folder)  # should the change be rolled back
+        # Should the change be rolled back.
+        draft.remove_if_empty(path.parent, skills.root_of(folder) or folder)
     draft.write(path, after)
     return (_piece(draft, path, before, after),), loose
 

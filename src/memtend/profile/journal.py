@@ -126,17 +126,30 @@ def _settle_folders(profile: Profile, journal: _Journal, recorded: set[str]) -> 
             save_record(
                 journal_path(profile), msgspec.structs.replace(journal, steps=(), is_staged=False)
             )
-        _remove_emptied(profile, journal)
         for move in reversed(unrecorded):
-            if (home / move.target).is_dir() and not os.path.lexists(home / move.source):
-                files.move_folder(home / move.target, home / move.source)
+            _move_back(home / move.source, home / move.target)
     for move in journal.moves:
         if move.target.endswith(files.TEMPORARY_SUFFIX):
             for folder, _, _ in os.walk(home / move.target, topdown=False):
                 files.remove_empty(Path(folder), (home / move.target).parent)
     changed = (journal.folders[event] for event in journal.folders if event in recorded)
     _change_folders(home, [change for changes in changed for change in changes])
-    _remove_emptied(profile, journal)
+    for folder, root in journal.emptied.items():
+        files.remove_empty(home / folder, home / root)
+
+
+def _move_back(source: Path, target: Path) -> None:
+    """Not if it never moved, or if someone has since put a file in its old place."""
+    if not target.is_dir() or (os.path.lexists(source) and not _is_hollow(source)):
+        return
+    for folder, _, _ in os.walk(source, topdown=False):
+        os.rmdir(folder)  # made to stage a file in
+    files.move_folder(target, source)
+
+
+def _is_hollow(path: Path) -> bool:
+    """Whether it is a folder with nothing but folders in it."""
+    return path.is_dir() and not path.is_symlink() and all(map(_is_hollow, path.iterdir()))
 
 
 def _change_folders(home: Path, changes: Sequence[FolderChange]) -> None:
@@ -152,11 +165,6 @@ def _change_folders(home: Path, changes: Sequence[FolderChange]) -> None:
         if change.is_made and (home / name).is_dir() and not (home / name).is_symlink():
             with suppress(PermissionError):  # another user's folder
                 (home / name).chmod(change.mode)
-
-
-def _remove_emptied(profile: Profile, journal: _Journal) -> None:
-    for folder, root in journal.emptied.items():
-        files.remove_empty(profile.home / folder, profile.home / root)
 
 
 def _unwind(profile: Profile, journal: _Journal) -> _Journal:
