@@ -71,7 +71,11 @@ def test_git_takes_none_of_our_files(home):
     home.put("skills/job/.env", f"GITHUB_TOKEN={TOKEN}")
     home.put(".gitignore", ".env")
     git(home.path, "init", "-q")
-    for words in (["skills", "search", "job"], ["trim", "--force"], ["memory", "add", "Likes tea."]):
+    for words in (
+        ["skills", "search", "job"],
+        ["trim", "--force"],
+        ["memory", "add", "Likes tea."],
+    ):
         shutil.rmtree(home.profile.state, ignore_errors=True)
         home.run(*words)
         assert len(list(home.profile.state.iterdir())) > 1

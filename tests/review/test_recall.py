@@ -25,12 +25,10 @@ def test_a_pointer_that_left_gives_way_to_the_entry_that_it_stood_for(home):
     assert texts(home, "notes") == [pointer]
 
 
-def texts(home, query):
-    return [hit["text"] for hit in home.run("recall", query).data["hits"]]
-
-
 def test_the_index_follows_the_ledger_and_is_only_a_cache(home):
-    home.write("The boiler is in the cellar.", "The kiln is in the yard.", "Deployment needs a key.")
+    home.write(
+        "The boiler is in the cellar.", "The kiln is in the yard.", "Deployment needs a key."
+    )
     home.run("memory", "remove", "boiler")
     assert texts(home, "kiln") == []
     home.run("memory", "remove", "kiln")
@@ -44,7 +42,9 @@ def test_the_index_follows_the_ledger_and_is_only_a_cache(home):
 
 def test_a_text_that_left_twice_is_one_hit_with_its_last_event(home):
     for _ in range(2):
-        [event] = home.write("The kiln is in the yard.").run("memory", "remove", "kiln").data["events"]
+        [event] = (
+            home.write("The kiln is in the yard.").run("memory", "remove", "kiln").data["events"]
+        )
         assert [hit["event"] for hit in home.run("recall", "kiln").data["hits"]] == [event]
 
 

@@ -75,6 +75,8 @@ log --verify
 log --repair
 undo
 undo 9c41
+purge 9c41
+prune --dry-run
 pin "MEMORY 3"
 unpin "MEMORY 3"
 hold "moving servers"

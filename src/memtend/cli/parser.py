@@ -84,6 +84,8 @@ COMMANDS = {
     "recall": ("recall.recall", "Find text that has left memory."),
     "log": ("log.log", "Show the history of changes, newest first."),
     "undo": ("undo.undo", "Reverse a change, and keep what was written since."),
+    "purge": ("purge.purge", "Confirm that a change took out a credential, and erase it for good."),
+    "prune": ("prune.prune", "Clear old proposals, audits and caches."),
     "pin": ("pin.pin", "Keep entries out of every trim. Alone, it lists the pins."),
     "unpin": ("pin.unpin", "Lift a pin or a remembered keep."),
     "completion": ("completion.completion", "Print the script for a shell's tab completion."),

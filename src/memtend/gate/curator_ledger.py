@@ -103,8 +103,6 @@ def _record(draft: Draft, explained: Explained) -> None:
         before = exact_copy(profile, file.accepted) if file.accepted else None
         mode = mode_of(profile.home / file.path) or PRIVATE_FILE
         changes.append(FileChange(file.path, draft.keep(before), draft.keep(file.data), mode))
-        if before and file.data:
-            draft.purge_secrets_of(readable(before) or "", keeping=readable(file.data) or "")
     draft.record_landed(
         "skills.write",
         explained.skill.rpartition("/")[2],

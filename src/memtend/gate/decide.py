@@ -1,7 +1,6 @@
 """Approve or reject staged writes."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import msgspec
@@ -14,12 +13,12 @@ from memtend.gate.cautions import Inspector
 from memtend.gate.queue import list_queue, resolve
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
-from memtend.gate.writes import Effect, texts_in
+from memtend.gate.writes import Effect
 from memtend.judge.diff import changed_lines
 from memtend.judge.secrets import redact
 from memtend.profile import pending
 from memtend.profile.draft import Draft
-from memtend.profile.home import STORES, Profile
+from memtend.profile.home import Profile
 from memtend.profile.pending import Subsystem, stated_target
 from memtend.profile.writer import change
 
@@ -104,6 +103,11 @@ def _approve(
     text: str | None,
     repeats: Mapping[str, str | None],
 ) -> Decided:
+    # Before the locks are taken, as it may load the local models.
+    cautions = (
+        [] if text is None else _cautions_about(profile, subsystem, next(iter(expected)), text)
+    )
+
     def edit(draft: Draft, report: _Report) -> None:
         replayer, seen = Replayer(draft), last_seen(profile, subsystem)
         previews = []
@@ -130,9 +134,19 @@ def _approve(
                 pending.record_path(profile, subsystem, record_id)
             ):
                 _remove(draft, subsystem, record_id, f"{subsystem}.drop", f"a repeat of {original}")
-        report.warnings += replayer.warnings
+        report.warnings += [*cautions, *replayer.warnings] if draft.events else []
 
     return _decide(profile, subsystem, edit)
+
+
+def _cautions_about(profile: Profile, subsystem: Subsystem, record_id: str, text: str) -> list[str]:
+    replayer = Replayer(Draft(profile))
+    try:
+        edited = amended(replayer.preview(pending.read_record(profile, subsystem, record_id)), text)
+    except MemtendError:
+        return []  # the approval fails in the same way, and says so
+    cautions = Inspector(replayer).cautions(replayer.preview(edited))
+    return [f"Your text: {caution.message}" for caution in cautions]
 
 
 def _first_given(*digests: str | None) -> str | None:
@@ -149,14 +163,7 @@ def _approve_one(
     path = pending.record_path(draft.profile, record.subsystem, record.id)
     if draft.read(path) is None:
         raise MemtendError("ERR_NOT_FOUND", f"{record.id} was decided elsewhere just now.")
-    if text is None:
-        effect = replayer.apply(record)
-    else:
-        edited = amended(now, text)
-        cautions = Inspector(replayer).cautions(replayer.preview(edited))
-        effect = replayer.apply(edited)
-        replayer.warnings += [f"Your text: {caution.message}" for caution in cautions]
-        draft.purge_secrets_of("\n".join(texts_in(record.payload)), replayer.secrets, keeping=text)
+    effect = replayer.apply(record if text is None else amended(now, text))
     draft.write(path, None)
     draft.record(
         f"{record.subsystem}.approve",
@@ -225,19 +232,8 @@ def _remove(
         pass  # an unreadable record can be rejected too
     else:
         target, origin = stated_target(record), record.origin
-        texts = texts_in(record.payload)
-        draft.purge_secrets_of("\n".join(texts), keeping=_still_in_memory(draft, texts))
     draft.write(path, None)
     draft.record(action, target, pending=record_id, origin=origin, reason=reason)
-
-
-def _still_in_memory(draft: Draft, texts: Sequence[str]) -> str:
-    """A pin quotes a live entry. Purging that one's credential would cost memory its backups."""
-    entries: set[str] = set()
-    for store in STORES:
-        with suppress(MemtendError):
-            entries.update(draft.read_memory(store).entries)
-    return "\n".join(entries.intersection(texts))
 
 
 def _decide(

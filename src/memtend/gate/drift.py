@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,12 +11,11 @@ from msgspec.structs import replace
 from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.core.text import digest, readable
+from memtend.core.text import digest
 from memtend.gate.foreseen import catch_up
 from memtend.gate.runnable import credential_route
 from memtend.gate.sightings import last_seen, remember
 from memtend.judge.diff import entries_diff, text_diff
-from memtend.judge.secrets import PLACEHOLDER, purge_needles, redact
 from memtend.profile.baseline import (
     Baseline,
     FileDrift,
@@ -33,15 +32,14 @@ from memtend.profile.baseline import (
     take_file,
 )
 from memtend.profile.copies import jot_copy, stored_copy
+from memtend.profile.credentials import note_copied
 from memtend.profile.documents import is_note
 from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile, Store
-from memtend.profile.journal import journal_path
-from memtend.profile.ledger import read_events
 from memtend.profile.memory_file import read_memory
-from memtend.profile.purge import purge
 from memtend.profile.state import own_files
 from memtend.profile.watched import as_text, content, is_credential_file
+from memtend.profile.writer import purge_if_due
 
 if TYPE_CHECKING:
     from memtend.gate.curator_ledger import Explained
@@ -80,10 +78,9 @@ def watch(profile: Profile, *, is_shown: bool = True) -> list[Drift]:
     try:
         with own_files(profile):
             baseline, findings = _observe(profile)
-            for finding in findings.values():
-                if isinstance(finding, MemoryDrift):
-                    purge(profile, departed_secrets(profile, finding), spare=journal_path(profile))
+            _note_credentials(profile, findings)
             save_baseline(profile, baseline)
+        purge_if_due(profile)
         if explained := _explained(profile, findings):
             from memtend.gate.curator_ledger import record_explained
 
@@ -100,6 +97,20 @@ def watch(profile: Profile, *, is_shown: bool = True) -> list[Drift]:
     gone = last_seen(profile, GROUP).keys() - digests.keys()
     remember(profile, GROUP, shown=digests if is_shown else {}, gone=gone)
     return [*_unreadable(profile, baseline), *drifts]
+
+
+def _note_credentials(profile: Profile, findings: dict[str, Finding]) -> None:
+    """Watch those in memory and in drifted files: if one goes, our copies must lose it too."""
+    contents: dict[str, Iterable[bytes]] = {
+        profile.name_of(profile.memory_path(store)): [part.encode() for part in parts]
+        for store, parts in live_parts(profile).items()
+    }
+    drifted = (file for found in findings.values() if isinstance(found, list) for file in found)
+    note_copied(profile, contents | {file.path: _content_of(file) for file in drifted})
+
+
+def _content_of(file: FileDrift) -> Iterator[bytes]:
+    yield file.data or b""
 
 
 def drifted_texts(profile: Profile) -> set[str]:
@@ -229,18 +240,6 @@ def _copy_unaccepted(profile: Profile, baseline: Baseline, files: Sequence[FileD
 
 def _is_of_note(name: str, files: Sequence[FileDrift]) -> bool:
     return name == files[0].path and is_note(name)
-
-
-def departed_secrets(profile: Profile, drift: MemoryDrift) -> set[str]:
-    """Those that left the file behind our back, while our exact backups still hold them."""
-    gone = (_text(profile, key) or "" for key in drift.accepted if key not in drift.live)
-    if not any(PLACEHOLDER in redact(text) for text in gone):
-        return set()
-    events = [event for event in read_events(profile) if event.target == drift.store]
-    backups = {key for event in events for key in (event.before, event.after) if key}
-    live = "\n".join(drift.live.values())
-    texts = (readable(stored_copy(profile, key)) or "" for key in backups)
-    return {needle for text in texts for needle in purge_needles(text) if needle not in live}
 
 
 def describe(profile: Profile, name: str, finding: Finding, since: datetime) -> Drift:

@@ -12,7 +12,6 @@ from memtend.gate.drift import (
     MemoryDrift,
     choose,
     compare,
-    departed_secrets,
     describe,
 )
 from memtend.gate.sightings import last_seen, remember
@@ -84,7 +83,6 @@ def _entry_changes(old: Sequence[str], new: Sequence[str]) -> list[EntryChange]:
 
 
 def _accept_memory(draft: Draft, drift: MemoryDrift) -> None:
-    draft.needles |= departed_secrets(draft.profile, drift)
     draft.record(
         "drift.accept", drift.store, (), entries=_entry_changes(drift.accepted, list(drift.live))
     )
@@ -104,7 +102,6 @@ def _revert_memory(draft: Draft, drift: MemoryDrift) -> None:
     for key, text in drift.live.items():
         if key not in texts:
             draft.keep(text)
-            draft.purge_secrets_of(text, keeping="\n".join(texts.values()))
     draft.write_memory(drift.store, draft.read_memory(drift.store).with_parts(list(texts.values())))
     draft.record("drift.revert", drift.store, entries=_entry_changes(list(drift.live), list(texts)))
 

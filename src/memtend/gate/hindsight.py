@@ -21,7 +21,6 @@ from memtend.profile import ledger, pending
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.copies import exact_copy
 from memtend.profile.draft import Draft, FileChange, Manifest, read_manifest
-from memtend.profile.env_file import known_secrets
 from memtend.profile.home import STORES, Profile
 from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, main_file
 from memtend.profile.usage import encode_usage, parse_usage, read_usage, usage_path
@@ -100,9 +99,11 @@ class Hindsight:
         profile = self._profile
         keys = {profile.home / name: file and file[0] for name, file in base.files.items()}
         for event in self._since:
-            for file in read_manifest(profile, event).files:
+            for file in read_manifest(profile, event).all_files:
                 path = profile.home / file.path
                 is_inside = not self._names.isdisjoint(path.parent.parts)
+                if file.is_part:
+                    continue
                 if path in keys or (is_inside and not path.is_relative_to(profile.archive)):
                     keys[path] = file.after
         files: dict[Path, bytes | None] = dict.fromkeys(
@@ -210,15 +211,10 @@ class Hindsight:
         return False
 
     def _keep_texts(self, step: _Step) -> None:
-        """For undo and recall. As with our own writes, a credential that left is purged."""
-        effect = step.effect
-        known = known_secrets(self._profile, effect.memory[0] if effect.memory else ())
-        for piece in effect.pieces:
-            if effect.memory:
-                self._draft.keep(piece.before)
-                self._draft.keep(piece.after)
-            if piece.before and (effect.memory or piece.after is not None):
-                self._draft.purge_secrets_of(piece.before, known, keeping=piece.after or "")
+        """Keep each entry that it changed, for undo and recall."""
+        for piece in step.effect.pieces if step.effect.memory else ():
+            self._draft.keep(piece.before)
+            self._draft.keep(piece.after)
 
     def _traces_of_deletion(self, step: _Step) -> Iterator[FileChange]:
         """So that an undo also empties the slot in the archive, and restores the counters."""

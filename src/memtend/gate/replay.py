@@ -120,10 +120,6 @@ class Replayer:
                 f"{effect.target}.md would be {excess:,} characters over its ceiling.",
                 f"Make room with: {self.trim_command(effect)}",
             )
-        # A deleted skill or file must stay restorable, secret and all.
-        for piece in effect.pieces:
-            if piece.before and (effect.memory or piece.after is not None):
-                fork.purge_secrets_of(piece.before, self.secrets, keeping=piece.after or "")
         if isinstance(write, SkillWrite) and effect.pieces:
             try:
                 self._keep_books(fork, record, effect.steps or [(write, effect)])

@@ -19,12 +19,13 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import mode_of
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest, readable
-from memtend.judge.secrets import redact
+from memtend.judge.secrets import PLACEHOLDER
 from memtend.profile import ledger
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.copies import jot_copy
+from memtend.profile.credentials import certain_in, erased
 from memtend.profile.documents import note_files, walk_folders
-from memtend.profile.env_file import known_secrets
+from memtend.profile.env_file import env_secrets
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.memory_file import read_memory
 from memtend.profile.overwrites import Overwrite, save_overwrites
@@ -242,7 +243,7 @@ def live_parts(profile: Profile) -> dict[Store, tuple[str, ...]]:
 
 
 def sight_memory(profile: Profile, baseline: Baseline) -> dict[Store, tuple[str, ...]]:
-    """The live parts. New ones are copied, without their secrets."""
+    """The live parts. New ones are copied, but for what is certainly a credential."""
     live = live_parts(profile)
     new = [
         (s, n, t)
@@ -250,10 +251,10 @@ def sight_memory(profile: Profile, baseline: Baseline) -> dict[Store, tuple[str,
         for n, t in enumerate(live[s], 1)
         if digest(t) not in baseline.sighted
     ]
-    texts = (text for parts in live.values() for text in parts) if new else ()
-    known = known_secrets(profile, texts)
+    certain = certain_in((text.encode() for *_, text in new), env_secrets(profile)) if new else ()
+    erasures = dict.fromkeys(certain, PLACEHOLDER)
     for store, index, text in new:
-        jot_copy(profile, digest(text), redact(text, known).encode())
+        jot_copy(profile, digest(text), erased(text.encode(), erasures))
         baseline.sighted[digest(text)] = Sighting(store, index, clock.now())
     return live
 

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +14,6 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, TEMPORARY_SUFFIX, mode_of, read_bytes
 from memtend.core.records import Record, decode_record, encode_record, new_id
 from memtend.core.text import digest
-from memtend.judge.secrets import purge_needles
 from memtend.profile.copies import copy_path, stored_copy
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.ledger import Event
@@ -34,6 +33,8 @@ class FileChange(Record, frozen=True, omit_defaults=True):
     """Only if the change gave the file another mode."""
     reverses: tuple[str | None, str | None] | None = None
     """In an undo, the two hashes of the undone change. Hand edits make them differ from ours."""
+    is_part: bool = False
+    """The two copies hold only the records that changed, and not the whole file."""
 
 
 class FolderChange(Record, frozen=True):
@@ -100,8 +101,8 @@ class Draft:
     events: list[Event] = field(default_factory=list)
     manifests: list[Manifest] = field(default_factory=list)
     copies: dict[str, bytes] = field(default_factory=dict)
-    needles: set[str] = field(default_factory=set)
-    """What to purge from our own files once the change has landed."""
+    confirmed: dict[str, str] = field(default_factory=dict)
+    """What the owner has confirmed as credentials, to be purged once the change has landed."""
     emptied: dict[str, str] = field(default_factory=dict)
     """Folders to remove if they end up empty, each with the root that stays."""
     written: dict[Path, bytes | None] = field(default_factory=dict)
@@ -110,6 +111,9 @@ class Draft:
     renames: list[Rename] = field(default_factory=list)
     origins: dict[Path, Path | None] = field(default_factory=dict)
     """Where on disk each moved folder still is. None for the place that one has left."""
+    parsed: dict[Path, Any] = field(default_factory=dict)
+    """What the writer of a file has left for its next reader. The next write drops it."""
+    _unmade: dict[Path, Callable[[], bytes]] = field(default_factory=dict)
     _unrecorded: dict[Path, FileChange] = field(default_factory=dict)
     _unrecorded_moves: list[FolderMove] = field(default_factory=list)
     _unrecorded_folders: list[FolderChange] = field(default_factory=list)
@@ -128,6 +132,8 @@ class Draft:
         return path
 
     def read(self, path: Path, limit: int = limits.STATE_FILE_BYTES) -> bytes | None:
+        if path in self._unmade:
+            self.written[path] = self._unmade.pop(path)()
         if path in self.written:
             return self.written[path]
         if (real := self.on_disk(path)) is None:
@@ -159,6 +165,7 @@ class Draft:
         earlier, present = self._unrecorded.get(path), self.mode(path)
         before = earlier.before if earlier else self.keep(self.read(path))
         self.written[path] = data
+        self.parsed.pop(path, None)
         mode = mode if sets_mode else present or mode
         self._unrecorded[path] = FileChange(
             self.profile.name_of(path),
@@ -168,6 +175,18 @@ class Draft:
             mode_before=None if present == mode else present,
             reverses=(reverses.before, reverses.after) if reverses else None,
         )
+
+    def write_part(
+        self, path: Path, before: bytes, after: bytes, whole: Callable[[], bytes]
+    ) -> None:
+        """Change part of a file that an earlier event of this draft wrote, and this one has not.
+
+        The file is put together only when it is read, so a long batch does not do so each time.
+        """
+        self._unmade[path] = whole
+        name, mode = self.profile.name_of(path), self.mode(path) or PRIVATE_FILE
+        keys = self.keep(before), self.keep(after)
+        self._unrecorded[path] = FileChange(name, *keys, mode, is_part=True)
 
     def delete_unread(self, path: Path, key: str) -> None:
         """Delete a file that is on disk with this hash, and that the draft has not written."""
@@ -244,9 +263,6 @@ class Draft:
         self.copies[key] = data
         return key
 
-    def purge_secrets_of(self, text: str, known: Iterable[str] = (), keeping: str = "") -> None:
-        self.needles.update(n for n in purge_needles(text, known) if n not in keeping)
-
     def remove_if_empty(self, folder: Path, root: Path) -> None:
         self.emptied[self.profile.name_of(folder)] = self.profile.name_of(root)
 
@@ -304,6 +320,9 @@ class Draft:
         for manifest in self.as_landing():
             for change in () if manifest.is_witnessed or manifest.is_landed else manifest.files:
                 net[change.path] = replace(change, before=net.get(change.path, change).before)
+        for name in (name for name, change in net.items() if change.is_part):
+            whole = self.keep(self.read(self.profile.home / name))
+            net[name] = replace(net[name], after=whole, is_part=False)
         return [change for change in net.values() if change.before != change.after]
 
 

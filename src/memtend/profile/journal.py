@@ -1,12 +1,13 @@
 """Land a draft so that a failure or a crash at any point leaves it wholly old or wholly new.
 
-The order: copies, journal, moved folders, staged files, renames, ledger, empty folders, purge.
+The order: copies, journal, moved folders, staged files, renames, ledger, empty folders.
 Saving the ledger's head is the commit point. Callers hold the profile's locks.
 """
 
 import errno
 import os
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,10 +18,10 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest
 from memtend.profile import ledger
-from memtend.profile.copies import copy_path, exact_copy, save_copies
+from memtend.profile.copies import copy_path, exact_copy, save_copies, stored_copy
+from memtend.profile.credentials import note_confirmed, note_copied
 from memtend.profile.draft import Draft, FileChange, FolderChange
 from memtend.profile.home import Profile
-from memtend.profile.purge import purge
 
 
 class _Step(Record, frozen=True):
@@ -41,12 +42,12 @@ class _Journal(Record, frozen=True):
     """Each event with the files that it changes."""
     head: ledger.Head
     ledger_size: int
-    needles: tuple[str, ...]
     emptied: dict[str, str]
     is_staged: bool = False
     moves: tuple[_Move, ...] = ()
     folders: dict[str, tuple[FolderChange, ...]] = msgspec.field(default_factory=dict)
     """By the id of their event."""
+    confirmed: dict[str, str] = msgspec.field(default_factory=dict)
 
 
 def journal_path(profile: Profile) -> Path:
@@ -56,6 +57,7 @@ def journal_path(profile: Profile) -> Path:
 def commit(draft: Draft) -> list[ledger.Event]:
     profile = draft.profile
     events, head = ledger.chain(profile, draft.events)
+    note_copied(profile, {path: _contents(draft, keys) for path, keys in _versions(draft).items()})
     save_copies(profile, draft.copies)
     for key, path in draft.uncopied.items():
         save_copies(profile, {key: _unchanged(path, key)})
@@ -72,7 +74,7 @@ def commit(draft: Draft) -> list[ledger.Event]:
         ),
         head=head,
         ledger_size=ledger.ledger_size(profile),
-        needles=tuple(draft.needles),
+        confirmed=draft.confirmed,
         emptied=draft.emptied,
         moves=tuple(
             _Move(rename.source, rename.target, events[rename.event].id)
@@ -101,6 +103,22 @@ def commit(draft: Draft) -> list[ledger.Event]:
     return events
 
 
+def _versions(draft: Draft) -> dict[str, set[str]]:
+    """Give the hash of each version of each file that the draft's events name."""
+    versions = defaultdict[str, set[str]](set)
+    for file in (file for manifest in draft.manifests for file in manifest.all_files):
+        versions[file.path].update(filter(None, (file.before, file.after)))
+    return versions
+
+
+def _contents(draft: Draft, keys: Iterable[str]) -> Iterator[bytes]:
+    for key in keys:
+        if key in draft.uncopied:
+            yield _unchanged(draft.uncopied[key], key)
+        else:
+            yield draft.copies.get(key) or stored_copy(draft.profile, key) or b""
+
+
 def settle(profile: Profile) -> None:
     """Finish or roll back the change in the journal, if there is one."""
     journal = load_record(journal_path(profile), _Journal)
@@ -113,7 +131,7 @@ def settle(profile: Profile) -> None:
     is_recorded = ledger.stored_head(profile) == journal.head
     _settle_folders(profile, journal, {event.id for event, _ in journal.events if is_recorded})
     if is_recorded:
-        purge(profile, journal.needles, spare=journal_path(profile))
+        note_confirmed(profile, journal.confirmed)
     journal_path(profile).unlink()
 
 

@@ -3,7 +3,7 @@
 import json
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -16,13 +16,24 @@ from memtend.profile.home import Profile
 Usage = dict[str, dict[str, Any]]
 
 
+class _Drafted(NamedTuple):
+    """The counters as a draft last wrote them."""
+
+    event: int
+    at_start: Usage | None
+    """As that event found them. None in the first event that writes them."""
+    now: Usage
+
+
 def usage_path(profile: Profile) -> Path:
     return profile.skills / ".usage.json"
 
 
 def read_usage(draft: Draft) -> Usage:
+    """Give the counters. To change a record, replace it: its fields are shared."""
     path = usage_path(draft.profile)
-    return parse_usage(draft.read(path), path)
+    drafted: _Drafted | None = draft.parsed.get(path)
+    return dict(drafted.now) if drafted else parse_usage(draft.read(path), path)
 
 
 def parse_usage(data: bytes | None, path: Path) -> Usage:
@@ -38,7 +49,18 @@ def parse_usage(data: bytes | None, path: Path) -> Usage:
 
 
 def write_usage(draft: Draft, usage: Usage) -> None:
-    draft.write(usage_path(draft.profile), encode_usage(usage))
+    """Write them. In a batch, each event after the first keeps only the records that it changed."""
+    path, event, now = usage_path(draft.profile), len(draft.events), dict(usage)
+    drafted: _Drafted | None = draft.parsed.get(path)
+    start = drafted and (drafted.at_start if drafted.event == event else drafted.now)
+    if start is None:
+        draft.write(path, encode_usage(now))
+    else:
+        changed = [name for name, record in now.items() if start.get(name) is not record]
+        changed += start.keys() - now.keys()
+        before, after = ({n: side[n] for n in changed if n in side} for side in (start, now))
+        draft.write_part(path, encode_usage(before), encode_usage(after), lambda: encode_usage(now))
+    draft.parsed[path] = _Drafted(event, start, now)
 
 
 def encode_usage(usage: Usage) -> bytes:

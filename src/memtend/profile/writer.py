@@ -9,13 +9,15 @@ from typing import Generic, TypeVar
 from msgspec.structs import replace
 
 from memtend.core import actor
-from memtend.core.errors import MemtendError, storage_error
+from memtend.core.errors import MemtendError, explained, storage_error
 from memtend.core.locks import locked
 from memtend.profile import governor, journal
 from memtend.profile.baseline import ensure_baseline
 from memtend.profile.config import read_config
 from memtend.profile.copies import pack_some, repacking
+from memtend.profile.credentials import is_purge_due
 from memtend.profile.draft import Draft
+from memtend.profile.guesses import guesses_that_left
 from memtend.profile.home import STORES, Profile, locate
 from memtend.profile.ledger import Event
 from memtend.profile.skill_locks import locks_for
@@ -33,12 +35,13 @@ class Written(Generic[T]):
 
 
 def open_profile(home: Path | None = None, *, may_be_empty: bool = False) -> Profile:
-    """Find the profile, and settle a change that a crash interrupted."""
+    """Find the profile, and finish a change or a purge that a crash interrupted."""
     profile = locate(home, may_be_empty=may_be_empty)
     hide_from_git(profile)
     if journal.journal_path(profile).exists():
         with exclusive(profile):
             pass
+    purge_if_due(profile)
     return profile
 
 
@@ -64,11 +67,43 @@ def change(profile: Profile, edit: Callable[[Draft], T]) -> Written[T]:
     if not events:
         return Written(result, (), ())
     # Outside the locks: nothing slow may stall the agent, and a hook may call memtend.
+    warnings += purge_if_due(profile) or _guesses_kept(profile, events)
     _pack(profile)
     if hook:
         events, failures = _tell_governor(profile, hook, events)
         warnings += failures
     return Written(result, tuple(events), tuple(warnings))
+
+
+def purge_if_due(profile: Profile) -> list[str]:
+    """Purge our files if a credential has left the agent's. Give a warning if that failed."""
+    if not is_purge_due(profile):
+        return []
+    from memtend.profile.purge import purge
+
+    try:
+        purge(profile)
+    except (MemtendError, OSError) as error:
+        cause = explained(error).message
+        return [f"A credential is still in memtend's copies. {cause} Run: memtend prune"]
+    return []
+
+
+def _guesses_kept(profile: Profile, events: Sequence[Event]) -> list[str]:
+    """Offer to purge what only looks like a credential, in a rejected write or a removed entry."""
+    removals = [
+        event
+        for event in events
+        if event.action.endswith(".reject") or any(entry.before for entry in event.entries)
+    ]
+    with suppress(MemtendError):
+        return [
+            "What left seems to hold a credential. It is hidden, and kept so that you can undo. "
+            f"To erase it for good, run: memtend purge {event.id}"
+            for event, found in zip(removals, guesses_that_left(profile, removals), strict=False)
+            if found
+        ]
+    return []
 
 
 def _pack(profile: Profile) -> None:

@@ -30,7 +30,7 @@ def diff_of_event(profile: Profile, event_id: str) -> str:
 
     before, after = texts(e.before for e in event.entries), texts(e.after for e in event.entries)
     known = known_secrets(profile, [*before, *after])
-    files = [file for file in read_manifest(profile, event).files if _is_content(file.path)]
+    files = [file for file in read_manifest(profile, event).all_files if _is_content(file.path)]
     diffs = [
         entries_diff(before, after, f"memories/{event.target}.md", known),
         *(text_diff(text(f.before), text(f.after), f.path, known) for f in files[:_FILES_SHOWN]),

@@ -15,7 +15,7 @@ _PASSAGE_CHARS = 1000
 
 def lost_passages(profile: Profile, event: Event) -> Iterator[tuple[str, str]]:
     """Give each passage that the event removed, with its file."""
-    for file in read_manifest(profile, event).files if event.action in _WRITES else ():
+    for file in read_manifest(profile, event).all_files if event.action in _WRITES else ():
         if file.before and is_watched(file.path):
             before, after = (_lines(profile, key) for key in (file.before, file.after))
             yield from ((passage, file.path) for passage in _passages(before, set(after)))

@@ -158,7 +158,7 @@ def _reverse_file(
 def _reverse_usage(draft: Draft, file: FileChange, path: Path, held: Container[str] = ()) -> None:
     """`held` are the former folders of skills that stay archived, and keep their records."""
     before, after = _copy(draft, file.before, path), _copy(draft, file.after, path)
-    if draft.read(path) == after and not held:
+    if not (file.is_part or held) and draft.read(path) == after:
         draft.write(path, before)
     else:
         then, later = parse_usage(before, path), parse_usage(after, path)

@@ -14,6 +14,7 @@ from memtend.judge.secrets import PLACEHOLDER, find_secrets, unmask
 from memtend.judge.verify.check import Check, Rewrite
 from memtend.profile import ledger
 from memtend.profile.config import read_config
+from memtend.profile.credentials import confirmed_in
 from memtend.profile.draft import Draft
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.memory_file import MemoryFile
@@ -229,9 +230,10 @@ def _write_store(
         item = edit.item
         if item.moves_to_a_file:
             batch.write_destination(draft, item)
-        draft.purge_secrets_of(
-            edit.original, {*request.secrets, *unmask(item.current, edit.original)}
-        )
+        # The proposal called these credentials, and said that they would be erased for good.
+        known = {*request.secrets, *unmask(item.current, edit.original)}
+        if "secret" in item.categories:
+            draft.confirmed |= confirmed_in(edit.original, known)
         before, after = draft.keep(edit.original), draft.keep(item.replacement)
         changes.append(
             ledger.EntryChange(before, after, item.index, edit.position, item.verdict, item.group)

@@ -1,0 +1,30 @@
+"""Find what looks like a credential in the text that an event took out. Nothing here erases it."""
+
+from collections.abc import Iterable, Iterator
+
+from memtend.profile.copies import stored_copy
+from memtend.profile.credentials import Erasures, confirmed_in, text_of
+from memtend.profile.draft import read_manifest
+from memtend.profile.env_file import secrets_of
+from memtend.profile.home import Profile
+from memtend.profile.ledger import Event
+
+
+def guesses_that_left(profile: Profile, events: Iterable[Event]) -> Iterator[Erasures]:
+    """Give, for each event, what a purge would erase if the owner confirmed it."""
+    known = secrets_of(profile)
+    for event in events:
+        sides = [(entry.before, entry.after) for entry in event.entries]
+        files = read_manifest(profile, event).files
+        sides += [(f.before, f.after) for f in files if not _is_covered(f.path, event)]
+        before, after = (_text(profile, (side[at] for side in sides)) for at in (0, 1))
+        yield {old: new for old, new in confirmed_in(before, known).items() if old not in after}
+
+
+def _is_covered(path: str, event: Event) -> bool:
+    """Whether a file can be passed over: entries stand for memory, and counters hold no text."""
+    return path in (f"memories/{event.target}.md", "skills/.usage.json")
+
+
+def _text(profile: Profile, keys: Iterable[str | None]) -> str:
+    return "\n".join(text_of(stored_copy(profile, key) or b"") for key in keys if key)

@@ -1,0 +1,100 @@
+"""Clear away the files of ours that have served their turn. Undo and recall need none of them."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Literal
+
+from memtend.core import clock
+from memtend.core.errors import MemtendError
+from memtend.core.files import TEMPORARY_SUFFIX
+from memtend.core.records import Record, load_record
+from memtend.profile import pending
+from memtend.profile.home import Profile
+from memtend.profile.purge import purge
+from memtend.profile.writer import exclusive
+from memtend.review.departed import index_path
+from memtend.trim.choices import read_choices
+
+Kind = Literal["proposal", "audit", "evidence", "cache", "temporary"]
+
+_KEPT_FOR: dict[Kind, timedelta] = {
+    "proposal": timedelta(days=30),
+    "audit": timedelta(days=90),
+    "evidence": timedelta(days=30),
+    "cache": timedelta(days=30),
+    "temporary": timedelta(days=1),
+}
+
+
+class Cleared(Record, frozen=True):
+    kind: Kind
+    path: str
+    bytes: int
+
+
+class Pruned(Record, frozen=True):
+    dry_run: bool
+    removed: tuple[Cleared, ...]
+    freed_bytes: int
+    purged: int
+    """How many credentials that had left the agent's files were still in ours."""
+
+
+class _Dated(Record, frozen=True):
+    created_at: datetime | None = None
+    at: datetime | None = None
+
+
+def prune(profile: Profile, now: datetime, *, dry_run: bool = False) -> Pruned:
+    """It also packs the loose copies, and purges any credential whose leaving went unseen."""
+    old = [
+        Cleared(kind, profile.name_of(path), sum(file.stat().st_size for file in _files(path)))
+        for kind, path in _candidates(profile)
+        if now - _made_at(kind, path) > _KEPT_FOR[kind]
+    ]
+    freed = sum(cleared.bytes for cleared in old)
+    if dry_run:
+        return Pruned(True, tuple(old), freed, 0)
+    with exclusive(profile):  # so that no interrupted change still needs a temporary file
+        for path in (profile.home / cleared.path for cleared in old):
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+    return Pruned(False, tuple(old), freed, purge(profile))
+
+
+def _candidates(profile: Profile) -> Iterator[tuple[Kind, Path]]:
+    """Give all that may go once it is old. The latest proposal and audit stay at any age."""
+    latest, waiting = read_choices(profile).latest_proposal, pending.record_ids(profile, "skills")
+    for path in sorted(profile.state.glob("proposals/*.json")):
+        if path.stem != latest:
+            yield "proposal", path
+    for path in sorted(profile.state.glob("audits/*.json"))[:-1]:
+        yield "audit", path
+    for path in sorted(profile.state.glob("evidence/*.json")):
+        if path.stem not in waiting:
+            yield "evidence", path
+    for path in sorted(profile.cache.glob("[!.]*")):
+        if path.suffix != ".lock" and not path.name.startswith(index_path(profile).name):
+            yield "cache", path
+    for path in sorted(profile.state.rglob(f".*{TEMPORARY_SUFFIX}")):
+        yield "temporary", path
+
+
+def _made_at(kind: Kind, path: Path) -> datetime:
+    """Go by the time that a record states, as a copy or a checkout changes its file's time."""
+    if kind in ("proposal", "audit"):
+        with suppress(MemtendError):
+            dated = load_record(path, _Dated) or _Dated()
+            if stated := dated.created_at or dated.at:
+                return stated
+    times = (datetime.fromtimestamp(file.stat().st_mtime, UTC) for file in _files(path))
+    return max(times, default=clock.now())
+
+
+def _files(path: Path) -> list[Path]:
+    return [file for file in (path, *path.glob("**/*")) if file.is_file()]
