@@ -40,6 +40,7 @@ PROFILES := $(addprefix benchmarks/cases/,tuning.jsonl held_out.jsonl dense_tuni
 quality: .venv/.base
 	$(BIN)/python benchmarks/verify_quality.py $(wildcard benchmarks/cases/rewrites_* ../shared/samples/rewrites.jsonl)
 	$(BIN)/python benchmarks/trim_quality.py $(wildcard $(PROFILES))
+	$(BIN)/python benchmarks/secret_quality.py $(wildcard benchmarks/cases/secrets_*)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
