@@ -1,242 +1,361 @@
-"""Credentials that only the words beside them give away: "the password is …"."""
+"""Credentials that only the words beside them give away: "the password is …", "root/…".
+
+Each has a label, a joint and a value. The plainer the label and the tighter the joint, the less the
+value has to look like a credential. Only a short stretch after each label is read, so time is linear.
+"""
 
 import re
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from bisect import bisect_right
+from collections.abc import Iterator
+from enum import Enum
+from functools import cache
 from typing import NamedTuple
 
+from memtend.judge import secret_words as words
+from memtend.judge.secret_looks import Look, is_ordinary, look_of, words_in
 from memtend.judge.secret_shapes import Secret
 
-# Each kind of label, by a piece of its text (found fast) and the pattern that must match there.
-_WORD_END = r"(?![a-z])"
-_LABELS = {
-    "password": {
-        "pass": rf"pass(?:words?|wd|phrase|code|wort){_WORD_END}",
-        "pw": rf"(?<![a-z])pw{_WORD_END}",
-        "psk": rf"(?<![a-z])psk{_WORD_END}",
-        "парол": r"парол[ьяеию]м?",
-        "пасс": r"пасс\b",
-        **{word: word for word in ("kennwort", "snmp community", "seed phrase", "recovery phrase")},
-        **{word: word for word in ("密码", "口令", "パスワード", "senha", "contraseña")},
-        **{word: word for word in ("mot de passe", "mật khẩu")},
-    },
-    "terse": {
-        "pass": rf"(?<![a-z])(?<!boarding )pass{_WORD_END}",
-        "pwd": r"(?<![a-z])pwd\b",
-        "tok": r"(?<![a-z])tok\b",
-    },
-    "code": {
-        "pin": rf"(?<![a-z])pin{_WORD_END}",
-        " code": r"(?:(?<=door)|(?<=gate)|(?<=safe)|(?<=lock)|(?<=alarm)|(?<=entry)) code",
-        "code de": r"code de (?:l'alarme|la porte)",
-        "код ": r"код (?:от )?(?:домофона|замка|двери|сейфа|сигнализации)",
-        "пин": r"пин\b",
-        **{word: word for word in ("keypad", "combination", "access code", "zahlencode")},
-        **{word: word for word in ("门禁码", "门锁")},
-    },
-    "login": {
-        "log": r"log(?:s|ged)?[- ]?(?:in|on)\b",
-        "sign": r"sign(?:s|ed)?[- ]?(?:in|on)\b",
-        "cred": r"cred(?:entials?|enciais|enciales|s)\b",
-        "user": r"user(?:name)?(?=[ :=])",
-        "@": r"@[\w.-]{3,40}(?= / )",
-        **{word: rf"{word}\b" for word in ("account", "wifi", "wi-fi", "admin", "root")},
-        **{word: word for word in ("账号", "账户", "登录", "логин", "вход")},
-    },
-    "token": {
-        "token": rf"token{_WORD_END}",
-        "secret": rf"secret{_WORD_END}",
-        "key": rf"(?:(?<=api)|(?<=api[ _-])|(?<=access[ _-]))key{_WORD_END}",
-        **{word: word for word in ("bearer", "authorization", "cookie", "令牌", "токен", "密钥")},
-    },
-    "key": {"key": rf"(?<![a-z])key{_WORD_END}", "秘钥": "秘钥", "ключ": "ключ", "chave": "chave"},
-}
-_HINTS = [(hint, kind, label) for kind, found in _LABELS.items() for hint, label in found.items()]
-_ASCII_HINTS = [hint for hint in _HINTS if hint[0].isascii()]
 
-_VALUE = re.compile(r"[!#-&*+\--;=?-Z\\^_a-z|~À-ӿ]+")
-_QUOTED = r"[`\"'“«「]([^`\"'”»」\n]{4,100})[`\"'”»」]"
-_OWN_NAME = r"[\w-]{0,20}[=:]+(?!//)(?=[^=])"
-_ASSIGNS = r"(?:[:=：→是为—は]|\b(?:is|to|now|é|es|est|là|lautet|ist))[\s*`\"'“«「]*$"
-_STAND_IN = (
-    r"[<{%(\[]|\$[{(]|\$?[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$|\$[A-Z]+$|[~.]{1,2}/|/[a-z_.-]+(?:/|$)"
-    r"|.*(?:://|xxx|\*\*\*|\.\.\.)|(?i:your[-_]|redacted|removed|1password$|sha\d|id_)"
-    r"|[\w.+-]+@[\w-]+\.[a-z.]+$|[a-z0-9_./-]+\.[a-z]{2,8}(?::\d+)?$|[a-z_.-]+(?:/[\w.-]+)+/?$"
-    r"|[\d.:/-]+[.:/-][\d.:/-]+$"
-)
-_OTHER_THING = (
-    r"\b(?:id|fingerprint|public|commit|sha\d*|md5|checksum|job|model|hash\w*|policy|rules?"
-    r"|manager|reset|length|prompt|field|format|via)\b"
-)
-_OTHER_KEY = r"(?:ssh|gpg|pgp|signing|primary|foreign|public|sort|cache|partition|idempotency)\W$"
-_PHRASE = r"\s*[:=]\s*((?:[a-z]{2,12} ){2,23}[a-z]{2,12})\s*(?:[.;,\n]|$)"
-_VALUE_FIRST = r"(\S{6,100}) is (?:the|my|his|her|our) (?:\w+ )?$"
-_BREAK = r"[.!?;](?:\s|$)|[。；]"
-_WHERE_IT_IS = {
-    *("none", "unknown", "required", "optional", "empty", "blank", "secret", "private", "wrong"),
-    *("keychain", "bitwarden", "keepass", "vault", "long", "short", "weak", "strong", "here"),
-    *("there", "same", "different", "random", "unique", "missing", "invalid", "incorrect", "case"),
-    *("the", "in", "on", "to", "of", "for", "and", "is", "ask", "see", "use", "not", "never", "at"),
-    *("спросить", "знает", "менять", "нет"),
+class Joint(Enum):
+    """What stands between a label and a value."""
+
+    STATED = 0  # "password: X", "the password for the NAS is X"
+    BESIDE = 1  # "password X"
+    INDIRECT = 2  # "password last spring: X", "set the password to X", PASSWORD_OLD=X
+    NEAR = 3  # "password for mail X", or X on the next line
+    LOOSE = 4  # later in the sentence
+
+
+# The least that a value must look like, in the order of the joints.
+_LEAST: dict[str, tuple[Look | None, ...]] = {
+    "password": (Look.WORD, Look.JOINED, Look.DIGITS, Look.CHOSEN, Look.STRONG),
+    "terse": (Look.MIXED, Look.CHOSEN, Look.STRONG, None, None),
+    "api key": (Look.MIXED, Look.MIXED, Look.CHOSEN, Look.RANDOM, Look.RANDOM),
+    "token": (Look.CHOSEN, Look.CHOSEN, Look.RANDOM, Look.RANDOM, Look.RANDOM),
+    "key": (Look.RANDOM,) * len(Joint),
+    "credentials": (Look.CHOSEN, Look.STRONG, Look.STRONG, None, None),
+    "login": (Look.STRONG, None, None, None, None),
+    "account": (Look.CHOSEN, None, None, None, None),
+    "host": (None,) * len(Joint),
 }
+_KEYS = ("api key", "token", "key")
+_LOGINS = ("credentials", "login", "account", "host")
+
 _LOOK_AHEAD = 60
 _LONGEST_VALUE = 4000
-_NEAR = 8
+_SHORTEST_KEY = 8
+_SHORTEST_UNSTATED = 6
+
+# Thai, Japanese and Chinese have no spaces, and Korean none before a particle.
+_UNSPACED = "\u0e00-\u0e7f\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"
+_QUOTES = "`\"'“”„«»「」‘’"
+_QUOTED = r"(?<![A-Za-z0-9])[`\"'“„«「‘](?![\s,:)\]}`\"'])([^`\"'“”»」’\n]{1,100})[`\"'“”»」’]"
+# A bracket or a comma belongs to a value only in the middle of it.
+_PLAIN = rf"[^\s{_QUOTES}{_UNSPACED}()\[\]{{}}<>,;|→—،]"
+_BARE = rf"(?![:=*])((?:[<{{]|\$[{{(])?{_PLAIN}+)"
+_WITH_ANY_SIGN = r"[!#-&(-_a-~]+"
+_SIGN = r"(?::=|=>|->|[:=：→—–]|(?<!\S)-)"
+_STOP = r"[.!?;](?:\s|$)|[。；…]|(?<!:)\n|\[REDACTED|\(removed\)"
+_PHRASE_END = rf"[{_QUOTES}*]*(?:[ \t]*(?:$|[^\w \t]|[{_UNSPACED}]))"
+_HOST = r"@[\w-]{1,40}(?:\.[\w-]{1,40}){0,5}|\.\d{1,3}\.\d{1,3}\.\d{1,3}(?::\d{1,5})?"
+_USER_NAME = r"[ :=：`*]{0,4}(?:[\w.@-]{1,40}`?)?[ ,，/|(]{0,3}"
+_PAIR = r"(?<![\w/.:@~-])(\w[\w.@+-]{0,40})[`*]{0,2}( / |/|: ?|：)"
+_CODE = r"(?!\d{4}-\d\d-\d\d)[#*]?\d[\d-]{3,14}[#*]?"
+_PASSPHRASE = r" ?[:=] ?((?:[a-z]{3,12} ){2,23}[a-z]{3,12}) ?(?:[.;,\n]|$)"
+_LETTER_GROUPS = r"(?: is)?[ :=]{1,3}([a-z]{4}(?: [a-z]{4}){3})\b"
+_VALUE_FIRST = r"(\S{6,100}) (?:is|as) (?:the|my|his|her|our|their) (?:[\w-]+ )?$"
 
 
-class _Candidate(NamedTuple):
-    gap: str
-    """The lower-cased text between the label and the value."""
-    value: str
+class _Label(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    follows_login: bool = False
+    """As "pass" does in "user ann, pass X", and "root" in "SSH root: X"."""
+
+
+class _Value(NamedTuple):
+    start: int
+    end: int
+    text: str
+    is_quoted: bool
     ends_phrase: bool
-
-    @property
-    def is_assigned(self) -> bool:
-        return bool(re.search(_ASSIGNS, self.gap))
-
-    @property
-    def is_adjacent(self) -> bool:
-        return not self.gap.strip(" `\"'“«「") or (len(self.gap) <= _NEAR and self.is_assigned)
 
 
 def by_label(text: str) -> Iterator[Secret]:
+    labels = _labels(text)
+    login_ends = sorted(label.end for label in labels if label.kind in _LOGINS)
+    for label in labels:
+        if _word_before(text, label) not in words.ANOTHER_KIND.get(label.kind, ()):
+            name = "token" if label.kind in _KEYS else "password"
+            for start, end in _credentials(text, _in_context(text, label, login_ends)):
+                yield Secret(start, end, name)
+
+
+def _labels(text: str) -> list[_Label]:
     lowered = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
-    hints = _ASCII_HINTS if text.isascii() else _HINTS
-    for _, kind, pattern in [hint for hint in hints if hint[0] in lowered]:
-        for label in re.finditer(pattern, lowered):
-            yield from _beside(text, lowered, label, kind)
+    labels = []
+    for word, spelling, kind in _spellings(only_ascii=text.isascii()):
+        if word in lowered:
+            for found in re.finditer(re.escape(word), lowered):
+                if span := _whole_word(text, *found.span(), spelling):
+                    labels.append(_Label(*span, kind))
+    labels += [_Label(*found.span(), "host") for found in re.finditer(_HOST, text)]
+    # As in "u: ann, p: X". A letter is too common to be looked for like the others.
+    if "p:" in lowered:
+        for found in re.finditer(r"\b[ul]: ?\S{1,40}[ /]{1,3}(p):", lowered):
+            labels.append(_Label(*found.span(1), "password"))
+    return labels
 
 
-def _beside(text: str, lowered: str, label: re.Match[str], kind: str) -> Iterator[Secret]:
-    start, name = label.end(), "token" if kind in ("token", "key") else "password"
-    offset = max(0, label.start() - 120)
-    if kind == "key" and re.search(_OTHER_KEY, lowered[offset : label.start()][-14:]):
-        return
-    if kind == "password":
-        phrase = re.compile(_PHRASE).match(text, start)
-        if (
-            phrase
-            and _WHERE_IT_IS.isdisjoint(phrase[1].split()[:3])
-            and not phrase[1].split()[0].endswith("ed")
-        ):
-            yield Secret(*phrase.span(1), name)
-        first = re.compile(_VALUE_FIRST).search(text, offset, label.start())
-        if first and _looks_chosen(first[1]) and not re.match(_STAND_IN, first[1]):
-            yield Secret(*first.span(1), name)
-    stop = re.compile(_BREAK).search(text, start, start + _LOOK_AHEAD)
-    for begin, end in _spans(text, start, stop.start() + 1 if stop else start + _LOOK_AHEAD, kind):
-        is_call = re.match(r"\w+\([\"')]", text[begin : end + 2])
-        if end - begin < 4 or begin == start or is_call:
-            continue
-        ends_phrase = not text[end : end + 2].strip(" ").isalnum()
-        found = _Candidate(lowered[start:begin], text[begin:end], ends_phrase)
-        is_listed = label[0] == "passwords" and ":" in found.gap and _looks_mixed(found.value)
-        if (is_listed or _IS_SECRET[kind](found)) and _may_be_secret(found, kind):
-            yield Secret(begin, end, name)
-            if not is_listed:
-                return
+@cache
+def _spellings(*, only_ascii: bool) -> list[tuple[str, str, str]]:
+    return [
+        (spelling.strip("*"), spelling, kind)
+        for kind, spellings in words.LABELS.items()
+        for spelling in sorted(spellings)
+        if spelling.isascii() or not only_ascii
+    ]
 
 
-def _spans(text: str, start: int, limit: int, kind: str) -> Iterator[tuple[int, int]]:
-    quoted = re.compile(_QUOTED).search(text, start, limit + 100)
-    if quoted and quoted.start() < limit:
-        yield quoted.span(1)
-    # A password may hold any sign, so after "password:" it runs to the next space.
-    if kind == "password" and (whole := re.compile(r" ?[:=] ?([!#-&(-_a-~]+)").match(text, start)):
-        yield whole.start(1), whole.start(1) + len(whole[1].rstrip(".,;:)"))
-    for match in _VALUE.finditer(text, start, limit + _LONGEST_VALUE):
-        if match.start() >= limit:
+def _whole_word(text: str, start: int, end: int, spelling: str) -> tuple[int, int] | None:
+    """Where the label stands with its inflection, unless it is a piece of another word."""
+    if _is_inside_word(text, start) and not spelling.startswith("*"):
+        return None
+    longest = end + 4 if spelling.endswith("*") else end
+    ends = (at for at in range(end, longest + 1) if not _is_inside_word(text, at))
+    return next(((start, at) for at in ends), None)
+
+
+def _is_inside_word(text: str, at: int) -> bool:
+    pair = text[max(0, at - 1) : at + 1]
+    if len(pair) < 2 or not pair.isalpha() or (pair[0].islower() and pair[1].isupper()):
+        return False
+    return pair.isascii() or not re.search(f"[{_UNSPACED}]", pair)
+
+
+def _word_before(text: str, label: _Label) -> str:
+    previous = re.search(r"([^\W_]+)[ _-]?$", text[max(0, label.start - 14) : label.start])
+    return previous[1].lower() if previous else ""
+
+
+def _in_context(text: str, label: _Label, login_ends: list[int]) -> _Label:
+    """Give an everyday word its one meaning in DB_PASS, in "db pass", or after "user ann"."""
+    logins = bisect_right(login_ends, label.start)
+    if logins and re.compile(_USER_NAME).fullmatch(text, login_ends[logins - 1], label.start):
+        label = label._replace(follows_login=True)
+    word = text[label.start : label.end]
+    is_setting = word.isupper() and text[label.start - 1 : label.start] == "_"
+    if label.kind == "terse" and (
+        is_setting or label.follows_login or _word_before(text, label) in words.SYSTEMS
+    ):
+        return label._replace(kind="password")
+    if label.kind == "token" and is_setting:
+        return label._replace(kind="password" if word == "SECRET" else "api key")
+    return label
+
+
+def _credentials(text: str, label: _Label) -> Iterator[tuple[int, int]]:
+    stop = re.compile(_STOP).search(text, label.end, label.end + _LOOK_AHEAD)
+    limit = stop.start() if stop else label.end + _LOOK_AHEAD
+    if label.kind in _LOGINS:
+        yield from _after_user_name(text, label, limit)
+    if label.kind == "password":
+        yield from _passphrase(text, label)
+        yield from _before_label(text, label)
+    is_plural = text[label.start : label.end].lower() == "passwords"
+    for value in _values(text, label, limit):
+        is_listed = is_plural and ":" in text[label.end : value.start]
+        if is_listed and len(value.text) >= _SHORTEST_KEY and look_of(value.text) >= Look.MIXED:
+            yield value.start, value.end
+        elif _is_credential(text, label, value):
+            yield value.start, value.end
             return
-        # In "_KEY=value" the value begins after the sign.
-        name = re.match(_OWN_NAME, match[0]) if match.start() == start else None
-        lead = name.end() if name else len(match[0]) - len(match[0].lstrip("=:"))
-        end = match.start() + len(match[0].rstrip(".:;?*"))
-        yield match.start() + lead, end
-        if kind == "login" and (pair := re.match(r"[A-Za-z][\w@.-]*[/:](?!/)", match[0])):
-            yield match.start() + pair.end(), end
 
 
-def _may_be_secret(found: _Candidate, kind: str) -> bool:
-    if re.search(r"redacted|removed|…", found.gap):
+def _values(text: str, label: _Label, limit: int) -> Iterator[_Value]:
+    """Yield all that could be the label's value, the nearest first."""
+    rest_of_name = re.compile(r"[\w-]{0,40}", re.ASCII).match(text, label.end)
+    at = rest_of_name.end() if rest_of_name else label.end
+    if not text[label.end - 1].isascii():
+        at = label.end
+    pattern = re.compile(f"{_QUOTED}|{_BARE}")
+    while (found := pattern.search(text, at, limit + _LONGEST_VALUE)) and found.start() < limit:
+        value = _value_of(text, found)
+        if label.kind == "password" and not value.is_quoted:
+            yield from _with_any_sign(text, label, value)
+        yield value
+        at = found.end()
+
+
+def _value_of(text: str, found: re.Match[str]) -> _Value:
+    is_quoted = found[1] is not None
+    start = found.start(1 if is_quoted else 2)
+    value = found[1] if is_quoted else re.split(r"&\w+=", found[2])[0].rstrip(".:?*")
+    end = start + len(value)
+    return _Value(start, end, value, is_quoted, bool(re.compile(_PHRASE_END).match(text, end)))
+
+
+def _with_any_sign(text: str, label: _Label, value: _Value) -> Iterator[_Value]:
+    """After "password:", a value with digits runs to the next space, through brackets and commas."""
+    if text[label.end : value.start] in (": ", ":", "=") and re.search(r"\d", value.text):
+        found = re.compile(_WITH_ANY_SIGN).match(text, value.start, value.start + 100)
+        whole = found[0].rstrip(".,;:)]") if found else ""
+        if len(whole) > len(value.text) and not re.search(r"\w=\w|\(.*\)", whole):
+            yield _Value(value.start, value.start + len(whole), whole, False, True)
+
+
+def _is_credential(text: str, label: _Label, value: _Value) -> bool:
+    look = look_of(value.text)
+    if look is Look.NONE and label.kind != "code":
         return False
-    is_other_thing = not found.is_adjacent and re.search(_OTHER_THING, found.gap)
-    return kind == "code" or not (is_other_thing or re.match(_STAND_IN, found.value))
-
-
-def _is_password(found: _Candidate) -> bool:
-    value, gap = found.value, found.gap
-    if value.isalpha() and gap[-1] not in "\"'“«「":
-        is_stated = gap == "=" or (
-            found.ends_phrase and (gap == " is " or gap.rstrip()[-1:] in ":=：")
-        )
-        is_word = value.lower() in _WHERE_IT_IS or value.endswith(("ed", "ing", "ly"))
-        return (is_stated and bool(gap.strip()) and not is_word) or _looks_random(value)
-    if found.is_adjacent or found.is_assigned or gap.endswith("/ "):
-        return gap[-1] in "\"'“«「" or _looks_chosen(value) or value.isdigit()
-    return _looks_random(value) or _looks_strong(value)
-
-
-def _is_code(found: _Candidate) -> bool:
-    is_digits = re.fullmatch(r"(?!\d{4}-\d\d-\d\d)[#*]?\d[\d-]{3,14}[#*]?", found.value)
-    return bool(is_digits) and (
-        found.is_adjacent or found.gap.rstrip().endswith((":", " is", "是"))
-    )
-
-
-def _is_login(found: _Candidate) -> bool:
-    if re.fullmatch(r": ?[\w@.-]+/", found.gap) and found.ends_phrase and len(found.value) > 5:
-        return found.value.lower() not in ("password", "token")
-    if found.value.isalpha() or re.match(r"[\d.]+[A-Za-z]{1,3}\b", found.value):
+    gap = text[label.end : value.start]
+    joint = _joint(gap)
+    if joint is None or _is_program_text(text, label, value):
         return False
-    if re.search(r"(?:^|[\w`]) / `?$|^(?: is)?[ :：=`]+[\w@.-]+[/:]$", found.gap):
-        return _looks_chosen(found.value)
-    is_given = found.gap == ": " or found.gap.endswith((" with ", " + ", " and "))
-    return is_given and _looks_strong(found.value)
+    if label.kind == "code":
+        return joint not in (Joint.NEAR, Joint.LOOSE) and bool(re.fullmatch(_CODE, value.text))
+    if label.kind == "password":
+        return _is_password(text, label, value, joint, look)
+    least = _LEAST[label.kind][joint.value]
+    if label.kind in _LOGINS and words.WITH.intersection(gap.split()[-1:]):
+        least = Look.STRONG
+    if label.kind == "api key" and _is_shell_assignment(text, label, value):
+        least = Look.WORD
+    if label.kind == "terse" and joint is Joint.BESIDE and not value.ends_phrase:
+        return False  # the verb, as in "pass Python311 to it"
+    is_long = len(value.text) >= _SHORTEST_KEY and " " not in value.text
+    return least is not None and look >= least and is_long
 
 
-def _is_terse(found: _Candidate) -> bool:
-    """With no sign, as in "pass otter2031.", the value must end its phrase and hold digits."""
-    is_bare = found.ends_phrase and found.value.isalnum() and sum(map(str.isdigit, found.value)) > 3
-    return _looks_chosen(found.value) and found.is_adjacent and (found.is_assigned or is_bare)
-
-
-def _is_token(found: _Candidate) -> bool:
-    value = found.value
-    if len(value) < 8 or " " in value or not value.isascii() or value.isalpha():
-        return _looks_random(value)
-    is_code = len(value) >= 16 or found.gap == "="
-    return _looks_random(value) or (is_code and found.is_adjacent and bool(re.search(r"\d", value)))
-
-
-_IS_SECRET: dict[str, Callable[[_Candidate], bool]] = {
-    "password": _is_password,
-    "terse": _is_terse,
-    "code": _is_code,
-    "login": _is_login,
-    "token": _is_token,
-    "key": lambda found: _looks_random(found.value),
-}
-
-
-def _looks_random(value: str) -> bool:
-    """One long run must look so. A model's name is as mixed, but comes in short pieces."""
-    if len(value) < 16 or " " in value:
+def _is_password(text: str, label: _Label, value: _Value, joint: Joint, look: Look) -> bool:
+    is_in_list = label.follows_login and text.endswith(", ", 0, label.start)
+    if joint is Joint.BESIDE and (value.is_quoted or is_in_list):
+        joint = Joint.STATED
+    least = _LEAST["password"][joint.value]
+    if least is None or look < least:
         return False
-    run = max(re.split(r"[\W_]", value), key=len)
-    classes = [0 if c.isdigit() else 1 if c.isupper() else 2 for c in run]
-    return len(run) >= 12 and sum(a != b for a, b in pairwise(classes)) >= max(4, len(run) * 0.28)
+    if joint is not Joint.STATED and len(value.text) < _SHORTEST_UNSTATED:
+        return look is Look.DIGITS and joint is Joint.BESIDE and value.ends_phrase
+    if look > Look.JOINED or value.is_quoted or text[label.end : value.start] == "=":
+        return True
+    # Plain words are a part of the sentence if it goes on from them.
+    if joint is Joint.BESIDE:
+        return value.ends_phrase and not any(map(is_ordinary, words_in(value.text)))
+    return value.ends_phrase or (look is Look.JOINED and _goes_on_anew(text, value))
 
 
-def _looks_mixed(value: str) -> bool:
-    return len(value) >= 8 and all(any(map(kind, value)) for kind in (str.islower, str.isdigit))
+def _is_shell_assignment(text: str, label: _Label, value: _Value) -> bool:
+    """Whether it is as in API_TOKEN=value, where a word without quotes is no variable."""
+    return text[label.end : value.start] == "=" and text[label.start : label.end].isupper()
 
 
-def _looks_strong(value: str) -> bool:
-    has_more = any(map(str.isupper, value)) and not value.isalnum()
-    return len(value) >= 10 and " " not in value and _looks_mixed(value) and has_more
+def _goes_on_anew(text: str, value: _Value) -> bool:
+    """Whether a word such as "and" or "for" follows, as it would not follow an adjective."""
+    following = text[value.end : value.end + 12].split()[:1]
+    return any(word in words.OF or word in words.WITH for word in following)
 
 
-def _looks_chosen(value: str) -> bool:
-    """Like a password that a person made up, and unlike a word."""
-    is_odd = re.search(r"[\d!#$%&*+@^]|\w[-_]\w+[-_]\w", value)
-    return len(value) >= 6 and " " not in value and any(map(str.isalpha, value)) and bool(is_odd)
+def _joint(gap: str) -> Joint | None:
+    """How the gap ties a value to its label. None if it turns to another thing."""
+    if not words.ANOTHER_THING.isdisjoint(words_in(gap)):
+        return None
+    plain = " ".join(re.sub(rf"(?!'s )[{_QUOTES}*\]]|\([^()]*\)", " ", gap.lower()).split())
+    if "\n" in gap:
+        return Joint.NEAR if plain == ":" else None
+    if plain in ("", "|"):
+        return Joint.BESIDE
+    unsigned = re.sub(rf" ?{_SIGN}$", "", plain)
+    between = _without_copula(unsigned)
+    if re.search(r"[,;，:=()]", between):
+        return Joint.LOOSE
+    said = between.split()
+    if between != plain:
+        is_owner = not said or (said[0] in words.OF | words.SYSTEMS and len(said) <= 6)
+        return Joint.STATED if is_owner else Joint.INDIRECT
+    if said[-1] in words.TOWARDS:
+        return Joint.INDIRECT
+    is_owner = len(said) <= (3 if said[0] in words.OF else 1)
+    names_a_thing = said[-1] not in words.OF and not is_ordinary(said[-1])
+    return Joint.NEAR if is_owner and names_a_thing else Joint.LOOSE
+
+
+def _without_copula(gap: str) -> str:
+    starts = (at for at in range(max(0, len(gap) - 8), len(gap)) if not _is_inside_word(gap, at))
+    return next((gap[:at].rstrip() for at in starts if gap[at:] in words.COPULAS), gap)
+
+
+def _is_program_text(text: str, label: _Label, value: _Value) -> bool:
+    """Whether the value is a name or an expression in a program, which reads the credential."""
+    if value.is_quoted:
+        return False
+    following = text[value.end : value.end + 2]
+    if following.startswith(("(", "[")):
+        return True
+    if not re.fullmatch(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*", value.text, re.ASCII):
+        return False
+    gap = text[label.end : value.start]
+    sign = gap.strip("\"'] ")[-1:]
+    if sign not in ("=", ":") or look_of(value.text) >= Look.CHOSEN:
+        return False
+    if _is_shell_assignment(text, label, value):
+        return False
+    is_argument = sign == "=" and following.startswith((",", ")", ";"))
+    is_member = gap[0] in "\"'" or text[label.start - 1 : label.start] == "."
+    is_named_so = not words.STAND_INS.isdisjoint(words_in(value.text))
+    is_name = look_of(value.text) <= Look.JOINED and (is_argument or is_member or is_named_so)
+    return is_name or (sign == "=" and "." in value.text)
+
+
+def _after_user_name(text: str, label: _Label, limit: int) -> Iterator[tuple[int, int]]:
+    """Find the second half of "root/X" or "login: ann / X"."""
+    first = label.start if label.kind == "account" else label.end
+    if text[label.start] == "@" and text.startswith((" / ", ":"), label.end):
+        first = max(0, label.start - 40)  # an email address is the user's name
+    for pair in re.compile(_PAIR).finditer(text, first, limit):
+        found = re.compile(f"{_QUOTED}|{_BARE}").match(text, pair.end(), limit + _LONGEST_VALUE)
+        is_another = label.kind == "account" and pair.span(1) != (label.start, label.end)
+        if not found or is_another or pair.end(1) < label.end:
+            continue
+        value = _value_of(text, found)
+        least = _least_in_pair(text, label, pair)
+        if least is None or len(value.text) < _SHORTEST_UNSTATED or re.search("[/ =]", value.text):
+            continue
+        look = look_of(value.text)
+        is_set_off = look > Look.JOINED or value.ends_phrase
+        if look >= least and is_set_off and not _is_program_text(text, label, value):
+            yield value.start, value.end
+
+
+def _least_in_pair(text: str, label: _Label, pair: re.Match[str]) -> Look | None:
+    name, separator = pair[1].lower(), pair[2]
+    is_slash = "/" in separator
+    if label.kind == "account":
+        return Look.MIXED if is_slash or label.follows_login else Look.CHOSEN
+    joint = _joint(text[label.end : pair.start()])
+    if joint is None or separator in (": ", "：") or name in words.ANOTHER_THING:
+        return None
+    if joint is Joint.LOOSE or label.kind == "host":
+        return Look.CHOSEN if separator == " / " or joint is not Joint.LOOSE else None
+    if label.kind == "credentials" or (is_slash and name in words.LABELS["account"]):
+        return Look.WORD
+    return Look.JOINED if separator == " / " else Look.MIXED
+
+
+def _passphrase(text: str, label: _Label) -> Iterator[tuple[int, int]]:
+    """Find several words that make no sentence, or the groups of letters of an app password."""
+    phrase = re.compile(_PASSPHRASE).match(text, label.end)
+    if phrase:
+        chosen = phrase[1].split()
+        if sum(map(is_ordinary, chosen)) <= len(chosen) / 4:
+            yield phrase.span(1)
+    groups = re.compile(_LETTER_GROUPS).match(text, label.end)
+    if groups and len(re.findall("[aeiou]", groups[1])) <= 4:
+        yield groups.span(1)
+
+
+def _before_label(text: str, label: _Label) -> Iterator[tuple[int, int]]:
+    """Find the value in "X is the password"."""
+    found = re.compile(_VALUE_FIRST).search(text, max(0, label.start - 120), label.start)
+    if found and look_of(found[1].strip(_QUOTES)) >= Look.MIXED:
+        yield found.span(1)

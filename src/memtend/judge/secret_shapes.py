@@ -6,6 +6,8 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from memtend.judge.secret_looks import is_placeholder
+
 
 class Secret(NamedTuple):
     start: int
@@ -53,7 +55,7 @@ _EMBEDDED = {
         "mysql": r"mysql\w* (?:[^\n]{0,200}? )?-p['\"]?([^\s'\"`]{4,})",
     },
 }
-_STAND_INS = ("$", "<", "{", "*", "…", "(", "[")
+_STAND_INS = ("$", "<", "{", "*", "…", "(", "[", "%s", "%(")
 
 # The shapes above are wide, so that a key is hidden in doubt. These leave no doubt.
 _UNMISTAKABLE = (
@@ -123,7 +125,7 @@ def _aws_partner(text: str, key: Secret) -> Iterator[Secret]:
 def _embedded(text: str, kind: str) -> Iterator[Secret]:
     for hint, pattern in _EMBEDDED[kind].items():
         for match in re.finditer(pattern, text) if hint in text else ():
-            if not match[1].startswith(_STAND_INS):
+            if not (match[1].startswith(_STAND_INS) or is_placeholder(match[1])):
                 yield Secret(*match.span(1), kind)
 
 
