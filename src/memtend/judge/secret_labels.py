@@ -1,7 +1,7 @@
 """Credentials that only the words beside them give away: "the password is …", "root/…".
 
 Each has a label, a joint and a value. The plainer the label and the tighter the joint, the less the
-value has to look like a credential. Only a short stretch after each label is read, so time is linear.
+value has to look like a credential. Little is read after each label, so the time is linear.
 """
 
 import re
@@ -197,7 +197,7 @@ def _value_of(text: str, found: re.Match[str]) -> _Value:
 
 
 def _with_any_sign(text: str, label: _Label, value: _Value) -> Iterator[_Value]:
-    """After "password:", a value with digits runs to the next space, through brackets and commas."""
+    """After "password:", a value with digits runs through brackets and commas to a space."""
     if text[label.end : value.start] in (": ", ":", "=") and re.search(r"\d", value.text):
         found = re.compile(_WITH_ANY_SIGN).match(text, value.start, value.start + 100)
         whole = found[0].rstrip(".,;:)]") if found else ""
@@ -214,7 +214,9 @@ def _is_credential(text: str, label: _Label, value: _Value) -> bool:
     if joint is None or _is_program_text(text, label, value):
         return False
     if label.kind == "code":
-        return joint not in (Joint.NEAR, Joint.LOOSE) and bool(re.fullmatch(_CODE, value.text))
+        is_set_off = joint is not Joint.BESIDE or value.ends_phrase or _goes_on_anew(text, value)
+        is_tied = joint not in (Joint.NEAR, Joint.LOOSE)
+        return is_tied and is_set_off and bool(re.fullmatch(_CODE, value.text))
     if label.kind == "password":
         return _is_password(text, label, value, joint, look)
     least = _LEAST[label.kind][joint.value]
@@ -335,8 +337,10 @@ def _least_in_pair(text: str, label: _Label, pair: re.Match[str]) -> Look | None
     joint = _joint(text[label.end : pair.start()])
     if joint is None or separator in (": ", "：") or name in words.ANOTHER_THING:
         return None
-    if joint is Joint.LOOSE or label.kind == "host":
-        return Look.CHOSEN if separator == " / " or joint is not Joint.LOOSE else None
+    if joint is Joint.LOOSE:
+        return Look.CHOSEN if separator == " / " else None
+    if joint is Joint.NEAR or label.kind == "host":
+        return Look.CHOSEN
     if label.kind == "credentials" or (is_slash and name in words.LABELS["account"]):
         return Look.WORD
     return Look.JOINED if separator == " / " else Look.MIXED

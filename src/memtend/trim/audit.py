@@ -20,6 +20,7 @@ from memtend.profile.idle_settings import idle_settings
 from memtend.profile.pending import SUBSYSTEMS
 from memtend.profile.state import own_files
 from memtend.trim.diagnosis import Diagnosis, diagnose
+from memtend.trim.skill_secrets import SkillSecret, scan_skills
 from memtend.trim.snapshot import Entry, Snapshot, take_snapshot
 
 WARN_PERCENT = 90
@@ -50,12 +51,14 @@ class Audit(Record, frozen=True):
     path: str | None
     judge: str = RULES
     hidden_skills: tuple[HiddenSkill, ...] = ()
+    skill_secrets: tuple[SkillSecret, ...] = ()
 
 
 def examine(snapshot: Snapshot) -> Audit:
     """An audit that is not saved."""
     judge = open_judge()
     cases = diagnose(snapshot, judge=judge)
+    scan = scan_skills(snapshot.profile, snapshot.stored_skills)
     return Audit(
         profile=printable(str(snapshot.profile.home)),
         at=clock.now(),
@@ -68,6 +71,7 @@ def examine(snapshot: Snapshot) -> Audit:
         fingerprint=fingerprint_of(cases),
         warnings=(
             *snapshot.warnings,
+            *scan.warnings,
             *filter(None, [judge.warning]),
             *_nearly_full(snapshot),
             *map(snapshot.redact, _without_effect(snapshot)),
@@ -75,6 +79,7 @@ def examine(snapshot: Snapshot) -> Audit:
         path=None,
         judge=judge.name,
         hidden_skills=snapshot.hidden_skills,
+        skill_secrets=scan.found,
     )
 
 

@@ -16,16 +16,19 @@ _LEAST_SHARED = 0.9
 
 
 def find_neighbours(entries: Sequence[Entry]) -> dict[Entry, list[Entry]]:
-    """Closest first. The first entry with the same text always leads."""
+    """Closest first. The first entry with the same text always leads.
+
+    Entries with different credentials are no neighbours: without those they only look alike.
+    """
     holders: defaultdict[str, list[Entry]] = defaultdict(list)
-    originals: dict[str, Entry] = {}
+    originals: dict[tuple[str, frozenset[str]], Entry] = {}
     for entry in sorted(entries, key=lambda entry: entry.store != "USER"):
-        if originals.setdefault(entry.body.text, entry) is entry:
+        if originals.setdefault((entry.body.text, entry.credentials), entry) is entry:
             for term in entry.body.terms:
                 holders[term].append(entry)
     neighbours = {}
     for entry in entries:
-        if (original := originals[entry.body.text]) is not entry:
+        if (original := originals[entry.body.text, entry.credentials]) is not entry:
             neighbours[entry] = [original]
             continue
         shared: defaultdict[Entry, float] = defaultdict(float)
@@ -35,7 +38,8 @@ def find_neighbours(entries: Sequence[Entry]) -> dict[Entry, list[Entry]]:
                 for other in holders[term]:
                     shared[other] += value
         shared.pop(entry, None)
-        close = sorted(shared, key=lambda other: -shared[other])[:_NEIGHBOURS]
+        comparable = (other for other in shared if not entry.has_other_credentials(other))
+        close = sorted(comparable, key=lambda other: -shared[other])[:_NEIGHBOURS]
         neighbours[entry] = [other for other in close if shared[other] >= _LEAST_SHARED]
     return neighbours
 
@@ -60,4 +64,5 @@ def pairs_to_judge(
             for number in closest(vector, vectors, _JUDGED + 1)
         ]
     ordered = (sorted(pair, key=lambda entry: (entry.store, entry.index)) for pair in pairs)
-    return list(dict.fromkeys((a, b) for a, b in ordered if a.body.text != b.body.text))
+    distinct = ((a, b) for a, b in ordered if a.body.text != b.body.text)
+    return list(dict.fromkeys((a, b) for a, b in distinct if not a.has_other_credentials(b)))

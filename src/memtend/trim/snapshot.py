@@ -1,7 +1,7 @@
 """One fresh read of all that an audit or a proposal looks at."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from memtend.judge.debris import cut_debris, imported_titles
 from memtend.judge.language import is_readable
 from memtend.judge.secrets import cut_secrets, find_secrets, redact
 from memtend.judge.threats import strip_invisible
-from memtend.profile.catalog import read_catalog
+from memtend.profile import catalog
 from memtend.profile.config import Config, read_config
 from memtend.profile.documents import Document, read_documents
 from memtend.profile.env_file import known_secrets
@@ -44,10 +44,16 @@ class Entry:
     """What debris it holds, as a reason."""
     is_debris: bool = False
     """It holds nothing else, so its body is the debris itself."""
+    credentials: frozenset[str] = field(default=frozenset(), repr=False)
+    """What was cut from its body. Two bodies may be equal only for the lack of it."""
 
     @property
     def name(self) -> str:
         return entry_name(self.store, self.index)
+
+    def has_other_credentials(self, other: "Entry") -> bool:
+        """Whether each holds a credential that the other does not."""
+        return not (self.credentials <= other.credentials or other.credentials <= self.credentials)
 
 
 class LiveMemory(NamedTuple):
@@ -69,8 +75,8 @@ class Snapshot:
     warnings: tuple[str, ...]
     blocked: Mapping[Entry, Block]
     """The entries that Hermes's scan keeps from the agent."""
-    skill_names: frozenset[str]
-    """Of every skill on disk."""
+    stored_skills: tuple[catalog.Entry, ...]
+    """Every skill on disk."""
     hidden_skills: tuple[HiddenSkill, ...]
     """They are not among the documents, as the agent cannot turn to them."""
     corpus: Path | None = None
@@ -79,6 +85,10 @@ class Snapshot:
     @property
     def skills(self) -> list[Document]:
         return [document for document in self.documents if document.kind == "skill"]
+
+    @property
+    def skill_names(self) -> frozenset[str]:
+        return frozenset(skill.name for skill in self.stored_skills)
 
     def target(self, store: Store, percent: float) -> int:
         return int(self.ceilings[store] * percent / 100)
@@ -109,7 +119,7 @@ def take_snapshot(profile: Profile, now: datetime, corpus: Path | None = None) -
         for entry in entries
         if len(entry.text) > ceilings[entry.store]
     ]
-    skills = read_catalog(profile, config)
+    skills = catalog.read_catalog(profile, config)
     hidden = hidden_skills(config, skills)
     usable = (skill.path for skill in skills if not (skill.is_archived or skill in hidden))
     documents, unreadable = read_documents(profile, usable)
@@ -125,7 +135,7 @@ def take_snapshot(profile: Profile, now: datetime, corpus: Path | None = None) -
         secrets,
         (*warnings, *unreadable),
         {e: blocks[e.store][e.text] for e in entries if e.text in blocks[e.store]},
-        frozenset(skill.name for skill in skills),
+        tuple(skills),
         tuple(hidden.values()),
         corpus,
     )
@@ -157,7 +167,8 @@ def read_entries(profile: Profile) -> tuple[Entry, ...]:
 def _entry(
     store: Store, index: int, text: str, known: frozenset[str], titles: Collection[str]
 ) -> Entry:
-    kinds = tuple(dict.fromkeys(secret.kind for secret in find_secrets(text, known)))
+    secrets = find_secrets(text, known)
+    kinds = tuple(dict.fromkeys(secret.kind for secret in secrets))
     shown, clean = (redact(text, known), cut_secrets(text, known)) if kinds else (text, text)
     clean = strip_invisible(clean).strip()
     rest, debris = cut_debris(clean, titles, is_about_user=store == "USER")
@@ -173,4 +184,5 @@ def _entry(
         is_readable(body.text),
         debris,
         not rest,
+        frozenset(text[secret.start : secret.end] for secret in secrets),
     )
