@@ -34,7 +34,8 @@ def test_a_skills_credentials_are_reported_by_file_and_line_and_never_shown(home
         ]
     ran = home.text("audit")
     assert "Skill push holds a credential (GitHub token)" in ran.err
-    everything = ran.out + ran.err + home.run("audit").out + home.ours().decode(errors="replace")
+    saved = [*home.profile.cache.glob("*.json"), *home.profile.state.glob("audits/*")]
+    everything = "".join([ran.out, ran.err, home.run("audit").out, *(p.read_text() for p in saved)])
     assert not any(value in everything for value in (TOKEN, PASSWORD, "quiet-harbour-7"))
 
 

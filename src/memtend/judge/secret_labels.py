@@ -42,6 +42,7 @@ _KEYS = ("api key", "token", "key")
 _LOGINS = ("credentials", "login", "account", "host")
 
 _LOOK_AHEAD = 60
+_CANDIDATES = 10
 _LONGEST_VALUE = 4000
 _SHORTEST_KEY = 8
 _SHORTEST_UNSTATED = 6
@@ -53,6 +54,8 @@ _QUOTED = r"(?<![A-Za-z0-9])[`\"'“„«「‘](?![\s,:)\]}`\"'])([^`\"'“”�
 # A bracket or a comma belongs to a value only in the middle of it.
 _PLAIN = rf"[^\s{_QUOTES}{_UNSPACED}()\[\]{{}}<>,;|→—،]"
 _BARE = rf"(?![:=*])((?:[<{{]|\$[{{(])?{_PLAIN}+)"
+_VALUE = f"{_QUOTED}|{_BARE}"
+_OPENING = rf"[{_QUOTES}<{{]|(?![:=*]){_PLAIN}"
 _WITH_ANY_SIGN = r"[!#-&(-_a-~]+"
 _SIGN = r"(?::=|=>|->|[:=：→—–]|(?<!\S)-)"
 _STOP = r"[.!?;](?:\s|$)|[。；…]|(?<!:)\n|\[REDACTED|\(removed\)"
@@ -63,7 +66,7 @@ _PAIR = r"(?<![\w/.:@~-])(\w[\w.@+-]{0,40})[`*]{0,2}( / |/|: ?|：)"
 _CODE = r"(?!\d{4}-\d\d-\d\d)[#*]?\d[\d-]{3,14}[#*]?"
 _PASSPHRASE = r" ?[:=] ?((?:[a-z]{3,12} ){2,23}[a-z]{3,12}) ?(?:[.;,\n]|$)"
 _LETTER_GROUPS = r"(?: is)?[ :=]{1,3}([a-z]{4}(?: [a-z]{4}){3})\b"
-_VALUE_FIRST = r"(\S{6,100}) (?:is|as) (?:the|my|his|her|our|their) (?:[\w-]+ )?$"
+_VALUE_FIRST = r"(?<!\S)(\S{6,100}) (?:is|as) (?:the|my|his|her|our|their) (?:[\w-]+ )?$"
 
 
 class _Label(NamedTuple):
@@ -164,7 +167,7 @@ def _credentials(text: str, label: _Label) -> Iterator[tuple[int, int]]:
         yield from _passphrase(text, label)
         yield from _before_label(text, label)
     is_plural = text[label.start : label.end].lower() == "passwords"
-    for value in _values(text, label, limit):
+    for value in _values(text, label, limit) if label.kind != "host" else ():
         is_listed = is_plural and ":" in text[label.end : value.start]
         if is_listed and len(value.text) >= _SHORTEST_KEY and look_of(value.text) >= Look.MIXED:
             yield value.start, value.end
@@ -179,16 +182,23 @@ def _values(text: str, label: _Label, limit: int) -> Iterator[_Value]:
     at = rest_of_name.end() if rest_of_name else label.end
     if not text[label.end - 1].isascii():
         at = label.end
-    pattern = re.compile(f"{_QUOTED}|{_BARE}")
-    while (found := pattern.search(text, at, limit + _LONGEST_VALUE)) and found.start() < limit:
-        value = _value_of(text, found)
-        if label.kind == "password" and not value.is_quoted:
-            yield from _with_any_sign(text, label, value)
-        yield value
-        at = found.end()
+    for _ in range(_CANDIDATES):
+        opening = re.compile(_OPENING).search(text, at, limit)
+        if opening is None:
+            return
+        at = opening.end()
+        if value := _value_at(text, opening.start()):
+            at = max(at, value.end + value.is_quoted)
+            if label.kind == "password" and not value.is_quoted:
+                yield from _with_any_sign(text, label, value)
+            if value.start > label.end or not text[label.end - 1].isascii():
+                yield value
 
 
-def _value_of(text: str, found: re.Match[str]) -> _Value:
+def _value_at(text: str, at: int) -> _Value | None:
+    found = re.compile(_VALUE).match(text, at, at + _LONGEST_VALUE)
+    if found is None:
+        return None
     is_quoted = found[1] is not None
     start = found.start(1 if is_quoted else 2)
     value = found[1] if is_quoted else re.split(r"&\w+=", found[2])[0].rstrip(".:?*")
@@ -315,11 +325,9 @@ def _after_user_name(text: str, label: _Label, limit: int) -> Iterator[tuple[int
     if text[label.start] == "@" and text.startswith((" / ", ":"), label.end):
         first = max(0, label.start - 40)  # an email address is the user's name
     for pair in re.compile(_PAIR).finditer(text, first, limit):
-        found = re.compile(f"{_QUOTED}|{_BARE}").match(text, pair.end(), limit + _LONGEST_VALUE)
         is_another = label.kind == "account" and pair.span(1) != (label.start, label.end)
-        if not found or is_another or pair.end(1) < label.end:
+        if is_another or pair.end(1) < label.end or not (value := _value_at(text, pair.end())):
             continue
-        value = _value_of(text, found)
         least = _least_in_pair(text, label, pair)
         if least is None or len(value.text) < _SHORTEST_UNSTATED or re.search("[/ =]", value.text):
             continue

@@ -65,7 +65,8 @@ class _Cache(msgspec.Struct):
 def scan_skills(profile: Profile, skills: Iterable[catalog.Entry]) -> Scan:
     basis = _basis(profile)  # first, in case .env changes while it is read
     known, cache = env_secrets(profile), _load(profile, basis)
-    fresh, found, warnings = _Cache(basis=basis), [], []
+    fresh, found = _Cache(basis=basis), []
+    warnings: list[str] = []
     budget, waiting = BYTES_AN_AUDIT, 0
     for skill, path, status in _files(skills, warnings):
         stamp = _stamp(status)
