@@ -60,6 +60,8 @@ def test_exactly_the_value_is_found(template, value):
         "Config is in root/etc; roles are admin/editor.",
         "When the password expires, switch to rotate-db-creds.",
         "The password is case-sensitive.",
+        "Password updated!",
+        "It is in 1Password: Home-Lab.",
         "Das Passwort ist abgelaufen.",
         "Пароль хранится в сейфе.",
     ],

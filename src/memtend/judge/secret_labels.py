@@ -351,7 +351,7 @@ def _least_in_pair(text: str, label: _Label, pair: re.Match[str]) -> Look | None
         return Look.CHOSEN
     if label.kind == "credentials" or (is_slash and name in words.LABELS["account"]):
         return Look.WORD
-    return Look.JOINED if separator == " / " else Look.MIXED
+    return Look.JOINED if separator == " / " and joint is Joint.STATED else Look.MIXED
 
 
 def _passphrase(text: str, label: _Label) -> Iterator[tuple[int, int]]:

@@ -24,7 +24,7 @@ _SHORTEST = 4
 _ENOUGH = 120
 _REFERENCES = (
     r"[<{%(\[\\-]|\$[{(]|\$[A-Za-z_]+$|\$env:|\w{0,9}\$?\{|.*\{\w*\}|.*%[sd(]",  # to be filled in
-    r"\$?[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$",  # the name of a variable
+    r"\$?[A-Z][A-Z0-9]*(?:_[A-Z0-9*]+)+$",  # the name of a variable
     r".*(?:xxx|XXX|\*\*\*|\.\.\.|…|•)|(?i:your[-_])",  # blanked out
     r"[~.]{1,2}/|/[a-z_.-]+(?:/|$)|[a-z_.-]+(?:/[\w.-]+)+/?$|[A-Z]:\\|.*://|\.\w+$",  # a path
     r"[\w.+-]*@[\w-]+\.[a-z.]+(?::\d+)?$|[a-z][\w.-]*@[\d.]{7,}",  # an address
@@ -49,7 +49,8 @@ def look_of(value: str) -> Look:
         return Look.DIGITS
     if not any(map(str.isalpha, value)) or value.lower() in ORDINARY:
         return Look.NONE
-    if " " not in value and re.search(rf"\d|{_SYMBOL}", value):
+    is_exclaimed = value.endswith("!") and is_ordinary(value.rstrip("!").lower())
+    if " " not in value and not is_exclaimed and re.search(rf"\d|{_SYMBOL}", value):
         return _look_of_mixed(value)
     return _look_of_words(words_in(value))
 

@@ -77,6 +77,7 @@ SYSTEMS = _words("wifi, wi-fi, admin, root, ssh, sudo, db, database, mysql, smtp
 """What most often has a password, by the name that it has in any language."""
 
 ANOTHER_KIND = {
+    "password": _words("1"),  # 1Password
     "terse": _words("""
         first, second, third, last, final, next, one, each, single, boarding, season, day, ski, rail
         bus, gym, mountain, low, high, to, must, should, will, can, may, always, never, not, then
