@@ -116,6 +116,8 @@ ORDINARY = _words("""
     a, an, in, on, to, of, for, and, or, is, are, be, by, it, if, at, as, up, from, with, via, that
     this, ask, see, use, not, never, always, must, should, will, can, has, have, do, you, when
     keychain, keyring, bitwarden, vaultwarden, keepass, keepassxc, lastpass, 1password, vault
+    trousseau, coffre, tresor, schlüsselbund, kluis, llavero, gestor, cofre, chaveiro, portachiavi
+    cassaforte, sejf, сейф, менеджер
     geheim, leer, falsch, gleich, neu, alt, nie, nicht, kein, keins, keines, siehe, fragen, bekannt
     unbekannt, abgelaufen, nötig, erforderlich, sicher, verlopen, onbekend, niet, nooit, zie
     aucun, vide, faux, voir, demander, jamais, pas, dans, obligatoire, requis, inconnu, identique
@@ -123,7 +125,7 @@ ORDINARY = _words("""
     incorrecta, incorreta, correcta, fuerte, forte, débil, fraca, segreta, nessuna, mai, vedi
     нет, не, см, спросить, знает, менять, тот, прежний, старый, новый, пустой, никогда, không
 """)
-"""What is said of a password, and is not one: "the password is wrong"."""
+"""What is said of a password, and is not one: how it is, or where it is kept."""
 
 ORDINARY_ENDINGS = tuple(
     _words("""
