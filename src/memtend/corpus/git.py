@@ -29,6 +29,12 @@ class Commit(NamedTuple):
     """Each path's mode, with its bytes or the id of a stored blob. None deletes it."""
 
 
+class Checkout(NamedTuple):
+    folder: Path
+    branch: str | None
+    """None if its HEAD is detached."""
+
+
 class Git:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -84,15 +90,20 @@ class Git:
         is_plain = name.isprintable() and not name.startswith("-")
         return is_plain and self.ask("check-ref-format", f"refs/heads/{name}") is not None
 
+    def checkouts(self) -> Iterator[Checkout]:
+        """The working trees that are on disk, linked ones included."""
+        for number, block in enumerate(self.text("worktree", "list", "--porcelain").split("\n\n")):
+            facts = dict(line.partition(" ")[::2] for line in block.split("\n"))
+            folder = Path(facts["worktree"])
+            if number == 0 and not (folder / ".git").exists():
+                # With --separate-git-dir, git names that folder instead of the working tree.
+                folder = self.folder
+            if "bare" not in facts and (folder / ".git").exists():
+                yield Checkout(folder, facts.get("branch", "").removeprefix("refs/heads/") or None)
+
     def checkout_of(self, branch: str) -> Path | None:
         """The working tree that has the branch open."""
-        for block in self.text("worktree", "list", "--porcelain").split("\n\n"):
-            first, *others = block.split("\n")
-            folder = Path(first.removeprefix("worktree "))
-            if f"branch refs/heads/{branch}" in others and folder.is_dir():
-                # With --separate-git-dir, git names that folder instead of the working tree.
-                return folder if (folder / ".git").exists() else self.folder
-        return None
+        return next((each.folder for each in self.checkouts() if each.branch == branch), None)
 
     def tree(self, commit: str) -> dict[str, File]:
         lines = as_text(self.run("ls-tree", "-r", "-z", "--full-tree", commit)).split("\0")[:-1]
@@ -129,7 +140,7 @@ class Git:
                     yield data[:-1]
 
     def write_commits(self, parent: str | None, commits: Sequence[Commit]) -> list[str]:
-        """A chain of new commits that no ref names yet."""
+        """A chain of new commits that no ref names yet, signed if commit.gpgsign says so."""
         owner = self.folder.stat().st_uid
         if owner and os.environ.get("SUDO_UID") == str(owner) and os.geteuid() == 0:
             raise MemtendError(
@@ -145,20 +156,45 @@ class Git:
             stream += (_change(path, file) for path, file in commit.files.items())
             stream.append(f"\nget-mark :{number}\n".encode())
         stream.append(f"reset {_SCRATCH_REF}\n\ndone\n".encode())
-        return self.run("fast-import", "--quiet", feed=b"".join(stream)).decode().split()
+        written = self.run("fast-import", "--quiet", feed=b"".join(stream)).decode().split()
+        if self.ask("config", "--type=bool", "commit.gpgsign") != "true":
+            return written
+        signed = []
+        for unsigned, commit in zip(written, commits, strict=True):
+            parent = self._sign(unsigned, parent, commit.message)
+            signed.append(parent)
+        return signed
+
+    def _sign(self, unsigned: str, parent: str | None, message: str) -> str:
+        """Commit the same tree again with a signature, which fast-import cannot make."""
+        parents = ("-p", parent) if parent else ()
+        process = self.start(*self._stand_in, "commit-tree", "-S", *parents, f"{unsigned}^{{tree}}")
+        out, complaint = process.communicate(message.encode(errors="replace"))
+        if process.returncode:
+            raise MemtendError(
+                "ERR_GIT",
+                "commit.gpgsign is set and git could not sign, so nothing was committed: "
+                f"{_reason(complaint)}.",
+                "Check user.signingkey and gpg.format, and that the key is unlocked.",
+                "Or, to go without signatures, run in the corpus: git config commit.gpgsign false",
+            )
+        return out.decode().strip()
 
     @cached_property
     def _identity(self) -> bytes:
-        """The user's, or ours on a machine where git has none."""
-        lines = []
-        for role in ("author", "committer"):
-            question = ("var", f"GIT_{role.upper()}_IDENT")
-            try:
-                lines.append(role.encode() + b" " + self.run(*question))
-            except MemtendError:
-                ours = ("-c", "user.name=memtend", "-c", "user.email=memtend@localhost")
-                lines.append(role.encode() + b" " + self.run(*ours, *question))
-        return b"".join(lines)
+        author = self.run(*self._stand_in, "var", "GIT_AUTHOR_IDENT")
+        committer = self.run(*self._stand_in, "var", "GIT_COMMITTER_IDENT")
+        return b"author " + author + b"committer " + committer
+
+    @cached_property
+    def _stand_in(self) -> tuple[str, ...]:
+        """Options that give our name to git on a machine where it has none for the user."""
+        try:
+            self.run("var", "GIT_AUTHOR_IDENT")
+            self.run("var", "GIT_COMMITTER_IDENT")
+        except MemtendError:
+            return ("-c", "user.name=memtend", "-c", "user.email=memtend@localhost")
+        return ()
 
     @cached_property
     def _environment(self) -> dict[str, str]:
@@ -169,12 +205,16 @@ class Git:
 
 
 def git_error(command: str, complaint: bytes) -> MemtendError:
-    words = " ".join(complaint.decode(errors="replace").split()).removeprefix("fatal: ")
     return MemtendError(
         "ERR_GIT",
-        f"git {command} failed: {words[:400].rstrip('.') or 'it gave no reason'}.",
+        f"git {command} failed: {_reason(complaint)}.",
         "Check the repository with `git status` and `git fsck`, then try again.",
     )
+
+
+def _reason(complaint: bytes) -> str:
+    words = " ".join(complaint.decode(errors="replace").split()).removeprefix("fatal: ")
+    return words[:400].rstrip(".") or "it gave no reason"
 
 
 def as_text(data: bytes) -> str:

@@ -6,12 +6,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from memtend.core import actor
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import printable
+from memtend.corpus.checkouts import check_can_land
 from memtend.corpus.folder_lock import folder_lock, release_dead_locks
 from memtend.corpus.git import File, Git, as_bytes, as_text, git_error
 from memtend.corpus.landings import Landing, note_landing
+from memtend.corpus.rebased import fingerprints
 from memtend.corpus.store import Corpus, journal_path
 
 ATTEMPTS = 8
@@ -52,6 +57,9 @@ def land(
     `start` is where the target stands here, if the landing began further on, at a remote's tip.
     """
     old, new, journal = start or landing.before, landing.after, journal_path(corpus)
+    landing = replace(
+        landing, by=actor.current(), fingerprints=fingerprints(corpus.git, landing.before, new)
+    )
     with _checkout_lock(corpus):
         _settle(corpus)
         checkout = corpus.git.checkout_of(landing.target)
@@ -59,6 +67,7 @@ def land(
         try:
             # While git holds the ref's lock, no plain `git commit` can slip in between the two.
             with _swapping(corpus.git, {landing.target: (old, new), **(also or {})}):
+                check_can_land(corpus.git, landing.target)
                 if checkout:
                     changes = corpus.git.changes(old, new)
                     _check_clean(Git(checkout), changes)

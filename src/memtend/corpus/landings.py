@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from memtend.core import clock, limits
+from memtend.core import actor, clock, limits
 from memtend.core.files import copy_owner, open_private, read_bytes
 from memtend.core.records import FORMAT, Record, new_id
 from memtend.corpus.store import Corpus
@@ -24,6 +24,10 @@ class Landing(Record, frozen=True, kw_only=True):
     """The subject of its last commit."""
     ref: str | None = None
     undoes: str | None = None
+    by: actor.Actor | None = None
+    """Who decided, and through which surface."""
+    fingerprints: tuple[str, ...] = ()
+    """By these its commits are found after a rebase."""
     format: int = FORMAT
 
 

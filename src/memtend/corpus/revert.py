@@ -6,16 +6,21 @@ from memtend.corpus.git import Commit
 from memtend.corpus.landing import land
 from memtend.corpus.landings import Landing
 from memtend.corpus.messages import subject_of, summary_in
+from memtend.corpus.rebased import find_landing
 from memtend.corpus.store import Corpus
 
 
 def revert(corpus: Corpus, landing: Landing) -> Landing:
     git, tip = corpus.git, corpus.resolve(landing.target)
-    if not git.reaches(tip, landing.after):
+    if not (found := find_landing(git, tip, landing)):
         raise MemtendError(
-            "ERR_STALE", f"{landing.target} no longer holds that landing.", "See: git reflog"
+            "ERR_STALE",
+            f"{landing.target} no longer holds that landing as it was made, so nothing was undone.",
+            "If a rebase changed it, find it with `git log` and take it back with `git revert`.",
+            "If it was dropped, see: git reflog",
         )
-    changes, since = git.changes(landing.before, landing.after), git.changes(landing.after, tip)
+    before, after = found
+    changes, since = git.changes(before, after), git.changes(after, tip)
     for path in sorted(changes.keys() & since.keys()):
         if since[path][1] != changes[path][0]:
             raise MemtendError(
@@ -24,7 +29,7 @@ def revert(corpus: Corpus, landing: Landing) -> Landing:
                 "Undo the later change first, or resolve it by hand with git revert.",
             )
     subject = subject_of("undo", summary_in(landing.reason))
-    message = f"{subject}\n\nThis reverts {landing.before}..{landing.after}.\n"
+    message = f"{subject}\n\nThis reverts {before}..{after}.\n"
     [sha] = git.write_commits(tip, [Commit(message, {p: old for p, (old, _) in changes.items()})])
     reversal = Landing(
         action="undo",

@@ -9,6 +9,7 @@ from memtend.core.records import Record
 from memtend.core.text import is_storable
 from memtend.corpus import paths
 from memtend.corpus.batch import Batch
+from memtend.corpus.checkouts import check_can_land
 from memtend.corpus.compose import NewMemory
 from memtend.corpus.git import REGULAR, Commit
 from memtend.corpus.landing import ATTEMPTS, LostRaceError, land, swap
@@ -74,6 +75,7 @@ def write(root: Path, records: Sequence[tuple[NewMemory, str | None]]) -> list[S
     corpus = open_corpus(root)
     settings, version = read_settings(corpus), load_and_remember(corpus, corpus.head())
     if not corpus.trunk:
+        check_can_land(corpus.git, corpus.trunk)  # it can tell why, unless the corpus is bare
         raise MemtendError("ERR_GIT", "The corpus is on no branch.", "Check one out.")
     for attempt in range(ATTEMPTS):
         batch = Batch(version, settings, clock.now(), is_curator=False)

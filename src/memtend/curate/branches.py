@@ -5,6 +5,9 @@ from datetime import UTC, datetime
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import printable
+from memtend.corpus.checkouts import check_at_rest
+from memtend.corpus.landings import read_landings
+from memtend.corpus.rebased import still_held
 from memtend.corpus.store import Corpus
 
 PREFIX = "curate/"
@@ -51,6 +54,7 @@ def check_not_open(corpus: Corpus, ref: str) -> None:
             f"{ref} is checked out in {checkout}, and curation never touches a checkout.",
             "Switch that checkout to another branch, or choose another --ref.",
         )
+    check_at_rest(corpus.git, ref)
 
 
 def curate_branches(corpus: Corpus, *filters: str) -> list[Branch]:
@@ -66,8 +70,14 @@ def curate_branches(corpus: Corpus, *filters: str) -> list[Branch]:
 
 
 def waiting_branches(corpus: Corpus) -> list[Branch]:
+    """The oldest first. One that was merged does not wait again because main was rebased."""
     head = corpus.head_if_any()
-    return curate_branches(corpus, f"--no-merged={head}")[::-1] if head else []
+    if not head or not (unmerged := curate_branches(corpus, f"--no-merged={head}")):
+        return []
+    tips = {branch.sha for branch in unmerged}
+    merges = [landing for landing in read_landings(corpus) if landing.after in tips]
+    landed = {landing.after for landing in still_held(corpus.git, head, merges)}
+    return [branch for branch in reversed(unmerged) if branch.sha not in landed]
 
 
 def discard(corpus: Corpus, ref: str, expect: str | None = None) -> Branch:

@@ -9,6 +9,7 @@ import msgspec
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
+from memtend.corpus.checkouts import check_can_land
 from memtend.corpus.landing import ATTEMPTS, LostRaceError, Swaps, check_clean, land, swap
 from memtend.corpus.landings import Landing
 from memtend.corpus.loading import load
@@ -57,6 +58,8 @@ class Merged(Record, frozen=True, kw_only=True):
 def merge(corpus: Corpus, ref: str, options: Options) -> Merged:
     if options.strict and options.skip_gate:
         raise MemtendError("ERR_INVALID_FLAG", "--strict needs the gate.", "Leave out --skip-gate.")
+    # Before the gate's work, and before a push that this clone could not follow.
+    check_can_land(corpus.git, short_name(options.into or corpus.trunk))
     attempt = 1
     while True:
         attempted = _Merge(corpus, short_name(ref), options)

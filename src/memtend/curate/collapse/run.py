@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
+from memtend.corpus.checkouts import check_can_land
 from memtend.corpus.loading import Head, load, remember, skipped_warnings
 from memtend.corpus.memory import Memory
 from memtend.corpus.search import search_of
@@ -104,6 +105,8 @@ def collapse(
     saved = read_plan(options.plan) if options.plan else None
     rulings = read_rulings(options.rulings) if options.rulings else {}
     check_not_open(corpus, ref)
+    if not options.dry_run:  # its folds would be paid for, and built on a trunk that is in flux
+        check_can_land(corpus.git, corpus.trunk)
     with nullcontext() if options.dry_run else session_lock(corpus, session_of(ref)):
         tip = corpus.git.tip(ref)
         is_open = tip is not None and not corpus.git.reaches(corpus.head(), tip)
