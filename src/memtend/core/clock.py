@@ -1,12 +1,23 @@
 """The real clock, and the time that a user asks us to judge by."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from memtend.core.errors import MemtendError
+
+SKEW = timedelta(minutes=5)
+"""How far the clocks of two healthy machines may differ."""
 
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def is_future(stored: datetime) -> bool:
+    """Whether a stored time has not come yet. A wrong clock wrote it, so nothing may wait for it.
+
+    This goes by the real clock: to a --now in the past, an honest record lies ahead too.
+    """
+    return stored > now() + SKEW
 
 
 def parse_time(text: str) -> datetime:

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.corpus.compose import instant
@@ -43,9 +44,10 @@ def prune(corpus: Corpus, older_than: str, now: datetime, *, dry_run: bool) -> P
     for session in sorted({*refs, *(path.stem for path in files)}):
         own = [corpus.sessions / f"{session}.{suffix}" for suffix in ("json", "idx", "lock")]
         times = [path.stat().st_mtime for path in own if path.exists()] or [refs.get(session, 0)]
+        touched = datetime.fromtimestamp(max(times), UTC)
         if is_held(own[2], STALE_SECONDS):
             report.busy.append(session)
-        elif max(times) <= cutoff.timestamp():
+        elif touched <= cutoff or clock.is_future(touched):
             report.locks["count"] += own[2].exists()
             with nullcontext() if dry_run else session_lock(corpus, session):
                 _clear(corpus, session, own[0], own[1], session in refs, report)

@@ -164,7 +164,8 @@ def _reopen(
 
 
 def _briefing(corpus: Corpus, ref: str, workspace: Workspace, now: datetime) -> dict[str, Any]:
-    batch, others = workspace.batch, (b for b in curate_branches(corpus) if b.ref != ref)
+    batch = workspace.batch
+    others = (b for b in curate_branches(corpus) if b.ref != ref and not clock.is_future(b.at))
     last = next((LastCurate(branch.ref, instant(branch.at)) for branch in others), None)
     view = batch.base
     if batch.operations:

@@ -20,7 +20,6 @@ _SWITCH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(
     ("false", "off", "no", "0"), False
 )
 _LONGEST = 1_000_000
-_CLOCK_SKEW = timedelta(minutes=5)
 
 
 class Policy(NamedTuple):
@@ -64,18 +63,18 @@ def why_not_yet(
 ) -> str | None:
     """`scheduled` are the skills that jobs use, whose counters say nothing of a conversation."""
     last = last_sweep_at(library.profile)
-    if last and policy.interval and now - last < policy.interval:
+    if last and not clock.is_future(last) and policy.interval and now - last < policy.interval:
         return f"It is not due: the interval ends at {last + policy.interval:%Y-%m-%d %H:%M}Z."
     if not policy.min_idle:
         return None
     try:
-        times = [last_message_at(library.profile, now + _CLOCK_SKEW)]
+        times = [last_message_at(library.profile, now + clock.SKEW)]
     except MemtendError as error:
         return f"{error.message} So the agent may not be idle."
     for name, record in library.usage.items():
         if name not in scheduled:
             times += (time_in(record, f"last_{use}_at") for use in ("used", "viewed", "patched"))
-    active = max((time for time in times if time and time <= now + _CLOCK_SKEW), default=None)
+    active = max((time for time in times if time and time <= now + clock.SKEW), default=None)
     if active and now - active < policy.min_idle:
         return f"The agent is not idle: it was last active at {active:%Y-%m-%d %H:%M}Z."
     return None

@@ -59,6 +59,7 @@ def digest(home, days=0):
         (900, 899, []),
         (900, 60, ["problem"]),
         (30, 60, []),
+        (-10_000_000, 60, ["problem"]),
     ],
 )
 def test_silence_is_a_problem_only_if_the_agent_has_worked(home, beat_at, reply_at, levels):
@@ -68,6 +69,13 @@ def test_silence_is_a_problem_only_if_the_agent_has_worked(home, beat_at, reply_
         reply(home, reply_at)
     assert [finding["status"] for finding in findings(home)] == levels
     assert ("plugin" in digest(home)) == (levels == ["problem"])
+
+
+def test_an_install_under_a_wrong_clock_hides_no_silence(home):
+    for path in (home.path / payload.PLUGIN).iterdir():
+        os.utime(path, (ago(-10_000_000).timestamp(),) * 2)
+    reply(home, 60)
+    assert [finding["status"] for finding in findings(home)] == ["problem"]
 
 
 def test_a_message_that_no_model_wrote_is_no_work(home):

@@ -11,6 +11,8 @@ from memtend.agent.hermes.finding import INSTALL, Finding, Level
 from memtend.agent.hermes.install import read_installation
 from memtend.agent.hermes.plugin_check import check_plugin
 from memtend.agent.hermes.sight import check_sight
+from memtend.agent.hermes.tracked_state import check_tracked_state
+from memtend.core import clock
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.records import Record, load_record
 from memtend.corpus.store import corpus_if_any, root_of
@@ -56,6 +58,7 @@ def diagnose(profile: Profile, repo: Path | None, now: datetime) -> Report:
     parts: dict[str, Callable[[], Iterator[Finding]]] = {
         "config": lambda: _config(profile),
         "files": lambda: _files(profile),
+        "git": lambda: check_tracked_state(profile),
         "memory": lambda: _memory(profile),
         "skills": lambda: _skills(profile),
         "sight": lambda: (Finding(*found) for found in check_sight(profile)),
@@ -142,7 +145,7 @@ def _gate(profile: Profile) -> Iterator[Finding]:
 
 def _ledger(profile: Profile) -> Iterator[Finding]:
     if problem := ledger.first_break(profile):
-        fix = f"Compare {ledger.ledger_path(profile)} with a backup."
+        fix = "Run: memtend log --repair"
         yield Finding("problem", f"The ledger's chain is broken: {problem}.", fix)
         return
     if has_baseline(profile):
@@ -193,6 +196,12 @@ def _schedule(profile: Profile, now: datetime) -> Iterator[Finding]:
     fix = f"{way} Or call `memtend tick` hourly from cron or systemd."
     if last is None:
         yield Finding("warning", "No tick has run yet.", fix)
+    elif clock.is_future(last):
+        message = f"The last tick is dated {last:%Y-%m-%d %H:%M}Z, so ticks may have stopped."
+        reset = "Check the clock, and run: memtend tick"
+        if job:  # Hermes has worked out the job's next run by the same clock
+            reset += f". To have Hermes run its job again: hermes cron run {job.get('id')}"
+        yield Finding("warning", message, reset)
     elif now - last > _TICK_IS_LATE:
         yield Finding("problem", f"No tick has run since {last:%Y-%m-%d %H:%M}Z.", fix)
     else:

@@ -105,7 +105,9 @@ def _launch_command(profile: Profile) -> list[str]:
 def _liveness(profile: Profile, heartbeat: Heartbeat | None) -> Finding:
     """Silence is a fault only if the agent has been at work."""
     installed_at = _installed_at(profile)
-    silent_since = max(installed_at, heartbeat.at + _SILENCE) if heartbeat else installed_at
+    silent_since = installed_at
+    if heartbeat and not clock.is_future(heartbeat.at):
+        silent_since = max(installed_at, heartbeat.at + _SILENCE)
     try:
         replied_at = last_reply_at(profile, clock.now())
     except MemtendError as error:
@@ -136,7 +138,9 @@ def _fit(heartbeat: Heartbeat) -> Iterator[Finding]:
 
 def _installed_at(profile: Profile) -> datetime:
     files = (path for path in (profile.home / payload.PLUGIN).iterdir() if path.is_file())
-    return datetime.fromtimestamp(max(path.stat().st_mtime for path in files), UTC)
+    times = (datetime.fromtimestamp(path.stat().st_mtime, UTC) for path in files)
+    known = (time for time in times if not clock.is_future(time))
+    return max(known, default=datetime.min.replace(tzinfo=UTC))
 
 
 def _hermes(heartbeat: Heartbeat) -> str:

@@ -1,0 +1,72 @@
+"""What a clock that ran years ahead has left behind stops nothing."""
+
+import json
+import os
+from datetime import timedelta
+
+import pytest
+
+from memtend.core import clock
+from tests.corpus.repo import record
+from tests.harness import FACT, HISTORY, RULE, memtend
+from tests.skills.test_sweep import aged, changes, sweep
+
+FUTURE = clock.now() + timedelta(days=7000)
+
+
+def tick(home):
+    ran = memtend("--home", home.path, "--json", "tick")
+    return {job["job"]: job["outcome"] for job in ran.data["jobs"]}
+
+
+@pytest.fixture
+def ticked_in_the_future(home, monkeypatch):
+    home.write(RULE, FACT, HISTORY).ceiling(160)
+    with monkeypatch.context() as patch:
+        patch.setattr(clock, "now", lambda: FUTURE)
+        assert tick(home) == dict.fromkeys(("audit", "trim", "sweep"), "ran")
+
+
+@pytest.mark.parametrize("in_days", [0, 60, -10])
+def test_the_sweep_does_not_wait_for_it(home, in_days):
+    aged(home, "idle", 200)
+    home.put("memtend/sweep.json", json.dumps({"format": 1, "at": FUTURE.isoformat()}))
+    assert changes(sweep(home, in_days=in_days)) == {"idle": ("active", "archived")}
+    assert "not due" in sweep(home).data["reason"]
+
+
+def test_an_honest_sweep_still_counts_for_a_now_in_the_past(home):
+    aged(home, "idle", 200)
+    sweep(home)
+    assert "not due" in sweep(home, in_days=-30).data["reason"]
+
+
+@pytest.mark.usefixtures("ticked_in_the_future")
+def test_the_jobs_of_a_tick_do_not_wait_for_it(home):
+    assert tick(home) == dict.fromkeys(("audit", "trim", "sweep"), "ran")
+    assert tick(home) == {}
+
+
+@pytest.mark.usefixtures("ticked_in_the_future")
+def test_it_does_not_tell_the_doctor_that_ticks_run(home):
+    def levels():
+        return [c["status"] for c in home.run("doctor").data["checks"] if c["name"] == "schedule"]
+
+    assert levels() == ["warning"]
+    tick(home)
+    assert levels() == ["ok"]
+
+
+def test_a_pass_from_the_future_hides_no_recent_record(repo, monkeypatch):
+    repo.commit({"areas/new.html": record("New.")})
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_COMMITTER_DATE", f"{FUTURE.timestamp():.0f} +0000")
+        repo.commit({}, on="curate/early")
+    assert repo.briefing()["lastCurate"] is None
+
+
+def test_a_session_from_the_future_is_pruned(repo):
+    repo.commit({"areas/new.html": record("New.")}).curate()
+    [log] = (repo.path / ".memhtml/sessions").glob("*.json")
+    os.utime(log, (FUTURE.timestamp(),) * 2)
+    assert repo.run("session", "prune").data["logs"] == {"count": 1}
