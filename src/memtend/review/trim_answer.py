@@ -8,11 +8,12 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import unix_lines
 from memtend.profile.home import STORES, Profile, Store
-from memtend.profile.memory_file import read_memory
 from memtend.trim import batch, merges
+from memtend.trim.apply import Applied, _as_decided
 from memtend.trim.progress import applied_names
 from memtend.trim.proposal import Proposal
-from memtend.trim.snapshot import entry_name
+from memtend.trim.snapshot import entry_name, read_live_memory
+from memtend.trim.survivors import facts_that_left
 from memtend.trim.words import Action, Answer, Decision
 
 
@@ -30,6 +31,12 @@ class Projection(Record, frozen=True):
     ceiling: int
 
 
+class Projected(Record, frozen=True):
+    totals: dict[Store, Projection]
+    rewrites: tuple[Applied, ...]
+    """The owner's own wordings, each as applying it would report it."""
+
+
 def answer_of(proposal: Proposal, choices: Sequence[Choice], *, rejects_the_rest: bool) -> Answer:
     names = {item.name for item in proposal.entries}
     decisions: dict[str, Decision] = {}
@@ -44,24 +51,33 @@ def answer_of(proposal: Proposal, choices: Sequence[Choice], *, rejects_the_rest
     return Answer(tuple(decisions.values()), rejects_the_rest)
 
 
-def project(profile: Profile, proposal: Proposal, answer: Answer) -> dict[Store, Projection]:
-    """The sizes that the live files would have, if none of the edits were held."""
-    files = {store: read_memory(profile, store) for store in STORES}
+def project(profile: Profile, proposal: Proposal, answer: Answer) -> Projected:
+    """The sizes of the live files, and the facts that rewrites lose, if no edit were held."""
+    files, _, secrets = read_live_memory(profile)
     positions = batch.locate(proposal.entries, files, applied_names(profile, proposal))
     items, chosen = {item.name: item for item in proposal.entries}, []
+    rewritten = []
     for decision in (decision for decision in answer.decisions if decision.name in positions):
         item = items[decision.name]
         if decision.action in ("rewrite", "remove"):
             chosen.append(replace(item, replacement=decision.text, group=None))
         elif decision.action == "apply" and item.verdict != "KEEP":
             chosen.append(item)
+        if decision.action == "rewrite":
+            rewritten.append(_as_decided(item, decision, secrets))
     going = merges.whole(proposal.entries, chosen)
     edits = [batch.Edit(item, positions[item.name], item.current) for item in going]
     after = batch.edited(files, edits)
-    return {
+    totals = {
         store: Projection(files[store].chars, after[store].chars, proposal.totals[store].ceiling)
         for store in STORES
     }
+    rewrites = (
+        Applied(new.store, new.index, new.verdict, facts_that_left(new, after.values()), new.check)
+        for new in rewritten
+        if new.verdict != "KEEP"  # the text is as it was
+    )
+    return Projected(totals, tuple(rewrites))
 
 
 def _wrong(message: str, way_out: str) -> MemtendError:

@@ -37,9 +37,14 @@ def expect(browser):
 
 
 @pytest.fixture
-def visit(browser):
+def context(browser):
+    return browser.new_context(viewport={"width": 1280, "height": 800}, has_touch=True)
+
+
+@pytest.fixture
+def visit(context):
     """Open a tab. A script error, a blocked source, a dialog or another host fails the test."""
-    context, faults = browser.new_context(viewport={"width": 1280, "height": 800}), []
+    faults = []
 
     def open_tab(panel, place=""):
         tab, own = context.new_page(), f"http://{panel.host}/"

@@ -8,6 +8,10 @@ def button(tab, name):
     return tab.get_by_role("button", name=name, exact=True)
 
 
+def choose(tab, entry, option):
+    tab.get_by_role("radiogroup", name=entry).get_by_role("radio", name=option).check()
+
+
 def go(tab, page):
     tab.get_by_role("navigation").get_by_role("link", name=page).click()
     tab.get_by_role("heading", name=page, level=1, exact=True).wait_for()

@@ -4,11 +4,7 @@ from memtend.corpus.store import Corpus
 from memtend.trim.advice import Advice
 from tests.harness import FACT, MIXED, MIXED_TRIMMED, RULE, SCRATCH
 from tests.trim.authors import BACKUP, KEPT, MERGED, PLACE, SHORT, WORDY, merge_by_agent, submit
-from tests.web.browser.steps import button, go, pick
-
-
-def choose(tab, entry, option):
-    tab.get_by_role("radiogroup", name=entry).get_by_role("radio", name=option).check()
+from tests.web.browser.steps import button, choose, go, pick
 
 
 def test_a_trim_from_proposal_to_recall(visit, expect, panel, home):

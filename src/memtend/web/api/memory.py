@@ -14,7 +14,7 @@ from memtend.review.memory_report import MemoryReport, report_memory
 from memtend.review.model_trim import is_trimming, trim_with
 from memtend.review.recall import Recall, recall
 from memtend.review.sizes import SizeAt, sizes_over_time
-from memtend.review.trim_answer import Choice, Projection, answer_of, project
+from memtend.review.trim_answer import Choice, Projected, answer_of, project
 from memtend.trim.apply import Outcome, apply_answer
 from memtend.trim.progress import open_proposal
 from memtend.trim.proposal import Proposal, load_proposal
@@ -60,10 +60,6 @@ class Choices(Given, frozen=True):
 class TrimAnswer(Choices, frozen=True):
     reject_the_rest: bool = False
     over_ceiling: str | None = None
-
-
-class Projected(Record, frozen=True):
-    totals: dict[Store, Projection]
 
 
 @route("GET", "memory", "memory.report")
@@ -116,10 +112,10 @@ def _trim_model(desk: Desk) -> str:
 
 @route("POST", "trim/preview", "trim.projected")
 def preview_trim(desk: Desk, given: Choices) -> Projected:
-    """Give the sizes that these choices would lead to. Changes nothing."""
+    """Give the sizes that these choices would lead to, and what rewrites lose. Changes nothing."""
     proposal = load_proposal(desk.profile, given.proposal)
     answer = answer_of(proposal, given.choices, rejects_the_rest=False)
-    return Projected(project(desk.profile, proposal, answer))
+    return project(desk.profile, proposal, answer)
 
 
 @route("POST", "trim/apply", "trim.applied")

@@ -1,3 +1,4 @@
+import { guardAim } from "./aim.js";
 import { get } from "./api.js";
 import { fill, h } from "./dom.js";
 import { follow } from "./live.js";
@@ -84,6 +85,7 @@ function start(panel) {
   addEventListener("hashchange", showPage);
   addEventListener("memtend:acted", () => current.refresh());
   listenToKeys([...PAGES.keys()], () => current.keys ?? {});
+  guardAim();
   showPage();
   follow(onNews);
 }

@@ -6,7 +6,7 @@ import { button } from "./controls.js";
 import { note, problem } from "./notes.js";
 import { acted } from "./toast.js";
 
-// So that the second half of a double click cannot decide what the first one brought up.
+// So that a key that is hit twice cannot decide what its first stroke brought up.
 const ARMED_AFTER_MS = 350;
 
 /** What a decision gives if it has put a further question on the page. */
@@ -30,9 +30,10 @@ export function card({ load, digest, draw, onDone }) {
       body,
       draw(data, decide, () => refresh({ replaces: true })),
     );
-    const buttons = body.querySelectorAll(".actions button");
-    for (const one of buttons) one.disabled = true;
-    setTimeout(() => buttons.forEach((one) => (one.disabled = false)), ARMED_AFTER_MS);
+    const bar = body.querySelector(".actions");
+    if (!bar) return;
+    bar.disabled = true;
+    setTimeout(() => (bar.disabled = false), ARMED_AFTER_MS);
   }
 
   const alert = (...content) => h("div", { role: "alert" }, note("warn", content));

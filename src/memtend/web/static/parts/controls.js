@@ -49,4 +49,5 @@ export const more = (shown, total, work) =>
     button(`Show more (${number(total - shown)} left)`, work, { look: "quiet", name: "more" }),
   );
 
-export const actions = (...content) => h("div.actions", content);
+/** A fieldset, so that it can be disabled as a whole and each button still keeps its own state. */
+export const actions = (...content) => h("fieldset.actions", content);

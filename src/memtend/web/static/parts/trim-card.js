@@ -1,14 +1,14 @@
 // The trim proposal, with totals that follow the choices.
 
 import { get, post } from "../api.js";
-import { debounced, fill, h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { count, entryName, number } from "../words.js";
 import { card, cardHead, effect, UNDECIDED } from "./card.js";
 import { actions, button } from "./controls.js";
 import { diffView } from "./diff.js";
 import { gauge } from "./gauge.js";
 import { meta, note, warnings, when } from "./notes.js";
-import { region } from "./region.js";
+import { previewed } from "./preview.js";
 import { toastDone } from "./toast.js";
 import { trimEntry, units } from "./trim-entry.js";
 import { outcomeWords } from "./trim-outcome.js";
@@ -19,25 +19,29 @@ export function trimCard(onDone) {
 
   function draw({ proposal, open, suggested }, decide) {
     const isOpen = (item) => open.includes(entryName(item));
-    const choices = () => entries.flatMap((entry) => entry.choices());
-    const totals = region(
-      () => post("trim/preview", { proposal: proposal.id, choices: choices() }),
-      (found) =>
-        Object.entries(found.totals).map(([store, size]) =>
-          gauge(store, size.projected, size.ceiling, size.current),
-        ),
-    );
-    const project = debounced(totals.refresh, 60);
-    const onChoice = () => {
+    const waiting = units(proposal.entries.filter(isOpen));
+    const isSuggested = ([item]) => suggested.includes(entryName(item));
+    const entries = waiting.map((unit) => trimEntry(unit, isSuggested(unit), onChoice));
+    const preview = previewed({
+      label: "Apply",
+      read: () => entries.flatMap((entry) => entry.choices()),
+      load: (choices) => post("trim/preview", { proposal: proposal.id, choices }),
+      draw({ totals, rewrites }) {
+        for (const entry of entries) entry.showLosses(rewrites);
+        return projection(totals, rewrites);
+      },
+      commit: (choices) => answer(choices),
+    });
+    const apply = preview.confirm;
+
+    function onChoice() {
       fill(overflow);
       const made = entries.filter((entry) => entry.choices().length > 0).length;
       fill(apply, made ? `Apply ${count(made, "choice")}` : "Apply");
       apply.hidden = !made;
-      project();
-    };
-    const waiting = units(proposal.entries.filter(isOpen));
-    const isSuggested = ([item]) => suggested.includes(entryName(item));
-    const entries = waiting.map((unit) => trimEntry(unit, isSuggested(unit), onChoice));
+      preview.changed();
+    }
+
     const offered = waiting.filter(isSuggested).length;
     const others = proposal.entries.filter((item) => !isOpen(item) && item.verdict === "KEEP");
     const overflow = h("div.stack");
@@ -47,19 +51,17 @@ export function trimCard(onDone) {
       toastDone(outcomeWords(outcome), outcome);
     }
 
-    const answer = (overCeiling) =>
+    const answer = (choices, overCeiling) =>
       decide(() =>
-        send({ choices: choices(), overCeiling }).catch((error) => {
+        send({ choices, overCeiling }).catch((error) => {
           if (error.code !== "ERR_OVER_CEILING" || !error.data.digest) throw error;
-          const insist = button("Apply it over the ceiling", () => answer(error.data.digest), {
-            look: "danger",
-          });
+          const again = () => answer(choices, error.data.digest);
+          const insist = button("Apply it over the ceiling", again, { look: "danger" });
           fill(overflow, note("warn", error.message), diffView(error.data.diff), h("div", insist));
           overflow.scrollIntoView({ block: "center" });
           return UNDECIDED;
         }),
       );
-    const apply = button("Apply", () => answer(), { look: "primary" });
     apply.hidden = true;
     const suggest = () => {
       for (const entry of entries) entry.suggest();
@@ -67,8 +69,7 @@ export function trimCard(onDone) {
     };
     const shortfalls = Object.entries(proposal.totals).filter(([, total]) => total.shortfall);
 
-    totals.node.classList.add("totals");
-    totals.refresh();
+    preview.node.classList.add("totals");
     return [
       cardHead(
         "Trim proposal",
@@ -104,7 +105,7 @@ export function trimCard(onDone) {
       ),
       overflow,
       actions(
-        totals.node,
+        preview.node,
         apply,
         offered > 0 && button(`Choose the ${offered} suggested`, suggest),
         effect("What you leave for later keeps waiting."),
@@ -115,6 +116,17 @@ export function trimCard(onDone) {
   const load = () => get("trim").then((found) => (found.proposal ? found : null));
   const digest = ({ proposal, open }) => `${proposal.id} ${open}`;
   return card({ load, digest, draw, onDone: () => onDone(outcome) });
+}
+
+/** It sits beside Apply, so it also points to losses that have scrolled out of sight. */
+function projection(totals, rewrites) {
+  const lossy = rewrites.filter(({ dropped }) => dropped.length > 0).map(entryName);
+  return [
+    Object.entries(totals).map(([store, size]) =>
+      gauge(store, size.projected, size.ceiling, size.current),
+    ),
+    lossy.length > 0 && note("warn", `Your text loses facts: see ${lossy.join(", ")}.`),
+  ];
 }
 
 function usageWords({ model, usage: { calls, inputTokens, outputTokens } }) {

@@ -1,6 +1,6 @@
 // One entry of a trim proposal, or the members of a merge: the fields, and the owner's choice.
 
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { capital, entryName, number } from "../words.js";
 import { facts, kindTags, note, tag } from "./notes.js";
 import { markWords } from "./word-diff.js";
@@ -25,6 +25,7 @@ export function trimEntry(unit, isSuggested, onChoice) {
     oninput: onChoice,
   });
   area.value = item.replacement ?? item.current;
+  const losses = h("div.losses", { "aria-live": "polite" });
   const options = [
     item.verdict !== "KEEP" && ["apply", capital(verdict.toLowerCase())],
     ["keep", "Keep"],
@@ -61,11 +62,16 @@ export function trimEntry(unit, isSuggested, onChoice) {
     item.verdict !== "KEEP" && !isSuggested && !isDoubtful && tag("low confidence"),
   );
   return {
-    node: h("li.trim-entry", h("header", title, onChoice && group), fields(unit), area),
+    node: h("li.trim-entry", h("header", title, onChoice && group), fields(unit), area, losses),
     choices: () =>
       chosen()
         ? unit.map(({ store, index }) => ({ store, index, action: chosen(), text: area.value }))
         : [],
+    /** `rewrites` are the server's findings on the owner's own wordings. */
+    showLosses(rewrites) {
+      const own = rewrites.find((one) => entryName(one) === name);
+      fill(losses, own && lossNote(own));
+    },
     suggest() {
       if (isSuggested && !chosen()) group.querySelector("[value=apply]").checked = true;
     },
@@ -74,6 +80,15 @@ export function trimEntry(unit, isSuggested, onChoice) {
 
 export const doubtWords = ({ text, why }) => (text ? `“${text}”: ${why}` : why);
 const doubts = (item) => [...(item.check?.doubts ?? []).map(doubtWords), ...item.cautions];
+
+function lossNote({ dropped, check }) {
+  const further = (check?.doubts ?? []).filter(({ text }) => !dropped.includes(text));
+  const lines = [
+    dropped.length > 0 && h("p", h("b", "Your text loses: "), dropped.join(", ")),
+    ...further.map((doubt) => h("p", doubtWords(doubt))),
+  ];
+  return lines.some(Boolean) && note("warn", lines);
+}
 
 function fields(unit) {
   const [item] = unit;

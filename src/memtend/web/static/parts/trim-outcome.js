@@ -44,7 +44,7 @@ export function trimOutcome(outcome) {
   );
 }
 
-function checks({ totals, held, events, governor }) {
+function checks({ totals, applied, held, events, governor }) {
   const sizes = Object.entries(totals);
   const fits = sizes.every(([, size]) => size.actual <= size.ceiling);
   const hooks = { none: "No governor hook is set.", delivered: "The governor hook was told." };
@@ -58,15 +58,28 @@ function checks({ totals, held, events, governor }) {
         ([store, size]) => `${store}.md is ${number(size.actual)} of ${number(size.ceiling)}. `,
       ),
     ),
-    check(
-      !held.length,
-      "Facts",
-      `Every source and destination was checked again: ${held.length ? "those that failed are held" : "all hold"}.`,
-    ),
+    factsCheck(applied, held),
     check(
       governor in hooks,
       "Trail",
       `In the ledger as ${events.join(", ")}. ${hooks[governor] ?? `The governor hook ${governor}.`}`,
     ),
+  );
+}
+
+function factsCheck(applied, held) {
+  const losses = applied
+    .filter(({ dropped }) => dropped.length > 0)
+    .map((one) => h("p", `${entryName(one)} lost: ${one.dropped.join(", ")}`));
+  const isDoubted = applied.some(({ check }) => check?.doubts.length);
+  const isWell = !held.length && !losses.length && !isDoubted;
+  return note(
+    isWell ? "good" : "warn",
+    h("b", "Facts"),
+    isWell && h("p", "Every source and destination was checked again: all hold."),
+    held.length > 0 && h("p", "Edits that failed their check are held."),
+    losses,
+    losses.length > 0 && h("p", "Recall still finds the old text."),
+    isDoubted && h("p", "A new wording is in doubt: see below."),
   );
 }

@@ -1,13 +1,13 @@
 // A staged write to memory or to a skill.
 
 import { get, post } from "../api.js";
-import { debounced, fill, h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { capital, count, origin } from "../words.js";
 import { card, cardHead, effect, nullIfGone } from "./card.js";
 import { actions, button } from "./controls.js";
 import { diffView } from "./diff.js";
-import { cautions, facts, isUrgent, meta, note, problem, tag, when } from "./notes.js";
-import { region } from "./region.js";
+import { cautions, facts, isUrgent, meta, note, tag, when } from "./notes.js";
+import { previewed } from "./preview.js";
 import { attempt, toast, toastDone } from "./toast.js";
 
 const MEMORY_TITLES = {
@@ -117,42 +117,41 @@ function staged({ write, diff, digest, payload }, { item, which, kept, decide, r
   }
 
   async function edit() {
-    kept.draft ??= (await get("write/text", which)).text;
+    // At once, or an "a" that is typed ahead of the editor would approve the agent's text.
+    fill(bar, h("p.loading", "Loading…"));
+    try {
+      kept.draft ??= (await get("write/text", which)).text;
+    } catch (error) {
+      read();
+      throw error;
+    }
     const area = h("textarea", {
       rows: Math.min(18, Math.max(4, kept.draft.split("\n").length + 1)),
     });
     area.value = kept.draft;
-    let previewed = null;
-    const save = button("Approve with my text", () => approve(previewed), { look: "primary" });
-    const preview = region(
-      async () => {
-        const text = area.value;
-        return { text, ...(await post("write/preview", { ...which, text })) };
-      },
-      (found) => h("div.stack", cautions(found.warnings), diffView(found.diff)),
-      problem,
-      // Only a text whose diff is on the page can be approved.
-      (found) => (save.disabled = (previewed = found?.text) !== area.value),
-    );
-    const later = debounced(preview.refresh);
+    const { node, confirm, changed } = previewed({
+      label: "Approve with my text",
+      read: () => area.value,
+      load: (text) => post("write/preview", { ...which, text }),
+      draw: (found) => h("div.stack", cautions(found.warnings), diffView(found.diff)),
+      commit: approve,
+    });
     area.addEventListener("input", () => {
-      [kept.draft, save.disabled] = [area.value, true];
-      later();
+      kept.draft = area.value;
+      changed();
     });
     area.addEventListener(
       "keydown",
-      (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && save.click(),
+      (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && confirm.click(),
     );
-    save.disabled = true;
-    fill(content, h("label.field", "Your text", area), preview.node);
+    fill(content, h("label.field", "Your text", area), node);
     fill(
       bar,
-      save,
+      confirm,
       button("Cancel", read, { look: "quiet" }),
       effect("The diff follows your text."),
     );
     area.focus();
-    preview.refresh();
   }
 
   if (kept.draft !== null && canEdit) attempt(edit);
