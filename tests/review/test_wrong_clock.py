@@ -8,7 +8,7 @@ import pytest
 
 from memtend.core import clock
 from tests.corpus.repo import record
-from tests.harness import FACT, HISTORY, RULE, memtend
+from tests.harness import FACT, HISTORY, RULE, SCRATCH, memtend
 from tests.skills.test_sweep import aged, changes, sweep
 
 FUTURE = clock.now() + timedelta(days=7000)
@@ -43,6 +43,7 @@ def test_an_honest_sweep_still_counts_for_a_now_in_the_past(home):
 
 @pytest.mark.usefixtures("ticked_in_the_future")
 def test_the_jobs_of_a_tick_do_not_wait_for_it(home):
+    home.write(RULE, FACT, HISTORY, SCRATCH)
     assert tick(home) == dict.fromkeys(("audit", "trim", "sweep"), "ran")
     assert tick(home) == {}
 
