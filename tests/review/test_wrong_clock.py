@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 from memtend.core import clock
+from memtend.trim.audit import latest_audit
 from tests.corpus.repo import record
 from tests.harness import FACT, HISTORY, RULE, SCRATCH, memtend
 from tests.skills.test_sweep import aged, changes, sweep
@@ -71,3 +72,24 @@ def test_a_session_from_the_future_is_pruned(repo):
     [log] = (repo.path / ".memhtml/sessions").glob("*.json")
     os.utime(log, (FUTURE.timestamp(),) * 2)
     assert repo.run("session", "prune").data["logs"] == {"count": 1}
+
+
+def test_a_skill_that_was_used_in_the_future_ages_from_now(home):
+    aged(home, "idle", 200, last_used_at=FUTURE.isoformat())
+    assert changes(sweep(home, "--force")) == {}
+    assert changes(sweep(home, "--force", in_days=100)) == {"idle": ("active", "archived")}
+
+
+@pytest.mark.usefixtures("ticked_in_the_future")
+def test_its_audit_is_not_the_latest(home):
+    home.run("audit")
+    assert latest_audit(home.profile).at < FUTURE
+
+
+def test_undo_takes_the_last_change_and_not_the_one_dated_last(home, repo):
+    repo.commit({}).run("corpus", "write", "--title", "Beta", "--claim", "Beta is a fact.")
+    landings = repo.path / ".memhtml/memtend/landings.jsonl"
+    landings.write_text(json.dumps(json.loads(landings.read_text()) | {"at": FUTURE.isoformat()}))
+    home.write(FACT).run("memory", "add", RULE)
+    home.run("undo", "--repo", repo.path)
+    assert (home.entries(), len(repo.files())) == ([FACT], 1)

@@ -75,7 +75,8 @@ def _record(draft: Draft, finished: str | None) -> Iterator[Note]:
             recorded = Hindsight(fork, target, foreseen.bases[target]).record(notes)
             draft.adopt(fork)
         for note in notes:
-            is_under_way = note.called_at and clock.now() - note.called_at < _LONGEST_CALL
+            at = note.called_at
+            is_under_way = at and not clock.is_future(at) and clock.now() - at < _LONGEST_CALL
             if note in recorded or note.id == finished or not is_under_way:
                 yield note
 

@@ -1,9 +1,11 @@
 """The ledger and the corpus's landings, as a person reads it."""
 
+from datetime import UTC, datetime
 from heapq import merge
 
 from msgspec.structs import replace
 
+from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.corpus.landings import Landing, read_landings
@@ -44,7 +46,12 @@ def read_history(
 def all_events(profile: Profile | None, corpus: Corpus | None) -> list[ledger.Event]:
     """The oldest first. Each store keeps its own order, whatever the clock did."""
     events = ledger.read_events(profile) if profile else ()
-    return list(merge(events, landed_events(corpus), key=lambda e: e.at))
+    return list(merge(events, landed_events(corpus), key=place_in_time))
+
+
+def place_in_time(event: ledger.Event) -> datetime:
+    """The time to order it by. One that is dated ahead must not stay the latest until then."""
+    return datetime.min.replace(tzinfo=UTC) if clock.is_future(event.at) else event.at
 
 
 def landed_events(corpus: Corpus | None) -> list[ledger.Event]:
@@ -62,6 +69,7 @@ def _as_event(landing: Landing) -> ledger.Event:
         before=landing.before,
         after=landing.after,
         undoes=landing.undoes,
+        by=landing.by,
         reason=f"{landing.ref}: {summary}" if landing.ref else summary,
     )
 

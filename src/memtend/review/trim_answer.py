@@ -9,7 +9,7 @@ from memtend.core.records import Record
 from memtend.core.text import unix_lines
 from memtend.profile.home import STORES, Profile, Store
 from memtend.trim import batch, merges
-from memtend.trim.apply import Applied, _as_decided
+from memtend.trim.apply import Applied, as_decided
 from memtend.trim.progress import applied_names
 from memtend.trim.proposal import Proposal
 from memtend.trim.snapshot import entry_name, read_live_memory
@@ -64,7 +64,7 @@ def project(profile: Profile, proposal: Proposal, answer: Answer) -> Projected:
         elif decision.action == "apply" and item.verdict != "KEEP":
             chosen.append(item)
         if decision.action == "rewrite":
-            rewritten.append(_as_decided(item, decision, secrets))
+            rewritten.append(as_decided(item, decision, secrets))
     going = merges.whole(proposal.entries, chosen)
     edits = [batch.Edit(item, positions[item.name], item.current) for item in going]
     after = batch.edited(files, edits)

@@ -12,7 +12,7 @@ from memtend.profile.governor import RECEIPT
 from memtend.profile.home import Profile
 from memtend.profile.ledger import Event
 from memtend.profile.writer import change
-from memtend.review.history import landed_events
+from memtend.review.history import landed_events, place_in_time
 from memtend.review.undo_entries import stuck_merges
 from memtend.review.undo_event import NotUndone, reverse_event
 
@@ -86,7 +86,7 @@ def _last(profile: Profile | None, landed: Sequence[Event]) -> Event:
     newest = [next(filter(_is_change, ledger.in_force(events)), None) for events in stores]
     if not any(newest):
         raise _nothing_to_undo()
-    return max(filter(None, newest), key=lambda event: event.at)
+    return max(filter(None, newest), key=place_in_time)
 
 
 def _is_change(event: Event) -> bool:

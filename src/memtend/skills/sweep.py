@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.profile.archive import (
@@ -100,6 +101,7 @@ def _age(
         if usage[key].get(ARCHIVED_FROM):  # Hermes restored it, and does not reset its age
             usage[key] = as_restored(usage[key])
             continue
+        usage[key] = _without_future_times(usage[key])
         if (last_use := _last_use(entry, usage[key])) is None:
             skipped.append(f"{entry.name} stays: a time of its use in .usage.json cannot be read.")
             continue
@@ -143,6 +145,13 @@ def _ageing(library: Library, jobs: Sequence[Job]) -> Iterator[tuple[Entry, Stat
 def _scheduled(library: Library, jobs: Sequence[Job]) -> set[str]:
     entries = (library.named_by_job(name) for job in jobs for name in job.skills)
     return {name for entry in entries if entry for name in library.names(entry)}
+
+
+def _without_future_times(record: dict[str, object]) -> dict[str, object]:
+    """A use that a wrong clock dated ahead happened by now at the latest, so it ages from now."""
+    fields = ("created_at", "last_used_at", "last_viewed_at", "restored_at")
+    ahead = (f for f in fields if (time := time_in(record, f)) and clock.is_future(time))
+    return record | dict.fromkeys(ahead, clock.now().isoformat())
 
 
 def _last_use(entry: Entry, record: dict[str, object]) -> datetime | None:

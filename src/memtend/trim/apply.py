@@ -83,7 +83,7 @@ def apply_answer(
     _, entries, secrets = read_live_memory(profile)
     choices = read_choices(profile)
     items = {item.name: item for item in proposal.entries}
-    decided = [_as_decided(items[d.name], d, secrets) for d in answer.decisions]
+    decided = [as_decided(items[d.name], d, secrets) for d in answer.decisions]
     approved = [item for item in decided if item.verdict != "KEEP"]
     if approved and proposal.id in choices.rejected_proposals:
         raise MemtendError(
@@ -144,7 +144,7 @@ def _secrets_left(files: Mapping[Store, MemoryFile], secrets: frozenset[str]) ->
     ]
 
 
-def _as_decided(item: Item, decision: Decision, secrets: frozenset[str]) -> Item:
+def as_decided(item: Item, decision: Decision, secrets: frozenset[str]) -> Item:
     """The owner's own verdict relies on nothing but the archive."""
     if decision.action == "apply" or (decision.action == "remove" and item.verdict == "REMOVE"):
         return item

@@ -97,7 +97,8 @@ def audit(profile: Profile, now: datetime) -> Audit:
 
 
 def latest_audit(profile: Profile) -> Audit | None:
-    newest = max(_folder(profile).glob("*.json"), default=None)
+    today = f"{(clock.now() + clock.SKEW).date()}"  # a later one is from a wrong clock
+    newest = max((p for p in _folder(profile).glob("*.json") if p.stem <= today), default=None)
     try:
         return load_record(newest, Audit) if newest else None
     except MemtendError:
