@@ -40,6 +40,7 @@ PROFILES := $(addprefix benchmarks/cases/,tuning.jsonl held_out.jsonl dense_tuni
 quality: .venv/.base
 	$(BIN)/python benchmarks/verify_quality.py $(wildcard benchmarks/cases/rewrites_* ../shared/samples/rewrites.jsonl)
 	$(BIN)/python benchmarks/trim_quality.py $(wildcard $(PROFILES))
+	$(BIN)/python benchmarks/secret_quality.py $(wildcard benchmarks/cases/secrets_*)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -55,6 +56,7 @@ bench: .venv/.test .venv-hermes/.ready $(MEMHTML)
 	$(BIN)/python benchmarks/skills_speed.py $(HERMES)/hermes
 	$(BIN)/python benchmarks/plugin_overhead.py $(HERMES)/python
 	$(BIN)/python benchmarks/limits.py
+	$(BIN)/python benchmarks/long_life.py
 	$(BIN)/python benchmarks/heal_drift.py
 	$(BIN)/python benchmarks/year.py $(HERMES)/python
 	$(BIN)/python benchmarks/corpus_speed.py $(MEMHTML)

@@ -72,6 +72,49 @@ class Sweep(OnProfile):
         self.home.run("status")
 
 
+class Restore(Sweep):
+    words = ("skills", "restore", "old")
+
+    def prepare(self):
+        super().prepare()
+        self.home.run(*Sweep.words)
+
+
+class ArchiveAndCreate(Sweep):
+    """A file is written in the place that a folder has just left."""
+
+    words = ("skills", "approve", "10000000", "20000000")
+
+    def prepare(self):
+        super().prepare()
+        stage, text = self.home.stage, skill_text("old", "Another text.")
+        stage("skills", "background_review", action="delete", name="old")
+        stage("skills", action="create", name="old", category="ops", content=text)
+
+
+class UndoArchiveAndCreate(ArchiveAndCreate):
+    """A folder returns to a place that has just been emptied."""
+
+    words = ("undo",)
+
+    def prepare(self):
+        super().prepare()
+        self.home.run(*ArchiveAndCreate.words)
+
+
+class UndoHardDelete(Sweep):
+    words = ("undo",)
+
+    def prepare(self):
+        super().prepare()
+        (self.home.path / "skills/ops/old/output").mkdir(0o750)
+        self.home.run("skills", "delete", "old", "--hard")
+
+    def recover(self):
+        state, empty = super().recover(), self.home.path / "skills/ops/old/output"
+        return state + repr(empty.exists() and empty.stat().st_mode)
+
+
 class OnCorpus:
     def __init__(self, folder):
         self.repo = Repo(folder / "corpus", "--template=")
@@ -145,6 +188,10 @@ SCENARIOS = {
     "approve": Approve,
     "undo": Undo,
     "sweep": Sweep,
+    "restore": Restore,
+    "archive and create": ArchiveAndCreate,
+    "undo of archive and create": UndoArchiveAndCreate,
+    "undo of a hard delete": UndoHardDelete,
     "curate run": Run,
     "merge": Merge,
     "merge by replay": Replay,

@@ -72,8 +72,11 @@ verify --pairs rewrites.jsonl --model hermes
 models fetch
 recall staging port
 log --verify
+log --repair
 undo
 undo 9c41
+purge 9c41
+prune --dry-run
 pin "MEMORY 3"
 unpin "MEMORY 3"
 hold "moving servers"

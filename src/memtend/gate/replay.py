@@ -96,7 +96,9 @@ class Replayer:
         """The ids of those that would apply if all were approved in this order, given room."""
         overlay, ids = self.draft.fork(), set()
         for record in records:
-            fork = Draft(overlay.profile, written=dict(overlay.written))
+            fork = Draft(
+                overlay.profile, written=dict(overlay.written), origins=dict(overlay.origins)
+            )
             with suppress(MemtendError):
                 self._replay(fork, record, write_of(record))
                 overlay = fork
@@ -118,10 +120,6 @@ class Replayer:
                 f"{effect.target}.md would be {excess:,} characters over its ceiling.",
                 f"Make room with: {self.trim_command(effect)}",
             )
-        # A deleted skill or file must stay restorable, secret and all.
-        for piece in effect.pieces:
-            if piece.before and (effect.memory or piece.after is not None):
-                fork.purge_secrets_of(piece.before, self.secrets, keeping=piece.after or "")
         if isinstance(write, SkillWrite) and effect.pieces:
             try:
                 self._keep_books(fork, record, effect.steps or [(write, effect)])

@@ -30,7 +30,8 @@ from memtend.profile.config import read_config_or_defaults
 from memtend.profile.draft import Draft
 from memtend.profile.home import Profile
 from memtend.profile.skill_folders import SkillFolders
-from memtend.profile.writer import change, own_files
+from memtend.profile.state import own_files
+from memtend.profile.writer import change
 
 # A call can wait this long for an answer at the terminal. After that its process has died.
 _LONGEST_CALL = timedelta(hours=1)
@@ -74,7 +75,8 @@ def _record(draft: Draft, finished: str | None) -> Iterator[Note]:
             recorded = Hindsight(fork, target, foreseen.bases[target]).record(notes)
             draft.adopt(fork)
         for note in notes:
-            is_under_way = note.called_at and clock.now() - note.called_at < _LONGEST_CALL
+            at = note.called_at
+            is_under_way = at and not clock.is_future(at) and clock.now() - at < _LONGEST_CALL
             if note in recorded or note.id == finished or not is_under_way:
                 yield note
 

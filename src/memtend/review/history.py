@@ -1,9 +1,11 @@
 """The ledger and the corpus's landings, as a person reads it."""
 
+from datetime import UTC, datetime
 from heapq import merge
 
 from msgspec.structs import replace
 
+from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.corpus.landings import Landing, read_landings
@@ -11,9 +13,10 @@ from memtend.corpus.messages import summary_in
 from memtend.corpus.store import Corpus
 from memtend.judge.secrets import redact
 from memtend.profile import ledger
+from memtend.profile.chain import first_break
 from memtend.profile.governor import RECEIPT
 from memtend.profile.home import Profile
-from memtend.profile.writer import exclusive
+from memtend.profile.state import own_files
 
 
 class History(Record, frozen=True):
@@ -42,8 +45,17 @@ def read_history(
 
 def all_events(profile: Profile | None, corpus: Corpus | None) -> list[ledger.Event]:
     """The oldest first. Each store keeps its own order, whatever the clock did."""
-    landings = map(_as_event, read_landings(corpus) if corpus else ())
-    return list(merge(ledger.read_events(profile) if profile else (), landings, key=lambda e: e.at))
+    events = ledger.read_events(profile) if profile else ()
+    return list(merge(events, landed_events(corpus), key=place_in_time))
+
+
+def place_in_time(event: ledger.Event) -> datetime:
+    """The time to order it by. One that is dated ahead must not stay the latest until then."""
+    return datetime.min.replace(tzinfo=UTC) if clock.is_future(event.at) else event.at
+
+
+def landed_events(corpus: Corpus | None) -> list[ledger.Event]:
+    return [_as_event(landing) for landing in read_landings(corpus)] if corpus else []
 
 
 def _as_event(landing: Landing) -> ledger.Event:
@@ -57,19 +69,21 @@ def _as_event(landing: Landing) -> ledger.Event:
         before=landing.before,
         after=landing.after,
         undoes=landing.undoes,
+        by=landing.by,
         reason=f"{landing.ref}: {summary}" if landing.ref else summary,
     )
 
 
 def _verify(profile: Profile) -> None:
-    if ledger.first_break(profile) is None:
+    if first_break(profile) is None:
         return
-    # It may only be that another process is halfway through an append.
-    with exclusive(profile):
-        problem = ledger.first_break(profile)
-    if problem:
+    # Another process may have been halfway through an append: wait for it, and look again.
+    with own_files(profile):
+        pass
+    if problem := first_break(profile):
         raise MemtendError(
             "ERR_LEDGER",
             f"The ledger's chain is broken: {problem}.",
             f"Compare {ledger.ledger_path(profile)} with a backup, or with your governor's copy.",
+            ledger.REPAIR_ADVICE,
         )

@@ -14,6 +14,7 @@ from memtend.judge.secrets import PLACEHOLDER, find_secrets, unmask
 from memtend.judge.verify.check import Check, Rewrite
 from memtend.profile import ledger
 from memtend.profile.config import read_config
+from memtend.profile.credentials import confirmed_in
 from memtend.profile.draft import Draft
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.memory_file import MemoryFile
@@ -82,7 +83,7 @@ def apply_answer(
     _, entries, secrets = read_live_memory(profile)
     choices = read_choices(profile)
     items = {item.name: item for item in proposal.entries}
-    decided = [_as_decided(items[d.name], d, secrets) for d in answer.decisions]
+    decided = [as_decided(items[d.name], d, secrets) for d in answer.decisions]
     approved = [item for item in decided if item.verdict != "KEEP"]
     if approved and proposal.id in choices.rejected_proposals:
         raise MemtendError(
@@ -143,7 +144,7 @@ def _secrets_left(files: Mapping[Store, MemoryFile], secrets: frozenset[str]) ->
     ]
 
 
-def _as_decided(item: Item, decision: Decision, secrets: frozenset[str]) -> Item:
+def as_decided(item: Item, decision: Decision, secrets: frozenset[str]) -> Item:
     """The owner's own verdict relies on nothing but the archive."""
     if decision.action == "apply" or (decision.action == "remove" and item.verdict == "REMOVE"):
         return item
@@ -229,9 +230,10 @@ def _write_store(
         item = edit.item
         if item.moves_to_a_file:
             batch.write_destination(draft, item)
-        draft.purge_secrets_of(
-            edit.original, {*request.secrets, *unmask(item.current, edit.original)}
-        )
+        # The proposal called these credentials, and said that they would be erased for good.
+        known = {*request.secrets, *unmask(item.current, edit.original)}
+        if "secret" in item.categories:
+            draft.confirmed |= confirmed_in(edit.original, known)
         before, after = draft.keep(edit.original), draft.keep(item.replacement)
         changes.append(
             ledger.EntryChange(before, after, item.index, edit.position, item.verdict, item.group)
