@@ -112,9 +112,10 @@ def command_lines(world, name):
         needed += [argument for argument in arguments if argument.name == "model"]
     lines = [[w for words in row for w in words] for row in product(*map(spellings, needed))]
     options = [words for a in arguments if a not in needed for words in spellings(a)]
+    options += [[*words, f"--model={MODEL}"] for words in options if "--record" in words[0]]
     force = ["--force"] if ["--force"] in options else []
     is_optional = all(a.settings.get("nargs") in ("?", "*") for a in needed)
-    bare = [[], *(w for w in options if len(w[0].split("=")) == 1 or "pairs" in w[0])]
+    bare = [[], *(words for words in options if re.fullmatch(r"[^=]*|--pairs.*", words[0]))]
     return [
         *lines,
         *([*lines[0], *force, *words] for words in options),

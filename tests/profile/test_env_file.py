@@ -84,6 +84,7 @@ def test_a_credential_is_known_while_it_is_there_and_after(profile, line, secret
     write_env(profile, "")
     assert found(f"Try {secret} first.", env_secrets(profile)) == [secret]
     assert secret not in seen_path(profile).read_text()
+    assert (profile.state / ".gitignore").exists()
 
 
 @pytest.mark.parametrize(

@@ -24,10 +24,10 @@ _NAME_FIELDS = frozenset(
     {"id", "name", "skill", "target", "ref", "into", "type", "kind", "code", "key"}
     | {"$ref", "const", "enum", "pattern", "required"}  # what a JSON Schema checks by
 )
+_SPECIAL_FIELDS = _PATH_FIELDS | _NAME_FIELDS | {"diff"}
 _is_hash_or_time = re.compile(r"[0-9a-f]{8,64}|[0-9-]{10}T[0-9:.]{8,15}Z").fullmatch
 _is_word = re.compile(r"[^\s:=]*").fullmatch
 _JSON_START = re.compile(r"^[{\[]", re.MULTILINE)
-_SEQUENCES = (list, tuple)
 _REMEMBERED = 20_000
 _LONGEST_REMEMBERED = 1000
 
@@ -87,17 +87,19 @@ class Redactor:
 
     def _within(self, value: Any, field: str) -> Any:
         """Changes a dict in place, for speed: a history has millions of values."""
+        if isinstance(value, dict):
+            for key, item in value.items():
+                if type(item) is str and key not in _SPECIAL_FIELDS:
+                    value[key] = self.text(item)
+                elif item:
+                    value[key] = self._within(item, key)
+            keys = self._other_keys(*value)
+            return dict(zip(keys, value.values(), strict=True)) if keys else value
         if isinstance(value, str):
             if field in _PATH_FIELDS or (field in _NAME_FIELDS and _is_word(value)):
                 return self.name(value)
             return self._diff(value) if field == "diff" else self.text(value)
-        if isinstance(value, dict):
-            for key, item in value.items():
-                if item and (safe := self._within(item, key)) is not item:
-                    value[key] = safe
-            keys = self._other_keys(*value)
-            return dict(zip(keys, value.values(), strict=True)) if keys else value
-        if isinstance(value, _SEQUENCES):
+        if isinstance(value, list | tuple):
             return [self._within(item, field) for item in value]
         return value
 

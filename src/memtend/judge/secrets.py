@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from memtend.judge.fingerprints import Fingerprint, find_fingerprinted
 from memtend.judge.secret_labels import by_label
-from memtend.judge.secret_shapes import Secret, by_shape
+from memtend.judge.secret_shapes import Secret, by_shape, vendor_keys
 from memtend.judge.threats import invisible_positions
 
 PLACEHOLDER = "[REDACTED SECRET]"
@@ -25,8 +25,8 @@ def find_known(text: str, known: Iterable[str]) -> list[Secret]:
 
 
 def find_certain(text: str, known: Iterable[str]) -> list[Secret]:
-    """The `known` values and what has a credential's shape. No label is gone by."""
-    return _in_visible(text, lambda visible: [*by_shape(visible), *_occurrences(visible, known)])
+    """The `known` values and vendors' keys, in order and without overlaps."""
+    return _in_visible(text, lambda visible: [*vendor_keys(visible), *_occurrences(visible, known)])
 
 
 def _in_visible(text: str, find: Callable[[str], Iterable[Secret]]) -> list[Secret]:

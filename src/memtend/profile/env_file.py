@@ -11,6 +11,7 @@ from typing import Annotated
 
 import msgspec
 
+from memtend.profile.state import hide_from_git
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
@@ -134,5 +135,6 @@ def _remember(profile: Profile, present: frozenset[str]) -> list[Fingerprint]:
     if unseen and not (data and is_newer(data)):
         current += (Fingerprint.of(value, os.urandom(_SALT_BYTES)) for value in unseen)
         with suppress(OSError):
+            hide_from_git(profile)
             save_record(path, _Seen(tuple(map(str, (*former, *current)))))
     return former
