@@ -82,7 +82,7 @@ class Memtend:
         except ImportError as error:
             raise missing_extra(error) or error from None
         data: Data = msgspec.json.decode(
-            msgspec.json.encode(data_of(result, redactor_at(home)) if result else {})
+            msgspec.json.encode(data_of(result, home) if result else {})
         )
         return data
 

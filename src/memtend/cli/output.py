@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -16,9 +16,6 @@ from memtend.cli.page import Page, diff_page, warnings_page
 from memtend.cli.parser import split_options
 from memtend.core.errors import MemtendError
 from memtend.core.json_text import without_nulls
-
-if TYPE_CHECKING:
-    from memtend.judge.redactor import Redactor
 
 _BEYOND_ASCII = re.compile(r"[^\x00-~]+")
 _USAGE = (
@@ -38,12 +35,12 @@ class Output:
     dense: bool = False
 
     def result(self, result: Result) -> int:
-        redactor = redactor_at(self.home)
         if self.json:
-            self._envelope({"type": result.type, "data": data_of(result, redactor)})
+            self._envelope({"type": result.type, "data": data_of(result, self.home)})
         else:
-            result.page().print(sys.stdout, None if result.is_verbatim else redactor)
-        warnings_page(result.warnings).print(sys.stderr, redactor)
+            result.page().print(sys.stdout, None if result.is_verbatim else redactor_at(self.home))
+        if result.warnings:
+            warnings_page(result.warnings).print(sys.stderr, redactor_at(self.home))
         return result.status
 
     def error(self, error: MemtendError) -> int:
@@ -71,9 +68,11 @@ class Output:
         print(text, flush=True)
 
 
-def data_of(result: Result, redactor: "Redactor") -> Any:
+def data_of(result: Result, home: Path | None) -> Any:
     """The result's data as it may leave, in plain JSON values."""
-    return msgspec.to_builtins(result.data) if result.is_verbatim else redactor.data(result.data)
+    if result.is_verbatim:
+        return msgspec.to_builtins(result.data)
+    return redactor_at(home).data(result.data)
 
 
 def home_in(arguments: Sequence[str]) -> Path | None:

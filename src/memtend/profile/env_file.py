@@ -11,7 +11,6 @@ from typing import Annotated
 
 import msgspec
 
-from memtend.profile.state import hide_from_git
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
@@ -23,6 +22,7 @@ from memtend.judge.secrets import is_distinctive, is_recognisable, secret_values
 from memtend.judge.variables import credentials_in
 from memtend.profile.home import STORES, Profile
 from memtend.profile.memory_file import read_memory
+from memtend.profile.state import hide_from_git
 
 FORMER_CREDENTIALS = 100
 _SALT_BYTES = 16
