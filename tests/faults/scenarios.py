@@ -4,7 +4,7 @@ import json
 import re
 
 from tests.corpus.repo import REF, Repo, record
-from tests.harness import DETAIL, HISTORY, RULE, SCRATCH, Home, skill_text
+from tests.harness import DETAIL, HISTORY, RULE, SCRATCH, TOKEN, Home, skill_text
 
 _TIME = re.compile(rb"\d{4}-\d\d-\d\dT[\d:.+Z]+")
 
@@ -183,7 +183,26 @@ class Collapse(OnCorpus):
     words = ("curate", "collapse", "--model", "fake", "--ref", REF)
 
 
+class Purge(OnProfile):
+    """A removal that purges a pack and loose copies."""
+
+    words = ("memory", "remove", "CI uses")
+
+    def prepare(self):
+        self.home.write(RULE, f"CI uses {TOKEN}")
+        writes = [self.home.stage("memory", action="add", content=f"Box {n}.") for n in range(15)]
+        self.home.run("memory", "approve", *writes)
+        assert list(self.home.profile.state.glob("packs/*"))
+
+    def recover(self):
+        state, ours = super().recover(), self.home.ours()
+        assert all(f"Box {n}.".encode() in ours for n in range(15))
+        assert (TOKEN.encode() in ours) == (TOKEN in self.home.file().read_text())
+        return state
+
+
 SCENARIOS = {
+    "purge": Purge,
     "trim apply": TrimApply,
     "approve": Approve,
     "undo": Undo,

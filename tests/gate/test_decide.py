@@ -146,7 +146,7 @@ def test_a_skill_that_the_agent_made_is_marked_as_its_own(home, origin, author):
 
 @pytest.mark.parametrize("origin", ["background_review", "assistant_tool"])
 def test_a_delete_can_be_undone_whole_and_a_background_one_is_archived(home, origin):
-    home.put("skills/ops/a/SKILL.md", skill_text("a", f"Example key: {TOKEN}"))
+    home.put("skills/ops/a/SKILL.md", skill_text("a", "The password is tea-kettle."))
     script = home.put("skills/ops/a/scripts/go.sh", "x")
     script.write_bytes(b"\x00\xff")
     script.chmod(0o755)
@@ -368,3 +368,23 @@ def test_undoing_a_create_leaves_no_orphans(home):
     home.run("skills", "approve", record_id)
     home.put("skills/a/references/later.md", "Mine.")
     assert (home.run("undo").code, (home.path / "skills/a/SKILL.md").exists()) == ("ERR_HELD", True)
+
+
+@pytest.mark.parametrize("alone", [0, 1, 3])
+def test_each_count_of_a_batch_is_undone_alone_and_all_of_them_to_the_byte(home, alone):
+    names = ["a", "b", "c", "d"]
+    for name in names:
+        home.skill(name, "One.\n")
+    home.put("skills/.usage.json", '{"b": {"patch_count": 5},   "z": {}}')
+    ids = [
+        home.stage("skills", action="patch", name=name, old_string="One", new_string="Two")
+        for name in names
+    ]
+    before = home.theirs()
+    home.run("skills", "approve", *ids)
+    assert (home.run("undo").status, home.theirs()) == (0, before)
+    events = home.run("skills", "approve", *ids).data["events"]
+    home.run("undo", events[alone])
+    counts = {"a": 1, "b": 6, "c": 1, "d": 1}
+    counts[names[alone]] -= 1
+    assert {name: home.usage().get(name, {}).get("patch_count", 0) for name in names} == counts

@@ -118,7 +118,10 @@ def test_a_failing_job_stops_no_other_and_is_reported_once_a_night(home):
     home.file().write_bytes(b"\xff\xfe\xff")
     waiting = home.stage("skills", action="create", name="a", content=skill_text("a", "Steps."))
     ran = tick(home)
-    assert (ran.status, jobs(ran)) == (3, {"audit": "failed", "trim": "failed", "sweep": "ran"})
+    assert (ran.status, jobs(ran)) == (
+        3,
+        {"audit": "failed", "trim": "failed", "sweep": "ran", "prune": "ran"},
+    )
     assert "not UTF-8" in ran.data["digest"] and waiting in ran.data["digest"]
     again = tick(home, hours=1)
     assert (again.status, again.data["digest"]) == (0, None)

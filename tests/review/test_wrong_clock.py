@@ -93,3 +93,11 @@ def test_undo_takes_the_last_change_and_not_the_one_dated_last(home, repo):
     home.write(FACT).run("memory", "add", RULE)
     home.run("undo", "--repo", repo.path)
     assert (home.entries(), len(repo.files())) == ([FACT], 1)
+
+
+def test_a_clock_that_was_reset_back_dates_no_use(home, monkeypatch):
+    aged(home, "used", 1)
+    honest = home.usage()
+    monkeypatch.setattr(clock, "now", lambda: FUTURE.replace(year=2001))
+    home.run("skills", "sweep", "--force")
+    assert home.usage() == honest

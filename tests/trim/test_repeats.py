@@ -171,7 +171,7 @@ def test_a_quoted_note_shows_no_credential(home):
     home.put("notes/ports.md", f"The gateway port is 9090 {TOKEN}. The gateway port is 7070.\n")
     assert flags(home)
     assert TOKEN not in home.text("audit").out
-    assert TOKEN.encode() not in home.ours()
+    assert [TOKEN in path.read_text() for path in home.profile.state.glob("audits/*")] == [False]
 
 
 def test_a_skill_is_quoted_where_it_holds_the_entry(home):

@@ -1,5 +1,6 @@
 """The real clock, and the time that a user asks us to judge by."""
 
+import os
 from datetime import UTC, datetime, timedelta
 
 from memtend.core.errors import MemtendError
@@ -18,6 +19,11 @@ def is_future(stored: datetime) -> bool:
     This goes by the real clock: to a --now in the past, an honest record lies ahead too.
     """
     return stored > now() + SKEW
+
+
+def is_behind() -> bool:
+    """Whether the clock is set to before this program was installed, as after a flat battery."""
+    return is_future(datetime.fromtimestamp(os.path.getmtime(__file__), UTC))
 
 
 def parse_time(text: str) -> datetime:

@@ -12,6 +12,7 @@ from memtend.gate.drift import drifted_texts
 from memtend.gate.echoes import Echoes
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.runnable import credential_route
+from memtend.gate.skill_replay import is_archived
 from memtend.gate.unfamiliar import with_doubts
 from memtend.gate.unseen import Unseen
 from memtend.gate.writes import Effect, Piece, SkillWrite, texts_in
@@ -22,6 +23,8 @@ from memtend.judge.passage import Passage
 from memtend.judge.secrets import cut_secrets, find_secrets
 from memtend.judge.structure import damage
 from memtend.judge.threats import injection, invisible_positions, strip_invisible
+from memtend.profile.credentials import certain_in
+from memtend.profile.env_file import env_secrets
 from memtend.profile.skill_folders import CANNOT_APPLY
 
 _LISTED = 8
@@ -68,7 +71,7 @@ class Inspector:
         else:
             write = preview.write
             yield from (
-                self._of_skill(write, effect)
+                self._of_skill(write, effect, preview.record.origin)
                 if isinstance(write, SkillWrite)
                 else self._of_memory(effect)
             )
@@ -121,7 +124,7 @@ class Inspector:
         except MemtendError as error:
             yield "unchecked", f"The ceiling cannot be checked. {error.message}"
 
-    def _of_skill(self, write: SkillWrite, effect: Effect) -> _Found:
+    def _of_skill(self, write: SkillWrite, effect: Effect, origin: str) -> _Found:
         if effect.loose:
             yield "loose_match", f"The patch matches only loosely ({effect.loose}). Read the diff."
         added, found = write.new_string or "", write.old_string or ""
@@ -131,11 +134,17 @@ class Inspector:
             yield "returning", f"It brings back what was {fate}."
         if write.action == "delete":
             yield "deletes", "It takes the whole skill away."
+            if not is_archived(write, origin) and self._holds_credential(effect):
+                yield "deletes", "A credential goes with it, which an undo cannot bring back."
             return
         if effect.skill_file and (route := credential_route(effect.skill_file.after)):
             yield "credential", route
         for piece in effect.pieces:
             yield from self._of_file(piece)
+
+    def _holds_credential(self, effect: Effect) -> bool:
+        contents = ((piece.before or "").encode() for piece in effect.pieces)
+        return bool(certain_in(contents, env_secrets(self._replayer.draft.profile)))
 
     def _of_file(self, piece: Piece) -> _Found:
         before, after = piece.before or "", piece.after or ""

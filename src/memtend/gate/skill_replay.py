@@ -139,7 +139,7 @@ def count_write(draft: Draft, write: SkillWrite, origin: str, names: list[str], 
         usage[name] = as_successor(record) | {"created_by": "agent" if is_agents else None}
     elif write.action != "delete":
         usage[name] = as_patched(record)
-    elif _is_archived(write, origin):
+    elif is_archived(write, origin):
         usage[name] = as_archived(record, place, is_deleted=True)
     elif earlier := predecessor(record):
         usage[name] = earlier
@@ -186,7 +186,7 @@ def _delete(
         )
     drafted = {path: draft.written[path] for path in skills.drafted_in(draft, folder)}
     real = draft.on_disk(folder) or folder
-    if _is_archived(write, origin):
+    if is_archived(write, origin):
         move = move_skill(draft, skills, folder, archive_slot(draft, skills, folder))
         keys = {name: key for name, (key, _) in move.files.items()}
     else:
@@ -214,7 +214,7 @@ def _leaving(
         yield Piece(profile.name_of(folder / name), text, None)
 
 
-def _is_archived(write: SkillWrite, origin: str) -> bool:
+def is_archived(write: SkillWrite, origin: str) -> bool:
     """Hermes alone archives what its background review deletes, and forgets that on approval."""
     return not write.in_archive and (write.archive or origin == BACKGROUND)
 

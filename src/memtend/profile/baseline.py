@@ -79,6 +79,10 @@ class Baseline(Record, frozen=True):
     overwrites: dict[str, Overwrite] = msgspec.field(default_factory=dict)
     """Of the events included since it was stored, by their id. Saving files them elsewhere."""
 
+    @property
+    def files(self) -> dict[str, str]:
+        return self.skills | (self.notes or {})
+
 
 class FileDrift(NamedTuple):
     """A skill's file or a note that is not as accepted, with its hash on each side."""

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
@@ -36,6 +37,8 @@ class Watched(Record, frozen=True):
     """The agent's files that held a credential when we copied them, with a short hash of each."""
     confirmed: Erasures = msgspec.field(default_factory=dict)
     """What the owner has confirmed, until it is purged."""
+    spared: tuple[str, ...] = ()
+    """Accepted copies with a credential that has left their file. A revert may still need them."""
 
 
 def watched_path(profile: Profile) -> Path:
@@ -72,12 +75,7 @@ def note_confirmed(profile: Profile, erasures: Erasures) -> None:
     """Have the next purge erase these. The caller holds our lock."""
     if erasures:
         watched = read_watched(profile)
-        save_watched(profile, Watched(watched.held, watched.confirmed | erasures))
-
-
-def is_purge_due(profile: Profile) -> bool:
-    watched = read_watched(profile)
-    return bool(watched.confirmed) or still_held(profile, watched.held) != watched.held
+        save_watched(profile, replace(watched, confirmed=watched.confirmed | erasures))
 
 
 def still_held(profile: Profile, held: Mapping[str, list[str]]) -> dict[str, list[str]]:

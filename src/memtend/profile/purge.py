@@ -69,8 +69,10 @@ def purge(profile: Profile) -> int:
         env = env_secrets(profile)
         values = certain_in(_our_contents(profile, packs), env)
         holders, accepted = _holders(profile, env) if values or watched.confirmed else ({}, set())
-        live = certain_in((stored_copy(profile, key) or b"" for key in accepted), env)
-        live.update(*holders.values())
+        live = set[str]().union(*holders.values())
+        in_accepted = {key: certain_in([stored_copy(profile, key) or b""], env) for key in accepted}
+        for_reverts = sorted(key for key, held in in_accepted.items() if held - live)
+        live.update(*in_accepted.values())
         erasures = dict.fromkeys(values - live, PLACEHOLDER) | watched.confirmed
         events = ledger.read_events(profile) if erasures else []
         erasures = _without_names(profile, erasures, events)
@@ -82,7 +84,7 @@ def purge(profile: Profile) -> int:
                 return 0  # its rollback may need the exact copies
             _erase_in_files(profile, _unless_back(profile, erasures, watched), spared)
             found = {path: list(map(tag_of, held & values)) for path, held in holders.items()}
-            _note_done(profile, watched, (staying, found))
+            _note_done(profile, watched, (staying, found), for_reverts)
     return len(erasures)
 
 
@@ -109,7 +111,7 @@ def _holders(profile: Profile, env: Collection[str]) -> tuple[dict[str, set[str]
         baseline = read_baseline(profile)
         live = (*live_skill_files(profile, baseline), *live_notes(profile, baseline))
         paths += (profile.home / file.name for file in live if not is_credential_file(file.name))
-        accepted = baseline.skills | (baseline.notes or {})
+        accepted = baseline.files
     holders = {profile.name_of(path): certain_in([_small(path)], env) for path in paths}
     return holders, {key for name, key in accepted.items() if not is_credential_file(name)}
 
@@ -165,11 +167,14 @@ def _erase_in_files(profile: Profile, erasures: Erasures, spared: Collection[str
     shutil.rmtree(profile.cache, ignore_errors=True)  # an index holds words in its own encoding
 
 
-def _note_done(profile: Profile, done: Watched, held: Iterable[Mapping[str, list[str]]]) -> None:
+def _note_done(
+    profile: Profile, done: Watched, held: Iterable[Mapping[str, list[str]]], spared: Iterable[str]
+) -> None:
     """Watch what is still `held`, and all that was noted while the purge ran."""
     now = read_watched(profile)
     tags = {path: set(tags) - set(done.held.get(path, ())) for path, tags in now.held.items()}
     for path, more in (item for some in held for item in some.items()):
         tags.setdefault(path, set()).update(more)
     confirmed = {old: new for old, new in now.confirmed.items() if old not in done.confirmed}
-    save_watched(profile, Watched({path: sorted(t) for path, t in tags.items() if t}, confirmed))
+    staying = {path: sorted(found) for path, found in tags.items() if found}
+    save_watched(profile, Watched(staying, confirmed, tuple(spared)))

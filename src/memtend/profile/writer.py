@@ -12,10 +12,10 @@ from memtend.core import actor
 from memtend.core.errors import MemtendError, explained, storage_error
 from memtend.core.locks import locked
 from memtend.profile import governor, journal
-from memtend.profile.baseline import ensure_baseline
+from memtend.profile.baseline import ensure_baseline, read_baseline
 from memtend.profile.config import read_config
 from memtend.profile.copies import pack_some, repacking
-from memtend.profile.credentials import is_purge_due
+from memtend.profile.credentials import read_watched, still_held
 from memtend.profile.draft import Draft
 from memtend.profile.guesses import guesses_that_left
 from memtend.profile.home import STORES, Profile, locate
@@ -77,7 +77,7 @@ def change(profile: Profile, edit: Callable[[Draft], T]) -> Written[T]:
 
 def purge_if_due(profile: Profile) -> list[str]:
     """Purge our files if a credential has left the agent's. Give a warning if that failed."""
-    if not is_purge_due(profile):
+    if not _is_purge_due(profile):
         return []
     from memtend.profile.purge import purge
 
@@ -87,6 +87,16 @@ def purge_if_due(profile: Profile) -> list[str]:
         cause = explained(error).message
         return [f"A credential is still in memtend's copies. {cause} Run: memtend prune"]
     return []
+
+
+def _is_purge_due(profile: Profile) -> bool:
+    watched = read_watched(profile)
+    if watched.confirmed or still_held(profile, watched.held) != watched.held:
+        return True
+    with suppress(MemtendError):  # drift watch reports a damaged baseline
+        if watched.spared:
+            return not set(watched.spared) <= set(read_baseline(profile).files.values())
+    return False
 
 
 def _guesses_kept(profile: Profile, events: Sequence[Event]) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from memtend.core import clock, limits
+from memtend.core.actor import acting
 from memtend.core.errors import MemtendError, explained
 from memtend.core.files import read_bytes
 from memtend.core.locks import locked
@@ -22,6 +23,7 @@ from memtend.review.delivery import CHANNELS
 from memtend.review.digest import News, key_of
 from memtend.review.queue import Item, inbox
 from memtend.review.upkeep import JOBS, Done, Job, LastRun, Notice, Turn, night
+from memtend.review.waiting import why_blocked
 
 _PRINTED = "printed"
 
@@ -74,7 +76,9 @@ class _Tick:
         self._is_queue_whole = True
 
     def run(self, jobs: Mapping[str, Job]) -> Ticked:
-        ran = tuple(self._work(jobs))
+        self._check_ledger()
+        with acting("tick"):
+            ran = tuple(self._work(jobs))
         waiting = [
             *self._look("Reading the queue", lambda: inbox(self._profile).items),
             *self._look("Reading the corpus", lambda: inbox(None, corpus_if_any(self._repo)).items),
@@ -85,6 +89,10 @@ class _Tick:
         self._note_told(_PRINTED, news)
         failures = tuple(news.safe(f.text) for f in self._failures if key_of(f) not in told)
         return Ticked(False, ran, news.digest(told), delivered, failures)
+
+    def _check_ledger(self) -> None:
+        if blocked := why_blocked(self._profile):
+            self._failures.append(Notice(f"blocked {night(self._now)}", blocked))
 
     def _work(self, jobs: Mapping[str, Job]) -> Iterator[Ran]:
         for name, job in jobs.items():

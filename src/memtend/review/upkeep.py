@@ -188,6 +188,14 @@ def _curate(turn: Turn) -> Done | None:
     return Done("ran", f"Branch {ref}.", made=ref)
 
 
+def _prune(turn: Turn) -> Done | None:
+    if not turn.has_waited(_WEEK if turn.ended("ran") else 1):
+        return None
+    from memtend.review.prune import prune
+
+    return Done("ran", f"Files removed: {len(prune(turn.profile, turn.now).removed)}.")
+
+
 def plain_name(name: str) -> str:
     """An agent chose it, and a chat must find no link, mention or command in it."""
     return re.sub(r"[^\w.-]", "?", name)[:64]
@@ -208,4 +216,5 @@ JOBS: dict[str, Job] = {
     "heal": _heal,
     "sweep": _sweep,
     "curate": _curate,
+    "prune": _prune,
 }

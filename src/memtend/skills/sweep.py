@@ -149,6 +149,8 @@ def _scheduled(library: Library, jobs: Sequence[Job]) -> set[str]:
 
 def _without_future_times(record: dict[str, object]) -> dict[str, object]:
     """A use that a wrong clock dated ahead happened by now at the latest, so it ages from now."""
+    if clock.is_behind():
+        return record
     fields = ("created_at", "last_used_at", "last_viewed_at", "restored_at")
     ahead = (f for f in fields if (time := time_in(record, f)) and clock.is_future(time))
     return record | dict.fromkeys(ahead, clock.now().isoformat())
