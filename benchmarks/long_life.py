@@ -5,15 +5,15 @@
 Exits 1 unless, once warm, a command at 100,000 events takes at most twice what it takes at 1,000;
 approving 1,000 writes takes at most 12 times what 100 take, start-up aside; and 3,500 writes to a
 memory of 50,000 characters leave at most 18.4 MB, and are then undone to the byte.
-The times are processor time: of the history's commands, the median of five runs.
+The times are processor time, the median of five runs.
 """
 
 import statistics
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from limits import MEMORY, MOST_GROWTH, PROSE, ROOMY, profile_of, run, staged, with_patches
+from limits import MEMORY, MOST_GROWTH, PROSE, ROOMY, Files, profile_of, run, staged, with_patches
 
 from memtend.core.records import new_id
 from memtend.gate.replay import Replayer
@@ -33,7 +33,7 @@ def text(number: int) -> str:
     return f"{PROSE[number % len(PROSE)]} (#{number}#)."
 
 
-def memory_of(entries: int) -> dict[str, str | int]:
+def memory_of(entries: int) -> Files:
     return {MEMORY: "\n§\n".join(map(text, range(entries))), "config.yaml": ROOMY}
 
 
@@ -71,24 +71,25 @@ def history() -> Iterator[bool]:
         )
 
 
-def with_additions(count: int) -> dict[str, str | int]:
+def with_additions(count: int) -> Files:
     writes = (
         staged(n, action="add", content=f"Shelf {n} holds box {7 * n}.") for n in range(count)
     )
     return memory_of(20) | {name: record for write in writes for name, record in write.items()}
 
 
+def approving(subsystem: str, files_of: Callable[[int], Files], count: int) -> float:
+    with profile_of(files_of(count)) as home:
+        run(home, "status")
+        ran = run(home, f"{subsystem} approve {' '.join(f'{n:08x}' for n in range(count))}")
+    assert ran.status == 0, ran
+    return ran.processor_seconds
+
+
 def batch() -> Iterator[bool]:
     for subsystem, files_of in (("memory", with_additions), ("skills", with_patches)):
-        seconds = []
-        for count in (1, 100, 1000):
-            with profile_of(files_of(count)) as home:
-                run(home, "status")
-                ids = " ".join(f"{number:08x}" for number in range(count))
-                ran = run(home, f"{subsystem} approve {ids}")
-            assert ran.status == 0, ran
-            seconds.append(ran.processor_seconds)
-        one, hundred, thousand = seconds
+        rounds = ([approving(subsystem, files_of, n) for n in (1, 100, 1000)] for _ in range(RUNS))
+        one, hundred, thousand = map(statistics.median, zip(*rounds, strict=True))
         figures = f"{one:.2f} s, {hundred:.2f} s, {thousand:.2f} s"
         is_linear = thousand - one <= MOST_GROWTH * (hundred - one)
         yield report(f"{subsystem} approve, 1, 100 and 1,000 writes", figures, is_linear)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from memtend.profile import copies
 from tests.harness import FACT, HISTORY, RULE, SCRATCH, Home
 
 SAVED = Path(__file__).with_name("format-1")
@@ -20,8 +21,13 @@ def corpus(repo):
     return repo
 
 
-def test_the_profile_opens_whole(tmp_path):
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_the_profile_opens_whole(tmp_path, monkeypatch, is_packed):
     home = Home(shutil.copytree(SAVED / "profile", tmp_path / "profile"))
+    if is_packed:
+        monkeypatch.setattr(copies, "_PACK_COPIES", 2)
+        home.run("prune")
+        assert len(list(copies.loose_copies(home.profile))) <= 2
     actions = [event["action"] for event in home.run("log", "--verify").data["events"]]
     assert actions == ["trim.apply", "skills.sweep", "memory.reject", "skills.approve"]
     assert (home.run("status").data["drift"], len(home.run("pin").data["pins"])) == ([], 1)

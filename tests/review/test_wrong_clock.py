@@ -25,7 +25,7 @@ def ticked_in_the_future(home, monkeypatch):
     home.write(RULE, FACT, HISTORY).ceiling(160)
     with monkeypatch.context() as patch:
         patch.setattr(clock, "now", lambda: FUTURE)
-        assert tick(home) == dict.fromkeys(("audit", "trim", "sweep"), "ran")
+        assert tick(home) == dict.fromkeys(("audit", "trim", "sweep", "prune"), "ran")
 
 
 @pytest.mark.parametrize("in_days", [0, 60, -10])

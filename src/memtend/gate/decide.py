@@ -158,12 +158,12 @@ def _approve_one(
 ) -> None:
     """`first` is its preview before any other write of this call was applied."""
     draft, record = replayer.draft, first.record
-    now = replayer.preview(record) if draft.events else first
+    now, fork = replayer.attempt(record)
     _check_unchanged(replayer, first, now, expected)
     path = pending.record_path(draft.profile, record.subsystem, record.id)
     if draft.read(path) is None:
         raise MemtendError("ERR_NOT_FOUND", f"{record.id} was decided elsewhere just now.")
-    effect = replayer.apply(record if text is None else amended(now, text))
+    effect = replayer.adopt(now, fork) if text is None else replayer.apply(amended(now, text))
     draft.write(path, None)
     draft.record(
         f"{record.subsystem}.approve",

@@ -85,12 +85,16 @@ class Replayer:
         return known_secrets(self.draft.profile, texts)
 
     def preview(self, record: Staged) -> Preview:
-        write = None
+        return self.attempt(record)[0]
+
+    def attempt(self, record: Staged) -> tuple[Preview, Draft]:
+        """Replay it on a fork, which `adopt` can make real."""
+        write, fork = None, self.draft.fork()
         try:
             write = write_of(record)
-            return Preview(record, write, self._replay(self.draft.fork(), record, write))
+            return Preview(record, write, self._replay(fork, record, write)), fork
         except MemtendError as error:
-            return Preview(record, write, None, error)
+            return Preview(record, write, None, error), fork
 
     def succeed_in_turn(self, records: Iterable[Staged]) -> set[str]:
         """The ids of those that would apply if all were approved in this order, given room."""
@@ -112,8 +116,10 @@ class Replayer:
 
     def apply(self, record: Staged) -> Effect:
         """Replay it for real, or raise and leave the draft as it was."""
-        fork, write = self.draft.fork(), write_of(record)
-        effect = self._replay(fork, record, write)
+        return self.adopt(*self.attempt(record))
+
+    def adopt(self, preview: Preview, fork: Draft) -> Effect:
+        record, write, effect = preview.record, preview.write, preview.required()
         if excess := self.excess(effect):
             raise MemtendError(
                 "ERR_OVER_CEILING",
