@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memtend.cli.call import Call
 from memtend.cli.walk import walk
+from memtend.core import clock
 from memtend.trim.advice import Advice
 from memtend.trim.progress import open_items, open_proposal
 from memtend.trim.proposal import load_proposal
@@ -144,7 +146,8 @@ def test_an_entry_is_in_one_merge_at_most(home):
 def test_the_walk_asks_once_for_a_merge(merging):
     answers = iter(["apply", "skip"])
     items = open_items(merging.profile, load_proposal(merging.profile))
-    answer = walk(items, lambda *options, default: next(answers))
+    call = Call("trim apply", merging.path, clock.now(), json=False)
+    answer = walk(call, items, lambda *options, default: next(answers))
     assert [d.name for d in answer.decisions] == ["MEMORY §1", "MEMORY §3", "USER §2"]
 
 
