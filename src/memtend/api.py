@@ -9,6 +9,7 @@ import msgspec
 from memtend.cli.call import redactor_at
 from memtend.cli.output import data_of, home_in
 from memtend.cli.parser import dispatch
+from memtend.core.actor import acting
 from memtend.core.errors import MemtendError, missing_extra, storage_error
 from memtend.judge.redactor import Redactor
 
@@ -73,7 +74,8 @@ class Memtend:
                     words.append(flag if value is True else f"{flag}={value}")
         home = home_in(words)
         try:
-            result = dispatch([*words, *(["--", *arguments] if arguments else [])])
+            with acting("python"):
+                result = dispatch([*words, *(["--", *arguments] if arguments else [])])
         except MemtendError as error:
             _redact(error, redactor_at(home))
             raise

@@ -134,7 +134,6 @@ def test_every_request_and_chat_command_of_the_plugin(world, monkeypatch):
     check(world, surfaces.plugin(world, monkeypatch))
 
 
-@pytest.mark.xfail(strict=True, reason="a rejection records the stated name without the secrets")
 def test_a_value_from_env_as_the_name_in_a_rejected_write(world):
     world.must("skills", "reject", world.home.stage("skills", action="delete", name=IN_ENV))
     assert_no_leak(handed_over(world))

@@ -55,9 +55,7 @@ class Shown(Record, frozen=True, kw_only=True):
     gate: Gate | None = None
 
 
-def show(
-    corpus: Corpus, ref: str, into: str | None = None, *, secrets: Collection[str] = ()
-) -> Shown:
+def show(corpus: Corpus, ref: str, into: str | None = None, *, secrets: Collection[str]) -> Shown:
     """A long record is cut, and the `secrets` are redacted from it first."""
     ref, into, git = short_name(ref), target_of(corpus, into), corpus.git
     tip, target = corpus.resolve(ref), load(corpus, corpus.resolve(into)).version

@@ -107,7 +107,8 @@ class Inspector:
         for text in arriving:
             yield from self._dangers(text)
             new = self._statement(text)
-            yield from self._echoes.in_memory(new, leaving)
+            unlike = self._echoes.with_other_credentials(text)
+            yield from self._echoes.in_memory(new, [*leaving, *unlike])
             if fate := self._echoes.returning_text(new):
                 yield "returning", f"It brings back text that was {fate}."
         for piece in effect.pieces:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import msgspec
 
 from memtend.core import limits
+from memtend.core.actor import acting
 from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, mode_of, read_bytes
 from memtend.core.text import digest, readable
@@ -25,6 +26,7 @@ from memtend.profile import ledger, pending
 from memtend.profile.baseline import FileDrift, read_baseline
 from memtend.profile.copies import exact_copy
 from memtend.profile.draft import Draft, FileChange, Manifest
+from memtend.profile.env_file import env_secrets
 from memtend.profile.home import Profile
 from memtend.profile.skill_folders import SKILL_FILE
 from memtend.profile.writer import change
@@ -93,7 +95,7 @@ def record_explained(profile: Profile, found: Sequence[Explained]) -> None:
             ):
                 _record(draft, one)
 
-    with suppress(MemtendError):
+    with suppress(MemtendError), acting("hermes"):
         change(profile, edit)
 
 
@@ -146,7 +148,9 @@ def _is_harmless(profile: Profile, file: FileDrift) -> bool:
     if file.path.endswith(SKILL_FILE) and (is_runnable(before) or is_runnable(after)):
         return False
     added = "\n".join(changed_lines(before, after)[1])
-    signs = (injection, find_secrets, dangerous_commands, invisible_positions)
+    if find_secrets(added, env_secrets(profile)):
+        return False
+    signs = (injection, dangerous_commands, invisible_positions)
     return _INLINE_SHELL not in added and not any(sign(added) for sign in signs)
 
 

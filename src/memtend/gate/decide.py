@@ -18,6 +18,7 @@ from memtend.judge.diff import changed_lines
 from memtend.judge.secrets import redact
 from memtend.profile import pending
 from memtend.profile.draft import Draft
+from memtend.profile.env_file import redactor_of
 from memtend.profile.home import Profile
 from memtend.profile.pending import Subsystem, stated_target
 from memtend.profile.writer import change
@@ -231,7 +232,7 @@ def _remove(
     except MemtendError:
         pass  # an unreadable record can be rejected too
     else:
-        target, origin = stated_target(record), record.origin
+        target, origin = redactor_of(draft.profile).name(stated_target(record)), record.origin
     draft.write(path, None)
     draft.record(action, target, pending=record_id, origin=origin, reason=reason)
 
@@ -248,7 +249,7 @@ def _decide(
     report = written.result
     held = tuple(
         msgspec.convert(
-            {"id": id_, "code": error.code, "reason": redact(error.message), **(error.data or {})},
+            {"id": id_, "code": error.code, "reason": error.message, **(error.data or {})},
             NotDecided,
         )
         for id_, error in report.failures.items()

@@ -13,7 +13,7 @@ from memtend.judge.clauses import Statement
 from memtend.judge.passage import lost_facts
 from memtend.judge.relation import RULES, Judge, open_judge
 from memtend.judge.repetition import find_conflict, find_repeat
-from memtend.judge.secrets import cut_secrets
+from memtend.judge.secrets import cut_secrets, find_secrets
 from memtend.judge.similar import closest
 from memtend.judge.supersession import find_replaced
 from memtend.judge.terms import coverage
@@ -21,6 +21,7 @@ from memtend.judge.twins import rival_facts
 from memtend.profile import ledger
 from memtend.profile.copies import stored_copy
 from memtend.profile.draft import Draft, read_manifest
+from memtend.profile.env_file import secrets_of
 from memtend.profile.home import STORES, Store
 from memtend.profile.pending import SUBSYSTEMS, parse_record
 
@@ -30,8 +31,8 @@ _CLOSEST = 2
 
 
 class _Index:
-    def __init__(self, texts: Iterable[tuple[str, str]]) -> None:
-        self._named = [(name, text, Statement(cut_secrets(text))) for name, text in texts]
+    def __init__(self, texts: Iterable[tuple[str, str]], secrets: Collection[str]) -> None:
+        self._named = [(name, text, Statement(cut_secrets(text, secrets))) for name, text in texts]
         self._holders: defaultdict[str, list[int]] = defaultdict(list)
         for number, (_, _, statement) in enumerate(self._named):
             for term in statement.terms:
@@ -80,6 +81,20 @@ def _repeating(new: Statement, old: Statement) -> str | None:
 class Echoes:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
+
+    def with_other_credentials(self, text: str) -> list[str]:
+        """Give the live entries that hold other credentials, and so cannot repeat this text."""
+        if not (own := self._credentials(text)):
+            return []
+        held = ((e, self._credentials(e)) for store in STORES for e in self._entries(store))
+        return [entry for entry, others in held if not (own <= others or others <= own)]
+
+    def _credentials(self, text: str) -> set[str]:
+        return {text[start:end] for start, end, _ in find_secrets(text, self._secrets)}
+
+    @cached_property
+    def _secrets(self) -> frozenset[str]:
+        return secrets_of(self._draft.profile)
 
     def in_memory(self, new: Statement, leaving: Iterable[str | None]) -> Iterator[tuple[str, str]]:
         """A warning's kind and message for each live entry that it repeats or contradicts."""
@@ -144,11 +159,12 @@ class Echoes:
 
     @cached_property
     def _live(self) -> _Index:
-        return _Index(
+        entries = (
             (f"{store} §{number}", text)
             for store in STORES
             for number, text in enumerate(self._entries(store), 1)
         )
+        return _Index(entries, self._secrets)
 
     def _entries(self, store: Store) -> tuple[str, ...]:
         try:
@@ -174,7 +190,7 @@ class Echoes:
             for key in filter(None, (entry.before for entry in event.entries)):
                 if data := stored_copy(self._draft.profile, key):
                     texts.append((f"{verb} on {event.at:%Y-%m-%d}", data.decode(errors="replace")))
-        return _Index(texts)
+        return _Index(texts, self._secrets)
 
     @cached_property
     def _rejected(self) -> list[tuple[str, Write]]:

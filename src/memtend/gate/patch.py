@@ -1,6 +1,6 @@
 """Apply a skill patch to a text."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from heapq import nlargest
 from itertools import pairwise
 from typing import Literal
@@ -22,7 +22,7 @@ _LONGEST_QUOTED = 1000
 
 
 def patched(
-    text: str, write: SkillWrite, matching: Matching, secrets: Collection[str] = ()
+    text: str, write: SkillWrite, matching: Matching, secrets: Callable[[], Collection[str]]
 ) -> tuple[str, str | None]:
     """The new text, and how the patch matched if not exactly. Only Hermes's own may do that."""
     if not write.old_string or write.new_string is None or write.old_string == write.new_string:
@@ -41,7 +41,7 @@ def patched(
         raise MemtendError(
             "ERR_NOT_FOUND",
             f"The text to replace is not in {write.name}.",
-            *([] if like_hermes else _nearest_lines(text, old, secrets)),
+            *([] if like_hermes else _nearest_lines(text, old, secrets())),
             "Copy it from the file as it is now.",
         )
     if len(spans) > 1 and (not write.replace_all or (is_newer and how in GUESSES)):

@@ -21,6 +21,7 @@ from memtend.profile.archive import (
 )
 from memtend.profile.documents import skill_name
 from memtend.profile.draft import Draft
+from memtend.profile.env_file import secrets_of
 from memtend.profile.pending import AGENT, BACKGROUND
 from memtend.profile.skill_file import skill_problem
 from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, invalid, main_file
@@ -109,7 +110,9 @@ def _change_file(
             raise invalid(f"a skill cannot lose its {SKILL_FILE}", "Delete the skill instead.")
         draft.remove_if_empty(path.parent, folder)
     elif write.action == "patch":
-        text, loose = patched(decode(before or b"", path), write, matching)
+        text, loose = patched(
+            decode(before or b"", path), write, matching, lambda: secrets_of(draft.profile)
+        )
         after = encode_like(_checked(text, is_main), before or b"")
     else:
         content = write.file_content if write.action == "write_file" else write.content

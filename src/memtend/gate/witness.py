@@ -11,6 +11,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from memtend.core import clock, limits
+from memtend.core.actor import acting
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
 from memtend.core.records import new_id
@@ -51,7 +52,8 @@ def look(profile: Profile, finished: str | None = None) -> tuple[str, ...]:
 
 def _look(profile: Profile, finished: str | None, call: pending.Staged | None) -> tuple[str, ...]:
     settled: set[Note] = set()
-    written = change(profile, lambda draft: settled.update(_record(draft, finished)))
+    with acting("hermes"):  # whoever is looking, these writes were its own
+        written = change(profile, lambda draft: settled.update(_record(draft, finished)))
     with own_files(profile):
         baseline = read_baseline(profile)
         sight_memory(profile, baseline)  # for recall, whatever removes an entry later

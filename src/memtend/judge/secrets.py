@@ -14,7 +14,7 @@ _PREFIXED = re.compile(r"(?<![!-~])[a-z]{2}_(?=\d*[A-Za-z]+\d+[A-Za-z])[A-Za-z0-
 _NEARBY = 80
 
 
-def find_secrets(text: str, known: Iterable[str] = ()) -> list[Secret]:
+def find_secrets(text: str, known: Iterable[str]) -> list[Secret]:
     """In order and without overlaps. `known` values are secrets wherever they stand."""
     return _in_visible(text, lambda visible: [*_guessed(visible), *_occurrences(visible, known)])
 
@@ -94,7 +94,7 @@ def mask_secrets(text: str, known: Iterable[str], mask: Callable[[str], str]) ->
     return hide(text, find_secrets(text, known), mask)
 
 
-def redact(text: str, known: Iterable[str] = ()) -> str:
+def redact(text: str, known: Iterable[str]) -> str:
     return hide(text, find_secrets(text, known))
 
 
@@ -107,7 +107,7 @@ def hide(text: str, found: Sequence[Secret], mask: Callable[[str], str] | None =
     return "".join([*pieces, text[done:]])
 
 
-def cut_secrets(text: str, known: Iterable[str] = ()) -> str:
+def cut_secrets(text: str, known: Iterable[str]) -> str:
     """The text without its credentials, and always shorter for each."""
     return mask_secrets(text, known, lambda secret: REMOVED if len(secret) > len(REMOVED) else "…")
 
@@ -120,17 +120,6 @@ def unmask(redacted: str, text: str) -> list[str]:
         value, _, rest = rest.partition(following) if following else (rest, "", "")
         values.append(value)
     return [value for value in values if value != PLACEHOLDER]
-
-
-def purge_needles(text: str, known: Iterable[str] = ()) -> Iterator[str]:
-    """Strings whose erasure erases the text's secrets, line by line as line ends may differ."""
-    for secret in find_secrets(text, known):
-        value = text[secret.start : secret.end]
-        if is_distinctive(value):
-            yield from (line.strip() for line in value.splitlines() if len(line.strip()) > 3)
-        else:
-            # A password such as "postgres" is erased only where it follows its label.
-            yield text[max(0, secret.start - 12) : secret.end].split("\n")[-1]
 
 
 def is_distinctive(value: str) -> bool:

@@ -28,17 +28,10 @@ class Bedrock(NamedTuple):
 Endpoint = Server | Bedrock
 
 
-def _send_nothing(_: str) -> str:
-    raise RuntimeError("this model was opened only to check its settings")
-
-
-def open_model(
-    spec: str, fake: Model, hermes: Callable[[], Endpoint], redact: Redact = _send_nothing
-) -> Model:
+def open_model(spec: str, fake: Model, hermes: Callable[[], Endpoint], redact: Redact) -> Model:
     """Open a model that can call tools.
 
     Only the workflow knows a sensible scripted answer, and which profile's agent is meant.
-    Without `redact`, the model cannot be called.
     """
     if spec == "fake":
         return redacting(fake, redact)

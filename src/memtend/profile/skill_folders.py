@@ -14,6 +14,7 @@ from memtend.judge.secrets import find_secrets
 from memtend.profile.config import VARIABLE_ADVICE, Config
 from memtend.profile.documents import ASSET_FOLDERS, NEVER_SCANNED, skill_files, skill_name
 from memtend.profile.draft import Draft
+from memtend.profile.env_file import env_secrets
 from memtend.profile.home import Profile
 
 SKILL_FILE = "SKILL.md"
@@ -32,6 +33,9 @@ class SkillFolders:
         self._checked: set[Path] = set()
         self._drafted: defaultdict[Path, set[Path]] = defaultdict(set)
         self._indexed: tuple[object, int] = (None, 0)
+
+    def _is_credential(self, name: str) -> bool:
+        return bool(find_secrets(name, env_secrets(self._profile)))
 
     def all_named(self, draft: Draft, name: str) -> list[Path]:
         folders = dict.fromkeys(self._by_name.get(name, ()))
@@ -78,7 +82,7 @@ class SkillFolders:
 
     def new_folder(self, draft: Draft, name: str, category: str | None) -> Path:
         for word in filter(None, (name or " ", category)):
-            if not _NAME.fullmatch(word) or word in NEVER_SCANNED or find_secrets(word):
+            if not _NAME.fullmatch(word) or word in NEVER_SCANNED or self._is_credential(word):
                 raise invalid(
                     f"{word[:64]!r} is not a valid name",
                     "Use up to 64 of a-z, 0-9, dot, dash and underscore, and not a name like venv.",
@@ -109,7 +113,7 @@ class SkillFolders:
         parts = PurePosixPath(name).parts
         is_asset = len(parts) > 1 and parts[0] in ASSET_FOLDERS
         is_plain = name.isprintable() and "\\" not in name and ".." not in parts
-        is_plain = is_plain and not find_secrets(name)
+        is_plain = is_plain and not self._is_credential(name)
         if (
             not (is_asset or parts == (SKILL_FILE,))
             or not is_plain

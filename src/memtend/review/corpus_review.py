@@ -23,9 +23,7 @@ class Found(Record, frozen=True):
     updated_at: str
 
 
-def find_records(
-    corpus: Corpus, query: str, limit: int, secrets: Collection[str] = ()
-) -> list[Found]:
+def find_records(corpus: Corpus, query: str, limit: int, secrets: Collection[str]) -> list[Found]:
     from memtend.corpus.inspection import read_memories
     from memtend.corpus.search import search_commit
 

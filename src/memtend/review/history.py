@@ -11,7 +11,6 @@ from memtend.core.records import Record
 from memtend.corpus.landings import Landing, read_landings
 from memtend.corpus.messages import summary_in
 from memtend.corpus.store import Corpus
-from memtend.judge.secrets import redact
 from memtend.profile import ledger
 from memtend.profile.chain import first_break
 from memtend.profile.governor import RECEIPT
@@ -59,7 +58,7 @@ def landed_events(corpus: Corpus | None) -> list[ledger.Event]:
 
 
 def _as_event(landing: Landing) -> ledger.Event:
-    summary = redact(summary_in(landing.reason))
+    summary = summary_in(landing.reason)
     return ledger.Event(
         landing.id,
         landing.at,

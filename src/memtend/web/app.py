@@ -19,6 +19,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from starlette.types import ASGIApp
 
 from memtend.core import limits
+from memtend.core.actor import acting
 from memtend.core.errors import MemtendError, explained
 from memtend.profile.env_file import redactor_of
 from memtend.web.api import ROUTES
@@ -110,7 +111,7 @@ def _answer(site: Site, profile_name: str | None, route: Route, given: object) -
     profile = site.profile
     try:
         # A change may wait for a lock or the network, and must not stall the readers meanwhile.
-        with site.cache.turn if route.method == "GET" else nullcontext():
+        with site.cache.turn if route.method == "GET" else nullcontext(), acting("panel"):
             desk = Desk(site, profile_name)
             profile = desk.profile_if_any
             return success(route.type, route.handle(desk, given), redactor_of(profile))

@@ -20,13 +20,19 @@ from memtend.gate.switches import is_misread, is_on, misreading_fix, switch_key
 from memtend.judge.secrets import redact
 from memtend.models.chat import Reply
 from memtend.models.hermes import HermesModel
-from memtend.models.spec import model_name, open_model
+from memtend.models.spec import model_name
 from memtend.profile import pending
-from memtend.profile.agent_model import agent_endpoint, model_for, model_key, open_text_model
+from memtend.profile.agent_model import (
+    model_for,
+    model_key,
+    open_text_model,
+    open_tool_model,
+)
 from memtend.profile.baseline import has_baseline, read_baseline
 from memtend.profile.chain import first_break
 from memtend.profile.config import read_config, read_config_or_defaults
 from memtend.profile.draft import Draft
+from memtend.profile.env_file import secrets_of
 from memtend.profile.home import STORES, Profile
 from memtend.profile.memory_file import read_memory
 from memtend.profile.usage import read_usage
@@ -73,7 +79,7 @@ def diagnose(profile: Profile, repo: Path | None, now: datetime) -> Report:
         "corpus": lambda: _corpus(profile, repo),
     }
     checks = [
-        Check(name, found.status, redact(found.message), found.fix)
+        Check(name, found.status, found.message, found.fix)
         for name, part in parts.items()
         for found in _caught(part)
     ]
@@ -191,7 +197,8 @@ def _schedule(profile: Profile, now: datetime) -> Iterator[Finding]:
     elif job and not job.get("enabled", True):
         yield Finding("warning", "The job is paused.", f"Run: hermes cron resume {job.get('id')}")
     elif job and job.get("last_status") == "error":
-        message = f"The job's last run failed: {redact(str(job.get('last_error')))[:300]}"
+        cause = redact(str(job.get("last_error")), secrets_of(profile))
+        message = f"The job's last run failed: {cause[:300]}"
         yield Finding("problem", message, "To see why, run: memtend tick")
     way = "Hermes runs jobs only while `hermes gateway` runs." if job else f"{INSTALL}."
     fix = f"{way} Or call `memtend tick` hourly from cron or systemd."
@@ -216,7 +223,7 @@ def _models(profile: Profile) -> Iterator[Finding]:
         yield _trim_model(profile, spec)
     for job in ("heal", "curate"):
         if spec := model_for(config, job):
-            open_model(spec, lambda *_: Reply(), lambda: agent_endpoint(profile))
+            open_tool_model(spec, lambda *_: Reply(), lambda: profile)
             yield Finding("ok", f"{model_key(job)} is {spec}, and all that it needs is set.")
 
 

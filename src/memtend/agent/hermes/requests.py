@@ -45,6 +45,8 @@ class Tool(_Request, frozen=True):
 
 class Chat(_Request, frozen=True):
     words: str
+    sender: str | None = None
+    """None in Hermes's own terminal."""
 
 
 class Trim(_Request, frozen=True):

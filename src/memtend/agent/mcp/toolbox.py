@@ -14,6 +14,7 @@ from memtend.agent.mcp.replies import error_reply, render
 from memtend.agent.mcp.skill_schema import tool_schema
 from memtend.agent.mcp.tool import Context, Listed, Reply
 from memtend.core import clock
+from memtend.core.actor import acting
 from memtend.core.errors import MemtendError, explained
 from memtend.core.text import digest, printable
 from memtend.judge.redactor import Redactor
@@ -69,7 +70,8 @@ class Toolbox:
     def call(self, name: str, arguments: Mapping[str, Any]) -> Answer:
         try:
             context = self._context()
-            reply = self._reply(context, name, arguments)
+            with acting("mcp"):
+                reply = self._reply(context, name, arguments)
             return Answer(render(reply, redactor_of(context.stores.profile)), False)
         except Exception as error:  # the model is owed an answer, and the server lives on
             return self.refusal(error)

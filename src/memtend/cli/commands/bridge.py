@@ -9,12 +9,14 @@ from memtend.agent.hermes import requests
 from memtend.cli.call import Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.core import limits
+from memtend.core.actor import acting
 from memtend.profile.writer import open_profile
 
 
 @command(switch("--lines", "answer one request a line, until the input ends"))
 def bridge(call: Call, lines: bool) -> Result:
-    answer = _answer_lines(call) if lines else _answer_one(call)
+    with acting("hermes"):
+        answer = _answer_lines(call) if lines else _answer_one(call)
     page = Page().line("Add --json to see the answer.")
     return Result("bridge.answer", answer, lambda: page, is_verbatim=True)
 
@@ -64,7 +66,8 @@ def _answer(call: Call, request: requests.Request) -> object:
         case requests.Chat():
             from memtend.cli.chat import reply
 
-            return {"text": reply(call, request.words)}
+            with acting("chat", request.sender):
+                return {"text": reply(call, request.words)}
         case requests.Trim():
             from memtend.cli.chat import trim_unseen
 

@@ -3,6 +3,7 @@ from msgspec.structs import replace
 from memtend.core.records import Record
 from memtend.corpus.messages import summary_in
 from memtend.curate import branches
+from memtend.profile.env_file import secrets_of
 from memtend.review import stamps
 from memtend.review.corpus_review import Found, bring_back, find_records
 from memtend.web.api.memory import Search
@@ -43,7 +44,8 @@ def list_branches(desk: Desk, given: Given) -> Branches:
 @route("GET", "corpus/search", "corpus.hits")
 def search_corpus(desk: Desk, given: Search) -> Records:
     """Search the active records."""
-    return Records(find_records(desk.corpus, given.query, given.limit))
+    secrets = secrets_of(desk.profile_if_any)
+    return Records(find_records(desk.corpus, given.query, given.limit, secrets))
 
 
 @route("GET", "branch", "curate.shown", "memtend.curate.show:Shown")
@@ -53,7 +55,9 @@ def show_branch(desk: Desk, given: OneBranch) -> Record:
 
     corpus = desk.corpus
     ref = branches.curate_ref(corpus, given.ref)
-    return desk.remembered(("branch", ref), stamps.of_corpus(corpus), lambda: show(corpus, ref))
+    secrets = secrets_of(desk.profile_if_any)
+    stamp = stamps.of_corpus(corpus), secrets
+    return desk.remembered(("branch", ref), stamp, lambda: show(corpus, ref, secrets=secrets))
 
 
 @route("POST", "branch/merge", "curate.merged")

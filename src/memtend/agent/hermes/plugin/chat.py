@@ -13,6 +13,7 @@ _COMMAND = re.compile(r"\s*/memtend\b", re.IGNORECASE)
 _MACHINES = ("webhook", "msgraph_webhook")
 _send_here: ContextVar[trims.Send | None] = ContextVar("send_here", default=None)
 """Of the message that is being handled, so that no other chat can get its reply."""
+_sender: ContextVar[str | None] = ContextVar("sender", default=None)
 
 
 async def answer(words: str) -> str:
@@ -26,16 +27,24 @@ async def _answer(words: str) -> str:
             return await trims.start(_send_here.get())
         case "proposal":
             return await trims.read()
-    reply = await asyncio.to_thread(link.ask, "chat", words=words)
+    reply = await asyncio.to_thread(link.ask, "chat", words=words, sender=_sender.get())
     refresh_skill_index()
     return str(reply["text"])
 
 
 def on_dispatch(*, event: Any = None, gateway: Any = None, **_: Any) -> dict[str, str] | None:
-    """Note how to reach this chat later, and drop a machine's command."""
+    """Note who wrote and how to reach this chat later, and drop a machine's command."""
+    _sender.set(_name_of(event.source))
     deliver = getattr(gateway, "_deliver_platform_notice", None)
     _send_here.set(partial(deliver, event.source) if deliver else None)
     return _drop_if_not_a_person(event)
+
+
+def _name_of(source: Any) -> str:
+    """Give the platform and the id first, as a sender chooses their own display name."""
+    platform, name = getattr(source.platform, "value", ""), getattr(source, "user_name", None)
+    account = f"{platform}:{getattr(source, 'user_id', None) or 'unknown'}"
+    return f"{account} ({name})" if name else account
 
 
 def _drop_if_not_a_person(event: Any) -> dict[str, str] | None:

@@ -23,6 +23,7 @@ const VERBS = {
   unpin: "Unpinned",
   restore: "Restored",
   revive: "Revived",
+  repair: "Recorded a break in the",
   undo: "Undid a change to",
 };
 
@@ -39,6 +40,7 @@ function eventRow(event, undone) {
   const about = meta(
     when(event.at),
     event.origin && `from the ${origin(event.origin)}`,
+    event.by && `by ${event.by.user} (${event.by.surface})`,
     event.entries.length > 1 && count(event.entries.length, "entry"),
     event.reason,
   );
