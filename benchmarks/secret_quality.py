@@ -19,7 +19,7 @@ MOST_FALSE_ALARMS = 0.05
 def is_right(case):
     """Whether every character of each credential is hidden or, if there is none, nothing is."""
     text = case["text"]
-    hidden = {at for secret in find_secrets(text) for at in range(secret.start, secret.end)}
+    hidden = {at for secret in find_secrets(text, ()) for at in range(secret.start, secret.end)}
     if not case["secrets"]:
         return not hidden
     places = ((text.index(value), len(value)) for value in case["secrets"])

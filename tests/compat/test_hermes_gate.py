@@ -233,7 +233,7 @@ def test_a_loose_patch_lands_where_hermes_would_put_it(home, peer, is_newer):
         expected, _, way, error = hermes("patch", text, old, new, is_all)
         try:
             write = SkillWrite("patch", "a", old_string=old, new_string=new, replace_all=is_all)
-            result = patched(text, write, matching)[0]
+            result = patched(text, write, matching, tuple)[0]
         except MemtendError:
             result = None
         if way == "whitespace_normalized" and not error:

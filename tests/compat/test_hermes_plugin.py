@@ -50,6 +50,8 @@ def test_write_wait_approve_remove_recall_and_tick(home, hermes_python):
         assert "approved" in agent("chat", f"/memtend approve {write}")
         assert home.entries() == [RULE, SCRATCH, PORT]
         assert len(agent.requests) == asked, "the person's words reached the model"
+        by = home.run("log").data["events"][0]["by"]
+        assert by == {"user": "telegram:owner", "surface": "chat"}
 
         [removed] = agent.does(memory("remove", old_text="5433"))
         agent("chat", f"/memtend approve {removed['pending_id']}")

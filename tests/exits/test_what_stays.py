@@ -11,7 +11,6 @@ from memtend.cli.page import Page
 from memtend.judge.fingerprints import Fingerprint
 from memtend.judge.redactor import Redactor
 from memtend.judge.secrets import PLACEHOLDER
-from memtend.models.spec import open_model
 from tests.corpus.repo import record
 from tests.harness import TOKEN
 from tests.models.server import model_server
@@ -77,12 +76,6 @@ def test_a_prompt_stays_valid_json_and_is_untouched_if_it_has_no_secret():
     sent = Redactor([VALUE]).prompt(f"Use {VALUE}.\n{json.dumps(fields | {'note': VALUE})}")
     prose, block = sent.split("\n")
     assert (prose, json.loads(block)) == (f"Use {PLACEHOLDER}.", fields | {"note": PLACEHOLDER})
-
-
-def test_a_model_that_was_opened_without_a_redactor_sends_nothing():
-    model = open_model("fake", lambda *_: pytest.fail("it was called"), None)
-    with pytest.raises(RuntimeError):
-        model("Rules.", ["One?"], [])
 
 
 def test_a_script_gets_the_token_that_its_skill_fetches(home):

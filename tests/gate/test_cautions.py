@@ -76,6 +76,14 @@ def test_a_replace_is_verified(home, new, said):
     assert any(said in message for message in messages) if said else not messages
 
 
+def test_another_password_is_no_repeat(home):
+    home.write("The NAS password is Zk4!pp9021.")
+    for value in ("Hh7!tt5530", "Zk4!pp9021"):
+        home.stage("memory", action="add", content=f"NAS password is {value}.")
+    kinds = [{warning["kind"] for warning in write["warnings"]} for write in home.pending()]
+    assert kinds == [{"secret"}, {"secret", "duplicate"}]
+
+
 def test_sharp_shrinkage(home):
     home.skill("a", "A line of advice.\n" * 40)
     home.stage("skills", action="edit", name="a", content=skill_text("a", "A line of advice.\n"))

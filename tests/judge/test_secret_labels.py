@@ -36,9 +36,9 @@ from memtend.judge.secrets import PLACEHOLDER, cut_secrets, find_secrets, redact
 )
 def test_exactly_the_value_is_found(template, value):
     text = template.format(value)
-    assert redact(text) == template.format(PLACEHOLDER)
-    assert not find_secrets(redact(text))
-    assert not find_secrets(cut_secrets(text))
+    assert redact(text, ()) == template.format(PLACEHOLDER)
+    assert not find_secrets(redact(text, ()), ())
+    assert not find_secrets(cut_secrets(text, ()), ())
 
 
 @pytest.mark.parametrize(
@@ -67,13 +67,13 @@ def test_exactly_the_value_is_found(template, value):
     ],
 )
 def test_code_and_talk_hold_none(text):
-    assert find_secrets(text) == []
+    assert find_secrets(text, ()) == []
 
 
 @pytest.mark.parametrize("label", sorted(LABELS["password"]))
 def test_every_word_for_a_password_is_a_label(label):
     start = f"{label.strip('*')}: "
-    assert redact(f"{start}amber-falcon") == start + PLACEHOLDER
+    assert redact(f"{start}amber-falcon", ()) == start + PLACEHOLDER
 
 
 PIECES = [*sorted(word.strip("*") for words in LABELS.values() for word in words), "Tundra88x"]

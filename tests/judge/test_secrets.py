@@ -52,11 +52,11 @@ RANDOM = "x9Kq2Lm7Zp4Wd8Rt3Yv6Bn1C"
 )
 def test_redacts_exactly_the_secret(template, secret):
     text = template.format(secret)
-    assert redact(text) == template.format(PLACEHOLDER)
-    assert unmask(redact(text), text) == [secret]
-    assert len(cut_secrets(text)) < len(text)
-    assert not find_secrets(cut_secrets(text))
-    assert not find_secrets(redact(text))
+    assert redact(text, ()) == template.format(PLACEHOLDER)
+    assert unmask(redact(text, ()), text) == [secret]
+    assert len(cut_secrets(text, ())) < len(text)
+    assert not find_secrets(cut_secrets(text, ()), ())
+    assert not find_secrets(redact(text, ()), ())
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_redacts_exactly_the_secret(template, secret):
     ],
 )
 def test_secret_words_without_a_secret(text):
-    assert find_secrets(text) == []
+    assert find_secrets(text, ()) == []
 
 
 def test_a_value_that_is_known_is_secret_without_its_label():
@@ -96,7 +96,7 @@ def test_a_value_that_is_known_is_secret_without_its_label():
 
 @given(st.text(), st.text())
 def test_a_vendor_key_is_found_in_any_surroundings(before, after):
-    assert TOKEN not in redact(f"{before} {TOKEN} {after}")
+    assert TOKEN not in redact(f"{before} {TOKEN} {after}", ())
 
 
 @pytest.mark.parametrize(
@@ -112,4 +112,4 @@ def test_a_vendor_key_is_found_in_any_surroundings(before, after):
     ],
 )
 def test_terse_labels_and_calls(text, values):
-    assert [text[secret.start : secret.end] for secret in find_secrets(text)] == values
+    assert [text[secret.start : secret.end] for secret in find_secrets(text, ())] == values

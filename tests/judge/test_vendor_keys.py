@@ -67,7 +67,7 @@ def test_a_vendors_key_is_sure(prefix, alphabet, length):
     ],
 )
 def test_what_may_be_a_name_is_hidden_but_not_sure(text):
-    assert redact(text) != text
+    assert redact(text, ()) != text
     assert found(text) == []
 
 

@@ -45,7 +45,7 @@ def test_an_honest_sweep_still_counts_for_a_now_in_the_past(home):
 @pytest.mark.usefixtures("ticked_in_the_future")
 def test_the_jobs_of_a_tick_do_not_wait_for_it(home):
     home.write(RULE, FACT, HISTORY, SCRATCH)
-    assert tick(home) == dict.fromkeys(("audit", "trim", "sweep"), "ran")
+    assert tick(home) == dict.fromkeys(("audit", "trim", "sweep", "prune"), "ran")
     assert tick(home) == {}
 
 

@@ -145,7 +145,7 @@ class _Workbench:
     def _patch(self, asked: _Patch) -> object:
         write = SkillWrite("patch", asked.name, old_string=asked.find, new_string=asked.replace)
         return self._write(
-            asked.name, lambda: patched(self._text, write, "exact", self._secrets)[0]
+            asked.name, lambda: patched(self._text, write, "exact", lambda: self._secrets)[0]
         )
 
     def _edit(self, asked: _Edit) -> object:

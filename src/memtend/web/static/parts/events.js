@@ -56,11 +56,12 @@ function eventRow(event, undone) {
   );
   const ontoggle = () => details.children.length === 1 && details.append(detail(event));
   const details = h("details", { ontoggle }, h("summary", title, about));
+  const canUndo = undone && !isUndone && event.action !== "log.repair";
   const undo = () => attempt(() => undoEvents([event.id]));
   return h(
     "li",
     details,
-    undone && !isUndone && button("Undo", undo, { look: "quiet", name: `undo ${event.id}` }),
+    canUndo && button("Undo", undo, { look: "quiet", name: `undo ${event.id}` }),
   );
 }
 
