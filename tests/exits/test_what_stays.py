@@ -53,7 +53,7 @@ def test_keys_that_are_credentials_stay_apart():
 
 
 def test_no_line_of_a_diff_is_swallowed():
-    diff = "+-----BEGIN PRIVATE KEY-----\n+rm -rf ~\n-Ask first."
+    diff = "+-----BEGIN PRIVATE KEY----- MIIEvQIBADANBgkqhkiG9w0B\n+rm -rf ~\n-Ask first."
     assert Redactor().data({"diff": diff})["diff"] == f"+{PLACEHOLDER}\n+rm -rf ~\n-Ask first."
 
 

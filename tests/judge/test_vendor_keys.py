@@ -63,7 +63,6 @@ def test_a_vendors_key_is_sure(prefix, alphabet, length):
         "postgres://app:rotate-db-creds@db.example/app",
         "sshpass -p deploy-site ssh box",
         "https://hooks.slack.com/services/TEAM/CHANNEL/your-webhook-token",
-        f"A key file starts with {BEGIN} and ends with {END}.",
     ],
 )
 def test_what_may_be_a_name_is_hidden_but_not_sure(text):

@@ -134,7 +134,7 @@ def test_a_deletion_warns_of_the_key_and_its_undo_brings_back_all_else(home):
     skill = home.skill("a", f"Use {TOKEN} on Fridays.")
     text = skill.read_text()
     write = home.stage("skills", action="delete", name="a")
-    assert "undo cannot bring" in json.dumps(home.pending("skills")[0]["warnings"])
+    assert "undo may not bring" in json.dumps(home.pending("skills")[0]["warnings"])
     home.run("skills", "approve", write)
     assert "without its credential" in home.run("undo").err
     assert skill.read_text() == text.replace(TOKEN, "[REDACTED SECRET]")
@@ -195,3 +195,82 @@ def test_an_interrupted_purge_is_finished_by_the_next_command_and_then_not_repea
     assert TOKEN.encode() not in home.ours()
     monkeypatch.setattr(purging, "purge", pytest.fail)
     assert home.run("status").status == 0
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "PROXY_BYPASS=intranet.example.com",
+        "PROJECT_KEY=INFRA2024",
+        "SORT_KEY=created_at_utc_desc",
+        "SSH_KEY=id_ed25519",
+        "GPG_KEY=4AEE18F83AFDEB23",
+        "KEY_VAULT=kv-acme-prod01",
+        "HOTKEY=ctrl+shift+m",
+        "# OLD_TOKEN=kv-acme-prod01",
+    ],
+)
+def test_a_setting_that_may_be_no_credential_is_never_erased_or_remembered(home, line):
+    home.put(".env", line)
+    entry = f"We go by {line.partition('=')[2]} here."
+    home.write(RULE, entry).run("memory", "remove", "We go by")
+    assert (home.run("undo").status, home.entries()) == (0, [RULE, entry])
+    home.put(".env", "")
+    assert entry in home.run("memory", "list").out
+
+
+def test_a_confirmed_credential_stays_hidden_and_is_erased_when_it_leaves_elsewhere(home):
+    home.skill("nas", "Mount it with Zk4-pp9021 at night.")
+    home.write(RULE, GUESS).propose()
+    home.apply("MEMORY 2")
+    assert "Zk4" not in home.run("skills", "load", "nas").out
+    home.run("skills", "delete", "nas", "--hard")
+    assert b"Zk4" not in home.ours()
+
+
+def test_a_reason_does_not_bring_the_rejected_password_into_the_ledger(home):
+    write = home.stage("memory", action="add", content=GUESS)
+    home.run("memory", "reject", write, "--reason", "never store Zk4-pp9021")
+    assert home.run("log").data["events"][0]["reason"] == "never store [REDACTED SECRET]"
+
+
+def test_a_value_is_erased_as_an_address_spells_it(home):
+    home.put(".env", "E_PASSWORD='Tiger#Lily!2291'")
+    home.write(RULE, "See https://h.example/?q=Tiger%23Lily%212291").run("memory", "remove", "See")
+    assert b"Tiger" not in home.ours()
+
+
+def test_prose_about_a_key_block_is_neither_hidden_nor_erased(home):
+    prose = "A key starts with -----BEGIN PRIVATE KEY----- (PKCS8). Never deploy on Fridays."
+    cut_short = f"-----BEGIN PRIVATE KEY-----\n{KEY_LINE}\nAlways ask Dana first."
+    listed = home.write(prose, cut_short).run("memory", "list").out
+    assert (prose in listed, "Always ask Dana" in listed, KEY_LINE in listed) == (True, True, False)
+
+
+def test_an_earlier_change_to_other_lines_of_a_purged_skill_can_be_undone(home):
+    skill = home.skill("a", f"One.\n\nTwo.\n\nUse {TOKEN}.\n")
+    [event] = home.run("skills", "patch", "a", "--find", "One", "--replace", "1").data["events"]
+    [last] = home.run("skills", "patch", "a", "--find", TOKEN, "--replace", "$GH").data["events"]
+    assert home.run("undo", last).code == "ERR_HELD"
+    assert home.run("undo", event).status == 0
+    assert skill.read_text().endswith("One.\n\nTwo.\n\nUse $GH.\n")
+
+
+@pytest.mark.parametrize(
+    ("lines", "value"),
+    [
+        ("PASSWORT=Käse-Brot99", "Käse-Brot99"),
+        ("WIFI_PIN=48291377", "48291377"),
+        ('A_PASSWORD="unclosed8899\nB_TOKEN=after5566x\nC_TOKEN="third998877x"', "third998877x"),
+        ('DB_PASSWORD="Abacaxi912";', "Abacaxi912"),
+        ("DB_PASSWORD=“Abacaxi912”", "Abacaxi912"),
+        ("SMTP_PASSWORD: colonStyle991", "colonStyle991"),
+        ("# OLD_API_KEY=q8Zr2mXp91Lk", "q8Zr2mXp91Lk"),
+        ("DB_PASSWORD=/Xk29dhq1z", "/Xk29dhq1z"),
+        ("SENTRY_DSN=https://q8Zr2mXp91Lk7Yt4@errors.example/4", "q8Zr2mXp91Lk7Yt4"),
+        ("CHAT_WEBHOOK=https://chat.example/in/q8Zr2mXp91Lk7Yt4", "q8Zr2mXp91Lk7Yt4"),
+    ],
+)
+def test_a_value_is_hidden_however_env_is_written(home, lines, value):
+    home.put(".env", lines)
+    assert value not in home.write(f"The shop takes {value} too.").text("memory", "list").out

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from memtend.profile import journal, ledger
-from tests.harness import FACT, RULE, Home, git
+from tests.harness import FACT, RULE, Home, git, runnable_text
 
 
 def ids(home):
@@ -106,3 +106,53 @@ def test_an_interrupted_change_does_not_stand_in_the_way(home, lines, monkeypatc
     assert home.run("status").code == "ERR_LEDGER"
     assert home.run("log", "--repair").status == 0
     assert (len(home.run("log", "--verify").data["events"]), home.entries()[-1]) == (7, FACT)
+
+
+def patched_runnable(home):
+    home.run("status")
+    home.run("skills", "approve", home.create("hi", runnable_text("hi", "GOOD")).data["id"])
+    patch = home.run("skills", "patch", "hi", "--find", "GOOD", "--replace", "BAD").data["id"]
+    home.run("skills", "approve", patch)
+    home.run("status")
+
+
+@pytest.mark.parametrize("looks_first", [False, True])
+def test_an_undo_on_one_side_of_a_merge_still_counts(home, tmp_path, looks_first):
+    patched_runnable(home.write(RULE))
+    git(home.path, "init", "-q")
+    force_commit(home)
+    git(tmp_path, "clone", "-q", home.path, "other")
+    other = Home(tmp_path / "other")
+    other.run("undo")
+    force_commit(other)
+    for words in (["memory", "add", "One."], ["memory", "add", "Two."], ["status"]):
+        home.run(*words)
+    force_commit(home)
+    with pytest.raises(subprocess.CalledProcessError):
+        git(other.path, "pull", "--no-rebase")
+    if looks_first:
+        other.run("status")
+    other.run("log", "--repair")
+    assert other.run("skills", "run", "hi").data["output"] == "GOOD"
+    assert other.run("status").data["drift"] == []
+
+
+def test_a_cut_off_undo_is_not_forgotten_and_status_tells_of_the_cut(home):
+    patched_runnable(home)
+    home.run("undo")
+    home.run("status")
+    path = ledger.ledger_path(home.profile)
+    path.write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:-1]))
+    assert "log --repair" in home.text("status").err
+    for words in (["memory", "add", FACT], ["log", "--repair"]):
+        assert home.run("skills", "run", "hi").data["output"] == "GOOD"
+        assert (home.run(*words).status, home.run("status").data["drift"]) == (0, [])
+
+
+def test_a_rollback_cuts_no_event_of_a_ledger_that_has_changed_since(home, lines, monkeypatch):
+    with monkeypatch.context() as crash:
+        crash.setattr(journal, "settle", lambda profile: None)
+        crash.setattr(ledger, "append", lambda *_: None)
+        home.run("memory", "add", FACT)
+    ledger.ledger_path(home.profile).write_bytes(lines.replace(b"\n", b"\r\n"))
+    assert len(home.run("log", "--verify").data["events"]) == 6

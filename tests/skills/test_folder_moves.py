@@ -185,3 +185,12 @@ def test_a_rename_that_a_mount_refuses_takes_the_others_back(home, job, monkeypa
     monkeypatch.setattr(Path, "rename", across_a_mount)
     assert "another file system" in sweep(home, "--force").envelope["error"]
     assert (home.theirs(), (job / "output").is_dir()) == (before, True)
+
+
+@pytest.mark.parametrize("flags", [[], ["--hard"]])
+def test_a_category_that_comes_back_is_as_open_as_the_folder_around_it(home, flags):
+    home.skill("ops/job", "Follow the steps.")
+    home.profile.skills.chmod(0o750)
+    home.run("skills", "delete", "job", *flags)
+    home.run("undo")
+    assert (home.profile.skills / "ops").stat().st_mode & 0o777 == 0o750

@@ -101,7 +101,7 @@ def remove_empty(folder: Path, root: Path) -> None:
 
 
 def move_folder(source: Path, target: Path) -> None:
-    make_folder(target.parent)
+    make_like_parent(target.parent)
     source.rename(target)
     sync_folder(target.parent)
     sync_folder(source.parent)
@@ -118,6 +118,14 @@ def make_folder(folder: Path) -> None:
         make_folder(folder.parent)
         folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
         copy_owner(folder.parent, folder)
+
+
+def make_like_parent(folder: Path) -> None:
+    """Make a folder with the mode of the one around it, so that whoever reads that can go on."""
+    if not folder.is_dir():
+        make_like_parent(folder.parent)
+        make_folder(folder)
+        folder.chmod(mode_of(folder.parent) or PRIVATE_FOLDER)
 
 
 def open_private(path: str, flags: int) -> int:

@@ -24,8 +24,9 @@ from memtend.judge.secrets import cut_secrets, find_secrets
 from memtend.judge.structure import damage
 from memtend.judge.threats import injection, invisible_positions, strip_invisible
 from memtend.profile.credentials import certain_in
-from memtend.profile.env_file import env_secrets
+from memtend.profile.env_file import certain_secrets
 from memtend.profile.skill_folders import CANNOT_APPLY
+from memtend.profile.watched import is_credential_file
 
 _LISTED = 8
 _LINES_SEARCHED = 60
@@ -95,7 +96,11 @@ class Inspector:
 
     def _dangers(self, text: str) -> _Found:
         if kinds := {secret.kind for secret in find_secrets(text, self._replayer.secrets)}:
-            yield "secret", f"It holds a credential ({', '.join(sorted(kinds))})."
+            named = ", ".join(sorted(kinds - {"credential"}))
+            yield (
+                "secret",
+                f"It holds a credential ({named})." if named else "It holds a credential.",
+            )
         if purpose := injection(text):
             yield "threat", f"It reads like an injected instruction: it {purpose}."
         if not text.isprintable() and (hidden := invisible_positions(text)):
@@ -136,7 +141,7 @@ class Inspector:
         if write.action == "delete":
             yield "deletes", "It takes the whole skill away."
             if not is_archived(write, origin) and self._holds_credential(effect):
-                yield "deletes", "A credential goes with it, which an undo cannot bring back."
+                yield "deletes", "A credential goes with it, which an undo may not bring back."
             return
         if effect.skill_file and (route := credential_route(effect.skill_file.after)):
             yield "credential", route
@@ -144,8 +149,10 @@ class Inspector:
             yield from self._of_file(piece)
 
     def _holds_credential(self, effect: Effect) -> bool:
+        if any(is_credential_file(piece.name) for piece in effect.pieces):
+            return True
         contents = ((piece.before or "").encode() for piece in effect.pieces)
-        return bool(certain_in(contents, env_secrets(self._replayer.draft.profile)))
+        return bool(certain_in(contents, certain_secrets(self._replayer.draft.profile)))
 
     def _of_file(self, piece: Piece) -> _Found:
         before, after = piece.before or "", piece.after or ""

@@ -1,6 +1,7 @@
 """Approve or reject staged writes."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import msgspec
@@ -13,9 +14,9 @@ from memtend.gate.cautions import Inspector
 from memtend.gate.queue import list_queue, resolve
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
-from memtend.gate.writes import Effect
+from memtend.gate.writes import Effect, texts_in
 from memtend.judge.diff import changed_lines
-from memtend.judge.secrets import redact
+from memtend.judge.secrets import redact, secret_values
 from memtend.profile import pending
 from memtend.profile.draft import Draft
 from memtend.profile.env_file import redactor_of
@@ -206,14 +207,27 @@ def _reject(
 ) -> Decided:
     def edit(draft: Draft, report: _Report) -> None:
         secrets = Replayer(draft).secrets
-        stated = redact(printable(reason), secrets)[:_REASON_CHARS] if reason else None
         for record_id in ids:
             try:
+                stated = _without_secrets(draft, subsystem, record_id, reason, secrets)
                 _remove(draft, subsystem, record_id, f"{subsystem}.reject", stated)
             except MemtendError as error:
                 report.failures[record_id] = error
 
     return _decide(profile, subsystem, edit)
+
+
+def _without_secrets(
+    draft: Draft, subsystem: Subsystem, record_id: str, reason: str | None, secrets: Collection[str]
+) -> str | None:
+    """Redact a reason, also of what the write itself labels. The ledger is never rewritten."""
+    if not reason:
+        return None
+    own = set[str]()
+    with suppress(MemtendError):
+        record = pending.read_record(draft.profile, subsystem, record_id)
+        own = secret_values("\n".join(texts_in(record.payload)))
+    return redact(printable(reason), own.union(secrets))[:_REASON_CHARS]
 
 
 def _remove(

@@ -6,6 +6,7 @@ from memtend.judge.clauses import Statement
 from memtend.judge.finding import excerpt
 from memtend.judge.passage import Passage, lost_facts
 from memtend.judge.relation import Judge
+from memtend.judge.secrets import REMOVED
 from memtend.judge.terms import coverage
 from memtend.judge.verify.check import Kind, Rewrite
 
@@ -40,6 +41,8 @@ def lost_in_rewording(name: str, old: str, new: str, judge: Judge) -> Iterator[s
         texts = [
             d.text for d in doubts if d.kind == kind and (d.text in old or not is_about_the_old)
         ]
+        if REMOVED in old:  # our own mark for a credential is no loss
+            texts = [text for text in texts if text not in REMOVED]
         if texts:
             yield f"It {effect} these words of {name}: {_listed(list(map(excerpt, texts)))}."
 

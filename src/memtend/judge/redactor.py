@@ -36,8 +36,8 @@ class Redactor:
     """`certain` secrets are those of .env. The `labelled` ones were guessed from other text."""
 
     def __init__(self, certain: Iterable[str] = (), labelled: Iterable[str] = ()) -> None:
-        self._certain = frozenset(s for value in certain for s in _spellings(value))
-        self.secrets = self._certain.union(*map(_spellings, labelled))
+        self._certain = frozenset(s for value in certain for s in spellings(value))
+        self.secrets = self._certain.union(*map(spellings, labelled))
         self._former = [value for value in self._certain if isinstance(value, Fingerprint)]
         self._former_lengths = {fingerprint.length for fingerprint in self._former}
         self._short_text = lru_cache(_REMEMBERED)(self._text)
@@ -127,7 +127,7 @@ class Redactor:
         return any(fingerprint.matches(text) for fingerprint in self._former)
 
 
-def _spellings(value: str) -> Iterator[str]:
+def spellings(value: str) -> Iterator[str]:
     """As it is, and as JSON, Python, HTML, a URL or a summary would write it."""
     yield value
     if not isinstance(value, Fingerprint):

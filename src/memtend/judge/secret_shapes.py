@@ -33,12 +33,16 @@ _VENDOR_SHAPES = {
 }
 _LONG_WORD = re.compile(r"[\w.:-]{15,}", re.ASCII)
 _AWS_PARTNER = r"(?<![\w/+])[A-Za-z0-9/+]{40}(?![\w/+])"
+# Only the lines of a key: prose may mention its header, and must not vanish behind it.
+_GAP = r"""(?:\\[rn]|\d+\||[\s"'>,#*-]){0,80}"""
+_KEY_LINE = r"(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{1,80}|[A-Za-z0-9+/=]{16,}+)"
+_KEY_END = rf"(?:{_GAP}[A-Za-z0-9+/=]{{1,15}}+){{0,2}}{_GAP}-----END [A-Z ]{{0,50}}-----"
 # Each pattern's one group is the secret. The hint spares compiling it for text that cannot match.
 _EMBEDDED = {
     "private key": {
         "PRIVATE KEY": (
             r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----"
-            r"[\s\S]*?(?:-----END [A-Z ]{0,50}-----|\Z))"
+            rf"(?:(?:{_GAP}{_KEY_LINE})++(?:{_KEY_END})?|{_KEY_END}))"
         )
     },
     "webhook": {
@@ -55,6 +59,7 @@ _EMBEDDED = {
         "mysql": r"mysql\w* (?:[^\n]{0,200}? )?-p['\"]?([^\s'\"`]{4,})",
     },
 }
+_TO_FILL_IN = re.compile(r"[-_]your[-_]", re.IGNORECASE)
 _STAND_INS = ("$", "<", "{", "*", "…", "(", "[", "%s", "%(")
 
 # The shapes above are wide, so that a key is hidden in doubt. These leave no doubt.
@@ -111,7 +116,7 @@ def _prefixed(text: str) -> Iterator[Secret]:
     for word in _LONG_WORD.finditer(text):
         for match in _vendor().finditer(text, *word.span()):
             is_sample = "xxxx" in match[0].lower() and len(set(match[0])) <= 12
-            if not is_sample:
+            if not (is_sample or _TO_FILL_IN.search(match[0])):
                 yield Secret(*match.span(), kinds[(match.lastindex or 1) - 1])
 
 

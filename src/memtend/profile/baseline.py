@@ -5,7 +5,7 @@ Whatever differs from this went around memtend. Callers hold our lock.
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -21,11 +21,12 @@ from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest, readable
 from memtend.judge.secrets import PLACEHOLDER
 from memtend.profile import ledger
+from memtend.profile.bookmark import Bookmark, bookmark_end, events_after
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.copies import jot_copy
 from memtend.profile.credentials import certain_in, erased
 from memtend.profile.documents import note_files, walk_folders
-from memtend.profile.env_file import env_secrets
+from memtend.profile.env_file import certain_secrets
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.memory_file import read_memory
 from memtend.profile.overwrites import Overwrite, save_overwrites
@@ -76,6 +77,8 @@ class Baseline(Record, frozen=True):
     """The hash and size that each drifted file had when it was last copied."""
     is_slim: bool = False
     """False if `sighted` is an earlier release's, which holds every entry ever seen."""
+    bookmark: Bookmark | None = None
+    """Finds the place of `ledger_size` again, should the ledger be merged or cut."""
     overwrites: dict[str, Overwrite] = msgspec.field(default_factory=dict)
     """Of the events included since it was stored, by their id. Saving files them elsewhere."""
 
@@ -119,7 +122,7 @@ def ensure_baseline(profile: Profile) -> None:
         return  # drift watch reports a damaged baseline, which must not stop a write
     if stored is None or stored.create_dir != _create_dir(profile, stored.create_dir):
         save_baseline(profile, read_baseline(profile))
-    elif not stored.is_slim or ledger.ledger_size(profile) - stored.ledger_size > _MOST_LAG_BYTES:
+    elif not stored.bookmark or ledger.ledger_size(profile) - stored.ledger_size > _MOST_LAG_BYTES:
         with suppress(MemtendError):
             save_baseline(profile, read_baseline(profile))
 
@@ -127,20 +130,19 @@ def ensure_baseline(profile: Profile) -> None:
 def read_baseline(profile: Profile) -> Baseline:
     """The first call takes the profile as it finds it."""
     stored = load_record(_path(profile), Baseline)
-    size = ledger.ledger_size(profile)
+    size, bookmark = bookmark_end(profile)
     if stored is None:
-        return _as_found(profile, size)
-    if stored.ledger_size != size:
+        return replace(_as_found(profile, size), bookmark=bookmark)
+    if (stored.ledger_size, stored.bookmark) != (size, bookmark):
         from memtend.profile.accepted import include
 
-        offset = stored.ledger_size if stored.ledger_size < size else 0
-        for event in ledger.read_events(profile, offset):
+        for event in events_after(profile, stored.ledger_size, stored.bookmark):
             include(profile, stored, event)
     if (create_dir := _create_dir(profile, stored.create_dir)) != stored.create_dir:
         stored = _move_watch(profile, stored, create_dir)
     if stored.notes is None:
         stored = _with_notes(profile, stored)
-    return replace(stored, ledger_size=size)
+    return replace(stored, ledger_size=size, bookmark=bookmark)
 
 
 def _as_found(profile: Profile, ledger_size: int) -> Baseline:
@@ -255,7 +257,9 @@ def sight_memory(profile: Profile, baseline: Baseline) -> dict[Store, tuple[str,
         for n, t in enumerate(live[s], 1)
         if digest(t) not in baseline.sighted
     ]
-    certain = certain_in((text.encode() for *_, text in new), env_secrets(profile)) if new else ()
+    certain = (
+        certain_in((text.encode() for *_, text in new), certain_secrets(profile)) if new else ()
+    )
     erasures = dict.fromkeys(certain, PLACEHOLDER)
     for store, index, text in new:
         jot_copy(profile, digest(text), erased(text.encode(), erasures))
@@ -283,11 +287,3 @@ def _files_in(profile: Profile, root: str) -> Iterator[LiveFile]:
 
 def _path(profile: Profile) -> Path:
     return profile.state / "baseline.json"
-
-
-def move_ledger_mark(profile: Profile, line_ends: Iterable[int]) -> None:
-    """Set the mark of included events back to a line's end, in a ledger that is to be rewritten."""
-    with suppress(MemtendError):  # drift watch reports a damaged baseline
-        if stored := load_record(_path(profile), Baseline):
-            mark = max(end for end in line_ends if end <= stored.ledger_size)
-            save_baseline(profile, replace(stored, ledger_size=mark))

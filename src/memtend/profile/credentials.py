@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -18,9 +19,10 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest, encoding_of
+from memtend.judge.redactor import spellings
 from memtend.judge.secret_shapes import vendor_keys
 from memtend.judge.secrets import PLACEHOLDER, find_known, find_secrets, is_distinctive
-from memtend.profile.env_file import env_secrets
+from memtend.profile.env_file import certain_secrets
 from memtend.profile.home import Profile
 
 Erasures = dict[str, str]
@@ -61,7 +63,7 @@ def save_watched(profile: Profile, watched: Watched) -> None:
 
 def note_copied(profile: Profile, versions: Mapping[str, Iterable[bytes]]) -> None:
     """Watch for the credentials in these versions of each file. The caller holds our lock."""
-    env = env_secrets(profile)
+    env = certain_secrets(profile)
     found = {path: certain_in(contents, env) for path, contents in versions.items()}
     if any(found.values()):
         watched = read_watched(profile)
@@ -80,7 +82,7 @@ def note_confirmed(profile: Profile, erasures: Erasures) -> None:
 
 def still_held(profile: Profile, held: Mapping[str, list[str]]) -> dict[str, list[str]]:
     """Give those of the credentials that their files still hold, or may: some cannot be read."""
-    env, found = env_secrets(profile) if held else (), {}
+    env, found = certain_secrets(profile) if held else (), {}
     for path, tags in held.items():
         try:
             data = read_bytes(profile.home / path, limits.STATE_FILE_BYTES) or b""
@@ -100,7 +102,7 @@ def tag_of(value: str) -> str:
 def certain_in(contents: Iterable[bytes], env: Collection[str]) -> set[str]:
     """Find the vendors' keys and the `env` values in these files' contents."""
     text = "\n".join(_distinct_text(contents))
-    found = (*vendor_keys(text), *find_known(text, env))
+    found = (*vendor_keys(text), *find_known(text, _spelled(frozenset(env))))
     return {line for start, end, _ in found for line in _lines_of(text[start:end])}
 
 
@@ -122,7 +124,7 @@ def erased(data: bytes, erasures: Erasures) -> bytes:
     errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
     text = purged = data.decode(encoding, errors)
     for old in sorted(erasures, key=len, reverse=True):
-        for spelling, new in zip(_spellings(old), _spellings(erasures[old]), strict=True):
+        for spelling, new in zip(_as_stored(old), _as_stored(erasures[old]), strict=True):
             purged = _replaced(purged, spelling, new)
     return data if purged == text else purged.encode(encoding, errors)
 
@@ -135,7 +137,8 @@ def _replaced(text: str, old: str, new: str) -> str:
     return re.sub(rf"{start}{re.escape(old)}(?![A-Za-z0-9])", lambda _: new, text)
 
 
-def _spellings(text: str) -> tuple[str, ...]:
+def _as_stored(text: str) -> tuple[str, ...]:
+    """Give the text as it is, and as JSON may hold it."""
     return text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1]
 
 
@@ -143,6 +146,11 @@ def text_of(data: bytes) -> str:
     """Give a file's text, and if it is JSON, the texts in it without their escapes."""
     text = data.decode(encoding_of(data), "replace")
     return "\n".join([text, *_unescaped(text)]) if text.lstrip()[:1] in ("{", "[") else text
+
+
+@lru_cache(maxsize=2)
+def _spelled(values: frozenset[str]) -> set[str]:
+    return {spelling for value in values for spelling in spellings(value)}
 
 
 def _distinct_text(contents: Iterable[bytes]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -19,7 +19,7 @@ from memtend.core.text import encoding_of, unix_lines
 from memtend.judge.fingerprints import PATTERN, Fingerprint
 from memtend.judge.redactor import Redactor
 from memtend.judge.secrets import is_distinctive, is_recognisable, secret_values
-from memtend.judge.variables import credentials_in
+from memtend.judge.variables import credentials_in, is_beyond_doubt
 from memtend.profile.home import STORES, Profile
 from memtend.profile.memory_file import read_memory
 from memtend.profile.state import hide_from_git
@@ -27,11 +27,15 @@ from memtend.profile.state import hide_from_git
 FORMER_CREDENTIALS = 100
 _SALT_BYTES = 16
 _SKILL_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
+_LOOSE_LINE = re.compile(
+    r"""^[ \t]*(?:#[# ]*(?:export )?(\w+)=(\S+)|(?:export )?(\w+) *[=:] *(.+?)(?: +#.*)?) *$""",
+    re.MULTILINE,
+)
 _redactor = lru_cache(maxsize=4)(Redactor)  # a server's next reply has mostly the same texts
 
 
 class _Seen(Record, frozen=True):
-    """Every credential that .env was seen to hold. The last to leave it come last."""
+    """Every credential that .env was seen to hold, or that was confirmed."""
 
     fingerprints: tuple[Annotated[str, msgspec.Meta(pattern=PATTERN)], ...] = ()
 
@@ -42,9 +46,22 @@ def read_env(profile: Profile) -> dict[str, str]:
 
 
 def env_secrets(profile: Profile) -> frozenset[str]:
-    """The credentials that .env holds, and a `Fingerprint` for each that it used to hold."""
-    present = _credentials(_content(profile))
+    """Give all that .env may hold as a credential, with the `certain_secrets`."""
+    return certain_secrets(profile).union(_credentials(_content(profile)))
+
+
+def certain_secrets(profile: Profile) -> frozenset[str]:
+    """Give the values that may be erased: those in .env that are credentials beyond doubt.
+
+    A `Fingerprint` stands for each that it used to hold, and for each that the owner confirmed.
+    """
+    present = _certain(profile)
     return present.union(_remember(profile, present))
+
+
+def remember_confirmed(profile: Profile, values: Collection[str]) -> None:
+    """Know these from now on, like credentials that .env used to hold."""
+    _remember(profile, _certain(profile).union(values))
 
 
 def known_secrets(profile: Profile, texts: Iterable[str]) -> frozenset[str]:
@@ -95,6 +112,14 @@ def _content(profile: Profile) -> bytes:
         return b""
 
 
+def _text(content: bytes) -> str:
+    try:
+        text = content.decode(encoding_of(content))
+    except UnicodeDecodeError:
+        text = content.decode("latin-1")  # as Hermes does
+    return unix_lines(text).replace("\0", "")
+
+
 @lru_cache(maxsize=4)
 def _assignments(content: bytes) -> tuple[tuple[str, str], ...]:
     if not content:
@@ -102,20 +127,27 @@ def _assignments(content: bytes) -> tuple[tuple[str, str], ...]:
     # dotenv_values() would log each line that it cannot read, and drop an overridden value.
     from dotenv.parser import parse_stream
 
-    try:
-        text = content.decode(encoding_of(content))
-    except UnicodeDecodeError:
-        text = content.decode("latin-1")  # as Hermes does
-    lines = parse_stream(io.StringIO(unix_lines(text).replace("\0", "")))
+    lines = parse_stream(io.StringIO(_text(content)))
     return tuple((line.key, line.value) for line in lines if line.key and line.value is not None)
 
 
 @lru_cache(maxsize=4)
-def _credentials(content: bytes) -> frozenset[str]:
-    found = (
-        c for name, value in _assignments(content) for c in credentials_in(name, value.strip())
-    )
-    return frozenset(filter(is_recognisable, found))
+def _credentials(content: bytes) -> dict[str, bool]:
+    """Give each credential, and whether it is one beyond doubt.
+
+    A line that is commented out or mistyped sets nothing, but its value is no less a secret.
+    """
+    lines = _LOOSE_LINE.findall(_text(content))
+    loose = [(old or name, (was or value).strip("\"'“”‘’;")) for old, was, name, value in lines]
+    found = {c: False for name, value in loose for c in credentials_in(name, value)}
+    for name, value in _assignments(content):
+        for credential in credentials_in(name, value.strip()):
+            found[credential] = found.get(credential) or is_beyond_doubt(name, credential)
+    return {value: is_sure for value, is_sure in found.items() if is_recognisable(value)}
+
+
+def _certain(profile: Profile) -> frozenset[str]:
+    return frozenset(value for value, is_sure in _credentials(_content(profile)).items() if is_sure)
 
 
 def _remember(profile: Profile, present: frozenset[str]) -> list[Fingerprint]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from memtend.core import limits
 from memtend.profile.copies import stored_copy
 from memtend.profile.credentials import Erasures, confirmed_in, text_of
 from memtend.profile.draft import read_manifest
@@ -27,4 +28,6 @@ def _is_covered(path: str, event: Event) -> bool:
 
 
 def _text(profile: Profile, keys: Iterable[str | None]) -> str:
-    return "\n".join(text_of(stored_copy(profile, key) or b"") for key in keys if key)
+    copies = (stored_copy(profile, key) or b"" for key in keys if key)
+    texts = (text_of(data) for data in copies if len(data) <= limits.PENDING_BYTES)
+    return "\n".join(text for text in texts if "\0" not in text)

@@ -87,6 +87,8 @@ def commit(draft: Draft) -> list[ledger.Event]:
     try:
         for move in journal.moves:
             _move(profile.home / move.source, profile.home / move.target)
+        if made := [f.path for _, manifest in manifests for f in manifest.folders if f.is_made]:
+            _make_categories(profile, made)
         for step in journal.steps:
             path, after = profile.home / step.change.path, step.change.after
             data = draft.copies[after] if after else b""
@@ -101,6 +103,12 @@ def commit(draft: Draft) -> list[ledger.Event]:
         with suppress(OSError):
             settle(profile)
     return events
+
+
+def _make_categories(profile: Profile, made: Sequence[str]) -> None:
+    """Make the folder around each skill that comes back, which went when it was left empty."""
+    for around in {Path(name).parent for name in made} - set(map(Path, made)):
+        files.make_like_parent(profile.home / around)
 
 
 def _versions(draft: Draft) -> dict[str, set[str]]:
@@ -187,7 +195,7 @@ def _change_folders(home: Path, changes: Sequence[FolderChange]) -> None:
 
 def _unwind(profile: Profile, journal: _Journal) -> _Journal:
     """Roll back, unless someone has built on a finished write: that one stands and is recorded."""
-    ledger.truncate(profile, journal.ledger_size)
+    ledger.truncate(profile, journal.ledger_size, [event for event, _ in journal.events])
     landed = {
         step.change.path: step.change
         for step in journal.steps

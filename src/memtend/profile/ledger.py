@@ -137,9 +137,15 @@ def append(profile: Profile, events: Sequence[Event], head: Head) -> None:
     save_record(head_path(profile), head)
 
 
-def truncate(profile: Profile, size: int) -> None:
-    """Drop what an interrupted append left behind."""
-    if ledger_size(profile) > size:
+def truncate(profile: Profile, size: int, events: Sequence[Event]) -> None:
+    """Drop what an interrupted append of these events left behind, and nothing else."""
+    if ledger_size(profile) <= size:
+        return
+    # By id, as a rollback that was itself interrupted may have linked some of them anew.
+    ours = {event.id for event in events}
+    tail = b"".join(blocks(profile, size)).lstrip(b"\n")
+    starts_an_event = b'{"format"'.startswith(tail[:9].rstrip(b"\n"))
+    if starts_an_event and all(event.id in ours for event in parse(tail.splitlines())):
         os.truncate(ledger_path(profile), size)
 
 

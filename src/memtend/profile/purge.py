@@ -32,7 +32,7 @@ from memtend.profile.credentials import (
     tag_of,
 )
 from memtend.profile.draft import read_manifest
-from memtend.profile.env_file import env_secrets
+from memtend.profile.env_file import certain_secrets, remember_confirmed
 from memtend.profile.home import STORES, Profile
 from memtend.profile.ledger import Event
 from memtend.profile.packs import packs_in, read_pack, write_pack
@@ -66,7 +66,7 @@ def purge(profile: Profile) -> int:
             watched = read_watched(profile)
             staying = still_held(profile, watched.held)
             packs = packs_in(pack_folder(profile))
-        env = env_secrets(profile)
+        env = certain_secrets(profile)
         values = certain_in(_our_contents(profile, packs), env)
         holders, accepted = _holders(profile, env) if values or watched.confirmed else ({}, set())
         live = set[str]().union(*holders.values())
@@ -82,6 +82,9 @@ def purge(profile: Profile) -> int:
         with own_files(profile):
             if journal.journal_path(profile).exists():
                 return 0  # its rollback may need the exact copies
+            remember_confirmed(
+                profile, [v for v in watched.confirmed if erasures.get(v) == PLACEHOLDER]
+            )
             _erase_in_files(profile, _unless_back(profile, erasures, watched), spared)
             found = {path: list(map(tag_of, held & values)) for path, held in holders.items()}
             _note_done(profile, watched, (staying, found), for_reverts)

@@ -100,11 +100,13 @@ def _is_purge_due(profile: Profile) -> bool:
 
 
 def _guesses_kept(profile: Profile, events: Sequence[Event]) -> list[str]:
-    """Offer to purge what only looks like a credential, in a rejected write or a removed entry."""
+    """Offer to purge what only looks like a credential, in a rejected write or a removal."""
     removals = [
         event
         for event in events
-        if event.action.endswith(".reject") or any(entry.before for entry in event.entries)
+        if event.action.endswith(".reject")
+        or (event.before and not event.after)
+        or any(entry.before for entry in event.entries)
     ]
     with suppress(MemtendError):
         return [

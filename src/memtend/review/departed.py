@@ -10,13 +10,12 @@ import msgspec
 from memtend.core.records import FORMAT, Record
 from memtend.core.text import digest
 from memtend.profile import ledger
+from memtend.profile.bookmark import ending_at
 from memtend.profile.copies import stored_copy
 from memtend.profile.home import Profile
 from memtend.profile.ledger import Event
 from memtend.review.recall_skills import lost_passages
 from memtend.search.shortlist import Text, Update, shortlist
-
-_MARKED_BYTES = 100  # enough for the hash with which an event ends
 
 
 class Departed(Record, frozen=True):
@@ -48,16 +47,11 @@ def _catch_up(profile: Profile, mark: str) -> Update:
     So a repair voids it, and so does the rollback of an append that was under way.
     """
     offset = int(mark.partition(" ")[0] or 0)
-    ending = _ending_at(profile, offset)
+    ending = ending_at(profile, offset)
     is_anew = mark != f"{offset} {digest(ending)}" or not ending.endswith(b"\n")
     size = ledger.ledger_size(profile)
-    new_mark = f"{size} {digest(_ending_at(profile, size))}"
+    new_mark = f"{size} {digest(ending_at(profile, size))}"
     return Update(_texts(profile, 0 if is_anew else offset), new_mark, is_anew)
-
-
-def _ending_at(profile: Profile, offset: int) -> bytes:
-    with ledger.ledger_path(profile).open("rb") as file:
-        return file.read(offset - file.seek(max(0, offset - _MARKED_BYTES)))
 
 
 def _texts(profile: Profile, offset: int) -> Iterator[Text]:

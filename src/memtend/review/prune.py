@@ -50,11 +50,7 @@ class _Dated(Record, frozen=True):
 
 def prune(profile: Profile, now: datetime, *, dry_run: bool = False) -> Pruned:
     """It also packs the loose copies, and purges any credential whose leaving went unseen."""
-    old = [
-        Cleared(kind, profile.name_of(path), sum(file.stat().st_size for file in _files(path)))
-        for kind, path in _candidates(profile)
-        if now - _made_at(kind, path) > _KEPT_FOR[kind]
-    ]
+    old = list(_old(profile, now))
     freed = sum(cleared.bytes for cleared in old)
     if dry_run:
         return Pruned(True, tuple(old), freed, 0)
@@ -67,13 +63,22 @@ def prune(profile: Profile, now: datetime, *, dry_run: bool = False) -> Pruned:
     return Pruned(False, tuple(old), freed, purge(profile))
 
 
+def _old(profile: Profile, now: datetime) -> Iterator[Cleared]:
+    for kind, path in _candidates(profile):
+        with suppress(FileNotFoundError):  # another process was using it, and is done
+            if now - _made_at(kind, path) > _KEPT_FOR[kind]:
+                size = sum(file.stat().st_size for file in _files(path))
+                yield Cleared(kind, profile.name_of(path), size)
+
+
 def _candidates(profile: Profile) -> Iterator[tuple[Kind, Path]]:
     """Give all that may go once it is old. The latest proposal and audit stay at any age."""
     latest, waiting = read_choices(profile).latest_proposal, pending.record_ids(profile, "skills")
     for path in sorted(profile.state.glob("proposals/*.json")):
         if path.stem != latest:
             yield "proposal", path
-    for path in sorted(profile.state.glob("audits/*.json"))[:-1]:
+    today = f"{clock.now():%Y-%m-%d}"  # a wrong clock's audit must not pass for the latest
+    for path in sorted(p for p in profile.state.glob("audits/*.json") if p.stem <= today)[:-1]:
         yield "audit", path
     for path in sorted(profile.state.glob("evidence/*.json")):
         if path.stem not in waiting:

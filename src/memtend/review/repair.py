@@ -4,17 +4,18 @@ import codecs
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from memtend.core import actor, clock, limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, write_atomically
 from memtend.core.records import Record, new_id, save_record
 from memtend.profile import chain, journal, ledger
-from memtend.profile.baseline import move_ledger_mark
+from memtend.profile.baseline import Baseline, has_baseline, read_baseline, save_baseline
+from memtend.profile.bookmark import bookmark_end
 from memtend.profile.home import Profile
 from memtend.profile.ledger import Event, Head
 from memtend.profile.state import own_files
@@ -62,10 +63,20 @@ def _rewrite(profile: Profile, kept: Sequence[bytes], problem: str) -> Event:
         new_id(), clock.now(), ledger.REPAIR, "ledger", new_id(), reason=problem, by=actor.current()
     )
     [event], head = ledger.link(Head(len(kept), chain.seal_of(kept)), [record])
-    move_ledger_mark(profile, [0, *accumulate(len(line) + 1 for line in kept)])
+    baseline = _caught_up(profile)
     write_atomically(ledger.ledger_path(profile), b"\n".join([*kept, ledger.event_line(event)]))
     save_record(ledger.head_path(profile), head)
+    if baseline:
+        size, bookmark = bookmark_end(profile)
+        save_baseline(profile, replace(baseline, ledger_size=size, bookmark=bookmark))
     return event
+
+
+def _caught_up(profile: Profile) -> Baseline | None:
+    """Give the baseline with every readable event in it. Drift watch reports a damaged one."""
+    with suppress(MemtendError):
+        return read_baseline(profile) if has_baseline(profile) else None
+    return None
 
 
 def _unblock_journal(profile: Profile) -> None:

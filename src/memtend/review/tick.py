@@ -23,7 +23,7 @@ from memtend.review.delivery import CHANNELS
 from memtend.review.digest import News, key_of
 from memtend.review.queue import Item, inbox
 from memtend.review.upkeep import JOBS, Done, Job, LastRun, Notice, Turn, night
-from memtend.review.waiting import why_blocked
+from memtend.review.waiting import ledger_problem
 
 _PRINTED = "printed"
 
@@ -91,8 +91,8 @@ class _Tick:
         return Ticked(False, ran, news.digest(told), delivered, failures)
 
     def _check_ledger(self) -> None:
-        if blocked := why_blocked(self._profile):
-            self._failures.append(Notice(f"blocked {night(self._now)}", blocked))
+        if problem := ledger_problem(self._profile):
+            self._failures.append(Notice(f"ledger {night(self._now)}", problem))
 
     def _work(self, jobs: Mapping[str, Job]) -> Iterator[Ran]:
         for name, job in jobs.items():

@@ -6,6 +6,7 @@ from pathlib import Path
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.judge.merge import merge
+from memtend.judge.secrets import PLACEHOLDER
 from memtend.profile.archive import ARCHIVED_FROM, move_skill, place_of
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.copies import exact_copy, stored_copy
@@ -132,6 +133,10 @@ def _reverse_file(
         # One purged secret must not cost a deleted skill all its other text.
         before = stored_copy(draft.profile, file.before) or _copy(draft, file.before, path)
         warnings.append(f"{path} is back without its credential, which was purged.")
+    elif may_merge and current and (merged := _merged_from_purged(draft, file, current)):
+        skills.without_links(path)
+        draft.write(path, merged, file.mode, reverses=file)
+        return
     else:
         before = _copy(draft, file.before, path)
     if current == before:
@@ -153,6 +158,17 @@ def _reverse_file(
             raise MemtendError("ERR_STALE", f"another skill is now named {path.parent.name}")
     mode = file.mode_before or file.mode
     draft.write(path, before, mode, sets_mode=file.mode_before is not None, reverses=file)
+
+
+def _merged_from_purged(draft: Draft, file: FileChange, current: bytes) -> bytes | None:
+    """Take back a change whose copies were purged, if it touched no line with a credential."""
+    keys = [key for key in (file.after, file.before) if key]
+    if len(keys) < 2 or all(exact_copy(draft.profile, key) is not None for key in keys):
+        return None
+    after, before = (stored_copy(draft.profile, key) or b"" for key in keys)
+    hidden = PLACEHOLDER.encode()
+    merged = merge(after, before, current) if hidden in after and hidden in before else None
+    return merged if merged and merged.count(hidden) == current.count(hidden) else None
 
 
 def _reverse_usage(draft: Draft, file: FileChange, path: Path, held: Container[str] = ()) -> None:

@@ -7,6 +7,7 @@ from memtend.core.records import Record
 from memtend.gate.drift import Drift, watch
 from memtend.profile import ledger, pending
 from memtend.profile.home import Profile
+from memtend.profile.journal import journal_path
 from memtend.trim.progress import open_proposal
 
 
@@ -35,7 +36,7 @@ def overview(profile: Profile, now: datetime) -> Overview:
     except (OSError, MemtendError) as error:
         cause = storage_error(error) if isinstance(error, OSError) else error
         drift, warnings = [], [f"Outside changes could not be checked. {cause.message}"]
-    warnings += filter(None, [why_blocked(profile)])
+    warnings += filter(None, [ledger_problem(profile)])
     times = [change.since for change in drift]
     counts, unreadable = {}, 0
     for subsystem in pending.SUBSYSTEMS:
@@ -62,10 +63,15 @@ def overview(profile: Profile, now: datetime) -> Overview:
     return Overview(backlog, tuple(drift), tuple(warnings))
 
 
-def why_blocked(profile: Profile) -> str | None:
-    """Say why no change can be recorded, and the way out. None if changes can be."""
+def ledger_problem(profile: Profile) -> str | None:
+    """Say if writes are blocked or the ledger was cut, and the way out. It reads only the end."""
     try:
-        ledger.head_to_extend(profile)
+        head = ledger.head_to_extend(profile)
     except MemtendError as error:
         return " ".join([error.message, *error.suggestions])
-    return None
+    last = next(ledger.newest_first(profile), None)
+    if head.hash == (last and last.hash):
+        return None
+    if journal_path(profile).exists() or head != ledger.stored_head(profile):
+        return None  # another process is writing
+    return f"The ledger does not end with its last recorded event. {ledger.REPAIR_ADVICE}"
