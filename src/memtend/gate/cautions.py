@@ -160,7 +160,7 @@ class Inspector:
         new = "\n".join(added)
         yield from self._dangers(new)
         safe = cut_secrets(new, self._replayer.secrets) if hosts_in(new) else ""
-        if hosts := hosts_in(safe) - hosts_in(before):
+        if safe and (hosts := hosts_in(safe) - hosts_in(before)):
             yield "new_host", f"It adds the host {', '.join(sorted(hosts)[:_LISTED])}."
         for purpose, words in dangerous_commands(new).items():
             if words not in before.lower():

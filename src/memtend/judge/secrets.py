@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from memtend.judge.fingerprints import Fingerprint, find_fingerprinted
 from memtend.judge.secret_labels import by_label
@@ -12,6 +13,7 @@ PLACEHOLDER = "[REDACTED SECRET]"
 REMOVED = "(removed)"
 _PREFIXED = re.compile(r"(?<![!-~])[a-z]{2}_(?=\d*[A-Za-z]+\d+[A-Za-z])[A-Za-z0-9]{12,64}\b")
 _NEARBY = 80
+_LONGEST_REMEMBERED = 2000
 
 
 def find_secrets(text: str, known: Iterable[str]) -> list[Secret]:
@@ -49,10 +51,17 @@ def _merged(found: Iterable[Secret]) -> list[Secret]:
 
 
 def _guessed(text: str) -> list[Secret]:
+    return _remembered_guess(text) if len(text) <= _LONGEST_REMEMBERED else _guess(text)
+
+
+def _guess(text: str) -> list[Secret]:
     found = [*by_shape(text), *by_label(text)]
     found += list(_beside_others(text, found))
     values = {text[secret.start : secret.end] for secret in found}
     return [*found, *_occurrences(text, filter(is_distinctive, values))]
+
+
+_remembered_guess = lru_cache(maxsize=4096)(_guess)  # a queue asks about each text several times
 
 
 def _occurrences(text: str, known: Iterable[str]) -> Iterator[Secret]:
