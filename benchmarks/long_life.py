@@ -96,7 +96,7 @@ def batch() -> Iterator[bool]:
 
 
 def disk() -> Iterator[bool]:
-    entries, writes, most = 385, 3500, 0.0
+    entries, writes, most = 415, 3500, 0.0
     with profile_of(memory_of(entries)) as home:
         versions = []
         for number in range(writes):

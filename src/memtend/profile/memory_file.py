@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from memtend.core import limits
@@ -47,7 +47,7 @@ class MemoryFile:
     def data(self) -> bytes:
         return self.text.replace("\n", self.line_end).encode()
 
-    @property
+    @cached_property
     def text(self) -> str:
         return "\n\n".join(filter(None, (self.title, DELIMITER.join(self.entries))))
 
@@ -133,6 +133,8 @@ def _misreadings(memory: MemoryFile, text: str, encoding: str) -> Iterable[str]:
         yield f"is saved as {encoding.upper()}, which Hermes cannot load"
     if memory.title:
         yield "has a title on top, which Hermes takes for memory and counts against the ceiling"
+    elif text == memory.text:
+        return
     seen = _stripped(text.split(DELIMITER))
     if len(seen) < len(memory.entries):
         yield (
