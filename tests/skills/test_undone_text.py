@@ -66,8 +66,11 @@ class TestUndoneTextNeverRuns:
         self.undo(redo)
         assert (self.runs(), list(drift(self.home))) == ("OLD 1 2 3 tail", [])
 
+    @pytest.mark.parametrize("last", ["tail", "fin"])
     @pytest.mark.parametrize("way", ["undo", "restore", "hard"])
-    def test_when_it_returns_from_a_deletion(self, way):
+    def test_when_it_returns_from_a_deletion(self, way, last):
+        if last != "tail":
+            self.patch("tail", last)
         deletion = self.delete("--hard") if way == "hard" else self.delete()
         self.home.put("skills/greet/SKILL.md", self.old)
         self.undo(self.event)
@@ -76,7 +79,43 @@ class TestUndoneTextNeverRuns:
             self.home.run("skills", "restore", "greet")
         else:
             self.undo(deletion)
-        assert (self.path.read_text(), self.runs()) == (self.bad, "OLD 1 2 3 tail")
+        assert self.path.read_text() == self.bad.replace("tail", last)
+        # A restore on top of an accepted text changes nothing of what is accepted.
+        assert self.runs() == f"OLD 1 2 3 {'tail' if way == 'restore' else last}"
+
+    def test_when_it_is_restored_to_an_empty_place(self):
+        self.patch("tail", "fin")
+        self.delete()
+        self.home.put("skills/greet/SKILL.md", self.old)
+        self.undo(self.event)
+        shutil.rmtree(self.path.parent)
+        self.accept()
+        self.home.run("skills", "restore", "greet")
+        assert self.runs() == "OLD 1 2 3 fin"
+
+    def test_when_a_later_edit_is_undone(self):
+        self.patch("tail", "fin")
+        later = self.patch("BAD\n1\n2\n3\nfin", "Other")
+        other = self.path.read_text()
+        self.path.write_text(self.old)
+        self.undo(self.event)
+        self.path.write_text(other)
+        self.undo(later)
+        assert self.runs() == "OLD 1 2 3 fin"
+
+    def test_but_runs_once_the_undo_is_undone(self):
+        self.patch("tail", "fin")
+        self.undo(self.undo(self.event))
+        assert (self.runs(), list(drift(self.home))) == ("BAD 1 2 3 fin", [])
+
+    def test_but_runs_once_it_is_approved_again(self):
+        self.patch("tail", "fin")
+        self.undo(self.event)
+        self.patch("OLD", "BAD")
+        self.undo(self.patch("fin", "end"))
+        assert (self.runs(), list(drift(self.home))) == ("BAD 1 2 3 fin", [])
+        self.undo(self.delete("--hard"))
+        assert (self.runs(), list(drift(self.home))) == ("BAD 1 2 3 fin", [])
 
     def test_after_a_trip_through_the_archive(self):
         self.delete()

@@ -4,12 +4,13 @@ A write changes the accepted text as it changed the live one, and an undo takes 
 the accepted text again. Neither accepts what was changed outside.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from memtend.core.text import digest
 from memtend.judge.merge import merge
-from memtend.profile.baseline import Baseline, Sighting
+from memtend.profile.baseline import Baseline, Reversal, Sighting
 from memtend.profile.copies import exact_copy, jot_copy, stored_copy
 from memtend.profile.documents import is_note
 from memtend.profile.draft import FileChange, Manifest, read_manifest
@@ -190,6 +191,8 @@ class _Inclusion:
             return
         accepted[change.path] = now
         self.baseline.overwritten.pop(f"{change.path} {now}", None)
+        # An undone change that is accepted again no longer counts as undone.
+        self._keep_reversals(change.path, lambda reversal: self._without(reversal, now) == now)
         if now == change.after:
             self.baseline.modes[change.path] = change.mode
 
@@ -207,11 +210,13 @@ class _Inclusion:
         """Goes by the undone event alone, so it does not matter what was put back by hand."""
         before, after = change.reverses or (change.after, change.before)
         earlier, later = self._undone.files.get(change.path, (before, after))
-        marks = self.baseline.overwritten
         undone = after if later == earlier else later
-        earlier = marks.pop(f"{change.path} {earlier}", earlier)
-        if undone and was not in (undone, after):
-            marks[f"{change.path} {undone}"] = earlier  # undoing what replaced it brings it back
+        self._keep_reversals(change.path, lambda reversal: reversal.event != self.event.undoes)
+        earlier = self.baseline.overwritten.pop(f"{change.path} {earlier}", earlier)
+        earlier = self._without_undone(change.path, earlier)
+        if undone and was not in (undone, after):  # undoing what replaced it would bring it back
+            reversal = Reversal(self.event.id, undone, earlier)
+            self.baseline.reversals.setdefault(change.path, []).append(reversal)
         if was in (earlier, later, after):
             return earlier
         # Later changes were accepted on top. They stay, if they can do without the undone one.
@@ -222,10 +227,27 @@ class _Inclusion:
         baseline = self.baseline
         if (mark := f"{change.path} {change.after}") in baseline.overwritten:
             return baseline.overwritten.pop(mark)
+        if (key := self._without_undone(change.path, change.after)) != change.after:
+            return key
         if not change.path.endswith("/SKILL.md"):
             return change.after
         is_known = change.after in baseline.archived or change.after in baseline.skills.values()
         return change.after if is_known else None
+
+    def _without_undone(self, path: str, key: str | None) -> str | None:
+        """Take out of a returning text the changes that were undone while it was away."""
+        for reversal in self.baseline.reversals.get(path, ()):
+            key = self._without(reversal, key)
+        return key
+
+    def _without(self, reversal: Reversal, key: str | None) -> str | None:
+        if key == reversal.undone:
+            return reversal.earlier
+        return self._merged(reversal.undone, reversal.earlier, key) or key
+
+    def _keep_reversals(self, path: str, is_kept: Callable[[Reversal], bool]) -> None:
+        if kept := list(filter(is_kept, self.baseline.reversals.pop(path, ()))):
+            self.baseline.reversals[path] = kept
 
     def _merged(self, *keys: str | None) -> str | None:
         """The third text with the change from the first to the second, if that can be made."""

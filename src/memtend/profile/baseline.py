@@ -44,6 +44,14 @@ class Sighting(Record, frozen=True):
     at: datetime
 
 
+class Reversal(Record, frozen=True):
+    """An undo's event, with the hashes of the text that it undid and of the one before that."""
+
+    event: str
+    undone: str
+    earlier: str | None
+
+
 class Baseline(Record, frozen=True):
     memory: dict[Store, list[str]]
     """The hashes of each file's title and entries."""
@@ -56,10 +64,9 @@ class Baseline(Record, frozen=True):
     since: dict[str, datetime]
     """When each drift that still waits was first noticed."""
     overwritten: dict[str, str | None]
-    """By path and hash, what is accepted in place of a text that a restore or undo may bring back.
+    """By path and hash, what is accepted in place of a text that was archived unaccepted.
 
-    That is one that was archived unaccepted, or undone while it was away. Earlier releases also
-    kept here what is now in `overwrites`.
+    Earlier releases also kept here what is now in `overwrites` and `reversals`.
     """
     reverts: list[str]
     """Events that only moved between the baseline and a drift, and so never change it."""
@@ -81,6 +88,8 @@ class Baseline(Record, frozen=True):
     """Finds the place of `ledger_size` again, should the ledger be merged or cut."""
     overwrites: dict[str, Overwrite] = msgspec.field(default_factory=dict)
     """Of the events included since it was stored, by their id. Saving files them elsewhere."""
+    reversals: dict[str, list[Reversal]] = msgspec.field(default_factory=dict)
+    """By path, each undone change that an older text may bring back with it."""
 
     @property
     def files(self) -> dict[str, str]:
