@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from memtend.core.locks import locked
 from memtend.profile import watched
 from memtend.profile.archive import move_skill
 from memtend.profile.config import read_config
@@ -158,6 +159,23 @@ def test_a_large_file_is_hashed_again_only_once_it_has_changed(home, job, monkey
     model.write_bytes(b"x" * 2 * MIB)
     os.utime(model, ns=times)
     assert drift(home) == ["ops/job"]
+
+
+@pytest.mark.parametrize("command", ["status", "memory add Tea.", "drift accept --all", "init"])
+def test_no_write_waits_while_a_large_file_is_hashed(home, monkeypatch, command):
+    home.put("skills/job/SKILL.md", skill_text("job", "Text."))
+    sparse(model := home.path / "skills/job/model.bin", 2 * MIB)
+    time.sleep(0.05)
+    hashed, hash_file = [], watched.hash_file
+
+    def hash_if_unlocked(path):
+        if Path(path) == model:
+            with locked(home.profile.state / "lock", seconds=0):
+                hashed.append(model)
+        return hash_file(path)
+
+    monkeypatch.setattr(watched, "hash_file", hash_if_unlocked)
+    assert (home.run(*command.split()).status, hashed) == (0, [model])
 
 
 def test_a_skill_on_another_file_system_is_refused_whole(home):

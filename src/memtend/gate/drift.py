@@ -22,6 +22,7 @@ from memtend.profile.baseline import (
     LiveFile,
     Sighting,
     has_baseline,
+    hash_ahead,
     live_notes,
     live_parts,
     live_skill_files,
@@ -75,6 +76,7 @@ Finding = MemoryDrift | list[FileDrift]
 def watch(profile: Profile, *, is_shown: bool = True) -> list[Drift]:
     """All that waits. The first call only takes the baseline. `is_shown`: a person will see it."""
     catch_up(profile)
+    hash_ahead(profile)
     try:
         with own_files(profile):
             baseline, findings = _observe(profile)

@@ -9,13 +9,12 @@ from memtend.core.text import is_storable
 from memtend.gate.switches import switch_key
 from memtend.judge.secrets import PLACEHOLDER, redact
 from memtend.judge.variables import is_secret_name
-from memtend.profile.baseline import ensure_baseline
 from memtend.profile.config import CEILING_KEYS, DEFAULT_CEILINGS, ENABLED_KEYS, read_config
 from memtend.profile.config_edit import set_values
 from memtend.profile.env_file import secrets_of
 from memtend.profile.home import STORES, Profile
 from memtend.profile.pending import SUBSYSTEMS
-from memtend.profile.writer import exclusive
+from memtend.profile.writer import ready_to_write
 from memtend.profile.yaml_text import load_yaml
 
 _KEY = re.compile(r"[A-Za-z_][\w-]*(?:\.[A-Za-z_][\w-]*){0,9}")
@@ -72,8 +71,8 @@ def prepare(profile: Profile) -> None:
     set_values(profile, {switch_key(subsystem): True for subsystem in SUBSYSTEMS})
     for folder in ("memories", "skills", *(f"pending/{subsystem}" for subsystem in SUBSYSTEMS)):
         make_folder(profile.home / folder)
-    with exclusive(profile):
-        ensure_baseline(profile)
+    with ready_to_write(profile):
+        pass  # from here on, a write that goes around the gate shows as drift
 
 
 def _checked(key: str) -> str:

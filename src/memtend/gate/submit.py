@@ -16,14 +16,13 @@ from memtend.gate.switches import is_on, switch_warning
 from memtend.gate.writes import Effect, MemoryWrite, SkillWrite, Write, payload_of
 from memtend.judge.secrets import PLACEHOLDER, redact
 from memtend.profile import pending
-from memtend.profile.baseline import ensure_baseline
 from memtend.profile.counters import count
 from memtend.profile.draft import Draft
 from memtend.profile.front_matter import split_skill
 from memtend.profile.home import Profile
 from memtend.profile.memory_file import MemoryFile
 from memtend.profile.usage import as_patched
-from memtend.profile.writer import change, exclusive
+from memtend.profile.writer import change, ready_to_write
 
 _NOT_PATCHES = ("create", "delete", "batch")
 _NEW_DESCRIPTION_CHARS = 60
@@ -77,8 +76,7 @@ def submit(
     staged = to_stage(replayer, preview)
     is_patch = subsystem == "skills" and staged.payload["action"] not in _NOT_PATCHES
     staged = staged._replace(is_counted=is_patch)
-    with exclusive(profile):
-        ensure_baseline(profile)
+    with ready_to_write(profile):
         record_id = pending.stage(profile, staged)
         if evidence:
             save_evidence(profile, record_id, replace(evidence, digest=staged.base_hash or ""))

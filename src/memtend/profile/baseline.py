@@ -31,7 +31,7 @@ from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.memory_file import read_memory
 from memtend.profile.overwrites import Overwrite, save_overwrites
 from memtend.profile.skill_file import may_be_runnable
-from memtend.profile.watched import content, file_status, files_below, identify
+from memtend.profile.watched import content, file_status, files_below, hash_large_files, identify
 from memtend.profile.watched import is_watched as is_watched
 
 _MOST_LAG_BYTES = 32 * 1024
@@ -118,6 +118,12 @@ class LiveFile(NamedTuple):
 
 def has_baseline(profile: Profile) -> bool:
     return _path(profile).exists()
+
+
+def hash_ahead(profile: Profile) -> None:
+    """Hash the skills' large files. Call it before taking the lock, so that no write waits."""
+    for root in filter(None, ("skills", _create_dir(profile, None))):
+        hash_large_files(profile, root)
 
 
 def ensure_baseline(profile: Profile) -> None:

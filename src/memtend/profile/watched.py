@@ -79,6 +79,13 @@ def identify(profile: Profile, path: str | Path, status: os.stat_result) -> str:
     return digest(f"{status.st_size} {status.st_mtime_ns}")
 
 
+def hash_large_files(profile: Profile, root: str) -> None:
+    """Have the hash of each large file below a watched folder ready for `identify`."""
+    for inner, path, status in files_below(profile.home / root):
+        if status.st_size > _REHASHED_BYTES and is_watched(f"{root}/{inner}", root):
+            identify(profile, path, status)
+
+
 def hash_file(path: str | Path) -> str:
     with open(path, "rb", buffering=0) as file:
         if os.fstat(file.fileno()).st_size <= _REHASHED_BYTES:

@@ -12,7 +12,7 @@ from memtend.core import actor
 from memtend.core.errors import MemtendError, explained, storage_error
 from memtend.core.locks import locked
 from memtend.profile import governor, journal
-from memtend.profile.baseline import ensure_baseline, read_baseline
+from memtend.profile.baseline import ensure_baseline, has_baseline, hash_ahead, read_baseline
 from memtend.profile.config import read_config
 from memtend.profile.copies import pack_some, repacking
 from memtend.profile.credentials import read_watched, still_held
@@ -133,8 +133,7 @@ def _drafted(profile: Profile, edit: Callable[[Draft], T]) -> Iterator[tuple[Dra
     """
     awaited: set[Path] = set()
     while True:
-        with exclusive(profile, awaited), ExitStack() as locks:
-            ensure_baseline(profile)
+        with ready_to_write(profile, awaited), ExitStack() as locks:
             draft = Draft(profile)
             result = edit(draft)
             needed = locks_for(draft) - awaited
@@ -146,6 +145,16 @@ def _drafted(profile: Profile, edit: Callable[[Draft], T]) -> Iterator[tuple[Dra
                 continue
             yield draft, result
             return
+
+
+@contextmanager
+def ready_to_write(profile: Profile, skill_locks: Collection[Path] = ()) -> Iterator[None]:
+    """Hold the locks, with drift watch's baseline taken."""
+    if not has_baseline(profile):
+        hash_ahead(profile)
+    with exclusive(profile, skill_locks):
+        ensure_baseline(profile)
+        yield
 
 
 @contextmanager
