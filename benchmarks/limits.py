@@ -206,7 +206,7 @@ def past_cases(base: str) -> Iterator[Case]:
     ):
         program = (
             "from memtend.curate.sandbox import ScriptFiles, run_script\n"
-            f"print(run_script({script!r}, ScriptFiles(None), {limits.SCRIPT_SECONDS}))"
+            f"print(run_script({script!r}, ScriptFiles(None), {limits.SCRIPT_SECONDS}, str))"
         )
         yield Case(name, {}, program, cause)
     yield Case("lock", {}, "memory add Tea.", "has held")
