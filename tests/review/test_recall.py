@@ -54,3 +54,16 @@ def test_the_best_hit_is_found_among_more_than_are_ranked(home, monkeypatch):
     ids = [home.stage("memory", action="remove", old_text=text) for text in home.entries()]
     home.run("memory", "approve", *ids)
     assert texts(home, "keys to kilns")[0] == "The kiln key is lost."
+
+
+def test_a_word_counts_as_rare_among_all_that_left_and_not_only_among_the_hits(home):
+    wanted = "The alder backup goes to tape."
+    home.write(
+        wanted,
+        "Alder builds.",
+        *(f"The backup of shelf {n} is late." for n in range(6)),
+        *(f"Tea number {n} is green." for n in range(60)),
+    )
+    ids = [home.stage("memory", action="remove", old_text=text) for text in home.entries()]
+    home.run("memory", "approve", *ids)
+    assert texts(home, "Where is the backup of alder?")[0] == wanted

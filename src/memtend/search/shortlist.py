@@ -42,7 +42,10 @@ CatchUp = Callable[[str], Update]
 
 
 def shortlist(path: Path, catch_up: CatchUp, query: str, size: int) -> list[bytes]:
-    """Give the notes of the best texts by BM25 and of those that hold the query, newest first."""
+    """Give the notes of the best texts by BM25 and of those that hold the query, newest first.
+
+    The newest texts come too. Among matches alone, a ranking would take every word for common.
+    """
     try:
         make_folder(path.parent)
         path.touch(PRIVATE_FILE)
@@ -60,7 +63,7 @@ def _search(place: Path | str, catch_up: CatchUp, query: str, size: int) -> list
     with closing(sqlite3.connect(place, limits.LOCK_SECONDS, isolation_level=None)) as db, db:
         db.execute("BEGIN IMMEDIATE")
         _update(db, catch_up)
-        return [note for _, note in sorted(set(_matches(db, query, size)), reverse=True)]
+        return [note for _, note in sorted(set(_candidates(db, query, size)), reverse=True)]
 
 
 def _update(db: sqlite3.Connection, catch_up: CatchUp) -> None:
@@ -83,7 +86,8 @@ def _update(db: sqlite3.Connection, catch_up: CatchUp) -> None:
     db.execute("INSERT INTO mark VALUES (?)", [update.mark])
 
 
-def _matches(db: sqlite3.Connection, query: str, size: int) -> Iterator[tuple[int, bytes]]:
+def _candidates(db: sqlite3.Connection, query: str, size: int) -> Iterator[tuple[int, bytes]]:
+    yield from db.execute("SELECT id, note FROM texts ORDER BY id DESC LIMIT ?", [size])
     holding = "SELECT id, note FROM texts WHERE instr(folded, ?) ORDER BY id DESC LIMIT ?"
     yield from db.execute(holding, [fold(query).strip(), size])
     # Each term is quoted, and none holds a quote: a query is text, not syntax.
