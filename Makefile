@@ -41,6 +41,7 @@ quality: .venv/.base
 	$(BIN)/python benchmarks/verify_quality.py $(wildcard benchmarks/cases/rewrites_* ../shared/samples/rewrites.jsonl)
 	$(BIN)/python benchmarks/trim_quality.py $(wildcard $(PROFILES))
 	$(BIN)/python benchmarks/secret_quality.py $(wildcard benchmarks/cases/secrets_*)
+	$(BIN)/python benchmarks/heal_drift.py
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -57,7 +58,6 @@ bench: .venv/.test .venv-hermes/.ready $(MEMHTML)
 	$(BIN)/python benchmarks/plugin_overhead.py $(HERMES)/python
 	$(BIN)/python benchmarks/limits.py
 	$(BIN)/python benchmarks/long_life.py
-	$(BIN)/python benchmarks/heal_drift.py
 	$(BIN)/python benchmarks/year.py $(HERMES)/python
 	$(BIN)/python benchmarks/corpus_speed.py $(MEMHTML)
 	$(BIN)/python benchmarks/panel_speed.py

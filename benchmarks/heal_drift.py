@@ -23,6 +23,7 @@ def outcome(name: str, change: Change) -> str:
             command = [MEMTEND, "--home", folder, "--json", *words]
             return json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
 
+        (home / "memories").mkdir()
         (home / ".env").write_text(f"WEATHER_KEY={KEY}\n")
         (home / "new.md").write_text(change.start.skill.replace("BASE", api.base), "utf-8")
         memtend("config", "set", "skills.allowed_hosts", api.base)
