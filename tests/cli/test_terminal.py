@@ -1,6 +1,7 @@
 """The command on a real pseudo-terminal."""
 
 import os
+import signal
 
 import pexpect
 import pytest
@@ -11,7 +12,14 @@ from tests.harness import HISTORY, MIXED, RULE, SCRATCH
 def spawn(home, *words, **variables):
     program, *arguments = home.command(*words)
     env = {**os.environ, "TERM": "xterm", "COLUMNS": "120", **variables}
-    return pexpect.spawn(program, arguments, env=env, encoding="utf-8", dimensions=(50, 120))
+    return pexpect.spawn(
+        program, arguments, env=env, encoding="utf-8", dimensions=(50, 120), preexec_fn=hear_ctrl_c
+    )
+
+
+def hear_ctrl_c():
+    """A test run that a shell started in the background passes on an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def answer(child, *replies):
