@@ -20,10 +20,11 @@ from whole_process import MEMTEND
 
 from memtend.corpus.compose import escape
 from memtend.corpus.loading import load
+from memtend.corpus.locate import open_corpus
 from memtend.corpus.search import search_of
-from memtend.corpus.store import open_corpus
+from memtend.judge.choice import open_judge
 from memtend.judge.passage import Passage, lost_facts
-from memtend.judge.relation import Judge, open_judge
+from memtend.judge.relation import Judge
 
 SWAPS = (
     "enjoys=likes believes=thinks recently=lately started=began wants=wishes helps=aids "

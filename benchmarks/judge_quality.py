@@ -15,7 +15,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from memtend.judge.relation import Judge, open_judge
+from memtend.judge.choice import open_judge
+from memtend.judge.relation import Judge
 
 # Built to fool word overlap, and noisily labelled, so it has a target of its own.
 ADVERSARIAL = "paws"

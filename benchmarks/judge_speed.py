@@ -10,8 +10,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from memtend.judge.relation import Judge, open_judge
-from memtend.models.local import shelf
+from memtend.judge.choice import open_judge
+from memtend.judge.relation import Judge
+from memtend.models.local import installed
 from memtend.models.local.cache import RowCache
 
 CACHED = 100_000
@@ -34,8 +35,8 @@ def main() -> None:
     if open_judge().name == Judge.name:
         return
     with tempfile.TemporaryDirectory() as folder:
-        for role in shelf.ROLES:
-            Path(folder, role).symlink_to(shelf.models_folder().resolve() / role)
+        for role in installed.ROLES:
+            Path(folder, role).symlink_to(installed.models_folder().resolve() / role)
         os.environ["MEMTEND_MODELS"] = folder
         judge = open_judge()
         report("loading both models", 1, lambda: judge.compare("It is quick.", "It is speedy."))
@@ -43,8 +44,8 @@ def main() -> None:
         report("new pairs by models", len(pairs), lambda: judge.compare_all(pairs))
         # Embedding that many would take minutes, and the cache does not care what it holds.
         many = [f"{texts[number % len(texts)]} {number}" for number in range(CACHED)]
-        manifest = shelf.read_manifest(Path(folder, "embedder"))
-        cache = RowCache(Path(folder, shelf.CACHE), manifest.fingerprint, manifest.width)
+        manifest = installed.read_manifest(Path(folder, "embedder"))
+        cache = RowCache(Path(folder, installed.CACHE), manifest.fingerprint, manifest.width)
         filler = judge.vectors(texts[:1])
         cache.rows(many, lambda new: filler.repeat(len(new), axis=0))
         report("cached vectors", CACHED, lambda: open_judge().vectors(many))

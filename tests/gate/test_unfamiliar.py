@@ -3,7 +3,7 @@ import json
 import pytest
 
 from memtend.review.digest import News
-from memtend.review.fates import fates
+from memtend.review.outcomes import write_outcomes
 from memtend.review.queue import inbox
 from memtend.review.writes import look_at, reject_with_repeats
 from tests.harness import FACT, RULE, TOKEN
@@ -39,7 +39,7 @@ def test_it_is_shown_as_it_is_and_left(home, subsystem, record, owner):
         home.text(subsystem, "diff", "aa").out,
         home.run(subsystem, "pending").out,
         str(look_at(home.profile, subsystem, "aa", None)),
-        str(fates(home.profile)),
+        str(write_outcomes(home.profile)),
     ]
     for view in views:
         assert (owner in view, FACT in view, "malformed" in view) == (True, True, False), view

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from memtend.core.errors import MemtendError
-from memtend.judge.relation import open_judge
+from memtend.judge.choice import open_judge
 from memtend.models.local.fetch import fetch
+from memtend.models.local.installed import MANIFEST, ROLES
 from memtend.models.local.model import LocalModel
-from memtend.models.local.shelf import MANIFEST, ROLES
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 LONG = (

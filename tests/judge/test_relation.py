@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memtend.judge.relation import Judge, open_judge
+from memtend.judge.choice import open_judge
+from memtend.judge.relation import Judge
 
 MEMORY_PAIRS = Path(__file__).parents[2] / "benchmarks/cases/pairs_tuning.jsonl"
 
@@ -167,7 +168,7 @@ def test_any_text_can_be_judged(a, b):
 
 def test_rules_load_no_model_library():
     code = (
-        "import sys; from memtend.judge.relation import open_judge; judge = open_judge(); "
+        "import sys; from memtend.judge.choice import open_judge; judge = open_judge(); "
         "judge.compare('a', 'b'); print(judge.name, judge.vectors(['a']), 'numpy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "rules None False\n"

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.judge.relation import Judge, open_judge
+from memtend.judge.choice import open_judge
+from memtend.judge.relation import Judge
 from memtend.judge.verify.check import Rewrite
 from memtend.judge.verify.verifier import Verifier
 from memtend.models.chat import Reply

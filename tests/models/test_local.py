@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from memtend.judge.relation import open_judge
+from memtend.judge.choice import open_judge
 from memtend.models.local.cache import RowCache
 from tests.harness import memtend
 from tests.toy_models import toy_models

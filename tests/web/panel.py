@@ -8,7 +8,7 @@ from urllib.parse import urlencode, urlsplit
 
 from jsonschema import Draft202012Validator
 
-from memtend.web.desk import Site
+from memtend.web.context import Site
 from memtend.web.openapi import document
 from memtend.web.server import Server
 

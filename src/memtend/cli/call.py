@@ -27,7 +27,7 @@ class Call(NamedTuple):
     repo: Path | None = None
 
     def profile(self, *, may_be_empty: bool = False) -> "Profile":
-        from memtend.gate.foreseen import catch_up
+        from memtend.gate.catch_up import catch_up
         from memtend.profile.writer import open_profile
 
         profile = open_profile(self.home, may_be_empty=may_be_empty)
@@ -35,7 +35,7 @@ class Call(NamedTuple):
         return profile
 
     def corpus(self) -> "Corpus":
-        from memtend.corpus.store import open_corpus
+        from memtend.corpus.locate import open_corpus
 
         return open_corpus(self.repo)
 

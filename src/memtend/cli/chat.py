@@ -9,7 +9,7 @@ from memtend.cli.page import Page
 from memtend.cli.parser import dispatch
 from memtend.cli.views.terminal import proposal_page
 from memtend.core.errors import MemtendError
-from memtend.corpus.store import checked_out_root
+from memtend.corpus.locate import checked_out_root
 from memtend.gate.sightings import undo_point
 from memtend.profile.agent_model import model_for
 from memtend.profile.config import read_config_or_defaults

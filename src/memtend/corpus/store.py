@@ -1,6 +1,5 @@
-"""Where a corpus is, and where things are inside it."""
+"""A corpus, and where things are inside it."""
 
-import os
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +8,6 @@ from memtend.core.files import make_folder, mode_of, write_atomically
 from memtend.corpus.git import Git
 
 _EXCLUDED = (b".memhtml/memtend/", b".memhtml/sessions/", b".memhtml/snapshots/")
-_NO = ("", "0", "false", "no", "off")
 
 
 class Corpus:
@@ -71,54 +69,5 @@ class Corpus:
         return self.root / self.git.text("rev-parse", "--git-common-dir")
 
 
-def _named_root(repo: Path | None) -> Path | None:
-    """The folder that --repo or the environment names."""
-    named = repo or (None if _needs_flag() else os.environ.get("MEMHTML_ROOT", "").strip())
-    return Path(os.path.abspath(os.path.expanduser(named))) if named else None
-
-
-def checked_out_root(repo: Path | None) -> Path | None:
-    """The corpus that was asked for, if an agent could open its records as files."""
-    root = _named_root(repo)
-    return root if root and (root / ".git").exists() else None
-
-
-def root_of(repo: Path | None) -> Path:
-    if repo is None and _needs_flag():
-        raise MemtendError(
-            "ERR_REPO_REQUIRED",
-            "MEMHTML_REFUSE_ENV_ROOT is set, so the corpus must be named.",
-            "Add --repo DIR.",
-        )
-    return _named_root(repo) or Path.home() / "memhtml"
-
-
-def open_corpus(repo: Path | None, *, is_read_only: bool = False) -> Corpus:
-    """Find the corpus, and settle a landing that a crash interrupted."""
-    corpus = Corpus(root_of(repo), is_read_only=is_read_only)
-    if not corpus.exists:
-        raise MemtendError(
-            "ERR_PATH_NOT_FOUND",
-            f"There is no corpus at {corpus.root}: it is not the top of a git repository.",
-            "Name one with --repo DIR or MEMHTML_ROOT, or start one with: memtend corpus init",
-        )
-    is_unsettled = journal_path(corpus).exists() or any(corpus.locks.glob("*.held"))
-    if is_unsettled and not is_read_only:
-        from memtend.corpus.landing import recover
-
-        recover(corpus)
-    return corpus
-
-
-def corpus_if_any(repo: Path | None) -> Corpus | None:
-    """For commands that also work with a profile alone."""
-    is_there = (repo or not _needs_flag()) and Corpus(root_of(repo)).exists
-    return open_corpus(repo) if is_there else None
-
-
 def journal_path(corpus: Corpus) -> Path:
     return corpus.state / "landing.json"
-
-
-def _needs_flag() -> bool:
-    return os.environ.get("MEMHTML_REFUSE_ENV_ROOT", "").strip().lower() not in _NO

@@ -15,11 +15,12 @@ from memtend.corpus.git import REGULAR, Commit
 from memtend.corpus.landing import ATTEMPTS, LostRaceError, land, swap
 from memtend.corpus.landings import Landing
 from memtend.corpus.loading import README, load_and_remember, load_from
+from memtend.corpus.locate import open_corpus
 from memtend.corpus.memory import InvalidMemoryError, parse_memory
 from memtend.corpus.messages import subject_of
 from memtend.corpus.operations import Put
 from memtend.corpus.settings import read_settings
-from memtend.corpus.store import Corpus, open_corpus
+from memtend.corpus.store import Corpus
 
 _FOLDERS = (
     *(paths.PROJECTS, "areas/", paths.INBOX, paths.ARCS, "resources/", paths.PEOPLE, paths.ARCHIVE),

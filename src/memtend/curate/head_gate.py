@@ -101,6 +101,6 @@ def _restated(old: Memory, hits: Sequence[Memory]) -> bool:
     )
     if not (pairs := [(old.statement, hit.statement) for hit in alike]):
         return False
-    from memtend.judge.relation import open_judge
+    from memtend.judge.choice import open_judge
 
     return any(comparison.relation == "same" for comparison in open_judge().compare_all(pairs))

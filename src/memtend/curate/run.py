@@ -14,6 +14,7 @@ from memtend.corpus.batch import Batch
 from memtend.corpus.compose import instant
 from memtend.corpus.landing import ATTEMPTS, LostRaceError
 from memtend.corpus.loading import Head, load, load_from, remember, skipped_warnings
+from memtend.corpus.locate import open_corpus
 from memtend.corpus.messages import curate_message
 from memtend.corpus.operations import tally
 from memtend.corpus.remote import Remote
@@ -21,7 +22,7 @@ from memtend.corpus.search import search_of
 from memtend.corpus.sessions import session_lock
 from memtend.corpus.settings import Settings, read_settings
 from memtend.corpus.snapshot import Saved, save_snapshot
-from memtend.corpus.store import Corpus, open_corpus
+from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
 from memtend.curate import fake
 from memtend.curate.branches import PREFIX, check_not_open, curate_branches, curate_ref, session_of
@@ -33,7 +34,7 @@ from memtend.curate.publish import Pushed, publish
 from memtend.curate.session import Session
 from memtend.curate.tools import Curator, Stop
 from memtend.curate.workspace import Workspace
-from memtend.judge.relation import open_judge
+from memtend.judge.choice import open_judge
 from memtend.models.loop import Loop
 from memtend.models.scripted import scripted
 from memtend.profile.env_file import redactor_of

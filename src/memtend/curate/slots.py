@@ -7,7 +7,8 @@ from typing import NamedTuple
 from memtend.corpus import paths
 from memtend.corpus.frames import Frame, frame_of
 from memtend.corpus.memory import Memory
-from memtend.judge.relation import Judge, Relation
+from memtend.judge.comparison import Relation
+from memtend.judge.relation import Judge
 from memtend.search.terms import fold
 
 _TOPIC = re.compile(r"(.{2,}(?:[はが是为為]|[은는] ))\s*(.{1,30}?)\s*(?:です|である|だ|입니다)?")

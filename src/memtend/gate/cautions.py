@@ -9,7 +9,7 @@ from memtend.core.records import Record
 from memtend.core.text import digest
 from memtend.gate import losses
 from memtend.gate.drift import drifted_texts
-from memtend.gate.echoes import Echoes
+from memtend.gate.repeats import RepeatFinder
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.runnable import credential_route
 from memtend.gate.skill_replay import is_archived
@@ -43,7 +43,7 @@ class Inspector:
     def __init__(self, replayer: Replayer) -> None:
         self._replayer = replayer
         self._read: dict[str, Statement] = {}
-        self._echoes = Echoes(replayer.draft)
+        self._repeat_finder = RepeatFinder(replayer.draft)
         self._unseen = Unseen(replayer.config)
 
     def cautions(self, preview: Preview) -> list[Caution]:
@@ -112,9 +112,9 @@ class Inspector:
         for text in arriving:
             yield from self._dangers(text)
             new = self._statement(text)
-            unlike = self._echoes.with_other_credentials(text)
-            yield from self._echoes.in_memory(new, [*leaving, *unlike])
-            if fate := self._echoes.returning_text(new):
+            unlike = self._repeat_finder.with_other_credentials(text)
+            yield from self._repeat_finder.in_memory(new, [*leaving, *unlike])
+            if fate := self._repeat_finder.returning_text(new):
                 yield "returning", f"It brings back text that was {fate}."
         for piece in effect.pieces:
             if piece.before:
@@ -136,7 +136,7 @@ class Inspector:
         added, found = write.new_string or "", write.old_string or ""
         if found and found in added and added in (effect.pieces[0].before or ""):
             yield "duplicate", "The file already has what this patch adds."
-        if fate := self._echoes.returning_skill(write):
+        if fate := self._repeat_finder.returning_skill(write):
             yield "returning", f"It brings back what was {fate}."
         if write.action == "delete":
             yield "deletes", "It takes the whole skill away."
@@ -179,5 +179,5 @@ class Inspector:
         is_checkable = not injection(arriving) and max(len(before), len(arriving)) <= VERIFIED_CHARS
         if is_checkable and losses.is_rewording(old, new):
             texts = strip_invisible(old.text), strip_invisible(new.text)
-            return losses.lost_in_rewording(name, *texts, self._echoes.judge)
+            return losses.lost_in_rewording(name, *texts, self._repeat_finder.judge)
         return losses.lost_in_removal(name, old, new)

@@ -12,15 +12,13 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import digest
-from memtend.gate.foreseen import catch_up
+from memtend.gate.catch_up import catch_up
 from memtend.gate.runnable import credential_route
 from memtend.gate.sightings import last_seen, remember
 from memtend.judge.diff import entries_diff, text_diff
 from memtend.profile.baseline import (
-    Baseline,
     FileDrift,
     LiveFile,
-    Sighting,
     has_baseline,
     hash_ahead,
     live_notes,
@@ -32,6 +30,7 @@ from memtend.profile.baseline import (
     sight_memory,
     take_file,
 )
+from memtend.profile.baseline_record import Baseline, Sighting
 from memtend.profile.copies import jot_copy, stored_copy
 from memtend.profile.credentials import note_copied
 from memtend.profile.documents import is_note

@@ -15,7 +15,8 @@ from memtend.gate.drift import (
     describe,
 )
 from memtend.gate.sightings import last_seen, remember
-from memtend.profile.baseline import Baseline, FileDrift, read_baseline
+from memtend.profile.baseline import FileDrift, read_baseline
+from memtend.profile.baseline_record import Baseline
 from memtend.profile.copies import exact_copy
 from memtend.profile.draft import Draft, FileChange
 from memtend.profile.home import Profile

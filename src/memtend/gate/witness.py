@@ -15,16 +15,16 @@ from memtend.core.actor import acting
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
 from memtend.core.records import new_id
-from memtend.gate.foreseen import (
+from memtend.gate.expected_writes import (
     Base,
-    Foreseen,
+    Expected,
     Note,
-    read_foreseen,
-    save_foreseen,
+    read_expected,
+    save_expected,
     stash,
     waiting_ids,
 )
-from memtend.gate.hindsight import Hindsight, take_base, target_of
+from memtend.gate.reconcile import Reconciler, take_base, target_of
 from memtend.profile import ledger, pending
 from memtend.profile.baseline import read_baseline, save_baseline, sight_memory
 from memtend.profile.config import read_config_or_defaults
@@ -38,7 +38,7 @@ from memtend.profile.writer import change
 _LONGEST_CALL = timedelta(hours=1)
 
 
-def foresee(profile: Profile, write: pending.Staged) -> str:
+def expect_write(profile: Profile, write: pending.Staged) -> str:
     """Call this before Hermes's tool runs, and pass the result to `look` afterwards."""
     call = write._replace(id=f"call-{new_id()}")
     _look(profile, None, call)
@@ -58,23 +58,23 @@ def _look(profile: Profile, finished: str | None, call: pending.Staged | None) -
         baseline = read_baseline(profile)
         sight_memory(profile, baseline)  # for recall, whatever removes an entry later
         save_baseline(profile, baseline)
-        save_foreseen(profile, _renewed(profile, settled, call))
+        save_expected(profile, _renewed(profile, settled, call))
     return tuple(event.id for event in written.events)
 
 
 def _record(draft: Draft, finished: str | None) -> Iterator[Note]:
     """Gives the notes that are done with."""
     profile = draft.profile
-    foreseen, waiting = read_foreseen(profile), waiting_ids(profile)
+    expected, waiting = read_expected(profile), waiting_ids(profile)
     by_target: defaultdict[str, list[Note]] = defaultdict(list)
-    for note in foreseen.notes:
+    for note in expected.notes:
         if (note.subsystem, note.id) not in waiting:
             by_target[note.target].append(note)
     for target, notes in by_target.items():
         recorded: Sequence[Note] = ()
         with suppress(MemtendError, OSError, KeyError):  # with no copy to go by, it stays drift
             fork = draft.fork()
-            recorded = Hindsight(fork, target, foreseen.bases[target]).record(notes)
+            recorded = Reconciler(fork, target, expected.bases[target]).record(notes)
             draft.adopt(fork)
         for note in notes:
             at = note.called_at
@@ -83,8 +83,8 @@ def _record(draft: Draft, finished: str | None) -> Iterator[Note]:
                 yield note
 
 
-def _renewed(profile: Profile, settled: set[Note], call: pending.Staged | None) -> Foreseen:
-    earlier, waiting = read_foreseen(profile), waiting_ids(profile)
+def _renewed(profile: Profile, settled: set[Note], call: pending.Staged | None) -> Expected:
+    earlier, waiting = read_expected(profile), waiting_ids(profile)
     notes = [n for n in earlier.notes if n not in settled and (n.subsystem, n.id) not in waiting]
     # Hermes may be writing these targets right now, so a new copy could already hold the change.
     bases = {n.target: earlier.bases[n.target] for n in notes if n.target in earlier.bases}
@@ -97,7 +97,7 @@ def _renewed(profile: Profile, settled: set[Note], call: pending.Staged | None) 
     for target in {note.target for note in notes} - bases.keys():
         with suppress(MemtendError, OSError):
             bases[target] = Base(take_base(profile, skills, target), ledger.ledger_size(profile))
-    return Foreseen(tuple(notes), bases)
+    return Expected(tuple(notes), bases)
 
 
 def _notes_of_queue(profile: Profile, skills: SkillFolders) -> Iterator[Note]:

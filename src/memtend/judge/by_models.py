@@ -10,12 +10,13 @@ from memtend.core.errors import MemtendError
 from memtend.judge import vetoes
 from memtend.judge.by_rules import PROVEN, without_common_sentences
 from memtend.judge.clauses import Statement
+from memtend.judge.comparison import Comparison
 from memtend.judge.contrast import Contrast
 from memtend.judge.passage import Passage
 from memtend.judge.reading import read
-from memtend.judge.relation import RULES, Comparison, Judge
+from memtend.judge.relation import RULES, Judge
+from memtend.models.local.installed import require_extra
 from memtend.models.local.model import LocalModel
-from memtend.models.local.shelf import require_extra
 
 if TYPE_CHECKING:
     from memtend.models.local.network import Rows
@@ -43,11 +44,11 @@ _Pair = tuple[str, str]
 class ModelJudge(Judge):
     """If a model fails, it says why in `warning` and goes on by rules."""
 
-    def __init__(self, shelf: Path) -> None:
+    def __init__(self, models: Path) -> None:
         super().__init__()
         require_extra()
-        self._embedder = LocalModel(shelf, "embedder")
-        self._entailment = LocalModel(shelf, "entailment")
+        self._embedder = LocalModel(models, "embedder")
+        self._entailment = LocalModel(models, "entailment")
         self.name = f"{RULES} + {self._embedder.name} + {self._entailment.name}"
 
     def compare_all(self, pairs: Sequence[_Pair]) -> list[Comparison]:

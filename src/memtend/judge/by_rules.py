@@ -2,10 +2,10 @@
 
 import re
 
+from memtend.judge.comparison import Comparison
 from memtend.judge.contrast import Contrast
 from memtend.judge.passage import Passage
 from memtend.judge.reading import read
-from memtend.judge.relation import Comparison
 from memtend.judge.twins import differ_in_case
 
 PROVEN = 0.9

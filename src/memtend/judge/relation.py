@@ -1,25 +1,14 @@
 """Do two statements say the same, contradict each other, or say different things?"""
 
-import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from memtend.core.errors import MemtendError
-from memtend.core.records import Record
-from memtend.models.local import shelf
+from memtend.judge.comparison import Comparison
 
 if TYPE_CHECKING:
     from memtend.models.local.network import Rows
 
-Relation = Literal["same", "conflict", "distinct"]
 RULES = "rules"
-
-
-class Comparison(Record, frozen=True):
-    relation: Relation
-    confidence: float
-    lost: tuple[str, ...]
-    """The hard facts of the first statement that the second lacks."""
 
 
 class Judge:
@@ -61,20 +50,3 @@ class Judge:
     def vectors(self, texts: Sequence[str]) -> "Rows | None":
         """A unit vector for each text, or None without models."""
         return None
-
-
-def open_judge() -> Judge:
-    choice = os.environ.get("MEMTEND_JUDGE", "")
-    if choice not in ("", RULES):
-        raise MemtendError(
-            "ERR_CONFIG", f"MEMTEND_JUDGE is {choice!r}.", "Set it to rules, or unset it."
-        )
-    folder = shelf.models_folder()
-    if choice or not shelf.has_models(folder):
-        return Judge()
-    from memtend.judge.by_models import ModelJudge, fallback_warning
-
-    try:
-        return ModelJudge(folder)
-    except MemtendError as error:
-        return Judge(fallback_warning(error))

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from memtend.core.text import digest
 from memtend.judge.merge import merge
-from memtend.profile.baseline import Baseline, Reversal, Sighting
+from memtend.profile.baseline_record import Baseline, Reversal, Sighting
 from memtend.profile.copies import exact_copy, jot_copy, stored_copy
 from memtend.profile.documents import is_note
 from memtend.profile.draft import FileChange, Manifest, read_manifest

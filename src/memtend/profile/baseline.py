@@ -7,21 +7,20 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.files import mode_of
-from memtend.core.records import Record, load_record, save_record
+from memtend.core.records import load_record, save_record
 from memtend.core.text import digest, readable
 from memtend.judge.secrets import PLACEHOLDER
 from memtend.profile import ledger
-from memtend.profile.bookmark import Bookmark, bookmark_end, events_after
+from memtend.profile.baseline_record import Baseline, Sighting
+from memtend.profile.bookmark import bookmark_end, events_after
 from memtend.profile.config import read_config_or_defaults
 from memtend.profile.copies import jot_copy
 from memtend.profile.credentials import certain_in, erased
@@ -29,71 +28,19 @@ from memtend.profile.documents import note_files, walk_folders
 from memtend.profile.env_file import certain_secrets
 from memtend.profile.home import STORES, Profile, Store
 from memtend.profile.memory_file import read_memory
-from memtend.profile.overwrites import Overwrite, save_overwrites
+from memtend.profile.overwrites import save_overwrites
 from memtend.profile.skill_file import may_be_runnable
-from memtend.profile.watched import content, file_status, files_below, hash_large_files, identify
-from memtend.profile.watched import is_watched as is_watched
+from memtend.profile.watched import (
+    content,
+    file_status,
+    files_below,
+    hash_large_files,
+    identify,
+    is_watched,
+)
 
 _MOST_LAG_BYTES = 32 * 1024
 """Of ledger that the stored baseline does not include, before a write brings it up to date."""
-
-
-class Sighting(Record, frozen=True):
-    store: Store
-    index: int
-    at: datetime
-
-
-class Reversal(Record, frozen=True):
-    """An undo's event, with the hashes of the text that it undid and of the one before that."""
-
-    event: str
-    undone: str
-    earlier: str | None
-
-
-class Baseline(Record, frozen=True):
-    memory: dict[Store, list[str]]
-    """The hashes of each file's title and entries."""
-    skills: dict[str, str]
-    """The hash of each file, by its stored path."""
-    ledger_size: int
-    """The events up to this byte are included."""
-    sighted: dict[str, Sighting]
-    """Each entry that we saw and no event took out, so that recall finds one that vanished."""
-    since: dict[str, datetime]
-    """When each drift that still waits was first noticed."""
-    overwritten: dict[str, str | None]
-    """By path and hash, what is accepted in place of a text that was archived unaccepted.
-
-    Earlier releases also kept here what is now in `overwrites` and `reversals`.
-    """
-    reverts: list[str]
-    """Events that only moved between the baseline and a drift, and so never change it."""
-    archived: list[str] = msgspec.field(default_factory=list)
-    """The hash of each SKILL.md that was accepted when it was archived or left the watch."""
-    create_dir: str | None = None
-    """The stored path of the folder that is watched beside skills/."""
-    inherited: list[str] = msgspec.field(default_factory=list)
-    """Runnable skills that it held when the watch began. They wait, but no revert deletes them."""
-    notes: dict[str, str] | None = None
-    """The hash of each topic note, by its stored path. None until they are first looked at."""
-    modes: dict[str, int] = msgspec.field(default_factory=dict)
-    """Of the accepted files, and the folders around them."""
-    copied: dict[str, tuple[str, int]] = msgspec.field(default_factory=dict)
-    """The hash and size that each drifted file had when it was last copied."""
-    is_slim: bool = False
-    """False if `sighted` is an earlier release's, which holds every entry ever seen."""
-    bookmark: Bookmark | None = None
-    """Finds the place of `ledger_size` again, should the ledger be merged or cut."""
-    overwrites: dict[str, Overwrite] = msgspec.field(default_factory=dict)
-    """Of the events included since it was stored, by their id. Saving files them elsewhere."""
-    reversals: dict[str, list[Reversal]] = msgspec.field(default_factory=dict)
-    """By path, each undone change that an older text may bring back with it."""
-
-    @property
-    def files(self) -> dict[str, str]:
-        return self.skills | (self.notes or {})
 
 
 class FileDrift(NamedTuple):

@@ -46,7 +46,7 @@ def hidden_skills(config: Config, entries: Iterable[Entry]) -> dict[Entry, Hidde
     live = [entry for entry in entries if not entry.is_archived]
     found: defaultdict[Entry, dict[Generation, _Obstacle]] = defaultdict(dict)
     for generation in GENERATIONS:
-        for entry, obstacle in _Shelf(config, generation, live).obstacles():
+        for entry, obstacle in _Listing(config, generation, live).obstacles():
             found[entry][generation] = obstacle
     hidden = {}
     for entry, obstacles in found.items():
@@ -65,7 +65,7 @@ def names_of(entry: Entry) -> set[str]:
     return {entry.folder_name, *(entry.header(generation).name for generation in GENERATIONS)}
 
 
-class _Shelf:
+class _Listing:
     """The skills as one generation of Hermes finds them."""
 
     def __init__(self, config: Config, generation: Generation, entries: Sequence[Entry]) -> None:

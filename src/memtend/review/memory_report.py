@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from memtend.core.records import Record
-from memtend.judge.relation import open_judge
+from memtend.judge.choice import open_judge
 from memtend.profile.home import STORES, Profile, Store
 from memtend.trim.audit import Flag, flags_of
 from memtend.trim.choices import read_choices

@@ -9,7 +9,7 @@ from memtend.core.text import is_storable
 from memtend.corpus.store import Corpus
 from memtend.gate.drift import vanished_entries
 from memtend.judge.secrets import redact
-from memtend.profile.baseline import Sighting
+from memtend.profile.baseline_record import Sighting
 from memtend.profile.copies import stored_copy
 from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Profile

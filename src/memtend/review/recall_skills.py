@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from memtend.core.text import readable
-from memtend.profile.baseline import is_watched
 from memtend.profile.copies import stored_copy
 from memtend.profile.draft import read_manifest
 from memtend.profile.home import Profile
 from memtend.profile.ledger import Event
+from memtend.profile.watched import is_watched
 
 _WRITES = ("skills.write", "skills.approve")
 _PASSAGE_CHARS = 1000

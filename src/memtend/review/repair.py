@@ -14,7 +14,8 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, write_atomically
 from memtend.core.records import Record, new_id, save_record
 from memtend.profile import chain, journal, ledger
-from memtend.profile.baseline import Baseline, has_baseline, read_baseline, save_baseline
+from memtend.profile.baseline import has_baseline, read_baseline, save_baseline
+from memtend.profile.baseline_record import Baseline
 from memtend.profile.bookmark import bookmark_end
 from memtend.profile.home import Profile
 from memtend.profile.ledger import Event, Head

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memtend.core.errors import MemtendError
-from memtend.corpus.store import Corpus, corpus_if_any
-from memtend.gate.foreseen import catch_up
+from memtend.corpus.locate import corpus_if_any
+from memtend.corpus.store import Corpus
+from memtend.gate.catch_up import catch_up
 from memtend.profile.home import Profile
 from memtend.profile.writer import open_profile
 

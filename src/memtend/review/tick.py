@@ -14,7 +14,7 @@ from memtend.core.files import read_bytes
 from memtend.core.locks import locked
 from memtend.core.records import Record, decode_record, is_newer, save_record
 from memtend.core.text import printable
-from memtend.corpus.store import corpus_if_any
+from memtend.corpus.locate import corpus_if_any
 from memtend.judge.secrets import redact
 from memtend.profile.config import Config, read_config_or_defaults
 from memtend.profile.env_file import secrets_of

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from memtend.core.records import Record
-from memtend.corpus.store import checked_out_root, open_corpus
+from memtend.corpus.locate import checked_out_root, open_corpus
 from memtend.curate.branches import PREFIX, session_of, waiting_branches
 from memtend.profile.agent_model import model_for
 from memtend.profile.config import Config

@@ -14,7 +14,7 @@ from memtend.profile.copies import exact_copy
 from memtend.profile.home import Profile
 
 if TYPE_CHECKING:
-    from memtend.profile.baseline import Baseline
+    from memtend.profile.baseline_record import Baseline
 
 
 class Approvals:

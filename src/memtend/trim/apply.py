@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import digest
+from memtend.judge.choice import open_judge
 from memtend.judge.passage import Passage, lost_facts
-from memtend.judge.relation import open_judge
 from memtend.judge.secrets import PLACEHOLDER, find_secrets, unmask
 from memtend.judge.verify.check import Check, Rewrite
 from memtend.profile import ledger

@@ -11,8 +11,9 @@ from memtend.core.errors import MemtendError, storage_error
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest, printable
 from memtend.gate.switches import is_misread, switch_warning
+from memtend.judge.choice import open_judge
 from memtend.judge.finding import Category
-from memtend.judge.relation import RULES, open_judge
+from memtend.judge.relation import RULES
 from memtend.profile.config import ENABLED_KEYS
 from memtend.profile.hidden_skills import HiddenSkill
 from memtend.profile.home import STORES, Profile, Store

@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
+from memtend.judge.choice import open_judge
 from memtend.judge.debris import doubt_about
 from memtend.judge.filler import cut_filler
 from memtend.judge.finding import STRENGTH, Category, Finding, excerpt
 from memtend.judge.history import find_history, series_name
-from memtend.judge.relation import Judge, open_judge
+from memtend.judge.relation import Judge
 from memtend.judge.repetition import find_conflict, find_repeat
 from memtend.judge.scratch import find_scratch
 from memtend.judge.status import find_status

@@ -11,7 +11,7 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import new_id
 from memtend.core.text import printable
-from memtend.judge.relation import open_judge
+from memtend.judge.choice import open_judge
 from memtend.profile.home import Profile
 from memtend.trim import items
 from memtend.trim.audit import fingerprint_of

@@ -23,7 +23,7 @@ from memtend.core.actor import acting
 from memtend.core.errors import MemtendError, explained
 from memtend.profile.env_file import redactor_of
 from memtend.web.api import ROUTES
-from memtend.web.desk import Desk, Site
+from memtend.web.context import Context, Site
 from memtend.web.events import Watcher
 from memtend.web.guard import Access, Guard
 from memtend.web.openapi import document
@@ -48,7 +48,7 @@ def build_app(site: Site, access: Access, closing: threading.Event) -> ASGIApp:
 
     async def events(request: Request) -> Response:
         name = request.query_params.get("profile")
-        await run_in_threadpool(Desk, site, name)  # refuses an unknown profile
+        await run_in_threadpool(Context, site, name)  # refuses an unknown profile
         stream = Watcher(site, name).stream(closing)
         return StreamingResponse(stream, 200, {"X-Accel-Buffering": "no"}, "text/event-stream")
 
@@ -112,9 +112,9 @@ def _answer(site: Site, profile_name: str | None, route: Route, given: object) -
     try:
         # A change may wait for a lock or the network, and must not stall the readers meanwhile.
         with site.cache.turn if route.method == "GET" else nullcontext(), acting("panel"):
-            desk = Desk(site, profile_name)
-            profile = desk.profile_if_any
-            return success(route.type, route.handle(desk, given), redactor_of(profile))
+            context = Context(site, profile_name)
+            profile = context.profile_if_any
+            return success(route.type, route.handle(context, given), redactor_of(profile))
     except Exception as error:
         if explained(error).code == "ERR_UNKNOWN" and os.environ.get("MEMTEND_DEBUG"):
             traceback.print_exception(error)

@@ -13,8 +13,8 @@ from memtend.core.records import Record
 from memtend.judge.redactor import Redactor
 from memtend.profile.env_file import redactor_of
 from memtend.review.queue import Item
-from memtend.review.turnover import Census, Resolved, census, event_ids, resolutions
-from memtend.web.desk import Desk, Site
+from memtend.review.queue_changes import Census, Resolved, census, event_ids, resolutions
+from memtend.web.context import Context, Site
 from memtend.web.replies import encode
 
 _TICK_SECONDS = 0.1
@@ -55,26 +55,26 @@ class Watcher:
     def _look(self) -> bytes:
         try:
             with self._site.cache.turn:
-                started, desk = time.monotonic(), Desk(self._site, self._profile_name)
-                is_same, self._stamp = desk.whole_stamp == self._stamp, desk.whole_stamp
+                started, context = time.monotonic(), Context(self._site, self._profile_name)
+                is_same, self._stamp = context.whole_stamp == self._stamp, context.whole_stamp
                 # A large profile is looked at less often, so that watching it stays cheap.
                 pause = _IDLE_SHARE * (time.monotonic() - started)
                 self._pause = min(max(_LEAST_PAUSE, pause), _LONGEST_PAUSE)
                 if is_same:
                     return b""
-                redactor = redactor_of(desk.profile_if_any)
-                return b"".join(_event(name, data, redactor) for name, data in self._news(desk))
+                redactor = redactor_of(context.profile_if_any)
+                return b"".join(_event(name, data, redactor) for name, data in self._news(context))
         except (MemtendError, OSError):
             # It may pass. Meanwhile, a page that asks again is told the cause.
             was_readable, self._stamp, self._pause = self._stamp != (), (), _LONGEST_PAUSE
             return _event("changed", Tally(None), Redactor()) * was_readable
 
-    def _news(self, desk: Desk) -> Iterator[tuple[str, Record]]:
-        events, inbox = event_ids(desk.stores), desk.inbox()
+    def _news(self, context: Context) -> Iterator[tuple[str, Record]]:
+        events, inbox = event_ids(context.stores), context.inbox()
         waiting = census(inbox)
         if self._waiting is not None:
             left = [key for key in self._waiting if key not in waiting]
-            for resolved in resolutions(desk.stores, left, self._earlier):
+            for resolved in resolutions(context.stores, left, self._earlier):
                 yield "approval.resolved", resolved
             for key, item in waiting.items():
                 if key not in self._waiting:

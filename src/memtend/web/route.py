@@ -48,5 +48,5 @@ class Route(NamedTuple):
 def route(
     method: Literal["GET", "POST"], path: str, type_: str, reply_name: str | None = None
 ) -> Callable[[Callable[[Any, Any], object]], Route]:
-    """The function gets a Desk, and what was `given`."""
+    """The function gets a Context, and what was `given`."""
     return lambda handle: Route(method, f"/api/{path}", type_, handle, reply_name)

@@ -13,7 +13,7 @@ import uvicorn
 
 from memtend.core.errors import MemtendError
 from memtend.web.app import build_app
-from memtend.web.desk import Site
+from memtend.web.context import Site
 from memtend.web.guard import Access
 
 TOKEN_VARIABLE = "MEMTEND_PANEL_TOKEN"

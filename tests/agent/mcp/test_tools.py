@@ -72,14 +72,14 @@ def test_the_agent_learns_what_became_of_each_write(home, agent):
     home.run("memory", "approve", ids[0])
     home.run("memory", "reject", ids[1], "--reason", "it moved")
 
-    def fates():
+    def write_outcomes():
         return {w["id"]: (w["status"], w.get("reason")) for w in agent("pending_status")["writes"]}
 
     expected = [("approved", None), ("rejected", "it moved"), ("pending", None)]
-    assert fates() == dict(zip(ids, expected, strict=True))
+    assert write_outcomes() == dict(zip(ids, expected, strict=True))
     assert FACT in agent("pending_status", id=ids[1])["writes"][0]["change"]
     home.run("undo")
-    assert fates()[ids[1]] == ("pending", None)
+    assert write_outcomes()[ids[1]] == ("pending", None)
     assert agent.refused("pending_status", id="zzz")["code"] == "ERR_NOT_FOUND"
 
 

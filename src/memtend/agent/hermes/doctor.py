@@ -15,7 +15,7 @@ from memtend.agent.hermes.tracked_state import check_tracked_state
 from memtend.core import clock
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.records import Record, load_record
-from memtend.corpus.store import corpus_if_any, root_of
+from memtend.corpus.locate import corpus_if_any, root_of
 from memtend.gate.switches import is_misread, is_on, misreading_fix, switch_key
 from memtend.judge.secrets import redact
 from memtend.models.chat import Reply

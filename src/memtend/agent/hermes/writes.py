@@ -12,7 +12,7 @@ from memtend.gate.queue import notice_new
 from memtend.gate.replay import Replayer
 from memtend.gate.submit import Submitted, is_runnable_write, submit, unsaved
 from memtend.gate.switches import is_on
-from memtend.gate.witness import foresee, look
+from memtend.gate.witness import expect_write, look
 from memtend.gate.writes import MemoryWrite, SkillWrite, parse_write
 from memtend.judge.threats import injection, invisible_positions
 from memtend.profile import ledger, pending
@@ -57,7 +57,7 @@ def before(profile: Profile, call: ToolCall, is_gated_by_hermes: bool) -> Cleara
         return Clearance({"success": False, "error": text})
     now = clock.now().timestamp()
     record = pending.Staged("", call.subsystem, "", _origin(call), now, call.payload)
-    return Clearance(note=foresee(profile, record))
+    return Clearance(note=expect_write(profile, record))
 
 
 def after(

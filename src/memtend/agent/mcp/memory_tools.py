@@ -8,7 +8,7 @@ from msgspec import Meta
 from memtend.agent.mcp.replies import page, text_page
 from memtend.agent.mcp.tool import Context, Limit, Offset, Query, Reply, Tool, about
 from memtend.core.errors import MemtendError
-from memtend.corpus.store import checked_out_root
+from memtend.corpus.locate import checked_out_root
 from memtend.gate.submit import Submitted, submit
 from memtend.gate.writes import MemoryWrite, Operation, Target
 from memtend.profile.config import read_config_or_defaults
@@ -16,7 +16,7 @@ from memtend.profile.env_file import secrets_of
 from memtend.profile.home import Store
 from memtend.profile.pending import AGENT
 from memtend.review import recall as recalling
-from memtend.review.fates import fates
+from memtend.review.outcomes import write_outcomes
 from memtend.trim import submitted
 from memtend.trim.advice import Advice, Drop, Tier, canonical_name
 from memtend.trim.audit import examine
@@ -25,7 +25,7 @@ from memtend.trim.proposal import LOW_CONFIDENCE, Item, Proposal, Verdict, load_
 from memtend.trim.propose import DEFAULT_TARGET
 from memtend.trim.snapshot import entry_name, read_live_memory, take_snapshot
 
-_FATES_A_PAGE = 20
+_WRITES_A_PAGE = 20
 _GUIDANCE_CHARS = 5000
 _SHOWN_OF_A_CHANGE = (
     "why",
@@ -167,9 +167,9 @@ def trim_show(
 @Tool
 def pending_status(context: Context, id: str = "", offset: Offset = 0) -> Reply:
     """Learn what became of your staged writes: pending, approved, or rejected and why."""
-    found = fates(context.profile, id, offset, _FATES_A_PAGE + 1)
-    following = offset + _FATES_A_PAGE if len(found) > _FATES_A_PAGE else None
-    return {"writes": found[:_FATES_A_PAGE], "nextOffset": following}
+    found = write_outcomes(context.profile, id, offset, _WRITES_A_PAGE + 1)
+    following = offset + _WRITES_A_PAGE if len(found) > _WRITES_A_PAGE else None
+    return {"writes": found[:_WRITES_A_PAGE], "nextOffset": following}
 
 
 @Tool

@@ -6,8 +6,10 @@ from msgspec.structs import replace
 from memtend.cli.call import Argument, Call, Result, command
 from memtend.cli.inputs import pairs_given
 from memtend.cli.page import Page
+from memtend.judge.choice import open_judge
+from memtend.judge.comparison import Comparison
 from memtend.judge.finding import excerpt
-from memtend.judge.relation import RULES, Comparison, open_judge
+from memtend.judge.relation import RULES
 
 _COLOURS = {"same": "green", "conflict": "red", "distinct": "cyan"}
 

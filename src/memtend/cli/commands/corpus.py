@@ -8,8 +8,8 @@ from memtend.core.errors import MemtendError
 from memtend.core.text import unix_lines
 from memtend.corpus import inspection, writing
 from memtend.corpus.compose import NewMemory, article_of
+from memtend.corpus.locate import root_of
 from memtend.corpus.memory import Memory, normal_entity
-from memtend.corpus.store import root_of
 from memtend.corpus.vocabulary import TYPES
 
 

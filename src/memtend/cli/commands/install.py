@@ -5,7 +5,7 @@ from memtend.cli import ask
 from memtend.cli.call import Argument, Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.core.errors import MemtendError
-from memtend.corpus.store import checked_out_root, open_corpus
+from memtend.corpus.locate import checked_out_root, open_corpus
 from memtend.profile.home import Profile, locate
 
 _DRY_RUN = switch("--dry-run", "only show what would change")

@@ -3,7 +3,7 @@ import os
 from memtend.cli.call import Argument, Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.models.local import fetch as workflow
-from memtend.models.local.shelf import ROLES, Role
+from memtend.models.local.installed import ROLES, Role
 
 _SOURCE = "a folder, or owner/name[@revision] on the model hub"
 

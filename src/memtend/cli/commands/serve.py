@@ -31,7 +31,7 @@ def serve(call: Call, port: int, host: str, origin: list[str] | None) -> Result:
 def run_panel(call: Call, host: str, port: int, origins: Sequence[str] = ()) -> Result:
     shift = call.now - clock.now()
 
-    from memtend.web.desk import Site
+    from memtend.web.context import Site
     from memtend.web.server import Server
 
     server = Server(Site(call.stores().profile, call.repo, shift), host, port, origins)

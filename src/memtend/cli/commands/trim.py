@@ -7,7 +7,7 @@ from memtend.cli.page import Page
 from memtend.cli.views.markdown import proposal_markdown
 from memtend.cli.views.terminal import proposal_page
 from memtend.core.errors import MemtendError
-from memtend.corpus.store import checked_out_root
+from memtend.corpus.locate import checked_out_root
 from memtend.trim.proposal import Proposal, load_proposal
 from memtend.trim.propose import DEFAULT_TARGET, propose
 from memtend.trim.shown import note_shown

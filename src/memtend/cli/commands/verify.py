@@ -4,8 +4,8 @@ from pathlib import Path
 from memtend.cli.call import Argument, Call, Result, command
 from memtend.cli.inputs import pairs_given
 from memtend.cli.page import Page
+from memtend.judge.choice import open_judge
 from memtend.judge.finding import excerpt
-from memtend.judge.relation import open_judge
 from memtend.judge.secrets import redact
 from memtend.judge.verify.check import Check, Rewrite
 from memtend.judge.verify.verifier import Verifier

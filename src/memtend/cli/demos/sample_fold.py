@@ -7,11 +7,11 @@ from memtend.corpus.batch import Batch
 from memtend.corpus.compose import NewMemory, article_of
 from memtend.corpus.landing import swap
 from memtend.corpus.loading import load
+from memtend.corpus.locate import open_corpus
 from memtend.corpus.memory import Edge
 from memtend.corpus.messages import curate_message
 from memtend.corpus.operations import Archive, Put
 from memtend.corpus.settings import read_settings
-from memtend.corpus.store import open_corpus
 from memtend.curate.branches import session_of
 
 REF = "curate/shed-key"

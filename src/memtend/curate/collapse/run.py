@@ -15,12 +15,12 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.corpus.checkouts import check_can_land
 from memtend.corpus.loading import Head, load, remember, skipped_warnings
+from memtend.corpus.locate import open_corpus
 from memtend.corpus.memory import Memory
 from memtend.corpus.search import search_of
 from memtend.corpus.sessions import session_lock
 from memtend.corpus.settings import read_settings
 from memtend.corpus.snapshot import Saved, save_snapshot
-from memtend.corpus.store import open_corpus
 from memtend.corpus.version import Version
 from memtend.curate.branches import PREFIX, check_not_open, curate_ref, session_of
 from memtend.curate.charter import Source, read_charter
@@ -33,8 +33,9 @@ from memtend.curate.collapse.planner import make_plan
 from memtend.curate.collapse.rulings import idle_warnings, placed, read_rulings
 from memtend.curate.guards import Guard
 from memtend.curate.model_choice import chosen_model, open_curator
+from memtend.judge.choice import open_judge
 from memtend.judge.redactor import Redactor
-from memtend.judge.relation import Judge, open_judge
+from memtend.judge.relation import Judge
 from memtend.models.chat import Model
 from memtend.models.scripted import scripted
 from memtend.profile.env_file import redactor_of

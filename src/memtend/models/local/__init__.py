@@ -1,1 +1,1 @@
-"""Small models that run on this machine. Only `shelf` imports without the `meaning` extra."""
+"""Small models that run on this machine. All but `installed` needs the `meaning` extra."""

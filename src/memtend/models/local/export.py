@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from memtend.models.local.graph import Graph
-from memtend.models.local.shelf import GRAPH, LONGEST_INPUT, WEIGHTS
+from memtend.models.local.installed import GRAPH, LONGEST_INPUT, WEIGHTS
 
 Config = Mapping[str, Any]
 

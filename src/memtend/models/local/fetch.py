@@ -1,4 +1,4 @@
-"""Put models on the shelf. One lands only after it has run, so a failure leaves the old one."""
+"""Download and install models. One lands only after it has run, so a failure leaves the old one."""
 
 import hashlib
 import json
@@ -10,8 +10,20 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import make_folder
 from memtend.core.locks import locked
 from memtend.core.records import Record, load_record, save_record
-from memtend.models.local import shelf
-from memtend.models.local.shelf import CONFIG, GRAPH, MANIFEST, TOKENIZER, WEIGHTS, Manifest, Role
+from memtend.models.local.installed import (
+    CACHE,
+    CONFIG,
+    GRAPH,
+    MANIFEST,
+    ROLES,
+    TOKENIZER,
+    WEIGHTS,
+    Manifest,
+    Role,
+    models_folder,
+    read_manifest,
+    require_extra,
+)
 from memtend.models.local.sources import Source, first_line, open_source
 
 DEFAULTS: Mapping[Role, str] = {
@@ -37,12 +49,12 @@ class Fetch(Record, frozen=True):
 
 def fetch(chosen: Mapping[Role, str], *, force: bool, progress: Callable[[str], None]) -> Fetch:
     """A role that is not `chosen` keeps or repairs its model. With none, it gets the default."""
-    shelf.require_extra("huggingface_hub", "onnx")
-    root, models = shelf.models_folder(), []
+    require_extra("huggingface_hub", "onnx")
+    root, models = models_folder(), []
     fingerprints = set()
     sources = {role: open_source(address) for role, address in chosen.items()}
     with locked(root / "fetch.lock"):
-        for role in shelf.ROLES:
+        for role in ROLES:
             folder = root / role
             manifest = _intact(folder)
             source = sources.get(role) or open_source(_last_source(folder) or DEFAULTS[role])
@@ -55,7 +67,7 @@ def fetch(chosen: Mapping[Role, str], *, force: bool, progress: Callable[[str], 
             fingerprints.add(manifest.fingerprint)
             size = sum(manifest.sizes.values())
             models.append(Shelved(role, manifest.name, manifest.source, size, is_new))
-        for file in (root / shelf.CACHE).glob("*.rows"):
+        for file in (root / CACHE).glob("*.rows"):
             if file.name.partition(".")[0] not in fingerprints:
                 file.unlink()
     return Fetch(str(root), tuple(models))
@@ -71,7 +83,7 @@ def _last_source(folder: Path) -> str | None:
 
 def _intact(folder: Path) -> Manifest | None:
     try:
-        manifest = shelf.read_manifest(folder)
+        manifest = read_manifest(folder)
     except MemtendError:
         return None
     return manifest if manifest.fingerprint == _fingerprint(folder, manifest.sizes) else None

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memtend.core.errors import MemtendError
-from memtend.models.local.shelf import CACHE, REPAIR, Role, read_manifest
+from memtend.models.local.installed import CACHE, REPAIR, Role, read_manifest
 
 if TYPE_CHECKING:
     from memtend.models.local.cache import RowCache
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 
 class LocalModel:
-    def __init__(self, shelf: Path, role: Role) -> None:
-        self._folder = shelf / role
+    def __init__(self, models: Path, role: Role) -> None:
+        self._folder = models / role
         self._manifest = read_manifest(self._folder)
         self._cache: RowCache | None = None
         self._network: Network | None = None

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
 from memtend.core.text import printable
-from memtend.models.local.shelf import CONFIG, GRAPH, LONGEST_INPUT, TOKENIZER
+from memtend.models.local.installed import CONFIG, GRAPH, LONGEST_INPUT, TOKENIZER
 
 Rows = NDArray[np.float32]
 

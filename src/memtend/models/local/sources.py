@@ -8,7 +8,7 @@ from typing import Protocol
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import load_record
-from memtend.models.local.shelf import MANIFEST, ROLES, Manifest
+from memtend.models.local.installed import MANIFEST, ROLES, Manifest
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@([\w./-]+))?")
 
@@ -41,7 +41,7 @@ def open_source(address: str) -> Source:
 class _Folder:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        # A folder from another machine's shelf is named for its role, and knows better.
+        # A model that was fetched on another machine is named for its role, and knows better.
         manifest = load_record(folder / MANIFEST, Manifest) if folder.name in ROLES else None
         self.name, self.address = manifest.name if manifest else folder.name, str(folder)
 

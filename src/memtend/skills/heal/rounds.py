@@ -9,7 +9,7 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.core.records import Record
-from memtend.gate.echoes import Echoes
+from memtend.gate.repeats import RepeatFinder
 from memtend.gate.submit import submit
 from memtend.gate.writes import SkillWrite
 from memtend.models.chat import Model
@@ -145,7 +145,7 @@ def _treat(case: Case, model: Model | None, steps: int) -> Visit:
 
 
 def _was_rejected(case: Case, cure: Cure) -> bool:
-    return bool(Echoes(Draft(case.library.profile)).returning_skill(_write(case, cure)))
+    return bool(RepeatFinder(Draft(case.library.profile)).returning_skill(_write(case, cure)))
 
 
 def _write(case: Case, cure: Cure) -> SkillWrite:

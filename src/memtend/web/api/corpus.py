@@ -7,7 +7,7 @@ from memtend.profile.env_file import secrets_of
 from memtend.review import stamps
 from memtend.review.corpus_review import Found, bring_back, find_records
 from memtend.web.api.memory import Search
-from memtend.web.desk import Desk
+from memtend.web.context import Context
 from memtend.web.route import Digest, Given, Words, route
 
 
@@ -36,55 +36,55 @@ class Records(Record, frozen=True):
 
 
 @route("GET", "corpus", "corpus.branches")
-def list_branches(desk: Desk, given: Given) -> Branches:
+def list_branches(context: Context, given: Given) -> Branches:
     """List the curate branches that wait."""
-    return _waiting(desk)
+    return _waiting(context)
 
 
 @route("GET", "corpus/search", "corpus.hits")
-def search_corpus(desk: Desk, given: Search) -> Records:
+def search_corpus(context: Context, given: Search) -> Records:
     """Search the active records."""
-    secrets = secrets_of(desk.profile_if_any)
-    return Records(find_records(desk.corpus, given.query, given.limit, secrets))
+    secrets = secrets_of(context.profile_if_any)
+    return Records(find_records(context.corpus, given.query, given.limit, secrets))
 
 
 @route("GET", "branch", "curate.shown", "memtend.curate.show:Shown")
-def show_branch(desk: Desk, given: OneBranch) -> Record:
+def show_branch(context: Context, given: OneBranch) -> Record:
     """Give a branch as operations in plain words, and what the gate would say."""
     from memtend.curate.show import show
 
-    corpus = desk.corpus
+    corpus = context.corpus
     ref = branches.curate_ref(corpus, given.ref)
-    secrets = secrets_of(desk.profile_if_any)
+    secrets = secrets_of(context.profile_if_any)
     stamp = stamps.of_corpus(corpus), secrets
-    return desk.remembered(("branch", ref), stamp, lambda: show(corpus, ref, secrets=secrets))
+    return context.remembered(("branch", ref), stamp, lambda: show(corpus, ref, secrets=secrets))
 
 
 @route("POST", "branch/merge", "curate.merged")
-def merge_branch(desk: Desk, given: BranchAsShown) -> Landed:
+def merge_branch(context: Context, given: BranchAsShown) -> Landed:
     """Land a branch, if it is still at `tip` and passes the gate."""
     from memtend.curate.merge import Options, merge
 
-    ref = branches.curate_ref(desk.corpus, given.ref)
-    merged = merge(desk.corpus, ref, Options(expect=given.tip))
+    ref = branches.curate_ref(context.corpus, given.ref)
+    merged = merge(context.corpus, ref, Options(expect=given.tip))
     return Landed(merged.to, merged.event, merged.warnings)
 
 
 @route("POST", "branch/discard", "curate.discarded")
-def discard_branch(desk: Desk, given: BranchAsShown) -> branches.Branch:
+def discard_branch(context: Context, given: BranchAsShown) -> branches.Branch:
     """Throw a branch away, if it is still at `tip`."""
-    return branches.discard(desk.corpus, given.ref, given.tip)
+    return branches.discard(context.corpus, given.ref, given.tip)
 
 
 @route("POST", "branch/restore", "corpus.branches")
-def restore_branch(desk: Desk, given: BranchAsShown) -> Branches:
+def restore_branch(context: Context, given: BranchAsShown) -> Branches:
     """Bring back a discarded branch at its `tip`."""
-    bring_back(desk.corpus, given.ref, given.tip)
-    return _waiting(desk)
+    bring_back(context.corpus, given.ref, given.tip)
+    return _waiting(context)
 
 
-def _waiting(desk: Desk) -> Branches:
-    found = branches.waiting_branches(desk.corpus)
+def _waiting(context: Context) -> Branches:
+    found = branches.waiting_branches(context.corpus)
     return Branches(
-        str(desk.corpus.root), [replace(b, subject=summary_in(b.subject)) for b in found]
+        str(context.corpus.root), [replace(b, subject=summary_in(b.subject)) for b in found]
     )

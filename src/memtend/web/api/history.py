@@ -9,7 +9,7 @@ from memtend.review import stamps
 from memtend.review.event_diff import diff_of_event
 from memtend.review.history import read_history
 from memtend.review.undo import Undone, undo
-from memtend.web.desk import Desk
+from memtend.web.context import Context
 from memtend.web.route import Given, Limit, Offset, route
 
 
@@ -35,34 +35,34 @@ class EventDiff(Record, frozen=True):
 
 
 @route("GET", "history", "log.events")
-def list_events(desk: Desk, given: HistoryQuery) -> HistoryPage:
+def list_events(context: Context, given: HistoryQuery) -> HistoryPage:
     """List the changes, newest first, and check the chain."""
-    history, profile = read_history(*desk.stores), desk.profile_if_any
+    history, profile = read_history(*context.stores), context.profile_if_any
     events = list(history.events[given.offset :][: given.limit])
     stamp = profile and stamps.of_decisions(profile)
     return HistoryPage(
         events=events,
         total=len(history.events),
         undone=sorted({event.id for event in events}.intersection(history.undone)),
-        broken=desk.remembered("chain", stamp, lambda: _break_in_chain(desk)),
+        broken=context.remembered("chain", stamp, lambda: _break_in_chain(context)),
     )
 
 
 @route("GET", "history/diff", "log.diff")
-def show_event(desk: Desk, given: OneEvent) -> EventDiff:
+def show_event(context: Context, given: OneEvent) -> EventDiff:
     """Give what an event changed in the profile."""
-    return EventDiff(diff_of_event(desk.profile, given.event))
+    return EventDiff(diff_of_event(context.profile, given.event))
 
 
 @route("POST", "undo", "undo.done")
-def undo_event(desk: Desk, given: OneEvent) -> Undone:
+def undo_event(context: Context, given: OneEvent) -> Undone:
     """Reverse an event, and keep what was written since."""
-    return undo(desk.stores.profile, given.event, desk.stores.corpus)
+    return undo(context.stores.profile, given.event, context.stores.corpus)
 
 
-def _break_in_chain(desk: Desk) -> str | None:
+def _break_in_chain(context: Context) -> str | None:
     try:
-        read_history(desk.profile_if_any, verify=True)
+        read_history(context.profile_if_any, verify=True)
     except MemtendError as error:
         if error.code != "ERR_LEDGER":
             raise

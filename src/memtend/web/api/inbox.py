@@ -12,7 +12,7 @@ from memtend.profile.pending import SUBSYSTEMS, Subsystem
 from memtend.review import writes
 from memtend.review.queue import Item
 from memtend.skills.trial import Tried, try_write
-from memtend.web.desk import Desk
+from memtend.web.context import Context
 from memtend.web.route import Digest, Given, Limit, Offset, Words, route
 
 
@@ -89,9 +89,9 @@ class DriftDecision(Given, frozen=True):
 
 
 @route("GET", "inbox", "review.items")
-def list_items(desk: Desk, given: InboxQuery) -> InboxPage:
+def list_items(context: Context, given: InboxQuery) -> InboxPage:
     """List all that waits."""
-    items = desk.inbox().items
+    items = context.inbox().items
     chosen = [item for item in items if given.kind in (None, item.kind)]
     return InboxPage(
         items=chosen[given.offset :][: given.limit],
@@ -103,80 +103,82 @@ def list_items(desk: Desk, given: InboxQuery) -> InboxPage:
 
 
 @route("GET", "write", "write.diff")
-def show_write(desk: Desk, given: OneWrite) -> Shown:
+def show_write(context: Context, given: OneWrite) -> Shown:
     """Give a staged write's diff, digest, warnings and evidence."""
-    listed = desk.queue_if_listed(given.subsystem)
-    return writes.look_at(desk.profile, given.subsystem, given.id, listed)
+    listed = context.queue_if_listed(given.subsystem)
+    return writes.look_at(context.profile, given.subsystem, given.id, listed)
 
 
 @route("GET", "write/text", "write.text")
-def text_to_edit(desk: Desk, given: OneWrite) -> Editable:
+def text_to_edit(context: Context, given: OneWrite) -> Editable:
     """Give the text that an edit starts from."""
-    writes.require_waiting(desk.profile, given.subsystem, given.id)
-    return Editable(amend.text_to_edit(desk.profile, given.subsystem, [given.id]))
+    writes.require_waiting(context.profile, given.subsystem, given.id)
+    return Editable(amend.text_to_edit(context.profile, given.subsystem, [given.id]))
 
 
 @route("POST", "write/preview", "write.preview")
-def preview_edit(desk: Desk, given: Edit) -> EditPreview:
+def preview_edit(context: Context, given: Edit) -> EditPreview:
     """Give the diff that the write would have with this text. Changes nothing."""
-    writes.require_waiting(desk.profile, given.subsystem, given.id)
-    return EditPreview(*amend.preview_edit(desk.profile, given.subsystem, [given.id], given.text))
+    writes.require_waiting(context.profile, given.subsystem, given.id)
+    return EditPreview(
+        *amend.preview_edit(context.profile, given.subsystem, [given.id], given.text)
+    )
 
 
 @route("POST", "write/approve", "write.approved")
-def approve(desk: Desk, given: Approval) -> decide.Decided:
+def approve(context: Context, given: Approval) -> decide.Decided:
     """Apply a write, with `text` in your own wording. Its repeats leave with it."""
     return writes.approve_as_shown(
-        desk.profile, given.subsystem, given.id, given.digest, given.text
+        context.profile, given.subsystem, given.id, given.digest, given.text
     )
 
 
 @route("POST", "write/reject", "write.rejected")
-def reject(desk: Desk, given: Rejection) -> decide.Decided:
+def reject(context: Context, given: Rejection) -> decide.Decided:
     """Drop a write and its repeats."""
-    return writes.reject_with_repeats(desk.profile, given.subsystem, given.id, given.reason)
+    return writes.reject_with_repeats(context.profile, given.subsystem, given.id, given.reason)
 
 
 @route("POST", "write/try", "skills.tried")
-def try_patch(desk: Desk, given: OnePatch) -> Tried:
+def try_patch(context: Context, given: OnePatch) -> Tried:
     """Repeat a skill's failed call on a waiting patch. No unapproved credential is sent."""
-    writes.require_waiting(desk.profile, "skills", given.id)
-    return try_write(desk.profile, given.id, {})
+    writes.require_waiting(context.profile, "skills", given.id)
+    return try_write(context.profile, given.id, {})
 
 
 @route("GET", "writes/clean", "writes.clean")
-def clean_writes(desk: Desk, given: CleanQuery) -> CleanWrites:
+def clean_writes(context: Context, given: CleanQuery) -> CleanWrites:
     """Give the diffs of the writes that carry no warning."""
-    waiting = (write for subsystem in SUBSYSTEMS for write in desk.queue(subsystem).pending)
+    waiting = (write for subsystem in SUBSYSTEMS for write in context.queue(subsystem).pending)
     clean = [write for write in waiting if not (write.warnings or write.repeat_of)]
-    return CleanWrites(list(writes.with_diffs(desk.profile, clean[: given.limit])))
+    return CleanWrites(list(writes.with_diffs(context.profile, clean[: given.limit])))
 
 
 @route("POST", "writes/approve-clean", "write.approved")
-def approve_clean(desk: Desk, given: CleanApproval) -> decide.Decided:
+def approve_clean(context: Context, given: CleanApproval) -> decide.Decided:
     """Apply those of these writes that still have their digest and no warning."""
-    return writes.approve_clean_as_shown(desk.profile, given.subsystem, given.digests)
+    return writes.approve_clean_as_shown(context.profile, given.subsystem, given.digests)
 
 
 @route("POST", "writes/reject-inapplicable", "write.rejected")
-def reject_inapplicable(desk: Desk, given: OneQueue) -> decide.Decided:
+def reject_inapplicable(context: Context, given: OneQueue) -> decide.Decided:
     """Drop the writes that no longer apply."""
-    return decide.reject_inapplicable(desk.profile, given.subsystem)
+    return decide.reject_inapplicable(context.profile, given.subsystem)
 
 
 @route("GET", "drift", "drift.list")
-def list_drift(desk: Desk, given: Given) -> Drifts:
+def list_drift(context: Context, given: Given) -> Drifts:
     """Give the changes that did not pass through memtend."""
-    return Drifts(desk.drift())
+    return Drifts(context.drift())
 
 
 @route("POST", "drift/accept", "drift.accepted")
-def accept_drift(desk: Desk, given: DriftDecision) -> Settled:
+def accept_drift(context: Context, given: DriftDecision) -> Settled:
     """Let an outside change stand."""
-    return settle_drift(desk.profile, [given.id], accept=True, expect=given.digest)
+    return settle_drift(context.profile, [given.id], accept=True, expect=given.digest)
 
 
 @route("POST", "drift/revert", "drift.reverted")
-def revert_drift(desk: Desk, given: DriftDecision) -> Settled:
+def revert_drift(context: Context, given: DriftDecision) -> Settled:
     """Put back what was there before an outside change."""
-    return settle_drift(desk.profile, [given.id], accept=False, expect=given.digest)
+    return settle_drift(context.profile, [given.id], accept=False, expect=given.digest)

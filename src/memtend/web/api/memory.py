@@ -4,7 +4,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from memtend.core.records import Record
-from memtend.corpus.store import checked_out_root
+from memtend.corpus.locate import checked_out_root
 from memtend.models.spec import model_name
 from memtend.profile.agent_model import model_for
 from memtend.profile.config import read_config_or_defaults
@@ -19,7 +19,7 @@ from memtend.trim.apply import Outcome, apply_answer
 from memtend.trim.progress import open_proposal
 from memtend.trim.proposal import Proposal, load_proposal
 from memtend.trim.propose import DEFAULT_TARGET
-from memtend.web.desk import Desk
+from memtend.web.context import Context
 from memtend.web.route import Given, Limit, Words, route
 
 _AGENTS_MODEL = "hermes"
@@ -63,64 +63,64 @@ class TrimAnswer(Choices, frozen=True):
 
 
 @route("GET", "memory", "memory.report")
-def show_memory(desk: Desk, given: Given) -> MemoryReport:
+def show_memory(context: Context, given: Given) -> MemoryReport:
     """Give both files against their ceilings, with each entry's audit flags."""
-    stamp = desk.content_stamp, stamps.of_notes(desk.profile), desk.hour
-    return desk.remembered("report", stamp, lambda: report_memory(desk.profile, desk.now))
+    stamp = context.content_stamp, stamps.of_notes(context.profile), context.hour
+    return context.remembered("report", stamp, lambda: report_memory(context.profile, context.now))
 
 
 @route("GET", "memory/sizes", "memory.sizes")
-def sizes(desk: Desk, given: Given) -> Sizes:
+def sizes(context: Context, given: Given) -> Sizes:
     """Give each file's size over time."""
-    stamp = stamps.of_decisions(desk.profile), stamps.of_audits(desk.profile)
-    return Sizes(desk.remembered("sizes", stamp, lambda: sizes_over_time(desk.profile)))
+    stamp = stamps.of_decisions(context.profile), stamps.of_audits(context.profile)
+    return Sizes(context.remembered("sizes", stamp, lambda: sizes_over_time(context.profile)))
 
 
 @route("GET", "recall", "recall.hits")
-def recall_text(desk: Desk, given: Search) -> Recall:
+def recall_text(context: Context, given: Search) -> Recall:
     """Search all text that has left memory, and the corpus."""
-    return recall(desk.stores.profile, given.query, given.limit, desk.stores.corpus)
+    return recall(context.stores.profile, given.query, given.limit, context.stores.corpus)
 
 
 @route("GET", "trim", "trim.open")
-def show_proposal(desk: Desk, given: Given) -> OpenProposal:
+def show_proposal(context: Context, given: Given) -> OpenProposal:
     """Give the latest proposal, if any of it still waits."""
-    proposal, items = open_proposal(desk.profile)
+    proposal, items = open_proposal(context.profile)
     return OpenProposal(
         proposal,
         [item.name for item in items],
         [item.name for item in items if item.is_suggested],
-        model_name(_trim_model(desk)),
-        is_trimming(desk.profile),
+        model_name(_trim_model(context)),
+        is_trimming(context.profile),
     )
 
 
 @route("POST", "trim/propose", "trim.proposal")
-def propose_trim(desk: Desk, given: TrimRequest) -> Proposal:
+def propose_trim(context: Context, given: TrimRequest) -> Proposal:
     """Make a new proposal by the rules, or in some minutes by a model. Changes neither file."""
-    corpus = checked_out_root(desk.site.repo)
-    model = _trim_model(desk) if given.with_model else None
+    corpus = checked_out_root(context.site.repo)
+    model = _trim_model(context) if given.with_model else None
     trimmed = trim_with(
-        model, desk.profile, desk.now, corpus, force=given.force, target=given.target
+        model, context.profile, context.now, corpus, force=given.force, target=given.target
     )
     return replace(trimmed.proposal, warnings=(*trimmed.warnings, *trimmed.proposal.warnings))
 
 
-def _trim_model(desk: Desk) -> str:
-    return model_for(read_config_or_defaults(desk.profile), "trim") or _AGENTS_MODEL
+def _trim_model(context: Context) -> str:
+    return model_for(read_config_or_defaults(context.profile), "trim") or _AGENTS_MODEL
 
 
 @route("POST", "trim/preview", "trim.projected")
-def preview_trim(desk: Desk, given: Choices) -> Projected:
+def preview_trim(context: Context, given: Choices) -> Projected:
     """Give the sizes that these choices would lead to, and what rewrites lose. Changes nothing."""
-    proposal = load_proposal(desk.profile, given.proposal)
+    proposal = load_proposal(context.profile, given.proposal)
     answer = answer_of(proposal, given.choices, rejects_the_rest=False)
-    return project(desk.profile, proposal, answer)
+    return project(context.profile, proposal, answer)
 
 
 @route("POST", "trim/apply", "trim.applied")
-def apply_trim(desk: Desk, given: TrimAnswer) -> Outcome:
+def apply_trim(context: Context, given: TrimAnswer) -> Outcome:
     """Verify and apply these choices."""
-    proposal = load_proposal(desk.profile, given.proposal)
+    proposal = load_proposal(context.profile, given.proposal)
     answer = answer_of(proposal, given.choices, rejects_the_rest=given.reject_the_rest)
-    return apply_answer(desk.profile, proposal, answer, given.over_ceiling)
+    return apply_answer(context.profile, proposal, answer, given.over_ceiling)

@@ -3,7 +3,7 @@ from datetime import datetime
 from memtend import __version__
 from memtend.core.records import Record
 from memtend.review.controls import Control, Controls, read_controls, set_control
-from memtend.web.desk import Desk
+from memtend.web.context import Context
 from memtend.web.route import Given, Words, route
 
 
@@ -27,22 +27,22 @@ class Switching(Given, frozen=True):
 
 
 @route("GET", "panel", "panel.about")
-def about(desk: Desk, given: Given) -> Panel:
+def about(context: Context, given: Given) -> Panel:
     """List the profiles that `?profile=` can name."""
     profiles = [
-        NamedProfile(name, str(profile.home), profile == desk.profile_if_any)
-        for name, profile in desk.site.profiles().items()
+        NamedProfile(name, str(profile.home), profile == context.profile_if_any)
+        for name, profile in context.site.profiles().items()
     ]
-    return Panel(__version__, desk.now, profiles)
+    return Panel(__version__, context.now, profiles)
 
 
 @route("GET", "settings", "settings.controls")
-def show_controls(desk: Desk, given: Given) -> Controls:
+def show_controls(context: Context, given: Given) -> Controls:
     """Give the two gate switches, the kill switch and the migration hold."""
-    return read_controls(desk.profile)
+    return read_controls(context.profile)
 
 
 @route("POST", "settings", "settings.controls")
-def switch(desk: Desk, given: Switching) -> Controls:
+def switch(context: Context, given: Switching) -> Controls:
     """Turn one of them on or off."""
-    return set_control(desk.profile, given.control, on=given.on, reason=given.reason)
+    return set_control(context.profile, given.control, on=given.on, reason=given.reason)

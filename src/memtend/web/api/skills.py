@@ -3,12 +3,12 @@ from typing import Literal
 
 from memtend.core.records import Record
 from memtend.profile.pending import FOREGROUND
-from memtend.review.shelf import Opened, Shelved
+from memtend.review.skill_report import Opened, Shelved
 from memtend.skills import lifecycle
 from memtend.skills.heal.rounds import Healed, heal
 from memtend.skills.library import Problem
 from memtend.skills.reading import Asset, skill_read_asset
-from memtend.web.desk import Desk
+from memtend.web.context import Context
 from memtend.web.route import Given, Limit, Offset, Words, route
 
 _HITS = 20
@@ -44,48 +44,50 @@ class Pinning(OneSkill, frozen=True):
 
 
 @route("GET", "skills", "skills.list")
-def list_skills(desk: Desk, given: SkillsQuery) -> SkillsPage:
+def list_skills(context: Context, given: SkillsQuery) -> SkillsPage:
     """List the skills by name, or with `query` the best 20 matches."""
-    shelf = desk.shelf()
-    found = shelf.search(given.query, _HITS) if given.query.strip() else list(shelf.skills.values())
+    report = context.skill_report()
+    found = (
+        report.search(given.query, _HITS) if given.query.strip() else list(report.skills.values())
+    )
     chosen = [one for one in found if given.only is None or given.only in _groups(one)]
     return SkillsPage(
         skills=chosen[given.offset :][: given.limit],
         total=len(chosen),
         counts=dict(Counter(group for one in found for group in _groups(one))),
-        problems=shelf.problems[:_PROBLEMS],
-        warnings=shelf.warnings,
+        problems=report.problems[:_PROBLEMS],
+        warnings=report.warnings,
     )
 
 
 @route("GET", "skill", "skills.opened")
-def open_skill(desk: Desk, given: OneSkill) -> Opened:
+def open_skill(context: Context, given: OneSkill) -> Opened:
     """Give a skill's text, assets and history. Counts no view."""
-    return desk.shelf().open(given.name)
+    return context.skill_report().open(given.name)
 
 
 @route("GET", "skill/asset", "skills.asset")
-def read_asset(desk: Desk, given: OneAsset) -> Asset:
+def read_asset(context: Context, given: OneAsset) -> Asset:
     """Give one of a skill's other files."""
-    return skill_read_asset(desk.profile, given.name, given.path, FOREGROUND)
+    return skill_read_asset(context.profile, given.name, given.path, FOREGROUND)
 
 
 @route("POST", "skill/pin", "skills.skill")
-def pin(desk: Desk, given: Pinning) -> lifecycle.Changed:
+def pin(context: Context, given: Pinning) -> lifecycle.Changed:
     """Keep a skill from ageing, or let it age again."""
-    return lifecycle.set_pinned(desk.profile, given.name, is_pinned=given.pinned)
+    return lifecycle.set_pinned(context.profile, given.name, is_pinned=given.pinned)
 
 
 @route("POST", "skill/restore", "skills.skill")
-def restore(desk: Desk, given: OneSkill) -> lifecycle.Changed:
+def restore(context: Context, given: OneSkill) -> lifecycle.Changed:
     """Bring back a stale or archived skill."""
-    return lifecycle.restore(desk.profile, given.name)
+    return lifecycle.restore(context.profile, given.name)
 
 
 @route("POST", "skill/heal", "skills.healed")
-def heal_skill(desk: Desk, given: OneSkill) -> Healed:
+def heal_skill(context: Context, given: OneSkill) -> Healed:
     """Look for a patch by the rules, and leave it in the queue."""
-    return heal(desk.profile, given.name)
+    return heal(context.profile, given.name)
 
 
 def _groups(one: Shelved) -> list[str]:

@@ -40,7 +40,7 @@ class Opened(Record, frozen=True):
     problems: tuple[Problem, ...]
 
 
-class Shelf:
+class SkillReport:
     """One look at the library. It counts no view."""
 
     def __init__(self, profile: Profile, now: datetime) -> None:

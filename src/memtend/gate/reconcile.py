@@ -1,4 +1,4 @@
-"""Work out which foreseen writes Hermes has applied, by replaying them on the target as it was."""
+"""Work out which expected writes Hermes has applied, by replaying them on the target as it was."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,7 +12,7 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, mode_of, read_bytes
 from memtend.core.text import decode, readable
-from memtend.gate.foreseen import Base, Note, stash, stashed
+from memtend.gate.expected_writes import Base, Note, stash, stashed
 from memtend.gate.memory_replay import replay_memory
 from memtend.gate.runnable import is_or_was_runnable
 from memtend.gate.skill_replay import names_of, replay_skill
@@ -70,7 +70,7 @@ def take_base(
     }
 
 
-class Hindsight:
+class Reconciler:
     def __init__(self, draft: Draft, target: str, base: Base) -> None:
         self._draft, self._profile = draft, draft.profile
         self._names = set(target.split("/")[1:])

@@ -44,9 +44,9 @@ def models_folder() -> Path:
     return Path(os.environ.get(variable) or os.path.expanduser(usual), "memtend", "models")
 
 
-def has_models(shelf: Path) -> bool:
+def has_models(models: Path) -> bool:
     """Whether a fetch has left anything there, intact or not."""
-    return any(os.path.isdir(shelf / role) for role in ROLES)
+    return any(os.path.isdir(models / role) for role in ROLES)
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -9,9 +9,10 @@ from pathlib import Path
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.gate.writes import MemoryWrite, SkillWrite, Write, write_of
+from memtend.judge.choice import open_judge
 from memtend.judge.clauses import Statement
 from memtend.judge.passage import lost_facts
-from memtend.judge.relation import RULES, Judge, open_judge
+from memtend.judge.relation import RULES, Judge
 from memtend.judge.repetition import find_conflict, find_repeat
 from memtend.judge.secrets import cut_secrets, find_secrets
 from memtend.judge.similar import closest
@@ -78,7 +79,7 @@ def _repeating(new: Statement, old: Statement) -> str | None:
     return "repeats" if any(finding.dead for finding in found) else "seems to repeat"
 
 
-class Echoes:
+class RepeatFinder:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
 

@@ -31,42 +31,28 @@ class Base(Record, frozen=True):
     ledger_size: int
 
 
-class Foreseen(Record, frozen=True):
+class Expected(Record, frozen=True):
     notes: tuple[Note, ...]
     bases: dict[str, Base]
-
-
-def catch_up(profile: Profile) -> None:
-    """Record what Hermes has applied since the last look. Costs little if there is nothing.
-
-    What cannot be recorded now shows as drift, so a failure here stops no command.
-    """
-    with suppress(MemtendError, OSError):
-        notes = read_foreseen(profile).notes
-        waiting = waiting_ids(profile) if notes else ()
-        if any((note.subsystem, note.id) not in waiting for note in notes):
-            from memtend.gate.witness import look
-
-            look(profile)
 
 
 def waiting_ids(profile: Profile) -> set[tuple[pending.Subsystem, str]]:
     return {(s, id_) for s in pending.SUBSYSTEMS for id_ in pending.record_ids(profile, s)}
 
 
-def read_foreseen(profile: Profile) -> Foreseen:
+def read_expected(profile: Profile) -> Expected:
     """If the file is damaged, its writes show as drift."""
     with suppress(MemtendError):
-        return load_record(_index(profile), Foreseen) or Foreseen((), {})
-    return Foreseen((), {})
+        return load_record(_index(profile), Expected) or Expected((), {})
+    return Expected((), {})
 
 
-def save_foreseen(profile: Profile, foreseen: Foreseen) -> None:
+def save_expected(profile: Profile, expected: Expected) -> None:
     """Copies go as soon as no note needs them: they may hold a credential."""
-    if foreseen != read_foreseen(profile):
-        save_record(_index(profile), foreseen)
-    files = (file for base in foreseen.bases.values() for file in base.files.values())
-    _keep_only(profile, {n.record for n in foreseen.notes} | {file[0] for file in files if file})
+    if expected != read_expected(profile):
+        save_record(_index(profile), expected)
+    files = (file for base in expected.bases.values() for file in base.files.values())
+    _keep_only(profile, {n.record for n in expected.notes} | {file[0] for file in files if file})
 
 
 def stash(profile: Profile, data: bytes) -> str:

@@ -23,7 +23,7 @@ _STATUS_AFTER: dict[str, Status] = {"approve": "approved", "reject": "rejected",
 _CHANGE_CHARS = 200
 
 
-class Fate(Record, frozen=True):
+class WriteOutcome(Record, frozen=True):
     id: str
     subsystem: pending.Subsystem
     target: str
@@ -36,13 +36,15 @@ class Fate(Record, frozen=True):
     """The owner approved it in their own wording."""
 
 
-def fates(profile: Profile, wanted: str = "", offset: int = 0, limit: int = 20) -> list[Fate]:
+def write_outcomes(
+    profile: Profile, wanted: str = "", offset: int = 0, limit: int = 20
+) -> list[WriteOutcome]:
     """Those that wait, then those that were decided, each the newest first.
 
     `wanted` is the start of an id.
     """
     prefix = wanted.strip().lower()
-    found = list(islice(_fates(profile, prefix), offset, offset + limit))
+    found = list(islice(_outcomes(profile, prefix), offset, offset + limit))
     if prefix and not (found or offset):
         raise MemtendError(
             "ERR_NOT_FOUND",
@@ -52,19 +54,21 @@ def fates(profile: Profile, wanted: str = "", offset: int = 0, limit: int = 20) 
     return found
 
 
-def _fates(profile: Profile, prefix: str) -> Iterator[Fate]:
+def _outcomes(profile: Profile, prefix: str) -> Iterator[WriteOutcome]:
     secrets = secrets_of(profile)
     records = [r for kind in pending.SUBSYSTEMS for r in pending.read_queue(profile, kind)[0]]
     for record in sorted(records, key=lambda record: -record.created_at):
         if record.origin != pending.FOREGROUND and record.id.lower().startswith(prefix):
             at, change = datetime.fromtimestamp(record.created_at, UTC), _change(record, secrets)
-            yield Fate(record.id, record.subsystem, stated_target(record), change, "pending", at)
+            yield WriteOutcome(
+                record.id, record.subsystem, stated_target(record), change, "pending", at
+            )
     for event in ledger.in_force(ledger.newest_first(profile)):
         subsystem, _, verb = event.action.partition(".")
         is_wanted = event.pending and event.pending.lower().startswith(prefix)
         if is_wanted and verb in _STATUS_AFTER and event.origin != pending.FOREGROUND:
             kind: pending.Subsystem = "memory" if subsystem == "memory" else "skills"
-            yield Fate(
+            yield WriteOutcome(
                 str(event.pending),
                 kind,
                 event.target,

@@ -9,7 +9,8 @@ from typing import TypeVar
 
 from memtend.core import clock
 from memtend.core.errors import MemtendError
-from memtend.corpus.store import Corpus, corpus_if_any, open_corpus
+from memtend.corpus.locate import corpus_if_any, open_corpus
+from memtend.corpus.store import Corpus
 from memtend.gate.drift import Drift
 from memtend.gate.queue import Queue, list_queue
 from memtend.profile.home import Profile, profiles_beside
@@ -17,7 +18,7 @@ from memtend.profile.pending import SUBSYSTEMS, Subsystem
 from memtend.profile.writer import open_profile
 from memtend.review import stamps
 from memtend.review.queue import Inbox, inbox, unseen_drift
-from memtend.review.shelf import Shelf
+from memtend.review.skill_report import SkillReport
 from memtend.review.stores import Stores
 from memtend.web.cache import Cache
 
@@ -38,7 +39,7 @@ class Site:
         return profiles_beside(self.profile) if self.profile else {}
 
 
-class Desk:
+class Context:
     def __init__(self, site: Site, profile_name: str | None) -> None:
         self.site = site
         self.now = clock.now() + site.clock_shift
@@ -99,9 +100,9 @@ class Desk:
     def drift(self) -> list[Drift]:
         return self.remembered("drift", self.content_stamp, partial(unseen_drift, self.profile))
 
-    def shelf(self) -> Shelf:
+    def skill_report(self) -> SkillReport:
         stamp = self._queue_stamps["skills"], self.hour
-        return self.remembered("shelf", stamp, partial(Shelf, self.profile, self.now))
+        return self.remembered("skills", stamp, partial(SkillReport, self.profile, self.now))
 
     @property
     def hour(self) -> Hashable:
