@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memtend.profile.catalog import describe_text
-from memtend.profile.front_matter import split_skill
+from memtend.profile.skill_text import split_skill
 from tests.harness import TOKEN, runnable_text, skill_text, takes
 
 

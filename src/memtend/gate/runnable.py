@@ -3,10 +3,10 @@
 from memtend.core.text import digest, readable, unix_lines
 from memtend.gate.writes import Piece
 from memtend.profile.copies import exact_copy
-from memtend.profile.front_matter import split_skill
 from memtend.profile.home import Profile
 from memtend.profile.recipe import PLAIN, RecipeError, kind_of, origin_of, read_recipe
 from memtend.profile.skill_file import may_be_runnable
+from memtend.profile.skill_text import split_skill
 
 
 def is_runnable(text: str | None) -> bool:

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 from memtend.core.errors import MemtendError
 from memtend.core.files import make_folder
+from memtend.core.switch import read_switch
 from memtend.core.text import is_storable
 from memtend.gate.switches import switch_key
 from memtend.judge.secrets import PLACEHOLDER, redact
@@ -18,9 +19,6 @@ from memtend.profile.writer import ready_to_write
 from memtend.profile.yaml_text import load_yaml
 
 _KEY = re.compile(r"[A-Za-z_][\w-]*(?:\.[A-Za-z_][\w-]*){0,9}")
-_TRUTH = dict.fromkeys(("true", "on", "yes", "y", "1"), True) | dict.fromkeys(
-    ("false", "off", "no", "n", "0"), False
-)
 _LISTS = (
     "skills.external_dirs",
     "skills.disabled",
@@ -87,9 +85,9 @@ def _parsed(key: str, text: str, like: object) -> object:
     if not is_storable(text):
         raise _wrong(key, "text")
     if isinstance(like, bool):
-        if text.lower() not in _TRUTH:
+        if (is_on := read_switch(text)) is None:
             raise _wrong(key, "true or false")
-        return _TRUTH[text.lower()]
+        return is_on
     if key in CEILING_KEYS.values() and not re.fullmatch(r"[1-9][0-9]{0,8}", text):
         raise _wrong(key, "a whole number above zero")
     if isinstance(like, list):

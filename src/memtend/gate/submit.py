@@ -18,9 +18,9 @@ from memtend.judge.secrets import PLACEHOLDER, redact
 from memtend.profile import pending
 from memtend.profile.counters import count
 from memtend.profile.draft import Draft
-from memtend.profile.front_matter import split_skill
 from memtend.profile.home import Profile
 from memtend.profile.memory_file import MemoryFile
+from memtend.profile.skill_text import split_skill
 from memtend.profile.usage import as_patched
 from memtend.profile.writer import change, ready_to_write
 

@@ -1,12 +1,12 @@
 """Whether the gate is on. In doubt it is."""
 
-from memtend.profile.config import Config, repeat_problem
+from memtend.core.switch import read_switch
+from memtend.profile.config import TRUE_TO_HERMES, Config, repeat_problem
 from memtend.profile.generation import GENERATIONS, NEWER, hermes_of
 from memtend.profile.pending import Subsystem
 
 _MERGE = "Merge the two."
-_OFF = {"none", "false", "off", "no", "n", "0", "", "disabled", "disable"}
-_ON_IN_HERMES = {"on", "true", "yes", "1", "approve", "enabled"}
+_ON_IN_HERMES = {*TRUE_TO_HERMES, "approve", "enabled"}
 
 
 def switch_key(subsystem: Subsystem) -> str:
@@ -17,7 +17,11 @@ def is_on(config: Config, subsystem: Subsystem) -> bool:
     key = switch_key(subsystem)
     is_garbled = config.error or not isinstance(config.get(subsystem), dict | None)
     values = (config.get(key), *config.overridden(key))
-    return bool(is_garbled) or any(str(value).strip().lower() not in _OFF for value in values)
+    return bool(is_garbled) or not all(map(_is_off, values))
+
+
+def _is_off(value: object) -> bool:
+    return not str(value).strip() or read_switch(value, unset=False) is False
 
 
 def is_misread(config: Config, subsystem: Subsystem) -> bool:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from memtend.core.front_matter import split_front_matter
 from memtend.core.text import digest
 from memtend.gate.writes import Effect, Piece
 from memtend.judge.threats import injection, invisible_positions
@@ -78,5 +79,5 @@ class Unseen:
 
 def _keeps_front_matter(piece: Piece) -> bool:
     """Whether only the body changes."""
-    front, fence, _ = (piece.before or "").partition("\n---\n")
-    return bool(fence and piece.after and piece.after.startswith(front + fence))
+    before, after = split_front_matter(piece.before or ""), split_front_matter(piece.after or "")
+    return before.is_closed and after.is_closed and before.yaml == after.yaml

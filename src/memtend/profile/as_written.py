@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+from memtend.core.front_matter import split_front_matter
 from memtend.profile.yaml_text import loader_of
 
 
@@ -23,7 +24,7 @@ def _is_all_text(value: Any) -> bool:
 
 
 def _written_request(head: str) -> Any:
-    fields = head[len("---") : head.rfind("\n---")]
+    fields = split_front_matter(head).yaml
     # A slip in an earlier field, which the front matter's reader forgives, must not matter here.
     for text in (fields, fields[fields.find("\nmetadata:") :]):
         with suppress(yaml.YAMLError, LookupError, TypeError, RecursionError):

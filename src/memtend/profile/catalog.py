@@ -19,12 +19,12 @@ from memtend.judge.secrets import redact
 from memtend.profile.config import Config
 from memtend.profile.documents import walk_folders
 from memtend.profile.env_file import secrets_of
-from memtend.profile.front_matter import Flaw, SkillText, split_skill
 from memtend.profile.generation import GENERATIONS, OLDER, Generation
 from memtend.profile.home import Profile
 from memtend.profile.recipe import UNKNOWN, RecipeError, kind_of
 from memtend.profile.recipe_check import checked_recipe
 from memtend.profile.skill_header import Header, read_header
+from memtend.profile.skill_text import Flaw, SkillText, split_skill
 
 _STEP = re.compile(r"""\bskill["']?\s*:\s*["']?([^\s"',}]+)""")
 _ARCHIVE_STAMP = re.compile(r"(?:-\d{14})+$")

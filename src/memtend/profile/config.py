@@ -30,7 +30,7 @@ ENABLED_KEYS: Mapping[Store, str] = {
     "USER": "memory.user_profile_enabled",
 }
 VARIABLE_ADVICE = "Write a variable there as ${NAME}, without env:, and set it in .env."
-_TRUE = {"1", "true", "yes", "on"}
+TRUE_TO_HERMES = {"1", "true", "yes", "on"}
 _NEVER_DISABLED = {"hermes-agent"}
 _VARIABLE = re.compile(r"\$\{\s*(?:env:\s*)?([^}\s]+)\s*\}")
 _OLDER_VARIABLE = re.compile(r"\$\{([^}]+)\}")
@@ -101,7 +101,7 @@ class Config:
             is_set = isinstance(section, Mapping) and key.removeprefix("memory.") in section
             return bool(value) or not is_set
         if isinstance(value, str):
-            return value.strip().lower() in _TRUE
+            return value.strip().lower() in TRUE_TO_HERMES
         return value is None or bool(value)
 
     def skills_create_dir(self) -> Path | None:

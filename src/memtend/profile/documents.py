@@ -10,6 +10,7 @@ from typing import Literal
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
+from memtend.core.front_matter import split_front_matter
 from memtend.profile.config import Config
 from memtend.profile.home import STORES, Profile
 from memtend.profile.provenance import Provenance
@@ -25,7 +26,6 @@ NEVER_SCANNED = {
     *(".git", ".github", ".hub", ".archive", ".venv", "venv", "node_modules", "site-packages"),
     *("__pycache__", ".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
 }
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _NAME_LINE = re.compile(r"""^name:[ \t]*["']?([^"'#\n]+)""", re.MULTILINE)
 
 
@@ -63,8 +63,7 @@ def read_documents(profile: Profile, skills: Iterable[Path]) -> tuple[list[Docum
 
 
 def skill_name(path: Path, text: str) -> str:
-    front_matter = _FRONT_MATTER.match(text)
-    line = _NAME_LINE.search(front_matter[1]) if front_matter else None
+    line = _NAME_LINE.search(split_front_matter(text.lstrip()).yaml)
     return (line[1].strip() if line else "") or path.parent.name
 
 

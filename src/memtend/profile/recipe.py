@@ -11,8 +11,8 @@ import msgspec
 
 from memtend.core import limits
 from memtend.profile.as_written import keep_written_text
-from memtend.profile.front_matter import SkillText
 from memtend.profile.placeholders import DataPath, parse_path, paths_in
+from memtend.profile.skill_text import SkillText
 
 PLAIN = "plain"
 UNKNOWN = "unknown"

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from memtend.core import limits
-from memtend.profile.front_matter import SkillText
 from memtend.profile.placeholders import parse_path, placeholders_in
 from memtend.profile.recipe import PLAIN, Recipe, RecipeError, Request, origin_of, read_recipe
+from memtend.profile.skill_text import SkillText
 
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 _RESERVED = {"env", "response", "steps"}

@@ -4,26 +4,25 @@ import re
 from functools import lru_cache
 
 from memtend.core import limits
+from memtend.core.front_matter import split_front_matter
 from memtend.core.text import unix_lines
-from memtend.profile.front_matter import DESCRIPTION_CHARS, split_skill
 from memtend.profile.recipe import RecipeError
 from memtend.profile.recipe_check import checked_recipe
+from memtend.profile.skill_text import DESCRIPTION_CHARS, split_skill
 from memtend.profile.yaml_text import load_yaml
 
-_END = re.compile(r"\n---\s*\n")
 _BARE_PLACEHOLDER = re.compile(r"(?:: |- |[\[,] ?)\{\{")
 _PLAIN_FIELDS = re.compile(r"\nname: [a-z][\w.-]*\ndescription: [^\W\d][\w ,.'/()-]{0,1000}")
 
 
 def skill_problem(text: str) -> str | None:
     text = text.lstrip("\ufeff")
-    end = _END.search(text, 3)
-    if not text.startswith("---") or not end:
+    parts = split_front_matter(text)
+    if not parts.is_closed:
         return "it must begin with front matter between two --- lines"
-    if not text[end.end() :].strip():
+    if not parts.body.strip():
         return "it has no text after the front matter"
-    front_matter = text[3 : end.start()]
-    if (problem := _front_matter_problem(front_matter)) or not may_be_runnable(front_matter):
+    if (problem := _front_matter_problem(parts.yaml)) or not may_be_runnable(parts.yaml):
         return problem
     try:
         checked_recipe(split_skill(unix_lines(text)))

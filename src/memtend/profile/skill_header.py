@@ -1,16 +1,15 @@
 """What Hermes makes of a SKILL.md's front matter when it decides whether to offer the skill."""
 
-import re
 from collections.abc import Sized
 from typing import Any
 
 import msgspec
 
 from memtend.core import limits
+from memtend.core.front_matter import split_front_matter
 from memtend.profile.generation import NEWER, Generation
 from memtend.profile.yaml_text import YamlError, load_yaml
 
-_FRONT_MATTER = re.compile(r"---(.*?)\n---\s*\n", re.DOTALL)
 _KNOWN_ENVIRONMENTS = {"docker", "kanban", "s6"}
 
 
@@ -37,12 +36,13 @@ def read_header(text: str, folder_name: str, generation: Generation) -> Header:
 
 
 def _fields(text: str, generation: Generation) -> tuple[dict[Any, Any], bool]:
-    if not (found := _FRONT_MATTER.match(text, 0, limits.FRONT_MATTER_CHARS)):
+    parts = split_front_matter(text[: limits.FRONT_MATTER_CHARS])
+    if not parts.is_closed:
         return {}, True
     try:
-        fields = load_yaml(found[1], is_strict=generation == NEWER)
+        fields = load_yaml(parts.yaml, is_strict=generation == NEWER)
     except YamlError:
-        pairs = (line.partition(":") for line in found[1].split("\n"))
+        pairs = (line.partition(":") for line in parts.yaml.split("\n"))
         return {key.strip(): value.strip() for key, colon, value in pairs if colon}, False
     return fields if isinstance(fields, dict) else {}, True
 

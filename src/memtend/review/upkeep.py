@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from memtend.core.records import Record
+from memtend.core.switch import read_switch
 from memtend.corpus.locate import checked_out_root, open_corpus
 from memtend.curate.branches import PREFIX, session_of, waiting_branches
 from memtend.profile.agent_model import model_for
@@ -152,8 +153,7 @@ def _sweep(turn: Turn) -> Done | None:
 
 def _heal(turn: Turn) -> Done | None:
     model = turn.model("heal")
-    is_on = str(turn.config.get("memtend.heal")).strip().lower()
-    is_wanted = is_on in ("true", "on", "yes", "1") or (model and is_on == "none")
+    is_wanted = read_switch(turn.config.get("memtend.heal"), unset=bool(model))
     if not (is_wanted and turn.has_waited(1)):
         return None
     if not is_admitted(turn.config, BACKGROUND):

@@ -15,11 +15,11 @@ from memtend.gate.submit import Submitted, submit, unsaved
 from memtend.gate.writes import Effect, SkillWrite
 from memtend.profile.catalog import Entry
 from memtend.profile.draft import Draft
-from memtend.profile.front_matter import split_skill
 from memtend.profile.home import Profile
 from memtend.profile.pending import FOREGROUND
 from memtend.profile.recipe import PLAIN, UNKNOWN
 from memtend.profile.skill_folders import invalid
+from memtend.profile.skill_text import split_skill
 from memtend.skills.incidents import open_incident
 from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library

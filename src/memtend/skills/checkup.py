@@ -16,8 +16,8 @@ from memtend.core.files import read_text
 from memtend.core.records import Record
 from memtend.profile.catalog import Entry
 from memtend.profile.documents import ASSET_FOLDERS
-from memtend.profile.front_matter import split_skill
 from memtend.profile.jobs import Job
+from memtend.profile.skill_text import split_skill
 from memtend.profile.usage import time_in
 from memtend.search.index import words_of
 from memtend.skills.incidents import open_incident

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
+from memtend.core.front_matter import split_front_matter
 from memtend.core.records import Record
 from memtend.core.text import is_storable
 from memtend.judge.secrets import redact
@@ -96,7 +97,7 @@ def _snippet(entry: Entry, query: str, known: frozenset[str]) -> str:
 
     wanted = set(query_terms(query))
     shared = cache(lambda text: len(wanted.intersection(query_terms(text))))
-    lines = [entry.description, *_body(entry).partition("\n---")[2].split("\n")]
+    lines = [entry.description, *split_front_matter(_body(entry)).body.split("\n")]
     best = max(range(len(lines)), key=lambda at: (shared(lines[at]), -at))
     # The lines around it may be what marks a value as secret.
     context = "\n".join(lines[max(0, best - 40) : best + 40])

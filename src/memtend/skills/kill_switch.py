@@ -3,19 +3,20 @@
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
+from memtend.core.switch import read_switch
 from memtend.profile.config import Config, config_path
 from memtend.profile.pending import FOREGROUND
 
 KEY = "skills.skill_creation_enabled"
-_ON = {"none", "true", "on", "yes", "y", "1", "enabled", "enable"}
 
 
 def is_admitted(config: Config, origin: str) -> bool:
     """The switch is read at every call. If its value is in doubt, it is thrown."""
     if origin == FOREGROUND:
         return True
-    is_garbled = config.error or not isinstance(config.get("skills"), dict | None)
-    return not _may_be_set(config) if is_garbled else str(config.get(KEY)).strip().lower() in _ON
+    if config.error or not isinstance(config.get("skills"), dict | None):
+        return not _may_be_set(config)
+    return read_switch(config.get(KEY), unset=True) is True
 
 
 def admit(config: Config, origin: str) -> None:

@@ -16,10 +16,10 @@ from memtend.judge.secrets import redact
 from memtend.profile.catalog import Entry
 from memtend.profile.counters import count
 from memtend.profile.documents import NEVER_SCANNED
-from memtend.profile.front_matter import SkillText, split_skill
 from memtend.profile.home import Profile
 from memtend.profile.pending import BACKGROUND
 from memtend.profile.recipe import RecipeError, read_recipe
+from memtend.profile.skill_text import SkillText, split_skill
 from memtend.profile.usage import bumped
 from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library, Skill

@@ -10,15 +10,13 @@ from typing import NamedTuple
 from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
+from memtend.core.switch import read_switch
 from memtend.profile.config import Config
 from memtend.profile.conversations import last_message_at
 from memtend.profile.home import Profile
 from memtend.profile.usage import time_in
 from memtend.skills.library import Library
 
-_SWITCH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(
-    ("false", "off", "no", "0"), False
-)
 _LONGEST = 1_000_000
 
 
@@ -38,10 +36,10 @@ def read_policy(config: Config) -> Policy:
     if config.error:
         raise config.error
     enabled, source = _setting(config, "enabled", "true")
-    if enabled.lower() not in _SWITCH:
+    if (is_enabled := read_switch(enabled)) is None:
         raise MemtendError("ERR_CONFIG", f"{source} must be true or false.", "Correct it.")
     return Policy(
-        _SWITCH[enabled.lower()],
+        is_enabled,
         timedelta(hours=_number(config, "interval_hours", 168)),
         timedelta(hours=_number(config, "min_idle_hours", 2)),
         timedelta(days=_number(config, "stale_after_days", 30)),

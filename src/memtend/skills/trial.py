@@ -13,10 +13,10 @@ from memtend.gate.runnable import credential_route, is_runnable
 from memtend.judge.secrets import redact
 from memtend.profile.catalog import Entry, describe_text
 from memtend.profile.draft import Draft
-from memtend.profile.front_matter import split_skill
 from memtend.profile.home import Profile
 from memtend.profile.pending import read_record
 from memtend.profile.recipe import RecipeError, Request, origin_of, read_recipe
+from memtend.profile.skill_text import split_skill
 from memtend.skills.incidents import read_health
 from memtend.skills.library import Library
 from memtend.skills.running.failure import Failure

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 
 from memtend.core import limits
 from memtend.core.files import read_text
-from memtend.profile.front_matter import split_skill
 from memtend.profile.placeholders import PLACEHOLDER, parse_path, paths_in, texts_in
 from memtend.profile.recipe import Recipe, RecipeError, Step
 from memtend.profile.recipe_check import checked_recipe
 from memtend.profile.skill_file import may_be_runnable
 from memtend.profile.skill_folders import invalid
+from memtend.profile.skill_text import split_skill
 from memtend.skills.library import Library
 from memtend.skills.running.arguments import misfit_defaults, unknown_arguments
 

@@ -22,7 +22,7 @@ from memtend.agent.hermes.rehearsal import rehearse
 from memtend.core import clock, limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
-from memtend.profile.config import read_config_or_defaults
+from memtend.profile.config import TRUE_TO_HERMES, read_config_or_defaults
 from memtend.profile.conversations import last_reply_at
 from memtend.profile.env_file import read_env
 from memtend.profile.home import Profile
@@ -89,7 +89,7 @@ def _fault_in_set_up(profile: Profile, record: Installation) -> Finding | None:
         return Finding("problem", message, INSTALL)
     if settings.NAME not in enabled:
         return Finding("problem", "config.yaml does not enable the plugin.", INSTALL)
-    if safe_mode in ("1", "true", "yes", "on"):
+    if safe_mode in TRUE_TO_HERMES:
         return Finding("problem", "HERMES_SAFE_MODE turns all plugins off.", "Unset it.")
     return None
 

@@ -6,10 +6,10 @@ from typing import Any
 from memtend.judge.diff import changed_lines
 from memtend.judge.secrets import PLACEHOLDER, find_secrets
 from memtend.profile.catalog import Entry
-from memtend.profile.front_matter import split_skill
 from memtend.profile.placeholders import paths_in
 from memtend.profile.recipe import Recipe, read_recipe
 from memtend.profile.skill_file import skill_problem
+from memtend.profile.skill_text import split_skill
 from memtend.skills.incidents import Incident
 from memtend.skills.library import Library
 from memtend.skills.running.runner import Call

@@ -11,11 +11,11 @@ from memtend.gate.writes import SkillWrite
 from memtend.judge.secrets import redact
 from memtend.models.chat import Model
 from memtend.models.loop import Action, Loop, action
-from memtend.profile.front_matter import split_skill
 from memtend.profile.pending import BACKGROUND
 from memtend.profile.recipe import read_recipe
 from memtend.profile.skill_file import skill_problem
 from memtend.profile.skill_folders import invalid
+from memtend.profile.skill_text import split_skill
 from memtend.skills.authoring import whole_file
 from memtend.skills.discover import skill_search
 from memtend.skills.heal import research

@@ -7,11 +7,10 @@ from typing import Any
 
 import yaml
 
-from memtend.profile.front_matter import split_skill
+from memtend.core.front_matter import FENCE, split_front_matter
 from memtend.profile.yaml_text import loader_of
 
 _BLOCK = ("metadata", "memtend")
-_FENCE = len("---")
 
 
 def set_value(text: str, keys: Sequence[str | int], value: str) -> str:
@@ -79,9 +78,8 @@ def _line_end(text: str, at: int) -> int:
 
 
 def _nodes(text: str, keys: Sequence[str | int]) -> tuple[Any, Any]:
-    head = split_skill(text).head
     try:
-        key, node = None, loader_of(head[_FENCE : head.rfind("\n---")]).get_single_node()
+        key, node = None, loader_of(split_front_matter(text).yaml).get_single_node()
     except yaml.YAMLError:
         return None, None
     for name in (*_BLOCK, *keys):
@@ -102,7 +100,7 @@ def _respelled(text: str, node: Any, value: str) -> str:
 
 
 def _span(text: str, node: Any) -> tuple[int, int]:
-    start, end = _FENCE + node.start_mark.index, _FENCE + node.end_mark.index
+    start, end = len(FENCE) + node.start_mark.index, len(FENCE) + node.end_mark.index
     return start, start + len(text[start:end].rstrip())
 
 

@@ -12,10 +12,10 @@ from memtend.core.errors import MemtendError
 from memtend.judge.secrets import redact
 from memtend.profile.archive import was_deleted
 from memtend.profile.catalog import Entry
-from memtend.profile.front_matter import split_skill
 from memtend.profile.placeholders import TooLargeError, fill, fill_text, paths_in
 from memtend.profile.recipe import PLAIN, Recipe, RecipeError, Request, Step
 from memtend.profile.recipe_check import checked_recipe
+from memtend.profile.skill_text import split_skill
 from memtend.skills.library import Library
 from memtend.skills.running import network, reply
 from memtend.skills.running.arguments import (

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from memtend.core import limits
+from memtend.core.front_matter import FENCE, split_front_matter
 from memtend.profile.yaml_text import YamlError, load_yaml
 
-_END = re.compile(r"\n---\s*\n|\n---\s*\Z")
 _METADATA = re.compile(r"^metadata:.*(?:\n(?:[ \t#].*)?$)*", re.MULTILINE)
 _NAME_CHARS = 64
 DESCRIPTION_CHARS = 1024
@@ -42,12 +42,12 @@ class SkillText(NamedTuple):
 
 
 def split_skill(text: str) -> SkillText:
-    if not text.startswith("---"):
+    if not text.startswith(FENCE):
         return SkillText("", text, {}, Flaw(1, "it does not begin with front matter"))
-    if not (end := _END.search(text, 3)):
+    parts = split_front_matter(text)
+    if not parts.head:
         return SkillText("", text, {}, Flaw(1, "its front matter has no closing --- line"))
-    fields, flaw = _fields(text[3 : end.start()])
-    return SkillText(text[: end.end()], text[end.end() :], fields, flaw)
+    return SkillText(parts.head, parts.body, *_fields(parts.yaml))
 
 
 def _fields(text: str) -> tuple[Mapping[Any, Any], Flaw | None]:
