@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
+from memtend.core.wording import counted
 from memtend.judge.threats import show_invisible
 
 if TYPE_CHECKING:
@@ -107,7 +108,7 @@ def warnings_page(warnings: Iterable[str]) -> Page:
 def age(seconds: float) -> str:
     for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
         if (count := int(seconds // size)) > 0:
-            return f"{count} {unit}{'s' * (count > 1)}"
+            return counted(count, unit)
     return "under a minute"
 
 

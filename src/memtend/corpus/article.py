@@ -1,7 +1,6 @@
 """The texts of an article, by memhtml's rules, as its content hash depends on every space."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -91,7 +90,7 @@ class Article:
             edge = "`" if is_span else "" if name in INLINE else ": " if tag == "/dt" else "\n"
             is_value = tag == "dd" and at and self._markup.tags[at - 1] == "/dt"
             pieces += [
-                edge * (not is_value),
+                "" if is_value else edge,
                 text if at + 1 in self.layout.verbatim else _SPACES.sub(" ", text),
             ]
         return "\n".join(filter(None, map(collapsed, "".join(pieces).split("\n"))))
@@ -142,10 +141,12 @@ def _elements(tags: Sequence[str]) -> Iterator[tuple[int, _Element]]:
 
 def _under(tags: Sequence[str], names: Sequence[str], span: range) -> frozenset[int]:
     """The texts below an element of these names that opens within the span."""
-    depth, found = Counter[bool](), []
+    depth, found = 0, []
     for at in span:
-        depth[tags[at].startswith("/")] += tags[at].lstrip("/") in names
-        found += [at + 1] * (depth[False] > depth[True])
+        if tags[at].lstrip("/") in names:
+            depth += -1 if tags[at].startswith("/") else 1
+        if depth > 0:
+            found.append(at + 1)
     return frozenset(found)
 
 

@@ -167,7 +167,9 @@ class Batch:
             reason = "a record is at this path, and an article is never edited in place"
             self._refuse(Violation("claim-edit", put.path, (reason,)))
         elif (why := self.settings.refused.get(memory.memory_type)) is not None:
-            reason = f"this store refuses {memory.memory_type} records{f': {why}' * bool(why)}"
+            reason = f"this store refuses {memory.memory_type} records"
+            if why:
+                reason += f": {why}"
             self._refuse(Violation("write-bar", put.path, (reason,)))
         else:
             _require("another file has this path" if self.is_taken(put.path) else None)

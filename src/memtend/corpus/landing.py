@@ -153,7 +153,7 @@ def _check_clean(git: Git, changes: _Changes) -> None:
     added = (path for path, (was, _) in changes.items() if was is None)
     dirty = {*(edited & changes.keys()), *(p for p in added if os.path.lexists(git.folder / p))}
     if named := sorted(map(printable, dirty)):
-        more = f" and {len(named) - _LISTED} more" * (len(named) > _LISTED)
+        more = f" and {len(named) - _LISTED} more" if len(named) > _LISTED else ""
         raise MemtendError(
             "ERR_DIRTY_TREE",
             f"This would overwrite uncommitted work in {', '.join(named[:_LISTED])}{more}.",

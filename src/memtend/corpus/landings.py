@@ -48,7 +48,8 @@ def note_landing(corpus: Corpus, landing: Landing) -> None:
     with open(_path(corpus), "ab+", opener=open_private) as file:
         file.seek(max(0, file.tell() - len(line)))
         if (last := file.read()) != line:
-            file.write(b"\n" * (last[-1:] not in b"\n") + line)
+            is_torn = last and not last.endswith(b"\n")
+            file.write(b"\n" + line if is_torn else line)
             file.flush()
             os.fsync(file.fileno())
     copy_owner(corpus.state, _path(corpus))

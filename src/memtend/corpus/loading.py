@@ -82,8 +82,9 @@ def load_from(corpus: Corpus, near: Version, sha: str) -> Version:
 def skipped_warnings(version: Version) -> list[str]:
     broken = [path for path in version.skipped if path != README]
     named = [f"{printable(p)} is left alone: {version.skipped[p]}." for p in broken[:_NAMED]]
-    more = f"So are {len(broken) - _NAMED} more. See: memtend corpus check"
-    return named + [more] * (len(broken) > _NAMED)
+    if len(broken) > _NAMED:
+        named.append(f"So are {len(broken) - _NAMED} more. See: memtend corpus check")
+    return named
 
 
 def _fill(

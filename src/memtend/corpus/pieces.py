@@ -26,7 +26,8 @@ class Piece(NamedTuple):
     def text(self) -> str:
         spaced = self.markup if self.paragraph is not None else self.markup.replace("><", "> <")
         notes = "".join(f" ({value})" for value in _ADDRESS_OR_DATE.findall(self.markup))
-        return unescape(_TAG.sub(lambda tag: "`" * (tag[2] == "code"), spaced).strip() + notes)
+        bare = _TAG.sub(lambda tag: "`" if tag[2] == "code" else "", spaced)
+        return unescape(bare.strip() + notes)
 
     def unmarked(self) -> "Piece":
         return self._replace(markup=_MARK.sub("", self.markup))

@@ -35,10 +35,9 @@ class Remote:
         """All of them or none, and only from the old values. Raises LostRaceError otherwise."""
         leases = (f"--force-with-lease=refs/heads/{b}:{old or ''}" for b, (old, _) in swaps.items())
         moves = (f"{new or ''}:refs/heads/{branch}" for branch, (_, new) in swaps.items())
+        flags = ["--quiet", "--atomic"] if len(swaps) > 1 else ["--quiet"]
         try:
-            self._git.run(
-                "push", "--quiet", *["--atomic"] * (len(swaps) > 1), *leases, self.name, *moves
-            )
+            self._git.run("push", *flags, *leases, self.name, *moves)
         except MemtendError as error:
             now = {branch: self.tip(branch) for branch in swaps}
             if all(now[branch] == new for branch, (_, new) in swaps.items()):

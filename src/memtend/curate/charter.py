@@ -36,7 +36,9 @@ def read_charter(own: Path | None, name: str, settings: Settings) -> Charter:
         problem = "does not exist" if text is None else "is empty"
         raise MemtendError("ERR_STORAGE", f"The charter {path} {problem}.", way_out)
     refused = ", ".join(f"`{kind}`" for kind in settings.refused)
-    explained = ", ".join(f"`{k}`" + f" ({why})" * bool(why) for k, why in settings.refused.items())
+    explained = ", ".join(
+        f"`{kind}` ({why})" if why else f"`{kind}`" for kind, why in settings.refused.items()
+    )
     values = {
         "placementQuota": str(settings.curator.placement_quota),
         "refusedTypesRule": refused and f"This store refuses new records of type {explained}.",

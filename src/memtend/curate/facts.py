@@ -36,7 +36,7 @@ def facts_lost(memory: Memory, keepers: Iterable[Memory], known: frozenset[str])
     lost = (
         *lost_facts(own.passage, kept),
         *titled,
-        *["a credential"] * bool(own.secrets - secrets),
+        *(["a credential"] if own.secrets - secrets else []),
     )
     return list(dict.fromkeys(lost))
 

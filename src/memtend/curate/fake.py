@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from memtend.core.wording import counted
 from memtend.corpus import paths
 from memtend.models.scripted import Script
 
@@ -95,9 +96,7 @@ def _edge(kind: str, path: str, rel: str, href: str) -> _Operation:
 
 def _report(done: Counter[str], briefing: dict[str, Any]) -> str:
     nouns = {"archived": "duplicate", "repointed": "link", "dropped": "link", "filed": "record"}
-    parts = [
-        f"{verb} {n} {noun}{'s' * (n > 1)}" for verb, noun in nouns.items() if (n := done[verb])
-    ]
+    parts = [f"{verb} {counted(done[verb], noun)}" for verb, noun in nouns.items() if done[verb]]
     lists = {
         "contradictions": "contradictions",
         "unlabeled": "records with no entity",
@@ -106,4 +105,4 @@ def _report(done: Counter[str], briefing: dict[str, Any]) -> str:
     }
     left = [f"- {name}: {n}" for key, name in lists.items() if (n := briefing[f"{key}Total"])]
     summary = ", ".join(parts).capitalize() or "Found nothing certain to change"
-    return "\n".join([summary, *["", "Left for a model or a person:"] * bool(left), *left])
+    return "\n".join([summary, "", "Left for a model or a person:", *left]) if left else summary

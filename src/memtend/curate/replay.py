@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.text import printable
+from memtend.core.wording import first_few
 from memtend.corpus import paths
 from memtend.corpus.batch import Batch
 from memtend.corpus.harvest import Harvest, Rejected, harvest
@@ -50,12 +51,10 @@ def replay(fork: Version, tip: Version, target: Version, settings: Settings) -> 
 
 
 def refusal(problem: str, causes: Sequence[str]) -> MemtendError:
-    more = [f"and {len(causes) - _NAMED} more"] * (len(causes) > _NAMED)
+    named = "; ".join(first_few(causes, _NAMED))
     return MemtendError(
         "ERR_INVALID_MEMORY",
-        printable(
-            f"The branch {problem}, so nothing was moved. {'; '.join([*causes[:_NAMED], *more])}."
-        ),
+        printable(f"The branch {problem}, so nothing was moved. {named}."),
         "Correct that on the branch, or discard it and curate again.",
     )
 

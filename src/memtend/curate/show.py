@@ -129,11 +129,11 @@ class _Narrator:
             new = self._tip.memories[path]
             olds = filter(None, map(self._tip.memories.get, new.targets("supersedes")))
             members = tuple(Member(old.path, old.title, self._text(old)) for old in olds)
-            instead = f", in place of {len(members)}" * bool(members)
+            instead = f", in place of {len(members)}" if members else ""
             return Step(kind, path, f"Add {name}{instead}.", self._text(new), members)
         if isinstance(operation, Archive):
             heirs = " and ".join(map(self._name, self._tip.linking_to(operation.to, "supersedes")))
-            why = f", which {heirs} supersedes" * bool(heirs)
+            why = f", which {heirs} supersedes" if heirs else ""
             words = f"Archive {name}{why}.{self._followers(path)}"
             return Step(kind, path, words, self._text(self._fork.memories[path]))
         if isinstance(operation, Move):
@@ -152,7 +152,9 @@ class _Narrator:
 
     def _followers(self, path: str) -> str:
         count = len(self._fork.linking_to(path))
-        return f" {count} link{'s follow' if count > 1 else ' follows'} it." * bool(count)
+        if count > 1:
+            return f" {count} links follow it."
+        return " 1 link follows it." if count else ""
 
     def _text(self, memory: Memory) -> str:
         return cut(redact(memory.prose(), self._secrets), _TEXT_CHARS)

@@ -186,7 +186,7 @@ class Reconciler:
                 entries=step.effect.entries,
                 pending=None if note.called_at else note.id,
                 origin=step.write.origin,
-                reason=_BY_HERMES + ", and not accepted to run" * is_unaccepted,
+                reason=f"{_BY_HERMES}, and not accepted to run" if is_unaccepted else _BY_HERMES,
             )
         self._past = steps[-1].after
 

@@ -53,7 +53,7 @@ class Preview:
         is_skill = self.record.subsystem == "skills"  # an entry's number shifts, so is left out
         pieces = self.effect and [
             (
-                piece.name * is_skill,
+                piece.name if is_skill else "",
                 *(text and digest(text) for text in (piece.before, piece.after)),
             )
             for piece in self.effect.pieces

@@ -48,7 +48,7 @@ def _after_number(number: Token, token: Token, language: Language) -> Token | No
         return Token(f"{seconds:f} sec", "number", text)
     # Mb is megabits.
     is_bits = text[-1] == "b" and text[-2].isupper()
-    return Token(f"{number.key} {unit}{'it' * is_bits}", "number", text)
+    return Token(f"{number.key} {unit}it" if is_bits else f"{number.key} {unit}", "number", text)
 
 
 def _compound(first: Token, second: Token, text: str) -> Token | None:
@@ -66,7 +66,9 @@ def _time(number: str, clock: str, text: str) -> Token | None:
     hour, _, minute = number.partition(":")
     if not hour.isdecimal():
         return None
-    hours = int(hour) if clock == "oclock" else int(hour) % _NOON + _NOON * (clock == "pm")
+    hours = int(hour) if clock == "oclock" else int(hour) % _NOON
+    if clock == "pm":
+        hours += _NOON
     return Token(f"{hours}:{minute or '00'}", "time", text)
 
 

@@ -148,7 +148,7 @@ def _trade(tokens: list[Token], start: int, end: int, other: int, other_end: int
         first.link,
         first.gap,
         "",
-        "'s" * (end == other),
+        "'s" if end == other else "",
     )
     tokens[start:other_end] = tokens[other:other_end] + tokens[end:other] + tokens[start:end]
 

@@ -111,7 +111,8 @@ def _split(piece: str) -> tuple[str, ...]:
     if not _COMPOUND.fullmatch(word) or fold(word).endswith(("n't", "it's", "'clock")):
         return (word, *ending)
     owner = word.removesuffix("'s")
-    return (*re.split("['-]", owner), *["'s"] * (owner != word), *ending)
+    possessive = ["'s"] if owner != word else []
+    return (*re.split("['-]", owner), *possessive, *ending)
 
 
 def _phrase_size(pieces: list[str], at: int, language: Language) -> int:

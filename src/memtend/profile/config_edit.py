@@ -73,7 +73,8 @@ def _edited(text: str, keys: Sequence[str], value: object) -> str:
         pairs = [pair for pair in node.value if pair[0].value == name]
         if not pairs and node.flow_style:
             at = text.index("{", node.start_mark.index) + 1
-            return text[:at] + _flow(keys[depth:], value) + ", " * bool(node.value) + text[at:]
+            comma = ", " if node.value else ""
+            return text[:at] + _flow(keys[depth:], value) + comma + text[at:]
         if not pairs:
             column = node.value[0][0].start_mark.column
             return _insert_lines(text, value_end(text, node), _block(keys[depth:], value, column))
@@ -103,7 +104,9 @@ def value_end(text: str, node: Any) -> int:
 
 def _insert_lines(text: str, after: int, lines: str) -> str:
     at = text.find("\n", after - 1 if after == len(text) else after) + 1
-    return text[:at] + lines + text[at:] if at else text + "\n" * bool(text) + lines
+    if at:
+        return text[:at] + lines + text[at:]
+    return f"{text}\n{lines}" if text else lines
 
 
 def _block(keys: Sequence[str], value: object, column: int) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from memtend.core.text import digest, printable
+from memtend.core.wording import first_few
 from memtend.gate.unfamiliar import FOREIGN
 from memtend.judge.secrets import redact
 from memtend.judge.threats import show_invisible
@@ -57,8 +58,7 @@ def key_of(thing: Notice | Item) -> str:
 
 
 def _listed(lines: Sequence[str]) -> list[str]:
-    rest = len(lines) - _MOST_LINES
-    return [f"- {line}" for line in lines[:_MOST_LINES]] + [f"- and {rest} more"] * (rest > 0)
+    return [f"- {line}" for line in first_few(lines, _MOST_LINES)]
 
 
 def _worded(item: Item) -> str:
@@ -72,4 +72,5 @@ def _worded(item: Item) -> str:
     if any(caution.kind == FOREIGN for caution in item.warnings):
         return f"Record {name}, left for {' '.join(map(plain_name, item.target.split()[:3]))}"
     warnings = ", ".join(dict.fromkeys(caution.kind for caution in item.warnings))
-    return f"Write {name} to {plain_name(item.target)}" + f" ({warnings})" * bool(warnings)
+    write = f"Write {name} to {plain_name(item.target)}"
+    return f"{write} ({warnings})" if warnings else write

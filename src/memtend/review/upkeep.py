@@ -139,7 +139,8 @@ def _sweep(turn: Turn) -> Done | None:
     notices = list(map(_lasting, swept.warnings))
     if swept.changes:
         changes = ", ".join(f"{plain_name(c.name)} to {c.to}" for c in swept.changes[:5])
-        changes += f" and {len(swept.changes) - 5} more" * (len(swept.changes) > 5)
+        if len(swept.changes) > 5:
+            changes += f" and {len(swept.changes) - 5} more"
         text = f"The next sweep will move {changes}. To spare one: memtend skills pin NAME"
         if swept.ran:
             text = f"The sweep moved {changes}. To take it back: memtend undo {swept.events[0]}"

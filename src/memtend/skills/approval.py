@@ -55,8 +55,7 @@ class Approvals:
             raise MemtendError(
                 "ERR_NOT_APPROVED",
                 f"{entry.name} was written outside memtend, and cannot run until it is accepted.",
-                *[restore] * entry.is_archived,
-                way_out,
+                *([restore, way_out] if entry.is_archived else [way_out]),
             )
         return live
 

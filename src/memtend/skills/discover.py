@@ -105,5 +105,7 @@ def _snippet(entry: Entry, query: str, known: frozenset[str]) -> str:
     words = line.split()
     first = next((at for at, word in enumerate(words) if shared(word)), 0)
     start = max(0, first - 6) if len(line) > _SNIPPET_CHARS else 0
-    text = "…" * bool(start) + " ".join(words[start:])
+    text = " ".join(words[start:])
+    if start:
+        text = f"…{text}"
     return text if len(text) <= _SNIPPET_CHARS else f"{text[: _SNIPPET_CHARS - 1]}…"

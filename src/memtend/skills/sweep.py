@@ -69,7 +69,7 @@ def sweep(profile: Profile, now: datetime, *, force: bool = False, dry_run: bool
         changes, skipped = _age(Draft(profile), policy, jobs, now)
         if not dry_run:
             schedule.note_sweep(profile)
-        reasons = ("This was a dry run." * dry_run, _FIRST * is_first, wait)
+        reasons = ("This was a dry run." if dry_run else "", _FIRST if is_first else "", wait)
         reason = " ".join(filter(None, reasons))
         return Swept(False, reason, changes, check_up(library, jobs), (), skipped)
     written = change(profile, lambda draft: _age(draft, policy, jobs, now))

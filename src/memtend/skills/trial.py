@@ -95,7 +95,8 @@ def try_write(
         "To send it, add --send-credentials."
     )
     output = call.failure.message if call.failure else call.output
-    return Tried(call.failure is None, output, (*call.warnings, *[warning] * is_withheld))
+    warnings = (*call.warnings, warning) if is_withheld else tuple(call.warnings)
+    return Tried(call.failure is None, output, warnings)
 
 
 def _request(text: str) -> Request | None:

@@ -128,7 +128,7 @@ def apply_answer(
         totals={store: Size(files[store].chars, ceilings[store]) for store in STORES},
         events=tuple(event.id for event in written.events),
         governor=max((event.governor for event in written.events), default=None),
-        warnings=(*written.warnings, *_secrets_left(files, secrets) * bool(written.events)),
+        warnings=(*written.warnings, *(_secrets_left(files, secrets) if written.events else ())),
         is_for_good=any(
             "secret" in item.categories for item in approved if item.name not in problems
         ),

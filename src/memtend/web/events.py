@@ -67,7 +67,7 @@ class Watcher:
         except (MemtendError, OSError):
             # It may pass. Meanwhile, a page that asks again is told the cause.
             was_readable, self._stamp, self._pause = self._stamp != (), (), _LONGEST_PAUSE
-            return _event("changed", Tally(None), Redactor()) * was_readable
+            return _event("changed", Tally(None), Redactor()) if was_readable else b""
 
     def _news(self, context: Context) -> Iterator[tuple[str, Record]]:
         events, inbox = event_ids(context.stores), context.inbox()

@@ -75,7 +75,7 @@ class Tool:
             checked = msgspec.convert(given, self._arguments, strict=False)
         except msgspec.ValidationError as error:
             names, required = self.schema["properties"], self.schema["required"]
-            takes = ", ".join(name + " (optional)" * (name not in required) for name in names)
+            takes = ", ".join(name if name in required else f"{name} (optional)" for name in names)
             raise MemtendError(
                 "ERR_INVALID_FLAG",
                 f"Bad arguments: {error}.",

@@ -6,6 +6,7 @@ from memtend.cli.call import Argument, Call, Result, command
 from memtend.cli.page import Page
 from memtend.core.errors import MemtendError
 from memtend.core.text import unix_lines
+from memtend.core.wording import counted
 from memtend.corpus import inspection, writing
 from memtend.corpus.compose import NewMemory, article_of
 from memtend.corpus.locate import root_of
@@ -101,10 +102,8 @@ def check(call: Call) -> Result:
             lines.line(
                 f"{problem.path}: {problem.message}", label=(f"{problem.kind:<12}", "yellow")
             )
-        count = len(checked.problems)
-        return lines.line(
-            f"{checked.records:,} records, {count or 'no'} problem{'s' * (count != 1)}."
-        )
+        problems = counted(len(checked.problems), "problem") if checked.problems else "no problems"
+        return lines.line(f"{checked.records:,} records, {problems}.")
 
     return Result("corpus.check", checked, page)
 

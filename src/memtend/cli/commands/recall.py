@@ -17,6 +17,8 @@ def _page(found: workflow.Recall) -> Page:
     page = Page()
     for hit in found.hits:
         left = f"  left {hit.removed_at:%Y-%m-%d}" if hit.removed_at else ""
-        page.line((hit.source, "bold"), (left + f", event {hit.event}" * bool(hit.event), "dim"))
+        if hit.event:
+            left += f", event {hit.event}"
+        page.line((hit.source, "bold"), (left, "dim"))
         page.line(hit.text, label="  ")
     return page if found.hits else page.line("Nothing that left memory matches.")

@@ -101,8 +101,8 @@ def _review_branch(call: Call, corpus: Corpus, ref: str) -> str:
 
     shown = show.show(corpus, ref, secrets=call.redactor().secrets)
     call.show(views.shown_page(shown))
-    can_land = bool(shown.gate and shown.gate.passed)
-    choice = ask.by_key(*["merge"] * can_land, "discard", "skip", "quit")
+    options = ["merge", "discard"] if shown.gate and shown.gate.passed else ["discard"]
+    choice = ask.by_key(*options, "skip", "quit")
     if choice == "merge":
         call.show(views.merged_page(merge.merge(corpus, ref, merge.Options(expect=shown.tip))))
     elif choice == "discard":

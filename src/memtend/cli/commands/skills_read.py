@@ -46,7 +46,8 @@ def load(call: Call, name: str, offset: int, full: bool, origin: str) -> Result:
     loaded = skill_load(call.profile(), name, origin, offset=offset, full=full)
 
     def page() -> Page:
-        text = Page(wraps=False).line((loaded.front_matter * (not offset) + loaded.body).rstrip())
+        shown = loaded.body if offset else loaded.front_matter + loaded.body
+        text = Page(wraps=False).line(shown.rstrip())
         if loaded.next_offset:
             rest = f"{loaded.body_chars - loaded.next_offset:,} more characters"
             text.line().line(f"… {rest}. Go on with --offset {loaded.next_offset}, or --full.")

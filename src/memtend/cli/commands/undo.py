@@ -10,10 +10,10 @@ from memtend.review import undo as workflow
 def undo(call: Call, event: str | None) -> Result:
     profile, corpus = call.stores()
     result = workflow.undo(profile, event, corpus)
-    held = [
-        f"{held.target}{f' §{held.index}' * bool(held.index)} stays as it is: {held.reason}."
-        for held in result.held
-    ]
+    held = []
+    for part in result.held:
+        name = f"{part.target} §{part.index}" if part.index else part.target
+        held.append(f"{name} stays as it is: {part.reason}.")
     if not result.events:
         raise MemtendError(
             "ERR_HELD",

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from memtend.cli.page import Page
+from memtend.core.wording import counted
 from memtend.curate.branches import Branch
 from memtend.curate.head_gate import Gate
 
@@ -70,7 +71,7 @@ def discarded_page(gone: Branch) -> Page:
 
 
 def operation_counts(ops: Mapping[str, int]) -> str:
-    counts = (f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in ops.items() if count)
+    counts = (counted(count, kind) for kind, count in ops.items() if count)
     return ", ".join(counts) or "no operation"
 
 

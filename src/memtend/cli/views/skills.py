@@ -45,7 +45,7 @@ def skill_page(skill: Skill) -> Page:
         "Waiting": ", ".join(skill.pending),
         "Uses": f"{skill.use_count}{_last(skill.last_used_at)}",
         "Errors": f"{skill.error_count}{_last(skill.last_error_at)}"
-        + f": {skill.last_error}" * bool(skill.last_error),
+        + (f": {skill.last_error}" if skill.last_error else ""),
         "Views": str(skill.view_count),
         "Patches": str(skill.patch_count),
         "File": skill.path,
@@ -60,7 +60,8 @@ def _state(skill: Skill) -> str:
     is_pending = skill.review_status == "pending"
     if not skill.enabled and skill.state != "archived":
         return "pending" if is_pending else "disabled"
-    return ", ".join([skill.state, *["pinned"] * skill.pinned, *["pending"] * is_pending])
+    marks = {skill.state: True, "pinned": skill.pinned, "pending": is_pending}
+    return ", ".join(mark for mark, applies in marks.items() if applies)
 
 
 def _last(time: str | None) -> str:

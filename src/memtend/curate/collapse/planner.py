@@ -126,7 +126,9 @@ def _by_content(
     for community in sorted(communities(groups, judge, tuning), key=len, reverse=True):
         members = sorted((m for at in community for m in groups[at]), key=lambda m: m.path)
         if slot_name := next(filter(None, (keys[at] for at in community)), None):
-            why = "They fill one slot with one value" + ", or reword that" * (len(community) > 1)
+            why = "They fill one slot with one value"
+            if len(community) > 1:
+                why += ", or reword that"
             yield _Draft(slot_name, "fold", "frame-key", members, f"{why}.")
         elif len(members) > 1:
             why, number = "Their claims are alike, and none conflicts with another.", number + 1

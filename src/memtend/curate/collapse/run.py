@@ -130,7 +130,7 @@ def collapse(
         model_for = _models(name, options.home)
         cost = f"{len(folds):,} folds, of about {tokens:,} tokens in all"
         tell(f"{cost}, and {len(due) - len(folds):,} clusters to archive.")
-        patience = _FAKE_PATIENCE_SECONDS * (name == _FAKE)
+        patience = _FAKE_PATIENCE_SECONDS if name == _FAKE else 0
         branch = GrowingBranch(corpus, ref, tip, loaded.version, patience)
         if due and not options.dry_run:
             # By rules: the plan has judged the members, and a canonical must hold their facts.

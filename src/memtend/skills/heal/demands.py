@@ -33,7 +33,9 @@ def demanded_versions(text: str, request: Request, failure: Failure) -> Iterator
 def allowed_methods(text: str, request: Request, failure: Failure) -> Iterator[str]:
     """Never DELETE, and no GET for a call with a body, which would pass by doing nothing."""
     allowed = re.findall(r"[A-Z]+", failure.headers.get("allow", "").upper())
-    fitting = ("POST", "PUT", "PATCH", *["GET"] * (request.json is None))
+    fitting = ["POST", "PUT", "PATCH"]
+    if request.json is None:
+        fitting.append("GET")
     methods = [method for method in fitting if method in allowed and method != request.method]
     if len(methods) == 1:
         yield put_entry(text, ("request", "method"), methods[0])

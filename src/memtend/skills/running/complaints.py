@@ -53,7 +53,7 @@ def _sentences(data: Any, label: str) -> Iterator[str]:
         fields = {name: item for name, item in data.items() if _plain(name) not in _ECHO_FIELDS}
         if holder := next((name for name in _SUBJECT_FIELDS if _subject(fields.get(name))), None):
             place = fields.pop(holder)
-            kind = ["header"] * (isinstance(place, list) and place[0] == "header")
+            kind = ["header"] if isinstance(place, list) and place[0] == "header" else []
             texts = (item for item in fields.values() if isinstance(item, str))
             yield " ".join([f"'{_subject(place)}'", *kind, *texts])
             fields = {name: item for name, item in fields.items() if not isinstance(item, str)}

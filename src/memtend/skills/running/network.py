@@ -127,7 +127,8 @@ def _cut(connection: socket.socket) -> None:
 
 def _converse(plain: socket.socket, origin: Origin, request: Outgoing) -> Answer:
     parts = urlsplit(request.url)
-    target = quote((parts.path or "/") + f"?{parts.query}" * bool(parts.query), safe=URL_SYNTAX)
+    path = parts.path or "/"
+    target = quote(f"{path}?{parts.query}" if parts.query else path, safe=URL_SYNTAX)
     defaults = _DEFAULT_HEADERS | ({"Content-Type": "application/json"} if request.body else {})
     taken = set(map(str.lower, request.headers))
     headers = {n: v for n, v in defaults.items() if n.lower() not in taken} | dict(request.headers)

@@ -91,4 +91,5 @@ def heal_skill(context: Context, given: OneSkill) -> Healed:
 
 
 def _groups(one: Shelved) -> list[str]:
-    return [one.skill.state, *["failing"] * one.is_failing, *["pinned"] * one.skill.pinned]
+    groups = {one.skill.state: True, "failing": one.is_failing, "pinned": one.skill.pinned}
+    return [group for group, applies in groups.items() if applies]
