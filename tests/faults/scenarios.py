@@ -179,6 +179,18 @@ class UndoLanding(Merge):
         self.repo.merge()
 
 
+class Discard(Merge):
+    words = ("curate", "discard", REF)
+
+
+class UndoDiscard(Merge):
+    words = ("undo",)
+
+    def prepare(self):
+        super().prepare()
+        self.repo.run("curate", "discard", REF)
+
+
 class Collapse(OnCorpus):
     words = ("curate", "collapse", "--model", "fake", "--ref", REF)
 
@@ -215,5 +227,7 @@ SCENARIOS = {
     "merge": Merge,
     "merge by replay": Replay,
     "undo of a landing": UndoLanding,
+    "discard": Discard,
+    "undo of a discard": UndoDiscard,
     "collapse": Collapse,
 }

@@ -14,6 +14,9 @@ doctor
 bridge
 status
 review --list
+diff 3fa9
+approve 3fa9 MEMORY curate/2026-07-20
+reject 3fa9 --reason "no longer true"
 serve --port 0
 memory list --target user
 memory add "Deploys need two approvals."

@@ -83,6 +83,21 @@ def land(
     return checkout is not None
 
 
+def swap_and_record(corpus: Corpus, landing: Landing) -> None:
+    """Delete or bring back a branch that no checkout has open, as an event of the history."""
+    old, new = landing.before or None, landing.after or None
+    with _checkout_lock(corpus):
+        _settle(corpus)
+        if corpus.git.tip(landing.target) != old:
+            raise LostRaceError(landing.target)
+        save_record(journal_path(corpus), _Journal(replace(landing, by=actor.current()), ""))
+        try:
+            swap(corpus, {landing.target: (old, new)})
+        finally:
+            with suppress(MemtendError, OSError):  # the journal stays, for the next command
+                _settle(corpus)
+
+
 def check_clean(corpus: Corpus, branch: str, old: str, new: str) -> None:
     if checkout := corpus.git.checkout_of(branch):
         _check_clean(Git(checkout), corpus.git.changes(old, new))
@@ -111,6 +126,8 @@ def _settle(corpus: Corpus) -> None:
 
 def _has_landed(corpus: Corpus, landing: Landing) -> bool:
     tip = corpus.git.tip(landing.target)
+    if not landing.after:
+        return tip is None
     return bool(tip and corpus.git.reaches(tip, landing.after))
 
 

@@ -20,6 +20,7 @@ class Landing(Record, frozen=True, kw_only=True):
     """The branch that moved."""
     before: str
     after: str
+    """Its commit on each side, or "" where it did not exist."""
     reason: str
     """The subject of its last commit."""
     ref: str | None = None
@@ -29,6 +30,11 @@ class Landing(Record, frozen=True, kw_only=True):
     fingerprints: tuple[str, ...] = ()
     """By these its commits are found after a rebase."""
     format: int = FORMAT
+
+    @property
+    def is_of_whole_branch(self) -> bool:
+        """Whether it discarded its target or brought that back, and so landed no commit."""
+        return not (self.before and self.after)
 
 
 def read_landings(corpus: Corpus) -> list[Landing]:

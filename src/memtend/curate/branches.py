@@ -1,16 +1,19 @@
 """The curate/ branches: their names, and those that wait for a person."""
 
+import re
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import printable
 from memtend.corpus.checkouts import check_at_rest
-from memtend.corpus.landings import read_landings
+from memtend.corpus.landings import Landing, read_landings
 from memtend.corpus.rebased import still_held
 from memtend.corpus.store import Corpus
 
 PREFIX = "curate/"
+DISCARD = "curate.discard"
 
 
 class Branch(Record, frozen=True):
@@ -18,6 +21,10 @@ class Branch(Record, frozen=True):
     sha: str
     at: datetime
     subject: str
+
+
+class Discarded(Branch, frozen=True):
+    event: str
 
 
 def short_name(ref: str) -> str:
@@ -75,14 +82,20 @@ def waiting_branches(corpus: Corpus) -> list[Branch]:
     if not head or not (unmerged := curate_branches(corpus, f"--no-merged={head}")):
         return []
     tips = {branch.sha for branch in unmerged}
-    merges = [landing for landing in read_landings(corpus) if landing.after in tips]
+    merges = [
+        landing
+        for landing in read_landings(corpus)
+        if landing.after in tips and not landing.is_of_whole_branch
+    ]
     landed = {landing.after for landing in still_held(corpus.git, head, merges)}
     return [branch for branch in reversed(unmerged) if branch.sha not in landed]
 
 
-def discard(corpus: Corpus, ref: str, expect: str | None = None) -> Branch:
-    """Throw a pass away, with its log. `git branch REF SHA` brings it back."""
-    from memtend.corpus.landing import swap
+def discard(
+    corpus: Corpus, ref: str, expect: str | None = None, *, undoes: str | None = None
+) -> Discarded:
+    """Throw a pass away, with the log of its run."""
+    from memtend.corpus.landing import swap_and_record
     from memtend.corpus.sessions import log_path, session_lock
 
     ref = curate_ref(corpus, ref)
@@ -93,10 +106,54 @@ def discard(corpus: Corpus, ref: str, expect: str | None = None) -> Branch:
         )
     check_is_as_shown(ref, branch.sha, expect)
     check_not_open(corpus, ref)
+    event = Landing(
+        action="undo" if undoes else DISCARD,
+        target=ref,
+        before=branch.sha,
+        after="",
+        reason=branch.subject,
+        undoes=undoes,
+    )
     with session_lock(corpus, session_of(ref)):
-        swap(corpus, {ref: (branch.sha, None)})
-        log_path(corpus, session_of(ref)).unlink(missing_ok=True)
-    return branch
+        swap_and_record(corpus, event)
+        with suppress(OSError):  # the branch has gone, and `session prune` clears a log that stays
+            log_path(corpus, session_of(ref)).unlink(missing_ok=True)
+    return Discarded(branch.ref, branch.sha, branch.at, branch.subject, event.id)
+
+
+def bring_back(corpus: Corpus, ref: str, tip: str, *, undoes: str | None = None) -> str:
+    """Let a discarded branch wait again. Gives the event, which by default undoes its discard."""
+    from memtend.corpus.landing import swap_and_record
+
+    ref = curate_ref(corpus, ref)
+    if not re.fullmatch(r"[0-9a-f]{40,64}", tip) or corpus.git.commit_of(tip) != tip:
+        raise MemtendError("ERR_NOT_FOUND", f"git no longer has {ref}'s commit.", "Curate again.")
+    if corpus.git.tip(ref):
+        raise MemtendError(
+            "ERR_STALE",
+            f"There is a branch {ref} already.",
+            "Review that one. To undo an earlier change, give its id from: memtend log",
+        )
+    discards = [e for e in read_landings(corpus) if (e.target, e.before, e.after) == (ref, tip, "")]
+    if discards:
+        undoes = undoes or discards[-1].id
+    event = Landing(
+        action="undo" if undoes else "curate.restore",
+        target=ref,
+        before="",
+        after=tip,
+        reason=corpus.git.text("log", "-1", "--format=%s", tip),
+        undoes=undoes,
+    )
+    swap_and_record(corpus, event)
+    return event.id
+
+
+def reverse(corpus: Corpus, event: Landing) -> str:
+    """Undo a discard, or the undoing of one. Gives the new event."""
+    if event.after:
+        return discard(corpus, event.target, event.after, undoes=event.id).event
+    return bring_back(corpus, event.target, event.before, undoes=event.id)
 
 
 def check_is_as_shown(ref: str, tip: str, expect: str | None) -> None:

@@ -87,6 +87,27 @@ def show(corpus: Corpus, ref: str, into: str | None = None, *, secrets: Collecti
     )
 
 
+def as_diff(shown: Shown) -> str:
+    """Give each operation in words, over the text that it adds or archives."""
+    lines = []
+    for step in shown.operations:
+        texts = [("-", member.text) for member in step.members]
+        if step.text:
+            texts.append(("-" if step.kind == "archive" else "+", step.text))
+        lines.append(f"@@ {step.words}")
+        lines += [sign + line for sign, text in texts for line in text.split("\n")]
+    return "\n".join(lines)
+
+
+def objections(shown: Shown) -> Iterator[str]:
+    """Say what stands against landing it."""
+    if shown.problem:
+        yield shown.problem
+    if shown.gate and not shown.gate.passed:
+        yield f"It fails the search gate. See: memtend curate show {shown.ref}"
+    yield from (f"{file.path} is no operation: {file.reason}" for file in shown.rejected)
+
+
 class _Narrator:
     def __init__(
         self, fork: Version, tip: Version, operations: list[Operation], secrets: Collection[str]

@@ -177,13 +177,16 @@ def _approve_one(
     )
 
 
+def names_digest(given: str, digest: str) -> bool:
+    """Whether this is the digest, or enough of its start."""
+    return len(given) >= _LEAST_DIGEST and digest.startswith(given)
+
+
 def _check_unchanged(
     replayer: Replayer, first: Preview, now: Preview, expected: str | None
 ) -> None:
     record = first.record
-    is_as_seen = expected is None or (
-        len(expected) >= _LEAST_DIGEST and first.digest.startswith(expected)
-    )
+    is_as_seen = expected is None or names_digest(expected, first.digest)
     if now.error and now.error.code == "ERR_NOT_FOUND" and not is_as_seen:
         message, way_out = f"{record.id} no longer applies. {now.error.message}", "Reject it."
     else:

@@ -13,7 +13,7 @@ Census = Mapping[tuple[str, str], Item]
 
 _OUTCOMES: dict[str, Outcome] = {
     **dict.fromkeys(("approve", "accept", "apply", "merge"), "approved"),
-    **dict.fromkeys(("reject", "revert", "drop"), "rejected"),
+    **dict.fromkeys(("reject", "revert", "drop", "discard"), "rejected"),
 }
 
 
@@ -21,7 +21,7 @@ class Resolved(Record, frozen=True):
     kind: str
     id: str
     outcome: Outcome
-    """gone: it left with no event, as a discarded branch does."""
+    """gone: it left with no event, as a branch that git deleted does."""
     event: str | None
 
 
@@ -45,7 +45,9 @@ def resolutions(
             names = {
                 "trim": event.proposal,
                 "drift": event.target,
-                "curate": (event.reason or "").partition(":")[0],
+                "curate": event.target
+                if verb == "discard"
+                else (event.reason or "").partition(":")[0],
             }
             decisions[kind, names.get(kind, event.pending)] = _OUTCOMES[verb], event.id
     for kind, item_id in left:

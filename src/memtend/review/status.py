@@ -1,6 +1,7 @@
 """The one-screen summary."""
 
 from datetime import datetime
+from pathlib import Path
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
@@ -26,8 +27,8 @@ class Status(Record, frozen=True):
     warnings: tuple[str, ...]
 
 
-def status(profile: Profile, now: datetime) -> Status:
-    config, waiting = read_config_or_defaults(profile), overview(profile, now)
+def status(profile: Profile, now: datetime, repo: Path | None) -> Status:
+    config, waiting = read_config_or_defaults(profile), overview(profile, now, repo)
     warnings = [*waiting.warnings, *filter(None, (switch_warning(config, s) for s in SUBSYSTEMS))]
     stores = {}
     for store in STORES:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.corpus.landings import read_landings
+from memtend.corpus.landings import Landing, read_landings
 from memtend.corpus.store import Corpus
 from memtend.profile import ledger
 from memtend.profile.draft import Draft
@@ -35,9 +35,7 @@ def undo(
         landed = landed_events(corpus)
         chosen = _last(profile, landed) if event_id is None else _named(profile, landed, event_id)
         if chosen.id in landings:
-            from memtend.corpus.revert import revert
-
-            return Undone((revert(corpus, landings[chosen.id]).id,), (chosen.id,), (), ())
+            return Undone((_undo_in_corpus(corpus, landings[chosen.id]),), (chosen.id,), (), ())
     if profile is None:
         raise _nothing_to_undo()
     return _undo_in_profile(profile, event_id)
@@ -45,6 +43,13 @@ def undo(
 
 def _nothing_to_undo() -> MemtendError:
     return MemtendError("ERR_NOT_FOUND", "There is nothing to undo.", "See: memtend log")
+
+
+def _undo_in_corpus(corpus: Corpus, landing: Landing) -> str:
+    from memtend.corpus.revert import revert
+    from memtend.curate.branches import reverse
+
+    return reverse(corpus, landing) if landing.is_of_whole_branch else revert(corpus, landing).id
 
 
 def _undo_in_profile(profile: Profile, event_id: str | None) -> Undone:

@@ -27,6 +27,9 @@ def reverse_event(
         "proposal": event.proposal,
         "pending": event.pending,
     }
+    if event.proposal and not event.entries:  # it closed or reopened a proposal, and wrote no file
+        draft.record("undo", event.target, **links)
+        return
     if manifest.is_witnessed:
         # Only the acceptance is taken back: the outside change stays, and waits again.
         files = [FileChange(f.path, f.after, f.before, f.mode) for f in manifest.files]

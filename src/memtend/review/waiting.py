@@ -1,9 +1,11 @@
 """How much waits for the owner, and for how long. Cheap enough for every audit."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.records import Record
+from memtend.corpus.locate import corpus_if_any
 from memtend.gate.drift import Drift, watch
 from memtend.profile import ledger, pending
 from memtend.profile.home import Profile
@@ -20,6 +22,7 @@ class Backlog(Record, frozen=True):
     unreadable: int
     proposal: str | None
     drift: int
+    branches: int
 
 
 class Overview(Record, frozen=True):
@@ -28,14 +31,13 @@ class Overview(Record, frozen=True):
     warnings: tuple[str, ...]
 
 
-def overview(profile: Profile, now: datetime) -> Overview:
+def overview(profile: Profile, now: datetime, repo: Path | None) -> Overview:
     """It marks no drift as seen: nobody may be reading, and its diffs may be cut short."""
     warnings: list[str] = []
     try:
         drift = watch(profile, is_shown=False)
     except (OSError, MemtendError) as error:
-        cause = storage_error(error) if isinstance(error, OSError) else error
-        drift, warnings = [], [f"Outside changes could not be checked. {cause.message}"]
+        drift, warnings = [], [f"Outside changes could not be checked. {_cause(error)}"]
     warnings += filter(None, [ledger_problem(profile)])
     times = [change.since for change in drift]
     counts, unreadable = {}, 0
@@ -49,6 +51,12 @@ def overview(profile: Profile, now: datetime) -> Overview:
             notice_new(profile, subsystem, records)
     proposal, _ = open_proposal(profile)
     times += [proposal.created_at] if proposal else []
+    try:
+        branches = _times_of_branches(repo)
+    except (OSError, MemtendError) as error:
+        branches = []
+        warnings.append(f"The corpus's branches could not be counted. {_cause(error)}")
+    times += branches
     oldest = min(times, default=None)
     backlog = Backlog(
         size=len(times) + unreadable,
@@ -59,8 +67,21 @@ def overview(profile: Profile, now: datetime) -> Overview:
         unreadable=unreadable,
         proposal=proposal.id if proposal else None,
         drift=len(drift),
+        branches=len(branches),
     )
     return Overview(backlog, tuple(drift), tuple(warnings))
+
+
+def _times_of_branches(repo: Path | None) -> list[datetime]:
+    if (corpus := corpus_if_any(repo)) is None:
+        return []
+    from memtend.curate.branches import waiting_branches
+
+    return [branch.at for branch in waiting_branches(corpus)]
+
+
+def _cause(error: OSError | MemtendError) -> str:
+    return (storage_error(error) if isinstance(error, OSError) else error).message
 
 
 def ledger_problem(profile: Profile) -> str | None:

@@ -21,7 +21,7 @@ from memtend.profile.memory_file import MemoryFile
 from memtend.profile.writer import change
 from memtend.trim import batch, merges
 from memtend.trim.choices import Choices, keep_key, read_choices, update_choices
-from memtend.trim.progress import applied_names
+from memtend.trim.progress import REJECT, applied_names, is_rejected
 from memtend.trim.proposal import Item, Proposal, Verdict
 from memtend.trim.rewrites import unsafe_text
 from memtend.trim.snapshot import read_live_memory
@@ -62,6 +62,8 @@ class Outcome(Record, frozen=True):
     warnings: tuple[str, ...]
     is_for_good: bool
     """A credential was removed, and that entry cannot be undone."""
+    rejection: str | None = None
+    """The event that closed the proposal. `events` are those that changed a file."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class _Request:
     ceilings: Mapping[Store, int]
     secrets: frozenset[str]
     over_ceiling: str | None
+    rejects_the_rest: bool
 
 
 def apply_answer(
@@ -85,7 +88,7 @@ def apply_answer(
     items = {item.name: item for item in proposal.entries}
     decided = [as_decided(items[d.name], d, secrets) for d in answer.decisions]
     approved = [item for item in decided if item.verdict != "KEEP"]
-    if approved and proposal.id in choices.rejected_proposals:
+    if approved and is_rejected(profile, proposal):
         raise MemtendError(
             "ERR_STALE",
             f"Proposal {proposal.id} was rejected.",
@@ -97,15 +100,16 @@ def apply_answer(
         for item in approved
         if (problem := _early_problem(profile, item, pinned))
     }
-    request = _Request(proposal, approved, held, ceilings, secrets, over_ceiling)
+    request = _Request(
+        proposal, approved, held, ceilings, secrets, over_ceiling, answer.rejects_the_rest
+    )
     written = change(profile, lambda draft: _edit(draft, request))
     problems, files = written.result
 
     keeps = [items[decision.name] for decision in answer.decisions if decision.action == "keep"]
-    if keeps or answer.rejects_the_rest:
-        update_choices(
-            profile, lambda now: _remember(now, proposal, keeps, answer.rejects_the_rest)
-        )
+    if keeps:
+        update_choices(profile, lambda now: _with_keeps(now, keeps))
+    edits = [event for event in written.events if event.action != REJECT]
     return Outcome(
         proposal=str(proposal.id),
         applied=tuple(
@@ -126,12 +130,13 @@ def apply_answer(
         kept=tuple(item.name for item in decided if item.verdict == "KEEP"),
         rejected=answer.rejects_the_rest,
         totals={store: Size(files[store].chars, ceilings[store]) for store in STORES},
-        events=tuple(event.id for event in written.events),
+        events=tuple(event.id for event in edits),
         governor=max((event.governor for event in written.events), default=None),
-        warnings=(*written.warnings, *(_secrets_left(files, secrets) if written.events else ())),
+        warnings=(*written.warnings, *(_secrets_left(files, secrets) if edits else ())),
         is_for_good=any(
             "secret" in item.categories for item in approved if item.name not in problems
         ),
+        rejection=next((event.id for event in written.events if event.action == REJECT), None),
     )
 
 
@@ -219,6 +224,8 @@ def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[Store, 
     for store in STORES:
         if own := sorted((e for e in edits if e.item.store == store), key=lambda e: e.position):
             _write_store(draft, request, store, own, after[store])
+    if request.rejects_the_rest and not is_rejected(draft.profile, request.proposal):
+        draft.record(REJECT, f"proposal {request.proposal.id}", proposal=request.proposal.id)
     return held, after
 
 
@@ -242,13 +249,6 @@ def _write_store(
     draft.record("trim.apply", store, entries=changes, proposal=request.proposal.id)
 
 
-def _remember(
-    choices: Choices, proposal: Proposal, keeps: Sequence[Item], is_rejected: bool
-) -> Choices:
+def _with_keeps(choices: Choices, keeps: Sequence[Item]) -> Choices:
     keys = (keep_key(item.store, item.digest) for item in keeps)
-    rejected = (*choices.rejected_proposals, *([str(proposal.id)] if is_rejected else []))
-    return replace(
-        choices,
-        keeps=tuple(dict.fromkeys((*choices.keeps, *keys))),
-        rejected_proposals=tuple(dict.fromkeys(rejected)),
-    )
+    return replace(choices, keeps=tuple(dict.fromkeys((*choices.keeps, *keys))))

@@ -1,4 +1,4 @@
-"""What the owner has decided and we remember: pins, keeps, the hold, rejected proposals."""
+"""What the owner has decided and we remember: pins, keeps and the hold."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -30,6 +30,7 @@ class Choices(Record, frozen=True):
     hold: str | None = None
     latest_proposal: str | None = None
     rejected_proposals: tuple[str, ...] = ()
+    """Those that an earlier release closed. A rejection is now an event in the ledger."""
 
     def pinned(self, entries: Sequence[Entry]) -> set[Entry]:
         return {entry for pin in self.pins if (entry := _follow(pin, entries))}

@@ -10,6 +10,9 @@ from memtend.trim.choices import keep_key, read_choices
 from memtend.trim.proposal import Item, Proposal, load_proposal
 from memtend.trim.snapshot import entry_name
 
+REJECT = "trim.reject"
+"""The action of the event that closes a proposal."""
+
 
 def applied_names(profile: Profile, proposal: Proposal) -> set[str]:
     """The proposal's entries that an earlier round applied, and no undo has put back."""
@@ -23,10 +26,18 @@ def applied_names(profile: Profile, proposal: Proposal) -> set[str]:
     }
 
 
+def is_rejected(profile: Profile, proposal: Proposal) -> bool:
+    """Whether the owner closed it, and has not undone that."""
+    events = ledger.standing(ledger.search(profile, "proposal", str(proposal.id)))
+    return proposal.id in read_choices(profile).rejected_proposals or any(
+        event.action == REJECT and event.proposal == proposal.id for event in events
+    )
+
+
 def open_items(profile: Profile, proposal: Proposal) -> list[Item]:
     """Its edits and questions that are not answered, and whose entries have not changed."""
     choices, done = read_choices(profile), applied_names(profile, proposal)
-    if proposal.id in choices.rejected_proposals:
+    if is_rejected(profile, proposal):
         return []
     live = {keep_key(s, digest(text)) for s in STORES for text in read_memory(profile, s).entries}
     unanswered = live - set(choices.keeps)

@@ -1,14 +1,15 @@
 """pending, diff, approve and reject, which are the same for memory and for skills."""
 
-from memtend.cli.call import PARTLY_DONE, Argument, Call, Result, command, switch
+from memtend.cli.call import Argument, Call, Result, command, switch
+from memtend.cli.commands.decide import decided_result, diff_result
 from memtend.cli.editing import edit_write
 from memtend.cli.inputs import read_input
-from memtend.cli.page import Page
-from memtend.cli.views.queue import decided_page, items_page, shown_page
+from memtend.cli.views.queue import items_page
 from memtend.core.errors import MemtendError
 from memtend.gate import decide
-from memtend.gate.queue import list_queue, show
+from memtend.gate.queue import list_queue
 from memtend.profile.pending import Subsystem
+from memtend.review.kinds import StagedWrites
 from memtend.review.queue import grouped
 
 _IDS = "ids, or their first characters"
@@ -25,23 +26,8 @@ def pending(call: Call) -> Result:
 
 @command(Argument("ids", _IDS, nargs="+"))
 def diff(call: Call, ids: list[str]) -> Result:
-    shown = show(call.profile(), _subsystem(call), ids)
-
-    def page() -> Page:
-        pages = Page()
-        for one in shown:
-            pages.extend(shown_page(one, call.now)).line()
-        return pages
-
-    data = {
-        "diff": "\n".join(one.diff for one in shown),
-        "digest": shown[0].digest if len(shown) == 1 else None,
-        "warnings": [warning for one in shown for warning in one.write.warnings],
-        "evidence": shown[0].write.evidence if len(shown) == 1 else None,
-        "payload": "\n".join(one.payload for one in shown if one.payload) or None,
-        "writes": [one.write for one in shown],
-    }
-    return Result(f"{_subsystem(call)}.diff", data, page)
+    subsystem = _subsystem(call)
+    return diff_result(call, subsystem, list(StagedWrites(call.profile(), subsystem).show(ids)))
 
 
 @command(
@@ -57,12 +43,12 @@ def approve(
     profile, subsystem = call.profile(), _subsystem(call)
     _either(bool(ids or edit or file or expect), clean, "--clean")
     if clean:
-        return _decided(call, "approved", decide.approve_clean(profile, subsystem))
+        return decided_result(subsystem, "approved", decide.approve_clean(profile, subsystem))
     text = None if file is None else read_input(file)
     if edit:
         text = edit_write(call, subsystem, ids)
-    return _decided(
-        call, "approved", decide.approve(profile, subsystem, ids, expect=expect, text=text)
+    return decided_result(
+        subsystem, "approved", decide.approve(profile, subsystem, ids, expect=expect, text=text)
     )
 
 
@@ -75,8 +61,8 @@ def reject(call: Call, ids: list[str], reason: str | None, inapplicable: bool) -
     profile, subsystem = call.profile(), _subsystem(call)
     _either(bool(ids), inapplicable, "--inapplicable")
     if inapplicable:
-        return _decided(call, "rejected", decide.reject_inapplicable(profile, subsystem))
-    return _decided(call, "rejected", decide.reject(profile, subsystem, ids, reason))
+        return decided_result(subsystem, "rejected", decide.reject_inapplicable(profile, subsystem))
+    return decided_result(subsystem, "rejected", decide.reject(profile, subsystem, ids, reason))
 
 
 def _subsystem(call: Call) -> Subsystem:
@@ -86,14 +72,3 @@ def _subsystem(call: Call) -> Subsystem:
 def _either(has_ids: bool, has_flag: bool, flag: str) -> None:
     if has_ids == has_flag:
         raise MemtendError("ERR_INVALID_FLAG", f"Give either ids or {flag}.", "See: memtend review")
-
-
-def _decided(call: Call, verb: str, result: decide.Decided) -> Result:
-    status = PARTLY_DONE if result.held else 0
-    return Result(
-        f"{_subsystem(call)}.{verb}",
-        result,
-        lambda: decided_page(verb, result),
-        result.warnings,
-        status,
-    )

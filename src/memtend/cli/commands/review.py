@@ -4,17 +4,17 @@ from memtend.cli.editing import edit_write
 from memtend.cli.output import error_page
 from memtend.cli.page import Page, diff_page
 from memtend.cli.views.outcome import outcome_page
-from memtend.cli.views.queue import decided_page, items_page, shown_page
+from memtend.cli.views.queue import decided_page, diffs_page, items_page
 from memtend.cli.walk import walk
 from memtend.core.errors import MemtendError
 from memtend.corpus.store import Corpus
 from memtend.gate import decide
 from memtend.gate.drift import watch
 from memtend.gate.drift_decide import settle_drift
-from memtend.gate.queue import show
 from memtend.gate.replay import INAPPLICABLE
 from memtend.profile.home import Profile
 from memtend.profile.pending import SUBSYSTEMS, Subsystem
+from memtend.review.kinds import StagedWrites
 from memtend.review.queue import UNREADABLE, Item, inbox
 from memtend.review.stores import Stores
 from memtend.trim.apply import apply_answer
@@ -127,8 +127,8 @@ def _review_write(call: Call, profile: Profile, subsystem: Subsystem, item: Item
     if any(warning.kind == UNREADABLE for warning in item.warnings):
         call.show(items_page([item], call.now))
     else:
-        [shown] = show(profile, subsystem, [item.id])
-        call.show(shown_page(shown, call.now))
+        [shown] = StagedWrites(profile, subsystem).show([item.id])
+        call.show(diffs_page([shown], call.now))
         digest = shown.digest
         if shown.diff:
             options = [

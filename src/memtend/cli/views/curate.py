@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from memtend.cli.page import Page
 from memtend.core.wording import counted
-from memtend.curate.branches import Branch
+from memtend.curate.branches import Discarded
 from memtend.curate.head_gate import Gate
 
 if TYPE_CHECKING:
@@ -64,10 +64,8 @@ def merged_page(merged: "Merged") -> Page:
     return page.line(f"To take it back: memtend undo {merged.event}")
 
 
-def discarded_page(gone: Branch) -> Page:
-    return Page().line(
-        f"Discarded {gone.ref}. To have it back: git branch {gone.ref} {gone.sha[:12]}"
-    )
+def discarded_page(gone: Discarded) -> Page:
+    return Page().line(f"Discarded {gone.ref}. To have it back: memtend undo {gone.event}")
 
 
 def operation_counts(ops: Mapping[str, int]) -> str:

@@ -27,7 +27,8 @@ def outcome_page(outcome: Outcome) -> Page:
     if outcome.rejected:
         page.line(f"all that was left of proposal {outcome.proposal}", label="rejected ")
     if not outcome.events:
-        return page.line("Neither file was changed.")
+        reopen = " To reopen the proposal, run: memtend undo" if outcome.rejection else ""
+        return page.line(f"Neither file was changed.{reopen}")
     page.line()
     for number, (store, size) in enumerate(outcome.totals.items()):
         page.line(

@@ -27,6 +27,7 @@ def backlog_page(queue: Backlog) -> Page:
         "unreadable": queue.unreadable,
         "trim proposal": int(queue.proposal is not None),
         "outside": queue.drift,
+        "curate": queue.branches,
     }
     if not queue.size:
         return Page().line("0 waiting", label="Queue  ")

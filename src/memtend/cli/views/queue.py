@@ -7,7 +7,7 @@ from memtend.cli.page import Page, age, diff_page
 from memtend.gate.cautions import Caution
 from memtend.gate.decide import Decided
 from memtend.gate.evidence import NO_CALL, Evidence
-from memtend.gate.queue import Shown
+from memtend.review.kinds import ItemDiff
 from memtend.review.queue import Item
 
 _ORIGINS = {
@@ -46,20 +46,21 @@ def cautions_page(cautions: Sequence[Caution], indent: int = 0) -> Page:
     return page
 
 
-def shown_page(shown: Shown, now: datetime) -> Page:
-    write = shown.write
-    waited = age((now - datetime.fromtimestamp(write.created_at, UTC)).total_seconds())
-    page = Page().line(
-        (f"{write.id}  {'for' if shown.payload else write.action} {write.target}", "bold"),
-        (
-            f"  {_ORIGINS.get(write.origin, write.origin)}, {waited}, digest {shown.digest[:12]}",
-            "dim",
-        ),
-    )
-    page.extend(diff_page(shown.payload or shown.diff))
-    if write.evidence:
-        page.extend(_evidence_page(write.id, write.evidence))
-    return page.extend(cautions_page(write.warnings))
+def diffs_page(items: Sequence[ItemDiff], now: datetime) -> Page:
+    page = Page()
+    for item in items:
+        notes = []
+        if write := item.write:
+            waited = age((now - datetime.fromtimestamp(write.created_at, UTC)).total_seconds())
+            notes += [_ORIGINS.get(write.origin, write.origin), waited]
+        if item.digest:
+            notes.append(f"digest {item.digest[:12]}")
+        page.line((f"{item.id}  {item.summary}", "bold"), (f"  {', '.join(notes)}".rstrip(), "dim"))
+        page.extend(diff_page(item.payload or item.diff))
+        if item.evidence:
+            page.extend(_evidence_page(item.id, item.evidence))
+        page.extend(cautions_page(item.warnings)).line()
+    return page
 
 
 def _evidence_page(record_id: str, evidence: Evidence) -> Page:

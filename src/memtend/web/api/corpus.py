@@ -5,7 +5,7 @@ from memtend.corpus.messages import summary_in
 from memtend.curate import branches
 from memtend.profile.env_file import secrets_of
 from memtend.review import stamps
-from memtend.review.corpus_review import Found, bring_back, find_records
+from memtend.review.corpus_search import Found, find_records
 from memtend.web.api.memory import Search
 from memtend.web.context import Context
 from memtend.web.route import Digest, Given, Words, route
@@ -71,7 +71,7 @@ def merge_branch(context: Context, given: BranchAsShown) -> Landed:
 
 
 @route("POST", "branch/discard", "curate.discarded")
-def discard_branch(context: Context, given: BranchAsShown) -> branches.Branch:
+def discard_branch(context: Context, given: BranchAsShown) -> branches.Discarded:
     """Throw a branch away, if it is still at `tip`."""
     return branches.discard(context.corpus, given.ref, given.tip)
 
@@ -79,7 +79,7 @@ def discard_branch(context: Context, given: BranchAsShown) -> branches.Branch:
 @route("POST", "branch/restore", "corpus.branches")
 def restore_branch(context: Context, given: BranchAsShown) -> Branches:
     """Bring back a discarded branch at its `tip`."""
-    bring_back(context.corpus, given.ref, given.tip)
+    branches.bring_back(context.corpus, given.ref, given.tip)
     return _waiting(context)
 
 

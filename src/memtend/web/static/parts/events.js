@@ -18,6 +18,8 @@ const VERBS = {
   accept: "Accepted an outside change to",
   revert: "Reverted an outside change to",
   merge: "Merged a branch into",
+  discard: "Discarded",
+  "trim.reject": "Rejected",
   sweep: "Swept",
   pin: "Pinned",
   unpin: "Unpinned",
@@ -36,7 +38,7 @@ export const eventList = (events, undone) =>
 
 function eventRow(event, undone) {
   const isUndone = undone?.includes(event.id);
-  const verb = VERBS[event.action.split(".").at(-1)] ?? event.action;
+  const verb = VERBS[event.action] ?? VERBS[event.action.split(".").at(-1)] ?? event.action;
   const about = meta(
     when(event.at),
     event.origin && `from the ${origin(event.origin)}`,

@@ -1,6 +1,5 @@
-"""What a reviewer needs of a corpus besides its branches: hits with their text, and a way back."""
+"""Search a corpus, and give the hits with their text."""
 
-import re
 from collections.abc import Collection
 
 from memtend.core.errors import MemtendError
@@ -8,7 +7,6 @@ from memtend.core.records import Record
 from memtend.core.text import is_storable
 from memtend.corpus.messages import cut
 from memtend.corpus.store import Corpus
-from memtend.curate.branches import curate_ref
 from memtend.judge.secrets import redact
 
 _TEXT_CHARS = 2000
@@ -41,15 +39,3 @@ def find_records(corpus: Corpus, query: str, limit: int, secrets: Collection[str
         )
         for m in read_memories(corpus, sha, paths)
     ]
-
-
-def bring_back(corpus: Corpus, ref: str, tip: str) -> None:
-    """Undo a discard. The branch waits again, though without the log of its run."""
-    from memtend.corpus.landing import swap
-
-    ref = curate_ref(corpus, ref)
-    if not re.fullmatch(r"[0-9a-f]{40,64}", tip) or corpus.git.commit_of(tip) != tip:
-        raise MemtendError("ERR_NOT_FOUND", "git has no such commit.", "Curate again.")
-    if corpus.git.tip(ref):
-        raise MemtendError("ERR_STALE", f"There is a branch {ref} already.", "Review that one.")
-    swap(corpus, {ref: (None, tip)})

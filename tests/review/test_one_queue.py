@@ -1,0 +1,140 @@
+"""diff, approve and reject take items of every kind, and each decision can be undone."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from tests.corpus.repo import REF
+from tests.curate.garden import FILES
+from tests.harness import FACT, HISTORY, RULE, SCRATCH, skill_text
+
+KINDS = ["drift", "trim", "memory", "skills", "curate"]
+
+
+@pytest.fixture
+def queue(home, repo):
+    """One item of each kind waits."""
+    home.write(RULE, HISTORY, SCRATCH).gate()
+    repo.commit(FILES).curate()
+    home.write("Likes tea.", store="USER")
+    ids = {
+        "drift": "USER",
+        "trim": home.propose()["id"],
+        "memory": home.stage("memory", action="add", content=FACT),
+        "skills": home.stage("skills", action="create", name="a", content=skill_text("a", "Go.")),
+        "curate": REF,
+    }
+
+    def run(*words):
+        return home.run(*words, "--repo", repo.path)
+
+    def waiting():
+        return [item["kind"] for item in run("review").data["items"]]
+
+    return SimpleNamespace(ids=ids, run=run, waiting=waiting)
+
+
+def test_status_and_audit_count_all_that_review_lists(queue):
+    assert queue.waiting() == KINDS
+    for command in ("status", "audit"):
+        counted = queue.run(command).data["queue"]
+        assert (counted["size"], counted["branches"]) == (5, 1)
+
+
+def test_status_survives_a_corpus_that_git_cannot_read(queue, repo):
+    (repo.path / ".git/packed-refs").write_text("garbage\n")
+    status = queue.run("status").data
+    assert status["queue"]["size"] == 4
+    assert "branches could not be counted" in status["warnings"][0]
+
+
+def test_one_diff_shows_every_kind(queue, home, repo):
+    shown = queue.run("diff", *queue.ids.values()).data
+    assert [(item["kind"], item["id"]) for item in shown["items"]] == list(queue.ids.items())
+    for line in ("+Likes tea.", f"-{HISTORY}", f"+{FACT}", "+Go.", "@@ Archive"):
+        assert line in shown["diff"]
+    page = home.text("diff", *queue.ids.values(), "--repo", repo.path).out
+    assert all(f"{id_}  " in page for id_ in queue.ids.values())
+
+
+def test_mixed_items_are_approved_but_a_trim_never_whole(queue, home, repo):
+    queue.run("diff", "USER")
+    ran = queue.run("approve", *reversed(queue.ids.values()))
+    assert (ran.status, [held["id"] for held in ran.data["held"]]) == (3, [queue.ids["trim"]])
+    assert (len(ran.data["events"]), queue.waiting()) == (4, ["trim"])
+    assert (home.entries(), repo.sha()) == ([RULE, HISTORY, SCRATCH, FACT], repo.sha(REF))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_rejection_is_an_event_that_can_be_undone_and_redone(queue, home, repo, kind):
+    before = home.theirs(), repo.sha(REF)
+    queue.run("diff", queue.ids[kind])
+    [event] = queue.run("reject", queue.ids[kind]).data["events"]
+    others = [other for other in KINDS if other != kind]
+    assert queue.waiting() == others
+    newest = queue.run("log", "--verify").data["events"][0]
+    assert (newest["id"], newest["by"]["surface"]) == (event, "cli")
+    undone = queue.run("undo").data
+    assert (undone["undone"], queue.waiting()) == ([event], KINDS)
+    assert (home.theirs(), repo.sha(REF)) == before
+    assert queue.run("undo", undone["events"][0]).status == 0
+    assert queue.waiting() == others
+
+
+@pytest.mark.parametrize("kind", ["drift", "memory", "skills", "curate"])
+def test_an_approval_is_bound_to_its_digest(queue, kind):
+    digest = queue.run("diff", queue.ids[kind]).data["digest"]
+    for wrong in ("0" * 64, digest[:3], ""):
+        refused = queue.run("approve", queue.ids[kind], "--expect", wrong)
+        assert (refused.code, refused.data["held"][0]["id"]) == ("ERR_STALE", queue.ids[kind])
+    assert queue.run("approve", queue.ids[kind], "--expect", digest[:12]).status == 0
+    assert kind not in queue.waiting()
+
+
+@pytest.mark.parametrize("verb", ["approve", "reject"])
+def test_an_outside_change_is_not_decided_unseen(queue, verb):
+    refused = queue.run(verb, "USER")
+    assert (refused.code, "+Likes tea." in refused.data["diff"]) == ("ERR_STALE", True)
+    assert queue.waiting() == KINDS
+
+
+def test_a_wrong_id_among_several_decides_nothing(queue, home):
+    home.stage("memory", action="add", content="Be brief.")
+    home.put("pending/memory/1fffffff.json", "{}")
+    for words in (["nothing"], ["1"], [","], [REF, "--expect", "0" * 64]):
+        ran = queue.run("approve", *([] if words == [","] else [queue.ids["skills"]]), *words)
+        assert ran.status in (1, 2)
+        assert "skills" in queue.waiting()
+
+
+def test_the_start_of_an_id_is_enough_in_any_case(queue):
+    decided = queue.run("reject", f"CURATE/p,{queue.ids['memory'][:6]}").data["decided"]
+    assert decided == [queue.ids["memory"], REF]
+
+
+def test_one_undo_takes_back_an_answer_with_its_rejection_of_the_rest(home):
+    home.write(RULE, HISTORY, SCRATCH).propose()
+    answered = home.apply("apply MEMORY 2, reject all").data
+    assert len(answered["events"]) == 1
+    assert home.apply("MEMORY 3").code == "ERR_STALE"
+    assert set(home.run("undo").data["undone"]) == {*answered["events"], answered["rejection"]}
+    assert (home.apply("MEMORY 3").status, home.entries()) == (0, [RULE, HISTORY])
+
+
+def test_a_proposal_that_an_earlier_release_closed_stays_closed(home):
+    proposal = home.write(RULE, HISTORY).propose()["id"]
+    path = home.profile.state / "choices.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"rejectedProposals": [proposal]}))
+    assert (home.run("review").data["items"], home.apply("MEMORY 2").code) == ([], "ERR_STALE")
+
+
+def test_a_discard_is_not_undone_over_a_new_branch_or_without_its_commit(repo):
+    repo.commit(FILES).curate()
+    event = repo.run("curate", "discard", REF).data["event"]
+    repo.git("branch", REF)
+    assert (repo.run("undo", event).code, repo.sha(REF)) == ("ERR_STALE", repo.sha())
+    repo.git("branch", "-D", REF)
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "-q", "--prune=now")
+    assert repo.run("undo", event).code == "ERR_NOT_FOUND"
