@@ -6,7 +6,7 @@ MEMHTML := $(CURDIR)/.memhtml-oracle/memhtml
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4
 PIP := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-hermes test-memhtml test-models test-faults test-browser quality lint bench
+.PHONY: demo test test-hermes test-memhtml test-models test-faults test-browser quality lint bench reference
 
 demo: .venv/.base
 	@$(BIN)/memtend demo
@@ -42,6 +42,9 @@ quality: .venv/.base
 	$(BIN)/python benchmarks/trim_quality.py $(wildcard $(PROFILES))
 	$(BIN)/python benchmarks/secret_quality.py $(wildcard benchmarks/cases/secrets_*)
 	$(BIN)/python benchmarks/heal_drift.py
+
+reference: .venv/.test
+	$(BIN)/python docs/make_reference.py
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

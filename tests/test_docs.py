@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from docs.make_reference import PAGE, reference
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -19,3 +21,7 @@ def test_every_link_leads_somewhere(page):
         target = page.parent / name if name else page
         assert target.exists(), name
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_the_command_reference_is_current():
+    assert PAGE.read_text("utf-8") == reference(), "Run: make reference"

@@ -1,6 +1,7 @@
 """Help, completion and the Python API."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -10,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from memtend.api import Memtend, MemtendError
-from memtend.cli.parser import COMMANDS, command_parser
+from memtend.cli.catalogue import COMMANDS, INTERNAL
+from memtend.cli.parser import command_parser
 from tests.curate.garden import FILES, THIN
 from tests.harness import HISTORY, RULE, memtend
 
@@ -21,6 +23,15 @@ def test_help_has_examples_that_parse(name):
     assert lines
     for line in lines:
         command_parser(name).parse_intermixed_args(shlex.split(line)[1 + len(name.split()) :])
+
+
+def test_help_is_short_and_leads_to_every_command():
+    top = memtend("--help").out.partition("\noptions:")[0]
+    assert len(top.splitlines()) <= 32
+    for name in COMMANDS.keys() - set(INTERNAL):
+        first = name.split()[0]
+        assert re.search(rf"^  {first}  |^  {name}  |[ ,] ?{first}(,|$)", top, re.MULTILINE), name
+        assert COMMANDS[name][1] in " ".join(memtend(first, "--help").out.split())
 
 
 @pytest.mark.parametrize(

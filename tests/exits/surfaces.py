@@ -19,6 +19,7 @@ from memtend.agent.mcp.grant import parse_grant
 from memtend.agent.mcp.toolbox import Toolbox
 from memtend.api import Memtend, MemtendError
 from memtend.cli import parser
+from memtend.cli.catalogue import COMMANDS
 from memtend.cli.output import Output
 from memtend.web.api import ROUTES
 from tests.exits.world import ALL, BRANCH, IN_ENV, LONG, RECORD
@@ -106,7 +107,7 @@ def command_lines(world, name):
             return [[f"{argument.spelling}={value}"] for value in list(values)[:2]]
         return [[value] for value in values]
 
-    arguments = parser._load(name).arguments
+    arguments = parser.load_command(name).arguments
     needed = [a for a in arguments if a.settings.get("required") or a.spelling[0] != "-"]
     if any(argument.name == "model" for argument in arguments) and name.startswith("curate"):
         needed += [argument for argument in arguments if argument.name == "model"]
@@ -127,7 +128,7 @@ def commands(world, monkeypatch):
     """Each is run once, and its result or error printed both as a page and as JSON."""
     for method in ("result", "error"):
         monkeypatch.setattr(Output, method, _in_both_forms(getattr(Output, method)))
-    for name in parser.COMMANDS:
+    for name in COMMANDS:
         lines = command_lines(world, name)
         assert any(_parses(name, words) for words in lines), f"nothing parses for {name}"
         for words in lines:
@@ -156,7 +157,7 @@ def _parses(name, words):
 def python_api(world):
     """It has the commands' own data, so the first call of each is enough."""
     api = Memtend(world.home.path, world.repo.path)
-    for name in parser.COMMANDS:
+    for name in COMMANDS:
         words = command_lines(world, name)[0]
         flags = dict((*word[2:].split("=", 1), True)[:2] for word in words if word[:2] == "--")
         try:

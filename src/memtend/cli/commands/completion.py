@@ -1,6 +1,7 @@
 from memtend.cli.call import Argument, Call, Result, command
+from memtend.cli.catalogue import COMMANDS
 from memtend.cli.page import Page
-from memtend.cli.parser import COMMANDS, bare_words, command_parser, name_in
+from memtend.cli.parser import bare_words, command_parser, name_in
 
 # Each shell passes the words so far, the last perhaps empty, and falls back to file names.
 _SCRIPTS = {
