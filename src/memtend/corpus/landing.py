@@ -57,9 +57,8 @@ def land(
     `start` is where the target stands here, if the landing began further on, at a remote's tip.
     """
     old, new, journal = start or landing.before, landing.after, journal_path(corpus)
-    landing = replace(
-        landing, by=actor.current(), fingerprints=fingerprints(corpus.git, landing.before, new)
-    )
+    marks = landing.fingerprints or fingerprints(corpus.git, landing.before, new)
+    landing = replace(landing, by=actor.current(), fingerprints=marks)
     with _checkout_lock(corpus):
         _settle(corpus)
         checkout = corpus.git.checkout_of(landing.target)

@@ -13,10 +13,12 @@ from memtend.corpus.checkouts import check_can_land
 from memtend.corpus.landing import ATTEMPTS, LostRaceError, Swaps, check_clean, land, swap
 from memtend.corpus.landings import Landing
 from memtend.corpus.loading import load
+from memtend.corpus.rebased import fingerprints
 from memtend.corpus.remote import Remote
 from memtend.corpus.settings import read_settings
 from memtend.corpus.snapshot import Saved, save_snapshot
 from memtend.corpus.store import Corpus
+from memtend.corpus.version import Version
 from memtend.curate.branches import check_is_as_shown, check_not_open, short_name
 from memtend.curate.candidate import candidate_for, landed_as, target_of
 from memtend.curate.head_gate import Gate, Skipped, judge_landing
@@ -107,16 +109,10 @@ class _Merge:
         if commit:
             self.is_replay = True
             [landed.sha] = corpus.git.write_commits(before, [commit])
-        gate: Gate | Skipped = Skipped()
-        if options.skip_gate:
-            self._warnings.append("The gate was skipped, so search may have got worse.")
-        else:
-            gate = judge_landing(corpus, target, landed, strict=options.strict)
-            if not gate.passed:
-                raise _failed(gate, self._ref)
-        landing = self._landing(before, landed.sha)
         move = self._land_remotely if self._remote else self._land
-        with ThreadPoolExecutor(1) as pool:  # moving is mostly waiting for git
+        with ThreadPoolExecutor(1) as pool:  # git works beside the gate, and Arrow beside git
+            described = pool.submit(self._landing, before, landed.sha)
+            gate, landing = self._pass_gate(target, landed), described.result()
             saved = pool.submit(save_snapshot, corpus, landed)
             is_synced = move(landing)
         return msgspec.structs.replace(
@@ -130,6 +126,15 @@ class _Merge:
             event=landing.id,
             warnings=tuple(self._warnings),
         )
+
+    def _pass_gate(self, target: Version, landed: Version) -> Gate | Skipped:
+        if self._options.skip_gate:
+            self._warnings.append("The gate was skipped, so search may have got worse.")
+            return Skipped()
+        gate = judge_landing(self._corpus, target, landed, strict=self._options.strict)
+        if not gate.passed:
+            raise _failed(gate, self._ref)
+        return gate
 
     def _newest_tip(self) -> str:
         """Ours, unless the remote's continues it: another machine may have used the same name."""
@@ -147,6 +152,7 @@ class _Merge:
             reason=subject,
             target=self._into,
             ref=self._ref,
+            fingerprints=fingerprints(self._corpus.git, before, after),
         )
 
     def _own_branch_to(self, sha: str) -> Swaps:

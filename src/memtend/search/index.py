@@ -26,6 +26,7 @@ _ANALYZER = (
 )
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _WRITER_HEAP_BYTES = 50_000_000
+_WORTH_A_SECOND_THREAD = 5000
 _QUERY_TERMS = 256
 _TIES = 30
 """Fetched beyond the limit, so that ties are not broken by the index's past."""
@@ -149,10 +150,12 @@ class Index:
         new: Mapping[str, str],
         document: _Document,
     ) -> None:
-        writer = index.writer(_WRITER_HEAP_BYTES, 1)
+        arriving = [key for key, stamp in new.items() if old.get(key) != stamp]
+        threads = 2 if len(arriving) >= _WORTH_A_SECOND_THREAD else 1
+        writer = index.writer(_WRITER_HEAP_BYTES, threads)
         for key in (key for key, stamp in old.items() if new.get(key) != stamp):
             writer.delete_documents_by_term("key", key)
-        for key in (key for key, stamp in new.items() if old.get(key) != stamp):
+        for key in arriving:
             writer.add_document(document(key))
         writer.commit()
         writer.wait_merging_threads()
