@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from memtend.core.errors import MemtendError, storage_error
+from memtend.core.wording import first_few
 from memtend.gate.decide import Decided, NotDecided
 from memtend.review.kinds import ItemDiff, Kind, kinds_in
 from memtend.review.stores import Stores
@@ -53,10 +54,11 @@ def _named(waiting: Sequence[tuple[int, str]], word: str) -> tuple[int, str]:
         (place, id_) for place, id_ in waiting if id_.lower().startswith(word.lower())
     ]
     if len(matches) > 1:
+        names = ", ".join(first_few([id_ for _, id_ in matches], 5))
         raise MemtendError(
             "ERR_NOT_FOUND",
-            f"{len(matches)} items start with {word[:40]!r}.",
-            "Give more of the id, or use the command of its kind: memtend memory, skills or drift",
+            f"{len(matches)} items start with {word[:40]!r}: {names}.",
+            "Give more of the id. If two share it, use `memtend memory`, `skills` or `drift`.",
         )
     if not matches:
         problem = f"Nothing waits under {word[:40]!r}."
