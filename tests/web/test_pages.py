@@ -1,6 +1,7 @@
 """The routes behind the pages other than the inbox."""
 
 import json
+import time
 from datetime import timedelta
 
 from memtend.cli.demos.sample_corpus import plant
@@ -8,6 +9,7 @@ from memtend.cli.demos.sample_fold import REF, fold
 from memtend.core import clock
 from memtend.corpus.store import Corpus
 from memtend.profile.home import Profile
+from memtend.web.context import Context, Site
 from tests.harness import FACT, HISTORY, MIXED, RULE, SCRATCH
 
 
@@ -104,3 +106,17 @@ def test_a_control_changes_only_the_profile_that_is_named(serve, home):
     text = (home.path / "profiles/work/config.yaml").read_text()
     assert "# mine" in text and "skill_creation_enabled: false" in text
     assert not panel.get("settings").data["killSwitch"]
+
+
+def test_the_skill_report_and_the_skills_queue_are_both_remembered(home):
+    home.skill("tides", "Read the table.")
+    site = Site(home.profile, None)
+
+    def look():
+        time.sleep(0.05)  # nothing is remembered of a file that has only just changed
+        context = Context(site, None)
+        return context.skill_report(), context.queue("skills")
+
+    look()  # the first look may write a cache, which changes a stamp
+    (report, queue), (same_report, same_queue) = look(), look()
+    assert report is same_report and queue is same_queue

@@ -102,7 +102,7 @@ class Context:
 
     def skill_report(self) -> SkillReport:
         stamp = self._queue_stamps["skills"], self.hour
-        return self.remembered("skills", stamp, partial(SkillReport, self.profile, self.now))
+        return self.remembered("skill report", stamp, partial(SkillReport, self.profile, self.now))
 
     @property
     def hour(self) -> Hashable:
