@@ -95,8 +95,9 @@ def command_names():
 def commands(folder):
     found = {}
     for name in command_names():
-        usage = " ".join(printed(*name.split(), "--help")[1].partition("\n\n")[0].split())
-        flags = re.findall(r"--[\w-]+", printed(*name.split(), "--help")[1])
+        text = printed(*name.split(), "--help")[1]
+        usage = " ".join(text.partition("\n\n")[0].split())
+        flags = re.findall(r"--[\w-]+", text)
         choices = [word for group in re.findall(r"{(.*?)}", usage) for word in group.split(",")]
         required = usage.removeprefix(f"usage: memtend {name}")
         while (shorter := re.sub(r"\[[^][]*\]", "", required)) != required:

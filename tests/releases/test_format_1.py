@@ -1,23 +1,17 @@
 """A profile and a corpus as the first stored format has them. Never regenerate or edit these."""
 
 import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from memtend.profile import copies
 from tests.harness import FACT, HISTORY, RULE, SCRATCH, Home
-
-SAVED = Path(__file__).with_name("format-1")
+from tests.releases.tour import SAVED, unpack_corpus
 
 
 @pytest.fixture
 def corpus(repo):
-    stream = (SAVED / "corpus.git-stream").read_bytes()
-    subprocess.run(["git", "fast-import", "--quiet"], input=stream, cwd=repo.path, check=True)
-    repo.git("reset", "-q", "--hard")
-    shutil.copytree(SAVED / "corpus-state", repo.path / ".memhtml", dirs_exist_ok=True)
+    unpack_corpus(repo.path)
     return repo
 
 

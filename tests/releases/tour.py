@@ -8,7 +8,7 @@ import json
 import shlex
 import shutil
 import subprocess
-from contextlib import redirect_stderr, redirect_stdout, suppress
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from memtend.cli.app import run
@@ -20,9 +20,16 @@ TIDES = "---\nname: tides\ndescription: Read the tide table.\n---\n\n1. Open /v1
 def printed(*words):
     """Give a command's exit code and standard output."""
     out = io.StringIO()
-    with redirect_stdout(out), redirect_stderr(io.StringIO()), suppress(SystemExit):
+    with redirect_stdout(out), redirect_stderr(io.StringIO()):
         return run([str(word) for word in words]), out.getvalue()
-    return 0, out.getvalue()
+
+
+def unpack_corpus(root):
+    """Put the stored corpus into an empty git repository."""
+    stream = (SAVED / "corpus.git-stream").read_bytes()
+    subprocess.run(["git", "fast-import", "--quiet"], input=stream, cwd=root, check=True)
+    subprocess.run(["git", "reset", "-q", "--hard"], cwd=root, check=True)
+    shutil.copytree(SAVED / "corpus-state", root / ".memhtml", dirs_exist_ok=True)
 
 
 class Tour:
@@ -33,14 +40,8 @@ class Tour:
         self.options = ["--home", str(self.home), "--repo", str(self.repo), "--now", "2026-12-31"]
         self.replies = {}
         shutil.copytree(SAVED / "profile", self.home)
-        self.repo.mkdir()
-        self._git("init", "-q", "-b", "main")
-        self._git("fast-import", "--quiet", given=(SAVED / "corpus.git-stream").read_bytes())
-        self._git("reset", "-q", "--hard")
-        shutil.copytree(SAVED / "corpus-state", self.repo / ".memhtml", dirs_exist_ok=True)
-
-    def _git(self, *words, given=None):
-        subprocess.run(["git", *words], input=given, cwd=self.repo, check=True)
+        subprocess.run(["git", "init", "-q", "-b", "main", self.repo], check=True)
+        unpack_corpus(self.repo)
 
     def file(self, name, text):
         path = self.folder / name

@@ -13,3 +13,9 @@ def first_few(items: Sequence[str], most: int) -> list[str]:
     if len(items) <= most:
         return list(items)
     return [*items[:most], f"and {len(items) - most} more"]
+
+
+def listed(items: Sequence[str], most: int) -> str:
+    """Give "a, b", or "a, b and 3 more" if some are left out."""
+    shown = first_few(items, most)
+    return " ".join([", ".join(shown[:most]), *shown[most:]])

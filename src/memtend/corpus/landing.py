@@ -12,6 +12,7 @@ from memtend.core import actor
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import printable
+from memtend.core.wording import listed
 from memtend.corpus.checkouts import check_can_land
 from memtend.corpus.folder_lock import folder_lock, release_dead_locks
 from memtend.corpus.git import File, Git, as_bytes, as_text, git_error
@@ -169,10 +170,9 @@ def _check_clean(git: Git, changes: _Changes) -> None:
     added = (path for path, (was, _) in changes.items() if was is None)
     dirty = {*(edited & changes.keys()), *(p for p in added if os.path.lexists(git.folder / p))}
     if named := sorted(map(printable, dirty)):
-        more = f" and {len(named) - _LISTED} more" if len(named) > _LISTED else ""
         raise MemtendError(
             "ERR_DIRTY_TREE",
-            f"This would overwrite uncommitted work in {', '.join(named[:_LISTED])}{more}.",
+            f"This would overwrite uncommitted work in {listed(named, _LISTED)}.",
             "Commit or stash it, then try again.",
             data={"paths": named},
         )

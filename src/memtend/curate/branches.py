@@ -13,7 +13,6 @@ from memtend.corpus.rebased import still_held
 from memtend.corpus.store import Corpus
 
 PREFIX = "curate/"
-DISCARD = "curate.discard"
 
 
 class Branch(Record, frozen=True):
@@ -107,7 +106,7 @@ def discard(
     check_is_as_shown(ref, branch.sha, expect)
     check_not_open(corpus, ref)
     event = Landing(
-        action="undo" if undoes else DISCARD,
+        action="undo" if undoes else "curate.discard",
         target=ref,
         before=branch.sha,
         after="",
@@ -134,9 +133,7 @@ def bring_back(corpus: Corpus, ref: str, tip: str, *, undoes: str | None = None)
             f"There is a branch {ref} already.",
             "Review that one. To undo an earlier change, give its id from: memtend log",
         )
-    discards = [e for e in read_landings(corpus) if (e.target, e.before, e.after) == (ref, tip, "")]
-    if discards:
-        undoes = undoes or discards[-1].id
+    undoes = undoes or _last_discard(corpus, ref, tip)
     event = Landing(
         action="undo" if undoes else "curate.restore",
         target=ref,
@@ -147,6 +144,11 @@ def bring_back(corpus: Corpus, ref: str, tip: str, *, undoes: str | None = None)
     )
     swap_and_record(corpus, event)
     return event.id
+
+
+def _last_discard(corpus: Corpus, ref: str, tip: str) -> str | None:
+    events = reversed(read_landings(corpus))
+    return next((e.id for e in events if (e.target, e.before, e.after) == (ref, tip, "")), None)
 
 
 def reverse(corpus: Corpus, event: Landing) -> str:

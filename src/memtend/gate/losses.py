@@ -1,7 +1,8 @@
 """Say what a staged write would take away from the text that it changes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
+from memtend.core.wording import listed
 from memtend.judge.clauses import Statement
 from memtend.judge.finding import excerpt
 from memtend.judge.passage import Passage, lost_facts
@@ -44,18 +45,14 @@ def lost_in_rewording(name: str, old: str, new: str, judge: Judge) -> Iterator[s
         if REMOVED in old:  # our own mark for a credential is no loss
             texts = [text for text in texts if text not in REMOVED]
         if texts:
-            yield f"It {effect} these words of {name}: {_listed(list(map(excerpt, texts)))}."
+            words = listed([excerpt(text) for text in texts], _LISTED)
+            yield f"It {effect} these words of {name}: {words}."
 
 
 def lost_in_removal(name: str, old: Statement, new: Passage, elsewhere: str = "") -> Iterator[str]:
     """Name the hard facts and the first standing rule that go, unless they stand `elsewhere`."""
     if lost := [f for f in lost_facts(old, new) if f.isalpha() or f not in elsewhere]:
-        yield f"It drops these hard facts of {name}: {_listed(lost)}."
+        yield f"It drops these hard facts of {name}: {listed(lost, _LISTED)}."
     rules = (c for c in old.clauses if c.is_rule and coverage(c.terms, new.terms) < _RULE_KEPT)
     if rule := next(rules, None):
         yield f"It drops a standing rule of {name}: {excerpt(rule.text)}."
-
-
-def _listed(items: Sequence[str]) -> str:
-    more = f" and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
-    return ", ".join(items[:_LISTED]) + more

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from memtend.core.text import printable
+from memtend.core.wording import listed
 from memtend.profile.config import (
     CEILING_KEYS,
     ENABLED_KEYS,
@@ -154,5 +155,4 @@ def _folders(config: Config) -> Iterator[IdleSetting]:
 
 
 def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
-    return ", ".join(name[:200] for name in names[:_LISTED]) + more
+    return listed([name[:200] for name in names], _LISTED)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from memtend.core.errors import MemtendError, storage_error
+from memtend.core.errors import MemtendError, explained
 from memtend.core.wording import first_few
 from memtend.gate.decide import Decided, NotDecided
 from memtend.review.kinds import ItemDiff, Kind, kinds_in
@@ -73,7 +73,7 @@ def _decide(chosen: _Chosen, decide: Callable[[Kind, list[str]], Decided]) -> De
         try:
             parts.append(decide(kind, ids))
         except (MemtendError, OSError) as failure:
-            errors.append(storage_error(failure) if isinstance(failure, OSError) else failure)
+            errors.append(explained(failure))
             parts.append(Decided((), (), _held(ids, errors[-1]), ()))
     result = Decided(
         events=tuple(event for part in parts for event in part.events),

@@ -20,10 +20,8 @@ from memtend.profile import pending
 from memtend.profile.env_file import redactor_of, secrets_of
 from memtend.profile.home import STORES, Profile
 from memtend.review.stores import Stores
-from memtend.trim.apply import apply_answer
 from memtend.trim.progress import open_items, open_proposal
 from memtend.trim.proposal import load_proposal
-from memtend.trim.words import Answer
 
 
 class ItemDiff(Record, frozen=True):
@@ -111,8 +109,9 @@ class OutsideChanges:
         return list(self._found)
 
     def show(self, ids: Sequence[str]) -> Iterator[ItemDiff]:
-        for found in (self._found[id_] for id_ in ids):
-            remember(self.profile, drift.GROUP, shown={found.id: found.digest})
+        chosen = [self._found[id_] for id_ in ids]
+        remember(self.profile, drift.GROUP, shown={found.id: found.digest for found in chosen})
+        for found in chosen:
             yield ItemDiff(found.id, "drift", found.summary, found.diff, found.digest)
 
     def approve(self, ids: Sequence[str], expect: str | None) -> Decided:
@@ -160,6 +159,9 @@ class TrimProposal:
         )
 
     def reject(self, ids: Sequence[str], reason: str | None) -> Decided:
+        from memtend.trim.apply import apply_answer
+        from memtend.trim.words import Answer
+
         proposal = load_proposal(self.profile, ids[0])
         outcome = apply_answer(self.profile, proposal, Answer(rejects_the_rest=True))
         if outcome.rejection is None:

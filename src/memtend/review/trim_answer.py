@@ -10,7 +10,7 @@ from memtend.core.text import unix_lines
 from memtend.profile.home import STORES, Profile, Store
 from memtend.trim import batch, merges
 from memtend.trim.apply import Applied, as_decided
-from memtend.trim.progress import applied_names
+from memtend.trim.progress import read_progress
 from memtend.trim.proposal import Proposal
 from memtend.trim.snapshot import entry_name, read_live_memory
 from memtend.trim.survivors import facts_that_left
@@ -54,7 +54,7 @@ def answer_of(proposal: Proposal, choices: Sequence[Choice], *, rejects_the_rest
 def project(profile: Profile, proposal: Proposal, answer: Answer) -> Projected:
     """The sizes of the live files, and the facts that rewrites lose, if no edit were held."""
     files, _, secrets = read_live_memory(profile)
-    positions = batch.locate(proposal.entries, files, applied_names(profile, proposal))
+    positions = batch.locate(proposal.entries, files, read_progress(profile, proposal).applied)
     items, chosen = {item.name: item for item in proposal.entries}, []
     rewritten = []
     for decision in (decision for decision in answer.decisions if decision.name in positions):

@@ -11,6 +11,7 @@ from typing import Literal
 
 from memtend.core.records import Record
 from memtend.core.switch import read_switch
+from memtend.core.wording import listed
 from memtend.corpus.locate import checked_out_root, open_corpus
 from memtend.curate.branches import PREFIX, session_of, waiting_branches
 from memtend.profile.agent_model import model_for
@@ -138,9 +139,7 @@ def _sweep(turn: Turn) -> Done | None:
         return Done("skipped", str(swept.reason))
     notices = list(map(_lasting, swept.warnings))
     if swept.changes:
-        changes = ", ".join(f"{plain_name(c.name)} to {c.to}" for c in swept.changes[:5])
-        if len(swept.changes) > 5:
-            changes += f" and {len(swept.changes) - 5} more"
+        changes = listed([f"{plain_name(c.name)} to {c.to}" for c in swept.changes], 5)
         text = f"The next sweep will move {changes}. To spare one: memtend skills pin NAME"
         if swept.ran:
             text = f"The sweep moved {changes}. To take it back: memtend undo {swept.events[0]}"

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
-from memtend.core.errors import MemtendError, storage_error
+from memtend.core.errors import MemtendError, explained
 from memtend.core.records import Record
 from memtend.corpus.locate import corpus_if_any
 from memtend.gate.drift import Drift, watch
@@ -37,7 +37,8 @@ def overview(profile: Profile, now: datetime, repo: Path | None) -> Overview:
     try:
         drift = watch(profile, is_shown=False)
     except (OSError, MemtendError) as error:
-        drift, warnings = [], [f"Outside changes could not be checked. {_cause(error)}"]
+        drift = []
+        warnings.append(f"Outside changes could not be checked. {explained(error).message}")
     warnings += filter(None, [ledger_problem(profile)])
     times = [change.since for change in drift]
     counts, unreadable = {}, 0
@@ -55,7 +56,7 @@ def overview(profile: Profile, now: datetime, repo: Path | None) -> Overview:
         branches = _times_of_branches(repo)
     except (OSError, MemtendError) as error:
         branches = []
-        warnings.append(f"The corpus's branches could not be counted. {_cause(error)}")
+        warnings.append(f"The corpus's branches could not be counted. {explained(error).message}")
     times += branches
     oldest = min(times, default=None)
     backlog = Backlog(
@@ -78,10 +79,6 @@ def _times_of_branches(repo: Path | None) -> list[datetime]:
     from memtend.curate.branches import waiting_branches
 
     return [branch.at for branch in waiting_branches(corpus)]
-
-
-def _cause(error: OSError | MemtendError) -> str:
-    return (storage_error(error) if isinstance(error, OSError) else error).message
 
 
 def ledger_problem(profile: Profile) -> str | None:

@@ -21,7 +21,7 @@ from memtend.profile.memory_file import MemoryFile
 from memtend.profile.writer import change
 from memtend.trim import batch, merges
 from memtend.trim.choices import Choices, keep_key, read_choices, update_choices
-from memtend.trim.progress import REJECT, applied_names, is_rejected
+from memtend.trim.progress import REJECT, read_progress
 from memtend.trim.proposal import Item, Proposal, Verdict
 from memtend.trim.rewrites import unsafe_text
 from memtend.trim.snapshot import read_live_memory
@@ -88,7 +88,7 @@ def apply_answer(
     items = {item.name: item for item in proposal.entries}
     decided = [as_decided(items[d.name], d, secrets) for d in answer.decisions]
     approved = [item for item in decided if item.verdict != "KEEP"]
-    if approved and is_rejected(profile, proposal):
+    if approved and read_progress(profile, proposal).is_rejected:
         raise MemtendError(
             "ERR_STALE",
             f"Proposal {proposal.id} was rejected.",
@@ -196,7 +196,7 @@ def _early_problem(profile: Profile, item: Item, pinned: set[str]) -> str | None
 def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[Store, MemoryFile]]:
     """Runs under the locks. Gives why each held entry was held, and the files as they end up."""
     files = {store: draft.read_memory(store) for store in STORES}
-    done = applied_names(draft.profile, request.proposal)
+    done, is_rejected = read_progress(draft.profile, request.proposal)
     positions = batch.locate(request.proposal.entries, files, done)
     held = dict(request.held)
     edits = []
@@ -224,7 +224,7 @@ def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[Store, 
     for store in STORES:
         if own := sorted((e for e in edits if e.item.store == store), key=lambda e: e.position):
             _write_store(draft, request, store, own, after[store])
-    if request.rejects_the_rest and not is_rejected(draft.profile, request.proposal):
+    if request.rejects_the_rest and not is_rejected:
         draft.record(REJECT, f"proposal {request.proposal.id}", proposal=request.proposal.id)
     return held, after
 

@@ -1,5 +1,7 @@
 """How far a proposal has been answered."""
 
+from typing import NamedTuple
+
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.profile import ledger
@@ -14,33 +16,36 @@ REJECT = "trim.reject"
 """The action of the event that closes a proposal."""
 
 
-def applied_names(profile: Profile, proposal: Proposal) -> set[str]:
-    """The proposal's entries that an earlier round applied, and no undo has put back."""
+class Progress(NamedTuple):
+    """What earlier answers did to a proposal, and no undo has taken back."""
+
+    applied: set[str]
+    """The names of the entries that were changed."""
+    is_rejected: bool
+
+
+def read_progress(profile: Profile, proposal: Proposal) -> Progress:
     # An undo names the proposal of the event that it reverses, so the search finds it too.
-    return {
+    found = ledger.standing(ledger.search(profile, "proposal", str(proposal.id)))
+    events = [event for event in found if event.proposal == proposal.id and not event.undoes]
+    applied = {
         entry_name(store, entry.index)
-        for event in ledger.standing(ledger.search(profile, "proposal", str(proposal.id)))
+        for event in events
         for store in STORES
-        if event.proposal == proposal.id and event.target == store and not event.undoes
+        if event.target == store
         for entry in event.entries
     }
-
-
-def is_rejected(profile: Profile, proposal: Proposal) -> bool:
-    """Whether the owner closed it, and has not undone that."""
-    events = ledger.standing(ledger.search(profile, "proposal", str(proposal.id)))
-    return proposal.id in read_choices(profile).rejected_proposals or any(
-        event.action == REJECT and event.proposal == proposal.id for event in events
-    )
+    is_rejected = any(event.action == REJECT for event in events)
+    return Progress(applied, is_rejected or proposal.id in read_choices(profile).rejected_proposals)
 
 
 def open_items(profile: Profile, proposal: Proposal) -> list[Item]:
     """Its edits and questions that are not answered, and whose entries have not changed."""
-    choices, done = read_choices(profile), applied_names(profile, proposal)
-    if is_rejected(profile, proposal):
+    done, is_rejected = read_progress(profile, proposal)
+    if is_rejected:
         return []
     live = {keep_key(s, digest(text)) for s in STORES for text in read_memory(profile, s).entries}
-    unanswered = live - set(choices.keeps)
+    unanswered = live - set(read_choices(profile).keeps)
     waiting = [
         item
         for item in proposal.entries

@@ -13,7 +13,7 @@ from memtend.agent.hermes.plugin_check import check_plugin
 from memtend.agent.hermes.sight import check_sight
 from memtend.agent.hermes.tracked_state import check_tracked_state
 from memtend.core import clock
-from memtend.core.errors import MemtendError, storage_error
+from memtend.core.errors import MemtendError, explained
 from memtend.core.records import Record, load_record
 from memtend.corpus.locate import corpus_if_any, root_of
 from memtend.gate.switches import is_misread, is_on, misreading_fix, switch_key
@@ -90,7 +90,7 @@ def _caught(part: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
     try:
         yield from part()
     except (MemtendError, OSError) as error:
-        cause = storage_error(error) if isinstance(error, OSError) else error
+        cause = explained(error)
         yield Finding("problem", cause.message, " ".join(cause.suggestions))
 
 

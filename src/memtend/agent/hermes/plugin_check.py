@@ -22,6 +22,7 @@ from memtend.agent.hermes.rehearsal import rehearse
 from memtend.core import clock, limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
+from memtend.core.wording import listed
 from memtend.profile.config import TRUE_TO_HERMES, read_config_or_defaults
 from memtend.profile.conversations import last_reply_at
 from memtend.profile.env_file import read_env
@@ -84,7 +85,7 @@ def _fault_in_set_up(profile: Profile, record: Installation) -> Finding | None:
     if not payload.starts(_launch_command(profile)):
         return Finding("problem", "The plugin cannot start memtend.", INSTALL)
     if outdated := list(outdated_files(profile, record.repo)):
-        names = ", ".join(outdated[:3]) + (f" and {len(outdated) - 3} more" if outdated[3:] else "")
+        names = listed(outdated, 3)
         message = f"The plugin is outdated or changed, and Hermes may not load it: {names}."
         return Finding("problem", message, INSTALL)
     if settings.NAME not in enabled:

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from memtend.cli.page import Page, age, diff_page
 from memtend.gate.cautions import Caution
 from memtend.gate.decide import Decided
 from memtend.gate.evidence import NO_CALL, Evidence
-from memtend.review.kinds import ItemDiff
 from memtend.review.queue import Item
+
+if TYPE_CHECKING:
+    from memtend.review.kinds import ItemDiff
 
 _ORIGINS = {
     "assistant_tool": "agent",
@@ -46,7 +49,7 @@ def cautions_page(cautions: Sequence[Caution], indent: int = 0) -> Page:
     return page
 
 
-def diffs_page(items: Sequence[ItemDiff], now: datetime) -> Page:
+def diffs_page(items: Sequence["ItemDiff"], now: datetime) -> Page:
     page = Page()
     for item in items:
         notes = []
