@@ -138,3 +138,10 @@ def test_a_discard_is_not_undone_over_a_new_branch_or_without_its_commit(repo):
     repo.git("reflog", "expire", "--expire=now", "--all")
     repo.git("gc", "-q", "--prune=now")
     assert repo.run("undo", event).code == "ERR_NOT_FOUND"
+
+
+def test_an_id_that_two_kinds_share_decides_neither(queue, home):
+    shared = queue.ids["memory"]
+    home.put(f"pending/skills/{shared}.json", "{}")
+    refused = queue.run("reject", shared)
+    assert (refused.code, "memory" in queue.waiting()) == ("ERR_NOT_FOUND", True)

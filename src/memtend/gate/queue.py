@@ -1,7 +1,7 @@
 """The staged writes as a reviewer sees them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 import msgspec
 
@@ -94,14 +94,16 @@ def shown_as(waiting: Waiting, preview: Preview, secrets: frozenset[str]) -> Sho
     return Shown(waiting, preview.diff(secrets), preview.digest, payload)
 
 
+def ids_named(word: str, ids: Set[str]) -> list[str]:
+    """Give this id if it is one of them, or else all that start with it, in any case."""
+    return [word] if word in ids else [i for i in ids if i.lower().startswith(word.lower())]
+
+
 def resolve(profile: Profile, subsystem: Subsystem, wanted: Sequence[str]) -> list[str]:
     """The ids that these ids or unique prefixes name."""
-    ids, found = pending.record_ids(profile, subsystem), []
-    known = set(ids)
+    ids, found = set(pending.record_ids(profile, subsystem)), []
     for word in (word.strip() for words in wanted for word in words.split(",") if word.strip()):
-        matches = (
-            [word] if word in known else [i for i in ids if i.lower().startswith(word.lower())]
-        )
+        matches = ids_named(word, ids)
         if len(matches) != 1:
             problem = (
                 f"{len(matches)} writes start with"

@@ -1,12 +1,13 @@
 """Show, approve or reject whatever waits, by id. The ids may be of any kinds, mixed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import msgspec
 
 from memtend.core.errors import MemtendError, explained
 from memtend.core.wording import first_few
 from memtend.gate.decide import Decided, NotDecided
+from memtend.gate.queue import ids_named
 from memtend.review.kinds import ItemDiff, Kind, kinds_in
 from memtend.review.stores import Stores
 
@@ -32,10 +33,12 @@ def reject(stores: Stores, wanted: Sequence[str], reason: str | None = None) -> 
 def _choose(stores: Stores, wanted: Sequence[str]) -> _Chosen:
     """Find every item before any is decided, so that a mistyped id changes nothing."""
     kinds = kinds_in(stores)
-    waiting = [(place, id_) for place, kind in enumerate(kinds) for id_ in kind.ids()]
-    known = {id_ for _, id_ in waiting}
-    words = [word for given in wanted for word in ([given] if given in known else given.split(","))]
-    found = dict.fromkeys(_named(waiting, word.strip()) for word in words if word.strip())
+    places: dict[str, list[int]] = {}  # items of two kinds may have one id
+    for place, kind in enumerate(kinds):
+        for id_ in kind.ids():
+            places.setdefault(id_, []).append(place)
+    words = [w for given in wanted for w in ([given] if given in places else given.split(","))]
+    found = dict.fromkeys(_named(places, word.strip()) for word in words if word.strip())
     if not found:
         raise MemtendError("ERR_INVALID_FLAG", "Name an item by its id.", "See: memtend review")
     chosen: _Chosen = []
@@ -48,11 +51,9 @@ def _choose(stores: Stores, wanted: Sequence[str]) -> _Chosen:
     return chosen
 
 
-def _named(waiting: Sequence[tuple[int, str]], word: str) -> tuple[int, str]:
+def _named(places: Mapping[str, list[int]], word: str) -> tuple[int, str]:
     """Find the one item that has this id, or else the one whose id starts with it."""
-    matches = [(place, id_) for place, id_ in waiting if id_ == word] or [
-        (place, id_) for place, id_ in waiting if id_.lower().startswith(word.lower())
-    ]
+    matches = [(place, id_) for id_ in ids_named(word, places.keys()) for place in places[id_]]
     if len(matches) > 1:
         names = ", ".join(first_few([id_ for _, id_ in matches], 5))
         raise MemtendError(

@@ -139,14 +139,12 @@ class TrimProposal:
 
     def show(self, ids: Sequence[str]) -> Iterator[ItemDiff]:
         items = open_items(self.profile, load_proposal(self.profile, ids[0]))
-        diffs = []
+        diffs, secrets = [], secrets_of(self.profile)
         for store in STORES:
             edits = [item for item in items if item.store == store and item.verdict != "KEEP"]
             before = [item.current for item in edits]
             after = [item.replacement for item in edits if item.replacement]
-            diffs.append(
-                entries_diff(before, after, f"memories/{store}.md", secrets_of(self.profile))
-            )
+            diffs.append(entries_diff(before, after, f"memories/{store}.md", secrets))
         doubts = (Caution("doubtful", f"{i.name} is in doubt.") for i in items if i.is_doubtful)
         summary = "to answer entry by entry; for the reasons, run: memtend trim show"
         yield ItemDiff(ids[0], "trim", summary, "\n".join(filter(None, diffs)), None, tuple(doubts))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from memtend.core.wording import counted
 from memtend.trim.items import doubt_words
 from memtend.trim.merges import units
 from memtend.trim.proposal import LOW_CONFIDENCE, Item, Proposal, Total, Usage
@@ -64,7 +65,7 @@ def saving(total: Total) -> str:
 
 
 def usage(used: Usage) -> str:
-    calls = "1 call" if used.calls == 1 else f"{used.calls} calls"
+    calls = counted(used.calls, "call")
     if not (used.input_tokens or used.output_tokens):
         return f"{calls}, tokens not reported"
     return f"{calls}, {used.input_tokens:,} tokens in, {used.output_tokens:,} out"
