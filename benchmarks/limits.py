@@ -31,9 +31,9 @@ from whole_process import MEMTEND
 from memtend.core import limits
 from memtend.core.locks import locked
 from memtend.core.text import digest
-from memtend.profile import ledger
-from memtend.profile.copies import jot_copy
-from memtend.profile.home import Profile
+from memtend.hosts.hermes.host import Hermes
+from memtend.store import ledger
+from memtend.store.copies import jot_copy
 
 MEMORY_CAP = 1024**3
 PROCESSOR_SECONDS_CAP = 60
@@ -305,7 +305,7 @@ def with_patches(count: int) -> Files:
 
 def fill_ledger(home: Path, count: int) -> None:
     """Each event removed an entry of its own, which recall has to search."""
-    profile = Profile(home)
+    profile = Hermes(home)
     run(home, "memory remove wiki")
     model, events = ledger.read_events(profile)[0], []
     for number in range(count - 1):

@@ -19,10 +19,10 @@ from memtend.core.records import new_id
 from memtend.gate.replay import Replayer
 from memtend.gate.submit import unsaved
 from memtend.gate.writes import MemoryWrite
-from memtend.profile.draft import Draft
-from memtend.profile.home import Profile
-from memtend.profile.writer import change
+from memtend.hosts.hermes.host import Hermes
 from memtend.review.undo import undo
+from memtend.store.draft import Draft
+from memtend.store.writer import change
 
 MOST_SLOWDOWN = 2
 MOST_MEGABYTES = 18.4
@@ -48,7 +48,7 @@ def replace_entries(home: Path, numbers: range, entries: int) -> None:
             draft.approval = new_id()
             draft.record("memory.write", effect.target, entries=effect.entries)
 
-    change(Profile(home), edit)
+    change(Hermes(home), edit)
 
 
 def history() -> Iterator[bool]:
@@ -108,7 +108,7 @@ def disk() -> Iterator[bool]:
         yield report(name, f"at most {most:.1f} MB on disk", most <= MOST_MEGABYTES)
         exact = 0
         for version in reversed(versions):
-            undo(Profile(home))
+            undo(Hermes(home))
             exact += (home / MEMORY).read_bytes() == version
         yield report("undone to the byte", f"{exact:,}", exact == writes)
 

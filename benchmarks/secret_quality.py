@@ -10,7 +10,7 @@ import json
 import sys
 from pathlib import Path
 
-from memtend.judge.secrets import find_secrets
+from memtend.text.secrets.find import find_secrets
 
 LEAST_FOUND = 0.9
 MOST_FALSE_ALARMS = 0.05

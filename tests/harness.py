@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memtend.cli.app import run
-from memtend.profile.home import Profile
-from memtend.profile.packs import packs_in, read_pack
+from memtend.hosts.hermes.host import Hermes
+from memtend.store.packs import packs_in, read_pack
 
 TODAY = "2026-09-14"
 RULE = "Never deploy on a Friday."
@@ -74,7 +74,7 @@ def memtend(*words):
 class Home:
     def __init__(self, path: Path):
         self.path = path
-        self.profile = Profile(path)
+        self.profile = Hermes(path)
         self.staged = 0
         (path / "memories").mkdir(parents=True, exist_ok=True)
 

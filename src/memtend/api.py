@@ -11,7 +11,7 @@ from memtend.cli.output import data_of, home_in
 from memtend.cli.parser import dispatch
 from memtend.core.actor import acting
 from memtend.core.errors import MemtendError, missing_extra, storage_error
-from memtend.judge.redactor import Redactor
+from memtend.text.secrets.redactor import Redactor
 
 __all__ = ["Memtend", "MemtendError"]
 

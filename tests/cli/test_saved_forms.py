@@ -12,7 +12,7 @@ from memtend.corpus.store import Corpus
 from memtend.curate.charter import read_charter
 from memtend.curate.collapse.plan import read_plan
 from memtend.curate.collapse.rulings import read_rulings
-from memtend.profile.config import read_config
+from memtend.hosts.hermes.config import read_config
 from tests.corpus.repo import record
 from tests.harness import FACT, RULE
 

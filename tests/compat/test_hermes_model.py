@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from memtend.core.errors import MemtendError
+from memtend.hosts.hermes.agent_model import open_text_model
 from memtend.models.chat import Reply
-from memtend.profile.agent_model import open_text_model
 from tests import second_opinion
 from tests.compat.scripted_agent import Agent, running
 from tests.harness import RULE, SCRATCH

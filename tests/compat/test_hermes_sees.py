@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 from memtend.gate.switches import is_misread, is_on, switch_warning
-from memtend.profile.catalog import read_catalog
-from memtend.profile.config import read_config_or_defaults
-from memtend.profile.generation import NEWER, OLDER, possible_generations
-from memtend.profile.hidden_skills import hidden_skills
-from memtend.profile.home import STORES
-from memtend.profile.memory_scan import scan
+from memtend.hosts.hermes.config import read_config_or_defaults
+from memtend.hosts.hermes.generation import NEWER, OLDER, possible_generations
+from memtend.hosts.hermes.hidden_skills import hidden_skills
+from memtend.hosts.hermes.home import STORES
+from memtend.hosts.hermes.memory_scan import scan
+from memtend.hosts.skills.catalog import read_catalog
 from tests.harness import Home
 
 # Each is blocked by at least one generation, and is then bent until it may not be.

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from memtend.core import command_line
 from memtend.core.command_line import split_command
-from memtend.profile.config import read_config
+from memtend.hosts.hermes.config import read_config
 
 WITH_A_DRIVE = {
     r"C:\tools\hook.exe --log=D:\new\a.txt": [r"C:\tools\hook.exe", r"--log=D:\new\a.txt"],

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memtend.core.front_matter import split_front_matter
+from memtend.text.front_matter import split_front_matter
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 from benchmarks.drift_cases import serve, weather
 from memtend.cli import ask
 from memtend.cli.call import Call
-from memtend.judge.redactor import Redactor
+from memtend.text.secrets.redactor import Redactor
 from tests.exits import surfaces
 from tests.exits.surfaces import Left
 from tests.exits.world import ALL, IN_ENV, SECRETS, World, leak_in

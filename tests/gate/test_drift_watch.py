@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 from memtend.core.text import digest
-from memtend.profile import accepted
-from memtend.profile.copies import exact_copy
-from memtend.profile.ledger import ledger_size
+from memtend.store import accepted
+from memtend.store.copies import exact_copy
+from memtend.store.ledger import ledger_size
 from tests.gate.test_drift import drift
 from tests.harness import DETAIL, FACT, HISTORY, RULE
 

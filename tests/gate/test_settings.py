@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memtend.profile.config import read_config
+from memtend.hosts.hermes.config import read_config
 from tests.harness import TOKEN, memtend
 
 

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from memtend.judge.dates import find_dates
+from memtend.text.dates import find_dates
 
 
 @pytest.mark.parametrize(

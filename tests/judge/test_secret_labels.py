@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memtend.judge.secret_labels import by_label
-from memtend.judge.secret_words import LABELS
-from memtend.judge.secrets import PLACEHOLDER, cut_secrets, find_secrets, redact
+from memtend.text.secrets.find import PLACEHOLDER, cut_secrets, find_secrets, redact
+from memtend.text.secrets.labels import by_label
+from memtend.text.secrets.words import LABELS
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memtend.judge.secrets import PLACEHOLDER, cut_secrets, find_secrets, redact, unmask
+from memtend.text.secrets.find import PLACEHOLDER, cut_secrets, find_secrets, redact, unmask
 from tests.harness import TOKEN
 
 RANDOM = "x9Kq2Lm7Zp4Wd8Rt3Yv6Bn1C"

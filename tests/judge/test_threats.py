@@ -1,6 +1,6 @@
 import pytest
 
-from memtend.judge.threats import injection, show_invisible, strip_invisible
+from memtend.text.threats import injection, show_invisible, strip_invisible
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import string
 
 import pytest
 
-from memtend.judge.secret_shapes import vendor_keys
-from memtend.judge.secrets import redact
+from memtend.text.secrets.find import redact
+from memtend.text.secrets.shapes import vendor_keys
 
 ALNUM = string.ascii_letters + string.digits
 URL_SAFE = ALNUM + "-_"

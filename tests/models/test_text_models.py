@@ -7,9 +7,9 @@ import pytest
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
+from memtend.hosts.hermes.agent_model import open_text_model
+from memtend.hosts.hermes.home import locate
 from memtend.models.chat import ANSWER_TOKENS, Reply
-from memtend.profile.agent_model import open_text_model
-from memtend.profile.home import locate
 from tests.models.server import model_server
 
 LONG = "é" * 200_000

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from memtend.profile import copies
+from memtend.store import copies
 from tests.harness import FACT, HISTORY, RULE, SCRATCH, Home
 from tests.releases.tour import SAVED, unpack_corpus
 

@@ -10,8 +10,8 @@ from unittest.mock import patch
 import pytest
 
 from memtend.core.text import digest
-from memtend.profile import copies
-from memtend.profile.packs import packs_in, read_pack
+from memtend.store import copies
+from memtend.store.packs import packs_in, read_pack
 from tests.harness import git, runnable_text, skill_text
 
 _MARK = re.compile(r"\bzq[a-z]+x\b")

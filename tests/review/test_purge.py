@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from memtend.profile import copies
-from memtend.profile import purge as purging
+from memtend.store import copies
+from memtend.store import purge as purging
 from tests.harness import RULE, TOKEN, skill_text
 
 FROM_ENV = 'blue "whale" über 9'

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from memtend.profile import journal, ledger
+from memtend.store import journal, ledger
 from tests.harness import FACT, RULE, Home, git, runnable_text
 
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memtend.profile.catalog import describe_text
-from memtend.profile.skill_text import split_skill
+from memtend.hosts.skills.catalog import describe_text
+from memtend.hosts.skills.skill_text import split_skill
 from tests.harness import TOKEN, runnable_text, skill_text, takes
 
 

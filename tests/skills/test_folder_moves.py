@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 from memtend.core.locks import locked
-from memtend.profile import watched
-from memtend.profile.archive import move_skill
-from memtend.profile.config import read_config
-from memtend.profile.skill_folders import SkillFolders
-from memtend.profile.writer import change
+from memtend.hosts.hermes.config import read_config
+from memtend.store import watched
+from memtend.store.archive import move_skill
+from memtend.store.skill_folders import SkillFolders
+from memtend.store.writer import change
 from tests.harness import skill_text
 from tests.skills.test_sweep import aged, changes, sweep
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from benchmarks.drift_cases import KEY, serve, weather
 from benchmarks.drift_kinds import NOT_DRIFT
 from memtend.core import limits
-from memtend.profile.recipe import Request, origin_of
+from memtend.hosts.skills.recipe import Request, origin_of
 from memtend.skills.running.addresses import is_listed, is_public
 from memtend.skills.running.request import build
 from tests.harness import takes

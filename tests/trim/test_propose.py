@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError
-from memtend.profile.draft import Draft
+from memtend.store.draft import Draft
 from memtend.trim.proposal import Survivor, Usage, load_proposal, save_proposal
 from memtend.trim.propose import propose
 from memtend.trim.survivors import LiveSkills, local_problem

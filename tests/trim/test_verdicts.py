@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memtend.profile.memory_file import entry_problem
+from memtend.hosts.hermes.memory_file import entry_problem
 from tests.harness import MIXED, MIXED_TRIMMED, RULE, TOKEN
 
 ROT = {"outdated", "duplicate", "procedure", "dated", "test", "secret"}

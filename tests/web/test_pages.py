@@ -8,7 +8,7 @@ from memtend.cli.demos.sample_corpus import plant
 from memtend.cli.demos.sample_fold import REF, fold
 from memtend.core import clock
 from memtend.corpus.store import Corpus
-from memtend.profile.home import Profile
+from memtend.hosts.hermes.host import Hermes
 from memtend.web.context import Context, Site
 from tests.harness import FACT, HISTORY, MIXED, RULE, SCRATCH
 
@@ -99,7 +99,7 @@ def test_a_broken_chain_is_reported_beside_the_events(panel, home, add):
 def test_a_control_changes_only_the_profile_that_is_named(serve, home):
     for name in ("work", "play", "Not A Name"):
         home.put(f"profiles/{name}/config.yaml", "# mine\n")
-    panel = serve(Profile(home.path / "profiles/play"))
+    panel = serve(Hermes(home.path / "profiles/play"))
     profiles = {one["name"]: one["isCurrent"] for one in panel.get("panel").data["profiles"]}
     assert profiles == {"default": False, "play": True, "work": False}
     assert panel.post("settings", "work", control="killSwitch", on=True).data["killSwitch"]

@@ -10,9 +10,9 @@ from memtend.cli.page import Page, warnings_page
 
 if TYPE_CHECKING:
     from memtend.corpus.store import Corpus
-    from memtend.judge.redactor import Redactor
-    from memtend.profile.home import Profile
+    from memtend.hosts.host import Host
     from memtend.review.stores import Stores
+    from memtend.text.secrets.redactor import Redactor
 
 PARTLY_DONE = 3
 
@@ -26,13 +26,13 @@ class Call(NamedTuple):
     json: bool
     repo: Path | None = None
 
-    def profile(self, *, may_be_empty: bool = False) -> "Profile":
+    def host(self, *, may_be_empty: bool = False) -> "Host":
         from memtend.gate.catch_up import catch_up
-        from memtend.profile.writer import open_profile
+        from memtend.store.writer import open_host
 
-        profile = open_profile(self.home, may_be_empty=may_be_empty)
-        catch_up(profile)
-        return profile
+        host = open_host(self.home, may_be_empty=may_be_empty)
+        catch_up(host)
+        return host
 
     def corpus(self) -> "Corpus":
         from memtend.corpus.locate import open_corpus
@@ -93,8 +93,8 @@ def command(*arguments: Argument) -> Callable[[Callable[..., Result]], Command]:
 
 def redactor_at(home: Path | None) -> "Redactor":
     """With the secrets of the profile that would be found, even if the command needs none."""
-    from memtend.profile.env_file import redactor_of
-    from memtend.profile.home import locate_if_any
+    from memtend.hosts.find import locate_if_any
+    from memtend.hosts.secrets import redactor_of
 
     return redactor_of(locate_if_any(home))
 

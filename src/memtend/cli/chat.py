@@ -11,8 +11,8 @@ from memtend.cli.views.terminal import proposal_page
 from memtend.core.errors import MemtendError
 from memtend.corpus.locate import checked_out_root
 from memtend.gate.sightings import undo_point
-from memtend.profile.agent_model import model_for
-from memtend.profile.config import read_config_or_defaults
+from memtend.hosts.hermes.agent_model import model_for
+from memtend.hosts.hermes.config import read_config_or_defaults
 from memtend.review.queue import Inbox
 from memtend.trim.proposal import Proposal
 
@@ -37,12 +37,12 @@ _IN_CHAT = {
 def reply(call: Call, words: str) -> str:
     """In a fence, where a chat finds no markup, link or mention, and Hermes no file to attach."""
     try:
-        profile = call.profile()
-        if not (command := command_for(profile, words)):
+        host = call.host()
+        if not (command := command_for(host, words)):
             return _fenced(call, Page().line(HELP))
         repo = ["--repo", str(call.repo)] if call.repo else []
-        forget_sightings = undo_point(profile)
-        result = dispatch(["--home", str(profile.home), *repo, "--json", *command])
+        forget_sightings = undo_point(host)
+        result = dispatch(["--home", str(host.home), *repo, "--json", *command])
     except MemtendError as error:
         suggestions = map(_for_chat, error.suggestions)
         return _fenced(
@@ -67,9 +67,9 @@ def trim_unseen(call: Call) -> str:
     """Make a proposal that does not count as read yet. Gives what to say ahead of it."""
     from memtend.review.model_trim import trim_with
 
-    profile = call.profile()
-    model = model_for(read_config_or_defaults(profile), "trim")
-    trimmed = trim_with(model, profile, call.now, checked_out_root(call.repo), force=True)
+    host = call.host()
+    model = model_for(read_config_or_defaults(host), "trim")
+    trimmed = trim_with(model, host, call.now, checked_out_root(call.repo), force=True)
     return "\n".join(
         _fenced(call, Page().line(text, label="warning: ")) for text in trimmed.warnings
     )

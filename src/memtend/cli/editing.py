@@ -15,19 +15,19 @@ from memtend.core.command_line import split_command
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.gate.amend import preview_edit, text_to_edit
-from memtend.judge.secrets import mask_secrets
-from memtend.profile.env_file import secrets_of
-from memtend.profile.pending import Subsystem
+from memtend.hosts.hermes.pending import Subsystem
+from memtend.hosts.secrets import secrets_of
+from memtend.text.secrets.find import mask_secrets
 
 _MARK = re.compile(r"\[REDACTED SECRET \d+\]")
 
 
 def edit_write(call: Call, subsystem: Subsystem, ids: Sequence[str]) -> str:
     """Give the edited text. On a terminal, the reviewer then confirms its diff."""
-    profile = call.profile()
-    text = _edit_without_secrets(text_to_edit(profile, subsystem, ids), secrets_of(profile))
+    host = call.host()
+    text = _edit_without_secrets(text_to_edit(host, subsystem, ids), secrets_of(host))
     if call.can_ask:
-        diff, cautions = preview_edit(profile, subsystem, ids, text)
+        diff, cautions = preview_edit(host, subsystem, ids, text)
         call.show(diff_page(diff).extend(cautions_page(cautions)).line("Approve this?"))
         if ask.by_key("yes", "no") == "no":
             raise MemtendError("ERR_REJECTED", "Your edit was dropped.", "The write still waits.")

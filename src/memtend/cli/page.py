@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from memtend.core.wording import counted
-from memtend.judge.threats import show_invisible
+from memtend.text.threats import show_invisible
 
 if TYPE_CHECKING:
-    from memtend.judge.redactor import Redactor
+    from memtend.text.secrets.redactor import Redactor
 
 _Styled = tuple[str, str]
 Span = str | _Styled

@@ -7,7 +7,6 @@ from memtend.cli import ask
 from memtend.cli.call import Call
 from memtend.cli.page import Page, has_colour
 from memtend.cli.views.terminal import unit_page
-from memtend.profile.home import Store
 from memtend.trim.merges import units
 from memtend.trim.proposal import Item
 from memtend.trim.rewrites import unsafe_text
@@ -30,7 +29,7 @@ def walk(call: Call, items: Sequence[Item], choose: ask.Chooser = ask.by_line) -
     return Answer(tuple(decisions))
 
 
-def ask_store(index: int) -> Store:
+def ask_store(index: int) -> str:
     print(f"Both files have a §{index}. Which do you mean?")
     return "MEMORY" if ask.by_line("memory", "user") == "memory" else "USER"
 

@@ -17,8 +17,8 @@ from memtend.curate.facts import facts_lost, fullest
 from memtend.curate.homes import Placement, place_inbox
 from memtend.curate.questions import entity_keys, moot
 from memtend.curate.slots import Slot, judge_slots, slot_keys, slot_of
-from memtend.judge.redactor import Redactor
 from memtend.judge.relation import Judge
+from memtend.text.secrets.redactor import Redactor
 
 T = TypeVar("T")
 Entry = dict[str, Any]

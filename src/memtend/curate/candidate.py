@@ -66,8 +66,8 @@ def candidate_for(corpus: Corpus, target: Version, tip: str, settings: Settings)
 def _check_no_new_loss(corpus: Corpus, original: Batch, replayed: Batch) -> None:
     """Two passes may each archive the duplicate that the other kept."""
     from memtend.curate.guards import Guard
-    from memtend.judge.redactor import Redactor
     from memtend.judge.relation import Judge
+    from memtend.text.secrets.redactor import Redactor
 
     def losses(batch: Batch) -> dict[str, tuple[str, ...]]:
         search = search_of(corpus, batch.base)

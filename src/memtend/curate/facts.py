@@ -9,9 +9,9 @@ from memtend.corpus.article import Article
 from memtend.corpus.markup import read_markup
 from memtend.corpus.memory import Memory
 from memtend.judge.clauses import Statement
-from memtend.judge.facts import Fact
 from memtend.judge.passage import Passage, lost_facts
-from memtend.judge.secrets import cut_secrets, find_secrets
+from memtend.text.facts import Fact
+from memtend.text.secrets.find import cut_secrets, find_secrets
 
 _NEARLY = 0.9
 

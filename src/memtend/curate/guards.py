@@ -14,11 +14,11 @@ from memtend.curate.facts import facts_lost, sentences_of
 from memtend.curate.questions import entity_keys, moot
 from memtend.curate.slots import in_other_projects, is_rivalry, slot_keys, slot_of
 from memtend.judge.passage import Passage
-from memtend.judge.redactor import Redactor
 from memtend.judge.relation import Judge
-from memtend.judge.secrets import PLACEHOLDER
-from memtend.judge.terms import coverage, terms_in
 from memtend.judge.twins import are_near_twins
+from memtend.text.secrets.find import PLACEHOLDER
+from memtend.text.secrets.redactor import Redactor
+from memtend.text.terms import coverage, terms_in
 
 _NEIGHBOURS = 5
 _SLOT_MATES = 40

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
+from memtend.hosts.find import locate
+from memtend.hosts.hermes.agent_model import open_tool_model
 from memtend.models.chat import Model
-from memtend.profile.agent_model import open_tool_model
-from memtend.profile.home import locate
 
 _PROXY_DEFAULT = "proxy:global.anthropic.claude-opus-5"
 

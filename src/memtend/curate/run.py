@@ -34,11 +34,11 @@ from memtend.curate.publish import Pushed, publish
 from memtend.curate.session import Session
 from memtend.curate.tools import Curator, Stop
 from memtend.curate.workspace import Workspace
+from memtend.hosts.find import locate_if_any
+from memtend.hosts.secrets import redactor_of
 from memtend.judge.choice import open_judge
 from memtend.models.loop import Loop
 from memtend.models.scripted import scripted
-from memtend.profile.env_file import redactor_of
-from memtend.profile.home import locate_if_any
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from memtend.curate.branches import short_name
 from memtend.curate.candidate import candidate_for, fork_point, target_of
 from memtend.curate.head_gate import Gate, judge_landing
 from memtend.curate.replay import operations_between
-from memtend.judge.secrets import redact
+from memtend.text.secrets.find import redact
 
 _REPORTS = 20
 _TEXT_CHARS = 2000

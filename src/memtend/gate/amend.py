@@ -11,36 +11,36 @@ from memtend.gate.queue import resolve
 from memtend.gate.replay import Preview, Replayer
 from memtend.gate.sightings import remember
 from memtend.gate.writes import MemoryWrite, Operation, SkillWrite, payload_of
-from memtend.judge.secrets import PLACEHOLDER
-from memtend.profile.draft import Draft
-from memtend.profile.home import Profile
-from memtend.profile.memory_file import DELIMITER
-from memtend.profile.pending import Staged, Subsystem, read_record
-from memtend.profile.skill_folders import invalid
+from memtend.hosts.hermes.memory_file import DELIMITER
+from memtend.hosts.hermes.pending import Staged, Subsystem, read_record
+from memtend.hosts.host import Host
+from memtend.store.draft import Draft
+from memtend.store.skill_folders import invalid
+from memtend.text.secrets.find import PLACEHOLDER
 
 
-def text_to_edit(profile: Profile, subsystem: Subsystem, wanted: Sequence[str]) -> str:
-    preview = _preview(Replayer(Draft(profile)), subsystem, wanted)
+def text_to_edit(host: Host, subsystem: Subsystem, wanted: Sequence[str]) -> str:
+    preview = _preview(Replayer(Draft(host)), subsystem, wanted)
     text = _editable_text(preview)
     remember(
-        profile, subsystem, noticed={preview.record.id: preview.record.base_hash or preview.digest}
+        host, subsystem, noticed={preview.record.id: preview.record.base_hash or preview.digest}
     )
     return text
 
 
 def preview_edit(
-    profile: Profile, subsystem: Subsystem, wanted: Sequence[str], text: str
+    host: Host, subsystem: Subsystem, wanted: Sequence[str], text: str
 ) -> tuple[str, list[Caution]]:
     """The diff and the warnings of the write with that text."""
-    replayer = Replayer(Draft(profile))
+    replayer = Replayer(Draft(host))
     edited = replayer.preview(amended(_preview(replayer, subsystem, wanted), text))
     edited.required()
     return edited.diff(replayer.secrets), Inspector(replayer).cautions(edited)
 
 
 def _preview(replayer: Replayer, subsystem: Subsystem, wanted: Sequence[str]) -> Preview:
-    profile = replayer.draft.profile
-    return replayer.preview(read_record(profile, subsystem, resolve(profile, subsystem, wanted)[0]))
+    host = replayer.draft.host
+    return replayer.preview(read_record(host, subsystem, resolve(host, subsystem, wanted)[0]))
 
 
 def _editable_text(preview: Preview) -> str:

@@ -16,17 +16,17 @@ from memtend.gate.skill_replay import is_archived
 from memtend.gate.unfamiliar import with_doubts
 from memtend.gate.unseen import Unseen
 from memtend.gate.writes import Effect, Piece, SkillWrite, texts_in
+from memtend.hosts.secrets import certain_secrets
 from memtend.judge.clauses import Statement
-from memtend.judge.diff import changed_lines
-from memtend.judge.hazards import dangerous_commands, hosts_in
 from memtend.judge.passage import Passage
-from memtend.judge.secrets import cut_secrets, find_secrets
 from memtend.judge.structure import damage
-from memtend.judge.threats import injection, invisible_positions, strip_invisible
-from memtend.profile.credentials import certain_in
-from memtend.profile.env_file import certain_secrets
-from memtend.profile.skill_folders import CANNOT_APPLY
-from memtend.profile.watched import is_credential_file
+from memtend.store.credentials import certain_in
+from memtend.store.skill_folders import CANNOT_APPLY
+from memtend.store.watched import is_credential_file
+from memtend.text.diff import changed_lines
+from memtend.text.hazards import dangerous_commands, hosts_in
+from memtend.text.secrets.find import cut_secrets, find_secrets
+from memtend.text.threats import injection, invisible_positions, strip_invisible
 
 _LISTED = 8
 _LINES_SEARCHED = 60
@@ -86,7 +86,7 @@ class Inspector:
 
     @cached_property
     def _drifted(self) -> set[str]:
-        return drifted_texts(self._replayer.draft.profile)
+        return drifted_texts(self._replayer.draft.host)
 
     def _statement(self, text: str) -> Statement:
         """Read once: many writes in a queue touch the same entry."""
@@ -152,7 +152,7 @@ class Inspector:
         if any(is_credential_file(piece.name) for piece in effect.pieces):
             return True
         contents = ((piece.before or "").encode() for piece in effect.pieces)
-        return bool(certain_in(contents, certain_secrets(self._replayer.draft.profile)))
+        return bool(certain_in(contents, certain_secrets(self._replayer.draft.host)))
 
     def _of_file(self, piece: Piece) -> _Found:
         before, after = piece.before or "", piece.after or ""

@@ -18,18 +18,19 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, mode_of, read_bytes
 from memtend.core.text import digest, readable
 from memtend.gate.runnable import is_runnable
-from memtend.judge.diff import changed_lines
-from memtend.judge.hazards import dangerous_commands
-from memtend.judge.secrets import find_secrets
-from memtend.judge.threats import injection, invisible_positions
-from memtend.profile import ledger, pending
-from memtend.profile.baseline import FileDrift, read_baseline
-from memtend.profile.copies import exact_copy
-from memtend.profile.draft import Draft, FileChange, Manifest
-from memtend.profile.env_file import env_secrets
-from memtend.profile.home import Profile
-from memtend.profile.skill_folders import SKILL_FILE
-from memtend.profile.writer import change
+from memtend.hosts.hermes import pending
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import env_secrets
+from memtend.store import ledger
+from memtend.store.baseline import FileDrift, read_baseline
+from memtend.store.copies import exact_copy
+from memtend.store.draft import Draft, FileChange, Manifest
+from memtend.store.skill_folders import SKILL_FILE
+from memtend.store.writer import change
+from memtend.text.diff import changed_lines
+from memtend.text.hazards import dangerous_commands
+from memtend.text.secrets.find import find_secrets
+from memtend.text.threats import injection, invisible_positions
 
 _ORIGINS = {"curator": pending.BACKGROUND, "user": pending.FOREGROUND}
 _PROSE = (".md", ".txt")
@@ -67,43 +68,43 @@ class Explained(NamedTuple):
         return f"{_REASON} ({pending.safe_label(self.last.line.id)})"
 
 
-def explain(profile: Profile, drifts: Mapping[str, Sequence[FileDrift]]) -> list[Explained]:
+def explain(host: Host, drifts: Mapping[str, Sequence[FileDrift]]) -> list[Explained]:
     """The skills whose whole drift the ledger accounts for, and may vouch for."""
-    by_path = _read_ledger(profile)
+    by_path = _read_ledger(host)
     found = []
     for skill, files in drifts.items():
         entries = [_last_of_chain(by_path.get(file.path, ()), file) for file in files]
-        if all(entries) and all(_is_harmless(profile, file) for file in files):
+        if all(entries) and all(_is_harmless(host, file) for file in files):
             found.append(
                 Explained(skill, files, max(filter(None, entries), key=lambda e: e.number))
             )
     # An entry explains a change once, and not again after the owner has undone it.
-    used = {event.reason for event in ledger.search(profile, "reason", _REASON)} if found else ()
+    used = {event.reason for event in ledger.search(host, "reason", _REASON)} if found else ()
     return [one for one in found if one.reason not in used]
 
 
-def record_explained(profile: Profile, found: Sequence[Explained]) -> None:
+def record_explained(host: Host, found: Sequence[Explained]) -> None:
     """One event for each skill, which an undo takes back. On a failure, it all stays drift."""
 
     def edit(draft: Draft) -> None:
-        accepted = read_baseline(profile).skills
+        accepted = read_baseline(host).skills
         for one in found:
             if all(
                 accepted.get(file.path) == file.accepted
-                and draft.read(profile.home / file.path) == file.data
+                and draft.read(host.home / file.path) == file.data
                 for file in one.files
             ):
                 _record(draft, one)
 
     with suppress(MemtendError), acting("hermes"):
-        change(profile, edit)
+        change(host, edit)
 
 
 def _record(draft: Draft, explained: Explained) -> None:
-    profile, changes = draft.profile, []
+    host, changes = draft.host, []
     for file in explained.files:
-        before = exact_copy(profile, file.accepted) if file.accepted else None
-        mode = mode_of(profile.home / file.path) or PRIVATE_FILE
+        before = exact_copy(host, file.accepted) if file.accepted else None
+        mode = mode_of(host.home / file.path) or PRIVATE_FILE
         changes.append(FileChange(file.path, draft.keep(before), draft.keep(file.data), mode))
     draft.record_landed(
         "skills.write",
@@ -118,8 +119,8 @@ def _in_archive(draft: Draft, explained: Explained) -> Iterator[FileChange]:
     """Where the skill's files went if it was archived, so that an undo empties that slot."""
     gone = {file.accepted for file in explained.files if file.live is None}
     for name, key in explained.last.after.items():
-        path = draft.profile.home / name
-        if key in gone and path.resolve().is_relative_to(draft.profile.archive.resolve()):
+        path = draft.host.home / name
+        if key in gone and path.resolve().is_relative_to(draft.host.archive.resolve()):
             data = draft.read(path)
             if data is not None and digest(data) == key:
                 yield FileChange(name, None, draft.keep(data), mode_of(path) or PRIVATE_FILE)
@@ -137,9 +138,9 @@ def _last_of_chain(entries: Sequence[_Entry], file: FileDrift) -> _Entry | None:
     return None
 
 
-def _is_harmless(profile: Profile, file: FileDrift) -> bool:
+def _is_harmless(host: Host, file: FileDrift) -> bool:
     """Whether the change can be undone, and adds nothing that runs or that is a known danger."""
-    old = exact_copy(profile, file.accepted) if file.accepted else b""
+    old = exact_copy(host, file.accepted) if file.accepted else b""
     if old is None or file.live is None:
         return old is not None
     before, after = readable(old) or "", readable(file.data)
@@ -148,18 +149,18 @@ def _is_harmless(profile: Profile, file: FileDrift) -> bool:
     if file.path.endswith(SKILL_FILE) and (is_runnable(before) or is_runnable(after)):
         return False
     added = "\n".join(changed_lines(before, after)[1])
-    if find_secrets(added, env_secrets(profile)):
+    if find_secrets(added, env_secrets(host)):
         return False
     signs = (injection, dangerous_commands, invisible_positions)
     return _INLINE_SHELL not in added and not any(sign(added) for sign in signs)
 
 
-def _read_ledger(profile: Profile) -> dict[str, list[_Entry]]:
+def _read_ledger(host: Host) -> dict[str, list[_Entry]]:
     """The entries that name each file, oldest first. An unreadable line explains nothing."""
     data = None
     with suppress(MemtendError, OSError):
-        data = read_bytes(profile.skills / ".curator_ledger.jsonl", limits.STATE_FILE_BYTES)
-    homes = [f"{home.as_posix()}/" for home in (profile.home, profile.home.resolve())]
+        data = read_bytes(host.skills / ".curator_ledger.jsonl", limits.STATE_FILE_BYTES)
+    homes = [f"{home.as_posix()}/" for home in (host.home, host.home.resolve())]
 
     def by_name(files: Sequence[_File]) -> dict[str, str]:
         paths = ((PurePath(file.path).as_posix(), file.sha256) for file in files)

@@ -15,14 +15,14 @@ from memtend.gate.queue import list_queue, resolve
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
 from memtend.gate.writes import Effect, texts_in
-from memtend.judge.diff import changed_lines
-from memtend.judge.secrets import redact, secret_values
-from memtend.profile import pending
-from memtend.profile.draft import Draft
-from memtend.profile.env_file import redactor_of
-from memtend.profile.home import Profile
-from memtend.profile.pending import Subsystem, stated_target
-from memtend.profile.writer import change
+from memtend.hosts.hermes import pending
+from memtend.hosts.hermes.pending import Subsystem, stated_target
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import redactor_of
+from memtend.store.draft import Draft
+from memtend.store.writer import change
+from memtend.text.diff import changed_lines
+from memtend.text.secrets.find import redact, secret_values
 
 _REASON_CHARS = 500
 _LEAST_DIGEST = 8
@@ -50,7 +50,7 @@ class _Report:
 
 
 def approve(
-    profile: Profile,
+    host: Host,
     subsystem: Subsystem,
     wanted: Sequence[str],
     *,
@@ -62,62 +62,58 @@ def approve(
 
     The `repeats` of the write leave the queue with it.
     """
-    ids = resolve(profile, subsystem, wanted)
+    ids = resolve(host, subsystem, wanted)
     if len(ids) > 1 and (expect is not None or text is not None):
         raise MemtendError(
             "ERR_INVALID_FLAG", "A digest or an edit goes with one write.", "Name one id."
         )
     return _approve(
-        profile, subsystem, dict.fromkeys(ids, expect), text, dict.fromkeys(repeats, ids[0])
+        host, subsystem, dict.fromkeys(ids, expect), text, dict.fromkeys(repeats, ids[0])
     )
 
 
 def approve_clean(
-    profile: Profile,
+    host: Host,
     subsystem: Subsystem,
     among: Collection[str] | None = None,
     expect: Mapping[str, str] = {},
 ) -> Decided:
     """All that carry no warning. Their repeats are dropped, so that none applies twice."""
-    queue = list_queue(profile, subsystem).pending
+    queue = list_queue(host, subsystem).pending
     offered = (write for write in queue if among is None or write.id in among)
     clean = {w.id: expect.get(w.id, w.digest) for w in offered if not (w.warnings or w.repeat_of)}
     repeats = {write.id: write.repeat_of for write in queue if write.repeat_of in clean}
-    return _approve(profile, subsystem, clean, None, repeats)
+    return _approve(host, subsystem, clean, None, repeats)
 
 
 def reject(
-    profile: Profile, subsystem: Subsystem, wanted: Sequence[str], reason: str | None = None
+    host: Host, subsystem: Subsystem, wanted: Sequence[str], reason: str | None = None
 ) -> Decided:
-    return _reject(profile, subsystem, resolve(profile, subsystem, wanted), reason)
+    return _reject(host, subsystem, resolve(host, subsystem, wanted), reason)
 
 
-def reject_inapplicable(profile: Profile, subsystem: Subsystem) -> Decided:
-    queue = list_queue(profile, subsystem).pending
+def reject_inapplicable(host: Host, subsystem: Subsystem) -> Decided:
+    queue = list_queue(host, subsystem).pending
     dead = [write.id for write in queue if any(c.kind == INAPPLICABLE for c in write.warnings)]
-    return _reject(profile, subsystem, dead, "it no longer applies")
+    return _reject(host, subsystem, dead, "it no longer applies")
 
 
 def _approve(
-    profile: Profile,
+    host: Host,
     subsystem: Subsystem,
     expected: Mapping[str, str | None],
     text: str | None,
     repeats: Mapping[str, str | None],
 ) -> Decided:
     # Before the locks are taken, as it may load the local models.
-    cautions = (
-        [] if text is None else _cautions_about(profile, subsystem, next(iter(expected)), text)
-    )
+    cautions = [] if text is None else _cautions_about(host, subsystem, next(iter(expected)), text)
 
     def edit(draft: Draft, report: _Report) -> None:
-        replayer, seen = Replayer(draft), last_seen(profile, subsystem)
+        replayer, seen = Replayer(draft), last_seen(host, subsystem)
         previews = []
         for record_id in expected:
             try:
-                previews.append(
-                    replayer.preview(pending.read_record(profile, subsystem, record_id))
-                )
+                previews.append(replayer.preview(pending.read_record(host, subsystem, record_id)))
             except MemtendError as error:
                 report.failures[record_id] = error
         for preview in sorted(previews, key=lambda preview: preview.record.created_at):
@@ -133,18 +129,18 @@ def _approve(
                 report.failures[record.id] = error
         for record_id, original in repeats.items():
             if original not in report.failures and draft.exists(
-                pending.record_path(profile, subsystem, record_id)
+                pending.record_path(host, subsystem, record_id)
             ):
                 _remove(draft, subsystem, record_id, f"{subsystem}.drop", f"a repeat of {original}")
         report.warnings += [*cautions, *replayer.warnings] if draft.events else []
 
-    return _decide(profile, subsystem, edit)
+    return _decide(host, subsystem, edit)
 
 
-def _cautions_about(profile: Profile, subsystem: Subsystem, record_id: str, text: str) -> list[str]:
-    replayer = Replayer(Draft(profile))
+def _cautions_about(host: Host, subsystem: Subsystem, record_id: str, text: str) -> list[str]:
+    replayer = Replayer(Draft(host))
     try:
-        edited = amended(replayer.preview(pending.read_record(profile, subsystem, record_id)), text)
+        edited = amended(replayer.preview(pending.read_record(host, subsystem, record_id)), text)
     except MemtendError:
         return []  # the approval fails in the same way, and says so
     cautions = Inspector(replayer).cautions(replayer.preview(edited))
@@ -162,7 +158,7 @@ def _approve_one(
     draft, record = replayer.draft, first.record
     now, fork = replayer.attempt(record)
     _check_unchanged(replayer, first, now, expected)
-    path = pending.record_path(draft.profile, record.subsystem, record.id)
+    path = pending.record_path(draft.host, record.subsystem, record.id)
     if draft.read(path) is None:
         raise MemtendError("ERR_NOT_FOUND", f"{record.id} was decided elsewhere just now.")
     effect = replayer.adopt(now, fork) if text is None else replayer.apply(amended(now, text))
@@ -205,9 +201,7 @@ def _lines(effect: Effect) -> list[tuple[list[str], list[str]]]:
     return [changed_lines(piece.before or "", piece.after or "") for piece in effect.pieces]
 
 
-def _reject(
-    profile: Profile, subsystem: Subsystem, ids: Sequence[str], reason: str | None
-) -> Decided:
+def _reject(host: Host, subsystem: Subsystem, ids: Sequence[str], reason: str | None) -> Decided:
     def edit(draft: Draft, report: _Report) -> None:
         secrets = Replayer(draft).secrets
         for record_id in ids:
@@ -217,7 +211,7 @@ def _reject(
             except MemtendError as error:
                 report.failures[record_id] = error
 
-    return _decide(profile, subsystem, edit)
+    return _decide(host, subsystem, edit)
 
 
 def _without_secrets(
@@ -228,7 +222,7 @@ def _without_secrets(
         return None
     own = set[str]()
     with suppress(MemtendError):
-        record = pending.read_record(draft.profile, subsystem, record_id)
+        record = pending.read_record(draft.host, subsystem, record_id)
         own = secret_values("\n".join(texts_in(record.payload)))
     return redact(printable(reason), own.union(secrets))[:_REASON_CHARS]
 
@@ -236,7 +230,7 @@ def _without_secrets(
 def _remove(
     draft: Draft, subsystem: Subsystem, record_id: str, action: str, reason: str | None
 ) -> None:
-    path = pending.record_path(draft.profile, subsystem, record_id)
+    path = pending.record_path(draft.host, subsystem, record_id)
     if path.is_symlink() or printable(record_id) != record_id:
         raise MemtendError(
             "ERR_STORAGE", f"{printable(str(path))} is no ordinary record.", "Delete it by hand."
@@ -245,24 +239,22 @@ def _remove(
         raise MemtendError("ERR_NOT_FOUND", f"{record_id} no longer waits.", "See: memtend review")
     target, origin = str(subsystem), None
     try:
-        record = pending.read_record(draft.profile, subsystem, record_id)
+        record = pending.read_record(draft.host, subsystem, record_id)
     except MemtendError:
         pass  # an unreadable record can be rejected too
     else:
-        target, origin = redactor_of(draft.profile).name(stated_target(record)), record.origin
+        target, origin = redactor_of(draft.host).name(stated_target(record)), record.origin
     draft.write(path, None)
     draft.record(action, target, pending=record_id, origin=origin, reason=reason)
 
 
-def _decide(
-    profile: Profile, subsystem: Subsystem, edit: Callable[[Draft, _Report], None]
-) -> Decided:
+def _decide(host: Host, subsystem: Subsystem, edit: Callable[[Draft, _Report], None]) -> Decided:
     def reported(draft: Draft) -> _Report:
         report = _Report()
         edit(draft, report)
         return report
 
-    written = change(profile, reported)
+    written = change(host, reported)
     report = written.result
     held = tuple(
         msgspec.convert(
@@ -273,9 +265,7 @@ def _decide(
     )
     decided = tuple(str(event.pending) for event in written.events)
     # The refusal shows the new diff, so the next approval means that one.
-    remember(
-        profile, subsystem, shown={h.id: h.digest for h in held if h.digest}, gone=set(decided)
-    )
+    remember(host, subsystem, shown={h.id: h.digest for h in held if h.digest}, gone=set(decided))
     result = Decided(
         tuple(e.id for e in written.events), decided, held, (*report.warnings, *written.warnings)
     )

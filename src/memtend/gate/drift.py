@@ -15,8 +15,11 @@ from memtend.core.text import digest
 from memtend.gate.catch_up import catch_up
 from memtend.gate.runnable import credential_route
 from memtend.gate.sightings import last_seen, remember
-from memtend.judge.diff import entries_diff, text_diff
-from memtend.profile.baseline import (
+from memtend.hosts.hermes.documents import is_note
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import secrets_of
+from memtend.hosts.state import own_files
+from memtend.store.baseline import (
     FileDrift,
     LiveFile,
     has_baseline,
@@ -30,16 +33,12 @@ from memtend.profile.baseline import (
     sight_memory,
     take_file,
 )
-from memtend.profile.baseline_record import Baseline, Sighting
-from memtend.profile.copies import jot_copy, stored_copy
-from memtend.profile.credentials import note_copied
-from memtend.profile.documents import is_note
-from memtend.profile.env_file import secrets_of
-from memtend.profile.home import Profile, Store
-from memtend.profile.memory_file import read_memory
-from memtend.profile.state import own_files
-from memtend.profile.watched import as_text, content, is_credential_file
-from memtend.profile.writer import purge_if_due
+from memtend.store.baseline_record import Baseline, Sighting
+from memtend.store.copies import jot_copy, stored_copy
+from memtend.store.credentials import note_copied
+from memtend.store.watched import as_text, content, is_credential_file
+from memtend.store.writer import purge_if_due
+from memtend.text.diff import entries_diff, text_diff
 
 if TYPE_CHECKING:
     from memtend.gate.curator_ledger import Explained
@@ -62,7 +61,7 @@ class Drift(Record, frozen=True):
 
 
 class MemoryDrift(NamedTuple):
-    store: Store
+    store: str
     accepted: list[str]
     """Hashes, in their order."""
     live: dict[str, str]
@@ -72,53 +71,51 @@ class MemoryDrift(NamedTuple):
 Finding = MemoryDrift | list[FileDrift]
 
 
-def watch(profile: Profile, *, is_shown: bool = True) -> list[Drift]:
+def watch(host: Host, *, is_shown: bool = True) -> list[Drift]:
     """All that waits. The first call only takes the baseline. `is_shown`: a person will see it."""
-    catch_up(profile)
-    hash_ahead(profile)
+    catch_up(host)
+    hash_ahead(host)
     try:
-        with own_files(profile):
-            baseline, findings = _observe(profile)
-            _note_credentials(profile, findings)
-            save_baseline(profile, baseline)
-        purge_if_due(profile)
-        if explained := _explained(profile, findings):
+        with own_files(host):
+            baseline, findings = _observe(host)
+            _note_credentials(host, findings)
+            save_baseline(host, baseline)
+        purge_if_due(host)
+        if explained := _explained(host, findings):
             from memtend.gate.curator_ledger import record_explained
 
-            record_explained(profile, explained)
-            with own_files(profile):
-                baseline, findings = _observe(profile)
-                save_baseline(profile, baseline)
+            record_explained(host, explained)
+            with own_files(host):
+                baseline, findings = _observe(host)
+                save_baseline(host, baseline)
     except PermissionError:
-        baseline, findings = _observe(profile)  # a profile that cannot be written can still be read
-    drifts = [
-        describe(profile, name, found, baseline.since[name]) for name, found in findings.items()
-    ]
+        baseline, findings = _observe(host)  # a profile that cannot be written can still be read
+    drifts = [describe(host, name, found, baseline.since[name]) for name, found in findings.items()]
     digests = {drift.id: drift.digest for drift in drifts}
-    gone = last_seen(profile, GROUP).keys() - digests.keys()
-    remember(profile, GROUP, shown=digests if is_shown else {}, gone=gone)
-    return [*_unreadable(profile, baseline), *drifts]
+    gone = last_seen(host, GROUP).keys() - digests.keys()
+    remember(host, GROUP, shown=digests if is_shown else {}, gone=gone)
+    return [*_unreadable(host, baseline), *drifts]
 
 
-def _note_credentials(profile: Profile, findings: dict[str, Finding]) -> None:
+def _note_credentials(host: Host, findings: dict[str, Finding]) -> None:
     """Watch those in memory and in drifted files: if one goes, our copies must lose it too."""
     contents: dict[str, Iterable[bytes]] = {
-        profile.name_of(profile.memory_path(store)): [part.encode() for part in parts]
-        for store, parts in live_parts(profile).items()
+        host.name_of(host.documents[store].path): [part.encode() for part in parts]
+        for store, parts in live_parts(host).items()
     }
     drifted = (file for found in findings.values() if isinstance(found, list) for file in found)
-    note_copied(profile, contents | {file.path: _content_of(file) for file in drifted})
+    note_copied(host, contents | {file.path: _content_of(file) for file in drifted})
 
 
 def _content_of(file: FileDrift) -> Iterator[bytes]:
     yield file.data or b""
 
 
-def drifted_texts(profile: Profile) -> set[str]:
+def drifted_texts(host: Host) -> set[str]:
     """The hashes of entries, and the paths of files, that hold an unaccepted outside change."""
     found: set[str] = set()
-    findings = _observe(profile)[1] if has_baseline(profile) else {}
-    for explained in _explained(profile, findings):
+    findings = _observe(host)[1] if has_baseline(host) else {}
+    for explained in _explained(host, findings):
         del findings[explained.skill]
     for finding in findings.values():
         if isinstance(finding, MemoryDrift):
@@ -128,7 +125,7 @@ def drifted_texts(profile: Profile) -> set[str]:
     return found
 
 
-def _explained(profile: Profile, findings: dict[str, Finding]) -> list["Explained"]:
+def _explained(host: Host, findings: dict[str, Finding]) -> list["Explained"]:
     skills = {
         name: found
         for name, found in findings.items()
@@ -138,30 +135,30 @@ def _explained(profile: Profile, findings: dict[str, Finding]) -> list["Explaine
         return []
     from memtend.gate.curator_ledger import explain
 
-    return explain(profile, skills)
+    return explain(host, skills)
 
 
-def _observe(profile: Profile) -> tuple[Baseline, dict[str, Finding]]:
-    baseline = read_baseline(profile)
-    findings = compare(profile, baseline)
+def _observe(host: Host) -> tuple[Baseline, dict[str, Finding]]:
+    baseline = read_baseline(host)
+    findings = compare(host, baseline)
     since = {name: baseline.since.get(name) or clock.now() for name in findings}
     return replace(baseline, since=since), findings
 
 
-def _unreadable(profile: Profile, baseline: Baseline) -> Iterator[Drift]:
+def _unreadable(host: Host, baseline: Baseline) -> Iterator[Drift]:
     for store in baseline.memory:
         try:
-            read_memory(profile, store)
+            host.read(store)
         except MemtendError as error:
             yield Drift(store, f"{error.message} Mend it by hand.", "", "", clock.now())
 
 
-def vanished_entries(profile: Profile) -> dict[str, Sighting]:
+def vanished_entries(host: Host) -> dict[str, Sighting]:
     """Entries that we once saw and that are gone, by their hash, with when that was noticed."""
-    if not has_baseline(profile):
+    if not has_baseline(host):
         return {}
-    baseline = read_baseline(profile)
-    live = {store: set(map(digest, parts)) for store, parts in live_parts(profile).items()}
+    baseline = read_baseline(host)
+    live = {store: set(map(digest, parts)) for store, parts in live_parts(host).items()}
     return {
         key: Sighting(seen.store, seen.index, baseline.since.get(seen.store) or clock.now())
         for key, seen in baseline.sighted.items()
@@ -169,58 +166,58 @@ def vanished_entries(profile: Profile) -> dict[str, Sighting]:
     }
 
 
-def compare(profile: Profile, baseline: Baseline) -> dict[str, Finding]:
+def compare(host: Host, baseline: Baseline) -> dict[str, Finding]:
     """Order and exact repeats do not count: Hermes drops repeats at every write."""
     findings: dict[str, Finding] = {}
-    for store, parts in sight_memory(profile, baseline).items():
+    for store, parts in sight_memory(host, baseline).items():
         live = {digest(text): text for text in parts}
         accepted = baseline.memory.setdefault(store, list(live))
         if live.keys() != set(accepted):
             findings[store] = MemoryDrift(store, accepted, live)
-    live_files = {file.name: file for file in live_skill_files(profile, baseline)}
-    files = _differences(profile, baseline, baseline.skills, live_files)
+    live_files = {file.name: file for file in live_skill_files(host, baseline)}
+    files = _differences(host, baseline, baseline.skills, live_files)
     skills: defaultdict[str, list[FileDrift]] = defaultdict(list)
     known = live_files.keys() | baseline.skills.keys()
     for file in files:
         skills[_skill_of(file.path, known)].append(file)
-    notes = _changed_notes(profile, baseline)
-    _copy_unaccepted(profile, baseline, [*files, *notes])
-    renew_modes(profile, baseline)
+    notes = _changed_notes(host, baseline)
+    _copy_unaccepted(host, baseline, [*files, *notes])
+    renew_modes(host, baseline)
     return findings | skills | {note.path: [note] for note in notes}
 
 
 def _differences(
-    profile: Profile, baseline: Baseline, accepted: dict[str, str], live: dict[str, LiveFile]
+    host: Host, baseline: Baseline, accepted: dict[str, str], live: dict[str, LiveFile]
 ) -> list[FileDrift]:
     """A new mode alone is no drift, and is taken as the one to revert to."""
-    files = [FileDrift(p, key, None, profile) for p, key in accepted.items() if p not in live]
+    files = [FileDrift(p, key, None, host) for p, key in accepted.items() if p not in live]
     for name, file in live.items():
         if accepted.get(name) == file.key:
             baseline.modes[name] = file.mode
         else:
-            files.append(FileDrift(name, accepted.get(name), file.key, profile))
+            files.append(FileDrift(name, accepted.get(name), file.key, host))
     return sorted(files, key=lambda file: file.path)
 
 
-def _changed_notes(profile: Profile, baseline: Baseline) -> list[FileDrift]:
+def _changed_notes(host: Host, baseline: Baseline) -> list[FileDrift]:
     """A new note is taken as it is found, and so is a day's note that has only grown."""
     assert baseline.notes is not None
-    live = {file.name: file for file in live_notes(profile, baseline)}
+    live = {file.name: file for file in live_notes(host, baseline)}
     for file in live.values():
         accepted = baseline.notes.get(file.name)
-        if accepted is None or _is_diary_continued(profile, file, accepted):
-            take_file(profile, baseline, baseline.notes, file)
-    return _differences(profile, baseline, baseline.notes, live)
+        if accepted is None or _is_diary_continued(host, file, accepted):
+            take_file(host, baseline, baseline.notes, file)
+    return _differences(host, baseline, baseline.notes, live)
 
 
-def _is_diary_continued(profile: Profile, file: LiveFile, accepted: str) -> bool:
+def _is_diary_continued(host: Host, file: LiveFile, accepted: str) -> bool:
     if file.key == accepted or not _DIARY.fullmatch(file.name):
         return False
-    old, new = stored_copy(profile, accepted), content(profile, file.name, file.key)
+    old, new = stored_copy(host, accepted), content(host, file.name, file.key)
     return old is not None and new is not None and new.startswith(old)
 
 
-def _copy_unaccepted(profile: Profile, baseline: Baseline, files: Sequence[FileDrift]) -> None:
+def _copy_unaccepted(host: Host, baseline: Baseline, files: Sequence[FileDrift]) -> None:
     """Keep each text, or a second outside edit would take it along. No log or asset piles up."""
     earlier = dict(baseline.copied)
     baseline.copied.clear()
@@ -233,7 +230,7 @@ def _copy_unaccepted(profile: Profile, baseline: Baseline, files: Sequence[FileD
             is_whole = is_page or file.path.endswith("/SKILL.md") or digest(data[:size]) != key
             new = data if is_whole else data[size:]
             if b"\0" not in data or not key:  # a database is rewritten at every run
-                jot_copy(profile, digest(new), new)
+                jot_copy(host, digest(new), new)
             key, size = file.live, len(data)
         if key:
             baseline.copied[file.path] = key, size
@@ -243,10 +240,10 @@ def _is_of_note(name: str, files: Sequence[FileDrift]) -> bool:
     return name == files[0].path and is_note(name)
 
 
-def describe(profile: Profile, name: str, finding: Finding, since: datetime) -> Drift:
-    known = secrets_of(profile)
+def describe(host: Host, name: str, finding: Finding, since: datetime) -> Drift:
+    known = secrets_of(host)
     if isinstance(finding, MemoryDrift):
-        old = [finding.live.get(key) or _text(profile, key) or "" for key in finding.accepted]
+        old = [finding.live.get(key) or _text(host, key) or "" for key in finding.accepted]
         gone, new = (
             set(finding.accepted) - finding.live.keys(),
             finding.live.keys() - set(finding.accepted),
@@ -287,15 +284,15 @@ def choose(findings: Sequence[str], wanted: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(chosen))
 
 
-def _text(profile: Profile, key: str | None) -> str | None:
-    data = stored_copy(profile, key) if key else None
+def _text(host: Host, key: str | None) -> str | None:
+    data = stored_copy(host, key) if key else None
     return key and (_NO_COPY if data is None else as_text(data))
 
 
 def _file_text(file: FileDrift, key: str | None) -> str | None:
     if key and is_credential_file(file.path):
         return _CREDENTIALS + ("as accepted" if key == file.accepted else "as it is now")
-    return _text(file.profile, key)
+    return _text(file.host, key)
 
 
 def _live_text(file: FileDrift) -> str | None:

@@ -15,14 +15,14 @@ from memtend.gate.drift import (
     describe,
 )
 from memtend.gate.sightings import last_seen, remember
-from memtend.profile.baseline import FileDrift, read_baseline
-from memtend.profile.baseline_record import Baseline
-from memtend.profile.copies import exact_copy
-from memtend.profile.draft import Draft, FileChange
-from memtend.profile.home import Profile
-from memtend.profile.ledger import EntryChange
-from memtend.profile.watched import is_credential_file, is_watched
-from memtend.profile.writer import change
+from memtend.hosts.host import Host
+from memtend.store.baseline import FileDrift, read_baseline
+from memtend.store.baseline_record import Baseline
+from memtend.store.copies import exact_copy
+from memtend.store.draft import Draft, FileChange
+from memtend.store.ledger import EntryChange
+from memtend.store.watched import is_credential_file, is_watched
+from memtend.store.writer import change
 
 
 class Settled(Record, frozen=True):
@@ -32,7 +32,7 @@ class Settled(Record, frozen=True):
 
 
 def settle_drift(
-    profile: Profile, wanted: Sequence[str] | None, *, accept: bool, expect: str | None = None
+    host: Host, wanted: Sequence[str] | None, *, accept: bool, expect: str | None = None
 ) -> Settled:
     """With None, all of it. Refused whole unless each was shown as it is now.
 
@@ -42,11 +42,11 @@ def settle_drift(
 
     def edit(draft: Draft) -> list[str]:
         warnings = []
-        baseline = read_baseline(profile)
-        findings, seen = compare(profile, baseline), last_seen(profile, GROUP)
+        baseline = read_baseline(host)
+        findings, seen = compare(host, baseline), last_seen(host, GROUP)
         names = list(findings) if wanted is None else choose(list(findings), wanted)
         seen = seen if expect is None else dict.fromkeys(names, expect)
-        drifts = [describe(profile, name, findings[name], clock.now()) for name in names]
+        drifts = [describe(host, name, findings[name], clock.now()) for name in names]
         if changed := [drift for drift in drifts if seen.get(drift.id) != drift.digest]:
             stale.update({drift.id: drift.digest for drift in changed})
             raise MemtendError(
@@ -66,11 +66,11 @@ def settle_drift(
         return warnings
 
     try:
-        written = change(profile, edit)
+        written = change(host, edit)
     finally:
-        remember(profile, GROUP, shown=stale)
+        remember(host, GROUP, shown=stale)
     settled = tuple(event.target for event in written.events)
-    remember(profile, GROUP, gone=settled)
+    remember(host, GROUP, gone=settled)
     return Settled(
         tuple(event.id for event in written.events), settled, (*written.result, *written.warnings)
     )
@@ -92,7 +92,7 @@ def _accept_memory(draft: Draft, drift: MemoryDrift) -> None:
 def _revert_memory(draft: Draft, drift: MemoryDrift) -> None:
     texts = {}
     for key in drift.accepted:
-        data = drift.live[key].encode() if key in drift.live else exact_copy(draft.profile, key)
+        data = drift.live[key].encode() if key in drift.live else exact_copy(draft.host, key)
         if data is None:
             raise MemtendError(
                 "ERR_STORAGE",
@@ -110,8 +110,8 @@ def _revert_memory(draft: Draft, drift: MemoryDrift) -> None:
 def _accept_files(draft: Draft, name: str, files: Sequence[FileDrift]) -> None:
     for file in files:
         if file.live and file.data is not None:
-            draft.uncopied[file.live] = draft.profile.home / file.path
-    modes = (mode_of(draft.profile.home / file.path) or PRIVATE_FILE for file in files)
+            draft.uncopied[file.live] = draft.host.home / file.path
+    modes = (mode_of(draft.host.home / file.path) or PRIVATE_FILE for file in files)
     changes = [
         FileChange(f.path, f.accepted, f.live, mode) for f, mode in zip(files, modes, strict=True)
     ]
@@ -122,13 +122,13 @@ def _revert_files(
     draft: Draft, name: str, files: Sequence[FileDrift], baseline: Baseline
 ) -> list[str]:
     """Gives a warning for each file of credentials that stays as it is."""
-    home = draft.profile.home
+    home = draft.host.home
     uncopied = [
         file
         for file in files
         if file.accepted
         and is_credential_file(file.path)
-        and exact_copy(draft.profile, file.accepted) is None
+        and exact_copy(draft.host, file.accepted) is None
     ]
     problems = [f"{home / file.path} is for credentials, so it has no copy." for file in uncopied]
     way_out = "Mend it by hand, then accept that."
@@ -144,7 +144,7 @@ def _revert_files(
         root = _root_of(home, file.path, baseline.create_dir)
         path, data = (
             home / file.path,
-            exact_copy(draft.profile, file.accepted) if file.accepted else None,
+            exact_copy(draft.host, file.accepted) if file.accepted else None,
         )
         is_linked = path.resolve() != root.resolve() / path.relative_to(root)
         if is_linked or (file.accepted and data is None):
@@ -161,7 +161,7 @@ def _revert_files(
         draft.remove_if_empty(path.parent, root)
     kept = (home / file.path for file in files if file.accepted)
     for folder in sorted({folder for path in kept for folder in path.parents}):
-        if not folder.exists() and (mode := baseline.modes.get(draft.profile.name_of(folder))):
+        if not folder.exists() and (mode := baseline.modes.get(draft.host.name_of(folder))):
             draft.change_folder(folder, mode, is_made=True)
     draft.record("drift.revert", name)
     return [f"{problem} {way_out}" for problem in problems]

@@ -8,8 +8,8 @@ from memtend.core.errors import MemtendError
 from memtend.core.text import unix_lines
 from memtend.gate.writes import Operation
 from memtend.judge.finding import excerpt
-from memtend.judge.secrets import redact
-from memtend.profile.skill_folders import invalid
+from memtend.store.skill_folders import invalid
+from memtend.text.secrets.find import redact
 
 _QUOTES, _DASHES = '"`‘’‚‛“”„‟', "‐‑‒–—―−"
 _PLAIN = str.maketrans(_QUOTES + _DASHES, "'" * len(_QUOTES) + "-" * len(_DASHES))

@@ -2,7 +2,7 @@
 
 import re
 
-from memtend.profile.skill_folders import invalid
+from memtend.store.skill_folders import invalid
 
 _RUN = re.compile(r"\\+")
 _QUOTES = ("'", '"')

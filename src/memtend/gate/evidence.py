@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
-from memtend.profile.home import Profile
+from memtend.hosts.host import Host
 
 NO_CALL = "a plain skill has no call to repeat"
 
@@ -33,21 +33,21 @@ class Evidence(Record, frozen=True):
     """Of the change that was tried."""
 
 
-def save_evidence(profile: Profile, record_id: str, evidence: Evidence) -> None:
-    save_record(_folder(profile) / f"{record_id}.json", evidence)
+def save_evidence(host: Host, record_id: str, evidence: Evidence) -> None:
+    save_record(_folder(host) / f"{record_id}.json", evidence)
 
 
-def read_evidence(profile: Profile, digests: dict[str, str]) -> dict[str, Evidence]:
+def read_evidence(host: Host, digests: dict[str, str]) -> dict[str, Evidence]:
     """For those staged writes, by id, that have any. A trial of other text does not count."""
     found = {}
-    names = os.listdir(_folder(profile)) if _folder(profile).is_dir() else []
+    names = os.listdir(_folder(host)) if _folder(host).is_dir() else []
     for record_id in digests.keys() & {name.removesuffix(".json") for name in names}:
         with suppress(MemtendError):
-            if evidence := load_record(_folder(profile) / f"{record_id}.json", Evidence):
+            if evidence := load_record(_folder(host) / f"{record_id}.json", Evidence):
                 changed = replace(evidence, trial=None, untried="the skill has changed since")
                 found[record_id] = evidence if evidence.digest == digests[record_id] else changed
     return found
 
 
-def _folder(profile: Profile) -> Path:
-    return profile.state / "evidence"
+def _folder(host: Host) -> Path:
+    return host.state / "evidence"

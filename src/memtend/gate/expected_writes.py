@@ -10,8 +10,8 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, write_atomically
 from memtend.core.records import FORMAT, Record, load_record, save_record
 from memtend.core.text import digest
-from memtend.profile import pending
-from memtend.profile.home import Profile
+from memtend.hosts.hermes import pending
+from memtend.hosts.host import Host
 
 
 class Note(Record, frozen=True):
@@ -36,46 +36,46 @@ class Expected(Record, frozen=True):
     bases: dict[str, Base]
 
 
-def waiting_ids(profile: Profile) -> set[tuple[pending.Subsystem, str]]:
-    return {(s, id_) for s in pending.SUBSYSTEMS for id_ in pending.record_ids(profile, s)}
+def waiting_ids(host: Host) -> set[tuple[pending.Subsystem, str]]:
+    return {(s, id_) for s in pending.SUBSYSTEMS for id_ in pending.record_ids(host, s)}
 
 
-def read_expected(profile: Profile) -> Expected:
+def read_expected(host: Host) -> Expected:
     """If the file is damaged, its writes show as drift."""
     with suppress(MemtendError):
-        return load_record(_index(profile), Expected) or Expected((), {})
+        return load_record(_index(host), Expected) or Expected((), {})
     return Expected((), {})
 
 
-def save_expected(profile: Profile, expected: Expected) -> None:
+def save_expected(host: Host, expected: Expected) -> None:
     """Copies go as soon as no note needs them: they may hold a credential."""
-    if expected != read_expected(profile):
-        save_record(_index(profile), expected)
+    if expected != read_expected(host):
+        save_record(_index(host), expected)
     files = (file for base in expected.bases.values() for file in base.files.values())
-    _keep_only(profile, {n.record for n in expected.notes} | {file[0] for file in files if file})
+    _keep_only(host, {n.record for n in expected.notes} | {file[0] for file in files if file})
 
 
-def stash(profile: Profile, data: bytes) -> str:
+def stash(host: Host, data: bytes) -> str:
     key = digest(data)
-    if stashed(profile, key) is None:
-        write_atomically(_copy(profile, key), data)
+    if stashed(host, key) is None:
+        write_atomically(_copy(host, key), data)
     return key
 
 
-def stashed(profile: Profile, key: str) -> bytes | None:
-    data = read_bytes(_copy(profile, key), limits.STATE_FILE_BYTES)
+def stashed(host: Host, key: str) -> bytes | None:
+    data = read_bytes(_copy(host, key), limits.STATE_FILE_BYTES)
     return data if data is not None and digest(data) == key else None
 
 
-def _keep_only(profile: Profile, keys: Collection[str]) -> None:
-    for path in _index(profile).parent.glob(f"*.v{FORMAT}"):
+def _keep_only(host: Host, keys: Collection[str]) -> None:
+    for path in _index(host).parent.glob(f"*.v{FORMAT}"):
         if path.stem not in keys:
             path.unlink()
 
 
-def _copy(profile: Profile, key: str) -> Path:
-    return _index(profile).with_name(f"{Path(key).name}.v{FORMAT}")
+def _copy(host: Host, key: str) -> Path:
+    return _index(host).with_name(f"{Path(key).name}.v{FORMAT}")
 
 
-def _index(profile: Profile) -> Path:
-    return profile.state / "foreseen" / "index.json"
+def _index(host: Host) -> Path:
+    return host.state / "foreseen" / "index.json"

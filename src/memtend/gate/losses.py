@@ -7,9 +7,9 @@ from memtend.judge.clauses import Statement
 from memtend.judge.finding import excerpt
 from memtend.judge.passage import Passage, lost_facts
 from memtend.judge.relation import Judge
-from memtend.judge.secrets import REMOVED
-from memtend.judge.terms import coverage
 from memtend.judge.verify.check import Kind, Rewrite
+from memtend.text.secrets.find import REMOVED
+from memtend.text.terms import coverage
 
 _LISTED = 8
 _A_REWORDING = 0.3

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from memtend.core.text import unix_lines
 from memtend.gate.entry_match import find_entry, patched_entry, pinned
 from memtend.gate.writes import Effect, MemoryWrite, Operation, Piece
-from memtend.profile.draft import Draft
-from memtend.profile.ledger import EntryChange
-from memtend.profile.memory_file import entry_problem
-from memtend.profile.skill_folders import invalid
+from memtend.hosts.hermes.memory_file import entry_problem
+from memtend.store.draft import Draft
+from memtend.store.ledger import EntryChange
+from memtend.store.skill_folders import invalid
 
 
 class _Entries:

@@ -10,8 +10,8 @@ from memtend.core.text import unix_lines
 from memtend.gate.escapes import check_backslashes, check_quotes, mended
 from memtend.gate.loose_match import GUESSES, exact_spans, find_loosely, fit
 from memtend.gate.writes import SkillWrite
-from memtend.judge.secrets import redact
-from memtend.profile.skill_folders import invalid
+from memtend.store.skill_folders import invalid
+from memtend.text.secrets.find import redact
 
 Matching = Literal["exact", "older", "newer"]
 """Our own patches match exactly. One of Hermes's matches as its generation would."""

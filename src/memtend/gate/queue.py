@@ -13,11 +13,11 @@ from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
 from memtend.gate.unfamiliar import as_staged, seeming_owner, whole_write
 from memtend.gate.writes import MemoryWrite, SkillWrite, describe, texts_in
-from memtend.judge.secrets import find_secrets, redact
-from memtend.profile import pending
-from memtend.profile.draft import Draft
-from memtend.profile.home import Profile
-from memtend.profile.pending import Subsystem, Unreadable, stated_names, stated_target
+from memtend.hosts.hermes import pending
+from memtend.hosts.hermes.pending import Subsystem, Unreadable, stated_names, stated_target
+from memtend.hosts.host import Host
+from memtend.store.draft import Draft
+from memtend.text.secrets.find import find_secrets, redact
 
 _SUMMARY_CHARS = 400
 _NAMED_RIVALS = 3
@@ -53,36 +53,36 @@ class Shown(Record, frozen=True):
     """In place of a diff, for a record that we do not understand: its JSON."""
 
 
-def list_queue(profile: Profile, subsystem: Subsystem) -> Queue:
-    replayer = Replayer(Draft(profile))
-    records, unreadable = pending.read_queue(profile, subsystem)
+def list_queue(host: Host, subsystem: Subsystem) -> Queue:
+    replayer = Replayer(Draft(host))
+    records, unreadable = pending.read_queue(host, subsystem)
     previews = [replayer.preview(record) for record in records]
-    seen = _notice(profile, subsystem, previews)
+    seen = _notice(host, subsystem, previews)
     return Queue(tuple(_described(replayer, previews, previews, seen)), tuple(unreadable))
 
 
-def notice_new(profile: Profile, subsystem: Subsystem, records: Sequence[pending.Staged]) -> None:
+def notice_new(host: Host, subsystem: Subsystem, records: Sequence[pending.Staged]) -> None:
     """Fix the base of Hermes's records at first sight, without the cost of a full listing."""
-    seen, replayer = last_seen(profile, subsystem), Replayer(Draft(profile))
+    seen, replayer = last_seen(host, subsystem), Replayer(Draft(host))
     _notice(
-        profile,
+        host,
         subsystem,
         [replayer.preview(record) for record in records if record.id not in seen],
     )
 
 
 def show(
-    profile: Profile, subsystem: Subsystem, wanted: Sequence[str], *, is_shown: bool = True
+    host: Host, subsystem: Subsystem, wanted: Sequence[str], *, is_shown: bool = True
 ) -> list[Shown]:
     """Their diffs. If a person will see them, an approval means these from now on."""
-    replayer = Replayer(Draft(profile))
-    ids = resolve(profile, subsystem, wanted)
-    chosen = [replayer.preview(pending.read_record(profile, subsystem, id_)) for id_ in ids]
+    replayer = Replayer(Draft(host))
+    ids = resolve(host, subsystem, wanted)
+    chosen = [replayer.preview(pending.read_record(host, subsystem, id_)) for id_ in ids]
     targets = {name for preview in chosen for name in _names(preview)}
-    records = pending.read_queue(profile, subsystem)[0]
+    records = pending.read_queue(host, subsystem)[0]
     related = [replayer.preview(record) for record in records if _is_about(record, targets)]
     if is_shown:
-        remember(profile, subsystem, shown={p.record.id: p.digest for p in chosen})
+        remember(host, subsystem, shown={p.record.id: p.digest for p in chosen})
     return [
         shown_as(waiting, preview, replayer.secrets)
         for waiting, preview in zip(_described(replayer, chosen, related, {}), chosen, strict=True)
@@ -99,9 +99,9 @@ def ids_named(word: str, ids: Set[str]) -> list[str]:
     return [word] if word in ids else [i for i in ids if i.lower().startswith(word.lower())]
 
 
-def resolve(profile: Profile, subsystem: Subsystem, wanted: Sequence[str]) -> list[str]:
+def resolve(host: Host, subsystem: Subsystem, wanted: Sequence[str]) -> list[str]:
     """The ids that these ids or unique prefixes name."""
-    ids, found = set(pending.record_ids(profile, subsystem)), []
+    ids, found = set(pending.record_ids(host, subsystem)), []
     for word in (word.strip() for words in wanted for word in words.split(",") if word.strip()):
         matches = ids_named(word, ids)
         if len(matches) != 1:
@@ -143,15 +143,15 @@ def _stated_summary(preview: Preview, change: str, secrets: frozenset[str]) -> s
     )
 
 
-def _notice(profile: Profile, subsystem: Subsystem, previews: Sequence[Preview]) -> dict[str, str]:
-    seen = last_seen(profile, subsystem)
+def _notice(host: Host, subsystem: Subsystem, previews: Sequence[Preview]) -> dict[str, str]:
+    seen = last_seen(host, subsystem)
     new = {
         preview.record.id: preview.record.base_hash or preview.digest
         for preview in previews
         if preview.record.id not in seen and (preview.effect or preview.record.base_hash)
     }
-    gone = seen.keys() - set(pending.record_ids(profile, subsystem))
-    remember(profile, subsystem, noticed=new, gone=gone)
+    gone = seen.keys() - set(pending.record_ids(host, subsystem))
+    remember(host, subsystem, noticed=new, gone=gone)
     return new | seen
 
 
@@ -161,7 +161,7 @@ def _described(
     inspector = Inspector(replayer)
     dependent = _dependent(replayer, queue)
     digests = {p.record.id: p.digest for p in chosen if p.record.subsystem == "skills"}
-    evidence = read_evidence(replayer.draft.profile, digests)
+    evidence = read_evidence(replayer.draft.host, digests)
     firsts: dict[object, str] = {}
     originals: dict[str, str] = {}
     claims: defaultdict[str, list[str]] = defaultdict(list)

@@ -17,13 +17,15 @@ from memtend.gate.memory_replay import replay_memory
 from memtend.gate.runnable import is_or_was_runnable
 from memtend.gate.skill_replay import names_of, replay_skill
 from memtend.gate.writes import Effect, MemoryWrite, Piece, Write, write_of
-from memtend.profile import ledger, pending
-from memtend.profile.config import read_config_or_defaults
-from memtend.profile.copies import exact_copy
-from memtend.profile.draft import Draft, FileChange, Manifest, read_manifest
-from memtend.profile.home import STORES, Profile
-from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, main_file
-from memtend.profile.usage import encode_usage, parse_usage, read_usage, usage_path
+from memtend.hosts.hermes import pending
+from memtend.hosts.hermes.config import read_config_or_defaults
+from memtend.hosts.hermes.memory_file import STORES
+from memtend.hosts.hermes.usage import encode_usage, parse_usage, read_usage, usage_path
+from memtend.hosts.host import Host
+from memtend.store import ledger
+from memtend.store.copies import exact_copy
+from memtend.store.draft import Draft, FileChange, Manifest, read_manifest
+from memtend.store.skill_folders import SKILL_FILE, SkillFolders, main_file
 
 _BY_HERMES = "applied by Hermes"
 _MOST_TRIES = 256
@@ -43,28 +45,26 @@ class _Step(NamedTuple):
     after: Draft
 
 
-def target_of(profile: Profile, skills: SkillFolders, record: pending.Staged) -> str:
+def target_of(host: Host, skills: SkillFolders, record: pending.Staged) -> str:
     """The key of its base: a store, or "skills" and the name of each folder, joined by slashes."""
     if record.subsystem == "memory":
         return pending.stated_target(record)
     folders = set()
     for name in pending.stated_names(record):
-        found = skills.all_meant(Draft(profile), name)
+        found = skills.all_meant(Draft(host), name)
         folders.add(found[0].name if found else name.rpartition("/")[2])
     return "/".join(["skills", *sorted(folders)])
 
 
-def take_base(
-    profile: Profile, skills: SkillFolders, target: str
-) -> dict[str, tuple[str, int] | None]:
+def take_base(host: Host, skills: SkillFolders, target: str) -> dict[str, tuple[str, int] | None]:
     """Copy a memory file, or all of a skill and the counters that its deletion would drop."""
-    paths = [profile.memory_path(store) for store in STORES if store == target]
+    paths = [host.documents[store].path for store in host.documents if store == target]
     if not paths:
-        paths = [usage_path(profile), *_skill_files(profile, skills, target)]
+        paths = [usage_path(host), *_skill_files(host, skills, target)]
     contents = {path: read_bytes(path, limits.STATE_FILE_BYTES) for path in paths}
     return {
-        profile.name_of(path): (
-            None if data is None else (stash(profile, data), mode_of(path) or PRIVATE_FILE)
+        host.name_of(path): (
+            None if data is None else (stash(host, data), mode_of(path) or PRIVATE_FILE)
         )
         for path, data in contents.items()
     }
@@ -72,7 +72,7 @@ def take_base(
 
 class Reconciler:
     def __init__(self, draft: Draft, target: str, base: Base) -> None:
-        self._draft, self._profile = draft, draft.profile
+        self._draft, self._profile = draft, draft.host
         self._names = set(target.split("/")[1:])
         self._store = next((store for store in STORES if store == target), None)
         self._skills = SkillFolders(self._profile, read_config_or_defaults(self._profile))
@@ -96,23 +96,23 @@ class Reconciler:
 
     def _as_it_was(self, target: str, base: Base) -> dict[Path, bytes | None]:
         """The copy, brought up to date with what the ledger has recorded since."""
-        profile = self._profile
-        keys = {profile.home / name: file and file[0] for name, file in base.files.items()}
+        host = self._profile
+        keys = {host.home / name: file and file[0] for name, file in base.files.items()}
         for event in self._since:
-            for file in read_manifest(profile, event).all_files:
-                path = profile.home / file.path
+            for file in read_manifest(host, event).all_files:
+                path = host.home / file.path
                 is_inside = not self._names.isdisjoint(path.parent.parts)
                 if file.is_part:
                     continue
-                if path in keys or (is_inside and not path.is_relative_to(profile.archive)):
+                if path in keys or (is_inside and not path.is_relative_to(host.archive)):
                     keys[path] = file.after
         files: dict[Path, bytes | None] = dict.fromkeys(
-            () if self._store else _skill_files(profile, self._skills, target)
+            () if self._store else _skill_files(host, self._skills, target)
         )
         for path, key in keys.items():
             files[path] = None
             if key:
-                copies = (stashed(profile, key), exact_copy(profile, key))
+                copies = (stashed(host, key), exact_copy(host, key))
                 files[path] = next((data for data in copies if data is not None), None)
                 if files[path] is None:
                     raise MemtendError("ERR_STORAGE", f"The copy of {path} is lost.")
@@ -244,7 +244,7 @@ def _changed(before: Draft, after: Draft) -> list[Path]:
     return [path for path, data in after.written.items() if before.written.get(path) != data]
 
 
-def _skill_files(profile: Profile, skills: SkillFolders, target: str) -> list[Path]:
-    live = Draft(profile)
+def _skill_files(host: Host, skills: SkillFolders, target: str) -> list[Path]:
+    live = Draft(host)
     folders = [f for name in target.split("/")[1:] for f in skills.all_named(live, name)]
     return [path for folder in folders for path in skills.contents(live, folder)]

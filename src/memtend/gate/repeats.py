@@ -9,22 +9,22 @@ from pathlib import Path
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.gate.writes import MemoryWrite, SkillWrite, Write, write_of
+from memtend.hosts.hermes.memory_file import STORES
+from memtend.hosts.hermes.pending import SUBSYSTEMS, parse_record
+from memtend.hosts.secrets import secrets_of
 from memtend.judge.choice import open_judge
 from memtend.judge.clauses import Statement
 from memtend.judge.passage import lost_facts
 from memtend.judge.relation import RULES, Judge
 from memtend.judge.repetition import find_conflict, find_repeat
-from memtend.judge.secrets import cut_secrets, find_secrets
 from memtend.judge.similar import closest
 from memtend.judge.supersession import find_replaced
-from memtend.judge.terms import coverage
 from memtend.judge.twins import rival_facts
-from memtend.profile import ledger
-from memtend.profile.copies import stored_copy
-from memtend.profile.draft import Draft, read_manifest
-from memtend.profile.env_file import secrets_of
-from memtend.profile.home import STORES, Store
-from memtend.profile.pending import SUBSYSTEMS, parse_record
+from memtend.store import ledger
+from memtend.store.copies import stored_copy
+from memtend.store.draft import Draft, read_manifest
+from memtend.text.secrets.find import cut_secrets, find_secrets
+from memtend.text.terms import coverage
 
 _WORTH_COMPARING = 0.33
 _THE_SAME = 0.75
@@ -95,7 +95,7 @@ class RepeatFinder:
 
     @cached_property
     def _secrets(self) -> frozenset[str]:
-        return secrets_of(self._draft.profile)
+        return secrets_of(self._draft.host)
 
     def in_memory(self, new: Statement, leaving: Iterable[str | None]) -> Iterator[tuple[str, str]]:
         """A warning's kind and message for each live entry that it repeats or contradicts."""
@@ -167,7 +167,7 @@ class RepeatFinder:
         )
         return _Index(entries, self._secrets)
 
-    def _entries(self, store: Store) -> tuple[str, ...]:
+    def _entries(self, store: str) -> tuple[str, ...]:
         try:
             return self._draft.read_memory(store).entries
         except MemtendError:
@@ -175,7 +175,7 @@ class RepeatFinder:
 
     @cached_property
     def _events(self) -> list[ledger.Event]:
-        events = ledger.in_force(ledger.newest_first(self._draft.profile))
+        events = ledger.in_force(ledger.newest_first(self._draft.host))
         return list(islice(events, limits.EVENTS_RECALLED))
 
     @cached_property
@@ -189,20 +189,20 @@ class RepeatFinder:
         for event in self._events:
             verb = "trimmed" if event.action == "trim.apply" else "removed"
             for key in filter(None, (entry.before for entry in event.entries)):
-                if data := stored_copy(self._draft.profile, key):
+                if data := stored_copy(self._draft.host, key):
                     texts.append((f"{verb} on {event.at:%Y-%m-%d}", data.decode(errors="replace")))
         return _Index(texts, self._secrets)
 
     @cached_property
     def _rejected(self) -> list[tuple[str, Write]]:
-        profile, found = self._draft.profile, []
+        host, found = self._draft.host, []
         rejections = ((e, s) for e in self._events for s in SUBSYSTEMS if e.action == f"{s}.reject")
         for event, subsystem in rejections:
             fate = f"rejected on {event.at:%Y-%m-%d}" + (
                 f" ({event.reason})" if event.reason else ""
             )
-            for file in read_manifest(profile, event).files:
-                data = stored_copy(profile, str(file.before)) or b""
+            for file in read_manifest(host, event).files:
+                data = stored_copy(host, str(file.before)) or b""
                 try:
                     record = parse_record(
                         data.decode("utf-8-sig", "replace"), subsystem, Path(file.path)

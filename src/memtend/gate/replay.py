@@ -12,14 +12,14 @@ from memtend.core.text import digest, readable
 from memtend.gate.memory_replay import replay_memory
 from memtend.gate.skill_replay import count_write, follow_rename, names_of, replay_skill
 from memtend.gate.writes import Effect, MemoryWrite, Piece, SkillWrite, Write, write_of
-from memtend.judge.diff import entries_diff, text_diff
-from memtend.profile.archive import place_of
-from memtend.profile.config import read_config_or_defaults
-from memtend.profile.draft import Draft
-from memtend.profile.env_file import known_secrets
-from memtend.profile.home import STORES
-from memtend.profile.pending import Staged
-from memtend.profile.skill_folders import SkillFolders, main_file
+from memtend.hosts.hermes.config import read_config_or_defaults
+from memtend.hosts.hermes.memory_file import STORES
+from memtend.hosts.hermes.pending import Staged
+from memtend.hosts.secrets import known_secrets
+from memtend.store.archive import place_of
+from memtend.store.draft import Draft
+from memtend.store.skill_folders import SkillFolders, main_file
+from memtend.text.diff import entries_diff, text_diff
 
 INAPPLICABLE = "inapplicable"
 """The kind of warning on a write that can never apply."""
@@ -72,9 +72,9 @@ class Preview:
 class Replayer:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
-        self.config = read_config_or_defaults(draft.profile)
+        self.config = read_config_or_defaults(draft.host)
         self.warnings: list[str] = []
-        self._skills = SkillFolders(draft.profile, self.config)
+        self._skills = SkillFolders(draft.host, self.config)
 
     @cached_property
     def secrets(self) -> frozenset[str]:
@@ -82,7 +82,7 @@ class Replayer:
         for store in STORES:
             with suppress(MemtendError):
                 texts += self.draft.read_memory(store).entries
-        return known_secrets(self.draft.profile, texts)
+        return known_secrets(self.draft.host, texts)
 
     def preview(self, record: Staged) -> Preview:
         return self.attempt(record)[0]
@@ -100,9 +100,7 @@ class Replayer:
         """The ids of those that would apply if all were approved in this order, given room."""
         overlay, ids = self.draft.fork(), set()
         for record in records:
-            fork = Draft(
-                overlay.profile, written=dict(overlay.written), origins=dict(overlay.origins)
-            )
+            fork = Draft(overlay.host, written=dict(overlay.written), origins=dict(overlay.origins))
             with suppress(MemtendError):
                 self._replay(fork, record, write_of(record))
                 overlay = fork
@@ -140,7 +138,7 @@ class Replayer:
         """The live SKILL.md of a skill, as a piece that does not change."""
         path = main_file(self._skills.find(self.draft, name))
         text = readable(self.draft.read(path))
-        return Piece(self.draft.profile.name_of(path), text, text)
+        return Piece(self.draft.host.name_of(path), text, text)
 
     def skill_names(self, name: str) -> list[str]:
         return names_of(self.draft, self._skills.find(self.draft, name))
@@ -159,7 +157,7 @@ class Replayer:
             folder = effect.folder
             assert folder is not None
             holder = self.draft if self.draft.exists(main_file(folder)) else fork
-            names, place = names_of(holder, folder), self.draft.profile.name_of(folder)
+            names, place = names_of(holder, folder), self.draft.host.name_of(folder)
             if effect.pieces and not record.is_counted:
                 count_write(fork, write, record.origin, names, place_of(place))
             if write.action != "delete":

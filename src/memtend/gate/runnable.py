@@ -2,26 +2,26 @@
 
 from memtend.core.text import digest, readable, unix_lines
 from memtend.gate.writes import Piece
-from memtend.profile.copies import exact_copy
-from memtend.profile.home import Profile
-from memtend.profile.recipe import PLAIN, RecipeError, kind_of, origin_of, read_recipe
-from memtend.profile.skill_file import may_be_runnable
-from memtend.profile.skill_text import split_skill
+from memtend.hosts.host import Host
+from memtend.hosts.skills.recipe import PLAIN, RecipeError, kind_of, origin_of, read_recipe
+from memtend.hosts.skills.skill_file import may_be_runnable
+from memtend.hosts.skills.skill_text import split_skill
+from memtend.store.copies import exact_copy
 
 
 def is_runnable(text: str | None) -> bool:
     return bool(text and may_be_runnable(text) and kind_of(split_skill(_clean(text))) != PLAIN)
 
 
-def is_or_was_runnable(profile: Profile, file: Piece) -> bool:
+def is_or_was_runnable(host: Host, file: Piece) -> bool:
     """An outside edit can make a skill look plain, while its accepted text is what runs."""
-    from memtend.judge.merge import merge
-    from memtend.profile.baseline import has_baseline, read_baseline
+    from memtend.store.baseline import has_baseline, read_baseline
+    from memtend.text.three_way_merge import merge
 
     if is_runnable(file.before) or is_runnable(file.after):
         return True
-    key = read_baseline(profile).skills.get(file.name) if has_baseline(profile) else None
-    if key is None or key == digest(file.before or "") or not (data := exact_copy(profile, key)):
+    key = read_baseline(host).skills.get(file.name) if has_baseline(host) else None
+    if key is None or key == digest(file.before or "") or not (data := exact_copy(host, key)):
         return False
     # Drift watch carries a write of ours over into the accepted text.
     merged = merge((file.before or "").encode(), (file.after or "").encode(), data)

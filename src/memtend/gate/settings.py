@@ -8,15 +8,16 @@ from memtend.core.files import make_folder
 from memtend.core.switch import read_switch
 from memtend.core.text import is_storable
 from memtend.gate.switches import switch_key
-from memtend.judge.secrets import PLACEHOLDER, redact
-from memtend.judge.variables import is_secret_name
-from memtend.profile.config import CEILING_KEYS, DEFAULT_CEILINGS, ENABLED_KEYS, read_config
-from memtend.profile.config_edit import set_values
-from memtend.profile.env_file import secrets_of
-from memtend.profile.home import STORES, Profile
-from memtend.profile.pending import SUBSYSTEMS
-from memtend.profile.writer import ready_to_write
-from memtend.profile.yaml_text import load_yaml
+from memtend.hosts.hermes.config import CEILING_KEYS, DEFAULT_CEILINGS, ENABLED_KEYS, read_config
+from memtend.hosts.hermes.config_edit import set_values
+from memtend.hosts.hermes.memory_file import STORES
+from memtend.hosts.hermes.pending import SUBSYSTEMS
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import secrets_of
+from memtend.store.writer import ready_to_write
+from memtend.text.secrets.find import PLACEHOLDER, redact
+from memtend.text.secrets.variables import is_secret_name
+from memtend.text.yaml_text import load_yaml
 
 _KEY = re.compile(r"[A-Za-z_][\w-]*(?:\.[A-Za-z_][\w-]*){0,9}")
 _LISTS = (
@@ -43,33 +44,31 @@ _DEFAULTS: dict[str, object] = {
 }
 
 
-def get_setting(profile: Profile, key: str) -> object:
+def get_setting(host: Host, key: str) -> object:
     """The value in force, with credentials redacted."""
-    value = read_config(profile).get(_checked(key))
-    return _redacted(
-        key, _DEFAULTS.get(key) if value is None else value, secrets_of(profile), depth=0
-    )
+    value = read_config(host).get(_checked(key))
+    return _redacted(key, _DEFAULTS.get(key) if value is None else value, secrets_of(host), depth=0)
 
 
-def set_setting(profile: Profile, key: str, text: str) -> object:
-    current = read_config(profile).get(_checked(key))
+def set_setting(host: Host, key: str, text: str) -> object:
+    current = read_config(host).get(_checked(key))
     if isinstance(current, dict):
         raise MemtendError("ERR_INVALID_FLAG", f"{key} is a section.", "Name one of its keys.")
     is_known = current is not None or key in _DEFAULTS
     if not is_known and (meant := get_close_matches(key, _DEFAULTS, 1, _A_SLIP)):
         raise MemtendError("ERR_INVALID_FLAG", f"Hermes has no setting {key}.", f"Try: {meant[0]}")
     like = [] if key.startswith("skills.platform_disabled.") else _DEFAULTS.get(key, current)
-    set_values(profile, {key: _parsed(key, text.strip(), like)})
-    return get_setting(profile, key)
+    set_values(host, {key: _parsed(key, text.strip(), like)})
+    return get_setting(host, key)
 
 
-def prepare(profile: Profile) -> None:
+def prepare(host: Host) -> None:
     """Safe to repeat."""
-    read_config(profile)  # a file that Hermes refuses would leave the gate off
-    set_values(profile, {switch_key(subsystem): True for subsystem in SUBSYSTEMS})
+    read_config(host)  # a file that Hermes refuses would leave the gate off
+    set_values(host, {switch_key(subsystem): True for subsystem in SUBSYSTEMS})
     for folder in ("memories", "skills", *(f"pending/{subsystem}" for subsystem in SUBSYSTEMS)):
-        make_folder(profile.home / folder)
-    with ready_to_write(profile):
+        make_folder(host.home / folder)
+    with ready_to_write(host):
         pass  # from here on, a write that goes around the gate shows as drift
 
 

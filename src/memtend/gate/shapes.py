@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from memtend.profile.pending import Subsystem
-from memtend.profile.skill_folders import SKILL_FILE
+from memtend.hosts.hermes.pending import Subsystem
+from memtend.store.skill_folders import SKILL_FILE
 
 Fields = Mapping[str, Any]
 

@@ -5,21 +5,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from memtend.core.records import Record, load_record, save_record
-from memtend.profile.home import Profile
-from memtend.profile.state import own_files
+from memtend.hosts.host import Host
+from memtend.hosts.state import own_files
 
 
 class _Sightings(Record, frozen=True):
     digests: dict[str, dict[str, str]]
 
 
-def last_seen(profile: Profile, group: str) -> dict[str, str]:
-    sightings = load_record(_path(profile), _Sightings)
+def last_seen(host: Host, group: str) -> dict[str, str]:
+    sightings = load_record(_path(host), _Sightings)
     return sightings.digests.get(group, {}) if sightings else {}
 
 
 def remember(
-    profile: Profile,
+    host: Host,
     group: str,
     *,
     shown: Mapping[str, str] = {},
@@ -30,26 +30,26 @@ def remember(
     if not (shown or noticed or gone):
         return
     # If it cannot be saved, a later approval is compared with an older sight, which is safe.
-    with suppress(OSError), own_files(profile):
-        sightings = load_record(_path(profile), _Sightings) or _Sightings({})
+    with suppress(OSError), own_files(host):
+        sightings = load_record(_path(host), _Sightings) or _Sightings({})
         known = sightings.digests.get(group, {})
         merged = {
             key: value for key, value in {**noticed, **known, **shown}.items() if key not in gone
         }
         if merged != known:
-            save_record(_path(profile), _Sightings(sightings.digests | {group: merged}))
+            save_record(_path(host), _Sightings(sightings.digests | {group: merged}))
 
 
-def undo_point(profile: Profile) -> Callable[[], None]:
+def undo_point(host: Host) -> Callable[[], None]:
     """Gives the way to forget what is shown from now on, should it never reach the reviewer."""
-    earlier = load_record(_path(profile), _Sightings) or _Sightings({})
+    earlier = load_record(_path(host), _Sightings) or _Sightings({})
 
     def forget() -> None:
-        with own_files(profile):
-            save_record(_path(profile), earlier)
+        with own_files(host):
+            save_record(_path(host), earlier)
 
     return forget
 
 
-def _path(profile: Profile) -> Path:
-    return profile.state / "sightings.json"
+def _path(host: Host) -> Path:
+    return host.state / "sightings.json"

@@ -11,7 +11,13 @@ from memtend.core.text import decode, encode_like, readable
 from memtend.gate.patch import Matching, patched
 from memtend.gate.shapes import OVERWRITES, overwrites
 from memtend.gate.writes import Effect, Piece, SkillWrite
-from memtend.profile.archive import (
+from memtend.hosts.hermes.documents import skill_name
+from memtend.hosts.hermes.pending import AGENT, BACKGROUND
+from memtend.hosts.hermes.skill_locks import has_skill_locks
+from memtend.hosts.hermes.usage import as_patched, key_of, new_record, read_usage, write_usage
+from memtend.hosts.secrets import secrets_of
+from memtend.hosts.skills.skill_file import skill_problem
+from memtend.store.archive import (
     archive_slot,
     as_archived,
     as_successor,
@@ -19,15 +25,9 @@ from memtend.profile.archive import (
     move_skill,
     predecessor,
 )
-from memtend.profile.documents import skill_name
-from memtend.profile.draft import Draft
-from memtend.profile.env_file import secrets_of
-from memtend.profile.pending import AGENT, BACKGROUND
-from memtend.profile.skill_file import skill_problem
-from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, invalid, main_file
-from memtend.profile.skill_locks import has_skill_locks
-from memtend.profile.usage import as_patched, key_of, new_record, read_usage, write_usage
-from memtend.profile.watched import as_text, content, file_status
+from memtend.store.draft import Draft
+from memtend.store.skill_folders import SKILL_FILE, SkillFolders, invalid, main_file
+from memtend.store.watched import as_text, content, file_status
 
 _SHOWN_CHARS = 4 * limits.DOCUMENT_BYTES
 """Of a deleted skill. Its further files are only named."""
@@ -38,7 +38,7 @@ def replay_skill(
 ) -> Effect:
     """A batch that fails half way leaves its traces in the draft, so pass a fork."""
     # Only the newer Hermes makes batches and locks, and nothing else tells us whose patch it is.
-    is_newer = write.action == "batch" or has_skill_locks(draft.profile)
+    is_newer = write.action == "batch" or has_skill_locks(draft.host)
     matching: Matching = "exact" if not like_hermes else "newer" if is_newer else "older"
     if not write.steps:
         raise invalid("the batch is empty", "Give at least one operation.")
@@ -111,7 +111,7 @@ def _change_file(
         draft.remove_if_empty(path.parent, folder)
     elif write.action == "patch":
         text, loose = patched(
-            decode(before or b"", path), write, matching, lambda: secrets_of(draft.profile)
+            decode(before or b"", path), write, matching, lambda: secrets_of(draft.host)
         )
         after = encode_like(_checked(text, is_main), before or b"")
     else:
@@ -205,16 +205,16 @@ def _leaving(
     drafted: Mapping[Path, bytes | None],
 ) -> Iterator[Piece]:
     """A piece for each file of a deleted skill, read one at a time from the `real` folder."""
-    profile, room = draft.profile, _SHOWN_CHARS
+    host, room = draft.host, _SHOWN_CHARS
     for name in sorted(keys, key=Path):
         data = drafted.get(folder / name)
         if data is None and (room > 0 or name == SKILL_FILE):
-            data = content(profile, profile.name_of(real / name), keys[name])
+            data = content(host, host.name_of(real / name), keys[name])
         if (text := as_text(data)) is None:
             status = file_status(real / name)
             text = f"(not shown: {status.st_size if status else 0:,} bytes, {keys[name]})"
         room -= len(text)
-        yield Piece(profile.name_of(folder / name), text, None)
+        yield Piece(host.name_of(folder / name), text, None)
 
 
 def is_archived(write: SkillWrite, origin: str) -> bool:
@@ -223,4 +223,4 @@ def is_archived(write: SkillWrite, origin: str) -> bool:
 
 
 def _piece(draft: Draft, path: Path, before: bytes | None, after: bytes | None) -> Piece:
-    return Piece(draft.profile.name_of(path), readable(before), readable(after))
+    return Piece(draft.host.name_of(path), readable(before), readable(after))

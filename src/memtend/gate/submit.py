@@ -14,15 +14,15 @@ from memtend.gate.replay import Preview, Replayer
 from memtend.gate.runnable import is_or_was_runnable
 from memtend.gate.switches import is_on, switch_warning
 from memtend.gate.writes import Effect, MemoryWrite, SkillWrite, Write, payload_of
-from memtend.judge.secrets import PLACEHOLDER, redact
-from memtend.profile import pending
-from memtend.profile.counters import count
-from memtend.profile.draft import Draft
-from memtend.profile.home import Profile
-from memtend.profile.memory_file import MemoryFile
-from memtend.profile.skill_text import split_skill
-from memtend.profile.usage import as_patched
-from memtend.profile.writer import change, ready_to_write
+from memtend.hosts.hermes import pending
+from memtend.hosts.hermes.memory_file import MemoryFile
+from memtend.hosts.hermes.usage import as_patched
+from memtend.hosts.host import Host
+from memtend.hosts.skills.skill_text import split_skill
+from memtend.store.counters import count
+from memtend.store.draft import Draft
+from memtend.store.writer import change, ready_to_write
+from memtend.text.secrets.find import PLACEHOLDER, redact
 
 _NOT_PATCHES = ("create", "delete", "batch")
 _NEW_DESCRIPTION_CHARS = 60
@@ -40,7 +40,7 @@ class Submitted(Record, frozen=True):
 
 
 def submit(
-    profile: Profile,
+    host: Host,
     write: Write,
     origin: str,
     ask: Ask | None = None,
@@ -50,7 +50,7 @@ def submit(
 
     A write with `evidence` is a self-heal patch, and waits whether or not the gate is on.
     """
-    replayer = Replayer(Draft(profile))
+    replayer = Replayer(Draft(host))
     preview = replayer.preview(unsaved(write, origin))
     record, subsystem = preview.record, preview.record.subsystem
     effect = _possible(replayer, preview)
@@ -65,23 +65,23 @@ def submit(
                 f"Refused, as nobody would review it. {threat.message}",
                 "Reword it, or turn the gate on: memtend init",
             )
-        return _apply(profile, record, cautions, None)
+        return _apply(host, record, cautions, None)
     can_land = not {"ceiling", "unchecked"} & {caution.kind for caution in cautions}
     if ask and can_land and subsystem == "memory" and origin != pending.BACKGROUND:
         answer = ask(preview.diff(replayer.secrets), cautions)
         if answer:
-            return _apply(profile, record, cautions, preview.digest)
+            return _apply(host, record, cautions, preview.digest)
         if answer is not None:
             raise MemtendError("ERR_REJECTED", "The write was dropped.", "Nothing was changed.")
     staged = to_stage(replayer, preview)
     is_patch = subsystem == "skills" and staged.payload["action"] not in _NOT_PATCHES
     staged = staged._replace(is_counted=is_patch)
-    with ready_to_write(profile):
-        record_id = pending.stage(profile, staged)
+    with ready_to_write(host):
+        record_id = pending.stage(host, staged)
         if evidence:
-            save_evidence(profile, record_id, replace(evidence, digest=staged.base_hash or ""))
+            save_evidence(host, record_id, replace(evidence, digest=staged.base_hash or ""))
     if is_patch:
-        notes += tuple(count(profile, replayer.skill_names(staged.payload["name"]), as_patched))
+        notes += tuple(count(host, replayer.skill_names(staged.payload["name"]), as_patched))
     return Submitted(True, record_id, (), cautions, (*notes, *_only_ours_to_approve(preview)))
 
 
@@ -126,7 +126,7 @@ def is_runnable_write(replayer: Replayer, preview: Preview) -> bool:
         for part in preview.parts
         if isinstance(part.write, SkillWrite)
     )
-    return any(is_or_was_runnable(replayer.draft.profile, file) for file in files)
+    return any(is_or_was_runnable(replayer.draft.host, file) for file in files)
 
 
 def _possible(replayer: Replayer, preview: Preview) -> Effect:
@@ -160,7 +160,7 @@ def _check_no_placeholder(effect: Effect, secrets: frozenset[str]) -> None:
 
 
 def _apply(
-    profile: Profile, record: pending.Staged, cautions: tuple[Caution, ...], shown: str | None
+    host: Host, record: pending.Staged, cautions: tuple[Caution, ...], shown: str | None
 ) -> Submitted:
     def edit(draft: Draft) -> list[str]:
         replayer = Replayer(draft)
@@ -179,6 +179,6 @@ def _apply(
             )
         return replayer.warnings
 
-    written = change(profile, edit)
+    written = change(host, edit)
     events = tuple(event.id for event in written.events)
     return Submitted(False, None, events, cautions, (*written.result, *written.warnings))

@@ -1,9 +1,9 @@
 """Whether the gate is on. In doubt it is."""
 
 from memtend.core.switch import read_switch
-from memtend.profile.config import TRUE_TO_HERMES, Config, repeat_problem
-from memtend.profile.generation import GENERATIONS, NEWER, hermes_of
-from memtend.profile.pending import Subsystem
+from memtend.hosts.hermes.config import TRUE_TO_HERMES, Config, repeat_problem
+from memtend.hosts.hermes.generation import GENERATIONS, NEWER, hermes_of
+from memtend.hosts.hermes.pending import Subsystem
 
 _MERGE = "Merge the two."
 _ON_IN_HERMES = {*TRUE_TO_HERMES, "approve", "enabled"}

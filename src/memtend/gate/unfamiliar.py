@@ -13,8 +13,8 @@ from memtend.core.errors import MemtendError
 from memtend.gate.replay import INAPPLICABLE, Preview
 from memtend.gate.shapes import unread_fields
 from memtend.gate.writes import Write, write_of
-from memtend.judge.secrets import redact
-from memtend.profile.pending import ANOTHER_PROGRAM, NEWER_MEMTEND, Staged, safe_label
+from memtend.hosts.hermes.pending import ANOTHER_PROGRAM, NEWER_MEMTEND, Staged, safe_label
+from memtend.text.secrets.find import redact
 
 FOREIGN = "foreign"
 _NAMED_FIELDS = 8

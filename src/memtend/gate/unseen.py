@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from memtend.core.front_matter import split_front_matter
 from memtend.core.text import digest
 from memtend.gate.writes import Effect, Piece
-from memtend.judge.threats import injection, invisible_positions
-from memtend.profile.catalog import Entry, describe_text, read_catalog
-from memtend.profile.config import Config
-from memtend.profile.documents import ASSET_FOLDERS, NEVER_SCANNED
-from memtend.profile.hidden_skills import hidden_skills, names_of
-from memtend.profile.memory_scan import find_block
+from memtend.hosts.hermes.config import Config
+from memtend.hosts.hermes.documents import ASSET_FOLDERS, NEVER_SCANNED
+from memtend.hosts.hermes.hidden_skills import hidden_skills, names_of
+from memtend.hosts.hermes.memory_scan import find_block
+from memtend.hosts.skills.catalog import Entry, describe_text, read_catalog
+from memtend.text.front_matter import split_front_matter
+from memtend.text.threats import injection, invisible_positions
 
 UNLOADED = "unloaded"
 
@@ -20,7 +20,7 @@ UNLOADED = "unloaded"
 class Unseen:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._profile = config.profile
+        self._profile = config.host
 
     def cautions(self, effect: Effect) -> Iterator[tuple[str, str]]:
         find = self._of_entries if effect.memory else self._of_skills

@@ -25,47 +25,48 @@ from memtend.gate.expected_writes import (
     waiting_ids,
 )
 from memtend.gate.reconcile import Reconciler, take_base, target_of
-from memtend.profile import ledger, pending
-from memtend.profile.baseline import read_baseline, save_baseline, sight_memory
-from memtend.profile.config import read_config_or_defaults
-from memtend.profile.draft import Draft
-from memtend.profile.home import Profile
-from memtend.profile.skill_folders import SkillFolders
-from memtend.profile.state import own_files
-from memtend.profile.writer import change
+from memtend.hosts.hermes import pending
+from memtend.hosts.hermes.config import read_config_or_defaults
+from memtend.hosts.host import Host
+from memtend.hosts.state import own_files
+from memtend.store import ledger
+from memtend.store.baseline import read_baseline, save_baseline, sight_memory
+from memtend.store.draft import Draft
+from memtend.store.skill_folders import SkillFolders
+from memtend.store.writer import change
 
 # A call can wait this long for an answer at the terminal. After that its process has died.
 _LONGEST_CALL = timedelta(hours=1)
 
 
-def expect_write(profile: Profile, write: pending.Staged) -> str:
+def expect_write(host: Host, write: pending.Staged) -> str:
     """Call this before Hermes's tool runs, and pass the result to `look` afterwards."""
     call = write._replace(id=f"call-{new_id()}")
-    _look(profile, None, call)
+    _look(host, None, call)
     return call.id
 
 
-def look(profile: Profile, finished: str | None = None) -> tuple[str, ...]:
+def look(host: Host, finished: str | None = None) -> tuple[str, ...]:
     """Record what Hermes has applied, and copy the target of all that waits. Gives the events."""
-    return _look(profile, finished, None)
+    return _look(host, finished, None)
 
 
-def _look(profile: Profile, finished: str | None, call: pending.Staged | None) -> tuple[str, ...]:
+def _look(host: Host, finished: str | None, call: pending.Staged | None) -> tuple[str, ...]:
     settled: set[Note] = set()
     with acting("hermes"):  # whoever is looking, these writes were its own
-        written = change(profile, lambda draft: settled.update(_record(draft, finished)))
-    with own_files(profile):
-        baseline = read_baseline(profile)
-        sight_memory(profile, baseline)  # for recall, whatever removes an entry later
-        save_baseline(profile, baseline)
-        save_expected(profile, _renewed(profile, settled, call))
+        written = change(host, lambda draft: settled.update(_record(draft, finished)))
+    with own_files(host):
+        baseline = read_baseline(host)
+        sight_memory(host, baseline)  # for recall, whatever removes an entry later
+        save_baseline(host, baseline)
+        save_expected(host, _renewed(host, settled, call))
     return tuple(event.id for event in written.events)
 
 
 def _record(draft: Draft, finished: str | None) -> Iterator[Note]:
     """Gives the notes that are done with."""
-    profile = draft.profile
-    expected, waiting = read_expected(profile), waiting_ids(profile)
+    host = draft.host
+    expected, waiting = read_expected(host), waiting_ids(host)
     by_target: defaultdict[str, list[Note]] = defaultdict(list)
     for note in expected.notes:
         if (note.subsystem, note.id) not in waiting:
@@ -83,27 +84,27 @@ def _record(draft: Draft, finished: str | None) -> Iterator[Note]:
                 yield note
 
 
-def _renewed(profile: Profile, settled: set[Note], call: pending.Staged | None) -> Expected:
-    earlier, waiting = read_expected(profile), waiting_ids(profile)
+def _renewed(host: Host, settled: set[Note], call: pending.Staged | None) -> Expected:
+    earlier, waiting = read_expected(host), waiting_ids(host)
     notes = [n for n in earlier.notes if n not in settled and (n.subsystem, n.id) not in waiting]
     # Hermes may be writing these targets right now, so a new copy could already hold the change.
     bases = {n.target: earlier.bases[n.target] for n in notes if n.target in earlier.bases}
-    skills = SkillFolders(profile, read_config_or_defaults(profile))
-    notes += _notes_of_queue(profile, skills)
+    skills = SkillFolders(host, read_config_or_defaults(host))
+    notes += _notes_of_queue(host, skills)
     if call:
         data = json.dumps(pending.stored_fields(call)).encode()
-        target = target_of(profile, skills, call)
-        notes.append(Note(call.id, call.subsystem, target, stash(profile, data), clock.now()))
+        target = target_of(host, skills, call)
+        notes.append(Note(call.id, call.subsystem, target, stash(host, data), clock.now()))
     for target in {note.target for note in notes} - bases.keys():
         with suppress(MemtendError, OSError):
-            bases[target] = Base(take_base(profile, skills, target), ledger.ledger_size(profile))
+            bases[target] = Base(take_base(host, skills, target), ledger.ledger_size(host))
     return Expected(tuple(notes), bases)
 
 
-def _notes_of_queue(profile: Profile, skills: SkillFolders) -> Iterator[Note]:
+def _notes_of_queue(host: Host, skills: SkillFolders) -> Iterator[Note]:
     for subsystem in pending.SUBSYSTEMS:
-        for record in pending.read_queue(profile, subsystem)[0]:
-            path = pending.record_path(profile, subsystem, record.id)
+        for record in pending.read_queue(host, subsystem)[0]:
+            path = pending.record_path(host, subsystem, record.id)
             if data := read_bytes(path, limits.PENDING_BYTES):
-                target = target_of(profile, skills, record)
-                yield Note(record.id, subsystem, target, stash(profile, data))
+                target = target_of(host, skills, record)
+                yield Note(record.id, subsystem, target, stash(host, data))

@@ -9,11 +9,10 @@ import msgspec
 from memtend.core.errors import MemtendError
 from memtend.core.text import is_storable
 from memtend.gate.shapes import plain_memory, plain_skill
-from memtend.judge.diff import changed_lines
-from memtend.profile.home import Store
-from memtend.profile.ledger import EntryChange
-from memtend.profile.pending import NEWER_MEMTEND, Staged, Subsystem
-from memtend.profile.skill_folders import SKILL_FILE, invalid
+from memtend.hosts.hermes.pending import NEWER_MEMTEND, Staged, Subsystem
+from memtend.store.ledger import EntryChange
+from memtend.store.skill_folders import SKILL_FILE, invalid
+from memtend.text.diff import changed_lines
 
 Target = Literal["memory", "user"]
 
@@ -35,7 +34,7 @@ class MemoryWrite(msgspec.Struct, frozen=True, omit_defaults=True):
     """The pin: the whole entry that it was staged for. No other will do."""
 
     @property
-    def store(self) -> Store:
+    def store(self) -> str:
         return "USER" if self.target == "user" else "MEMORY"
 
     @property

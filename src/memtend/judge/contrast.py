@@ -4,8 +4,8 @@ from functools import cached_property
 
 from memtend.judge import order
 from memtend.judge.reading import WORDS, Reading
-from memtend.judge.tokens import Token
-from memtend.judge.vocabulary import (
+from memtend.text.tokens import Token
+from memtend.text.vocabulary import (
     ATTRIBUTES,
     CONDITIONS,
     HEDGES,

@@ -9,10 +9,10 @@ from functools import lru_cache
 
 from memtend.judge.clauses import Clause, Statement
 from memtend.judge.passage import Passage
-from memtend.judge.terms import weight
-from memtend.judge.tokens import case_sensitive, tokenize
-from memtend.judge.vocabulary import CONDITIONS, SCOPES
 from memtend.search.terms import fold
+from memtend.text.terms import weight
+from memtend.text.tokens import case_sensitive, tokenize
+from memtend.text.vocabulary import CONDITIONS, SCOPES
 
 Wording = tuple[str, ...]
 

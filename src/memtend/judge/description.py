@@ -8,9 +8,9 @@ import re
 
 from memtend.judge import hints
 from memtend.judge.clauses import Clause
-from memtend.judge.facts import LOCATORS
 from memtend.judge.language import is_readable
 from memtend.judge.passage import Passage
+from memtend.text.facts import LOCATORS
 
 _DETERMINERS = {"the", "a", "an", "all", "each", "every", "your", "it", "them", "off", "up"}
 _JOINERS = {"and", "or", "in", "on", "at", "of", "for", "with", "from", "is", "are"}

@@ -11,13 +11,13 @@ from itertools import pairwise
 
 from memtend.judge import hints
 from memtend.judge.clauses import Clause, Statement
-from memtend.judge.dates import find_dates
-from memtend.judge.facts import LOCATORS
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.language import is_readable
 from memtend.judge.passage import Passage
 from memtend.judge.tense import is_past_word, past_verbs
 from memtend.search.terms import is_unspaced, split_words
+from memtend.text.dates import find_dates
+from memtend.text.facts import LOCATORS
 
 # An agent's log is recent. An older date is biography, history or fiction that it was told.
 _LOG_REACH = timedelta(days=3 * 365)

@@ -2,8 +2,8 @@
 
 import re
 
-from memtend.judge.vocabulary import LATIN, VAGUE, language
 from memtend.search.terms import is_unspaced, split_words
+from memtend.text.vocabulary import LATIN, VAGUE, language
 
 _TECHNICAL = re.compile(r"`[^`\n]*`|(?<!\S)\S*?[/@_\\]\S*|(?<!\S)\S+?\.\w\S*")
 _RUSSIAN = re.compile("[а-я0-9a-z]+")

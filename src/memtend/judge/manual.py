@@ -7,8 +7,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from memtend.judge.passage import Passage
-from memtend.judge.terms import terms_of
 from memtend.search.terms import is_unspaced, split_words
+from memtend.text.terms import terms_of
 
 _TO_SPACES = bytes.maketrans(f"{string.punctuation}\n\t".encode(), b" " * 34)
 _SPACE = ord(" ")

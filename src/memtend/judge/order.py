@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from memtend.core import limits
 from memtend.judge.reading import WORDS, Reading
-from memtend.judge.tokens import Token
-from memtend.judge.vocabulary import ATTRIBUTES, STEPS, stem
+from memtend.text.tokens import Token
+from memtend.text.vocabulary import ATTRIBUTES, STEPS, stem
 
 _MOST_RUNS = 24
 _CLAUSE_GAPS = ("and", "but", ".")

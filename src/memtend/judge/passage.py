@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import cast
 
 from memtend.judge import hints
-from memtend.judge.facts import Fact, Kind, shape_of
-from memtend.judge.terms import POLARITY, terms_in, terms_of, tokens_of
-from memtend.judge.tokens import Token
-from memtend.judge.vocabulary import CONDITIONS
 from memtend.search.terms import fold, split_words
+from memtend.text.facts import Fact, Kind, shape_of
+from memtend.text.terms import POLARITY, terms_in, terms_of, tokens_of
+from memtend.text.tokens import Token
+from memtend.text.vocabulary import CONDITIONS
 
 _ADDRESS = re.compile(r"(?<![!-~])[`(]?(?:[a-z]{2,8}:/|~)?/[!-+\--:<-~]+")
 _IDENTIFIER = re.compile(r"^(?i:s?he|they)/|^--?[^\W\d]|^[#@$]\w|\w[_=@]\w|\w\.[^\W\d]\w|\d")

@@ -8,9 +8,9 @@ from memtend.judge.finding import Finding, excerpt
 from memtend.judge.manual import Manual
 from memtend.judge.passage import Passage
 from memtend.judge.supersession import CHANGE
-from memtend.judge.terms import coverage, is_function_word, terms_in, weight
 from memtend.judge.twins import are_opposites, rival_facts
-from memtend.judge.vocabulary import stem
+from memtend.text.terms import coverage, is_function_word, terms_in, weight
+from memtend.text.vocabulary import stem
 
 _STEP_MARK = re.compile(
     r"→|->|[①-⑨]|(?:^|\s)\d[.)]\s|\n[^\S\n]*[-*•] |\bthen\b|затем|потом|然后|再|[,;，；、+]"

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from memtend.core import limits
 from memtend.judge import hints
-from memtend.judge.amounts import join_amounts
-from memtend.judge.tokens import Token, tokenize
-from memtend.judge.vocabulary import ATTRIBUTES, CONDITIONS, LIGHT, PLURAL, VERBS
+from memtend.text.amounts import join_amounts
+from memtend.text.tokens import Token, tokenize
+from memtend.text.vocabulary import ATTRIBUTES, CONDITIONS, LIGHT, PLURAL, VERBS
 
 WORDS = ("word", "name", "mark")
 """Every other kind of token in a reading is a value."""

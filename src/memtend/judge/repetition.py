@@ -10,13 +10,13 @@ from memtend.judge import hints
 from memtend.judge.by_rules import by_rules
 from memtend.judge.clauses import Statement
 from memtend.judge.copies import copied_clauses, wording
-from memtend.judge.facts import LOCATORS, QUANTITIES, Fact
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.passage import Passage
 from memtend.judge.tense import past_verbs
-from memtend.judge.terms import ONE_WORD, coverage, terms_in, weight
 from memtend.judge.twins import are_near_twins, are_opposites, rival_facts
-from memtend.judge.vocabulary import LIGHT, SCOPES
+from memtend.text.facts import LOCATORS, QUANTITIES, Fact
+from memtend.text.terms import ONE_WORD, coverage, terms_in, weight
+from memtend.text.vocabulary import LIGHT, SCOPES
 
 QUOTED = 200
 """How many characters of the other text a reason shows."""

@@ -5,10 +5,10 @@ from datetime import date
 
 from memtend.judge import hints
 from memtend.judge.clauses import Clause, Statement
-from memtend.judge.dates import find_dates
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.passage import Passage
-from memtend.judge.secrets import REMOVED
+from memtend.text.dates import find_dates
+from memtend.text.secrets.find import REMOVED
 
 _TEST_ID = re.compile(
     r"(?<![a-z/.])(?:teste?|probe|canary|dummy|fake|eval|smoke|tmp)(?:[-_][a-z]{1,12}){0,3}[-_]?\d"

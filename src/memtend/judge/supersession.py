@@ -8,14 +8,14 @@ from pathlib import Path
 from memtend.core import limits
 from memtend.judge import hints
 from memtend.judge.clauses import Statement
-from memtend.judge.facts import LOCATORS, QUANTITIES, Fact, address_of
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.passage import Passage
 from memtend.judge.repetition import QUOTED, claims_of
-from memtend.judge.terms import ONE_WORD, coverage, terms_in, weight
-from memtend.judge.tokens import Token
 from memtend.judge.twins import in_different_scopes, rival_facts
 from memtend.search.terms import fold, is_unspaced
+from memtend.text.facts import LOCATORS, QUANTITIES, Fact, address_of
+from memtend.text.terms import ONE_WORD, coverage, terms_in, weight
+from memtend.text.tokens import Token
 
 _LISTS = tomllib.loads((Path(__file__).parent / "lexicon/changes.toml").read_text("utf-8"))
 _CUES = {

@@ -3,12 +3,12 @@
 from difflib import SequenceMatcher
 
 from memtend.judge.contrast import Contrast
-from memtend.judge.facts import Fact
 from memtend.judge.passage import Passage
 from memtend.judge.reading import read
-from memtend.judge.terms import weight
-from memtend.judge.tokens import case_sensitive
-from memtend.judge.vocabulary import SCOPES
+from memtend.text.facts import Fact
+from memtend.text.terms import weight
+from memtend.text.tokens import case_sensitive
+from memtend.text.vocabulary import SCOPES
 
 _LONGEST_COMPARED = 200
 _PARALLEL = 0.66

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from memtend.judge import order
 from memtend.judge.contrast import Contrast
 from memtend.judge.reading import WORDS, Reading
-from memtend.judge.tokens import Token
-from memtend.judge.vocabulary import CONDITIONS, SCOPES
 from memtend.search.terms import is_unspaced
+from memtend.text.tokens import Token
+from memtend.text.vocabulary import CONDITIONS, SCOPES
 
 _LIMITS = frozenset({"only", "unless", "except", "maybe", "usually", "sometimes", "rarely"})
 _PEOPLE = frozenset({"he", "she"})

@@ -2,12 +2,12 @@
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.profile import ledger
-from memtend.profile.credentials import note_confirmed
-from memtend.profile.guesses import guesses_that_left
-from memtend.profile.home import Profile
-from memtend.profile.purge import purge
-from memtend.profile.state import own_files
+from memtend.hosts.host import Host
+from memtend.hosts.state import own_files
+from memtend.store import ledger
+from memtend.store.credentials import note_confirmed
+from memtend.store.guesses import guesses_that_left
+from memtend.store.purge import purge
 
 
 class Purged(Record, frozen=True):
@@ -16,14 +16,14 @@ class Purged(Record, frozen=True):
     """How many values were erased. One that is also a file's name is not."""
 
 
-def purge_event(profile: Profile, event_id: str) -> Purged:
+def purge_event(host: Host, event_id: str) -> Purged:
     """Erase from all our files whatever is hidden in the text that this event took out."""
     prefix = event_id.strip().lower()
-    events = ledger.search(profile, "id", prefix) if prefix else []
+    events = ledger.search(host, "id", prefix) if prefix else []
     if len(events) != 1:
         problem = f"{len(events)} events start with" if events else "No event has the id"
         raise MemtendError("ERR_NOT_FOUND", f"{problem} {event_id[:40]!r}.", "See: memtend log")
-    [erasures] = guesses_that_left(profile, events)
-    with own_files(profile):
-        note_confirmed(profile, erasures)
-    return Purged(events[0].id, purge(profile))
+    [erasures] = guesses_that_left(host, events)
+    with own_files(host):
+        note_confirmed(host, erasures)
+    return Purged(events[0].id, purge(host))

@@ -7,7 +7,7 @@ from memtend.core.records import Record
 from memtend.core.text import is_storable
 from memtend.corpus.messages import cut
 from memtend.corpus.store import Corpus
-from memtend.judge.secrets import redact
+from memtend.text.secrets.find import redact
 
 _TEXT_CHARS = 2000
 

@@ -8,7 +8,7 @@ import msgspec
 from memtend import __version__
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.profile.config import Config
+from memtend.hosts.hermes.config import Config
 
 _COMMAND = "memtend.digest_command"
 _WEBHOOK = "memtend.digest_webhook"
@@ -22,7 +22,7 @@ def _to_command(config: Config, text: str) -> None:
             input=f"{text}\n".encode(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            cwd=config.profile.home,
+            cwd=config.host.home,
             timeout=limits.HOOK_SECONDS,
             check=False,
         ).returncode

@@ -9,13 +9,13 @@ import msgspec
 
 from memtend.core.records import FORMAT, Record
 from memtend.core.text import digest
-from memtend.profile import ledger
-from memtend.profile.bookmark import ending_at
-from memtend.profile.copies import stored_copy
-from memtend.profile.home import Profile
-from memtend.profile.ledger import Event
+from memtend.hosts.host import Host
 from memtend.review.recall_skills import lost_passages
 from memtend.search.shortlist import Text, Update, shortlist
+from memtend.store import ledger
+from memtend.store.bookmark import ending_at
+from memtend.store.copies import stored_copy
+from memtend.store.ledger import Event
 
 
 class Departed(Record, frozen=True):
@@ -29,46 +29,46 @@ class Departed(Record, frozen=True):
     """The hash of the pointer that took the place of an entry which moved."""
 
 
-def index_path(profile: Profile) -> Path:
-    return profile.cache / f"recall.v{FORMAT}.sqlite"
+def index_path(host: Host) -> Path:
+    return host.cache / f"recall.v{FORMAT}.sqlite"
 
 
-def departed_like(profile: Profile, query: str, size: int) -> list[Departed]:
+def departed_like(host: Host, query: str, size: int) -> list[Departed]:
     """Give the texts that match best, newest first. Each is as it last left, and not redacted."""
-    if not ledger.ledger_size(profile):
+    if not ledger.ledger_size(host):
         return []
-    notes = shortlist(index_path(profile), partial(_catch_up, profile), query, size)
+    notes = shortlist(index_path(host), partial(_catch_up, host), query, size)
     return [msgspec.json.decode(note, type=Departed) for note in notes]
 
 
-def _catch_up(profile: Profile, mark: str) -> Update:
+def _catch_up(host: Host, mark: str) -> Update:
     """The mark is a place in the ledger and the hash of what ends there.
 
     So a repair voids it, and so does the rollback of an append that was under way.
     """
     offset = int(mark.partition(" ")[0] or 0)
-    ending = ending_at(profile, offset)
+    ending = ending_at(host, offset)
     is_anew = mark != f"{offset} {digest(ending)}" or not ending.endswith(b"\n")
-    size = ledger.ledger_size(profile)
-    new_mark = f"{size} {digest(ending_at(profile, size))}"
-    return Update(_texts(profile, 0 if is_anew else offset), new_mark, is_anew)
+    size = ledger.ledger_size(host)
+    new_mark = f"{size} {digest(ending_at(host, size))}"
+    return Update(_texts(host, 0 if is_anew else offset), new_mark, is_anew)
 
 
-def _texts(profile: Profile, offset: int) -> Iterator[Text]:
-    for block in ledger.blocks(profile, offset):
-        for found in _departed(profile, ledger.parse(block.splitlines())):
+def _texts(host: Host, offset: int) -> Iterator[Text]:
+    for block in ledger.blocks(host, offset):
+        for found in _departed(host, ledger.parse(block.splitlines())):
             yield Text(found.key, found.text, msgspec.json.encode(found))
 
 
-def _departed(profile: Profile, events: Iterable[Event]) -> Iterator[Departed]:
+def _departed(host: Host, events: Iterable[Event]) -> Iterator[Departed]:
     for event in events:
         for entry in reversed(event.entries):
-            if entry.before and (data := stored_copy(profile, entry.before)) is not None:
+            if entry.before and (data := stored_copy(host, entry.before)) is not None:
                 source = f"{event.target} §{entry.index} ({entry.verdict or event.action})"
                 has_moved = entry.verdict == "MOVE" and not entry.group and not event.undoes
                 pointer = entry.after if has_moved else None
                 text = data.decode(errors="replace")
                 yield Departed(entry.before, text, source, event.at, event.id, pointer)
-        for text, path in lost_passages(profile, event):
+        for text, path in lost_passages(host, event):
             source = f"{path} ({event.action})"
             yield Departed(digest(f"{path}\n{text}"), text, source, event.at, event.id)

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from memtend.core.text import digest, printable
 from memtend.core.wording import first_few
 from memtend.gate.unfamiliar import FOREIGN
-from memtend.judge.secrets import redact
-from memtend.judge.threats import show_invisible
 from memtend.review.queue import Item
 from memtend.review.upkeep import Notice, plain_name
+from memtend.text.secrets.find import redact
+from memtend.text.threats import show_invisible
 
 _MOST_LINES = 8
 _LINE_CHARS = 400

@@ -11,11 +11,11 @@ from memtend.core.records import Record
 from memtend.corpus.landings import Landing, read_landings
 from memtend.corpus.messages import summary_in
 from memtend.corpus.store import Corpus
-from memtend.profile import ledger
-from memtend.profile.chain import first_break
-from memtend.profile.governor import RECEIPT
-from memtend.profile.home import Profile
-from memtend.profile.state import own_files
+from memtend.hosts.host import Host
+from memtend.hosts.state import own_files
+from memtend.store import ledger
+from memtend.store.chain import first_break
+from memtend.store.governor import RECEIPT
 
 
 class History(Record, frozen=True):
@@ -26,11 +26,11 @@ class History(Record, frozen=True):
 
 
 def read_history(
-    profile: Profile | None, corpus: Corpus | None = None, *, verify: bool = False
+    host: Host | None, corpus: Corpus | None = None, *, verify: bool = False
 ) -> History:
-    if verify and profile:
-        _verify(profile)
-    events = all_events(profile, corpus)
+    if verify and host:
+        _verify(host)
+    events = all_events(host, corpus)
     receipts = {event.target: event.governor for event in events if event.action == RECEIPT}
     changes = [
         replace(event, governor=receipts.get(event.id, event.governor))
@@ -42,9 +42,9 @@ def read_history(
     return History(tuple(changes), undone, verify)
 
 
-def all_events(profile: Profile | None, corpus: Corpus | None) -> list[ledger.Event]:
+def all_events(host: Host | None, corpus: Corpus | None) -> list[ledger.Event]:
     """The oldest first. Each store keeps its own order, whatever the clock did."""
-    events = ledger.read_events(profile) if profile else ()
+    events = ledger.read_events(host) if host else ()
     return list(merge(events, landed_events(corpus), key=place_in_time))
 
 
@@ -73,16 +73,16 @@ def _as_event(landing: Landing) -> ledger.Event:
     )
 
 
-def _verify(profile: Profile) -> None:
-    if first_break(profile) is None:
+def _verify(host: Host) -> None:
+    if first_break(host) is None:
         return
     # Another process may have been halfway through an append: wait for it, and look again.
-    with own_files(profile):
+    with own_files(host):
         pass
-    if problem := first_break(profile):
+    if problem := first_break(host):
         raise MemtendError(
             "ERR_LEDGER",
             f"The ledger's chain is broken: {problem}.",
-            f"Compare {ledger.ledger_path(profile)} with a backup, or with your governor's copy.",
+            f"Compare {ledger.ledger_path(host)} with a backup, or with your governor's copy.",
             ledger.REPAIR_ADVICE,
         )

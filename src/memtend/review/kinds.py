@@ -15,11 +15,11 @@ from memtend.gate.decide import Decided
 from memtend.gate.drift_decide import settle_drift
 from memtend.gate.evidence import Evidence
 from memtend.gate.sightings import remember
-from memtend.judge.diff import entries_diff
-from memtend.profile import pending
-from memtend.profile.env_file import redactor_of, secrets_of
-from memtend.profile.home import STORES, Profile
+from memtend.hosts.hermes import pending
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import redactor_of, secrets_of
 from memtend.review.stores import Stores
+from memtend.text.diff import entries_diff
 from memtend.trim.progress import open_items, open_proposal
 from memtend.trim.proposal import load_proposal
 
@@ -53,27 +53,27 @@ class Kind(Protocol):
 
 def kinds_in(stores: Stores) -> list[Kind]:
     """List them in the order in which they are decided: later ones build on outside changes."""
-    profile, corpus = stores
+    host, corpus = stores
     kinds: list[Kind] = []
-    if profile:
-        kinds += [OutsideChanges(profile), TrimProposal(profile)]
-        kinds += [StagedWrites(profile, subsystem) for subsystem in pending.SUBSYSTEMS]
+    if host:
+        kinds += [OutsideChanges(host), TrimProposal(host)]
+        kinds += [StagedWrites(host, subsystem) for subsystem in pending.SUBSYSTEMS]
     if corpus:
-        kinds.append(Branches(corpus, redactor_of(profile).secrets))
+        kinds.append(Branches(corpus, redactor_of(host).secrets))
     return kinds
 
 
 @dataclass
 class StagedWrites:
-    profile: Profile
+    host: Host
     subsystem: pending.Subsystem
     is_decided_singly = False
 
     def ids(self) -> list[str]:
-        return list(pending.record_ids(self.profile, self.subsystem))
+        return list(pending.record_ids(self.host, self.subsystem))
 
     def show(self, ids: Sequence[str]) -> Iterator[ItemDiff]:
-        for shown in queue.show(self.profile, self.subsystem, ids):
+        for shown in queue.show(self.host, self.subsystem, ids):
             write = shown.write
             yield ItemDiff(
                 id=write.id,
@@ -88,29 +88,29 @@ class StagedWrites:
             )
 
     def approve(self, ids: Sequence[str], expect: str | None) -> Decided:
-        return decide.approve(self.profile, self.subsystem, ids, expect=expect)
+        return decide.approve(self.host, self.subsystem, ids, expect=expect)
 
     def reject(self, ids: Sequence[str], reason: str | None) -> Decided:
-        return decide.reject(self.profile, self.subsystem, ids, reason)
+        return decide.reject(self.host, self.subsystem, ids, reason)
 
 
 @dataclass
 class OutsideChanges:
     """Approving one lets it stand, and rejecting it puts back what was there."""
 
-    profile: Profile
+    host: Host
     is_decided_singly = False
 
     @cached_property
     def _found(self) -> dict[str, drift.Drift]:
-        return {found.id: found for found in drift.watch(self.profile, is_shown=False)}
+        return {found.id: found for found in drift.watch(self.host, is_shown=False)}
 
     def ids(self) -> list[str]:
         return list(self._found)
 
     def show(self, ids: Sequence[str]) -> Iterator[ItemDiff]:
         chosen = [self._found[id_] for id_ in ids]
-        remember(self.profile, drift.GROUP, shown={found.id: found.digest for found in chosen})
+        remember(self.host, drift.GROUP, shown={found.id: found.digest for found in chosen})
         for found in chosen:
             yield ItemDiff(found.id, "drift", found.summary, found.diff, found.digest)
 
@@ -118,11 +118,11 @@ class OutsideChanges:
         digest = self._found[ids[0]].digest
         if expect is not None and decide.names_digest(expect, digest):
             expect = digest
-        done = settle_drift(self.profile, ids, accept=True, expect=expect)
+        done = settle_drift(self.host, ids, accept=True, expect=expect)
         return Decided(done.events, done.settled, (), done.warnings)
 
     def reject(self, ids: Sequence[str], reason: str | None) -> Decided:
-        done = settle_drift(self.profile, ids, accept=False)
+        done = settle_drift(self.host, ids, accept=False)
         return Decided(done.events, done.settled, (), done.warnings)
 
 
@@ -130,17 +130,17 @@ class OutsideChanges:
 class TrimProposal:
     """The latest one. It can be rejected whole, but is approved only entry by entry."""
 
-    profile: Profile
+    host: Host
     is_decided_singly = True
 
     def ids(self) -> list[str]:
-        proposal, _ = open_proposal(self.profile)
+        proposal, _ = open_proposal(self.host)
         return [str(proposal.id)] if proposal else []
 
     def show(self, ids: Sequence[str]) -> Iterator[ItemDiff]:
-        items = open_items(self.profile, load_proposal(self.profile, ids[0]))
-        diffs, secrets = [], secrets_of(self.profile)
-        for store in STORES:
+        items = open_items(self.host, load_proposal(self.host, ids[0]))
+        diffs, secrets = [], secrets_of(self.host)
+        for store in self.host.documents:
             edits = [item for item in items if item.store == store and item.verdict != "KEEP"]
             before = [item.current for item in edits]
             after = [item.replacement for item in edits if item.replacement]
@@ -160,8 +160,8 @@ class TrimProposal:
         from memtend.trim.apply import apply_answer
         from memtend.trim.words import Answer
 
-        proposal = load_proposal(self.profile, ids[0])
-        outcome = apply_answer(self.profile, proposal, Answer(rejects_the_rest=True))
+        proposal = load_proposal(self.host, ids[0])
+        outcome = apply_answer(self.host, proposal, Answer(rejects_the_rest=True))
         if outcome.rejection is None:
             raise _decided_elsewhere(ids[0])
         return Decided((outcome.rejection,), (ids[0],), (), outcome.warnings)

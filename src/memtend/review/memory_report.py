@@ -3,8 +3,9 @@
 from datetime import datetime
 
 from memtend.core.records import Record
+from memtend.hosts.hermes.memory_file import STORES
+from memtend.hosts.host import Host
 from memtend.judge.choice import open_judge
-from memtend.profile.home import STORES, Profile, Store
 from memtend.trim.audit import Flag, flags_of
 from memtend.trim.choices import read_choices
 from memtend.trim.diagnosis import diagnose
@@ -20,7 +21,7 @@ class FlaggedEntry(Record, frozen=True):
 
 
 class StoreReport(Record, frozen=True):
-    store: Store
+    store: str
     chars: int
     ceiling: int
     entries: tuple[FlaggedEntry, ...]
@@ -31,12 +32,12 @@ class MemoryReport(Record, frozen=True):
     warnings: tuple[str, ...]
 
 
-def report_memory(profile: Profile, now: datetime) -> MemoryReport:
-    snapshot = take_snapshot(profile, now)
+def report_memory(host: Host, now: datetime) -> MemoryReport:
+    snapshot = take_snapshot(host, now)
     judge = open_judge()
-    cases, pinned = diagnose(snapshot, judge=judge), read_choices(profile).pinned(snapshot.entries)
+    cases, pinned = diagnose(snapshot, judge=judge), read_choices(host).pinned(snapshot.entries)
 
-    def report(store: Store) -> StoreReport:
+    def report(store: str) -> StoreReport:
         entries = tuple(
             FlaggedEntry(e.index, e.shown, len(e.text), e in pinned, tuple(flags_of({e: cases[e]})))
             for e in snapshot.entries

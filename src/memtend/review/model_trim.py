@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from memtend.core.errors import MemtendError
 from memtend.core.locks import locked
+from memtend.hosts.hermes.agent_model import open_text_model
+from memtend.hosts.host import Host
 from memtend.models.chat import Reply
 from memtend.models.deadline import calls_end_within
-from memtend.profile.agent_model import open_text_model
-from memtend.profile.home import Profile
 from memtend.trim.proposal import Proposal
 from memtend.trim.propose import DEFAULT_TARGET, propose
 
@@ -33,7 +33,7 @@ class Trimmed(NamedTuple):
 
 def trim_with(
     model: str | None,
-    profile: Profile,
+    host: Host,
     now: datetime,
     corpus: Path | None,
     *,
@@ -42,32 +42,32 @@ def trim_with(
     seconds: float = MOST_SECONDS,
 ) -> Trimmed:
     """One at a time, so that a second press of a button is not paid for."""
-    if unopened := _why_unopened(model, profile):
+    if unopened := _why_unopened(model, host):
         model = None
     busy = MemtendError("ERR_LOCKED", "A trim is already at work.", "Wait for its proposal.")
-    with locked(_lock_path(profile), _GLANCE_SECONDS, busy), calls_end_within(seconds):
-        proposal = propose(profile, now, force=force, target=target, model=model, corpus=corpus)
+    with locked(_lock_path(host), _GLANCE_SECONDS, busy), calls_end_within(seconds):
+        proposal = propose(host, now, force=force, target=target, model=model, corpus=corpus)
     return Trimmed(proposal, unopened)
 
 
-def is_trimming(profile: Profile) -> bool:
-    if not _lock_path(profile).exists():
+def is_trimming(host: Host) -> bool:
+    if not _lock_path(host).exists():
         return False
     try:
-        with locked(_lock_path(profile), seconds=0):
+        with locked(_lock_path(host), seconds=0):
             return False
     except MemtendError:
         return True
 
 
-def _why_unopened(model: str | None, profile: Profile) -> MemtendError | None:
+def _why_unopened(model: str | None, host: Host) -> MemtendError | None:
     try:
         if model:
-            open_text_model(model, lambda *_: Reply(), lambda: profile)
+            open_text_model(model, lambda *_: Reply(), lambda: host)
     except MemtendError as error:
         return error
     return None
 
 
-def _lock_path(profile: Profile) -> Path:
-    return profile.state / "trim.lock"
+def _lock_path(host: Host) -> Path:
+    return host.state / "trim.lock"

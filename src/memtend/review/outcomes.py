@@ -10,13 +10,14 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.gate.unfamiliar import as_staged, seeming_owner
 from memtend.gate.writes import describe, write_of
-from memtend.judge.secrets import redact
-from memtend.profile import ledger, pending
-from memtend.profile.copies import stored_copy
-from memtend.profile.draft import read_manifest
-from memtend.profile.env_file import secrets_of
-from memtend.profile.home import Profile
-from memtend.profile.pending import stated_target
+from memtend.hosts.hermes import pending
+from memtend.hosts.hermes.pending import stated_target
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import secrets_of
+from memtend.store import ledger
+from memtend.store.copies import stored_copy
+from memtend.store.draft import read_manifest
+from memtend.text.secrets.find import redact
 
 Status = Literal["pending", "approved", "rejected", "dropped"]
 _STATUS_AFTER: dict[str, Status] = {"approve": "approved", "reject": "rejected", "drop": "dropped"}
@@ -37,14 +38,14 @@ class WriteOutcome(Record, frozen=True):
 
 
 def write_outcomes(
-    profile: Profile, wanted: str = "", offset: int = 0, limit: int = 20
+    host: Host, wanted: str = "", offset: int = 0, limit: int = 20
 ) -> list[WriteOutcome]:
     """Those that wait, then those that were decided, each the newest first.
 
     `wanted` is the start of an id.
     """
     prefix = wanted.strip().lower()
-    found = list(islice(_outcomes(profile, prefix), offset, offset + limit))
+    found = list(islice(_outcomes(host, prefix), offset, offset + limit))
     if prefix and not (found or offset):
         raise MemtendError(
             "ERR_NOT_FOUND",
@@ -54,16 +55,16 @@ def write_outcomes(
     return found
 
 
-def _outcomes(profile: Profile, prefix: str) -> Iterator[WriteOutcome]:
-    secrets = secrets_of(profile)
-    records = [r for kind in pending.SUBSYSTEMS for r in pending.read_queue(profile, kind)[0]]
+def _outcomes(host: Host, prefix: str) -> Iterator[WriteOutcome]:
+    secrets = secrets_of(host)
+    records = [r for kind in pending.SUBSYSTEMS for r in pending.read_queue(host, kind)[0]]
     for record in sorted(records, key=lambda record: -record.created_at):
         if record.origin != pending.FOREGROUND and record.id.lower().startswith(prefix):
             at, change = datetime.fromtimestamp(record.created_at, UTC), _change(record, secrets)
             yield WriteOutcome(
                 record.id, record.subsystem, stated_target(record), change, "pending", at
             )
-    for event in ledger.in_force(ledger.newest_first(profile)):
+    for event in ledger.in_force(ledger.newest_first(host)):
         subsystem, _, verb = event.action.partition(".")
         is_wanted = event.pending and event.pending.lower().startswith(prefix)
         if is_wanted and verb in _STATUS_AFTER and event.origin != pending.FOREGROUND:
@@ -72,7 +73,7 @@ def _outcomes(profile: Profile, prefix: str) -> Iterator[WriteOutcome]:
                 str(event.pending),
                 kind,
                 event.target,
-                _change(_decided_record(profile, event, kind), secrets),
+                _change(_decided_record(host, event, kind), secrets),
                 _STATUS_AFTER[verb],
                 event.at,
                 event.reason,
@@ -81,12 +82,12 @@ def _outcomes(profile: Profile, prefix: str) -> Iterator[WriteOutcome]:
 
 
 def _decided_record(
-    profile: Profile, event: ledger.Event, subsystem: pending.Subsystem
+    host: Host, event: ledger.Event, subsystem: pending.Subsystem
 ) -> pending.Staged | None:
     try:
-        for file in read_manifest(profile, event).files:
+        for file in read_manifest(host, event).files:
             if file.path.startswith("pending/") and file.before:
-                text = (stored_copy(profile, file.before) or b"").decode("utf-8-sig", "replace")
+                text = (stored_copy(host, file.before) or b"").decode("utf-8-sig", "replace")
                 return pending.parse_record(text, subsystem, Path(file.path))
     except MemtendError:
         pass  # its copy is lost, but the decision stands in the ledger

@@ -11,11 +11,11 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.files import TEMPORARY_SUFFIX
 from memtend.core.records import Record, load_record
-from memtend.profile import pending
-from memtend.profile.home import Profile
-from memtend.profile.purge import purge
-from memtend.profile.writer import exclusive
+from memtend.hosts.hermes import pending
+from memtend.hosts.host import Host
 from memtend.review.departed import index_path
+from memtend.store.purge import purge
+from memtend.store.writer import exclusive
 from memtend.trim.choices import read_choices
 
 Kind = Literal["proposal", "audit", "evidence", "cache", "temporary"]
@@ -48,45 +48,45 @@ class _Dated(Record, frozen=True):
     at: datetime | None = None
 
 
-def prune(profile: Profile, now: datetime, *, dry_run: bool = False) -> Pruned:
+def prune(host: Host, now: datetime, *, dry_run: bool = False) -> Pruned:
     """It also packs the loose copies, and purges any credential whose leaving went unseen."""
-    old = list(_old(profile, now))
+    old = list(_old(host, now))
     freed = sum(cleared.bytes for cleared in old)
     if dry_run:
         return Pruned(True, tuple(old), freed, 0)
-    with exclusive(profile):  # so that no interrupted change still needs a temporary file
-        for path in (profile.home / cleared.path for cleared in old):
+    with exclusive(host):  # so that no interrupted change still needs a temporary file
+        for path in (host.home / cleared.path for cleared in old):
             if path.is_dir() and not path.is_symlink():
                 shutil.rmtree(path)
             else:
                 path.unlink(missing_ok=True)
-    return Pruned(False, tuple(old), freed, purge(profile))
+    return Pruned(False, tuple(old), freed, purge(host))
 
 
-def _old(profile: Profile, now: datetime) -> Iterator[Cleared]:
-    for kind, path in _candidates(profile):
+def _old(host: Host, now: datetime) -> Iterator[Cleared]:
+    for kind, path in _candidates(host):
         with suppress(FileNotFoundError):  # another process was using it, and is done
             if now - _made_at(kind, path) > _KEPT_FOR[kind]:
                 size = sum(file.stat().st_size for file in _files(path))
-                yield Cleared(kind, profile.name_of(path), size)
+                yield Cleared(kind, host.name_of(path), size)
 
 
-def _candidates(profile: Profile) -> Iterator[tuple[Kind, Path]]:
+def _candidates(host: Host) -> Iterator[tuple[Kind, Path]]:
     """Give all that may go once it is old. The latest proposal and audit stay at any age."""
-    latest, waiting = read_choices(profile).latest_proposal, pending.record_ids(profile, "skills")
-    for path in sorted(profile.state.glob("proposals/*.json")):
+    latest, waiting = read_choices(host).latest_proposal, pending.record_ids(host, "skills")
+    for path in sorted(host.state.glob("proposals/*.json")):
         if path.stem != latest:
             yield "proposal", path
     today = f"{clock.now():%Y-%m-%d}"  # a wrong clock's audit must not pass for the latest
-    for path in sorted(p for p in profile.state.glob("audits/*.json") if p.stem <= today)[:-1]:
+    for path in sorted(p for p in host.state.glob("audits/*.json") if p.stem <= today)[:-1]:
         yield "audit", path
-    for path in sorted(profile.state.glob("evidence/*.json")):
+    for path in sorted(host.state.glob("evidence/*.json")):
         if path.stem not in waiting:
             yield "evidence", path
-    for path in sorted(profile.cache.glob("[!.]*")):
-        if path.suffix != ".lock" and not path.name.startswith(index_path(profile).name):
+    for path in sorted(host.cache.glob("[!.]*")):
+        if path.suffix != ".lock" and not path.name.startswith(index_path(host).name):
             yield "cache", path
-    for path in sorted(profile.state.rglob(f".*{TEMPORARY_SUFFIX}")):
+    for path in sorted(host.state.rglob(f".*{TEMPORARY_SUFFIX}")):
         yield "temporary", path
 
 

@@ -12,8 +12,8 @@ from memtend.curate.branches import waiting_branches
 from memtend.gate.cautions import Caution
 from memtend.gate.drift import Drift, watch
 from memtend.gate.queue import Queue, list_queue
-from memtend.profile.home import Profile
-from memtend.profile.pending import SUBSYSTEMS, Subsystem
+from memtend.hosts.hermes.pending import SUBSYSTEMS, Subsystem
+from memtend.hosts.host import Host
 from memtend.trim.progress import open_proposal
 
 UNREADABLE = "unreadable"
@@ -35,16 +35,16 @@ class Inbox(Record, frozen=True):
     items: tuple[Item, ...]
 
 
-ReadQueue = Callable[[Profile, Subsystem], Queue]
-ReadDrift = Callable[[Profile], list[Drift]]
+ReadQueue = Callable[[Host, Subsystem], Queue]
+ReadDrift = Callable[[Host], list[Drift]]
 
 
-def unseen_drift(profile: Profile) -> list[Drift]:
-    return watch(profile, is_shown=False)
+def unseen_drift(host: Host) -> list[Drift]:
+    return watch(host, is_shown=False)
 
 
 def inbox(
-    profile: Profile | None,
+    host: Host | None,
     corpus: Corpus | None = None,
     read_queue: ReadQueue = list_queue,
     read_drift: ReadDrift = unseen_drift,
@@ -52,15 +52,13 @@ def inbox(
     """A server passes readers that remember their answers."""
     branches = waiting_branches(corpus) if corpus else []
     passes = (Item(b.ref, "curate", summary_in(b.subject), "Corpus", b.at) for b in branches)
-    return Inbox((*(_of_profile(profile, read_queue, read_drift) if profile else ()), *passes))
+    return Inbox((*(_of_profile(host, read_queue, read_drift) if host else ()), *passes))
 
 
-def _of_profile(profile: Profile, read_queue: ReadQueue, read_drift: ReadDrift) -> list[Item]:
+def _of_profile(host: Host, read_queue: ReadQueue, read_drift: ReadDrift) -> list[Item]:
     """Outside changes first, as the rest build on them, then a trim, which makes room."""
-    items = [
-        Item(d.id, "drift", d.summary, "Outside changes", d.since) for d in read_drift(profile)
-    ]
-    proposal, entries = open_proposal(profile)
+    items = [Item(d.id, "drift", d.summary, "Outside changes", d.since) for d in read_drift(host)]
+    proposal, entries = open_proposal(host)
     if proposal:
         summary = f"{len(entries)} to answer: {', '.join(item.name for item in entries[:12])}"
         if len(entries) > 12:
@@ -69,7 +67,7 @@ def _of_profile(profile: Profile, read_queue: ReadQueue, read_drift: ReadDrift) 
             summary += f"; {doubtful} in doubt"
         items.append(Item(str(proposal.id), "trim", summary, "Trim proposal", proposal.created_at))
     for subsystem in SUBSYSTEMS:
-        items += grouped(subsystem, read_queue(profile, subsystem))
+        items += grouped(subsystem, read_queue(host, subsystem))
     return items
 
 

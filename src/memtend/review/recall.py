@@ -8,13 +8,13 @@ from memtend.core.records import Record
 from memtend.core.text import is_storable
 from memtend.corpus.store import Corpus
 from memtend.gate.drift import vanished_entries
-from memtend.judge.secrets import redact
-from memtend.profile.baseline_record import Sighting
-from memtend.profile.copies import stored_copy
-from memtend.profile.env_file import secrets_of
-from memtend.profile.home import Profile
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import secrets_of
 from memtend.review.departed import Departed, departed_like
 from memtend.search.rank import rank
+from memtend.store.baseline_record import Sighting
+from memtend.store.copies import stored_copy
+from memtend.text.secrets.find import redact
 
 _SHORTLIST = 300
 
@@ -31,9 +31,7 @@ class Recall(Record, frozen=True):
     hits: tuple[Hit, ...]
 
 
-def recall(
-    profile: Profile | None, query: str, limit: int = 10, corpus: Corpus | None = None
-) -> Recall:
+def recall(host: Host | None, query: str, limit: int = 10, corpus: Corpus | None = None) -> Recall:
     if not query.strip() or not is_storable(query) or limit < 1:
         raise MemtendError(
             "ERR_INVALID_FLAG",
@@ -41,8 +39,8 @@ def recall(
             'Try: memtend recall "staging port"',
         )
     # Redacted before the search, so that a query cannot probe for a secret.
-    known = secrets_of(profile)
-    found = _departed(profile, query, limit) if profile else []
+    known = secrets_of(host)
+    found = _departed(host, query, limit) if host else []
     departed = {d.key: Hit(redact(d.text, known), d.source, d.at, d.event) for d in found}
     hits = [*departed.values(), *(_records(corpus, query, limit, known) if corpus else ())]
     ranked = [hits[at] for at in rank(query, [hit.text for hit in hits], len(hits))]
@@ -67,18 +65,18 @@ def _records(corpus: Corpus, query: str, limit: int, known: frozenset[str]) -> I
             yield Hit(redact(titled, known), f"corpus {memory.path}", None, None)
 
 
-def _departed(profile: Profile, query: str, limit: int) -> list[Departed]:
+def _departed(host: Host, query: str, limit: int) -> list[Departed]:
     """Give the recorded texts that are worth ranking, and all that vanished with no record."""
-    found = {d.key: d for d in departed_like(profile, query, limit + _SHORTLIST)}
-    for key, seen in _vanished(profile).items():
-        if key not in found and (data := stored_copy(profile, key)) is not None:
+    found = {d.key: d for d in departed_like(host, query, limit + _SHORTLIST)}
+    for key, seen in _vanished(host).items():
+        if key not in found and (data := stored_copy(host, key)) is not None:
             source = f"{seen.store} §{seen.index} (removed outside memtend)"
             found[key] = Departed(key, data.decode(errors="replace"), source, seen.at, None)
     return list(found.values())
 
 
-def _vanished(profile: Profile) -> dict[str, Sighting]:
+def _vanished(host: Host) -> dict[str, Sighting]:
     try:
-        return vanished_entries(profile)
+        return vanished_entries(host)
     except MemtendError:
         return {}  # a damaged baseline, which status reports, must not hide the rest

@@ -3,26 +3,26 @@
 from collections.abc import Iterator, Sequence
 
 from memtend.core.text import readable
-from memtend.profile.copies import stored_copy
-from memtend.profile.draft import read_manifest
-from memtend.profile.home import Profile
-from memtend.profile.ledger import Event
-from memtend.profile.watched import is_watched
+from memtend.hosts.host import Host
+from memtend.store.copies import stored_copy
+from memtend.store.draft import read_manifest
+from memtend.store.ledger import Event
+from memtend.store.watched import is_watched
 
 _WRITES = ("skills.write", "skills.approve")
 _PASSAGE_CHARS = 1000
 
 
-def lost_passages(profile: Profile, event: Event) -> Iterator[tuple[str, str]]:
+def lost_passages(host: Host, event: Event) -> Iterator[tuple[str, str]]:
     """Give each passage that the event removed, with its file."""
-    for file in read_manifest(profile, event).all_files if event.action in _WRITES else ():
+    for file in read_manifest(host, event).all_files if event.action in _WRITES else ():
         if file.before and is_watched(file.path):
-            before, after = (_lines(profile, key) for key in (file.before, file.after))
+            before, after = (_lines(host, key) for key in (file.before, file.after))
             yield from ((passage, file.path) for passage in _passages(before, set(after)))
 
 
-def _lines(profile: Profile, key: str | None) -> list[str]:
-    return ((key and readable(stored_copy(profile, key))) or "").split("\n")
+def _lines(host: Host, key: str | None) -> list[str]:
+    return ((key and readable(stored_copy(host, key))) or "").split("\n")
 
 
 def _passages(lines: Sequence[str], staying: set[str]) -> Iterator[str]:

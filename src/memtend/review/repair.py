@@ -13,14 +13,14 @@ from memtend.core import actor, clock, limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, write_atomically
 from memtend.core.records import Record, new_id, save_record
-from memtend.profile import chain, journal, ledger
-from memtend.profile.baseline import has_baseline, read_baseline, save_baseline
-from memtend.profile.baseline_record import Baseline
-from memtend.profile.bookmark import bookmark_end
-from memtend.profile.home import Profile
-from memtend.profile.ledger import Event, Head
-from memtend.profile.state import own_files
-from memtend.profile.writer import exclusive
+from memtend.hosts.host import Host
+from memtend.hosts.state import own_files
+from memtend.store import chain, journal, ledger
+from memtend.store.baseline import has_baseline, read_baseline, save_baseline
+from memtend.store.baseline_record import Baseline
+from memtend.store.bookmark import bookmark_end
+from memtend.store.ledger import Event, Head
+from memtend.store.writer import exclusive
 
 # The group is this side of git's conflict.
 _CONFLICT = re.compile(
@@ -41,68 +41,68 @@ class Repair(Record, frozen=True):
     """The folder that has each changed file as it was."""
 
 
-def repair(profile: Profile) -> Repair:
+def repair(host: Host) -> Repair:
     """Safe to run again after a crash, and on a ledger that is whole."""
-    _unblock_journal(profile)
-    with exclusive(profile):
-        originals = profile.state / "repairs" / f"{clock.now():%Y-%m-%d}-{new_id()}"
-        merged = tuple(_take_this_side(profile, originals))
-        if (problem := chain.first_break(profile)) is None:
+    _unblock_journal(host)
+    with exclusive(host):
+        originals = host.state / "repairs" / f"{clock.now():%Y-%m-%d}-{new_id()}"
+        merged = tuple(_take_this_side(host, originals))
+        if (problem := chain.first_break(host)) is None:
             return Repair(merged=merged, originals=str(originals) if merged else None)
-        lines = [line.removeprefix(codecs.BOM_UTF8) for _, line in chain.lines_of(profile)]
+        lines = [line.removeprefix(codecs.BOM_UTF8) for _, line in chain.lines_of(host)]
         kept = [line for line in dict.fromkeys(lines) if any(ledger.parse([line]))]
-        for path in (ledger.ledger_path(profile), ledger.head_path(profile)):
+        for path in (ledger.ledger_path(host), ledger.head_path(host)):
             if path.exists():
                 write_atomically(originals / path.name, path.read_bytes())
-        event = _rewrite(profile, kept, problem)
+        event = _rewrite(host, kept, problem)
     return Repair(problem, event.id, len(kept), len(lines) - len(kept), merged, str(originals))
 
 
-def _rewrite(profile: Profile, kept: Sequence[bytes], problem: str) -> Event:
+def _rewrite(host: Host, kept: Sequence[bytes], problem: str) -> Event:
     """Write the lines as they were, so that a governor's copies of them still match."""
     record = Event(
         new_id(), clock.now(), ledger.REPAIR, "ledger", new_id(), reason=problem, by=actor.current()
     )
     [event], head = ledger.link(Head(len(kept), chain.seal_of(kept)), [record])
-    baseline = _caught_up(profile)
-    write_atomically(ledger.ledger_path(profile), b"\n".join([*kept, ledger.event_line(event)]))
-    save_record(ledger.head_path(profile), head)
+    baseline = _caught_up(host)
+    write_atomically(ledger.ledger_path(host), b"\n".join([*kept, ledger.event_line(event)]))
+    save_record(ledger.head_path(host), head)
     if baseline:
-        size, bookmark = bookmark_end(profile)
-        save_baseline(profile, replace(baseline, ledger_size=size, bookmark=bookmark))
+        size, bookmark = bookmark_end(host)
+        save_baseline(host, replace(baseline, ledger_size=size, bookmark=bookmark))
     return event
 
 
-def _caught_up(profile: Profile) -> Baseline | None:
+def _caught_up(host: Host) -> Baseline | None:
     """Give the baseline with every readable event in it. Drift watch reports a damaged one."""
     with suppress(MemtendError):
-        return read_baseline(profile) if has_baseline(profile) else None
+        return read_baseline(host) if has_baseline(host) else None
     return None
 
 
-def _unblock_journal(profile: Profile) -> None:
+def _unblock_journal(host: Host) -> None:
     """Give an interrupted change a head to be settled by. It stands if its events were written."""
-    with own_files(profile):
-        if not journal.journal_path(profile).exists():
+    with own_files(host):
+        if not journal.journal_path(host).exists():
             return
         try:
-            ledger.stored_head(profile)
+            ledger.stored_head(host)
         except MemtendError as error:
             if error.code != "ERR_LEDGER":
                 raise
-            events = ledger.read_events(profile)
+            events = ledger.read_events(host)
             head = Head(len(events), events[-1].hash) if events else Head()
-            save_record(ledger.head_path(profile), head)
+            save_record(ledger.head_path(host), head)
 
 
-def _take_this_side(profile: Profile, originals: Path) -> Iterator[str]:
+def _take_this_side(host: Host, originals: Path) -> Iterator[str]:
     """Settle git's conflicts in our records, and name each file. None of them holds history."""
-    for path in sorted([*profile.state.glob("*.json"), *profile.state.glob("*/*.json")]):
+    for path in sorted([*host.state.glob("*.json"), *host.state.glob("*/*.json")]):
         data = read_bytes(path, limits.STATE_FILE_BYTES) or b""
         ours, conflicts = _CONFLICT.subn(rb"\1", data)
         if conflicts:
             with suppress(msgspec.DecodeError):  # the command that needs it then names the damage
                 msgspec.json.decode(ours)
-                write_atomically(originals / path.relative_to(profile.state), data)
+                write_atomically(originals / path.relative_to(host.state), data)
                 write_atomically(path, ours)
-                yield profile.name_of(path)
+                yield host.name_of(path)

@@ -9,8 +9,7 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.core.records import Record
-from memtend.profile.home import Profile
-from memtend.profile.ledger import Event
+from memtend.hosts.host import Host
 from memtend.review.history import read_history
 from memtend.skills.discover import search_library
 from memtend.skills.incidents import open_incident
@@ -18,6 +17,7 @@ from memtend.skills.library import Library, Problem, Skill
 from memtend.skills.reading import assets_of
 from memtend.skills.schedule import read_policy
 from memtend.skills.sweep import last_uses
+from memtend.store.ledger import Event
 
 _LISTED = 200
 
@@ -43,8 +43,8 @@ class Opened(Record, frozen=True):
 class SkillReport:
     """One look at the library. It counts no view."""
 
-    def __init__(self, profile: Profile, now: datetime) -> None:
-        self._library = library = Library(profile)
+    def __init__(self, host: Host, now: datetime) -> None:
+        self._library = library = Library(host)
         self.warnings = library.warnings
         self.problems = list(library.problems())
         self._entries = {entry.name: entry for entry in (*library.entries, *library.drafts)}
@@ -64,7 +64,7 @@ class SkillReport:
         entry = self._entries.get(name) or self._library.find(name)
         shelved = self.skills[entry.name]
         path, names = shelved.skill.path, {*self._library.names(entry), self._library.place(entry)}
-        events = read_history(self._library.profile).events
+        events = read_history(self._library.host).events
         return Opened(
             shelved,
             read_text(entry.path, limits.DOCUMENT_BYTES) if path and entry.digest else None,

@@ -8,41 +8,47 @@ from functools import lru_cache
 from pathlib import Path
 
 from memtend.corpus.store import Corpus
-from memtend.profile.config import config_path, read_config_or_defaults
-from memtend.profile.documents import NOTE_FOLDERS, walk_folders
-from memtend.profile.home import STORES, Profile
-from memtend.profile.ledger import head_path, ledger_path
-from memtend.profile.pending import Subsystem
+from memtend.hosts.hermes.config import config_path, read_config_or_defaults
+from memtend.hosts.hermes.documents import NOTE_FOLDERS, walk_folders
+from memtend.hosts.hermes.pending import Subsystem
+from memtend.hosts.host import Host
+from memtend.store.ledger import head_path, ledger_path
 
 _TICK_NS = 20_000_000
 """A file this young could change again within one tick of the file system's clock."""
 
 
-def of_memory(profile: Profile) -> int:
+def of_memory(host: Host) -> int:
     """The two files, and the settings and credentials by which they are read."""
-    return _stamp([*map(profile.memory_path, STORES), config_path(profile), profile.home / ".env"])
+    return _stamp(
+        [
+            *(document.path for document in host.documents.values()),
+            config_path(host),
+            host.home / ".env",
+        ]
+    )
 
 
-def of_notes(profile: Profile) -> int:
-    return _below(*(profile.home / name for name in NOTE_FOLDERS))
+def of_notes(host: Host) -> int:
+    return _below(*(host.home / name for name in NOTE_FOLDERS))
 
 
-def of_skills(profile: Profile) -> int:
-    external = read_config_or_defaults(profile).other_skill_folders()
-    books = [profile.skills / ".hub" / "lock.json", profile.home / "cron" / "jobs.json"]
-    return hash((_stamp(books), _below(profile.skills, profile.archive, *external)))
+def of_skills(host: Host) -> int:
+    external = read_config_or_defaults(host).other_skill_folders()
+    books = [host.skills / ".hub" / "lock.json", host.home / "cron" / "jobs.json"]
+    return hash((_stamp(books), _below(host.skills, host.archive, *external)))
 
 
-def of_queue(profile: Profile, subsystem: Subsystem) -> int:
-    return _below(profile.home / "pending" / subsystem, profile.state / "evidence")
+def of_queue(host: Host, subsystem: Subsystem) -> int:
+    return _below(host.home / "pending" / subsystem, host.state / "evidence")
 
 
-def of_decisions(profile: Profile) -> int:
-    return _stamp([ledger_path(profile), head_path(profile), profile.state / "choices.json"])
+def of_decisions(host: Host) -> int:
+    return _stamp([ledger_path(host), head_path(host), host.state / "choices.json"])
 
 
-def of_audits(profile: Profile) -> int:
-    return _below(profile.state / "audits")
+def of_audits(host: Host) -> int:
+    return _below(host.state / "audits")
 
 
 def of_corpus(corpus: Corpus) -> int:

@@ -15,15 +15,15 @@ from memtend.core.locks import locked
 from memtend.core.records import Record, decode_record, is_newer, save_record
 from memtend.core.text import printable
 from memtend.corpus.locate import corpus_if_any
-from memtend.judge.secrets import redact
-from memtend.profile.config import Config, read_config_or_defaults
-from memtend.profile.env_file import secrets_of
-from memtend.profile.home import Profile
+from memtend.hosts.hermes.config import Config, read_config_or_defaults
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import secrets_of
 from memtend.review.delivery import CHANNELS
 from memtend.review.digest import News, key_of
 from memtend.review.queue import Item, inbox
 from memtend.review.upkeep import JOBS, Done, Job, LastRun, Notice, Turn, night
 from memtend.review.waiting import ledger_problem
+from memtend.text.secrets.find import redact
 
 _PRINTED = "printed"
 
@@ -53,24 +53,24 @@ class _Diary(Record, frozen=True):
 
 
 def tick(
-    profile: Profile, now: datetime, repo: Path | None = None, jobs: Mapping[str, Job] = JOBS
+    host: Host, now: datetime, repo: Path | None = None, jobs: Mapping[str, Job] = JOBS
 ) -> Ticked:
     with ExitStack() as stack:
         try:
-            stack.enter_context(locked(profile.state / "tick.lock", seconds=0))
+            stack.enter_context(locked(host.state / "tick.lock", seconds=0))
         except MemtendError as error:
             if error.code != "ERR_LOCKED":
                 raise
             return Ticked(busy=True)
-        return _Tick(profile, now, repo).run(jobs)
+        return _Tick(host, now, repo).run(jobs)
 
 
 class _Tick:
-    def __init__(self, profile: Profile, now: datetime, repo: Path | None) -> None:
-        self._profile, self._now, self._repo = profile, now, repo
-        self._config: Config = read_config_or_defaults(profile)
-        self._secrets = secrets_of(profile)
-        self._path = profile.state / "tick.json"
+    def __init__(self, host: Host, now: datetime, repo: Path | None) -> None:
+        self._profile, self._now, self._repo = host, now, repo
+        self._config: Config = read_config_or_defaults(host)
+        self._secrets = secrets_of(host)
+        self._path = host.state / "tick.json"
         self._diary = _read_diary(self._path)
         self._failures: list[Notice] = []
         self._is_queue_whole = True

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import unix_lines
-from memtend.profile.home import STORES, Profile, Store
+from memtend.hosts.host import Host
 from memtend.trim import batch, merges
 from memtend.trim.apply import Applied, as_decided
 from memtend.trim.progress import read_progress
@@ -18,7 +18,7 @@ from memtend.trim.words import Action, Answer, Decision
 
 
 class Choice(Record, frozen=True, forbid_unknown_fields=True):
-    store: Store
+    store: str
     index: int
     action: Action
     text: str = ""
@@ -32,7 +32,7 @@ class Projection(Record, frozen=True):
 
 
 class Projected(Record, frozen=True):
-    totals: dict[Store, Projection]
+    totals: dict[str, Projection]
     rewrites: tuple[Applied, ...]
     """The owner's own wordings, each as applying it would report it."""
 
@@ -51,10 +51,10 @@ def answer_of(proposal: Proposal, choices: Sequence[Choice], *, rejects_the_rest
     return Answer(tuple(decisions.values()), rejects_the_rest)
 
 
-def project(profile: Profile, proposal: Proposal, answer: Answer) -> Projected:
+def project(host: Host, proposal: Proposal, answer: Answer) -> Projected:
     """The sizes of the live files, and the facts that rewrites lose, if no edit were held."""
-    files, _, secrets = read_live_memory(profile)
-    positions = batch.locate(proposal.entries, files, read_progress(profile, proposal).applied)
+    files, _, secrets = read_live_memory(host)
+    positions = batch.locate(proposal.entries, files, read_progress(host, proposal).applied)
     items, chosen = {item.name: item for item in proposal.entries}, []
     rewritten = []
     for decision in (decision for decision in answer.decisions if decision.name in positions):
@@ -70,7 +70,7 @@ def project(profile: Profile, proposal: Proposal, answer: Answer) -> Projected:
     after = batch.edited(files, edits)
     totals = {
         store: Projection(files[store].chars, after[store].chars, proposal.totals[store].ceiling)
-        for store in STORES
+        for store in host.documents
     }
     rewrites = (
         Applied(new.store, new.index, new.verdict, facts_that_left(new, after.values()), new.check)

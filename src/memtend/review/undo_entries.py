@@ -4,12 +4,11 @@ from collections.abc import Collection, Sequence
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
-from memtend.profile.config import read_config
-from memtend.profile.copies import exact_copy, stored_copy
-from memtend.profile.draft import Draft
-from memtend.profile.home import STORES, Store
-from memtend.profile.ledger import EntryChange, Event
-from memtend.profile.memory_file import MemoryFile, parse_memory
+from memtend.hosts.hermes.config import read_config
+from memtend.hosts.hermes.memory_file import MemoryFile, parse_memory
+from memtend.store.copies import exact_copy, stored_copy
+from memtend.store.draft import Draft
+from memtend.store.ledger import EntryChange, Event
 
 _PURGED = "its text held a credential and was purged, or its copy is lost; try: memtend recall"
 _BACK = "it is already back"
@@ -21,19 +20,19 @@ def stuck_merges(draft: Draft, events: Sequence[Event]) -> set[str]:
     stuck = set()
     for event in events:
         groups = {entry.index: entry.group for entry in event.entries if entry.group}
-        for store in (store for store in STORES if store == event.target and groups):
+        for store in (store for store in draft.host.documents if store == event.target and groups):
             _, problems = reverse_entries(draft.fork(), event, store, [])
             stuck |= {groups[at] for at, why in problems if at in groups and why != _BACK}
     return stuck
 
 
 def reverse_entries(
-    draft: Draft, event: Event, store: Store, warnings: list[str], stuck: Collection[str] = ()
+    draft: Draft, event: Event, store: str, warnings: list[str], stuck: Collection[str] = ()
 ) -> tuple[list[EntryChange], list[tuple[int, str]]]:
     """The changes made, and the number and reason of each entry that stays as it is."""
-    profile, path = draft.profile, draft.profile.memory_path(store)
+    host, path = draft.host, draft.host.documents[store].path
     file = draft.read_memory(store)
-    earlier = parse_memory(stored_copy(profile, event.before) if event.before else None, path)
+    earlier = parse_memory(stored_copy(host, event.before) if event.before else None, path)
     # Only a reverted drift can have changed a title, which it counts as one of the entries.
     titles = {digest(title) for title in (file.title, earlier.title) if title}
     has_title = any(titles & {entry.before, entry.after} for entry in event.entries)
@@ -50,7 +49,7 @@ def reverse_entries(
     if changes:
         restored = file.with_parts(entries) if has_title else file.with_entries(entries)
         is_untouched = not problems and digest(draft.read(path) or b"") == event.after
-        original = exact_copy(profile, event.before) if is_untouched and event.before else None
+        original = exact_copy(host, event.before) if is_untouched and event.before else None
         is_gone_again = is_untouched and event.before is None
         draft.write(
             path, None if is_gone_again else restored.data if original is None else original
@@ -63,7 +62,7 @@ def _reverse_entry(
     draft: Draft, entry: EntryChange, entries: list[str], then: Sequence[str]
 ) -> EntryChange | str:
     """Change `entries` back, or say why not. `then` are the entries before the event."""
-    data = exact_copy(draft.profile, entry.before) if entry.before else None
+    data = exact_copy(draft.host, entry.before) if entry.before else None
     if entry.before and data is None:
         return _PURGED
     text = data.decode() if data else None
@@ -91,9 +90,9 @@ def _place_after(earlier: Sequence[str], entries: list[str]) -> int:
     return position
 
 
-def _over_ceiling(draft: Draft, store: Store, file: MemoryFile) -> list[str]:
+def _over_ceiling(draft: Draft, store: str, file: MemoryFile) -> list[str]:
     try:
-        ceiling = read_config(draft.profile).ceiling(store)
+        ceiling = read_config(draft.host).ceiling(store)
     except MemtendError:
         return []
     warning = (

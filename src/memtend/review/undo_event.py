@@ -4,11 +4,10 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from memtend.core.records import Record
-from memtend.profile.draft import Draft, FileChange, read_manifest
-from memtend.profile.home import STORES
-from memtend.profile.ledger import EntryChange, Event
 from memtend.review.undo_entries import reverse_entries
 from memtend.review.undo_files import reverse_files, reverse_sweep
+from memtend.store.draft import Draft, FileChange, read_manifest
+from memtend.store.ledger import EntryChange, Event
 
 
 class NotUndone(Record, frozen=True):
@@ -21,7 +20,7 @@ def reverse_event(
     draft: Draft, event: Event, warnings: list[str], stuck: Collection[str]
 ) -> Iterator[NotUndone]:
     """Record the undo on the draft, and give each part that stays as it is."""
-    manifest = read_manifest(draft.profile, event)
+    manifest = read_manifest(draft.host, event)
     links: dict[str, Any] = {
         "undoes": event.id,
         "proposal": event.proposal,
@@ -37,7 +36,9 @@ def reverse_event(
         draft.record("undo", event.target, files, entries=swapped, **links)
         return
     changes: list[EntryChange] = []
-    for store in (store for store in STORES if store == event.target and event.entries):
+    for store in (
+        store for store in draft.host.documents if store == event.target and event.entries
+    ):
         changes, problems = reverse_entries(draft, event, store, warnings, stuck)
         yield from (NotUndone(store, index, reason) for index, reason in problems)
         if not changes:

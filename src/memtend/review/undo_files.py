@@ -5,50 +5,55 @@ from pathlib import Path
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
-from memtend.judge.merge import merge
-from memtend.judge.secrets import PLACEHOLDER
-from memtend.profile.archive import ARCHIVED_FROM, move_skill, place_of
-from memtend.profile.config import read_config_or_defaults
-from memtend.profile.copies import exact_copy, stored_copy
-from memtend.profile.draft import Draft, FileChange, FolderMove, Manifest
-from memtend.profile.home import STORES
-from memtend.profile.ledger import Event
-from memtend.profile.skill_folders import SKILL_FILE, SkillFolders, main_file
-from memtend.profile.usage import parse_usage, read_usage, reverse_usage, usage_path, write_usage
+from memtend.hosts.hermes.config import read_config_or_defaults
+from memtend.hosts.hermes.usage import (
+    parse_usage,
+    read_usage,
+    reverse_usage,
+    usage_path,
+    write_usage,
+)
+from memtend.store.archive import ARCHIVED_FROM, move_skill, place_of
+from memtend.store.copies import exact_copy, stored_copy
+from memtend.store.draft import Draft, FileChange, FolderMove, Manifest
+from memtend.store.ledger import Event
+from memtend.store.skill_folders import SKILL_FILE, SkillFolders, main_file
+from memtend.text.secrets.find import PLACEHOLDER
+from memtend.text.three_way_merge import merge
 
 
 def reverse_files(draft: Draft, event: Event, manifest: Manifest, warnings: list[str]) -> None:
     """Raises ERR_STALE if the event's main work cannot be reversed whole."""
-    profile = draft.profile
-    skills = SkillFolders(profile, read_config_or_defaults(profile))
-    stores = {profile.memory_path(store) for store in STORES}
-    files = [file for file in manifest.files if profile.home / file.path not in stores]
+    host = draft.host
+    skills = SkillFolders(host, read_config_or_defaults(host))
+    stores = {host.documents[store].path for store in host.documents}
+    files = [file for file in manifest.files if host.home / file.path not in stores]
     if not (files or manifest.moves or event.entries):
         raise MemtendError("ERR_STALE", "the list of its files is lost")
     for move in reversed(manifest.moves):
         _reverse_move(draft, skills, move)
     for file in files:
-        path = profile.home / file.path
+        path = host.home / file.path
         # Beside the main work stand a moved entry's note, a decided record and the counters.
         is_record = file.path.startswith("pending/") and len(manifest.files) > 1
         try:
-            if path == usage_path(profile):
+            if path == usage_path(host):
                 _reverse_usage(draft, file, path)
             else:
                 _reverse_file(draft, skills, file, path, warnings, may_merge=not event.entries)
         except MemtendError as error:
-            if not (event.entries or is_record or path == usage_path(profile)):
+            if not (event.entries or is_record or path == usage_path(host)):
                 raise MemtendError("ERR_STALE", error.message.rstrip(".")) from error
             warnings.append(f"{error.message.rstrip('.')}, so it was left as it is.")
     _check_no_orphans(draft, skills, files)
     for folder in manifest.folders:
-        draft.change_folder(profile.home / folder.path, folder.mode, is_made=not folder.is_made)
+        draft.change_folder(host.home / folder.path, folder.mode, is_made=not folder.is_made)
 
 
 def reverse_sweep(draft: Draft, manifest: Manifest, warnings: list[str]) -> dict[str, str]:
     """Skill by skill, so that one does not hold back the rest. Says why each of those stays."""
-    profile, held = draft.profile, {}
-    skills = SkillFolders(profile, read_config_or_defaults(profile))
+    host, held = draft.host, {}
+    skills = SkillFolders(host, read_config_or_defaults(host))
     for move in manifest.moves:
         try:
             _reverse_move(draft, skills, move)
@@ -57,19 +62,17 @@ def reverse_sweep(draft: Draft, manifest: Manifest, warnings: list[str]) -> dict
     for folder, files in _moved_file_by_file(manifest).items():
         try:
             # A fork of the whole draft for each skill would cost quadratic time.
-            for target in (Draft(profile), draft):
+            for target in (Draft(host), draft):
                 for file in files:
-                    path = profile.home / file.path
+                    path = host.home / file.path
                     _reverse_file(target, skills, file, path, warnings, may_merge=False)
                 if target is not draft:
                     _check_no_orphans(target, skills, files)
         except MemtendError as error:
             held[folder] = error.message.rstrip(".")
-    for file in (
-        file for file in manifest.files if profile.home / file.path == usage_path(profile)
-    ):
+    for file in (file for file in manifest.files if host.home / file.path == usage_path(host)):
         try:
-            _reverse_usage(draft, file, usage_path(profile), held)
+            _reverse_usage(draft, file, usage_path(host), held)
         except MemtendError as error:
             warnings.append(f"{error.message.rstrip('.')}, so it was left as it is.")
     return held
@@ -77,9 +80,9 @@ def reverse_sweep(draft: Draft, manifest: Manifest, warnings: list[str]) -> dict
 
 def _reverse_move(draft: Draft, skills: SkillFolders, move: FolderMove) -> None:
     """Raises ERR_STALE, and leaves the draft as it was, if the skill cannot go back."""
-    profile = draft.profile
-    here, back = profile.home / move.target, profile.home / move.source
-    is_revived = not back.is_relative_to(profile.archive)
+    host = draft.host
+    here, back = host.home / move.target, host.home / move.source
+    is_revived = not back.is_relative_to(host.archive)
     key, _ = move.files.get(SKILL_FILE, (None, 0))
     try:
         text = draft.read(main_file(here))
@@ -111,7 +114,7 @@ def _moved_file_by_file(manifest: Manifest) -> dict[str, list[FileChange]]:
 
 
 def _check_no_orphans(draft: Draft, skills: SkillFolders, files: Sequence[FileChange]) -> None:
-    for path in (draft.profile.home / file.path for file in files if file.before is None):
+    for path in (draft.host.home / file.path for file in files if file.before is None):
         if path.name == SKILL_FILE and skills.contents(draft, path.parent):
             raise MemtendError(
                 "ERR_STALE", f"{path.parent} has gained files since; delete the skill instead"
@@ -129,9 +132,9 @@ def _reverse_file(
 ) -> None:
     current = draft.read(path)
     is_deleted = current is None and skills.root_of(path)
-    if is_deleted and file.before and exact_copy(draft.profile, file.before) is None:
+    if is_deleted and file.before and exact_copy(draft.host, file.before) is None:
         # One purged secret must not cost a deleted skill all its other text.
-        before = stored_copy(draft.profile, file.before) or _copy(draft, file.before, path)
+        before = stored_copy(draft.host, file.before) or _copy(draft, file.before, path)
         warnings.append(f"{path} is back without its credential, which was purged.")
     elif may_merge and current and (merged := _merged_from_purged(draft, file, current)):
         skills.without_links(path)
@@ -163,9 +166,9 @@ def _reverse_file(
 def _merged_from_purged(draft: Draft, file: FileChange, current: bytes) -> bytes | None:
     """Take back a change whose copies were purged, if it touched no line with a credential."""
     keys = [key for key in (file.after, file.before) if key]
-    if len(keys) < 2 or all(exact_copy(draft.profile, key) is not None for key in keys):
+    if len(keys) < 2 or all(exact_copy(draft.host, key) is not None for key in keys):
         return None
-    after, before = (stored_copy(draft.profile, key) or b"" for key in keys)
+    after, before = (stored_copy(draft.host, key) or b"" for key in keys)
     hidden = PLACEHOLDER.encode()
     merged = merge(after, before, current) if hidden in after and hidden in before else None
     return merged if merged and merged.count(hidden) == current.count(hidden) else None
@@ -185,7 +188,7 @@ def _reverse_usage(draft: Draft, file: FileChange, path: Path, held: Container[s
 
 
 def _copy(draft: Draft, key: str | None, path: Path) -> bytes | None:
-    data = exact_copy(draft.profile, key) if key else None
+    data = exact_copy(draft.host, key) if key else None
     if key and data is None:
         raise MemtendError(
             "ERR_STALE", f"The copy of {path} held a credential and was purged, or is lost"

@@ -14,10 +14,10 @@ from memtend.core.switch import read_switch
 from memtend.core.wording import listed
 from memtend.corpus.locate import checked_out_root, open_corpus
 from memtend.curate.branches import PREFIX, session_of, waiting_branches
-from memtend.profile.agent_model import model_for
-from memtend.profile.config import Config
-from memtend.profile.home import Profile
-from memtend.profile.pending import BACKGROUND
+from memtend.hosts.hermes.agent_model import model_for
+from memtend.hosts.hermes.config import Config
+from memtend.hosts.hermes.pending import BACKGROUND
+from memtend.hosts.host import Host
 from memtend.skills.kill_switch import is_admitted
 from memtend.skills.schedule import read_policy
 from memtend.trim.audit import audit
@@ -54,7 +54,7 @@ class LastRun(Record, frozen=True):
 class Turn:
     """What a job is given."""
 
-    profile: Profile
+    host: Host
     repo: Path | None
     config: Config
     now: datetime
@@ -79,7 +79,7 @@ def night(moment: datetime) -> int:
 def _audit(turn: Turn) -> Done | None:
     if not (turn.has_waited(1) or turn.ended("failed")):
         return None
-    report = audit(turn.profile, turn.now)
+    report = audit(turn.host, turn.now)
     urgent = [
         f"{entry_name(flag.store, flag.index)} {_URGENT[flag.category]}. See: memtend trim --force"
         for flag in report.flags
@@ -95,16 +95,16 @@ def _trim(turn: Turn) -> Done | None:
     is_free_to_retry = turn.ended("failed") and not model
     if not (turn.has_waited(_WEEK if turn.ended("ran") else 1) or is_free_to_retry):
         return None
-    waiting, _ = open_proposal(turn.profile)
+    waiting, _ = open_proposal(turn.host)
     is_recent = waiting and 0 <= night(turn.now) - night(waiting.created_at) < _WEEK
     if waiting and is_recent and not (turn.last and turn.last.done.made == waiting.id):
         return Done("skipped", f"Proposal {waiting.id} of this week still waits.")
     from memtend.review.model_trim import is_trimming, trim_with
 
-    if is_trimming(turn.profile):
+    if is_trimming(turn.host):
         return Done("skipped", "Another trim is at work.")
     seconds = _script_seconds(turn.config) / 2  # the digest must still get out
-    trimmed = trim_with(model, turn.profile, turn.now, checked_out_root(turn.repo), seconds=seconds)
+    trimmed = trim_with(model, turn.host, turn.now, checked_out_root(turn.repo), seconds=seconds)
     proposal = trimmed.proposal
     if proposal.skipped:
         return Done("skipped", proposal.skipped)
@@ -134,7 +134,7 @@ def _sweep(turn: Turn) -> Done | None:
         return None
     from memtend.skills.sweep import sweep
 
-    swept = sweep(turn.profile, turn.now)
+    swept = sweep(turn.host, turn.now)
     if swept.report is None:
         return Done("skipped", str(swept.reason))
     notices = list(map(_lasting, swept.warnings))
@@ -160,7 +160,7 @@ def _heal(turn: Turn) -> Done | None:
         return Done("skipped", "The kill switch is thrown.")
     from memtend.skills.heal.rounds import heal
 
-    healed = heal(turn.profile, None, model)
+    healed = heal(turn.host, None, model)
     texts = (
         f"Healing did not mend {name}. See why: memtend skills heal {name}"
         for visit in healed.skills
@@ -182,7 +182,7 @@ def _curate(turn: Turn) -> Done | None:
         return Done("skipped", f"{waiting[0].ref} still waits.")
     if corpus.git.tip(ref) or read_log(corpus, session_of(ref)):
         return Done("skipped", f"There has already been a run on {ref}.")
-    result = run(turn.repo, Options(model=model, home=turn.profile.home, ref=ref), turn.now)
+    result = run(turn.repo, Options(model=model, home=turn.host.home, ref=ref), turn.now)
     if result.commit is None:
         return Done("ran", "Nothing to change.")
     return Done("ran", f"Branch {ref}.", made=ref)
@@ -193,7 +193,7 @@ def _prune(turn: Turn) -> Done | None:
         return None
     from memtend.review.prune import prune
 
-    return Done("ran", f"Files removed: {len(prune(turn.profile, turn.now).removed)}.")
+    return Done("ran", f"Files removed: {len(prune(turn.host, turn.now).removed)}.")
 
 
 def plain_name(name: str) -> str:

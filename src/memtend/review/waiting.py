@@ -7,9 +7,10 @@ from memtend.core.errors import MemtendError, explained
 from memtend.core.records import Record
 from memtend.corpus.locate import corpus_if_any
 from memtend.gate.drift import Drift, watch
-from memtend.profile import ledger, pending
-from memtend.profile.home import Profile
-from memtend.profile.journal import journal_path
+from memtend.hosts.hermes import pending
+from memtend.hosts.host import Host
+from memtend.store import ledger
+from memtend.store.journal import journal_path
 from memtend.trim.progress import open_proposal
 
 
@@ -31,26 +32,26 @@ class Overview(Record, frozen=True):
     warnings: tuple[str, ...]
 
 
-def overview(profile: Profile, now: datetime, repo: Path | None) -> Overview:
+def overview(host: Host, now: datetime, repo: Path | None) -> Overview:
     """It marks no drift as seen: nobody may be reading, and its diffs may be cut short."""
     warnings: list[str] = []
     try:
-        drift = watch(profile, is_shown=False)
+        drift = watch(host, is_shown=False)
     except (OSError, MemtendError) as error:
         drift = []
         warnings.append(f"Outside changes could not be checked. {explained(error).message}")
-    warnings += filter(None, [ledger_problem(profile)])
+    warnings += filter(None, [ledger_problem(host)])
     times = [change.since for change in drift]
     counts, unreadable = {}, 0
     for subsystem in pending.SUBSYSTEMS:
-        records, broken = pending.read_queue(profile, subsystem)
+        records, broken = pending.read_queue(host, subsystem)
         counts[subsystem], unreadable = len(records), unreadable + len(broken)
         times += [datetime.fromtimestamp(record.created_at, UTC) for record in records]
         if records:
             from memtend.gate.queue import notice_new
 
-            notice_new(profile, subsystem, records)
-    proposal, _ = open_proposal(profile)
+            notice_new(host, subsystem, records)
+    proposal, _ = open_proposal(host)
     times += [proposal.created_at] if proposal else []
     try:
         branches = _times_of_branches(repo)
@@ -81,15 +82,15 @@ def _times_of_branches(repo: Path | None) -> list[datetime]:
     return [branch.at for branch in waiting_branches(corpus)]
 
 
-def ledger_problem(profile: Profile) -> str | None:
+def ledger_problem(host: Host) -> str | None:
     """Say if writes are blocked or the ledger was cut, and the way out. It reads only the end."""
     try:
-        head = ledger.head_to_extend(profile)
+        head = ledger.head_to_extend(host)
     except MemtendError as error:
         return " ".join([error.message, *error.suggestions])
-    last = next(ledger.newest_first(profile), None)
+    last = next(ledger.newest_first(host), None)
     if head.hash == (last and last.hash):
         return None
-    if journal_path(profile).exists() or head != ledger.stored_head(profile):
+    if journal_path(host).exists() or head != ledger.stored_head(host):
         return None  # another process is writing
     return f"The ledger does not end with its last recorded event. {ledger.REPAIR_ADVICE}"

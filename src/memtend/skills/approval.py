@@ -8,20 +8,20 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
 from memtend.core.text import decode, digest, readable
 from memtend.gate.runnable import credential_route, is_runnable
-from memtend.profile.archive import place_of
-from memtend.profile.catalog import Entry
-from memtend.profile.copies import exact_copy
-from memtend.profile.home import Profile
+from memtend.hosts.host import Host
+from memtend.hosts.skills.catalog import Entry
+from memtend.store.archive import place_of
+from memtend.store.copies import exact_copy
 
 if TYPE_CHECKING:
-    from memtend.profile.baseline_record import Baseline
+    from memtend.store.baseline_record import Baseline
 
 
 class Approvals:
     """Drift watch's baseline is the record. Before there is one, all counts as accepted."""
 
-    def __init__(self, profile: Profile) -> None:
-        self._profile = profile
+    def __init__(self, host: Host) -> None:
+        self._profile = host
         self.warnings: list[str] = []
 
     def accepted(self, entry: Entry) -> str | None:
@@ -87,6 +87,6 @@ class Approvals:
 
     @cached_property
     def _baseline(self) -> "Baseline | None":
-        from memtend.profile.baseline import has_baseline, read_baseline
+        from memtend.store.baseline import has_baseline, read_baseline
 
         return read_baseline(self._profile) if has_baseline(self._profile) else None

@@ -13,35 +13,35 @@ from memtend.gate.evidence import Evidence
 from memtend.gate.replay import Replayer
 from memtend.gate.submit import Submitted, submit, unsaved
 from memtend.gate.writes import Effect, SkillWrite
-from memtend.profile.catalog import Entry
-from memtend.profile.draft import Draft
-from memtend.profile.home import Profile
-from memtend.profile.pending import FOREGROUND
-from memtend.profile.recipe import PLAIN, UNKNOWN
-from memtend.profile.skill_folders import invalid
-from memtend.profile.skill_text import split_skill
+from memtend.hosts.hermes.pending import FOREGROUND
+from memtend.hosts.host import Host
+from memtend.hosts.skills.catalog import Entry
+from memtend.hosts.skills.recipe import PLAIN, UNKNOWN
+from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.incidents import open_incident
 from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library
 from memtend.skills.trial import try_unasked
 from memtend.skills.vetting import vet
+from memtend.store.draft import Draft
+from memtend.store.skill_folders import invalid
 
 _INLINE_SHELL = re.compile(r"!`[^`\n]+`")
 
 
 def skill_create(
-    profile: Profile, name: str, content: str, origin: str, category: str | None = None
+    host: Host, name: str, content: str, origin: str, category: str | None = None
 ) -> Submitted:
-    return write_skill(profile, SkillWrite("create", name, _trimmed(content), category), origin)
+    return write_skill(host, SkillWrite("create", name, _trimmed(content), category), origin)
 
 
-def skill_edit(profile: Profile, name: str, content: str, origin: str) -> Submitted:
+def skill_edit(host: Host, name: str, content: str, origin: str) -> Submitted:
     """Text without front matter replaces the body, and the front matter stays."""
-    return write_skill(profile, SkillWrite("edit", name, _trimmed(content)), origin)
+    return write_skill(host, SkillWrite("edit", name, _trimmed(content)), origin)
 
 
 def skill_patch(
-    profile: Profile,
+    host: Host,
     name: str,
     find: str,
     replace: str,
@@ -53,18 +53,18 @@ def skill_patch(
     write = SkillWrite(
         "patch", name, file_path=path, old_string=find, new_string=replace, replace_all=replace_all
     )
-    return write_skill(profile, write, origin)
+    return write_skill(host, write, origin)
 
 
 def skill_delete(
-    profile: Profile, name: str, origin: str, *, hard: bool = False, heir: str | None = None
+    host: Host, name: str, origin: str, *, hard: bool = False, heir: str | None = None
 ) -> Submitted:
     write = SkillWrite("delete", name, absorbed_into=heir, archive=not hard)
-    return write_skill(profile, write, origin)
+    return write_skill(host, write, origin)
 
 
-def write_skill(profile: Profile, write: SkillWrite, origin: str) -> Submitted:
-    library = Library(profile)
+def write_skill(host: Host, write: SkillWrite, origin: str) -> Submitted:
+    library = Library(host)
     admit(library.config, origin)
     if write.action == "batch":
         return _write_batch(library, write, origin)
@@ -76,12 +76,12 @@ def write_skill(profile: Profile, write: SkillWrite, origin: str) -> Submitted:
     if entry and write.action == "edit" and not (write.content or "").startswith("---"):
         current = read_text(entry.path, limits.DOCUMENT_BYTES) or ""
         write = replace(write, content=whole_file(current, write.content or ""))
-    effect = Replayer(Draft(profile)).preview(unsaved(write, origin)).required()
+    effect = Replayer(Draft(host)).preview(unsaved(write, origin)).required()
     return _submit_vetted(library, write, origin, [(entry, effect)])
 
 
 def _write_batch(library: Library, write: SkillWrite, origin: str) -> Submitted:
-    effect = Replayer(Draft(library.profile)).preview(unsaved(write, origin)).required()
+    effect = Replayer(Draft(library.host)).preview(unsaved(write, origin)).required()
     entries: dict[Path | None, Entry] = {entry.path.parent: entry for entry in library.on_disk}
     parts = [(entries.get(part.folder), part) for _, part in effect.parts]
     return _submit_vetted(library, write, origin, parts)
@@ -99,7 +99,7 @@ def _submit_vetted(
             _check_no_code(library, entry, effect)
             _check_name_is_free(library, entry, effect)
     trials = (_evidence(library, *skill) for skill in skills if origin != FOREGROUND)
-    submitted = submit(library.profile, write, origin, evidence=next(filter(None, trials), None))
+    submitted = submit(library.host, write, origin, evidence=next(filter(None, trials), None))
     return replace(submitted, notes=(*submitted.notes, *notes))
 
 

@@ -7,14 +7,14 @@ from msgspec.structs import replace
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
-from memtend.core.front_matter import split_front_matter
 from memtend.core.records import Record
 from memtend.core.text import is_storable
-from memtend.judge.secrets import redact
-from memtend.profile.catalog import Entry
-from memtend.profile.home import Profile
+from memtend.hosts.host import Host
+from memtend.hosts.skills.catalog import Entry
 from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library, Problem, Skill
+from memtend.text.front_matter import split_front_matter
+from memtend.text.secrets.find import redact
 
 _WEIGHTS = {"name": 4.0, "description": 2.0, "body": 1.0}
 _SNIPPET_CHARS = 160
@@ -26,9 +26,9 @@ class Listing(Record, frozen=True):
     warnings: tuple[str, ...]
 
 
-def skill_list_docs(profile: Profile, origin: str, *, everything: bool = False) -> Listing:
+def skill_list_docs(host: Host, origin: str, *, everything: bool = False) -> Listing:
     """With `everything`, also those that are archived, disabled or not yet approved."""
-    library = Library(profile)
+    library = Library(host)
     admit(library.config, origin)
     skills = map(library.skill, [*library.entries, *(library.drafts if everything else ())])
     shown = sorted((s for s in skills if s.enabled or everything), key=lambda skill: skill.name)
@@ -36,9 +36,9 @@ def skill_list_docs(profile: Profile, origin: str, *, everything: bool = False) 
 
 
 def skill_search(
-    profile: Profile, query: str, origin: str, *, limit: int = 10, everything: bool = False
+    host: Host, query: str, origin: str, *, limit: int = 10, everything: bool = False
 ) -> Listing:
-    library = Library(profile)
+    library = Library(host)
     admit(library.config, origin)
     return search_library(library, query, limit, everything=everything)
 
@@ -46,7 +46,7 @@ def skill_search(
 def search_library(library: Library, query: str, limit: int, *, everything: bool) -> Listing:
     from memtend.search.index import Index
 
-    profile = library.profile
+    host = library.host
     if not query.strip() or not is_storable(query) or limit < 1:
         raise MemtendError(
             "ERR_INVALID_FLAG",
@@ -54,7 +54,7 @@ def search_library(library: Library, query: str, limit: int, *, everything: bool
             'Try: memtend skills search "deploy staging"',
         )
     entries = {entry.name: entry for entry in library.entries}
-    searcher = Index(profile.cache / "skills", _WEIGHTS).showing(
+    searcher = Index(host.cache / "skills", _WEIGHTS).showing(
         {name: entry.digest for name, entry in entries.items()},
         lambda name: (name, entries[name].description, _body(entries[name])),
     )
@@ -73,9 +73,9 @@ def search_library(library: Library, query: str, limit: int, *, everything: bool
     )
 
 
-def show_skill(profile: Profile, name: str) -> Listing:
+def show_skill(host: Host, name: str) -> Listing:
     """The owner's look, which counts nothing."""
-    library = Library(profile)
+    library = Library(host)
     live = library.lookup(name)
     entry = live if live and not live.is_archived else library.draft_named(name)
     skill = library.skill(entry or library.find(name))

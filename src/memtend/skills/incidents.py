@@ -9,9 +9,9 @@ from typing import Any
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest
-from memtend.profile.catalog import Entry
-from memtend.profile.home import Profile
-from memtend.profile.state import own_files
+from memtend.hosts.host import Host
+from memtend.hosts.skills.catalog import Entry
+from memtend.hosts.state import own_files
 from memtend.skills.library import Library
 from memtend.skills.running.failure import Failure
 
@@ -33,23 +33,23 @@ class Health(Record, frozen=True):
     """Of the good call whose reply had that shape."""
 
 
-def read_health(profile: Profile, name: str) -> Health:
+def read_health(host: Host, name: str) -> Health:
     with suppress(MemtendError):  # the next run writes it anew
-        return load_record(_path(profile, name), Health) or Health()
+        return load_record(_path(host, name), Health) or Health()
     return Health()
 
 
-def update_health(profile: Profile, name: str, update: Callable[[Health], Health]) -> None:
-    with suppress(OSError), own_files(profile):  # a read-only profile can still run its skills
-        health = read_health(profile, name)
+def update_health(host: Host, name: str, update: Callable[[Health], Health]) -> None:
+    with suppress(OSError), own_files(host):  # a read-only profile can still run its skills
+        health = read_health(host, name)
         if (updated := update(health)) != health:
-            save_record(_path(profile, name), updated)
+            save_record(_path(host, name), updated)
 
 
 def open_incident(library: Library, entry: Entry) -> Incident | None:
-    incident = read_health(library.profile, entry.name).incident
+    incident = read_health(library.host, entry.name).incident
     return incident if incident and incident.digest == entry.digest else None
 
 
-def _path(profile: Profile, name: str) -> Path:
-    return profile.state / "runs" / f"{digest(name)[:16]}.json"
+def _path(host: Host, name: str) -> Path:
+    return host.state / "runs" / f"{digest(name)[:16]}.json"

@@ -9,19 +9,19 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import printable
-from memtend.judge.secrets import find_known, hide, is_distinctive, redact, secret_values
-from memtend.judge.threats import injection
-from memtend.profile.archive import was_deleted
-from memtend.profile.counters import count
-from memtend.profile.env_file import redactor_of
-from memtend.profile.home import Profile
-from memtend.profile.recipe import PLAIN
-from memtend.profile.usage import bumped
+from memtend.hosts.hermes.usage import bumped
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import redactor_of
+from memtend.hosts.skills.recipe import PLAIN
 from memtend.skills.incidents import Health, Incident, update_health
 from memtend.skills.library import Library, Skill
 from memtend.skills.lifecycle import restore
 from memtend.skills.running.failure import Failure
 from memtend.skills.running.runner import Call, Runner, UnaskedError
+from memtend.store.archive import was_deleted
+from memtend.store.counters import count
+from memtend.text.secrets.find import find_known, hide, is_distinctive, redact, secret_values
+from memtend.text.threats import injection
 
 _ERROR_CHARS = 500
 
@@ -39,10 +39,10 @@ class Reported(Record, frozen=True):
 
 
 def skill_run(
-    profile: Profile, name: str, arguments: Mapping[str, Any], *, only_counts: bool = False
+    host: Host, name: str, arguments: Mapping[str, Any], *, only_counts: bool = False
 ) -> Ran:
     """With `only_counts` it may only GET, revives no skill, and leaves nothing for healing."""
-    library = Library(profile)
+    library = Library(host)
     runner = Runner(library, is_unasked=only_counts)
     books = _Books(library, only_counts)
     try:
@@ -78,9 +78,9 @@ def _output(library: Library, calls: Sequence[Call]) -> str:
     return hide(output, find_known(output, library.secrets.union(filter(is_distinctive, written))))
 
 
-def skill_report(profile: Profile, name: str, error: str | None) -> Reported:
+def skill_report(host: Host, name: str, error: str | None) -> Reported:
     """How following a plain skill went: well, or with this error."""
-    library = Library(profile)
+    library = Library(host)
     entry = library.find(name)
     if was_deleted(library.record(entry)):
         entry = library.find_live(name)
@@ -97,7 +97,7 @@ def skill_report(profile: Profile, name: str, error: str | None) -> Reported:
             text = "an error whose text read like an injected instruction"
         call.failure = Failure("reported", " ".join(text.split())[:_ERROR_CHARS] or "it failed")
     books.enter(call)
-    library = Library(profile)
+    library = Library(host)
     advice = call.failure.advice(entry.name, None) if call.failure else ()
     return Reported(library.skill(library.find(entry.name)), tuple(advice), tuple(books.warnings))
 
@@ -106,7 +106,7 @@ class _Books:
     def __init__(self, library: Library, only_counts: bool = False) -> None:
         self._only_counts = only_counts
         self._library = library
-        self._profile = library.profile
+        self._profile = library.host
         self.revived: list[str] = []
         self.warnings: list[str] = []
 

@@ -4,8 +4,8 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
 from memtend.core.switch import read_switch
-from memtend.profile.config import Config, config_path
-from memtend.profile.pending import FOREGROUND
+from memtend.hosts.hermes.config import Config, config_path
+from memtend.hosts.hermes.pending import FOREGROUND
 
 KEY = "skills.skill_creation_enabled"
 
@@ -32,7 +32,7 @@ def admit(config: Config, origin: str) -> None:
 
 def _may_be_set(config: Config) -> bool:
     try:
-        data = read_bytes(config_path(config.profile), limits.CONFIG_BYTES) or b""
+        data = read_bytes(config_path(config.host), limits.CONFIG_BYTES) or b""
     except MemtendError:
         return True
     return b"skill_creation_enabled" in data.replace(b"\0", b"")

@@ -15,15 +15,15 @@ from memtend.core.files import read_bytes
 from memtend.core.records import Record
 from memtend.core.text import printable, unix_lines
 from memtend.gate.writes import SkillWrite, write_of
-from memtend.profile import pending
-from memtend.profile.catalog import Entry, describe_text, read_catalog
-from memtend.profile.config import read_config_or_defaults
-from memtend.profile.env_file import secrets_of
-from memtend.profile.hidden_skills import hidden_skills
-from memtend.profile.home import Profile
-from memtend.profile.provenance import Provenance
-from memtend.profile.recipe import PLAIN
-from memtend.profile.usage import Usage, count_in, key_of, parse_usage, usage_path
+from memtend.hosts.hermes import pending
+from memtend.hosts.hermes.config import read_config_or_defaults
+from memtend.hosts.hermes.hidden_skills import hidden_skills
+from memtend.hosts.hermes.provenance import Provenance
+from memtend.hosts.hermes.usage import Usage, count_in, key_of, parse_usage, usage_path
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import secrets_of
+from memtend.hosts.skills.catalog import Entry, describe_text, read_catalog
+from memtend.hosts.skills.recipe import PLAIN
 from memtend.skills.approval import Approvals
 
 Author = Literal["agent", "human", "bundled", "hub"]
@@ -66,19 +66,19 @@ class Problem(Record, frozen=True):
 class Library:
     """One look at the profile. A server makes a new one for each call."""
 
-    def __init__(self, profile: Profile) -> None:
-        self.profile = profile
-        self.config = read_config_or_defaults(profile)
-        self.approvals = Approvals(profile)
-        self.provenance = Provenance(profile)
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.config = read_config_or_defaults(host)
+        self.approvals = Approvals(host)
+        self.provenance = Provenance(host)
         self.usage: Usage = {}
         self.usage_error: MemtendError | None = None
         try:
-            path = usage_path(profile)
+            path = usage_path(host)
             self.usage = parse_usage(read_bytes(path, limits.STATE_FILE_BYTES), path)
         except MemtendError as error:
             self.usage_error = error
-        self._root = f"{profile.skills}{os.sep}"
+        self._root = f"{host.skills}{os.sep}"
         self._disabled = self.config.disabled_skills()
 
     @cached_property
@@ -197,7 +197,7 @@ class Library:
 
     @cached_property
     def secrets(self) -> frozenset[str]:
-        return secrets_of(self.profile)
+        return secrets_of(self.host)
 
     def problems(self) -> Iterator[Problem]:
         chosen = {entry.name: entry for entry in self.entries}
@@ -223,7 +223,7 @@ class Library:
 
     @cached_property
     def on_disk(self) -> list[Entry]:
-        return read_catalog(self.profile, self.config)
+        return read_catalog(self.host, self.config)
 
     @cached_property
     def _spellings(self) -> dict[str, Entry]:
@@ -237,7 +237,7 @@ class Library:
     @cached_property
     def _waiting(self) -> dict[str, list[tuple[pending.Staged, SkillWrite]]]:
         by_skill = defaultdict(list)
-        for record in pending.read_queue(self.profile, "skills")[0]:
+        for record in pending.read_queue(self.host, "skills")[0]:
             with suppress(MemtendError):
                 write = write_of(record)
                 for step in write.steps if isinstance(write, SkillWrite) else ():

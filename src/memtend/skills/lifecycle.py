@@ -6,15 +6,15 @@ from pathlib import Path
 from memtend.core.errors import MemtendError
 from memtend.core.files import is_one_file_system
 from memtend.core.records import Record
-from memtend.profile.archive import ARCHIVED_FROM, as_restored, move_skill, place_of
-from memtend.profile.catalog import Entry
-from memtend.profile.documents import NEVER_SCANNED
-from memtend.profile.draft import Draft
-from memtend.profile.home import Profile
-from memtend.profile.skill_folders import SKILL_FILE, SkillFolders
-from memtend.profile.usage import key_of, new_record, read_usage, write_usage
-from memtend.profile.writer import Written, change
+from memtend.hosts.hermes.documents import NEVER_SCANNED
+from memtend.hosts.hermes.usage import key_of, new_record, read_usage, write_usage
+from memtend.hosts.host import Host
+from memtend.hosts.skills.catalog import Entry
 from memtend.skills.library import Library, Skill
+from memtend.store.archive import ARCHIVED_FROM, as_restored, move_skill, place_of
+from memtend.store.draft import Draft
+from memtend.store.skill_folders import SKILL_FILE, SkillFolders
+from memtend.store.writer import Written, change
 
 
 class Changed(Record, frozen=True):
@@ -23,9 +23,9 @@ class Changed(Record, frozen=True):
     warnings: tuple[str, ...]
 
 
-def set_pinned(profile: Profile, name: str, *, is_pinned: bool) -> Changed:
+def set_pinned(host: Host, name: str, *, is_pinned: bool) -> Changed:
     def edit(draft: Draft) -> str:
-        library, usage = Library(profile), read_usage(draft)
+        library, usage = Library(host), read_usage(draft)
         entry = library.find(name)
         if library.skill(entry).pinned != is_pinned:
             names = library.names(entry)
@@ -35,15 +35,15 @@ def set_pinned(profile: Profile, name: str, *, is_pinned: bool) -> Changed:
             draft.record("skills.pin" if is_pinned else "skills.unpin", entry.name)
         return entry.name
 
-    return _changed(profile, change(profile, edit))
+    return _changed(host, change(host, edit))
 
 
-def restore(profile: Profile, name: str, *, only_if: str | None = None) -> Changed:
+def restore(host: Host, name: str, *, only_if: str | None = None) -> Changed:
     """Back in its category, with its age reset. `only_if` is the hash that its text must have."""
     notes: list[str] = []
 
     def edit(draft: Draft) -> str:
-        library, usage = Library(profile), read_usage(draft)
+        library, usage = Library(host), read_usage(draft)
         entry = library.lookup(name) or library.find(name)
         if only_if not in (None, entry.digest):
             raise MemtendError("ERR_STALE", f"{entry.name} changed while it ran.", "Run it again.")
@@ -52,7 +52,7 @@ def restore(profile: Profile, name: str, *, only_if: str | None = None) -> Chang
                 notes.append(f"An archived {entry.name} stays: a live skill has its name.")
             return entry.name
         if entry.is_archived:
-            folders = SkillFolders(profile, library.config)
+            folders = SkillFolders(host, library.config)
             move_skill(draft, folders, Path(entry.folder), _home(draft, folders, library, entry))
             _let_hermes_seed_it(draft, entry)
         key = key_of(usage, library.names(entry))
@@ -61,14 +61,14 @@ def restore(profile: Profile, name: str, *, only_if: str | None = None) -> Chang
         draft.record("skills.revive" if only_if else "skills.restore", entry.name)
         return entry.name
 
-    return _changed(profile, change(profile, edit), notes)
+    return _changed(host, change(host, edit), notes)
 
 
 def _home(draft: Draft, folders: SkillFolders, library: Library, entry: Entry) -> Path:
     place = library.record(entry).get(ARCHIVED_FROM) or library.approvals.former_place(entry)
     root, place = folders.root, str(place or entry.folder_name)
     if create_dir := library.config.skills_create_dir():
-        prefix = f"{place_of(draft.profile.name_of(create_dir))}/"
+        prefix = f"{place_of(draft.host.name_of(create_dir))}/"
         if place.startswith(prefix):
             place = place.removeprefix(prefix)
             if is_one_file_system(Path(entry.folder), create_dir / entry.folder_name):
@@ -93,14 +93,14 @@ def _home(draft: Draft, folders: SkillFolders, library: Library, entry: Entry) -
 
 def _let_hermes_seed_it(draft: Draft, entry: Entry) -> None:
     """Hermes lists the bundled skills that it archived, so that an update leaves them out."""
-    path = draft.profile.skills / ".curator_suppressed"
+    path = draft.host.skills / ".curator_suppressed"
     lines = (draft.read(path) or b"").splitlines(keepends=True)
     kept = [line for line in lines if line.strip() != entry.name.encode()]
     if kept != lines:
         draft.write(path, b"".join(kept))
 
 
-def _changed(profile: Profile, written: Written[str], notes: Sequence[str] = ()) -> Changed:
-    library = Library(profile)
+def _changed(host: Host, written: Written[str], notes: Sequence[str] = ()) -> Changed:
+    library = Library(host)
     events = tuple(event.id for event in written.events)
     return Changed(library.skill(library.find(written.result)), events, (*notes, *written.warnings))

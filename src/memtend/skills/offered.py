@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.profile.recipe import PLAIN, Recipe, RecipeError
-from memtend.profile.recipe_check import checked_recipe
-from memtend.profile.skill_text import split_skill
+from memtend.hosts.skills.recipe import PLAIN, Recipe, RecipeError
+from memtend.hosts.skills.recipe_check import checked_recipe
+from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.library import Library
 
 

@@ -12,17 +12,17 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.core.records import Record
 from memtend.core.text import is_storable
-from memtend.judge.secrets import redact
-from memtend.profile.catalog import Entry
-from memtend.profile.counters import count
-from memtend.profile.documents import NEVER_SCANNED
-from memtend.profile.home import Profile
-from memtend.profile.pending import BACKGROUND
-from memtend.profile.recipe import RecipeError, read_recipe
-from memtend.profile.skill_text import SkillText, split_skill
-from memtend.profile.usage import bumped
+from memtend.hosts.hermes.documents import NEVER_SCANNED
+from memtend.hosts.hermes.pending import BACKGROUND
+from memtend.hosts.hermes.usage import bumped
+from memtend.hosts.host import Host
+from memtend.hosts.skills.catalog import Entry
+from memtend.hosts.skills.recipe import RecipeError, read_recipe
+from memtend.hosts.skills.skill_text import SkillText, split_skill
 from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library, Skill
+from memtend.store.counters import count
+from memtend.text.secrets.find import redact
 
 EXCERPT_CHARS = 2000
 _ASSETS_LISTED = 500
@@ -46,7 +46,7 @@ class Asset(Record, frozen=True):
 
 
 def skill_load(
-    profile: Profile,
+    host: Host,
     name: str,
     origin: str,
     *,
@@ -54,7 +54,7 @@ def skill_load(
     full: bool = False,
 ) -> Loaded:
     """Only the first page counts as a view, and not if upkeep is looking."""
-    library = Library(profile)
+    library = Library(host)
     admit(library.config, origin)
     entry = library.find_live(name)
     whole = read_text(entry.path, limits.DOCUMENT_BYTES) or ""
@@ -65,7 +65,7 @@ def skill_load(
     skill, warnings = library.skill(entry), []
     if not offset and origin != BACKGROUND:
         names = library.names(entry)
-        warnings = count(profile, names, lambda r: bumped(r, "view_count", "last_viewed_at"))
+        warnings = count(host, names, lambda r: bumped(r, "view_count", "last_viewed_at"))
         skill = replace(skill, view_count=skill.view_count + (not warnings))
     end = len(text.body) if full else _page_end(text.body, offset)
     return Loaded(
@@ -80,8 +80,8 @@ def skill_load(
     )
 
 
-def skill_read_asset(profile: Profile, name: str, path: str, origin: str) -> Asset:
-    library = Library(profile)
+def skill_read_asset(host: Host, name: str, path: str, origin: str) -> Asset:
+    library = Library(host)
     admit(library.config, origin)
     entry = library.find_live(name)
     file = _inside(entry, path) if is_storable(path) else None

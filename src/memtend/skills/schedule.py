@@ -11,10 +11,10 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.switch import read_switch
-from memtend.profile.config import Config
-from memtend.profile.conversations import last_message_at
-from memtend.profile.home import Profile
-from memtend.profile.usage import time_in
+from memtend.hosts.hermes.config import Config
+from memtend.hosts.hermes.conversations import last_message_at
+from memtend.hosts.hermes.usage import time_in
+from memtend.hosts.host import Host
 from memtend.skills.library import Library
 
 _LONGEST = 1_000_000
@@ -47,26 +47,26 @@ def read_policy(config: Config) -> Policy:
     )
 
 
-def last_sweep_at(profile: Profile) -> datetime | None:
-    last = load_record(_path(profile), _LastSweep)
+def last_sweep_at(host: Host) -> datetime | None:
+    last = load_record(_path(host), _LastSweep)
     return last.at if last else None
 
 
-def note_sweep(profile: Profile) -> None:
-    save_record(_path(profile), _LastSweep(clock.now()))
+def note_sweep(host: Host) -> None:
+    save_record(_path(host), _LastSweep(clock.now()))
 
 
 def why_not_yet(
     library: Library, policy: Policy, now: datetime, scheduled: Collection[str]
 ) -> str | None:
     """`scheduled` are the skills that jobs use, whose counters say nothing of a conversation."""
-    last = last_sweep_at(library.profile)
+    last = last_sweep_at(library.host)
     if last and not clock.is_future(last) and policy.interval and now - last < policy.interval:
         return f"It is not due: the interval ends at {last + policy.interval:%Y-%m-%d %H:%M}Z."
     if not policy.min_idle:
         return None
     try:
-        times = [last_message_at(library.profile, now + clock.SKEW)]
+        times = [last_message_at(library.host, now + clock.SKEW)]
     except MemtendError as error:
         return f"{error.message} So the agent may not be idle."
     for name, record in library.usage.items():
@@ -97,5 +97,5 @@ def _number(config: Config, name: str, default: int) -> float:
     return min(number, _LONGEST)
 
 
-def _path(profile: Profile) -> Path:
-    return profile.state / "sweep.json"
+def _path(host: Host) -> Path:
+    return host.state / "sweep.json"

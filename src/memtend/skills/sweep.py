@@ -12,7 +12,15 @@ import msgspec
 from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.profile.archive import (
+from memtend.hosts.hermes.jobs import Job, read_jobs
+from memtend.hosts.hermes.usage import key_of, read_usage, time_in, write_usage
+from memtend.hosts.host import Host
+from memtend.hosts.skills.catalog import Entry
+from memtend.hosts.skills.recipe import PLAIN
+from memtend.skills import schedule
+from memtend.skills.checkup import Checkup, check_up
+from memtend.skills.library import Library, State
+from memtend.store.archive import (
     ARCHIVED_FROM,
     archive_slot,
     as_archived,
@@ -20,17 +28,9 @@ from memtend.profile.archive import (
     move_skill,
     place_of,
 )
-from memtend.profile.catalog import Entry
-from memtend.profile.draft import Draft
-from memtend.profile.home import Profile
-from memtend.profile.jobs import Job, read_jobs
-from memtend.profile.recipe import PLAIN
-from memtend.profile.skill_folders import CANNOT_APPLY, SkillFolders
-from memtend.profile.usage import key_of, read_usage, time_in, write_usage
-from memtend.profile.writer import change
-from memtend.skills import schedule
-from memtend.skills.checkup import Checkup, check_up
-from memtend.skills.library import Library, State
+from memtend.store.draft import Draft
+from memtend.store.skill_folders import CANNOT_APPLY, SkillFolders
+from memtend.store.writer import change
 
 _FIRST = "The first sweep of a profile only reports. To apply it now, add --force."
 _EARLIEST_YEAR = 2000
@@ -55,34 +55,34 @@ class Swept(Record, frozen=True):
     warnings: tuple[str, ...] = ()
 
 
-def sweep(profile: Profile, now: datetime, *, force: bool = False, dry_run: bool = False) -> Swept:
-    library, jobs = Library(profile), read_jobs(profile)
+def sweep(host: Host, now: datetime, *, force: bool = False, dry_run: bool = False) -> Swept:
+    library, jobs = Library(host), read_jobs(host)
     policy = schedule.read_policy(library.config)
     if not policy.is_enabled:
         return Swept(False, "The curator is disabled (curator.enabled, BB_CURATOR_ENABLED).")
-    is_first = not force and schedule.last_sweep_at(profile) is None
+    is_first = not force and schedule.last_sweep_at(host) is None
     scheduled = _scheduled(library, jobs)
     wait = None if force or is_first else schedule.why_not_yet(library, policy, now, scheduled)
     if wait and not dry_run:
         return Swept(False, wait)
     if dry_run or is_first:
-        changes, skipped = _age(Draft(profile), policy, jobs, now)
+        changes, skipped = _age(Draft(host), policy, jobs, now)
         if not dry_run:
-            schedule.note_sweep(profile)
+            schedule.note_sweep(host)
         reasons = ("This was a dry run." if dry_run else "", _FIRST if is_first else "", wait)
         reason = " ".join(filter(None, reasons))
         return Swept(False, reason, changes, check_up(library, jobs), (), skipped)
-    written = change(profile, lambda draft: _age(draft, policy, jobs, now))
+    written = change(host, lambda draft: _age(draft, policy, jobs, now))
     with suppress(OSError):  # it has happened, and the next one then merely comes early
-        schedule.note_sweep(profile)
+        schedule.note_sweep(host)
     (changes, skipped), events = written.result, tuple(event.id for event in written.events)
-    report = check_up(Library(profile), jobs)
+    report = check_up(Library(host), jobs)
     return Swept(True, None, changes, report, events, (*skipped, *written.warnings))
 
 
 def last_uses(library: Library) -> dict[str, datetime]:
     """Of the skills that a sweep would age, by name."""
-    ageing = _ageing(library, read_jobs(library.profile))
+    ageing = _ageing(library, read_jobs(library.host))
     uses = {entry.name: _last_use(entry, library.record(entry)) for entry, _ in ageing}
     return {name: time for name, time in uses.items() if time}
 
@@ -91,10 +91,10 @@ def _age(
     draft: Draft, policy: schedule.Policy, jobs: Sequence[Job], now: datetime
 ) -> tuple[tuple[Change, ...], tuple[str, ...]]:
     """The changes, made on the draft, and a warning for each skill that could not be aged."""
-    library, usage = Library(draft.profile), read_usage(draft)
+    library, usage = Library(draft.host), read_usage(draft)
     if library.provenance.errors:
         raise library.provenance.errors[0]
-    folders = SkillFolders(draft.profile, library.config)
+    folders = SkillFolders(draft.host, library.config)
     changes, skipped = [], []
     for entry, state in _ageing(library, jobs):
         key = key_of(usage, library.names(entry))
@@ -113,9 +113,7 @@ def _age(
                 move_skill(draft, folders, folder, archive_slot(draft, folders, folder))
                 to, usage[key] = (
                     "archived",
-                    as_archived(
-                        usage[key], place_of(draft.profile.name_of(folder)), is_deleted=False
-                    ),
+                    as_archived(usage[key], place_of(draft.host.name_of(folder)), is_deleted=False),
                 )
             except MemtendError as error:
                 skipped.append(f"{entry.name} stays. {error.message.removeprefix(CANNOT_APPLY)}")

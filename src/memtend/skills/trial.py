@@ -10,17 +10,17 @@ from memtend.gate.evidence import NO_CALL, Evidence, Trial, read_evidence, save_
 from memtend.gate.queue import resolve
 from memtend.gate.replay import Replayer
 from memtend.gate.runnable import credential_route, is_runnable
-from memtend.judge.secrets import redact
-from memtend.profile.catalog import Entry, describe_text
-from memtend.profile.draft import Draft
-from memtend.profile.home import Profile
-from memtend.profile.pending import read_record
-from memtend.profile.recipe import RecipeError, Request, origin_of, read_recipe
-from memtend.profile.skill_text import split_skill
+from memtend.hosts.hermes.pending import read_record
+from memtend.hosts.host import Host
+from memtend.hosts.skills.catalog import Entry, describe_text
+from memtend.hosts.skills.recipe import RecipeError, Request, origin_of, read_recipe
+from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.incidents import read_health
 from memtend.skills.library import Library
 from memtend.skills.running.failure import Failure
 from memtend.skills.running.runner import Call, Runner, UnaskedError
+from memtend.store.draft import Draft
+from memtend.text.secrets.find import redact
 
 _OUTPUT_CHARS = 2000
 
@@ -68,12 +68,12 @@ def try_unasked(library: Library, entry: Entry, text: str, arguments: Mapping[st
 
 
 def try_write(
-    profile: Profile, wanted: str, arguments: Mapping[str, Any], *, send_credentials: bool = False
+    host: Host, wanted: str, arguments: Mapping[str, Any], *, send_credentials: bool = False
 ) -> Tried:
     """The reviewer's trial: the failed call, or one with these arguments, on a waiting write."""
-    [record_id, *_] = resolve(profile, "skills", [wanted])
-    preview = Replayer(Draft(profile)).preview(read_record(profile, "skills", record_id))
-    effect, library = preview.required(), Library(profile)
+    [record_id, *_] = resolve(host, "skills", [wanted])
+    preview = Replayer(Draft(host)).preview(read_record(host, "skills", record_id))
+    effect, library = preview.required(), Library(host)
     text = effect.skill_file and effect.skill_file.after
     if not text or not is_runnable(text):
         raise MemtendError(
@@ -82,14 +82,14 @@ def try_write(
             f"Read it with: memtend skills diff {record_id}",
         )
     entry = library.lookup(effect.target) or describe_text(effect.target, text, "")
-    incident = read_health(profile, entry.name).incident
+    incident = read_health(host, entry.name).incident
     new, approved = _request(text), _approved_request(library, entry)
     is_withheld = bool(new and not send_credentials and not _sends_only_approved(new, approved))
     given = {**(incident.arguments if incident else {}), **arguments}
     call = Runner(library, withholds_credentials=is_withheld).run_text(entry, text, given)
     evidence = Attempt(call).evidence(incident.failure if incident else None, library.secrets)
-    earlier = read_evidence(profile, {record_id: preview.digest}).get(record_id, evidence)
-    save_evidence(profile, record_id, Evidence(earlier.error, evidence.trial, None, preview.digest))
+    earlier = read_evidence(host, {record_id: preview.digest}).get(record_id, evidence)
+    save_evidence(host, record_id, Evidence(earlier.error, evidence.trial, None, preview.digest))
     warning = (
         f"{credential_route(text)} That is not approved, so this trial went without. "
         "To send it, add --send-credentials."

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 
 from memtend.core import limits
 from memtend.core.files import read_text
-from memtend.profile.placeholders import PLACEHOLDER, parse_path, paths_in, texts_in
-from memtend.profile.recipe import Recipe, RecipeError, Step
-from memtend.profile.recipe_check import checked_recipe
-from memtend.profile.skill_file import may_be_runnable
-from memtend.profile.skill_folders import invalid
-from memtend.profile.skill_text import split_skill
+from memtend.hosts.skills.placeholders import PLACEHOLDER, parse_path, paths_in, texts_in
+from memtend.hosts.skills.recipe import Recipe, RecipeError, Step
+from memtend.hosts.skills.recipe_check import checked_recipe
+from memtend.hosts.skills.skill_file import may_be_runnable
+from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.library import Library
 from memtend.skills.running.arguments import misfit_defaults, unknown_arguments
+from memtend.store.skill_folders import invalid
 
 _SHELL_VARIABLE = re.compile(r"\$\{(?:env[.:])?(\w+)\}|(?<![\w$])\$([A-Z][A-Z0-9]*_[A-Z0-9_]+)")
 _SINGLE_BRACES = re.compile(r"(?<![{$])\{ ?([A-Za-z_][\w.-]*) ?\}")

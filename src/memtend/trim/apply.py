@@ -8,17 +8,17 @@ from msgspec.structs import replace
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import digest
+from memtend.hosts.hermes.config import read_config
+from memtend.hosts.hermes.memory_file import STORES, MemoryFile
+from memtend.hosts.host import Host
 from memtend.judge.choice import open_judge
 from memtend.judge.passage import Passage, lost_facts
-from memtend.judge.secrets import PLACEHOLDER, find_secrets, unmask
 from memtend.judge.verify.check import Check, Rewrite
-from memtend.profile import ledger
-from memtend.profile.config import read_config
-from memtend.profile.credentials import confirmed_in
-from memtend.profile.draft import Draft
-from memtend.profile.home import STORES, Profile, Store
-from memtend.profile.memory_file import MemoryFile
-from memtend.profile.writer import change
+from memtend.store import ledger
+from memtend.store.credentials import confirmed_in
+from memtend.store.draft import Draft
+from memtend.store.writer import change
+from memtend.text.secrets.find import PLACEHOLDER, find_secrets, unmask
 from memtend.trim import batch, merges
 from memtend.trim.choices import Choices, keep_key, read_choices, update_choices
 from memtend.trim.progress import REJECT, read_progress
@@ -30,7 +30,7 @@ from memtend.trim.words import Answer, Decision
 
 
 class Applied(Record, frozen=True):
-    store: Store
+    store: str
     index: int
     verdict: Verdict
     dropped: tuple[str, ...] = ()
@@ -39,7 +39,7 @@ class Applied(Record, frozen=True):
 
 
 class Held(Record, frozen=True):
-    store: Store
+    store: str
     index: int
     reason: str
 
@@ -55,7 +55,7 @@ class Outcome(Record, frozen=True):
     held: tuple[Held, ...]
     kept: tuple[str, ...]
     rejected: bool
-    totals: dict[Store, Size]
+    totals: dict[str, Size]
     events: tuple[str, ...]
     governor: str | None
     """How the events fared with the governor hook: none, delivered, or why it failed."""
@@ -71,24 +71,24 @@ class _Request:
     proposal: Proposal
     approved: Sequence[Item]
     held: Mapping[str, str]
-    ceilings: Mapping[Store, int]
+    ceilings: Mapping[str, int]
     secrets: frozenset[str]
     over_ceiling: str | None
     rejects_the_rest: bool
 
 
 def apply_answer(
-    profile: Profile, proposal: Proposal, answer: Answer, over_ceiling: str | None = None
+    host: Host, proposal: Proposal, answer: Answer, over_ceiling: str | None = None
 ) -> Outcome:
     """`over_ceiling` is the digest of a diff that was approved although it passes a ceiling."""
-    config = read_config(profile)
-    ceilings = {store: config.ceiling(store) for store in STORES}
-    _, entries, secrets = read_live_memory(profile)
-    choices = read_choices(profile)
+    config = read_config(host)
+    ceilings = {store: config.ceiling(store) for store in host.documents}
+    _, entries, secrets = read_live_memory(host)
+    choices = read_choices(host)
     items = {item.name: item for item in proposal.entries}
     decided = [as_decided(items[d.name], d, secrets) for d in answer.decisions]
     approved = [item for item in decided if item.verdict != "KEEP"]
-    if approved and read_progress(profile, proposal).is_rejected:
+    if approved and read_progress(host, proposal).is_rejected:
         raise MemtendError(
             "ERR_STALE",
             f"Proposal {proposal.id} was rejected.",
@@ -96,19 +96,17 @@ def apply_answer(
         )
     pinned = {entry.digest for entry in choices.pinned(entries) if not entry.secret_kinds}
     held = {
-        item.name: problem
-        for item in approved
-        if (problem := _early_problem(profile, item, pinned))
+        item.name: problem for item in approved if (problem := _early_problem(host, item, pinned))
     }
     request = _Request(
         proposal, approved, held, ceilings, secrets, over_ceiling, answer.rejects_the_rest
     )
-    written = change(profile, lambda draft: _edit(draft, request))
+    written = change(host, lambda draft: _edit(draft, request))
     problems, files = written.result
 
     keeps = [items[decision.name] for decision in answer.decisions if decision.action == "keep"]
     if keeps:
-        update_choices(profile, lambda now: _with_keeps(now, keeps))
+        update_choices(host, lambda now: _with_keeps(now, keeps))
     edits = [event for event in written.events if event.action != REJECT]
     return Outcome(
         proposal=str(proposal.id),
@@ -129,7 +127,7 @@ def apply_answer(
         ),
         kept=tuple(item.name for item in decided if item.verdict == "KEEP"),
         rejected=answer.rejects_the_rest,
-        totals={store: Size(files[store].chars, ceilings[store]) for store in STORES},
+        totals={store: Size(files[store].chars, ceilings[store]) for store in host.documents},
         events=tuple(event.id for event in edits),
         governor=max((event.governor for event in written.events), default=None),
         warnings=(*written.warnings, *(_secrets_left(files, secrets) if edits else ())),
@@ -140,7 +138,7 @@ def apply_answer(
     )
 
 
-def _secrets_left(files: Mapping[Store, MemoryFile], secrets: frozenset[str]) -> list[str]:
+def _secrets_left(files: Mapping[str, MemoryFile], secrets: frozenset[str]) -> list[str]:
     """Once its labelled copy has gone, a later trim could not tell that a bare one is a secret."""
     return [
         f"{store}.md still holds a credential. Remove it with this proposal too."
@@ -185,18 +183,18 @@ def _check_owners(old: str, new: str, secrets: frozenset[str]) -> Check:
     return replace(check, outcome="doubtful") if check.outcome == "refused" else check
 
 
-def _early_problem(profile: Profile, item: Item, pinned: set[str]) -> str | None:
+def _early_problem(host: Host, item: Item, pinned: set[str]) -> str | None:
     if item.digest in pinned:
         return "it is pinned; memtend pin lists the pins, and memtend unpin lifts one"
     if PLACEHOLDER in f"{item.replacement}{item.destination_text}":
         return "a credential has since been purged from this proposal; make a new one"
-    return next(filter(None, (remote_problem(profile, s) for s in item.survivors)), None)
+    return next(filter(None, (remote_problem(host, s) for s in item.survivors)), None)
 
 
-def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[Store, MemoryFile]]:
+def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[str, MemoryFile]]:
     """Runs under the locks. Gives why each held entry was held, and the files as they end up."""
     files = {store: draft.read_memory(store) for store in STORES}
-    done, is_rejected = read_progress(draft.profile, request.proposal)
+    done, is_rejected = read_progress(draft.host, request.proposal)
     positions = batch.locate(request.proposal.entries, files, done)
     held = dict(request.held)
     edits = []
@@ -230,7 +228,7 @@ def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[Store, 
 
 
 def _write_store(
-    draft: Draft, request: _Request, store: Store, edits: Sequence[batch.Edit], file: MemoryFile
+    draft: Draft, request: _Request, store: str, edits: Sequence[batch.Edit], file: MemoryFile
 ) -> None:
     changes = []
     for edit in edits:

@@ -11,15 +11,16 @@ from memtend.core.errors import MemtendError, storage_error
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest, printable
 from memtend.gate.switches import is_misread, switch_warning
+from memtend.hosts.hermes.config import ENABLED_KEYS
+from memtend.hosts.hermes.hidden_skills import HiddenSkill
+from memtend.hosts.hermes.idle_settings import idle_settings
+from memtend.hosts.hermes.memory_file import STORES
+from memtend.hosts.hermes.pending import SUBSYSTEMS
+from memtend.hosts.host import Host
+from memtend.hosts.state import own_files
 from memtend.judge.choice import open_judge
 from memtend.judge.finding import Category
 from memtend.judge.relation import RULES
-from memtend.profile.config import ENABLED_KEYS
-from memtend.profile.hidden_skills import HiddenSkill
-from memtend.profile.home import STORES, Profile, Store
-from memtend.profile.idle_settings import idle_settings
-from memtend.profile.pending import SUBSYSTEMS
-from memtend.profile.state import own_files
 from memtend.trim.diagnosis import Diagnosis, diagnose
 from memtend.trim.skill_secrets import SkillSecret, scan_skills
 from memtend.trim.snapshot import Entry, Snapshot, take_snapshot
@@ -34,7 +35,7 @@ class Usage(Record, frozen=True):
 
 
 class Flag(Record, frozen=True):
-    store: Store
+    store: str
     index: int
     category: Category
     reason: str
@@ -44,7 +45,7 @@ class Audit(Record, frozen=True):
     profile: str
     at: datetime
     as_of: datetime
-    stores: dict[Store, Usage]
+    stores: dict[str, Usage]
     flags: tuple[Flag, ...]
     fingerprint: str
     """Equal for two audits that flag the same texts for the same kinds of rot."""
@@ -59,9 +60,9 @@ def examine(snapshot: Snapshot) -> Audit:
     """An audit that is not saved."""
     judge = open_judge()
     cases = diagnose(snapshot, judge=judge)
-    scan = scan_skills(snapshot.profile, snapshot.stored_skills)
+    scan = scan_skills(snapshot.host, snapshot.stored_skills)
     return Audit(
-        profile=printable(str(snapshot.profile.home)),
+        profile=printable(str(snapshot.host.home)),
         at=clock.now(),
         as_of=snapshot.now,
         stores={
@@ -84,12 +85,12 @@ def examine(snapshot: Snapshot) -> Audit:
     )
 
 
-def audit(profile: Profile, now: datetime) -> Audit:
-    found = examine(take_snapshot(profile, now))
-    path = _folder(profile) / f"{found.at.date()}.json"
+def audit(host: Host, now: datetime) -> Audit:
+    found = examine(take_snapshot(host, now))
+    path = _folder(host) / f"{found.at.date()}.json"
     result = msgspec.structs.replace(found, path=printable(str(path)))
     try:
-        with own_files(profile):
+        with own_files(host):
             save_record(path, result)
     except OSError as error:
         warning = f"The flag list was not saved. {storage_error(error).message}"
@@ -97,9 +98,9 @@ def audit(profile: Profile, now: datetime) -> Audit:
     return result
 
 
-def latest_audit(profile: Profile) -> Audit | None:
+def latest_audit(host: Host) -> Audit | None:
     today = f"{(clock.now() + clock.SKEW).date()}"  # a later one is from a wrong clock
-    newest = max((p for p in _folder(profile).glob("*.json") if p.stem <= today), default=None)
+    newest = max((p for p in _folder(host).glob("*.json") if p.stem <= today), default=None)
     try:
         return load_record(newest, Audit) if newest else None
     except MemtendError:
@@ -145,5 +146,5 @@ def _nearly_full(snapshot: Snapshot) -> Iterable[str]:
             yield f"{store}.md is {percent}% full ({chars:,} of {ceiling:,} characters)."
 
 
-def _folder(profile: Profile) -> Path:
-    return profile.state / "audits"
+def _folder(host: Host) -> Path:
+    return host.state / "audits"

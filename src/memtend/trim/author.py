@@ -7,12 +7,13 @@ import msgspec
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
+from memtend.hosts.hermes.agent_model import open_text_model
+from memtend.hosts.hermes.memory_file import STORES
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import redactor_of
 from memtend.judge.verify.verifier import Verifier
 from memtend.models import recording
 from memtend.models.chat import Model, Reply, Tool, Turn
-from memtend.profile.agent_model import open_text_model
-from memtend.profile.env_file import redactor_of
-from memtend.profile.home import STORES, Profile
 from memtend.trim import briefing, items
 from memtend.trim.advice import Refused, read_advice
 from memtend.trim.passages import Passages
@@ -29,14 +30,14 @@ _NAMES_LISTED = 8
 
 class Author:
     def __init__(
-        self, spec: str, profile: Profile, progress: Callable[[str], None], record: Path | None
+        self, spec: str, host: Host, progress: Callable[[str], None], record: Path | None
     ) -> None:
         """`record` is a folder for every prompt and reply."""
-        redact = redactor_of(profile).prompt
+        redact = redactor_of(host).prompt
         if spec.startswith(recording.REPLAY):
             self._model = recording.replaying(Path(spec.removeprefix(recording.REPLAY)), redact)
         else:
-            self._model = open_text_model(spec, _fake, lambda: profile)
+            self._model = open_text_model(spec, _fake, lambda: host)
         if record:
             self._model = recording.recording(self._model, record, redact)
         self._can_review = spec != "fake"

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import decode, digest, encoding_of
-from memtend.judge.diff import entries_diff
-from memtend.profile.draft import Draft
-from memtend.profile.home import STORES, Store
-from memtend.profile.memory_file import MemoryFile
+from memtend.hosts.hermes.memory_file import STORES, MemoryFile
+from memtend.store.draft import Draft
+from memtend.text.diff import entries_diff
 from memtend.trim.proposal import Item
 from memtend.trim.survivors import LiveSkills, local_problem
 
@@ -24,10 +23,10 @@ class Edit:
 
 
 def locate(
-    items: Sequence[Item], files: Mapping[Store, MemoryFile], done: Collection[str]
+    items: Sequence[Item], files: Mapping[str, MemoryFile], done: Collection[str]
 ) -> dict[str, int]:
     """Where each of the proposal's entries stands now. Exact repeats are paired off in order."""
-    places: defaultdict[tuple[Store, str], list[int]] = defaultdict(list)
+    places: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     for store, file in files.items():
         for position, text in reversed(list(enumerate(file.entries))):
             places[store, digest(text)].append(position)
@@ -38,17 +37,17 @@ def locate(
     return found
 
 
-def edited(files: Mapping[Store, MemoryFile], edits: Sequence[Edit]) -> dict[Store, MemoryFile]:
-    texts: dict[Store, list[str | None]] = {store: list(files[store].entries) for store in STORES}
+def edited(files: Mapping[str, MemoryFile], edits: Sequence[Edit]) -> dict[str, MemoryFile]:
+    texts: dict[str, list[str | None]] = {store: list(files[store].entries) for store in STORES}
     for edit in edits:
         texts[edit.item.store][edit.position] = edit.item.replacement
     return {store: files[store].with_entries(filter(None, texts[store])) for store in STORES}
 
 
 def check_size(
-    files: Mapping[Store, MemoryFile],
+    files: Mapping[str, MemoryFile],
     edits: Sequence[Edit],
-    ceilings: Mapping[Store, int],
+    ceilings: Mapping[str, int],
     approved_digest: str | None,
     known_secrets: Collection[str],
 ) -> None:
@@ -84,10 +83,10 @@ def check_size(
 
 
 def fact_problems(
-    draft: Draft, files: Mapping[Store, MemoryFile], edits: Sequence[Edit], proposed: Sequence[Item]
+    draft: Draft, files: Mapping[str, MemoryFile], edits: Sequence[Edit], proposed: Sequence[Item]
 ) -> dict[str, str]:
     """Why each edit that would drop a live fact must be held."""
-    problems, skills = {}, LiveSkills(draft.profile)
+    problems, skills = {}, LiveSkills(draft.host)
     for edit in edits:
         if edit.item.moves_to_a_file and (
             problem := _destination_problem(draft, skills, edit.item)
@@ -111,7 +110,7 @@ def stand_ins(proposed: Iterable[Item], texts: Iterable[str]) -> list[str]:
 
 
 def write_destination(draft: Draft, item: Item) -> None:
-    path = draft.profile.home / str(item.destination)
+    path = draft.host.home / str(item.destination)
     data = draft.read(path) or b""
     text = f"{item.destination_text}\n"
     if f"\n\n{text}" not in f"\n\n{decode(data, path)}":
@@ -121,7 +120,7 @@ def write_destination(draft: Draft, item: Item) -> None:
 
 
 def _destination_problem(draft: Draft, skills: LiveSkills, item: Item) -> str | None:
-    path = draft.profile.home / str(item.destination)
+    path = draft.host.home / str(item.destination)
     try:
         data = draft.read(path, limits.DOCUMENT_BYTES) or b""
         decode(data, path)
@@ -135,7 +134,7 @@ def _destination_problem(draft: Draft, skills: LiveSkills, item: Item) -> str | 
         return f"the skill that it was to move to cannot be loaded: {why}"
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     if not os.access(folder, os.W_OK) or (
-        folder != path.parent.resolve() and not path.is_relative_to(draft.profile.home)
+        folder != path.parent.resolve() and not path.is_relative_to(draft.host.home)
     ):
         return f"its destination {path} cannot be written"
     return None

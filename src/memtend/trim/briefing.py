@@ -6,9 +6,8 @@ from pathlib import Path
 import msgspec
 
 from memtend.core import limits
-from memtend.profile.documents import Document
-from memtend.profile.home import STORES, Store
-from memtend.profile.memory_file import DELIMITER
+from memtend.hosts.hermes.documents import Document
+from memtend.hosts.hermes.memory_file import DELIMITER, STORES
 from memtend.trim.proposal import Item
 from memtend.trim.snapshot import Entry
 from memtend.trim.worksheet import Worksheet
@@ -68,7 +67,7 @@ def question(sheet: Worksheet, part: Sequence[Entry], passages: Mapping[Document
     return msgspec.json.format(msgspec.json.encode(fields), indent=1).decode()
 
 
-def budget(sheet: Worksheet, part: Sequence[Entry], store: Store) -> tuple[int, int]:
+def budget(sheet: Worksheet, part: Sequence[Entry], store: str) -> tuple[int, int]:
     """Give the size that the part's open entries should aim at, and the most that meets the target.
 
     Locked and withheld entries take their room first. Parts share the rest by their size.
@@ -134,7 +133,7 @@ def _lock(sheet: Worksheet, entry: Entry) -> str | None:
     return "the rules remove it" if sheet.verdicts[entry].verdict == "REMOVE" else None
 
 
-def _of(store: Store, entries: Sequence[Entry]) -> list[Entry]:
+def _of(store: str, entries: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry.store == store]
 
 

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import printable
-from memtend.judge.secrets import redact
-from memtend.judge.terms import coverage, terms_in
-from memtend.profile.env_file import secrets_of
-from memtend.profile.home import Profile, Store
-from memtend.profile.state import own_files
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import secrets_of
+from memtend.hosts.state import own_files
+from memtend.text.secrets.find import redact
+from memtend.text.terms import coverage, terms_in
 from memtend.trim.snapshot import Entry
 
 _SAME_ENTRY = 0.6
@@ -40,29 +40,29 @@ class Choices(Record, frozen=True):
         return {entry for entry in entries if keep_key(entry.store, entry.digest) in keys}
 
 
-def keep_key(store: Store, digest: str) -> str:
+def keep_key(store: str, digest: str) -> str:
     return f"{store}:{digest}"
 
 
-def read_choices(profile: Profile) -> Choices:
-    return load_record(_path(profile), Choices) or Choices()
+def read_choices(host: Host) -> Choices:
+    return load_record(_path(host), Choices) or Choices()
 
 
-def update_choices(profile: Profile, update: Callable[[Choices], Choices]) -> Choices:
-    with own_files(profile):
-        choices = update(read_choices(profile))
-        save_record(_path(profile), choices)
+def update_choices(host: Host, update: Callable[[Choices], Choices]) -> Choices:
+    with own_files(host):
+        choices = update(read_choices(host))
+        save_record(_path(host), choices)
     return choices
 
 
-def set_hold(profile: Profile, reason: str | None) -> str | None:
+def set_hold(host: Host, reason: str | None) -> str | None:
     """Pause trim proposals for a migration, or with None resume them."""
-    stored = reason and redact(printable(reason), secrets_of(profile))
-    return update_choices(profile, lambda choices: replace(choices, hold=stored)).hold
+    stored = reason and redact(printable(reason), secrets_of(host))
+    return update_choices(host, lambda choices: replace(choices, hold=stored)).hold
 
 
 def set_pins(
-    profile: Profile, entries: Sequence[Entry], names: Sequence[str], is_pinned: bool
+    host: Host, entries: Sequence[Entry], names: Sequence[str], is_pinned: bool
 ) -> list[Entry]:
     """Pin or unpin the named ones among the live entries, and give all that are pinned now."""
     chosen = [entry for entry in entries if entry.name in names]
@@ -74,7 +74,7 @@ def set_pins(
         keeps = tuple(key for key in choices.keeps if key not in released)
         return replace(choices, pins=(*others, *new), keeps=keeps)
 
-    choices = update_choices(profile, update) if chosen else read_choices(profile)
+    choices = update_choices(host, update) if chosen else read_choices(host)
     pinned = choices.pinned(entries)
     return [entry for entry in entries if entry in pinned]
 
@@ -87,5 +87,5 @@ def _follow(pin: Pin, entries: Sequence[Entry]) -> Entry | None:
     return closest if closest and coverage(terms, closest.body.terms) >= _SAME_ENTRY else None
 
 
-def _path(profile: Profile) -> Path:
-    return profile.state / "choices.json"
+def _path(host: Host) -> Path:
+    return host.state / "choices.json"

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
+from memtend.hosts.hermes.documents import Document
 from memtend.judge.choice import open_judge
 from memtend.judge.debris import doubt_about
 from memtend.judge.filler import cut_filler
@@ -16,9 +17,8 @@ from memtend.judge.repetition import find_conflict, find_repeat
 from memtend.judge.scratch import find_scratch
 from memtend.judge.status import find_status
 from memtend.judge.supersession import find_replaced
-from memtend.judge.threats import OVERRIDE, injection, invisible_positions
-from memtend.profile.documents import Document
 from memtend.search.terms import index_terms
+from memtend.text.threats import OVERRIDE, injection, invisible_positions
 from memtend.trim.choices import read_choices
 from memtend.trim.library import Library
 from memtend.trim.neighbours import find_neighbours, pairs_to_judge
@@ -73,7 +73,7 @@ def diagnose(
 
     An entry that the owner chose to keep has no findings, unless the agent cannot see it.
     """
-    choices = read_choices(snapshot.profile)
+    choices = read_choices(snapshot.host)
     kept = choices.kept(snapshot.entries)
     spared = {*spared, *kept, *choices.pinned(snapshot.entries)}
     judge = judge or open_judge()

@@ -22,5 +22,5 @@ def load_guidance(snapshot: Snapshot) -> Guidance:
         if _SKILL in (skill.name, skill.path.parent.name):
             path = skill.path.parent / "references" / "memory-routing.md"
             if text := (read_text(path, limits.DOCUMENT_BYTES) or "").strip():
-                return Guidance(snapshot.profile.name_of(path), text)
+                return Guidance(snapshot.host.name_of(path), text)
     return Guidance("built-in", Path(__file__).with_name("routing.md").read_text(encoding="utf-8"))

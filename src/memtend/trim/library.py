@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
+from memtend.hosts.hermes.documents import Document
 from memtend.judge.clauses import Statement
-from memtend.judge.facts import LOCATORS, QUANTITIES, address_of
 from memtend.judge.finding import Finding
 from memtend.judge.manual import Manual, Window, skim_keys
 from memtend.judge.passage import Passage
 from memtend.judge.procedure import find_pointer, find_procedure
 from memtend.judge.repetition import claims_of, find_conflict, find_repeat
 from memtend.judge.supersession import CHANGE, find_replaced
-from memtend.judge.vocabulary import SCOPES
-from memtend.profile.documents import Document
 from memtend.search.terms import fold
+from memtend.text.facts import LOCATORS, QUANTITIES, address_of
+from memtend.text.vocabulary import SCOPES
 
 _SEARCHED = 3
 _READ = 2

@@ -7,16 +7,16 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from memtend.core.text import digest
+from memtend.hosts.hermes.documents import NOTES_FOLDER, Document, is_own_skill
+from memtend.hosts.hermes.memory_file import entry_problem
+from memtend.hosts.hermes.memory_scan import find_block
 from memtend.judge import hints
 from memtend.judge.clauses import Clause, Statement
 from memtend.judge.description import is_description, is_listing, may_be_a_rule
-from memtend.judge.facts import LOCATORS
 from memtend.judge.passage import Passage
 from memtend.judge.tense import past_verbs
-from memtend.profile.documents import NOTES_FOLDER, Document, is_own_skill
-from memtend.profile.memory_file import entry_problem
-from memtend.profile.memory_scan import find_block
 from memtend.search.terms import is_unspaced
+from memtend.text.facts import LOCATORS
 from memtend.trim import items
 from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.proposal import Item
@@ -65,7 +65,7 @@ def plan_move(
         pointer = f"{topic}{hint}: see {where}"
     if len(body.without(case.dead)) - len(pointer) < _LEAST_SAVING or entry_problem(pointer):
         return None
-    if find_block(snapshot.profile, pointer):
+    if find_block(snapshot.host, pointer):
         return None
     item = items.move(case, why, pointer, destination, _CONFIDENCE)
     return replace(item, corpus=corpus.as_posix()) if corpus else item
@@ -115,8 +115,8 @@ def note_destination(topic: str) -> str:
 
 
 def skill_destination(snapshot: Snapshot, skill: Document) -> str | None:
-    is_own = is_own_skill(snapshot.profile, skill)
-    return snapshot.profile.name_of(skill.path.parent / _SKILL_NOTE) if is_own else None
+    is_own = is_own_skill(snapshot.host, skill)
+    return snapshot.host.name_of(skill.path.parent / _SKILL_NOTE) if is_own else None
 
 
 def todo_destination(entry: Entry) -> str | None:
@@ -149,9 +149,9 @@ def _may_leave(clause: Clause, case: Diagnosis, has_skill: bool) -> bool:
 
 def _where(snapshot: Snapshot, destination: str) -> str:
     for skill in snapshot.skills if destination.endswith(_SKILL_NOTE) else ():
-        if snapshot.profile.home / destination == skill.path.parent / _SKILL_NOTE:
+        if snapshot.host.home / destination == skill.path.parent / _SKILL_NOTE:
             return f"skill {skill.name}, {_SKILL_NOTE}"
-    return snapshot.profile.agent_path(destination)
+    return snapshot.host.agent_path(destination)
 
 
 def _topic(body: Statement) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from memtend.judge.relation import Judge
 from memtend.judge.similar import closest
-from memtend.judge.terms import coverage, weight
+from memtend.text.terms import coverage, weight
 from memtend.trim.snapshot import Entry
 
 _NEIGHBOURS = 6

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from memtend.core import limits
-from memtend.judge.secrets import PLACEHOLDER
-from memtend.judge.threats import injection
-from memtend.profile.documents import Document
+from memtend.hosts.hermes.documents import Document
 from memtend.search.terms import index_terms, telling_words
+from memtend.text.secrets.find import PLACEHOLDER
+from memtend.text.threats import injection
 from memtend.trim.snapshot import Entry, Snapshot
 
 _PASSAGE_CHARS = 600

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
-from memtend.profile import ledger
-from memtend.profile.home import STORES, Profile
-from memtend.profile.memory_file import read_memory
+from memtend.hosts.host import Host
+from memtend.store import ledger
 from memtend.trim import merges
 from memtend.trim.choices import keep_key, read_choices
 from memtend.trim.proposal import Item, Proposal, load_proposal
@@ -24,28 +23,28 @@ class Progress(NamedTuple):
     is_rejected: bool
 
 
-def read_progress(profile: Profile, proposal: Proposal) -> Progress:
+def read_progress(host: Host, proposal: Proposal) -> Progress:
     # An undo names the proposal of the event that it reverses, so the search finds it too.
-    found = ledger.standing(ledger.search(profile, "proposal", str(proposal.id)))
+    found = ledger.standing(ledger.search(host, "proposal", str(proposal.id)))
     events = [event for event in found if event.proposal == proposal.id and not event.undoes]
     applied = {
         entry_name(store, entry.index)
         for event in events
-        for store in STORES
+        for store in host.documents
         if event.target == store
         for entry in event.entries
     }
     is_rejected = any(event.action == REJECT for event in events)
-    return Progress(applied, is_rejected or proposal.id in read_choices(profile).rejected_proposals)
+    return Progress(applied, is_rejected or proposal.id in read_choices(host).rejected_proposals)
 
 
-def open_items(profile: Profile, proposal: Proposal) -> list[Item]:
+def open_items(host: Host, proposal: Proposal) -> list[Item]:
     """Its edits and questions that are not answered, and whose entries have not changed."""
-    done, is_rejected = read_progress(profile, proposal)
+    done, is_rejected = read_progress(host, proposal)
     if is_rejected:
         return []
-    live = {keep_key(s, digest(text)) for s in STORES for text in read_memory(profile, s).entries}
-    unanswered = live - set(read_choices(profile).keeps)
+    live = {keep_key(s, digest(text)) for s in host.documents for text in host.read(s).entries}
+    unanswered = live - set(read_choices(host).keeps)
     waiting = [
         item
         for item in proposal.entries
@@ -56,11 +55,11 @@ def open_items(profile: Profile, proposal: Proposal) -> list[Item]:
     return merges.whole(proposal.entries, waiting)
 
 
-def open_proposal(profile: Profile) -> tuple[Proposal | None, list[Item]]:
+def open_proposal(host: Host) -> tuple[Proposal | None, list[Item]]:
     """The latest proposal, if any of it still waits."""
     try:
-        proposal = load_proposal(profile)
-        items = open_items(profile, proposal)
+        proposal = load_proposal(host)
+        items = open_items(host, proposal)
     except MemtendError:
         return None, []
     return (proposal if items else None), items

@@ -8,9 +8,9 @@ from typing import Literal
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
+from memtend.hosts.host import Host
 from memtend.judge.finding import Category
 from memtend.judge.verify.check import Check
-from memtend.profile.home import Profile, Store
 from memtend.trim.choices import read_choices
 from memtend.trim.snapshot import entry_name
 
@@ -30,7 +30,7 @@ class Survivor(Record, frozen=True):
 
 
 class Item(Record, frozen=True):
-    store: Store
+    store: str
     index: int
     current: str
     verdict: Verdict
@@ -111,7 +111,7 @@ class Proposal(Record, frozen=True):
     profile: str
     created_at: datetime
     entries: tuple[Item, ...]
-    totals: dict[Store, Total]
+    totals: dict[str, Total]
     menu: tuple[str, ...]
     secrets: tuple[str, ...]
     """The entries that hold a credential. Given on a skip too."""
@@ -163,7 +163,7 @@ def _by_store(items: Sequence[Item]) -> list[str]:
     return lists
 
 
-def save_proposal(profile: Profile, proposal: Proposal) -> None:
+def save_proposal(host: Host, proposal: Proposal) -> None:
     for item in proposal.entries:
         for gap in _gaps(item, proposal.entries):
             raise MemtendError(
@@ -171,14 +171,14 @@ def save_proposal(profile: Profile, proposal: Proposal) -> None:
                 f"The proposal was withheld, because {item.name} {gap}. Nothing was changed.",
                 "This is a bug in memtend. Please report it.",
             )
-    save_record(_path(profile, str(proposal.id)), proposal)
+    save_record(_path(host, str(proposal.id)), proposal)
 
 
-def load_proposal(profile: Profile, proposal_id: str | None = None) -> Proposal:
+def load_proposal(host: Host, proposal_id: str | None = None) -> Proposal:
     """The one with that id, or else the latest."""
-    wanted = (proposal_id or read_choices(profile).latest_proposal or "").strip().lower()
+    wanted = (proposal_id or read_choices(host).latest_proposal or "").strip().lower()
     is_id = re.fullmatch(r"[0-9a-f]{8}", wanted)
-    if is_id and (proposal := load_record(_path(profile, wanted), Proposal)):
+    if is_id and (proposal := load_record(_path(host, wanted), Proposal)):
         return proposal
     what = f"no proposal {wanted!r}" if wanted else "no proposal yet"
     raise MemtendError("ERR_NOT_FOUND", f"There is {what}.", "Make one with: memtend trim")
@@ -203,5 +203,5 @@ def _gaps(item: Item, items: Sequence[Item]) -> Iterator[str]:
         yield "does not say where the original survives"
 
 
-def _path(profile: Profile, proposal_id: str) -> Path:
-    return profile.state / "proposals" / f"{proposal_id}.json"
+def _path(host: Host, proposal_id: str) -> Path:
+    return host.state / "proposals" / f"{proposal_id}.json"

@@ -11,8 +11,8 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import new_id
 from memtend.core.text import printable
+from memtend.hosts.host import Host
 from memtend.judge.choice import open_judge
-from memtend.profile.home import Profile
 from memtend.trim import items
 from memtend.trim.audit import fingerprint_of
 from memtend.trim.choices import read_choices, update_choices
@@ -37,7 +37,7 @@ class Reviser(Protocol):
 
 
 def propose(
-    profile: Profile,
+    host: Host,
     now: datetime,
     *,
     force: bool = False,
@@ -61,11 +61,11 @@ def propose(
         from memtend.models.spec import model_name
         from memtend.trim.author import Author
 
-        reviser = Author(model, profile, progress, record)
+        reviser = Author(model, host, progress, record)
         model = model_name(model)
-    snapshot = take_snapshot(profile, now, corpus)
+    snapshot = take_snapshot(host, now, corpus)
     guidance = load_guidance(snapshot)
-    choices = read_choices(profile)
+    choices = read_choices(host)
     pinned, kept = choices.pinned(snapshot.entries), choices.kept(snapshot.entries)
     spared = pinned | kept
     judge = open_judge()
@@ -75,7 +75,7 @@ def propose(
     proposal = Proposal(
         id=None,
         skipped=skipped,
-        profile=printable(str(profile.home)),
+        profile=printable(str(host.home)),
         created_at=clock.now(),
         entries=(),
         totals={
@@ -109,8 +109,8 @@ def propose(
         warnings=(*proposal.warnings, *warnings),
         usage=reviser.usage if reviser else Usage(),
     )
-    save_proposal(profile, proposal)
-    update_choices(profile, lambda choices: replace(choices, latest_proposal=proposal.id))
+    save_proposal(host, proposal)
+    update_choices(host, lambda choices: replace(choices, latest_proposal=proposal.id))
     return proposal
 
 

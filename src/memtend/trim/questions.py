@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
+from memtend.hosts.hermes.memory_file import STORES
 from memtend.judge.finding import Category
-from memtend.profile.home import STORES
 from memtend.trim.proposal import Item
 from memtend.trim.snapshot import Entry
 

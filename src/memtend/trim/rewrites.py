@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from memtend.judge.secrets import PLACEHOLDER, find_secrets
-from memtend.judge.threats import invisible_positions
-from memtend.profile.memory_file import entry_problem, parse_memory
+from memtend.hosts.hermes.memory_file import entry_problem, parse_memory
+from memtend.text.secrets.find import PLACEHOLDER, find_secrets
+from memtend.text.threats import invisible_positions
 
 
 def unsafe_text(text: str, known_secrets: frozenset[str]) -> str | None:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Mapping
 
 from msgspec.structs import replace
 
-from memtend.profile.home import Store
 from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.moves import hot_clauses, plan_move
 from memtend.trim.proposal import Item, Total
@@ -17,7 +16,7 @@ _MUST_BE_ANSWERED = {"status", "conflict", "outdated", "threat"}
 
 def make_room(
     snapshot: Snapshot,
-    store: Store,
+    store: str,
     cases: Mapping[Entry, Diagnosis],
     verdicts: dict[Entry, Item],
     spared: Collection[Entry],

@@ -17,11 +17,11 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, write_atomically
 from memtend.core.records import FORMAT, Record
 from memtend.core.text import digest, encoding_of, printable, unix_lines
-from memtend.judge.secrets import find_secrets, redact
-from memtend.profile import catalog
-from memtend.profile.documents import walk_folders
-from memtend.profile.env_file import env_secrets
-from memtend.profile.home import Profile
+from memtend.hosts.hermes.documents import walk_folders
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import env_secrets
+from memtend.hosts.skills import catalog
+from memtend.text.secrets.find import find_secrets, redact
 
 FILES_A_SKILL = 500
 BYTES_A_FILE = limits.DOCUMENT_BYTES
@@ -62,9 +62,9 @@ class _Cache(msgspec.Struct):
     """By stamp alone, as even a file's name may hold a credential."""
 
 
-def scan_skills(profile: Profile, skills: Iterable[catalog.Entry]) -> Scan:
-    basis = _basis(profile)  # first, in case .env changes while it is read
-    known, cache = env_secrets(profile), _load(profile, basis)
+def scan_skills(host: Host, skills: Iterable[catalog.Entry]) -> Scan:
+    basis = _basis(host)  # first, in case .env changes while it is read
+    known, cache = env_secrets(host), _load(host, basis)
     fresh, found = _Cache(basis=basis), []
     warnings: list[str] = []
     budget, waiting = BYTES_AN_AUDIT, 0
@@ -89,7 +89,7 @@ def scan_skills(profile: Profile, skills: Iterable[catalog.Entry]) -> Scan:
             found.append(SkillSecret(name, where, *result))
     if fresh != cache:
         with suppress(OSError):  # a cache that cannot be saved only costs time
-            write_atomically(profile.cache / _CACHE, msgspec.json.encode(fresh))
+            write_atomically(host.cache / _CACHE, msgspec.json.encode(fresh))
     if waiting:
         warnings.append(
             f"{waiting:,} file(s) of skills have not been searched for credentials yet. "
@@ -161,18 +161,18 @@ def _stamp(status: os.stat_result) -> str:
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def _basis(profile: Profile) -> str:
+def _basis(host: Host) -> str:
     try:
         # An .env too young for a stamp gets one that will never be seen again.
-        stamp = _stamp(os.stat(profile.home / ".env")) or str(time.time_ns())
+        stamp = _stamp(os.stat(host.home / ".env")) or str(time.time_ns())
     except OSError:
         stamp = ""
     return digest(f"{__version__} {stamp}")
 
 
-def _load(profile: Profile, basis: str) -> _Cache:
+def _load(host: Host, basis: str) -> _Cache:
     with suppress(MemtendError, ValueError):
-        data = read_bytes(profile.cache / _CACHE, limits.STATE_FILE_BYTES)
+        data = read_bytes(host.cache / _CACHE, limits.STATE_FILE_BYTES)
         cache = msgspec.json.decode(data or b"{}", type=_Cache)
         if (cache.format, cache.basis) == (FORMAT, basis):
             return cache

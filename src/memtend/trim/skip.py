@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from memtend.core.errors import MemtendError
-from memtend.profile.home import STORES
+from memtend.hosts.hermes.memory_file import STORES
 from memtend.trim.audit import latest_audit
 from memtend.trim.choices import Choices
 from memtend.trim.proposal import Proposal, load_proposal
@@ -20,11 +20,11 @@ def reason_to_skip(
     fullest = max(snapshot.files[store].chars * 100 / snapshot.ceilings[store] for store in STORES)
     if fullest < 50 and fullest <= percent:
         return "Both files are under half their ceiling."
-    audit = latest_audit(snapshot.profile)
+    audit = latest_audit(snapshot.host)
     if not audit or not timedelta(0) <= snapshot.now - audit.as_of <= _AUDIT_FRESHNESS:
         return None
     try:
-        last = load_proposal(snapshot.profile)
+        last = load_proposal(snapshot.host)
     except MemtendError:
         return None
     is_answered = audit.fingerprint == last.fingerprint == fingerprint and model in (

@@ -9,28 +9,28 @@ from typing import NamedTuple
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
+from memtend.hosts.hermes.config import Config, read_config
+from memtend.hosts.hermes.documents import Document, read_documents
+from memtend.hosts.hermes.hidden_skills import HiddenSkill, hidden_skills
+from memtend.hosts.hermes.memory_file import MemoryFile
+from memtend.hosts.hermes.memory_scan import Block, blocked_entries
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import known_secrets
+from memtend.hosts.skills import catalog
 from memtend.judge.clauses import Statement
 from memtend.judge.debris import cut_debris, imported_titles
 from memtend.judge.language import is_readable
-from memtend.judge.secrets import cut_secrets, find_secrets, redact
-from memtend.judge.threats import strip_invisible
-from memtend.profile import catalog
-from memtend.profile.config import Config, read_config
-from memtend.profile.documents import Document, read_documents
-from memtend.profile.env_file import known_secrets
-from memtend.profile.hidden_skills import HiddenSkill, hidden_skills
-from memtend.profile.home import STORES, Profile, Store
-from memtend.profile.memory_file import MemoryFile, read_memory
-from memtend.profile.memory_scan import Block, blocked_entries
+from memtend.text.secrets.find import cut_secrets, find_secrets, redact
+from memtend.text.threats import strip_invisible
 
 
-def entry_name(store: Store, index: int) -> str:
+def entry_name(store: str, index: int) -> str:
     return f"{store} §{index}"
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    store: Store
+    store: str
     index: int
     text: str
     digest: str
@@ -57,18 +57,18 @@ class Entry:
 
 
 class LiveMemory(NamedTuple):
-    files: Mapping[Store, MemoryFile]
+    files: Mapping[str, MemoryFile]
     entries: tuple[Entry, ...]
     secrets: frozenset[str]
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    profile: Profile
+    host: Host
     now: datetime
     config: Config
-    ceilings: Mapping[Store, int]
-    files: Mapping[Store, MemoryFile]
+    ceilings: Mapping[str, int]
+    files: Mapping[str, MemoryFile]
     entries: tuple[Entry, ...]
     documents: tuple[Document, ...]
     secrets: frozenset[str]
@@ -90,7 +90,7 @@ class Snapshot:
     def skill_names(self) -> frozenset[str]:
         return frozenset(skill.name for skill in self.stored_skills)
 
-    def target(self, store: Store, percent: float) -> int:
+    def target(self, store: str, percent: float) -> int:
         return int(self.ceilings[store] * percent / 100)
 
     def can_stand_in(self, twin: Entry, entry: Entry) -> bool:
@@ -102,15 +102,17 @@ class Snapshot:
         return redact(text, self.secrets)
 
 
-def take_snapshot(profile: Profile, now: datetime, corpus: Path | None = None) -> Snapshot:
-    files, entries, secrets = read_live_memory(profile)
-    warnings = [f"{store}.md {how}." for store in STORES for how in files[store].misreadings]
+def take_snapshot(host: Host, now: datetime, corpus: Path | None = None) -> Snapshot:
+    files, entries, secrets = read_live_memory(host)
+    warnings = [
+        f"{store}.md {how}." for store in host.documents for how in files[store].misreadings
+    ]
     try:
-        config = read_config(profile)
-        ceilings = {store: config.ceiling(store) for store in STORES}
+        config = read_config(host)
+        ceilings = {store: config.ceiling(store) for store in host.documents}
     except MemtendError as error:
-        config = Config(profile)
-        ceilings = {store: config.ceiling(store) for store in STORES}
+        config = Config(host)
+        ceilings = {store: config.ceiling(store) for store in host.documents}
         warnings.append(f"{error.message} Hermes's default ceilings are used instead.")
     warnings += [
         f"{entry.name} is one entry of {len(entry.text):,} characters, over the whole ceiling, "
@@ -119,13 +121,13 @@ def take_snapshot(profile: Profile, now: datetime, corpus: Path | None = None) -
         for entry in entries
         if len(entry.text) > ceilings[entry.store]
     ]
-    skills = catalog.read_catalog(profile, config)
+    skills = catalog.read_catalog(host, config)
     hidden = hidden_skills(config, skills)
     usable = (skill.path for skill in skills if not (skill.is_archived or skill in hidden))
-    documents, unreadable = read_documents(profile, usable)
-    blocks = {store: blocked_entries(profile, store, files[store]) for store in STORES}
+    documents, unreadable = read_documents(host, usable)
+    blocks = {store: blocked_entries(host, store, files[store]) for store in host.documents}
     return Snapshot(
-        profile,
+        host,
         now,
         config,
         ceilings,
@@ -141,31 +143,33 @@ def take_snapshot(profile: Profile, now: datetime, corpus: Path | None = None) -
     )
 
 
-def read_live_memory(profile: Profile) -> LiveMemory:
+def read_live_memory(host: Host) -> LiveMemory:
     """The part of a snapshot that needs no skill or note to be read."""
-    files = {store: read_memory(profile, store) for store in STORES}
-    for store in (store for store in STORES if len(files[store].entries) > limits.AUDITED_ENTRIES):
+    files = {store: host.read(store) for store in host.documents}
+    for store in (
+        store for store in host.documents if len(files[store].entries) > limits.AUDITED_ENTRIES
+    ):
         raise MemtendError(
             "ERR_LIMIT",
-            f"{profile.memory_path(store)} has more than {limits.AUDITED_ENTRIES:,} entries.",
+            f"{host.documents[store].path} has more than {limits.AUDITED_ENTRIES:,} entries.",
             "Move the bulk of it to another file, then try again.",
         )
-    secrets = known_secrets(profile, (text for file in files.values() for text in file.parts))
-    titles = {store: imported_titles(files[store].entries) for store in STORES}
+    secrets = known_secrets(host, (text for file in files.values() for text in file.parts))
+    titles = {store: imported_titles(files[store].entries) for store in host.documents}
     entries = tuple(
         _entry(store, index, text, secrets, titles[store])
-        for store in STORES
+        for store in host.documents
         for index, text in enumerate(files[store].entries, 1)
     )
     return LiveMemory(files, entries, secrets)
 
 
-def read_entries(profile: Profile) -> tuple[Entry, ...]:
-    return read_live_memory(profile).entries
+def read_entries(host: Host) -> tuple[Entry, ...]:
+    return read_live_memory(host).entries
 
 
 def _entry(
-    store: Store, index: int, text: str, known: frozenset[str], titles: Collection[str]
+    store: str, index: int, text: str, known: frozenset[str], titles: Collection[str]
 ) -> Entry:
     secrets = find_secrets(text, known)
     kinds = tuple(dict.fromkeys(secret.kind for secret in secrets))

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memtend.core.records import Record
+from memtend.hosts.host import Host
 from memtend.judge.verify.verifier import Verifier
-from memtend.profile.home import Profile, Store
 from memtend.trim.advice import Advice, Refused
 from memtend.trim.choices import read_choices
 from memtend.trim.proposal import Proposal, Usage
@@ -24,7 +24,7 @@ class Submitted(NamedTuple):
 
 
 class Refusal(Record, frozen=True):
-    store: Store | None
+    store: str | None
     index: int | None
     """Of the first entry, unless that is no entry's name."""
     reason: str
@@ -33,7 +33,7 @@ class Refusal(Record, frozen=True):
 
 
 def propose_for_agent(
-    profile: Profile,
+    host: Host,
     now: datetime,
     verdicts: Sequence[Submitted] = (),
     *,
@@ -43,8 +43,8 @@ def propose_for_agent(
 ) -> tuple[Proposal, list[Refusal]]:
     """Verdicts are a reason not to skip. Only the owner's hold outranks them, and `force` too."""
     reviser = _Reviser(verdicts)
-    force = (force or bool(verdicts)) and read_choices(profile).hold is None
-    proposal = propose(profile, now, force=force, target=target, corpus=corpus, reviser=reviser)
+    force = (force or bool(verdicts)) and read_choices(host).hold is None
+    proposal = propose(host, now, force=force, target=target, corpus=corpus, reviser=reviser)
     return proposal, [_refusal(refused) for refused in reviser.refused]
 
 
@@ -85,7 +85,7 @@ def _only_agrees(sheet: Worksheet, advice: Advice) -> bool:
 
 
 def _refusal(refused: Refused) -> Refusal:
-    stores: dict[str, Store] = {"MEMORY": "MEMORY", "USER": "USER"}
+    stores: dict[str, str] = {"MEMORY": "MEMORY", "USER": "USER"}
     store, _, number = refused.entries[0].partition(" §")
     is_number = len(number) < 20 and number.removeprefix("-").isdecimal()
     merged = refused.entries if len(refused.entries) > 1 else None

@@ -9,22 +9,22 @@ from pathlib import Path
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import decode
+from memtend.hosts.hermes.config import read_config_or_defaults
+from memtend.hosts.hermes.conversations import sessions_with
+from memtend.hosts.hermes.documents import Document
+from memtend.hosts.hermes.hidden_skills import hidden_skills
+from memtend.hosts.hermes.memory_file import MemoryFile
+from memtend.hosts.hermes.memory_scan import find_block
+from memtend.hosts.host import Host
+from memtend.hosts.skills.catalog import read_catalog
 from memtend.judge.clauses import Statement, split_clauses
 from memtend.judge.debris import cut_debris, imported_titles
 from memtend.judge.finding import Finding
 from memtend.judge.history import git_url
 from memtend.judge.passage import Passage
-from memtend.judge.secrets import PLACEHOLDER, cut_secrets
-from memtend.judge.threats import strip_invisible
-from memtend.profile.catalog import read_catalog
-from memtend.profile.config import read_config_or_defaults
-from memtend.profile.conversations import sessions_with
-from memtend.profile.documents import Document
-from memtend.profile.draft import Draft
-from memtend.profile.hidden_skills import hidden_skills
-from memtend.profile.home import Profile
-from memtend.profile.memory_file import MemoryFile
-from memtend.profile.memory_scan import find_block
+from memtend.store.draft import Draft
+from memtend.text.secrets.find import PLACEHOLDER, cut_secrets
+from memtend.text.threats import strip_invisible
 from memtend.trim.diagnosis import Source
 from memtend.trim.proposal import Item, Survivor
 from memtend.trim.snapshot import Entry, Snapshot
@@ -36,8 +36,8 @@ _AMOUNT = re.compile(r"\W*\d+(?:[.,:]\d+)?\D{0,10}")
 class LiveSkills:
     """The skills as they are now, read once and only if an edit relies on one."""
 
-    def __init__(self, profile: Profile) -> None:
-        self._profile = profile
+    def __init__(self, host: Host) -> None:
+        self._profile = host
 
     def why_hidden(self, folder: Path) -> str | None:
         return self._reasons.get(str(folder), "Hermes does not search its folder")
@@ -57,23 +57,23 @@ def find_survivor(
     if isinstance(source, Entry):
         return Survivor("entry", source.name, evidence=evidence)
     if isinstance(source, Document):
-        return Survivor("file", str(source), snapshot.profile.name_of(source.path), evidence)
+        return Survivor("file", str(source), snapshot.host.name_of(source.path), evidence)
     if finding.category != "dated":
         return ARCHIVE
     text = entry.body.quote(finding.dead)
     if url := git_url(Passage(text)):
         return Survivor("git", f"the git repository {url} (contacted on apply)", url)
-    for session in sessions_with(snapshot.profile, text):
+    for session in sessions_with(snapshot.host, text):
         return Survivor("conversation", f"conversation {session}", session, text)
     return ARCHIVE
 
 
-def remote_problem(profile: Profile, survivor: Survivor) -> str | None:
+def remote_problem(host: Host, survivor: Survivor) -> str | None:
     """The checks that may be slow, and so run before the agent is locked out."""
     if survivor.kind == "git":
         return _git_problem(survivor.reference)
     if survivor.kind == "conversation":
-        sessions = sessions_with(profile, survivor.evidence)
+        sessions = sessions_with(host, survivor.evidence)
         return None if survivor.reference in sessions else f"{survivor.name} no longer holds it"
     return None
 
@@ -85,14 +85,14 @@ def local_problem(
     if survivor.kind == "entry":
         is_hidden = False
         for text in (text for text in remaining if _says(text, survivor.evidence)):
-            if text == original or not find_block(draft.profile, text):
+            if text == original or not find_block(draft.host, text):
                 return None
             is_hidden = True
         if is_hidden:
             return f"it relies on {survivor.name}, which Hermes would hide from the agent"
         return f"it relies on {survivor.name}, which has changed, is gone or goes in this batch"
     if survivor.kind == "file":
-        path = draft.profile.home / survivor.reference
+        path = draft.host.home / survivor.reference
         try:
             data = draft.read(path, limits.DOCUMENT_BYTES)
             if data is None:

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from memtend.profile.draft import Draft
-from memtend.profile.home import STORES, Store
-from memtend.profile.memory_file import MemoryFile
-from memtend.profile.memory_scan import find_block
+from memtend.hosts.hermes.memory_file import STORES, MemoryFile
+from memtend.hosts.hermes.memory_scan import find_block
+from memtend.store.draft import Draft
 from memtend.trim import items
 from memtend.trim.batch import stand_ins
 from memtend.trim.proposal import Item, Total, holders
@@ -17,7 +16,7 @@ from memtend.trim.survivors import LiveSkills, local_problem
 from memtend.trim.worksheet import Worksheet
 
 
-def suggested_file(sheet: Worksheet, verdicts: Mapping[Entry, Item], store: Store) -> MemoryFile:
+def suggested_file(sheet: Worksheet, verdicts: Mapping[Entry, Item], store: str) -> MemoryFile:
     """Give the file as the suggested edits would leave it."""
     texts = (
         item.replacement if item.is_suggested else entry.text
@@ -27,7 +26,7 @@ def suggested_file(sheet: Worksheet, verdicts: Mapping[Entry, Item], store: Stor
     return sheet.snapshot.files[store].with_entries(filter(None, texts))
 
 
-def settle(sheet: Worksheet, verdicts: dict[Entry, Item]) -> dict[Store, Total]:
+def settle(sheet: Worksheet, verdicts: dict[Entry, Item]) -> dict[str, Total]:
     """Bring the verdicts into their final form, and give each file's totals."""
     _stop_suggesting_what_would_be_hidden(sheet, verdicts)
     if any(item.decided_by in ("model", "agent") for item in verdicts.values()):
@@ -45,7 +44,7 @@ def _stop_suggesting_what_would_be_hidden(sheet: Worksheet, verdicts: dict[Entry
     """Cutting a credential or a threat from an entry that is hidden already cannot wait."""
     for entry, item in verdicts.items():
         is_urgent = sheet.is_withheld(entry) and entry in sheet.snapshot.blocked
-        block = find_block(sheet.snapshot.profile, item.new_text) if item.new_text else None
+        block = find_block(sheet.snapshot.host, item.new_text) if item.new_text else None
         if block and not is_urgent:
             verdicts[entry] = items.cautioned(
                 item, f"The new text would not be seen. {block.reason}"
@@ -55,7 +54,7 @@ def _stop_suggesting_what_would_be_hidden(sheet: Worksheet, verdicts: dict[Entry
 def _stop_suggesting_what_would_be_held(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
     texts = [text for store in STORES for text in suggested_file(sheet, verdicts, store).entries]
     texts += stand_ins(verdicts.values(), texts)
-    draft, skills = Draft(sheet.snapshot.profile), LiveSkills(sheet.snapshot.profile)
+    draft, skills = Draft(sheet.snapshot.host), LiveSkills(sheet.snapshot.host)
     for entry, item in verdicts.items():
         for survivor in item.survivors if item.is_suggested else ():
             if local_problem(draft, skills, survivor, texts, entry.text):
@@ -64,7 +63,7 @@ def _stop_suggesting_what_would_be_held(sheet: Worksheet, verdicts: dict[Entry, 
 
 
 def _stop_suggesting_what_overfills(
-    sheet: Worksheet, verdicts: dict[Entry, Item], store: Store
+    sheet: Worksheet, verdicts: dict[Entry, Item], store: str
 ) -> None:
     """A merge that takes in entries of the other file can make this one grow."""
     most = max(sheet.snapshot.ceilings[store], sheet.snapshot.files[store].chars)
@@ -80,7 +79,7 @@ def _stop_suggesting_what_overfills(
             verdicts[entry] = items.cautioned(item, f"It would take {store}.md over its ceiling.")
 
 
-def _make_room(sheet: Worksheet, verdicts: dict[Entry, Item], store: Store) -> Total:
+def _make_room(sheet: Worksheet, verdicts: dict[Entry, Item], store: str) -> Total:
     """An edit that is not suggested frees no room, and is not replaced by a move either."""
     unsuggested = {
         entry: item

@@ -1,9 +1,9 @@
 """From an entry's findings to its verdict, by rules alone."""
 
+from memtend.hosts.hermes.documents import Document
+from memtend.hosts.hermes.memory_file import entry_problem
 from memtend.judge.filler import cut_filler
-from memtend.judge.terms import weight
-from memtend.profile.documents import Document
-from memtend.profile.memory_file import entry_problem
+from memtend.text.terms import weight
 from memtend.trim import items
 from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.moves import plan_move, skill_destination, todo_destination

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from memtend.core.text import digest, printable, unix_lines
+from memtend.hosts.hermes.documents import Document
 from memtend.judge.finding import excerpt
 from memtend.judge.verify.check import REFUSALS, Check, Rewrite
 from memtend.judge.verify.verifier import Verifier
-from memtend.profile.documents import Document
 from memtend.trim import drops, items, moves
 from memtend.trim.advice import Advice, Drop, Refused, canonical_name
 from memtend.trim.proposal import Item, Survivor
@@ -183,7 +183,7 @@ class Vetter:
     def _holder(self, name: str, plan: _Plan) -> Survivor:
         for document, text in self.passages.items():
             if name.strip() in (str(document), document.name):
-                path = self.sheet.snapshot.profile.name_of(document.path)
+                path = self.sheet.snapshot.host.name_of(document.path)
                 return Survivor("file", str(document), path, text)
         twin = self._entry(canonical_name(name))
         if twin in plan.entries or self.sheet.is_withheld(twin):

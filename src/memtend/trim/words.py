@@ -7,11 +7,11 @@ from typing import Literal
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import unix_lines
-from memtend.profile.home import STORES, Store
+from memtend.hosts.hermes.memory_file import STORES
 from memtend.trim.snapshot import entry_name
 
 Action = Literal["apply", "keep", "rewrite", "remove"]
-ChooseStore = Callable[[int], Store]
+ChooseStore = Callable[[int], str]
 
 _VERBS: dict[str, Action] = {
     "apply": "apply",
@@ -21,7 +21,7 @@ _VERBS: dict[str, Action] = {
     "rewrite": "rewrite",
     "remove": "remove",
 }
-_STORE_WORDS: dict[str, Store] = {f"{s.lower()}{end}": s for s in STORES for end in ("", ".md")}
+_STORE_WORDS: dict[str, str] = {f"{s.lower()}{end}": s for s in STORES for end in ("", ".md")}
 _FILLERS = {"and", "also", "then", "please", "entry", "entries", "the"}
 _TOKEN = re.compile(
     r"\d+ ?[-–.]+ ?§?\d+|[^\W\d_]+(?:\.md)?|\d+|[^\s§#,;:.&，、\"'`]", re.IGNORECASE
@@ -108,9 +108,9 @@ def _sentences(head: str) -> Iterator[tuple[str, list[str]]]:
     yield verb, tokens
 
 
-def _references(tokens: list[str]) -> list[tuple[Store | None, int]]:
-    references: list[tuple[Store | None, int]] = []
-    store: Store | None = None
+def _references(tokens: list[str]) -> list[tuple[str | None, int]]:
+    references: list[tuple[str | None, int]] = []
+    store: str | None = None
     for at, token in enumerate(tokens):
         if token in _STORE_WORDS:
             store = _STORE_WORDS[token]
@@ -133,7 +133,7 @@ def _references(tokens: list[str]) -> list[tuple[Store | None, int]]:
 
 
 def _resolve(
-    store: Store | None, index: int, names: Collection[str], choose: ChooseStore | None
+    store: str | None, index: int, names: Collection[str], choose: ChooseStore | None
 ) -> str:
     options = [
         name for s in ([store] if store else STORES) if (name := entry_name(s, index)) in names

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from memtend.judge.relation import Judge
-from memtend.judge.threats import injection
+from memtend.text.threats import injection
 from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.guidance import Guidance
 from memtend.trim.proposal import Item

@@ -21,7 +21,7 @@ from starlette.types import ASGIApp
 from memtend.core import limits
 from memtend.core.actor import acting
 from memtend.core.errors import MemtendError, explained
-from memtend.profile.env_file import redactor_of
+from memtend.hosts.secrets import redactor_of
 from memtend.web.api import ROUTES
 from memtend.web.context import Context, Site
 from memtend.web.events import Watcher
@@ -108,21 +108,21 @@ async def _body(request: Request) -> bytes:
 
 
 def _answer(site: Site, profile_name: str | None, route: Route, given: object) -> Response:
-    profile = site.profile
+    host = site.host
     try:
         # A change may wait for a lock or the network, and must not stall the readers meanwhile.
         with site.cache.turn if route.method == "GET" else nullcontext(), acting("panel"):
             context = Context(site, profile_name)
-            profile = context.profile_if_any
-            return success(route.type, route.handle(context, given), redactor_of(profile))
+            host = context.host_if_any
+            return success(route.type, route.handle(context, given), redactor_of(host))
     except Exception as error:
         if explained(error).code == "ERR_UNKNOWN" and os.environ.get("MEMTEND_DEBUG"):
             traceback.print_exception(error)
-        return failure(explained(error), redactor_of(profile))
+        return failure(explained(error), redactor_of(host))
 
 
 def _refuse(site: Site, request: Request, error: Exception) -> Response:
     if not isinstance(error, MemtendError):
         problem = f"There is no route {request.method} {request.scope['path'][:100]}."
         error = MemtendError("ERR_NOT_FOUND", problem, _SEE_THE_API)
-    return failure(error, redactor_of(site.profile))
+    return failure(error, redactor_of(site.host))

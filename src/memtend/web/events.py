@@ -10,10 +10,10 @@ from starlette.concurrency import run_in_threadpool
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.judge.redactor import Redactor
-from memtend.profile.env_file import redactor_of
+from memtend.hosts.secrets import redactor_of
 from memtend.review.queue import Item
 from memtend.review.queue_changes import Census, Resolved, census, event_ids, resolutions
+from memtend.text.secrets.redactor import Redactor
 from memtend.web.context import Context, Site
 from memtend.web.replies import encode
 
@@ -62,7 +62,7 @@ class Watcher:
                 self._pause = min(max(_LEAST_PAUSE, pause), _LONGEST_PAUSE)
                 if is_same:
                     return b""
-                redactor = redactor_of(context.profile_if_any)
+                redactor = redactor_of(context.host_if_any)
                 return b"".join(_event(name, data, redactor) for name, data in self._news(context))
         except (MemtendError, OSError):
             # It may pass. Meanwhile, a page that asks again is told the cause.

@@ -10,7 +10,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memtend.core.errors import MemtendError
-from memtend.judge.redactor import Redactor
+from memtend.text.secrets.redactor import Redactor
 from memtend.web.replies import failure
 
 _POLICY = (

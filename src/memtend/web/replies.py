@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from memtend.core.errors import Code, MemtendError
 from memtend.core.json_text import compact_json
-from memtend.judge.redactor import Redactor
+from memtend.text.secrets.redactor import Redactor
 
 API_VERSION = "1"
 

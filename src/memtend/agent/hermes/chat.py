@@ -3,8 +3,8 @@
 import re
 
 from memtend.core.errors import MemtendError
-from memtend.profile.home import Profile
-from memtend.profile.pending import SUBSYSTEMS, record_ids
+from memtend.hosts.hermes.pending import SUBSYSTEMS, record_ids
+from memtend.hosts.host import Host
 
 HELP = """\
 /memtend list                  all that waits for you
@@ -42,7 +42,7 @@ _ID = re.compile(r"[0-9a-f]{4}", re.IGNORECASE)
 _ENTRY_WORDS = ("memory", "user", "all", "§", "#")
 
 
-def command_for(profile: Profile, words: str) -> list[str]:
+def command_for(host: Host, words: str) -> list[str]:
     """Empty for help. The person's words come after `--`, so that none can be a flag."""
     verb, rest = _first_word(words)
     verb = verb.lower()
@@ -56,24 +56,24 @@ def command_for(profile: Profile, words: str) -> list[str]:
         return [*_WITH_WORDS[verb], "--", *rest.split()]
     queue, following = _first_word(rest)
     if verb in _DECISIONS and queue.lower() in SUBSYSTEMS and _ID.match(following):
-        return _decision(profile, verb, following)
+        return _decision(host, verb, following)
     if verb in _ANSWERS or (verb in _DECISIONS[1:] and rest.lower().startswith(_ENTRY_WORDS)):
         return ["trim", "apply", "--", words.strip()]
     if verb in _DECISIONS and rest:
-        return _decision(profile, verb, rest)
+        return _decision(host, verb, rest)
     raise MemtendError("ERR_INVALID_FLAG", "That is not one of the commands.", "See: /memtend help")
 
 
-def _decision(profile: Profile, verb: str, rest: str) -> list[str]:
+def _decision(host: Host, verb: str, rest: str) -> list[str]:
     """A rejection's reason is all that follows its ids."""
     ids: list[str] = []
     queues: set[str] = set()
     while rest:
         word, remainder = _first_word(rest)
         named = [name for name in word.lower().split(",") if name]
-        found = [_queues_with(profile, name) for name in named]
+        found = [_queues_with(host, name) for name in named]
         # In a reason, "a" or "bad" must not be taken for the start of a second id.
-        is_id = named and all(found) and (verb != "reject" or not ids or _are_whole(profile, named))
+        is_id = named and all(found) and (verb != "reject" or not ids or _are_whole(host, named))
         if not is_id:
             if verb == "reject" and ids:
                 break
@@ -91,14 +91,12 @@ def _decision(profile: Profile, verb: str, rest: str) -> list[str]:
     return [*queues, verb, *([f"--reason={rest}"] if rest else []), "--", *ids]
 
 
-def _queues_with(profile: Profile, start: str) -> set[str]:
-    return {
-        s for s in SUBSYSTEMS if any(i.lower().startswith(start) for i in record_ids(profile, s))
-    }
+def _queues_with(host: Host, start: str) -> set[str]:
+    return {s for s in SUBSYSTEMS if any(i.lower().startswith(start) for i in record_ids(host, s))}
 
 
-def _are_whole(profile: Profile, names: list[str]) -> bool:
-    return set(names) <= {i.lower() for s in SUBSYSTEMS for i in record_ids(profile, s)}
+def _are_whole(host: Host, names: list[str]) -> bool:
+    return set(names) <= {i.lower() for s in SUBSYSTEMS for i in record_ids(host, s)}
 
 
 def _first_word(text: str) -> tuple[str, str]:

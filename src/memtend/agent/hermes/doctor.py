@@ -17,27 +17,26 @@ from memtend.core.errors import MemtendError, explained
 from memtend.core.records import Record, load_record
 from memtend.corpus.locate import corpus_if_any, root_of
 from memtend.gate.switches import is_misread, is_on, misreading_fix, switch_key
-from memtend.judge.secrets import redact
-from memtend.models.chat import Reply
-from memtend.models.hermes import HermesModel
-from memtend.models.spec import model_name
-from memtend.profile import pending
-from memtend.profile.agent_model import (
+from memtend.hosts.hermes import pending
+from memtend.hosts.hermes.agent_model import (
     model_for,
     model_key,
     open_text_model,
     open_tool_model,
 )
-from memtend.profile.baseline import has_baseline, read_baseline
-from memtend.profile.chain import first_break
-from memtend.profile.config import read_config, read_config_or_defaults
-from memtend.profile.draft import Draft
-from memtend.profile.env_file import secrets_of
-from memtend.profile.home import STORES, Profile
-from memtend.profile.memory_file import read_memory
-from memtend.profile.usage import read_usage
+from memtend.hosts.hermes.config import read_config, read_config_or_defaults
+from memtend.hosts.hermes.usage import read_usage
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import secrets_of
+from memtend.models.chat import Reply
+from memtend.models.hermes import HermesModel
+from memtend.models.spec import model_name
 from memtend.skills.library import Library
 from memtend.skills.schedule import read_policy
+from memtend.store.baseline import has_baseline, read_baseline
+from memtend.store.chain import first_break
+from memtend.store.draft import Draft
+from memtend.text.secrets.find import redact
 
 _TICK_IS_LATE = timedelta(days=2)
 _NEARLY_FULL = 0.9
@@ -60,30 +59,30 @@ class _LastTick(Record, frozen=True):
     at: datetime | None = None
 
 
-def diagnose(profile: Profile, repo: Path | None, now: datetime) -> Report:
+def diagnose(host: Host, repo: Path | None, now: datetime) -> Report:
     """One check that fails hides no other."""
     parts: dict[str, Callable[[], Iterator[Finding]]] = {
-        "config": lambda: _config(profile),
-        "files": lambda: _files(profile),
-        "git": lambda: check_tracked_state(profile),
-        "memory": lambda: _memory(profile),
-        "skills": lambda: _skills(profile),
-        "sight": lambda: (Finding(*found) for found in check_sight(profile)),
-        "gate": lambda: _gate(profile),
-        "ledger": lambda: _ledger(profile),
-        "plugin": lambda: _plugin(profile),
-        "mcp": lambda: _server(profile),
-        "curator": lambda: _curator(profile),
-        "schedule": lambda: _schedule(profile, now),
-        "models": lambda: _models(profile),
-        "corpus": lambda: _corpus(profile, repo),
+        "config": lambda: _config(host),
+        "files": lambda: _files(host),
+        "git": lambda: check_tracked_state(host),
+        "memory": lambda: _memory(host),
+        "skills": lambda: _skills(host),
+        "sight": lambda: (Finding(*found) for found in check_sight(host)),
+        "gate": lambda: _gate(host),
+        "ledger": lambda: _ledger(host),
+        "plugin": lambda: _plugin(host),
+        "mcp": lambda: _server(host),
+        "curator": lambda: _curator(host),
+        "schedule": lambda: _schedule(host, now),
+        "models": lambda: _models(host),
+        "corpus": lambda: _corpus(host, repo),
     }
     checks = [
         Check(name, found.status, found.message, found.fix)
         for name, part in parts.items()
         for found in _caught(part)
     ]
-    return Report(str(profile.home), all(c.status != "problem" for c in checks), tuple(checks))
+    return Report(str(host.home), all(c.status != "problem" for c in checks), tuple(checks))
 
 
 def _caught(part: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
@@ -94,30 +93,30 @@ def _caught(part: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
         yield Finding("problem", cause.message, " ".join(cause.suggestions))
 
 
-def _config(profile: Profile) -> Iterator[Finding]:
-    config = read_config(profile)
+def _config(host: Host) -> Iterator[Finding]:
+    config = read_config(host)
     read_policy(config)
-    for store in STORES:
+    for store in host.documents:
         config.ceiling(store)
     config.governor_hook()
     yield Finding("ok", "config.yaml is understood.")
 
 
-def _files(profile: Profile) -> Iterator[Finding]:
+def _files(host: Host) -> Iterator[Finding]:
     names = ("", "memories", "skills", "pending", "pending/memory", "pending/skills", "memtend")
-    for folder in (profile.home / name for name in names):
+    for folder in (host.home / name for name in names):
         if folder.exists() and not (folder.is_dir() and os.access(folder, os.R_OK | os.W_OK)):
             fix = "Run memtend as the user that runs Hermes, and let that user own the folder."
             yield Finding("problem", f"{folder} is not a folder that you can write to.", fix)
-    if os.name == "posix" and profile.state.is_dir() and profile.state.stat().st_mode & 0o077:
-        message = f"Other users can read {profile.state}, which holds copies of memory."
-        yield Finding("warning", message, f"Run: chmod 700 '{profile.state}'")
+    if os.name == "posix" and host.state.is_dir() and host.state.stat().st_mode & 0o077:
+        message = f"Other users can read {host.state}, which holds copies of memory."
+        yield Finding("warning", message, f"Run: chmod 700 '{host.state}'")
 
 
-def _memory(profile: Profile) -> Iterator[Finding]:
-    config = read_config_or_defaults(profile)
-    for store in STORES:
-        file = read_memory(profile, store)
+def _memory(host: Host) -> Iterator[Finding]:
+    config = read_config_or_defaults(host)
+    for store in host.documents:
+        file = host.read(store)
         for misreading in file.misreadings:
             yield Finding("warning", misreading, "The next write through memtend mends that.")
         if not config.error:
@@ -128,14 +127,14 @@ def _memory(profile: Profile) -> Iterator[Finding]:
             )
 
 
-def _skills(profile: Profile) -> Iterator[Finding]:
-    read_usage(Draft(profile))
-    live = [entry for entry in Library(profile).entries if not entry.is_archived]
+def _skills(host: Host) -> Iterator[Finding]:
+    read_usage(Draft(host))
+    live = [entry for entry in Library(host).entries if not entry.is_archived]
     yield Finding("ok", f"Skills in the library: {len(live)}.")
 
 
-def _gate(profile: Profile) -> Iterator[Finding]:
-    config = read_config_or_defaults(profile)
+def _gate(host: Host) -> Iterator[Finding]:
+    config = read_config_or_defaults(host)
     for subsystem in pending.SUBSYSTEMS:
         key = switch_key(subsystem)
         if not is_on(config, subsystem):
@@ -145,32 +144,32 @@ def _gate(profile: Profile) -> Iterator[Finding]:
             yield Finding("problem", message, misreading_fix(config, subsystem))
         elif not config.error:
             yield Finding("ok", f"{key} is on.")
-        for broken in pending.read_queue(profile, subsystem)[1]:
+        for broken in pending.read_queue(host, subsystem)[1]:
             fix = f"Mend it, or run: memtend {subsystem} reject {broken.id}"
             yield Finding("problem", f"{broken.path} {broken.reason}", fix)
 
 
-def _ledger(profile: Profile) -> Iterator[Finding]:
-    if problem := first_break(profile):
+def _ledger(host: Host) -> Iterator[Finding]:
+    if problem := first_break(host):
         fix = "Run: memtend log --repair"
         yield Finding("problem", f"The ledger's chain is broken: {problem}.", fix)
         return
-    if has_baseline(profile):
-        read_baseline(profile)
+    if has_baseline(host):
+        read_baseline(host)
     yield Finding("ok", "The ledger's chain holds.")
 
 
-def _plugin(profile: Profile) -> Iterator[Finding]:
-    if (record := read_installation(profile)) is None:
+def _plugin(host: Host) -> Iterator[Finding]:
+    if (record := read_installation(host)) is None:
         yield Finding("warning", "The Hermes plugin is not installed.", INSTALL)
         return
-    yield from check_plugin(profile, record)
-    if Library(profile).lookup("memory-trim") is None:
+    yield from check_plugin(host, record)
+    if Library(host).lookup("memory-trim") is None:
         yield Finding("warning", "The memory-trim skill is not in the library.", INSTALL)
 
 
-def _server(profile: Profile) -> Iterator[Finding]:
-    config = read_config_or_defaults(profile)
+def _server(host: Host) -> Iterator[Finding]:
+    config = read_config_or_defaults(host)
     if not (program := config.texts(f"{settings.SERVER}.command")):
         return
     if shutil.which(program[0]):
@@ -180,24 +179,24 @@ def _server(profile: Profile) -> Iterator[Finding]:
         yield Finding("problem", f"The MCP server's program {program[0]} is not found.", fix)
 
 
-def _curator(profile: Profile) -> Iterator[Finding]:
-    if read_installation(profile) is None:
+def _curator(host: Host) -> Iterator[Finding]:
+    if read_installation(host) is None:
         return
-    if schedule.is_curator_paused(profile):
+    if schedule.is_curator_paused(host):
         yield Finding("ok", "Hermes's curator is paused, so only memtend ages skills.")
     else:
         yield Finding("problem", "Hermes's curator ages skills beside memtend's sweep.", INSTALL)
 
 
-def _schedule(profile: Profile, now: datetime) -> Iterator[Finding]:
-    job = schedule.our_job(profile)
-    last = (load_record(profile.state / "tick.json", _LastTick) or _LastTick()).at
-    if job is None and read_installation(profile):
+def _schedule(host: Host, now: datetime) -> Iterator[Finding]:
+    job = schedule.our_job(host)
+    last = (load_record(host.state / "tick.json", _LastTick) or _LastTick()).at
+    if job is None and read_installation(host):
         yield Finding("problem", "Hermes's scheduler has no job for memtend.", INSTALL)
     elif job and not job.get("enabled", True):
         yield Finding("warning", "The job is paused.", f"Run: hermes cron resume {job.get('id')}")
     elif job and job.get("last_status") == "error":
-        cause = redact(str(job.get("last_error")), secrets_of(profile))
+        cause = redact(str(job.get("last_error")), secrets_of(host))
         message = f"The job's last run failed: {cause[:300]}"
         yield Finding("problem", message, "To see why, run: memtend tick")
     way = "Hermes runs jobs only while `hermes gateway` runs." if job else f"{INSTALL}."
@@ -216,26 +215,26 @@ def _schedule(profile: Profile, now: datetime) -> Iterator[Finding]:
         yield Finding("ok", f"The last tick was at {last:%Y-%m-%d %H:%M}Z.")
 
 
-def _models(profile: Profile) -> Iterator[Finding]:
+def _models(host: Host) -> Iterator[Finding]:
     """Those that a tick would use. None is called."""
-    config = read_config_or_defaults(profile)
+    config = read_config_or_defaults(host)
     if spec := model_for(config, "trim"):
-        yield _trim_model(profile, spec)
+        yield _trim_model(host, spec)
     for job in ("heal", "curate"):
         if spec := model_for(config, job):
-            open_tool_model(spec, lambda *_: Reply(), lambda: profile)
+            open_tool_model(spec, lambda *_: Reply(), lambda: host)
             yield Finding("ok", f"{model_key(job)} is {spec}, and all that it needs is set.")
 
 
-def _trim_model(profile: Profile, spec: str) -> Finding:
+def _trim_model(host: Host, spec: str) -> Finding:
     setting = f"{settings.MODEL} is {model_name(spec)}"
     try:
-        model = open_text_model(spec, lambda *_: Reply(), lambda: profile)
+        model = open_text_model(spec, lambda *_: Reply(), lambda: host)
         if isinstance(model, HermesModel):
             model.check()
             return Finding("ok", f"{setting}, and Hermes can open it.")
     except MemtendError as error:
-        record = read_installation(profile)
+        record = read_installation(host)
         is_our_default = spec == settings.OWN_MODEL and record and record.replaced.has_set_model
         message = f"{setting}, but the rules will decide. {error.message}"
         level: Level = "warning" if is_our_default else "problem"
@@ -243,8 +242,8 @@ def _trim_model(profile: Profile, spec: str) -> Finding:
     return Finding("ok", f"{setting}, and all that it needs is set.")
 
 
-def _corpus(profile: Profile, repo: Path | None) -> Iterator[Finding]:
-    record = read_installation(profile)
+def _corpus(host: Host, repo: Path | None) -> Iterator[Finding]:
+    record = read_installation(host)
     named = repo or (Path(record.repo) if record and record.repo else None)
     if corpus := corpus_if_any(named):
         corpus.head_if_any()

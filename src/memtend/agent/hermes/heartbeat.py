@@ -10,7 +10,7 @@ import msgspec
 
 from memtend.agent.hermes.payload import PLUGIN
 from memtend.core.records import Record, load_record
-from memtend.profile.home import Profile
+from memtend.hosts.host import Host
 
 NEWEST_TESTED = "0.22.2"
 
@@ -25,16 +25,16 @@ class Heartbeat(Record, frozen=True):
     """Each name that this Hermes does not offer, and what is lost without it."""
 
 
-def heartbeat_path(profile: Profile) -> Path:
-    return profile.state / "heartbeat.json"
+def heartbeat_path(host: Host) -> Path:
+    return host.state / "heartbeat.json"
 
 
-def read_heartbeat(profile: Profile) -> Heartbeat | None:
-    return load_record(heartbeat_path(profile), Heartbeat)
+def read_heartbeat(host: Host) -> Heartbeat | None:
+    return load_record(heartbeat_path(host), Heartbeat)
 
 
-def installed_build(profile: Profile) -> str:
-    sources = sorted((profile.home / PLUGIN).glob("*.py"))
+def installed_build(host: Host) -> str:
+    sources = sorted((host.home / PLUGIN).glob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 

@@ -19,13 +19,13 @@ from memtend.core.locks import locked
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import decode, digest, encode_like
 from memtend.gate.witness import look
-from memtend.profile.config import config_path, parse_config, read_config
-from memtend.profile.draft import Draft
-from memtend.profile.hermes_python import remember_hermes
-from memtend.profile.home import Profile
-from memtend.profile.skill_folders import SkillFolders
-from memtend.profile.state import own_files
-from memtend.profile.writer import change
+from memtend.hosts.hermes.config import config_path, parse_config, read_config
+from memtend.hosts.hermes.hermes_python import remember_hermes
+from memtend.hosts.host import Host
+from memtend.hosts.state import own_files
+from memtend.store.draft import Draft
+from memtend.store.skill_folders import SkillFolders
+from memtend.store.writer import change
 
 
 class Installation(Record, frozen=True):
@@ -66,92 +66,92 @@ class Plan(NamedTuple):
         self.steps.extend([step] if step else [])
 
 
-def read_installation(profile: Profile) -> Installation | None:
-    return load_record(_record_path(profile), Installation)
+def read_installation(host: Host) -> Installation | None:
+    return load_record(_record_path(host), Installation)
 
 
-def carry_out(profile: Profile, make_plan: Callable[[], Plan]) -> Plan:
+def carry_out(host: Host, make_plan: Callable[[], Plan]) -> Plan:
     """The plan is made anew under the lock, as the one that was shown may be minutes old."""
-    with locked(profile.state / "install.lock"):
+    with locked(host.state / "install.lock"):
         plan = make_plan()
         for step in plan.steps:
             step()
     return plan
 
 
-def plan_install(profile: Profile, options: Options) -> Plan:
+def plan_install(host: Host, options: Options) -> Plan:
     """Nothing is written. A repeat renews our files, and leaves the owner's later choices."""
-    plan, earlier = Plan([], [], []), read_installation(profile)
-    _check_can_install(profile, earlier)
+    plan, earlier = Plan([], [], []), read_installation(host)
+    _check_can_install(host, earlier)
     repo = str(options.repo) if options.repo else earlier.repo if earlier else None
     mcp = options.mcp and (earlier is None or earlier.mcp)
     model = options.model and (earlier is None or earlier.model)
     was_model_set = earlier and earlier.is_complete and earlier.replaced.has_set_model
     edit = settings.installed(
-        _config_text(profile),
+        _config_text(host),
         earlier.replaced if earlier else settings.Replaced(),
         gate=options.gate and not (earlier and earlier.is_complete),
-        server=payload.command(profile, repo, "mcp") if mcp else None,
+        server=payload.command(host, repo, "mcp") if mcp else None,
         model=None if model and was_model_set else model,
     )
-    is_paused = schedule.is_curator_paused(profile)
-    _plan_files(plan, profile, repo)
+    is_paused = schedule.is_curator_paused(host)
+    _plan_files(plan, host, repo)
     record = Installation(
         repo=repo,
         mcp=mcp,
         model=model,
-        skill=_plan_skill(plan, profile, earlier.skill if earlier else None),
+        skill=_plan_skill(plan, host, earlier.skill if earlier else None),
         replaced=edit.replaced,
-        had_config=earlier.had_config if earlier else config_path(profile).exists(),
+        had_config=earlier.had_config if earlier else config_path(host).exists(),
         paused_curator=not is_paused or bool(earlier and earlier.paused_curator),
         is_complete=bool(earlier and earlier.is_complete),
     )
-    _plan_config(plan, profile, edit, may_remove=False)
+    _plan_config(plan, host, edit, may_remove=False)
     if not is_paused:
-        pause = partial(schedule.set_curator_paused, profile, True)
+        pause = partial(schedule.set_curator_paused, host, True)
         plan.add(schedule.CURATOR, "pause Hermes's curator: memtend's sweep ages skills", pause)
-    _plan_job(plan, profile, options.deliver)
-    plan.steps.insert(0, partial(save_record, _record_path(profile), record))
-    plan.steps.append(partial(remember_hermes, profile))
-    plan.steps.append(partial(look, profile))
+    _plan_job(plan, host, options.deliver)
+    plan.steps.insert(0, partial(save_record, _record_path(host), record))
+    plan.steps.append(partial(remember_hermes, host))
+    plan.steps.append(partial(look, host))
     finished = replace(record, is_complete=True)
-    plan.steps.append(partial(save_record, _record_path(profile), finished))
+    plan.steps.append(partial(save_record, _record_path(host), finished))
     return plan
 
 
-def plan_uninstall(profile: Profile) -> Plan:
+def plan_uninstall(host: Host) -> Plan:
     """The ledger, the copies and the waiting writes stay."""
-    plan, record = Plan([], [], []), read_installation(profile)
-    if schedule.our_job(profile):
-        plan.add(schedule.JOBS, "remove the hourly job", partial(schedule.remove_job, profile))
+    plan, record = Plan([], [], []), read_installation(host)
+    if schedule.our_job(host):
+        plan.add(schedule.JOBS, "remove the hourly job", partial(schedule.remove_job, host))
     replaced = record.replaced if record else settings.Replaced()
-    if record or (profile.home / LAUNCH).exists():
-        edit = settings.uninstalled(_config_text(profile), replaced)
-        _plan_config(plan, profile, edit, may_remove=bool(record and not record.had_config))
-    if record and record.paused_curator and schedule.is_curator_paused(profile):
-        resume = partial(schedule.set_curator_paused, profile, False)
+    if record or (host.home / LAUNCH).exists():
+        edit = settings.uninstalled(_config_text(host), replaced)
+        _plan_config(plan, host, edit, may_remove=bool(record and not record.had_config))
+    if record and record.paused_curator and schedule.is_curator_paused(host):
+        resume = partial(schedule.set_curator_paused, host, False)
         plan.add(schedule.CURATOR, "resume Hermes's curator", resume)
-    if record and record.skill and (skill := _read(profile, SKILL)) is not None:
+    if record and record.skill and (skill := _read(host, SKILL)) is not None:
         if digest(skill) == record.skill:
-            plan.add(SKILL, "remove the skill", partial(_write_skill, profile, None))
+            plan.add(SKILL, "remove the skill", partial(_write_skill, host, None))
         else:
             plan.warnings.append(f"{SKILL} stays, as it has been changed.")
     for name, summary in ((SCRIPT, "remove the job's script"), (PLUGIN, "remove the plugin")):
-        if (profile.home / name).exists() and (record or (profile.home / LAUNCH).exists()):
-            plan.add(name, summary, partial(_remove, profile, name))
-    for path in (heartbeat_path(profile), _record_path(profile)):
+        if (host.home / name).exists() and (record or (host.home / LAUNCH).exists()):
+            plan.add(name, summary, partial(_remove, host, name))
+    for path in (heartbeat_path(host), _record_path(host)):
         plan.steps.append(partial(path.unlink, missing_ok=True))
     return plan
 
 
-def outdated_files(profile: Profile, repo: str | None) -> dict[str, bytes]:
-    files = payload.plugin_files(profile, repo)
-    return {name: data for name, data in files.items() if _read(profile, name) != data}
+def outdated_files(host: Host, repo: str | None) -> dict[str, bytes]:
+    files = payload.plugin_files(host, repo)
+    return {name: data for name, data in files.items() if _read(host, name) != data}
 
 
-def _check_can_install(profile: Profile, earlier: Installation | None) -> None:
-    folder = profile.home / PLUGIN
-    if not earlier and any(folder.glob("*")) and not (profile.home / LAUNCH).exists():
+def _check_can_install(host: Host, earlier: Installation | None) -> None:
+    folder = host.home / PLUGIN
+    if not earlier and any(folder.glob("*")) and not (host.home / LAUNCH).exists():
         raise MemtendError(
             "ERR_STORAGE", f"{folder} holds a plugin that we did not put there.", "Move it aside."
         )
@@ -163,38 +163,38 @@ def _check_can_install(profile: Profile, earlier: Installation | None) -> None:
         )
 
 
-def _plan_files(plan: Plan, profile: Profile, repo: str | None) -> None:
-    outdated = outdated_files(profile, repo)
+def _plan_files(plan: Plan, host: Host, repo: str | None) -> None:
+    outdated = outdated_files(host, repo)
     # The manifest goes last: without it, a Hermes that starts now ignores the folder.
     for name in sorted(outdated, key=lambda name: name.endswith(".yaml")):
-        plan.steps.append(partial(write_atomically, profile.home / name, outdated[name]))
+        plan.steps.append(partial(write_atomically, host.home / name, outdated[name]))
     if outdated.keys() - {SCRIPT}:
         plan.add(PLUGIN, f"write the plugin, which starts memtend with {sys.executable}")
     if SCRIPT in outdated:
         plan.add(SCRIPT, "write the script that runs memtend tick")
 
 
-def _plan_skill(plan: Plan, profile: Profile, ours: str | None) -> str | None:
+def _plan_skill(plan: Plan, host: Host, ours: str | None) -> str | None:
     """Gives the hash of what will be ours. A skill of that name that is the owner's stays."""
-    text, present = payload.skill_text(), _read(profile, SKILL)
+    text, present = payload.skill_text(), _read(host, SKILL)
     if present == text:
         return ours and digest(text)
-    rivals = SkillFolders(profile, read_config(profile)).all_named(Draft(profile), "memory-trim")
+    rivals = SkillFolders(host, read_config(host)).all_named(Draft(host), "memory-trim")
     if rivals and digest(present or b"") != ours:
         plan.warnings.append(
             "Your own memory-trim skill stays. Hermes can load ours as memtend:memory-trim."
         )
         return ours
-    plan.add(SKILL, "write the skill that proposes a trim", partial(_write_skill, profile, text))
+    plan.add(SKILL, "write the skill that proposes a trim", partial(_write_skill, host, text))
     return digest(text)
 
 
-def _plan_config(plan: Plan, profile: Profile, edit: settings.Edit, *, may_remove: bool) -> None:
-    path, planned_on = config_path(profile), _read(profile, "config.yaml")
+def _plan_config(plan: Plan, host: Host, edit: settings.Edit, *, may_remove: bool) -> None:
+    path, planned_on = config_path(host), _read(host, "config.yaml")
 
     def write() -> None:
-        with own_files(profile):
-            if _read(profile, path.name) != planned_on:
+        with own_files(host):
+            if _read(host, path.name) != planned_on:
                 raise MemtendError("ERR_STALE", f"{path} has just changed.", "Run this again.")
             if may_remove and not edit.text:
                 path.unlink()
@@ -205,26 +205,26 @@ def _plan_config(plan: Plan, profile: Profile, edit: settings.Edit, *, may_remov
         plan.add(path.name, summary, None if at else write)
 
 
-def _plan_job(plan: Plan, profile: Profile, deliver: str | None) -> None:
-    job = schedule.our_job(profile)
+def _plan_job(plan: Plan, host: Host, deliver: str | None) -> None:
+    job = schedule.our_job(host)
     if job is None or (deliver and job.get("deliver") != deliver):
         target = deliver or schedule.DEFAULT_DELIVERY
         place = "your home channel, if you have one" if target == "origin" else target
         summary = f"run that script hourly; its digest goes to {place}"
-        plan.add(schedule.JOBS, summary, partial(schedule.add_job, profile, target))
+        plan.add(schedule.JOBS, summary, partial(schedule.add_job, host, target))
 
 
-def _write_skill(profile: Profile, text: bytes | None) -> None:
+def _write_skill(host: Host, text: bytes | None) -> None:
     def edit(draft: Draft) -> None:
-        draft.write(profile.home / SKILL, text)
-        draft.remove_if_empty((profile.home / SKILL).parent, profile.skills)
+        draft.write(host.home / SKILL, text)
+        draft.remove_if_empty((host.home / SKILL).parent, host.skills)
         draft.record("skills.install" if text else "skills.uninstall", "memory-trim")
 
-    change(profile, edit)
+    change(host, edit)
 
 
-def _remove(profile: Profile, name: str) -> None:
-    path = profile.home / name
+def _remove(host: Host, name: str) -> None:
+    path = host.home / name
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
@@ -233,16 +233,16 @@ def _remove(profile: Profile, name: str) -> None:
         path.parent.rmdir()
 
 
-def _config_text(profile: Profile) -> str:
-    path = config_path(profile)
-    text = decode(_read(profile, path.name) or b"", path)
+def _config_text(host: Host) -> str:
+    path = config_path(host)
+    text = decode(_read(host, path.name) or b"", path)
     parse_config(text, path)
     return text
 
 
-def _read(profile: Profile, name: str) -> bytes | None:
-    return read_bytes(profile.home / name, limits.CONFIG_BYTES)
+def _read(host: Host, name: str) -> bytes | None:
+    return read_bytes(host.home / name, limits.CONFIG_BYTES)
 
 
-def _record_path(profile: Profile) -> Path:
-    return profile.state / "install.json"
+def _record_path(host: Host) -> Path:
+    return host.state / "install.json"

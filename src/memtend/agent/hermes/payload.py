@@ -9,7 +9,7 @@ from pathlib import Path
 from memtend.agent.hermes.tools import definitions
 from memtend.core import limits
 from memtend.core.records import FORMAT
-from memtend.profile.home import Profile
+from memtend.hosts.host import Host
 
 PLUGIN = "plugins/memtend"
 LAUNCH = f"{PLUGIN}/launch.json"
@@ -33,11 +33,11 @@ sys.exit(done.returncode)
 '''
 
 
-def command(profile: Profile, repo: str | None, name: str) -> list[str]:
-    return [*_START, "--home", str(profile.home), *_repo_flag(repo), name]
+def command(host: Host, repo: str | None, name: str) -> list[str]:
+    return [*_START, "--home", str(host.home), *_repo_flag(repo), name]
 
 
-def plugin_files(profile: Profile, repo: str | None) -> dict[str, bytes]:
+def plugin_files(host: Host, repo: str | None) -> dict[str, bytes]:
     """By their path in the profile."""
     sources = (path for path in sorted(_SOURCE.iterdir()) if path.is_file())
     launch = {"format": FORMAT, "command": [*_START, *_repo_flag(repo)]}
@@ -45,7 +45,7 @@ def plugin_files(profile: Profile, repo: str | None) -> dict[str, bytes]:
     return {f"{PLUGIN}/{path.name}": path.read_bytes() for path in sources} | {
         LAUNCH: json.dumps(launch, indent=2).encode() + b"\n",
         f"{PLUGIN}/tools.json": json.dumps(tools, indent=2).encode() + b"\n",
-        SCRIPT: _TICK.format(command=command(profile, repo, "tick")).encode(),
+        SCRIPT: _TICK.format(command=command(host, repo, "tick")).encode(),
     }
 
 

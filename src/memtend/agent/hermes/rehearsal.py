@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from memtend.agent.hermes.heartbeat import Heartbeat, read_heartbeat
 from memtend.agent.hermes.payload import PLUGIN
-from memtend.profile.hermes_python import find_hermes
-from memtend.profile.home import Profile
+from memtend.hosts.hermes.hermes_python import find_hermes
+from memtend.hosts.hermes.host import Hermes
+from memtend.hosts.host import Host
 
 _SCRIPT = str(Path(__file__).with_name("inside_hermes.py"))
 _SECONDS = 60
@@ -22,17 +23,17 @@ class Rehearsal(NamedTuple):
     """Why the plugin did not load, if there is no heartbeat."""
 
 
-def rehearse(profile: Profile) -> Rehearsal | None:
+def rehearse(host: Host) -> Rehearsal | None:
     """None if Hermes is not found or does not get as far as its plugins."""
-    if (hermes := find_hermes(profile)) is None:
+    if (hermes := find_hermes(host)) is None:
         return None
     with tempfile.TemporaryDirectory(prefix="memtend-", ignore_cleanup_errors=True) as folder:
-        stage = Profile(Path(folder))
-        shutil.copytree(profile.home / PLUGIN, stage.home / PLUGIN)
+        stage = Hermes(Path(folder))
+        shutil.copytree(host.home / PLUGIN, stage.home / PLUGIN)
         stage.state.mkdir()
         (stage.home / "config.yaml").write_text("plugins: {enabled: [memtend]}\n")
         variables = {
-            "HERMES_HOME": str(profile.home),
+            "HERMES_HOME": str(host.home),
             "HERMES_DISABLE_LAZY_INSTALLS": "1",
             "TMPDIR": folder,  # or Hermes makes and prunes one in the profile
         }

@@ -12,7 +12,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_text, write_atomically
 from memtend.core.locks import locked
 from memtend.core.records import new_id
-from memtend.profile.home import Profile
+from memtend.hosts.host import Host
 
 JOBS = "cron/jobs.json"
 CURATOR = "skills/.curator_state"
@@ -24,11 +24,11 @@ _MINUTES = 60
 Fields = dict[str, Any]
 
 
-def our_job(profile: Profile) -> Fields | None:
-    return next(filter(_is_ours, _read_jobs(profile)["jobs"]), None)
+def our_job(host: Host) -> Fields | None:
+    return next(filter(_is_ours, _read_jobs(host)["jobs"]), None)
 
 
-def add_job(profile: Profile, deliver: str) -> None:
+def add_job(host: Host, deliver: str) -> None:
     """A job that is there keeps the schedule, and the pause, that the owner gave it."""
 
     def added(jobs: list[Fields]) -> list[Fields]:
@@ -36,29 +36,29 @@ def add_job(profile: Profile, deliver: str) -> None:
             return [job | {"deliver": deliver} if _is_ours(job) else job for job in jobs]
         return [*jobs, _new_job(deliver)]
 
-    _update_jobs(profile, added)
+    _update_jobs(host, added)
 
 
-def remove_job(profile: Profile) -> None:
-    _update_jobs(profile, lambda jobs: [job for job in jobs if not _is_ours(job)])
+def remove_job(host: Host) -> None:
+    _update_jobs(host, lambda jobs: [job for job in jobs if not _is_ours(job)])
 
 
-def is_curator_paused(profile: Profile) -> bool:
-    return bool(_curator_state(profile).get("paused"))
+def is_curator_paused(host: Host) -> bool:
+    return bool(_curator_state(host).get("paused"))
 
 
-def set_curator_paused(profile: Profile, is_paused: bool) -> None:
+def set_curator_paused(host: Host, is_paused: bool) -> None:
     """Not `curator.enabled`, which our own sweep obeys too."""
-    path, state = profile.home / CURATOR, _curator_state(profile) | {"paused": is_paused}
+    path, state = host.home / CURATOR, _curator_state(host) | {"paused": is_paused}
     if state == {"paused": False}:
         path.unlink(missing_ok=True)
     else:
         write_atomically(path, json.dumps(state, indent=2, sort_keys=True).encode())
 
 
-def _curator_state(profile: Profile) -> Fields:
+def _curator_state(host: Host) -> Fields:
     """Hermes takes a damaged file for an empty one."""
-    state = _read_json(profile.home / CURATOR)
+    state = _read_json(host.home / CURATOR)
     return state if isinstance(state, dict) else {}
 
 
@@ -87,10 +87,10 @@ def _is_ours(job: Fields) -> bool:
     return job.get("script") == _SCRIPT_NAME
 
 
-def _update_jobs(profile: Profile, update: Callable[[list[Fields]], list[Fields]]) -> None:
-    path = profile.home / JOBS
+def _update_jobs(host: Host, update: Callable[[list[Fields]], list[Fields]]) -> None:
+    path = host.home / JOBS
     with locked(path.with_name(".jobs.lock")):
-        stored = _read_jobs(profile)
+        stored = _read_jobs(host)
         stored |= {"jobs": update(stored["jobs"]), "updated_at": clock.now().isoformat()}
         if stored["jobs"]:
             write_atomically(path, json.dumps(stored, indent=2).encode())
@@ -98,14 +98,14 @@ def _update_jobs(profile: Profile, update: Callable[[list[Fields]], list[Fields]
             path.unlink(missing_ok=True)
 
 
-def _read_jobs(profile: Profile) -> Fields:
-    stored = _read_json(profile.home / JOBS)
+def _read_jobs(host: Host) -> Fields:
+    stored = _read_json(host.home / JOBS)
     stored = {"jobs": stored} if isinstance(stored, list) else stored
     jobs = (stored.get("jobs") or []) if isinstance(stored, dict) else None
     if not isinstance(jobs, list) or not all(isinstance(job, dict) for job in jobs):
         raise MemtendError(
             "ERR_STORAGE",
-            f"{profile.home / JOBS} is damaged.",
+            f"{host.home / JOBS} is damaged.",
             "Mend it, or restore it from a backup.",
         )
     return {**stored, "jobs": jobs}

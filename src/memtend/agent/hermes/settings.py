@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from memtend.core.records import Record
 from memtend.gate.switches import switch_key
-from memtend.profile.agent_model import model_key
-from memtend.profile.config_edit import with_setting
-from memtend.profile.config_revert import (
+from memtend.hosts.hermes.agent_model import model_key
+from memtend.hosts.hermes.config_edit import with_setting
+from memtend.hosts.hermes.config_revert import (
     Prior,
     prior_of,
     restored,
@@ -15,7 +15,7 @@ from memtend.profile.config_revert import (
     with_item,
     without_item,
 )
-from memtend.profile.pending import SUBSYSTEMS
+from memtend.hosts.hermes.pending import SUBSYSTEMS
 
 NAME = "memtend"
 ENABLED, DISABLED, SERVER = "plugins.enabled", "plugins.disabled", f"mcp_servers.{NAME}"

@@ -7,14 +7,14 @@ from pathlib import Path
 from memtend.agent.hermes.finding import Finding
 from memtend.core.errors import MemtendError
 from memtend.corpus.git import Git
-from memtend.profile.home import Profile
+from memtend.hosts.host import Host
 
 _CONTENTS = "exact copies of memory and skills, and perhaps of credentials"
 
 
-def check_tracked_state(profile: Profile) -> Iterator[Finding]:
+def check_tracked_state(host: Host) -> Iterator[Finding]:
     """Ask every repository above the folder, as one may lie inside another."""
-    state = profile.state.resolve()
+    state = host.state.resolve()
     for top in state.parents:
         try:
             if (top / ".git").exists():

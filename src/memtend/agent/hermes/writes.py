@@ -14,14 +14,15 @@ from memtend.gate.submit import Submitted, is_runnable_write, submit, unsaved
 from memtend.gate.switches import is_on
 from memtend.gate.witness import expect_write, look
 from memtend.gate.writes import MemoryWrite, SkillWrite, parse_write
-from memtend.judge.threats import injection, invisible_positions
-from memtend.profile import ledger, pending
-from memtend.profile.config import read_config_or_defaults
-from memtend.profile.draft import Draft
-from memtend.profile.home import Profile
+from memtend.hosts.hermes import pending
+from memtend.hosts.hermes.config import read_config_or_defaults
+from memtend.hosts.host import Host
 from memtend.skills.incidents import open_incident
 from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library
+from memtend.store import ledger
+from memtend.store.draft import Draft
+from memtend.text.threats import injection, invisible_positions
 
 _WAITS = (
     "Not saved yet: it waits for the user's approval, so do not repeat it. "
@@ -40,74 +41,74 @@ class Clearance(Record, frozen=True):
     note: str | None = None
 
 
-def before(profile: Profile, call: ToolCall, is_gated_by_hermes: bool) -> Clearance:
+def before(host: Host, call: ToolCall, is_gated_by_hermes: bool) -> Clearance:
     """Hermes runs its own tool, unless that would let a write past one of our rules."""
-    config = read_config_or_defaults(profile)
+    config = read_config_or_defaults(host)
     is_gate_ajar = is_on(config, call.subsystem) and not is_gated_by_hermes
     try:
         if call.subsystem == "skills":
             admit(config, _origin(call))
-        if is_gate_ajar or _needs_our_gate(profile, call):
-            return Clearance(_through_our_gate(profile, call))
+        if is_gate_ajar or _needs_our_gate(host, call):
+            return Clearance(_through_our_gate(host, call))
         # Hermes would stage it, refuse it or ask at the terminal, by its release and the shape.
-        if is_gated_by_hermes and (held := _hold_if_full(profile, call)):
+        if is_gated_by_hermes and (held := _hold_if_full(host, call)):
             return Clearance(held)
     except MemtendError as error:
         text = " ".join([error.message, *error.suggestions])
         return Clearance({"success": False, "error": text})
     now = clock.now().timestamp()
     record = pending.Staged("", call.subsystem, "", _origin(call), now, call.payload)
-    return Clearance(note=expect_write(profile, record))
+    return Clearance(note=expect_write(host, record))
 
 
 def after(
-    profile: Profile, call: ToolCall, note: str | None, result: Mapping[str, Any]
+    host: Host, call: ToolCall, note: str | None, result: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The result that the agent gets."""
-    events = look(profile, note)
+    events = look(host, note)
     write = _parsed(call)
     if result.get("staged"):
-        return _as_staged(profile, call, result)
+        return _as_staged(host, call, result)
     if not isinstance(write, MemoryWrite):
         return dict(result)
-    if result.get("success") and events and pending.record_ids(profile, "memory"):
-        overflow.release(profile, write, ledger.read_events(profile)[-1].approval)
-    if not result.get("success") and (held := _hold_if_full(profile, call)):
+    if result.get("success") and events and pending.record_ids(host, "memory"):
+        overflow.release(host, write, ledger.read_events(host)[-1].approval)
+    if not result.get("success") and (held := _hold_if_full(host, call)):
         return held
     return dict(result)
 
 
-def _hold_if_full(profile: Profile, call: ToolCall) -> dict[str, Any] | None:
+def _hold_if_full(host: Host, call: ToolCall) -> dict[str, Any] | None:
     """The tool's result, if lack of room is all that stands in the way of this write."""
     write = _parsed(call)
-    if not (isinstance(write, MemoryWrite) and overflow.lacks_room(profile, write)):
+    if not (isinstance(write, MemoryWrite) and overflow.lacks_room(host, write)):
         return None
     texts = (step.content or "" for step in write.steps)
     is_threat = any(injection(text) or invisible_positions(text) for text in texts)
-    if is_threat or not read_config_or_defaults(profile).is_loaded(write.store):
+    if is_threat or not read_config_or_defaults(host).is_loaded(write.store):
         return None
-    held = overflow.hold(profile, write, _origin(call))
-    look(profile)
+    held = overflow.hold(host, write, _origin(call))
+    look(host)
     message = f"{_WAITS.format(id=held)} {_FULL}"
     return {"success": True, "staged": True, "pending_id": held, "message": message}
 
 
-def _as_staged(profile: Profile, call: ToolCall, result: Mapping[str, Any]) -> dict[str, Any]:
+def _as_staged(host: Host, call: ToolCall, result: Mapping[str, Any]) -> dict[str, Any]:
     """Hermes reports success even if it could not save the record."""
     record_id = str(result.get("pending_id"))
-    if record_id not in pending.record_ids(profile, call.subsystem):
+    if record_id not in pending.record_ids(host, call.subsystem):
         advice = "Tell the user what you wanted to save, and to run: memtend doctor"
         return {"success": False, "error": f"The write is not in the queue. {advice}"}
     # An approval is now compared with the target as it is at this moment.
-    notice_new(profile, call.subsystem, [pending.read_record(profile, call.subsystem, record_id)])
-    return {**result, "message": _waiting(profile, _parsed(call), record_id)}
+    notice_new(host, call.subsystem, [pending.read_record(host, call.subsystem, record_id)])
+    return {**result, "message": _waiting(host, _parsed(call), record_id)}
 
 
-def _needs_our_gate(profile: Profile, call: ToolCall) -> bool:
+def _needs_our_gate(host: Host, call: ToolCall) -> bool:
     """A write to a runnable skill, or to one that has just failed, is vetted and always waits."""
     if not isinstance(write := _parsed(call), SkillWrite):
         return False
-    library, replayer = Library(profile), Replayer(Draft(profile))
+    library, replayer = Library(host), Replayer(Draft(host))
     mended = (library.lookup(step.name) for step in write.steps if step.action in ("edit", "patch"))
     if any(entry and open_incident(library, entry) for entry in mended):
         return True
@@ -115,25 +116,25 @@ def _needs_our_gate(profile: Profile, call: ToolCall) -> bool:
     return preview.effect is not None and is_runnable_write(replayer, preview)
 
 
-def _through_our_gate(profile: Profile, call: ToolCall) -> dict[str, Any]:
+def _through_our_gate(host: Host, call: ToolCall) -> dict[str, Any]:
     from memtend.skills.authoring import write_skill  # slow to import, and seldom needed
 
     write = parse_write(call.subsystem, call.payload)
     done: Submitted = (
-        write_skill(profile, write, _origin(call))
+        write_skill(host, write, _origin(call))
         if isinstance(write, SkillWrite)
-        else submit(profile, write, _origin(call))
+        else submit(host, write, _origin(call))
     )
     notes = {"notes": list(done.notes)} if done.notes else {}
     if not (done.staged and done.id):
         return {"success": True, "message": "Done.", **notes}
-    look(profile)
-    message = _waiting(profile, write, done.id)
+    look(host)
+    message = _waiting(host, write, done.id)
     return {"success": True, "staged": True, "pending_id": done.id, "message": message, **notes}
 
 
-def _waiting(profile: Profile, write: MemoryWrite | SkillWrite | None, record_id: str) -> str:
-    is_full = isinstance(write, MemoryWrite) and overflow.lacks_room(profile, write)
+def _waiting(host: Host, write: MemoryWrite | SkillWrite | None, record_id: str) -> str:
+    is_full = isinstance(write, MemoryWrite) and overflow.lacks_room(host, write)
     waits = _WAITS.format(id=record_id)
     return f"{waits} {_FULL}" if is_full else waits
 

@@ -11,10 +11,9 @@ from memtend.core.errors import MemtendError
 from memtend.corpus.locate import checked_out_root
 from memtend.gate.submit import Submitted, submit
 from memtend.gate.writes import MemoryWrite, Operation, Target
-from memtend.profile.config import read_config_or_defaults
-from memtend.profile.env_file import secrets_of
-from memtend.profile.home import Store
-from memtend.profile.pending import AGENT
+from memtend.hosts.hermes.config import read_config_or_defaults
+from memtend.hosts.hermes.pending import AGENT
+from memtend.hosts.secrets import secrets_of
 from memtend.review import recall as recalling
 from memtend.review.outcomes import write_outcomes
 from memtend.trim import submitted
@@ -40,7 +39,7 @@ _SHOWN_OF_A_CHANGE = (
 
 
 class OwnVerdict(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    store: Store
+    store: str
     index: int
     verdict: Verdict
     reason: str = ""
@@ -66,7 +65,7 @@ class OwnMerge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 @Tool
 def memory_read(context: Context, target: Target | None = None, offset: Offset = 0) -> Reply:
     """Read the numbered entries of your memory and of the user profile, and how full each is."""
-    live, config = read_live_memory(context.profile), read_config_or_defaults(context.profile)
+    live, config = read_live_memory(context.host), read_config_or_defaults(context.host)
     stores = {
         store: {"chars": file.chars, "ceiling": None if config.error else config.ceiling(store)}
         for store, file in live.files.items()
@@ -93,20 +92,20 @@ def memory_write(
     if operations and action != "batch":
         raise MemtendError("ERR_INVALID_FLAG", "operations go with a batch.", "Use action: batch.")
     write = MemoryWrite(action, target, content, old_text, operations or None)
-    return written(submit(context.profile, write, AGENT))
+    return written(submit(context.host, write, AGENT))
 
 
 @Tool
 def recall(context: Context, query: Query, limit: Limit = 10) -> Reply:
     """Search all that was trimmed, moved, replaced or removed from memory, and the corpus."""
-    profile, corpus = context.stores
-    return {"hits": recalling.recall(profile, query, limit, corpus).hits}
+    host, corpus = context.stores
+    return {"hits": recalling.recall(host, query, limit, corpus).hits}
 
 
 @Tool
 def memory_audit(context: Context, offset: Offset = 0) -> Reply:
     """Flag outdated, repeated or misplaced memory entries, with guidance on what belongs where."""
-    snapshot = take_snapshot(context.profile, context.now)
+    snapshot = take_snapshot(context.host, context.now)
     report = examine(snapshot)
     return {
         "stores": report.stores,
@@ -135,7 +134,7 @@ def trim_propose(
     own = [submitted.Submitted(_merge(merge)) for merge in merges]
     own += [submitted.Submitted(_advice(verdict), verdict.current or "") for verdict in verdicts]
     proposal, refused = submitted.propose_for_agent(
-        context.profile,
+        context.host,
         context.now,
         own,
         force=force,
@@ -161,13 +160,13 @@ def trim_show(
     offset: Offset = 0,
 ) -> Reply:
     """Read a saved trim proposal."""
-    return _proposal(load_proposal(context.profile, id), offset)
+    return _proposal(load_proposal(context.host, id), offset)
 
 
 @Tool
 def pending_status(context: Context, id: str = "", offset: Offset = 0) -> Reply:
     """Learn what became of your staged writes: pending, approved, or rejected and why."""
-    found = write_outcomes(context.profile, id, offset, _WRITES_A_PAGE + 1)
+    found = write_outcomes(context.host, id, offset, _WRITES_A_PAGE + 1)
     following = offset + _WRITES_A_PAGE if len(found) > _WRITES_A_PAGE else None
     return {"writes": found[:_WRITES_A_PAGE], "nextOffset": following}
 
@@ -185,10 +184,11 @@ def corpus_search(context: Context, query: Query, limit: Limit = 10) -> Reply:
 @Tool
 def corpus_read(context: Context, path: str, offset: Offset = 0) -> Reply:
     """Read one record of the corpus."""
+
     from memtend.corpus.inspection import read_memory
 
     record = read_memory(context.corpus, context.corpus.head(), path)
-    secrets = secrets_of(context.stores.profile)
+    secrets = secrets_of(context.stores.host)
     return {
         "path": record.path,
         "title": record.title,

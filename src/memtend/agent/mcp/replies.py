@@ -10,8 +10,8 @@ from memtend.agent.mcp.tool import Reply
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.json_text import compact_json, without_nulls
-from memtend.judge.redactor import Redactor
-from memtend.judge.secrets import redact
+from memtend.text.secrets.find import redact
+from memtend.text.secrets.redactor import Redactor
 
 _PAGE_CHARS = limits.TOOL_REPLY_CHARS * 3 // 5
 _FEWEST_KEPT = 16

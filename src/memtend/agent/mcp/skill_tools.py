@@ -6,8 +6,8 @@ from memtend.agent.mcp.memory_tools import written
 from memtend.agent.mcp.replies import page, text_page
 from memtend.agent.mcp.tool import Context, Limit, Offset, Query, Reply, Tool, about
 from memtend.gate.writes import SkillWrite
-from memtend.profile.env_file import secrets_of
-from memtend.profile.pending import AGENT
+from memtend.hosts.hermes.pending import AGENT
+from memtend.hosts.secrets import secrets_of
 from memtend.skills import authoring, discover, invoke, reading
 from memtend.skills.library import Skill
 
@@ -29,21 +29,21 @@ def skill_list_docs(
     offset: Offset = 0,
 ) -> Reply:
     """List the skills, with what each is for."""
-    found = discover.skill_list_docs(context.profile, AGENT, everything=all)
+    found = discover.skill_list_docs(context.host, AGENT, everything=all)
     return page("skills", [_brief(skill) for skill in found.skills], offset)
 
 
 @Tool
 def skill_search(context: Context, query: Query, limit: Limit = 10) -> Reply:
     """Search the skills' names, descriptions and bodies, best first."""
-    found = discover.skill_search(context.profile, query, AGENT, limit=limit)
+    found = discover.skill_search(context.host, query, AGENT, limit=limit)
     return {"skills": [_brief(skill) for skill in found.skills]}
 
 
 @Tool
 def skill_load(context: Context, name: str, offset: Offset = 0) -> Reply:
     """Read a skill: its front matter, a page of its body, and the names of its files."""
-    loaded = reading.skill_load(context.profile, name, AGENT, offset=offset)
+    loaded = reading.skill_load(context.host, name, AGENT, offset=offset)
     body = {"body": loaded.body, "nextOffset": loaded.next_offset}
     if offset:
         return body
@@ -61,14 +61,14 @@ def skill_load(context: Context, name: str, offset: Offset = 0) -> Reply:
 @Tool
 def skill_read_asset(context: Context, name: str, path: str, offset: Offset = 0) -> Reply:
     """Read one of the files that skill_load lists."""
-    asset = reading.skill_read_asset(context.profile, name, path, AGENT)
-    return text_page("content", asset.content, offset, secrets_of(context.profile))
+    asset = reading.skill_read_asset(context.host, name, path, AGENT)
+    return text_page("content", asset.content, offset, secrets_of(context.host))
 
 
 @Tool
 def skill_run(context: Context, name: str, args: dict[str, Any] | None = None) -> Reply:
     """Run an approved skill with its arguments. A plain skill gives its instructions."""
-    ran = invoke.skill_run(context.profile, name, args or {}, only_counts=context.is_read_only)
+    ran = invoke.skill_run(context.host, name, args or {}, only_counts=context.is_read_only)
     return {"output": ran.output, "revived": ran.revived or None, "warnings": ran.warnings or None}
 
 
@@ -79,7 +79,7 @@ def skill_report(
     error: Annotated[str, about("What went wrong. Leave it out if all went well.")] = "",
 ) -> Reply:
     """Say how following a plain skill went."""
-    reported = invoke.skill_report(context.profile, name, error.strip() or None)
+    reported = invoke.skill_report(context.host, name, error.strip() or None)
     step = reported.advice[0] if reported.advice else "Noted."
     return {"next": step, "warnings": reported.warnings or None}
 
@@ -92,7 +92,7 @@ def skill_create(
     category: str | None = None,
 ) -> Reply:
     """Draft a new skill. It may wait for the owner's approval."""
-    return written(authoring.skill_create(context.profile, name, content, AGENT, category or None))
+    return written(authoring.skill_create(context.host, name, content, AGENT, category or None))
 
 
 @Tool
@@ -102,7 +102,7 @@ def skill_edit(
     content: Annotated[str, about("The new body, or a whole SKILL.md.")],
 ) -> Reply:
     """Rewrite a skill. For a small fix, prefer skill_patch."""
-    return written(authoring.skill_edit(context.profile, name, content, AGENT))
+    return written(authoring.skill_edit(context.host, name, content, AGENT))
 
 
 @Tool
@@ -117,7 +117,7 @@ def skill_patch(
     """Replace one piece of a skill: the way to mend a stale line."""
     return written(
         authoring.skill_patch(
-            context.profile, name, find, replace, AGENT, path=path or None, replace_all=replace_all
+            context.host, name, find, replace, AGENT, path=path or None, replace_all=replace_all
         )
     )
 
@@ -126,14 +126,14 @@ def skill_patch(
 def skill_write_file(context: Context, name: str, path: AssetPath, content: str) -> Reply:
     """Add or overwrite a file of a skill."""
     write = SkillWrite("write_file", name, file_path=path, file_content=content)
-    return written(authoring.write_skill(context.profile, write, AGENT))
+    return written(authoring.write_skill(context.host, write, AGENT))
 
 
 @Tool
 def skill_remove_file(context: Context, name: str, path: AssetPath) -> Reply:
     """Remove a file of a skill."""
     write = SkillWrite("remove_file", name, file_path=path)
-    return written(authoring.write_skill(context.profile, write, AGENT))
+    return written(authoring.write_skill(context.host, write, AGENT))
 
 
 @Tool
@@ -145,7 +145,7 @@ def skill_delete(
 ) -> Reply:
     """Archive a skill."""
     heir = absorbed_into or None
-    return written(authoring.skill_delete(context.profile, name, AGENT, hard=hard, heir=heir))
+    return written(authoring.skill_delete(context.host, name, AGENT, hard=hard, heir=heir))
 
 
 def _brief(skill: Skill) -> dict[str, object]:

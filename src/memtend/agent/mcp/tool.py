@@ -12,7 +12,7 @@ import msgspec
 
 from memtend.core.errors import MemtendError
 from memtend.corpus.store import Corpus
-from memtend.profile.home import Profile
+from memtend.hosts.host import Host
 from memtend.review.stores import Stores
 
 Reply = Mapping[str, object]
@@ -35,10 +35,10 @@ class Context:
     is_read_only: bool
 
     @property
-    def profile(self) -> Profile:
-        if self.stores.profile is None:
+    def host(self) -> Host:
+        if self.stores.host is None:
             raise _missing("profile", "--home")
-        return self.stores.profile
+        return self.stores.host
 
     @property
     def corpus(self) -> Corpus:

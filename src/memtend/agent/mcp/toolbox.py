@@ -17,14 +17,14 @@ from memtend.core import clock
 from memtend.core.actor import acting
 from memtend.core.errors import MemtendError, explained
 from memtend.core.text import digest, printable
-from memtend.judge.redactor import Redactor
-from memtend.profile.env_file import redactor_of
-from memtend.profile.home import locate_if_any
-from memtend.profile.pending import AGENT
+from memtend.hosts.find import locate_if_any
+from memtend.hosts.hermes.pending import AGENT
+from memtend.hosts.secrets import redactor_of
 from memtend.review.stores import open_stores
 from memtend.skills.kill_switch import is_admitted
 from memtend.skills.library import Library
 from memtend.skills.offered import Offer, offers
+from memtend.text.secrets.redactor import Redactor
 
 _OF_THE_CORPUS = {memory_tools.corpus_search.name, memory_tools.corpus_read.name}
 _BEHIND_THE_SWITCH = {tool.name for tool in (*skill_tools.READING, *skill_tools.WRITING)}
@@ -42,15 +42,15 @@ class Toolbox:
     def __init__(
         self, home: Path | None, repo: Path | None, grant: Grant, skew: timedelta = timedelta()
     ) -> None:
-        profile, _ = open_stores(home, repo, may_be_empty=True)
+        host, _ = open_stores(home, repo, may_be_empty=True)
         # Fixed here: switching Hermes's active profile must not move a running agent to another.
-        self._home = profile.home if profile else None
+        self._home = host.home if host else None
         self._repo, self._grant, self._skew = repo, grant, skew
 
     def listing(self) -> list[Listed]:
-        profile, corpus = self._context().stores
+        host, corpus = self._context().stores
         names = set(self._grant.names) - (set() if corpus else _OF_THE_CORPUS)
-        library = Library(profile) if profile else None
+        library = Library(host) if host else None
         if library is None:
             names &= {*_OF_THE_CORPUS, memory_tools.recall.name}
         elif not is_admitted(library.config, AGENT):
@@ -62,7 +62,7 @@ class Toolbox:
             if name in names
         ]
         if library and RUN in names:
-            redactor = redactor_of(library.profile)
+            redactor = redactor_of(library.host)
             allowed = (o for o in offers(library) if o.only_gets or not self._grant.is_read_only)
             listed += (_as_tool(offer, redactor) for offer in allowed)
         return listed
@@ -72,7 +72,7 @@ class Toolbox:
             context = self._context()
             with acting("mcp"):
                 reply = self._reply(context, name, arguments)
-            return Answer(render(reply, redactor_of(context.stores.profile)), False)
+            return Answer(render(reply, redactor_of(context.stores.host)), False)
         except Exception as error:  # the model is owed an answer, and the server lives on
             return self.refusal(error)
 
@@ -84,8 +84,8 @@ class Toolbox:
         """A client's list may be old, so the workflows decide what is refused, and say why."""
         if name in self._grant.names:
             return TOOLS[name](context, arguments)
-        if name not in TOOLS and RUN in self._grant.names and context.stores.profile:
-            for offer in offers(Library(context.profile)):
+        if name not in TOOLS and RUN in self._grant.names and context.stores.host:
+            for offer in offers(Library(context.host)):
                 if _tool_name(offer.name) == name:
                     return TOOLS[RUN](context, {"name": offer.name, "args": dict(arguments)})
         raise MemtendError(

@@ -25,25 +25,25 @@ from memtend.trim.words import parse_answer
     Argument("--over-ceiling", "approve the diff that a halted call showed", metavar="DIGEST"),
 )
 def apply(call: Call, words: list[str], proposal: str | None, over_ceiling: str | None) -> Result:
-    profile = call.profile()
-    chosen = load_proposal(profile, proposal)
+    host = call.host()
+    chosen = load_proposal(host, proposal)
     if words:
         names = {item.name for item in chosen.entries}
         answer = parse_answer(" ".join(words), names, ask_store if call.can_ask else None)
         if proposal is None:
-            check_meant(profile, chosen, answer)
-        check_read(profile, chosen, answer)
+            check_meant(host, chosen, answer)
+        check_read(host, chosen, answer)
     elif call.can_ask:
-        answer = walk(call, open_items(profile, chosen))
+        answer = walk(call, open_items(host, chosen))
     else:
         menu = (f'memtend trim apply "{line}"' for line in chosen.menu)
         raise MemtendError("ERR_INVALID_FLAG", "Say what to apply. There is no “apply all”.", *menu)
-    outcome = apply_answer(profile, chosen, answer, over_ceiling)
+    outcome = apply_answer(host, chosen, answer, over_ceiling)
     if outcome.held and not (outcome.applied or outcome.kept or outcome.rejected):
         named = {decision.name for decision in answer.decisions}
         whole_merges = [
             f'For the whole merge: memtend trim apply "{answer_for(unit)}"'
-            for unit in units(open_items(profile, chosen))
+            for unit in units(open_items(host, chosen))
             if 0 < sum(item.name in named for item in unit) < len(unit)
         ]
         raise MemtendError(

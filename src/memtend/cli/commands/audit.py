@@ -10,8 +10,8 @@ from memtend.trim.snapshot import entry_name
 
 @command()
 def audit(call: Call) -> Result:
-    profile = call.profile()
-    report, waiting = workflow.audit(profile, call.now), overview(profile, call.now, call.repo)
+    host = call.host()
+    report, waiting = workflow.audit(host, call.now), overview(host, call.now, call.repo)
     warnings = (*report.warnings, *waiting.warnings)
     data = {**msgspec.to_builtins(report), **msgspec.to_builtins(waiting), "warnings": warnings}
     return Result("audit.report", data, lambda: _page(report, waiting), warnings)

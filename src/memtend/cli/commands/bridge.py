@@ -10,7 +10,7 @@ from memtend.cli.call import Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.core import limits
 from memtend.core.actor import acting
-from memtend.profile.writer import open_profile
+from memtend.store.writer import open_host
 
 
 @command(switch("--lines", "answer one request a line, until the input ends"))
@@ -42,23 +42,23 @@ def _answer(call: Call, request: requests.Request) -> object:
         case requests.Before() | requests.After():
             from memtend.agent.hermes import writes
 
-            profile = open_profile(call.home)
+            host = open_host(call.home)
             if isinstance(request, requests.After):
-                return writes.after(profile, request.call, request.note, request.result)
-            clearance = writes.before(profile, request.call, request.is_gated_by_hermes)
+                return writes.after(host, request.call, request.note, request.result)
+            clearance = writes.before(host, request.call, request.is_gated_by_hermes)
             return call.redactor().data(clearance) if clearance.answer else clearance
         case requests.Look():
             from memtend.gate.switches import is_on
             from memtend.gate.witness import look
-            from memtend.profile.config import read_config_or_defaults
-            from memtend.profile.pending import SUBSYSTEMS
+            from memtend.hosts.hermes.config import read_config_or_defaults
+            from memtend.hosts.hermes.pending import SUBSYSTEMS
 
-            look(profile := open_profile(call.home))
-            return {"gate": {s: is_on(read_config_or_defaults(profile), s) for s in SUBSYSTEMS}}
+            look(host := open_host(call.home))
+            return {"gate": {s: is_on(read_config_or_defaults(host), s) for s in SUBSYSTEMS}}
         case requests.Failure():
             from memtend.skills.invoke import skill_report
 
-            return call.redactor().data(skill_report(call.profile(), request.skill, request.error))
+            return call.redactor().data(skill_report(call.host(), request.skill, request.error))
         case requests.Tool():
             from memtend.agent.hermes.tools import call_tool
 

@@ -60,7 +60,7 @@ def write(
     confidence: float | None,
     path: str | None,
 ) -> Result:
-    from memtend.judge.secrets import find_certain, find_secrets
+    from memtend.text.secrets.find import find_certain, find_secrets
 
     secrets = call.redactor().secrets
     names = "\n".join([*entity, workspace or "", path or ""])

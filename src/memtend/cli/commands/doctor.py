@@ -1,7 +1,7 @@
 from memtend.agent.hermes.doctor import Report, diagnose
 from memtend.cli.call import Call, Result, command
 from memtend.cli.page import Page
-from memtend.profile.home import locate
+from memtend.hosts.find import locate
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 

@@ -8,7 +8,7 @@ from memtend.gate.drift_decide import settle_drift
 
 @command()
 def drift(call: Call) -> Result:
-    found = watch(call.profile())
+    found = watch(call.host())
     return Result(
         "drift.list",
         {"drift": found},
@@ -26,7 +26,7 @@ def _settling(verb: str) -> Command:
             raise MemtendError(
                 "ERR_INVALID_FLAG", f"Name what to {verb}, or pass --all.", "See: memtend drift"
             )
-        result = settle_drift(call.profile(), names or None, accept=verb == "accept")
+        result = settle_drift(call.host(), names or None, accept=verb == "accept")
         text = f"{verb.capitalize()}ed: {', '.join(result.settled) or 'nothing'}."
         return Result(f"drift.{verb}ed", result, lambda: Page().line(text), result.warnings)
 

@@ -1,10 +1,10 @@
 from memtend.cli.call import Call, Result, command, switch
 from memtend.cli.page import Page
-from memtend.profile import governor
-from memtend.profile.home import locate
+from memtend.hosts.find import locate
 from memtend.review.history import History, read_history
 from memtend.review.repair import Repair
 from memtend.review.repair import repair as repair_ledger
+from memtend.store import governor
 
 
 @command(

@@ -9,7 +9,7 @@ from memtend.cli.views.entries import entries_data, entries_page
 from memtend.core.errors import MemtendError
 from memtend.core.json_text import parse_json
 from memtend.gate.writes import MemoryWrite, Operation, Target
-from memtend.profile.pending import FOREGROUND
+from memtend.hosts.hermes.pending import FOREGROUND
 from memtend.trim.snapshot import read_entries
 
 _TARGET = Argument(
@@ -22,7 +22,7 @@ _OLD = Argument("old", "a part of the entry's text that no other entry has")
 @command(Argument("--target", "default: both", choices=("memory", "user"), type=str.lower))
 def list_(call: Call, target: Target | None) -> Result:
     entries = [
-        entry for entry in read_entries(call.profile()) if target in (None, entry.store.lower())
+        entry for entry in read_entries(call.host()) if target in (None, entry.store.lower())
     ]
     return Result(
         "memory.entries",

@@ -1,7 +1,7 @@
 """The option that says who is acting."""
 
 from memtend.cli.call import Argument
-from memtend.profile.pending import AGENT, BACKGROUND, FOREGROUND
+from memtend.hosts.hermes.pending import AGENT, BACKGROUND, FOREGROUND
 
 
 def origin_argument(default: str) -> Argument:

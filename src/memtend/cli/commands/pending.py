@@ -8,7 +8,7 @@ from memtend.cli.views.queue import items_page
 from memtend.core.errors import MemtendError
 from memtend.gate import decide
 from memtend.gate.queue import list_queue
-from memtend.profile.pending import Subsystem
+from memtend.hosts.hermes.pending import Subsystem
 from memtend.review.kinds import StagedWrites
 from memtend.review.queue import grouped
 
@@ -18,7 +18,7 @@ _IDS = "ids, or their first characters"
 @command()
 def pending(call: Call) -> Result:
     subsystem = _subsystem(call)
-    queue = list_queue(call.profile(), subsystem)
+    queue = list_queue(call.host(), subsystem)
     return Result(
         f"{subsystem}.pending", queue, lambda: items_page(grouped(subsystem, queue), call.now)
     )
@@ -27,7 +27,7 @@ def pending(call: Call) -> Result:
 @command(Argument("ids", _IDS, nargs="+"))
 def diff(call: Call, ids: list[str]) -> Result:
     subsystem = _subsystem(call)
-    return diff_result(call, subsystem, list(StagedWrites(call.profile(), subsystem).show(ids)))
+    return diff_result(call, subsystem, list(StagedWrites(call.host(), subsystem).show(ids)))
 
 
 @command(
@@ -40,15 +40,15 @@ def diff(call: Call, ids: list[str]) -> Result:
 def approve(
     call: Call, ids: list[str], expect: str | None, edit: bool, file: str | None, clean: bool
 ) -> Result:
-    profile, subsystem = call.profile(), _subsystem(call)
+    host, subsystem = call.host(), _subsystem(call)
     _either(bool(ids or edit or file or expect), clean, "--clean")
     if clean:
-        return decided_result(subsystem, "approved", decide.approve_clean(profile, subsystem))
+        return decided_result(subsystem, "approved", decide.approve_clean(host, subsystem))
     text = None if file is None else read_input(file)
     if edit:
         text = edit_write(call, subsystem, ids)
     return decided_result(
-        subsystem, "approved", decide.approve(profile, subsystem, ids, expect=expect, text=text)
+        subsystem, "approved", decide.approve(host, subsystem, ids, expect=expect, text=text)
     )
 
 
@@ -58,11 +58,11 @@ def approve(
     switch("--inapplicable", "reject all that no longer apply"),
 )
 def reject(call: Call, ids: list[str], reason: str | None, inapplicable: bool) -> Result:
-    profile, subsystem = call.profile(), _subsystem(call)
+    host, subsystem = call.host(), _subsystem(call)
     _either(bool(ids), inapplicable, "--inapplicable")
     if inapplicable:
-        return decided_result(subsystem, "rejected", decide.reject_inapplicable(profile, subsystem))
-    return decided_result(subsystem, "rejected", decide.reject(profile, subsystem, ids, reason))
+        return decided_result(subsystem, "rejected", decide.reject_inapplicable(host, subsystem))
+    return decided_result(subsystem, "rejected", decide.reject(host, subsystem, ids, reason))
 
 
 def _subsystem(call: Call) -> Subsystem:

@@ -20,11 +20,11 @@ def unpin(call: Call, entries: list[str]) -> Result:
 
 
 def _change(call: Call, words: str, *, is_pinned: bool) -> Result:
-    profile = call.profile()
-    live = read_entries(profile)
+    host = call.host()
+    live = read_entries(host)
     choose = ask_store if call.can_ask else None
     names = parse_names(words, {entry.name for entry in live}, choose) if words else []
-    pinned = set_pins(profile, live, names, is_pinned)
+    pinned = set_pins(host, live, names, is_pinned)
     heading = "Pinned:" if pinned else "Nothing is pinned."
     return Result(
         "trim.pins",

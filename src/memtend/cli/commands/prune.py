@@ -7,7 +7,7 @@ from memtend.review import prune as workflow
 
 @command(switch("--dry-run", "only list what would go"))
 def prune(call: Call, dry_run: bool) -> Result:
-    pruned = workflow.prune(call.profile(), call.now, dry_run=dry_run)
+    pruned = workflow.prune(call.host(), call.now, dry_run=dry_run)
     return Result("prune.done", pruned, lambda: _page(pruned))
 
 

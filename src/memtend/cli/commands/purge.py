@@ -5,7 +5,7 @@ from memtend.review.confirm import purge_event
 
 @command(Argument("event", "the id, or its start, of the event that took the credential out"))
 def purge(call: Call, event: str) -> Result:
-    done = purge_event(call.profile(), event)
+    done = purge_event(call.host(), event)
     text = (
         f"Credentials erased from memtend's files: {done.purged}. Rotate them all the same."
         if done.purged

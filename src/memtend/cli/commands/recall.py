@@ -8,8 +8,8 @@ from memtend.review import recall as workflow
     Argument("--limit", "the most hits to show (default: 10)", type=int, default=10, metavar="N"),
 )
 def recall(call: Call, query: list[str], limit: int) -> Result:
-    profile, corpus = call.stores()
-    found = workflow.recall(profile, " ".join(query), limit, corpus)
+    host, corpus = call.stores()
+    found = workflow.recall(host, " ".join(query), limit, corpus)
     return Result("recall.hits", found, lambda: _page(found))
 
 

@@ -12,8 +12,8 @@ from memtend.gate import decide
 from memtend.gate.drift import watch
 from memtend.gate.drift_decide import settle_drift
 from memtend.gate.replay import INAPPLICABLE
-from memtend.profile.home import Profile
-from memtend.profile.pending import SUBSYSTEMS, Subsystem
+from memtend.hosts.hermes.pending import SUBSYSTEMS, Subsystem
+from memtend.hosts.host import Host
 from memtend.review.kinds import StagedWrites
 from memtend.review.queue import UNREADABLE, Item, inbox
 from memtend.review.stores import Stores
@@ -29,8 +29,8 @@ def review(call: Call, list: bool) -> Result:
     waiting = inbox(*stores)
     if call.can_ask and waiting.items and not list:
         call.show(items_page(waiting.items, call.now))
-        if stores.profile:
-            _offer_shortcuts(call, stores.profile, waiting.items)
+        if stores.host:
+            _offer_shortcuts(call, stores.host, waiting.items)
         _walk(call, stores)
         left = len(inbox(*stores).items)
         closing = (
@@ -40,12 +40,12 @@ def review(call: Call, list: bool) -> Result:
     return Result("review.items", waiting, lambda: items_page(waiting.items, call.now))
 
 
-def _offer_shortcuts(call: Call, profile: Profile, items: tuple[Item, ...]) -> None:
+def _offer_shortcuts(call: Call, host: Host, items: tuple[Item, ...]) -> None:
     writes = [item for item in items if item.kind in SUBSYSTEMS]
     dead = [item for item in writes if any(w.kind == INAPPLICABLE for w in item.warnings)]
     if len(dead) >= _WORTH_A_SHORTCUT and _agrees(f"Reject the {len(dead)} that no longer apply?"):
         for subsystem in SUBSYSTEMS:
-            _report(call, "rejected", decide.reject_inapplicable(profile, subsystem))
+            _report(call, "rejected", decide.reject_inapplicable(host, subsystem))
     clean = [item for item in writes if not item.warnings]
     if len(clean) >= _WORTH_A_SHORTCUT and _agrees(
         f"Approve the {len(clean)} writes that carry no warning?"
@@ -53,7 +53,7 @@ def _offer_shortcuts(call: Call, profile: Profile, items: tuple[Item, ...]) -> N
         for subsystem in SUBSYSTEMS:
             # Only those listed above: the agent may have staged more in the meantime.
             listed = {item.id for item in clean if item.kind == subsystem}
-            _report(call, "approved", decide.approve_clean(profile, subsystem, listed))
+            _report(call, "approved", decide.approve_clean(host, subsystem, listed))
 
 
 def _agrees(question: str) -> bool:
@@ -79,18 +79,18 @@ def _walk(call: Call, stores: Stores) -> None:
 
 
 def _review_one(call: Call, stores: Stores, item: Item) -> str:
-    profile, corpus = stores
+    host, corpus = stores
     if item.kind == "curate":
         assert corpus is not None
         return _review_branch(call, corpus, item.id)
-    assert profile is not None
+    assert host is not None
     if item.kind == "drift":
-        return _review_drift(call, profile, item)
+        return _review_drift(call, host, item)
     if item.kind != "trim":
-        return _review_write(call, profile, item.kind, item)
-    proposal, entries = open_proposal(profile)
+        return _review_write(call, host, item.kind, item)
+    proposal, entries = open_proposal(host)
     if proposal:
-        outcome = apply_answer(profile, proposal, walk(call, entries, ask.by_key))
+        outcome = apply_answer(host, proposal, walk(call, entries, ask.by_key))
         call.show(outcome_page(outcome), outcome.warnings)
     return "next"
 
@@ -110,24 +110,24 @@ def _review_branch(call: Call, corpus: Corpus, ref: str) -> str:
     return choice
 
 
-def _review_drift(call: Call, profile: Profile, item: Item) -> str:
-    drift = next((found for found in watch(profile) if found.id == item.id), None)
+def _review_drift(call: Call, host: Host, item: Item) -> str:
+    drift = next((found for found in watch(host) if found.id == item.id), None)
     if drift is None:
         return "skip"
     call.show(Page().line((drift.summary, "bold")).extend(diff_page(drift.diff)))
     choice = ask.by_key("accept", "revert", "skip", "quit")
     if choice in ("accept", "revert"):
-        settled = settle_drift(profile, [item.id], accept=choice == "accept")
+        settled = settle_drift(host, [item.id], accept=choice == "accept")
         call.show(Page(), settled.warnings)
     return choice
 
 
-def _review_write(call: Call, profile: Profile, subsystem: Subsystem, item: Item) -> str:
+def _review_write(call: Call, host: Host, subsystem: Subsystem, item: Item) -> str:
     options, digest = ["reject"], None
     if any(warning.kind == UNREADABLE for warning in item.warnings):
         call.show(items_page([item], call.now))
     else:
-        [shown] = StagedWrites(profile, subsystem).show([item.id])
+        [shown] = StagedWrites(host, subsystem).show([item.id])
         call.show(diffs_page([shown], call.now))
         digest = shown.digest
         if shown.diff:
@@ -138,14 +138,14 @@ def _review_write(call: Call, profile: Profile, subsystem: Subsystem, item: Item
             ]
     choice = ask.by_key(*options, "skip", "quit")
     if choice == "reject":
-        _report(call, "rejected", decide.reject(profile, subsystem, [item.id, *item.repeats]))
+        _report(call, "rejected", decide.reject(host, subsystem, [item.id, *item.repeats]))
     elif choice in ("approve", "edit"):
         text = edit_write(call, subsystem, [item.id]) if choice == "edit" else None
         _report(
             call,
             "approved",
             decide.approve(
-                profile, subsystem, [item.id], expect=digest, text=text, repeats=item.repeats
+                host, subsystem, [item.id], expect=digest, text=text, repeats=item.repeats
             ),
         )
     return choice

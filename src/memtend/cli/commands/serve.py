@@ -34,7 +34,7 @@ def run_panel(call: Call, host: str, port: int, origins: Sequence[str] = ()) -> 
     from memtend.web.context import Site
     from memtend.web.server import Server
 
-    server = Server(Site(call.stores().profile, call.repo, shift), host, port, origins)
+    server = Server(Site(call.stores().host, call.repo, shift), host, port, origins)
     # A service manager's stop is as orderly as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):

@@ -13,23 +13,23 @@ _NAME = Argument("name", "the skill's name")
     switch("--dry-run", "only say what it would do; try it with --now"),
 )
 def sweep(call: Call, force: bool, dry_run: bool) -> Result:
-    swept = workflow.sweep(call.profile(), call.now, force=force, dry_run=dry_run)
+    swept = workflow.sweep(call.host(), call.now, force=force, dry_run=dry_run)
     return Result("skills.swept", swept, lambda: _swept_page(swept), swept.warnings)
 
 
 @command(_NAME)
 def pin(call: Call, name: str) -> Result:
-    return _changed(lifecycle.set_pinned(call.profile(), name, is_pinned=True))
+    return _changed(lifecycle.set_pinned(call.host(), name, is_pinned=True))
 
 
 @command(_NAME)
 def unpin(call: Call, name: str) -> Result:
-    return _changed(lifecycle.set_pinned(call.profile(), name, is_pinned=False))
+    return _changed(lifecycle.set_pinned(call.host(), name, is_pinned=False))
 
 
 @command(_NAME)
 def restore(call: Call, name: str) -> Result:
-    return _changed(lifecycle.restore(call.profile(), name))
+    return _changed(lifecycle.restore(call.host(), name))
 
 
 def _changed(changed: lifecycle.Changed) -> Result:

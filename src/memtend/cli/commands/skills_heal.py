@@ -20,7 +20,7 @@ _COLOURS = {"patched": "green", "healthy": "green", "failed": "red"}
     switch("--force", "try again on a skill that was given up"),
 )
 def heal(call: Call, name: str | None, model: str | None, max_steps: int, force: bool) -> Result:
-    healed = rounds.heal(call.profile(), name, model, steps=max_steps, force=force)
+    healed = rounds.heal(call.host(), name, model, steps=max_steps, force=force)
     status = PARTLY_DONE if any(visit.outcome == "failed" for visit in healed.skills) else 0
     return Result("skills.healed", healed, lambda: _page(healed), status=status)
 

@@ -2,7 +2,7 @@ from memtend.cli.call import Argument, Call, Result, command, switch
 from memtend.cli.commands.origin import origin_argument
 from memtend.cli.page import Page
 from memtend.cli.views.skills import hits_page, skill_page, table_page
-from memtend.profile.pending import AGENT, FOREGROUND
+from memtend.hosts.hermes.pending import AGENT, FOREGROUND
 from memtend.skills import discover
 
 _NAME = Argument("name", "the skill's name")
@@ -11,7 +11,7 @@ _ALL = switch("--all", "also those that are archived, disabled or not yet approv
 
 @command(_ALL, origin_argument(FOREGROUND))
 def list_(call: Call, all: bool, origin: str) -> Result:
-    found = discover.skill_list_docs(call.profile(), origin, everything=all)
+    found = discover.skill_list_docs(call.host(), origin, everything=all)
     return Result("skills.list", found, lambda: table_page(found.skills), _warnings(found))
 
 
@@ -23,13 +23,13 @@ def list_(call: Call, all: bool, origin: str) -> Result:
 )
 def search(call: Call, query: list[str], limit: int, all: bool, origin: str) -> Result:
     words = " ".join(query)
-    found = discover.skill_search(call.profile(), words, origin, limit=limit, everything=all)
+    found = discover.skill_search(call.host(), words, origin, limit=limit, everything=all)
     return Result("skills.search", found, lambda: hits_page(found.skills), found.warnings)
 
 
 @command(_NAME)
 def show(call: Call, name: str) -> Result:
-    found = discover.show_skill(call.profile(), name)
+    found = discover.show_skill(call.host(), name)
     data = {"skill": found.skills[0], "problems": found.problems}
     return Result("skills.skill", data, lambda: skill_page(found.skills[0]), _warnings(found))
 
@@ -43,7 +43,7 @@ def show(call: Call, name: str) -> Result:
 def load(call: Call, name: str, offset: int, full: bool, origin: str) -> Result:
     from memtend.skills.reading import skill_load
 
-    loaded = skill_load(call.profile(), name, origin, offset=offset, full=full)
+    loaded = skill_load(call.host(), name, origin, offset=offset, full=full)
 
     def page() -> Page:
         shown = loaded.body if offset else loaded.front_matter + loaded.body
@@ -62,7 +62,7 @@ def load(call: Call, name: str, offset: int, full: bool, origin: str) -> Result:
 def read_asset(call: Call, name: str, path: str, origin: str) -> Result:
     from memtend.skills.reading import skill_read_asset
 
-    asset = skill_read_asset(call.profile(), name, path, origin)
+    asset = skill_read_asset(call.host(), name, path, origin)
     text = asset.content.removesuffix("\n")
     return Result("skills.asset", asset, lambda: Page(wraps=False).line(text))
 

@@ -12,7 +12,7 @@ _ARG = Argument("--arg", "one argument; JSON unless it is text", action="append"
 
 @command(_NAME, _ARG)
 def run(call: Call, name: str, arg: list[str] | None) -> Result:
-    ran = skill_run(call.profile(), name, _arguments(arg, name))
+    ran = skill_run(call.host(), name, _arguments(arg, name))
     notes = [*ran.warnings, *(f"{skill} is active again." for skill in ran.revived)]
     data = replace(ran, warnings=tuple(map(call.redactor().text, ran.warnings)))
     page = Page(wraps=False).line(ran.output.rstrip())
@@ -24,7 +24,7 @@ def run(call: Call, name: str, arg: list[str] | None) -> Result:
 def report(call: Call, name: str, ok: bool, error: str | None) -> Result:
     if ok == (error is not None):
         raise MemtendError("ERR_INVALID_FLAG", "Say how it went.", "Give either --ok or --error.")
-    reported = skill_report(call.profile(), name, error)
+    reported = skill_report(call.host(), name, error)
     text = "\n".join(["Noted.", *reported.advice])
     return Result("skills.reported", reported, lambda: Page().line(text), reported.warnings)
 
@@ -37,7 +37,7 @@ def report(call: Call, name: str, ok: bool, error: str | None) -> Result:
 def try_(call: Call, id: str, arg: list[str] | None, send_credentials: bool) -> Result:
     from memtend.skills.trial import try_write
 
-    tried = try_write(call.profile(), id, _arguments(arg), send_credentials=send_credentials)
+    tried = try_write(call.host(), id, _arguments(arg), send_credentials=send_credentials)
     label = ("passed  ", "green") if tried.passed else ("failed  ", "red")
     return Result(
         "skills.tried", tried, lambda: Page().line(tried.output, label=label), tried.warnings

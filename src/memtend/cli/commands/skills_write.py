@@ -3,7 +3,7 @@ from memtend.cli.commands.origin import origin_argument
 from memtend.cli.commands.submit import submitted
 from memtend.cli.inputs import read_input
 from memtend.gate.writes import SkillWrite
-from memtend.profile.pending import AGENT
+from memtend.hosts.hermes.pending import AGENT
 from memtend.skills import authoring
 
 _NAME = Argument("name", "the skill's name")
@@ -14,13 +14,13 @@ _ORIGIN = origin_argument(AGENT)
 
 @command(_NAME, _FILE, Argument("--category", "the folder to create it in"), _ORIGIN)
 def create(call: Call, name: str, file: str, category: str | None, origin: str) -> Result:
-    text, profile = read_input(file), call.profile(may_be_empty=True)
-    return submitted("skills", authoring.skill_create(profile, name, text, origin, category))
+    text, host = read_input(file), call.host(may_be_empty=True)
+    return submitted("skills", authoring.skill_create(host, name, text, origin, category))
 
 
 @command(_NAME, _FILE, _ORIGIN)
 def edit(call: Call, name: str, file: str, origin: str) -> Result:
-    return submitted("skills", authoring.skill_edit(call.profile(), name, read_input(file), origin))
+    return submitted("skills", authoring.skill_edit(call.host(), name, read_input(file), origin))
 
 
 @command(
@@ -35,7 +35,7 @@ def patch(
     call: Call, name: str, find: str, replace: str, path: str | None, replace_all: bool, origin: str
 ) -> Result:
     result = authoring.skill_patch(
-        call.profile(), name, find, replace, origin, path=path, replace_all=replace_all
+        call.host(), name, find, replace, origin, path=path, replace_all=replace_all
     )
     return submitted("skills", result)
 
@@ -43,13 +43,13 @@ def patch(
 @command(_NAME, _PATH, _FILE, _ORIGIN)
 def write_file(call: Call, name: str, path: str, file: str, origin: str) -> Result:
     write = SkillWrite("write_file", name, file_path=path, file_content=read_input(file))
-    return submitted("skills", authoring.write_skill(call.profile(), write, origin))
+    return submitted("skills", authoring.write_skill(call.host(), write, origin))
 
 
 @command(_NAME, _PATH, _ORIGIN)
 def remove_file(call: Call, name: str, path: str, origin: str) -> Result:
     write = SkillWrite("remove_file", name, file_path=path)
-    return submitted("skills", authoring.write_skill(call.profile(), write, origin))
+    return submitted("skills", authoring.write_skill(call.host(), write, origin))
 
 
 @command(
@@ -59,5 +59,5 @@ def remove_file(call: Call, name: str, path: str, origin: str) -> Result:
     _ORIGIN,
 )
 def delete(call: Call, name: str, hard: bool, absorbed_into: str | None, origin: str) -> Result:
-    result = authoring.skill_delete(call.profile(), name, origin, hard=hard, heir=absorbed_into)
+    result = authoring.skill_delete(call.host(), name, origin, hard=hard, heir=absorbed_into)
     return submitted("skills", result)

@@ -8,7 +8,7 @@ from memtend.review import status as workflow
 
 @command()
 def status(call: Call) -> Result:
-    summary = workflow.status(call.profile(), call.now, call.repo)
+    summary = workflow.status(call.host(), call.now, call.repo)
     return Result("status.report", summary, lambda: _page(summary, call.now), summary.warnings)
 
 

@@ -10,12 +10,12 @@ from memtend.cli.views.queue import cautions_page
 from memtend.gate.cautions import Caution
 from memtend.gate.submit import Submitted, submit
 from memtend.gate.writes import MemoryWrite
-from memtend.profile.pending import Subsystem
+from memtend.hosts.hermes.pending import Subsystem
 
 
 def send(call: Call, write: MemoryWrite, origin: str) -> Result:
     ask_now = partial(_ask_inline, call) if call.can_ask else None
-    return submitted("memory", submit(call.profile(may_be_empty=True), write, origin, ask_now))
+    return submitted("memory", submit(call.host(may_be_empty=True), write, origin, ask_now))
 
 
 def submitted(subsystem: Subsystem, result: Submitted) -> Result:

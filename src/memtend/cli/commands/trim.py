@@ -41,9 +41,9 @@ def trim(
 ) -> Result:
     if record and model is None:
         raise MemtendError("ERR_INVALID_FLAG", "--record needs a model.", "Add --model.")
-    profile = call.profile()
+    host = call.host()
     proposal = propose(
-        profile,
+        host,
         call.now,
         force=force,
         target=target,
@@ -52,15 +52,15 @@ def trim(
         progress=partial(_show_progress, call),
         record=record,
     )
-    note_shown(profile, proposal)
+    note_shown(host, proposal)
     return _result(proposal, markdown)
 
 
 @command(Argument("--proposal", "default: the latest", metavar="ID"), _MARKDOWN)
 def show(call: Call, proposal: str | None, markdown: bool) -> Result:
-    profile = call.profile()
-    saved = load_proposal(profile, proposal)
-    note_shown(profile, saved)
+    host = call.host()
+    saved = load_proposal(host, proposal)
+    note_shown(host, saved)
     return _result(saved, markdown)
 
 

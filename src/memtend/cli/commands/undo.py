@@ -8,8 +8,8 @@ from memtend.review import undo as workflow
 
 @command(Argument("event", "an id or its start (default: the last change)", nargs="?"))
 def undo(call: Call, event: str | None) -> Result:
-    profile, corpus = call.stores()
-    result = workflow.undo(profile, event, corpus)
+    host, corpus = call.stores()
+    result = workflow.undo(host, event, corpus)
     held = []
     for part in result.held:
         name = f"{part.target} §{part.index}" if part.index else part.target

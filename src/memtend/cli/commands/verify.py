@@ -4,15 +4,15 @@ from pathlib import Path
 from memtend.cli.call import Argument, Call, Result, command
 from memtend.cli.inputs import pairs_given
 from memtend.cli.page import Page
+from memtend.hosts.find import locate_if_any
+from memtend.hosts.hermes.agent_model import open_text_model
+from memtend.hosts.secrets import secrets_of
 from memtend.judge.choice import open_judge
 from memtend.judge.finding import excerpt
-from memtend.judge.secrets import redact
 from memtend.judge.verify.check import Check, Rewrite
 from memtend.judge.verify.verifier import Verifier
 from memtend.models.chat import Model, Reply
-from memtend.profile.agent_model import open_text_model
-from memtend.profile.env_file import secrets_of
-from memtend.profile.home import locate_if_any
+from memtend.text.secrets.find import redact
 
 _COLOURS = {"faithful": "green", "doubtful": "yellow", "refused": "red"}
 _CHECKERS = {"rules": "the rules", "local": "the local models", "model": "the chat model"}
@@ -39,12 +39,12 @@ def verify(
 
 def _secrets(call: Call) -> frozenset[str]:
     """A mistyped --home must not send a text to a model with its secrets in it."""
-    return secrets_of(call.profile() if call.home else locate_if_any(None))
+    return secrets_of(call.host() if call.home else locate_if_any(None))
 
 
 def _open(spec: str, call: Call) -> Model:
     # The fake model has no opinion, which shows how a failing one is handled.
-    return open_text_model(spec, lambda *_: Reply('{"pairs": []}'), call.profile)
+    return open_text_model(spec, lambda *_: Reply('{"pairs": []}'), call.host)
 
 
 def _page(checks: Sequence[Check], titles: Sequence[str] | None) -> Page:

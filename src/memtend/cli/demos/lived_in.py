@@ -16,10 +16,10 @@ from memtend.cli.demos.stage import Stage
 from memtend.core import clock
 from memtend.core.files import write_atomically
 from memtend.core.records import save_record
-from memtend.profile import pending
-from memtend.profile.home import STORES, Profile
-from memtend.profile.memory_file import read_memory
-from memtend.profile.pending import AGENT, BACKGROUND
+from memtend.hosts.hermes import pending
+from memtend.hosts.hermes.host import Hermes
+from memtend.hosts.hermes.pending import AGENT, BACKGROUND
+from memtend.hosts.host import Host
 from memtend.trim.audit import audit
 
 # Name: its description, its steps, its uses, and the days since the last one.
@@ -94,22 +94,22 @@ _SKILL_WRITES = [
 @contextmanager
 def lived_in(home: Path) -> Iterator[Stage]:
     """The API that two of its skills call runs for as long as this lasts."""
-    stage, profile = Stage(home, is_silent=True), Profile(home)
+    stage, host = Stage(home, is_silent=True), Hermes(home)
     with weather_api() as api:
-        _grow_memory(profile)
-        _write_skills(profile)
+        _grow_memory(host)
+        _write_skills(host)
         stage.run("config set memory.memory_char_limit 1600")
         stage.run("init")
         stage.run("skills sweep --force")
         stage.run("skills pin closure-notice")
-        _decide_some(stage, profile)
+        _decide_some(stage, host)
         _break_two_skills(stage, api)
         stage.run("trim --force --target 70")
         for hours, payload in _MEMORY_WRITES:
-            _stage(profile, "memory", hours, payload)
+            _stage(host, "memory", hours, payload)
         for hours, payload in _SKILL_WRITES:
-            _stage(profile, "skills", hours, payload)
-        with (profile.skills / "field/hut-bookings/SKILL.md").open("a", encoding="utf-8") as file:
+            _stage(host, "skills", hours, payload)
+        with (host.skills / "field/hut-bookings/SKILL.md").open("a", encoding="utf-8") as file:
             file.write("2. Mail the totals to the wardens on Friday.\n")
         write_atomically(home / "profiles/winter/memories/MEMORY.md", b"Grooming starts at 05:00.")
         if which("git") and all(map(find_spec, ("arro3", "pydantic_monty", "selectolax"))):
@@ -126,25 +126,25 @@ def _ago(**span: float) -> datetime:
     return clock.now() - timedelta(**span)
 
 
-def _grow_memory(profile: Profile) -> None:
+def _grow_memory(host: Host) -> None:
     """An entry at a time, with an audit of each state, dated back."""
-    files = {store: read_memory(profile, store) for store in STORES}
+    files = {store: host.read(store) for store in host.documents}
     most = len(files["MEMORY"].entries)
     for step in range(1, most + 1):
         for store, file in files.items():
             entries = file.entries[: -(-step * len(file.entries) // most)]
-            write_atomically(profile.memory_path(store), file.with_entries(entries).data)
-        report, at = audit(profile, clock.now()), _ago(days=4 * (most - step) + 2)
+            write_atomically(host.documents[store].path, file.with_entries(entries).data)
+        report, at = audit(host, clock.now()), _ago(days=4 * (most - step) + 2)
         saved = Path(str(report.path))
         save_record(saved.with_stem(str(at.date())), replace(report, at=at, as_of=at))
         saved.unlink()
 
 
-def _write_skills(profile: Profile) -> None:
+def _write_skills(host: Host) -> None:
     usage = {}
     for name, (description, steps, uses, days) in _SKILLS.items():
         text = f"---\nname: {name}\ndescription: {description}\n---\n\n{steps}\n"
-        write_atomically(profile.skills / "field" / name / "SKILL.md", text.encode())
+        write_atomically(host.skills / "field" / name / "SKILL.md", text.encode())
         usage[name] = {
             "created_by": "agent",
             "created_at": _ago(days=200).isoformat(),
@@ -152,13 +152,13 @@ def _write_skills(profile: Profile) -> None:
             "use_count": uses,
         }
     notice = b"# TRAIL is closed\n\nREASON. Confirmed by RANGER.\n"
-    write_atomically(profile.skills / "field/closure-notice/templates/notice.md", notice)
-    write_atomically(profile.skills / ".usage.json", json.dumps(usage).encode())
+    write_atomically(host.skills / "field/closure-notice/templates/notice.md", notice)
+    write_atomically(host.skills / ".usage.json", json.dumps(usage).encode())
 
 
-def _decide_some(stage: Stage, profile: Profile) -> None:
+def _decide_some(stage: Stage, host: Host) -> None:
     def add(text: str) -> str:
-        return _stage(profile, "memory", 200, {"action": "add", "target": "user", "content": text})
+        return _stage(host, "memory", 200, {"action": "add", "target": "user", "content": text})
 
     stage.run(f"memory approve {add('Reads German and Portuguese.')}")
     stage.run(f"memory reject {add('Seems tired today.')} --reason 'not a lasting fact'")
@@ -167,12 +167,12 @@ def _decide_some(stage: Stage, profile: Profile) -> None:
 
 def _break_two_skills(stage: Stage, api: WeatherApi) -> None:
     """One is left with a patch in review, and the other for the visitor to heal."""
-    host, names = f"127.0.0.1:{api.server_port}", ("hut-weather", "summit-weather")
+    address, names = f"127.0.0.1:{api.server_port}", ("hut-weather", "summit-weather")
     write_atomically(stage.home / ".env", f"DEMO_WEATHER_KEY={api.key}\n".encode())
-    stage.run(f"config set skills.allowed_hosts {host}")
+    stage.run(f"config set skills.allowed_hosts {address}")
     for name in names:
         file = stage.home / "new-skill.md"
-        file.write_text(SKILL.replace("HOST", host).replace(": weather", f": {name}"), "utf-8")
+        file.write_text(SKILL.replace("HOST", address).replace(": weather", f": {name}"), "utf-8")
         created = stage.run(f"skills create {name} --file {shlex.quote(str(file))}")
         stage.run(f"skills approve {created.id}")
         stage.run(f"skills run {name} --arg city=Bergen")
@@ -182,9 +182,7 @@ def _break_two_skills(stage: Stage, api: WeatherApi) -> None:
     stage.run(f"skills heal {names[0]}")
 
 
-def _stage(
-    profile: Profile, subsystem: pending.Subsystem, hours: int, payload: dict[str, str]
-) -> str:
+def _stage(host: Host, subsystem: pending.Subsystem, hours: int, payload: dict[str, str]) -> str:
     origin = BACKGROUND if payload["action"] in ("remove", "patch") else AGENT
     record = pending.Staged("", subsystem, "", origin, _ago(hours=hours).timestamp(), payload)
-    return pending.stage(profile, record)
+    return pending.stage(host, record)

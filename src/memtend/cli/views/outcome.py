@@ -1,7 +1,7 @@
 """What an answer to a proposal did, and how the three checks went."""
 
 from memtend.cli.page import Page, gauge
-from memtend.profile import governor
+from memtend.store import governor
 from memtend.trim.apply import Outcome
 from memtend.trim.items import doubt_words
 from memtend.trim.snapshot import entry_name

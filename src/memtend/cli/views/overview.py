@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 from memtend.cli.page import Page, age, diff_page, gauge
 from memtend.gate.drift import Drift
-from memtend.profile.home import Store
 from memtend.review.waiting import Backlog
 from memtend.trim.audit import Usage
 
@@ -12,7 +11,7 @@ _BRIEF_CHANGES = 3
 _BRIEF_LINES = 12
 
 
-def stores_page(stores: Mapping[Store, Usage]) -> Page:
+def stores_page(stores: Mapping[str, Usage]) -> Page:
     page = Page()
     for store, usage in stores.items():
         entries = "1 entry" if usage.entries == 1 else f"{usage.entries} entries"

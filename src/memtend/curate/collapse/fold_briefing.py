@@ -7,7 +7,7 @@ from memtend.corpus.batch import Batch
 from memtend.corpus.memory import Memory
 from memtend.corpus.messages import cut
 from memtend.curate.collapse.plan import Cluster, Plan
-from memtend.judge.redactor import Redactor
+from memtend.text.secrets.redactor import Redactor
 
 _TEXT_CHARS = 60_000
 _BRIEFED = 170

@@ -10,9 +10,9 @@ from memtend.corpus.operations import Archive, Label, Link, Operation, Violation
 from memtend.curate.facts import facts_invented, facts_lost, passage_of, sentences_of
 from memtend.curate.guards import Findings
 from memtend.curate.workspace import Proposed, Workspace
-from memtend.judge.terms import coverage
 from memtend.judge.verify.check import Rewrite
 from memtend.judge.verify.verifier import Verifier
+from memtend.text.terms import coverage
 
 _HARMS = ("opposite", "swapped", "misattached", "force")
 _REWORDED = 0.5

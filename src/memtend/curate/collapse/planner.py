@@ -16,7 +16,7 @@ from memtend.curate.collapse.vetoes import disagree
 from memtend.curate.homes import folder_of
 from memtend.curate.slots import Slot, judge_slots, slot_of
 from memtend.judge.relation import Judge
-from memtend.judge.secrets import find_secrets, redact
+from memtend.text.secrets.find import find_secrets, redact
 
 K = TypeVar("K")
 _COMPARED = 8

@@ -33,13 +33,13 @@ from memtend.curate.collapse.planner import make_plan
 from memtend.curate.collapse.rulings import idle_warnings, placed, read_rulings
 from memtend.curate.guards import Guard
 from memtend.curate.model_choice import chosen_model, open_curator
+from memtend.hosts.find import locate_if_any
+from memtend.hosts.secrets import redactor_of
 from memtend.judge.choice import open_judge
-from memtend.judge.redactor import Redactor
 from memtend.judge.relation import Judge
 from memtend.models.chat import Model
 from memtend.models.scripted import scripted
-from memtend.profile.env_file import redactor_of
-from memtend.profile.home import locate_if_any
+from memtend.text.secrets.redactor import Redactor
 
 _FAKE = "fake"
 _FAKE_PATIENCE_SECONDS = 2

@@ -12,9 +12,9 @@ from memtend.judge.language import is_readable
 from memtend.judge.passage import Passage
 from memtend.judge.reading import read
 from memtend.judge.relation import Judge
-from memtend.judge.terms import terms_in
 from memtend.judge.twins import rival_facts
 from memtend.search.terms import is_unspaced
+from memtend.text.terms import terms_in
 
 _SMALL_EDIT = 2
 _SHORT = 12

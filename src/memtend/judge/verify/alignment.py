@@ -8,8 +8,8 @@ from memtend.judge.verify.literals import is_same, parts_in, stands_in
 from memtend.judge.verify.numbers import Number, equal_pairs, read_numbers
 from memtend.judge.verify.numerals import read_spelled
 from memtend.judge.verify.words import Word, read_text, span_of
-from memtend.judge.vocabulary import NEGATING_PREFIXES, exclude_each_other
 from memtend.search.terms import fold, is_unspaced
+from memtend.text.vocabulary import NEGATING_PREFIXES, exclude_each_other
 
 Place = tuple[int, int]
 """The numbers of a clause and of a phrase in it."""

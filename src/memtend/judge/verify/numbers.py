@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import islice
 
 from memtend.judge.verify.words import SHORTHAND, Text, Word
-from memtend.judge.vocabulary import MONTHS, stem
 from memtend.search.terms import fold
+from memtend.text.vocabulary import MONTHS, stem
 
 _MEASURES: dict[str, dict[str, float]] = SHORTHAND["measures"]
 _CLOCK = re.compile(r"(\d\d?)[:h](\d\d)")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Iterator
 
-from memtend.judge.secrets import PLACEHOLDER, find_secrets, redact
-from memtend.judge.threats import injection, invisible_positions
 from memtend.judge.verify.check import Doubt, Rewrite
+from memtend.text.secrets.find import PLACEHOLDER, find_secrets, redact
+from memtend.text.threats import injection, invisible_positions
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？；\n])")
 

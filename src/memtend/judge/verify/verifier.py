@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.judge.relation import Judge
-from memtend.judge.secrets import mask_secrets, secret_values
 from memtend.judge.verify import second_opinion
 from memtend.judge.verify.alignment import Alignment
 from memtend.judge.verify.by_entailment import check_entailment
@@ -25,6 +24,7 @@ from memtend.judge.verify.refusals import refusals
 from memtend.judge.verify.suspicion import Strength, Suspicion, doubts_from
 from memtend.models.chat import Model
 from memtend.models.structured import BadAnswerError
+from memtend.text.secrets.find import mask_secrets, secret_values
 
 _UNCHECKED = Doubt("unchecked", "", "Only the words were compared: meaning not checked.")
 _TOO_LONG = Doubt(

@@ -10,10 +10,10 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Literal
 
-from memtend.judge.tokens import Token, tokenize
 from memtend.judge.verify.literals import find_literals
-from memtend.judge.vocabulary import Language
 from memtend.search.terms import fold
+from memtend.text.tokens import Token, tokenize
+from memtend.text.vocabulary import Language
 
 SHORTHAND = tomllib.loads((Path(__file__).parents[1] / "lexicon/shorthand.toml").read_text("utf-8"))
 

@@ -6,11 +6,11 @@ from itertools import islice, pairwise, product
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-from memtend.judge.secrets import PLACEHOLDER
-from memtend.profile.placeholders import fill_text, paths_in, spelled
-from memtend.profile.recipe import Request
+from memtend.hosts.skills.placeholders import fill_text, paths_in, spelled
+from memtend.hosts.skills.recipe import Request
 from memtend.skills.heal.text_edits import rename_key, set_value
 from memtend.skills.running.sent import query_fields
+from memtend.text.secrets.find import PLACEHOLDER
 
 _BLANK = re.compile(r"\{+\s*([\w-]+)\s*\}+|:([A-Za-z_][\w-]*)")
 _EXTENSION = re.compile(r"\.[a-z]{2,5}$")

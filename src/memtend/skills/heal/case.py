@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
-from memtend.judge.diff import changed_lines
-from memtend.judge.secrets import PLACEHOLDER, find_secrets
-from memtend.profile.catalog import Entry
-from memtend.profile.placeholders import paths_in
-from memtend.profile.recipe import Recipe, read_recipe
-from memtend.profile.skill_file import skill_problem
-from memtend.profile.skill_text import split_skill
+from memtend.hosts.skills.catalog import Entry
+from memtend.hosts.skills.placeholders import paths_in
+from memtend.hosts.skills.recipe import Recipe, read_recipe
+from memtend.hosts.skills.skill_file import skill_problem
+from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.incidents import Incident
 from memtend.skills.library import Library
 from memtend.skills.running.runner import Call
 from memtend.skills.trial import Attempt, try_unasked
+from memtend.text.diff import changed_lines
+from memtend.text.secrets.find import PLACEHOLDER, find_secrets
 
 
 @dataclass(frozen=True)

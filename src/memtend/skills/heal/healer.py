@@ -8,14 +8,12 @@ import msgspec
 from memtend.core import limits
 from memtend.gate.patch import patched
 from memtend.gate.writes import SkillWrite
-from memtend.judge.secrets import redact
+from memtend.hosts.hermes.pending import BACKGROUND
+from memtend.hosts.skills.recipe import read_recipe
+from memtend.hosts.skills.skill_file import skill_problem
+from memtend.hosts.skills.skill_text import split_skill
 from memtend.models.chat import Model
 from memtend.models.loop import Action, Loop, action
-from memtend.profile.pending import BACKGROUND
-from memtend.profile.recipe import read_recipe
-from memtend.profile.skill_file import skill_problem
-from memtend.profile.skill_folders import invalid
-from memtend.profile.skill_text import split_skill
 from memtend.skills.authoring import whole_file
 from memtend.skills.discover import skill_search
 from memtend.skills.heal import research
@@ -24,6 +22,8 @@ from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library
 from memtend.skills.reading import skill_load
 from memtend.skills.running.failure import Failure
+from memtend.store.skill_folders import invalid
+from memtend.text.secrets.find import redact
 
 _INSTRUCTIONS = """\
 You mend one skill of an AI agent. A skill is a Markdown file; its front matter may declare an HTTP
@@ -87,7 +87,7 @@ def _told(failure: Failure) -> dict[str, object]:
 class _Workbench:
     def __init__(self, case: Case) -> None:
         self._case, self._text = case, case.text
-        self._profile, self._config = case.library.profile, case.library.config
+        self._profile, self._config = case.library.host, case.library.config
         self._secrets = case.library.secrets
         self.cure: Cure | None = None
 

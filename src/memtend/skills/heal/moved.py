@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-from memtend.profile.recipe import Request, origin_of
+from memtend.hosts.skills.recipe import Request, origin_of
 from memtend.skills.heal.address_template import readdressed
 from memtend.skills.heal.text_edits import set_value
 from memtend.skills.running.failure import Failure

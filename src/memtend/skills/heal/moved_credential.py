@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memtend.profile.recipe import Request
+from memtend.hosts.skills.recipe import Request
 from memtend.skills.heal.renamed_input import blamed_fields, wanted_names
 from memtend.skills.heal.request_edits import remove_field, rename_field, set_field
 from memtend.skills.running.complaints import complaints

@@ -1,7 +1,7 @@
 """A failure that looks like drift may be about one record, and a patch would break the others."""
 
-from memtend.profile.recipe import read_recipe
-from memtend.profile.skill_text import split_skill
+from memtend.hosts.skills.recipe import read_recipe
+from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.heal.case import Case
 from memtend.skills.heal.rules import addresses_for_every_call
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
-from memtend.profile.recipe import Recipe, Request
+from memtend.hosts.skills.recipe import Recipe, Request
 from memtend.skills.heal.names import is_akin
 from memtend.skills.heal.request_edits import rename_field
 from memtend.skills.running.complaints import ABSENCE, complaints

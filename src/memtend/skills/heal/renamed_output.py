@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from memtend.profile.placeholders import PLACEHOLDER, DataPath, parse_path, spelled
-from memtend.profile.recipe import Recipe
-from memtend.profile.skill_text import split_skill
+from memtend.hosts.skills.placeholders import PLACEHOLDER, DataPath, parse_path, spelled
+from memtend.hosts.skills.recipe import Recipe
+from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.heal.names import is_abbreviation, words
 from memtend.skills.heal.text_edits import set_value
 from memtend.skills.running.failure import Failure

@@ -2,8 +2,8 @@
 
 import re
 
-from memtend.profile.recipe import read_recipe
-from memtend.profile.skill_text import split_skill
+from memtend.hosts.skills.recipe import read_recipe
+from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.heal.text_edits import put_entry, remove_entry, rename_key, set_value
 from memtend.skills.running.sent import Field
 

@@ -7,12 +7,12 @@ from html.parser import HTMLParser
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.judge.secrets import redact
-from memtend.profile.config import Config
-from memtend.profile.env_file import secrets_of
+from memtend.hosts.hermes.config import Config
+from memtend.hosts.secrets import secrets_of
 from memtend.skills.running import network
 from memtend.skills.running.failure import RunError
 from memtend.skills.running.request import Outgoing
+from memtend.text.secrets.find import redact
 
 SEARCH_KEY = "skills.web_search_command"
 PAGE_CHARS = 20_000
@@ -27,7 +27,7 @@ def fetch_docs(config: Config, url: str, offset: int) -> dict[str, object]:
     except RunError as error:
         raise MemtendError("ERR_SKILL_FAILED", f"The docs could not be read: {error}.") from None
     is_html = "html" in answer.headers.get("content-type", "")
-    text = redact(_PageText.of(answer.text) if is_html else answer.text, secrets_of(config.profile))
+    text = redact(_PageText.of(answer.text) if is_html else answer.text, secrets_of(config.host))
     start = max(0, offset)
     page = text[start : start + PAGE_CHARS]
     more = start + PAGE_CHARS if start + PAGE_CHARS < len(text) else None
@@ -36,7 +36,7 @@ def fetch_docs(config: Config, url: str, offset: int) -> dict[str, object]:
 
 def web_search(config: Config, query: str) -> str:
     """The query is the command's last argument, and cannot pass for an option."""
-    known = secrets_of(config.profile)
+    known = secrets_of(config.host)
     words = " ".join(filter(str.isprintable, redact(query, known).split())).lstrip("- ")
     with tempfile.TemporaryFile() as output:
         try:
@@ -45,7 +45,7 @@ def web_search(config: Config, query: str) -> str:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.DEVNULL,
-                cwd=config.profile.home,
+                cwd=config.host.home,
                 timeout=limits.REQUEST_SECONDS,
                 check=True,
             )

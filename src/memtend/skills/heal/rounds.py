@@ -12,12 +12,11 @@ from memtend.core.records import Record
 from memtend.gate.repeats import RepeatFinder
 from memtend.gate.submit import submit
 from memtend.gate.writes import SkillWrite
+from memtend.hosts.hermes.agent_model import open_tool_model
+from memtend.hosts.hermes.pending import BACKGROUND
+from memtend.hosts.host import Host
+from memtend.hosts.skills.catalog import Entry
 from memtend.models.chat import Model
-from memtend.profile.agent_model import open_tool_model
-from memtend.profile.catalog import Entry
-from memtend.profile.draft import Draft
-from memtend.profile.home import Profile
-from memtend.profile.pending import BACKGROUND
 from memtend.skills.heal.case import Case, Cure
 from memtend.skills.heal.healer import cure_by_model
 from memtend.skills.heal.one_record import why_not_general
@@ -27,6 +26,7 @@ from memtend.skills.heal.text_edits import smallest_patch
 from memtend.skills.incidents import Health, Incident, open_incident, read_health, update_health
 from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library
+from memtend.store.draft import Draft
 
 DEFAULT_STEPS = 12
 
@@ -47,7 +47,7 @@ class Healed(Record, frozen=True):
 
 
 def heal(
-    profile: Profile,
+    host: Host,
     name: str | None,
     model: str | None = None,
     *,
@@ -55,11 +55,11 @@ def heal(
     force: bool = False,
 ) -> Healed:
     """With no name, every skill whose last run failed. `force` tries again after giving up."""
-    library = Library(profile)
+    library = Library(host)
     admit(library.config, BACKGROUND)
     if steps < 1:
         raise MemtendError("ERR_INVALID_FLAG", "A model needs at least one step.", "Try: 12")
-    chat = open_tool_model(model, scripted_healer, lambda: profile) if model else None
+    chat = open_tool_model(model, scripted_healer, lambda: host) if model else None
     if name is None:
         entries = [e for e in library.entries if not e.is_archived and open_incident(library, e)]
     else:
@@ -78,8 +78,8 @@ def heal(
 
 
 def _visit(library: Library, entry: Entry, model: Model | None, steps: int, force: bool) -> Visit:
-    profile, name = library.profile, entry.name
-    incident, health = open_incident(library, entry), read_health(profile, name)
+    host, name = library.host, entry.name
+    incident, health = open_incident(library, entry), read_health(host, name)
     if incident is None:
         return Visit(name, "healthy", "No run has failed since it last changed or ran well.")
     if waiting := library.waiting(entry):
@@ -97,7 +97,7 @@ def _visit(library: Library, entry: Entry, model: Model | None, steps: int, forc
     if call := case.attempt(text).call:
         if (failure := call.failure or call.notice) is None:
             well = Health(shape=call.shape, arguments=case.incident.arguments)
-            update_health(profile, name, lambda _: well)
+            update_health(host, name, lambda _: well)
             return Visit(name, "healthy", "The failed call works again.")
         case = dataclasses.replace(case, incident=replace(incident, failure=failure))
         if not failure.is_drift:
@@ -119,7 +119,7 @@ def _sentence(incident: Incident) -> str:
 
 def _treat(case: Case, model: Model | None, steps: int) -> Visit:
     library, name = case.library, case.entry.name
-    profile = library.profile
+    host = library.host
     cure, why = cure_by_rules(case), "The server does not say what changed."
     by: Literal["rules", "model"] = "rules"
     if cure and _was_rejected(case, cure):
@@ -131,21 +131,21 @@ def _treat(case: Case, model: Model | None, steps: int) -> Visit:
         why = f"The model left no patch that can be offered: {last_words}"
         if cure and _was_rejected(case, cure):
             cure, why = None, "The model's patch was rejected before."
-    update_health(profile, name, lambda health: replace(health, attempts=health.attempts + 1))
+    update_health(host, name, lambda health: replace(health, attempts=health.attempts + 1))
     if cure is None:
         return Visit(name, "unhealed", why)
-    admit(Library(profile).config, BACKGROUND)
+    admit(Library(host).config, BACKGROUND)
     if read_text(case.entry.path, limits.DOCUMENT_BYTES) != case.text:
         raise MemtendError("ERR_STALE", f"{name} changed in the meantime.", "Run it again.")
     evidence = cure.attempt.evidence(case.incident.failure, library.secrets)
-    staged = submit(profile, _write(case, cure), BACKGROUND, evidence=evidence)
+    staged = submit(host, _write(case, cure), BACKGROUND, evidence=evidence)
     untried = (evidence.untried or "").rstrip(".")
     reason = f"Not tried, as {untried}." if untried else "Its trial passed."
     return Visit(name, "patched", reason, staged.id, by)
 
 
 def _was_rejected(case: Case, cure: Cure) -> bool:
-    return bool(RepeatFinder(Draft(case.library.profile)).returning_skill(_write(case, cure)))
+    return bool(RepeatFinder(Draft(case.library.host)).returning_skill(_write(case, cure)))
 
 
 def _write(case: Case, cure: Cure) -> SkillWrite:

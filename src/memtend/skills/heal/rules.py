@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from memtend.core import limits
-from memtend.profile.recipe import Recipe, Request, read_recipe
-from memtend.profile.skill_text import split_skill
+from memtend.hosts.skills.recipe import Recipe, Request, read_recipe
+from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.heal.case import Case, Cure
 from memtend.skills.heal.demands import allowed_methods, demanded_versions
 from memtend.skills.heal.moved import new_addresses

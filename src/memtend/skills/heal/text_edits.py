@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from memtend.core.front_matter import FENCE, split_front_matter
-from memtend.profile.yaml_text import loader_of
+from memtend.text.front_matter import FENCE, split_front_matter
+from memtend.text.yaml_text import loader_of
 
 _BLOCK = ("metadata", "memtend")
 

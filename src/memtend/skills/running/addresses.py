@@ -4,7 +4,7 @@ import socket
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
-from memtend.profile.recipe import Origin, origin_of
+from memtend.hosts.skills.recipe import Origin, origin_of
 from memtend.skills.running.failure import fail
 
 _HOLDS_IPV4 = [ip_network(block) for block in ("::/96", "::ffff:0:0/96", "64:ff9b::/96")]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from memtend.profile.placeholders import DataPath, look_up
-from memtend.profile.recipe import Request
+from memtend.hosts.skills.placeholders import DataPath, look_up
+from memtend.hosts.skills.recipe import Request
 from memtend.skills.running import sent
 from memtend.skills.running.complaints import ABSENCE, complaints, headline
 from memtend.skills.running.failure import Cause

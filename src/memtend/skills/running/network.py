@@ -16,7 +16,7 @@ from urllib.parse import quote, urljoin, urlsplit
 
 from memtend import __version__
 from memtend.core import limits
-from memtend.profile.recipe import Origin, origin_of
+from memtend.hosts.skills.recipe import Origin, origin_of
 from memtend.skills.running.addresses import vetted_addresses
 from memtend.skills.running.failure import fail
 from memtend.skills.running.request import URL_SYNTAX, Outgoing

@@ -6,15 +6,15 @@ from typing import Any
 import msgspec
 
 from memtend.core import limits
-from memtend.judge.secrets import redact
-from memtend.profile.placeholders import ABSENT, DataPath, as_text, look_up, spelled
-from memtend.profile.recipe import Request
+from memtend.hosts.skills.placeholders import ABSENT, DataPath, as_text, look_up, spelled
+from memtend.hosts.skills.recipe import Request
 from memtend.skills.running.complaints import complaints, headline
 from memtend.skills.running.diagnosis import error_cause, is_sign_in_page, lack_cause
 from memtend.skills.running.failure import Cause, Failure, RunError, fail
 from memtend.skills.running.network import Answer
 from memtend.skills.running.scrub import Scrubber
 from memtend.skills.running.shape import shape
+from memtend.text.secrets.find import redact
 
 _KEPT_HEADERS = ("location", "link", "www-authenticate", "allow", "deprecation", "sunset")
 _BODY_CHARS = 4000

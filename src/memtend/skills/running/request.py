@@ -8,14 +8,14 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from memtend.core import limits
-from memtend.judge.variables import is_secret_name
-from memtend.profile.env_file import read_env
-from memtend.profile.home import Profile
-from memtend.profile.placeholders import ABSENT, as_text, fill, fill_text, look_up, paths_in
-from memtend.profile.recipe import Request
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import read_env
+from memtend.hosts.skills.placeholders import ABSENT, as_text, fill, fill_text, look_up, paths_in
+from memtend.hosts.skills.recipe import Request
 from memtend.skills.running.arguments import BadArgumentError
 from memtend.skills.running.failure import fail
 from memtend.skills.running.scrub import Scrubber
+from memtend.text.secrets.variables import is_secret_name
 
 URL_SYNTAX = "/:?&=%@+,;!$'()*[]~"
 _TELLING_LENGTH = 6
@@ -32,8 +32,8 @@ class Outgoing:
     scrub: Scrubber = field(default_factory=Scrubber)
 
 
-def read_credentials(profile: Profile, request: Request) -> dict[str, str]:
-    stored = read_env(profile) if request.credentials else {}
+def read_credentials(host: Host, request: Request) -> dict[str, str]:
+    stored = read_env(host) if request.credentials else {}
     values = {n: (os.environ.get(n) or stored.get(n, "")).strip() for n in request.credentials}
     if missing := [name for name, value in values.items() if not value]:
         raise fail("credential", f"{', '.join(missing)} is not set")

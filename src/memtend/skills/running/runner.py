@@ -9,13 +9,11 @@ from msgspec.structs import replace
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.judge.secrets import redact
-from memtend.profile.archive import was_deleted
-from memtend.profile.catalog import Entry
-from memtend.profile.placeholders import TooLargeError, fill, fill_text, paths_in
-from memtend.profile.recipe import PLAIN, Recipe, RecipeError, Request, Step
-from memtend.profile.recipe_check import checked_recipe
-from memtend.profile.skill_text import split_skill
+from memtend.hosts.skills.catalog import Entry
+from memtend.hosts.skills.placeholders import TooLargeError, fill, fill_text, paths_in
+from memtend.hosts.skills.recipe import PLAIN, Recipe, RecipeError, Request, Step
+from memtend.hosts.skills.recipe_check import checked_recipe
+from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.library import Library
 from memtend.skills.running import network, reply
 from memtend.skills.running.arguments import (
@@ -27,6 +25,8 @@ from memtend.skills.running.arguments import (
 from memtend.skills.running.failure import Failure, RunError, fail
 from memtend.skills.running.request import build, read_credentials
 from memtend.skills.running.shape import shape
+from memtend.store.archive import was_deleted
+from memtend.text.secrets.find import redact
 
 _PROBLEM_CHARS = 300
 
@@ -121,7 +121,7 @@ class Runner:
         if self.is_unasked and request.method != "GET":
             raise UnaskedError(f"{call.entry.name} sends a {request.method}")
         is_withheld = self.withholds_credentials and len(self._running) == 1
-        env = {} if is_withheld else read_credentials(self.library.profile, request)
+        env = {} if is_withheld else read_credentials(self.library.host, request)
         outgoing, config = build(request, call.arguments, env), self.library.config
         seconds = min(limits.REQUEST_SECONDS, self._deadline - time.monotonic())
         allowed = config.texts("skills.allowed_hosts")

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from html.entities import codepoint2name
 from typing import Any
 
-from memtend.judge.secrets import PLACEHOLDER
-from memtend.profile.placeholders import as_text
+from memtend.hosts.skills.placeholders import as_text
+from memtend.text.secrets.find import PLACEHOLDER
 
 _SHORTEST_UNMISTAKABLE = 8
 _PERCENT = "%(?:25){0,4}"  # each further round of URL encoding adds a 25

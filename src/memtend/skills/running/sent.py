@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
-from memtend.profile.placeholders import paths_in
-from memtend.profile.recipe import Request
+from memtend.hosts.skills.placeholders import paths_in
+from memtend.hosts.skills.recipe import Request
 
 _HEADER_NAME = re.compile(
     r"(?<![\w/.-])((?i:x-[\w-]+|[\w-]*api-?key|authorization|[\w-]+-(?:token|key|version)))(?![\w-])"

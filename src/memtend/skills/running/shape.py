@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from memtend.core.text import digest
-from memtend.profile.placeholders import DataPath, as_text, parse_path, spelled
+from memtend.hosts.skills.placeholders import DataPath, as_text, parse_path, spelled
 
 Shape = Mapping[str, str]
 _SHAPE_PATHS = 500

@@ -3,7 +3,7 @@ from msgspec.structs import replace
 from memtend.core.records import Record
 from memtend.corpus.messages import summary_in
 from memtend.curate import branches
-from memtend.profile.env_file import secrets_of
+from memtend.hosts.secrets import secrets_of
 from memtend.review import stamps
 from memtend.review.corpus_search import Found, find_records
 from memtend.web.api.memory import Search
@@ -44,7 +44,7 @@ def list_branches(context: Context, given: Given) -> Branches:
 @route("GET", "corpus/search", "corpus.hits")
 def search_corpus(context: Context, given: Search) -> Records:
     """Search the active records."""
-    secrets = secrets_of(context.profile_if_any)
+    secrets = secrets_of(context.host_if_any)
     return Records(find_records(context.corpus, given.query, given.limit, secrets))
 
 
@@ -55,7 +55,7 @@ def show_branch(context: Context, given: OneBranch) -> Record:
 
     corpus = context.corpus
     ref = branches.curate_ref(corpus, given.ref)
-    secrets = secrets_of(context.profile_if_any)
+    secrets = secrets_of(context.host_if_any)
     stamp = stamps.of_corpus(corpus), secrets
     return context.remembered(("branch", ref), stamp, lambda: show(corpus, ref, secrets=secrets))
 

@@ -4,11 +4,11 @@ from msgspec import Meta
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.profile.ledger import Event
 from memtend.review import stamps
 from memtend.review.event_diff import diff_of_event
 from memtend.review.history import read_history
 from memtend.review.undo import Undone, undo
+from memtend.store.ledger import Event
 from memtend.web.context import Context
 from memtend.web.route import Given, Limit, Offset, route
 
@@ -37,9 +37,9 @@ class EventDiff(Record, frozen=True):
 @route("GET", "history", "log.events")
 def list_events(context: Context, given: HistoryQuery) -> HistoryPage:
     """List the changes, newest first, and check the chain."""
-    history, profile = read_history(*context.stores), context.profile_if_any
+    history, host = read_history(*context.stores), context.host_if_any
     events = list(history.events[given.offset :][: given.limit])
-    stamp = profile and stamps.of_decisions(profile)
+    stamp = host and stamps.of_decisions(host)
     return HistoryPage(
         events=events,
         total=len(history.events),
@@ -51,18 +51,18 @@ def list_events(context: Context, given: HistoryQuery) -> HistoryPage:
 @route("GET", "history/diff", "log.diff")
 def show_event(context: Context, given: OneEvent) -> EventDiff:
     """Give what an event changed in the profile."""
-    return EventDiff(diff_of_event(context.profile, given.event))
+    return EventDiff(diff_of_event(context.host, given.event))
 
 
 @route("POST", "undo", "undo.done")
 def undo_event(context: Context, given: OneEvent) -> Undone:
     """Reverse an event, and keep what was written since."""
-    return undo(context.stores.profile, given.event, context.stores.corpus)
+    return undo(context.stores.host, given.event, context.stores.corpus)
 
 
 def _break_in_chain(context: Context) -> str | None:
     try:
-        read_history(context.profile_if_any, verify=True)
+        read_history(context.host_if_any, verify=True)
     except MemtendError as error:
         if error.code != "ERR_LEDGER":
             raise

@@ -8,7 +8,7 @@ from memtend.gate.drift import Drift
 from memtend.gate.drift_decide import Settled, settle_drift
 from memtend.gate.queue import Shown
 from memtend.gate.replay import INAPPLICABLE
-from memtend.profile.pending import SUBSYSTEMS, Subsystem
+from memtend.hosts.hermes.pending import SUBSYSTEMS, Subsystem
 from memtend.review import writes
 from memtend.review.queue import Item
 from memtend.skills.trial import Tried, try_write
@@ -106,44 +106,42 @@ def list_items(context: Context, given: InboxQuery) -> InboxPage:
 def show_write(context: Context, given: OneWrite) -> Shown:
     """Give a staged write's diff, digest, warnings and evidence."""
     listed = context.queue_if_listed(given.subsystem)
-    return writes.look_at(context.profile, given.subsystem, given.id, listed)
+    return writes.look_at(context.host, given.subsystem, given.id, listed)
 
 
 @route("GET", "write/text", "write.text")
 def text_to_edit(context: Context, given: OneWrite) -> Editable:
     """Give the text that an edit starts from."""
-    writes.require_waiting(context.profile, given.subsystem, given.id)
-    return Editable(amend.text_to_edit(context.profile, given.subsystem, [given.id]))
+    writes.require_waiting(context.host, given.subsystem, given.id)
+    return Editable(amend.text_to_edit(context.host, given.subsystem, [given.id]))
 
 
 @route("POST", "write/preview", "write.preview")
 def preview_edit(context: Context, given: Edit) -> EditPreview:
     """Give the diff that the write would have with this text. Changes nothing."""
-    writes.require_waiting(context.profile, given.subsystem, given.id)
-    return EditPreview(
-        *amend.preview_edit(context.profile, given.subsystem, [given.id], given.text)
-    )
+    writes.require_waiting(context.host, given.subsystem, given.id)
+    return EditPreview(*amend.preview_edit(context.host, given.subsystem, [given.id], given.text))
 
 
 @route("POST", "write/approve", "write.approved")
 def approve(context: Context, given: Approval) -> decide.Decided:
     """Apply a write, with `text` in your own wording. Its repeats leave with it."""
     return writes.approve_as_shown(
-        context.profile, given.subsystem, given.id, given.digest, given.text
+        context.host, given.subsystem, given.id, given.digest, given.text
     )
 
 
 @route("POST", "write/reject", "write.rejected")
 def reject(context: Context, given: Rejection) -> decide.Decided:
     """Drop a write and its repeats."""
-    return writes.reject_with_repeats(context.profile, given.subsystem, given.id, given.reason)
+    return writes.reject_with_repeats(context.host, given.subsystem, given.id, given.reason)
 
 
 @route("POST", "write/try", "skills.tried")
 def try_patch(context: Context, given: OnePatch) -> Tried:
     """Repeat a skill's failed call on a waiting patch. No unapproved credential is sent."""
-    writes.require_waiting(context.profile, "skills", given.id)
-    return try_write(context.profile, given.id, {})
+    writes.require_waiting(context.host, "skills", given.id)
+    return try_write(context.host, given.id, {})
 
 
 @route("GET", "writes/clean", "writes.clean")
@@ -151,19 +149,19 @@ def clean_writes(context: Context, given: CleanQuery) -> CleanWrites:
     """Give the diffs of the writes that carry no warning."""
     waiting = (write for subsystem in SUBSYSTEMS for write in context.queue(subsystem).pending)
     clean = [write for write in waiting if not (write.warnings or write.repeat_of)]
-    return CleanWrites(list(writes.with_diffs(context.profile, clean[: given.limit])))
+    return CleanWrites(list(writes.with_diffs(context.host, clean[: given.limit])))
 
 
 @route("POST", "writes/approve-clean", "write.approved")
 def approve_clean(context: Context, given: CleanApproval) -> decide.Decided:
     """Apply those of these writes that still have their digest and no warning."""
-    return writes.approve_clean_as_shown(context.profile, given.subsystem, given.digests)
+    return writes.approve_clean_as_shown(context.host, given.subsystem, given.digests)
 
 
 @route("POST", "writes/reject-inapplicable", "write.rejected")
 def reject_inapplicable(context: Context, given: OneQueue) -> decide.Decided:
     """Drop the writes that no longer apply."""
-    return decide.reject_inapplicable(context.profile, given.subsystem)
+    return decide.reject_inapplicable(context.host, given.subsystem)
 
 
 @route("GET", "drift", "drift.list")
@@ -175,10 +173,10 @@ def list_drift(context: Context, given: Given) -> Drifts:
 @route("POST", "drift/accept", "drift.accepted")
 def accept_drift(context: Context, given: DriftDecision) -> Settled:
     """Let an outside change stand."""
-    return settle_drift(context.profile, [given.id], accept=True, expect=given.digest)
+    return settle_drift(context.host, [given.id], accept=True, expect=given.digest)
 
 
 @route("POST", "drift/revert", "drift.reverted")
 def revert_drift(context: Context, given: DriftDecision) -> Settled:
     """Put back what was there before an outside change."""
-    return settle_drift(context.profile, [given.id], accept=False, expect=given.digest)
+    return settle_drift(context.host, [given.id], accept=False, expect=given.digest)

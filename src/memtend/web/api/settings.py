@@ -30,8 +30,8 @@ class Switching(Given, frozen=True):
 def about(context: Context, given: Given) -> Panel:
     """List the profiles that `?profile=` can name."""
     profiles = [
-        NamedProfile(name, str(profile.home), profile == context.profile_if_any)
-        for name, profile in context.site.profiles().items()
+        NamedProfile(name, str(host.home), host == context.host_if_any)
+        for name, host in context.site.profiles().items()
     ]
     return Panel(__version__, context.now, profiles)
 
@@ -39,10 +39,10 @@ def about(context: Context, given: Given) -> Panel:
 @route("GET", "settings", "settings.controls")
 def show_controls(context: Context, given: Given) -> Controls:
     """Give the two gate switches, the kill switch and the migration hold."""
-    return read_controls(context.profile)
+    return read_controls(context.host)
 
 
 @route("POST", "settings", "settings.controls")
 def switch(context: Context, given: Switching) -> Controls:
     """Turn one of them on or off."""
-    return set_control(context.profile, given.control, on=given.on, reason=given.reason)
+    return set_control(context.host, given.control, on=given.on, reason=given.reason)

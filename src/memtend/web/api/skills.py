@@ -2,7 +2,7 @@ from collections import Counter
 from typing import Literal
 
 from memtend.core.records import Record
-from memtend.profile.pending import FOREGROUND
+from memtend.hosts.hermes.pending import FOREGROUND
 from memtend.review.skill_report import Opened, Shelved
 from memtend.skills import lifecycle
 from memtend.skills.heal.rounds import Healed, heal
@@ -69,25 +69,25 @@ def open_skill(context: Context, given: OneSkill) -> Opened:
 @route("GET", "skill/asset", "skills.asset")
 def read_asset(context: Context, given: OneAsset) -> Asset:
     """Give one of a skill's other files."""
-    return skill_read_asset(context.profile, given.name, given.path, FOREGROUND)
+    return skill_read_asset(context.host, given.name, given.path, FOREGROUND)
 
 
 @route("POST", "skill/pin", "skills.skill")
 def pin(context: Context, given: Pinning) -> lifecycle.Changed:
     """Keep a skill from ageing, or let it age again."""
-    return lifecycle.set_pinned(context.profile, given.name, is_pinned=given.pinned)
+    return lifecycle.set_pinned(context.host, given.name, is_pinned=given.pinned)
 
 
 @route("POST", "skill/restore", "skills.skill")
 def restore(context: Context, given: OneSkill) -> lifecycle.Changed:
     """Bring back a stale or archived skill."""
-    return lifecycle.restore(context.profile, given.name)
+    return lifecycle.restore(context.host, given.name)
 
 
 @route("POST", "skill/heal", "skills.healed")
 def heal_skill(context: Context, given: OneSkill) -> Healed:
     """Look for a patch by the rules, and leave it in the queue."""
-    return heal(context.profile, given.name)
+    return heal(context.host, given.name)
 
 
 def _groups(one: Shelved) -> list[str]:

@@ -85,9 +85,9 @@ async def text_or_fault(reply: Awaitable[str]) -> str:
 def tell(news: str, **fields: Any) -> None:
     """Without waiting. The thread is no daemon, so the news arrives even if Hermes exits."""
 
-    def deliver(profile: Path) -> None:
+    def deliver(host: Path) -> None:
         try:
-            _ask(profile, news, fields)
+            _ask(host, news, fields)
         except FaultError:
             return  # logged there
 
@@ -117,10 +117,10 @@ def setting(section: str, key: str, default: object) -> str | None:
         return None
 
 
-def _ask(profile: Path, question: str, fields: dict[str, Any]) -> dict[str, Any]:
+def _ask(host: Path, question: str, fields: dict[str, Any]) -> dict[str, Any]:
     with _as_fault(question):
         done = subprocess.run(
-            [*_command(profile), "--json", "bridge"],
+            [*_command(host), "--json", "bridge"],
             input=_request(question, fields),
             capture_output=True,
             env={**_THIS_HERMES, **os.environ},
@@ -143,9 +143,9 @@ def _exchange(process: subprocess.Popen[bytes], request: bytes) -> bytes:
         timer.cancel()
 
 
-def _command(profile: Path) -> list[str]:
-    launch = json.loads((profile / "plugins/memtend/launch.json").read_bytes())
-    return [*launch["command"], "--home", str(profile)]
+def _command(host: Path) -> list[str]:
+    launch = json.loads((host / "plugins/memtend/launch.json").read_bytes())
+    return [*launch["command"], "--home", str(host)]
 
 
 def _request(question: str, fields: dict[str, Any]) -> bytes:

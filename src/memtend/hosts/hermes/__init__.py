@@ -1,0 +1,1 @@
+"""A Hermes profile: its files, formats and locks."""

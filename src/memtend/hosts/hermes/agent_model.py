@@ -1,0 +1,200 @@
+"""Open a model for a profile, which may be the one that its agent uses."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Literal
+
+from memtend.core.errors import MemtendError
+from memtend.hosts.hermes import providers
+from memtend.hosts.hermes.config import Config, config_path, read_config
+from memtend.hosts.hermes.providers import LOOPBACK, OWN_SERVER, PROVIDERS, host_of
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import read_env, redactor_of
+from memtend.models.chat import Model
+from memtend.models.redacting import Redact
+from memtend.models.spec import Bedrock, Endpoint, Server, open_model
+
+# By the first word of `api_mode`. A server of OpenAI's Responses protocol speaks chat too.
+_PROTOCOLS: dict[str, Literal["openai", "anthropic"]] = {
+    "anthropic": "anthropic",
+    "messages": "anthropic",
+    "chat": "openai",
+    "chatcompletions": "openai",
+    "openai": "openai",
+    "responses": "openai",
+    "codex": "openai",
+}
+_THROUGH_HERMES = (
+    "A trim or a verify can call it through Hermes: put hermes on the PATH, or set "
+    "MEMTEND_HERMES_PYTHON to its Python."
+)
+_THROUGH_PROXY = (
+    "Hermes can serve this login: run hermes proxy start --provider {}, set "
+    "OPENAI_BASE_URL=http://127.0.0.1:8645/v1, and use --model openai:<name>."
+)
+_OTHER_WAY = "Or name a model yourself, as --model openai:<name> with OPENAI_BASE_URL."
+
+
+def open_tool_model(spec: str, fake: Model, host: Callable[[], Host]) -> Model:
+    """Open a model that can call tools. Only the spec `hermes` needs the profile to exist."""
+    return open_model(spec, fake, lambda: agent_endpoint(host()), _redact_for(host))
+
+
+def open_text_model(spec: str, fake: Model, host: Callable[[], Host]) -> Model:
+    """Open a model that is offered no tools, which may also be a program or Hermes itself."""
+    if spec.startswith("command:"):
+        from memtend.models.command import command_model
+
+        return command_model(spec.removeprefix("command:"), _redact_for(host))
+    if spec == "hermes":
+        from memtend.hosts.hermes.hermes_python import find_hermes
+        from memtend.models.hermes import HermesModel
+
+        opened = host()
+        if hermes := find_hermes(opened):
+            return HermesModel(hermes.python, hermes.source, opened.home, _redact_for(host))
+    return open_tool_model(spec, fake, host)
+
+
+def _redact_for(host: Callable[[], Host]) -> Redact:
+    """Redact prompts with the secrets of the profile, if there is one."""
+    try:
+        return redactor_of(host()).prompt
+    except MemtendError as error:
+        if error.code != "ERR_NOT_FOUND":
+            raise
+        return redactor_of(None).prompt
+
+
+def model_key(job: str) -> str:
+    """The setting that names the model of an unattended job."""
+    return f"memtend.{job}_model"
+
+
+def model_for(config: Config, job: str) -> str | None:
+    return str(config.get(model_key(job)) or "").strip() or None
+
+
+def agent_endpoint(host: Host) -> Endpoint:
+    """Where the agent's model is, what it speaks, and the key that is for it."""
+    config, variables = read_config(host), {**os.environ, **read_env(host)}
+    provider = _text(config, "model.provider").lower()
+    entry = _named_provider(config, provider)
+    provider = providers.ALIASES.get(provider, provider)
+    if entry and provider not in PROVIDERS:
+        provider = "custom"
+    entry = entry or Config(host, {"entry": config.get("model")})
+    name = _text(config, "model.default", "model.model", "model")
+    name = name or _text(entry, "entry.default_model", "entry.model")
+    if not name:
+        raise _unusable(config, "names no model", "Choose one with: hermes model")
+    if provider == "bedrock" or _mode(entry).startswith("bedrock"):
+        aws = {key: value for key, value in variables.items() if key.startswith("AWS_") and value}
+        region = aws.get("AWS_REGION") or aws.get("AWS_DEFAULT_REGION")
+        return Bedrock(name, _text(config, "bedrock.region") or region, aws)
+    if provider in providers.WITH_LOGIN and not _text(entry, "entry.api_key", "entry.key_env"):
+        raise _needs_login(config, provider)
+    url = _address(entry, provider, variables)
+    key = _key(entry, provider, url, variables)
+    owner = providers.provider_at(url)
+    if key and key.startswith("sk-ant-oat") and "anthropic" in (provider, owner):
+        raise _needs_login(config, "anthropic")
+    if key and key.startswith("sk-kimi-") and owner == "kimi-coding":
+        return Server(name, providers.KIMI_CODE, key, "anthropic")
+    if owner == "gemini" and not url.endswith("/openai"):
+        url += "/openai"  # Hermes speaks Gemini's own protocol, and this is its chat twin
+    return Server(name, url, key, _protocol(entry, provider, url))
+
+
+def _address(entry: Config, provider: str, variables: Mapping[str, str]) -> str:
+    url = _text(entry, "entry.base_url", "entry.api", "entry.url").rstrip("/")
+    is_left_over = providers.is_anothers(url, provider) and not providers.speaks_anthropic(url)
+    if provider == "anthropic" and is_left_over:
+        url = ""  # Hermes passes it over too
+    if known := PROVIDERS.get(provider):
+        url = url or variables.get(known.url_variable) or known.url
+    elif provider in OWN_SERVER:
+        url = url or variables.get("CUSTOM_BASE_URL", "")
+        if not url and provider in ("", "auto") and variables.get("OPENROUTER_API_KEY"):
+            url = PROVIDERS["openrouter"].url
+    elif not url:
+        problem = f"uses {provider}, whose address memtend does not know"
+        raise _unusable(entry, problem, "Set model.base_url and model.key_env.", _THROUGH_HERMES)
+    if not host_of(url):
+        raise _unusable(entry, "gives no http(s) address for its model", "Set model.base_url.")
+    return url.rstrip("/")
+
+
+def _key(entry: Config, provider: str, url: str, variables: Mapping[str, str]) -> str | None:
+    stated = _text(entry, "entry.api_key")
+    if missing := re.fullmatch(r"\$\{(?:env:)?(\w+)\}", stated):
+        raise _no_key(entry.host, missing[1])
+    names = list(
+        filter(None, [_text(entry, "entry.key_env"), *providers.key_variables(provider, url)])
+    )
+    key = stated or next(filter(None, map(variables.get, names)), None)
+    if key or host_of(url) in LOOPBACK:
+        return key
+    if providers.provider_at(url):
+        raise _no_key(entry.host, names[0])
+    if provider not in PROVIDERS and provider not in OWN_SERVER:
+        problem = f"uses {provider}, for which memtend finds no key"
+        raise _unusable(entry, problem, "Name its variable in model.key_env.", _THROUGH_HERMES)
+    return None
+
+
+def _protocol(entry: Config, provider: str, url: str) -> Literal["openai", "anthropic"]:
+    if provider == "anthropic":
+        return "anthropic"
+    if not (mode := _mode(entry)):
+        return "anthropic" if providers.speaks_anthropic(url) else "openai"
+    protocol = _PROTOCOLS.get(re.split("[-_]", mode)[0])
+    if protocol is None or mode == "codex_app_server":
+        problem = f"uses the protocol {mode}, which memtend cannot call by itself"
+        raise _unusable(entry, problem, _THROUGH_HERMES)
+    return protocol
+
+
+def _mode(entry: Config) -> str:
+    return _text(entry, "entry.api_mode", "entry.transport").lower()
+
+
+def _named_provider(config: Config, provider: str) -> Config | None:
+    """A server of the owner's under `providers` or `custom_providers`, as the section `entry`."""
+    keyed, listed = config.get("providers"), config.get("custom_providers")
+    entries = list(keyed.items()) if isinstance(keyed, Mapping) else []
+    entries += [("", entry) for entry in listed] if isinstance(listed, list) else []
+    for key, entry in entries:
+        fields = Config(config.host, {"entry": entry})
+        names = {n.lower().replace(" ", "-") for n in (str(key), _text(fields, "entry.name")) if n}
+        has_address = _text(fields, "entry.base_url", "entry.api", "entry.url")
+        if has_address and provider.removeprefix("custom:").replace(" ", "-") in names:
+            return fields
+    return None
+
+
+def _text(config: Config, *keys: str) -> str:
+    values = (config.get(key) for key in keys)
+    return next((value.strip() for value in values if isinstance(value, str) and value.strip()), "")
+
+
+def _no_key(host: Host, variable: str) -> MemtendError:
+    return MemtendError(
+        "ERR_CONFIG",
+        f"The profile's model needs a key, and {variable} is not set.",
+        f"Add it to {host.home / '.env'}.",
+    )
+
+
+def _needs_login(config: Config, provider: str) -> MemtendError:
+    ways_out = ["Choose a provider that takes an API key, with: hermes model", _THROUGH_HERMES]
+    if provider in ("nous", "xai-oauth"):
+        ways_out.insert(0, _THROUGH_PROXY.format(provider.removesuffix("-oauth")))
+    problem = f"uses a browser login to {provider}, which memtend cannot call by itself"
+    return _unusable(config, problem, *ways_out)
+
+
+def _unusable(config: Config, problem: str, *ways_out: str) -> MemtendError:
+    path = config_path(config.host)
+    return MemtendError("ERR_CONFIG", f"{path} {problem}.", *ways_out, _OTHER_WAY)

@@ -1,0 +1,1 @@
+"""The SKILL.md format, which the agents share, and our block that makes a skill runnable."""

@@ -1,0 +1,165 @@
+"""The `metadata.memtend` block that makes a skill runnable."""
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import date
+from itertools import count
+from typing import Any, Literal, NamedTuple
+from urllib.parse import urlsplit
+
+import msgspec
+
+from memtend.core import limits
+from memtend.hosts.skills.as_written import keep_written_text
+from memtend.hosts.skills.placeholders import DataPath, parse_path, paths_in
+from memtend.hosts.skills.skill_text import SkillText
+
+PLAIN = "plain"
+UNKNOWN = "unknown"
+"""The kind of a skill whose block cannot be read. It must not pass for a plain one."""
+_BLOCK_KEY = re.compile(r"(?:^[ \t]+|[{,]\s*)[\"']?memtend[\"']?:", re.MULTILINE)
+
+
+class RecipeError(Exception):
+    """What is wrong, and the field that it is about."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class Origin(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return host if self.port in (80, 443) else f"{host}:{self.port}"
+
+
+class _Block(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Request(_Block, frozen=True):
+    url: str
+    method: str = "GET"
+    query: dict[str, Any] = {}
+    headers: dict[str, str | int | float] = {}
+    json: Any = None
+
+    @property
+    def templates(self) -> list[Any]:
+        return [self.url, self.query, self.headers, self.json]
+
+    @property
+    def credentials(self) -> list[str]:
+        """The names of the variables that it sends."""
+        return [path[-1] for path in paths_in(self.templates) if path[0] == "env"]
+
+
+class Step(_Block, frozen=True):
+    id: str
+    skill: str
+    args: dict[str, Any] = {}
+
+
+class Recipe(_Block, frozen=True):
+    kind: Literal["plain", "template", "composed"] = "plain"
+    parameters: dict[str, Any] = {}
+    request: Request | None = None
+    expect: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
+    docs: str | None = None
+
+    def needs(self, body: str) -> list[DataPath]:
+        """The paths that a reply must hold: those expected, and those that the body shows."""
+        shown = (path[1:] for path in paths_in(body) if path[0] == "response" and path[1:])
+        return list(dict.fromkeys([*filter(None, map(parse_path, self.expect)), *shown]))
+
+
+def origin_of(url: str) -> Origin | None:
+    """None unless it is a plain http(s) address."""
+    try:
+        parts = urlsplit(url)
+        port = parts.port or {"http": 80, "https": 443}.get(parts.scheme, 0)
+        host = (parts.hostname or "").rstrip(".").encode("idna").decode()
+    except ValueError:
+        return None
+    is_plain = re.fullmatch(r"[\w.:-]+", host) and "@" not in parts.netloc and url.isprintable()
+    is_http = parts.scheme in ("http", "https")
+    return Origin(parts.scheme, host, port) if is_plain and is_http else None
+
+
+def kind_of(skill: SkillText) -> str:
+    """As the skill states it, valid or not."""
+    block = _block(skill)
+    if block is None:
+        return UNKNOWN if skill.flaw and _BLOCK_KEY.search(skill.head or skill.body) else PLAIN
+    if not isinstance(block, Mapping):
+        return UNKNOWN
+    kind = block.get("kind", UNKNOWN if block.keys() - {"docs"} else PLAIN)
+    return kind.strip().lower()[:32] if isinstance(kind, str) else UNKNOWN
+
+
+def read_recipe(skill: SkillText) -> Recipe:
+    """Only its shape is checked here. `recipe_check` knows the rest."""
+    kind, block = kind_of(skill), _block(skill)
+    if kind == UNKNOWN:
+        raise RecipeError("memtend", "its memtend block cannot be read, or has no kind")
+    if kind not in (PLAIN, "template", "composed"):
+        raise RecipeError(
+            "kind",
+            f"{kind!r} is not plain, template or composed. memtend runs no code: "
+            "a script is the owner's to add",
+        )
+    fields = _without_nulls(_as_json(block or {}, count(), 0))
+    fields["kind"] = kind
+    if isinstance(fields.get("expect"), str):
+        fields["expect"] = [fields["expect"]]
+    if isinstance(request := fields.get("request"), dict):
+        fields["request"] = keep_written_text(_request_fields(_without_nulls(request)), skill.head)
+    try:
+        return msgspec.convert(fields, Recipe)
+    except msgspec.ValidationError as error:
+        names = re.findall(r"unknown field `(\w+)", str(error)) or re.findall(
+            r"\.(\w+)", str(error)
+        )
+        raise RecipeError(
+            names[-1] if names else "memtend", f"its memtend block is malformed ({error})"
+        ) from None
+
+
+def _block(skill: SkillText) -> Any:
+    metadata = skill.fields.get("metadata")
+    return metadata.get("memtend") if isinstance(metadata, Mapping) else None
+
+
+def _request_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    if "body" in fields and "json" not in fields:
+        fields["json"] = fields.pop("body")
+    if isinstance(fields.get("method"), str):
+        fields["method"] = fields["method"].upper()
+    return fields
+
+
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _as_json(value: Any, counter: Iterator[int], depth: int) -> Any:
+    """YAML has more types than JSON, and its aliases can repeat a value without end."""
+    if next(counter) > limits.RECIPE_VALUES or depth > limits.RECIPE_DEPTH:
+        raise RecipeError("memtend", "its memtend block is too large or too deeply nested")
+    if isinstance(value, list):
+        return [_as_json(item, counter, depth + 1) for item in value]
+    if isinstance(value, dict):
+        if any(isinstance(key, bool) for key in value):
+            raise RecipeError(
+                "memtend", "YAML reads a key such as on or no as true or false; quote it"
+            )
+        return {str(key): _as_json(item, counter, depth + 1) for key, item in value.items()}
+    if not isinstance(value, str | int | float | date | None):
+        raise RecipeError("memtend", "its memtend block holds a value that JSON cannot")
+    return value.isoformat() if isinstance(value, date) else value

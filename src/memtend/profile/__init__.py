@@ -1,1 +1,0 @@
-"""A Hermes profile: the only code that knows its files, and the one writer."""

@@ -1,0 +1,1 @@
+"""The one writer, with its journal, ledger, copies and baseline."""

@@ -1,0 +1,67 @@
+"""The stored form of drift watch's baseline."""
+
+from datetime import datetime
+
+import msgspec
+
+from memtend.core.records import Record
+from memtend.store.bookmark import Bookmark
+from memtend.store.overwrites import Overwrite
+
+
+class Sighting(Record, frozen=True):
+    store: str
+    index: int
+    at: datetime
+
+
+class Reversal(Record, frozen=True):
+    """An undo's event, with the hashes of the text that it undid and of the one before that."""
+
+    event: str
+    undone: str
+    earlier: str | None
+
+
+class Baseline(Record, frozen=True):
+    memory: dict[str, list[str]]
+    """The hashes of each file's title and entries."""
+    skills: dict[str, str]
+    """The hash of each file, by its stored path."""
+    ledger_size: int
+    """The events up to this byte are included."""
+    sighted: dict[str, Sighting]
+    """Each entry that we saw and no event took out, so that recall finds one that vanished."""
+    since: dict[str, datetime]
+    """When each drift that still waits was first noticed."""
+    overwritten: dict[str, str | None]
+    """By path and hash, what is accepted in place of a text that was archived unaccepted.
+
+    Earlier releases also kept here what is now in `overwrites` and `reversals`.
+    """
+    reverts: list[str]
+    """Events that only moved between the baseline and a drift, and so never change it."""
+    archived: list[str] = msgspec.field(default_factory=list)
+    """The hash of each SKILL.md that was accepted when it was archived or left the watch."""
+    create_dir: str | None = None
+    """The stored path of the folder that is watched beside skills/."""
+    inherited: list[str] = msgspec.field(default_factory=list)
+    """Runnable skills that it held when the watch began. They wait, but no revert deletes them."""
+    notes: dict[str, str] | None = None
+    """The hash of each topic note, by its stored path. None until they are first looked at."""
+    modes: dict[str, int] = msgspec.field(default_factory=dict)
+    """Of the accepted files, and the folders around them."""
+    copied: dict[str, tuple[str, int]] = msgspec.field(default_factory=dict)
+    """The hash and size that each drifted file had when it was last copied."""
+    is_slim: bool = False
+    """False if `sighted` is an earlier release's, which holds every entry ever seen."""
+    bookmark: Bookmark | None = None
+    """Finds the place of `ledger_size` again, should the ledger be merged or cut."""
+    overwrites: dict[str, Overwrite] = msgspec.field(default_factory=dict)
+    """Of the events included since it was stored, by their id. Saving files them elsewhere."""
+    reversals: dict[str, list[Reversal]] = msgspec.field(default_factory=dict)
+    """By path, each undone change that an older text may bring back with it."""
+
+    @property
+    def files(self) -> dict[str, str]:
+        return self.skills | (self.notes or {})

@@ -1,0 +1,205 @@
+"""Find a skill by any name that Hermes takes for it, and the files in it that a write may touch."""
+
+import os
+import re
+from collections import defaultdict
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+from memtend.core.errors import MemtendError
+from memtend.core.text import readable
+from memtend.hosts.hermes.config import VARIABLE_ADVICE, Config
+from memtend.hosts.hermes.documents import ASSET_FOLDERS, NEVER_SCANNED, skill_files, skill_name
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import env_secrets
+from memtend.store.draft import Draft
+from memtend.text.secrets.find import find_secrets
+
+SKILL_FILE = "SKILL.md"
+CANNOT_APPLY = "The write cannot apply. "
+_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
+_LONGEST_SEGMENT = 200
+
+
+class SkillFolders:
+    """Scans the folders once. Each question is answered as the given draft leaves them."""
+
+    def __init__(self, host: Host, config: Config) -> None:
+        self._profile = host
+        self._config = config
+        self.root = host.skills
+        self._checked: set[Path] = set()
+        self._drafted: defaultdict[Path, set[Path]] = defaultdict(set)
+        self._indexed: tuple[object, int] = (None, 0)
+
+    def _is_credential(self, name: str) -> bool:
+        return bool(find_secrets(name, env_secrets(self._profile)))
+
+    def all_named(self, draft: Draft, name: str) -> list[Path]:
+        folders = dict.fromkeys(self._by_name.get(name, ()))
+        return [folder for folder in folders if draft.exists(main_file(folder))]
+
+    def all_meant(self, draft: Draft, name: str) -> list[Path]:
+        """By its folder's name; else by its path below skills/; else by its front matter's name."""
+        if folders := self.all_named(draft, name):
+            return folders
+        namesakes = self.all_named(draft, name.rpartition("/")[2])
+        if folders := [f for f in namesakes if self._profile.name_of(f) == f"skills/{name}"]:
+            return folders
+        drafted = (path.parent for path in draft.written if path.name == SKILL_FILE)
+        known = (folder for folder in drafted if folder in self._by_name.get(folder.name, ()))
+        candidates = sorted({*self._by_title.get(name, ()), *known})
+        return [folder for folder in candidates if _title(draft, folder) == name]
+
+    def find(self, draft: Draft, name: str) -> Path:
+        folders = self.all_meant(draft, name)
+        if not folders:
+            raise MemtendError(
+                "ERR_NOT_FOUND", f"There is no skill {name[:64]!r}.", "See: memtend skills list"
+            )
+        if folders[1:] and folders[0].name != name:
+            places = ", ".join(map(self._profile.name_of, folders[:3]))
+            raise invalid(f"the name {name} is shared by {places}", "Use its folder's name.")
+        local = [f for f in folders if f.is_relative_to(self.root)] if folders[1:] else folders
+        if len(local) > 1:
+            raise invalid(
+                f"{len(local)} skills are in folders named {name}",
+                "Give its category too, or rename all but one.",
+            )
+        return self.without_links(folders[0])
+
+    def find_archived(self, draft: Draft, name: str) -> Path:
+        folder = self._profile.archive / name
+        if (
+            not _NAME.match(name.lower())
+            or folder.name != name
+            or not draft.exists(main_file(folder))
+        ):
+            raise MemtendError("ERR_NOT_FOUND", f"{name[:64]!r} is not archived.", "Reject it.")
+        return self.without_links(folder)
+
+    def new_folder(self, draft: Draft, name: str, category: str | None) -> Path:
+        for word in filter(None, (name or " ", category)):
+            if not _NAME.fullmatch(word) or word in NEVER_SCANNED or self._is_credential(word):
+                raise invalid(
+                    f"{word[:64]!r} is not a valid name",
+                    "Use up to 64 of a-z, 0-9, dot, dash and underscore, and not a name like venv.",
+                )
+        if self.all_named(draft, name):
+            raise invalid(f"the skill {name} already exists", "Edit or patch it instead.")
+        if problem := self._config.create_dir_problem():
+            raise MemtendError("ERR_CONFIG", f"{problem}.", VARIABLE_ADVICE)
+        root = self._config.skills_create_dir() or self.root
+        folder = self.without_links(root / (category or "") / name)
+        is_in_a_skill = category and draft.exists(folder.parent / SKILL_FILE)
+        is_a_category = folder.is_dir() and any(folder.glob(f"*/**/{SKILL_FILE}"))
+        if is_in_a_skill or is_a_category:
+            raise invalid(
+                f"{folder} would lie inside another skill, or around one",
+                "Choose another name or category.",
+            )
+        self._by_name[name].append(folder)
+        return folder
+
+    def add(self, folder: Path) -> None:
+        """A folder that is no longer on disk, for a draft that still holds it."""
+        self._by_name[folder.name].append(folder)
+
+    def file(self, folder: Path, name: str) -> Path:
+        if name == SKILL_FILE:
+            return self.without_links(main_file(folder))
+        parts = PurePosixPath(name).parts
+        is_asset = len(parts) > 1 and parts[0] in ASSET_FOLDERS
+        is_plain = name.isprintable() and "\\" not in name and ".." not in parts
+        is_plain = is_plain and not self._is_credential(name)
+        if (
+            not (is_asset or parts == (SKILL_FILE,))
+            or not is_plain
+            or max(len(p.encode()) for p in parts) > _LONGEST_SEGMENT
+        ):
+            folders = ", ".join(sorted(ASSET_FOLDERS))
+            raise invalid(
+                f"{name[:80]!r} is not a file of the skill",
+                f"Use {SKILL_FILE}, or a path under {folders}.",
+            )
+        return self.without_links(folder.joinpath(*parts))
+
+    def contents(self, draft: Draft, folder: Path) -> list[Path]:
+        """Every file in it. A link is refused, as undo could not bring it back."""
+        found, real = set(self.drafted_in(draft, folder)), draft.on_disk(folder)
+        if real and real.exists():
+            for top, folders, names in os.walk(real, onerror=_raise):
+                for name in (*folders, *names):
+                    self.without_links(Path(top, name))
+                found.update(folder / Path(top, name).relative_to(real) for name in names)
+        return sorted(filter(draft.exists, found))
+
+    def drafted_in(self, draft: Draft, folder: Path) -> set[Path]:
+        """A draft's writes only grow, so a sweep of many skills looks at each write once."""
+        written, count = self._indexed
+        fresh = len(draft.written) - (count if written is draft.written else 0)
+        for path in islice(reversed(draft.written), fresh):
+            if path not in self._drafted[path.parent]:
+                for parent in path.parents:
+                    self._drafted[parent].add(path)
+        self._indexed = draft.written, len(draft.written)
+        return {path for path in self._drafted[folder] if path in draft.written}
+
+    def root_of(self, path: Path) -> Path | None:
+        return next((root for root in self._roots if path.is_relative_to(root)), None)
+
+    @cached_property
+    def _roots(self) -> list[Path]:
+        return [self.root, *self._config.other_skill_folders()]
+
+    @cached_property
+    def _by_name(self) -> defaultdict[str, list[Path]]:
+        folders = defaultdict(list)
+        for path in skill_files(self._profile, self._config):
+            folders[path.parent.name].append(path.parent)
+        return folders
+
+    @cached_property
+    def _by_title(self) -> defaultdict[str | None, list[Path]]:
+        folders = defaultdict(list)
+        for folder in (folder for namesakes in self._by_name.values() for folder in namesakes):
+            folders[_title(Draft(self._profile), folder)].append(folder)
+        return folders
+
+    def without_links(self, path: Path) -> Path:
+        step = path
+        while step not in self._checked and step not in self._roots and step != step.parent:
+            if step.is_symlink():
+                raise MemtendError(
+                    "ERR_STORAGE",
+                    f"{step} is a symbolic link, which could lead out of the skill.",
+                    "Change it by hand.",
+                )
+            step = step.parent
+        self._checked.add(path)
+        return path
+
+
+@lru_cache(maxsize=4096)
+def main_file(folder: Path) -> Path:
+    return folder / SKILL_FILE
+
+
+def _title(draft: Draft, folder: Path) -> str | None:
+    """The name in its front matter. None if there is no file to read."""
+    with suppress(MemtendError, OSError):
+        if (text := readable(draft.read(main_file(folder)))) is not None:
+            return skill_name(main_file(folder), text)
+    return None
+
+
+def invalid(problem: str, way_out: str) -> MemtendError:
+    return MemtendError(
+        "ERR_INVALID_WRITE", f"{CANNOT_APPLY}{problem[0].upper()}{problem[1:]}.", way_out
+    )
+
+
+def _raise(error: OSError) -> None:
+    raise error

@@ -1,0 +1,199 @@
+"""The one way to change a profile: lock, re-read, check, journal, write, record."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from msgspec.structs import replace
+
+from memtend.core import actor
+from memtend.core.errors import MemtendError, explained, storage_error
+from memtend.core.locks import locked
+from memtend.hosts.find import locate
+from memtend.hosts.hermes.config import read_config
+from memtend.hosts.hermes.skill_locks import locks_for
+from memtend.hosts.hermes.usage import usage_path
+from memtend.hosts.host import Host
+from memtend.hosts.state import hide_from_git, own_files
+from memtend.store import governor, journal
+from memtend.store.baseline import ensure_baseline, has_baseline, hash_ahead, read_baseline
+from memtend.store.copies import pack_some, repacking
+from memtend.store.credentials import read_watched, still_held
+from memtend.store.draft import Draft
+from memtend.store.guesses import guesses_that_left
+from memtend.store.ledger import Event
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Written(Generic[T]):
+    result: T
+    events: tuple[Event, ...]
+    warnings: tuple[str, ...]
+
+
+def open_host(
+    home: Path | None = None, agent: str | None = None, *, may_be_empty: bool = False
+) -> Host:
+    """Find the profile, and finish a change or a purge that a crash interrupted."""
+    host = locate(home, agent, may_be_empty=may_be_empty)
+    hide_from_git(host)
+    if journal.journal_path(host).exists():
+        with exclusive(host):
+            pass
+    purge_if_due(host)
+    return host
+
+
+def change(host: Host, edit: Callable[[Draft], T]) -> Written[T]:
+    """Run `edit` on live state under the locks, then land all that it recorded, or nothing.
+
+    If Hermes is writing a skill that the edit changes, `edit` runs again once Hermes is done.
+    """
+    hook, warnings = [], []
+    try:
+        hook = read_config(host).governor_hook()
+    except MemtendError as error:
+        warnings.append(f"{error.message} If it names a governor hook, that was not told.")
+    with _drafted(host, edit) as (draft, result):
+        status = governor.UNCONFIRMED if hook else governor.NONE
+        by = actor.current()
+        draft.events = [replace(event, governor=status, by=by) for event in draft.events]
+        events = journal.commit(draft) if draft.events else []
+        if journal.journal_path(host).exists():
+            warnings.append(
+                "It is done, but the disk refused the clearing up. Run any command again."
+            )
+    if not events:
+        return Written(result, (), ())
+    # Outside the locks: nothing slow may stall the agent, and a hook may call memtend.
+    warnings += purge_if_due(host) or _guesses_kept(host, events)
+    _pack(host)
+    if hook:
+        events, failures = _tell_governor(host, hook, events)
+        warnings += failures
+    return Written(result, tuple(events), tuple(warnings))
+
+
+def purge_if_due(host: Host) -> list[str]:
+    """Purge our files if a credential has left the agent's. Give a warning if that failed."""
+    if not _is_purge_due(host):
+        return []
+    from memtend.store.purge import purge
+
+    try:
+        purge(host)
+    except (MemtendError, OSError) as error:
+        cause = explained(error).message
+        return [f"A credential is still in memtend's copies. {cause} Run: memtend prune"]
+    return []
+
+
+def _is_purge_due(host: Host) -> bool:
+    watched = read_watched(host)
+    if watched.confirmed or still_held(host, watched.held) != watched.held:
+        return True
+    with suppress(MemtendError):  # drift watch reports a damaged baseline
+        if watched.spared:
+            return not set(watched.spared) <= set(read_baseline(host).files.values())
+    return False
+
+
+def _guesses_kept(host: Host, events: Sequence[Event]) -> list[str]:
+    """Offer to purge what only looks like a credential, in a rejected write or a removal."""
+    removals = [
+        event
+        for event in events
+        if event.action.endswith(".reject")
+        or (event.before and not event.after)
+        or any(entry.before for entry in event.entries)
+    ]
+    with suppress(MemtendError):
+        return [
+            "What left seems to hold a credential. It is hidden, and kept so that you can undo. "
+            f"To erase it for good, run: memtend purge {event.id}"
+            for event, found in zip(removals, guesses_that_left(host, removals), strict=False)
+            if found
+        ]
+    return []
+
+
+def _pack(host: Host) -> None:
+    """Pack some copies, unless another process is at it. If that fails, they stay as they are."""
+    with suppress(MemtendError, OSError), repacking(host, seconds=0):
+        pack_some(host)
+
+
+@contextmanager
+def _drafted(host: Host, edit: Callable[[Draft], T]) -> Iterator[tuple[Draft, T]]:
+    """Make the draft, and hold the locks of all that it changes.
+
+    Hermes takes a skill's lock before the counters' lock. Holding the latter, we may only try for
+    the former: if it is taken, we let go of everything, and wait for it in Hermes's order.
+    """
+    awaited: set[Path] = set()
+    while True:
+        with ready_to_write(host, awaited), ExitStack() as locks:
+            draft = Draft(host)
+            result = edit(draft)
+            needed = locks_for(draft) - awaited
+            try:
+                for path in needed:
+                    locks.enter_context(locked(path, seconds=0))
+            except MemtendError:
+                awaited |= needed
+                continue
+            yield draft, result
+            return
+
+
+@contextmanager
+def ready_to_write(host: Host, skill_locks: Collection[Path] = ()) -> Iterator[None]:
+    """Hold the locks, with drift watch's baseline taken."""
+    if not has_baseline(host):
+        hash_ahead(host)
+    with exclusive(host, skill_locks):
+        ensure_baseline(host)
+        yield
+
+
+@contextmanager
+def exclusive(host: Host, skill_locks: Collection[Path] = ()) -> Iterator[None]:
+    """Shut out other memtend processes and Hermes's memory tool and usage counters."""
+    try:
+        with ExitStack() as locks:
+            locks.enter_context(own_files(host))
+            for path in sorted(skill_locks):
+                locks.enter_context(locked(path))
+            for store in host.documents:
+                locks.enter_context(locked(host.documents[store].path.with_suffix(".md.lock")))
+            if (usage := usage_path(host)).parent.is_dir():
+                locks.enter_context(locked(usage.with_suffix(".json.lock")))
+            journal.settle(host)
+            yield
+    except OSError as error:
+        raise storage_error(error) from error
+
+
+def _tell_governor(
+    host: Host, hook: Sequence[str], events: Sequence[Event]
+) -> tuple[list[Event], list[str]]:
+    """Give the events with how their delivery went, and a warning for each that failed."""
+    told = [replace(e, governor=governor.deliver(host, hook, e)) for e in events]
+    warnings = [
+        f"The governor hook {event.governor}. Event {event.id} stands in the local ledger only."
+        for event in told
+        if event.governor != governor.DELIVERED
+    ]
+    receipts = Draft(host, approval=events[0].approval)
+    for event in told:
+        receipts.record(governor.RECEIPT, event.id, governor=event.governor, by=event.by)
+    try:
+        with exclusive(host):
+            journal.commit(receipts)
+    except MemtendError as error:
+        warnings.append(f"The governor's answer could not be recorded: {error.message}")
+    return told, warnings

@@ -1,0 +1,1 @@
+"""Read text: Markdown, words, facts, dates, diffs, secrets and threats."""

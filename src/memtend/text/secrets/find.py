@@ -1,0 +1,145 @@
+"""Find credentials in text: by a vendor's shape, by the words before them, or by being known."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from memtend.text.secrets.fingerprints import Fingerprint, find_fingerprinted
+from memtend.text.secrets.labels import by_label
+from memtend.text.secrets.shapes import Secret, by_shape, vendor_keys
+from memtend.text.threats import invisible_positions
+
+PLACEHOLDER = "[REDACTED SECRET]"
+REMOVED = "(removed)"
+_PREFIXED = re.compile(r"(?<![!-~])[a-z]{2}_(?=\d*[A-Za-z]+\d+[A-Za-z])[A-Za-z0-9]{12,64}\b")
+_NEARBY = 80
+_LONGEST_REMEMBERED = 2000
+
+
+def find_secrets(text: str, known: Iterable[str]) -> list[Secret]:
+    """In order and without overlaps. `known` values are secrets wherever they stand."""
+    return _in_visible(text, lambda visible: [*_guessed(visible), *_occurrences(visible, known)])
+
+
+def find_known(text: str, known: Iterable[str]) -> list[Secret]:
+    """Only where the `known` values stand, in order and without overlaps. Nothing is guessed."""
+    return _in_visible(text, lambda visible: _occurrences(visible, known))
+
+
+def find_certain(text: str, known: Iterable[str]) -> list[Secret]:
+    """The `known` values and vendors' keys, in order and without overlaps."""
+    return _in_visible(text, lambda visible: [*vendor_keys(visible), *_occurrences(visible, known)])
+
+
+def _in_visible(text: str, find: Callable[[str], Iterable[Secret]]) -> list[Secret]:
+    """A character that cannot be seen must not be able to split a key."""
+    if text.isprintable() or not (hidden := set(invisible_positions(text))):
+        return _merged(find(text))
+    visible = [at for at in range(len(text)) if at not in hidden]
+    found = _merged(find("".join(text[at] for at in visible)))
+    return [Secret(visible[start], visible[end - 1] + 1, kind) for start, end, kind in found]
+
+
+def _merged(found: Iterable[Secret]) -> list[Secret]:
+    merged: list[Secret] = []
+    for secret in sorted(found, key=lambda secret: secret.start):
+        if merged and secret.start < merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(merged[-1].end, secret.end))
+        else:
+            merged.append(secret)
+    return merged
+
+
+def _guessed(text: str) -> list[Secret]:
+    return _remembered_guess(text) if len(text) <= _LONGEST_REMEMBERED else _guess(text)
+
+
+def _guess(text: str) -> list[Secret]:
+    found = [*by_shape(text), *by_label(text)]
+    found += list(_beside_others(text, found))
+    values = {text[secret.start : secret.end] for secret in found}
+    return [*found, *_occurrences(text, filter(is_distinctive, values))]
+
+
+_remembered_guess = lru_cache(maxsize=4096)(_guess)  # a queue asks about each text several times
+
+
+def _occurrences(text: str, known: Iterable[str]) -> Iterator[Secret]:
+    spans, fingerprints = [], []
+    for value in known:
+        if isinstance(value, Fingerprint):
+            fingerprints.append(value)
+        elif value in text and is_recognisable(value):
+            start = text.find(value)
+            while start >= 0:
+                spans.append((start, start + len(value)))
+                start = text.find(value, start + len(value))
+    spans += find_fingerprinted(text, fingerprints)
+    for start, end in spans:
+        # A short value or a number may also be a piece of a longer word, a hash or an id.
+        is_in_word = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
+        if not is_in_word or is_distinctive(text[start:end]):
+            yield Secret(start, end, "credential")
+
+
+def _beside_others(text: str, found: list[Secret]) -> Iterator[Secret]:
+    """Find keys in the usual form, such as xy_ and random characters, near other credentials.
+
+    Alone, such a value is as often a harmless id.
+    """
+    for secret in found:
+        start = max(0, secret.start - _NEARBY)
+        for match in _PREFIXED.finditer(text, start, secret.end + 2 * _NEARBY):
+            if match.start() < secret.end + _NEARBY and sum(map(str.isdigit, match[0])) > 2:
+                yield Secret(*match.span(), "token")
+
+
+def secret_values(text: str) -> set[str]:
+    return {text[secret.start : secret.end] for secret in find_secrets(text, ())}
+
+
+def mask_secrets(text: str, known: Iterable[str], mask: Callable[[str], str]) -> str:
+    """`mask` is given each secret, and says what stands in its place."""
+    return hide(text, find_secrets(text, known), mask)
+
+
+def redact(text: str, known: Iterable[str]) -> str:
+    return hide(text, find_secrets(text, known))
+
+
+def hide(text: str, found: Sequence[Secret], mask: Callable[[str], str] | None = None) -> str:
+    """Put the placeholder, or what `mask` makes of each, in place of the secrets found."""
+    pieces, done = [], 0
+    for start, end, _ in found:
+        pieces += [text[done:start], mask(text[start:end]) if mask else PLACEHOLDER]
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def cut_secrets(text: str, known: Iterable[str]) -> str:
+    """The text without its credentials, and always shorter for each."""
+    return mask_secrets(text, known, lambda secret: REMOVED if len(secret) > len(REMOVED) else "…")
+
+
+def unmask(redacted: str, text: str) -> list[str]:
+    """The values that stand in `text` where its redacted copy has placeholders."""
+    first, *others = redacted.split(PLACEHOLDER)
+    values, rest = [], text[len(first) :]
+    for following in others:
+        value, _, rest = rest.partition(following) if following else (rest, "", "")
+        values.append(value)
+    return [value for value in values if value != PLACEHOLDER]
+
+
+def is_distinctive(value: str) -> bool:
+    """Whether it could not also be an ordinary word or number."""
+    return len(value) >= 16 or (len(value) >= 8 and not value.isalpha() and not value.isdigit())
+
+
+def is_recognisable(value: str) -> bool:
+    """Whether a value that is certainly a credential can be told from ordinary text."""
+    if is_distinctive(value):
+        return True
+    if value.isalpha():
+        return len(value) >= 8 and value not in (value.lower(), value.title(), value.upper())
+    return len(value) >= (8 if value.isdigit() else 6)

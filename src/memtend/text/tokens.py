@@ -1,0 +1,190 @@
+"""Cut text into tokens whose keys are equal for two spellings of one word or value."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+
+from memtend.search.terms import UNSPACED, fold, is_unspaced
+from memtend.text.facts import shape_of
+from memtend.text.vocabulary import DAYS, LINKS, MARKS, Language, language_of, stem
+
+_BREAKS = r"\s`\"“”«»「」()\[\]【】,;。、…—→"
+_PIECE = re.compile(
+    rf"`[^`\n]{{1,300}}`|[{UNSPACED}]+:?"
+    rf"|(?:[^{_BREAKS}{UNSPACED}]|(?<=\d),(?=\d{{3}}(?!\d)))+"
+    r"|[,;。、—()→\n]"
+)
+_PUNCTUATION = {
+    **dict.fromkeys(".!;。\n", "."),
+    **dict.fromkeys(",、—–-()•", ","),
+    ":": "is",
+}
+_COMPOUND = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)+")
+_PLAIN = re.compile(r"[^\W\d_]+(?:[' ][^\W\d_]+)*")
+_AMOUNT = re.compile(r"([$€£]?)(-?\d[\d,]{0,20}(?:\.\d{1,20})?|\d\d?:\d\d)-?([a-z%€а-я]{0,12})")
+_GRAMMAR = frozenset({"empty", "is", "was", "must", "and", "but", "'s", ".", ","})
+_HAN_DIGITS = {**{digit: n for n, digit in enumerate("零一二三四五六七八九")}, "两": 2}
+_HAN_POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10_000}
+_ABBREVIATIONS = frozenset({"dr", "mr", "mrs", "ms", "st", "e.g", "i.e", "vs", "approx"})
+_LONGEST_PHRASE = 3
+_folded = lru_cache(maxsize=1 << 16)(fold)
+
+
+@dataclass(slots=True)
+class Token:
+    key: str
+    kind: str
+    """word, name, mark, link, grammar, or a kind of hard fact."""
+    text: str
+    span: str = ""
+    """For a word of code, all the code."""
+    start: int = 0
+    end: int = 0
+    """Where it stands in the text, after NFKC normalisation."""
+    link: str = ""
+    """The preposition just before it."""
+    gap: str = ""
+    """The strongest punctuation, conjunction or copula just before it."""
+    is_agent: bool = False
+    """Whether it stood after the "by" of a passive."""
+
+
+def tokenize(text: str, language: Language | None = None) -> tuple[list[Token], Language]:
+    """Cut a text into tokens, in the given language or else the one that it seems to be in."""
+    text = unicodedata.normalize("NFKC", text).replace("’", "'")
+    pieces = list(chain.from_iterable(map(_split, _PIECE.findall(text))))
+    if language is None:
+        # A name such as Los Angeles says nothing of the language around it.
+        common = set(filter(str.islower, pieces)) | set(map(fold, pieces[:1]))
+        language = language_of(text, common)
+    if language.code in ("zh", "ja"):
+        cut = language.unspaced.findall
+        pieces = [part for p in pieces for part in (cut(p) if is_unspaced(p) else [p])]
+    tokens: list[Token] = []
+    at, end, opens = 0, 0, True
+    while at < len(pieces):
+        piece, size = pieces[at], 1
+        start = text.find(piece, end)
+        end = start + len(piece)
+        if piece.lower() in language.openers:
+            size = _phrase_size(pieces, at, language)
+            for part in pieces[at + 1 : at + size]:
+                piece, end = f"{piece} {part}", text.find(part, end) + len(part)
+        for key, kind, spelling, span in _read(piece, language, opens):
+            tokens.append(Token(key, kind, spelling, span, start, end))
+        at, opens = at + size, _PUNCTUATION.get(piece) == "."
+    if _is_title(tokens):
+        for token in tokens:
+            token.kind = "word" if token.kind == "name" and token.text.istitle() else token.kind
+    return tokens, language
+
+
+def case_sensitive(tokens: list[Token]) -> set[str]:
+    """The spellings whose case has a meaning: code, paths, options, formats and units."""
+    return {
+        token.text
+        for before, token in zip([None, *tokens], tokens, strict=False)
+        if token.span or not _PLAIN.fullmatch(token.text) or (before and before.text[-1:].isdigit())
+    }
+
+
+def _is_title(tokens: list[Token]) -> bool:
+    """In A Heading Like This, Capitals Mark No Names."""
+    return sum(token.kind == "name" for token in tokens) > 2 and not any(
+        token.text.islower() and (token.kind == "word" or token.key in ("is", "was"))
+        for token in tokens
+    )
+
+
+@lru_cache(maxsize=1 << 16)
+def _split(piece: str) -> tuple[str, ...]:
+    """A word apart from the punctuation after it, and from the words that it is joined to."""
+    if piece.isalpha() or len(piece) == 1 or piece[0] == "`":
+        return (piece,)
+    word = piece.rstrip(".:!?").removeprefix("**").removesuffix("**").strip("'‘")
+    if not word.strip(".*#-"):
+        return (piece,) if piece.startswith("..") or piece == "--" else ()
+    ending = [piece[-1]] if piece[-1] in ".:!?" and fold(word) not in _ABBREVIATIONS else []
+    if not _COMPOUND.fullmatch(word) or fold(word).endswith(("n't", "it's", "'clock")):
+        return (word, *ending)
+    owner = word.removesuffix("'s")
+    possessive = ["'s"] if owner != word else []
+    return (*re.split("['-]", owner), *possessive, *ending)
+
+
+def _phrase_size(pieces: list[str], at: int, language: Language) -> int:
+    for size in range(min(_LONGEST_PHRASE, len(pieces) - at), 1, -1):
+        if " ".join(map(_folded, pieces[at : at + size])) in language.senses:
+            return size
+    return 1
+
+
+@lru_cache(maxsize=1 << 16)
+def _read(piece: str, language: Language, opens: bool) -> tuple[tuple[str, ...], ...]:
+    """The key, kind, text and span of each token of a piece."""
+    span = piece.strip("`") if piece[0] == "`" else ""
+    return tuple((*fields, span) for fields in _fields(piece, language, opens))
+
+
+def _fields(piece: str, language: Language, opens: bool) -> Iterator[tuple[str, ...]]:
+    word = fold(piece)
+    if piece[0] == "`":
+        for part in piece.strip("`").split():
+            is_word = part.isalpha() and part.islower()
+            yield stem(part) if is_word else _code_key(part), "code", part
+    elif piece in _PUNCTUATION or piece == "'s":
+        yield _PUNCTUATION.get(piece, piece), "grammar", piece
+    elif (senses := language.senses.get(word)) and (opens or not _is_label(piece)):
+        for sense in senses:
+            kind = _kind_of(sense)
+            yield stem(sense) if kind == "word" else sense, kind, piece
+    elif not piece.strip("".join([*_HAN_DIGITS, *_HAN_POWERS])):
+        yield str(_han_number(piece)), "number", piece
+    elif piece.isalpha() or (piece[0].isalpha() and not any(map(str.isascii, piece))):
+        # German gives every noun a capital.
+        is_name = piece[1:] != piece[1:].lower() or (
+            piece != piece.lower() and not opens and language.code != "de"
+        )
+        key = stem(word) if language.code in ("en", "zh", "ja") and not piece.isupper() else word
+        yield key, "mark" if word in MARKS else "name" if is_name else "word", piece
+    elif (amount := _AMOUNT.fullmatch(word)) and (
+        amount[3] in language.units or amount[3] in ("", "st", "nd", "rd", "th")
+    ):
+        yield amount[2].replace(",", ""), "number", piece
+        if (unit := amount[1] or amount[3]) in language.units:
+            yield unit, "unit", ""
+    else:
+        shape = shape_of(piece)
+        yield shape.key if shape else piece, shape.kind if shape else "id", piece
+
+
+def _code_key(part: str) -> str:
+    shape = shape_of(part)
+    return shape.key if shape else word if (word := fold(part)).isalpha() else part
+
+
+def _is_label(piece: str) -> bool:
+    """The A of "plan A" and the month of May are no function words."""
+    return piece in ("A", "May", "Will", "Max", "IT", "AS", "NO")
+
+
+def _kind_of(sense: str) -> str:
+    if sense.isdigit():
+        return "number"
+    kinds = ((_GRAMMAR, "grammar"), (LINKS, "link"), (MARKS, "mark"), (DAYS, "day"))
+    return next((kind for senses, kind in kinds if sense in senses), "word")
+
+
+def _han_number(numeral: str) -> int:
+    total = group = digits = 0
+    for char in numeral[:20]:
+        if char in _HAN_DIGITS:
+            digits = digits * 10 + _HAN_DIGITS[char]
+        elif char == "万":
+            total, group, digits = total + (group + digits or 1) * _HAN_POWERS[char], 0, 0
+        else:
+            group, digits = group + (digits or 1) * _HAN_POWERS[char], 0
+    return total + group + digits
