@@ -11,11 +11,11 @@ from memtend.core.text import decode, encode_like, readable
 from memtend.gate.patch import Matching, patched
 from memtend.gate.shapes import OVERWRITES, overwrites
 from memtend.gate.writes import Effect, Piece, SkillWrite
-from memtend.hosts.hermes.documents import skill_name
 from memtend.hosts.hermes.pending import AGENT, BACKGROUND
 from memtend.hosts.hermes.skill_locks import has_skill_locks
 from memtend.hosts.hermes.usage import as_patched, key_of, new_record, read_usage, write_usage
 from memtend.hosts.secrets import secrets_of
+from memtend.hosts.skills.folders import skill_name
 from memtend.hosts.skills.skill_file import skill_problem
 from memtend.store.archive import (
     archive_slot,

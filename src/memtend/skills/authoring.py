@@ -15,7 +15,7 @@ from memtend.gate.submit import Submitted, submit, unsaved
 from memtend.gate.writes import Effect, SkillWrite
 from memtend.hosts.hermes.pending import FOREGROUND
 from memtend.hosts.host import Host
-from memtend.hosts.skills.catalog import Entry
+from memtend.hosts.library import Entry
 from memtend.hosts.skills.recipe import PLAIN, UNKNOWN
 from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.incidents import open_incident

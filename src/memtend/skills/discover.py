@@ -10,7 +10,7 @@ from memtend.core.files import read_text
 from memtend.core.records import Record
 from memtend.core.text import is_storable
 from memtend.hosts.host import Host
-from memtend.hosts.skills.catalog import Entry
+from memtend.hosts.library import Entry
 from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library, Problem, Skill
 from memtend.text.front_matter import split_front_matter

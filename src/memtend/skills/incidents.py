@@ -10,7 +10,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest
 from memtend.hosts.host import Host
-from memtend.hosts.skills.catalog import Entry
+from memtend.hosts.library import Entry
 from memtend.hosts.state import own_files
 from memtend.skills.library import Library
 from memtend.skills.running.failure import Failure

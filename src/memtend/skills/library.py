@@ -21,8 +21,9 @@ from memtend.hosts.hermes.hidden_skills import hidden_skills
 from memtend.hosts.hermes.provenance import Provenance
 from memtend.hosts.hermes.usage import Usage, count_in, key_of, parse_usage, usage_path
 from memtend.hosts.host import Host
+from memtend.hosts.library import Entry
 from memtend.hosts.secrets import secrets_of
-from memtend.hosts.skills.catalog import Entry, describe_text, read_catalog
+from memtend.hosts.skills.catalog import describe_text, read_catalog
 from memtend.hosts.skills.recipe import PLAIN
 from memtend.skills.approval import Approvals
 

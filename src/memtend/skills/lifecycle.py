@@ -6,10 +6,10 @@ from pathlib import Path
 from memtend.core.errors import MemtendError
 from memtend.core.files import is_one_file_system
 from memtend.core.records import Record
-from memtend.hosts.hermes.documents import NEVER_SCANNED
 from memtend.hosts.hermes.usage import key_of, new_record, read_usage, write_usage
 from memtend.hosts.host import Host
-from memtend.hosts.skills.catalog import Entry
+from memtend.hosts.library import Entry
+from memtend.hosts.skills.folders import NEVER_SCANNED
 from memtend.skills.library import Library, Skill
 from memtend.store.archive import ARCHIVED_FROM, as_restored, move_skill, place_of
 from memtend.store.draft import Draft

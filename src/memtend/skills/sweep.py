@@ -15,7 +15,7 @@ from memtend.core.records import Record
 from memtend.hosts.hermes.jobs import Job, read_jobs
 from memtend.hosts.hermes.usage import key_of, read_usage, time_in, write_usage
 from memtend.hosts.host import Host
-from memtend.hosts.skills.catalog import Entry
+from memtend.hosts.library import Entry
 from memtend.hosts.skills.recipe import PLAIN
 from memtend.skills import schedule
 from memtend.skills.checkup import Checkup, check_up

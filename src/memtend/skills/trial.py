@@ -12,7 +12,8 @@ from memtend.gate.replay import Replayer
 from memtend.gate.runnable import credential_route, is_runnable
 from memtend.hosts.hermes.pending import read_record
 from memtend.hosts.host import Host
-from memtend.hosts.skills.catalog import Entry, describe_text
+from memtend.hosts.library import Entry
+from memtend.hosts.skills.catalog import describe_text
 from memtend.hosts.skills.recipe import RecipeError, Request, origin_of, read_recipe
 from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.incidents import read_health

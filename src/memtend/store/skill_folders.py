@@ -11,9 +11,10 @@ from pathlib import Path, PurePosixPath
 from memtend.core.errors import MemtendError
 from memtend.core.text import readable
 from memtend.hosts.hermes.config import VARIABLE_ADVICE, Config
-from memtend.hosts.hermes.documents import ASSET_FOLDERS, NEVER_SCANNED, skill_files, skill_name
+from memtend.hosts.hermes.documents import skill_files
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import env_secrets
+from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED, skill_name
 from memtend.store.draft import Draft
 from memtend.text.secrets.find import find_secrets
 

@@ -17,10 +17,10 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, write_atomically
 from memtend.core.records import FORMAT, Record
 from memtend.core.text import digest, encoding_of, printable, unix_lines
-from memtend.hosts.hermes.documents import walk_folders
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import env_secrets
 from memtend.hosts.skills import catalog
+from memtend.hosts.skills.folders import walk_folders
 from memtend.text.secrets.find import find_secrets, redact
 
 FILES_A_SKILL = 500

@@ -1,37 +1,26 @@
-"""The live skills that the agent is not offered, or cannot open by their name."""
+"""Find the live skills that Hermes does not offer, or cannot open by their name."""
 
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from memtend.core.records import Record
+from memtend.core import limits
 from memtend.core.text import printable
 from memtend.hosts.hermes.config import Config
-from memtend.hosts.hermes.generation import GENERATIONS, OLDER, Generation, hermes_of
-from memtend.hosts.hermes.provenance import Provenance
-from memtend.hosts.skills.catalog import Entry
+from memtend.hosts.hermes.generation import GENERATIONS, NEWER, OLDER, Generation, hermes_of
+from memtend.hosts.hermes.library import HermesLibrary
+from memtend.hosts.library import Cause, Entry, Header, Library
+from memtend.hosts.library import HiddenSkill as HiddenSkill
 from memtend.judge.finding import excerpt
+from memtend.text.front_matter import split_front_matter
+from memtend.text.yaml_text import YamlError, load_yaml
 
-Cause = Literal["broken", "platform", "disabled", "condition", "shadowed", "unsearched"]
 _SYSTEMS = {"linux": "linux", "macos": "darwin", "windows": "win32"}
 _LOCAL, _CREATED, _EXTERNAL = range(3)
-
-
-class HiddenSkill(Record, frozen=True):
-    name: str
-    path: str
-    cause: Cause
-    reason: str
-    """A sentence about "it"."""
-    fix: str
-    intended: bool
-    """The owner, or the skill's publisher, asked for this."""
-
-    def __str__(self) -> str:
-        return f"The skill {self.name} ({self.path}): {self.reason}"
+_KNOWN_ENVIRONMENTS = {"docker", "kanban", "s6"}
 
 
 class _Obstacle(NamedTuple):
@@ -41,12 +30,15 @@ class _Obstacle(NamedTuple):
     is_intended: bool = False
 
 
-def hidden_skills(config: Config, entries: Iterable[Entry]) -> dict[Entry, HiddenSkill]:
-    """Those that a Hermes which may be installed would hide."""
+def hidden_skills(
+    config: Config, entries: Iterable[Entry], library: Library | None = None
+) -> dict[Entry, HiddenSkill]:
+    """Find those that a Hermes which may be installed would hide."""
+    library = library or HermesLibrary(config.host)  # TRANSITION
     live = [entry for entry in entries if not entry.is_archived]
     found: defaultdict[Entry, dict[Generation, _Obstacle]] = defaultdict(dict)
     for generation in GENERATIONS:
-        for entry, obstacle in _Listing(config, generation, live).obstacles():
+        for entry, obstacle in _Listing(config, generation, live, library).obstacles():
             found[entry][generation] = obstacle
     hidden = {}
     for entry, obstacles in found.items():
@@ -60,25 +52,23 @@ def hidden_skills(config: Config, entries: Iterable[Entry]) -> dict[Entry, Hidde
     return hidden
 
 
-def names_of(entry: Entry) -> set[str]:
-    """All the names by which Hermes may find it."""
-    return {entry.folder_name, *(entry.header(generation).name for generation in GENERATIONS)}
-
-
 class _Listing:
     """The skills as one generation of Hermes finds them."""
 
-    def __init__(self, config: Config, generation: Generation, entries: Sequence[Entry]) -> None:
+    def __init__(
+        self, config: Config, generation: Generation, entries: Sequence[Entry], library: Library
+    ) -> None:
         self._config, self._generation = config, generation
         self._reading = config.as_read_by(generation)
-        self._entries = entries
+        self._entries, self._library = entries, library
+        self._at = GENERATIONS.index(generation)
         self._disabled = self._reading.disabled_skills()
         self._disabled_text = self._reading.get("skills.disabled")
         self._disabled_somewhere = self._reading.partly_disabled_skills()
         self._winners: dict[str, Entry | None] = {}
         self._named: defaultdict[str, list[Entry]] = defaultdict(list)
         for entry in filter(self._is_searched, entries):
-            for name in {entry.folder_name, entry.header(generation).name}:
+            for name in {entry.folder_name, entry.headers[self._at].name}:
                 self._named[name].append(entry)
 
     def obstacles(self) -> Iterator[tuple[Entry, _Obstacle]]:
@@ -87,7 +77,7 @@ class _Listing:
                 yield entry, obstacle
 
     def _own(self, entry: Entry) -> _Obstacle | None:
-        header = entry.header(self._generation)
+        header = entry.headers[self._at]
         if header.fault:
             return _Obstacle("broken", f"cannot list it, as {header.fault}", "Mend the file.")
         systems = [_SYSTEMS.get(word, word) for word in header.platforms]
@@ -99,14 +89,14 @@ class _Listing:
         return None
 
     def _by_platform(self, entry: Entry, *, is_elsewhere: bool) -> _Obstacle:
-        header = entry.header(self._generation)
+        header = entry.headers[self._at]
         value = excerpt(", ".join(header.platforms))
         if is_elsewhere:
             return _Obstacle(
                 "platform",
                 f"hides it on this system, as its platforms are {value}",
                 "Add this system to platforms, if the skill works here.",
-                is_intended=bool(self._provenance.installer(entry.name, entry.folder)),
+                is_intended=bool(self._library.installer(entry.name, entry.folder)),
             )
         what = f"hides it everywhere, as its platforms value {value} names no system"
         if header.is_yaml:
@@ -115,7 +105,7 @@ class _Listing:
         return _Obstacle("platform", what, fix)
 
     def _by_config(self, entry: Entry) -> _Obstacle | None:
-        name = entry.header(self._generation).name
+        name = entry.headers[self._at].name
         if not self._is_searched(entry):
             what = "does not search skills.create_dir, where it is"
             return _Obstacle("unsearched", what, "Add that folder to skills.external_dirs.")
@@ -131,7 +121,7 @@ class _Listing:
         return None
 
     def _by_rivals(self, entry: Entry) -> _Obstacle | None:
-        name = entry.header(self._generation).name
+        name = entry.headers[self._at].name
         if len(group := self._named[name]) == 1:
             return None
         if name not in self._winners:
@@ -184,6 +174,48 @@ class _Listing:
         roots += [(_EXTERNAL, folder) for folder in config.external_skill_folders()]
         return [(rank, f"{folder}{os.sep}") for rank, folder in roots if folder]
 
-    @cached_property
-    def _provenance(self) -> Provenance:
-        return Provenance(self._config.host)
+
+def read_headers(text: str, folder_name: str, fault: str) -> tuple[Header, ...]:
+    """Read the front matter as each generation does when it decides whether to offer a skill."""
+    if fault:
+        return (Header(folder_name, fault=fault),) * len(GENERATIONS)
+    return tuple(_header(text, folder_name, generation) for generation in GENERATIONS)
+
+
+def _header(text: str, folder_name: str, generation: Generation) -> Header:
+    fields, is_yaml = _fields(text, generation)
+    name, description = fields.get("name", folder_name), fields.get("description")
+    platforms = _words(fields.get("platforms"))
+    if not isinstance(name, str):
+        return Header(folder_name, fault="its name is not text")
+    if description and not isinstance(description, Sized):
+        return Header(name, fault="its description is not text")
+    return Header(name, platforms, _condition(fields, generation), is_yaml=is_yaml)
+
+
+def _fields(text: str, generation: Generation) -> tuple[dict[Any, Any], bool]:
+    parts = split_front_matter(text[: limits.FRONT_MATTER_CHARS])
+    if not parts.is_closed:
+        return {}, True
+    try:
+        fields = load_yaml(parts.yaml, is_strict=generation == NEWER)
+    except YamlError:  # Hermes then takes each line for a field, and a list for one word
+        pairs = (line.partition(":") for line in parts.yaml.split("\n"))
+        return {key.strip(): value.strip() for key, colon, value in pairs if colon}, False
+    return fields if isinstance(fields, dict) else {}, True
+
+
+def _condition(fields: dict[Any, Any], generation: Generation) -> str:
+    environments = set(_words(fields.get("environments")))
+    if environments and environments <= _KNOWN_ENVIRONMENTS:
+        return "environments"
+    return "requires_apps" if generation == NEWER and fields.get("requires_apps") else ""
+
+
+def _words(value: object) -> tuple[str, ...]:
+    items = value if isinstance(value, list) else [value] if value else []
+    return tuple(str(item).strip().lower() for item in items)
+
+
+def names_of(entry: Entry) -> set[str]:  # TRANSITION
+    return entry.host_names

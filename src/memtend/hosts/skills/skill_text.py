@@ -5,17 +5,13 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from memtend.core import limits
+from memtend.hosts.library import Flaw
 from memtend.text.front_matter import FENCE, split_front_matter
 from memtend.text.yaml_text import YamlError, load_yaml
 
 _METADATA = re.compile(r"^metadata:.*(?:\n(?:[ \t#].*)?$)*", re.MULTILINE)
 _NAME_CHARS = 64
 DESCRIPTION_CHARS = 1024
-
-
-class Flaw(NamedTuple):
-    line: int
-    message: str
 
 
 class SkillText(NamedTuple):

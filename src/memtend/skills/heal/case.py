@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from memtend.hosts.skills.catalog import Entry
+from memtend.hosts.library import Entry
 from memtend.hosts.skills.placeholders import paths_in
 from memtend.hosts.skills.recipe import Recipe, read_recipe
 from memtend.hosts.skills.skill_file import skill_problem

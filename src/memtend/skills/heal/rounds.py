@@ -15,7 +15,7 @@ from memtend.gate.writes import SkillWrite
 from memtend.hosts.hermes.agent_model import open_tool_model
 from memtend.hosts.hermes.pending import BACKGROUND
 from memtend.hosts.host import Host
-from memtend.hosts.skills.catalog import Entry
+from memtend.hosts.library import Entry
 from memtend.models.chat import Model
 from memtend.skills.heal.case import Case, Cure
 from memtend.skills.heal.healer import cure_by_model

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.hosts.skills.catalog import Entry
+from memtend.hosts.library import Entry
 from memtend.hosts.skills.placeholders import TooLargeError, fill, fill_text, paths_in
 from memtend.hosts.skills.recipe import PLAIN, Recipe, RecipeError, Request, Step
 from memtend.hosts.skills.recipe_check import checked_recipe

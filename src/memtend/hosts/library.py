@@ -1,0 +1,194 @@
+"""What a host tells about its skills. The defaults suit plain SKILL.md folders, or none."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+
+import msgspec
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+
+Usage = dict[str, dict[str, Any]]
+"""Each skill's usage record, by its name. `hosts.skills.usage` knows the fields."""
+Cause = Literal["broken", "platform", "disabled", "condition", "shadowed", "unsearched"]
+_ARCHIVE_STAMP = re.compile(r"(?:-\d{14})+$")
+
+
+class Flaw(NamedTuple):
+    line: int
+    message: str
+
+
+class Header(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a host reads in a skill's front matter to decide whether to offer the skill."""
+
+    name: str
+    platforms: tuple[str, ...] = ()
+    condition: str = ""
+    """A field by which it is offered only in some surroundings."""
+    fault: str = ""
+    """Why the host cannot list it."""
+    is_yaml: bool = True
+
+
+class Entry(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """A skill on disk, as the catalog lists it."""
+
+    folder: str
+    is_archived: bool
+    name: str
+    description: str
+    kind: str
+    digest: str
+    """Of the file's bytes. Empty if it cannot be read."""
+    headers: tuple[Header, ...]
+    steps: tuple[str, ...] = ()
+    flaw: Flaw | None = None
+
+    @property
+    def path(self) -> Path:
+        return Path(self.folder, "SKILL.md")
+
+    @property
+    def folder_name(self) -> str:
+        """The folder's name, without the time that archiving may have added."""
+        name = os.path.basename(self.folder)
+        return _ARCHIVE_STAMP.sub("", name) if self.is_archived else name
+
+    @property
+    def host_names(self) -> set[str]:
+        """All the names by which the host may find it."""
+        return {self.folder_name, *(header.name for header in self.headers)}
+
+
+class HiddenSkill(Record, frozen=True):
+    name: str
+    path: str
+    cause: Cause
+    reason: str
+    """A sentence about "it"."""
+    fix: str
+    intended: bool
+    """The owner, or the skill's publisher, asked for this."""
+
+    def __str__(self) -> str:
+        return f"The skill {self.name} ({self.path}): {self.reason}"
+
+
+class Job(NamedTuple):
+    name: str
+    skills: list[str]
+    prompt: str
+
+
+class LoggedChange(NamedTuple):
+    """A change to skills that the host says it made."""
+
+    id: str
+    origin: str
+    before: dict[str, str]
+    """Hashes, by stored path."""
+    after: dict[str, str]
+
+
+class UsageFile(Protocol):
+    """The file in which a host records the use of its skills."""
+
+    path: Path
+    lock: Path
+
+    def parse(self, data: bytes | None) -> Usage:
+        """Read the records. Raises if they are damaged, so that they are never replaced."""
+
+    def encode(self, usage: Usage) -> bytes: ...
+
+
+class Library:
+    """One look at a host's skills. It keeps what it has read, so make one for each operation."""
+
+    log_reason: ClassVar[str] = "applied by the agent, says its log"
+    """How the ledger begins the reason for one of the `logged_changes`."""
+
+    def __init__(self, *roots: Path) -> None:
+        self._roots = roots
+        self.usage_file: UsageFile | None = None
+        """None if use is not recorded. It is then unknown, and no skill ages."""
+
+    def roots(self) -> Sequence[Path]:
+        """List the folders of skills in order of precedence. The first is the host's own."""
+        return self._roots
+
+    def create_dir(self) -> Path | None:
+        """Give the root for new skills, if it is not the first. It need not exist yet."""
+        return None
+
+    def root_for_new(self) -> Path:
+        """Give the root for a new skill, or raise if there is no usable one."""
+        if not self.roots():
+            raise MemtendError(
+                "ERR_DISABLED", "This agent has no skills.", "Choose one that has, with --agent."
+            )
+        return self.create_dir() or self.roots()[0]
+
+    def settings_error(self) -> MemtendError | None:
+        """Say why the host's settings cannot be read. Their defaults then apply."""
+        return None
+
+    def headers(self, text: str, folder_name: str, fault: str = "") -> tuple[Header, ...]:
+        """Read a SKILL.md as each version of the host would. `fault` says why none can."""
+        return ()
+
+    def disabled(self) -> set[str]:
+        """Name the skills that the owner has switched off."""
+        return set()
+
+    def hidden(self, entries: Iterable[Entry]) -> dict[Entry, HiddenSkill]:
+        """Find the live skills that the agent is not offered, or cannot open by their name."""
+        return {}
+
+    def runs_inline_shell(self) -> bool:
+        """Tell whether the host runs a skill's !`commands` as it loads the skill."""
+        return False
+
+    def installer(self, name: str, folder: str) -> Literal["hub", "bundled"] | None:
+        """Say who installed a skill, and so may overwrite it. None for the owner's or agent's."""
+        return None
+
+    def installer_errors(self) -> Sequence[MemtendError]:
+        """List the installers' records that cannot be read. Their skills pass for the owner's."""
+        return ()
+
+    def is_own(self, name: str, folder: Path) -> bool:
+        """Tell whether a skill is surely one that no update will overwrite."""
+        if self.installer_errors() or self.installer(name, str(folder)):
+            return False
+        return any(folder.is_relative_to(root) for root in self._roots[:1])
+
+    def jobs(self) -> Sequence[Job]:
+        """List the scheduled jobs, paused ones included."""
+        return ()
+
+    def side_files(self) -> Sequence[Path]:
+        """List the files that `installer` and `jobs` read, for a caller that watches them."""
+        return ()
+
+    def takes_locks(self) -> bool:
+        """Tell whether the host locks a skill while it writes to it."""
+        return False
+
+    def locks(self, names: Iterable[str]) -> set[Path]:
+        """Give the lock files that a write to the skills of these names must hold."""
+        return set()
+
+    def restore_edits(
+        self, name: str, read: Callable[[Path], bytes | None]
+    ) -> Mapping[Path, bytes]:
+        """Give the new content of the host's files that must change when a skill is restored."""
+        return {}
+
+    def logged_changes(self) -> Iterable[LoggedChange]:
+        """Give the host's own account of its changes to skills, oldest first."""
+        return ()

@@ -1,0 +1,58 @@
+"""Find the skills in a tree of folders."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from memtend.core import limits
+from memtend.text.front_matter import split_front_matter
+
+ASSET_FOLDERS = {"references", "templates", "scripts", "assets"}
+NEVER_SCANNED = {
+    *(".git", ".github", ".hub", ".archive", ".venv", "venv", "node_modules", "site-packages"),
+    *("__pycache__", ".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
+}
+_NAME_LINE = re.compile(r"""^name:[ \t]*["']?([^"'#\n]+)""", re.MULTILINE)
+
+
+def skill_name(path: Path, text: str) -> str:
+    """Give the name in a SKILL.md's front matter, else its folder's, without parsing YAML."""
+    line = _NAME_LINE.search(split_front_matter(text.lstrip()).yaml)
+    return (line[1].strip() if line else "") or path.parent.name
+
+
+def skill_folders(roots: Iterable[Path]) -> Iterator[str]:
+    """List each folder below these that holds a SKILL.md."""
+    for root in roots:
+        yield from (folder for folder, names in walk_folders(root) if "SKILL.md" in names)
+
+
+def walk_folders(root: Path, *, with_assets: bool = False) -> Iterator[tuple[str, list[str]]]:
+    """List each folder with its files, as strings for speed. Follows links, but never twice."""
+    visited: set[tuple[int, int]] = set()
+    waiting = [(str(root), 0)]
+    while waiting:
+        folder, depth = waiting.pop()
+        try:
+            status = os.stat(folder)
+            entries = list(os.scandir(folder))
+        except OSError:
+            continue
+        if (status.st_dev, status.st_ino) in visited:
+            continue
+        visited.add((status.st_dev, status.st_ino))
+        subfolders = {entry.name for entry in entries if _is_folder(entry)}
+        names = [entry.name for entry in entries if entry.name not in subfolders]
+        yield folder, names
+        if subfolders and depth < limits.FOLDER_DEPTH:
+            skipped = ASSET_FOLDERS if "SKILL.md" in names and not with_assets else set()
+            for name in sorted(subfolders - NEVER_SCANNED - skipped, reverse=True):
+                waiting.append((f"{folder}{os.sep}{name}", depth + 1))
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a loop of links
+        return False
