@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from benchmarks.drift_cases import KEY, weather
 from benchmarks.drift_kinds import DRIFT, NOT_DRIFT, ONE_RECORD
 from memtend.core import limits
-from memtend.skills.heal.text_edits import smallest_patch
+from memtend.skills.heal.edits import smallest_patch
 from tests.harness import memtend, runnable_text, takes
 from tests.models.server import model_server
 

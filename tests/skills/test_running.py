@@ -12,7 +12,7 @@ from benchmarks.drift_cases import KEY, serve, weather
 from benchmarks.drift_kinds import NOT_DRIFT
 from memtend.core import limits
 from memtend.hosts.skills.recipe import Request, origin_of
-from memtend.skills.running.addresses import is_listed, is_public
+from memtend.skills.running.network import is_listed, is_public
 from memtend.skills.running.request import build
 from tests.harness import takes
 

@@ -1,5 +1,6 @@
-"""Apply a skill patch to a text."""
+"""Apply a skill patch to a text, and mend or refuse one that a model escaped once too often."""
 
+import re
 from collections.abc import Callable, Collection
 from heapq import nlargest
 from itertools import pairwise
@@ -7,7 +8,6 @@ from typing import Literal
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import unix_lines
-from memtend.gate.escapes import check_backslashes, check_quotes, mended
 from memtend.gate.loose_match import GUESSES, exact_spans, find_loosely, fit
 from memtend.gate.writes import SkillWrite
 from memtend.store.skill_folders import invalid
@@ -19,6 +19,8 @@ Matching = Literal["exact", "older", "newer"]
 _NEAREST = 3
 _LINE_CHARS = 200
 _LONGEST_QUOTED = 1000
+_RUN = re.compile(r"\\+")
+_QUOTES = ("'", '"')
 
 
 def patched(
@@ -90,3 +92,50 @@ def _whole(line: str) -> str:
 def _trigrams(text: str) -> set[str]:
     folded = f" {text.casefold()} "
     return {folded[at : at + 3] for at in range(len(folded) - 2)}
+
+
+def mended(text: str, old: str, new: str) -> tuple[str, str]:
+    """The two texts of a patch without their spare backslashes, if the file proves them spare."""
+    if old in text:
+        return old, new
+    in_old, in_new = ({q for q in _QUOTES if f"\\{q}" in side} for side in (old, new))
+    is_even_handed = all(
+        side.count(quote) == side.count(f"\\{quote}") and f"\\\\{quote}" not in side
+        for quote in in_old | in_new
+        for side in (old, new)
+    )
+    if in_old & in_new and is_even_handed and _unquoted(old) in text:
+        if in_new - in_old:
+            raise invalid("it is unclear which of its quotes are meant to be escaped", "Reject it.")
+        return _unquoted(old), _unquoted(new)
+    halved = old.replace("\\\\", "\\")
+    if all(length % 2 == 0 for length in _runs(old)) and halved in text:
+        if "\\" in new:
+            raise invalid("it is unclear which of its backslashes are doubled", "Reject it.")
+        return halved, new
+    return old, new
+
+
+def check_quotes(old: str, new: str, found: list[str]) -> None:
+    """For a loose match. Every Hermes refuses this."""
+    for escaped in (f"\\{quote}" for quote in _QUOTES):
+        if escaped in new and escaped in old and escaped not in "".join(found):
+            raise invalid("its quotes are escaped, and those in the file are not", "Reject it.")
+
+
+def check_backslashes(old: str, new: str, found: list[str]) -> None:
+    """For a loose match, which would write the spare backslashes into the file."""
+    breaks = old.count("\\n")
+    if "\\n" in new and any("\n" in part and part.count("\\n") < breaks for part in found):
+        raise invalid("its line breaks are escaped, and those in the file are not", "Reject it.")
+    runs = _runs("".join(found))
+    if sum(runs) > 1 and _runs(old) == [2 * length for length in runs] and _runs(new) != runs:
+        raise invalid("its backslashes are doubled, and those in the file are not", "Reject it.")
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r"""\\(?=['"])""", "", text)
+
+
+def _runs(text: str) -> list[int]:
+    return list(map(len, _RUN.findall(text)))

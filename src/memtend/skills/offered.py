@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.hosts.skills.recipe import PLAIN, Recipe, RecipeError
-from memtend.hosts.skills.recipe_check import checked_recipe
+from memtend.hosts.skills.skill_file import checked_recipe
 from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.library import Library
 

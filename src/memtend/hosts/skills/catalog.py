@@ -21,7 +21,7 @@ from memtend.hosts.library import Flaw, Library
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.skills.folders import skill_folders
 from memtend.hosts.skills.recipe import UNKNOWN, RecipeError, kind_of
-from memtend.hosts.skills.recipe_check import checked_recipe
+from memtend.hosts.skills.skill_file import checked_recipe
 from memtend.hosts.skills.skill_text import SkillText, split_skill
 from memtend.text.secrets.find import redact
 

@@ -1,18 +1,21 @@
-"""The `metadata.memtend` block that makes a skill runnable."""
+"""Read the `metadata.memtend` block that makes a skill runnable."""
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import date
 from itertools import count
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
+import yaml
 
 from memtend.core import limits
-from memtend.hosts.skills.as_written import keep_written_text
 from memtend.hosts.skills.placeholders import DataPath, parse_path, paths_in
 from memtend.hosts.skills.skill_text import SkillText
+from memtend.text.front_matter import split_front_matter
+from memtend.text.yaml_text import loader_of
 
 PLAIN = "plain"
 UNKNOWN = "unknown"
@@ -163,3 +166,37 @@ def _as_json(value: Any, counter: Iterator[int], depth: int) -> Any:
     if not isinstance(value, str | int | float | date | None):
         raise RecipeError("memtend", "its memtend block holds a value that JSON cannot")
     return value.isoformat() if isinstance(value, date) else value
+
+
+def keep_written_text(request: dict[str, Any], head: str) -> dict[str, Any]:
+    """`head` is the front matter that the request's fields were read from."""
+    sections = {name: request[name] for name in ("query", "headers") if name in request}
+    if _is_all_text(sections):
+        return request
+    return {**request, **_restored(sections, _written_request(head))}
+
+
+def _is_all_text(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return all(map(_is_all_text, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str | None)
+
+
+def _written_request(head: str) -> Any:
+    fields = split_front_matter(head).yaml
+    # A slip in an earlier field, which the front matter's reader forgives, must not matter here.
+    for text in (fields, fields[fields.find("\nmetadata:") :]):
+        with suppress(yaml.YAMLError, LookupError, TypeError, RecursionError):
+            return loader_of(text, is_typed=False).get_single_data()["metadata"]["memtend"][
+                "request"
+            ]
+    return None
+
+
+def _restored(typed: Any, written: Any, depth: int = 0) -> Any:
+    # Deeper than a section's fields, a mapping is sent as JSON, and so keeps its types.
+    if isinstance(typed, dict) and isinstance(written, dict) and depth < 2:
+        return {key: _restored(item, written.get(key), depth + 1) for key, item in typed.items()}
+    if isinstance(typed, list) and isinstance(written, list):
+        return [_restored(*pair, depth + 1) for pair in zip(typed, written, strict=True)]
+    return written if isinstance(written, str) and typed is not None else typed

@@ -1,18 +1,29 @@
-"""What Hermes demands of a SKILL.md before it writes one, and what we do of a runnable one."""
+"""Refuse a SKILL.md that a host would not take, or whose request could never run or would leak."""
 
 import re
+from collections.abc import Collection, Iterator
 from functools import lru_cache
+from typing import Any
 
 from memtend.core import limits
 from memtend.core.text import unix_lines
-from memtend.hosts.skills.recipe import RecipeError
-from memtend.hosts.skills.recipe_check import checked_recipe
-from memtend.hosts.skills.skill_text import DESCRIPTION_CHARS, split_skill
+from memtend.hosts.skills.placeholders import parse_path, placeholders_in
+from memtend.hosts.skills.recipe import PLAIN, Recipe, RecipeError, Request, origin_of, read_recipe
+from memtend.hosts.skills.skill_text import DESCRIPTION_CHARS, SkillText, split_skill
 from memtend.text.front_matter import split_front_matter
 from memtend.text.yaml_text import load_yaml
 
 _BARE_PLACEHOLDER = re.compile(r"(?:: |- |[\[,] ?)\{\{")
 _PLAIN_FIELDS = re.compile(r"\nname: [a-z][\w.-]*\ndescription: [^\W\d][\w ,.'/()-]{0,1000}")
+_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
+_RESERVED = {"env", "response", "steps"}
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_OUR_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "accept-encoding"}
+_FIELDS_OF = {
+    PLAIN: set[str](),
+    "template": {"parameters", "request", "expect"},
+    "composed": {"parameters", "steps"},
+}
 
 
 def skill_problem(text: str) -> str | None:
@@ -54,3 +65,115 @@ def _front_matter_problem(text: str) -> str | None:
     if len(str(fields["description"])) > DESCRIPTION_CHARS:
         return f"its description is over {DESCRIPTION_CHARS:,} characters"
     return None
+
+
+def checked_recipe(skill: SkillText) -> Recipe:
+    """Raises RecipeError."""
+    recipe = read_recipe(skill)
+    for field in ("parameters", "request", "expect", "steps"):
+        if getattr(recipe, field) and field not in _FIELDS_OF[recipe.kind]:
+            raise RecipeError(field, f"a {recipe.kind} skill cannot have {field}")
+    if recipe.docs is not None and not origin_of(recipe.docs):
+        raise RecipeError("docs", "docs must be an http(s) address")
+    if recipe.kind == PLAIN:
+        return recipe
+    names = _check_parameters(recipe.parameters)
+    if recipe.request:
+        _check_request(recipe.request, names)
+    elif recipe.expect:
+        raise RecipeError("expect", "expect needs a request")
+    if bad := next((path for path in recipe.expect if not parse_path(path)), None):
+        raise RecipeError("expect", f"{bad[:60]!r} is not a path such as items.0.name")
+    if recipe.kind == "composed":
+        _check_steps(recipe, skill.name(""), names)
+    results = {"response"} if recipe.request else set()
+    _check_placeholders("memtend", skill.body, names | results, [step.id for step in recipe.steps])
+    return recipe
+
+
+def _check_parameters(schema: dict[str, Any]) -> set[str]:
+    if not schema:
+        return set()
+    from jsonschema import Draft202012Validator, SchemaError
+    from jsonschema.validators import validator_for
+
+    try:
+        has_dialect = isinstance(schema.get("$schema"), str)
+        validator_for(schema if has_dialect else {}, Draft202012Validator).check_schema(schema)
+    except SchemaError as error:
+        problem = f"parameters is no JSON Schema ({error.message[:200]})"
+        raise RecipeError("parameters", problem) from None
+    if schema.get("type", "object") != "object":
+        raise RecipeError("parameters", "parameters must be a JSON Schema of type object")
+    if any(not reference.startswith("#") for reference in _references(schema)):
+        raise RecipeError("parameters", "a $ref may only point inside the schema")
+    names = {*schema.get("properties", ()), *schema.get("required", ())}
+    if taken := names & _RESERVED:
+        raise RecipeError("parameters", f"a parameter cannot be named {min(taken)}")
+    return names
+
+
+def _references(schema: Any) -> Iterator[str]:
+    if isinstance(schema, dict):
+        yield from (schema[k] for k in ("$ref", "$dynamicRef") if isinstance(schema.get(k), str))
+    if isinstance(schema, dict | list):
+        for part in schema.values() if isinstance(schema, dict) else schema:
+            yield from _references(part)
+
+
+def _check_request(request: Request, names: set[str]) -> None:
+    if request.method not in _METHODS:
+        raise RecipeError("method", f"the method must be one of {', '.join(_METHODS)}")
+    if not origin_of(request.url):
+        raise RecipeError(
+            "url",
+            "the url must be an http(s) address with no user name, and its host and port "
+            "written out, so that a reviewer can see them",
+        )
+    for name, value in request.headers.items():
+        if not _HEADER_NAME.fullmatch(name) or name.lower() in _OUR_HEADERS:
+            raise RecipeError("headers", f"a skill cannot set the header {name[:60]!r}")
+        if not str(value).isprintable():
+            raise RecipeError("headers", f"the header {name} holds a control character")
+    if not isinstance(request.json, dict | list | None):
+        raise RecipeError("request", "a JSON body is written as a mapping or a list, not as text")
+    _check_placeholders("request", request.templates, names | {"env"}, ())
+
+
+def _check_steps(recipe: Recipe, own_name: str, names: set[str]) -> None:
+    if not 0 < len(recipe.steps) <= limits.SKILL_CALLS:
+        raise RecipeError("steps", f"a composed skill has 1 to {limits.SKILL_CALLS} steps")
+    earlier: list[str] = []
+    for step in recipe.steps:
+        if step.id in earlier or parse_path(step.id) != (step.id,):
+            raise RecipeError("steps", f"the step id {step.id[:60]!r} is repeated or is no word")
+        if step.skill == own_name:
+            raise RecipeError("steps", "a composed skill cannot run itself: that is a cycle")
+        _check_placeholders("steps", step.args, names, earlier)
+        earlier.append(step.id)
+
+
+def _check_placeholders(field: str, template: Any, roots: set[str], steps: Collection[str]) -> None:
+    if any(placeholders_in(list(_keys(template)))):
+        raise RecipeError(field, "a placeholder can stand in a value, but not in a key")
+    for text in placeholders_in(template):
+        path = parse_path(text)
+        if path is None:
+            problem = "is not a look-up such as city or response.items.0 (write \\{{ for braces)"
+        elif path[0] == "env" and (len(path) != 2 or "env" not in roots):
+            problem = "must name one variable, and can only stand in the request"
+        elif path[0] == "steps" and (path[2:] != ("output",) or path[1] not in steps):
+            problem = "is not the output of an earlier step"
+        elif path[0] not in roots | {"steps"}:
+            problem = "needs a request" if path[0] == "response" else "is not a declared parameter"
+        else:
+            continue
+        raise RecipeError(field, f"{{{{ {text[:80]} }}}} {problem}")
+
+
+def _keys(template: Any) -> Iterator[str]:
+    if isinstance(template, dict):
+        yield from template
+    if isinstance(template, dict | list):
+        for part in template.values() if isinstance(template, dict) else template:
+            yield from _keys(part)

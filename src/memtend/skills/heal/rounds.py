@@ -18,11 +18,9 @@ from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.models.chat import Model
 from memtend.skills.heal.case import Case, Cure
-from memtend.skills.heal.healer import cure_by_model
-from memtend.skills.heal.one_record import why_not_general
-from memtend.skills.heal.rules import cure_by_rules
-from memtend.skills.heal.scripted import scripted_healer
-from memtend.skills.heal.text_edits import smallest_patch
+from memtend.skills.heal.edits import smallest_patch
+from memtend.skills.heal.rules import cure_by_rules, why_not_general
+from memtend.skills.heal.with_model import cure_by_model, scripted_healer
 from memtend.skills.incidents import Health, Incident, open_incident, read_health, update_health
 from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library

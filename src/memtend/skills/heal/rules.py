@@ -6,12 +6,18 @@ from memtend.core import limits
 from memtend.hosts.skills.recipe import Recipe, Request, read_recipe
 from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.heal.case import Case, Cure
-from memtend.skills.heal.demands import allowed_methods, demanded_versions
-from memtend.skills.heal.moved import new_addresses
-from memtend.skills.heal.moved_credential import moved_credentials
-from memtend.skills.heal.renamed_input import guessed_parameters, renamed_parameters
-from memtend.skills.heal.renamed_output import renamed_fields
+from memtend.skills.heal.new_address import new_addresses
+from memtend.skills.heal.new_reply import renamed_fields
+from memtend.skills.heal.new_request import (
+    allowed_methods,
+    demanded_versions,
+    guessed_parameters,
+    moved_credentials,
+    renamed_parameters,
+)
 from memtend.skills.running.failure import Failure
+
+_OF_A_RECORD = ("moved", "gone", "shape")
 
 
 def cure_by_rules(case: Case) -> Cure | None:
@@ -82,3 +88,18 @@ def addresses_for_every_call(
         theirs = list(new_addresses(text, request, other, control.arguments))
         return [patch for patch in ours if patch in theirs]
     return ours
+
+
+def why_not_general(case: Case) -> str | None:
+    """None if the failure may be the API's."""
+    failure, request = case.incident.failure, read_recipe(split_skill(case.text)).request
+    if request is None or failure.cause not in _OF_A_RECORD:
+        return None
+    control = case.control(case.text)
+    if control and not control.failure and (failure.cause == "shape" or not control.notice):
+        return "The last good call still works as it did, so this concerns these arguments only."
+    if failure.cause == "moved":
+        addresses = addresses_for_every_call(case, case.text, request, failure)
+        if set(addresses) <= {case.text}:
+            return "The new address is not one that would serve every call, so nothing is patched."
+    return None

@@ -1,15 +1,29 @@
 """Tell from a server's answer whether the API has changed, or something else is wrong."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
+
+import msgspec
 
 from memtend.hosts.skills.placeholders import DataPath, look_up
 from memtend.hosts.skills.recipe import Request
-from memtend.skills.running import sent
-from memtend.skills.running.complaints import ABSENCE, complaints, headline
 from memtend.skills.running.failure import Cause
 from memtend.skills.running.network import Answer
+from memtend.skills.running.request import headers, parameters, query_fields, unsent_headers
+
+ABSENCE = re.compile(
+    r"(?i)(?<![a-z])(?:required|missing|mandatory|not (?:present|provided)"
+    r"|(?:not|cannot|can't) be (?:blank|null|empty))(?![a-z])"
+)
+_TEXT_CHARS = 4000
+_MESSAGE_FIELDS = (
+    *("message", "errordescription", "errormessage", "detail", "error", "errors", "msg"),
+    *("note", "notice", "information", "info", "reason"),
+)
+_ABOUT_THE_ERROR = {*_MESSAGE_FIELDS, "title", "description", "code", "type", "status", "hint"}
+_SUBJECT_FIELDS = ("loc", "field", "param", "parameter", "property", "path", "pointer")
+_ECHO_FIELDS = {"input", "value", "rejectedvalue", "received"}
 
 
 def _near(one: str, other: str) -> str:
@@ -137,8 +151,8 @@ def _key_cause(said: str, request: Request) -> Cause | None:
     """Naming the header that holds a bad key is not asking for it in another."""
     if _DEAD_KEY.search(said):
         return "credential"
-    in_query = {field.name.lower() for field in sent.query_fields(request)}
-    others = [name for name in sent.unsent_headers(request, said) if name.lower() not in in_query]
+    in_query = {field.name.lower() for field in query_fields(request)}
+    others = [name for name in unsent_headers(request, said) if name.lower() not in in_query]
     names_a_header = any("version" not in name.lower() for name in others)
     names_a_parameter = _OTHER_NAME.search(said) or (ABSENCE.search(said) and "param" in said)
     if names_a_header or names_a_parameter or _OTHER_WAY.search(said):
@@ -149,10 +163,10 @@ def _key_cause(said: str, request: Request) -> Cause | None:
 def _blames_a_value(said: str, request: Request, arguments: Mapping[str, Any]) -> bool:
     if not arguments or ABSENCE.search(said):
         return False
-    fields = [*sent.parameters(request), *sent.headers(request)]
+    fields = [*parameters(request), *headers(request)]
     named = [f for f in fields if re.search(rf"(?<![\w-]){re.escape(f.name)}(?![\w-])", said)]
     # A value that is written into the skill is the skill's to mend.
-    if (named and not any(f.arguments for f in named)) or sent.unsent_headers(request, said):
+    if (named and not any(f.arguments for f in named)) or unsent_headers(request, said):
         return False
     return bool(_BAD_VALUE.search(said)) or _is_unknown_value(said, arguments)
 
@@ -166,3 +180,55 @@ def _is_unknown_value(said: str, arguments: Mapping[str, Any]) -> bool:
     one = rf"(?<![\w/=])(?:{'|'.join(re.escape(word[:100]) for word in words)})(?![\w/])"
     pattern = rf"(?:unknown|no such|invalid)\W+{one}|{one}[^.{{}}]{{0,60}}(?:not found|not exist)"
     return bool(re.search(pattern, said, re.IGNORECASE))
+
+
+def headline(data: Any) -> str:
+    """The text of the field in which errors are usually told, if there is one."""
+    if isinstance(data, dict):
+        fields = {_plain(name): value for name, value in data.items()}
+        return next(filter(None, (headline(fields.get(name)) for name in _MESSAGE_FIELDS)), "")
+    if isinstance(data, list):
+        return headline(data[0]) if data else ""
+    text = data[:_TEXT_CHARS] if isinstance(data, str) else ""
+    return re.sub(r"</?[a-zA-Z!][^<>]*>", " ", text).strip() if "</" in text else text.strip()
+
+
+def complaints(body: str) -> list[str]:
+    """Where the JSON ties a message to a field, the sentence begins with its name in quotes."""
+    try:
+        return list(_sentences(msgspec.json.decode(body), ""))
+    except (ValueError, RecursionError):
+        return [headline(body)]
+
+
+def _sentences(data: Any, label: str) -> Iterator[str]:
+    if isinstance(data, str):
+        if not label or _plain(label) in _ABOUT_THE_ERROR:
+            yield data
+        else:
+            yield f"'{label}' {data}" if ABSENCE.search(data) else f"{label}: {data}"
+    elif isinstance(data, list):
+        for item in data:
+            yield from _sentences(item, label)
+    elif isinstance(data, dict):
+        # A validator repeats what it was sent, which would blame every field.
+        fields = {name: item for name, item in data.items() if _plain(name) not in _ECHO_FIELDS}
+        if holder := next((name for name in _SUBJECT_FIELDS if _subject(fields.get(name))), None):
+            place = fields.pop(holder)
+            kind = ["header"] if isinstance(place, list) and place[0] == "header" else []
+            texts = (item for item in fields.values() if isinstance(item, str))
+            yield " ".join([f"'{_subject(place)}'", *kind, *texts])
+            fields = {name: item for name, item in fields.items() if not isinstance(item, str)}
+        for name, item in fields.items():
+            yield from _sentences(item, name)
+
+
+def _subject(place: Any) -> str | None:
+    """The last name in ["body", "title"] or in "user.title"."""
+    last = place[-1] if isinstance(place, list) and place else place
+    found = isinstance(last, str) and re.fullmatch(r"(?:\w+\.)*([A-Za-z_][\w-]*)", last)
+    return found[1] if found else None
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[ _-]", "", name.lower())

@@ -1,24 +1,39 @@
 """Turn a server's answer into good data, or into a failure that is safe to show and store."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import msgspec
 
 from memtend.core import limits
-from memtend.hosts.skills.placeholders import ABSENT, DataPath, as_text, look_up, spelled
+from memtend.core.text import digest
+from memtend.hosts.skills.placeholders import (
+    ABSENT,
+    DataPath,
+    as_text,
+    look_up,
+    parse_path,
+    spelled,
+)
 from memtend.hosts.skills.recipe import Request
-from memtend.skills.running.complaints import complaints, headline
-from memtend.skills.running.diagnosis import error_cause, is_sign_in_page, lack_cause
+from memtend.skills.running.diagnosis import (
+    complaints,
+    error_cause,
+    headline,
+    is_sign_in_page,
+    lack_cause,
+)
 from memtend.skills.running.failure import Cause, Failure, RunError, fail
 from memtend.skills.running.network import Answer
-from memtend.skills.running.scrub import Scrubber
-from memtend.skills.running.shape import shape
+from memtend.skills.running.request import Scrubber
 from memtend.text.secrets.find import redact
 
 _KEPT_HEADERS = ("location", "link", "www-authenticate", "allow", "deprecation", "sunset")
 _BODY_CHARS = 4000
 _MESSAGE_CHARS = 240
+Shape = Mapping[str, str]
+_SHAPE_PATHS = 500
 
 
 def accept(
@@ -90,3 +105,31 @@ def _parsed(text: str, scrub: Scrubber) -> Any:
     if level or data is ABSENT:
         raise fail("limit", f"the reply is nested over {limits.REPLY_DEPTH} deep")
     return scrub.deep(data)
+
+
+def shape(data: Any) -> dict[str, str]:
+    """Each path in a reply, with its type and a hash of its value. Of a list, the first item."""
+    found = {}
+    for path, value in islice(_paths(data, ()), _SHAPE_PATHS):
+        kind = "number" if type(value) in (int, float) else type(value).__name__
+        found[spelled(path)] = f"{kind} {digest(as_text(value))[:8]}"
+    return found
+
+
+def _paths(data: Any, start: DataPath) -> Iterator[tuple[DataPath, Any]]:
+    """Shallow ones first, so that a cap cuts the deepest."""
+    level = [(start, data)]
+    while level:
+        level = [
+            ((*path, key), item)
+            for path, value in level
+            for key, item in _children(value)
+            if parse_path(key) == (key,)
+        ]
+        yield from level
+
+
+def _children(value: Any) -> list[tuple[str, Any]]:
+    if isinstance(value, list):
+        return [("0", item) for item in value[:1]]
+    return list(value.items()) if isinstance(value, dict) else []

@@ -1,11 +1,13 @@
-"""Fill in a skill's request so that every value stays a value."""
+"""Fill in a skill's request so that every value stays a value, and list the fields it sends."""
 
 import json
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
-from urllib.parse import quote, urlencode
+from html.entities import codepoint2name
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, quote, urlencode
 
 from memtend.core import limits
 from memtend.hosts.host import Host
@@ -14,11 +16,46 @@ from memtend.hosts.skills.placeholders import ABSENT, as_text, fill, fill_text, 
 from memtend.hosts.skills.recipe import Request
 from memtend.skills.running.arguments import BadArgumentError
 from memtend.skills.running.failure import fail
-from memtend.skills.running.scrub import Scrubber
+from memtend.text.secrets.find import PLACEHOLDER
 from memtend.text.secrets.variables import is_secret_name
 
 URL_SYNTAX = "/:?&=%@+,;!$'()*[]~"
 _TELLING_LENGTH = 6
+_HEADER_NAME = re.compile(
+    r"(?<![\w/.-])((?i:x-[\w-]+|[\w-]*api-?key|authorization|[\w-]+-(?:token|key|version)))(?![\w-])"
+    r"|[\"'`]([\w-]+)[\"'`] (?i:header)|(?i:header):? [\"'`]([\w-]+)"
+    r"|\b([A-Z]\w*(?:-\w+)+) (?i:header)"
+)
+_SHORTEST_UNMISTAKABLE = 8
+_PERCENT = "%(?:25){0,4}"  # each further round of URL encoding adds a 25
+_BACKSLASH = rf"(?:\\|{_PERCENT}5C)"
+_WORD_START = r"(?:(?<![^\W_])|(?<=%[0-9A-F]{2})|(?<=%25[0-9A-F]{2})|(?<=\\[nrt]))"
+_WORD_END = r"(?![^\W_])"
+
+
+class Scrubber:
+    """Servers echo what they are sent, in an error or a redirect, and not always as it was."""
+
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        longest_first = sorted(values, key=len, reverse=True)
+        self._in_text = _any_of(longest_first)
+        # A field that happens to be named like a short credential must stay readable.
+        self._in_names = _any_of(v for v in longest_first if len(v) >= _SHORTEST_UNMISTAKABLE)
+
+    def finds(self, text: str) -> bool:
+        return bool(self._in_text.search(text))
+
+    def __call__(self, text: str) -> str:
+        return self._in_text.sub(PLACEHOLDER, text)
+
+    def deep(self, data: Any) -> Any:
+        if isinstance(data, dict):
+            return {self._in_names.sub(PLACEHOLDER, k): self.deep(v) for k, v in data.items()}
+        if isinstance(data, list):
+            return [self.deep(item) for item in data]
+        if isinstance(data, str):
+            return self(data)
+        return PLACEHOLDER if self.finds(as_text(data)) else data
 
 
 @dataclass(frozen=True)
@@ -102,3 +139,81 @@ def _arguments_in(template: Any) -> set[str]:
 
 def _names_credential(template: Any) -> bool:
     return any(path[0] == "env" for path in paths_in(template))
+
+
+class Field(NamedTuple):
+    name: str
+    place: tuple[str, ...]
+    """The mapping that holds it, such as ("json", "user"), or ("url",) if it follows the ?."""
+    template: Any
+
+    @property
+    def arguments(self) -> set[str]:
+        return {path[0] for path in paths_in(self.template)} - {"env"}
+
+    @property
+    def credentials(self) -> list[str]:
+        return [path[-1] for path in paths_in(self.template) if path[0] == "env"]
+
+
+def query_fields(request: Request) -> list[Field]:
+    inline = parse_qsl(request.url.partition("?")[2])
+    return [
+        *(Field(name, ("url",), value) for name, value in inline),
+        *(Field(name, ("query",), value) for name, value in request.query.items()),
+    ]
+
+
+def parameters(request: Request) -> list[Field]:
+    """Those of the query and of the JSON body."""
+    return [*query_fields(request), *_nested(request.json, ("json",))]
+
+
+def headers(request: Request) -> list[Field]:
+    return [Field(name, ("headers",), value) for name, value in request.headers.items()]
+
+
+def unsent_headers(request: Request, said: str) -> list[str]:
+    """The headers that a server's words name, and that the request lacks."""
+    taken = {field.name.lower() for field in headers(request)}
+    named = dict.fromkeys("".join(groups) for groups in _HEADER_NAME.findall(said))
+    return [name for name in named if name.lower() not in taken]
+
+
+def _nested(body: Any, place: tuple[str, ...]) -> Iterator[Field]:
+    for name, value in body.items() if isinstance(body, dict) else ():
+        yield Field(name, place, value)
+        yield from _nested(value, (*place, name))
+
+
+def _any_of(values: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(_echo_of, values)) or "(?!)", re.IGNORECASE)
+
+
+def _echo_of(value: str) -> str:
+    """Character by character, as encoders disagree on which ones to escape."""
+    if len(value) < _SHORTEST_UNMISTAKABLE:  # "test" is not in "latest", nor in "Test"
+        letters = (f"(?-i:{char})" if char.isalnum() else _spellings(char) for char in value)
+        return _WORD_START + "".join(letters) + _WORD_END
+    core = value.rstrip("=")
+    core = core if len(core) >= _SHORTEST_UNMISTAKABLE else value
+    padding = f"{_spellings('=')}{{0,{len(value) - len(core)}}}"  # parsers drop it
+    return "".join(map(_spellings, core)) + padding
+
+
+def _spellings(char: str) -> str:
+    # Form encoding writes a space as +, and so its decoding turns a + into a space.
+    twins = "+ " if char in "+ " else char
+    return f"(?:{'|'.join(escape for twin in twins for escape in _escapes(twin))})"
+
+
+def _escapes(char: str) -> list[str]:
+    in_url = "".join(f"{_PERCENT}{byte:02X}" for byte in char.encode())
+    if char.isascii() and char.isalnum():
+        return [char, in_url]
+    code, units = ord(char), char.encode("utf-16-be").hex(" ", 2).split()
+    return [
+        "".join(f"{_BACKSLASH}{{1,8}}u{unit}" for unit in units),
+        f"&(?:amp;){{0,4}}(?:#0*{code}|#x0*{code:X}|{codepoint2name.get(code, '(?!)')});",
+        f"{_BACKSLASH}{{0,8}}(?:{in_url}|{re.escape(char)})",
+    ]

@@ -12,7 +12,7 @@ from memtend.core.errors import MemtendError
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.placeholders import TooLargeError, fill, fill_text, paths_in
 from memtend.hosts.skills.recipe import PLAIN, Recipe, RecipeError, Request, Step
-from memtend.hosts.skills.recipe_check import checked_recipe
+from memtend.hosts.skills.skill_file import checked_recipe
 from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.library import Library
 from memtend.skills.running import network, reply
@@ -23,8 +23,8 @@ from memtend.skills.running.arguments import (
     unknown_arguments,
 )
 from memtend.skills.running.failure import Failure, RunError, fail
+from memtend.skills.running.reply import shape
 from memtend.skills.running.request import build, read_credentials
-from memtend.skills.running.shape import shape
 from memtend.store.archive import was_deleted
 from memtend.text.secrets.find import redact
 

@@ -1,4 +1,4 @@
-"""A reply's field in a new place or under a new name, where only one can be meant."""
+"""Patch a skill whose reply has a field in a new place or under a new name."""
 
 import re
 from collections.abc import Iterator
@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from memtend.hosts.skills.placeholders import PLACEHOLDER, DataPath, parse_path, spelled
 from memtend.hosts.skills.recipe import Recipe
 from memtend.hosts.skills.skill_text import split_skill
-from memtend.skills.heal.names import is_abbreviation, words
-from memtend.skills.heal.text_edits import set_value
+from memtend.skills.heal.edits import set_value
 from memtend.skills.running.failure import Failure
-from memtend.skills.running.shape import Shape
+from memtend.skills.running.reply import Shape
 
 _SAME_THING = {"value", "current", "now", "text", "data", "amount", "c", "celsius", "list", "info"}
 _OTHER_THING = re.compile(
     r"min|max|avg|mean|prev\w*|last|next|old|yesterday|tomorrow|forecast|history|units?|errors?|links"
 )
 _ENVELOPE = {"data", "result", "results", "response", "payload", "attributes", "current", "0"}
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_SHORTEST_ABBREVIATION = 3
 
 
 def renamed_fields(text: str, recipe: Recipe, failure: Failure, before: Shape) -> Iterator[str]:
@@ -109,3 +110,17 @@ def _core(parent: DataPath) -> list[str]:
 
 def _split(path: str) -> DataPath:
     return tuple(path.split("."))
+
+
+def words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def is_abbreviation(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    return short == long or (len(short) >= _SHORTEST_ABBREVIATION and long.startswith(short))
+
+
+def is_akin(one: str, other: str) -> bool:
+    """They share a word, as days and forecastDays do."""
+    return any(is_abbreviation(ours, theirs) for ours in words(one) for theirs in words(other))

@@ -1,17 +1,33 @@
-"""A server names the address of one call. To serve every call, its values become placeholders."""
+"""Patch a skill's address from a permanent redirect, a successor link or a message.
+
+A server names the address of one call. To serve every call, its values become placeholders.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, pairwise, product
 from typing import Any, NamedTuple
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urljoin, urlsplit
 
 from memtend.hosts.skills.placeholders import fill_text, paths_in, spelled
-from memtend.hosts.skills.recipe import Request
-from memtend.skills.heal.text_edits import rename_key, set_value
-from memtend.skills.running.sent import query_fields
+from memtend.hosts.skills.recipe import Request, origin_of
+from memtend.skills.heal.edits import rename_key, set_value
+from memtend.skills.running.failure import Failure
+from memtend.skills.running.request import query_fields
 from memtend.text.secrets.find import PLACEHOLDER
 
+_LINK = re.compile(r"<([^<>]+)>[^,<]*?rel=\"?[^\",;]*\b(?:successor-version|latest-version)")
+_POINTER = re.compile(
+    r"(?i)(?:\bmoved|successor|\breplace|\bsupersed|\bmigrat|\buse\b|\blocation\b|\bnow\b"
+    r"|\bnew[ _-]?(?:url|end|loc|path)|\btry\b|\bswitch|\bupgrade)[^/]{0,40}?"
+    r"(?P<address>https?://[^\s\"'<>`\\]+|(?<![\w<])/[\w{:][^\s\"'<>`\\]*)"
+)
+_HELP = re.compile(r"(?i)\bdoc|\bsee\b|\bguide|\bhelp|\bchangelog|\bstatus\b|\bsupport\b")
+_NEXT_VERSION = re.compile(
+    r"(?i)\b(?:(?:upgrade|migrate|switch|moved?) to|use|replaced (?:by|with)) (?:the |api )*"
+    r"(?:v|version )(\d+(?:\.\d+)*)\b"
+)
+_VERSION_SEGMENT = re.compile(r"(?<=[^/]/)(v|(?=\d\.\d))\d+(?:\.\d+)*(?=/|$)")
 _BLANK = re.compile(r"\{+\s*([\w-]+)\s*\}+|:([A-Za-z_][\w-]*)")
 _EXTENSION = re.compile(r"\.[a-z]{2,5}$")
 _RECORD_ID = re.compile(r"(?!v\d|\d{4}-\d\d)(?=.*\d\d)[\w-]*")
@@ -23,6 +39,56 @@ _SETTING = re.compile(
     r"\d{4}-\d\d-\d\d|v?\d{1,3}(?:\.\d+)?|(?:[A-Z]?[a-z]{1,12}|[A-Z]{1,5})(?:[,_.-]\w{1,12})*|"
 )
 _MOST_READINGS = 256
+
+
+def new_addresses(
+    text: str, request: Request, failure: Failure, arguments: Mapping[str, Any]
+) -> Iterator[str]:
+    for address in dict.fromkeys(_successors(failure)):
+        try:
+            target = urljoin(failure.url, address)
+        except ValueError:
+            continue
+        if not origin_of(target) or _is_downgrade(request.url, target):
+            continue
+        if url := _under_root(request.url, target):
+            yield set_value(text, ("request", "url"), url)
+        # With no trial, only the likelier reading of a root can be offered.
+        if not url or request.method == "GET":
+            is_redirect = address == failure.moved_to
+            yield from readdressed(text, request, target, arguments, is_redirect=is_redirect)
+    if failure.cause == "gone":
+        path, mark, query = request.url.partition("?")
+        for number in _NEXT_VERSION.findall(failure.body):
+            url = _VERSION_SEGMENT.sub(rf"\g<1>{number}", path, count=1) + mark + query
+            yield set_value(text, ("request", "url"), url)
+
+
+def _successors(failure: Failure) -> Iterator[str]:
+    if failure.moved_to:
+        yield failure.moved_to
+    yield from _LINK.findall(failure.headers.get("link", ""))
+    if failure.cause == "gone":
+        yield from filter(None, [failure.headers.get("location")])
+        for pointer in _POINTER.finditer(failure.body):
+            address = pointer["address"].rstrip(".,;:!)")
+            if not _HELP.search(pointer[0]) and address != urlsplit(failure.url).path:
+                yield address
+
+
+def _is_downgrade(old: str, new: str) -> bool:
+    return urlsplit(old).scheme == "https" != urlsplit(new).scheme
+
+
+def _under_root(url: str, target: str) -> str | None:
+    """The old endpoint in the new version, if `target` is only that version's root."""
+    root = target.partition("?")[0].rstrip("/")
+    if not any(found.end() == len(root) for found in _VERSION_SEGMENT.finditer(root)):
+        return None
+    path, mark, query = url.partition("?")
+    version = _VERSION_SEGMENT.search(path)
+    endpoint = path[version.end() :] if version else urlsplit(path).path
+    return root + endpoint + mark + query
 
 
 class _Part(NamedTuple):

@@ -1,15 +1,15 @@
-"""New names for a request's parameters, where the server's error gives them."""
+"""Patch a request's parameters, version, method or credential as the server's error demands."""
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
 from memtend.hosts.skills.recipe import Recipe, Request
-from memtend.skills.heal.names import is_akin
-from memtend.skills.heal.request_edits import rename_field
-from memtend.skills.running.complaints import ABSENCE, complaints
+from memtend.skills.heal.edits import put_entry, remove_field, rename_field, set_field
+from memtend.skills.heal.new_reply import is_akin
+from memtend.skills.running.diagnosis import ABSENCE, complaints
 from memtend.skills.running.failure import Failure
-from memtend.skills.running.sent import Field, parameters
+from memtend.skills.running.request import Field, headers, parameters, query_fields, unsent_headers
 
 _QUOTE = r"[\s:=\[\\\"'`‘’“”]*"
 _NAME = r"[A-Za-z_][\w-]*"
@@ -34,6 +34,9 @@ _NO_NAME = re.compile(
 )
 _ABOUT_A_HEADER = re.compile(r"(?i)\bheaders?\b")
 _MOST_GUESSES = 3
+_VERSION = re.compile(r"(?<![\w/.-])(?:\d{4}-\d\d-\d\d(?:-preview)?|v?\d{1,2}(?:\.\d+)*)(?![\w/-])")
+_SCHEME = re.compile(r"Authorization: ?([A-Z]\w+) |\b([A-Z]\w+)\W? (?:scheme|prefix)")
+_KEY_NAME = re.compile(r"(?i)key|token|auth|secret|id$")
 
 
 def renamed_parameters(text: str, request: Request, failure: Failure) -> Iterator[str]:
@@ -118,3 +121,76 @@ def _renamed(text: str, pairs: dict[str, Field]) -> str:
     for name, field in sorted(pairs.items(), key=lambda pair: -len(pair[1].place)):
         text = rename_field(text, field, name)
     return text
+
+
+def demanded_versions(text: str, request: Request, failure: Failure) -> Iterator[str]:
+    """In a header or a query field, whether the request lacks it or sends an old value."""
+    sentences = complaints(failure.body)
+    said, query = "\n".join(sentences), query_fields(request)
+    if re.search(r"(?i)header|\bx-", said):
+        lacking = [Field(name, ("headers",), None) for name in unsent_headers(request, said)]
+    else:
+        lacking = [Field(name, ("query",), None) for name in wanted_names(sentences, query)]
+    fixed = [f for f in (*headers(request), *query) if not f.arguments and not f.credentials]
+    named = [*lacking, *(field for field in fixed if "version" in said.lower())]
+    if field := next((field for field in named if "version" in field.name.lower()), None):
+        versions = [v for v in dict.fromkeys(_VERSION.findall(said)) if v != field.template]
+        yield from (set_field(text, field, version) for version in versions[:_MOST_GUESSES])
+
+
+def allowed_methods(text: str, request: Request, failure: Failure) -> Iterator[str]:
+    """Never DELETE, and no GET for a call with a body, which would pass by doing nothing."""
+    allowed = re.findall(r"[A-Z]+", failure.headers.get("allow", "").upper())
+    fitting = ["POST", "PUT", "PATCH"]
+    if request.json is None:
+        fitting.append("GET")
+    methods = [method for method in fitting if method in allowed and method != request.method]
+    if len(methods) == 1:
+        yield put_entry(text, ("request", "method"), methods[0])
+
+
+def moved_credentials(text: str, request: Request, failure: Failure) -> Iterator[str]:
+    carriers = [f for f in (*headers(request), *query_fields(request)) if f.credentials]
+    if len(carriers) != 1 or len(carriers[0].credentials) != 1:
+        return
+    [old], said = carriers, complaints(failure.body)
+    in_header = old.place == ("headers",)
+    # A 400 may ask for any header. It is about the key only if it also refuses the key's parameter.
+    if failure.cause == "parameter" and (in_header or not blamed_fields(said, [old])):
+        return
+    challenge = failure.headers.get("www-authenticate", "")
+    if not in_header and not re.search(r"(?i)header|bearer|\bx-", failure.body + challenge):
+        names = filter(_KEY_NAME.search, wanted_names(said, parameters(request)))
+        if renamed := [rename_field(text, old, name) for name in names][:_MOST_GUESSES]:
+            yield from renamed
+            return
+    key = f"{{{{ env.{old.credentials[0]} }}}}"
+    for name, value in _headers_asked_for(request, "\n".join(said), challenge, key)[:_MOST_GUESSES]:
+        if not in_header:
+            yield set_field(remove_field(text, old), Field(name, ("headers",), value), value)
+        elif (name.lower(), _bare(value)) != (old.name.lower(), _bare(old.template)):
+            yield rename_field(set_field(text, old, value), old, name)
+
+
+def _headers_asked_for(
+    request: Request, said: str, challenge: str, key: str
+) -> list[tuple[str, str]]:
+    named = unsent_headers(request, f"{said}\n{challenge}")
+    own = [n for n in named if n.lower() != "authorization" and "version" not in n.lower()]
+    ways = [(name, key) for name in sorted(own, key=lambda name: "-" not in name)]
+    # A challenge that names a header of its own is not about Authorization.
+    challenged = "" if unsent_headers(request, challenge) else challenge
+    schemes = [
+        *("".join(groups) for groups in _SCHEME.findall(said)),
+        *re.findall(r"^[A-Za-z]+(?![\w-])", challenged),
+        *(["Bearer"] if "bearer" in said.lower() else []),
+    ]
+    # Basic and Digest need the key encoded, which a placeholder cannot do.
+    ways += [("Authorization", f"{s} {key}") for s in schemes if s not in ("Basic", "Digest")]
+    if not schemes and "authorization" in map(str.lower, named):
+        ways += [("Authorization", f"Bearer {key}"), ("Authorization", key)]
+    return list(dict.fromkeys(ways))
+
+
+def _bare(template: object) -> str:
+    return str(template).replace(" ", "")
