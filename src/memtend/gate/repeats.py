@@ -1,7 +1,7 @@
-"""Does new text repeat or contradict an entry, or bring back something that was turned away?"""
+"""Find whether new text repeats or contradicts an entry, or brings back what was turned away."""
 
-from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -9,15 +9,14 @@ from pathlib import Path
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.gate.writes import MemoryWrite, SkillWrite, Write, write_of
-from memtend.hosts.hermes.memory_file import STORES
 from memtend.hosts.hermes.pending import SUBSYSTEMS, parse_record
 from memtend.hosts.secrets import secrets_of
+from memtend.judge.candidates import TermIndex, closest_by_meaning
 from memtend.judge.choice import open_judge
 from memtend.judge.clauses import Statement
 from memtend.judge.passage import lost_facts
 from memtend.judge.relation import RULES, Judge
 from memtend.judge.repetition import find_conflict, find_repeat
-from memtend.judge.similar import closest
 from memtend.judge.supersession import find_replaced
 from memtend.judge.twins import rival_facts
 from memtend.store import ledger
@@ -31,47 +30,39 @@ _THE_SAME = 0.75
 _CLOSEST = 2
 
 
-class _Index:
+class _Texts:
+    """Named texts, to be searched for the few that are closest to a new one."""
+
     def __init__(self, texts: Iterable[tuple[str, str]], secrets: Collection[str]) -> None:
         self._named = [(name, text, Statement(cut_secrets(text, secrets))) for name, text in texts]
-        self._holders: defaultdict[str, list[int]] = defaultdict(list)
-        for number, (_, _, statement) in enumerate(self._named):
-            for term in statement.terms:
-                self._holders[term].append(number)
+        self._index = TermIndex(statement.terms for _, _, statement in self._named)
 
-    def closest(
-        self, new: Statement, without: Iterable[str | None] = ()
+    def closest_in_words(
+        self, new: Statement, without: Collection[str | None] = ()
     ) -> list[tuple[str, Statement]]:
-        skipped = set(without)
-        shared = Counter(
-            number for term in sorted(new.terms) for number in self._holders.get(term, ())
-        )
-        found = [
-            (name, other)
-            for number, count in shared.most_common(_CLOSEST + len(skipped))
-            for name, text, other in [self._named[number]]
-            if text not in skipped
-            and count >= _WORTH_COMPARING * min(len(new.terms), len(other.terms))
-        ]
+        found = []
+        for at, shared in self._index.search(sorted(new.terms))[: _CLOSEST + len(without)]:
+            name, text, other = self._named[at]
+            least = _WORTH_COMPARING * min(len(new.terms), len(other.terms))
+            if text not in without and shared >= least:
+                found.append((name, other))
         return found[:_CLOSEST]
 
-    def alike(
+    def closest_in_meaning(
         self, new: Statement, without: Collection[str | None], judge: Judge
     ) -> list[tuple[str, Statement]]:
-        """The closest in meaning, whatever their words. None without models."""
+        """Find them whatever their words. Without models there are none."""
         if judge.name == RULES:
             return []
         named = [(name, other) for name, text, other in self._named if text not in without]
         vectors = judge.vectors([new.text, *(other.text for _, other in named)])
-        return (
-            []
-            if vectors is None
-            else [named[n] for n in closest(vectors[0], vectors[1:], _CLOSEST)]
-        )
+        if vectors is None:
+            return []
+        return [named[at] for at in closest_by_meaning(vectors[0], vectors[1:], _CLOSEST)]
 
 
 def _repeating(new: Statement, old: Statement) -> str | None:
-    """How sure the rules are that one repeats the other, as a verb."""
+    """Say with a verb how sure the rules are that one repeats the other."""
     repeats = (find_repeat(a, b, "", ()) for a, b in ((new, old), (old, new)))
     found = [r.finding for r in repeats if r and r.finding.category == "duplicate"]
     if not found:
@@ -87,7 +78,7 @@ class RepeatFinder:
         """Give the live entries that hold other credentials, and so cannot repeat this text."""
         if not (own := self._credentials(text)):
             return []
-        held = ((e, self._credentials(e)) for store in STORES for e in self._entries(store))
+        held = ((entry, self._credentials(entry)) for _, entry in self._entries())
         return [entry for entry, others in held if not (own <= others or others <= own)]
 
     def _credentials(self, text: str) -> set[str]:
@@ -98,10 +89,10 @@ class RepeatFinder:
         return secrets_of(self._draft.host)
 
     def in_memory(self, new: Statement, leaving: Iterable[str | None]) -> Iterator[tuple[str, str]]:
-        """A warning's kind and message for each live entry that it repeats or contradicts."""
+        """Yield a warning's kind and message for each entry that it repeats or contradicts."""
         skipped = set(leaving)
         doubts = {}
-        close = dict(self._live.closest(new, skipped))
+        close = dict(self._live.closest_in_words(new, skipped))
         for name, other in close.items():
             if find_conflict(new, other, name) or find_replaced(other, new, name):
                 yield "conflict", f"It contradicts {name}, which would stay."
@@ -110,7 +101,7 @@ class RepeatFinder:
             else:
                 doubts[name] = other
         judge = self.judge
-        alike = dict(self._live.alike(new, skipped, judge))
+        alike = dict(self._live.closest_in_meaning(new, skipped, judge))
         doubts |= {name: other for name, other in alike.items() if name not in close}
         for name, other in doubts.items():
             relation = judge.compare(other.text, new.text).relation
@@ -125,8 +116,8 @@ class RepeatFinder:
                 yield "duplicate", f"It repeats {name} (judged by {judge.label})."
 
     def returning_text(self, new: Statement) -> str | None:
-        """What became of the text that it brings back."""
-        for fate, old in self._departed.closest(new):
+        """Say what became of the text that it brings back."""
+        for fate, old in self._departed.closest_in_words(new):
             is_alike = (
                 min(coverage(new.terms, old.terms), coverage(old.terms, new.terms)) >= _THE_SAME
             )
@@ -159,19 +150,15 @@ class RepeatFinder:
         return open_judge()
 
     @cached_property
-    def _live(self) -> _Index:
-        entries = (
-            (f"{store} §{number}", text)
-            for store in STORES
-            for number, text in enumerate(self._entries(store), 1)
-        )
-        return _Index(entries, self._secrets)
+    def _live(self) -> _Texts:
+        return _Texts(self._entries(), self._secrets)
 
-    def _entries(self, store: str) -> tuple[str, ...]:
-        try:
-            return self._draft.read_memory(store).entries
-        except MemtendError:
-            return ()
+    def _entries(self) -> Iterator[tuple[str, str]]:
+        """Yield the name and text of each entry in the documents that can be read."""
+        for document in self._draft.host.documents:
+            with suppress(MemtendError):
+                for number, text in enumerate(self._draft.read_memory(document).entries, 1):
+                    yield f"{document} §{number}", text
 
     @cached_property
     def _events(self) -> list[ledger.Event]:
@@ -179,7 +166,7 @@ class RepeatFinder:
         return list(islice(events, limits.EVENTS_RECALLED))
 
     @cached_property
-    def _departed(self) -> _Index:
+    def _departed(self) -> _Texts:
         texts = [
             (fate, step.content)
             for fate, write in self._rejected
@@ -191,16 +178,16 @@ class RepeatFinder:
             for key in filter(None, (entry.before for entry in event.entries)):
                 if data := stored_copy(self._draft.host, key):
                     texts.append((f"{verb} on {event.at:%Y-%m-%d}", data.decode(errors="replace")))
-        return _Index(texts, self._secrets)
+        return _Texts(texts, self._secrets)
 
     @cached_property
     def _rejected(self) -> list[tuple[str, Write]]:
         host, found = self._draft.host, []
         rejections = ((e, s) for e in self._events for s in SUBSYSTEMS if e.action == f"{s}.reject")
         for event, subsystem in rejections:
-            fate = f"rejected on {event.at:%Y-%m-%d}" + (
-                f" ({event.reason})" if event.reason else ""
-            )
+            fate = f"rejected on {event.at:%Y-%m-%d}"
+            if event.reason:
+                fate += f" ({event.reason})"
             for file in read_manifest(host, event).files:
                 data = stored_copy(host, str(file.before)) or b""
                 try:
