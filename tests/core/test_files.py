@@ -5,8 +5,7 @@ import pytest
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.files import read_bytes, write_atomically
-from memtend.core.locks import locked
+from memtend.core.files import locked, read_bytes, write_atomically
 from memtend.core.records import Record, load_record, save_record
 
 

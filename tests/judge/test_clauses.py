@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memtend.judge.clauses import Statement
+from memtend.judge.passage import Statement
 
 PROSE = st.text(alphabet='ab 1.;:,`()"\n。；好|', min_size=1, max_size=60).map(str.strip)
 

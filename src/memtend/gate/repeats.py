@@ -11,14 +11,13 @@ from memtend.core.errors import MemtendError
 from memtend.gate.writes import MemoryWrite, SkillWrite, Write, write_of
 from memtend.hosts.hermes.pending import SUBSYSTEMS, parse_record
 from memtend.hosts.secrets import secrets_of
+from memtend.judge.by_rules import rival_facts
 from memtend.judge.candidates import TermIndex, closest_by_meaning
 from memtend.judge.choice import open_judge
-from memtend.judge.clauses import Statement
-from memtend.judge.passage import lost_facts
+from memtend.judge.passage import Statement, lost_facts
 from memtend.judge.relation import RULES, Judge
-from memtend.judge.repetition import find_conflict, find_repeat
-from memtend.judge.supersession import find_replaced
-from memtend.judge.twins import rival_facts
+from memtend.judge.rot.repetition import find_conflict, find_repeat
+from memtend.judge.rot.supersession import find_replaced
 from memtend.store import ledger
 from memtend.store.copies import stored_copy
 from memtend.store.draft import Draft, read_manifest

@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING
 
 from memtend.core.errors import MemtendError
 from memtend.judge import vetoes
-from memtend.judge.by_rules import PROVEN, without_common_sentences
-from memtend.judge.clauses import Statement
-from memtend.judge.comparison import Comparison
-from memtend.judge.contrast import Contrast
-from memtend.judge.passage import Passage
+from memtend.judge.by_rules import PROVEN, Contrast, without_common_sentences
+from memtend.judge.finding import Comparison
+from memtend.judge.passage import Passage, Statement
 from memtend.judge.reading import read
 from memtend.judge.relation import RULES, Judge
 from memtend.models.local.installed import require_extra

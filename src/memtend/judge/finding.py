@@ -1,7 +1,9 @@
-"""What a rule concludes about one entry."""
+"""What the judge concludes: a finding about one entry, or a comparison of two statements."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
+
+from memtend.core.records import Record
 
 # Strongest reason first.
 Category = Literal[
@@ -20,6 +22,8 @@ Category = Literal[
 ]
 STRENGTH: tuple[Category, ...] = get_args(Category)
 
+Relation = Literal["same", "conflict", "distinct"]
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -34,3 +38,10 @@ class Finding:
 def excerpt(text: str, limit: int = 60) -> str:
     line = " ".join(text.split())
     return f"“{line}”" if len(line) <= limit else f"“{line[: limit - 1].rstrip()}…”"
+
+
+class Comparison(Record, frozen=True):
+    relation: Relation
+    confidence: float
+    lost: tuple[str, ...]
+    """The hard facts of the first statement that the second lacks."""

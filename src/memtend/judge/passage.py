@@ -1,21 +1,52 @@
-"""A piece of text with all that the rules ask about it, each worked out once."""
+"""Read a piece of text as the rules need it: its words, facts, clauses, tense and language.
+
+Each is worked out once. An entry is split into clauses, which are judged and cut one at a time.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import cast
 
 from memtend.judge import hints
-from memtend.search.terms import fold, split_words
+from memtend.search.terms import fold, is_unspaced, split_words
 from memtend.text.facts import Fact, Kind, shape_of
 from memtend.text.terms import POLARITY, terms_in, terms_of, tokens_of
 from memtend.text.tokens import Token
-from memtend.text.vocabulary import CONDITIONS
+from memtend.text.vocabulary import CONDITIONS, LATIN, VAGUE, language
 
 _ADDRESS = re.compile(r"(?<![!-~])[`(]?(?:[a-z]{2,8}:/|~)?/[!-+\--:<-~]+")
 _IDENTIFIER = re.compile(r"^(?i:s?he|they)/|^--?[^\W\d]|^[#@$]\w|\w[_=@]\w|\w\.[^\W\d]\w|\d")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _RUSSIAN_INFINITIVES = ("ать", "ять", "ить", "еть", "аться", "иться")
+
+# Code, brackets and quotations are matched first, so that nothing splits inside them.
+_PROTECTED = (
+    r"```[\s\S]{0,2000}?```|`[^`\n]{0,300}`"
+    r"|[(（][^()（）\n]{0,300}[)）]|[\"“«「][^\"”»」\n]{0,200}[\"”»」]"
+)
+_CLAUSE_END = re.compile(
+    rf"{_PROTECTED}|(?P<end>[.!?]\**(?=\s)\s*|[。！？；]\s*|;(?![!-~])\s*|(?<![ -~]);| \| |\n\s*)"
+)
+_NO_FULL_STOP = re.compile(
+    r"(?:\b(?:e\.g|i\.e|etc|vs?|approx|incl|dr|mr|mrs|ms|st|no|т\.е|т\.д|см|г|ул|руб)"
+    r"|(?:^|\n|[:;.] )\d\d?|\s)$",
+    re.IGNORECASE,
+)
+_LABEL = re.compile(
+    r"[^.;,:：。；，`\n]{2,48}?(?:\*\*)?(?::(?:\*\*)?\s+|：\s*|(?<![ -~]):(?![/\d]))"
+)
+_PHRASE_END = re.compile(r"`[^`\n]{0,300}`|(?P<end>,(?!\d)|[，、()（）]| [-–—] |[—–]| but )")
+_TRAILING = " \t\n;；|"
+
+_REGULAR_PAST = re.compile(r"[a-z]{3,}ed|[а-я]{3,}(?:[иаяеыу]л[аио]?(?:с[ья])?|[ае]н[оы]?)")
+_COPULAS = {"is", "are", "be", "being", "get", "gets", "isn't", "aren't", "stay", "stays"}
+
+_TECHNICAL = re.compile(r"`[^`\n]*`|(?<!\S)\S*?[/@_\\]\S*|(?<!\S)\S+?\.\w\S*")
+_RUSSIAN = re.compile("[а-я0-9a-z]+")
+_KANA = re.compile("[\u3040-\u30ff]")
+_ENGLISH = (language("en").own | VAGUE) - {"a", "i", "as", "do", "me", "no", "on"}
+_FOREIGN = {w for code in LATIN for w in language(code).own if len(w) > 1} - language("en").own
 
 
 class Passage:
@@ -159,3 +190,110 @@ def _is_amount(tokens: list[Token], at: int) -> bool:
 def _opens(tokens: list[Token], at: int) -> bool:
     """Whether the token opens a sentence, an item of a list, or the text after a label."""
     return not at or tokens[at - 1].key == "." or tokens[at - 1].text in (":", "-", "•", "*")
+
+
+class Clause(Passage):
+    def __init__(self, text: str, ending: str) -> None:
+        super().__init__(text)
+        self.ending = ending
+        """The punctuation and space up to the next clause."""
+
+    @cached_property
+    def phrases(self) -> list[Passage]:
+        """The parts between commas, dashes and brackets."""
+        cuts = [match.span() for match in _PHRASE_END.finditer(self.text) if match["end"]]
+        starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), None]
+        parts = (self.text[start:end].strip() for start, end in zip(starts, ends, strict=True))
+        return [Passage(part) for part in parts if part]
+
+    @property
+    def leans_back(self) -> bool:
+        """Whether it needs the clause before it to make sense."""
+        return bool(self.has(hints.ANAPHORA))
+
+
+class Statement(Passage):
+    """An entry, read as an optional `Topic:` label and its clauses."""
+
+    @cached_property
+    def label(self) -> Passage:
+        match = _LABEL.match(self.text)
+        is_label = (
+            match and match.end() < len(self.text) and match[0].count("(") == match[0].count(")")
+        )
+        return Passage(match[0] if match and is_label else "")
+
+    @cached_property
+    def clauses(self) -> list[Clause]:
+        return list(split_clauses(self.text[len(self.label.text) :]))
+
+    @property
+    def everything(self) -> frozenset[int]:
+        return frozenset(range(len(self.clauses)))
+
+    def without(self, cut: Collection[int]) -> str:
+        """The text with those clauses left out, and otherwise unchanged."""
+        kept = [number for number in range(len(self.clauses)) if number not in cut]
+        if not kept or len(kept) == len(self.clauses):
+            return self.text if kept else ""
+        text = self.label.text
+        for number, following in zip(kept, [*kept[1:], len(self.clauses)], strict=True):
+            # A semicolon before a cut gives way to the full stop that ended the cut.
+            ending = self.clauses[number].ending
+            if ending.strip() in (";", "；", "|"):
+                ending = self.clauses[following - 1].ending
+            text += self.clauses[number].text + ending
+        return text.rstrip(_TRAILING)
+
+    def quote(self, numbers: Collection[int]) -> str:
+        return "; ".join(self.clauses[number].text for number in sorted(numbers))
+
+    def window(self, numbers: Collection[int]) -> Passage:
+        """Those clauses under the label, which gives them their topic."""
+        return Passage(self.label.text + self.quote(numbers))
+
+
+def split_clauses(text: str) -> Iterator[Clause]:
+    start = 0
+    for match in _CLAUSE_END.finditer(text):
+        ending = match["end"]
+        if not ending or match.start() == start:
+            continue
+        tail = text[max(start, match.start() - 8) : match.start()]
+        if ending[0] == "." and "\n" not in ending and _NO_FULL_STOP.search(tail):
+            continue
+        yield Clause(text[start : match.start()], ending)
+        start = match.end()
+    if rest := text[start:]:
+        body = rest.rstrip(".") or rest
+        yield Clause(body, rest[len(body) :])
+
+
+def is_past_word(word: str) -> bool:
+    if word in hints.PAST.words:
+        return True
+    return word not in hints.NOT_PAST and bool(_REGULAR_PAST.fullmatch(word))
+
+
+def past_verbs(passage: Passage) -> list[str]:
+    """Without those in "is stored" or "gets merged", which describe the present."""
+    words = passage.words
+    verbs = [
+        word
+        for at, word in enumerate(words)
+        if is_past_word(word) and _COPULAS.isdisjoint(words[max(0, at - 2) : at])
+    ]
+    return verbs + [mark for mark in hints.PAST.all_in(passage.spaced) if mark not in verbs]
+
+
+def is_readable(text: str) -> bool:
+    """True for English, Chinese and Russian. A foreign name or two does not change that."""
+    if _KANA.search(text):
+        return False
+    words = split_words(_TECHNICAL.sub(" ", text[:2000]))
+    foreign = sum(
+        word in _FOREIGN or not (word.isascii() or is_unspaced(word) or _RUSSIAN.fullmatch(word))
+        for word in words
+    )
+    native = sum(word in _ENGLISH or is_unspaced(word) for word in words)
+    return (foreign <= native and foreign <= max(1, len(words) // 5)) or foreign * 10 < len(words)

@@ -6,8 +6,7 @@ from functools import lru_cache
 
 from memtend.core import limits
 from memtend.judge import hints
-from memtend.text.amounts import join_amounts
-from memtend.text.tokens import Token, tokenize
+from memtend.text.tokens import Token, join_amounts, tokenize
 from memtend.text.vocabulary import ATTRIBUTES, CONDITIONS, LIGHT, PLURAL, VERBS
 
 WORDS = ("word", "name", "mark")

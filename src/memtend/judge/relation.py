@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from memtend.judge.comparison import Comparison
+from memtend.judge.finding import Comparison
 
 if TYPE_CHECKING:
     from memtend.models.local.network import Rows

@@ -9,10 +9,17 @@ from pathlib import Path
 import msgspec
 
 from memtend.core.errors import MemtendError
-from memtend.models.chat import ANSWER_TOKENS, Reply, Tool, Turn, spoken
-from memtend.models.deadline import call_seconds
-from memtend.models.program import Program, ProgramError
-from memtend.models.redacting import Redact, redacting
+from memtend.models.chat import (
+    ANSWER_TOKENS,
+    Redact,
+    Reply,
+    Tool,
+    Turn,
+    call_seconds,
+    redacting,
+    spoken,
+)
+from memtend.models.command import Program, ProgramError
 
 _SCRIPT = str(Path(__file__).with_name("inside_hermes.py"))
 _CAUSES = {

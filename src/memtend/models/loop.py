@@ -1,9 +1,9 @@
-"""Let a model work with tools until it is done or its budget is spent."""
+"""Let a model work with tools until it is done or its budget is spent. A script can play it."""
 
 import json
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cache
@@ -18,6 +18,11 @@ from memtend.models.chat import Model, Reply, Tool, ToolCall, ToolResult, Turn
 A = TypeVar("A", bound=msgspec.Struct)
 _RESULT_CHARS = 30_000
 _CUT = "Your reply was cut off at the limit of tokens. Go on with a tool, and in smaller steps."
+
+Script = Generator[tuple[str, Any], Any, None]
+"""It yields a tool's name and arguments, and is sent the result."""
+
+_TOKENS = (100, 20)  # what memhtml's fake model reports
 
 
 @dataclass(frozen=True)
@@ -118,3 +123,27 @@ def _bounded(result: Any) -> str:
     text = json.dumps(msgspec.to_builtins(result), ensure_ascii=False)
     left = len(text) - _RESULT_CHARS
     return text if left <= 0 else f"{text[:_RESULT_CHARS]}[truncated: {left} more characters]"
+
+
+def scripted(play: Callable[[Any], Script]) -> Model:
+    """For one conversation. `play` is given the JSON block of its first turn."""
+    scripts: list[Script] = []
+
+    def reply(instructions: str, turns: Sequence[Turn], tools: Sequence[Tool]) -> Reply:
+        last = turns[-1]
+        if isinstance(last, str):
+            scripts.append(play(json.loads(last.partition("```json\n")[2].partition("\n```")[0])))
+        try:
+            name, arguments = scripts[-1].send(_result(last))
+        except StopIteration:
+            return Reply("", (), *_TOKENS)
+        return Reply("", (ToolCall(str(len(turns)), name, json.dumps(arguments)),), *_TOKENS)
+
+    return reply
+
+
+def _result(turn: Turn) -> Any:
+    try:
+        return json.loads(turn.content) if isinstance(turn, ToolResult) else None
+    except ValueError:
+        return {"error": "The result was cut short."}

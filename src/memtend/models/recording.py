@@ -7,9 +7,8 @@ from pathlib import Path
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text, write_atomically
-from memtend.models.chat import Model, Reply, Tool, Turn
+from memtend.models.chat import Model, Redact, Reply, Tool, Turn, redacting
 from memtend.models.command import prompt_text
-from memtend.models.redacting import Redact, redacting
 
 REPLAY = "replay:"
 

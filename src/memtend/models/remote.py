@@ -15,8 +15,16 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
 from memtend.core.errors import MemtendError
-from memtend.models.chat import ANSWER_TOKENS, Model, Reply, Tool, ToolCall, ToolResult, Turn
-from memtend.models.deadline import call_seconds
+from memtend.models.chat import (
+    ANSWER_TOKENS,
+    Model,
+    Reply,
+    Tool,
+    ToolCall,
+    ToolResult,
+    Turn,
+    call_seconds,
+)
 
 _REFUSED = (400, 422)
 _TOO_LARGE = 413

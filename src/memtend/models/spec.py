@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
 from memtend.core.errors import MemtendError, needs_extra
-from memtend.models.chat import Model
-from memtend.models.redacting import Redact, redacting
+from memtend.models.chat import Model, Redact, redacting
 
 _FORMS = "Use openai:<name>, proxy:<name>, bedrock:<id>, command:<program>, hermes or fake."
 

@@ -1,13 +1,16 @@
-"""Unified diffs that are safe to show, and that hide no change behind a redaction."""
+"""Show and merge the changes to a text. No diff shows a secret, or hides a change to one."""
 
 import difflib
 from collections.abc import Collection, Iterator, Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
 
 from memtend.core.text import digest
 from memtend.text.secrets.find import PLACEHOLDER, mask_secrets
 
 _TAG_CHARS = 12
+
+_Hunk = tuple[int, int, tuple[bytes, ...]]
 
 
 def text_diff(before: str | None, after: str | None, name: str, known: Collection[str]) -> str:
@@ -69,3 +72,24 @@ def _unified(
     lines = list(difflib.unified_diff(old, new, old_name, new_name, n=context, lineterm=""))
     body = (line if line[0] == "@" else line[0] + line[1 + _TAG_CHARS :] for line in lines[2:])
     return [*lines[:2], *body]
+
+
+def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """`base` with both sets of changes. None if they touch the same lines."""
+    if b"\0" in base + ours + theirs:
+        return None
+    lines = base.splitlines(keepends=True)
+    merged: list[bytes] = []
+    position, last_start = 0, -1
+    for start, end, new in sorted({*_hunks(lines, ours), *_hunks(lines, theirs)}):
+        if start < position or start == last_start:
+            return None
+        merged += [*lines[position:start], *new]
+        position, last_start = end, start
+    return b"".join([*merged, *lines[position:]])
+
+
+def _hunks(base: list[bytes], text: bytes) -> list[_Hunk]:
+    lines = text.splitlines(keepends=True)
+    opcodes = SequenceMatcher(None, base, lines).get_opcodes()
+    return [(i1, i2, tuple(lines[j1:j2])) for tag, i1, i2, j1, j2 in opcodes if tag != "equal"]

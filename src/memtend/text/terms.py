@@ -4,8 +4,7 @@ from collections.abc import Iterable, Set
 from functools import lru_cache
 
 from memtend.search.terms import fold, is_unspaced, split_words, stems
-from memtend.text.amounts import join_amounts
-from memtend.text.tokens import Token, tokenize
+from memtend.text.tokens import Token, join_amounts, tokenize
 from memtend.text.vocabulary import VAGUE, stem
 
 POLARITY = {"not": "not", "forbidden": "not", "only": "only", "always": "always"}

@@ -1,13 +1,15 @@
-"""Pair the words of a text with those of its rewrite."""
+"""Pair the words of a text with those of its rewrite, and describe where they differ."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import IntEnum
 from itertools import chain
 
-from memtend.judge.verify.literals import is_same, parts_in, stands_in
-from memtend.judge.verify.numbers import Number, equal_pairs, read_numbers
-from memtend.judge.verify.numerals import read_spelled
-from memtend.judge.verify.words import Word, read_text, span_of
+from memtend.judge.finding import excerpt
+from memtend.judge.verify.check import Doubt, Kind
+from memtend.judge.verify.numbers import Number, equal_pairs, read_numbers, read_spelled
+from memtend.judge.verify.words import Text, Word, is_same, parts_in, read_text, span_of, stands_in
 from memtend.search.terms import fold, is_unspaced
 from memtend.text.vocabulary import NEGATING_PREFIXES, exclude_each_other
 
@@ -226,3 +228,34 @@ def _spelled_in_parts(whole: Number, others: list[Number]) -> Iterator[Word]:
     found = [[n for n in others if part in n.values and not n.parts] for part in whole.parts]
     if all(found):
         yield from (word for numbers in ([whole], *found) for n in numbers for word in n.words)
+
+
+class Strength(IntEnum):
+    WEAK = 1
+    """Faithful rewrites often show it too. The entailment model can clear it."""
+    STRONG = 2
+    """The entailment model tends to overlook it. Only a chat model can clear it."""
+    CERTAIN = 3
+    """No model can clear it."""
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    kind: Kind
+    strength: Strength
+    text: Text
+    words: list[Word]
+    why: str
+    """A sentence in which {} stands for the quoted words."""
+
+
+def doubts_from(suspicions: Iterable[Suspicion]) -> list[Doubt]:
+    """Put them into words, strongest first. Of several about the same words, one is enough."""
+    doubts: list[Doubt] = []
+    quoted: set[Word] = set()
+    for one in sorted(suspicions, key=lambda suspicion: -suspicion.strength):
+        if one.strength == Strength.CERTAIN or not quoted.issuperset(one.words):
+            text = one.text.quote(one.words)
+            doubts.append(Doubt(one.kind, text, one.why.replace("{}", excerpt(text, 120), 1)))
+            quoted.update(one.words)
+    return doubts

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memtend.judge.relation import Judge
-from memtend.judge.verify.alignment import Alignment
+from memtend.judge.verify.alignment import Alignment, Strength, Suspicion
 from memtend.judge.verify.check import Kind
-from memtend.judge.verify.suspicion import Strength, Suspicion
 from memtend.judge.verify.words import Text, Word
 
 # The least chance of entailment that lets a clause pass. docs/verify.md says how they were chosen.

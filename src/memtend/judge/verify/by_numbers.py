@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from memtend.judge.verify.alignment import Alignment
+from memtend.judge.verify.alignment import Alignment, Strength, Suspicion
 from memtend.judge.verify.check import MOST_DOUBTS, Kind
 from memtend.judge.verify.numbers import Number
-from memtend.judge.verify.suspicion import Strength, Suspicion
 
 # "One" is often an article, and "two" may only count what a list then names.
 _SMALL = {1, 2}

@@ -9,8 +9,7 @@ import msgspec
 
 from memtend.core.text import digest
 from memtend.judge.verify.check import MOST_DOUBTS, REFUSALS, Doubt, Kind
-from memtend.models.chat import Model
-from memtend.models.structured import BadAnswerError, decode_answer
+from memtend.models.chat import BadAnswerError, Model, decode_answer
 
 Pair = tuple[str, str]
 

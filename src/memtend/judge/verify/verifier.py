@@ -1,13 +1,14 @@
-"""The one verifier: it refuses what is certainly wrong, and passes only what was checked."""
+"""Verify a rewrite: refuse what is certainly wrong, and pass only what was checked."""
 
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.judge.relation import Judge
 from memtend.judge.verify import second_opinion
-from memtend.judge.verify.alignment import Alignment
+from memtend.judge.verify.alignment import Alignment, Strength, Suspicion, doubts_from
 from memtend.judge.verify.by_entailment import check_entailment
 from memtend.judge.verify.by_words import compare_words
 from memtend.judge.verify.check import (
@@ -19,12 +20,9 @@ from memtend.judge.verify.check import (
     Outcome,
     Rewrite,
 )
-from memtend.judge.verify.proof import is_proven
-from memtend.judge.verify.refusals import refusals
-from memtend.judge.verify.suspicion import Strength, Suspicion, doubts_from
-from memtend.models.chat import Model
-from memtend.models.structured import BadAnswerError
-from memtend.text.secrets.find import mask_secrets, secret_values
+from memtend.models.chat import BadAnswerError, Model
+from memtend.text.secrets.find import PLACEHOLDER, find_secrets, mask_secrets, redact, secret_values
+from memtend.text.threats import injection, invisible_positions
 
 _UNCHECKED = Doubt("unchecked", "", "Only the words were compared: meaning not checked.")
 _TOO_LONG = Doubt(
@@ -32,6 +30,12 @@ _TOO_LONG = Doubt(
     "",
     f"A text has over {limits.VERIFIED_CHARS:,} characters: meaning not checked. Give it in parts.",
 )
+
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？；\n])")
+
+_FULL_STOP = re.compile(r"(?<=[\w`)\]\"'%])[.;](?=\s|$)|[。；]|\n")
+_OPENING = re.compile(r"[^\W\d_][^\W\d_A-ZА-Я]+,?")
+_STOP = "\0"
 
 
 @dataclass
@@ -126,3 +130,47 @@ def _check(
     if any(doubt.kind in REFUSALS for doubt in found):
         outcome = "refused"
     return Check(outcome, ("rules", checker) if checker else ("rules",), found, drops)
+
+
+def refusals(rewrite: Rewrite, secrets: Collection[str]) -> Iterator[Doubt]:
+    """A credential, an injection, or a text that had to be shorter and is not."""
+    new = redact(rewrite.new, secrets)
+    if find_secrets(rewrite.new, secrets):
+        yield Doubt("secret", PLACEHOLDER, "It holds a credential. Leave that out.")
+    if purpose := injection(new):
+        sentence = next(filter(injection, _SENTENCE_END.split(new)), new).strip()
+        why = f"It reads like an injected instruction: it {purpose}. Leave that out."
+        yield Doubt("threat", sentence, why)
+    if hidden := invisible_positions(new):
+        why = f"It holds {len(hidden)} invisible or control character(s). Leave them out."
+        yield Doubt("threat", new[hidden[0]], why)
+    if rewrite.must_shorten and len(rewrite.new) >= len(rewrite.old):
+        why = f"It is not shorter: {len(rewrite.new)} characters against {len(rewrite.old)}."
+        yield Doubt("length", new, why)
+
+
+def is_proven(both: Alignment) -> bool:
+    """Whether both texts have the same words and punctuation in the same order.
+
+    They may differ in "the", spacing, the capital that opens a sentence and the spelling of an
+    unambiguous number. A clause may go if it is declared, and a line if it repeats the one above.
+    """
+    clauses = both.old.clauses
+    if not all(both.declared.issuperset(clauses[word.clause]) for word in both.declared):
+        return False
+    staying = [number for number in clauses if not both.declared.issuperset(clauses[number])]
+    old = "".join(both.old_clause_respelled(number, only_if_sure=True) for number in staying)
+    return bool(staying) and _pieces(old) == _pieces(both.new.raw)
+
+
+def _pieces(text: str) -> list[str]:
+    lines = [line.strip() for line in text.split("\n")]
+    unrepeated = [line for above, line in zip(["", *lines], lines, strict=False) if line != above]
+    pieces = [_STOP]
+    for piece in [*_FULL_STOP.sub(f" {_STOP} ", "\n".join(unrepeated)).split(), _STOP]:
+        opens = pieces[-1] == _STOP
+        if opens and _OPENING.fullmatch(piece):
+            piece = piece.lower()
+        if piece != "the" and not (opens and piece == _STOP):
+            pieces.append(piece)
+    return pieces

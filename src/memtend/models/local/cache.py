@@ -14,8 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memtend.core.errors import MemtendError
-from memtend.core.files import open_private
-from memtend.core.locks import locked
+from memtend.core.files import locked, open_private
 from memtend.core.records import FORMAT
 
 _KEY_BYTES = 16

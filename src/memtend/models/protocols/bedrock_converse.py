@@ -9,8 +9,7 @@ from pydantic_ai.models import Model as Backend
 from pydantic_ai.models.bedrock import BedrockConverseModel
 from pydantic_ai.providers.bedrock import BedrockModelProfile, BedrockProvider
 
-from memtend.models.chat import Model
-from memtend.models.deadline import call_seconds
+from memtend.models.chat import Model, call_seconds
 from memtend.models.remote import remote_model
 
 # pydantic-ai tells by the model's name, which an inference profile's ARN does not show.

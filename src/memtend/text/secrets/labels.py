@@ -12,8 +12,8 @@ from functools import cache
 from typing import NamedTuple
 
 from memtend.text.secrets import words
-from memtend.text.secrets.looks import Look, is_ordinary, look_of, words_in
 from memtend.text.secrets.shapes import Secret
+from memtend.text.secrets.words import Look, is_ordinary, look_of, words_in
 
 
 class Joint(Enum):

@@ -14,8 +14,14 @@ from urllib.parse import quote, quote_plus
 
 import msgspec
 
-from memtend.text.secrets.find import PLACEHOLDER, find_certain, find_known, hide, redact
-from memtend.text.secrets.fingerprints import Fingerprint
+from memtend.text.secrets.find import (
+    PLACEHOLDER,
+    Fingerprint,
+    find_certain,
+    find_known,
+    hide,
+    redact,
+)
 
 _PATH_FIELDS = frozenset(
     {"path", "paths", "to", "href", "anchor", "assets", "home", "profile", "root", "canonicalPath"}

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from memtend.text.secrets.looks import is_placeholder
+from memtend.text.secrets.words import is_placeholder
 
 
 class Secret(NamedTuple):

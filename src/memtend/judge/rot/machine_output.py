@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from memtend.judge import hints
-from memtend.judge.language import is_readable
-from memtend.judge.passage import Passage
+from memtend.judge.passage import Passage, is_readable
 
 _FILE = r"[\w/-]*\.[\w./-]+"
 _STAT = r" \(\+\d+(?:[ ,/]+[-−]\d+)?\)"

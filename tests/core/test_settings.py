@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memtend.core import command_line
-from memtend.core.command_line import split_command
+from memtend.core import settings
+from memtend.core.settings import read_switch, split_command
 from memtend.hosts.hermes.config import read_config
 
 WITH_A_DRIVE = {
@@ -24,7 +24,7 @@ ON_WINDOWS = {r'.\hook.exe "\\host\a b\"': [r".\hook.exe", "\\\\host\\a b\\"]}
 def test_a_windows_path_keeps_its_backslashes(monkeypatch, line, words):
     if line in WITH_A_DRIVE:
         assert split_command(line) == words
-    monkeypatch.setattr(command_line, "_IS_WINDOWS", True)
+    monkeypatch.setattr(settings, "_IS_WINDOWS", True)
     assert split_command(line) == words
 
 
@@ -46,3 +46,19 @@ def test_so_do_its_escapes():
 def test_a_configured_command_is_split_this_way(home):
     home.put("config.yaml", r"memtend: {governor_hook: 'C:\new\hook.exe -q'}")
     assert read_config(home.profile).governor_hook() == [r"C:\new\hook.exe", "-q"]
+
+
+@pytest.mark.parametrize(
+    ("values", "meaning"),
+    [
+        ([True, 1, "ON", " yes ", "Y", "enabled"], True),
+        ([False, 0, "Off", "no\n", "n", "disabled"], False),
+        (["maybe", "", 2, [], {"on": True}], None),
+    ],
+)
+def test_a_switch_is_on_off_or_neither_whatever_its_default(values, meaning):
+    assert {read_switch(v, unset=unset) for v in values for unset in (True, False)} == {meaning}
+
+
+def test_a_switch_that_is_not_set_has_its_default():
+    assert [read_switch(None, unset=unset) for unset in (True, False, None)] == [True, False, None]
