@@ -15,10 +15,10 @@ from memtend.gate.queue import list_queue, resolve
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
 from memtend.gate.writes import Effect, texts_in
-from memtend.hosts.hermes import pending
-from memtend.hosts.hermes.pending import Subsystem, stated_target
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import redactor_of
+from memtend.hosts.staged import Subsystem, stated_target
+from memtend.store import pending
 from memtend.store.draft import Draft
 from memtend.store.writer import change
 from memtend.text.diff import changed_lines

@@ -10,13 +10,14 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, write_atomically
 from memtend.core.records import FORMAT, Record, load_record, save_record
 from memtend.core.text import digest
-from memtend.hosts.hermes import pending
 from memtend.hosts.host import Host
+from memtend.hosts.staged import SUBSYSTEMS, Subsystem
+from memtend.store import pending
 
 
 class Note(Record, frozen=True):
     id: str
-    subsystem: pending.Subsystem
+    subsystem: Subsystem
     target: str
     """The key of its base."""
     record: str
@@ -36,8 +37,8 @@ class Expected(Record, frozen=True):
     bases: dict[str, Base]
 
 
-def waiting_ids(host: Host) -> set[tuple[pending.Subsystem, str]]:
-    return {(s, id_) for s in pending.SUBSYSTEMS for id_ in pending.record_ids(host, s)}
+def waiting_ids(host: Host) -> set[tuple[Subsystem, str]]:
+    return {(s, id_) for s in SUBSYSTEMS for id_ in pending.record_ids(host, s)}
 
 
 def read_expected(host: Host) -> Expected:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from memtend.core.text import unix_lines
 from memtend.gate.entry_match import find_entry, patched_entry, pinned
 from memtend.gate.writes import Effect, MemoryWrite, Operation, Piece
-from memtend.hosts.hermes.memory_file import entry_problem
+from memtend.hosts.contents import Contents
 from memtend.store.draft import Draft
 from memtend.store.ledger import EntryChange
 from memtend.store.skill_folders import invalid
@@ -42,7 +42,7 @@ def replay_memory(draft: Draft, write: MemoryWrite, secrets: Collection[str]) ->
         raise invalid("the batch is empty", "Give at least one operation.")
     file = draft.read_memory(write.store)
     entries = _Entries(file.entries)
-    steps = tuple(_apply(step, entries, secrets) for step in write.steps)
+    steps = tuple(_apply(step, file, entries, secrets) for step in write.steps)
     changes = sorted(
         (file.entries.index(old), old, new) for old, new in entries.changed.items() if new != old
     )
@@ -65,11 +65,13 @@ def replay_memory(draft: Draft, write: MemoryWrite, secrets: Collection[str]) ->
     )
 
 
-def _apply(step: Operation, entries: _Entries, secrets: Collection[str]) -> Operation:
+def _apply(
+    step: Operation, file: Contents, entries: _Entries, secrets: Collection[str]
+) -> Operation:
     """Gives the step, pinned to the entry that it changed."""
     content = unix_lines(step.content or "").strip()
     if step.action in ("add", "replace"):
-        _check_entry(content)
+        _check_entry(file, content)
     if step.action == "add":
         if content not in entries.texts:
             entries.texts.append(content)
@@ -78,13 +80,13 @@ def _apply(step: Operation, entries: _Entries, secrets: Collection[str]) -> Oper
     entry = entries.texts[at]
     if step.action == "patch":
         content = patched_entry(step, entry)
-        _check_entry(content.strip())
+        _check_entry(file, content.strip())
     entries.change(at, None if step.action == "remove" else content)
     return pinned(step, entry)
 
 
-def _check_entry(text: str) -> None:
-    if problem := entry_problem(text):
+def _check_entry(file: Contents, text: str) -> None:
+    if problem := file.problem(None, text):
         raise invalid(f"the new text cannot be an entry, as {problem}", "Reword it.")
 
 

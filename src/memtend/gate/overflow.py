@@ -7,16 +7,17 @@ from memtend.gate.replay import Replayer
 from memtend.gate.submit import to_stage, unsaved
 from memtend.gate.unfamiliar import whole_write
 from memtend.gate.writes import MemoryWrite, Operation
-from memtend.hosts.hermes import pending
 from memtend.hosts.host import Host
+from memtend.hosts.staged import AGENT
 from memtend.hosts.state import own_files
+from memtend.store import pending
 from memtend.store.draft import Draft
 from memtend.store.writer import change
 
 
 def lacks_room(host: Host, write: MemoryWrite) -> bool:
     replayer = Replayer(Draft(host))
-    effect = replayer.preview(unsaved(write, pending.AGENT)).effect
+    effect = replayer.preview(unsaved(write, AGENT)).effect
     return bool(effect and not replayer.config.error and replayer.excess(effect))
 
 

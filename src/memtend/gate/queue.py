@@ -13,9 +13,9 @@ from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
 from memtend.gate.unfamiliar import as_staged, seeming_owner, whole_write
 from memtend.gate.writes import MemoryWrite, SkillWrite, describe, texts_in
-from memtend.hosts.hermes import pending
-from memtend.hosts.hermes.pending import Subsystem, Unreadable, stated_names, stated_target
 from memtend.hosts.host import Host
+from memtend.hosts.staged import Staged, Subsystem, Unreadable, stated_names, stated_target
+from memtend.store import pending
 from memtend.store.draft import Draft
 from memtend.text.secrets.find import find_secrets, redact
 
@@ -61,7 +61,7 @@ def list_queue(host: Host, subsystem: Subsystem) -> Queue:
     return Queue(tuple(_described(replayer, previews, previews, seen)), tuple(unreadable))
 
 
-def notice_new(host: Host, subsystem: Subsystem, records: Sequence[pending.Staged]) -> None:
+def notice_new(host: Host, subsystem: Subsystem, records: Sequence[Staged]) -> None:
     """Fix the base of Hermes's records at first sight, without the cost of a full listing."""
     seen, replayer = last_seen(host, subsystem), Replayer(Draft(host))
     _notice(
@@ -218,7 +218,7 @@ def _names(preview: Preview) -> set[str]:
     return folders | {name.rpartition("/")[2] for name in stated_names(preview.record)}
 
 
-def _is_about(record: pending.Staged, names: set[str]) -> bool:
+def _is_about(record: Staged, names: set[str]) -> bool:
     return any(name.rpartition("/")[2] in names for name in stated_names(record))
 
 

@@ -17,12 +17,10 @@ from memtend.gate.memory_replay import replay_memory
 from memtend.gate.runnable import is_or_was_runnable
 from memtend.gate.skill_replay import names_of, replay_skill
 from memtend.gate.writes import Effect, MemoryWrite, Piece, Write, write_of
-from memtend.hosts.hermes import pending
-from memtend.hosts.hermes.config import read_config_or_defaults
-from memtend.hosts.hermes.memory_file import STORES
 from memtend.hosts.hermes.usage import encode_usage, parse_usage, read_usage, usage_path
 from memtend.hosts.host import Host
-from memtend.store import ledger
+from memtend.hosts.staged import AGENT, BACKGROUND, Staged, stated_names, stated_target
+from memtend.store import ledger, pending
 from memtend.store.copies import exact_copy
 from memtend.store.draft import Draft, FileChange, Manifest, read_manifest
 from memtend.store.skill_folders import SKILL_FILE, SkillFolders, main_file
@@ -45,12 +43,12 @@ class _Step(NamedTuple):
     after: Draft
 
 
-def target_of(host: Host, skills: SkillFolders, record: pending.Staged) -> str:
+def target_of(host: Host, skills: SkillFolders, record: Staged) -> str:
     """The key of its base: a store, or "skills" and the name of each folder, joined by slashes."""
     if record.subsystem == "memory":
-        return pending.stated_target(record)
+        return stated_target(record)
     folders = set()
-    for name in pending.stated_names(record):
+    for name in stated_names(record):
         found = skills.all_meant(Draft(host), name)
         folders.add(found[0].name if found else name.rpartition("/")[2])
     return "/".join(["skills", *sorted(folders)])
@@ -72,13 +70,13 @@ def take_base(host: Host, skills: SkillFolders, target: str) -> dict[str, tuple[
 
 class Reconciler:
     def __init__(self, draft: Draft, target: str, base: Base) -> None:
-        self._draft, self._profile = draft, draft.host
+        self._draft, self._host = draft, draft.host
         self._names = set(target.split("/")[1:])
-        self._store = next((store for store in STORES if store == target), None)
-        self._skills = SkillFolders(self._profile, read_config_or_defaults(self._profile))
-        self._since = ledger.read_events(self._profile, base.ledger_size)
+        self._store = target if target in draft.host.documents else None
+        self._skills = SkillFolders(self._host, self._host.settings())
+        self._since = ledger.read_events(self._host, base.ledger_size)
         self._modes = {name: file[1] for name, file in base.files.items() if file}
-        self._past = Draft(self._profile, written=self._as_it_was(target, base))
+        self._past = Draft(self._host, written=self._as_it_was(target, base))
         for path in self._past.written:
             if path.name == SKILL_FILE and path.parent.name in self._names:
                 self._skills.add(path.parent)
@@ -96,7 +94,7 @@ class Reconciler:
 
     def _as_it_was(self, target: str, base: Base) -> dict[Path, bytes | None]:
         """The copy, brought up to date with what the ledger has recorded since."""
-        host = self._profile
+        host = self._host
         keys = {host.home / name: file and file[0] for name, file in base.files.items()}
         for event in self._since:
             for file in read_manifest(host, event).all_files:
@@ -119,10 +117,10 @@ class Reconciler:
         return files
 
     def _read(self, note: Note) -> Iterator[_Write]:
-        path = pending.record_path(self._profile, note.subsystem, note.id)
+        path = pending.record_path(self._host, note.subsystem, note.id)
         with suppress(MemtendError):
-            data = stashed(self._profile, note.record) or b""
-            record = pending.parse_record(decode(data, path), note.subsystem, path)
+            data = stashed(self._host, note.record) or b""
+            record = pending.staging_of(self._host).parse(decode(data, path), note.subsystem, path)
             yield _Write(note, data, record.origin, write_of(record))
 
     def _explanation(self, writes: Sequence[_Write]) -> list[_Step]:
@@ -144,7 +142,7 @@ class Reconciler:
             else:
                 # As a delete for good: the slot that Hermes took in the archive is found later.
                 write = replace(one.write, archive=False, in_archive=False)
-                effect = replay_skill(after, self._skills, write, pending.AGENT, like_hermes=True)
+                effect = replay_skill(after, self._skills, write, AGENT, like_hermes=True)
             if effect.pieces:
                 yield _Step(one, effect, before, after)
                 before = after
@@ -175,7 +173,7 @@ class Reconciler:
             if write.action == "delete":
                 files += self._traces_of_deletion(step)
             if not note.called_at:
-                path = pending.record_path(self._profile, note.subsystem, note.id)
+                path = pending.record_path(self._host, note.subsystem, note.id)
                 files.append(self._change(path, step.write.data, None))
             self._keep_texts(step)
             is_unaccepted = is_runnable and write.action != "delete"
@@ -206,7 +204,7 @@ class Reconciler:
         effects = [effect for _, effect in step.effect.parts] or [step.effect]
         for path in (main_file(effect.folder) for effect in effects if effect.folder):
             texts = (readable(draft.read(path)) for draft in (step.before, step.after))
-            if is_or_was_runnable(self._profile, Piece(self._profile.name_of(path), *texts)):
+            if is_or_was_runnable(self._host, Piece(self._host.name_of(path), *texts)):
                 return True
         return False
 
@@ -221,21 +219,21 @@ class Reconciler:
         folder = step.effect.folder
         assert folder is not None
         text, names = step.before.read(main_file(folder)), tuple(names_of(step.before, folder))
-        archived = self._profile.archive.glob(f"*/{SKILL_FILE}")
+        archived = self._host.archive.glob(f"*/{SKILL_FILE}")
         slots = (path for path in archived if path.parent.name.startswith(names))
         twins = sorted(path.parent for path in slots if self._draft.read(path) == text)
-        is_archived = step.write.note.called_at and step.write.origin == pending.BACKGROUND
+        is_archived = step.write.note.called_at and step.write.origin == BACKGROUND
         for slot in twins[-1:] if is_archived else ():
             for path in self._skills.contents(self._draft, slot):
                 yield self._change(path, None, self._draft.read(path))
-        path = usage_path(self._profile)
+        path = usage_path(self._host)
         with suppress(MemtendError):
             then, now = parse_usage(self._past.read(path), path), read_usage(self._draft)
             if lost := {n: then[n] for n in names if n in then and then[n] != now.get(n)}:
                 yield self._change(path, encode_usage(now | lost), self._draft.read(path))
 
     def _change(self, path: Path, before: bytes | None, after: bytes | None) -> FileChange:
-        name, keep = self._profile.name_of(path), self._draft.keep
+        name, keep = self._host.name_of(path), self._draft.keep
         mode = self._modes.get(name) or mode_of(path) or PRIVATE_FILE
         return FileChange(name, keep(before), keep(after), mode)
 

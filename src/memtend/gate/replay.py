@@ -12,10 +12,8 @@ from memtend.core.text import digest, readable
 from memtend.gate.memory_replay import replay_memory
 from memtend.gate.skill_replay import count_write, follow_rename, names_of, replay_skill
 from memtend.gate.writes import Effect, MemoryWrite, Piece, SkillWrite, Write, write_of
-from memtend.hosts.hermes.config import read_config_or_defaults
-from memtend.hosts.hermes.memory_file import STORES
-from memtend.hosts.hermes.pending import Staged
 from memtend.hosts.secrets import known_secrets
+from memtend.hosts.staged import Staged
 from memtend.store.archive import place_of
 from memtend.store.draft import Draft
 from memtend.store.skill_folders import SkillFolders, main_file
@@ -72,14 +70,14 @@ class Preview:
 class Replayer:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
-        self.config = read_config_or_defaults(draft.host)
+        self.config = draft.host.settings()
         self.warnings: list[str] = []
         self._skills = SkillFolders(draft.host, self.config)
 
     @cached_property
     def secrets(self) -> frozenset[str]:
         texts: list[str] = []
-        for store in STORES:
+        for store in self.draft.host.documents:
             with suppress(MemtendError):
                 texts += self.draft.read_memory(store).entries
         return known_secrets(self.draft.host, texts)
@@ -109,8 +107,7 @@ class Replayer:
 
     def excess(self, effect: Effect) -> int:
         """By how many characters the file would pass its ceiling."""
-        ceilings = (self.config.ceiling(s) for s in STORES if effect.size and s == effect.target)
-        return max(0, effect.size - next(ceilings, 0))
+        return max(0, effect.size - self.config.ceiling(effect.target)) if effect.size else 0
 
     def apply(self, record: Staged) -> Effect:
         """Replay it for real, or raise and leave the draft as it was."""
@@ -144,7 +141,7 @@ class Replayer:
         return names_of(self.draft, self._skills.find(self.draft, name))
 
     def trim_command(self, effect: Effect) -> str:
-        store = next(store for store in STORES if store == effect.target)
+        store = effect.target
         room = self.draft.read_memory(store).chars - self.excess(effect)
         percent = room * 100 // self.config.ceiling(store)
         return "memtend trim --force" + (f" --target {max(1, percent)}" if percent < 80 else "")

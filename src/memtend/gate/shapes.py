@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from memtend.hosts.hermes.pending import Subsystem
+from memtend.hosts.staged import Subsystem
 from memtend.store.skill_folders import SKILL_FILE
 
 Fields = Mapping[str, Any]

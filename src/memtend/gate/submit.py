@@ -12,13 +12,12 @@ from memtend.gate.evidence import Evidence, save_evidence
 from memtend.gate.queue import summarise
 from memtend.gate.replay import Preview, Replayer
 from memtend.gate.runnable import is_or_was_runnable
-from memtend.gate.switches import is_on, switch_warning
 from memtend.gate.writes import Effect, MemoryWrite, SkillWrite, Write, payload_of
-from memtend.hosts.hermes import pending
-from memtend.hosts.hermes.memory_file import MemoryFile
 from memtend.hosts.hermes.usage import as_patched
 from memtend.hosts.host import Host
 from memtend.hosts.skills.skill_text import split_skill
+from memtend.hosts.staged import BACKGROUND, Staged, Subsystem
+from memtend.store import pending
 from memtend.store.counters import count
 from memtend.store.draft import Draft
 from memtend.store.writer import change, ready_to_write
@@ -50,12 +49,13 @@ def submit(
 
     A write with `evidence` is a self-heal patch, and waits whether or not the gate is on.
     """
+    pending.staging_of(host)
     replayer = Replayer(Draft(host))
     preview = replayer.preview(unsaved(write, origin))
     record, subsystem = preview.record, preview.record.subsystem
     effect = _possible(replayer, preview)
     cautions = tuple(Inspector(replayer).cautions(preview))
-    notes = tuple(filter(None, [switch_warning(replayer.config, subsystem)]))
+    notes = tuple(filter(None, [replayer.config.gate_warning(subsystem)]))
     if not effect.pieces:
         return Submitted(False, None, (), cautions, notes)
     if not (evidence or _must_wait(replayer, preview)):
@@ -67,7 +67,7 @@ def submit(
             )
         return _apply(host, record, cautions, None)
     can_land = not {"ceiling", "unchecked"} & {caution.kind for caution in cautions}
-    if ask and can_land and subsystem == "memory" and origin != pending.BACKGROUND:
+    if ask and can_land and subsystem == "memory" and origin != BACKGROUND:
         answer = ask(preview.diff(replayer.secrets), cautions)
         if answer:
             return _apply(host, record, cautions, preview.digest)
@@ -85,7 +85,7 @@ def submit(
     return Submitted(True, record_id, (), cautions, (*notes, *_only_ours_to_approve(preview)))
 
 
-def to_stage(replayer: Replayer, preview: Preview) -> pending.Staged:
+def to_stage(replayer: Replayer, preview: Preview) -> Staged:
     """Its record, in the form that any Hermes can approve, and bound to what it does now."""
     portable = preview.required().portable
     assert portable is not None
@@ -109,15 +109,17 @@ def _only_ours_to_approve(preview: Preview) -> Iterator[str]:
                 )
 
 
-def unsaved(write: Write, origin: str) -> pending.Staged:
+def unsaved(write: Write, origin: str) -> Staged:
     """The write as a record of ours, to preview or to stage."""
-    subsystem: pending.Subsystem = "memory" if isinstance(write, MemoryWrite) else "skills"
-    return pending.Staged("", subsystem, "", origin, clock.now().timestamp(), payload_of(write), "")
+    subsystem: Subsystem = "memory" if isinstance(write, MemoryWrite) else "skills"
+    return Staged("", subsystem, "", origin, clock.now().timestamp(), payload_of(write), "")
 
 
 def _must_wait(replayer: Replayer, preview: Preview) -> bool:
     """A runnable skill can send a credential, so no switch lets a write to one through."""
-    return is_on(replayer.config, preview.record.subsystem) or is_runnable_write(replayer, preview)
+    return replayer.config.is_gated(preview.record.subsystem) or is_runnable_write(
+        replayer, preview
+    )
 
 
 def is_runnable_write(replayer: Replayer, preview: Preview) -> bool:
@@ -137,7 +139,8 @@ def _possible(replayer: Replayer, preview: Preview) -> Effect:
             ceiling = replayer.config.ceiling(preview.write.store)
         except MemtendError:
             return effect  # staged with a warning, and checked on approval
-        alone = MemoryFile(tuple(piece.after for piece in effect.pieces if piece.after)).chars
+        texts = [piece.after for piece in effect.pieces if piece.after]
+        alone = replayer.draft.host.parse(effect.target, None).with_entries(texts).chars
         if alone > ceiling:
             raise MemtendError(
                 "ERR_OVER_CEILING",
@@ -160,7 +163,7 @@ def _check_no_placeholder(effect: Effect, secrets: frozenset[str]) -> None:
 
 
 def _apply(
-    host: Host, record: pending.Staged, cautions: tuple[Caution, ...], shown: str | None
+    host: Host, record: Staged, cautions: tuple[Caution, ...], shown: str | None
 ) -> Submitted:
     def edit(draft: Draft) -> list[str]:
         replayer = Replayer(draft)

@@ -13,7 +13,7 @@ from memtend.core.errors import MemtendError
 from memtend.gate.replay import INAPPLICABLE, Preview
 from memtend.gate.shapes import unread_fields
 from memtend.gate.writes import Write, write_of
-from memtend.hosts.hermes.pending import ANOTHER_PROGRAM, NEWER_MEMTEND, Staged, safe_label
+from memtend.hosts.staged import ANOTHER_PROGRAM, NEWER_MEMTEND, Staged, safe_label
 from memtend.text.secrets.find import redact
 
 FOREIGN = "foreign"

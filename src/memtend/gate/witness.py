@@ -4,7 +4,6 @@ Hermes fires no hook when it approves a write. So we note each write beforehand,
 target, and later record those that explain what we find. All else stays drift.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -25,11 +24,10 @@ from memtend.gate.expected_writes import (
     waiting_ids,
 )
 from memtend.gate.reconcile import Reconciler, take_base, target_of
-from memtend.hosts.hermes import pending
-from memtend.hosts.hermes.config import read_config_or_defaults
 from memtend.hosts.host import Host
+from memtend.hosts.staged import SUBSYSTEMS, Staged
 from memtend.hosts.state import own_files
-from memtend.store import ledger
+from memtend.store import ledger, pending
 from memtend.store.baseline import read_baseline, save_baseline, sight_memory
 from memtend.store.draft import Draft
 from memtend.store.skill_folders import SkillFolders
@@ -39,7 +37,7 @@ from memtend.store.writer import change
 _LONGEST_CALL = timedelta(hours=1)
 
 
-def expect_write(host: Host, write: pending.Staged) -> str:
+def expect_write(host: Host, write: Staged) -> str:
     """Call this before Hermes's tool runs, and pass the result to `look` afterwards."""
     call = write._replace(id=f"call-{new_id()}")
     _look(host, None, call)
@@ -51,7 +49,7 @@ def look(host: Host, finished: str | None = None) -> tuple[str, ...]:
     return _look(host, finished, None)
 
 
-def _look(host: Host, finished: str | None, call: pending.Staged | None) -> tuple[str, ...]:
+def _look(host: Host, finished: str | None, call: Staged | None) -> tuple[str, ...]:
     settled: set[Note] = set()
     with acting("hermes"):  # whoever is looking, these writes were its own
         written = change(host, lambda draft: settled.update(_record(draft, finished)))
@@ -84,15 +82,15 @@ def _record(draft: Draft, finished: str | None) -> Iterator[Note]:
                 yield note
 
 
-def _renewed(host: Host, settled: set[Note], call: pending.Staged | None) -> Expected:
+def _renewed(host: Host, settled: set[Note], call: Staged | None) -> Expected:
     earlier, waiting = read_expected(host), waiting_ids(host)
     notes = [n for n in earlier.notes if n not in settled and (n.subsystem, n.id) not in waiting]
     # Hermes may be writing these targets right now, so a new copy could already hold the change.
     bases = {n.target: earlier.bases[n.target] for n in notes if n.target in earlier.bases}
-    skills = SkillFolders(host, read_config_or_defaults(host))
+    skills = SkillFolders(host, host.settings())
     notes += _notes_of_queue(host, skills)
     if call:
-        data = json.dumps(pending.stored_fields(call)).encode()
+        data = pending.staging_of(host).encode(call)
         target = target_of(host, skills, call)
         notes.append(Note(call.id, call.subsystem, target, stash(host, data), clock.now()))
     for target in {note.target for note in notes} - bases.keys():
@@ -102,7 +100,7 @@ def _renewed(host: Host, settled: set[Note], call: pending.Staged | None) -> Exp
 
 
 def _notes_of_queue(host: Host, skills: SkillFolders) -> Iterator[Note]:
-    for subsystem in pending.SUBSYSTEMS:
+    for subsystem in SUBSYSTEMS:
         for record in pending.read_queue(host, subsystem)[0]:
             path = pending.record_path(host, subsystem, record.id)
             if data := read_bytes(path, limits.PENDING_BYTES):

@@ -9,7 +9,7 @@ import msgspec
 from memtend.core.errors import MemtendError
 from memtend.core.text import is_storable
 from memtend.gate.shapes import plain_memory, plain_skill
-from memtend.hosts.hermes.pending import NEWER_MEMTEND, Staged, Subsystem
+from memtend.hosts.staged import NEWER_MEMTEND, Staged, Subsystem
 from memtend.store.ledger import EntryChange
 from memtend.store.skill_folders import SKILL_FILE, invalid
 from memtend.text.diff import changed_lines

@@ -1,17 +1,24 @@
-"""What memtend needs from an agent: its documents, and how to read and edit them."""
+"""What memtend needs from an agent: its documents, how to read them, and what else it offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
 from memtend.core import limits
-from memtend.core.files import read_bytes
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_bytes, read_text
+from memtend.hosts.contents import Contents, Hidden
+from memtend.hosts.settings import Settings, parse_settings
+from memtend.hosts.staged import Staging
 
 if TYPE_CHECKING:
-    from memtend.hosts.hermes.memory_file import MemoryFile
+    from memtend.models.chat import Model
+    from memtend.models.redacting import Redact
+    from memtend.models.spec import Endpoint
 
 
 class Document(NamedTuple):
@@ -20,17 +27,23 @@ class Document(NamedTuple):
     name: str
     """What the owner calls it, such as MEMORY or NOTES.md."""
     path: Path
+    role: Literal["memory", "user"] = "memory"
+    """A document about the user holds preferences, which are not moved out to be looked up."""
 
 
 @dataclass(frozen=True)
 class Host(ABC):
-    """One agent's files."""
+    """One agent's files. A host defines the abstract members, and overrides what its agent has."""
 
     home: Path
     """The folder that stored paths are relative to."""
 
     agent: ClassVar[str]
     """Its name for `--agent`."""
+    keeps_layout: ClassVar[bool] = True
+    """Whether order, headings and spacing count. Drift watch then follows a document's bytes."""
+    enforces_ceilings: ClassVar[bool] = False
+    """Whether the agent refuses a write past a ceiling. Otherwise a ceiling is only a budget."""
 
     @property
     @abstractmethod
@@ -43,12 +56,34 @@ class Host(ABC):
         """The documents by name, in the order in which they are shown."""
 
     @abstractmethod
-    def parse(self, name: str, data: bytes | None) -> "MemoryFile":
+    def parse(self, name: str, data: bytes | None) -> Contents:
         """Cut a document's bytes into entries. None stands for a missing file."""
 
-    def read(self, name: str) -> "MemoryFile":
+    def read(self, name: str) -> Contents:
         """Read a document as it is on disk."""
         return self.parse(name, read_bytes(self.documents[name].path, limits.MEMORY_FILE_BYTES))
+
+    # Where other things are
+
+    @property
+    def location(self) -> Path:
+        """The path that `--home` takes for this host."""
+        return self.home
+
+    @property
+    def note_folders(self) -> tuple[str, ...]:
+        """The folders of notes that the agent looks things up in. A trim moves to the first."""
+        return ("notes",)
+
+    @property
+    def instruction_files(self) -> tuple[str, ...]:
+        """The files that the agent loads and that we only compare entries with."""
+        return ()
+
+    @property
+    def env_file(self) -> Path | None:
+        """The dotenv file with the agent's credentials."""
+        return None
 
     @property
     def cache(self) -> Path:
@@ -63,13 +98,67 @@ class Host(ABC):
     def archive(self) -> Path:
         return self.skills / ".archive"
 
+    def locks(self) -> list[Path]:
+        """Name the lock files that the agent takes to write its documents, in its order."""
+        return []
+
+    def siblings(self) -> "Mapping[str, Host]":
+        """Name the hosts of the same installation, this one included."""
+        return {"default": self}
+
     def name_of(self, path: Path) -> str:
         """Spell a path as we store it: relative if it is inside, so that the home can be moved."""
         return path.as_posix().removeprefix(f"{self.home.as_posix()}/")
 
     def agent_path(self, name: str) -> str:
-        """Spell a stored path briefly, so that the agent can open it from any folder."""
-        path = self.home / name
-        if path.is_relative_to(Path.home()):
-            return f"~/{path.relative_to(Path.home()).as_posix()}"
-        return path.as_posix()
+        """Spell a stored path for a pointer that the agent will follow."""
+        return name
+
+    # What the agent sees
+
+    def settings(self) -> Settings:
+        """Read the settings afresh. A file that cannot be read gives defaults and an `error`."""
+        path = self.state / "config.yaml"
+        try:
+            return Settings(path, parse_settings(read_text(path, limits.CONFIG_BYTES) or "", path))
+        except MemtendError as error:
+            return Settings(path, error=error)
+
+    def setup_warnings(self, skill_names: Collection[str]) -> Iterable[str]:
+        """Describe each setting that does not do what its owner would think."""
+        return ()
+
+    def why_hidden(self, text: str) -> Hidden | None:
+        """Say why the agent would not be shown an entry with this text, if it would not."""
+        return None
+
+    def hidden_entries(self, name: str, contents: Contents) -> Mapping[str, Hidden]:
+        """Find the entries of a stored document that the agent is not shown, by their text."""
+        return {text: why for text in contents.entries if (why := self.why_hidden(text))}
+
+    # Optional capabilities
+
+    @property
+    def staging(self) -> Staging | None:
+        """How the agent's writes are held for review, if they can be."""
+        return None
+
+    def sessions_with(self, phrase: str) -> list[str]:
+        """Give the conversation of each recent message that holds the phrase."""
+        return []
+
+    def last_message_at(self, until: datetime) -> datetime | None:
+        """Give the time of the last message to or from a person, if that is known."""
+        return None
+
+    def endpoint(self) -> "Endpoint":
+        """Tell where the agent's own model is, what it speaks, and its key."""
+        raise MemtendError(
+            "ERR_CONFIG",
+            f"The agent {self.agent} has no model of its own.",
+            "Name one, as --model openai:<name> or --model command:<program>.",
+        )
+
+    def own_model(self, redact: "Redact") -> "Model | None":
+        """Give a model that the agent's own program calls for us, if that can be started."""
+        return None

@@ -106,7 +106,7 @@ def _values_in(text: str) -> tuple[str, ...]:
 def _content(host: Host) -> bytes:
     """The file is optional, and often not readable by other users."""
     try:
-        return read_bytes(host.home / ".env", limits.CONFIG_BYTES) or b""
+        return (host.env_file and read_bytes(host.env_file, limits.CONFIG_BYTES)) or b""
     except MemtendError:
         return b""
 

@@ -4,10 +4,8 @@ from typing import Literal
 
 from memtend.core.records import Record
 from memtend.gate.settings import set_setting
-from memtend.gate.switches import is_on, switch_key, switch_warning
-from memtend.hosts.hermes.config import read_config_or_defaults
-from memtend.hosts.hermes.pending import AGENT, SUBSYSTEMS
 from memtend.hosts.host import Host
+from memtend.hosts.staged import AGENT, SUBSYSTEMS
 from memtend.skills import kill_switch
 from memtend.trim.choices import read_choices, set_hold
 
@@ -24,11 +22,11 @@ class Controls(Record, frozen=True):
 
 
 def read_controls(host: Host) -> Controls:
-    config = read_config_or_defaults(host)
-    warnings = filter(None, (switch_warning(config, subsystem) for subsystem in SUBSYSTEMS))
+    config = host.settings()
+    warnings = filter(None, (config.gate_warning(subsystem) for subsystem in SUBSYSTEMS))
     return Controls(
-        memory_gate=is_on(config, "memory"),
-        skills_gate=is_on(config, "skills"),
+        memory_gate=config.is_gated("memory"),
+        skills_gate=config.is_gated("skills"),
         kill_switch=not kill_switch.is_admitted(config, AGENT),
         hold=read_choices(host).hold,
         warnings=tuple(dict.fromkeys(warnings)),
@@ -41,5 +39,9 @@ def set_control(host: Host, control: Control, *, on: bool, reason: str = "") -> 
     elif control == "killSwitch":
         set_setting(host, kill_switch.KEY, str(not on))
     else:
-        set_setting(host, switch_key("memory" if control == "memoryGate" else "skills"), str(on))
+        set_setting(
+            host,
+            host.settings().gate_key("memory" if control == "memoryGate" else "skills"),
+            str(on),
+        )
     return read_controls(host)

@@ -8,21 +8,21 @@ import msgspec
 from memtend import __version__
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.hosts.hermes.config import Config
+from memtend.hosts.settings import Settings
 
 _COMMAND = "memtend.digest_command"
 _WEBHOOK = "memtend.digest_webhook"
 _WAY_OUT = "The next tick tries again."
 
 
-def _to_command(config: Config, text: str) -> None:
+def _to_command(config: Settings, text: str) -> None:
     try:
         status = subprocess.run(
             config.command(_COMMAND),
             input=f"{text}\n".encode(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            cwd=config.host.home,
+            cwd=config.path.parent,
             timeout=limits.HOOK_SECONDS,
             check=False,
         ).returncode
@@ -34,7 +34,7 @@ def _to_command(config: Config, text: str) -> None:
         raise _undelivered(f"exit status {status}")
 
 
-def _to_webhook(config: Config, text: str) -> None:
+def _to_webhook(config: Settings, text: str) -> None:
     """Its address is often its password, so no error quotes it and no redirect is followed."""
     from http.client import HTTPException
     from urllib import request
@@ -62,5 +62,8 @@ def _undelivered(cause: str) -> MemtendError:
     return MemtendError("ERR_CONFIG", f"{cause}.", _WAY_OUT)
 
 
-CHANNELS: dict[str, Callable[[Config, str], None]] = {_COMMAND: _to_command, _WEBHOOK: _to_webhook}
+CHANNELS: dict[str, Callable[[Settings, str], None]] = {
+    _COMMAND: _to_command,
+    _WEBHOOK: _to_webhook,
+}
 """By the setting that turns each on."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memtend.core.errors import MemtendError
 from memtend.core.locks import locked
-from memtend.hosts.hermes.agent_model import open_text_model
+from memtend.hosts.agent_model import open_text_model
 from memtend.hosts.host import Host
 from memtend.models.chat import Reply
 from memtend.models.deadline import calls_end_within

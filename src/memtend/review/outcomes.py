@@ -10,11 +10,10 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.gate.unfamiliar import as_staged, seeming_owner
 from memtend.gate.writes import describe, write_of
-from memtend.hosts.hermes import pending
-from memtend.hosts.hermes.pending import stated_target
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
-from memtend.store import ledger
+from memtend.hosts.staged import FOREGROUND, SUBSYSTEMS, Staged, Subsystem, stated_target
+from memtend.store import ledger, pending
 from memtend.store.copies import stored_copy
 from memtend.store.draft import read_manifest
 from memtend.text.secrets.find import redact
@@ -26,7 +25,7 @@ _CHANGE_CHARS = 200
 
 class WriteOutcome(Record, frozen=True):
     id: str
-    subsystem: pending.Subsystem
+    subsystem: Subsystem
     target: str
     change: str | None
     status: Status
@@ -57,9 +56,9 @@ def write_outcomes(
 
 def _outcomes(host: Host, prefix: str) -> Iterator[WriteOutcome]:
     secrets = secrets_of(host)
-    records = [r for kind in pending.SUBSYSTEMS for r in pending.read_queue(host, kind)[0]]
+    records = [r for kind in SUBSYSTEMS for r in pending.read_queue(host, kind)[0]]
     for record in sorted(records, key=lambda record: -record.created_at):
-        if record.origin != pending.FOREGROUND and record.id.lower().startswith(prefix):
+        if record.origin != FOREGROUND and record.id.lower().startswith(prefix):
             at, change = datetime.fromtimestamp(record.created_at, UTC), _change(record, secrets)
             yield WriteOutcome(
                 record.id, record.subsystem, stated_target(record), change, "pending", at
@@ -67,8 +66,8 @@ def _outcomes(host: Host, prefix: str) -> Iterator[WriteOutcome]:
     for event in ledger.in_force(ledger.newest_first(host)):
         subsystem, _, verb = event.action.partition(".")
         is_wanted = event.pending and event.pending.lower().startswith(prefix)
-        if is_wanted and verb in _STATUS_AFTER and event.origin != pending.FOREGROUND:
-            kind: pending.Subsystem = "memory" if subsystem == "memory" else "skills"
+        if is_wanted and verb in _STATUS_AFTER and event.origin != FOREGROUND:
+            kind: Subsystem = "memory" if subsystem == "memory" else "skills"
             yield WriteOutcome(
                 str(event.pending),
                 kind,
@@ -81,20 +80,18 @@ def _outcomes(host: Host, prefix: str) -> Iterator[WriteOutcome]:
             )
 
 
-def _decided_record(
-    host: Host, event: ledger.Event, subsystem: pending.Subsystem
-) -> pending.Staged | None:
+def _decided_record(host: Host, event: ledger.Event, subsystem: Subsystem) -> Staged | None:
     try:
         for file in read_manifest(host, event).files:
             if file.path.startswith("pending/") and file.before:
                 text = (stored_copy(host, file.before) or b"").decode("utf-8-sig", "replace")
-                return pending.parse_record(text, subsystem, Path(file.path))
+                return pending.staging_of(host).parse(text, subsystem, Path(file.path))
     except MemtendError:
         pass  # its copy is lost, but the decision stands in the ledger
     return None
 
 
-def _change(record: pending.Staged | None, secrets: frozenset[str]) -> str | None:
+def _change(record: Staged | None, secrets: frozenset[str]) -> str | None:
     if record is None:
         return None
     try:

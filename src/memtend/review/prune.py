@@ -11,9 +11,9 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.files import TEMPORARY_SUFFIX
 from memtend.core.records import Record, load_record
-from memtend.hosts.hermes import pending
 from memtend.hosts.host import Host
 from memtend.review.departed import index_path
+from memtend.store import pending
 from memtend.store.purge import purge
 from memtend.store.writer import exclusive
 from memtend.trim.choices import read_choices

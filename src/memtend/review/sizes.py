@@ -7,7 +7,6 @@ from itertools import islice
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record
-from memtend.hosts.hermes.memory_file import parse_memory
 from memtend.hosts.host import Host
 from memtend.store.copies import stored_copy
 from memtend.store.ledger import newest_first
@@ -43,5 +42,5 @@ def _written(host: Host) -> Iterator[tuple[str, SizeAt]]:
         for event in islice(events, _MOST_OF_EACH):
             with suppress(MemtendError):
                 if event.after and (data := stored_copy(host, event.after)) is not None:
-                    file = parse_memory(data, host.documents[store].path)
+                    file = host.parse(store, data)
                     yield store, SizeAt(event.at, file.chars)

@@ -8,10 +8,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from memtend.corpus.store import Corpus
-from memtend.hosts.hermes.config import config_path, read_config_or_defaults
+from memtend.hosts.hermes.config import config_path
 from memtend.hosts.hermes.documents import NOTE_FOLDERS, walk_folders
-from memtend.hosts.hermes.pending import Subsystem
 from memtend.hosts.host import Host
+from memtend.hosts.staged import Subsystem
 from memtend.store.ledger import head_path, ledger_path
 
 _TICK_NS = 20_000_000
@@ -34,7 +34,7 @@ def of_notes(host: Host) -> int:
 
 
 def of_skills(host: Host) -> int:
-    external = read_config_or_defaults(host).other_skill_folders()
+    external = host.settings().other_skill_folders()
     books = [host.skills / ".hub" / "lock.json", host.home / "cron" / "jobs.json"]
     return hash((_stamp(books), _below(host.skills, host.archive, *external)))
 

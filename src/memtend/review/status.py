@@ -6,10 +6,8 @@ from pathlib import Path
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.gate.drift import Drift
-from memtend.gate.switches import is_on, switch_warning
-from memtend.hosts.hermes.config import Config, read_config_or_defaults
-from memtend.hosts.hermes.pending import SUBSYSTEMS, Subsystem
 from memtend.hosts.host import Host
+from memtend.hosts.staged import SUBSYSTEMS, Subsystem
 from memtend.review.waiting import Backlog, overview
 from memtend.trim.audit import Usage, latest_audit
 from memtend.trim.choices import read_choices
@@ -27,13 +25,13 @@ class Status(Record, frozen=True):
 
 
 def status(host: Host, now: datetime, repo: Path | None) -> Status:
-    config, waiting = read_config_or_defaults(host), overview(host, now, repo)
-    warnings = [*waiting.warnings, *filter(None, (switch_warning(config, s) for s in SUBSYSTEMS))]
+    config, waiting = host.settings(), overview(host, now, repo)
+    warnings = [*waiting.warnings, *filter(None, (config.gate_warning(s) for s in SUBSYSTEMS))]
     stores = {}
     for store in host.documents:
         try:
             file = host.read(store)
-            ceiling = (Config(host) if config.error else config).ceiling(store)
+            ceiling = config.default_ceiling(store) if config.error else config.ceiling(store)
             stores[store] = Usage(file.chars, ceiling, len(file.entries))
         except MemtendError as error:
             warnings.append(error.message)
@@ -41,7 +39,7 @@ def status(host: Host, now: datetime, repo: Path | None) -> Status:
     return Status(
         profile=str(host.home),
         stores=stores,
-        gate={subsystem: is_on(config, subsystem) for subsystem in SUBSYSTEMS},
+        gate={subsystem: config.is_gated(subsystem) for subsystem in SUBSYSTEMS},
         queue=waiting.queue,
         drift=waiting.drift,
         last_audit_at=audit.at if audit else None,

@@ -15,9 +15,9 @@ from memtend.core.locks import locked
 from memtend.core.records import Record, decode_record, is_newer, save_record
 from memtend.core.text import printable
 from memtend.corpus.locate import corpus_if_any
-from memtend.hosts.hermes.config import Config, read_config_or_defaults
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
+from memtend.hosts.settings import Settings
 from memtend.review.delivery import CHANNELS
 from memtend.review.digest import News, key_of
 from memtend.review.queue import Item, inbox
@@ -68,7 +68,7 @@ def tick(
 class _Tick:
     def __init__(self, host: Host, now: datetime, repo: Path | None) -> None:
         self._profile, self._now, self._repo = host, now, repo
-        self._config: Config = read_config_or_defaults(host)
+        self._config: Settings = host.settings()
         self._secrets = secrets_of(host)
         self._path = host.state / "tick.json"
         self._diary = _read_diary(self._path)

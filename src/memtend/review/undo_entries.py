@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
-from memtend.hosts.hermes.config import read_config
-from memtend.hosts.hermes.memory_file import MemoryFile, parse_memory
+from memtend.hosts.contents import Contents
+from memtend.hosts.hermes.memory_file import parse_memory
 from memtend.store.copies import exact_copy, stored_copy
 from memtend.store.draft import Draft
 from memtend.store.ledger import EntryChange, Event
@@ -90,9 +90,9 @@ def _place_after(earlier: Sequence[str], entries: list[str]) -> int:
     return position
 
 
-def _over_ceiling(draft: Draft, store: str, file: MemoryFile) -> list[str]:
+def _over_ceiling(draft: Draft, store: str, file: Contents) -> list[str]:
     try:
-        ceiling = read_config(draft.host).ceiling(store)
+        ceiling = draft.host.settings().checked().ceiling(store)
     except MemtendError:
         return []
     warning = (

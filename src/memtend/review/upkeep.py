@@ -14,10 +14,9 @@ from memtend.core.switch import read_switch
 from memtend.core.wording import listed
 from memtend.corpus.locate import checked_out_root, open_corpus
 from memtend.curate.branches import PREFIX, session_of, waiting_branches
-from memtend.hosts.hermes.agent_model import model_for
-from memtend.hosts.hermes.config import Config
-from memtend.hosts.hermes.pending import BACKGROUND
 from memtend.hosts.host import Host
+from memtend.hosts.settings import Settings
+from memtend.hosts.staged import BACKGROUND
 from memtend.skills.kill_switch import is_admitted
 from memtend.skills.schedule import read_policy
 from memtend.trim.audit import audit
@@ -56,7 +55,7 @@ class Turn:
 
     host: Host
     repo: Path | None
-    config: Config
+    config: Settings
     now: datetime
     last: LastRun | None
 
@@ -68,7 +67,7 @@ class Turn:
         return self.last is not None and self.last.done.outcome == outcome
 
     def model(self, job: str) -> str | None:
-        return model_for(self.config, job)
+        return self.config.model_for(job)
 
 
 def night(moment: datetime) -> int:
@@ -116,7 +115,7 @@ def _trim(turn: Turn) -> Done | None:
     )
 
 
-def _script_seconds(config: Config) -> float:
+def _script_seconds(config: Settings) -> float:
     """How long Hermes lets the job's script run."""
     named = os.environ.get("HERMES_CRON_SCRIPT_TIMEOUT"), config.get("cron.script_timeout_seconds")
     for value in named:

@@ -10,7 +10,6 @@ from functools import cached_property
 
 from memtend.core.text import digest
 from memtend.hosts.hermes.documents import is_note
-from memtend.hosts.hermes.memory_file import parse_memory
 from memtend.hosts.host import Host
 from memtend.store.baseline_record import Baseline, Reversal, Sighting
 from memtend.store.copies import exact_copy, jot_copy, stored_copy
@@ -123,7 +122,7 @@ class _Inclusion:
     def _parts(self, store: str, key: str | None) -> dict[str, str]:
         """The title and entries in a copy of the file, by their hash."""
         data = stored_copy(self.host, key) if key else None
-        return {digest(t): t for t in parse_memory(data, self.host.documents[store].path).parts}
+        return {digest(t): t for t in self.host.parse(store, data).parts}
 
     def of_files(self, manifest: Manifest) -> None:
         baseline, changes = self.baseline, manifest.all_files

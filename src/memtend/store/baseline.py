@@ -17,7 +17,6 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import mode_of
 from memtend.core.records import load_record, save_record
 from memtend.core.text import digest, readable
-from memtend.hosts.hermes.config import read_config_or_defaults
 from memtend.hosts.hermes.documents import note_files, walk_folders
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import certain_secrets
@@ -151,7 +150,7 @@ def renew_modes(host: Host, baseline: Baseline) -> None:
 
 def _create_dir(host: Host, last_known: str | None) -> str | None:
     """None for one inside skills/, which is watched anyway, or around the profile's own files."""
-    config = read_config_or_defaults(host)
+    config = host.settings()
     if config.error:
         return last_known
     if (folder := config.skills_create_dir()) is None:

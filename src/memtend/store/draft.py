@@ -14,7 +14,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, TEMPORARY_SUFFIX, mode_of, read_bytes
 from memtend.core.records import Record, decode_record, encode_record, new_id
 from memtend.core.text import digest
-from memtend.hosts.hermes.memory_file import MemoryFile, parse_memory
+from memtend.hosts.contents import Contents
 from memtend.hosts.host import Host
 from memtend.store.copies import copy_path, stored_copy
 from memtend.store.ledger import Event
@@ -247,11 +247,11 @@ class Draft:
     def adopt(self, fork: "Draft") -> None:
         vars(self).update(vars(fork))
 
-    def read_memory(self, store: str) -> MemoryFile:
+    def read_memory(self, store: str) -> Contents:
         path = self.host.documents[store].path
-        return parse_memory(self.read(path, limits.MEMORY_FILE_BYTES), path)
+        return self.host.parse(store, self.read(path, limits.MEMORY_FILE_BYTES))
 
-    def write_memory(self, store: str, memory: MemoryFile) -> None:
+    def write_memory(self, store: str, memory: Contents) -> None:
         self.write(self.host.documents[store].path, memory.data)
 
     def keep(self, content: str | bytes | None) -> str | None:

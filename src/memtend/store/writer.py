@@ -12,9 +12,7 @@ from memtend.core import actor
 from memtend.core.errors import MemtendError, explained, storage_error
 from memtend.core.locks import locked
 from memtend.hosts.find import locate
-from memtend.hosts.hermes.config import read_config
 from memtend.hosts.hermes.skill_locks import locks_for
-from memtend.hosts.hermes.usage import usage_path
 from memtend.hosts.host import Host
 from memtend.hosts.state import hide_from_git, own_files
 from memtend.store import governor, journal
@@ -55,7 +53,7 @@ def change(host: Host, edit: Callable[[Draft], T]) -> Written[T]:
     """
     hook, warnings = [], []
     try:
-        hook = read_config(host).governor_hook()
+        hook = host.settings().checked().command("memtend.governor_hook")
     except MemtendError as error:
         warnings.append(f"{error.message} If it names a governor hook, that was not told.")
     with _drafted(host, edit) as (draft, result):
@@ -166,12 +164,8 @@ def exclusive(host: Host, skill_locks: Collection[Path] = ()) -> Iterator[None]:
     try:
         with ExitStack() as locks:
             locks.enter_context(own_files(host))
-            for path in sorted(skill_locks):
+            for path in (*sorted(skill_locks), *host.locks()):
                 locks.enter_context(locked(path))
-            for store in host.documents:
-                locks.enter_context(locked(host.documents[store].path.with_suffix(".md.lock")))
-            if (usage := usage_path(host)).parent.is_dir():
-                locks.enter_context(locked(usage.with_suffix(".json.lock")))
             journal.settle(host)
             yield
     except OSError as error:

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import digest
-from memtend.hosts.hermes.config import read_config
-from memtend.hosts.hermes.memory_file import STORES, MemoryFile
+from memtend.hosts.contents import Contents
+from memtend.hosts.hermes.memory_file import STORES
 from memtend.hosts.host import Host
 from memtend.judge.choice import open_judge
 from memtend.judge.passage import Passage, lost_facts
@@ -81,7 +81,7 @@ def apply_answer(
     host: Host, proposal: Proposal, answer: Answer, over_ceiling: str | None = None
 ) -> Outcome:
     """`over_ceiling` is the digest of a diff that was approved although it passes a ceiling."""
-    config = read_config(host)
+    config = host.settings().checked()
     ceilings = {store: config.ceiling(store) for store in host.documents}
     _, entries, secrets = read_live_memory(host)
     choices = read_choices(host)
@@ -138,7 +138,7 @@ def apply_answer(
     )
 
 
-def _secrets_left(files: Mapping[str, MemoryFile], secrets: frozenset[str]) -> list[str]:
+def _secrets_left(files: Mapping[str, Contents], secrets: frozenset[str]) -> list[str]:
     """Once its labelled copy has gone, a later trim could not tell that a bare one is a secret."""
     return [
         f"{store}.md still holds a credential. Remove it with this proposal too."
@@ -191,7 +191,7 @@ def _early_problem(host: Host, item: Item, pinned: set[str]) -> str | None:
     return next(filter(None, (remote_problem(host, s) for s in item.survivors)), None)
 
 
-def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[str, MemoryFile]]:
+def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[str, Contents]]:
     """Runs under the locks. Gives why each held entry was held, and the files as they end up."""
     files = {store: draft.read_memory(store) for store in STORES}
     done, is_rejected = read_progress(draft.host, request.proposal)
@@ -228,7 +228,7 @@ def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[str, Me
 
 
 def _write_store(
-    draft: Draft, request: _Request, store: str, edits: Sequence[batch.Edit], file: MemoryFile
+    draft: Draft, request: _Request, store: str, edits: Sequence[batch.Edit], file: Contents
 ) -> None:
     changes = []
     for edit in edits:

@@ -10,13 +10,12 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest, printable
-from memtend.gate.switches import is_misread, switch_warning
 from memtend.hosts.hermes.config import ENABLED_KEYS
 from memtend.hosts.hermes.hidden_skills import HiddenSkill
 from memtend.hosts.hermes.idle_settings import idle_settings
 from memtend.hosts.hermes.memory_file import STORES
-from memtend.hosts.hermes.pending import SUBSYSTEMS
 from memtend.hosts.host import Host
+from memtend.hosts.staged import SUBSYSTEMS
 from memtend.hosts.state import own_files
 from memtend.judge.choice import open_judge
 from memtend.judge.finding import Category
@@ -132,7 +131,7 @@ def _without_effect(snapshot: Snapshot) -> Iterable[str]:
     config = snapshot.config
     yield from (f"{skill} {skill.fix}" for skill in snapshot.hidden_skills if not skill.intended)
     yield from map(" ".join, idle_settings(config, snapshot.skill_names))
-    yield from (str(switch_warning(config, s)) for s in SUBSYSTEMS if is_misread(config, s))
+    yield from (str(config.gate_warning(s)) for s in SUBSYSTEMS if config.is_misread(s))
     for store in STORES:
         if snapshot.files[store].entries and not config.is_loaded(store):
             yield f"The agent is not shown {store}.md, as {ENABLED_KEYS[store]} is off."

@@ -7,7 +7,7 @@ import msgspec
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.hosts.hermes.agent_model import open_text_model
+from memtend.hosts.agent_model import open_text_model
 from memtend.hosts.hermes.memory_file import STORES
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import redactor_of

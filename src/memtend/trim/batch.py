@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import decode, digest, encoding_of
-from memtend.hosts.hermes.memory_file import STORES, MemoryFile
+from memtend.hosts.contents import Contents
+from memtend.hosts.hermes.memory_file import STORES
 from memtend.store.draft import Draft
 from memtend.text.diff import entries_diff
 from memtend.trim.proposal import Item
@@ -23,7 +24,7 @@ class Edit:
 
 
 def locate(
-    items: Sequence[Item], files: Mapping[str, MemoryFile], done: Collection[str]
+    items: Sequence[Item], files: Mapping[str, Contents], done: Collection[str]
 ) -> dict[str, int]:
     """Where each of the proposal's entries stands now. Exact repeats are paired off in order."""
     places: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
@@ -37,7 +38,7 @@ def locate(
     return found
 
 
-def edited(files: Mapping[str, MemoryFile], edits: Sequence[Edit]) -> dict[str, MemoryFile]:
+def edited(files: Mapping[str, Contents], edits: Sequence[Edit]) -> dict[str, Contents]:
     texts: dict[str, list[str | None]] = {store: list(files[store].entries) for store in STORES}
     for edit in edits:
         texts[edit.item.store][edit.position] = edit.item.replacement
@@ -45,7 +46,7 @@ def edited(files: Mapping[str, MemoryFile], edits: Sequence[Edit]) -> dict[str, 
 
 
 def check_size(
-    files: Mapping[str, MemoryFile],
+    files: Mapping[str, Contents],
     edits: Sequence[Edit],
     ceilings: Mapping[str, int],
     approved_digest: str | None,
@@ -83,7 +84,7 @@ def check_size(
 
 
 def fact_problems(
-    draft: Draft, files: Mapping[str, MemoryFile], edits: Sequence[Edit], proposed: Sequence[Item]
+    draft: Draft, files: Mapping[str, Contents], edits: Sequence[Edit], proposed: Sequence[Item]
 ) -> dict[str, str]:
     """Why each edit that would drop a live fact must be held."""
     problems, skills = {}, LiveSkills(draft.host)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
-from memtend.hosts.hermes.config import Config, read_config
+from memtend.hosts.contents import Contents
+from memtend.hosts.hermes.config import Config
 from memtend.hosts.hermes.documents import Document, read_documents
 from memtend.hosts.hermes.hidden_skills import HiddenSkill, hidden_skills
-from memtend.hosts.hermes.memory_file import MemoryFile
 from memtend.hosts.hermes.memory_scan import Block, blocked_entries
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import known_secrets
@@ -57,7 +57,7 @@ class Entry:
 
 
 class LiveMemory(NamedTuple):
-    files: Mapping[str, MemoryFile]
+    files: Mapping[str, Contents]
     entries: tuple[Entry, ...]
     secrets: frozenset[str]
 
@@ -68,7 +68,7 @@ class Snapshot:
     now: datetime
     config: Config
     ceilings: Mapping[str, int]
-    files: Mapping[str, MemoryFile]
+    files: Mapping[str, Contents]
     entries: tuple[Entry, ...]
     documents: tuple[Document, ...]
     secrets: frozenset[str]
@@ -108,7 +108,7 @@ def take_snapshot(host: Host, now: datetime, corpus: Path | None = None) -> Snap
         f"{store}.md {how}." for store in host.documents for how in files[store].misreadings
     ]
     try:
-        config = read_config(host)
+        config = host.settings().checked()
         ceilings = {store: config.ceiling(store) for store in host.documents}
     except MemtendError as error:
         config = Config(host)

@@ -9,11 +9,10 @@ from pathlib import Path
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import decode
-from memtend.hosts.hermes.config import read_config_or_defaults
+from memtend.hosts.contents import Contents
 from memtend.hosts.hermes.conversations import sessions_with
 from memtend.hosts.hermes.documents import Document
 from memtend.hosts.hermes.hidden_skills import hidden_skills
-from memtend.hosts.hermes.memory_file import MemoryFile
 from memtend.hosts.hermes.memory_scan import find_block
 from memtend.hosts.host import Host
 from memtend.hosts.skills.catalog import read_catalog
@@ -44,7 +43,7 @@ class LiveSkills:
 
     @cached_property
     def _reasons(self) -> dict[str, str | None]:
-        config = read_config_or_defaults(self._profile)
+        config = self._profile.settings()
         live = [skill for skill in read_catalog(self._profile, config) if not skill.is_archived]
         hidden = hidden_skills(config, live)
         return {s.folder: hidden[s].reason.rstrip(".") if s in hidden else None for s in live}
@@ -106,7 +105,7 @@ def local_problem(
     return None
 
 
-def facts_that_left(item: Item, files: Iterable[MemoryFile]) -> tuple[str, ...]:
+def facts_that_left(item: Item, files: Iterable[Contents]) -> tuple[str, ...]:
     """Of the facts that an item dropped, those that the files no longer hold.
 
     A plain number or a "never" says something else in another entry, unless that is its twin.

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from memtend.hosts.hermes.memory_file import STORES, MemoryFile
+from memtend.hosts.contents import Contents
+from memtend.hosts.hermes.memory_file import STORES
 from memtend.hosts.hermes.memory_scan import find_block
 from memtend.store.draft import Draft
 from memtend.trim import items
@@ -16,7 +17,7 @@ from memtend.trim.survivors import LiveSkills, local_problem
 from memtend.trim.worksheet import Worksheet
 
 
-def suggested_file(sheet: Worksheet, verdicts: Mapping[Entry, Item], store: str) -> MemoryFile:
+def suggested_file(sheet: Worksheet, verdicts: Mapping[Entry, Item], store: str) -> Contents:
     """Give the file as the suggested edits would leave it."""
     texts = (
         item.replacement if item.is_suggested else entry.text

@@ -1,19 +1,18 @@
-"""Open a model for a profile, which may be the one that its agent uses."""
+"""Work out from config.yaml and .env how to call the model that Hermes uses."""
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Literal
 
 from memtend.core.errors import MemtendError
 from memtend.hosts.hermes import providers
-from memtend.hosts.hermes.config import Config, config_path, read_config
+from memtend.hosts.hermes.config import Config, read_config
 from memtend.hosts.hermes.providers import LOOPBACK, OWN_SERVER, PROVIDERS, host_of
 from memtend.hosts.host import Host
-from memtend.hosts.secrets import read_env, redactor_of
-from memtend.models.chat import Model
-from memtend.models.redacting import Redact
-from memtend.models.spec import Bedrock, Endpoint, Server, open_model
+from memtend.hosts.secrets import read_env
+from memtend.models.spec import Bedrock, Endpoint, Server
 
 # By the first word of `api_mode`. A server of OpenAI's Responses protocol speaks chat too.
 _PROTOCOLS: dict[str, Literal["openai", "anthropic"]] = {
@@ -36,46 +35,6 @@ _THROUGH_PROXY = (
 _OTHER_WAY = "Or name a model yourself, as --model openai:<name> with OPENAI_BASE_URL."
 
 
-def open_tool_model(spec: str, fake: Model, host: Callable[[], Host]) -> Model:
-    """Open a model that can call tools. Only the spec `hermes` needs the profile to exist."""
-    return open_model(spec, fake, lambda: agent_endpoint(host()), _redact_for(host))
-
-
-def open_text_model(spec: str, fake: Model, host: Callable[[], Host]) -> Model:
-    """Open a model that is offered no tools, which may also be a program or Hermes itself."""
-    if spec.startswith("command:"):
-        from memtend.models.command import command_model
-
-        return command_model(spec.removeprefix("command:"), _redact_for(host))
-    if spec == "hermes":
-        from memtend.hosts.hermes.hermes_python import find_hermes
-        from memtend.models.hermes import HermesModel
-
-        opened = host()
-        if hermes := find_hermes(opened):
-            return HermesModel(hermes.python, hermes.source, opened.home, _redact_for(host))
-    return open_tool_model(spec, fake, host)
-
-
-def _redact_for(host: Callable[[], Host]) -> Redact:
-    """Redact prompts with the secrets of the profile, if there is one."""
-    try:
-        return redactor_of(host()).prompt
-    except MemtendError as error:
-        if error.code != "ERR_NOT_FOUND":
-            raise
-        return redactor_of(None).prompt
-
-
-def model_key(job: str) -> str:
-    """The setting that names the model of an unattended job."""
-    return f"memtend.{job}_model"
-
-
-def model_for(config: Config, job: str) -> str | None:
-    return str(config.get(model_key(job)) or "").strip() or None
-
-
 def agent_endpoint(host: Host) -> Endpoint:
     """Where the agent's model is, what it speaks, and the key that is for it."""
     config, variables = read_config(host), {**os.environ, **read_env(host)}
@@ -84,7 +43,7 @@ def agent_endpoint(host: Host) -> Endpoint:
     provider = providers.ALIASES.get(provider, provider)
     if entry and provider not in PROVIDERS:
         provider = "custom"
-    entry = entry or Config(host, {"entry": config.get("model")})
+    entry = entry or replace(config, values={"entry": config.get("model")})
     name = _text(config, "model.default", "model.model", "model")
     name = name or _text(entry, "entry.default_model", "entry.model")
     if not name:
@@ -166,7 +125,7 @@ def _named_provider(config: Config, provider: str) -> Config | None:
     entries = list(keyed.items()) if isinstance(keyed, Mapping) else []
     entries += [("", entry) for entry in listed] if isinstance(listed, list) else []
     for key, entry in entries:
-        fields = Config(config.host, {"entry": entry})
+        fields = replace(config, values={"entry": entry})
         names = {n.lower().replace(" ", "-") for n in (str(key), _text(fields, "entry.name")) if n}
         has_address = _text(fields, "entry.base_url", "entry.api", "entry.url")
         if has_address and provider.removeprefix("custom:").replace(" ", "-") in names:
@@ -196,5 +155,11 @@ def _needs_login(config: Config, provider: str) -> MemtendError:
 
 
 def _unusable(config: Config, problem: str, *ways_out: str) -> MemtendError:
-    path = config_path(config.host)
-    return MemtendError("ERR_CONFIG", f"{path} {problem}.", *ways_out, _OTHER_WAY)
+    return MemtendError("ERR_CONFIG", f"{config.path} {problem}.", *ways_out, _OTHER_WAY)
+
+
+# MOVED
+from memtend.hosts.agent_model import *  # noqa: E402, F403
+from memtend.hosts.settings import model_key as model_key  # noqa: E402
+
+model_for = Config.model_for

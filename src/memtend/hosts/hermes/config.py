@@ -22,11 +22,14 @@ from memtend.hosts.hermes.generation import (
     Generation,
     possible_generations,
 )
+from memtend.core.switch import read_switch
+from memtend.hosts.hermes.generation import hermes_of
 from memtend.hosts.host import Host
+from memtend.hosts.settings import Settings, parse_settings, strings
+from memtend.hosts.staged import Subsystem
 from memtend.hosts.secrets import read_env
 from memtend.text.yaml_text import load_yaml, written_fields
 
-DEFAULT_CEILINGS: Mapping[str, int] = {"MEMORY": 2200, "USER": 1375}
 CEILING_KEYS: Mapping[str, str] = {
     "MEMORY": "memory.memory_char_limit",
     "USER": "memory.user_char_limit",
@@ -37,6 +40,26 @@ ENABLED_KEYS: Mapping[str, str] = {
 }
 VARIABLE_ADVICE = "Write a variable there as ${NAME}, without env:, and set it in .env."
 TRUE_TO_HERMES = {"1", "true", "yes", "on"}
+_ON_IN_HERMES = {*TRUE_TO_HERMES, "approve", "enabled"}
+_MERGE = "Merge the two."
+_DEFAULTS: Mapping[str, object] = {
+    CEILING_KEYS["MEMORY"]: 2200,
+    CEILING_KEYS["USER"]: 1375,
+    **dict.fromkeys(ENABLED_KEYS.values(), True),
+    "memory.write_approval": False,
+    "skills.write_approval": False,
+    "skills.skill_creation_enabled": True,
+    "skills.external_dirs": [],
+    "skills.disabled": [],
+    "skills.allowed_hosts": [],
+    "plugins.enabled": [],
+    "plugins.disabled": [],
+    "curator.enabled": True,
+    "curator.interval_hours": 168,
+    "curator.min_idle_hours": 2,
+    "curator.stale_after_days": 30,
+    "curator.archive_after_days": 90,
+}
 _NEVER_DISABLED = {"hermes-agent"}
 _VARIABLE = re.compile(r"\$\{\s*(?:env:\s*)?([^}\s]+)\s*\}")
 _OLDER_VARIABLE = re.compile(r"\$\{([^}]+)\}")
@@ -44,11 +67,8 @@ _SHELL_VARIABLE = re.compile(r"\$(?:\{([^}]+)\}|(\w+))", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Config:
-    host: Host
-    values: Mapping[str, object] = field(default_factory=dict)
-    error: MemtendError | None = None
-    """Why the file could not be read."""
+class Config(Settings):
+    host: Host = field(kw_only=True)
     text: str = field(default="", repr=False)
     generation: Generation | None = None
     """Whose reading this is, if it is that of only one."""
@@ -64,14 +84,14 @@ class Config:
     @cached_property
     def _readings(self) -> "dict[Generation, Config]":
         readings = {g: replace(self, generation=g) for g in GENERATIONS}
-        path = config_path(self.host)
+        path = self.path
         if problem := repeat_problem(self.text):
             message = f"{path} {problem}, so Hermes refuses the whole file."
-            error = MemtendError("ERR_CONFIG", message, "Merge the two.")
-            readings[NEWER] = Config(self.host, error=error, generation=NEWER)
+            error = MemtendError("ERR_CONFIG", message, _MERGE)
+            readings[NEWER] = Config(path, error=error, host=self.host, generation=NEWER)
         elif any(field.is_letter for field in written_fields(self.text)):
             for generation, reading in readings.items():
-                values = parse_config(self.text, path, is_strict=generation == NEWER)
+                values = parse_settings(self.text, path, is_strict=generation == NEWER)
                 readings[generation] = replace(reading, values=values)
         return readings
 
@@ -79,27 +99,53 @@ class Config:
         """What the file also says of a key, where that or its section is written twice."""
         if not repeat_problem(self.text):
             return []
-        return [self._expand(f.text) for f in written_fields(self.text) if f.key == key]
+        return [self.expand(f.text) for f in written_fields(self.text) if f.key == key]
 
-    def get(self, key: str) -> object:
-        value = self._written(key)
-        return self._expand(value) if isinstance(value, str) else value
+    @property
+    def defaults(self) -> Mapping[str, object]:
+        return _DEFAULTS
 
-    def ceiling(self, store: str) -> int:
+    def ceiling_key(self, document: str) -> str:
+        return CEILING_KEYS[document]
+
+    def why_unloaded(self, document: str) -> str | None:
+        key = ENABLED_KEYS[document]
+        showing = {g for g in GENERATIONS if self.as_read_by(g)._shows(key)}
+        is_shown = len(showing) == len(GENERATIONS) or showing.issuperset(self.generations)
+        return None if is_shown else f"{key} is off"
+
+    def is_gated(self, subsystem: Subsystem) -> bool:
+        """Whether the gate is on. In doubt it is."""
+        key = self.gate_key(subsystem)
+        is_garbled = self.error or not isinstance(self.get(subsystem), dict | None)
+        return bool(is_garbled) or not all(map(_is_off, (self.get(key), *self.overridden(key))))
+
+    def is_misread(self, subsystem: Subsystem) -> bool:
+        """Whether the gate is on to us, but off to a Hermes that may be installed."""
+        readings = {g: self.as_read_by(g) for g in GENERATIONS}
+        off = {
+            generation
+            for generation, reading in readings.items()
+            if not (reading.error or _is_on_in_hermes(reading.get(self.gate_key(subsystem))))
+        }
+        return self.is_gated(subsystem) and bool(off) and not off.isdisjoint(self.generations)
+
+    def gate_warning(self, subsystem: Subsystem) -> str | None:
+        key = self.gate_key(subsystem)
         if self.error:
-            raise self.error
-        value = self.get(CEILING_KEYS[store])
-        if value is None:
-            return DEFAULT_CEILINGS[store]
-        digits = str(value).strip().removesuffix(".0")
-        if not re.fullmatch(r"[0-9]{1,12}", digits) or int(digits) == 0:
-            raise self.invalid(CEILING_KEYS[store], "a whole number above zero, such as 2200")
-        return int(digits)
+            return f"{self.error.message} We stage every write, but Hermes applies its own at once."
+        if self.is_misread(subsystem):
+            return f"memtend reads {key} as on, but Hermes as off. {self.misreading_fix(subsystem)}"
+        problem = repeat_problem(self.text)
+        if problem and self.is_gated(subsystem) and NEWER in self.generations:
+            return f"config.yaml {problem}, so {key} may be off to {hermes_of([NEWER])}. {_MERGE}"
+        return None
 
-    def is_loaded(self, store: str) -> bool:
-        """Whether the agent is shown this file at all, whichever Hermes may be installed."""
-        showing = {g for g in GENERATIONS if self.as_read_by(g)._shows(ENABLED_KEYS[store])}
-        return len(showing) == len(GENERATIONS) or showing.issuperset(self.generations)
+    def misreading_fix(self, subsystem: Subsystem) -> str:
+        """Say how to mend it. Setting a value would leave a repeated key, which Hermes refuses."""
+        if problem := repeat_problem(self.text):
+            return f"config.yaml {problem}. {_MERGE}"
+        return f"Run: memtend config set {self.gate_key(subsystem)} true"
 
     def _shows(self, key: str) -> bool:
         value, section = self.get(key), self.values.get("memory")
@@ -112,7 +158,7 @@ class Config:
 
     def skills_create_dir(self) -> Path | None:
         """Where a newer Hermes puts new skills, if not in skills/. It need not exist yet."""
-        name = self._written("skills.create_dir")
+        name = self.written("skills.create_dir")
         if not isinstance(name, str) or not name.strip():
             return None
         folder = self._folder(name)
@@ -127,7 +173,7 @@ class Config:
         return None
 
     def external_skill_folders(self) -> list[Path]:
-        return [self._folder(name) for name in _strings(self._written("skills.external_dirs"))]
+        return [self._folder(name) for name in strings(self.written("skills.external_dirs"))]
 
     def other_skill_folders(self) -> list[Path]:
         """Each folder that is searched after skills/, once, in Hermes's order of precedence."""
@@ -139,11 +185,11 @@ class Config:
 
     def disabled_skills(self) -> set[str]:
         """The names that are left out of the agent's list."""
-        return self._names(self._written("skills.disabled"))
+        return self._names(self.written("skills.disabled"))
 
     def partly_disabled_skills(self) -> set[str]:
         """Those that are left out on some chat platform."""
-        lists = self._written("skills.platform_disabled")
+        lists = self.written("skills.platform_disabled")
         return set().union(*map(self._names, lists.values() if isinstance(lists, Mapping) else ()))
 
     def _names(self, value: object) -> set[str]:
@@ -151,54 +197,28 @@ class Config:
             with suppress(ValueError):  # `hermes config set` stores a list in quotes
                 value = load_yaml(value)
         items = value if isinstance(value, list) else [] if value is None else [value]
-        names = {self._expand(str(item).strip()) for item in items} - {""}
+        names = {self.expand(str(item).strip()) for item in items} - {""}
         return names - _NEVER_DISABLED if self.generation == NEWER else names
-
-    def texts(self, key: str) -> list[str]:
-        """A list of strings, which may also be written as a single one."""
-        return [self._expand(text) for text in _strings(self._written(key))]
-
-    def governor_hook(self) -> list[str]:
-        """The command that receives each ledger event."""
-        return self.command("memtend.governor_hook")
-
-    def command(self, key: str) -> list[str]:
-        """A command of the owner's, as arguments. Empty if there is none."""
-        value = self.get(key) or []
-        if isinstance(value, list):
-            return [self._expand(str(word)) for word in value]
-        try:
-            return split_command(str(value))
-        except ValueError:
-            raise self.invalid(key, "a command with its quotes closed") from None
-
-    def _written(self, key: str) -> object:
-        value: object = self.values
-        for part in key.split("."):
-            value = value.get(part) if isinstance(value, Mapping) else None
-        return value
 
     def _folder(self, name: str) -> Path:
         """Hermes reads a skills folder as a shell would: with $NAME, and without ${env:NAME}."""
-        name = self._expand(name.strip(), _SHELL_VARIABLE).replace("\0", "")
+        name = self.expand(name.strip(), _SHELL_VARIABLE).replace("\0", "")
         return Path(os.path.normpath(self.host.home / os.path.expanduser(name)))
 
-    def _expand(self, text: str, variable: re.Pattern[str] | None = None) -> str:
+    def expand(self, text: str, variable: re.Pattern[str] | None = None) -> str:
         if "$" not in text:
             return text
         variable = variable or (_OLDER_VARIABLE if self.generation == OLDER else _VARIABLE)
         known = {**os.environ, **read_env(self.host)}
         return variable.sub(lambda match: known.get(match[match.lastindex or 0], match[0]), text)
 
-    def invalid(self, key: str, expected: str) -> MemtendError:
-        return MemtendError(
-            "ERR_CONFIG", f"{key} in {config_path(self.host)} must be {expected}.", "Correct it."
-        )
+
+def _is_off(value: object) -> bool:
+    return not str(value).strip() or read_switch(value, unset=False) is False
 
 
-def _strings(value: object) -> list[str]:
-    items = value if isinstance(value, list) else [value]
-    return [item.strip() for item in items if isinstance(item, str) and item.strip()]
+def _is_on_in_hermes(value: object) -> bool:
+    return value is True or (isinstance(value, str) and value.strip().lower() in _ON_IN_HERMES)
 
 
 def config_path(host: Host) -> Path:
@@ -208,7 +228,7 @@ def config_path(host: Host) -> Path:
 def read_config(host: Host) -> Config:
     path = config_path(host)
     text = read_text(path, limits.CONFIG_BYTES) or ""
-    config = Config(host, parse_config(text, path), text=text)
+    config = Config(path, parse_settings(text, path), host=host, text=text)
     may_differ = any(f.is_repeat or f.is_letter or "${" in f.text for f in written_fields(text))
     if (may_differ or config.get("skills.disabled")) and len(config.generations) == 1:
         config = config.as_read_by(config.generations[0])
@@ -227,14 +247,8 @@ def read_config_or_defaults(host: Host) -> Config:
     try:
         return read_config(host)
     except MemtendError as error:
-        return Config(host, error=error)
+        return Config(config_path(host), error=error, host=host)
 
 
-def parse_config(text: str, path: Path, *, is_strict: bool = False) -> Mapping[str, object]:
-    try:
-        values = load_yaml(text, is_strict=is_strict)
-    except ValueError as error:
-        raise MemtendError("ERR_CONFIG", f"{path} is {error}.", "Correct it.") from error
-    if not isinstance(values, dict | None):
-        raise MemtendError("ERR_CONFIG", f"{path} is not a mapping of settings.", "Correct it.")
-    return values or {}
+
+parse_config = parse_settings  # MOVED

@@ -8,7 +8,7 @@ from yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.hosts.hermes.config_edit import reads_as, value_end, with_setting
+from memtend.hosts.settings_edit import reads_as, value_end, with_setting
 from memtend.text.yaml_text import load_yaml, loader_of
 
 

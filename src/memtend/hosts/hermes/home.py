@@ -8,11 +8,10 @@ from pathlib import Path
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
-from memtend.hosts.hermes.host import Hermes
+from memtend.hosts.hermes.host import PROFILE_NAME, Hermes
 from memtend.hosts.host import Host
 
 _DOCKER_HOME = Path("/opt/data")
-_PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _SIGNS = (
     "memories",
     "pending/memory",
@@ -70,17 +69,8 @@ def locate(home: Path | None = None, may_be_empty: bool = False) -> Host:
     raise _not_found(f"There is no Hermes profile at {usual}.")
 
 
-def profiles_beside(host: Host) -> dict[str, Host]:
-    """The profiles of its Hermes installation, by name. It is always one of them."""
-    home = host.home
-    is_named = home.parent.name == "profiles" and _PROFILE_NAME.fullmatch(home.name)
-    root = home.parent.parent if is_named and home.name != "default" else home
-    named = (path for path in sorted(root.glob("profiles/*/")) if path.name != "default")
-    found: dict[str, Host] = {
-        path.name: Hermes(path) for path in named if _PROFILE_NAME.fullmatch(path.name)
-    }
-    has_default = root == home or any((root / n).exists() for n in ("config.yaml", "memories"))
-    return {"default": Hermes(root), **found} if has_default else found
+def profiles_beside(host: Host) -> dict[str, Host]:  # MOVED
+    return dict(host.siblings())
 
 
 def _is_profile(folder: Path) -> bool:
@@ -110,7 +100,7 @@ def _active_profile() -> Path:
     if sys.platform == "win32":
         root = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local") / "hermes"
     name = (read_text(root / "active_profile", limits.CONFIG_BYTES) or "").strip().lower()
-    is_named = name != "default" and _PROFILE_NAME.fullmatch(name)
+    is_named = name != "default" and PROFILE_NAME.fullmatch(name)
     return root / "profiles" / name if is_named else root
 
 

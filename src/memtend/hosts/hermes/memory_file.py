@@ -1,12 +1,14 @@
 """MEMORY.md and USER.md: read as people save them, written as Hermes expects them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Self
 
 from memtend.core.text import decode, encoding_of, is_storable, uses_crlf
+from memtend.hosts.contents import Contents
 from memtend.text.secrets.find import find_secrets
 from memtend.text.threats import injection, invisible_positions
 
@@ -27,36 +29,39 @@ _PLAIN_TITLE = re.compile(rf"(?:\w+ ){{0,3}}{_FILE_NAME}(?:\.md| \w+)?(?: [(\[].
 
 
 @dataclass(frozen=True)
-class MemoryFile:
+class MemoryFile(Contents):
+    """An edit writes the whole file in the one form that Hermes can go on editing."""
+
     entries: tuple[str, ...] = ()
     title: str = ""
     """A heading or banner above the first entry. It is no entry, and every write keeps it."""
     misreadings: tuple[str, ...] = ()
-    """How Hermes reads the stored bytes differently."""
-
     line_end: str = field(default="\n", compare=False)
-
-    @property
-    def parts(self) -> tuple[str, ...]:
-        """All that the agent reads."""
-        return (self.title, *self.entries) if self.title else self.entries
+    stored: bytes | None = field(default=None, compare=False, repr=False)
+    """The bytes that were read, until an edit."""
 
     @property
     def data(self) -> bytes:
-        return self.text.replace("\n", self.line_end).encode()
+        return self.stored or self.text.replace("\n", self.line_end).encode()
 
     @cached_property
     def text(self) -> str:
         return "\n\n".join(filter(None, (self.title, DELIMITER.join(self.entries))))
 
-    @property
-    def chars(self) -> int:
-        return len(self.text)
+    def edited(self, edits: Mapping[int, str | None]) -> Self:
+        texts = (edits.get(position, text) for position, text in enumerate(self.entries))
+        return self.with_entries(filter(None, texts))
 
-    def with_entries(self, entries: Iterable[str]) -> "MemoryFile":
-        return replace(self, entries=tuple(entries), misreadings=())
+    def inserted(self, position: int, text: str, like: tuple[Self, int] | None = None) -> Self:
+        return self.with_entries((*self.entries[:position], text, *self.entries[position:]))
 
-    def with_parts(self, parts: Sequence[str]) -> "MemoryFile":
+    def problem(self, position: int | None, text: str) -> str | None:
+        return entry_problem(text)
+
+    def with_entries(self, entries: Iterable[str]) -> Self:
+        return replace(self, entries=tuple(entries), misreadings=(), stored=None)
+
+    def with_parts(self, parts: Sequence[str]) -> Self:
         has_title = bool(parts) and _split_title(f"{parts[0]}\n\nentry")[0] == parts[0]
         title, entries = (parts[0], parts[1:]) if has_title else ("", parts)
         return replace(self.with_entries(entries), title=title)
@@ -69,7 +74,9 @@ def parse_memory(data: bytes | None, path: Path) -> MemoryFile:
     text = decode(data, path)
     title, body = _split_title(text)
     memory = MemoryFile(_split_entries(body), title, line_end="\r\n" if uses_crlf(data) else "\n")
-    return replace(memory, misreadings=tuple(_misreadings(memory, text, encoding_of(data))))
+    return replace(
+        memory, stored=data, misreadings=tuple(_misreadings(memory, text, encoding_of(data)))
+    )
 
 
 def entry_problem(text: str) -> str | None:

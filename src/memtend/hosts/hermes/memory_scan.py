@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from memtend.core import limits
 from memtend.core.files import read_text
+from memtend.hosts.contents import Contents, Hidden
 from memtend.hosts.hermes.generation import (
     GENERATIONS,
     NEWER,
@@ -20,7 +21,7 @@ from memtend.hosts.hermes.generation import (
     hermes_of,
     possible_generations,
 )
-from memtend.hosts.hermes.memory_file import DELIMITER, MemoryFile
+from memtend.hosts.hermes.memory_file import DELIMITER
 from memtend.hosts.host import Host
 
 _SCANNED_CHARS = 65_536
@@ -166,36 +167,24 @@ class Cause(NamedTuple):
     generations: tuple[Generation, ...]
 
 
-class Block(NamedTuple):
-    """Why a text is hidden."""
-
-    causes: tuple[Cause, ...]
-
-    @property
-    def reason(self) -> str:
-        hermes = hermes_of({g for cause in self.causes for g in cause.generations})
-        named = list(dict.fromkeys(cause.what for cause in self.causes))[:_NAMED_CAUSES]
-        return (
-            f"{hermes} hides it from the agent, who sees [BLOCKED] in its place: "
-            f"its scan objects to {' and '.join(named)}."
-        )
-
-    @property
-    def mend(self) -> str:
-        return " ".join(dict.fromkeys(cause.mend for cause in self.causes))
-
-
-def find_block(host: Host, text: str) -> Block | None:
-    """Why the Hermes that may be installed would hide an entry with this text, if it would."""
-    if not (causes := scan(text)):
-        return None
-    possible = set(possible_generations(host))
+def find_block(host: Host, text: str) -> Hidden | None:
+    """Say why the Hermes that may be installed would hide an entry with this text, if it would."""
+    causes = scan(text)
+    possible = set(possible_generations(host) if causes else ())
     causes = tuple(cause for cause in causes if possible.intersection(cause.generations))
-    return Block(causes) if causes else None
+    if not causes:
+        return None
+    hermes = hermes_of({g for cause in causes for g in cause.generations})
+    named = list(dict.fromkeys(cause.what for cause in causes))[:_NAMED_CAUSES]
+    return Hidden(
+        f"{hermes} hides it from the agent, who sees [BLOCKED] in its place: "
+        f"its scan objects to {' and '.join(named)}.",
+        " ".join(dict.fromkeys(cause.mend for cause in causes)),
+    )
 
 
-def blocked_entries(host: Host, store: str, file: MemoryFile) -> dict[str, Block]:
-    """By text. What Hermes takes for one entry is hidden as one, with a title or a neighbour."""
+def blocked_entries(host: Host, store: str, file: Contents) -> dict[str, Hidden]:
+    """Find the hidden entries. What Hermes takes for one entry is hidden as one, title and all."""
     blocks = {text: block for text in file.entries if (block := find_block(host, text))}
     if file.misreadings:
         stored = read_text(host.documents[store].path, limits.MEMORY_FILE_BYTES) or ""

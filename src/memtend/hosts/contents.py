@@ -1,0 +1,85 @@
+"""A document's text, cut into the entries that memtend tends."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple, Self
+
+
+class Hidden(NamedTuple):
+    """Why the agent is not shown an entry, and what would mend that."""
+
+    reason: str
+    mend: str
+
+
+class Contents(ABC):
+    """One version of a document. It never changes: an edit gives a new one.
+
+    A position counts entries from 0.
+    """
+
+    entries: tuple[str, ...]
+    title: str = ""
+    """Text above the first entry that drift watch follows as if it were one."""
+    misreadings: tuple[str, ...] = ()
+    """How the agent reads the stored bytes differently from us, each to follow the file's name."""
+
+    @property
+    @abstractmethod
+    def text(self) -> str:
+        """What counts against the ceiling."""
+
+    @property
+    @abstractmethod
+    def data(self) -> bytes:
+        """The bytes to store. Before any edit, they are the bytes that were read."""
+
+    @abstractmethod
+    def edited(self, edits: Mapping[int, str | None]) -> Self:
+        """Replace the entries at these positions. None removes one."""
+
+    @abstractmethod
+    def inserted(self, position: int, text: str, like: tuple[Self, int] | None = None) -> Self:
+        """Add an entry. `like` is an earlier version and its position there, to copy its layout."""
+
+    def headings(self, position: int) -> tuple[str, ...]:
+        """Give the headings that an entry stands under, outermost first."""
+        return ()
+
+    @abstractmethod
+    def problem(self, position: int | None, text: str) -> str | None:
+        """Say why a text cannot replace the entry at a position, or with None be a new one."""
+
+    def with_entries(self, entries: Iterable[str]) -> Self:
+        """Replace all entries, and leave alone those that stay."""
+        result = self
+        texts = tuple(entries)
+        matcher = SequenceMatcher(None, self.entries, texts, autojunk=False)
+        for tag, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
+            if tag != "equal":
+                new = list(texts[new_start:new_end])
+                result = result.edited(
+                    {at: new.pop(0) if new else None for at in range(start, end)}
+                )
+                for offset, text in enumerate(new):
+                    result = result.inserted(end + offset, text)
+        return result
+
+    def with_parts(self, parts: Sequence[str]) -> Self:
+        """Replace the title, if there can be one, and all entries."""
+        return self.with_entries(parts)
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The title, if there is one, and the entries."""
+        return (self.title, *self.entries) if self.title else self.entries
+
+    @property
+    def chars(self) -> int:
+        return len(self.text)
+
+
+def file_name(document: str) -> str:
+    """Name a document's file in a message. A document's own name may leave out the .md."""
+    return document if "." in document else f"{document}.md"

@@ -1,0 +1,93 @@
+"""A write of the agent's that waits for the owner, and how a host stores one."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Protocol
+
+from msgspec import UNSET
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.text.secrets.find import redact
+
+Subsystem = Literal["memory", "skills"]
+SUBSYSTEMS: tuple[Subsystem, ...] = ("memory", "skills")
+
+# Where a write came from.
+AGENT = "assistant_tool"
+BACKGROUND = "background_review"
+FOREGROUND = "foreground"
+
+ANOTHER_PROGRAM = "another program"
+NEWER_MEMTEND = "a newer memtend"
+
+_LABEL_CHARS = 64
+_MOST_NAMES = 20
+
+
+class Staged(NamedTuple):
+    id: str
+    """The file's name. The `id` inside it may disagree, and is ignored."""
+    subsystem: Subsystem
+    summary: str
+    origin: str
+    created_at: float
+    payload: Mapping[str, Any]
+    base_hash: str | None = None
+    """What it would have done when it was staged. Only our own records have one."""
+    is_counted: bool = False
+    """Whether the skill's patch_count already includes it."""
+    owner: str | None = None
+    """The other program that the record is for, such as a memory provider."""
+    unknown_fields: tuple[str, ...] = ()
+    """Those beside the payload that neither the agent nor we write."""
+    opaque: object = UNSET
+    """All the file's JSON, if we cannot tell which part of it is the write."""
+
+
+class Unreadable(Record, frozen=True):
+    id: str
+    path: str
+    reason: str
+
+
+class Staging(Protocol):
+    """The capability of holding writes for review: one JSON file each, in the host's format."""
+
+    def folder(self, subsystem: Subsystem) -> Path: ...
+
+    def parse(self, text: str, subsystem: Subsystem, path: Path) -> Staged: ...
+
+    def encode(self, record: Staged) -> bytes: ...
+
+
+def stated_target(record: Staged) -> str:
+    if record.subsystem == "skills":
+        return ", ".join(stated_names(record))
+    return "USER" if record.payload.get("target") == "user" else "MEMORY"
+
+
+def stated_names(record: Staged) -> list[str]:
+    """Its store, or each skill that it names."""
+    if record.subsystem == "memory":
+        return [stated_target(record)]
+    name, operations = record.payload.get("name"), record.payload.get("operations")
+    steps = operations[:_MOST_NAMES] if isinstance(operations, list | tuple) else ()
+    names = [step.get("name") or name for step in steps if isinstance(step, dict)] or [name]
+    return list(dict.fromkeys(map(safe_label, names)))
+
+
+def safe_label(value: object) -> str:
+    """A record's field as it may be shown and logged. Cut short, it could hold half a secret."""
+    text = str(value)
+    return _safe_label(text) if len(text) <= _LABEL_CHARS else f"({len(text):,} characters)"
+
+
+@lru_cache(maxsize=4096)
+def _safe_label(text: str) -> str:
+    return redact(text, ())
+
+
+def unreadable_record(path: Path, problem: str) -> MemtendError:
+    return MemtendError("ERR_INVALID_MEMORY", f"{path} {problem}.", "Mend the file, or reject it.")
