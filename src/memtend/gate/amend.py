@@ -11,13 +11,15 @@ from memtend.gate.queue import resolve
 from memtend.gate.replay import Preview, Replayer
 from memtend.gate.sightings import remember
 from memtend.gate.writes import MemoryWrite, Operation, SkillWrite, payload_of
-from memtend.hosts.hermes.memory_file import DELIMITER
 from memtend.hosts.host import Host
 from memtend.hosts.staged import Staged, Subsystem
 from memtend.store.draft import Draft
 from memtend.store.pending import read_record
 from memtend.store.skill_folders import invalid
 from memtend.text.secrets.find import PLACEHOLDER
+
+_SEPARATOR = "\n§\n"
+"""Stands between the texts of a batch in the reviewer's editor."""
 
 
 def text_to_edit(host: Host, subsystem: Subsystem, wanted: Sequence[str]) -> str:
@@ -48,7 +50,7 @@ def _editable_text(preview: Preview) -> str:
     """A memory write's new entries, or the file as a skill write would leave it."""
     effect = preview.required()
     if isinstance(effect.portable, MemoryWrite):
-        text = DELIMITER.join(
+        text = _SEPARATOR.join(
             step.content or "" for step in effect.portable.steps if step.action != "remove"
         )
     elif effect.parts and effect.pieces[1:]:
@@ -86,7 +88,7 @@ def amended(preview: Preview, text: str) -> Staged:
 def _amend_memory(write: MemoryWrite, text: str) -> MemoryWrite:
     if write.action != "batch":
         return replace(write, content=text)
-    texts = unix_lines(text).strip().split(DELIMITER)
+    texts = unix_lines(text).strip().split(_SEPARATOR)
     count = sum(step.action != "remove" for step in write.steps)
     if len(texts) != count:
         raise invalid(

@@ -44,7 +44,7 @@ class Inspector:
         self._replayer = replayer
         self._read: dict[str, Statement] = {}
         self._repeat_finder = RepeatFinder(replayer.draft)
-        self._unseen = Unseen(replayer.config)
+        self._unseen = Unseen(replayer.draft.host)
 
     def cautions(self, preview: Preview) -> list[Caution]:
         found = (found for part in preview.parts for found in self._all(part))

@@ -15,7 +15,7 @@ from memtend.core.text import digest
 from memtend.gate.catch_up import catch_up
 from memtend.gate.runnable import credential_route
 from memtend.gate.sightings import last_seen, remember
-from memtend.hosts.hermes.documents import is_note
+from memtend.hosts.contents import file_name
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.state import own_files
@@ -158,11 +158,13 @@ def vanished_entries(host: Host) -> dict[str, Sighting]:
     if not has_baseline(host):
         return {}
     baseline = read_baseline(host)
-    live = {store: set(map(digest, parts)) for store, parts in live_parts(host).items()}
+    parts = live_parts(host)
+    live = {digest(text) for texts in parts.values() for text in texts}
+    unreadable = host.documents.keys() - parts.keys()
     return {
         key: Sighting(seen.store, seen.index, baseline.since.get(seen.store) or clock.now())
         for key, seen in baseline.sighted.items()
-        if seen.store in live and not any(key in keys for keys in live.values())
+        if key not in live and seen.store not in unreadable
     }
 
 
@@ -170,6 +172,8 @@ def compare(host: Host, baseline: Baseline) -> dict[str, Finding]:
     """Order and exact repeats do not count: Hermes drops repeats at every write."""
     findings: dict[str, Finding] = {}
     for store, parts in sight_memory(host, baseline).items():
+        if host.keeps_layout:
+            continue  # it is compared as a file, with the notes
         live = {digest(text): text for text in parts}
         accepted = baseline.memory.setdefault(store, list(live))
         if live.keys() != set(accepted):
@@ -205,6 +209,8 @@ def _changed_notes(host: Host, baseline: Baseline) -> list[FileDrift]:
     live = {file.name: file for file in live_notes(host, baseline)}
     for file in live.values():
         accepted = baseline.notes.get(file.name)
+        if host.is_document(file.name):
+            continue
         if accepted is None or _is_diary_continued(host, file, accepted):
             take_file(host, baseline, baseline.notes, file)
     return _differences(host, baseline, baseline.notes, live)
@@ -237,7 +243,7 @@ def _copy_unaccepted(host: Host, baseline: Baseline, files: Sequence[FileDrift])
 
 
 def _is_of_note(name: str, files: Sequence[FileDrift]) -> bool:
-    return name == files[0].path and is_note(name)
+    return name == files[0].path
 
 
 def describe(host: Host, name: str, finding: Finding, since: datetime) -> Drift:
@@ -248,8 +254,10 @@ def describe(host: Host, name: str, finding: Finding, since: datetime) -> Drift:
             set(finding.accepted) - finding.live.keys(),
             finding.live.keys() - set(finding.accepted),
         )
-        summary = f"{name}.md was changed outside memtend (entries: +{len(new)} −{len(gone)})"
-        diff = entries_diff(old, list(finding.live.values()), f"memories/{name}.md", known)
+        summary = (
+            f"{file_name(name)} was changed outside memtend (entries: +{len(new)} −{len(gone)})"
+        )
+        diff = entries_diff(old, list(finding.live.values()), host.path_of(name), known)
         return Drift(name, summary, diff, digest(f"{sorted(gone)} {sorted(new)}"), since)
     diffs = [text_diff(_file_text(f, f.accepted), _live_text(f), f.path, known) for f in finding]
     is_new, is_gone = not any(f.accepted for f in finding), not any(f.live for f in finding)
@@ -257,7 +265,9 @@ def describe(host: Host, name: str, finding: Finding, since: datetime) -> Drift:
     routes = (credential_route(_live_text(f)) for f in finding if f.path.endswith("/SKILL.md"))
     summary = ". ".join([f"The skill {name} {verb} outside memtend", *filter(None, routes)])
     if _is_of_note(name, finding):
-        summary = f"The note {name} was {'deleted' if is_gone else 'changed'} outside memtend"
+        what = name if host.is_document(name) else f"The note {name}"
+        verb = "added" if is_new else "deleted" if is_gone else "changed"
+        summary = f"{what} was {verb} outside memtend"
     return Drift(
         name, summary, "\n".join(diffs), digest(str([file[:3] for file in finding])), since
     )

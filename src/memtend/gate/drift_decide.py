@@ -15,6 +15,7 @@ from memtend.gate.drift import (
     describe,
 )
 from memtend.gate.sightings import last_seen, remember
+from memtend.hosts.contents import file_name
 from memtend.hosts.host import Host
 from memtend.store.baseline import FileDrift, read_baseline
 from memtend.store.baseline_record import Baseline
@@ -96,7 +97,7 @@ def _revert_memory(draft: Draft, drift: MemoryDrift) -> None:
         if data is None:
             raise MemtendError(
                 "ERR_STORAGE",
-                f"An entry that left {drift.store}.md held a credential, so it has no exact copy.",
+                f"An entry that left {file_name(drift.store)} held a credential, so it has no exact copy.",
                 "Mend the file by hand, then accept that. memtend recall finds the rest of it.",
             )
         texts[key] = data.decode()
@@ -171,4 +172,4 @@ def _root_of(home: Path, name: str, create_dir: str | None) -> Path:
     """The watched folder that holds the file."""
     if create_dir and is_watched(name, create_dir) and not name.startswith("skills/"):
         return home / create_dir
-    return home / name.partition("/")[0]
+    return home / name.partition("/")[0] if "/" in name else home

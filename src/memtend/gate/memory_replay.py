@@ -60,6 +60,7 @@ def replay_memory(draft: Draft, write: MemoryWrite, secrets: Collection[str]) ->
             for at, old, new in (*changes, *added)
         ),
         memory=(file.entries, after.entries if changes or added else file.entries),
+        path=draft.host.path_of(write.store),
         size=after.chars if write.action != "remove" and (changes or added) else 0,
         portable=_with_steps(write, steps),
     )

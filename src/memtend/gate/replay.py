@@ -12,6 +12,7 @@ from memtend.core.text import digest, readable
 from memtend.gate.memory_replay import replay_memory
 from memtend.gate.skill_replay import count_write, follow_rename, names_of, replay_skill
 from memtend.gate.writes import Effect, MemoryWrite, Piece, SkillWrite, Write, write_of
+from memtend.hosts.contents import file_name
 from memtend.hosts.secrets import known_secrets
 from memtend.hosts.staged import Staged
 from memtend.store.archive import place_of
@@ -63,7 +64,7 @@ class Preview:
         if self.effect is None:
             return ""
         if self.effect.memory:
-            return entries_diff(*self.effect.memory, f"memories/{self.effect.target}.md", secrets)
+            return entries_diff(*self.effect.memory, self.effect.path, secrets)
         return "\n".join(text_diff(p.before, p.after, p.name, secrets) for p in self.effect.pieces)
 
 
@@ -118,7 +119,7 @@ class Replayer:
         if excess := self.excess(effect):
             raise MemtendError(
                 "ERR_OVER_CEILING",
-                f"{effect.target}.md would be {excess:,} characters over its ceiling.",
+                f"{file_name(effect.target)} would be {excess:,} characters over its ceiling.",
                 f"Make room with: {self.trim_command(effect)}",
             )
         if isinstance(write, SkillWrite) and effect.pieces:

@@ -6,11 +6,9 @@ from functools import cached_property
 
 from memtend.core.text import digest
 from memtend.gate.writes import Effect, Piece
-from memtend.hosts.hermes.config import Config
-from memtend.hosts.hermes.documents import ASSET_FOLDERS, NEVER_SCANNED
-from memtend.hosts.hermes.hidden_skills import hidden_skills, names_of
-from memtend.hosts.hermes.memory_scan import find_block
+from memtend.hosts.host import Host
 from memtend.hosts.skills.catalog import Entry, describe_text, read_catalog
+from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED
 from memtend.text.front_matter import split_front_matter
 from memtend.text.threats import injection, invisible_positions
 
@@ -18,9 +16,8 @@ UNLOADED = "unloaded"
 
 
 class Unseen:
-    def __init__(self, config: Config) -> None:
-        self._config = config
-        self._profile = config.host
+    def __init__(self, host: Host) -> None:
+        self._host, self._library = host, host.library
 
     def cautions(self, effect: Effect) -> Iterator[tuple[str, str]]:
         find = self._of_entries if effect.memory else self._of_skills
@@ -29,25 +26,29 @@ class Unseen:
     def _of_entries(self, pieces: Iterable[Piece]) -> Iterator[str]:
         """A threat has its own warning, and nobody should be told how to get one past the scan."""
         for text in (piece.after for piece in pieces if piece.after):
-            block = find_block(self._profile, text)
+            block = self._host.why_hidden(text)
             if block and not (injection(text) or invisible_positions(text)):
                 yield f"{block.reason} {block.mend}"
 
     def _of_skills(self, pieces: Iterable[Piece]) -> Iterator[str]:
         """Only skills that share a name with a written one can be affected."""
         texts = {
-            str((self._profile.home / piece.name).parent): piece.after
+            str((self._host.home / piece.name).parent): piece.after
             for piece in pieces
             if self._may_change_what_loads(piece) and self._is_skill_file(piece.name)
         }
         if not texts:
             return
-        written = [describe_text(at, text, digest(text)) for at, text in texts.items() if text]
-        names = sorted({name for entry in written for name in names_of(entry)})
+        written = [
+            describe_text(at, text, digest(text), self._library)
+            for at, text in texts.items()
+            if text
+        ]
+        names = sorted({name for entry in written for name in entry.host_names})
         before = list(dict.fromkeys(entry for name in names for entry in self._named[name]))
         after = [entry for entry in before if entry.folder not in texts] + written
-        known = {(e.folder, h.cause) for e, h in hidden_skills(self._config, before).items()}
-        for entry, hidden in hidden_skills(self._config, after).items():
+        known = {(e.folder, h.cause) for e, h in self._library.hidden(before).items()}
+        for entry, hidden in self._library.hidden(after).items():
             if (entry.folder, hidden.cause) not in known:
                 what = "The skill would be hidden" if entry in written else "It would hide a skill"
                 yield f"{what} ({hidden.path}). {hidden.reason} {hidden.fix}"
@@ -56,11 +57,11 @@ class Unseen:
         """A change to the body alone can only matter between skills that share a name."""
         if not _keeps_front_matter(piece):
             return True
-        alike = self._named[(self._profile.home / piece.name).parent.name]
-        return any(len(self._named[name]) > 1 for entry in alike for name in names_of(entry))
+        alike = self._named[(self._host.home / piece.name).parent.name]
+        return any(len(self._named[name]) > 1 for entry in alike for name in entry.host_names)
 
     def _is_skill_file(self, name: str) -> bool:
-        path = self._profile.home / name
+        path = self._host.home / name
         is_asset = any(
             folder.name in ASSET_FOLDERS and (folder.parent / "SKILL.md").exists()
             for folder in path.parents
@@ -71,8 +72,8 @@ class Unseen:
     @cached_property
     def _named(self) -> defaultdict[str, list[Entry]]:
         named = defaultdict(list)
-        for entry in read_catalog(self._profile, self._config):
-            for name in names_of(entry):
+        for entry in read_catalog(self._host, self._library):
+            for name in entry.host_names:
                 named[name].append(entry)
         return named
 

@@ -84,6 +84,8 @@ class Effect(NamedTuple):
     entries: tuple[EntryChange, ...] = ()
     memory: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     """All the entries of the file, before and after."""
+    path: str = ""
+    """The memory file's stored path."""
     size: int = 0
     """The memory file's size afterwards, if the ceiling applies to this write."""
     loose: str | None = None

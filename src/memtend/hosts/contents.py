@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 
 class Hidden(NamedTuple):
@@ -19,11 +19,15 @@ class Contents(ABC):
     A position counts entries from 0.
     """
 
-    entries: tuple[str, ...]
     title: str = ""
     """Text above the first entry that drift watch follows as if it were one."""
     misreadings: tuple[str, ...] = ()
     """How the agent reads the stored bytes differently from us, each to follow the file's name."""
+
+    if TYPE_CHECKING:  # a subclass gives it as a field or as a property
+
+        @property
+        def entries(self) -> tuple[str, ...]: ...
 
     @property
     @abstractmethod
@@ -50,6 +54,10 @@ class Contents(ABC):
     @abstractmethod
     def problem(self, position: int | None, text: str) -> str | None:
         """Say why a text cannot replace the entry at a position, or with None be a new one."""
+
+    def split(self) -> Self | None:
+        """Give it as several entries, if the agent takes a whole Markdown list for one."""
+        return None
 
     def with_entries(self, entries: Iterable[str]) -> Self:
         """Replace all entries, and leave alone those that stay."""

@@ -4,10 +4,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
+from memtend.hosts import markdown
 from memtend.hosts.hermes import home as hermes
 from memtend.hosts.host import Host
 
-_FINDERS: Mapping[str, Callable[[Path | None, bool], Host]] = {"hermes": hermes.locate}
+_FINDERS: Mapping[str, Callable[[Path | None, bool], Host]] = {
+    "hermes": hermes.locate,
+    "markdown": markdown.locate,
+}
 AGENTS = tuple(_FINDERS)
 
 

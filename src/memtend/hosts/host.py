@@ -12,6 +12,7 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, read_text
 from memtend.hosts.contents import Contents, Hidden
+from memtend.hosts.library import Library
 from memtend.hosts.settings import Settings, parse_settings
 from memtend.hosts.staged import Staging
 
@@ -62,6 +63,14 @@ class Host(ABC):
     def read(self, name: str) -> Contents:
         """Read a document as it is on disk."""
         return self.parse(name, read_bytes(self.documents[name].path, limits.MEMORY_FILE_BYTES))
+
+    def path_of(self, name: str) -> str:
+        """Give a document's stored path."""
+        return self.name_of(self.documents[name].path)
+
+    def is_document(self, name: str) -> bool:
+        """Tell whether a stored path is that of a document, or would be if the file were there."""
+        return name in map(self.path_of, self.documents)
 
     # Where other things are
 
@@ -137,6 +146,11 @@ class Host(ABC):
         return {text: why for text in contents.entries if (why := self.why_hidden(text))}
 
     # Optional capabilities
+
+    @property
+    def library(self) -> Library:
+        """A fresh look at the agent's skills. By default it has none."""
+        return Library()
 
     @property
     def staging(self) -> Staging | None:

@@ -1,7 +1,8 @@
 """A host's settings, from a YAML file that may also hold the agent's own."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -98,7 +99,9 @@ class Settings:
         return None
 
     def invalid(self, key: str, expected: str) -> MemtendError:
-        return MemtendError("ERR_CONFIG", f"{key} in {self.path} must be {expected}.", "Correct it.")
+        return MemtendError(
+            "ERR_CONFIG", f"{key} in {self.path} must be {expected}.", "Correct it."
+        )
 
 
 def model_key(job: str) -> str:
@@ -111,6 +114,7 @@ def strings(value: object) -> list[str]:
     return [item.strip() for item in items if isinstance(item, str) and item.strip()]
 
 
+@lru_cache(maxsize=4)
 def parse_settings(text: str, path: Path, *, is_strict: bool = False) -> Mapping[str, object]:
     try:
         values = load_yaml(text, is_strict=is_strict)

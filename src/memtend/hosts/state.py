@@ -1,18 +1,33 @@
-"""Our folder in the profile: its lock, and keeping it out of the owner's git."""
+"""The folder of our state: its place, its lock, and keeping it out of the owner's git."""
 
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from memtend.core.files import write_atomically
 from memtend.core.locks import locked
+from memtend.core.text import digest
 from memtend.hosts.host import Host
 
 _IGNORE_ALL = b"# memtend, format 1. This folder holds exact copies, credentials included.\n*\n"
 
 
+def state_outside(agent: str, location: Path) -> Path:
+    """Give the folder for our state on a host whose own folders must stay free of it."""
+    if not (root := os.environ.get("MEMTEND_STATE", "").strip()):
+        from platformdirs import user_data_dir
+
+        root = user_data_dir("memtend", appauthor=False)
+    name = re.sub(r"[^A-Za-z0-9]+", "-", location.name).strip("-")[:40]
+    key = digest(os.fsencode(location))[:12]
+    return Path(os.path.abspath(os.path.expanduser(root)), agent, f"{name}-{key}")
+
+
 @contextmanager
 def own_files(host: Host) -> Iterator[None]:
-    """Shut out other memtend processes only, to update a file under memtend/."""
+    """Shut out other memtend processes only, to update a file of our state."""
     with locked(host.state / "lock"):
         hide_from_git(host)
         yield

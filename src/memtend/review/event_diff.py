@@ -32,7 +32,12 @@ def diff_of_event(host: Host, event_id: str) -> str:
     known = known_secrets(host, [*before, *after])
     files = [file for file in read_manifest(host, event).all_files if _is_content(file.path)]
     diffs = [
-        entries_diff(before, after, f"memories/{event.target}.md", known),
+        entries_diff(
+            before,
+            after,
+            host.path_of(event.target) if event.target in host.documents else event.target,
+            known,
+        ),
         *(text_diff(text(f.before), text(f.after), f.path, known) for f in files[:_FILES_SHOWN]),
     ]
     return "\n".join(filter(None, diffs))

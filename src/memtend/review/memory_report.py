@@ -1,9 +1,8 @@
-"""Both memory files as they are now, each entry with what an audit would flag. It saves nothing."""
+"""The documents as they are now, each entry with what an audit would flag. It saves nothing."""
 
 from datetime import datetime
 
 from memtend.core.records import Record
-from memtend.hosts.hermes.memory_file import STORES
 from memtend.hosts.host import Host
 from memtend.judge.choice import open_judge
 from memtend.trim.audit import Flag, flags_of
@@ -46,4 +45,4 @@ def report_memory(host: Host, now: datetime) -> MemoryReport:
         return StoreReport(store, snapshot.files[store].chars, snapshot.ceilings[store], entries)
 
     warnings = (*snapshot.warnings, *filter(None, [judge.warning]))
-    return MemoryReport(tuple(map(report, STORES)), warnings)
+    return MemoryReport(tuple(map(report, host.documents)), warnings)

@@ -25,7 +25,7 @@ def sizes_over_time(host: Host) -> dict[str, list[SizeAt]]:
     sizes: dict[str, list[SizeAt]] = {store: [] for store in host.documents}
     found = [*_audited(host), *_written(host)]
     for store, size in sorted(found, key=lambda pair: pair[1].at):
-        sizes[store].append(size)
+        sizes.setdefault(store, []).append(size)
     return sizes
 
 

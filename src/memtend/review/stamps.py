@@ -8,9 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from memtend.corpus.store import Corpus
-from memtend.hosts.hermes.config import config_path
-from memtend.hosts.hermes.documents import NOTE_FOLDERS, walk_folders
 from memtend.hosts.host import Host
+from memtend.hosts.skills.folders import walk_folders
 from memtend.hosts.staged import Subsystem
 from memtend.store.ledger import head_path, ledger_path
 
@@ -19,28 +18,23 @@ _TICK_NS = 20_000_000
 
 
 def of_memory(host: Host) -> int:
-    """The two files, and the settings and credentials by which they are read."""
-    return _stamp(
-        [
-            *(document.path for document in host.documents.values()),
-            config_path(host),
-            host.home / ".env",
-        ]
-    )
+    """Stamp the documents, and the settings and credentials by which they are read."""
+    documents = (document.path for document in host.documents.values())
+    return _stamp(filter(None, [*documents, host.settings().path, host.env_file]))
 
 
 def of_notes(host: Host) -> int:
-    return _below(*(host.home / name for name in NOTE_FOLDERS))
+    return _below(*(host.home / name for name in host.note_folders))
 
 
 def of_skills(host: Host) -> int:
-    external = host.settings().other_skill_folders()
-    books = [host.skills / ".hub" / "lock.json", host.home / "cron" / "jobs.json"]
-    return hash((_stamp(books), _below(host.skills, host.archive, *external)))
+    library = host.library
+    roots = library.roots()
+    return hash((_stamp(library.side_files()), _below(*roots, host.archive) if roots else 0))
 
 
 def of_queue(host: Host, subsystem: Subsystem) -> int:
-    return _below(host.home / "pending" / subsystem, host.state / "evidence")
+    return _below(host.staging.folder(subsystem), host.state / "evidence") if host.staging else 0
 
 
 def of_decisions(host: Host) -> int:

@@ -37,7 +37,7 @@ def status(host: Host, now: datetime, repo: Path | None) -> Status:
             warnings.append(error.message)
     audit = latest_audit(host)
     return Status(
-        profile=str(host.home),
+        profile=str(host.location),
         stores=stores,
         gate={subsystem: config.is_gated(subsystem) for subsystem in SUBSYSTEMS},
         queue=waiting.queue,

@@ -36,9 +36,11 @@ def reverse_event(
         draft.record("undo", event.target, files, entries=swapped, **links)
         return
     changes: list[EntryChange] = []
-    for store in (
-        store for store in draft.host.documents if store == event.target and event.entries
-    ):
+    if event.entries:
+        store = event.target
+        if store not in draft.host.documents:
+            yield NotUndone(store, None, "the file is gone; memtend drift can bring it back")
+            return
         changes, problems = reverse_entries(draft, event, store, warnings, stuck)
         yield from (NotUndone(store, index, reason) for index, reason in problems)
         if not changes:

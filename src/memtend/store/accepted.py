@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from memtend.core.text import digest
-from memtend.hosts.hermes.documents import is_note
 from memtend.hosts.host import Host
+from memtend.hosts.notes import is_note
 from memtend.store.baseline_record import Baseline, Reversal, Sighting
 from memtend.store.copies import exact_copy, jot_copy, stored_copy
 from memtend.store.draft import FileChange, Manifest, read_manifest
@@ -25,14 +25,14 @@ _ALIKE_IN_PLACE = 0.2
 
 
 def include(host: Host, baseline: Baseline, event: Event) -> None:
-    store = next((store for store in host.documents if store == event.target), None)
+    store = event.target if event.target in host.documents else None
     if store:
         _sight(baseline, event, store)
     if event.action == "drift.revert" or event.undoes in baseline.reverts:
         baseline.reverts.append(event.id)
         return
     inclusion = _Inclusion(host, baseline, event)
-    if store and event.entries:
+    if store and event.entries and not host.keeps_layout:
         inclusion.of_entries(store)
     if not _is_memory_write(event):
         inclusion.of_files(read_manifest(host, event))
@@ -130,9 +130,13 @@ class _Inclusion:
         archiving = {change.after for change in in_archive} - {None}
         restoring = {change.before for change in in_archive} - {None}
         for change in changes:
-            if is_watched(change.path, baseline.create_dir):
+            if self.host.is_document(change.path):
+                if baseline.notes is not None and self.host.keeps_layout:
+                    was = baseline.notes.get(change.path)
+                    self._enter(baseline.notes, change, was, self._after(change, was))
+            elif is_watched(change.path, baseline.create_dir):
                 self._of_skill_file(change, manifest, archiving, restoring)
-            elif baseline.notes is not None and is_note(change.path):
+            elif baseline.notes is not None and is_note(self.host, change.path):
                 # A note that is new to the watch is accepted as the write found it.
                 was = baseline.notes.get(change.path, None if self.event.undoes else change.before)
                 self._enter(baseline.notes, change, was, self._after(change, was))
@@ -201,7 +205,11 @@ class _Inclusion:
             return change.after
         # A write of ours on top of a drifted file must not pass the drift off as accepted.
         merged = self._merged(change.before, change.after, was)
-        return merged or (self._appended(change, was) if is_note(change.path) else None) or was
+        return (
+            merged
+            or (self._appended(change, was) if is_note(self.host, change.path) else None)
+            or was
+        )
 
     def _taken_back(self, change: FileChange, was: str | None) -> str | None:
         """Goes by the undone event alone, so it does not matter what was put back by hand."""

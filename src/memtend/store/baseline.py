@@ -17,9 +17,10 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import mode_of
 from memtend.core.records import load_record, save_record
 from memtend.core.text import digest, readable
-from memtend.hosts.hermes.documents import note_files, walk_folders
 from memtend.hosts.host import Host
+from memtend.hosts.notes import note_files
 from memtend.hosts.secrets import certain_secrets
+from memtend.hosts.skills.folders import walk_folders
 from memtend.hosts.skills.skill_file import may_be_runnable
 from memtend.store import ledger
 from memtend.store.baseline_record import Baseline, Sighting
@@ -67,7 +68,7 @@ def has_baseline(host: Host) -> bool:
 
 def hash_ahead(host: Host) -> None:
     """Hash the skills' large files. Call it before taking the lock, so that no write waits."""
-    for root in filter(None, ("skills", _create_dir(host, None))):
+    for root in _skill_roots(host, _create_dir(host, None)):
         hash_large_files(host, root)
 
 
@@ -109,10 +110,11 @@ def _as_found(host: Host, ledger_size: int) -> Baseline:
     create_dir = _create_dir(host, None)
     baseline = Baseline({}, {}, ledger_size, {}, {}, {}, [], create_dir=create_dir, is_slim=True)
     for store, parts in sight_memory(host, baseline).items():
-        baseline.memory[store] = list(dict.fromkeys(map(digest, parts)))
+        if not host.keeps_layout:
+            baseline.memory[store] = list(dict.fromkeys(map(digest, parts)))
     for file in live_skill_files(host, baseline):
         take_file(host, baseline, baseline.skills, file)
-    for folder, _ in walk_folders(host.archive):
+    for folder, _ in walk_folders(host.archive) if _skill_roots(host, None) else ():
         if status := file_status(path := os.path.join(folder, "SKILL.md")):
             baseline.archived.append(identify(host, path, status))
     baseline = _with_notes(host, baseline)
@@ -150,10 +152,10 @@ def renew_modes(host: Host, baseline: Baseline) -> None:
 
 def _create_dir(host: Host, last_known: str | None) -> str | None:
     """None for one inside skills/, which is watched anyway, or around the profile's own files."""
-    config = host.settings()
-    if config.error:
+    library = host.library
+    if library.settings_error():
         return last_known
-    if (folder := config.skills_create_dir()) is None:
+    if (folder := library.create_dir()) is None:
         return None
     real, skills, state = (Path(os.path.realpath(p)) for p in (folder, host.skills, host.state))
     is_inside = folder.is_relative_to(host.skills) or real.is_relative_to(skills)
@@ -222,14 +224,21 @@ def sight_memory(host: Host, baseline: Baseline) -> dict[str, tuple[str, ...]]:
 
 
 def live_skill_files(host: Host, baseline: Baseline) -> Iterator[LiveFile]:
-    for root in filter(None, ("skills", baseline.create_dir)):
+    for root in _skill_roots(host, baseline.create_dir):
         yield from _files_in(host, root)
 
 
+def _skill_roots(host: Host, create_dir: str | None) -> list[str]:
+    return list(filter(None, ("skills", create_dir))) if host.library.roots() else []
+
+
 def live_notes(host: Host, baseline: Baseline) -> Iterator[LiveFile]:
-    for path in note_files(host):
+    """List the notes, and the documents whose layout counts. Both are watched as whole files."""
+    documents = [document.path for document in host.documents.values() if host.keeps_layout]
+    notes = (p for p in note_files(host) if not is_watched(host.name_of(p), baseline.create_dir))
+    for path in (*documents, *notes):
         name, status = host.name_of(path), file_status(path)
-        if status and name.isprintable() and not is_watched(name, baseline.create_dir):
+        if status and name.isprintable():
             yield LiveFile(name, identify(host, path, status), stat.S_IMODE(status.st_mode))
 
 

@@ -270,13 +270,9 @@ class Draft:
         self, action: str, target: str, witnessed: Sequence[FileChange] | None = None, **fields: Any
     ) -> None:
         """Close the writes since the last event into a new one, with any more of its `fields`."""
-        stores: dict[str, Path] = {
-            store: self.host.documents[store].path for store in self.host.documents
-        }
         changes = tuple(self._unrecorded.values() if witnessed is None else witnessed)
-        main = (
-            self._unrecorded.get(stores[target]) if target in stores else next(iter(changes), None)
-        )
+        document = self.host.documents.get(target)
+        main = self._unrecorded.get(document.path) if document else next(iter(changes), None)
         moves, folders = tuple(self._unrecorded_moves), tuple(self._unrecorded_folders)
         manifest = fields.pop("manifest", None) or Manifest(
             changes, is_witnessed=witnessed is not None, moves=moves, folders=folders

@@ -12,6 +12,7 @@ from memtend.core import limits
 from memtend.core.files import TEMPORARY_SUFFIX, read_bytes, write_atomically
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import certain_secrets, remember_confirmed
+from memtend.hosts.staged import SUBSYSTEMS
 from memtend.hosts.state import own_files
 from memtend.store import journal, ledger
 from memtend.store.baseline import has_baseline, live_notes, live_skill_files, read_baseline
@@ -36,6 +37,7 @@ from memtend.store.credentials import (
 from memtend.store.draft import read_manifest
 from memtend.store.ledger import Event
 from memtend.store.packs import packs_in, read_pack, write_pack
+from memtend.store.pending import record_ids, record_path
 from memtend.store.watched import file_status, is_credential_file
 from memtend.text.secrets.find import PLACEHOLDER
 
@@ -110,7 +112,7 @@ def _holders(host: Host, env: Collection[str]) -> tuple[dict[str, set[str]], set
     """
     paths = [
         *(document.path for document in host.documents.values()),
-        *host.home.glob("pending/*/*.json"),
+        *(record_path(host, kind, id_) for kind in SUBSYSTEMS for id_ in record_ids(host, kind)),
     ]
     accepted: dict[str, str] = {}
     if has_baseline(host):

@@ -14,8 +14,8 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import TEMPORARY_SUFFIX, read_bytes, write_atomically
 from memtend.core.records import FORMAT
 from memtend.core.text import digest, readable
-from memtend.hosts.hermes.documents import NEVER_SCANNED, walk_folders
 from memtend.hosts.host import Host
+from memtend.hosts.skills.folders import NEVER_SCANNED, walk_folders
 
 _REHASHED_BYTES = 256 * 1024
 """Up to this size, hashing a file costs about as much as looking its hash up."""

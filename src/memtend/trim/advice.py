@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -13,10 +13,11 @@ from memtend.core import limits
 from memtend.core.records import Record
 from memtend.core.text import printable
 from memtend.models.chat import Reply
+from memtend.trim.snapshot import entry_name, spellings
 
 Tier = Literal["user", "memory", "skill", "topic", "project", "todo", "none"]
 
-_NAME = re.compile(r"\s*(MEMORY|USER)(?:\.md)?[\s§#]*(\d{1,8})\s*", re.IGNORECASE)
+_NAME = re.compile(r"(.{1,300}?)[\s§#]{0,9}(\d{1,8})")
 _DECODER = json.JSONDecoder(strict=False)  # models leave real line breaks in strings
 
 
@@ -51,18 +52,20 @@ class Refused:
     """Its author is told, so it says what to mend."""
 
 
-def canonical_name(name: str) -> str:
+def canonical_name(name: str, documents: Iterable[str] = ()) -> str:
     """Spell an entry's name as a proposal does. Any other name stays as it is."""
-    found = _NAME.fullmatch(name)
-    return f"{found[1].upper()} §{int(found[2])}" if found else printable(name.strip())
+    found = _NAME.fullmatch(name.strip())
+    if found and (store := spellings(documents).get(found[1].lower())):
+        return entry_name(store, int(found[2]))
+    return printable(name.strip())
 
 
-def read_advice(reply: Reply) -> tuple[list[Advice], list[Refused]]:
+def read_advice(reply: Reply, documents: Collection[str]) -> tuple[list[Advice], list[Refused]]:
     """Read each verdict on its own, so that a bad one or a cut reply does not spoil the rest."""
     answer = reply.text.rpartition("</think>")[2].partition("<think>")[0]
     advice, refused = [], []
     for fields in _verdicts("\n".join([*(call.arguments for call in reply.calls), answer])):
-        tidied = _tidied(fields)
+        tidied = _tidied(fields, documents)
         try:
             one = msgspec.convert(tidied, Advice, strict=False)
         except ValueError as error:
@@ -92,11 +95,11 @@ def _verdicts(text: str) -> Iterator[dict[str, Any]]:
             yield fields
 
 
-def _tidied(fields: dict[str, Any]) -> dict[str, Any]:
+def _tidied(fields: dict[str, Any], documents: Collection[str]) -> dict[str, Any]:
     """Accept the spellings that can mean only one thing."""
     tidied = {name: value for name, value in fields.items() if value is not None}
     names = _listed(tidied.get("entries", tidied.get("entry", [])))
-    tidied["entries"] = tuple(canonical_name(name) for name in names if isinstance(name, str))
+    tidied["entries"] = tuple(canonical_name(n, documents) for n in names if isinstance(n, str))
     drops = _listed(tidied.get("dropped", []))
     tidied["dropped"] = [{"text": drop} if isinstance(drop, str) else drop for drop in drops]
     if isinstance(fields["verdict"], str):

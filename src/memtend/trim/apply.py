@@ -8,8 +8,7 @@ from msgspec.structs import replace
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import digest
-from memtend.hosts.contents import Contents
-from memtend.hosts.hermes.memory_file import STORES
+from memtend.hosts.contents import Contents, file_name
 from memtend.hosts.host import Host
 from memtend.judge.choice import open_judge
 from memtend.judge.passage import Passage, lost_facts
@@ -141,9 +140,9 @@ def apply_answer(
 def _secrets_left(files: Mapping[str, Contents], secrets: frozenset[str]) -> list[str]:
     """Once its labelled copy has gone, a later trim could not tell that a bare one is a secret."""
     return [
-        f"{store}.md still holds a credential. Remove it with this proposal too."
-        for store in STORES
-        if any(find_secrets(text, secrets) for text in files[store].entries)
+        f"{file_name(store)} still holds a credential. Remove it with this proposal too."
+        for store, file in files.items()
+        if any(find_secrets(text, secrets) for text in file.entries)
     ]
 
 
@@ -152,11 +151,7 @@ def as_decided(item: Item, decision: Decision, secrets: frozenset[str]) -> Item:
     if decision.action == "apply" or (decision.action == "remove" and item.verdict == "REMOVE"):
         return item
     if decision.action == "rewrite" and (problem := unsafe_text(decision.text, secrets)):
-        raise MemtendError(
-            "ERR_INVALID_MEMORY",
-            f"The new text for {item.name} was refused: {problem}.",
-            "Reword it.",
-        )
+        raise _refused(item, problem)
     if decision.action == "keep" or digest(decision.text) == item.digest:
         return replace(item, verdict="KEEP", group=None)
     original = Passage(item.current.replace(PLACEHOLDER, " "))
@@ -173,6 +168,11 @@ def as_decided(item: Item, decision: Decision, secrets: frozenset[str]) -> Item:
         check=check,
         group=None,
     )
+
+
+def _refused(item: Item, problem: str) -> MemtendError:
+    message = f"The new text for {item.name} was refused: {problem}."
+    return MemtendError("ERR_INVALID_MEMORY", message, "Reword it.")
 
 
 def _check_owners(old: str, new: str, secrets: frozenset[str]) -> Check:
@@ -193,7 +193,7 @@ def _early_problem(host: Host, item: Item, pinned: set[str]) -> str | None:
 
 def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[str, Contents]]:
     """Runs under the locks. Gives why each held entry was held, and the files as they end up."""
-    files = {store: draft.read_memory(store) for store in STORES}
+    files = {store: draft.read_memory(store) for store in draft.host.documents}
     done, is_rejected = read_progress(draft.host, request.proposal)
     positions = batch.locate(request.proposal.entries, files, done)
     held = dict(request.held)
@@ -204,8 +204,10 @@ def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[str, Co
         elif item.name not in positions:
             held[item.name] = "it has changed or gone since the proposal; run trim again"
         elif item.name not in held:
-            position = positions[item.name]
-            edits.append(batch.Edit(item, position, files[item.store].entries[position]))
+            file, position = files[item.store], positions[item.name]
+            if item.replacement and (problem := file.problem(position, item.replacement)):
+                raise _refused(item, problem)
+            edits.append(batch.Edit(item, position, file.entries[position]))
     proposed = request.proposal.entries
     held |= merges.held_together(proposed, request.approved, held)
     edits = [edit for edit in edits if edit.item.name not in held]
@@ -213,13 +215,14 @@ def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[str, Co
     held |= merges.held_together(proposed, request.approved, held)
     edits = [edit for edit in edits if edit.item.name not in held]
     # Measured on what is left after the holds, as a held removal frees no room.
-    batch.check_size(files, edits, request.ceilings, request.over_ceiling, request.secrets)
+    if draft.host.enforces_ceilings:
+        batch.check_size(files, edits, request.ceilings, request.over_ceiling, request.secrets)
     if records := [e.item for e in edits if e.item.verdict == "MOVE" and e.item.corpus]:
         from memtend.trim.to_corpus import write_records
 
         write_records(records)
     after = batch.edited(files, edits)
-    for store in STORES:
+    for store in files:
         if own := sorted((e for e in edits if e.item.store == store), key=lambda e: e.position):
             _write_store(draft, request, store, own, after[store])
     if request.rejects_the_rest and not is_rejected:

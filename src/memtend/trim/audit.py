@@ -10,12 +10,9 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest, printable
-from memtend.hosts.hermes.config import ENABLED_KEYS
-from memtend.hosts.hermes.hidden_skills import HiddenSkill
-from memtend.hosts.hermes.idle_settings import idle_settings
-from memtend.hosts.hermes.memory_file import STORES
+from memtend.hosts.contents import file_name
 from memtend.hosts.host import Host
-from memtend.hosts.staged import SUBSYSTEMS
+from memtend.hosts.library import HiddenSkill
 from memtend.hosts.state import own_files
 from memtend.judge.choice import open_judge
 from memtend.judge.finding import Category
@@ -61,7 +58,7 @@ def examine(snapshot: Snapshot) -> Audit:
     cases = diagnose(snapshot, judge=judge)
     scan = scan_skills(snapshot.host, snapshot.stored_skills)
     return Audit(
-        profile=printable(str(snapshot.host.home)),
+        profile=printable(str(snapshot.host.location)),
         at=clock.now(),
         as_of=snapshot.now,
         stores={
@@ -128,21 +125,19 @@ def intended_note(hidden: Iterable[HiddenSkill]) -> str | None:
 
 def _without_effect(snapshot: Snapshot) -> Iterable[str]:
     """Name the skills and settings that do not reach the agent as their owner would think."""
-    config = snapshot.config
     yield from (f"{skill} {skill.fix}" for skill in snapshot.hidden_skills if not skill.intended)
-    yield from map(" ".join, idle_settings(config, snapshot.skill_names))
-    yield from (str(config.gate_warning(s)) for s in SUBSYSTEMS if config.is_misread(s))
-    for store in STORES:
-        if snapshot.files[store].entries and not config.is_loaded(store):
-            yield f"The agent is not shown {store}.md, as {ENABLED_KEYS[store]} is off."
+    yield from snapshot.host.setup_warnings(snapshot.skill_names)
+    for store, file in snapshot.files.items():
+        if file.entries and (why := snapshot.config.why_unloaded(store)):
+            yield f"The agent is not shown {file_name(store)}, as {why}."
 
 
 def _nearly_full(snapshot: Snapshot) -> Iterable[str]:
-    for store in STORES:
-        chars, ceiling = snapshot.files[store].chars, snapshot.ceilings[store]
+    for store, file in snapshot.files.items():
+        chars, ceiling = file.chars, snapshot.ceilings[store]
         if chars * 100 >= ceiling * WARN_PERCENT:
             percent = chars * 100 // ceiling
-            yield f"{store}.md is {percent}% full ({chars:,} of {ceiling:,} characters)."
+            yield f"{file_name(store)} is {percent}% full ({chars:,} of {ceiling:,} characters)."
 
 
 def _folder(host: Host) -> Path:

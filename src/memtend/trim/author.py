@@ -8,7 +8,6 @@ import msgspec
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.hosts.agent_model import open_text_model
-from memtend.hosts.hermes.memory_file import STORES
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import redactor_of
 from memtend.judge.verify.verifier import Verifier
@@ -130,7 +129,7 @@ class _Exchange:
         # Tool calls are replayed as text: a server refuses a call that has no result.
         as_text = Reply("\n".join([reply.text, *(call.arguments for call in reply.calls)]))
         self._turns.append(as_text if reply.calls else reply)
-        advice, malformed = read_advice(reply)
+        advice, malformed = read_advice(reply, self._sheet.snapshot.files)
         shown, asked = {e.name for e in self._part}, {e.name for e in self._asked}
         advice = [
             a for a in advice if shown.issuperset(a.entries) and asked.intersection(a.entries)
@@ -192,7 +191,7 @@ def _merit(edits: Sequence[Edit]) -> tuple[int, int, int]:
 
 
 def _stop_suggesting_needless_moves(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
-    for store in STORES:
+    for store in sheet.snapshot.files:
         staying = {
             entry: items.cautioned(item, "The file reaches its target without this move.")
             for entry, item in verdicts.items()

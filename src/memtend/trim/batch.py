@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import decode, digest, encoding_of
-from memtend.hosts.contents import Contents
-from memtend.hosts.hermes.memory_file import STORES
+from memtend.hosts.contents import Contents, file_name
 from memtend.store.draft import Draft
 from memtend.text.diff import entries_diff
 from memtend.trim.proposal import Item
@@ -39,10 +38,10 @@ def locate(
 
 
 def edited(files: Mapping[str, Contents], edits: Sequence[Edit]) -> dict[str, Contents]:
-    texts: dict[str, list[str | None]] = {store: list(files[store].entries) for store in STORES}
+    texts: dict[str, dict[int, str | None]] = {store: {} for store in files}
     for edit in edits:
         texts[edit.item.store][edit.position] = edit.item.replacement
-    return {store: files[store].with_entries(filter(None, texts[store])) for store in STORES}
+    return {store: file.edited(texts[store]) for store, file in files.items()}
 
 
 def check_size(
@@ -55,23 +54,23 @@ def check_size(
     """Halt if a file would grow past its ceiling, unless this very result was approved."""
     after = edited(files, edits)
     over = [
-        store for store in STORES if after[store].chars > max(ceilings[store], files[store].chars)
+        store for store in files if after[store].chars > max(ceilings[store], files[store].chars)
     ]
     for edit in edits:
         if len(edit.item.replacement or "") > max(ceilings[edit.item.store], len(edit.original)):
             raise MemtendError(
                 "ERR_OVER_CEILING",
-                f"The new {edit.item.name} alone is over the ceiling, which Hermes refuses.",
+                f"The new {edit.item.name} alone is over the ceiling, which the agent refuses.",
                 "Shorten it.",
             )
     expected = digest("\0".join(after[store].text for store in over))[:12]
     if not over or approved_digest == expected:
         return
     sizes = " and ".join(
-        f"{s}.md to {after[s].chars:,} of {ceilings[s]:,} characters" for s in over
+        f"{file_name(s)} to {after[s].chars:,} of {ceilings[s]:,} characters" for s in over
     )
     diff = "\n".join(
-        entries_diff(files[store].entries, after[store].entries, f"{store}.md", known_secrets)
+        entries_diff(files[store].entries, after[store].entries, file_name(store), known_secrets)
         for store in over
     )
     raise MemtendError(

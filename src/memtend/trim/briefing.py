@@ -6,16 +6,23 @@ from pathlib import Path
 import msgspec
 
 from memtend.core import limits
-from memtend.hosts.hermes.documents import Document
-from memtend.hosts.hermes.memory_file import DELIMITER, STORES
+from memtend.hosts.notes import Reference
 from memtend.trim.proposal import Item
 from memtend.trim.snapshot import Entry
 from memtend.trim.worksheet import Worksheet
 
 _USUAL_SHARE = 0.66
 _LEAST_SHARE = 0.5
+_BETWEEN = 3  # the characters that set an entry apart: a delimiter line, or a bullet
 _MARGIN = 0.92  # models count characters badly, and some edits will be doubted
 _NEAR_THE_AIM = 1.1
+_OTHER_FILES = """\
+This agent's memory is not MEMORY and USER, as below, but the Markdown files that the question
+names. Use their names. An entry is a bullet with its children, or a paragraph. `under` gives its
+headings, which bear on its meaning. Keep nested bullets nested, and leave code blocks, tables and
+comments exactly as they are.
+
+"""
 _MEND = """\
 Code and a reviewer checked your answer. This is your one chance to mend it. Answer in the same
 format, with verdicts only for what you change. Each replaces your earlier verdict on its entries,
@@ -46,12 +53,14 @@ def asked(sheet: Worksheet, entries: Sequence[Entry]) -> list[Entry]:
 
 def instructions(sheet: Worksheet) -> str:
     own = Path(__file__).with_name("author.md").read_text(encoding="utf-8")
+    if sheet.snapshot.host.keeps_layout:
+        own = _OTHER_FILES + own
     return own + sheet.snapshot.redact(sheet.guidance.text)[: limits.TRIM_GUIDANCE_CHARS]
 
 
-def question(sheet: Worksheet, part: Sequence[Entry], passages: Mapping[Document, str]) -> str:
+def question(sheet: Worksheet, part: Sequence[Entry], passages: Mapping[Reference, str]) -> str:
     files = {}
-    for store in STORES:
+    for store in _stores(sheet, part):
         aim, limit = budget(sheet, part, store)
         files[store] = {
             "chars": sheet.snapshot.files[store].chars,
@@ -75,7 +84,7 @@ def budget(sheet: Worksheet, part: Sequence[Entry], store: str) -> tuple[int, in
     entries = _of(store, list(sheet.cases))
     is_asked = set(asked(sheet, entries))
     fixed = [sheet.verdicts[entry] for entry in entries if entry not in is_asked]
-    taken = sum(item.after + len(DELIMITER) for item in fixed if item.after)
+    taken = sum(item.after + _BETWEEN for item in fixed if item.after)
     overhead = sheet.snapshot.files[store].chars - _chars(entries)
     room = max(0, sheet.snapshot.target(store, sheet.percent) - taken - overhead)
     own = _chars(_of(store, asked(sheet, part)))
@@ -88,11 +97,11 @@ def size_complaints(
     sheet: Worksheet, part: Sequence[Entry], verdicts: Mapping[Entry, Item]
 ) -> Iterator[str]:
     """Name each full file that would stay far from its aim, even if every doubt were mended."""
-    for store in STORES:
+    for store in _stores(sheet, part):
         aim, limit = budget(sheet, part, store)
         own = [verdicts[entry] for entry in _of(store, asked(sheet, part))]
         sizes = [i.before if i.verdict == "REMOVE" and i.cautions else i.after for i in own]
-        size = len(DELIMITER) * max(0, sum(map(bool, sizes)) - 1) + sum(sizes)
+        size = _BETWEEN * max(0, sum(map(bool, sizes)) - 1) + sum(sizes)
         is_full = sheet.snapshot.files[store].chars > sheet.snapshot.target(store, sheet.percent)
         if size > limit or (is_full and size > aim * _NEAR_THE_AIM):
             yield (
@@ -111,6 +120,8 @@ def _entry(sheet: Worksheet, entry: Entry) -> dict[str, object]:
     case = sheet.cases[entry]
     text = entry.body.text or entry.text  # without the debris that the rules cut in place
     fields: dict[str, object] = {"name": entry.name, "chars": len(text), "text": text}
+    if entry.place[1:]:
+        fields["under"] = [sheet.snapshot.redact(heading) for heading in entry.place[1:]]
     if lock := _lock(sheet, entry):
         return fields | {"locked": lock}
     # A finding may quote the entry that it rests on.
@@ -133,9 +144,15 @@ def _lock(sheet: Worksheet, entry: Entry) -> str | None:
     return "the rules remove it" if sheet.verdicts[entry].verdict == "REMOVE" else None
 
 
+def _stores(sheet: Worksheet, part: Sequence[Entry]) -> list[str]:
+    """Name the documents to tell of. A folder may have hundreds that are not in this part."""
+    shown, files = {entry.store for entry in part}, sheet.snapshot.files
+    return [store for store in files if store in shown or len(files) <= 2]
+
+
 def _of(store: str, entries: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry.store == store]
 
 
 def _chars(entries: Sequence[Entry]) -> int:
-    return len(DELIMITER.join(entry.text for entry in entries))
+    return sum(len(entry.text) for entry in entries) + _BETWEEN * max(0, len(entries) - 1)

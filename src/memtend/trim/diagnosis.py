@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
-from memtend.hosts.hermes.documents import Document
+from memtend.hosts.notes import Reference
 from memtend.judge.choice import open_judge
 from memtend.judge.debris import doubt_about
 from memtend.judge.filler import cut_filler
@@ -30,7 +30,7 @@ _QUOTE_CHARS = 240
 _QUOTED = re.compile(r"“([^”…]{12,})")
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?;] )|(?<=[。；])")
 
-Source = Entry | Document
+Source = Entry | Reference
 
 
 @dataclass
@@ -78,7 +78,7 @@ def diagnose(
     spared = {*spared, *kept, *choices.pinned(snapshot.entries)}
     judge = judge or open_judge()
     neighbours = find_neighbours(snapshot.entries)
-    library = Library(snapshot.documents, snapshot.redact)
+    library = Library(snapshot.references, snapshot.redact)
     cases = {entry: Diagnosis(entry, neighbours[entry]) for entry in snapshot.entries}
     for case in cases.values():
         for finding in _on_its_own(case.entry, snapshot):
@@ -194,7 +194,7 @@ def _on_its_own(entry: Entry, snapshot: Snapshot) -> Iterator[Finding | None]:
         return
     if debris := entry.debris or doubt_about(body.text):
         yield Finding("debris", debris)
-    history = find_history(body, today, is_about_user=entry.store == "USER")
+    history = find_history(body, today, is_about_user=entry.is_about_user)
     scratch = find_scratch(body, today)
     yield from (history, scratch)
     if not any(finding and finding.dead == body.everything for finding in (history, scratch)):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
-from memtend.hosts.hermes.documents import Document
+from memtend.hosts.notes import Reference
 from memtend.judge.clauses import Statement
 from memtend.judge.finding import Finding
 from memtend.judge.manual import Manual, Window, skim_keys
@@ -27,11 +27,11 @@ _LINE_BYTES = 120
 _LINES_READ = 12
 _CLAUSES_COMPARED = 20
 
-Match = tuple[Finding, Document]
+Match = tuple[Finding, Reference]
 
 
 class Library:
-    def __init__(self, documents: Sequence[Document], redact: Callable[[str], str]) -> None:
+    def __init__(self, documents: Sequence[Reference], redact: Callable[[str], str]) -> None:
         self._manuals = {document: Manual(document.name, document.text) for document in documents}
         self._skills, self._notes, self._instructions = (
             {document: m for document, m in self._manuals.items() if document.kind == kind}
@@ -54,7 +54,7 @@ class Library:
         """A line that replaces or contradicts the entry, or an instruction file that repeats it."""
         return next(chain(self._replacing(entry), self._differing(entry)), None)
 
-    def _passages(self, entry: Passage) -> Iterator[tuple[Document, str]]:
+    def _passages(self, entry: Passage) -> Iterator[tuple[Reference, str]]:
         for skill, window in _closest(self._skills, skim_keys(entry), _PASSAGE_BYTES):
             if window.keys >= _LEAST_KEYS:
                 yield skill, self._skills[skill].read(window)
@@ -91,7 +91,7 @@ class Library:
                     repeats.append((replace(repeat.finding, dead=frozenset()), document))
         yield from repeats
 
-    def _lines_like(self, claim: Passage) -> Iterator[tuple[Document, Statement]]:
+    def _lines_like(self, claim: Passage) -> Iterator[tuple[Reference, Statement]]:
         """The lines of notes and instruction files that have most of the claim's words."""
         keys = skim_keys(claim)
         for manuals in (self._instructions, self._notes):
@@ -123,8 +123,8 @@ def _is_worth_reading(text: str, entry: Statement) -> bool:
 
 
 def _closest(
-    manuals: Mapping[Document, Manual], keys: frozenset[bytes], size: int
-) -> list[tuple[Document, Window]]:
+    manuals: Mapping[Reference, Manual], keys: frozenset[bytes], size: int
+) -> list[tuple[Reference, Window]]:
     """The few documents with a stretch that has most of the keys, or nearly."""
     # Of two that have as many of the keys, the shorter is more likely to be about them.
     likely = sorted(manuals, key=lambda d: len(d.text) ** 0.25 / 2 - manuals[d].skim(keys))

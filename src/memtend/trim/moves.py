@@ -7,9 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from memtend.core.text import digest
-from memtend.hosts.hermes.documents import NOTES_FOLDER, Document, is_own_skill
-from memtend.hosts.hermes.memory_file import entry_problem
-from memtend.hosts.hermes.memory_scan import find_block
+from memtend.hosts.notes import Reference, is_note
 from memtend.judge import hints
 from memtend.judge.clauses import Clause, Statement
 from memtend.judge.description import is_description, is_listing, may_be_a_rule
@@ -22,7 +20,7 @@ from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.proposal import Item
 from memtend.trim.snapshot import Entry, Snapshot
 
-TODO_NOTE = f"{NOTES_FOLDER}/todo.md"
+_CORPUS_FOLDER = "resources/notes"
 _SKILL_NOTE = "references/notes.md"
 _PROJECT_NOTE = "NOTES.md"
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
@@ -47,12 +45,12 @@ def plan_move(
     if not leaving or entry.secret_kinds or _POINTER.search(body.text):
         return None
     topic = _topic(body)
-    destination = destination or note_destination(topic or body.clauses[0].text)
-    is_topic = destination.startswith(f"{NOTES_FOLDER}/") and destination != TODO_NOTE
+    destination = destination or note_destination(snapshot, topic or body.clauses[0].text)
+    is_topic = is_note(snapshot.host, destination) and destination != todo_note(snapshot)
     if corpus := snapshot.corpus if is_topic else None:
         # A record is never appended to, so each text gets a name of its own.
         stem = f"{Path(destination).stem}-{digest(body.without(case.dead))[:4]}"
-        destination = (corpus / "resources" / NOTES_FOLDER / f"{stem}.html").as_posix()
+        destination = (corpus / _CORPUS_FOLDER / f"{stem}.html").as_posix()
     where = _where(snapshot, destination)
     keywords = _keywords(body, leaving, topic)
     hint = f" ({keywords})" if keywords else ""
@@ -63,9 +61,11 @@ def plan_move(
         why += " What may be a rule stays in memory."
     else:
         pointer = f"{topic}{hint}: see {where}"
-    if len(body.without(case.dead)) - len(pointer) < _LEAST_SAVING or entry_problem(pointer):
+    if len(body.without(case.dead)) - len(pointer) < _LEAST_SAVING:
         return None
-    if find_block(snapshot.host, pointer):
+    if snapshot.problem(entry, pointer) or snapshot.host.why_hidden(pointer):
+        return None
+    if snapshot.host.is_document(snapshot.host.name_of(Path(destination))):
         return None
     item = items.move(case, why, pointer, destination, _CONFIDENCE)
     return replace(item, corpus=corpus.as_posix()) if corpus else item
@@ -101,7 +101,7 @@ def hot_clauses(case: Diagnosis) -> frozenset[int]:
     return frozenset(hot) - case.dead
 
 
-def note_destination(topic: str) -> str:
+def note_destination(snapshot: Snapshot, topic: str) -> str:
     """Made of letters, digits and dashes only, so no text can steer it out of the folder."""
     words = [word for word in Passage(topic).words if word.isalpha() and Passage(word).terms]
     slug = words[0][: 6 if is_unspaced(words[0]) else _SLUG_CHARS] if words else "details"
@@ -111,16 +111,20 @@ def note_destination(topic: str) -> str:
         os.fsencode(slug)
     except UnicodeEncodeError:  # a locale such as Latin-1 cannot name it
         slug = "details"
-    return f"{NOTES_FOLDER}/{slug}.md"
+    return f"{snapshot.host.note_folders[0]}/{slug}.md"
 
 
-def skill_destination(snapshot: Snapshot, skill: Document) -> str | None:
-    is_own = is_own_skill(snapshot.host, skill)
+def skill_destination(snapshot: Snapshot, skill: Reference) -> str | None:
+    is_own = snapshot.host.library.is_own(skill.name, skill.path.parent)
     return snapshot.host.name_of(skill.path.parent / _SKILL_NOTE) if is_own else None
 
 
-def todo_destination(entry: Entry) -> str | None:
-    return TODO_NOTE if entry.is_readable and entry.body.label.has(hints.TODO) else None
+def todo_note(snapshot: Snapshot) -> str:
+    return f"{snapshot.host.note_folders[0]}/todo.md"
+
+
+def is_todo(entry: Entry) -> bool:
+    return entry.is_readable and entry.body.label.has(hints.TODO)
 
 
 def project_destination(entry: Entry) -> str | None:
@@ -136,10 +140,10 @@ def project_destination(entry: Entry) -> str | None:
 def _may_leave(clause: Clause, case: Diagnosis, has_skill: bool) -> bool:
     is_step = has_skill and (_STEP.search(clause.text) or len(clause.phrases) > _LISTED_STEPS)
     is_logged = case.is_in_series and past_verbs(clause) and not clause.has(hints.PRESENT)
-    if is_step or is_logged or todo_destination(case.entry):
+    if is_step or is_logged or is_todo(case.entry):
         return not may_be_a_rule(clause)
     # What is said about the person is not something to look up, unless it is an address.
-    if case.entry.store == "USER" and all(fact.kind not in LOCATORS for fact in clause.facts):
+    if case.entry.is_about_user and all(fact.kind not in LOCATORS for fact in clause.facts):
         return False
     body = case.entry.body
     # Further clauses would be left without the thing that they speak of.

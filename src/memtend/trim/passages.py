@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from memtend.core import limits
-from memtend.hosts.hermes.documents import Document
+from memtend.hosts.notes import Reference
 from memtend.search.terms import index_terms, telling_words
 from memtend.text.secrets.find import PLACEHOLDER
 from memtend.text.threats import injection
@@ -20,18 +20,18 @@ _PER_ENTRY = 2
 class Passages:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._passages = [(d, text) for d in snapshot.documents for text in _split(d.text)]
+        self._passages = [(d, text) for d in snapshot.references for text in _split(d.text)]
         wanted = {term for entry in snapshot.entries for term in _terms(entry)}
         self._places: defaultdict[str, list[int]] = defaultdict(list)
         for place, (_, text) in enumerate(self._passages):
             for term in wanted.intersection(index_terms(text)):
                 self._places[term].append(place)
 
-    def bearing_on(self, entries: Sequence[Entry]) -> dict[Document, str]:
+    def bearing_on(self, entries: Sequence[Entry]) -> dict[Reference, str]:
         """Give the closest passages, within a fixed size however many skills there are."""
         matches = sorted((match for entry in entries for match in self._best(entry)), reverse=True)
         chosen, room = [], limits.TRIM_PASSAGE_CHARS
-        redacted: dict[Document, str] = {}
+        redacted: dict[Reference, str] = {}
         for place in dict.fromkeys(place for _, place in matches):
             document, text = self._passages[place]
             if len(text) > room:
@@ -42,7 +42,7 @@ class Passages:
             if text in redacted[document] and PLACEHOLDER not in text and not injection(text):
                 chosen.append(place)
                 room -= len(text)
-        texts: defaultdict[Document, list[str]] = defaultdict(list)
+        texts: defaultdict[Reference, list[str]] = defaultdict(list)
         for document, text in (self._passages[place] for place in sorted(chosen)):
             texts[document].append(text)
         return {document: "\n\n".join(own) for document, own in texts.items()}

@@ -75,7 +75,7 @@ def propose(
     proposal = Proposal(
         id=None,
         skipped=skipped,
-        profile=printable(str(host.home)),
+        profile=printable(str(host.location)),
         created_at=clock.now(),
         entries=(),
         totals={

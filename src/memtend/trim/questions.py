@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from memtend.hosts.hermes.memory_file import STORES
 from memtend.judge.finding import Category
 from memtend.trim.proposal import Item
 from memtend.trim.snapshot import Entry
@@ -21,7 +20,7 @@ _DEFERRED = "It stays for now, as other questions come first. See them all with:
 
 def limit_questions(verdicts: dict[Entry, Item]) -> None:
     """Leave each file its most valuable questions. The others come up once those are answered."""
-    for store in STORES:
+    for store in {entry.store for entry in verdicts}:
         asked = [e for e, item in verdicts.items() if item.question and e.store == store]
         asked.sort(key=lambda entry: _value(verdicts[entry]), reverse=True)
         for entry in asked[MOST_QUESTIONS:]:

@@ -1,8 +1,6 @@
 """What no new wording of an entry may be, whoever wrote it."""
 
-from pathlib import Path
-
-from memtend.hosts.hermes.memory_file import entry_problem, parse_memory
+from memtend.core.text import is_storable
 from memtend.text.secrets.find import PLACEHOLDER, find_secrets
 from memtend.text.threats import invisible_positions
 
@@ -15,6 +13,4 @@ def unsafe_text(text: str, known_secrets: frozenset[str]) -> str | None:
         return "it holds a credential"
     if invisible_positions(text):
         return "it holds invisible or control characters"
-    if parse_memory(text.encode(errors="replace").replace(b"\0", b""), Path()).title:
-        return "its first line would be read as the file's title"
-    return entry_problem(text)
+    return None if is_storable(text) else "it holds bytes that are not text"

@@ -23,12 +23,12 @@ def make_room(
     percent: float,
 ) -> Total:
     """Turn verdicts into MOVEs until the file meets its target, and give its totals."""
-    entries = [entry for entry in cases if entry.store == store]
+    entries = snapshot.entries_of[store]
     target = snapshot.target(store, percent)
 
     def projected() -> int:
-        texts = (_outcome(entry, verdicts[entry]) for entry in entries)
-        return snapshot.files[store].with_entries(filter(None, texts)).chars
+        changed = (verdicts[entry] for entry in entries if verdicts[entry].verdict != "KEEP")
+        return snapshot.files[store].edited({i.index - 1: i.replacement for i in changed}).chars
 
     excess = projected() - target
     obstacles: Counter[str] = Counter()
@@ -55,10 +55,6 @@ def make_room(
     return Total(
         snapshot.files[store].chars, projected(), snapshot.ceilings[store], target, shortfall
     )
-
-
-def _outcome(entry: Entry, item: Item) -> str | None:
-    return entry.text if item.verdict == "KEEP" else item.replacement
 
 
 def _offer(snapshot: Snapshot, case: Diagnosis, item: Item, is_spared: bool) -> Item | str:

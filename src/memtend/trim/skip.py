@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from memtend.core.errors import MemtendError
-from memtend.hosts.hermes.memory_file import STORES
 from memtend.trim.audit import latest_audit
 from memtend.trim.choices import Choices
 from memtend.trim.proposal import Proposal, load_proposal
@@ -17,8 +16,9 @@ def reason_to_skip(
 ) -> str | None:
     if choices.hold is not None:
         return f"A migration is in flight ({choices.hold}). Lift the hold with: memtend hold --lift"
-    fullest = max(snapshot.files[store].chars * 100 / snapshot.ceilings[store] for store in STORES)
-    if fullest < 50 and fullest <= percent:
+    shares = (file.chars * 100 / snapshot.ceilings[store] for store, file in snapshot.files.items())
+    fullest = max(shares, default=0)
+    if snapshot.host.enforces_ceilings and fullest < 50 and fullest <= percent:
         return "Both files are under half their ceiling."
     audit = latest_audit(snapshot.host)
     if not audit or not timedelta(0) <= snapshot.now - audit.as_of <= _AUDIT_FRESHNESS:
@@ -41,6 +41,8 @@ def reason_to_skip(
 
 def _needs_more_room(snapshot: Snapshot, last: Proposal, percent: float) -> bool:
     """A file can fill up, or its target drop, without one new flag."""
+    if last.totals.keys() != snapshot.files.keys():
+        return True
     for store, total in last.totals.items():
         chars, target = snapshot.files[store].chars, snapshot.target(store, percent)
         if chars > target and (chars > total.current or target < total.target):

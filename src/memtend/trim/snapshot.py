@@ -1,22 +1,23 @@
 """One fresh read of all that an audit or a proposal looks at."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
-from memtend.hosts.contents import Contents
-from memtend.hosts.hermes.config import Config
-from memtend.hosts.hermes.documents import Document, read_documents
-from memtend.hosts.hermes.hidden_skills import HiddenSkill, hidden_skills
-from memtend.hosts.hermes.memory_scan import Block, blocked_entries
+from memtend.hosts.contents import Contents, Hidden, file_name
 from memtend.hosts.host import Host
+from memtend.hosts.library import Entry as SkillEntry
+from memtend.hosts.library import HiddenSkill
+from memtend.hosts.notes import Reference, read_references
 from memtend.hosts.secrets import known_secrets
-from memtend.hosts.skills import catalog
+from memtend.hosts.settings import Settings
+from memtend.hosts.skills.catalog import read_catalog
 from memtend.judge.clauses import Statement
 from memtend.judge.debris import cut_debris, imported_titles
 from memtend.judge.language import is_readable
@@ -26,6 +27,15 @@ from memtend.text.threats import strip_invisible
 
 def entry_name(store: str, index: int) -> str:
     return f"{store} §{index}"
+
+
+def spellings(documents: Iterable[str]) -> dict[str, str]:
+    """Map each way to type a document's name, in lower case, to that name."""
+    names = list(documents)
+    loose = {
+        file_name(name).lower().removesuffix(end): name for name in names for end in (".md", "")
+    }
+    return loose | {name.lower(): name for name in names}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +56,9 @@ class Entry:
     """It holds nothing else, so its body is the debris itself."""
     credentials: frozenset[str] = field(default=frozenset(), repr=False)
     """What was cut from its body. Two bodies may be equal only for the lack of it."""
+    is_about_user: bool = False
+    place: tuple[str, ...] = ()
+    """Its document and the headings above it, on a host where they bear on its meaning."""
 
     @property
     def name(self) -> str:
@@ -66,25 +79,33 @@ class LiveMemory(NamedTuple):
 class Snapshot:
     host: Host
     now: datetime
-    config: Config
+    config: Settings
     ceilings: Mapping[str, int]
     files: Mapping[str, Contents]
     entries: tuple[Entry, ...]
-    documents: tuple[Document, ...]
+    references: tuple[Reference, ...]
     secrets: frozenset[str]
     warnings: tuple[str, ...]
-    blocked: Mapping[Entry, Block]
-    """The entries that Hermes's scan keeps from the agent."""
-    stored_skills: tuple[catalog.Entry, ...]
+    blocked: Mapping[Entry, Hidden]
+    """The entries that the agent is not shown."""
+    stored_skills: tuple[SkillEntry, ...]
     """Every skill on disk."""
     hidden_skills: tuple[HiddenSkill, ...]
-    """They are not among the documents, as the agent cannot turn to them."""
+    """They are not among the references, as the agent cannot turn to them."""
     corpus: Path | None = None
     """It takes what would otherwise move to a topic note."""
 
+    @cached_property
+    def entries_of(self) -> dict[str, list[Entry]]:
+        """The entries of each document."""
+        found: dict[str, list[Entry]] = {store: [] for store in self.files}
+        for entry in self.entries:
+            found[entry.store].append(entry)
+        return found
+
     @property
-    def skills(self) -> list[Document]:
-        return [document for document in self.documents if document.kind == "skill"]
+    def skills(self) -> list[Reference]:
+        return [reference for reference in self.references if reference.kind == "skill"]
 
     @property
     def skill_names(self) -> frozenset[str]:
@@ -95,8 +116,12 @@ class Snapshot:
 
     def can_stand_in(self, twin: Entry, entry: Entry) -> bool:
         """Whether the agent would still be shown the twin where it is shown the entry."""
-        is_loaded = twin.store == entry.store or self.config.is_loaded(twin.store)
+        is_loaded = twin.store == entry.store or not self.config.why_unloaded(twin.store)
         return is_loaded and (twin not in self.blocked or twin.text == entry.text)
+
+    def problem(self, entry: Entry, text: str) -> str | None:
+        """Say why a text cannot take an entry's place in its document, if it cannot."""
+        return self.files[entry.store].problem(entry.index - 1, text)
 
     def redact(self, text: str) -> str:
         return redact(text, self.secrets)
@@ -104,28 +129,21 @@ class Snapshot:
 
 def take_snapshot(host: Host, now: datetime, corpus: Path | None = None) -> Snapshot:
     files, entries, secrets = read_live_memory(host)
-    warnings = [
-        f"{store}.md {how}." for store in host.documents for how in files[store].misreadings
-    ]
+    config, library = host.settings(), host.library
+    warnings = [f"{file_name(n)} {how}." for n, file in files.items() for how in file.misreadings]
     try:
-        config = host.settings().checked()
-        ceilings = {store: config.ceiling(store) for store in host.documents}
+        ceilings = {store: config.ceiling(store) for store in files}
     except MemtendError as error:
-        config = Config(host)
-        ceilings = {store: config.ceiling(store) for store in host.documents}
-        warnings.append(f"{error.message} Hermes's default ceilings are used instead.")
-    warnings += [
-        f"{entry.name} is one entry of {len(entry.text):,} characters, over the whole ceiling, "
-        f"so Hermes refuses to replace or remove anything in {entry.store}.md. "
-        "Split it with lines that hold only §."
-        for entry in entries
-        if len(entry.text) > ceilings[entry.store]
-    ]
-    skills = catalog.read_catalog(host, config)
-    hidden = hidden_skills(config, skills)
+        ceilings = {store: config.default_ceiling(store) for store in files}
+        warnings.append(
+            f"{error.message} {host.agent.title()}'s default ceilings are used instead."
+        )
+    warnings += _too_long(host, files, ceilings)
+    skills = read_catalog(host, library)
+    hidden = library.hidden(skills)
     usable = (skill.path for skill in skills if not (skill.is_archived or skill in hidden))
-    documents, unreadable = read_documents(host, usable)
-    blocks = {store: blocked_entries(host, store, files[store]) for store in host.documents}
+    references, unreadable = read_references(host, usable)
+    blocks = {store: host.hidden_entries(store, file) for store, file in files.items()}
     return Snapshot(
         host,
         now,
@@ -133,7 +151,7 @@ def take_snapshot(host: Host, now: datetime, corpus: Path | None = None) -> Snap
         ceilings,
         files,
         entries,
-        tuple(documents),
+        tuple(references),
         secrets,
         (*warnings, *unreadable),
         {e: blocks[e.store][e.text] for e in entries if e.text in blocks[e.store]},
@@ -143,50 +161,69 @@ def take_snapshot(host: Host, now: datetime, corpus: Path | None = None) -> Snap
     )
 
 
+def _too_long(
+    host: Host, files: Mapping[str, Contents], ceilings: Mapping[str, int]
+) -> Iterator[str]:
+    """Warn of each entry that is too long for the agent to work with."""
+    for store, file in files.items():
+        if split := file.split():
+            yield (
+                f"{file_name(store)} is Markdown with no § lines, so the agent has it as one entry. "
+                f"To see it split into {len(split.entries)} entries, run: memtend memory split"
+            )
+        for index, text in enumerate(file.entries, 1):
+            if host.enforces_ceilings and len(text) > ceilings[store]:
+                yield (
+                    f"{entry_name(store, index)} is one entry of {len(text):,} characters, over "
+                    f"the whole ceiling, so {host.agent.title()} refuses to replace or remove "
+                    f"anything in {file_name(store)}. Split it with lines that hold only §."
+                )
+
+
 def read_live_memory(host: Host) -> LiveMemory:
-    """The part of a snapshot that needs no skill or note to be read."""
+    """Read the part of a snapshot that needs no skill or note."""
     files = {store: host.read(store) for store in host.documents}
-    for store in (
-        store for store in host.documents if len(files[store].entries) > limits.AUDITED_ENTRIES
-    ):
+    sizes = [len(file.entries) for file in files.values()]
+    if max(sizes, default=0) > limits.AUDITED_ENTRIES or sum(sizes) > 2 * limits.AUDITED_ENTRIES:
+        largest = host.documents[max(files, key=lambda store: len(files[store].entries))].path
         raise MemtendError(
             "ERR_LIMIT",
-            f"{host.documents[store].path} has more than {limits.AUDITED_ENTRIES:,} entries.",
+            f"{largest if max(sizes) > limits.AUDITED_ENTRIES else host.location} has more than "
+            f"{limits.AUDITED_ENTRIES:,} entries.",
             "Move the bulk of it to another file, then try again.",
         )
     secrets = known_secrets(host, (text for file in files.values() for text in file.parts))
-    titles = {store: imported_titles(files[store].entries) for store in host.documents}
-    entries = tuple(
-        _entry(store, index, text, secrets, titles[store])
-        for store in host.documents
-        for index, text in enumerate(files[store].entries, 1)
+    entries = (
+        entry for store, file in files.items() for entry in _entries(host, store, file, secrets)
     )
-    return LiveMemory(files, entries, secrets)
+    return LiveMemory(files, tuple(entries), secrets)
 
 
 def read_entries(host: Host) -> tuple[Entry, ...]:
     return read_live_memory(host).entries
 
 
-def _entry(
-    store: str, index: int, text: str, known: frozenset[str], titles: Collection[str]
-) -> Entry:
-    secrets = find_secrets(text, known)
-    kinds = tuple(dict.fromkeys(secret.kind for secret in secrets))
-    shown, clean = (redact(text, known), cut_secrets(text, known)) if kinds else (text, text)
-    clean = strip_invisible(clean).strip()
-    rest, debris = cut_debris(clean, titles, is_about_user=store == "USER")
-    body = Statement(rest or clean)
-    return Entry(
-        store,
-        index,
-        text,
-        digest(text),
-        shown,
-        body,
-        kinds,
-        is_readable(body.text),
-        debris,
-        not rest,
-        frozenset(text[secret.start : secret.end] for secret in secrets),
-    )
+def _entries(host: Host, store: str, file: Contents, known: frozenset[str]) -> Iterator[Entry]:
+    titles, is_about_user = imported_titles(file.entries), host.documents[store].role == "user"
+    for position, text in enumerate(file.entries):
+        secrets = find_secrets(text, known)
+        kinds = tuple(dict.fromkeys(secret.kind for secret in secrets))
+        shown, clean = (redact(text, known), cut_secrets(text, known)) if kinds else (text, text)
+        clean = strip_invisible(clean).strip()
+        rest, debris = cut_debris(clean, titles, is_about_user=is_about_user)
+        body = Statement(rest or clean)
+        yield Entry(
+            store,
+            position + 1,
+            text,
+            digest(text),
+            shown,
+            body,
+            kinds,
+            is_readable(body.text),
+            debris,
+            is_debris=not rest,
+            credentials=frozenset(text[secret.start : secret.end] for secret in secrets),
+            is_about_user=is_about_user,
+            place=(store, *file.headings(position)) if host.keeps_layout else (),
+        )

@@ -5,10 +5,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from memtend.core.records import Record
 from memtend.hosts.host import Host
 from memtend.judge.verify.verifier import Verifier
-from memtend.trim.advice import Advice, Refused
+from memtend.trim.advice import Advice, Refused, canonical_name
 from memtend.trim.choices import read_choices
 from memtend.trim.proposal import Proposal, Usage
 from memtend.trim.propose import DEFAULT_TARGET, propose
@@ -45,7 +47,7 @@ def propose_for_agent(
     reviser = _Reviser(verdicts)
     force = (force or bool(verdicts)) and read_choices(host).hold is None
     proposal = propose(host, now, force=force, target=target, corpus=corpus, reviser=reviser)
-    return proposal, [_refusal(refused) for refused in reviser.refused]
+    return proposal, [_refusal(host, refused) for refused in reviser.refused]
 
 
 class _Reviser:
@@ -57,7 +59,11 @@ class _Reviser:
 
     def revise(self, sheet: Worksheet) -> tuple[Edit, list[str]]:
         advice = []
-        for one in self._submitted:
+        for given in self._submitted:
+            names = tuple(
+                canonical_name(name, sheet.snapshot.files) for name in given.advice.entries
+            )
+            one = Submitted(replace(given.advice, entries=names), given.quote)
             if problem := _problem(sheet, one):
                 self.refused.append(Refused(one.advice.entries, problem))
             elif not _only_agrees(sheet, one.advice):
@@ -84,9 +90,9 @@ def _only_agrees(sheet: Worksheet, advice: Advice) -> bool:
     return not sheet.is_open(entry) and advice.verdict == sheet.verdicts[entry].verdict != "TRIM"
 
 
-def _refusal(refused: Refused) -> Refusal:
-    stores: dict[str, str] = {"MEMORY": "MEMORY", "USER": "USER"}
+def _refusal(host: Host, refused: Refused) -> Refusal:
     store, _, number = refused.entries[0].partition(" §")
     is_number = len(number) < 20 and number.removeprefix("-").isdecimal()
     merged = refused.entries if len(refused.entries) > 1 else None
-    return Refusal(stores.get(store), int(number) if is_number else None, refused.reason, merged)
+    known = store if store in host.documents else None
+    return Refusal(known, int(number) if is_number else None, refused.reason, merged)

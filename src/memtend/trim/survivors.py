@@ -10,11 +10,8 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import decode
 from memtend.hosts.contents import Contents
-from memtend.hosts.hermes.conversations import sessions_with
-from memtend.hosts.hermes.documents import Document
-from memtend.hosts.hermes.hidden_skills import hidden_skills
-from memtend.hosts.hermes.memory_scan import find_block
 from memtend.hosts.host import Host
+from memtend.hosts.notes import Reference
 from memtend.hosts.skills.catalog import read_catalog
 from memtend.judge.clauses import Statement, split_clauses
 from memtend.judge.debris import cut_debris, imported_titles
@@ -36,16 +33,18 @@ class LiveSkills:
     """The skills as they are now, read once and only if an edit relies on one."""
 
     def __init__(self, host: Host) -> None:
-        self._profile = host
+        self._host = host
 
     def why_hidden(self, folder: Path) -> str | None:
-        return self._reasons.get(str(folder), "Hermes does not search its folder")
+        return self._reasons.get(
+            str(folder), f"{self._host.agent.title()} does not search its folder"
+        )
 
     @cached_property
     def _reasons(self) -> dict[str, str | None]:
-        config = self._profile.settings()
-        live = [skill for skill in read_catalog(self._profile, config) if not skill.is_archived]
-        hidden = hidden_skills(config, live)
+        library = self._host.library
+        live = [skill for skill in read_catalog(self._host, library) if not skill.is_archived]
+        hidden = library.hidden(live)
         return {s.folder: hidden[s].reason.rstrip(".") if s in hidden else None for s in live}
 
 
@@ -55,14 +54,14 @@ def find_survivor(
     evidence = snapshot.redact(finding.evidence)
     if isinstance(source, Entry):
         return Survivor("entry", source.name, evidence=evidence)
-    if isinstance(source, Document):
+    if isinstance(source, Reference):
         return Survivor("file", str(source), snapshot.host.name_of(source.path), evidence)
     if finding.category != "dated":
         return ARCHIVE
     text = entry.body.quote(finding.dead)
     if url := git_url(Passage(text)):
         return Survivor("git", f"the git repository {url} (contacted on apply)", url)
-    for session in sessions_with(snapshot.host, text):
+    for session in snapshot.host.sessions_with(text):
         return Survivor("conversation", f"conversation {session}", session, text)
     return ARCHIVE
 
@@ -72,7 +71,7 @@ def remote_problem(host: Host, survivor: Survivor) -> str | None:
     if survivor.kind == "git":
         return _git_problem(survivor.reference)
     if survivor.kind == "conversation":
-        sessions = sessions_with(host, survivor.evidence)
+        sessions = host.sessions_with(survivor.evidence)
         return None if survivor.reference in sessions else f"{survivor.name} no longer holds it"
     return None
 
@@ -84,11 +83,11 @@ def local_problem(
     if survivor.kind == "entry":
         is_hidden = False
         for text in (text for text in remaining if _says(text, survivor.evidence)):
-            if text == original or not find_block(draft.host, text):
+            if text == original or not draft.host.why_hidden(text):
                 return None
             is_hidden = True
         if is_hidden:
-            return f"it relies on {survivor.name}, which Hermes would hide from the agent"
+            return f"it relies on {survivor.name}, which {draft.host.agent.title()} would hide from the agent"
         return f"it relies on {survivor.name}, which has changed, is gone or goes in this batch"
     if survivor.kind == "file":
         path = draft.host.home / survivor.reference

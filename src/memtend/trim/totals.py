@@ -4,12 +4,11 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from memtend.hosts.contents import Contents
-from memtend.hosts.hermes.memory_file import STORES
-from memtend.hosts.hermes.memory_scan import find_block
+from memtend.hosts.contents import Contents, file_name
 from memtend.store.draft import Draft
 from memtend.trim import items
 from memtend.trim.batch import stand_ins
+from memtend.trim.merges import units
 from memtend.trim.proposal import Item, Total, holders
 from memtend.trim.room import make_room
 from memtend.trim.snapshot import Entry
@@ -19,41 +18,60 @@ from memtend.trim.worksheet import Worksheet
 
 def suggested_file(sheet: Worksheet, verdicts: Mapping[Entry, Item], store: str) -> Contents:
     """Give the file as the suggested edits would leave it."""
-    texts = (
-        item.replacement if item.is_suggested else entry.text
-        for entry, item in verdicts.items()
-        if entry.store == store
-    )
-    return sheet.snapshot.files[store].with_entries(filter(None, texts))
+    edits = {
+        entry.index - 1: verdicts[entry].replacement
+        for entry in sheet.snapshot.entries_of[store]
+        if verdicts[entry].is_suggested
+    }
+    return sheet.snapshot.files[store].edited(edits)
 
 
 def settle(sheet: Worksheet, verdicts: dict[Entry, Item]) -> dict[str, Total]:
     """Bring the verdicts into their final form, and give each file's totals."""
+    stores = list(sheet.snapshot.files)
     _stop_suggesting_what_would_be_hidden(sheet, verdicts)
+    _stop_suggesting_what_crosses_headings(sheet, verdicts)
     if any(item.decided_by in ("model", "agent") for item in verdicts.values()):
         _stop_suggesting_what_would_be_held(sheet, verdicts)
         # Taking a merge back from one file can overfill the other.
-        for store in (*STORES, *STORES):
+        for store in (*stores, *stores):
             _stop_suggesting_what_overfills(sheet, verdicts, store)
     for item in (item for item in verdicts.values() if item.decided_by != "rules"):
         for holder in map(sheet.named.__getitem__, holders(item)):
             sheet.cases[holder].needed |= holder.body.everything
-    return {store: _make_room(sheet, verdicts, store) for store in STORES}
+    return {store: _make_room(sheet, verdicts, store) for store in stores}
 
 
 def _stop_suggesting_what_would_be_hidden(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
     """Cutting a credential or a threat from an entry that is hidden already cannot wait."""
     for entry, item in verdicts.items():
         is_urgent = sheet.is_withheld(entry) and entry in sheet.snapshot.blocked
-        block = find_block(sheet.snapshot.host, item.new_text) if item.new_text else None
+        block = sheet.snapshot.host.why_hidden(item.new_text) if item.new_text else None
         if block and not is_urgent:
             verdicts[entry] = items.cautioned(
                 item, f"The new text would not be seen. {block.reason}"
             )
 
 
+def _stop_suggesting_what_crosses_headings(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
+    """Leave to the owner each edit that relies on an entry under another heading.
+
+    "Port 80" under "Staging" does not stand in for "Port 80" under "Production".
+    """
+    for unit in units(verdicts.values()):
+        names = [*holders(unit[0]), unit[0].name]
+        for holder in (sheet.named[name] for name in names):
+            places = (sheet.named[item.name].place for item in unit)
+            if any(place[: len(holder.place)] != holder.place for place in places):
+                where = sheet.snapshot.redact(" › ".join(holder.place))
+                caution = f"{holder.name} stands under {where}, so it may be about something else."
+                verdicts |= {sheet.named[i.name]: items.cautioned(i, caution) for i in unit}
+                break
+
+
 def _stop_suggesting_what_would_be_held(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
-    texts = [text for store in STORES for text in suggested_file(sheet, verdicts, store).entries]
+    files = (suggested_file(sheet, verdicts, store) for store in sheet.snapshot.files)
+    texts = [text for file in files for text in file.entries]
     texts += stand_ins(verdicts.values(), texts)
     draft, skills = Draft(sheet.snapshot.host), LiveSkills(sheet.snapshot.host)
     for entry, item in verdicts.items():
@@ -77,7 +95,9 @@ def _stop_suggesting_what_overfills(
     }
     for entry, item in verdicts.items():
         if item.group in groups and item.is_suggested:
-            verdicts[entry] = items.cautioned(item, f"It would take {store}.md over its ceiling.")
+            verdicts[entry] = items.cautioned(
+                item, f"It would take {file_name(store)} over its ceiling."
+            )
 
 
 def _make_room(sheet: Worksheet, verdicts: dict[Entry, Item], store: str) -> Total:

@@ -1,12 +1,11 @@
 """From an entry's findings to its verdict, by rules alone."""
 
-from memtend.hosts.hermes.documents import Document
-from memtend.hosts.hermes.memory_file import entry_problem
+from memtend.hosts.notes import Reference
 from memtend.judge.filler import cut_filler
 from memtend.text.terms import weight
 from memtend.trim import items
 from memtend.trim.diagnosis import Diagnosis
-from memtend.trim.moves import plan_move, skill_destination, todo_destination
+from memtend.trim.moves import is_todo, plan_move, skill_destination, todo_note
 from memtend.trim.proposal import Item, Survivor
 from memtend.trim.snapshot import Snapshot
 from memtend.trim.survivors import ARCHIVE, find_survivor
@@ -27,7 +26,7 @@ def decide(snapshot: Snapshot, case: Diagnosis) -> Item:
         remainder = cut_filler(remainder)
     if not remainder or _only_labels_a_secret(case):
         return items.remove(case, cuts, survivors or [ARCHIVE], _SURE)
-    if len(remainder) < len(entry.text) and not entry_problem(remainder):
+    if len(remainder) < len(entry.text) and not snapshot.problem(entry, remainder):
         return items.trim(
             case, f"{cuts} The rest stays word for word.", remainder, survivors, _SURE
         )
@@ -57,11 +56,12 @@ def _only_labels_a_secret(case: Diagnosis) -> bool:
 
 def _belongs_elsewhere(snapshot: Snapshot, case: Diagnosis, why: str) -> Item | None:
     for finding, source in case.findings[:1]:
-        if finding.category == "procedure" and finding.evidence and isinstance(source, Document):
+        if finding.category == "procedure" and finding.evidence and isinstance(source, Reference):
             why += " Its exact words are filed with that skill, so no detail is lost."
             return plan_move(snapshot, case, why, skill_destination(snapshot, source))
-    if destination := todo_destination(case.entry):
-        return plan_move(snapshot, case, f"{why} Open work belongs in a to-do note.", destination)
+    if is_todo(case.entry):
+        why += " Open work belongs in a to-do note."
+        return plan_move(snapshot, case, why, todo_note(snapshot))
     return None
 
 

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from memtend.core.text import digest, printable, unix_lines
-from memtend.hosts.hermes.documents import Document
+from memtend.hosts.contents import file_name
+from memtend.hosts.notes import Reference
 from memtend.judge.finding import excerpt
 from memtend.judge.verify.check import REFUSALS, Check, Rewrite
 from memtend.judge.verify.verifier import Verifier
@@ -58,7 +59,7 @@ class Vetter:
     sheet: Worksheet
     verifier: Verifier
     author: Literal["model", "agent"]
-    passages: Mapping[Document, str] = field(default_factory=dict)
+    passages: Mapping[Reference, str] = field(default_factory=dict)
     """What the author was shown of skills and notes."""
     _checks: dict[Rewrite, Check] = field(default_factory=dict)
 
@@ -113,20 +114,20 @@ class Vetter:
     def _plan_rewording(self, plan: _Plan) -> None:
         snapshot, entries = self.sheet.snapshot, plan.entries
         text, store = unix_lines(plan.advice.text).strip(), entries[0].store
-        if problem := unsafe_text(text, snapshot.secrets):
+        if problem := unsafe_text(text, snapshot.secrets) or snapshot.problem(entries[0], text):
             raise _RefusalError(f"the replacement cannot be used: {problem}")
         before = sum(len(entry.text) for entry in entries)
         if len(text) >= before:
             raise _RefusalError(f"the text is not shorter: {len(text)} characters for {before}")
         if len(text) > max(snapshot.ceilings[store], len(entries[0].text)):
-            raise _RefusalError(f"the text alone is over the ceiling of {store}.md")
+            raise _RefusalError(f"the text alone is over the ceiling of {file_name(store)}")
         self._check_is_loaded(entries[0], entries)
         declared = [passage for entry in entries for passage in self._rules_cuts(plan, entry)]
         unheld: list[str] = []
         for drop in plan.advice.dropped:
             passage = drop.text.strip()
             is_quoted = passage and any(passage in entry.body.text for entry in entries)
-            is_within = canonical_name(drop.held_by or "") in plan.advice.entries
+            is_within = canonical_name(drop.held_by or "", snapshot.files) in plan.advice.entries
             # What is not declared is the verifier's to miss, so ignoring a drop is safe.
             if not is_quoted or is_within or any(passage.rstrip(".;。；") in d for d in declared):
                 continue
@@ -185,12 +186,14 @@ class Vetter:
             if name.strip() in (str(document), document.name):
                 path = self.sheet.snapshot.host.name_of(document.path)
                 return Survivor("file", str(document), path, text)
-        twin = self._entry(canonical_name(name))
+        twin = self._entry(canonical_name(name, self.sheet.snapshot.files))
         if twin in plan.entries or self.sheet.is_withheld(twin):
             raise _RefusalError(f"{twin.name} cannot stand in for it")
         self._check_is_loaded(twin, plan.entries)
         if not all(self.sheet.snapshot.can_stand_in(twin, entry) for entry in plan.entries):
-            raise _RefusalError(f"Hermes hides {twin.name} from the agent")
+            raise _RefusalError(
+                f"{self.sheet.snapshot.host.agent.title()} hides {twin.name} from the agent"
+            )
         # What the rules cut from the twin will not be there to hold anything.
         is_cut = self.sheet.verdicts[twin].verdict == "TRIM"
         text = twin.body.without(self.sheet.cases[twin].dead) if is_cut else twin.body.text
@@ -198,8 +201,8 @@ class Vetter:
 
     def _check_is_loaded(self, home: Entry, entries: Sequence[Entry]) -> None:
         is_crossing = any(entry.store != home.store for entry in entries)
-        if is_crossing and not self.sheet.snapshot.config.is_loaded(home.store):
-            raise _RefusalError(f"the agent is not shown {home.store}.md")
+        if is_crossing and self.sheet.snapshot.config.why_unloaded(home.store):
+            raise _RefusalError(f"the agent is not shown {file_name(home.store)}")
 
     def _edit(self, plan: _Plan) -> Edit:
         cautions = [*plan.cautions, *filter(None, map(self._doubt_about, plan.repeats))]
@@ -266,9 +269,9 @@ class Vetter:
         name = snapshot.redact(printable(plan.advice.destination)).strip()
         if tier == "topic":
             topic = name.rpartition("/")[2].removesuffix(".md")
-            return moves.note_destination(topic) if name else None
+            return moves.note_destination(snapshot, topic) if name else None
         if tier == "todo":
-            return moves.TODO_NOTE
+            return moves.todo_note(snapshot)
         if tier == "project":
             return moves.project_destination(plan.entries[0])
         for skill in snapshot.skills if tier == "skill" else ():

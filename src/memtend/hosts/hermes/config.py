@@ -12,22 +12,21 @@ from functools import cached_property
 from pathlib import Path
 
 from memtend.core import limits
-from memtend.core.command_line import split_command
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
+from memtend.core.switch import read_switch
 from memtend.hosts.hermes.generation import (
     GENERATIONS,
     NEWER,
     OLDER,
     Generation,
+    hermes_of,
     possible_generations,
 )
-from memtend.core.switch import read_switch
-from memtend.hosts.hermes.generation import hermes_of
 from memtend.hosts.host import Host
+from memtend.hosts.secrets import read_env
 from memtend.hosts.settings import Settings, parse_settings, strings
 from memtend.hosts.staged import Subsystem
-from memtend.hosts.secrets import read_env
 from memtend.text.yaml_text import load_yaml, written_fields
 
 CEILING_KEYS: Mapping[str, str] = {
@@ -248,7 +247,6 @@ def read_config_or_defaults(host: Host) -> Config:
         return read_config(host)
     except MemtendError as error:
         return Config(config_path(host), error=error, host=host)
-
 
 
 parse_config = parse_settings  # MOVED

@@ -13,6 +13,7 @@ from memtend.hosts.hermes.config import Config, read_config_or_defaults
 from memtend.hosts.hermes.memory_file import MemoryFile, parse_memory
 from memtend.hosts.hermes.staging import Pending
 from memtend.hosts.host import Document, Host
+from memtend.hosts.library import Library
 from memtend.hosts.staged import SUBSYSTEMS
 
 if TYPE_CHECKING:
@@ -96,6 +97,12 @@ class Hermes(Host):
         from memtend.hosts.hermes.memory_scan import blocked_entries
 
         return blocked_entries(self, name, contents)
+
+    @property
+    def library(self) -> Library:
+        from memtend.hosts.hermes.library import HermesLibrary
+
+        return HermesLibrary(self)
 
     @cached_property
     def staging(self) -> Pending:

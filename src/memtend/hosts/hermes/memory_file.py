@@ -19,6 +19,7 @@ DELIMITER = "\n§\n"
 _DELIMITER_LINE = re.compile(r"^[^\S\n]*(?:\d+\|)*§[^\S\n]*$", re.MULTILINE)
 _PREFIX = re.compile(r"^§[^\S\n]+", re.MULTILINE)
 _PREFIX_NOT_CITATION = re.compile(r"^§[^\S\n]+(?!\d{1,3}[a-z]?[\s.(:])\S", re.MULTILINE)
+_BULLET = re.compile(r"^(?:[-+*]|\d{1,3}[.)]) ", re.MULTILINE)
 _RULE_LINE = re.compile(r"[-=_*═─━]{3,}")
 _FILE_NAME = r"(?:memory|memories|user profile|user\.md|hermes|памят[ьи]|记忆)"
 _HEADING_TITLE = re.compile(
@@ -56,7 +57,20 @@ class MemoryFile(Contents):
         return self.with_entries((*self.entries[:position], text, *self.entries[position:]))
 
     def problem(self, position: int | None, text: str) -> str | None:
+        if position is not None and is_storable(text) and _split_title(text)[0]:
+            return "its first line would be read as the file's title"
         return entry_problem(text)
+
+    def split(self) -> Self | None:
+        if len(self.entries) != 1 or len(_BULLET.findall(self.entries[0])) < 2:
+            return None
+        if not (self.title or self.entries[0].startswith("#") or _BULLET.match(self.entries[0])):
+            return None  # one entry that happens to hold a list
+        from memtend.hosts.markdown_file import as_entries
+
+        entries = as_entries(self.entries[0])
+        is_usable = len(entries) > 1 and not any(map(entry_problem, entries))
+        return self.with_entries(entries) if is_usable else None
 
     def with_entries(self, entries: Iterable[str]) -> Self:
         return replace(self, entries=tuple(entries), misreadings=(), stored=None)

@@ -1,0 +1,261 @@
+"""A Markdown document whose entries are its bullets and paragraphs.
+
+An edit replaces the lines of one entry. Every other byte stays as it is.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import zip_longest
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from memtend.core.errors import MemtendError
+from memtend.core.text import decode, is_storable, unix_lines
+from memtend.hosts.contents import Contents
+from memtend.text.markdown import read_outline
+
+_BOM = "\ufeff"
+_CODECS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_MARKER = re.compile(r"[ \t]*(?:[-+*]|\d{1,9}[.)])[ \t]*")
+_INDENT = re.compile(r"[ \t]*")
+_LEAD_IN = re.compile(r"[^\n]*[:：][*_]*|\*\*[^*\n]{1,60}(?<![.!?。])\*\*")
+_CHECKBOX = re.compile(r"\[[ xX]\] ")
+_FIXED_KINDS = ("fence", "code", "table", "html", "heading")
+
+
+class Block(NamedTuple):
+    kind: str
+    """As `text.markdown` names it, or "gap" for blank lines and front matter."""
+    source: str
+    """Its lines as they are stored."""
+    headings: tuple[str, ...] = ()
+    entry: str = ""
+    """Its text without marker and indent. Empty if it is no entry."""
+
+
+@dataclass(frozen=True)
+class MarkdownFile(Contents):
+    blocks: tuple[Block, ...]
+    codec: str = "utf-8"
+
+    @cached_property
+    def entries(self) -> tuple[str, ...]:
+        return tuple(block.entry for block in self.blocks if block.entry)
+
+    @cached_property
+    def _places(self) -> list[int]:
+        """The place of each entry among the blocks."""
+        return [place for place, block in enumerate(self.blocks) if block.entry]
+
+    @cached_property
+    def _source(self) -> str:
+        return "".join(block.source for block in self.blocks)
+
+    @cached_property
+    def text(self) -> str:
+        return unix_lines(self._source).removeprefix(_BOM)
+
+    @cached_property
+    def _line_end(self) -> str:
+        found = re.search(r"\r\n|\r|\n", self._source)
+        return found[0] if found else "\n"
+
+    @property
+    def data(self) -> bytes:
+        """The bytes to store. Raises if an edit would change how the lines around it are read."""
+        if _outline_of(_cut(self._source)) != _outline_of(self.blocks):
+            raise MemtendError(
+                "ERR_INVALID_MEMORY",
+                "That edit would change how the Markdown around it is read. Nothing was changed.",
+                "Put a blank line around the list, or make the edit by hand.",
+            )
+        return self._source.encode(self.codec)
+
+    def headings(self, position: int) -> tuple[str, ...]:
+        return self.blocks[self._places[position]].headings
+
+    def edited(self, edits: Mapping[int, str | None]) -> Self:
+        blocks: list[Block | None] = list(self.blocks)
+        for position, text in edits.items():
+            place = self._places[position]
+            blocks[place] = _reworded(self.blocks[place], text, self._line_end) if text else None
+            if not text and self._is_spaced(place):
+                blocks[place + 1] = None
+        return replace(self, blocks=tuple(filter(None, blocks)))
+
+    def _is_spaced(self, place: int) -> bool:
+        """Whether blank lines set an entry apart from the next one, and so belong to it."""
+        around = self.blocks[place - 1 : place + 3] if place else ()
+        if len(around) < 4:
+            return False
+        before, _, after, following = around
+        return before.kind == "gap" and not after.source.strip() and bool(following.entry)
+
+    def inserted(self, position: int, text: str, like: tuple[Self, int] | None = None) -> Self:
+        if like:
+            earlier, was_at = like
+            model = earlier.blocks[earlier._places[was_at]]
+            place = self._place_like(earlier, was_at)
+        else:
+            model = Block("item", "- x")
+            place = self._places[position - 1] + 1 if position else len(self.blocks)
+        block = _ended(_reworded(model, text, self._line_end), self._line_end)
+        before, after = list(self.blocks[:place]), list(self.blocks[place:])
+        gap = Block("gap", self._line_end)
+        if before and before[-1].source != _BOM:
+            before[-1] = _ended(before[-1], self._line_end)
+            before += [gap] if _needs_gap(before[-1], block) else []
+        is_spaced = like is not None and like[0]._is_spaced(like[0]._places[like[1]])
+        if after and (_needs_gap(block, after[0]) or (is_spaced and after[0].entry)):
+            after.insert(0, gap)
+        return replace(self, blocks=(*before, block, *after))
+
+    def _place_like(self, earlier: Self, position: int) -> int:
+        """Find where an entry of an earlier version belongs: after the last block that led to it."""
+        was_at = earlier._places[position]
+        places: dict[tuple[str, tuple[str, ...]], int] = {}
+        for place, block in enumerate(self.blocks):
+            places.setdefault((block.source.rstrip(), block.headings), place)
+        for block in reversed(earlier.blocks[:was_at]):
+            key = block.source.rstrip(), block.headings
+            if block.kind != "gap" and key in places:
+                place = places[key] + 1
+                break
+        else:
+            place = 1 if self.blocks and self.blocks[0].kind == "gap" else 0
+        had_gap = was_at > 0 and earlier.blocks[was_at - 1].kind == "gap"
+        has_gap = place < len(self.blocks) and self.blocks[place].kind == "gap"
+        if had_gap and has_gap and self.blocks[place].source == earlier.blocks[was_at - 1].source:
+            return place + 1
+        return place
+
+    def problem(self, position: int | None, text: str) -> str | None:
+        if not text.strip():
+            return "it is empty"
+        if not is_storable(text):
+            return "it holds bytes that are not text"
+        old = Block("item", "- x") if position is None else self.blocks[self._places[position]]
+        new = _reworded(old, text, "\n")
+        if _outline_of(_cut(new.source)) != _outline_of([new]):
+            return f"Markdown would not read it as one {old.kind.replace('item', 'bullet')}"
+        if any(part not in text for part in _fixed_parts(old.entry)):
+            return "it changes a code block, a table, a comment or a check box; edit those by hand"
+        return None
+
+
+@lru_cache(maxsize=8)
+def parse_markdown(data: bytes | None, path: Path) -> MarkdownFile:
+    if not data:
+        return MarkdownFile(())
+    decode(data, path)  # for its errors
+    # With the byte order named, the mark stays in the text and is written back as it was.
+    codec = next((name for name in _CODECS if data.startswith(_BOM.encode(name))), "utf-8")
+    try:
+        return MarkdownFile(tuple(_cut(data.decode(codec))), codec)
+    except MemtendError as error:
+        raise MemtendError(error.code, f"{path}: {error.message}", *error.suggestions) from error
+
+
+def as_entries(text: str) -> list[str]:
+    """Cut a text into entries that stand alone: each block, led by the headings above it."""
+    blocks = [block for block in _cut(text) if block.source.strip() and block.kind != "rule"]
+    entries = []
+    for block, following in zip_longest(blocks, blocks[1:]):
+        is_heading = block.kind == "heading" or (block.kind == "paragraph" and not block.entry)
+        depth = len(block.headings)
+        if is_heading and following and following.headings[:depth] == block.headings:
+            continue  # the next block carries it
+        label = " › ".join(heading.strip("*_:： ") for heading in block.headings)
+        body = "" if is_heading else block.entry or block.source.strip()
+        separator = ": " if block.entry else ":\n"
+        entries.append(separator.join(filter(None, (label, body))))
+    return entries
+
+
+def _cut(text: str) -> Iterator[Block]:
+    """Cut a text into blocks whose sources add up to it."""
+    done, lead_in = 0, ""
+    titles: dict[int, str] = {}
+    for found in read_outline(text).top_level:
+        if found.start > done:
+            yield Block("gap", text[done : found.start])
+        source, done = text[found.start : found.end], found.end
+        entry = _entry_in(found.kind, source)
+        if found.kind == "heading":
+            titles = {level: title for level, title in titles.items() if level < found.level}
+            titles[found.level] = found.label
+        if found.kind != "item":
+            # A line such as "Never:" is part of the meaning of the bullets below it.
+            lead_in = entry if _LEAD_IN.fullmatch(entry.rpartition("\n")[2]) else ""
+            entry = "" if lead_in else entry
+        headings = (*titles.values(), lead_in) if lead_in else tuple(titles.values())
+        yield Block(found.kind, source, headings, entry)
+    if done < len(text):
+        yield Block("gap", text[done:])
+
+
+def _outline_of(blocks: Iterable[Block]) -> list[tuple[str, str]]:
+    return [(block.kind, block.source) for block in blocks if block.kind != "gap"]
+
+
+def _entry_in(kind: str, source: str) -> str:
+    if kind not in ("item", "paragraph"):
+        return ""
+    return "\n".join(text for text, _ in _lines(kind, source)).strip()
+
+
+def _marker(kind: str, source: str) -> str:
+    found = (_MARKER if kind == "item" else _INDENT).match(source)
+    return found[0] if found else ""
+
+
+def _lines(kind: str, source: str) -> list[tuple[str, str]]:
+    """Give each line of an entry as text, without marker or indent, and as it is stored."""
+    marker = _marker(kind, source)
+    first, *others = _LINE.findall(source)
+    lines = [(first[len(marker) :].rstrip("\r\n"), first)]
+    for line in others:
+        text = line.lstrip(" \t")
+        indent = line.removesuffix(text).expandtabs(4)[len(marker.expandtabs(4)) :]
+        lines.append(((indent + text).rstrip("\r\n"), line))
+    return lines
+
+
+def _reworded(block: Block, text: str, line_end: str) -> Block:
+    """Give the block with a new text. A line that stays keeps its own indent and line end."""
+    if text == block.entry:
+        return block
+    marker = _marker(block.kind, block.source)
+    stored = dict(_lines(block.kind, block.source)[1:])
+    first, *others = text.split("\n")
+    lines = [marker + first + line_end]
+    for line in others:
+        new = " " * len(marker.expandtabs(4)) + line if line else ""
+        kept = stored.get(line, "")
+        lines.append(kept if kept.endswith(("\r", "\n")) else (kept or new) + line_end)
+    last_end = block.source.removeprefix(block.source.rstrip("\r\n"))
+    return block._replace(source="".join(lines).rstrip("\r\n") + last_end, entry=text)
+
+
+def _ended(block: Block, line_end: str) -> Block:
+    is_ended = block.source.endswith(("\r", "\n"))
+    return block if is_ended else block._replace(source=block.source + line_end)
+
+
+def _needs_gap(first: Block, second: Block) -> bool:
+    """Whether two blocks would run together without a blank line between them."""
+    kinds = {first.kind, second.kind}
+    return not ({"gap", "heading"} & kinds or kinds == {"item"})
+
+
+def _fixed_parts(entry: str) -> list[str]:
+    """List the parts of an entry that are structure, which no rewording may touch."""
+    parts = [found[0]] if (found := _CHECKBOX.match(entry)) else []
+    parts += [rest.partition("-->")[0] + "-->" for rest in entry.split("<!--")[1:] if "-->" in rest]
+    if "\n" in entry:
+        inner = (block for block in read_outline(entry).blocks if block.kind in _FIXED_KINDS)
+        parts += [entry[block.start : block.end].strip() for block in inner]
+    return parts
