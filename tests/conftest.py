@@ -31,6 +31,7 @@ def _away_from_real_data(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("MEMTEND_HERMES_PYTHON", "none")  # or this machine's might be found
+    monkeypatch.setenv("MEMTEND_STATE", str(tmp_path / "state"))
     monkeypatch.setenv("MEMTEND_DEBUG", "1")
     monkeypatch.setenv("MEMTEND_MODELS", str(tmp_path / "models"))
     monkeypatch.delenv("MEMTEND_JUDGE", raising=False)

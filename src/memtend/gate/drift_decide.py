@@ -97,7 +97,8 @@ def _revert_memory(draft: Draft, drift: MemoryDrift) -> None:
         if data is None:
             raise MemtendError(
                 "ERR_STORAGE",
-                f"An entry that left {file_name(drift.store)} held a credential, so it has no exact copy.",
+                f"An entry that left {file_name(drift.store)} held a credential, "
+                "so it has no exact copy.",
                 "Mend the file by hand, then accept that. memtend recall finds the rest of it.",
             )
         texts[key] = data.decode()

@@ -17,7 +17,7 @@ from memtend.gate.memory_replay import replay_memory
 from memtend.gate.runnable import is_or_was_runnable
 from memtend.gate.skill_replay import names_of, replay_skill
 from memtend.gate.writes import Effect, MemoryWrite, Piece, Write, write_of
-from memtend.hosts.hermes.usage import encode_usage, parse_usage, read_usage, usage_path
+from memtend.hosts.hermes.usage import read_usage
 from memtend.hosts.host import Host
 from memtend.hosts.staged import AGENT, BACKGROUND, Staged, stated_names, stated_target
 from memtend.store import ledger, pending
@@ -58,7 +58,8 @@ def take_base(host: Host, skills: SkillFolders, target: str) -> dict[str, tuple[
     """Copy a memory file, or all of a skill and the counters that its deletion would drop."""
     paths = [host.documents[store].path for store in host.documents if store == target]
     if not paths:
-        paths = [usage_path(host), *_skill_files(host, skills, target)]
+        paths = [usage.path] if (usage := host.library.usage_file) else []
+        paths += _skill_files(host, skills, target)
     contents = {path: read_bytes(path, limits.STATE_FILE_BYTES) for path in paths}
     return {
         host.name_of(path): (
@@ -226,11 +227,13 @@ class Reconciler:
         for slot in twins[-1:] if is_archived else ():
             for path in self._skills.contents(self._draft, slot):
                 yield self._change(path, None, self._draft.read(path))
-        path = usage_path(self._host)
+        if (usage := self._host.library.usage_file) is None:
+            return
+        path = usage.path
         with suppress(MemtendError):
-            then, now = parse_usage(self._past.read(path), path), read_usage(self._draft)
+            then, now = usage.parse(self._past.read(path)), read_usage(self._draft)
             if lost := {n: then[n] for n in names if n in then and then[n] != now.get(n)}:
-                yield self._change(path, encode_usage(now | lost), self._draft.read(path))
+                yield self._change(path, usage.encode(now | lost), self._draft.read(path))
 
     def _change(self, path: Path, before: bytes | None, after: bytes | None) -> FileChange:
         name, keep = self._host.name_of(path), self._draft.keep

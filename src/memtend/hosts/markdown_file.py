@@ -114,7 +114,7 @@ class MarkdownFile(Contents):
         return replace(self, blocks=(*before, block, *after))
 
     def _place_like(self, earlier: Self, position: int) -> int:
-        """Find where an entry of an earlier version belongs: after the last block that led to it."""
+        """Find where an entry of an earlier version belongs: after what led up to it there."""
         was_at = earlier._places[position]
         places: dict[tuple[str, tuple[str, ...]], int] = {}
         for place, block in enumerate(self.blocks):

@@ -31,13 +31,11 @@ def diff_of_event(host: Host, event_id: str) -> str:
     before, after = texts(e.before for e in event.entries), texts(e.after for e in event.entries)
     known = known_secrets(host, [*before, *after])
     files = [file for file in read_manifest(host, event).all_files if _is_content(file.path)]
+    documents = [file.path for file in files if event.entries and host.is_document(file.path)]
+    files = [file for file in files if file.path not in documents]
+    path = host.path_of(event.target) if event.target in host.documents else event.target
     diffs = [
-        entries_diff(
-            before,
-            after,
-            host.path_of(event.target) if event.target in host.documents else event.target,
-            known,
-        ),
+        entries_diff(before, after, path, known),
         *(text_diff(text(f.before), text(f.after), f.path, known) for f in files[:_FILES_SHOWN]),
     ]
     return "\n".join(filter(None, diffs))
@@ -45,4 +43,4 @@ def diff_of_event(host: Host, event_id: str) -> str:
 
 def _is_content(path: str) -> bool:
     is_bookkeeping = path.startswith("pending/") or path.rpartition("/")[2].startswith(".")
-    return not is_bookkeeping and path not in ("memories/MEMORY.md", "memories/USER.md")
+    return not is_bookkeeping

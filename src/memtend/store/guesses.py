@@ -17,14 +17,17 @@ def guesses_that_left(host: Host, events: Iterable[Event]) -> Iterator[Erasures]
     for event in events:
         sides = [(entry.before, entry.after) for entry in event.entries]
         files = read_manifest(host, event).files
-        sides += [(f.before, f.after) for f in files if not _is_covered(f.path, event)]
+        sides += [(f.before, f.after) for f in files if not _is_covered(host, f.path, event)]
         before, after = (_text(host, (side[at] for side in sides)) for at in (0, 1))
         yield {old: new for old, new in confirmed_in(before, known).items() if old not in after}
 
 
-def _is_covered(path: str, event: Event) -> bool:
-    """Whether a file can be passed over: entries stand for memory, and counters hold no text."""
-    return path in (f"memories/{event.target}.md", "skills/.usage.json")
+def _is_covered(host: Host, path: str, event: Event) -> bool:
+    """Whether to pass a file over: entries stand for their document, and counters hold no text."""
+    usage = host.library.usage_file
+    return bool(
+        (event.entries and host.is_document(path)) or (usage and host.home / path == usage.path)
+    )
 
 
 def _text(host: Host, keys: Iterable[str | None]) -> str:

@@ -124,7 +124,7 @@ def todo_note(snapshot: Snapshot) -> str:
 
 
 def is_todo(entry: Entry) -> bool:
-    return entry.is_readable and entry.body.label.has(hints.TODO)
+    return entry.is_readable and bool(entry.body.label.has(hints.TODO))
 
 
 def project_destination(entry: Entry) -> str | None:

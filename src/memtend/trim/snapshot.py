@@ -168,7 +168,7 @@ def _too_long(
     for store, file in files.items():
         if split := file.split():
             yield (
-                f"{file_name(store)} is Markdown with no § lines, so the agent has it as one entry. "
+                f"{file_name(store)} is Markdown with no § lines, so it is one long entry. "
                 f"To see it split into {len(split.entries)} entries, run: memtend memory split"
             )
         for index, text in enumerate(file.entries, 1):

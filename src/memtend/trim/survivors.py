@@ -87,7 +87,8 @@ def local_problem(
                 return None
             is_hidden = True
         if is_hidden:
-            return f"it relies on {survivor.name}, which {draft.host.agent.title()} would hide from the agent"
+            agent = draft.host.agent.title()
+            return f"it relies on {survivor.name}, which {agent} would hide from the agent"
         return f"it relies on {survivor.name}, which has changed, is gone or goes in this batch"
     if survivor.kind == "file":
         path = draft.host.home / survivor.reference

@@ -113,6 +113,12 @@ class Config(Settings):
         is_shown = len(showing) == len(GENERATIONS) or showing.issuperset(self.generations)
         return None if is_shown else f"{key} is off"
 
+    def is_loaded(self, document: str) -> bool:  # MOVED
+        return not self.why_unloaded(document)
+
+    def governor_hook(self) -> list[str]:  # MOVED
+        return self.command("memtend.governor_hook")
+
     def is_gated(self, subsystem: Subsystem) -> bool:
         """Whether the gate is on. In doubt it is."""
         key = self.gate_key(subsystem)

@@ -124,4 +124,4 @@ class Hermes(Host):
         from memtend.models.hermes import HermesModel
 
         hermes = find_hermes(self)
-        return hermes and HermesModel(hermes.python, hermes.source, self.home, redact)
+        return HermesModel(hermes.python, hermes.source, self.home, redact) if hermes else None

@@ -108,7 +108,7 @@ def _switches(config: Config) -> Iterator[IdleSetting]:
             yield IdleSetting(message, "Write false, without quotes.")
     for store in STORES:
         key = ENABLED_KEYS[store]
-        showing = [g for g in GENERATIONS if config.as_read_by(g).is_loaded(store)]
+        showing = [g for g in GENERATIONS if not config.as_read_by(g).why_unloaded(store)]
         if len(showing) == 1 and not repeat_problem(config.text):
             other = hermes_of({*GENERATIONS} - {*showing})
             yield IdleSetting(
