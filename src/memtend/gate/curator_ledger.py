@@ -1,25 +1,21 @@
-"""Changes to skills that Hermes's curator ledger explains are recorded, and so are no drift.
+"""Record the changes to skills that the host's own log explains, so that they are no drift.
 
-Anyone who can write a skill can also write that ledger. So it vouches only for prose: what can run,
+Anyone who can write a skill can also write that log. So it vouches only for prose: what can run,
 and what a reviewer would be warned of as a danger, still waits for the owner.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import PurePath
 from typing import NamedTuple
 
-import msgspec
-
-from memtend.core import limits
 from memtend.core.actor import acting
 from memtend.core.errors import MemtendError
-from memtend.core.files import PRIVATE_FILE, mode_of, read_bytes
+from memtend.core.files import PRIVATE_FILE, mode_of
 from memtend.core.text import digest, readable
 from memtend.gate.runnable import is_runnable
-from memtend.hosts.hermes import pending
 from memtend.hosts.host import Host
+from memtend.hosts.library import LoggedChange
 from memtend.hosts.secrets import env_secrets
 from memtend.store import ledger
 from memtend.store.baseline import FileDrift, read_baseline
@@ -32,54 +28,33 @@ from memtend.text.hazards import dangerous_commands
 from memtend.text.secrets.find import find_secrets
 from memtend.text.threats import injection, invisible_positions
 
-_ORIGINS = {"curator": pending.BACKGROUND, "user": pending.FOREGROUND}
 _PROSE = (".md", ".txt")
 _INLINE_SHELL = "!`"
-_REASON = "applied by Hermes, says its curator ledger"
-
-
-class _File(msgspec.Struct):
-    path: str
-    sha256: str
-
-
-class _Line(msgspec.Struct):
-    id: str
-    actor: str = ""
-    before: tuple[_File, ...] = ()
-    after: tuple[_File, ...] = ()
-
-
-class _Entry(NamedTuple):
-    number: int
-    line: _Line
-    before: dict[str, str]
-    """Hashes, by stored path."""
-    after: dict[str, str]
 
 
 class Explained(NamedTuple):
     skill: str
     files: Sequence[FileDrift]
-    last: _Entry
-
-    @property
-    def reason(self) -> str:
-        return f"{_REASON} ({pending.safe_label(self.last.line.id)})"
+    last: LoggedChange
+    reason: str
 
 
 def explain(host: Host, drifts: Mapping[str, Sequence[FileDrift]]) -> list[Explained]:
-    """The skills whose whole drift the ledger accounts for, and may vouch for."""
-    by_path = _read_ledger(host)
-    found = []
+    """Find the skills whose whole drift the log accounts for, and may vouch for."""
+    library, by_path, found = host.library, defaultdict(list), []
+    log = list(library.logged_changes())
+    for entry in log:
+        for name in entry.before.keys() | entry.after.keys():
+            by_path[name].append(entry)
     for skill, files in drifts.items():
-        entries = [_last_of_chain(by_path.get(file.path, ()), file) for file in files]
-        if all(entries) and all(_is_harmless(host, file) for file in files):
-            found.append(
-                Explained(skill, files, max(filter(None, entries), key=lambda e: e.number))
-            )
+        is_logged = all(_leads_to_live(by_path[file.path], file) for file in files)
+        if is_logged and all(_is_harmless(host, file) for file in files):
+            newest = [by_path[file.path][-1] for file in files]
+            last = next(entry for entry in reversed(log) if entry in newest)
+            found.append(Explained(skill, files, last, f"{library.log_reason} ({last.id})"))
     # An entry explains a change once, and not again after the owner has undone it.
-    used = {event.reason for event in ledger.search(host, "reason", _REASON)} if found else ()
+    events = ledger.search(host, "reason", library.log_reason) if found else ()
+    used = {event.reason for event in events}
     return [one for one in found if one.reason not in used]
 
 
@@ -96,7 +71,7 @@ def record_explained(host: Host, found: Sequence[Explained]) -> None:
             ):
                 _record(draft, one)
 
-    with suppress(MemtendError), acting("hermes"):
+    with suppress(MemtendError), acting(host.agent):
         change(host, edit)
 
 
@@ -110,7 +85,7 @@ def _record(draft: Draft, explained: Explained) -> None:
         "skills.write",
         explained.skill.rpartition("/")[2],
         Manifest((*changes, *_in_archive(draft, explained)), is_landed=True),
-        origin=_ORIGINS.get(explained.last.line.actor, pending.AGENT),
+        origin=explained.last.origin,
         reason=explained.reason,
     )
 
@@ -126,16 +101,16 @@ def _in_archive(draft: Draft, explained: Explained) -> Iterator[FileChange]:
                 yield FileChange(name, None, draft.keep(data), mode_of(path) or PRIVATE_FILE)
 
 
-def _last_of_chain(entries: Sequence[_Entry], file: FileDrift) -> _Entry | None:
-    """The newest entry, if it and those before it lead unbroken from accepted to live."""
+def _leads_to_live(entries: Sequence[LoggedChange], file: FileDrift) -> bool:
+    """Tell whether the newest entries lead unbroken from the accepted file to the live one."""
     key = file.live
     for entry in reversed(entries):
         if entry.after.get(file.path) != key:
             break
         key = entry.before.get(file.path)
         if key == file.accepted:
-            return entries[-1]
-    return None
+            return True
+    return False
 
 
 def _is_harmless(host: Host, file: FileDrift) -> bool:
@@ -153,24 +128,3 @@ def _is_harmless(host: Host, file: FileDrift) -> bool:
         return False
     signs = (injection, dangerous_commands, invisible_positions)
     return _INLINE_SHELL not in added and not any(sign(added) for sign in signs)
-
-
-def _read_ledger(host: Host) -> dict[str, list[_Entry]]:
-    """The entries that name each file, oldest first. An unreadable line explains nothing."""
-    data = None
-    with suppress(MemtendError, OSError):
-        data = read_bytes(host.skills / ".curator_ledger.jsonl", limits.STATE_FILE_BYTES)
-    homes = [f"{home.as_posix()}/" for home in (host.home, host.home.resolve())]
-
-    def by_name(files: Sequence[_File]) -> dict[str, str]:
-        paths = ((PurePath(file.path).as_posix(), file.sha256) for file in files)
-        return {p.removeprefix(h): key for p, key in paths for h in homes if p.startswith(h)}
-
-    by_path = defaultdict(list)
-    for number, text in enumerate((data or b"").splitlines()):
-        with suppress(ValueError, RecursionError):
-            line = msgspec.json.decode(text, type=_Line)
-            entry = _Entry(number, line, by_name(line.before), by_name(line.after))
-            for name in entry.before.keys() | entry.after.keys():
-                by_path[name].append(entry)
-    return by_path

@@ -12,21 +12,21 @@ from memtend.gate.patch import Matching, patched
 from memtend.gate.shapes import OVERWRITES, overwrites
 from memtend.gate.writes import Effect, Piece, SkillWrite
 from memtend.hosts.hermes.pending import AGENT, BACKGROUND
-from memtend.hosts.hermes.skill_locks import has_skill_locks
-from memtend.hosts.hermes.usage import as_patched, key_of, new_record, read_usage, write_usage
 from memtend.hosts.secrets import secrets_of
-from memtend.hosts.skills.folders import skill_name
 from memtend.hosts.skills.skill_file import skill_problem
-from memtend.store.archive import (
-    archive_slot,
+from memtend.hosts.skills.usage import (
     as_archived,
+    as_patched,
     as_successor,
-    delete_skill,
-    move_skill,
+    key_of,
+    new_record,
     predecessor,
 )
+from memtend.store.archive import archive_slot, delete_skill, move_skill
+from memtend.store.counters import read_usage, write_usage
 from memtend.store.draft import Draft
 from memtend.store.skill_folders import SKILL_FILE, SkillFolders, invalid, main_file
+from memtend.store.skill_folders import names_of as names_of
 from memtend.store.watched import as_text, content, file_status
 
 _SHOWN_CHARS = 4 * limits.DOCUMENT_BYTES
@@ -38,7 +38,7 @@ def replay_skill(
 ) -> Effect:
     """A batch that fails half way leaves its traces in the draft, so pass a fork."""
     # Only the newer Hermes makes batches and locks, and nothing else tells us whose patch it is.
-    is_newer = write.action == "batch" or has_skill_locks(draft.host)
+    is_newer = write.action == "batch" or skills.library.takes_locks()
     matching: Matching = "exact" if not like_hermes else "newer" if is_newer else "older"
     if not write.steps:
         raise invalid("the batch is empty", "Give at least one operation.")
@@ -132,7 +132,7 @@ def _folder_of(draft: Draft, skills: SkillFolders, write: SkillWrite) -> Path:
 
 
 def count_write(draft: Draft, write: SkillWrite, origin: str, names: list[str], place: str) -> None:
-    """Hermes's bookkeeping for a replayed write. `place` is the skill's folder from skills/."""
+    """Count a replayed write as the host would. `place` is the skill's folder from skills/."""
     usage = read_usage(draft)
     name = key_of(usage, names)
     record, is_agents = usage.get(name) or new_record(), origin in (AGENT, BACKGROUND)
@@ -156,12 +156,6 @@ def follow_rename(draft: Draft, old: list[str], new: list[str]) -> None:
     if old[0] not in new and old[0] in (usage := read_usage(draft)):
         usage[new[0]] = usage.get(new[0], {}) | usage.pop(old[0])
         write_usage(draft, usage)
-
-
-def names_of(draft: Draft, folder: Path) -> list[str]:
-    """Hermes counts and pins a skill by its front matter's name, but finds it by its folder's."""
-    path = main_file(folder)
-    return [skill_name(path, readable(draft.read(path)) or ""), folder.name]
 
 
 def _checked(text: str | None, is_main: bool) -> str:

@@ -5,16 +5,11 @@ from pathlib import Path
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
-from memtend.hosts.hermes.config import read_config_or_defaults
-from memtend.hosts.hermes.usage import (
-    parse_usage,
-    read_usage,
-    reverse_usage,
-    usage_path,
-    write_usage,
-)
-from memtend.store.archive import ARCHIVED_FROM, move_skill, place_of
+from memtend.hosts.library import UsageFile
+from memtend.hosts.skills.usage import ARCHIVED_FROM, reverse_usage
+from memtend.store.archive import move_skill, place_of
 from memtend.store.copies import exact_copy, stored_copy
+from memtend.store.counters import read_usage, write_usage
 from memtend.store.draft import Draft, FileChange, FolderMove, Manifest
 from memtend.store.ledger import Event
 from memtend.store.skill_folders import SKILL_FILE, SkillFolders, main_file
@@ -25,8 +20,9 @@ from memtend.text.three_way_merge import merge
 def reverse_files(draft: Draft, event: Event, manifest: Manifest, warnings: list[str]) -> None:
     """Raises ERR_STALE if the event's main work cannot be reversed whole."""
     host = draft.host
-    skills = SkillFolders(host, read_config_or_defaults(host))
-    stores = {host.documents[store].path for store in host.documents}
+    skills = SkillFolders(host)
+    usage = skills.library.usage_file
+    stores = {document.path for document in host.documents.values()}
     files = [file for file in manifest.files if host.home / file.path not in stores]
     if not (files or manifest.moves or event.entries):
         raise MemtendError("ERR_STALE", "the list of its files is lost")
@@ -37,12 +33,12 @@ def reverse_files(draft: Draft, event: Event, manifest: Manifest, warnings: list
         # Beside the main work stand a moved entry's note, a decided record and the counters.
         is_record = file.path.startswith("pending/") and len(manifest.files) > 1
         try:
-            if path == usage_path(host):
-                _reverse_usage(draft, file, path)
+            if usage and path == usage.path:
+                _reverse_usage(draft, file, usage, warnings)
             else:
                 _reverse_file(draft, skills, file, path, warnings, may_merge=not event.entries)
         except MemtendError as error:
-            if not (event.entries or is_record or path == usage_path(host)):
+            if not (event.entries or is_record):
                 raise MemtendError("ERR_STALE", error.message.rstrip(".")) from error
             warnings.append(f"{error.message.rstrip('.')}, so it was left as it is.")
     _check_no_orphans(draft, skills, files)
@@ -53,7 +49,7 @@ def reverse_files(draft: Draft, event: Event, manifest: Manifest, warnings: list
 def reverse_sweep(draft: Draft, manifest: Manifest, warnings: list[str]) -> dict[str, str]:
     """Skill by skill, so that one does not hold back the rest. Says why each of those stays."""
     host, held = draft.host, {}
-    skills = SkillFolders(host, read_config_or_defaults(host))
+    skills = SkillFolders(host)
     for move in manifest.moves:
         try:
             _reverse_move(draft, skills, move)
@@ -70,11 +66,9 @@ def reverse_sweep(draft: Draft, manifest: Manifest, warnings: list[str]) -> dict
                     _check_no_orphans(target, skills, files)
         except MemtendError as error:
             held[folder] = error.message.rstrip(".")
-    for file in (file for file in manifest.files if host.home / file.path == usage_path(host)):
-        try:
-            _reverse_usage(draft, file, usage_path(host), held)
-        except MemtendError as error:
-            warnings.append(f"{error.message.rstrip('.')}, so it was left as it is.")
+    for file in manifest.files:
+        if (usage := skills.library.usage_file) and host.home / file.path == usage.path:
+            _reverse_usage(draft, file, usage, warnings, held)
     return held
 
 
@@ -174,17 +168,22 @@ def _merged_from_purged(draft: Draft, file: FileChange, current: bytes) -> bytes
     return merged if merged and merged.count(hidden) == current.count(hidden) else None
 
 
-def _reverse_usage(draft: Draft, file: FileChange, path: Path, held: Container[str] = ()) -> None:
-    """`held` are the former folders of skills that stay archived, and keep their records."""
-    before, after = _copy(draft, file.before, path), _copy(draft, file.after, path)
-    if not (file.is_part or held) and draft.read(path) == after:
-        draft.write(path, before)
-    else:
-        then, later = parse_usage(before, path), parse_usage(after, path)
+def _reverse_usage(
+    draft: Draft, file: FileChange, usage: UsageFile, warnings: list[str], held: Container[str] = ()
+) -> None:
+    """Take back the counters, or warn. Skills that were in the `held` folders keep theirs."""
+    try:
+        before, after = (_copy(draft, key, usage.path) for key in (file.before, file.after))
+        if not (file.is_part or held) and draft.read(usage.path) == after:
+            draft.write(usage.path, before)
+            return
+        then, later = usage.parse(before), usage.parse(after)
         then |= {name: r for name, r in later.items() if str(r.get(ARCHIVED_FROM)) in held}
         current = read_usage(draft)
-        if (usage := reverse_usage(current, then, later)) != current:
-            write_usage(draft, usage)
+        if (records := reverse_usage(current, then, later)) != current:
+            write_usage(draft, records)
+    except MemtendError as error:
+        warnings.append(f"{error.message.rstrip('.')}, so it was left as it is.")
 
 
 def _copy(draft: Draft, key: str | None, path: Path) -> bytes | None:

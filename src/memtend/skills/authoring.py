@@ -140,7 +140,7 @@ def _has_namesake(library: Library, entry: Entry) -> bool:
 def _check_no_code(library: Library, entry: Entry | None, effect: Effect) -> None:
     file = effect.skill_file
     is_code = entry and entry.kind not in (PLAIN, "template", "composed", UNKNOWN)
-    is_live = str(library.config.get("skills.inline_shell")).lower() not in ("none", "false", "0")
+    is_live = library.host_library.runs_inline_shell()
     if is_live and file:
         before, after = (set(_INLINE_SHELL.findall(text or "")) for text in file[1:])
         is_code = is_code or bool(after - before)

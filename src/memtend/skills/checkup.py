@@ -14,11 +14,10 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.core.records import Record
-from memtend.hosts.hermes.jobs import Job
-from memtend.hosts.hermes.usage import time_in
-from memtend.hosts.library import Entry
+from memtend.hosts.library import Entry, Job
 from memtend.hosts.skills.folders import ASSET_FOLDERS
 from memtend.hosts.skills.skill_text import split_skill
+from memtend.hosts.skills.usage import time_in
 from memtend.search.index import words_of
 from memtend.skills.incidents import open_incident
 from memtend.skills.library import Library, Problem

@@ -9,16 +9,15 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import printable
-from memtend.hosts.hermes.usage import bumped
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import redactor_of
 from memtend.hosts.skills.recipe import PLAIN
+from memtend.hosts.skills.usage import bumped, was_deleted
 from memtend.skills.incidents import Health, Incident, update_health
 from memtend.skills.library import Library, Skill
 from memtend.skills.lifecycle import restore
 from memtend.skills.running.failure import Failure
 from memtend.skills.running.runner import Call, Runner, UnaskedError
-from memtend.store.archive import was_deleted
 from memtend.store.counters import count
 from memtend.text.secrets.find import find_known, hide, is_distinctive, redact, secret_values
 from memtend.text.threats import injection

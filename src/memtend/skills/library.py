@@ -1,8 +1,8 @@
-"""The profile's skills as they are now: files, counters, authors and waiting writes together."""
+"""Put together a host's skills as they are: files, counters, authors and waiting writes."""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, Literal
@@ -17,14 +17,12 @@ from memtend.core.text import printable, unix_lines
 from memtend.gate.writes import SkillWrite, write_of
 from memtend.hosts.hermes import pending
 from memtend.hosts.hermes.config import read_config_or_defaults
-from memtend.hosts.hermes.hidden_skills import hidden_skills
-from memtend.hosts.hermes.provenance import Provenance
-from memtend.hosts.hermes.usage import Usage, count_in, key_of, parse_usage, usage_path
 from memtend.hosts.host import Host
-from memtend.hosts.library import Entry
+from memtend.hosts.library import Entry, Usage
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.skills.catalog import describe_text, read_catalog
 from memtend.hosts.skills.recipe import PLAIN
+from memtend.hosts.skills.usage import count_in, key_of
 from memtend.skills.approval import Approvals
 
 Author = Literal["agent", "human", "bundled", "hub"]
@@ -32,7 +30,7 @@ State = Literal["active", "stale", "archived"]
 
 
 class Skill(msgspec.Struct, frozen=True):
-    """Its counters keep the spelling that they have in Hermes's usage file."""
+    """A skill as it is listed. Its counters are spelled as in a usage record."""
 
     name: str
     description: str
@@ -65,22 +63,22 @@ class Problem(Record, frozen=True):
 
 
 class Library:
-    """One look at the profile. A server makes a new one for each call."""
+    """One look at a host's skills. A server makes a new one for each call."""
 
     def __init__(self, host: Host) -> None:
         self.host = host
         self.config = read_config_or_defaults(host)
         self.approvals = Approvals(host)
-        self.provenance = Provenance(host)
+        self.host_library = host.library
         self.usage: Usage = {}
         self.usage_error: MemtendError | None = None
         try:
-            path = usage_path(host)
-            self.usage = parse_usage(read_bytes(path, limits.STATE_FILE_BYTES), path)
+            if file := self.host_library.usage_file:
+                self.usage = file.parse(read_bytes(file.path, limits.STATE_FILE_BYTES))
         except MemtendError as error:
             self.usage_error = error
         self._root = f"{host.skills}{os.sep}"
-        self._disabled = self.config.disabled_skills()
+        self._disabled = self.host_library.disabled()
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -103,7 +101,11 @@ class Library:
             for _, step in writes
             if step.action == "create" and name not in taken
         }
-        return [describe_text(os.path.basename(name), text, "") for name, text in texts.items()]
+        return [self.describe(os.path.basename(name), text) for name, text in texts.items()]
+
+    def describe(self, name: str, text: str) -> Entry:
+        """Make the entry of a skill that is not on disk."""
+        return describe_text(name, text, "", self.host_library)
 
     def lookup(self, name: str) -> Entry | None:
         """By its name, its folder's name or category/folder. A live skill comes first."""
@@ -208,23 +210,19 @@ class Library:
             if chosen[entry.name] is not entry and self.is_local(entry):
                 rival = printable(chosen[entry.name].folder)
                 yield Problem(printable(str(entry.path)), 1, f"{rival} has its name, and hides it")
-        for entry, hidden in hidden_skills(self.config, self.on_disk).items():
+        for entry, hidden in self.host_library.hidden(self.on_disk).items():
             is_told = entry.flaw and hidden.cause == "broken"
             if hidden.cause in ("platform", "broken") and not (hidden.intended or is_told):
                 yield Problem(printable(str(entry.path)), 1, hidden.reason.rstrip("."))
 
     @property
     def warnings(self) -> list[str]:
-        errors: Iterable[MemtendError | None] = (
-            self.config.error,
-            self.usage_error,
-            *self.provenance.errors,
-        )
+        errors = [self.config.error, self.usage_error, *self.host_library.installer_errors()]
         return [f"{error.message} It was left out, and left alone." for error in errors if error]
 
     @cached_property
     def on_disk(self) -> list[Entry]:
-        return read_catalog(self.host, self.config)
+        return read_catalog(self.host, self.host_library)
 
     @cached_property
     def _spellings(self) -> dict[str, Entry]:
@@ -247,7 +245,7 @@ class Library:
 
     def _author(self, entry: Entry, record: dict[str, Any]) -> Author:
         is_marked = record.get("created_by") == "agent" or record.get("agent_created") is True
-        installer = self.provenance.installer(entry.name, entry.folder)
+        installer = self.host_library.installer(entry.name, entry.folder)
         return installer or ("agent" if is_marked and self.is_local(entry) else "human")
 
     def _draft_author(self, entry: Entry) -> Author:

@@ -6,15 +6,18 @@ from pathlib import Path
 from memtend.core.errors import MemtendError
 from memtend.core.files import is_one_file_system
 from memtend.core.records import Record
-from memtend.hosts.hermes.usage import key_of, new_record, read_usage, write_usage
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.folders import NEVER_SCANNED
+from memtend.hosts.skills.usage import ARCHIVED_FROM, as_restored, key_of, new_record
 from memtend.skills.library import Library, Skill
-from memtend.store.archive import ARCHIVED_FROM, as_restored, move_skill, place_of
+from memtend.store.archive import move_skill, place_of
+from memtend.store.counters import read_usage, write_usage
 from memtend.store.draft import Draft
 from memtend.store.skill_folders import SKILL_FILE, SkillFolders
 from memtend.store.writer import Written, change
+
+NO_AGEING = "This agent does not record the use of skills, so none ages."
 
 
 class Changed(Record, frozen=True):
@@ -27,6 +30,8 @@ def set_pinned(host: Host, name: str, *, is_pinned: bool) -> Changed:
     def edit(draft: Draft) -> str:
         library, usage = Library(host), read_usage(draft)
         entry = library.find(name)
+        if library.host_library.usage_file is None:
+            raise MemtendError("ERR_DISABLED", NO_AGEING, "There is no need to pin one.")
         if library.skill(entry).pinned != is_pinned:
             names = library.names(entry)
             for key in {key_of(usage, names), *(usage.keys() & set(names))}:
@@ -52,9 +57,10 @@ def restore(host: Host, name: str, *, only_if: str | None = None) -> Changed:
                 notes.append(f"An archived {entry.name} stays: a live skill has its name.")
             return entry.name
         if entry.is_archived:
-            folders = SkillFolders(host, library.config)
+            folders = SkillFolders(host)
             move_skill(draft, folders, Path(entry.folder), _home(draft, folders, library, entry))
-            _let_hermes_seed_it(draft, entry)
+            for path, data in folders.library.restore_edits(entry.name, draft.read).items():
+                draft.write(path, data)
         key = key_of(usage, library.names(entry))
         usage[key] = as_restored(usage.get(key) or new_record())
         write_usage(draft, usage)
@@ -67,7 +73,7 @@ def restore(host: Host, name: str, *, only_if: str | None = None) -> Changed:
 def _home(draft: Draft, folders: SkillFolders, library: Library, entry: Entry) -> Path:
     place = library.record(entry).get(ARCHIVED_FROM) or library.approvals.former_place(entry)
     root, place = folders.root, str(place or entry.folder_name)
-    if create_dir := library.config.skills_create_dir():
+    if create_dir := folders.library.create_dir():
         prefix = f"{place_of(draft.host.name_of(create_dir))}/"
         if place.startswith(prefix):
             place = place.removeprefix(prefix)
@@ -89,15 +95,6 @@ def _home(draft: Draft, folders: SkillFolders, library: Library, entry: Entry) -
             "Rename or delete that one first.",
         )
     return home
-
-
-def _let_hermes_seed_it(draft: Draft, entry: Entry) -> None:
-    """Hermes lists the bundled skills that it archived, so that an update leaves them out."""
-    path = draft.host.skills / ".curator_suppressed"
-    lines = (draft.read(path) or b"").splitlines(keepends=True)
-    kept = [line for line in lines if line.strip() != entry.name.encode()]
-    if kept != lines:
-        draft.write(path, b"".join(kept))
 
 
 def _changed(host: Host, written: Written[str], notes: Sequence[str] = ()) -> Changed:

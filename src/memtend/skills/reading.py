@@ -13,12 +13,12 @@ from memtend.core.files import read_text
 from memtend.core.records import Record
 from memtend.core.text import is_storable
 from memtend.hosts.hermes.pending import BACKGROUND
-from memtend.hosts.hermes.usage import bumped
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.folders import NEVER_SCANNED
 from memtend.hosts.skills.recipe import RecipeError, read_recipe
 from memtend.hosts.skills.skill_text import SkillText, split_skill
+from memtend.hosts.skills.usage import bumped
 from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library, Skill
 from memtend.store.counters import count

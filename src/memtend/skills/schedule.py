@@ -13,8 +13,8 @@ from memtend.core.records import Record, load_record, save_record
 from memtend.core.switch import read_switch
 from memtend.hosts.hermes.config import Config
 from memtend.hosts.hermes.conversations import last_message_at
-from memtend.hosts.hermes.usage import time_in
 from memtend.hosts.host import Host
+from memtend.hosts.skills.usage import time_in
 from memtend.skills.library import Library
 
 _LONGEST = 1_000_000

@@ -12,22 +12,16 @@ import msgspec
 from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.hosts.hermes.jobs import Job, read_jobs
-from memtend.hosts.hermes.usage import key_of, read_usage, time_in, write_usage
 from memtend.hosts.host import Host
-from memtend.hosts.library import Entry
+from memtend.hosts.library import Entry, Job
 from memtend.hosts.skills.recipe import PLAIN
+from memtend.hosts.skills.usage import ARCHIVED_FROM, as_archived, as_restored, key_of, time_in
 from memtend.skills import schedule
 from memtend.skills.checkup import Checkup, check_up
 from memtend.skills.library import Library, State
-from memtend.store.archive import (
-    ARCHIVED_FROM,
-    archive_slot,
-    as_archived,
-    as_restored,
-    move_skill,
-    place_of,
-)
+from memtend.skills.lifecycle import NO_AGEING
+from memtend.store.archive import archive_slot, move_skill, place_of
+from memtend.store.counters import read_usage, write_usage
 from memtend.store.draft import Draft
 from memtend.store.skill_folders import CANNOT_APPLY, SkillFolders
 from memtend.store.writer import change
@@ -56,7 +50,10 @@ class Swept(Record, frozen=True):
 
 
 def sweep(host: Host, now: datetime, *, force: bool = False, dry_run: bool = False) -> Swept:
-    library, jobs = Library(host), read_jobs(host)
+    library = Library(host)
+    jobs = library.host_library.jobs()
+    if library.host_library.usage_file is None:
+        return Swept(False, NO_AGEING, report=check_up(library, jobs))
     policy = schedule.read_policy(library.config)
     if not policy.is_enabled:
         return Swept(False, "The curator is disabled (curator.enabled, BB_CURATOR_ENABLED).")
@@ -82,7 +79,7 @@ def sweep(host: Host, now: datetime, *, force: bool = False, dry_run: bool = Fal
 
 def last_uses(library: Library) -> dict[str, datetime]:
     """Of the skills that a sweep would age, by name."""
-    ageing = _ageing(library, read_jobs(library.host))
+    ageing = _ageing(library, library.host_library.jobs())
     uses = {entry.name: _last_use(entry, library.record(entry)) for entry, _ in ageing}
     return {name: time for name, time in uses.items() if time}
 
@@ -92,13 +89,13 @@ def _age(
 ) -> tuple[tuple[Change, ...], tuple[str, ...]]:
     """The changes, made on the draft, and a warning for each skill that could not be aged."""
     library, usage = Library(draft.host), read_usage(draft)
-    if library.provenance.errors:
-        raise library.provenance.errors[0]
-    folders = SkillFolders(draft.host, library.config)
+    if errors := library.host_library.installer_errors():
+        raise errors[0]
+    folders = SkillFolders(draft.host)
     changes, skipped = [], []
     for entry, state in _ageing(library, jobs):
         key = key_of(usage, library.names(entry))
-        if usage[key].get(ARCHIVED_FROM):  # Hermes restored it, and does not reset its age
+        if usage[key].get(ARCHIVED_FROM):  # the host restored it, and does not reset its age
             usage[key] = as_restored(usage[key])
             continue
         usage[key] = _without_future_times(usage[key])
@@ -111,10 +108,8 @@ def _age(
             folder = Path(entry.folder)
             try:
                 move_skill(draft, folders, folder, archive_slot(draft, folders, folder))
-                to, usage[key] = (
-                    "archived",
-                    as_archived(usage[key], place_of(draft.host.name_of(folder)), is_deleted=False),
-                )
+                place = place_of(draft.host.name_of(folder))
+                to, usage[key] = "archived", as_archived(usage[key], place, is_deleted=False)
             except MemtendError as error:
                 skipped.append(f"{entry.name} stays. {error.message.removeprefix(CANNOT_APPLY)}")
         if to != state:

@@ -13,7 +13,6 @@ from memtend.gate.runnable import credential_route, is_runnable
 from memtend.hosts.hermes.pending import read_record
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
-from memtend.hosts.skills.catalog import describe_text
 from memtend.hosts.skills.recipe import RecipeError, Request, origin_of, read_recipe
 from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.incidents import read_health
@@ -82,7 +81,7 @@ def try_write(
             f"{record_id} changes no template or composed skill, so there is no call to try.",
             f"Read it with: memtend skills diff {record_id}",
         )
-    entry = library.lookup(effect.target) or describe_text(effect.target, text, "")
+    entry = library.lookup(effect.target) or library.describe(effect.target, text)
     incident = read_health(host, entry.name).incident
     new, approved = _request(text), _approved_request(library, entry)
     is_withheld = bool(new and not send_credentials and not _sends_only_approved(new, approved))

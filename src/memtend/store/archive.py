@@ -1,24 +1,17 @@
-"""Move a skill's folder into skills/.archive, as Hermes does, and back, or delete it."""
+"""Move a skill's folder into skills/.archive and back, or delete it."""
 
 import os
 import stat
 from pathlib import Path
-from typing import Any
 
 from memtend.core import clock, limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, is_one_file_system
 from memtend.core.text import digest
-from memtend.hosts.hermes.usage import new_record
 from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED
 from memtend.store.draft import Draft, FolderMove
 from memtend.store.skill_folders import SKILL_FILE, SkillFolders, invalid, main_file
 from memtend.store.watched import file_status, files_below, identify, is_watched
-
-ARCHIVED_FROM = "archived_from"
-"""Our field in a usage record: the folder, seen from skills/, that a restore goes back to."""
-_DELETED_AT = "deleted_at"
-_PREDECESSOR = "predecessor"
 
 
 def move_skill(
@@ -133,37 +126,3 @@ def place_of(folder: str) -> str:
     if folder.startswith("skills/") or Path(folder).is_absolute():
         return folder.removeprefix("skills/")
     return f"../{folder}"
-
-
-def as_archived(record: dict[str, Any], place: str, *, is_deleted: bool) -> dict[str, Any]:
-    now = clock.now().isoformat()
-    marks = {_DELETED_AT: now} if is_deleted else {}
-    return record | {"state": "archived", "archived_at": now, ARCHIVED_FROM: place, **marks}
-
-
-def as_restored(record: dict[str, Any]) -> dict[str, Any]:
-    now = clock.now().isoformat()
-    kept = {key: value for key, value in record.items() if key not in (ARCHIVED_FROM, _DELETED_AT)}
-    # Hermes's curator knows no restored_at, and would archive the skill again but for the view.
-    return kept | {
-        "state": "active",
-        "archived_at": None,
-        "restored_at": now,
-        "last_viewed_at": now,
-    }
-
-
-def as_successor(record: dict[str, Any]) -> dict[str, Any]:
-    """The record of a new skill that takes a used name. An archived skill's is kept inside it."""
-    kept = {_PREDECESSOR: record} if record.get("state") == "archived" else {}
-    return new_record() | {"pinned": record.get("pinned", False), **kept}
-
-
-def predecessor(record: dict[str, Any]) -> dict[str, Any] | None:
-    earlier = record.get(_PREDECESSOR)
-    return earlier if isinstance(earlier, dict) else None
-
-
-def was_deleted(record: dict[str, Any]) -> bool:
-    """Archived on request rather than by age, so that only a restore brings it back."""
-    return bool(record.get(_DELETED_AT)) and record[_DELETED_AT] == record.get("archived_at")

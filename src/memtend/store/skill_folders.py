@@ -1,8 +1,9 @@
-"""Find a skill by any name that Hermes takes for it, and the files in it that a write may touch."""
+"""Find a skill by any of its names, the files that a write may touch, and the locks it needs."""
 
 import os
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -10,11 +11,9 @@ from pathlib import Path, PurePosixPath
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import readable
-from memtend.hosts.hermes.config import VARIABLE_ADVICE, Config
-from memtend.hosts.hermes.documents import skill_files
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import env_secrets
-from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED, skill_name
+from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED, skill_folders, skill_name
 from memtend.store.draft import Draft
 from memtend.text.secrets.find import find_secrets
 
@@ -22,21 +21,23 @@ SKILL_FILE = "SKILL.md"
 CANNOT_APPLY = "The write cannot apply. "
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
 _LONGEST_SEGMENT = 200
+# Each lock is an open file. A larger change, a sweep, relies on the check before each rename.
+_MOST_LOCKS = 128
 
 
 class SkillFolders:
     """Scans the folders once. Each question is answered as the given draft leaves them."""
 
-    def __init__(self, host: Host, config: Config) -> None:
-        self._profile = host
-        self._config = config
+    def __init__(self, host: Host, _: object = None) -> None:  # TRANSITION
+        self._host = host
+        self.library = host.library
         self.root = host.skills
         self._checked: set[Path] = set()
         self._drafted: defaultdict[Path, set[Path]] = defaultdict(set)
         self._indexed: tuple[object, int] = (None, 0)
 
     def _is_credential(self, name: str) -> bool:
-        return bool(find_secrets(name, env_secrets(self._profile)))
+        return bool(find_secrets(name, env_secrets(self._host)))
 
     def all_named(self, draft: Draft, name: str) -> list[Path]:
         folders = dict.fromkeys(self._by_name.get(name, ()))
@@ -47,7 +48,7 @@ class SkillFolders:
         if folders := self.all_named(draft, name):
             return folders
         namesakes = self.all_named(draft, name.rpartition("/")[2])
-        if folders := [f for f in namesakes if self._profile.name_of(f) == f"skills/{name}"]:
+        if folders := [f for f in namesakes if self._host.name_of(f) == f"skills/{name}"]:
             return folders
         drafted = (path.parent for path in draft.written if path.name == SKILL_FILE)
         known = (folder for folder in drafted if folder in self._by_name.get(folder.name, ()))
@@ -61,7 +62,7 @@ class SkillFolders:
                 "ERR_NOT_FOUND", f"There is no skill {name[:64]!r}.", "See: memtend skills list"
             )
         if folders[1:] and folders[0].name != name:
-            places = ", ".join(map(self._profile.name_of, folders[:3]))
+            places = ", ".join(map(self._host.name_of, folders[:3]))
             raise invalid(f"the name {name} is shared by {places}", "Use its folder's name.")
         local = [f for f in folders if f.is_relative_to(self.root)] if folders[1:] else folders
         if len(local) > 1:
@@ -72,12 +73,9 @@ class SkillFolders:
         return self.without_links(folders[0])
 
     def find_archived(self, draft: Draft, name: str) -> Path:
-        folder = self._profile.archive / name
-        if (
-            not _NAME.match(name.lower())
-            or folder.name != name
-            or not draft.exists(main_file(folder))
-        ):
+        folder = self._host.archive / name
+        is_plain = _NAME.match(name.lower()) and folder.name == name
+        if not (self._roots and is_plain and draft.exists(main_file(folder))):
             raise MemtendError("ERR_NOT_FOUND", f"{name[:64]!r} is not archived.", "Reject it.")
         return self.without_links(folder)
 
@@ -90,10 +88,7 @@ class SkillFolders:
                 )
         if self.all_named(draft, name):
             raise invalid(f"the skill {name} already exists", "Edit or patch it instead.")
-        if problem := self._config.create_dir_problem():
-            raise MemtendError("ERR_CONFIG", f"{problem}.", VARIABLE_ADVICE)
-        root = self._config.skills_create_dir() or self.root
-        folder = self.without_links(root / (category or "") / name)
+        folder = self.without_links(self.library.root_for_new() / (category or "") / name)
         is_in_a_skill = category and draft.exists(folder.parent / SKILL_FILE)
         is_a_category = folder.is_dir() and any(folder.glob(f"*/**/{SKILL_FILE}"))
         if is_in_a_skill or is_a_category:
@@ -152,21 +147,21 @@ class SkillFolders:
         return next((root for root in self._roots if path.is_relative_to(root)), None)
 
     @cached_property
-    def _roots(self) -> list[Path]:
-        return [self.root, *self._config.other_skill_folders()]
+    def _roots(self) -> Sequence[Path]:
+        return self.library.roots()
 
     @cached_property
     def _by_name(self) -> defaultdict[str, list[Path]]:
         folders = defaultdict(list)
-        for path in skill_files(self._profile, self._config):
-            folders[path.parent.name].append(path.parent)
+        for folder in map(Path, skill_folders(self._roots)):
+            folders[folder.name].append(folder)
         return folders
 
     @cached_property
     def _by_title(self) -> defaultdict[str | None, list[Path]]:
         folders = defaultdict(list)
         for folder in (folder for namesakes in self._by_name.values() for folder in namesakes):
-            folders[_title(Draft(self._profile), folder)].append(folder)
+            folders[_title(Draft(self._host), folder)].append(folder)
         return folders
 
     def without_links(self, path: Path) -> Path:
@@ -186,6 +181,29 @@ class SkillFolders:
 @lru_cache(maxsize=4096)
 def main_file(folder: Path) -> Path:
     return folder / SKILL_FILE
+
+
+def locks_for(draft: Draft) -> set[Path]:
+    """Give the host's locks on each skill that the draft changes, under both its names."""
+    host, library, names = draft.host, draft.host.library, set[str]()
+    if not library.takes_locks():
+        return set()
+    moved = (f"{folder}/SKILL.md" for r in draft.renames for folder in (r.source, r.target))
+    for name in (*moved, *(change.path for change in draft.net_changes())):
+        path = host.home / name
+        mains = (folder / SKILL_FILE for folder in path.parents)
+        main = next((file for file in mains if file.is_file() or draft.exists(file)), None)
+        if main and not path.is_relative_to(host.archive):
+            names.update(names_of(Draft(host), main.parent))
+        if len(names) > _MOST_LOCKS:
+            return set()
+    return library.locks(names)
+
+
+def names_of(draft: Draft, folder: Path) -> list[str]:
+    """Give a skill's two names: its front matter's, which it is counted under, and its folder's."""
+    path = main_file(folder)
+    return [skill_name(path, readable(draft.read(path)) or ""), folder.name]
 
 
 def _title(draft: Draft, folder: Path) -> str | None:

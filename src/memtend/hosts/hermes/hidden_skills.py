@@ -11,7 +11,6 @@ from memtend.core import limits
 from memtend.core.text import printable
 from memtend.hosts.hermes.config import Config
 from memtend.hosts.hermes.generation import GENERATIONS, NEWER, OLDER, Generation, hermes_of
-from memtend.hosts.hermes.library import HermesLibrary
 from memtend.hosts.library import Cause, Entry, Header, Library
 from memtend.hosts.library import HiddenSkill as HiddenSkill
 from memtend.judge.finding import excerpt
@@ -34,7 +33,7 @@ def hidden_skills(
     config: Config, entries: Iterable[Entry], library: Library | None = None
 ) -> dict[Entry, HiddenSkill]:
     """Find those that a Hermes which may be installed would hide."""
-    library = library or HermesLibrary(config.host)  # TRANSITION
+    library = library or config.host.library  # TRANSITION
     live = [entry for entry in entries if not entry.is_archived]
     found: defaultdict[Entry, dict[Generation, _Obstacle]] = defaultdict(dict)
     for generation in GENERATIONS:

@@ -176,7 +176,8 @@ class HermesLibrary(Library):
             with suppress(ValueError, RecursionError):
                 line = msgspec.json.decode(text, type=_LedgerLine)
                 origin = origins.get(line.actor, pending.AGENT)
-                yield LoggedChange(line.id, origin, by_name(line.before), by_name(line.after))
+                label = pending.safe_label(line.id)
+                yield LoggedChange(label, origin, by_name(line.before), by_name(line.after))
 
 
 def _read(path: Path) -> str:

@@ -39,7 +39,7 @@ class _Cache(msgspec.Struct):
 def read_catalog(host: Host, library: object = None) -> list[Entry]:
     """List the live skills in order of precedence, then the archived, the newest copy first."""
     if not isinstance(library, Library):  # TRANSITION
-        library = HermesLibrary(host)
+        library = host.library
     if not (roots := library.roots()):
         return []
     live = [(folder, False) for folder in skill_folders(roots)]

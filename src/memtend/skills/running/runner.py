@@ -14,6 +14,7 @@ from memtend.hosts.skills.placeholders import TooLargeError, fill, fill_text, pa
 from memtend.hosts.skills.recipe import PLAIN, Recipe, RecipeError, Request, Step
 from memtend.hosts.skills.skill_file import checked_recipe
 from memtend.hosts.skills.skill_text import split_skill
+from memtend.hosts.skills.usage import was_deleted
 from memtend.skills.library import Library
 from memtend.skills.running import network, reply
 from memtend.skills.running.arguments import (
@@ -25,7 +26,6 @@ from memtend.skills.running.arguments import (
 from memtend.skills.running.failure import Failure, RunError, fail
 from memtend.skills.running.reply import shape
 from memtend.skills.running.request import build, read_credentials
-from memtend.store.archive import was_deleted
 from memtend.text.secrets.find import redact
 
 _PROBLEM_CHARS = 300
