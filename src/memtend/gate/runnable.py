@@ -3,7 +3,12 @@
 from memtend.core.text import digest, readable, unix_lines
 from memtend.gate.writes import Piece
 from memtend.hosts.host import Host
-from memtend.hosts.skills.recipe import PLAIN, RecipeError, kind_of, origin_of, read_recipe
+from memtend.hosts.skills.recipe import (
+    PLAIN,
+    kind_of,
+    origin_of,
+    request_in,
+)
 from memtend.hosts.skills.skill_file import may_be_runnable
 from memtend.hosts.skills.skill_text import split_skill
 from memtend.store.copies import exact_copy
@@ -30,12 +35,7 @@ def is_or_was_runnable(host: Host, file: Piece) -> bool:
 
 def credential_route(text: str | None) -> str | None:
     """Which credentials the skill sends to which host, as a sentence."""
-    try:
-        request = (
-            read_recipe(split_skill(_clean(text or ""))).request if is_runnable(text) else None
-        )
-    except RecipeError:
-        return None
+    request = request_in(_clean(text)) if text and is_runnable(text) else None
     if not (request and request.credentials and (origin := origin_of(request.url))):
         return None
     exposed = ", unencrypted" if origin.scheme == "http" else ""

@@ -8,7 +8,9 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import msgspec
 
+from memtend.core import limits
 from memtend.core.errors import MemtendError
+from memtend.core.files import read_text
 from memtend.core.records import Record
 
 Usage = dict[str, dict[str, Any]]
@@ -51,6 +53,10 @@ class Entry(msgspec.Struct, frozen=True, array_like=True, gc=False):
     @property
     def path(self) -> Path:
         return Path(self.folder, "SKILL.md")
+
+    def read(self) -> str:
+        """Read its SKILL.md as it is now. Empty if that is gone."""
+        return read_text(self.path, limits.DOCUMENT_BYTES) or ""
 
     @property
     def folder_name(self) -> str:

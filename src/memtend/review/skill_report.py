@@ -5,9 +5,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.files import read_text
 from memtend.core.records import Record
 from memtend.hosts.host import Host
 from memtend.review.history import read_history
@@ -67,7 +65,7 @@ class SkillReport:
         events = read_history(self._library.host).events
         return Opened(
             shelved,
-            read_text(entry.path, limits.DOCUMENT_BYTES) if path and entry.digest else None,
+            entry.read() if path and entry.digest else None,
             tuple(sorted(assets_of(entry))[:_LISTED]) if path else (),
             tuple(event for event in events if event.target in names)[:_LISTED],
             tuple(problem for problem in self.problems if problem.path == path),

@@ -7,8 +7,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from memtend.core import limits
-from memtend.core.files import read_text
 from memtend.core.text import unix_lines
 from memtend.gate.evidence import Evidence
 from memtend.gate.replay import Replayer
@@ -18,7 +16,7 @@ from memtend.hosts.hermes.pending import FOREGROUND
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.placeholders import PLACEHOLDER, parse_path, paths_in, texts_in
-from memtend.hosts.skills.recipe import PLAIN, UNKNOWN, Recipe, RecipeError, Step
+from memtend.hosts.skills.recipe import PLAIN, UNKNOWN, Recipe, RecipeError, Step, parameter_names
 from memtend.hosts.skills.skill_file import checked_recipe, may_be_runnable
 from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.incidents import open_incident
@@ -79,7 +77,7 @@ def write_skill(host: Host, write: SkillWrite, origin: str) -> Submitted:
     elif entry and not _has_namesake(library, entry):
         write = replace(write, name=entry.folder_name)
     if entry and write.action == "edit" and not (write.content or "").startswith("---"):
-        current = read_text(entry.path, limits.DOCUMENT_BYTES) or ""
+        current = entry.read()
         write = replace(write, content=whole_file(current, write.content or ""))
     effect = Replayer(Draft(host)).preview(unsaved(write, origin)).required()
     return _submit_vetted(library, write, origin, [(entry, effect)])
@@ -99,7 +97,7 @@ def _submit_vetted(
     notes: list[str] = []
     for entry, effect in skills:
         if file := effect.skill_file:
-            notes += vet(library, file.before, file.after)
+            notes += _vet(library, file.before, file.after)
         if origin != FOREGROUND:
             _check_no_code(library, entry, effect)
             _check_name_is_free(library, entry, effect)
@@ -173,8 +171,11 @@ def _evidence(library: Library, entry: Entry | None, effect: Effect) -> Evidence
     return attempt.evidence(incident.failure, library.secrets)
 
 
-def vet(library: Library, before: str | None, after: str | None) -> tuple[str, ...]:
-    """Refuses a slip that the write brings in and that no call could survive. Gives warnings."""
+def _vet(library: Library, before: str | None, after: str | None) -> tuple[str, ...]:
+    """Refuse a new slip that no call could survive, and give warnings of lesser ones.
+
+    A run does not check for these: a skill that is stored with one may still serve.
+    """
     old, new = _recipe(before), _recipe(after)
     inherited = set(_slips(old))
     if slip := next((slip for slip in _slips(new) if slip not in inherited), None):
@@ -192,7 +193,7 @@ def _recipe(text: str | None) -> Recipe:
 
 def _slips(recipe: Recipe) -> Iterator[tuple[str, str]]:
     """Each with its way out."""
-    names = _parameter_names(recipe)
+    names = set(parameter_names(recipe.parameters))
     templates = [recipe.request and recipe.request.templates, [s.args for s in recipe.steps]]
     used = {path[0] for path in paths_in(templates)}
     for text in (PLACEHOLDER.sub("", text) for text in texts_in(templates)):
@@ -215,7 +216,7 @@ def _slips(recipe: Recipe) -> Iterator[tuple[str, str]]:
 
 
 def _unfilled(recipe: Recipe, body: str) -> Iterator[str]:
-    roots = {*_parameter_names(recipe), "response", "steps"}
+    roots = {*parameter_names(recipe.parameters), "response", "steps"}
     for found in re.finditer(r"\$?\{([\w.-]+)\}", PLACEHOLDER.sub("", body)):
         if found[1].partition(".")[0] in roots:
             yield f"{found[0]} is shown as it is. A placeholder is written {{{{ {found[1]} }}}}."
@@ -231,13 +232,9 @@ def _step_warnings(library: Library, step: Step) -> Iterator[str]:
         return
     if entry.flaw:
         return
-    schema = _recipe(read_text(entry.path, limits.DOCUMENT_BYTES)).parameters
+    schema = _recipe(entry.read()).parameters
     for name in schema.get("required", ()):
         rule = schema.get("properties", {}).get(name)
         if name not in step.args and not (isinstance(rule, dict) and "default" in rule):
             yield f"{start} requires the argument {name}. The step fails without it."
     yield from (f"{start} {warning}" for warning in unknown_arguments(schema, step.args))
-
-
-def _parameter_names(recipe: Recipe) -> set[str]:
-    return {*recipe.parameters.get("properties", ()), *recipe.parameters.get("required", ())}

@@ -10,9 +10,7 @@ from itertools import pairwise
 from urllib.parse import unquote
 from zlib import crc32
 
-from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.files import read_text
 from memtend.core.records import Record
 from memtend.hosts.library import Entry, Job
 from memtend.hosts.skills.folders import ASSET_FOLDERS
@@ -69,7 +67,7 @@ def check_up(library: Library, jobs: Sequence[Job]) -> Checkup:
     phrases = {}
     for entry in live:
         try:
-            skill = split_skill(read_text(entry.path, limits.DOCUMENT_BYTES) or "")
+            skill = split_skill(entry.read())
         except MemtendError:
             continue  # it is among the problems
         links += (BrokenLink(entry.name, link) for link in _broken_links(entry, skill.body))

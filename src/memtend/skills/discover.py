@@ -4,9 +4,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.files import read_text
 from memtend.core.records import Record
 from memtend.core.text import is_storable
 from memtend.hosts.host import Host
@@ -86,7 +84,7 @@ def show_skill(host: Host, name: str) -> Listing:
 def _body(entry: Entry) -> str:
     """With the front matter, whose tags and addresses are worth finding too."""
     try:
-        return read_text(entry.path, limits.DOCUMENT_BYTES) or ""
+        return entry.read()
     except MemtendError:
         return ""
 

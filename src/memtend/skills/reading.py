@@ -57,7 +57,7 @@ def skill_load(
     library = Library(host)
     admit(library.config, origin)
     entry = library.find_live(name)
-    whole = read_text(entry.path, limits.DOCUMENT_BYTES) or ""
+    whole = entry.read()
     text = split_skill(redact(whole, library.secrets))  # a page could end inside a secret
     if not 0 <= offset <= len(text.body):
         problem = f"The offset must be 0 to {len(text.body):,}."

@@ -13,8 +13,7 @@ from memtend.gate.runnable import credential_route, is_runnable
 from memtend.hosts.hermes.pending import read_record
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
-from memtend.hosts.skills.recipe import RecipeError, Request, origin_of, read_recipe
-from memtend.hosts.skills.skill_text import split_skill
+from memtend.hosts.skills.recipe import Request, origin_of, request_in
 from memtend.skills.incidents import read_health
 from memtend.skills.library import Library
 from memtend.skills.running.failure import Failure
@@ -54,7 +53,7 @@ def try_unasked(library: Library, entry: Entry, text: str, arguments: Mapping[st
     """Only a GET to the host that is already approved, with no credential that is new to it."""
     if not is_runnable(text):
         return Attempt(None, NO_CALL)
-    new, approved = _request(text), _approved_request(library, entry)
+    new, approved = request_in(text), _approved_request(library, entry)
     if new and not _is_same_host(new, approved):
         return Attempt(None, f"it calls {origin_of(new.url)}, which is not its approved host")
     if new and not _sends_only_approved(new, approved):
@@ -83,7 +82,7 @@ def try_write(
         )
     entry = library.lookup(effect.target) or library.describe(effect.target, text)
     incident = read_health(host, entry.name).incident
-    new, approved = _request(text), _approved_request(library, entry)
+    new, approved = request_in(text), _approved_request(library, entry)
     is_withheld = bool(new and not send_credentials and not _sends_only_approved(new, approved))
     given = {**(incident.arguments if incident else {}), **arguments}
     call = Runner(library, withholds_credentials=is_withheld).run_text(entry, text, given)
@@ -99,16 +98,9 @@ def try_write(
     return Tried(call.failure is None, output, warnings)
 
 
-def _request(text: str) -> Request | None:
-    try:
-        return read_recipe(split_skill(text)).request
-    except RecipeError:
-        return None
-
-
 def _approved_request(library: Library, entry: Entry) -> Request | None:
     try:
-        return _request(library.approvals.text(entry)) if entry.digest else None
+        return request_in(library.approvals.text(entry)) if entry.digest else None
     except MemtendError:
         return None
 

@@ -1,25 +1,21 @@
-"""Credentials in the files of stored skills. A file is read again only when it has changed."""
+"""Find credentials in the files of skills. A file is read again only when it has changed."""
 
 import os
 import stat
 import time
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from memtend import __version__
 from memtend.core import limits
-from memtend.core.errors import MemtendError
-from memtend.core.files import read_bytes, write_atomically
-from memtend.core.records import FORMAT, Record
+from memtend.core.records import Record
 from memtend.core.text import digest, encoding_of, printable, unix_lines
 from memtend.hosts.host import Host
+from memtend.hosts.library import Entry
 from memtend.hosts.secrets import env_secrets
-from memtend.hosts.skills import catalog
+from memtend.hosts.skills.catalog import FileCache, stamp_of
 from memtend.hosts.skills.folders import walk_folders
 from memtend.text.secrets.find import find_secrets, redact
 
@@ -28,10 +24,8 @@ BYTES_A_FILE = limits.DOCUMENT_BYTES
 BYTES_AN_AUDIT = 4 * 1024 * 1024
 """About two seconds' worth. The next audit goes on from there."""
 
-_CACHE = "skill-secrets.json"
 _LINES_A_FILE = 20
 _FIRST_BYTES = 4096
-_SETTLED_NS = 50_000_000
 _SAMPLES = (".example", ".sample", ".template", ".dist")
 
 
@@ -54,23 +48,16 @@ class _Found(NamedTuple):
     kinds: tuple[str, ...] = ()
 
 
-class _Cache(msgspec.Struct):
-    format: int = FORMAT
-    basis: str = ""
-    """What else a result depends on: our version, and the stamp of the profile's .env."""
-    files: dict[str, _Found] = {}
-    """By stamp alone, as even a file's name may hold a credential."""
-
-
-def scan_skills(host: Host, skills: Iterable[catalog.Entry]) -> Scan:
+def scan_skills(host: Host, skills: Iterable[Entry]) -> Scan:
     basis = _basis(host)  # first, in case .env changes while it is read
-    known, cache = env_secrets(host), _load(host, basis)
-    fresh, found = _Cache(basis=basis), []
+    # By stamp alone, as even a file's name may hold a credential.
+    cache = FileCache(host.cache / "skill-secrets.json", _Found, basis)
+    known, found = env_secrets(host), []
     warnings: list[str] = []
     budget, waiting = BYTES_AN_AUDIT, 0
     for skill, path, status in _files(skills, warnings):
-        stamp = _stamp(status)
-        result = cache.files.get(stamp)
+        stamp = stamp_of(status)
+        result = cache.known.get(stamp)
         if result is None and budget <= 0:
             waiting += 1
             continue
@@ -83,13 +70,11 @@ def scan_skills(host: Host, skills: Iterable[catalog.Entry]) -> Scan:
             budget -= len(text)
             result = _search(text, known)
         if stamp:
-            fresh.files[stamp] = result
+            cache.kept[stamp] = result
         if result.lines:
             name, where = redact(skill.name, known), redact(printable(path), known)
             found.append(SkillSecret(name, where, *result))
-    if fresh != cache:
-        with suppress(OSError):  # a cache that cannot be saved only costs time
-            write_atomically(host.cache / _CACHE, msgspec.json.encode(fresh))
+    cache.save()
     if waiting:
         warnings.append(
             f"{waiting:,} file(s) of skills have not been searched for credentials yet. "
@@ -111,8 +96,8 @@ def _unread(what: str, why: str) -> str:
 
 
 def _files(
-    skills: Iterable[catalog.Entry], warnings: list[str]
-) -> Iterator[tuple[catalog.Entry, str, os.stat_result]]:
+    skills: Iterable[Entry], warnings: list[str]
+) -> Iterator[tuple[Entry, str, os.stat_result]]:
     """Each regular file once. One in a skill inside another belongs to the inner one."""
     seen: set[str] = set()
     for skill in sorted(skills, key=lambda skill: (skill.is_archived, -skill.folder.count(os.sep))):
@@ -154,26 +139,11 @@ def _search(text: str, known: Collection[str]) -> _Found:
     return _Found(tuple(dict.fromkeys(lines)), tuple(dict.fromkeys(s.kind for s in secrets)))
 
 
-def _stamp(status: os.stat_result) -> str:
-    """Empty for a file so young that it could change again within one tick of the clock."""
-    if abs(time.time_ns() - status.st_ctime_ns) < _SETTLED_NS:
-        return ""
-    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
 def _basis(host: Host) -> str:
+    """Name what else a result depends on: our version, and the host's .env."""
     try:
         # An .env too young for a stamp gets one that will never be seen again.
-        stamp = _stamp(os.stat(host.home / ".env")) or str(time.time_ns())
+        stamp = stamp_of(os.stat(host.home / ".env")) or str(time.time_ns())
     except OSError:
         stamp = ""
     return digest(f"{__version__} {stamp}")
-
-
-def _load(host: Host, basis: str) -> _Cache:
-    with suppress(MemtendError, ValueError):
-        data = read_bytes(host.cache / _CACHE, limits.STATE_FILE_BYTES)
-        cache = msgspec.json.decode(data or b"{}", type=_Cache)
-        if (cache.format, cache.basis) == (FORMAT, basis):
-            return cache
-    return _Cache(basis=basis)

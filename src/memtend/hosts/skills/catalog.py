@@ -1,4 +1,4 @@
-"""Every skill on disk, live or archived. A file is parsed again only when it has changed."""
+"""List every skill on disk, live or archived. A file is parsed again only when it has changed."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import msgspec
 
@@ -27,13 +28,41 @@ from memtend.text.secrets.find import redact
 
 _STEP = re.compile(r"""\bskill["']?\s*:\s*["']?([^\s"',}]+)""")
 _SETTLED_NS = 50_000_000
-"""A file this young could change again within one tick of the file system's clock."""
+T = TypeVar("T")
 
 
-class _Cache(msgspec.Struct):
-    format: int = FORMAT
-    entries: dict[str, tuple[str, Entry]] = {}
-    """By folder, with the stamp of the file that was read."""
+class _Stored(msgspec.Struct, Generic[T]):
+    format: int
+    basis: str
+    results: dict[str, T]
+
+
+class FileCache(Generic[T]):
+    """What was worked out from files, by their stamps. A new `basis` discards all of it."""
+
+    def __init__(self, path: Path, kind: type[T], basis: str = "") -> None:
+        self._path, self._basis = path, basis
+        self.known: dict[str, T] = {}
+        self.kept: dict[str, T] = {}
+        """What `save` stores, in place of all that was known."""
+        with suppress(MemtendError, ValueError):
+            data = read_bytes(path, limits.STATE_FILE_BYTES) or b""
+            stored = msgspec.json.decode(data, type=_Stored[kind])  # type: ignore[valid-type]
+            if (stored.format, stored.basis) == (FORMAT, basis):
+                self.known = stored.results
+
+    def save(self) -> None:
+        if self.kept != self.known:
+            with suppress(OSError, UnicodeError):  # a cache that cannot be saved only costs time
+                stored = _Stored(FORMAT, self._basis, self.kept)
+                write_atomically(self._path, msgspec.json.encode(stored))
+
+
+def stamp_of(status: os.stat_result) -> str:
+    """Identify a file's content. Empty if it could change again within one tick of the clock."""
+    if abs(time.time_ns() - status.st_ctime_ns) < _SETTLED_NS:
+        return ""
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def read_catalog(host: Host, library: object = None) -> list[Entry]:
@@ -44,20 +73,20 @@ def read_catalog(host: Host, library: object = None) -> list[Entry]:
         return []
     live = [(folder, False) for folder in skill_folders(roots)]
     archived = [(folder, True) for folder in sorted(skill_folders([host.archive]), reverse=True)]
-    path = host.cache / "skills.json"
-    known, fresh, entries = _load(path), _Cache(), []
+    saved, entries = FileCache(host.cache / "skills.json", Entry), []
     secrets = cache(lambda: secrets_of(host))
     for folder, is_archived in live + archived:
-        stamp = _stamp(folder)
-        was, entry = known.entries.get(folder, ("", None))
-        if entry is None or not stamp or stamp != was:
+        try:
+            stamp = stamp_of(os.stat(f"{folder}/SKILL.md"))
+        except OSError:
+            stamp = ""
+        key = f"{stamp} {folder}"
+        if (entry := saved.known.get(key)) is None:
             entry = _redacted(_read(library, folder, is_archived), secrets())
         entries.append(entry)
         if stamp and entry.digest:
-            fresh.entries[folder] = stamp, entry
-    if fresh != known:
-        with suppress(OSError, UnicodeError):  # a cache that cannot be saved only costs time
-            write_atomically(path, msgspec.json.encode(fresh))
+            saved.kept[key] = entry
+    saved.save()
     return entries
 
 
@@ -85,7 +114,7 @@ def describe_text(
 
 
 def _redacted(entry: Entry, secrets: frozenset[str]) -> Entry:
-    """As it may be saved in the cache."""
+    """Hide secrets in an entry, so that it may be saved in the cache."""
     flaw = entry.flaw and Flaw(entry.flaw.line, redact(entry.flaw.message, secrets))
     return msgspec.structs.replace(entry, description=redact(entry.description, secrets), flaw=flaw)
 
@@ -96,16 +125,6 @@ def _recipe_flaw(skill: SkillText) -> Flaw | None:
     except RecipeError as error:
         return Flaw(skill.line_of(error.field), str(error))
     return None
-
-
-def _stamp(folder: str) -> str:
-    try:
-        status = os.stat(f"{folder}/SKILL.md")
-    except OSError:
-        return ""
-    if abs(time.time_ns() - status.st_ctime_ns) < _SETTLED_NS:
-        return ""
-    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _read(library: Library, folder: str, is_archived: bool) -> Entry:
@@ -132,11 +151,3 @@ def _read(library: Library, folder: str, is_archived: bool) -> Entry:
     name = printable(path.parent.name)
     headers = library.headers("", path.parent.name, fault)
     return Entry(folder, is_archived, name, "", UNKNOWN, "", headers, flaw=flaw)
-
-
-def _load(path: Path) -> _Cache:
-    try:
-        cache = msgspec.json.decode(read_bytes(path, limits.STATE_FILE_BYTES) or b"{}", type=_Cache)
-    except (MemtendError, ValueError):
-        return _Cache()
-    return cache if cache.format == FORMAT else _Cache()

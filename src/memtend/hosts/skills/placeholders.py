@@ -55,6 +55,15 @@ def texts_in(template: Any) -> Iterator[str]:
             yield from texts_in(item)
 
 
+def mappings_in(template: Any) -> Iterator[dict[str, Any]]:
+    """List the mappings in a structure, at any depth."""
+    if isinstance(template, dict):
+        yield template
+    if isinstance(template, dict | list):
+        for part in template.values() if isinstance(template, dict) else template:
+            yield from mappings_in(part)
+
+
 def placeholders_in(template: Any) -> Iterator[str]:
     """What stands between the braces."""
     for text in texts_in(template):
@@ -63,6 +72,15 @@ def placeholders_in(template: Any) -> Iterator[str]:
 
 def paths_in(template: Any) -> list[DataPath]:
     return list(dict.fromkeys(filter(None, map(parse_path, placeholders_in(template)))))
+
+
+def arguments_in(template: Any) -> set[str]:
+    return {path[0] for path in paths_in(template)} - {"env"}
+
+
+def credentials_in(template: Any) -> list[str]:
+    """Name the variables that a template sends."""
+    return [path[-1] for path in paths_in(template) if path[0] == "env"]
 
 
 def as_text(value: Any) -> str:

@@ -12,8 +12,8 @@ import msgspec
 import yaml
 
 from memtend.core import limits
-from memtend.hosts.skills.placeholders import DataPath, parse_path, paths_in
-from memtend.hosts.skills.skill_text import SkillText
+from memtend.hosts.skills.placeholders import DataPath, credentials_in, parse_path, paths_in
+from memtend.hosts.skills.skill_text import SkillText, split_skill
 from memtend.text.front_matter import split_front_matter
 from memtend.text.yaml_text import loader_of
 
@@ -58,8 +58,7 @@ class Request(_Block, frozen=True):
 
     @property
     def credentials(self) -> list[str]:
-        """The names of the variables that it sends."""
-        return [path[-1] for path in paths_in(self.templates) if path[0] == "env"]
+        return credentials_in(self.templates)
 
 
 class Step(_Block, frozen=True):
@@ -107,7 +106,7 @@ def kind_of(skill: SkillText) -> str:
 
 
 def read_recipe(skill: SkillText) -> Recipe:
-    """Only its shape is checked here. `recipe_check` knows the rest."""
+    """Read the block, and check only its shape. `checked_recipe` checks the rest."""
     kind, block = kind_of(skill), _block(skill)
     if kind == UNKNOWN:
         raise RecipeError("memtend", "its memtend block cannot be read, or has no kind")
@@ -122,16 +121,35 @@ def read_recipe(skill: SkillText) -> Recipe:
     if isinstance(fields.get("expect"), str):
         fields["expect"] = [fields["expect"]]
     if isinstance(request := fields.get("request"), dict):
-        fields["request"] = keep_written_text(_request_fields(_without_nulls(request)), skill.head)
+        fields["request"] = _keep_written_text(_request_fields(_without_nulls(request)), skill.head)
     try:
         return msgspec.convert(fields, Recipe)
     except msgspec.ValidationError as error:
-        names = re.findall(r"unknown field `(\w+)", str(error)) or re.findall(
-            r"\.(\w+)", str(error)
-        )
-        raise RecipeError(
-            names[-1] if names else "memtend", f"its memtend block is malformed ({error})"
-        ) from None
+        said = str(error)
+        names = re.findall(r"unknown field `(\w+)", said) or re.findall(r"\.(\w+)", said)
+        field = names[-1] if names else "memtend"
+        raise RecipeError(field, f"its memtend block is malformed ({said})") from None
+
+
+def request_in(text: str) -> Request | None:
+    """Read the request in a SKILL.md. None if it has none, or if its block is malformed."""
+    try:
+        return read_recipe(split_skill(text)).request
+    except RecipeError:
+        return None
+
+
+def parameter_names(schema: dict[str, Any]) -> list[str]:
+    return [*schema.get("properties", ()), *schema.get("required", ())]
+
+
+def validator_class(schema: dict[str, Any]) -> Any:
+    """Give the validator class for the dialect that a schema names."""
+    from jsonschema import Draft202012Validator
+    from jsonschema.validators import validator_for
+
+    has_dialect = isinstance(schema.get("$schema"), str)
+    return validator_for(schema if has_dialect else {}, Draft202012Validator)
 
 
 def _block(skill: SkillText) -> Any:
@@ -168,8 +186,8 @@ def _as_json(value: Any, counter: Iterator[int], depth: int) -> Any:
     return value.isoformat() if isinstance(value, date) else value
 
 
-def keep_written_text(request: dict[str, Any], head: str) -> dict[str, Any]:
-    """`head` is the front matter that the request's fields were read from."""
+def _keep_written_text(request: dict[str, Any], head: str) -> dict[str, Any]:
+    """Keep the query and headers as `head` spells them, as YAML changes 1.10, NO or 01234."""
     sections = {name: request[name] for name in ("query", "headers") if name in request}
     if _is_all_text(sections):
         return request
@@ -187,9 +205,8 @@ def _written_request(head: str) -> Any:
     # A slip in an earlier field, which the front matter's reader forgives, must not matter here.
     for text in (fields, fields[fields.find("\nmetadata:") :]):
         with suppress(yaml.YAMLError, LookupError, TypeError, RecursionError):
-            return loader_of(text, is_typed=False).get_single_data()["metadata"]["memtend"][
-                "request"
-            ]
+            written = loader_of(text, is_typed=False).get_single_data()
+            return written["metadata"]["memtend"]["request"]
     return None
 
 

@@ -1,14 +1,23 @@
 """Refuse a SKILL.md that a host would not take, or whose request could never run or would leak."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
 from memtend.core import limits
 from memtend.core.text import unix_lines
-from memtend.hosts.skills.placeholders import parse_path, placeholders_in
-from memtend.hosts.skills.recipe import PLAIN, Recipe, RecipeError, Request, origin_of, read_recipe
+from memtend.hosts.skills.placeholders import mappings_in, parse_path, placeholders_in
+from memtend.hosts.skills.recipe import (
+    PLAIN,
+    Recipe,
+    RecipeError,
+    Request,
+    origin_of,
+    parameter_names,
+    read_recipe,
+    validator_class,
+)
 from memtend.hosts.skills.skill_text import DESCRIPTION_CHARS, SkillText, split_skill
 from memtend.text.front_matter import split_front_matter
 from memtend.text.yaml_text import load_yaml
@@ -94,31 +103,22 @@ def checked_recipe(skill: SkillText) -> Recipe:
 def _check_parameters(schema: dict[str, Any]) -> set[str]:
     if not schema:
         return set()
-    from jsonschema import Draft202012Validator, SchemaError
-    from jsonschema.validators import validator_for
+    from jsonschema import SchemaError
 
     try:
-        has_dialect = isinstance(schema.get("$schema"), str)
-        validator_for(schema if has_dialect else {}, Draft202012Validator).check_schema(schema)
+        validator_class(schema).check_schema(schema)
     except SchemaError as error:
         problem = f"parameters is no JSON Schema ({error.message[:200]})"
         raise RecipeError("parameters", problem) from None
     if schema.get("type", "object") != "object":
         raise RecipeError("parameters", "parameters must be a JSON Schema of type object")
-    if any(not reference.startswith("#") for reference in _references(schema)):
+    references = (part.get(key) for part in mappings_in(schema) for key in ("$ref", "$dynamicRef"))
+    if any(isinstance(target, str) and not target.startswith("#") for target in references):
         raise RecipeError("parameters", "a $ref may only point inside the schema")
-    names = {*schema.get("properties", ()), *schema.get("required", ())}
+    names = set(parameter_names(schema))
     if taken := names & _RESERVED:
         raise RecipeError("parameters", f"a parameter cannot be named {min(taken)}")
     return names
-
-
-def _references(schema: Any) -> Iterator[str]:
-    if isinstance(schema, dict):
-        yield from (schema[k] for k in ("$ref", "$dynamicRef") if isinstance(schema.get(k), str))
-    if isinstance(schema, dict | list):
-        for part in schema.values() if isinstance(schema, dict) else schema:
-            yield from _references(part)
 
 
 def _check_request(request: Request, names: set[str]) -> None:
@@ -154,7 +154,7 @@ def _check_steps(recipe: Recipe, own_name: str, names: set[str]) -> None:
 
 
 def _check_placeholders(field: str, template: Any, roots: set[str], steps: Collection[str]) -> None:
-    if any(placeholders_in(list(_keys(template)))):
+    if any(placeholders_in([list(mapping) for mapping in mappings_in(template)])):
         raise RecipeError(field, "a placeholder can stand in a value, but not in a key")
     for text in placeholders_in(template):
         path = parse_path(text)
@@ -169,11 +169,3 @@ def _check_placeholders(field: str, template: Any, roots: set[str], steps: Colle
         else:
             continue
         raise RecipeError(field, f"{{{{ {text[:80]} }}}} {problem}")
-
-
-def _keys(template: Any) -> Iterator[str]:
-    if isinstance(template, dict):
-        yield from template
-    if isinstance(template, dict | list):
-        for part in template.values() if isinstance(template, dict) else template:
-            yield from _keys(part)

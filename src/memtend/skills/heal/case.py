@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from memtend.hosts.library import Entry
-from memtend.hosts.skills.placeholders import paths_in
-from memtend.hosts.skills.recipe import Recipe, read_recipe
+from memtend.hosts.skills.placeholders import arguments_in, paths_in
+from memtend.hosts.skills.recipe import read_recipe
 from memtend.hosts.skills.skill_file import skill_problem
 from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.incidents import Incident
@@ -53,18 +53,14 @@ class Case:
             return "it changes the skill's name or kind"
         if PLACEHOLDER in added or find_secrets(added, self.library.secrets):
             return "it writes a credential, or its placeholder, into the skill"
-        if len(now.needs(new.body)) < len(was.needs(old.body)) or _shown(new.body) < _shown(
-            old.body
-        ):
+        checks_less = len(now.needs(new.body)) < len(was.needs(old.body))
+        if checks_less or _shown(new.body) < _shown(old.body):
             return "it checks or shows less of the reply than before"
-        if was.request and (not now.request or _sent(was) - _sent(now)):
+        sent = now.request and arguments_in(now.request.templates)
+        if was.request and (sent is None or arguments_in(was.request.templates) - sent):
             return "it no longer sends every argument"
         return None
 
 
 def _shown(body: str) -> int:
     return sum(path[0] == "response" for path in paths_in(body))
-
-
-def _sent(recipe: Recipe) -> set[str]:
-    return {path[0] for path in paths_in(recipe.request and recipe.request.templates)} - {"env"}

@@ -7,8 +7,7 @@ from typing import Any
 
 import yaml
 
-from memtend.hosts.skills.recipe import read_recipe
-from memtend.hosts.skills.skill_text import split_skill
+from memtend.hosts.skills.recipe import request_in
 from memtend.skills.running.request import Field
 from memtend.text.front_matter import FENCE, split_front_matter
 from memtend.text.yaml_text import loader_of
@@ -45,7 +44,7 @@ def _spellings(field: Field) -> list[tuple[str, ...]]:
 
 
 def _with_inline(text: str, field: Field, replacement: str) -> str:
-    request = read_recipe(split_skill(text)).request
+    request = request_in(text)
     pair = rf"(?<=[?&])(?P<name>{re.escape(field.name)})=(?P<value>[^&]*)(?P<joint>&?)"
     url = re.sub(pair, replacement, request.url if request else "")
     return set_value(text, ("request", "url"), url.rstrip("?&"))

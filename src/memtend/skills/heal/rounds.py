@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.files import read_text
 from memtend.core.records import Record
 from memtend.gate.repeats import RepeatFinder
 from memtend.gate.submit import submit
@@ -87,7 +86,7 @@ def _visit(library: Library, entry: Entry, model: Model | None, steps: int, forc
     if health.attempts >= limits.HEAL_ATTEMPTS and not force:
         reason = f"{health.attempts} attempts have not mended it. Try again with --force."
         return Visit(name, "gave_up", reason)
-    text = read_text(entry.path, limits.DOCUMENT_BYTES) or ""
+    text = entry.read()
     if text != library.approvals.text(entry):
         return Visit(name, "waiting", "A change made outside memtend waits. See: memtend drift")
     case = Case(library, entry, text, incident, health.shape, health.arguments)
@@ -133,7 +132,7 @@ def _treat(case: Case, model: Model | None, steps: int) -> Visit:
     if cure is None:
         return Visit(name, "unhealed", why)
     admit(Library(host).config, BACKGROUND)
-    if read_text(case.entry.path, limits.DOCUMENT_BYTES) != case.text:
+    if case.entry.read() != case.text:
         raise MemtendError("ERR_STALE", f"{name} changed in the meantime.", "Run it again.")
     evidence = cure.attempt.evidence(case.incident.failure, library.secrets)
     staged = submit(host, _write(case, cure), BACKGROUND, evidence=evidence)

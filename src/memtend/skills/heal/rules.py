@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from memtend.core import limits
-from memtend.hosts.skills.recipe import Recipe, Request, read_recipe
+from memtend.hosts.skills.recipe import Recipe, Request, read_recipe, request_in
 from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.heal.case import Case, Cure
 from memtend.skills.heal.new_address import new_addresses
@@ -92,7 +92,7 @@ def addresses_for_every_call(
 
 def why_not_general(case: Case) -> str | None:
     """None if the failure may be the API's."""
-    failure, request = case.incident.failure, read_recipe(split_skill(case.text)).request
+    failure, request = case.incident.failure, request_in(case.text)
     if request is None or failure.cause not in _OF_A_RECORD:
         return None
     control = case.control(case.text)

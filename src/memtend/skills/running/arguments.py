@@ -9,6 +9,7 @@ import msgspec
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
+from memtend.hosts.skills.recipe import parameter_names, validator_class
 from memtend.skills.running.failure import fail
 
 
@@ -31,7 +32,7 @@ class BadArgumentError(MemtendError):
 
 def unknown_arguments(schema: dict[str, Any], given: Collection[str]) -> list[str]:
     """A warning for each. No placeholder can name one, even if the schema lets it pass."""
-    declared = [*schema.get("properties", ()), *schema.get("required", ())]
+    declared = parameter_names(schema)
     warnings = []
     for name in (name for name in given if name not in declared):
         near = "".join(f" Did you mean {n}?" for n in get_close_matches(name[:64], declared, 1))
@@ -77,13 +78,9 @@ def checked_arguments(schema: dict[str, Any], given: Mapping[str, Any]) -> dict[
 
 
 def _validator(schema: dict[str, Any]) -> Any:
-    from jsonschema import Draft202012Validator
-    from jsonschema.validators import validator_for
     from referencing import Registry
 
-    has_dialect = isinstance(schema.get("$schema"), str)
-    kind = validator_for(schema if has_dialect else {}, Draft202012Validator)
-    return kind(schema, registry=Registry())  # an empty registry fetches nothing
+    return validator_class(schema)(schema, registry=Registry())  # an empty one fetches nothing
 
 
 def _properties(schema: dict[str, Any]) -> dict[str, dict[str, Any]]:

@@ -12,7 +12,16 @@ from urllib.parse import parse_qsl, quote, urlencode
 from memtend.core import limits
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import read_env
-from memtend.hosts.skills.placeholders import ABSENT, as_text, fill, fill_text, look_up, paths_in
+from memtend.hosts.skills.placeholders import (
+    ABSENT,
+    arguments_in,
+    as_text,
+    credentials_in,
+    fill,
+    fill_text,
+    look_up,
+    paths_in,
+)
 from memtend.hosts.skills.recipe import Request
 from memtend.skills.running.arguments import BadArgumentError
 from memtend.skills.running.failure import fail
@@ -88,7 +97,7 @@ def build(request: Request, arguments: Mapping[str, Any], env: Mapping[str, str]
     }
     if bad := next((name for name, value in headers.items() if not value.isprintable()), None):
         problem = f"it would put a line break or control character in the header {bad}"
-        raise BadArgumentError(problem, _arguments_in(request.headers[bad]))
+        raise BadArgumentError(problem, arguments_in(request.headers[bad]))
     body = None
     if request.json is not None:
         body = json.dumps(fill(request.json, scope), ensure_ascii=False).encode()
@@ -99,8 +108,8 @@ def build(request: Request, arguments: Mapping[str, Any], env: Mapping[str, str]
         _url(request, scope),
         headers,
         body,
-        private_headers=frozenset(n for n, t in request.headers.items() if _names_credential(t)),
-        has_private_body=_names_credential(request.json),
+        private_headers=frozenset(n for n, t in request.headers.items() if credentials_in(t)),
+        has_private_body=bool(credentials_in(request.json)),
         scrub=Scrubber(
             value
             for name, value in env.items()
@@ -115,9 +124,9 @@ def _url(request: Request, scope: Mapping[str, Any]) -> str:
     for template in path.split("/"):
         segment = fill_text(template, scope, _escaped)
         # Servers resolve dots, escaped or not, and an empty segment names another resource.
-        if paths_in(template) and not segment.strip(".") and not _names_credential(template):
+        if paths_in(template) and not segment.strip(".") and not credentials_in(template):
             problem = f"{template} cannot be empty or only dots in a path"
-            raise BadArgumentError(problem, _arguments_in(template))
+            raise BadArgumentError(problem, arguments_in(template))
         segments.append(segment)
     pairs = [
         (name, as_text(item))
@@ -133,14 +142,6 @@ def _escaped(value: str) -> str:
     return quote(value, safe="")
 
 
-def _arguments_in(template: Any) -> set[str]:
-    return {path[0] for path in paths_in(template)} - {"env"}
-
-
-def _names_credential(template: Any) -> bool:
-    return any(path[0] == "env" for path in paths_in(template))
-
-
 class Field(NamedTuple):
     name: str
     place: tuple[str, ...]
@@ -149,11 +150,11 @@ class Field(NamedTuple):
 
     @property
     def arguments(self) -> set[str]:
-        return {path[0] for path in paths_in(self.template)} - {"env"}
+        return arguments_in(self.template)
 
     @property
     def credentials(self) -> list[str]:
-        return [path[-1] for path in paths_in(self.template) if path[0] == "env"]
+        return credentials_in(self.template)
 
 
 def query_fields(request: Request) -> list[Field]:
