@@ -59,7 +59,7 @@ def explain(host: Host, drifts: Mapping[str, Sequence[FileDrift]]) -> list[Expla
 
 
 def record_explained(host: Host, found: Sequence[Explained]) -> None:
-    """One event for each skill, which an undo takes back. On a failure, it all stays drift."""
+    """Record an event for each skill, which can be undone. On a failure, all stays drift."""
 
     def edit(draft: Draft) -> None:
         accepted = read_baseline(host).skills
@@ -91,7 +91,7 @@ def _record(draft: Draft, explained: Explained) -> None:
 
 
 def _in_archive(draft: Draft, explained: Explained) -> Iterator[FileChange]:
-    """Where the skill's files went if it was archived, so that an undo empties that slot."""
+    """List an archived skill's files in their new place, so that an undo empties that slot."""
     gone = {file.accepted for file in explained.files if file.live is None}
     for name, key in explained.last.after.items():
         path = draft.host.home / name
@@ -114,7 +114,7 @@ def _leads_to_live(entries: Sequence[LoggedChange], file: FileDrift) -> bool:
 
 
 def _is_harmless(host: Host, file: FileDrift) -> bool:
-    """Whether the change can be undone, and adds nothing that runs or that is a known danger."""
+    """Tell whether the change can be undone, and adds nothing that runs or is a known danger."""
     old = exact_copy(host, file.accepted) if file.accepted else b""
     if old is None or file.live is None:
         return old is not None

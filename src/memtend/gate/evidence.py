@@ -1,4 +1,4 @@
-"""Why a self-heal patch was written, and how it did when tried.
+"""Keep why a self-heal patch was written, and how it did when tried.
 
 It is kept apart from the staged write, so that whoever can stage one cannot also vouch for it.
 """
@@ -38,7 +38,7 @@ def save_evidence(host: Host, record_id: str, evidence: Evidence) -> None:
 
 
 def read_evidence(host: Host, digests: dict[str, str]) -> dict[str, Evidence]:
-    """For those staged writes, by id, that have any. A trial of other text does not count."""
+    """Read the evidence for these staged writes, by id. A trial of other text does not count."""
     found = {}
     names = os.listdir(_folder(host)) if _folder(host).is_dir() else []
     for record_id in digests.keys() & {name.removesuffix(".json") for name in names}:

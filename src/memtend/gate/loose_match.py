@@ -1,4 +1,4 @@
-"""Where Hermes would apply a patch whose text is not in the file word for word.
+"""Find where Hermes would apply a patch whose text is not in the file word for word.
 
 It tries ever looser ways and takes the first that finds anything. We follow the same order, so
 that the reviewer sees the lines that would really change. The generations differ a little:
@@ -47,7 +47,7 @@ def find_loosely(text: str, wanted: str, *, is_newer: bool) -> LooseMatch | None
 
 
 def fit(new: str, wanted: str, text: str, span: Span, how: str, *, is_newer: bool) -> str:
-    """The new text, adapted to the indentation and typography of what it replaces."""
+    """Adapt the new text to the indentation and typography of what it replaces."""
     found, table = text[slice(*span)], _NEWER_PLAIN if is_newer else _OLDER_PLAIN
     is_retyped = how == BY_TYPOGRAPHY and wanted.translate(table) == found.translate(table)
     if is_retyped and _is_affordable(len(found), new):
@@ -137,7 +137,7 @@ def _is_half_alike(lines: list[str], block: list[str]) -> bool:
 
 
 def _is_all_alike(lines: list[str], block: list[str]) -> bool:
-    """A blank line matches anything, except at either end."""
+    """Tell whether each line is similar. A blank one matches anything, except at either end."""
     return all(
         _is_similar(line, block[at], _SIMILAR_LINE)
         for at, line in enumerate(lines)
@@ -146,7 +146,7 @@ def _is_all_alike(lines: list[str], block: list[str]) -> bool:
 
 
 def _is_affordable(size: int, other: str) -> bool:
-    """difflib can take time in proportion to the product of two lengths."""
+    """Tell whether difflib may compare these, as its time can grow with their product."""
     return size * len(other) <= limits.PATCH_CHAR_PAIRS
 
 
@@ -158,7 +158,7 @@ def _is_similar(one: str, other: str, least: float) -> bool:
 
 
 def _blocks(text: str, size: int) -> Iterator[tuple[Span, list[str]]]:
-    """Every run of that many lines, trimmed."""
+    """List every run of that many lines, trimmed."""
     starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
     lines = _trimmed(text)
     for first in range(len(lines) - size + 1):

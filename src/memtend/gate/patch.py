@@ -26,7 +26,7 @@ _QUOTES = ("'", '"')
 def patched(
     text: str, write: SkillWrite, matching: Matching, secrets: Callable[[], Collection[str]]
 ) -> tuple[str, str | None]:
-    """The new text, and how the patch matched if not exactly. Only Hermes's own may do that."""
+    """Give the patched text, and how it matched if not exactly. Only Hermes's patches may."""
     if not write.old_string or write.new_string is None or write.old_string == write.new_string:
         raise invalid("a patch needs text to find, and other text to put there", "Give both.")
     old, new = unix_lines(write.old_string), unix_lines(write.new_string)
@@ -69,7 +69,7 @@ def patched(
 
 
 def _nearest_lines(text: str, wanted: str, secrets: Collection[str]) -> list[str]:
-    """Those most like the first line of `wanted` that the text lacks."""
+    """Quote the lines most like the first line of `wanted` that the text lacks."""
     lines = [line.strip() for line in wanted.split("\n") if line.strip()] or [wanted]
     missing = next((line for line in lines if line not in text), lines[0])[:_LINE_CHARS]
     grams = _trigrams(missing)
@@ -85,7 +85,7 @@ def _nearest_lines(text: str, wanted: str, secrets: Collection[str]) -> list[str
 
 
 def _whole(line: str) -> str:
-    """A piece of a line could end inside a secret, and is of no use to a patch."""
+    """Quote a line whole or not at all, as a piece of one could end inside a secret."""
     return line if len(line) <= _LONGEST_QUOTED else f"({len(line):,} characters)"
 
 
@@ -95,7 +95,7 @@ def _trigrams(text: str) -> set[str]:
 
 
 def mended(text: str, old: str, new: str) -> tuple[str, str]:
-    """The two texts of a patch without their spare backslashes, if the file proves them spare."""
+    """Drop a patch's spare backslashes if the file proves them spare, as a newer Hermes does."""
     if old in text:
         return old, new
     in_old, in_new = ({q for q in _QUOTES if f"\\{q}" in side} for side in (old, new))
@@ -117,14 +117,14 @@ def mended(text: str, old: str, new: str) -> tuple[str, str]:
 
 
 def check_quotes(old: str, new: str, found: list[str]) -> None:
-    """For a loose match. Every Hermes refuses this."""
+    """Refuse a loose match that would write escaped quotes, as every Hermes does."""
     for escaped in (f"\\{quote}" for quote in _QUOTES):
         if escaped in new and escaped in old and escaped not in "".join(found):
             raise invalid("its quotes are escaped, and those in the file are not", "Reject it.")
 
 
 def check_backslashes(old: str, new: str, found: list[str]) -> None:
-    """For a loose match, which would write the spare backslashes into the file."""
+    """Refuse a loose match that would write spare backslashes, as a newer Hermes does."""
     breaks = old.count("\\n")
     if "\\n" in new and any("\n" in part and part.count("\\n") < breaks for part in found):
         raise invalid("its line breaks are escaped, and those in the file are not", "Reject it.")

@@ -1,4 +1,4 @@
-"""What the gate needs to know of a skill that memtend can run."""
+"""Tell the gate whether memtend can run a skill, and where the skill sends credentials."""
 
 from memtend.core.text import digest, readable, unix_lines
 from memtend.gate.writes import Piece
@@ -19,7 +19,7 @@ def is_runnable(text: str | None) -> bool:
 
 
 def is_or_was_runnable(host: Host, file: Piece) -> bool:
-    """An outside edit can make a skill look plain, while its accepted text is what runs."""
+    """Tell whether its text or its accepted text runs. An outside edit can make it look plain."""
     from memtend.store.baseline import has_baseline, read_baseline
     from memtend.text.three_way_merge import merge
 
@@ -34,7 +34,7 @@ def is_or_was_runnable(host: Host, file: Piece) -> bool:
 
 
 def credential_route(text: str | None) -> str | None:
-    """Which credentials the skill sends to which host, as a sentence."""
+    """Say in a sentence which credentials the skill sends to which host."""
     request = request_in(_clean(text)) if text and is_runnable(text) else None
     if not (request and request.credentials and (origin := origin_of(request.url))):
         return None

@@ -36,7 +36,7 @@ _SHOWN_CHARS = 4 * limits.DOCUMENT_BYTES
 def replay_skill(
     draft: Draft, skills: SkillFolders, write: SkillWrite, origin: str, *, like_hermes: bool
 ) -> Effect:
-    """A batch that fails half way leaves its traces in the draft, so pass a fork."""
+    """Make the write on the draft. Pass a fork, as a batch that fails half way leaves traces."""
     # Only the newer Hermes makes batches and locks, and nothing else tells us whose patch it is.
     is_newer = write.action == "batch" or skills.library.takes_locks()
     matching: Matching = "exact" if not like_hermes else "newer" if is_newer else "older"
@@ -52,7 +52,7 @@ def replay_skill(
 def _replay_step(
     draft: Draft, skills: SkillFolders, write: SkillWrite, origin: str, matching: Matching
 ) -> tuple[SkillWrite, Effect]:
-    """Gives the step under the name that any Hermes finds, and its effect."""
+    """Replay one step. Give it under the name that any Hermes finds, with its effect."""
     if write.action == "create":
         folder = skills.new_folder(draft, write.name, (write.category or "").strip() or None)
         # Should the change be rolled back.
@@ -69,7 +69,7 @@ def _replay_step(
 
 
 def _as_one(done: list[tuple[SkillWrite, Effect]]) -> Effect:
-    """The effect of a batch: each file once, from before its first change to after its last."""
+    """Sum up a batch: each file once, from before its first change to after its last."""
     parts = []
     for folder in dict.fromkeys(effect.folder for _, effect in done):
         own = [(step, effect) for step, effect in done if effect.folder == folder]
@@ -93,7 +93,7 @@ def _as_one(done: list[tuple[SkillWrite, Effect]]) -> Effect:
 def _change_file(
     draft: Draft, skills: SkillFolders, folder: Path, write: SkillWrite, matching: Matching
 ) -> tuple[tuple[Piece, ...], str | None]:
-    """Gives the change, if there is one, and how a patch matched if not exactly."""
+    """Write one file. Give the change, if there is one, and how a patch matched if not exactly."""
     takes_path = write.action in ("write_file", "remove_file") or (
         write.action == "patch" and write.file_path
     )
@@ -152,7 +152,7 @@ def count_write(draft: Draft, write: SkillWrite, origin: str, names: list[str], 
 
 
 def follow_rename(draft: Draft, old: list[str], new: list[str]) -> None:
-    """A new name in the front matter must not shed the skill's pin, author and counters."""
+    """Carry a skill's pin, author and counters over to a new name in its front matter."""
     if old[0] not in new and old[0] in (usage := read_usage(draft)):
         usage[new[0]] = usage.get(new[0], {}) | usage.pop(old[0])
         write_usage(draft, usage)
@@ -198,7 +198,7 @@ def _leaving(
     keys: Mapping[str, str],
     drafted: Mapping[Path, bytes | None],
 ) -> Iterator[Piece]:
-    """A piece for each file of a deleted skill, read one at a time from the `real` folder."""
+    """Give a piece for each file of a deleted skill, read one by one from the `real` folder."""
     host, room = draft.host, _SHOWN_CHARS
     for name in sorted(keys, key=Path):
         data = drafted.get(folder / name)
@@ -212,7 +212,7 @@ def _leaving(
 
 
 def is_archived(write: SkillWrite, origin: str) -> bool:
-    """Hermes alone archives what its background review deletes, and forgets that on approval."""
+    """Tell whether a delete archives. Hermes does so for its background review, if ungated."""
     return not write.in_archive and (write.archive or origin == BACKGROUND)
 
 

@@ -1,4 +1,4 @@
-"""The text that writes have taken out of skills."""
+"""Find the text that writes have taken out of skills."""
 
 from collections.abc import Iterator, Sequence
 
@@ -26,7 +26,7 @@ def _lines(host: Host, key: str | None) -> list[str]:
 
 
 def _passages(lines: Sequence[str], staying: set[str]) -> Iterator[str]:
-    """Runs of lines that left, parted at a blank line once they are long."""
+    """Group the lines that left into runs, parted at a blank line once they are long."""
     run = ""
     for line in lines:
         is_gone = bool(line.strip()) and line not in staying

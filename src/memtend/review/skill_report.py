@@ -1,4 +1,4 @@
-"""The owner's view of the skill library: how long each skill has left, and what it holds."""
+"""Show the owner the skill library: how long each skill has left, and what it holds."""
 
 import math
 from datetime import datetime, timedelta
@@ -54,7 +54,7 @@ class SkillReport:
             self.skills[name] = Shelved(skill, stale, archived, is_failing)
 
     def search(self, query: str, limit: int) -> list[Shelved]:
-        """The best first, each with a snippet."""
+        """Find skills, the best first, each with a snippet."""
         hits = search_library(self._library, query, limit, everything=True).skills
         return [replace(self.skills[hit.name], skill=hit) for hit in hits]
 

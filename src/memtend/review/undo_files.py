@@ -18,7 +18,7 @@ from memtend.text.three_way_merge import merge
 
 
 def reverse_files(draft: Draft, event: Event, manifest: Manifest, warnings: list[str]) -> None:
-    """Raises ERR_STALE if the event's main work cannot be reversed whole."""
+    """Put back an event's files. Raises ERR_STALE if its main work cannot be reversed whole."""
     host = draft.host
     skills = SkillFolders(host)
     usage = skills.library.usage_file
@@ -47,7 +47,7 @@ def reverse_files(draft: Draft, event: Event, manifest: Manifest, warnings: list
 
 
 def reverse_sweep(draft: Draft, manifest: Manifest, warnings: list[str]) -> dict[str, str]:
-    """Skill by skill, so that one does not hold back the rest. Says why each of those stays."""
+    """Undo a sweep skill by skill, so that none holds back the rest. Say why any one stays."""
     host, held = draft.host, {}
     skills = SkillFolders(host)
     for move in manifest.moves:
@@ -73,7 +73,7 @@ def reverse_sweep(draft: Draft, manifest: Manifest, warnings: list[str]) -> dict
 
 
 def _reverse_move(draft: Draft, skills: SkillFolders, move: FolderMove) -> None:
-    """Raises ERR_STALE, and leaves the draft as it was, if the skill cannot go back."""
+    """Move a skill back, or raise ERR_STALE and leave the draft as it was."""
     host = draft.host
     here, back = host.home / move.target, host.home / move.source
     is_revived = not back.is_relative_to(host.archive)
@@ -98,7 +98,7 @@ def _reverse_move(draft: Draft, skills: SkillFolders, move: FolderMove) -> None:
 
 
 def _moved_file_by_file(manifest: Manifest) -> dict[str, list[FileChange]]:
-    """The files of each skill that an earlier release archived, by its folder below skills/."""
+    """Group by skill the files of a sweep whose event lists files in place of folder moves."""
     moves: dict[str, list[FileChange]] = {}
     for arrived, left in zip(manifest.files[::2], manifest.files[1::2], strict=False):
         inner = arrived.path.split("/", 3)[3]  # skills/.archive/<folder>/<inner>

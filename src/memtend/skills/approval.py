@@ -1,4 +1,4 @@
-"""Which text of a runnable skill may run: the one that its owner last accepted."""
+"""Choose the text of a runnable skill that may run: the one that its owner last accepted."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -18,14 +18,14 @@ if TYPE_CHECKING:
 
 
 class Approvals:
-    """Drift watch's baseline is the record. Before there is one, all counts as accepted."""
+    """The accepted texts, from drift watch's baseline. Before there is one, all is accepted."""
 
     def __init__(self, host: Host) -> None:
         self._profile = host
         self.warnings: list[str] = []
 
     def accepted(self, entry: Entry) -> str | None:
-        """The hash of the accepted SKILL.md. None if there is none, or if that cannot be told."""
+        """Give the accepted SKILL.md's hash. None if there is none, or that cannot be told."""
         try:
             return self._accepted(entry, entry.digest)
         except MemtendError:
@@ -60,7 +60,7 @@ class Approvals:
         return live
 
     def former_place(self, entry: Entry) -> str | None:
-        """Where an archived skill was, if Hermes moved it and drift watch saw it there."""
+        """Find where a skill that the host archived was, if drift watch saw it there."""
         paths = self._baseline.skills if self._baseline else ()
         ours = (path for path in paths if path.endswith(f"/{entry.folder_name}/SKILL.md"))
         return next((place_of(path.removesuffix("/SKILL.md")) for path in ours), None)

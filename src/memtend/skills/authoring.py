@@ -39,7 +39,7 @@ def skill_create(
 
 
 def skill_edit(host: Host, name: str, content: str, origin: str) -> Submitted:
-    """Text without front matter replaces the body, and the front matter stays."""
+    """Replace a skill's text. Text without front matter replaces only the body."""
     return write_skill(host, SkillWrite("edit", name, _trimmed(content)), origin)
 
 
@@ -93,7 +93,7 @@ def _write_batch(library: Library, write: SkillWrite, origin: str) -> Submitted:
 def _submit_vetted(
     library: Library, write: SkillWrite, origin: str, skills: list[tuple[Entry | None, Effect]]
 ) -> Submitted:
-    """`skills` are those that it changes, each with what it does there."""
+    """Check the write's effect on each of the `skills` that it changes, then submit it."""
     notes: list[str] = []
     for entry, effect in skills:
         if file := effect.skill_file:
@@ -116,7 +116,7 @@ def _trimmed(content: str) -> str:
 
 
 def _target(library: Library, write: SkillWrite) -> Entry | None:
-    """None leaves it to the gate, which also finds a skill whose name another one hides."""
+    """Find the skill to change. None leaves that to the gate, which also finds a hidden one."""
     name = write.name
     if any(entry.folder_name == name for entry in library.on_disk if not entry.is_archived):
         return next(
@@ -130,7 +130,7 @@ def _target(library: Library, write: SkillWrite) -> Entry | None:
 
 
 def _has_namesake(library: Library, entry: Entry) -> bool:
-    """Whether its folder's name could mean another skill. A local one wins over the others."""
+    """Tell whether its folder's name could mean another skill. A local one wins over others."""
     rivals = (e for e in library.on_disk if not e.is_archived and e.folder != entry.folder)
     return any(e.folder_name == entry.folder_name and library.is_local(e) for e in rivals)
 
@@ -163,7 +163,7 @@ def _check_name_is_free(library: Library, entry: Entry | None, effect: Effect) -
 
 
 def _evidence(library: Library, entry: Entry | None, effect: Effect) -> Evidence | None:
-    """A change to a skill that has just failed is a self-heal patch, whoever wrote it."""
+    """Try a change to a skill that has just failed, as it is a self-heal patch, whoever wrote it."""
     text = effect.skill_file and effect.skill_file.after
     if not (entry and text and (incident := open_incident(library, entry))):
         return None
@@ -192,7 +192,7 @@ def _recipe(text: str | None) -> Recipe:
 
 
 def _slips(recipe: Recipe) -> Iterator[tuple[str, str]]:
-    """Each with its way out."""
+    """List the slips that the grammar allows, each with its way out."""
     names = set(parameter_names(recipe.parameters))
     templates = [recipe.request and recipe.request.templates, [s.args for s in recipe.steps]]
     used = {path[0] for path in paths_in(templates)}
@@ -223,7 +223,7 @@ def _unfilled(recipe: Recipe, body: str) -> Iterator[str]:
 
 
 def _step_warnings(library: Library, step: Step) -> Iterator[str]:
-    """Only warnings, as the step's own skill may be written or changed next."""
+    """Warn of a step that would fail. It is no error, as its skill may be written next."""
     start = f"Step {step.id} runs {step.skill[:64]}, which"
     entry = library.lookup(step.skill)
     if entry is None:

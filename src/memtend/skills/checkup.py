@@ -1,4 +1,4 @@
-"""What a sweep reports and leaves to the owner."""
+"""Find the faults that a sweep reports and leaves to the owner."""
 
 import os
 import re

@@ -25,7 +25,7 @@ class Listing(Record, frozen=True):
 
 
 def skill_list_docs(host: Host, origin: str, *, everything: bool = False) -> Listing:
-    """With `everything`, also those that are archived, disabled or not yet approved."""
+    """List the skills. `everything` adds the archived, the disabled and the unapproved."""
     library = Library(host)
     admit(library.config, origin)
     skills = map(library.skill, [*library.entries, *(library.drafts if everything else ())])
@@ -72,7 +72,7 @@ def search_library(library: Library, query: str, limit: int, *, everything: bool
 
 
 def show_skill(host: Host, name: str) -> Listing:
-    """The owner's look, which counts nothing."""
+    """Describe one skill to the owner. This counts no view."""
     library = Library(host)
     live = library.lookup(name)
     entry = live if live and not live.is_archived else library.draft_named(name)
@@ -82,7 +82,7 @@ def show_skill(host: Host, name: str) -> Listing:
 
 
 def _body(entry: Entry) -> str:
-    """With the front matter, whose tags and addresses are worth finding too."""
+    """Read the text to index, with the front matter: its tags and addresses are worth finding."""
     try:
         return entry.read()
     except MemtendError:
@@ -90,7 +90,7 @@ def _body(entry: Entry) -> str:
 
 
 def _snippet(entry: Entry, query: str, known: frozenset[str]) -> str:
-    """The line that holds the most words of the query, around the first of them."""
+    """Quote the line that holds the most words of the query, around the first of them."""
     from memtend.search.index import query_terms
 
     wanted = set(query_terms(query))

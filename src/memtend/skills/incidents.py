@@ -1,4 +1,4 @@
-"""What healing needs to remember of a skill: its last failed call, and its last good one."""
+"""Remember a skill's last failed call and its last good one, for healing."""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -40,7 +40,7 @@ class Reported(Record, frozen=True):
 def skill_run(
     host: Host, name: str, arguments: Mapping[str, Any], *, only_counts: bool = False
 ) -> Ran:
-    """With `only_counts` it may only GET, revives no skill, and leaves nothing for healing."""
+    """Run a skill. With `only_counts` it may only GET, revives none, and leaves none to heal."""
     library = Library(host)
     runner = Runner(library, is_unasked=only_counts)
     books = _Books(library, only_counts)
@@ -66,7 +66,7 @@ def skill_run(
 
 
 def _output(library: Library, calls: Sequence[Call]) -> str:
-    """The last call's, without the profile's secrets or those that are written in the skills.
+    """Give the last call's output, without the host's secrets or those written in the skills.
 
     What an API sent is not guessed at: fetching a token may be the skill's job.
     """
@@ -78,7 +78,7 @@ def _output(library: Library, calls: Sequence[Call]) -> str:
 
 
 def skill_report(host: Host, name: str, error: str | None) -> Reported:
-    """How following a plain skill went: well, or with this error."""
+    """Count how following a plain skill went: well, or with this error."""
     library = Library(host)
     entry = library.find(name)
     if was_deleted(library.record(entry)):

@@ -11,7 +11,7 @@ KEY = "skills.skill_creation_enabled"
 
 
 def is_admitted(config: Config, origin: str) -> bool:
-    """The switch is read at every call. If its value is in doubt, it is thrown."""
+    """Tell whether this origin may use the library. A switch whose value is in doubt is off."""
     if origin == FOREGROUND:
         return True
     if config.error or not isinstance(config.get("skills"), dict | None):

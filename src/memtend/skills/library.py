@@ -108,11 +108,11 @@ class Library:
         return describe_text(name, text, "", self.host_library)
 
     def lookup(self, name: str) -> Entry | None:
-        """By its name, its folder's name or category/folder. A live skill comes first."""
+        """Find a skill by its name, its folder's or category/folder. A live one comes first."""
         return self._spellings.get(name)
 
     def named_by_job(self, name: str) -> Entry | None:
-        """A job may also give a path, or category:name."""
+        """Find the skill that a job names, which may also be by a path or as category:name."""
         path = os.path.expanduser(name).removesuffix("/SKILL.md").rstrip("/")
         place = path.removeprefix(self._root).lstrip("/").replace(":", "/")
         is_a_path = place.count("/") and ":" not in path

@@ -1,4 +1,4 @@
-"""The owner's say in ageing: pin, unpin and restore."""
+"""Pin, unpin and restore skills, by which the owner overrules ageing."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -44,7 +44,7 @@ def set_pinned(host: Host, name: str, *, is_pinned: bool) -> Changed:
 
 
 def restore(host: Host, name: str, *, only_if: str | None = None) -> Changed:
-    """Back in its category, with its age reset. `only_if` is the hash that its text must have."""
+    """Put a skill back in its category and reset its age. `only_if` is the hash it must have."""
     notes: list[str] = []
 
     def edit(draft: Draft) -> str:

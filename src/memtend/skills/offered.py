@@ -1,4 +1,4 @@
-"""The runnable skills that may be offered as tools, as their approved text describes them."""
+"""List the runnable skills that may be offered as tools, as their approved text describes them."""
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -39,7 +39,7 @@ def offers(library: Library) -> Iterator[Offer]:
 
 @lru_cache(maxsize=4096)
 def _read(text: str) -> tuple[str, Recipe]:
-    """A server asks every second."""
+    """Give a skill's description and recipe. It is cached, as a server asks every second."""
     skill = split_skill(text)
     return skill.description, checked_recipe(skill)
 

@@ -53,7 +53,7 @@ def skill_load(
     offset: int = 0,
     full: bool = False,
 ) -> Loaded:
-    """Only the first page counts as a view, and not if upkeep is looking."""
+    """Read a page of a skill. The first counts as a view, unless upkeep is looking."""
     library = Library(host)
     admit(library.config, origin)
     entry = library.find_live(name)
@@ -116,7 +116,7 @@ def assets_of(entry: Entry) -> Iterator[str]:
 
 
 def _inside(entry: Entry, name: str) -> Path | None:
-    """Links are followed first. A hidden file, such as an .env, is no asset."""
+    """Resolve an asset's name, links included. A hidden file, such as an .env, is no asset."""
     folder = Path(os.path.realpath(entry.folder))
     path = Path(os.path.realpath(folder / name))
     if ".." in PurePosixPath(name).parts or os.path.isabs(name) or folder not in path.parents:

@@ -59,7 +59,7 @@ def note_sweep(host: Host) -> None:
 def why_not_yet(
     library: Library, policy: Policy, now: datetime, scheduled: Collection[str]
 ) -> str | None:
-    """`scheduled` are the skills that jobs use, whose counters say nothing of a conversation."""
+    """Say why no sweep is due. Use of the `scheduled` skills, by jobs, is no conversation."""
     last = last_sweep_at(library.host)
     if last and not clock.is_future(last) and policy.interval and now - last < policy.interval:
         return f"It is not due: the interval ends at {last + policy.interval:%Y-%m-%d %H:%M}Z."
@@ -79,7 +79,7 @@ def why_not_yet(
 
 
 def _setting(config: Config, name: str, default: object) -> tuple[str, str]:
-    """Its value, and where that comes from."""
+    """Give a setting's value, and where that comes from."""
     variable, key = f"BB_CURATOR_{name.upper()}", f"curator.{name}"
     if value := os.environ.get(variable, "").strip():
         return value, variable

@@ -78,7 +78,7 @@ def sweep(host: Host, now: datetime, *, force: bool = False, dry_run: bool = Fal
 
 
 def last_uses(library: Library) -> dict[str, datetime]:
-    """Of the skills that a sweep would age, by name."""
+    """Give the last use of each skill that a sweep would age, by name."""
     ageing = _ageing(library, library.host_library.jobs())
     uses = {entry.name: _last_use(entry, library.record(entry)) for entry, _ in ageing}
     return {name: time for name, time in uses.items() if time}
@@ -87,7 +87,7 @@ def last_uses(library: Library) -> dict[str, datetime]:
 def _age(
     draft: Draft, policy: schedule.Policy, jobs: Sequence[Job], now: datetime
 ) -> tuple[tuple[Change, ...], tuple[str, ...]]:
-    """The changes, made on the draft, and a warning for each skill that could not be aged."""
+    """Age the skills on the draft. Give the changes, and a warning for each skill that stays."""
     library, usage = Library(draft.host), read_usage(draft)
     if errors := library.host_library.installer_errors():
         raise errors[0]
@@ -141,7 +141,7 @@ def _scheduled(library: Library, jobs: Sequence[Job]) -> set[str]:
 
 
 def _without_future_times(record: dict[str, object]) -> dict[str, object]:
-    """A use that a wrong clock dated ahead happened by now at the latest, so it ages from now."""
+    """Bring times that a wrong clock dated ahead back to now, the latest that they can be."""
     if clock.is_behind():
         return record
     fields = ("created_at", "last_used_at", "last_viewed_at", "restored_at")
@@ -150,7 +150,7 @@ def _without_future_times(record: dict[str, object]) -> dict[str, object]:
 
 
 def _last_use(entry: Entry, record: dict[str, object]) -> datetime | None:
-    """None if a time cannot be read, as that one may be the latest.
+    """Find a skill's last use. None if a time cannot be read, as that one may be the latest.
 
     Patching a skill is not using it, and nor is looking at one that is meant to be run.
     """

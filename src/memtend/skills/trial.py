@@ -25,7 +25,7 @@ _OUTPUT_CHARS = 2000
 
 
 class Attempt(NamedTuple):
-    """Either the call was made, or `untried` says why not."""
+    """A call that was made, or in `untried` the reason why it was not."""
 
     call: Call | None
     untried: str | None = None
@@ -50,7 +50,7 @@ class Tried(Record, frozen=True):
 
 
 def try_unasked(library: Library, entry: Entry, text: str, arguments: Mapping[str, Any]) -> Attempt:
-    """Only a GET to the host that is already approved, with no credential that is new to it."""
+    """Try the call, if it is a GET to the approved host with no credential that is new to it."""
     if not is_runnable(text):
         return Attempt(None, NO_CALL)
     new, approved = request_in(text), _approved_request(library, entry)
@@ -69,7 +69,7 @@ def try_unasked(library: Library, entry: Entry, text: str, arguments: Mapping[st
 def try_write(
     host: Host, wanted: str, arguments: Mapping[str, Any], *, send_credentials: bool = False
 ) -> Tried:
-    """The reviewer's trial: the failed call, or one with these arguments, on a waiting write."""
+    """Try a waiting write for its reviewer, with the failed call or with these arguments."""
     [record_id, *_] = resolve(host, "skills", [wanted])
     preview = Replayer(Draft(host)).preview(read_record(host, "skills", record_id))
     effect, library = preview.required(), Library(host)

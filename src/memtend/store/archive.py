@@ -38,7 +38,7 @@ def move_skill(
 
 
 def delete_skill(draft: Draft, skills: SkillFolders, folder: Path) -> dict[str, str]:
-    """Delete it with a copy of every file, or raise. Gives the hash of each, by its name in it."""
+    """Delete it with a copy of every file, or raise. Give the hash of each, by its name in it."""
     paths = skills.contents(draft, skills.without_links(folder))
     _check_alone([path.relative_to(folder).as_posix() for path in paths])
     keys = {}
@@ -60,7 +60,7 @@ def delete_skill(draft: Draft, skills: SkillFolders, folder: Path) -> dict[str, 
 
 
 def watched_files(draft: Draft, skills: SkillFolders, folder: Path) -> dict[str, tuple[str, int]]:
-    """The hash and mode of what drift watch follows in a skill, by each file's name in it."""
+    """Give the hash and mode of each file that drift watch follows in a skill, by its name."""
     files = {}
     if real := draft.on_disk(folder):
         own, root = (f"{os.path.realpath(p)}{os.sep}" for p in (real, skills.root))
@@ -122,7 +122,7 @@ def archive_slot(draft: Draft, skills: SkillFolders, folder: Path) -> Path:
 
 
 def place_of(folder: str) -> str:
-    """A folder's stored path as seen from skills/, so that no create_dir passes for a category."""
+    """Spell a stored path as seen from skills/, so that no create_dir passes for a category."""
     if folder.startswith("skills/") or Path(folder).is_absolute():
         return folder.removeprefix("skills/")
     return f"../{folder}"

@@ -26,7 +26,7 @@ _MOST_LOCKS = 128
 
 
 class SkillFolders:
-    """Scans the folders once. Each question is answered as the given draft leaves them."""
+    """The skills' folders, scanned once. Each answer is as the given draft leaves them."""
 
     def __init__(self, host: Host, _: object = None) -> None:  # TRANSITION
         self._host = host
@@ -44,7 +44,7 @@ class SkillFolders:
         return [folder for folder in folders if draft.exists(main_file(folder))]
 
     def all_meant(self, draft: Draft, name: str) -> list[Path]:
-        """By its folder's name; else by its path below skills/; else by its front matter's name."""
+        """Find skills by folder name, else by path below skills/, else by front matter name."""
         if folders := self.all_named(draft, name):
             return folders
         namesakes = self.all_named(draft, name.rpartition("/")[2])
@@ -100,7 +100,7 @@ class SkillFolders:
         return folder
 
     def add(self, folder: Path) -> None:
-        """A folder that is no longer on disk, for a draft that still holds it."""
+        """Add a folder that is no longer on disk, for a draft that still holds it."""
         self._by_name[folder.name].append(folder)
 
     def file(self, folder: Path, name: str) -> Path:
@@ -123,7 +123,7 @@ class SkillFolders:
         return self.without_links(folder.joinpath(*parts))
 
     def contents(self, draft: Draft, folder: Path) -> list[Path]:
-        """Every file in it. A link is refused, as undo could not bring it back."""
+        """List every file in it. A link is refused, as undo could not bring it back."""
         found, real = set(self.drafted_in(draft, folder)), draft.on_disk(folder)
         if real and real.exists():
             for top, folders, names in os.walk(real, onerror=_raise):
@@ -133,7 +133,7 @@ class SkillFolders:
         return sorted(filter(draft.exists, found))
 
     def drafted_in(self, draft: Draft, folder: Path) -> set[Path]:
-        """A draft's writes only grow, so a sweep of many skills looks at each write once."""
+        """List the draft's writes in a folder. Each is indexed once, so a sweep stays linear."""
         written, count = self._indexed
         fresh = len(draft.written) - (count if written is draft.written else 0)
         for path in islice(reversed(draft.written), fresh):
@@ -207,7 +207,7 @@ def names_of(draft: Draft, folder: Path) -> list[str]:
 
 
 def _title(draft: Draft, folder: Path) -> str | None:
-    """The name in its front matter. None if there is no file to read."""
+    """Give the name in its front matter. None if there is no file to read."""
     with suppress(MemtendError, OSError):
         if (text := readable(draft.read(main_file(folder)))) is not None:
             return skill_name(main_file(folder), text)

@@ -98,7 +98,7 @@ def _unread(what: str, why: str) -> str:
 def _files(
     skills: Iterable[Entry], warnings: list[str]
 ) -> Iterator[tuple[Entry, str, os.stat_result]]:
-    """Each regular file once. One in a skill inside another belongs to the inner one."""
+    """List each regular file once. One in a skill inside another belongs to the inner one."""
     seen: set[str] = set()
     for skill in sorted(skills, key=lambda skill: (skill.is_archived, -skill.folder.count(os.sep))):
         paths = (path for path in _paths(skill.folder) if path not in seen)
@@ -124,7 +124,7 @@ def _paths(folder: str) -> Iterator[str]:
 
 
 def _text(path: str) -> str:
-    """The start of a text file, and nothing of any other."""
+    """Read the start of a text file, and nothing of any other."""
     with open(path, "rb") as file:
         data = file.read(_FIRST_BYTES)
         encoding = encoding_of(data)

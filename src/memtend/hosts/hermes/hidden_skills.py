@@ -138,7 +138,7 @@ class _Listing:
         return _Obstacle("shadowed", what, "Rename one of them, or move it out of the skills.")
 
     def _winner(self, group: Sequence[Entry]) -> Entry | None:
-        """The skill that a shared name opens. Hermes refuses to guess between equals."""
+        """Find the skill that a shared name opens. Hermes refuses to guess between equals."""
         files = list({os.path.realpath(entry.path): entry for entry in reversed(group)}.values())
         if self._generation == OLDER or len(files) == 1:
             return files[0] if len(files) == 1 else None
@@ -151,7 +151,7 @@ class _Listing:
         return highest[0] if len(highest) == 1 else None
 
     def _is_searched(self, entry: Entry) -> bool:
-        """Where the generation is not known, a skill in create_dir shows that it is searched."""
+        """Tell whether its folder is searched. create_dir is, unless Hermes is surely older."""
         if self._generation != OLDER or not self._unsearched:
             return True
         return self._root(entry)[0] != _CREATED

@@ -1,4 +1,4 @@
-"""Hermes's skills: its folders, counters, installers, jobs, locks and curator ledger."""
+"""Read Hermes's skill folders, counters, installers, jobs, locks and curator ledger."""
 
 import json
 import os
@@ -142,7 +142,7 @@ class HermesLibrary(Library):
         return [self._hub_lock, self._jobs]
 
     def takes_locks(self) -> bool:
-        """Only a newer Hermes does, and its first write to a skill makes this folder."""
+        """Look for the folder that a newer Hermes makes on its first write to a skill."""
         return (self._root / ".locks").is_dir()
 
     def locks(self, names: Iterable[str]) -> set[Path]:

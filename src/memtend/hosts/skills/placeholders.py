@@ -1,4 +1,4 @@
-"""`{{ a.b.0 }}` in a runnable skill: a look-up in data, and never an expression."""
+"""Fill in a runnable skill's `{{ a.b.0 }}`, which is a look-up in data and never an expression."""
 
 import json
 import re
@@ -26,7 +26,7 @@ class TooLargeError(ValueError):
 
 
 def parse_path(text: str) -> DataPath | None:
-    """`a.b[0]` and `a.b.0` are the same. None if the text is anything more than a path."""
+    """Split `a.b[0]` or `a.b.0` into its steps. None if the text is more than a path."""
     text = text.strip()
     return tuple(re.findall(r"[^.\[\]]+", text)) if _PATH.fullmatch(text) else None
 
@@ -47,7 +47,7 @@ def look_up(data: Any, path: Sequence[str]) -> Any:
 
 
 def texts_in(template: Any) -> Iterator[str]:
-    """The text itself, or the keys and values of a structure."""
+    """List the text itself, or the keys and values of a structure."""
     if isinstance(template, str):
         yield template
     elif isinstance(template, dict | list | tuple):
@@ -65,7 +65,7 @@ def mappings_in(template: Any) -> Iterator[dict[str, Any]]:
 
 
 def placeholders_in(template: Any) -> Iterator[str]:
-    """What stands between the braces."""
+    """List what stands between each pair of double braces."""
     for text in texts_in(template):
         yield from (m[1].strip() for m in PLACEHOLDER.finditer(text) if m[1] is not None)
 
@@ -90,7 +90,7 @@ def as_text(value: Any) -> str:
 
 
 def fill_text(template: str, scope: Any, escape: Callable[[str], str] = str) -> str:
-    """One pass, so a value that holds braces stays as it is."""
+    """Fill in a text in one pass, so that a value that holds braces stays as it is."""
     size = len(template)
 
     def value(match: re.Match[str]) -> str:
@@ -106,7 +106,7 @@ def fill_text(template: str, scope: Any, escape: Callable[[str], str] = str) -> 
 
 
 def fill(template: Any, scope: Any) -> Any:
-    """A placeholder that stands alone keeps its value's type. If it has none, its field goes."""
+    """Fill in a structure. A lone placeholder keeps its value's type, or with no value goes."""
     if isinstance(template, dict):
         fields = ((key, fill(value, scope)) for key, value in template.items())
         return {key: value for key, value in fields if value is not ABSENT}

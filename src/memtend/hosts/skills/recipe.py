@@ -76,13 +76,13 @@ class Recipe(_Block, frozen=True):
     docs: str | None = None
 
     def needs(self, body: str) -> list[DataPath]:
-        """The paths that a reply must hold: those expected, and those that the body shows."""
+        """List the paths that a reply must hold: those expected, and those that the body shows."""
         shown = (path[1:] for path in paths_in(body) if path[0] == "response" and path[1:])
         return list(dict.fromkeys([*filter(None, map(parse_path, self.expect)), *shown]))
 
 
 def origin_of(url: str) -> Origin | None:
-    """None unless it is a plain http(s) address."""
+    """Give the scheme, host and port of a plain http(s) address. None for anything else."""
     try:
         parts = urlsplit(url)
         port = parts.port or {"http": 80, "https": 443}.get(parts.scheme, 0)
@@ -95,7 +95,7 @@ def origin_of(url: str) -> Origin | None:
 
 
 def kind_of(skill: SkillText) -> str:
-    """As the skill states it, valid or not."""
+    """Give the kind that the skill states, valid or not."""
     block = _block(skill)
     if block is None:
         return UNKNOWN if skill.flaw and _BLOCK_KEY.search(skill.head or skill.body) else PLAIN
@@ -170,7 +170,7 @@ def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _as_json(value: Any, counter: Iterator[int], depth: int) -> Any:
-    """YAML has more types than JSON, and its aliases can repeat a value without end."""
+    """Convert YAML's values to JSON's, within limits: aliases can repeat a value without end."""
     if next(counter) > limits.RECIPE_VALUES or depth > limits.RECIPE_DEPTH:
         raise RecipeError("memtend", "its memtend block is too large or too deeply nested")
     if isinstance(value, list):

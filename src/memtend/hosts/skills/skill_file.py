@@ -52,7 +52,7 @@ def skill_problem(text: str) -> str | None:
 
 
 def may_be_runnable(text: str) -> bool:
-    """Spares most skills the cost of YAML. A backslash could spell the block's name."""
+    """Rule out most skills without parsing YAML. A backslash could spell the block's name."""
     return "memtend" in text or "\\" in text.partition("\n---")[0]
 
 
@@ -77,7 +77,7 @@ def _front_matter_problem(text: str) -> str | None:
 
 
 def checked_recipe(skill: SkillText) -> Recipe:
-    """Raises RecipeError."""
+    """Read the skill's block, and raise RecipeError if it could not run safely."""
     recipe = read_recipe(skill)
     for field in ("parameters", "request", "expect", "steps"):
         if getattr(recipe, field) and field not in _FIELDS_OF[recipe.kind]:

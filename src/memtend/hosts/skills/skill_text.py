@@ -32,7 +32,7 @@ class SkillText(NamedTuple):
         return (_scalar(self.fields.get("description")) or next(prose, ""))[:DESCRIPTION_CHARS]
 
     def line_of(self, key: str) -> int:
-        """Where a field is first named, or 1."""
+        """Give the line on which a field is first named, or 1."""
         found = re.search(rf"(?<![\w-]){re.escape(key)}[\"']?\s*:", self.head)
         return self.head.count("\n", 0, found.start()) + 1 if found else 1
 
@@ -66,7 +66,7 @@ def _by_lines(text: str) -> dict[str, Any]:
 
 
 def _metadata_alone(text: str) -> dict[str, Any]:
-    """The usual slip, a colon in the description, need not cost a skill its request."""
+    """Parse only the metadata, so that a colon in the description does not cost the request."""
     block = _METADATA.search(text)
     try:
         fields = load_yaml(block[0]) if block else None

@@ -1,4 +1,4 @@
-"""One skill to heal, and the checks that every patch passes, whoever wrote it."""
+"""Hold one skill to heal, and check each patch for it, whoever wrote that."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -37,13 +37,13 @@ class Case:
         return try_unasked(self.library, self.entry, text, self.incident.arguments)
 
     def control(self, text: str) -> Call | None:
-        """The last good call again, if it is another than the failed one and safe to repeat."""
+        """Repeat the last good call, if it differs from the failed one and is safe to repeat."""
         if self.good_arguments is None or self.good_arguments == self.incident.arguments:
             return None
         return try_unasked(self.library, self.entry, text, self.good_arguments).call
 
     def objection(self, text: str) -> str | None:
-        """A patch can also pass its trial by asking less, or by fitting this one call alone."""
+        """Say why a patch is refused. It could pass its trial by asking or sending less."""
         if problem := skill_problem(text):
             return problem
         old, new = split_skill(self.text), split_skill(text)

@@ -25,7 +25,7 @@ def rename_field(text: str, field: Field, name: str) -> str:
 
 
 def set_field(text: str, field: Field, value: str) -> str:
-    """It is added if the request lacks it."""
+    """Set a field of the request, and add it if the request lacks it."""
     if field.place == _INLINE:
         return _with_inline(text, field, rf"\g<name>={value}\g<joint>")
     return put_entry(text, ("request", *field.place, field.name), value)
@@ -51,7 +51,7 @@ def _with_inline(text: str, field: Field, replacement: str) -> str:
 
 
 def set_value(text: str, keys: Sequence[str | int], value: str) -> str:
-    """`keys` lead from the memtend block to a scalar. If there is none, nothing changes."""
+    """Set the scalar that `keys` lead to from the memtend block, if there is one."""
     return _respelled(text, _nodes(text, keys)[1], value)
 
 
@@ -78,7 +78,7 @@ def put_entry(text: str, keys: Sequence[str], value: str) -> str:
 
 
 def remove_entry(text: str, keys: Sequence[str]) -> str:
-    """A mapping that it leaves empty goes too."""
+    """Remove an entry, and any mapping that this leaves empty."""
     key, mapping = _nodes(text, keys)[0], _nodes(text, keys[:-1])[1]
     if key is None:
         return text
@@ -93,7 +93,7 @@ def remove_entry(text: str, keys: Sequence[str]) -> str:
 
 
 def smallest_patch(old: str, new: str) -> tuple[str, str]:
-    """Whole lines that occur once in `old`, and what they become."""
+    """Find the fewest whole lines that occur once in `old`, and what they become."""
     start = _shared_start(old, new)
     tail = _shared_start(old[start:][::-1], new[start:][::-1])
     start, end = old.rfind("\n", 0, start) + 1, _line_end(old, len(old) - tail)

@@ -81,7 +81,7 @@ def _is_downgrade(old: str, new: str) -> bool:
 
 
 def _under_root(url: str, target: str) -> str | None:
-    """The old endpoint in the new version, if `target` is only that version's root."""
+    """Give the old endpoint in the new version, if `target` is only that version's root."""
     root = target.partition("?")[0].rstrip("/")
     if not any(found.end() == len(root) for found in _VERSION_SEGMENT.finditer(root)):
         return None
@@ -103,7 +103,7 @@ class _Part(NamedTuple):
 def readdressed(
     text: str, request: Request, target: str, arguments: Mapping[str, Any], *, is_redirect: bool
 ) -> Iterator[str]:
-    """The likeliest reading first. None for a redirect to what only one record is called."""
+    """List patches to this address, likeliest first. A redirect to one record's id gives none."""
     scope = {**arguments, "env": dict.fromkeys(request.credentials, PLACEHOLDER)}
     old_path, _, inline = request.url.partition("?")
     old_segments, new = old_path.split("/")[3:], urlsplit(target)
@@ -129,7 +129,7 @@ def readdressed(
 
 
 def _known_parts(request: Request, segments: list[str], scope: Mapping[str, Any]) -> list[_Part]:
-    """What the failed call filled in: each whole segment or query value, then each placeholder."""
+    """List what the failed call filled in: each segment or query value, then each placeholder."""
     whole = [
         *pairwise(["", *segments]),
         *((field.name, str(field.template)) for field in query_fields(request)),
@@ -149,7 +149,7 @@ def _known_parts(request: Request, segments: list[str], scope: Mapping[str, Any]
 def _with_query_renamed(
     text: str, request: Request, offered: dict[str, str], scope: Mapping[str, Any]
 ) -> tuple[str, list[_Part]]:
-    """Also the offered fields that are no old ones under a new name."""
+    """Rename the query fields that kept their value. Also give the offered ones that are new."""
     sent = {f.name: fill_text(str(f.template), scope).casefold() for f in query_fields(request)}
     dropped, additions = [name for name in request.query if name not in offered], []
     for name, value in offered.items():
@@ -164,7 +164,7 @@ def _with_query_renamed(
 
 
 def _templates(part: _Part, known: list[_Part], old_segments: list[str]) -> list[str]:
-    """What could stand for this part of the new address."""
+    """List what could stand for this part of the new address."""
     suffix = "".join(_EXTENSION.findall(part.value))
     for value, ending in ((part.value, ""), (part.value.removesuffix(suffix), suffix)):
         if blank := _BLANK.fullmatch(value):
@@ -182,7 +182,7 @@ def _templates(part: _Part, known: list[_Part], old_segments: list[str]) -> list
 def _likeliest(
     choices: list[list[str]], parts: list[_Part], known: list[_Part]
 ) -> list[Sequence[str]]:
-    """Of equal values, each argument is used once, and stays under its old label if it can."""
+    """Pick the readings that use each argument once, under its old label if they can."""
     labels = {(part.label, part.template) for part in known}
 
     def fit(reading: Sequence[str]) -> tuple[int, int, int]:
@@ -198,12 +198,12 @@ def _likeliest(
 
 
 def _is_setting(part: _Part) -> bool:
-    """Such as format=json. A nonce or a signature is good for one call only."""
+    """Tell a setting, such as format=json, from a nonce or a signature that serves one call."""
     return bool(_SETTING.fullmatch(part.value)) and not _ONE_TIME_NAME.search(part.label)
 
 
 def _gains_an_id(path: list[str], old_segments: list[str], known: list[_Part], target: str) -> bool:
-    """As when ?q=Oslo leads to /cities/3143244."""
+    """Tell whether an id took an argument's place, as when ?q=Oslo leads to /cities/3143244."""
     gained = (segment for segment in path if segment not in old_segments)
     shown = unquote(target.replace("+", " ")).casefold()
     is_argument_gone = any(part.value.casefold() not in shown for part in known)

@@ -20,7 +20,7 @@ _SHORTEST_ABBREVIATION = 3
 
 
 def renamed_fields(text: str, recipe: Recipe, failure: Failure, before: Shape) -> Iterator[str]:
-    """`before` is the shape of the last good reply, if one was seen."""
+    """Patch the missing fields if each has one successor. `before` is the last good shape."""
     skill = split_skill(text)
     in_use = set(map(spelled, recipe.needs(skill.body)))
     renames = {old: _successor(old, before, failure.shape, in_use) for old in failure.missing}
@@ -74,7 +74,7 @@ def _successor(old: str, before: Shape, now: Shape, in_use: set[str]) -> str | N
 
 
 def _is_respelled(old: str, new: str, beside: list[DataPath]) -> bool:
-    """temp and temperature, but not temp_c while there is a temp_f too."""
+    """Match temp with temperature, but not with temp_c while there is a temp_f too."""
     ours, theirs = words(old), words(new)
     kin = (
         sum(is_abbreviation(ours[0], word) for p in beside for word in words(p[-1])) if ours else 0
@@ -93,7 +93,7 @@ def _is_moved(old: DataPath, new: DataPath) -> bool:
 
 
 def _is_same_record(old: DataPath, new: DataPath, before: Shape, now: Shape) -> bool:
-    """Whether two parents stand for one thing. A company's name is not its employee's."""
+    """Tell whether two parents stand for one thing. A company's name is not its employee's."""
     tops = [path for path in now if "." not in path]
     is_wrapped = len(tops) == 1 and new[:1] != old[:1]
     if _core(old) in (_core(new), _core(new[is_wrapped:])):
@@ -122,5 +122,5 @@ def is_abbreviation(one: str, other: str) -> bool:
 
 
 def is_akin(one: str, other: str) -> bool:
-    """They share a word, as days and forecastDays do."""
+    """Tell whether two names share a word, as days and forecastDays do."""
     return any(is_abbreviation(ours, theirs) for ours in words(one) for theirs in words(other))

@@ -40,7 +40,7 @@ _KEY_NAME = re.compile(r"(?i)key|token|auth|secret|id$")
 
 
 def renamed_parameters(text: str, request: Request, failure: Failure) -> Iterator[str]:
-    """Those that the server's words, or the likeness of the names, tie to an old one."""
+    """Rename parameters where the server's words, or a likeness of names, tie new to old."""
     fields = parameters(request)
     said = complaints(failure.body)
     stated: dict[str, Field] = {}
@@ -63,7 +63,7 @@ def renamed_parameters(text: str, request: Request, failure: Failure) -> Iterato
 
 
 def guessed_parameters(text: str, recipe: Recipe, failure: Failure) -> Iterator[str]:
-    """One name is missing, and nothing says which it replaces.
+    """Guess which parameter the one missing name replaces, where nothing says so.
 
     Only required ones are suspects: the server would miss one that was renamed wrongly.
     """
@@ -74,7 +74,7 @@ def guessed_parameters(text: str, recipe: Recipe, failure: Failure) -> Iterator[
 
 
 def wanted_names(said: Iterable[str], fields: list[Field]) -> list[str]:
-    """The parameters that the server asks for and was not sent, in the order that it names them."""
+    """List the parameters that the server asks for and was not sent, in its order."""
     names = []
     for sentence in filterfalse(_ABOUT_A_HEADER.search, said):
         found = list(_AFTER_A_CUE.finditer(sentence))
@@ -97,7 +97,7 @@ def _listed(found: list[re.Match[str]]) -> list[str]:
 
 
 def blamed_fields(said: list[str], fields: list[Field]) -> list[Field]:
-    """In the order that they are named. A field such as `to` is also a word, so quotes count."""
+    """List the fields that the server names, in order. Quotes count, as `to` is also a word."""
     text = "\n".join(said)
     for words in (_QUOTED.findall(text), re.findall(_NAME, text)):
         if named := [f for word in dict.fromkeys(words) for f in fields if f.name == word]:
@@ -124,7 +124,7 @@ def _renamed(text: str, pairs: dict[str, Field]) -> str:
 
 
 def demanded_versions(text: str, request: Request, failure: Failure) -> Iterator[str]:
-    """In a header or a query field, whether the request lacks it or sends an old value."""
+    """Set the version that the server names, in a header or query field that is missing or old."""
     sentences = complaints(failure.body)
     said, query = "\n".join(sentences), query_fields(request)
     if re.search(r"(?i)header|\bx-", said):
@@ -139,7 +139,7 @@ def demanded_versions(text: str, request: Request, failure: Failure) -> Iterator
 
 
 def allowed_methods(text: str, request: Request, failure: Failure) -> Iterator[str]:
-    """Never DELETE, and no GET for a call with a body, which would pass by doing nothing."""
+    """Switch to the one allowed method. Never to DELETE, nor to a GET that would drop a body."""
     allowed = re.findall(r"[A-Z]+", failure.headers.get("allow", "").upper())
     fitting = ["POST", "PUT", "PATCH"]
     if request.json is None:

@@ -51,7 +51,7 @@ def heal(
     steps: int = DEFAULT_STEPS,
     force: bool = False,
 ) -> Healed:
-    """With no name, every skill whose last run failed. `force` tries again after giving up."""
+    """Heal the named skill, or all whose last run failed. `force` tries again after giving up."""
     library = Library(host)
     admit(library.config, BACKGROUND)
     if steps < 1:

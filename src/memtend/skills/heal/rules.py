@@ -79,7 +79,7 @@ def _new_fields(case: Case, text: str, recipe: Recipe, failure: Failure) -> Iter
 def addresses_for_every_call(
     case: Case, text: str, request: Request, failure: Failure
 ) -> list[str]:
-    """Where the last good call is redirected too, a patch must follow from both redirects."""
+    """List the patches of the address that also follow from the last good call's redirect."""
     ours = list(new_addresses(text, request, failure, case.incident.arguments))
     control = case.control(text) if failure.moved_to else None
     if control is None or control.arguments.keys() != case.incident.arguments.keys():
@@ -91,7 +91,7 @@ def addresses_for_every_call(
 
 
 def why_not_general(case: Case) -> str | None:
-    """None if the failure may be the API's."""
+    """Say why the failure concerns one record only, so that a patch would break the others."""
     failure, request = case.incident.failure, request_in(case.text)
     if request is None or failure.cause not in _OF_A_RECORD:
         return None

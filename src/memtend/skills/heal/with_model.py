@@ -80,7 +80,7 @@ class _Page(msgspec.Struct):
 
 
 def cure_by_model(case: Case, model: Model, steps: int) -> tuple[Cure | None, str]:
-    """Also the model's last words, which may say why there is no cure."""
+    """Let the model work on the skill. Give its cure, and its last words, which may say why not."""
     bench, loop = _Workbench(case), Loop(steps, steps * limits.MODEL_SECONDS)
     facts = {"skill": case.entry.name, "arguments": case.incident.arguments}
     opening = json.dumps(facts | _told(case.incident.failure), ensure_ascii=False, indent=1)
@@ -192,7 +192,7 @@ class _Workbench:
 
 
 def fetch_docs(config: Config, url: str, offset: int) -> dict[str, object]:
-    """No credential goes with it, and the same addresses are refused as for a run."""
+    """Fetch a page of docs with no credential. The same addresses are refused as for a run."""
     request = Outgoing("GET", url, {"Accept": "text/markdown, text/plain, text/html, */*;q=0.5"})
     try:
         answer = network.send(request, config.texts("skills.allowed_hosts"), limits.REQUEST_SECONDS)
@@ -207,7 +207,7 @@ def fetch_docs(config: Config, url: str, offset: int) -> dict[str, object]:
 
 
 def web_search(config: Config, query: str) -> str:
-    """The query is the command's last argument, and cannot pass for an option."""
+    """Run the owner's search command. The query comes last, and cannot pass for an option."""
     known = secrets_of(config.host)
     words = " ".join(filter(str.isprintable, redact(query, known).split())).lstrip("- ")
     with tempfile.TemporaryFile() as output:

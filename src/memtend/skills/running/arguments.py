@@ -31,7 +31,7 @@ class BadArgumentError(MemtendError):
 
 
 def unknown_arguments(schema: dict[str, Any], given: Collection[str]) -> list[str]:
-    """A warning for each. No placeholder can name one, even if the schema lets it pass."""
+    """Warn of each undeclared argument. No placeholder can name one, even if the schema lets it."""
     declared = parameter_names(schema)
     warnings = []
     for name in (name for name in given if name not in declared):
@@ -42,7 +42,7 @@ def unknown_arguments(schema: dict[str, Any], given: Collection[str]) -> list[st
 
 
 def misfit_defaults(schema: dict[str, Any]) -> Iterator[str]:
-    """What is wrong with each default that its own schema refuses."""
+    """Say what is wrong with each default that its own schema refuses."""
     from referencing.exceptions import Unresolvable
 
     validator = _validator(schema)
@@ -54,7 +54,7 @@ def misfit_defaults(schema: dict[str, Any]) -> Iterator[str]:
 
 
 def checked_arguments(schema: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """With defaults filled in. Raises BadArgumentError."""
+    """Check the arguments and fill in the defaults. Raises BadArgumentError."""
     from jsonschema.exceptions import best_match
     from referencing.exceptions import Unresolvable
 

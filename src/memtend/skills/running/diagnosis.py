@@ -27,7 +27,7 @@ _ECHO_FIELDS = {"input", "value", "rejectedvalue", "received"}
 
 
 def _near(one: str, other: str) -> str:
-    """A pattern for two words in one clause, in either order."""
+    """Make a pattern for two words in one clause, in either order."""
     one, other = (f"(?<![a-z])(?:{words})(?![a-z])" for words in (one, other))
     return f"{one}[^.;\n]{{0,60}}{other}|{other}[^.;\n]{{0,30}}{one}"
 
@@ -79,7 +79,7 @@ _SIGN_IN = re.compile(r"(?i)(?<![a-z])(?:log[_-]?[io]n|sign[_-]?in|sso|authorize
 
 
 def is_sign_in_page(answer: Answer, request: Request, data: Any) -> bool:
-    """Whether a redirect led, or would lead, to where a person logs in."""
+    """Tell whether a redirect led, or would lead, to where a person logs in."""
     reached = answer.headers.get("location", "") if 300 <= answer.status < 400 else answer.url
     is_page = answer.status < 400 and isinstance(data, str)
     is_redirected = answer.was_redirected or answer.status >= 300
@@ -88,7 +88,7 @@ def is_sign_in_page(answer: Answer, request: Request, data: Any) -> bool:
 
 
 def error_cause(answer: Answer, body: str, request: Request, arguments: Mapping[str, Any]) -> Cause:
-    """For any status but 2xx."""
+    """Find the cause of any status but 2xx."""
     status, said = answer.status, "\n".join(complaints(body))
     if status >= 500 or status in (408, 409, 423, 425):
         return "server"
@@ -109,7 +109,7 @@ def error_cause(answer: Answer, body: str, request: Request, arguments: Mapping[
 
 
 def lack_cause(answer: Answer, data: Any, request: Request, needs: Sequence[DataPath]) -> Cause:
-    """For a 2xx that lacks a field. Many APIs report their errors so."""
+    """Find the cause of a 2xx that lacks a field. Many APIs report their errors so."""
     if data == "":
         if request.method not in ("GET", "HEAD"):
             return "empty"
@@ -148,7 +148,7 @@ def _refusal_cause(answer: Answer, said: str, request: Request) -> Cause:
 
 
 def _key_cause(said: str, request: Request) -> Cause | None:
-    """Naming the header that holds a bad key is not asking for it in another."""
+    """Tell a bad key from one that is wanted elsewhere. Naming its own header asks for no other."""
     if _DEAD_KEY.search(said):
         return "credential"
     in_query = {field.name.lower() for field in query_fields(request)}
@@ -172,7 +172,7 @@ def _blames_a_value(said: str, request: Request, arguments: Mapping[str, Any]) -
 
 
 def _is_unknown_value(said: str, arguments: Mapping[str, Any]) -> bool:
-    """ "City not found" is about what was asked for, and not about the endpoint."""
+    """Tell whether an error such as "City not found" is about an argument, not the endpoint."""
     if not arguments or re.search(r"(?i)param|field|renamed|moved|endpoint|route", said):
         return False
     words = [*arguments, *(name.partition("_")[0] for name in arguments)]
@@ -183,7 +183,7 @@ def _is_unknown_value(said: str, arguments: Mapping[str, Any]) -> bool:
 
 
 def headline(data: Any) -> str:
-    """The text of the field in which errors are usually told, if there is one."""
+    """Give the text of the field in which errors are usually told, if there is one."""
     if isinstance(data, dict):
         fields = {_plain(name): value for name, value in data.items()}
         return next(filter(None, (headline(fields.get(name)) for name in _MESSAGE_FIELDS)), "")
@@ -194,7 +194,7 @@ def headline(data: Any) -> str:
 
 
 def complaints(body: str) -> list[str]:
-    """Where the JSON ties a message to a field, the sentence begins with its name in quotes."""
+    """Split an error into sentences. One that is tied to a field begins with its quoted name."""
     try:
         return list(_sentences(msgspec.json.decode(body), ""))
     except (ValueError, RecursionError):
@@ -224,7 +224,7 @@ def _sentences(data: Any, label: str) -> Iterator[str]:
 
 
 def _subject(place: Any) -> str | None:
-    """The last name in ["body", "title"] or in "user.title"."""
+    """Give the last name in ["body", "title"] or in "user.title"."""
     last = place[-1] if isinstance(place, list) and place else place
     found = isinstance(last, str) and re.fullmatch(r"(?:\w+\.)*([A-Za-z_][\w-]*)", last)
     return found[1] if found else None

@@ -1,4 +1,4 @@
-"""Why a run failed, and whether a patch could mend it."""
+"""Describe why a run failed, and whether a patch could mend it."""
 
 from typing import Literal
 
@@ -39,7 +39,7 @@ _NO_PATCH: dict[str, str] = {
 
 
 class Failure(Record, frozen=True):
-    """All its text comes from a server, and has been cleared of credentials."""
+    """A failed call. Its text comes from a server, and has been cleared of credentials."""
 
     cause: Cause
     message: str

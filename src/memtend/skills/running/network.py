@@ -47,7 +47,7 @@ class Answer:
 def send(
     request: Outgoing, allowed: Sequence[str], seconds: float, *, stay: bool = False
 ) -> Answer:
-    """A redirect that cannot be followed safely is the answer. `stay` follows none off the host."""
+    """Send it, and follow each redirect that is safe. `stay` follows none off the host."""
     deadline, moved_to, is_permanent, has_left = time.monotonic() + seconds, None, True, False
     for hops in range(limits.REDIRECTS + 1):
         answer, following = _exchange(request, allowed, deadline), None
@@ -176,7 +176,7 @@ def is_public(address: str) -> bool:
 
 
 def is_listed(origin: Origin, allowed: Iterable[str]) -> bool:
-    """An item is a host, host:port or a URL. Without a port it stands for all of them."""
+    """Tell whether an allowed host, host:port or URL matches. With no port it allows them all."""
     for item in allowed:
         address = item.rpartition("://")[2].partition("/")[0]
         is_bare_ipv6 = address.count(":") > 1 and "[" not in address
@@ -188,7 +188,7 @@ def is_listed(origin: Origin, allowed: Iterable[str]) -> bool:
 
 
 def vetted_addresses(origin: Origin, allowed: Iterable[str]) -> list[str]:
-    """Connect to these and never to the name, which could resolve differently a second time."""
+    """Resolve the host once and check it. Connect to these, as the name could resolve anew."""
     try:
         found = socket.getaddrinfo(origin.host, origin.port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):

@@ -44,7 +44,7 @@ def accept(
     scrub: Scrubber,
     secrets: Collection[str],
 ) -> Any:
-    """The reply's JSON, or else its text, with no credential in it. Raises RunError."""
+    """Give the reply's JSON, or else its text, with no credential in it. Raises RunError."""
     data = _parsed(answer.text, scrub)
     if is_sign_in_page(answer, request, data):
         raise RunError(
@@ -108,7 +108,7 @@ def _parsed(text: str, scrub: Scrubber) -> Any:
 
 
 def shape(data: Any) -> dict[str, str]:
-    """Each path in a reply, with its type and a hash of its value. Of a list, the first item."""
+    """Outline a reply for healing: each path's type and hash. Of a list, the first item only."""
     found = {}
     for path, value in islice(_paths(data, ()), _SHAPE_PATHS):
         kind = "number" if type(value) in (int, float) else type(value).__name__
@@ -117,7 +117,7 @@ def shape(data: Any) -> dict[str, str]:
 
 
 def _paths(data: Any, start: DataPath) -> Iterator[tuple[DataPath, Any]]:
-    """Shallow ones first, so that a cap cuts the deepest."""
+    """List the paths with their values, shallow ones first, so that a cap cuts the deepest."""
     level = [(start, data)]
     while level:
         level = [

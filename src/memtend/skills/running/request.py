@@ -43,7 +43,7 @@ _WORD_END = r"(?![^\W_])"
 
 
 class Scrubber:
-    """Servers echo what they are sent, in an error or a redirect, and not always as it was."""
+    """Clears a request's credentials from a reply, as servers echo them in many encodings."""
 
     def __init__(self, values: Iterable[str] = ()) -> None:
         longest_first = sorted(values, key=len, reverse=True)
@@ -166,7 +166,7 @@ def query_fields(request: Request) -> list[Field]:
 
 
 def parameters(request: Request) -> list[Field]:
-    """Those of the query and of the JSON body."""
+    """List the fields of the query and of the JSON body."""
     return [*query_fields(request), *_nested(request.json, ("json",))]
 
 
@@ -175,7 +175,7 @@ def headers(request: Request) -> list[Field]:
 
 
 def unsent_headers(request: Request, said: str) -> list[str]:
-    """The headers that a server's words name, and that the request lacks."""
+    """List the headers that a server's words name, and that the request lacks."""
     taken = {field.name.lower() for field in headers(request)}
     named = dict.fromkeys("".join(groups) for groups in _HEADER_NAME.findall(said))
     return [name for name in named if name.lower() not in taken]
@@ -192,7 +192,7 @@ def _any_of(values: Iterable[str]) -> re.Pattern[str]:
 
 
 def _echo_of(value: str) -> str:
-    """Character by character, as encoders disagree on which ones to escape."""
+    """Make a pattern for a value, character by character, as encoders escape different ones."""
     if len(value) < _SHORTEST_UNMISTAKABLE:  # "test" is not in "latest", nor in "Test"
         letters = (f"(?-i:{char})" if char.isalnum() else _spellings(char) for char in value)
         return _WORD_START + "".join(letters) + _WORD_END

@@ -73,7 +73,7 @@ class Runner:
         return self.run_text(entry, self.library.approvals.text(entry), arguments)
 
     def run_text(self, entry: Entry, text: str, arguments: Mapping[str, Any]) -> Call:
-        """The skill's own failure is in the result. Only the caller's mistakes are raised."""
+        """Run this text. Its own failure is in the result; only a caller's mistake is raised."""
         call = Call(entry, text)
         self._running.append(entry.name)
         try:
@@ -160,7 +160,7 @@ class Runner:
 
 
 def _blame(step: Step, error: BadArgumentError, defaulted: set[str]) -> Exception:
-    """A value that the step refuses is the caller's mistake if it came from the caller."""
+    """Blame the caller for a value that a step refuses if it came from there, else the skill."""
     templates = [step.args.get(name) for name in error.names]
     sources = {path[0] for path in paths_in(templates)} - defaulted
     problem = f"step {step.id}: {error.problem}"
