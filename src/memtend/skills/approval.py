@@ -21,7 +21,7 @@ class Approvals:
     """The accepted texts, from drift watch's baseline. Before there is one, all is accepted."""
 
     def __init__(self, host: Host) -> None:
-        self._profile = host
+        self._host = host
         self.warnings: list[str] = []
 
     def accepted(self, entry: Entry) -> str | None:
@@ -33,17 +33,17 @@ class Approvals:
 
     def text(self, entry: Entry) -> str:
         data = read_bytes(entry.path, limits.DOCUMENT_BYTES) or b""
-        live, name = decode(data, entry.path), self._profile.name_of(entry.path)
+        live, name = decode(data, entry.path), self._host.name_of(entry.path)
         accepted = self._accepted(entry, digest(data))
         if not self._is_watched(name) and credential_route(live):
             raise MemtendError(
                 "ERR_NOT_APPROVED",
                 f"{entry.name} sends a credential, and changes to {entry.folder} are not watched.",
-                f"Copy it into {self._profile.skills}.",
+                f"Copy it into {self._host.skills}.",
             )
         if accepted == digest(data):
             return live
-        earlier = readable(exact_copy(self._profile, accepted)) if accepted else None
+        earlier = readable(exact_copy(self._host, accepted)) if accepted else None
         way_out = "The owner sees it with `memtend drift`, and decides with `memtend drift accept`."
         if earlier and is_runnable(earlier):
             self.warnings.append(
@@ -72,7 +72,7 @@ class Approvals:
         return create_dir is not None and name.startswith(f"{create_dir}/")
 
     def _accepted(self, entry: Entry, key: str) -> str | None:
-        name = self._profile.name_of(entry.path)
+        name = self._host.name_of(entry.path)
         if self._baseline is None or not self._is_watched(name):
             return key
         # A skill that was archived or restored is in a new place, with its old text.
@@ -89,4 +89,4 @@ class Approvals:
     def _baseline(self) -> "Baseline | None":
         from memtend.store.baseline import has_baseline, read_baseline
 
-        return read_baseline(self._profile) if has_baseline(self._profile) else None
+        return read_baseline(self._host) if has_baseline(self._host) else None

@@ -163,7 +163,7 @@ def _check_name_is_free(library: Library, entry: Entry | None, effect: Effect) -
 
 
 def _evidence(library: Library, entry: Entry | None, effect: Effect) -> Evidence | None:
-    """Try a change to a skill that has just failed, as it is a self-heal patch, whoever wrote it."""
+    """Try a change to a skill that has just failed: it is a self-heal patch, whoever wrote it."""
     text = effect.skill_file and effect.skill_file.after
     if not (entry and text and (incident := open_incident(library, entry))):
         return None

@@ -3,8 +3,8 @@
 import os
 import re
 from array import array
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from heapq import nsmallest
 from itertools import pairwise
 from urllib.parse import unquote
@@ -16,11 +16,12 @@ from memtend.hosts.library import Entry, Job
 from memtend.hosts.skills.folders import ASSET_FOLDERS
 from memtend.hosts.skills.skill_text import split_skill
 from memtend.hosts.skills.usage import time_in
+from memtend.judge.candidates import TermIndex
 from memtend.search.index import words_of
 from memtend.skills.incidents import open_incident
 from memtend.skills.library import Library, Problem
+from memtend.text.markdown import TangledMarkdownError, without_code
 
-_FENCED = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.MULTILINE | re.DOTALL)
 _LINK = re.compile(r"\]\(([^()\s:#]{1,300})(?:#[^()\s]{0,100})?(?: \"[^\"\n]{0,200}\")?\)")
 _MENTION = re.compile(
     rf"(?<![\w/.~-])(?:\./)?((?:{'|'.join(sorted(ASSET_FOLDERS))})/[^\s`\"'()\]]+)"
@@ -93,8 +94,16 @@ def _failing(library: Library, live: Sequence[Entry]) -> Iterator[Failing]:
 
 
 def _broken_links(entry: Entry, body: str) -> list[str]:
-    """scripts/build.sh in a skill with no scripts/ of its own is a file of the user's project."""
-    prose = _FENCED.sub("", body)
+    """List the missing files that a skill names outside its code blocks."""
+    missing = _missing_files(entry, body)
+    if missing:  # parsing is slow, and few skills need it
+        with suppress(TangledMarkdownError):
+            return _missing_files(entry, without_code(body))
+    return missing
+
+
+def _missing_files(entry: Entry, prose: str) -> list[str]:
+    # scripts/build.sh in a skill with no scripts/ of its own is a file of the user's project.
     mentioned = (path.rstrip(".,;:!?*") for path in _MENTION.findall(prose))
     own = (
         path
@@ -107,19 +116,15 @@ def _broken_links(entry: Entry, body: str) -> list[str]:
 
 
 def _twins(phrases: Mapping[str, Sequence[int]]) -> Iterator[Twins]:
-    """Only skills that share one of their lowest hashes are compared, so the cost is linear."""
-    holders: defaultdict[int, list[str]] = defaultdict(list)
+    """Find near copies. To stay linear, it compares only those that share a low hash."""
+    names, index = list(phrases), TermIndex[int](budget=_SKETCH * _RIVALS * 4)
     for name, hashes in phrases.items():
-        sketch, ours = nsmallest(_SKETCH, hashes), set(hashes)
-        shared = Counter(other for key in sketch for other in holders[key][-_RIVALS * 4 :])
-        scores = []
-        for other, _ in shared.most_common(_RIVALS):
+        at, ours, scores = index.add(nsmallest(_SKETCH, hashes)), set(hashes), []
+        for other in (names[number] for number in index.neighbours(at, _RIVALS)):
             common = len(ours.intersection(phrases[other]))
             scores.append((common / (len(ours) + len(phrases[other]) - common), other))
         if scores and (best := max(scores))[0] >= _ALIKE:
             yield Twins((best[1], name), round(best[0], 2))
-        for key in sketch:
-            holders[key].append(name)
 
 
 def _orphaned(library: Library, jobs: Sequence[Job]) -> Iterator[OrphanedJob]:

@@ -43,7 +43,7 @@ def skill_run(
     """Run a skill. With `only_counts` it may only GET, revives none, and leaves none to heal."""
     library = Library(host)
     runner = Runner(library, is_unasked=only_counts)
-    books = _Books(library, only_counts)
+    outcomes = _Outcomes(library, only_counts)
     try:
         outermost = runner.run(name, arguments)
     except UnaskedError as error:
@@ -51,10 +51,10 @@ def skill_run(
         raise MemtendError("ERR_DISABLED", problem, "Ask the owner to run it.") from None
     finally:  # steps may have run before a later one refused the caller's argument
         for call in runner.calls:
-            books.enter(call)
-    warnings = tuple(dict.fromkeys([*library.approvals.warnings, *books.warnings]))
+            outcomes.enter(call)
+    warnings = tuple(dict.fromkeys([*library.approvals.warnings, *outcomes.warnings]))
     if outermost.failure is None:
-        return Ran(_output(library, runner.calls), tuple(books.revived), warnings)
+        return Ran(_output(library, runner.calls), tuple(outcomes.revived), warnings)
     failed, failure = next((call, call.failure) for call in runner.calls if call.failure)
     raise MemtendError(
         "ERR_SKILL_FAILED",
@@ -89,33 +89,37 @@ def skill_report(host: Host, name: str, error: str | None) -> Reported:
             f"{entry.name} is run by memtend, which counts its outcomes itself.",
             f"Use skill_run, or: memtend skills run {entry.name}",
         )
-    call, books = Call(entry), _Books(library)
+    call, outcomes = Call(entry), _Outcomes(library)
     if error is not None:
         text = redact(printable(error)[: 10 * _ERROR_CHARS], library.secrets)
         if injection(text):  # it comes back with the skill, and no person has reviewed it
             text = "an error whose text read like an injected instruction"
         call.failure = Failure("reported", " ".join(text.split())[:_ERROR_CHARS] or "it failed")
-    books.enter(call)
+    outcomes.enter(call)
     library = Library(host)
     advice = call.failure.advice(entry.name, None) if call.failure else ()
-    return Reported(library.skill(library.find(entry.name)), tuple(advice), tuple(books.warnings))
+    return Reported(
+        library.skill(library.find(entry.name)), tuple(advice), tuple(outcomes.warnings)
+    )
 
 
-class _Books:
+class _Outcomes:
+    """Counts each call, keeps it for healing, and revives a skill that had aged."""
+
     def __init__(self, library: Library, only_counts: bool = False) -> None:
         self._only_counts = only_counts
         self._library = library
-        self._profile = library.host
+        self._host = library.host
         self.revived: list[str] = []
         self.warnings: list[str] = []
 
     def enter(self, call: Call) -> None:
         names = self._library.names(call.entry)
-        self.warnings += count(self._profile, names, lambda record: _counted(record, call.failure))
+        self.warnings += count(self._host, names, lambda record: _counted(record, call.failure))
         self.warnings += call.warnings
         if self._only_counts:
             return
-        update_health(self._profile, call.entry.name, lambda health: self._health(health, call))
+        update_health(self._host, call.entry.name, lambda health: self._health(health, call))
         if call.notice and not call.failure:
             self.warnings.append(f"{call.notice.message}. Run: memtend skills heal {names[0]}")
         if not call.failure and call.entry.name not in self.revived:
@@ -123,7 +127,7 @@ class _Books:
 
     def _health(self, health: Health, call: Call) -> Health:
         failure = call.failure or call.notice
-        redactor = redactor_of(self._profile)
+        redactor = redactor_of(self._host)
         arguments = {name: redactor.data(value) for name, value in call.arguments.items()}
         if failure is None:
             return Health(shape=call.shape, arguments=arguments if call.has_called else None)
@@ -140,7 +144,7 @@ class _Books:
             return
         try:
             self.warnings += restore(
-                self._profile, call.entry.name, only_if=call.entry.digest
+                self._host, call.entry.name, only_if=call.entry.digest
             ).warnings
             self.revived.append(call.entry.name)
         except MemtendError as error:

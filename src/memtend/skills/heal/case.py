@@ -56,8 +56,8 @@ class Case:
         checks_less = len(now.needs(new.body)) < len(was.needs(old.body))
         if checks_less or _shown(new.body) < _shown(old.body):
             return "it checks or shows less of the reply than before"
-        sent = now.request and arguments_in(now.request.templates)
-        if was.request and (sent is None or arguments_in(was.request.templates) - sent):
+        sent, sends = (arguments_in(r.request and r.request.templates) for r in (was, now))
+        if was.request and (not now.request or sent - sends):
             return "it no longer sends every argument"
         return None
 

@@ -101,7 +101,7 @@ def _told(failure: Failure) -> dict[str, object]:
 class _Workbench:
     def __init__(self, case: Case) -> None:
         self._case, self._text = case, case.text
-        self._profile, self._config = case.library.host, case.library.config
+        self._host, self._config = case.library.host, case.library.config
         self._secrets = case.library.secrets
         self.cure: Cure | None = None
 
@@ -140,10 +140,10 @@ class _Workbench:
         return actions
 
     def _load(self, asked: _Load) -> object:
-        if self._is_patient(asked.name):
+        if self._is_the_case(asked.name):
             text = self._text
         else:
-            loaded = skill_load(self._profile, asked.name, BACKGROUND, full=True)
+            loaded = skill_load(self._host, asked.name, BACKGROUND, full=True)
             text = loaded.front_matter + loaded.body
         start = max(0, asked.offset)
         page = redact(text, self._secrets)[start : start + PAGE_CHARS]
@@ -153,7 +153,7 @@ class _Workbench:
         }
 
     def _search(self, asked: _Query) -> object:
-        skills = skill_search(self._profile, asked.query, BACKGROUND, limit=5).skills
+        skills = skill_search(self._host, asked.query, BACKGROUND, limit=5).skills
         return [{"name": skill.name, "snippet": skill.snippet} for skill in skills]
 
     def _patch(self, asked: _Patch) -> object:
@@ -166,7 +166,7 @@ class _Workbench:
         return self._write(asked.name, lambda: whole_file(self._text, asked.content.lstrip()))
 
     def _write(self, name: str, edited: Callable[[], str]) -> object:
-        if not self._is_patient(name):
+        if not self._is_the_case(name):
             raise invalid(f"only {self._case.entry.name} can be changed here", "Name that one.")
         text = edited()
         if problem := skill_problem(text):
@@ -186,8 +186,8 @@ class _Workbench:
             "trial": f"none, as {attempt.untried}" if attempt.untried else "passed",
         }
 
-    def _is_patient(self, name: str) -> bool:
-        admit(Library(self._profile).config, BACKGROUND)
+    def _is_the_case(self, name: str) -> bool:
+        admit(Library(self._host).config, BACKGROUND)
         return name in self._case.library.names(self._case.entry)
 
 
