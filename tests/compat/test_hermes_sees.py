@@ -10,7 +10,6 @@ import pytest
 from memtend.gate.switches import is_misread, is_on, switch_warning
 from memtend.hosts.hermes.config import read_config_or_defaults
 from memtend.hosts.hermes.generation import NEWER, OLDER, possible_generations
-from memtend.hosts.hermes.hidden_skills import hidden_skills
 from memtend.hosts.hermes.home import STORES
 from memtend.hosts.hermes.memory_scan import scan
 from memtend.hosts.skills.catalog import read_catalog
@@ -151,9 +150,9 @@ def test_the_skills_that_we_call_usable_are_those_that_open_by_name(hermes, home
         if number % 9 == 0:
             copy = home.path / dice.choice(ROOTS) / "copies" / folder
             shutil.copytree(path.parent, copy, dirs_exist_ok=True)
-    config = read_config_or_defaults(home.profile)
-    entries = read_catalog(home.profile, config)
-    hidden = hidden_skills(config, entries)
+    library = home.profile.library
+    entries = read_catalog(home.profile, library)
+    hidden = library.hidden(entries)
     usable = {entry.path.read_text() for entry in entries if entry not in hidden}
     assert usable == set(hermes(home, _OPENED, names))
     assert len(usable) > 15

@@ -1,10 +1,12 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memtend.hosts.hermes.host import Hermes
 from memtend.hosts.skills.catalog import describe_text
 from memtend.hosts.skills.skill_text import split_skill
 from tests.harness import TOKEN, runnable_text, skill_text, takes
@@ -96,7 +98,7 @@ def test_any_text_splits_without_loss_and_can_be_listed(lines):
     text = "\n".join(["---", *lines])
     skill = split_skill(text)
     assert skill.head + skill.body == text
-    assert describe_text("/skills/folder", text, "key").name
+    assert describe_text("/skills/folder", text, "key", Hermes(Path("/")).library).name
 
 
 def test_search_ranks_names_over_bodies_and_shows_the_line(home):

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from memtend.core.locks import locked
-from memtend.hosts.hermes.config import read_config
 from memtend.store import watched
 from memtend.store.archive import move_skill
 from memtend.store.skill_folders import SkillFolders
@@ -105,7 +104,7 @@ def test_what_a_draft_wrote_in_a_folder_moves_with_it(home, job, is_new):
     folder = job.with_name("new") if is_new else job
 
     def edit(draft):
-        skills = SkillFolders(home.profile, read_config(home.profile))
+        skills = SkillFolders(home.profile)
         draft.write(folder / "SKILL.md", b"Drafted.")
         draft.record("skills.write", folder.name)
         move_skill(draft, skills, folder, home.profile.archive / folder.name)

@@ -15,15 +15,15 @@ from memtend.core.text import decode, readable
 from memtend.gate.expected_writes import Base, Note, stash, stashed
 from memtend.gate.memory_replay import replay_memory
 from memtend.gate.runnable import is_or_was_runnable
-from memtend.gate.skill_replay import names_of, replay_skill
+from memtend.gate.skill_replay import replay_skill
 from memtend.gate.writes import Effect, MemoryWrite, Piece, Write, write_of
-from memtend.hosts.hermes.usage import read_usage
 from memtend.hosts.host import Host
 from memtend.hosts.staged import AGENT, BACKGROUND, Staged, stated_names, stated_target
 from memtend.store import ledger, pending
 from memtend.store.copies import exact_copy
+from memtend.store.counters import read_usage
 from memtend.store.draft import Draft, FileChange, Manifest, read_manifest
-from memtend.store.skill_folders import SKILL_FILE, SkillFolders, main_file
+from memtend.store.skill_folders import SKILL_FILE, SkillFolders, main_file, names_of
 
 _BY_HERMES = "applied by Hermes"
 _MOST_TRIES = 256
@@ -74,7 +74,7 @@ class Reconciler:
         self._draft, self._host = draft, draft.host
         self._names = set(target.split("/")[1:])
         self._store = target if target in draft.host.documents else None
-        self._skills = SkillFolders(self._host, self._host.settings())
+        self._skills = SkillFolders(self._host)
         self._since = ledger.read_events(self._host, base.ledger_size)
         self._modes = {name: file[1] for name, file in base.files.items() if file}
         self._past = Draft(self._host, written=self._as_it_was(target, base))

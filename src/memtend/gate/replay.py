@@ -10,14 +10,14 @@ import msgspec
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.text import digest, readable
 from memtend.gate.memory_replay import replay_memory
-from memtend.gate.skill_replay import count_write, follow_rename, names_of, replay_skill
+from memtend.gate.skill_replay import count_write, follow_rename, replay_skill
 from memtend.gate.writes import Effect, MemoryWrite, Piece, SkillWrite, Write, write_of
 from memtend.hosts.contents import file_name
 from memtend.hosts.secrets import known_secrets
 from memtend.hosts.staged import Staged
 from memtend.store.archive import place_of
 from memtend.store.draft import Draft
-from memtend.store.skill_folders import SkillFolders, main_file
+from memtend.store.skill_folders import SkillFolders, main_file, names_of
 from memtend.text.diff import entries_diff, text_diff
 
 INAPPLICABLE = "inapplicable"
@@ -73,7 +73,7 @@ class Replayer:
         self.draft = draft
         self.config = draft.host.settings()
         self.warnings: list[str] = []
-        self._skills = SkillFolders(draft.host, self.config)
+        self._skills = SkillFolders(draft.host)
 
     @cached_property
     def secrets(self) -> frozenset[str]:

@@ -11,7 +11,6 @@ from memtend.core.text import decode, encode_like, readable
 from memtend.gate.patch import Matching, patched
 from memtend.gate.shapes import OVERWRITES, overwrites
 from memtend.gate.writes import Effect, Piece, SkillWrite
-from memtend.hosts.hermes.pending import AGENT, BACKGROUND
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.skills.skill_file import skill_problem
 from memtend.hosts.skills.usage import (
@@ -22,11 +21,11 @@ from memtend.hosts.skills.usage import (
     new_record,
     predecessor,
 )
+from memtend.hosts.staged import AGENT, BACKGROUND
 from memtend.store.archive import archive_slot, delete_skill, move_skill
 from memtend.store.counters import read_usage, write_usage
 from memtend.store.draft import Draft
-from memtend.store.skill_folders import SKILL_FILE, SkillFolders, invalid, main_file
-from memtend.store.skill_folders import names_of as names_of
+from memtend.store.skill_folders import SKILL_FILE, SkillFolders, invalid, main_file, names_of
 from memtend.store.watched import as_text, content, file_status
 
 _SHOWN_CHARS = 4 * limits.DOCUMENT_BYTES

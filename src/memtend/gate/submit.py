@@ -13,9 +13,9 @@ from memtend.gate.queue import summarise
 from memtend.gate.replay import Preview, Replayer
 from memtend.gate.runnable import is_or_was_runnable
 from memtend.gate.writes import Effect, MemoryWrite, SkillWrite, Write, payload_of
-from memtend.hosts.hermes.usage import as_patched
 from memtend.hosts.host import Host
 from memtend.hosts.skills.skill_text import split_skill
+from memtend.hosts.skills.usage import as_patched
 from memtend.hosts.staged import BACKGROUND, Staged, Subsystem
 from memtend.store import pending
 from memtend.store.counters import count

@@ -87,7 +87,7 @@ def _renewed(host: Host, settled: set[Note], call: Staged | None) -> Expected:
     notes = [n for n in earlier.notes if n not in settled and (n.subsystem, n.id) not in waiting]
     # Hermes may be writing these targets right now, so a new copy could already hold the change.
     bases = {n.target: earlier.bases[n.target] for n in notes if n.target in earlier.bases}
-    skills = SkillFolders(host, host.settings())
+    skills = SkillFolders(host)
     notes += _notes_of_queue(host, skills)
     if call:
         data = pending.staging_of(host).encode(call)

@@ -6,7 +6,7 @@ from memtend.core.records import Record
 from memtend.gate.settings import set_setting
 from memtend.hosts.host import Host
 from memtend.hosts.staged import AGENT, SUBSYSTEMS
-from memtend.skills import kill_switch
+from memtend.skills import settings as skill_settings
 from memtend.trim.choices import read_choices, set_hold
 
 Control = Literal["memoryGate", "skillsGate", "killSwitch", "hold"]
@@ -27,7 +27,7 @@ def read_controls(host: Host) -> Controls:
     return Controls(
         memory_gate=config.is_gated("memory"),
         skills_gate=config.is_gated("skills"),
-        kill_switch=not kill_switch.is_admitted(config, AGENT),
+        kill_switch=not skill_settings.is_admitted(config, AGENT),
         hold=read_choices(host).hold,
         warnings=tuple(dict.fromkeys(warnings)),
     )
@@ -37,7 +37,7 @@ def set_control(host: Host, control: Control, *, on: bool, reason: str = "") -> 
     if control == "hold":
         set_hold(host, (reason.strip() or "no reason given") if on else None)
     elif control == "killSwitch":
-        set_setting(host, kill_switch.KEY, str(not on))
+        set_setting(host, skill_settings.KEY, str(not on))
     else:
         set_setting(
             host,

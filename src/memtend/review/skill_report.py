@@ -13,7 +13,7 @@ from memtend.skills.discover import search_library
 from memtend.skills.incidents import open_incident
 from memtend.skills.library import Library, Problem, Skill
 from memtend.skills.reading import assets_of
-from memtend.skills.schedule import read_policy
+from memtend.skills.settings import read_policy
 from memtend.skills.sweep import last_uses
 from memtend.store.ledger import Event
 

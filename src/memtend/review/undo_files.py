@@ -7,6 +7,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.hosts.library import UsageFile
 from memtend.hosts.skills.usage import ARCHIVED_FROM, reverse_usage
+from memtend.hosts.staged import SUBSYSTEMS
 from memtend.store.archive import move_skill, place_of
 from memtend.store.copies import exact_copy, stored_copy
 from memtend.store.counters import read_usage, write_usage
@@ -21,9 +22,9 @@ def reverse_files(draft: Draft, event: Event, manifest: Manifest, warnings: list
     """Put back an event's files. Raises ERR_STALE if its main work cannot be reversed whole."""
     host = draft.host
     skills = SkillFolders(host)
-    usage = skills.library.usage_file
-    stores = {document.path for document in host.documents.values()}
-    files = [file for file in manifest.files if host.home / file.path not in stores]
+    usage, staging = skills.library.usage_file, host.staging
+    queues = [staging.folder(subsystem) for subsystem in SUBSYSTEMS] if staging else []
+    files = [file for file in manifest.files if not host.is_document(file.path)]
     if not (files or manifest.moves or event.entries):
         raise MemtendError("ERR_STALE", "the list of its files is lost")
     for move in reversed(manifest.moves):
@@ -31,7 +32,7 @@ def reverse_files(draft: Draft, event: Event, manifest: Manifest, warnings: list
     for file in files:
         path = host.home / file.path
         # Beside the main work stand a moved entry's note, a decided record and the counters.
-        is_record = file.path.startswith("pending/") and len(manifest.files) > 1
+        is_record = path.parent in queues and len(manifest.files) > 1
         try:
             if usage and path == usage.path:
                 _reverse_usage(draft, file, usage, warnings)

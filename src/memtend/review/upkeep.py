@@ -17,8 +17,7 @@ from memtend.curate.branches import PREFIX, session_of, waiting_branches
 from memtend.hosts.host import Host
 from memtend.hosts.settings import Settings
 from memtend.hosts.staged import BACKGROUND
-from memtend.skills.kill_switch import is_admitted
-from memtend.skills.schedule import read_policy
+from memtend.skills.settings import is_admitted, read_policy
 from memtend.trim.audit import audit
 from memtend.trim.progress import open_proposal
 from memtend.trim.snapshot import entry_name

@@ -12,17 +12,17 @@ from memtend.gate.evidence import Evidence
 from memtend.gate.replay import Replayer
 from memtend.gate.submit import Submitted, submit, unsaved
 from memtend.gate.writes import Effect, SkillWrite
-from memtend.hosts.hermes.pending import FOREGROUND
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.placeholders import PLACEHOLDER, parse_path, paths_in, texts_in
 from memtend.hosts.skills.recipe import PLAIN, UNKNOWN, Recipe, RecipeError, Step, parameter_names
 from memtend.hosts.skills.skill_file import checked_recipe, may_be_runnable
 from memtend.hosts.skills.skill_text import split_skill
+from memtend.hosts.staged import FOREGROUND
 from memtend.skills.incidents import open_incident
-from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library
 from memtend.skills.running.arguments import misfit_defaults, unknown_arguments
+from memtend.skills.settings import admit
 from memtend.skills.trial import try_unasked
 from memtend.store.draft import Draft
 from memtend.store.skill_folders import invalid

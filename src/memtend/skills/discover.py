@@ -9,8 +9,8 @@ from memtend.core.records import Record
 from memtend.core.text import is_storable
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
-from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library, Problem, Skill
+from memtend.skills.settings import admit
 from memtend.text.front_matter import split_front_matter
 from memtend.text.secrets.find import redact
 

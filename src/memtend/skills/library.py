@@ -15,15 +15,15 @@ from memtend.core.files import read_bytes
 from memtend.core.records import Record
 from memtend.core.text import printable, unix_lines
 from memtend.gate.writes import SkillWrite, write_of
-from memtend.hosts.hermes import pending
-from memtend.hosts.hermes.config import read_config_or_defaults
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry, Usage
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.skills.catalog import describe_text, read_catalog
 from memtend.hosts.skills.recipe import PLAIN
 from memtend.hosts.skills.usage import count_in, key_of
+from memtend.hosts.staged import FOREGROUND, Staged
 from memtend.skills.approval import Approvals
+from memtend.store import pending
 
 Author = Literal["agent", "human", "bundled", "hub"]
 State = Literal["active", "stale", "archived"]
@@ -67,7 +67,7 @@ class Library:
 
     def __init__(self, host: Host) -> None:
         self.host = host
-        self.config = read_config_or_defaults(host)
+        self.config = host.settings()
         self.approvals = Approvals(host)
         self.host_library = host.library
         self.usage: Usage = {}
@@ -234,7 +234,7 @@ class Library:
         return spellings
 
     @cached_property
-    def _waiting(self) -> dict[str, list[tuple[pending.Staged, SkillWrite]]]:
+    def _waiting(self) -> dict[str, list[tuple[Staged, SkillWrite]]]:
         by_skill = defaultdict(list)
         for record in pending.read_queue(self.host, "skills")[0]:
             with suppress(MemtendError):
@@ -250,7 +250,7 @@ class Library:
 
     def _draft_author(self, entry: Entry) -> Author:
         origins = {record.origin for record, _ in self._waiting.get(entry.folder, ())}
-        return "human" if origins == {pending.FOREGROUND} else "agent"
+        return "human" if origins == {FOREGROUND} else "agent"
 
 
 def _text(value: object) -> str | None:

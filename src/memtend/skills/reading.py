@@ -12,15 +12,15 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.core.records import Record
 from memtend.core.text import is_storable
-from memtend.hosts.hermes.pending import BACKGROUND
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.folders import NEVER_SCANNED
 from memtend.hosts.skills.recipe import RecipeError, read_recipe
 from memtend.hosts.skills.skill_text import SkillText, split_skill
 from memtend.hosts.skills.usage import bumped
-from memtend.skills.kill_switch import admit
+from memtend.hosts.staged import BACKGROUND
 from memtend.skills.library import Library, Skill
+from memtend.skills.settings import admit
 from memtend.store.counters import count
 from memtend.text.secrets.find import redact
 

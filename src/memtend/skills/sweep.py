@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,15 +11,15 @@ import msgspec
 
 from memtend.core import clock
 from memtend.core.errors import MemtendError
-from memtend.core.records import Record
+from memtend.core.records import Record, load_record, save_record
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry, Job
 from memtend.hosts.skills.recipe import PLAIN
 from memtend.hosts.skills.usage import ARCHIVED_FROM, as_archived, as_restored, key_of, time_in
-from memtend.skills import schedule
 from memtend.skills.checkup import Checkup, check_up
 from memtend.skills.library import Library, State
 from memtend.skills.lifecycle import NO_AGEING
+from memtend.skills.settings import Policy, read_policy
 from memtend.store.archive import archive_slot, move_skill, place_of
 from memtend.store.counters import read_usage, write_usage
 from memtend.store.draft import Draft
@@ -54,24 +54,24 @@ def sweep(host: Host, now: datetime, *, force: bool = False, dry_run: bool = Fal
     jobs = library.host_library.jobs()
     if library.host_library.usage_file is None:
         return Swept(False, NO_AGEING, report=check_up(library, jobs))
-    policy = schedule.read_policy(library.config)
+    policy = read_policy(library.config)
     if not policy.is_enabled:
         return Swept(False, "The curator is disabled (curator.enabled, BB_CURATOR_ENABLED).")
-    is_first = not force and schedule.last_sweep_at(host) is None
+    is_first = not force and _last_sweep_at(host) is None
     scheduled = _scheduled(library, jobs)
-    wait = None if force or is_first else schedule.why_not_yet(library, policy, now, scheduled)
+    wait = None if force or is_first else _why_not_yet(library, policy, now, scheduled)
     if wait and not dry_run:
         return Swept(False, wait)
     if dry_run or is_first:
         changes, skipped = _age(Draft(host), policy, jobs, now)
         if not dry_run:
-            schedule.note_sweep(host)
+            _note_sweep(host)
         reasons = ("This was a dry run." if dry_run else "", _FIRST if is_first else "", wait)
         reason = " ".join(filter(None, reasons))
         return Swept(False, reason, changes, check_up(library, jobs), (), skipped)
     written = change(host, lambda draft: _age(draft, policy, jobs, now))
     with suppress(OSError):  # it has happened, and the next one then merely comes early
-        schedule.note_sweep(host)
+        _note_sweep(host)
     (changes, skipped), events = written.result, tuple(event.id for event in written.events)
     report = check_up(Library(host), jobs)
     return Swept(True, None, changes, report, events, (*skipped, *written.warnings))
@@ -85,13 +85,14 @@ def last_uses(library: Library) -> dict[str, datetime]:
 
 
 def _age(
-    draft: Draft, policy: schedule.Policy, jobs: Sequence[Job], now: datetime
+    draft: Draft, policy: Policy, jobs: Sequence[Job], now: datetime
 ) -> tuple[tuple[Change, ...], tuple[str, ...]]:
     """Age the skills on the draft. Give the changes, and a warning for each skill that stays."""
     library, usage = Library(draft.host), read_usage(draft)
     if errors := library.host_library.installer_errors():
         raise errors[0]
-    folders = SkillFolders(draft.host)
+    assert library.host_library.usage_file is not None
+    folders, file = SkillFolders(draft.host), library.host_library.usage_file.path
     changes, skipped = [], []
     for entry, state in _ageing(library, jobs):
         key = key_of(usage, library.names(entry))
@@ -100,7 +101,7 @@ def _age(
             continue
         usage[key] = _without_future_times(usage[key])
         if (last_use := _last_use(entry, usage[key])) is None:
-            skipped.append(f"{entry.name} stays: a time of its use in .usage.json cannot be read.")
+            skipped.append(f"{entry.name} stays: a time of its use in {file.name} cannot be read.")
             continue
         unused = now - last_use
         to: State = "stale" if unused >= policy.stale_after else "active"
@@ -162,3 +163,42 @@ def _last_use(entry: Entry, record: dict[str, object]) -> datetime | None:
     if len(times) < len(written):
         return None
     return max(times) if times else datetime.fromtimestamp(entry.path.lstat().st_mtime, UTC)
+
+
+class _LastSweep(Record, frozen=True):
+    at: datetime
+
+
+def _last_sweep_at(host: Host) -> datetime | None:
+    last = load_record(_path(host), _LastSweep)
+    return last.at if last else None
+
+
+def _note_sweep(host: Host) -> None:
+    save_record(_path(host), _LastSweep(clock.now()))
+
+
+def _why_not_yet(
+    library: Library, policy: Policy, now: datetime, scheduled: Collection[str]
+) -> str | None:
+    """Say why no sweep is due. Use of the `scheduled` skills, by jobs, is no conversation."""
+    last = _last_sweep_at(library.host)
+    if last and not clock.is_future(last) and policy.interval and now - last < policy.interval:
+        return f"It is not due: the interval ends at {last + policy.interval:%Y-%m-%d %H:%M}Z."
+    if not policy.min_idle:
+        return None
+    try:
+        times = [library.host.last_message_at(now + clock.SKEW)]
+    except MemtendError as error:
+        return f"{error.message} So the agent may not be idle."
+    for name, record in library.usage.items():
+        if name not in scheduled:
+            times += (time_in(record, f"last_{use}_at") for use in ("used", "viewed", "patched"))
+    active = max((time for time in times if time and time <= now + clock.SKEW), default=None)
+    if active and now - active < policy.min_idle:
+        return f"The agent is not idle: it was last active at {active:%Y-%m-%d %H:%M}Z."
+    return None
+
+
+def _path(host: Host) -> Path:
+    return host.state / "sweep.json"

@@ -10,7 +10,6 @@ from memtend.gate.evidence import NO_CALL, Evidence, Trial, read_evidence, save_
 from memtend.gate.queue import resolve
 from memtend.gate.replay import Replayer
 from memtend.gate.runnable import credential_route, is_runnable
-from memtend.hosts.hermes.pending import read_record
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.recipe import Request, origin_of, request_in
@@ -19,6 +18,7 @@ from memtend.skills.library import Library
 from memtend.skills.running.failure import Failure
 from memtend.skills.running.runner import Call, Runner, UnaskedError
 from memtend.store.draft import Draft
+from memtend.store.pending import read_record
 from memtend.text.secrets.find import redact
 
 _OUTPUT_CHARS = 2000

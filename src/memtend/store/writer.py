@@ -12,7 +12,6 @@ from memtend.core import actor
 from memtend.core.errors import MemtendError, explained, storage_error
 from memtend.core.locks import locked
 from memtend.hosts.find import locate
-from memtend.hosts.hermes.skill_locks import locks_for
 from memtend.hosts.host import Host
 from memtend.hosts.state import hide_from_git, own_files
 from memtend.store import governor, journal
@@ -22,6 +21,7 @@ from memtend.store.credentials import read_watched, still_held
 from memtend.store.draft import Draft
 from memtend.store.guesses import guesses_that_left
 from memtend.store.ledger import Event
+from memtend.store.skill_folders import locks_for
 
 T = TypeVar("T")
 

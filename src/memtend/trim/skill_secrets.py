@@ -143,7 +143,7 @@ def _basis(host: Host) -> str:
     """Name what else a result depends on: our version, and the host's .env."""
     try:
         # An .env too young for a stamp gets one that will never be seen again.
-        stamp = stamp_of(os.stat(host.home / ".env")) or str(time.time_ns())
+        stamp = host.env_file and (stamp_of(host.env_file.stat()) or str(time.time_ns()))
     except OSError:
         stamp = ""
     return digest(f"{__version__} {stamp}")

@@ -80,8 +80,8 @@ def test_skills_are_searched_locally_then_where_they_are_made_then_outside(home)
     home.put("config.yaml", "skills: {create_dir: made, external_dirs: [team, made, skills]}")
     for root in ("team", "made", "skills"):
         home.put(f"{root}/in-{root}/SKILL.md", "Do it.")
-    config, order = read_config(home.profile), ["in-skills", "in-made", "in-team"]
-    assert [entry.name for entry in read_catalog(home.profile, config)] == order
+    library, order = home.profile.library, ["in-skills", "in-made", "in-team"]
+    assert [entry.name for entry in read_catalog(home.profile, library)] == order
     assert [skill.name for skill in take_snapshot(home.profile, clock.now()).skills] == order
 
 

@@ -1,8 +1,9 @@
 import json
+from pathlib import Path
 
 import pytest
 
-from memtend.hosts.hermes.usage import encode_usage
+from memtend.hosts.hermes.library import UsageJson
 
 
 @pytest.mark.parametrize(
@@ -11,4 +12,4 @@ from memtend.hosts.hermes.usage import encode_usage
 def test_the_usage_file_is_laid_out_as_hermes_lays_it_out(value):
     usage = {"b": {"z": value, "a": 1}, "a": {}}
     theirs = json.dumps(usage, indent=2, sort_keys=True, ensure_ascii=False)
-    assert encode_usage(usage) == theirs.encode(errors="backslashreplace")
+    assert UsageJson(Path()).encode(usage) == theirs.encode(errors="backslashreplace")

@@ -11,8 +11,7 @@ from memtend.core import limits
 from memtend.core.text import printable
 from memtend.hosts.hermes.config import Config
 from memtend.hosts.hermes.generation import GENERATIONS, NEWER, OLDER, Generation, hermes_of
-from memtend.hosts.library import Cause, Entry, Header, Library
-from memtend.hosts.library import HiddenSkill as HiddenSkill
+from memtend.hosts.library import Cause, Entry, Header, HiddenSkill, Library
 from memtend.judge.finding import excerpt
 from memtend.text.front_matter import split_front_matter
 from memtend.text.yaml_text import YamlError, load_yaml
@@ -214,7 +213,3 @@ def _condition(fields: dict[Any, Any], generation: Generation) -> str:
 def _words(value: object) -> tuple[str, ...]:
     items = value if isinstance(value, list) else [value] if value else []
     return tuple(str(item).strip().lower() for item in items)
-
-
-def names_of(entry: Entry) -> set[str]:  # TRANSITION
-    return entry.host_names

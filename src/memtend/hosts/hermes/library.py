@@ -17,6 +17,7 @@ from memtend.core.text import decode, digest
 from memtend.hosts.hermes.config import VARIABLE_ADVICE, Config, read_config_or_defaults
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry, Header, HiddenSkill, Job, Library, LoggedChange, Usage
+from memtend.hosts.staged import AGENT, BACKGROUND, FOREGROUND, safe_label
 
 _MEND = "Mend it, or restore it from a backup."
 
@@ -160,9 +161,8 @@ class HermesLibrary(Library):
 
     def logged_changes(self) -> Iterator[LoggedChange]:
         """Read the curator ledger. A line that cannot be read is skipped."""
-        from memtend.hosts.hermes import pending
 
-        origins = {"curator": pending.BACKGROUND, "user": pending.FOREGROUND}
+        origins = {"curator": BACKGROUND, "user": FOREGROUND}
         homes = [f"{home.as_posix()}/" for home in (self._host.home, self._host.home.resolve())]
 
         def by_name(files: Sequence[_LedgerFile]) -> dict[str, str]:
@@ -175,8 +175,8 @@ class HermesLibrary(Library):
         for text in (data or b"").splitlines():
             with suppress(ValueError, RecursionError):
                 line = msgspec.json.decode(text, type=_LedgerLine)
-                origin = origins.get(line.actor, pending.AGENT)
-                label = pending.safe_label(line.id)
+                origin = origins.get(line.actor, AGENT)
+                label = safe_label(line.id)
                 yield LoggedChange(label, origin, by_name(line.before), by_name(line.after))
 
 

@@ -15,7 +15,6 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, write_atomically
 from memtend.core.records import FORMAT
 from memtend.core.text import decode, digest, encoding_of, printable
-from memtend.hosts.hermes.library import HermesLibrary
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry as Entry
 from memtend.hosts.library import Flaw, Library
@@ -91,12 +90,9 @@ def read_catalog(host: Host, library: object = None) -> list[Entry]:
 
 
 def describe_text(
-    folder: str, text: str, key: str, library: Library | None = None, *, is_archived: bool = False
+    folder: str, text: str, key: str, library: Library, *, is_archived: bool = False
 ) -> Entry:
     """Make the entry of a SKILL.md with this text and hash."""
-    from memtend.hosts.hermes.host import Hermes  # TRANSITION
-
-    library = library or HermesLibrary(Hermes(Path()))  # TRANSITION
     skill = split_skill(text)
     headers = library.headers(text, os.path.basename(folder))
     unnamed = Entry(folder, is_archived, "", "", "", "", headers)

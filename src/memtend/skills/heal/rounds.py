@@ -11,18 +11,18 @@ from memtend.core.records import Record
 from memtend.gate.repeats import RepeatFinder
 from memtend.gate.submit import submit
 from memtend.gate.writes import SkillWrite
-from memtend.hosts.hermes.agent_model import open_tool_model
-from memtend.hosts.hermes.pending import BACKGROUND
+from memtend.hosts.agent_model import open_tool_model
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
+from memtend.hosts.staged import BACKGROUND
 from memtend.models.chat import Model
 from memtend.skills.heal.case import Case, Cure
 from memtend.skills.heal.edits import smallest_patch
 from memtend.skills.heal.rules import cure_by_rules, why_not_general
 from memtend.skills.heal.with_model import cure_by_model, scripted_healer
 from memtend.skills.incidents import Health, Incident, open_incident, read_health, update_health
-from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library
+from memtend.skills.settings import admit
 from memtend.store.draft import Draft
 
 DEFAULT_STEPS = 12
@@ -131,7 +131,7 @@ def _treat(case: Case, model: Model | None, steps: int) -> Visit:
     update_health(host, name, lambda health: replace(health, attempts=health.attempts + 1))
     if cure is None:
         return Visit(name, "unhealed", why)
-    admit(Library(host).config, BACKGROUND)
+    admit(host.settings(), BACKGROUND)
     if case.entry.read() != case.text:
         raise MemtendError("ERR_STALE", f"{name} changed in the meantime.", "Run it again.")
     evidence = cure.attempt.evidence(case.incident.failure, library.secrets)

@@ -14,23 +14,21 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.gate.patch import patched
 from memtend.gate.writes import SkillWrite
-from memtend.hosts.hermes.config import Config
-from memtend.hosts.hermes.pending import BACKGROUND
-from memtend.hosts.secrets import secrets_of
 from memtend.hosts.skills.recipe import read_recipe
 from memtend.hosts.skills.skill_file import skill_problem
 from memtend.hosts.skills.skill_text import split_skill
+from memtend.hosts.staged import BACKGROUND
 from memtend.models.chat import Model, Reply, Tool, ToolCall, ToolResult, Turn
 from memtend.models.loop import Action, Loop, action
 from memtend.skills.authoring import whole_file
 from memtend.skills.discover import skill_search
 from memtend.skills.heal.case import Case, Cure
-from memtend.skills.kill_switch import admit
 from memtend.skills.library import Library
 from memtend.skills.reading import skill_load
 from memtend.skills.running import network
 from memtend.skills.running.failure import Failure, RunError
 from memtend.skills.running.request import Outgoing
+from memtend.skills.settings import admit
 from memtend.store.skill_folders import invalid
 from memtend.text.secrets.find import redact
 
@@ -101,7 +99,7 @@ def _told(failure: Failure) -> dict[str, object]:
 class _Workbench:
     def __init__(self, case: Case) -> None:
         self._case, self._text = case, case.text
-        self._host, self._config = case.library.host, case.library.config
+        self._host = case.library.host
         self._secrets = case.library.secrets
         self.cure: Cure | None = None
 
@@ -125,16 +123,16 @@ class _Workbench:
                     "fetch_docs",
                     "Read the provider's docs page that the skill names.",
                     _Page,
-                    lambda page: fetch_docs(self._config, docs, page.offset),
+                    lambda page: fetch_docs(self._case.library, docs, page.offset),
                 )
             )
-        if self._config.command(SEARCH_KEY):
+        if self._case.library.config.command(SEARCH_KEY):
             actions.append(
                 action(
                     "web_search",
                     "Search the web.",
                     _Query,
-                    lambda asked: web_search(self._config, asked.query),
+                    lambda asked: web_search(self._case.library, asked.query),
                 )
             )
         return actions
@@ -187,37 +185,39 @@ class _Workbench:
         }
 
     def _is_the_case(self, name: str) -> bool:
-        admit(Library(self._host).config, BACKGROUND)
+        admit(self._host.settings(), BACKGROUND)
         return name in self._case.library.names(self._case.entry)
 
 
-def fetch_docs(config: Config, url: str, offset: int) -> dict[str, object]:
+def fetch_docs(library: Library, url: str, offset: int) -> dict[str, object]:
     """Fetch a page of docs with no credential. The same addresses are refused as for a run."""
     request = Outgoing("GET", url, {"Accept": "text/markdown, text/plain, text/html, */*;q=0.5"})
     try:
-        answer = network.send(request, config.texts("skills.allowed_hosts"), limits.REQUEST_SECONDS)
+        answer = network.send(
+            request, library.config.texts("skills.allowed_hosts"), limits.REQUEST_SECONDS
+        )
     except RunError as error:
         raise MemtendError("ERR_SKILL_FAILED", f"The docs could not be read: {error}.") from None
     is_html = "html" in answer.headers.get("content-type", "")
-    text = redact(_PageText.of(answer.text) if is_html else answer.text, secrets_of(config.host))
+    text = redact(_PageText.of(answer.text) if is_html else answer.text, library.secrets)
     start = max(0, offset)
     page = text[start : start + PAGE_CHARS]
     more = start + PAGE_CHARS if start + PAGE_CHARS < len(text) else None
     return {"status": answer.status, "text": page, "nextOffset": more}
 
 
-def web_search(config: Config, query: str) -> str:
+def web_search(library: Library, query: str) -> str:
     """Run the owner's search command. The query comes last, and cannot pass for an option."""
-    known = secrets_of(config.host)
+    known = library.secrets
     words = " ".join(filter(str.isprintable, redact(query, known).split())).lstrip("- ")
     with tempfile.TemporaryFile() as output:
         try:
             subprocess.run(
-                [*config.command(SEARCH_KEY), words[:_QUERY_CHARS]],
+                [*library.config.command(SEARCH_KEY), words[:_QUERY_CHARS]],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.DEVNULL,
-                cwd=config.host.home,
+                cwd=library.host.home,
                 timeout=limits.REQUEST_SECONDS,
                 check=True,
             )
