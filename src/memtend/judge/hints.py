@@ -103,6 +103,13 @@ UNTIL = Cue(_items("until"))
 STATUS = Cue(_items("status"))
 TODO = Cue(_items("todo"))
 
+# Signs that one value has replaced another. The old value follows RETIRES_NEXT, up to a SUCCESSOR,
+# or it stands before RETIRES_PREVIOUS.
+CHANGE = Cue(_items("change"))
+RETIRES_NEXT = Cue(_items("retires_next"))
+RETIRES_PREVIOUS = Cue(_items("retires_previous"))
+SUCCESSOR = Cue(_items("successor"))
+
 # Signs of scratch: the first names it outright, the others add up.
 SCRATCH = Cue(_items("scratch"))
 TRIAL = Cue(_items("trial"))

@@ -1,9 +1,7 @@
 """Has another text replaced what an entry says? Position in the file proves nothing."""
 
-import tomllib
 from collections.abc import Iterator
 from functools import lru_cache
-from pathlib import Path
 
 from memtend.core import limits
 from memtend.judge import hints
@@ -16,17 +14,7 @@ from memtend.text.facts import LOCATORS, QUANTITIES, Fact, address_of
 from memtend.text.terms import ONE_WORD, coverage, terms_in, weight
 from memtend.text.tokens import Token
 
-_LISTS = tomllib.loads((Path(__file__).parent / "lexicon/changes.toml").read_text("utf-8"))
-_CUES = {
-    name: hints.Cue(
-        phrase.strip()
-        for table in _LISTS.values()
-        if name in table
-        for phrase in table[name].split(",")
-    )
-    for name in _LISTS["en"]
-}
-CHANGE = _CUES["change"]
+CHANGE = hints.CHANGE
 
 _RETIRED_WORDS = 6
 _ON_TOPIC = 0.33
@@ -81,11 +69,11 @@ def _announcements(statement: Statement) -> list[tuple[Passage, set[str]]]:
 def _retired_spans(phrase: Passage) -> Iterator[str]:
     """The words after "from" or "instead of", and before "is gone"."""
     text = hints.spaced(phrase.words)
-    for _, end in _CUES["retires_next"].spans_in(text):
+    for _, end in hints.RETIRES_NEXT.spans_in(text):
         rest = f" {text[end:].lstrip()}"
-        stop = min((at for at, _ in _CUES["successor"].spans_in(rest)), default=None)
+        stop = min((at for at, _ in hints.SUCCESSOR.spans_in(rest)), default=None)
         yield " ".join(rest[:stop].split()[:_RETIRED_WORDS])
-    for start, _ in _CUES["retires_previous"].spans_in(text):
+    for start, _ in hints.RETIRES_PREVIOUS.spans_in(text):
         yield " ".join(text[2:start].split()[-_RETIRED_WORDS:])
 
 
