@@ -9,8 +9,8 @@ from pathlib import Path
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.gate.writes import MemoryWrite, SkillWrite, Write, write_of
-from memtend.hosts.hermes.pending import SUBSYSTEMS, parse_record
 from memtend.hosts.secrets import secrets_of
+from memtend.hosts.staged import SUBSYSTEMS
 from memtend.judge.by_rules import rival_facts
 from memtend.judge.candidates import TermIndex, closest_by_meaning
 from memtend.judge.choice import open_judge
@@ -21,6 +21,7 @@ from memtend.judge.rot.supersession import find_replaced
 from memtend.store import ledger
 from memtend.store.copies import stored_copy
 from memtend.store.draft import Draft, read_manifest
+from memtend.store.pending import staging_of
 from memtend.text.secrets.find import cut_secrets, find_secrets
 from memtend.text.terms import coverage
 
@@ -188,14 +189,9 @@ class RepeatFinder:
             if event.reason:
                 fate += f" ({event.reason})"
             for file in read_manifest(host, event).files:
-                data = stored_copy(host, str(file.before)) or b""
-                try:
-                    record = parse_record(
-                        data.decode("utf-8-sig", "replace"), subsystem, Path(file.path)
-                    )
-                    write = write_of(record)
+                text = (stored_copy(host, str(file.before)) or b"").decode("utf-8-sig", "replace")
+                with suppress(MemtendError):
+                    write = write_of(staging_of(host).parse(text, subsystem, Path(file.path)))
                     steps = write.steps if isinstance(write, SkillWrite) else [write]
                     found += [(fate, step) for step in steps]
-                except MemtendError:
-                    continue
         return found

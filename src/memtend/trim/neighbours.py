@@ -21,7 +21,7 @@ def find_neighbours(entries: Sequence[Entry]) -> dict[Entry, list[Entry]]:
     Entries with different credentials are no neighbours: without those they only look alike.
     """
     originals: dict[tuple[str, frozenset[str]], Entry] = {}
-    for entry in sorted(entries, key=lambda entry: entry.store != "USER"):
+    for entry in sorted(entries, key=lambda entry: not entry.is_about_user):
         originals.setdefault((entry.body.text, entry.credentials), entry)
     indexed = list(originals.values())
     index = TermIndex((entry.body.terms for entry in indexed), most_holders=_COMMON)

@@ -1,4 +1,4 @@
-"""Answers with Hermes's own model, one JSON request a line. `models.hermes` starts it.
+"""Answers with Hermes's own model, one JSON request a line. `own_model` starts it.
 
 It runs in Hermes's interpreter, so it imports only the standard library and what Hermes brings.
 Its arguments are folders that may hold Hermes's source.
