@@ -63,7 +63,7 @@ def skill_load(
         problem = f"The offset must be 0 to {len(text.body):,}."
         raise MemtendError("ERR_INVALID_FLAG", problem, "Use the nextOffset of the last page.")
     skill, warnings = library.skill(entry), []
-    if not offset and origin != BACKGROUND:
+    if library.host_library.usage_file and not offset and origin != BACKGROUND:
         names = library.names(entry)
         warnings = count(host, names, lambda r: bumped(r, "view_count", "last_viewed_at"))
         skill = replace(skill, view_count=skill.view_count + (not warnings))
