@@ -22,6 +22,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _MARKER = re.compile(r"[ \t]*(?:[-+*]|\d{1,9}[.)])[ \t]*")
 _INDENT = re.compile(r"[ \t]*")
 _LEAD_IN = re.compile(r"[^\n]*[:：][*_]*|\*\*[^*\n]{1,60}(?<![.!?。])\*\*")
+_LINK_DEFINITION = re.compile(r" {0,3}\[[^\]\n]+\]:")
 _CHECKBOX = re.compile(r"\[[ xX]\] ")
 _FIXED_KINDS = ("fence", "code", "table", "html", "heading")
 
@@ -202,7 +203,7 @@ def _outline_of(blocks: Iterable[Block]) -> list[tuple[str, str]]:
 
 
 def _entry_in(kind: str, source: str) -> str:
-    if kind not in ("item", "paragraph"):
+    if kind not in ("item", "paragraph") or _LINK_DEFINITION.match(source):
         return ""
     return "\n".join(text for text, _ in _lines(kind, source)).strip()
 
