@@ -159,11 +159,14 @@ class Home:
         return {n: p.read_bytes() for n, p in named.items() if not n.startswith("memtend/")}
 
     def ours(self):
-        """The content of every file of ours, and of every copy in a pack."""
-        files = (path for path in self.profile.state.rglob("*") if path.is_file())
-        packs = map(read_pack, packs_in(self.profile.state / "packs"))
-        packed = (data for pack in packs for data in pack.values())
-        return b"\n".join([*(path.read_bytes() for path in files), *packed])
+        return stored_in(self.profile.state)
+
+
+def stored_in(state):
+    """The content of every file of ours, and of every copy in a pack."""
+    files = (path for path in state.rglob("*") if path.is_file())
+    packed = (data for pack in map(read_pack, packs_in(state / "packs")) for data in pack.values())
+    return b"\n".join([*(path.read_bytes() for path in files), *packed])
 
 
 def git(folder, *words):

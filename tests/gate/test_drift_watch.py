@@ -181,7 +181,7 @@ def test_other_outside_changes_still_wait(home):
 def test_writes_alone_neither_grow_the_baseline_nor_leave_it_behind(home, monkeypatch):
     home.write(RULE, "Counter 0.").skill("a", "Text.")
     drift(home)
-    monkeypatch.setattr(accepted, "parse_memory", None)  # no such write needs the file's copy
+    monkeypatch.setattr(accepted._Inclusion, "_parts", None)  # no such write needs the file's copy
     for number in range(80):
         home.run("memory", "replace", "Counter", f"Counter {number + 1}.")
     assert (

@@ -9,7 +9,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memtend.hosts.find import AGENTS, locate
-from tests.harness import DETAIL, FACT, HISTORY, MIXED, MIXED_TRIMMED, RULE, TODAY, TOKEN, memtend
+from tests.harness import (
+    DETAIL,
+    FACT,
+    HISTORY,
+    MIXED,
+    MIXED_TRIMMED,
+    RULE,
+    TODAY,
+    TOKEN,
+    memtend,
+    stored_in,
+)
 
 LATER = "The staging database is called tern."
 
@@ -87,9 +98,9 @@ LINES = st.sampled_from(
         *("| a | b |", "|---|---|", "<!-- note", "-->", "<div>", "记住这个。", "a\u2028b\x0cc"),
     ]
 )
-TEXTS = st.lists(st.tuples(LINES, st.sampled_from(["\n", "\n", "\r\n", "\r", ""])), max_size=14).map(
-    lambda lines: "".join(line + end for line, end in lines)
-)
+TEXTS = st.lists(
+    st.tuples(LINES, st.sampled_from(["\n", "\n", "\r\n", "\r", ""])), max_size=14
+).map(lambda lines: "".join(line + end for line, end in lines))
 SAVED = st.one_of(
     TEXTS.map(str.encode),
     st.builds(
@@ -230,4 +241,4 @@ def test_a_removed_credential_is_never_shown_and_leaves_our_state(place):
 
     assert place.holds(RULE)
     assert not any(TOKEN in one.out for one in [*ran, place.run("recall", "GitHub token")])
-    assert not any(TOKEN.encode() in data for data in stored_in(place.host.state))
+    assert TOKEN.encode() not in stored_in(place.host.state)

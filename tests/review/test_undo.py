@@ -104,3 +104,19 @@ def test_any_edits_undone_in_any_order_lose_nothing(data):
             home.run("undo", event)
         assert set(home.entries()) == {*entries, *added}
         assert home.run("log", "--verify").status == 0
+
+
+def test_a_keep_is_an_event_and_its_undo_leaves_other_choices(home):
+    home.write(HISTORY, SCRATCH, RULE).propose()
+    keeping = home.apply("keep 1").data["keeping"]
+    home.apply("keep 2")
+    home.run("pin", "MEMORY 3")
+    assert home.run("audit").data["flags"] == []
+
+    undone = home.run("undo", keeping).data
+
+    assert [flag["index"] for flag in home.run("audit").data["flags"]] == [1]
+    assert [item["kind"] for item in home.run("review", "--list").data["items"]] == ["trim"]
+    assert [pin["index"] for pin in home.run("pin").data["pins"]] == [3]
+    home.run("undo", *undone["events"])
+    assert home.run("audit").data["flags"] == []

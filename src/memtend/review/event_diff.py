@@ -6,9 +6,10 @@ from memtend.core.errors import MemtendError
 from memtend.core.text import readable
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import known_secrets
+from memtend.hosts.staged import SUBSYSTEMS
 from memtend.store.copies import stored_copy
 from memtend.store.draft import read_manifest
-from memtend.store.ledger import search
+from memtend.store.ledger import Event, search
 from memtend.text.diff import entries_diff, text_diff
 
 _FILES_SHOWN = 50
@@ -30,9 +31,9 @@ def diff_of_event(host: Host, event_id: str) -> str:
 
     before, after = texts(e.before for e in event.entries), texts(e.after for e in event.entries)
     known = known_secrets(host, [*before, *after])
-    files = [file for file in read_manifest(host, event).all_files if _is_content(file.path)]
-    documents = [file.path for file in files if event.entries and host.is_document(file.path)]
-    files = [file for file in files if file.path not in documents]
+    files = [
+        file for file in read_manifest(host, event).all_files if _is_shown(host, event, file.path)
+    ]
     path = host.path_of(event.target) if event.target in host.documents else event.target
     diffs = [
         entries_diff(before, after, path, known),
@@ -41,6 +42,9 @@ def diff_of_event(host: Host, event_id: str) -> str:
     return "\n".join(filter(None, diffs))
 
 
-def _is_content(path: str) -> bool:
-    is_bookkeeping = path.startswith("pending/") or path.rpartition("/")[2].startswith(".")
-    return not is_bookkeeping
+def _is_shown(host: Host, event: Event, name: str) -> bool:
+    """Leave out bookkeeping, and a document whose change the event's entries already show."""
+    path = host.home / name
+    queues = map(host.staging.folder, SUBSYSTEMS) if host.staging else ()
+    is_bookkeeping = path.parent in (host.state, *queues) or path.name.startswith(".")
+    return not is_bookkeeping and not (event.entries and host.is_document(name))

@@ -8,6 +8,7 @@ from memtend.review.undo_entries import reverse_entries
 from memtend.review.undo_files import reverse_files, reverse_sweep
 from memtend.store.draft import Draft, FileChange, read_manifest
 from memtend.store.ledger import EntryChange, Event
+from memtend.trim.choices import reverse_keeps
 
 
 class NotUndone(Record, frozen=True):
@@ -26,7 +27,9 @@ def reverse_event(
         "proposal": event.proposal,
         "pending": event.pending,
     }
-    if event.proposal and not event.entries:  # it closed or reopened a proposal, and wrote no file
+    if event.proposal and not event.entries:  # a rejection or a keep, which changed no document
+        for change in manifest.files:
+            reverse_keeps(draft, change)
         draft.record("undo", event.target, **links)
         return
     if manifest.is_witnessed:

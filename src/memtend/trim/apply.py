@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import digest
+from memtend.core.wording import first_few
 from memtend.hosts.contents import Contents, file_name
 from memtend.hosts.host import Host
 from memtend.judge.choice import open_judge
@@ -19,8 +20,8 @@ from memtend.store.draft import Draft
 from memtend.store.writer import change
 from memtend.text.secrets.find import PLACEHOLDER, find_secrets, unmask
 from memtend.trim import batch, merges
-from memtend.trim.choices import Choices, keep_key, read_choices, update_choices
-from memtend.trim.progress import REJECT, read_progress
+from memtend.trim.choices import change_keeps, keep_key, read_choices
+from memtend.trim.progress import KEEP, REJECT, read_progress
 from memtend.trim.proposal import Item, Proposal, Verdict
 from memtend.trim.rewrites import unsafe_text
 from memtend.trim.snapshot import read_live_memory
@@ -63,12 +64,15 @@ class Outcome(Record, frozen=True):
     """A credential was removed, and that entry cannot be undone."""
     rejection: str | None = None
     """The event that closed the proposal. `events` are those that changed a file."""
+    keeping: str | None = None
+    """The event that recorded the keeps."""
 
 
 @dataclass(frozen=True)
 class _Request:
     proposal: Proposal
     approved: Sequence[Item]
+    kept: Sequence[Item]
     held: Mapping[str, str]
     ceilings: Mapping[str, int]
     secrets: frozenset[str]
@@ -97,16 +101,14 @@ def apply_answer(
     held = {
         item.name: problem for item in approved if (problem := _early_problem(host, item, pinned))
     }
+    keeps = [items[decision.name] for decision in answer.decisions if decision.action == "keep"]
     request = _Request(
-        proposal, approved, held, ceilings, secrets, over_ceiling, answer.rejects_the_rest
+        proposal, approved, keeps, held, ceilings, secrets, over_ceiling, answer.rejects_the_rest
     )
     written = change(host, lambda draft: _edit(draft, request))
     problems, files = written.result
 
-    keeps = [items[decision.name] for decision in answer.decisions if decision.action == "keep"]
-    if keeps:
-        update_choices(host, lambda now: _with_keeps(now, keeps))
-    edits = [event for event in written.events if event.action != REJECT]
+    edits = [event for event in written.events if event.action not in (KEEP, REJECT)]
     return Outcome(
         proposal=str(proposal.id),
         applied=tuple(
@@ -134,6 +136,7 @@ def apply_answer(
             "secret" in item.categories for item in approved if item.name not in problems
         ),
         rejection=next((event.id for event in written.events if event.action == REJECT), None),
+        keeping=next((event.id for event in written.events if event.action == KEEP), None),
     )
 
 
@@ -225,6 +228,9 @@ def _edit(draft: Draft, request: _Request) -> tuple[dict[str, str], dict[str, Co
     for store in files:
         if own := sorted((e for e in edits if e.item.store == store), key=lambda e: e.position):
             _write_store(draft, request, store, own, after[store])
+    if change_keeps(draft, (keep_key(item.store, item.digest) for item in request.kept)):
+        names = ", ".join(first_few([item.name for item in request.kept], 5))
+        draft.record(KEEP, names, proposal=request.proposal.id)
     if request.rejects_the_rest and not is_rejected:
         draft.record(REJECT, f"proposal {request.proposal.id}", proposal=request.proposal.id)
     return held, after
@@ -248,8 +254,3 @@ def _write_store(
         )
     draft.write_memory(store, file)
     draft.record("trim.apply", store, entries=changes, proposal=request.proposal.id)
-
-
-def _with_keeps(choices: Choices, keeps: Sequence[Item]) -> Choices:
-    keys = (keep_key(item.store, item.digest) for item in keeps)
-    return replace(choices, keeps=tuple(dict.fromkeys((*choices.keeps, *keys))))

@@ -1,15 +1,17 @@
 """What the owner has decided and we remember: pins, keeps and the hold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from memtend.core.records import Record, load_record, save_record
+from memtend.core.records import Record, decode_record, encode_record, load_record, save_record
 from memtend.core.text import printable
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.state import own_files
+from memtend.store.copies import stored_copy
+from memtend.store.draft import Draft, FileChange
 from memtend.text.secrets.find import redact
 from memtend.text.terms import coverage, terms_in
 from memtend.trim.snapshot import Entry
@@ -30,7 +32,7 @@ class Choices(Record, frozen=True):
     hold: str | None = None
     latest_proposal: str | None = None
     rejected_proposals: tuple[str, ...] = ()
-    """Those that an earlier release closed. A rejection is now an event in the ledger."""
+    """Those that format 1 closed without an event in the ledger."""
 
     def pinned(self, entries: Sequence[Entry]) -> set[Entry]:
         return {entry for pin in self.pins if (entry := _follow(pin, entries))}
@@ -53,6 +55,27 @@ def update_choices(host: Host, update: Callable[[Choices], Choices]) -> Choices:
         choices = update(read_choices(host))
         save_record(_path(host), choices)
     return choices
+
+
+def change_keeps(draft: Draft, added: Iterable[str], removed: Collection[str] = ()) -> bool:
+    """Change the keeps as part of the draft's next event. Tell whether that changes anything."""
+    path = _path(draft.host)
+    choices = _decoded(draft.read(path), path)
+    keeps = tuple(key for key in dict.fromkeys((*choices.keeps, *added)) if key not in removed)
+    if keeps != choices.keeps:
+        draft.write(path, encode_record(replace(choices, keeps=keeps)))
+    return keeps != choices.keeps
+
+
+def reverse_keeps(draft: Draft, change: FileChange) -> None:
+    """Take back the keeps that an event added or lifted, and no other choice."""
+    copies = (key and stored_copy(draft.host, key) for key in (change.before, change.after))
+    before, after = (_decoded(data or None, _path(draft.host)).keeps for data in copies)
+    change_keeps(draft, (key for key in before if key not in after), set(after) - set(before))
+
+
+def _decoded(data: bytes | None, path: Path) -> Choices:
+    return decode_record(data, Choices, path) if data else Choices()
 
 
 def set_hold(host: Host, reason: str | None) -> str | None:

@@ -13,6 +13,8 @@ from memtend.trim.snapshot import entry_name
 
 REJECT = "trim.reject"
 """The action of the event that closes a proposal."""
+KEEP = "trim.keep"
+"""The action of the event by which the owner keeps entries as they are."""
 
 
 class Progress(NamedTuple):

@@ -166,11 +166,6 @@ def _too_long(
 ) -> Iterator[str]:
     """Warn of each entry that is too long for the agent to work with."""
     for store, file in files.items():
-        if split := file.split():
-            yield (
-                f"{file_name(store)} is Markdown with no § lines, so it is one long entry. "
-                f"To see it split into {len(split.entries)} entries, run: memtend memory split"
-            )
         for index, text in enumerate(file.entries, 1):
             if host.enforces_ceilings and len(text) > ceilings[store]:
                 yield (
@@ -178,6 +173,11 @@ def _too_long(
                     f"the whole ceiling, so {host.agent.title()} refuses to replace or remove "
                     f"anything in {file_name(store)}. Split it with lines that hold only §."
                 )
+        if split := file.split():
+            yield (
+                f"{file_name(store)} is Markdown with no § lines, so it is one long entry. "
+                f"To see it split into {len(split.entries)} entries, run: memtend memory split"
+            )
 
 
 def read_live_memory(host: Host) -> LiveMemory:
