@@ -166,6 +166,18 @@ def test_a_reply_that_cannot_be_used(api, forecast, answer, cause):
     assert forecast().data["cause"] == cause
 
 
+@pytest.mark.parametrize(
+    ("encoding", "charset"),
+    [("latin-1", "iso-8859-1"), ("utf-8", "nonsense"), ("utf-8-sig", "utf-8"), ("utf-16", "")],
+)
+def test_a_reply_is_decoded_by_its_charset_or_its_mark(home, api, encoding, charset):
+    headers = {"Content-Type": f"application/json; charset={charset}"}
+    api.behaviour = lambda _: (200, '{"city": "Tromsø"}'.encode(encoding), headers)
+    home.runnable("city", "{{ response.city }}", kind="template", request={"url": api.base})
+    home.run("drift", "accept", "--all")
+    assert home.run("skills", "run", "city").data["output"] == "Tromsø"
+
+
 def test_a_slow_drip_ends_at_the_time_limit(api, forecast, monkeypatch):
     monkeypatch.setattr(limits, "REQUEST_SECONDS", 0.3)
     api.behaviour = NOT_DRIFT["timeout"].api

@@ -193,6 +193,14 @@ def test_the_report(home):
     }
 
 
+@pytest.mark.parametrize("code", ["~~~\nPATH\n~~~", "    PATH", "````\n```\nPATH\n```\n````"])
+def test_a_path_in_any_code_block_is_no_broken_link(home, code):
+    example = code.replace("PATH", "references/example.md")
+    home.skill("linked", f"Like this:\n\n{example}\n\nSee references/gone.md.")
+    links = sweep(home).data["report"]["brokenLinks"]
+    assert links == [{"name": "linked", "link": "references/gone.md"}]
+
+
 @pytest.mark.parametrize("spelling", ["ops:old", "ops/old/", "SKILLS/ops/old", "/old"])
 def test_a_job_keeps_its_skill_however_it_names_it(home, spelling):
     aged(home, "old", 200)

@@ -1,14 +1,20 @@
-"""Find skills: list them, search them, or look at one."""
+"""Find skills: list them, search them, look at one, or offer the runnable ones as tools."""
 
-from functools import cache
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import is_storable
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
+from memtend.hosts.skills.recipe import PLAIN, Recipe, RecipeError
+from memtend.hosts.skills.skill_file import checked_recipe
+from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.library import Library, Problem, Skill
 from memtend.skills.settings import admit
 from memtend.text.front_matter import split_front_matter
@@ -44,7 +50,6 @@ def skill_search(
 def search_library(library: Library, query: str, limit: int, *, everything: bool) -> Listing:
     from memtend.search.index import Index
 
-    host = library.host
     if not query.strip() or not is_storable(query) or limit < 1:
         raise MemtendError(
             "ERR_INVALID_FLAG",
@@ -52,7 +57,7 @@ def search_library(library: Library, query: str, limit: int, *, everything: bool
             'Try: memtend skills search "deploy staging"',
         )
     entries = {entry.name: entry for entry in library.entries}
-    searcher = Index(host.cache / "skills", _WEIGHTS).showing(
+    searcher = Index(library.host.cache / "skills", _WEIGHTS).showing(
         {name: entry.digest for name, entry in entries.items()},
         lambda name: (name, entries[name].description, _body(entries[name])),
     )
@@ -62,13 +67,8 @@ def search_library(library: Library, query: str, limit: int, *, everything: bool
     names = [query.strip(), *(hit.key for hit in searcher.search(query, limit + unlisted))]
     found = (library.skill(entries[name]) for name in dict.fromkeys(names) if name in entries)
     skills = [skill for skill in found if skill.enabled or everything][:limit]
-    return Listing(
-        tuple(
-            replace(s, snippet=_snippet(entries[s.name], query, library.secrets)) for s in skills
-        ),
-        tuple(library.problems()),
-        tuple(library.warnings),
-    )
+    shown = (replace(s, snippet=_snippet(entries[s.name], query, library.secrets)) for s in skills)
+    return Listing(tuple(shown), tuple(library.problems()), tuple(library.warnings))
 
 
 def show_skill(host: Host, name: str) -> Listing:
@@ -107,3 +107,54 @@ def _snippet(entry: Entry, query: str, known: frozenset[str]) -> str:
     if start:
         text = f"…{text}"
     return text if len(text) <= _SNIPPET_CHARS else f"{text[: _SNIPPET_CHARS - 1]}…"
+
+
+class Offer(NamedTuple):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    only_gets: bool
+    """Neither it nor a step of it sends any other request."""
+
+
+def offers(library: Library) -> Iterator[Offer]:
+    """List the runnable skills, as their approved text describes them."""
+    approved: dict[str, tuple[str, Recipe]] = {}
+    for entry in library.entries:
+        is_plain = entry.kind == PLAIN and library.approvals.accepted(entry) == entry.digest
+        if is_plain or entry.is_archived or library.is_disabled(entry):
+            continue
+        try:
+            description, recipe = _read(library.approvals.text(entry))
+        except (MemtendError, RecipeError):
+            continue  # a run by name says why
+        if recipe.kind != PLAIN:
+            approved[entry.name] = description, recipe
+    only_gets = _only_gets(library, {name: recipe for name, (_, recipe) in approved.items()})
+    for name, (description, recipe) in sorted(approved.items()):
+        yield Offer(name, description, recipe.parameters, name in only_gets)
+
+
+@lru_cache(maxsize=4096)
+def _read(text: str) -> tuple[str, Recipe]:
+    """Give a skill's description and recipe. It is cached, as a server asks every second."""
+    skill = split_skill(text)
+    return skill.description, checked_recipe(skill)
+
+
+def _only_gets(library: Library, recipes: Mapping[str, Recipe]) -> set[str]:
+    def is_safe(step: str) -> bool:
+        entry = library.lookup(step)
+        return entry is not None and (
+            entry.name in safe if entry.name in recipes else entry.kind == PLAIN
+        )
+
+    safe: set[str] = set()
+    for _ in range(limits.SKILL_DEPTH):
+        safe = {
+            name
+            for name, recipe in recipes.items()
+            if recipe.request is None or recipe.request.method == "GET"
+            if all(is_safe(step.skill) for step in recipe.steps)
+        }
+    return safe

@@ -80,9 +80,7 @@ def _output(library: Library, calls: Sequence[Call]) -> str:
 def skill_report(host: Host, name: str, error: str | None) -> Reported:
     """Count how following a plain skill went: well, or with this error."""
     library = Library(host)
-    entry = library.find(name)
-    if was_deleted(library.record(entry)):
-        entry = library.find_live(name)
+    entry = library.find_usable(name)
     if entry.kind != PLAIN:
         raise MemtendError(
             "ERR_INVALID_FLAG",

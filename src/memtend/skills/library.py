@@ -20,7 +20,7 @@ from memtend.hosts.library import Entry, Usage
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.skills.catalog import describe_text, read_catalog
 from memtend.hosts.skills.recipe import PLAIN
-from memtend.hosts.skills.usage import count_in, key_of
+from memtend.hosts.skills.usage import count_in, key_of, was_deleted
 from memtend.hosts.staged import FOREGROUND, Staged
 from memtend.skills.approval import Approvals
 from memtend.store import pending
@@ -145,6 +145,11 @@ class Library:
                 f"Bring it back with: memtend skills restore {entry.name}",
             )
         return entry
+
+    def find_usable(self, name: str) -> Entry:
+        """Find a skill that is live, or was archived only by age, so that a use revives it."""
+        entry = self.find(name)
+        return self.find_live(name) if was_deleted(self.record(entry)) else entry
 
     def draft_named(self, name: str) -> Entry | None:
         return next((entry for entry in self.drafts if name in (entry.name, entry.folder)), None)

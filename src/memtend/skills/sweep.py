@@ -91,8 +91,8 @@ def _age(
     library, usage = Library(draft.host), read_usage(draft)
     if errors := library.host_library.installer_errors():
         raise errors[0]
-    assert library.host_library.usage_file is not None
-    folders, file = SkillFolders(draft.host), library.host_library.usage_file.path
+    folders, file = SkillFolders(draft.host), library.host_library.usage_file
+    assert file is not None
     changes, skipped = [], []
     for entry, state in _ageing(library, jobs):
         key = key_of(usage, library.names(entry))
@@ -101,7 +101,9 @@ def _age(
             continue
         usage[key] = _without_future_times(usage[key])
         if (last_use := _last_use(entry, usage[key])) is None:
-            skipped.append(f"{entry.name} stays: a time of its use in {file.name} cannot be read.")
+            skipped.append(
+                f"{entry.name} stays: a time of its use in {file.path.name} cannot be read."
+            )
             continue
         unused = now - last_use
         to: State = "stale" if unused >= policy.stale_after else "active"

@@ -110,11 +110,8 @@ class SkillFolders:
         is_asset = len(parts) > 1 and parts[0] in ASSET_FOLDERS
         is_plain = name.isprintable() and "\\" not in name and ".." not in parts
         is_plain = is_plain and not self._is_credential(name)
-        if (
-            not (is_asset or parts == (SKILL_FILE,))
-            or not is_plain
-            or max(len(p.encode()) for p in parts) > _LONGEST_SEGMENT
-        ):
+        is_plain = is_plain and all(len(part.encode()) <= _LONGEST_SEGMENT for part in parts)
+        if not is_plain or not (is_asset or parts == (SKILL_FILE,)):
             folders = ", ".join(sorted(ASSET_FOLDERS))
             raise invalid(
                 f"{name[:80]!r} is not a file of the skill",

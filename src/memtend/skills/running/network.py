@@ -18,6 +18,7 @@ from urllib.parse import quote, urljoin, urlsplit
 
 from memtend import __version__
 from memtend.core import limits
+from memtend.core.text import encoding_of, printable
 from memtend.hosts.skills.recipe import Origin, origin_of
 from memtend.skills.running.failure import fail
 from memtend.skills.running.request import URL_SYNTAX, Outgoing
@@ -160,10 +161,10 @@ def _text(response: http.client.HTTPResponse) -> str:
     if len(data) > limits.REPLY_BYTES:
         raise fail("limit", f"the reply is over the limit of {limits.REPLY_BYTES // 1024:,} KiB")
     try:
-        text = data.decode(response.headers.get_content_charset() or "utf-8", "replace")
-    except (LookupError, ValueError):
+        text = data.decode(response.headers.get_content_charset() or encoding_of(data), "replace")
+    except (LookupError, ValueError):  # the server names no charset that Python has
         text = data.decode(errors="replace")
-    return text.encode(errors="replace").decode().lstrip("\ufeff")
+    return printable(text).lstrip("\ufeff")
 
 
 def is_public(address: str) -> bool:

@@ -14,7 +14,6 @@ from memtend.hosts.skills.placeholders import TooLargeError, fill, fill_text, pa
 from memtend.hosts.skills.recipe import PLAIN, Recipe, RecipeError, Request, Step
 from memtend.hosts.skills.skill_file import checked_recipe
 from memtend.hosts.skills.skill_text import split_skill
-from memtend.hosts.skills.usage import was_deleted
 from memtend.skills.library import Library
 from memtend.skills.running import network, reply
 from memtend.skills.running.arguments import (
@@ -64,9 +63,7 @@ class Runner:
     _deadline: float = field(default_factory=lambda: time.monotonic() + limits.SKILL_SECONDS)
 
     def run(self, name: str, arguments: Mapping[str, Any]) -> Call:
-        entry = self.library.find(name)
-        if entry.is_archived and was_deleted(self.library.record(entry)):
-            self.library.find_live(name)
+        entry = self.library.find_usable(name)
         if self.library.is_disabled(entry):
             problem = f"The skill {entry.name} is listed in skills.disabled."
             raise MemtendError("ERR_DISABLED", problem, "The owner can take it off that list.")
