@@ -4,10 +4,11 @@ An edit replaces the lines of one entry. Every other byte stays as it is.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import zip_longest
+from itertools import count, zip_longest
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -29,12 +30,16 @@ _FIXED_KINDS = ("fence", "code", "table", "html", "heading")
 
 class Block(NamedTuple):
     kind: str
-    """As `text.markdown` names it, or "gap" for blank lines and front matter."""
+    """As `text.markdown` names it, or "gap" for a line that is blank or front matter."""
     source: str
     """Its lines as they are stored."""
     headings: tuple[str, ...] = ()
     entry: str = ""
     """Its text without marker and indent. Empty if it is no entry."""
+
+
+_BULLET = Block("item", "- x")
+"""The layout of an entry that has no other to copy."""
 
 
 @dataclass(frozen=True)
@@ -83,62 +88,52 @@ class MarkdownFile(Contents):
         for position, text in edits.items():
             place = self._places[position]
             blocks[place] = _reworded(self.blocks[place], text, self._line_end) if text else None
-            if not text and self._is_spaced(place):
+            is_followed = any(block.entry for block in self.blocks[place + 2 : place + 3])
+            if not text and is_followed and self._is_spaced(place):
+                # In a spaced list the blank line goes with its entry.
                 blocks[place + 1] = None
         return replace(self, blocks=tuple(filter(None, blocks)))
 
     def _is_spaced(self, place: int) -> bool:
-        """Whether blank lines set an entry apart from the next one, and so belong to it."""
-        around = self.blocks[place - 1 : place + 3] if place else ()
-        if len(around) < 4:
-            return False
-        before, _, after, following = around
-        return before.kind == "gap" and not after.source.strip() and bool(following.entry)
+        """Whether a block has a blank line on each side."""
+        before, after = self.blocks[max(0, place - 1) : place], self.blocks[place + 1 : place + 2]
+        return [block.kind for block in (*before, *after)] == ["gap", "gap"]
 
     def inserted(self, position: int, text: str, like: tuple[Self, int] | None = None) -> Self:
         if like:
-            earlier, was_at = like
-            model = earlier.blocks[earlier._places[was_at]]
-            place = self._place_like(earlier, was_at)
+            earlier, was_at = like[0], like[0]._places[like[1]]
+            model, is_spaced = earlier.blocks[was_at], earlier._is_spaced(was_at)
+            place = self._place_after(earlier.blocks[:was_at])
         else:
-            model = Block("item", "- x")
+            model, is_spaced = _BULLET, False
             place = self._places[position - 1] + 1 if position else len(self.blocks)
         block = _ended(_reworded(model, text, self._line_end), self._line_end)
         before, after = list(self.blocks[:place]), list(self.blocks[place:])
         gap = Block("gap", self._line_end)
         if before and before[-1].source != _BOM:
             before[-1] = _ended(before[-1], self._line_end)
-            before += [gap] if _needs_gap(before[-1], block) else []
-        is_spaced = like is not None and like[0]._is_spaced(like[0]._places[like[1]])
-        if after and (_needs_gap(block, after[0]) or (is_spaced and after[0].entry)):
+            if _needs_gap(before[-1], block):
+                before.append(gap)
+        if after and (_needs_gap(block, after[0]) or (is_spaced and after[0].kind != "gap")):
             after.insert(0, gap)
         return replace(self, blocks=(*before, block, *after))
 
-    def _place_like(self, earlier: Self, position: int) -> int:
-        """Find where an entry of an earlier version belongs: after what led up to it there."""
-        was_at = earlier._places[position]
-        places: dict[tuple[str, tuple[str, ...]], int] = {}
-        for place, block in enumerate(self.blocks):
-            places.setdefault((block.source.rstrip(), block.headings), place)
-        for block in reversed(earlier.blocks[:was_at]):
-            key = block.source.rstrip(), block.headings
-            if block.kind != "gap" and key in places:
-                place = places[key] + 1
-                break
-        else:
-            place = 1 if self.blocks and self.blocks[0].kind == "gap" else 0
-        had_gap = was_at > 0 and earlier.blocks[was_at - 1].kind == "gap"
-        has_gap = place < len(self.blocks) and self.blocks[place].kind == "gap"
-        if had_gap and has_gap and self.blocks[place].source == earlier.blocks[was_at - 1].source:
-            return place + 1
-        return place
+    def _place_after(self, preceding: Sequence[Block]) -> int:
+        """Find the place behind the last of an entry's former predecessors that is still there."""
+        places = dict(zip(_identities(self.blocks), count()))
+        former = reversed(list(zip(_identities(preceding), preceding, strict=True)))
+        last = next((places[k] for k, block in former if block.kind != "gap" and k in places), None)
+        if last is None:
+            return _gaps_at_start(self.blocks)
+        gaps = _gaps_at_start(preceding[::-1]), _gaps_at_start(self.blocks[last + 1 :])
+        return last + 1 + min(gaps)
 
     def problem(self, position: int | None, text: str) -> str | None:
         if not text.strip():
             return "it is empty"
         if not is_storable(text):
             return "it holds bytes that are not text"
-        old = Block("item", "- x") if position is None else self.blocks[self._places[position]]
+        old = _BULLET if position is None else self.blocks[self._places[position]]
         new = _reworded(old, text, "\n")
         if _outline_of(_cut(new.source)) != _outline_of([new]):
             return f"Markdown would not read it as one {old.kind.replace('item', 'bullet')}"
@@ -181,8 +176,7 @@ def _cut(text: str) -> Iterator[Block]:
     done, lead_in = 0, ""
     titles: dict[int, str] = {}
     for found in read_outline(text).top_level:
-        if found.start > done:
-            yield Block("gap", text[done : found.start])
+        yield from (Block("gap", line) for line in _LINE.findall(text, done, found.start))
         source, done = text[found.start : found.end], found.end
         entry = _entry_in(found.kind, source)
         if found.kind == "heading":
@@ -194,8 +188,7 @@ def _cut(text: str) -> Iterator[Block]:
             entry = "" if lead_in else entry
         headings = (*titles.values(), lead_in) if lead_in else tuple(titles.values())
         yield Block(found.kind, source, headings, entry)
-    if done < len(text):
-        yield Block("gap", text[done:])
+    yield from (Block("gap", line) for line in _LINE.findall(text, done))
 
 
 def _outline_of(blocks: Iterable[Block]) -> list[tuple[str, str]]:
@@ -244,6 +237,19 @@ def _reworded(block: Block, text: str, line_end: str) -> Block:
 def _ended(block: Block, line_end: str) -> Block:
     is_ended = block.source.endswith(("\r", "\n"))
     return block if is_ended else block._replace(source=block.source + line_end)
+
+
+def _identities(blocks: Iterable[Block]) -> Iterator[tuple[object, ...]]:
+    """Name each block so that it is known in another version: by text, headings and turn."""
+    seen: Counter[object] = Counter()
+    for block in blocks:
+        key = block.source.rstrip(), block.headings
+        seen[key] += 1
+        yield key, seen[key]
+
+
+def _gaps_at_start(blocks: Sequence[Block]) -> int:
+    return next((at for at, block in enumerate(blocks) if block.kind != "gap"), len(blocks))
 
 
 def _needs_gap(first: Block, second: Block) -> bool:
