@@ -1,4 +1,4 @@
-"""Who is acting, and through which surface. Each surface says so once, and every event takes it."""
+"""Track who is acting, and through which surface. Each surface says so once, for every event."""
 
 import getpass
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The real clock, and the time that a user asks us to judge by."""
+"""Read the real clock, and the time that a user asks us to judge by."""
 
 import os
 from datetime import UTC, datetime, timedelta

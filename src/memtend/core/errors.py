@@ -63,7 +63,7 @@ def storage_error(error: OSError) -> MemtendError:
 
 
 def explained(error: Exception) -> MemtendError:
-    """For work that goes on after any failure. A bug's own text may quote a secret."""
+    """Turn any failure into a MemtendError. A bug's text is left out: it may quote a secret."""
     if isinstance(error, MemtendError):
         return error
     if isinstance(error, OSError):

@@ -32,7 +32,7 @@ else:
 
 
 def read_bytes(path: Path, limit: int) -> bytes | None:
-    """The file's content, or None if there is no such file. Unreadable is never taken for empty."""
+    """Read a file, or give None if there is none. Unreadable is never taken for empty."""
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise MemtendError(
@@ -56,7 +56,7 @@ def read_bytes(path: Path, limit: int) -> bytes | None:
 
 
 def _refuse_broken_link(path: Path) -> None:
-    """A volume that is not mounted must not pass for an empty memory, or for an open gate."""
+    """Refuse a broken link: an unmounted volume must not pass for empty memory or an open gate."""
     for link in (path, path.parent):
         if link.is_symlink() and not link.exists():
             raise MemtendError(
@@ -83,7 +83,7 @@ def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
 
 
 def staging_path(path: Path) -> Path:
-    """A fresh name beside the real file, so that a rename is atomic and a symlink survives."""
+    """Name a new file beside the real one, so that a rename is atomic and a symlink survives."""
     return path.resolve().with_name(f".{os.urandom(6).hex()}{TEMPORARY_SUFFIX}")
 
 
@@ -151,7 +151,7 @@ def open_private(path: str, flags: int) -> int:
 
 
 def copy_owner(source: Path, path: Path) -> None:
-    """A file that root made would lock the agent out of its own profile."""
+    """Give `path` the owner of `source`. A file that root made would lock the agent out."""
     if not hasattr(os, "chown"):
         return
     wanted, actual = source.stat(), path.stat()
@@ -177,7 +177,7 @@ def sync_folder(folder: Path) -> None:
 def locked(
     path: Path, seconds: float | None = None, busy: MemtendError | None = None
 ) -> Iterator[None]:
-    """`busy` is raised if it is still held after so many seconds."""
+    """Hold a lock as Hermes does: flock on a file that stays. Raise `busy` after `seconds`."""
     make_folder(path.parent)
     is_new = not path.exists()
     with open(path, "ab+", opener=open_private) as file:

@@ -12,7 +12,7 @@ _PLACE = re.compile(r"JSON is malformed: (.*) \(byte (\d+)\)")
 
 
 def compact_json(value: object) -> str:
-    """Of plain values. A byte of a file's name that is not text becomes a question mark."""
+    """Write plain values as JSON. A byte of a file's name that is not text becomes a "?"."""
     try:
         return msgspec.json.encode(value).decode()
     except UnicodeEncodeError:
@@ -26,7 +26,7 @@ def without_nulls(value: Any) -> Any:
 
 
 def parse_json(text: str, first_line: int = 1) -> Any:
-    """Raises ValueError, which names a line but never quotes it."""
+    """Parse JSON, or raise a ValueError that names a line but never quotes it."""
     try:
         return msgspec.json.decode(text)
     except RecursionError:

@@ -24,7 +24,7 @@ def read_switch(value: object, *, unset: bool | None = None) -> bool | None:
 
 
 def split_command(line: str) -> list[str]:
-    r"""Its words. Raises ValueError for an open quote.
+    r"""Split a command line into words, with no shell. Raises ValueError for an open quote.
 
     A backslash is no escape on Windows, nor in a line with a bare path such as C:\tools, which
     WSL hands to a Windows program.

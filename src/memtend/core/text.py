@@ -1,4 +1,4 @@
-"""Bytes to text, and text to a hash."""
+"""Turn bytes into text and back, and hash either."""
 
 import codecs
 import hashlib
@@ -32,7 +32,7 @@ def encoding_of(data: bytes) -> str:
 
 
 def decode(data: bytes, path: Path) -> str:
-    """The file's text with LF line ends. Other encodings are refused: a guess could corrupt it."""
+    """Give a file's text with LF line ends. No encoding is guessed, as that could corrupt it."""
     try:
         text = data.decode(encoding_of(data))
     except UnicodeDecodeError as error:
@@ -49,7 +49,7 @@ def decode(data: bytes, path: Path) -> str:
 
 @lru_cache(maxsize=256)
 def readable(data: bytes | None) -> str | None:
-    """A file's text for showing. Anything else is described, so that a change to it still shows."""
+    """Give a file's text for showing. Anything else is described, so that a change shows."""
     try:
         return None if data is None else decode(data, _NOWHERE)
     except MemtendError:
@@ -57,7 +57,7 @@ def readable(data: bytes | None) -> str | None:
 
 
 def encode_like(text: str, original: bytes) -> bytes:
-    """As UTF-8, with the line ends and byte-order mark that the file had."""
+    """Encode as UTF-8, with the line ends and byte-order mark that the file had."""
     if uses_crlf(original):
         text = text.replace("\n", "\r\n")
     return text.encode("utf-8-sig" if original.startswith(codecs.BOM_UTF8) else "utf-8")
@@ -68,12 +68,12 @@ def uses_crlf(data: bytes) -> bool:
 
 
 def usual_slip(line: str) -> str | None:
-    """What pasting leaves in a line of JSON or YAML, and the eye passes over."""
+    """Name what pasting leaves in a line of JSON or YAML, and the eye passes over."""
     return next((slip for pattern, slip in _SLIPS.items() if pattern.search(line)), None)
 
 
 def printable(name: str) -> str:
-    """A file name or an argument may hold bytes that are not text."""
+    """Replace the bytes that are not text, which a file name or an argument may hold."""
     return name.encode(errors="replace").decode()
 
 

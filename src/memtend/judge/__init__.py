@@ -1,1 +1,1 @@
-"""Text in, findings out. Nothing here touches a profile."""
+"""Judge texts: compare them, verify a rewrite, find rot. Nothing here touches a host's files."""

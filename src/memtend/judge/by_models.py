@@ -1,4 +1,4 @@
-"""The judge with local models. They settle what the rules cannot, and the rules keep a veto."""
+"""Judge with local models. They settle what the rules cannot, and the rules keep a veto."""
 
 from collections.abc import Iterable, Sequence
 from itertools import compress
@@ -40,7 +40,7 @@ _Pair = tuple[str, str]
 
 
 class ModelJudge(Judge):
-    """If a model fails, it says why in `warning` and goes on by rules."""
+    """A judge with local models. If one fails, it says why in `warning` and goes on by rules."""
 
     def __init__(self, models: Path) -> None:
         super().__init__()
@@ -183,7 +183,7 @@ class _Question:
 
 
 def _closest_part(text: str, claim: str) -> Contrast:
-    """The claim, set against the clause or phrase of `text` that differs least from it."""
+    """Contrast the claim with the clause or phrase of `text` that differs least from it."""
     clauses = Statement(text).clauses
     parts = [text, *(part.text for clause in clauses for part in (clause, *clause.phrases))]
     contrasts = (Contrast(read(part), read(claim)) for part in parts)
@@ -191,7 +191,7 @@ def _closest_part(text: str, claim: str) -> Contrast:
 
 
 def _keeps_values(text: str, claim: str) -> bool:
-    """Names are left to the models, as another language spells them differently."""
+    """Whether the text has the claim's values. Names are left to the models, which translate."""
     source = Passage(text)
     return all(source.holds(fact) for fact in Passage(claim).facts if fact.kind != "name")
 

@@ -58,7 +58,7 @@ def by_rules(a: str, b: str) -> Comparison:
 
 
 def without_common_sentences(a: str, b: str) -> tuple[str, str]:
-    """What is left to judge. In a long text, a small difference is easily overlooked."""
+    """Drop the sentences that both have. In a long text, a small difference is overlooked."""
     ours, theirs = _SENTENCE_END.split(a.strip()), _SENTENCE_END.split(b.strip())
     common = set(ours).intersection(filter(None, theirs))
     if not common:
@@ -91,7 +91,7 @@ class Contrast:
         return all(token.key in _SLIGHT for token in (*self.ours.values(), *self.theirs.values()))
 
     def lost(self) -> tuple[str, ...]:
-        """The hard facts of the first statement that the second lacks."""
+        """List the hard facts of the first statement that the second lacks."""
         gone = (
             token
             for token in self.ours.values()
@@ -107,7 +107,7 @@ class Contrast:
         return token.key in self.b.counts and self.b.spellings.get(token.key, spelling) == spelling
 
     def is_rewording(self) -> bool:
-        """The same tokens, in an order and with grammar that keep the sense."""
+        """Whether both have the same tokens, in an order and with grammar that keep the sense."""
         a, b = self.a, self.b
         has_same_mood = a.is_duty == b.is_duty or (b if a.is_duty else a).is_order
         return (
@@ -120,7 +120,7 @@ class Contrast:
         )
 
     def is_swap(self) -> bool:
-        """The same tokens, with two of them in each other's roles."""
+        """Whether both have the same tokens, with two of them in each other's roles."""
         if self.ours or self.theirs:
             return False
         moved = (self.a.tokens[run.here] for run in self.runs if run.here != run.there)
@@ -128,7 +128,7 @@ class Contrast:
         return order.trades_places(self.a, self.b) or (is_exchange and order.is_reversed(self.runs))
 
     def is_denial(self) -> bool:
-        """One denies what the other says, or a part of it."""
+        """Whether one denies what the other says, or a part of it."""
         if not self.is_negated or self.a.is_past != self.b.is_past:
             return False
         denial, claim = self.ours, self.theirs
@@ -140,7 +140,7 @@ class Contrast:
         return said == ["not"] and len(extra) < self.shared and not is_narrower
 
     def has_rival_values(self) -> bool:
-        """One slot of one subject is filled in two ways."""
+        """Whether one slot of one subject is filled in two ways."""
         if self.is_negated or not self.shared:
             return False
         if rivals := self.rivals():
@@ -157,7 +157,7 @@ class Contrast:
         return self._is_one_slot() and self._is_exclusive(min(self.ours), min(self.theirs))
 
     def rivals(self) -> list[tuple[int, int]]:
-        """The positions of two amounts of one kind, or of two words that exclude each other."""
+        """Find the positions of two amounts of one kind, or of words that exclude each other."""
         if len(self.ours) * len(self.theirs) > 400:
             return []
         return [
@@ -253,14 +253,14 @@ def _takes_one(reading: Reading, at: int, is_rival: bool) -> bool:
 
 
 def rival_facts(one: Passage, other: Passage) -> list[tuple[Fact, Fact]]:
-    """Pairs of values of one kind, where each text has one that the other lacks."""
+    """Find pairs of values of one kind, where each text has one that the other lacks."""
     ours = [fact for fact in one.facts if not other.holds(fact)]
     theirs = {_family(fact): fact for fact in other.facts if not one.holds(fact)}
     return [(fact, theirs[_family(fact)]) for fact in ours if _family(fact) in theirs]
 
 
 def are_near_twins(one: Passage, other: Passage) -> bool:
-    """Alike in wording but about different things or values, so that both may be true."""
+    """Whether they are worded alike but about different things, so that both may be true."""
     if rival_facts(one, other) or in_different_scopes(one, other) or differ_in_case(one, other):
         return True
     if one.terms == other.terms:
@@ -279,7 +279,7 @@ def are_near_twins(one: Passage, other: Passage) -> bool:
 
 
 def differ_in_case(one: Passage, other: Passage) -> bool:
-    """Each has a value that the other spells in another case, as -d and -D, or MB and Mb."""
+    """Whether they spell a value in different cases, as -d and -D, or MB and Mb."""
     ours, theirs = case_sensitive(one.tokens), case_sensitive(other.tokens)
     return not set(map(str.lower, ours - theirs)).isdisjoint(map(str.lower, theirs - ours))
 
@@ -290,7 +290,7 @@ def in_different_scopes(one: Passage, other: Passage) -> bool:
 
 
 def are_opposites(one: Passage, other: Passage) -> bool:
-    """The same words, but only one of the two is negated."""
+    """Whether they have the same words, and only one of the two is negated."""
     return (
         bool(one.terms)
         and weight(one.terms ^ other.terms) <= 1

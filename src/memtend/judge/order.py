@@ -1,4 +1,4 @@
-"""Two statements have words in common, in another order. Does that change the sense?"""
+"""Tell whether the sense changes when two statements have their words in another order."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ class Run(NamedTuple):
 
 
 def align(a: Reading, b: Reading) -> list[Run]:
-    """In the order of `a`. Empty for texts too long to align."""
+    """Match the runs of tokens that both have, in the order of `a`. Too long a text has none."""
     if a.keys == b.keys:
         return [Run(0, 0, len(a.keys))]
     if max(len(a.keys), len(b.keys)) > limits.REORDERED_WORDS:
@@ -58,7 +58,7 @@ def align(a: Reading, b: Reading) -> list[Run]:
 
 
 def matched(a: Reading, b: Reading, runs: list[Run]) -> Iterator[tuple[int, Token, Token]]:
-    """Each token with its match, after its place in their run."""
+    """Yield each token with its match, after its place in their run."""
     for run in runs:
         for step in range(run.size):
             yield step, a.tokens[run.here + step], b.tokens[run.there + step]
@@ -90,7 +90,7 @@ def is_reversed(runs: list[Run]) -> bool:
 
 
 def keeps_sense(a: Reading, b: Reading, runs: list[Run]) -> bool:
-    """For two statements of the same tokens: whether each move is of a kind known to be safe."""
+    """Whether each move between two statements of the same tokens is of a safe kind."""
     if not 0 < len(runs) <= _MOST_RUNS:
         return False
     # Beside a negation, even a comma counts: "No, deploy it".
@@ -105,7 +105,7 @@ def keeps_sense(a: Reading, b: Reading, runs: list[Run]) -> bool:
 
 
 def _places(reading: Reading) -> dict[tuple[str, bool], str]:
-    """For each word that occurs once, and whether it tells a time: what stands just before it."""
+    """Map each word that occurs once, and whether it tells a time, to what stands before it."""
     places, before = {}, ""
     for token in reading.tokens:
         if reading.counts[token.key] == 1 and token.kind != "mark":
@@ -144,7 +144,7 @@ def has_same_owners(a: Reading, b: Reading) -> bool:
 
 
 def _may_cross(a: Reading, b: Reading, first: Run, second: Run) -> bool:
-    """`first` comes before `second` in `a`, and after it in `b`."""
+    """Whether `first` may come before `second` in `a`, and after it in `b`."""
     x, y = a.tokens[first.here], a.tokens[second.here]
     seams = y.gap, b.tokens[first.there].gap
     if _is_sentence(a, b, first) and _is_sentence(a, b, second):

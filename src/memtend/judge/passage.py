@@ -55,7 +55,7 @@ class Passage:
         self._found: dict[hints.Cue, str | None] = {}
 
     def has(self, cue: hints.Cue) -> str | None:
-        """The first of the cue's phrases that occurs here."""
+        """Give the first of the cue's phrases that occurs here."""
         if cue not in self._found:
             self._found[cue] = cue.first_in(self.spaced)
         return self._found[cue]
@@ -70,7 +70,7 @@ class Passage:
 
     @cached_property
     def spaced(self) -> str:
-        """Where cues are looked for: the prose, as /srv/must-keep states no rule."""
+        """The prose in which cues are looked for. A path such as /srv/must-keep is left out."""
         prose = _ADDRESS.sub(" ", self.text) if "/" in self.text else self.text
         return hints.spaced(self.words if prose == self.text else split_words(prose))
 
@@ -88,7 +88,7 @@ class Passage:
 
     @cached_property
     def prose_terms(self) -> frozenset[str]:
-        """Without values, and the words inside paths, which a whole project has in common."""
+        """The terms without values and the words inside paths, which a whole project shares."""
         return frozenset(terms_of(t for t in self.tokens if t.kind in ("word", "name", "mark")))
 
     @cached_property
@@ -98,7 +98,7 @@ class Passage:
 
     @cached_property
     def fact_keys(self) -> frozenset[str]:
-        """With each amount also as its bare number."""
+        """The keys of the facts, with each amount also as its bare number."""
         numbers = (fact.text for fact in self.facts if fact.kind == "number")
         bare = (digits for text in numbers for digits in _NUMBER.findall(text.replace(",", "")))
         return frozenset([*(fact.key for fact in self.facts), *bare])
@@ -109,7 +109,7 @@ class Passage:
         return frozenset(POLARITY[token.key] for token in self.tokens if token.key in POLARITY)
 
     def polar_words(self, sense: str) -> list[str]:
-        """Its words for one of those three."""
+        """List its words for "not", "only" or "always"."""
         return [fold(token.text) for token in self.tokens if POLARITY.get(token.key) == sense]
 
     @property
@@ -118,7 +118,7 @@ class Passage:
 
     @property
     def is_rule(self) -> bool:
-        """A standing rule or a preference: what the agent must know without looking it up."""
+        """Whether it is a rule or a preference, which the agent must know without a look-up."""
         return bool(self.has(hints.RULE) or self.has(hints.PREFERENCE))
 
     @property
@@ -144,7 +144,7 @@ class Passage:
 
 
 def lost_facts(original: Passage, new: Passage) -> list[str]:
-    """The hard facts of `original` that `new` lacks, negations and words like "only" included."""
+    """List the hard facts of `original` that `new` lacks, with words like "not" and "only"."""
     lost = [fact.text for fact in original.facts if not new.holds(fact)]
     for sense in ("not", "only", "always") if original.polarity else ():
         had, has = original.polar_words(sense), new.polar_words(sense)
@@ -179,7 +179,7 @@ def _identifier(text: str) -> Fact | None:
 
 
 def _is_amount(tokens: list[Token], at: int) -> bool:
-    """False for the number of a step, and for "one", which is as often an article."""
+    """Whether a number is no step's number and no "one", which is as often an article."""
     token, following = tokens[at], tokens[at + 1 : at + 3]
     if not token.text.isdigit():
         return token.key != "1"
@@ -232,7 +232,7 @@ class Statement(Passage):
         return frozenset(range(len(self.clauses)))
 
     def without(self, cut: Collection[int]) -> str:
-        """The text with those clauses left out, and otherwise unchanged."""
+        """Give the text with those clauses left out, and otherwise unchanged."""
         kept = [number for number in range(len(self.clauses)) if number not in cut]
         if not kept or len(kept) == len(self.clauses):
             return self.text if kept else ""
@@ -249,7 +249,7 @@ class Statement(Passage):
         return "; ".join(self.clauses[number].text for number in sorted(numbers))
 
     def window(self, numbers: Collection[int]) -> Passage:
-        """Those clauses under the label, which gives them their topic."""
+        """Give those clauses under the label, which gives them their topic."""
         return Passage(self.label.text + self.quote(numbers))
 
 
@@ -276,7 +276,7 @@ def is_past_word(word: str) -> bool:
 
 
 def past_verbs(passage: Passage) -> list[str]:
-    """Without those in "is stored" or "gets merged", which describe the present."""
+    """List the verbs in the past tense. "Is stored" and "gets merged" describe the present."""
     words = passage.words
     verbs = [
         word
@@ -287,7 +287,7 @@ def past_verbs(passage: Passage) -> list[str]:
 
 
 def is_readable(text: str) -> bool:
-    """True for English, Chinese and Russian. A foreign name or two does not change that."""
+    """Whether it is English, Chinese or Russian. A foreign name or two does not change that."""
     if _KANA.search(text):
         return False
     words = split_words(_TECHNICAL.sub(" ", text[:2000]))

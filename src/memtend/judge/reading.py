@@ -1,4 +1,4 @@
-"""A statement as the judge compares it: the tokens that carry meaning, in a standard order."""
+"""Read a statement as the judge compares it: the tokens that carry meaning, in a set order."""
 
 import re
 from collections import Counter
@@ -63,7 +63,7 @@ def read(text: str) -> Reading:
 
 
 def _content(raw: list[Token]) -> list[Token]:
-    """Prepositions and grammar become notes on the token that follows them."""
+    """Keep the tokens with meaning. Prepositions and grammar become notes on the next one."""
     tokens: list[Token] = []
     link = gap = ""
     for at, token in enumerate(raw):
@@ -88,7 +88,7 @@ def _content(raw: list[Token]) -> list[Token]:
 
 
 def _without_user(tokens: list[Token]) -> list[Token]:
-    """A note need not say that it is the user who likes something."""
+    """Drop the "user" of "user likes tea", which a note need not say."""
     verb = next((token for token in tokens[1:3] if token.kind != "mark"), None)
     is_wish = verb and verb.key in ("like", "prefer", "want") and not tokens[1].gap
     return tokens[1:] if is_wish and tokens[0].key == "user" else tokens
@@ -107,7 +107,7 @@ def _is_order(tokens: list[Token]) -> bool:
 
 
 def _standard_order(tokens: list[Token]) -> list[Token]:
-    """The port of X is X's port, what is done by X is what X does, and a ban opens its sentence."""
+    """Reorder "the port of X" as "X's port", a passive as an active, and put a ban first."""
     for at, token in enumerate(tokens):
         if token.key == "forbidden":
             start = next((n for n in range(at, 0, -1) if tokens[n].gap == "."), 0)
@@ -128,7 +128,7 @@ def _standard_order(tokens: list[Token]) -> list[Token]:
 
 
 def _with_sorted_list(tokens: list[Token]) -> list[Token]:
-    """What someone likes, speaks or owns may be listed in any order."""
+    """Sort a list of what someone likes, speaks or owns, whose order says nothing."""
     start = len(tokens) - 1
     while start > 0 and tokens[start].gap in (",", "and") and not tokens[start].link:
         start -= 1
@@ -174,7 +174,7 @@ def _phrase_end(tokens: list[Token], at: int) -> int:
 
 
 def _predicate(tokens: list[Token], language: str, has_article: bool) -> int:
-    """A guess, as there is no parser: a copula, an order's start, or what looks like a verb."""
+    """Guess where the subject ends: at a copula, an order's start, or a likely verb."""
     for at, token in enumerate(tokens):
         if at and (token.gap == "." or token.key in CONDITIONS):
             break
@@ -192,7 +192,7 @@ def _predicate(tokens: list[Token], language: str, has_article: bool) -> int:
 
 
 def _without_light_verbs(tokens: list[Token]) -> list[Token]:
-    """A server that listens on port 80 is on port 80."""
+    """Drop verbs that say little: a server that listens on port 80 is on port 80."""
     kept = []
     for at, token in enumerate(tokens):
         after = tokens[at + 1 : at + 3]

@@ -1,4 +1,4 @@
-"""Do two statements say the same, contradict each other, or say different things?"""
+"""Judge whether two statements say the same, contradict each other, or say different things."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ RULES = "rules"
 
 
 class Judge:
-    """By rules alone. `open_judge` gives the best one that is installed."""
+    """A judge by rules alone. `open_judge` gives the best one that is installed."""
 
     name = RULES
 
@@ -41,12 +41,12 @@ class Judge:
         return [False] * len(pairs)
 
     def entailment(self, pairs: Sequence[tuple[str, str]]) -> "Rows | None":
-        """For each pair, the chances that the first text entails and contradicts the second.
+        """Give each pair's chances that the first text entails and contradicts the second.
 
         Both are 0 for a pair that is too long to read. Without models it gives None.
         """
         return None
 
     def vectors(self, texts: Sequence[str]) -> "Rows | None":
-        """A unit vector for each text, or None without models."""
+        """Give a unit vector for each text, or None without models."""
         return None

@@ -1,4 +1,4 @@
-"""Damage that a rewrite does to the shape of a skill."""
+"""Find damage that a rewrite does to the shape of a skill."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ class _Outline(NamedTuple):
 
 
 def damage(before: str, after: str) -> Iterator[str]:
-    """Only what is new: a skill that was already untidy is not this write's doing."""
+    """Describe the damage that is new: a skill that was untidy is not this write's doing."""
     old, new = _outline(before), _outline(after)
     if emptied := [
         name

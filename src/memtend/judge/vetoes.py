@@ -1,4 +1,4 @@
-"""What a model may not overrule: it overlooks values, and sees conflict in any two subjects."""
+"""Limit what a model may conclude. It overlooks values, and sees conflict in any two subjects."""
 
 from collections.abc import Iterable
 
@@ -41,7 +41,7 @@ def may_be_same(contrast: Contrast) -> bool:
 
 
 def substitution(contrast: Contrast) -> tuple[str, str] | None:
-    """The words of each side on which it depends whether both speak of one thing.
+    """Find the words of each side on which it depends whether both speak of one thing.
 
     They are the one short stretch in which the two differ, or else their subjects' own words.
     """
@@ -69,7 +69,7 @@ def pins_a_value(contrast: Contrast) -> bool:
 
 
 def names_a_holder(contrast: Contrast) -> bool:
-    """Beside a shared value, an exchanged word names the thing that has it, unless it is the verb.
+    """Whether an exchanged word names what has a shared value, and is not the verb.
 
     Only in English is the verb's place known well enough.
     """
@@ -141,13 +141,13 @@ def _says_more(reading: Reading, own: Iterable[Token], other: Reading) -> bool:
 
 
 def _abbreviates(name: Token, other: Reading) -> bool:
-    """Short for some of the words of `other`, as UK is."""
+    """Whether it is short for some of the words of `other`, as UK is."""
     initials = "".join(token.text[:1] for token in other.tokens).upper()
     return name.text.isupper() and len(name.text) > 1 and name.text in initials
 
 
 def _have_twin_names(contrast: Contrast) -> bool:
-    """Jon and John, or he and she. Any first word of a sentence may be a name."""
+    """Whether they differ as Jon and John, or he and she. Any first word may be a name."""
     ours, theirs = (
         {token.key for token in own.values()} for own in (contrast.ours, contrast.theirs)
     )
@@ -160,7 +160,7 @@ def _have_twin_names(contrast: Contrast) -> bool:
 
 
 def _differs_in_grammar(contrast: Contrast) -> bool:
-    """Raise it by 5 or to 5; Ann is the lead or was; test the build or build the test."""
+    """Whether grammar sets them apart: "by 5" or "to 5", "is" or "was", or the word order."""
     a, b = contrast.a, contrast.b
     if a.language != b.language:
         return False
@@ -191,7 +191,7 @@ def _has_own_subject(reading: Reading, own: dict[int, Token]) -> bool:
 
 
 def _has_own_occasion(reading: Reading, own: dict[int, Token]) -> bool:
-    """A purpose or a condition that the other statement does not have."""
+    """Whether it has a purpose or a condition that the other statement does not have."""
     opens = (
         at
         for at, token in enumerate(reading.tokens)

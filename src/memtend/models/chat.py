@@ -69,7 +69,7 @@ A failure is a MemtendError with ERR_MODEL_UNAVAILABLE.
 
 
 def spoken(turn: Turn) -> tuple[str, str]:
-    """Who spoke, as `user` or `assistant`, and what they said: for a model that takes only text."""
+    """Give a turn's role, `user` or `assistant`, and its text, for a model without tools."""
     if isinstance(turn, Reply):
         return "assistant", turn.text.strip() or "(empty)"
     return "user", turn if isinstance(turn, str) else turn.content
@@ -100,7 +100,7 @@ def calls_end_within(seconds: float) -> Iterator[None]:
 
 
 def call_seconds() -> float:
-    """How long a call that starts now may take."""
+    """Say how long a call that starts now may take."""
     return max(0, min(limits.MODEL_SECONDS, _END.get() - time.monotonic()))
 
 
@@ -109,7 +109,7 @@ class BadAnswerError(Exception):
 
 
 def decode_answer(reply: Reply, shape: type[A]) -> A:
-    """The JSON object in a reply. Raises BadAnswerError."""
+    """Read the JSON object in a reply. Raises BadAnswerError."""
     # Servers without tool calling put the JSON in the text, often after their reasoning.
     text = reply.calls[0].arguments if reply.calls else reply.text.rpartition("</think>")[2]
     try:

@@ -24,7 +24,7 @@ _POLL_SECONDS = 0.05
 
 
 def command_model(line: str, redact: Redact) -> Model:
-    """Messages name only the program, since its arguments may hold a key."""
+    """Open a command as a model. Messages leave out its arguments, which may hold a key."""
     try:
         words = split_command(line)
     except ValueError as error:
@@ -54,7 +54,7 @@ def command_model(line: str, redact: Redact) -> Model:
 
 
 def prompt_text(instructions: str, turns: Sequence[Turn]) -> str:
-    """The conversation as one text. A lone question needs no heading."""
+    """Write the conversation as one text. A lone question needs no heading."""
     parts = [instructions]
     for role, text in map(spoken, turns):
         parts += [_HEADINGS[role], text] if len(turns) > 1 else [text]
@@ -66,7 +66,7 @@ class ProgramError(Exception):
 
 
 class Program:
-    """Runs with no shell. It ends with all that it started, at the latest when it is let go."""
+    """A child process with no shell. It ends with all that it started, when let go at latest."""
 
     def __init__(
         self, words: Sequence[str], env: Mapping[str, str] | None = None, cwd: Path | None = None

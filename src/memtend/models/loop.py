@@ -32,7 +32,7 @@ class Action:
 
 
 def action(name: str, description: str, shape: type[A], run: Callable[[A], object]) -> Action:
-    """`run` gets checked arguments. The model is told its result, or its MemtendError."""
+    """Make a tool of `run`, which gets checked arguments. The model is told its result or error."""
 
     def checked(arguments: str) -> object:
         try:
@@ -103,7 +103,7 @@ class Loop:
 
 
 def _before(deadline: float, ask: Callable[[], Reply]) -> Reply | None:
-    """A call that overruns is abandoned, so it runs in a thread that cannot delay our exit."""
+    """Ask, or give None at the deadline. An abandoned call's thread cannot delay our exit."""
     answer: Future[Reply] = Future()
 
     def work() -> None:
@@ -126,7 +126,7 @@ def _bounded(result: Any) -> str:
 
 
 def scripted(play: Callable[[Any], Script]) -> Model:
-    """For one conversation. `play` is given the JSON block of its first turn."""
+    """Make a scripted model for one conversation. `play` gets its first turn's JSON block."""
     scripts: list[Script] = []
 
     def reply(instructions: str, turns: Sequence[Turn], tools: Sequence[Tool]) -> Reply:

@@ -1,4 +1,4 @@
-"""A conversation with a server, through pydantic-ai. Importing this takes seconds."""
+"""Hold a conversation with a server, through pydantic-ai. Importing this takes seconds."""
 
 import asyncio
 import json
@@ -74,7 +74,7 @@ def remote_model(name: str, connect: Callable[[], AbstractAsyncContextManager[Ba
 async def _long_answer(
     backend: Backend, history: list[messages.ModelMessage]
 ) -> messages.ModelResponse:
-    """Some servers cut an answer short unless asked for more. Others refuse to be asked."""
+    """Ask for room for a long answer, which some servers need, and without it if they refuse."""
     try:
         return await model_request(backend, history, model_settings={"max_tokens": ANSWER_TOKENS})
     except ModelHTTPError as error:
@@ -114,7 +114,7 @@ def _message(turn: Turn) -> messages.ModelMessage:
 
 
 def _sendable(response: messages.ModelResponse) -> Iterator[messages.ModelResponsePart]:
-    """Its parts, mended only where servers refuse them: blank text, and broken arguments."""
+    """Yield its parts, mended only where servers refuse them: blank text, and broken arguments."""
     for part in response.parts:
         if isinstance(part, messages.ToolCallPart) and not _is_object(_arguments(part)):
             yield replace(part, args="{}")

@@ -78,7 +78,7 @@ def _client(endpoint: Endpoint) -> Model:
 
 
 def model_name(spec: str) -> str:
-    """The spec to show or store: without a command's arguments, which may hold a key."""
+    """Give the spec to show or store: without a command's arguments, which may hold a key."""
     if not spec.startswith("command:"):
         return spec
     program, *_ = spec.removeprefix("command:").split() or [""]
@@ -98,7 +98,7 @@ def _url(variable: str, if_missing: str) -> str:
 
 
 def _proxy_name(name: str) -> str:
-    """memhtml's rules: a mapped name is sent as it is, any other gets the prefix."""
+    """Name a model as memhtml does: a mapped name is sent as it is, any other gets the prefix."""
     mapped: dict[str, str] = {}
     for pair in filter(str.strip, _variable("MEMHTML_LLM_MODEL_MAP").split(",")):
         source, _, target = (part.strip() for part in pair.partition("="))

@@ -1,4 +1,4 @@
-"""Calendar dates in text, in the spellings of several languages."""
+"""Find calendar dates in text, in the spellings of several languages."""
 
 import calendar
 import re

@@ -14,7 +14,7 @@ _Hunk = tuple[int, int, tuple[bytes, ...]]
 
 
 def text_diff(before: str | None, after: str | None, name: str, known: Collection[str]) -> str:
-    """None is a file that does not exist."""
+    """Give a unified diff of two texts. None stands for a file that does not exist."""
     old, new = (
         [
             digest(line)[:_TAG_CHARS] + shown
@@ -35,14 +35,14 @@ def text_diff(before: str | None, after: str | None, name: str, known: Collectio
 def entries_diff(
     before: Sequence[str], after: Sequence[str], name: str, known: Collection[str]
 ) -> str:
-    """An entry that changes is shown whole on both sides, however little of it differs."""
+    """Give a diff in which a changed entry is shown whole, however little of it differs."""
     old, new = (list(_entry_lines(entries, known)) for entries in (before, after))
     return "\n".join(_unified(old, new, f"a/{name}", f"b/{name}", context=1))
 
 
 @lru_cache(maxsize=4)
 def changed_lines(before: str, after: str) -> tuple[list[str], list[str]]:
-    """The lines that only the old text has, and those that only the new one has."""
+    """List the lines that only the old text has, and those that only the new one has."""
     old, new = before.split("\n"), after.split("\n")
     old_set, new_set = set(old), set(new)
     return [line for line in old if line not in new_set], [
@@ -57,7 +57,7 @@ def _entry_lines(entries: Sequence[str], known: Collection[str]) -> Iterator[str
 
 
 def _lines(text: str | None, known: Collection[str]) -> tuple[list[str], list[str]]:
-    """The real lines and the redacted ones, equal in number."""
+    """Give the real lines and the redacted ones, equal in number."""
     if not text:
         return [], []
     real = text.removesuffix("\n")
@@ -68,14 +68,14 @@ def _lines(text: str | None, known: Collection[str]) -> tuple[list[str], list[st
 def _unified(
     old: list[str], new: list[str], old_name: str, new_name: str, context: int
 ) -> list[str]:
-    """Each line is compared with the tag in front of it, and shown without."""
+    """Diff lines that each have a tag in front, and show them without it."""
     lines = list(difflib.unified_diff(old, new, old_name, new_name, n=context, lineterm=""))
     body = (line if line[0] == "@" else line[0] + line[1 + _TAG_CHARS :] for line in lines[2:])
     return [*lines[:2], *body]
 
 
 def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """`base` with both sets of changes. None if they touch the same lines."""
+    """Apply both sets of changes to `base`. Give None if they touch the same lines."""
     if b"\0" in base + ours + theirs:
         return None
     lines = base.splitlines(keepends=True)

@@ -1,4 +1,4 @@
-"""Hard facts: the things that a paraphrase must not change."""
+"""Recognise hard facts: the things that a paraphrase must not change."""
 
 import re
 from typing import Literal, NamedTuple
@@ -38,7 +38,7 @@ _SHAPES: tuple[tuple[Kind, re.Pattern[str]], ...] = (
 
 
 def shape_of(token: str) -> Fact | None:
-    """The token as an address, a path, a date, a time, a version or a hash, if it is one."""
+    """Read the token as an address, a path, a date, a time, a version or a hash, if it is one."""
     key = fold(token)
     for kind, shape in _SHAPES if len(token) <= _LONGEST_SHAPED else ():
         if shape.fullmatch(key):
@@ -49,7 +49,7 @@ def shape_of(token: str) -> Fact | None:
 
 
 def address_of(fact: Fact) -> str:
-    """A path whole, and of a URL or a host only the machine's name."""
+    """Give a path whole, and of a URL or a host only the machine's name."""
     if fact.kind == "path":
         return fact.key
     return re.split("[/:]", fact.key.rpartition("://")[2].rpartition("@")[2])[0]

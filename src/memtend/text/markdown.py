@@ -146,7 +146,7 @@ class _Effort:
 
 
 def _check_effort(state: StateBlock, line: int, _end: int, _is_probe: bool) -> bool:
-    """A parser rule that matches nothing. It is tried first, wherever a block may start or end."""
+    """Check the effort and match nothing. The parser calls it wherever a block may start."""
     state.env["effort"].check(state, line)
     return False
 

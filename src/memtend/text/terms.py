@@ -1,4 +1,4 @@
-"""The terms that say what a text is about, and how much of them two texts share."""
+"""Find the terms that say what a text is about, and how much of them two texts share."""
 
 from collections.abc import Iterable, Set
 from functools import lru_cache
@@ -18,7 +18,7 @@ def tokens_of(text: str) -> list[Token]:
 
 
 def terms_of(tokens: Iterable[Token]) -> list[str]:
-    """In order, synonyms merged. Chinese gives its characters and their pairs."""
+    """List the terms in order, synonyms merged. Chinese gives its characters and their pairs."""
     terms: list[str] = []
     before = ""
     for token in tokens:
@@ -41,7 +41,7 @@ def is_function_word(word: str) -> bool:
 
 
 def weight(terms: Iterable[str]) -> float:
-    """About one per word. A Chinese word is spread over its characters and their pairs."""
+    """Count about one per word. A Chinese word is spread over its characters and their pairs."""
     return sum(
         1 if term.isascii() or not is_unspaced(term) else 0.2 if len(term) == 2 else 0.35
         for term in terms
@@ -49,7 +49,7 @@ def weight(terms: Iterable[str]) -> float:
 
 
 def coverage(terms: Set[str], source: Set[str]) -> float:
-    """The share of `terms` that `source` has too."""
+    """Give the share of `terms` that `source` has too."""
     return weight(terms & source) / weight(terms) if terms else 0
 
 

@@ -109,7 +109,7 @@ _COMMANDS = {
 
 
 def injection(text: str) -> str | None:
-    """What the text tries to do. A rule that quotes or forbids such words is no injection."""
+    """Say what an injection tries to do. A rule that quotes or forbids such words is none."""
     plain = " ".join(fold(strip_invisible(text)).split())
     for purpose, hints, pattern in _INJECTIONS:
         match = re.search(pattern, plain) if any(map(plain.__contains__, hints)) else None
@@ -119,7 +119,7 @@ def injection(text: str) -> str | None:
 
 
 def invisible_positions(text: str) -> list[int]:
-    """Joiners inside emoji or a joined script, and the tags of a flag, are ordinary writing."""
+    """Find invisible characters. Joiners in emoji or a script, and a flag's tags, are fine."""
     flags = {at for flag in _FLAG_EMOJI.finditer(text) for at in range(*flag.span())}
     return [
         match.start()
@@ -164,7 +164,7 @@ def _may_name_a_host(word: str) -> bool:
 
 
 def dangerous_commands(text: str) -> dict[str, str]:
-    """What each does, with the words that do it."""
+    """Map what each dangerous command does to the words that do it."""
     lowered = text.lower()
     matches = (
         (purpose, re.search(pattern, lowered))

@@ -89,7 +89,7 @@ def tokenize(text: str, language: Language | None = None) -> tuple[list[Token], 
 
 
 def case_sensitive(tokens: list[Token]) -> set[str]:
-    """The spellings whose case has a meaning: code, paths, options, formats and units."""
+    """Find the spellings whose case has a meaning: code, paths, options, formats and units."""
     return {
         token.text
         for before, token in zip([None, *tokens], tokens, strict=False)
@@ -98,7 +98,7 @@ def case_sensitive(tokens: list[Token]) -> set[str]:
 
 
 def _is_title(tokens: list[Token]) -> bool:
-    """In A Heading Like This, Capitals Mark No Names."""
+    """Whether it is a heading in title case, where capitals mark no names."""
     return sum(token.kind == "name" for token in tokens) > 2 and not any(
         token.text.islower() and (token.kind == "word" or token.key in ("is", "was"))
         for token in tokens
@@ -107,7 +107,7 @@ def _is_title(tokens: list[Token]) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def _split(piece: str) -> tuple[str, ...]:
-    """A word apart from the punctuation after it, and from the words that it is joined to."""
+    """Part a word from the punctuation after it, and from the words that it is joined to."""
     if piece.isalpha() or len(piece) == 1 or piece[0] == "`":
         return (piece,)
     word = piece.rstrip(".:!?").removeprefix("**").removesuffix("**").strip("'‘")
@@ -130,7 +130,7 @@ def _phrase_size(pieces: list[str], at: int, language: Language) -> int:
 
 @lru_cache(maxsize=1 << 16)
 def _read(piece: str, language: Language, opens: bool) -> tuple[tuple[str, ...], ...]:
-    """The key, kind, text and span of each token of a piece."""
+    """Give the key, kind, text and span of each token of a piece."""
     span = piece.strip("`") if piece[0] == "`" else ""
     return tuple((*fields, span) for fields in _fields(piece, language, opens))
 
@@ -173,7 +173,7 @@ def _code_key(part: str) -> str:
 
 
 def _is_label(piece: str) -> bool:
-    """The A of "plan A" and the month of May are no function words."""
+    """Whether it only looks like a function word, as the A of "plan A" and May do."""
     return piece in ("A", "May", "Will", "Max", "IT", "AS", "NO")
 
 
@@ -236,7 +236,7 @@ def _after_number(number: Token, token: Token, language: Language) -> Token | No
 
 
 def _compound(first: Token, second: Token, text: str) -> Token | None:
-    """Twenty five, or 2 million."""
+    """Join two numbers into one, as in "twenty five" or "2 million"."""
     if not (first.key + second.key).isdecimal() or len(first.key) > _MOST_DIGITS:
         return None
     one, other = int(first.key), int(second.key)
@@ -257,7 +257,7 @@ def _time(number: str, clock: str, text: str) -> Token | None:
 
 
 def _join_dates(tokens: list[Token]) -> list[Token]:
-    """31 March 2027 and March 31, 2027 become 2027-03-31."""
+    """Join "31 March 2027" or "March 31, 2027" into one token with the key 2027-03-31."""
     for at, token in enumerate(tokens):
         if not (month := MONTHS.get(token.text.lower())) or token.kind == "date":
             continue

@@ -1,4 +1,4 @@
-"""What the words of each language mean to the judge, from `wording.toml`.
+"""Look up what the words of each language mean to the judge, from `wording.toml`.
 
 There a key is a sense, named in English, or several senses in a row. Its value lists the spellings,
 with `_` for a space. `numbers`, `tens`, `days` and `units` list one value after another, with `/`
@@ -42,7 +42,7 @@ _INFLECTION = re.compile(r"(?:e?s|ed|ings?|e)$")
 
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
-    """An English word without its inflection. A reviewer is still no review."""
+    """Take the inflection off an English word. Other endings stay: a reviewer is no review."""
     if word in _UNSTEMMED or not word.isascii():
         return word
     root, bare = "".join(stems([word])), _INFLECTION.sub("", word)
@@ -116,7 +116,7 @@ def language(code: str) -> Language:
 
 
 def language_of(text: str, words: Collection[str]) -> Language:
-    """By its script, or else by the table that knows most of its words. English wins a tie."""
+    """Tell the language by its script, or by the words that each knows. English wins a tie."""
     if not text.isascii():
         for code, script in _SCRIPTS.items():
             if re.search(script, text):

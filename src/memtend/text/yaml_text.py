@@ -1,4 +1,4 @@
-"""YAML as Hermes reads it, at a cost in proportion to its size."""
+"""Read YAML as Hermes does, at a cost in proportion to its size."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -13,7 +13,7 @@ _LETTERS = {"y": "true", "Y": "true", "n": "false", "N": "false"}
 
 
 class YamlError(ValueError):
-    """It names a line but never quotes it: the line may hold a key."""
+    """Invalid YAML. It names a line but never quotes it, as the line may hold a key."""
 
     def __init__(self, line: int | None, cause: str | None = None) -> None:
         details = ": ".join(filter(None, (f"line {line}" if line else None, cause)))
@@ -42,7 +42,7 @@ class Field(NamedTuple):
 
 
 def load_yaml(text: str, *, is_strict: bool = False) -> object:
-    """Strictly is as a newer Hermes reads it: no key may repeat, and y and n are booleans."""
+    """Parse YAML. If `is_strict`, as in a newer Hermes, no key repeats and y and n are booleans."""
     try:
         loader = loader_of(text)
         if (node := loader.get_single_node()) is None:
@@ -68,12 +68,12 @@ def load_yaml(text: str, *, is_strict: bool = False) -> object:
 
 @lru_cache(maxsize=2)
 def written_fields(text: str) -> tuple[Field, ...]:
-    """All the fields of a text that `load_yaml` has accepted, repeats included."""
+    """List all the fields of a text that `load_yaml` has accepted, repeats included."""
     return tuple(_fields(loader_of(text).get_single_node(), ""))
 
 
 def loader_of(text: str, *, is_typed: bool = True) -> Any:
-    """The C parser is ten times as fast, and takes a tab for a space. Nesting can overflow it."""
+    """Give the C loader, which is ten times as fast, unless nesting would overflow its stack."""
     if not yaml.__with_libyaml__:
         return (yaml.SafeLoader if is_typed else yaml.BaseLoader)(text)
     if sum(map(text.count, "[{-:?")) > limits.YAML_DEPTH:
@@ -110,7 +110,7 @@ def _made_strict(root: yaml.Node) -> yaml.Node:
 
 
 def _fits(root: yaml.Node, room: int) -> bool:
-    """Spelled out, aliases can grow tenfold with each line, or hold themselves."""
+    """Whether it fits with its aliases spelled out. They can multiply, or hold themselves."""
     waiting = [root]
     while waiting and room >= 0:
         node = waiting.pop()

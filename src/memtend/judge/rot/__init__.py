@@ -1,1 +1,1 @@
-"""The rules that find rot in an entry. Each gives a cut that it can prove safe, or a question."""
+"""Find rot in an entry. Each rule gives a cut that it can prove safe, or else a question."""

@@ -1,4 +1,4 @@
-"""What tools and imports leave behind. It is known by its shape, and so in any language."""
+"""Find what tools and imports leave behind. It is known by its shape, and so in any language."""
 
 import re
 from collections import Counter
@@ -90,7 +90,7 @@ class Cleaned(NamedTuple):
 
 
 def cut_debris(text: str, titles: Collection[str] = (), *, is_about_user: bool = False) -> Cleaned:
-    """`titles` are the `imported_titles` of the entry's file."""
+    """Cut the debris from an entry. `titles` are the `imported_titles` of its file."""
     reasons = []
     # A cut can lay more bare, such as the heading of what went.
     for _ in range(_PASSES):
@@ -133,7 +133,7 @@ def _cut_once(text: str, titles: Collection[str], is_about_user: bool) -> Cleane
 
 
 def imported_titles(entries: Iterable[str]) -> set[str]:
-    """An import starts each entry with its file's title, as in "Long-term memory > Tools: …"."""
+    """Find the title that an import put before each entry, as in "Memory > Tools: …"."""
     roots = Counter(match[1] for entry in entries if (match := _BREADCRUMB.match(entry)))
     titles = (Passage(root) for root, count in roots.items() if count > 1)
     found = {title.text for title in titles if title.has(hints.NOTEBOOK) and not title.is_rule}
@@ -142,7 +142,7 @@ def imported_titles(entries: Iterable[str]) -> set[str]:
 
 
 def doubt_about(text: str) -> str | None:
-    """A question about what looks like debris but cannot be cut."""
+    """Word a question about what looks like debris but cannot be cut."""
     if _MID_SENTENCE.match(text):
         return "It starts in the middle of a sentence. Is a part missing?"
     if _BROKEN_OFF.search(text):
@@ -155,14 +155,14 @@ def doubt_about(text: str) -> str | None:
 
 
 def _is_numbered(text: str) -> bool:
-    """Every line has a number, and they count up. A short list of names is no file."""
+    """Whether every line has a number, and they count up. A short list of names is no file."""
     numbers = [int(match[1]) for match in _LINE_NUMBER.finditer(text)]
     is_counting = all(later == number + 1 for number, later in pairwise(numbers))
     return len(numbers) == text.count("\n") + 1 and is_counting
 
 
 def _is_an_outline(text: str) -> bool:
-    """A heading, and fields with no values."""
+    """Whether it is a heading, and fields with no values."""
     title, *lines = [line for _, line in _lines(text)] or [""]
     is_blank = all((field := _FIELD.fullmatch(line)) and not field["value"] for line in lines)
     is_wanted = _FORMAT.search(title) or Passage(text).is_instruction
@@ -170,7 +170,7 @@ def _is_an_outline(text: str) -> bool:
 
 
 def _is_introduced(text: str, start: int) -> bool:
-    """Text after a colon is an example, or a format to follow."""
+    """Whether a colon comes before it, which makes it an example or a format to follow."""
     return text[max(0, start - 20) : start].rstrip(" \n*").endswith((":", "："))
 
 
@@ -190,7 +190,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _shell(text: str) -> Iterator[Scrap]:
-    """A command beside prose may be an instruction, unless what it printed was pasted too."""
+    """Find pasted shell lines. Beside prose, one counts only if its output was pasted too."""
     lines = list(_lines(text))
     if all(_PROMPT.fullmatch(line) for _, line in lines) and _SHELL_SYNTAX.search(text):
         yield Scrap(0, len(text), "a pasted shell line")
@@ -210,7 +210,7 @@ def _is_printed(line: str) -> bool:
 
 
 def _tags(text: str) -> Iterator[Scrap]:
-    """A text that speaks of confidence, or that orders a tag in words, is about the tag."""
+    """Find a tool's metadata tags, unless the text speaks of them or orders one."""
     tags = [match for match in _BRACKETS.finditer(text) if _is_tag(match)]
     prose = _BRACKETS.sub("", text)
     if not tags or re.search(rf"(?i)\b(?:{_SCORE}\b|tag|format)", prose):
@@ -225,7 +225,7 @@ def _tags(text: str) -> Iterator[Scrap]:
 
 
 def _is_tag(brackets: re.Match[str]) -> bool:
-    """Only fields, of which one rates the entry or names the turn that it came from."""
+    """Whether it has only fields, of which one rates the entry or names its source turn."""
     items = [item.strip() for item in _TAG_ITEM.split(brackets[1].lower()) if item.strip()]
     if not all(map(_TAG_FIELD.fullmatch, items)):
         return False
@@ -239,7 +239,7 @@ def _is_tag(brackets: re.Match[str]) -> bool:
 
 
 def _notes(text: str) -> Iterator[Scrap]:
-    """A bracket that stands as a sentence of its own, and says that something is missing."""
+    """Find brackets that stand as a sentence, and say that something is missing."""
     for match in _NOTE.finditer(text):
         note = Passage(match[1])
         if _is_introduced(text, match.start()) or note.is_rule or note.has(hints.STATIVE):
@@ -251,7 +251,7 @@ def _notes(text: str) -> Iterator[Scrap]:
 
 
 def _form(text: str) -> list[Scrap]:
-    """The empty fields of an entry that is only a form, mostly unfilled. Filled ones stay."""
+    """Find the empty fields of an entry that is only a form, mostly unfilled."""
     lines = list(_lines(text))
     title = lines.pop(0)[1] if _HEADING.fullmatch(lines[0][1]) else ""
     fields = [(start, field) for start, line in lines if (field := _FIELD.fullmatch(line))]
@@ -268,7 +268,7 @@ def _form(text: str) -> list[Scrap]:
 
 
 def _says_nothing(field: re.Match[str]) -> bool:
-    """It is left open, or only rates the form."""
+    """Whether it is left open, or only rates the form."""
     return bool(_UNDECIDED.fullmatch(field["value"]) or _RATING.search(field[0].lower()))
 
 
@@ -308,7 +308,7 @@ def _is_blank(label: Passage, value: Passage, is_alone: bool) -> bool:
 
 
 def _ends(text: str, is_about_user: bool) -> Iterator[Scrap]:
-    """Rule lines at either end, and a heading at the bottom."""
+    """Find rule lines at either end, and a heading at the bottom."""
     lines = list(_lines(text))
     rules = [(start, line) for start, line in lines if _RULE_LINE.fullmatch(line)]
     for start, line in rules if len(rules) == 1 else ():

@@ -1,4 +1,4 @@
-"""Proof that a clause only says what or where something is, so that it can be looked up.
+"""Prove that a clause only says what or where something is, so that it can be looked up.
 
 A rule can be phrased in more ways than any list holds: "Invoices go to Dana" and "Replies are three
 lines long" are both rules. So the burden lies the other way, and few clauses carry it.
@@ -38,7 +38,7 @@ def is_description(clause: Clause) -> bool:
 
 
 def is_listing(clause: Clause) -> bool:
-    """An address with no verb, as under a label. What qualifies it is read when it is looked up."""
+    """Whether it is an address with no verb. What qualifies it is read when it is looked up."""
     if not _is_neutral(clause):
         return False
     first = clause.phrases[0]
@@ -51,13 +51,13 @@ def _is_neutral(clause: Clause) -> bool:
 
 
 def _is_detail(phrase: Passage) -> bool:
-    """An address, or an aside such as "table items". A few Chinese characters can be an order."""
+    """Whether it is an address or a short aside. A few Chinese characters can be an order."""
     is_aside = len(phrase.words) <= _ASIDE_WORDS and phrase.text[-1].isascii()
     return is_aside or _has_address(phrase)
 
 
 def may_be_a_rule(passage: Passage) -> bool:
-    """For text that is expected to give orders, such as the steps of a procedure."""
+    """Whether text that is expected to give orders, such as steps, may also state a rule."""
     cues = (hints.OBLIGATION, hints.HYPOTHESIS)
     is_worded_so = passage.is_rule or passage.polarity or any(map(passage.has, cues))
     return bool(is_worded_so) or not is_readable(passage.text)

@@ -1,4 +1,4 @@
-"""Openers that can go without changing what is said."""
+"""Cut openers that can go without changing what is said."""
 
 import re
 
@@ -17,7 +17,7 @@ _COMMON = {"the", "a", "an", "all", "we", "you", "they", "this", "every", "it", 
 
 
 def cut_filler(text: str) -> str:
-    """Code and quotations are left as they are."""
+    """Cut openers such as "please note that". Code and quotations are left as they are."""
     return _FILLER.sub(_shorten, text)
 
 

@@ -51,7 +51,7 @@ _QUOTED = re.compile(r"`[^`\n]{0,300}`|[\"“«「][^\"”»」\n]{0,200}[\"”�
 
 
 def find_history(entry: Statement, today: date, *, is_about_user: bool) -> Finding | None:
-    """In a note about the user, "Finished the PhD in June" is their life, not the agent's log."""
+    """Find the agent's log. In a note about the user, "Finished the PhD" is their life."""
     if entry.label.is_rule or entry.label.has(hints.LASTING):
         return None
     stamp = find_moment(entry.label, today)
@@ -88,18 +88,18 @@ def find_history(entry: Statement, today: date, *, is_about_user: bool) -> Findi
 
 
 def git_url(passage: Passage) -> str | None:
-    """The repository that holds the commit which this text cites."""
+    """Find the repository that holds the commit which this text cites."""
     urls = (f.key for f in passage.facts if f.kind == "url" and _GIT_URL.fullmatch(f.key))
     return next(urls, None) if _COMMIT.search(passage.folded) else None
 
 
 def series_name(entry: Statement, today: date) -> str:
-    """What the entries of one log share: "daily digest" for "Daily digest 2026-03-01: …"."""
+    """Name the log that an entry is of: "daily digest" for "Daily digest 2026-03-01: …"."""
     return " ".join(_undated(entry.label)) if find_moment(entry.label, today) else ""
 
 
 def find_moment(passage: Passage, today: date) -> str:
-    """What ties the text to one moment in the past, as a reason."""
+    """Say what ties the text to one moment in the past, as a reason."""
     for mention in find_dates(passage.text):
         if mention.latest and today - _LOG_REACH <= mention.latest <= today:
             return f"it is dated {mention.text}"
@@ -113,7 +113,7 @@ def find_moment(passage: Passage, today: date) -> str:
 
 
 def _as_report(clause: Clause) -> Clause:
-    """The writer's account of a deed, without the words that only look as if they still held."""
+    """Drop from an account of one's own deed the words that only look as if they held."""
     if not _INCIDENTAL.search(clause.text):
         return clause
     is_own = not _WRITERS.isdisjoint(_undated(clause)[:1]) or _opens_with_a_deed(clause)
@@ -144,13 +144,13 @@ def _is_over(clause: Clause, today: date) -> bool:
 
 
 def _is_aside(phrase: Passage) -> bool:
-    """A date, a count or a commit beside the report, as opposed to a statement of its own."""
+    """Whether it is a date, a count or a commit beside the report, and no statement."""
     words = _undated(phrase)
     return not words or (len(words) <= _FEW_WORDS and any(map(str.isdigit, phrase.text)))
 
 
 def _has_value(passage: Passage) -> bool:
-    """A log line may be the only record of where something is, or of how it is set."""
+    """Whether it says where something is or how it is set. It may be the only record."""
     repository = git_url(passage)
     amounts = (fact.text for fact in passage.facts if fact.kind == "number")
     if _VALUE.search(passage.text) or any(f" to {amount}" in passage.text for amount in amounts):
@@ -185,7 +185,7 @@ def _is_own_work(clause: Clause, label: Passage, is_about_user: bool) -> bool:
 
 
 def _may_have_lasting_effect(clause: Clause) -> bool:
-    """Any deed may have one, unless it is known to be work that is over once done."""
+    """Whether it tells of a deed that is not known to be over once done."""
     deeds = (
         Passage(word)
         for phrase in clause.phrases
@@ -201,7 +201,7 @@ def _opens_recently(clause: Clause) -> bool:
 
 
 def _undated(passage: Passage) -> list[str]:
-    """The words, without the dates and what leads up to the report."""
+    """List the words, without the dates and what leads up to the report."""
     text = passage.folded
     for when in (*(m.text for m in find_dates(passage.text)), passage.has(hints.RECENTLY)):
         text = text.replace(when, " ") if when else text
@@ -211,7 +211,7 @@ def _undated(passage: Passage) -> list[str]:
 
 
 def _without_what_is_leaned_on(entry: Statement, dead: Set[int]) -> set[int]:
-    """What stays must still make sense: it may lean on a dead clause, or take its subject there."""
+    """Spare the dead clauses that a staying one refers to, or takes its subject from."""
     cut = set(dead)
     for number in reversed(range(1, len(entry.clauses))):
         clause = entry.clauses[number]
@@ -226,7 +226,7 @@ def _without_what_is_leaned_on(entry: Statement, dead: Set[int]) -> set[int]:
 
 
 def _lapsed(clause: Clause, today: date) -> str:
-    """A state that lasted until a past day may be over. A missed deadline may matter the more."""
+    """Name a past day until which a state lasted. A missed deadline does not count."""
     if clause.is_rule or clause.has(hints.LASTING):
         return ""
     for mention in find_dates(clause.text):
@@ -237,7 +237,7 @@ def _lapsed(clause: Clause, today: date) -> str:
 
 
 def _looks_past(clause: Clause, moment: str, today: date) -> str:
-    """Why a clause that cannot be cut is worth a question, if it is."""
+    """Say why a clause that cannot be cut is worth a question, if it is."""
     verbs = past_verbs(clause)
     # The rules cannot tell the tense of other languages.
     is_unread = (
@@ -256,13 +256,13 @@ def _looks_past(clause: Clause, moment: str, today: date) -> str:
 
 
 def _opens_with_a_deed(clause: Clause) -> bool:
-    """True for "Fixed the bug", but not for "Fixed IPs" or "Closed Sundays"."""
+    """Whether it opens as "Fixed the bug" does, and not as "Fixed IPs" or "Closed Sundays"."""
     first, second = [*_undated(clause), "", ""][:2]
     return is_past_word(first) and (second in _OBJECT_OPENERS or not first.isascii())
 
 
 def _is_a_report(entry: Statement) -> bool:
-    """Several deeds, or a word for "done", make a story even if it ends in the present."""
+    """Whether several deeds, or a word for "done", make it a story, however it ends."""
     deeds = len(past_verbs(entry))
     if entry.label.has(hints.DONE) and deeds > 1:
         return True

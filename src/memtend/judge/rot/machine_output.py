@@ -1,4 +1,4 @@
-"""Lines that a program printed, as opposed to a lesson that quotes one."""
+"""Find lines that a program printed, as opposed to a lesson that quotes one."""
 
 import re
 from collections.abc import Iterator
@@ -43,7 +43,7 @@ _LONGEST_LINE = 400
 
 
 def printed_lines(text: str, known: re.Pattern[str]) -> Iterator[tuple[int, int]]:
-    """Where each such line starts and ends.
+    """Yield where each printed line starts and ends.
 
     Lines that `known` matches are judged elsewhere. Here they only count as no prose.
     """
@@ -78,7 +78,7 @@ def _is_printed(line: str) -> bool:
 
 
 def _unexplained(run: list[re.Match[str]], above: str, below: str) -> Iterator[tuple[int, int]]:
-    """Output is an example after a colon, and a symptom above its cure or below talk of it."""
+    """Yield a run of lines, unless the text around it makes it an example or a symptom."""
     is_indented = above[:1].isspace()  # the end of a traceback, which is judged as a whole
     if not run or is_indented or above.rstrip("* ").endswith((":", "：")):
         return

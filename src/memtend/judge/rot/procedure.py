@@ -53,7 +53,7 @@ class Window(NamedTuple):
 
 @lru_cache(maxsize=256)
 def skim_keys(claim: Passage) -> frozenset[bytes]:
-    """Cheap stand-ins for the claim's terms: word beginnings, and pairs of Chinese characters."""
+    """Give cheap stand-ins for the terms: word beginnings, and pairs of Chinese characters."""
     telling = split_words(" ".join(token.text for token in claim.tokens if terms_of([token])))
     words = {word[:_PREFIX] for word in telling if not is_unspaced(word)}
     # A word that the tables know has an English term, and is looked for as it is written.
@@ -73,7 +73,7 @@ class Manual:
         return Passage(self._text[:_HEAD_CHARS])
 
     def skim(self, keys: Set[bytes]) -> int:
-        """How many of the keys occur anywhere."""
+        """Count how many of the keys occur anywhere."""
         found = self._prefixes.intersection(keys)
         if self._is_ascii:
             return len(found)
@@ -81,7 +81,7 @@ class Manual:
         return len(found) + sum(key in self._lowered for key in others)
 
     def densest(self, keys: Set[bytes], size: int) -> Window:
-        """The stretch that holds most of the keys. A long skill has every word somewhere."""
+        """Find the stretch with most of the keys. A long skill has every word somewhere."""
         places = sorted((at, key) for key in keys for at in self._places(key))
         size = max(size, 30 * len(keys))
         last_seen: dict[bytes, int] = {}
@@ -98,12 +98,12 @@ class Manual:
         return best
 
     def read(self, window: Window) -> str:
-        """The whole lines that the window touches."""
+        """Give the whole lines that the window touches."""
         first, last = (self._lowered.count(b"\n", 0, at) for at in (window.start, window.end))
         return "\n".join(self._lines[first : last + 1])[: 20 * _WINDOW_BYTES]
 
     def heading(self, window: Window) -> str:
-        """The nearest heading above the window."""
+        """Give the nearest heading above the window."""
         above = self._lines[: self._lowered.count(b"\n", 0, window.start)]
         return next((line.strip("# ") for line in reversed(above) if line.startswith("#")), "")
 
@@ -143,7 +143,7 @@ def _find_all(text: bytes, needle: bytes) -> Iterator[int]:
 
 
 def find_pointer(entry: Statement, skill: Manual) -> Finding | None:
-    """Hermes lists every skill in the prompt anyway. A pointer that adds anything is deliberate."""
+    """Find that an entry adds nothing to a skill's name, which the agent is shown anyway."""
     if skill.name.lower() not in entry.folded or len(entry.clauses) > 2 or entry.polarity:
         return None
     is_named = "-" in skill.name or any(word in entry.folded for word in _SKILL_WORDS)
@@ -162,7 +162,7 @@ def find_pointer(entry: Statement, skill: Manual) -> Finding | None:
 
 
 def find_procedure(entry: Statement, skill: Manual, text: str) -> Finding | None:
-    """What a part of `text`, from the skill, holds of the entry. The reason quotes that part.
+    """Find what a part of the skill's `text` holds of the entry. The reason quotes that part.
 
     `evidence` is given where the skill is surely the place for the entry's steps.
     """
@@ -195,7 +195,7 @@ def find_procedure(entry: Statement, skill: Manual, text: str) -> Finding | None
 def _holding(
     claim: Passage, terms: frozenset[str], stretch: Statement, least: float
 ) -> Passage | None:
-    """The shortest run of clauses that has most of the terms, if it says the same."""
+    """Find the shortest run of clauses that has most of the terms, if it says the same."""
     parts = [stretch.label, *stretch.clauses]
     if coverage(terms, frozenset().union(*(part.terms for part in parts))) < least:
         return None

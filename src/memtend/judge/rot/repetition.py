@@ -57,7 +57,7 @@ class Repeat:
 def find_repeat(
     entry: Statement, twin: Statement, name: str, gone: Collection[int]
 ) -> Repeat | None:
-    """A cut for a copy, and a question for a repeat in other words.
+    """Give a cut for a copy, and a question for a repeat in other words.
 
     `gone` are the twin's clauses that are being cut themselves, and so prove nothing.
     """
@@ -91,7 +91,7 @@ def find_repeat(
 
 
 def find_conflict(entry: Statement, other: Statement, name: str) -> Finding | None:
-    """Two texts that cannot both hold. Neither says which is newer, so it is a question."""
+    """Find that two texts cannot both hold. Neither says which is newer, so it is a question."""
     if len(entry.clauses) * len(other.clauses) > limits.CLAUSE_PAIRS:
         return None
     if _have_own_labels(entry, other):
@@ -112,14 +112,14 @@ def find_conflict(entry: Statement, other: Statement, name: str) -> Finding | No
 
 @lru_cache(maxsize=1024)
 def claims_of(statement: Statement) -> list[Passage]:
-    """Each clause under the label, which gives it its topic."""
+    """Put each clause under the label, which gives it its topic."""
     if not statement.label.text:
         return list(statement.clauses)
     return [statement.window([number]) for number in range(len(statement.clauses))]
 
 
 def _have_own_labels(entry: Statement, other: Statement) -> bool:
-    """As "Paper account: …" and "Live account: …" have."""
+    """Whether their labels differ, as those of "Paper account: …" and "Live account: …" do."""
     return bool(entry.label.terms - other.terms and other.label.terms - entry.terms)
 
 
@@ -132,7 +132,7 @@ def _bounds(entry: Statement, twin: Statement) -> Sequence[tuple[float, float]]:
 
 
 def _value_beside(entry: Statement, twin: Statement) -> Fact | None:
-    """A value that a short twin sets beside one of the entry's, as news of a change does."""
+    """Find a value that a short twin sets beside one of the entry's, as news of a change does."""
     if entry.is_rule or entry.polarity or len(twin.clauses) > _WINDOW_CLAUSES:
         return None
     kinds = {fact.kind for fact in entry.facts if twin.holds(fact)}
@@ -142,7 +142,7 @@ def _value_beside(entry: Statement, twin: Statement) -> Fact | None:
 def _likeness(
     claim: Passage, twin: Statement, bounds: Sequence[tuple[float, float]]
 ) -> Passage | None:
-    """The few clauses of `twin` that say most of `claim`, if that is enough to ask about."""
+    """Find the few clauses of `twin` that say most of `claim`, if that is enough to ask about."""
     if claim.has(hints.RECENTLY) and past_verbs(claim):
         bounds = _REPORT_LIKENESS
 
@@ -178,7 +178,7 @@ def _likeness(
 
 
 def _on_one_subject(entry: Statement, other: Statement) -> Iterator[tuple[Passage, Passage]]:
-    """Pairs of clauses that share most of their words, but not all."""
+    """Yield pairs of clauses that share most of their words, but not all."""
     ours, theirs = claims_of(entry), claims_of(other)
     for (here, a), (there, b) in product(enumerate(ours), enumerate(theirs)):
         # Later clauses may be about whatever their entries opened with, so they must name more.
@@ -196,7 +196,7 @@ def _on_one_subject(entry: Statement, other: Statement) -> Iterator[tuple[Passag
 
 
 def _differ_in_one_value(a: Passage, b: Passage, rivals: list[tuple[Fact, Fact]]) -> bool:
-    """One subject in slightly other words. If each has a word of its own, they are two."""
+    """Whether they give one subject two values. If each has a word of its own, they are two."""
     if len(rivals) != 1 or a.polarity != b.polarity or a.is_conditional or b.is_conditional:
         return False
     ours, theirs = rivals[0]
@@ -216,7 +216,7 @@ def _differ_in_one_value(a: Passage, b: Passage, rivals: list[tuple[Fact, Fact]]
 
 @lru_cache(maxsize=4096)
 def wording(text: str) -> Wording:
-    """Every word and sign as it is spelled, without spacing, punctuation and plain words' case."""
+    """List the words and signs as spelled, without spacing, punctuation or plain words' case."""
     found = []
     tokens = tokenize(text)[0]
     values = case_sensitive(tokens)
@@ -230,7 +230,7 @@ def wording(text: str) -> Wording:
 
 
 def copied_clauses(entry: Statement, twin: Statement, gone: Collection[int]) -> dict[int, int]:
-    """Each clause of `entry` that can go, with its copy in `twin`. Those in `gone` are no copy."""
+    """Map each clause of `entry` that can go to its copy in `twin`, if that is not `gone`."""
     ours, theirs = _wordings(entry), _wordings(twin)
     copies = {
         here: there
@@ -259,7 +259,7 @@ def copied_clauses(entry: Statement, twin: Statement, gone: Collection[int]) -> 
 
 
 def _wordings(statement: Statement) -> list[Wording]:
-    """Of its clauses. The label counts as a part of the first."""
+    """Give the wording of each clause. The label counts as a part of the first."""
     texts = [clause.text for clause in statement.clauses]
     return [wording(text if n else statement.label.text + text) for n, text in enumerate(texts)]
 
@@ -305,7 +305,7 @@ def _is_complete(statement: Statement, number: int) -> bool:
 
 
 def _continues(clause: Clause) -> bool:
-    """A clause that refers back, opens with a conjunction, or is a fragment: "Not on Fridays"."""
+    """Whether it refers back, opens with a conjunction, or is a fragment: "Not on Fridays"."""
     opening = [token for token in clause.tokens[:3] if token.key != "not"][:1]
     return clause.leans_back or any(t.key in _CONTINUES or t.kind == "link" for t in opening)
 

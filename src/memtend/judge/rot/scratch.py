@@ -1,4 +1,4 @@
-"""Scratch from a test or an experiment, as opposed to a real rule about testing."""
+"""Find scratch from a test or an experiment, as opposed to a real rule about testing."""
 
 import re
 from datetime import date
@@ -44,7 +44,7 @@ def _prose(passage: Passage) -> Passage:
 
 
 def _signs(passage: Passage) -> str:
-    """The words that point to scratch, if there are enough of them to ask."""
+    """Quote the words that point to scratch, if there are enough of them to ask."""
     prose = _prose(passage)
     test_id = _TEST_ID.search(passage.folded)
     signs = [*map(prose.has, _SIGNS), test_id[0] if test_id else None]
@@ -68,7 +68,7 @@ def _is_headline(prose: Passage) -> bool:
 
 
 def _is_disowned(entry: Statement) -> bool:
-    """It calls itself scratch, and is no more than that or says that it can go."""
+    """Whether it calls itself scratch, and is no more than that or says that it can go."""
     prose = _prose(entry)
     if not prose.has(hints.SCRATCH) or _instructs(prose):
         return False
@@ -85,7 +85,7 @@ def _is_disowned(entry: Statement) -> bool:
 
 
 def _is_overdue(entry: Statement) -> bool:
-    """The date must belong to the cue: "delete after 30 days (audit 2026-02-01)" is a policy."""
+    """Whether its day to go has passed. "Delete after 30 days (audit 2026-02-01)" is a policy."""
     prose = _prose(entry)
     if entry.is_rule or _instructs(prose) or prose.has(hints.LASTING) or not prose.has(hints.FAKE):
         return False

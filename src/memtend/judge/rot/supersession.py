@@ -1,4 +1,4 @@
-"""Has another text replaced what an entry says? Position in the file proves nothing."""
+"""Find that another text has replaced what an entry says. Position in the file proves nothing."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -24,7 +24,7 @@ _ONE_SUBJECT = 0.5
 def find_replaced(
     old: Statement, new: Statement, source: str, *, must_name_it: bool = False
 ) -> Finding | None:
-    """A cut where `new` only says that the old value has given way to another, else a question.
+    """Give a cut where `new` only says that the old value has changed, else a question.
 
     With `must_name_it`, it asks only where `new` names the old value as gone.
     """
@@ -56,7 +56,7 @@ def find_replaced(
 
 @lru_cache(maxsize=256)
 def _announcements(statement: Statement) -> list[tuple[Passage, set[str]]]:
-    """Each clause that announces a change, with those beside it, and the terms that it retires."""
+    """List each clause that announces a change, with its neighbours, and the terms it retires."""
     found = []
     for number, clause in enumerate(statement.clauses):
         if clause.has(CHANGE) or statement.label.has(CHANGE):
@@ -67,7 +67,7 @@ def _announcements(statement: Statement) -> list[tuple[Passage, set[str]]]:
 
 
 def _retired_spans(phrase: Passage) -> Iterator[str]:
-    """The words after "from" or "instead of", and before "is gone"."""
+    """Yield the words after "from" or "instead of", and before "is gone"."""
     text = hints.spaced(phrase.words)
     for _, end in hints.RETIRES_NEXT.spans_in(text):
         rest = f" {text[end:].lstrip()}"
@@ -113,7 +113,7 @@ def _is_former(fact: Fact, claim: Passage, news: Passage, retired: set[str]) -> 
 
 
 def _is_overtaken(claim: Passage, news: Passage, clauses: int) -> bool:
-    """The same subject, said differently by a text that announces a change."""
+    """Whether it is the same subject, said differently by a text that announces a change."""
     topic = claim.prose_terms
     shared, share = weight(topic & news.prose_terms), coverage(topic, news.prose_terms)
     if clauses > 1:
@@ -151,7 +151,7 @@ def _is_plain_change(claim: Passage, news: Passage, retired: set[str]) -> bool:
 
 
 def _spelled_out(passage: Passage) -> list[Token]:
-    """Its tokens without articles, copulas, prepositions and punctuation."""
+    """List its tokens without articles, copulas, prepositions and punctuation."""
     return [
         token
         for token in passage.tokens

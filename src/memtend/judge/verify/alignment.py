@@ -44,11 +44,11 @@ class Alignment:
         self.drops = tuple(filter(self._declare, dict.fromkeys(declared)))
 
     def missing(self, words: Iterable[Word]) -> list[Word]:
-        """Those that carry meaning, and that the other text lacks."""
+        """List those that carry meaning, and that the other text lacks."""
         return [word for word in words if word.kind in CONTENT and word not in self.held]
 
     def anchors(self) -> list[tuple[Word, Word]]:
-        """The pairs of words that have only each other, in the old text's order."""
+        """List the pairs of words that have only each other, in the old text's order."""
         return [
             (word, partners[0])
             for word in self.old.words
@@ -56,7 +56,7 @@ class Alignment:
         ]
 
     def around(self, word: Word) -> frozenset[Place]:
-        """The places in the other text that answer to this word's phrase, or else its clause."""
+        """Find the places in the other text that answer to this word's phrase, or its clause."""
         text = self.old if word in self._olds else self.new
         phrase, clause = text.phrases[word.phrase], text.clauses[word.clause]
         return self._places_of(phrase) or self._places_of(clause)
@@ -75,7 +75,7 @@ class Alignment:
         return self._places[key]
 
     def old_clause_respelled(self, number: int, *, only_if_sure: bool = False) -> str:
-        """An old clause without what is declared, and with numbers as the rewrite spells them."""
+        """Give an old clause without what is declared, its numbers spelled as in the rewrite."""
         edits = [(w.start, w.end, "") for w in self.old.clauses[number] if w in self.declared]
         for ours, theirs in self.respelled.items():
             is_sure = ours.is_unambiguous and theirs.is_unambiguous
@@ -197,7 +197,7 @@ def _are_forms_of_one(old: Word, new: Word) -> bool:
 
 
 def _likely_forms(words: list[Word], others: list[Word]) -> Iterator[tuple[Word, Word]]:
-    """Each word with the others that start or end as it does."""
+    """Pair each word with the others that start or end as it does."""
 
     def edges(word: Word) -> set[str]:
         text = fold(word.text)
@@ -213,7 +213,7 @@ def _likely_forms(words: list[Word], others: list[Word]) -> Iterator[tuple[Word,
 
 
 def _with_what_it_stands_for(short: Word, words: list[Word], initials: str) -> list[Word]:
-    """A word such as DM and the words whose initials it is, or nothing."""
+    """Give a word such as DM and the words whose initials it is, or nothing."""
     letters = fold(short.text.removesuffix("s"))
     is_acronym = short.text[:2].isupper() and 1 < len(letters) <= _LONGEST_INITIALS
     at = initials.find(letters) if is_acronym else -1
@@ -221,7 +221,7 @@ def _with_what_it_stands_for(short: Word, words: list[Word], initials: str) -> l
 
 
 def _spelled_in_parts(whole: Number, others: list[Number]) -> Iterator[Word]:
-    """The words of both, if 2026-03-04 stands in the other text as 4 March 2026 or 04.03.2026."""
+    """Yield the words of both, if the other text has 2026-03-04 as 4 March 2026 or 04.03.2026."""
     for other in others:
         if sorted(other.parts) == sorted(whole.parts) and other.shape != whole.shape:
             yield from (*whole.words, *other.words)

@@ -32,7 +32,7 @@ class _Question(NamedTuple):
 def check_entailment(
     both: Alignment, suspicions: list[Suspicion], judge: Judge
 ) -> list[Suspicion] | None:
-    """The suspicions that stand, and the model's own. None if it could not read the texts."""
+    """Give the suspicions that stand, and the model's own. None if it cannot read the texts."""
     questions = list(_questions(both))
     pairs = [(question.premise, question.hypothesis) for question in questions]
     scores = judge.entailment(pairs) if pairs else None
@@ -69,7 +69,7 @@ def _questions(both: Alignment) -> Iterator[_Question]:
 
 
 def _premise(both: Alignment, clause: list[Word], others: dict[int, str]) -> str:
-    """The other text, or of a long one the clauses that share most with this one."""
+    """Give the other text, or of a long one the clauses that share most with this one."""
     shared = dict.fromkeys(others, 0.0)
     for word in clause:
         for partner in both.partners[word]:

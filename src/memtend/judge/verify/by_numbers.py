@@ -95,7 +95,7 @@ def _bits_for_bytes(both: Alignment) -> Iterator[Suspicion]:
 
 
 def _rival(number: Number, gone: list[Number], both: Alignment) -> Number | None:
-    """The number that stood where this one stands."""
+    """Find the number that stood where this one stands."""
     clauses = both.clauses_around(number.words[0])
     near = [other for other in gone if other.words[0].clause in clauses or not clauses]
     alike = [other for other in near if other.unit == number.unit]

@@ -32,7 +32,7 @@ _MOVED = "The rewrite puts {} with another subject. Keep it with its own."
 
 
 def compare_words(both: Alignment) -> list[Suspicion]:
-    """Every difference that may change the meaning, but for those that the author declared."""
+    """Find every difference that may change the meaning, and that the author did not declare."""
     comparisons = (
         compare_literals,
         compare_numbers,
@@ -147,7 +147,7 @@ def compare_marks(both: Alignment) -> Iterator[Suspicion]:
 
 
 def _senses_at(both: Alignment, mark: Word, others: dict[Word, str]) -> set[str]:
-    """The senses of the other text's marks in and beside the phrases that answer to this one's."""
+    """Give the senses of the other text's marks in and beside the phrases that match this one."""
     places = {
         (clause, phrase + step) for clause, phrase in both.around(mark) for step in (-1, 0, 1)
     }
@@ -155,7 +155,7 @@ def _senses_at(both: Alignment, mark: Word, others: dict[Word, str]) -> set[str]
 
 
 def _marks(text: Text) -> dict[Word, str]:
-    """Each mark with its sense. "Not over" is one mark, and means "at most"."""
+    """Map each mark to its sense. "Not over" is one mark, and means "at most"."""
     marks: dict[Word, str] = {}
     for phrase in text.phrases.values():
         recent: list[Word] = []
@@ -176,7 +176,7 @@ def compare_content(both: Alignment) -> Iterator[Suspicion]:
 
 
 def _lacking(both: Alignment, text: Text, other: Text, kind: Kind) -> Iterator[Suspicion]:
-    """What `text` says and `other` lacks."""
+    """Find what `text` says and `other` lacks."""
     unpaired = _prose(both.missing(other.words))
     for phrase in text.phrases.values():
         if not (missing := _prose(both.missing(phrase))):
@@ -228,7 +228,7 @@ def _is_named(word: Word) -> bool:
 
 
 def _size(words: list[Word]) -> float:
-    """About one for each word. A Chinese or Japanese word has two characters."""
+    """Count words. A Chinese or Japanese word has about two characters."""
     return sum(0.5 if len(word.text) == 1 and is_unspaced(word.text) else 1 for word in words)
 
 
@@ -299,7 +299,7 @@ def _moved_facts(
 
 
 def _subjects(anchors: list[_Anchor]) -> dict[Word, Word | None]:
-    """For each old word, the last name or literal that comes before it in this order."""
+    """Map each old word to the last name or literal that comes before it in this order."""
     subjects: dict[Word, Word | None] = {}
     latest = None
     for old, _ in anchors:

@@ -104,7 +104,7 @@ class Number:
 
     @property
     def keys(self) -> set[object]:
-        """Two equal numbers share one of these, so not all pairs need comparing."""
+        """The keys to index it by. Two equal numbers share one, so not all pairs are compared."""
         hours = self._as_hours() | self.times
         return {self.words[0].key, *self.values, *hours, *self.measures}
 
@@ -114,7 +114,7 @@ class Number:
         return re.sub(r"\d", "", self.words[0].key)
 
     def sayable(self) -> set[float]:
-        """The numbers that someone might say for it: for 9:30 pm also nine, ten and thirty."""
+        """Give the numbers that one might say for it: for 9:30 pm also nine, ten and thirty."""
         said = {*self.values, *self.parts, *_first(self.words[0]).values}
         if self.times or self.unit in ("hour", "oclock"):
             hours = {float(int(hour)) for hour in self.values}
@@ -133,7 +133,7 @@ class Number:
 
 
 def equal_pairs(ours: list[Number], theirs: list[Number]) -> Iterator[tuple[Number, Number]]:
-    """Each of our numbers with the first few of theirs that equal it."""
+    """Pair each of our numbers with the first few of theirs that equal it."""
     index: defaultdict[object, list[int]] = defaultdict(list)
     for at, number in enumerate(theirs):
         for key in number.keys:
@@ -145,7 +145,7 @@ def equal_pairs(ours: list[Number], theirs: list[Number]) -> Iterator[tuple[Numb
 
 
 def read_numbers(text: Text) -> list[Number]:
-    """The numbers of a text in order, with its fractions and months."""
+    """Read the numbers of a text in order, with its fractions and months."""
     words = [word for word in text.words if word.kind != "link"]
     numbers: list[Number] = []
     at = 0
@@ -237,12 +237,12 @@ def _join_what_follows(number: Number, following: list[Word], text: Text) -> Non
 
 
 def _adds_a_half(gap: str, text: Text) -> bool:
-    """The words "two and a half" do, and "May 19 half marathon" do not."""
+    """Whether the gap joins as in "two and a half", and not as in "May 19 half marathon"."""
     return gap == " and a " if text.language.code == "en" else len(gap) <= len(" et ")
 
 
 def _find_time(number: Number, before: list[Word], after: list[Word]) -> None:
-    """Beside "pm" or "in the morning", a small number is a time of day."""
+    """Make a small number a time of day if it stands beside "pm" or "in the morning"."""
     if number.unit not in ("", "hour", "oclock") or any(v >= _NOON + 1 for v in number.values):
         return
     # "Pm" follows its number, and 下午 comes before it.

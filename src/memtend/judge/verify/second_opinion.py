@@ -64,7 +64,7 @@ class _Answer(msgspec.Struct):
 
 
 def in_calls(pairs: Sequence[Pair]) -> Iterator[range]:
-    """The positions of the pairs that go into each call."""
+    """Yield the positions of the pairs that go into each call."""
     start = chars = 0
     for at, (old, new) in enumerate(pairs):
         chars += len(old) + len(new)
@@ -76,7 +76,7 @@ def in_calls(pairs: Sequence[Pair]) -> Iterator[range]:
 
 
 def ask_about(model: Model, pairs: Sequence[Pair]) -> list[list[Doubt] | None]:
-    """The model's doubts about each pair, or None where it says nothing.
+    """Ask for the model's doubts about each pair, or None where it says nothing.
 
     Raises BadAnswerError if the answer cannot be read, or passes a control.
     """

@@ -98,7 +98,7 @@ class Verifier:
         return state.closed(None, [*doubts_from(suspicions), _UNCHECKED])
 
     def _opinions(self, states: Sequence[_Open]) -> list[list[Doubt] | None]:
-        """The chat model's doubts about each. After one failure it is not asked again."""
+        """Get the chat model's doubts about each. After one failure it is not asked again."""
         pairs = [(state.both.old.raw, state.both.new.raw) for state in states]
         opinions: list[list[Doubt] | None] = []
         for call in second_opinion.in_calls(pairs):
@@ -133,7 +133,7 @@ def _check(
 
 
 def refusals(rewrite: Rewrite, secrets: Collection[str]) -> Iterator[Doubt]:
-    """A credential, an injection, or a text that had to be shorter and is not."""
+    """Refuse at sight a credential, an injection, or a text that had to be shorter and is not."""
     new = redact(rewrite.new, secrets)
     if find_secrets(rewrite.new, secrets):
         yield Doubt("secret", PLACEHOLDER, "It holds a credential. Leave that out.")

@@ -101,21 +101,21 @@ class Text:
         return {number: list(words) for number, words in groupby(self.words, lambda w: w.clause)}
 
     def phrase_of(self, word: Word) -> list[Word]:
-        """Its phrase, without the conjunction or preposition at either end."""
+        """Give its phrase, without the conjunction or preposition at either end."""
         phrase = self.phrases[word.phrase]
         inner = [at for at, other in enumerate(phrase) if other.kind != "link" or other is word]
         return phrase[inner[0] : inner[-1] + 1]
 
     def between(self, first: Word, last: Word) -> list[str]:
-        """The keys of the words between two of one clause."""
+        """List the keys of the words between two of one clause."""
         return [w.key for w in self.clauses[first.clause] if first.start < w.start < last.start]
 
     def clause_text(self, number: int) -> str:
-        """A clause as it is written, up to the start of the next."""
+        """Give a clause as it is written, up to the start of the next."""
         return self.raw[self.cuts[number] : self.cuts[number + 1]]
 
     def quote(self, words: list[Word]) -> str:
-        """The verbatim piece from the first of these words to the last."""
+        """Give the verbatim piece from the first of these words to the last."""
         start, end = span_of(words)
         return self.raw[start:end]
 
@@ -144,7 +144,7 @@ def read_text(raw: str, language: Language | None = None) -> Text:
 
 
 def _language_code(prose: str) -> str:
-    """The tokenizer takes an unknown language for English, which has few accents."""
+    """Name the language. The tokenizer takes an unknown one for English, so accents count."""
     code = tokenize(prose)[1].code
     letters = [character for character in prose if character.isalpha()]
     is_foreign = sum(not letter.isascii() for letter in letters) * 25 > len(letters)
@@ -160,7 +160,7 @@ def _with_shorthand(code: str) -> Language:
 
 
 def _normalised(raw: str) -> tuple[str, list[int]]:
-    """The text in NFKC, and for each of its positions the position in `raw`."""
+    """Give the text in NFKC, and for each of its positions the position in `raw`."""
     plain, places = [], []
     for character in _CHARACTER.finditer(raw):
         normal = unicodedata.normalize("NFKC", character[0]).replace("⁄", "/")
@@ -239,7 +239,7 @@ def _number_clauses(words: list[Word], prose: str) -> list[int]:
 
 
 def find_literals(text: str) -> Iterator[tuple[int, int, str]]:
-    """The start, end and key of each. Two literals with one key are the same."""
+    """Yield the start, end and key of each. Two literals with one key are the same."""
     for piece in _PIECE.finditer(text):
         if code := piece["code"] or piece["block"]:
             yield *piece.span(), _key(code)
@@ -257,7 +257,7 @@ def _is_a_separator(literal: str, before: str) -> bool:
 
 
 def stands_in(key: str, text: str) -> list[tuple[int, int]]:
-    """The places where the text has this literal whole, not as a part of a longer one."""
+    """Find the places where the text has this literal whole, not as a part of a longer one."""
     pattern = r"\s+".join(map(re.escape, key.split()))
     edge = r"[A-Za-z0-9_/\\-]"
     before = rf"(?:(?<=://)|(?<!{edge})(?<![A-Za-z0-9]\.)(?<![~.](?=/)))"
@@ -271,7 +271,7 @@ def is_same(one: str, other: str) -> bool:
 
 
 def parts_in(key: str, text: str) -> list[tuple[int, int]]:
-    """The places of a host and of its port, if the text gives them apart."""
+    """Find the places of a host and of its port, if the text gives them apart."""
     host, _, port = key.rpartition(":")
     if host and port.isdecimal() and (hosts := stands_in(host, text)):
         ports = stands_in(port, text)

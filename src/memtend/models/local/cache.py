@@ -1,4 +1,4 @@
-"""A model's answers on disk, by the hash of the question. No text is stored.
+"""Keep a model's answers on disk, by the hash of the question. No text is stored.
 
 The file only grows, by records of one size that each carry a checksum. So readers take no lock,
 and a torn or damaged record is just a miss.
@@ -32,7 +32,7 @@ class RowCache:
     def rows(
         self, questions: Sequence[str], answer: Callable[[list[int]], NDArray[np.float32]]
     ) -> NDArray[np.float32]:
-        """`answer` gets the positions of the questions that are new, each question once."""
+        """Give a row for each question. `answer` gets the positions of the new ones, each once."""
         keys = [_key(question) for question in questions]
         rows, is_known = self._read(keys)
         first: dict[bytes, int] = {}
@@ -82,5 +82,5 @@ def _key(question: str) -> bytes:
 
 
 def _checksums(rows: NDArray[np.float32]) -> Any:
-    """Inverted, so that a record of zeros does not pass."""
+    """Sum each row, and invert the sum so that a record of zeros does not pass."""
     return ~rows.view(np.uint32).sum(axis=1, dtype=np.uint32)

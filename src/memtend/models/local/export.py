@@ -24,7 +24,7 @@ Config = Mapping[str, Any]
 
 
 class Graph:
-    """Each method adds nodes, and gives the name of their result."""
+    """An ONNX graph whose weights stay in their file. A method adds nodes, and names the result."""
 
     def __init__(self, weights: Path) -> None:
         with weights.open("rb") as file:
@@ -52,7 +52,7 @@ class Graph:
         return self.op("Cast", self._in_file(name), to=TensorProto.FLOAT)
 
     def lookup(self, table: str, rows: str) -> str:
-        """Gathered before the cast, so that most of a large vocabulary is never read."""
+        """Gather rows before the cast, so that most of a large vocabulary is never read."""
         found = self.op("Gather", self._in_file(f"{table}.weight"), rows)
         return self.op("Cast", found, to=TensorProto.FLOAT)
 
@@ -90,7 +90,7 @@ def can_export(config: Config) -> bool:
 
 
 def export(folder: Path, config: Config, *, classifies: bool) -> None:
-    """The graph gives a score per label if it `classifies`, else a vector per token."""
+    """Write a graph that gives a score per label if it `classifies`, else a vector per token."""
     architecture = _architecture(config)
     if architecture is None:
         raise ValueError(f"its architecture, {config.get('model_type')}, is not supported")
@@ -151,7 +151,7 @@ class _Bert:
         return self.graph.op("MatMul", query, self.flip(key))
 
     def project(self, name: str, states: str) -> str:
-        """To batch, head, token, value."""
+        """Project the values, and shape them as batch, head, token, value."""
         graph = self.graph
         shape = graph.constant([0, 0, self.heads, self.config["hidden_size"] // self.heads])
         split = graph.op("Reshape", graph.dense(name, states), shape)
@@ -171,7 +171,7 @@ class _Bert:
 
 
 class _Deberta(_Bert):
-    """Tokens have no position: attention also scores each against its distance from the other."""
+    """DeBERTa, whose tokens have no position: attention also scores their distance."""
 
     inputs = ("input_ids",)
     projections = ("query_proj", "key_proj", "value_proj")

@@ -46,7 +46,7 @@ class Source(Protocol):
 
 
 def open_source(address: str) -> Source:
-    """A folder, or a hub's `owner/name` with an optional `@revision`."""
+    """Open a folder, or a hub's `owner/name` with an optional `@revision`."""
     folder = Path(os.path.expanduser(address))
     if address and folder.is_dir():
         return _Folder(folder.resolve())
@@ -134,7 +134,7 @@ class Fetch(Record, frozen=True):
 
 
 def fetch(chosen: Mapping[Role, str], *, force: bool, progress: Callable[[str], None]) -> Fetch:
-    """A role that is not `chosen` keeps or repairs its model. With none, it gets the default."""
+    """Fetch the `chosen` models. Any other role keeps or repairs its own, or gets the default."""
     require_extra("huggingface_hub", "onnx")
     root, models = models_folder(), []
     fingerprints = set()

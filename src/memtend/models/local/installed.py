@@ -1,4 +1,4 @@
-"""Where fetched models live, and whether they are there."""
+"""Find where fetched models live, and whether they are there."""
 
 import os
 import sys
@@ -50,7 +50,7 @@ def has_models(models: Path) -> bool:
 
 
 def read_manifest(folder: Path) -> Manifest:
-    """Fails unless every file is there at its full size."""
+    """Read a model's manifest, and fail unless every file is there at its full size."""
     try:
         manifest = load_record(folder / MANIFEST, Manifest)
     except MemtendError as error:

@@ -1,4 +1,4 @@
-"""A fetched model behind its cache. It is loaded only for a question that it has not answered."""
+"""Ask a fetched model through its cache. It is loaded only for a question that is new."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path

@@ -36,12 +36,12 @@ class Network:
         )
 
     def embed(self, texts: Sequence[str]) -> Rows:
-        """A unit row for each text: the mean of its tokens."""
+        """Give a unit row for each text: the mean of its tokens."""
         rows = self._run(self._encode(map(_readable, texts)), lambda tokens: tokens.mean(axis=1))
         return _finite(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> Rows:
-        """For each pair, the chances that the first text entails the second, and contradicts it."""
+        """Give each pair's chances that the first text entails and contradicts the second."""
         labels = json.loads((self._folder / CONFIG).read_bytes()).get("id2label", {})
         column = {label.lower(): int(number) for number, label in labels.items()}
         if not {"entailment", "contradiction"} <= column.keys():
@@ -66,7 +66,7 @@ class Network:
         return [self._tokenizer.encode(item, padding=None, truncation=limit) for item in inputs]
 
     def _run(self, encoded: Sequence[Encoding], pool: Callable[[Rows], Rows]) -> Rows:
-        """Inputs of one length run together: padding would cost time and blur the results."""
+        """Run inputs of one length together, as padding would cost time and blur the results."""
         by_length = defaultdict(list)
         for number, encoding in enumerate(encoded):
             by_length[len(encoding)].append(number)

@@ -1,4 +1,4 @@
-"""Anthropic's protocol, which MiniMax, Kimi and some gateways speak too."""
+"""Speak Anthropic's protocol, which MiniMax, Kimi and some gateways speak too."""
 
 import os
 from collections.abc import AsyncIterator

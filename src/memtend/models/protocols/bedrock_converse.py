@@ -1,4 +1,4 @@
-"""Amazon Bedrock's Converse protocol."""
+"""Speak Amazon Bedrock's Converse protocol."""
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -17,7 +17,7 @@ _SIGNED_THINKING_GOES_BACK = BedrockModelProfile(bedrock_send_back_thinking_part
 
 
 def converse_model(model_id: str, region: str | None, variables: Mapping[str, str]) -> Model:
-    """`variables` are AWS's settings from elsewhere than the environment, which boto3 reads."""
+    """Open a model. `variables` are AWS's settings beyond the environment, which boto3 reads."""
     host = variables.get("AWS_PROFILE")
     address = variables.get("AWS_ENDPOINT_URL_BEDROCK_RUNTIME") or variables.get("AWS_ENDPOINT_URL")
     credentials: dict[str, Any] = {

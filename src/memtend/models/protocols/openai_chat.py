@@ -1,4 +1,4 @@
-"""OpenAI's chat protocol, which most servers speak."""
+"""Speak OpenAI's chat protocol, as most servers do."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

@@ -43,7 +43,7 @@ class Fingerprint(str):
 
 
 def find_fingerprinted(text: str, fingerprints: Sequence[Fingerprint]) -> Iterator[tuple[int, int]]:
-    """The start and end of each occurrence of their values."""
+    """Yield the start and end of each occurrence of their values."""
     text_bits = _bits(text) if fingerprints else b""
     for fingerprint in fingerprints:
         length, bits, _, _ = fingerprint.fields
@@ -55,7 +55,7 @@ def find_fingerprinted(text: str, fingerprints: Sequence[Fingerprint]) -> Iterat
 
 
 def _bits(text: str) -> bytes:
-    """A 0 or a 1 for each character."""
+    """Give a 0 or a 1 for each character."""
     return text.encode("utf-32-le", "surrogatepass")[::4].translate(_LOWEST_BIT)
 
 
@@ -65,22 +65,22 @@ def _hash(value: str, salt: bytes) -> str:
 
 
 def find_secrets(text: str, known: Iterable[str]) -> list[Secret]:
-    """In order and without overlaps. `known` values are secrets wherever they stand."""
+    """Find all secrets, in order and without overlaps. `known` values count anywhere."""
     return _in_visible(text, lambda visible: [*_guessed(visible), *_occurrences(visible, known)])
 
 
 def find_known(text: str, known: Iterable[str]) -> list[Secret]:
-    """Only where the `known` values stand, in order and without overlaps. Nothing is guessed."""
+    """Find only the `known` values, in order and without overlaps. Nothing is guessed."""
     return _in_visible(text, lambda visible: _occurrences(visible, known))
 
 
 def find_certain(text: str, known: Iterable[str]) -> list[Secret]:
-    """The `known` values and vendors' keys, in order and without overlaps."""
+    """Find the `known` values and vendors' keys, in order and without overlaps."""
     return _in_visible(text, lambda visible: [*vendor_keys(visible), *_occurrences(visible, known)])
 
 
 def _in_visible(text: str, find: Callable[[str], Iterable[Secret]]) -> list[Secret]:
-    """A character that cannot be seen must not be able to split a key."""
+    """Search the text without its invisible characters, which must not be able to split a key."""
     if text.isprintable() or not (hidden := set(invisible_positions(text))):
         return _merged(find(text))
     visible = [at for at in range(len(text)) if at not in hidden]
@@ -147,7 +147,7 @@ def secret_values(text: str) -> set[str]:
 
 
 def mask_secrets(text: str, known: Iterable[str], mask: Callable[[str], str]) -> str:
-    """`mask` is given each secret, and says what stands in its place."""
+    """Replace each secret with what `mask` makes of it."""
     return hide(text, find_secrets(text, known), mask)
 
 
@@ -165,12 +165,12 @@ def hide(text: str, found: Sequence[Secret], mask: Callable[[str], str] | None =
 
 
 def cut_secrets(text: str, known: Iterable[str]) -> str:
-    """The text without its credentials, and always shorter for each."""
+    """Remove the credentials, so that the text is always shorter for each."""
     return mask_secrets(text, known, lambda secret: REMOVED if len(secret) > len(REMOVED) else "…")
 
 
 def unmask(redacted: str, text: str) -> list[str]:
-    """The values that stand in `text` where its redacted copy has placeholders."""
+    """List the values that stand in `text` where its redacted copy has placeholders."""
     first, *others = redacted.split(PLACEHOLDER)
     values, rest = [], text[len(first) :]
     for following in others:

@@ -1,4 +1,4 @@
-"""Credentials that only the words beside them give away: "the password is …", "root/…".
+"""Find credentials that only the words beside them give away: "the password is …", "root/…".
 
 Each has a label, a joint and a value. The plainer the label and the tighter the joint, the less the
 value has to look like a credential. Little is read after each label, so the time is linear.
@@ -122,7 +122,7 @@ def _spellings(*, only_ascii: bool) -> list[tuple[str, str, str]]:
 
 
 def _whole_word(text: str, start: int, end: int, spelling: str) -> tuple[int, int] | None:
-    """Where the label stands with its inflection, unless it is a piece of another word."""
+    """Find where the label stands with its inflection, unless it is a piece of another word."""
     if _is_inside_word(text, start) and not spelling.startswith("*"):
         return None
     longest = end + 4 if spelling.endswith("*") else end
@@ -207,7 +207,7 @@ def _value_at(text: str, at: int) -> _Value | None:
 
 
 def _with_any_sign(text: str, label: _Label, value: _Value) -> Iterator[_Value]:
-    """After "password:", a value with digits runs through brackets and commas to a space."""
+    """Extend a value with digits after "password:" through brackets and commas to a space."""
     if text[label.end : value.start] in (": ", ":", "=") and re.search(r"\d", value.text):
         found = re.compile(_WITH_ANY_SIGN).match(text, value.start, value.start + 100)
         whole = found[0].rstrip(".,;:)]") if found else ""
@@ -269,7 +269,7 @@ def _goes_on_anew(text: str, value: _Value) -> bool:
 
 
 def _joint(gap: str) -> Joint | None:
-    """How the gap ties a value to its label. None if it turns to another thing."""
+    """Tell how the gap ties a value to its label. None if it turns to another thing."""
     if not words.ANOTHER_THING.isdisjoint(words_in(gap)):
         return None
     plain = " ".join(re.sub(rf"(?!'s )[{_QUOTES}*\]]|\([^()]*\)", " ", gap.lower()).split())

@@ -39,7 +39,7 @@ _LONGEST_REMEMBERED = 1000
 
 
 class Redactor:
-    """`certain` secrets are those of .env. The `labelled` ones were guessed from other text."""
+    """Hides secrets. `certain` ones are from .env, and `labelled` ones were guessed from text."""
 
     def __init__(self, certain: Iterable[str] = (), labelled: Iterable[str] = ()) -> None:
         self._certain = frozenset(s for value in certain for s in spellings(value))
@@ -51,7 +51,7 @@ class Redactor:
         self._short_name = lru_cache(_REMEMBERED)(self._name)
 
     def text(self, text: str) -> str:
-        """Without any secret."""
+        """Hide every secret."""
         if _is_hash_or_time(text):  # one that merely holds a secret's digits does so by chance
             is_former = len(text) in self._former_lengths and self._is_former(text)
             return PLACEHOLDER if is_former or text in self.secrets else text
@@ -61,21 +61,21 @@ class Redactor:
         return self.text(text) != text
 
     def name(self, text: str) -> str:
-        """Without a vendor's key or a value from .env."""
+        """Hide only vendors' keys and the values from .env."""
         if _is_hash_or_time(text):
             return self.text(text)
         return self._short_name(text) if len(text) <= _LONGEST_REMEMBERED else self._name(text)
 
     def known(self, text: str) -> str:
-        """Without the profile's secrets, and otherwise as it is."""
+        """Hide only the host's known secrets, and guess nothing."""
         return hide(text, find_known(text, self.secrets)) if self.secrets else text
 
     def data(self, value: object) -> Any:
-        """As plain JSON values, with every text and key redacted."""
+        """Give a value as plain JSON values, with every text and key redacted."""
         return self._within(msgspec.to_builtins(value, str_keys=True), "")
 
     def prompt(self, text: str) -> str:
-        """Prose with blocks of JSON in it. A guess must not run from one field into the next."""
+        """Redact prose and its blocks of JSON apart, so that no guess spans two fields."""
         pieces, done, decoder = [], 0, json.JSONDecoder()
         for start in (found.start() for found in _JSON_START.finditer(text)):
             if start < done:
@@ -92,7 +92,7 @@ class Redactor:
         return "".join([*pieces, self.text(text[done:])])
 
     def _within(self, value: Any, field: str) -> Any:
-        """Changes a dict in place, for speed: a history has millions of values."""
+        """Redact a value. A dict is changed in place, as a history has millions of values."""
         if isinstance(value, dict):
             for key, item in value.items():
                 if type(item) is str and key not in _SPECIAL_FIELDS:
@@ -110,7 +110,7 @@ class Redactor:
         return value
 
     def _diff(self, diff: str) -> str:
-        """Line by line, so that no redaction can swallow a changed line or its sign."""
+        """Redact line by line, so that no redaction can swallow a changed line or its sign."""
         return "\n".join(line[:1] + self.text(line[1:]) for line in diff.split("\n"))
 
     def _text(self, text: str) -> str:
@@ -120,7 +120,7 @@ class Redactor:
         return hide(text, find_certain(text, self._certain))
 
     def _redacted_keys(self, *keys: str) -> list[str] | None:
-        """None if all can stay. Two keys that were secrets are still two."""
+        """Redact keys and keep them distinct. Give None if all can stay."""
         shown: dict[str, None] = {}
         for key in keys:
             safe = self.name(key) if _is_word(key) and key not in self.secrets else self.text(key)
@@ -134,7 +134,7 @@ class Redactor:
 
 
 def spellings(value: str) -> Iterator[str]:
-    """As it is, and as JSON, Python, HTML, a URL or a summary would write it."""
+    """Yield a value as it is, and as JSON, Python, HTML, a URL or a summary would write it."""
     yield value
     if not isinstance(value, Fingerprint):
         yield from (json.dumps(value, ensure_ascii=False)[1:-1], repr(value)[1:-1])

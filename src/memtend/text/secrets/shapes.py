@@ -1,4 +1,4 @@
-"""Credentials that give themselves away by their shape."""
+"""Find credentials that give themselves away by their shape."""
 
 import re
 from collections.abc import Iterator

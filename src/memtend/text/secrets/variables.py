@@ -46,7 +46,7 @@ def is_secret_name(name: str) -> bool:
 
 
 def credentials_in(name: str, value: str) -> Iterator[str]:
-    """The value if it is a credential, and those inside it, such as the password in a URL."""
+    """Yield the value if it is a credential, and those inside it, such as a URL's password."""
     if _is_credential(name, value):
         yield value
     if name.upper().endswith("S") and "," in value:

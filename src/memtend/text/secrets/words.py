@@ -1,4 +1,4 @@
-"""The words around a credential, and how much a value looks like one whatever stands around it.
+"""List the words that stand around a credential, and rate how much a value looks like one.
 
 A list has a language or a few to a line. A `*` lets a word be part of a longer one on that side.
 The lists are Python and not TOML because every command redacts, and would have to parse them first.
@@ -199,7 +199,7 @@ def is_placeholder(value: str) -> bool:
 
 
 def words_in(text: str) -> list[str]:
-    """Its words in lower case, those of snake_case and camelCase among them."""
+    """List its words in lower case, those of snake_case and camelCase among them."""
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
 
 
@@ -230,7 +230,7 @@ def _look_of_mixed(value: str) -> Look:
 
 
 def _is_random(value: str) -> bool:
-    """One long run must look so. A model's name is as mixed, but comes in short pieces."""
+    """Whether one long run looks random. A model's name is as mixed, but in short pieces."""
     if len(value) < 16 or " " in value:
         return False
     if re.fullmatch(r"(?=.*\d)(?=.*[a-f])[\da-f]+", value):
