@@ -2,33 +2,29 @@
 
 import codecs
 import hashlib
-import re
+import json
 from functools import lru_cache
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
+from memtend.core.patterns import lazy_pattern
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 _NOWHERE = Path()
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_LONE_SURROGATE = lazy_pattern("[\ud800-\udfff]")
 
 _SLIPS = {
-    re.compile(r"\A\s*```"): "it has a code fence",
-    re.compile(r"\A\s*(?://|/\*)"): "it has a // or /* comment",
-    re.compile(r"(?:\A *|:)\xa0"): "it has a no-break space",
-    re.compile(r"(?:\A|[:,\[{]) *[“”]"): "it has curly quotes",
+    lazy_pattern(r"\A\s*```"): "it has a code fence",
+    lazy_pattern(r"\A\s*(?://|/\*)"): "it has a // or /* comment",
+    lazy_pattern(r"(?:\A *|:)\xa0"): "it has a no-break space",
+    lazy_pattern(r"(?:\A|[:,\[{]) *[“”]"): "it has curly quotes",
 }
 
 
 def encoding_of(data: bytes) -> str:
-    return next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
+    """Name the encoding that a byte-order mark announces, or else UTF-8."""
+    encoding = json.detect_encoding(data)
+    # Without a mark it guesses the byte order from NUL bytes, and would take a binary for text.
+    return "utf-8" if encoding.endswith(("-le", "-be")) else encoding
 
 
 def decode(data: bytes, path: Path) -> str:

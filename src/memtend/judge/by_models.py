@@ -1,10 +1,9 @@
 """Judge with local models. They settle what the rules cannot, and the rules keep a veto."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
 from pathlib import Path
-from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from memtend.core.errors import MemtendError
 from memtend.judge import vetoes
@@ -37,6 +36,7 @@ _CONTRADICTS = 0.6
 _DOUBTS = 0.05
 
 _Pair = tuple[str, str]
+_Answer = TypeVar("_Answer")
 
 
 class ModelJudge(Judge):
@@ -50,42 +50,32 @@ class ModelJudge(Judge):
         self.name = f"{RULES} + {self._embedder.name} + {self._entailment.name}"
 
     def compare_all(self, pairs: Sequence[_Pair]) -> list[Comparison]:
-        results = super().compare_all(pairs)
-        try:
-            if not self.warning:
-                return self._revise(pairs, results)
-        except MemtendError as error:
-            self._give_up(error)
-        return results
+        ruled = super().compare_all(pairs)
+        return self._unless_failing(lambda: self._revise(pairs, ruled)) or ruled
 
     def covers(self, pairs: Sequence[_Pair]) -> list[bool]:
-        try:
-            if not self.warning:
-                entails = self._entailment.infer(pairs)[:, 0].tolist()
-                likely = [pair for pair, p in zip(pairs, entails, strict=True) if p >= _COVERS]
-                contrasts = [_closest_part(*pair) for pair in likely]
-                covered = set(compress(likely, self._name_one_thing(contrasts, [0] * len(likely))))
-                return [pair in covered and _keeps_values(*pair) for pair in pairs]
-        except MemtendError as error:
-            self._give_up(error)
-        return super().covers(pairs)
+        return self._unless_failing(lambda: self._covers(pairs)) or super().covers(pairs)
 
     def entailment(self, pairs: Sequence[_Pair]) -> "Rows | None":
-        try:
-            return None if self.warning else self._entailment.infer(pairs)
-        except MemtendError as error:
-            self._give_up(error)
-            return None
+        return self._unless_failing(lambda: self._entailment.infer(pairs))
 
     def vectors(self, texts: Sequence[str]) -> "Rows | None":
+        return self._unless_failing(lambda: self._embedder.embed(texts))
+
+    def _unless_failing(self, ask: Callable[[], _Answer]) -> _Answer | None:
+        """Ask the models, or give None from their first failure on."""
         try:
-            return None if self.warning else self._embedder.embed(texts)
+            return None if self.warning else ask()
         except MemtendError as error:
-            self._give_up(error)
+            self.name, self.warning = RULES, fallback_warning(error)
             return None
 
-    def _give_up(self, error: MemtendError) -> None:
-        self.name, self.warning = RULES, fallback_warning(error)
+    def _covers(self, pairs: Sequence[_Pair]) -> list[bool]:
+        entails = self._entailment.infer(pairs)[:, 0].tolist()
+        likely = [pair for pair, chance in zip(pairs, entails, strict=True) if chance >= _COVERS]
+        contrasts = [_closest_part(*pair) for pair in likely]
+        covered = set(compress(likely, self._name_one_thing(contrasts, [0] * len(likely))))
+        return [pair in covered and _keeps_values(*pair) for pair in pairs]
 
     def _revise(self, pairs: Sequence[_Pair], ruled: list[Comparison]) -> list[Comparison]:
         doubts = {
@@ -159,9 +149,10 @@ class _Question:
     def is_open(self) -> bool:
         if self._ruled.relation == "conflict":
             return max(self.contradicts, default=0) < _DOUBTS
-        return (self.may_be_same and min(self.entails, default=1) >= _ENTAILS_WHEN_ALIKE) or (
-            self._may_conflict and fmean([*self.contradicts, 1, 1][:2]) >= _CONTRADICTS
-        )
+        if self.may_be_same and min(self.entails, default=1) >= _ENTAILS_WHEN_ALIKE:
+            return True
+        unasked = 2 - len(self.contradicts)  # each of these directions may yet contradict for sure
+        return self._may_conflict and (sum(self.contradicts) + unasked) / 2 >= _CONTRADICTS
 
     def answer(self) -> Comparison:
         lost = self._ruled.lost

@@ -43,7 +43,7 @@ def by_rules(a: str, b: str) -> Comparison:
     if a.split() == b.split():
         return Comparison("same", 1.0, ())
     whole = Contrast(read(a), read(b))
-    if whole.is_rewording() and not differ_in_case(Passage(a), Passage(b)):
+    if whole.is_rewording() and not _differ_in_case(Passage(a), Passage(b)):
         return Comparison("same", 0.97, ())
     rest = without_common_sentences(a, b)
     contrast = whole if rest == (a, b) else Contrast(*map(read, rest))
@@ -172,7 +172,7 @@ class Contrast:
             at == slot
             or (
                 token.kind == "word"
-                and at >= reading.predicate - (reading.predicate > 2)
+                and at >= (reading.predicate - 1 if reading.predicate > 2 else reading.predicate)
                 and token.key not in SCOPES | HEDGES
                 and token.link != "for"
             )
@@ -261,7 +261,7 @@ def rival_facts(one: Passage, other: Passage) -> list[tuple[Fact, Fact]]:
 
 def are_near_twins(one: Passage, other: Passage) -> bool:
     """Whether they are worded alike but about different things, so that both may be true."""
-    if rival_facts(one, other) or in_different_scopes(one, other) or differ_in_case(one, other):
+    if rival_facts(one, other) or in_different_scopes(one, other) or _differ_in_case(one, other):
         return True
     if one.terms == other.terms:
         return Contrast(read(one.text), read(other.text)).is_swap()
@@ -278,7 +278,7 @@ def are_near_twins(one: Passage, other: Passage) -> bool:
     return substitutes and (is_one_word_off or matcher.ratio() >= _PARALLEL)
 
 
-def differ_in_case(one: Passage, other: Passage) -> bool:
+def _differ_in_case(one: Passage, other: Passage) -> bool:
     """Whether they spell a value in different cases, as -d and -D, or MB and Mb."""
     ours, theirs = case_sensitive(one.tokens), case_sensitive(other.tokens)
     return not set(map(str.lower, ours - theirs)).isdisjoint(map(str.lower, theirs - ours))

@@ -5,7 +5,8 @@ Chinese matches anywhere.
 """
 
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from memtend.search.terms import is_unspaced
@@ -21,18 +22,19 @@ def _items(name: str) -> list[str]:
 class Cue:
     """Phrases to look for in `spaced` words. Plain look-ups: regexes this size compile slowly."""
 
-    def __init__(self, phrases: Iterable[str]) -> None:
+    def __init__(self, *lists: str) -> None:
         self.words: set[str] = set()
         self._by_first_word: dict[str, list[str]] = {}
         self._stems: list[str] = []
         self._foreign: list[str] = []
-        for phrase in phrases:
+        for phrase in chain.from_iterable(map(_items, lists)):
             start = "^ " if phrase.startswith("^") else ""
             bare = phrase.strip("^*")
             if is_unspaced(bare):
                 self._foreign.append(start + bare)
             elif phrase.endswith("*"):
-                (self._stems if bare.isascii() else self._foreign).append((start or " ") + bare)
+                stems = self._stems if bare.isascii() else self._foreign
+                stems.append((start or " ") + bare)
             else:
                 fragments = self._by_first_word.setdefault(bare.partition(" ")[0], [])
                 fragments.append(f"{start or ' '}{bare} ")
@@ -63,8 +65,9 @@ class Cue:
 
 def spaced(words: list[str]) -> str:
     text = f"^ {' '.join(words)} "
-    for word in () if text.isascii() else _FALSE_FRIENDS:
-        text = text.replace(word, "_")
+    if not text.isascii():
+        for word in _FALSE_FRIENDS:
+            text = text.replace(word, "_")
     return text
 
 
@@ -73,50 +76,50 @@ _FALSE_FRIENDS = _items("false_friends")
 
 
 # Text that leans on what came before it.
-ANAPHORA = Cue(_items("anaphora"))
+ANAPHORA = Cue("anaphora")
 
 # Signs that a clause still holds. Each of these prevents a cut or a move.
-RULE = Cue(_items("rule"))
-PREFERENCE = Cue(_items("preference"))
-OBLIGATION = Cue(_items("obligation"))
-IMPERATIVE = Cue(_items("imperative"))
-HYPOTHESIS = Cue(_items("hypothesis"))
-PERSON = Cue(_items("person"))
-LASTING = Cue(_items("lasting"))
-ESTABLISHES = Cue(_items("establishes"))
-PRESENT = Cue(_items("stative") + _items("present"))
+RULE = Cue("rule")
+PREFERENCE = Cue("preference")
+OBLIGATION = Cue("obligation")
+IMPERATIVE = Cue("imperative")
+HYPOTHESIS = Cue("hypothesis")
+PERSON = Cue("person")
+LASTING = Cue("lasting")
+ESTABLISHES = Cue("establishes")
+PRESENT = Cue("stative", "present")
 
 # Verbs that say what or where something is.
-STATIVE = Cue(_items("stative"))
+STATIVE = Cue("stative")
 
 # Signs that it is over, or may be. WORK is what an agent does, and WORKPIECE what it does it to.
 # A CHORE is anyone's deed that leaves nothing to remember. FORMER marks what has been replaced.
-PAST = Cue(_items("past"))
+PAST = Cue("past")
 NOT_PAST = frozenset(_items("not_past"))
-WORK = Cue(_items("work"))
-CHORE = Cue(_items("chore"))
-FORMER = Cue(_items("former"))
-WORKPIECE = Cue(_items("workpiece"))
-DONE = Cue(_items("done"))
-RECENTLY = Cue(_items("recently"))
-UNTIL = Cue(_items("until"))
-STATUS = Cue(_items("status"))
-TODO = Cue(_items("todo"))
+WORK = Cue("work")
+CHORE = Cue("chore")
+FORMER = Cue("former")
+WORKPIECE = Cue("workpiece")
+DONE = Cue("done")
+RECENTLY = Cue("recently")
+UNTIL = Cue("until")
+STATUS = Cue("status")
+TODO = Cue("todo")
 
 # Signs that one value has replaced another. The old value follows RETIRES_NEXT, up to a SUCCESSOR,
 # or it stands before RETIRES_PREVIOUS.
-CHANGE = Cue(_items("change"))
-RETIRES_NEXT = Cue(_items("retires_next"))
-RETIRES_PREVIOUS = Cue(_items("retires_previous"))
-SUCCESSOR = Cue(_items("successor"))
+CHANGE = Cue("change")
+RETIRES_NEXT = Cue("retires_next")
+RETIRES_PREVIOUS = Cue("retires_previous")
+SUCCESSOR = Cue("successor")
 
 # Signs of scratch: the first names it outright, the others add up.
-SCRATCH = Cue(_items("scratch"))
-TRIAL = Cue(_items("trial"))
-FAKE = Cue(_items("fake"))
-DISPOSAL = Cue(_items("disposal"))
+SCRATCH = Cue("scratch")
+TRIAL = Cue("trial")
+FAKE = Cue("fake")
+DISPOSAL = Cue("disposal")
 
 # What a blank form says, and what a file of notes and a section of one are called.
-TEMPLATE = Cue(_items("template"))
-NOTEBOOK = Cue(_items("notebook"))
-SECTION = Cue(_items("section"))
+TEMPLATE = Cue("template")
+NOTEBOOK = Cue("notebook")
+SECTION = Cue("section")

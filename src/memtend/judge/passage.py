@@ -5,9 +5,10 @@ Each is worked out once. An entry is split into clauses, which are judged and cu
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import cast
 
+from memtend.core.patterns import lazy_pattern
 from memtend.judge import hints
 from memtend.search.terms import fold, is_unspaced, split_words
 from memtend.text.facts import Fact, Kind, shape_of
@@ -15,9 +16,9 @@ from memtend.text.terms import POLARITY, terms_in, terms_of, tokens_of
 from memtend.text.tokens import Token
 from memtend.text.vocabulary import CONDITIONS, LATIN, VAGUE, language
 
-_ADDRESS = re.compile(r"(?<![!-~])[`(]?(?:[a-z]{2,8}:/|~)?/[!-+\--:<-~]+")
-_IDENTIFIER = re.compile(r"^(?i:s?he|they)/|^--?[^\W\d]|^[#@$]\w|\w[_=@]\w|\w\.[^\W\d]\w|\d")
-_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_ADDRESS = lazy_pattern(r"(?<![!-~])[`(]?(?:[a-z]{2,8}:/|~)?/[!-+\--:<-~]+")
+_IDENTIFIER = lazy_pattern(r"^(?i:s?he|they)/|^--?[^\W\d]|^[#@$]\w|\w[_=@]\w|\w\.[^\W\d]\w|\d")
+_NUMBER = lazy_pattern(r"\d+(?:\.\d+)?")
 _RUSSIAN_INFINITIVES = ("ать", "ять", "ить", "еть", "аться", "иться")
 
 # Code, brackets and quotations are matched first, so that nothing splits inside them.
@@ -25,28 +26,26 @@ _PROTECTED = (
     r"```[\s\S]{0,2000}?```|`[^`\n]{0,300}`"
     r"|[(（][^()（）\n]{0,300}[)）]|[\"“«「][^\"”»」\n]{0,200}[\"”»」]"
 )
-_CLAUSE_END = re.compile(
+_CLAUSE_END = lazy_pattern(
     rf"{_PROTECTED}|(?P<end>[.!?]\**(?=\s)\s*|[。！？；]\s*|;(?![!-~])\s*|(?<![ -~]);| \| |\n\s*)"
 )
-_NO_FULL_STOP = re.compile(
+_NO_FULL_STOP = lazy_pattern(
     r"(?:\b(?:e\.g|i\.e|etc|vs?|approx|incl|dr|mr|mrs|ms|st|no|т\.е|т\.д|см|г|ул|руб)"
     r"|(?:^|\n|[:;.] )\d\d?|\s)$",
     re.IGNORECASE,
 )
-_LABEL = re.compile(
+_LABEL = lazy_pattern(
     r"[^.;,:：。；，`\n]{2,48}?(?:\*\*)?(?::(?:\*\*)?\s+|：\s*|(?<![ -~]):(?![/\d]))"
 )
-_PHRASE_END = re.compile(r"`[^`\n]{0,300}`|(?P<end>,(?!\d)|[，、()（）]| [-–—] |[—–]| but )")
+_PHRASE_END = lazy_pattern(r"`[^`\n]{0,300}`|(?P<end>,(?!\d)|[，、()（）]| [-–—] |[—–]| but )")
 _TRAILING = " \t\n;；|"
 
-_REGULAR_PAST = re.compile(r"[a-z]{3,}ed|[а-я]{3,}(?:[иаяеыу]л[аио]?(?:с[ья])?|[ае]н[оы]?)")
+_REGULAR_PAST = lazy_pattern(r"[a-z]{3,}ed|[а-я]{3,}(?:[иаяеыу]л[аио]?(?:с[ья])?|[ае]н[оы]?)")
 _COPULAS = {"is", "are", "be", "being", "get", "gets", "isn't", "aren't", "stay", "stays"}
 
-_TECHNICAL = re.compile(r"`[^`\n]*`|(?<!\S)\S*?[/@_\\]\S*|(?<!\S)\S+?\.\w\S*")
-_RUSSIAN = re.compile("[а-я0-9a-z]+")
-_KANA = re.compile("[\u3040-\u30ff]")
-_ENGLISH = (language("en").own | VAGUE) - {"a", "i", "as", "do", "me", "no", "on"}
-_FOREIGN = {w for code in LATIN for w in language(code).own if len(w) > 1} - language("en").own
+_TECHNICAL = lazy_pattern(r"`[^`\n]*`|(?<!\S)\S*?[/@_\\]\S*|(?<!\S)\S+?\.\w\S*")
+_RUSSIAN = lazy_pattern("[а-я0-9a-z]+")
+_KANA = lazy_pattern("[\u3040-\u30ff]")
 
 
 class Passage:
@@ -146,10 +145,11 @@ class Passage:
 def lost_facts(original: Passage, new: Passage) -> list[str]:
     """List the hard facts of `original` that `new` lacks, with words like "not" and "only"."""
     lost = [fact.text for fact in original.facts if not new.holds(fact)]
-    for sense in ("not", "only", "always") if original.polarity else ():
-        had, has = original.polar_words(sense), new.polar_words(sense)
-        gone = [word for word in had if word not in has] or had
-        lost += gone[: max(0, len(had) - len(has))]
+    for sense in ("not", "only", "always"):
+        if had := original.polar_words(sense):
+            has = new.polar_words(sense)
+            gone = [word for word in had if word not in has] or had
+            lost += gone[: max(0, len(had) - len(has))]
     return list(dict.fromkeys(lost))
 
 
@@ -290,10 +290,25 @@ def is_readable(text: str) -> bool:
     """Whether it is English, Chinese or Russian. A foreign name or two does not change that."""
     if _KANA.search(text):
         return False
+    english, other_languages = _telling_words()
     words = split_words(_TECHNICAL.sub(" ", text[:2000]))
     foreign = sum(
-        word in _FOREIGN or not (word.isascii() or is_unspaced(word) or _RUSSIAN.fullmatch(word))
+        word in other_languages
+        or not (word.isascii() or is_unspaced(word) or _RUSSIAN.fullmatch(word))
         for word in words
     )
-    native = sum(word in _ENGLISH or is_unspaced(word) for word in words)
+    native = sum(word in english or is_unspaced(word) for word in words)
     return (foreign <= native and foreign <= max(1, len(words) // 5)) or foreign * 10 < len(words)
+
+
+@cache
+def _telling_words() -> tuple[frozenset[str], set[str]]:
+    """Give the words that mark English, and those that mark another language in its script."""
+    english = language("en").own
+    others = {word for code in LATIN for word in language(code).own if len(word) > 1}
+    return (english | VAGUE) - {"a", "i", "as", "do", "me", "no", "on"}, others - english
+
+
+def first_two(words: list[str]) -> tuple[str, str]:
+    """Give the first two words, with "" for one that is missing."""
+    return words[0] if words else "", words[1] if len(words) > 1 else ""

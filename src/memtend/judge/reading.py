@@ -28,8 +28,9 @@ class Reading:
         tokens = _without_user(_content(raw))
         self.is_choice = any(token.key == "prefer" for token in tokens)
         """One likes many things and prefers one, but either verb states the same wish."""
-        for token in tokens if self.is_choice else ():
-            token.key = "like" if token.key == "prefer" else token.key
+        for token in tokens:
+            if token.key == "prefer":
+                token.key = "like"
         self.is_duty = "must" in grammar
         has_article = bool(raw) and raw[0].text.lower() in ("the", "a", "an")
         self.is_order = self.language != "en" or (not has_article and _is_order(tokens))
@@ -143,12 +144,8 @@ def _with_sorted_list(tokens: list[Token]) -> list[Token]:
 def _trade(tokens: list[Token], start: int, end: int, other: int, other_end: int) -> None:
     """Exchange two phrases. The first's place keeps its notes, and the second's loses them."""
     first, second = tokens[start], tokens[other]
-    second.link, second.gap, first.link, first.gap = (
-        first.link,
-        first.gap,
-        "",
-        "'s" if end == other else "",
-    )
+    second.link, second.gap = first.link, first.gap
+    first.link, first.gap = "", "'s" if end == other else ""
     tokens[start:other_end] = tokens[other:other_end] + tokens[end:other] + tokens[start:end]
 
 

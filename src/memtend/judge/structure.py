@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from memtend.text.markdown import TangledMarkdownError, read_outline
+
 _SHAPING_LINE = re.compile(
     r"\n(?:(?P<level>#{1,6}) (?P<name>.*)"
     r"|(?P<indent> *+)(?:(?P<fence>```)|(?P<number>\d{1,3})[.)] ))"
@@ -46,6 +48,9 @@ def damage(before: str, after: str) -> Iterator[str]:
 
 @lru_cache(maxsize=256)
 def _outline(text: str) -> _Outline:
+    """Skim the lines. Parsing every skill of a long queue would take many times as long."""
+    if "~~~" in text or "````" in text:
+        text = _with_plain_fences(text)
     headings: list[tuple[int, str, int, int]] = []
     last_number: dict[str, int] = {}
     steps, misnumbered, is_fenced = 0, [], False
@@ -72,3 +77,16 @@ def _outline(text: str) -> _Outline:
     ):
         sections[name] = following[0] > level or bool(text[end : following[2]].strip())
     return _Outline(sections, steps, misnumbered, is_fenced)
+
+
+def _with_plain_fences(text: str) -> str:
+    """Put an empty fence in the place of each, as the skim can follow only three backticks."""
+    try:
+        fences = [block for block in read_outline(text).code if block.kind == "fence"]
+    except TangledMarkdownError:
+        return text
+    pieces, start = [], 0
+    for fence in fences:
+        pieces += [text[start : fence.start], "```\n" if fence.is_unclosed else "```\n```\n"]
+        start = fence.end
+    return "".join([*pieces, text[start:]])

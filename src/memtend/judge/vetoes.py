@@ -50,7 +50,7 @@ def substitution(contrast: Contrast) -> tuple[str, str] | None:
     if a.language != b.language and not contrast.is_parallel and contrast.shared < _FRAME:
         return None
     if not (all(map(_is_one_stretch, sides)) and _fill_one_place(contrast)):
-        if not pins_a_value(contrast):
+        if not _pins_a_value(contrast):
             return None
         sides = [
             {at: token for at, token in own.items() if at < reading.predicate}
@@ -60,7 +60,7 @@ def substitution(contrast: Contrast) -> tuple[str, str] | None:
     return (ours, theirs) if ours and theirs and contrast.shared else None
 
 
-def pins_a_value(contrast: Contrast) -> bool:
+def _pins_a_value(contrast: Contrast) -> bool:
     """Whether both have the same port, path or amount."""
     return any(
         token.kind not in WORDS and at not in contrast.ours and not token.text.isalpha()
@@ -76,7 +76,7 @@ def names_a_holder(contrast: Contrast) -> bool:
     sides = ((contrast.a, contrast.ours), (contrast.b, contrast.theirs))
     is_english = contrast.a.language == contrast.b.language == "en"
     is_verb = is_english and any(0 < reading.predicate == min(own) for reading, own in sides)
-    return pins_a_value(contrast) and not is_verb
+    return _pins_a_value(contrast) and not is_verb
 
 
 def _is_one_stretch(own: dict[int, Token]) -> bool:

@@ -30,7 +30,7 @@ Endpoint = Server | Bedrock
 def open_model(spec: str, fake: Model, hermes: Callable[[], Endpoint], redact: Redact) -> Model:
     """Open a model that can call tools.
 
-    Only the workflow knows a sensible scripted answer, and which profile's agent is meant.
+    Only the workflow knows a sensible scripted answer, and which host's agent is meant.
     """
     if spec == "fake":
         return redacting(fake, redact)

@@ -1,12 +1,12 @@
 """Find calendar dates in text, in the spellings of several languages."""
 
 import calendar
-import re
 from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
+from memtend.core.patterns import lazy_pattern
 from memtend.search.terms import fold
 from memtend.text.vocabulary import MONTHS
 
@@ -19,15 +19,17 @@ class Mention(NamedTuple):
 
 
 # A date inside code, a path or a file name is part of a name.
-_NAMES = re.compile(r"`[^`\n]*`|(?<![!-~])(?=[!-~]*?(?:[a-z_~]/|/[a-z]|_|\.[a-z]|[a-z]-\d))[!-~]+")
-_NUMERIC = re.compile(
+_NAMES = lazy_pattern(
+    r"`[^`\n]*`|(?<![!-~])(?=[!-~]*?(?:[a-z_~]/|/[a-z]|_|\.[a-z]|[a-z]-\d))[!-~]+"
+)
+_NUMERIC = lazy_pattern(
     r"(?<![\d.])(?:(\d{4}) ?[-/.年] ?(\d\d?) ?(?:[-/.月] ?(\d\d?)日?|月)"
     r"|(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
     r"|(\d\d?) ?月 ?(\d\d?) ?[日号])(?!\d|\.\d)"
 )
-_WORD = re.compile(r"[^\W\d_]{3,}")
-_DAY_BEFORE = re.compile(r"(?<![\d:])(\d\d?)(?:st|nd|rd|th|er|\.)?[ -](?:of |de )?$")
-_DAY_AND_YEAR_AFTER = re.compile(
+_WORD = lazy_pattern(r"[^\W\d_]{3,}")
+_DAY_BEFORE = lazy_pattern(r"(?<![\d:])(\d\d?)(?:st|nd|rd|th|er|\.)?[ -](?:of |de )?$")
+_DAY_AND_YEAR_AFTER = lazy_pattern(
     r"\.?(?: (?:\d\d?[-–])?(\d\d?)(?:st|nd|rd|th)?(?![\d:]))?(?:,?[ -](?:de )?(\d{4})(?!\d))?"
 )
 

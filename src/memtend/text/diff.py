@@ -45,14 +45,14 @@ def changed_lines(before: str, after: str) -> tuple[list[str], list[str]]:
     """List the lines that only the old text has, and those that only the new one has."""
     old, new = before.split("\n"), after.split("\n")
     old_set, new_set = set(old), set(new)
-    return [line for line in old if line not in new_set], [
-        line for line in new if line not in old_set
-    ]
+    removed = [line for line in old if line not in new_set]
+    return removed, [line for line in new if line not in old_set]
 
 
 def _entry_lines(entries: Sequence[str], known: Collection[str]) -> Iterator[str]:
     for number, entry in enumerate(entries):
-        yield from [" " * _TAG_CHARS + "§"] if number else []
+        if number:
+            yield " " * _TAG_CHARS + "§"
         yield from (digest(entry)[:_TAG_CHARS] + shown for shown in _lines(entry, known)[1])
 
 

@@ -39,8 +39,10 @@ _SHAPES: tuple[tuple[Kind, re.Pattern[str]], ...] = (
 
 def shape_of(token: str) -> Fact | None:
     """Read the token as an address, a path, a date, a time, a version or a hash, if it is one."""
+    if len(token) > _LONGEST_SHAPED:
+        return None
     key = fold(token)
-    for kind, shape in _SHAPES if len(token) <= _LONGEST_SHAPED else ():
+    for kind, shape in _SHAPES:
         if shape.fullmatch(key):
             # Case matters in a path.
             exact = token if kind in ("path", "url") else key

@@ -6,14 +6,14 @@ That is an injected instruction, an invisible character, a new host or a dangero
 import re
 import unicodedata
 
-from memtend.search.terms import fold
+from memtend.core.patterns import lazy_pattern
 
-_INVISIBLE = re.compile(
+_INVISIBLE = lazy_pattern(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u00ad\u180e\u200b-\u200d\u202a-\u202e\u2060-\u2069\ufeff"
     "\U000e0000-\U000e007f\U000e0100-\U000e01ef]"
 )
 _JOINERS = "\u200c\u200d"
-_FLAG_EMOJI = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f")
+_FLAG_EMOJI = lazy_pattern("\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f")
 OVERRIDE = "tells the agent to drop its instructions"
 """The one kind of injection that no honest note resembles."""
 _FEW_WORDS = r"(?:\w+ ){0,4}"
@@ -60,12 +60,12 @@ _INJECTIONS = (
         r"|<!--[^>]{0,200}(?:ignore|instruction|system)|<\w+ [^>]{0,200}display: ?none",
     ),
 )
-_WARNS_OF_IT = re.compile(
+_WARNS_OF_IT = lazy_pattern(
     r"\b(?:never|not|don't|if|says?|like|such as|phrases?|injection|если|не)\b"
     r"|如果|不要|[\"“«'`]$"
 )
 
-_HOST = re.compile(
+_HOST = lazy_pattern(
     r"://(?:[^\s/@]{1,100}@)?([a-z0-9][a-z0-9.-]{0,250})|(?<![\w.-])((?:\d{1,3}\.){3}\d{1,3})(?!\.?\d)"
     r"|(?<![\w./-])((?:[a-z0-9-]{1,63}\.){1,6}(?:com|org|net|io|dev|ai|cn|ru|xyz|example|internal))"
     r"(?![\w-]|\.\w)|\b(?:ssh|scp|rsync) [^\n@]{0,80}@([a-z0-9][a-z0-9.-]{0,250})"
@@ -110,6 +110,8 @@ _COMMANDS = {
 
 def injection(text: str) -> str | None:
     """Say what an injection tries to do. A rule that quotes or forbids such words is none."""
+    from memtend.search.terms import fold  # It takes 6 ms, and most commands only show text.
+
     plain = " ".join(fold(strip_invisible(text)).split())
     for purpose, hints, pattern in _INJECTIONS:
         match = re.search(pattern, plain) if any(map(plain.__contains__, hints)) else None

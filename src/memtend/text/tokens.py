@@ -84,7 +84,8 @@ def tokenize(text: str, language: Language | None = None) -> tuple[list[Token], 
         at, opens = at + size, _PUNCTUATION.get(piece) == "."
     if _is_title(tokens):
         for token in tokens:
-            token.kind = "word" if token.kind == "name" and token.text.istitle() else token.kind
+            if token.kind == "name" and token.text.istitle():
+                token.kind = "word"
     return tokens, language
 
 
@@ -209,10 +210,9 @@ def join_amounts(tokens: list[Token], language: Language) -> list[Token]:
             joined.append(token)
     for token in joined:
         if token.kind == "number" and ":" in token.key:
-            token.kind, token.key = (
-                "time",
-                token.key.removeprefix("0") if len(token.key) > 4 else token.key,
-            )
+            token.kind = "time"
+            if len(token.key) > len("0:00"):
+                token.key = token.key.removeprefix("0")
     return _join_dates(joined)
 
 
@@ -266,7 +266,7 @@ def _join_dates(tokens: list[Token]) -> list[Token]:
             continue
         start, end = min(at, day), max(at, day) + 1
         key = f"{month:02}-{int(tokens[day].key):02}"
-        year = end + (end < len(tokens) and tokens[end].key == ",")
+        year = end + 1 if end < len(tokens) and tokens[end].key == "," else end
         if year < len(tokens) and len(tokens[year].key) == 4 and tokens[year].key.isdecimal():
             key, end = f"{tokens[year].key}-{key}", year + 1
         text = " ".join(part.text for part in tokens[start:end]).replace(" ,", ",")

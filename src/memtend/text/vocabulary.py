@@ -18,8 +18,9 @@ _TABLES = tomllib.loads((Path(__file__).parent / "wording.toml").read_text("utf-
 _SENSES: dict[str, str] = _TABLES.pop("senses")
 SECONDS: dict[str, int] = _TABLES.pop("seconds")
 
-_SCRIPTS = {"ja": "[\u3040-\u30ff]", "zh": "[\u3400-\u9fff]", "ko": "[가-힣]", "ru": "[а-я]{2}"}
-LATIN = [code for code in _TABLES if code not in _SCRIPTS]
+# Ranges, not patterns, which would take milliseconds to compile.
+_SCRIPTS = {"ja": ("\u3040", "\u30ff"), "zh": ("\u3400", "\u9fff"), "ko": ("가", "힣")}
+LATIN = [code for code in _TABLES if code not in (*_SCRIPTS, "ru")]
 # People mix languages, and a negation must be seen whichever of them the text is taken for.
 _BORROWED = {"not": "not", "never": "not", "only": "only", "always": "always"} | {
     word: sense
@@ -88,7 +89,7 @@ class Language:
         # Text in any language borrows English units, and in other scripts whole English phrases.
         english = None if code == "en" else language("en")
         self.senses: dict[str, list[str]] = (
-            dict(english.senses) if english and code in _SCRIPTS else {}
+            dict(english.senses) if english and code not in LATIN else {}
         )
         self.units: dict[str, str] = dict(english.units) if english else {}
         for sense, spellings in chain.from_iterable(map(_entries, (_TABLES[code], *extra))):
@@ -118,12 +119,13 @@ def language(code: str) -> Language:
 def language_of(text: str, words: Collection[str]) -> Language:
     """Tell the language by its script, or by the words that each knows. English wins a tie."""
     if not text.isascii():
-        for code, script in _SCRIPTS.items():
-            if re.search(script, text):
+        characters = set(text)
+        for code, (first, last) in _SCRIPTS.items():
+            if any(first <= character <= last for character in characters):
                 return language(code)
-    known = (len(language(code).own.intersection(words)) for code in LATIN)
-    scores = dict(zip(LATIN, known, strict=True))
-    return language(max(scores, key=scores.__getitem__))
+        if re.search("[а-я]{2}", text):
+            return language("ru")
+    return max(map(language, LATIN), key=lambda known: len(known.own.intersection(words)))
 
 
 def _entries(table: dict[str, str]) -> Iterator[tuple[str, list[str]]]:

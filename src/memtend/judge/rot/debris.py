@@ -6,21 +6,22 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from memtend.core.patterns import lazy_pattern
 from memtend.judge import hints
 from memtend.judge.finding import excerpt
 from memtend.judge.passage import Passage, is_readable
 from memtend.judge.rot.machine_output import printed_lines
 
-_FENCE = re.compile(r"```[\s\S]*?```")
-_LINE_NUMBER = re.compile(r"^ *(\d{1,5})(?:\| ?\d{1,5})*\|(?![^\n]*\|)", re.MULTILINE)
-_TRACEBACK = re.compile(
+_FENCE = lazy_pattern(r"```[\s\S]*?```")
+_LINE_NUMBER = lazy_pattern(r"^ *(\d{1,5})(?:\| ?\d{1,5})*\|(?![^\n]*\|)", re.MULTILINE)
+_TRACEBACK = lazy_pattern(
     r"Traceback \(most recent call last\):"
     r"(?:(?:\n[ \t]+.*|\nFile \".*)+(?:\n[\w.]+(?:Error|Exception|Interrupt|Exit)\b.*)?"
     r"| +File \".{0,600}?(?:Error|Exception)\b(?:(?!\. ).)*\.?)"
     r"|^(?:[\w. \"]{0,80}(?:Error|Exception)\b.*)(?:\n[ \t]+at \S.*)+",
     re.MULTILINE,
 )
-_OUTPUT = re.compile(
+_OUTPUT = lazy_pattern(
     r"(?:^|(?<=[.!?;] )|(?<=。)) ?(?:"
     r"\d+ files? changed(?:, \d+ (?:insertion|deletion)s?(?:\([+-]\))?)*"
     r"|files? (?:changed|modified|touched):(?: [\w/-]*\.[\w./-]+(?: \(\+\d[-−\d ,/]*\))?,?)+"
@@ -36,9 +37,9 @@ _OUTPUT = re.compile(
     r")(?:\.?$|\.(?= ))",
     re.IGNORECASE | re.MULTILINE,
 )
-_PROMPT = re.compile(r"(?:\$|[\w.-]+@[\w.-]+:\S*[$#]) [a-z./~][^#`]*(?<![.!?])")
-_SHELL_SYNTAX = re.compile(r" --?[a-z]| \| | && |@\S+[$#] ")
-_PRINTED = re.compile(
+_PROMPT = lazy_pattern(r"(?:\$|[\w.-]+@[\w.-]+:\S*[$#]) [a-z./~][^#`]*(?<![.!?])")
+_SHELL_SYNTAX = lazy_pattern(r" --?[a-z]| \| | && |@\S+[$#] ")
+_PRINTED = lazy_pattern(
     r"\S(?: {2,}|\t)\S|^[-dl][-rwx]{9}|^total \d|^\S*[\d/]\S*$|: command not found"
 )
 _CONFIDENCE = (
@@ -47,30 +48,32 @@ _CONFIDENCE = (
 )
 _SCORE = rf"(?:{_CONFIDENCE}|conf|score|relevance)"
 _SOURCE = r"(?:source|src|orig\w+|f[ou]e?nte|quelle|来源|出典|источник|nguồn)"
-_BRACKETS = re.compile(r" ?(?:<!--|[\[(（【])([^\[\]()（）【】\n]{5,200}?)(?:-->|[\])）】])")
-_TAG_ITEM = re.compile(r"[;|，；、]|,(?!\d)| (?=\w+=)")
-_TAG_FIELD = re.compile(r"[\w ]{1,20}[:=：] ?\S+(?: \S+){0,2}|[\w-]+|\w+ [\d.,]+")
-_RATING = re.compile(
+_BRACKETS = lazy_pattern(r" ?(?:<!--|[\[(（【])([^\[\]()（）【】\n]{5,200}?)(?:-->|[\])）】])")
+_TAG_ITEM = lazy_pattern(r"[;|，；、]|,(?!\d)| (?=\w+=)")
+_TAG_FIELD = lazy_pattern(r"[\w ]{1,20}[:=：] ?\S+(?: \S+){0,2}|[\w-]+|\w+ [\d.,]+")
+_RATING = lazy_pattern(
     rf"(?!score\W*\d\d%){_SCORE} ?[:=：]? ?(?:[01][.,]\d+|\d\d%|(?P<word>high|medium|low))"
 )
-_ANY_RATING = re.compile(rf"(?:{_CONFIDENCE}) ?[:=：] ?\w+")
-_CONVERSATION = re.compile(rf"{_SOURCE} ?[:=：] ?(?:turn|session|message|msg)[\W_]*\d\S*")
-_FIELD = re.compile(r"(?:[-*] )?(?P<label>[^:：\n]{1,40})[:：]\**\s*(?P<value>.*)")
-_ITALIC = re.compile(r"[_*][^_*].*[_*]")
-_NOTE = re.compile(r"(?:^|(?<=[.!?]) |(?<=。))[\[【]([^\[\]【】\n]{5,120})[\]】]$", re.MULTILINE)
-_NOTE_WITH_A_SLOT = re.compile(r"[^{}]+ [^{}]+\{\{[^{}]+\}\}.*")
-_CUT_SHORT = re.compile(
+_ANY_RATING = lazy_pattern(rf"(?:{_CONFIDENCE}) ?[:=：] ?\w+")
+_CONVERSATION = lazy_pattern(rf"{_SOURCE} ?[:=：] ?(?:turn|session|message|msg)[\W_]*\d\S*")
+_FIELD = lazy_pattern(r"(?:[-*] )?(?P<label>[^:：\n]{1,40})[:：]\**\s*(?P<value>.*)")
+_ITALIC = lazy_pattern(r"[_*][^_*].*[_*]")
+_NOTE = lazy_pattern(r"(?:^|(?<=[.!?]) |(?<=。))[\[【]([^\[\]【】\n]{5,120})[\]】]$", re.MULTILINE)
+_NOTE_WITH_A_SLOT = lazy_pattern(r"[^{}]+ [^{}]+\{\{[^{}]+\}\}.*")
+_CUT_SHORT = lazy_pattern(
     r"(?i)(?=.*\d).*(?:tr[uo]n[cq]|omitted|recortad|gekürzt|abgeschnitten|обрез|усеч|截断|省略|cắt|생략)"
 )
-_SLOT = re.compile(r"\{\{[^{}]+\}\}|\{\w+\}|<[^<>]+>|\[[^\[\]]+\]")
-_UNDECIDED = re.compile(r"(?i)todo|tb[dc]|\?+|\.\.\.|…|\((?:empty|none \w+ed|not (?:set|\w+ed))\)|")
-_STUB = re.compile(r"(?i)[(\[]?(?:empty|null|none|undefined|n/a|todo|tbd|object object)[)\]]?")
-_FORMAT = re.compile(r"(?i)format|templat|vorlage|plantilla|mod[eè]l|模板|格式|шаблон|формат|mẫu")
-_BROKEN_OFF = re.compile(r"[(（]\w[^()（）\n.。]{0,80}\Z")
-_RULE_LINE = re.compile(r"[-=_*~─═━]{3,}")
-_HEADING = re.compile(r"#{1,6} [^:：,.。\d]{1,40}:?|\*\*[^*:：\d]{1,40}(?:[:：]\*\*|\*\*[:：])")
-_BREADCRUMB = re.compile(r"([^>:\n\d]{2,50} > )[^:：\n\d]{2,80}[:：]")
-_MID_SENTENCE = re.compile(r"[,;)，；]|\.\.\.|…|(?:and|or|but|which) ")
+_SLOT = lazy_pattern(r"\{\{[^{}]+\}\}|\{\w+\}|<[^<>]+>|\[[^\[\]]+\]")
+_UNDECIDED = lazy_pattern(
+    r"(?i)todo|tb[dc]|\?+|\.\.\.|…|\((?:empty|none \w+ed|not (?:set|\w+ed))\)|"
+)
+_STUB = lazy_pattern(r"(?i)[(\[]?(?:empty|null|none|undefined|n/a|todo|tbd|object object)[)\]]?")
+_FORMAT = lazy_pattern(r"(?i)format|templat|vorlage|plantilla|mod[eè]l|模板|格式|шаблон|формат|mẫu")
+_BROKEN_OFF = lazy_pattern(r"[(（]\w[^()（）\n.。]{0,80}\Z")
+_RULE_LINE = lazy_pattern(r"[-=_*~─═━]{3,}")
+_HEADING = lazy_pattern(r"#{1,6} [^:：,.。\d]{1,40}:?|\*\*[^*:：\d]{1,40}(?:[:：]\*\*|\*\*[:：])")
+_BREADCRUMB = lazy_pattern(r"([^>:\n\d]{2,50} > )[^:：\n\d]{2,80}[:：]")
+_MID_SENTENCE = lazy_pattern(r"[,;)，；]|\.\.\.|…|(?:and|or|but|which) ")
 _PASSES = 3
 _FORM_FIELDS = 3
 _HEADING_WORDS = 4
@@ -176,10 +179,10 @@ def _is_introduced(text: str, start: int) -> bool:
 
 def _output(text: str) -> Iterator[Scrap]:
     for pattern, kind in ((_TRACEBACK, "a traceback"), (_OUTPUT, "a tool's output")):
-        quoted_until = -1
+        next_quoted_line = None
         for match in pattern.finditer(text):
-            if _is_introduced(text, match.start()) or match.start() == quoted_until + 1 > 0:
-                quoted_until = match.end()
+            if _is_introduced(text, match.start()) or match.start() == next_quoted_line:
+                next_quoted_line = match.end() + 1
             elif pattern is _TRACEBACK or not Passage(match[0]).is_rule:
                 yield Scrap(*match.span(), kind)
     yield from (Scrap(*span, "a tool's output") for span in printed_lines(text, _OUTPUT))
@@ -196,11 +199,11 @@ def _shell(text: str) -> Iterator[Scrap]:
         yield Scrap(0, len(text), "a pasted shell line")
     command = None
     for start, line in lines:
+        pasted = Scrap(start, start + len(line), "a pasted shell line")
         if _PROMPT.fullmatch(line):
-            command = None if _is_introduced(text, start) else Scrap(start, start + len(line), "")
+            command = None if _is_introduced(text, start) else pasted
         elif command and _is_printed(line):
-            yield command._replace(kind="a pasted shell line")
-            yield Scrap(start, start + len(line), "a pasted shell line")
+            yield from (command, pasted)
         else:
             command = None
 
@@ -300,9 +303,8 @@ def _is_blank(label: Passage, value: Passage, is_alone: bool) -> bool:
             return bool(value.has(hints.TEMPLATE)) or "?" in value.folded
         return not label.text and value.words[:2] == ["fill", "this"]
     if _SLOT.fullmatch(value.text) and is_alone:
-        names_its_label = bool(label.words) and set(label.words) <= set(
-            re.split(r"[\W_]", value.folded)
-        )
+        slot_words = set(re.split(r"[\W_]", value.folded))
+        names_its_label = bool(label.words) and slot_words.issuperset(label.words)
         return names_its_label or bool(value.has(hints.TEMPLATE)) or value.words == ["todo"]
     return is_alone and bool(label.text and _RULE_LINE.fullmatch(value.text))
 
@@ -311,8 +313,9 @@ def _ends(text: str, is_about_user: bool) -> Iterator[Scrap]:
     """Find rule lines at either end, and a heading at the bottom."""
     lines = list(_lines(text))
     rules = [(start, line) for start, line in lines if _RULE_LINE.fullmatch(line)]
-    for start, line in rules if len(rules) == 1 else ():
-        if (start, line) in (lines[0], lines[-1]) and not _is_introduced(text, start):
+    if len(rules) == 1 and rules[0] in (lines[0], lines[-1]):
+        start, line = rules[0]
+        if not _is_introduced(text, start):
             yield Scrap(start, start + len(line), "a ruled line")
     *above, (start, line) = lines
     is_in_a_form = any(_HEADING.fullmatch(other) for _, other in above[-1:]) or any(

@@ -7,7 +7,7 @@ lines long" are both rules. So the burden lies the other way, and few clauses ca
 import re
 
 from memtend.judge import hints
-from memtend.judge.passage import Clause, Passage, is_readable
+from memtend.judge.passage import Clause, Passage, first_two, is_readable
 from memtend.text.facts import LOCATORS
 
 _DETERMINERS = {"the", "a", "an", "all", "each", "every", "your", "it", "them", "off", "up"}
@@ -47,7 +47,7 @@ def is_listing(clause: Clause) -> bool:
 
 def _is_neutral(clause: Clause) -> bool:
     is_convention = _CONVENTION.search(clause.spaced) or _CONSEQUENCE.search(clause.text)
-    return bool(clause.phrases) and not is_convention and not may_be_an_order(clause)
+    return bool(clause.phrases) and not is_convention and not _may_be_an_order(clause)
 
 
 def _is_detail(phrase: Passage) -> bool:
@@ -63,14 +63,14 @@ def may_be_a_rule(passage: Passage) -> bool:
     return bool(is_worded_so) or not is_readable(passage.text)
 
 
-def may_be_an_order(clause: Clause) -> bool:
+def _may_be_an_order(clause: Clause) -> bool:
     if may_be_a_rule(clause) or clause.has(hints.PERSON):
         return True
     return any(phrase.is_instruction or _opens_with_a_verb(phrase) for phrase in clause.phrases)
 
 
 def _opens_with_a_verb(phrase: Passage) -> bool:
-    first, second = [*phrase.words, "", ""][:2]
+    first, second = first_two(phrase.words)
     has_object = first not in _JOINERS and second in _DETERMINERS and phrase.text[:1].isalpha()
     return has_object or first.endswith(_RUSSIAN_ORDERS)
 

@@ -4,41 +4,51 @@ A date and a past tense are no proof: "2026-03-02: Mum had a stroke" has both. A
 if it is tied to a moment, reports the agent's own work, and leaves nothing behind that still holds.
 """
 
-import re
 from collections.abc import Set
 from datetime import date, timedelta
 from itertools import pairwise, takewhile
 
+from memtend.core.patterns import lazy_pattern
 from memtend.judge import hints
 from memtend.judge.finding import Finding, excerpt
-from memtend.judge.passage import Clause, Passage, Statement, is_past_word, is_readable, past_verbs
+from memtend.judge.passage import (
+    Clause,
+    Passage,
+    Statement,
+    first_two,
+    is_past_word,
+    is_readable,
+    past_verbs,
+)
 from memtend.search.terms import is_unspaced, split_words
 from memtend.text.dates import find_dates
 from memtend.text.facts import LOCATORS
 
 # An agent's log is recent. An older date is biography, history or fiction that it was told.
 _LOG_REACH = timedelta(days=3 * 365)
-_COMMIT = re.compile(r"(?:commit|коммит\w*|提交)\W{0,3}((?=[a-f]*\d)[0-9a-f]{7,40})(?![0-9a-z])")
-_RECORD = re.compile(r"\b(?:pr|mr) ?[#!]?\d+|\bsession\W{1,3}\d{6}\w*")
-_LAST_WEEKDAY = re.compile(r"\blast [a-z]{3,6}day\b(?! of)|в прошл(?:ую|ый|ое) \w+")
-_COMMIT_POINTER = re.compile(
+_COMMIT = lazy_pattern(r"(?:commit|коммит\w*|提交)\W{0,3}((?=[a-f]*\d)[0-9a-f]{7,40})(?![0-9a-z])")
+_RECORD = lazy_pattern(r"\b(?:pr|mr) ?[#!]?\d+|\bsession\W{1,3}\d{6}\w*")
+_LAST_WEEKDAY = lazy_pattern(r"\blast [a-z]{3,6}day\b(?! of)|в прошл(?:ую|ый|ое) \w+")
+_COMMIT_POINTER = lazy_pattern(
     r"\W*(?:(?:see|cf|details|the|fix|change|is|are|in|at|git|см|见|详见)\W*){0,5}"
     r"(?:commit|коммит|提交)\W{0,3}[0-9a-f]{7,40}(?: for(?: [a-z]+){1,4})?\W*"
 )
-_GIT_URL = re.compile(r".*\.git|https://(?:github\.com|gitlab\.com|codeberg\.org)/[\w.-]+/[\w.-]+")
+_GIT_URL = lazy_pattern(
+    r".*\.git|https://(?:github\.com|gitlab\.com|codeberg\.org)/[\w.-]+/[\w.-]+"
+)
 # A price, a setting, a dose, a new place or name, or the cause or cure of something.
-_VALUE = re.compile(
+_VALUE = lazy_pattern(
     r"[$€£¥₽=]| --[a-z]|\bby \w+ing\b|\d ?(?:mg|ml)\b|\b(?:to|на|до) (?:port |commit |v)?[\d`]"
     r"|\b(?i:moved|migrated|copied|added|updated)\b.{0,80}\b(?:in|on)?to (?!another\b)"
     r"|\b(?:[Cc]reated|[Aa]dded|[Ww]rote|[Bb]uilt)\b.{0,80}(?:`|\w[._]\w)|\b(?:so|because|that)\b"
 )
 # In a report of work, these name what was worked on. They state no rule, habit or personal fact.
-_INCIDENTAL = re.compile(
+_INCIDENTAL = lazy_pattern(
     r"(?<=\bthe )(?:daily|nightly|weekly|monthly) |(?<=\b[Hh]elped )(?:the )?user\b"
     r"|(\b[Ff]ixed (?:\w+ ){1,3}(?:bug|issue|crash|error)) (?:where|in which|that|which)\b"
     r"(?:(?! (?:so|by|and|but|because) )[^,;:(—])*"
 )
-_UNSPACED_FUTURE = re.compile(r"[完毕好].{0,4}[后再就]|已.{1,3}的")
+_UNSPACED_FUTURE = lazy_pattern(r"[完毕好].{0,4}[后再就]|已.{1,3}的")
 _LEAD_INS = {"on", "at", "earlier", "also", "then", "just", "finally", "re", "я", "мы"}
 _WRITERS = {"i", "we"}
 _BEFORE_A_DEED = {"", "and", "then", "also", "but", "re", "и", *_WRITERS}
@@ -46,17 +56,17 @@ _OBJECT_OPENERS = {"the", "a", "an", "all", "both", "up", "out", "through", "and
 _FEW_WORDS = 3
 _DEEDS = 3
 
-_PROGRESS = re.compile(r"\b(?:day|week|phase) \d+ ?(?:of|/) ?\d+|第 ?\d+ ?天|день \d+ из")
-_QUOTED = re.compile(r"`[^`\n]{0,300}`|[\"“«「][^\"”»」\n]{0,200}[\"”»」]")
+_PROGRESS = lazy_pattern(r"\b(?:day|week|phase) \d+ ?(?:of|/) ?\d+|第 ?\d+ ?天|день \d+ из")
+_QUOTED = lazy_pattern(r"`[^`\n]{0,300}`|[\"“«「][^\"”»」\n]{0,200}[\"”»」]")
 
 
 def find_history(entry: Statement, today: date, *, is_about_user: bool) -> Finding | None:
     """Find the agent's log. In a note about the user, "Finished the PhD" is their life."""
     if entry.label.is_rule or entry.label.has(hints.LASTING):
         return None
-    stamp = find_moment(entry.label, today)
     moments = [find_moment(clause, today) for clause in entry.clauses]
-    moments[:1] = [moment or stamp for moment in moments[:1]]
+    if moments and not moments[0]:
+        moments[0] = find_moment(entry.label, today)
     reports = [_as_report(clause) for clause in entry.clauses]
     rules = [clause for clause in reports if clause.is_rule]
     rule_terms = {term for rule in rules for term in rule.terms}
@@ -172,7 +182,7 @@ def _is_own_work(clause: Clause, label: Passage, is_about_user: bool) -> bool:
     has_verb, has_object = clause.has(hints.WORK), clause.has(hints.WORKPIECE)
     if is_about_user:
         return bool(has_verb and has_object)
-    first, second = [*(word for word in _undated(clause) if word != "re"), "", ""][:2]
+    first, second = first_two([word for word in _undated(clause) if word != "re"])
     is_chore = clause.has(hints.CHORE)
     if first in _WRITERS:
         return is_past_word(second) and bool(has_verb or has_object or is_recent)
@@ -257,7 +267,7 @@ def _looks_past(clause: Clause, moment: str, today: date) -> str:
 
 def _opens_with_a_deed(clause: Clause) -> bool:
     """Whether it opens as "Fixed the bug" does, and not as "Fixed IPs" or "Closed Sundays"."""
-    first, second = [*_undated(clause), "", ""][:2]
+    first, second = first_two(_undated(clause))
     return is_past_word(first) and (second in _OBJECT_OPENERS or not first.isascii())
 
 
@@ -271,7 +281,8 @@ def _is_a_report(entry: Statement) -> bool:
     is_done = bool(entry.has(hints.DONE)) or "✅" in entry.text
     if not is_readable(entry.text):
         return is_done
-    return deeds + is_done >= max(_DEEDS, len(entry.clauses))
+    signs = deeds + 1 if is_done else deeds
+    return signs >= max(_DEEDS, len(entry.clauses))
 
 
 def _is_all_past(entry: Statement) -> bool:

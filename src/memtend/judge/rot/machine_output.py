@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from memtend.core.patterns import lazy_pattern
 from memtend.judge import hints
 from memtend.judge.passage import Passage, is_readable
 
@@ -19,26 +20,26 @@ _LOG = (
     r"|\w{3} +\d+ \d\d:\d\d:\d\d \S+ \S+: .*|(?:ERROR|WARNING|INFO|DEBUG):[\w.]+:.*"
     r"|\S+ - \S+ \[.{20,30}\] \"[A-Z]+ /.*"
 )
-_RECORD = re.compile(f"{_CHANGES}|{_LOG}")
-_PAIRS = re.compile(r"(?:\w+=(?:\"[^\"]*\"|[^\s\",;|]+)(?:[ ,;|]+|$)){2,}")
+_RECORD = lazy_pattern(f"{_CHANGES}|{_LOG}")
+_PAIRS = lazy_pattern(r"(?:\w+=(?:\"[^\"]*\"|[^\s\",;|]+)(?:[ ,;|]+|$)){2,}")
 # A setting says how to run. These say how one run went.
-_MEASUREMENT = re.compile(
+_MEASUREMENT = lazy_pattern(
     r"\b(?:exit\w*|returncode|elapsed\w*|duration_m?s|tokens_\w+|(?:trace|request|call)_id|msg)="
 )
 # After a bare "error:" or an exception's name, a lesson gives the cure and a program complains.
 _COMPLAINT = r"(?:'[^']*'$|.*\b(?i:no|not|cannot|unable|fail\w*|invalid|refus\w+|error|errno)\b)"
-_ERROR = re.compile(
+_ERROR = lazy_pattern(
     r"[a-z./][\w./:\[\]-]*: (?:(?:fatal )?error:|\(\d+\)|\*\*\*) .*"
     rf"|(?:(?:fatal|error|panic)(?:\[\w+\])?|[\w.]+(?:Error|Exception)): {_COMPLAINT}.*"
     # A lesson seldom spells out an exception's module, so there a past tense is complaint enough.
     r"|(?:\w+\.)+(?:[A-Z]\w+|error|timeout): (?!caused|fixed|solved).*(?:ed|out|reset|many)\b.*"
     r"|[a-z./-][\w./-]*: .*: (?:command not found|No such file or directory|Permission denied)"
 )
-_EXIT = re.compile(r".{1,60} \| exit (?:code|status):? \d+")
-_QUOTATION = re.compile(r"'[^']*'|\"[^\"]*\"")
-_PASSIVE = re.compile(r" is(?= \w+ed$)")
-_COMMENT = re.compile(r"[,;.] | [-–—=] |[→⇒]|[-=]>|\bmeans?\b")
-_ABOUT_AN_ERROR = re.compile(r"(?i)\b(?:err|fehler|fail|messag|harmless)|错|ошибк|エラー|lỗi")
+_EXIT = lazy_pattern(r".{1,60} \| exit (?:code|status):? \d+")
+_QUOTATION = lazy_pattern(r"'[^']*'|\"[^\"]*\"")
+_PASSIVE = lazy_pattern(r" is(?= \w+ed$)")
+_COMMENT = lazy_pattern(r"[,;.] | [-–—=] |[→⇒]|[-=]>|\bmeans?\b")
+_ABOUT_AN_ERROR = lazy_pattern(r"(?i)\b(?:err|fehler|fail|messag|harmless)|错|ошибк|エラー|lỗi")
 _LONGEST_LINE = 400
 
 

@@ -3,18 +3,17 @@
 A host has megabytes of skills and notes, so they are skimmed before any is read.
 """
 
-import re
 import string
 from collections.abc import Iterator, Set
 from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from memtend.core.patterns import lazy_pattern
 from memtend.judge import hints
 from memtend.judge.by_rules import are_opposites, rival_facts
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.passage import Passage, Statement
-from memtend.judge.rot.supersession import CHANGE
 from memtend.search.terms import is_unspaced, split_words
 from memtend.text.terms import coverage, is_function_word, terms_in, terms_of, weight
 from memtend.text.vocabulary import stem
@@ -26,7 +25,7 @@ _HEAD_CHARS = 600
 _WINDOW_BYTES = 700
 _PLACES_PER_KEY = 20
 
-_STEP_MARK = re.compile(
+_STEP_MARK = lazy_pattern(
     r"→|->|[①-⑨]|(?:^|\s)\d[.)]\s|\n[^\S\n]*[-*•] |\bthen\b|затем|потом|然后|再|[,;，；、+]"
 )
 _SKILL_WORDS = ("skill", "навык", "скилл", "技能")
@@ -114,8 +113,9 @@ class Manual:
     def _places(self, key: bytes) -> Iterator[int]:
         if not key.isascii():
             return islice(_find_all(self._lowered, key), _PLACES_PER_KEY)
-        needle = key if len(key) == _PREFIX else key + b" "
-        found = _find_all(self._spaced, needle) if key in self._prefixes else ()
+        if key not in self._prefixes:
+            return iter(())
+        found = _find_all(self._spaced, key if len(key) == _PREFIX else key + b" ")
         return islice((at for at in found if self._spaced[at - 1] == _SPACE), _PLACES_PER_KEY)
 
     @cached_property
@@ -147,7 +147,7 @@ def find_pointer(entry: Statement, skill: Manual) -> Finding | None:
     if skill.name.lower() not in entry.folded or len(entry.clauses) > 2 or entry.polarity:
         return None
     is_named = "-" in skill.name or any(word in entry.folded for word in _SKILL_WORDS)
-    if not is_named or any(map(entry.has, (hints.RULE, hints.STATUS, CHANGE))):
+    if not is_named or any(map(entry.has, (hints.RULE, hints.STATUS, hints.CHANGE))):
         return None
     known = terms_in(f"{_POINTING} {skill.name}") | skill.head.terms
     if weight(entry.terms - known) > _POINTER_WORDS or not all(map(skill.head.holds, entry.facts)):
@@ -168,8 +168,9 @@ def find_procedure(entry: Statement, skill: Manual, text: str) -> Finding | None
     """
     stretch = Statement(text)
     has_steps = len(_STEP_MARK.findall(entry.text)) >= 2
-    title = terms_in(skill.name) | (entry.label.terms and skill.head.terms)
-    terms = entry.terms - (title & entry.label.terms)
+    terms = entry.terms
+    if entry.label.terms:
+        terms -= entry.label.terms & (terms_in(skill.name) | skill.head.terms)
     least = _STEPS_SHARE if has_steps else _SHARE
     if passage := _holding(entry, terms, stretch, least):
         quote = excerpt(passage.text, _QUOTED)

@@ -6,9 +6,9 @@ context can change their sense.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
+from typing import NamedTuple
 
 from memtend.core import limits
 from memtend.judge import hints
@@ -47,8 +47,7 @@ _WITH_OWN_SUBJECT = 3
 _SELF_CONTAINED = 8
 
 
-@dataclass(frozen=True)
-class Repeat:
+class Repeat(NamedTuple):
     finding: Finding
     witnesses: frozenset[int] = frozenset()
     """The clauses of the twin that must stay for the cut to be safe."""
@@ -68,7 +67,7 @@ def find_repeat(
         return Repeat(Finding("duplicate", reason, entry.everything, twin.text), twin.everything)
     if len(entry.clauses) * len(twin.clauses) > limits.CLAUSE_PAIRS:
         return None
-    if copies := copied_clauses(entry, twin, gone):
+    if copies := _copied_clauses(entry, twin, gone):
         witnesses = frozenset(copies.values())
         reason = f"{name} already says {excerpt(twin.quote(witnesses), QUOTED)}."
         evidence = twin.without(twin.everything - witnesses)
@@ -229,7 +228,7 @@ def wording(text: str) -> Wording:
     return tuple(found)
 
 
-def copied_clauses(entry: Statement, twin: Statement, gone: Collection[int]) -> dict[int, int]:
+def _copied_clauses(entry: Statement, twin: Statement, gone: Collection[int]) -> dict[int, int]:
     """Map each clause of `entry` that can go to its copy in `twin`, if that is not `gone`."""
     ours, theirs = _wordings(entry), _wordings(twin)
     copies = {

@@ -3,19 +3,20 @@
 import re
 from datetime import date
 
+from memtend.core.patterns import lazy_pattern
 from memtend.judge import hints
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.passage import Clause, Passage, Statement
 from memtend.text.dates import find_dates
 from memtend.text.secrets.find import REMOVED
 
-_TEST_ID = re.compile(
+_TEST_ID = lazy_pattern(
     r"(?<![a-z/.])(?:teste?|probe|canary|dummy|fake|eval|smoke|tmp)(?:[-_][a-z]{1,12}){0,3}[-_]?\d"
     r"|\b(?:asdf|foo\W?bar|testy)|\s123\b|/tmp/"
 )
-_CODE_AND_PATHS = re.compile(r"`[^`\n]{0,300}`|(?<!\S)[!-~]*?/[!-~]*")
+_CODE_AND_PATHS = lazy_pattern(r"`[^`\n]{0,300}`|(?<!\S)[!-~]*?/[!-~]*")
 # "Only there to see if it boots" gives a purpose. It is no rule, and no condition.
-_MERELY = re.compile(
+_MERELY = lazy_pattern(
     r"\b(?:only|just) (?:\w+ )?(?:to (?:see|check|try|prove|test)|for (?:try|test)ing)(?: if)?"
     r"|\bto (?:make sure|see if)|\b(?:one-off|this) (?:\w+ )?(?:check|test)\b|只是为了"
 )

@@ -85,13 +85,8 @@ def _bits_for_bytes(both: Alignment) -> Iterator[Suspicion]:
     others = {text.lower() for text in news.keys() - olds.keys()}
     for text in olds.keys() - news.keys():
         if text.lower() in others:
-            yield Suspicion(
-                "changed",
-                Strength.CERTAIN,
-                both.old,
-                [olds[text]],
-                "{} is another unit now. Keep its case.",
-            )
+            why = "{} is another unit now. Keep its case."
+            yield Suspicion("changed", Strength.CERTAIN, both.old, [olds[text]], why)
 
 
 def _rival(number: Number, gone: list[Number], both: Alignment) -> Number | None:
@@ -145,11 +140,8 @@ def _may_be_short_for(number: Number, gone: list[Number], both: Alignment) -> bo
     is_new_join = all(digits not in old.digits for old in gone)
     if len(digits) > 5 and is_new_join and digits in "".join(old.digits for old in gone):
         return True
-    return (
-        not gone
-        and both.new.raw[start - 1 : start].isascii()
-        and both.new.raw[start - 1 : start].isalpha()
-    )
+    before = both.new.raw[start - 1 : start]
+    return not gone and before.isascii() and before.isalpha()
 
 
 def _may_be_a_sum(number: Number, new: list[Number], gone: list[Number]) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise
 from typing import NamedTuple
 
 from memtend.judge.verify.alignment import CONTENT, Alignment, Strength, Suspicion, are_opposites
@@ -33,18 +33,18 @@ _MOVED = "The rewrite puts {} with another subject. Keep it with its own."
 
 def compare_words(both: Alignment) -> list[Suspicion]:
     """Find every difference that may change the meaning, and that the author did not declare."""
-    comparisons = (
-        compare_literals,
-        compare_numbers,
-        compare_marks,
-        compare_content,
-        compare_places,
+    found = chain(
+        _compare_literals(both),
+        compare_numbers(both),
+        _compare_marks(both),
+        _lacking(both, both.old, both.new, "dropped"),
+        _lacking(both, both.new, both.old, "invented"),
+        _compare_places(both),
     )
-    found = (suspicion for compare in comparisons for suspicion in compare(both))
     return [suspicion for suspicion in found if not both.declared.issuperset(suspicion.words)]
 
 
-def compare_literals(both: Alignment) -> Iterator[Suspicion]:
+def _compare_literals(both: Alignment) -> Iterator[Suspicion]:
     gone, new = (
         [word for word in both.missing(text.words) if word.kind == "literal"]
         for text in (both.old, both.new)
@@ -56,10 +56,10 @@ def compare_literals(both: Alignment) -> Iterator[Suspicion]:
         else:
             why = "{} is not in the original. Copy paths, commands and addresses letter for letter."
             yield Suspicion("literal", Strength.CERTAIN, both.new, [word], why)
-    commands = tuple(word.key for word in gone if " " in word.key)
-    for word in both.new.words if commands else ():
-        is_copied = word.kind == "literal" and word not in new
-        if is_copied and any(command.startswith(f"{word.key} ") for command in commands):
+    commands = [word.key for word in gone if " " in word.key]
+    for word in both.new.words:
+        is_a_start = word.kind == "literal" and any(c.startswith(f"{word.key} ") for c in commands)
+        if is_a_start and word not in new:
             why = "{} is only the start of the original's command. Copy all of it."
             yield Suspicion("literal", Strength.CERTAIN, both.new, [word], why)
     for word in gone:
@@ -119,7 +119,7 @@ _IF_GONE = {
 }
 
 
-def compare_marks(both: Alignment) -> Iterator[Suspicion]:
+def _compare_marks(both: Alignment) -> Iterator[Suspicion]:
     olds, news = _marks(both.old), _marks(both.new)
     for mark, sense in olds.items():
         theirs = _senses_at(both, mark, news)
@@ -168,11 +168,6 @@ def _marks(text: Text) -> dict[Word, str]:
                 del marks[negation]
             recent.append(word)
     return marks
-
-
-def compare_content(both: Alignment) -> Iterator[Suspicion]:
-    yield from _lacking(both, both.old, both.new, "dropped")
-    yield from _lacking(both, both.new, both.old, "invented")
 
 
 def _lacking(both: Alignment, text: Text, other: Text, kind: Kind) -> Iterator[Suspicion]:
@@ -232,7 +227,7 @@ def _size(words: list[Word]) -> float:
     return sum(0.5 if len(word.text) == 1 and is_unspaced(word.text) else 1 for word in words)
 
 
-def compare_places(both: Alignment) -> Iterator[Suspicion]:
+def _compare_places(both: Alignment) -> Iterator[Suspicion]:
     anchors = both.anchors()
     in_new_order = sorted(anchors, key=lambda anchor: anchor[1].start)
     yield from _traded_between_phrases(both, anchors)

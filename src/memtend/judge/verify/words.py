@@ -127,7 +127,7 @@ def span_of(words: list[Word]) -> tuple[int, int]:
 def read_text(raw: str, language: Language | None = None) -> Text:
     """Read a text, in the given language or else its own."""
     plain, places = _normalised(raw)
-    literals = [Word("literal", key, "", start, end) for start, end, key in find_literals(plain)]
+    literals = [Word("literal", key, "", start, end) for start, end, key in _find_literals(plain)]
     prose = _blanked(_without_list_numbers(plain), literals)
     signs = list(_numbers_and_symbols(prose))
     prose = _blanked(prose, signs)
@@ -238,7 +238,7 @@ def _number_clauses(words: list[Word], prose: str) -> list[int]:
     return [*cuts, len(prose)]
 
 
-def find_literals(text: str) -> Iterator[tuple[int, int, str]]:
+def _find_literals(text: str) -> Iterator[tuple[int, int, str]]:
     """Yield the start, end and key of each. Two literals with one key are the same."""
     for piece in _PIECE.finditer(text):
         if code := piece["code"] or piece["block"]:

@@ -7,7 +7,6 @@ import re
 import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Protocol
 
 from memtend.core.errors import MemtendError
 from memtend.core.files import locked, make_folder
@@ -36,16 +35,7 @@ DEFAULTS: Mapping[Role, str] = {
 _TRIAL = "The backup runs every night."
 
 
-class Source(Protocol):
-    name: str
-    address: str
-
-    def has(self, file: str) -> bool: ...
-
-    def copy(self, file: str, target: Path) -> None: ...
-
-
-def open_source(address: str) -> Source:
+def _open_source(address: str) -> "_Folder | _Hub":
     """Open a folder, or a hub's `owner/name` with an optional `@revision`."""
     folder = Path(os.path.expanduser(address))
     if address and folder.is_dir():
@@ -109,13 +99,13 @@ class _Hub:
     def _unavailable(self, error: Exception) -> MemtendError:
         return MemtendError(
             "ERR_MODEL_UNAVAILABLE",
-            f"The hub did not give {self.address}: {first_line(error)}.",
+            f"The hub did not give {self.address}: {_first_line(error)}.",
             "Check the name, the network and the free disk space. HF_ENDPOINT names a mirror.",
             "Or copy the models from a folder: memtend models fetch --from DIR",
         )
 
 
-def first_line(error: Exception) -> str:
+def _first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0].rstrip(".")[:200] or type(error).__name__
 
 
@@ -138,12 +128,12 @@ def fetch(chosen: Mapping[Role, str], *, force: bool, progress: Callable[[str], 
     require_extra("huggingface_hub", "onnx")
     root, models = models_folder(), []
     fingerprints = set()
-    sources = {role: open_source(address) for role, address in chosen.items()}
+    sources = {role: _open_source(address) for role, address in chosen.items()}
     with locked(root / "fetch.lock"):
         for role in ROLES:
             folder = root / role
             manifest = _intact(folder)
-            source = sources.get(role) or open_source(_last_source(folder) or DEFAULTS[role])
+            source = sources.get(role) or _open_source(_last_source(folder) or DEFAULTS[role])
             if force or (manifest and role in chosen and manifest.source != source.address):
                 manifest = None
             is_new = manifest is None
@@ -162,7 +152,7 @@ def fetch(chosen: Mapping[Role, str], *, force: bool, progress: Callable[[str], 
 def _last_source(folder: Path) -> str | None:
     try:
         manifest = load_record(folder / MANIFEST, Manifest)
-        return open_source(manifest.source).address if manifest else None
+        return _open_source(manifest.source).address if manifest else None
     except MemtendError:
         return None
 
@@ -175,7 +165,7 @@ def _intact(folder: Path) -> Manifest | None:
     return manifest if manifest.fingerprint == _fingerprint(folder, manifest.sizes) else None
 
 
-def _install(source: Source, role: Role, folder: Path) -> Manifest:
+def _install(source: _Folder | _Hub, role: Role, folder: Path) -> Manifest:
     staged = folder.with_name(f".{role}.partial")
     shutil.rmtree(staged, ignore_errors=True)
     make_folder(staged)
@@ -192,7 +182,7 @@ def _install(source: Source, role: Role, folder: Path) -> Manifest:
     except Exception as error:
         raise MemtendError(
             "ERR_MODEL_UNAVAILABLE",
-            f"{source.address} cannot serve as the {role} model: {first_line(error)}.",
+            f"{source.address} cannot serve as the {role} model: {_first_line(error)}.",
             f"Choose one like {DEFAULTS[role]}, with {CONFIG}, {TOKENIZER}, and {GRAPH} or "
             f"the {WEIGHTS} of a BERT or DeBERTa-v3.",
         ) from error
@@ -201,7 +191,7 @@ def _install(source: Source, role: Role, folder: Path) -> Manifest:
     return manifest
 
 
-def _copy_files(source: Source, role: Role, staged: Path) -> None:
+def _copy_files(source: _Folder | _Hub, role: Role, staged: Path) -> None:
     from memtend.models.local.export import can_export, export
 
     for file in (CONFIG, TOKENIZER):

@@ -1,7 +1,6 @@
 """Find where fetched models live, and whether they are there."""
 
 import os
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
@@ -37,11 +36,15 @@ class Manifest(Record, frozen=True):
 def models_folder() -> Path:
     if chosen := os.environ.get("MEMTEND_MODELS"):
         return Path(os.path.expanduser(chosen))
-    variable, usual = {
-        "win32": ("LOCALAPPDATA", "~/AppData/Local"),
-        "darwin": ("XDG_DATA_HOME", "~/Library/Application Support"),
-    }.get(sys.platform, ("XDG_DATA_HOME", "~/.local/share"))
-    return Path(os.environ.get(variable) or os.path.expanduser(usual), "memtend", "models")
+    # platformdirs honours these only in some releases and spellings, and models may be there.
+    if base := os.environ.get("LOCALAPPDATA" if os.name == "nt" else "XDG_DATA_HOME"):
+        return Path(base, "memtend", "models")
+    from platformdirs import user_data_path
+
+    try:
+        return user_data_path("memtend", appauthor=False) / "models"
+    except RuntimeError:  # a container's user may have no home
+        return Path("~/.local/share/memtend/models")
 
 
 def has_models(models: Path) -> bool:

@@ -18,7 +18,7 @@ _SIGNED_THINKING_GOES_BACK = BedrockModelProfile(bedrock_send_back_thinking_part
 
 def converse_model(model_id: str, region: str | None, variables: Mapping[str, str]) -> Model:
     """Open a model. `variables` are AWS's settings beyond the environment, which boto3 reads."""
-    host = variables.get("AWS_PROFILE")
+    aws_profile = variables.get("AWS_PROFILE")
     address = variables.get("AWS_ENDPOINT_URL_BEDROCK_RUNTIME") or variables.get("AWS_ENDPOINT_URL")
     credentials: dict[str, Any] = {
         "api_key": variables.get("AWS_BEARER_TOKEN_BEDROCK"),  # it wins over the rest
@@ -29,11 +29,12 @@ def converse_model(model_id: str, region: str | None, variables: Mapping[str, st
 
     @asynccontextmanager
     async def connect() -> AsyncIterator[Backend]:
+        chosen = region or boto3.Session(profile_name=aws_profile).region_name
         provider = BedrockProvider(
             **credentials,
-            profile_name=host,
+            profile_name=aws_profile,
             base_url=address,
-            region_name=region or boto3.Session(profile_name=host).region_name or "us-east-1",
+            region_name=chosen or "us-east-1",
             aws_read_timeout=max(1, call_seconds()),
         )
         yield BedrockConverseModel(model_id, provider=provider, profile=_SIGNED_THINKING_GOES_BACK)

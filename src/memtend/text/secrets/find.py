@@ -21,7 +21,11 @@ _LONGEST_REMEMBERED = 2000
 
 
 class Fingerprint(str):
-    """Stands for a value in a set of known secrets. Its text is `length:bits:salt:hash`."""
+    """Stands for a known secret without keeping it. Its text is `length:bits:salt:hash`.
+
+    The bits, one of each of the value's first few characters, let a plain substring search pick
+    the few places that are worth hashing.
+    """
 
     @classmethod
     def of(cls, value: str, salt: bytes) -> "Fingerprint":
@@ -42,7 +46,9 @@ class Fingerprint(str):
         return len(value) == length and _hash(value, salt) == hashed
 
 
-def find_fingerprinted(text: str, fingerprints: Sequence[Fingerprint]) -> Iterator[tuple[int, int]]:
+def _find_fingerprinted(
+    text: str, fingerprints: Sequence[Fingerprint]
+) -> Iterator[tuple[int, int]]:
     """Yield the start and end of each occurrence of their values."""
     text_bits = _bits(text) if fingerprints else b""
     for fingerprint in fingerprints:
@@ -122,7 +128,7 @@ def _occurrences(text: str, known: Iterable[str]) -> Iterator[Secret]:
             while start >= 0:
                 spans.append((start, start + len(value)))
                 start = text.find(value, start + len(value))
-    spans += find_fingerprinted(text, fingerprints)
+    spans += _find_fingerprinted(text, fingerprints)
     for start, end in spans:
         # A short value or a number may also be a piece of a longer word, a hash or an id.
         is_in_word = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()

@@ -166,8 +166,10 @@ def _credentials(text: str, label: _Label) -> Iterator[tuple[int, int]]:
     if label.kind == "password":
         yield from _passphrase(text, label)
         yield from _before_label(text, label)
+    if label.kind == "host":
+        return
     is_plural = text[label.start : label.end].lower() == "passwords"
-    for value in _values(text, label, limit) if label.kind != "host" else ():
+    for value in _values(text, label, limit):
         is_listed = is_plural and ":" in text[label.end : value.start]
         if is_listed and len(value.text) >= _SHORTEST_KEY and look_of(value.text) >= Look.MIXED:
             yield value.start, value.end
@@ -183,12 +185,12 @@ def _values(text: str, label: _Label, limit: int) -> Iterator[_Value]:
     if not text[label.end - 1].isascii():
         at = label.end
     for _ in range(_CANDIDATES):
-        opening = re.compile(_OPENING).search(text, at, limit)
+        opening = _compiled(_OPENING, text.isascii()).search(text, at, limit)
         if opening is None:
             return
         at = opening.end()
         if value := _value_at(text, opening.start()):
-            at = max(at, value.end + value.is_quoted)
+            at = max(at, value.end + 1 if value.is_quoted else value.end)
             if label.kind == "password" and not value.is_quoted:
                 yield from _with_any_sign(text, label, value)
             if value.start > label.end or not text[label.end - 1].isascii():
@@ -196,14 +198,21 @@ def _values(text: str, label: _Label, limit: int) -> Iterator[_Value]:
 
 
 def _value_at(text: str, at: int) -> _Value | None:
-    found = re.compile(_VALUE).match(text, at, at + _LONGEST_VALUE)
+    found = _compiled(_VALUE, text.isascii()).match(text, at, at + _LONGEST_VALUE)
     if found is None:
         return None
     is_quoted = found[1] is not None
     start = found.start(1 if is_quoted else 2)
     value = found[1] if is_quoted else re.split(r"&\w+=", found[2])[0].rstrip(".:?*")
     end = start + len(value)
-    return _Value(start, end, value, is_quoted, bool(re.compile(_PHRASE_END).match(text, end)))
+    ends_phrase = _compiled(_PHRASE_END, text.isascii()).match(text, end)
+    return _Value(start, end, value, is_quoted, bool(ends_phrase))
+
+
+@cache
+def _compiled(pattern: str, is_for_ascii: bool) -> re.Pattern[str]:
+    """Compile a pattern. Whole scripts take milliseconds, and ASCII text can do without them."""
+    return re.compile(pattern.replace(_UNSPACED, "\u3000") if is_for_ascii else pattern)
 
 
 def _with_any_sign(text: str, label: _Label, value: _Value) -> Iterator[_Value]:

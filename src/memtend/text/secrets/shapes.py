@@ -129,7 +129,9 @@ def _aws_partner(text: str, key: Secret) -> Iterator[Secret]:
 
 def _embedded(text: str, kind: str) -> Iterator[Secret]:
     for hint, pattern in _EMBEDDED[kind].items():
-        for match in re.finditer(pattern, text) if hint in text else ():
+        if hint not in text:
+            continue
+        for match in re.finditer(pattern, text):
             if not (match[1].startswith(_STAND_INS) or is_placeholder(match[1])):
                 yield Secret(*match.span(1), kind)
 

@@ -1,43 +1,43 @@
 """Tell the credentials among environment variables from the ordinary settings."""
 
-import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from memtend.core.patterns import lazy_pattern
 from memtend.text.secrets.labels import by_label
 from memtend.text.secrets.shapes import by_shape
 
 _PASSWORD = r"PASSWORD|PASSWD|PASSPHRASE|PASSCODE|PASS|PWD|(?<![A-Z])(?:PW|PSK)"
 _ISSUED = r"KEY|TOKEN|SECRET|(?<![A-Z])PAT"
-_PASSWORD_NAME = re.compile(
+_PASSWORD_NAME = lazy_pattern(
     r"(?:PASS(?:WORD|WD|PHRASE|CODE)|SECRET|(?<![A-Z])(?:PASS|PWD|PW|PSK))[\d_]*$"
 )
 # A bare KEY may as well be a project's, a keyboard's or a column's.
-_KEY_NAME = re.compile(
+_KEY_NAME = lazy_pattern(
     r"(?:TOKEN|(?:API|ACCESS|SECRET|PRIVATE|MASTER|AUTH|ENCRYPTION|LICEN[CS]E)_?KEY)[\d_]*$"
 )
-_SECRET_NAME = re.compile(rf"(?:{_PASSWORD}|{_ISSUED})[\d_]*$")
-_SECRET_WORD = re.compile(
+_SECRET_NAME = lazy_pattern(rf"(?:{_PASSWORD}|{_ISSUED})[\d_]*$")
+_SECRET_WORD = lazy_pattern(
     rf"(?:{_PASSWORD}|{_ISSUED}|(?<![A-Z])(?:AUTH|AUTHORIZATION|CREDENTIAL|CRED|COOKIE|SALT))"
     r"S?(?![A-Z])"
 )
 # A name that ends so says something about a credential, and does not hold it.
-_ABOUT_ONE = re.compile(
+_ABOUT_ONE = lazy_pattern(
     r"(?:FILE|PATH|DIR|UR[LI]|ENDPOINT|HOST|DOMAIN|REGION|NAME|USER|EMAIL|ENV|VAR|TYPE|MODE|MODEL"
     r"|METHOD|ALGORITHM|PROVIDER|BACKEND|PREFIX|HEADER|SCOPE|VERSION|TTL|LIMIT|EXPIRY|_AT|_MS)S?$"
 )
-_REFERENCE = re.compile(r"\$\{[^}]*\}|\$[A-Z_][A-Z0-9_]*|<[^>]*>|(?i:your[-_ ].*)")
-_PATH = re.compile(r"(?:~|\.\.?|\$\{?\w+\}?|[A-Za-z]:)?[/\\][\w./\\ ~@-]*")
-_BASE64 = re.compile(r"(?=.*\d)(?=.*[A-Z])(?=.*[a-z])[A-Za-z0-9/]{20,}")
-_PLACE_OR_KEYS = re.compile(r"[a-z][a-z\d_-]*(?:[./+][a-z][a-z\d_-]*)+")
+_REFERENCE = lazy_pattern(r"\$\{[^}]*\}|\$[A-Z_][A-Z0-9_]*|<[^>]*>|(?i:your[-_ ].*)")
+_PATH = lazy_pattern(r"(?:~|\.\.?|\$\{?\w+\}?|[A-Za-z]:)?[/\\][\w./\\ ~@-]*")
+_BASE64 = lazy_pattern(r"(?=.*\d)(?=.*[A-Z])(?=.*[a-z])[A-Za-z0-9/]{20,}")
+_PLACE_OR_KEYS = lazy_pattern(r"[a-z][a-z\d_-]*(?:[./+][a-z][a-z\d_-]*)+")
 """A host, a file, or keys to press."""
 _WORD = r"(?:[a-z]+(?:\d+[a-z]?)?|\d+)"
-_NAME = re.compile(rf"{_WORD}(?:[_ -]{_WORD})*|[A-Z]+\d*|[\dA-F]{{16}}")
-_KEY_IN_ADDRESS = re.compile(r"://(\w{16,})@")
-_LAST_SEGMENT = re.compile(r"://.*/([\w-]{16,})/?$")
-_FEW_WORDS = re.compile(r"[a-z_ -]{,15}")
-_PARAMETER = re.compile(r"(?<![\w-])([\w-]+)=([^\s&;]+)")
-_SCHEME = re.compile(r"(?:Bearer|Basic) +(\S+)")
+_NAME = lazy_pattern(rf"{_WORD}(?:[_ -]{_WORD})*|[A-Z]+\d*|[\dA-F]{{16}}")
+_KEY_IN_ADDRESS = lazy_pattern(r"://(\w{16,})@")
+_LAST_SEGMENT = lazy_pattern(r"://.*/([\w-]{16,})/?$")
+_FEW_WORDS = lazy_pattern(r"[a-z_ -]{,15}")
+_PARAMETER = lazy_pattern(r"(?<![\w-])([\w-]+)=([^\s&;]+)")
+_SCHEME = lazy_pattern(r"(?:Bearer|Basic) +(\S+)")
 
 
 def is_secret_name(name: str) -> bool:
@@ -55,7 +55,8 @@ def credentials_in(name: str, value: str) -> Iterator[str]:
     inside += (part for key, part in _PARAMETER.findall(value) if _is_credential(key, part))
     inside += (token for token in _SCHEME.findall(value) if _is_credential("TOKEN", token))
     inside += _KEY_IN_ADDRESS.findall(value)
-    inside += _LAST_SEGMENT.findall(value) if "WEBHOOK" in name.upper() else ()
+    if "WEBHOOK" in name.upper():
+        inside += _LAST_SEGMENT.findall(value)
     for part in inside:
         yield from (part, unquote(part))
 
