@@ -10,7 +10,7 @@ import pytest
 from memtend.gate.switches import is_misread, is_on, switch_warning
 from memtend.hosts.hermes.config import read_config_or_defaults
 from memtend.hosts.hermes.generation import NEWER, OLDER, possible_generations
-from memtend.hosts.hermes.home import STORES
+from memtend.hosts.hermes.memory_file import STORES
 from memtend.hosts.hermes.memory_scan import scan
 from memtend.hosts.skills.catalog import read_catalog
 from tests.harness import Home
