@@ -14,11 +14,10 @@ from typing import NamedTuple, get_args
 
 import msgspec
 
-from memtend.agent.hermes import chat, requests
-from memtend.agent.mcp.grant import parse_grant
-from memtend.agent.mcp.toolbox import Toolbox
+from memtend.agent.hermes import bridge
+from memtend.agent.mcp.toolbox import Toolbox, parse_grant
 from memtend.api import Memtend, MemtendError
-from memtend.cli import parser
+from memtend.cli import chat, parser
 from memtend.cli.catalogue import COMMANDS
 from memtend.cli.output import Output
 from memtend.web.api import ROUTES
@@ -51,6 +50,8 @@ def samples(world, where):
         ids = ["MEMORY", "edited"]
     elif "trim" in where:
         ids = [world.proposal]
+    elif where.startswith("/api/change"):
+        ids = [*world.writes["memory"], *world.writes["skills"], "edited", world.proposal, BRANCH]
     elif where.startswith("/api/write"):
         ids = world.writes["memory"] + world.writes["skills"]
     skills = ["deploy", "greet", "weather", "broken", "retired", "fresh"]
@@ -251,7 +252,7 @@ def plugin(world, monkeypatch):
     write = {"action": "patch", "name": "greet", "old_string": ALL[:-1] + "?", "new_string": ""}
     known = samples(world, "skills") | {"payload": [write], "result": [{}], "name": ["recall"]}
     known |= {"arguments": [{"query": "staging"}], "words": ["help"]}
-    for kind in get_args(requests.Request):
+    for kind in get_args(bridge.Request):
         for request in calls_of(msgspec.json.schema(kind), known):
             yield ask(kind.__name__, request)
     verbs = {*chat._PLAIN, *chat._WITH_WORDS, *chat._ANSWERS, *chat._DECISIONS}

@@ -2,8 +2,7 @@
 
 import json
 
-from memtend.cli.demos.sample_corpus import plant
-from memtend.cli.demos.sample_fold import REF
+from memtend.client.sample_corpus import REF, plant
 from memtend.corpus.compose import escape
 from memtend.corpus.store import Corpus
 from memtend.gate.evidence import Evidence, save_evidence

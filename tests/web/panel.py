@@ -8,8 +8,8 @@ from urllib.parse import urlencode, urlsplit
 
 from jsonschema import Draft202012Validator
 
-from memtend.web.context import Site
 from memtend.web.openapi import document
+from memtend.web.route import Site
 from memtend.web.server import Server
 
 DESCRIBED = document()

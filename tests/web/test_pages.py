@@ -4,12 +4,11 @@ import json
 import time
 from datetime import timedelta
 
-from memtend.cli.demos.sample_corpus import plant
-from memtend.cli.demos.sample_fold import REF, fold
+from memtend.client.sample_corpus import REF, fold, plant
 from memtend.core import clock
 from memtend.corpus.store import Corpus
 from memtend.hosts.hermes.host import Hermes
-from memtend.web.context import Context, Site
+from memtend.web.route import Site
 from tests.harness import FACT, HISTORY, MIXED, RULE, SCRATCH
 
 
@@ -114,8 +113,8 @@ def test_the_skill_report_and_the_skills_queue_are_both_remembered(home):
 
     def look():
         time.sleep(0.05)  # nothing is remembered of a file that has only just changed
-        context = Context(site, None)
-        return context.skill_report(), context.queue("skills")
+        client = site.client()
+        return client.skill_report(), client.kept(client.writes("skills")).listed
 
     look()  # the first look may write a cache, which changes a stamp
     (report, queue), (same_report, same_queue) = look(), look()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from memtend.cli.demos.sample_corpus import plant
+from memtend.client.sample_corpus import plant
 from memtend.web.api import ROUTES
 from tests.harness import FACT
 from tests.web.panel import Client

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from memtend.cli.output import Output, home_in
+from memtend.cli.output import Output, client_in
 from memtend.cli.parser import dispatch, speaks_memhtml, split_options
 from memtend.core.errors import MemtendError, missing_extra, storage_error
 
@@ -18,7 +18,7 @@ def run(arguments: Sequence[str]) -> int:
     # Read here, so that even a call that does not parse is answered in JSON.
     flags = set(split_options(arguments)[0])
     is_json = bool({"--json", "--dense"} & flags) or speaks_memhtml(arguments, unless_terminal=True)
-    output = Output(home_in(arguments), json=is_json, dense="--dense" in flags)
+    output = Output(client_in(arguments), json=is_json, dense="--dense" in flags)
     try:
         result = dispatch(arguments)
         return output.result(result) if result else 0

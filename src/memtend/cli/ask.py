@@ -2,22 +2,22 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 Chooser = Callable[..., str]
 _SAME_WORD_SECONDS = 0.3
 
 
 def by_line(*options: str, default: str = "") -> str:
-    """The option, or its first letters, and Enter."""
+    """Ask for an option, or its first letters, and Enter."""
     while True:
         typed = read_line(_prompt(options)).lower() or default
         if typed and (matches := [option for option in options if option.startswith(typed)]):
-            return matches[0]
+            return typed if typed in matches else matches[0]
 
 
 def by_key(*options: str, default: str = "") -> str:
-    """One key. Enter does nothing, so the habit of pressing it answers no next question."""
+    """Ask for one key. Enter does nothing, so pressing it by habit answers no next question."""
     by_letter = {option[0]: option for option in options}
     print(_prompt(options), end="", flush=True)
     while (key := _read_key().lower()) not in by_letter:
@@ -25,6 +25,12 @@ def by_key(*options: str, default: str = "") -> str:
             raise KeyboardInterrupt
     print(by_letter[key])
     return by_letter[key]
+
+
+def which_document(index: int, names: Sequence[str]) -> str:
+    print(f"Several files have a §{index}. Which do you mean?")
+    by_option = {name.lower(): name for name in names}
+    return by_option[by_line(*by_option)]
 
 
 def read_line(prompt: str) -> str:

@@ -2,22 +2,22 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from memtend.cli.page import Page, warnings_page
-
-if TYPE_CHECKING:
-    from memtend.corpus.store import Corpus
-    from memtend.hosts.host import Host
-    from memtend.review.stores import Stores
-    from memtend.text.secrets.redactor import Redactor
+from memtend.client import DEFAULT_AGENT, Client
+from memtend.core import limits
+from memtend.core.errors import MemtendError
 
 PARTLY_DONE = 3
 
 
-class Call(NamedTuple):
+@dataclass(frozen=True)
+class Call:
     """The command's name, and the options that every command takes."""
 
     name: str
@@ -25,41 +25,29 @@ class Call(NamedTuple):
     now: datetime
     json: bool
     repo: Path | None = None
+    agent: str | None = None
 
-    def host(self, *, may_be_empty: bool = False) -> "Host":
-        from memtend.gate.catch_up import catch_up
-        from memtend.store.writer import open_host
-
-        host = open_host(self.home, may_be_empty=may_be_empty)
-        catch_up(host)
-        return host
-
-    def corpus(self) -> "Corpus":
-        from memtend.corpus.locate import open_corpus
-
-        return open_corpus(self.repo)
-
-    def stores(self) -> "Stores":
-        from memtend.review.stores import open_stores
-
-        return open_stores(self.home, self.repo)
-
-    def redactor(self) -> "Redactor":
-        return redactor_at(self.home)
-
-    def show(self, page: Page, warnings: Iterable[str] = ()) -> None:
-        """Print something ahead of the command's result."""
-        redactor = self.redactor()
-        page.print(sys.stdout, redactor)
-        warnings_page(warnings).print(sys.stderr, redactor)
-
-    def tell(self, page: Page) -> None:
-        """Print on standard error, where it is no part of the result."""
-        page.print(sys.stderr, self.redactor())
+    @cached_property
+    def client(self) -> Client:
+        return Client(self.home, self.repo, self.agent, self.now)
 
     @property
     def can_ask(self) -> bool:
         return not self.json and sys.stdin.isatty() and sys.stdout.isatty()
+
+    def require_hermes(self) -> None:
+        if self.agent not in (None, DEFAULT_AGENT):
+            problem = f"{self.name} is only for Hermes, and not for the agent {self.agent}."
+            raise MemtendError("ERR_INVALID_FLAG", problem, "Leave out --agent, or see: memtend -h")
+
+    def show(self, page: Page, warnings: Iterable[str] = ()) -> None:
+        """Print something ahead of the command's result."""
+        page.print(sys.stdout, self.client)
+        self.tell(warnings_page(warnings))
+
+    def tell(self, page: Page) -> None:
+        """Print on standard error, where it is no part of the result."""
+        page.print(sys.stderr, self.client)
 
 
 class Result(NamedTuple):
@@ -87,16 +75,8 @@ class Command(NamedTuple):
 
 
 def command(*arguments: Argument) -> Callable[[Callable[..., Result]], Command]:
-    """The function gets the Call, and each argument by its name."""
+    """Declare a command. Its function gets the Call, and each argument by its name."""
     return lambda run: Command(run, arguments)
-
-
-def redactor_at(home: Path | None) -> "Redactor":
-    """With the secrets of the profile that would be found, even if the command needs none."""
-    from memtend.hosts.find import locate_if_any
-    from memtend.hosts.secrets import redactor_of
-
-    return redactor_of(locate_if_any(home))
 
 
 def switch(spelling: str, help: str) -> Argument:
@@ -107,3 +87,23 @@ def positive(text: str) -> int:
     if (number := int(text)) < 1:
         raise ValueError(text)
     return min(number, 2**53)
+
+
+def read_input(name: str) -> str:
+    """Read a file that an argument names, or with "-" standard input."""
+    from memtend.core.files import read_text
+    from memtend.core.text import decode
+
+    if name != "-":
+        text = read_text(Path(name), limits.DOCUMENT_BYTES)
+        if text is None:
+            raise MemtendError(
+                "ERR_NOT_FOUND",
+                f"There is no file {name}.",
+                "Check the path, or use - for standard input.",
+            )
+        return text
+    data = sys.stdin.buffer.read(limits.DOCUMENT_BYTES + 1)
+    if len(data) > limits.DOCUMENT_BYTES:
+        raise MemtendError("ERR_LIMIT", "Standard input is larger than 1 MiB.", "Split it.")
+    return decode(data, Path("standard input"))

@@ -6,47 +6,48 @@ from collections.abc import Iterable, Mapping
 # Name: the function in commands/, and what it is for.
 COMMANDS = {
     "demo": ("demo.demo", "Run the whole job on a temporary sample profile."),
-    "audit": ("audit.audit", "Flag rot in MEMORY.md and USER.md. Changes neither."),
-    "trim": ("trim.trim", "Propose a verdict for every entry. Changes neither file."),
+    "audit": ("memory.audit", "Flag rot in memory. Changes nothing in it."),
+    "trim": ("trim.trim", "Propose a verdict for every entry. Changes none of them."),
     "trim show": ("trim.show", "Print a saved proposal again."),
-    "trim apply": ("apply.apply", "Answer a proposal; with no words, entry by entry."),
-    "init": ("config.init", "Prepare a profile, and turn the write gate on."),
-    "install hermes": ("install.install", "Put memtend inside Hermes, and on its schedule."),
-    "uninstall hermes": ("install.uninstall", "Take it out again. The history stays."),
-    "doctor": ("doctor.doctor", "Check the whole set-up, and say how to mend it."),
+    "trim apply": ("trim.apply", "Answer a proposal; with no words, entry by entry."),
+    "init": ("upkeep.init", "Prepare a profile, and turn the write gate on."),
+    "install hermes": ("hermes.install", "Put memtend inside Hermes, and on its schedule."),
+    "uninstall hermes": ("hermes.uninstall", "Take it out again. The history stays."),
+    "doctor": ("hermes.doctor", "Check the whole set-up, and say how to mend it."),
     "bridge": ("bridge.bridge", "Answer the Hermes plugin. Not for people."),
-    "status": ("status.status", "Show how full memory is, what waits, and what drifted."),
-    "review": ("review.review", "Go through all that waits for you."),
-    "diff": ("decide.diff", "Show exactly what approving an item would do."),
-    "approve": ("decide.approve", "Apply writes, accept outside changes, or merge branches."),
-    "reject": ("decide.reject", "Drop, revert or discard items that wait."),
+    "status": ("upkeep.status", "Show how full memory is, what waits, and what drifted."),
+    "review": ("queue.review", "Go through all that waits for you."),
+    "diff": ("queue.diff", "Show exactly what approving an item would do."),
+    "approve": ("queue.approve", "Apply writes, accept outside changes, or merge branches."),
+    "reject": ("queue.reject", "Drop, revert or discard items that wait."),
     "serve": ("serve.serve", "Open the review panel, for a browser."),
     "memory list": ("memory.list_", "Show the entries."),
     "memory add": ("memory.add", "Add an entry, through the gate."),
     "memory replace": ("memory.replace", "Replace a whole entry, through the gate."),
     "memory remove": ("memory.remove", "Remove an entry, through the gate."),
     "memory batch": ("memory.batch", "Make several changes, all or none, through the gate."),
-    "skills list": ("skills_read.list_", "List the skills, with their counters."),
-    "skills search": ("skills_read.search", "Search their names, descriptions and bodies."),
-    "skills show": ("skills_read.show", "Look at one skill. Counts nothing."),
-    "skills load": ("skills_read.load", "Read a skill as the agent does."),
-    "skills read-asset": ("skills_read.read_asset", "Read one of a skill's other files."),
-    "skills run": ("skills_run.run", "Run a skill."),
-    "skills report": ("skills_run.report", "Say how following a plain skill went."),
-    "skills heal": ("skills_heal.heal", "Propose patches for skills whose API has changed."),
-    "skills try": ("skills_run.try_", "Repeat the failed call on a waiting patch."),
-    "skills sweep": ("skills_age.sweep", "Age the agent's unused skills, and report on all."),
-    "skills pin": ("skills_age.pin", "Keep a skill from ageing and from deletion."),
-    "skills unpin": ("skills_age.unpin", "Let it age again."),
-    "skills restore": ("skills_age.restore", "Bring back a stale or archived skill."),
-    "skills create": ("skills_write.create", "Create a skill, through the gate."),
-    "skills edit": ("skills_write.edit", "Replace a SKILL.md, through the gate."),
-    "skills patch": ("skills_write.patch", "Replace a piece of a skill, through the gate."),
-    "skills write-file": ("skills_write.write_file", "Write a skill's asset, through the gate."),
-    "skills remove-file": ("skills_write.remove_file", "Remove a skill's asset, through the gate."),
-    "skills delete": ("skills_write.delete", "Archive or delete a skill, through the gate."),
+    "memory split": ("memory.split", "Split a MEMORY.md that is one Markdown list into entries."),
+    "skills list": ("skills.list_", "List the skills, with their counters."),
+    "skills search": ("skills.search", "Search their names, descriptions and bodies."),
+    "skills show": ("skills.show", "Look at one skill. Counts nothing."),
+    "skills load": ("skills.load", "Read a skill as the agent does."),
+    "skills read-asset": ("skills.read_asset", "Read one of a skill's other files."),
+    "skills run": ("skills.run", "Run a skill."),
+    "skills report": ("skills.report", "Say how following a plain skill went."),
+    "skills heal": ("skills.heal", "Propose patches for skills whose API has changed."),
+    "skills try": ("skills.try_", "Repeat the failed call on a waiting patch."),
+    "skills sweep": ("skills.sweep", "Age the agent's unused skills, and report on all."),
+    "skills pin": ("skills.pin", "Keep a skill from ageing and from deletion."),
+    "skills unpin": ("skills.unpin", "Let it age again."),
+    "skills restore": ("skills.restore", "Bring back a stale or archived skill."),
+    "skills create": ("skills.create", "Create a skill, through the gate."),
+    "skills edit": ("skills.edit", "Replace a SKILL.md, through the gate."),
+    "skills patch": ("skills.patch", "Replace a piece of a skill, through the gate."),
+    "skills write-file": ("skills.write_file", "Write a skill's asset, through the gate."),
+    "skills remove-file": ("skills.remove_file", "Remove a skill's asset, through the gate."),
+    "skills delete": ("skills.delete", "Archive or delete a skill, through the gate."),
     **{
-        f"{subsystem} {verb}": (f"pending.{verb}", summary)
+        f"{subsystem} {verb}": (f"queue.{verb}_writes", summary)
         for subsystem in ("memory", "skills")
         for verb, summary in {
             "pending": "List the staged writes, with their warnings.",
@@ -55,36 +56,39 @@ COMMANDS = {
             "reject": "Drop staged writes.",
         }.items()
     },
-    "drift": ("drift.drift", "Show changes that did not pass through memtend."),
-    "drift accept": ("drift.accept", "Let outside changes stand."),
-    "drift revert": ("drift.revert", "Put back what was there before them."),
-    "config get": ("config.get", "Show a setting of the profile."),
-    "config set": ("config.set_", "Change a setting, and keep the file's comments."),
+    "drift": ("upkeep.drift", "Show changes that did not pass through memtend."),
+    "drift accept": ("upkeep.accept", "Let outside changes stand."),
+    "drift revert": ("upkeep.revert", "Put back what was there before them."),
+    "config get": ("upkeep.get", "Show a setting of the profile."),
+    "config set": ("upkeep.set_", "Change a setting, and keep the file's comments."),
     "corpus init": ("corpus.init", "Start a corpus of memhtml records."),
     "corpus write": ("corpus.write", "Add a record, and commit it."),
     "corpus read": ("corpus.read", "Show a record."),
-    "corpus search": ("corpus_search.search", "Search the active records."),
+    "corpus search": ("corpus.search", "Search the active records."),
     "corpus check": ("corpus.check", "List the records that are broken."),
-    "curate run": ("curate_run.run", "Let a model clean up the corpus, on a branch."),
-    "curate collapse": ("curate_collapse.collapse", "Fold the corpus's repeats, on a branch."),
-    "curate show": ("curate_land.show", "Explain a branch, and preview its gate."),
-    "curate merge": ("curate_land.merge", "Land a branch, if search gets no worse."),
-    "curate discard": ("curate_land.discard", "Throw a branch away."),
-    "session prune": ("session.prune", "Clear the logs of finished sessions."),
-    "compare": ("compare.compare", "Say whether two statements are the same, conflict or differ."),
-    "verify": ("verify.verify", "Check that a rewrite keeps the meaning of its original."),
-    "models fetch": ("models.fetch", "Get the local models that judge meaning."),
-    "recall": ("recall.recall", "Find text that has left memory."),
-    "log": ("log.log", "Show the history of changes, newest first."),
-    "undo": ("undo.undo", "Reverse a change, and keep what was written since."),
-    "purge": ("purge.purge", "Confirm that a change took out a credential, and erase it for good."),
-    "prune": ("prune.prune", "Clear old proposals, audits and caches."),
-    "pin": ("pin.pin", "Keep entries out of every trim. Alone, it lists the pins."),
-    "unpin": ("pin.unpin", "Lift a pin or a remembered keep."),
+    "curate run": ("curate.run", "Let a model clean up the corpus, on a branch."),
+    "curate collapse": ("curate.collapse", "Fold the corpus's repeats, on a branch."),
+    "curate show": ("curate.show", "Explain a branch, and preview its gate."),
+    "curate merge": ("curate.merge", "Land a branch, if search gets no worse."),
+    "curate discard": ("curate.discard", "Throw a branch away."),
+    "session prune": ("corpus.prune", "Clear the logs of finished sessions."),
+    "compare": ("texts.compare", "Say whether two statements are the same, conflict or differ."),
+    "verify": ("texts.verify", "Check that a rewrite keeps the meaning of its original."),
+    "models fetch": ("texts.fetch", "Get the local models that judge meaning."),
+    "recall": ("history.recall", "Find text that has left memory."),
+    "log": ("history.log", "Show the history of changes, newest first."),
+    "undo": ("history.undo", "Reverse a change, and keep what was written since."),
+    "purge": (
+        "history.purge",
+        "Confirm that a change took out a credential, and erase it for good.",
+    ),
+    "prune": ("history.prune", "Clear old proposals, audits and caches."),
+    "pin": ("trim.pin", "Keep entries out of every trim. Alone, it lists the pins."),
+    "unpin": ("trim.unpin", "Lift a pin or a remembered keep."),
     "completion": ("completion.completion", "Print the script for a shell's tab completion."),
-    "tick": ("tick.tick", "Do the upkeep that is due, and say what is new."),
-    "mcp": ("mcp.mcp", "Give an agent its tools, as an MCP server on stdio."),
-    "hold": ("hold.hold", "Make trim skip while a migration is in flight."),
+    "tick": ("upkeep.tick", "Do the upkeep that is due, and say what is new."),
+    "mcp": ("serve.mcp", "Give an agent its tools, as an MCP server on stdio."),
+    "hold": ("upkeep.hold", "Make trim skip while a migration is in flight."),
 }
 _EVERYDAY = (
     *("demo", "install hermes", "status", "audit", "trim", "review"),
@@ -99,6 +103,102 @@ _GROUPS = {
     "config": "Read and change the profile's settings.",
 }
 INTERNAL = ("bridge",)
+# What --help shows under each command. A test parses every line.
+_EXAMPLES = """
+demo curate
+demo --serve
+audit --json
+audit --agent markdown --home NOTES.md
+trim --target 70
+trim show --markdown
+trim apply "MEMORY 2 and 3, keep USER 1"
+init --home ~/.hermes
+install hermes --dry-run
+uninstall hermes
+doctor
+bridge
+status
+review --list
+diff 3fa9
+approve 3fa9 MEMORY curate/2026-07-20
+approve '#2' '#5'
+reject 3fa9 --reason "no longer true"
+serve --port 0
+memory list --target user
+memory add "Deploys need two approvals."
+memory replace "two approvals" "Deploys need one approval."
+memory remove "one approval"
+memory batch --file changes.json
+memory split
+memory pending
+memory diff 3fa9
+memory approve 3fa9
+memory approve --clean
+memory reject 3fa9 --reason "no longer true"
+skills list --all
+skills search tide tables
+skills show tides
+skills load tides --full
+skills read-asset tides references/stations.md
+skills run tides --arg station=dover
+skills report backups --error "the bucket is gone"
+skills heal tides --model openai:gpt-5-mini
+skills try 3fa9
+skills sweep --dry-run --now 2027-03-01
+skills pin tides
+skills unpin tides
+skills restore tides
+skills create tides --file SKILL.md
+skills edit tides --file SKILL.md
+skills patch tides --find /v1/ --replace /v2/
+skills write-file tides references/stations.md --file stations.md
+skills remove-file tides references/stations.md
+skills delete tides
+skills pending
+skills diff 3fa9
+skills approve 3fa9 --edit
+skills reject --inapplicable
+drift
+drift accept tides
+drift revert --all
+config get skills.allowed_hosts
+config set memory.write_approval true
+corpus init --repo ~/memhtml
+corpus write --title "Gate code" --claim "The gate code changes each April." --tag garden
+corpus read resources/garden/gate-code.html
+corpus search gate code --limit 3
+corpus check
+curate run --model fake --dry-run
+curate run --model bedrock:amazon.nova-pro-v1:0 --push
+curate collapse --dry-run
+curate collapse --rulings rulings.jsonl --model fake
+curate show curate/2026-07-20
+curate merge curate/2026-07-20 --strict
+curate discard curate/2026-07-20
+session prune --older-than 30d
+compare "The port is 5432." "The port is 6432."
+verify "Ask before you delete a branch." "Delete branches."
+verify --pairs rewrites.jsonl --model hermes
+models fetch
+recall staging port
+log --verify
+log --repair
+undo
+undo 9c41
+purge 9c41
+prune --dry-run
+pin "MEMORY 3"
+unpin "MEMORY 3"
+hold "moving servers"
+hold --lift
+mcp --tools read-only
+tick
+completion bash
+"""
+
+
+def examples() -> list[str]:
+    return _EXAMPLES.strip().split("\n")
 
 
 def commands_under(first_word: str) -> list[str]:

@@ -11,9 +11,10 @@ from typing import Any
 
 import msgspec
 
-from memtend.cli.call import Result, redactor_at
-from memtend.cli.page import Page, diff_page, warnings_page
+from memtend.cli.call import Result
+from memtend.cli.page import Hint, Page, diff_page, warnings_page
 from memtend.cli.parser import split_options
+from memtend.client import Client
 from memtend.core.errors import MemtendError
 from memtend.core.json_text import without_nulls
 
@@ -29,27 +30,24 @@ _USAGE = (
 
 @dataclass(frozen=True)
 class Output:
-    home: Path | None
-    """Whose secrets are redacted, as `--home` names it."""
+    client: Client
+    """Says whose secrets are redacted."""
     json: bool = False
     dense: bool = False
 
     def result(self, result: Result) -> int:
         if self.json:
-            self._envelope({"type": result.type, "data": data_of(result, self.home)})
+            self._envelope({"type": result.type, "data": data_of(result, self.client)})
         else:
-            result.page().print(sys.stdout, None if result.is_verbatim else redactor_at(self.home))
-        if result.warnings:
-            warnings_page(result.warnings).print(sys.stderr, redactor_at(self.home))
+            result.page().print(sys.stdout, None if result.is_verbatim else self.client)
+        warnings_page(result.warnings).print(sys.stderr, self.client)
         return result.status
 
     def error(self, error: MemtendError) -> int:
-        redactor = redactor_at(self.home)
         if self.json:
-            fields = {"code": error.code, "error": error.message, "suggestions": error.suggestions}
-            self._envelope(redactor.data(fields | ({"data": error.data} if error.data else {})))
+            self._envelope(self.client.redactor().data(self.client.describe(error)))
         else:
-            error_page(error).print(sys.stderr, redactor)
+            error_page(error).print(sys.stderr, self.client)
         return 2 if error.code in _USAGE else 1
 
     def _envelope(self, fields: Mapping[str, object]) -> None:
@@ -68,22 +66,22 @@ class Output:
         print(text, flush=True)
 
 
-def data_of(result: Result, home: Path | None) -> Any:
-    """The result's data as it may leave, in plain JSON values."""
+def data_of(result: Result, client: Client) -> Any:
+    """Give the result's data as it may leave, in plain JSON values."""
     if result.is_verbatim:
         return msgspec.to_builtins(result.data)
-    return redactor_at(home).data(result.data)
+    return client.redactor().data(result.data)
 
 
-def home_in(arguments: Sequence[str]) -> Path | None:
-    """The value of --home, also in a call that does not parse."""
-    options = split_options(arguments)[0]
-    for word, following in reversed(list(zip_longest(options, options[1:]))):
-        if word.startswith("--home="):
-            return Path(word.removeprefix("--home="))
-        if word == "--home" and following is not None:
-            return Path(following)
-    return None
+def client_in(arguments: Sequence[str]) -> Client:
+    """Make the client that --home and --agent name, also in a call that does not parse."""
+    options, values = split_options(arguments)[0], {}
+    for word, following in zip_longest(options, options[1:]):
+        flag, equals, value = word.partition("=")
+        if equals or following is not None:
+            values[flag] = value if equals else following
+    home = Path(values["--home"]) if "--home" in values else None
+    return Client(home, agent=values.get("--agent", "").lower() or None)
 
 
 def error_page(error: MemtendError) -> Page:
@@ -91,5 +89,5 @@ def error_page(error: MemtendError) -> Page:
     if isinstance(diff := (error.data or {}).get("diff"), str):
         page.extend(diff_page(diff))
     for suggestion in error.suggestions:
-        page.line(suggestion, label=("  → ", "dim"))
+        page.line(Hint(suggestion), label=("  → ", "dim"))
     return page

@@ -1,15 +1,15 @@
-"""Text for a person. All of it passes through here, so none holds a secret or an escape code."""
+"""Lay out text for a person. All of it passes here, so none holds a secret or an escape code."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
+from memtend.client import Client, show_invisible
 from memtend.core.wording import counted
-from memtend.text.threats import show_invisible
 
 if TYPE_CHECKING:
-    from memtend.text.secrets.redactor import Redactor
+    from memtend.client.records import Redactor
 
 _Styled = tuple[str, str]
 Span = str | _Styled
@@ -17,6 +17,10 @@ Span = str | _Styled
 
 _GAUGE_CELLS = 20
 _WIDEST = 110
+
+
+class Hint(str):
+    """Our own words, with a command line that is respelled for the reader. Never memory text."""
 
 
 class _Line(NamedTuple):
@@ -31,11 +35,22 @@ class Page:
     _lines: list[_Line] = field(default_factory=list)
 
     def line(self, *spans: Span, label: Span = "", width: int | None = None) -> "Page":
-        """Further lines of the text are indented to the width of the label.
+        """Add a line. Further lines of its text are indented to the width of the label.
 
         With a `width`, each span is cut to it, once its secrets are out.
         """
         self._lines.append(_Line(_styled(label), list(map(_styled, spans)), width))
+        return self
+
+    def hint(self, text: str) -> "Page":
+        return self.line(Hint(text))
+
+    def respelled(self, spell: Callable[[str], str]) -> "Page":
+        """Pass each `Hint` through a function."""
+        for line in self._lines:
+            for at, (text, style) in enumerate(line.spans):
+                if isinstance(text, Hint):
+                    line.spans[at] = spell(text), style
         return self
 
     def extend(self, other: "Page") -> "Page":
@@ -48,8 +63,12 @@ class Page:
             lines.append(label + _joined(spans).replace("\n", "\n" + " " * len(label)))
         return "".join(f"{line}\n" for line in lines)
 
-    def print(self, stream: TextIO, redactor: "Redactor | None") -> None:
-        """Only a verbatim result is printed without a redactor."""
+    def print(self, stream: TextIO, client: Client | None) -> None:
+        """Print it for the client's host. Only a verbatim result is printed without a client."""
+        redactor = None
+        if client and self._lines:
+            redactor = client.redactor()
+            self.respelled(client.pasteable)
         if self.wraps and stream.isatty():
             self._print_wrapped(stream, redactor)
         else:
@@ -71,7 +90,7 @@ class Page:
                 )
 
     def _shown(self, redactor: "Redactor | None") -> Iterator[tuple[_Styled, list[_Styled]]]:
-        """Each line's label and spans, redacted and with control characters spelled out."""
+        """Give each line's label and spans, redacted and with control characters spelled out."""
         for label, spans, width in _redacted(self._lines, redactor) if redactor else self._lines:
             shown = [(show_invisible(_cut(text, width)), style) for text, style in spans]
             yield (show_invisible(label[0]), label[1]), shown
@@ -101,7 +120,7 @@ def diff_page(diff: str) -> Page:
 def warnings_page(warnings: Iterable[str]) -> Page:
     page = Page()
     for warning in warnings:
-        page.line(warning, label=("warning: ", "yellow"))
+        page.line(Hint(warning), label=("warning: ", "yellow"))
     return page
 
 
@@ -117,7 +136,7 @@ def _styled(span: Span) -> _Styled:
 
 
 def _redacted(lines: list[_Line], redactor: "Redactor") -> Iterator[_Line]:
-    """A label is a name. Most pages hold no secret, so one search of all of it comes first."""
+    """Redact each line, and its label as a name. Most pages hold no secret, so look once first."""
     labels = "\n".join(line.label[0] for line in lines)
     texts = "\n".join(_joined(line.spans) for line in lines if len(line.spans) > 1)
     is_in_label, is_in_text = redactor.name(labels) != labels, redactor.known(texts) != texts

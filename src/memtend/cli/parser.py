@@ -1,4 +1,4 @@
-"""From the words typed to one command and its arguments. Only that command is imported."""
+"""Turn the words typed into one command and its arguments. Only that command is imported."""
 
 import argparse
 import sys
@@ -9,8 +9,8 @@ from typing import NoReturn
 
 from memtend import __version__
 from memtend.cli.call import Call, Command, Result
-from memtend.cli.catalogue import COMMANDS, commands_under, listing, overview
-from memtend.cli.examples import examples
+from memtend.cli.catalogue import COMMANDS, commands_under, examples, listing, overview
+from memtend.client import agents
 from memtend.core import clock
 from memtend.core.errors import Code, MemtendError
 
@@ -24,7 +24,7 @@ _TEXT_FLAGS = (
     "--claim",
     "--body",
 )
-_COMMON_VALUED = ("--home", "--repo", "--root", "--now")
+_COMMON_VALUED = ("--agent", "--home", "--repo", "--root", "--now")
 _MEMHTML_CODES: dict[str, Code] = {
     "The following arguments are required": "ERR_MISSING_ARGUMENT",
     "Unrecognized arguments: -": "ERR_INVALID_FLAG",
@@ -57,7 +57,7 @@ def dispatch(arguments: Sequence[str]) -> Result | None:
     now = clock.now() if common.now is None else clock.parse_time(common.now)
     own = {argument.name: getattr(chosen, argument.name) for argument in command.arguments}
     is_json = common.json or common.dense or speaks_memhtml(arguments, unless_terminal=True)
-    call = Call(name, common.home, now, is_json, common.repo)
+    call = Call(name, common.home, now, is_json, common.repo, common.agent)
     return command.run(call, **own)
 
 
@@ -67,19 +67,19 @@ def name_in(words: Sequence[str]) -> str | None:
 
 
 def bare_words(arguments: Sequence[str]) -> list[str]:
-    """Without flags, and without the values of those that every command takes."""
+    """Leave out the flags, and the values of those that every command takes."""
     values = {at + 1 for at, word in enumerate(arguments) if word in _COMMON_VALUED}
     return [word for at, word in enumerate(arguments) if at not in values and word[:1] != "-"]
 
 
 def speaks_memhtml(arguments: Sequence[str], *, unless_terminal: bool = False) -> bool:
-    """Scripts written for memhtml expect its envelope from these commands, and its usage codes."""
+    """Whether this is a command of memhtml's, whose scripts expect its envelope and usage codes."""
     is_memhtmls = bare_words(arguments)[:1] in (["curate"], ["session"])
     return is_memhtmls and not (unless_terminal and sys.stdout.isatty())
 
 
 def split_options(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
-    """What stands before `--`, and the rest. Free text is joined to its flag first."""
+    """Give what stands before `--`, and the rest. Free text is joined to its flag first."""
     options, words = list[str](), iter(arguments)
     for word in words:
         if word == "--":
@@ -119,9 +119,10 @@ def load_command(name: str) -> Command:
 def _common_parser() -> argparse.ArgumentParser:
     parser = _Parser("memtend", add_help=False, allow_abbrev=False)
     add = parser.add_argument_group("options of every command").add_argument
-    add(
-        "--home", type=Path, metavar="DIR", help="the profile (default: HERMES_HOME, else hermes's)"
-    )
+    whose = "whose files these are: hermes (the default), or markdown for plain notes"
+    add("--agent", type=_agent, metavar="NAME", help=whose)
+    where = "its folder or file (default: HERMES_HOME, else hermes's profile)"
+    add("--home", type=Path, metavar="DIR", help=where)
     add(
         "--repo",
         "--root",
@@ -133,6 +134,13 @@ def _common_parser() -> argparse.ArgumentParser:
     add("--json", action="store_true", help="print one JSON envelope and nothing else")
     add("--dense", action="store_true", help="as --json, on one line and without null fields")
     return parser
+
+
+def _agent(text: str) -> str:
+    """Check the name here, as `choices` would import every host even for --help."""
+    if text.lower() not in agents():
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(agents())}")
+    return text.lower()
 
 
 def _folder(text: str) -> Path:

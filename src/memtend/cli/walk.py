@@ -7,14 +7,11 @@ from memtend.cli import ask
 from memtend.cli.call import Call
 from memtend.cli.page import Page, has_colour
 from memtend.cli.views.terminal import unit_page
-from memtend.trim.merges import units
-from memtend.trim.proposal import Item
-from memtend.trim.rewrites import unsafe_text
-from memtend.trim.words import Answer, Decision
+from memtend.client.trims import Answer, Decision, Item, units
 
 
 def walk(call: Call, items: Sequence[Item], choose: ask.Chooser = ask.by_line) -> Answer:
-    """Nothing is applied until the walk ends, so Ctrl-C leaves all as it was."""
+    """Ask about each in turn. Nothing is applied until the end, so Ctrl-C changes nothing."""
     decisions, steps = [], units(items)
     for number, unit in enumerate(steps, 1):
         page = Page().line().line((f"Entry {number} of {len(steps)}", "dim"))
@@ -29,11 +26,6 @@ def walk(call: Call, items: Sequence[Item], choose: ask.Chooser = ask.by_line) -
     return Answer(tuple(decisions))
 
 
-def ask_store(index: int) -> str:
-    print(f"Both files have a §{index}. Which do you mean?")
-    return "MEMORY" if ask.by_line("memory", "user") == "memory" else "USER"
-
-
 def _decision(call: Call, item: Item, choice: str) -> Decision | None:
     if choice == "apply":
         return Decision("apply", item.name)
@@ -42,7 +34,7 @@ def _decision(call: Call, item: Item, choice: str) -> Decision | None:
     if choice == "delete":
         return Decision("remove", item.name)
     while choice == "edit" and (text := ask.read_line("New text (empty to skip): ")):
-        if problem := unsafe_text(text, call.redactor().secrets):
+        if problem := call.client.trims.refusal_of(item, text):
             print(f"Refused: {problem}.")
         else:
             return Decision("rewrite", item.name, text)

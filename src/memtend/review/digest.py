@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from memtend.core.text import digest, printable
 from memtend.core.wording import first_few
 from memtend.gate.unfamiliar import FOREIGN
-from memtend.review.queue import Item
+from memtend.review.changes import Change
 from memtend.review.upkeep import Notice, plain_name
 from memtend.text.secrets.find import redact
 from memtend.text.threats import show_invisible
@@ -25,14 +25,14 @@ class News(NamedTuple):
 
     profile: str
     notices: Sequence[Notice]
-    waiting: Sequence[Item]
+    waiting: Sequence[Change]
     secrets: Collection[str]
 
     def keys(self) -> set[str]:
         return {*map(key_of, self.notices), *map(key_of, self.waiting)}
 
     def digest(self, told: Collection[str]) -> str | None:
-        """None if all of it has been told."""
+        """Word what has not been told yet. None if there is nothing."""
         notices = list({n.key: n.text for n in self.notices if key_of(n) not in told}.values())
         items = [self._line(item) for item in self.waiting if key_of(item) not in told]
         if not (notices or items):
@@ -42,8 +42,8 @@ class News(NamedTuple):
             lines.append(f"{len(self.waiting)} waiting, {len(items)} new. Run: memtend review")
         return "\n".join(map(self.safe, lines))
 
-    def _line(self, item: Item) -> str:
-        """Its names are redacted before they are cut and respelled."""
+    def _line(self, item: Change) -> str:
+        """Word a change. Its names are redacted before they are cut and respelled."""
         id_, target = (redact(name, self.secrets) for name in (item.id, item.target))
         return _worded(replace(item, id=id_, target=target))
 
@@ -52,7 +52,7 @@ class News(NamedTuple):
         return text if len(text) <= _LINE_CHARS else f"{text[: _LINE_CHARS - 1]}…"
 
 
-def key_of(thing: Notice | Item) -> str:
+def key_of(thing: Notice | Change) -> str:
     key = thing.key if isinstance(thing, Notice) else f"{thing.kind} {thing.id}"
     return digest(printable(key))[:16]
 
@@ -61,7 +61,7 @@ def _listed(lines: Sequence[str]) -> list[str]:
     return [f"- {line}" for line in first_few(lines, _MOST_LINES)]
 
 
-def _worded(item: Item) -> str:
+def _worded(item: Change) -> str:
     name = "/".join(map(plain_name, item.id.split("/")))
     if item.kind == "trim":
         return f"Trim proposal {name}, {item.summary}"

@@ -1,205 +1,289 @@
-"""The kinds of item that wait for the owner, each behind the same verbs."""
+"""The verbs that every kind of change offers, and the kinds other than staged writes.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+Every audit counts them, so what only listing or deciding needs is imported when it is used.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
-from typing import Protocol
+from typing import TYPE_CHECKING, Any
 
 from memtend.core.errors import MemtendError
-from memtend.core.records import Record
 from memtend.corpus.store import Corpus
-from memtend.curate import branches
-from memtend.gate import decide, drift, queue
-from memtend.gate.cautions import Caution
-from memtend.gate.decide import Decided
-from memtend.gate.drift_decide import settle_drift
-from memtend.gate.evidence import Evidence
+from memtend.gate import drift
 from memtend.gate.sightings import remember
-from memtend.hosts.hermes import pending
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import redactor_of, secrets_of
-from memtend.review.stores import Stores
+from memtend.store.ledger import Event
 from memtend.text.diff import entries_diff
-from memtend.trim.progress import open_items, open_proposal
-from memtend.trim.proposal import load_proposal
+from memtend.trim.progress import open_proposal
+from memtend.trim.proposal import Item, Proposal, load_proposal
+
+if TYPE_CHECKING:
+    from memtend.curate.branches import Branch
+    from memtend.gate.decide import Decided
+    from memtend.review.changes import Change, Diff, KindName
+
+_ENTRIES_NAMED = 12
+_WHOLE_DIGEST = 64
 
 
-class ItemDiff(Record, frozen=True):
-    """What approving an item would do."""
+class Kind(ABC):
+    """The changes of one kind, as they were when it first looked.
 
-    id: str
-    kind: str
-    summary: str
-    diff: str
-    digest: str | None
-    warnings: tuple[Caution, ...] = ()
-    evidence: Evidence | None = None
-    payload: str | None = None
-    """In place of a diff, for a record that we do not understand: its JSON."""
-    write: queue.Waiting | None = None
+    `expect` is the digest of the diff that was read, and goes with one id.
+    """
 
-
-class Kind(Protocol):
-    """`expect` is the digest of the diff that was read, and goes with one id."""
-
-    is_decided_singly: bool
-    """Otherwise one call may decide several items, and one undo reverses them all."""
-
-    def ids(self) -> list[str]: ...
-    def show(self, ids: Sequence[str]) -> Iterator[ItemDiff]: ...
-    def approve(self, ids: Sequence[str], expect: str | None) -> Decided: ...
-    def reject(self, ids: Sequence[str], reason: str | None) -> Decided: ...
-
-
-def kinds_in(stores: Stores) -> list[Kind]:
-    """List them in the order in which they are decided: later ones build on outside changes."""
-    host, corpus = stores
-    kinds: list[Kind] = []
-    if host:
-        kinds += [OutsideChanges(host), TrimProposal(host)]
-        kinds += [StagedWrites(host, subsystem) for subsystem in pending.SUBSYSTEMS]
-    if corpus:
-        kinds.append(Branches(corpus, redactor_of(host).secrets))
-    return kinds
-
-
-@dataclass
-class StagedWrites:
-    host: Host
-    subsystem: pending.Subsystem
+    name: KindName
     is_decided_singly = False
+    """Otherwise one call may decide several changes, and one undo reverses them all."""
+    uncounted: str | None = None
+    """The warning with which a count goes on if these cannot be read."""
+
+    @abstractmethod
+    def since(self) -> Mapping[str, datetime | None]:
+        """Give each id with the time since which it waits, cheaply. None if it is unreadable."""
+
+    @abstractmethod
+    def changes(self) -> list[Change]: ...
+
+    @abstractmethod
+    def show(self, ids: Sequence[str], *, is_shown: bool = True) -> Iterator[Diff]:
+        """Give their diffs. If a person will see them, an approval means these from then on."""
+
+    @abstractmethod
+    def approve(self, ids: Sequence[str], expect: str | None = None) -> Decided: ...
+
+    @abstractmethod
+    def reject(
+        self, ids: Sequence[str], reason: str | None = None, expect: str | None = None
+    ) -> Decided: ...
+
+    @abstractmethod
+    def id_in(self, event: Event) -> str | None:
+        """Give the id of the change that an event of this kind decided."""
 
     def ids(self) -> list[str]:
-        return list(pending.record_ids(self.host, self.subsystem))
+        return list(self.since())
 
-    def show(self, ids: Sequence[str]) -> Iterator[ItemDiff]:
-        for shown in queue.show(self.host, self.subsystem, ids):
-            write = shown.write
-            yield ItemDiff(
-                id=write.id,
-                kind=self.subsystem,
-                summary=f"{'for' if shown.payload else write.action} {write.target}",
-                diff=shown.diff,
-                digest=shown.digest,
-                warnings=write.warnings,
-                evidence=write.evidence,
-                payload=shown.payload,
-                write=write,
-            )
+    def look(self, id_: str, *, is_shown: bool = False) -> Diff:
+        """Give the diff of a change that was listed, by its whole id."""
+        if id_ not in self.ids():
+            raise gone(id_)
+        return next(self.show([id_], is_shown=is_shown))
 
-    def approve(self, ids: Sequence[str], expect: str | None) -> Decided:
-        return decide.approve(self.host, self.subsystem, ids, expect=expect)
+    def approve_as_shown(self, id_: str, digest: str | None, text: str | None = None) -> Decided:
+        """Approve a change that was listed, with its repeats. `text` is the owner's wording."""
+        if text is not None:
+            problem = f"{id_[:40]} cannot be reworded."
+            raise MemtendError("ERR_INVALID_WRITE", problem, "Approve or reject it.")
+        return self.approve([id_], digest)
 
-    def reject(self, ids: Sequence[str], reason: str | None) -> Decided:
-        return decide.reject(self.host, self.subsystem, ids, reason)
+    def reject_as_shown(self, id_: str, digest: str | None, reason: str | None = None) -> Decided:
+        """Reject a change that was listed, with its repeats."""
+        return self.reject([id_], reason, digest)
+
+    def _change(self, id_: str, summary: str, target: str, **more: Any) -> Change:
+        from memtend.review.changes import Change
+
+        return Change(id_, self.name, summary, target, **more)
 
 
-@dataclass
-class OutsideChanges:
+class OutsideChanges(Kind):
     """Approving one lets it stand, and rejecting it puts back what was there."""
 
-    host: Host
-    is_decided_singly = False
+    name = "drift"
+    uncounted = "Outside changes could not be checked."
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
 
     @cached_property
-    def _found(self) -> dict[str, drift.Drift]:
-        return {found.id: found for found in drift.watch(self.host, is_shown=False)}
+    def found(self) -> list[drift.Drift]:
+        return drift.watch(self._host, is_shown=False)
 
-    def ids(self) -> list[str]:
-        return list(self._found)
+    def since(self) -> Mapping[str, datetime]:
+        return {one.id: one.since for one in self.found}
 
-    def show(self, ids: Sequence[str]) -> Iterator[ItemDiff]:
-        chosen = [self._found[id_] for id_ in ids]
-        remember(self.host, drift.GROUP, shown={found.id: found.digest for found in chosen})
-        for found in chosen:
-            yield ItemDiff(found.id, "drift", found.summary, found.diff, found.digest)
+    def changes(self) -> list[Change]:
+        return list(map(self._listed, self.found))
 
-    def approve(self, ids: Sequence[str], expect: str | None) -> Decided:
-        digest = self._found[ids[0]].digest
-        if expect is not None and decide.names_digest(expect, digest):
-            expect = digest
-        done = settle_drift(self.host, ids, accept=True, expect=expect)
-        return Decided(done.events, done.settled, (), done.warnings)
+    def show(self, ids: Sequence[str], *, is_shown: bool = True) -> Iterator[Diff]:
+        from memtend.review.changes import Diff
 
-    def reject(self, ids: Sequence[str], reason: str | None) -> Decided:
-        done = settle_drift(self.host, ids, accept=False)
-        return Decided(done.events, done.settled, (), done.warnings)
+        by_id = {one.id: one for one in self.found}
+        if is_shown:
+            remember(self._host, drift.GROUP, shown={id_: by_id[id_].digest for id_ in ids})
+        for one in (by_id[id_] for id_ in ids):
+            yield Diff(self._listed(one), one.summary, one.diff, one.digest, bool(one.digest))
+
+    def approve(self, ids: Sequence[str], expect: str | None = None) -> Decided:
+        return self._settle(ids, expect, accept=True)
+
+    def reject(
+        self, ids: Sequence[str], reason: str | None = None, expect: str | None = None
+    ) -> Decided:
+        return self._settle(ids, expect, accept=False)
+
+    def id_in(self, event: Event) -> str:
+        return event.target
+
+    def _listed(self, one: drift.Drift) -> Change:
+        verbs = ("accept", "revert")
+        return self._change(one.id, one.summary, "Outside changes", since=one.since, verbs=verbs)
+
+    def _settle(self, ids: Sequence[str], expect: str | None, *, accept: bool) -> Decided:
+        from memtend.gate.decide import names_digest
+        from memtend.gate.drift_decide import settle_drift
+
+        if expect is not None and len(expect) < _WHOLE_DIGEST:
+            digests = (one.digest for one in self.found if one.id == ids[0])
+            expect = next((digest for digest in digests if names_digest(expect, digest)), expect)
+        done = settle_drift(self._host, ids, accept=accept, expect=expect)
+        return _decided(done.events, done.settled, done.warnings)
 
 
-@dataclass
-class TrimProposal:
+class TrimProposal(Kind):
     """The latest one. It can be rejected whole, but is approved only entry by entry."""
 
-    host: Host
+    name = "trim"
     is_decided_singly = True
 
-    def ids(self) -> list[str]:
-        proposal, _ = open_proposal(self.host)
-        return [str(proposal.id)] if proposal else []
+    def __init__(self, host: Host) -> None:
+        self._host = host
 
-    def show(self, ids: Sequence[str]) -> Iterator[ItemDiff]:
-        items = open_items(self.host, load_proposal(self.host, ids[0]))
-        diffs, secrets = [], secrets_of(self.host)
-        for store in self.host.documents:
-            edits = [item for item in items if item.store == store and item.verdict != "KEEP"]
+    @cached_property
+    def _open(self) -> tuple[Proposal | None, list[Item]]:
+        return open_proposal(self._host)
+
+    def since(self) -> Mapping[str, datetime]:
+        proposal, _ = self._open
+        return {str(proposal.id): proposal.created_at} if proposal else {}
+
+    def changes(self, **more: Any) -> list[Change]:
+        _, items = self._open
+        names = ", ".join(item.name for item in items[:_ENTRIES_NAMED])
+        summary = f"{len(items)} to answer: {names}"
+        if len(items) > _ENTRIES_NAMED:
+            summary += " and more"
+        if doubtful := sum(item.is_doubtful for item in items):
+            summary += f"; {doubtful} in doubt"
+        return [
+            self._change(id_, summary, "Trim proposal", since=since, by_entry=True, **more)
+            for id_, since in self.since().items()
+        ]
+
+    def show(self, ids: Sequence[str], *, is_shown: bool = True) -> Iterator[Diff]:
+        from memtend.gate.cautions import Caution
+        from memtend.review.changes import Diff
+
+        host, (_, items) = self._host, self._open
+        diffs, secrets = [], secrets_of(host)
+        for name, document in host.documents.items():
+            edits = [item for item in items if item.store == name and item.verdict != "KEEP"]
             before = [item.current for item in edits]
             after = [item.replacement for item in edits if item.replacement]
-            diffs.append(entries_diff(before, after, f"memories/{store}.md", secrets))
+            diffs.append(entries_diff(before, after, host.name_of(document.path), secrets))
         doubts = (Caution("doubtful", f"{i.name} is in doubt.") for i in items if i.is_doubtful)
-        summary = "to answer entry by entry; for the reasons, run: memtend trim show"
-        yield ItemDiff(ids[0], "trim", summary, "\n".join(filter(None, diffs)), None, tuple(doubts))
+        [change] = self.changes(warnings=tuple(doubts))
+        title = "to answer entry by entry; for the reasons, run: memtend trim show"
+        yield Diff(change, title, "\n".join(filter(None, diffs)))
 
-    def approve(self, ids: Sequence[str], expect: str | None) -> Decided:
-        raise MemtendError(
-            "ERR_HELD",
-            f"{ids[0]} is a trim proposal, which is answered entry by entry.",
-            "Run: memtend trim apply",
-        )
+    def approve(self, ids: Sequence[str], expect: str | None = None) -> Decided:
+        problem = f"{ids[0]} is a trim proposal, which is answered entry by entry."
+        raise MemtendError("ERR_HELD", problem, "Run: memtend trim apply")
 
-    def reject(self, ids: Sequence[str], reason: str | None) -> Decided:
+    def reject(
+        self, ids: Sequence[str], reason: str | None = None, expect: str | None = None
+    ) -> Decided:
         from memtend.trim.apply import apply_answer
         from memtend.trim.words import Answer
 
-        proposal = load_proposal(self.host, ids[0])
-        outcome = apply_answer(self.host, proposal, Answer(rejects_the_rest=True))
+        if ids[0] not in self.ids():
+            raise gone(ids[0])
+        proposal = load_proposal(self._host, ids[0])
+        outcome = apply_answer(self._host, proposal, Answer(rejects_the_rest=True))
         if outcome.rejection is None:
-            raise _decided_elsewhere(ids[0])
-        return Decided((outcome.rejection,), (ids[0],), (), outcome.warnings)
+            raise gone(ids[0])
+        return _decided([outcome.rejection], ids, outcome.warnings)
+
+    def id_in(self, event: Event) -> str | None:
+        return event.proposal
 
 
-@dataclass
-class Branches:
+class Branches(Kind):
     """Approving one merges it through the gate, and rejecting it discards it."""
 
-    corpus: Corpus
-    secrets: frozenset[str]
+    name = "curate"
     is_decided_singly = True
+    uncounted = "The corpus's branches could not be counted."
 
-    def ids(self) -> list[str]:
-        return [branch.ref for branch in branches.waiting_branches(self.corpus)]
+    def __init__(self, corpus: Corpus, host: Host | None) -> None:
+        self._corpus, self._host = corpus, host
 
-    def show(self, ids: Sequence[str]) -> Iterator[ItemDiff]:
+    @cached_property
+    def _found(self) -> dict[str, Branch]:
+        from memtend.curate.branches import waiting_branches
+
+        return {branch.ref: branch for branch in waiting_branches(self._corpus)}
+
+    def since(self) -> Mapping[str, datetime]:
+        return {ref: branch.at for ref, branch in self._found.items()}
+
+    def changes(self) -> list[Change]:
+        return list(map(self._listed, self._found.values()))
+
+    def show(self, ids: Sequence[str], *, is_shown: bool = True) -> Iterator[Diff]:
         from memtend.curate.show import as_diff, objections, show
+        from memtend.gate.cautions import Caution
+        from memtend.review.changes import Diff
 
         for ref in ids:
-            shown = show(self.corpus, ref, secrets=self.secrets)
+            shown = show(self._corpus, ref, secrets=redactor_of(self._host).secrets)
             warnings = tuple(Caution("refused", text) for text in objections(shown))
-            summary = f"a curator's pass, for {shown.into}"
-            yield ItemDiff(ref, "curate", summary, as_diff(shown), shown.tip, warnings)
+            notes = [shown.report] if shown.report else []
+            if can_land := bool(shown.gate and shown.gate.passed):
+                notes.append(f"The gate passes. It would land on {shown.into} by {shown.landing}.")
+            change = self._listed(self._found[ref], warnings=warnings)
+            title = f"a curator's pass, for {shown.into}"
+            yield Diff(change, title, as_diff(shown), shown.tip, can_land, notes=tuple(notes))
 
-    def approve(self, ids: Sequence[str], expect: str | None) -> Decided:
+    def approve(self, ids: Sequence[str], expect: str | None = None) -> Decided:
+        from memtend.curate.branches import curate_ref
         from memtend.curate.merge import Options, merge
 
-        [ref] = ids
-        merged = merge(self.corpus, ref, Options(expect=expect))
+        merged = merge(self._corpus, curate_ref(self._corpus, ids[0]), Options(expect=expect))
         if merged.event is None:
-            raise _decided_elsewhere(ref)
-        return Decided((merged.event,), (ref,), (), merged.warnings)
+            raise gone(ids[0])
+        return _decided([merged.event], ids, merged.warnings)
 
-    def reject(self, ids: Sequence[str], reason: str | None) -> Decided:
-        [ref] = ids
-        return Decided((branches.discard(self.corpus, ref).event,), (ref,), (), ())
+    def reject(
+        self, ids: Sequence[str], reason: str | None = None, expect: str | None = None
+    ) -> Decided:
+        from memtend.curate.branches import discard
+
+        return _decided([discard(self._corpus, ids[0], expect).event], ids, ())
+
+    def id_in(self, event: Event) -> str:
+        is_discard = event.action == "curate.discard"
+        return event.target if is_discard else (event.reason or "").partition(":")[0]
+
+    def _listed(self, branch: Branch, **more: Any) -> Change:
+        from memtend.corpus.messages import summary_in
+
+        summary, verbs = summary_in(branch.subject), ("merge", "discard")
+        return self._change(branch.ref, summary, "Corpus", since=branch.at, verbs=verbs, **more)
 
 
-def _decided_elsewhere(item_id: str) -> MemtendError:
-    return MemtendError("ERR_NOT_FOUND", f"{item_id} was decided elsewhere.", "See: memtend log")
+def gone(id_: str) -> MemtendError:
+    problem = f"{id_[:40]} no longer waits."
+    return MemtendError("ERR_NOT_FOUND", problem, "It was decided elsewhere. See: memtend log")
+
+
+def _decided(events: Sequence[str], ids: Sequence[str], warnings: tuple[str, ...]) -> Decided:
+    from memtend.gate.decide import Decided
+
+    return Decided(tuple(events), tuple(ids), (), warnings)

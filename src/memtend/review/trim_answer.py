@@ -52,7 +52,7 @@ def answer_of(proposal: Proposal, choices: Sequence[Choice], *, rejects_the_rest
 
 
 def project(host: Host, proposal: Proposal, answer: Answer) -> Projected:
-    """The sizes of the live files, and the facts that rewrites lose, if no edit were held."""
+    """Work out the files' sizes, and the facts that rewrites lose, if no edit were held."""
     files, _, secrets = read_live_memory(host)
     positions = batch.locate(proposal.entries, files, read_progress(host, proposal).applied)
     items, chosen = {item.name: item for item in proposal.entries}, []

@@ -1,17 +1,24 @@
-"""How much waits for the owner, and for how long. Cheap enough for every audit."""
+"""The kinds of change that wait for the owner, and a count that is cheap enough for every audit."""
 
-from datetime import UTC, datetime
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
+
+from msgspec.structs import asdict
 
 from memtend.core.errors import MemtendError, explained
 from memtend.core.records import Record
 from memtend.corpus.locate import corpus_if_any
-from memtend.gate.drift import Drift, watch
-from memtend.hosts.hermes import pending
+from memtend.corpus.store import Corpus
+from memtend.gate.drift import Drift
 from memtend.hosts.host import Host
-from memtend.store import ledger
+from memtend.hosts.staged import SUBSYSTEMS
+from memtend.review.kinds import Branches, Kind, OutsideChanges, TrimProposal
+from memtend.store import ledger, pending
 from memtend.store.journal import journal_path
-from memtend.trim.progress import open_proposal
+from memtend.trim.audit import Audit, audit
 
 
 class Backlog(Record, frozen=True):
@@ -32,54 +39,75 @@ class Overview(Record, frozen=True):
     warnings: tuple[str, ...]
 
 
-def overview(host: Host, now: datetime, repo: Path | None) -> Overview:
-    """It marks no drift as seen: nobody may be reading, and its diffs may be cut short."""
-    warnings: list[str] = []
-    try:
-        drift = watch(host, is_shown=False)
-    except (OSError, MemtendError) as error:
-        drift = []
-        warnings.append(f"Outside changes could not be checked. {explained(error).message}")
-    warnings += filter(None, [ledger_problem(host)])
-    times = [change.since for change in drift]
-    counts, unreadable = {}, 0
-    for subsystem in pending.SUBSYSTEMS:
-        records, broken = pending.read_queue(host, subsystem)
-        counts[subsystem], unreadable = len(records), unreadable + len(broken)
-        times += [datetime.fromtimestamp(record.created_at, UTC) for record in records]
-        if records:
-            from memtend.gate.queue import notice_new
+class Audited(Audit, frozen=True, kw_only=True):
+    """An audit, with what waits."""
 
-            notice_new(host, subsystem, records)
-    proposal, _ = open_proposal(host)
-    times += [proposal.created_at] if proposal else []
-    try:
-        branches = _times_of_branches(repo)
-    except (OSError, MemtendError) as error:
-        branches = []
-        warnings.append(f"The corpus's branches could not be counted. {explained(error).message}")
-    times += branches
-    oldest = min(times, default=None)
+    queue: Backlog
+    drift: tuple[Drift, ...]
+
+
+def kinds_in(host: Host | None, corpus: Corpus | None) -> list[Kind]:
+    """List the kinds in the order in which they are decided. A new kind is added here.
+
+    Outside changes come first, as the rest build on them, and then a trim, which makes room.
+    """
+    kinds: list[Kind] = []
+    if host:
+        kinds += [OutsideChanges(host), TrimProposal(host)]
+        for subsystem in SUBSYSTEMS:
+            if pending.record_ids(host, subsystem):  # the gate is slow to import
+                from memtend.review.writes import StagedWrites
+
+                kinds.append(StagedWrites(host, subsystem))
+    if corpus:
+        kinds.append(Branches(corpus, host))
+    return kinds
+
+
+def overview(host: Host, now: datetime, repo: Path | None) -> Overview:
+    """Count what waits. It marks no drift as seen: nobody may be reading."""
+    warnings: list[str] = []
+    corpus, drift = None, list[Drift]()
+    waiting: defaultdict[str, Mapping[str, datetime | None]] = defaultdict(dict)
+    with _or_warning(Branches.uncounted, warnings):
+        corpus = corpus_if_any(repo)
+    for kind in kinds_in(host, corpus):
+        with _or_warning(kind.uncounted, warnings):
+            waiting[kind.name] = kind.since()
+            if isinstance(kind, OutsideChanges):
+                drift = kind.found
+    warnings += filter(None, [ledger_problem(host)])
+    times = [since for ids in waiting.values() for since in ids.values()]
+    oldest = min(filter(None, times), default=None)
     backlog = Backlog(
-        size=len(times) + unreadable,
+        size=len(times),
         oldest_at=oldest,
         oldest_age_seconds=max(0, int((now - oldest).total_seconds())) if oldest else None,
-        memory=counts["memory"],
-        skills=counts["skills"],
-        unreadable=unreadable,
-        proposal=proposal.id if proposal else None,
+        memory=sum(map(bool, waiting["memory"].values())),
+        skills=sum(map(bool, waiting["skills"].values())),
+        unreadable=times.count(None),
+        proposal=next(iter(waiting["trim"]), None),
         drift=len(drift),
-        branches=len(branches),
+        branches=len(waiting["curate"]),
     )
     return Overview(backlog, tuple(drift), tuple(warnings))
 
 
-def _times_of_branches(repo: Path | None) -> list[datetime]:
-    if (corpus := corpus_if_any(repo)) is None:
-        return []
-    from memtend.curate.branches import waiting_branches
+def audit_with_queue(host: Host, now: datetime, repo: Path | None) -> Audited:
+    report, waiting = audit(host, now), overview(host, now, repo)
+    fields = asdict(report) | asdict(waiting)
+    fields["warnings"] = (*report.warnings, *waiting.warnings)
+    return Audited(**fields)
 
-    return [branch.at for branch in waiting_branches(corpus)]
+
+@contextmanager
+def _or_warning(warning: str | None, warnings: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, MemtendError) as error:
+        if warning is None:
+            raise
+        warnings.append(f"{warning} {explained(error).message}")
 
 
 def ledger_problem(host: Host) -> str | None:

@@ -1,83 +1,230 @@
-"""Staged writes for a reviewer who is not at a terminal.
+"""Staged writes as a kind of change, with the verbs that only they have.
 
-Such a reviewer may fetch what nobody reads, so a look is never recorded as one. Instead, each
-approval brings the digest of the diff that was displayed.
+A page may fetch what nobody reads, so a look is not recorded as one unless the caller says so.
+Instead, each approval brings the digest of the diff that was displayed.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import count
 
 from memtend.core.errors import MemtendError
-from memtend.gate import decide
-from memtend.gate.queue import Queue, Shown, Waiting, resolve, show, shown_as
+from memtend.gate import amend, decide, queue
+from memtend.gate.cautions import Caution
+from memtend.gate.decide import Decided
+from memtend.gate.queue import Queue, Shown, Waiting
 from memtend.gate.replay import Replayer
 from memtend.gate.unfamiliar import whole_write
-from memtend.hosts.hermes import pending
-from memtend.hosts.hermes.pending import Subsystem
 from memtend.hosts.host import Host
+from memtend.hosts.secrets import secrets_of
+from memtend.hosts.staged import Subsystem, Unreadable
+from memtend.review.changes import Change, Diff
+from memtend.review.kinds import Kind, gone
+from memtend.store import pending
 from memtend.store.draft import Draft
+from memtend.store.ledger import Event
+from memtend.text.secrets.find import mask_secrets
+
+_UNREADABLE = Caution("unreadable", "Mend the file, reject it, or delete it.")
+_MARK = r"\[REDACTED SECRET \d+\]"
+
+
+class StagedWrites(Kind):
+    """The writes to memory, or those to skills, that wait at the gate."""
+
+    name: Subsystem
+
+    def __init__(self, host: Host, subsystem: Subsystem) -> None:
+        self._host, self.name = host, subsystem
+
+    @cached_property
+    def listed(self) -> Queue:
+        return queue.list_queue(self._host, self.name)
+
+    def ids(self) -> list[str]:
+        return pending.record_ids(self._host, self.name)
+
+    def since(self) -> Mapping[str, datetime | None]:
+        records, unreadable = pending.read_queue(self._host, self.name)
+        queue.notice_new(self._host, self.name, records)
+        times = {record.id: datetime.fromtimestamp(record.created_at, UTC) for record in records}
+        return dict.fromkeys(record.id for record in unreadable) | times
+
+    def changes(self) -> list[Change]:
+        """List them by target, oldest first, and each repeat under its original."""
+        writes = sorted(self.listed.pending, key=lambda write: write.target)
+        repeats: defaultdict[str | None, list[str]] = defaultdict(list)
+        for write in writes:
+            repeats[write.repeat_of].append(write.id)
+        originals = [_as_change(w, repeats[w.id]) for w in writes if not w.repeat_of]
+        return originals + list(map(self._unreadable, self.listed.unreadable))
+
+    def show(self, ids: Sequence[str], *, is_shown: bool = True) -> Iterator[Diff]:
+        return map(_as_diff, queue.show(self._host, self.name, ids, is_shown=is_shown))
+
+    def look(self, id_: str, *, is_shown: bool = False) -> Diff:
+        try:
+            return super().look(id_, is_shown=True) if is_shown else _as_diff(self.shown(id_))
+        except MemtendError:
+            for record in pending.read_queue(self._host, self.name)[1]:
+                if record.id == id_:
+                    change = self._unreadable(record)
+                    return Diff(change, change.summary)
+            raise
+
+    def shown(self, id_: str) -> Shown:
+        return look_at(self._host, self.name, id_, vars(self).get("listed"))
+
+    def clean_diffs(self) -> Iterator[Shown]:
+        """Give the diffs of the writes that carry no warning, without their repeats."""
+        clean = (write for write in self.listed.pending if not (write.warnings or write.repeat_of))
+        return _with_diffs(self._host, clean)
+
+    def approve(
+        self, ids: Sequence[str], expect: str | None = None, text: str | None = None
+    ) -> Decided:
+        return decide.approve(self._host, self.name, ids, expect=expect, text=text)
+
+    def approve_as_shown(self, id_: str, digest: str | None, text: str | None = None) -> Decided:
+        repeats = _repeats_of(self._host, self.name, id_)
+        return decide.approve(
+            self._host, self.name, [id_], expect=digest, text=text, repeats=repeats
+        )
+
+    def approve_clean(self, among: Collection[str] | None = None) -> Decided:
+        """Approve all that carry no warning, or only those `among` these ids."""
+        return decide.approve_clean(self._host, self.name, among)
+
+    def approve_clean_as_shown(self, digests: Mapping[str, str]) -> Decided:
+        """Approve these by their digests. One that has gained a warning, or has gone, is held."""
+        done = decide.approve_clean(self._host, self.name, digests.keys(), digests)
+        answered = {*done.decided, *(held.id for held in done.held)}
+        skipped = (
+            decide.NotDecided(id_, "ERR_STALE", "It now has a warning, or no longer waits.")
+            for id_ in digests
+            if id_ not in answered
+        )
+        return Decided(done.events, done.decided, (*done.held, *skipped), done.warnings)
+
+    def reject(
+        self, ids: Sequence[str], reason: str | None = None, expect: str | None = None
+    ) -> Decided:
+        return decide.reject(self._host, self.name, ids, reason)
+
+    def reject_as_shown(self, id_: str, digest: str | None, reason: str | None = None) -> Decided:
+        return reject_with_repeats(self._host, self.name, id_, reason)
+
+    def reject_inapplicable(self) -> Decided:
+        return decide.reject_inapplicable(self._host, self.name)
+
+    def id_in(self, event: Event) -> str | None:
+        return event.pending
+
+    def require(self, id_: str) -> list[str]:
+        """Refuse an id that is not the whole id of a waiting write. Gives it as a list of ids."""
+        _require_waiting(self._host, self.name, id_)
+        return [id_]
+
+    def text_to_edit(self, ids: Sequence[str]) -> str:
+        return amend.text_to_edit(self._host, self.name, ids)
+
+    def preview(self, ids: Sequence[str], text: str) -> tuple[str, list[Caution]]:
+        """Give the diff and the warnings that the write would have with this text."""
+        return amend.preview_edit(self._host, self.name, ids, text)
+
+    def reworded(self, ids: Sequence[str], editor: Callable[[str], str]) -> str:
+        """Have its text edited with a mark for each secret. A mark that stays is put back."""
+        text, hidden = self.text_to_edit(ids), dict[str, str]()
+        marks = (mark for n in count(1) if (mark := f"[REDACTED SECRET {n}]") not in text)
+
+        def marked(secret: str) -> str:
+            hidden[mark := next(marks)] = secret
+            return mark
+
+        def restored(found: re.Match[str]) -> str:
+            if found[0] not in hidden and found[0] not in text:
+                raise MemtendError(
+                    "ERR_INVALID_WRITE",
+                    f"Your text holds {found[0]}, which stands for nothing.",
+                    "Leave each mark as it is, or take it out.",
+                )
+            return hidden.get(found[0], found[0])
+
+        return re.sub(_MARK, restored, editor(mask_secrets(text, secrets_of(self._host), marked)))
+
+    def _unreadable(self, record: Unreadable) -> Change:
+        summary = f"{record.path} {record.reason}"
+        return Change(record.id, self.name, summary, "Unreadable", warnings=(_UNREADABLE,))
 
 
 def look_at(host: Host, subsystem: Subsystem, record_id: str, listed: Queue | None) -> Shown:
-    """The diff is always worked out anew. A `listed` queue that agrees lends its warnings."""
-    require_waiting(host, subsystem, record_id)
+    """Work out a write's diff anew. A `listed` queue that agrees lends its warnings."""
+    _require_waiting(host, subsystem, record_id)
     known = [write for write in listed.pending if write.id == record_id] if listed else []
-    found = next(with_diffs(host, known), None)
-    return found or show(host, subsystem, [record_id], is_shown=False)[0]
+    found = next(_with_diffs(host, known), None)
+    return found or queue.show(host, subsystem, [record_id], is_shown=False)[0]
 
 
-def with_diffs(host: Host, writes: Sequence[Waiting]) -> Iterator[Shown]:
-    """Those that still do what they did when they were listed."""
+def reject_with_repeats(
+    host: Host, subsystem: Subsystem, record_id: str, reason: str | None
+) -> Decided:
+    repeats = _repeats_of(host, subsystem, record_id)
+    return decide.reject(host, subsystem, [record_id, *repeats], reason)
+
+
+def _as_change(write: Waiting, repeats: Sequence[str] = ()) -> Change:
+    return Change(
+        id=write.id,
+        kind=write.subsystem,
+        summary=write.change,
+        target=write.target,
+        since=datetime.fromtimestamp(write.created_at, UTC),
+        origin=write.origin,
+        warnings=write.warnings,
+        repeats=tuple(repeats),
+        is_clean=not write.warnings,
+    )
+
+
+def _as_diff(shown: Shown) -> Diff:
+    write = shown.write
+    return Diff(
+        change=_as_change(write),
+        title=f"{'for' if shown.payload else write.action} {write.target}",
+        diff=shown.diff,
+        digest=shown.digest,
+        can_approve=bool(shown.diff),
+        can_reword="\n+" in shown.diff.replace("\n+++ ", ""),
+        payload=shown.payload,
+        write=write,
+    )
+
+
+def _with_diffs(host: Host, writes: Iterable[Waiting]) -> Iterator[Shown]:
+    """Give the diffs of those that still do what they did when they were listed."""
     replayer = Replayer(Draft(host))
     for write in writes:
         with suppress(MemtendError):
             preview = replayer.preview(pending.read_record(host, write.subsystem, write.id))
             if preview.digest == write.digest:
-                yield shown_as(write, preview, replayer.secrets)
+                yield queue.shown_as(write, preview, replayer.secrets)
 
 
-def approve_as_shown(
-    host: Host, subsystem: Subsystem, record_id: str, digest: str, text: str | None
-) -> decide.Decided:
-    require_waiting(host, subsystem, record_id)
-    repeats = _repeats_of(host, subsystem, record_id)
-    return decide.approve(host, subsystem, [record_id], expect=digest, text=text, repeats=repeats)
-
-
-def approve_clean_as_shown(
-    host: Host, subsystem: Subsystem, digests: Mapping[str, str]
-) -> decide.Decided:
-    """One that has gained a warning since, or has gone, is reported as held."""
-    done = decide.approve_clean(host, subsystem, digests.keys(), digests)
-    answered = {*done.decided, *(held.id for held in done.held)}
-    skipped = (
-        decide.NotDecided(record_id, "ERR_STALE", "It now has a warning, or no longer waits.")
-        for record_id in digests
-        if record_id not in answered
-    )
-    return decide.Decided(done.events, done.decided, (*done.held, *skipped), done.warnings)
-
-
-def reject_with_repeats(
-    host: Host, subsystem: Subsystem, record_id: str, reason: str | None
-) -> decide.Decided:
-    require_waiting(host, subsystem, record_id)
-    repeats = _repeats_of(host, subsystem, record_id)
-    return decide.reject(host, subsystem, [record_id, *repeats], reason)
-
-
-def require_waiting(host: Host, subsystem: Subsystem, record_id: str) -> None:
-    """The whole id: once its write is decided, it must not pass for the start of another."""
+def _require_waiting(host: Host, subsystem: Subsystem, record_id: str) -> None:
+    """Insist on the whole id: once its write is decided, it must not pass for another's start."""
     if record_id not in pending.record_ids(host, subsystem):
-        raise MemtendError(
-            "ERR_NOT_FOUND", f"{record_id[:40]} no longer waits.", "It was decided elsewhere."
-        )
-    if resolve(host, subsystem, [record_id]) != [record_id]:
+        raise gone(record_id)
+    if queue.resolve(host, subsystem, [record_id]) != [record_id]:
         path = pending.record_path(host, subsystem, record_id)
         raise MemtendError("ERR_STORAGE", f"{path} has no usable name.", "Rename or delete it.")
 
 
 def _repeats_of(host: Host, subsystem: Subsystem, record_id: str) -> list[str]:
+    _require_waiting(host, subsystem, record_id)
     writes = {r.id: whole_write(r) for r in pending.read_queue(host, subsystem)[0]}
     own = writes.pop(record_id, None)
     return [other for other, write in writes.items() if own and write == own]

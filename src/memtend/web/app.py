@@ -1,4 +1,4 @@
-"""From a request to a route, and the one place where a failure becomes a reply."""
+"""Send each request to its route, and turn any failure into a reply."""
 
 import os
 import threading
@@ -21,14 +21,12 @@ from starlette.types import ASGIApp
 from memtend.core import limits
 from memtend.core.actor import acting
 from memtend.core.errors import MemtendError, explained
-from memtend.hosts.secrets import redactor_of
 from memtend.web.api import ROUTES
-from memtend.web.context import Context, Site
 from memtend.web.events import Watcher
 from memtend.web.guard import Access, Guard
 from memtend.web.openapi import document
 from memtend.web.replies import failure, success
-from memtend.web.route import Route
+from memtend.web.route import Route, Site
 
 STATIC = Path(__file__).with_name("static")
 
@@ -39,7 +37,7 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 def build_app(site: Site, access: Access, closing: threading.Event) -> ASGIApp:
-    """Setting `closing` ends the event streams."""
+    """Build the panel's application. Setting `closing` ends the event streams."""
 
     async def page(request: Request) -> Response:
         # Without a token it still loads: its script may have kept one, and else says what to do.
@@ -48,7 +46,7 @@ def build_app(site: Site, access: Access, closing: threading.Event) -> ASGIApp:
 
     async def events(request: Request) -> Response:
         name = request.query_params.get("profile")
-        await run_in_threadpool(Context, site, name)  # refuses an unknown profile
+        await run_in_threadpool(site.client, name)  # refuses an unknown profile
         stream = Watcher(site, name).stream(closing)
         return StreamingResponse(stream, 200, {"X-Accel-Buffering": "no"}, "text/event-stream")
 
@@ -108,21 +106,21 @@ async def _body(request: Request) -> bytes:
 
 
 def _answer(site: Site, profile_name: str | None, route: Route, given: object) -> Response:
-    host = site.host
+    client = site.client()
     try:
         # A change may wait for a lock or the network, and must not stall the readers meanwhile.
         with site.cache.turn if route.method == "GET" else nullcontext(), acting("panel"):
-            context = Context(site, profile_name)
-            host = context.host_if_any
-            return success(route.type, route.handle(context, given), redactor_of(host))
+            client = site.client(profile_name)
+            data = route.handle(client, given)
+            return success(route.type, data, client.redactor())
     except Exception as error:
         if explained(error).code == "ERR_UNKNOWN" and os.environ.get("MEMTEND_DEBUG"):
             traceback.print_exception(error)
-        return failure(explained(error), redactor_of(host))
+        return failure(explained(error), client)
 
 
 def _refuse(site: Site, request: Request, error: Exception) -> Response:
     if not isinstance(error, MemtendError):
         problem = f"There is no route {request.method} {request.scope['path'][:100]}."
         error = MemtendError("ERR_NOT_FOUND", problem, _SEE_THE_API)
-    return failure(error, redactor_of(site.host))
+    return failure(error, site.client())

@@ -1,4 +1,4 @@
-"""Who may ask. Whoever can approve can rewrite the agent, so every request passes here first."""
+"""Check each request's host, origin and token: whoever can approve can rewrite the agent."""
 
 import hmac
 import ipaddress
@@ -10,7 +10,6 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memtend.core.errors import MemtendError
-from memtend.text.secrets.redactor import Redactor
 from memtend.web.replies import failure
 
 _POLICY = (
@@ -37,7 +36,7 @@ class Access:
     is_loopback: bool = True
 
     def admits(self, request: HTTPConnection) -> bool:
-        """No cookie is used: a browser would also send it to every other port of this host."""
+        """Check the token. It is no cookie, which a browser would send to every port."""
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             is_reading = request.scope["method"] in ("GET", "HEAD")
@@ -45,7 +44,7 @@ class Access:
         return hmac.compare_digest(given.strip().encode(), self.token.encode())
 
     def knows_host(self, host: str) -> bool:
-        """At any port, for tunnels. Anyone can point a name at this machine, but not an address."""
+        """Check the Host header, at any port. Anyone can point a name here, but not an address."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
             if name == "localhost" or any(urlsplit(o).hostname == name for o in self.origins):
@@ -70,7 +69,7 @@ class Guard:
 
         refusal = self._refusal(HTTPConnection(scope))
         # Whoever is refused must not learn from an echo what the profile holds for a secret.
-        await (failure(refusal, Redactor()) if refusal else self._app)(scope, receive, send_guarded)
+        await (failure(refusal, None) if refusal else self._app)(scope, receive, send_guarded)
 
     def _refusal(self, request: HTTPConnection) -> MemtendError | None:
         headers, path = request.headers, request.scope["path"]

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 from starlette.responses import Response
 
+from memtend.client import Client
+from memtend.client.records import Redactor
 from memtend.core.errors import Code, MemtendError
 from memtend.core.json_text import compact_json
-from memtend.text.secrets.redactor import Redactor
 
 API_VERSION = "1"
 
@@ -32,14 +33,14 @@ def success(type_: str, data: object, redactor: Redactor) -> Response:
     return _json({"type": type_, "data": data}, redactor, 200)
 
 
-def failure(error: MemtendError, redactor: Redactor) -> Response:
-    fields = {"code": error.code, "error": error.message, "suggestions": error.suggestions}
-    data = {"data": error.data} if error.data else {}
-    return _json(fields | data, redactor, _STATUS.get(error.code, _REFUSED))
+def failure(error: MemtendError, client: Client | None) -> Response:
+    """Word a refusal. Without a client, it is redacted as if no secret were known."""
+    redactor = client.redactor() if client else Redactor()
+    return _json((client or Client()).describe(error), redactor, _STATUS.get(error.code, _REFUSED))
 
 
 def encode(value: object, redactor: Redactor) -> bytes:
-    """Every reply and event is redacted here, so that no route can forget to."""
+    """Redact and encode a reply or an event. All pass here, so that no route can forget to."""
     return compact_json(redactor.data(value)).encode()
 
 

@@ -13,8 +13,8 @@ import uvicorn
 
 from memtend.core.errors import MemtendError
 from memtend.web.app import build_app
-from memtend.web.context import Site
 from memtend.web.guard import Access
+from memtend.web.route import Site
 
 TOKEN_VARIABLE = "MEMTEND_PANEL_TOKEN"
 
@@ -22,7 +22,7 @@ _USUAL_PORTS = {"http": ":80", "https": ":443"}
 
 
 class Server(uvicorn.Server):
-    """It listens from the moment that it is made, so its address can be opened at once."""
+    """The panel's server. It listens once it is made, so its address can be opened at once."""
 
     def __init__(self, site: Site, host: str, port: int, origins: Sequence[str] = ()) -> None:
         token, allowed = _token(), tuple(map(_origin, origins))
@@ -48,7 +48,7 @@ class Server(uvicorn.Server):
         self.run([self._socket])
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """A change that is under way is finished, but the streams would never end."""
+        """End the streams, which would go on for ever. A change that is under way is finished."""
         self._closing.set()
         await super().shutdown(sockets)
 
@@ -65,7 +65,7 @@ def _token() -> str:
 
 
 def _origin(address: str) -> str:
-    """As a browser spells it."""
+    """Spell an origin as a browser does."""
     if not re.match(r"(?i)https?://(?:[a-z0-9.-]+|\[[0-9a-f:]+\])(?::\d+)?(?:/|$)", address):
         raise MemtendError(
             "ERR_INVALID_FLAG", f"{address[:100]!r} is not an origin.", "Try: https://panel.example"

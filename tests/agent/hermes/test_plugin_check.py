@@ -9,7 +9,7 @@ from datetime import timedelta
 import pytest
 
 from memtend.agent.hermes import payload
-from memtend.agent.hermes.heartbeat import installed_build
+from memtend.agent.hermes.plugin_check import installed_build
 from memtend.core import clock
 
 INSTALLED = 1000  # minutes ago

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from benchmarks.drift_cases import KEY, serve, weather
-from memtend.agent.mcp.grant import parse_grant
-from memtend.agent.mcp.toolbox import Toolbox
+from memtend.agent.mcp.toolbox import Toolbox, parse_grant
 from memtend.core import clock, limits
 from tests.harness import TODAY
 

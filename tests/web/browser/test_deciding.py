@@ -67,7 +67,7 @@ def test_of_two_racing_tabs_one_decides_and_the_other_is_told(visit, expect, pan
     add(TEA), add(RULE)
     tabs, sent = [visit(panel), visit(panel)], []
     for tab in tabs:
-        tab.route("**/api/write/approve*", lambda route: sent.append(route))
+        tab.route("**/api/change/approve*", lambda route: sent.append(route))
         button(tab, "Approve").click()
     while len(sent) < 2:
         tabs[0].wait_for_timeout(20)

@@ -3,43 +3,24 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from memtend.agent.hermes import schedule, settings
-from memtend.agent.hermes.finding import INSTALL, Finding, Level
 from memtend.agent.hermes.install import read_installation
-from memtend.agent.hermes.plugin_check import check_plugin
-from memtend.agent.hermes.sight import check_sight
-from memtend.agent.hermes.tracked_state import check_tracked_state
+from memtend.agent.hermes.plugin_check import INSTALL, check_plugin
+from memtend.client import setup
+from memtend.client.setup import SUBSYSTEMS, Finding, Level, entry_name
 from memtend.core import clock
 from memtend.core.errors import MemtendError, explained
 from memtend.core.records import Record, load_record
-from memtend.corpus.locate import corpus_if_any, root_of
-from memtend.gate.switches import is_misread, is_on, misreading_fix, switch_key
-from memtend.hosts.hermes import pending
-from memtend.hosts.hermes.agent_model import (
-    model_for,
-    model_key,
-    open_text_model,
-    open_tool_model,
-)
-from memtend.hosts.hermes.config import read_config, read_config_or_defaults
-from memtend.hosts.hermes.usage import read_usage
+from memtend.hosts.hermes.config import ENABLED_KEYS, read_config_or_defaults
+from memtend.hosts.hermes.idle_settings import idle_settings
+from memtend.hosts.hermes.own_model import HermesModel
 from memtend.hosts.host import Host
-from memtend.hosts.secrets import secrets_of
-from memtend.models.chat import Reply
-from memtend.models.hermes import HermesModel
-from memtend.models.spec import model_name
-from memtend.skills.library import Library
-from memtend.skills.schedule import read_policy
-from memtend.store.baseline import has_baseline, read_baseline
-from memtend.store.chain import first_break
-from memtend.store.draft import Draft
-from memtend.text.secrets.find import redact
 
 _TICK_IS_LATE = timedelta(days=2)
-_NEARLY_FULL = 0.9
 
 
 class Check(Record, frozen=True):
@@ -60,16 +41,16 @@ class _LastTick(Record, frozen=True):
 
 
 def diagnose(host: Host, repo: Path | None, now: datetime) -> Report:
-    """One check that fails hides no other."""
+    """Run every check. One that fails hides no other."""
     parts: dict[str, Callable[[], Iterator[Finding]]] = {
-        "config": lambda: _config(host),
+        "config": lambda: setup.check_settings(host),
         "files": lambda: _files(host),
-        "git": lambda: check_tracked_state(host),
-        "memory": lambda: _memory(host),
-        "skills": lambda: _skills(host),
-        "sight": lambda: (Finding(*found) for found in check_sight(host)),
+        "git": lambda: setup.check_tracked_state(host),
+        "memory": lambda: setup.check_memory(host),
+        "skills": lambda: setup.check_skills(host),
+        "sight": lambda: _sight(host),
         "gate": lambda: _gate(host),
-        "ledger": lambda: _ledger(host),
+        "ledger": lambda: setup.check_ledger(host),
         "plugin": lambda: _plugin(host),
         "mcp": lambda: _server(host),
         "curator": lambda: _curator(host),
@@ -93,15 +74,6 @@ def _caught(part: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
         yield Finding("problem", cause.message, " ".join(cause.suggestions))
 
 
-def _config(host: Host) -> Iterator[Finding]:
-    config = read_config(host)
-    read_policy(config)
-    for store in host.documents:
-        config.ceiling(store)
-    config.governor_hook()
-    yield Finding("ok", "config.yaml is understood.")
-
-
 def _files(host: Host) -> Iterator[Finding]:
     names = ("", "memories", "skills", "pending", "pending/memory", "pending/skills", "memtend")
     for folder in (host.home / name for name in names):
@@ -113,50 +85,48 @@ def _files(host: Host) -> Iterator[Finding]:
         yield Finding("warning", message, f"Run: chmod 700 '{host.state}'")
 
 
-def _memory(host: Host) -> Iterator[Finding]:
-    config = read_config_or_defaults(host)
+def _sight(host: Host) -> Iterator[Finding]:
+    """Check what the agent really sees."""
+    config, library = read_config_or_defaults(host), host.library
+    skills = setup.read_catalog(host, library)
+    hidden, found = library.hidden(skills).values(), list(_blocked_entries(host))
+    found += [
+        Finding("ok", f"The agent is not shown {store}.md, as {ENABLED_KEYS[store]} is off.")
+        for store in host.documents
+        if config.why_unloaded(store)
+    ]
+    found += [Finding("warning", str(skill), skill.fix) for skill in hidden if not skill.intended]
+    found += [Finding("warning", *idle) for idle in idle_settings(config, {s.name for s in skills})]
+    if note := setup.intended_note(hidden):
+        found.append(Finding("ok", note))
+    yield from found or [Finding("ok", "No entry or skill was found to be hidden from the agent.")]
+
+
+def _blocked_entries(host: Host) -> Iterator[Finding]:
     for store in host.documents:
-        file = host.read(store)
-        for misreading in file.misreadings:
-            yield Finding("warning", misreading, "The next write through memtend mends that.")
-        if not config.error:
-            size = f"{store}.md holds {file.chars:,} of {config.ceiling(store):,} characters."
-            is_full = file.chars > _NEARLY_FULL * config.ceiling(store)
-            yield (
-                Finding("warning", size, "Run: memtend trim") if is_full else Finding("ok", size)
-            )
-
-
-def _skills(host: Host) -> Iterator[Finding]:
-    read_usage(Draft(host))
-    live = [entry for entry in Library(host).entries if not entry.is_archived]
-    yield Finding("ok", f"Skills in the library: {len(live)}.")
+        with suppress(MemtendError):  # the check of the memory files reports it
+            file = host.read(store)
+            blocks = host.hidden_entries(store, file)
+            for index, text in enumerate(file.entries, 1):
+                if block := blocks.get(text):
+                    message = f"{entry_name(store, index)}: {block.reason}"
+                    yield Finding("warning", message, block.mend)
 
 
 def _gate(host: Host) -> Iterator[Finding]:
     config = read_config_or_defaults(host)
-    for subsystem in pending.SUBSYSTEMS:
-        key = switch_key(subsystem)
-        if not is_on(config, subsystem):
+    for subsystem in SUBSYSTEMS:
+        key = config.gate_key(subsystem)
+        if not config.is_gated(subsystem):
             yield Finding("warning", f"{key} is off: writes apply at once.", "Run: memtend init")
-        elif not config.error and is_misread(config, subsystem):
+        elif not config.error and config.is_misread(subsystem):
             message = f"memtend reads {key} as on, but Hermes as off."
-            yield Finding("problem", message, misreading_fix(config, subsystem))
+            yield Finding("problem", message, config.misreading_fix(subsystem))
         elif not config.error:
             yield Finding("ok", f"{key} is on.")
-        for broken in pending.read_queue(host, subsystem)[1]:
+        for broken in setup.read_queue(host, subsystem)[1]:
             fix = f"Mend it, or run: memtend {subsystem} reject {broken.id}"
             yield Finding("problem", f"{broken.path} {broken.reason}", fix)
-
-
-def _ledger(host: Host) -> Iterator[Finding]:
-    if problem := first_break(host):
-        fix = "Run: memtend log --repair"
-        yield Finding("problem", f"The ledger's chain is broken: {problem}.", fix)
-        return
-    if has_baseline(host):
-        read_baseline(host)
-    yield Finding("ok", "The ledger's chain holds.")
 
 
 def _plugin(host: Host) -> Iterator[Finding]:
@@ -164,7 +134,7 @@ def _plugin(host: Host) -> Iterator[Finding]:
         yield Finding("warning", "The Hermes plugin is not installed.", INSTALL)
         return
     yield from check_plugin(host, record)
-    if Library(host).lookup("memory-trim") is None:
+    if not setup.has_skill(host, "memory-trim"):
         yield Finding("warning", "The memory-trim skill is not in the library.", INSTALL)
 
 
@@ -196,7 +166,7 @@ def _schedule(host: Host, now: datetime) -> Iterator[Finding]:
     elif job and not job.get("enabled", True):
         yield Finding("warning", "The job is paused.", f"Run: hermes cron resume {job.get('id')}")
     elif job and job.get("last_status") == "error":
-        cause = redact(str(job.get("last_error")), secrets_of(host))
+        cause = setup.redactor_of(host).text(str(job.get("last_error")))
         message = f"The job's last run failed: {cause[:300]}"
         yield Finding("problem", message, "To see why, run: memtend tick")
     way = "Hermes runs jobs only while `hermes gateway` runs." if job else f"{INSTALL}."
@@ -216,20 +186,16 @@ def _schedule(host: Host, now: datetime) -> Iterator[Finding]:
 
 
 def _models(host: Host) -> Iterator[Finding]:
-    """Those that a tick would use. None is called."""
-    config = read_config_or_defaults(host)
-    if spec := model_for(config, "trim"):
+    """Check those that a tick would use. None is called."""
+    if spec := host.settings().model_for("trim"):
         yield _trim_model(host, spec)
-    for job in ("heal", "curate"):
-        if spec := model_for(config, job):
-            open_tool_model(spec, lambda *_: Reply(), lambda: host)
-            yield Finding("ok", f"{model_key(job)} is {spec}, and all that it needs is set.")
+    yield from setup.check_tool_models(host)
 
 
 def _trim_model(host: Host, spec: str) -> Finding:
-    setting = f"{settings.MODEL} is {model_name(spec)}"
+    setting = f"{settings.MODEL} is {setup.model_name(spec)}"
     try:
-        model = open_text_model(spec, lambda *_: Reply(), lambda: host)
+        model = setup.open_model(host, spec)
         if isinstance(model, HermesModel):
             model.check()
             return Finding("ok", f"{setting}, and Hermes can open it.")
@@ -244,12 +210,5 @@ def _trim_model(host: Host, spec: str) -> Finding:
 
 def _corpus(host: Host, repo: Path | None) -> Iterator[Finding]:
     record = read_installation(host)
-    named = repo or (Path(record.repo) if record and record.repo else None)
-    if corpus := corpus_if_any(named):
-        corpus.head_if_any()
-        yield Finding("ok", f"The corpus is at {corpus.root}.")
-    elif named:
-        message = f"There is no corpus at {root_of(named)}."
-        yield Finding(
-            "problem", message, "Run install with another --repo, or: memtend corpus init"
-        )
+    installed_with = Path(record.repo) if record and record.repo else None
+    yield from setup.check_corpus(repo or installed_with)

@@ -1,4 +1,4 @@
-"""Loads the plugin with Hermes's own loader, and prints any error. `rehearsal` starts it.
+"""Load the plugin with Hermes's own loader, and print any error. `plugin_check` starts it.
 
 It runs in Hermes's interpreter, so it imports only the standard library and what Hermes brings.
 Its arguments are the folder of Hermes's source, and the profile to load the plugin from.

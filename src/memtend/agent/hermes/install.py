@@ -10,22 +10,18 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from memtend.agent.hermes import payload, schedule, settings
-from memtend.agent.hermes.heartbeat import heartbeat_path
-from memtend.agent.hermes.payload import LAUNCH, PLUGIN, SCRIPT, SKILL
+from memtend.agent.hermes.payload import LAUNCH, PLUGIN, SCRIPT, SKILL, heartbeat_path
+from memtend.client import setup
+from memtend.client.setup import look, own_files, parse_settings
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, write_atomically
 from memtend.core.locks import locked
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import decode, digest, encode_like
-from memtend.gate.witness import look
-from memtend.hosts.hermes.config import config_path, parse_config, read_config
+from memtend.hosts.hermes.config import config_path
 from memtend.hosts.hermes.hermes_python import remember_hermes
 from memtend.hosts.host import Host
-from memtend.hosts.state import own_files
-from memtend.store.draft import Draft
-from memtend.store.skill_folders import SkillFolders
-from memtend.store.writer import change
 
 
 class Installation(Record, frozen=True):
@@ -71,7 +67,7 @@ def read_installation(host: Host) -> Installation | None:
 
 
 def carry_out(host: Host, make_plan: Callable[[], Plan]) -> Plan:
-    """The plan is made anew under the lock, as the one that was shown may be minutes old."""
+    """Make the plan anew under the lock, as the one shown may be minutes old, and carry it out."""
     with locked(host.state / "install.lock"):
         plan = make_plan()
         for step in plan.steps:
@@ -80,7 +76,7 @@ def carry_out(host: Host, make_plan: Callable[[], Plan]) -> Plan:
 
 
 def plan_install(host: Host, options: Options) -> Plan:
-    """Nothing is written. A repeat renews our files, and leaves the owner's later choices."""
+    """Plan an install. A repeat renews our files, and leaves the owner's later choices."""
     plan, earlier = Plan([], [], []), read_installation(host)
     _check_can_install(host, earlier)
     repo = str(options.repo) if options.repo else earlier.repo if earlier else None
@@ -120,7 +116,7 @@ def plan_install(host: Host, options: Options) -> Plan:
 
 
 def plan_uninstall(host: Host) -> Plan:
-    """The ledger, the copies and the waiting writes stay."""
+    """Plan an uninstall. The ledger, the copies and the waiting writes stay."""
     plan, record = Plan([], [], []), read_installation(host)
     if schedule.our_job(host):
         plan.add(schedule.JOBS, "remove the hourly job", partial(schedule.remove_job, host))
@@ -133,7 +129,8 @@ def plan_uninstall(host: Host) -> Plan:
         plan.add(schedule.CURATOR, "resume Hermes's curator", resume)
     if record and record.skill and (skill := _read(host, SKILL)) is not None:
         if digest(skill) == record.skill:
-            plan.add(SKILL, "remove the skill", partial(_write_skill, host, None))
+            remove = partial(setup.write_own_skill, host, host.home / SKILL, None)
+            plan.add(SKILL, "remove the skill", remove)
         else:
             plan.warnings.append(f"{SKILL} stays, as it has been changed.")
     for name, summary in ((SCRIPT, "remove the job's script"), (PLUGIN, "remove the plugin")):
@@ -175,17 +172,17 @@ def _plan_files(plan: Plan, host: Host, repo: str | None) -> None:
 
 
 def _plan_skill(plan: Plan, host: Host, ours: str | None) -> str | None:
-    """Gives the hash of what will be ours. A skill of that name that is the owner's stays."""
+    """Plan our skill, and give its hash. A skill of that name that is the owner's stays."""
     text, present = payload.skill_text(), _read(host, SKILL)
     if present == text:
         return ours and digest(text)
-    rivals = SkillFolders(host, read_config(host)).all_named(Draft(host), "memory-trim")
-    if rivals and digest(present or b"") != ours:
+    if setup.is_skill_name_taken(host, "memory-trim") and digest(present or b"") != ours:
         plan.warnings.append(
             "Your own memory-trim skill stays. Hermes can load ours as memtend:memory-trim."
         )
         return ours
-    plan.add(SKILL, "write the skill that proposes a trim", partial(_write_skill, host, text))
+    write = partial(setup.write_own_skill, host, host.home / SKILL, text)
+    plan.add(SKILL, "write the skill that proposes a trim", write)
     return digest(text)
 
 
@@ -214,15 +211,6 @@ def _plan_job(plan: Plan, host: Host, deliver: str | None) -> None:
         plan.add(schedule.JOBS, summary, partial(schedule.add_job, host, target))
 
 
-def _write_skill(host: Host, text: bytes | None) -> None:
-    def edit(draft: Draft) -> None:
-        draft.write(host.home / SKILL, text)
-        draft.remove_if_empty((host.home / SKILL).parent, host.skills)
-        draft.record("skills.install" if text else "skills.uninstall", "memory-trim")
-
-    change(host, edit)
-
-
 def _remove(host: Host, name: str) -> None:
     path = host.home / name
     if path.is_dir() and not path.is_symlink():
@@ -236,7 +224,7 @@ def _remove(host: Host, name: str) -> None:
 def _config_text(host: Host) -> str:
     path = config_path(host)
     text = decode(_read(host, path.name) or b"", path)
-    parse_config(text, path)
+    parse_settings(text, path)
     return text
 
 

@@ -38,7 +38,7 @@ def command(host: Host, repo: str | None, name: str) -> list[str]:
 
 
 def plugin_files(host: Host, repo: str | None) -> dict[str, bytes]:
-    """By their path in the profile."""
+    """Give the files by their path in the profile."""
     sources = (path for path in sorted(_SOURCE.iterdir()) if path.is_file())
     launch = {"format": FORMAT, "command": [*_START, *_repo_flag(repo)]}
     tools = {"format": FORMAT, "tools": definitions()}
@@ -47,6 +47,10 @@ def plugin_files(host: Host, repo: str | None) -> dict[str, bytes]:
         f"{PLUGIN}/tools.json": json.dumps(tools, indent=2).encode() + b"\n",
         SCRIPT: _TICK.format(command=command(host, repo, "tick")).encode(),
     }
+
+
+def heartbeat_path(host: Host) -> Path:
+    return host.state / "heartbeat.json"
 
 
 def skill_text() -> bytes:

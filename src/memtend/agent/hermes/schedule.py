@@ -29,7 +29,7 @@ def our_job(host: Host) -> Fields | None:
 
 
 def add_job(host: Host, deliver: str) -> None:
-    """A job that is there keeps the schedule, and the pause, that the owner gave it."""
+    """Add our job. One that is there keeps the schedule, and the pause, that the owner gave it."""
 
     def added(jobs: list[Fields]) -> list[Fields]:
         if any(map(_is_ours, jobs)):
@@ -48,7 +48,7 @@ def is_curator_paused(host: Host) -> bool:
 
 
 def set_curator_paused(host: Host, is_paused: bool) -> None:
-    """Not `curator.enabled`, which our own sweep obeys too."""
+    """Pause or resume it in its state file. Our own sweep obeys `curator.enabled` too."""
     path, state = host.home / CURATOR, _curator_state(host) | {"paused": is_paused}
     if state == {"paused": False}:
         path.unlink(missing_ok=True)
@@ -57,7 +57,7 @@ def set_curator_paused(host: Host, is_paused: bool) -> None:
 
 
 def _curator_state(host: Host) -> Fields:
-    """Hermes takes a damaged file for an empty one."""
+    """Read the curator's state. Hermes takes a damaged file for an empty one."""
     state = _read_json(host.home / CURATOR)
     return state if isinstance(state, dict) else {}
 
@@ -112,7 +112,7 @@ def _read_jobs(host: Host) -> Fields:
 
 
 def _read_json(path: Path) -> Any:
-    """None if it is damaged."""
+    """Read a JSON file. None if it is damaged."""
     try:
         text = (read_text(path, limits.STATE_FILE_BYTES) or "").strip()
         return json.loads(text or "{}", strict=False)

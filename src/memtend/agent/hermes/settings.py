@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from memtend.client.setup import SUBSYSTEMS, model_key, with_setting
 from memtend.core.records import Record
-from memtend.gate.switches import switch_key
-from memtend.hosts.hermes.agent_model import model_key
-from memtend.hosts.hermes.config_edit import with_setting
 from memtend.hosts.hermes.config_revert import (
     Prior,
     prior_of,
@@ -15,7 +13,6 @@ from memtend.hosts.hermes.config_revert import (
     with_item,
     without_item,
 )
-from memtend.hosts.hermes.pending import SUBSYSTEMS
 
 NAME = "memtend"
 ENABLED, DISABLED, SERVER = "plugins.enabled", "plugins.disabled", f"mcp_servers.{NAME}"
@@ -47,12 +44,13 @@ class Edit(NamedTuple):
 def installed(
     text: str, earlier: Replaced, *, gate: bool, server: Sequence[str] | None, model: bool | None
 ) -> Edit:
-    """`earlier` is from an earlier install, and `server` the command of our MCP server.
+    """Edit the settings for an install.
 
+    `earlier` is from an earlier install, and `server` the command of our MCP server.
     `model` says whether the trim is to have the agent's model. None leaves that as it is.
     """
     priors, changes = {prior.key: prior for prior in earlier.priors}, []
-    for key in (switch_key(subsystem) for subsystem in SUBSYSTEMS if gate):
+    for key in (f"{subsystem}.write_approval" for subsystem in SUBSYSTEMS if gate):
         if value_at(text, key) is not True:
             priors.setdefault(key, prior_of(text, key))
             text = with_setting(text, key, True)
@@ -90,7 +88,7 @@ def installed(
 
 
 def uninstalled(text: str, replaced: Replaced) -> Edit:
-    """A switch that the owner has changed since stays as they left it."""
+    """Take an install's edits back. A switch that the owner has changed since stays."""
     changes = []
     for prior in reversed(replaced.priors):
         if _is_ours(text, prior.key):
@@ -116,7 +114,7 @@ def _is_ours(text: str, key: str) -> bool:
 
 
 def _is_written(text: str, key: str) -> bool:
-    """Even if empty, which is how an owner says: none."""
+    """Whether the key is there, even if empty, which is how an owner says: none."""
     section, _, name = key.rpartition(".")
     values = value_at(text, section)
     return isinstance(values, dict) and name in values

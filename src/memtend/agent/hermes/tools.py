@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from memtend.agent.mcp.grant import TOOLS, Grant
-from memtend.agent.mcp.toolbox import Toolbox
+from memtend.agent.mcp.toolbox import TOOLS, Grant, Toolbox
+from memtend.hosts.hermes.memory_file import STORES
 
 # Hermes has tools of its own for reading skills, and for every write.
 _OFFERED = (
@@ -17,8 +17,8 @@ _IN_HERMES = {"skill_load": "skill_view", "skill_patch": "skill_manage"}
 
 def definitions() -> list[dict[str, Any]]:
     return [
-        {"name": name, "description": TOOLS[name].description, "parameters": TOOLS[name].schema}
-        for name in _OFFERED
+        {"name": tool.name, "description": tool.description, "parameters": tool.schema_for(STORES)}
+        for tool in (TOOLS[name] for name in _OFFERED)
     ]
 
 

@@ -1,31 +1,23 @@
 """The tools for memory and the corpus. A docstring here is what a model reads."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
 from memtend.agent.mcp.replies import page, text_page
-from memtend.agent.mcp.tool import Context, Limit, Offset, Query, Reply, Tool, about
+from memtend.agent.mcp.tool import Limit, Offset, Query, Reply, Tool, about
+from memtend.client import Client
+from memtend.client.memory import MemoryWrite, Operation, Target, entries_data, entry_name
+from memtend.client.skills import AGENT
+from memtend.client.trims import LOW_CONFIDENCE, Item, Proposal, Verdict
+from memtend.client.verdicts import DEFAULT_TARGET, Advice, Drop, OwnAdvice, Tier, propose_for_agent
 from memtend.core.errors import MemtendError
-from memtend.corpus.locate import checked_out_root
-from memtend.gate.submit import Submitted, submit
-from memtend.gate.writes import MemoryWrite, Operation, Target
-from memtend.hosts.hermes.config import read_config_or_defaults
-from memtend.hosts.hermes.pending import AGENT
-from memtend.hosts.secrets import secrets_of
-from memtend.review import recall as recalling
-from memtend.review.outcomes import write_outcomes
-from memtend.trim import submitted
-from memtend.trim.advice import Advice, Drop, Tier, canonical_name
-from memtend.trim.audit import examine
-from memtend.trim.guidance import load_guidance
-from memtend.trim.proposal import LOW_CONFIDENCE, Item, Proposal, Verdict, load_proposal
-from memtend.trim.propose import DEFAULT_TARGET
-from memtend.trim.snapshot import entry_name, read_live_memory, take_snapshot
+
+if TYPE_CHECKING:
+    from memtend.client.records import Submitted
 
 _WRITES_A_PAGE = 20
-_GUIDANCE_CHARS = 5000
 _SHOWN_OF_A_CHANGE = (
     "why",
     "replacement",
@@ -63,25 +55,18 @@ class OwnMerge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @Tool
-def memory_read(context: Context, target: Target | None = None, offset: Offset = 0) -> Reply:
+def memory_read(client: Client, target: str | None = None, offset: Offset = 0) -> Reply:
     """Read the numbered entries of your memory and of the user profile, and how full each is."""
-    live, config = read_live_memory(context.host), read_config_or_defaults(context.host)
+    chars, entries = client.memory.read(target)
     stores = {
-        store: {"chars": file.chars, "ceiling": None if config.error else config.ceiling(store)}
-        for store, file in live.files.items()
-        if target in (None, store.lower())
+        name: {"chars": chars[name], "ceiling": client.memory.ceiling(name)} for name in chars
     }
-    entries = [
-        {"store": entry.store, "index": entry.index, "text": entry.shown}
-        for entry in live.entries
-        if entry.store in stores
-    ]
-    return {"stores": stores, **page("entries", entries, offset)}
+    return {"stores": stores, **page("entries", entries_data(entries), offset)}
 
 
 @Tool
 def memory_write(
-    context: Context,
+    client: Client,
     action: Literal["add", "replace", "remove", "batch"],
     target: Target = "memory",
     content: Annotated[str | None, about("The whole new entry.")] = None,
@@ -92,34 +77,30 @@ def memory_write(
     if operations and action != "batch":
         raise MemtendError("ERR_INVALID_FLAG", "operations go with a batch.", "Use action: batch.")
     write = MemoryWrite(action, target, content, old_text, operations or None)
-    return written(submit(context.host, write, AGENT))
+    return written(client.memory.write(write, AGENT))
 
 
 @Tool
-def recall(context: Context, query: Query, limit: Limit = 10) -> Reply:
+def recall(client: Client, query: Query, limit: Limit = 10) -> Reply:
     """Search all that was trimmed, moved, replaced or removed from memory, and the corpus."""
-    host, corpus = context.stores
-    return {"hits": recalling.recall(host, query, limit, corpus).hits}
+    return {"hits": client.history.recall(query, limit).hits}
 
 
 @Tool
-def memory_audit(context: Context, offset: Offset = 0) -> Reply:
+def memory_audit(client: Client, offset: Offset = 0) -> Reply:
     """Flag outdated, repeated or misplaced memory entries, with guidance on what belongs where."""
-    snapshot = take_snapshot(context.host, context.now)
-    report = examine(snapshot)
+    report, guidance = client.memory.examine()
     return {
         "stores": report.stores,
         **page("flags", report.flags, offset),
-        "guidance": None
-        if offset
-        else snapshot.redact(load_guidance(snapshot).text)[:_GUIDANCE_CHARS],
+        "guidance": None if offset else guidance,
         "warnings": report.warnings or None,
     }
 
 
 @Tool
 def trim_propose(
-    context: Context,
+    client: Client,
     verdicts: Annotated[
         tuple[OwnVerdict, ...], Meta(max_length=500, description="The rules decide the rest.")
     ] = (),
@@ -131,16 +112,9 @@ def trim_propose(
 ) -> Reply:
     """Propose a trim of memory, with your own verdicts, rewrites and merges if you have any.
     Changes nothing: show it to the owner, who answers it."""
-    own = [submitted.Submitted(_merge(merge)) for merge in merges]
-    own += [submitted.Submitted(_advice(verdict), verdict.current or "") for verdict in verdicts]
-    proposal, refused = submitted.propose_for_agent(
-        context.host,
-        context.now,
-        own,
-        force=force,
-        target=target,
-        corpus=checked_out_root(context.repo),
-    )
+    own = [OwnAdvice(_merge(merge)) for merge in merges]
+    own += [OwnAdvice(_advice(verdict), verdict.current or "") for verdict in verdicts]
+    proposal, refused = propose_for_agent(client, own, force=force, target=target)
     if proposal.skipped:
         return {"skipped": proposal.skipped, "next": "Tell the owner why, and stop."}
     step = "Show the owner the changes, the id and the menu, then stop. Only they can apply it."
@@ -155,40 +129,34 @@ def trim_propose(
 
 @Tool
 def trim_show(
-    context: Context,
+    client: Client,
     id: Annotated[str | None, about("Default: the latest.")] = None,
     offset: Offset = 0,
 ) -> Reply:
     """Read a saved trim proposal."""
-    return _proposal(load_proposal(context.host, id), offset)
+    return _proposal(client.trims.show(id, is_shown=False), offset)
 
 
 @Tool
-def pending_status(context: Context, id: str = "", offset: Offset = 0) -> Reply:
+def pending_status(client: Client, id: str = "", offset: Offset = 0) -> Reply:
     """Learn what became of your staged writes: pending, approved, or rejected and why."""
-    found = write_outcomes(context.host, id, offset, _WRITES_A_PAGE + 1)
+    found = client.memory.outcomes(id, offset, _WRITES_A_PAGE + 1)
     following = offset + _WRITES_A_PAGE if len(found) > _WRITES_A_PAGE else None
     return {"writes": found[:_WRITES_A_PAGE], "nextOffset": following}
 
 
 @Tool
-def corpus_search(context: Context, query: Query, limit: Limit = 10) -> Reply:
+def corpus_search(client: Client, query: Query, limit: Limit = 10) -> Reply:
     """Search the long-term corpus of records. Read a hit with corpus_read."""
-    from memtend.corpus.search import search_commit
-
     if not query.strip():
         raise MemtendError("ERR_INVALID_FLAG", "A search needs words.", "Give some as query.")
-    return {"hits": search_commit(context.corpus, context.corpus.head(), query, limit)}
+    return {"hits": client.corpus.search(query, limit)}
 
 
 @Tool
-def corpus_read(context: Context, path: str, offset: Offset = 0) -> Reply:
+def corpus_read(client: Client, path: str, offset: Offset = 0) -> Reply:
     """Read one record of the corpus."""
-
-    from memtend.corpus.inspection import read_memory
-
-    record = read_memory(context.corpus, context.corpus.head(), path)
-    secrets = secrets_of(context.stores.host)
+    record = client.corpus.read(path)
     return {
         "path": record.path,
         "title": record.title,
@@ -196,11 +164,11 @@ def corpus_read(context: Context, path: str, offset: Offset = 0) -> Reply:
         "status": record.status,
         "updatedAt": record.updated_at,
         "links": [f"{edge.rel} {edge.href}" for edge in record.links] or None,
-        **text_page("text", record.prose(), offset, secrets),
+        **text_page("text", record.prose(), offset, client),
     }
 
 
-def written(result: Submitted) -> Reply:
+def written(result: "Submitted") -> Reply:
     if not result.staged:
         step = "It is saved." if result.events else "It was so already; nothing changed."
     else:
@@ -231,8 +199,7 @@ def _advice(own: OwnVerdict) -> Advice:
 
 
 def _merge(own: OwnMerge) -> Advice:
-    names = tuple(map(canonical_name, own.entries))
-    return Advice(names, "MERGE", own.reason, own.text, tuple(map(Drop, own.dropped or ())))
+    return Advice(own.entries, "MERGE", own.reason, own.text, tuple(map(Drop, own.dropped or ())))
 
 
 def _proposal(proposal: Proposal, offset: int) -> Reply:
@@ -247,7 +214,7 @@ def _proposal(proposal: Proposal, offset: int) -> Reply:
 
 
 def _item(item: Item) -> Reply:
-    """The model has the entries that simply stay, so it is not sent them again."""
+    """Give an entry's verdict. One that simply stays is not sent again: the model has it."""
     fields = {"store": item.store, "index": item.index, "verdict": item.verdict}
     if item.verdict == "KEEP" and not item.question:
         return fields

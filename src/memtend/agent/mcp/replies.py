@@ -1,17 +1,16 @@
 """What a model gets back: compact JSON, without secrets, within a fixed size."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
 
 from memtend.agent.mcp.tool import Reply
+from memtend.client import Client
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.json_text import compact_json, without_nulls
-from memtend.text.secrets.find import redact
-from memtend.text.secrets.redactor import Redactor
 
 _PAGE_CHARS = limits.TOOL_REPLY_CHARS * 3 // 5
 _FEWEST_KEPT = 16
@@ -29,7 +28,7 @@ _COMMAND = re.compile(r"(?:: |`)memtend [a-z]")
 
 
 def page(name: str, items: Sequence[object], offset: int) -> Reply:
-    """As many from `offset` on as fit, and at least one."""
+    """Give as many from `offset` on as fit, and at least one."""
     end, used = offset, 0
     while end < len(items) and (used := used + _size(items[end])) <= _PAGE_CHARS:
         end += 1
@@ -37,18 +36,18 @@ def page(name: str, items: Sequence[object], offset: int) -> Reply:
     return {name: items[offset:end], "nextOffset": end if end < len(items) else None}
 
 
-def text_page(name: str, text: str, offset: int, secrets: Collection[str]) -> Reply:
-    """Redacted as a whole, or a page's end could cut a secret short of recognition."""
-    text, size = redact(text, secrets), _PAGE_CHARS
+def text_page(name: str, text: str, offset: int, client: Client) -> Reply:
+    """Give a page of a text. It is redacted whole, as a page's end could cut a secret short."""
+    text, size = client.redactor().text(text), _PAGE_CHARS
     while _size(text[offset : offset + size]) > _PAGE_CHARS + 2000:
         size //= 2
     end = offset + size
     return {name: text[offset:end], "nextOffset": end if end < len(text) else None}
 
 
-def render(reply: Reply, redactor: Redactor) -> str:
-    """Tools page what is long by nature. Whatever is still too long is cut, and says so."""
-    value, most = without_nulls(redactor.data(reply)), limits.TOOL_REPLY_CHARS
+def render(reply: Reply, client: Client) -> str:
+    """Redact and encode a reply. One that is too long in spite of paging is cut, and says so."""
+    value, most = without_nulls(client.redactor().data(reply)), limits.TOOL_REPLY_CHARS
     text = compact_json(value)
     while len(text) > limits.TOOL_REPLY_CHARS:
         most = most * 3 // 4
@@ -57,13 +56,15 @@ def render(reply: Reply, redactor: Redactor) -> str:
     return text
 
 
-def error_reply(error: MemtendError) -> Reply:
-    suggestions = list(_for_a_model(error.suggestions)) or ["Tell the owner."]
+def error_reply(error: MemtendError, client: Client) -> Reply:
+    suggestions = list(map(client.pasteable, _for_a_model(error.suggestions))) or [
+        "Tell the owner."
+    ]
     return {"code": error.code, "error": error.message, "suggestions": suggestions}
 
 
 def _for_a_model(suggestions: Sequence[str]) -> Iterator[str]:
-    """The workflows name commands. A model has tools for some, and the rest are not its to run."""
+    """Name the tool for a suggested command. One that has no tool is not the model's to run."""
     for text in suggestions:
         text = _HAS_A_TOOL.sub(
             lambda found: _TOOL_FOR[found[1]], text.partition(", or: memtend")[0]

@@ -1,19 +1,15 @@
 """A tool is a function: its docstring is its description, and its signature its schema."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
-from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 
+from memtend.client import Client
 from memtend.core.errors import MemtendError
-from memtend.corpus.store import Corpus
-from memtend.hosts.host import Host
-from memtend.review.stores import Stores
 
 Reply = Mapping[str, object]
 Offset = Annotated[int, msgspec.Meta(ge=0, le=10**9, description="The last reply's nextOffset.")]
@@ -23,28 +19,6 @@ Query = Annotated[str, msgspec.Meta(max_length=2000)]
 
 def about(text: str) -> msgspec.Meta:
     return msgspec.Meta(description=text)
-
-
-@dataclass(frozen=True)
-class Context:
-    """One look at the stores, for one call."""
-
-    stores: Stores
-    repo: Path | None
-    now: datetime
-    is_read_only: bool
-
-    @property
-    def host(self) -> Host:
-        if self.stores.host is None:
-            raise _missing("profile", "--home")
-        return self.stores.host
-
-    @property
-    def corpus(self) -> Corpus:
-        if self.stores.corpus is None:
-            raise _missing("corpus", "--repo")
-        return self.stores.corpus
 
 
 @dataclass(frozen=True)
@@ -68,7 +42,12 @@ class Tool:
         [root], parts = msgspec.json.schema_components([self._arguments], ref_template="{name}")
         return dict(_plain(root, parts))
 
-    def __call__(self, context: Context, arguments: Mapping[str, Any]) -> Reply:
+    def schema_for(self, documents: Collection[str]) -> dict[str, Any]:
+        """Give its schema with the host's own document names, where an argument is one."""
+        targets = [name.lower() for name in documents]
+        return _naming(self.schema, {"store": list(documents), "target": targets})
+
+    def __call__(self, client: Client, arguments: Mapping[str, Any]) -> Reply:
         # Models send null for what they mean to leave out.
         given = {name: value for name, value in arguments.items() if value is not None}
         try:
@@ -81,7 +60,7 @@ class Tool:
                 f"Bad arguments: {error}.",
                 f"Call {self.name} again. It takes: {takes or 'nothing'}.",
             ) from None
-        return self._function(context, **msgspec.structs.asdict(checked))
+        return self._function(client, **msgspec.structs.asdict(checked))
 
     @cached_property
     def _arguments(self) -> type[msgspec.Struct]:
@@ -94,7 +73,7 @@ class Tool:
 
 
 def _plain(schema: dict[str, Any], parts: Mapping[str, Any]) -> dict[str, Any]:
-    """Without references, unions with null or untyped enums, which some providers refuse."""
+    """Take out references, unions with null and untyped enums, which some providers refuse."""
     fields = dict(schema)
     if "$ref" in fields:
         fields |= parts[fields.pop("$ref")]
@@ -113,9 +92,16 @@ def _plain(schema: dict[str, Any], parts: Mapping[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def _missing(store: str, flag: str) -> MemtendError:
-    return MemtendError(
-        "ERR_NOT_FOUND",
-        f"This server has no {store}.",
-        f"Go on without it. The owner can name one with {flag}.",
-    )
+def _naming(schema: dict[str, Any], names: Mapping[str, list[str]]) -> dict[str, Any]:
+    """Give each free text property that is a key of `names` those values to choose from."""
+    fields = dict(schema)
+    if "items" in fields:
+        fields["items"] = _naming(fields["items"], names)
+    if "properties" in fields:
+        fields["properties"] = {
+            key: {"enum": names[key], **rule}
+            if names.get(key) and rule.get("type") == "string"
+            else _naming(rule, names)
+            for key, rule in fields["properties"].items()
+        }
+    return fields

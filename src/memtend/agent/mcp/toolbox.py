@@ -1,33 +1,41 @@
-"""The tools that an agent has right now, and calls to them. Nothing is kept between calls."""
+"""The tools that an agent is granted, those that it has right now, and calls to them."""
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
 from memtend.agent.mcp import memory_tools, skill_tools
-from memtend.agent.mcp.grant import READING, RUN, TOOLS, Grant
 from memtend.agent.mcp.replies import error_reply, render
 from memtend.agent.mcp.skill_schema import tool_schema
-from memtend.agent.mcp.tool import Context, Listed, Reply
+from memtend.agent.mcp.tool import Listed, Reply
+from memtend.client import Client
 from memtend.core import clock
 from memtend.core.actor import acting
 from memtend.core.errors import MemtendError, explained
 from memtend.core.text import digest, printable
-from memtend.hosts.find import locate_if_any
-from memtend.hosts.hermes.pending import AGENT
-from memtend.hosts.secrets import redactor_of
-from memtend.review.stores import open_stores
-from memtend.skills.kill_switch import is_admitted
-from memtend.skills.library import Library
-from memtend.skills.offered import Offer, offers
-from memtend.text.secrets.redactor import Redactor
 
+if TYPE_CHECKING:
+    from memtend.client.records import Offer, Redactor
+
+READING = {tool.name for tool in (*memory_tools.READING, *skill_tools.READING)}
+_OF_SKILLS = (*skill_tools.READING, *skill_tools.RUNNING, *skill_tools.WRITING)
+TOOLS = {tool.name: tool for tool in (*memory_tools.READING, *memory_tools.WRITING, *_OF_SKILLS)}
+RUN = skill_tools.skill_run.name
+"""Whoever has this one also has each runnable skill as a tool."""
+SETS = {
+    "all": set(TOOLS),
+    "self-heal": {"skill_load", "skill_search", "skill_patch", "skill_edit"},
+    "read-only": {*READING, RUN},
+}
 _OF_THE_CORPUS = {memory_tools.corpus_search.name, memory_tools.corpus_read.name}
 _BEHIND_THE_SWITCH = {tool.name for tool in (*skill_tools.READING, *skill_tools.WRITING)}
+_NEED_NO_HOST = {*_OF_THE_CORPUS, memory_tools.recall.name}
+_NEED_A_GATE = {"memory_write", "pending_status", *(tool.name for tool in skill_tools.WRITING)}
 _NAME_CHARS = 50  # providers allow 64, and clients put mcp__memtend__ in front
 _DESCRIPTION_CHARS = 300
 _RULES_CHARS = 600
@@ -38,70 +46,104 @@ class Answer(NamedTuple):
     is_error: bool
 
 
+class Grant(NamedTuple):
+    names: frozenset[str]
+    is_read_only: bool
+    """A run may only GET and count, and a search of the corpus keeps no index."""
+
+
+def parse_grant(text: str) -> Grant:
+    """Read the value of --tools."""
+    words = {word.strip().lower() for word in text.split(",")}
+    if unknown := words - SETS.keys() - TOOLS.keys():
+        raise MemtendError(
+            "ERR_INVALID_FLAG",
+            f"There is no set or tool {min(unknown)[:64]!r}.",
+            f"The sets are {', '.join(SETS)}.",
+            f"The tools are {', '.join(TOOLS)}.",
+        )
+    names = frozenset(name for word in words for name in SETS.get(word, {word}))
+    return Grant(names, "read-only" in words and not words & {"all", RUN})
+
+
 class Toolbox:
+    """Nothing is kept between calls."""
+
     def __init__(
-        self, home: Path | None, repo: Path | None, grant: Grant, skew: timedelta = timedelta()
+        self,
+        home: Path | None,
+        repo: Path | None,
+        grant: Grant,
+        skew: timedelta = timedelta(),
+        agent: str | None = None,
     ) -> None:
-        host, _ = open_stores(home, repo, may_be_empty=True)
+        client = Client(home, repo, agent, may_be_empty=True, is_read_only=grant.is_read_only)
         # Fixed here: switching Hermes's active profile must not move a running agent to another.
-        self._home = host.home if host else None
-        self._repo, self._grant, self._skew = repo, grant, skew
+        host = client.stores.host
+        self._base = replace(client, home=host.location if host else None)
+        self._grant, self._skew = grant, skew
 
     def listing(self) -> list[Listed]:
-        host, corpus = self._context().stores
+        client = self._client()
+        host, corpus = client.stores
         names = set(self._grant.names) - (set() if corpus else _OF_THE_CORPUS)
-        library = Library(host) if host else None
-        if library is None:
-            names &= {*_OF_THE_CORPUS, memory_tools.recall.name}
-        elif not is_admitted(library.config, AGENT):
+        is_admitted, offers = client.skills.offers() if host else (False, ())
+        if host is None:
+            names &= _NEED_NO_HOST
+        elif not is_admitted:
             names -= _BEHIND_THE_SWITCH
+        if host and host.staging is None:
+            names -= _NEED_A_GATE
+        if host and not host.library.roots():
+            names -= {tool.name for tool in _OF_SKILLS}
         reading = READING | ({RUN} if self._grant.is_read_only else set())
+        documents = list(host.documents) if host else []
         listed = [
-            Listed(name, tool.description, tool.schema, name in reading)
+            Listed(name, tool.description, tool.schema_for(documents), name in reading)
             for name, tool in TOOLS.items()
             if name in names
         ]
-        if library and RUN in names:
-            redactor = redactor_of(library.host)
-            allowed = (o for o in offers(library) if o.only_gets or not self._grant.is_read_only)
-            listed += (_as_tool(offer, redactor) for offer in allowed)
+        if RUN in names:
+            redactor = client.redactor()
+            listed += (_as_tool(offer, redactor) for offer in offers)
         return listed
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Answer:
         try:
-            context = self._context()
+            client = self._client()
+            host, corpus = client.stores
+            if name in self._grant.names and name in _OF_THE_CORPUS and not corpus:
+                raise _missing("corpus", "--repo")
+            if name in self._grant.names - _NEED_NO_HOST and not host:
+                raise _missing("profile", "--home")
             with acting("mcp"):
-                reply = self._reply(context, name, arguments)
-            return Answer(render(reply, redactor_of(context.stores.host)), False)
+                reply = self._reply(client, name, arguments)
+            return Answer(render(reply, client), False)
         except Exception as error:  # the model is owed an answer, and the server lives on
             return self.refusal(error)
 
     def refusal(self, error: Exception) -> Answer:
-        redactor = redactor_of(locate_if_any(self._home))
-        return Answer(render(error_reply(explained(error)), redactor), True)
+        return Answer(render(error_reply(explained(error), self._base), self._base), True)
 
-    def _reply(self, context: Context, name: str, arguments: Mapping[str, Any]) -> Reply:
-        """A client's list may be old, so the workflows decide what is refused, and say why."""
+    def _reply(self, client: Client, name: str, arguments: Mapping[str, Any]) -> Reply:
+        """Call a tool. The agent's list may be old, so the client decides what is refused."""
         if name in self._grant.names:
-            return TOOLS[name](context, arguments)
-        if name not in TOOLS and RUN in self._grant.names and context.stores.host:
-            for offer in offers(Library(context.host)):
+            return TOOLS[name](client, arguments)
+        if name not in TOOLS and RUN in self._grant.names and client.stores.host:
+            for offer in replace(client, is_read_only=False).skills.offers()[1]:
                 if _tool_name(offer.name) == name:
-                    return TOOLS[RUN](context, {"name": offer.name, "args": dict(arguments)})
+                    return TOOLS[RUN](client, {"name": offer.name, "args": dict(arguments)})
         raise MemtendError(
             "ERR_NOT_FOUND",
             f"You have no tool {name[:64]!r}: it is not granted to you, or is no approved skill.",
             "List the tools again, and use one of those.",
         )
 
-    def _context(self) -> Context:
-        stores = open_stores(self._home, self._repo, may_be_empty=True)
-        if stores.corpus and self._grant.is_read_only:
-            stores.corpus.is_read_only = True
-        return Context(stores, self._repo, clock.now() + self._skew, self._grant.is_read_only)
+    def _client(self) -> Client:
+        return replace(self._base, as_of=clock.now() + self._skew)
 
 
-def _as_tool(offer: Offer, redactor: Redactor) -> Listed:
+def _as_tool(offer: "Offer", redactor: "Redactor") -> Listed:
     def shown(text: str) -> str:
         return " ".join(redactor.text(printable(text)).split())
 
@@ -116,8 +158,16 @@ def _as_tool(offer: Offer, redactor: Redactor) -> Listed:
 
 
 def _tool_name(skill: str) -> str:
-    """The skill's own, unless a provider would refuse it or it is one of ours."""
+    """Give the skill's own name, unless a provider would refuse it or it is one of ours."""
     name = re.sub(r"[^A-Za-z0-9_-]", "_", skill)
     if name == skill and len(name) <= _NAME_CHARS and name not in TOOLS:
         return name
     return f"{name[: _NAME_CHARS - 9]}_{digest(skill)[:8]}"
+
+
+def _missing(store: str, flag: str) -> MemtendError:
+    return MemtendError(
+        "ERR_NOT_FOUND",
+        f"This server has no {store}.",
+        f"Go on without it. The owner can name one with {flag}.",
+    )

@@ -1,1 +1,1 @@
-"""One small module per command, imported only when that command runs."""
+"""The commands, a module for each group. Only the module of the one that runs is imported."""

@@ -1,7 +1,10 @@
+"""Complete a command line for a shell."""
+
 from memtend.cli.call import Argument, Call, Result, command
 from memtend.cli.catalogue import COMMANDS
 from memtend.cli.page import Page
 from memtend.cli.parser import bare_words, command_parser, name_in
+from memtend.client import agents
 
 # Each shell passes the words so far, the last perhaps empty, and falls back to file names.
 _SCRIPTS = {
@@ -44,7 +47,8 @@ def _completions(words: list[str]) -> list[str]:
     *before, begun = words
     said = bare_words(before)
     if not bare_words([*before, "word"])[len(said) :]:
-        return []  # the value of --home or the like
+        names = agents() if before[-1] == "--agent" else ()  # the value of --home or the like
+        return [name for name in names if name.startswith(begun)]
     longer = (name.split() for name in COMMANDS)
     options = {
         name[len(said)] for name in longer if name[: len(said)] == said and name[len(said) :]

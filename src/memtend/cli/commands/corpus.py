@@ -1,23 +1,23 @@
-import re
+"""Start, write, read, search and check a corpus."""
 
-from msgspec.structs import replace
+from __future__ import annotations
 
-from memtend.cli.call import Argument, Call, Result, command
+from typing import TYPE_CHECKING, Any
+
+from memtend.cli.call import (
+    Argument,
+    Call,
+    Result,
+    command,
+    positive,
+    switch,
+)
 from memtend.cli.page import Page
-from memtend.core.errors import MemtendError
-from memtend.core.text import unix_lines
+from memtend.client.corpus import TYPES, entity
 from memtend.core.wording import counted
-from memtend.corpus import inspection, writing
-from memtend.corpus.compose import NewMemory, article_of
-from memtend.corpus.locate import root_of
-from memtend.corpus.memory import Memory, normal_entity
-from memtend.corpus.vocabulary import TYPES
 
-
-def entity(text: str) -> str:
-    if (normal := normal_entity(text)) is None:
-        raise ValueError(text)
-    return normal
+if TYPE_CHECKING:
+    from memtend.client import records as r
 
 
 def confidence(text: str) -> float:
@@ -28,12 +28,9 @@ def confidence(text: str) -> float:
 
 @command()
 def init(call: Call) -> Result:
-    started = writing.init(root_of(call.repo))
-    text = (
-        f"Started a corpus in {started.root}."
-        if started.created
-        else f"{started.root} is already a corpus."
-    )
+    started = call.client.corpus.init()
+    root = started.root
+    text = f"Started a corpus in {root}." if started.created else f"{root} is already a corpus."
     return Result("corpus.init", started, lambda: Page().line(text))
 
 
@@ -48,69 +45,62 @@ def init(call: Call) -> Result:
     Argument("--confidence", "from 0 to 1", type=confidence, metavar="X"),
     Argument("--path", "where to put it, instead of by memhtml's rules"),
 )
-def write(
-    call: Call,
-    title: str,
-    claim: str,
-    body: list[str],
-    type: str,
-    entity: list[str],
-    tag: list[str],
-    workspace: str | None,
-    confidence: float | None,
-    path: str | None,
-) -> Result:
-    from memtend.text.secrets.find import find_certain, find_secrets
-
-    secrets = call.redactor().secrets
-    names = "\n".join([*entity, workspace or "", path or ""])
-    if find_secrets("\n".join([title, claim, *body, *tag]), secrets) or find_certain(
-        names, secrets
-    ):
-        raise MemtendError(
-            "ERR_INVALID_MEMORY",
-            "It holds a credential, and git never forgets.",
-            "Say where the credential is kept instead.",
-        )
-    paragraphs = [part for text in body for part in re.split(r"\n\s*\n", unix_lines(text))]
-    article = article_of(claim, paragraphs)
-    new = NewMemory(title, article, type, entity, tag, confidence=confidence, workspace=workspace)
-    [stored] = writing.write(root_of(call.repo), [(new, path)])
+def write(call: Call, type: str, entity: list[str], tag: list[str], **fields: Any) -> Result:
+    stored = call.client.corpus.write(memory_type=type, entities=entity, tags=tag, **fields)
     text = f"Wrote {stored.path}." if stored.created else f"{stored.path} already says this."
     return Result("corpus.written", stored, lambda: Page().line(text))
 
 
 @command(Argument("path", "from the top of the corpus"), Argument("--ref", "a branch or commit"))
 def read(call: Call, path: str, ref: str | None) -> Result:
-    corpus = call.corpus()
-    memory = inspection.read_memory(
-        corpus, corpus.head() if ref is None else corpus.resolve(ref), path
-    )
-    if call.redactor().hides_any(memory.statement):
-        memory = replace(memory, frame_key=None)  # in lower case, a secret is not recognised
+    memory = call.client.corpus.read(path, ref)
     return Result("corpus.record", memory, lambda: _memory_page(memory))
 
 
-@command()
-def check(call: Call) -> Result:
-    corpus = call.corpus()
-    checked = inspection.check(corpus, corpus.head())
-
-    def page() -> Page:
-        lines = Page()
-        for problem in checked.problems:
-            lines.line(
-                f"{problem.path}: {problem.message}", label=(f"{problem.kind:<12}", "yellow")
-            )
-        problems = counted(len(checked.problems), "problem") if checked.problems else "no problems"
-        return lines.line(f"{checked.records:,} records, {problems}.")
-
-    return Result("corpus.check", checked, page)
-
-
-def _memory_page(memory: Memory) -> Page:
+def _memory_page(memory: r.Memory) -> Page:
     facts = [memory.memory_type, memory.status, memory.created_at, *memory.entities, *memory.tags]
     page = Page().line((memory.title, "bold")).line((" · ".join(facts), "dim"))
     for edge in memory.links:
         page.line((f"{edge.rel} {edge.href}", "dim"))
     return page.line().line(memory.prose())
+
+
+@command(
+    Argument("query", "words to look for", nargs="+"),
+    Argument(
+        "--limit", "the most hits to show (default: 10)", type=positive, default=10, metavar="N"
+    ),
+    Argument("--ref", "search this branch or commit instead"),
+)
+def search(call: Call, query: list[str], limit: int, ref: str | None) -> Result:
+    hits, page = call.client.corpus.search(" ".join(query), limit, ref), Page()
+    for hit in hits:
+        page.line((hit.title, "bold"), (f"\n{hit.path}", "dim"), label=f"{hit.score:5.1f}  ")
+    if not hits:
+        page.line("No active record matches.")
+    return Result("corpus.hits", {"hits": hits}, lambda: page)
+
+
+@command()
+def check(call: Call) -> Result:
+    checked, page = call.client.corpus.check(), Page()
+    for problem in checked.problems:
+        page.line(f"{problem.path}: {problem.message}", label=(f"{problem.kind:<12}", "yellow"))
+    problems = counted(len(checked.problems), "problem") if checked.problems else "no problems"
+    page.line(f"{checked.records:,} records, {problems}.")
+    return Result("corpus.check", checked, lambda: page)
+
+
+@command(
+    Argument("--older-than", "default: %(default)s", default="7d", metavar="AGE"),
+    switch("--dry-run", "only count what would go"),
+)
+def prune(call: Call, older_than: str, dry_run: bool) -> Result:
+    pruned = call.client.corpus.prune_sessions(older_than, dry_run=dry_run)
+    counts = f"{pruned.logs['count']} logs and {pruned.locks['count']} dead locks"
+    page = Page().line(f"{'Would remove' if dry_run else 'Removed'} {counts}.")
+    kept = {"Unlanded": pruned.unlanded, "Busy": pruned.busy, "Unreadable": pruned.unreadable}
+    for why, sessions in kept.items():
+        if sessions:
+            page.line(", ".join(sessions), label=f"{why}, so kept: ")
+    return Result("session.pruned", pruned, lambda: page)

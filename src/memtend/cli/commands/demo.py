@@ -1,11 +1,13 @@
+"""Play a story on a temporary sample, or serve the panel on one."""
+
 import shlex
 import shutil
 import tempfile
-from importlib import import_module
+from dataclasses import replace
 from pathlib import Path
 
 from memtend.cli.call import Argument, Call, Result, command, switch
-from memtend.cli.demos.stage import SAMPLE_DATE, Stage
+from memtend.cli.demos.stage import SAMPLE_DATE, Stage, play_curate, play_model, play_trim
 from memtend.cli.page import Page
 from memtend.core import clock
 from memtend.core.errors import MemtendError
@@ -29,6 +31,7 @@ def demo(call: Call, story: str | None, keep: bool, serve: bool, port: int) -> R
         raise MemtendError(
             "ERR_INVALID_FLAG", "--serve goes with --port alone.", "Try: memtend demo --serve"
         )
+    call.require_hermes()
     if serve:
         return _serve(call, port)
     home = Path(tempfile.mkdtemp(prefix="memtend-demo-"))
@@ -37,13 +40,20 @@ def demo(call: Call, story: str | None, keep: bool, serve: bool, port: int) -> R
         hint = f"memtend --home {shlex.quote(str(home))} --now {SAMPLE_DATE} trim"
         return Result("demo.profile", {"home": str(home)}, lambda: Page().line(f"Try: {hint}"))
     stage = Stage(home, is_silent=call.json)
+    stories = {"model": play_model, "trim": play_trim, "curate": play_curate, "heal": _play_heal}
     try:
         for name in [story] if story else ["model", "trim"]:
-            start = import_module(f"memtend.cli.demos.{name}").play(stage)
+            start = stories[name](stage)
     finally:
         shutil.rmtree(home)
     closing = f"That was a temporary copy. With your own data, start with: {start}"
     return Result("demo.run", {"steps": stage.steps}, lambda: Page().line(closing))
+
+
+def _play_heal(stage: Stage) -> str:
+    from memtend.cli.demos.heal import play
+
+    return play(stage)
 
 
 def _serve(call: Call, port: int) -> Result:
@@ -53,5 +63,5 @@ def _serve(call: Call, port: int) -> Result:
     with tempfile.TemporaryDirectory(prefix="memtend-demo-") as folder:
         shutil.copytree(SAMPLE, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
         with lived_in(Path(folder)) as stage:
-            sample = call._replace(home=stage.home, repo=stage.corpus, now=clock.now())
+            sample = replace(call, home=stage.home, repo=stage.corpus, now=clock.now())
             return run_panel(sample, LOOPBACK, port)

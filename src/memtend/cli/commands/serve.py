@@ -1,9 +1,16 @@
+"""The two servers: the review panel, and MCP."""
+
 import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from memtend.cli.call import Argument, Call, Result, command
+from memtend.cli.call import (
+    Argument,
+    Call,
+    Result,
+    command,
+)
 from memtend.cli.page import Page, warnings_page
 from memtend.core import clock
 
@@ -24,17 +31,17 @@ LOOPBACK = "127.0.0.1"
 )
 def serve(call: Call, port: int, host: str, origin: list[str] | None) -> Result:
     if call.repo:
-        call.corpus()  # a mistyped folder must not pass for an empty queue
+        call.client.corpus.open()  # a mistyped folder must not pass for an empty queue
     return run_panel(call, host, port, origin or ())
 
 
 def run_panel(call: Call, host: str, port: int, origins: Sequence[str] = ()) -> Result:
-    shift = call.now - clock.now()
+    shift = call.now - clock.now()  # a server lives for days, so --now sets its clock going
 
-    from memtend.web.context import Site
+    from memtend.web.route import Site
     from memtend.web.server import Server
 
-    server = Server(Site(call.stores().host, call.repo, shift), host, port, origins)
+    server = Server(Site(call.client.stores.host, call.repo, shift), host, port, origins)
     # A service manager's stop is as orderly as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
@@ -45,3 +52,23 @@ def run_panel(call: Call, host: str, port: int, origins: Sequence[str] = ()) -> 
             call.tell(warnings_page([warning]))
         server.serve_until_stopped()
     return Result("serve.stopped", {}, lambda: Page().line("The panel has stopped."))
+
+
+@command(
+    Argument(
+        "--tools",
+        "all, self-heal, read-only or tool names, separated by commas (default: %(default)s)",
+        default="all",
+        metavar="SET",
+    )
+)
+def mcp(call: Call, tools: str) -> Result:
+    shift = call.now - clock.now()
+
+    from memtend.agent.mcp.toolbox import Toolbox, parse_grant
+
+    toolbox = Toolbox(call.home, call.repo, parse_grant(tools), shift, call.agent)
+    from memtend.agent.mcp import server
+
+    server.serve(toolbox)
+    return Result("mcp.closed", {}, Page)

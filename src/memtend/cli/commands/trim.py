@@ -1,18 +1,29 @@
+"""Propose a trim, show it, answer it, and pin entries against it."""
+
 import sys
 from functools import partial
 from pathlib import Path
 
-from memtend.cli.call import Argument, Call, Result, command, switch
+from memtend.cli.ask import which_document
+from memtend.cli.call import (
+    PARTLY_DONE,
+    Argument,
+    Call,
+    Result,
+    command,
+    switch,
+)
 from memtend.cli.page import Page
 from memtend.cli.views.markdown import proposal_markdown
-from memtend.cli.views.terminal import proposal_page
+from memtend.cli.views.overview import entries_page
+from memtend.cli.views.terminal import outcome_page, proposal_page
+from memtend.cli.walk import walk
+from memtend.client.memory import entries_data
+from memtend.client.trims import Proposal
 from memtend.core.errors import MemtendError
-from memtend.corpus.locate import checked_out_root
-from memtend.trim.proposal import Proposal, load_proposal
-from memtend.trim.propose import DEFAULT_TARGET, propose
-from memtend.trim.shown import note_shown
 
 _MARKDOWN = switch("--markdown", "print Markdown on a terminal too, as it is anywhere else")
+_ENTRIES = "such as MEMORY §2, numbered as the files are now"
 
 
 def percent(text: str) -> float:
@@ -23,10 +34,9 @@ def percent(text: str) -> float:
     switch("--force", "propose even if there is a reason to skip"),
     Argument(
         "--target",
-        "how full each file should end up (default: %(default)s)",
+        "how full each file should end up (default: 80)",
         type=percent,
         metavar="PERCENT",
-        default=DEFAULT_TARGET,
     ),
     Argument(
         "--model",
@@ -37,31 +47,65 @@ def percent(text: str) -> float:
     _MARKDOWN,
 )
 def trim(
-    call: Call, force: bool, target: float, model: str | None, record: Path | None, markdown: bool
+    call: Call,
+    force: bool,
+    target: float | None,
+    model: str | None,
+    record: Path | None,
+    markdown: bool,
 ) -> Result:
-    if record and model is None:
-        raise MemtendError("ERR_INVALID_FLAG", "--record needs a model.", "Add --model.")
-    host = call.host()
-    proposal = propose(
-        host,
-        call.now,
-        force=force,
-        target=target,
-        model=model,
-        corpus=checked_out_root(call.repo),
-        progress=partial(_show_progress, call),
-        record=record,
+    progress = partial(_show_progress, call)
+    proposal = call.client.trims.propose(
+        force=force, target=target, model=model, record=record, progress=progress
     )
-    note_shown(host, proposal)
-    return _result(proposal, markdown)
+    return _result(call, proposal, markdown)
 
 
 @command(Argument("--proposal", "default: the latest", metavar="ID"), _MARKDOWN)
 def show(call: Call, proposal: str | None, markdown: bool) -> Result:
-    host = call.host()
-    saved = load_proposal(host, proposal)
-    note_shown(host, saved)
-    return _result(saved, markdown)
+    return _result(call, call.client.trims.show(proposal), markdown)
+
+
+@command(
+    Argument(
+        "words",
+        "apply MEMORY §2 and §3 | keep USER §1 | remove MEMORY §5 | "
+        "rewrite MEMORY §4 as TEXT | reject all",
+        nargs="*",
+    ),
+    Argument("--proposal", "default: the latest", metavar="ID"),
+    Argument("--over-ceiling", "approve the diff that a halted call showed", metavar="DIGEST"),
+)
+def apply(call: Call, words: list[str], proposal: str | None, over_ceiling: str | None) -> Result:
+    trims, choose = call.client.trims, which_document if call.can_ask else None
+    if words:
+        outcome = trims.answer(" ".join(words), proposal, over_ceiling=over_ceiling, choose=choose)
+    else:
+        chosen = trims.show(proposal, is_shown=False)
+        if not call.can_ask:
+            menu = (f'memtend trim apply "{line}"' for line in chosen.menu)
+            problem = "Say what to apply. There is no “apply all”."
+            raise MemtendError("ERR_INVALID_FLAG", problem, *menu)
+        outcome = trims.apply_or_refuse(chosen, walk(call, trims.open_items(chosen)), over_ceiling)
+    status = PARTLY_DONE if outcome.held else 0
+    return Result("trim.applied", outcome, lambda: outcome_page(outcome), outcome.warnings, status)
+
+
+@command(Argument("entries", _ENTRIES, nargs="*"))
+def pin(call: Call, entries: list[str]) -> Result:
+    return _pins(call, " ".join(entries), is_pinned=True)
+
+
+@command(Argument("entries", _ENTRIES, nargs="+"))
+def unpin(call: Call, entries: list[str]) -> Result:
+    return _pins(call, " ".join(entries), is_pinned=False)
+
+
+def _pins(call: Call, words: str, *, is_pinned: bool) -> Result:
+    choose = which_document if call.can_ask else None
+    pinned = call.client.trims.pin(words, is_pinned=is_pinned, choose=choose)
+    page = Page().line("Pinned:" if pinned else "Nothing is pinned.").extend(entries_page(pinned))
+    return Result("trim.pins", {"pins": entries_data(pinned)}, lambda: page)
 
 
 def _show_progress(call: Call, step: str) -> None:
@@ -69,10 +113,10 @@ def _show_progress(call: Call, step: str) -> None:
         call.tell(Page().line((step, "dim")))
 
 
-def _result(proposal: Proposal, markdown: bool) -> Result:
+def _result(call: Call, proposal: Proposal, markdown: bool) -> Result:
     def page() -> Page:
         if markdown or not sys.stdout.isatty():
-            return Page(wraps=False).line(proposal_markdown(proposal))
+            return Page(wraps=False).line(proposal_markdown(proposal, call.client.pasteable))
         return proposal_page(proposal)
 
     return Result("trim.proposal", proposal, page, proposal.warnings)

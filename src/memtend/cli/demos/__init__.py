@@ -1,1 +1,1 @@
-"""The stories that `memtend demo` plays. Each `play` gives the command to start with."""
+"""The stories that `memtend demo` plays. Each gives the command to start with."""

@@ -1,3 +1,5 @@
+"""The story of a skill that is healed, and the small API that it calls."""
+
 import json
 import secrets
 import threading

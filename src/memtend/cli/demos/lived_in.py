@@ -13,14 +13,12 @@ from msgspec.structs import replace
 
 from memtend.cli.demos.heal import SKILL, WeatherApi, weather_api
 from memtend.cli.demos.stage import Stage
+from memtend.client import Client
+from memtend.client.setup import Host
+from memtend.client.skills import AGENT, BACKGROUND
 from memtend.core import clock
 from memtend.core.files import write_atomically
-from memtend.core.records import save_record
-from memtend.hosts.hermes import pending
-from memtend.hosts.hermes.host import Hermes
-from memtend.hosts.hermes.pending import AGENT, BACKGROUND
-from memtend.hosts.host import Host
-from memtend.trim.audit import audit
+from memtend.core.records import new_id, save_record
 
 # Name: its description, its steps, its uses, and the days since the last one.
 _SKILLS = {
@@ -93,8 +91,8 @@ _SKILL_WRITES = [
 
 @contextmanager
 def lived_in(home: Path) -> Iterator[Stage]:
-    """The API that two of its skills call runs for as long as this lasts."""
-    stage, host = Stage(home, is_silent=True), Hermes(home)
+    """Fill the profile. The API that two of its skills call runs for as long as this lasts."""
+    stage, host = Stage(home, is_silent=True), Client(home).locate()
     with weather_api() as api:
         _grow_memory(host)
         _write_skills(host)
@@ -113,8 +111,7 @@ def lived_in(home: Path) -> Iterator[Stage]:
             file.write("2. Mail the totals to the wardens on Friday.\n")
         write_atomically(home / "profiles/winter/memories/MEMORY.md", b"Grooming starts at 05:00.")
         if which("git") and all(map(find_spec, ("arro3", "pydantic_monty", "selectolax"))):
-            from memtend.cli.demos.sample_corpus import plant
-            from memtend.cli.demos.sample_fold import fold
+            from memtend.client.sample_corpus import fold, plant
 
             plant(stage.corpus)
             stage.run("curate run --model fake")
@@ -127,17 +124,15 @@ def _ago(**span: float) -> datetime:
 
 
 def _grow_memory(host: Host) -> None:
-    """An entry at a time, with an audit of each state, dated back."""
+    """Write memory an entry at a time, with an audit of each state, dated back."""
     files = {store: host.read(store) for store in host.documents}
     most = len(files["MEMORY"].entries)
     for step in range(1, most + 1):
         for store, file in files.items():
             entries = file.entries[: -(-step * len(file.entries) // most)]
             write_atomically(host.documents[store].path, file.with_entries(entries).data)
-        report, at = audit(host, clock.now()), _ago(days=4 * (most - step) + 2)
-        saved = Path(str(report.path))
-        save_record(saved.with_stem(str(at.date())), replace(report, at=at, as_of=at))
-        saved.unlink()
+        report, at = Client(host.home).memory.examine()[0], _ago(days=4 * (most - step) + 2)
+        save_record(host.state / "audits" / f"{at.date()}.json", replace(report, at=at, as_of=at))
 
 
 def _write_skills(host: Host) -> None:
@@ -166,7 +161,7 @@ def _decide_some(stage: Stage, host: Host) -> None:
 
 
 def _break_two_skills(stage: Stage, api: WeatherApi) -> None:
-    """One is left with a patch in review, and the other for the visitor to heal."""
+    """Break two: one is left with a patch in review, the other for the visitor to heal."""
     address, names = f"127.0.0.1:{api.server_port}", ("hut-weather", "summit-weather")
     write_atomically(stage.home / ".env", f"DEMO_WEATHER_KEY={api.key}\n".encode())
     stage.run(f"config set skills.allowed_hosts {address}")
@@ -182,7 +177,11 @@ def _break_two_skills(stage: Stage, api: WeatherApi) -> None:
     stage.run(f"skills heal {names[0]}")
 
 
-def _stage(host: Host, subsystem: pending.Subsystem, hours: int, payload: dict[str, str]) -> str:
+def _stage(host: Host, subsystem: str, hours: int, payload: dict[str, str]) -> str:
+    """Leave a write in the queue as Hermes does."""
     origin = BACKGROUND if payload["action"] in ("remove", "patch") else AGENT
-    record = pending.Staged("", subsystem, "", origin, _ago(hours=hours).timestamp(), payload)
-    return pending.stage(host, record)
+    record = {"id": (id_ := new_id()), "subsystem": subsystem, "action": payload["action"]}
+    dated = {"summary": "", "origin": origin, "created_at": _ago(hours=hours).timestamp()}
+    data = json.dumps({**record, **dated, "payload": payload}).encode()
+    write_atomically(host.home / "pending" / subsystem / f"{id_}.json", data)
+    return id_

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
+from memtend.client.trims import LOW_CONFIDENCE, Item, Proposal, Total, Usage, doubt_words, units
 from memtend.core.wording import counted
-from memtend.trim.items import doubt_words
-from memtend.trim.merges import units
-from memtend.trim.proposal import LOW_CONFIDENCE, Item, Proposal, Total, Usage
 
+_FEW_DOCUMENTS = 10
 NO_CHOICES = "There is nothing to change, and nothing to answer."
 SECRET_NOTICE = "Holds a credential: remove it immediately, and rotate it."
 
@@ -39,10 +38,6 @@ def doubts(item: Item) -> list[str]:
     return [*map(doubt_words, item.check.doubts if item.check else ()), *item.cautions]
 
 
-def answer_for(unit: Sequence[Item]) -> str:
-    return f"apply {', '.join(item.name for item in unit)}"
-
-
 def destination(item: Item) -> str:
     if item.group:
         return f"one entry, in the place of {item.destination}; applied together or not at all"
@@ -57,6 +52,12 @@ def no_replacement(item: Item) -> str:
 
 def characters(unit: Sequence[Item]) -> str:
     return f"{sum(item.before for item in unit):,} → {sum(item.after for item in unit):,}"
+
+
+def totals(proposal: Proposal) -> dict[str, Total]:
+    """Give each document's totals. Of many documents, only those that would change."""
+    is_few = len(proposal.totals) <= _FEW_DOCUMENTS
+    return {n: t for n, t in proposal.totals.items() if is_few or t.current != t.projected}
 
 
 def saving(total: Total) -> str:

@@ -1,25 +1,25 @@
 """A proposal as Markdown for a chat or a mail. Memory text stays text in any renderer."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from memtend.cli.views import fields
-from memtend.trim.merges import units
-from memtend.trim.proposal import Item, Proposal, has_choices
+from memtend.client.trims import Item, Proposal, answer_for, file_name, has_choices, units
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<![^\W_])_|_(?![^\W_])")
 
 
-def proposal_markdown(proposal: Proposal) -> str:
-    return "\n\n".join(_blocks(proposal))
+def proposal_markdown(proposal: Proposal, spell: Callable[[str], str]) -> str:
+    """Write it out. `spell` is given each suggested command line."""
+    return "\n\n".join(_blocks(proposal, spell))
 
 
-def _blocks(proposal: Proposal) -> Iterator[str]:
+def _blocks(proposal: Proposal, spell: Callable[[str], str]) -> Iterator[str]:
     yield f"# Trim proposal {proposal.id}" if proposal.id else "# Trim skipped"
     yield f"Profile: {_inline(proposal.profile)}"
     yield _inline(proposal.skipped or fields.summary(proposal))
     if proposal.secrets:
-        yield f"**{fields.secret_notice(proposal)}**"
+        yield f"**{spell(fields.secret_notice(proposal))}**"
     if proposal.skipped:
         return
     for unit in units(proposal.entries):
@@ -27,16 +27,17 @@ def _blocks(proposal: Proposal) -> Iterator[str]:
         yield "\n".join(_unit_lines(unit))
     yield "## Totals"
     yield "\n".join(
-        f"- **{store}.md:** {total.current:,} → {total.projected:,} of {total.ceiling:,} "
+        f"- **{_inline(file_name(store))}:** "
+        f"{total.current:,} → {total.projected:,} of {total.ceiling:,} "
         f"({total.current * 100 // total.ceiling}% → {total.projected * 100 // total.ceiling}%), "
         f"{fields.saving(total)}. {total.shortfall or ''}".rstrip()
-        for store, total in proposal.totals.items()
+        for store, total in fields.totals(proposal).items()
     )
     if not has_choices(proposal.entries):
         yield fields.NO_CHOICES
         return
     yield "## Approval menu"
-    yield "Run `memtend trim apply` with any of these, or with only some of their numbers:"
+    yield spell("Run `memtend trim apply` with any of these, or with only some of their numbers:")
     yield "\n".join(f"- `{line}`" for line in proposal.menu)
 
 
@@ -58,7 +59,7 @@ def _unit_lines(unit: Sequence[Item]) -> Iterator[str]:
     yield f"7. **Risk and retrieval test:** {_inline(item.risk)} {_inline(item.retrieval)}"
     yield from (f"   - **Doubt:** {_inline(doubt)}" for doubt in fields.doubts(item))
     if item.is_doubtful:
-        yield f"   - To take it all the same: `{fields.answer_for(unit)}`"
+        yield f"   - To take it all the same: `{answer_for(unit)}`"
 
 
 def _fenced(text: str) -> str:

@@ -1,25 +1,38 @@
-"""The parts that status and audit share."""
+"""Show sizes, entries, warnings, the backlog and outside changes, for several commands."""
 
-from collections.abc import Mapping, Sequence
+from __future__ import annotations
 
-from memtend.cli.page import Page, age, diff_page, gauge
-from memtend.gate.drift import Drift
-from memtend.review.waiting import Backlog
-from memtend.trim.audit import Usage
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
+from memtend.cli.page import Hint, Page, age, diff_page, gauge
+from memtend.core.wording import counted
+
+if TYPE_CHECKING:
+    from memtend.client import records as r
+
+_URGENT = {"secret", "threat", "dangerous_command"}
+_MOST_GAUGES = 10
 _BRIEF_CHANGES = 3
 _BRIEF_LINES = 12
 
 
-def stores_page(stores: Mapping[str, Usage]) -> Page:
-    page = Page()
-    for store, usage in stores.items():
+def stores_page(stores: Mapping[str, r.Usage]) -> Page:
+    """Show each document's gauge, or of many only the fullest."""
+    page, names = Page(), list(stores)
+    if len(names) > _MOST_GAUGES:
+        names = sorted(names, key=lambda n: -stores[n].chars / stores[n].ceiling)[:_MOST_GAUGES]
+    width = max([6, *map(len, names)]) + 1
+    for name in names:
+        usage = stores[name]
         entries = "1 entry" if usage.entries == 1 else f"{usage.entries} entries"
-        page.line(*gauge(usage.chars, usage.ceiling), f"  in {entries}", label=f"{store:<7}")
+        page.line(*gauge(usage.chars, usage.ceiling), f"  in {entries}", label=name.ljust(width))
+    if more := len(stores) - len(names):
+        page.line((f"… and {counted(more, 'emptier file')}", "dim"))
     return page
 
 
-def backlog_page(queue: Backlog) -> Page:
+def backlog_page(queue: r.Backlog) -> Page:
     counts = {
         "memory": queue.memory,
         "skills": queue.skills,
@@ -38,12 +51,12 @@ def backlog_page(queue: Backlog) -> Page:
     )
     return Page().line(
         (f"{queue.size} waiting", "bold"),
-        f" ({kinds}){oldest}. Run: memtend review",
+        Hint(f" ({kinds}){oldest}. Run: memtend review"),
         label="Queue  ",
     )
 
 
-def drift_page(drift: Sequence[Drift], *, is_brief: bool = False) -> Page:
+def drift_page(drift: Sequence[r.Drift], *, is_brief: bool = False) -> Page:
     page = Page()
     for change in drift[:_BRIEF_CHANGES] if is_brief else drift:
         lines = change.diff.split("\n")
@@ -52,7 +65,22 @@ def drift_page(drift: Sequence[Drift], *, is_brief: bool = False) -> Page:
         if len(shown) < len(lines):
             page.line((f"… and {len(lines) - len(shown)} more lines", "dim"))
     if drift and is_brief:
-        page.line().line("To see every outside change in full and decide, run: memtend drift")
+        page.line().hint("To see every outside change in full and decide, run: memtend drift")
     elif drift:
-        page.line().line(f"Decide with: memtend drift accept|revert {drift[0].id}")
+        page.line().hint(f"Decide with: memtend drift accept|revert {drift[0].id}")
+    return page
+
+
+def entries_page(entries: Iterable[r.Entry]) -> Page:
+    page = Page()
+    for entry in entries:
+        page.line(entry.shown, label=(f"{entry.name:<11} ", "cyan"))
+    return page
+
+
+def cautions_page(cautions: Sequence[r.Caution], indent: int = 0) -> Page:
+    page = Page()
+    for caution in cautions:
+        colour = "bold red" if caution.kind in _URGENT else "yellow"
+        page.line((caution.message, colour), label=(" " * indent + "! ", colour))
     return page

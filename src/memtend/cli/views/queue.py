@@ -1,72 +1,68 @@
-"""Staged writes and the review queue."""
+"""Show the changes that wait, their diffs, and what was decided."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import TYPE_CHECKING
 
-from memtend.cli.page import Page, age, diff_page
-from memtend.gate.cautions import Caution
-from memtend.gate.decide import Decided
-from memtend.gate.evidence import NO_CALL, Evidence
-from memtend.review.queue import Item
+from memtend.cli.page import Hint, Page, age, diff_page
+from memtend.cli.views.overview import cautions_page
+from memtend.client.queue import NO_CALL
 
 if TYPE_CHECKING:
-    from memtend.review.kinds import ItemDiff
+    from memtend.client import records as r
 
 _ORIGINS = {
     "assistant_tool": "agent",
     "background_review": "background review",
     "foreground": "script",
 }
-_URGENT = {"secret", "threat", "dangerous_command"}
 
 
-def items_page(items: Sequence[Item], now: datetime) -> Page:
+def items_page(items: Sequence[r.Change], now: datetime) -> Page:
     page, target = Page(), None
     for item in items:
         if item.target != target:
             target = item.target
             page.line((target, "bold"))
-        notes = [
-            *([_ORIGINS.get(item.origin, item.origin)] if item.origin else []),
-            *([age((now - item.since).total_seconds())] if item.since else []),
-            *([f"staged {len(item.repeats) + 1} times"] if item.repeats else []),
-        ]
-        page.line(
-            item.summary,
-            (f"  ({', '.join(notes)})" if notes else "", "dim"),
-            label=(f"  {item.id:<8}  ", "cyan"),
-        )
-        page.extend(cautions_page(item.warnings, indent=12))
+        notes = _notes(item, now)
+        number = f"#{item.number}".ljust(5) if item.number else ""
+        label = f"  {number}{item.id:<8}  "
+        dim = f"  ({', '.join(notes)})" if notes else ""
+        page.line(item.summary, (dim, "dim"), label=(label, "cyan"))
+        page.extend(cautions_page(item.warnings, indent=12 + len(number)))
     return page if items else page.line("Nothing waits.")
 
 
-def cautions_page(cautions: Sequence[Caution], indent: int = 0) -> Page:
+def diffs_page(diffs: Sequence[r.Diff], now: datetime) -> Page:
     page = Page()
-    for caution in cautions:
-        colour = "bold red" if caution.kind in _URGENT else "yellow"
-        page.line((caution.message, colour), label=(" " * indent + "! ", colour))
+    for shown in diffs:
+        change, notes = shown.change, _notes(shown.change, now)
+        if shown.digest:
+            notes.append(f"digest {shown.digest[:12]}")
+        title = f"{change.id}  {shown.title}"
+        dim = f"  {', '.join(notes)}".rstrip()
+        page.line((Hint(title) if change.by_entry else title, "bold"), (dim, "dim"))
+        page.extend(diff_page(shown.payload or shown.diff))
+        for note in shown.notes:
+            page.line(note)
+        if shown.write and shown.write.evidence:
+            page.extend(_evidence_page(change.id, shown.write.evidence))
+        page.extend(cautions_page(change.warnings)).line()
     return page
 
 
-def diffs_page(items: Sequence["ItemDiff"], now: datetime) -> Page:
-    page = Page()
-    for item in items:
-        notes = []
-        if write := item.write:
-            waited = age((now - datetime.fromtimestamp(write.created_at, UTC)).total_seconds())
-            notes += [_ORIGINS.get(write.origin, write.origin), waited]
-        if item.digest:
-            notes.append(f"digest {item.digest[:12]}")
-        page.line((f"{item.id}  {item.summary}", "bold"), (f"  {', '.join(notes)}".rstrip(), "dim"))
-        page.extend(diff_page(item.payload or item.diff))
-        if item.evidence:
-            page.extend(_evidence_page(item.id, item.evidence))
-        page.extend(cautions_page(item.warnings)).line()
-    return page
+def _notes(change: r.Change, now: datetime) -> list[str]:
+    notes = [_ORIGINS.get(change.origin, change.origin)] if change.origin else []
+    if change.since:
+        notes.append(age((now - change.since).total_seconds()))
+    if change.repeats:
+        notes.append(f"staged {len(change.repeats) + 1} times")
+    return notes
 
 
-def _evidence_page(record_id: str, evidence: Evidence) -> Page:
+def _evidence_page(record_id: str, evidence: r.Evidence) -> Page:
     page = Page().line(evidence.error, label=("Error  ", "dim")) if evidence.error else Page()
     if trial := evidence.trial:
         verdict = ("passed", "green") if trial.passed else ("failed", "red")
@@ -75,7 +71,7 @@ def _evidence_page(record_id: str, evidence: Evidence) -> Page:
     return page.line(f"None, as {evidence.untried}.{hint}", label=("Trial  ", "dim"))
 
 
-def decided_page(verb: str, result: Decided) -> Page:
+def decided_page(verb: str, result: r.Decided) -> Page:
     page = Page()
     for record_id, event in zip(result.decided, result.events, strict=True):
         page.line(record_id, (f"  event {event}", "dim"), label=(f"{verb:<9}", "green"))

@@ -1,16 +1,19 @@
-"""A proposal for a terminal, with a word-level diff and gauges."""
+"""Show a proposal on a terminal, with a word-level diff and gauges, and what an answer did."""
 
 import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
+from typing import TYPE_CHECKING
 
-from memtend.cli.page import Page, Span, gauge, has_colour
+from memtend.cli.page import Hint, Page, Span, gauge, has_colour
 from memtend.cli.views import fields
-from memtend.search.terms import UNSPACED
-from memtend.trim.merges import units
-from memtend.trim.proposal import Item, Proposal, has_choices
+from memtend.client import trims
+from memtend.client.trims import UNSPACED, Item, Proposal, doubt_words, entry_name, governor, units
+
+if TYPE_CHECKING:
+    from memtend.client.records import Outcome
 
 _COLOURS = {"KEEP": "green", "TRIM": "yellow", "MOVE": "blue", "REMOVE": "red"}
 _LABEL_WIDTH = 21
@@ -23,29 +26,30 @@ def proposal_page(proposal: Proposal, *, is_for_chat: bool = False) -> Page:
     page = Page().line((title, "bold"), (f"  {proposal.profile}", "dim"))
     page.line(proposal.skipped or fields.summary(proposal))
     if proposal.secrets:
-        page.line((fields.secret_notice(proposal), "bold red"))
+        page.line((Hint(fields.secret_notice(proposal)), "bold red"))
     if proposal.skipped:
         return page
     for unit in units(proposal.entries):
         page.line().extend(unit_page(unit, has_colours=not is_for_chat and has_colour(sys.stdout)))
     page.line().line(("Totals", "bold"))
-    for store, total in proposal.totals.items():
-        page.line(*gauge(total.current, total.ceiling), label=f"  {store:<7}now        ")
+    for store, total in fields.totals(proposal).items():
+        name = f"  {store:<6} "
+        page.line(*gauge(total.current, total.ceiling), label=f"{name}now        ")
         page.line(
             *gauge(total.projected, total.ceiling),
             f"  {fields.saving(total)}",
-            label="         projected  ",
+            label=f"{' ' * len(name)}projected  ",
         )
         if total.shortfall:
             page.line((total.shortfall, "yellow"), label=" " * 9)
-    if not has_choices(proposal.entries):
+    if not trims.has_choices(proposal.entries):
         return page.line().line(fields.NO_CHOICES)
     page.line().line(("Approval menu", "bold"))
     if is_for_chat:
         return page.line("\n".join(f"/memtend {answer}" for answer in proposal.menu), label="  ")
     for answer in proposal.menu:
-        page.line(f'memtend trim apply "{answer}"', label="  ")
-    return page.line("memtend trim apply", ("  (entry by entry)", "dim"), label="  ")
+        page.line(Hint(f'memtend trim apply "{answer}"'), label="  ")
+    return page.line(Hint("memtend trim apply"), ("  (entry by entry)", "dim"), label="  ")
 
 
 def unit_page(unit: Sequence[Item], *, has_colours: bool) -> Page:
@@ -82,7 +86,7 @@ def unit_page(unit: Sequence[Item], *, has_colours: bool) -> Page:
     for doubt in fields.doubts(item):
         field("Doubt:", (doubt, "yellow"))
     if item.is_doubtful:
-        field("  to take it:", fields.answer_for(unit))
+        field("  to take it:", trims.answer_for(unit))
     field("Retrieval test:", item.retrieval)
     return page
 
@@ -101,7 +105,7 @@ def _marked(spans: Sequence[Span], doubted: Collection[str], has_colours: bool) 
 
 
 def word_diff(before: str, after: str) -> tuple[list[Span], list[Span]]:
-    """Both texts in full, with the words that go and the words that come marked."""
+    """Give both texts in full, with the words that go and the words that come marked."""
     old, new = (
         re.findall(rf"[{UNSPACED}]\s*|[^\W{UNSPACED}]+\s*|\W\s*", text) for text in (before, after)
     )
@@ -117,3 +121,53 @@ def word_diff(before: str, after: str) -> tuple[list[Span], list[Span]]:
         old_spans.append(gone if tag == "equal" or not gone else (gone, "red strike"))
         new_spans.append(come if tag == "equal" else (come, "green"))
     return old_spans, new_spans
+
+
+def outcome_page(outcome: "Outcome") -> Page:
+    page = Page()
+    last_of = {done.group or entry_name(done.store, done.index): done for done in outcome.applied}
+    for done in outcome.applied:
+        dropped = f"  (left memory: {', '.join(done.dropped)})" if done.dropped else ""
+        name = entry_name(done.store, done.index)
+        verdict = f"{done.verdict} (merged)" if done.group else done.verdict
+        page.line(f"{name:<11} {verdict}", (dropped, "dim"), label=("applied  ", "green"))
+        if done.check and done is last_of[done.group or name]:
+            for doubt in done.check.doubts:
+                page.line(doubt_words(doubt), label=("  doubt  ", "yellow"))
+    for held in outcome.held:
+        page.line(
+            f"{entry_name(held.store, held.index):<11} {held.reason}", label=("held     ", "yellow")
+        )
+    for name in outcome.kept:
+        page.line(name, label="kept     ")
+    if outcome.rejected:
+        page.line(f"all that was left of proposal {outcome.proposal}", label="rejected ")
+    if not outcome.events:
+        reopen = " To reopen the proposal, run: memtend undo" if outcome.rejection else ""
+        return page.hint(f"No file was changed.{reopen}")
+    page.line()
+    for number, (store, size) in enumerate(outcome.totals.items()):
+        page.line(
+            f"{store:<6} ",
+            *gauge(size.actual, size.ceiling),
+            label=("         " if number else "1. Size  ", "bold"),
+        )
+    facts = "those that failed are held" if outcome.held else "all hold"
+    page.line(
+        f"every source and destination was checked again: {facts}", label=("2. Facts ", "bold")
+    )
+    hook = {
+        governor.NONE: "no governor hook is set, so the local ledger stands alone",
+        governor.DELIVERED: "delivered to the governor hook",
+    }.get(
+        str(outcome.governor),
+        f"the governor hook {outcome.governor}, so the local ledger stands alone",
+    )
+    page.line(f"{', '.join(outcome.events)}; {hook}", label=("3. Trail ", "bold"))
+    if outcome.is_for_good:
+        page.line().line(
+            "The credential is gone for good, so its entry cannot be undone. Rotate it."
+        )
+        if len(outcome.applied) == 1:
+            return page
+    return page.line().line("To reverse this, run: ", (Hint("memtend undo"), "bold"))

@@ -1,4 +1,4 @@
-"""Every JSON route. None holds a rule: each calls a workflow."""
+"""Every JSON route. None holds a rule: each calls the client."""
 
 from memtend.web.api import corpus, history, inbox, memory, settings, skills
 from memtend.web.route import Route

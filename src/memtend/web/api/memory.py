@@ -1,31 +1,28 @@
+"""The routes for memory, recall and the trim."""
+
 from typing import Annotated
 
 from msgspec import Meta
 from msgspec.structs import replace
 
+from memtend.client import records as r
+from memtend.client.live import (
+    DEFAULT_TARGET,
+    LiveClient,
+    answer_of,
+    is_trimming,
+    model_name,
+    project,
+)
+from memtend.client.trims import Proposal
 from memtend.core.records import Record
-from memtend.corpus.locate import checked_out_root
-from memtend.hosts.hermes.agent_model import model_for
-from memtend.hosts.hermes.config import read_config_or_defaults
-from memtend.models.spec import model_name
-from memtend.review import stamps
-from memtend.review.memory_report import MemoryReport, report_memory
-from memtend.review.model_trim import is_trimming, trim_with
-from memtend.review.recall import Recall, recall
-from memtend.review.sizes import SizeAt, sizes_over_time
-from memtend.review.trim_answer import Choice, Projected, answer_of, project
-from memtend.trim.apply import Outcome, apply_answer
-from memtend.trim.progress import open_proposal
-from memtend.trim.proposal import Proposal, load_proposal
-from memtend.trim.propose import DEFAULT_TARGET
-from memtend.web.context import Context
 from memtend.web.route import Given, Limit, Words, route
 
 _AGENTS_MODEL = "hermes"
 
 
 class Sizes(Record, frozen=True):
-    sizes: dict[str, list[SizeAt]]
+    sizes: dict[str, list[r.SizeAt]]
 
 
 class Search(Given, frozen=True):
@@ -53,7 +50,7 @@ class TrimRequest(Given, frozen=True):
 
 class Choices(Given, frozen=True):
     proposal: Annotated[str, Meta(min_length=8, pattern=r"^\w")]
-    choices: list[Choice]
+    choices: list[r.Choice]
 
 
 class TrimAnswer(Choices, frozen=True):
@@ -62,64 +59,59 @@ class TrimAnswer(Choices, frozen=True):
 
 
 @route("GET", "memory", "memory.report")
-def show_memory(context: Context, given: Given) -> MemoryReport:
-    """Give both files against their ceilings, with each entry's audit flags."""
-    stamp = context.content_stamp, stamps.of_notes(context.host), context.hour
-    return context.remembered("report", stamp, lambda: report_memory(context.host, context.now))
+def show_memory(client: LiveClient, given: Given) -> r.MemoryReport:
+    """Give the documents against their ceilings, with each entry's audit flags."""
+    return client.memory_report()
 
 
 @route("GET", "memory/sizes", "memory.sizes")
-def sizes(context: Context, given: Given) -> Sizes:
+def sizes(client: LiveClient, given: Given) -> Sizes:
     """Give each file's size over time."""
-    stamp = stamps.of_decisions(context.host), stamps.of_audits(context.host)
-    return Sizes(context.remembered("sizes", stamp, lambda: sizes_over_time(context.host)))
+    return Sizes(client.sizes())
 
 
 @route("GET", "recall", "recall.hits")
-def recall_text(context: Context, given: Search) -> Recall:
+def recall_text(client: LiveClient, given: Search) -> r.Recall:
     """Search all text that has left memory, and the corpus."""
-    return recall(context.stores.host, given.query, given.limit, context.stores.corpus)
+    return client.history.recall(given.query, given.limit)
 
 
 @route("GET", "trim", "trim.open")
-def show_proposal(context: Context, given: Given) -> OpenProposal:
+def show_proposal(client: LiveClient, given: Given) -> OpenProposal:
     """Give the latest proposal, if any of it still waits."""
-    proposal, items = open_proposal(context.host)
+    proposal, items = client.trims.waiting()
     return OpenProposal(
         proposal,
         [item.name for item in items],
         [item.name for item in items if item.is_suggested],
-        model_name(_trim_model(context)),
-        is_trimming(context.host),
+        model_name(_trim_model(client)),
+        is_trimming(client.host),
     )
 
 
 @route("POST", "trim/propose", "trim.proposal")
-def propose_trim(context: Context, given: TrimRequest) -> Proposal:
-    """Make a new proposal by the rules, or in some minutes by a model. Changes neither file."""
-    corpus = checked_out_root(context.site.repo)
-    model = _trim_model(context) if given.with_model else None
-    trimmed = trim_with(
-        model, context.host, context.now, corpus, force=given.force, target=given.target
-    )
+def propose_trim(client: LiveClient, given: TrimRequest) -> Proposal:
+    """Make a new proposal by the rules, or in some minutes by a model. Changes no document."""
+    model = _trim_model(client) if given.with_model else None
+    trimmed = client.trims.propose_unseen(model, force=given.force, target=given.target)
     return replace(trimmed.proposal, warnings=(*trimmed.warnings, *trimmed.proposal.warnings))
 
 
-def _trim_model(context: Context) -> str:
-    return model_for(read_config_or_defaults(context.host), "trim") or _AGENTS_MODEL
+def _trim_model(client: LiveClient) -> str:
+    return client.trims.configured_model() or _AGENTS_MODEL
 
 
 @route("POST", "trim/preview", "trim.projected")
-def preview_trim(context: Context, given: Choices) -> Projected:
+def preview_trim(client: LiveClient, given: Choices) -> r.Projected:
     """Give the sizes that these choices would lead to, and what rewrites lose. Changes nothing."""
-    proposal = load_proposal(context.host, given.proposal)
+    proposal = client.trims.show(given.proposal, is_shown=False)
     answer = answer_of(proposal, given.choices, rejects_the_rest=False)
-    return project(context.host, proposal, answer)
+    return project(client.host, proposal, answer)
 
 
 @route("POST", "trim/apply", "trim.applied")
-def apply_trim(context: Context, given: TrimAnswer) -> Outcome:
+def apply_trim(client: LiveClient, given: TrimAnswer) -> r.Outcome:
     """Verify and apply these choices."""
-    proposal = load_proposal(context.host, given.proposal)
+    proposal = client.trims.show(given.proposal, is_shown=False)
     answer = answer_of(proposal, given.choices, rejects_the_rest=given.reject_the_rest)
-    return apply_answer(context.host, proposal, answer, given.over_ceiling)
+    return client.trims.apply(proposal, answer, given.over_ceiling)

@@ -1,9 +1,11 @@
+"""The routes for the list of profiles, and for the owner's switches."""
+
 from datetime import datetime
 
 from memtend import __version__
+from memtend.client import records as r
+from memtend.client.live import LiveClient, controls
 from memtend.core.records import Record
-from memtend.review.controls import Control, Controls, read_controls, set_control
-from memtend.web.context import Context
 from memtend.web.route import Given, Words, route
 
 
@@ -21,28 +23,27 @@ class Panel(Record, frozen=True):
 
 
 class Switching(Given, frozen=True):
-    control: Control
+    control: r.Control
     on: bool
     reason: Words = ""
 
 
 @route("GET", "panel", "panel.about")
-def about(context: Context, given: Given) -> Panel:
+def about(client: LiveClient, given: Given) -> Panel:
     """List the profiles that `?profile=` can name."""
-    profiles = [
-        NamedProfile(name, str(host.home), host == context.host_if_any)
-        for name, host in context.site.profiles().items()
-    ]
-    return Panel(__version__, context.now, profiles)
+    own = client.stores.host
+    siblings = own.siblings() if own else {}
+    profiles = [NamedProfile(n, str(host.location), host == own) for n, host in siblings.items()]
+    return Panel(__version__, client.now, profiles)
 
 
 @route("GET", "settings", "settings.controls")
-def show_controls(context: Context, given: Given) -> Controls:
+def show_controls(client: LiveClient, given: Given) -> r.Controls:
     """Give the two gate switches, the kill switch and the migration hold."""
-    return read_controls(context.host)
+    return controls.read_controls(client.host)
 
 
 @route("POST", "settings", "settings.controls")
-def switch(context: Context, given: Switching) -> Controls:
+def switch(client: LiveClient, given: Switching) -> r.Controls:
     """Turn one of them on or off."""
-    return set_control(context.host, given.control, on=given.on, reason=given.reason)
+    return controls.set_control(client.host, given.control, on=given.on, reason=given.reason)

@@ -1,14 +1,11 @@
+"""The routes for the skill library."""
+
 from collections import Counter
 from typing import Literal
 
+from memtend.client import records as r
+from memtend.client.live import LiveClient
 from memtend.core.records import Record
-from memtend.hosts.hermes.pending import FOREGROUND
-from memtend.review.skill_report import Opened, Shelved
-from memtend.skills import lifecycle
-from memtend.skills.heal.rounds import Healed, heal
-from memtend.skills.library import Problem
-from memtend.skills.reading import Asset, skill_read_asset
-from memtend.web.context import Context
 from memtend.web.route import Given, Limit, Offset, Words, route
 
 _HITS = 20
@@ -23,11 +20,11 @@ class SkillsQuery(Given, frozen=True):
 
 
 class SkillsPage(Record, frozen=True):
-    skills: list[Shelved]
+    skills: list[r.Shelved]
     total: int
     counts: dict[str, int]
     """For each value of `only`."""
-    problems: list[Problem]
+    problems: list[r.Problem]
     warnings: list[str]
 
 
@@ -44,9 +41,9 @@ class Pinning(OneSkill, frozen=True):
 
 
 @route("GET", "skills", "skills.list")
-def list_skills(context: Context, given: SkillsQuery) -> SkillsPage:
+def list_skills(client: LiveClient, given: SkillsQuery) -> SkillsPage:
     """List the skills by name, or with `query` the best 20 matches."""
-    report = context.skill_report()
+    report = client.skill_report()
     found = (
         report.search(given.query, _HITS) if given.query.strip() else list(report.skills.values())
     )
@@ -61,35 +58,35 @@ def list_skills(context: Context, given: SkillsQuery) -> SkillsPage:
 
 
 @route("GET", "skill", "skills.opened")
-def open_skill(context: Context, given: OneSkill) -> Opened:
+def open_skill(client: LiveClient, given: OneSkill) -> r.Opened:
     """Give a skill's text, assets and history. Counts no view."""
-    return context.skill_report().open(given.name)
+    return client.skill_report().open(given.name)
 
 
 @route("GET", "skill/asset", "skills.asset")
-def read_asset(context: Context, given: OneAsset) -> Asset:
+def read_asset(client: LiveClient, given: OneAsset) -> r.Asset:
     """Give one of a skill's other files."""
-    return skill_read_asset(context.host, given.name, given.path, FOREGROUND)
+    return client.skills.read_asset(given.name, given.path)
 
 
 @route("POST", "skill/pin", "skills.skill")
-def pin(context: Context, given: Pinning) -> lifecycle.Changed:
+def pin(client: LiveClient, given: Pinning) -> r.Changed:
     """Keep a skill from ageing, or let it age again."""
-    return lifecycle.set_pinned(context.host, given.name, is_pinned=given.pinned)
+    return client.skills.pin(given.name, is_pinned=given.pinned)
 
 
 @route("POST", "skill/restore", "skills.skill")
-def restore(context: Context, given: OneSkill) -> lifecycle.Changed:
+def restore(client: LiveClient, given: OneSkill) -> r.Changed:
     """Bring back a stale or archived skill."""
-    return lifecycle.restore(context.host, given.name)
+    return client.skills.restore(given.name)
 
 
 @route("POST", "skill/heal", "skills.healed")
-def heal_skill(context: Context, given: OneSkill) -> Healed:
+def heal_skill(client: LiveClient, given: OneSkill) -> r.Healed:
     """Look for a patch by the rules, and leave it in the queue."""
-    return heal(context.host, given.name)
+    return client.skills.heal(given.name)
 
 
-def _groups(one: Shelved) -> list[str]:
+def _groups(one: r.Shelved) -> list[str]:
     groups = {one.skill.state: True, "failing": one.is_failing, "pinned": one.skill.pinned}
     return [group for group, applies in groups.items() if applies]

@@ -9,6 +9,8 @@ export const count = (value, noun) => `${number(value)} ${value === 1 ? noun : p
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const day = (time) =>
   new Date(time).toLocaleDateString("en", { month: "short", day: "numeric" });
+/** A document's own name may leave out the .md. */
+export const fileName = (store) => (store.includes(".") ? store : `${store}.md`);
 export const entryName = ({ store, index }) => `${store} §${index}`;
 
 const plural = (noun) => noun.replace(/ry$/, "rie") + (noun.endsWith("ch") ? "es" : "s");

@@ -10,7 +10,8 @@ import { attempt } from "../parts/toast.js";
 import { trimCard } from "../parts/trim-card.js";
 import { trimOutcome } from "../parts/trim-outcome.js";
 import { link } from "../place.js";
-import { count } from "../words.js";
+import { fileName } from "../words.js";
+import { count, fileName } from "../words.js";
 
 const POLL_MS = 2000;
 
@@ -37,7 +38,7 @@ function drawFiles([report, { sizes }]) {
     h("div.size-card", gauge(store, chars, ceiling), sizeChart(sizes[store], chars, ceiling));
   const file = ({ store, entries }) =>
     section(
-      `${store}.md`,
+      fileName(store),
       entries.length ? h("ol.rows", entries.map(entryRow)) : h("p.dim", "No entries yet."),
     );
   return [

@@ -6,30 +6,22 @@ import { count } from "../words.js";
 import { card, cardHead, effect } from "./card.js";
 import { actions, button, more, PAGE_SIZE } from "./controls.js";
 import { meta, note, tag } from "./notes.js";
-import { toast, toastDone } from "./toast.js";
+import { toastDone } from "./toast.js";
 
 const STEP_TAGS = { put: ["add", "good"], archive: ["archive", "warn"] };
 
-export function branchCard({ id: ref }, onDone) {
+export function branchCard({ kind, id: ref }, onDone) {
   async function load() {
     const { branches } = await get("corpus");
     return branches.some((branch) => branch.ref === ref) ? get("branch", { ref }) : null;
   }
 
   function draw(shown, decide) {
-    const asShown = { ref, tip: shown.tip };
-    const merge = async () => {
-      const { event, warnings } = await post("branch/merge", asShown);
-      toastDone(`Merged ${ref} into ${shown.into}.`, { events: event ? [event] : [], warnings });
-    };
-    const restore = async () => {
-      await post("branch/restore", asShown);
-      toast("Undone.");
-    };
-    const discard = async () => {
-      await post("branch/discard", asShown);
-      toast(`Discarded ${ref}.`, { undo: restore });
-    };
+    const asShown = { kind, id: ref, digest: shown.tip };
+    const merge = async () =>
+      toastDone(`Merged ${ref} into ${shown.into}.`, await post("change/approve", asShown));
+    const discard = async () =>
+      toastDone(`Discarded ${ref}.`, await post("change/reject", asShown));
     const canLand = Boolean(shown.gate?.passed);
     return [
       cardHead(

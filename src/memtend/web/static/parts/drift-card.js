@@ -2,19 +2,19 @@
 
 import { get, post } from "../api.js";
 import { h } from "../dom.js";
-import { card, cardHead, effect } from "./card.js";
+import { card, cardHead, effect, nullIfGone } from "./card.js";
 import { actions, button } from "./controls.js";
 import { diffView } from "./diff.js";
 import { meta, when } from "./notes.js";
 import { toastDone } from "./toast.js";
 
-export function driftCard({ id }, onDone) {
-  function draw({ summary, diff, digest, since }, decide) {
+export function driftCard({ kind, id }, onDone) {
+  function draw({ change: { summary, since }, diff, digest }, decide) {
     const settle = (verb, done) => () =>
       decide(async () =>
         toastDone(
           `${done} the outside change to ${id}.`,
-          await post(`drift/${verb}`, { id, digest }),
+          await post(`change/${verb}`, { kind, id, digest }),
         ),
       );
     return [
@@ -23,13 +23,13 @@ export function driftCard({ id }, onDone) {
       diffView(diff),
       digest &&
         actions(
-          button("Accept", settle("accept", "Accepted"), { key: "a", look: "primary" }),
-          button("Revert", settle("revert", "Reverted")),
+          button("Accept", settle("approve", "Accepted"), { key: "a", look: "primary" }),
+          button("Revert", settle("reject", "Reverted")),
           effect("This is already live. Reverting puts back what was there before."),
         ),
     ];
   }
 
-  const load = async () => (await get("drift")).drift.find((one) => one.id === id) ?? null;
+  const load = () => get("change", { kind, id }).catch(nullIfGone);
   return card({ load, digest: (drift) => drift.digest, draw, onDone });
 }

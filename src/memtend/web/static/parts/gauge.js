@@ -1,5 +1,5 @@
 import { h } from "../dom.js";
-import { number } from "../words.js";
+import { fileName, number } from "../words.js";
 
 const NEARLY_FULL = 0.9;
 
@@ -11,7 +11,7 @@ export function gauge(store, chars, ceiling, before = chars) {
   const share = ` of ${number(ceiling)} (${Math.floor((100 * chars) / ceiling)}%)`;
   return h(
     `div.gauge.${tone}`,
-    h("p", h("b", `${store}.md`), h("span", from, h("b", number(chars)), share)),
+    h("p", h("b", fileName(store)), h("span", from, h("b", number(chars)), share)),
     h(
       "div.track",
       { "aria-hidden": true },

@@ -2,7 +2,7 @@
 
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, entryName, number } from "../words.js";
+import { count, entryName, fileName, number } from "../words.js";
 import { card, cardHead, effect, UNDECIDED } from "./card.js";
 import { actions, button } from "./controls.js";
 import { diffView } from "./diff.js";
@@ -82,7 +82,7 @@ export function trimCard(onDone) {
       ),
       warnings([
         ...proposal.warnings,
-        ...shortfalls.map(([store, total]) => `${store}.md: ${total.shortfall}`),
+        ...shortfalls.map(([store, total]) => `${fileName(store)}: ${total.shortfall}`),
       ]),
       h(
         "ol.rows",

@@ -1,7 +1,7 @@
 // What an answer to a proposal did, and how its three checks went.
 
 import { h } from "../dom.js";
-import { count, entryName, number } from "../words.js";
+import { count, entryName, fileName, number } from "../words.js";
 import { note, warnings } from "./notes.js";
 import { doubtWords } from "./trim-entry.js";
 
@@ -55,7 +55,8 @@ function checks({ totals, applied, held, events, governor }) {
       fits,
       "Size",
       sizes.map(
-        ([store, size]) => `${store}.md is ${number(size.actual)} of ${number(size.ceiling)}. `,
+        ([store, size]) =>
+          `${fileName(store)} is ${number(size.actual)} of ${number(size.ceiling)}. `,
       ),
     ),
     factsCheck(applied, held),

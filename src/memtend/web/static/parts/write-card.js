@@ -32,24 +32,23 @@ export const writeMeta = (write) =>
   meta(`from the ${origin(write.origin)}`, when(write.created_at * 1000), h("code", write.id));
 
 export function writeCard(item, onDone) {
-  const which = { subsystem: item.kind, id: item.id };
-  const isUnreadable = item.warnings.some(({ kind }) => kind === "unreadable");
+  const which = { kind: item.kind, id: item.id };
   const kept = { draft: null }; // an edit outlives a refusal
   return card({
-    load: async () => (isUnreadable ? item : get("write", which).catch(nullIfGone)),
+    load: () => get("change", which).catch(nullIfGone),
     digest: ({ digest, write }) =>
       `${digest} ${write?.warnings.map(({ kind }) => kind).filter((kind) => !OF_THE_QUEUE.has(kind))}`,
     draw: (shown, decide, redraw) =>
-      isUnreadable
-        ? unreadable(item, which, decide)
-        : staged(shown, { item, which, kept, decide, redraw }),
+      shown.write
+        ? staged(shown, { item, which, kept, decide, redraw })
+        : unreadable(shown.change, which, decide),
     onDone,
   });
 }
 
 function unreadable(item, which, decide) {
   const reject = () =>
-    decide(async () => toastDone(`Rejected ${item.id}.`, await post("write/reject", which)));
+    decide(async () => toastDone(`Rejected ${item.id}.`, await post("change/reject", which)));
   return [
     cardHead("An unreadable record"),
     h("p.text", item.summary),
@@ -58,19 +57,20 @@ function unreadable(item, which, decide) {
   ];
 }
 
-function staged({ write, diff, digest, payload }, { item, which, kept, decide, redraw }) {
+function staged(shown, { item, which, kept, decide, redraw }) {
+  const { write, diff, digest, payload, canApprove, canReword } = shown;
+  const own = { subsystem: write.subsystem, id: write.id };
   const [content, bar] = [h("div.stack"), actions()];
   const title = titleOf(write);
-  const canApply = Boolean(diff) && !write.warnings.some(({ kind }) => BLOCKING.has(kind));
+  const canApply = canApprove && !write.warnings.some(({ kind }) => BLOCKING.has(kind));
   const wayBack = diff.includes("[REDACTED SECRET]")
     ? "A credential that is dropped is gone for good."
     : "You can undo it.";
   const whyNot = payload ? "It stays for its owner." : "It cannot be applied as it stands.";
-  const canEdit = /^\+(?!\+\+ )/m.test(diff);
 
   const approve = (text) =>
     decide(async () =>
-      toastDone(`Approved: ${title}.`, await post("write/approve", { ...which, digest, text })),
+      toastDone(`Approved: ${title}.`, await post("change/approve", { ...which, digest, text })),
     );
 
   function read() {
@@ -88,7 +88,7 @@ function staged({ write, diff, digest, payload }, { item, which, kept, decide, r
           key: "a",
           look: write.warnings.some(isUrgent) ? "plain" : "primary",
         }),
-      canEdit && button("Edit", () => attempt(edit), { key: "e" }),
+      canReword && button("Edit", () => attempt(edit), { key: "e" }),
       button("Reject", askWhy, { key: "r" }),
       effect(canApply ? `Exactly this diff is applied. ${wayBack}` : whyNot),
     );
@@ -104,7 +104,7 @@ function staged({ write, diff, digest, payload }, { item, which, kept, decide, r
       event.preventDefault();
       const reason = input.value.trim() || null;
       decide(async () =>
-        toastDone(`Rejected: ${title}.`, await post("write/reject", { ...which, reason })),
+        toastDone(`Rejected: ${title}.`, await post("change/reject", { ...which, reason })),
       );
     };
     const onkeydown = ({ key }) => key === "Escape" && read();
@@ -120,7 +120,7 @@ function staged({ write, diff, digest, payload }, { item, which, kept, decide, r
     // At once, or an "a" that is typed ahead of the editor would approve the agent's text.
     fill(bar, h("p.loading", "Loading…"));
     try {
-      kept.draft ??= (await get("write/text", which)).text;
+      kept.draft ??= (await get("write/text", own)).text;
     } catch (error) {
       read();
       throw error;
@@ -132,7 +132,7 @@ function staged({ write, diff, digest, payload }, { item, which, kept, decide, r
     const { node, confirm, changed } = previewed({
       label: "Approve with my text",
       read: () => area.value,
-      load: (text) => post("write/preview", { ...which, text }),
+      load: (text) => post("write/preview", { ...own, text }),
       draw: (found) => h("div.stack", cautions(found.warnings), diffView(found.diff)),
       commit: approve,
     });
@@ -154,7 +154,7 @@ function staged({ write, diff, digest, payload }, { item, which, kept, decide, r
     area.focus();
   }
 
-  if (kept.draft !== null && canEdit) attempt(edit);
+  if (kept.draft !== null && canReword) attempt(edit);
   else read();
   const repeats =
     item.repeats.length > 0 && tag(`staged ${count(item.repeats.length + 1, "time")}`);

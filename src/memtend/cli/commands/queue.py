@@ -1,0 +1,225 @@
+"""List, show, approve and reject what waits: by id, or one by one at a terminal."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memtend.cli import ask
+from memtend.cli.call import (
+    PARTLY_DONE,
+    Argument,
+    Call,
+    Result,
+    command,
+    read_input,
+    switch,
+)
+from memtend.cli.output import error_page
+from memtend.cli.page import Page, diff_page
+from memtend.cli.views.overview import cautions_page
+from memtend.cli.views.queue import decided_page, diffs_page, items_page
+from memtend.client.queue import joined
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_text
+from memtend.core.settings import split_command
+
+if TYPE_CHECKING:
+    from memtend.client import records as r
+
+_IDS = Argument("ids", "ids from `memtend review`, their first characters, or '#number'", nargs="+")
+_WRITE_IDS = "ids, or their first characters"
+_EXPECT = Argument("--expect", "approve only if the diff still has this digest", metavar="DIGEST")
+_WORTH_A_SHORTCUT = 2
+
+
+@command(switch("--list", "only list what waits, also on a terminal"))
+def review(call: Call, list: bool) -> Result:
+    waiting = call.client.queue.inbox()
+    if list or not (call.can_ask and waiting.items):
+        return Result("review.items", waiting, lambda: items_page(waiting.items, call.now))
+    call.show(items_page(waiting.items, call.now))
+    _offer_shortcuts(call, waiting.items)
+    _walk(call)
+    left = len(call.client.queue.inbox().items)
+    closing = f"{left or 'Nothing'} still waits. To reverse the last decision, run: memtend undo"
+    return Result("review.items", waiting, lambda: Page().line().hint(closing))
+
+
+@command(_IDS)
+def diff(call: Call, ids: list[str]) -> Result:
+    return _diffs(call, "review", call.client.queue.diff(ids))
+
+
+@command(_IDS, _EXPECT)
+def approve(call: Call, ids: list[str], expect: str | None) -> Result:
+    return _decided("review", "approved", call.client.queue.approve(ids, expect))
+
+
+@command(_IDS, Argument("--reason", "why a staged write was rejected; the agent can read it"))
+def reject(call: Call, ids: list[str], reason: str | None) -> Result:
+    return _decided("review", "rejected", call.client.queue.reject(ids, reason))
+
+
+@command()
+def pending_writes(call: Call) -> Result:
+    writes = _writes(call)
+    page = items_page(writes.changes(), call.now)
+    return Result(f"{writes.name}.pending", writes.listed, lambda: page)
+
+
+@command(Argument("ids", _WRITE_IDS, nargs="+"))
+def diff_writes(call: Call, ids: list[str]) -> Result:
+    writes = _writes(call)
+    return _diffs(call, writes.name, list(writes.show(ids)))
+
+
+@command(
+    Argument("ids", _WRITE_IDS, nargs="*"),
+    _EXPECT,
+    switch("--edit", "change the text in your editor first"),
+    Argument("--file", "approve with this text instead; - for standard input"),
+    switch("--clean", "approve all that carry no warning"),
+)
+def approve_writes(
+    call: Call, ids: list[str], expect: str | None, edit: bool, file: str | None, clean: bool
+) -> Result:
+    writes = _writes(call)
+    _either(bool(ids or edit or file or expect), clean, "--clean")
+    if clean:
+        return _decided(writes.name, "approved", writes.approve_clean())
+    text = None if file is None else read_input(file)
+    if edit:
+        text = _reworded(call, writes, ids)
+    return _decided(writes.name, "approved", writes.approve(ids, expect, text))
+
+
+@command(
+    Argument("ids", _WRITE_IDS, nargs="*"),
+    Argument("--reason", "why; the agent can read it"),
+    switch("--inapplicable", "reject all that no longer apply"),
+)
+def reject_writes(call: Call, ids: list[str], reason: str | None, inapplicable: bool) -> Result:
+    writes = _writes(call)
+    _either(bool(ids), inapplicable, "--inapplicable")
+    done = writes.reject_inapplicable() if inapplicable else writes.reject(ids, reason)
+    return _decided(writes.name, "rejected", done)
+
+
+def _writes(call: Call) -> r.StagedWrites:
+    return call.client.writes(call.name.split()[0])
+
+
+def _either(has_ids: bool, has_flag: bool, flag: str) -> None:
+    if has_ids == has_flag:
+        raise MemtendError("ERR_INVALID_FLAG", f"Give either ids or {flag}.", "See: memtend review")
+
+
+def _diffs(call: Call, family: str, diffs: Sequence[r.Diff]) -> Result:
+    return Result(f"{family}.diff", joined(diffs), lambda: diffs_page(diffs, call.now))
+
+
+def _decided(family: str, verb: str, done: r.Decided) -> Result:
+    status = PARTLY_DONE if done.held else 0
+    return Result(f"{family}.{verb}", done, lambda: decided_page(verb, done), done.warnings, status)
+
+
+def _offer_shortcuts(call: Call, changes: Sequence[r.Change]) -> None:
+    dead = [change for change in changes if change.is_inapplicable]
+    if len(dead) >= _WORTH_A_SHORTCUT and _agrees(f"Reject the {len(dead)} that no longer apply?"):
+        for kind in dict.fromkeys(change.kind for change in dead):
+            _report(call, "rejected", call.client.writes(kind).reject_inapplicable())
+    clean = [change for change in changes if change.is_clean]
+    question = f"Approve the {len(clean)} writes that carry no warning?"
+    if len(clean) >= _WORTH_A_SHORTCUT and _agrees(question):
+        for kind in dict.fromkeys(change.kind for change in clean):
+            # Only those listed above: the agent may have staged more in the meantime.
+            listed = {change.id for change in clean if change.kind == kind}
+            _report(call, "approved", call.client.writes(kind).approve_clean(listed))
+
+
+def _agrees(question: str) -> bool:
+    print(f"\n{question}")
+    return ask.by_key("yes", "no") == "yes"
+
+
+def _walk(call: Call) -> None:
+    items = call.client.queue.inbox().items
+    for number, item in enumerate(items, 1):
+        call.show(Page().line().line((f"── {number} of {len(items)} ──", "dim")))
+        while True:
+            try:
+                choice = _answer_entries(call) if item.by_entry else _decide_one(call, item)
+                break
+            except MemtendError as error:
+                call.tell(error_page(error))
+                if error.code not in ("ERR_STALE", "ERR_INVALID_WRITE", "ERR_REJECTED"):
+                    choice = "skip"
+                    break
+        if choice == "quit":
+            return
+
+
+def _answer_entries(call: Call) -> str:
+    from memtend.cli.views.terminal import outcome_page
+    from memtend.cli.walk import walk
+
+    proposal, entries = call.client.trims.waiting()
+    if proposal:
+        outcome = call.client.trims.apply(proposal, walk(call, entries, ask.by_key))
+        call.show(outcome_page(outcome), outcome.warnings)
+    return "next"
+
+
+def _decide_one(call: Call, change: r.Change) -> str:
+    """Show a change as it is by now, and carry out the answer, which it also gives."""
+    kind, (yes, no) = call.client.queue.kind_of(change.kind, change.id), change.verbs
+    shown = kind.look(change.id, is_shown=True)
+    call.show(diffs_page([shown], call.now))
+    options = [yes, no] if shown.can_approve else [no]
+    if shown.can_reword:
+        options.append("edit")
+    choice = ask.by_key(*options, "skip", "quit")
+    if choice == no:
+        _report(call, "rejected", kind.reject_as_shown(change.id, shown.digest))
+    elif choice in (yes, "edit"):
+        text = None
+        if choice == "edit":
+            text = _reworded(call, call.client.writes(change.kind), [change.id])
+        _report(call, "approved", kind.approve_as_shown(change.id, shown.digest, text))
+    return choice
+
+
+def _report(call: Call, verb: str, result: r.Decided) -> None:
+    if result.events or result.held:
+        call.show(decided_page(verb, result), result.warnings)
+
+
+def _reworded(call: Call, writes: r.StagedWrites, ids: Sequence[str]) -> str:
+    """Let the reviewer edit a write's text. On a terminal, they then confirm its diff."""
+    text = writes.reworded(ids, _in_editor)
+    if call.can_ask:
+        diff, cautions = writes.preview(ids, text)
+        call.show(diff_page(diff).extend(cautions_page(cautions)).line("Approve this?"))
+        if ask.by_key("yes", "no") == "no":
+            raise MemtendError("ERR_REJECTED", "Your edit was dropped.", "The write still waits.")
+    return text
+
+
+def _in_editor(text: str) -> str:
+    import subprocess
+    import tempfile
+
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    with tempfile.TemporaryDirectory(prefix="memtend-") as folder:
+        path = Path(folder, "write.md")
+        path.write_text(text, encoding="utf-8")
+        try:
+            subprocess.run([*split_command(editor), str(path)], check=True)
+        except (OSError, ValueError, subprocess.CalledProcessError) as error:
+            problem = f"The editor ({editor}) failed, so nothing was approved."
+            raise MemtendError("ERR_REJECTED", problem, "Set EDITOR.") from error
+        return read_text(path, limits.DOCUMENT_BYTES) or ""

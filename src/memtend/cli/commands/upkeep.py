@@ -1,0 +1,117 @@
+"""status, drift, the settings, the hold and the tick."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING
+
+from memtend.cli.call import (
+    PARTLY_DONE,
+    Argument,
+    Call,
+    Command,
+    Result,
+    command,
+    switch,
+)
+from memtend.cli.page import Page, age
+from memtend.cli.views.overview import backlog_page, drift_page, stores_page
+from memtend.client import DEFAULT_AGENT
+from memtend.core.errors import MemtendError
+
+if TYPE_CHECKING:
+    from memtend.client import records as r
+
+_KEY = Argument("key", "a dotted key, such as memory.write_approval")
+
+
+@command()
+def status(call: Call) -> Result:
+    summary = call.client.upkeep.status()
+    return Result("status.report", summary, lambda: _status_page(call, summary), summary.warnings)
+
+
+def _status_page(call: Call, summary: r.Status) -> Page:
+    page = Page().line((summary.profile, "bold")).line().extend(stores_page(summary.stores))
+    if call.client.host.staging:
+        switches = ", ".join(f"{name} {'on' if on else 'off'}" for name, on in summary.gate.items())
+        hint = "" if all(summary.gate.values()) else ". To review writes first, run: memtend init"
+        page.line(switches + hint, label="Gate   ")
+    audited = summary.last_audit_at
+    ago = f"{age((call.now - audited).total_seconds())} ago" if audited else "never"
+    page.extend(backlog_page(summary.queue)).line(ago, label="Audit  ")
+    if summary.hold:
+        page.line(summary.hold, label="Hold   ")
+    return page.extend(drift_page(summary.drift, is_brief=True))
+
+
+@command()
+def drift(call: Call) -> Result:
+    found = call.client.upkeep.drift()
+    empty = Page().line("No outside changes.")
+    return Result("drift.list", {"drift": found}, lambda: drift_page(found) if found else empty)
+
+
+def _settling(verb: str) -> Command:
+    @command(
+        Argument("names", "a document such as MEMORY, a note or a skill", nargs="*"),
+        switch("--all", "every outside change"),
+    )
+    def settle(call: Call, names: list[str], all: bool) -> Result:
+        if bool(names) == all:
+            raise MemtendError(
+                "ERR_INVALID_FLAG", f"Name what to {verb}, or pass --all.", "See: memtend drift"
+            )
+        result = call.client.upkeep.settle_drift(names or None, accept=verb == "accept")
+        text = f"{verb.capitalize()}ed: {', '.join(result.settled) or 'nothing'}."
+        return Result(f"drift.{verb}ed", result, lambda: Page().line(text), result.warnings)
+
+    return settle
+
+
+accept, revert = _settling("accept"), _settling("revert")
+
+
+@command(_KEY)
+def get(call: Call, key: str) -> Result:
+    return _setting(key, call.client.upkeep.setting(key))
+
+
+@command(_KEY, Argument("value", "for a list, one value or several separated by commas"))
+def set_(call: Call, key: str, value: str) -> Result:
+    return _setting(key, call.client.upkeep.set(key, value))
+
+
+def _setting(key: str, value: object) -> Result:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return Result("config.value", {"key": key, "value": value}, lambda: Page().line(text))
+
+
+@command()
+def init(call: Call) -> Result:
+    call.require_hermes()
+    home, warnings = call.client.upkeep.turn_gate_on()
+    page = Page().line(f"The gate is on in {home}: writes to memory and skills now wait for you.")
+    data = {"profile": str(home), "gate": {"memory": True, "skills": True}}
+    return Result("init.done", data, lambda: page.line("See them with: memtend review"), warnings)
+
+
+@command(
+    Argument("reason", "shown whenever trim skips", nargs="*"), switch("--lift", "end the hold")
+)
+def hold(call: Call, reason: list[str], lift: bool) -> Result:
+    held = call.client.upkeep.hold(None if lift else " ".join(reason))
+    text = "The hold is lifted." if lift else "trim will skip until you run: memtend hold --lift"
+    return Result("trim.hold", {"hold": held}, lambda: Page().hint(text))
+
+
+@command()
+def tick(call: Call) -> Result:
+    if call.client.host.agent == DEFAULT_AGENT:
+        from memtend.agent.hermes.plugin_check import tick_in_hermes
+
+        ticked = tick_in_hermes(call.client)
+    else:
+        ticked = call.client.upkeep.tick()
+    page = Page(wraps=False).hint(ticked.digest) if ticked.digest else Page()
+    return Result("tick.done", ticked, lambda: page, status=PARTLY_DONE if ticked.failures else 0)

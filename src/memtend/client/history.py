@@ -1,0 +1,76 @@
+"""Read the one history, search what has left memory, and reverse a change."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from memtend.client import Area
+from memtend.core.errors import MemtendError
+from memtend.store import governor
+
+if TYPE_CHECKING:
+    from memtend.client import records as r
+
+__all__ = ["governor"]
+
+
+class HistoryArea(Area):
+    def log(self, *, verify: bool = False) -> r.History:
+        """Give the events, newest first. With `verify`, a broken chain is an error."""
+        from memtend.review.history import read_history
+
+        return read_history(*self._client.stores, verify=verify)
+
+    def recall(self, query: str, limit: int = 10) -> r.Recall:
+        """Search all text that has left memory, and the corpus."""
+        from memtend.review.recall import recall
+
+        host, corpus = self._client.stores
+        return recall(host, query, limit, corpus)
+
+    def undo(self, event: str | None = None, *, or_refuse: bool = True) -> r.Undone:
+        """Reverse an event, by default the last decision, and keep what was written since.
+
+        With `or_refuse`, it is an error if all of it has to stay.
+        """
+        from memtend.review.undo import undo
+
+        host, corpus = self._client.stores
+        result = undo(host, event, corpus)
+        if or_refuse and not result.events:
+            raise MemtendError(
+                "ERR_HELD",
+                "\n".join(["Nothing was undone.", *what_stays(result)]),
+                "To reverse an earlier change, give its id from: memtend log",
+                data=msgspec.to_builtins(result),
+            )
+        return result
+
+    def repair(self) -> r.Repair:
+        """Mend a broken chain. The host is not opened, as that needs a whole ledger."""
+        from memtend.review.repair import repair
+
+        return repair(self._client.locate())
+
+    def purge(self, event: str) -> r.Purged:
+        """Confirm that an event took out a credential, and erase that from our files."""
+        from memtend.review.confirm import purge_event
+
+        return purge_event(self._host, event)
+
+    def prune(self, *, dry_run: bool = False) -> r.Pruned:
+        """Clear old proposals, audits and caches."""
+        from memtend.review.prune import prune
+
+        return prune(self._host, self._client.now, dry_run=dry_run)
+
+
+def what_stays(result: r.Undone) -> list[str]:
+    """Say what an undo left as it is, and why."""
+    lines = []
+    for part in result.held:
+        name = f"{part.target} §{part.index}" if part.index else part.target
+        lines.append(f"{name} stays as it is: {part.reason}.")
+    return lines

@@ -1,0 +1,8 @@
+"""What goes with `Client.queue` and `Client.writes`, whose methods are in `memtend.review`."""
+
+from memtend.gate.evidence import NO_CALL
+from memtend.gate.sightings import undo_point
+from memtend.review.changes import Diffs, joined
+from memtend.review.queue import Inbox, ReviewQueue
+
+__all__ = ["NO_CALL", "Diffs", "Inbox", "ReviewQueue", "joined", "undo_point"]

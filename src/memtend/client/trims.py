@@ -1,0 +1,176 @@
+"""Propose a trim of memory, answer it, and pin entries against it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from memtend.client import Area
+from memtend.core.errors import MemtendError
+from memtend.hosts.contents import file_name
+from memtend.search.terms import UNSPACED
+from memtend.store import governor
+from memtend.trim.choices import set_pins
+from memtend.trim.items import doubt_words
+from memtend.trim.merges import units
+from memtend.trim.progress import open_items, open_proposal
+from memtend.trim.proposal import (
+    LOW_CONFIDENCE,
+    Item,
+    Proposal,
+    Total,
+    Usage,
+    Verdict,
+    has_choices,
+    load_proposal,
+)
+from memtend.trim.shown import check_meant, check_read, note_shown
+from memtend.trim.snapshot import entry_name, read_entries
+from memtend.trim.words import Answer, ChooseStore, Decision, parse_answer, parse_names
+
+if TYPE_CHECKING:
+    from memtend.client import records as r
+    from memtend.review.model_trim import Trimmed
+
+__all__ = ["Answer", "Decision", "Item", "Proposal", "Total", "Usage", "Verdict", "governor"]
+__all__ += ["LOW_CONFIDENCE", "UNSPACED", "doubt_words", "entry_name", "has_choices", "units"]
+__all__ += ["file_name"]
+
+Choose = Callable[[int, Sequence[str]], str]
+"""Picks one of the documents that all have an entry with this number."""
+
+
+class TrimsArea(Area):
+    def propose(
+        self,
+        *,
+        force: bool = False,
+        target: float | None = None,
+        model: str | None = None,
+        record: Path | None = None,
+        progress: Callable[[str], None] = lambda step: None,
+    ) -> Proposal:
+        """Make a proposal for the owner to read. `target` is a percentage of each ceiling."""
+        from memtend.trim.propose import DEFAULT_TARGET, propose
+
+        if record and model is None:
+            raise MemtendError("ERR_INVALID_FLAG", "--record needs a model.", "Add --model.")
+        proposal = propose(
+            self._host,
+            self._client.now,
+            force=force,
+            target=DEFAULT_TARGET if target is None else target,
+            model=model,
+            corpus=self._client.corpus.checkout(),
+            progress=progress,
+            record=record,
+        )
+        note_shown(self._host, proposal)
+        return proposal
+
+    def propose_unseen(
+        self, model: str | None, *, force: bool = False, target: float | None = None
+    ) -> Trimmed:
+        """Make a proposal that does not count as read. If the model fails to open, rules decide."""
+        from memtend.review.model_trim import trim_with
+        from memtend.trim.propose import DEFAULT_TARGET
+
+        corpus, target = (
+            self._client.corpus.checkout(),
+            DEFAULT_TARGET if target is None else target,
+        )
+        return trim_with(model, self._host, self._client.now, corpus, force=force, target=target)
+
+    def configured_model(self) -> str | None:
+        """Give the model that the settings name for a trim."""
+        return self._host.settings().model_for("trim")
+
+    def show(self, proposal_id: str | None = None, *, is_shown: bool = True) -> Proposal:
+        """Give a saved proposal, by default the latest. `is_shown`: the owner will read it."""
+        proposal = load_proposal(self._host, proposal_id)
+        if is_shown:
+            note_shown(self._host, proposal)
+        return proposal
+
+    def waiting(self) -> tuple[Proposal | None, list[Item]]:
+        """Give the latest proposal and its unanswered entries, if there are any."""
+        return open_proposal(self._host)
+
+    def open_items(self, proposal: Proposal) -> list[Item]:
+        return open_items(self._host, proposal)
+
+    def refusal_of(self, item: Item, text: str) -> str | None:
+        """Say why this text may not take the entry's place, if it may not."""
+        from memtend.trim.rewrites import unsafe_text
+
+        unsafe = unsafe_text(text, self._client.redactor().secrets)
+        return unsafe or self._host.read(item.store).problem(item.index - 1, text)
+
+    def answer(
+        self,
+        words: str,
+        proposal_id: str | None = None,
+        *,
+        over_ceiling: str | None = None,
+        choose: Choose | None = None,
+    ) -> r.Outcome:
+        """Apply an answer in words, such as "apply MEMORY §2, keep USER §1"."""
+        proposal = load_proposal(self._host, proposal_id)
+        names, documents = {item.name for item in proposal.entries}, self._host.documents
+        answer = parse_answer(words, names, self._among(names, choose), documents)
+        if proposal_id is None:
+            check_meant(self._host, proposal, answer)
+        check_read(self._host, proposal, answer)
+        return self.apply_or_refuse(proposal, answer, over_ceiling)
+
+    def apply(
+        self, proposal: Proposal, answer: Answer, over_ceiling: str | None = None
+    ) -> r.Outcome:
+        """Verify and apply an answer. `over_ceiling` approves the diff that a halt showed."""
+        from memtend.trim.apply import apply_answer
+
+        return apply_answer(self._host, proposal, answer, over_ceiling)
+
+    def apply_or_refuse(
+        self, proposal: Proposal, answer: Answer, over_ceiling: str | None = None
+    ) -> r.Outcome:
+        """Apply an answer, and raise an error if all of it was held."""
+        outcome = self.apply(proposal, answer, over_ceiling)
+        if not outcome.held or outcome.applied or outcome.kept or outcome.rejected:
+            return outcome
+        named = {decision.name for decision in answer.decisions}
+        held = (f"{entry_name(h.store, h.index)} is held: {h.reason}." for h in outcome.held)
+        whole_merges = [
+            f'For the whole merge: memtend trim apply "{answer_for(unit)}"'
+            for unit in units(self.open_items(proposal))
+            if 0 < sum(item.name in named for item in unit) < len(unit)
+        ]
+        raise MemtendError(
+            "ERR_HELD",
+            "\n".join(["Nothing was changed.", *held]),
+            *whole_merges,
+            "For a proposal on the files as they are now, run: memtend trim --force",
+            data=msgspec.to_builtins(outcome),
+        )
+
+    def pin(
+        self, words: str, *, is_pinned: bool = True, choose: Choose | None = None
+    ) -> list[r.Entry]:
+        """Pin or unpin entries, such as "MEMORY §2 and §3", and give all that are pinned."""
+        live = read_entries(self._host)
+        names, documents = {entry.name for entry in live}, self._host.documents
+        chosen = parse_names(words, names, self._among(names, choose), documents) if words else []
+        return set_pins(self._host, live, chosen, is_pinned)
+
+    def _among(self, names: Collection[str], choose: Choose | None) -> ChooseStore | None:
+        if choose is None:
+            return None
+        return lambda n: choose(n, [d for d in self._host.documents if entry_name(d, n) in names])
+
+
+def answer_for(unit: Sequence[Item]) -> str:
+    """Give the words that apply an entry, or all the members of a merge."""
+    return f"apply {', '.join(item.name for item in unit)}"

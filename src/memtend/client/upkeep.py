@@ -1,0 +1,80 @@
+"""See how things stand, settle outside changes, change settings, and do what is due."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memtend.client import Area
+
+if TYPE_CHECKING:
+    from memtend.client import records as r
+    from memtend.review.upkeep import Job
+
+
+class UpkeepArea(Area):
+    def status(self) -> r.Status:
+        from memtend.review.status import status
+
+        return status(self._host, self._client.now, self._client.repo)
+
+    def drift(self) -> list[r.Drift]:
+        """Give the outside changes for the owner to read. Settling one then means that diff."""
+        from memtend.gate.drift import watch
+
+        return watch(self._host)
+
+    def settle_drift(
+        self, names: Sequence[str] | None, *, accept: bool, expect: str | None = None
+    ) -> r.Settled:
+        """Accept or revert outside changes, each by its id or its last part. None means all."""
+        from memtend.gate.drift_decide import settle_drift
+
+        return settle_drift(self._host, names, accept=accept, expect=expect)
+
+    def setting(self, key: str) -> object:
+        """Give the value in force, with credentials redacted."""
+        from memtend.gate.settings import get_setting
+
+        return get_setting(self._host, key)
+
+    def set(self, key: str, value: str) -> object:
+        from memtend.gate.settings import set_setting
+
+        return set_setting(self._client.open(may_be_empty=True), key, value)
+
+    def turn_gate_on(self) -> tuple[Path, list[str]]:
+        """Prepare a Hermes profile, and make its folder if need be. Gives that, and warnings."""
+        from memtend.gate.settings import prepare
+        from memtend.hosts.staged import SUBSYSTEMS
+
+        if named := self._client.home or os.environ.get("HERMES_HOME", "").strip():
+            Path(named).expanduser().mkdir(0o700, parents=True, exist_ok=True)
+        prepare(host := self._client.open(may_be_empty=True))
+        config = host.settings().checked()
+        return host.home, [found for s in SUBSYSTEMS if (found := config.gate_warning(s))]
+
+    def witness(self) -> dict[str, bool]:
+        """Record the writes that the agent has applied or staged, and say which gates are on."""
+        from memtend.gate.witness import look
+        from memtend.hosts.staged import SUBSYSTEMS
+
+        look(host := self._client.open(catches_up=False))
+        return {subsystem: host.settings().is_gated(subsystem) for subsystem in SUBSYSTEMS}
+
+    def hold(self, reason: str | None) -> str | None:
+        """Make trims skip during a migration. None lifts the hold."""
+        from memtend.trim.choices import set_hold
+
+        if reason is None:
+            return set_hold(self._host, None)
+        return set_hold(self._client.open(may_be_empty=True), reason or "no reason given")
+
+    def tick(self, first: Mapping[str, Job] = {}) -> r.Ticked:
+        """Do the jobs that are due, with the agent's own `first`, and say what is new."""
+        from memtend.review.tick import tick
+        from memtend.review.upkeep import JOBS
+
+        return tick(self._host, self._client.now, self._client.repo, {**first, **JOBS})
