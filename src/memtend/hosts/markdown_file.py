@@ -20,7 +20,9 @@ from memtend.text.markdown import read_outline
 _BOM = "\ufeff"
 _CODECS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_LONE_RETURN = re.compile(r"\r(?!\n)")
 _MARKER = re.compile(r"[ \t]*(?:[-+*]|\d{1,9}[.)])[ \t]*")
+_BULLET_START = re.compile(r"\s*(?:[-+*]|\d{1,9}[.)])\s")
 _INDENT = re.compile(r"[ \t]*")
 _LEAD_IN = re.compile(r"[^\n]*[:：][*_]*|\*\*[^*\n]{1,60}(?<![.!?。])\*\*")
 _LINK_DEFINITION = re.compile(r" {0,3}\[[^\]\n]+\]:")
@@ -137,6 +139,8 @@ class MarkdownFile(Contents):
         new = _reworded(old, text, "\n")
         if _outline_of(_cut(new.source)) != _outline_of([new]):
             return f"Markdown would not read it as one {old.kind.replace('item', 'bullet')}"
+        if _BULLET_START.match(text) and not _BULLET_START.match(old.entry):
+            return "it starts with a bullet of its own"
         if any(part not in text for part in _fixed_parts(old.entry)):
             return "it changes a code block, a table, a comment or a check box; edit those by hand"
         return None
@@ -175,7 +179,7 @@ def _cut(text: str) -> Iterator[Block]:
     """Cut a text into blocks whose sources add up to it."""
     done, lead_in = 0, ""
     titles: dict[int, str] = {}
-    for found in read_outline(text).top_level:
+    for found in read_outline(_LONE_RETURN.sub("\n", text)).top_level:
         yield from (Block("gap", line) for line in _LINE.findall(text, done, found.start))
         source, done = text[found.start : found.end], found.end
         entry = _entry_in(found.kind, source)
