@@ -24,7 +24,8 @@ def reverse_files(draft: Draft, event: Event, manifest: Manifest, warnings: list
     skills = SkillFolders(host)
     usage, staging = skills.library.usage_file, host.staging
     queues = [staging.folder(subsystem) for subsystem in SUBSYSTEMS] if staging else []
-    files = [file for file in manifest.files if not host.is_document(file.path)]
+    # Where an event lists entries, they stand for the change to its document.
+    files = [f for f in manifest.files if not (event.entries and host.is_document(f.path))]
     if not (files or manifest.moves or event.entries):
         raise MemtendError("ERR_STALE", "the list of its files is lost")
     for move in reversed(manifest.moves):
