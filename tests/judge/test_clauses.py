@@ -36,3 +36,16 @@ def test_splitting_loses_nothing_and_cutting_keeps_the_rest(text, cut):
     assert len(left) <= len(text)
     for number, clause in enumerate(statement.clauses):
         assert number in cut or clause.text.strip(" \n;；|") in left
+
+
+@pytest.mark.parametrize(
+    ("text", "cut", "rest"),
+    [
+        ("One. Two.\n  - Three.", 1, "One.\n  - Three."),
+        ("One.\n  - Two.\n- Three.", 1, "One.\n- Three."),
+        ("One.\n  - Two. Three.", 1, "One.\n  - Three."),
+        ("One.\n- Two.", 1, "One."),
+    ],
+)
+def test_a_cut_leaves_the_rest_on_its_own_line_and_at_its_own_depth(text, cut, rest):
+    assert Statement(text).without({cut}) == rest

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.hosts.contents import Contents
 from memtend.hosts.host import Document, Host
@@ -14,8 +15,6 @@ from memtend.hosts.skills.folders import NEVER_SCANNED
 from memtend.hosts.state import state_outside
 
 _SUFFIXES = (".md", ".markdown", ".mdc")
-_MOST_FILES = 500
-_MOST_FOLDERS = 5000
 _NAME_IT = "Name a Markdown file, or a folder of them, with --home."
 
 
@@ -62,14 +61,14 @@ class Markdown(Host):
     def _find_documents(self) -> list[str]:
         names: list[str] = []
         walk = os.walk(self.home)
-        for folder, subfolders, files in islice(walk, _MOST_FOLDERS):
+        for folder, subfolders, files in islice(walk, limits.MARKDOWN_FOLDERS):
             subfolders[:] = filter(self._is_searched, subfolders)
             names += filter(self.is_document, (self.name_of(Path(folder, file)) for file in files))
-        if len(names) > _MOST_FILES or next(walk, None):
+        if len(names) > limits.MARKDOWN_FILES or next(walk, None):
             raise MemtendError(
                 "ERR_LIMIT",
-                f"{self.home} holds more than {_MOST_FILES:,} Markdown files "
-                f"or {_MOST_FOLDERS:,} folders.",
+                f"{self.home} holds more than {limits.MARKDOWN_FILES:,} Markdown files "
+                f"or {limits.MARKDOWN_FOLDERS:,} folders.",
                 "Name a smaller folder, or one file, with --home.",
             )
         return sorted(names)

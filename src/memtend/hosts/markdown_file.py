@@ -186,8 +186,8 @@ def _cut(text: str) -> Iterator[Block]:
         if found.kind == "heading":
             titles = {level: title for level, title in titles.items() if level < found.level}
             titles[found.level] = found.label
-        if found.kind != "item":
-            # A line such as "Never:" is part of the meaning of the bullets below it.
+        if found.kind in ("heading", "paragraph", "rule"):
+            # A line such as "Never:" is part of the meaning of the blocks below it.
             lead_in = entry if _LEAD_IN.fullmatch(entry.rpartition("\n")[2]) else ""
             entry = "" if lead_in else entry
         headings = (*titles.values(), lead_in) if lead_in else tuple(titles.values())

@@ -38,6 +38,7 @@ _LABEL = lazy_pattern(
     r"[^.;,:：。；，`\n]{2,48}?(?:\*\*)?(?::(?:\*\*)?\s+|：\s*|(?<![ -~]):(?![/\d]))"
 )
 _PHRASE_END = lazy_pattern(r"`[^`\n]{0,300}`|(?P<end>,(?!\d)|[，、()（）]| [-–—] |[—–]| but )")
+_BULLET = lazy_pattern(r"(?:[-+*•]|\d{1,3}[.)]) +")
 _TRAILING = " \t\n;；|"
 
 _REGULAR_PAST = lazy_pattern(r"[a-z]{3,}ed|[а-я]{3,}(?:[иаяеыу]л[аио]?(?:с[ья])?|[ае]н[оы]?)")
@@ -242,8 +243,21 @@ class Statement(Passage):
             ending = self.clauses[number].ending
             if ending.strip() in (";", "；", "|"):
                 ending = self.clauses[following - 1].ending
+            if line_start := self._line_start(number, following):
+                ending = ending.rstrip() + line_start
             text += self.clauses[number].text + ending
         return text.rstrip(_TRAILING)
+
+    def _line_start(self, number: int, following: int) -> str:
+        """Give the line break, indent and bullet that a cut between two clauses must keep."""
+        if following == len(self.clauses):
+            return ""
+        breaks = [at for at in range(number, following) if "\n" in self.clauses[at].ending]
+        if not breaks or following == number + 1:
+            return ""
+        ending, first = self.clauses[breaks[-1]].ending, breaks[-1] + 1
+        bullet = _BULLET.match(self.clauses[first].text) if first < following else None
+        return ending[ending.index("\n") :] + (bullet[0] if bullet else "")
 
     def quote(self, numbers: Collection[int]) -> str:
         return "; ".join(self.clauses[number].text for number in sorted(numbers))
