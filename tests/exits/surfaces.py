@@ -133,6 +133,9 @@ def commands(world, monkeypatch):
         lines = command_lines(world, name)
         assert any(_parses(name, words) for words in lines), f"nothing parses for {name}"
         for words in lines:
+            if name == "memory split":
+                bullets = ("- " + entry.replace("\n", "\n  ") for entry in world.home.entries())
+                world.home.write("\n".join(["# Memory", *bullets]))
             ran = world.run(*name.split(), *words)
             yield Left(name, ran.out + ran.err, ran.status in (0, 3))
             world.reset()
@@ -163,6 +166,29 @@ def python_api(world):
         flags = dict((*word[2:].split("=", 1), True)[:2] for word in words if word[:2] == "--")
         try:
             yield Left(name, repr(api.call(name, *(w for w in words if w[:2] != "--"), **flags)))
+        except MemtendError as error:
+            yield Left(name, repr([error, vars(error)]), False)
+        world.reset()
+
+
+def python_methods(world):
+    """Each named method, with each of its calls."""
+    api = Memtend(world.home.path, world.repo.path)
+    writes = [(subsystem, id_) for subsystem, ids in world.writes.items() for id_ in ids]
+    calls = {
+        **{name: [()] for name in ("audit", "review", "trim")},
+        **dict.fromkeys(("diff", "approve", "reject"), (*writes, ("memory", IN_ENV))),
+        "trim_apply": [("reject all",), (f"rewrite MEMORY 1 as {ALL}",)],
+        "memory_add": [("Likes tea.",), (ALL,)],
+        "curate_run": [()],
+        "curate_merge": [(BRANCH,), (ALL,)],
+        "undo": [(event,) for event in world.events],
+    }
+    flags = {"trim": {"force": True}, "curate_run": {"model": "fake", "ref": "curate/another"}}
+    assert {*calls, "call"} == {name for name in vars(Memtend) if name[0] != "_"} - vars(api).keys()
+    for name, arguments in ((name, one) for name, all_ in calls.items() for one in all_):
+        try:
+            yield Left(name, repr(getattr(api, name)(*arguments, **flags.get(name, {}))))
         except MemtendError as error:
             yield Left(name, repr([error, vars(error)]), False)
         world.reset()

@@ -107,6 +107,10 @@ def test_every_command_of_the_python_api(world):
     assert {left.has_worked for left in calls} == {True, False}
 
 
+def test_every_method_of_the_python_api(world):
+    check(world, surfaces.python_methods(world))
+
+
 def test_the_questions_on_a_terminal(world, monkeypatch):
     def choose(*options, **_):
         return next(option for option in ("edit", "skip", "yes") if option in options)
@@ -163,11 +167,12 @@ def test_an_exit_that_is_switched_off_is_caught(world, panel, no_servers, monkey
     def unredacted(result, _):
         return msgspec.to_builtins(result.data)
 
-    commands = partial(surfaces.commands, world)
+    commands, redactor = partial(surfaces.commands, world), "client.Client.redactor"
     assert is_caught("cli.page._redacted", lambda spans, _: spans, commands)
     assert is_caught("cli.output.data_of", unredacted, commands)
-    assert is_caught("api.data_of", unredacted, lambda _: surfaces.python_api(world))
-    assert is_caught("web.app.redactor_of", unknowing, lambda _: surfaces.routes(world, panel))
-    assert is_caught("agent.mcp.toolbox.redactor_of", unknowing, lambda _: surfaces.tools(world))
-    assert is_caught("cli.call.redactor_at", unknowing, partial(surfaces.plugin, world))
+    assert is_caught("cli.output.data_of", unredacted, lambda _: surfaces.python_api(world))
+    assert is_caught(redactor, unknowing, lambda _: surfaces.python_methods(world))
+    assert is_caught(redactor, unknowing, lambda _: surfaces.routes(world, panel))
+    assert is_caught(redactor, unknowing, lambda _: surfaces.tools(world))
+    assert is_caught(redactor, unknowing, partial(surfaces.plugin, world))
     assert is_caught("models.spec.redacting", lambda model, _: model, lambda _: model_calls())

@@ -1,6 +1,8 @@
 """diff, approve and reject take items of every kind, and each decision can be undone."""
 
+import io
 import json
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -8,12 +10,13 @@ import pytest
 from tests.corpus.repo import REF
 from tests.curate.garden import FILES
 from tests.harness import FACT, HISTORY, RULE, SCRATCH, skill_text
+from tests.web.panel import Panel
 
 KINDS = ["drift", "trim", "memory", "skills", "curate"]
 
 
 @pytest.fixture
-def queue(home, repo):
+def queue(home, repo, monkeypatch):
     """One item of each kind waits."""
     home.write(RULE, HISTORY, SCRATCH).gate()
     repo.commit(FILES).curate()
@@ -32,7 +35,15 @@ def queue(home, repo):
     def waiting():
         return [item["kind"] for item in run("review").data["items"]]
 
-    return SimpleNamespace(ids=ids, run=run, waiting=waiting)
+    def numbers():
+        return {item["id"]: item["number"] for item in run("review", "--list").data["items"]}
+
+    def chat(words):
+        request = json.dumps({"format": 1, "ask": "chat", "words": words}).encode()
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(request)))
+        return run("bridge").data["text"]
+
+    return SimpleNamespace(ids=ids, run=run, waiting=waiting, numbers=numbers, chat=chat)
 
 
 def test_status_and_audit_count_all_that_review_lists(queue):
@@ -145,3 +156,98 @@ def test_an_id_that_two_kinds_share_decides_neither(queue, home):
     home.put(f"pending/skills/{shared}.json", "{}")
     refused = queue.run("reject", shared)
     assert (refused.code, "memory" in queue.waiting()) == ("ERR_NOT_FOUND", True)
+
+
+def test_a_number_names_an_item_of_any_kind(queue, home, repo):
+    assert queue.numbers() == dict(zip(queue.ids.values(), range(1, 6), strict=True))
+    assert "#5" in home.text("review", "--list", "--repo", repo.path).out
+    shown = queue.run("diff", "#1", "#2,#3", "#4", "#5").data["items"]
+    assert [item["id"] for item in shown] == list(queue.ids.values())
+    assert queue.run("approve", "#3", "#5").data["decided"] == [queue.ids["memory"], REF]
+    assert queue.run("reject", "#1", "#4").data["decided"] == ["USER", queue.ids["skills"]]
+
+
+def test_a_number_never_comes_to_mean_another_item(queue, home):
+    queue.numbers()
+    queue.run("diff", "#1"), queue.run("reject", "#1", "#3")
+    home.write("Likes coffee.", store="USER")
+    later = home.stage("memory", action="add", content="Be brief.")
+    for _ in ("before the next listing", "after it"):
+        for number in ("#1", "#3", "#0", "#99"):
+            assert queue.run("approve", number).code == "ERR_NOT_FOUND"
+        numbers = queue.numbers()
+    assert (numbers["USER"], numbers[later], numbers[REF]) == (6, 7, 5)
+
+
+@pytest.mark.parametrize("text", ["{", '{"format": 2}'])
+def test_numbers_that_cannot_be_read_are_not_started_anew(queue, home, text):
+    queue.numbers()
+    (home.profile.state / "numbers.json").write_text(text)
+    assert set(queue.numbers().values()) == {None}
+    assert queue.run("reject", "#3").code == "ERR_STORAGE"
+    assert queue.run("reject", queue.ids["memory"]).status == 0
+
+
+def test_a_corpus_alone_has_numbers_too(repo):
+    repo.commit(FILES).curate()
+    assert repo.run("review").data["items"][0]["number"] == 1
+    assert repo.run("reject", "#1").data["decided"] == [REF]
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_the_chat_decides_several_kinds_at_once(queue):
+    assert "#3" in queue.chat("list")
+    shown = queue.chat(f"diff USER #3 {REF}")
+    assert all(line in shown for line in ("+Likes tea.", f"+{FACT}", "@@ Archive"))
+    queue.chat(f"approve USER {queue.ids['skills']}")
+    assert queue.waiting() == ["trim", "memory", "curate"]
+    queue.chat(f"reject #3 {REF} not wanted")
+    assert queue.waiting() == ["trim"]
+    assert "no longer waits" in queue.chat("approve #3")
+
+
+def test_the_chat_tells_an_entry_from_an_item_and_an_id_from_a_reason(queue, home):
+    assert "applied" in queue.chat("approve #2")  # no item has been listed with that number
+    assert home.entries() == [RULE, SCRATCH]
+    queue.chat("diff USER")
+    queue.chat("reject USER 1"), queue.chat(f"reject {queue.ids['memory']} USER said no")
+    assert home.entries("USER") == ["Likes tea."]
+    assert queue.run("log").data["events"][0]["reason"] == "USER said no"
+    queue.chat("reject USER")
+    assert "drift" not in queue.waiting()
+
+
+@pytest.fixture
+def panel(queue, home, repo):
+    started = Panel(home.profile, repo.path)
+    yield started
+    started.stop()
+
+
+@pytest.mark.parametrize("verb", ["approve", "reject"])
+def test_the_panel_decides_every_kind_by_the_same_routes(queue, panel, verb):
+    for item in panel.get("inbox").data["items"]:
+        which = {"kind": item["kind"], "id": item["id"]}
+        shown = panel.get("change", **which).data
+        assert (bool(shown["diff"]), shown["canApprove"]) == (True, not item["byEntry"])
+        stale = panel.post("change/approve", **which, digest="0" * 64)
+        assert stale.code == ("ERR_HELD" if item["byEntry"] else "ERR_STALE")
+        if verb == "reject" or shown["canApprove"]:
+            done = panel.post(f"change/{verb}", **which, digest=shown["digest"]).data
+            assert done["decided"] == [item["id"]]
+            assert panel.get("change", **which).status == 404
+    assert queue.waiting() == (["trim"] if verb == "approve" else [])
+
+
+def test_only_a_write_can_be_reworded(queue, panel, home):
+    def reword(kind):
+        shown = panel.get("change", kind=kind, id=queue.ids[kind]).data
+        given = {"kind": kind, "id": queue.ids[kind], "digest": shown["digest"], "text": "Mine."}
+        return shown["canReword"], panel.post("change/approve", **given).status
+
+    assert [reword(kind) for kind in ("drift", "curate", "memory")] == [
+        (False, 422),
+        (False, 422),
+        (True, 200),
+    ]
+    assert home.entries()[-1] == "Mine."

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memtend.cli.page import Page, warnings_page
-from memtend.client import DEFAULT_AGENT, Client
-from memtend.core import limits
+from memtend.client import Client
 from memtend.core.errors import MemtendError
 
 PARTLY_DONE = 3
@@ -36,7 +35,7 @@ class Call:
         return not self.json and sys.stdin.isatty() and sys.stdout.isatty()
 
     def require_hermes(self) -> None:
-        if self.agent not in (None, DEFAULT_AGENT):
+        if not self.client.is_hermes:
             problem = f"{self.name} is only for Hermes, and not for the agent {self.agent}."
             raise MemtendError("ERR_INVALID_FLAG", problem, "Leave out --agent, or see: memtend -h")
 
@@ -53,11 +52,15 @@ class Call:
 class Result(NamedTuple):
     type: str
     data: object
-    page: Callable[[], Page]
+    view: Page | Callable[[], Page]
+    """A function, where the page is costly and JSON may be all that is wanted."""
     warnings: Sequence[str] = ()
     status: int = 0
     is_verbatim: bool = False
     """Its data and page are a program's input, and the command has redacted what they need."""
+
+    def page(self) -> Page:
+        return self.view if isinstance(self.view, Page) else self.view()
 
 
 class Argument:
@@ -87,23 +90,3 @@ def positive(text: str) -> int:
     if (number := int(text)) < 1:
         raise ValueError(text)
     return min(number, 2**53)
-
-
-def read_input(name: str) -> str:
-    """Read a file that an argument names, or with "-" standard input."""
-    from memtend.core.files import read_text
-    from memtend.core.text import decode
-
-    if name != "-":
-        text = read_text(Path(name), limits.DOCUMENT_BYTES)
-        if text is None:
-            raise MemtendError(
-                "ERR_NOT_FOUND",
-                f"There is no file {name}.",
-                "Check the path, or use - for standard input.",
-            )
-        return text
-    data = sys.stdin.buffer.read(limits.DOCUMENT_BYTES + 1)
-    if len(data) > limits.DOCUMENT_BYTES:
-        raise MemtendError("ERR_LIMIT", "Standard input is larger than 1 MiB.", "Split it.")
-    return decode(data, Path("standard input"))

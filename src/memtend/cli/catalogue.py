@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 # Name: the function in commands/, and what it is for.
 COMMANDS = {
     "demo": ("demo.demo", "Run the whole job on a temporary sample profile."),
-    "audit": ("memory.audit", "Flag rot in memory. Changes nothing in it."),
+    "audit": ("upkeep.audit", "Flag rot in memory. Changes nothing in it."),
     "trim": ("trim.trim", "Propose a verdict for every entry. Changes none of them."),
     "trim show": ("trim.show", "Print a saved proposal again."),
     "trim apply": ("trim.apply", "Answer a proposal; with no words, entry by entry."),

@@ -3,13 +3,11 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, TextIO
+from typing import NamedTuple, TextIO
 
 from memtend.client import Client, show_invisible
+from memtend.client import records as r
 from memtend.core.wording import counted
-
-if TYPE_CHECKING:
-    from memtend.client.records import Redactor
 
 _Styled = tuple[str, str]
 Span = str | _Styled
@@ -57,7 +55,7 @@ class Page:
         self._lines += other._lines
         return self
 
-    def plain(self, redactor: "Redactor | None") -> str:
+    def plain(self, redactor: "r.Redactor | None") -> str:
         lines = []
         for (label, _), spans in self._shown(redactor):
             lines.append(label + _joined(spans).replace("\n", "\n" + " " * len(label)))
@@ -75,7 +73,7 @@ class Page:
             stream.write(self.plain(redactor))
         stream.flush()
 
-    def _print_wrapped(self, stream: TextIO, redactor: "Redactor | None") -> None:
+    def _print_wrapped(self, stream: TextIO, redactor: "r.Redactor | None") -> None:
         from rich.console import Console
         from rich.text import Text
 
@@ -89,7 +87,7 @@ class Page:
                     " " * label.cell_len if number else label, row, sep="", soft_wrap=True
                 )
 
-    def _shown(self, redactor: "Redactor | None") -> Iterator[tuple[_Styled, list[_Styled]]]:
+    def _shown(self, redactor: "r.Redactor | None") -> Iterator[tuple[_Styled, list[_Styled]]]:
         """Give each line's label and spans, redacted and with control characters spelled out."""
         for label, spans, width in _redacted(self._lines, redactor) if redactor else self._lines:
             shown = [(show_invisible(_cut(text, width)), style) for text, style in spans]
@@ -135,7 +133,7 @@ def _styled(span: Span) -> _Styled:
     return (span, "") if isinstance(span, str) else span
 
 
-def _redacted(lines: list[_Line], redactor: "Redactor") -> Iterator[_Line]:
+def _redacted(lines: list[_Line], redactor: "r.Redactor") -> Iterator[_Line]:
     """Redact each line, and its label as a name. Most pages hold no secret, so look once first."""
     labels = "\n".join(line.label[0] for line in lines)
     texts = "\n".join(_joined(line.spans) for line in lines if len(line.spans) > 1)

@@ -36,9 +36,8 @@ if TYPE_CHECKING:
     from memtend.review.writes import StagedWrites
     from memtend.text.secrets.redactor import Redactor
 
-__all__ = ["DEFAULT_AGENT", "Area", "Client", "Stores", "agents", "show_invisible"]
+__all__ = ["Area", "Client", "Stores", "agents", "show_invisible"]
 
-DEFAULT_AGENT = "hermes"
 # The commands that our messages suggest. In "memtend reads it as on", no command is meant.
 _SUGGESTED = (
     r"(?<![\w/])memtend(?= (?:approve|audit|config|curate|diff|drift|hold|log|memory|pin|prune"
@@ -132,6 +131,10 @@ class Client:
     def now(self) -> datetime:
         return self.as_of or clock.now()
 
+    @property
+    def is_hermes(self) -> bool:
+        return self.agent in (None, "hermes")
+
     @cached_property
     def host(self) -> Host:
         return self.open()
@@ -175,7 +178,7 @@ class Client:
 
     def pasteable(self, advice: str) -> str:
         """Make the command lines in our own words work for this agent, by adding its options."""
-        if self.agent in (None, DEFAULT_AGENT):
+        if self.is_hermes:
             return advice
         import shlex
 

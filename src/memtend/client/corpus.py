@@ -5,19 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
 from memtend.client import Area
+from memtend.client import records as r
 from memtend.core.errors import MemtendError
 from memtend.core.text import is_storable, unix_lines
 from memtend.corpus.locate import checked_out_root, open_corpus, root_of
 from memtend.corpus.store import Corpus
 from memtend.corpus.vocabulary import TYPES
-
-if TYPE_CHECKING:
-    from memtend.client import records as r
 
 __all__ = ["TYPES"]
 

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import msgspec
 
 from memtend.client import Area
+from memtend.client import records as r
 from memtend.core.errors import MemtendError
 from memtend.store import governor
-
-if TYPE_CHECKING:
-    from memtend.client import records as r
 
 __all__ = ["governor"]
 

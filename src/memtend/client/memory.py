@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from memtend.client import Area
+from memtend.client import records as r
 from memtend.core.errors import MemtendError
 from memtend.gate.writes import MemoryWrite, Operation, Target
 from memtend.hosts.staged import FOREGROUND
-from memtend.trim.audit import examine, intended_note
 from memtend.trim.snapshot import entry_name, read_live_memory, take_snapshot
 
 if TYPE_CHECKING:
-    from memtend.client import records as r
     from memtend.gate.submit import Ask
     from memtend.review.outcomes import WriteOutcome
     from memtend.trim.split import Split
 
-__all__ = ["MemoryWrite", "Operation", "Target", "entry_name", "intended_note"]
+__all__ = ["MemoryWrite", "Operation", "Target", "entry_name"]
 
 _GUIDANCE_CHARS = 5000
 
@@ -49,12 +47,13 @@ class MemoryArea(Area):
 
     def audit(self) -> r.Audited:
         """Flag rot, save the report, and count what waits."""
-        from memtend.review.waiting import audit_with_queue
+        from memtend.client.audit import audit_with_queue
 
         return audit_with_queue(self._host, self._client.now, self._client.repo)
 
     def examine(self) -> tuple[r.Audit, str]:
         """Give an audit that is not saved, and the guidance on what belongs where."""
+        from memtend.trim.audit import examine
         from memtend.trim.guidance import load_guidance
 
         snapshot = take_snapshot(self._host, self._client.now)
@@ -79,8 +78,3 @@ class MemoryArea(Area):
         from memtend.review.outcomes import write_outcomes
 
         return write_outcomes(self._host, id_, offset, limit)
-
-
-def entries_data(entries: Iterable[r.Entry]) -> list[dict[str, str | int]]:
-    """Give entries as they may be shown. The records themselves hold their secrets."""
-    return [{"store": entry.store, "index": entry.index, "text": entry.shown} for entry in entries]

@@ -1,69 +1,13 @@
-"""The types of the records that the client gives and takes.
+"""The types of the records that the client gives and takes, each imported when it is first used."""
 
-Importing this imports most of memtend, so a command imports it only for type checking.
-"""
-
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from memtend.curate.branches import Branch, Discarded
-from memtend.gate.cautions import Caution
-from memtend.gate.decide import Decided
-from memtend.gate.drift import Drift
-from memtend.gate.drift_decide import Settled
-from memtend.gate.evidence import Evidence
-from memtend.gate.queue import Shown as ShownWrite
-from memtend.gate.submit import Submitted
-from memtend.hosts.staged import Subsystem
-from memtend.review.changes import Change, Diff, KindName
-from memtend.review.controls import Control, Controls
-from memtend.review.history import History
-from memtend.review.memory_report import MemoryReport
-from memtend.review.recall import Recall
-from memtend.review.sizes import SizeAt
-from memtend.review.skill_report import Opened, Shelved
-from memtend.review.status import Status
-from memtend.review.trim_answer import Choice, Projected
-from memtend.review.undo import Undone
-from memtend.review.waiting import Audited, Backlog
-from memtend.review.writes import StagedWrites
-from memtend.skills.checkup import Checkup
-from memtend.skills.discover import Listing
-from memtend.skills.heal.rounds import Healed
-from memtend.skills.invoke import Ran, Reported
-from memtend.skills.library import Problem, Skill
-from memtend.skills.lifecycle import Changed
-from memtend.skills.offered import Offer
-from memtend.skills.reading import Asset, Loaded
-from memtend.skills.sweep import Swept
-from memtend.skills.trial import Tried
-from memtend.store.ledger import Event
-from memtend.text.secrets.redactor import Redactor
-from memtend.trim.apply import Outcome
-from memtend.trim.audit import Audit, Usage
-from memtend.trim.snapshot import Entry
+if TYPE_CHECKING:
+    from memtend.client.all_records import *  # noqa: F403
+else:
 
-if TYPE_CHECKING:  # no server needs these at its start, and some need an extra
-    from memtend.corpus.inspection import Checked
-    from memtend.corpus.memory import Memory
-    from memtend.corpus.prune import Pruned as PrunedSessions
-    from memtend.corpus.search import Hit
-    from memtend.corpus.writing import Started, Stored
-    from memtend.curate.collapse.run import Collapsed
-    from memtend.curate.head_gate import Gate
-    from memtend.curate.merge import Merged
-    from memtend.curate.run import Run
-    from memtend.curate.show import Shown as ShownBranch
-    from memtend.review.confirm import Purged
-    from memtend.review.prune import Pruned
-    from memtend.review.repair import Repair
-    from memtend.review.tick import Ticked
-
-__all__ = ["Audit", "Audited", "Entry", "MemoryReport", "SizeAt", "Status", "Submitted", "Usage"]
-__all__ += ["Backlog", "Caution", "Change", "Decided", "Diff", "Evidence", "KindName"]
-__all__ += ["Drift", "Settled", "ShownWrite", "StagedWrites", "Subsystem"]
-__all__ += ["Choice", "Control", "Controls", "Outcome", "Projected", "Redactor", "Ticked"]
-__all__ += ["Event", "History", "Pruned", "Purged", "Recall", "Repair", "Undone"]
-__all__ += ["Asset", "Changed", "Checkup", "Healed", "Listing", "Loaded", "Offer", "Opened"]
-__all__ += ["Problem", "Ran", "Reported", "Shelved", "Skill", "Swept", "Tried"]
-__all__ += ["Checked", "Hit", "Memory", "PrunedSessions", "Started", "Stored"]
-__all__ += ["Branch", "Collapsed", "Discarded", "Gate", "Merged", "Run", "ShownBranch"]
+    def __getattr__(name):
+        if name.startswith("__"):  # the import system asks for __path__
+            raise AttributeError(name)
+        return getattr(import_module("memtend.client.all_records"), name)

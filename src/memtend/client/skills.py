@@ -6,13 +6,11 @@ An `origin` says who is acting: AGENT, its BACKGROUND review, or the owner in th
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from memtend.client import Area
+from memtend.client import records as r
 from memtend.hosts.staged import AGENT, BACKGROUND, FOREGROUND
-
-if TYPE_CHECKING:
-    from memtend.client import records as r
 
 __all__ = ["AGENT", "BACKGROUND", "FOREGROUND"]
 
@@ -50,9 +48,9 @@ class SkillsArea(Area):
 
     def offers(self) -> tuple[bool, Iterable[r.Offer]]:
         """Say whether the agent may use the library, and give the skills that it may run."""
-        from memtend.skills.kill_switch import is_admitted
+        from memtend.skills.discover import offers
         from memtend.skills.library import Library
-        from memtend.skills.offered import offers
+        from memtend.skills.settings import is_admitted
 
         library, is_read_only = Library(self._host), self._client.is_read_only
         allowed = (offer for offer in offers(library) if offer.only_gets or not is_read_only)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from memtend.client import Area
+from memtend.client import records as r
 from memtend.core.errors import MemtendError
 from memtend.hosts.contents import file_name
 from memtend.search.terms import UNSPACED
@@ -32,7 +33,6 @@ from memtend.trim.snapshot import entry_name, read_entries
 from memtend.trim.words import Answer, ChooseStore, Decision, parse_answer, parse_names
 
 if TYPE_CHECKING:
-    from memtend.client import records as r
     from memtend.review.model_trim import Trimmed
 
 __all__ = ["Answer", "Decision", "Item", "Proposal", "Total", "Usage", "Verdict", "governor"]

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memtend.client import Area
+from memtend.client import records as r
 
 if TYPE_CHECKING:
-    from memtend.client import records as r
     from memtend.review.upkeep import Job
 
 
@@ -45,16 +45,20 @@ class UpkeepArea(Area):
 
         return set_setting(self._client.open(may_be_empty=True), key, value)
 
-    def turn_gate_on(self) -> tuple[Path, list[str]]:
-        """Prepare a Hermes profile, and make its folder if need be. Gives that, and warnings."""
+    def prepare(self) -> list[str]:
+        """Start to watch for outside changes, and turn the gate on if there is one.
+
+        It makes the folder of a new Hermes profile. Gives warnings.
+        """
         from memtend.gate.settings import prepare
         from memtend.hosts.staged import SUBSYSTEMS
 
-        if named := self._client.home or os.environ.get("HERMES_HOME", "").strip():
+        named = self._client.home or os.environ.get("HERMES_HOME", "").strip()
+        if named and self._client.is_hermes:
             Path(named).expanduser().mkdir(0o700, parents=True, exist_ok=True)
         prepare(host := self._client.open(may_be_empty=True))
-        config = host.settings().checked()
-        return host.home, [found for s in SUBSYSTEMS if (found := config.gate_warning(s))]
+        settings = host.settings().checked()
+        return [found for s in SUBSYSTEMS if (found := settings.gate_warning(s))]
 
     def witness(self) -> dict[str, bool]:
         """Record the writes that the agent has applied or staged, and say which gates are on."""

@@ -59,7 +59,7 @@ class Kind(ABC):
 
     @abstractmethod
     def reject(
-        self, ids: Sequence[str], reason: str | None = None, expect: str | None = None
+        self, ids: Sequence[str], reason: str | None, expect: str | None = None
     ) -> Decided: ...
 
     @abstractmethod
@@ -68,6 +68,10 @@ class Kind(ABC):
 
     def ids(self) -> list[str]:
         return list(self.since())
+
+    def version(self, id_: str) -> str:
+        """Tell a change from another with its id, where ids are used again."""
+        return ""
 
     def look(self, id_: str, *, is_shown: bool = False) -> Diff:
         """Give the diff of a change that was listed, by its whole id."""
@@ -105,8 +109,15 @@ class OutsideChanges(Kind):
     def found(self) -> list[drift.Drift]:
         return drift.watch(self._host, is_shown=False)
 
+    @cached_property
+    def _by_id(self) -> dict[str, drift.Drift]:
+        return {one.id: one for one in self.found}
+
     def since(self) -> Mapping[str, datetime]:
         return {one.id: one.since for one in self.found}
+
+    def version(self, id_: str) -> str:
+        return self._by_id[id_].digest
 
     def changes(self) -> list[Change]:
         return list(map(self._listed, self.found))
@@ -114,18 +125,16 @@ class OutsideChanges(Kind):
     def show(self, ids: Sequence[str], *, is_shown: bool = True) -> Iterator[Diff]:
         from memtend.review.changes import Diff
 
-        by_id = {one.id: one for one in self.found}
+        chosen = [self._by_id[id_] for id_ in ids]
         if is_shown:
-            remember(self._host, drift.GROUP, shown={id_: by_id[id_].digest for id_ in ids})
-        for one in (by_id[id_] for id_ in ids):
+            remember(self._host, drift.GROUP, shown={one.id: one.digest for one in chosen})
+        for one in chosen:
             yield Diff(self._listed(one), one.summary, one.diff, one.digest, bool(one.digest))
 
     def approve(self, ids: Sequence[str], expect: str | None = None) -> Decided:
         return self._settle(ids, expect, accept=True)
 
-    def reject(
-        self, ids: Sequence[str], reason: str | None = None, expect: str | None = None
-    ) -> Decided:
+    def reject(self, ids: Sequence[str], reason: str | None, expect: str | None = None) -> Decided:
         return self._settle(ids, expect, accept=False)
 
     def id_in(self, event: Event) -> str:
@@ -139,9 +148,9 @@ class OutsideChanges(Kind):
         from memtend.gate.decide import names_digest
         from memtend.gate.drift_decide import settle_drift
 
-        if expect is not None and len(expect) < _WHOLE_DIGEST:
-            digests = (one.digest for one in self.found if one.id == ids[0])
-            expect = next((digest for digest in digests if names_digest(expect, digest)), expect)
+        is_short = expect and len(expect) < _WHOLE_DIGEST and ids[0] in self._by_id
+        if is_short and names_digest(str(expect), self.version(ids[0])):
+            expect = self.version(ids[0])
         done = settle_drift(self._host, ids, accept=accept, expect=expect)
         return _decided(done.events, done.settled, done.warnings)
 
@@ -196,9 +205,7 @@ class TrimProposal(Kind):
         problem = f"{ids[0]} is a trim proposal, which is answered entry by entry."
         raise MemtendError("ERR_HELD", problem, "Run: memtend trim apply")
 
-    def reject(
-        self, ids: Sequence[str], reason: str | None = None, expect: str | None = None
-    ) -> Decided:
+    def reject(self, ids: Sequence[str], reason: str | None, expect: str | None = None) -> Decided:
         from memtend.trim.apply import apply_answer
         from memtend.trim.words import Answer
 
@@ -233,6 +240,9 @@ class Branches(Kind):
     def since(self) -> Mapping[str, datetime]:
         return {ref: branch.at for ref, branch in self._found.items()}
 
+    def version(self, id_: str) -> str:
+        return self._found[id_].sha
+
     def changes(self) -> list[Change]:
         return list(map(self._listed, self._found.values()))
 
@@ -260,9 +270,7 @@ class Branches(Kind):
             raise gone(ids[0])
         return _decided([merged.event], ids, merged.warnings)
 
-    def reject(
-        self, ids: Sequence[str], reason: str | None = None, expect: str | None = None
-    ) -> Decided:
+    def reject(self, ids: Sequence[str], reason: str | None, expect: str | None = None) -> Decided:
         from memtend.curate.branches import discard
 
         return _decided([discard(self._corpus, ids[0], expect).event], ids, ())

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError, explained
-from memtend.core.locks import locked
+from memtend.core.files import locked
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest, printable
 from memtend.core.wording import first_few
@@ -55,10 +55,12 @@ class ReviewQueue:
 
     def inbox(self) -> Inbox:
         """List the changes for a person. They have no numbers if those cannot be saved."""
-        changes = [change for kind in self.kinds for change in kind.changes()]
+        listed = [(kind, change) for kind in self.kinds for change in kind.changes()]
+        changes = [change for _, change in listed]
         if changes and self._numbers_path:
+            keys = [_key(kind, change.id, change.since) for kind, change in listed]
             with suppress(MemtendError, OSError):
-                changes = _numbered(changes, self._numbers_path)
+                changes = _numbered(changes, keys, self._numbers_path)
         return Inbox(tuple(changes))
 
     def diff(self, wanted: Sequence[str]) -> list[Diff]:
@@ -103,7 +105,7 @@ class ReviewQueue:
     @cached_property
     def _by_number(self) -> dict[int | None, tuple[Kind, str]]:
         return {
-            self._numbers.given.get(_key(kind.name, id_, since)): (kind, id_)
+            self._numbers.given.get(_key(kind, id_, since)): (kind, id_)
             for kind in self.kinds
             for id_, since in kind.since().items()
         }
@@ -141,18 +143,18 @@ class ReviewQueue:
         return matches[0]
 
 
-def _key(kind_name: str, id_: str, since: datetime | None) -> str:
+def _key(kind: Kind, id_: str, since: datetime | None) -> str:
     """Tell a change from a later one with its id, such as the next outside change to a file."""
-    return digest(printable(f"{kind_name} {id_} {since and since.timestamp()}"))[:16]
+    key = f"{kind.name} {id_} {since and since.timestamp()} {kind.version(id_)}"
+    return digest(printable(key))[:16]
 
 
 def _read_numbers(path: Path | None) -> _Numbers:
     return (load_record(path, _Numbers) if path else None) or _Numbers(0, {})
 
 
-def _numbered(changes: Sequence[Change], path: Path) -> list[Change]:
+def _numbered(changes: Sequence[Change], keys: Sequence[str], path: Path) -> list[Change]:
     """Give each change the number that it had, or else a new one."""
-    keys = [_key(change.kind, change.id, change.since) for change in changes]
     with locked(path.with_suffix(".lock")):
         known = _read_numbers(path)
         new = [key for key in keys if key not in known.given]

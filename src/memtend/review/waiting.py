@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from msgspec.structs import asdict
-
 from memtend.core.errors import MemtendError, explained
 from memtend.core.records import Record
 from memtend.corpus.locate import corpus_if_any
@@ -18,7 +16,6 @@ from memtend.hosts.staged import SUBSYSTEMS
 from memtend.review.kinds import Branches, Kind, OutsideChanges, TrimProposal
 from memtend.store import ledger, pending
 from memtend.store.journal import journal_path
-from memtend.trim.audit import Audit, audit
 
 
 class Backlog(Record, frozen=True):
@@ -37,13 +34,6 @@ class Overview(Record, frozen=True):
     queue: Backlog
     drift: tuple[Drift, ...]
     warnings: tuple[str, ...]
-
-
-class Audited(Audit, frozen=True, kw_only=True):
-    """An audit, with what waits."""
-
-    queue: Backlog
-    drift: tuple[Drift, ...]
 
 
 def kinds_in(host: Host | None, corpus: Corpus | None) -> list[Kind]:
@@ -91,13 +81,6 @@ def overview(host: Host, now: datetime, repo: Path | None) -> Overview:
         branches=len(waiting["curate"]),
     )
     return Overview(backlog, tuple(drift), tuple(warnings))
-
-
-def audit_with_queue(host: Host, now: datetime, repo: Path | None) -> Audited:
-    report, waiting = audit(host, now), overview(host, now, repo)
-    fields = asdict(report) | asdict(waiting)
-    fields["warnings"] = (*report.warnings, *waiting.warnings)
-    return Audited(**fields)
 
 
 @contextmanager

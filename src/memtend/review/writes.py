@@ -110,9 +110,7 @@ class StagedWrites(Kind):
         )
         return Decided(done.events, done.decided, (*done.held, *skipped), done.warnings)
 
-    def reject(
-        self, ids: Sequence[str], reason: str | None = None, expect: str | None = None
-    ) -> Decided:
+    def reject(self, ids: Sequence[str], reason: str | None, expect: str | None = None) -> Decided:
         return decide.reject(self._host, self.name, ids, reason)
 
     def reject_as_shown(self, id_: str, digest: str | None, reason: str | None = None) -> Decided:

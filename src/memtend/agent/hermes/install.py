@@ -15,8 +15,7 @@ from memtend.client import setup
 from memtend.client.setup import look, own_files, parse_settings
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.files import read_bytes, write_atomically
-from memtend.core.locks import locked
+from memtend.core.files import locked, read_bytes, write_atomically
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import decode, digest, encode_like
 from memtend.hosts.hermes.config import config_path

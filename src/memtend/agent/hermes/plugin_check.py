@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
 
@@ -21,6 +21,7 @@ from memtend.agent.hermes import payload, settings
 from memtend.agent.hermes.install import Installation, outdated_files, read_installation
 from memtend.agent.hermes.payload import PLUGIN, heartbeat_path
 from memtend.client import Client
+from memtend.client import records as r
 from memtend.client.setup import Done, Finding, Level, Notice, Turn, night, read_env
 from memtend.core import clock, limits
 from memtend.core.errors import MemtendError
@@ -32,9 +33,6 @@ from memtend.hosts.hermes.conversations import last_reply_at
 from memtend.hosts.hermes.hermes_python import PYTHON_VARIABLE, find_hermes, remember_hermes
 from memtend.hosts.hermes.host import Hermes
 from memtend.hosts.host import Host
-
-if TYPE_CHECKING:
-    from memtend.client.records import Ticked
 
 INSTALL = "Run: memtend install hermes"
 NEWEST_TESTED = "0.22.2"
@@ -69,7 +67,7 @@ class Rehearsal(NamedTuple):
     """Why the plugin did not load, if there is no heartbeat."""
 
 
-def tick_in_hermes(client: Client) -> "Ticked":
+def tick_in_hermes(client: Client) -> "r.Ticked":
     """Do the upkeep that is due, with the check of the plugin."""
     if PYTHON_VARIABLE in os.environ:  # Hermes started this tick
         remember_hermes(client.host)

@@ -9,8 +9,7 @@ from typing import Any
 from memtend.agent.hermes.payload import SCRIPT
 from memtend.core import clock, limits
 from memtend.core.errors import MemtendError
-from memtend.core.files import read_text, write_atomically
-from memtend.core.locks import locked
+from memtend.core.files import locked, read_text, write_atomically
 from memtend.core.records import new_id
 from memtend.hosts.host import Host
 

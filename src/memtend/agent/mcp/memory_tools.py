@@ -1,6 +1,6 @@
 """The tools for memory and the corpus. A docstring here is what a model reads."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
@@ -8,14 +8,12 @@ from msgspec import Meta
 from memtend.agent.mcp.replies import page, text_page
 from memtend.agent.mcp.tool import Limit, Offset, Query, Reply, Tool, about
 from memtend.client import Client
-from memtend.client.memory import MemoryWrite, Operation, Target, entries_data, entry_name
+from memtend.client import records as r
+from memtend.client.memory import MemoryWrite, Operation, Target, entry_name
 from memtend.client.skills import AGENT
 from memtend.client.trims import LOW_CONFIDENCE, Item, Proposal, Verdict
 from memtend.client.verdicts import DEFAULT_TARGET, Advice, Drop, OwnAdvice, Tier, propose_for_agent
 from memtend.core.errors import MemtendError
-
-if TYPE_CHECKING:
-    from memtend.client.records import Submitted
 
 _WRITES_A_PAGE = 20
 _SHOWN_OF_A_CHANGE = (
@@ -61,7 +59,8 @@ def memory_read(client: Client, target: str | None = None, offset: Offset = 0) -
     stores = {
         name: {"chars": chars[name], "ceiling": client.memory.ceiling(name)} for name in chars
     }
-    return {"stores": stores, **page("entries", entries_data(entries), offset)}
+    shown = [{"store": e.store, "index": e.index, "text": e.shown} for e in entries]
+    return {"stores": stores, **page("entries", shown, offset)}
 
 
 @Tool
@@ -168,7 +167,7 @@ def corpus_read(client: Client, path: str, offset: Offset = 0) -> Reply:
     }
 
 
-def written(result: "Submitted") -> Reply:
+def written(result: "r.Submitted") -> Reply:
     if not result.staged:
         step = "It is saved." if result.events else "It was so already; nothing changed."
     else:

@@ -86,7 +86,7 @@ class _Connection:
         return types.CallToolResult(content=[content], is_error=answer.is_error)
 
     async def _watch(self) -> None:
-        """Approvals and settings are changed by other processes, which know nothing of this one."""
+        """Look at the tools again and again, as other processes approve and change settings."""
         while True:
             with suppress(Exception):  # if it lasts, the next list or call reports it
                 await self._look()

@@ -16,7 +16,7 @@ _NOT_AT_THE_ROOT = (*_UNIONS, "enum", "not", "$ref", "unevaluatedProperties")
 
 
 def tool_schema(parameters: Schema) -> tuple[Schema, Schema]:
-    """The schema to offer, and the rules that had to be left out of it."""
+    """Give the schema to offer, and the rules that had to be left out of it."""
     left_out = {word: parameters[word] for word in _NOT_AT_THE_ROOT if word in parameters}
     kept = {word: rule for word, rule in parameters.items() if word not in left_out}
     # JSON Schema allows true and false here, but for one of them some clients refuse the list.
@@ -31,7 +31,7 @@ def tool_schema(parameters: Schema) -> tuple[Schema, Schema]:
 
 
 def _branch_properties(root: Schema) -> dict[str, list[Schema]]:
-    """What the root's branches, and theirs, say of each property."""
+    """Gather what the root's branches, and theirs, say of each property."""
     found: dict[str, list[Schema]] = {}
     waiting, seen = list(_branches(root, root)), {id(root)}
     while waiting:
@@ -58,7 +58,7 @@ def _branches(schema: Schema, root: Schema) -> Iterator[object]:
 
 
 def _in_common(rules: list[Schema]) -> Schema:
-    """The type and description on which they agree. The rest may hold for one branch alone."""
+    """Keep the type and description on which they agree. The rest may hold for one alone."""
     first, *others = rules
     return {
         word: first[word]
@@ -82,7 +82,7 @@ def _without_references(part: Any, left_out: set[str]) -> Any:
 
 
 def _pointer(schema: Schema) -> list[str]:
-    """The steps from the root to where its `$ref` points."""
+    """Give the steps from the root to where its `$ref` points."""
     reference = schema.get("$ref")
     steps = unquote(reference).split("/")[1:] if isinstance(reference, str) else []
     return [step.replace("~1", "/").replace("~0", "~") for step in steps]

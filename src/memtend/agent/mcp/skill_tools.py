@@ -1,15 +1,13 @@
 """The tools for the skill library. A docstring here is what a model reads."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from memtend.agent.mcp.memory_tools import written
 from memtend.agent.mcp.replies import page, text_page
 from memtend.agent.mcp.tool import Limit, Offset, Query, Reply, Tool, about
 from memtend.client import Client
+from memtend.client import records as r
 from memtend.client.skills import AGENT
-
-if TYPE_CHECKING:
-    from memtend.client.records import Skill
 
 _ASSETS_SHOWN = 100
 _FORMAT = """\
@@ -141,7 +139,7 @@ def skill_delete(
     return written(client.skills.delete(name, AGENT, hard=hard, heir=absorbed_into or None))
 
 
-def _brief(skill: "Skill") -> dict[str, object]:
+def _brief(skill: "r.Skill") -> dict[str, object]:
     """Describe a skill, and leave out what is usual."""
     return {
         "name": skill.name,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -14,13 +14,11 @@ from memtend.agent.mcp.replies import error_reply, render
 from memtend.agent.mcp.skill_schema import tool_schema
 from memtend.agent.mcp.tool import Listed, Reply
 from memtend.client import Client
+from memtend.client import records as r
 from memtend.core import clock
 from memtend.core.actor import acting
 from memtend.core.errors import MemtendError, explained
 from memtend.core.text import digest, printable
-
-if TYPE_CHECKING:
-    from memtend.client.records import Offer, Redactor
 
 READING = {tool.name for tool in (*memory_tools.READING, *skill_tools.READING)}
 _OF_SKILLS = (*skill_tools.READING, *skill_tools.RUNNING, *skill_tools.WRITING)
@@ -143,7 +141,7 @@ class Toolbox:
         return replace(self._base, as_of=clock.now() + self._skew)
 
 
-def _as_tool(offer: "Offer", redactor: "Redactor") -> Listed:
+def _as_tool(offer: "r.Offer", redactor: "r.Redactor") -> Listed:
     def shown(text: str) -> str:
         return " ".join(redactor.text(printable(text)).split())
 

@@ -27,7 +27,7 @@ def bridge(call: Call, lines: bool) -> Result:
         data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(limits.STATE_FILE_BYTES)
         answered = _answer(call, data)
     page = Page().line("Add --json to see the answer.")
-    return Result("bridge.answer", answered, lambda: page, is_verbatim=True)
+    return Result("bridge.answer", answered, page, is_verbatim=True)
 
 
 def _answer_lines(call: Call) -> object:

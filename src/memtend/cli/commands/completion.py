@@ -40,7 +40,7 @@ def completion(call: Call, shell: str, words: list[str]) -> Result:
     page = Page(wraps=False)
     for line in lines:
         page.line(line)
-    return Result("completion", {"lines": lines}, lambda: page, is_verbatim=True)
+    return Result("completion", {"lines": lines}, page, is_verbatim=True)
 
 
 def _completions(words: list[str]) -> list[str]:

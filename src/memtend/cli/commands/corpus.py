@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from memtend.cli.call import (
     Argument,
@@ -13,11 +13,9 @@ from memtend.cli.call import (
     switch,
 )
 from memtend.cli.page import Page
+from memtend.client import records as r
 from memtend.client.corpus import TYPES, entity
 from memtend.core.wording import counted
-
-if TYPE_CHECKING:
-    from memtend.client import records as r
 
 
 def confidence(text: str) -> float:
@@ -31,7 +29,7 @@ def init(call: Call) -> Result:
     started = call.client.corpus.init()
     root = started.root
     text = f"Started a corpus in {root}." if started.created else f"{root} is already a corpus."
-    return Result("corpus.init", started, lambda: Page().line(text))
+    return Result("corpus.init", started, Page().line(text))
 
 
 @command(
@@ -48,13 +46,13 @@ def init(call: Call) -> Result:
 def write(call: Call, type: str, entity: list[str], tag: list[str], **fields: Any) -> Result:
     stored = call.client.corpus.write(memory_type=type, entities=entity, tags=tag, **fields)
     text = f"Wrote {stored.path}." if stored.created else f"{stored.path} already says this."
-    return Result("corpus.written", stored, lambda: Page().line(text))
+    return Result("corpus.written", stored, Page().line(text))
 
 
 @command(Argument("path", "from the top of the corpus"), Argument("--ref", "a branch or commit"))
 def read(call: Call, path: str, ref: str | None) -> Result:
     memory = call.client.corpus.read(path, ref)
-    return Result("corpus.record", memory, lambda: _memory_page(memory))
+    return Result("corpus.record", memory, _memory_page(memory))
 
 
 def _memory_page(memory: r.Memory) -> Page:
@@ -78,7 +76,7 @@ def search(call: Call, query: list[str], limit: int, ref: str | None) -> Result:
         page.line((hit.title, "bold"), (f"\n{hit.path}", "dim"), label=f"{hit.score:5.1f}  ")
     if not hits:
         page.line("No active record matches.")
-    return Result("corpus.hits", {"hits": hits}, lambda: page)
+    return Result("corpus.hits", {"hits": hits}, page)
 
 
 @command()
@@ -88,7 +86,7 @@ def check(call: Call) -> Result:
         page.line(f"{problem.path}: {problem.message}", label=(f"{problem.kind:<12}", "yellow"))
     problems = counted(len(checked.problems), "problem") if checked.problems else "no problems"
     page.line(f"{checked.records:,} records, {problems}.")
-    return Result("corpus.check", checked, lambda: page)
+    return Result("corpus.check", checked, page)
 
 
 @command(
@@ -103,4 +101,4 @@ def prune(call: Call, older_than: str, dry_run: bool) -> Result:
     for why, sessions in kept.items():
         if sessions:
             page.line(", ".join(sessions), label=f"{why}, so kept: ")
-    return Result("session.pruned", pruned, lambda: page)
+    return Result("session.pruned", pruned, page)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from memtend.cli.call import (
     PARTLY_DONE,
@@ -17,11 +17,9 @@ from memtend.cli.call import (
     switch,
 )
 from memtend.cli.page import Page
+from memtend.client import records as r
 from memtend.client.corpus import gate_of, has_failed
 from memtend.core.wording import counted
-
-if TYPE_CHECKING:
-    from memtend.client import records as r
 
 _MODEL = Argument(
     "--model",
@@ -102,7 +100,7 @@ def collapse(call: Call, **options: Any) -> Result:
 )
 def merge(call: Call, ref: str, **options: Any) -> Result:
     merged = call.client.corpus.merge(ref, **options)
-    return Result("curate.merged", merged, lambda: _merged_page(merged), merged.warnings)
+    return Result("curate.merged", merged, _merged_page(merged), merged.warnings)
 
 
 @command(_REF, _INTO)
@@ -115,7 +113,7 @@ def show(call: Call, ref: str, into: str | None) -> Result:
 def discard(call: Call, ref: str, expect: str | None) -> Result:
     gone = call.client.corpus.discard(ref, expect)
     text = f"Discarded {gone.ref}. To have it back: memtend undo {gone.event}"
-    return Result("curate.discarded", gone, lambda: Page().hint(text))
+    return Result("curate.discarded", gone, Page().hint(text))
 
 
 def _run_page(run: r.Run) -> Page:

@@ -38,7 +38,7 @@ def demo(call: Call, story: str | None, keep: bool, serve: bool, port: int) -> R
     shutil.copytree(SAMPLE, home, dirs_exist_ok=True, copy_function=shutil.copyfile)
     if keep:
         hint = f"memtend --home {shlex.quote(str(home))} --now {SAMPLE_DATE} trim"
-        return Result("demo.profile", {"home": str(home)}, lambda: Page().line(f"Try: {hint}"))
+        return Result("demo.profile", {"home": str(home)}, Page().line(f"Try: {hint}"))
     stage = Stage(home, is_silent=call.json)
     stories = {"model": play_model, "trim": play_trim, "curate": play_curate, "heal": _play_heal}
     try:
@@ -47,7 +47,7 @@ def demo(call: Call, story: str | None, keep: bool, serve: bool, port: int) -> R
     finally:
         shutil.rmtree(home)
     closing = f"That was a temporary copy. With your own data, start with: {start}"
-    return Result("demo.run", {"steps": stage.steps}, lambda: Page().line(closing))
+    return Result("demo.run", {"steps": stage.steps}, Page().line(closing))
 
 
 def _play_heal(stage: Stage) -> str:

@@ -96,4 +96,4 @@ def doctor(call: Call) -> Result:
         page.line(check.message, label=label)
         if check.fix:
             page.line(check.fix, label=(f"{'→ ':>19}", "dim"))
-    return Result("doctor.report", report, lambda: page, status=int(not report.healthy))
+    return Result("doctor.report", report, page, status=int(not report.healthy))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from memtend.cli.call import (
     PARTLY_DONE,
@@ -14,10 +13,8 @@ from memtend.cli.call import (
     switch,
 )
 from memtend.cli.page import Page
+from memtend.client import records as r
 from memtend.client.history import governor, what_stays
-
-if TYPE_CHECKING:
-    from memtend.client import records as r
 
 
 @command(
@@ -27,7 +24,7 @@ if TYPE_CHECKING:
 def log(call: Call, verify: bool, repair: bool) -> Result:
     if repair:
         done = call.client.history.repair()
-        return Result("log.repaired", done, lambda: _repair_page(done))
+        return Result("log.repaired", done, _repair_page(done))
     history = call.client.history.log(verify=verify)
     return Result("log.events", history, lambda: _log_page(history))
 
@@ -98,7 +95,7 @@ def undo(call: Call, event: str | None) -> Result:
     page = Page().line(f"Undid {', '.join(result.undone)}, as event {', '.join(result.events)}.")
     if held := what_stays(result):
         page.line(("\n".join(held), "yellow"))
-    return Result("undo.done", result, lambda: page, result.warnings, PARTLY_DONE if held else 0)
+    return Result("undo.done", result, page, result.warnings, PARTLY_DONE if held else 0)
 
 
 @command(Argument("event", "the id, or its start, of the event that took the credential out"))
@@ -109,13 +106,13 @@ def purge(call: Call, event: str) -> Result:
         if done.purged
         else f"Nothing was erased: what left in {done.event} holds no credential, or only a name."
     )
-    return Result("purge.done", done, lambda: Page().line(text))
+    return Result("purge.done", done, Page().line(text))
 
 
 @command(switch("--dry-run", "only list what would go"))
 def prune(call: Call, dry_run: bool) -> Result:
     pruned = call.client.history.prune(dry_run=dry_run)
-    return Result("prune.done", pruned, lambda: _pruned_page(pruned))
+    return Result("prune.done", pruned, _pruned_page(pruned))
 
 
 def _pruned_page(pruned: r.Pruned) -> Page:

@@ -1,44 +1,23 @@
-"""Audit, list and write the entries of memory."""
+"""List and write the entries of memory."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 import msgspec
 
 from memtend.cli import ask
-from memtend.cli.call import (
-    Argument,
-    Call,
-    Result,
-    command,
-    read_input,
-)
-from memtend.cli.page import Hint, Page, diff_page
-from memtend.cli.views.overview import (
-    backlog_page,
-    cautions_page,
-    drift_page,
-    entries_page,
-    stores_page,
-)
-from memtend.cli.writing import origin_argument, submitted
-from memtend.client.memory import (
-    MemoryWrite,
-    Operation,
-    Target,
-    entries_data,
-    entry_name,
-    intended_note,
-)
+from memtend.cli.call import Argument, Call, Result, command
+from memtend.cli.page import Page, diff_page
+from memtend.cli.views.overview import cautions_page, entries_data, entries_page
+from memtend.cli.writing import origin_argument, read_input, submitted
+from memtend.client import records as r
+from memtend.client.memory import MemoryWrite, Operation, Target
 from memtend.client.skills import FOREGROUND
 from memtend.core.errors import MemtendError
 from memtend.core.json_text import parse_json
-
-if TYPE_CHECKING:
-    from memtend.client import records as r
 
 _TARGET = Argument(
     "--target", "which file", choices=get_args(Target), type=str.lower, default="memory"
@@ -47,33 +26,11 @@ _COMMON = (_TARGET, origin_argument(FOREGROUND))
 _OLD = Argument("old", "a part of the entry's text that no other entry has")
 
 
-@command()
-def audit(call: Call) -> Result:
-    report = call.client.memory.audit()
-    return Result("audit.report", report, lambda: _audit_page(report), report.warnings)
-
-
-def _audit_page(report: r.Audited) -> Page:
-    page = Page().line((f"Audit of {report.profile}", "bold")).line()
-    page.extend(stores_page(report.stores)).extend(backlog_page(report.queue)).line()
-    for flag in report.flags:
-        label = f"{entry_name(flag.store, flag.index):<11} {flag.category:<10}"
-        is_urgent = flag.category in ("secret", "threat")
-        page.line(flag.reason, label=(label, "bold red" if is_urgent else "cyan"))
-    if report.flags:
-        page.line().line("For a proposal, run: ", (Hint("memtend trim"), "bold"))
-    else:
-        page.line("No rot found.")
-    if note := intended_note(report.hidden_skills):
-        page.line(note)
-    return page.extend(drift_page(report.drift, is_brief=True))
-
-
 @command(Argument("--target", "one document (default: all)", metavar="{memory,user,NAME}"))
 def list_(call: Call, target: str | None) -> Result:
     entries = call.client.memory.read(target).entries
     page = entries_page(entries) if entries else Page().line("No entries.")
-    return Result("memory.entries", {"entries": entries_data(entries)}, lambda: page)
+    return Result("memory.entries", {"entries": entries_data(entries)}, page)
 
 
 @command(Argument("text", "the new entry"), *_COMMON)
@@ -121,7 +78,7 @@ def split(call: Call, expect: str | None) -> Result:
     else:
         how = f"To do it, run: memtend memory split --expect {done.digest}"
         page = diff_page(done.diff).line().hint(how)
-    return Result("memory.split", done, lambda: page, done.warnings)
+    return Result("memory.split", done, page, done.warnings)
 
 
 def _send(call: Call, write: MemoryWrite, origin: str) -> Result:

@@ -4,49 +4,44 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from memtend.cli import ask
-from memtend.cli.call import (
-    PARTLY_DONE,
-    Argument,
-    Call,
-    Result,
-    command,
-    read_input,
-    switch,
-)
+from memtend.cli.call import PARTLY_DONE, Argument, Call, Result, command, switch
 from memtend.cli.output import error_page
-from memtend.cli.page import Page, diff_page
+from memtend.cli.page import Hint, Page, age, diff_page
 from memtend.cli.views.overview import cautions_page
-from memtend.cli.views.queue import decided_page, diffs_page, items_page
-from memtend.client.queue import joined
+from memtend.cli.writing import read_input
+from memtend.client import records as r
+from memtend.client.queue import NO_CALL, joined
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.core.settings import split_command
 
-if TYPE_CHECKING:
-    from memtend.client import records as r
-
 _IDS = Argument("ids", "ids from `memtend review`, their first characters, or '#number'", nargs="+")
 _WRITE_IDS = "ids, or their first characters"
 _EXPECT = Argument("--expect", "approve only if the diff still has this digest", metavar="DIGEST")
 _WORTH_A_SHORTCUT = 2
+_ORIGINS = {
+    "assistant_tool": "agent",
+    "background_review": "background review",
+    "foreground": "script",
+}
 
 
 @command(switch("--list", "only list what waits, also on a terminal"))
 def review(call: Call, list: bool) -> Result:
     waiting = call.client.queue.inbox()
     if list or not (call.can_ask and waiting.items):
-        return Result("review.items", waiting, lambda: items_page(waiting.items, call.now))
-    call.show(items_page(waiting.items, call.now))
+        return Result("review.items", waiting, lambda: _items_page(waiting.items, call.now))
+    call.show(_items_page(waiting.items, call.now))
     _offer_shortcuts(call, waiting.items)
     _walk(call)
     left = len(call.client.queue.inbox().items)
     closing = f"{left or 'Nothing'} still waits. To reverse the last decision, run: memtend undo"
-    return Result("review.items", waiting, lambda: Page().line().hint(closing))
+    return Result("review.items", waiting, Page().line().hint(closing))
 
 
 @command(_IDS)
@@ -67,8 +62,8 @@ def reject(call: Call, ids: list[str], reason: str | None) -> Result:
 @command()
 def pending_writes(call: Call) -> Result:
     writes = _writes(call)
-    page = items_page(writes.changes(), call.now)
-    return Result(f"{writes.name}.pending", writes.listed, lambda: page)
+    name, listed = writes.name, writes.listed
+    return Result(f"{name}.pending", listed, lambda: _items_page(writes.changes(), call.now))
 
 
 @command(Argument("ids", _WRITE_IDS, nargs="+"))
@@ -119,12 +114,12 @@ def _either(has_ids: bool, has_flag: bool, flag: str) -> None:
 
 
 def _diffs(call: Call, family: str, diffs: Sequence[r.Diff]) -> Result:
-    return Result(f"{family}.diff", joined(diffs), lambda: diffs_page(diffs, call.now))
+    return Result(f"{family}.diff", joined(diffs), lambda: _diffs_page(diffs, call.now))
 
 
 def _decided(family: str, verb: str, done: r.Decided) -> Result:
     status = PARTLY_DONE if done.held else 0
-    return Result(f"{family}.{verb}", done, lambda: decided_page(verb, done), done.warnings, status)
+    return Result(f"{family}.{verb}", done, _decided_page(verb, done), done.warnings, status)
 
 
 def _offer_shortcuts(call: Call, changes: Sequence[r.Change]) -> None:
@@ -178,7 +173,7 @@ def _decide_one(call: Call, change: r.Change) -> str:
     """Show a change as it is by now, and carry out the answer, which it also gives."""
     kind, (yes, no) = call.client.queue.kind_of(change.kind, change.id), change.verbs
     shown = kind.look(change.id, is_shown=True)
-    call.show(diffs_page([shown], call.now))
+    call.show(_diffs_page([shown], call.now))
     options = [yes, no] if shown.can_approve else [no]
     if shown.can_reword:
         options.append("edit")
@@ -195,7 +190,7 @@ def _decide_one(call: Call, change: r.Change) -> str:
 
 def _report(call: Call, verb: str, result: r.Decided) -> None:
     if result.events or result.held:
-        call.show(decided_page(verb, result), result.warnings)
+        call.show(_decided_page(verb, result), result.warnings)
 
 
 def _reworded(call: Call, writes: r.StagedWrites, ids: Sequence[str]) -> str:
@@ -223,3 +218,65 @@ def _in_editor(text: str) -> str:
             problem = f"The editor ({editor}) failed, so nothing was approved."
             raise MemtendError("ERR_REJECTED", problem, "Set EDITOR.") from error
         return read_text(path, limits.DOCUMENT_BYTES) or ""
+
+
+def _items_page(items: Sequence[r.Change], now: datetime) -> Page:
+    page, target = Page(), None
+    for item in items:
+        if item.target != target:
+            target = item.target
+            page.line((target, "bold"))
+        notes = _notes(item, now)
+        number = f"#{item.number}".ljust(5) if item.number else ""
+        label = f"  {number}{item.id:<8}  "
+        dim = f"  ({', '.join(notes)})" if notes else ""
+        page.line(item.summary, (dim, "dim"), label=(label, "cyan"))
+        page.extend(cautions_page(item.warnings, indent=12 + len(number)))
+    return page if items else page.line("Nothing waits.")
+
+
+def _diffs_page(diffs: Sequence[r.Diff], now: datetime) -> Page:
+    page = Page()
+    for shown in diffs:
+        change, notes = shown.change, _notes(shown.change, now)
+        if shown.digest:
+            notes.append(f"digest {shown.digest[:12]}")
+        title = f"{change.id}  {shown.title}"
+        dim = f"  {', '.join(notes)}".rstrip()
+        page.line((Hint(title) if change.by_entry else title, "bold"), (dim, "dim"))
+        page.extend(diff_page(shown.payload or shown.diff))
+        for note in shown.notes:
+            page.line(note)
+        if shown.write and shown.write.evidence:
+            page.extend(_evidence_page(change.id, shown.write.evidence))
+        page.extend(cautions_page(change.warnings)).line()
+    return page
+
+
+def _notes(change: r.Change, now: datetime) -> list[str]:
+    notes = [_ORIGINS.get(change.origin, change.origin)] if change.origin else []
+    if change.since:
+        notes.append(age((now - change.since).total_seconds()))
+    if change.repeats:
+        notes.append(f"staged {len(change.repeats) + 1} times")
+    return notes
+
+
+def _evidence_page(record_id: str, evidence: r.Evidence) -> Page:
+    page = Page().line(evidence.error, label=("Error  ", "dim")) if evidence.error else Page()
+    if trial := evidence.trial:
+        verdict = ("passed", "green") if trial.passed else ("failed", "red")
+        return page.line(verdict, f": {trial.output}", label=("Trial  ", "dim"))
+    hint = "" if evidence.untried == NO_CALL else f" Run: memtend skills try {record_id}"
+    return page.line(f"None, as {evidence.untried}.{hint}", label=("Trial  ", "dim"))
+
+
+def _decided_page(verb: str, result: r.Decided) -> Page:
+    page = Page()
+    for record_id, event in zip(result.decided, result.events, strict=True):
+        page.line(record_id, (f"  event {event}", "dim"), label=(f"{verb:<9}", "green"))
+    for held in result.held:
+        page.line(f"{held.id}  {held.reason}", label=("held     ", "yellow")).extend(
+            diff_page(held.diff or "")
+        )
+    return page if result.events or result.held else page.line(f"Nothing was {verb}.")

@@ -51,7 +51,7 @@ def run_panel(call: Call, host: str, port: int, origins: Sequence[str] = ()) -> 
             warning = "Other machines can reach it, over plain HTTP. Prefer an SSH tunnel."
             call.tell(warnings_page([warning]))
         server.serve_until_stopped()
-    return Result("serve.stopped", {}, lambda: Page().line("The panel has stopped."))
+    return Result("serve.stopped", {}, Page().line("The panel has stopped."))
 
 
 @command(

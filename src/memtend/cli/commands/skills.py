@@ -2,27 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import shutil
+from collections.abc import Sequence
 
 from msgspec import structs
 
-from memtend.cli.call import (
-    PARTLY_DONE,
-    Argument,
-    Call,
-    Result,
-    command,
-    read_input,
-    switch,
-)
+from memtend.cli.call import PARTLY_DONE, Argument, Call, Result, command, switch
 from memtend.cli.page import Page
-from memtend.cli.views import skills as views
-from memtend.cli.writing import origin_argument, submitted
+from memtend.cli.writing import origin_argument, read_input, submitted
+from memtend.client import records as r
 from memtend.client.skills import AGENT, FOREGROUND, typed_arguments
 from memtend.core.errors import MemtendError
-
-if TYPE_CHECKING:
-    from memtend.client import records as r
 
 _NAME = Argument("name", "the skill's name")
 _FILE = Argument("--file", "the new text; - for standard input", required=True)
@@ -30,12 +20,15 @@ _PATH = Argument("path", "a file under the skill's references/, templates/, scri
 _ORIGIN = origin_argument(AGENT)
 _ALL = switch("--all", "also those that are archived, disabled or not yet approved")
 _ARG = Argument("--arg", "one argument; JSON unless it is text", action="append", metavar="K=V")
+_COLOURS = {"patched": "green", "healthy": "green", "failed": "red"}
+_WIDEST_NAME = 36
+_WIDEST_ROW = 110
 
 
 @command(_ALL, origin_argument(FOREGROUND))
 def list_(call: Call, all: bool, origin: str) -> Result:
     found = call.client.skills.listing(origin, everything=all)
-    return Result("skills.list", found, lambda: views.table_page(found.skills), _warnings(found))
+    return Result("skills.list", found, lambda: _table_page(found.skills), _warnings(found))
 
 
 @command(
@@ -46,14 +39,14 @@ def list_(call: Call, all: bool, origin: str) -> Result:
 )
 def search(call: Call, query: list[str], limit: int, all: bool, origin: str) -> Result:
     found = call.client.skills.search(" ".join(query), origin, limit=limit, everything=all)
-    return Result("skills.search", found, lambda: views.hits_page(found.skills), found.warnings)
+    return Result("skills.search", found, _hits_page(found.skills), found.warnings)
 
 
 @command(_NAME)
 def show(call: Call, name: str) -> Result:
     found = call.client.skills.show(name)
     data = {"skill": found.skills[0], "problems": found.problems}
-    return Result("skills.skill", data, lambda: views.skill_page(found.skills[0]), _warnings(found))
+    return Result("skills.skill", data, _skill_page(found.skills[0]), _warnings(found))
 
 
 @command(
@@ -64,16 +57,14 @@ def show(call: Call, name: str) -> Result:
 )
 def load(call: Call, name: str, offset: int, full: bool, origin: str) -> Result:
     loaded = call.client.skills.load(name, origin, offset=offset, full=full)
-    return Result(
-        "skills.loaded", loaded, lambda: views.loaded_page(loaded, offset), loaded.warnings
-    )
+    return Result("skills.loaded", loaded, _loaded_page(loaded, offset), loaded.warnings)
 
 
 @command(_NAME, Argument("path", "as `skills load` lists it"), origin_argument(AGENT))
 def read_asset(call: Call, name: str, path: str, origin: str) -> Result:
     asset = call.client.skills.read_asset(name, path, origin)
     text = asset.content.removesuffix("\n")
-    return Result("skills.asset", asset, lambda: Page(wraps=False).line(text))
+    return Result("skills.asset", asset, Page(wraps=False).line(text))
 
 
 def _warnings(found: r.Listing) -> list[str]:
@@ -87,7 +78,7 @@ def run(call: Call, name: str, arg: list[str] | None) -> Result:
     data = structs.replace(ran, warnings=tuple(map(call.client.redactor().text, ran.warnings)))
     page = Page(wraps=False).line(ran.output.rstrip())
     # A script reads what the API sent, so no guess may change it.
-    return Result("skills.ran", data, lambda: page, notes, is_verbatim=True)
+    return Result("skills.ran", data, page, notes, is_verbatim=True)
 
 
 @command(_NAME, switch("--ok", "it worked"), Argument("--error", "what went wrong", metavar="TEXT"))
@@ -96,7 +87,7 @@ def report(call: Call, name: str, ok: bool, error: str | None) -> Result:
         raise MemtendError("ERR_INVALID_FLAG", "Say how it went.", "Give either --ok or --error.")
     reported = call.client.skills.report(name, error)
     text = "\n".join(["Noted.", *reported.advice])
-    return Result("skills.reported", reported, lambda: Page().line(text), reported.warnings)
+    return Result("skills.reported", reported, Page().line(text), reported.warnings)
 
 
 @command(
@@ -108,9 +99,7 @@ def try_(call: Call, id: str, arg: list[str] | None, send_credentials: bool) -> 
     arguments = typed_arguments(arg or ())
     tried = call.client.skills.try_write(id, arguments, send_credentials=send_credentials)
     label = ("passed  ", "green") if tried.passed else ("failed  ", "red")
-    return Result(
-        "skills.tried", tried, lambda: Page().line(tried.output, label=label), tried.warnings
-    )
+    return Result("skills.tried", tried, Page().line(tried.output, label=label), tried.warnings)
 
 
 @command(
@@ -126,7 +115,7 @@ def heal(
 ) -> Result:
     healed = call.client.skills.heal(name, model, max_steps, force)
     status = PARTLY_DONE if any(visit.outcome == "failed" for visit in healed.skills) else 0
-    return Result("skills.healed", healed, lambda: views.healed_page(healed), status=status)
+    return Result("skills.healed", healed, _healed_page(healed), status=status)
 
 
 @command(
@@ -135,7 +124,7 @@ def heal(
 )
 def sweep(call: Call, force: bool, dry_run: bool) -> Result:
     swept = call.client.skills.sweep(force=force, dry_run=dry_run)
-    return Result("skills.swept", swept, lambda: views.swept_page(swept), swept.warnings)
+    return Result("skills.swept", swept, _swept_page(swept), swept.warnings)
 
 
 @command(_NAME)
@@ -154,8 +143,7 @@ def restore(call: Call, name: str) -> Result:
 
 
 def _changed(changed: r.Changed) -> Result:
-    page = views.skill_page(changed.skill)
-    return Result("skills.skill", changed, lambda: page, changed.warnings)
+    return Result("skills.skill", changed, _skill_page(changed.skill), changed.warnings)
 
 
 @command(_NAME, _FILE, Argument("--category", "the folder to create it in"), _ORIGIN)
@@ -202,3 +190,115 @@ def remove_file(call: Call, name: str, path: str, origin: str) -> Result:
 def delete(call: Call, name: str, hard: bool, absorbed_into: str | None, origin: str) -> Result:
     result = call.client.skills.delete(name, origin, hard=hard, heir=absorbed_into)
     return submitted("skills", result)
+
+
+def _table_page(skills: Sequence[r.Skill]) -> Page:
+    if not skills:
+        return Page().line("There is no skill in use. To see any others, add --all.")
+    name_width = min(_WIDEST_NAME, max(len("Name"), *(len(skill.name) for skill in skills)))
+    states = [_state(skill) for skill in skills]
+    state_width = max(map(len, states))
+    heading = f"{'Name':<{name_width}}  Kind      Author   {'State':<{state_width}}  Uses  Errors  "
+    room = max(20, min(shutil.get_terminal_size().columns, _WIDEST_ROW) - len(heading) - 1)
+    page = Page(wraps=False).line(f"{heading}Description")
+    for skill, state in zip(skills, states, strict=True):
+        columns = (
+            f"{skill.name:<{name_width}}  {skill.kind:<10}{skill.author:<9}{state:<{state_width}}"
+            f"{skill.use_count:>6}{skill.error_count:>8}  "
+        )
+        page.line(" ".join(skill.description.split()), label=columns, width=room)
+    return page
+
+
+def _hits_page(skills: Sequence[r.Skill]) -> Page:
+    page = Page()
+    for skill in skills:
+        page.line((skill.name, "bold"), (f"  {skill.kind}, {_state(skill)}", "dim"))
+        page.line(skill.snippet or skill.description, label="  ")
+    return page if skills else page.line("No skill matches.")
+
+
+def _skill_page(skill: r.Skill) -> Page:
+    page = Page().line((skill.name, "bold"), f"  {skill.description}")
+    fields = {
+        "Kind": skill.kind,
+        "Author": skill.author,
+        "State": _state(skill),
+        "Waiting": ", ".join(skill.pending),
+        "Uses": f"{skill.use_count}{_last(skill.last_used_at)}",
+        "Errors": f"{skill.error_count}{_last(skill.last_error_at)}"
+        + (f": {skill.last_error}" if skill.last_error else ""),
+        "Views": str(skill.view_count),
+        "Patches": str(skill.patch_count),
+        "File": skill.path,
+    }
+    for label, value in fields.items():
+        if value:
+            page.line(value, label=(f"{label:<9}", "dim"))
+    return page
+
+
+def _state(skill: r.Skill) -> str:
+    is_pending = skill.review_status == "pending"
+    if not skill.enabled and skill.state != "archived":
+        return "pending" if is_pending else "disabled"
+    marks = {skill.state: True, "pinned": skill.pinned, "pending": is_pending}
+    return ", ".join(mark for mark, applies in marks.items() if applies)
+
+
+def _last(time: str | None) -> str:
+    return f", last on {time[:10]}" if time else ""
+
+
+def _loaded_page(loaded: r.Loaded, offset: int) -> Page:
+    shown = loaded.body if offset else loaded.front_matter + loaded.body
+    page = Page(wraps=False).line(shown.rstrip())
+    if loaded.next_offset:
+        rest = f"{loaded.body_chars - loaded.next_offset:,} more characters"
+        page.line().line(f"… {rest}. Go on with --offset {loaded.next_offset}, or --full.")
+    return page.line().line(", ".join(loaded.assets), label="Assets: ") if loaded.assets else page
+
+
+def _healed_page(healed: r.Healed) -> Page:
+    page = Page()
+    for visit in healed.skills:
+        label = (f"{visit.outcome.replace('_', ' '):<11}", _COLOURS.get(visit.outcome, "yellow"))
+        review = f" Review it with: memtend skills diff {visit.id}" if visit.id else ""
+        page.line((visit.name, "bold"), f": {visit.reason}{review}", label=label)
+    return page if healed.skills else page.line("No skill is failing.")
+
+
+def _swept_page(swept: r.Swept) -> Page:
+    page = Page().line(swept.reason) if swept.reason else Page()
+    for change in swept.changes:
+        page.line(
+            (change.name, "bold"),
+            f"  {change.from_} → {change.to}",
+            (f"  unused for {change.unused_days} days", "dim"),
+            label="Aged       " if swept.ran else "Would age  ",
+        )
+    if swept.report:
+        page.extend(_report_page(swept.report))
+    if swept.report and not swept.changes:
+        page.line("No skill changes its state.")
+    elif swept.ran:
+        page.line(f"To take it back, run: memtend undo {swept.events[0]}")
+    return page
+
+
+def _report_page(report: r.Checkup) -> Page:
+    lines = {
+        "Failing": [f"{f.name} ({f.errors} so far): {f.error}" for f in report.failing],
+        "Alike": [f"{' and '.join(t.names)} ({t.similarity:.0%})" for t in report.duplicates],
+        "Dead link": [f"{link.name}: {link.link}" for link in report.broken_links],
+        "Job": [
+            f"{job.job} needs {job.skill}, which is {'archived' if job.archived else 'gone'}"
+            for job in report.orphaned_jobs
+        ],
+        "Malformed": list(map(str, report.problems)),
+    }
+    page = Page()
+    for label, texts in lines.items():
+        for text in texts:
+            page.line(text, label=(f"{label:<11}", "yellow"))
+    return page

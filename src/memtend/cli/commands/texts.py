@@ -29,18 +29,15 @@ _SOURCE = "a folder, or owner/name[@revision] on the model hub"
 def compare(call: Call, a: str | None, b: str | None, pairs: Path | None) -> Result:
     texts = _pairs_given("compare", a, b, pairs)
     done, redactor = call.client.texts.compare(texts), call.client.redactor()
-
-    def page() -> Page:
-        lines = Page()
-        for result, pair in zip(done.results, texts, strict=True):
-            quoted = "  ".join(excerpt(redactor.text(text), 40) for text in pair) if pairs else ""
-            label = (f"{result.relation:<9}", f"bold {_RELATIONS[result.relation]}")
-            lines.line(f"{result.confidence:.2f}  {quoted}".rstrip(), label=label)
-            if result.lost:
-                lines.line(f"B lacks: {', '.join(result.lost)}", label=" " * 9)
-        hint = " To judge by meaning too, run: memtend models fetch" if done.judge == RULES else ""
-        return lines.line((f"Judged by {done.judge}.{hint}", "dim"))
-
+    page = Page()
+    for result, pair in zip(done.results, texts, strict=True):
+        quoted = "  ".join(excerpt(redactor.text(text), 40) for text in pair) if pairs else ""
+        label = (f"{result.relation:<9}", f"bold {_RELATIONS[result.relation]}")
+        page.line(f"{result.confidence:.2f}  {quoted}".rstrip(), label=label)
+        if result.lost:
+            page.line(f"B lacks: {', '.join(result.lost)}", label=" " * 9)
+    hint = " To judge by meaning too, run: memtend models fetch" if done.judge == RULES else ""
+    page.line((f"Judged by {done.judge}.{hint}", "dim"))
     return Result("compare.results", done, page, done.warnings)
 
 
@@ -55,23 +52,19 @@ def verify(
 ) -> Result:
     texts = _pairs_given("verify", old, new, pairs)
     done, redactor = call.client.texts.verify(texts, model), call.client.redactor()
-
-    def page() -> Page:
-        lines = Page()
-        for check, (_, text) in zip(done.results, texts, strict=True):
-            checkers = " and ".join(_CHECKERS[checker] for checker in check.checked_by)
-            label = (f"{check.outcome:<9}", f"bold {_OUTCOMES[check.outcome]}")
-            title = f"{excerpt(redactor.text(text))} " if pairs else ""
-            lines.line(title, (f"checked by {checkers}", "dim"), label=label)
-            for doubt in check.doubts:
-                is_quoted = excerpt(doubt.text, 120) in doubt.why or doubt.kind == "length"
-                quote = "" if is_quoted or not doubt.text else f"“{doubt.text}”: "
-                lines.line(quote + doubt.why, label=(f"  {doubt.kind:<12}", "dim"))
-        if any(doubt.kind == "unchecked" for check in done.results for doubt in check.doubts):
-            hint = "To check meaning, pass --model hermes, or run: memtend models fetch"
-            lines.line((hint, "dim"))
-        return lines
-
+    page = Page()
+    for check, (_, text) in zip(done.results, texts, strict=True):
+        checkers = " and ".join(_CHECKERS[checker] for checker in check.checked_by)
+        label = (f"{check.outcome:<9}", f"bold {_OUTCOMES[check.outcome]}")
+        title = f"{excerpt(redactor.text(text))} " if pairs else ""
+        page.line(title, (f"checked by {checkers}", "dim"), label=label)
+        for doubt in check.doubts:
+            is_quoted = excerpt(doubt.text, 120) in doubt.why or doubt.kind == "length"
+            quote = "" if is_quoted or not doubt.text else f"“{doubt.text}”: "
+            page.line(quote + doubt.why, label=(f"  {doubt.kind:<12}", "dim"))
+    if any(doubt.kind == "unchecked" for check in done.results for doubt in check.doubts):
+        hint = "To check meaning, pass --model hermes, or run: memtend models fetch"
+        page.line((hint, "dim"))
     return Result("verify.results", done, page, done.warnings)
 
 
@@ -91,7 +84,7 @@ def fetch(call: Call, force: bool, **sources: str | None) -> Result:
         size = f"  {model.bytes / 1e6:,.0f} MB, {state}"
         page.line(model.name, (size, "dim"), label=(f"{model.role:<12}", "bold"))
     page.line(f"They are in {done.folder}. compare, audit, trim and the gate now use them.")
-    return Result("models.fetched", done, lambda: page)
+    return Result("models.fetched", done, page)
 
 
 def _pairs_given(

@@ -15,10 +15,9 @@ from memtend.cli.call import (
 )
 from memtend.cli.page import Page
 from memtend.cli.views.markdown import proposal_markdown
-from memtend.cli.views.overview import entries_page
+from memtend.cli.views.overview import entries_data, entries_page
 from memtend.cli.views.terminal import outcome_page, proposal_page
 from memtend.cli.walk import walk
-from memtend.client.memory import entries_data
 from memtend.client.trims import Proposal
 from memtend.core.errors import MemtendError
 
@@ -105,7 +104,7 @@ def _pins(call: Call, words: str, *, is_pinned: bool) -> Result:
     choose = which_document if call.can_ask else None
     pinned = call.client.trims.pin(words, is_pinned=is_pinned, choose=choose)
     page = Page().line("Pinned:" if pinned else "Nothing is pinned.").extend(entries_page(pinned))
-    return Result("trim.pins", {"pins": entries_data(pinned)}, lambda: page)
+    return Result("trim.pins", {"pins": entries_data(pinned)}, page)
 
 
 def _show_progress(call: Call, step: str) -> None:

@@ -1,9 +1,8 @@
-"""status, drift, the settings, the hold and the tick."""
+"""See how things stand, settle outside changes, change settings, and do what is due."""
 
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING
 
 from memtend.cli.call import (
     PARTLY_DONE,
@@ -14,13 +13,10 @@ from memtend.cli.call import (
     command,
     switch,
 )
-from memtend.cli.page import Page, age
+from memtend.cli.page import Hint, Page, age
 from memtend.cli.views.overview import backlog_page, drift_page, stores_page
-from memtend.client import DEFAULT_AGENT
+from memtend.client import records as r
 from memtend.core.errors import MemtendError
-
-if TYPE_CHECKING:
-    from memtend.client import records as r
 
 _KEY = Argument("key", "a dotted key, such as memory.write_approval")
 
@@ -46,6 +42,30 @@ def _status_page(call: Call, summary: r.Status) -> Page:
 
 
 @command()
+def audit(call: Call) -> Result:
+    report = call.client.memory.audit()
+    return Result("audit.report", report, lambda: _audit_page(report), report.warnings)
+
+
+def _audit_page(report: r.Audited) -> Page:
+    from memtend.client.audit import entry_name, intended_note
+
+    page = Page().line((f"Audit of {report.profile}", "bold")).line()
+    page.extend(stores_page(report.stores)).extend(backlog_page(report.queue)).line()
+    for flag in report.flags:
+        label = f"{entry_name(flag.store, flag.index):<11} {flag.category:<10}"
+        is_urgent = flag.category in ("secret", "threat")
+        page.line(flag.reason, label=(label, "bold red" if is_urgent else "cyan"))
+    if report.flags:
+        page.line().line("For a proposal, run: ", (Hint("memtend trim"), "bold"))
+    else:
+        page.line("No rot found.")
+    if note := intended_note(report.hidden_skills):
+        page.line(note)
+    return page.extend(drift_page(report.drift, is_brief=True))
+
+
+@command()
 def drift(call: Call) -> Result:
     found = call.client.upkeep.drift()
     empty = Page().line("No outside changes.")
@@ -64,7 +84,7 @@ def _settling(verb: str) -> Command:
             )
         result = call.client.upkeep.settle_drift(names or None, accept=verb == "accept")
         text = f"{verb.capitalize()}ed: {', '.join(result.settled) or 'nothing'}."
-        return Result(f"drift.{verb}ed", result, lambda: Page().line(text), result.warnings)
+        return Result(f"drift.{verb}ed", result, Page().line(text), result.warnings)
 
     return settle
 
@@ -84,16 +104,19 @@ def set_(call: Call, key: str, value: str) -> Result:
 
 def _setting(key: str, value: object) -> Result:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return Result("config.value", {"key": key, "value": value}, lambda: Page().line(text))
+    return Result("config.value", {"key": key, "value": value}, Page().line(text))
 
 
 @command()
 def init(call: Call) -> Result:
-    call.require_hermes()
-    home, warnings = call.client.upkeep.turn_gate_on()
-    page = Page().line(f"The gate is on in {home}: writes to memory and skills now wait for you.")
-    data = {"profile": str(home), "gate": {"memory": True, "skills": True}}
-    return Result("init.done", data, lambda: page.line("See them with: memtend review"), warnings)
+    warnings, host = call.client.upkeep.prepare(), call.client.locate()
+    if has_gate := host.staging is not None:
+        text = f"The gate is on in {host.location}: writes to memory and skills now wait for you."
+    else:
+        text = f"This agent has no gate. From now on, changes to {host.location} wait as drift."
+    data = {"profile": str(host.location), "gate": {"memory": has_gate, "skills": has_gate}}
+    page = Page().line(text).hint("See them with: memtend review")
+    return Result("init.done", data, page, warnings)
 
 
 @command(
@@ -102,16 +125,16 @@ def init(call: Call) -> Result:
 def hold(call: Call, reason: list[str], lift: bool) -> Result:
     held = call.client.upkeep.hold(None if lift else " ".join(reason))
     text = "The hold is lifted." if lift else "trim will skip until you run: memtend hold --lift"
-    return Result("trim.hold", {"hold": held}, lambda: Page().hint(text))
+    return Result("trim.hold", {"hold": held}, Page().hint(text))
 
 
 @command()
 def tick(call: Call) -> Result:
-    if call.client.host.agent == DEFAULT_AGENT:
+    if call.client.is_hermes:
         from memtend.agent.hermes.plugin_check import tick_in_hermes
 
         ticked = tick_in_hermes(call.client)
     else:
         ticked = call.client.upkeep.tick()
     page = Page(wraps=False).hint(ticked.digest) if ticked.digest else Page()
-    return Result("tick.done", ticked, lambda: page, status=PARTLY_DONE if ticked.failures else 0)
+    return Result("tick.done", ticked, page, status=PARTLY_DONE if ticked.failures else 0)

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from memtend.cli.page import Hint, Page, age, diff_page, gauge
+from memtend.client import records as r
 from memtend.core.wording import counted
-
-if TYPE_CHECKING:
-    from memtend.client import records as r
 
 _URGENT = {"secret", "threat", "dangerous_command"}
 _MOST_GAUGES = 10
@@ -84,3 +81,8 @@ def cautions_page(cautions: Sequence[r.Caution], indent: int = 0) -> Page:
         colour = "bold red" if caution.kind in _URGENT else "yellow"
         page.line((caution.message, colour), label=(" " * indent + "! ", colour))
     return page
+
+
+def entries_data(entries: Iterable[r.Entry]) -> list[dict[str, str | int]]:
+    """Give entries as they may be shown. The records themselves hold their secrets."""
+    return [{"store": entry.store, "index": entry.index, "text": entry.shown} for entry in entries]

@@ -5,15 +5,12 @@ import sys
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from memtend.cli.page import Hint, Page, Span, gauge, has_colour
 from memtend.cli.views import fields
+from memtend.client import records as r
 from memtend.client import trims
 from memtend.client.trims import UNSPACED, Item, Proposal, doubt_words, entry_name, governor, units
-
-if TYPE_CHECKING:
-    from memtend.client.records import Outcome
 
 _COLOURS = {"KEEP": "green", "TRIM": "yellow", "MOVE": "blue", "REMOVE": "red"}
 _LABEL_WIDTH = 21
@@ -123,7 +120,7 @@ def word_diff(before: str, after: str) -> tuple[list[Span], list[Span]]:
     return old_spans, new_spans
 
 
-def outcome_page(outcome: "Outcome") -> Page:
+def outcome_page(outcome: "r.Outcome") -> Page:
     page = Page()
     last_of = {done.group or entry_name(done.store, done.index): done for done in outcome.applied}
     for done in outcome.applied:
@@ -143,7 +140,8 @@ def outcome_page(outcome: "Outcome") -> Page:
     if outcome.rejected:
         page.line(f"all that was left of proposal {outcome.proposal}", label="rejected ")
     if not outcome.events:
-        reopen = " To reopen the proposal, run: memtend undo" if outcome.rejection else ""
+        is_event = outcome.rejection or outcome.keeping
+        reopen = " To take this answer back, run: memtend undo" if is_event else ""
         return page.hint(f"No file was changed.{reopen}")
     page.line()
     for number, (store, size) in enumerate(outcome.totals.items()):

@@ -20,7 +20,7 @@ _queues_seen: dict[Path, set[Path]] = {}
 
 
 def register(ctx: Any) -> None:
-    """Each feature by itself: if this raised, Hermes would drop them all."""
+    """Register each feature by itself: if this raised, Hermes would drop them all."""
     with heartbeat.attempt("tool_execution", "no write is recorded, vetted or held"):
         ctx.register_middleware("tool_execution", _on_tool_call)
     with heartbeat.attempt("pre_llm_call", "a skill that you invoke by name counts no failure"):
@@ -46,7 +46,7 @@ def register(ctx: Any) -> None:
 
 
 def _register_hook(ctx: Any, name: str, callback: Callable[..., Any]) -> None:
-    """Hermes accepts a hook that it will never fire."""
+    """Register a hook only if Hermes knows it. Hermes accepts one that it will never fire."""
     known = getattr(sys.modules.get(type(ctx).__module__), "VALID_HOOKS", [name])
     if name not in known:
         raise private.MissingError(name)
@@ -91,7 +91,7 @@ def _between_turns(**_: Any) -> None:
 
 
 def _look_if_queue_changed() -> None:
-    """Hermes's own approvals fire no hook, but they leave the queue shorter."""
+    """Have memtend look if the queue has changed, as Hermes's own approvals fire no hook."""
     home = link.home()
     queue = set(home.glob("pending/*/*.json"))
     if _queues_seen.get(home) != queue:

@@ -17,7 +17,7 @@ _sender: ContextVar[str | None] = ContextVar("sender", default=None)
 
 
 async def answer(words: str) -> str:
-    """Off the gateway's event loop. Nothing may be raised: it would look for another handler."""
+    """Answer off the gateway's event loop, and never raise: it would look for another handler."""
     return await link.text_or_fault(_answer(words))
 
 
@@ -48,7 +48,7 @@ def _name_of(source: Any) -> str:
 
 
 def _drop_if_not_a_person(event: Any) -> dict[str, str] | None:
-    """Hermes's own access rules apply too, but they can admit bots and webhooks."""
+    """Drop a command from a bot or a webhook, which Hermes's own access rules can admit."""
     if not _COMMAND.match(event.text or ""):
         return None
     platform = getattr(event.source.platform, "value", None)
@@ -57,7 +57,7 @@ def _drop_if_not_a_person(event: Any) -> dict[str, str] | None:
 
 
 def misrouted(message: str) -> str | None:
-    """While the agent is busy, Hermes takes a plugin's command for an ordinary message."""
+    """Tell a busy agent about a /memtend command that Hermes took for an ordinary message."""
     if not _COMMAND.match(message):
         return None
     return (

@@ -29,7 +29,7 @@ _log = logging.getLogger(__name__)
 
 
 def refusal(args: dict[str, Any], task_id: str | None) -> str | None:
-    """Nothing may be raised here: Hermes would log it, and run the write."""
+    """Refuse a file tool's write, or not. It never raises: Hermes would then run the write."""
     try:
         aimed = [(name, _guards(name, task_id or "default")) for name in _names(args)]
         if not any(guards for _, guards in aimed):
@@ -46,7 +46,7 @@ def refusal(args: dict[str, Any], task_id: str | None) -> str | None:
 
 
 def _gate() -> dict[str, bool]:
-    """The look also copies memory, so that recall finds what an ungated write overwrites."""
+    """Ask about the gate. That also copies memory, so recall finds what a write overwrites."""
     try:
         return dict(link.ask("look")["gate"])
     except link.FaultError:
@@ -78,7 +78,7 @@ def _guards(name: str, task_id: str) -> tuple[str, ...]:
 
 
 def _absolute(name: str, task_id: str) -> str:
-    """Only Hermes knows the folder that a task works in."""
+    """Resolve a path as Hermes does, which alone knows the folder that a task works in."""
     try:
         return str(private.resolve_path(name, task_id))
     except private.MissingError:
@@ -88,7 +88,7 @@ def _absolute(name: str, task_id: str) -> str:
 
 
 def _is_inside(path: Path, place: Path) -> bool:
-    """Without regard to case, as on macOS and Windows."""
+    """Whether it lies inside, without regard to case, as on macOS and Windows."""
     return f"{path}{os.sep}".casefold().startswith(f"{os.path.realpath(place)}{os.sep}".casefold())
 
 

@@ -25,13 +25,13 @@ _followed: dict[tuple[object, object], str] = {}
 
 
 def notice_invocation(message: str, ids: dict[str, Any]) -> None:
-    """`/skill-name` loads a skill with no tool call."""
+    """Notice a skill that `/skill-name` loads, which takes no tool call."""
     if invoked := _INVOKED.match(message):
         _follow(ids, invoked[1])
 
 
 def observe(tool: str, args: dict[str, Any], result: Any, ids: dict[str, Any]) -> Any:
-    """The result, with a hint if it is the first failure since a skill was loaded."""
+    """Give the result, with a hint if it is the first failure since a skill was loaded."""
     if tool == "skill_view":
         fields = _fields(result)
         if fields.get("success") and not private.is_background():
@@ -66,7 +66,7 @@ def _fields(result: Any) -> dict[str, Any]:
 
 
 def _error(fields: dict[str, Any]) -> str | None:
-    """Hermes explains an exit code that is no failure, such as grep's for no match."""
+    """Find the error in a result. An exit code that Hermes explains, such as grep's, is none."""
     code = fields.get("exit_code")
     if fields.get("status") in _NOT_RUN or code == _INTERRUPTED:
         return None

@@ -46,7 +46,7 @@ def loaded() -> None:
 
 
 def beat() -> None:
-    """The agent is at work."""
+    """Note that the agent is at work."""
     home, now = link.home(), time.time()
     if not 0 <= now - _last_beats.get(home, 0) < _SECONDS_APART:
         _last_beats[home] = now

@@ -52,7 +52,7 @@ class Conversation:
             return _data(_exchange(self._process, _request(question, fields)))
 
     def close(self) -> None:
-        """The agent does not wait for the process to end."""
+        """Let the process go, without making the agent wait for it to end."""
         if process := self._process:
             self._process = None
             with suppress(RuntimeError):  # Hermes is exiting, which ends it too
@@ -73,7 +73,7 @@ def ask(question: str, **fields: Any) -> dict[str, Any]:
 
 
 async def text_or_fault(reply: Awaitable[str]) -> str:
-    """A reply, or why there is none, made safe for a chat."""
+    """Give a reply, or why there is none, made safe for a chat."""
     try:
         text = await reply
     except FaultError as error:
@@ -83,7 +83,7 @@ async def text_or_fault(reply: Awaitable[str]) -> str:
 
 
 def tell(news: str, **fields: Any) -> None:
-    """Without waiting. The thread is no daemon, so the news arrives even if Hermes exits."""
+    """Send news without waiting. The thread is no daemon, so it arrives even if Hermes exits."""
 
     def deliver(host: Path) -> None:
         try:
@@ -102,12 +102,12 @@ def finish_errands() -> None:
 
 
 def is_gate_plainly_off(subsystem: str) -> bool:
-    """For when memtend cannot be asked. In doubt, the gate is on."""
+    """Read the switch when memtend cannot be asked. In doubt, the gate is on."""
     return setting(subsystem, "write_approval", None) in _OFF
 
 
 def setting(section: str, key: str, default: object) -> str | None:
-    """In lower case. None if the file cannot be understood."""
+    """Read a setting, in lower case. None if the file cannot be understood."""
     try:
         values = private.load_yaml((home() / "config.yaml").read_bytes()) or {}
         return str((values.get(section) or {}).get(key, default)).strip().lower()
@@ -131,7 +131,7 @@ def _ask(host: Path, question: str, fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _exchange(process: subprocess.Popen[bytes], request: bytes) -> bytes:
-    """A timer, as Windows cannot wait for a pipe with a time limit."""
+    """Send a request and read its answer. Windows cannot time out a pipe, so a timer does."""
     requests, answers = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
     timer = threading.Timer(_SECONDS, process.kill)
     timer.start()

@@ -23,7 +23,7 @@ _senders: set[asyncio.Task[None]] = set()  # the loop itself holds a task only w
 
 
 async def start(send: Send | None) -> str:
-    """`send` reaches the same chat later, if Hermes offers a way."""
+    """Start a trim. `send` reaches the same chat later, if Hermes offers a way."""
     home = link.home()
     if home in _unread and not _unread[home].done():
         return _ASK_AGAIN
@@ -39,7 +39,7 @@ async def start(send: Send | None) -> str:
 
 
 async def read() -> str:
-    """The latest proposal, unless a trim is about to replace it or has failed to."""
+    """Give the latest proposal, unless a trim is about to replace it or has failed to."""
     trim = _unread.get(link.home())
     if trim and not trim.done():
         return _ASK_AGAIN

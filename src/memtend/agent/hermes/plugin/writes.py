@@ -29,7 +29,7 @@ def run(tool: str, args: dict[str, Any], next_call: Callable[..., Any]) -> Any:
 def _run(
     memtend: link.Conversation, tool: str, args: dict[str, Any], next_call: Callable[..., Any]
 ) -> Any:
-    """Nothing may be raised before `next_call`: Hermes would log it, and run the write."""
+    """Stand around a write. A raise before `next_call` would only be logged, and the write run."""
     subsystem, is_gated = SUBSYSTEMS[tool], False
     call = note = None
     try:
@@ -60,7 +60,7 @@ def _run(
 
 
 def refresh_skill_index() -> None:
-    """A running Hermes does not notice by itself that a skill has come or gone."""
+    """Have Hermes list its skills again: it does not notice that one has come or gone."""
     with suppress(Exception):
         private.clear_skill_index()
 
@@ -80,7 +80,7 @@ def _in_one_shape(subsystem: str, args: dict[str, Any]) -> dict[str, Any]:
 
 
 def _payload(subsystem: str, args: dict[str, Any]) -> dict[str, Any]:
-    """In the shape of a staged write."""
+    """Give the tool's arguments in the shape of a staged write."""
     if not (operations := args.get("operations")):
         return _flat(subsystem, args)
     is_list = isinstance(operations, list) and all(isinstance(step, dict) for step in operations)
@@ -100,7 +100,7 @@ def _flat(subsystem: str, args: dict[str, Any]) -> dict[str, Any]:
 
 
 def _is_safe_without_memtend(subsystem: str, is_gated: bool) -> bool:
-    """Hermes will stage it, or the owner asked for no gate. The change then shows as drift."""
+    """Whether Hermes will stage it, or the gate is off. The change then shows as drift."""
     is_shut_out = subsystem == "skills" and (
         link.setting("skills", "skill_creation_enabled", True) not in ("true", "none")
     )

@@ -12,7 +12,7 @@ import { trimCard } from "../parts/trim-card.js";
 import { trimOutcome } from "../parts/trim-outcome.js";
 import { writeCard } from "../parts/write-card.js";
 import { isNarrow, link, moveTo } from "../place.js";
-import { capital, count, origin } from "../words.js";
+import { capital, count, fileName, origin } from "../words.js";
 
 const KINDS = {
   memory: "Memory",
@@ -149,7 +149,7 @@ function itemRow(item) {
     hrefOf(item),
     h(
       "span.row-head",
-      h("b", isMemory ? `${item.target}.md` : item.target),
+      h("b", isMemory ? fileName(item.target) : item.target),
       meta(
         item.repeats.length > 0 && `×${item.repeats.length + 1}`,
         item.origin && origin(item.origin),

@@ -8,8 +8,8 @@ import { attempt, toast } from "../parts/toast.js";
 const CONTROLS = {
   memoryGate: [
     "Memory gate",
-    "Writes to MEMORY.md and USER.md wait for you.",
-    "Writes to MEMORY.md and USER.md apply at once, unreviewed.",
+    "Writes to memory wait for you.",
+    "Writes to memory apply at once, unreviewed.",
   ],
   skillsGate: [
     "Skills gate",

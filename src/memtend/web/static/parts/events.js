@@ -20,6 +20,8 @@ const VERBS = {
   merge: "Merged a branch into",
   discard: "Discarded",
   "trim.reject": "Rejected",
+  "trim.keep": "Kept",
+  "trim.split": "Split",
   sweep: "Swept",
   pin: "Pinned",
   unpin: "Unpinned",

@@ -48,7 +48,8 @@ export function trimCard(onDone) {
 
     async function send(answer) {
       outcome = await post("trim/apply", { proposal: proposal.id, ...answer });
-      toastDone(outcomeWords(outcome), outcome);
+      const events = [...outcome.events, outcome.keeping, outcome.rejection].filter(Boolean);
+      toastDone(outcomeWords(outcome), { ...outcome, events });
     }
 
     const answer = (choices, overCeiling) =>

@@ -2,7 +2,7 @@
 
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
-import { capital, count, origin } from "../words.js";
+import { capital, count, fileName, origin } from "../words.js";
 import { card, cardHead, effect, nullIfGone } from "./card.js";
 import { actions, button } from "./controls.js";
 import { diffView } from "./diff.js";
@@ -23,7 +23,7 @@ const BLOCKING = new Set(["inapplicable", "waits", "ceiling"]);
 
 export function titleOf({ subsystem, action, target }) {
   if (action === "unknown") return `A record of ${target}`;
-  if (subsystem === "memory") return `${MEMORY_TITLES[action]} ${target}.md`;
+  if (subsystem === "memory") return `${MEMORY_TITLES[action]} ${fileName(target)}`;
   if (action === "batch") return `Change the skill${target.includes(", ") ? "s" : ""} ${target}`;
   return `${SKILL_TITLES[action] ?? capital(action)} the skill ${target}`;
 }
