@@ -5,14 +5,16 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from functools import partial
 from operator import sub
 
 import pytest
 
 from memtend.core.errors import MemtendError
-from memtend.gate.patch import patched
+from memtend.gate.skill_replay import patched
 from memtend.gate.submit import submit
 from memtend.gate.writes import SkillWrite, parse_write
+from memtend.hosts.hermes.patch_matching import match_patch
 from tests.harness import Home, skill_text
 
 BODY = """# Go
@@ -106,7 +108,9 @@ def roads(tmp_path, peer, is_newer):
 
     def ours(home, subsystem, payload):
         try:
-            return submit(home.profile, parse_write(subsystem, payload), "foreground").id
+            return submit(
+                home.profile, parse_write(subsystem, payload, home.profile), "foreground"
+            ).id
         except MemtendError:
             return None
 
@@ -205,7 +209,7 @@ def test_hermess_pin_spares_a_later_entry_with_the_same_words(home, peer, is_new
 
 def test_a_loose_patch_lands_where_hermes_would_put_it(home, peer, is_newer):
     text = BODY + "4. Say 'go' − once.\n5. See C:\\a\\b.\n"
-    matching = "newer" if is_newer else "older"
+    matching = partial(match_patch, is_newer=is_newer)
     hermes, dice, lines = peer(home), random.Random(3), text.split("\n")
     slips = [
         ("   ", ""),

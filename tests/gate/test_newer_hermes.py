@@ -7,8 +7,8 @@ import threading
 import pytest
 
 from memtend.core.text import digest
-from memtend.gate import overflow
-from memtend.gate.witness import look
+from memtend.gate.reconcile import look
+from memtend.gate.submit import hold, lacks_room, release
 from memtend.gate.writes import parse_write
 from memtend.skills.authoring import write_skill
 from tests.harness import FACT, RULE, TOKEN, runnable_text, skill_text
@@ -90,14 +90,14 @@ def test_a_patch_is_edited_as_a_whole_entry_and_later_pins_follow(home):
 def test_a_held_patch_is_held_once_and_released_when_the_agent_saves_it(home):
     home.write("Tea at four.", RULE).ceiling(45)
     longer = {"action": "patch", "old_text": "four", "new_text": "four, in the garden"}
-    write = parse_write("memory", {"target": "memory", "operations": [longer]})
-    assert overflow.lacks_room(home.profile, write)
-    assert len({overflow.hold(home.profile, write, "assistant_tool") for _ in range(2)}) == 1
+    write = parse_write("memory", {"target": "memory", "operations": [longer]}, home.profile)
+    assert lacks_room(home.profile, write)
+    assert len({hold(home.profile, write, "assistant_tool") for _ in range(2)}) == 1
     assert [step["action"] for step in payload(home)["operations"]] == ["replace"]
     room = {"action": "remove", "old_text": "Friday"}
-    overflow.release(home.profile, parse_write("memory", {"operations": [room]}), "a1")
+    release(home.profile, parse_write("memory", {"operations": [room]}, home.profile), "a1")
     assert len(home.pending()) == 1
-    overflow.release(home.profile, parse_write("memory", {"operations": [room, longer]}), "a1")
+    release(home.profile, parse_write("memory", {"operations": [room, longer]}, home.profile), "a1")
     assert home.pending() == []
 
 
@@ -157,7 +157,9 @@ def test_a_name_that_two_skills_claim_names_neither(skills):
 def test_a_batch_that_touches_a_runnable_skill_waits_with_the_gate_off(home):
     home.skill("a", "One.\n")
     home.put("skills/go/SKILL.md", runnable_text("hello", "Hi."))
-    write = parse_write("skills", {"operations": [BATCH[0], patch("hello", "Hi", "Ho")]})
+    write = parse_write(
+        "skills", {"operations": [BATCH[0], patch("hello", "Hi", "Ho")]}, home.profile
+    )
     assert write_skill(home.profile, write, "assistant_tool").staged
     assert [step["name"] for step in payload(home, "skills")["operations"]] == ["a", "go"]
 

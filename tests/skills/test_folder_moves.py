@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from memtend.core.locks import locked
+from memtend.core.files import locked
 from memtend.store import watched
 from memtend.store.archive import move_skill
 from memtend.store.skill_folders import SkillFolders

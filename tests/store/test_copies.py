@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from memtend.core.text import digest
 from memtend.store import copies, ledger
-from memtend.store.packs import packs_in, read_pack, write_pack
+from memtend.store.copies import packs_in, read_pack, write_pack
 from tests.harness import RULE, TOKEN, git
 
 

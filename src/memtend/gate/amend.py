@@ -12,10 +12,9 @@ from memtend.gate.replay import Preview, Replayer
 from memtend.gate.sightings import remember
 from memtend.gate.writes import MemoryWrite, Operation, SkillWrite, payload_of
 from memtend.hosts.host import Host
-from memtend.hosts.staged import Staged, Subsystem
+from memtend.hosts.staged import Staged, Subsystem, invalid
 from memtend.store.draft import Draft
 from memtend.store.pending import read_record
-from memtend.store.skill_folders import invalid
 from memtend.text.secrets.find import PLACEHOLDER
 
 _SEPARATOR = "\n§\n"

@@ -16,6 +16,6 @@ def catch_up(host: Host) -> None:
         notes = read_expected(host).notes
         waiting = waiting_ids(host) if notes else ()
         if any((note.subsystem, note.id) not in waiting for note in notes):
-            from memtend.gate.witness import look
+            from memtend.gate.reconcile import look
 
             look(host)

@@ -1,37 +1,55 @@
 """The warnings on a staged write, all worked out in code."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from memtend.core.errors import MemtendError
 from memtend.core.limits import VERIFIED_CHARS
 from memtend.core.records import Record
 from memtend.core.text import digest
-from memtend.gate import losses
+from memtend.core.wording import listed
 from memtend.gate.drift import drifted_texts
 from memtend.gate.repeats import RepeatFinder
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
-from memtend.gate.runnable import credential_route
 from memtend.gate.skill_replay import is_archived
-from memtend.gate.unfamiliar import with_doubts
 from memtend.gate.unseen import Unseen
-from memtend.gate.writes import Effect, Piece, SkillWrite, texts_in
+from memtend.gate.writes import FOREIGN, Effect, Piece, SkillWrite, texts_in
 from memtend.hosts.secrets import certain_secrets
-from memtend.judge.clauses import Statement
-from memtend.judge.passage import Passage
+from memtend.hosts.skills.skill_file import credential_route
+from memtend.hosts.staged import CANNOT_APPLY, NEWER_MEMTEND, Staging, safe_label
+from memtend.judge.finding import excerpt
+from memtend.judge.passage import Passage, Statement, lost_facts
+from memtend.judge.relation import Judge
 from memtend.judge.structure import damage
+from memtend.judge.verify.check import Kind, Rewrite
 from memtend.store.credentials import certain_in
-from memtend.store.skill_folders import CANNOT_APPLY
+from memtend.store.pending import staging_of
 from memtend.store.watched import is_credential_file
 from memtend.text.diff import changed_lines
-from memtend.text.hazards import dangerous_commands, hosts_in
-from memtend.text.secrets.find import cut_secrets, find_secrets
-from memtend.text.threats import injection, invisible_positions, strip_invisible
+from memtend.text.secrets.find import REMOVED, cut_secrets, find_secrets
+from memtend.text.terms import coverage
+from memtend.text.threats import (
+    dangerous_commands,
+    hosts_in,
+    injection,
+    invisible_positions,
+    strip_invisible,
+)
 
 _LISTED = 8
 _LINES_SEARCHED = 60
 
 _Found = Iterator[tuple[str, str]]
+_A_REWORDING = 0.3
+_RULE_KEPT = 0.5
+_EFFECTS: dict[Kind, str] = {
+    "dropped": "drops",
+    "changed": "changes",
+    "opposite": "may reverse",
+    "force": "softens or hardens",
+    "swapped": "swaps the roles in",
+    "misattached": "gives another subject to",
+}
 
 
 class Caution(Record, frozen=True):
@@ -48,7 +66,8 @@ class Inspector:
 
     def cautions(self, preview: Preview) -> list[Caution]:
         found = (found for part in preview.parts for found in self._all(part))
-        return [Caution(*one) for one in dict.fromkeys(with_doubts(preview, found))]
+        doubted = _with_doubts(staging_of(self._replayer.draft.host), preview, found)
+        return [Caution(*one) for one in dict.fromkeys(doubted)]
 
     def _all(self, preview: Preview) -> _Found:
         effect = preview.effect
@@ -170,14 +189,70 @@ class Inspector:
         if any(removed):
             name = piece.name.rpartition("/")[2]
             old = self._statement("\n".join(removed[:_LINES_SEARCHED]))
-            for loss in losses.lost_in_removal(name, old, Passage(new), elsewhere=after):
+            for loss in _lost_in_removal(name, old, Passage(new), elsewhere=after):
                 yield "drops_facts", loss
 
     def _lost_from_entry(self, name: str, before: str, arriving: str) -> Iterator[str]:
         old, new = self._statement(before), self._statement(arriving)
         # The verifier stops at an injection, and does not read a long text.
         is_checkable = not injection(arriving) and max(len(before), len(arriving)) <= VERIFIED_CHARS
-        if is_checkable and losses.is_rewording(old, new):
+        if is_checkable and _is_rewording(old, new):
             texts = strip_invisible(old.text), strip_invisible(new.text)
-            return losses.lost_in_rewording(name, *texts, self._repeat_finder.judge)
-        return losses.lost_in_removal(name, old, new)
+            return _lost_in_rewording(name, *texts, self._repeat_finder.judge)
+        return _lost_in_removal(name, old, new)
+
+
+def _with_doubts(
+    staging: Staging, preview: Preview, found: Iterable[tuple[str, str]]
+) -> list[tuple[str, str]]:
+    """Add to its warnings what we do not understand, and take back that it "no longer applies".
+
+    That verdict lets a bulk action drop a write, so it takes understanding all of the record.
+    """
+    record = preview.record
+    if preview.write is None:
+        way_out = "upgrade memtend" if record.owner == NEWER_MEMTEND else "decide it there"
+        owner = staging.seeming_owner(record)
+        doubt = f"It seems to belong to {owner}. memtend leaves it: {way_out}."
+        return [(FOREIGN, doubt), *(one for one in found if one[0] != INAPPLICABLE)]
+    fields = staging.unread_fields(record)
+    if not fields:
+        return list(found)
+    names = ", ".join(map(safe_label, fields[:_LISTED]))
+    doubt = f"It has fields that memtend would ignore, and that may change its meaning: {names}."
+    unsure = "unchecked", "Without those fields it fails, or changes nothing."
+    return [("unknown_field", doubt), *(unsure if one[0] == INAPPLICABLE else one for one in found)]
+
+
+def _is_rewording(old: Passage, new: Passage) -> bool:
+    """Whether the new text is about the same thing, and does not just take the old one's place."""
+    return coverage(old.terms, new.terms) >= _A_REWORDING
+
+
+def _lost_in_rewording(name: str, old: str, new: str, judge: Judge) -> Iterator[str]:
+    """Word the verifier's doubts for the owner. What a replace adds is no loss.
+
+    The texts come without their secrets.
+    """
+    from memtend.judge.verify.verifier import Verifier
+
+    doubts = Verifier(judge, ()).check(Rewrite(old, new)).doubts
+    for kind, effect in _EFFECTS.items():
+        is_about_the_old = kind in ("dropped", "changed")
+        texts = [
+            d.text for d in doubts if d.kind == kind and (d.text in old or not is_about_the_old)
+        ]
+        if REMOVED in old:  # our own mark for a credential is no loss
+            texts = [text for text in texts if text not in REMOVED]
+        if texts:
+            words = listed([excerpt(text) for text in texts], _LISTED)
+            yield f"It {effect} these words of {name}: {words}."
+
+
+def _lost_in_removal(name: str, old: Statement, new: Passage, elsewhere: str = "") -> Iterator[str]:
+    """Name the hard facts and the first standing rule that go, unless they stand `elsewhere`."""
+    if lost := [f for f in lost_facts(old, new) if f.isalpha() or f not in elsewhere]:
+        yield f"It drops these hard facts of {name}: {listed(lost, _LISTED)}."
+    rules = (c for c in old.clauses if c.is_rule and coverage(c.terms, new.terms) < _RULE_KEPT)
+    if rule := next(rules, None):
+        yield f"It drops a standing rule of {name}: {excerpt(rule.text)}."

@@ -13,11 +13,11 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import digest
 from memtend.gate.catch_up import catch_up
-from memtend.gate.runnable import credential_route
 from memtend.gate.sightings import last_seen, remember
 from memtend.hosts.contents import file_name
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
+from memtend.hosts.skills.skill_file import credential_route
 from memtend.hosts.state import own_files
 from memtend.store.baseline import (
     FileDrift,
@@ -41,7 +41,7 @@ from memtend.store.writer import purge_if_due
 from memtend.text.diff import entries_diff, text_diff
 
 if TYPE_CHECKING:
-    from memtend.gate.curator_ledger import Explained
+    from memtend.gate.logged_changes import Explained
 
 GROUP = "drift"
 _NO_COPY = "(no copy: too large, unreadable or lost)"
@@ -82,7 +82,7 @@ def watch(host: Host, *, is_shown: bool = True) -> list[Drift]:
             save_baseline(host, baseline)
         purge_if_due(host)
         if explained := _explained(host, findings):
-            from memtend.gate.curator_ledger import record_explained
+            from memtend.gate.logged_changes import record_explained
 
             record_explained(host, explained)
             with own_files(host):
@@ -133,7 +133,7 @@ def _explained(host: Host, findings: dict[str, Finding]) -> list["Explained"]:
     }
     if not skills:
         return []
-    from memtend.gate.curator_ledger import explain
+    from memtend.gate.logged_changes import explain
 
     return explain(host, skills)
 

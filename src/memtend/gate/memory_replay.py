@@ -1,14 +1,19 @@
-"""Replay a memory write on a draft, with Hermes's matching."""
+"""Replay a memory write on a draft, and pin each step to the entry that it changes."""
 
 from collections.abc import Collection, Sequence
 
+from msgspec.structs import replace
+
+from memtend.core.errors import MemtendError
 from memtend.core.text import unix_lines
-from memtend.gate.entry_match import find_entry, patched_entry, pinned
 from memtend.gate.writes import Effect, MemoryWrite, Operation, Piece
 from memtend.hosts.contents import Contents
+from memtend.hosts.staged import Staging, invalid
+from memtend.judge.finding import excerpt
 from memtend.store.draft import Draft
 from memtend.store.ledger import EntryChange
-from memtend.store.skill_folders import invalid
+from memtend.store.pending import staging_of
+from memtend.text.secrets.find import redact
 
 
 class _Entries:
@@ -40,9 +45,9 @@ def replay_memory(draft: Draft, write: MemoryWrite, secrets: Collection[str]) ->
     """The ceiling is left to the caller: a write that only lacks room can still be reviewed."""
     if not write.steps:
         raise invalid("the batch is empty", "Give at least one operation.")
-    file = draft.read_memory(write.store)
+    staging, file = staging_of(draft.host), draft.read_memory(write.store)
     entries = _Entries(file.entries)
-    steps = tuple(_apply(step, file, entries, secrets) for step in write.steps)
+    steps = tuple(_apply(staging, step, file, entries, secrets) for step in write.steps)
     changes = sorted(
         (file.entries.index(old), old, new) for old, new in entries.changed.items() if new != old
     )
@@ -67,7 +72,7 @@ def replay_memory(draft: Draft, write: MemoryWrite, secrets: Collection[str]) ->
 
 
 def _apply(
-    step: Operation, file: Contents, entries: _Entries, secrets: Collection[str]
+    staging: Staging, step: Operation, file: Contents, entries: _Entries, secrets: Collection[str]
 ) -> Operation:
     """Gives the step, pinned to the entry that it changed."""
     content = unix_lines(step.content or "").strip()
@@ -77,13 +82,13 @@ def _apply(
         if content not in entries.texts:
             entries.texts.append(content)
         return step
-    at = find_entry(step, entries.texts, secrets)
+    at = _find_entry(staging, step, entries.texts, secrets)
     entry = entries.texts[at]
     if step.action == "patch":
-        content = patched_entry(step, entry)
+        content = _patched_entry(step, entry)
         _check_entry(file, content.strip())
     entries.change(at, None if step.action == "remove" else content)
-    return pinned(step, entry)
+    return _pinned(step, entry)
 
 
 def _check_entry(file: Contents, text: str) -> None:
@@ -97,3 +102,75 @@ def _with_steps(write: MemoryWrite, steps: tuple[Operation, ...]) -> MemoryWrite
         return MemoryWrite("batch", target, operations=steps)
     [step] = steps
     return MemoryWrite(step.action, target, step.content, step.old_text, None, step.matched_entry)
+
+
+def _find_entry(
+    staging: Staging, step: Operation, texts: Sequence[str], secrets: Collection[str]
+) -> int:
+    if step.matched_entry:
+        return _find_pinned(unix_lines(step.matched_entry).strip(), texts, secrets)
+    wanted = _wanted(step)
+    if not wanted.strip():
+        raise invalid("it does not say which entry it means", "Give a part of the entry's text.")
+    found = staging.entries_meant(wanted, texts)
+    if len({texts[at] for at in found}) == 1:
+        return found[0]
+    quoted = excerpt(redact(wanted, secrets))
+    if not found:
+        raise MemtendError("ERR_NOT_FOUND", f"No entry holds {quoted}.", "See: memtend memory list")
+    matches = ", ".join(excerpt(redact(texts[at], secrets), 40) for at in found[:3])
+    raise invalid(
+        f"{len(found)} entries hold {quoted}, such as {matches}", "Give more of the text."
+    )
+
+
+def _patched_entry(step: Operation, entry: str) -> str:
+    """The entry with its one span swapped. Spaces count, and the span must be there literally."""
+    old, new = _wanted(step), unix_lines(step.content or "")
+    if not (old.strip() and new.strip()) or old == new:
+        raise invalid("a patch needs text to find, and other text to put there", "Give both.")
+    if old not in entry:
+        raise invalid("the text to replace is not in the entry word for word", "Copy it exactly.")
+    if entry.find(old) != entry.rfind(old):
+        raise invalid("the text to replace occurs more than once in the entry", "Give more of it.")
+    return entry.replace(old, new)
+
+
+def _pinned(step: Operation, entry: str) -> Operation:
+    """The step as any Hermes can replay it.
+
+    A newer one demands the pin. An older one knows no patch, and finds the entry only by a
+    literal part of it.
+    """
+    whole = entry.strip()
+    if step.action == "patch":
+        return Operation("replace", _patched_entry(step, entry).strip(), whole, whole)
+    is_literal = _wanted(step) and (step.old_text or "").strip() in whole
+    return replace(step, old_text=step.old_text if is_literal else whole, matched_entry=whole)
+
+
+def is_staged_as(staging: Staging, step: Operation, staged: Operation) -> bool:
+    """Whether staging the step would have given that one, whatever memory holds by now."""
+    entry = staged.matched_entry
+    if not (entry and staging.entries_meant(_wanted(step), [entry])):
+        return step == staged
+    try:
+        return _pinned(step, entry) == staged
+    except MemtendError:
+        return False
+
+
+def _wanted(step: Operation) -> str:
+    text = unix_lines(step.old_text or "")
+    return text if step.action == "patch" else text.strip()
+
+
+def _find_pinned(pin: str, texts: Sequence[str], secrets: Collection[str]) -> int:
+    for at, text in enumerate(texts):
+        if text.strip() == pin:
+            return at
+    raise MemtendError(
+        "ERR_NOT_FOUND",
+        f"It was staged for the entry {excerpt(redact(pin, secrets))}, which has changed or gone.",
+        "Reject it, and make the change anew.",
+    )

@@ -1,26 +1,66 @@
 """The staged writes as a reviewer sees them."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError
-from memtend.core.records import Record
+from memtend.core.records import Record, load_record, save_record
 from memtend.gate.cautions import Caution, Inspector
-from memtend.gate.evidence import Evidence, read_evidence
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
-from memtend.gate.unfamiliar import as_staged, seeming_owner, whole_write
-from memtend.gate.writes import MemoryWrite, SkillWrite, describe, texts_in
+from memtend.gate.writes import MemoryWrite, SkillWrite, as_staged, describe, texts_in, whole_write
 from memtend.hosts.host import Host
 from memtend.hosts.staged import Staged, Subsystem, Unreadable, stated_names, stated_target
 from memtend.store import pending
 from memtend.store.draft import Draft
 from memtend.text.secrets.find import find_secrets, redact
 
+NO_CALL = "a plain skill has no call to repeat"
 _SUMMARY_CHARS = 400
 _NAMED_RIVALS = 3
+
+
+class Trial(Record, frozen=True):
+    passed: bool
+    output: str
+    at: datetime
+
+
+class Evidence(Record, frozen=True):
+    error: str | None
+    """None if the write mends no recorded failure."""
+    trial: Trial | None
+    untried: str | None = None
+    """Why there is no trial."""
+    digest: str = ""
+    """Of the change that was tried."""
+
+
+def save_evidence(host: Host, record_id: str, evidence: Evidence) -> None:
+    save_record(_evidence_folder(host) / f"{record_id}.json", evidence)
+
+
+def read_evidence(host: Host, digests: dict[str, str]) -> dict[str, Evidence]:
+    """Read the evidence for these staged writes, by id. A trial of other text does not count."""
+    found = {}
+    names = os.listdir(_evidence_folder(host)) if _evidence_folder(host).is_dir() else []
+    for record_id in digests.keys() & {name.removesuffix(".json") for name in names}:
+        with suppress(MemtendError):
+            if evidence := load_record(_evidence_folder(host) / f"{record_id}.json", Evidence):
+                changed = replace(evidence, trial=None, untried="the skill has changed since")
+                found[record_id] = evidence if evidence.digest == digests[record_id] else changed
+    return found
+
+
+def _evidence_folder(host: Host) -> Path:
+    return host.state / "evidence"
 
 
 class Waiting(Record, frozen=True):
@@ -158,16 +198,16 @@ def _notice(host: Host, subsystem: Subsystem, previews: Sequence[Preview]) -> di
 def _described(
     replayer: Replayer, chosen: Sequence[Preview], queue: Sequence[Preview], seen: dict[str, str]
 ) -> Iterator[Waiting]:
-    inspector = Inspector(replayer)
+    host, inspector = replayer.draft.host, Inspector(replayer)
     dependent = _dependent(replayer, queue)
     digests = {p.record.id: p.digest for p in chosen if p.record.subsystem == "skills"}
-    evidence = read_evidence(replayer.draft.host, digests)
+    evidence = read_evidence(host, digests)
     firsts: dict[object, str] = {}
     originals: dict[str, str] = {}
     claims: defaultdict[str, list[str]] = defaultdict(list)
     for preview in queue:
         record = preview.record
-        originals[record.id] = firsts.setdefault(whole_write(record) or record.id, record.id)
+        originals[record.id] = firsts.setdefault(whole_write(record, host) or record.id, record.id)
         if originals[record.id] == record.id:
             for claim in _claims(preview):
                 claims[claim].append(record.id)
@@ -188,11 +228,12 @@ def _described(
             )
         if (found := evidence.get(record.id)) and found.trial and not found.trial.passed:
             warnings.append(Caution("trial_failed", "The skill still fails with it."))
+        staging = pending.staging_of(host)
         yield Waiting(
             id=record.id,
             subsystem=record.subsystem,
             action=preview.write.action if preview.write else "unknown",
-            target=stated_target(record) if preview.write else seeming_owner(record),
+            target=stated_target(record) if preview.write else staging.seeming_owner(record),
             summary=_stated_summary(preview, change, replayer.secrets),
             change=change,
             origin=record.origin,

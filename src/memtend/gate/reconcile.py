@@ -1,32 +1,125 @@
-"""Work out which expected writes Hermes has applied, by replaying them on the target as it was."""
+"""Bring the writes that the agent applies itself into the ledger.
 
+It fires no hook when it approves a write. So we note each write beforehand, with a copy of its
+target, and later record those whose replay explains what we find. All else stays drift.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from itertools import chain, combinations, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from memtend.core import limits
+from memtend.core import clock, limits
+from memtend.core.actor import acting
 from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, mode_of, read_bytes
+from memtend.core.records import new_id
 from memtend.core.text import decode, readable
-from memtend.gate.expected_writes import Base, Note, stash, stashed
+from memtend.gate.expected_writes import (
+    Base,
+    Expected,
+    Note,
+    read_expected,
+    save_expected,
+    stash,
+    stashed,
+    waiting_ids,
+)
 from memtend.gate.memory_replay import replay_memory
-from memtend.gate.runnable import is_or_was_runnable
+from memtend.gate.replay import is_or_was_runnable
 from memtend.gate.skill_replay import replay_skill
 from memtend.gate.writes import Effect, MemoryWrite, Piece, Write, write_of
 from memtend.hosts.host import Host
-from memtend.hosts.staged import AGENT, BACKGROUND, Staged, stated_names, stated_target
+from memtend.hosts.staged import AGENT, BACKGROUND, SUBSYSTEMS, Staged, stated_names, stated_target
+from memtend.hosts.state import own_files
 from memtend.store import ledger, pending
+from memtend.store.baseline import read_baseline, save_baseline, sight_memory
 from memtend.store.copies import exact_copy
 from memtend.store.counters import read_usage
 from memtend.store.draft import Draft, FileChange, Manifest, read_manifest
 from memtend.store.skill_folders import SKILL_FILE, SkillFolders, main_file, names_of
+from memtend.store.writer import change
 
+# A call can wait this long for an answer at the terminal. After that its process has died.
+_LONGEST_CALL = timedelta(hours=1)
 _BY_HERMES = "applied by Hermes"
 _MOST_TRIES = 256
+
+
+def expect_write(host: Host, write: Staged) -> str:
+    """Call this before Hermes's tool runs, and pass the result to `look` afterwards."""
+    call = write._replace(id=f"call-{new_id()}")
+    _look(host, None, call)
+    return call.id
+
+
+def look(host: Host, finished: str | None = None) -> tuple[str, ...]:
+    """Record what Hermes has applied, and copy the target of all that waits. Gives the events."""
+    return _look(host, finished, None)
+
+
+def _look(host: Host, finished: str | None, call: Staged | None) -> tuple[str, ...]:
+    settled: set[Note] = set()
+    with acting(host.agent):  # whoever is looking, these writes were its own
+        written = change(host, lambda draft: settled.update(_record(draft, finished)))
+    with own_files(host):
+        baseline = read_baseline(host)
+        sight_memory(host, baseline)  # for recall, whatever removes an entry later
+        save_baseline(host, baseline)
+        save_expected(host, _renewed(host, settled, call))
+    return tuple(event.id for event in written.events)
+
+
+def _record(draft: Draft, finished: str | None) -> Iterator[Note]:
+    """Gives the notes that are done with."""
+    host = draft.host
+    expected, waiting = read_expected(host), waiting_ids(host)
+    by_target: defaultdict[str, list[Note]] = defaultdict(list)
+    for note in expected.notes:
+        if (note.subsystem, note.id) not in waiting:
+            by_target[note.target].append(note)
+    for target, notes in by_target.items():
+        recorded: Sequence[Note] = ()
+        with suppress(MemtendError, OSError, KeyError):  # with no copy to go by, it stays drift
+            fork = draft.fork()
+            recorded = _Reconciler(fork, target, expected.bases[target]).record(notes)
+            draft.adopt(fork)
+        for note in notes:
+            at = note.called_at
+            is_under_way = at and not clock.is_future(at) and clock.now() - at < _LONGEST_CALL
+            if note in recorded or note.id == finished or not is_under_way:
+                yield note
+
+
+def _renewed(host: Host, settled: set[Note], call: Staged | None) -> Expected:
+    earlier, waiting = read_expected(host), waiting_ids(host)
+    notes = [n for n in earlier.notes if n not in settled and (n.subsystem, n.id) not in waiting]
+    # Hermes may be writing these targets right now, so a new copy could already hold the change.
+    bases = {n.target: earlier.bases[n.target] for n in notes if n.target in earlier.bases}
+    skills = SkillFolders(host)
+    notes += _notes_of_queue(host, skills)
+    if call:
+        data = pending.staging_of(host).encode(call)
+        target = _target_of(host, skills, call)
+        notes.append(Note(call.id, call.subsystem, target, stash(host, data), clock.now()))
+    for target in {note.target for note in notes} - bases.keys():
+        with suppress(MemtendError, OSError):
+            bases[target] = Base(_take_base(host, skills, target), ledger.ledger_size(host))
+    return Expected(tuple(notes), bases)
+
+
+def _notes_of_queue(host: Host, skills: SkillFolders) -> Iterator[Note]:
+    for subsystem in SUBSYSTEMS:
+        for record in pending.read_queue(host, subsystem)[0]:
+            path = pending.record_path(host, subsystem, record.id)
+            if data := read_bytes(path, limits.PENDING_BYTES):
+                target = _target_of(host, skills, record)
+                yield Note(record.id, subsystem, target, stash(host, data))
 
 
 class _Write(NamedTuple):
@@ -43,7 +136,7 @@ class _Step(NamedTuple):
     after: Draft
 
 
-def target_of(host: Host, skills: SkillFolders, record: Staged) -> str:
+def _target_of(host: Host, skills: SkillFolders, record: Staged) -> str:
     """The key of its base: a store, or "skills" and the name of each folder, joined by slashes."""
     if record.subsystem == "memory":
         return stated_target(record)
@@ -54,7 +147,7 @@ def target_of(host: Host, skills: SkillFolders, record: Staged) -> str:
     return "/".join(["skills", *sorted(folders)])
 
 
-def take_base(host: Host, skills: SkillFolders, target: str) -> dict[str, tuple[str, int] | None]:
+def _take_base(host: Host, skills: SkillFolders, target: str) -> dict[str, tuple[str, int] | None]:
     """Copy a memory file, or all of a skill and the counters that its deletion would drop."""
     paths = [host.documents[store].path for store in host.documents if store == target]
     if not paths:
@@ -69,7 +162,7 @@ def take_base(host: Host, skills: SkillFolders, target: str) -> dict[str, tuple[
     }
 
 
-class Reconciler:
+class _Reconciler:
     def __init__(self, draft: Draft, target: str, base: Base) -> None:
         self._draft, self._host = draft, draft.host
         self._names = set(target.split("/")[1:])
@@ -122,7 +215,7 @@ class Reconciler:
         with suppress(MemtendError):
             data = stashed(self._host, note.record) or b""
             record = pending.staging_of(self._host).parse(decode(data, path), note.subsystem, path)
-            yield _Write(note, data, record.origin, write_of(record))
+            yield _Write(note, data, record.origin, write_of(record, self._host))
 
     def _explanation(self, writes: Sequence[_Write]) -> list[_Step]:
         """The fewest of them whose result is on disk. Hermes may have rejected the others."""
@@ -143,7 +236,7 @@ class Reconciler:
             else:
                 # As a delete for good: the slot that Hermes took in the archive is found later.
                 write = replace(one.write, archive=False, in_archive=False)
-                effect = replay_skill(after, self._skills, write, AGENT, like_hermes=True)
+                effect = replay_skill(after, self._skills, write, AGENT, is_agents=True)
             if effect.pieces:
                 yield _Step(one, effect, before, after)
                 before = after

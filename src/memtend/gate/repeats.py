@@ -191,7 +191,8 @@ class RepeatFinder:
             for file in read_manifest(host, event).files:
                 text = (stored_copy(host, str(file.before)) or b"").decode("utf-8-sig", "replace")
                 with suppress(MemtendError):
-                    write = write_of(staging_of(host).parse(text, subsystem, Path(file.path)))
+                    record = staging_of(host).parse(text, subsystem, Path(file.path))
+                    write = write_of(record, host)
                     steps = write.steps if isinstance(write, SkillWrite) else [write]
                     found += [(fate, step) for step in steps]
         return found

@@ -13,12 +13,16 @@ from memtend.gate.memory_replay import replay_memory
 from memtend.gate.skill_replay import count_write, follow_rename, replay_skill
 from memtend.gate.writes import Effect, MemoryWrite, Piece, SkillWrite, Write, write_of
 from memtend.hosts.contents import file_name
+from memtend.hosts.host import Host
 from memtend.hosts.secrets import known_secrets
+from memtend.hosts.skills.skill_file import is_runnable
 from memtend.hosts.staged import Staged
 from memtend.store.archive import place_of
+from memtend.store.baseline import has_baseline, read_baseline
+from memtend.store.copies import exact_copy
 from memtend.store.draft import Draft
 from memtend.store.skill_folders import SkillFolders, main_file, names_of
-from memtend.text.diff import entries_diff, text_diff
+from memtend.text.diff import entries_diff, merge, text_diff
 
 INAPPLICABLE = "inapplicable"
 """The kind of warning on a write that can never apply."""
@@ -90,7 +94,7 @@ class Replayer:
         """Replay it on a fork, which `adopt` can make real."""
         write, fork = None, self.draft.fork()
         try:
-            write = write_of(record)
+            write = write_of(record, fork.host)
             return Preview(record, write, self._replay(fork, record, write)), fork
         except MemtendError as error:
             return Preview(record, write, None, error), fork
@@ -101,7 +105,7 @@ class Replayer:
         for record in records:
             fork = Draft(overlay.host, written=dict(overlay.written), origins=dict(overlay.origins))
             with suppress(MemtendError):
-                self._replay(fork, record, write_of(record))
+                self._replay(fork, record, write_of(record, fork.host))
                 overlay = fork
                 ids.add(record.id)
         return ids
@@ -168,7 +172,19 @@ class Replayer:
             if isinstance(write, MemoryWrite):
                 return replay_memory(fork, write, self.secrets)
             return replay_skill(
-                fork, self._skills, write, record.origin, like_hermes=record.base_hash is None
+                fork, self._skills, write, record.origin, is_agents=record.base_hash is None
             )
         except OSError as error:
             raise storage_error(error) from error
+
+
+def is_or_was_runnable(host: Host, file: Piece) -> bool:
+    """Tell whether its text or its accepted text runs. An outside edit can make it look plain."""
+    if is_runnable(file.before) or is_runnable(file.after):
+        return True
+    key = read_baseline(host).skills.get(file.name) if has_baseline(host) else None
+    if key is None or key == digest(file.before or "") or not (data := exact_copy(host, key)):
+        return False
+    # Drift watch carries a write of ours over into the accepted text.
+    merged = merge((file.before or "").encode(), (file.after or "").encode(), data)
+    return is_runnable(readable(data)) or is_runnable(readable(merged))

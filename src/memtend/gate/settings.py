@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from memtend.core.errors import MemtendError
 from memtend.core.files import make_folder
-from memtend.core.switch import read_switch
+from memtend.core.settings import read_switch
 from memtend.core.text import is_storable
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of

@@ -1,16 +1,17 @@
 """Replay a skill write on a draft."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from heapq import nlargest
+from itertools import pairwise
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.text import decode, encode_like, readable
-from memtend.gate.patch import Matching, patched
-from memtend.gate.shapes import OVERWRITES, overwrites
+from memtend.core.text import decode, encode_like, readable, unix_lines
 from memtend.gate.writes import Effect, Piece, SkillWrite
+from memtend.hosts.library import Matcher, match_exactly
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.skills.skill_file import skill_problem
 from memtend.hosts.skills.usage import (
@@ -21,27 +22,31 @@ from memtend.hosts.skills.usage import (
     new_record,
     predecessor,
 )
-from memtend.hosts.staged import AGENT, BACKGROUND
+from memtend.hosts.staged import AGENT, BACKGROUND, OVERWRITES, invalid, overwrites
 from memtend.store.archive import archive_slot, delete_skill, move_skill
 from memtend.store.counters import read_usage, write_usage
 from memtend.store.draft import Draft
-from memtend.store.skill_folders import SKILL_FILE, SkillFolders, invalid, main_file, names_of
+from memtend.store.skill_folders import SKILL_FILE, SkillFolders, main_file, names_of
 from memtend.store.watched import as_text, content, file_status
+from memtend.text.secrets.find import redact
 
 _SHOWN_CHARS = 4 * limits.DOCUMENT_BYTES
 """Of a deleted skill. Its further files are only named."""
+_NEAREST = 3
+_LINE_CHARS = 200
+_LONGEST_QUOTED = 1000
 
 
 def replay_skill(
-    draft: Draft, skills: SkillFolders, write: SkillWrite, origin: str, *, like_hermes: bool
+    draft: Draft, skills: SkillFolders, write: SkillWrite, origin: str, *, is_agents: bool
 ) -> Effect:
     """Make the write on the draft. Pass a fork, as a batch that fails half way leaves traces."""
-    # Only the newer Hermes makes batches and locks, and nothing else tells us whose patch it is.
-    is_newer = write.action == "batch" or skills.library.takes_locks()
-    matching: Matching = "exact" if not like_hermes else "newer" if is_newer else "older"
+    match: Matcher = match_exactly  # as our own patches do
+    if is_agents:
+        match = skills.library.patch_matcher(is_batch=write.action == "batch")
     if not write.steps:
         raise invalid("the batch is empty", "Give at least one operation.")
-    done = [_replay_step(draft, skills, step, origin, matching) for step in write.steps]
+    done = [_replay_step(draft, skills, step, origin, match) for step in write.steps]
     # A skill has several names, so only its folder tells that two steps mean the same one.
     if overwrites((step.action, effect.folder, step.file_path) for step, effect in done):
         raise invalid(OVERWRITES, "Make them one operation.")
@@ -49,7 +54,7 @@ def replay_skill(
 
 
 def _replay_step(
-    draft: Draft, skills: SkillFolders, write: SkillWrite, origin: str, matching: Matching
+    draft: Draft, skills: SkillFolders, write: SkillWrite, origin: str, match: Matcher
 ) -> tuple[SkillWrite, Effect]:
     """Replay one step. Give it under the name that any Hermes finds, with its effect."""
     if write.action == "create":
@@ -63,7 +68,7 @@ def _replay_step(
     if write.action == "delete":
         pieces, loose = _delete(draft, skills, folder, write, origin), None
     else:
-        pieces, loose = _change_file(draft, skills, folder, write, matching)
+        pieces, loose = _change_file(draft, skills, folder, write, match)
     return write, Effect(folder.name, pieces, loose=loose, portable=write, folder=folder)
 
 
@@ -90,7 +95,7 @@ def _as_one(done: list[tuple[SkillWrite, Effect]]) -> Effect:
 
 
 def _change_file(
-    draft: Draft, skills: SkillFolders, folder: Path, write: SkillWrite, matching: Matching
+    draft: Draft, skills: SkillFolders, folder: Path, write: SkillWrite, match: Matcher
 ) -> tuple[tuple[Piece, ...], str | None]:
     """Write one file. Give the change, if there is one, and how a patch matched if not exactly."""
     takes_path = write.action in ("write_file", "remove_file") or (
@@ -110,7 +115,7 @@ def _change_file(
         draft.remove_if_empty(path.parent, folder)
     elif write.action == "patch":
         text, loose = patched(
-            decode(before or b"", path), write, matching, lambda: secrets_of(draft.host)
+            decode(before or b"", path), write, match, lambda: secrets_of(draft.host)
         )
         after = encode_like(_checked(text, is_main), before or b"")
     else:
@@ -217,3 +222,58 @@ def is_archived(write: SkillWrite, origin: str) -> bool:
 
 def _piece(draft: Draft, path: Path, before: bytes | None, after: bytes | None) -> Piece:
     return Piece(draft.host.name_of(path), readable(before), readable(after))
+
+
+def patched(
+    text: str, write: SkillWrite, match: Matcher, secrets: Callable[[], Collection[str]]
+) -> tuple[str, str | None]:
+    """Give the patched text, and how it matched if not exactly."""
+    if not write.old_string or write.new_string is None or write.old_string == write.new_string:
+        raise invalid("a patch needs text to find, and other text to put there", "Give both.")
+    old, new = unix_lines(write.old_string), unix_lines(write.new_string)
+    spans, texts, how, is_guess = match(text, old, new)
+    if not spans:
+        raise MemtendError(
+            "ERR_NOT_FOUND",
+            f"The text to replace is not in {write.name}.",
+            *(_nearest_lines(text, old, secrets()) if match is match_exactly else ()),
+            "Copy it from the file as it is now.",
+        )
+    if len(spans) > 1 and (is_guess or not write.replace_all):
+        lines = ", ".join(str(text.count("\n", 0, start) + 1) for start, _ in spans[:8])
+        raise invalid(
+            f"the text to replace occurs {len(spans)} times (lines {lines})", "Give more of it."
+        )
+    if any(end > start for (_, end), (start, _) in pairwise(spans)):
+        raise invalid("its loose matches overlap", "Reject it.")
+    pieces, position = [], 0
+    for (start, end), replacement in zip(spans, texts, strict=True):
+        pieces += [text[position:start], replacement]
+        position = end
+    return "".join([*pieces, text[position:]]), how
+
+
+def _nearest_lines(text: str, wanted: str, secrets: Collection[str]) -> list[str]:
+    """Quote the lines most like the first line of `wanted` that the text lacks."""
+    lines = [line.strip() for line in wanted.split("\n") if line.strip()] or [wanted]
+    missing = next((line for line in lines if line not in text), lines[0])[:_LINE_CHARS]
+    grams = _trigrams(missing)
+    shared = (
+        (len(grams & _trigrams(line)), -len(line), -number, line)
+        for number, line in enumerate(redact(text, secrets).split("\n"), 1)
+    )
+    return [
+        f"Nearest, line {-number}: {_whole(line)}"
+        for count, _, number, line in nlargest(_NEAREST, shared)
+        if count
+    ]
+
+
+def _whole(line: str) -> str:
+    """Quote a line whole or not at all, as a piece of one could end inside a secret."""
+    return line if len(line) <= _LONGEST_QUOTED else f"({len(line):,} characters)"
+
+
+def _trigrams(text: str) -> set[str]:
+    folded = f" {text.casefold()} "
+    return {folded[at : at + 3] for at in range(len(folded) - 2)}

@@ -1,4 +1,7 @@
-"""Send a write to the gate: it is applied, staged, or refused with a reason."""
+"""Send a write to the gate: it is applied, staged, or refused with a reason.
+
+A memory write of the agent's that lacks room is held for the owner, even if the gate is off.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -8,15 +11,23 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.gate.cautions import Caution, Inspector
-from memtend.gate.evidence import Evidence, save_evidence
-from memtend.gate.queue import summarise
-from memtend.gate.replay import Preview, Replayer
-from memtend.gate.runnable import is_or_was_runnable
-from memtend.gate.writes import Effect, MemoryWrite, SkillWrite, Write, payload_of
+from memtend.gate.memory_replay import is_staged_as
+from memtend.gate.queue import Evidence, save_evidence, summarise
+from memtend.gate.replay import Preview, Replayer, is_or_was_runnable
+from memtend.gate.writes import (
+    Effect,
+    MemoryWrite,
+    Operation,
+    SkillWrite,
+    Write,
+    payload_of,
+    whole_write,
+)
 from memtend.hosts.host import Host
 from memtend.hosts.skills.skill_text import split_skill
 from memtend.hosts.skills.usage import as_patched
-from memtend.hosts.staged import BACKGROUND, Staged, Subsystem
+from memtend.hosts.staged import AGENT, BACKGROUND, Staged, Subsystem
+from memtend.hosts.state import own_files
 from memtend.store import pending
 from memtend.store.counters import count
 from memtend.store.draft import Draft
@@ -24,7 +35,6 @@ from memtend.store.writer import change, ready_to_write
 from memtend.text.secrets.find import PLACEHOLDER, redact
 
 _NOT_PATCHES = ("create", "delete", "batch")
-_NEW_DESCRIPTION_CHARS = 60
 
 Ask = Callable[[str, Sequence[Caution]], bool | None]
 """Shows a diff and its warnings to a person: apply it, drop it, or with None leave it for later."""
@@ -82,7 +92,7 @@ def submit(
             save_evidence(host, record_id, replace(evidence, digest=staged.base_hash or ""))
     if is_patch:
         notes += tuple(count(host, replayer.skill_names(staged.payload["name"]), as_patched))
-    return Submitted(True, record_id, (), cautions, (*notes, *_only_ours_to_approve(preview)))
+    return Submitted(True, record_id, (), cautions, (*notes, *_refusals(host, preview)))
 
 
 def to_stage(replayer: Replayer, preview: Preview) -> Staged:
@@ -94,19 +104,16 @@ def to_stage(replayer: Replayer, preview: Preview) -> Staged:
     return staged.record._replace(summary=summary, base_hash=staged.digest)
 
 
-def _only_ours_to_approve(preview: Preview) -> Iterator[str]:
-    """What a newer Hermes refuses in any form."""
-    refusal = "A newer Hermes refuses {}, so approve it with memtend."
+def _refusals(host: Host, preview: Preview) -> Iterator[str]:
+    """Warn of each part that the agent's own program would not approve."""
     for part in preview.parts:
         effect, action = part.required(), part.write and part.write.action
-        if action == "batch" and effect.memory and not effect.memory[1]:
-            yield refusal.format("a batch that empties the file")
-        if action == "create" and (file := effect.skill_file):
-            description = str(split_skill(file.after or "").fields.get("description"))
-            if len(description.strip()) > _NEW_DESCRIPTION_CHARS:
-                yield refusal.format(
-                    f"a new skill whose description has over {_NEW_DESCRIPTION_CHARS} characters"
-                )
+        new = effect.skill_file if action == "create" else None
+        description = str(split_skill(new.after or "").fields.get("description")) if new else ""
+        empties = bool(action == "batch" and effect.memory and not effect.memory[1])
+        staging = pending.staging_of(host)
+        if refusal := staging.refusal(is_emptying_batch=empties, new_description=description):
+            yield refusal
 
 
 def unsaved(write: Write, origin: str) -> Staged:
@@ -185,3 +192,47 @@ def _apply(
     written = change(host, edit)
     events = tuple(event.id for event in written.events)
     return Submitted(False, None, events, cautions, (*written.result, *written.warnings))
+
+
+def lacks_room(host: Host, write: MemoryWrite) -> bool:
+    replayer = Replayer(Draft(host))
+    effect = replayer.preview(unsaved(write, AGENT)).effect
+    return bool(effect and not replayer.config.error and replayer.excess(effect))
+
+
+def hold(host: Host, write: MemoryWrite, origin: str) -> str:
+    """Its id. Even a text that could never fit is held: the owner can shorten it on approval."""
+    with own_files(host):
+        replayer = Replayer(Draft(host))
+        preview = replayer.preview(unsaved(write, origin))
+        preview.required()
+        for record_id, steps in _held(host, write):
+            if len(steps) == len(write.steps):
+                return record_id
+        return pending.stage(host, to_stage(replayer, preview))
+
+
+def release(host: Host, write: MemoryWrite, approval: str) -> None:
+    """The agent made room and saved it after all. `approval` ties this to that write's event."""
+
+    def edit(draft: Draft) -> None:
+        draft.approval = approval
+        for record_id, _ in _held(host, write):
+            draft.write(pending.record_path(host, "memory", record_id), None)
+            draft.record("memory.drop", write.store, pending=record_id, reason="saved since")
+
+    change(host, edit)
+
+
+def _held(host: Host, write: MemoryWrite) -> Iterator[tuple[str, tuple[Operation, ...]]]:
+    """The waiting writes that do nothing beyond this one, each with its steps."""
+    staging = pending.staging_of(host)
+    for record in pending.read_queue(host, "memory")[0]:
+        held = whole_write(record, host)
+        if not (isinstance(held, MemoryWrite) and held.store == write.store and held.steps):
+            continue
+        if all(
+            any(is_staged_as(staging, step, staged) for step in write.steps)
+            for staged in held.steps
+        ):
+            yield record.id, held.steps

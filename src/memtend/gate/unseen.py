@@ -7,7 +7,8 @@ from functools import cached_property
 from memtend.core.text import digest
 from memtend.gate.writes import Effect, Piece
 from memtend.hosts.host import Host
-from memtend.hosts.skills.catalog import Entry, describe_text, read_catalog
+from memtend.hosts.library import Entry
+from memtend.hosts.skills.catalog import describe_text, read_catalog
 from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED
 from memtend.text.front_matter import split_front_matter
 from memtend.text.threats import injection, invisible_positions

@@ -1,20 +1,37 @@
-"""The writes that pass the gate, in the shape of Hermes's replay payloads, and their effect."""
+"""The writes that pass the gate, their effect, and how to read one from a staged record.
 
-from collections.abc import Mapping
+Newer agents and memory providers stage in the same folders, so a record that we do not understand
+is not broken.
+"""
+
+import json
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import msgspec
+from msgspec import UNSET
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import is_storable
-from memtend.gate.shapes import plain_memory, plain_skill
-from memtend.hosts.staged import NEWER_MEMTEND, Staged, Subsystem
+from memtend.hosts.host import Host
+from memtend.hosts.staged import (
+    NEWER_MEMTEND,
+    Staged,
+    Staging,
+    Subsystem,
+    invalid,
+)
 from memtend.store.ledger import EntryChange
-from memtend.store.skill_folders import SKILL_FILE, invalid
+from memtend.store.pending import staging_of
+from memtend.store.skill_folders import SKILL_FILE
 from memtend.text.diff import changed_lines
+from memtend.text.secrets.find import redact
 
 Target = Literal["memory", "user"]
+FOREIGN = "foreign"
+_DEEPEST = 12
 
 
 class Operation(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -106,24 +123,27 @@ class Effect(NamedTuple):
         return next((piece for piece in self.pieces if piece.name.endswith(main)), None)
 
 
-def parse_write(subsystem: Subsystem, payload: Mapping[str, Any]) -> Write:
+def parse_write(
+    subsystem: Subsystem, payload: Mapping[str, Any], host: Host | None = None
+) -> Write:
     """From a staged payload, or from the arguments of a call to Hermes's tool."""
+    staging = _staging(host)
     try:
         if subsystem == "memory":
-            return msgspec.convert(plain_memory(payload), MemoryWrite)
-        return msgspec.convert(plain_skill(payload), SkillWrite)
+            return msgspec.convert(staging.normalise(subsystem, payload), MemoryWrite)
+        return msgspec.convert(staging.normalise(subsystem, payload), SkillWrite)
     except ValueError as error:
         raise _not_understood(str(error)) from None
 
 
-def write_of(record: Staged) -> Write:
+def write_of(record: Staged, host: Host | None = None) -> Write:
     if record.owner == NEWER_MEMTEND:
         raise MemtendError(
             "ERR_INVALID_WRITE", "This write has a newer format.", "Upgrade memtend."
         )
     if record.owner:
         raise _not_understood(f"it seems to belong to {record.owner}")
-    return parse_write(record.subsystem, record.payload)
+    return parse_write(record.subsystem, record.payload, host)
 
 
 def _not_understood(why: str) -> MemtendError:
@@ -180,3 +200,34 @@ def _describe_step(step: Operation) -> str:
     # A pin decides alone, and the words may be in other entries too.
     entry = f"{step.action} the entry that holds “{step.matched_entry or step.old_text or ''}”"
     return f"{entry} with “{step.content}”" if step.action == "replace" else entry
+
+
+def whole_write(record: Staged, host: Host | None = None) -> Write | None:
+    """Its write, if that is all that it says. Only such records can repeat each other."""
+    with suppress(MemtendError):
+        write = write_of(record, host)
+        if not _staging(host).unread_fields(record):
+            return write
+    return None
+
+
+def as_staged(record: Staged, secrets: Collection[str]) -> str:
+    """Its payload as JSON, or all of an opaque record, without credentials."""
+
+    def masked(value: object, depth: int) -> object:
+        if isinstance(value, str):  # JSON's escapes would hide a credential from the last pass
+            return redact(value, secrets)
+        if depth > _DEEPEST:
+            return "…"
+        if isinstance(value, dict):
+            return {key: masked(inner, depth + 1) for key, inner in value.items()}
+        return [masked(inner, depth + 1) for inner in value] if isinstance(value, list) else value
+
+    shown = record.payload if record.opaque is UNSET else record.opaque
+    return redact(json.dumps(masked(shown, 0), ensure_ascii=False, indent=2), secrets)
+
+
+def _staging(host: Host | None) -> Staging:  # TRANSITION
+    from memtend.hosts.hermes.staging import Pending
+
+    return staging_of(host) if host else Pending(Path())

@@ -16,6 +16,7 @@ from memtend.core.records import Record
 Usage = dict[str, dict[str, Any]]
 """Each skill's usage record, by its name. `hosts.skills.usage` knows the fields."""
 Cause = Literal["broken", "platform", "disabled", "condition", "shadowed", "unsearched"]
+Span = tuple[int, int]
 _ARCHIVE_STAMP = re.compile(r"(?:-\d{14})+$")
 
 
@@ -98,6 +99,22 @@ class LoggedChange(NamedTuple):
     before: dict[str, str]
     """Hashes, by stored path."""
     after: dict[str, str]
+
+
+class PatchMatch(NamedTuple):
+    """Where a patch applies in a text."""
+
+    spans: list[Span]
+    texts: Iterable[str]
+    """What goes in each span. Reading them raises if the host would refuse to write them."""
+    how: str | None = None
+    """How it matched, if not word for word."""
+    is_guess: bool = False
+    """A guess is never applied in more than one place."""
+
+
+Matcher = Callable[[str, str, str], PatchMatch]
+"""Takes a text, the text to find in it, and the text to put there."""
 
 
 class UsageFile(Protocol):
@@ -189,6 +206,10 @@ class Library:
         """Give the lock files that a write to the skills of these names must hold."""
         return set()
 
+    def patch_matcher(self, *, is_batch: bool) -> Matcher:
+        """Give the way in which the agent's own tool matches a patch."""
+        return match_exactly
+
     def restore_edits(
         self, name: str, read: Callable[[Path], bytes | None]
     ) -> Mapping[Path, bytes]:
@@ -198,3 +219,16 @@ class Library:
     def logged_changes(self) -> Iterable[LoggedChange]:
         """Give the host's own account of its changes to skills, oldest first."""
         return ()
+
+
+def exact_spans(text: str, wanted: str) -> list[Span]:
+    spans, start = [], text.find(wanted)
+    while start >= 0:
+        spans.append((start, start + len(wanted)))
+        start = text.find(wanted, start + len(wanted))
+    return spans
+
+
+def match_exactly(text: str, old: str, new: str) -> PatchMatch:
+    spans = exact_spans(text, old)
+    return PatchMatch(spans, [new] * len(spans))

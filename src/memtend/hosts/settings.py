@@ -9,7 +9,6 @@ from typing import Self
 from memtend.core.command_line import split_command
 from memtend.core.errors import MemtendError
 from memtend.hosts.staged import Subsystem
-from memtend.text.yaml_text import load_yaml
 
 BUDGET_KEY = "memtend.budget"
 _DEFAULT_BUDGET = 20_000
@@ -116,6 +115,8 @@ def strings(value: object) -> list[str]:
 
 @lru_cache(maxsize=4)
 def parse_settings(text: str, path: Path, *, is_strict: bool = False) -> Mapping[str, object]:
+    from memtend.text.yaml_text import load_yaml  # a command without settings needs no YAML
+
     try:
         values = load_yaml(text, is_strict=is_strict)
     except ValueError as error:

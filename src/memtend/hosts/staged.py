@@ -1,6 +1,7 @@
 """A write of the agent's that waits for the owner, and how a host stores one."""
 
-from collections.abc import Mapping
+import posixpath
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
@@ -21,6 +22,8 @@ FOREGROUND = "foreground"
 
 ANOTHER_PROGRAM = "another program"
 NEWER_MEMTEND = "a newer memtend"
+CANNOT_APPLY = "The write cannot apply. "
+OVERWRITES = "one operation overwrites the work of another"
 
 _LABEL_CHARS = 64
 _MOST_NAMES = 20
@@ -61,6 +64,21 @@ class Staging(Protocol):
 
     def encode(self, record: Staged) -> bytes: ...
 
+    def normalise(self, subsystem: Subsystem, payload: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Spell a payload with the gate's fields. Raises ValueError if no agent would apply it."""
+
+    def unread_fields(self, record: Staged) -> list[str]:
+        """Name the fields that a replay takes no notice of. The payload must normalise."""
+
+    def seeming_owner(self, record: Staged) -> str:
+        """Name the program that a record which we do not understand seems to be for."""
+
+    def entries_meant(self, wanted: str, texts: Sequence[str]) -> list[int]:
+        """Give the positions of the entries that the agent would find by this text."""
+
+    def refusal(self, *, is_emptying_batch: bool, new_description: str) -> str | None:
+        """Warn if the agent's own program would refuse to approve such a write."""
+
 
 def stated_target(record: Staged) -> str:
     if record.subsystem == "skills":
@@ -91,3 +109,21 @@ def _safe_label(text: str) -> str:
 
 def unreadable_record(path: Path, problem: str) -> MemtendError:
     return MemtendError("ERR_INVALID_MEMORY", f"{path} {problem}.", "Mend the file, or reject it.")
+
+
+def invalid(problem: str, way_out: str) -> MemtendError:
+    return MemtendError(
+        "ERR_INVALID_WRITE", f"{CANNOT_APPLY}{problem[0].upper()}{problem[1:]}.", way_out
+    )
+
+
+def overwrites(steps: Iterable[tuple[str, object, object]]) -> bool:
+    """Whether a step replaces a file that an earlier one changed. Each is action, skill, path."""
+    touched = set()
+    for action, skill, file_path in steps:
+        path = None if action in ("create", "edit") else file_path
+        file = skill, posixpath.normpath(str(path or "SKILL.md"))
+        if action != "patch" and file in touched:
+            return True
+        touched.add(file)
+    return False

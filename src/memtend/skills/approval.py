@@ -7,9 +7,9 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
 from memtend.core.text import decode, digest, readable
-from memtend.gate.runnable import credential_route, is_runnable
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
+from memtend.hosts.skills.skill_file import credential_route, is_runnable
 from memtend.store.archive import place_of
 from memtend.store.copies import exact_copy
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from memtend.core.text import unix_lines
-from memtend.gate.evidence import Evidence
+from memtend.gate.queue import Evidence
 from memtend.gate.replay import Replayer
 from memtend.gate.submit import Submitted, submit, unsaved
 from memtend.gate.writes import Effect, SkillWrite
@@ -18,14 +18,13 @@ from memtend.hosts.skills.placeholders import PLACEHOLDER, parse_path, paths_in,
 from memtend.hosts.skills.recipe import PLAIN, UNKNOWN, Recipe, RecipeError, Step, parameter_names
 from memtend.hosts.skills.skill_file import checked_recipe, may_be_runnable
 from memtend.hosts.skills.skill_text import split_skill
-from memtend.hosts.staged import FOREGROUND
+from memtend.hosts.staged import FOREGROUND, invalid
 from memtend.skills.incidents import open_incident
 from memtend.skills.library import Library
 from memtend.skills.running.arguments import misfit_defaults, unknown_arguments
 from memtend.skills.settings import admit
 from memtend.skills.trial import try_unasked
 from memtend.store.draft import Draft
-from memtend.store.skill_folders import invalid
 
 _INLINE_SHELL = re.compile(r"!`[^`\n]+`")
 _SHELL_VARIABLE = re.compile(r"\$\{(?:env[.:])?(\w+)\}|(?<![\w$])\$([A-Z][A-Z0-9]*_[A-Z0-9_]+)")

@@ -243,7 +243,7 @@ class Library:
         by_skill = defaultdict(list)
         for record in pending.read_queue(self.host, "skills")[0]:
             with suppress(MemtendError):
-                write = write_of(record)
+                write = write_of(record, self.host)
                 for step in write.steps if isinstance(write, SkillWrite) else ():
                     by_skill[step.name].append((record, step))
         return dict(by_skill)

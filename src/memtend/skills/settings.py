@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
-from memtend.core.switch import read_switch
+from memtend.core.settings import read_switch
 from memtend.hosts.settings import Settings
 from memtend.hosts.staged import FOREGROUND
 

@@ -16,6 +16,7 @@ from memtend.hosts.host import Host
 from memtend.hosts.library import Entry, Job
 from memtend.hosts.skills.recipe import PLAIN
 from memtend.hosts.skills.usage import ARCHIVED_FROM, as_archived, as_restored, key_of, time_in
+from memtend.hosts.staged import CANNOT_APPLY
 from memtend.skills.checkup import Checkup, check_up
 from memtend.skills.library import Library, State
 from memtend.skills.lifecycle import NO_AGEING
@@ -23,7 +24,7 @@ from memtend.skills.settings import Policy, read_policy
 from memtend.store.archive import archive_slot, move_skill, place_of
 from memtend.store.counters import read_usage, write_usage
 from memtend.store.draft import Draft
-from memtend.store.skill_folders import CANNOT_APPLY, SkillFolders
+from memtend.store.skill_folders import SkillFolders
 from memtend.store.writer import change
 
 _FIRST = "The first sweep of a profile only reports. To apply it now, add --force."

@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.gate.evidence import NO_CALL, Evidence, Trial, read_evidence, save_evidence
-from memtend.gate.queue import resolve
+from memtend.gate.queue import NO_CALL, Evidence, Trial, read_evidence, resolve, save_evidence
 from memtend.gate.replay import Replayer
-from memtend.gate.runnable import credential_route, is_runnable
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.recipe import Request, origin_of, request_in
+from memtend.hosts.skills.skill_file import credential_route, is_runnable
 from memtend.skills.incidents import read_health
 from memtend.skills.library import Library
 from memtend.skills.running.failure import Failure

@@ -11,13 +11,12 @@ from functools import cached_property
 from memtend.core.text import digest
 from memtend.hosts.host import Host
 from memtend.hosts.notes import is_note
-from memtend.store.baseline_record import Baseline, Reversal, Sighting
+from memtend.store.baseline_record import Baseline, Overwrite, Reversal, Sighting, read_overwrite
 from memtend.store.copies import exact_copy, jot_copy, stored_copy
 from memtend.store.draft import FileChange, Manifest, read_manifest
 from memtend.store.ledger import EntryChange, Event
-from memtend.store.overwrites import Overwrite, read_overwrite
 from memtend.store.watched import content, is_watched
-from memtend.text.three_way_merge import merge
+from memtend.text.diff import merge
 
 # The least share of letter triples by which one entry counts as an edit of another.
 _ALIKE = 0.45

@@ -9,8 +9,9 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, is_one_file_system
 from memtend.core.text import digest
 from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED
+from memtend.hosts.staged import invalid
 from memtend.store.draft import Draft, FolderMove
-from memtend.store.skill_folders import SKILL_FILE, SkillFolders, invalid, main_file
+from memtend.store.skill_folders import SKILL_FILE, SkillFolders, main_file
 from memtend.store.watched import file_status, files_below, identify, is_watched
 
 

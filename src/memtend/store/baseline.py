@@ -23,11 +23,10 @@ from memtend.hosts.secrets import certain_secrets
 from memtend.hosts.skills.folders import walk_folders
 from memtend.hosts.skills.skill_file import may_be_runnable
 from memtend.store import ledger
-from memtend.store.baseline_record import Baseline, Sighting
-from memtend.store.bookmark import bookmark_end, events_after
+from memtend.store.baseline_record import Baseline, Sighting, save_overwrites
 from memtend.store.copies import jot_copy
 from memtend.store.credentials import certain_in, erased
-from memtend.store.overwrites import save_overwrites
+from memtend.store.ledger import bookmark_end, events_after
 from memtend.store.watched import (
     content,
     file_status,

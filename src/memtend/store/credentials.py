@@ -20,7 +20,10 @@ from memtend.core.files import read_bytes
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest, encoding_of
 from memtend.hosts.host import Host
-from memtend.hosts.secrets import certain_secrets
+from memtend.hosts.secrets import certain_secrets, secrets_of
+from memtend.store.copies import stored_copy
+from memtend.store.draft import read_manifest
+from memtend.store.ledger import Event
 from memtend.text.secrets.find import PLACEHOLDER, find_known, find_secrets, is_distinctive
 from memtend.text.secrets.redactor import spellings
 from memtend.text.secrets.shapes import vendor_keys
@@ -180,3 +183,28 @@ def _lines_of(value: str) -> list[str]:
     if len(lines) == 1:
         return lines
     return [text for line in lines if is_distinctive(text := line.strip()) and "-----" not in text]
+
+
+def guesses_that_left(host: Host, events: Iterable[Event]) -> Iterator[Erasures]:
+    """Give, for each event, what a purge would erase if the owner confirmed it."""
+    known = secrets_of(host)
+    for event in events:
+        sides = [(entry.before, entry.after) for entry in event.entries]
+        files = read_manifest(host, event).files
+        sides += [(f.before, f.after) for f in files if not _is_covered(host, f.path, event)]
+        before, after = (_copied_text(host, (side[at] for side in sides)) for at in (0, 1))
+        yield {old: new for old, new in confirmed_in(before, known).items() if old not in after}
+
+
+def _is_covered(host: Host, path: str, event: Event) -> bool:
+    """Whether to pass a file over: entries stand for their document, and counters hold no text."""
+    usage = host.library.usage_file
+    return bool(
+        (event.entries and host.is_document(path)) or (usage and host.home / path == usage.path)
+    )
+
+
+def _copied_text(host: Host, keys: Iterable[str | None]) -> str:
+    copies = (stored_copy(host, key) or b"" for key in keys if key)
+    texts = (text_of(data) for data in copies if len(data) <= limits.PENDING_BYTES)
+    return "\n".join(text for text in texts if "\0" not in text)

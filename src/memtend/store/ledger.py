@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from hashlib import sha256
 from pathlib import Path
 
 import msgspec
@@ -20,6 +21,7 @@ REPAIR = "log.repair"
 """The action of the event that records a break in the chain, and starts it anew."""
 REPAIR_ADVICE = "To keep every event that can be read and go on, run: memtend log --repair"
 _BLOCK_BYTES = 256 * 1024
+_ENDING_BYTES = 100  # enough for the hash with which an event ends
 
 
 class EntryChange(Record, frozen=True):
@@ -230,3 +232,102 @@ def hash_of(fields: Mapping[str, object]) -> str:
 
 def _fields(event: Event) -> dict[str, object]:
     return {"format": FORMAT, **msgspec.to_builtins(event)}
+
+
+class Bookmark(Record, frozen=True):
+    ending: str
+    """The hash of the last bytes before the place, to tell that the file is as it was."""
+    event: str | None = None
+    at: datetime | None = None
+    """The hash and time of the last event before the place."""
+
+
+def bookmark_end(host: Host) -> tuple[int, Bookmark]:
+    size, last = ledger_size(host), next(newest_first(host), None)
+    ending = digest(ending_at(host, size))
+    return size, Bookmark(ending, last.hash, last.at) if last else Bookmark(ending)
+
+
+def ending_at(host: Host, offset: int) -> bytes:
+    if not (offset and ledger_size(host)):
+        return b""
+    with ledger_path(host).open("rb") as file:
+        return file.read(offset - file.seek(max(0, offset - _ENDING_BYTES)))
+
+
+def events_after(host: Host, offset: int, mark: Bookmark | None) -> list[Event]:
+    """Give the events that were not there when the place was marked. Old releases left no mark."""
+    if mark is None or mark.ending == digest(ending_at(host, offset)):
+        return read_events(host, offset)
+    events = list({event.hash: event for event in read_events(host)}.values())
+    seen = _leading_to(mark.event, events)
+    reached, new = set(seen), []
+    for event in (event for event in events if event.hash not in seen):
+        # A branch off what we saw is another machine's. After a gap, only the time can tell.
+        if event.prev in reached or mark.at is None or event.at > mark.at:
+            reached.add(event.hash)
+            new.append(event)
+    return new
+
+
+def _leading_to(last: str | None, events: Sequence[Event]) -> set[str | None]:
+    """Give the hashes of the chain that ends in `last`, as far back as it holds."""
+    hashes, is_sealed = {last}, False
+    for event in reversed(events):
+        if is_sealed or event.hash in hashes:
+            hashes.update([event.hash, event.prev])
+            is_sealed = is_sealed or event.action == REPAIR  # linked to all before it
+    return hashes
+
+
+def first_break(host: Host) -> str | None:
+    """Say where the chain stops holding, or give None if it is whole.
+
+    A repair's event is linked to all the lines before it at once. It vouches for their breaks, and
+    shows any later edit to them.
+    """
+    reached, problem, so_far = Head(), None, sha256()
+    for number, line in lines_of(host):
+        fields = _fields_of(line)
+        if fields is None:
+            problem = problem or f"line {number} is not an event"
+            fields = {}
+        elif fields.get("hash") != hash_of(fields):
+            problem = problem or f"the event on line {number} was edited"
+        elif fields.get("action") == REPAIR and fields.get("prev") == so_far.hexdigest():
+            problem = None
+        elif fields.get("prev") != reached.hash:
+            problem = problem or f"an event before line {number} was removed or moved"
+        reached = Head(reached.count + 1, str(fields.get("hash")))
+        so_far.update(line)
+    return problem or _head_problem(host, reached)
+
+
+def seal_of(lines: Iterable[bytes]) -> str:
+    """Give the hash to which a repair's event is linked."""
+    return sha256(b"".join(lines)).hexdigest()
+
+
+def lines_of(host: Host) -> Iterator[tuple[int, bytes]]:
+    """Give each line that is not blank, with its number and without its line end."""
+    lines = (line for block in blocks(host) for line in block.splitlines())
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+
+
+def _fields_of(line: bytes) -> dict[str, object] | None:
+    try:
+        return msgspec.json.decode(line, type=dict[str, object])
+    except (ValueError, RecursionError):
+        return None
+
+
+def _head_problem(host: Host, reached: Head) -> str | None:
+    try:
+        head = stored_head(host)
+    except MemtendError as error:
+        if error.code != "ERR_LEDGER":
+            raise
+        return "its head cannot be read"
+    if reached.count != head.count:
+        return f"it holds {reached.count} events, but its head counts {head.count}"
+    return None if reached == head else "its last event is not the one that its head names"

@@ -21,8 +21,11 @@ from memtend.store.copies import (
     loose_copies,
     pack_folder,
     pack_some,
+    packs_in,
+    read_pack,
     repacking,
     stored_copy,
+    write_pack,
 )
 from memtend.store.credentials import (
     Erasures,
@@ -36,7 +39,6 @@ from memtend.store.credentials import (
 )
 from memtend.store.draft import read_manifest
 from memtend.store.ledger import Event
-from memtend.store.packs import packs_in, read_pack, write_pack
 from memtend.store.pending import record_ids, record_path
 from memtend.store.watched import file_status, is_credential_file
 from memtend.text.secrets.find import PLACEHOLDER

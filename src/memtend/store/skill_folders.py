@@ -14,11 +14,11 @@ from memtend.core.text import readable
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import env_secrets
 from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED, skill_folders, skill_name
+from memtend.hosts.staged import invalid
 from memtend.store.draft import Draft
 from memtend.text.secrets.find import find_secrets
 
 SKILL_FILE = "SKILL.md"
-CANNOT_APPLY = "The write cannot apply. "
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
 _LONGEST_SEGMENT = 200
 # Each lock is an open file. A larger change, a sweep, relies on the check before each rename.
@@ -28,7 +28,7 @@ _MOST_LOCKS = 128
 class SkillFolders:
     """The skills' folders, scanned once. Each answer is as the given draft leaves them."""
 
-    def __init__(self, host: Host, _: object = None) -> None:  # TRANSITION
+    def __init__(self, host: Host) -> None:
         self._host = host
         self.library = host.library
         self.root = host.skills
@@ -209,12 +209,6 @@ def _title(draft: Draft, folder: Path) -> str | None:
         if (text := readable(draft.read(main_file(folder)))) is not None:
             return skill_name(main_file(folder), text)
     return None
-
-
-def invalid(problem: str, way_out: str) -> MemtendError:
-    return MemtendError(
-        "ERR_INVALID_WRITE", f"{CANNOT_APPLY}{problem[0].upper()}{problem[1:]}.", way_out
-    )
 
 
 def _raise(error: OSError) -> None:

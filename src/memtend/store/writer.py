@@ -10,16 +10,15 @@ from msgspec.structs import replace
 
 from memtend.core import actor
 from memtend.core.errors import MemtendError, explained, storage_error
-from memtend.core.locks import locked
+from memtend.core.files import locked
 from memtend.hosts.find import locate
 from memtend.hosts.host import Host
 from memtend.hosts.state import hide_from_git, own_files
 from memtend.store import governor, journal
 from memtend.store.baseline import ensure_baseline, has_baseline, hash_ahead, read_baseline
 from memtend.store.copies import pack_some, repacking
-from memtend.store.credentials import read_watched, still_held
+from memtend.store.credentials import guesses_that_left, read_watched, still_held
 from memtend.store.draft import Draft
-from memtend.store.guesses import guesses_that_left
 from memtend.store.ledger import Event
 from memtend.store.skill_folders import locks_for
 

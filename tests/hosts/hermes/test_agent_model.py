@@ -3,8 +3,7 @@ import os
 import pytest
 
 from memtend.core.errors import MemtendError
-from memtend.hosts.hermes.agent_model import agent_endpoint, open_tool_model
-from memtend.hosts.hermes.providers import PROVIDERS
+from memtend.hosts.hermes.agent_model import PROVIDERS, agent_endpoint, open_tool_model
 from tests.models.server import Raw, model_server
 
 KEYS = "OPENAI_API_KEY=openai\nOPENROUTER_API_KEY=router\nMINE=mine\nGROQ_API_KEY=groq\n"

@@ -3,7 +3,7 @@ import pytest
 from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.hosts.hermes.config import read_config
-from memtend.hosts.hermes.home import locate
+from memtend.hosts.hermes.host import locate
 from memtend.hosts.skills.catalog import read_catalog
 from memtend.trim.snapshot import take_snapshot
 

@@ -1,8 +1,7 @@
 import pytest
 
-from memtend.agent.mcp.grant import parse_grant
-from memtend.agent.mcp.toolbox import Toolbox
-from memtend.hosts.hermes.home import locate
+from memtend.agent.mcp.toolbox import Toolbox, parse_grant
+from memtend.hosts.hermes.host import locate
 from tests.harness import memtend, skill_text
 
 COMMANDS = [

@@ -5,24 +5,17 @@ Where it is not known which Hermes that is, the file is read as leniently as eit
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
-from memtend.core.switch import read_switch
-from memtend.hosts.hermes.generation import (
-    GENERATIONS,
-    NEWER,
-    OLDER,
-    Generation,
-    hermes_of,
-    possible_generations,
-)
+from memtend.core.settings import read_switch
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import read_env
 from memtend.hosts.settings import Settings, parse_settings, strings
@@ -63,6 +56,10 @@ _NEVER_DISABLED = {"hermes-agent"}
 _VARIABLE = re.compile(r"\$\{\s*(?:env:\s*)?([^}\s]+)\s*\}")
 _OLDER_VARIABLE = re.compile(r"\$\{([^}]+)\}")
 _SHELL_VARIABLE = re.compile(r"\$(?:\{([^}]+)\}|(\w+))", re.ASCII)
+Generation = Literal["0.19", "0.22"]
+OLDER: Generation = "0.19"
+NEWER: Generation = "0.22"
+GENERATIONS = (OLDER, NEWER)
 
 
 @dataclass(frozen=True)
@@ -256,3 +253,22 @@ def read_config_or_defaults(host: Host) -> Config:
 
 
 parse_config = parse_settings  # MOVED
+
+
+def possible_generations(host: Host) -> tuple[Generation, ...]:
+    """The one that is installed, going by the modules that it has. Both if that is not known."""
+    from memtend.hosts.hermes.hermes_python import known_source
+
+    if (source := known_source(host)) is None:
+        return GENERATIONS
+    if (source / "hermes_yaml.py").is_file():
+        return (NEWER,)
+    is_between = (source / "hermes_cli" / "config_defaults.py").is_file()
+    return GENERATIONS if is_between else (OLDER,)
+
+
+def hermes_of(generations: Collection[Generation]) -> str:
+    """Name the Hermes of which something is true, as the subject of a sentence."""
+    if set(generations) == set(GENERATIONS):
+        return "Hermes"
+    return "Hermes 0.19" if OLDER in generations else "Hermes 0.22 or later"

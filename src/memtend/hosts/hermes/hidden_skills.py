@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 from memtend.core import limits
 from memtend.core.text import printable
-from memtend.hosts.hermes.config import Config
-from memtend.hosts.hermes.generation import GENERATIONS, NEWER, OLDER, Generation, hermes_of
+from memtend.hosts.hermes.config import GENERATIONS, NEWER, OLDER, Config, Generation, hermes_of
 from memtend.hosts.library import Cause, Entry, Header, HiddenSkill, Library
 from memtend.judge.finding import excerpt
 from memtend.text.front_matter import split_front_matter
@@ -29,10 +28,9 @@ class _Obstacle(NamedTuple):
 
 
 def hidden_skills(
-    config: Config, entries: Iterable[Entry], library: Library | None = None
+    config: Config, entries: Iterable[Entry], library: Library
 ) -> dict[Entry, HiddenSkill]:
     """Find those that a Hermes which may be installed would hide."""
-    library = library or config.host.library  # TRANSITION
     live = [entry for entry in entries if not entry.is_archived]
     found: defaultdict[Entry, dict[Generation, _Obstacle]] = defaultdict(dict)
     for generation in GENERATIONS:

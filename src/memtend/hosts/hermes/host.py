@@ -1,15 +1,19 @@
-"""A Hermes profile as a host. What only some commands need is imported when they ask for it."""
+"""Find a Hermes profile, and offer it as a host. What few commands need is imported on demand."""
 
+import os
 import re
+import sys
 from collections.abc import Collection, Iterable, Mapping
-from datetime import datetime
+from contextlib import closing
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_text
 from memtend.hosts.contents import Contents, Hidden
-from memtend.hosts.hermes import conversations
-from memtend.hosts.hermes.config import Config, read_config_or_defaults
 from memtend.hosts.hermes.memory_file import MemoryFile, parse_memory
 from memtend.hosts.hermes.staging import Pending
 from memtend.hosts.host import Document, Host
@@ -17,11 +21,49 @@ from memtend.hosts.library import Library
 from memtend.hosts.staged import SUBSYSTEMS
 
 if TYPE_CHECKING:
-    from memtend.models.chat import Model
-    from memtend.models.redacting import Redact
+    from memtend.hosts.hermes.config import Config
+    from memtend.models.chat import Model, Redact
     from memtend.models.spec import Endpoint
 
 PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+_DOCKER_HOME = Path("/opt/data")
+_SIGNS = (
+    "memories",
+    "pending/memory",
+    "pending/skills",
+    "skills/.usage.json",
+    "memtend/ledger.jsonl",
+)
+# Not `model`, nor `memory: 4g`: many a project's config.yaml has those.
+_HERMES_SECTION = re.compile(
+    r"""^[{"']*(?:_config_version|toolsets|mcp_servers|memtend"""
+    r"""|(?:memory|skills|curator)(?=["']?:\s*(?:$|[#{])))["']?:""",
+    re.MULTILINE,
+)
+_HERMES_FILES = {"config.yaml", "SOUL.md", "state.db", "skills"}
+_KEPT_BESIDE = re.compile(
+    r"\..*|(?:README|LICENSE|state\.db|config\.yaml).*|auth\.json|cron|logs|plugins|sessions"
+)
+_STRAYS = {"memtend", ".env", ".DS_Store", "lost+found"}
+_NAME_IT = "Name the folder that holds memories/ with --home DIR or HERMES_HOME."
+
+
+_SESSIONS_WITH = """
+    SELECT m.session_id
+    FROM messages_fts f JOIN messages m ON m.id = f.rowid
+    WHERE messages_fts MATCH ? AND (m.active = 1 OR m.compacted = 1)
+    ORDER BY m.id DESC LIMIT 20
+"""
+# Scheduled jobs are left out: an hourly one would keep the agent busy for ever.
+_LAST_MESSAGE = """
+    SELECT MAX(m.timestamp) FROM messages m LEFT JOIN sessions s ON s.id = m.session_id
+    WHERE s.source IS NOT 'cron' AND m.timestamp <= ?
+"""
+# Only a model's own message has a reason for its end.
+_LAST_REPLY = """
+    SELECT MAX(timestamp) FROM messages
+    WHERE role = 'assistant' AND finish_reason IS NOT NULL AND timestamp <= ?
+"""
 
 
 class Hermes(Host):
@@ -78,7 +120,9 @@ class Hermes(Host):
             return f"~/{path.relative_to(Path.home()).as_posix()}"
         return name if Path(name).is_absolute() else f"$HERMES_HOME/{name}"
 
-    def settings(self) -> Config:
+    def settings(self) -> "Config":
+        from memtend.hosts.hermes.config import read_config_or_defaults
+
         return read_config_or_defaults(self)
 
     def setup_warnings(self, skill_names: Collection[str]) -> Iterable[str]:
@@ -109,10 +153,14 @@ class Hermes(Host):
         return Pending(self.home)
 
     def sessions_with(self, phrase: str) -> list[str]:
-        return conversations.sessions_with(self, phrase)
+        quoted = '"' + phrase.replace('"', '""') + '"'
+        try:
+            return [str(session) for session in _query(self, _SESSIONS_WITH, quoted)]
+        except MemtendError:
+            return []
 
     def last_message_at(self, until: datetime) -> datetime | None:
-        return conversations.last_message_at(self, until)
+        return _latest(self, _LAST_MESSAGE, until)
 
     def endpoint(self) -> "Endpoint":
         from memtend.hosts.hermes.agent_model import agent_endpoint
@@ -121,7 +169,111 @@ class Hermes(Host):
 
     def own_model(self, redact: "Redact") -> "Model | None":
         from memtend.hosts.hermes.hermes_python import find_hermes
-        from memtend.models.hermes import HermesModel
+        from memtend.hosts.hermes.own_model import HermesModel
 
         hermes = find_hermes(self)
         return HermesModel(hermes.python, hermes.source, self.home, redact) if hermes else None
+
+
+def last_reply_at(host: Host, until: datetime) -> datetime | None:
+    """Give the time at which the agent's model last answered."""
+    return _latest(host, _LAST_REPLY, until)
+
+
+def _latest(host: Host, query: str, until: datetime) -> datetime | None:
+    found = _query(host, query, until.timestamp())
+    return datetime.fromtimestamp(found[0], UTC) if any(found) else None
+
+
+def _query(host: Host, query: str, parameter: object) -> list[Any]:
+    """Read one column from Hermes's past conversations, which are opened read-only."""
+    path = host.home / "state.db"
+    if not path.is_file() or not path.stat().st_size:
+        return []
+    import sqlite3
+
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=2)) as database:
+            return [value for (value,) in database.execute(query, (parameter,))]
+    except sqlite3.Error as error:
+        raise MemtendError("ERR_STORAGE", f"{path} cannot be read ({error}).") from error
+
+
+def locate(home: Path | None = None, may_be_empty: bool = False) -> Host:
+    """The profile that was asked for, else the one that the `hermes` command would use.
+
+    Only a command that is told to write something takes an empty folder for one.
+    """
+    if named := home or os.environ.get("HERMES_HOME", "").strip():
+        folder = Path(os.path.abspath(os.path.expanduser(named)))
+        if not folder.is_dir():
+            raise _not_found(f"The profile folder {folder} does not exist or is not a folder.")
+        if (folder / "MEMORY.md").is_file() and folder.name == "memories":
+            raise _not_found(f"{folder} is the memories folder; the profile is {folder.parent}.")
+        if _is_profile(folder):
+            return Hermes(folder)
+        if _contents(folder):
+            raise MemtendError(
+                "ERR_NOT_FOUND",
+                f"{folder} is not a Hermes profile: it has no memories/ and no config of Hermes's.",
+                _NAME_IT,
+                "To start a profile there, create memories/ in it, then run: memtend init",
+            )
+        if not may_be_empty:
+            raise MemtendError(
+                "ERR_NOT_FOUND",
+                f"{folder} is not a Hermes profile yet: it is empty.",
+                _NAME_IT,
+                "To start a profile there, run: memtend init",
+            )
+        return Hermes(folder)
+    usual = _active_profile()
+    if usual.is_dir():
+        return Hermes(usual)
+    if (_DOCKER_HOME / "memories").is_dir():
+        return Hermes(_DOCKER_HOME)
+    raise _not_found(f"There is no Hermes profile at {usual}.")
+
+
+def profiles_beside(host: Host) -> dict[str, Host]:  # MOVED
+    return dict(host.siblings())
+
+
+def _is_profile(folder: Path) -> bool:
+    """Hermes makes memories/ when it first runs. The other signs are for one made by hand."""
+    if any(os.path.lexists(folder / sign) for sign in _SIGNS) or folder.name == ".hermes":
+        return True
+    if folder.parent.name == "profiles" and _is_profile(folder.parent.parent):
+        return True
+    try:
+        config = read_text(folder / "config.yaml", limits.CONFIG_BYTES) or ""
+    except MemtendError:
+        return True  # the command says what is wrong with the file
+    names = _contents(folder)
+    if _HERMES_SECTION.search(config) or len(names & _HERMES_FILES) > 2:
+        return True
+    # Other agents and many projects have skills/ or config.yaml too, but among other things.
+    others = names - _HERMES_FILES
+    return others != names and all(map(_KEPT_BESIDE.fullmatch, others))
+
+
+def _contents(folder: Path) -> set[str]:
+    return set(os.listdir(folder)) - _STRAYS
+
+
+def _active_profile() -> Path:
+    root = Path.home() / ".hermes"
+    if sys.platform == "win32":
+        root = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local") / "hermes"
+    name = (read_text(root / "active_profile", limits.CONFIG_BYTES) or "").strip().lower()
+    is_named = name != "default" and PROFILE_NAME.fullmatch(name)
+    return root / "profiles" / name if is_named else root
+
+
+def _not_found(message: str) -> MemtendError:
+    return MemtendError(
+        "ERR_NOT_FOUND",
+        message,
+        _NAME_IT,
+        "To try memtend without a profile, run: memtend demo",
+    )

@@ -4,16 +4,20 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
+from memtend.core.settings import read_switch
 from memtend.core.text import printable
 from memtend.core.wording import listed
 from memtend.hosts.hermes.config import (
     CEILING_KEYS,
     ENABLED_KEYS,
+    GENERATIONS,
+    NEWER,
+    OLDER,
     VARIABLE_ADVICE,
     Config,
+    hermes_of,
     repeat_problem,
 )
-from memtend.hosts.hermes.generation import GENERATIONS, NEWER, OLDER, hermes_of
 from memtend.hosts.hermes.memory_file import STORES
 from memtend.text.yaml_text import written_fields
 
@@ -34,7 +38,6 @@ _KEYS = {
 }
 _COMMON_WORDS = {"enabled", "disabled", "provider"}
 _TRUE_IF_TEXT = ("curator.enabled", "curator.prune_builtins", "curator.consolidate")
-_OFF = {"false", "no", "off", "0"}
 _A_SLIP = 0.88
 _LISTED = 5
 
@@ -103,7 +106,7 @@ def _misplaced(config: Config) -> Iterator[IdleSetting]:
 
 def _switches(config: Config) -> Iterator[IdleSetting]:
     for key in _TRUE_IF_TEXT:
-        if isinstance(value := config.get(key), str) and value.strip().lower() in _OFF:
+        if isinstance(value := config.get(key), str) and read_switch(value) is False:
             message = f"{key} is text, which Hermes takes for true, whatever it says."
             yield IdleSetting(message, "Write false, without quotes.")
     for store in STORES:

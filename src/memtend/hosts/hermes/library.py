@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PurePath
 from typing import Any, Literal
 
@@ -16,7 +16,16 @@ from memtend.core.files import read_bytes, read_text
 from memtend.core.text import decode, digest
 from memtend.hosts.hermes.config import VARIABLE_ADVICE, Config, read_config_or_defaults
 from memtend.hosts.host import Host
-from memtend.hosts.library import Entry, Header, HiddenSkill, Job, Library, LoggedChange, Usage
+from memtend.hosts.library import (
+    Entry,
+    Header,
+    HiddenSkill,
+    Job,
+    Library,
+    LoggedChange,
+    Matcher,
+    Usage,
+)
 from memtend.hosts.staged import AGENT, BACKGROUND, FOREGROUND, safe_label
 
 _MEND = "Mend it, or restore it from a backup."
@@ -149,6 +158,12 @@ class HermesLibrary(Library):
     def locks(self, names: Iterable[str]) -> set[Path]:
         keys = (digest(name.rpartition("/")[2].encode(errors="surrogatepass")) for name in names)
         return {self._root / ".locks" / f"{key}.lock" for key in keys}
+
+    def patch_matcher(self, *, is_batch: bool) -> Matcher:
+        from memtend.hosts.hermes.patch_matching import match_patch
+
+        # Only the newer Hermes makes batches and locks, and nothing else tells whose patch it is.
+        return partial(match_patch, is_newer=is_batch or self.takes_locks())
 
     def restore_edits(
         self, name: str, read: Callable[[Path], bytes | None]

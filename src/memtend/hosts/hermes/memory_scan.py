@@ -13,7 +13,7 @@ from typing import NamedTuple
 from memtend.core import limits
 from memtend.core.files import read_text
 from memtend.hosts.contents import Contents, Hidden
-from memtend.hosts.hermes.generation import (
+from memtend.hosts.hermes.config import (
     GENERATIONS,
     NEWER,
     OLDER,

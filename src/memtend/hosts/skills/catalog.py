@@ -64,10 +64,8 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def read_catalog(host: Host, library: object = None) -> list[Entry]:
+def read_catalog(host: Host, library: Library) -> list[Entry]:
     """List the live skills in order of precedence, then the archived, the newest copy first."""
-    if not isinstance(library, Library):  # TRANSITION
-        library = host.library
     if not (roots := library.roots()):
         return []
     live = [(folder, False) for folder in skill_folders(roots)]

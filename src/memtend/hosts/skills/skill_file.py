@@ -13,9 +13,11 @@ from memtend.hosts.skills.recipe import (
     Recipe,
     RecipeError,
     Request,
+    kind_of,
     origin_of,
     parameter_names,
     read_recipe,
+    request_in,
     validator_class,
 )
 from memtend.hosts.skills.skill_text import DESCRIPTION_CHARS, SkillText, split_skill
@@ -169,3 +171,20 @@ def _check_placeholders(field: str, template: Any, roots: set[str], steps: Colle
         else:
             continue
         raise RecipeError(field, f"{{{{ {text[:80]} }}}} {problem}")
+
+
+def is_runnable(text: str | None) -> bool:
+    return bool(text and may_be_runnable(text) and kind_of(split_skill(_clean(text))) != PLAIN)
+
+
+def credential_route(text: str | None) -> str | None:
+    """Say in a sentence which credentials the skill sends to which host."""
+    request = request_in(_clean(text)) if text and is_runnable(text) else None
+    if not (request and request.credentials and (origin := origin_of(request.url))):
+        return None
+    exposed = ", unencrypted" if origin.scheme == "http" else ""
+    return f"It sends {', '.join(request.credentials)} to {origin}{exposed}."
+
+
+def _clean(text: str) -> str:
+    return unix_lines(text).lstrip("\ufeff")

@@ -14,12 +14,13 @@ import msgspec
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.gate.patch import patched
+from memtend.gate.skill_replay import patched
 from memtend.gate.writes import SkillWrite
+from memtend.hosts.library import match_exactly
 from memtend.hosts.skills.recipe import read_recipe
 from memtend.hosts.skills.skill_file import skill_problem
 from memtend.hosts.skills.skill_text import split_skill
-from memtend.hosts.staged import BACKGROUND
+from memtend.hosts.staged import BACKGROUND, invalid
 from memtend.models.chat import Model, Reply, Tool, ToolCall, ToolResult, Turn
 from memtend.models.loop import Action, Loop, action
 from memtend.skills.authoring import whole_file
@@ -31,7 +32,6 @@ from memtend.skills.running import network
 from memtend.skills.running.failure import Failure, RunError
 from memtend.skills.running.request import Outgoing
 from memtend.skills.settings import admit
-from memtend.store.skill_folders import invalid
 from memtend.text.secrets.find import redact
 
 _INSTRUCTIONS = """\
@@ -138,7 +138,7 @@ class _Workbench:
     def _patch(self, asked: _Patch) -> object:
         write = SkillWrite("patch", asked.name, old_string=asked.find, new_string=asked.replace)
         return self._write(
-            asked.name, lambda: patched(self._text, write, "exact", lambda: self._secrets)[0]
+            asked.name, lambda: patched(self._text, write, match_exactly, lambda: self._secrets)[0]
         )
 
     def _edit(self, asked: _Edit) -> object:

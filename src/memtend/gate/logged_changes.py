@@ -13,10 +13,10 @@ from memtend.core.actor import acting
 from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, mode_of
 from memtend.core.text import digest, readable
-from memtend.gate.runnable import is_runnable
 from memtend.hosts.host import Host
 from memtend.hosts.library import LoggedChange
 from memtend.hosts.secrets import env_secrets
+from memtend.hosts.skills.skill_file import is_runnable
 from memtend.store import ledger
 from memtend.store.baseline import FileDrift, read_baseline
 from memtend.store.copies import exact_copy
@@ -24,9 +24,8 @@ from memtend.store.draft import Draft, FileChange, Manifest
 from memtend.store.skill_folders import SKILL_FILE
 from memtend.store.writer import change
 from memtend.text.diff import changed_lines
-from memtend.text.hazards import dangerous_commands
 from memtend.text.secrets.find import find_secrets
-from memtend.text.threats import injection, invisible_positions
+from memtend.text.threats import dangerous_commands, injection, invisible_positions
 
 _PROSE = (".md", ".txt")
 _INLINE_SHELL = "!`"
