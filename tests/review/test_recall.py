@@ -1,5 +1,5 @@
 from memtend.review import recall
-from memtend.review.departed import index_path
+from memtend.review.recall import index_path
 from tests.harness import DETAIL, RULE
 
 

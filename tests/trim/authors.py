@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from memtend.core.errors import MemtendError
 from memtend.models.chat import Reply
 from memtend.trim.advice import Advice
-from memtend.trim.shown import note_shown
+from memtend.trim.answers import note_shown
 from memtend.trim.submitted import Submitted, propose_for_agent
 from tests import second_opinion
 

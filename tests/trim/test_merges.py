@@ -6,8 +6,7 @@ from memtend.cli.call import Call
 from memtend.cli.walk import walk
 from memtend.core import clock
 from memtend.trim.advice import Advice
-from memtend.trim.progress import open_items, open_proposal
-from memtend.trim.proposal import load_proposal
+from memtend.trim.proposal import load_proposal, open_items, open_proposal
 from tests.harness import FACT, RULE, SCRATCH, TOKEN, Home
 from tests.trim.authors import ALL, BACKUP, KEPT, MERGED, PLACE, merge_by_agent, submit
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memtend.core.errors import MemtendError
-from memtend.trim.words import parse_answer
+from memtend.trim.answers import parse_answer
 
 NAMES = {"MEMORY §1", "MEMORY §2", "MEMORY §3", "MEMORY §4", "USER §1"}
 

@@ -1,4 +1,4 @@
-"""The ledger and the corpus's landings, as a person reads it."""
+"""Read the ledger and the corpus's landings as one history."""
 
 from datetime import UTC, datetime
 from heapq import merge
@@ -43,13 +43,13 @@ def read_history(
 
 
 def all_events(host: Host | None, corpus: Corpus | None) -> list[ledger.Event]:
-    """The oldest first. Each store keeps its own order, whatever the clock did."""
+    """Merge the events, oldest first. Each store keeps its own order, whatever the clock did."""
     events = ledger.read_events(host) if host else ()
     return list(merge(events, landed_events(corpus), key=place_in_time))
 
 
 def place_in_time(event: ledger.Event) -> datetime:
-    """The time to order it by. One that is dated ahead must not stay the latest until then."""
+    """Give the time to order it by. One that is dated ahead must not stay the latest."""
     return datetime.min.replace(tzinfo=UTC) if clock.is_future(event.at) else event.at
 
 

@@ -1,15 +1,14 @@
-"""A trim by the model in the settings, for the tick, the chat and the panel."""
+"""Trim with the model in the settings, for the tick, the chat and the panel."""
 
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from memtend.core.errors import MemtendError
-from memtend.core.locks import locked
+from memtend.core.files import locked
 from memtend.hosts.agent_model import open_text_model
 from memtend.hosts.host import Host
-from memtend.models.chat import Reply
-from memtend.models.deadline import calls_end_within
+from memtend.models.chat import Reply, calls_end_within
 from memtend.trim.proposal import Proposal
 from memtend.trim.propose import DEFAULT_TARGET, propose
 
@@ -24,7 +23,7 @@ class Trimmed(NamedTuple):
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """Those that the proposal itself does not hold."""
+        """The warnings that the proposal itself does not hold."""
         if not self.unopened:
             return ()
         cause = " ".join([self.unopened.message, *self.unopened.suggestions[:1]])
@@ -41,7 +40,7 @@ def trim_with(
     target: float = DEFAULT_TARGET,
     seconds: float = MOST_SECONDS,
 ) -> Trimmed:
-    """One at a time, so that a second press of a button is not paid for."""
+    """Make a proposal, one at a time, so that a second press of a button is not paid for."""
     if unopened := _why_unopened(model, host):
         model = None
     busy = MemtendError("ERR_LOCKED", "A trim is already at work.", "Wait for its proposal.")

@@ -1,4 +1,4 @@
-"""What became of the agent's staged writes. Looking changes nothing, not even a first sight."""
+"""Tell what became of the agent's staged writes. Looking changes nothing."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -39,10 +39,7 @@ class WriteOutcome(Record, frozen=True):
 def write_outcomes(
     host: Host, wanted: str = "", offset: int = 0, limit: int = 20
 ) -> list[WriteOutcome]:
-    """Those that wait, then those that were decided, each the newest first.
-
-    `wanted` is the start of an id.
-    """
+    """List waiting writes, then decided ones, each newest first. `wanted` starts an id."""
     prefix = wanted.strip().lower()
     found = list(islice(_outcomes(host, prefix), offset, offset + limit))
     if prefix and not (found or offset):

@@ -42,7 +42,7 @@ class Repair(Record, frozen=True):
 
 
 def repair(host: Host) -> Repair:
-    """Safe to run again after a crash, and on a ledger that is whole."""
+    """Mend the ledger. It is safe to run again after a crash, and on one that is whole."""
     _unblock_journal(host)
     with exclusive(host):
         originals = host.state / "repairs" / f"{clock.now():%Y-%m-%d}-{new_id()}"

@@ -1,4 +1,4 @@
-"""Cheap marks that change whenever the files behind an answer do, so that it can be remembered."""
+"""Make cheap stamps that change when the files behind an answer do, so that it can be cached."""
 
 import os
 import time
@@ -50,7 +50,7 @@ def of_corpus(corpus: Corpus) -> int:
 
 
 def _below(*roots: Path) -> int:
-    """Of all that is in these folders. They are listed again only if one of them has changed."""
+    """Stamp all that is in these folders. They are listed again only if one has changed."""
     listing = _listing(roots)
     if not listing.paths or _stamp(listing.paths) != listing.stamp:
         started, paths = time.time_ns(), list(map(str, roots))
@@ -72,7 +72,7 @@ def _listing(roots: tuple[Path, ...]) -> _Listing:
 
 
 def _stamp(paths: Iterable[str | Path], started: int | None = None) -> int:
-    """If a file changed as the look `started` or since, no later stamp equals this one."""
+    """Stamp these paths. If one changed as the look `started`, no later stamp is equal."""
     marks: list[object] = []
     started = started or time.time_ns()
     for path in paths:

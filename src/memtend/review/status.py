@@ -1,4 +1,4 @@
-"""The one-screen summary."""
+"""Sum up sizes, the gate and the queue on one screen."""
 
 from datetime import datetime
 from pathlib import Path

@@ -1,5 +1,6 @@
 """Do whatever is due, and tell the owner what is new. Safe at any time, and twice at once."""
 
+import subprocess
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from datetime import datetime
@@ -7,25 +8,27 @@ from pathlib import Path
 
 import msgspec
 
+from memtend import __version__
 from memtend.core import clock, limits
 from memtend.core.actor import acting
 from memtend.core.errors import MemtendError, explained
-from memtend.core.files import read_bytes
-from memtend.core.locks import locked
+from memtend.core.files import locked, read_bytes
 from memtend.core.records import Record, decode_record, is_newer, save_record
 from memtend.core.text import printable
 from memtend.corpus.locate import corpus_if_any
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.settings import Settings
-from memtend.review.delivery import CHANNELS
+from memtend.review.changes import Change
 from memtend.review.digest import News, key_of
-from memtend.review.queue import Item, inbox
+from memtend.review.queue import inbox
 from memtend.review.upkeep import JOBS, Done, Job, LastRun, Notice, Turn, night
 from memtend.review.waiting import ledger_problem
 from memtend.text.secrets.find import redact
 
 _PRINTED = "printed"
+_COMMAND = "memtend.digest_command"
+_WEBHOOK = "memtend.digest_webhook"
 
 
 class Ran(Record, frozen=True):
@@ -67,7 +70,7 @@ def tick(
 
 class _Tick:
     def __init__(self, host: Host, now: datetime, repo: Path | None) -> None:
-        self._profile, self._now, self._repo = host, now, repo
+        self._host, self._now, self._repo = host, now, repo
         self._config: Settings = host.settings()
         self._secrets = secrets_of(host)
         self._path = host.state / "tick.json"
@@ -76,11 +79,12 @@ class _Tick:
         self._is_queue_whole = True
 
     def run(self, jobs: Mapping[str, Job]) -> Ticked:
-        self._check_ledger()
+        if problem := ledger_problem(self._host):
+            self._failures.append(Notice(f"ledger {night(self._now)}", problem))
         with acting("tick"):
             ran = tuple(self._work(jobs))
         waiting = [
-            *self._look("Reading the queue", lambda: inbox(self._profile).items),
+            *self._look("Reading the queue", lambda: inbox(self._host).items),
             *self._look("Reading the corpus", lambda: inbox(None, corpus_if_any(self._repo)).items),
         ]
         delivered = tuple(self._deliver(self._news(waiting)))
@@ -90,15 +94,11 @@ class _Tick:
         failures = tuple(news.safe(f.text) for f in self._failures if key_of(f) not in told)
         return Ticked(False, ran, news.digest(told), delivered, failures)
 
-    def _check_ledger(self) -> None:
-        if problem := ledger_problem(self._profile):
-            self._failures.append(Notice(f"ledger {night(self._now)}", problem))
-
     def _work(self, jobs: Mapping[str, Job]) -> Iterator[Ran]:
         for name, job in jobs.items():
             last = self._diary.jobs.get(name)
             try:
-                done = job(Turn(self._profile, self._repo, self._config, self._now, last))
+                done = job(Turn(self._host, self._repo, self._config, self._now, last))
             except Exception as error:  # whatever it was, the other jobs are still due
                 notice = self._failed(f"The {name} job", error)
                 done = Done("failed", notice.text, (notice,))
@@ -107,7 +107,7 @@ class _Tick:
                 self._save()  # at once: after a crash, a model is not paid twice
                 yield Ran(name, done.outcome, done.detail)
 
-    def _look(self, what: str, items: Callable[[], tuple[Item, ...]]) -> tuple[Item, ...]:
+    def _look(self, what: str, items: Callable[[], tuple[Change, ...]]) -> tuple[Change, ...]:
         try:
             return items()
         except Exception as error:
@@ -115,12 +115,12 @@ class _Tick:
             self._is_queue_whole = False
             return ()
 
-    def _news(self, waiting: list[Item]) -> News:
+    def _news(self, waiting: list[Change]) -> News:
         notices = (notice for run in self._diary.jobs.values() for notice in run.done.notices)
-        return News(str(self._profile.home), [*self._failures, *notices], waiting, self._secrets)
+        return News(str(self._host.home), [*self._failures, *notices], waiting, self._secrets)
 
     def _deliver(self, news: News) -> Iterator[str]:
-        for channel, send in CHANNELS.items():
+        for channel, send in ((_COMMAND, _to_command), (_WEBHOOK, _to_webhook)):
             if not self._config.get(channel):
                 continue
             try:
@@ -141,7 +141,7 @@ class _Tick:
         self._save()
 
     def _failed(self, what: str, error: Exception) -> Notice:
-        """News once a night, for as long as it fails."""
+        """Note a failure, which is news once a night for as long as it lasts."""
         cause = explained(error)
         text = printable(" ".join([f"{what} failed: {cause.message}", *cause.suggestions[:1]]))
         key = f"{what} {cause.code} {night(self._now)}"
@@ -153,7 +153,7 @@ class _Tick:
 
 
 def _read_diary(path: Path) -> _Diary:
-    """Without it every job runs once more, which harms nothing. So damage does not stop a tick."""
+    """Read the diary. If it is damaged, every job runs once more, which harms nothing."""
     data = read_bytes(path, limits.STATE_FILE_BYTES) or b""
     try:
         return decode_record(data, _Diary, path)
@@ -161,3 +161,47 @@ def _read_diary(path: Path) -> _Diary:
         if is_newer(data):
             raise
         return _Diary(clock.now())
+
+
+def _to_command(config: Settings, text: str) -> None:
+    try:
+        status = subprocess.run(
+            config.command(_COMMAND),
+            input=f"{text}\n".encode(),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd=config.path.parent,
+            timeout=limits.HOOK_SECONDS,
+            check=False,
+        ).returncode
+    except subprocess.TimeoutExpired:
+        raise _undelivered(f"no answer in {limits.HOOK_SECONDS} seconds") from None
+    except (OSError, ValueError, IndexError) as error:
+        raise _undelivered(getattr(error, "strerror", None) or "it cannot be started") from None
+    if status:
+        raise _undelivered(f"exit status {status}")
+
+
+def _to_webhook(config: Settings, text: str) -> None:
+    """Post the digest. The address is often a password, so no error quotes it."""
+    import httpx
+
+    url = str(config.get(_WEBHOOK)).strip()
+    if not url.lower().startswith(("http://", "https://")):
+        raise config.invalid(_WEBHOOK, "an http(s) address")
+    body = {"text": text, "content": text}  # Slack and Mattermost read one, Discord the other
+    headers, seconds = {"User-Agent": f"memtend/{__version__}"}, limits.HOOK_SECONDS
+    try:
+        with httpx.stream("POST", url, json=body, headers=headers, timeout=seconds) as reply:
+            status = reply.status_code
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, ImportError) as error:
+        cause: BaseException = error
+        while not isinstance(cause, OSError) and cause.__context__:
+            cause = cause.__context__
+        raise _undelivered(getattr(cause, "strerror", None) or type(cause).__name__) from None
+    if not 200 <= status < 300:
+        raise _undelivered(f"HTTP status {status}")
+
+
+def _undelivered(cause: str) -> MemtendError:
+    return MemtendError("ERR_CONFIG", f"{cause}.", "The next tick tries again.")

@@ -1,23 +1,36 @@
 """Reverse a recorded change, and leave alone whatever was written since."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
+from memtend.core.text import digest
 from memtend.corpus.landings import Landing, read_landings
 from memtend.corpus.store import Corpus
+from memtend.hosts.contents import Contents, file_name
 from memtend.hosts.host import Host
 from memtend.review.history import landed_events, place_in_time
-from memtend.review.undo_entries import stuck_merges
-from memtend.review.undo_event import NotUndone, reverse_event
+from memtend.review.undo_files import FileUndo
 from memtend.store import ledger
-from memtend.store.draft import Draft
+from memtend.store.copies import exact_copy, stored_copy
+from memtend.store.draft import Draft, FileChange, read_manifest
 from memtend.store.governor import RECEIPT
-from memtend.store.ledger import Event
+from memtend.store.ledger import EntryChange, Event
 from memtend.store.writer import change
+from memtend.trim.choices import reverse_keeps
 
 _NOTES = (RECEIPT, ledger.REPAIR)
 """The actions that record something about the ledger, and change nothing."""
+_PURGED = "its text held a credential and was purged, or its copy is lost; try: memtend recall"
+_BACK = "it is already back"
+_MERGED = "a merge is undone whole, and a part of this one cannot be; try: memtend recall"
+
+
+class NotUndone(Record, frozen=True):
+    target: str
+    index: int | None
+    reason: str
 
 
 class Undone(Record, frozen=True):
@@ -28,7 +41,7 @@ class Undone(Record, frozen=True):
 
 
 def undo(host: Host | None, event_id: str | None = None, corpus: Corpus | None = None) -> Undone:
-    """With no id, the last decision that stands, in every file that it changed."""
+    """Undo an event, or with no id the last decision that stands, in every file it changed."""
     if corpus and (landings := {landing.id: landing for landing in read_landings(corpus)}):
         landed = landed_events(corpus)
         chosen = _last(host, landed) if event_id is None else _named(host, landed, event_id)
@@ -36,7 +49,10 @@ def undo(host: Host | None, event_id: str | None = None, corpus: Corpus | None =
             return Undone((_undo_in_corpus(corpus, landings[chosen.id]),), (chosen.id,), (), ())
     if host is None:
         raise _nothing_to_undo()
-    return _undo_in_profile(host, event_id)
+    written = change(host, lambda draft: _reverse(draft, event_id))
+    held, warnings = written.result
+    events, undone = (e.id for e in written.events), (str(e.undoes) for e in written.events)
+    return Undone(tuple(events), tuple(undone), tuple(held), (*warnings, *written.warnings))
 
 
 def _nothing_to_undo() -> MemtendError:
@@ -48,39 +64,6 @@ def _undo_in_corpus(corpus: Corpus, landing: Landing) -> str:
     from memtend.curate.branches import reverse
 
     return reverse(corpus, landing) if landing.is_of_whole_branch else revert(corpus, landing).id
-
-
-def _undo_in_profile(host: Host, event_id: str | None) -> Undone:
-    held: list[NotUndone] = []
-    warnings: list[str] = []
-
-    def reverse(draft: Draft) -> None:
-        held.clear()  # this may run twice
-        warnings.clear()
-        if event_id is None:
-            chosen = _decided_with(host, _last(host, ()))
-        else:
-            chosen = _whole(host, _named(host, (), event_id))
-        stuck = stuck_merges(draft, chosen)
-        for event in chosen:
-            fork = draft.fork()
-            try:
-                held.extend(reverse_event(fork, event, warnings, stuck))
-                draft.adopt(fork)
-            except MemtendError as error:
-                if error.code != "ERR_STALE":
-                    raise
-                is_reject = event.action.endswith(".reject")
-                target = f"Write {event.pending}" if is_reject else event.target
-                held.append(NotUndone(target, None, error.message))
-
-    written = change(host, reverse)
-    return Undone(
-        events=tuple(event.id for event in written.events),
-        undone=tuple(str(event.undoes) for event in written.events),
-        held=tuple(held),
-        warnings=(*warnings, *written.warnings),
-    )
 
 
 def _last(host: Host | None, landed: Sequence[Event]) -> Event:
@@ -111,20 +94,158 @@ def _named(host: Host | None, landed: Sequence[Event], event_id: str) -> Event:
     return named
 
 
-def _decided_with(host: Host, event: Event) -> list[Event]:
-    """Give the changes of the event's decision that still stand, newest first."""
-    return list(filter(_is_change, _standing_beside(host, event)))
-
-
-def _whole(host: Host, named: Event) -> list[Event]:
-    """Give the event, and that of the other file if a merge spans the two. Newest first."""
-    if not (groups := {entry.group for entry in named.entries if entry.group}):
-        return [named]
-    beside = _standing_beside(host, named)
-    return [event for event in beside if any(entry.group in groups for entry in event.entries)]
-
-
-def _standing_beside(host: Host, event: Event) -> list[Event]:
+def _chosen(host: Host, event_id: str | None) -> list[Event]:
+    """Give the last decision's changes, or the named one and any that shares a merge with it."""
+    event = _last(host, ()) if event_id is None else _named(host, (), event_id)
+    groups = {entry.group for entry in event.entries if entry.group}
+    if event_id is not None and not groups:
+        return [event]
     found = ledger.search(host, "approval", event.approval)
     undone = ledger.undone_ids(host) if len(found) > 1 else set()
-    return [e for e in reversed(found) if e.approval == event.approval and e.id not in undone]
+    beside = [e for e in reversed(found) if e.approval == event.approval and e.id not in undone]
+    if event_id is None:
+        return list(filter(_is_change, beside))
+    return [e for e in beside if any(entry.group in groups for entry in e.entries)]
+
+
+def _reverse(draft: Draft, event_id: str | None) -> tuple[list[NotUndone], list[str]]:
+    """Reverse the chosen events, newest first. Give what stays as it is, and the warnings."""
+    held, warnings = list[NotUndone](), list[str]()
+    events = _chosen(draft.host, event_id)
+    stuck = _stuck_merges(draft, events)
+    for event in events:
+        fork = draft.fork()
+        try:
+            held.extend(_reverse_event(fork, event, warnings, stuck))
+            draft.adopt(fork)
+        except MemtendError as error:
+            if error.code != "ERR_STALE":
+                raise
+            target = f"Write {event.pending}" if event.action.endswith(".reject") else event.target
+            held.append(NotUndone(target, None, error.message))
+    return held, warnings
+
+
+def _reverse_event(
+    draft: Draft, event: Event, warnings: list[str], stuck: Collection[str]
+) -> Iterator[NotUndone]:
+    """Record the undo on the draft, and give each part that stays as it is."""
+    manifest, target = read_manifest(draft.host, event), event.target
+    record = partial(draft.record, undoes=event.id, proposal=event.proposal, pending=event.pending)
+    if event.proposal and not event.entries:  # a rejection or a keep, which changed no document
+        for file in manifest.files:
+            reverse_keeps(draft, file)
+        record("undo", target)
+        return
+    if manifest.is_witnessed:
+        # Only the acceptance is taken back: the outside change stays, and waits again.
+        files = [FileChange(f.path, f.after, f.before, f.mode) for f in manifest.files]
+        swapped = [EntryChange(e.after, e.before, e.index, e.position) for e in event.entries]
+        record("undo", target, files, entries=swapped)
+        return
+    changes: list[EntryChange] = []
+    if event.entries:
+        if target not in draft.host.documents:
+            yield NotUndone(target, None, "the file is gone; memtend drift can bring it back")
+            return
+        changes, problems = _reverse_entries(draft, event, warnings, stuck)
+        yield from (NotUndone(target, index, reason) for index, reason in problems)
+        if not changes:
+            return
+    if event.action == "skills.sweep" and (manifest.files or manifest.moves):
+        staying = FileUndo(draft, warnings).reverse_sweep(manifest)
+        yield from (NotUndone(skill, None, reason) for skill, reason in staying.items())
+        if staying and not draft.has_unrecorded:
+            return
+    elif len(changes) == len(event.entries):
+        FileUndo(draft, warnings).reverse(event, manifest)
+    record("undo", target, entries=changes)
+
+
+def _stuck_merges(draft: Draft, events: Sequence[Event]) -> set[str]:
+    """Find the merges of these events that have a member which cannot be put back."""
+    stuck = set()
+    for event in events:
+        groups = {entry.index: entry.group for entry in event.entries if entry.group}
+        if groups and event.target in draft.host.documents:
+            _, problems = _reverse_entries(draft.fork(), event, [], ())
+            stuck |= {groups[at] for at, why in problems if at in groups and why != _BACK}
+    return stuck
+
+
+def _reverse_entries(
+    draft: Draft, event: Event, warnings: list[str], stuck: Collection[str]
+) -> tuple[list[EntryChange], list[tuple[int, str]]]:
+    """Put entries back. Give the changes made, and each entry's number and reason that stays."""
+    host, store = draft.host, event.target
+    path, file = host.documents[store].path, draft.read_memory(store)
+    earlier = host.parse(store, stored_copy(host, event.before) if event.before else None)
+    # Only a reverted drift can have changed a title, which it counts as one of the entries.
+    titles = {digest(title) for title in (file.title, earlier.title) if title}
+    has_title = any(titles & {entry.before, entry.after} for entry in event.entries)
+    if has_title:
+        file, earlier = file.with_entries(file.parts), earlier.with_entries(earlier.parts)
+    changes, problems = [], []
+    # A merged text goes first: it may read just like a member, which would then seem to be back.
+    for entry in sorted(event.entries, key=lambda e: (not (e.group and e.after), e.position)):
+        outcome = _MERGED if entry.group in stuck else _reverse_entry(draft, entry, file, earlier)
+        if isinstance(outcome, str):
+            problems.append((entry.index, outcome))
+        else:
+            file, made = outcome
+            changes.append(made)
+    if changes:
+        restored = file.with_parts(file.entries) if has_title else file
+        is_untouched = not problems and digest(draft.read(path) or b"") == event.after
+        original = exact_copy(host, event.before) if is_untouched and event.before else None
+        if is_untouched and event.before is None:
+            draft.write(path, None)
+        else:
+            draft.write(path, restored.data if original is None else original)
+        warnings += _over_ceiling(host, store, restored)
+    return changes, problems
+
+
+def _reverse_entry(
+    draft: Draft, entry: EntryChange, file: Contents, earlier: Contents
+) -> tuple[Contents, EntryChange] | str:
+    """Change one entry back, or say why not. `earlier` is the document before the event."""
+    data = exact_copy(draft.host, entry.before) if entry.before else None
+    if entry.before and data is None:
+        return _PURGED
+    text, entries, then = data.decode() if data else None, file.entries, earlier.entries
+    if entry.after is None:
+        if text is None or entries.count(text) >= max(1, then.count(text)):
+            return _BACK
+        position = _place_after(then[: entry.position], entries)
+        like = (earlier, entry.position) if entry.position < len(then) else None
+        made = EntryChange(None, draft.keep(text), entry.index, position, group=entry.group)
+        return file.inserted(position, text, like), made
+    places = [at for at, current in enumerate(entries) if digest(current) == entry.after]
+    if not places:
+        return "it has changed again since; memtend recall finds the earlier text"
+    position = min(places, key=lambda at: abs(at - entry.position))
+    leaving = draft.keep(entries[position])
+    made = EntryChange(leaving, draft.keep(text), entry.index, position, group=entry.group)
+    return file.edited({position: text}), made
+
+
+def _place_after(earlier: Sequence[str], entries: Sequence[str]) -> int:
+    """Find the place behind the last of its former predecessors that is still there."""
+    position = 0
+    for text in earlier:
+        if text in entries[position:]:
+            position = entries.index(text, position) + 1
+    return position
+
+
+def _over_ceiling(host: Host, store: str, file: Contents) -> list[str]:
+    try:
+        ceiling = host.settings().ceiling(store)
+    except MemtendError:
+        return []
+    warning = (
+        f"{file_name(store)} is now over its ceiling ({file.chars:,} of {ceiling:,} characters). "
+        f"{host.agent.title()} still loads all of it, but can add nothing until it is trimmed."
+    )
+    return [warning] if host.enforces_ceilings and file.chars > ceiling else []

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from memtend.core.records import Record
-from memtend.core.switch import read_switch
+from memtend.core.settings import read_switch
 from memtend.core.wording import listed
 from memtend.corpus.locate import checked_out_root, open_corpus
 from memtend.curate.branches import PREFIX, session_of, waiting_branches
@@ -19,8 +19,8 @@ from memtend.hosts.settings import Settings
 from memtend.hosts.staged import BACKGROUND
 from memtend.skills.settings import is_admitted, read_policy
 from memtend.trim.audit import audit
-from memtend.trim.progress import open_proposal
-from memtend.trim.snapshot import entry_name
+from memtend.trim.entry import entry_name
+from memtend.trim.proposal import open_proposal
 
 _NIGHT_BEGINS = timedelta(minutes=30)  # after midnight, UTC
 _WEEK = 7
@@ -59,18 +59,20 @@ class Turn:
     last: LastRun | None
 
     def has_waited(self, nights: int) -> bool:
-        """A run that lies ahead, after a wrong clock or --now, holds nothing up."""
+        """Whether so many nights have passed. A run that is dated ahead holds nothing up."""
         return self.last is None or not 0 <= night(self.now) - night(self.last.as_of) < nights
+
+    @property
+    def is_weekly_due(self) -> bool:
+        """Whether a week has passed since it ran, or a night since it was skipped or failed."""
+        return self.has_waited(_WEEK if self.ended("ran") else 1)
 
     def ended(self, outcome: str) -> bool:
         return self.last is not None and self.last.done.outcome == outcome
 
-    def model(self, job: str) -> str | None:
-        return self.config.model_for(job)
-
 
 def night(moment: datetime) -> int:
-    """A number that goes up by one at 00:30 UTC."""
+    """Number the night. The number goes up by one at 00:30 UTC."""
     return (moment - datetime(1970, 1, 1, tzinfo=UTC) - _NIGHT_BEGINS).days
 
 
@@ -88,10 +90,10 @@ def _audit(turn: Turn) -> Done | None:
 
 
 def _trim(turn: Turn) -> Done | None:
-    """A proposal a week at most. After a skip it looks again the next night."""
-    model = turn.model("trim")
+    """Make a proposal once a week at most. After a skip, look again the next night."""
+    model = turn.config.model_for("trim")
     is_free_to_retry = turn.ended("failed") and not model
-    if not (turn.has_waited(_WEEK if turn.ended("ran") else 1) or is_free_to_retry):
+    if not (turn.is_weekly_due or is_free_to_retry):
         return None
     waiting, _ = open_proposal(turn.host)
     is_recent = waiting and 0 <= night(turn.now) - night(waiting.created_at) < _WEEK
@@ -109,13 +111,12 @@ def _trim(turn: Turn) -> Done | None:
     notices = tuple(map(_lasting, (*trimmed.warnings, *proposal.warnings)))
     # A slip in the setting is soon mended, so the model gets its turn the next night.
     is_misnamed = trimmed.unopened and trimmed.unopened.code == "ERR_INVALID_FLAG"
-    return Done(
-        "failed" if is_misnamed else "ran", f"Proposal {proposal.id}.", notices, proposal.id
-    )
+    detail = f"Proposal {proposal.id}."
+    return Done("failed" if is_misnamed else "ran", detail, notices, proposal.id)
 
 
 def _script_seconds(config: Settings) -> float:
-    """How long Hermes lets the job's script run."""
+    """Give the time after which the agent's scheduler stops the tick."""
     named = os.environ.get("HERMES_CRON_SCRIPT_TIMEOUT"), config.get("cron.script_timeout_seconds")
     for value in named:
         with suppress(ValueError):
@@ -125,7 +126,7 @@ def _script_seconds(config: Settings) -> float:
 
 
 def _sweep(turn: Turn) -> Done | None:
-    """Once it is due it is tried at every tick, as it also waits for the agent to be idle."""
+    """Sweep the skills. Once due, it is tried at every tick, as it waits for an idle agent."""
     policy = read_policy(turn.config)
     since = turn.now - turn.last.as_of if turn.last and turn.ended("ran") else policy.interval
     if not policy.is_enabled or timedelta(0) <= since < policy.interval:
@@ -150,7 +151,7 @@ def _sweep(turn: Turn) -> Done | None:
 
 
 def _heal(turn: Turn) -> Done | None:
-    model = turn.model("heal")
+    model = turn.config.model_for("heal")
     is_wanted = read_switch(turn.config.get("memtend.heal"), unset=bool(model))
     if not (is_wanted and turn.has_waited(1)):
         return None
@@ -159,18 +160,15 @@ def _heal(turn: Turn) -> Done | None:
     from memtend.skills.heal.rounds import heal
 
     healed = heal(turn.host, None, model)
-    texts = (
-        f"Healing did not mend {name}. See why: memtend skills heal {name}"
-        for visit in healed.skills
-        for name in [plain_name(visit.name)]
-        if visit.outcome not in ("patched", "healthy", "waiting")
-    )
+    failing = (s for s in healed.skills if s.outcome not in ("patched", "healthy", "waiting"))
+    names = (plain_name(skill.name) for skill in failing)
+    texts = (f"Healing did not mend {name}. See why: memtend skills heal {name}" for name in names)
     return Done("ran", f"Patches: {len(healed.patches)}.", tuple(Notice(t, t) for t in texts))
 
 
 def _curate(turn: Turn) -> Done | None:
-    model = turn.model("curate") or os.environ.get("MEMHTML_CURATOR_MODEL", "").strip()
-    if not (model and turn.has_waited(_WEEK if turn.ended("ran") else 1)):
+    model = turn.config.model_for("curate") or os.environ.get("MEMHTML_CURATOR_MODEL", "").strip()
+    if not (model and turn.is_weekly_due):
         return None
     from memtend.corpus.sessions import read_log
     from memtend.curate.run import Options, run
@@ -187,20 +185,20 @@ def _curate(turn: Turn) -> Done | None:
 
 
 def _prune(turn: Turn) -> Done | None:
-    if not turn.has_waited(_WEEK if turn.ended("ran") else 1):
+    if not turn.is_weekly_due:
         return None
-    from memtend.review.prune import prune
+    from memtend.review.cleanup import prune
 
     return Done("ran", f"Files removed: {len(prune(turn.host, turn.now).removed)}.")
 
 
 def plain_name(name: str) -> str:
-    """An agent chose it, and a chat must find no link, mention or command in it."""
+    """Make a name that an agent chose safe for a chat: no link, mention or command."""
     return re.sub(r"[^\w.-]", "?", name)[:64]
 
 
 def _lasting(warning: str) -> Notice:
-    """A file that was 91% full and is now 93% full is no news."""
+    """Key a warning without its numbers: a file that goes from 91% to 93% full is no news."""
     return Notice(re.sub(r"[\d,]+", "", warning), warning)
 
 

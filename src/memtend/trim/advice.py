@@ -3,8 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta
@@ -13,7 +12,7 @@ from memtend.core import limits
 from memtend.core.records import Record
 from memtend.core.text import printable
 from memtend.models.chat import Reply
-from memtend.trim.snapshot import entry_name, spellings
+from memtend.trim.entry import entry_name, spellings
 
 Tier = Literal["user", "memory", "skill", "topic", "project", "todo", "none"]
 
@@ -45,8 +44,7 @@ _KEYS = ("entry", *Advice.__struct_encode_fields__)
 _START = re.compile(rf'\{{\s*"(?:{"|".join(_KEYS)})"\s*:')
 
 
-@dataclass(frozen=True)
-class Refused:
+class Refused(NamedTuple):
     entries: tuple[str, ...]
     reason: str
     """Its author is told, so it says what to mend."""

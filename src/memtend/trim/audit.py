@@ -1,8 +1,9 @@
-"""The audit: a dated list of flags. It never changes a store."""
+"""Audit memory: save a dated list of flags, and change no document."""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -14,12 +15,15 @@ from memtend.hosts.contents import file_name
 from memtend.hosts.host import Host
 from memtend.hosts.library import HiddenSkill
 from memtend.hosts.state import own_files
-from memtend.judge.choice import open_judge
 from memtend.judge.finding import Category
 from memtend.judge.relation import RULES
-from memtend.trim.diagnosis import Diagnosis, diagnose
+from memtend.trim.entry import Entry
 from memtend.trim.skill_secrets import SkillSecret, scan_skills
-from memtend.trim.snapshot import Entry, Snapshot, take_snapshot
+
+# `status` reads the last audit, and has no need of the rules.
+if TYPE_CHECKING:
+    from memtend.trim.diagnosis import Diagnosis
+    from memtend.trim.snapshot import Snapshot
 
 WARN_PERCENT = 90
 
@@ -52,10 +56,13 @@ class Audit(Record, frozen=True):
     skill_secrets: tuple[SkillSecret, ...] = ()
 
 
-def examine(snapshot: Snapshot) -> Audit:
-    """An audit that is not saved."""
+def examine(snapshot: "Snapshot") -> Audit:
+    """Make an audit, and do not save it."""
+    from memtend.judge.choice import open_judge
+    from memtend.trim.diagnosis import diagnose
+
     judge = open_judge()
-    cases = diagnose(snapshot, judge=judge)
+    cases = diagnose(snapshot, judge)
     scan = scan_skills(snapshot.host, snapshot.stored_skills)
     return Audit(
         profile=printable(str(snapshot.host.location)),
@@ -65,7 +72,7 @@ def examine(snapshot: Snapshot) -> Audit:
             store: Usage(file.chars, snapshot.ceilings[store], len(file.entries))
             for store, file in snapshot.files.items()
         },
-        flags=tuple(flags_of(cases)),
+        flags=tuple(flag for case in cases.values() for flag in flags_of(case)),
         fingerprint=fingerprint_of(cases),
         warnings=(
             *snapshot.warnings,
@@ -82,6 +89,8 @@ def examine(snapshot: Snapshot) -> Audit:
 
 
 def audit(host: Host, now: datetime) -> Audit:
+    from memtend.trim.snapshot import take_snapshot
+
     found = examine(take_snapshot(host, now))
     path = _folder(host) / f"{found.at.date()}.json"
     result = msgspec.structs.replace(found, path=printable(str(path)))
@@ -103,36 +112,33 @@ def latest_audit(host: Host) -> Audit | None:
         return None  # the next audit replaces it, and without one nothing is skipped
 
 
-def flags_of(cases: Mapping[Entry, Diagnosis]) -> Iterable[Flag]:
-    for entry, case in cases.items():
-        for category in case.categories:
-            reasons = (f.reason for f, _ in case.findings if f.category == category)
-            yield Flag(entry.store, entry.index, category, " ".join(reasons))
+def flags_of(case: "Diagnosis") -> Iterable[Flag]:
+    for category in case.categories:
+        reasons = (f.reason for f, _ in case.findings if f.category == category)
+        yield Flag(case.entry.store, case.entry.index, category, " ".join(reasons))
 
 
-def fingerprint_of(cases: Mapping[Entry, Diagnosis]) -> str:
-    flagged = (
-        f"{e.store} {e.digest} {kind}" for e, case in cases.items() for kind in case.categories
-    )
+def fingerprint_of(cases: Mapping[Entry, "Diagnosis"]) -> str:
+    flagged = (f"{e.store} {e.digest} {kind}" for e in cases for kind in cases[e].categories)
     return digest("\n".join(sorted(flagged)))
 
 
 def intended_note(hidden: Iterable[HiddenSkill]) -> str | None:
-    """One line for the skills that are hidden on purpose, of which most profiles have some."""
+    """Name in one line the skills that are hidden on purpose. Most hosts have some."""
     names = [f"{skill.name} ({skill.cause})" for skill in hidden if skill.intended]
     return f"Skills hidden from the agent on purpose: {', '.join(names)}." if names else None
 
 
-def _without_effect(snapshot: Snapshot) -> Iterable[str]:
+def _without_effect(snapshot: "Snapshot") -> Iterable[str]:
     """Name the skills and settings that do not reach the agent as their owner would think."""
     yield from (f"{skill} {skill.fix}" for skill in snapshot.hidden_skills if not skill.intended)
-    yield from snapshot.host.setup_warnings(snapshot.skill_names)
+    yield from snapshot.host.setup_warnings({skill.name for skill in snapshot.stored_skills})
     for store, file in snapshot.files.items():
         if file.entries and (why := snapshot.config.why_unloaded(store)):
             yield f"The agent is not shown {file_name(store)}, as {why}."
 
 
-def _nearly_full(snapshot: Snapshot) -> Iterable[str]:
+def _nearly_full(snapshot: "Snapshot") -> Iterable[str]:
     for store, file in snapshot.files.items():
         chars, ceiling = file.chars, snapshot.ceilings[store]
         if chars * 100 >= ceiling * WARN_PERCENT:

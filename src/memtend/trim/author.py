@@ -1,5 +1,6 @@
 """Have a model write the trim: it answers, code and a second opinion check, and it mends once."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -15,14 +16,12 @@ from memtend.models import recording
 from memtend.models.chat import Model, Reply, Tool, Turn
 from memtend.trim import briefing, items
 from memtend.trim.advice import Refused, read_advice
-from memtend.trim.passages import Passages
+from memtend.trim.entry import Entry
 from memtend.trim.proposal import Item, Usage
-from memtend.trim.reliance import adopt
-from memtend.trim.snapshot import Entry
 from memtend.trim.survivors import ARCHIVE
 from memtend.trim.totals import suggested_file
-from memtend.trim.vetting import Edit, Vetter
-from memtend.trim.worksheet import Worksheet
+from memtend.trim.verdicts import Worksheet
+from memtend.trim.vetting import Edit, Vetter, adopt
 
 _NAMES_LISTED = 8
 
@@ -31,7 +30,7 @@ class Author:
     def __init__(
         self, spec: str, host: Host, progress: Callable[[str], None], record: Path | None
     ) -> None:
-        """`record` is a folder for every prompt and reply."""
+        """Open the model. `record` is a folder for every prompt and reply."""
         redact = redactor_of(host).prompt
         if spec.startswith(recording.REPLAY):
             self._model = recording.replaying(Path(spec.removeprefix(recording.REPLAY)), redact)
@@ -48,9 +47,11 @@ class Author:
         """Give a verdict for every entry, the model's or else the rules', and the warnings."""
         reviewer = self._metered if self._can_review else None
         verifier = Verifier(sheet.judge, sheet.snapshot.secrets, reviewer)
-        parts, passages = briefing.parts(sheet), Passages(sheet.snapshot)
-        self._warn_of_unsent(sheet, parts[: limits.TRIM_PARTS])
-        parts = parts[: limits.TRIM_PARTS]
+        parts, passages = (
+            briefing.parts(sheet)[: limits.TRIM_PARTS],
+            briefing.Passages(sheet.snapshot),
+        )
+        self._warn_of_unsent(sheet, parts)
         verdicts = dict(sheet.verdicts)
         for number, part in enumerate(parts, 1):
             if len(parts) > 1:
@@ -70,13 +71,10 @@ class Author:
         return verdicts, [sheet.snapshot.redact(warning) for warning in warnings]
 
     def _metered(self, instructions: str, turns: Sequence[Turn], tools: Sequence[Tool]) -> Reply:
-        used = self.usage = msgspec.structs.replace(self.usage, calls=self.usage.calls + 1)
+        calls, read, written = msgspec.structs.astuple(self.usage)
+        self.usage = Usage(calls + 1, read, written)  # a call that fails counts too
         reply = self._model(instructions, turns, tools)
-        self.usage = Usage(
-            used.calls,
-            used.input_tokens + reply.input_tokens,
-            used.output_tokens + reply.output_tokens,
-        )
+        self.usage = Usage(calls + 1, read + reply.input_tokens, written + reply.output_tokens)
         return reply
 
     def _warn_of_unsent(self, sheet: Worksheet, parts: Sequence[Sequence[Entry]]) -> None:
@@ -113,9 +111,7 @@ class _Exchange:
     def warnings(self, clashes: Sequence[Refused]) -> Iterator[str]:
         """Say which entries are left to the rules, and why."""
         unanswered = dict.fromkeys(self._unanswered())
-        reasons = {
-            name: r.reason for r in self._refused for name in r.entries if name in unanswered
-        }
+        reasons = {n: r.reason for r in self._refused for n in r.entries if n in unanswered}
         reasons |= {name: clash.reason for clash in clashes for name in clash.entries}
         for reason in dict.fromkeys(reasons.values()):
             names = _listed([name for name in reasons if reasons[name] == reason])
@@ -131,9 +127,7 @@ class _Exchange:
         self._turns.append(as_text if reply.calls else reply)
         advice, malformed = read_advice(reply, self._sheet.snapshot.files)
         shown, asked = {e.name for e in self._part}, {e.name for e in self._asked}
-        advice = [
-            a for a in advice if shown.issuperset(a.entries) and asked.intersection(a.entries)
-        ]
+        advice = [a for a in advice if shown >= set(a.entries) and asked & set(a.entries)]
         if advice:
             self._progress("Checking its answer…")
         edits, refused = self._vetter.vet(advice)
@@ -191,13 +185,11 @@ def _merit(edits: Sequence[Edit]) -> tuple[int, int, int]:
 
 
 def _stop_suggesting_needless_moves(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
-    for store in sheet.snapshot.files:
-        staying = {
-            entry: items.cautioned(item, "The file reaches its target without this move.")
-            for entry, item in verdicts.items()
-            if entry.store == store and item.decided_by == "model" and item.moves_out
-        }
-        size = suggested_file(sheet, verdicts | staying, store).chars
+    caution = "The file reaches its target without this move."
+    for store, entries in sheet.snapshot.entries_of.items():
+        moved = (e for e in entries if verdicts[e].decided_by == "model" and verdicts[e].moves_out)
+        staying = {entry: items.cautioned(verdicts[entry], caution) for entry in moved}
+        size = suggested_file(sheet, ChainMap(staying, verdicts), store).chars
         if size <= sheet.snapshot.target(store, sheet.percent):
             verdicts |= staying
 
@@ -208,7 +200,7 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _fake(instructions: str, turns: Sequence[Turn], tools: Sequence[Tool]) -> Reply:
-    """The `fake` model: it takes "the" out of an entry if it can, and otherwise keeps it."""
+    """Answer as the model `fake`: take "the" out of an entry if it can go, or else keep it."""
     verdicts = []
     for file in msgspec.json.decode(str(turns[0]))["files"].values():
         for entry in file["entries"]:

@@ -1,22 +1,25 @@
-"""Approved edits laid over the live files, and the first two checks: size, and no fact dropped."""
+"""Lay approved edits over the live files, check their size and facts, and file what moves."""
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import decode, digest, encoding_of
 from memtend.hosts.contents import Contents, file_name
+from memtend.judge.passage import Statement
 from memtend.store.draft import Draft
 from memtend.text.diff import entries_diff
 from memtend.trim.proposal import Item
-from memtend.trim.survivors import LiveSkills, local_problem
+from memtend.trim.survivors import LiveSkills, local_problem, stand_ins
+
+_TITLE_CHARS = 72
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(NamedTuple):
     item: Item
     position: int
     original: str
@@ -25,7 +28,7 @@ class Edit:
 def locate(
     items: Sequence[Item], files: Mapping[str, Contents], done: Collection[str]
 ) -> dict[str, int]:
-    """Where each of the proposal's entries stands now. Exact repeats are paired off in order."""
+    """Find where each of the proposal's entries stands. Exact repeats are paired off in order."""
     places: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     for store, file in files.items():
         for position, text in reversed(list(enumerate(file.entries))):
@@ -53,9 +56,7 @@ def check_size(
 ) -> None:
     """Halt if a file would grow past its ceiling, unless this very result was approved."""
     after = edited(files, edits)
-    over = [
-        store for store in files if after[store].chars > max(ceilings[store], files[store].chars)
-    ]
+    over = [s for s in files if after[s].chars > max(ceilings[s], files[s].chars)]
     for edit in edits:
         if len(edit.item.replacement or "") > max(ceilings[edit.item.store], len(edit.original)):
             raise MemtendError(
@@ -85,13 +86,11 @@ def check_size(
 def fact_problems(
     draft: Draft, files: Mapping[str, Contents], edits: Sequence[Edit], proposed: Sequence[Item]
 ) -> dict[str, str]:
-    """Why each edit that would drop a live fact must be held."""
+    """Say why each edit that would drop a live fact must be held."""
     problems, skills = {}, LiveSkills(draft.host)
-    for edit in edits:
-        if edit.item.moves_to_a_file and (
-            problem := _destination_problem(draft, skills, edit.item)
-        ):
-            problems[edit.item.name] = problem
+    for item, _, _ in edits:
+        if item.moves_to_a_file and (problem := _destination_problem(draft, skills, item)):
+            problems[item.name] = problem
     # Holding an edit only adds text, so it can spoil no other.
     going = [edit for edit in edits if edit.item.name not in problems]
     remaining = [text for file in edited(files, going).values() for text in file.entries]
@@ -101,12 +100,6 @@ def fact_problems(
             if problem := local_problem(draft, skills, survivor, remaining, edit.original):
                 problems[edit.item.name] = problem
     return problems
-
-
-def stand_ins(proposed: Iterable[Item], texts: Iterable[str]) -> list[str]:
-    """Give the old entries that live on among these texts, in a wording that passed every check."""
-    present = set(texts)
-    return [i.current for i in proposed if i.check and not i.is_doubtful and i.new_text in present]
 
 
 def write_destination(draft: Draft, item: Item) -> None:
@@ -138,3 +131,26 @@ def _destination_problem(draft: Draft, skills: LiveSkills, item: Item) -> str | 
     ):
         return f"its destination {path} cannot be written"
     return None
+
+
+def write_records(items: Sequence[Item]) -> None:
+    """Write what moves to the corpus. Memory changes after it, so a crash loses nothing."""
+    from memtend.corpus.compose import NewMemory, article_of
+    from memtend.corpus.messages import cut
+    from memtend.corpus.writing import write
+
+    root, records = Path(str(items[0].corpus)), []
+    for item in items:
+        text = Statement(str(item.destination_text))
+        claim = text.label.text + text.clauses[0].text + text.clauses[0].ending
+        title = cut(" ".join(claim.split()).rstrip(".;"), _TITLE_CHARS)
+        article = article_of(claim, str(item.destination_text)[len(claim) :].split("\n"))
+        path = Path(str(item.destination)).relative_to(root).as_posix()
+        records.append((NewMemory(title, article, tags=["notes"], author="memtend:trim"), path))
+    for item, (_, path), stored in zip(items, records, write(root, records), strict=True):
+        if stored.path != path:
+            raise MemtendError(
+                "ERR_DUPLICATE_CONTENT",
+                f"The corpus already holds {item.name}, as {stored.path}. Memory was not changed.",
+                f"Answer without it, or with: remove {item.name}",
+            )

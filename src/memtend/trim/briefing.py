@@ -1,5 +1,9 @@
-"""Word what the model is told: the files, their budgets, and later what it should mend."""
+"""Word what the model is told: the files, budgets and passages, and later what to mend."""
 
+import heapq
+import math
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -7,28 +11,41 @@ import msgspec
 
 from memtend.core import limits
 from memtend.hosts.notes import Reference
+from memtend.search.terms import index_terms, telling_words
+from memtend.text.secrets.find import PLACEHOLDER
+from memtend.text.threats import injection
+from memtend.trim.entry import Entry
 from memtend.trim.proposal import Item
-from memtend.trim.snapshot import Entry
-from memtend.trim.worksheet import Worksheet
+from memtend.trim.snapshot import Snapshot
+from memtend.trim.verdicts import Worksheet
 
 _USUAL_SHARE = 0.66
 _LEAST_SHARE = 0.5
 _BETWEEN = 3  # the characters that set an entry apart: a delimiter line, or a bullet
 _MARGIN = 0.92  # models count characters badly, and some edits will be doubted
 _NEAR_THE_AIM = 1.1
-_OTHER_FILES = """\
-This agent's memory is not MEMORY and USER, as below, but the Markdown files that the question
-names. Use their names. An entry is a bullet with its children, or a paragraph. `under` gives its
-headings, which bear on its meaning. Keep nested bullets nested, and leave code blocks, tables and
-comments exactly as they are.
-
-"""
+_MARKDOWN_FILES = """\
+the Markdown files that the question names. An entry is a
+bullet with its children, or a paragraph. `under` gives its headings, which bear on its meaning.
+Keep nested bullets nested, and leave code blocks, tables and comments exactly as they are."""
+# author.md is worded for two files with fixed names. These patterns reword it for any files.
+_FOR_ANY_FILES = {
+    r"two small files[^.]*\.[^.]*\.": _MARKDOWN_FILES,
+    r" In USER,[^.]*\.": "",
+    "(?:both|the two) files": "the files",
+    "the other file": "another file",
+    "MEMORY": "one.md",
+    "USER": "other.md",
+}
 _MEND = """\
 Code and a reviewer checked your answer. This is your one chance to mend it. Answer in the same
 format, with verdicts only for what you change. Each replaces your earlier verdict on its entries,
 and is compared with their original text, so declare its drops again. Mend a doubt by putting the
 meaning back in a few words, and keep the rest of the saving. Split a merge if that is safer. KEEP
 withdraws an edit. An edit that is still doubted saves nothing."""
+_PASSAGE_CHARS = 600
+_LEAST_SHARE = 0.25
+_PER_ENTRY = 2
 
 
 def parts(sheet: Worksheet) -> list[list[Entry]]:
@@ -47,14 +64,15 @@ def parts(sheet: Worksheet) -> list[list[Entry]]:
 
 
 def asked(sheet: Worksheet, entries: Sequence[Entry]) -> list[Entry]:
-    """Give those that the model must answer for."""
+    """Give the entries that the model must answer for."""
     return [entry for entry in entries if not _lock(sheet, entry)]
 
 
 def instructions(sheet: Worksheet) -> str:
     own = Path(__file__).with_name("author.md").read_text(encoding="utf-8")
     if sheet.snapshot.host.keeps_layout:
-        own = _OTHER_FILES + own
+        for pattern, wording in _FOR_ANY_FILES.items():
+            own = re.sub(pattern, wording, own)
     return own + sheet.snapshot.redact(sheet.guidance.text)[: limits.TRIM_GUIDANCE_CHARS]
 
 
@@ -81,7 +99,7 @@ def budget(sheet: Worksheet, part: Sequence[Entry], store: str) -> tuple[int, in
 
     Locked and withheld entries take their room first. Parts share the rest by their size.
     """
-    entries = _of(store, list(sheet.cases))
+    entries = sheet.snapshot.entries_of[store]
     is_asked = set(asked(sheet, entries))
     fixed = [sheet.verdicts[entry] for entry in entries if entry not in is_asked]
     taken = sum(item.after + _BETWEEN for item in fixed if item.after)
@@ -131,10 +149,7 @@ def _entry(sheet: Worksheet, entry: Entry) -> dict[str, object]:
         if not (isinstance(source, Entry) and sheet.is_withheld(source))
     ]
     dead = sorted(case.dead) if sheet.verdicts[entry].verdict == "TRIM" else []
-    notes = {
-        "hints": hints,
-        "cutByRules": [entry.body.clauses[number].text for number in dead],
-    }
+    notes = {"hints": hints, "cutByRules": [entry.body.clauses[number].text for number in dead]}
     return fields | {name: value for name, value in notes.items() if value}
 
 
@@ -156,3 +171,62 @@ def _of(store: str, entries: Sequence[Entry]) -> list[Entry]:
 
 def _chars(entries: Sequence[Entry]) -> int:
     return sum(len(entry.text) for entry in entries) + _BETWEEN * max(0, len(entries) - 1)
+
+
+class Passages:
+    """Picks the few passages of skills and notes that bear on some entries."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._passages = [(d, text) for d in snapshot.references for text in _split(d.text)]
+        wanted = {term for entry in snapshot.entries for term in _terms(entry)}
+        self._places: defaultdict[str, list[int]] = defaultdict(list)
+        for place, (_, text) in enumerate(self._passages):
+            for term in wanted.intersection(index_terms(text)):
+                self._places[term].append(place)
+
+    def bearing_on(self, entries: Sequence[Entry]) -> dict[Reference, str]:
+        """Give the closest passages, within a fixed size however many skills there are."""
+        matches = sorted((match for entry in entries for match in self._best(entry)), reverse=True)
+        chosen, room = [], limits.TRIM_PASSAGE_CHARS
+        redacted: dict[Reference, str] = {}
+        for place in dict.fromkeys(place for _, place in matches):
+            document, text = self._passages[place]
+            if len(text) > room:
+                continue
+            # Redacted whole, as a credential may span passages, or be labelled in another.
+            if document not in redacted:
+                redacted[document] = self._snapshot.redact(document.text)
+            if text in redacted[document] and PLACEHOLDER not in text and not injection(text):
+                chosen.append(place)
+                room -= len(text)
+        texts: defaultdict[Reference, list[str]] = defaultdict(list)
+        for place in sorted(chosen):
+            document, text = self._passages[place]
+            texts[document].append(text)
+        return {document: "\n\n".join(own) for document, own in texts.items()}
+
+    def _best(self, entry: Entry) -> list[tuple[float, int]]:
+        """Score passages by the share of the entry's words that they have. Rare ones weigh more."""
+        weights = {
+            term: math.log(1 + len(self._passages) / max(1, len(self._places[term])))
+            for term in sorted(_terms(entry))
+        }
+        scores: defaultdict[int, float] = defaultdict(float)
+        for term, weight in weights.items():
+            for place in self._places[term]:
+                scores[place] += weight
+        whole = sum(weights.values())
+        best = heapq.nlargest(_PER_ENTRY, ((score / whole, at) for at, score in scores.items()))
+        return [(share, place) for share, place in best if share >= _LEAST_SHARE]
+
+
+def _terms(entry: Entry) -> set[str]:
+    return set(index_terms(telling_words(entry.body.text)))
+
+
+def _split(text: str) -> Iterator[str]:
+    """Give paragraphs, or the lines of a long one. A cut inside a line could change its sense."""
+    for paragraph in text.split("\n\n"):
+        pieces = [paragraph] if len(paragraph) <= _PASSAGE_CHARS else paragraph.split("\n")
+        yield from (p.strip() for p in pieces if p.strip() and len(p) <= _PASSAGE_CHARS)

@@ -1,4 +1,4 @@
-"""What the owner has decided and we remember: pins, keeps and the hold."""
+"""Keep the owner's choices: pins, keeps and the hold."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
@@ -13,8 +13,7 @@ from memtend.hosts.state import own_files
 from memtend.store.copies import stored_copy
 from memtend.store.draft import Draft, FileChange
 from memtend.text.secrets.find import redact
-from memtend.text.terms import coverage, terms_in
-from memtend.trim.snapshot import Entry
+from memtend.trim.entry import Entry
 
 _SAME_ENTRY = 0.6
 
@@ -103,8 +102,11 @@ def set_pins(
 
 
 def _follow(pin: Pin, entries: Sequence[Entry]) -> Entry | None:
+    """Find the pinned entry, or the one that it was reworded into."""
     if exact := next((entry for entry in entries if entry.digest == pin.digest), None):
         return exact
+    from memtend.text.terms import coverage, terms_in
+
     terms = terms_in(pin.text)
     closest = max(entries, key=lambda entry: coverage(terms, entry.body.terms), default=None)
     return closest if closest and coverage(terms, closest.body.terms) >= _SAME_ENTRY else None

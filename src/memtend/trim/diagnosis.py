@@ -2,33 +2,37 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress
+from itertools import compress, islice
 
 from memtend.hosts.notes import Reference
-from memtend.judge.choice import open_judge
-from memtend.judge.debris import doubt_about
-from memtend.judge.filler import cut_filler
+from memtend.judge.candidates import TermIndex, closest_by_meaning
 from memtend.judge.finding import STRENGTH, Category, Finding, excerpt
-from memtend.judge.history import find_history, series_name
 from memtend.judge.relation import Judge
-from memtend.judge.repetition import find_conflict, find_repeat
-from memtend.judge.scratch import find_scratch
-from memtend.judge.status import find_status
-from memtend.judge.supersession import find_replaced
+from memtend.judge.rot.debris import doubt_about
+from memtend.judge.rot.filler import cut_filler
+from memtend.judge.rot.history import find_history, find_status, series_name
+from memtend.judge.rot.repetition import find_conflict, find_repeat
+from memtend.judge.rot.scratch import find_scratch
+from memtend.judge.rot.supersession import find_replaced
 from memtend.search.terms import index_terms
+from memtend.text.terms import coverage, weight
 from memtend.text.threats import OVERRIDE, injection, invisible_positions
-from memtend.trim.choices import read_choices
-from memtend.trim.library import Library
-from memtend.trim.neighbours import find_neighbours, pairs_to_judge
-from memtend.trim.snapshot import Entry, Snapshot
+from memtend.trim.entry import Entry
+from memtend.trim.references import References
+from memtend.trim.snapshot import Snapshot
 
 _LEAST_FILLER = 8
 _LEAST_SERIES = 3
 _QUOTE_CHARS = 240
 _QUOTED = re.compile(r"“([^”…]{12,})")
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?;] )|(?<=[。；])")
+_NEIGHBOURS = 6
+_JUDGED = 2
+_WORTH_JUDGING = 0.5
+_COMMON = 40
+_LEAST_SHARED = 0.9
 
 Source = Entry | Reference
 
@@ -66,34 +70,32 @@ class Diagnosis:
         self.findings.sort(key=lambda pair: _rank(pair[0]))
 
 
-def diagnose(
-    snapshot: Snapshot, spared: Collection[Entry] = (), judge: Judge | None = None
-) -> dict[Entry, Diagnosis]:
-    """Of two twins, one that is `spared` by its owner is the one to stay.
+def diagnose(snapshot: Snapshot, judge: Judge) -> dict[Entry, Diagnosis]:
+    """Find the rot in every entry. Of two twins, the one that the owner spared stays.
 
     An entry that the owner chose to keep has no findings, unless the agent cannot see it.
     """
-    choices = read_choices(snapshot.host)
-    kept = choices.kept(snapshot.entries)
-    spared = {*spared, *kept, *choices.pinned(snapshot.entries)}
-    judge = judge or open_judge()
-    neighbours = find_neighbours(snapshot.entries)
-    library = Library(snapshot.references, snapshot.redact)
+
+    def readiness_to_go(case: Diagnosis) -> tuple[bool, int, int]:
+        return case.entry in snapshot.spared, len(case.entry.body.text), -case.entry.index
+
+    kept = snapshot.choices.kept(snapshot.entries)
+    neighbours = _find_neighbours(snapshot.entries)
+    references = References(snapshot.references, snapshot.redact)
     cases = {entry: Diagnosis(entry, neighbours[entry]) for entry in snapshot.entries}
     for case in cases.values():
         for finding in _on_its_own(case.entry, snapshot):
             case.add(finding)
-        for match in (library.procedure(case.entry.body), library.correction(case.entry.body)):
-            if match:
-                case.add(*match)
+        for match in references.matches(case.entry.body):
+            case.add(*match)
     for case in cases.values():
         case.neighbours = [n for n in case.neighbours if snapshot.can_stand_in(n, case.entry)]
         _against_newer_entries(case, cases)
-    for case in sorted(cases.values(), key=lambda case: _readiness_to_go(case.entry, spared)):
+    for case in sorted(cases.values(), key=readiness_to_go):
         _against_twins(case, cases)
     pairs = [
-        sorted((cases[a], cases[b]), key=lambda case: _readiness_to_go(case.entry, spared))
-        for a, b in pairs_to_judge(neighbours, judge)
+        sorted((cases[a], cases[b]), key=readiness_to_go)
+        for a, b in _pairs_to_judge(neighbours, judge)
         if snapshot.can_stand_in(a, b) and snapshot.can_stand_in(b, a)
     ]
     _ask_judge([(a, b) for a, b in pairs if _is_unsettled(a, b)], judge)
@@ -114,7 +116,7 @@ def _mark_series(cases: dict[Entry, Diagnosis], snapshot: Snapshot) -> None:
 
 
 def _quoting(finding: Finding, source: Source | None, entry: Entry, snapshot: Snapshot) -> Finding:
-    """A question shows the other text that it speaks of, unless its reason already does."""
+    """Add to a question the other text that it speaks of, unless its reason quotes that."""
     if source is None or finding.dead:
         return finding
     if isinstance(source, Entry):
@@ -133,7 +135,7 @@ def _quoting(finding: Finding, source: Source | None, entry: Entry, snapshot: Sn
 
 
 def _ask_judge(pairs: list[tuple[Diagnosis, Diagnosis]], judge: Judge) -> None:
-    """The first of each pair is the readier to go. The judge only ever asks: it cuts nothing."""
+    """Ask about the pairs that the judge finds alike or at odds. The first is readier to go."""
     texts = [(twin.entry.body.text, case.entry.body.text) for case, twin in pairs]
     relations = [result.relation for result in judge.compare_all(texts)]
     distinct = [pair for pair, found in zip(texts, relations, strict=True) if found == "distinct"]
@@ -150,7 +152,7 @@ def _ask_judge(pairs: list[tuple[Diagnosis, Diagnosis]], judge: Judge) -> None:
 
 
 def _is_unsettled(one: Diagnosis, other: Diagnosis) -> bool:
-    """One question about a pair is enough."""
+    """Whether neither goes whole, and no finding links the two: one question is enough."""
     return not any(
         case.rests_on(twin.entry) or case.dead == case.entry.body.everything
         for case, twin in ((one, other), (other, one))
@@ -158,7 +160,7 @@ def _is_unsettled(one: Diagnosis, other: Diagnosis) -> bool:
 
 
 def _rank(finding: Finding) -> tuple[bool, bool, int]:
-    """Dangers first, then what is sure before what is only asked, each by its strength."""
+    """Rank dangers first, then what is sure before what is only asked, each by its strength."""
     strength = STRENGTH.index(finding.category)
     return strength > STRENGTH.index("threat"), not finding.dead, strength
 
@@ -166,10 +168,6 @@ def _rank(finding: Finding) -> tuple[bool, bool, int]:
 def _needs_no_reading(finding: Finding, source: Source | None) -> bool:
     is_copy = finding.category == "duplicate" and isinstance(source, Entry)
     return is_copy or finding.category in ("threat", "debris")
-
-
-def _readiness_to_go(entry: Entry, spared: Collection[Entry]) -> tuple[bool, int, int]:
-    return entry in spared, len(entry.body.text), -entry.index
 
 
 def _on_its_own(entry: Entry, snapshot: Snapshot) -> Iterator[Finding | None]:
@@ -237,3 +235,49 @@ def _against_twins(case: Diagnosis, cases: dict[Entry, Diagnosis]) -> None:
             case.add(find_conflict(entry.body, other.body, other.name), other)
     if doubts and doubts[0][0].category not in case.categories:
         case.add(*doubts[0])
+
+
+def _find_neighbours(entries: Sequence[Entry]) -> dict[Entry, list[Entry]]:
+    """Find each entry's neighbours, closest first. A copy has only the first entry with its text.
+
+    Entries with different credentials are no neighbours: without those they only look alike.
+    """
+    originals: dict[tuple[str, frozenset[str]], Entry] = {}
+    for entry in sorted(entries, key=lambda entry: not entry.is_about_user):
+        originals.setdefault((entry.body.text, entry.credentials), entry)
+    indexed = list(originals.values())
+    index = TermIndex((entry.body.terms for entry in indexed), most_holders=_COMMON)
+    neighbours = {}
+    for entry in entries:
+        if (original := originals[entry.body.text, entry.credentials]) is not entry:
+            neighbours[entry] = [original]
+            continue
+        found = index.search(sorted(entry.body.terms), lambda term: weight([term]))
+        close = (indexed[at] for at, shared in found if shared >= _LEAST_SHARED)
+        others = (o for o in close if o is not entry and not entry.has_other_credentials(o))
+        neighbours[entry] = list(islice(others, _NEIGHBOURS))
+    return neighbours
+
+
+def _pairs_to_judge(
+    neighbours: Mapping[Entry, list[Entry]], judge: Judge
+) -> list[tuple[Entry, Entry]]:
+    """Pair each entry with the few that are closest in meaning or, without models, in words."""
+    entries = list(neighbours)
+    vectors = judge.vectors([entry.body.text for entry in entries])
+    if vectors is None:
+        pairs = [
+            (entry, other)
+            for entry in entries
+            for other in neighbours[entry][:_JUDGED]
+            if coverage(entry.body.terms, other.body.terms) >= _WORTH_JUDGING
+        ]
+    else:
+        pairs = [
+            (entry, entries[number])
+            for entry, vector in zip(entries, vectors, strict=True)
+            for number in closest_by_meaning(vector, vectors, _JUDGED + 1)
+        ]
+    ordered = (sorted(pair, key=lambda entry: (entry.store, entry.index)) for pair in pairs)
+    distinct = ((a, b) for a, b in ordered if a.body.text != b.body.text)
+    return list(dict.fromkeys((a, b) for a, b in distinct if not a.has_other_credentials(b)))

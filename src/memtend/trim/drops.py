@@ -9,12 +9,9 @@ from collections.abc import Collection, Iterator
 from datetime import date
 
 from memtend.judge import hints
-from memtend.judge.clauses import Statement
 from memtend.judge.finding import excerpt
-from memtend.judge.history import find_moment
-from memtend.judge.passage import Passage
-from memtend.judge.status import find_status
-from memtend.judge.tense import past_verbs
+from memtend.judge.passage import Passage, Statement, past_verbs
+from memtend.judge.rot.history import find_moment, find_status
 from memtend.judge.verify.words import read_text
 from memtend.search.terms import index_terms, telling_words
 from memtend.trim.diagnosis import Diagnosis
@@ -32,7 +29,7 @@ _LEAST_SHARED_WORDS = 0.25
 
 
 def is_rule_or_status(case: Diagnosis, passage: str) -> bool:
-    """Judge the whole clauses that it touches: "on Fridays" is no rule, but may be part of one."""
+    """Whether a clause that it touches is one: "on Fridays" is no rule, but may be in one."""
     body = case.entry.body
     if passage in body.label.text:
         return _binds(body.label)
@@ -98,7 +95,7 @@ def _binds(part: Passage) -> bool:
 
 
 def _may_bind(parts: list[Passage], entry: Statement) -> bool:
-    """Without cue words for its language, go by any must, if or only, and by shouted words."""
+    """Whether it has any must, if or only, or a shouted word. For a language without cue words."""
     language = read_text(entry.text).language
     words = [word for part in parts for word in read_text(part.text, language).words]
     shouted = (word.text for word in words if word.text.isupper() and word.text.isalpha())

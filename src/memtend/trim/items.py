@@ -9,7 +9,7 @@ from memtend.judge.verify.check import Check, Doubt
 from memtend.search.terms import is_unspaced
 from memtend.text.terms import is_function_word
 from memtend.trim.diagnosis import Diagnosis
-from memtend.trim.proposal import Item, Survivor, Verdict
+from memtend.trim.proposal import Item, Survivor
 
 _QUERY_WORDS = 3
 _DOUBTED = 0.5
@@ -19,63 +19,54 @@ _SECRET_RISK = "The credential is erased for good, also from memtend's own copie
 
 
 def keep(case: Diagnosis, why: str, *, question: bool = False) -> Item:
-    risk = "If it is stale, the agent goes on believing it." if question else "None."
-    item = _item(case, "KEEP", why, risk, "It stays in memory.", confidence=1)
-    return replace(item, question=question)
+    return Item(
+        store=case.entry.store,
+        index=case.entry.index,
+        current=case.entry.shown,
+        verdict="KEEP",
+        categories=case.categories,
+        why=why,
+        destination=None,
+        replacement=None,
+        before=len(case.entry.text),
+        after=len(case.entry.text),
+        risk="If it is stale, the agent goes on believing it." if question else "None.",
+        retrieval="It stays in memory.",
+        confidence=1,
+        digest=case.entry.digest,
+        question=question,
+    )
 
 
 def trim(
     case: Diagnosis, why: str, replacement: str, survivors: Sequence[Survivor], confidence: float
 ) -> Item:
-    dropped = lost_facts(case.entry.body, Passage(replacement))
-    return _item(
-        case,
-        "TRIM",
-        why,
-        _risk(case, dropped),
-        _recall_test(case, replacement),
-        confidence,
-        replacement=replacement,
-        dropped=dropped,
-        survivors=survivors,
-    )
+    item = _changed(case, why, replacement, confidence)
+    return replace(item, verdict="TRIM", survivors=tuple(survivors))
 
 
 def remove(case: Diagnosis, why: str, survivors: Sequence[Survivor], confidence: float) -> Item:
-    elsewhere = Passage(
-        "\n".join(survivor.evidence for survivor in survivors if survivor.kind != "conversation")
-    )
-    dropped = lost_facts(case.entry.body, elsewhere)
+    elsewhere = "\n".join(s.evidence for s in survivors if s.kind != "conversation")
+    item = _changed(case, why, None, confidence, elsewhere)
     names = ", ".join(dict.fromkeys(survivor.name for survivor in survivors))
-    read = "" if survivors[0].kind == "archive" else f"Read {names}. "
-    if case.entry.secret_kinds and not read:
+    if survivors[0].kind != "archive":
+        item = replace(item, retrieval=f"Read {names}. {item.retrieval}")
+        if "outdated" in case.categories:
+            names = f"memtend's archive; what holds now is in {names}"
+    elif case.entry.secret_kinds:
         names += ", without the credential"
-    if "outdated" in case.categories and read:
-        names = f"memtend's archive; what holds now is in {names}"
-    return _item(
-        case,
-        "REMOVE",
-        why,
-        _risk(case, dropped),
-        read + _recall_test(case, ""),
-        confidence,
-        destination=names,
-        dropped=dropped,
-        survivors=survivors,
-    )
+    return replace(item, verdict="REMOVE", destination=names, survivors=tuple(survivors))
 
 
 def move(case: Diagnosis, why: str, pointer: str, destination: str, confidence: float) -> Item:
-    return _item(
-        case,
-        "MOVE",
-        why,
-        "The agent must open the file to see the detail, and may not think to.",
-        f"Read {destination}. {_recall_test(case, pointer)}",
-        confidence,
-        replacement=pointer,
+    item = _changed(case, why, pointer, confidence)
+    return replace(
+        item,
+        verdict="MOVE",
+        risk="The agent must open the file to see the detail, and may not think to.",
+        retrieval=f"Read {destination}. {item.retrieval}",
         destination=destination,
-        dropped=lost_facts(case.entry.body, Passage(pointer)),
+        destination_text=case.entry.body.without(case.dead),
     )
 
 
@@ -88,7 +79,7 @@ def checked(item: Item, check: Check, held: Collection[str] = ()) -> Item:
     else:
         facts = [f for f in item.dropped if not any(f in text for text in (*passages, *held))]
         confidence = min(item.confidence, _DOUBTED)
-    risk = check_words(check)
+    risk = _check_words(check)
     if check.drops:
         risk += f" Dropped on purpose: {', '.join(f'“{text}”' for text in check.drops)}."
     if holders := dict.fromkeys(s.name for s in item.survivors if s.kind in ("entry", "file")):
@@ -119,7 +110,7 @@ def cautioned(item: Item, *cautions: str) -> Item:
     return replace(item, cautions=(*item.cautions, *cautions), confidence=confidence, risk=risk)
 
 
-def check_words(check: Check) -> str:
+def _check_words(check: Check) -> str:
     """Say what was checked, and what was not."""
     by = " and ".join(_CHECKERS[checker] for checker in check.checked_by)
     if check.outcome == "faithful":
@@ -135,38 +126,19 @@ def doubt_words(doubt: Doubt) -> str:
     return doubt.why if is_quoted else f"“{doubt.text}”: {doubt.why}"
 
 
-def _item(
-    case: Diagnosis,
-    verdict: Verdict,
-    why: str,
-    risk: str,
-    retrieval: str,
-    confidence: float,
-    *,
-    replacement: str | None = None,
-    destination: str | None = None,
-    dropped: Sequence[str] = (),
-    survivors: Sequence[Survivor] = (),
+def _changed(
+    case: Diagnosis, why: str, replacement: str | None, confidence: float, elsewhere: str = ""
 ) -> Item:
-    entry = case.entry
-    return Item(
-        store=entry.store,
-        index=entry.index,
-        current=entry.shown,
-        verdict=verdict,
-        categories=case.categories,
-        why=why,
-        destination=destination,
+    """Work out what a replacement loses. `elsewhere` is what other texts say of a removed entry."""
+    dropped = tuple(lost_facts(case.entry.body, Passage(replacement or elsewhere)))
+    return replace(
+        keep(case, why),
         replacement=replacement,
-        before=len(entry.text),
-        after=len(entry.text if verdict == "KEEP" else replacement or ""),
-        risk=risk,
-        retrieval=retrieval,
+        after=len(replacement or ""),
+        risk=_risk(case, dropped),
+        retrieval=_recall_test(case, replacement or ""),
         confidence=confidence,
-        digest=entry.digest,
-        destination_text=entry.body.without(case.dead) if verdict == "MOVE" else None,
-        dropped=tuple(dropped),
-        survivors=tuple(survivors),
+        dropped=dropped,
     )
 
 
@@ -180,13 +152,10 @@ def _risk(case: Diagnosis, dropped: Sequence[str]) -> str:
 
 
 def _recall_test(case: Diagnosis, remaining: str) -> str:
-    """Only letters and digits go into the command, so it is safe to paste."""
+    """Give the command that finds the old text. It has only letters and digits, to be pasted."""
     staying = set(Passage(remaining).words)
-    words = [
-        w
-        for w in dict.fromkeys(case.entry.body.words)
-        if w.isalnum() and not is_function_word(w) and w != "removed"
-    ]
+    plain = filter(str.isalnum, dict.fromkeys(case.entry.body.words))
+    words = [word for word in plain if not is_function_word(word) and word != "removed"]
     telling = sorted(words, key=lambda word: (word in staying, -min(len(word), 7)))[:_QUERY_WORDS]
     query = " ".join(word[: 6 if is_unspaced(word) else 30] for word in words if word in telling)
     if not query:

@@ -9,16 +9,15 @@ from msgspec.structs import replace
 from memtend.core.text import digest
 from memtend.hosts.notes import Reference, is_note
 from memtend.judge import hints
-from memtend.judge.clauses import Clause, Statement
-from memtend.judge.description import is_description, is_listing, may_be_a_rule
-from memtend.judge.passage import Passage
-from memtend.judge.tense import past_verbs
+from memtend.judge.passage import Clause, Passage, Statement, past_verbs
+from memtend.judge.rot.description import is_description, is_listing, may_be_a_rule
 from memtend.search.terms import is_unspaced
 from memtend.text.facts import LOCATORS
 from memtend.trim import items
 from memtend.trim.diagnosis import Diagnosis
+from memtend.trim.entry import Entry
 from memtend.trim.proposal import Item
-from memtend.trim.snapshot import Entry, Snapshot
+from memtend.trim.snapshot import Snapshot
 
 _CORPUS_FOLDER = "resources/notes"
 _SKILL_NOTE = "references/notes.md"
@@ -38,7 +37,7 @@ _CONFIDENCE = 0.8
 def plan_move(
     snapshot: Snapshot, case: Diagnosis, why: str, destination: str | None = None
 ) -> Item | None:
-    """None if nothing may leave, or if the pointer would save too little or be hidden."""
+    """Make a MOVE, unless nothing may leave, or the pointer would save little or be hidden."""
     entry, body = case.entry, case.entry.body
     hot = hot_clauses(case)
     leaving = body.everything - hot - case.dead
@@ -47,7 +46,8 @@ def plan_move(
     topic = _topic(body)
     destination = destination or note_destination(snapshot, topic or body.clauses[0].text)
     is_topic = is_note(snapshot.host, destination) and destination != todo_note(snapshot)
-    if corpus := snapshot.corpus if is_topic else None:
+    corpus = snapshot.corpus if is_topic else None
+    if corpus:
         # A record is never appended to, so each text gets a name of its own.
         stem = f"{Path(destination).stem}-{digest(body.without(case.dead))[:4]}"
         destination = (corpus / _CORPUS_FOLDER / f"{stem}.html").as_posix()
@@ -72,18 +72,15 @@ def plan_move(
 
 
 def hot_clauses(case: Diagnosis) -> frozenset[int]:
-    """The clauses that stay in memory whatever room is needed."""
+    """Find the clauses that stay in memory whatever room is needed."""
     body = case.entry.body
     label = body.label
     is_order = may_be_a_rule(label) or label.has(hints.IMPERATIVE)
     if is_order or not case.entry.is_readable:
         return body.everything - case.dead
     has_skill = any(f.category == "procedure" and f.evidence for f, _ in case.findings)
-    hot = case.needed | {
-        number
-        for number, clause in enumerate(body.clauses)
-        if not _may_leave(clause, case, has_skill)
-    }
+    hot = {n for n, clause in enumerate(body.clauses) if not _may_leave(clause, case, has_skill)}
+    hot |= case.needed
     if not _topic(body):
         # The pointer needs a subject, and only the entry's own words are sure to read well.
         hot.add(min(body.everything - case.dead, default=0))
@@ -94,15 +91,14 @@ def hot_clauses(case: Diagnosis) -> frozenset[int]:
         if number - 1 in hot and (is_same_wish or _LIST_ITEM.match(clause.text)):
             hot.add(number)
     for number in reversed(range(1, len(body.clauses))):
-        if number in hot and (
-            body.clauses[number].leans_back or _LIST_ITEM.match(body.clauses[number].text)
-        ):
+        clause = body.clauses[number]
+        if number in hot and (clause.leans_back or _LIST_ITEM.match(clause.text)):
             hot.add(number - 1)
     return frozenset(hot) - case.dead
 
 
 def note_destination(snapshot: Snapshot, topic: str) -> str:
-    """Made of letters, digits and dashes only, so no text can steer it out of the folder."""
+    """Make a note's path of letters and dashes only, so that no text can steer it elsewhere."""
     words = [word for word in Passage(topic).words if word.isalpha() and Passage(word).terms]
     slug = words[0][: 6 if is_unspaced(words[0]) else _SLUG_CHARS] if words else "details"
     if len(words) > 1 and len(slug) + len(words[1]) < _SLUG_CHARS:
@@ -128,7 +124,7 @@ def is_todo(entry: Entry) -> bool:
 
 
 def project_destination(entry: Entry) -> str | None:
-    """A notes file in a git repository that the entry itself names."""
+    """Name a notes file in a git repository that the entry itself names."""
     for fact in entry.body.facts:
         if fact.kind == "path" and fact.key.startswith(("/", "~/")) and ".." not in fact.key:
             folder = Path(fact.key).expanduser()
@@ -152,14 +148,15 @@ def _may_leave(clause: Clause, case: Diagnosis, has_skill: bool) -> bool:
 
 
 def _where(snapshot: Snapshot, destination: str) -> str:
-    for skill in snapshot.skills if destination.endswith(_SKILL_NOTE) else ():
-        if snapshot.host.home / destination == skill.path.parent / _SKILL_NOTE:
-            return f"skill {skill.name}, {_SKILL_NOTE}"
+    if destination.endswith(_SKILL_NOTE):
+        for skill in snapshot.skills:
+            if snapshot.host.home / destination == skill.path.parent / _SKILL_NOTE:
+                return f"skill {skill.name}, {_SKILL_NOTE}"
     return snapshot.host.agent_path(destination)
 
 
 def _topic(body: Statement) -> str:
-    """The entry's label, if that names a subject and is not the start of a sentence."""
+    """Give the entry's label, if that names a subject and is not the start of a sentence."""
     label = Passage(body.label.text.replace("**", "").strip(" :：\n#"))
     if set(label.words) <= _VAGUE_LABELS or label.has(hints.PRESENT):
         return ""
@@ -167,11 +164,8 @@ def _topic(body: Statement) -> str:
 
 
 def _keywords(body: Statement, leaving: frozenset[int], topic: str) -> str:
-    """Names from the text that leaves, so that the agent can tell when to look."""
+    """List names from the text that leaves, so that the agent can tell when to look."""
     gone = Passage(body.quote(leaving))
-    names = [
-        f.text
-        for f in gone.facts
-        if f.kind == "name" and not f.text.isupper() and f.text not in topic and len(f.text) < 16
-    ]
-    return ", ".join(names[: min(4, len(gone.text) // _CHARS_PER_KEYWORD)])
+    names = (fact.text for fact in gone.facts if fact.kind == "name" and len(fact.text) < 16)
+    telling = [name for name in names if not name.isupper() and name not in topic]
+    return ", ".join(telling[: min(4, len(gone.text) // _CHARS_PER_KEYWORD)])

@@ -1,21 +1,28 @@
-"""A proposal: one verdict for every entry, complete enough to decide on."""
+"""A proposal, with a verdict for every entry: how it is saved, and how far it is answered."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import groupby
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
+from memtend.core.text import digest
 from memtend.hosts.host import Host
 from memtend.judge.finding import Category
 from memtend.judge.verify.check import Check
-from memtend.trim.choices import read_choices
-from memtend.trim.snapshot import entry_name
+from memtend.store import ledger
+from memtend.trim.choices import Choices, keep_key, read_choices
+from memtend.trim.entry import entry_name
 
 Verdict = Literal["KEEP", "TRIM", "MOVE", "REMOVE"]
 LOW_CONFIDENCE = 0.7
+REJECT = "trim.reject"
+"""The action of the event that closes a proposal."""
+KEEP = "trim.keep"
+"""The action of the event by which the owner keeps entries as they are."""
 
 
 class Survivor(Record, frozen=True):
@@ -133,7 +140,7 @@ def has_choices(items: Sequence[Item]) -> bool:
 
 
 def menu_for(items: Sequence[Item]) -> tuple[str, ...]:
-    """Answers to copy, made of this proposal's own entries."""
+    """Give answers to copy, made of this proposal's own entries."""
     if not has_choices(items):
         return ("reject all",)
     suggested = [item for item in items if item.is_suggested]
@@ -156,26 +163,28 @@ def menu_for(items: Sequence[Item]) -> tuple[str, ...]:
 
 
 def _by_store(items: Sequence[Item]) -> list[str]:
+    """Name the items of each document, which stand together, as "NOTES §1, §2 and §3"."""
     lists = []
-    for store in dict.fromkeys(item.store for item in items):
-        *others, last = (f"§{item.index}" for item in items if item.store == store)
+    for store, own in groupby(items, lambda item: item.store):
+        *others, last = (f"§{item.index}" for item in own)
         lists.append(f"{store} {', '.join(others)} and {last}" if others else f"{store} {last}")
     return lists
 
 
 def save_proposal(host: Host, proposal: Proposal) -> None:
-    for item in proposal.entries:
-        for gap in _gaps(item, proposal.entries):
-            raise MemtendError(
-                "ERR_UNKNOWN",
-                f"The proposal was withheld, because {item.name} {gap}. Nothing was changed.",
-                "This is a bug in memtend. Please report it.",
-            )
+    for unit in units(proposal.entries):
+        for item in unit:
+            if gap := _gap(item, unit):
+                raise MemtendError(
+                    "ERR_UNKNOWN",
+                    f"The proposal was withheld, because {item.name} {gap}. Nothing was changed.",
+                    "This is a bug in memtend. Please report it.",
+                )
     save_record(_path(host, str(proposal.id)), proposal)
 
 
 def load_proposal(host: Host, proposal_id: str | None = None) -> Proposal:
-    """The one with that id, or else the latest."""
+    """Read the proposal with that id, or else the latest."""
     wanted = (proposal_id or read_choices(host).latest_proposal or "").strip().lower()
     is_id = re.fullmatch(r"[0-9a-f]{8}", wanted)
     if is_id and (proposal := load_record(_path(host, wanted), Proposal)):
@@ -184,24 +193,99 @@ def load_proposal(host: Host, proposal_id: str | None = None) -> Proposal:
     raise MemtendError("ERR_NOT_FOUND", f"There is {what}.", "Make one with: memtend trim")
 
 
-def _gaps(item: Item, items: Sequence[Item]) -> Iterator[str]:
+def _gap(item: Item, unit: Sequence[Item]) -> str | None:
+    """Say what an item lacks for the owner to decide on it."""
     if not all((item.current, item.why, item.risk, item.retrieval)):
-        yield "lacks its text, reason, risk or retrieval test"
+        return "lacks its text, reason, risk or retrieval test"
+    is_shorter = 0 < len(item.replacement or "") == item.after < item.before
     if item.group:
-        members = [other for other in items if other.group == item.group]
-        texts = [member.replacement for member in members if member.replacement]
-        if len(texts) != 1 or len(texts[0]) >= sum(member.before for member in members):
-            yield "is in a merge that lacks one shorter text"
-    elif (
-        item.verdict in ("TRIM", "MOVE")
-        and not 0 < len(item.replacement or "") == item.after < item.before
-    ):
-        yield "lacks a shorter replacement"
+        texts = [member.replacement for member in unit if member.replacement]
+        if len(texts) != 1 or len(texts[0]) >= sum(member.before for member in unit):
+            return "is in a merge that lacks one shorter text"
+    elif item.verdict in ("TRIM", "MOVE") and not is_shorter:
+        return "lacks a shorter replacement"
     if item.verdict == "MOVE" and not (item.destination and item.destination_text):
-        yield "lacks its destination"
+        return "lacks its destination"
     if item.verdict == "REMOVE" and not (item.destination and item.survivors):
-        yield "does not say where the original survives"
+        return "does not say where the original survives"
+    return None
 
 
 def _path(host: Host, proposal_id: str) -> Path:
     return host.state / "proposals" / f"{proposal_id}.json"
+
+
+def units(items: Iterable[Item]) -> list[list[Item]]:
+    """Gather what is decided as one. A merge starts with the entry that takes its text."""
+    gathered: dict[str, list[Item]] = {}
+    for item in items:
+        gathered.setdefault(item.group or item.name, []).append(item)
+    return [sorted(unit, key=lambda item: not item.replacement) for unit in gathered.values()]
+
+
+def whole(proposed: Sequence[Item], chosen: Sequence[Item]) -> list[Item]:
+    """Give the chosen items without the members of any merge that is not all there."""
+    held = held_together(proposed, chosen, {})
+    return [item for item in chosen if item.name not in held]
+
+
+def held_together(
+    proposed: Sequence[Item], approved: Sequence[Item], held: Mapping[str, str]
+) -> dict[str, str]:
+    """Give the further members to hold, with the reason, as their merge lacks one."""
+    named = {item.name for item in approved if item.group}
+    reasons: dict[str, str] = {}
+    for unit in units(item for item in proposed if item.group):
+        names = [item.name for item in unit]
+        if missing := [name for name in names if name not in named]:
+            why = f"this answer does not apply {', '.join(missing)}"
+        elif stuck := [name for name in names if name in held]:
+            why = f"{stuck[0]} is held"
+        else:
+            continue
+        going = (name for name in names if name in named and name not in held)
+        reasons |= dict.fromkeys(going, f"a merge is applied whole, and {why}")
+    return reasons
+
+
+class Progress(NamedTuple):
+    """What earlier answers did to a proposal, and no undo has taken back."""
+
+    applied: set[str]
+    """The names of the entries that were changed."""
+    is_rejected: bool
+
+
+def read_progress(host: Host, proposal: Proposal, choices: Choices | None = None) -> Progress:
+    # An undo names the proposal of the event that it reverses, so the search finds it too.
+    found = ledger.standing(ledger.search(host, "proposal", str(proposal.id)))
+    events = [event for event in found if event.proposal == proposal.id and not event.undoes]
+    applied = {entry_name(event.target, entry.index) for event in events for entry in event.entries}
+    if any(event.action == REJECT for event in events):
+        return Progress(applied, True)
+    return Progress(applied, proposal.id in (choices or read_choices(host)).rejected_proposals)
+
+
+def open_items(host: Host, proposal: Proposal, choices: Choices | None = None) -> list[Item]:
+    """Give its edits and questions that are not answered, and whose entries have not changed."""
+    choices = choices or read_choices(host)
+    done, is_rejected = read_progress(host, proposal, choices)
+    if is_rejected:
+        return []
+    live = {keep_key(s, digest(text)) for s in host.documents for text in host.read(s).entries}
+    unanswered = live - set(choices.keeps)
+    asked = (item for item in proposal.entries if has_choices([item]) and item.name not in done)
+    return whole(proposal.entries, [i for i in asked if keep_key(i.store, i.digest) in unanswered])
+
+
+def open_proposal(host: Host) -> tuple[Proposal | None, list[Item]]:
+    """Give the latest proposal and its open items, if any of it still waits."""
+    try:
+        choices = read_choices(host)
+        if not choices.latest_proposal:
+            return None, []
+        proposal = load_proposal(host, choices.latest_proposal)
+        items = open_items(host, proposal, choices)
+    except MemtendError:
+        return None, []
+    return (proposal if items else None), items

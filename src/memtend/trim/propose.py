@@ -1,7 +1,7 @@
-"""The trim: read live state and propose. It writes nothing but the proposal."""
+"""Propose a trim from the live files, unless there is nothing new to ask. Change no document."""
 
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Protocol
 
@@ -13,20 +13,29 @@ from memtend.core.records import new_id
 from memtend.core.text import printable
 from memtend.hosts.host import Host
 from memtend.judge.choice import open_judge
-from memtend.trim import items
-from memtend.trim.audit import fingerprint_of
-from memtend.trim.choices import read_choices, update_choices
-from memtend.trim.diagnosis import Diagnosis, diagnose
-from memtend.trim.guidance import load_guidance
-from memtend.trim.proposal import Item, Proposal, Total, Usage, menu_for, save_proposal
-from memtend.trim.questions import limit_questions
-from memtend.trim.skip import reason_to_skip
-from memtend.trim.snapshot import Entry, Snapshot, take_snapshot
+from memtend.trim.audit import fingerprint_of, latest_audit
+from memtend.trim.choices import update_choices
+from memtend.trim.diagnosis import diagnose
+from memtend.trim.entry import Entry
+from memtend.trim.proposal import (
+    Item,
+    Proposal,
+    Total,
+    Usage,
+    load_proposal,
+    menu_for,
+    save_proposal,
+)
+from memtend.trim.snapshot import Snapshot, load_guidance, take_snapshot
 from memtend.trim.totals import settle
-from memtend.trim.verdicts import decide
-from memtend.trim.worksheet import Worksheet
+from memtend.trim.verdicts import Worksheet, decide
 
 DEFAULT_TARGET = 80
+_AUDIT_FRESHNESS = timedelta(hours=24)
+_MOST_QUESTIONS = 3
+# A wrong belief costs more than wasted room.
+_URGENCY = {"threat": 3, "unloaded": 2, "conflict": 2, "outdated": 2, "status": 1}
+_DEFERRED = "It stays for now, as other questions come first. See them all with: memtend audit"
 
 
 class Reviser(Protocol):
@@ -54,9 +63,8 @@ def propose(
     `record` gets each prompt and reply.
     """
     if not 1 <= target <= 100:
-        raise MemtendError(
-            "ERR_INVALID_FLAG", f"The target {target:g} is not from 1 to 100.", "Try --target 80."
-        )
+        message = f"The target {target:g} is not from 1 to 100."
+        raise MemtendError("ERR_INVALID_FLAG", message, "Try --target 80.")
     if model is not None:
         from memtend.models.spec import model_name
         from memtend.trim.author import Author
@@ -64,14 +72,10 @@ def propose(
         reviser = Author(model, host, progress, record)
         model = model_name(model)
     snapshot = take_snapshot(host, now, corpus)
-    guidance = load_guidance(snapshot)
-    choices = read_choices(host)
-    pinned, kept = choices.pinned(snapshot.entries), choices.kept(snapshot.entries)
-    spared = pinned | kept
-    judge = open_judge()
-    cases = diagnose(snapshot, spared, judge)
+    guidance, judge = load_guidance(snapshot), open_judge()
+    cases = diagnose(snapshot, judge)
     fingerprint = fingerprint_of(cases)
-    skipped = None if force else reason_to_skip(snapshot, choices, fingerprint, target, model)
+    skipped = None if force else _reason_to_skip(snapshot, fingerprint, target, model)
     proposal = Proposal(
         id=None,
         skipped=skipped,
@@ -79,10 +83,8 @@ def propose(
         created_at=clock.now(),
         entries=(),
         totals={
-            store: Total(
-                file.chars, file.chars, snapshot.ceilings[store], snapshot.target(store, target)
-            )
-            for store, file in snapshot.files.items()
+            name: Total(f.chars, f.chars, snapshot.ceilings[name], snapshot.target(name, target))
+            for name, f in snapshot.files.items()
         },
         menu=(),
         secrets=tuple(entry.name for entry in snapshot.entries if entry.secret_kinds),
@@ -94,11 +96,12 @@ def propose(
     if skipped:
         return proposal
 
-    verdicts = {e: _verdict(snapshot, case, e in pinned, e in kept) for e, case in cases.items()}
-    sheet = Worksheet(snapshot, guidance, judge, cases, dict(verdicts), spared, target)
+    kept = snapshot.choices.kept(snapshot.entries)
+    verdicts = {entry: decide(snapshot, case, entry in kept) for entry, case in cases.items()}
+    sheet = Worksheet(snapshot, guidance, judge, cases, dict(verdicts), target)
     verdicts, warnings = reviser.revise(sheet) if reviser else (verdicts, [])
     totals = settle(sheet, verdicts)
-    limit_questions(verdicts)
+    _limit_questions(snapshot, verdicts)
     entries = tuple(verdicts.values())
     proposal = replace(
         proposal,
@@ -114,12 +117,54 @@ def propose(
     return proposal
 
 
-def _verdict(snapshot: Snapshot, case: Diagnosis, is_pinned: bool, is_kept: bool) -> Item:
-    """A credential outranks a pin, but not a keep: that is how the owner says it is none."""
-    if is_kept:
-        why = "You chose to keep it, and it has not changed since."
-    elif is_pinned and not case.entry.secret_kinds:
-        why = "You pinned it."
-    else:
-        return decide(snapshot, case)
-    return replace(items.keep(case, why), decided_by="owner")
+def _reason_to_skip(
+    snapshot: Snapshot, fingerprint: str, percent: float, model: str | None
+) -> str | None:
+    if (hold := snapshot.choices.hold) is not None:
+        return f"A migration is in flight ({hold}). Lift the hold with: memtend hold --lift"
+    shares = (file.chars * 100 / snapshot.ceilings[store] for store, file in snapshot.files.items())
+    fullest = max(shares, default=0)
+    if snapshot.host.enforces_ceilings and fullest < 50 and fullest <= percent:
+        return "Both files are under half their ceiling."
+    audit = latest_audit(snapshot.host)
+    if not audit or not timedelta(0) <= snapshot.now - audit.as_of <= _AUDIT_FRESHNESS:
+        return None
+    try:
+        last = load_proposal(snapshot.host)
+    except MemtendError:
+        return None
+    is_answered = audit.fingerprint == last.fingerprint == fingerprint
+    if (
+        is_answered
+        and model in (None, last.model)
+        and not _needs_more_room(snapshot, last, percent)
+    ):
+        return (
+            f"The latest audit gave the same flags that proposal {last.id} already answered. "
+            "Read it again with: memtend trim show"
+        )
+    return None
+
+
+def _needs_more_room(snapshot: Snapshot, last: Proposal, percent: float) -> bool:
+    """Whether a file has filled up, or its target dropped. Neither raises a new flag."""
+    if last.totals.keys() != snapshot.files.keys():
+        return True
+    for store, total in last.totals.items():
+        chars, target = snapshot.files[store].chars, snapshot.target(store, percent)
+        if chars > target and (chars > total.current or target < total.target):
+            return True
+    return False
+
+
+def _limit_questions(snapshot: Snapshot, verdicts: dict[Entry, Item]) -> None:
+    """Leave each file its most valuable questions. The others come up once those are answered."""
+
+    def value(entry: Entry) -> tuple[int, int]:
+        urgencies = (_URGENCY.get(kind, 0) for kind in verdicts[entry].categories)
+        return max(urgencies, default=0), len(entry.text)
+
+    for entries in snapshot.entries_of.values():
+        asked = sorted((e for e in entries if verdicts[e].question), key=value, reverse=True)
+        for entry in asked[_MOST_QUESTIONS:]:
+            verdicts[entry] = replace(verdicts[entry], question=False, why=_DEFERRED)

@@ -1,7 +1,8 @@
-"""One fresh read of all that an audit or a proposal looks at."""
+"""Read, once, all that an audit or a proposal looks at."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
+from memtend.core.files import read_text
 from memtend.core.text import digest
 from memtend.hosts.contents import Contents, Hidden, file_name
 from memtend.hosts.host import Host
@@ -18,55 +20,20 @@ from memtend.hosts.notes import Reference, read_references
 from memtend.hosts.secrets import known_secrets
 from memtend.hosts.settings import Settings
 from memtend.hosts.skills.catalog import read_catalog
-from memtend.judge.clauses import Statement
-from memtend.judge.debris import cut_debris, imported_titles
-from memtend.judge.language import is_readable
+from memtend.judge.passage import Statement, is_readable
+from memtend.judge.rot.debris import cut_debris, imported_titles
 from memtend.text.secrets.find import cut_secrets, find_secrets, redact
 from memtend.text.threats import strip_invisible
+from memtend.trim.choices import Choices, read_choices
+from memtend.trim.entry import Entry as Entry  # MOVED
+from memtend.trim.entry import entry_name as entry_name  # MOVED
+
+_GUIDANCE_SKILL = "harness-self-maintenance"
 
 
-def entry_name(store: str, index: int) -> str:
-    return f"{store} §{index}"
-
-
-def spellings(documents: Iterable[str]) -> dict[str, str]:
-    """Map each way to type a document's name, in lower case, to that name."""
-    names = list(documents)
-    loose = {
-        file_name(name).lower().removesuffix(end): name for name in names for end in (".md", "")
-    }
-    return loose | {name.lower(): name for name in names}
-
-
-@dataclass(frozen=True, eq=False)
-class Entry:
-    store: str
-    index: int
+class Guidance(NamedTuple):
+    source: str
     text: str
-    digest: str
-    shown: str
-    """The text with its secrets redacted: the only form that is printed or saved."""
-    body: Statement
-    """The text without secrets, invisible characters and debris: what is judged and edited."""
-    secret_kinds: tuple[str, ...]
-    is_readable: bool
-    debris: str = ""
-    """What debris it holds, as a reason."""
-    is_debris: bool = False
-    """It holds nothing else, so its body is the debris itself."""
-    credentials: frozenset[str] = field(default=frozenset(), repr=False)
-    """What was cut from its body. Two bodies may be equal only for the lack of it."""
-    is_about_user: bool = False
-    place: tuple[str, ...] = ()
-    """Its document and the headings above it, on a host where they bear on its meaning."""
-
-    @property
-    def name(self) -> str:
-        return entry_name(self.store, self.index)
-
-    def has_other_credentials(self, other: "Entry") -> bool:
-        """Whether each holds a credential that the other does not."""
-        return not (self.credentials <= other.credentials or other.credentials <= self.credentials)
 
 
 class LiveMemory(NamedTuple):
@@ -92,7 +59,7 @@ class Snapshot:
     """Every skill on disk."""
     hidden_skills: tuple[HiddenSkill, ...]
     """They are not among the references, as the agent cannot turn to them."""
-    corpus: Path | None = None
+    corpus: Path | None
     """It takes what would otherwise move to a topic note."""
 
     @cached_property
@@ -103,13 +70,18 @@ class Snapshot:
             found[entry.store].append(entry)
         return found
 
-    @property
+    @cached_property
+    def choices(self) -> Choices:
+        return read_choices(self.host)
+
+    @cached_property
+    def spared(self) -> set[Entry]:
+        """The entries that the owner pinned or chose to keep."""
+        return self.choices.pinned(self.entries) | self.choices.kept(self.entries)
+
+    @cached_property
     def skills(self) -> list[Reference]:
         return [reference for reference in self.references if reference.kind == "skill"]
-
-    @property
-    def skill_names(self) -> frozenset[str]:
-        return frozenset(skill.name for skill in self.stored_skills)
 
     def target(self, store: str, percent: float) -> int:
         return int(self.ceilings[store] * percent / 100)
@@ -135,9 +107,8 @@ def take_snapshot(host: Host, now: datetime, corpus: Path | None = None) -> Snap
         ceilings = {store: config.ceiling(store) for store in files}
     except MemtendError as error:
         ceilings = {store: config.default_ceiling(store) for store in files}
-        warnings.append(
-            f"{error.message} {host.agent.title()}'s default ceilings are used instead."
-        )
+        agent = host.agent.title()
+        warnings.append(f"{error.message} {agent}'s default ceilings are used instead.")
     warnings += _too_long(host, files, ceilings)
     skills = read_catalog(host, library)
     hidden = library.hidden(skills)
@@ -193,10 +164,8 @@ def read_live_memory(host: Host) -> LiveMemory:
             "Move the bulk of it to another file, then try again.",
         )
     secrets = known_secrets(host, (text for file in files.values() for text in file.parts))
-    entries = (
-        entry for store, file in files.items() for entry in _entries(host, store, file, secrets)
-    )
-    return LiveMemory(files, tuple(entries), secrets)
+    entries = tuple(e for store in files for e in _entries(host, store, files[store], secrets))
+    return LiveMemory(files, entries, secrets)
 
 
 def read_entries(host: Host) -> tuple[Entry, ...]:
@@ -227,3 +196,16 @@ def _entries(host: Host, store: str, file: Contents, known: frozenset[str]) -> I
             is_about_user=is_about_user,
             place=(store, *file.headings(position)) if host.keeps_layout else (),
         )
+
+
+def load_guidance(snapshot: Snapshot) -> Guidance:
+    """Read the guidance on what belongs in memory: that of the host's skill, or else ours."""
+    for skill in snapshot.skills:
+        if _GUIDANCE_SKILL in (skill.name, skill.path.parent.name):
+            path = skill.path.parent / "references" / "memory-routing.md"
+            if text := (read_text(path, limits.DOCUMENT_BYTES) or "").strip():
+                return Guidance(snapshot.host.name_of(path), text)
+    text = Path(__file__).with_name("routing.md").read_text(encoding="utf-8")
+    if snapshot.host.keeps_layout:  # it has no file for each tier
+        text = re.sub(r" \(\w+\.md\)", "", text)
+    return Guidance("built-in", text)

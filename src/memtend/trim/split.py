@@ -1,9 +1,10 @@
 """Split a document that the agent takes for one long entry into entries of their own."""
 
+from msgspec.structs import replace
+
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import digest
-from memtend.hosts.contents import Contents
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
 from memtend.store.draft import Draft
@@ -50,18 +51,15 @@ def split_documents(host: Host, expect: str | None = None) -> Split:
                 data={"diff": diff, "digest": key},
             )
         for name, file in new.items():
-            _record(draft, name, old[name], file)
+            changes = [EntryChange(draft.keep(old[name].entries[0]), None, 1, 0)]
+            for at, text in enumerate(file.entries):
+                changes.append(EntryChange(None, draft.keep(text), at + 1, at))
+            draft.write_memory(name, file)
+            draft.record("trim.split", name, entries=changes)
         return Split(diff, key, {name: len(file.entries) for name, file in new.items()}, (), ())
 
     if expect is None:
         return edit(Draft(host))
     written = change(host, edit)
-    split, events = written.result, tuple(event.id for event in written.events)
-    return Split(split.diff, split.digest, split.entries, events, written.warnings)
-
-
-def _record(draft: Draft, name: str, old: Contents, new: Contents) -> None:
-    changes = [EntryChange(draft.keep(old.entries[0]), None, 1, 0)]
-    changes += [EntryChange(None, draft.keep(t), at + 1, at) for at, t in enumerate(new.entries)]
-    draft.write_memory(name, new)
-    draft.record("trim.split", name, entries=changes)
+    events = tuple(event.id for event in written.events)
+    return replace(written.result, events=events, warnings=written.warnings)

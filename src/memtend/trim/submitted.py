@@ -1,4 +1,4 @@
-"""A proposal that the agent asks for, with its own verdicts. They pass the checks of a model's."""
+"""Make a proposal from the agent's own verdicts, which pass the same checks as a model's."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -14,9 +14,8 @@ from memtend.trim.advice import Advice, Refused, canonical_name
 from memtend.trim.choices import read_choices
 from memtend.trim.proposal import Proposal, Usage
 from memtend.trim.propose import DEFAULT_TARGET, propose
-from memtend.trim.reliance import adopt
-from memtend.trim.vetting import Edit, Vetter
-from memtend.trim.worksheet import Worksheet
+from memtend.trim.verdicts import Worksheet
+from memtend.trim.vetting import Edit, Vetter, adopt
 
 
 class Submitted(NamedTuple):
@@ -43,7 +42,7 @@ def propose_for_agent(
     target: float = DEFAULT_TARGET,
     corpus: Path | None = None,
 ) -> tuple[Proposal, list[Refusal]]:
-    """Verdicts are a reason not to skip. Only the owner's hold outranks them, and `force` too."""
+    """Make a proposal, and list what was refused. Verdicts force one, but not past a hold."""
     reviser = _Reviser(verdicts)
     force = (force or bool(verdicts)) and read_choices(host).hold is None
     proposal = propose(host, now, force=force, target=target, corpus=corpus, reviser=reviser)
@@ -59,15 +58,13 @@ class _Reviser:
 
     def revise(self, sheet: Worksheet) -> tuple[Edit, list[str]]:
         advice = []
-        for given in self._submitted:
-            names = tuple(
-                canonical_name(name, sheet.snapshot.files) for name in given.advice.entries
-            )
-            one = Submitted(replace(given.advice, entries=names), given.quote)
-            if problem := _problem(sheet, one):
-                self.refused.append(Refused(one.advice.entries, problem))
-            elif not _only_agrees(sheet, one.advice):
-                advice.append(one.advice)
+        for given, quote in self._submitted:
+            names = tuple(canonical_name(name, sheet.snapshot.files) for name in given.entries)
+            one = replace(given, entries=names)
+            if problem := _problem(sheet, one, quote):
+                self.refused.append(Refused(names, problem))
+            elif not _only_agrees(sheet, one):
+                advice.append(one)
         verifier = Verifier(sheet.judge, sheet.snapshot.secrets)
         edits, refused = Vetter(sheet, verifier, "agent").vet(advice)
         verdicts, clashes = adopt(sheet.verdicts, edits)
@@ -75,11 +72,11 @@ class _Reviser:
         return verdicts, verifier.warnings
 
 
-def _problem(sheet: Worksheet, one: Submitted) -> str | None:
-    entry = sheet.named.get(one.advice.entries[0])
-    if entry is None or one.quote.strip() not in entry.shown:
+def _problem(sheet: Worksheet, advice: Advice, quote: str) -> str | None:
+    entry = sheet.named.get(advice.entries[0])
+    if entry is None or quote.strip() not in entry.shown:
         return "there is no such entry now; read memory again for the numbers"
-    if one.advice.verdict == "MERGE" and len(set(one.advice.entries)) < 2:
+    if advice.verdict == "MERGE" and len(set(advice.entries)) < 2:
         return "a merge takes two entries or more"
     return None
 

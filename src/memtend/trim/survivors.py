@@ -13,17 +13,17 @@ from memtend.hosts.contents import Contents
 from memtend.hosts.host import Host
 from memtend.hosts.notes import Reference
 from memtend.hosts.skills.catalog import read_catalog
-from memtend.judge.clauses import Statement, split_clauses
-from memtend.judge.debris import cut_debris, imported_titles
 from memtend.judge.finding import Finding
-from memtend.judge.history import git_url
-from memtend.judge.passage import Passage
+from memtend.judge.passage import Passage, Statement, split_clauses
+from memtend.judge.rot.debris import cut_debris, imported_titles
+from memtend.judge.rot.history import git_url
 from memtend.store.draft import Draft
 from memtend.text.secrets.find import PLACEHOLDER, cut_secrets
 from memtend.text.threats import strip_invisible
 from memtend.trim.diagnosis import Source
+from memtend.trim.entry import Entry
 from memtend.trim.proposal import Item, Survivor
-from memtend.trim.snapshot import Entry, Snapshot
+from memtend.trim.snapshot import Snapshot
 
 ARCHIVE = Survivor("archive", "memtend's archive")
 _AMOUNT = re.compile(r"\W*\d+(?:[.,:]\d+)?\D{0,10}")
@@ -36,9 +36,8 @@ class LiveSkills:
         self._host = host
 
     def why_hidden(self, folder: Path) -> str | None:
-        return self._reasons.get(
-            str(folder), f"{self._host.agent.title()} does not search its folder"
-        )
+        unknown = f"{self._host.agent.title()} does not search its folder"
+        return self._reasons.get(str(folder), unknown)
 
     @cached_property
     def _reasons(self) -> dict[str, str | None]:
@@ -61,13 +60,13 @@ def find_survivor(
     text = entry.body.quote(finding.dead)
     if url := git_url(Passage(text)):
         return Survivor("git", f"the git repository {url} (contacted on apply)", url)
-    for session in snapshot.host.sessions_with(text):
-        return Survivor("conversation", f"conversation {session}", session, text)
+    if sessions := snapshot.host.sessions_with(text):
+        return Survivor("conversation", f"conversation {sessions[0]}", sessions[0], text)
     return ARCHIVE
 
 
 def remote_problem(host: Host, survivor: Survivor) -> str | None:
-    """The checks that may be slow, and so run before the agent is locked out."""
+    """Check a repository or a conversation. That is slow, so it comes before the locks."""
     if survivor.kind == "git":
         return _git_problem(survivor.reference)
     if survivor.kind == "conversation":
@@ -79,13 +78,14 @@ def remote_problem(host: Host, survivor: Survivor) -> str | None:
 def local_problem(
     draft: Draft, skills: LiveSkills, survivor: Survivor, remaining: Iterable[str], original: str
 ) -> str | None:
-    """`original` is the entry to be edited, and `remaining` are those that the batch leaves."""
+    """Check an entry or a file. `remaining` are the entries that the edit of `original` leaves."""
     if survivor.kind == "entry":
         is_hidden = False
-        for text in (text for text in remaining if _says(text, survivor.evidence)):
-            if text == original or not draft.host.why_hidden(text):
-                return None
-            is_hidden = True
+        for text in remaining:
+            if _says(text, survivor.evidence):
+                if text == original or not draft.host.why_hidden(text):
+                    return None
+                is_hidden = True
         if is_hidden:
             agent = draft.host.agent.title()
             return f"it relies on {survivor.name}, which {agent} would hide from the agent"
@@ -105,8 +105,14 @@ def local_problem(
     return None
 
 
+def stand_ins(proposed: Iterable[Item], texts: Iterable[str]) -> list[str]:
+    """Give the old entries that live on among these texts, in a wording that passed every check."""
+    present = set(texts)
+    return [i.current for i in proposed if i.check and not i.is_doubtful and i.new_text in present]
+
+
 def facts_that_left(item: Item, files: Iterable[Contents]) -> tuple[str, ...]:
-    """Of the facts that an item dropped, those that the files no longer hold.
+    """Give the facts that an item dropped and that the files no longer hold.
 
     A plain number or a "never" says something else in another entry, unless that is its twin.
     """
@@ -121,7 +127,7 @@ def facts_that_left(item: Item, files: Iterable[Contents]) -> tuple[str, ...]:
 
 
 def _says(entry: str, evidence: str) -> bool:
-    """The same label and whole clauses: one word added to a clause can reverse it."""
+    """Whether it has the same label and whole clauses. One added word can reverse a clause."""
     text = strip_invisible(cut_secrets(entry, ())).strip()
     # The evidence was taken from the entry without its debris, which may not have been cut yet.
     forms = {text, cut_debris(text).text, cut_debris(text, imported_titles([text, text])).text}
@@ -137,7 +143,7 @@ def _has_clauses(source: Statement, evidence: str) -> bool:
 
 
 def _holds(text: str, evidence: str) -> bool:
-    """Clause by clause and word for word. A source that was reworded needs a new proposal."""
+    """Whether it has each clause word for word. A reworded source needs a new proposal."""
     source = Passage(strip_invisible(text))
     wanted = Statement(evidence.replace(PLACEHOLDER, "\n"))
     parts = [part.folded for part in (wanted.label, *wanted.clauses) if part.words]

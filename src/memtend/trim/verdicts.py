@@ -1,13 +1,22 @@
-"""From an entry's findings to its verdict, by rules alone."""
+"""Give each entry the rules' verdict, on the worksheet that other authors start from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
 
 from memtend.hosts.notes import Reference
-from memtend.judge.filler import cut_filler
+from memtend.judge.relation import Judge
+from memtend.judge.rot.filler import cut_filler
 from memtend.text.terms import weight
+from memtend.text.threats import injection
 from memtend.trim import items
 from memtend.trim.diagnosis import Diagnosis
+from memtend.trim.entry import Entry
 from memtend.trim.moves import is_todo, plan_move, skill_destination, todo_note
 from memtend.trim.proposal import Item, Survivor
-from memtend.trim.snapshot import Snapshot
+from memtend.trim.snapshot import Guidance, Snapshot
 from memtend.trim.survivors import ARCHIVE, find_survivor
 
 _SURE = 0.9
@@ -15,21 +24,54 @@ _CUT_IN_PLACE = ("secret", "threat", "debris", "verbose")
 _BARE_LABEL_WORDS = 4
 
 
-def decide(snapshot: Snapshot, case: Diagnosis) -> Item:
+@dataclass(frozen=True)
+class Worksheet:
+    snapshot: Snapshot
+    guidance: Guidance
+    judge: Judge
+    cases: Mapping[Entry, Diagnosis]
+    verdicts: Mapping[Entry, Item]
+    """The rules' own."""
+    percent: float
+    """The target, as a share of each ceiling."""
+
+    @cached_property
+    def named(self) -> dict[str, Entry]:
+        return {entry.name: entry for entry in self.cases}
+
+    def is_withheld(self, entry: Entry) -> bool:
+        """Whether it holds a credential or an injection, so that no model may read or edit it.
+
+        Not even with the credential cut out: a part of it may have gone unnoticed.
+        """
+        is_threat = "threat" in self.cases[entry].categories
+        if entry in self.snapshot.spared:  # what the owner keeps has no findings
+            is_threat = bool(injection(entry.body.text))
+        return is_threat or bool(entry.secret_kinds)
+
+    def is_open(self, entry: Entry) -> bool:
+        """Whether an author may change it."""
+        return entry not in self.snapshot.spared and not self.is_withheld(entry)
+
+
+def decide(snapshot: Snapshot, case: Diagnosis, is_kept: bool) -> Item:
+    """Give a verdict. A credential outranks a pin, but not a keep, which says that it is none."""
     entry = case.entry
+    if is_kept or (entry in snapshot.spared and not entry.secret_kinds):
+        why = "You chose to keep it, and it has not changed since." if is_kept else "You pinned it."
+        return replace(items.keep(case, why), decided_by="owner")
     why = " ".join(finding.reason for finding, _ in case.findings)
     # An edit gives its own reasons. A question about what is left can wait for the next trim.
     cuts = " ".join(f.reason for f, _ in case.findings if f.dead or f.category in _CUT_IN_PLACE)
-    survivors = survivors_of(snapshot, case)
+    survivors = _survivors(snapshot, case)
     remainder = entry.body.without(case.dead)
     if "verbose" in case.categories and not case.needed:
         remainder = cut_filler(remainder)
     if not remainder or _only_labels_a_secret(case):
         return items.remove(case, cuts, survivors or [ARCHIVE], _SURE)
     if len(remainder) < len(entry.text) and not snapshot.problem(entry, remainder):
-        return items.trim(
-            case, f"{cuts} The rest stays word for word.", remainder, survivors, _SURE
-        )
+        why = f"{cuts} The rest stays word for word."
+        return items.trim(case, why, remainder, survivors, _SURE)
     if moved := _belongs_elsewhere(snapshot, case, why):
         return moved
     if case.findings:
@@ -37,8 +79,8 @@ def decide(snapshot: Snapshot, case: Diagnosis) -> Item:
     return items.keep(case, _why_it_stays(case))
 
 
-def survivors_of(snapshot: Snapshot, case: Diagnosis) -> list[Survivor]:
-    """One for each finding that cuts a clause which no stronger finding has cut."""
+def _survivors(snapshot: Snapshot, case: Diagnosis) -> list[Survivor]:
+    """Name a survivor for each finding that cuts a clause which no stronger finding has cut."""
     survivors, covered = [], set[int]()
     for finding, source in case.findings:
         if not finding.dead <= covered:
@@ -55,7 +97,8 @@ def _only_labels_a_secret(case: Diagnosis) -> bool:
 
 
 def _belongs_elsewhere(snapshot: Snapshot, case: Diagnosis, why: str) -> Item | None:
-    for finding, source in case.findings[:1]:
+    if case.findings:
+        finding, source = case.findings[0]
         if finding.category == "procedure" and finding.evidence and isinstance(source, Reference):
             why += " Its exact words are filed with that skill, so no detail is lost."
             return plan_move(snapshot, case, why, skill_destination(snapshot, source))

@@ -1,6 +1,6 @@
 """Turn an author's advice into items. Code checks all of it, whether a model or the agent wrote."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -14,15 +14,15 @@ from memtend.judge.verify.check import REFUSALS, Check, Rewrite
 from memtend.judge.verify.verifier import Verifier
 from memtend.trim import drops, items, moves
 from memtend.trim.advice import Advice, Drop, Refused, canonical_name
-from memtend.trim.proposal import Item, Survivor
-from memtend.trim.rewrites import unsafe_text
-from memtend.trim.snapshot import Entry
+from memtend.trim.entry import Entry, unsafe_text
+from memtend.trim.proposal import Item, Survivor, holders
 from memtend.trim.survivors import ARCHIVE
-from memtend.trim.worksheet import Worksheet
+from memtend.trim.verdicts import Worksheet
 
 Edit = dict[Entry, Item]
 """The items that one piece of advice makes: several for a merge."""
 
+_WITHHELD = "it holds a credential or an injection"
 _OWNER_ONLY = "a rule, a preference or a status is only removed by its owner"
 
 
@@ -38,7 +38,7 @@ class _Repeat(NamedTuple):
 
     @property
     def rewrite(self) -> Rewrite:
-        """The claim is true if the two texts together can be reworded as the holder alone."""
+        """The claim as a rewrite: the two texts together, reworded as the holder alone."""
         return Rewrite(f"{self.holder.evidence}\n{self.passage}", self.holder.evidence)
 
 
@@ -93,12 +93,10 @@ class Vetter:
         for entry in entries:
             if entry in answered:
                 raise _RefusalError(f"{entry.name} has two verdicts; give one")
-            if entry in self.sheet.spared:
+            if entry in self.sheet.snapshot.spared:
                 raise _RefusalError(f"the owner pinned {entry.name} or chose to keep it")
             if self.sheet.is_withheld(entry):
-                raise _RefusalError(
-                    f"the rules decide on {entry.name}, as it holds a credential or an injection"
-                )
+                raise _RefusalError(f"the rules decide on {entry.name}, as {_WITHHELD}")
         plan = _Plan(advice, entries)
         if advice.verdict in ("TRIM", "MERGE"):
             self._plan_rewording(plan)
@@ -153,7 +151,7 @@ class Vetter:
                 yield from (entry.body.clauses[number].text for number in sorted(finding.dead))
 
     def _plan_removal(self, plan: _Plan) -> None:
-        [entry] = plan.entries
+        entry = plan.entries[0]
         case = self.sheet.cases[entry]
         twins = {f.category: s for f, s in reversed(case.findings) if isinstance(s, Entry)}
         holder = plan.advice.held_by
@@ -182,18 +180,16 @@ class Vetter:
             )
 
     def _holder(self, name: str, plan: _Plan) -> Survivor:
+        snapshot = self.sheet.snapshot
         for document, text in self.passages.items():
             if name.strip() in (str(document), document.name):
-                path = self.sheet.snapshot.host.name_of(document.path)
-                return Survivor("file", str(document), path, text)
-        twin = self._entry(canonical_name(name, self.sheet.snapshot.files))
+                return Survivor("file", str(document), snapshot.host.name_of(document.path), text)
+        twin = self._entry(canonical_name(name, snapshot.files))
         if twin in plan.entries or self.sheet.is_withheld(twin):
             raise _RefusalError(f"{twin.name} cannot stand in for it")
         self._check_is_loaded(twin, plan.entries)
-        if not all(self.sheet.snapshot.can_stand_in(twin, entry) for entry in plan.entries):
-            raise _RefusalError(
-                f"{self.sheet.snapshot.host.agent.title()} hides {twin.name} from the agent"
-            )
+        if not all(snapshot.can_stand_in(twin, entry) for entry in plan.entries):
+            raise _RefusalError(f"{snapshot.host.agent.title()} hides {twin.name} from the agent")
         # What the rules cut from the twin will not be there to hold anything.
         is_cut = self.sheet.verdicts[twin].verdict == "TRIM"
         text = twin.body.without(self.sheet.cases[twin].dead) if is_cut else twin.body.text
@@ -207,12 +203,11 @@ class Vetter:
     def _edit(self, plan: _Plan) -> Edit:
         cautions = [*plan.cautions, *filter(None, map(self._doubt_about, plan.repeats))]
         made = self._reworded(plan, plan.rewrite) if plan.rewrite else [self._unworded(plan)]
-        return {
-            entry: item
-            if item is self.sheet.verdicts[entry]
-            else replace(items.cautioned(item, *cautions), decided_by=self.author)
-            for entry, item in zip(plan.entries, made, strict=True)
-        }
+        edit = dict(zip(plan.entries, made, strict=True))
+        for entry, item in edit.items():
+            if item is not self.sheet.verdicts[entry]:
+                edit[entry] = replace(items.cautioned(item, *cautions), decided_by=self.author)
+        return edit
 
     def _doubt_about(self, repeat: _Repeat) -> str | None:
         check = self._checks[repeat.rewrite]
@@ -237,7 +232,7 @@ class Vetter:
         return made
 
     def _unworded(self, plan: _Plan) -> Item:
-        [entry], advice = plan.entries, plan.advice
+        entry, advice = plan.entries[0], plan.advice
         case, by_rules = self.sheet.cases[entry], self.sheet.verdicts[entry]
         why = self._why(plan, entry)
         if advice.verdict == "MOVE":
@@ -264,7 +259,7 @@ class Vetter:
         return f"{asked}The {self.author} {said}"
 
     def _destination(self, plan: _Plan) -> str | None:
-        """The author picks a tier and a name. Code makes the path."""
+        """Make the path for the tier and the name that the author picked."""
         snapshot, tier = self.sheet.snapshot, plan.advice.tier
         name = snapshot.redact(printable(plan.advice.destination)).strip()
         if tier == "topic":
@@ -274,7 +269,52 @@ class Vetter:
             return moves.todo_note(snapshot)
         if tier == "project":
             return moves.project_destination(plan.entries[0])
-        for skill in snapshot.skills if tier == "skill" else ():
-            if name in (skill.name, str(skill)):
+        for skill in snapshot.skills:
+            if tier == "skill" and name in (skill.name, str(skill)):
                 return moves.skill_destination(snapshot, skill)
         raise _RefusalError("a MOVE needs the tier topic, project or todo, or an existing skill")
+
+
+def adopt(verdicts: Mapping[Entry, Item], edits: Iterable[Edit]) -> tuple[Edit, list[Refused]]:
+    """Lay the edits over the verdicts, and refuse each that clashes with those before it."""
+    adopted, refused = dict(verdicts), []
+    standing = {item.name: item for item in verdicts.values()}
+    # What stays goes first: it may lift a verdict that another edit would clash with.
+    for edit in sorted(edits, key=lambda edit: any(map(_leaves, edit.values()))):
+        own = {item.name: item for item in edit.values()}
+        if problem := _clash(own, standing):
+            refused.append(Refused(tuple(own), problem))
+        else:
+            adopted |= edit
+            standing |= own
+    return adopted, refused
+
+
+def _clash(own: Mapping[str, Item], standing: Mapping[str, Item]) -> str | None:
+    """Say how an edit would undermine another: a text that goes as a repeat must stay somewhere."""
+    for leaving in filter(_leaves, own.values()):
+        for other in standing.values():
+            if leaving.name in holders(other):
+                return f"{other.name} goes or is cut because this one holds its text"
+    for holder in (holder for item in own.values() for holder in holders(item)):
+        if _leaves(standing[holder]):
+            return f"it relies on {holder}, which does not stay"
+        if _leads_to(holder, own, standing):
+            return f"it and {holder} each rely on the other; merge them instead"
+    return None
+
+
+def _leaves(item: Item) -> bool:
+    return item.verdict in ("REMOVE", "MOVE") and not item.group
+
+
+def _leads_to(start: str, goals: Collection[str], standing: Mapping[str, Item]) -> bool:
+    seen, waiting = set(), [start]
+    while waiting:
+        name = waiting.pop()
+        if name in goals:
+            return True
+        if name not in seen:
+            seen.add(name)
+            waiting += holders(standing[name])
+    return False

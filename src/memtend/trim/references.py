@@ -1,17 +1,15 @@
-"""Compare an entry with the profile's skills, notes and instruction files."""
+"""Compare an entry with the host's skills, notes and instruction files."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
 from memtend.hosts.notes import Reference
-from memtend.judge.clauses import Statement
 from memtend.judge.finding import Finding
-from memtend.judge.manual import Manual, Window, skim_keys
-from memtend.judge.passage import Passage
-from memtend.judge.procedure import find_pointer, find_procedure
-from memtend.judge.repetition import claims_of, find_conflict, find_repeat
-from memtend.judge.supersession import CHANGE, find_replaced
+from memtend.judge.passage import Passage, Statement
+from memtend.judge.rot.procedure import Manual, Window, find_pointer, find_procedure, skim_keys
+from memtend.judge.rot.repetition import claims_of, find_conflict, find_repeat
+from memtend.judge.rot.supersession import CHANGE, find_replaced
 from memtend.search.terms import fold
 from memtend.text.facts import LOCATORS, QUANTITIES, address_of
 from memtend.text.vocabulary import SCOPES
@@ -30,7 +28,7 @@ _CLAUSES_COMPARED = 20
 Match = tuple[Finding, Reference]
 
 
-class Library:
+class References:
     def __init__(self, documents: Sequence[Reference], redact: Callable[[str], str]) -> None:
         self._manuals = {document: Manual(document.name, document.text) for document in documents}
         self._skills, self._notes, self._instructions = (
@@ -39,8 +37,14 @@ class Library:
         )
         self._redact = redact
 
-    def procedure(self, entry: Statement) -> Match | None:
-        """The skill that holds the entry, or to which the entry only points."""
+    def matches(self, entry: Statement) -> Iterator[Match]:
+        """Find the skill that holds the entry, and a line that corrects or repeats it."""
+        if procedure := self._procedure(entry):
+            yield procedure
+        yield from islice(chain(self._replacing(entry), self._differing(entry)), 1)
+
+    def _procedure(self, entry: Statement) -> Match | None:
+        """Find the skill that holds the entry, or to which the entry only points."""
         found = [(find_pointer(entry, manual), skill) for skill, manual in self._skills.items()]
         found += [
             (find_procedure(entry, self._skills[skill], self._redact(text)), skill)
@@ -49,10 +53,6 @@ class Library:
         ]
         matches = [(finding, skill) for finding, skill in found if finding]
         return max(matches, key=lambda m: (bool(m[0].dead), bool(m[0].evidence)), default=None)
-
-    def correction(self, entry: Statement) -> Match | None:
-        """A line that replaces or contradicts the entry, or an instruction file that repeats it."""
-        return next(chain(self._replacing(entry), self._differing(entry)), None)
 
     def _passages(self, entry: Passage) -> Iterator[tuple[Reference, str]]:
         for skill, window in _closest(self._skills, skim_keys(entry), _PASSAGE_BYTES):
@@ -78,7 +78,7 @@ class Library:
                     yield finding, document
 
     def _differing(self, entry: Statement) -> Iterator[Match]:
-        """Skills are left out: their values are as often examples as facts."""
+        """Find lines that contradict or repeat it. Not in skills, which are full of examples."""
         repeats = []
         for claim in (Statement(claim.text) for claim in claims_of(entry)[:_CLAUSES_COMPARED]):
             for document, line in self._lines_like(claim):
@@ -92,7 +92,7 @@ class Library:
         yield from repeats
 
     def _lines_like(self, claim: Passage) -> Iterator[tuple[Reference, Statement]]:
-        """The lines of notes and instruction files that have most of the claim's words."""
+        """Give the lines of notes and instruction files that have most of the claim's words."""
         keys = skim_keys(claim)
         for manuals in (self._instructions, self._notes):
             for document, window in _closest(manuals, keys, _LINE_BYTES):
@@ -103,19 +103,20 @@ class Library:
 
 
 def _lines_about(claim: Passage, text: str) -> Iterator[Statement]:
-    """A heading can give the lines below it their subject, or a scope that is not the claim's."""
+    """Give the lines under no heading of another scope, also with a heading as their subject."""
     heading = Passage("")
     for line in text.splitlines()[:_LINES_READ]:
         if line.startswith("#"):
             heading = Passage(line.strip("# "))
         elif SCOPES.isdisjoint(heading.terms - claim.terms):
-            yield (statement := Statement(line.lstrip("-*•> \t").replace("**", "")))
+            statement = Statement(line.lstrip("-*•> \t").replace("**", ""))
+            yield statement
             if heading.terms and heading.terms <= claim.terms - statement.terms:
                 yield Statement(f"{heading.text} {statement.text}")
 
 
 def _is_worth_reading(text: str, entry: Statement) -> bool:
-    """Reading is the slow part. The text must have many words of the entry, or of a long clause."""
+    """Whether it has many words of the entry, or of a long clause. Reading is the slow part."""
     lowered = fold(text).encode()
     clauses = (keys for keys in map(skim_keys, entry.clauses) if len(keys) >= _LONG_CLAUSE)
     needs = [(skim_keys(entry), _ENTRY_SHARE), *((keys, _CLAUSE_SHARE) for keys in clauses)]
@@ -125,7 +126,7 @@ def _is_worth_reading(text: str, entry: Statement) -> bool:
 def _closest(
     manuals: Mapping[Reference, Manual], keys: frozenset[bytes], size: int
 ) -> list[tuple[Reference, Window]]:
-    """The few documents with a stretch that has most of the keys, or nearly."""
+    """Find the few documents with a stretch that has most of the keys, or nearly."""
     # Of two that have as many of the keys, the shorter is more likely to be about them.
     likely = sorted(manuals, key=lambda d: len(d.text) ** 0.25 / 2 - manuals[d].skim(keys))
     windows = [(d, manuals[d].densest(keys, size)) for d in likely[:_SEARCHED]]

@@ -1,0 +1,233 @@
+"""The panel's reports on memory, sizes, events and skills, and its four controls."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Literal
+
+from msgspec.structs import replace
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record, load_record
+from memtend.core.text import readable
+from memtend.gate.settings import set_setting
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import known_secrets
+from memtend.hosts.staged import AGENT, SUBSYSTEMS
+from memtend.judge.choice import open_judge
+from memtend.review.history import read_history
+from memtend.skills import settings as skill_settings
+from memtend.skills.discover import search_library
+from memtend.skills.incidents import open_incident
+from memtend.skills.library import Library, Problem, Skill
+from memtend.skills.reading import assets_of
+from memtend.skills.settings import read_policy
+from memtend.skills.sweep import last_uses
+from memtend.store.copies import stored_copy
+from memtend.store.draft import read_manifest
+from memtend.store.ledger import Event, newest_first, search
+from memtend.text.diff import entries_diff, text_diff
+from memtend.trim.audit import Audit, Flag, flags_of
+from memtend.trim.choices import read_choices, set_hold
+from memtend.trim.diagnosis import diagnose
+from memtend.trim.entry import Entry
+from memtend.trim.snapshot import take_snapshot
+
+_MOST_OF_EACH = 200
+_FILES_SHOWN = 50
+_LISTED = 200
+Control = Literal["memoryGate", "skillsGate", "killSwitch", "hold"]
+
+
+class FlaggedEntry(Record, frozen=True):
+    index: int
+    text: str
+    chars: int
+    pinned: bool
+    flags: tuple[Flag, ...]
+
+
+class StoreReport(Record, frozen=True):
+    store: str
+    chars: int
+    ceiling: int
+    entries: tuple[FlaggedEntry, ...]
+
+
+class MemoryReport(Record, frozen=True):
+    stores: tuple[StoreReport, ...]
+    warnings: tuple[str, ...]
+
+
+def report_memory(host: Host, now: datetime) -> MemoryReport:
+    """Give each entry with what an audit would flag, and save nothing."""
+    snapshot, judge = take_snapshot(host, now), open_judge()
+    cases, pinned = diagnose(snapshot, judge), snapshot.choices.pinned(snapshot.entries)
+
+    def flagged(entry: Entry) -> FlaggedEntry:
+        flags = tuple(flags_of(cases[entry]))
+        return FlaggedEntry(entry.index, entry.shown, len(entry.text), entry in pinned, flags)
+
+    stores = tuple(
+        StoreReport(s, snapshot.files[s].chars, snapshot.ceilings[s], tuple(map(flagged, entries)))
+        for s, entries in snapshot.entries_of.items()
+    )
+    return MemoryReport(stores, (*snapshot.warnings, *filter(None, [judge.warning])))
+
+
+class SizeAt(Record, frozen=True):
+    at: datetime
+    chars: int
+
+
+def sizes_over_time(host: Host) -> dict[str, list[SizeAt]]:
+    """Give the sizes of each document that the saved audits and the ledger tell, oldest first."""
+    sizes: dict[str, list[SizeAt]] = {store: [] for store in host.documents}
+    for path in sorted(host.state.glob("audits/*.json"))[-_MOST_OF_EACH:]:
+        with suppress(MemtendError):
+            if audit := load_record(path, Audit):
+                for store, usage in audit.stores.items():
+                    sizes.setdefault(store, []).append(SizeAt(audit.at, usage.chars))
+    wanted = Counter(dict.fromkeys(host.documents, _MOST_OF_EACH))
+    for event in newest_first(host):
+        if event.entries and wanted[event.target]:
+            wanted[event.target] -= 1
+            with suppress(MemtendError):
+                if event.after and (data := stored_copy(host, event.after)) is not None:
+                    chars = host.parse(event.target, data).chars
+                    sizes[event.target].append(SizeAt(event.at, chars))
+            if not wanted.total():
+                break
+    return {store: sorted(own, key=lambda size: size.at) for store, own in sizes.items()}
+
+
+def diff_of_event(host: Host, event_id: str) -> str:
+    """Show what an event changed in documents, notes and skills, from the copies for undo."""
+    event = next((event for event in search(host, "id", event_id) if event.id == event_id), None)
+    if event is None:
+        message = f"No event has the id {event_id[:40]!r}."
+        raise MemtendError("ERR_NOT_FOUND", message, "See: memtend log")
+
+    def text(key: str | None) -> str | None:
+        return key and readable(stored_copy(host, key))
+
+    def texts(keys: Iterable[str | None]) -> list[str]:
+        return list(filter(None, map(text, keys)))
+
+    before, after = texts(e.before for e in event.entries), texts(e.after for e in event.entries)
+    known = known_secrets(host, [*before, *after])
+    files = [f for f in read_manifest(host, event).all_files if _is_shown(host, event, f.path)]
+    path = host.path_of(event.target) if event.target in host.documents else event.target
+    diffs = [entries_diff(before, after, path, known)]
+    diffs += [text_diff(text(f.before), text(f.after), f.path, known) for f in files[:_FILES_SHOWN]]
+    return "\n".join(filter(None, diffs))
+
+
+def _is_shown(host: Host, event: Event, name: str) -> bool:
+    """Leave out bookkeeping, and a document whose change the event's entries already show."""
+    path = host.home / name
+    queues = map(host.staging.folder, SUBSYSTEMS) if host.staging else ()
+    is_bookkeeping = path.parent in (host.state, *queues) or path.name.startswith(".")
+    return not is_bookkeeping and not (event.entries and host.is_document(name))
+
+
+class Shelved(Record, frozen=True):
+    skill: Skill
+    days_until_stale: int | None
+    """0 if the next sweep would do it. None for a skill that does not age."""
+    days_until_archived: int | None
+    is_failing: bool
+    """Its last run failed, and it has not changed since."""
+
+
+class Opened(Record, frozen=True):
+    shelved: Shelved
+    text: str | None
+    """Its SKILL.md. None for a new skill that still waits."""
+    assets: tuple[str, ...]
+    history: tuple[Event, ...]
+    problems: tuple[Problem, ...]
+
+
+class SkillReport:
+    """One look at the skills: how long each has left, and what it holds. It counts no view."""
+
+    def __init__(self, host: Host, now: datetime) -> None:
+        self._library = library = Library(host)
+        self.warnings = library.warnings
+        self.problems = list(library.problems())
+        self._entries = {entry.name: entry for entry in (*library.entries, *library.drafts)}
+        days = self._days_left(now)
+        self.skills: dict[str, Shelved] = {}
+        for name, entry in sorted(self._entries.items()):
+            skill, (stale, archived) = library.skill(entry), days.get(name, (None, None))
+            is_failing = bool(skill.error_count and open_incident(library, entry))
+            self.skills[name] = Shelved(skill, stale, archived, is_failing)
+
+    def search(self, query: str, limit: int) -> list[Shelved]:
+        """Find skills, the best first, each with a snippet."""
+        hits = search_library(self._library, query, limit, everything=True).skills
+        return [replace(self.skills[hit.name], skill=hit) for hit in hits]
+
+    def open(self, name: str) -> Opened:
+        entry = self._entries.get(name) or self._library.find(name)
+        shelved = self.skills[entry.name]
+        path, names = shelved.skill.path, {*self._library.names(entry), self._library.place(entry)}
+        events = read_history(self._library.host).events
+        return Opened(
+            shelved,
+            entry.read() if path and entry.digest else None,
+            tuple(sorted(assets_of(entry))[:_LISTED]) if path else (),
+            tuple(event for event in events if event.target in names)[:_LISTED],
+            tuple(problem for problem in self.problems if problem.path == path),
+        )
+
+    def _days_left(self, now: datetime) -> dict[str, tuple[int, int]]:
+        try:
+            policy = read_policy(self._library.config)
+            uses = last_uses(self._library) if policy.is_enabled else {}
+        except MemtendError as error:
+            self.warnings.append(f"No skill ages for now. {error.message}")
+            return {}
+
+        def days(used: datetime, span: timedelta) -> int:
+            return max(0, math.ceil((span - (now - used)) / timedelta(days=1)))
+
+        return {
+            name: (days(used, policy.stale_after), days(used, policy.archive_after))
+            for name, used in uses.items()
+        }
+
+
+class Controls(Record, frozen=True):
+    memory_gate: bool
+    skills_gate: bool
+    kill_switch: bool
+    """True if it is thrown, so that the agent is shut out of the library."""
+    hold: str | None
+    warnings: tuple[str, ...]
+
+
+def read_controls(host: Host) -> Controls:
+    config = host.settings()
+    warnings = filter(None, (config.gate_warning(subsystem) for subsystem in SUBSYSTEMS))
+    return Controls(
+        memory_gate=config.is_gated("memory"),
+        skills_gate=config.is_gated("skills"),
+        kill_switch=not skill_settings.is_admitted(config, AGENT),
+        hold=read_choices(host).hold,
+        warnings=tuple(dict.fromkeys(warnings)),
+    )
+
+
+def set_control(host: Host, control: Control, *, on: bool, reason: str = "") -> Controls:
+    if control == "hold":
+        set_hold(host, (reason.strip() or "no reason given") if on else None)
+    elif control == "killSwitch":
+        set_setting(host, skill_settings.KEY, str(not on))
+    else:
+        key = host.settings().gate_key("memory" if control == "memoryGate" else "skills")
+        set_setting(host, key, str(on))
+    return read_controls(host)
