@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from memtend.hosts.hermes.host import Hermes
 from memtend.hosts.skills.catalog import describe_text
-from memtend.hosts.skills.skill_text import split_skill
+from memtend.hosts.skills.recipe import split_skill
 from tests.harness import TOKEN, runnable_text, skill_text, takes
 
 

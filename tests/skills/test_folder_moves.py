@@ -11,8 +11,7 @@ import pytest
 
 from memtend.core.files import locked
 from memtend.store import watched
-from memtend.store.archive import move_skill
-from memtend.store.skill_folders import SkillFolders
+from memtend.store.skill_folders import SkillFolders, move_skill
 from memtend.store.writer import change
 from tests.harness import skill_text
 from tests.skills.test_sweep import aged, changes, sweep

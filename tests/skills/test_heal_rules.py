@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.drift_cases import KEY
-from memtend.hosts.skills.skill_text import split_skill
+from memtend.hosts.skills.recipe import split_skill
 from memtend.skills.heal.edits import put_entry, remove_entry
 from tests.harness import takes
 

@@ -1,4 +1,4 @@
-"""Check cheaply, before a command, whether Hermes has applied a write that we expected."""
+"""Check cheaply, before a command, whether the agent has applied a write that we expected."""
 
 from contextlib import suppress
 
@@ -8,7 +8,7 @@ from memtend.hosts.host import Host
 
 
 def catch_up(host: Host) -> None:
-    """Record what Hermes has applied since the last look. Costs little if there is nothing.
+    """Record what the agent has applied since the last look. Costs little if there is nothing.
 
     What cannot be recorded now shows as drift, so a failure here stops no command.
     """

@@ -1,5 +1,6 @@
-"""The warnings on a staged write, all worked out in code."""
+"""Work out the warnings on a staged write. No chat model is asked."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -12,9 +13,12 @@ from memtend.gate.drift import drifted_texts
 from memtend.gate.repeats import RepeatFinder
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.skill_replay import is_archived
-from memtend.gate.unseen import Unseen
 from memtend.gate.writes import FOREIGN, Effect, Piece, SkillWrite, texts_in
+from memtend.hosts.host import Host
+from memtend.hosts.library import Entry
 from memtend.hosts.secrets import certain_secrets
+from memtend.hosts.skills.catalog import describe_text, read_catalog
+from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED
 from memtend.hosts.skills.skill_file import credential_route
 from memtend.hosts.staged import CANNOT_APPLY, NEWER_MEMTEND, Staging, safe_label
 from memtend.judge.finding import excerpt
@@ -26,6 +30,7 @@ from memtend.store.credentials import certain_in
 from memtend.store.pending import staging_of
 from memtend.store.watched import is_credential_file
 from memtend.text.diff import changed_lines
+from memtend.text.front_matter import split_front_matter
 from memtend.text.secrets.find import REMOVED, cut_secrets, find_secrets
 from memtend.text.terms import coverage
 from memtend.text.threats import (
@@ -62,7 +67,7 @@ class Inspector:
         self._replayer = replayer
         self._read: dict[str, Statement] = {}
         self._repeat_finder = RepeatFinder(replayer.draft)
-        self._unseen = Unseen(replayer.draft.host)
+        self._unseen = _Unseen(replayer.draft.host)
 
     def cautions(self, preview: Preview) -> list[Caution]:
         found = (found for part in preview.parts for found in self._all(part))
@@ -75,32 +80,24 @@ class Inspector:
             yield from self._dangers("\n".join(texts_in(preview.record.payload)))
             cause = preview.error.message if preview.error else ""
             # A file that cannot be read today says nothing against the write.
-            is_final = preview.error and preview.error.code in (
-                "ERR_NOT_FOUND",
-                "ERR_INVALID_WRITE",
-            )
-            yield (
-                (INAPPLICABLE, f"It no longer applies. {cause.removeprefix(CANNOT_APPLY)}")
-                if is_final
-                else ("unchecked", cause)
-            )
+            if preview.error and preview.error.code in ("ERR_NOT_FOUND", "ERR_INVALID_WRITE"):
+                yield INAPPLICABLE, f"It no longer applies. {cause.removeprefix(CANNOT_APPLY)}"
+            else:
+                yield "unchecked", cause
         elif not effect.pieces:
             if effect.memory:
                 yield "duplicate", f"It repeats an entry of {effect.target} exactly."
             yield INAPPLICABLE, "It would change nothing."
         else:
-            write = preview.write
-            yield from (
-                self._of_skill(write, effect, preview.record.origin)
-                if isinstance(write, SkillWrite)
-                else self._of_memory(effect)
-            )
+            if isinstance(preview.write, SkillWrite):
+                yield from self._of_skill(preview.write, effect, preview.record.origin)
+            else:
+                yield from self._of_memory(effect)
             yield from self._unseen.cautions(effect)
-            changed = (p for p in effect.pieces if p.before and self._drifted)
-            if any(
-                (digest(p.before or "") if effect.memory else p.name) in self._drifted
-                for p in changed
-            ):
+            keys = (
+                digest(p.before) if effect.memory else p.name for p in effect.pieces if p.before
+            )
+            if any(key in self._drifted for key in keys):
                 yield "drifted", "It overwrites an outside change that you have not accepted."
 
     @cached_property
@@ -108,7 +105,7 @@ class Inspector:
         return drifted_texts(self._replayer.draft.host)
 
     def _statement(self, text: str) -> Statement:
-        """Read once: many writes in a queue touch the same entry."""
+        """Parse a text once, as many writes in a queue touch the same entry."""
         if text not in self._read:
             self._read[text] = Statement(cut_secrets(text, self._replayer.secrets))
         return self._read[text]
@@ -116,10 +113,8 @@ class Inspector:
     def _dangers(self, text: str) -> _Found:
         if kinds := {secret.kind for secret in find_secrets(text, self._replayer.secrets)}:
             named = ", ".join(sorted(kinds - {"credential"}))
-            yield (
-                "secret",
-                f"It holds a credential ({named})." if named else "It holds a credential.",
-            )
+            message = f"It holds a credential ({named})." if named else "It holds a credential."
+            yield "secret", message
         if purpose := injection(text):
             yield "threat", f"It reads like an injected instruction: it {purpose}."
         if not text.isprintable() and (hidden := invisible_positions(text)):
@@ -141,11 +136,8 @@ class Inspector:
                     yield "drops_facts", loss
         try:
             if excess := self._replayer.excess(effect):
-                command = self._replayer.trim_command(effect)
-                yield (
-                    "ceiling",
-                    f"It would pass the ceiling by {excess:,}. Make room with: {command}",
-                )
+                way_out = f"Make room with: {self._replayer.trim_command(effect)}"
+                yield "ceiling", f"It would pass the ceiling by {excess:,}. {way_out}"
         except MemtendError as error:
             yield "unchecked", f"The ceiling cannot be checked. {error.message}"
 
@@ -225,7 +217,7 @@ def _with_doubts(
 
 
 def _is_rewording(old: Passage, new: Passage) -> bool:
-    """Whether the new text is about the same thing, and does not just take the old one's place."""
+    """Tell whether the new text is about the same thing as the old one."""
     return coverage(old.terms, new.terms) >= _A_REWORDING
 
 
@@ -256,3 +248,74 @@ def _lost_in_removal(name: str, old: Statement, new: Passage, elsewhere: str = "
     rules = (c for c in old.clauses if c.is_rule and coverage(c.terms, new.terms) < _RULE_KEPT)
     if rule := next(rules, None):
         yield f"It drops a standing rule of {name}: {excerpt(rule.text)}."
+
+
+class _Unseen:
+    """Warns of a write whose result the agent would never see, or that would hide a skill."""
+
+    def __init__(self, host: Host) -> None:
+        self._host, self._library = host, host.library
+
+    def cautions(self, effect: Effect) -> Iterator[tuple[str, str]]:
+        find = self._of_entries if effect.memory else self._of_skills
+        return (("unloaded", message) for message in find(effect.pieces))
+
+    def _of_entries(self, pieces: Iterable[Piece]) -> Iterator[str]:
+        """Warn of hidden entries. Not of threats: nobody is told how to get one past the scan."""
+        for text in (piece.after for piece in pieces if piece.after):
+            block = self._host.why_hidden(text)
+            if block and not (injection(text) or invisible_positions(text)):
+                yield f"{block.reason} {block.mend}"
+
+    def _of_skills(self, pieces: Iterable[Piece]) -> Iterator[str]:
+        """Warn of skills that would be hidden. Only one with the name of a written one can be."""
+        texts = {
+            str((self._host.home / piece.name).parent): piece.after
+            for piece in pieces
+            if self._may_change_what_loads(piece) and self._is_skill_file(piece.name)
+        }
+        if not texts:
+            return
+        written = [
+            describe_text(at, text, digest(text), self._library)
+            for at, text in texts.items()
+            if text
+        ]
+        names = sorted({name for entry in written for name in entry.host_names})
+        before = list(dict.fromkeys(entry for name in names for entry in self._named[name]))
+        after = [entry for entry in before if entry.folder not in texts] + written
+        known = {(e.folder, h.cause) for e, h in self._library.hidden(before).items()}
+        for entry, hidden in self._library.hidden(after).items():
+            if (entry.folder, hidden.cause) not in known:
+                what = "The skill would be hidden" if entry in written else "It would hide a skill"
+                yield f"{what} ({hidden.path}). {hidden.reason} {hidden.fix}"
+
+    def _may_change_what_loads(self, piece: Piece) -> bool:
+        """Tell whether it could hide a skill. A new body can only where names are shared."""
+        if not _keeps_front_matter(piece):
+            return True
+        alike = self._named[(self._host.home / piece.name).parent.name]
+        return any(len(self._named[name]) > 1 for entry in alike for name in entry.host_names)
+
+    def _is_skill_file(self, name: str) -> bool:
+        path = self._host.home / name
+        is_asset = any(
+            folder.name in ASSET_FOLDERS and (folder.parent / "SKILL.md").exists()
+            for folder in path.parents
+        )
+        is_scanned = NEVER_SCANNED.isdisjoint(name.split("/"))
+        return path.name == "SKILL.md" and is_scanned and not is_asset
+
+    @cached_property
+    def _named(self) -> defaultdict[str, list[Entry]]:
+        named = defaultdict(list)
+        for entry in read_catalog(self._host, self._library):
+            for name in entry.host_names:
+                named[name].append(entry)
+        return named
+
+
+def _keeps_front_matter(piece: Piece) -> bool:
+    """Tell whether only the body changes."""
+    before, after = split_front_matter(piece.before or ""), split_front_matter(piece.after or "")
+    return before.is_closed and after.is_closed and before.yaml == after.yaml

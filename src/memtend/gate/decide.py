@@ -1,31 +1,33 @@
-"""Approve or reject staged writes."""
+"""Approve or reject staged writes, or approve one in the reviewer's own words."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.core.text import printable
-from memtend.gate.amend import amended
-from memtend.gate.cautions import Inspector
+from memtend.core.text import printable, unix_lines
+from memtend.gate.cautions import Caution, Inspector
 from memtend.gate.queue import list_queue, resolve
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
-from memtend.gate.writes import Effect, texts_in
+from memtend.gate.writes import MemoryWrite, Operation, SkillWrite, Write, payload_of, texts_in
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import redactor_of
-from memtend.hosts.staged import Subsystem, stated_target
+from memtend.hosts.staged import Staged, Subsystem, invalid, stated_target
 from memtend.store import pending
 from memtend.store.draft import Draft
+from memtend.store.pending import read_record
 from memtend.store.writer import change
-from memtend.text.diff import changed_lines
-from memtend.text.secrets.find import redact, secret_values
+from memtend.text.secrets.find import PLACEHOLDER, redact, secret_values
 
 _REASON_CHARS = 500
 _LEAST_DIGEST = 8
+_SEPARATOR = "\n§\n"
+"""Stands between the texts of a batch in the reviewer's editor."""
 
 
 class NotDecided(Record, frozen=True):
@@ -43,10 +45,9 @@ class Decided(Record, frozen=True):
     warnings: tuple[str, ...]
 
 
-@dataclass
-class _Report:
-    failures: dict[str, MemtendError] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+class _Report(NamedTuple):
+    failures: dict[str, MemtendError]
+    warnings: Sequence[str] = ()
 
 
 def approve(
@@ -58,7 +59,7 @@ def approve(
     text: str | None = None,
     repeats: Sequence[str] = (),
 ) -> Decided:
-    """`expect` is the digest of the diff that was read, and `text` the reviewer's own wording.
+    """Apply these writes. `expect` is the digest that was read, and `text` a wording of one's own.
 
     The `repeats` of the write leave the queue with it.
     """
@@ -78,7 +79,7 @@ def approve_clean(
     among: Collection[str] | None = None,
     expect: Mapping[str, str] = {},
 ) -> Decided:
-    """All that carry no warning. Their repeats are dropped, so that none applies twice."""
+    """Approve all that carry no warning. Their repeats are dropped, so that none applies twice."""
     queue = list_queue(host, subsystem).pending
     offered = (write for write in queue if among is None or write.id in among)
     clean = {w.id: expect.get(w.id, w.digest) for w in offered if not (w.warnings or w.repeat_of)}
@@ -108,31 +109,27 @@ def _approve(
     # Before the locks are taken, as it may load the local models.
     cautions = [] if text is None else _cautions_about(host, subsystem, next(iter(expected)), text)
 
-    def edit(draft: Draft, report: _Report) -> None:
+    def edit(draft: Draft) -> _Report:
         replayer, seen = Replayer(draft), last_seen(host, subsystem)
-        previews = []
+        previews, failures = [], {}
         for record_id in expected:
             try:
                 previews.append(replayer.preview(pending.read_record(host, subsystem, record_id)))
             except MemtendError as error:
-                report.failures[record_id] = error
+                failures[record_id] = error
         for preview in sorted(previews, key=lambda preview: preview.record.created_at):
             record = preview.record
+            if (digest := expected[record.id]) is None:
+                digest = seen.get(record.id, record.base_hash)
             try:
-                _approve_one(
-                    replayer,
-                    preview,
-                    _first_given(expected[record.id], seen.get(record.id), record.base_hash),
-                    text,
-                )
+                _approve_one(replayer, preview, digest, text)
             except MemtendError as error:
-                report.failures[record.id] = error
+                failures[record.id] = error
         for record_id, original in repeats.items():
-            if original not in report.failures and draft.exists(
-                pending.record_path(host, subsystem, record_id)
-            ):
+            path = pending.record_path(host, subsystem, record_id)
+            if original not in failures and draft.exists(path):
                 _remove(draft, subsystem, record_id, f"{subsystem}.drop", f"a repeat of {original}")
-        report.warnings += [*cautions, *replayer.warnings] if draft.events else []
+        return _Report(failures, [*cautions, *replayer.warnings] if draft.events else ())
 
     return _decide(host, subsystem, edit)
 
@@ -140,28 +137,24 @@ def _approve(
 def _cautions_about(host: Host, subsystem: Subsystem, record_id: str, text: str) -> list[str]:
     replayer = Replayer(Draft(host))
     try:
-        edited = amended(replayer.preview(pending.read_record(host, subsystem, record_id)), text)
+        edited = _amended(replayer.preview(pending.read_record(host, subsystem, record_id)), text)
     except MemtendError:
         return []  # the approval fails in the same way, and says so
     cautions = Inspector(replayer).cautions(replayer.preview(edited))
     return [f"Your text: {caution.message}" for caution in cautions]
 
 
-def _first_given(*digests: str | None) -> str | None:
-    return next((digest for digest in digests if digest is not None), None)
-
-
 def _approve_one(
     replayer: Replayer, first: Preview, expected: str | None, text: str | None
 ) -> None:
-    """`first` is its preview before any other write of this call was applied."""
+    """Apply one write. `first` is its preview before any other write of this call was applied."""
     draft, record = replayer.draft, first.record
     now, fork = replayer.attempt(record)
     _check_unchanged(replayer, first, now, expected)
     path = pending.record_path(draft.host, record.subsystem, record.id)
     if draft.read(path) is None:
         raise MemtendError("ERR_NOT_FOUND", f"{record.id} was decided elsewhere just now.")
-    effect = replayer.adopt(now, fork) if text is None else replayer.apply(amended(now, text))
+    effect = replayer.adopt(now, fork) if text is None else replayer.apply(_amended(now, text))
     draft.write(path, None)
     draft.record(
         f"{record.subsystem}.approve",
@@ -174,7 +167,7 @@ def _approve_one(
 
 
 def names_digest(given: str, digest: str) -> bool:
-    """Whether this is the digest, or enough of its start."""
+    """Tell whether this is the digest, or enough of its start."""
     return len(given) >= _LEAST_DIGEST and digest.startswith(given)
 
 
@@ -187,7 +180,8 @@ def _check_unchanged(
         message, way_out = f"{record.id} no longer applies. {now.error.message}", "Reject it."
     else:
         effect = now.required()
-        is_as_first = first.effect is None or _lines(first.effect) == _lines(effect)
+        # Two patches to one file, approved together, each still change just the lines shown.
+        is_as_first = first.effect is None or first.effect.changed_lines() == effect.changed_lines()
         if not effect.pieces or (is_as_seen and is_as_first):
             return
         message = f"{record.id} or its target has changed since it was seen. It would now do this:"
@@ -196,20 +190,16 @@ def _check_unchanged(
     raise MemtendError("ERR_STALE", message, way_out, data=data)
 
 
-def _lines(effect: Effect) -> list[tuple[list[str], list[str]]]:
-    """Two patches to one file, approved together, each still change just the lines shown."""
-    return [changed_lines(piece.before or "", piece.after or "") for piece in effect.pieces]
-
-
 def _reject(host: Host, subsystem: Subsystem, ids: Sequence[str], reason: str | None) -> Decided:
-    def edit(draft: Draft, report: _Report) -> None:
-        secrets = Replayer(draft).secrets
+    def edit(draft: Draft) -> _Report:
+        secrets, failures = Replayer(draft).secrets, {}
         for record_id in ids:
             try:
                 stated = _without_secrets(draft, subsystem, record_id, reason, secrets)
                 _remove(draft, subsystem, record_id, f"{subsystem}.reject", stated)
             except MemtendError as error:
-                report.failures[record_id] = error
+                failures[record_id] = error
+        return _Report(failures)
 
     return _decide(host, subsystem, edit)
 
@@ -238,23 +228,15 @@ def _remove(
     if draft.read(path) is None:
         raise MemtendError("ERR_NOT_FOUND", f"{record_id} no longer waits.", "See: memtend review")
     target, origin = str(subsystem), None
-    try:
+    with suppress(MemtendError):  # an unreadable record can be rejected too
         record = pending.read_record(draft.host, subsystem, record_id)
-    except MemtendError:
-        pass  # an unreadable record can be rejected too
-    else:
         target, origin = redactor_of(draft.host).name(stated_target(record)), record.origin
     draft.write(path, None)
     draft.record(action, target, pending=record_id, origin=origin, reason=reason)
 
 
-def _decide(host: Host, subsystem: Subsystem, edit: Callable[[Draft, _Report], None]) -> Decided:
-    def reported(draft: Draft) -> _Report:
-        report = _Report()
-        edit(draft, report)
-        return report
-
-    written = change(host, reported)
+def _decide(host: Host, subsystem: Subsystem, edit: Callable[[Draft], _Report]) -> Decided:
+    written = change(host, edit)
     report = written.result
     held = tuple(
         msgspec.convert(
@@ -266,12 +248,95 @@ def _decide(host: Host, subsystem: Subsystem, edit: Callable[[Draft, _Report], N
     decided = tuple(str(event.pending) for event in written.events)
     # The refusal shows the new diff, so the next approval means that one.
     remember(host, subsystem, shown={h.id: h.digest for h in held if h.digest}, gone=set(decided))
-    result = Decided(
-        tuple(e.id for e in written.events), decided, held, (*report.warnings, *written.warnings)
-    )
+    result = Decided(written.event_ids, decided, held, (*report.warnings, *written.warnings))
     if held and not decided:
         first = next(iter(report.failures.values()))
         data = msgspec.to_builtins(result) | dict(first.data or {})
         message = "\n".join(f"{h.id}: {h.reason}" for h in held) if len(held) > 1 else first.message
         raise MemtendError(first.code, message, *first.suggestions, data=data)
     return result
+
+
+def text_to_edit(host: Host, subsystem: Subsystem, wanted: Sequence[str]) -> str:
+    preview = _preview(Replayer(Draft(host)), subsystem, wanted)
+    text = _editable_text(preview)
+    record = preview.record
+    remember(host, subsystem, noticed={record.id: record.base_hash or preview.digest})
+    return text
+
+
+def preview_edit(
+    host: Host, subsystem: Subsystem, wanted: Sequence[str], text: str
+) -> tuple[str, list[Caution]]:
+    """Give the diff and the warnings that the write would have with that text."""
+    replayer = Replayer(Draft(host))
+    edited = replayer.preview(_amended(_preview(replayer, subsystem, wanted), text))
+    edited.required()
+    return edited.diff(replayer.secrets), Inspector(replayer).cautions(edited)
+
+
+def _preview(replayer: Replayer, subsystem: Subsystem, wanted: Sequence[str]) -> Preview:
+    host = replayer.draft.host
+    return replayer.preview(read_record(host, subsystem, resolve(host, subsystem, wanted)[0]))
+
+
+def _editable_text(preview: Preview) -> str:
+    """Give a memory write's new entries, or the file as a skill write would leave it."""
+    effect = preview.required()
+    if isinstance(effect.portable, MemoryWrite):
+        text = _SEPARATOR.join(
+            step.content or "" for step in effect.portable.steps if step.action != "remove"
+        )
+    elif effect.parts and len(effect.pieces) > 1:
+        raise MemtendError(
+            "ERR_INVALID_WRITE",
+            f"{preview.record.id} changes {len(effect.pieces)} files, and only one can be edited.",
+            "Approve it and then edit the skill, or reject it.",
+        )
+    else:
+        text = "".join(piece.after or "" for piece in effect.pieces)
+    if not text:
+        problem = f"{preview.record.id} adds no text that could be edited."
+        raise MemtendError("ERR_INVALID_WRITE", problem, "Approve or reject it.")
+    return text
+
+
+def _amended(preview: Preview, text: str) -> Staged:
+    if text.count(PLACEHOLDER) > _editable_text(preview).count(PLACEHOLDER):
+        raise invalid(f"your text holds the placeholder {PLACEHOLDER}", "Take it out.")
+    effect = preview.required()
+    write = effect.portable
+    if effect.steps:  # all on one file, which the first of them can write alone
+        file = effect.pieces[0].name
+        write = next(step for step, done in effect.steps if file in (p.name for p in done.pieces))
+    assert write is not None
+    if isinstance(write, MemoryWrite):
+        new: Write = _amend_memory(write, text)
+    elif write.action in ("create", "edit"):
+        new = replace(write, content=text)
+    else:
+        path = write.file_path or "SKILL.md"
+        new = SkillWrite("write_file", write.name, file_path=path, file_content=text)
+    return preview.record._replace(payload=payload_of(new))
+
+
+def _amend_memory(write: MemoryWrite, text: str) -> MemoryWrite:
+    if write.action != "batch":
+        return replace(write, content=text)
+    texts = unix_lines(text).strip().split(_SEPARATOR)
+    count = sum(step.action != "remove" for step in write.steps)
+    if len(texts) != count:
+        raise invalid(
+            f"the batch has {count} new texts, and yours has {len(texts)}", "Keep the § lines."
+        )
+    steps: list[Operation] = []
+    reworded: dict[str | None, str] = {}
+    for step in write.steps:
+        # A step that is pinned to the result of an earlier one follows its new wording.
+        entry = reworded.pop(step.matched_entry, None)
+        moved = replace(step, old_text=entry, matched_entry=entry) if entry else step
+        if step.action != "remove":
+            moved = replace(moved, content=texts.pop(0))
+            reworded[(step.content or "").strip()] = (moved.content or "").strip()
+        steps.append(moved)
+    return replace(write, operations=tuple(steps))

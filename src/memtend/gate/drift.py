@@ -1,4 +1,4 @@
-"""Changes to memory, skills or notes that did not pass through memtend."""
+"""Find the changes to memory, skills or notes that did not pass through memtend."""
 
 import re
 from collections import defaultdict
@@ -72,7 +72,7 @@ Finding = MemoryDrift | list[FileDrift]
 
 
 def watch(host: Host, *, is_shown: bool = True) -> list[Drift]:
-    """All that waits. The first call only takes the baseline. `is_shown`: a person will see it."""
+    """List the outside changes. `is_shown` if a person will see them. A first call finds none."""
     catch_up(host)
     hash_ahead(host)
     try:
@@ -89,7 +89,7 @@ def watch(host: Host, *, is_shown: bool = True) -> list[Drift]:
                 baseline, findings = _observe(host)
                 save_baseline(host, baseline)
     except PermissionError:
-        baseline, findings = _observe(host)  # a profile that cannot be written can still be read
+        baseline, findings = _observe(host)  # a host that cannot be written can still be read
     drifts = [describe(host, name, found, baseline.since[name]) for name, found in findings.items()]
     digests = {drift.id: drift.digest for drift in drifts}
     gone = last_seen(host, GROUP).keys() - digests.keys()
@@ -98,7 +98,7 @@ def watch(host: Host, *, is_shown: bool = True) -> list[Drift]:
 
 
 def _note_credentials(host: Host, findings: dict[str, Finding]) -> None:
-    """Watch those in memory and in drifted files: if one goes, our copies must lose it too."""
+    """Watch the credentials in memory and drifted files: if one goes, our copies must lose it."""
     contents: dict[str, Iterable[bytes]] = {
         host.name_of(host.documents[store].path): [part.encode() for part in parts]
         for store, parts in live_parts(host).items()
@@ -112,7 +112,7 @@ def _content_of(file: FileDrift) -> Iterator[bytes]:
 
 
 def drifted_texts(host: Host) -> set[str]:
-    """The hashes of entries, and the paths of files, that hold an unaccepted outside change."""
+    """Give the hash of each entry, and the path of each file, that holds unaccepted drift."""
     found: set[str] = set()
     findings = _observe(host)[1] if has_baseline(host) else {}
     for explained in _explained(host, findings):
@@ -154,7 +154,7 @@ def _unreadable(host: Host, baseline: Baseline) -> Iterator[Drift]:
 
 
 def vanished_entries(host: Host) -> dict[str, Sighting]:
-    """Entries that we once saw and that are gone, by their hash, with when that was noticed."""
+    """Find the entries that have gone since we saw them, by hash, and when that was noticed."""
     if not has_baseline(host):
         return {}
     baseline = read_baseline(host)
@@ -169,7 +169,7 @@ def vanished_entries(host: Host) -> dict[str, Sighting]:
 
 
 def compare(host: Host, baseline: Baseline) -> dict[str, Finding]:
-    """Order and exact repeats do not count: Hermes drops repeats at every write."""
+    """Find what differs from the baseline. Entries' order and exact repeats do not count."""
     findings: dict[str, Finding] = {}
     for store, parts in sight_memory(host, baseline).items():
         if host.keeps_layout:
@@ -193,7 +193,7 @@ def compare(host: Host, baseline: Baseline) -> dict[str, Finding]:
 def _differences(
     host: Host, baseline: Baseline, accepted: dict[str, str], live: dict[str, LiveFile]
 ) -> list[FileDrift]:
-    """A new mode alone is no drift, and is taken as the one to revert to."""
+    """List the files that differ. A new mode alone is no drift, and is the one to revert to."""
     files = [FileDrift(p, key, None, host) for p, key in accepted.items() if p not in live]
     for name, file in live.items():
         if accepted.get(name) == file.key:
@@ -204,7 +204,7 @@ def _differences(
 
 
 def _changed_notes(host: Host, baseline: Baseline) -> list[FileDrift]:
-    """A new note is taken as it is found, and so is a day's note that has only grown."""
+    """List the notes that differ. A new one, or a day's note that only grew, is accepted."""
     assert baseline.notes is not None
     live = {file.name: file for file in live_notes(host, baseline)}
     for file in live.values():
@@ -224,7 +224,7 @@ def _is_diary_continued(host: Host, file: LiveFile, accepted: str) -> bool:
 
 
 def _copy_unaccepted(host: Host, baseline: Baseline, files: Sequence[FileDrift]) -> None:
-    """Keep each text, or a second outside edit would take it along. No log or asset piles up."""
+    """Copy each drifted text, or a second edit would take it along. No log or asset piles up."""
     earlier = dict(baseline.copied)
     baseline.copied.clear()
     for file in files:
@@ -250,13 +250,10 @@ def describe(host: Host, name: str, finding: Finding, since: datetime) -> Drift:
     known = secrets_of(host)
     if isinstance(finding, MemoryDrift):
         old = [finding.live.get(key) or _text(host, key) or "" for key in finding.accepted]
-        gone, new = (
-            set(finding.accepted) - finding.live.keys(),
-            finding.live.keys() - set(finding.accepted),
-        )
-        summary = (
-            f"{file_name(name)} was changed outside memtend (entries: +{len(new)} −{len(gone)})"
-        )
+        gone = set(finding.accepted) - finding.live.keys()
+        new = finding.live.keys() - finding.accepted
+        counts = f"+{len(new)} −{len(gone)}"
+        summary = f"{file_name(name)} was changed outside memtend (entries: {counts})"
         diff = entries_diff(old, list(finding.live.values()), host.path_of(name), known)
         return Drift(name, summary, diff, digest(f"{sorted(gone)} {sorted(new)}"), since)
     diffs = [text_diff(_file_text(f, f.accepted), _live_text(f), f.path, known) for f in finding]
@@ -268,13 +265,12 @@ def describe(host: Host, name: str, finding: Finding, since: datetime) -> Drift:
         what = name if host.is_document(name) else f"The note {name}"
         verb = "added" if is_new else "deleted" if is_gone else "changed"
         summary = f"{what} was {verb} outside memtend"
-    return Drift(
-        name, summary, "\n".join(diffs), digest(str([file[:3] for file in finding])), since
-    )
+    states = [(file.path, file.accepted, file.live) for file in finding]
+    return Drift(name, summary, "\n".join(diffs), digest(str(states)), since)
 
 
 def choose(findings: Sequence[str], wanted: Sequence[str]) -> list[str]:
-    """Each by its id, or a skill or a note by the last part of that."""
+    """Find each wanted change by its id, or a skill or a note by the last part of that."""
     chosen = []
     for word in wanted:
         plain = word.strip().removesuffix(".md").removeprefix("skills/").strip("/").lower()
@@ -285,18 +281,17 @@ def choose(findings: Sequence[str], wanted: Sequence[str]) -> list[str]:
             or [name for name, short in names.items() if short.endswith(f"/{plain}")]
         )
         if len(matches) != 1:
-            raise MemtendError(
-                "ERR_NOT_FOUND",
-                f"No one outside change is named {word[:64]!r}.",
-                "See: memtend drift",
-            )
+            problem = f"No one outside change is named {word[:64]!r}."
+            raise MemtendError("ERR_NOT_FOUND", problem, "See: memtend drift")
         chosen += matches
     return list(dict.fromkeys(chosen))
 
 
 def _text(host: Host, key: str | None) -> str | None:
-    data = stored_copy(host, key) if key else None
-    return key and (_NO_COPY if data is None else as_text(data))
+    if not key:
+        return key
+    data = stored_copy(host, key)
+    return _NO_COPY if data is None else as_text(data)
 
 
 def _file_text(file: FileDrift, key: str | None) -> str | None:

@@ -7,13 +7,7 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, mode_of
 from memtend.core.records import Record
-from memtend.gate.drift import (
-    GROUP,
-    MemoryDrift,
-    choose,
-    compare,
-    describe,
-)
+from memtend.gate.drift import GROUP, MemoryDrift, choose, compare, describe
 from memtend.gate.sightings import last_seen, remember
 from memtend.hosts.contents import file_name
 from memtend.hosts.host import Host
@@ -35,7 +29,7 @@ class Settled(Record, frozen=True):
 def settle_drift(
     host: Host, wanted: Sequence[str] | None, *, accept: bool, expect: str | None = None
 ) -> Settled:
-    """With None, all of it. Refused whole unless each was shown as it is now.
+    """Accept or revert these changes, or with None all. Each must be as it was shown.
 
     `expect` is the digest of the diff that was read, in place of the one last shown.
     """
@@ -58,8 +52,11 @@ def settle_drift(
             )
         for name in names:
             finding = findings[name]
-            if isinstance(finding, MemoryDrift):
-                (_accept_memory if accept else _revert_memory)(draft, finding)
+            if isinstance(finding, MemoryDrift) and accept:
+                entries = _entry_changes(finding.accepted, list(finding.live))
+                draft.record("drift.accept", finding.store, (), entries=entries)
+            elif isinstance(finding, MemoryDrift):
+                _revert_memory(draft, finding)
             elif accept:
                 _accept_files(draft, name, finding)
             else:
@@ -72,22 +69,13 @@ def settle_drift(
         remember(host, GROUP, shown=stale)
     settled = tuple(event.target for event in written.events)
     remember(host, GROUP, gone=settled)
-    return Settled(
-        tuple(event.id for event in written.events), settled, (*written.result, *written.warnings)
-    )
+    return Settled(written.event_ids, settled, (*written.result, *written.warnings))
 
 
 def _entry_changes(old: Sequence[str], new: Sequence[str]) -> list[EntryChange]:
     gone = [EntryChange(key, None, at + 1, at) for at, key in enumerate(old) if key not in new]
-    return gone + [
-        EntryChange(None, key, at + 1, at) for at, key in enumerate(new) if key not in old
-    ]
-
-
-def _accept_memory(draft: Draft, drift: MemoryDrift) -> None:
-    draft.record(
-        "drift.accept", drift.store, (), entries=_entry_changes(drift.accepted, list(drift.live))
-    )
+    added = [EntryChange(None, key, at + 1, at) for at, key in enumerate(new) if key not in old]
+    return gone + added
 
 
 def _revert_memory(draft: Draft, drift: MemoryDrift) -> None:
@@ -110,28 +98,23 @@ def _revert_memory(draft: Draft, drift: MemoryDrift) -> None:
 
 
 def _accept_files(draft: Draft, name: str, files: Sequence[FileDrift]) -> None:
+    changes = []
     for file in files:
+        path = draft.host.home / file.path
         if file.live and file.data is not None:
-            draft.uncopied[file.live] = draft.host.home / file.path
-    modes = (mode_of(draft.host.home / file.path) or PRIVATE_FILE for file in files)
-    changes = [
-        FileChange(f.path, f.accepted, f.live, mode) for f, mode in zip(files, modes, strict=True)
-    ]
+            draft.uncopied[file.live] = path
+        mode = mode_of(path) or PRIVATE_FILE
+        changes.append(FileChange(file.path, file.accepted, file.live, mode))
     draft.record("drift.accept", name, changes)
 
 
 def _revert_files(
     draft: Draft, name: str, files: Sequence[FileDrift], baseline: Baseline
 ) -> list[str]:
-    """Gives a warning for each file of credentials that stays as it is."""
+    """Put the accepted files back. Give a warning for each file of credentials that stays."""
     home = draft.host.home
-    uncopied = [
-        file
-        for file in files
-        if file.accepted
-        and is_credential_file(file.path)
-        and exact_copy(draft.host, file.accepted) is None
-    ]
+    private = (file for file in files if is_credential_file(file.path))
+    uncopied = [f for f in private if f.accepted and exact_copy(draft.host, f.accepted) is None]
     problems = [f"{home / file.path} is for credentials, so it has no copy." for file in uncopied]
     way_out = "Mend it by hand, then accept that."
     if not (files := [file for file in files if file not in uncopied]):
@@ -144,18 +127,12 @@ def _revert_files(
                 "Accept it, or remove it with: memtend skills delete",
             )
         root = _root_of(home, file.path, baseline.create_dir)
-        path, data = (
-            home / file.path,
-            exact_copy(draft.host, file.accepted) if file.accepted else None,
-        )
+        path = home / file.path
+        data = exact_copy(draft.host, file.accepted) if file.accepted else None
         is_linked = path.resolve() != root.resolve() / path.relative_to(root)
         if is_linked or (file.accepted and data is None):
             why = "is reached through a symbolic link" if is_linked else "has no exact copy"
-            raise MemtendError(
-                "ERR_STORAGE",
-                f"{path} {why}, so it cannot be reverted.",
-                way_out,
-            )
+            raise MemtendError("ERR_STORAGE", f"{path} {why}, so it cannot be reverted.", way_out)
         if mode := baseline.modes.get(file.path):
             draft.write(path, data, mode, sets_mode=data is not None)
         else:  # an earlier release kept no modes
@@ -170,7 +147,7 @@ def _revert_files(
 
 
 def _root_of(home: Path, name: str, create_dir: str | None) -> Path:
-    """The watched folder that holds the file."""
+    """Give the watched folder that holds the file."""
     if create_dir and is_watched(name, create_dir) and not name.startswith("skills/"):
         return home / create_dir
     return home / name.partition("/")[0] if "/" in name else home

@@ -1,4 +1,4 @@
-"""Writes that Hermes may apply without us, and their targets as we last saw them."""
+"""Store the writes that the agent may apply without us, and their targets as we last saw them."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -42,14 +42,14 @@ def waiting_ids(host: Host) -> set[tuple[Subsystem, str]]:
 
 
 def read_expected(host: Host) -> Expected:
-    """If the file is damaged, its writes show as drift."""
+    """Read the expected writes. If the file is damaged, they show as drift."""
     with suppress(MemtendError):
         return load_record(_index(host), Expected) or Expected((), {})
     return Expected((), {})
 
 
 def save_expected(host: Host, expected: Expected) -> None:
-    """Copies go as soon as no note needs them: they may hold a credential."""
+    """Save them, and delete each copy that no note needs, as it may hold a credential."""
     if expected != read_expected(host):
         save_record(_index(host), expected)
     files = (file for base in expected.bases.values() for file in base.files.values())

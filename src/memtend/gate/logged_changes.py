@@ -115,8 +115,10 @@ def _leads_to_live(entries: Sequence[LoggedChange], file: FileDrift) -> bool:
 def _is_harmless(host: Host, file: FileDrift) -> bool:
     """Tell whether the change can be undone, and adds nothing that runs or is a known danger."""
     old = exact_copy(host, file.accepted) if file.accepted else b""
-    if old is None or file.live is None:
-        return old is not None
+    if old is None:
+        return False
+    if file.live is None:
+        return True
     before, after = readable(old) or "", readable(file.data)
     if after is None or not file.path.endswith(_PROSE) or "/scripts/" in file.path:
         return False

@@ -20,7 +20,7 @@ class _Entries:
     """The entries as the steps leave them. Only those that a step touches are looked at."""
 
     def __init__(self, entries: Sequence[str]) -> None:
-        self.texts = list(dict.fromkeys(entries))  # Hermes drops exact repeats as it reads
+        self.texts = list(dict.fromkeys(entries))  # the agent drops exact repeats as it reads
         self._originals = self.texts.copy()  # shorter than `texts` by the new ones at its end
         self.changed: dict[str, str | None] = {}
         """What has become of each original that was touched."""
@@ -42,7 +42,7 @@ class _Entries:
 
 
 def replay_memory(draft: Draft, write: MemoryWrite, secrets: Collection[str]) -> Effect:
-    """The ceiling is left to the caller: a write that only lacks room can still be reviewed."""
+    """Make the write on the draft. It may pass the ceiling, so that it can still be reviewed."""
     if not write.steps:
         raise invalid("the batch is empty", "Give at least one operation.")
     staging, file = staging_of(draft.host), draft.read_memory(write.store)
@@ -74,7 +74,7 @@ def replay_memory(draft: Draft, write: MemoryWrite, secrets: Collection[str]) ->
 def _apply(
     staging: Staging, step: Operation, file: Contents, entries: _Entries, secrets: Collection[str]
 ) -> Operation:
-    """Gives the step, pinned to the entry that it changed."""
+    """Make one step. Give it pinned to the entry that it changed."""
     content = unix_lines(step.content or "").strip()
     if step.action in ("add", "replace"):
         _check_entry(file, content)
@@ -97,7 +97,7 @@ def _check_entry(file: Contents, text: str) -> None:
 
 
 def _with_steps(write: MemoryWrite, steps: tuple[Operation, ...]) -> MemoryWrite:
-    target = write.target or "memory"  # a newer Hermes demands it
+    target = write.target or "memory"  # a newer agent demands it
     if write.action == "batch":
         return MemoryWrite("batch", target, operations=steps)
     [step] = steps
@@ -125,7 +125,7 @@ def _find_entry(
 
 
 def _patched_entry(step: Operation, entry: str) -> str:
-    """The entry with its one span swapped. Spaces count, and the span must be there literally."""
+    """Swap one span of the entry. Spaces count, and the span must be there literally."""
     old, new = _wanted(step), unix_lines(step.content or "")
     if not (old.strip() and new.strip()) or old == new:
         raise invalid("a patch needs text to find, and other text to put there", "Give both.")
@@ -137,9 +137,9 @@ def _patched_entry(step: Operation, entry: str) -> str:
 
 
 def _pinned(step: Operation, entry: str) -> Operation:
-    """The step as any Hermes can replay it.
+    """Tie the step to its entry, in a form that any version of the agent can replay.
 
-    A newer one demands the pin. An older one knows no patch, and finds the entry only by a
+    A newer agent demands the pin. An older one knows no patch, and finds the entry only by a
     literal part of it.
     """
     whole = entry.strip()
@@ -150,7 +150,7 @@ def _pinned(step: Operation, entry: str) -> Operation:
 
 
 def is_staged_as(staging: Staging, step: Operation, staged: Operation) -> bool:
-    """Whether staging the step would have given that one, whatever memory holds by now."""
+    """Tell whether staging the step would have given that one, whatever memory holds by now."""
     entry = staged.matched_entry
     if not (entry and staging.entries_meant(_wanted(step), [entry])):
         return step == staged

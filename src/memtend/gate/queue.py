@@ -1,4 +1,4 @@
-"""The staged writes as a reviewer sees them."""
+"""List the staged writes as a reviewer sees them, with their warnings and their evidence."""
 
 import os
 from collections import defaultdict
@@ -25,6 +25,8 @@ from memtend.text.secrets.find import find_secrets, redact
 NO_CALL = "a plain skill has no call to repeat"
 _SUMMARY_CHARS = 400
 _NAMED_RIVALS = 3
+_WAITS = Caution("waits", "It applies only after an older write to the same target.")
+_STALE = Caution("stale", "It or its target has changed since. Read the diff again.")
 
 
 class Trial(Record, frozen=True):
@@ -34,6 +36,11 @@ class Trial(Record, frozen=True):
 
 
 class Evidence(Record, frozen=True):
+    """Why a self-heal patch was written, and how it did when tried.
+
+    It is kept apart from the staged write, so that whoever can stage one cannot also vouch for it.
+    """
+
     error: str | None
     """None if the write mends no recorded failure."""
     trial: Trial | None
@@ -102,31 +109,25 @@ def list_queue(host: Host, subsystem: Subsystem) -> Queue:
 
 
 def notice_new(host: Host, subsystem: Subsystem, records: Sequence[Staged]) -> None:
-    """Fix the base of Hermes's records at first sight, without the cost of a full listing."""
+    """Fix the base of the agent's records at first sight, without the cost of a full listing."""
     seen, replayer = last_seen(host, subsystem), Replayer(Draft(host))
-    _notice(
-        host,
-        subsystem,
-        [replayer.preview(record) for record in records if record.id not in seen],
-    )
+    _notice(host, subsystem, [replayer.preview(new) for new in records if new.id not in seen])
 
 
 def show(
     host: Host, subsystem: Subsystem, wanted: Sequence[str], *, is_shown: bool = True
 ) -> list[Shown]:
-    """Their diffs. If a person will see them, an approval means these from now on."""
+    """Give these writes with their diffs. If a person will see them, an approval means these."""
     replayer = Replayer(Draft(host))
     ids = resolve(host, subsystem, wanted)
     chosen = [replayer.preview(pending.read_record(host, subsystem, id_)) for id_ in ids]
     targets = {name for preview in chosen for name in _names(preview)}
     records = pending.read_queue(host, subsystem)[0]
-    related = [replayer.preview(record) for record in records if _is_about(record, targets)]
+    related = [replayer.preview(record) for record in records if targets & _last_names(record)]
     if is_shown:
         remember(host, subsystem, shown={p.record.id: p.digest for p in chosen})
-    return [
-        shown_as(waiting, preview, replayer.secrets)
-        for waiting, preview in zip(_described(replayer, chosen, related, {}), chosen, strict=True)
-    ]
+    described = zip(_described(replayer, chosen, related, {}), chosen, strict=True)
+    return [shown_as(waiting, preview, replayer.secrets) for waiting, preview in described]
 
 
 def shown_as(waiting: Waiting, preview: Preview, secrets: frozenset[str]) -> Shown:
@@ -140,29 +141,23 @@ def ids_named(word: str, ids: Set[str]) -> list[str]:
 
 
 def resolve(host: Host, subsystem: Subsystem, wanted: Sequence[str]) -> list[str]:
-    """The ids that these ids or unique prefixes name."""
+    """Give the ids that these ids or unique prefixes name."""
     ids, found = set(pending.record_ids(host, subsystem)), []
-    for word in (word.strip() for words in wanted for word in words.split(",") if word.strip()):
+    way_out = f"See: memtend {subsystem} pending"
+    for word in filter(None, map(str.strip, ",".join(wanted).split(","))):
         matches = ids_named(word, ids)
         if len(matches) != 1:
-            problem = (
-                f"{len(matches)} writes start with"
-                if matches
-                else f"No {subsystem} write waits under"
-            )
-            raise MemtendError(
-                "ERR_NOT_FOUND", f"{problem} {word[:40]!r}.", f"See: memtend {subsystem} pending"
-            )
+            several, none = f"{len(matches)} writes start with", f"No {subsystem} write waits under"
+            problem = f"{several if matches else none} {word[:40]!r}."
+            raise MemtendError("ERR_NOT_FOUND", problem, way_out)
         found += matches
     if not found:
-        raise MemtendError(
-            "ERR_INVALID_FLAG", "Name a write by its id.", f"See: memtend {subsystem} pending"
-        )
+        raise MemtendError("ERR_INVALID_FLAG", "Name a write by its id.", way_out)
     return list(dict.fromkeys(found))
 
 
 def summarise(preview: Preview, secrets: frozenset[str]) -> str:
-    """From the payload. A record's own summary may be cut short, or say something else."""
+    """Say what the payload does. A record's own summary may be cut short, or say something else."""
     if preview.write is None:
         line = " ".join(as_staged(preview.record, secrets).split())
     else:
@@ -171,16 +166,14 @@ def summarise(preview: Preview, secrets: frozenset[str]) -> str:
 
 
 def _stated_summary(preview: Preview, change: str, secrets: frozenset[str]) -> str:
-    """Hermes's summary quotes the start of a text, and may cut a secret short of recognition."""
+    """Give the record's own summary, unless it may have cut a secret short of recognition."""
     summary = preview.record.summary[:_SUMMARY_CHARS]
     payload = preview.record.payload
-    if preview.write is None:
+    if preview.write is None or not summary:
         return change
     quoted = texts_in(payload) if preview.record.subsystem == "memory" else [payload.get("content")]
     openings = [text[:_SUMMARY_CHARS] for text in quoted if isinstance(text, str)]
-    return (
-        change if not summary or find_secrets("\n".join([summary, *openings]), secrets) else summary
-    )
+    return change if find_secrets("\n".join([summary, *openings]), secrets) else summary
 
 
 def _notice(host: Host, subsystem: Subsystem, previews: Sequence[Preview]) -> dict[str, str]:
@@ -216,16 +209,11 @@ def _described(
         original = originals.get(record.id, record.id)
         warnings, change = inspector.cautions(preview), summarise(preview, replayer.secrets)
         if record.id in dependent:
-            waits = Caution("waits", "It applies only after an older write to the same target.")
-            warnings = [waits if caution.kind == INAPPLICABLE else caution for caution in warnings]
-        if rivals := _rivals(preview, original, claims):
-            warnings.append(
-                Caution("collision", f"It touches the same entry or file as {', '.join(rivals)}.")
-            )
+            warnings = [_WAITS if caution.kind == INAPPLICABLE else caution for caution in warnings]
+        if rivals := ", ".join(_rivals(preview, original, claims)):
+            warnings.append(Caution("collision", f"It touches the same entry or file as {rivals}."))
         if preview.effect and preview.effect.pieces and seen.get(record.id, digest) != digest:
-            warnings.append(
-                Caution("stale", "It or its target has changed since. Read the diff again.")
-            )
+            warnings.append(_STALE)
         if (found := evidence.get(record.id)) and found.trial and not found.trial.passed:
             warnings.append(Caution("trial_failed", "The skill still fails with it."))
         staging = pending.staging_of(host)
@@ -246,25 +234,26 @@ def _described(
 
 
 def _dependent(replayer: Replayer, queue: Sequence[Preview]) -> set[str]:
-    """Those that fail now but not in their turn, as a patch does before its skill is created."""
-    failing = [preview for preview in queue if preview.effect is None and preview.write]
+    """Find the writes that fail now but not in their turn, as a patch to a new skill does."""
+    if not (failing := [preview for preview in queue if preview.effect is None and preview.write]):
+        return set()
     targets = {name for preview in failing for name in _names(preview)}
     records = [preview.record for preview in queue if targets & _names(preview)]
-    return {p.record.id for p in failing} & replayer.succeed_in_turn(records) if failing else set()
+    return {p.record.id for p in failing} & replayer.succeed_in_turn(records)
 
 
 def _names(preview: Preview) -> set[str]:
-    """Its store, or its skills: as the record names them, and by their folders."""
+    """Name its store, or its skills: as the record names them, and by their folders."""
     folders = {part.effect.target for part in preview.parts if part.effect}
-    return folders | {name.rpartition("/")[2] for name in stated_names(preview.record)}
+    return folders | _last_names(preview.record)
 
 
-def _is_about(record: Staged, names: set[str]) -> bool:
-    return any(name.rpartition("/")[2] in names for name in stated_names(record))
+def _last_names(record: Staged) -> set[str]:
+    return {name.rpartition("/")[2] for name in stated_names(record)}
 
 
 def _claims(preview: Preview) -> list[str]:
-    """What it takes for itself: entries or files, "name/" for a whole skill, else "name"."""
+    """List what it takes for itself: entries or files, "name/" for a whole skill, else "name"."""
     if preview.effect is None:
         return []
     if isinstance(preview.write, MemoryWrite):
@@ -274,7 +263,7 @@ def _claims(preview: Preview) -> list[str]:
 
 
 def _skills(preview: Preview) -> list[tuple[str, bool]]:
-    """Each skill that it changes, and whether it creates or deletes that."""
+    """List each skill that it changes, and whether it creates or deletes that."""
     return [
         (part.effect.target, part.write.action in ("create", "delete"))
         for part in preview.parts

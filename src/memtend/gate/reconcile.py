@@ -52,18 +52,14 @@ _MOST_TRIES = 256
 
 
 def expect_write(host: Host, write: Staged) -> str:
-    """Call this before Hermes's tool runs, and pass the result to `look` afterwards."""
+    """Note a write before the agent's tool runs. Pass the result to `look` afterwards."""
     call = write._replace(id=f"call-{new_id()}")
-    _look(host, None, call)
+    look(host, call=call)
     return call.id
 
 
-def look(host: Host, finished: str | None = None) -> tuple[str, ...]:
-    """Record what Hermes has applied, and copy the target of all that waits. Gives the events."""
-    return _look(host, finished, None)
-
-
-def _look(host: Host, finished: str | None, call: Staged | None) -> tuple[str, ...]:
+def look(host: Host, finished: str | None = None, call: Staged | None = None) -> tuple[str, ...]:
+    """Record what the agent applied, and copy the target of all that waits. Gives the events."""
     settled: set[Note] = set()
     with acting(host.agent):  # whoever is looking, these writes were its own
         written = change(host, lambda draft: settled.update(_record(draft, finished)))
@@ -72,11 +68,11 @@ def _look(host: Host, finished: str | None, call: Staged | None) -> tuple[str, .
         sight_memory(host, baseline)  # for recall, whatever removes an entry later
         save_baseline(host, baseline)
         save_expected(host, _renewed(host, settled, call))
-    return tuple(event.id for event in written.events)
+    return written.event_ids
 
 
 def _record(draft: Draft, finished: str | None) -> Iterator[Note]:
-    """Gives the notes that are done with."""
+    """Record the expected writes that took place. Give the notes that are done with."""
     host = draft.host
     expected, waiting = read_expected(host), waiting_ids(host)
     by_target: defaultdict[str, list[Note]] = defaultdict(list)
@@ -99,7 +95,7 @@ def _record(draft: Draft, finished: str | None) -> Iterator[Note]:
 def _renewed(host: Host, settled: set[Note], call: Staged | None) -> Expected:
     earlier, waiting = read_expected(host), waiting_ids(host)
     notes = [n for n in earlier.notes if n not in settled and (n.subsystem, n.id) not in waiting]
-    # Hermes may be writing these targets right now, so a new copy could already hold the change.
+    # The agent may be writing these targets right now, so a new copy could already hold the change.
     bases = {n.target: earlier.bases[n.target] for n in notes if n.target in earlier.bases}
     skills = SkillFolders(host)
     notes += _notes_of_queue(host, skills)
@@ -137,7 +133,7 @@ class _Step(NamedTuple):
 
 
 def _target_of(host: Host, skills: SkillFolders, record: Staged) -> str:
-    """The key of its base: a store, or "skills" and the name of each folder, joined by slashes."""
+    """Name what a write changes: a store, or "skills" and each folder's name, with slashes."""
     if record.subsystem == "memory":
         return stated_target(record)
     folders = set()
@@ -149,8 +145,9 @@ def _target_of(host: Host, skills: SkillFolders, record: Staged) -> str:
 
 def _take_base(host: Host, skills: SkillFolders, target: str) -> dict[str, tuple[str, int] | None]:
     """Copy a memory file, or all of a skill and the counters that its deletion would drop."""
-    paths = [host.documents[store].path for store in host.documents if store == target]
-    if not paths:
+    if target in host.documents:
+        paths = [host.documents[target].path]
+    else:
         paths = [usage.path] if (usage := host.library.usage_file) else []
         paths += _skill_files(host, skills, target)
     contents = {path: read_bytes(path, limits.STATE_FILE_BYTES) for path in paths}
@@ -187,7 +184,7 @@ class _Reconciler:
         return recorded
 
     def _as_it_was(self, target: str, base: Base) -> dict[Path, bytes | None]:
-        """The copy, brought up to date with what the ledger has recorded since."""
+        """Give the target's copy, brought up to date with what the ledger has recorded since."""
         host = self._host
         keys = {host.home / name: file and file[0] for name, file in base.files.items()}
         for event in self._since:
@@ -202,12 +199,10 @@ class _Reconciler:
             () if self._store else _skill_files(host, self._skills, target)
         )
         for path, key in keys.items():
-            files[path] = None
-            if key:
-                copies = (stashed(host, key), exact_copy(host, key))
-                files[path] = next((data for data in copies if data is not None), None)
-                if files[path] is None:
-                    raise MemtendError("ERR_STORAGE", f"The copy of {path} is lost.")
+            data = stashed(host, key) if key else None
+            if key and data is None and (data := exact_copy(host, key)) is None:
+                raise MemtendError("ERR_STORAGE", f"The copy of {path} is lost.")
+            files[path] = data
         return files
 
     def _read(self, note: Note) -> Iterator[_Write]:
@@ -218,7 +213,7 @@ class _Reconciler:
             yield _Write(note, data, record.origin, write_of(record, self._host))
 
     def _explanation(self, writes: Sequence[_Write]) -> list[_Step]:
-        """The fewest of them whose result is on disk. Hermes may have rejected the others."""
+        """Find the fewest writes whose result is on disk. The others may have been rejected."""
         subsets = chain.from_iterable(combinations(writes, n) for n in range(2, len(writes)))
         for subset in chain(combinations(writes, 1), islice(subsets, _MOST_TRIES), [writes]):
             with suppress(MemtendError):
@@ -234,7 +229,7 @@ class _Reconciler:
             if isinstance(one.write, MemoryWrite):
                 effect = replay_memory(after, one.write, ())
             else:
-                # As a delete for good: the slot that Hermes took in the archive is found later.
+                # As a delete for good: the slot that it took in the archive is found later.
                 write = replace(one.write, archive=False, in_archive=False)
                 effect = replay_skill(after, self._skills, write, AGENT, is_agents=True)
             if effect.pieces:
@@ -248,7 +243,7 @@ class _Reconciler:
                 for draft in (self._past, after, self._draft)
             )
             return old != new and new - old <= live and live.isdisjoint(old - new)
-        # As text, since Hermes does not keep line ends.
+        # As text, since the agent does not keep line ends.
         changed = _changed(self._past, after)
         return bool(changed) and all(
             readable(after.read(path)) == readable(self._draft.read(path)) for path in changed
@@ -269,7 +264,10 @@ class _Reconciler:
             if not note.called_at:
                 path = pending.record_path(self._host, note.subsystem, note.id)
                 files.append(self._change(path, step.write.data, None))
-            self._keep_texts(step)
+            if step.effect.memory:  # each entry that it changed, for undo and recall
+                for piece in step.effect.pieces:
+                    self._draft.keep(piece.before)
+                    self._draft.keep(piece.after)
             is_unaccepted = is_runnable and write.action != "delete"
             self._draft.record_landed(
                 f"{note.subsystem}.{'write' if note.called_at else 'approve'}",
@@ -283,14 +281,13 @@ class _Reconciler:
         self._past = steps[-1].after
 
     def _take_live_bytes(self, steps: Sequence[_Step]) -> None:
-        """Each file's last change ends in the very bytes that Hermes wrote."""
+        """Make each file's last change end in the very bytes that the agent wrote."""
         last = {path: at for at, s in enumerate(steps) for path in _changed(s.before, s.after)}
         for path, at in last.items():
             live = self._draft.read(path)
-            for step in (
-                steps[at:] if readable(live) == readable(steps[at].after.read(path)) else ()
-            ):
-                step.after.written[path] = live
+            if readable(live) == readable(steps[at].after.read(path)):
+                for step in steps[at:]:
+                    step.after.written[path] = live
 
     def _is_runnable(self, step: _Step) -> bool:
         if self._store or step.write.write.action == "delete":
@@ -302,14 +299,8 @@ class _Reconciler:
                 return True
         return False
 
-    def _keep_texts(self, step: _Step) -> None:
-        """Keep each entry that it changed, for undo and recall."""
-        for piece in step.effect.pieces if step.effect.memory else ():
-            self._draft.keep(piece.before)
-            self._draft.keep(piece.after)
-
     def _traces_of_deletion(self, step: _Step) -> Iterator[FileChange]:
-        """So that an undo also empties the slot in the archive, and restores the counters."""
+        """List a deleted skill's archive slot and counters, so that an undo covers them too."""
         folder = step.effect.folder
         assert folder is not None
         text, names = step.before.read(main_file(folder)), tuple(names_of(step.before, folder))
@@ -317,8 +308,8 @@ class _Reconciler:
         slots = (path for path in archived if path.parent.name.startswith(names))
         twins = sorted(path.parent for path in slots if self._draft.read(path) == text)
         is_archived = step.write.note.called_at and step.write.origin == BACKGROUND
-        for slot in twins[-1:] if is_archived else ():
-            for path in self._skills.contents(self._draft, slot):
+        if is_archived and twins:
+            for path in self._skills.contents(self._draft, twins[-1]):
                 yield self._change(path, None, self._draft.read(path))
         if (usage := self._host.library.usage_file) is None:
             return

@@ -105,45 +105,33 @@ class RepeatFinder:
         doubts |= {name: other for name, other in alike.items() if name not in close}
         for name, other in doubts.items():
             relation = judge.compare(other.text, new.text).relation
+            judged = f"(judged by {judge.label})"
             if relation == "conflict":
-                yield (
-                    "conflict",
-                    f"It contradicts {name}, which would stay (judged by {judge.label}).",
-                )
+                yield "conflict", f"It contradicts {name}, which would stay {judged}."
             elif relation == "same" or (
                 name in alike and judge.covers([(other.text, new.text)])[0]
             ):
-                yield "duplicate", f"It repeats {name} (judged by {judge.label})."
+                yield "duplicate", f"It repeats {name} {judged}."
 
     def returning_text(self, new: Statement) -> str | None:
         """Say what became of the text that it brings back."""
         for fate, old in self._departed.closest_in_words(new):
-            is_alike = (
-                min(coverage(new.terms, old.terms), coverage(old.terms, new.terms)) >= _THE_SAME
-            )
-            if is_alike and not lost_facts(old, new) and not rival_facts(new, old):
+            likeness = min(coverage(new.terms, old.terms), coverage(old.terms, new.terms))
+            if likeness >= _THE_SAME and not lost_facts(old, new) and not rival_facts(new, old):
                 return fate
         return None
 
     def returning_skill(self, write: SkillWrite) -> str | None:
+        is_new = write.action == "create"
         for fate, old in self._rejected:
-            if old == write or (
-                isinstance(old, SkillWrite)
-                and old.action == write.action == "create"
-                and old.name == write.name
-            ):
+            is_namesake = isinstance(old, SkillWrite) and old.name == write.name
+            if old == write or (is_new and is_namesake and old.action == "create"):
                 return fate
-        if write.action != "create":
-            return None
-        deletions = (
-            e
-            for e in self._events
-            if e.target == write.name
-            and e.before
-            and not e.after
-            and e.action in ("skills.write", "skills.approve")
-        )
-        return next((f"deleted on {e.at:%Y-%m-%d}" for e in deletions), None)
+        for event in self._events if is_new else ():
+            is_deletion = event.target == write.name and event.before and not event.after
+            if is_deletion and event.action in ("skills.write", "skills.approve"):
+                return f"deleted on {event.at:%Y-%m-%d}"
+        return None
 
     @cached_property
     def judge(self) -> Judge:

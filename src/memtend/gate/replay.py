@@ -17,11 +17,10 @@ from memtend.hosts.host import Host
 from memtend.hosts.secrets import known_secrets
 from memtend.hosts.skills.skill_file import is_runnable
 from memtend.hosts.staged import Staged
-from memtend.store.archive import place_of
 from memtend.store.baseline import has_baseline, read_baseline
 from memtend.store.copies import exact_copy
 from memtend.store.draft import Draft
-from memtend.store.skill_folders import SkillFolders, main_file, names_of
+from memtend.store.skill_folders import SkillFolders, main_file, names_of, place_of
 from memtend.text.diff import entries_diff, merge, text_diff
 
 INAPPLICABLE = "inapplicable"
@@ -38,7 +37,7 @@ class Preview:
     error: MemtendError | None = None
 
     def required(self) -> Effect:
-        """The effect, or the reason that there is none."""
+        """Give the effect, or raise the reason that there is none."""
         if self.error:
             raise self.error
         assert self.effect is not None
@@ -52,14 +51,11 @@ class Preview:
 
     @cached_property
     def digest(self) -> str:
-        """Of the record and of just the entries or files that it changes."""
+        """The hash of the record, and of just the entries or files that it changes."""
         is_skill = self.record.subsystem == "skills"  # an entry's number shifts, so is left out
         pieces = self.effect and [
-            (
-                piece.name if is_skill else "",
-                *(text and digest(text) for text in (piece.before, piece.after)),
-            )
-            for piece in self.effect.pieces
+            (name if is_skill else "", before and digest(before), after and digest(after))
+            for name, before, after in self.effect.pieces
         ]
         fields = [self.record.payload, self.record.origin, pieces]
         return digest(msgspec.json.encode(fields, order="sorted"))
@@ -100,7 +96,7 @@ class Replayer:
             return Preview(record, write, None, error), fork
 
     def succeed_in_turn(self, records: Iterable[Staged]) -> set[str]:
-        """The ids of those that would apply if all were approved in this order, given room."""
+        """Give the ids of those that would apply if all were approved in this order, given room."""
         overlay, ids = self.draft.fork(), set()
         for record in records:
             fork = Draft(overlay.host, written=dict(overlay.written), origins=dict(overlay.origins))
@@ -111,7 +107,7 @@ class Replayer:
         return ids
 
     def excess(self, effect: Effect) -> int:
-        """By how many characters the file would pass its ceiling."""
+        """Count the characters by which the file would pass its ceiling."""
         return max(0, effect.size - self.config.ceiling(effect.target)) if effect.size else 0
 
     def apply(self, record: Staged) -> Effect:
@@ -137,7 +133,7 @@ class Replayer:
         return effect
 
     def skill_file(self, name: str) -> Piece:
-        """The live SKILL.md of a skill, as a piece that does not change."""
+        """Give the live SKILL.md of a skill, as a piece that does not change."""
         path = main_file(self._skills.find(self.draft, name))
         text = readable(self.draft.read(path))
         return Piece(self.draft.host.name_of(path), text, text)
@@ -179,7 +175,7 @@ class Replayer:
 
 
 def is_or_was_runnable(host: Host, file: Piece) -> bool:
-    """Tell whether its text or its accepted text runs. An outside edit can make it look plain."""
+    """Tell whether a skill's text or its accepted text runs. An outside edit can hide that."""
     if is_runnable(file.before) or is_runnable(file.after):
         return True
     key = read_baseline(host).skills.get(file.name) if has_baseline(host) else None

@@ -77,7 +77,7 @@ def _parsed(key: str, text: str, like: object, *, is_number: bool) -> object:
             raise _wrong(key, "true or false")
         return is_on
     if isinstance(like, list):
-        items = text[1:-1] if text[:1] + text[-1:] == "[]" else text
+        items = text[1:-1] if text.startswith("[") and text.endswith("]") else text
         return [item.strip().strip("\"'") for item in items.split(",") if item.strip()]
     is_typed = re.fullmatch(r"(?i)true|false|-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?", text)
     if is_number and not (is_typed and text[0].isdigit()):
@@ -90,7 +90,7 @@ def _wrong(key: str, expected: str) -> MemtendError:
 
 
 def _redacted(key: str, value: object, known: frozenset[str], depth: int) -> object:
-    """What a server is started or called with is private, whatever its name."""
+    """Hide the credentials in a value, and all that a server is started or called with."""
     if depth > _DEEPEST:
         return "…"
     if isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""What the reviewer last saw of each thing that waits, so that approval is bound to it."""
+"""Remember what the reviewer last saw of each thing that waits, to bind an approval to it."""
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
@@ -26,7 +26,7 @@ def remember(
     noticed: Mapping[str, str] = {},
     gone: Collection[str] = (),
 ) -> None:
-    """A diff that was `shown` replaces any earlier digest. One merely `noticed` never does."""
+    """Save digests. One that was `shown` replaces any earlier one, and one `noticed` never does."""
     if not (shown or noticed or gone):
         return
     # If it cannot be saved, a later approval is compared with an older sight, which is safe.
@@ -41,7 +41,7 @@ def remember(
 
 
 def undo_point(host: Host) -> Callable[[], None]:
-    """Gives the way to forget what is shown from now on, should it never reach the reviewer."""
+    """Give a way to forget what is shown from now on, should it never reach the reviewer."""
     earlier = load_record(_path(host), _Sightings) or _Sightings({})
 
     def forget() -> None:

@@ -14,19 +14,27 @@ from memtend.gate.writes import Effect, Piece, SkillWrite
 from memtend.hosts.library import Matcher, match_exactly
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.skills.skill_file import skill_problem
-from memtend.hosts.skills.usage import (
+from memtend.hosts.staged import AGENT, BACKGROUND, OVERWRITES, invalid, overwrites
+from memtend.store.counters import (
     as_archived,
     as_patched,
     as_successor,
     key_of,
     new_record,
     predecessor,
+    read_usage,
+    write_usage,
 )
-from memtend.hosts.staged import AGENT, BACKGROUND, OVERWRITES, invalid, overwrites
-from memtend.store.archive import archive_slot, delete_skill, move_skill
-from memtend.store.counters import read_usage, write_usage
 from memtend.store.draft import Draft
-from memtend.store.skill_folders import SKILL_FILE, SkillFolders, main_file, names_of
+from memtend.store.skill_folders import (
+    SKILL_FILE,
+    SkillFolders,
+    archive_slot,
+    delete_skill,
+    main_file,
+    move_skill,
+    names_of,
+)
 from memtend.store.watched import as_text, content, file_status
 from memtend.text.secrets.find import redact
 
@@ -56,13 +64,15 @@ def replay_skill(
 def _replay_step(
     draft: Draft, skills: SkillFolders, write: SkillWrite, origin: str, match: Matcher
 ) -> tuple[SkillWrite, Effect]:
-    """Replay one step. Give it under the name that any Hermes finds, with its effect."""
+    """Replay one step. Give it under a name that the agent finds too, with its effect."""
     if write.action == "create":
         folder = skills.new_folder(draft, write.name, (write.category or "").strip() or None)
         # Should the change be rolled back.
         draft.remove_if_empty(folder, skills.root_of(folder) or skills.root)
+    elif write.action == "delete" and write.in_archive:
+        folder = skills.find_archived(draft, write.name)
     else:
-        folder = _folder_of(draft, skills, write)
+        folder = skills.find(draft, write.name)
     if skills.all_named(draft, folder.name) == [folder]:
         write = replace(write, name=folder.name)
     if write.action == "delete":
@@ -83,12 +93,12 @@ def _as_one(done: list[tuple[SkillWrite, Effect]]) -> Effect:
         pieces = tuple(piece for piece in files.values() if piece.before != piece.after)
         loose = next((effect.loose for _, effect in own if effect.loose), None)
         parts.append((own[0][0], own[0][1]._replace(pieces=pieces, loose=loose)))
-    # In a batch, Hermes spells a rewrite as a patch.
+    # In a batch, the agent spells a rewrite as a patch.
     steps = tuple(replace(s, action="patch") if s.action == "edit" else s for s, _ in done)
     return Effect(
         target=", ".join(effect.target for _, effect in parts),
         pieces=tuple(piece for _, effect in parts for piece in effect.pieces),
-        portable=SkillWrite("batch", operations=steps) if done[1:] else done[0][0],
+        portable=SkillWrite("batch", operations=steps) if len(done) > 1 else done[0][0],
         steps=tuple(done),
         parts=tuple(part for part in parts if part[1].pieces),
     )
@@ -127,12 +137,7 @@ def _change_file(
         # Should the change be rolled back.
         draft.remove_if_empty(path.parent, skills.root_of(folder) or folder)
     draft.write(path, after)
-    return (_piece(draft, path, before, after),), loose
-
-
-def _folder_of(draft: Draft, skills: SkillFolders, write: SkillWrite) -> Path:
-    is_in_archive = write.in_archive and write.action == "delete"
-    return (skills.find_archived if is_in_archive else skills.find)(draft, write.name)
+    return (Piece(draft.host.name_of(path), readable(before), readable(after)),), loose
 
 
 def count_write(draft: Draft, write: SkillWrite, origin: str, names: list[str], place: str) -> None:
@@ -216,12 +221,8 @@ def _leaving(
 
 
 def is_archived(write: SkillWrite, origin: str) -> bool:
-    """Tell whether a delete archives. Hermes does so for its background review, if ungated."""
+    """Tell whether a delete archives the skill, as one by the agent's background review does."""
     return not write.in_archive and (write.archive or origin == BACKGROUND)
-
-
-def _piece(draft: Draft, path: Path, before: bytes | None, after: bytes | None) -> Piece:
-    return Piece(draft.host.name_of(path), readable(before), readable(after))
 
 
 def patched(

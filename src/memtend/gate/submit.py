@@ -24,12 +24,11 @@ from memtend.gate.writes import (
     whole_write,
 )
 from memtend.hosts.host import Host
-from memtend.hosts.skills.skill_text import split_skill
-from memtend.hosts.skills.usage import as_patched
+from memtend.hosts.skills.recipe import split_skill
 from memtend.hosts.staged import AGENT, BACKGROUND, Staged, Subsystem
 from memtend.hosts.state import own_files
 from memtend.store import pending
-from memtend.store.counters import count
+from memtend.store.counters import as_patched, count
 from memtend.store.draft import Draft
 from memtend.store.writer import change, ready_to_write
 from memtend.text.secrets.find import PLACEHOLDER, redact
@@ -49,23 +48,20 @@ class Submitted(Record, frozen=True):
 
 
 def submit(
-    host: Host,
-    write: Write,
-    origin: str,
-    ask: Ask | None = None,
-    evidence: Evidence | None = None,
+    host: Host, write: Write, origin: str, ask: Ask | None = None, evidence: Evidence | None = None
 ) -> Submitted:
-    """Pass `ask` only where a person is at hand. It is used for memory writes in the foreground.
+    """Apply or stage a write. Pass `ask` only where a person is at hand to decide a memory write.
 
     A write with `evidence` is a self-heal patch, and waits whether or not the gate is on.
     """
-    pending.staging_of(host)
+    pending.staging_of(host)  # refuses a host that has no gate
     replayer = Replayer(Draft(host))
     preview = replayer.preview(unsaved(write, origin))
     record, subsystem = preview.record, preview.record.subsystem
     effect = _possible(replayer, preview)
     cautions = tuple(Inspector(replayer).cautions(preview))
-    notes = tuple(filter(None, [replayer.config.gate_warning(subsystem)]))
+    warning = replayer.config.gate_warning(subsystem)
+    notes: tuple[str, ...] = (warning,) if warning else ()
     if not effect.pieces:
         return Submitted(False, None, (), cautions, notes)
     if not (evidence or _must_wait(replayer, preview)):
@@ -96,7 +92,7 @@ def submit(
 
 
 def to_stage(replayer: Replayer, preview: Preview) -> Staged:
-    """Its record, in the form that any Hermes can approve, and bound to what it does now."""
+    """Make its record, in a form that the agent can approve too, and bound to what it does now."""
     portable = preview.required().portable
     assert portable is not None
     staged = replayer.preview(preview.record._replace(payload=payload_of(portable)))
@@ -117,16 +113,15 @@ def _refusals(host: Host, preview: Preview) -> Iterator[str]:
 
 
 def unsaved(write: Write, origin: str) -> Staged:
-    """The write as a record of ours, to preview or to stage."""
+    """Make a record of ours for the write, to preview or to stage."""
     subsystem: Subsystem = "memory" if isinstance(write, MemoryWrite) else "skills"
     return Staged("", subsystem, "", origin, clock.now().timestamp(), payload_of(write), "")
 
 
 def _must_wait(replayer: Replayer, preview: Preview) -> bool:
-    """A runnable skill can send a credential, so no switch lets a write to one through."""
-    return replayer.config.is_gated(preview.record.subsystem) or is_runnable_write(
-        replayer, preview
-    )
+    """Tell whether it needs review. One to a runnable skill does, as that can send a credential."""
+    is_gated = replayer.config.is_gated(preview.record.subsystem)
+    return is_gated or is_runnable_write(replayer, preview)
 
 
 def is_runnable_write(replayer: Replayer, preview: Preview) -> bool:
@@ -158,7 +153,7 @@ def _possible(replayer: Replayer, preview: Preview) -> Effect:
 
 
 def _check_no_placeholder(effect: Effect, secrets: frozenset[str]) -> None:
-    """Text that was read redacted and is written back would put the mask in its secret's place."""
+    """Refuse text that was read redacted, and would put the mask in its secret's place."""
     before = "\n".join(piece.before or "" for piece in effect.pieces)
     after = "\n".join(piece.after or "" for piece in effect.pieces)
     if after.count(PLACEHOLDER) > before.count(PLACEHOLDER) and redact(before, secrets) != before:
@@ -175,23 +170,19 @@ def _apply(
     def edit(draft: Draft) -> list[str]:
         replayer = Replayer(draft)
         preview = replayer.preview(record)
-        if preview.digest != shown if shown else _must_wait(replayer, preview):
+        has_changed = preview.digest != shown if shown else _must_wait(replayer, preview)
+        if has_changed:
             raise MemtendError(
                 "ERR_STALE", "Its target changed in the meantime.", "Run the command again."
             )
         effect = replayer.apply(record)
         if effect.pieces:
-            draft.record(
-                f"{record.subsystem}.write",
-                effect.target,
-                entries=effect.entries,
-                origin=record.origin,
-            )
+            action = f"{record.subsystem}.write"
+            draft.record(action, effect.target, entries=effect.entries, origin=record.origin)
         return replayer.warnings
 
     written = change(host, edit)
-    events = tuple(event.id for event in written.events)
-    return Submitted(False, None, events, cautions, (*written.result, *written.warnings))
+    return Submitted(False, None, written.event_ids, cautions, (*written.result, *written.warnings))
 
 
 def lacks_room(host: Host, write: MemoryWrite) -> bool:
@@ -201,7 +192,7 @@ def lacks_room(host: Host, write: MemoryWrite) -> bool:
 
 
 def hold(host: Host, write: MemoryWrite, origin: str) -> str:
-    """Its id. Even a text that could never fit is held: the owner can shorten it on approval."""
+    """Stage a write that lacks room, and give its id. The owner can shorten it on approval."""
     with own_files(host):
         replayer = Replayer(Draft(host))
         preview = replayer.preview(unsaved(write, origin))
@@ -213,7 +204,7 @@ def hold(host: Host, write: MemoryWrite, origin: str) -> str:
 
 
 def release(host: Host, write: MemoryWrite, approval: str) -> None:
-    """The agent made room and saved it after all. `approval` ties this to that write's event."""
+    """Drop the held writes that the agent has saved since, under that write's `approval`."""
 
     def edit(draft: Draft) -> None:
         draft.approval = approval
@@ -225,7 +216,7 @@ def release(host: Host, write: MemoryWrite, approval: str) -> None:
 
 
 def _held(host: Host, write: MemoryWrite) -> Iterator[tuple[str, tuple[Operation, ...]]]:
-    """The waiting writes that do nothing beyond this one, each with its steps."""
+    """List the waiting writes that do nothing beyond this one, each with its steps."""
     staging = pending.staging_of(host)
     for record in pending.read_queue(host, "memory")[0]:
         held = whole_write(record, host)

@@ -1,4 +1,4 @@
-"""The writes that pass the gate, their effect, and how to read one from a staged record.
+"""Define the writes that pass the gate and their effect, and read one from a staged record.
 
 Newer agents and memory providers stage in the same folders, so a record that we do not understand
 is not broken.
@@ -24,7 +24,6 @@ from memtend.hosts.staged import (
     invalid,
 )
 from memtend.store.ledger import EntryChange
-from memtend.store.pending import staging_of
 from memtend.store.skill_folders import SKILL_FILE
 from memtend.text.diff import changed_lines
 from memtend.text.secrets.find import redact
@@ -108,13 +107,17 @@ class Effect(NamedTuple):
     loose: str | None = None
     """How a patch matched, if not word for word."""
     portable: Write | None = None
-    """The same write, in the form to stage: one that any Hermes can approve."""
+    """The same write, in the form to stage: one that the agent can approve too."""
     folder: Path | None = None
     """The skill's, unless it is a batch."""
     steps: "tuple[tuple[SkillWrite, Effect], ...]" = ()
     """For a batch of skill writes: each step, and what it does."""
     parts: "tuple[tuple[SkillWrite, Effect], ...]" = ()
     """For a batch of skill writes: its first step on each skill, and all that it does there."""
+
+    def changed_lines(self) -> list[tuple[list[str], list[str]]]:
+        """List the lines that each piece loses and gains."""
+        return [changed_lines(piece.before or "", piece.after or "") for piece in self.pieces]
 
     @property
     def skill_file(self) -> Piece | None:
@@ -126,12 +129,13 @@ class Effect(NamedTuple):
 def parse_write(
     subsystem: Subsystem, payload: Mapping[str, Any], host: Host | None = None
 ) -> Write:
-    """From a staged payload, or from the arguments of a call to Hermes's tool."""
-    staging = _staging(host)
+    """Read a write from a staged payload, or from the arguments of a call to the agent's tool."""
     try:
+        if staging := _staging(host):  # without one, only we make payloads
+            payload = staging.normalise(subsystem, payload)
         if subsystem == "memory":
-            return msgspec.convert(staging.normalise(subsystem, payload), MemoryWrite)
-        return msgspec.convert(staging.normalise(subsystem, payload), SkillWrite)
+            return msgspec.convert(payload, MemoryWrite)
+        return msgspec.convert(payload, SkillWrite)
     except ValueError as error:
         raise _not_understood(str(error)) from None
 
@@ -171,7 +175,7 @@ def texts_in(payload: Mapping[str, Any]) -> list[str]:
 
 
 def describe(write: Write, effect: Effect | None) -> str:
-    """Uncut, so that it can be redacted first."""
+    """Say what a write does. The text is uncut, so that it can be redacted first."""
     if isinstance(write, MemoryWrite):
         return "; ".join(map(_describe_step, write.steps))
     if write.action == "batch":
@@ -184,10 +188,8 @@ def describe(write: Write, effect: Effect | None) -> str:
 
 
 def _counts(effect: Effect | None) -> str:
-    changes = (
-        [changed_lines(p.before or "", p.after or "") for p in effect.pieces] if effect else []
-    )
-    removed, added = (sum(len(change[side]) for change in changes) for side in (0, 1))
+    changes = effect.changed_lines() if effect else []
+    removed, added = sum(len(old) for old, _ in changes), sum(len(new) for _, new in changes)
     return f" (+{added} −{removed} lines)" if added or removed else ""
 
 
@@ -203,16 +205,16 @@ def _describe_step(step: Operation) -> str:
 
 
 def whole_write(record: Staged, host: Host | None = None) -> Write | None:
-    """Its write, if that is all that it says. Only such records can repeat each other."""
+    """Give a record's write, if that is all that it says. Only such records can be repeats."""
     with suppress(MemtendError):
         write = write_of(record, host)
-        if not _staging(host).unread_fields(record):
+        if (staging := _staging(host)) and not staging.unread_fields(record):
             return write
     return None
 
 
 def as_staged(record: Staged, secrets: Collection[str]) -> str:
-    """Its payload as JSON, or all of an opaque record, without credentials."""
+    """Show a record's payload as JSON, or all of an opaque record, without credentials."""
 
     def masked(value: object, depth: int) -> object:
         if isinstance(value, str):  # JSON's escapes would hide a credential from the last pass
@@ -227,7 +229,7 @@ def as_staged(record: Staged, secrets: Collection[str]) -> str:
     return redact(json.dumps(masked(shown, 0), ensure_ascii=False, indent=2), secrets)
 
 
-def _staging(host: Host | None) -> Staging:  # TRANSITION
+def _staging(host: Host | None) -> Staging | None:  # TRANSITION
     from memtend.hosts.hermes.staging import Pending
 
-    return staging_of(host) if host else Pending(Path())
+    return host.staging if host else Pending(Path())

@@ -14,7 +14,7 @@ from memtend.core.files import read_text
 from memtend.core.records import Record
 
 Usage = dict[str, dict[str, Any]]
-"""Each skill's usage record, by its name. `hosts.skills.usage` knows the fields."""
+"""Each skill's usage record, by its name. `store.counters` knows the fields."""
 Cause = Literal["broken", "platform", "disabled", "condition", "shadowed", "unsearched"]
 Span = tuple[int, int]
 _ARCHIVE_STAMP = re.compile(r"(?:-\d{14})+$")

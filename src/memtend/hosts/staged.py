@@ -1,4 +1,4 @@
-"""A write of the agent's that waits for the owner, and how a host stores one."""
+"""Describe a write of the agent's that waits for the owner, and how a host stores one."""
 
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
@@ -87,7 +87,7 @@ def stated_target(record: Staged) -> str:
 
 
 def stated_names(record: Staged) -> list[str]:
-    """Its store, or each skill that it names."""
+    """Name its store, or each skill that it names."""
     if record.subsystem == "memory":
         return [stated_target(record)]
     name, operations = record.payload.get("name"), record.payload.get("operations")
@@ -97,7 +97,7 @@ def stated_names(record: Staged) -> list[str]:
 
 
 def safe_label(value: object) -> str:
-    """A record's field as it may be shown and logged. Cut short, it could hold half a secret."""
+    """Make a record's field fit to show and log. Cut short, it could hold half a secret."""
     text = str(value)
     return _safe_label(text) if len(text) <= _LABEL_CHARS else f"({len(text):,} characters)"
 
@@ -118,7 +118,7 @@ def invalid(problem: str, way_out: str) -> MemtendError:
 
 
 def overwrites(steps: Iterable[tuple[str, object, object]]) -> bool:
-    """Whether a step replaces a file that an earlier one changed. Each is action, skill, path."""
+    """Tell whether a step (action, skill, path) replaces a file that an earlier one changed."""
     touched = set()
     for action, skill, file_path in steps:
         path = None if action in ("create", "edit") else file_path

@@ -10,8 +10,8 @@ from memtend.core.text import decode, digest, readable
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.skill_file import credential_route, is_runnable
-from memtend.store.archive import place_of
 from memtend.store.copies import exact_copy
+from memtend.store.skill_folders import place_of
 
 if TYPE_CHECKING:
     from memtend.store.baseline_record import Baseline

@@ -15,9 +15,16 @@ from memtend.gate.writes import Effect, SkillWrite
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.placeholders import PLACEHOLDER, parse_path, paths_in, texts_in
-from memtend.hosts.skills.recipe import PLAIN, UNKNOWN, Recipe, RecipeError, Step, parameter_names
+from memtend.hosts.skills.recipe import (
+    PLAIN,
+    UNKNOWN,
+    Recipe,
+    RecipeError,
+    Step,
+    parameter_names,
+    split_skill,
+)
 from memtend.hosts.skills.skill_file import checked_recipe, may_be_runnable
-from memtend.hosts.skills.skill_text import split_skill
 from memtend.hosts.staged import FOREGROUND, invalid
 from memtend.skills.incidents import open_incident
 from memtend.skills.library import Library

@@ -40,7 +40,7 @@ def read_health(host: Host, name: str) -> Health:
 
 
 def update_health(host: Host, name: str, update: Callable[[Health], Health]) -> None:
-    with suppress(OSError), own_files(host):  # a read-only profile can still run its skills
+    with suppress(OSError), own_files(host):  # a read-only host can still run its skills
         health = read_health(host, name)
         if (updated := update(health)) != health:
             save_record(_path(host, name), updated)

@@ -12,13 +12,12 @@ from memtend.core.text import printable
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import redactor_of
 from memtend.hosts.skills.recipe import PLAIN
-from memtend.hosts.skills.usage import bumped, was_deleted
 from memtend.skills.incidents import Health, Incident, update_health
 from memtend.skills.library import Library, Skill
 from memtend.skills.lifecycle import restore
 from memtend.skills.running.failure import Failure
 from memtend.skills.running.runner import Call, Runner, UnaskedError
-from memtend.store.counters import count
+from memtend.store.counters import bumped, count, was_deleted
 from memtend.text.secrets.find import find_known, hide, is_distinctive, redact, secret_values
 from memtend.text.threats import injection
 

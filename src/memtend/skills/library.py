@@ -20,10 +20,10 @@ from memtend.hosts.library import Entry, Usage
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.skills.catalog import describe_text, read_catalog
 from memtend.hosts.skills.recipe import PLAIN
-from memtend.hosts.skills.usage import count_in, key_of, was_deleted
 from memtend.hosts.staged import FOREGROUND, Staged
 from memtend.skills.approval import Approvals
 from memtend.store import pending
+from memtend.store.counters import count_in, key_of, was_deleted
 
 Author = Literal["agent", "human", "bundled", "hub"]
 State = Literal["active", "stale", "archived"]

@@ -9,12 +9,17 @@ from memtend.core.records import Record
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.folders import NEVER_SCANNED
-from memtend.hosts.skills.usage import ARCHIVED_FROM, as_restored, key_of, new_record
 from memtend.skills.library import Library, Skill
-from memtend.store.archive import move_skill, place_of
-from memtend.store.counters import read_usage, write_usage
+from memtend.store.counters import (
+    ARCHIVED_FROM,
+    as_restored,
+    key_of,
+    new_record,
+    read_usage,
+    write_usage,
+)
 from memtend.store.draft import Draft
-from memtend.store.skill_folders import SKILL_FILE, SkillFolders
+from memtend.store.skill_folders import SKILL_FILE, SkillFolders, move_skill, place_of
 from memtend.store.writer import Written, change
 
 NO_AGEING = "This agent does not record the use of skills, so none ages."
@@ -99,5 +104,5 @@ def _home(draft: Draft, folders: SkillFolders, library: Library, entry: Entry) -
 
 def _changed(host: Host, written: Written[str], notes: Sequence[str] = ()) -> Changed:
     library = Library(host)
-    events = tuple(event.id for event in written.events)
-    return Changed(library.skill(library.find(written.result)), events, (*notes, *written.warnings))
+    skill = library.skill(library.find(written.result))
+    return Changed(skill, written.event_ids, (*notes, *written.warnings))

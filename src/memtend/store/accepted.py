@@ -40,7 +40,7 @@ def include(host: Host, baseline: Baseline, event: Event) -> None:
 
 
 def _is_memory_write(event: Event) -> bool:
-    """Such a write touches no skill or note, and drops exact repeats as Hermes does."""
+    """Tell whether it is a gated write to memory. That touches no skill or note."""
     return event.action.startswith("memory.")
 
 
@@ -62,7 +62,7 @@ class _Inclusion:
 
     @cached_property
     def _undone(self) -> Overwrite:
-        """That of the event which this one undoes."""
+        """What was accepted where the event that this one undoes wrote over drift."""
         if (event_id := self.event.undoes) is None:
             return Overwrite()
         return self.baseline.overwrites.get(event_id) or read_overwrite(self.host, event_id)
@@ -87,13 +87,13 @@ class _Inclusion:
                 keys.insert(entry.position if at is None else at, arriving)
 
     def _arriving(self, key: str) -> str | None:
-        """What is accepted for an entry that the event wrote. One that was drift waits again."""
+        """Choose what is accepted for an entry that the event wrote. Former drift waits again."""
         if self.event.undoes is None:
             return key
         return self._undone.entries.get(key, self.baseline.overwritten.pop(key, key))
 
     def _original(self, store: str, entry: EntryChange, accepted: list[str]) -> str | None:
-        """The accepted entry that had been edited by hand into the one that the event took out.
+        """Find the accepted entry that was edited by hand into the one that the event took out.
 
         It is superseded too: were it still accepted, a revert would put it beside the new text.
         """
@@ -116,10 +116,11 @@ class _Inclusion:
         return best[1]
 
     def _text(self, key: str | None) -> str:
-        return ((key and stored_copy(self.host, key)) or b"").decode(errors="replace")
+        data = stored_copy(self.host, key) if key else None
+        return (data or b"").decode(errors="replace")
 
     def _parts(self, store: str, key: str | None) -> dict[str, str]:
-        """The title and entries in a copy of the file, by their hash."""
+        """Give the title and entries in a copy of the file, by their hash."""
         data = stored_copy(self.host, key) if key else None
         return {digest(t): t for t in self.host.parse(store, data).parts}
 
@@ -197,21 +198,19 @@ class _Inclusion:
             self.baseline.modes[change.path] = change.mode
 
     def _after(self, change: FileChange, was: str | None) -> str | None:
-        """The accepted hash after the event, given the one before it."""
+        """Give the accepted hash after the event, given the one before it."""
         if self.event.undoes:
             return self._taken_back(change, was)
         if was in (change.before, change.after) or change.after is None:
             return change.after
         # A write of ours on top of a drifted file must not pass the drift off as accepted.
         merged = self._merged(change.before, change.after, was)
-        return (
-            merged
-            or (self._appended(change, was) if is_note(self.host, change.path) else None)
-            or was
-        )
+        if not merged and is_note(self.host, change.path):
+            merged = self._appended(change, was)
+        return merged or was
 
     def _taken_back(self, change: FileChange, was: str | None) -> str | None:
-        """Goes by the undone event alone, so it does not matter what was put back by hand."""
+        """Give the accepted hash after an undo. What was put back by hand does not count."""
         before, after = change.reverses or (change.after, change.before)
         earlier, later = self._undone.files.get(change.path, (before, after))
         undone = after if later == earlier else later
@@ -227,7 +226,7 @@ class _Inclusion:
         return self._merged(undone, earlier, was) or earlier
 
     def _as_archived(self, change: FileChange) -> str | None:
-        """What was accepted for a file that returns from the archive. The trip approves nothing."""
+        """Find the accepted hash of a restored file. Archiving it must not count as approval."""
         baseline = self.baseline
         if (mark := f"{change.path} {change.after}") in baseline.overwritten:
             return baseline.overwritten.pop(mark)
@@ -254,13 +253,13 @@ class _Inclusion:
             self.baseline.reversals[path] = kept
 
     def _merged(self, *keys: str | None) -> str | None:
-        """The third text with the change from the first to the second, if that can be made."""
+        """Apply to the third text the change from the first to the second, if that can be done."""
         copies = [d for key in keys if key and (d := exact_copy(self.host, key)) is not None]
         merged = merge(*copies) if len(copies) == len(keys) else None
         return None if merged is None else self._keep(merged)
 
     def _appended(self, change: FileChange, was: str | None) -> str | None:
-        """The accepted note with what a trim added to the live one, so that a revert keeps that."""
+        """Add to the accepted note what a trim added to the live one, for a revert to keep."""
         keys = (change.before, change.after, was)
         old, new, accepted = (exact_copy(self.host, key) if key else b"" for key in keys)
         if old is None or new is None or accepted is None or not new.startswith(old):

@@ -1,4 +1,4 @@
-"""Memory, skills and notes as the owner last accepted them, plus every change of ours since.
+"""Keep memory, skills and notes as the owner last accepted them, plus every change of ours since.
 
 Whatever differs from this went around memtend. Callers hold our lock.
 """
@@ -51,7 +51,7 @@ class FileDrift(NamedTuple):
 
     @property
     def data(self) -> bytes | None:
-        """Read when asked for. None also if it is too large, or is a file of credentials."""
+        """Its bytes, read when asked for. None also if it is too large or is for credentials."""
         return content(self.host, self.path, self.live) if self.live else None
 
 
@@ -72,7 +72,7 @@ def hash_ahead(host: Host) -> None:
 
 
 def ensure_baseline(host: Host) -> None:
-    """Before a write: take the baseline, and keep it from falling far behind the ledger.
+    """Take the baseline before a write, and keep it from falling far behind the ledger.
 
     A write to a new create_dir must not be taken for what that folder held.
     """
@@ -88,7 +88,7 @@ def ensure_baseline(host: Host) -> None:
 
 
 def read_baseline(host: Host) -> Baseline:
-    """The first call takes the profile as it finds it."""
+    """Read the baseline and bring it up to date. The first call takes the files as they are."""
     stored = load_record(_path(host), Baseline)
     size, bookmark = bookmark_end(host)
     if stored is None:
@@ -113,7 +113,8 @@ def _as_found(host: Host, ledger_size: int) -> Baseline:
             baseline.memory[store] = list(dict.fromkeys(map(digest, parts)))
     for file in live_skill_files(host, baseline):
         take_file(host, baseline, baseline.skills, file)
-    for folder, _ in walk_folders(host.archive) if _skill_roots(host, None) else ():
+    archived = walk_folders(host.archive) if host.library.roots() else ()
+    for folder, _ in archived:
         if status := file_status(path := os.path.join(folder, "SKILL.md")):
             baseline.archived.append(identify(host, path, status))
     baseline = _with_notes(host, baseline)
@@ -150,7 +151,7 @@ def renew_modes(host: Host, baseline: Baseline) -> None:
 
 
 def _create_dir(host: Host, last_known: str | None) -> str | None:
-    """None for one inside skills/, which is watched anyway, or around the profile's own files."""
+    """Give the folder to watch beside skills/. None if it is inside that, or around our files."""
     library = host.library
     if library.settings_error():
         return last_known
@@ -186,7 +187,7 @@ def save_baseline(host: Host, baseline: Baseline) -> None:
 
 
 def _slimmed(host: Host, baseline: Baseline) -> Baseline:
-    """Without the entries that recall finds through the ledger."""
+    """Leave out the sighted entries that recall finds through the ledger."""
     left = {entry.before for event in ledger.read_events(host) for entry in event.entries}
     left -= {digest(text) for parts in live_parts(host).values() for text in parts}
     sighted = {key: seen for key, seen in baseline.sighted.items() if key not in left}
@@ -195,25 +196,19 @@ def _slimmed(host: Host, baseline: Baseline) -> Baseline:
 
 
 def live_parts(host: Host) -> dict[str, tuple[str, ...]]:
-    """Of each file that can be read."""
+    """Give the title and entries of each document that can be read."""
     live = {}
     for store in host.documents:
-        try:
+        with suppress(MemtendError):
             live[store] = host.read(store).parts
-        except MemtendError:
-            continue
     return live
 
 
 def sight_memory(host: Host, baseline: Baseline) -> dict[str, tuple[str, ...]]:
-    """The live parts. New ones are copied, but for what is certainly a credential."""
+    """Give the live parts, and copy the new ones without what is certainly a credential."""
     live = live_parts(host)
-    new = [
-        (s, n, t)
-        for s in live
-        for n, t in enumerate(live[s], 1)
-        if digest(t) not in baseline.sighted
-    ]
+    parts = ((store, index, text) for store in live for index, text in enumerate(live[store], 1))
+    new = [(store, at, text) for store, at, text in parts if digest(text) not in baseline.sighted]
     certain = certain_in((text.encode() for *_, text in new), certain_secrets(host)) if new else ()
     erasures = dict.fromkeys(certain, PLACEHOLDER)
     for store, index, text in new:

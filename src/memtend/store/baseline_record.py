@@ -1,4 +1,4 @@
-"""The stored form of drift watch's baseline, and of what was accepted where an event hid drift.
+"""Store drift watch's baseline, and what was accepted where an event wrote over drift.
 
 Only an undo asks for the latter. It is filed apart, as the baseline is read at every write and must
 not grow with history.

@@ -63,7 +63,7 @@ def save_copies(host: Host, copies: Mapping[str, bytes]) -> None:
 def jot_copy(host: Host, key: str, data: bytes) -> None:
     """Save without waiting for the disk, for copies by the hundred. A torn one fails its hash."""
     path = copy_path(host, key)
-    with suppress(FileExistsError, PermissionError):  # a read-only profile can still be read
+    with suppress(FileExistsError, PermissionError):  # a read-only host can still be read
         make_folder(path.parent)
         with open(path, "xb", opener=open_private) as file:
             file.write(data)
@@ -90,7 +90,7 @@ def loose_copies(host: Host) -> Iterator[tuple[str, int]]:
 
 @contextmanager
 def repacking(host: Host, seconds: float | None = None) -> Iterator[None]:
-    """Shut out others who move or purge copies. Take it before the profile's lock, never after."""
+    """Shut out others who move or purge copies. Take it before the host's lock, never after."""
     with locked(host.state / "copies.lock", seconds):
         yield
 
@@ -164,11 +164,7 @@ def write_pack(folder: Path, copies: Mapping[str, bytes], replacing: Path | None
     path = folder / f"{number}-{digest(body)[:16]}{_PACK_SUFFIX}"
     write_atomically(path, _FRAME.pack(_SKIPPED_FRAME, len(contents)) + contents + body)
     if read_pack(path) != copies:
-        raise MemtendError(
-            "ERR_STORAGE",
-            f"{path} did not read back as written.",
-            "Check the disk, then try again.",
-        )
+        raise read_back_error(path)
     if replacing and replacing != path:
         replacing.unlink()
 
@@ -208,3 +204,8 @@ def _contents(path: Path) -> bytes:
         mark, size = _FRAME.unpack(file.read(_FRAME.size).ljust(_FRAME.size))
         is_whole = mark == _SKIPPED_FRAME and size <= os.fstat(file.fileno()).st_size
         return file.read(size) if is_whole else b""
+
+
+def read_back_error(path: Path) -> MemtendError:
+    problem = f"{path} did not read back as written."
+    return MemtendError("ERR_STORAGE", problem, "Check the disk, then try again.")

@@ -192,12 +192,13 @@ def guesses_that_left(host: Host, events: Iterable[Event]) -> Iterator[Erasures]
         sides = [(entry.before, entry.after) for entry in event.entries]
         files = read_manifest(host, event).files
         sides += [(f.before, f.after) for f in files if not _is_covered(host, f.path, event)]
-        before, after = (_copied_text(host, (side[at] for side in sides)) for at in (0, 1))
+        before = _copied_text(host, (old for old, _ in sides))
+        after = _copied_text(host, (new for _, new in sides))
         yield {old: new for old, new in confirmed_in(before, known).items() if old not in after}
 
 
 def _is_covered(host: Host, path: str, event: Event) -> bool:
-    """Whether to pass a file over: entries stand for their document, and counters hold no text."""
+    """Tell whether to skip a file. Entries stand for their document, and counters are no text."""
     usage = host.library.usage_file
     return bool(
         (event.entries and host.is_document(path)) or (usage and host.home / path == usage.path)

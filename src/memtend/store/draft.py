@@ -1,4 +1,4 @@
-"""Changes to a profile that are not on disk yet. Nothing here writes."""
+"""Collect changes to a host's files that are not on disk yet. Nothing here writes."""
 
 import copy
 import os
@@ -64,7 +64,7 @@ class Manifest(Record, frozen=True):
     is_witnessed: bool = False
     """Someone else made these changes, and the event only records them."""
     is_landed: bool = False
-    """Hermes made these changes. Unlike witnessed ones, an undo takes them back."""
+    """The agent made these changes. Unlike witnessed ones, an undo takes them back."""
     is_unaccepted: bool = False
     """They are to a runnable skill, and recording them approves nothing."""
     moves: tuple[FolderMove, ...] = ()
@@ -72,7 +72,7 @@ class Manifest(Record, frozen=True):
 
     @property
     def all_files(self) -> list[FileChange]:
-        """With each moved file as one that arrived and one that left."""
+        """Its changes, with each moved file as one that arrived and one that left."""
         return [*(change for move in self.moves for change in move.as_changes()), *self.files]
 
 
@@ -94,7 +94,7 @@ def read_manifest(host: Host, event: Event) -> Manifest:
 
 @dataclass
 class Draft:
-    """An overlay on the profile: reads see earlier writes, and `record` makes them an event."""
+    """An overlay on a host's files: reads see earlier writes, and `record` makes them an event."""
 
     host: Host
     approval: str = field(default_factory=new_id)
@@ -124,7 +124,7 @@ class Draft:
         return bool(self._unrecorded or self._unrecorded_moves)
 
     def on_disk(self, path: Path) -> Path | None:
-        """Where this path is until the draft's moves have landed. None in a folder that left."""
+        """Find where a path is until the draft's moves have landed. None in a folder that left."""
         for folder in (path, *path.parents) if self.origins else ():
             if folder in self.origins:
                 origin = self.origins[folder]
@@ -238,7 +238,7 @@ class Draft:
             self.emptied[_moved(folder, places)] = target
 
     def fork(self) -> "Draft":
-        """A copy to try something on. `adopt` takes over what was done to it."""
+        """Make a copy to try something on. `adopt` takes over what was done to it."""
         fields = {
             name: copy.copy(value) for name, value in vars(self).items() if name not in _SHARED
         }
@@ -294,12 +294,12 @@ class Draft:
         self.manifests.append(manifest)
 
     def record_landed(self, action: str, target: str, manifest: Manifest, **fields: Any) -> None:
-        """An event for changes that are on disk already."""
+        """Add an event for changes that are on disk already."""
         self._unrecorded = {self.host.home / change.path: change for change in manifest.files}
         self.record(action, target, manifest=manifest, **fields)
 
     def as_landing(self) -> list[Manifest]:
-        """Each event's manifest, with the paths as they are once all the renames are made."""
+        """Give each event's manifest, with the paths as they are once all the renames are made."""
         places: dict[str, str] = {}
         renames, landing = list(self.renames), []
         for number, manifest in reversed(list(enumerate(self.manifests))):
@@ -313,7 +313,7 @@ class Draft:
         return landing[::-1]
 
     def net_changes(self) -> list[FileChange]:
-        """Each recorded file's change from first to last, in the order of first writing."""
+        """List each recorded file's change from first to last, in the order of first writing."""
         net: dict[str, FileChange] = {}
         for manifest in self.as_landing():
             for change in () if manifest.is_witnessed or manifest.is_landed else manifest.files:
@@ -325,7 +325,7 @@ class Draft:
 
 
 def _moved(name: str, places: Mapping[str, str]) -> str:
-    """The stored path, after the folders in `places` have gone to theirs."""
+    """Give the stored path after the folders in `places` have gone to theirs."""
     folder = name
     while places and folder:
         if folder in places:

@@ -1,4 +1,4 @@
-"""The governor hook: a command of the owner's that receives each ledger event."""
+"""Hand each ledger event to the governor hook, which is a command of the owner's."""
 
 from collections.abc import Sequence
 

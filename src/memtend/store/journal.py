@@ -1,7 +1,7 @@
 """Land a draft so that a failure or a crash at any point leaves it wholly old or wholly new.
 
 The order: copies, journal, moved folders, staged files, renames, ledger, empty folders.
-Saving the ledger's head is the commit point. Callers hold the profile's locks.
+Saving the ledger's head is the commit point. Callers hold the host's locks.
 """
 
 import errno
@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from memtend.core import files, limits
 from memtend.core.errors import MemtendError
@@ -19,7 +20,7 @@ from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest
 from memtend.hosts.host import Host
 from memtend.store import ledger
-from memtend.store.copies import copy_path, exact_copy, save_copies, stored_copy
+from memtend.store.copies import copy_path, exact_copy, read_back_error, save_copies, stored_copy
 from memtend.store.credentials import note_confirmed, note_copied
 from memtend.store.draft import Draft, FileChange, FolderChange
 
@@ -93,7 +94,7 @@ def commit(draft: Draft) -> list[ledger.Event]:
             path, after = host.home / step.change.path, step.change.after
             data = draft.copies[after] if after else b""
             files.stage(_staged(host, step), path, data, step.change.mode)
-        save_record(journal_path(host), msgspec.structs.replace(journal, is_staged=True))
+        save_record(journal_path(host), replace(journal, is_staged=True))
         for step in journal.steps:
             _land(host, step)
         ledger.append(host, events, head)
@@ -149,9 +150,7 @@ def _settle_folders(host: Host, journal: _Journal, recorded: set[str]) -> None:
     if unrecorded := [move for move in journal.moves if move.event not in recorded]:
         if journal.is_staged:
             # The files are settled. Once their folders move, their paths mean other files.
-            save_record(
-                journal_path(host), msgspec.structs.replace(journal, steps=(), is_staged=False)
-            )
+            save_record(journal_path(host), replace(journal, steps=(), is_staged=False))
         for move in reversed(unrecorded):
             _move_back(home / move.source, home / move.target)
     for move in journal.moves:
@@ -165,7 +164,7 @@ def _settle_folders(host: Host, journal: _Journal, recorded: set[str]) -> None:
 
 
 def _move_back(source: Path, target: Path) -> None:
-    """Not if it never moved, or if someone has since put a file in its old place."""
+    """Move a folder back, unless it never moved or someone has put a file in its old place."""
     if not target.is_dir() or (os.path.lexists(source) and not _is_hollow(source)):
         return
     for folder, _, _ in os.walk(source, topdown=False):
@@ -174,12 +173,12 @@ def _move_back(source: Path, target: Path) -> None:
 
 
 def _is_hollow(path: Path) -> bool:
-    """Whether it is a folder with nothing but folders in it."""
+    """Tell whether it is a folder with nothing but folders in it."""
     return path.is_dir() and not path.is_symlink() and all(map(_is_hollow, path.iterdir()))
 
 
 def _change_folders(home: Path, changes: Sequence[FolderChange]) -> None:
-    """The innermost first, and modes last, as a mode can shut us out."""
+    """Make and remove folders, innermost first. Modes come last, as a mode can shut us out."""
     net = sorted({change.path: change for change in changes}.items(), reverse=True)
     for name, change in net:
         if change.is_made:
@@ -211,7 +210,7 @@ def _unwind(host: Host, journal: _Journal) -> _Journal:
             _restore(host, change)
     if finished:
         events, head = ledger.chain(host, [event for event, _ in finished])
-        journal = msgspec.structs.replace(journal, head=head, events=tuple(finished))
+        journal = replace(journal, head=head, events=tuple(finished))
         save_record(journal_path(host), journal)
         ledger.append(host, events, head)
     return journal
@@ -256,11 +255,7 @@ def _land(host: Host, step: _Step) -> None:
         return
     files.land(_staged(host, step), path)
     if _on_disk(host, change) != change.after:
-        raise MemtendError(
-            "ERR_STORAGE",
-            f"{path} did not read back as written.",
-            "Check the disk, then try again.",
-        )
+        raise read_back_error(path)
 
 
 def _restore(host: Host, change: FileChange) -> None:

@@ -1,4 +1,4 @@
-"""The append-only, hash-chained record of every change. It holds hashes, never memory text."""
+"""Keep the append-only, hash-chained record of every change. It holds hashes, never memory text."""
 
 import os
 import re
@@ -189,7 +189,7 @@ def search(host: Host, field: str, start: str = "") -> list[Event]:
 
 
 def in_force(events: Iterable[Event]) -> Iterator[Event]:
-    """Of events that come newest first, give those that no standing undo has reversed."""
+    """Give the events that no standing undo has reversed. They come newest first."""
     undone = set()
     for event in events:
         if event.id not in undone:
@@ -235,6 +235,8 @@ def _fields(event: Event) -> dict[str, object]:
 
 
 class Bookmark(Record, frozen=True):
+    """A place in the ledger that still means the same after a merge or a truncation."""
+
     ending: str
     """The hash of the last bytes before the place, to tell that the file is as it was."""
     event: str | None = None

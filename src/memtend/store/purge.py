@@ -14,29 +14,9 @@ from memtend.hosts.host import Host
 from memtend.hosts.secrets import certain_secrets, remember_confirmed
 from memtend.hosts.staged import SUBSYSTEMS
 from memtend.hosts.state import own_files
-from memtend.store import journal, ledger
+from memtend.store import copies, credentials, journal, ledger
 from memtend.store.baseline import has_baseline, live_notes, live_skill_files, read_baseline
-from memtend.store.copies import (
-    copy_path,
-    loose_copies,
-    pack_folder,
-    pack_some,
-    packs_in,
-    read_pack,
-    repacking,
-    stored_copy,
-    write_pack,
-)
-from memtend.store.credentials import (
-    Erasures,
-    Watched,
-    certain_in,
-    erased,
-    read_watched,
-    save_watched,
-    still_held,
-    tag_of,
-)
+from memtend.store.credentials import Erasures, Watched, certain_in, erased, still_held, tag_of
 from memtend.store.draft import read_manifest
 from memtend.store.ledger import Event
 from memtend.store.pending import record_ids, record_path
@@ -58,23 +38,25 @@ _FILES_WITH_TEXT = (
 
 
 def purge(host: Host) -> int:
-    """Give the number of credentials erased. Only the last, small part runs under our lock.
+    """Erase the credentials that have left, and count them. Only the last step holds our lock.
 
     If it is interrupted, it is still due, and the next command does it again.
     """
-    with repacking(host):
-        while pack_some(host):
+    with copies.repacking(host):
+        while copies.pack_some(host):
             pass
         # Under the lock no change is half landed, so what is gone now has really left.
         with own_files(host):
-            watched = read_watched(host)
+            watched = credentials.read_watched(host)
             staying = still_held(host, watched.held)
-            packs = packs_in(pack_folder(host))
+            packs = copies.packs_in(copies.pack_folder(host))
         env = certain_secrets(host)
         values = certain_in(_our_contents(host, packs), env)
         holders, accepted = _holders(host, env) if values or watched.confirmed else ({}, set())
         live = set[str]().union(*holders.values())
-        in_accepted = {key: certain_in([stored_copy(host, key) or b""], env) for key in accepted}
+        in_accepted = {
+            key: certain_in([copies.stored_copy(host, key) or b""], env) for key in accepted
+        }
         for_reverts = sorted(key for key, held in in_accepted.items() if held - live)
         live.update(*in_accepted.values())
         erasures = dict.fromkeys(values - live, PLACEHOLDER) | watched.confirmed
@@ -96,11 +78,11 @@ def purge(host: Host) -> int:
 
 
 def _our_contents(host: Host, packs: Iterable[Path]) -> Iterator[bytes]:
-    loose = (copy_path(host, key) for key, _ in loose_copies(host))
+    loose = (copies.copy_path(host, key) for key, _ in copies.loose_copies(host))
     for path in (*loose, *_other_files(host)):
         yield read_bytes(path, limits.STATE_FILE_BYTES) or b""
     for pack in packs:
-        yield from read_pack(pack).values()
+        yield from copies.read_pack(pack).values()
 
 
 def _other_files(host: Host) -> list[Path]:
@@ -144,7 +126,7 @@ def _without_names(host: Host, erasures: Erasures, events: Iterable[Event]) -> E
 
 def _unless_back(host: Host, erasures: Erasures, earlier: Watched) -> Erasures:
     """Drop each credential that was written again while we were looking."""
-    held = still_held(host, read_watched(host).held)
+    held = still_held(host, credentials.read_watched(host).held)
     back = {tag for tags in held.values() for tag in tags}
     return {
         old: new
@@ -154,18 +136,18 @@ def _unless_back(host: Host, erasures: Erasures, earlier: Watched) -> Erasures:
 
 
 def _erase_in_pack(pack: Path, erasures: Erasures, spared: Collection[str]) -> None:
-    copies = read_pack(pack)
-    purged = {
-        key: data if key in spared else erased(data, erasures) for key, data in copies.items()
-    }
-    if purged != copies:
-        write_pack(pack.parent, purged, replacing=pack)
+    held = copies.read_pack(pack)
+    purged = {key: data if key in spared else erased(data, erasures) for key, data in held.items()}
+    if purged != held:
+        copies.write_pack(pack.parent, purged, replacing=pack)
 
 
 def _erase_in_files(host: Host, erasures: Erasures, spared: Collection[str]) -> None:
     if not erasures:
         return
-    loose = [copy_path(host, key) for key, _ in loose_copies(host) if key not in spared]
+    loose = [
+        copies.copy_path(host, key) for key, _ in copies.loose_copies(host) if key not in spared
+    ]
     for path in (*loose, *_other_files(host)):
         data = path.read_bytes()
         if (purged := erased(data, erasures)) != data:
@@ -179,10 +161,10 @@ def _note_done(
     host: Host, done: Watched, held: Iterable[Mapping[str, list[str]]], spared: Iterable[str]
 ) -> None:
     """Watch what is still `held`, and all that was noted while the purge ran."""
-    now = read_watched(host)
+    now = credentials.read_watched(host)
     tags = {path: set(tags) - set(done.held.get(path, ())) for path, tags in now.held.items()}
     for path, more in (item for some in held for item in some.items()):
         tags.setdefault(path, set()).update(more)
     confirmed = {old: new for old, new in now.confirmed.items() if old not in done.confirmed}
     staying = {path: sorted(found) for path, found in tags.items() if found}
-    save_watched(host, Watched(staying, confirmed, tuple(spared)))
+    credentials.save_watched(host, Watched(staying, confirmed, tuple(spared)))

@@ -1,4 +1,4 @@
-"""The files that drift watch follows, and their hashes, found without holding any in memory."""
+"""Tell which files drift watch follows, and hash them without holding any in memory."""
 
 import hashlib
 import os
@@ -33,7 +33,7 @@ as_text = readable.__wrapped__
 
 
 def is_watched(name: str, create_dir: str | None = None) -> bool:
-    """Not Hermes's own bookkeeping beside the skills, nor a file in the middle of a write."""
+    """Tell whether a stored path is watched. Bookkeeping and unfinished writes are not."""
     if create_dir and name.startswith(f"{create_dir}/"):
         name = "skills" + name.removeprefix(create_dir)
     *folders, file = name.split("/")
@@ -46,13 +46,13 @@ def is_watched(name: str, create_dir: str | None = None) -> bool:
 
 
 def is_credential_file(name: str) -> bool:
-    """Whether it has a name that people keep out of git, as they do .env."""
+    """Tell whether it has a name that people keep out of git, as they do .env."""
     file = name.rpartition("/")[2]
     return bool(_CREDENTIAL_FILE.fullmatch(file)) and not file.endswith(_TEMPLATES)
 
 
 def files_below(root: Path) -> Iterator[tuple[str, str, os.stat_result]]:
-    """Each regular file: its name from `root`, its path and its status."""
+    """List each regular file: its name from `root`, its path and its status."""
     start = len(str(root)) + 1
     for folder, names in walk_folders(root, with_assets=True):
         for path in (os.path.join(folder, name) for name in names):
@@ -61,7 +61,7 @@ def files_below(root: Path) -> Iterator[tuple[str, str, os.stat_result]]:
 
 
 def file_status(path: str | Path) -> os.stat_result | None:
-    """None for anything but a regular file, or a link to one."""
+    """Give the status of a regular file or a link to one, and None for anything else."""
     try:
         status = os.stat(path)
     except OSError:
@@ -70,7 +70,7 @@ def file_status(path: str | Path) -> os.stat_result | None:
 
 
 def identify(host: Host, path: str | Path, status: os.stat_result) -> str:
-    """The file's hash. One that is too large or unreadable goes by its size and time."""
+    """Give the file's hash. One that is too large or unreadable goes by its size and time."""
     if status.st_size <= limits.STATE_FILE_BYTES:
         with suppress(OSError):
             if status.st_size <= _REHASHED_BYTES:
@@ -94,7 +94,7 @@ def hash_file(path: str | Path) -> str:
 
 
 def content(host: Host, name: str, key: str) -> bytes | None:
-    """The file's bytes, if they still have this hash, and the watch may show and copy them."""
+    """Read a file, if it still has this hash and the watch may show and copy it."""
     if is_credential_file(name):
         return None
     try:

@@ -1,4 +1,4 @@
-"""The one way to change a profile: lock, re-read, check, journal, write, record."""
+"""Change a host's files in the one safe way: lock, re-read, check, journal, write, record."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -23,6 +23,7 @@ from memtend.store.ledger import Event
 from memtend.store.skill_folders import locks_for
 
 T = TypeVar("T")
+_NOT_CLEARED = "It is done, but the disk refused the clearing up. Run any command again."
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,15 @@ class Written(Generic[T]):
     events: tuple[Event, ...]
     warnings: tuple[str, ...]
 
+    @property
+    def event_ids(self) -> tuple[str, ...]:
+        return tuple(event.id for event in self.events)
+
 
 def open_host(
     home: Path | None = None, agent: str | None = None, *, may_be_empty: bool = False
 ) -> Host:
-    """Find the profile, and finish a change or a purge that a crash interrupted."""
+    """Find the host, and finish a change or a purge that a crash interrupted."""
     host = locate(home, agent, may_be_empty=may_be_empty)
     hide_from_git(host)
     if journal.journal_path(host).exists():
@@ -48,7 +53,7 @@ def open_host(
 def change(host: Host, edit: Callable[[Draft], T]) -> Written[T]:
     """Run `edit` on live state under the locks, then land all that it recorded, or nothing.
 
-    If Hermes is writing a skill that the edit changes, `edit` runs again once Hermes is done.
+    If the agent is writing a skill that the edit changes, `edit` runs again once that is done.
     """
     hook, warnings = [], []
     try:
@@ -61,14 +66,14 @@ def change(host: Host, edit: Callable[[Draft], T]) -> Written[T]:
         draft.events = [replace(event, governor=status, by=by) for event in draft.events]
         events = journal.commit(draft) if draft.events else []
         if journal.journal_path(host).exists():
-            warnings.append(
-                "It is done, but the disk refused the clearing up. Run any command again."
-            )
+            warnings.append(_NOT_CLEARED)
     if not events:
         return Written(result, (), ())
     # Outside the locks: nothing slow may stall the agent, and a hook may call memtend.
     warnings += purge_if_due(host) or _guesses_kept(host, events)
-    _pack(host)
+    # If another process is packing, or packing fails, the copies stay as they are.
+    with suppress(MemtendError, OSError), repacking(host, seconds=0):
+        pack_some(host)
     if hook:
         events, failures = _tell_governor(host, hook, events)
         warnings += failures
@@ -118,18 +123,12 @@ def _guesses_kept(host: Host, events: Sequence[Event]) -> list[str]:
     return []
 
 
-def _pack(host: Host) -> None:
-    """Pack some copies, unless another process is at it. If that fails, they stay as they are."""
-    with suppress(MemtendError, OSError), repacking(host, seconds=0):
-        pack_some(host)
-
-
 @contextmanager
 def _drafted(host: Host, edit: Callable[[Draft], T]) -> Iterator[tuple[Draft, T]]:
     """Make the draft, and hold the locks of all that it changes.
 
-    Hermes takes a skill's lock before the counters' lock. Holding the latter, we may only try for
-    the former: if it is taken, we let go of everything, and wait for it in Hermes's order.
+    The agent takes a skill's lock before the counters' lock. Holding the latter, we may only try
+    for the former: if it is taken, we let go of everything, and wait for it in the agent's order.
     """
     awaited: set[Path] = set()
     while True:
@@ -159,7 +158,7 @@ def ready_to_write(host: Host, skill_locks: Collection[Path] = ()) -> Iterator[N
 
 @contextmanager
 def exclusive(host: Host, skill_locks: Collection[Path] = ()) -> Iterator[None]:
-    """Shut out other memtend processes and Hermes's memory tool and usage counters."""
+    """Shut out other memtend processes, and the agent's memory tool and usage counters."""
     try:
         with ExitStack() as locks:
             locks.enter_context(own_files(host))

@@ -41,7 +41,7 @@ class Provider(NamedTuple):
 
 
 def _at(url: str, prefix: str, *key_variables: str) -> Provider:
-    """Its variables are PREFIX_BASE_URL and, unless others are named, PREFIX_API_KEY."""
+    """Make a provider whose variables are PREFIX_BASE_URL and, by default, PREFIX_API_KEY."""
     return Provider(url, f"{prefix}_BASE_URL", key_variables or (f"{prefix}_API_KEY",))
 
 
@@ -110,7 +110,7 @@ KIMI_CODE = "https://api.kimi.com/coding"
 
 
 def host_of(url: str) -> str:
-    """Empty, unless it is an http(s) address."""
+    """Give the host name of an http(s) address, and of anything else an empty one."""
     try:
         parts = urlsplit(url)
     except ValueError:
@@ -119,26 +119,26 @@ def host_of(url: str) -> str:
 
 
 def provider_at(url: str) -> str | None:
-    """The provider whose host this is. This machine is nobody's."""
+    """Find the provider whose host this is. This machine is nobody's."""
     host = host_of(url)
     names = (name for name, provider in PROVIDERS.items() if host_of(provider.url) == host)
     return None if host in LOOPBACK else next(names, None)
 
 
 def is_anothers(url: str, provider: str) -> bool:
-    """Whether this is another company's address, as is left behind by a change of provider."""
+    """Tell whether this is another company's address, as a change of provider leaves behind."""
     owner = provider_at(url)
     return owner is not None and owner.partition("-")[0] != provider.partition("-")[0]
 
 
 def speaks_anthropic(url: str) -> bool:
-    """Whether Hermes takes this address for one of Anthropic's protocol."""
+    """Tell whether Hermes takes this address for one of Anthropic's protocol."""
     is_marked = url.removesuffix("/v1").endswith("/anthropic") or url.startswith(KIMI_CODE)
     return is_marked or provider_at(url) == "anthropic"
 
 
 def key_variables(provider: str, url: str) -> Iterator[str]:
-    """The variables whose key may go to this address, best first."""
+    """List the variables whose key may go to this address, best first."""
     host = host_of(url)
     if provider in PROVIDERS and not is_anothers(url, provider):
         yield from PROVIDERS[provider].key_variables
@@ -146,7 +146,7 @@ def key_variables(provider: str, url: str) -> Iterator[str]:
         yield from PROVIDERS[owner].key_variables
         return
     # Outside the table, a key is named after the provider or after the host's domain.
-    *_, domain, _ = ["", "", *host.split(".")]
+    domain = host.rpartition(".")[0].rpartition(".")[2]
     words = [] if provider in PROVIDERS or provider in OWN_SERVER else [provider]
     words += [domain] if len(domain) > len("co") else []  # as in example.co.uk
     claimed = {name for known in PROVIDERS.values() for name in known.key_variables}
@@ -157,7 +157,7 @@ def key_variables(provider: str, url: str) -> Iterator[str]:
 
 
 def agent_endpoint(host: Host) -> Endpoint:
-    """Where the agent's model is, what it speaks, and the key that is for it."""
+    """Find where the agent's model is, what it speaks, and the key that is for it."""
     config, variables = read_config(host), {**os.environ, **read_env(host)}
     provider = _text(config, "model.provider").lower()
     entry = _named_provider(config, provider)
@@ -239,7 +239,7 @@ def _mode(entry: Config) -> str:
 
 
 def _named_provider(config: Config, provider: str) -> Config | None:
-    """A server of the owner's under `providers` or `custom_providers`, as the section `entry`."""
+    """Find a server under `providers` or `custom_providers`. Give it as the section `entry`."""
     keyed, listed = config.get("providers"), config.get("custom_providers")
     entries = list(keyed.items()) if isinstance(keyed, Mapping) else []
     entries += [("", entry) for entry in listed] if isinstance(listed, list) else []

@@ -1,4 +1,4 @@
-"""The profile's config.yaml, read as the installed Hermes reads it: YAML 1.1 with ${VARIABLES}.
+"""Read config.yaml as the installed generation of Hermes does: YAML 1.1 with ${VARIABLES}.
 
 Where it is not known which Hermes that is, the file is read as leniently as either would.
 """
@@ -71,7 +71,7 @@ class Config(Settings):
 
     @cached_property
     def generations(self) -> tuple[Generation, ...]:
-        """Those that may be installed."""
+        """The generations of Hermes that may be installed."""
         return (self.generation,) if self.generation else possible_generations(self.host)
 
     def as_read_by(self, generation: Generation) -> "Config":
@@ -92,7 +92,7 @@ class Config(Settings):
         return readings
 
     def overridden(self, key: str) -> list[str]:
-        """What the file also says of a key, where that or its section is written twice."""
+        """List what the file also says of a key, where that or its section is written twice."""
         if not repeat_problem(self.text):
             return []
         return [self.expand(f.text) for f in written_fields(self.text) if f.key == key]
@@ -117,13 +117,13 @@ class Config(Settings):
         return self.command("memtend.governor_hook")
 
     def is_gated(self, subsystem: Subsystem) -> bool:
-        """Whether the gate is on. In doubt it is."""
+        """Tell whether the gate is on. In doubt it is."""
         key = self.gate_key(subsystem)
         is_garbled = self.error or not isinstance(self.get(subsystem), dict | None)
         return bool(is_garbled) or not all(map(_is_off, (self.get(key), *self.overridden(key))))
 
     def is_misread(self, subsystem: Subsystem) -> bool:
-        """Whether the gate is on to us, but off to a Hermes that may be installed."""
+        """Tell whether the gate is on to us, but off to a Hermes that may be installed."""
         readings = {g: self.as_read_by(g) for g in GENERATIONS}
         off = {
             generation
@@ -159,7 +159,7 @@ class Config(Settings):
         return value is None or bool(value)
 
     def skills_create_dir(self) -> Path | None:
-        """Where a newer Hermes puts new skills, if not in skills/. It need not exist yet."""
+        """Give the folder for new skills, if it is not skills/. It need not exist yet."""
         name = self.written("skills.create_dir")
         if not isinstance(name, str) or not name.strip():
             return None
@@ -168,7 +168,7 @@ class Config(Settings):
         return None if is_local else folder
 
     def create_dir_problem(self) -> str | None:
-        """A variable in it that stays as written, and so would become a folder's name."""
+        """Report a variable in it that stays as written, and so would become a folder's name."""
         folder = self.skills_create_dir()
         if folder and (left := re.search(r"\$\{[^}]*\}|\$\w+", self.host.name_of(folder))):
             return f"skills.create_dir holds {left[0][:60]}, which Hermes does not fill in"
@@ -178,7 +178,7 @@ class Config(Settings):
         return [self._folder(name) for name in strings(self.written("skills.external_dirs"))]
 
     def other_skill_folders(self) -> list[Path]:
-        """Each folder that is searched after skills/, once, in Hermes's order of precedence."""
+        """List each folder that is searched after skills/, once, in Hermes's order."""
         roots: dict[str, Path] = {}
         for root in (self.host.skills, self.skills_create_dir(), *self.external_skill_folders()):
             if root:
@@ -186,11 +186,11 @@ class Config(Settings):
         return list(roots.values())[1:]
 
     def disabled_skills(self) -> set[str]:
-        """The names that are left out of the agent's list."""
+        """Name the skills that are left out of the agent's list."""
         return self._names(self.written("skills.disabled"))
 
     def partly_disabled_skills(self) -> set[str]:
-        """Those that are left out on some chat platform."""
+        """Name the skills that are left out on some chat platform."""
         lists = self.written("skills.platform_disabled")
         return set().union(*map(self._names, lists.values() if isinstance(lists, Mapping) else ()))
 
@@ -198,12 +198,14 @@ class Config(Settings):
         if self.generation != OLDER and isinstance(value, str) and value.lstrip().startswith("["):
             with suppress(ValueError):  # `hermes config set` stores a list in quotes
                 value = load_yaml(value)
-        items = value if isinstance(value, list) else [] if value is None else [value]
+        if value is None:
+            return set()
+        items = value if isinstance(value, list) else [value]
         names = {self.expand(str(item).strip()) for item in items} - {""}
         return names - _NEVER_DISABLED if self.generation == NEWER else names
 
     def _folder(self, name: str) -> Path:
-        """Hermes reads a skills folder as a shell would: with $NAME, and without ${env:NAME}."""
+        """Resolve a skills folder as Hermes does: with $NAME, and without ${env:NAME}."""
         name = self.expand(name.strip(), _SHELL_VARIABLE).replace("\0", "")
         return Path(os.path.normpath(self.host.home / os.path.expanduser(name)))
 
@@ -245,7 +247,7 @@ def repeat_problem(text: str) -> str | None:
 
 
 def read_config_or_defaults(host: Host) -> Config:
-    """For work that is safe without the settings. Asking this one for a ceiling still fails."""
+    """Read the settings, or give defaults with the error. Those refuse to give a ceiling."""
     try:
         return read_config(host)
     except MemtendError as error:
@@ -256,7 +258,7 @@ parse_config = parse_settings  # MOVED
 
 
 def possible_generations(host: Host) -> tuple[Generation, ...]:
-    """The one that is installed, going by the modules that it has. Both if that is not known."""
+    """Tell which generation is installed, by the modules that it has. Both if that is not known."""
     from memtend.hosts.hermes.hermes_python import known_source
 
     if (source := known_source(host)) is None:

@@ -1,4 +1,4 @@
-"""Edits to the text of config.yaml that can be taken back later, whatever was changed since."""
+"""Edit the text of config.yaml in a way that can be taken back, whatever is changed meanwhile."""
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
@@ -38,7 +38,7 @@ def prior_of(text: str, key: str) -> Prior:
 
 
 def restored(text: str, prior: Prior) -> str:
-    """Sections that were made for the setting go with it, unless they have gained other keys."""
+    """Take a setting back. Sections made for it go too, unless they have gained other keys."""
     keys, values = prior.key.split("."), load_yaml(text)
     depth = len(keys)
     while depth > prior.depth and _is_only_key(_get(values, keys[: depth - 1]), keys[depth - 1]):
@@ -85,16 +85,14 @@ def without_item(text: str, key: str, item: str) -> str:
 
 
 def _find(text: str, keys: Sequence[str]) -> tuple[Any, Any, Any] | None:
-    """The nodes of the section, the key and its value."""
+    """Give the nodes of the section, the key and its value."""
     node: Any = loader_of(text).get_single_node()
     found = None
     for name in keys:
-        pairs = (
-            [p for p in node.value if p[0].value == name] if isinstance(node, MappingNode) else []
-        )
-        if not pairs:
+        pairs = node.value if isinstance(node, MappingNode) else []
+        if not (named := [(key, value) for key, value in pairs if key.value == name]):
             return None
-        found = (node, *pairs[-1])
+        found = (node, *named[-1])
         node = found[2]
     return found
 
@@ -109,13 +107,15 @@ def _end(text: str, key: Any, node: Any) -> int:
 
 
 def _cut(text: str, start: int, end: int, is_flow: bool) -> str:
-    """Without its lines, or in flow style without it and one comma."""
+    """Take out a node with its lines, or in flow style with one comma."""
     before, after = text[:start], text[end:]
     if not is_flow:
         return before[: before.rfind("\n") + 1] + after.partition("\n")[2]
     if before.rstrip().endswith(","):
         return before.rstrip()[:-1] + after
-    return before + (after.lstrip()[1:].lstrip(" ") if after.lstrip()[:1] == "," else after)
+    if after.lstrip().startswith(","):
+        return before + after.lstrip()[1:].lstrip(" ")
+    return before + after
 
 
 def _get(values: Any, keys: Sequence[str]) -> Any:
@@ -129,7 +129,7 @@ def _is_only_key(section: object, key: str) -> bool:
 
 
 def _with_empty_as_null(values: Any, keys: Sequence[str]) -> list[Any]:
-    """A block that loses its last key reads as null."""
+    """List what the file may read as, since a block that loses its last key reads as null."""
     if _get(values, keys):
         return [values]
     nulled = deepcopy(values)

@@ -38,7 +38,7 @@ class HermesPython(Record, frozen=True):
 
 
 def find_hermes(host: Host) -> HermesPython | None:
-    """The first Python that has a Hermes with model access for plugins."""
+    """Find the first Python that has a Hermes with model access for plugins."""
     if os.name != "posix" or os.environ.get(PYTHON_VARIABLE) == "none":
         return None
     return next(filter(None, map(_confirmed, _candidates(host))), None)
@@ -52,13 +52,12 @@ def remember_hermes(host: Host) -> None:
 
 
 def known_source(host: Host) -> Path | None:
-    """The folder of Hermes's modules, if that is known without a search."""
+    """Give the folder of Hermes's modules, if that is known without a search."""
     if os.environ.get(PYTHON_VARIABLE) == "none":
         return None
     remembered = _remembered(host)
-    root = host.home.parent.parent if host.home.parent.name == "profiles" else host.home
     named = (os.environ.get(SOURCE_VARIABLE), remembered and remembered.source)
-    sources = (*(Path(name) for name in named if name), root / "hermes-agent")
+    sources = (*(Path(name) for name in named if name), _checkout(host))
     return next((path for path in sources if os.path.isfile(path / "hermes_constants.py")), None)
 
 
@@ -69,19 +68,14 @@ def _candidates(host: Host) -> Iterator[HermesPython]:
         yield remembered
     for launcher in filter(None, [shutil.which("hermes"), Path.home() / ".local/bin/hermes"]):
         yield from _started_by(Path(launcher), _WRAPPERS)
-    root = host.home.parent.parent if host.home.parent.name == "profiles" else host.home
-    for checkout in (
-        root / "hermes-agent",
-        Path.home() / ".hermes/hermes-agent",
-        *SYSTEM_CHECKOUTS,
-    ):
+    for checkout in (_checkout(host), Path.home() / ".hermes/hermes-agent", *SYSTEM_CHECKOUTS):
         for venv in ("venv", ".venv"):
             yield HermesPython(str(checkout / venv / "bin/python"), str(checkout))
     yield HermesPython(sys.executable)
 
 
 def _started_by(launcher: Path, depth: int) -> Iterator[HermesPython]:
-    """The Pythons that a script names, itself or through another `hermes`. It is read, not run."""
+    """List the Pythons that a script names, itself or through another `hermes`. It is not run."""
     try:
         with launcher.open("rb") as file:
             text = os.fsdecode(file.read(_LAUNCHER_BYTES))
@@ -103,7 +97,7 @@ def _started_by(launcher: Path, depth: int) -> Iterator[HermesPython]:
 
 
 def _shell_words(text: str) -> Iterator[str]:
-    """As far as it reads as shell: a Python script does only at its top."""
+    """Split a script as far as it reads as shell, which a Python script does only at its top."""
     lexer = shlex.shlex(text, posix=True)
     lexer.whitespace_split = True
     with suppress(ValueError):
@@ -133,6 +127,11 @@ def _remembered(host: Host) -> HermesPython | None:
         return load_record(_record_path(host), HermesPython)
     except MemtendError:
         return None
+
+
+def _checkout(host: Host) -> Path:
+    root = host.home.parent.parent if host.home.parent.name == "profiles" else host.home
+    return root / "hermes-agent"
 
 
 def _record_path(host: Host) -> Path:

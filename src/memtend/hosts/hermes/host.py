@@ -200,7 +200,7 @@ def _query(host: Host, query: str, parameter: object) -> list[Any]:
 
 
 def locate(home: Path | None = None, may_be_empty: bool = False) -> Host:
-    """The profile that was asked for, else the one that the `hermes` command would use.
+    """Find the profile that was asked for, else the one that the `hermes` command would use.
 
     Only a command that is told to write something takes an empty folder for one.
     """
@@ -240,7 +240,7 @@ def profiles_beside(host: Host) -> dict[str, Host]:  # MOVED
 
 
 def _is_profile(folder: Path) -> bool:
-    """Hermes makes memories/ when it first runs. The other signs are for one made by hand."""
+    """Tell a profile by the memories/ that Hermes makes, or by the signs of one made by hand."""
     if any(os.path.lexists(folder / sign) for sign in _SIGNS) or folder.name == ".hermes":
         return True
     if folder.parent.name == "profiles" and _is_profile(folder.parent.parent):
@@ -272,8 +272,5 @@ def _active_profile() -> Path:
 
 def _not_found(message: str) -> MemtendError:
     return MemtendError(
-        "ERR_NOT_FOUND",
-        message,
-        _NAME_IT,
-        "To try memtend without a profile, run: memtend demo",
+        "ERR_NOT_FOUND", message, _NAME_IT, "To try memtend without a profile, run: memtend demo"
     )

@@ -1,4 +1,4 @@
-"""Settings that do not do what they seem to, in either generation of Hermes or in both."""
+"""Find the settings that do not do what they seem to, in one generation of Hermes or in both."""
 
 import os
 from collections.abc import Collection, Iterator, Mapping
@@ -48,7 +48,7 @@ class IdleSetting(NamedTuple):
 
 
 def idle_settings(config: Config, skill_names: Collection[str]) -> list[IdleSetting]:
-    """`skill_names` are those of the skills on disk. No value is quoted: it may be a key."""
+    """List them, given the names of the skills on disk. No value is quoted: it may be a key."""
     found = (
         *_read_differently(config),
         *_misplaced(config),

@@ -1,4 +1,4 @@
-"""Answers with Hermes's own model, one JSON request a line. `own_model` starts it.
+"""Answer with Hermes's own model, one JSON request a line. `own_model` starts this script.
 
 It runs in Hermes's interpreter, so it imports only the standard library and what Hermes brings.
 Its arguments are folders that may hold Hermes's source.
@@ -37,7 +37,7 @@ def main() -> None:
 
 
 def _open_llm(source: Path) -> Any:
-    """What a plugin gets as `ctx.llm`, set up as at the start of the agent's turn."""
+    """Open what a plugin gets as `ctx.llm`, set up as at the start of the agent's turn."""
     from hermes_cli.env_loader import load_hermes_dotenv
 
     load_hermes_dotenv(project_env=source / ".env")  # before the imports that read variables
@@ -67,7 +67,7 @@ def _open_llm(source: Path) -> Any:
 
 
 def _complete(llm: Any, request: dict[str, Any]) -> dict[str, Any]:
-    """An empty request only checks that the model opens."""
+    """Call the model. An empty request only checks that it opens."""
     if not request:
         return {}
     done = llm.complete(**request, purpose="memtend")

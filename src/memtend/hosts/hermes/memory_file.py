@@ -1,4 +1,4 @@
-"""MEMORY.md and USER.md: read as people save them, written as Hermes expects them."""
+"""Read MEMORY.md and USER.md as people save them, and write them as Hermes expects them."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -31,7 +31,7 @@ _PLAIN_TITLE = re.compile(rf"(?:\w+ ){{0,3}}{_FILE_NAME}(?:\.md| \w+)?(?: [(\[].
 
 @dataclass(frozen=True)
 class MemoryFile(Contents):
-    """An edit writes the whole file in the one form that Hermes can go on editing."""
+    """Entries parted by §. An edit writes all in the one form that Hermes can go on editing."""
 
     entries: tuple[str, ...] = ()
     title: str = ""
@@ -94,7 +94,7 @@ def parse_memory(data: bytes | None, path: Path) -> MemoryFile:
 
 
 def entry_problem(text: str) -> str | None:
-    """Why this text cannot be stored as one entry, if it cannot."""
+    """Say why this text cannot be stored as one entry, if it cannot."""
     if not text.strip():
         return "it is empty"
     if not is_storable(text):

@@ -1,6 +1,6 @@
-"""Which entries Hermes's threat scan keeps out of the prompt, where it puts [BLOCKED] instead.
+"""Find the entries that Hermes's threat scan keeps out of the prompt, and shows as [BLOCKED].
 
-This describes another program, harmless notes included. Our own view is in judge/threats.py.
+This describes another program, harmless notes included. Our own view is in text/threats.py.
 tests/compat/test_hermes_sees.py compares the description with the real scan.
 """
 
@@ -48,7 +48,7 @@ class _Phrase:
         self._hints = [list(map(_plain_words, keyword.split("|"))) for keyword in parts[::2]]
 
     def find(self, text: str, lowered: str) -> tuple[str, ...]:
-        """Its keywords as the text spells them. Most phrases need never be compiled."""
+        """Give its keywords as the text spells them. Most phrases need never be compiled."""
         for forms in self._hints:
             if not any(all(map(lowered.__contains__, words)) for words in forms):
                 return ()
@@ -62,7 +62,7 @@ class _Phrase:
 
 
 def _plain_words(form: str) -> list[str]:
-    """What a text must hold to match: each word, as far as it is spelled out."""
+    """List what a text must hold to match: each word, as far as it is spelled out."""
     words = form.replace(r"\b", "").replace(r"\.", ".").replace(r"\$", "$").split()
     return [_NO_PLAIN_LETTER.split(word)[0] for word in words]
 
@@ -197,7 +197,7 @@ def blocked_entries(host: Host, store: str, file: Contents) -> dict[str, Hidden]
 
 @lru_cache(maxsize=1024)
 def scan(text: str) -> tuple[Cause, ...]:
-    """All that either generation objects to. Neither looks into its own placeholder."""
+    """List all that either generation objects to. Neither looks into its own placeholder."""
     if text.startswith("[BLOCKED:"):
         return ()
     text = text[:_SCANNED_CHARS]

@@ -1,4 +1,4 @@
-"""The owner's model, called by Hermes itself, whatever the provider or login."""
+"""Have Hermes itself call the owner's model, whatever the provider or login."""
 
 import json
 import os

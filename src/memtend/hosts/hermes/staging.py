@@ -62,9 +62,9 @@ class Pending:
         has_payload = isinstance(fields.get("payload"), dict)
         is_newer = isinstance(version := fields.get("format"), int) and version > FORMAT
         base_hash, payload = fields.get("base_hash"), fields["payload"] if has_payload else fields
-        owner = _named_owner(subsystem, fields, payload) or (
-            None if has_payload else ANOTHER_PROGRAM
-        )
+        owner = _named_owner(subsystem, fields, payload)
+        if not (owner or has_payload):
+            owner = ANOTHER_PROGRAM
         unknown = fields.keys() - {*_HERMESS_FIELDS, *_OUR_FIELDS, *_OWNER_FIELDS}
         return Staged(
             id=path.name.removesuffix(".json"),
@@ -127,7 +127,7 @@ class Pending:
 
 
 def _named_owner(subsystem: Subsystem, record: Fields, payload: Fields) -> str | None:
-    """A provider's write can look just like one to MEMORY.md, but for these fields."""
+    """Name the provider or tool that a record is for. It can look like a write to MEMORY.md."""
     for key in _OWNER_FIELDS:
         for fields in (record, payload):
             if fields.get(key) not in _HERMESS_OWN:
@@ -138,13 +138,15 @@ def _named_owner(subsystem: Subsystem, record: Fields, payload: Fields) -> str |
 
 
 def _seconds(value: object, path: Path) -> float:
-    """A time in any usual spelling. Without one, the file's own."""
+    """Read a time in any usual spelling. Without one, give the file's own."""
     try:
         is_iso = isinstance(value, str) and "-" in value
         seconds = clock.parse_time(str(value)).timestamp() if is_iso else float(str(value))
     except (ValueError, OverflowError, MemtendError):
         seconds = math.nan
-    return seconds if 0 <= seconds < _LATEST_TIME else path.stat().st_mtime if path.exists() else 0
+    if 0 <= seconds < _LATEST_TIME:
+        return seconds
+    return path.stat().st_mtime if path.exists() else 0
 
 
 def _plain_memory(payload: Fields) -> Fields:
@@ -172,7 +174,7 @@ def _plain_skill(payload: Fields) -> Fields:
 
 
 def _is_batch(subsystem: Subsystem, payload: Fields) -> bool:
-    """As Hermes replays it: a skill's operations win over its action, and a memory's do not."""
+    """Tell whether Hermes replays it as a batch. Only a skill's operations win over its action."""
     if payload.get("action") == "batch":
         return True
     return bool(payload.get("operations")) and (subsystem == "skills" or not payload.get("action"))

@@ -16,13 +16,11 @@ from memtend.core.files import read_bytes, write_atomically
 from memtend.core.records import FORMAT
 from memtend.core.text import decode, digest, encoding_of, printable
 from memtend.hosts.host import Host
-from memtend.hosts.library import Entry as Entry
-from memtend.hosts.library import Flaw, Library
+from memtend.hosts.library import Entry, Flaw, Library
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.skills.folders import skill_folders
-from memtend.hosts.skills.recipe import UNKNOWN, RecipeError, kind_of
+from memtend.hosts.skills.recipe import UNKNOWN, RecipeError, SkillText, kind_of, split_skill
 from memtend.hosts.skills.skill_file import checked_recipe
-from memtend.hosts.skills.skill_text import SkillText, split_skill
 from memtend.text.secrets.find import redact
 
 _STEP = re.compile(r"""\bskill["']?\s*:\s*["']?([^\s"',}]+)""")

@@ -9,18 +9,20 @@ from memtend.core import limits
 from memtend.core.text import unix_lines
 from memtend.hosts.skills.placeholders import mappings_in, parse_path, placeholders_in
 from memtend.hosts.skills.recipe import (
+    DESCRIPTION_CHARS,
     PLAIN,
     Recipe,
     RecipeError,
     Request,
+    SkillText,
     kind_of,
     origin_of,
     parameter_names,
     read_recipe,
     request_in,
+    split_skill,
     validator_class,
 )
-from memtend.hosts.skills.skill_text import DESCRIPTION_CHARS, SkillText, split_skill
 from memtend.text.front_matter import split_front_matter
 from memtend.text.yaml_text import load_yaml
 

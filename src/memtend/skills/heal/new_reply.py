@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from memtend.hosts.skills.placeholders import PLACEHOLDER, DataPath, parse_path, spelled
-from memtend.hosts.skills.recipe import Recipe
-from memtend.hosts.skills.skill_text import split_skill
+from memtend.hosts.skills.recipe import Recipe, split_skill
 from memtend.skills.heal.edits import set_value
 from memtend.skills.running.failure import Failure
 from memtend.skills.running.reply import Shape

@@ -7,8 +7,8 @@ from itertools import filterfalse
 from memtend.hosts.skills.recipe import Recipe, Request
 from memtend.skills.heal.edits import put_entry, remove_field, rename_field, set_field
 from memtend.skills.heal.new_reply import is_akin
-from memtend.skills.running.diagnosis import ABSENCE, complaints
 from memtend.skills.running.failure import Failure
+from memtend.skills.running.reply import ABSENCE, complaints
 from memtend.skills.running.request import Field, headers, parameters, query_fields, unsent_headers
 
 _QUOTE = r"[\s:=\[\\\"'`‘’“”]*"

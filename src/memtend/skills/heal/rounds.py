@@ -16,9 +16,8 @@ from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.staged import BACKGROUND
 from memtend.models.chat import Model
-from memtend.skills.heal.case import Case, Cure
 from memtend.skills.heal.edits import smallest_patch
-from memtend.skills.heal.rules import cure_by_rules, why_not_general
+from memtend.skills.heal.rules import Case, Cure, cure_by_rules, why_not_general
 from memtend.skills.heal.with_model import cure_by_model, scripted_healer
 from memtend.skills.incidents import Health, Incident, open_incident, read_health, update_health
 from memtend.skills.library import Library

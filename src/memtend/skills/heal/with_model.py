@@ -17,17 +17,15 @@ from memtend.core.errors import MemtendError
 from memtend.gate.skill_replay import patched
 from memtend.gate.writes import SkillWrite
 from memtend.hosts.library import match_exactly
-from memtend.hosts.skills.recipe import read_recipe
+from memtend.hosts.skills.recipe import read_recipe, split_skill
 from memtend.hosts.skills.skill_file import skill_problem
-from memtend.hosts.skills.skill_text import split_skill
 from memtend.hosts.staged import BACKGROUND, invalid
 from memtend.models.chat import Model, Reply, Tool, ToolCall, ToolResult, Turn
 from memtend.models.loop import Action, Loop, action
 from memtend.skills.authoring import whole_file
-from memtend.skills.discover import skill_search
-from memtend.skills.heal.case import Case, Cure
+from memtend.skills.discover import skill_load, skill_search
+from memtend.skills.heal.rules import Case, Cure
 from memtend.skills.library import Library
-from memtend.skills.reading import skill_load
 from memtend.skills.running import network
 from memtend.skills.running.failure import Failure, RunError
 from memtend.skills.running.request import Outgoing

@@ -11,9 +11,8 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.placeholders import TooLargeError, fill, fill_text, paths_in
-from memtend.hosts.skills.recipe import PLAIN, Recipe, RecipeError, Request, Step
+from memtend.hosts.skills.recipe import PLAIN, Recipe, RecipeError, Request, Step, split_skill
 from memtend.hosts.skills.skill_file import checked_recipe
-from memtend.hosts.skills.skill_text import split_skill
 from memtend.skills.library import Library
 from memtend.skills.running import network, reply
 from memtend.skills.running.arguments import (
