@@ -41,6 +41,8 @@ class Host(ABC):
 
     agent: ClassVar[str]
     """Its name for `--agent`."""
+    model_spec: ClassVar[str | None] = None
+    """The `--model` value for the agent's own model, if we can call that."""
     keeps_layout: ClassVar[bool] = True
     """Whether order, headings and spacing count. Drift watch then follows a document's bytes."""
     enforces_ceilings: ClassVar[bool] = False
@@ -164,6 +166,10 @@ class Host(ABC):
     def last_message_at(self, until: datetime) -> datetime | None:
         """Give the time of the last message to or from a person, if that is known."""
         return None
+
+    def job_seconds(self) -> float:
+        """Tell how long the agent's scheduler lets a job run."""
+        return 3600
 
     def endpoint(self) -> "Endpoint":
         """Tell where the agent's own model is, what it speaks, and its key."""

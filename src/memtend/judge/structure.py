@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from memtend.core.patterns import lazy_pattern
 from memtend.text.markdown import TangledMarkdownError, read_outline
 
+_OTHER_FENCE = lazy_pattern(r"(?:^|\r)[ \t>*+\d.)-]*+(?:~~~|````)", re.MULTILINE)
 _SHAPING_LINE = re.compile(
     r"\n(?:(?P<level>#{1,6}) (?P<name>.*)"
     r"|(?P<indent> *+)(?:(?P<fence>```)|(?P<number>\d{1,3})[.)] ))"
@@ -49,7 +51,7 @@ def damage(before: str, after: str) -> Iterator[str]:
 @lru_cache(maxsize=256)
 def _outline(text: str) -> _Outline:
     """Skim the lines. Parsing every skill of a long queue would take many times as long."""
-    if "~~~" in text or "````" in text:
+    if ("~~~" in text or "````" in text) and _OTHER_FENCE.search(text):
         text = _with_plain_fences(text)
     headings: list[tuple[int, str, int, int]] = []
     last_number: dict[str, int] = {}
