@@ -9,7 +9,7 @@ import io
 import os
 import struct
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -88,11 +88,9 @@ def loose_copies(host: Host) -> Iterator[tuple[str, int]]:
                 yield file.name.removesuffix(_SUFFIX), file.stat().st_size
 
 
-@contextmanager
-def repacking(host: Host, seconds: float | None = None) -> Iterator[None]:
+def repacking(host: Host, seconds: float | None = None) -> AbstractContextManager[None]:
     """Shut out others who move or purge copies. Take it before the host's lock, never after."""
-    with locked(host.state / "copies.lock", seconds):
-        yield
+    return locked(host.state / "copies.lock", seconds)
 
 
 def pack_some(host: Host) -> int:

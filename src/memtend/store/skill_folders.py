@@ -41,7 +41,7 @@ class SkillFolders:
         self._indexed: tuple[object, int] = (None, 0)
 
     def _is_credential(self, name: str) -> bool:
-        return bool(find_secrets(name, env_secrets(self._host)))
+        return bool(find_secrets(name, self._secrets))
 
     def all_named(self, draft: Draft, name: str) -> list[Path]:
         folders = dict.fromkeys(self._by_name.get(name, ()))
@@ -146,6 +146,10 @@ class SkillFolders:
 
     def root_of(self, path: Path) -> Path | None:
         return next((root for root in self._roots if path.is_relative_to(root)), None)
+
+    @cached_property
+    def _secrets(self) -> frozenset[str]:
+        return env_secrets(self._host)
 
     @cached_property
     def _roots(self) -> Sequence[Path]:

@@ -45,12 +45,12 @@ class _Phrase:
     def __init__(self, *parts: str, only: Generation | None = None) -> None:
         self._parts = parts
         self.generations = (only,) if only else GENERATIONS
-        self._hints = [list(map(_plain_words, keyword.split("|"))) for keyword in parts[::2]]
+        self._hints = [list(map(_hint, keyword.split("|"))) for keyword in parts[::2]]
 
     def find(self, text: str, lowered: str) -> tuple[str, ...]:
         """Give its keywords as the text spells them. Most phrases need never be compiled."""
-        for forms in self._hints:
-            if not any(all(map(lowered.__contains__, words)) for words in forms):
+        for hints in self._hints:
+            if not any(map(lowered.__contains__, hints)):
                 return ()
         match = self._pattern.search(text)
         return match.groups() if match else ()
@@ -61,10 +61,10 @@ class _Phrase:
         return re.compile("".join(parts).replace(" ", r"\s+"), re.IGNORECASE)
 
 
-def _plain_words(form: str) -> list[str]:
-    """List what a text must hold to match: each word, as far as it is spelled out."""
+def _hint(form: str) -> str:
+    """Give something that a text must hold to match: the longest word that is spelled out."""
     words = form.replace(r"\b", "").replace(r"\.", ".").replace(r"\$", "$").split()
-    return [_NO_PLAIN_LETTER.split(word)[0] for word in words]
+    return max((_NO_PLAIN_LETTER.split(word)[0] for word in words), key=len)
 
 
 def _words(most: int) -> str:

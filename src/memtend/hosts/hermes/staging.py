@@ -27,6 +27,7 @@ from memtend.hosts.staged import (
 
 _HERMESS_FIELDS = {"id", "subsystem", "action", "summary", "origin", "created_at", "payload"}
 _OUR_FIELDS = {"format", "base_hash", "is_counted"}
+_STORED_FIELDS = _HERMESS_FIELDS | _OUR_FIELDS
 _OWNER_FIELDS = ("provider", "tool")
 _HERMESS_OWN = (None, "", "builtin", "memory", "skill_manage")
 _LATEST_TIME = 32_503_680_000  # the year 3000
@@ -65,7 +66,7 @@ class Pending:
         owner = _named_owner(subsystem, fields, payload)
         if not (owner or has_payload):
             owner = ANOTHER_PROGRAM
-        unknown = fields.keys() - {*_HERMESS_FIELDS, *_OUR_FIELDS, *_OWNER_FIELDS}
+        unknown = fields.keys() - _STORED_FIELDS - set(_OWNER_FIELDS)
         return Staged(
             id=path.name.removesuffix(".json"),
             subsystem=subsystem,
@@ -82,8 +83,7 @@ class Pending:
 
     def encode(self, record: Staged) -> bytes:
         """Give the file's content, without what we only conclude from reading one."""
-        stored = _HERMESS_FIELDS | _OUR_FIELDS
-        fields = {name: value for name, value in record._asdict().items() if name in stored}
+        fields = {key: value for key, value in record._asdict().items() if key in _STORED_FIELDS}
         fields |= {"format": FORMAT, "action": record.payload.get("action")}
         return json.dumps(fields, ensure_ascii=False, indent=2).encode()
 
