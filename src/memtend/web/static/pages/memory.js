@@ -10,7 +10,6 @@ import { attempt } from "../parts/toast.js";
 import { trimCard } from "../parts/trim-card.js";
 import { trimOutcome } from "../parts/trim-outcome.js";
 import { link } from "../place.js";
-import { fileName } from "../words.js";
 import { count, fileName } from "../words.js";
 
 const POLL_MS = 2000;
