@@ -119,15 +119,21 @@ def _quoting(finding: Finding, source: Source | None, entry: Entry, snapshot: Sn
     """Add to a question the other text that it speaks of, unless its reason quotes that."""
     if source is None or finding.dead:
         return finding
+    quotes = _QUOTED.findall(finding.reason)
+
+    def is_quoted(text: str) -> bool:
+        flat = " ".join(text.split())
+        return any(quote in flat and quote not in entry.text for quote in quotes)
+
     if isinstance(source, Entry):
         name, text = source.name, source.body.text
     else:
-        name, text = f"The {source}", snapshot.redact(finding.evidence or source.text)
-    flat = " ".join(text.split())
-    quotes = _QUOTED.findall(finding.reason)
-    if any(quote in flat and quote not in entry.text for quote in quotes):
+        name, text = f"The {source}", finding.evidence or source.text
+        if not is_quoted(text):  # redacting a whole skill is slow, and needed only to show it
+            text = snapshot.redact(text)
+    if is_quoted(text):
         return finding
-    if len(flat) > _QUOTE_CHARS:
+    if len(" ".join(text.split())) > _QUOTE_CHARS:
         terms = set(index_terms(" ".join(quotes) or entry.body.text))
         sentences = _SENTENCE_END.split(text)
         text = max(sentences, key=lambda sentence: len(terms.intersection(index_terms(sentence))))
