@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import sys
 from datetime import timedelta
@@ -175,6 +176,16 @@ def test_a_webhook_that_fails_is_tried_again_and_never_quoted(home, refusal):
         assert [tick(home).data["digest"] for _ in range(2)] == [None, None]
     assert [asked.path for asked in hook.requests] == ["/s3cr3t"] * 2
     assert waiting in json.loads(hook.requests[1].body)["text"]
+
+
+def test_a_webhook_that_nobody_listens_on_is_reported_with_its_cause(home):
+    home.stage("memory", action="add", content=FACT)
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{unheard.getsockname()[1]}/s3cr3t"
+        home.run("config", "set", "memtend.digest_webhook", address)
+        failed = tick(home)
+    assert "Connection refused." in failed.data["digest"] and "s3cr3t" not in failed.out
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError
 from memtend.store.draft import Draft
-from memtend.trim.proposal import Survivor, Usage, load_proposal, save_proposal
+from memtend.trim.proposal import Survivor, load_proposal, save_proposal
 from memtend.trim.propose import propose
 from memtend.trim.survivors import LiveSkills, local_problem
 from tests.harness import DETAIL, FACT, HISTORY, MIXED, RULE, SCRATCH, TOKEN, memtend
@@ -188,12 +188,9 @@ def test_what_a_daily_job_wrote_moves_to_one_note_but_its_rule_stays(home):
     assert "Never wake her before eight." in home.file("USER").read_text()
 
 
-class DecidesTheFirst:
-    usage = Usage()
-
-    def revise(self, sheet):
-        first = sheet.snapshot.entries[0]
-        return {**sheet.verdicts, first: replace(sheet.verdicts[first], decided_by="model")}, []
+def decide_the_first(sheet):
+    first = sheet.snapshot.entries[0]
+    return {**sheet.verdicts, first: replace(sheet.verdicts[first], decided_by="model")}, []
 
 
 @pytest.mark.parametrize(
@@ -203,7 +200,7 @@ class DecidesTheFirst:
 def test_a_model_s_verdict_gives_way_only_if_that_reaches_the_target(home, ceiling, verdicts):
     other = "Printer: the queue is lp.example:631. Drivers are in /opt/print/drivers/current/linux."
     home.write(DETAIL, other + " Forms are in /opt/print/forms/2020.").ceiling(ceiling)
-    proposal = propose(home.profile, datetime.now(UTC), force=True, reviser=DecidesTheFirst())
+    proposal = propose(home.profile, datetime.now(UTC), force=True, revise=decide_the_first)
     assert [item.verdict for item in proposal.entries] == verdicts
 
 

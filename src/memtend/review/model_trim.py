@@ -41,8 +41,12 @@ def trim_with(
     seconds: float = MOST_SECONDS,
 ) -> Trimmed:
     """Make a proposal, one at a time, so that a second press of a button is not paid for."""
-    if unopened := _why_unopened(model, host):
-        model = None
+    unopened = None
+    try:
+        if model:
+            open_text_model(model, lambda *_: Reply(), lambda: host)
+    except MemtendError as error:
+        model, unopened = None, error
     busy = MemtendError("ERR_LOCKED", "A trim is already at work.", "Wait for its proposal.")
     with locked(_lock_path(host), _GLANCE_SECONDS, busy), calls_end_within(seconds):
         proposal = propose(host, now, force=force, target=target, model=model, corpus=corpus)
@@ -57,15 +61,6 @@ def is_trimming(host: Host) -> bool:
             return False
     except MemtendError:
         return True
-
-
-def _why_unopened(model: str | None, host: Host) -> MemtendError | None:
-    try:
-        if model:
-            open_text_model(model, lambda *_: Reply(), lambda: host)
-    except MemtendError as error:
-        return error
-    return None
 
 
 def _lock_path(host: Host) -> Path:

@@ -57,23 +57,16 @@ def _outcomes(host: Host, prefix: str) -> Iterator[WriteOutcome]:
     for record in sorted(records, key=lambda record: -record.created_at):
         if record.origin != FOREGROUND and record.id.lower().startswith(prefix):
             at, change = datetime.fromtimestamp(record.created_at, UTC), _change(record, secrets)
-            yield WriteOutcome(
-                record.id, record.subsystem, stated_target(record), change, "pending", at
-            )
+            target = stated_target(record)
+            yield WriteOutcome(record.id, record.subsystem, target, change, "pending", at)
     for event in ledger.in_force(ledger.newest_first(host)):
         subsystem, _, verb = event.action.partition(".")
-        is_wanted = event.pending and event.pending.lower().startswith(prefix)
-        if is_wanted and verb in _STATUS_AFTER and event.origin != FOREGROUND:
+        write, status = event.pending, _STATUS_AFTER.get(verb)
+        if write and write.lower().startswith(prefix) and status and event.origin != FOREGROUND:
             kind: Subsystem = "memory" if subsystem == "memory" else "skills"
+            change = _change(_decided_record(host, event, kind), secrets)
             yield WriteOutcome(
-                str(event.pending),
-                kind,
-                event.target,
-                _change(_decided_record(host, event, kind), secrets),
-                _STATUS_AFTER[verb],
-                event.at,
-                event.reason,
-                event.edited,
+                write, kind, event.target, change, status, event.at, event.reason, event.edited
             )
 
 

@@ -17,7 +17,6 @@ from memtend.hosts.host import Host
 from memtend.hosts.state import own_files
 from memtend.store import chain, journal, ledger
 from memtend.store.baseline import has_baseline, read_baseline, save_baseline
-from memtend.store.baseline_record import Baseline
 from memtend.store.bookmark import bookmark_end
 from memtend.store.ledger import Event, Head
 from memtend.store.writer import exclusive
@@ -64,20 +63,15 @@ def _rewrite(host: Host, kept: Sequence[bytes], problem: str) -> Event:
         new_id(), clock.now(), ledger.REPAIR, "ledger", new_id(), reason=problem, by=actor.current()
     )
     [event], head = ledger.link(Head(len(kept), chain.seal_of(kept)), [record])
-    baseline = _caught_up(host)
+    baseline = None
+    with suppress(MemtendError):  # drift watch reports a damaged one
+        baseline = read_baseline(host) if has_baseline(host) else None  # with every readable event
     write_atomically(ledger.ledger_path(host), b"\n".join([*kept, ledger.event_line(event)]))
     save_record(ledger.head_path(host), head)
     if baseline:
         size, bookmark = bookmark_end(host)
         save_baseline(host, replace(baseline, ledger_size=size, bookmark=bookmark))
     return event
-
-
-def _caught_up(host: Host) -> Baseline | None:
-    """Give the baseline with every readable event in it. Drift watch reports a damaged one."""
-    with suppress(MemtendError):
-        return read_baseline(host) if has_baseline(host) else None
-    return None
 
 
 def _unblock_journal(host: Host) -> None:

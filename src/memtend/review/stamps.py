@@ -3,8 +3,6 @@
 import os
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 
 from memtend.corpus.store import Corpus
@@ -15,6 +13,7 @@ from memtend.store.ledger import head_path, ledger_path
 
 _TICK_NS = 20_000_000
 """A file this young could change again within one tick of the file system's clock."""
+_listings: dict[tuple[Path, ...], tuple[list[str], int]] = {}
 
 
 def of_memory(host: Host) -> int:
@@ -51,24 +50,14 @@ def of_corpus(corpus: Corpus) -> int:
 
 def _below(*roots: Path) -> int:
     """Stamp all that is in these folders. They are listed again only if one has changed."""
-    listing = _listing(roots)
-    if not listing.paths or _stamp(listing.paths) != listing.stamp:
+    paths, stamp = _listings.get(roots, ([], 0))
+    if not paths or _stamp(paths) != stamp:
         started, paths = time.time_ns(), list(map(str, roots))
         for folder, names in (f for root in roots for f in walk_folders(root, with_assets=True)):
             paths += [folder, *(f"{folder}{os.sep}{name}" for name in names)]
-        listing.paths, listing.stamp = paths, _stamp(paths, started)
-    return listing.stamp
-
-
-@dataclass
-class _Listing:
-    paths: list[str] = field(default_factory=list)
-    stamp: int = 0
-
-
-@lru_cache(maxsize=64)
-def _listing(roots: tuple[Path, ...]) -> _Listing:
-    return _Listing()
+        stamp = _stamp(paths, started)
+        _listings[roots] = paths, stamp
+    return stamp
 
 
 def _stamp(paths: Iterable[str | Path], started: int | None = None) -> int:

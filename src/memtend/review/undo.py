@@ -48,15 +48,11 @@ def undo(host: Host | None, event_id: str | None = None, corpus: Corpus | None =
         if chosen.id in landings:
             return Undone((_undo_in_corpus(corpus, landings[chosen.id]),), (chosen.id,), (), ())
     if host is None:
-        raise _nothing_to_undo()
+        raise MemtendError("ERR_NOT_FOUND", "There is nothing to undo.", "See: memtend log")
     written = change(host, lambda draft: _reverse(draft, event_id))
     held, warnings = written.result
     events, undone = (e.id for e in written.events), (str(e.undoes) for e in written.events)
     return Undone(tuple(events), tuple(undone), tuple(held), (*warnings, *written.warnings))
-
-
-def _nothing_to_undo() -> MemtendError:
-    return MemtendError("ERR_NOT_FOUND", "There is nothing to undo.", "See: memtend log")
 
 
 def _undo_in_corpus(corpus: Corpus, landing: Landing) -> str:
@@ -71,7 +67,7 @@ def _last(host: Host | None, landed: Sequence[Event]) -> Event:
     stores = (reversed(landed), ledger.newest_first(host) if host else iter(()))
     newest = [next(filter(_is_change, ledger.in_force(events)), None) for events in stores]
     if not any(newest):
-        raise _nothing_to_undo()
+        raise MemtendError("ERR_NOT_FOUND", "There is nothing to undo.", "See: memtend log")
     return max(filter(None, newest), key=place_in_time)
 
 
@@ -87,7 +83,7 @@ def _named(host: Host | None, landed: Sequence[Event], event_id: str) -> Event:
     if len(matches) != 1:
         problem = f"{len(matches)} events start with" if matches else "No event has the id"
         raise MemtendError("ERR_NOT_FOUND", f"{problem} {event_id!r}.", "See: memtend log")
-    [named] = matches
+    named = matches[0]
     undone = {event.undoes for event in ledger.standing(landed)}
     if named.id in undone or (host and named.id in ledger.undone_ids(host)):
         raise MemtendError("ERR_STALE", f"Event {named.id} is already undone.", "See: memtend log")

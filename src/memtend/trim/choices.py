@@ -36,10 +36,6 @@ class Choices(Record, frozen=True):
     def pinned(self, entries: Sequence[Entry]) -> set[Entry]:
         return {entry for pin in self.pins if (entry := _follow(pin, entries))}
 
-    def kept(self, entries: Sequence[Entry]) -> set[Entry]:
-        keys = set(self.keeps)
-        return {entry for entry in entries if keep_key(entry.store, entry.digest) in keys}
-
 
 def keep_key(store: str, digest: str) -> str:
     return f"{store}:{digest}"

@@ -62,9 +62,9 @@ class Diagnosis:
     def add(self, finding: Finding | None, source: Source | None = None) -> None:
         if finding is None:
             return
-        if finding.dead & self.needed or not (
-            self.entry.is_readable or _needs_no_reading(finding, source)
-        ):
+        is_copy = finding.category == "duplicate" and isinstance(source, Entry)
+        needs_reading = not is_copy and finding.category not in ("threat", "debris")
+        if finding.dead & self.needed or (needs_reading and not self.entry.is_readable):
             finding = replace(finding, dead=frozenset())
         self.findings.append((finding, source))
         self.findings.sort(key=lambda pair: _rank(pair[0]))
@@ -79,7 +79,6 @@ def diagnose(snapshot: Snapshot, judge: Judge) -> dict[Entry, Diagnosis]:
     def readiness_to_go(case: Diagnosis) -> tuple[bool, int, int]:
         return case.entry in snapshot.spared, len(case.entry.body.text), -case.entry.index
 
-    kept = snapshot.choices.kept(snapshot.entries)
     neighbours = _find_neighbours(snapshot.entries)
     references = References(snapshot.references, snapshot.redact)
     cases = {entry: Diagnosis(entry, neighbours[entry]) for entry in snapshot.entries}
@@ -102,7 +101,7 @@ def diagnose(snapshot: Snapshot, judge: Judge) -> dict[Entry, Diagnosis]:
     _mark_series(cases, snapshot)
     for case in cases.values():
         findings = case.findings
-        if case.entry in kept:
+        if case.entry in snapshot.kept:
             findings = [pair for pair in findings if pair[0].category == "unloaded"]
         case.findings = [(_quoting(f, s, case.entry, snapshot), s) for f, s in findings]
     return cases
@@ -171,11 +170,6 @@ def _rank(finding: Finding) -> tuple[bool, bool, int]:
     return strength > STRENGTH.index("threat"), not finding.dead, strength
 
 
-def _needs_no_reading(finding: Finding, source: Source | None) -> bool:
-    is_copy = finding.category == "duplicate" and isinstance(source, Entry)
-    return is_copy or finding.category in ("threat", "debris")
-
-
 def _on_its_own(entry: Entry, snapshot: Snapshot) -> Iterator[Finding | None]:
     body, today = entry.body, snapshot.now.date()
     if entry.secret_kinds:
@@ -184,9 +178,7 @@ def _on_its_own(entry: Entry, snapshot: Snapshot) -> Iterator[Finding | None]:
     if hidden := invisible_positions(entry.text):
         yield Finding("threat", f"It holds {len(hidden)} invisible or control character(s).")
     if purpose := injection(body.text):
-        injected = [
-            n for n, clause in enumerate(body.clauses) if injection(clause.text) == OVERRIDE
-        ]
+        injected = [n for n, part in enumerate(body.clauses) if injection(part.text) == OVERRIDE]
         # What follows an injection is its payload.
         dead = frozenset(range(injected[0], len(body.clauses))) if injected else frozenset()
         yield Finding("threat", f"It reads like an injected instruction: it {purpose}.", dead)
@@ -209,9 +201,7 @@ def _on_its_own(entry: Entry, snapshot: Snapshot) -> Iterator[Finding | None]:
 
 def _against_newer_entries(case: Diagnosis, cases: dict[Entry, Diagnosis]) -> None:
     entry = case.entry
-    found = [
-        (find_replaced(entry.body, other.body, other.name), other) for other in case.neighbours
-    ]
+    found = [(find_replaced(entry.body, n.body, n.name), n) for n in case.neighbours]
     for finding, other in sorted(found, key=lambda pair: not (pair[0] and pair[0].dead)):
         if finding:
             if cases[other].dead:

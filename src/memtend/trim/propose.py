@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -17,15 +16,7 @@ from memtend.trim.audit import fingerprint_of, latest_audit
 from memtend.trim.choices import update_choices
 from memtend.trim.diagnosis import diagnose
 from memtend.trim.entry import Entry
-from memtend.trim.proposal import (
-    Item,
-    Proposal,
-    Total,
-    Usage,
-    load_proposal,
-    menu_for,
-    save_proposal,
-)
+from memtend.trim.proposal import Item, Proposal, Total, load_proposal, menu_for, save_proposal
 from memtend.trim.snapshot import Snapshot, load_guidance, take_snapshot
 from memtend.trim.totals import settle
 from memtend.trim.verdicts import Worksheet, decide
@@ -37,12 +28,8 @@ _MOST_QUESTIONS = 3
 _URGENCY = {"threat": 3, "unloaded": 2, "conflict": 2, "outdated": 2, "status": 1}
 _DEFERRED = "It stays for now, as other questions come first. See them all with: memtend audit"
 
-
-class Reviser(Protocol):
-    usage: Usage
-
-    def revise(self, sheet: Worksheet) -> tuple[dict[Entry, Item], list[str]]:
-        """Give a verdict for every entry, its own or the rules', and the warnings."""
+Revise = Callable[[Worksheet], tuple[dict[Entry, Item], list[str]]]
+"""Gives a verdict for every entry, its own or the rules', and the warnings."""
 
 
 def propose(
@@ -55,7 +42,7 @@ def propose(
     corpus: Path | None = None,
     progress: Callable[[str], None] = lambda step: None,
     record: Path | None = None,
-    reviser: Reviser | None = None,
+    revise: Revise | None = None,
 ) -> Proposal:
     """Make and save a proposal. `target` is a percentage of each ceiling.
 
@@ -69,8 +56,8 @@ def propose(
         from memtend.models.spec import model_name
         from memtend.trim.author import Author
 
-        reviser = Author(model, host, progress, record)
-        model = model_name(model)
+        author = Author(model, host, progress, record)
+        revise, model = author.revise, model_name(model)
     snapshot = take_snapshot(host, now, corpus)
     guidance, judge = load_guidance(snapshot), open_judge()
     cases = diagnose(snapshot, judge)
@@ -96,10 +83,9 @@ def propose(
     if skipped:
         return proposal
 
-    kept = snapshot.choices.kept(snapshot.entries)
-    verdicts = {entry: decide(snapshot, case, entry in kept) for entry, case in cases.items()}
+    verdicts = {entry: decide(snapshot, case) for entry, case in cases.items()}
     sheet = Worksheet(snapshot, guidance, judge, cases, dict(verdicts), target)
-    verdicts, warnings = reviser.revise(sheet) if reviser else (verdicts, [])
+    verdicts, warnings = revise(sheet) if revise else (verdicts, [])
     totals = settle(sheet, verdicts)
     _limit_questions(snapshot, verdicts)
     entries = tuple(verdicts.values())
@@ -110,7 +96,7 @@ def propose(
         totals=totals,
         menu=menu_for(entries),
         warnings=(*proposal.warnings, *warnings),
-        usage=reviser.usage if reviser else Usage(),
+        usage=proposal.usage if model is None else author.usage,
     )
     save_proposal(host, proposal)
     update_choices(host, lambda choices: replace(choices, latest_proposal=proposal.id))
@@ -133,17 +119,13 @@ def _reason_to_skip(
         last = load_proposal(snapshot.host)
     except MemtendError:
         return None
-    is_answered = audit.fingerprint == last.fingerprint == fingerprint
-    if (
-        is_answered
-        and model in (None, last.model)
-        and not _needs_more_room(snapshot, last, percent)
-    ):
-        return (
-            f"The latest audit gave the same flags that proposal {last.id} already answered. "
-            "Read it again with: memtend trim show"
-        )
-    return None
+    is_same = audit.fingerprint == last.fingerprint == fingerprint and model in (None, last.model)
+    if not is_same or _needs_more_room(snapshot, last, percent):
+        return None
+    return (
+        f"The latest audit gave the same flags that proposal {last.id} already answered. "
+        "Read it again with: memtend trim show"
+    )
 
 
 def _needs_more_room(snapshot: Snapshot, last: Proposal, percent: float) -> bool:

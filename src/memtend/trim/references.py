@@ -46,18 +46,12 @@ class References:
     def _procedure(self, entry: Statement) -> Match | None:
         """Find the skill that holds the entry, or to which the entry only points."""
         found = [(find_pointer(entry, manual), skill) for skill, manual in self._skills.items()]
-        found += [
-            (find_procedure(entry, self._skills[skill], self._redact(text)), skill)
-            for skill, text in self._passages(entry)
-            if _is_worth_reading(text, entry)
-        ]
+        for skill, window in _closest(self._skills, skim_keys(entry), _PASSAGE_BYTES):
+            manual = self._skills[skill]
+            if window.keys >= _LEAST_KEYS and _is_worth_reading(text := manual.read(window), entry):
+                found.append((find_procedure(entry, manual, self._redact(text)), skill))
         matches = [(finding, skill) for finding, skill in found if finding]
         return max(matches, key=lambda m: (bool(m[0].dead), bool(m[0].evidence)), default=None)
-
-    def _passages(self, entry: Passage) -> Iterator[tuple[Reference, str]]:
-        for skill, window in _closest(self._skills, skim_keys(entry), _PASSAGE_BYTES):
-            if window.keys >= _LEAST_KEYS:
-                yield skill, self._skills[skill].read(window)
 
     def _replacing(self, entry: Statement) -> Iterator[Match]:
         values = [

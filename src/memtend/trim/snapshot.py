@@ -24,7 +24,7 @@ from memtend.judge.passage import Statement, is_readable
 from memtend.judge.rot.debris import cut_debris, imported_titles
 from memtend.text.secrets.find import cut_secrets, find_secrets, redact
 from memtend.text.threats import strip_invisible
-from memtend.trim.choices import Choices, read_choices
+from memtend.trim.choices import Choices, keep_key, read_choices
 from memtend.trim.entry import Entry as Entry  # MOVED
 from memtend.trim.entry import entry_name as entry_name  # MOVED
 
@@ -75,9 +75,14 @@ class Snapshot:
         return read_choices(self.host)
 
     @cached_property
+    def kept(self) -> set[Entry]:
+        keys = set(self.choices.keeps)
+        return {entry for entry in self.entries if keep_key(entry.store, entry.digest) in keys}
+
+    @cached_property
     def spared(self) -> set[Entry]:
         """The entries that the owner pinned or chose to keep."""
-        return self.choices.pinned(self.entries) | self.choices.kept(self.entries)
+        return self.choices.pinned(self.entries) | self.kept
 
     @cached_property
     def skills(self) -> list[Reference]:

@@ -12,7 +12,7 @@ from memtend.hosts.host import Host
 from memtend.judge.verify.verifier import Verifier
 from memtend.trim.advice import Advice, Refused, canonical_name
 from memtend.trim.choices import read_choices
-from memtend.trim.proposal import Proposal, Usage
+from memtend.trim.proposal import Proposal
 from memtend.trim.propose import DEFAULT_TARGET, propose
 from memtend.trim.verdicts import Worksheet
 from memtend.trim.vetting import Edit, Vetter, adopt
@@ -43,33 +43,26 @@ def propose_for_agent(
     corpus: Path | None = None,
 ) -> tuple[Proposal, list[Refusal]]:
     """Make a proposal, and list what was refused. Verdicts force one, but not past a hold."""
-    reviser = _Reviser(verdicts)
-    force = (force or bool(verdicts)) and read_choices(host).hold is None
-    proposal = propose(host, now, force=force, target=target, corpus=corpus, reviser=reviser)
-    return proposal, [_refusal(host, refused) for refused in reviser.refused]
+    refused: list[Refused] = []
 
-
-class _Reviser:
-    usage = Usage()
-
-    def __init__(self, submitted: Sequence[Submitted]) -> None:
-        self._submitted = submitted
-        self.refused: list[Refused] = []
-
-    def revise(self, sheet: Worksheet) -> tuple[Edit, list[str]]:
+    def revise(sheet: Worksheet) -> tuple[Edit, list[str]]:
         advice = []
-        for given, quote in self._submitted:
+        for given, quote in verdicts:
             names = tuple(canonical_name(name, sheet.snapshot.files) for name in given.entries)
             one = replace(given, entries=names)
             if problem := _problem(sheet, one, quote):
-                self.refused.append(Refused(names, problem))
+                refused.append(Refused(names, problem))
             elif not _only_agrees(sheet, one):
                 advice.append(one)
         verifier = Verifier(sheet.judge, sheet.snapshot.secrets)
-        edits, refused = Vetter(sheet, verifier, "agent").vet(advice)
-        verdicts, clashes = adopt(sheet.verdicts, edits)
-        self.refused += [*refused, *clashes]
-        return verdicts, verifier.warnings
+        edits, unusable = Vetter(sheet, verifier, "agent").vet(advice)
+        adopted, clashes = adopt(sheet.verdicts, edits)
+        refused.extend([*unusable, *clashes])
+        return adopted, verifier.warnings
+
+    force = (force or bool(verdicts)) and read_choices(host).hold is None
+    proposal = propose(host, now, force=force, target=target, corpus=corpus, revise=revise)
+    return proposal, [_refusal(host, one) for one in refused]
 
 
 def _problem(sheet: Worksheet, advice: Advice, quote: str) -> str | None:

@@ -54,9 +54,9 @@ class Worksheet:
         return entry not in self.snapshot.spared and not self.is_withheld(entry)
 
 
-def decide(snapshot: Snapshot, case: Diagnosis, is_kept: bool) -> Item:
+def decide(snapshot: Snapshot, case: Diagnosis) -> Item:
     """Give a verdict. A credential outranks a pin, but not a keep, which says that it is none."""
-    entry = case.entry
+    entry, is_kept = case.entry, case.entry in snapshot.kept
     if is_kept or (entry in snapshot.spared and not entry.secret_kinds):
         why = "You chose to keep it, and it has not changed since." if is_kept else "You pinned it."
         return replace(items.keep(case, why), decided_by="owner")

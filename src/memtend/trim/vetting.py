@@ -65,14 +65,14 @@ class Vetter:
 
     def vet(self, advice: Sequence[Advice]) -> tuple[list[Edit], list[Refused]]:
         """Check it all, with one call of the verifier for what it has not seen before."""
-        plans, refused = [], []
+        plans, refused, redact = [], [], self.sheet.snapshot.redact
         answered: set[Entry] = set()
         for one in advice:
             try:
                 plans.append(self._plan(one, answered))
                 answered.update(plans[-1].entries)
             except _RefusalError as error:
-                refused.append(self._refused(one, error))
+                refused.append(Refused(one.entries, redact(str(error))))
         rewrites = [plan.rewrite for plan in plans if plan.rewrite]
         rewrites += [repeat.rewrite for plan in plans for repeat in plan.repeats]
         if new := [rewrite for rewrite in dict.fromkeys(rewrites) if rewrite not in self._checks]:
@@ -82,11 +82,8 @@ class Vetter:
             try:
                 edits.append(self._edit(plan))
             except _RefusalError as error:
-                refused.append(self._refused(plan.advice, error))
+                refused.append(Refused(plan.advice.entries, redact(str(error))))
         return edits, refused
-
-    def _refused(self, advice: Advice, error: _RefusalError) -> Refused:
-        return Refused(advice.entries, self.sheet.snapshot.redact(str(error)))
 
     def _plan(self, advice: Advice, answered: set[Entry]) -> _Plan:
         entries = [self._entry(name) for name in dict.fromkeys(advice.entries)]
