@@ -251,3 +251,18 @@ def test_only_a_write_can_be_reworded(queue, panel, home):
         (True, 200),
     ]
     assert home.entries()[-1] == "Mine."
+
+
+def test_the_walk_offers_each_item_its_own_verbs(queue, home, repo, monkeypatch):
+    asked = []
+
+    def choose(*options, **_):
+        asked.append(options[:2])
+        return {"yes": "no", "apply": "finish"}.get(options[0], options[0])
+
+    monkeypatch.setattr("memtend.cli.call.Call.can_ask", True)
+    monkeypatch.setattr("memtend.cli.ask.by_key", choose)
+    assert "The gate passes" in home.text("review", "--repo", repo.path).out
+    monkeypatch.setattr("memtend.cli.call.Call.can_ask", False)
+    assert {("accept", "revert"), ("approve", "reject"), ("merge", "discard")} <= set(asked)
+    assert (queue.waiting(), repo.sha()) == (["trim"], repo.sha(REF))

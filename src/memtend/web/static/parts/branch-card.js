@@ -10,14 +10,14 @@ import { toastDone } from "./toast.js";
 
 const STEP_TAGS = { put: ["add", "good"], archive: ["archive", "warn"] };
 
-export function branchCard({ kind, id: ref }, onDone) {
+export function branchCard({ id: ref }, onDone) {
   async function load() {
     const { branches } = await get("corpus");
     return branches.some((branch) => branch.ref === ref) ? get("branch", { ref }) : null;
   }
 
   function draw(shown, decide) {
-    const asShown = { kind, id: ref, digest: shown.tip };
+    const asShown = { kind: "curate", id: ref, digest: shown.tip };
     const merge = async () =>
       toastDone(`Merged ${ref} into ${shown.into}.`, await post("change/approve", asShown));
     const discard = async () =>
