@@ -86,7 +86,7 @@ class OwnWrite:
     def _write(self) -> MemoryWrite | SkillWrite | None:
         """None for a malformed call, which the agent's tool explains to the model itself."""
         try:
-            return parse_write(self.subsystem, self.payload)
+            return parse_write(self.subsystem, self.payload, self.host)
         except MemtendError:
             return None
 
@@ -119,7 +119,7 @@ class OwnWrite:
     def _through_our_gate(self) -> Taken:
         from memtend.skills.authoring import write_skill  # slow to import, and seldom needed
 
-        if isinstance(write := parse_write(self.subsystem, self.payload), SkillWrite):
+        if isinstance(write := parse_write(self.subsystem, self.payload, self.host), SkillWrite):
             done = write_skill(self.host, write, self._origin)
         else:
             done = submit(self.host, write, self._origin)

@@ -19,7 +19,6 @@ from memtend.hosts.host import Host
 from memtend.hosts.staged import (
     NEWER_MEMTEND,
     Staged,
-    Staging,
     Subsystem,
     invalid,
 )
@@ -126,12 +125,10 @@ class Effect(NamedTuple):
         return next((piece for piece in self.pieces if piece.name.endswith(main)), None)
 
 
-def parse_write(
-    subsystem: Subsystem, payload: Mapping[str, Any], host: Host | None = None
-) -> Write:
+def parse_write(subsystem: Subsystem, payload: Mapping[str, Any], host: Host) -> Write:
     """Read a write from a staged payload, or from the arguments of a call to the agent's tool."""
     try:
-        if staging := _staging(host):  # without one, only we make payloads
+        if staging := host.staging:  # without one, only we make payloads
             payload = staging.normalise(subsystem, payload)
         if subsystem == "memory":
             return msgspec.convert(payload, MemoryWrite)
@@ -140,7 +137,7 @@ def parse_write(
         raise _not_understood(str(error)) from None
 
 
-def write_of(record: Staged, host: Host | None = None) -> Write:
+def write_of(record: Staged, host: Host) -> Write:
     if record.owner == NEWER_MEMTEND:
         raise MemtendError(
             "ERR_INVALID_WRITE", "This write has a newer format.", "Upgrade memtend."
@@ -204,11 +201,11 @@ def _describe_step(step: Operation) -> str:
     return f"{entry} with “{step.content}”" if step.action == "replace" else entry
 
 
-def whole_write(record: Staged, host: Host | None = None) -> Write | None:
+def whole_write(record: Staged, host: Host) -> Write | None:
     """Give a record's write, if that is all that it says. Only such records can be repeats."""
     with suppress(MemtendError):
         write = write_of(record, host)
-        if (staging := _staging(host)) and not staging.unread_fields(record):
+        if host.staging and not host.staging.unread_fields(record):
             return write
     return None
 
@@ -227,9 +224,3 @@ def as_staged(record: Staged, secrets: Collection[str]) -> str:
 
     shown = record.payload if record.opaque is UNSET else record.opaque
     return redact(json.dumps(masked(shown, 0), ensure_ascii=False, indent=2), secrets)
-
-
-def _staging(host: Host | None) -> Staging | None:  # TRANSITION
-    from memtend.hosts.hermes.staging import Pending
-
-    return host.staging if host else Pending(Path())

@@ -13,8 +13,7 @@ def open_judge() -> Judge:
         raise MemtendError(
             "ERR_CONFIG", f"MEMTEND_JUDGE is {choice!r}.", "Set it to rules, or unset it."
         )
-    folder = installed.models_folder()
-    if choice or not installed.has_models(folder):
+    if choice or not installed.has_models(folder := installed.models_folder()):
         return Judge()
     from memtend.judge.by_models import ModelJudge, fallback_warning
 

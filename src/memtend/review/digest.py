@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from memtend.core.text import digest, printable
 from memtend.core.wording import first_few
-from memtend.gate.unfamiliar import FOREIGN
+from memtend.gate.writes import FOREIGN
 from memtend.review.changes import Change
 from memtend.review.upkeep import Notice, plain_name
 from memtend.text.secrets.find import redact

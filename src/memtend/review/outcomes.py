@@ -8,8 +8,7 @@ from typing import Literal
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.gate.unfamiliar import as_staged, seeming_owner
-from memtend.gate.writes import describe, write_of
+from memtend.gate.writes import as_staged, describe, write_of
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import FOREGROUND, SUBSYSTEMS, Staged, Subsystem, stated_target
@@ -56,7 +55,10 @@ def _outcomes(host: Host, prefix: str) -> Iterator[WriteOutcome]:
     records = [r for kind in SUBSYSTEMS for r in pending.read_queue(host, kind)[0]]
     for record in sorted(records, key=lambda record: -record.created_at):
         if record.origin != FOREGROUND and record.id.lower().startswith(prefix):
-            at, change = datetime.fromtimestamp(record.created_at, UTC), _change(record, secrets)
+            at, change = (
+                datetime.fromtimestamp(record.created_at, UTC),
+                _change(host, record, secrets),
+            )
             target = stated_target(record)
             yield WriteOutcome(record.id, record.subsystem, target, change, "pending", at)
     for event in ledger.in_force(ledger.newest_first(host)):
@@ -64,7 +66,7 @@ def _outcomes(host: Host, prefix: str) -> Iterator[WriteOutcome]:
         write, status = event.pending, _STATUS_AFTER.get(verb)
         if write and write.lower().startswith(prefix) and status and event.origin != FOREGROUND:
             kind: Subsystem = "memory" if subsystem == "memory" else "skills"
-            change = _change(_decided_record(host, event, kind), secrets)
+            change = _change(host, _decided_record(host, event, kind), secrets)
             yield WriteOutcome(
                 write, kind, event.target, change, status, event.at, event.reason, event.edited
             )
@@ -81,11 +83,12 @@ def _decided_record(host: Host, event: ledger.Event, subsystem: Subsystem) -> St
     return None
 
 
-def _change(record: Staged | None, secrets: frozenset[str]) -> str | None:
+def _change(host: Host, record: Staged | None, secrets: frozenset[str]) -> str | None:
     if record is None:
         return None
     try:
-        text = describe(write_of(record), None)
+        text = describe(write_of(record, host), None)
     except MemtendError:
-        text = f"left for {seeming_owner(record)}: {as_staged(record, secrets)}"
+        owner = pending.staging_of(host).seeming_owner(record)
+        text = f"left for {owner}: {as_staged(record, secrets)}"
     return " ".join(redact(text, secrets).split())[:_CHANGE_CHARS] if text else None

@@ -18,7 +18,7 @@ from memtend.gate.cautions import Caution
 from memtend.gate.decide import Decided
 from memtend.gate.queue import Queue, Shown, Waiting
 from memtend.gate.replay import Replayer
-from memtend.gate.unfamiliar import whole_write
+from memtend.gate.writes import whole_write
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import Subsystem, Unreadable
@@ -223,6 +223,6 @@ def _require_waiting(host: Host, subsystem: Subsystem, record_id: str) -> None:
 
 def _repeats_of(host: Host, subsystem: Subsystem, record_id: str) -> list[str]:
     _require_waiting(host, subsystem, record_id)
-    writes = {r.id: whole_write(r) for r in pending.read_queue(host, subsystem)[0]}
+    writes = {r.id: whole_write(r, host) for r in pending.read_queue(host, subsystem)[0]}
     own = writes.pop(record_id, None)
     return [other for other, write in writes.items() if own and write == own]

@@ -74,7 +74,7 @@ class Manual:
     def skim(self, keys: Set[bytes]) -> int:
         """Count how many of the keys occur anywhere."""
         found = self._prefixes.intersection(keys)
-        if self._is_ascii:
+        if self._is_ascii or b"".join(keys).isascii():
             return len(found)
         others = (key for key in keys - found if not key.isascii())
         return len(found) + sum(key in self._lowered for key in others)
