@@ -1,9 +1,10 @@
-"""A ranked (BM25) index on disk, which follows a changing set of documents. It is only a cache."""
+"""Ranked (BM25) search with tantivy: over a few texts in memory, or an index on disk."""
 
 import re
 import shutil
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,26 +15,25 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import copy_owner, make_folder, write_atomically
 from memtend.core.locks import locked
 from memtend.core.records import FORMAT
-from memtend.search.terms import UNSPACED, bigrams, fold
+from memtend.search.terms import UNSPACED, analyzer, bigrams, distinct, fold
 
-_ANALYZER = (
-    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
-    .filter(tantivy.Filter.remove_long(100))
-    .filter(tantivy.Filter.lowercase())
-    .filter(tantivy.Filter.stemmer("english"))
-    .filter(tantivy.Filter.stemmer("russian"))
-    .build()
-)
+_WORDS = analyzer("english", "russian")
+_CYRILLIC = re.compile("[\u0400-\u04ff]")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
-_WRITER_HEAP_BYTES = 50_000_000
+_WRITER_HEAP_BYTES = 25_000_000
 _WORTH_A_SECOND_THREAD = 5000
-_QUERY_TERMS = 256
 _TIES = 30
 """Fetched beyond the limit, so that ties are not broken by the index's past."""
 
-Texts = Callable[[str], Sequence[str]]
-"""From a document's key to its text for each field."""
-_Document = Callable[[str], tantivy.Document]
+
+class Document(msgspec.Struct, frozen=True, gc=False):
+    key: str
+    stamp: str
+    """It changes whenever the rest does."""
+    texts: Sequence[str]
+    """One for each field."""
+    note: str = ""
+    """It comes back with the document's hit."""
 
 
 class Hit(NamedTuple):
@@ -43,32 +43,38 @@ class Hit(NamedTuple):
 
 
 class Searcher:
-    """The documents as they were when it was made, whatever becomes of the index."""
+    """Searches the documents as they were when it was made, whatever becomes of the index."""
 
     def __init__(self, index: tantivy.Index, weights: Mapping[str, float]) -> None:
         index.reload()
         self._schema, self._searcher, self._weights = index.schema, index.searcher(), weights
 
     def search(self, query: str, limit: int) -> list[Hit]:
+        return list(chain.from_iterable(self.tiers(query_terms(query), limit)))
+
+    def tiers(self, terms: Iterable[str], limit: int) -> Iterator[list[Hit]]:
+        """Give the best hits in groups of equal score. A group is read only when it is asked for.
+
+        Of equal hits, the one whose note has the greater first word leads.
+        """
         # Built from terms, never parsed: a query is text, not syntax.
         clauses = [
             (tantivy.Occur.Should, self._term(field, term, weight))
-            for term in query_terms(query)
+            for term in terms
             for field, weight in self._weights.items()
         ]
         most = min(limit + _TIES, self._searcher.num_docs)
         if not clauses or most < 1:
-            return []
+            return
         found = self._searcher.search(tantivy.Query.boolean_query(clauses), most, count=False).hits
-        least = round(found[:limit][-1][0], 4) if found else 0
-        stored = ((self._searcher.doc(at), round(s, 4)) for s, at in found if round(s, 4) >= least)
-        hits = [
-            Hit(fields["key"][0], score, fields.get_first("note") or "") for fields, score in stored
-        ]
-        hits.sort(key=lambda hit: hit.key)
-        return sorted(hits, key=lambda hit: (hit.score, hit.note.partition(" ")[0]), reverse=True)[
-            :limit
-        ]
+        for score, tied in groupby(found, key=lambda hit: round(hit[0], 4)):
+            if limit < 1:
+                break
+            stored = (self._searcher.doc(address) for _, address in tied)
+            hits = sorted(Hit(doc["key"][0], score, doc.get_first("note") or "") for doc in stored)
+            hits.sort(key=lambda hit: hit.note.partition(" ")[0], reverse=True)
+            yield hits[:limit]
+            limit -= len(hits)
 
     def _term(self, field: str, term: str, weight: float) -> tantivy.Query:
         query = tantivy.Query.term_query(self._schema, field, term, "freq")
@@ -76,68 +82,74 @@ class Searcher:
 
 
 class Index:
+    """An index on disk, which follows a changing set of documents. It is only a cache."""
+
     def __init__(self, folder: Path, weights: Mapping[str, float]) -> None:
         self._folder = folder.with_name(f"{folder.name}.v{FORMAT}")
+        self._lock = self._folder.with_suffix(".lock")
+        self._stamps, self._label = self._folder / "stamps", self._folder / "label"
         self._weights = weights
+
+    @property
+    def exists(self) -> bool:
+        return self._folder.exists()
 
     def showing(
         self,
         stamps: Mapping[str, str],
-        texts: Texts,
+        texts: Callable[[str], Sequence[str]],
         label: str = "",
         note: Callable[[str], str] = lambda _: "",
         *,
         is_kept: bool = True,
     ) -> Searcher:
-        """Bring it to these documents, by key. Only one whose stamp has changed is read.
+        """Bring it to these documents, by key. Only one whose stamp has changed is read."""
 
-        A document's note comes back with its hit. Of equal hits, the one whose note has the
-        greater first word leads.
-        """
-
-        def document(key: str) -> tantivy.Document:
-            fields = tantivy.Document()
-            fields.add_text("key", key)
-            fields.add_text("note", note(key))
-            for field, text in zip(self._weights, texts(key), strict=True):
-                fields.add_text(field, _spaced(text))
-            return fields
+        def document(key: str) -> Document:
+            return Document(key, stamps[key], texts(key), note(key))
 
         if is_kept:
-            with (
-                suppress(OSError, ValueError, MemtendError),
-                locked(self._folder.with_suffix(".lock")),
-            ):
+            with suppress(OSError, ValueError, MemtendError), locked(self._lock):
                 try:
                     return self._update(stamps, document, label)
                 except (ValueError, FileNotFoundError):  # new, interrupted or damaged
                     shutil.rmtree(self._folder, ignore_errors=True)
                     make_folder(self._folder)
-                    self._path("stamps").write_bytes(b"{}")
+                    self._stamps.write_bytes(b"{}")
                     return self._update(stamps, document, label)
-        index = self._open(None)
-        self._write(index, {}, stamps, document)
+        index = _open(self._weights)
+        self._write(index, (), map(document, stamps), len(stamps))
         return Searcher(index, self._weights)
 
-    def labelled(self, label: str) -> Searcher | None:
-        """The index as it is, if it was last brought to the documents of that label."""
-        try:
-            with locked(self._folder.with_suffix(".lock")):
-                is_current = self._path("label").read_text("utf-8") == label
-                return Searcher(self._open(self._folder), self._weights) if is_current else None
-        except (OSError, ValueError, MemtendError):
-            return None
+    def begin(self, documents: Iterator[Document]) -> None:
+        """Make a first index of documents that are still arriving, so `showing` has less to do."""
+        with suppress(OSError, ValueError, MemtendError), locked(self._lock):
+            if not self.exists:
+                make_folder(self._folder)
+                stamps = self._write(_open(self._weights, self._folder), (), documents)
+                write_atomically(self._stamps, msgspec.json.encode(stamps))
 
-    def _update(self, stamps: Mapping[str, str], document: _Document, label: str) -> Searcher:
-        indexed = msgspec.json.decode(self._path("stamps").read_bytes(), type=dict[str, str])
-        index = self._open(self._folder)
+    def labelled(self, label: str) -> Searcher | None:
+        """Open the index as it is, if it was last brought to the documents of that label."""
+        with suppress(OSError, ValueError, MemtendError), locked(self._lock):
+            if self._label.read_text("utf-8") == label:
+                return Searcher(_open(self._weights, self._folder), self._weights)
+        return None
+
+    def _update(
+        self, stamps: Mapping[str, str], document: Callable[[str], Document], label: str
+    ) -> Searcher:
+        indexed = msgspec.json.decode(self._stamps.read_bytes(), type=dict[str, str])
+        index = _open(self._weights, self._folder)
         if indexed != stamps:
-            self._path("label").unlink(missing_ok=True)
-            self._path("stamps").unlink()
-            self._write(index, indexed, stamps, document)
-            write_atomically(self._path("stamps"), msgspec.json.encode(stamps))
+            self._label.unlink(missing_ok=True)
+            self._stamps.unlink()
+            leaving = [key for key, stamp in indexed.items() if stamps.get(key) != stamp]
+            arriving = [key for key, stamp in stamps.items() if indexed.get(key) != stamp]
+            self._write(index, leaving, map(document, arriving), len(arriving))
+            write_atomically(self._stamps, msgspec.json.encode(stamps))
         if label:
-            self._path("label").write_text(label, "utf-8")
+            self._label.write_text(label, "utf-8")
         searcher = Searcher(index, self._weights)
         for file in self._folder.iterdir():
             copy_owner(self._folder, file)
@@ -146,46 +158,94 @@ class Index:
     def _write(
         self,
         index: tantivy.Index,
-        old: Mapping[str, str],
-        new: Mapping[str, str],
-        document: _Document,
-    ) -> None:
-        arriving = [key for key, stamp in new.items() if old.get(key) != stamp]
-        threads = 2 if len(arriving) >= _WORTH_A_SECOND_THREAD else 1
-        writer = index.writer(_WRITER_HEAP_BYTES, threads)
-        for key in (key for key, stamp in old.items() if new.get(key) != stamp):
-            writer.delete_documents_by_term("key", key)
-        for key in arriving:
-            writer.add_document(document(key))
-        writer.commit()
-        writer.wait_merging_threads()
+        leaving: Iterable[str],
+        arriving: Iterator[Document],
+        count: int = 0,
+    ) -> dict[str, str]:
+        """Delete and add documents. Gives the stamps of those that were added.
 
-    def _open(self, folder: Path | None) -> tantivy.Index:
-        builder = tantivy.SchemaBuilder()
-        builder.add_text_field("key", stored=True, tokenizer_name="raw", index_option="basic")
-        builder.add_text_field("note", stored=True, tokenizer_name="raw", index_option="basic")
-        for field in self._weights:
-            builder.add_text_field(field, tokenizer_name="words", index_option="freq")
-        index = tantivy.Index(builder.build(), str(folder) if folder else None)
-        index.config_reader("Manual")
-        index.register_tokenizer("words", _ANALYZER)
-        return index
+        The Russian stemmer is left out until a text needs it, as it doubles the work of stemming.
+        """
+        stamps = {}
 
-    def _path(self, name: str) -> Path:
-        return self._folder / name
+        def add(writer: tantivy.IndexWriter, document: Document) -> None:
+            fields = zip(self._weights, map(_spaced, document.texts), strict=True)
+            writer.add_document(_stored(document.key, document.note, fields))
+            stamps[document.key] = document.stamp
+
+        with _writing(index, analyzer("english"), count) as writer:
+            for key in leaving:
+                writer.delete_documents_by_term("key", key)
+            for first in arriving:
+                if any(map(_has_cyrillic, first.texts)):
+                    break
+                add(writer, first)
+            else:
+                return stamps
+        with _writing(index, _WORDS, count) as writer:
+            for document in chain([first], arriving):
+                add(writer, document)
+        return stamps
+
+
+def scores(terms: Sequence[str], documents: Sequence[Sequence[str]]) -> dict[int, float]:
+    """Score each document that has one of the terms, by its position. A document is its terms."""
+    weights = {"text": 1}
+    index = _open(weights)
+    with _writing(index, analyzer(is_split=True), len(documents)) as writer:
+        for position, words in enumerate(documents):
+            writer.add_document(_stored(str(position), "", [("text", " ".join(words))]))
+    tiers = Searcher(index, weights).tiers(terms, len(documents))
+    return {int(hit.key): hit.score for hit in chain.from_iterable(tiers)}
 
 
 def words_of(text: str) -> list[str]:
-    """As they are indexed."""
-    return _ANALYZER.analyze(_spaced(text))
+    """Split a text into stems, as an index on disk does."""
+    return _WORDS.analyze(_spaced(text))
 
 
 def query_terms(text: str) -> list[str]:
-    return list(dict.fromkeys(words_of(text)))[:_QUERY_TERMS]
+    return distinct(words_of(text))
+
+
+def _open(fields: Iterable[str], folder: Path | None = None) -> tantivy.Index:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("key", stored=True, tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("note", stored=True, tokenizer_name="raw", index_option="basic")
+    for field in fields:
+        builder.add_text_field(field, tokenizer_name="words", index_option="freq")
+    index = tantivy.Index(builder.build(), str(folder) if folder else None)
+    index.config_reader("Manual")
+    return index
+
+
+@contextmanager
+def _writing(
+    index: tantivy.Index, words: tantivy.TextAnalyzer, size: int
+) -> Iterator[tantivy.IndexWriter]:
+    index.register_tokenizer("words", words)
+    threads = 2 if size >= _WORTH_A_SECOND_THREAD else 1
+    writer = index.writer(_WRITER_HEAP_BYTES * threads, threads)
+    yield writer
+    writer.commit()
+    writer.wait_merging_threads()
+
+
+def _stored(key: str, note: str, fields: Iterable[tuple[str, str]]) -> tantivy.Document:
+    document = tantivy.Document()
+    document.add_text("key", key)
+    document.add_text("note", note)
+    for field, text in fields:
+        document.add_text(field, text)
+    return document
+
+
+def _has_cyrillic(text: str) -> bool:
+    return not text.isascii() and bool(_CYRILLIC.search(fold(text)))
 
 
 def _spaced(text: str) -> str:
-    """Unspaced scripts become their characters and pairs of characters."""
+    """Write unspaced scripts as their characters and pairs of characters."""
     if text.isascii():
         return text
     return _UNSPACED_RUN.sub(lambda run: f" {' '.join([*run[0], *bigrams(run[0])])} ", fold(text))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memtend.core import limits
 from memtend.core.files import PRIVATE_FILE, copy_owner, make_folder
-from memtend.search.terms import fold, index_terms, telling_words
+from memtend.search.terms import fold, index_terms, sought_terms
 
 _TABLES = (
     "CREATE TABLE IF NOT EXISTS mark (mark TEXT)",
@@ -19,7 +19,6 @@ _TABLES = (
     " (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, folded TEXT, note BLOB)",
     "CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(stems, content='', tokenize='ascii')",
 )
-_QUERY_TERMS = 256
 
 
 class Text(NamedTuple):
@@ -91,9 +90,8 @@ def _candidates(db: sqlite3.Connection, query: str, size: int) -> Iterator[tuple
     holding = "SELECT id, note FROM texts WHERE instr(folded, ?) ORDER BY id DESC LIMIT ?"
     yield from db.execute(holding, [fold(query).strip(), size])
     # Each term is quoted, and none holds a quote: a query is text, not syntax.
-    terms = list(dict.fromkeys(_terms(telling_words(query)).split()))[:_QUERY_TERMS]
     best = "SELECT rowid FROM terms(?) ORDER BY rank, rowid DESC LIMIT ?"
-    if terms:
+    if terms := sought_terms(query):
         any_term = " OR ".join(f'"{term}"' for term in terms)
         yield from db.execute(f"SELECT id, note FROM texts WHERE id IN ({best})", [any_term, size])
 

@@ -16,13 +16,27 @@ _FUNCTION_WORDS = re.compile(
     re.IGNORECASE,
 )
 
-# Each stemmer leaves the other's script alone.
-_STEMMER = (
-    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
-    .filter(tantivy.Filter.stemmer("english"))
-    .filter(tantivy.Filter.stemmer("russian"))
-    .build()
-)
+_QUERY_TERMS = 256
+_LONGEST_WORD = 100
+
+
+def analyzer(*languages: str, is_split: bool = False) -> tantivy.TextAnalyzer:
+    """Build a chain that splits a text into words, and stems them in these languages.
+
+    Each stemmer leaves the other's script alone. `is_split` takes the words as they are given.
+    """
+    if is_split:
+        builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
+    else:
+        builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+        builder = builder.filter(tantivy.Filter.remove_long(_LONGEST_WORD))
+        builder = builder.filter(tantivy.Filter.lowercase())
+    for language in languages:
+        builder = builder.filter(tantivy.Filter.stemmer(language))
+    return builder.build()
+
+
+_STEMMER = analyzer("english", "russian", is_split=True)
 
 
 def fold(text: str) -> str:
@@ -31,12 +45,12 @@ def fold(text: str) -> str:
 
 
 def split_words(text: str) -> list[str]:
-    """Folded words. A run of unspaced characters is one item."""
+    """Split a text into folded words. A run of unspaced characters is one item."""
     return _WORD.findall(fold(text))
 
 
 def telling_words(query: str) -> str:
-    """Among a few short texts, "has" is as rare as a name, and would count as much."""
+    """Drop a query's function words. Among a few short texts, "has" is as rare as a name."""
     rest = _FUNCTION_WORDS.sub(" ", query)
     return rest if any(map(str.isalnum, rest)) else query
 
@@ -54,8 +68,18 @@ def stems(words: Iterable[str]) -> list[str]:
 
 
 def index_terms(text: str) -> list[str]:
-    """What to index or look up: stems, and for unspaced scripts characters and their pairs."""
+    """Split a text into stems, and unspaced scripts into characters and their pairs."""
     pieces: list[str] = []
     for word in split_words(text):
         pieces += [*word, *bigrams(word)] if is_unspaced(word) else [word]
     return stems(pieces)
+
+
+def sought_terms(query: str) -> list[str]:
+    """Choose the `index_terms` to look up for a query."""
+    return distinct(index_terms(telling_words(query)))
+
+
+def distinct(terms: Iterable[str]) -> list[str]:
+    """Keep each term once, and only as many as a query may have."""
+    return list(dict.fromkeys(terms))[:_QUERY_TERMS]
