@@ -3,6 +3,7 @@ import hashlib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from memtend.corpus import head_edit, paths
 from memtend.corpus.frames import frame_of
@@ -46,7 +47,7 @@ def test_the_short_cut_reads_what_the_parser_reads():
     assert 100 < len(taken) < 550
     for html, quick in taken:
         full = read_any(html)
-        assert quick == full._replace(forbidden=()), html
+        assert quick == replace(full, forbidden=()), html
 
 
 @pytest.mark.parametrize(

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
 from typing import NamedTuple
 
 from memtend.corpus.markup import INLINE, Markup
 
-_SPACES = re.compile(r"[ \t\n\f\r]+")
+_SPACES = re.compile("  +")
 _TRIMMED = " \t\n\v\f\r\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
 """What JavaScript's trim() takes, but for the no-break space."""
+_ANY_SPACE = f"{_TRIMMED}\xa0"
 _CODE = ("code", "pre")
 
 
@@ -26,16 +26,22 @@ class Layout(NamedTuple):
     mark: range
     """The texts inside the <mark>."""
     code: frozenset[int]
+    times: tuple[int, ...]
     facets: tuple[tuple[range, range], ...]
     problem: str | None
 
 
 def collapsed(text: str) -> str:
-    """Only ASCII's five spaces collapse, but every kind is trimmed."""
-    words = text.replace("\n", " ")
-    if words.isprintable():  # then no other kind of space is in it
-        return " ".join(words.split())
-    return _SPACES.sub(" ", text).strip(f"{_TRIMMED}\xa0")
+    """Collapse the spaces inside a text, and trim those of every kind from its ends."""
+    if text.isprintable() and "  " not in text:  # as most titles and claims are
+        return text.strip()
+    return _single_spaced(text).strip(_ANY_SPACE)
+
+
+def _single_spaced(text: str) -> str:
+    """Turn each run of ASCII's five spaces into one blank."""
+    text = text.replace("\n", " ").replace("\t", " ").replace("\f", " ").replace("\r", " ")
+    return _SPACES.sub(" ", text) if "  " in text else text
 
 
 class Article:
@@ -46,20 +52,20 @@ class Article:
         self.body = collapsed(self.layout.template % tuple(markup.texts))
 
     def canonical(self) -> str:
-        """As the body, but what stands under <pre> is kept as it is."""
+        """Give the text that is hashed: the body, but with what is under <pre> kept as it is."""
         if not self.layout.verbatim and all(map(str.isascii, self._texts)):
             return self.body
         # memhtml hashes the article's trimmed markup, in which a no-break space is spelled out.
-        pieces, texts = [(False, " ")], list(self._texts)
+        texts, done, flowing = list(self._texts), "", " "
         texts[0] = texts[0].lstrip(_TRIMMED)
         texts[-1] = texts[-1].rstrip(_TRIMMED)
-        for at, text in enumerate(texts):
-            pieces += [(at in self.layout.verbatim, text), (False, self.layout.gaps[at])]
-        runs = []
-        for is_verbatim, run in groupby((p for p in pieces if p[1]), key=lambda piece: piece[0]):
-            text = "".join(text for _, text in run)
-            runs.append(text if is_verbatim else _SPACES.sub(" ", text))
-        return "".join(runs)[1:-1]
+        for at, (text, gap) in enumerate(zip(texts, self.layout.gaps, strict=True)):
+            if text and at in self.layout.verbatim:
+                done += _single_spaced(flowing) + text
+                flowing = gap
+            else:
+                flowing += text + gap
+        return (done + _single_spaced(flowing))[1:-1]
 
     def claim(self) -> tuple[str, str]:
         """The mark without its code, as memhtml reads it, and then whole."""
@@ -72,8 +78,7 @@ class Article:
         return tuple(pairs)
 
     def times(self) -> list[str | None]:
-        tags = self._markup.tags if "time" in self._markup.tags else ()
-        return [self._markup.attribute(at) for at, tag in enumerate(tags) if tag == "time"]
+        return list(map(self._markup.attribute, self.layout.times))
 
     def prose(self) -> str:
         """For the judge: a line to a block, code in backticks, dates and addresses written out."""
@@ -91,7 +96,7 @@ class Article:
             is_value = tag == "dd" and at and self._markup.tags[at - 1] == "/dt"
             pieces += [
                 "" if is_value else edge,
-                text if at + 1 in self.layout.verbatim else _SPACES.sub(" ", text),
+                text if at + 1 in self.layout.verbatim else _single_spaced(text),
             ]
         return "\n".join(filter(None, map(collapsed, "".join(pieces).split("\n"))))
 
@@ -121,6 +126,7 @@ def _layout(tags: tuple[str, ...]) -> Layout:
         _under(tags, ("pre",), range(len(tags))),
         mark,
         _under(tags, _CODE, mark),
+        tuple(at for at, tag in enumerate(tags) if tag == "time"),
         tuple(_facets(list(elements.values()), tags)),
         _mark_problem(list(elements.values()), marks),
     )

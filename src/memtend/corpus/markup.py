@@ -8,7 +8,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from html import unescape
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+import msgspec
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
@@ -31,7 +33,7 @@ _TAG = re.compile(r'<(/?[a-z]+)( (?:datetime|href|value|data-lang|title)="[^"<>&
 _KEPT_ATTRIBUTE = {"time": "datetime", "a": "href"}
 
 
-class Markup(NamedTuple):
+class Markup(msgspec.Struct, frozen=True, gc=False):
     titles: Sequence[str]
     metas: Sequence[tuple[str, str]]
     """Those of memhtml in the head, without their prefix. So too the links."""

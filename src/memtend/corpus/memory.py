@@ -2,11 +2,13 @@
 
 import hashlib
 import re
+import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
+from operator import itemgetter
 
 import msgspec
 
@@ -18,6 +20,7 @@ from memtend.corpus.markup import PREFIX, read_markup
 from memtend.corpus.vocabulary import DATES, METAS, RELS, REPEATED, TASK_STATES, TYPES
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?", re.ASCII)
+_NAME = itemgetter(0)
 _DATES = frozenset(DATES)
 _CHOICES = {"type": TYPES, "status": ("active", "archived"), "task-status": TASK_STATES}
 
@@ -94,17 +97,34 @@ def decode_memory(path: str, data: bytes, blob: str = "") -> Memory:
 
 
 def parse_memory(path: str, html: str, blob: str = "") -> Memory:
-    if len(html) > limits.RECORD_CHARS or html.count("<") > limits.RECORD_TAGS:
+    is_long = len(html) > limits.RECORD_TAGS
+    if is_long and (len(html) > limits.RECORD_CHARS or html.count("<") > limits.RECORD_TAGS):
         most = f"{limits.RECORD_CHARS:,} characters or {limits.RECORD_TAGS:,} tags"
         raise InvalidMemoryError(f"it has more than {most}")
     markup = read_markup(html)
     article, metas = Article(markup), dict(markup.metas)
     title = collapsed(markup.titles[0]) if len(markup.titles) == 1 else ""
-    (claim, statement), times = article.claim(), article.times()
-    links = [Edge(rel.replace("-", "_"), href) for rel, href in markup.links]
-    reasons = [*_name_problems(tuple([name for name, _ in markup.metas])), *_value_problems(metas)]
-    if links or times or markup.forbidden:
+    claim, statement = article.claim()
+    times = article.times() if article.layout.times else ()
+    reasons = list(_name_problems(tuple(map(_NAME, markup.metas))))
+    tags, entities, links = [], [], []
+    for name, value in markup.metas:
+        if name in _DATES:
+            if not is_date(value):
+                reasons.append(_date_problem(PREFIX + name, value))
+        elif name in _CHOICES:
+            if value not in _CHOICES[name]:
+                reasons.append(f"{PREFIX}{name} must be one of {', '.join(_CHOICES[name])}")
+        elif name == "tag" and value:
+            tags.append(value)
+        elif name == "entity" and value:
+            entities.append(value)
+    if (metas.get("type") == "task") != ("task-status" in metas):
+        reasons.append(f"a task, and nothing else, has {PREFIX}task-status")
+    if markup.links:
+        links = [Edge(rel.replace("-", "_"), href) for rel, href in markup.links]
         reasons += _link_problems(links)
+    if markup.forbidden or times:
         reasons += (f"it holds {thing}" for thing in dict.fromkeys(markup.forbidden))
         reasons += (_date_problem("a <time>'s datetime", t) for t in times if not is_date(t))
     if not title:
@@ -123,18 +143,18 @@ def parse_memory(path: str, html: str, blob: str = "") -> Memory:
         f"sha256:{hashlib.sha256(article.canonical().encode()).hexdigest()}",
         frame and frame.key,
         title,
-        metas["type"],
-        metas["status"],
+        sys.intern(metas["type"]),
+        sys.intern(metas["status"]),
         claim,
         metas["created"],
         metas["updated"],
         times[0] if times else None,
         _number(metas.get("confidence"), 0, 1),
         importance if importance and importance.is_integer() else None,
-        [value for name, value in markup.metas if name == "tag" and value],
-        [value for name, value in markup.metas if name == "entity" and value],
-        links,
-        [Facet(*pair) for pair in article.facets()] if article.layout.facets else (),
+        tuple(tags),
+        tuple(entities),
+        tuple(links),
+        tuple(Facet(*pair) for pair in article.facets()) if article.layout.facets else (),
         article.body,
         html,
         path.startswith(paths.ARCHIVE),
@@ -169,16 +189,6 @@ def _name_problems(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(
         f"the meta {PREFIX}{name} is {fault}" for fault in faults for name in faults[fault]
     )
-
-
-def _value_problems(metas: Mapping[str, str]) -> Iterator[str]:
-    for name, value in metas.items():
-        if name in _CHOICES and value not in _CHOICES[name]:
-            yield f"{PREFIX}{name} must be one of {', '.join(_CHOICES[name])}"
-        elif name in _DATES and not is_date(value):
-            yield _date_problem(PREFIX + name, value)
-    if (metas.get("type") == "task") != ("task-status" in metas):
-        yield f"a task, and nothing else, has {PREFIX}task-status"
 
 
 def _link_problems(links: Sequence[Edge]) -> Iterator[str]:
