@@ -2,14 +2,19 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple
 
+import msgspec
+
 from memtend.core.errors import MemtendError
 
 REGULAR = "100644"
+_PIPE_BYTES = 1 << 16
+"""A whole pipe is read at once, as each read wakes git, which costs more than the copy."""
 _SCRATCH_REF = "refs/memtend/scratch"
 # Set inside a git hook, these would aim our commands at another repository.
 _REDIRECTS = frozenset(
@@ -18,15 +23,15 @@ _REDIRECTS = frozenset(
 )
 
 
-class File(NamedTuple):
+class File(msgspec.Struct, frozen=True, gc=False):
     mode: str
     blob: str
 
 
 class Commit(NamedTuple):
     message: str
-    files: Mapping[str, tuple[str, bytes | str] | None]
-    """Each path's mode, with its bytes or the id of a stored blob. None deletes it."""
+    files: Mapping[str, tuple[str, bytes] | File | None]
+    """Each path's mode and bytes, or a file that git already stores. None deletes it."""
 
 
 class Checkout(NamedTuple):
@@ -38,6 +43,7 @@ class Checkout(NamedTuple):
 class Git:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._stand_in: tuple[str, ...] = ()
 
     def start(self, *arguments: str, stdin: IO[bytes] | None = None) -> "subprocess.Popen[bytes]":
         pipe = subprocess.PIPE
@@ -48,6 +54,7 @@ class Git:
                 stdin=stdin or pipe,
                 stdout=pipe,
                 stderr=pipe,
+                bufsize=_PIPE_BYTES,
             )
         except FileNotFoundError:
             raise MemtendError("ERR_GIT", "git is not installed.", "Install git.") from None
@@ -82,9 +89,15 @@ class Git:
         return self.run("cat-file", "commit", commit).partition(b"\n\n")[2].decode(errors="replace")
 
     def reaches(self, tip: str, ancestor: str) -> bool:
-        if tip == ancestor or not self.commit_of(ancestor):
-            return tip == ancestor
-        return self.ask("merge-base", "--is-ancestor", ancestor, tip) is not None
+        """Whether `ancestor` is in the history of `tip`. One that git no longer has is not."""
+        if tip == ancestor:
+            return True
+        try:
+            return self.ask("merge-base", "--is-ancestor", ancestor, tip) is not None
+        except MemtendError:
+            if self.commit_of(ancestor):
+                raise
+            return False
 
     def is_branch_name(self, name: str) -> bool:
         is_plain = name.isprintable() and not name.startswith("-")
@@ -107,8 +120,8 @@ class Git:
 
     def tree(self, commit: str) -> dict[str, File]:
         lines = as_text(self.run("ls-tree", "-r", "-z", "--full-tree", commit)).split("\0")[:-1]
-        entries = (line.split("\t", 1) for line in lines)
-        return {path: File(facts[:6], facts[-len(commit) :]) for facts, path in entries}
+        entries, start = (line.partition("\t") for line in lines), -len(commit)
+        return {path: File(sys.intern(facts[:6]), facts[start:]) for facts, _, path in entries}
 
     def changes(self, old: str, new: str) -> dict[str, tuple[File | None, File | None]]:
         fields = as_text(self.run("diff-tree", "-r", "-z", "--no-renames", old, new)).split("\0")
@@ -182,19 +195,17 @@ class Git:
 
     @cached_property
     def _identity(self) -> bytes:
+        """Say who commits, for fast-import. We stand in where git has no name for the user."""
+        try:
+            return self._identity_lines()
+        except MemtendError:
+            self._stand_in = ("-c", "user.name=memtend", "-c", "user.email=memtend@localhost")
+            return self._identity_lines()
+
+    def _identity_lines(self) -> bytes:
         author = self.run(*self._stand_in, "var", "GIT_AUTHOR_IDENT")
         committer = self.run(*self._stand_in, "var", "GIT_COMMITTER_IDENT")
         return b"author " + author + b"committer " + committer
-
-    @cached_property
-    def _stand_in(self) -> tuple[str, ...]:
-        """Options that give our name to git on a machine where it has none for the user."""
-        try:
-            self.run("var", "GIT_AUTHOR_IDENT")
-            self.run("var", "GIT_COMMITTER_IDENT")
-        except MemtendError:
-            return ("-c", "user.name=memtend", "-c", "user.email=memtend@localhost")
-        return ()
 
     @cached_property
     def _environment(self) -> dict[str, str]:
@@ -225,13 +236,13 @@ def as_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def _change(path: str, file: tuple[str, bytes | str] | None) -> bytes:
+def _change(path: str, file: tuple[str, bytes] | File | None) -> bytes:
     escaped = path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     if file is None:
         return as_bytes(f'D "{escaped}"\n')
+    if isinstance(file, File):
+        return as_bytes(f'M {file.mode} {file.blob} "{escaped}"\n')
     mode, content = file
-    if isinstance(content, str):
-        return as_bytes(f'M {mode} {content} "{escaped}"\n')
     return as_bytes(f'M {mode} inline "{escaped}"\n') + _data(content)
 
 

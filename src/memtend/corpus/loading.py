@@ -1,7 +1,8 @@
 """Read a commit's records. Only a file that no snapshot holds is parsed."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from memtend.core.records import Record
@@ -15,6 +16,7 @@ from memtend.corpus.version import Version
 
 README = "README.html"
 _WORTH_A_SNAPSHOT = 500
+_PARSED_AT_ONCE = 500
 _NAMED = 3
 
 
@@ -36,14 +38,25 @@ class Loaded(NamedTuple):
     head: Head
 
 
-def load(corpus: Corpus, sha: str) -> Loaded:
+def load(
+    corpus: Corpus, sha: str, on_parsed: Callable[[list[Memory]], None] = lambda _: None
+) -> Loaded:
+    """Load a commit. `on_parsed` is given the records that no snapshot held, some at a time."""
     started = time.monotonic()
     # A row is trusted only for the very blob that it was parsed from, so any snapshot will do.
     nearest = sorted(snapshots_of(corpus), key=lambda path: path.stem != sha)
     readable = ((path, read_snapshot(path)) for path in nearest)
     path, known = next(((p, rows) for p, rows in readable if rows is not None), (None, {}))
-    version = Version(sha, corpus.git.tree(sha), {}, {})
-    parsed = _fill(corpus, version, version.files, known)
+    version, unknown, parsed = Version(sha, corpus.git.tree(sha), {}, {}), {}, 0
+    for name, file in version.files.items():
+        if (memory := known.get(name)) and memory.blob_sha == file.blob:
+            version.memories[name] = memory
+        else:
+            unknown[name] = file
+    records = _add_records(corpus, version, unknown)
+    while some := list(islice(records, _PARSED_AT_ONCE)):
+        parsed += len(some)
+        on_parsed(some)
     size, elapsed = len(version.memories), round((time.monotonic() - started) * 1000)
     if path is None:
         return Loaded(version, Head(sha, size, len(version.skipped), elapsed, "git"))
@@ -60,14 +73,14 @@ def load_and_remember(corpus: Corpus, sha: str) -> Version:
 
 
 def remember(corpus: Corpus, loaded: Loaded) -> None:
-    """Spare the next command a long parse."""
+    """Save a snapshot if the load had much to parse, to spare the next command that."""
     parsed = loaded.head.records if loaded.head.source == "git" else loaded.head.reparsed
     if (parsed or 0) >= _WORTH_A_SNAPSHOT and not corpus.is_read_only:
         save_snapshot(corpus, loaded.version)
 
 
 def load_from(corpus: Corpus, near: Version, sha: str) -> Version:
-    """Another commit, at the cost of what differs."""
+    """Load another commit, at the cost of what differs."""
     version, arrived = near.copy(), {}
     version.sha = sha
     for path, (_, file) in corpus.git.changes(near.sha, sha).items():
@@ -75,7 +88,7 @@ def load_from(corpus: Corpus, near: Version, sha: str) -> Version:
             held.pop(path, None)
         if file:
             arrived[path] = version.files[path] = file
-    _fill(corpus, version, arrived, {})
+    list(_add_records(corpus, version, arrived))
     return version
 
 
@@ -87,25 +100,18 @@ def skipped_warnings(version: Version) -> list[str]:
     return named
 
 
-def _fill(
-    corpus: Corpus, version: Version, files: Mapping[str, File], known: Mapping[str, Memory]
-) -> int:
-    """Gives the number of records that had to be parsed."""
-    unread = []
-    for path, file in files.items():
-        memory = known.get(path)
-        if memory and memory.blob_sha == file.blob:
-            version.memories[path] = memory
-        elif not paths.is_candidate(path):
-            continue
-        elif file.mode.startswith("100") and (path.isascii() or is_storable(path)):
-            unread.append(path)
+def _add_records(corpus: Corpus, version: Version, files: Mapping[str, File]) -> Iterator[Memory]:
+    """Parse these files into the version, and give each record as it is added."""
+    blobs = {}
+    for path in filter(paths.is_candidate, files):
+        if files[path].mode.startswith("100") and (path.isascii() or is_storable(path)):
+            blobs[path] = files[path].blob
         else:
             version.skipped[path] = "it is a link or a submodule, or its name is not UTF-8"
-    before, blobs = len(version.memories), [files[path].blob for path in unread]
-    for path, blob, data in zip(unread, blobs, corpus.git.blobs(blobs), strict=True):
+    for path, data in zip(blobs, corpus.git.blobs([*blobs.values()]), strict=True):
         try:
-            version.memories[path] = decode_memory(path, data, blob)
+            memory = version.memories[path] = decode_memory(path, data, blobs[path])
         except InvalidMemoryError as error:
             version.skipped[path] = str(error)
-    return len(version.memories) - before
+        else:
+            yield memory

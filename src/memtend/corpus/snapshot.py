@@ -33,7 +33,7 @@ from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
 
 _KEPT = 4
-_ROWS_AT_ONCE = 10_000
+_ROWS_AT_ONCE = 1000
 _ABANDONED_SECONDS = 3600
 _TEXT = DataType.utf8()
 _PAIRS: dict[str, type[Edge] | type[Facet]] = {"links": Edge, "facets": Facet}
@@ -105,17 +105,22 @@ def read_snapshot(path: Path) -> dict[str, Memory] | None:
     return {memory.path: memory for memory in memories} if len(memories) == extras.rows else None
 
 
-def save_snapshot(corpus: Corpus, version: Version) -> Saved | None:
-    """None if it could not be written, which only costs time."""
+def save_snapshot(corpus: Corpus, version: Version, *, is_saved: bool = False) -> Saved | None:
+    """Make this version's snapshot the newest. Gives None if that fails, which only costs time.
+
+    With `is_saved`, the caller has just read it, so it need not be written again.
+    """
     started, path = time.monotonic(), corpus.snapshots / f"{version.sha}.arrow"
     staged, memories = staging_path(path), list(version.memories.values())
     try:
-        corpus.prepare(corpus.snapshots)
-        table = _table(version.sha, memories)
-        open(staged, "xb", opener=open_private).close()
-        write_ipc(table, str(staged), compression=None)
-        copy_owner(corpus.snapshots, staged)
-        staged.replace(path)
+        if is_saved:
+            os.utime(path)
+        else:
+            corpus.prepare(corpus.snapshots)
+            open(staged, "xb", opener=open_private).close()
+            write_ipc(_table(version.sha, memories), str(staged), compression=None)
+            copy_owner(corpus.snapshots, staged)
+            staged.replace(path)
         size, pruned = path.stat().st_size, _prune(corpus, path)
     except (MemtendError, Exception):  # Arrow reports a full disk as a bare Exception
         with suppress(OSError):

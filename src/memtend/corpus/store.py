@@ -2,10 +2,14 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memtend.core.errors import MemtendError
 from memtend.core.files import make_folder, mode_of, write_atomically
 from memtend.corpus.git import Git
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 _EXCLUDED = (b".memhtml/memtend/", b".memhtml/sessions/", b".memhtml/snapshots/")
 
@@ -62,6 +66,13 @@ class Corpus:
             write_atomically(exclude, b"\n".join(lines), mode_of(exclude) or 0o644)
         make_folder(folder)
         return folder
+
+    @cached_property
+    def indexer(self) -> "Executor":
+        """One thread, which updates the search index in the order that it is asked to."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        return ThreadPoolExecutor(1)
 
     @cached_property
     def git_folder(self) -> Path:

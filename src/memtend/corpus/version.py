@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -14,32 +14,8 @@ from memtend.corpus.memory import Memory
 Changes = Mapping[str, Memory | None]
 """None where a path is vacated."""
 
-Keys = Callable[[Memory], Iterable[str | None]]
-
-
-class Lookup:
-    """From a key to the records that have it."""
-
-    def __init__(self, keys: Keys, memories: Iterable[Memory]) -> None:
-        self._keys = keys
-        self._paths: defaultdict[str, list[str]] = defaultdict(list)
-        for memory in memories:
-            self.add(memory)
-
-    def __getitem__(self, key: str | None) -> list[str]:
-        return sorted(set(self._paths.get(key or "", ())))
-
-    def shared(self) -> Iterator[str]:
-        return (key for key, holders in self._paths.items() if len(holders) > 1)
-
-    def add(self, memory: Memory) -> None:
-        for key in self._keys(memory):
-            if key:
-                self._paths[key].append(memory.path)
-
-    def remove(self, memory: Memory) -> None:
-        for key in filter(None, self._keys(memory)):
-            self._paths[key].remove(memory.path)
+Keys = Callable[[Memory], Iterable[str]]
+"""Gives the keys by which a record is looked up."""
 
 
 class Version:
@@ -52,7 +28,7 @@ class Version:
         self.memories = memories
         self.skipped = skipped
         """Why each file that should be a record is none."""
-        self._lookups: dict[Keys, Lookup] = {}
+        self._lookups: dict[Keys, defaultdict[str, list[str]]] = {}
 
     def active(self) -> list[Memory]:
         return [memory for memory in self.memories.values() if not memory.archived]
@@ -61,26 +37,28 @@ class Version:
         memory = self.memories.get(path)
         return None if memory is None or memory.archived else memory
 
-    def lookup(self, keys: Keys) -> Lookup:
-        """Built on first use, and then kept up to date."""
-        if keys not in self._lookups:
-            self._lookups[keys] = Lookup(keys, self.memories.values())
-        return self._lookups[keys]
+    def lookup(self, keys: Keys, key: str | None) -> list[str]:
+        """Give the paths of the records that have this key, in order."""
+        return sorted(set(self._table(keys).get(key or "", ())))
+
+    def shared(self, keys: Keys) -> list[str]:
+        """Give the keys that several records have, in order."""
+        return sorted(key for key, holders in self._table(keys).items() if len(holders) > 1)
 
     def with_hash(self, content_hash: str) -> list[str]:
-        return self.lookup(_hash_if_active)[content_hash]
+        return self.lookup(_hash_if_active, content_hash)
 
     def with_frame(self, key: str | None) -> list[str]:
-        return self.lookup(_frame_if_active)[key]
+        return self.lookup(_frame_if_active, key)
 
     def linking_to(self, path: str, rel: str | None = None) -> list[str]:
-        """Active records only."""
-        holders = self.lookup(_targets_if_active)[path]
+        """Give the active records that link to this path."""
+        holders = self.lookup(_targets_if_active, path)
         return [p for p in holders if rel is None or path in self.memories[p].targets(rel)]
 
     def archived_copies(self, path: str) -> list[str]:
-        """The newest last."""
-        return sorted(self.lookup(_former_path)[path], key=_slot_order)
+        """Give the archive slots of the records that had this path, the newest last."""
+        return sorted(self.lookup(_former_path, path), key=_slot_order)
 
     def is_blocked(self, path: str) -> bool:
         """Whether a file there would overwrite something, on a disk that ignores case too."""
@@ -89,8 +67,8 @@ class Version:
         return path.lower() in self._names or any(parent in self.files for parent in parents)
 
     def commit_for(self, message: str, changes: Changes, origins: Mapping[str, str]) -> Commit:
-        """`origins` says where a moved file came from, so that it keeps its mode."""
-        files: dict[str, tuple[str, bytes | str] | None] = {}
+        """Make a commit. `origins` says where a moved file came from, so that it keeps its mode."""
+        files: dict[str, tuple[str, bytes] | None] = {}
         for path, memory in changes.items():
             was = self.files.get(origins.get(path, path))
             files[path] = (was.mode if was else REGULAR, memory.html.encode()) if memory else None
@@ -103,19 +81,31 @@ class Version:
         for path, memory in changes.items():
             self.files.pop(path, None)
             if old := self.memories.pop(path, None):
-                for lookup in self._lookups.values():
-                    lookup.remove(old)
-            if memory and (file := commit.files[path]):
-                data = memory.html.encode()
+                for keys, table in self._lookups.items():
+                    for key in keys(old):
+                        table[key].remove(path)
+            if memory and isinstance(file := commit.files[path], tuple):
+                mode, data = file
                 blob = algorithm(b"blob %d\0%s" % (len(data), data)).hexdigest()
-                self.files[path] = File(file[0], blob)
+                self.files[path] = File(mode, blob)
                 self.memories[path] = replace(memory, blob_sha=blob)
                 names.add(path.lower())
-                for lookup in self._lookups.values():
-                    lookup.add(memory)
+                for keys, table in self._lookups.items():
+                    for key in keys(memory):
+                        table[key].append(path)
 
     def copy(self) -> "Version":
         return Version(self.sha, dict(self.files), dict(self.memories), dict(self.skipped))
+
+    def _table(self, keys: Keys) -> Mapping[str, list[str]]:
+        """Build the table from keys to paths on first use. `advance` keeps it up to date."""
+        if keys not in self._lookups:
+            table = defaultdict(list)
+            for path, memory in self.memories.items():
+                for key in keys(memory):
+                    table[key].append(path)
+            self._lookups[keys] = table
+        return self._lookups[keys]
 
     @cached_property
     def _names(self) -> set[str]:
@@ -128,8 +118,8 @@ def _hash_if_active(memory: Memory) -> Iterable[str]:
     return () if memory.archived else (memory.content_hash,)
 
 
-def _frame_if_active(memory: Memory) -> Iterable[str | None]:
-    return () if memory.archived else (memory.frame_key,)
+def _frame_if_active(memory: Memory) -> Iterable[str]:
+    return () if memory.archived or not memory.frame_key else (memory.frame_key,)
 
 
 def _targets_if_active(memory: Memory) -> Iterable[str]:

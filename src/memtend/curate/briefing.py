@@ -110,10 +110,13 @@ def _superseded(version: Version, active: Sequence[Memory]) -> dict[str, list[st
 
 def _slots(version: Version, judge: Judge, superseded: dict[str, list[str]]) -> list[Slot]:
     """A record that another supersedes is settled: it is neither a repeat nor a rival."""
-    lookup = version.lookup(slot_keys)
     groups = (
-        [version.memories[path] for path in lookup[key] if path not in superseded]
-        for key in sorted(lookup.shared())
+        [
+            version.memories[path]
+            for path in version.lookup(slot_keys, key)
+            if path not in superseded
+        ]
+        for key in version.shared(slot_keys)
     )
     return judge_slots(judge, [group for group in groups if len(group) > 1])
 
@@ -201,7 +204,7 @@ def _unfiled(redactor: Redactor, version: Version, place: Placement) -> Entry:
 
 def _moot(redactor: Redactor, version: Version, active: Sequence[Memory]) -> list[Entry]:
     def carriers(entity: str) -> list[Memory]:
-        return [version.memories[path] for path in version.lookup(entity_keys)[entity]]
+        return [version.memories[path] for path in version.lookup(entity_keys, entity)]
 
     tasks = (memory for memory in active if memory.memory_type == "task")
     found = ((task, moot(task, carriers)) for task in tasks)

@@ -19,7 +19,6 @@ class Candidate(NamedTuple):
     version: Version
     commit: Commit | None = None
     """For a replay. It is not written yet, so the version has no sha of its own."""
-    fork: str = ""
     ops: int = 0
 
 
@@ -40,8 +39,11 @@ def fork_point(corpus: Corpus, target: str, tip: str) -> str:
     raise refusal("shares no history with its target", [f"its tip is {tip[:12]}"])
 
 
-def candidate_for(corpus: Corpus, target: Version, tip: str, settings: Settings) -> Candidate:
-    fork, branch = fork_point(corpus, target.sha, tip), load_from(corpus, target, tip)
+def candidate_for(
+    corpus: Corpus, target: Version, branch: Version, fork: str, settings: Settings
+) -> Candidate:
+    """Work out what would land: the branch itself, or its replay if the target has moved on."""
+    tip = branch.sha
     if fork == target.sha:
         changed = (
             p for p in branch.skipped if p != README and branch.files[p] != target.files.get(p)
@@ -60,7 +62,7 @@ def candidate_for(corpus: Corpus, target: Version, tip: str, settings: Settings)
     landed = target.copy()
     landed.advance(commit, batch.changes)
     landed.sha = ""
-    return Candidate(landed, commit, fork, len(batch.operations))
+    return Candidate(landed, commit, len(batch.operations))
 
 
 def _check_no_new_loss(corpus: Corpus, original: Batch, replayed: Batch) -> None:

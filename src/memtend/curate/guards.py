@@ -145,7 +145,7 @@ class _Review:
         return {(edge.rel, self._batch.follow(edge.target)) for edge in memory.links}
 
     def _carriers(self, entity: str) -> list[Memory]:
-        paths = (*self._base.lookup(entity_keys)[entity], *self._batch.changes)
+        paths = (*self._base.lookup(entity_keys, entity), *self._batch.changes)
         return [m for m in map(self._batch.get, paths) if m and entity in entity_keys(m)]
 
     def _cut_contradictions(self) -> Iterator[Violation]:
@@ -172,8 +172,8 @@ class _Review:
 
     def _nearby(self, old: Memory) -> list[str]:
         """Paths in the base: those that fill its slot, and those that a search for it finds."""
-        mates = self._base.lookup(slot_keys)[slot_of(old.statement).key]
-        value = slot_of(old.statement).value
+        key, value = slot_of(old.statement)
+        mates = self._base.lookup(slot_keys, key)
         mates.sort(key=lambda path: slot_of(self._base.memories[path].statement).value != value)
         hits = self._guard.search(f"{old.title} {old.statement}", _NEIGHBOURS + 1)
         found = (*mates[:_SLOT_MATES], *mates[-_SLOT_MATES:], *(hit.path for hit in hits))

@@ -1,15 +1,20 @@
-"""Whether a landing makes the corpus harder to search."""
+"""The gate: check whether a landing makes the corpus harder to search."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from functools import cache
 from heapq import nsmallest
+from typing import TYPE_CHECKING
 
 from memtend.core.records import Record
 from memtend.corpus.memory import Memory
-from memtend.corpus.search import Search, search_of
+from memtend.corpus.search import hits, start_indexing
 from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
-from memtend.search.index import words_of
+from memtend.search.index import Searcher, words_of
+
+if TYPE_CHECKING:
+    from memtend.judge.relation import Judge
 
 _PROBES = 200
 _DEPTH = 10
@@ -39,13 +44,14 @@ class Gate(Record, frozen=True, kw_only=True):
 
 
 def judge_landing(corpus: Corpus, base: Version, landed: Version, *, strict: bool = False) -> Gate:
+    before = start_indexing(corpus, base)
+    after = start_indexing(corpus, landed)
     both = (memory.path for memory in landed.active() if memory.path in base.memories)
     probes = [landed.memories[path] for path in nsmallest(_PROBES, both, key=_draw)]
-    mrr_before, inversions_before = _score(base, search_of(corpus, base), probes)
-    search = search_of(corpus, landed)
-    mrr, inversions = _score(landed, search, probes)
+    mrr_before, inversions_before = _score(base, before(), probes)
+    mrr, inversions = _score(landed, after(), probes)
     floor = round(max(0, mrr_before - _TOLERANCE), 4)
-    orphaned = sorted(_orphaned(base, landed, search))
+    orphaned = sorted(_orphaned(base, landed, after()))
     return Gate(
         passed=mrr >= floor and inversions <= inversions_before and not (strict and orphaned),
         mrr=mrr,
@@ -65,42 +71,41 @@ def _draw(path: str) -> tuple[bytes, str]:
     return hashlib.sha1(f"1:{path}".encode(), usedforsecurity=False).digest()[:4], path
 
 
-def _score(version: Version, search: Search, probes: Sequence[Memory]) -> tuple[float, int]:
+def _score(version: Version, searcher: Searcher, probes: Sequence[Memory]) -> tuple[float, int]:
+    """Search for each probe by its title. Gives the mean reciprocal rank, and the inversions."""
     reciprocal, inversions = 0.0, 0
     for probe in probes:
-        found = [hit.path for hit in search(probe.title, _DEPTH)]
-        if probe.path not in found:
+        superseded, is_outranked = version.memories[probe.path].targets("supersedes"), False
+        for place, hit in enumerate(hits(searcher, probe.title, _DEPTH), 1):
+            if hit.path == probe.path:
+                reciprocal += 1 / place
+                break
+            is_outranked = is_outranked or hit.path in superseded
+        else:
+            is_outranked = True
+        if is_outranked:
             inversions += 1
-            continue
-        ahead = found[: found.index(probe.path)]
-        reciprocal += 1 / (len(ahead) + 1)
-        inversions += not set(ahead).isdisjoint(version.memories[probe.path].targets("supersedes"))
     return round(reciprocal / max(1, len(probes)), 4), inversions
 
 
-def _orphaned(base: Version, landed: Version, search: Search) -> Iterator[str]:
-    """A successor supersedes the record, or says the same. A moot question needs none."""
-    gone = (old for old in base.active() if old.path not in landed.memories)
-    for old in (
-        m for m in gone if not landed.with_hash(m.content_hash) and not m.is_entity_question
-    ):
+def _orphaned(base: Version, landed: Version, searcher: Searcher) -> Iterator[str]:
+    """Find the records that left with no successor: one that supersedes them, or says the same."""
+    articles, judge = {memory.content_hash for memory in landed.active()}, cache(_open_judge)
+    for old in base.active():
+        if old.path in landed.memories or old.content_hash in articles or old.is_entity_question:
+            continue
         places = {old.path, *landed.archived_copies(old.path)}
-        hits = [landed.memories[hit.path] for hit in search(old.title, _DEPTH)]
-        if all(places.isdisjoint(hit.targets("supersedes")) for hit in hits) and not _restated(
-            old, hits
-        ):
+        found = [landed.memories[hit.path] for hit in hits(searcher, old.title, _DEPTH)]
+        if any(places & {*m.targets("supersedes")} or old.statement in m.body_text for m in found):
+            continue
+        words = set(words_of(old.statement))
+        alike = (m for m in found if len(words & {*words_of(m.statement)}) * 3 > len(words))
+        pairs = [(old.statement, memory.statement) for memory in alike]
+        if not pairs or all(c.relation != "same" for c in judge().compare_all(pairs)):
             yield old.path
 
 
-def _restated(old: Memory, hits: Sequence[Memory]) -> bool:
-    if any(old.statement in hit.body_text for hit in hits):
-        return True
-    words = set(words_of(old.statement))
-    alike = (
-        hit for hit in hits if len(words.intersection(words_of(hit.statement))) * 3 > len(words)
-    )
-    if not (pairs := [(old.statement, hit.statement) for hit in alike]):
-        return False
+def _open_judge() -> "Judge":
     from memtend.judge.choice import open_judge
 
-    return any(comparison.relation == "same" for comparison in open_judge().compare_all(pairs))
+    return open_judge()

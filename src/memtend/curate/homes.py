@@ -61,7 +61,8 @@ def place_inbox(
 
 
 def folder_of(path: str) -> str:
-    return "/".join(path.split("/", 2)[:-1][:2])
+    """Give the first two folders of a path."""
+    return "/".join(path.split("/", 2)[:-1])
 
 
 class _Folders:
@@ -80,6 +81,7 @@ class _Folders:
             (e, f) for m, f in zip(active, folders, strict=True) for e in set(m.entities)
         )
         self._carriers: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        """By entity, how many records of each folder have it."""
         for (entity, folder), count in pairs.items():
             self._carriers[entity][folder] = count
         most = max(10, len(active) / 5)
@@ -87,21 +89,23 @@ class _Folders:
         self._peers = Counter(entity for memory in listed for entity in set(memory.entities))
         self._is_taken = is_taken
         self._given: set[str] = set()
-        self._slug = cache(paths.slug)
+        self._slug, self._named_by = cache(paths.slug), cache(self._folders_named_by)
 
     def place(self, memory: Memory) -> Placement:
         entities = [e for e in dict.fromkeys(memory.entities) if e not in self._everywhere]
-        named = Counter(folder for entity in entities for folder in self._named_by(entity))
-        tagged = Counter(folder for tag in memory.tags for folder in self._called(self._slug(tag)))
-        scores = Counter({folder: count * _NAMING for folder, count in named.items()}) + tagged
+        named = [folder for entity in entities for folder in self._named_by(entity)]
+        tagged = [folder for tag in memory.tags for folder in self._called(self._slug(tag))]
+        scores = defaultdict[str, int](int)
+        for folder in named:
+            scores[folder] += _NAMING
+        for folder in tagged:
+            scores[folder] += 1
         for entity in entities:
-            scores.update({f: n for f, n in self._carriers[entity].items() if f in self._homes})
+            for folder in self._carriers[entity].keys() & self._homes:
+                scores[folder] += self._carriers[entity][folder]
         ranked = sorted(scores, key=lambda folder: (-scores[folder], folder))
-        best, second = [
-            *(Alternative(folder, scores[folder]) for folder in ranked[:2]),
-            None,
-            None,
-        ][:2]
+        leading = (Alternative(folder, scores[folder]) for folder in ranked)
+        best, second = next(leading, None), next(leading, None)
         if best and (second is None or best.score > second.score):
             counts = ((entity, self._carriers[entity].get(best.dir, 0)) for entity in entities)
             shared = tuple(Shared(entity, count) for entity, count in counts if count)
@@ -122,7 +126,7 @@ class _Folders:
                 return Home(folder, to, "new", 0, _NAMING, True, False, (), self._peers[entity])
         return None
 
-    def _named_by(self, entity: str) -> set[str]:
+    def _folders_named_by(self, entity: str) -> set[str]:
         name = entity.partition(":")[2]
         return {
             f for text in (name, name.rpartition("/")[2]) for f in self._called(self._slug(text))

@@ -12,7 +12,7 @@ from memtend.core.records import Record
 from memtend.corpus.checkouts import check_can_land
 from memtend.corpus.landing import ATTEMPTS, LostRaceError, Swaps, check_clean, land, swap
 from memtend.corpus.landings import Landing
-from memtend.corpus.loading import load
+from memtend.corpus.loading import load, load_from
 from memtend.corpus.rebased import fingerprints
 from memtend.corpus.remote import Remote
 from memtend.corpus.settings import read_settings
@@ -20,7 +20,7 @@ from memtend.corpus.snapshot import Saved, save_snapshot
 from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
 from memtend.curate.branches import check_is_as_shown, check_not_open, short_name
-from memtend.curate.candidate import candidate_for, landed_as, target_of
+from memtend.curate.candidate import candidate_for, fork_point, landed_as, target_of
 from memtend.curate.head_gate import Gate, Skipped, judge_landing
 
 _PAUSE_SECONDS = 0.1
@@ -104,17 +104,20 @@ class _Merge:
         )
         if earlier := landed_as(corpus, before, tip):
             return self._catch_up(result, earlier)
-        target = load(corpus, before).version
-        landed, commit, fork, count = candidate_for(corpus, target, tip, self._settings)
-        if commit:
-            self.is_replay = True
-            [landed.sha] = corpus.git.write_commits(before, [commit])
-        move = self._land_remotely if self._remote else self._land
+        fork = fork_point(corpus, before, tip)
+        self.is_replay = fork != before
         with ThreadPoolExecutor(1) as pool:  # git works beside the gate, and Arrow beside git
-            described = pool.submit(self._landing, before, landed.sha)
+            described = None if self.is_replay else pool.submit(self._landing, before, tip)
+            branch, head = load(corpus, tip)  # the run has left a snapshot of its branch
+            target = load_from(corpus, branch, before)
+            landed, commit, count = candidate_for(corpus, target, branch, fork, self._settings)
+            if commit:
+                [landed.sha] = corpus.git.write_commits(before, [commit])
+            described = described or pool.submit(self._landing, before, landed.sha)
             gate, landing = self._pass_gate(target, landed), described.result()
-            saved = pool.submit(save_snapshot, corpus, landed)
-            is_synced = move(landing)
+            is_saved = head.source == "snapshot" and not self.is_replay
+            saved = pool.submit(save_snapshot, corpus, landed, is_saved=is_saved)
+            is_synced = self._land_remotely(landing) if self._remote else self._land(landing)
         return msgspec.structs.replace(
             result,
             to=landed.sha,
@@ -141,7 +144,7 @@ class _Merge:
         own, theirs = self._own_tip, self._remote_tip
         if theirs and (own is None or self._corpus.git.reaches(theirs, own)):
             return theirs
-        return self._corpus.resolve(self._ref)
+        return own or self._corpus.resolve(self._ref)
 
     def _landing(self, before: str, after: str) -> Landing:
         subject = self._corpus.git.message(after).partition("\n")[0]

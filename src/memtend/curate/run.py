@@ -13,12 +13,12 @@ from memtend.core.records import Record
 from memtend.corpus.batch import Batch
 from memtend.corpus.compose import instant
 from memtend.corpus.landing import ATTEMPTS, LostRaceError
-from memtend.corpus.loading import Head, load, load_from, remember, skipped_warnings
+from memtend.corpus.loading import Head, load_from, remember, skipped_warnings
 from memtend.corpus.locate import open_corpus
 from memtend.corpus.messages import curate_message
 from memtend.corpus.operations import tally
 from memtend.corpus.remote import Remote
-from memtend.corpus.search import search_of
+from memtend.corpus.search import load_for_search, search_of
 from memtend.corpus.sessions import session_lock
 from memtend.corpus.settings import Settings, read_settings
 from memtend.corpus.snapshot import Saved, save_snapshot
@@ -100,7 +100,7 @@ def run(root: Path | None, options: Options, now: datetime) -> Run:
     check_not_open(corpus, ref)
     with nullcontext() if options.dry_run else session_lock(corpus, session_of(ref)):
         session = Session(corpus, ref, resume=options.resume, fresh=options.fresh)
-        loaded = load(corpus, session.log.base_sha)
+        loaded = load_for_search(corpus, session.log.base_sha)
         workspace = _reopen(corpus, session, loaded.version, settings, options)
         briefing = _briefing(corpus, ref, workspace, now)
         session.save(session.log.ops)

@@ -58,19 +58,21 @@ class Shown(Record, frozen=True, kw_only=True):
 def show(corpus: Corpus, ref: str, into: str | None = None, *, secrets: Collection[str]) -> Shown:
     """A long record is cut, and the `secrets` are redacted from it first."""
     ref, into, git = short_name(ref), target_of(corpus, into), corpus.git
-    tip, target = corpus.resolve(ref), load(corpus, corpus.resolve(into)).version
+    tip = corpus.resolve(ref)
+    branch = load(corpus, tip).version
+    target = load_from(corpus, branch, corpus.resolve(into))
     start = fork_point(corpus, target.sha, tip)
     landing, problem, gate = "landed", None, None
     if start == tip:
         start = git.commit_of(f"{tip}^") or tip
     else:
         try:
-            candidate = candidate_for(corpus, target, tip, read_settings(corpus))
+            candidate = candidate_for(corpus, target, branch, start, read_settings(corpus))
             landing = "replay" if candidate.commit else "fast-forward"
             gate = judge_landing(corpus, target, candidate.version)
         except MemtendError as error:
             landing, problem = "refused", error.message
-    fork, branch = load_from(corpus, target, start), load_from(corpus, target, tip)
+    fork = load_from(corpus, target, start)
     operations, rejected = operations_between(fork, branch)
     messages = git.text("log", "-z", f"-{_REPORTS}", "--format=%B", f"{start}..{tip}").split("\0")
     return Shown(

@@ -39,7 +39,7 @@ def slot_of(statement: str) -> Frame:
 def slot_keys(memory: Memory) -> Iterable[str]:
     """For `Version.lookup`. A task or a verdict is about its own case, and fills no slot."""
     is_fact = not memory.archived and memory.memory_type not in ("task", "verdict")
-    return (slot_of(memory.statement).key,) if is_fact else ()
+    return (key,) if is_fact and (key := slot_of(memory.statement).key) else ()
 
 
 def judge_slots(judge: Judge, groups: Sequence[Sequence[Memory]]) -> list[Slot]:
