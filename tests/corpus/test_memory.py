@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from memtend.corpus import head_edit, paths
-from memtend.corpus.frames import frame_of
 from memtend.corpus.markup import read_any, read_as_written
-from memtend.corpus.memory import Edge, InvalidMemoryError, parse_memory
+from memtend.corpus.memory import Edge, InvalidMemoryError, frame_of, parse_memory
 from tests.corpus.articles import documents
 from tests.corpus.repo import record
 

@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 
 from memtend.core.errors import MemtendError
-from memtend.curate.collapse.neighbours import Wording, pairs_by_meaning
+from memtend.curate.collapse.similarity import Wording, pairs_by_meaning
 from memtend.models.chat import Reply, ToolCall, ToolResult
 from tests.corpus.repo import REF, record
 from tests.curate import garden as g
@@ -316,14 +316,14 @@ def test_a_killed_collapse_goes_on_at_once_where_it_stopped(repo):
     script = """
 import os, signal, sys
 from memtend.cli.app import main
-from memtend.curate.collapse import branch, run
-run._FAKE_PATIENCE_SECONDS, write, calls = 0, branch.GrowingBranch.write, []
+from memtend.curate.collapse import driver, run
+run._FAKE_PATIENCE_SECONDS, write, calls = 0, driver.GrowingBranch.write, []
 def dying(self):
     write(self)
     calls.append(1)
     if len(calls) == 2:
         os.kill(os.getpid(), signal.SIGKILL)
-branch.GrowingBranch.write = dying
+driver.GrowingBranch.write = dying
 main()
 """
     words = ["curate", "collapse", "--model", "fake", "--ref", REF, "--repo", repo.path]

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from memtend.curate.tools import Curator
+from memtend.curate.curator import Curator
 from tests.corpus.repo import REF, record
 from tests.curate import garden as g
 from tests.curate.garden import finish, op, propose, results

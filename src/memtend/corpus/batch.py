@@ -1,8 +1,8 @@
-"""Operations laid over a version, with every commit check. Nothing here writes."""
+"""Lay operations over a version, with every commit check. Nothing here writes."""
 
 import copy
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
@@ -10,11 +10,18 @@ from msgspec.structs import replace
 from memtend.core.text import is_storable
 from memtend.corpus import head_edit, paths
 from memtend.corpus.compose import instant
-from memtend.corpus.frames import frame_of
 from memtend.corpus.git import Commit
-from memtend.corpus.memory import Edge, InvalidMemoryError, Memory, normal_entity, parse_memory
+from memtend.corpus.memory import (
+    Edge,
+    InvalidMemoryError,
+    Memory,
+    frame_of,
+    normal_entity,
+    parse_memory,
+)
 from memtend.corpus.operations import (
     Archive,
+    Fault,
     Label,
     Link,
     Move,
@@ -53,7 +60,7 @@ class Batch:
         self._names: set[str] = set()
 
     def fork(self) -> "Batch":
-        """A copy to try more operations on."""
+        """Make a copy to try more operations on."""
         fork = copy.copy(self)
         for name, value in vars(self).items():
             if isinstance(value, list | dict | set):
@@ -68,7 +75,7 @@ class Batch:
         return None if memory is None or memory.archived else memory
 
     def follow(self, path: str) -> str:
-        """Where the record that was at this path is now."""
+        """Give the present path of the record that was at this one."""
         while path in self.departures:
             path = self.departures[path]
         return path
@@ -80,27 +87,28 @@ class Batch:
     def is_taken(self, path: str) -> bool:
         return path.lower() in self._names or self.base.is_blocked(path)
 
-    def archive_slot(self, path: str, year: int | None = None) -> str:
+    def archive_slot(self, path: str, like: str = "") -> str:
+        """Find the first free slot: in the year of the slot `like`, or else in this year."""
+        year, _ = paths.archived_from(like) or (0, "")
         slots = paths.archive_slots(path, year or self.now.astimezone(UTC).year)
         return next(slot for slot in slots if not self.is_taken(slot))
 
     def add(self, operations: Iterable[Operation]) -> "Batch":
-        """An archive's slot and html are filled in, and a link follows a record that has left."""
+        """Apply operations. An archive's slot and html are filled in; a link follows its record."""
         for given in operations:
             operation = self._completed(given)
             self.operations.append(operation)
             places = (operation.path, getattr(operation, "to", ""))
+            reserved = [p for p in places if paths.is_reserved(p, is_curator=self._is_curator)]
             try:
-                if reserved := [
-                    p for p in places if paths.is_reserved(p, is_curator=self._is_curator)
-                ]:
-                    self._refuse(Violation("reserved-path", reserved[0], (_RESERVED,)))
+                if reserved:
+                    self._refuse("reserved-path", reserved[0], _RESERVED)
                 elif isinstance(operation, Put):
                     self._put(operation)
                 else:
                     self._change(operation)
             except InvalidMemoryError as error:
-                self._refuse(Violation("format", operation.path, error.reasons))
+                self._refuse("format", operation.path, *error.reasons)
         return self
 
     def repoint(self) -> "Batch":
@@ -123,26 +131,13 @@ class Batch:
         return [*self._refused, *self._links_to_nothing(), *stranded, *self._unanchored()]
 
     def commit(self, message: str) -> Commit:
-        """Each put first gains a link to the records that it contradicts."""
+        """Make the commit. Each put first gains a link to the records that it contradicts."""
         for memory in filter(None, map(self.live, self.puts.values())):
-            for rival in filter(
-                None, map(self._rival(memory), self.base.with_frame(memory.frame_key))
-            ):
-                self._change(Link(memory.path, "contradicts", f"/{rival}"))
+            for path in map(self.follow, self.base.with_frame(memory.frame_key)):
+                if (old := self.live(path)) and _contradicts(memory, old):
+                    self._change(Link(memory.path, "contradicts", f"/{path}"))
         origins = {self.follow(path): path for path in reversed(self.departures)}
         return self.base.commit_for(message, self.changes, origins)
-
-    def _rival(self, new: Memory) -> Callable[[str], str | None]:
-        def rival(path: str) -> str | None:
-            old = self.live(self.follow(path))
-            if old is None or old.path in new.targets("supersedes"):
-                return None
-            agree = frame_of(old.statement) == frame_of(new.statement)
-            if old.memory_type == new.memory_type == "verdict":
-                agree = agree and old.title.lower().rstrip(".") == new.title.lower().rstrip(".")
-            return None if agree else old.path
-
-        return rival
 
     def _completed(self, operation: Operation) -> Operation:
         if isinstance(operation, Link) and operation.href[1:] in self.departures:
@@ -160,17 +155,14 @@ class Batch:
         if _ESCAPED_BLOCK.search(put.html) and _ESCAPED_BLOCK.search(_CODE.sub("", put.html)):
             _require("its prose holds a block tag as escaped text; write markup, or use <code>")
         holders = [*self.base.with_hash(memory.content_hash), self.puts.get(memory.content_hash)]
-        if holders[0] and not memory.archived:
-            reason = f"{holders[0]} has the same article"
-            self._refuse(Violation("duplicate", put.path, (reason,), holders[0]))
+        if (twin := holders[0]) and not memory.archived:
+            self._refuse("duplicate", put.path, f"{twin} has the same article", existing=twin)
         elif self.base.live(put.path) or self.live(put.path):
             reason = "a record is at this path, and an article is never edited in place"
-            self._refuse(Violation("claim-edit", put.path, (reason,)))
+            self._refuse("claim-edit", put.path, reason)
         elif (why := self.settings.refused.get(memory.memory_type)) is not None:
             reason = f"this store refuses {memory.memory_type} records"
-            if why:
-                reason += f": {why}"
-            self._refuse(Violation("write-bar", put.path, (reason,)))
+            self._refuse("write-bar", put.path, f"{reason}: {why}" if why else reason)
         else:
             _require("another file has this path" if self.is_taken(put.path) else None)
             self.puts[memory.content_hash] = put.path
@@ -189,8 +181,7 @@ class Batch:
     def _depart(self, source: Memory, operation: Archive | Move) -> None:
         to, html = operation.to, source.html
         if isinstance(operation, Archive):
-            origin = paths.archived_from(to)
-            slot = self.archive_slot(source.path, origin and origin[0])
+            slot = self.archive_slot(source.path, like=to)
             _require(None if to == slot else f"its archive slot is {slot}")
             html = head_edit.set_meta(html, "status", "archived")
             html = head_edit.set_meta(html, "archived", instant(self.now))
@@ -210,14 +201,11 @@ class Batch:
         self.changes[memory.path] = memory
         self._names.add(memory.path.lower())
 
-    def _refuse(self, violation: Violation) -> None:
-        self._refused.append(violation)
+    def _refuse(self, kind: Fault, path: str, *reasons: str, existing: str | None = None) -> None:
+        self._refused.append(Violation(kind, path, reasons, existing))
 
     def _stranded(self) -> list[tuple[Memory, Edge]]:
-        holders = {
-            *self.changes,
-            *(p for gone in self.departures for p in self.base.linking_to(gone)),
-        }
+        holders = set(self.changes).union(*map(self.base.linking_to, self.departures))
         return [
             (holder, edge)
             for holder in filter(None, map(self.live, sorted(holders)))
@@ -228,9 +216,8 @@ class Batch:
     def _links_to_nothing(self) -> Iterator[Violation]:
         for link in (operation for operation in self.operations if isinstance(operation, Link)):
             if self.get(self.follow(paths.target_of(link.href))) is None:
-                yield Violation(
-                    "format", link.path, (f"its link's target {link.href} is no record",)
-                )
+                reason = f"its link's target {link.href} is no record"
+                yield Violation("format", link.path, (reason,))
 
     def _unanchored(self) -> Iterator[Violation]:
         if not self.settings.write_bar.require_anchor:
@@ -243,7 +230,7 @@ class Batch:
 
 
 def edited(source: Memory, operation: Link | Unlink | Label | Unlabel) -> Memory:
-    """The splice is read back, so that odd markup is refused and never damaged."""
+    """Apply one edit to a record's head, and read it back, so that odd markup is refused."""
     links, entities = set(source.links), set(source.entities)
     if isinstance(operation, Link | Unlink):
         edge = Edge(operation.rel, operation.href)
@@ -267,13 +254,17 @@ def edited(source: Memory, operation: Link | Unlink | Label | Unlabel) -> Memory
         _require(None if entity in entities else f"it has no entity spelled {entity}")
         html, entities = head_edit.cut_entity(source.html, entity), entities - {entity}
     result = parse_memory(source.path, html)
-    if (set(result.links), set(result.entities), result.content_hash) != (
-        links,
-        entities,
-        source.content_hash,
-    ):
+    is_as_meant = set(result.links) == links and set(result.entities) == entities
+    if not is_as_meant or result.content_hash != source.content_hash:
         raise InvalidMemoryError("its head is written in a way that cannot be edited safely")
     return result
+
+
+def _contradicts(new: Memory, old: Memory) -> bool:
+    """Whether two records of one frame key disagree, by memhtml's rule."""
+    is_other_case = old.memory_type == new.memory_type == "verdict" and old.case != new.case
+    differs = is_other_case or frame_of(old.statement) != frame_of(new.statement)
+    return differs and old.path not in new.targets("supersedes")
 
 
 def _require(problem: str | None) -> None:

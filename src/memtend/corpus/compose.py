@@ -26,7 +26,7 @@ class NewMemory:
     workspace: str | None = None
 
     def html(self, now: datetime) -> str:
-        """Raises InvalidMemoryError if it would be no record."""
+        """Write the record. Raises InvalidMemoryError if it would be none."""
         metas = [
             ("type", self.memory_type),
             ("status", "active"),
@@ -66,7 +66,7 @@ class NewMemory:
 
 
 def article_of(claim: str, paragraphs: Sequence[str] = ()) -> str:
-    """From plain text. The first paragraph follows the claim on its line."""
+    """Make an article from plain text. The first paragraph follows the claim on its line."""
     first, *others = [escape(text.strip()) for text in paragraphs if text.strip()] or [""]
     lead = f"<mark>{escape(claim.strip())}</mark> {first}".strip()
     return "\n".join(f"<p>{text}</p>" for text in (lead, *others))

@@ -20,6 +20,7 @@ _REFRESH_SECONDS = 2
 _SLACK_SECONDS = _REFRESH_SECONDS + 1
 _GIT_AT_WORK_SECONDS = 60
 _GIT_QUIET_SECONDS = 1
+_GIT_LOCKS = ("index.lock", "HEAD.lock", "packed-refs.lock", "worktrees/*/*.lock", "refs/**/*.lock")
 
 
 @contextmanager
@@ -86,7 +87,8 @@ def _clear_up(corpus: Corpus, mark: Path) -> None:
     def is_its_own(lock: Path) -> bool:
         return -_GIT_AT_WORK_SECONDS <= _touched_at(lock) - last_seen <= _SLACK_SECONDS
 
-    for lock in filter(is_its_own, _git_locks(corpus)):
+    git_locks = [lock for pattern in _GIT_LOCKS for lock in corpus.git_folder.glob(pattern)]
+    for lock in filter(is_its_own, git_locks):
         # A git that is still running lets go, or writes on.
         touched = _touched_at(lock)
         time.sleep(min(max(0, touched + _GIT_QUIET_SECONDS - time.time()), _GIT_QUIET_SECONDS))
@@ -96,17 +98,6 @@ def _clear_up(corpus: Corpus, mark: Path) -> None:
         if is_its_own(lock := folder / mark.stem):
             lock.rmdir()
     mark.unlink()
-
-
-def _git_locks(corpus: Corpus) -> list[Path]:
-    patterns = (
-        "index.lock",
-        "HEAD.lock",
-        "packed-refs.lock",
-        "worktrees/*/*.lock",
-        "refs/**/*.lock",
-    )
-    return [lock for pattern in patterns for lock in corpus.git_folder.glob(pattern)]
 
 
 def _touched_at(path: Path) -> float:

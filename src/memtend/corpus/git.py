@@ -1,4 +1,4 @@
-"""The git command, as far as a corpus needs it. Nothing here touches a checkout."""
+"""Run the git commands that a corpus needs. Nothing here touches a checkout."""
 
 import os
 import subprocess
@@ -70,7 +70,7 @@ class Git:
         return as_text(self.run(*arguments)).rstrip("\n")
 
     def ask(self, *arguments: str) -> str | None:
-        """None where git answers no, with exit code 1."""
+        """Give git's answer, or None where it says no with exit code 1."""
         process = self.start(*arguments)
         out, complaint = process.communicate()
         if process.returncode not in (0, 1):
@@ -104,7 +104,7 @@ class Git:
         return is_plain and self.ask("check-ref-format", f"refs/heads/{name}") is not None
 
     def checkouts(self) -> Iterator[Checkout]:
-        """The working trees that are on disk, linked ones included."""
+        """List the working trees that are on disk, linked ones included."""
         for number, block in enumerate(self.text("worktree", "list", "--porcelain").split("\n\n")):
             facts = dict(line.partition(" ")[::2] for line in block.split("\n"))
             folder = Path(facts["worktree"])
@@ -115,7 +115,7 @@ class Git:
                 yield Checkout(folder, facts.get("branch", "").removeprefix("refs/heads/") or None)
 
     def checkout_of(self, branch: str) -> Path | None:
-        """The working tree that has the branch open."""
+        """Find the working tree that has the branch open."""
         return next((each.folder for each in self.checkouts() if each.branch == branch), None)
 
     def tree(self, commit: str) -> dict[str, File]:
@@ -135,7 +135,7 @@ class Git:
         return changed
 
     def blobs(self, names: Sequence[str]) -> Iterator[bytes]:
-        """In order. git unpacks the next ones while the caller works on this one."""
+        """Read blobs in order. git unpacks the next ones while the caller works on this one."""
         if not names:
             return
         import tempfile
@@ -153,7 +153,7 @@ class Git:
                     yield data[:-1]
 
     def write_commits(self, parent: str | None, commits: Sequence[Commit]) -> list[str]:
-        """A chain of new commits that no ref names yet, signed if commit.gpgsign says so."""
+        """Write a chain of commits that no ref names yet, signed if commit.gpgsign says so."""
         owner = self.folder.stat().st_uid
         if owner and os.environ.get("SUDO_UID") == str(owner) and os.geteuid() == 0:
             raise MemtendError(
@@ -165,7 +165,8 @@ class Git:
         for number, commit in enumerate(commits, 1):
             stream.append(f"commit {_SCRATCH_REF}\nmark :{number}\n".encode() + self._identity)
             stream.append(_data(commit.message.encode(errors="replace")))
-            stream.append(f"from {parent}\n".encode() if parent and number == 1 else b"")
+            if parent and number == 1:
+                stream.append(f"from {parent}\n".encode())
             stream += (_change(path, file) for path, file in commit.files.items())
             stream.append(f"\nget-mark :{number}\n".encode())
         stream.append(f"reset {_SCRATCH_REF}\n\ndone\n".encode())

@@ -24,7 +24,7 @@ class Harvest(NamedTuple):
 
 
 def harvest(before: Callable[[str], Memory | None], files: Mapping[str, str | None]) -> Harvest:
-    """`files` has the new text of each changed path, or None where the file is gone."""
+    """Find the operations behind `files`: each changed path's new text, or None if it is gone."""
     rejected: list[Rejected] = []
     now = dict(_parsed(before, files, rejected))
     arrivals = defaultdict(list)
@@ -72,7 +72,7 @@ def _parsed(
 
 
 def _destination(old: Memory, twins: list[Memory]) -> Memory | None:
-    """Of the new files with its article, its own archive slot first, then one of its name."""
+    """Choose which new file with its article a record became: its slot, or one of its name."""
 
     def distance(twin: Memory) -> tuple[bool, bool, bool]:
         origin = paths.archived_from(twin.path)

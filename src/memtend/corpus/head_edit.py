@@ -1,7 +1,7 @@
 """Change a record's metas and links by splicing its text. Every other byte stays as it is."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from html import unescape
 from typing import NamedTuple
@@ -75,26 +75,22 @@ def cut_link(html: str, rel: str, href: str) -> str:
 
 
 def without_editable(html: str, *metas: str) -> str:
-    """What no operation can change: all but its links, its entities and the given metas."""
+    """Cut the links, the entities and the given metas, to leave what no operation can change."""
     return _cut(html, lambda tag: tag.is_link or tag.name in ("entity", *metas))
 
 
 def _tags(html: str) -> list[_Tag]:
-    return list(_scan(html))
-
-
-def _scan(html: str) -> Iterator[_Tag]:
+    tags = []
     for match in _TOKEN.finditer(html):
         if match["end"]:
-            return
+            break
         if match["tag"]:
             is_link = match["tag"].lower() == "link"
             name, value = _name_and_value(match["attributes"], is_link)
             if name.startswith(PREFIX):
-                name = name[len(PREFIX) :]
-                yield _Tag(
-                    *match.span(), is_link, name.replace("-", "_") if is_link else name, value
-                )
+                name = name[len(PREFIX) :].replace("-", "_") if is_link else name[len(PREFIX) :]
+                tags.append(_Tag(*match.span(), is_link, name, value))
+    return tags
 
 
 @lru_cache(maxsize=4096)
@@ -106,7 +102,7 @@ def _name_and_value(attributes: str, is_link: bool) -> tuple[str, str]:
 
 
 def _unescaped(value: str) -> str:
-    """In an attribute, the &copy of ?a=1&copy=2 is no character reference."""
+    """Resolve an attribute's character references. The &copy of ?a=1&copy=2 is none."""
     return _REFERENCE.sub(lambda found: unescape(found[0]), value) if "&" in value else value
 
 
@@ -114,20 +110,16 @@ def _insert_meta(html: str, tags: Sequence[_Tag], name: str, value: str) -> str:
     metas, later = [tag for tag in tags if not tag.is_link], METAS[METAS.index(name) + 1 :]
     if following := next((tag for tag in metas if tag.name in later), None):
         start = following.start
-        return html[:start] + meta_tag(name, value) + _line_break(html, following) + html[start:]
+        return html[:start] + meta_tag(name, value) + _last_break(html[:start]) + html[start:]
     return _after(html, metas[-1], meta_tag(name, value)) if metas else html
 
 
 def _after(html: str, tag: _Tag, new: str) -> str:
-    return html[: tag.end] + _line_break(html, tag) + new + html[tag.end :]
-
-
-def _line_break(html: str, tag: _Tag) -> str:
-    return _last_break(html[: tag.start])
+    return html[: tag.end] + _last_break(html[: tag.start]) + new + html[tag.end :]
 
 
 def _last_break(text: str) -> str:
-    """The line end and indent that the text ends in, if it does."""
+    """Give the line end and indent that the text ends in, if it does."""
     before = text.rstrip(" \t")
     ending = "\r\n" if before.endswith("\r\n") else before[-1:]
     return ending + text[len(before) :] if ending in ("\r\n", "\n", "\r") else ""

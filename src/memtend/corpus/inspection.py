@@ -48,22 +48,18 @@ def read_memory(corpus: Corpus, sha: str, path: str) -> Memory:
 
 
 def read_memories(corpus: Corpus, sha: str, found: Sequence[str]) -> Iterator[Memory]:
-    """Those that a search of this commit found."""
+    """Read the records that a search of this commit found."""
     names = [f"{sha}:{path}" for path in found if "\n" not in path]
     for name, data in zip(names, corpus.git.blobs(names), strict=True):
         yield decode_memory(name.partition(":")[2], data)
 
 
 def check(corpus: Corpus, sha: str) -> Checked:
-    from memtend.corpus.loading import README, load_and_remember
+    from memtend.corpus.loading import load_and_remember
 
     version = load_and_remember(corpus, sha)
-    problems = [
-        Problem(printable(p), "invalid", why) for p, why in version.skipped.items() if p != README
-    ]
-    problems += (
-        problem for memory in version.memories.values() for problem in _faults(version, memory)
-    )
+    problems = [Problem(printable(path), "invalid", why) for path, why in version.broken().items()]
+    problems += (problem for memory in version.active() for problem in _faults(version, memory))
     problems += _uncommitted(corpus)
     try:
         read_settings(corpus)
@@ -73,8 +69,6 @@ def check(corpus: Corpus, sha: str) -> Checked:
 
 
 def _faults(version: Version, memory: Memory) -> Iterator[Problem]:
-    if memory.archived:
-        return
     for edge in (edge for edge in memory.links if edge.target not in version.memories):
         yield Problem(memory.path, "dangling", f"its {edge.rel} link names no record: {edge.href}")
     if (first := version.with_hash(memory.content_hash)[0]) != memory.path:
@@ -91,13 +85,10 @@ def _uncommitted(corpus: Corpus) -> Iterator[Problem]:
         "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall"
     )
     for path in filter(paths.is_candidate, (line[3:] for line in as_text(status).split("\0"))):
-        yield Problem(
-            printable(path), "uncommitted", "its change is not seen until it is committed"
-        )
+        shown, file = printable(path), corpus.root / path
+        yield Problem(shown, "uncommitted", "its change is not seen until it is committed")
         try:
-            if path != "README.html" and (
-                data := read_bytes(corpus.root / path, limits.STATE_FILE_BYTES)
-            ):
+            if path != paths.README and (data := read_bytes(file, limits.STATE_FILE_BYTES)):
                 decode_memory(path, data)
         except (InvalidMemoryError, MemtendError) as error:
-            yield Problem(printable(path), "invalid", f"in the working tree, {error}")
+            yield Problem(shown, "invalid", f"in the working tree, {error}")

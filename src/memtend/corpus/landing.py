@@ -1,6 +1,7 @@
-"""The one way to move a branch: by compare-and-swap, with its working tree following."""
+"""Move a branch by compare-and-swap, with its working tree following. There is no other way."""
 
 import os
+import shlex
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -13,12 +14,10 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import printable
 from memtend.core.wording import listed
-from memtend.corpus.checkouts import check_can_land
 from memtend.corpus.folder_lock import folder_lock, release_dead_locks
-from memtend.corpus.git import File, Git, as_bytes, as_text, git_error
-from memtend.corpus.landings import Landing, note_landing
-from memtend.corpus.rebased import fingerprints
-from memtend.corpus.store import Corpus, journal_path
+from memtend.corpus.git import Checkout, Commit, File, Git, as_bytes, as_text, git_error
+from memtend.corpus.landings import Landing, fingerprints, note_landing
+from memtend.corpus.store import Corpus
 
 ATTEMPTS = 8
 """How often a writer starts again after losing a race."""
@@ -30,6 +29,13 @@ _LISTED = 5
 Swaps = Mapping[str, tuple[str | None, str | None]]
 """By branch, its old and new commit. None where it does not exist."""
 _Changes = Mapping[str, tuple[File | None, File | None]]
+# A rebase or a bisection leaves its branch, and notes the name in one of these files.
+_NOTES = (
+    "rebase-merge/head-name",
+    "rebase-merge/update-refs",
+    "rebase-apply/head-name",
+    "BISECT_START",
+)
 
 
 class LostRaceError(MemtendError):
@@ -45,7 +51,7 @@ class _Journal(Record, frozen=True):
 
 
 def swap(corpus: Corpus, swaps: Swaps) -> None:
-    """For branches that no checkout has open."""
+    """Move branches that no checkout has open."""
     with _swapping(corpus.git, swaps):
         pass
 
@@ -57,7 +63,7 @@ def land(
 
     `start` is where the target stands here, if the landing began further on, at a remote's tip.
     """
-    old, new, journal = start or landing.before, landing.after, journal_path(corpus)
+    old, new, journal = start or landing.before, landing.after, corpus.journal
     marks = landing.fingerprints or fingerprints(corpus.git, landing.before, new)
     landing = replace(landing, by=actor.current(), fingerprints=marks)
     with _checkout_lock(corpus):
@@ -83,6 +89,18 @@ def land(
     return checkout is not None
 
 
+def land_commit(
+    corpus: Corpus, action: str, target: str, tip: str, commit: Commit, undoes: str | None = None
+) -> Landing:
+    """Write one commit on the target's tip, and land it."""
+    [sha], reason = corpus.git.write_commits(tip, [commit]), commit.message.partition("\n")[0]
+    event = Landing(
+        action=action, target=target, before=tip, after=sha, reason=reason, undoes=undoes
+    )
+    land(corpus, event)
+    return event
+
+
 def swap_and_record(corpus: Corpus, landing: Landing) -> None:
     """Delete or bring back a branch that no checkout has open, as an event of the history."""
     old, new = landing.before or None, landing.after or None
@@ -90,7 +108,7 @@ def swap_and_record(corpus: Corpus, landing: Landing) -> None:
         _settle(corpus)
         if corpus.git.tip(landing.target) != old:
             raise LostRaceError(landing.target)
-        save_record(journal_path(corpus), _Journal(replace(landing, by=actor.current()), ""))
+        save_record(corpus.journal, _Journal(replace(landing, by=actor.current()), ""))
         try:
             swap(corpus, {landing.target: (old, new)})
         finally:
@@ -106,14 +124,14 @@ def check_clean(corpus: Corpus, branch: str, old: str, new: str) -> None:
 def recover(corpus: Corpus) -> None:
     """Clear up after a process that was killed. A live one is left to finish."""
     release_dead_locks(corpus)
-    if journal_path(corpus).exists():
+    if corpus.journal.exists():
         with _checkout_lock(corpus):
             _settle(corpus)
 
 
 def _settle(corpus: Corpus) -> None:
-    """The ref decides: the landing is recorded if it was reached, and else its files go back."""
-    journal = load_record(journal_path(corpus), _Journal)
+    """Finish the journal's landing: record it if the ref reached it, else put its files back."""
+    journal = load_record(corpus.journal, _Journal)
     if journal is None:
         return
     landing = journal.landing
@@ -121,7 +139,7 @@ def _settle(corpus: Corpus) -> None:
         _note(corpus, landing)
     elif journal.touches_files and (checkout := corpus.git.checkout_of(landing.target)):
         _roll_back(Git(checkout), journal.start, landing.after)
-    journal_path(corpus).unlink()
+    corpus.journal.unlink()
 
 
 def _has_landed(corpus: Corpus, landing: Landing) -> bool:
@@ -145,7 +163,7 @@ def _update_files(git: Git, old: str, new: str, changes: _Changes) -> None:
 
 
 def _roll_back(git: Git, old: str, new: str) -> None:
-    """A file that holds anything but our own write, whole or begun, is someone's edit."""
+    """Restore the old files. One that holds anything but our write, whole or begun, is spared."""
     if not (changes := git.changes(old, new)):
         return
     names = b"".join(as_bytes(path) + b"\0" for path in changes)
@@ -179,7 +197,7 @@ def _check_clean(git: Git, changes: _Changes) -> None:
 
 
 def _in_index(git: Git, *arguments: str, feed: bytes = b"") -> None:
-    """git does not wait for another process's hold on the index, so we do."""
+    """Run a command that needs the index. git does not wait for another's hold on it, so we do."""
     deadline = time.monotonic() + _INDEX_WAIT_SECONDS
     while True:
         try:
@@ -193,16 +211,17 @@ def _in_index(git: Git, *arguments: str, feed: bytes = b"") -> None:
 
 @contextmanager
 def _swapping(git: Git, swaps: Swaps) -> Iterator[None]:
-    """The refs are locked at their old values inside the block, and move if it ends well."""
+    """Lock the refs at their old values for the block, and move them if it ends well."""
     lines = ["start"]
     for branch, (old, new) in swaps.items():
-        verb, values = (
-            ("create", new) if not old else ("update", f"{new} {old}") if new else ("delete", old)
-        )
-        lines.append(f"{verb} refs/heads/{branch} {values}")
-    with git.start(
-        "-c", "core.filesRefLockTimeout=2000", "update-ref", "-m", "memtend", "--stdin"
-    ) as process:
+        if not old:
+            lines.append(f"create refs/heads/{branch} {new}")
+        elif new:
+            lines.append(f"update refs/heads/{branch} {new} {old}")
+        else:
+            lines.append(f"delete refs/heads/{branch} {old}")
+    patience = "core.filesRefLockTimeout=2000"
+    with git.start("-c", patience, "update-ref", "-m", "memtend", "--stdin") as process:
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):
             process.stdin.write(as_bytes("\n".join([*lines, "prepare\n"])))
@@ -215,8 +234,8 @@ def _swapping(git: Git, swaps: Swaps) -> Iterator[None]:
         now = {branch: git.tip(branch) for branch in swaps}
         if is_prepared and now[first := next(iter(swaps))] == swaps[first][1]:
             return  # the first ref is the commit point, and the others only follow it
-        for branch in (branch for branch, (old, _) in swaps.items() if now[branch] != old):
-            raise LostRaceError(branch)
+        if moved := [branch for branch, (old, _) in swaps.items() if now[branch] != old]:
+            raise LostRaceError(moved[0])
         raise git_error("update-ref", complaint)
 
 
@@ -228,3 +247,73 @@ def _checkout_lock(corpus: Corpus) -> AbstractContextManager[None]:
         "Wait for it, then try again.",
     )
     return folder_lock(corpus, path, _STALE_SECONDS, _WAIT_SECONDS, busy)
+
+
+def check_can_land(git: Git, branch: str) -> None:
+    """Check that the branch is at rest, and that the corpus's own checkout is on some branch."""
+    for checkout in git.checkouts():
+        is_detached = checkout.branch is None and checkout.folder.samefile(git.folder)
+        _check_finished(checkout, branch, is_involved=is_detached)
+        if is_detached:
+            raise MemtendError(
+                "ERR_GIT",
+                f"HEAD is detached in {checkout.folder}, so nothing was changed.",
+                f"Go back with `{_git_in(checkout)} switch {branch or '-'}`, then try again.",
+            )
+
+
+def check_at_rest(git: Git, branch: str) -> None:
+    """Refuse if any working tree has an unfinished operation on this branch.
+
+    A paused rebase, for one, remembers where its branch stood, and puts it back there on --abort.
+    """
+    for checkout in git.checkouts():
+        _check_finished(checkout, branch)
+
+
+def _check_finished(checkout: Checkout, branch: str, *, is_involved: bool = False) -> None:
+    git = Git(checkout.folder)
+    state = Path(git.text("rev-parse", "--absolute-git-dir"))
+    noted = (line for name in _NOTES for line in _text_of(state / name).splitlines())
+    branches = {checkout.branch, *(line.removeprefix("refs/heads/") for line in noted)}
+    if not (is_involved or branch in branches) or not (command := _unfinished(git, state)):
+        return
+    run = f"{_git_in(checkout)} {command}"
+    if command == "bisect":
+        way_out = f"End it with `{run} reset`"
+    else:
+        way_out = f"Finish it with `{run} --continue`, or give it up with `{run} --abort`"
+    raise MemtendError(
+        "ERR_GIT",
+        f"A git {command} is under way in {checkout.folder}, and could drop this change. "
+        "Nothing was changed.",
+        f"{way_out}, then try again.",
+    )
+
+
+def _unfinished(git: Git, state: Path) -> str | None:
+    """Name the git command that waits to be continued."""
+    if (state / "rebase-apply" / "applying").exists():
+        return "am"
+    if (state / "rebase-apply").is_dir() or (state / "rebase-merge").is_dir():
+        return "rebase"
+    if (state / "MERGE_HEAD").exists():
+        return "merge"
+    # Between the commits of a series, only its list of steps is left.
+    steps = _text_of(state / "sequencer" / "todo")
+    if steps.startswith("revert") or git.commit_of("REVERT_HEAD"):
+        return "revert"
+    if steps or git.commit_of("CHERRY_PICK_HEAD"):
+        return "cherry-pick"
+    return "bisect" if (state / "BISECT_START").exists() else None
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return as_text(path.read_bytes())
+    except FileNotFoundError:
+        return ""
+
+
+def _git_in(checkout: Checkout) -> str:
+    return f"git -C {shlex.quote(str(checkout.folder))}"

@@ -4,19 +4,19 @@ import os
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
-from memtend.corpus.store import Corpus, journal_path
+from memtend.corpus.store import Corpus
 
 _NO = ("", "0", "false", "no", "off")
 
 
 def _named_root(repo: Path | None) -> Path | None:
-    """The folder that --repo or the environment names."""
+    """Give the folder that --repo or the environment names."""
     named = repo or (None if _needs_flag() else os.environ.get("MEMHTML_ROOT", "").strip())
     return Path(os.path.abspath(os.path.expanduser(named))) if named else None
 
 
 def checked_out_root(repo: Path | None) -> Path | None:
-    """The corpus that was asked for, if an agent could open its records as files."""
+    """Give the corpus that was asked for, if an agent could open its records as files."""
     root = _named_root(repo)
     return root if root and (root / ".git").exists() else None
 
@@ -40,7 +40,7 @@ def open_corpus(repo: Path | None, *, is_read_only: bool = False) -> Corpus:
             f"There is no corpus at {corpus.root}: it is not the top of a git repository.",
             "Name one with --repo DIR or MEMHTML_ROOT, or start one with: memtend corpus init",
         )
-    is_unsettled = journal_path(corpus).exists() or any(corpus.locks.glob("*.held"))
+    is_unsettled = corpus.journal.exists() or any(corpus.locks.glob("*.held"))
     if is_unsettled and not is_read_only:
         from memtend.corpus.landing import recover
 
@@ -49,7 +49,7 @@ def open_corpus(repo: Path | None, *, is_read_only: bool = False) -> Corpus:
 
 
 def corpus_if_any(repo: Path | None) -> Corpus | None:
-    """For commands that also work with a profile alone."""
+    """Open the corpus if there is one, for commands that also work with a profile alone."""
     is_there = (repo or not _needs_flag()) and Corpus(root_of(repo)).exists
     return open_corpus(repo) if is_there else None
 

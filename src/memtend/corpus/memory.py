@@ -9,20 +9,28 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from operator import itemgetter
+from typing import NamedTuple
 
 import msgspec
 
 from memtend.core import limits
 from memtend.corpus import paths
-from memtend.corpus.article import Article, collapsed
-from memtend.corpus.frames import frame_of
-from memtend.corpus.markup import PREFIX, read_markup
+from memtend.corpus.markup import PREFIX, Article, collapsed, read_markup
 from memtend.corpus.vocabulary import DATES, METAS, RELS, REPEATED, TASK_STATES, TYPES
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?", re.ASCII)
 _NAME = itemgetter(0)
 _DATES = frozenset(DATES)
 _CHOICES = {"type": TYPES, "status": ("active", "archived"), "task-status": TASK_STATES}
+# Three words or more that end in a pivot, and then one to six.
+_FRAME = re.compile(
+    r"([^ ]++ [^ ]++ .*) (?<=\b(?:of|is|in|to|by|as) )([^ ]++(?: [^ ]++){0,5}+)", re.ASCII
+)
+
+
+class Frame(NamedTuple):
+    key: str
+    value: str
 
 
 class Edge(msgspec.Struct, frozen=True, gc=False):
@@ -74,6 +82,11 @@ class Memory(msgspec.Struct, frozen=True, gc=False, rename="camel"):
     def is_entity_question(self) -> bool:
         is_detected = self.path.rpartition("/")[2].startswith("det-") and "detected" in self.tags
         return is_detected and self.memory_type == "task" and "entity-resolution" in self.tags
+
+    @property
+    def case(self) -> str:
+        """What a verdict is about."""
+        return self.title.lower().rstrip(".")
 
     def prose(self) -> str:
         return Article(read_markup(self.html)).prose()
@@ -172,7 +185,7 @@ def is_date(text: str | None) -> bool:
 
 
 def normal_entity(entity: str) -> str | None:
-    """None unless it is type:name."""
+    """Spell an entity in lower case with single spaces. Gives None unless it is type:name."""
     halves = unicodedata.normalize("NFC", entity).lower().partition(":")[::2]
     kind, name = (" ".join(half.split()) for half in halves)
     return f"{kind}:{name}" if kind and name else None
@@ -208,3 +221,11 @@ def _number(text: str | None, least: float, most: float) -> float | None:
         return number if text and least <= (number := float(text)) <= most else None
     except ValueError:
         return None
+
+
+def frame_of(claim: str) -> Frame | None:
+    """Split a claim after its last pivot that starts at an ASCII word boundary, as in sign-in."""
+    if not (match := _FRAME.fullmatch(" ".join(claim.split()))):
+        return None
+    value = match[2].lower()
+    return Frame(match[1].lower(), value.removesuffix(".") or value)

@@ -1,4 +1,4 @@
-"""Commit messages in memhtml's form."""
+"""Write and read commit messages in memhtml's form."""
 
 import re
 
@@ -13,13 +13,13 @@ def cut(text: str, limit: int) -> str:
 
 
 def subject_of(scope: str, text: str) -> str:
-    """From the text's first line that is not blank."""
+    """Make a subject from the text's first line that is not blank."""
     lines = (" ".join(line.split()) for line in _CONTROL.sub(" ", text).split("\n"))
     return f"memhtml({scope}): {cut(next(filter(None, lines), '(untitled)'), _SUMMARY_CHARS)}"
 
 
 def curate_message(report: str, session: str, summary: str | None = None) -> str:
-    """The body holds the whole report, unless the subject already does."""
+    """Write a curator's message. The body holds the report, unless the subject already does."""
     subject = subject_of("curate", summary or report)
     body = _CONTROL.sub("", report).strip()
     parts = (subject, "" if summary_in(subject) == body else body, _TRAILER + session)

@@ -51,21 +51,13 @@ class Unlabel(_Operation, frozen=True):
 
 
 Operation = Put | Archive | Move | Link | Unlink | Label | Unlabel
+_Broken = Literal["batch-cap", "reserved-path", "format", "duplicate", "claim-edit", "write-bar"]
+Fault = Literal[_Broken, "protected", "contradiction", "fact-loss", "fold"]
+"""A rule of memhtml's that is broken, or one of the curator's guards."""
 
 
 class Violation(msgspec.Struct, frozen=True, omit_defaults=True):
-    kind: Literal[
-        "batch-cap",
-        "reserved-path",
-        "format",
-        "duplicate",
-        "claim-edit",
-        "write-bar",
-        "protected",
-        "contradiction",
-        "fact-loss",
-        "fold",
-    ]
+    kind: Fault
     path: str | None = None
     reasons: tuple[str, ...] = ()
     existing: str | None = None

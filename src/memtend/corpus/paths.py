@@ -11,6 +11,7 @@ TASKS = "areas/inbox/tasks/"
 ARCS = "areas/arcs/"
 PEOPLE = "resources/people/"
 PROJECTS = "projects/"
+README = "README.html"
 SETTINGS = "memhtml.config.json"
 _BUCKETS = (PROJECTS, "areas/", "resources/", ARCHIVE)
 _SLOT = re.compile(r"archive/(\d{4})(?:\.(?:[2-9]|[1-9]\d+))?/(.+)", re.DOTALL)
@@ -65,10 +66,8 @@ def slug(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text)
     if not letters.isascii():
         letters = "".join(c for c in letters if unicodedata.category(c) != "Mn")
-    return (
-        re.sub("[^a-z0-9]+", "-", letters.lower()).strip("-")[:_SLUG_CHARS].rstrip("-")
-        or "untitled"
-    )
+    dashed = re.sub("[^a-z0-9]+", "-", letters.lower()).strip("-")
+    return dashed[:_SLUG_CHARS].rstrip("-") or "untitled"
 
 
 def free_path(folder: str, stem: str, is_taken: Callable[[str], bool]) -> str:
@@ -86,6 +85,6 @@ def archive_slots(path: str, year: int) -> Iterator[str]:
 
 
 def archived_from(slot: str) -> tuple[int, str] | None:
-    """The year and the former path."""
+    """Give an archive slot's year, and the path that its record had."""
     match = _SLOT.fullmatch(slot)
     return (int(match[1]), match[2]) if match else None

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.corpus.compose import instant
 from memtend.corpus.folder_lock import is_held
-from memtend.corpus.sessions import STALE_SECONDS, read_log, session_lock
+from memtend.corpus.sessions import STALE_SECONDS, log_path, read_log, session_lock
 from memtend.corpus.store import Corpus
 
 _DURATION = re.compile(r"(\d{1,6}(?:\.\d+)?) ?(ms|s|m|h|d|w)")
@@ -48,15 +47,14 @@ def prune(corpus: Corpus, older_than: str, now: datetime, *, dry_run: bool) -> P
         if is_held(own[2], STALE_SECONDS):
             report.busy.append(session)
         elif touched <= cutoff or clock.is_future(touched):
-            report.locks["count"] += own[2].exists()
+            if own[2].exists():
+                report.locks["count"] += 1
             with nullcontext() if dry_run else session_lock(corpus, session):
-                _clear(corpus, session, own[0], own[1], session in refs, report)
+                _clear(corpus, session, session in refs, report)
     return report
 
 
-def _clear(
-    corpus: Corpus, session: str, log_file: Path, index: Path, has_ref: bool, report: Pruned
-) -> None:
+def _clear(corpus: Corpus, session: str, has_ref: bool, report: Pruned) -> None:
     try:
         log = read_log(corpus, session)
     except MemtendError:
@@ -65,14 +63,16 @@ def _clear(
     if log and (log.ops or log.pending):
         report.unlanded.append(session)
         return
-    report.logs["count"] += log is not None
-    report.refs["count"] += has_ref
-    if index.exists():
+    if log:
+        report.logs["count"] += 1
+    if has_ref:
+        report.refs["count"] += 1
+    if (index := corpus.sessions / f"{session}.idx").exists():
         report.indexes["count"] += 1
         report.indexes["bytes"] += index.stat().st_size
     if not report.dry_run:
         index.unlink(missing_ok=True)
-        log_file.unlink(missing_ok=True)
+        log_path(corpus, session).unlink(missing_ok=True)
         if has_ref:
             corpus.git.run("update-ref", "-d", _LEGACY_REFS + session)
 

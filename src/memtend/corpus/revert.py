@@ -3,10 +3,9 @@
 from memtend.core.errors import MemtendError
 from memtend.core.text import printable
 from memtend.corpus.git import Commit
-from memtend.corpus.landing import land
-from memtend.corpus.landings import Landing
+from memtend.corpus.landing import land_commit
+from memtend.corpus.landings import Landing, find_landing
 from memtend.corpus.messages import subject_of, summary_in
-from memtend.corpus.rebased import find_landing
 from memtend.corpus.store import Corpus
 
 
@@ -30,14 +29,5 @@ def revert(corpus: Corpus, landing: Landing) -> Landing:
             )
     subject = subject_of("undo", summary_in(landing.reason))
     message = f"{subject}\n\nThis reverts {before}..{after}.\n"
-    [sha] = git.write_commits(tip, [Commit(message, {p: old for p, (old, _) in changes.items()})])
-    reversal = Landing(
-        action="undo",
-        target=landing.target,
-        before=tip,
-        after=sha,
-        reason=subject,
-        undoes=landing.id,
-    )
-    land(corpus, reversal)
-    return reversal
+    commit = Commit(message, {path: old for path, (old, _) in changes.items()})
+    return land_commit(corpus, "undo", landing.target, tip, commit, undoes=landing.id)

@@ -1,4 +1,4 @@
-"""Ranked search over a version's active records."""
+"""Search a version's active records, and keep their index up to date."""
 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING

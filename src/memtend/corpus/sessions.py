@@ -1,8 +1,7 @@
 """A session's durable log of operations, in memhtml's format, which admits no key of ours."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import msgspec
@@ -44,9 +43,8 @@ def read_log(corpus: Corpus, session: str) -> Log | None:
         return None if data is None else msgspec.json.decode(data, type=Log)
     except (ValueError, RecursionError) as error:
         cause = "decode" if isinstance(error, msgspec.ValidationError) else "parse"
-        raise session_error(
-            cause, f"{path} is damaged: {error}.", "Mend it, or move it aside."
-        ) from None
+        problem = f"{path} is damaged: {error}."
+        raise session_error(cause, problem, "Mend it, or move it aside.") from None
 
 
 def write_log(corpus: Corpus, log: Log) -> None:
@@ -55,17 +53,14 @@ def write_log(corpus: Corpus, log: Log) -> None:
     write_atomically(log_path(corpus, log.id), text + b"\n")
 
 
-@contextmanager
-def session_lock(corpus: Corpus, session: str) -> Iterator[None]:
+def session_lock(corpus: Corpus, session: str) -> AbstractContextManager[None]:
     busy = session_error(
         "locked",
         f"Another process is working on {session}.",
         f"Wait for it. A lock that memhtml left lapses after {STALE_SECONDS} seconds.",
     )
-    with folder_lock(
-        corpus, corpus.prepare(corpus.sessions) / f"{session}.lock", STALE_SECONDS, 0, busy
-    ):
-        yield
+    path = corpus.prepare(corpus.sessions) / f"{session}.lock"
+    return folder_lock(corpus, path, STALE_SECONDS, 0, busy)
 
 
 def session_error(cause: str, message: str, *suggestions: str) -> MemtendError:

@@ -45,7 +45,7 @@ class Settings(_Strict, frozen=True):
         return dict((r, "") if isinstance(r, str) else (r.type, r.reason) for r in listed)
 
     def is_bucket(self, folder: str) -> bool:
-        """A folder that a writer fills by itself, and so is no home."""
+        """Whether a writer fills this folder by itself, so that it is no home."""
         name = folder.rpartition("/")[2]
         return any(fnmatchcase(name, glob) for glob in self.curator.writer_buckets)
 
@@ -66,7 +66,7 @@ def read_settings(corpus: Corpus) -> Settings:
 
 
 def _whole(value: object) -> object:
-    """To memhtml's JavaScript, 12.0 is 12."""
+    """Turn whole floats into integers. To memhtml's JavaScript, 12.0 is 12."""
     if isinstance(value, dict):
         return {name: _whole(item) for name, item in value.items()}
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -22,6 +22,8 @@ class Corpus:
         """Not even a cache is written."""
         self.state = root / ".memhtml" / "memtend"
         self.locks = self.state / "locks"
+        self.journal = self.state / "landing.json"
+        self.landings = self.state / "landings.jsonl"
         self.sessions = root / ".memhtml" / "sessions"
         self.snapshots = root / ".memhtml" / "snapshots"
 
@@ -31,7 +33,7 @@ class Corpus:
 
     @cached_property
     def trunk(self) -> str:
-        """main, or if there is none the branch that HEAD names."""
+        """The branch that holds the corpus: main, or else the one that HEAD names."""
         if self.git.tip("main"):
             return "main"
         return (self.git.ask("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")
@@ -40,7 +42,7 @@ class Corpus:
         return self.git.tip("main") or self.git.commit_of("HEAD")
 
     def head(self) -> str:
-        """The commit that holds the corpus as it stands."""
+        """Give the commit that holds the corpus as it stands."""
         if sha := self.head_if_any():
             return sha
         raise MemtendError(
@@ -76,9 +78,5 @@ class Corpus:
 
     @cached_property
     def git_folder(self) -> Path:
-        """The one that all its working trees share."""
+        """The git folder that all its working trees share."""
         return self.root / self.git.text("rev-parse", "--git-common-dir")
-
-
-def journal_path(corpus: Corpus) -> Path:
-    return corpus.state / "landing.json"

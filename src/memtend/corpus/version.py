@@ -33,6 +33,10 @@ class Version:
     def active(self) -> list[Memory]:
         return [memory for memory in self.memories.values() if not memory.archived]
 
+    def broken(self) -> dict[str, str]:
+        """Give the files that were skipped, and why, but for the README, which is no record."""
+        return {path: why for path, why in self.skipped.items() if path != paths.README}
+
     def live(self, path: str) -> Memory | None:
         memory = self.memories.get(path)
         return None if memory is None or memory.archived else memory

@@ -9,12 +9,10 @@ from memtend.core.records import Record
 from memtend.core.text import is_storable
 from memtend.corpus import paths
 from memtend.corpus.batch import Batch
-from memtend.corpus.checkouts import check_can_land
 from memtend.corpus.compose import NewMemory
 from memtend.corpus.git import REGULAR, Commit
-from memtend.corpus.landing import ATTEMPTS, LostRaceError, land, swap
-from memtend.corpus.landings import Landing
-from memtend.corpus.loading import README, load_and_remember, load_from
+from memtend.corpus.landing import ATTEMPTS, LostRaceError, check_can_land, land_commit, swap
+from memtend.corpus.loading import load_and_remember, load_from
 from memtend.corpus.locate import open_corpus
 from memtend.corpus.memory import InvalidMemoryError, parse_memory
 from memtend.corpus.messages import subject_of
@@ -31,7 +29,7 @@ _SCAFFOLD = {
     **{f"{folder}.gitkeep": "" for folder in _FOLDERS},
     ".gitignore": "".join(f".memhtml/{name}\n" for name in _LOCAL),
     ".gitattributes": "index.html merge=ours\nsitemap.xml merge=ours\n*.html diff=html\n",
-    README: (
+    paths.README: (
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<title>Memory</title>\n'
         "</head>\n<body>\n<p>An agent's long-term memory, as memhtml records: one fact to a file. "
         "What is retired moves to <code>archive/</code>.</p>\n</body>\n</html>\n"
@@ -53,7 +51,7 @@ class Stored(Record, frozen=True):
 
 
 def init(root: Path) -> Started:
-    """A repository that has a commit is left as it is, and so is any file that is there."""
+    """Start a corpus. A repository that has a commit is left as it is, and so is any file."""
     root.mkdir(parents=True, exist_ok=True)
     corpus = Corpus(root)
     if not corpus.exists:
@@ -72,7 +70,7 @@ def init(root: Path) -> Started:
 
 
 def write(root: Path, records: Sequence[tuple[NewMemory, str | None]]) -> list[Stored]:
-    """In one commit. Each goes to its given path, or else where memhtml would place it."""
+    """Add records in one commit, each at its given path or where memhtml would place it."""
     corpus = open_corpus(root)
     settings, version = read_settings(corpus), load_and_remember(corpus, corpus.head())
     if not corpus.trunk:
@@ -88,16 +86,9 @@ def write(root: Path, records: Sequence[tuple[NewMemory, str | None]]) -> list[S
         if not batch.operations:
             return [Stored(place, False, None) for place in places]
         subject = subject_of("write", "; ".join(new.title for new, _ in records))
-        [sha] = corpus.git.write_commits(version.sha, [batch.commit(subject)])
-        landing = Landing(
-            action="corpus.write",
-            target=corpus.trunk,
-            before=version.sha,
-            after=sha,
-            reason=subject,
-        )
+        commit = batch.commit(subject)
         try:
-            land(corpus, landing)
+            sha = land_commit(corpus, "corpus.write", corpus.trunk, version.sha, commit).after
             break
         except LostRaceError:
             if attempt == ATTEMPTS - 1:
@@ -117,7 +108,6 @@ def _put(batch: Batch, new: NewMemory, path: str | None) -> str:
         ) from None
     if holders := batch.base.with_hash(parse_memory("", html).content_hash):
         return holders[0]
-
     path = new.place(batch.now, batch.is_taken) if path is None else paths.normalised(path)
     batch.add([Put(path, html)])
     return path

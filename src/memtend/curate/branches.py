@@ -7,9 +7,8 @@ from datetime import UTC, datetime
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import printable
-from memtend.corpus.checkouts import check_at_rest
-from memtend.corpus.landings import Landing, read_landings
-from memtend.corpus.rebased import still_held
+from memtend.corpus.landing import check_at_rest, swap_and_record
+from memtend.corpus.landings import Landing, read_landings, still_held
 from memtend.corpus.store import Corpus
 
 PREFIX = "curate/"
@@ -64,7 +63,7 @@ def check_not_open(corpus: Corpus, ref: str) -> None:
 
 
 def curate_branches(corpus: Corpus, *filters: str) -> list[Branch]:
-    """The newest first."""
+    """List the curate/ branches, the newest first."""
     fields = "--format=%(objectname) %(committerdate:unix) %(refname:lstrip=2) %(subject)"
     listed = corpus.git.text(
         "for-each-ref", "--sort=-committerdate", fields, *filters, f"refs/heads/{PREFIX}"
@@ -76,7 +75,7 @@ def curate_branches(corpus: Corpus, *filters: str) -> list[Branch]:
 
 
 def waiting_branches(corpus: Corpus) -> list[Branch]:
-    """The oldest first. One that was merged does not wait again because main was rebased."""
+    """List the unmerged branches, oldest first. A rebase of main makes none wait again."""
     head = corpus.head_if_any()
     if not head or not (unmerged := curate_branches(corpus, f"--no-merged={head}")):
         return []
@@ -94,7 +93,6 @@ def discard(
     corpus: Corpus, ref: str, expect: str | None = None, *, undoes: str | None = None
 ) -> Discarded:
     """Throw a pass away, with the log of its run."""
-    from memtend.corpus.landing import swap_and_record
     from memtend.corpus.sessions import log_path, session_lock
 
     ref = curate_ref(corpus, ref)
@@ -122,8 +120,6 @@ def discard(
 
 def bring_back(corpus: Corpus, ref: str, tip: str, *, undoes: str | None = None) -> str:
     """Let a discarded branch wait again. Gives the event, which by default undoes its discard."""
-    from memtend.corpus.landing import swap_and_record
-
     ref = curate_ref(corpus, ref)
     if not re.fullmatch(r"[0-9a-f]{40,64}", tip) or corpus.git.commit_of(tip) != tip:
         raise MemtendError("ERR_NOT_FOUND", f"git no longer has {ref}'s commit.", "Curate again.")

@@ -1,4 +1,4 @@
-"""What needs a curator's attention, worked out in code before any model is asked."""
+"""Work out in code what needs a curator's attention, before any model is asked."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -13,10 +13,17 @@ from memtend.corpus.messages import cut
 from memtend.corpus.search import Search
 from memtend.corpus.settings import Settings
 from memtend.corpus.version import Version
-from memtend.curate.facts import facts_lost, fullest
+from memtend.curate.claims import (
+    Slot,
+    facts_lost,
+    fullest,
+    grouped,
+    judge_slots,
+    slot_keys,
+    slot_of,
+)
+from memtend.curate.guards import entity_keys, moot
 from memtend.curate.homes import Placement, place_inbox
-from memtend.curate.questions import entity_keys, moot
-from memtend.curate.slots import Slot, judge_slots, slot_keys, slot_of
 from memtend.judge.redactor import Redactor
 from memtend.judge.relation import Judge
 
@@ -42,7 +49,7 @@ def brief(
     last: LastCurate | None,
     redactor: Redactor,
 ) -> Entry:
-    """In memhtml's shape. A claim is redacted before it is cut or taken apart."""
+    """Write the briefing, in memhtml's shape. A claim is redacted before it is cut or split."""
     named = partial(_named, redactor)
     active = sorted(version.active(), key=lambda memory: memory.path)
     superseded = _superseded(version, active)
@@ -101,15 +108,13 @@ def _named(redactor: Redactor, memory: Memory, **fields: object) -> Entry:
 
 
 def _superseded(version: Version, active: Sequence[Memory]) -> dict[str, list[str]]:
-    by: dict[str, list[str]] = {}
-    for memory in (memory for memory in active if memory.links):
-        for path in filter(version.live, dict.fromkeys(memory.targets("supersedes"))):
-            by.setdefault(path, []).append(memory.path)
-    return by
+    """Give, for each active record that is superseded, those that supersede it."""
+    edges = ((old, m.path) for m in active if m.links for old in {*m.targets("supersedes")})
+    return grouped(edge for edge in edges if version.live(edge[0]))
 
 
 def _slots(version: Version, judge: Judge, superseded: dict[str, list[str]]) -> list[Slot]:
-    """A record that another supersedes is settled: it is neither a repeat nor a rival."""
+    """Judge the slots that several records fill. A superseded one is no repeat and no rival."""
     groups = (
         [
             version.memories[path]
@@ -122,7 +127,7 @@ def _slots(version: Version, judge: Judge, superseded: dict[str, list[str]]) -> 
 
 
 def _key_and_value(redactor: Redactor, key: str, memory: Memory) -> tuple[str, str]:
-    """A secret is found by the words before it, so the claim is redacted first."""
+    """Give a claim's slot and value. It is redacted first, as words before a secret reveal it."""
     shown = redactor.text(memory.statement)
     return (key, slot_of(shown).value) if shown == memory.statement else slot_of(shown)
 
@@ -171,7 +176,7 @@ def _with_neighbours(redactor: Redactor, version: Version, search: Search, memor
 
 
 def _dangling(version: Version) -> Iterator[tuple[Memory, Edge]]:
-    """A link to a file that does not parse is kept for the day that the file is mended."""
+    """Find links to nothing. One to a file that does not parse stays, as that may be mended."""
     linking = (memory for memory in version.memories.values() if memory.links)
     for memory in sorted(linking, key=lambda memory: memory.path):
         for edge in sorted(set(memory.links), key=lambda edge: (edge.href, edge.rel)):
@@ -206,10 +211,5 @@ def _moot(redactor: Redactor, version: Version, active: Sequence[Memory]) -> lis
     def carriers(entity: str) -> list[Memory]:
         return [version.memories[path] for path in version.lookup(entity_keys, entity)]
 
-    tasks = (memory for memory in active if memory.memory_type == "task")
-    found = ((task, moot(task, carriers)) for task in tasks)
-    return [
-        _named(redactor, task, reason=why.reason, entities=why.entities)
-        for task, why in found
-        if why
-    ]
+    found = ((task, moot(task, carriers)) for task in active if task.memory_type == "task")
+    return [_named(redactor, task, **why._asdict()) for task, why in found if why]

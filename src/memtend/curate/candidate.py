@@ -1,18 +1,35 @@
-"""What would land, if a branch were merged into a version."""
+"""Work out what would land if a branch were merged.
 
+That is the branch itself, unless the target has moved on. Then the branch is read back as
+operations, and these are replayed on the target.
+"""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from memtend.core import clock
 from memtend.core.errors import MemtendError
+from memtend.core.text import printable
+from memtend.core.wording import first_few
+from memtend.corpus import paths
 from memtend.corpus.batch import Batch
 from memtend.corpus.git import Commit
-from memtend.corpus.loading import README, load_from
+from memtend.corpus.harvest import Harvest, Rejected, harvest
+from memtend.corpus.loading import load_from
+from memtend.corpus.markup import read_markup
+from memtend.corpus.memory import Edge, parse_memory
 from memtend.corpus.messages import curate_message, report_in, summary_in
+from memtend.corpus.operations import Archive, Label, Link, Move, Operation, Unlabel, Unlink
 from memtend.corpus.search import search_of
 from memtend.corpus.settings import Settings
 from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
 from memtend.curate.branches import short_name
-from memtend.curate.replay import refusal, replay
+
+_NAMED = 5
 
 
 class Candidate(NamedTuple):
@@ -45,9 +62,7 @@ def candidate_for(
     """Work out what would land: the branch itself, or its replay if the target has moved on."""
     tip = branch.sha
     if fork == target.sha:
-        changed = (
-            p for p in branch.skipped if p != README and branch.files[p] != target.files.get(p)
-        )
+        changed = (path for path in branch.broken() if branch.files[path] != target.files.get(path))
         if broken := [f"{path}: {branch.skipped[path]}" for path in changed]:
             raise refusal("holds a record that does not parse", broken)
         return Candidate(branch)
@@ -66,7 +81,7 @@ def candidate_for(
 
 
 def _check_no_new_loss(corpus: Corpus, original: Batch, replayed: Batch) -> None:
-    """Two passes may each archive the duplicate that the other kept."""
+    """Refuse a replay that loses more facts. Two passes may each archive what the other kept."""
     from memtend.curate.guards import Guard
     from memtend.judge.redactor import Redactor
     from memtend.judge.relation import Judge
@@ -78,16 +93,13 @@ def _check_no_new_loss(corpus: Corpus, original: Batch, replayed: Batch) -> None
 
     if found := losses(replayed):
         known = losses(original)
-        if new := [
-            f"{p}: {', '.join(facts)}"
-            for p, facts in found.items()
-            if not {*facts} <= {*known.get(p, ())}
-        ]:
+        worse = (path for path, facts in found.items() if {*facts} - {*known.get(path, ())})
+        if new := [f"{path}: {', '.join(found[path])}" for path in worse]:
             raise refusal("would archive facts whose other record has gone since", new)
 
 
 def landed_as(corpus: Corpus, target: str, tip: str) -> str | None:
-    """The commit in the target that is this tip, or a replay of it, perhaps by another machine."""
+    """Find the target's commit that is this tip, or a replay of it, perhaps by another machine."""
     if corpus.git.reaches(target, tip):
         return tip
     trailer = f"--grep=^Memhtml-Session: {_session(tip)}$"
@@ -96,3 +108,96 @@ def landed_as(corpus: Corpus, target: str, tip: str) -> str | None:
 
 def _session(tip: str) -> str:
     return f"merge-{tip[:7]}"
+
+
+def operations_between(fork: Version, tip: Version) -> Harvest:
+    changed = {path for path, _ in fork.files.items() ^ tip.files.items()}
+    others = {path for path in changed if path in tip.files and path not in tip.memories}
+    files = {p: tip.memories[p].html if p in tip.memories else None for p in changed - others}
+    found = harvest(fork.memories.get, files)
+    for path in sorted(others):
+        found.rejected.append(Rejected(path, tip.skipped.get(path, "it is no record")))
+    return found
+
+
+def replay(fork: Version, tip: Version, target: Version, settings: Settings) -> Batch:
+    operations, rejected = operations_between(fork, tip)
+    if rejected:
+        causes = [f"{file.path}: {file.reason}" for file in rejected]
+        raise refusal("holds a change that is no operation", causes)
+    batch = Batch(target, settings, _instant(operations, tip))
+    slots = _slots(batch, operations)
+    for operation in operations:
+        operation = _retargeted(operation, slots)
+        if not _is_done(batch, operation):
+            batch.add([operation])
+    batch.add(list(_relinked_puts(batch, slots)))
+    if violations := batch.repoint().violations():
+        raise refusal("collides with what landed since", list(map(str, violations)))
+    return batch
+
+
+def refusal(problem: str, causes: Sequence[str]) -> MemtendError:
+    named = "; ".join(first_few(causes, _NAMED))
+    return MemtendError(
+        "ERR_INVALID_MEMORY",
+        printable(f"The branch {problem}, so nothing was moved. {named}."),
+        "Correct that on the branch, or discard it and curate again.",
+    )
+
+
+def _instant(operations: Sequence[Operation], tip: Version) -> datetime:
+    """Give the time at which the branch archived, if all its archives agree, and else now."""
+    copies = (tip.memories[o.to] for o in operations if isinstance(o, Archive))
+    stamps = {dict(read_markup(copy.html).metas).get("archived") for copy in copies}
+    stamp = stamps.pop() if len(stamps) == 1 else None
+    return clock.parse_time(stamp) if stamp else clock.now()
+
+
+def _slots(batch: Batch, operations: Sequence[Operation]) -> dict[str, str]:
+    """Map the branch's archive slots to the target's, which may have filled some since."""
+    slots = {}
+    for archive in (operation for operation in operations if isinstance(operation, Archive)):
+        slot = _arrived(batch.base, archive) or batch.archive_slot(archive.path, like=archive.to)
+        if slot != archive.to:
+            slots[archive.to] = slot
+    return slots
+
+
+def _arrived(target: Version, departure: Archive | Move) -> str | None:
+    """Find where the target has already taken this very article."""
+    if departure.path in target.files:
+        return None
+    wanted = parse_memory("", departure.html).content_hash
+    is_move = isinstance(departure, Move)
+    places = [departure.to] if is_move else target.archived_copies(departure.path)
+    held = filter(None, map(target.memories.get, reversed(places)))
+    return next((memory.path for memory in held if memory.content_hash == wanted), None)
+
+
+def _retargeted(operation: Operation, slots: dict[str, str]) -> Operation:
+    if isinstance(operation, Archive):
+        return replace(operation, to=slots.get(operation.to, operation.to))
+    if isinstance(operation, Link) and (slot := slots.get(paths.target_of(operation.href))):
+        return replace(operation, href=f"/{slot}")
+    return operation
+
+
+def _is_done(batch: Batch, operation: Operation) -> bool:
+    """Whether the target has this change already. Two passes that agree do not collide."""
+    if isinstance(operation, Archive | Move):
+        return _arrived(batch.base, operation) is not None
+    source = batch.live(operation.path)
+    if source and isinstance(operation, Link | Unlink):
+        is_there = Edge(operation.rel, operation.href) in source.links
+        return is_there == isinstance(operation, Link)
+    if source and isinstance(operation, Label | Unlabel):
+        return (operation.entity in source.entities) == isinstance(operation, Label)
+    return False
+
+
+def _relinked_puts(batch: Batch, slots: dict[str, str]) -> Iterator[Operation]:
+    for put in filter(None, map(batch.live, batch.puts.values())):
+        moved = [edge for edge in put.links if edge.target in slots]
+        yield from (Unlink(put.path, edge.rel, edge.href) for edge in moved)
+        yield from (Link(put.path, edge.rel, f"/{slots[edge.target]}") for edge in moved)

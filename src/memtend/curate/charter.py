@@ -1,4 +1,4 @@
-"""The curator's instructions: ours, or the owner's, with the store's settings filled in."""
+"""Read the curator's instructions, ours or the owner's, and fill in the store's settings."""
 
 import re
 from pathlib import Path

@@ -21,7 +21,7 @@ class _Job(NamedTuple):
 
     @property
     def cost(self) -> int:
-        """Each link that follows a record is cut, and made again."""
+        """The operations that it takes. Each link that follows a record is cut, and made again."""
         return len(self.operations) + 2 * self.inbound
 
 
@@ -29,15 +29,11 @@ def curate(briefing: dict[str, Any]) -> Script:
     status = yield "status", {}
     # One short of the limit, which would end the run before its report.
     room, done = status["opsMax"] - status["opsAppended"] - 1, list[_Job]()
-    for find, most in (
-        (_duplicates, None),
-        (_dangling, None),
-        (_moves, briefing["placementQuota"]),
-    ):
+    quota = briefing["placementQuota"]
+    for find, most in ((_duplicates, None), (_dangling, None), (_moves, quota)):
         archived = {job.path for job in done if job.verb == "archived"}
-        jobs, used = yield from _attempt(
-            [j for j in find(briefing) if j.path not in archived][:most], room
-        )
+        wanted = [job for job in find(briefing) if job.path not in archived]
+        jobs, used = yield from _attempt(wanted[:most], room)
         done += jobs
         room -= used
     yield "finish", {"report": _report(Counter(job.verb for job in done), briefing)}
@@ -46,7 +42,7 @@ def curate(briefing: dict[str, Any]) -> Script:
 def _attempt(
     wanted: Sequence[_Job], room: int
 ) -> Generator[tuple[str, Any], Any, tuple[list[_Job], int]]:
-    """Gives the jobs that were done, and the operations that they took."""
+    """Propose the jobs that fit. Gives those that were done, and the operations that they took."""
     for _ in range(_RETRIES):
         jobs, left = [], room
         for job in wanted:
@@ -80,7 +76,8 @@ def _dangling(briefing: dict[str, Any]) -> Iterator[_Job]:
     for edge in (edge for edge in briefing["danglingEdges"] if not edge["protected"]):
         path, rel, better = edge["path"], edge["rel"], edge["successor"] or edge["archived"]
         operations = [_edge("unlink", path, rel, edge["href"])]
-        operations += [_edge("link", path, rel, f"/{better}")] if better else []
+        if better:
+            operations.append(_edge("link", path, rel, f"/{better}"))
         yield _Job("repointed" if better else "dropped", path, operations)
 
 

@@ -1,8 +1,8 @@
-"""What memhtml only asks of its curator, enforced: keep both sides, spare people, lose no fact."""
+"""Enforce what memhtml only asks of its curator: keep both sides, spare people, lose no fact."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import NamedTuple
 
 from memtend.core.records import Record
@@ -10,9 +10,14 @@ from memtend.corpus.batch import Batch
 from memtend.corpus.memory import Memory
 from memtend.corpus.operations import Label, Move, Operation, Put, Violation
 from memtend.corpus.search import Search
-from memtend.curate.facts import facts_lost, sentences_of
-from memtend.curate.questions import entity_keys, moot
-from memtend.curate.slots import in_other_projects, is_rivalry, slot_keys, slot_of
+from memtend.curate.claims import (
+    facts_lost,
+    in_other_projects,
+    is_rivalry,
+    sentences_of,
+    slot_keys,
+    slot_of,
+)
 from memtend.judge.passage import Passage
 from memtend.judge.redactor import Redactor
 from memtend.judge.relation import Judge
@@ -24,13 +29,21 @@ _NEIGHBOURS = 5
 _SLOT_MATES = 40
 _SENTENCES = 40
 _RELATED = 0.5
-_FACTS_NAMED = 30
+_NAMED = 30
 _HOLDS_A_SECRET = "it holds a credential, or the mark of one"
+# memhtml 0.15 names the spellings in the claim alone.
+_ASKED = re.compile(r'are "([^"]+)" and "([^"]+)" the same (\w+)')
 
 
 class Loss(Record, frozen=True):
     path: str
     facts: tuple[str, ...]
+
+
+class Moot(NamedTuple):
+    reason: str
+    entities: tuple[str, ...]
+    """Those that no active record carries."""
 
 
 class Findings(NamedTuple):
@@ -55,13 +68,13 @@ class Guard:
 
 
 def loss_lines(losses: Sequence[Loss]) -> list[str]:
-    """For the end of a report."""
+    """List the lost facts, for the end of a report."""
     lines = [f"- {loss.path}: {', '.join(loss.facts)}" for loss in losses]
     return ["", "Facts that no active record keeps:", *lines] if lines else []
 
 
 def _new_names(operation: Operation) -> list[str]:
-    """The paths and entities that the operation adds to the corpus."""
+    """Give the paths and entities that the operation adds to the corpus."""
     match operation:
         case Put():
             return [operation.path]
@@ -100,14 +113,12 @@ class _Review:
             elif (lost := self._lost(old)) and (is_ruled or self._guard.allow_loss):
                 found.losses.append(Loss(old.path, tuple(lost)))
             elif lost:
-                reason = (
-                    f"no active record keeps these facts of it: {', '.join(lost[:_FACTS_NAMED])}"
-                )
+                reason = f"no active record keeps these facts of it: {', '.join(lost[:_NAMED])}"
                 found.violations.append(Violation("fact-loss", old.path, (reason,)))
         return found
 
     def _now(self, path: str) -> Memory | None:
-        """The record that had this path in the base, if it is still active."""
+        """Give the record that had this path in the base, if it is still active."""
         return self._batch.live(self._batch.follow(path))
 
     def _staying(self, paths: Iterable[str]) -> list[Memory]:
@@ -117,18 +128,15 @@ class _Review:
         redactor = self._guard.redactor
         for put in filter(None, map(self._batch.get, self._batch.puts.values())):
             text = "\n".join([put.title, put.prose(), *put.tags, *put.entities])
-            if (
-                PLACEHOLDER in text
-                or redactor.hides_any(text)
-                or redactor.name(put.html) != put.html
-            ):
+            is_marked = PLACEHOLDER in text
+            if is_marked or redactor.hides_any(text) or redactor.name(put.html) != put.html:
                 yield Violation("format", put.path, (_HOLDS_A_SECRET,))
         for operation in self._batch.operations:
             if any(redactor.name(name) != name for name in _new_names(operation)):
                 yield Violation("format", operation.path, (_HOLDS_A_SECRET,))
 
     def _touched(self) -> Iterator[Violation]:
-        """A link may follow its target, as the commit checks demand."""
+        """Refuse changes to people and tasks. A link may follow its target, as it must."""
         for old in {m.path: m for m in (*self._changed, *self._retiring.values())}.values():
             if not old.is_protected or old.path in self._guard.ruled:
                 continue
@@ -157,7 +165,7 @@ class _Review:
                     yield Violation("contradiction", old.path, (reason,))
 
     def _is_superseded(self, path: str) -> bool:
-        """In the base, by a record that is not itself superseded in a circle."""
+        """Whether the base has it superseded, by a record not itself superseded in a circle."""
         seen, ahead = {path}, [path]
         while ahead:
             heirs = self._base.linking_to(current := ahead.pop(), "supersedes")
@@ -171,7 +179,7 @@ class _Review:
         return [heir for heir in self._heirs.get(old.path, ()) if heir.path not in self._leaving]
 
     def _nearby(self, old: Memory) -> list[str]:
-        """Paths in the base: those that fill its slot, and those that a search for it finds."""
+        """Find the base's records that fill its slot, and those that a search for it finds."""
         key, value = slot_of(old.statement)
         mates = self._base.lookup(slot_keys, key)
         mates.sort(key=lambda path: slot_of(self._base.memories[path].statement).value != value)
@@ -181,7 +189,7 @@ class _Review:
         return [m.path for m in live if m.path != old.path and not in_other_projects(m, old)]
 
     def _keepers(self, old: Memory) -> list[Memory]:
-        """A number in a record about something else keeps nothing."""
+        """Find the records that could keep its facts. One about something else keeps nothing."""
         terms = terms_in(old.statement)
         others = self._staying([*self._batch.puts.values(), *self._nearby(old)])
         related = [
@@ -207,7 +215,7 @@ class _Review:
         return [relations.get(other.path, "same") for other in others]
 
     def _unanswered_rival(self, old: Memory) -> Memory | None:
-        """A record that contradicts it, unless one that stays takes its side."""
+        """Find a record that contradicts it, unless one that stays takes its side."""
         if "same" in self._relations(old, self._named_heirs(old)):
             return None
         linked = (*old.targets("contradicts"), *self._base.linking_to(old.path, "contradicts"))
@@ -223,14 +231,10 @@ class _Review:
 
     def _says(self, keeper: Memory, old: Memory) -> bool:
         """Whether one of its sentences is the other's claim."""
-        sentences = (clause.text for clause in sentences_of(keeper))
-        claim = old.statement.rstrip(".")
         if f" {old.statement} " in f" {keeper.body_text} ":
             return True
-        compared = self._guard.judge.compare_all(
-            [(claim, s) for s in islice(sentences, _SENTENCES)]
-        )
-        return any(comparison.relation == "same" for comparison in compared)
+        pairs = [(old.statement.rstrip("."), s.text) for s in sentences_of(keeper)[:_SENTENCES]]
+        return any(c.relation == "same" for c in self._guard.judge.compare_all(pairs))
 
     def _lost(self, old: Memory) -> list[str]:
         for find in (self._named_heirs, self._keepers):
@@ -240,3 +244,22 @@ class _Review:
             if not (lost := facts_lost(old, agreeing, self._guard.redactor.secrets)):
                 break
         return lost
+
+
+def entity_keys(memory: Memory) -> Iterable[str]:
+    """Give the entities that a record carries. A question about them does not count."""
+    return () if memory.is_entity_question else memory.entities
+
+
+def moot(question: Memory, carriers: Callable[[str], Sequence[Memory]]) -> Moot | None:
+    if not question.is_entity_question:
+        return None
+    asked = _ASKED.search(question.statement)
+    named = [f"{asked[3]}:{name}" for name in asked.groups()[:2]] if asked else []
+    holders = {entity: carriers(entity) for entity in question.entities or named}
+    unused = tuple(e for e, found in holders.items() if all(m.archived for m in found))
+    if not unused:
+        return None
+    are_archived = len(unused) == len(holders) and any(holders.values())
+    reason = "records-archived" if are_archived else "spelling-unused"
+    return Moot(reason, unused)

@@ -1,4 +1,4 @@
-"""Where an inbox record belongs, by memhtml's scoring."""
+"""Work out where an inbox record belongs, by memhtml's scoring."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -48,7 +48,7 @@ class Placement(NamedTuple):
 def place_inbox(
     active: Sequence[Memory], settings: Settings, is_taken: Callable[[str], bool]
 ) -> list[Placement]:
-    """Existing homes first, then new ones, the busiest of each leading."""
+    """Place each inbox record: existing homes first, then new ones, the busiest leading."""
     listed = sorted(filter(_is_unfiled, active), key=lambda memory: memory.path)
     places = list(map(_Folders(active, listed, settings, is_taken).place, listed)) if listed else []
     arriving = Counter(place.home.dir for place in places if place.home)

@@ -9,14 +9,19 @@ import msgspec
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.corpus.checkouts import check_can_land
-from memtend.corpus.landing import ATTEMPTS, LostRaceError, Swaps, check_clean, land, swap
-from memtend.corpus.landings import Landing
-from memtend.corpus.loading import load, load_from
-from memtend.corpus.rebased import fingerprints
+from memtend.corpus.landing import (
+    ATTEMPTS,
+    LostRaceError,
+    Swaps,
+    check_can_land,
+    check_clean,
+    land,
+    swap,
+)
+from memtend.corpus.landings import Landing, fingerprints
+from memtend.corpus.loading import Saved, load, load_from, save_snapshot
 from memtend.corpus.remote import Remote
 from memtend.corpus.settings import read_settings
-from memtend.corpus.snapshot import Saved, save_snapshot
 from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
 from memtend.curate.branches import check_is_as_shown, check_not_open, short_name
@@ -140,7 +145,7 @@ class _Merge:
         return gate
 
     def _newest_tip(self) -> str:
-        """Ours, unless the remote's continues it: another machine may have used the same name."""
+        """Choose our tip, unless the remote's continues it. Another machine may share the name."""
         own, theirs = self._own_tip, self._remote_tip
         if theirs and (own is None or self._corpus.git.reaches(theirs, own)):
             return theirs
@@ -168,12 +173,10 @@ class _Merge:
         return land(self._corpus, landing, self._own_branch_to(landing.after))
 
     def _land_remotely(self, landing: Landing) -> bool:
-        """The push is the landing. This clone follows if it can."""
+        """Land by pushing. This clone follows if it can."""
         assert self._remote is not None
-        follows, swaps = (
-            self._own_branch_to(landing.after),
-            {self._into: (landing.before, landing.after)},
-        )
+        follows = self._own_branch_to(landing.after)
+        swaps = {self._into: (landing.before, landing.after)}
         if self._remote_tip == self._tip != landing.after:
             swaps[self._ref] = (self._tip, landing.after)
         if self._corpus.git.reaches(landing.after, self._local):
@@ -182,7 +185,7 @@ class _Merge:
         return self._follow(landing, follows)
 
     def _catch_up(self, result: Merged, earlier: str) -> Merged:
-        """It has landed already, but perhaps not in this clone."""
+        """Bring this clone up to a landing that has already happened, perhaps elsewhere."""
         follows, is_synced = self._own_branch_to(earlier), False
         if self._local != result.to:
             is_synced = self._follow(self._landing(result.to, result.to), follows)

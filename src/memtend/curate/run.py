@@ -1,39 +1,51 @@
 """One curator pass: brief, let the model work, and commit to a curate/ branch."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
+
+from msgspec.structs import replace
 
 from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.corpus.batch import Batch
 from memtend.corpus.compose import instant
-from memtend.corpus.landing import ATTEMPTS, LostRaceError
-from memtend.corpus.loading import Head, load_from, remember, skipped_warnings
+from memtend.corpus.git import Commit
+from memtend.corpus.landing import ATTEMPTS, LostRaceError, swap
+from memtend.corpus.loading import Head, Saved, load_from, remember, save_snapshot, skipped_warnings
 from memtend.corpus.locate import open_corpus
 from memtend.corpus.messages import curate_message
-from memtend.corpus.operations import tally
-from memtend.corpus.remote import Remote
+from memtend.corpus.operations import Operation, tally
+from memtend.corpus.remote import Pushed, Remote, publish
 from memtend.corpus.search import load_for_search, search_of
-from memtend.corpus.sessions import session_lock
+from memtend.corpus.sessions import Log, read_log, session_error, session_lock, write_log
 from memtend.corpus.settings import Settings, read_settings
-from memtend.corpus.snapshot import Saved, save_snapshot
 from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
 from memtend.curate import fake
-from memtend.curate.branches import PREFIX, check_not_open, curate_branches, curate_ref, session_of
+from memtend.curate.branches import (
+    PREFIX,
+    check_not_open,
+    curate_branches,
+    curate_ref,
+    session_of,
+    short_name,
+)
 from memtend.curate.briefing import LastCurate, brief
 from memtend.curate.charter import Source, read_charter
+from memtend.curate.curator import (
+    Curator,
+    CuratorOptions,
+    Stop,
+    Workspace,
+    chosen_model,
+    open_curator,
+)
 from memtend.curate.guards import Guard, Loss, loss_lines
-from memtend.curate.model_choice import chosen_model, open_curator
-from memtend.curate.publish import Pushed, publish
-from memtend.curate.session import Session
-from memtend.curate.tools import Curator, Stop
-from memtend.curate.workspace import Workspace
 from memtend.judge.choice import open_judge
 from memtend.models.loop import Loop
 from memtend.models.scripted import scripted
@@ -42,18 +54,12 @@ from memtend.profile.home import locate_if_any
 
 
 @dataclass(frozen=True)
-class Options:
-    model: str | None = None
-    home: Path | None = None
-    """The profile whose secrets are kept out, and whose model `hermes` means."""
-    ref: str | None = None
+class Options(CuratorOptions):
     resume: bool = False
     fresh: bool = False
-    dry_run: bool = False
     allow_loss: bool = False
     push: bool = False
     remote: str = "origin"
-    charter: Path | None = None
     max_steps: int = 40
     wall_clock_ms: int = 1_200_000
 
@@ -84,15 +90,79 @@ class Run(Record, frozen=True, kw_only=True):
     warnings: list[str]
 
 
+class Session:
+    """The caller holds the session's lock. On a read-only corpus nothing is written."""
+
+    def __init__(
+        self, corpus: Corpus, ref: str, *, resume: bool = False, fresh: bool = False
+    ) -> None:
+        self._corpus = corpus
+        self.ref = ref
+        self.id = session_of(ref)
+        self.tip = corpus.git.tip(ref)
+        earlier = None if fresh else read_log(corpus, self.id)
+        if resume:
+            self.log = self._resumed(earlier)
+        elif earlier or self.tip:
+            ways = ["Continue it with --resume, or choose another --ref."]
+            if not self.tip:
+                ways += ["Its branch does not exist. To drop its log and start anew, add --fresh."]
+            raise session_error("exists", f"There has already been a run on {ref}.", *ways)
+        else:
+            self.log = Log(self.id, corpus.head(), f"refs/heads/{ref}", ())
+
+    def save(self, operations: Sequence[Operation]) -> None:
+        self._write(replace(self.log, ops=tuple(operations)))
+
+    def commit(self, commit: Commit) -> str:
+        """Put the commit on the branch. Raises LostRaceError if that has moved."""
+        [sha] = self._corpus.git.write_commits(self.log.base_sha, [commit])
+        self._write(replace(self.log, pending=sha))
+        check_not_open(self._corpus, self.ref)
+        swap(self._corpus, {self.ref: (self.tip, sha)})
+        self.tip = sha
+        with suppress(OSError):  # `pending` tells the next run that these have landed
+            self._write(replace(self.log, base_sha=sha, ops=(), pending=None))
+        return sha
+
+    def rebase(self) -> None:
+        self.tip = self._corpus.git.tip(self.ref)
+        self._write(self._resumed(self.log))
+
+    def _write(self, log: Log) -> None:
+        if not self._corpus.is_read_only:
+            write_log(self._corpus, log)
+        self.log = log
+
+    def _resumed(self, log: Log | None) -> Log:
+        git = self._corpus.git
+        if log is None and self.tip:  # its log was pruned
+            return Log(self.id, self.tip, f"refs/heads/{self.ref}", ())
+        if log is None or short_name(log.ref) != self.ref:
+            raise session_error(
+                "read", f"There is no run on {self.ref} to resume.", "Leave out --resume."
+            )
+        if self.tip:
+            has_landed = log.pending and git.reaches(self.tip, log.pending)
+            return replace(log, base_sha=self.tip, ops=() if has_landed else log.ops, pending=None)
+        if not git.reaches(self._corpus.head(), log.base_sha):
+            raise session_error(
+                "discarded",
+                f"The branch {self.ref} was deleted, and resuming would bring its pass back.",
+                "To start anew, replace --resume with --fresh.",
+                f"To have the pass back after all: git branch {self.ref} {log.base_sha[:12]}",
+            )
+        return replace(log, pending=None)
+
+
 def run(root: Path | None, options: Options, now: datetime) -> Run:
     if options.resume and options.fresh:
         raise MemtendError(
             "ERR_INVALID_FLAG", "--resume and --fresh exclude each other.", "Give one."
         )
     corpus = open_corpus(root, is_read_only=options.dry_run)
-    ref = curate_ref(
-        corpus, f"{PREFIX}{now.astimezone(UTC):%Y-%m-%d}" if options.ref is None else options.ref
-    )
+    today = f"{now.astimezone(UTC):%Y-%m-%d}"
+    ref = curate_ref(corpus, PREFIX + today if options.ref is None else options.ref)
     name = chosen_model(options.model)
     model, settings = open_curator(name, scripted(fake.curate), options.home), read_settings(corpus)
     charter = read_charter(options.charter, "run", settings)
@@ -102,7 +172,7 @@ def run(root: Path | None, options: Options, now: datetime) -> Run:
         session = Session(corpus, ref, resume=options.resume, fresh=options.fresh)
         loaded = load_for_search(corpus, session.log.base_sha)
         workspace = _reopen(corpus, session, loaded.version, settings, options)
-        briefing = _briefing(corpus, ref, workspace, now)
+        briefing = {"today": today, **_briefing(corpus, ref, workspace)}
         session.save(session.log.ops)
         curator = Curator(workspace, ref, Loop(options.max_steps, options.wall_clock_ms / 1000))
         try:
@@ -151,7 +221,7 @@ def run(root: Path | None, options: Options, now: datetime) -> Run:
 def _reopen(
     corpus: Corpus, session: Session, base: Version, settings: Settings, options: Options
 ) -> Workspace:
-    """The logged operations are checked again: a log is a file, and its base may have moved."""
+    """Check the logged operations again, as a log is a file and its base may have moved."""
     redactor = redactor_of(locate_if_any(options.home))
     guard = Guard(open_judge(), search_of(corpus, base), redactor, options.allow_loss)
     batch = Batch(base, settings, clock.now()).add(session.log.ops).repoint()
@@ -167,7 +237,7 @@ def _reopen(
     return workspace
 
 
-def _briefing(corpus: Corpus, ref: str, workspace: Workspace, now: datetime) -> dict[str, Any]:
+def _briefing(corpus: Corpus, ref: str, workspace: Workspace) -> dict[str, Any]:
     batch = workspace.batch
     others = (b for b in curate_branches(corpus) if b.ref != ref and not clock.is_future(b.at))
     last = next((LastCurate(branch.ref, instant(branch.at)) for branch in others), None)
@@ -176,8 +246,7 @@ def _briefing(corpus: Corpus, ref: str, workspace: Workspace, now: datetime) -> 
         view = view.copy()
         view.advance(batch.base.commit_for("", batch.changes, {}), batch.changes)
     guard = workspace.guard
-    briefing = brief(view, batch.settings, guard.judge, workspace.search, last, guard.redactor)
-    return {"today": f"{now.astimezone(UTC):%Y-%m-%d}", **briefing}
+    return brief(view, batch.settings, guard.judge, workspace.search, last, guard.redactor)
 
 
 def _interrupted(error: MemtendError, session: Session, curator: Curator) -> MemtendError:
@@ -204,7 +273,7 @@ def _report(curator: Curator, stop: Stop, losses: Sequence[Loss]) -> str:
 def _commit(
     corpus: Corpus, session: Session, workspace: Workspace, report: str, options: Options
 ) -> tuple[str, Saved | None, int]:
-    """Gives the commit, its snapshot, and how often the branch moved under it."""
+    """Commit the pass. Gives the commit, its snapshot, and how often the branch moved under it."""
     rebases = 0
     while True:
         batch = workspace.batch

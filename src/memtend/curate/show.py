@@ -1,4 +1,4 @@
-"""A branch as operations in plain words, with its report and what the gate would say."""
+"""Show a branch as operations in plain words, with its report and what the gate would say."""
 
 from collections.abc import Collection, Iterator
 from typing import TypeGuard
@@ -16,9 +16,8 @@ from memtend.corpus.settings import read_settings
 from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
 from memtend.curate.branches import short_name
-from memtend.curate.candidate import candidate_for, fork_point, target_of
+from memtend.curate.candidate import candidate_for, fork_point, operations_between, target_of
 from memtend.curate.head_gate import Gate, judge_landing
-from memtend.curate.replay import operations_between
 from memtend.judge.secrets import redact
 
 _REPORTS = 20
@@ -56,7 +55,7 @@ class Shown(Record, frozen=True, kw_only=True):
 
 
 def show(corpus: Corpus, ref: str, into: str | None = None, *, secrets: Collection[str]) -> Shown:
-    """A long record is cut, and the `secrets` are redacted from it first."""
+    """Describe a branch. A long record is cut, and the `secrets` are redacted from it first."""
     ref, into, git = short_name(ref), target_of(corpus, into), corpus.git
     tip = corpus.resolve(ref)
     branch = load(corpus, tip).version
@@ -122,7 +121,7 @@ class _Narrator:
         self._slots = {o.to for o in operations if isinstance(o, Archive)}
 
     def steps(self) -> Iterator[Step]:
-        """A link that follows its record is told with that record, and a member with its fold."""
+        """Tell the operations. A link that follows goes with its record, a member with its fold."""
         unlinks = (o for o in self._operations if isinstance(o, Unlink))
         followed = (o for o in unlinks if paths.target_of(o.href) in self._went)
         silent = {(o.path, o.rel, paths.target_of(o.href)) for o in followed}
@@ -134,14 +133,12 @@ class _Narrator:
         for o in sorted(self._operations, key=lambda o: (*order, type(o)).index(type(o))):
             if isinstance(o, Archive) and o.to in folded:
                 continue
-            if (
-                not isinstance(o, Link | Unlink)
-                or (o.path, o.rel, paths.target_of(o.href)) not in silent
-            ):
-                yield self._step(o)
+            if isinstance(o, Link | Unlink) and (o.path, o.rel, paths.target_of(o.href)) in silent:
+                continue
+            yield self._step(o)
 
     def _retires(self, operation: Operation) -> TypeGuard[Link]:
-        """The archive's own step names the record that supersedes it."""
+        """Whether it links an heir to an archived record, which the archive's own step tells."""
         if not isinstance(operation, Link):
             return False
         return operation.rel == "supersedes" and operation.href[1:] in self._slots

@@ -1,5 +1,6 @@
-"""Carry out one cluster. Whatever goes wrong, its members stay as they were."""
+"""Carry out each cluster as one commit. Whatever goes wrong, its members stay as they were."""
 
+import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,17 +12,19 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.corpus import paths
 from memtend.corpus.batch import Batch
+from memtend.corpus.git import Commit
+from memtend.corpus.landing import swap
 from memtend.corpus.memory import InvalidMemoryError, Memory
 from memtend.corpus.messages import curate_message
 from memtend.corpus.operations import Archive, Violation, tally
 from memtend.corpus.settings import Settings
-from memtend.curate.collapse.branch import GrowingBranch
-from memtend.curate.collapse.fold_briefing import fold_briefing
-from memtend.curate.collapse.fold_checks import FoldWorkspace, canonical_of
+from memtend.corpus.store import Corpus
+from memtend.corpus.version import Version
+from memtend.curate.branches import check_not_open
+from memtend.curate.collapse.fold import FoldWorkspace, canonical_of
 from memtend.curate.collapse.plan import Cluster, Kind, Plan
+from memtend.curate.curator import Curator, Workspace
 from memtend.curate.guards import Guard, Loss, loss_lines
-from memtend.curate.tools import Curator
-from memtend.curate.workspace import Workspace
 from memtend.models.chat import Model
 from memtend.models.loop import Loop
 
@@ -46,6 +49,44 @@ class Outcome(msgspec.Struct, rename="camel"):
     warnings: list[str] = []
     error: str | None = None
     ms: int = 0
+
+
+class GrowingBranch:
+    """`version` is ahead of git by the commits that are not yet written."""
+
+    def __init__(
+        self, corpus: Corpus, ref: str, tip: str | None, version: Version, patience: float
+    ) -> None:
+        """Commits wait up to `patience` seconds, as git costs more than a scripted fold."""
+        self.version = version
+        self.tip = tip
+        self.turn = threading.RLock()
+        """Held by whoever reads or changes the version."""
+        self._corpus = corpus
+        self.ref = ref
+        self._patience = patience
+        self._waiting: list[tuple[Commit, Callable[[str], None]]] = []
+        self._written_at = time.monotonic()
+
+    def add(self, batch: Batch, message: str, on_written: Callable[[str], None]) -> None:
+        commit = batch.commit(message)
+        self.version.advance(commit, batch.changes)
+        self._waiting.append((commit, on_written))
+        if time.monotonic() - self._written_at >= self._patience:
+            self.write()
+
+    def write(self) -> None:
+        """Write the waiting commits. If that fails they wait on, as later ones build on them."""
+        if not self._waiting:
+            return
+        commits = [commit for commit, _ in self._waiting]
+        shas = self._corpus.git.write_commits(self.version.sha, commits)
+        check_not_open(self._corpus, self.ref)
+        swap(self._corpus, {self.ref: (self.tip, shas[-1])})
+        self.tip = self.version.sha = shas[-1]
+        for sha, (_, on_written) in zip(shas, self._waiting, strict=True):
+            on_written(sha)
+        self._waiting, self._written_at = [], time.monotonic()
 
 
 @dataclass
@@ -92,9 +133,7 @@ class Driver:
         with self.branch.turn:
             workspace = FoldWorkspace(self._batch(), guard, cap=None, members=members)
             path = self._promise(cluster, workspace.batch)
-            briefing = fold_briefing(
-                self.plan, cluster, members, path, workspace.batch, guard.redactor
-            )
+            briefing = workspace.briefing(self.plan, cluster, path)
         loop = Loop(self.max_steps, self.seconds)
         curator = Curator(workspace, self.branch.ref, loop, self.branch.turn)
         try:
@@ -126,17 +165,13 @@ class Driver:
             outcome.outcome, outcome.error = "refused", f"No canonical was accepted.{last}"
             return
         members = {member.path for member in workspace.members}
-        others = [
-            o.path for o in batch.operations if isinstance(o, Archive) and o.path not in members
-        ]
-        doubts = {
-            f"The canonical is outside {cluster.home}.": not canonical.path.startswith(
-                f"{cluster.home}/"
-            ),
-            f"It put {len(batch.puts)} records.": len(batch.puts) > 1,
-            f"It also archived {', '.join(others)}.": bool(others),
-        }
-        outcome.warnings += (text for text, holds in doubts.items() if holds)
+        archived = (o.path for o in batch.operations if isinstance(o, Archive))
+        if not canonical.path.startswith(f"{cluster.home}/"):
+            outcome.warnings.append(f"The canonical is outside {cluster.home}.")
+        if len(batch.puts) > 1:
+            outcome.warnings.append(f"It put {len(batch.puts)} records.")
+        if others := [path for path in archived if path not in members]:
+            outcome.warnings.append(f"It also archived {', '.join(others)}.")
         summary = f"fold {cluster.id} into {canonical.path} ({len(members)} archived)"
         self._commit(batch, workspace.check(batch).violations, f"{summary}\n\n{report}", outcome)
         if outcome.outcome == "committed":
@@ -150,6 +185,5 @@ class Driver:
             outcome.outcome, outcome.error = "refused", f"{violations[0]}."
             return
         outcome.outcome, outcome.ops = "committed", tally(batch.operations)
-        self.branch.add(
-            batch, curate_message(report, f"collapse-{outcome.id}"), outcome.commits.append
-        )
+        message = curate_message(report, f"collapse-{outcome.id}")
+        self.branch.add(batch, message, outcome.commits.append)

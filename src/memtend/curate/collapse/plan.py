@@ -57,7 +57,7 @@ class Plan(Record, frozen=True):
 
 
 def read_plan(file: Path) -> Plan:
-    """The bare plan, or the whole output of the dry run that made it."""
+    """Read a bare plan, or the whole output of the dry run that made it."""
     try:
         fields = msgspec.convert(parse_json(read_input(file)), dict[str, Any])
         for wrapper in ("data", "plan"):

@@ -1,24 +1,22 @@
 """Cut a corpus into clusters: by ruling, by source and type, by slot, and by similarity."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from memtend.corpus import paths
 from memtend.corpus.memory import Memory
 from memtend.corpus.settings import Settings
 from memtend.corpus.version import Version
-from memtend.curate.collapse.communities import communities
+from memtend.curate.claims import Slot, grouped, judge_slots, slot_of
 from memtend.curate.collapse.plan import KINDS, Cluster, Kind, Member, Plan, Tuning
 from memtend.curate.collapse.rulings import Ruling
-from memtend.curate.collapse.vetoes import disagree
+from memtend.curate.collapse.similarity import Graph, disagree
 from memtend.curate.homes import folder_of
-from memtend.curate.slots import Slot, judge_slots, slot_of
 from memtend.judge.relation import Judge
 from memtend.judge.secrets import find_secrets, redact
 
-K = TypeVar("K")
 _COMPARED = 8
 _REPEATS = 1000
 """The most records in a fold of one slot and value."""
@@ -50,7 +48,7 @@ def make_plan(
         path for memory in active if memory.links for path in memory.targets("supersedes")
     }
     free = [m for m in active if not (m.path in ruled or m.path in superseded or _stands_alone(m))]
-    partitions = _grouped(((m.author, m.memory_type), m) for m in free)
+    partitions = grouped(((m.author, m.memory_type), m) for m in free)
     drafts = list(_by_ruling([m for m in active if m.path in ruled], ruled))
     for memories in partitions.values():
         drafts += _by_content(memories, judge, tuning, secrets)
@@ -79,7 +77,10 @@ def make_plan(
 
 
 def _stands_alone(memory: Memory) -> bool:
-    """A canonical would outlive an expiry date, and could not link to a name with # or ? in it."""
+    """Whether a record may not be folded.
+
+    A canonical would outlive an expiry date, and could not link to a name with # or ? in it.
+    """
     return (
         memory.is_protected
         or "memhtml-valid-until" in memory.html
@@ -95,12 +96,10 @@ def _without_credentials(draft: _Draft, secrets: Collection[str]) -> _Draft:
 
 def _by_ruling(memories: Sequence[Memory], ruled: Mapping[str, Ruling]) -> Iterator[_Draft]:
     leaving = (m for m in memories if ruled[m.path].verdict in ("archive", "trace"))
-    for part, members in _grouped((_part(memory), memory) for memory in leaving).items():
+    for part, members in grouped((_part(memory), memory) for memory in leaving).items():
         yield _Draft(f"archive-{part}", "archive", "ruling", members, "You ruled that these go.")
     themed = ((m, str(ruled[m.path].theme)) for m in memories if ruled[m.path].verdict == "fold")
-    for members in _grouped(
-        (_title(theme).casefold(), memory) for memory, theme in themed
-    ).values():
+    for members in grouped((_title(theme).casefold(), m) for m, theme in themed).values():
         title, why = _title(str(ruled[members[0].path].theme)), "You gave these one theme."
         yield _Draft(f"theme-{paths.slug(title)}", "fold", "ruling", members, why, title)
 
@@ -108,7 +107,7 @@ def _by_ruling(memories: Sequence[Memory], ruled: Mapping[str, Ruling]) -> Itera
 def _by_content(
     memories: Sequence[Memory], judge: Judge, tuning: Tuning, secrets: Collection[str]
 ) -> Iterator[_Draft]:
-    """Records that agree on a slot enter the graph as one node, so a rewording can join them."""
+    """Cluster by slot, then by similarity. A slot's repeats are one node, which others can join."""
     part, groups, keys = _part(memories[0]), list[list[Memory]](), list[str | None]()
     for slot in _slots(memories, judge):
         sides = [side for whole in slot.sides for side in _consistent(whole)]
@@ -123,7 +122,7 @@ def _by_content(
         groups += sides
         keys += (name if len(side) > 1 else None for side in sides)
     number = 0
-    for community in sorted(communities(groups, judge, tuning), key=len, reverse=True):
+    for community in sorted(Graph(groups, judge, tuning).communities(), key=len, reverse=True):
         members = sorted((m for at in community for m in groups[at]), key=lambda m: m.path)
         if slot_name := next(filter(None, (keys[at] for at in community)), None):
             why = "They fill one slot with one value"
@@ -136,26 +135,26 @@ def _by_content(
 
 
 def _key_shown(slot: Slot, secrets: Collection[str]) -> str:
-    """A key is in lower case, in which a secret is no longer recognised."""
+    """Give a slot's key from the redacted claim, as a secret in lower case is not recognised."""
     statement = slot.sides[0][0].statement
     shown = redact(statement, secrets)
     return slot.key if shown == statement else slot_of(shown).key
 
 
 def _slots(memories: Sequence[Memory], judge: Judge) -> list[Slot]:
-    by_key = _grouped((slot_of(memory.statement).key, memory) for memory in memories)
+    by_key = grouped((slot_of(memory.statement).key, memory) for memory in memories)
     alone = [Slot(key, [group], False) for key, group in by_key.items() if len(group) == 1]
     return judge_slots(judge, [group for group in by_key.values() if len(group) > 1]) + alone
 
 
 def _consistent(side: Sequence[Memory]) -> list[list[Memory]]:
-    """One claim may stand over details that disagree, and one verdict over different cases."""
+    """Split records of one claim where their details disagree, or their verdicts' cases differ."""
     parts: list[list[Memory]] = []
     for memory in side:
         fitting = (
             part
             for part in parts[-_COMPARED:]
-            if (memory.memory_type != "verdict" or _case(memory) == _case(part[0]))
+            if (memory.memory_type != "verdict" or memory.case == part[0].case)
             and not any(disagree(memory, other) for other in part[:_COMPARED])
         )
         if (home := next(fitting, None)) is None:
@@ -199,18 +198,11 @@ def _cluster(
 
 
 def _with_unique_ids(drafts: Sequence[_Draft]) -> Iterator[_Draft]:
-    """A slug has no dot, so a numbered id is no other cluster's."""
+    """Number repeated ids. A slug has no dot, so a numbered id is no other cluster's."""
     seen = Counter[str]()
     for draft in drafts:
         seen[draft.id] += 1
         yield draft._replace(id=f"{draft.id}.{seen[draft.id]}") if seen[draft.id] > 1 else draft
-
-
-def _grouped(pairs: Iterable[tuple[K, Memory]]) -> dict[K, list[Memory]]:
-    groups = defaultdict(list)
-    for key, memory in pairs:
-        groups[key].append(memory)
-    return groups
 
 
 def _part(memory: Memory) -> str:
@@ -219,10 +211,6 @@ def _part(memory: Memory) -> str:
 
 def _title(theme: str) -> str:
     return " ".join(theme.replace("-", " ").replace("_", " ").split()) or theme
-
-
-def _case(verdict: Memory) -> str:
-    return verdict.title.lower().rstrip(".")
 
 
 def _commonest(values: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""The owner's verdicts on single records, as JSON lines."""
+"""Read the owner's verdicts on single records, from JSON lines."""
 
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping
@@ -25,7 +25,7 @@ class Ruling(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def read_rulings(file: Path) -> dict[str, Ruling]:
-    """By path. Of two lines on one record, the later counts."""
+    """Read the rulings, by path. Of two lines on one record, the later counts."""
     try:
         rulings = [_ruling(*entry) for entry in _entries(read_input(file))]
     except ValueError as error:
@@ -39,7 +39,7 @@ def read_rulings(file: Path) -> dict[str, Ruling]:
 
 
 def placed(rulings: Mapping[str, Ruling], known: Collection[str]) -> dict[str, Ruling]:
-    """By the paths as git spells them. macOS lists a name with its accents apart."""
+    """Key the rulings by the paths as git spells them. macOS lists a name with accents apart."""
     spellings = {_composed(path): path for path in known if not path.isascii()}
     return {
         path if path in known else spellings.get(_composed(path), path): ruling
@@ -48,7 +48,7 @@ def placed(rulings: Mapping[str, Ruling], known: Collection[str]) -> dict[str, R
 
 
 def idle_warnings(rulings: Mapping[str, Ruling], version: Version) -> Iterator[str]:
-    """A mistyped `keep` would otherwise let its record be folded without a word."""
+    """Warn of rulings that do nothing. A mistyped `keep` would let its record be folded."""
     lost = [path for path in rulings if not (version.live(path) or version.archived_copies(path))]
     bare = [path for path, r in rulings.items() if r.verdict == "fold" and not r.theme]
     for named, fault in ((lost, "name no record"), (bare, "fold with no theme, and do nothing")):
@@ -67,7 +67,7 @@ def read_input(file: Path) -> str:
 
 
 def _entries(text: str) -> Iterator[tuple[str, object]]:
-    """Each with its place. Often a model wrote the file, and fenced it or made it one list."""
+    """Give each entry with its place. Often a model wrote the file, fenced or as one list."""
     lines = ["" if line.lstrip().startswith(_NO_RULING) else line for line in text.split("\n")]
     if (whole := "\n".join(lines)).lstrip().startswith("["):
         yield from ((f"item {n}", fields) for n, fields in enumerate(parse_json(whole), 1))

@@ -2,8 +2,7 @@
 
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,26 +12,24 @@ from typing import Any, Literal, NamedTuple
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.corpus.checkouts import check_can_land
-from memtend.corpus.loading import Head, load, remember, skipped_warnings
+from memtend.corpus.landing import check_can_land
+from memtend.corpus.loading import Head, Saved, load, remember, save_snapshot, skipped_warnings
 from memtend.corpus.locate import open_corpus
 from memtend.corpus.memory import Memory
 from memtend.corpus.search import search_of
 from memtend.corpus.sessions import session_lock
 from memtend.corpus.settings import read_settings
-from memtend.corpus.snapshot import Saved, save_snapshot
 from memtend.corpus.version import Version
 from memtend.curate.branches import PREFIX, check_not_open, curate_ref, session_of
 from memtend.curate.charter import Source, read_charter
 from memtend.curate.collapse import fake
-from memtend.curate.collapse.branch import GrowingBranch
-from memtend.curate.collapse.driver import FAILED, Driver, Outcome
-from memtend.curate.collapse.fold_briefing import estimated_tokens
+from memtend.curate.collapse.driver import FAILED, Driver, GrowingBranch, Outcome
+from memtend.curate.collapse.fold import estimated_tokens
 from memtend.curate.collapse.plan import Cluster, Member, Plan, read_plan
 from memtend.curate.collapse.planner import make_plan
 from memtend.curate.collapse.rulings import idle_warnings, placed, read_rulings
+from memtend.curate.curator import CuratorOptions, chosen_model, open_curator
 from memtend.curate.guards import Guard
-from memtend.curate.model_choice import chosen_model, open_curator
 from memtend.judge.choice import open_judge
 from memtend.judge.redactor import Redactor
 from memtend.judge.relation import Judge
@@ -46,18 +43,12 @@ _FAKE_PATIENCE_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Options:
-    model: str | None = None
-    home: Path | None = None
-    """The profile whose secrets are kept out, and whose model `hermes` means."""
-    ref: str | None = None
+class Options(CuratorOptions):
     rulings: Path | None = None
     plan: Path | None = None
     only: Sequence[str] = ()
     limit: int | None = None
     concurrency: int = 4
-    dry_run: bool = False
-    charter: Path | None = None
     max_steps: int = 14
     wall_clock_ms: int = 900_000
 
@@ -96,7 +87,7 @@ class _Job(NamedTuple):
 def collapse(
     root: Path | None, options: Options, now: datetime, tell: Callable[[str], None] = lambda _: None
 ) -> Collapsed:
-    """`tell` hears of the progress, and of the cost before any is incurred."""
+    """Plan a collapse and run it. `tell` hears of progress, and of the cost beforehand."""
     if options.plan and options.rulings:
         raise MemtendError(
             "ERR_INVALID_FLAG", "A saved plan already holds its rulings.", "Give one."
@@ -118,10 +109,8 @@ def collapse(
         started = time.monotonic()
         rulings = placed(rulings, loaded.version.memories)
         plan = saved or make_plan(loaded.version, rulings, settings, judge, now, redactor.secrets)
-        plan_ms, jobs = (
-            round((time.monotonic() - started) * 1000),
-            _jobs(plan, loaded.version, options, redactor),
-        )
+        plan_ms = round((time.monotonic() - started) * 1000)
+        jobs = _jobs(plan, loaded.version, options, redactor)
         idle = list(idle_warnings(rulings, loaded.version))
         due = [job for job in jobs if job.outcome.outcome != "skipped"]
         folds = [job.members for job in due if job.cluster.kind == "fold"]
@@ -140,7 +129,7 @@ def collapse(
             _carry_out(driver, due, 1 if name == _FAKE else options.concurrency, tell)
         if branch.tip == tip:
             remember(corpus, loaded)
-    outcomes = [job.outcome for job in jobs]
+    outcomes, is_waiting = [job.outcome for job in jobs], is_open or branch.tip != tip
     return Collapsed(
         ref=ref,
         base=loaded.head.sha,
@@ -165,9 +154,7 @@ def collapse(
         tip=branch.tip,
         snapshot=None if branch.tip == tip else save_snapshot(corpus, branch.version),
         charter=charter.source,
-        next=f"memtend curate merge {ref}"
-        if (is_open or branch.tip != tip) and not options.dry_run
-        else None,
+        next=f"memtend curate merge {ref}" if is_waiting and not options.dry_run else None,
         warnings=[*skipped_warnings(loaded.version), *idle, *filter(None, [judge.warning])],
     )
 
@@ -221,12 +208,12 @@ def _models(name: str | None, home: Path | None) -> Callable[[Sequence[Memory]],
 def _carry_out(
     driver: Driver, jobs: Sequence[_Job], workers: int, tell: Callable[[str], None]
 ) -> None:
-    """Archives go first, and one at a time. On an interrupt, what is finished is written."""
+    """Run the archives one by one, then the folds. On an interrupt, write what is finished."""
     done, faults = list[_Job](), list[BaseException]()
 
-    def work(queue: deque[_Job]) -> None:
+    def work(queue: Iterator[_Job]) -> None:
         try:
-            while not faults and (job := _next(queue)):
+            while not faults and (job := next(queue, None)):
                 driver.run(*job)
                 done.append(job)
                 tell(f"[{len(done)}/{len(jobs)}] {job.outcome.outcome}: {job.cluster.id}")
@@ -234,12 +221,12 @@ def _carry_out(
             faults.append(fault)
 
     try:
-        work(deque(job for job in jobs if job.cluster.kind == "archive"))
-        folds = deque(job for job in jobs if job.cluster.kind == "fold")
+        work(job for job in jobs if job.cluster.kind == "archive")
+        folds = [job for job in jobs if job.cluster.kind == "fold"]
+        shared = iter(folds)  # unlike a generator, it may be read by several threads
         # Daemons, so that an interrupt does not wait for a model's answer.
         threads = [
-            threading.Thread(target=work, args=[folds], daemon=True)
-            for _ in range(min(workers, len(folds)))
+            threading.Thread(target=work, args=[shared], daemon=True) for _ in folds[:workers]
         ]
         for thread in threads:
             thread.start()
@@ -251,13 +238,6 @@ def _carry_out(
         driver.branch.write()
     if faults:
         raise faults[0]
-
-
-def _next(queue: deque[_Job]) -> _Job | None:
-    try:
-        return queue.popleft()
-    except IndexError:
-        return None
 
 
 def _summary(outcomes: Sequence[Outcome]) -> dict[str, int]:

@@ -1,23 +1,40 @@
-"""A fold's workspace: its canonical must hold its members' hard facts, and no others."""
+"""Brief a model on one fold, and check that its canonical has the members' hard facts only."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, product
+from typing import Any
 
 from memtend.corpus.batch import Batch
 from memtend.corpus.memory import Memory, normal_entity
+from memtend.corpus.messages import cut
 from memtend.corpus.operations import Archive, Label, Link, Operation, Violation
-from memtend.curate.facts import facts_invented, facts_lost, passage_of, sentences_of
+from memtend.curate.claims import facts_invented, facts_lost, passage_of, sentences_of
+from memtend.curate.collapse.plan import Cluster, Plan
+from memtend.curate.curator import Proposed, Workspace
 from memtend.curate.guards import Findings
-from memtend.curate.workspace import Proposed, Workspace
 from memtend.judge.terms import coverage
 from memtend.judge.verify.check import Rewrite
 from memtend.judge.verify.verifier import Verifier
 
+_TEXT_CHARS = 60_000
+_BRIEFED = 170
+_LEAST_EXCERPT = 400
+_CHARS_PER_TOKEN = 4
+_CALLS = 2
+_TOOL_TOKENS = 700
+_MEMBER_TOKENS = 60
 _HARMS = ("opposite", "swapped", "misattached", "force")
 _REWORDED = 0.5
 _NAMED = 40
 _PAIRS = 20_000
+
+
+def estimated_tokens(charter: str, members: Sequence[Memory]) -> int:
+    """Estimate a fold that passes at once: one call to propose, and one to finish."""
+    text = sum(len(member.body_text) for member in members) // _CHARS_PER_TOKEN
+    prompt = len(charter) // _CHARS_PER_TOKEN + _TOOL_TOKENS + text + _MEMBER_TOKENS * len(members)
+    return _CALLS * (prompt + text)
 
 
 @dataclass
@@ -25,6 +42,38 @@ class FoldWorkspace(Workspace):
     members: Sequence[Memory] = ()
     asked: list[Operation] = field(default_factory=list)
     """The model's own operations. Other folds change the base, so the batch is rebuilt."""
+
+    def briefing(self, plan: Plan, cluster: Cluster, path: str) -> dict[str, Any]:
+        """Tell a model of the fold, whose canonical is to take this path."""
+        members, batch, redactor = self.members, self.batch, self.guard.redactor
+        share = max(_LEAST_EXCERPT, _TEXT_CHARS // len(members))
+        return {
+            "collapse": True,
+            "id": cluster.id,
+            "title": cluster.title,
+            "home": cluster.home,
+            "canonicalPath": path,
+            "memoryType": cluster.memory_type,
+            "entities": list(dict.fromkeys(e for m in members for e in m.entities)),
+            "tags": list(dict.fromkeys([*(t for m in members for t in m.tags), plan.tag])),
+            "tag": plan.tag,
+            "archiveYear": str(batch.now.year),
+            "today": f"{batch.now:%Y-%m-%d}",
+            "driverCompletes": True,
+            "clusterSize": len(members),
+            "members": [
+                {
+                    "path": member.path,
+                    "archiveTo": batch.archive_slot(member.path),
+                    "claim": cut(redactor.text(member.statement), share),
+                    "text": cut(redactor.text(member.prose()), share),
+                    "memoryType": member.memory_type,
+                    "tags": list(member.tags),
+                    "entities": list(member.entities),
+                }
+                for member in members[:_BRIEFED]
+            ],
+        }
 
     def propose(self, operations: Sequence[Operation]) -> Proposed:
         self.batch = self._rebuilt()
@@ -34,15 +83,15 @@ class FoldWorkspace(Workspace):
         return proposed
 
     def check(self, batch: Batch) -> Findings:
-        """As it would be committed, so that the model hears of every refusal in time."""
+        """Check the batch as it would be committed, so the model hears of each refusal in time."""
         canonical = canonical_of(batch)
         violations = batch.violations() or list(self._unfaithful(canonical) if canonical else ())
-        if not violations:
-            batch = self._completed(batch.fork())[0]
-        return Findings(violations, []) if violations else super().check(batch)
+        if violations:
+            return Findings(violations, [])
+        return super().check(self._completed(batch.fork())[0])
 
     def completed(self) -> tuple[Batch, list[Operation]]:
-        """With the archives, links and entities that the model left out, which it also gives."""
+        """Add the archives, links and entities that the model left out. Gives these too."""
         return self._completed(self._rebuilt(repoint=False))
 
     def _completed(self, batch: Batch) -> tuple[Batch, list[Operation]]:
@@ -59,23 +108,21 @@ class FoldWorkspace(Workspace):
         return batch.repoint() if repoint else batch
 
     def _inherited(self, batch: Batch, canonical: Memory) -> Iterator[Operation]:
-        """The members' links go on too, or a contradiction that one had noted would vanish."""
+        """Pass the members' entities and links on, lest a contradiction that one noted vanish."""
         slots = [batch.follow(member.path) for member in self.members]
         olds = list(filter(None, map(batch.get, slots)))
         links = dict.fromkeys(("supersedes", slot) for slot in slots)
         outward = ((edge.rel, batch.follow(edge.target)) for old in olds for edge in old.links)
-        links |= dict.fromkeys(
-            (rel, to) for rel, to in outward if batch.get(to) and to not in slots
-        )
+        links |= {(rel, to): None for rel, to in outward if batch.get(to) and to not in slots}
         has = {(edge.rel, batch.follow(edge.target)) for edge in canonical.links}
-        yield from (
-            Link(canonical.path, rel, f"/{to}") for rel, to in links if (rel, to) not in has
-        )
+        for rel, to in links:
+            if (rel, to) not in has:
+                yield Link(canonical.path, rel, f"/{to}")
         entities = dict.fromkeys(normal_entity(entity) for old in olds for entity in old.entities)
         held = set(map(normal_entity, canonical.entities))
-        yield from (
-            Label(canonical.path, e) for e in entities if e and e.isprintable() and e not in held
-        )
+        for entity in entities:
+            if entity and entity.isprintable() and entity not in held:
+                yield Label(canonical.path, entity)
 
     def _unfaithful(self, canonical: Memory) -> Iterator[Violation]:
         for member in self.members:
@@ -88,9 +135,8 @@ class FoldWorkspace(Workspace):
         said = dict.fromkeys(s.text for member in self.members for s in sentences_of(member))
         new = [sentence.text for sentence in sentences_of(canonical) if sentence.text not in said]
         pairs = list(islice(product(new, said), _PAIRS))
-        for (ours, theirs), comparison in zip(
-            pairs, self.guard.judge.compare_all(pairs), strict=True
-        ):
+        compared = self.guard.judge.compare_all(pairs)
+        for (ours, theirs), comparison in zip(pairs, compared, strict=True):
             if comparison.relation == "conflict":
                 yield Violation("fold", canonical.path, (f"“{ours}” contradicts “{theirs}”",))
         if new:
@@ -115,5 +161,5 @@ class FoldWorkspace(Workspace):
 
 
 def canonical_of(batch: Batch) -> Memory | None:
-    """The first put that is still active."""
+    """Give the first put that is still active."""
     return next(filter(None, map(batch.live, batch.puts.values())), None)
