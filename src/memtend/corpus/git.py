@@ -28,6 +28,10 @@ class File(msgspec.Struct, frozen=True, gc=False):
     blob: str
 
 
+Changes = Mapping[str, tuple[File | None, File | None]]
+"""By path, the old and the new file. None where there is none."""
+
+
 class Commit(NamedTuple):
     message: str
     files: Mapping[str, tuple[str, bytes] | File | None]
@@ -44,6 +48,7 @@ class Git:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._stand_in: tuple[str, ...] = ()
+        self._compared: tuple[str, str, Changes] = "", "", {}
 
     def start(self, *arguments: str, stdin: IO[bytes] | None = None) -> "subprocess.Popen[bytes]":
         pipe = subprocess.PIPE
@@ -123,7 +128,10 @@ class Git:
         entries, start = (line.partition("\t") for line in lines), -len(commit)
         return {path: File(sys.intern(facts[:6]), facts[start:]) for facts, _, path in entries}
 
-    def changes(self, old: str, new: str) -> dict[str, tuple[File | None, File | None]]:
+    def changes(self, old: str, new: str) -> Changes:
+        """Compare two commits, named by id. The last answer is kept, as a landing asks again."""
+        if self._compared[:2] == (old, new):
+            return self._compared[2]
         fields = as_text(self.run("diff-tree", "-r", "-z", "--no-renames", old, new)).split("\0")
         changed = {}
         for facts, path in zip(fields[::2], fields[1::2], strict=False):
@@ -132,6 +140,7 @@ class Git:
                 None if status == "A" else File(old_mode, old_blob),
                 None if status == "D" else File(new_mode, new_blob),
             )
+        self._compared = old, new, changed
         return changed
 
     def blobs(self, names: Sequence[str]) -> Iterator[bytes]:

@@ -15,7 +15,7 @@ from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import printable
 from memtend.core.wording import listed
 from memtend.corpus.folder_lock import folder_lock, release_dead_locks
-from memtend.corpus.git import Checkout, Commit, File, Git, as_bytes, as_text, git_error
+from memtend.corpus.git import Changes, Checkout, Commit, Git, as_bytes, as_text, git_error
 from memtend.corpus.landings import Landing, fingerprints, note_landing
 from memtend.corpus.store import Corpus
 
@@ -28,7 +28,6 @@ _LISTED = 5
 
 Swaps = Mapping[str, tuple[str | None, str | None]]
 """By branch, its old and new commit. None where it does not exist."""
-_Changes = Mapping[str, tuple[File | None, File | None]]
 # A rebase or a bisection leaves its branch, and notes the name in one of these files.
 _NOTES = (
     "rebase-merge/head-name",
@@ -154,7 +153,7 @@ def _note(corpus: Corpus, landing: Landing) -> None:
         note_landing(corpus, landing)
 
 
-def _update_files(git: Git, old: str, new: str, changes: _Changes) -> None:
+def _update_files(git: Git, old: str, new: str, changes: Changes) -> None:
     _in_index(git, "read-tree", "-m", "-u", old, new)
     # git only warns of a file that it could not remove.
     for path, (_, file) in changes.items():
@@ -181,7 +180,7 @@ def _roll_back(git: Git, old: str, new: str) -> None:
     _in_index(git, "checkout-index", "-u", "-z", "--stdin", feed=b"".join(restore))
 
 
-def _check_clean(git: Git, changes: _Changes) -> None:
+def _check_clean(git: Git, changes: Changes) -> None:
     # This also refreshes the index, without which read-tree takes a touched file for an edited one.
     status = as_text(git.run("status", "--porcelain", "-z", "--no-renames", "-uno"))
     edited = {line[3:] for line in status.split("\0")}

@@ -112,7 +112,7 @@ def load_from(corpus: Corpus, near: Version, sha: str) -> Version:
     """Load another commit, at the cost of what differs."""
     version, arrived = near.copy(), {}
     version.sha = sha
-    for path, (_, file) in corpus.git.changes(near.sha, sha).items():
+    for path, (file, _) in corpus.git.changes(sha, near.sha).items():
         for held in (version.files, version.memories, version.skipped):
             held.pop(path, None)
         if file:

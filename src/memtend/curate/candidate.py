@@ -39,15 +39,16 @@ class Candidate(NamedTuple):
     ops: int = 0
 
 
-def target_of(corpus: Corpus, into: str | None) -> str:
+def target_of(corpus: Corpus, into: str | None) -> tuple[str, str]:
+    """Give the branch to land on, and its tip."""
     name = corpus.trunk if into is None else short_name(into)
-    if not corpus.git.is_branch_name(name) or not corpus.git.tip(name):
+    if not corpus.git.is_branch_name(name) or not (tip := corpus.git.tip(name)):
         raise MemtendError(
             "ERR_INVALID_MEMORY",
             f"There is no branch {name[:100]!r} to land on.",
             "Name it with --into.",
         )
-    return name
+    return name, tip
 
 
 def fork_point(corpus: Corpus, target: str, tip: str) -> str:
@@ -98,10 +99,8 @@ def _check_no_new_loss(corpus: Corpus, original: Batch, replayed: Batch) -> None
             raise refusal("would archive facts whose other record has gone since", new)
 
 
-def landed_as(corpus: Corpus, target: str, tip: str) -> str | None:
-    """Find the target's commit that is this tip, or a replay of it, perhaps by another machine."""
-    if corpus.git.reaches(target, tip):
-        return tip
+def replayed_as(corpus: Corpus, target: str, tip: str) -> str | None:
+    """Find the target's commit that is a replay of this tip, perhaps by another machine."""
     trailer = f"--grep=^Memhtml-Session: {_session(tip)}$"
     return corpus.git.text("rev-list", "-1", trailer, f"{tip}..{target}") or None
 

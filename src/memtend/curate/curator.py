@@ -22,13 +22,15 @@ from memtend.corpus.search import Hit
 from memtend.curate.guards import Findings, Guard, Loss
 from memtend.models.chat import Model
 from memtend.models.loop import Action, Loop, action
-from memtend.profile.agent_model import open_tool_model
-from memtend.profile.home import locate
+from memtend.models.redacting import redacting
+from memtend.profile.env_file import redactor_of
+from memtend.profile.home import locate, locate_if_any
 from memtend.search.rank import rank
 
 _RANK_OFFSET = 60
 Stop = Literal["finish", "maxSteps", "wallClock", "maxOps"]
 
+FAKE = "fake"
 _EXEC = (
     "Run a Python script (a subset: json, re and pathlib; no network) over the records, which are "
     "the files under /mnt/memhtml. Its changes to them become operations. Built in: "
@@ -296,4 +298,8 @@ def chosen_model(flag: str | None) -> str:
 
 
 def open_curator(name: str, fake: Model, home: Path | None) -> Model:
+    if name == FAKE:  # it needs neither a profile's settings nor a client, which are slow to import
+        return redacting(fake, redactor_of(locate_if_any(home)).prompt)
+    from memtend.profile.agent_model import open_tool_model
+
     return open_tool_model(name, fake, lambda: locate(home, may_be_empty=True))

@@ -25,7 +25,7 @@ from memtend.corpus.settings import read_settings
 from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
 from memtend.curate.branches import check_is_as_shown, check_not_open, short_name
-from memtend.curate.candidate import candidate_for, fork_point, landed_as, target_of
+from memtend.curate.candidate import candidate_for, fork_point, replayed_as, target_of
 from memtend.curate.head_gate import Gate, Skipped, judge_landing
 
 _PAUSE_SECONDS = 0.1
@@ -88,9 +88,8 @@ class _Merge:
         self._ref = ref
         self._options = options
         self._settings = read_settings(corpus)
-        self._into = target_of(corpus, options.into)
+        self._into, self._local = target_of(corpus, options.into)
         self._remote = None if options.remote is None else Remote(corpus, options.remote)
-        self._local = corpus.resolve(self._into)
         self._own_tip = corpus.git.tip(ref)
         self._remote_tip = self._remote.fetch(ref) if self._remote else None
         self._tip = self._newest_tip()
@@ -107,9 +106,11 @@ class _Merge:
         result = Merged(
             ref=self._ref, into=self._into, from_=before, to=before, remote=options.remote
         )
-        if earlier := landed_as(corpus, before, tip):
-            return self._catch_up(result, earlier)
         fork = fork_point(corpus, before, tip)
+        if fork == tip:
+            return self._catch_up(result, tip)
+        if fork != before and (earlier := replayed_as(corpus, before, tip)):
+            return self._catch_up(result, earlier)
         self.is_replay = fork != before
         with ThreadPoolExecutor(1) as pool:  # git works beside the gate, and Arrow beside git
             described = None if self.is_replay else pool.submit(self._landing, before, tip)

@@ -56,10 +56,10 @@ class Shown(Record, frozen=True, kw_only=True):
 
 def show(corpus: Corpus, ref: str, into: str | None = None, *, secrets: Collection[str]) -> Shown:
     """Describe a branch. A long record is cut, and the `secrets` are redacted from it first."""
-    ref, into, git = short_name(ref), target_of(corpus, into), corpus.git
+    ref, (into, target_tip), git = short_name(ref), target_of(corpus, into), corpus.git
     tip = corpus.resolve(ref)
     branch = load(corpus, tip).version
-    target = load_from(corpus, branch, corpus.resolve(into))
+    target = load_from(corpus, branch, target_tip)
     start = fork_point(corpus, target.sha, tip)
     landing, problem, gate = "landed", None, None
     if start == tip:

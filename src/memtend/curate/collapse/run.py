@@ -28,7 +28,7 @@ from memtend.curate.collapse.fold import estimated_tokens
 from memtend.curate.collapse.plan import Cluster, Member, Plan, read_plan
 from memtend.curate.collapse.planner import make_plan
 from memtend.curate.collapse.rulings import idle_warnings, placed, read_rulings
-from memtend.curate.curator import CuratorOptions, chosen_model, open_curator
+from memtend.curate.curator import FAKE, CuratorOptions, chosen_model, open_curator
 from memtend.curate.guards import Guard
 from memtend.judge.choice import open_judge
 from memtend.judge.redactor import Redactor
@@ -38,7 +38,6 @@ from memtend.models.scripted import scripted
 from memtend.profile.env_file import redactor_of
 from memtend.profile.home import locate_if_any
 
-_FAKE = "fake"
 _FAKE_PATIENCE_SECONDS = 2
 
 
@@ -119,14 +118,14 @@ def collapse(
         model_for = _models(name, options.home)
         cost = f"{len(folds):,} folds, of about {tokens:,} tokens in all"
         tell(f"{cost}, and {len(due) - len(folds):,} clusters to archive.")
-        patience = _FAKE_PATIENCE_SECONDS if name == _FAKE else 0
+        patience = _FAKE_PATIENCE_SECONDS if name == FAKE else 0
         branch = GrowingBranch(corpus, ref, tip, loaded.version, patience)
         if due and not options.dry_run:
             # By rules: the plan has judged the members, and a canonical must hold their facts.
             guard = Guard(Judge(), search_of(corpus, branch.version), redactor)
             limits = options.max_steps, options.wall_clock_ms / 1000
             driver = Driver(plan, branch, settings, guard, model_for, charter.text, *limits)
-            _carry_out(driver, due, 1 if name == _FAKE else options.concurrency, tell)
+            _carry_out(driver, due, 1 if name == FAKE else options.concurrency, tell)
         if branch.tip == tip:
             remember(corpus, loaded)
     outcomes, is_waiting = [job.outcome for job in jobs], is_open or branch.tip != tip
@@ -199,7 +198,7 @@ def _models(name: str | None, home: Path | None) -> Callable[[Sequence[Memory]],
     def own(members: Sequence[Memory]) -> Model:
         return scripted(partial(fake.fold, members))
 
-    if name is None or name == _FAKE:
+    if name is None or name == FAKE:
         return own
     model = open_curator(name, own(()), home)
     return lambda _: model
