@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from memtend.curate import merge
@@ -240,3 +242,14 @@ def test_two_passes_cannot_each_archive_the_duplicate_that_the_other_kept(repo, 
         play(propose(op("archive", f"areas/{name}.html")), ref=f"curate/{name}")
     assert repo.merge(ref="curate/a").status == 0
     assert "areas/b.html: 8443" in repo.merge(ref="curate/b").envelope["error"]
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_a_fast_forward_keeps_the_snapshot_of_the_run_unless_it_is_damaged(garden, is_damaged):
+    saved = garden.curate().data["snapshot"]
+    file = Path(saved["path"])
+    if is_damaged:
+        file.write_bytes(b"damaged")
+    before = file.stat().st_ino
+    assert garden.merge().data["snapshot"] | {"ms": 0} == saved | {"ms": 0}
+    assert (file.stat().st_ino != before) == is_damaged
