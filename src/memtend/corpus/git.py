@@ -152,14 +152,14 @@ class Git:
         with tempfile.TemporaryFile() as listed:
             listed.write(as_bytes("\n".join([*names, ""])))
             listed.seek(0)
-            with self.start("cat-file", "--batch", "--buffer", stdin=listed) as process:
-                assert process.stdout
+            with self.start("cat-file", "--batch=%(objectsize)", "--buffer", stdin=listed) as git:
+                assert git.stdout
                 for name in names:
-                    size = process.stdout.readline().rpartition(b" ")[2].strip()
-                    data = process.stdout.read(int(size) + 1) if size.isdigit() else b""
-                    if not data or len(data) <= int(size):
+                    size = git.stdout.readline()[:-1]
+                    data = git.stdout.read(int(size)) if size.isdigit() else None
+                    if data is None or not git.stdout.read(1):  # a line break ends each
                         raise git_error("cat-file", as_bytes(f"{name} is missing or damaged"))
-                    yield data[:-1]
+                    yield data
 
     def write_commits(self, parent: str | None, commits: Sequence[Commit]) -> list[str]:
         """Write a chain of commits that no ref names yet, signed if commit.gpgsign says so."""
