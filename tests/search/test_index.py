@@ -45,3 +45,10 @@ def test_equal_hits_go_by_their_notes_and_keys_before_the_limit_cuts_them(tmp_pa
         notes, lambda _: ["tea"], "", notes.get
     )
     assert keys(searcher, "tea", 3) == ["b", "c", "a"]
+
+
+def test_only_what_changed_is_read_and_what_left_is_not_found(tmp_path):
+    index, read = Index(tmp_path / "index", {"text": 1}), []
+    index.showing(STAMPS, lambda key: [TEXTS[key]])
+    searcher = index.showing({"en": "2", "zh": "1"}, lambda key: read.append(key) or ["Tea"])
+    assert (read, keys(searcher, "backup"), keys(searcher, "tea")) == (["en"], [], ["en"])

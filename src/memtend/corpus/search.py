@@ -30,7 +30,7 @@ def search_of(corpus: Corpus, version: "Version") -> Search:
 
 def search_commit(corpus: Corpus, sha: str, query: str, limit: int) -> list[Hit]:
     """Search a commit. No record is loaded if the index already shows it."""
-    if corpus.state.exists() and (searcher := _index(corpus).labelled(sha)):
+    if searcher := searcher_at(corpus, sha):
         return list(hits(searcher, query, limit))
     from memtend.corpus.loading import remember
 
@@ -38,6 +38,11 @@ def search_commit(corpus: Corpus, sha: str, query: str, limit: int) -> list[Hit]
     search = search_of(corpus, loaded.version)
     remember(corpus, loaded)
     return search(query, limit)
+
+
+def searcher_at(corpus: Corpus, sha: str) -> Searcher | None:
+    """Open the index if it already shows this commit."""
+    return _index(corpus).labelled(sha) if corpus.state.exists() else None
 
 
 def load_for_search(corpus: Corpus, sha: str) -> "Loaded":

@@ -1,14 +1,14 @@
 """The gate: check whether a landing makes the corpus harder to search."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from heapq import nsmallest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from memtend.core.records import Record
 from memtend.corpus.memory import Memory
-from memtend.corpus.search import hits, start_indexing
+from memtend.corpus.search import hits, searcher_at, start_indexing
 from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
 from memtend.search.index import Searcher, words_of
@@ -43,9 +43,29 @@ class Gate(Record, frozen=True, kw_only=True):
     """Records that left, and whose title finds no active successor."""
 
 
-def judge_landing(corpus: Corpus, base: Version, landed: Version, *, strict: bool = False) -> Gate:
-    before = start_indexing(corpus, base)
-    after = start_indexing(corpus, landed)
+class Searchers(NamedTuple):
+    """Each waits for its index."""
+
+    before: Callable[[], Searcher]
+    after: Callable[[], Searcher]
+
+
+def index_ahead(corpus: Corpus, base: str, landed: Version) -> Searchers | None:
+    """Start on the gate's indexing before the base is loaded, if the index already shows that."""
+    if before := searcher_at(corpus, base):
+        return Searchers(lambda: before, start_indexing(corpus, landed))
+    return None
+
+
+def judge_landing(
+    corpus: Corpus,
+    base: Version,
+    landed: Version,
+    *,
+    strict: bool = False,
+    ahead: Searchers | None = None,
+) -> Gate:
+    before, after = ahead or (start_indexing(corpus, base), start_indexing(corpus, landed))
     both = (memory.path for memory in landed.active() if memory.path in base.memories)
     probes = [landed.memories[path] for path in nsmallest(_PROBES, both, key=_draw)]
     mrr_before, inversions_before = _score(base, before(), probes)

@@ -26,7 +26,7 @@ from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
 from memtend.curate.branches import check_is_as_shown, check_not_open, short_name
 from memtend.curate.candidate import candidate_for, fork_point, replayed_as, target_of
-from memtend.curate.head_gate import Gate, Skipped, judge_landing
+from memtend.curate.head_gate import Gate, Searchers, Skipped, index_ahead, judge_landing
 
 _PAUSE_SECONDS = 0.1
 
@@ -115,12 +115,14 @@ class _Merge:
         with ThreadPoolExecutor(1) as pool:  # git works beside the gate, and Arrow beside git
             described = None if self.is_replay else pool.submit(self._landing, before, tip)
             branch, head = load(corpus, tip)  # the run has left a snapshot of its branch
+            is_gated_as_it_is = not (self.is_replay or options.skip_gate)
+            ahead = index_ahead(corpus, before, branch) if is_gated_as_it_is else None
             target = load_from(corpus, branch, before)
             landed, commit, count = candidate_for(corpus, target, branch, fork, self._settings)
             if commit:
                 [landed.sha] = corpus.git.write_commits(before, [commit])
             described = described or pool.submit(self._landing, before, landed.sha)
-            gate, landing = self._pass_gate(target, landed), described.result()
+            gate, landing = self._pass_gate(target, landed, ahead), described.result()
             is_saved = head.source == "snapshot" and not self.is_replay
             saved = pool.submit(save_snapshot, corpus, landed, is_saved=is_saved)
             is_synced = self._land_remotely(landing) if self._remote else self._land(landing)
@@ -136,11 +138,13 @@ class _Merge:
             warnings=tuple(self._warnings),
         )
 
-    def _pass_gate(self, target: Version, landed: Version) -> Gate | Skipped:
+    def _pass_gate(
+        self, target: Version, landed: Version, ahead: Searchers | None
+    ) -> Gate | Skipped:
         if self._options.skip_gate:
             self._warnings.append("The gate was skipped, so search may have got worse.")
             return Skipped()
-        gate = judge_landing(self._corpus, target, landed, strict=self._options.strict)
+        gate = judge_landing(self._corpus, target, landed, strict=self._options.strict, ahead=ahead)
         if not gate.passed:
             raise _failed(gate, self._ref)
         return gate

@@ -4,6 +4,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from hashlib import blake2s
 from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -70,11 +71,14 @@ class Searcher:
         for score, tied in groupby(found, key=lambda hit: round(hit[0], 4)):
             if limit < 1:
                 break
-            stored = (self._searcher.doc(address) for _, address in tied)
-            hits = sorted(Hit(doc["key"][0], score, doc.get_first("note") or "") for doc in stored)
+            hits = sorted(self._hit(address, score) for _, address in tied)
             hits.sort(key=lambda hit: hit.note.partition(" ")[0], reverse=True)
             yield hits[:limit]
             limit -= len(hits)
+
+    def _hit(self, address: tantivy.DocAddress, score: float) -> Hit:
+        key, _, note = self._searcher.doc(address)["hit"][0].decode().partition("\0")
+        return Hit(key, score, note)
 
     def _term(self, field: str, term: str, weight: float) -> tantivy.Query:
         query = tantivy.Query.term_query(self._schema, field, term, "freq")
@@ -166,7 +170,7 @@ class Index:
 
         The Russian stemmer is left out until a text needs it, as it doubles the work of stemming.
         """
-        stamps = {}
+        stamps, schema = {}, index.schema
 
         def add(writer: tantivy.IndexWriter, document: Document) -> None:
             fields = zip(self._weights, map(_spaced, document.texts), strict=True)
@@ -175,7 +179,8 @@ class Index:
 
         with _writing(index, analyzer("english"), count) as writer:
             for key in leaving:
-                writer.delete_documents_by_term("key", key)
+                its_own = tantivy.Query.term_query(schema, "id", _id(key), "basic")
+                writer.delete_documents_by_query(its_own)
             for first in arriving:
                 if any(map(_has_cyrillic, first.texts)):
                     break
@@ -210,8 +215,9 @@ def query_terms(text: str) -> list[str]:
 
 def _open(fields: Iterable[str], folder: Path | None = None) -> tantivy.Index:
     builder = tantivy.SchemaBuilder()
-    builder.add_text_field("key", stored=True, tokenizer_name="raw", index_option="basic")
-    builder.add_text_field("note", stored=True, tokenizer_name="raw", index_option="basic")
+    # A key and its note are only stored, as indexing them would cost more than all the words.
+    builder.add_bytes_field("hit", stored=True)
+    builder.add_bytes_field("id", indexed=True)
     for field in fields:
         builder.add_text_field(field, tokenizer_name="words", index_option="freq")
     index = tantivy.Index(builder.build(), str(folder) if folder else None)
@@ -233,11 +239,16 @@ def _writing(
 
 def _stored(key: str, note: str, fields: Iterable[tuple[str, str]]) -> tantivy.Document:
     document = tantivy.Document()
-    document.add_text("key", key)
-    document.add_text("note", note)
+    document.add_bytes("hit", f"{key}\0{note}".encode())
+    document.add_bytes("id", _id(key))
     for field, text in fields:
         document.add_text(field, text)
     return document
+
+
+def _id(key: str) -> bytes:
+    """Give the short term by which a document is deleted."""
+    return blake2s(key.encode(), digest_size=8).digest()
 
 
 def _has_cyrillic(text: str) -> bool:
