@@ -3,11 +3,11 @@ import hashlib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from memtend.corpus import head_edit, paths
-from memtend.corpus.frames import frame_of
 from memtend.corpus.markup import read_any, read_as_written
-from memtend.corpus.memory import Edge, InvalidMemoryError, parse_memory
+from memtend.corpus.memory import Edge, InvalidMemoryError, frame_of, parse_memory
 from tests.corpus.articles import documents
 from tests.corpus.repo import record
 
@@ -46,7 +46,7 @@ def test_the_short_cut_reads_what_the_parser_reads():
     assert 100 < len(taken) < 550
     for html, quick in taken:
         full = read_any(html)
-        assert quick == full._replace(forbidden=()), html
+        assert quick == replace(full, forbidden=()), html
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,20 @@
-"""The git command, as far as a corpus needs it. Nothing here touches a checkout."""
+"""Run the git commands that a corpus needs. Nothing here touches a checkout."""
 
 import os
 import subprocess
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple
 
+import msgspec
+
 from memtend.core.errors import MemtendError
 
 REGULAR = "100644"
+_PIPE_BYTES = 1 << 16
+"""A whole pipe is read at once, as each read wakes git, which costs more than the copy."""
 _SCRATCH_REF = "refs/memtend/scratch"
 # Set inside a git hook, these would aim our commands at another repository.
 _REDIRECTS = frozenset(
@@ -18,15 +23,19 @@ _REDIRECTS = frozenset(
 )
 
 
-class File(NamedTuple):
+class File(msgspec.Struct, frozen=True, gc=False):
     mode: str
     blob: str
 
 
+Changes = Mapping[str, tuple[File | None, File | None]]
+"""By path, the old and the new file. None where there is none."""
+
+
 class Commit(NamedTuple):
     message: str
-    files: Mapping[str, tuple[str, bytes | str] | None]
-    """Each path's mode, with its bytes or the id of a stored blob. None deletes it."""
+    files: Mapping[str, tuple[str, bytes] | File | None]
+    """Each path's mode and bytes, or a file that git already stores. None deletes it."""
 
 
 class Checkout(NamedTuple):
@@ -38,6 +47,8 @@ class Checkout(NamedTuple):
 class Git:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._stand_in: tuple[str, ...] = ()
+        self._compared: tuple[str, str, Changes] = "", "", {}
 
     def start(self, *arguments: str, stdin: IO[bytes] | None = None) -> "subprocess.Popen[bytes]":
         pipe = subprocess.PIPE
@@ -48,6 +59,7 @@ class Git:
                 stdin=stdin or pipe,
                 stdout=pipe,
                 stderr=pipe,
+                bufsize=_PIPE_BYTES,
             )
         except FileNotFoundError:
             raise MemtendError("ERR_GIT", "git is not installed.", "Install git.") from None
@@ -63,7 +75,7 @@ class Git:
         return as_text(self.run(*arguments)).rstrip("\n")
 
     def ask(self, *arguments: str) -> str | None:
-        """None where git answers no, with exit code 1."""
+        """Give git's answer, or None where it says no with exit code 1."""
         process = self.start(*arguments)
         out, complaint = process.communicate()
         if process.returncode not in (0, 1):
@@ -82,16 +94,22 @@ class Git:
         return self.run("cat-file", "commit", commit).partition(b"\n\n")[2].decode(errors="replace")
 
     def reaches(self, tip: str, ancestor: str) -> bool:
-        if tip == ancestor or not self.commit_of(ancestor):
-            return tip == ancestor
-        return self.ask("merge-base", "--is-ancestor", ancestor, tip) is not None
+        """Whether `ancestor` is in the history of `tip`. One that git no longer has is not."""
+        if tip == ancestor:
+            return True
+        try:
+            return self.ask("merge-base", "--is-ancestor", ancestor, tip) is not None
+        except MemtendError:
+            if self.commit_of(ancestor):
+                raise
+            return False
 
     def is_branch_name(self, name: str) -> bool:
         is_plain = name.isprintable() and not name.startswith("-")
         return is_plain and self.ask("check-ref-format", f"refs/heads/{name}") is not None
 
     def checkouts(self) -> Iterator[Checkout]:
-        """The working trees that are on disk, linked ones included."""
+        """List the working trees that are on disk, linked ones included."""
         for number, block in enumerate(self.text("worktree", "list", "--porcelain").split("\n\n")):
             facts = dict(line.partition(" ")[::2] for line in block.split("\n"))
             folder = Path(facts["worktree"])
@@ -102,15 +120,18 @@ class Git:
                 yield Checkout(folder, facts.get("branch", "").removeprefix("refs/heads/") or None)
 
     def checkout_of(self, branch: str) -> Path | None:
-        """The working tree that has the branch open."""
+        """Find the working tree that has the branch open."""
         return next((each.folder for each in self.checkouts() if each.branch == branch), None)
 
     def tree(self, commit: str) -> dict[str, File]:
         lines = as_text(self.run("ls-tree", "-r", "-z", "--full-tree", commit)).split("\0")[:-1]
-        entries = (line.split("\t", 1) for line in lines)
-        return {path: File(facts[:6], facts[-len(commit) :]) for facts, path in entries}
+        entries, start = (line.partition("\t") for line in lines), -len(commit)
+        return {path: File(sys.intern(facts[:6]), facts[start:]) for facts, _, path in entries}
 
-    def changes(self, old: str, new: str) -> dict[str, tuple[File | None, File | None]]:
+    def changes(self, old: str, new: str) -> Changes:
+        """Compare two commits, named by id. The last answer is kept, as a landing asks again."""
+        if self._compared[:2] == (old, new):
+            return self._compared[2]
         fields = as_text(self.run("diff-tree", "-r", "-z", "--no-renames", old, new)).split("\0")
         changed = {}
         for facts, path in zip(fields[::2], fields[1::2], strict=False):
@@ -119,10 +140,11 @@ class Git:
                 None if status == "A" else File(old_mode, old_blob),
                 None if status == "D" else File(new_mode, new_blob),
             )
+        self._compared = old, new, changed
         return changed
 
     def blobs(self, names: Sequence[str]) -> Iterator[bytes]:
-        """In order. git unpacks the next ones while the caller works on this one."""
+        """Read blobs in order. git unpacks the next ones while the caller works on this one."""
         if not names:
             return
         import tempfile
@@ -130,17 +152,17 @@ class Git:
         with tempfile.TemporaryFile() as listed:
             listed.write(as_bytes("\n".join([*names, ""])))
             listed.seek(0)
-            with self.start("cat-file", "--batch", "--buffer", stdin=listed) as process:
-                assert process.stdout
+            with self.start("cat-file", "--batch=%(objectsize)", "--buffer", stdin=listed) as git:
+                assert git.stdout
                 for name in names:
-                    size = process.stdout.readline().rpartition(b" ")[2].strip()
-                    data = process.stdout.read(int(size) + 1) if size.isdigit() else b""
-                    if not data or len(data) <= int(size):
+                    size = git.stdout.readline()[:-1]
+                    data = git.stdout.read(int(size)) if size.isdigit() else None
+                    if data is None or not git.stdout.read(1):  # a line break ends each
                         raise git_error("cat-file", as_bytes(f"{name} is missing or damaged"))
-                    yield data[:-1]
+                    yield data
 
     def write_commits(self, parent: str | None, commits: Sequence[Commit]) -> list[str]:
-        """A chain of new commits that no ref names yet, signed if commit.gpgsign says so."""
+        """Write a chain of commits that no ref names yet, signed if commit.gpgsign says so."""
         owner = self.folder.stat().st_uid
         if owner and os.environ.get("SUDO_UID") == str(owner) and os.geteuid() == 0:
             raise MemtendError(
@@ -152,7 +174,8 @@ class Git:
         for number, commit in enumerate(commits, 1):
             stream.append(f"commit {_SCRATCH_REF}\nmark :{number}\n".encode() + self._identity)
             stream.append(_data(commit.message.encode(errors="replace")))
-            stream.append(f"from {parent}\n".encode() if parent and number == 1 else b"")
+            if parent and number == 1:
+                stream.append(f"from {parent}\n".encode())
             stream += (_change(path, file) for path, file in commit.files.items())
             stream.append(f"\nget-mark :{number}\n".encode())
         stream.append(f"reset {_SCRATCH_REF}\n\ndone\n".encode())
@@ -182,19 +205,17 @@ class Git:
 
     @cached_property
     def _identity(self) -> bytes:
+        """Say who commits, for fast-import. We stand in where git has no name for the user."""
+        try:
+            return self._identity_lines()
+        except MemtendError:
+            self._stand_in = ("-c", "user.name=memtend", "-c", "user.email=memtend@localhost")
+            return self._identity_lines()
+
+    def _identity_lines(self) -> bytes:
         author = self.run(*self._stand_in, "var", "GIT_AUTHOR_IDENT")
         committer = self.run(*self._stand_in, "var", "GIT_COMMITTER_IDENT")
         return b"author " + author + b"committer " + committer
-
-    @cached_property
-    def _stand_in(self) -> tuple[str, ...]:
-        """Options that give our name to git on a machine where it has none for the user."""
-        try:
-            self.run("var", "GIT_AUTHOR_IDENT")
-            self.run("var", "GIT_COMMITTER_IDENT")
-        except MemtendError:
-            return ("-c", "user.name=memtend", "-c", "user.email=memtend@localhost")
-        return ()
 
     @cached_property
     def _environment(self) -> dict[str, str]:
@@ -225,13 +246,13 @@ def as_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def _change(path: str, file: tuple[str, bytes | str] | None) -> bytes:
+def _change(path: str, file: tuple[str, bytes] | File | None) -> bytes:
     escaped = path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     if file is None:
         return as_bytes(f'D "{escaped}"\n')
+    if isinstance(file, File):
+        return as_bytes(f'M {file.mode} {file.blob} "{escaped}"\n')
     mode, content = file
-    if isinstance(content, str):
-        return as_bytes(f'M {mode} {content} "{escaped}"\n')
     return as_bytes(f'M {mode} inline "{escaped}"\n') + _data(content)
 
 

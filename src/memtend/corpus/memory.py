@@ -2,24 +2,35 @@
 
 import hashlib
 import re
+import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
+from operator import itemgetter
+from typing import NamedTuple
 
 import msgspec
 
 from memtend.core import limits
 from memtend.corpus import paths
-from memtend.corpus.article import Article, collapsed
-from memtend.corpus.frames import frame_of
-from memtend.corpus.markup import PREFIX, read_markup
+from memtend.corpus.markup import PREFIX, Article, collapsed, read_markup
 from memtend.corpus.vocabulary import DATES, METAS, RELS, REPEATED, TASK_STATES, TYPES
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?", re.ASCII)
+_NAME = itemgetter(0)
 _DATES = frozenset(DATES)
 _CHOICES = {"type": TYPES, "status": ("active", "archived"), "task-status": TASK_STATES}
+# Three words or more that end in a pivot, and then one to six.
+_FRAME = re.compile(
+    r"([^ ]++ [^ ]++ .*) (?<=\b(?:of|is|in|to|by|as) )([^ ]++(?: [^ ]++){0,5}+)", re.ASCII
+)
+
+
+class Frame(NamedTuple):
+    key: str
+    value: str
 
 
 class Edge(msgspec.Struct, frozen=True, gc=False):
@@ -72,6 +83,11 @@ class Memory(msgspec.Struct, frozen=True, gc=False, rename="camel"):
         is_detected = self.path.rpartition("/")[2].startswith("det-") and "detected" in self.tags
         return is_detected and self.memory_type == "task" and "entity-resolution" in self.tags
 
+    @property
+    def case(self) -> str:
+        """What a verdict is about."""
+        return self.title.lower().rstrip(".")
+
     def prose(self) -> str:
         return Article(read_markup(self.html)).prose()
 
@@ -94,17 +110,34 @@ def decode_memory(path: str, data: bytes, blob: str = "") -> Memory:
 
 
 def parse_memory(path: str, html: str, blob: str = "") -> Memory:
-    if len(html) > limits.RECORD_CHARS or html.count("<") > limits.RECORD_TAGS:
+    is_long = len(html) > limits.RECORD_TAGS
+    if is_long and (len(html) > limits.RECORD_CHARS or html.count("<") > limits.RECORD_TAGS):
         most = f"{limits.RECORD_CHARS:,} characters or {limits.RECORD_TAGS:,} tags"
         raise InvalidMemoryError(f"it has more than {most}")
     markup = read_markup(html)
     article, metas = Article(markup), dict(markup.metas)
     title = collapsed(markup.titles[0]) if len(markup.titles) == 1 else ""
-    (claim, statement), times = article.claim(), article.times()
-    links = [Edge(rel.replace("-", "_"), href) for rel, href in markup.links]
-    reasons = [*_name_problems(tuple([name for name, _ in markup.metas])), *_value_problems(metas)]
-    if links or times or markup.forbidden:
+    claim, statement = article.claim()
+    times = article.times() if article.layout.times else ()
+    reasons = list(_name_problems(tuple(map(_NAME, markup.metas))))
+    tags, entities, links = [], [], []
+    for name, value in markup.metas:
+        if name in _DATES:
+            if not is_date(value):
+                reasons.append(_date_problem(PREFIX + name, value))
+        elif name in _CHOICES:
+            if value not in _CHOICES[name]:
+                reasons.append(f"{PREFIX}{name} must be one of {', '.join(_CHOICES[name])}")
+        elif name == "tag" and value:
+            tags.append(value)
+        elif name == "entity" and value:
+            entities.append(value)
+    if (metas.get("type") == "task") != ("task-status" in metas):
+        reasons.append(f"a task, and nothing else, has {PREFIX}task-status")
+    if markup.links:
+        links = [Edge(rel.replace("-", "_"), href) for rel, href in markup.links]
         reasons += _link_problems(links)
+    if markup.forbidden or times:
         reasons += (f"it holds {thing}" for thing in dict.fromkeys(markup.forbidden))
         reasons += (_date_problem("a <time>'s datetime", t) for t in times if not is_date(t))
     if not title:
@@ -123,18 +156,18 @@ def parse_memory(path: str, html: str, blob: str = "") -> Memory:
         f"sha256:{hashlib.sha256(article.canonical().encode()).hexdigest()}",
         frame and frame.key,
         title,
-        metas["type"],
-        metas["status"],
+        sys.intern(metas["type"]),
+        sys.intern(metas["status"]),
         claim,
         metas["created"],
         metas["updated"],
         times[0] if times else None,
         _number(metas.get("confidence"), 0, 1),
         importance if importance and importance.is_integer() else None,
-        [value for name, value in markup.metas if name == "tag" and value],
-        [value for name, value in markup.metas if name == "entity" and value],
+        tags,
+        entities,
         links,
-        [Facet(*pair) for pair in article.facets()] if article.layout.facets else (),
+        tuple(Facet(*pair) for pair in article.facets()) if article.layout.facets else (),
         article.body,
         html,
         path.startswith(paths.ARCHIVE),
@@ -152,7 +185,7 @@ def is_date(text: str | None) -> bool:
 
 
 def normal_entity(entity: str) -> str | None:
-    """None unless it is type:name."""
+    """Spell an entity in lower case with single spaces. Gives None unless it is type:name."""
     halves = unicodedata.normalize("NFC", entity).lower().partition(":")[::2]
     kind, name = (" ".join(half.split()) for half in halves)
     return f"{kind}:{name}" if kind and name else None
@@ -169,16 +202,6 @@ def _name_problems(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(
         f"the meta {PREFIX}{name} is {fault}" for fault in faults for name in faults[fault]
     )
-
-
-def _value_problems(metas: Mapping[str, str]) -> Iterator[str]:
-    for name, value in metas.items():
-        if name in _CHOICES and value not in _CHOICES[name]:
-            yield f"{PREFIX}{name} must be one of {', '.join(_CHOICES[name])}"
-        elif name in _DATES and not is_date(value):
-            yield _date_problem(PREFIX + name, value)
-    if (metas.get("type") == "task") != ("task-status" in metas):
-        yield f"a task, and nothing else, has {PREFIX}task-status"
 
 
 def _link_problems(links: Sequence[Edge]) -> Iterator[str]:
@@ -198,3 +221,11 @@ def _number(text: str | None, least: float, most: float) -> float | None:
         return number if text and least <= (number := float(text)) <= most else None
     except ValueError:
         return None
+
+
+def frame_of(claim: str) -> Frame | None:
+    """Split a claim after its last pivot that starts at an ASCII word boundary, as in sign-in."""
+    if not (match := _FRAME.fullmatch(" ".join(claim.split()))):
+        return None
+    value = match[2].lower()
+    return Frame(match[1].lower(), value.removesuffix(".") or value)

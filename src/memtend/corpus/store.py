@@ -2,10 +2,14 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memtend.core.errors import MemtendError
 from memtend.core.files import make_folder, mode_of, write_atomically
 from memtend.corpus.git import Git
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 _EXCLUDED = (b".memhtml/memtend/", b".memhtml/sessions/", b".memhtml/snapshots/")
 
@@ -18,6 +22,8 @@ class Corpus:
         """Not even a cache is written."""
         self.state = root / ".memhtml" / "memtend"
         self.locks = self.state / "locks"
+        self.journal = self.state / "landing.json"
+        self.landings = self.state / "landings.jsonl"
         self.sessions = root / ".memhtml" / "sessions"
         self.snapshots = root / ".memhtml" / "snapshots"
 
@@ -27,7 +33,7 @@ class Corpus:
 
     @cached_property
     def trunk(self) -> str:
-        """main, or if there is none the branch that HEAD names."""
+        """The branch that holds the corpus: main, or else the one that HEAD names."""
         if self.git.tip("main"):
             return "main"
         return (self.git.ask("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")
@@ -36,7 +42,7 @@ class Corpus:
         return self.git.tip("main") or self.git.commit_of("HEAD")
 
     def head(self) -> str:
-        """The commit that holds the corpus as it stands."""
+        """Give the commit that holds the corpus as it stands."""
         if sha := self.head_if_any():
             return sha
         raise MemtendError(
@@ -64,10 +70,13 @@ class Corpus:
         return folder
 
     @cached_property
+    def indexer(self) -> "Executor":
+        """One thread, which updates the search index in the order that it is asked to."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        return ThreadPoolExecutor(1)
+
+    @cached_property
     def git_folder(self) -> Path:
-        """The one that all its working trees share."""
+        """The git folder that all its working trees share."""
         return self.root / self.git.text("rev-parse", "--git-common-dir")
-
-
-def journal_path(corpus: Corpus) -> Path:
-    return corpus.state / "landing.json"

@@ -9,19 +9,24 @@ import msgspec
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.corpus.checkouts import check_can_land
-from memtend.corpus.landing import ATTEMPTS, LostRaceError, Swaps, check_clean, land, swap
-from memtend.corpus.landings import Landing
-from memtend.corpus.loading import load
-from memtend.corpus.rebased import fingerprints
+from memtend.corpus.landing import (
+    ATTEMPTS,
+    LostRaceError,
+    Swaps,
+    check_can_land,
+    check_clean,
+    land,
+    swap,
+)
+from memtend.corpus.landings import Landing, fingerprints
+from memtend.corpus.loading import Saved, load, load_from, save_snapshot
 from memtend.corpus.remote import Remote
 from memtend.corpus.settings import read_settings
-from memtend.corpus.snapshot import Saved, save_snapshot
 from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
 from memtend.curate.branches import check_is_as_shown, check_not_open, short_name
-from memtend.curate.candidate import candidate_for, landed_as, target_of
-from memtend.curate.head_gate import Gate, Skipped, judge_landing
+from memtend.curate.candidate import candidate_for, fork_point, replayed_as, target_of
+from memtend.curate.head_gate import Gate, Searchers, Skipped, index_ahead, judge_landing
 
 _PAUSE_SECONDS = 0.1
 
@@ -83,9 +88,8 @@ class _Merge:
         self._ref = ref
         self._options = options
         self._settings = read_settings(corpus)
-        self._into = target_of(corpus, options.into)
+        self._into, self._local = target_of(corpus, options.into)
         self._remote = None if options.remote is None else Remote(corpus, options.remote)
-        self._local = corpus.resolve(self._into)
         self._own_tip = corpus.git.tip(ref)
         self._remote_tip = self._remote.fetch(ref) if self._remote else None
         self._tip = self._newest_tip()
@@ -102,19 +106,26 @@ class _Merge:
         result = Merged(
             ref=self._ref, into=self._into, from_=before, to=before, remote=options.remote
         )
-        if earlier := landed_as(corpus, before, tip):
+        fork = fork_point(corpus, before, tip)
+        if fork == tip:
+            return self._catch_up(result, tip)
+        if fork != before and (earlier := replayed_as(corpus, before, tip)):
             return self._catch_up(result, earlier)
-        target = load(corpus, before).version
-        landed, commit, fork, count = candidate_for(corpus, target, tip, self._settings)
-        if commit:
-            self.is_replay = True
-            [landed.sha] = corpus.git.write_commits(before, [commit])
-        move = self._land_remotely if self._remote else self._land
+        self.is_replay = fork != before
         with ThreadPoolExecutor(1) as pool:  # git works beside the gate, and Arrow beside git
-            described = pool.submit(self._landing, before, landed.sha)
-            gate, landing = self._pass_gate(target, landed), described.result()
-            saved = pool.submit(save_snapshot, corpus, landed)
-            is_synced = move(landing)
+            described = None if self.is_replay else pool.submit(self._landing, before, tip)
+            branch, head = load(corpus, tip)  # the run has left a snapshot of its branch
+            is_gated_as_it_is = not (self.is_replay or options.skip_gate)
+            ahead = index_ahead(corpus, before, branch) if is_gated_as_it_is else None
+            target = load_from(corpus, branch, before)
+            landed, commit, count = candidate_for(corpus, target, branch, fork, self._settings)
+            if commit:
+                [landed.sha] = corpus.git.write_commits(before, [commit])
+            described = described or pool.submit(self._landing, before, landed.sha)
+            gate, landing = self._pass_gate(target, landed, ahead), described.result()
+            is_saved = head.source == "snapshot" and not self.is_replay
+            saved = pool.submit(save_snapshot, corpus, landed, is_saved=is_saved)
+            is_synced = self._land_remotely(landing) if self._remote else self._land(landing)
         return msgspec.structs.replace(
             result,
             to=landed.sha,
@@ -127,21 +138,23 @@ class _Merge:
             warnings=tuple(self._warnings),
         )
 
-    def _pass_gate(self, target: Version, landed: Version) -> Gate | Skipped:
+    def _pass_gate(
+        self, target: Version, landed: Version, ahead: Searchers | None
+    ) -> Gate | Skipped:
         if self._options.skip_gate:
             self._warnings.append("The gate was skipped, so search may have got worse.")
             return Skipped()
-        gate = judge_landing(self._corpus, target, landed, strict=self._options.strict)
+        gate = judge_landing(self._corpus, target, landed, strict=self._options.strict, ahead=ahead)
         if not gate.passed:
             raise _failed(gate, self._ref)
         return gate
 
     def _newest_tip(self) -> str:
-        """Ours, unless the remote's continues it: another machine may have used the same name."""
+        """Choose our tip, unless the remote's continues it. Another machine may share the name."""
         own, theirs = self._own_tip, self._remote_tip
         if theirs and (own is None or self._corpus.git.reaches(theirs, own)):
             return theirs
-        return self._corpus.resolve(self._ref)
+        return own or self._corpus.resolve(self._ref)
 
     def _landing(self, before: str, after: str) -> Landing:
         subject = self._corpus.git.message(after).partition("\n")[0]
@@ -165,12 +178,10 @@ class _Merge:
         return land(self._corpus, landing, self._own_branch_to(landing.after))
 
     def _land_remotely(self, landing: Landing) -> bool:
-        """The push is the landing. This clone follows if it can."""
+        """Land by pushing. This clone follows if it can."""
         assert self._remote is not None
-        follows, swaps = (
-            self._own_branch_to(landing.after),
-            {self._into: (landing.before, landing.after)},
-        )
+        follows = self._own_branch_to(landing.after)
+        swaps = {self._into: (landing.before, landing.after)}
         if self._remote_tip == self._tip != landing.after:
             swaps[self._ref] = (self._tip, landing.after)
         if self._corpus.git.reaches(landing.after, self._local):
@@ -179,7 +190,7 @@ class _Merge:
         return self._follow(landing, follows)
 
     def _catch_up(self, result: Merged, earlier: str) -> Merged:
-        """It has landed already, but perhaps not in this clone."""
+        """Bring this clone up to a landing that has already happened, perhaps elsewhere."""
         follows, is_synced = self._own_branch_to(earlier), False
         if self._local != result.to:
             is_synced = self._follow(self._landing(result.to, result.to), follows)

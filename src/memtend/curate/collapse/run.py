@@ -2,8 +2,7 @@
 
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,26 +12,24 @@ from typing import Any, Literal, NamedTuple
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.corpus.checkouts import check_can_land
-from memtend.corpus.loading import Head, load, remember, skipped_warnings
+from memtend.corpus.landing import check_can_land
+from memtend.corpus.loading import Head, Saved, load, remember, save_snapshot, skipped_warnings
 from memtend.corpus.locate import open_corpus
 from memtend.corpus.memory import Memory
 from memtend.corpus.search import search_of
 from memtend.corpus.sessions import session_lock
 from memtend.corpus.settings import read_settings
-from memtend.corpus.snapshot import Saved, save_snapshot
 from memtend.corpus.version import Version
 from memtend.curate.branches import PREFIX, check_not_open, curate_ref, session_of
 from memtend.curate.charter import Source, read_charter
 from memtend.curate.collapse import fake
-from memtend.curate.collapse.branch import GrowingBranch
-from memtend.curate.collapse.driver import FAILED, Driver, Outcome
-from memtend.curate.collapse.fold_briefing import estimated_tokens
+from memtend.curate.collapse.driver import FAILED, Driver, GrowingBranch, Outcome
+from memtend.curate.collapse.fold import estimated_tokens
 from memtend.curate.collapse.plan import Cluster, Member, Plan, read_plan
 from memtend.curate.collapse.planner import make_plan
 from memtend.curate.collapse.rulings import idle_warnings, placed, read_rulings
+from memtend.curate.curator import FAKE, CuratorOptions, chosen_model, open_curator
 from memtend.curate.guards import Guard
-from memtend.curate.model_choice import chosen_model, open_curator
 from memtend.hosts.find import locate_if_any
 from memtend.hosts.secrets import redactor_of
 from memtend.judge.choice import open_judge
@@ -41,23 +38,16 @@ from memtend.models.chat import Model
 from memtend.models.scripted import scripted
 from memtend.text.secrets.redactor import Redactor
 
-_FAKE = "fake"
 _FAKE_PATIENCE_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Options:
-    model: str | None = None
-    home: Path | None = None
-    """The profile whose secrets are kept out, and whose model `hermes` means."""
-    ref: str | None = None
+class Options(CuratorOptions):
     rulings: Path | None = None
     plan: Path | None = None
     only: Sequence[str] = ()
     limit: int | None = None
     concurrency: int = 4
-    dry_run: bool = False
-    charter: Path | None = None
     max_steps: int = 14
     wall_clock_ms: int = 900_000
 
@@ -96,7 +86,7 @@ class _Job(NamedTuple):
 def collapse(
     root: Path | None, options: Options, now: datetime, tell: Callable[[str], None] = lambda _: None
 ) -> Collapsed:
-    """`tell` hears of the progress, and of the cost before any is incurred."""
+    """Plan a collapse and run it. `tell` hears of progress, and of the cost beforehand."""
     if options.plan and options.rulings:
         raise MemtendError(
             "ERR_INVALID_FLAG", "A saved plan already holds its rulings.", "Give one."
@@ -118,10 +108,8 @@ def collapse(
         started = time.monotonic()
         rulings = placed(rulings, loaded.version.memories)
         plan = saved or make_plan(loaded.version, rulings, settings, judge, now, redactor.secrets)
-        plan_ms, jobs = (
-            round((time.monotonic() - started) * 1000),
-            _jobs(plan, loaded.version, options, redactor),
-        )
+        plan_ms = round((time.monotonic() - started) * 1000)
+        jobs = _jobs(plan, loaded.version, options, redactor)
         idle = list(idle_warnings(rulings, loaded.version))
         due = [job for job in jobs if job.outcome.outcome != "skipped"]
         folds = [job.members for job in due if job.cluster.kind == "fold"]
@@ -130,17 +118,17 @@ def collapse(
         model_for = _models(name, options.home)
         cost = f"{len(folds):,} folds, of about {tokens:,} tokens in all"
         tell(f"{cost}, and {len(due) - len(folds):,} clusters to archive.")
-        patience = _FAKE_PATIENCE_SECONDS if name == _FAKE else 0
+        patience = _FAKE_PATIENCE_SECONDS if name == FAKE else 0
         branch = GrowingBranch(corpus, ref, tip, loaded.version, patience)
         if due and not options.dry_run:
             # By rules: the plan has judged the members, and a canonical must hold their facts.
             guard = Guard(Judge(), search_of(corpus, branch.version), redactor)
             limits = options.max_steps, options.wall_clock_ms / 1000
             driver = Driver(plan, branch, settings, guard, model_for, charter.text, *limits)
-            _carry_out(driver, due, 1 if name == _FAKE else options.concurrency, tell)
+            _carry_out(driver, due, 1 if name == FAKE else options.concurrency, tell)
         if branch.tip == tip:
             remember(corpus, loaded)
-    outcomes = [job.outcome for job in jobs]
+    outcomes, is_waiting = [job.outcome for job in jobs], is_open or branch.tip != tip
     return Collapsed(
         ref=ref,
         base=loaded.head.sha,
@@ -165,9 +153,7 @@ def collapse(
         tip=branch.tip,
         snapshot=None if branch.tip == tip else save_snapshot(corpus, branch.version),
         charter=charter.source,
-        next=f"memtend curate merge {ref}"
-        if (is_open or branch.tip != tip) and not options.dry_run
-        else None,
+        next=f"memtend curate merge {ref}" if is_waiting and not options.dry_run else None,
         warnings=[*skipped_warnings(loaded.version), *idle, *filter(None, [judge.warning])],
     )
 
@@ -212,7 +198,7 @@ def _models(name: str | None, home: Path | None) -> Callable[[Sequence[Memory]],
     def own(members: Sequence[Memory]) -> Model:
         return scripted(partial(fake.fold, members))
 
-    if name is None or name == _FAKE:
+    if name is None or name == FAKE:
         return own
     model = open_curator(name, own(()), home)
     return lambda _: model
@@ -221,12 +207,12 @@ def _models(name: str | None, home: Path | None) -> Callable[[Sequence[Memory]],
 def _carry_out(
     driver: Driver, jobs: Sequence[_Job], workers: int, tell: Callable[[str], None]
 ) -> None:
-    """Archives go first, and one at a time. On an interrupt, what is finished is written."""
+    """Run the archives one by one, then the folds. On an interrupt, write what is finished."""
     done, faults = list[_Job](), list[BaseException]()
 
-    def work(queue: deque[_Job]) -> None:
+    def work(queue: Iterator[_Job]) -> None:
         try:
-            while not faults and (job := _next(queue)):
+            while not faults and (job := next(queue, None)):
                 driver.run(*job)
                 done.append(job)
                 tell(f"[{len(done)}/{len(jobs)}] {job.outcome.outcome}: {job.cluster.id}")
@@ -234,12 +220,12 @@ def _carry_out(
             faults.append(fault)
 
     try:
-        work(deque(job for job in jobs if job.cluster.kind == "archive"))
-        folds = deque(job for job in jobs if job.cluster.kind == "fold")
+        work(job for job in jobs if job.cluster.kind == "archive")
+        folds = [job for job in jobs if job.cluster.kind == "fold"]
+        shared = iter(folds)  # unlike a generator, it may be read by several threads
         # Daemons, so that an interrupt does not wait for a model's answer.
         threads = [
-            threading.Thread(target=work, args=[folds], daemon=True)
-            for _ in range(min(workers, len(folds)))
+            threading.Thread(target=work, args=[shared], daemon=True) for _ in folds[:workers]
         ]
         for thread in threads:
             thread.start()
@@ -251,13 +237,6 @@ def _carry_out(
         driver.branch.write()
     if faults:
         raise faults[0]
-
-
-def _next(queue: deque[_Job]) -> _Job | None:
-    try:
-        return queue.popleft()
-    except IndexError:
-        return None
 
 
 def _summary(outcomes: Sequence[Outcome]) -> dict[str, int]:
