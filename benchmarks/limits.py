@@ -29,7 +29,7 @@ from msgspec.structs import replace
 from whole_process import MEMTEND
 
 from memtend.core import limits
-from memtend.core.locks import locked
+from memtend.core.files import locked
 from memtend.core.text import digest
 from memtend.hosts.hermes.host import Hermes
 from memtend.store import ledger

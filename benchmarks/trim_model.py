@@ -22,8 +22,7 @@ from pathlib import Path
 
 from trim_quality import STORES, build_profile
 
-from memtend.cli.demos.model import SAMPLE
-from memtend.cli.demos.stage import SAMPLE_DATE
+from memtend.cli.demos.stage import SAMPLE, SAMPLE_DATE
 
 COLUMNS = ("before", "after", "over", "reached", "calls", "edits", "doubtful", "refused", "moved")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memtend.cli.app import run
 from memtend.hosts.hermes.host import Hermes
-from memtend.store.packs import packs_in, read_pack
+from memtend.store.copies import packs_in, read_pack
 
 TODAY = "2026-09-14"
 RULE = "Never deploy on a Friday."

@@ -1,7 +1,4 @@
-"""The Python API. Each method is the command of that name, and gives that command's JSON `data`.
-
-For typed records in place of dicts, see `memtend.client`.
-"""
+"""The Python API. Each method is the command of that name, and gives that command's JSON `data`."""
 
 import os
 from collections.abc import Callable

@@ -5,10 +5,9 @@ import pytest
 from memtend.core import limits
 from memtend.corpus.head_edit import add_entity, cut_entity
 from memtend.corpus.memory import parse_memory
-from memtend.gate.loose_match import find_loosely
 from memtend.hosts.hermes.memory_file import entry_problem
-from memtend.hosts.skills.recipe import read_recipe
-from memtend.hosts.skills.skill_text import split_skill
+from memtend.hosts.hermes.patch_matching import find_loosely
+from memtend.hosts.skills.recipe import read_recipe, split_skill
 from tests.corpus.repo import record
 
 

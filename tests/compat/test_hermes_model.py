@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from memtend.core.errors import MemtendError
-from memtend.hosts.hermes.agent_model import open_text_model
+from memtend.hosts.agent_model import open_text_model
 from memtend.models.chat import Reply
 from tests import second_opinion
 from tests.compat.scripted_agent import Agent, running

@@ -7,9 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from memtend.gate.switches import is_misread, is_on, switch_warning
-from memtend.hosts.hermes.config import read_config_or_defaults
-from memtend.hosts.hermes.generation import NEWER, OLDER, possible_generations
+from memtend.hosts.hermes.config import NEWER, OLDER, possible_generations, read_config_or_defaults
 from memtend.hosts.hermes.memory_file import STORES
 from memtend.hosts.hermes.memory_scan import scan
 from memtend.hosts.skills.catalog import read_catalog
@@ -209,9 +207,9 @@ def test_a_config_means_to_us_what_it_means_to_hermes(hermes, tmp_path, generati
             [folder.name for folder in config.other_skill_folders() if folder.is_dir()],
         ]
         assert ours == rest, text.read_text()
-        is_sure = is_on(config, "memory") and not switch_warning(config, "memory")
+        is_sure = config.is_gated("memory") and not config.gate_warning("memory")
         assert is_sure == is_gated, text.read_text()
-        assert not (is_gated and is_misread(config, "memory"))
+        assert not (is_gated and config.is_misread("memory"))
 
 
 @pytest.mark.parametrize("ceiling", ["3000", "'3000'"])

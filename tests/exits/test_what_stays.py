@@ -8,8 +8,7 @@ import pytest
 from benchmarks.drift_cases import serve
 from memtend.api import Memtend, MemtendError
 from memtend.cli.page import Page
-from memtend.text.secrets.find import PLACEHOLDER
-from memtend.text.secrets.fingerprints import Fingerprint
+from memtend.text.secrets.find import PLACEHOLDER, Fingerprint
 from memtend.text.secrets.redactor import Redactor
 from tests.corpus.repo import record
 from tests.harness import TOKEN

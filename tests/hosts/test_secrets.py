@@ -14,8 +14,7 @@ from memtend.hosts.secrets import (
     secrets_of,
     seen_path,
 )
-from memtend.text.secrets.find import PLACEHOLDER, find_known, redact
-from memtend.text.secrets.fingerprints import Fingerprint
+from memtend.text.secrets.find import PLACEHOLDER, Fingerprint, find_known, redact
 
 VALUE = "plum Tree 4417 velvet"
 

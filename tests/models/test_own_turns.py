@@ -5,7 +5,7 @@ import json
 import pytest
 
 from memtend.core.errors import MemtendError
-from memtend.hosts.hermes.agent_model import open_tool_model
+from memtend.hosts.agent_model import open_tool_model
 from memtend.models.chat import Tool, ToolResult
 from tests.corpus.repo import REF, record
 from tests.curate.garden import finish, op, propose

@@ -7,8 +7,8 @@ import pytest
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.hosts.hermes.agent_model import open_text_model
-from memtend.hosts.hermes.home import locate
+from memtend.hosts.agent_model import open_text_model
+from memtend.hosts.hermes.host import locate
 from memtend.models.chat import ANSWER_TOKENS, Reply
 from tests.models.server import model_server
 

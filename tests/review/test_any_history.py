@@ -11,7 +11,7 @@ import pytest
 
 from memtend.core.text import digest
 from memtend.store import copies
-from memtend.store.packs import packs_in, read_pack
+from memtend.store.copies import packs_in, read_pack
 from tests.harness import git, runnable_text, skill_text
 
 _MARK = re.compile(r"\bzq[a-z]+x\b")

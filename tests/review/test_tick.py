@@ -7,9 +7,9 @@ from datetime import timedelta
 import pytest
 
 from benchmarks.drift_cases import KEY, SKILL, serve, weather
-from memtend.cli.demos import sample_corpus
+from memtend.client import sample_corpus
 from memtend.core import clock
-from memtend.core.locks import locked
+from memtend.core.files import locked
 from tests.harness import FACT, HISTORY, RULE, SCRATCH, TOKEN, memtend, skill_text
 
 START = clock.parse_time("2026-03-02T12:00")

@@ -3,8 +3,7 @@ import io
 import json
 import sys
 
-from memtend.agent.mcp.grant import parse_grant
-from memtend.agent.mcp.toolbox import Toolbox
+from memtend.agent.mcp.toolbox import Toolbox, parse_grant
 from memtend.api import Memtend
 from tests.harness import RULE
 from tests.skills.test_sweep import aged

@@ -9,7 +9,8 @@ from memtend.core.errors import MemtendError
 from memtend.hosts.library import Library
 from memtend.hosts.markdown import Markdown
 from memtend.hosts.staged import FOREGROUND
-from memtend.skills import authoring, discover, invoke, lifecycle, reading
+from memtend.skills import authoring, discover, invoke, lifecycle
+from memtend.skills import discover as reading
 from memtend.skills.heal.rounds import heal
 from memtend.skills.sweep import sweep
 from tests.harness import skill_text

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memtend.judge.debris import cut_debris
+from memtend.judge.rot.debris import cut_debris
 from tests.harness import RULE
 
 TRACEBACK = (

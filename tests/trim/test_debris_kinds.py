@@ -2,7 +2,7 @@
 
 import pytest
 
-from memtend.judge.debris import cut_debris, doubt_about
+from memtend.judge.rot.debris import cut_debris, doubt_about
 
 OUTPUT = [
     "Files modified: api/routes.py (+40 -12), api/tests/test_routes.py (+9), .gitignore",

@@ -5,7 +5,7 @@ import json
 from memtend.client.sample_corpus import REF, plant
 from memtend.corpus.compose import escape
 from memtend.corpus.store import Corpus
-from memtend.gate.evidence import Evidence, save_evidence
+from memtend.gate.queue import Evidence, save_evidence
 from tests.harness import HISTORY, TOKEN, skill_text
 
 MARKUP = '"><img src=x onerror=alert(1)><script>alert(2)</script><x-hostile>'

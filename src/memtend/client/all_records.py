@@ -8,36 +8,31 @@ from memtend.gate.cautions import Caution
 from memtend.gate.decide import Decided
 from memtend.gate.drift import Drift
 from memtend.gate.drift_decide import Settled
-from memtend.gate.evidence import Evidence
+from memtend.gate.queue import Evidence
 from memtend.gate.queue import Shown as ShownWrite
 from memtend.gate.submit import Submitted
 from memtend.hosts.staged import Subsystem
 from memtend.review.changes import Change, Diff, KindName
-from memtend.review.controls import Control, Controls
 from memtend.review.history import History
-from memtend.review.memory_report import MemoryReport
+from memtend.review.panel import Control, Controls, MemoryReport, Opened, Shelved, SizeAt
 from memtend.review.recall import Recall
-from memtend.review.sizes import SizeAt
-from memtend.review.skill_report import Opened, Shelved
 from memtend.review.status import Status
 from memtend.review.trim_answer import Choice, Projected
 from memtend.review.undo import Undone
 from memtend.review.waiting import Backlog
 from memtend.review.writes import StagedWrites
-from memtend.skills.checkup import Checkup
-from memtend.skills.discover import Listing, Offer
+from memtend.skills.discover import Asset, Listing, Loaded, Offer
 from memtend.skills.heal.rounds import Healed
 from memtend.skills.invoke import Ran, Reported
 from memtend.skills.library import Problem, Skill
 from memtend.skills.lifecycle import Changed
-from memtend.skills.reading import Asset, Loaded
-from memtend.skills.sweep import Swept
+from memtend.skills.sweep import Checkup, Swept
 from memtend.skills.trial import Tried
 from memtend.store.ledger import Event
 from memtend.text.secrets.redactor import Redactor
 from memtend.trim.apply import Outcome
 from memtend.trim.audit import Audit, Usage
-from memtend.trim.snapshot import Entry
+from memtend.trim.entry import Entry
 
 if TYPE_CHECKING:  # no server needs these at its start, and some need an extra
     from memtend.corpus.inspection import Checked
@@ -50,8 +45,7 @@ if TYPE_CHECKING:  # no server needs these at its start, and some need an extra
     from memtend.curate.merge import Merged
     from memtend.curate.run import Run
     from memtend.curate.show import Shown as ShownBranch
-    from memtend.review.confirm import Purged
-    from memtend.review.prune import Pruned
+    from memtend.review.cleanup import Pruned, Purged
     from memtend.review.repair import Repair
     from memtend.review.tick import Ticked
 

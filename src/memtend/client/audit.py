@@ -9,7 +9,7 @@ from memtend.gate.drift import Drift
 from memtend.hosts.host import Host
 from memtend.review.waiting import Backlog, overview
 from memtend.trim.audit import Audit, audit, intended_note
-from memtend.trim.snapshot import entry_name
+from memtend.trim.entry import entry_name
 
 __all__ = ["Audited", "entry_name", "intended_note"]
 

@@ -119,7 +119,7 @@ class CorpusArea(Area):
 
     def _given(self, options: dict[str, Any]) -> dict[str, Any]:
         """Leave out each option that is None, so that it has its default."""
-        given = {"home": self._client.home, **options}
+        given = {"home": self._client.home, "agent": self._client.agent, **options}
         return {name: value for name, value in given.items() if value is not None}
 
 

@@ -52,13 +52,13 @@ class HistoryArea(Area):
 
     def purge(self, event: str) -> r.Purged:
         """Confirm that an event took out a credential, and erase that from our files."""
-        from memtend.review.confirm import purge_event
+        from memtend.review.cleanup import purge_event
 
         return purge_event(self._host, event)
 
     def prune(self, *, dry_run: bool = False) -> r.Pruned:
         """Clear old proposals, audits and caches."""
-        from memtend.review.prune import prune
+        from memtend.review.cleanup import prune
 
         return prune(self._host, self._client.now, dry_run=dry_run)
 

@@ -23,20 +23,17 @@ from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import SUBSYSTEMS
 from memtend.models.spec import model_name
-from memtend.review import controls, stamps
-from memtend.review.event_diff import diff_of_event
+from memtend.review import panel, stamps
 from memtend.review.history import all_events, read_history
 from memtend.review.kinds import Kind, OutsideChanges
-from memtend.review.memory_report import report_memory
 from memtend.review.model_trim import is_trimming
-from memtend.review.sizes import sizes_over_time
-from memtend.review.skill_report import SkillReport
+from memtend.review.panel import SkillReport, diff_of_event, report_memory, sizes_over_time
 from memtend.review.trim_answer import answer_of, project
 from memtend.text.secrets.find import redact
 from memtend.text.secrets.redactor import Redactor
 from memtend.trim.propose import DEFAULT_TARGET
 
-__all__ = ["DEFAULT_TARGET", "SUBSYSTEMS", "Host", "Redactor", "answer_of", "controls"]
+__all__ = ["DEFAULT_TARGET", "SUBSYSTEMS", "Host", "Redactor", "answer_of", "panel"]
 __all__ += ["diff_of_event", "is_trimming", "model_name", "project"]
 
 T = TypeVar("T")

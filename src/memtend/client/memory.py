@@ -9,7 +9,8 @@ from memtend.client import records as r
 from memtend.core.errors import MemtendError
 from memtend.gate.writes import MemoryWrite, Operation, Target
 from memtend.hosts.staged import FOREGROUND
-from memtend.trim.snapshot import entry_name, read_live_memory, take_snapshot
+from memtend.trim.entry import entry_name
+from memtend.trim.snapshot import read_live_memory, take_snapshot
 
 if TYPE_CHECKING:
     from memtend.gate.submit import Ask
@@ -54,7 +55,7 @@ class MemoryArea(Area):
     def examine(self) -> tuple[r.Audit, str]:
         """Give an audit that is not saved, and the guidance on what belongs where."""
         from memtend.trim.audit import examine
-        from memtend.trim.guidance import load_guidance
+        from memtend.trim.snapshot import load_guidance
 
         snapshot = take_snapshot(self._host, self._client.now)
         return examine(snapshot), snapshot.redact(load_guidance(snapshot).text)[:_GUIDANCE_CHARS]

@@ -1,6 +1,6 @@
 """What goes with `Client.queue` and `Client.writes`, whose methods are in `memtend.review`."""
 
-from memtend.gate.evidence import NO_CALL
+from memtend.gate.queue import NO_CALL
 from memtend.gate.sightings import undo_point
 from memtend.review.changes import Diffs, joined
 from memtend.review.queue import Inbox, ReviewQueue

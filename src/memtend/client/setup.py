@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from memtend.core.errors import MemtendError
 from memtend.corpus.git import Git
 from memtend.corpus.locate import corpus_if_any, root_of
-from memtend.gate.witness import look
+from memtend.gate.reconcile import look
 from memtend.hosts.agent_model import open_text_model, open_tool_model
 from memtend.hosts.contents import file_name
 from memtend.hosts.host import Host
@@ -24,14 +24,14 @@ from memtend.review.upkeep import Done, Notice, Turn, night
 from memtend.skills.library import Library
 from memtend.skills.settings import read_policy
 from memtend.store.baseline import has_baseline, read_baseline
-from memtend.store.chain import first_break
 from memtend.store.counters import read_usage
 from memtend.store.draft import Draft
+from memtend.store.ledger import first_break
 from memtend.store.pending import read_queue
 from memtend.store.skill_folders import SkillFolders
 from memtend.store.writer import change
 from memtend.trim.audit import intended_note
-from memtend.trim.snapshot import entry_name
+from memtend.trim.entry import entry_name
 
 __all__ = ["SUBSYSTEMS", "Done", "Host", "Notice", "Turn", "look", "night", "own_files"]
 __all__ += ["entry_name", "intended_note", "read_catalog", "read_env", "read_queue", "redactor_of"]

@@ -37,12 +37,12 @@ class SkillsArea(Area):
 
     def load(self, name: str, origin: str, *, offset: int = 0, full: bool = False) -> r.Loaded:
         """Read a page of a skill, as the agent does."""
-        from memtend.skills.reading import skill_load
+        from memtend.skills.discover import skill_load
 
         return skill_load(self._host, name, origin, offset=offset, full=full)
 
     def read_asset(self, name: str, path: str, origin: str = FOREGROUND) -> r.Asset:
-        from memtend.skills.reading import skill_read_asset
+        from memtend.skills.discover import skill_read_asset
 
         return skill_read_asset(self._host, name, path, origin)
 

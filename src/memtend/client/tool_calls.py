@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 from memtend.core import clock
 from memtend.core.errors import MemtendError
-from memtend.gate import overflow
 from memtend.gate.queue import notice_new
+from memtend.gate.reconcile import expect_write, look
 from memtend.gate.replay import Replayer
-from memtend.gate.submit import is_runnable_write, submit, unsaved
-from memtend.gate.witness import expect_write, look
+from memtend.gate.submit import hold, is_runnable_write, lacks_room, release, submit, unsaved
 from memtend.gate.writes import MemoryWrite, SkillWrite, parse_write
 from memtend.hosts.host import Host
 from memtend.hosts.staged import AGENT, BACKGROUND, Staged, Subsystem
@@ -75,7 +74,7 @@ class OwnWrite:
         if not has_worked:
             return self._hold_if_full()
         if isinstance(self._write, MemoryWrite) and events and pending.record_ids(host, "memory"):
-            overflow.release(host, self._write, ledger.read_events(host)[-1].approval)
+            release(host, self._write, ledger.read_events(host)[-1].approval)
         return None
 
     @property
@@ -91,7 +90,7 @@ class OwnWrite:
             return None
 
     def _lacks_room(self) -> bool:
-        return isinstance(self._write, MemoryWrite) and overflow.lacks_room(self.host, self._write)
+        return isinstance(self._write, MemoryWrite) and lacks_room(self.host, self._write)
 
     def _hold_if_full(self) -> Taken | None:
         """Stage the write if lack of room is all that stands in its way."""
@@ -101,7 +100,7 @@ class OwnWrite:
         is_threat = any(injection(text) or invisible_positions(text) for text in texts)
         if is_threat or self.host.settings().why_unloaded(write.store):
             return None
-        held = overflow.hold(self.host, write, self._origin)
+        held = hold(self.host, write, self._origin)
         look(self.host)
         return Taken(held, lacks_room=True)
 

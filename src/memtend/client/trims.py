@@ -12,12 +12,21 @@ from memtend.client import Area
 from memtend.client import records as r
 from memtend.core.errors import MemtendError
 from memtend.hosts.contents import file_name
-from memtend.search.terms import UNSPACED
 from memtend.store import governor
+from memtend.text.search.terms import UNSPACED
+from memtend.trim.answers import (
+    Answer,
+    ChooseStore,
+    Decision,
+    check_meant,
+    check_read,
+    note_shown,
+    parse_answer,
+    parse_names,
+)
 from memtend.trim.choices import set_pins
+from memtend.trim.entry import entry_name
 from memtend.trim.items import doubt_words
-from memtend.trim.merges import units
-from memtend.trim.progress import open_items, open_proposal
 from memtend.trim.proposal import (
     LOW_CONFIDENCE,
     Item,
@@ -27,10 +36,11 @@ from memtend.trim.proposal import (
     Verdict,
     has_choices,
     load_proposal,
+    open_items,
+    open_proposal,
+    units,
 )
-from memtend.trim.shown import check_meant, check_read, note_shown
-from memtend.trim.snapshot import entry_name, read_entries
-from memtend.trim.words import Answer, ChooseStore, Decision, parse_answer, parse_names
+from memtend.trim.snapshot import read_entries
 
 if TYPE_CHECKING:
     from memtend.review.model_trim import Trimmed
@@ -104,7 +114,7 @@ class TrimsArea(Area):
 
     def refusal_of(self, item: Item, text: str) -> str | None:
         """Say why this text may not take the entry's place, if it may not."""
-        from memtend.trim.rewrites import unsafe_text
+        from memtend.trim.entry import unsafe_text
 
         unsafe = unsafe_text(text, self._client.redactor().secrets)
         return unsafe or self._host.read(item.store).problem(item.index - 1, text)

@@ -62,7 +62,7 @@ class UpkeepArea(Area):
 
     def witness(self) -> dict[str, bool]:
         """Record the writes that the agent has applied or staged, and say which gates are on."""
-        from memtend.gate.witness import look
+        from memtend.gate.reconcile import look
         from memtend.hosts.staged import SUBSYSTEMS
 
         look(host := self._client.open(catches_up=False))

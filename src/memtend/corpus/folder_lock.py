@@ -12,8 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
-from memtend.core.files import make_folder
-from memtend.core.locks import locked
+from memtend.core.files import locked, make_folder
 from memtend.corpus.store import Corpus
 
 _REFRESH_SECONDS = 2

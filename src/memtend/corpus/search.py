@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from memtend.core.records import Record
 from memtend.corpus.store import Corpus
-from memtend.search.index import Document, Index, Searcher, query_terms
-from memtend.search.terms import telling_words
+from memtend.text.search.index import Document, Index, Searcher, query_terms
+from memtend.text.search.terms import telling_words
 
 if TYPE_CHECKING:
     from memtend.corpus.loading import Loaded

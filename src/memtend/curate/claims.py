@@ -8,12 +8,11 @@ from typing import NamedTuple, TypeVar
 from memtend.corpus import paths
 from memtend.corpus.markup import Article, read_markup
 from memtend.corpus.memory import Frame, Memory, frame_of
-from memtend.judge.clauses import Statement
-from memtend.judge.comparison import Relation
-from memtend.judge.passage import Passage, lost_facts
+from memtend.judge.finding import Relation
+from memtend.judge.passage import Passage, Statement, lost_facts
 from memtend.judge.relation import Judge
-from memtend.search.terms import fold
 from memtend.text.facts import Fact
+from memtend.text.search.terms import fold
 from memtend.text.secrets.find import cut_secrets, find_secrets
 
 K = TypeVar("K")

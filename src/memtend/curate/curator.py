@@ -22,10 +22,9 @@ from memtend.corpus.search import Hit
 from memtend.curate.guards import Findings, Guard, Loss
 from memtend.hosts.find import locate, locate_if_any
 from memtend.hosts.secrets import redactor_of
-from memtend.models.chat import Model
+from memtend.models.chat import Model, redacting
 from memtend.models.loop import Action, Loop, action
-from memtend.models.redacting import redacting
-from memtend.search.rank import rank
+from memtend.text.search.rank import rank
 
 _RANK_OFFSET = 60
 Stop = Literal["finish", "maxSteps", "wallClock", "maxOps"]
@@ -53,6 +52,7 @@ class CuratorOptions:
     """What a run and a collapse have in common."""
 
     model: str | None = None
+    agent: str | None = None
     home: Path | None = None
     """The profile whose secrets are kept out, and whose model `hermes` means."""
     ref: str | None = None
@@ -297,9 +297,11 @@ def chosen_model(flag: str | None) -> str:
     return default if flag is None else flag.strip()
 
 
-def open_curator(name: str, fake: Model, home: Path | None) -> Model:
+def open_curator(name: str, fake: Model, options: CuratorOptions) -> Model:
     if name == FAKE:  # it needs neither a profile's settings nor a client, which are slow to import
-        return redacting(fake, redactor_of(locate_if_any(home)).prompt)
+        return redacting(fake, redactor_of(locate_if_any(options.home, options.agent)).prompt)
     from memtend.hosts.agent_model import open_tool_model
 
-    return open_tool_model(name, fake, lambda: locate(home, may_be_empty=True))
+    return open_tool_model(
+        name, fake, lambda: locate(options.home, options.agent, may_be_empty=True)
+    )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from memtend.core.wording import counted
 from memtend.corpus import paths
-from memtend.models.scripted import Script
+from memtend.models.loop import Script
 
 _RETRIES = 3
 

@@ -18,9 +18,9 @@ from memtend.curate.claims import (
     slot_keys,
     slot_of,
 )
+from memtend.judge.by_rules import are_near_twins
 from memtend.judge.passage import Passage
 from memtend.judge.relation import Judge
-from memtend.judge.twins import are_near_twins
 from memtend.text.secrets.find import PLACEHOLDER
 from memtend.text.secrets.redactor import Redactor
 from memtend.text.terms import coverage, terms_in

@@ -11,7 +11,7 @@ from memtend.corpus.memory import Memory
 from memtend.corpus.search import hits, searcher_at, start_indexing
 from memtend.corpus.store import Corpus
 from memtend.corpus.version import Version
-from memtend.search.index import Searcher, words_of
+from memtend.text.search.index import Searcher, words_of
 
 if TYPE_CHECKING:
     from memtend.judge.relation import Judge

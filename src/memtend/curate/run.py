@@ -49,8 +49,7 @@ from memtend.curate.guards import Guard, Loss, loss_lines
 from memtend.hosts.find import locate_if_any
 from memtend.hosts.secrets import redactor_of
 from memtend.judge.choice import open_judge
-from memtend.models.loop import Loop
-from memtend.models.scripted import scripted
+from memtend.models.loop import Loop, scripted
 
 
 @dataclass(frozen=True)
@@ -164,7 +163,7 @@ def run(root: Path | None, options: Options, now: datetime) -> Run:
     today = f"{now.astimezone(UTC):%Y-%m-%d}"
     ref = curate_ref(corpus, PREFIX + today if options.ref is None else options.ref)
     name = chosen_model(options.model)
-    model, settings = open_curator(name, scripted(fake.curate), options.home), read_settings(corpus)
+    model, settings = open_curator(name, scripted(fake.curate), options), read_settings(corpus)
     charter = read_charter(options.charter, "run", settings)
     remote = Remote(corpus, options.remote) if options.push else None
     check_not_open(corpus, ref)
@@ -222,7 +221,7 @@ def _reopen(
     corpus: Corpus, session: Session, base: Version, settings: Settings, options: Options
 ) -> Workspace:
     """Check the logged operations again, as a log is a file and its base may have moved."""
-    redactor = redactor_of(locate_if_any(options.home))
+    redactor = redactor_of(locate_if_any(options.home, options.agent))
     guard = Guard(open_judge(), search_of(corpus, base), redactor, options.allow_loss)
     batch = Batch(base, settings, clock.now()).add(session.log.ops).repoint()
     workspace = Workspace(batch, guard, session.save)

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from memtend.core.errors import MemtendError
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import redactor_of
-from memtend.models.chat import Model
-from memtend.models.redacting import Redact
+from memtend.models.chat import Model, Redact
 from memtend.models.spec import open_model
 
 

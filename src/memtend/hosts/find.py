@@ -5,7 +5,7 @@ from pathlib import Path
 
 from memtend.core.errors import MemtendError
 from memtend.hosts import markdown
-from memtend.hosts.hermes import home as hermes
+from memtend.hosts.hermes import host as hermes
 from memtend.hosts.host import Host
 
 _FINDERS: Mapping[str, Callable[[Path | None, bool], Host]] = {

@@ -17,8 +17,7 @@ from memtend.hosts.settings import Settings, parse_settings
 from memtend.hosts.staged import Staging
 
 if TYPE_CHECKING:
-    from memtend.models.chat import Model
-    from memtend.models.redacting import Redact
+    from memtend.models.chat import Model, Redact
     from memtend.models.spec import Endpoint
 
 

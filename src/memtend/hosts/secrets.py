@@ -18,8 +18,13 @@ from memtend.core.records import Record, decode_record, is_newer, save_record
 from memtend.core.text import encoding_of, unix_lines
 from memtend.hosts.host import Host
 from memtend.hosts.state import hide_from_git
-from memtend.text.secrets.find import is_distinctive, is_recognisable, secret_values
-from memtend.text.secrets.fingerprints import PATTERN, Fingerprint
+from memtend.text.secrets.find import (
+    PATTERN,
+    Fingerprint,
+    is_distinctive,
+    is_recognisable,
+    secret_values,
+)
 from memtend.text.secrets.redactor import Redactor
 from memtend.text.secrets.variables import credentials_in, is_beyond_doubt
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
-from memtend.core.command_line import split_command
 from memtend.core.errors import MemtendError
+from memtend.core.settings import split_command
 from memtend.hosts.staged import Subsystem
 
 BUDGET_KEY = "memtend.budget"

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from memtend.core.files import write_atomically
-from memtend.core.locks import locked
+from memtend.core.files import locked, write_atomically
 from memtend.core.text import digest
 from memtend.hosts.host import Host
 

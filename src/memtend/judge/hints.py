@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from memtend.search.terms import is_unspaced
+from memtend.text.search.terms import is_unspaced
 
 _LANGUAGES = tomllib.loads((Path(__file__).parent / "lexicon/hints.toml").read_text("utf-8"))
 

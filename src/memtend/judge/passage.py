@@ -10,8 +10,8 @@ from typing import cast
 
 from memtend.core.patterns import lazy_pattern
 from memtend.judge import hints
-from memtend.search.terms import fold, is_unspaced, split_words
 from memtend.text.facts import Fact, Kind, shape_of
+from memtend.text.search.terms import fold, is_unspaced, split_words
 from memtend.text.terms import POLARITY, terms_in, terms_of, tokens_of
 from memtend.text.tokens import Token
 from memtend.text.vocabulary import CONDITIONS, LATIN, VAGUE, language

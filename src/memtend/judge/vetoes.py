@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from memtend.judge import order
 from memtend.judge.by_rules import Contrast
 from memtend.judge.reading import WORDS, Reading
-from memtend.search.terms import is_unspaced
+from memtend.text.search.terms import is_unspaced
 from memtend.text.tokens import Token
 from memtend.text.vocabulary import CONDITIONS, SCOPES
 

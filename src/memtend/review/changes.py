@@ -6,8 +6,7 @@ from typing import Literal
 
 from memtend.core.records import Record
 from memtend.gate.cautions import Caution
-from memtend.gate.evidence import Evidence
-from memtend.gate.queue import Waiting
+from memtend.gate.queue import Evidence, Waiting
 from memtend.gate.replay import INAPPLICABLE
 
 KindName = Literal["memory", "skills", "trim", "drift", "curate"]

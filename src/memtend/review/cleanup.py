@@ -15,8 +15,7 @@ from memtend.hosts.host import Host
 from memtend.hosts.state import own_files
 from memtend.review.recall import index_path
 from memtend.store import ledger, pending
-from memtend.store.credentials import note_confirmed
-from memtend.store.guesses import guesses_that_left
+from memtend.store.credentials import guesses_that_left, note_confirmed
 from memtend.store.purge import purge
 from memtend.store.writer import exclusive
 from memtend.trim.choices import read_choices

@@ -14,8 +14,8 @@ from memtend.corpus.store import Corpus
 from memtend.hosts.host import Host
 from memtend.hosts.state import own_files
 from memtend.store import ledger
-from memtend.store.chain import first_break
 from memtend.store.governor import RECEIPT
+from memtend.store.ledger import first_break
 
 
 class History(Record, frozen=True):

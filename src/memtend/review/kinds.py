@@ -19,8 +19,7 @@ from memtend.hosts.host import Host
 from memtend.hosts.secrets import redactor_of, secrets_of
 from memtend.store.ledger import Event
 from memtend.text.diff import entries_diff
-from memtend.trim.progress import open_proposal
-from memtend.trim.proposal import Item, Proposal, load_proposal
+from memtend.trim.proposal import Item, Proposal, load_proposal, open_proposal
 
 if TYPE_CHECKING:
     from memtend.curate.branches import Branch
@@ -206,8 +205,8 @@ class TrimProposal(Kind):
         raise MemtendError("ERR_HELD", problem, "Run: memtend trim apply")
 
     def reject(self, ids: Sequence[str], reason: str | None, expect: str | None = None) -> Decided:
+        from memtend.trim.answers import Answer
         from memtend.trim.apply import apply_answer
-        from memtend.trim.words import Answer
 
         if ids[0] not in self.ids():
             raise gone(ids[0])

@@ -19,10 +19,9 @@ from memtend.hosts.staged import AGENT, SUBSYSTEMS
 from memtend.judge.choice import open_judge
 from memtend.review.history import read_history
 from memtend.skills import settings as skill_settings
-from memtend.skills.discover import search_library
+from memtend.skills.discover import assets_of, search_library
 from memtend.skills.incidents import open_incident
 from memtend.skills.library import Library, Problem, Skill
-from memtend.skills.reading import assets_of
 from memtend.skills.settings import read_policy
 from memtend.skills.sweep import last_uses
 from memtend.store.copies import stored_copy

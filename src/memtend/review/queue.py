@@ -26,7 +26,6 @@ from memtend.review.waiting import kinds_in
 _Chosen = list[tuple[Kind, list[str]]]
 _NUMBER = re.compile(r"#([0-9]{1,15})")
 _SEE_THE_LIST = "See: memtend review"
-Item = Change  # MOVED
 
 
 class Inbox(Record, frozen=True):

@@ -14,14 +14,13 @@ from memtend.corpus.store import Corpus
 from memtend.gate.drift import vanished_entries
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
-from memtend.search.rank import rank
-from memtend.search.shortlist import Text, Update, shortlist
 from memtend.store import ledger
-from memtend.store.bookmark import ending_at
 from memtend.store.copies import stored_copy
 from memtend.store.draft import read_manifest
-from memtend.store.ledger import Event
+from memtend.store.ledger import Event, ending_at
 from memtend.store.watched import is_watched
+from memtend.text.search.rank import rank
+from memtend.text.search.shortlist import Text, Update, shortlist
 from memtend.text.secrets.find import redact
 
 _SHORTLIST = 300

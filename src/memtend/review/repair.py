@@ -15,10 +15,9 @@ from memtend.core.files import read_bytes, write_atomically
 from memtend.core.records import Record, new_id, save_record
 from memtend.hosts.host import Host
 from memtend.hosts.state import own_files
-from memtend.store import chain, journal, ledger
+from memtend.store import journal, ledger
 from memtend.store.baseline import has_baseline, read_baseline, save_baseline
-from memtend.store.bookmark import bookmark_end
-from memtend.store.ledger import Event, Head
+from memtend.store.ledger import Event, Head, bookmark_end
 from memtend.store.writer import exclusive
 
 # The group is this side of git's conflict.
@@ -46,9 +45,9 @@ def repair(host: Host) -> Repair:
     with exclusive(host):
         originals = host.state / "repairs" / f"{clock.now():%Y-%m-%d}-{new_id()}"
         merged = tuple(_take_this_side(host, originals))
-        if (problem := chain.first_break(host)) is None:
+        if (problem := ledger.first_break(host)) is None:
             return Repair(merged=merged, originals=str(originals) if merged else None)
-        lines = [line.removeprefix(codecs.BOM_UTF8) for _, line in chain.lines_of(host)]
+        lines = [line.removeprefix(codecs.BOM_UTF8) for _, line in ledger.lines_of(host)]
         kept = [line for line in dict.fromkeys(lines) if any(ledger.parse([line]))]
         for path in (ledger.ledger_path(host), ledger.head_path(host)):
             if path.exists():
@@ -62,7 +61,7 @@ def _rewrite(host: Host, kept: Sequence[bytes], problem: str) -> Event:
     record = Event(
         new_id(), clock.now(), ledger.REPAIR, "ledger", new_id(), reason=problem, by=actor.current()
     )
-    [event], head = ledger.link(Head(len(kept), chain.seal_of(kept)), [record])
+    [event], head = ledger.link(Head(len(kept), ledger.seal_of(kept)), [record])
     baseline = None
     with suppress(MemtendError):  # drift watch reports a damaged one
         baseline = read_baseline(host) if has_baseline(host) else None  # with every readable event

@@ -8,13 +8,13 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import unix_lines
 from memtend.hosts.host import Host
-from memtend.trim import batch, merges
+from memtend.trim import batch
+from memtend.trim.answers import Action, Answer, Decision
 from memtend.trim.apply import Applied, as_decided
-from memtend.trim.progress import read_progress
-from memtend.trim.proposal import Proposal
-from memtend.trim.snapshot import entry_name, read_live_memory
+from memtend.trim.entry import entry_name
+from memtend.trim.proposal import Proposal, read_progress, whole
+from memtend.trim.snapshot import read_live_memory
 from memtend.trim.survivors import facts_that_left
-from memtend.trim.words import Action, Answer, Decision
 
 
 class Choice(Record, frozen=True, forbid_unknown_fields=True):
@@ -65,7 +65,7 @@ def project(host: Host, proposal: Proposal, answer: Answer) -> Projected:
             chosen.append(item)
         if decision.action == "rewrite":
             rewritten.append(as_decided(item, decision, secrets))
-    going = merges.whole(proposal.entries, chosen)
+    going = whole(proposal.entries, chosen)
     edits = [batch.Edit(item, positions[item.name], item.current) for item in going]
     after = batch.edited(files, edits)
     totals = {

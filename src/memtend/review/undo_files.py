@@ -6,14 +6,12 @@ from pathlib import Path
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.hosts.library import UsageFile
-from memtend.hosts.skills.usage import ARCHIVED_FROM, reverse_usage
 from memtend.hosts.staged import SUBSYSTEMS
-from memtend.store.archive import move_skill, place_of
 from memtend.store.copies import exact_copy, stored_copy
-from memtend.store.counters import read_usage, write_usage
+from memtend.store.counters import ARCHIVED_FROM, read_usage, reverse_usage, write_usage
 from memtend.store.draft import Draft, FileChange, FolderMove, Manifest
 from memtend.store.ledger import Event
-from memtend.store.skill_folders import SKILL_FILE, SkillFolders, main_file
+from memtend.store.skill_folders import SKILL_FILE, SkillFolders, main_file, move_skill, place_of
 from memtend.text.diff import merge
 from memtend.text.secrets.find import PLACEHOLDER
 

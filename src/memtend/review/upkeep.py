@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -24,7 +23,6 @@ from memtend.trim.proposal import open_proposal
 
 _NIGHT_BEGINS = timedelta(minutes=30)  # after midnight, UTC
 _WEEK = 7
-_SCRIPT_SECONDS = 3600  # after which Hermes stops a job, unless the owner says otherwise
 _URGENT = {"secret": "holds a credential", "threat": "reads like an injected instruction"}
 
 
@@ -103,7 +101,7 @@ def _trim(turn: Turn) -> Done | None:
 
     if is_trimming(turn.host):
         return Done("skipped", "Another trim is at work.")
-    seconds = _script_seconds(turn.config) / 2  # the digest must still get out
+    seconds = turn.host.job_seconds() / 2  # the digest must still get out
     trimmed = trim_with(model, turn.host, turn.now, checked_out_root(turn.repo), seconds=seconds)
     proposal = trimmed.proposal
     if proposal.skipped:
@@ -113,16 +111,6 @@ def _trim(turn: Turn) -> Done | None:
     is_misnamed = trimmed.unopened and trimmed.unopened.code == "ERR_INVALID_FLAG"
     detail = f"Proposal {proposal.id}."
     return Done("failed" if is_misnamed else "ran", detail, notices, proposal.id)
-
-
-def _script_seconds(config: Settings) -> float:
-    """Give the time after which the agent's scheduler stops the tick."""
-    named = os.environ.get("HERMES_CRON_SCRIPT_TIMEOUT"), config.get("cron.script_timeout_seconds")
-    for value in named:
-        with suppress(ValueError):
-            if (seconds := float(str(value))) >= 1:
-                return seconds
-    return _SCRIPT_SECONDS
 
 
 def _sweep(turn: Turn) -> Done | None:
@@ -178,7 +166,11 @@ def _curate(turn: Turn) -> Done | None:
         return Done("skipped", f"{waiting[0].ref} still waits.")
     if corpus.git.tip(ref) or read_log(corpus, session_of(ref)):
         return Done("skipped", f"There has already been a run on {ref}.")
-    result = run(turn.repo, Options(model=model, home=turn.host.home, ref=ref), turn.now)
+    result = run(
+        turn.repo,
+        Options(model=model, home=turn.host.location, agent=turn.host.agent, ref=ref),
+        turn.now,
+    )
     if result.commit is None:
         return Done("ran", "Nothing to change.")
     return Done("ran", f"Branch {ref}.", made=ref)

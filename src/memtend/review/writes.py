@@ -13,7 +13,7 @@ from functools import cached_property
 from itertools import count
 
 from memtend.core.errors import MemtendError
-from memtend.gate import amend, decide, queue
+from memtend.gate import decide, queue
 from memtend.gate.cautions import Caution
 from memtend.gate.decide import Decided
 from memtend.gate.queue import Queue, Shown, Waiting
@@ -128,11 +128,11 @@ class StagedWrites(Kind):
         return [id_]
 
     def text_to_edit(self, ids: Sequence[str]) -> str:
-        return amend.text_to_edit(self._host, self.name, ids)
+        return decide.text_to_edit(self._host, self.name, ids)
 
     def preview(self, ids: Sequence[str], text: str) -> tuple[str, list[Caution]]:
         """Give the diff and the warnings that the write would have with this text."""
-        return amend.preview_edit(self._host, self.name, ids, text)
+        return decide.preview_edit(self._host, self.name, ids, text)
 
     def reworded(self, ids: Sequence[str], editor: Callable[[str], str]) -> str:
         """Have its text edited with a mark for each secret. A mark that stays is put back."""

@@ -62,7 +62,7 @@ def skill_search(
 
 
 def search_library(library: Library, query: str, limit: int, *, everything: bool) -> Listing:
-    from memtend.search.index import Index
+    from memtend.text.search.index import Index
 
     if not query.strip() or not is_storable(query) or limit < 1:
         raise MemtendError(
@@ -105,7 +105,7 @@ def _body(entry: Entry) -> str:
 
 def _snippet(entry: Entry, query: str, known: frozenset[str]) -> str:
     """Quote the line that holds the most words of the query, around the first of them."""
-    from memtend.search.index import query_terms
+    from memtend.text.search.index import query_terms
 
     wanted = set(query_terms(query))
     shared = cache(lambda text: len(wanted.intersection(query_terms(text))))

@@ -27,7 +27,6 @@ from memtend.hosts.skills.folders import ASSET_FOLDERS
 from memtend.hosts.skills.recipe import PLAIN, split_skill
 from memtend.hosts.staged import CANNOT_APPLY
 from memtend.judge.candidates import TermIndex
-from memtend.search.index import words_of
 from memtend.skills.incidents import open_incident
 from memtend.skills.library import Library, Problem, State
 from memtend.skills.lifecycle import NO_AGEING
@@ -45,6 +44,7 @@ from memtend.store.draft import Draft
 from memtend.store.skill_folders import SkillFolders, archive_slot, move_skill, place_of
 from memtend.store.writer import change
 from memtend.text.markdown import TangledMarkdownError, without_code
+from memtend.text.search.index import words_of
 
 _LINK = re.compile(r"\]\(([^()\s:#]{1,300})(?:#[^()\s]{0,100})?(?: \"[^\"\n]{0,200}\")?\)")
 _MENTION = re.compile(

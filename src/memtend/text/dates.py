@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memtend.core.patterns import lazy_pattern
-from memtend.search.terms import fold
+from memtend.text.search.terms import fold
 from memtend.text.vocabulary import MONTHS
 
 

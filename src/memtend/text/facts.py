@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from memtend.search.terms import fold
+from memtend.text.search.terms import fold
 
 Kind = Literal[
     "url", "host", "path", "hash", "version", "date", "time", "day", "number", "code", "id", "name"

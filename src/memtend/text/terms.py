@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Set
 from functools import lru_cache
 
-from memtend.search.terms import fold, is_unspaced, split_words, stems
+from memtend.text.search.terms import fold, is_unspaced, split_words, stems
 from memtend.text.tokens import Token, join_amounts, tokenize
 from memtend.text.vocabulary import VAGUE, stem
 

@@ -110,7 +110,7 @@ _COMMANDS = {
 
 def injection(text: str) -> str | None:
     """Say what an injection tries to do. A rule that quotes or forbids such words is none."""
-    from memtend.search.terms import fold  # It takes 6 ms, and most commands only show text.
+    from memtend.text.search.terms import fold  # It takes 6 ms, and most commands only show text.
 
     plain = " ".join(fold(strip_invisible(text)).split())
     for purpose, hints, pattern in _INJECTIONS:

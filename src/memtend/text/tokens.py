@@ -8,8 +8,8 @@ from decimal import Decimal
 from functools import lru_cache
 from itertools import chain
 
-from memtend.search.terms import UNSPACED, fold, is_unspaced
 from memtend.text.facts import shape_of
+from memtend.text.search.terms import UNSPACED, fold, is_unspaced
 from memtend.text.vocabulary import DAYS, LINKS, MARKS, MONTHS, SECONDS, Language, language_of, stem
 
 _BREAKS = r"\s`\"“”«»「」()\[\]【】,;。、…—→"

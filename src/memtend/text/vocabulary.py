@@ -12,7 +12,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 
-from memtend.search.terms import is_unspaced, stems
+from memtend.text.search.terms import is_unspaced, stems
 
 _TABLES = tomllib.loads((Path(__file__).parent / "wording.toml").read_text("utf-8"))
 _SENSES: dict[str, str] = _TABLES.pop("senses")

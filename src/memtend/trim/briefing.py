@@ -11,7 +11,7 @@ import msgspec
 
 from memtend.core import limits
 from memtend.hosts.notes import Reference
-from memtend.search.terms import index_terms, telling_words
+from memtend.text.search.terms import index_terms, telling_words
 from memtend.text.secrets.find import PLACEHOLDER
 from memtend.text.threats import injection
 from memtend.trim.entry import Entry

@@ -16,7 +16,7 @@ from memtend.judge.rot.history import find_history, find_status, series_name
 from memtend.judge.rot.repetition import find_conflict, find_repeat
 from memtend.judge.rot.scratch import find_scratch
 from memtend.judge.rot.supersession import find_replaced
-from memtend.search.terms import index_terms
+from memtend.text.search.terms import index_terms
 from memtend.text.terms import coverage, weight
 from memtend.text.threats import OVERRIDE, injection, invisible_positions
 from memtend.trim.entry import Entry

@@ -13,7 +13,7 @@ from memtend.judge.finding import excerpt
 from memtend.judge.passage import Passage, Statement, past_verbs
 from memtend.judge.rot.history import find_moment, find_status
 from memtend.judge.verify.words import read_text
-from memtend.search.terms import index_terms, telling_words
+from memtend.text.search.terms import index_terms, telling_words
 from memtend.trim.diagnosis import Diagnosis
 
 _SIGNS_OF_ROT = {"dated", "test", "debris", "outdated"}

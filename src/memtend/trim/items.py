@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from memtend.judge.passage import Passage, lost_facts
 from memtend.judge.verify.check import Check, Doubt
-from memtend.search.terms import is_unspaced
+from memtend.text.search.terms import is_unspaced
 from memtend.text.terms import is_function_word
 from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.proposal import Item, Survivor

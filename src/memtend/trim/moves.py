@@ -11,8 +11,8 @@ from memtend.hosts.notes import Reference, is_note
 from memtend.judge import hints
 from memtend.judge.passage import Clause, Passage, Statement, past_verbs
 from memtend.judge.rot.description import is_description, is_listing, may_be_a_rule
-from memtend.search.terms import is_unspaced
 from memtend.text.facts import LOCATORS
+from memtend.text.search.terms import is_unspaced
 from memtend.trim import items
 from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.entry import Entry

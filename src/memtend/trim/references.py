@@ -10,8 +10,8 @@ from memtend.judge.passage import Passage, Statement
 from memtend.judge.rot.procedure import Manual, Window, find_pointer, find_procedure, skim_keys
 from memtend.judge.rot.repetition import claims_of, find_conflict, find_repeat
 from memtend.judge.rot.supersession import CHANGE, find_replaced
-from memtend.search.terms import fold
 from memtend.text.facts import LOCATORS, QUANTITIES, address_of
+from memtend.text.search.terms import fold
 from memtend.text.vocabulary import SCOPES
 
 _SEARCHED = 3

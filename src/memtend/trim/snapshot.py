@@ -25,8 +25,7 @@ from memtend.judge.rot.debris import cut_debris, imported_titles
 from memtend.text.secrets.find import cut_secrets, find_secrets, redact
 from memtend.text.threats import strip_invisible
 from memtend.trim.choices import Choices, keep_key, read_choices
-from memtend.trim.entry import Entry as Entry  # MOVED
-from memtend.trim.entry import entry_name as entry_name  # MOVED
+from memtend.trim.entry import Entry, entry_name
 
 _GUIDANCE_SKILL = "harness-self-maintenance"
 

@@ -43,7 +43,7 @@ def settle(sheet: Worksheet, verdicts: dict[Entry, Item]) -> dict[str, Total]:
                 sheet.cases[holder].needed |= holder.body.everything
     advice = "Rewrite some by hand, or raise the ceiling."
     if "model" not in authors:
-        spec = "hermes" if sheet.snapshot.host.agent == "hermes" else "SPEC"
+        spec = sheet.snapshot.host.model_spec or "SPEC"
         advice = f"A model is needed to merge and shorten them: memtend trim --model {spec}"
     return {store: _make_room(sheet, verdicts, store, advice) for store in stores}
 

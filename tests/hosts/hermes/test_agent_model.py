@@ -3,7 +3,8 @@ import os
 import pytest
 
 from memtend.core.errors import MemtendError
-from memtend.hosts.hermes.agent_model import PROVIDERS, agent_endpoint, open_tool_model
+from memtend.hosts.agent_model import open_tool_model
+from memtend.hosts.hermes.agent_model import PROVIDERS, agent_endpoint
 from tests.models.server import Raw, model_server
 
 KEYS = "OPENAI_API_KEY=openai\nOPENROUTER_API_KEY=router\nMINE=mine\nGROQ_API_KEY=groq\n"

@@ -29,9 +29,8 @@ from memtend.core.files import read_text
 from memtend.core.records import Record, load_record
 from memtend.core.wording import listed
 from memtend.hosts.hermes.config import TRUE_TO_HERMES
-from memtend.hosts.hermes.conversations import last_reply_at
 from memtend.hosts.hermes.hermes_python import PYTHON_VARIABLE, find_hermes, remember_hermes
-from memtend.hosts.hermes.host import Hermes
+from memtend.hosts.hermes.host import Hermes, last_reply_at
 from memtend.hosts.host import Host
 
 INSTALL = "Run: memtend install hermes"

@@ -13,7 +13,7 @@ from memtend.corpus.memory import Memory
 from memtend.curate.claims import title_facts
 from memtend.judge.passage import Passage, lost_facts
 from memtend.judge.relation import Judge
-from memtend.models.scripted import Script
+from memtend.models.loop import Script
 
 _ATTEMPTS = 5
 _COMPARED = 12

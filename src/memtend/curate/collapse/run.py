@@ -35,7 +35,7 @@ from memtend.hosts.secrets import redactor_of
 from memtend.judge.choice import open_judge
 from memtend.judge.relation import Judge
 from memtend.models.chat import Model
-from memtend.models.scripted import scripted
+from memtend.models.loop import scripted
 from memtend.text.secrets.redactor import Redactor
 
 _FAKE_PATIENCE_SECONDS = 2
@@ -95,7 +95,7 @@ def collapse(
     default = f"{PREFIX}{now.astimezone(UTC):%Y-%m-%d}-collapse"
     ref, settings = curate_ref(corpus, options.ref or default), read_settings(corpus)
     charter, judge = read_charter(options.charter, "collapse", settings), open_judge()
-    redactor = redactor_of(locate_if_any(options.home))
+    redactor = redactor_of(locate_if_any(options.home, options.agent))
     saved = read_plan(options.plan) if options.plan else None
     rulings = read_rulings(options.rulings) if options.rulings else {}
     check_not_open(corpus, ref)
@@ -115,7 +115,7 @@ def collapse(
         folds = [job.members for job in due if job.cluster.kind == "fold"]
         tokens = sum(estimated_tokens(charter.text, members) for members in folds)
         name = chosen_model(options.model) if folds and not options.dry_run else options.model
-        model_for = _models(name, options.home)
+        model_for = _models(name, options)
         cost = f"{len(folds):,} folds, of about {tokens:,} tokens in all"
         tell(f"{cost}, and {len(due) - len(folds):,} clusters to archive.")
         patience = _FAKE_PATIENCE_SECONDS if name == FAKE else 0
@@ -194,13 +194,13 @@ def _unchanged(member: Member, version: Version, redactor: Redactor) -> Memory |
     return memory if is_same else None
 
 
-def _models(name: str | None, home: Path | None) -> Callable[[Sequence[Memory]], Model]:
+def _models(name: str | None, options: Options) -> Callable[[Sequence[Memory]], Model]:
     def own(members: Sequence[Memory]) -> Model:
         return scripted(partial(fake.fold, members))
 
     if name is None or name == FAKE:
         return own
-    model = open_curator(name, own(()), home)
+    model = open_curator(name, own(()), options)
     return lambda _: model
 
 

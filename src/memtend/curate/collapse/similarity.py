@@ -16,15 +16,13 @@ from memtend.corpus.memory import Memory
 from memtend.curate.claims import in_other_projects, sentences_of
 from memtend.curate.collapse.plan import Tuning
 from memtend.judge import hints
+from memtend.judge.by_rules import Contrast, rival_facts
 from memtend.judge.candidates import Pairs, TermIndex, pairs_by_meaning
-from memtend.judge.contrast import Contrast
-from memtend.judge.language import is_readable
-from memtend.judge.passage import Passage
+from memtend.judge.passage import Passage, is_readable
 from memtend.judge.reading import read
 from memtend.judge.relation import Judge
-from memtend.judge.twins import rival_facts
-from memtend.search.index import words_of
-from memtend.search.terms import is_unspaced
+from memtend.text.search.index import words_of
+from memtend.text.search.terms import is_unspaced
 from memtend.text.terms import terms_in
 
 _ALIKE_IN_MEANING = 0.85

@@ -275,10 +275,3 @@ def _needs_login(config: Config, provider: str) -> MemtendError:
 
 def _unusable(config: Config, problem: str, *ways_out: str) -> MemtendError:
     return MemtendError("ERR_CONFIG", f"{config.path} {problem}.", *ways_out, _OTHER_WAY)
-
-
-# MOVED
-from memtend.hosts.agent_model import *  # noqa: E402, F403
-from memtend.hosts.settings import model_key as model_key  # noqa: E402
-
-model_for = Config.model_for

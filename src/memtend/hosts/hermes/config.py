@@ -110,12 +110,6 @@ class Config(Settings):
         is_shown = len(showing) == len(GENERATIONS) or showing.issuperset(self.generations)
         return None if is_shown else f"{key} is off"
 
-    def is_loaded(self, document: str) -> bool:  # MOVED
-        return not self.why_unloaded(document)
-
-    def governor_hook(self) -> list[str]:  # MOVED
-        return self.command("memtend.governor_hook")
-
     def is_gated(self, subsystem: Subsystem) -> bool:
         """Tell whether the gate is on. In doubt it is."""
         key = self.gate_key(subsystem)
@@ -252,9 +246,6 @@ def read_config_or_defaults(host: Host) -> Config:
         return read_config(host)
     except MemtendError as error:
         return Config(config_path(host), error=error, host=host)
-
-
-parse_config = parse_settings  # MOVED
 
 
 def possible_generations(host: Host) -> tuple[Generation, ...]:

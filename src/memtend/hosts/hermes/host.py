@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -67,7 +67,7 @@ _LAST_REPLY = """
 
 
 class Hermes(Host):
-    agent = "hermes"
+    agent = model_spec = "hermes"
     keeps_layout = False
     enforces_ceilings = True
 
@@ -162,6 +162,14 @@ class Hermes(Host):
     def last_message_at(self, until: datetime) -> datetime | None:
         return _latest(self, _LAST_MESSAGE, until)
 
+    def job_seconds(self) -> float:
+        setting = self.settings().get("cron.script_timeout_seconds")
+        for value in (os.environ.get("HERMES_CRON_SCRIPT_TIMEOUT"), setting):
+            with suppress(ValueError):
+                if (seconds := float(str(value))) >= 1:
+                    return seconds
+        return super().job_seconds()
+
     def endpoint(self) -> "Endpoint":
         from memtend.hosts.hermes.agent_model import agent_endpoint
 
@@ -233,10 +241,6 @@ def locate(home: Path | None = None, may_be_empty: bool = False) -> Host:
     if (_DOCKER_HOME / "memories").is_dir():
         return Hermes(_DOCKER_HOME)
     raise _not_found(f"There is no Hermes profile at {usual}.")
-
-
-def profiles_beside(host: Host) -> dict[str, Host]:  # MOVED
-    return dict(host.siblings())
 
 
 def _is_profile(folder: Path) -> bool:

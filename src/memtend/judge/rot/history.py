@@ -20,9 +20,9 @@ from memtend.judge.passage import (
     is_readable,
     past_verbs,
 )
-from memtend.search.terms import is_unspaced, split_words
 from memtend.text.dates import find_dates
 from memtend.text.facts import LOCATORS
+from memtend.text.search.terms import is_unspaced, split_words
 
 # An agent's log is recent. An older date is biography, history or fiction that it was told.
 _LOG_REACH = timedelta(days=3 * 365)

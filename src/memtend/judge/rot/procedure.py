@@ -14,7 +14,7 @@ from memtend.judge import hints
 from memtend.judge.by_rules import are_opposites, rival_facts
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.passage import Passage, Statement
-from memtend.search.terms import is_unspaced, split_words
+from memtend.text.search.terms import is_unspaced, split_words
 from memtend.text.terms import coverage, is_function_word, terms_in, terms_of, weight
 from memtend.text.vocabulary import stem
 

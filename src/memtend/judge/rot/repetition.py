@@ -15,8 +15,8 @@ from memtend.judge import hints
 from memtend.judge.by_rules import are_near_twins, are_opposites, by_rules, rival_facts
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.passage import Clause, Passage, Statement, past_verbs
-from memtend.search.terms import fold
 from memtend.text.facts import LOCATORS, QUANTITIES, Fact
+from memtend.text.search.terms import fold
 from memtend.text.terms import ONE_WORD, coverage, terms_in, weight
 from memtend.text.tokens import case_sensitive, tokenize
 from memtend.text.vocabulary import CONDITIONS, LIGHT, SCOPES

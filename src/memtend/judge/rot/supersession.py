@@ -9,8 +9,8 @@ from memtend.judge.by_rules import in_different_scopes, rival_facts
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.passage import Passage, Statement
 from memtend.judge.rot.repetition import QUOTED, claims_of
-from memtend.search.terms import fold, is_unspaced
 from memtend.text.facts import LOCATORS, QUANTITIES, Fact, address_of
+from memtend.text.search.terms import fold, is_unspaced
 from memtend.text.terms import ONE_WORD, coverage, terms_in, weight
 from memtend.text.tokens import Token
 

@@ -10,7 +10,7 @@ from memtend.judge.finding import excerpt
 from memtend.judge.verify.check import Doubt, Kind
 from memtend.judge.verify.numbers import Number, equal_pairs, read_numbers, read_spelled
 from memtend.judge.verify.words import Text, Word, is_same, parts_in, read_text, span_of, stands_in
-from memtend.search.terms import fold, is_unspaced
+from memtend.text.search.terms import fold, is_unspaced
 from memtend.text.vocabulary import NEGATING_PREFIXES, exclude_each_other
 
 Place = tuple[int, int]

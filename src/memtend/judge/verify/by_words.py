@@ -9,7 +9,7 @@ from memtend.judge.verify.alignment import CONTENT, Alignment, Strength, Suspici
 from memtend.judge.verify.by_numbers import compare_numbers
 from memtend.judge.verify.check import Kind
 from memtend.judge.verify.words import Text, Word
-from memtend.search.terms import is_unspaced
+from memtend.text.search.terms import is_unspaced
 
 _JOINERS = "/\\:@ ._"
 

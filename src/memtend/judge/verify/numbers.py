@@ -10,7 +10,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from memtend.judge.verify.words import SHORTHAND, Text, Word
-from memtend.search.terms import fold
+from memtend.text.search.terms import fold
 from memtend.text.vocabulary import MONTHS, stem
 
 _MEASURES: dict[str, dict[str, float]] = SHORTHAND["measures"]

@@ -13,7 +13,7 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Literal
 
-from memtend.search.terms import UNSPACED, fold
+from memtend.text.search.terms import UNSPACED, fold
 from memtend.text.tokens import Token, tokenize
 from memtend.text.vocabulary import Language
 

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from memtend import __version__
 from memtend.client import records as r
-from memtend.client.live import LiveClient, controls, diff_of_event
+from memtend.client.live import LiveClient, diff_of_event, panel
 from memtend.core.records import Record
 from memtend.web.route import Given, Limit, Offset, Words, route
 
@@ -89,10 +89,10 @@ def about(client: LiveClient, given: Given) -> Panel:
 @route("GET", "settings", "settings.controls")
 def show_controls(client: LiveClient, given: Given) -> r.Controls:
     """Give the two gate switches, the kill switch and the migration hold."""
-    return controls.read_controls(client.host)
+    return panel.read_controls(client.host)
 
 
 @route("POST", "settings", "settings.controls")
 def switch(client: LiveClient, given: Switching) -> r.Controls:
     """Turn one of them on or off."""
-    return controls.set_control(client.host, given.control, on=given.on, reason=given.reason)
+    return panel.set_control(client.host, given.control, on=given.on, reason=given.reason)

@@ -1,6 +1,6 @@
 import pytest
 
-from memtend.search.rank import rank
+from memtend.text.search.rank import rank
 
 TEXTS = [
     "Backups run nightly",

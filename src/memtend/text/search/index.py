@@ -13,10 +13,9 @@ import msgspec
 import tantivy
 
 from memtend.core.errors import MemtendError
-from memtend.core.files import copy_owner, make_folder, write_atomically
-from memtend.core.locks import locked
+from memtend.core.files import copy_owner, locked, make_folder, write_atomically
 from memtend.core.records import FORMAT
-from memtend.search.terms import UNSPACED, analyzer, bigrams, distinct, fold
+from memtend.text.search.terms import UNSPACED, analyzer, bigrams, distinct, fold
 
 _WORDS = analyzer("english", "russian")
 _CYRILLIC = re.compile("[\u0400-\u04ff]")

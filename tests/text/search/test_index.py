@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pytest
 
-from memtend.search.index import Document, Index
+from memtend.text.search.index import Document, Index
 
 TEXTS = {"en": "Backups run nightly", "ru": "Настройки сервера backups", "zh": "仓库 running"}
 STAMPS = dict.fromkeys(TEXTS, "1")

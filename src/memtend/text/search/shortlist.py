@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memtend.core import limits
 from memtend.core.files import PRIVATE_FILE, copy_owner, make_folder
-from memtend.search.terms import fold, index_terms, sought_terms
+from memtend.text.search.terms import fold, index_terms, sought_terms
 
 _TABLES = (
     "CREATE TABLE IF NOT EXISTS mark (mark TEXT)",

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from memtend.search.index import scores
-from memtend.search.terms import fold, index_terms, sought_terms
+from memtend.text.search.index import scores
+from memtend.text.search.terms import fold, index_terms, sought_terms
 
 
 def rank(query: str, texts: Sequence[str], limit: int) -> list[int]:

@@ -1,1 +1,0 @@
-from memtend.agent.mcp.toolbox import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.cli.demos.stage import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.client.sample_corpus import *  # noqa: F403  MOVED

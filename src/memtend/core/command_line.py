@@ -1,1 +1,0 @@
-from memtend.core.settings import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.core.files import *  # noqa: F403  MOVED

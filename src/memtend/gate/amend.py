@@ -1,1 +1,0 @@
-from memtend.gate.decide import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.gate.queue import *  # noqa: F403  MOVED

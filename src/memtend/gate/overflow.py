@@ -1,1 +1,0 @@
-from memtend.gate.submit import *  # noqa: F403  MOVED

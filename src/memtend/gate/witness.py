@@ -1,1 +1,0 @@
-from memtend.gate.reconcile import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.hosts.settings_edit import *  # noqa: F403  MOVED

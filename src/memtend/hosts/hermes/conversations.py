@@ -1,1 +1,0 @@
-from memtend.hosts.hermes.host import *  # noqa: F403  MOVED

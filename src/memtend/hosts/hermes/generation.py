@@ -1,1 +1,0 @@
-from memtend.hosts.hermes.config import *  # noqa: F403  MOVED

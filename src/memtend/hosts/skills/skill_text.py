@@ -1,1 +1,0 @@
-from memtend.hosts.skills.recipe import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.store.counters import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.judge.passage import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.judge.finding import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.judge.rot.debris import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.judge.rot.description import *  # noqa: F403  MOVED

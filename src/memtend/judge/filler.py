@@ -1,1 +1,0 @@
-from memtend.judge.rot.filler import *  # noqa: F403  MOVED

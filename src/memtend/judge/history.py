@@ -1,1 +1,0 @@
-from memtend.judge.rot.history import *  # noqa: F403  MOVED

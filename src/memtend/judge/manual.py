@@ -1,1 +1,0 @@
-from memtend.judge.rot.procedure import *  # noqa: F403  MOVED

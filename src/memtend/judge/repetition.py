@@ -1,1 +1,0 @@
-from memtend.judge.rot.repetition import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.judge.rot.scratch import *  # noqa: F403  MOVED

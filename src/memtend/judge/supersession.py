@@ -1,1 +1,0 @@
-from memtend.judge.rot.supersession import *  # noqa: F403  MOVED

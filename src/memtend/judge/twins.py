@@ -1,1 +1,0 @@
-from memtend.judge.by_rules import *  # noqa: F403  MOVED

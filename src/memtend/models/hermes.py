@@ -1,1 +1,0 @@
-from memtend.hosts.hermes.own_model import *  # noqa: F403  MOVED

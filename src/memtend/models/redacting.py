@@ -1,1 +1,0 @@
-from memtend.models.chat import *  # noqa: F403  MOVED

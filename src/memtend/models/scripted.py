@@ -1,1 +1,0 @@
-from memtend.models.loop import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.review.cleanup import *  # noqa: F403  MOVED

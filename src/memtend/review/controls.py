@@ -1,1 +1,0 @@
-from memtend.review.panel import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.skills.sweep import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.skills.discover import *  # noqa: F403  MOVED

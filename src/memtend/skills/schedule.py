@@ -1,1 +1,0 @@
-from memtend.skills.settings import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.store.skill_folders import *  # noqa: F403  MOVED

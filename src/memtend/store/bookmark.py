@@ -1,1 +1,0 @@
-from memtend.store.ledger import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.store.credentials import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.store.copies import *  # noqa: F403  MOVED

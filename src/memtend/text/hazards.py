@@ -1,1 +1,0 @@
-from memtend.text.threats import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.text.secrets.find import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.text.diff import *  # noqa: F403  MOVED

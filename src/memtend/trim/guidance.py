@@ -1,1 +1,0 @@
-from memtend.trim.snapshot import *  # noqa: F403  MOVED

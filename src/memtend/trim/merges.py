@@ -1,1 +1,0 @@
-from memtend.trim.proposal import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.trim.entry import *  # noqa: F403  MOVED

@@ -1,1 +1,0 @@
-from memtend.trim.answers import *  # noqa: F403  MOVED
