@@ -12,7 +12,7 @@ _INTRODUCTION = """\
 # Command reference
 
 `make reference` writes this page from the same text as `--help`. The options that every command
-takes, and the JSON that each gives, are in [Commands](commands.md).
+takes, and the JSON that each gives, are in [JSON and Python](commands.md).
 """
 
 

@@ -17,7 +17,7 @@ from memtend.curate import run
 from memtend.curate.collapse import run as collapse
 from memtend.skills.heal.rounds import DEFAULT_STEPS
 from memtend.trim.propose import DEFAULT_TARGET
-from tests.harness import FACT, HISTORY, RULE, memtend
+from tests.harness import FACT, HISTORY, RULE, TOKEN, memtend
 from tests.web.panel import Panel
 
 QUOTED = "To tidy up, run: memtend trim"
@@ -179,3 +179,32 @@ def test_the_panel_follows_a_folder_whose_files_come_and_go(notes):
             assert panel.get(route).status == 200, route
     finally:
         panel.stop()
+
+
+def test_the_panel_offers_only_the_controls_and_pages_that_a_host_has(notes, home):
+    plain, hermes = Panel(Client(notes, agent="markdown").host), Panel(home.profile)
+    try:
+        assert [one.get("panel").data["hasSkills"] for one in (plain, hermes)] == [False, True]
+        assert len(hermes.get("settings").data["offered"]) == 4
+        assert plain.post("settings", control="hold", on=True).data["offered"] == ["hold"]
+        for control in ("memoryGate", "skillsGate", "killSwitch"):
+            assert plain.post("settings", control=control, on=True).code == "ERR_INVALID_FLAG"
+    finally:
+        plain.stop()
+        hermes.stop()
+
+
+@pytest.mark.parametrize("secret", [TOKEN, "ask-" + TOKEN, "x" * 40 + " " + TOKEN, "Vq81" * 20])
+def test_a_secret_typed_as_a_name_is_not_echoed_in_part(home, secret):
+    (home.write(RULE).path / ".env").write_text(f"SERVICE_PASSWORD={secret.split()[-1]}\n")
+    commands = (["diff"], ["approve"], ["purge"], ["memory", "list", "--target"])
+    said = [home.text(*command, secret).err for command in commands]
+    toolbox, panel = Toolbox(home.path, None, parse_grant("all")), Panel(home.profile)
+    try:
+        said += [toolbox.call(secret, {}).text, toolbox.call("pending_status", {"id": secret}).text]
+        said += [panel.get("change", kind=kind, id=secret).text for kind in ("drift", "memory")]
+        said.append(panel.get("inbox", profile=secret).text)
+    finally:
+        panel.stop()
+    assert all(said)
+    assert [text for text in said if secret.split()[-1][4:16] in text] == []

@@ -239,6 +239,15 @@ def test_the_panel_decides_every_kind_by_the_same_routes(queue, panel, verb):
     assert queue.waiting() == (["trim"] if verb == "approve" else [])
 
 
+@pytest.mark.parametrize("kind", ["drift", "curate"])
+def test_the_panel_reverts_or_discards_only_with_the_digest_shown(queue, panel, kind):
+    which = {"kind": kind, "id": queue.ids[kind]}
+    queue.run("diff", queue.ids[kind])  # what a terminal has seen does not count for the page
+    assert panel.post("change/reject", **which).code == "ERR_INVALID_FLAG"
+    assert panel.post("change/reject", **which, digest="0" * 64).code == "ERR_STALE"
+    assert queue.waiting() == KINDS
+
+
 def test_only_a_write_can_be_reworded(queue, panel, home):
     def reword(kind):
         shown = panel.get("change", kind=kind, id=queue.ids[kind]).data
@@ -262,7 +271,7 @@ def test_the_walk_offers_each_item_its_own_verbs(queue, home, repo, monkeypatch)
 
     monkeypatch.setattr("memtend.cli.call.Call.can_ask", True)
     monkeypatch.setattr("memtend.cli.ask.by_key", choose)
-    assert "The gate passes" in home.text("review", "--repo", repo.path).out
+    assert "The gate passes: MRR " in home.text("review", "--repo", repo.path).out
     monkeypatch.setattr("memtend.cli.call.Call.can_ask", False)
     assert {("accept", "revert"), ("approve", "reject"), ("merge", "discard")} <= set(asked)
     assert (queue.waiting(), repo.sha()) == (["trim"], repo.sha(REF))

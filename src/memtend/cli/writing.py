@@ -5,10 +5,7 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from memtend.cli.call import (
-    Argument,
-    Result,
-)
+from memtend.cli.call import Argument, Result
 from memtend.cli.page import Page
 from memtend.cli.views.overview import cautions_page
 from memtend.client import records as r

@@ -93,8 +93,7 @@ class Client:
         from memtend.review.writes import StagedWrites
 
         if subsystem not in ("memory", "skills"):
-            problem = f"There is no queue {subsystem[:40]!r}."
-            raise MemtendError("ERR_INVALID_FLAG", problem, "Say memory or skills.")
+            raise MemtendError("ERR_INVALID_FLAG", "That is no queue.", "Say memory or skills.")
         return StagedWrites(self.host, "memory" if subsystem == "memory" else "skills")
 
     @property
@@ -152,6 +151,10 @@ class Client:
             if error.code != "ERR_NOT_FOUND" or self.home or self.agent or not corpus:
                 raise
             return Stores(None, corpus)
+
+    @property
+    def has_skills(self) -> bool:
+        return bool(self.stores.host and self.host.library.roots())
 
     def locate(self, *, may_be_empty: bool = False) -> Host:
         """Find the host, and touch nothing."""

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from memtend.client.audit import Audited
 from memtend.curate.branches import Branch, Discarded
 from memtend.gate.cautions import Caution
 from memtend.gate.decide import Decided
@@ -11,12 +10,13 @@ from memtend.gate.drift_decide import Settled
 from memtend.gate.queue import Evidence
 from memtend.gate.queue import Shown as ShownWrite
 from memtend.gate.submit import Submitted
+from memtend.hosts.host import Host
 from memtend.hosts.staged import Subsystem
 from memtend.review.changes import Change, Diff, KindName
 from memtend.review.history import History
 from memtend.review.panel import Control, Controls, MemoryReport, Opened, Shelved, SizeAt
 from memtend.review.recall import Recall
-from memtend.review.status import Status
+from memtend.review.status import Audited, Status
 from memtend.review.trim_answer import Choice, Projected
 from memtend.review.undo import Undone
 from memtend.review.waiting import Backlog
@@ -51,7 +51,7 @@ if TYPE_CHECKING:  # no server needs these at its start, and some need an extra
 
 __all__ = ["Audit", "Audited", "Entry", "MemoryReport", "SizeAt", "Status", "Submitted", "Usage"]
 __all__ += ["Backlog", "Caution", "Change", "Decided", "Diff", "Evidence", "KindName"]
-__all__ += ["Drift", "Settled", "ShownWrite", "StagedWrites", "Subsystem"]
+__all__ += ["Drift", "Host", "Settled", "ShownWrite", "StagedWrites", "Subsystem"]
 __all__ += ["Choice", "Control", "Controls", "Outcome", "Projected", "Redactor", "Ticked"]
 __all__ += ["Event", "History", "Pruned", "Purged", "Recall", "Repair", "Undone"]
 __all__ += ["Asset", "Changed", "Checkup", "Healed", "Listing", "Loaded", "Offer", "Opened"]

@@ -12,12 +12,24 @@ from msgspec.structs import replace
 from memtend.client import Area
 from memtend.client import records as r
 from memtend.core.errors import MemtendError
+from memtend.core.records import Record
 from memtend.core.text import is_storable, unix_lines
 from memtend.corpus.locate import checked_out_root, open_corpus, root_of
 from memtend.corpus.store import Corpus
 from memtend.corpus.vocabulary import TYPES
 
 __all__ = ["TYPES"]
+
+_TEXT_CHARS = 2000
+
+
+class Found(Record, frozen=True):
+    path: str
+    title: str
+    text: str
+    """Its prose, without any markup."""
+    memory_type: str
+    updated_at: str
 
 
 class CorpusArea(Area):
@@ -69,8 +81,21 @@ class CorpusArea(Area):
         """Search the active records."""
         from memtend.corpus.search import search_commit
 
-        check_query(query)
+        if not query.strip() or not is_storable(query):
+            raise MemtendError("ERR_INVALID_FLAG", "A search needs words.", "Give some.")
         return search_commit(*self._at(ref), query, limit)
+
+    def find(self, query: str, limit: int = 10) -> list[Found]:
+        """Search as `search` does, and give each hit with the start of its text."""
+        from memtend.corpus.inspection import read_memories
+        from memtend.corpus.messages import cut
+
+        (corpus, sha), redactor = self._at(None), self._client.redactor()
+        found = []
+        for one in read_memories(corpus, sha, [h.path for h in self.search(query, limit, sha)]):
+            text = cut(redactor.text(one.prose()), _TEXT_CHARS)
+            found.append(Found(one.path, one.title, text, one.memory_type, one.updated_at))
+        return found
 
     def check(self) -> r.Checked:
         """List the records that are broken."""
@@ -95,6 +120,19 @@ class CorpusArea(Area):
 
         return collapse(self._client.repo, Options(**self._given(options)), self._client.now, tell)
 
+    def branches(self) -> list[r.Branch]:
+        """List the curate branches that wait, each with the summary of its last commit."""
+        from memtend.corpus.messages import summary_in
+        from memtend.curate.branches import waiting_branches
+
+        return [replace(b, subject=summary_in(b.subject)) for b in waiting_branches(self.open())]
+
+    def curate_ref(self, ref: str) -> str:
+        """Give a branch's short name, and refuse any but a curate branch."""
+        from memtend.curate.branches import curate_ref
+
+        return curate_ref(self.open(), ref)
+
     def show_branch(self, ref: str, into: str | None = None) -> r.ShownBranch:
         """Explain a branch, and preview its gate."""
         from memtend.curate.show import show
@@ -113,6 +151,11 @@ class CorpusArea(Area):
 
         return discard(self.open(), ref, expect)
 
+    def restore_branch(self, ref: str, tip: str) -> None:
+        from memtend.curate.branches import bring_back
+
+        bring_back(self.open(), ref, tip)
+
     def _at(self, ref: str | None) -> tuple[Corpus, str]:
         corpus = self.open()
         return corpus, corpus.head() if ref is None else corpus.resolve(ref)
@@ -121,11 +164,6 @@ class CorpusArea(Area):
         """Leave out each option that is None, so that it has its default."""
         given = {"home": self._client.home, "agent": self._client.agent, **options}
         return {name: value for name, value in given.items() if value is not None}
-
-
-def check_query(query: str) -> None:
-    if not query.strip() or not is_storable(query):
-        raise MemtendError("ERR_INVALID_FLAG", "A search needs words.", "Give some.")
 
 
 def gate_of(merged: r.Merged) -> r.Gate | None:

@@ -19,6 +19,12 @@ class HistoryArea(Area):
 
         return read_history(*self._client.stores, verify=verify)
 
+    def diff(self, event: str) -> str:
+        """Show what an event changed in the agent's files."""
+        from memtend.review.panel import diff_of_event
+
+        return diff_of_event(self._host, event)
+
     def recall(self, query: str, limit: int = 10) -> r.Recall:
         """Search all text that has left memory, and the corpus."""
         from memtend.review.recall import recall

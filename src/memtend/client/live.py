@@ -7,54 +7,50 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
 
 from msgspec.structs import replace
 
 from memtend.client import Client
 from memtend.client import records as r
-from memtend.client.corpus import check_query
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
-from memtend.corpus.messages import cut, summary_in
-from memtend.curate import branches
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
-from memtend.hosts.staged import SUBSYSTEMS
+from memtend.hosts.staged import SUBSYSTEMS, safe_label
 from memtend.models.spec import model_name
-from memtend.review import panel, stamps
+from memtend.review import stamps
 from memtend.review.history import all_events, read_history
 from memtend.review.kinds import Kind, OutsideChanges
 from memtend.review.model_trim import is_trimming
-from memtend.review.panel import SkillReport, diff_of_event, report_memory, sizes_over_time
-from memtend.review.trim_answer import answer_of, project
-from memtend.text.secrets.find import redact
-from memtend.text.secrets.redactor import Redactor
-from memtend.trim.propose import DEFAULT_TARGET
-
-__all__ = ["DEFAULT_TARGET", "SUBSYSTEMS", "Host", "Redactor", "answer_of", "panel"]
-__all__ += ["diff_of_event", "is_trimming", "model_name", "project"]
+from memtend.review.panel import SkillReport, report_memory, sizes_over_time
+from memtend.trim.proposal import Proposal
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Kind)
 Outcome = Literal["approved", "rejected", "gone"]
 
 _MOST_KEPT = 128
-_TEXT_CHARS = 2000
+_AGENTS_MODEL = "hermes"
 _OUTCOMES: dict[str, Outcome] = {
     **dict.fromkeys(("approve", "accept", "apply", "merge"), "approved"),
     **dict.fromkeys(("reject", "revert", "drop", "discard"), "rejected"),
 }
 
 
-class Found(Record, frozen=True):
-    path: str
-    title: str
-    text: str
-    """Its prose, without any markup."""
-    memory_type: str
-    updated_at: str
+class OpenProposal(Record, frozen=True):
+    proposal: Proposal | None
+    open: list[str]
+    """The entries that wait for an answer, such as "MEMORY §2"."""
+    suggested: list[str]
+    model: str = _AGENTS_MODEL
+    """The one that a trim with a model would call."""
+    is_trimming: bool = False
+    """A new proposal is being written."""
 
 
 class Resolved(Record, frozen=True):
@@ -91,6 +87,18 @@ class LiveClient(Client):
 
     cache: Cache = field(default_factory=Cache)
 
+    @classmethod
+    def of(
+        cls, own: Host | None, profile: str | None, repo: Path | None, now: datetime, cache: Cache
+    ) -> Self:
+        """Make one for the server's own host, or for the profile of this name beside it."""
+        host = own.siblings().get(profile) if own and profile else own
+        if profile and not host:
+            problem = f"There is no profile {safe_label(profile)!r}."
+            raise MemtendError("ERR_NOT_FOUND", problem, "GET /api/panel lists the profiles.")
+        home, agent = (host.location, host.agent) if host else (None, None)
+        return cls(home, repo, agent, now, cache=cache)
+
     @cached_property
     def host(self) -> Host:
         if self.home is None:
@@ -120,6 +128,29 @@ class LiveClient(Client):
         """Give an earlier object for this kind, which has done its reading, if that still holds."""
         stamp = self._stamps.get(kind.name) if self.stores.host else None
         return kind if stamp is None else self._remembered(kind.name, stamp, lambda: kind)
+
+    def change(self, kind: r.KindName, id_: str) -> r.Diff:
+        """Give the diff of a listed change, and do not mark it as seen."""
+        return self.kept(self.queue.kind_of(kind, id_)).look(id_)
+
+    def write(self, subsystem: r.Subsystem, id_: str) -> r.ShownWrite:
+        return self.kept(self.writes(subsystem)).shown(id_)
+
+    def clean_writes(self, limit: int) -> list[r.ShownWrite]:
+        """Give the diffs of the writes that carry no warning."""
+        queues = (self.kept(self.writes(subsystem)) for subsystem in SUBSYSTEMS)
+        return list(islice((shown for writes in queues for shown in writes.clean_diffs()), limit))
+
+    @property
+    def trim_model(self) -> str:
+        """The model in the settings, or else the agent's own."""
+        return self.trims.configured_model() or _AGENTS_MODEL
+
+    def open_proposal(self) -> OpenProposal:
+        proposal, items = self.trims.waiting()
+        names, suggested = [i.name for i in items], [i.name for i in items if i.is_suggested]
+        model = model_name(self.trim_model)
+        return OpenProposal(proposal, names, suggested, model, is_trimming(self.host))
 
     def drift(self) -> list[r.Drift]:
         """Give the outside changes, and mark none as seen."""
@@ -152,37 +183,10 @@ class LiveClient(Client):
 
         return self._remembered("chain", host and stamps.of_decisions(host), verify)
 
-    def branches(self) -> list[r.Branch]:
-        """List the curate branches that wait."""
-        found = branches.waiting_branches(self.corpus.open())
-        return [replace(branch, subject=summary_in(branch.subject)) for branch in found]
-
-    def curate_ref(self, ref: str) -> str:
-        """Give a branch's short name, and refuse any but a curate branch."""
-        return branches.curate_ref(self.corpus.open(), ref)
-
     def branch(self, ref: str) -> "r.ShownBranch":
-        ref, stamp = self.curate_ref(ref), stamps.of_corpus(self.corpus.open())
+        ref, stamp = self.corpus.curate_ref(ref), stamps.of_corpus(self.corpus.open())
         key = stamp, secrets_of(self.stores.host)
         return self._remembered(("branch", ref), key, lambda: self.corpus.show_branch(ref))
-
-    def restore_branch(self, ref: str, tip: str) -> None:
-        branches.bring_back(self.corpus.open(), ref, tip)
-
-    def find_records(self, query: str, limit: int) -> list[Found]:
-        """Search the corpus, and give the hits with their text."""
-        from memtend.corpus.inspection import read_memories
-        from memtend.corpus.search import search_commit
-
-        corpus, secrets = self.corpus.open(), secrets_of(self.stores.host)
-        check_query(query)
-        sha = corpus.head()
-        paths = [hit.path for hit in search_commit(corpus, sha, query, limit)]
-        found = []
-        for one in read_memories(corpus, sha, paths):
-            text = cut(redact(one.prose(), secrets), _TEXT_CHARS)
-            found.append(Found(one.path, one.title, text, one.memory_type, one.updated_at))
-        return found
 
     def _remembered(self, key: Hashable, stamp: Hashable, work: Callable[[], T]) -> T:
         return self.cache.get((self.home, key), stamp, work)

@@ -8,7 +8,7 @@ from memtend.client import Area
 from memtend.client import records as r
 from memtend.core.errors import MemtendError
 from memtend.gate.writes import MemoryWrite, Operation, Target
-from memtend.hosts.staged import FOREGROUND
+from memtend.hosts.staged import FOREGROUND, safe_label
 from memtend.trim.entry import entry_name
 from memtend.trim.snapshot import read_live_memory, take_snapshot
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from memtend.review.outcomes import WriteOutcome
     from memtend.trim.split import Split
 
-__all__ = ["MemoryWrite", "Operation", "Target", "entry_name"]
+__all__ = ["MemoryWrite", "Operation", "Target", "entry_name", "safe_label"]
 
 _GUIDANCE_CHARS = 5000
 
@@ -36,7 +36,7 @@ class MemoryArea(Area):
             name for name in live.files if document is None or document.lower() == name.lower()
         ]
         if document is not None and not names:
-            problem = f"There is no document {document[:64]!r}."
+            problem = f"There is no document {safe_label(document)!r}."
             raise MemtendError("ERR_INVALID_FLAG", problem, f"Choose from: {', '.join(live.files)}")
         entries = [entry for entry in live.entries if entry.store in names]
         return Contents({name: live.files[name].chars for name in names}, entries)
@@ -48,7 +48,7 @@ class MemoryArea(Area):
 
     def audit(self) -> r.Audited:
         """Flag rot, save the report, and count what waits."""
-        from memtend.client.audit import audit_with_queue
+        from memtend.review.status import audit_with_queue
 
         return audit_with_queue(self._host, self._client.now, self._client.repo)
 

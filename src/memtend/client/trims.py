@@ -25,7 +25,7 @@ from memtend.trim.answers import (
     parse_names,
 )
 from memtend.trim.choices import set_pins
-from memtend.trim.entry import entry_name
+from memtend.trim.entry import entry_name, unsafe_text
 from memtend.trim.items import doubt_words
 from memtend.trim.proposal import (
     LOW_CONFIDENCE,
@@ -49,7 +49,7 @@ __all__ = ["Answer", "Decision", "Item", "Proposal", "Total", "Usage", "Verdict"
 __all__ += ["LOW_CONFIDENCE", "UNSPACED", "doubt_words", "entry_name", "has_choices", "units"]
 __all__ += ["file_name"]
 
-Choose = Callable[[int, Sequence[str]], str]
+WhichDocument = Callable[[int, Sequence[str]], str]
 """Picks one of the documents that all have an entry with this number."""
 
 
@@ -88,10 +88,8 @@ class TrimsArea(Area):
         from memtend.review.model_trim import trim_with
         from memtend.trim.propose import DEFAULT_TARGET
 
-        corpus, target = (
-            self._client.corpus.checkout(),
-            DEFAULT_TARGET if target is None else target,
-        )
+        corpus = self._client.corpus.checkout()
+        target = DEFAULT_TARGET if target is None else target
         return trim_with(model, self._host, self._client.now, corpus, force=force, target=target)
 
     def configured_model(self) -> str | None:
@@ -114,8 +112,6 @@ class TrimsArea(Area):
 
     def refusal_of(self, item: Item, text: str) -> str | None:
         """Say why this text may not take the entry's place, if it may not."""
-        from memtend.trim.entry import unsafe_text
-
         unsafe = unsafe_text(text, self._client.redactor().secrets)
         return unsafe or self._host.read(item.store).problem(item.index - 1, text)
 
@@ -125,31 +121,54 @@ class TrimsArea(Area):
         proposal_id: str | None = None,
         *,
         over_ceiling: str | None = None,
-        choose: Choose | None = None,
+        which: WhichDocument | None = None,
     ) -> r.Outcome:
         """Apply an answer in words, such as "apply MEMORY §2, keep USER §1"."""
         proposal = load_proposal(self._host, proposal_id)
         names, documents = {item.name for item in proposal.entries}, self._host.documents
-        answer = parse_answer(words, names, self._among(names, choose), documents)
+        answer = parse_answer(words, names, self._among(names, which), documents)
         if proposal_id is None:
             check_meant(self._host, proposal, answer)
         check_read(self._host, proposal, answer)
-        return self.apply_or_refuse(proposal, answer, over_ceiling)
+        return self.apply(proposal, answer, over_ceiling)
+
+    def choose(
+        self,
+        proposal_id: str,
+        choices: Sequence[r.Choice],
+        rejects_the_rest: bool = False,
+        over_ceiling: str | None = None,
+    ) -> r.Outcome:
+        """Apply an answer that is a choice for each entry. What is held is no error."""
+        from memtend.review.trim_answer import answer_of
+
+        proposal = load_proposal(self._host, proposal_id)
+        answer = answer_of(proposal, choices, rejects_the_rest=rejects_the_rest)
+        return self.apply(proposal, answer, over_ceiling, or_refuse=False)
+
+    def preview(self, proposal_id: str, choices: Sequence[r.Choice]) -> r.Projected:
+        """Give the sizes that these choices would lead to, and what rewrites lose."""
+        from memtend.review.trim_answer import project
+
+        return project(self._host, load_proposal(self._host, proposal_id), choices)
 
     def apply(
-        self, proposal: Proposal, answer: Answer, over_ceiling: str | None = None
+        self,
+        proposal: Proposal,
+        answer: Answer,
+        over_ceiling: str | None = None,
+        *,
+        or_refuse: bool = True,
     ) -> r.Outcome:
-        """Verify and apply an answer. `over_ceiling` approves the diff that a halt showed."""
+        """Verify and apply an answer. `over_ceiling` approves the diff that a halt showed.
+
+        With `or_refuse`, it is an error if all of it was held.
+        """
         from memtend.trim.apply import apply_answer
 
-        return apply_answer(self._host, proposal, answer, over_ceiling)
-
-    def apply_or_refuse(
-        self, proposal: Proposal, answer: Answer, over_ceiling: str | None = None
-    ) -> r.Outcome:
-        """Apply an answer, and raise an error if all of it was held."""
-        outcome = self.apply(proposal, answer, over_ceiling)
-        if not outcome.held or outcome.applied or outcome.kept or outcome.rejected:
+        outcome = apply_answer(self._host, proposal, answer, over_ceiling)
+        has_effect = outcome.applied or outcome.kept or outcome.rejected
+        if has_effect or not (outcome.held and or_refuse):
             return outcome
         named = {decision.name for decision in answer.decisions}
         held = (f"{entry_name(h.store, h.index)} is held: {h.reason}." for h in outcome.held)
@@ -167,18 +186,18 @@ class TrimsArea(Area):
         )
 
     def pin(
-        self, words: str, *, is_pinned: bool = True, choose: Choose | None = None
+        self, words: str, *, is_pinned: bool = True, which: WhichDocument | None = None
     ) -> list[r.Entry]:
         """Pin or unpin entries, such as "MEMORY §2 and §3", and give all that are pinned."""
         live = read_entries(self._host)
         names, documents = {entry.name for entry in live}, self._host.documents
-        chosen = parse_names(words, names, self._among(names, choose), documents) if words else []
+        chosen = parse_names(words, names, self._among(names, which), documents) if words else []
         return set_pins(self._host, live, chosen, is_pinned)
 
-    def _among(self, names: Collection[str], choose: Choose | None) -> ChooseStore | None:
-        if choose is None:
+    def _among(self, names: Collection[str], which: WhichDocument | None) -> ChooseStore | None:
+        if which is None:
             return None
-        return lambda n: choose(n, [d for d in self._host.documents if entry_name(d, n) in names])
+        return lambda n: which(n, [d for d in self._host.documents if entry_name(d, n) in names])
 
 
 def answer_for(unit: Sequence[Item]) -> str:

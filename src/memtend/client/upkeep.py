@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from memtend.client import Area
 from memtend.client import records as r
+from memtend.hosts.staged import SUBSYSTEMS
 
 if TYPE_CHECKING:
     from memtend.review.upkeep import Job
@@ -51,7 +52,6 @@ class UpkeepArea(Area):
         It makes the folder of a new Hermes profile. Gives warnings.
         """
         from memtend.gate.settings import prepare
-        from memtend.hosts.staged import SUBSYSTEMS
 
         named = self._client.home or os.environ.get("HERMES_HOME", "").strip()
         if named and self._client.is_hermes:
@@ -63,7 +63,6 @@ class UpkeepArea(Area):
     def witness(self) -> dict[str, bool]:
         """Record the writes that the agent has applied or staged, and say which gates are on."""
         from memtend.gate.reconcile import look
-        from memtend.hosts.staged import SUBSYSTEMS
 
         look(host := self._client.open(catches_up=False))
         return {subsystem: host.settings().is_gated(subsystem) for subsystem in SUBSYSTEMS}
@@ -75,6 +74,17 @@ class UpkeepArea(Area):
         if reason is None:
             return set_hold(self._host, None)
         return set_hold(self._client.open(may_be_empty=True), reason or "no reason given")
+
+    def controls(self) -> r.Controls:
+        """Give the gate's switches, the kill switch and the hold."""
+        from memtend.review.panel import read_controls
+
+        return read_controls(self._host)
+
+    def switch(self, control: r.Control, *, on: bool, reason: str = "") -> r.Controls:
+        from memtend.review.panel import set_control
+
+        return set_control(self._host, control, on=on, reason=reason)
 
     def tick(self, first: Mapping[str, Job] = {}) -> r.Ticked:
         """Do the jobs that are due, with the agent's own `first`, and say what is new."""

@@ -12,6 +12,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import TEMPORARY_SUFFIX
 from memtend.core.records import Record, load_record
 from memtend.hosts.host import Host
+from memtend.hosts.staged import safe_label
 from memtend.hosts.state import own_files
 from memtend.review.recall import index_path
 from memtend.store import ledger, pending
@@ -119,7 +120,9 @@ def purge_event(host: Host, event_id: str) -> Purged:
     events = ledger.search(host, "id", prefix) if prefix else []
     if len(events) != 1:
         problem = f"{len(events)} events start with" if events else "No event has the id"
-        raise MemtendError("ERR_NOT_FOUND", f"{problem} {event_id[:40]!r}.", "See: memtend log")
+        raise MemtendError(
+            "ERR_NOT_FOUND", f"{problem} {safe_label(event_id)!r}.", "See: memtend log"
+        )
     erasures = next(guesses_that_left(host, events))
     with own_files(host):
         note_confirmed(host, erasures)

@@ -12,21 +12,25 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from memtend.core.errors import MemtendError
+from memtend.core.wording import listed
 from memtend.corpus.store import Corpus
 from memtend.gate import drift
 from memtend.gate.sightings import remember
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import redactor_of, secrets_of
+from memtend.hosts.staged import safe_label
 from memtend.store.ledger import Event
 from memtend.text.diff import entries_diff
 from memtend.trim.proposal import Item, Proposal, load_proposal, open_proposal
 
 if TYPE_CHECKING:
     from memtend.curate.branches import Branch
+    from memtend.curate.head_gate import Gate
     from memtend.gate.decide import Decided
     from memtend.review.changes import Change, Diff, KindName
 
 _ENTRIES_NAMED = 12
+_ORPHANS_NAMED = 10
 _WHOLE_DIGEST = 64
 
 
@@ -81,12 +85,17 @@ class Kind(ABC):
     def approve_as_shown(self, id_: str, digest: str | None, text: str | None = None) -> Decided:
         """Approve a change that was listed, with its repeats. `text` is the owner's wording."""
         if text is not None:
-            problem = f"{id_[:40]} cannot be reworded."
+            problem = f"{safe_label(id_)} cannot be reworded."
             raise MemtendError("ERR_INVALID_WRITE", problem, "Approve or reject it.")
         return self.approve([id_], digest)
 
     def reject_as_shown(self, id_: str, digest: str | None, reason: str | None = None) -> Decided:
-        """Reject a change that was listed, with its repeats."""
+        """Reject a change that was listed, with its repeats. A reused id needs the digest."""
+        if id_ not in self.ids():
+            raise gone(id_)
+        if digest is None and self.version(id_):
+            problem = f"{id_} may have changed since it was shown."
+            raise MemtendError("ERR_INVALID_FLAG", problem, "Give the digest of its diff.")
         return self.reject([id_], reason, digest)
 
     def _change(self, id_: str, summary: str, target: str, **more: Any) -> Change:
@@ -208,8 +217,6 @@ class TrimProposal(Kind):
         from memtend.trim.answers import Answer
         from memtend.trim.apply import apply_answer
 
-        if ids[0] not in self.ids():
-            raise gone(ids[0])
         proposal = load_proposal(self._host, ids[0])
         outcome = apply_answer(self._host, proposal, Answer(rejects_the_rest=True))
         if outcome.rejection is None:
@@ -254,8 +261,10 @@ class Branches(Kind):
             shown = show(self._corpus, ref, secrets=redactor_of(self._host).secrets)
             warnings = tuple(Caution("refused", text) for text in objections(shown))
             notes = [shown.report] if shown.report else []
+            if shown.gate:
+                notes += _gate_notes(shown.gate)
             if can_land := bool(shown.gate and shown.gate.passed):
-                notes.append(f"The gate passes. It would land on {shown.into} by {shown.landing}.")
+                notes.append(f"It would land on {shown.into} by {shown.landing}.")
             change = self._listed(self._found[ref], warnings=warnings)
             title = f"a curator's pass, for {shown.into}"
             yield Diff(change, title, as_diff(shown), shown.tip, can_land, notes=tuple(notes))
@@ -285,8 +294,18 @@ class Branches(Kind):
         return self._change(branch.ref, summary, "Corpus", since=branch.at, verbs=verbs, **more)
 
 
+def _gate_notes(gate: Gate) -> list[str]:
+    notes = [
+        f"The gate {'passes' if gate.passed else 'fails'}: MRR {gate.mrr_before:g} → {gate.mrr:g}, "
+        f"inversions {gate.inversions_before} → {gate.inversions}, on {gate.probes} probes."
+    ]
+    if gate.orphaned:
+        notes.append(f"Orphaned, as no successor is found: {listed(gate.orphaned, _ORPHANS_NAMED)}")
+    return notes
+
+
 def gone(id_: str) -> MemtendError:
-    problem = f"{id_[:40]} no longer waits."
+    problem = f"{safe_label(id_)} no longer waits."
     return MemtendError("ERR_NOT_FOUND", problem, "It was decided elsewhere. See: memtend log")
 
 

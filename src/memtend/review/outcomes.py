@@ -11,7 +11,14 @@ from memtend.core.records import Record
 from memtend.gate.writes import as_staged, describe, write_of
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
-from memtend.hosts.staged import FOREGROUND, SUBSYSTEMS, Staged, Subsystem, stated_target
+from memtend.hosts.staged import (
+    FOREGROUND,
+    SUBSYSTEMS,
+    Staged,
+    Subsystem,
+    safe_label,
+    stated_target,
+)
 from memtend.store import ledger, pending
 from memtend.store.copies import stored_copy
 from memtend.store.draft import read_manifest
@@ -44,7 +51,8 @@ def write_outcomes(
     if prefix and not (found or offset):
         raise MemtendError(
             "ERR_NOT_FOUND",
-            f"No write of yours has the id {wanted[:64]!r}, or it was decided outside memtend.",
+            f"No write of yours has the id {safe_label(wanted)!r}, "
+            "or it was decided outside memtend.",
             "Read the memory or the skill to see whether it landed.",
         )
     return found

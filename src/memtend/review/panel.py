@@ -15,7 +15,7 @@ from memtend.core.text import readable
 from memtend.gate.settings import set_setting
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import known_secrets
-from memtend.hosts.staged import AGENT, SUBSYSTEMS
+from memtend.hosts.staged import AGENT, SUBSYSTEMS, safe_label
 from memtend.judge.choice import open_judge
 from memtend.review.history import read_history
 from memtend.skills import settings as skill_settings
@@ -106,7 +106,7 @@ def diff_of_event(host: Host, event_id: str) -> str:
     """Show what an event changed in documents, notes and skills, from the copies for undo."""
     event = next((event for event in search(host, "id", event_id) if event.id == event_id), None)
     if event is None:
-        message = f"No event has the id {event_id[:40]!r}."
+        message = f"No event has the id {safe_label(event_id)!r}."
         raise MemtendError("ERR_NOT_FOUND", message, "See: memtend log")
 
     def text(key: str | None) -> str | None:
@@ -207,6 +207,8 @@ class Controls(Record, frozen=True):
     """True if it is thrown, so that the agent is shut out of the library."""
     hold: str | None
     warnings: tuple[str, ...]
+    offered: tuple[Control, ...]
+    """Those that this host has."""
 
 
 def read_controls(host: Host) -> Controls:
@@ -218,10 +220,14 @@ def read_controls(host: Host) -> Controls:
         kill_switch=not skill_settings.is_admitted(config, AGENT),
         hold=read_choices(host).hold,
         warnings=tuple(dict.fromkeys(warnings)),
+        offered=_offered(host),
     )
 
 
 def set_control(host: Host, control: Control, *, on: bool, reason: str = "") -> Controls:
+    if control not in _offered(host):
+        problem = f"The agent {host.agent} has no {control}."
+        raise MemtendError("ERR_INVALID_FLAG", problem, f"It has: {', '.join(_offered(host))}")
     if control == "hold":
         set_hold(host, (reason.strip() or "no reason given") if on else None)
     elif control == "killSwitch":
@@ -230,3 +236,8 @@ def set_control(host: Host, control: Control, *, on: bool, reason: str = "") -> 
         key = host.settings().gate_key("memory" if control == "memoryGate" else "skills")
         set_setting(host, key, str(on))
     return read_controls(host)
+
+
+def _offered(host: Host) -> tuple[Control, ...]:
+    gates: tuple[Control, ...] = ("memoryGate", "skillsGate") if host.staging else ()
+    return (*gates, "killSwitch", "hold") if host.library.roots() else (*gates, "hold")

@@ -19,6 +19,7 @@ from memtend.corpus.store import Corpus
 from memtend.gate.decide import Decided, NotDecided
 from memtend.gate.queue import ids_named
 from memtend.hosts.host import Host
+from memtend.hosts.staged import safe_label
 from memtend.review.changes import Change, Diff
 from memtend.review.kinds import Kind, gone
 from memtend.review.waiting import kinds_in
@@ -134,10 +135,10 @@ class ReviewQueue:
         matches = [(kind, id_) for id_ in ids for kind in self._places[id_]]
         if len(matches) > 1:
             names = ", ".join(first_few([id_ for _, id_ in matches], 5))
-            problem = f"{len(matches)} items start with {word[:40]!r}: {names}."
+            problem = f"{len(matches)} items start with {safe_label(word)!r}: {names}."
             raise MemtendError("ERR_NOT_FOUND", problem, "Give more of the id, or its #number.")
         if not matches:
-            problem = f"Nothing waits under {word[:40]!r}."
+            problem = f"Nothing waits under {safe_label(word)!r}."
             raise MemtendError("ERR_NOT_FOUND", problem, _SEE_THE_LIST)
         return matches[0]
 

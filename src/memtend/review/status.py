@@ -1,7 +1,9 @@
-"""Sum up sizes, the gate and the queue on one screen."""
+"""Sum up how things stand, with what waits: briefly as the status, or in full as an audit."""
 
 from datetime import datetime
 from pathlib import Path
+
+from msgspec.structs import asdict
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
@@ -9,7 +11,7 @@ from memtend.gate.drift import Drift
 from memtend.hosts.host import Host
 from memtend.hosts.staged import SUBSYSTEMS, Subsystem
 from memtend.review.waiting import Backlog, overview
-from memtend.trim.audit import Usage, latest_audit
+from memtend.trim.audit import Audit, Usage, audit, intended_note, latest_audit
 from memtend.trim.choices import read_choices
 
 
@@ -24,6 +26,23 @@ class Status(Record, frozen=True):
     warnings: tuple[str, ...]
 
 
+class Audited(Audit, frozen=True, kw_only=True):
+    queue: Backlog
+    drift: tuple[Drift, ...]
+
+    @property
+    def note(self) -> str | None:
+        """What is said of the skills that are hidden from the agent on purpose."""
+        return intended_note(self.hidden_skills)
+
+
+def audit_with_queue(host: Host, now: datetime, repo: Path | None) -> Audited:
+    report, waiting = audit(host, now), overview(host, now, repo)
+    fields = asdict(report) | asdict(waiting)
+    fields["warnings"] = (*report.warnings, *waiting.warnings)
+    return Audited(**fields)
+
+
 def status(host: Host, now: datetime, repo: Path | None) -> Status:
     config, waiting = host.settings(), overview(host, now, repo)
     warnings = [*waiting.warnings, *filter(None, (config.gate_warning(s) for s in SUBSYSTEMS))]
@@ -35,14 +54,14 @@ def status(host: Host, now: datetime, repo: Path | None) -> Status:
             stores[store] = Usage(file.chars, ceiling, len(file.entries))
         except MemtendError as error:
             warnings.append(error.message)
-    audit = latest_audit(host)
+    last = latest_audit(host)
     return Status(
         profile=str(host.location),
         stores=stores,
         gate={subsystem: config.is_gated(subsystem) for subsystem in SUBSYSTEMS},
         queue=waiting.queue,
         drift=waiting.drift,
-        last_audit_at=audit.at if audit else None,
+        last_audit_at=last.at if last else None,
         hold=read_choices(host).hold,
         warnings=tuple(dict.fromkeys(warnings)),
     )

@@ -51,8 +51,9 @@ def answer_of(proposal: Proposal, choices: Sequence[Choice], *, rejects_the_rest
     return Answer(tuple(decisions.values()), rejects_the_rest)
 
 
-def project(host: Host, proposal: Proposal, answer: Answer) -> Projected:
+def project(host: Host, proposal: Proposal, choices: Sequence[Choice]) -> Projected:
     """Work out the files' sizes, and the facts that rewrites lose, if no edit were held."""
+    answer = answer_of(proposal, choices, rejects_the_rest=False)
     files, _, secrets = read_live_memory(host)
     positions = batch.locate(proposal.entries, files, read_progress(host, proposal).applied)
     items, chosen = {item.name: item for item in proposal.entries}, []

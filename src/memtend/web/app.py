@@ -21,6 +21,7 @@ from starlette.types import ASGIApp
 from memtend.core import limits
 from memtend.core.actor import acting
 from memtend.core.errors import MemtendError, explained
+from memtend.core.records import Record
 from memtend.web.api import ROUTES
 from memtend.web.events import Watcher
 from memtend.web.guard import Access, Guard
@@ -105,13 +106,13 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
-def _answer(site: Site, profile_name: str | None, route: Route, given: object) -> Response:
+def _answer(site: Site, profile_name: str | None, route: Route, given: Record) -> Response:
     client = site.client()
     try:
         # A change may wait for a lock or the network, and must not stall the readers meanwhile.
         with site.cache.turn if route.method == "GET" else nullcontext(), acting("panel"):
             client = site.client(profile_name)
-            data = route.handle(client, given)
+            data = route.handle(client, **msgspec.structs.asdict(given))
             return success(route.type, data, client.redactor())
     except Exception as error:
         if explained(error).code == "ERR_UNKNOWN" and os.environ.get("MEMTEND_DEBUG"):

@@ -1,4 +1,4 @@
-"""A route is a typed function of a client. Its annotations check requests, and describe them."""
+"""A route is a typed function of a client. Its signature checks a request, and describes it."""
 
 import inspect
 from collections.abc import Callable
@@ -8,11 +8,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Annotated, Any, Literal, NamedTuple
 
-from msgspec import Meta
+from msgspec import NODEFAULT, Meta, defstruct
 
-from memtend.client.live import Cache, Host, LiveClient
+from memtend.client import records as r
+from memtend.client.live import Cache, LiveClient
 from memtend.core import clock
-from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 
 Digest = Annotated[str, Meta(min_length=8, description="Of the diff that was displayed.")]
@@ -25,7 +25,7 @@ Words = Annotated[str, Meta(max_length=1000)]
 class Site:
     """What a server was started on."""
 
-    host: Host | None
+    host: r.Host | None
     repo: Path | None
     clock_shift: timedelta = timedelta(0)
     """From the real time to the one that ages are judged by."""
@@ -33,16 +33,8 @@ class Site:
 
     def client(self, profile: str | None = None) -> LiveClient:
         """Make the client of one request, for the server's own host or one beside it."""
-        host = self.host and (self.host.siblings().get(profile) if profile else self.host)
-        if profile and not host:
-            problem = f"There is no profile {profile[:64]!r}."
-            raise MemtendError("ERR_NOT_FOUND", problem, "GET /api/panel lists the profiles.")
-        home, agent = (host.location, host.agent) if host else (None, None)
-        return LiveClient(home, self.repo, agent, clock.now() + self.clock_shift, cache=self.cache)
-
-
-class Given(Record, frozen=True, forbid_unknown_fields=True):
-    """Base of a query or a body. By itself, it stands for none."""
+        now = clock.now() + self.clock_shift
+        return LiveClient.of(self.host, profile, self.repo, now, self.cache)
 
 
 class Route(NamedTuple):
@@ -50,13 +42,11 @@ class Route(NamedTuple):
     path: str
     type: str
     """The `type` of its envelope."""
-    handle: Callable[[Any, Any], object]
+    handle: Callable[..., object]
+    takes: Any
+    """The record that its query or its body must fit."""
     reply_name: str | None
     """The full name of its reply's type, if importing that needs an extra."""
-
-    @property
-    def takes(self) -> Any:
-        return self.handle.__annotations__["given"]
 
     @property
     def gives(self) -> Any:
@@ -73,6 +63,15 @@ class Route(NamedTuple):
 
 def route(
     method: Literal["GET", "POST"], path: str, type_: str, reply_name: str | None = None
-) -> Callable[[Callable[[Any, Any], object]], Route]:
-    """Declare a route. Its function gets a client, and what was `given`."""
-    return lambda handle: Route(method, f"/api/{path}", type_, handle, reply_name)
+) -> Callable[[Callable[..., object]], Route]:
+    """Declare a route. Its function gets a client, and each field of the request by its name."""
+    return lambda handle: Route(method, f"/api/{path}", type_, handle, _request(handle), reply_name)
+
+
+def _request(handle: Callable[..., object]) -> Any:
+    _, *parameters = inspect.signature(handle).parameters.values()
+    fields = [
+        (p.name, p.annotation, NODEFAULT if p.default is p.empty else p.default) for p in parameters
+    ]
+    name = f"{handle.__name__.title().replace('_', '')}Request"
+    return defstruct(name, fields, bases=(Record,), kw_only=True, forbid_unknown_fields=True)

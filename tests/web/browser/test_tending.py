@@ -1,5 +1,6 @@
 """The pages other than the inbox."""
 
+from memtend.client import Client
 from memtend.corpus.store import Corpus
 from memtend.trim.advice import Advice
 from tests.harness import FACT, MIXED, MIXED_TRIMMED, RULE, SCRATCH
@@ -153,3 +154,11 @@ def test_a_doubted_rewrite_is_marked_and_not_among_the_suggested(visit, expect, 
     button(tab, "Apply 1 choice").click()
     expect(tab.locator(".outcome")).to_contain_text("1 edit applied")
     assert home.entries() == [WORDY]
+
+
+def test_plain_notes_have_no_skills_page_and_no_gate_switch(visit, expect, serve, tmp_path):
+    (notes := tmp_path / "NOTES.md").write_text(f"- {RULE}\n")
+    tab = visit(serve(Client(notes, agent="markdown").host), "settings")
+    expect(tab.get_by_role("switch")).to_have_accessible_name("Migration hold")
+    pages = ["Inbox", "Memory", "Corpus", "History", "Settings"]
+    expect(tab.get_by_role("navigation").get_by_role("link")).to_have_text(pages)

@@ -15,6 +15,7 @@ from memtend.agent.mcp.skill_schema import tool_schema
 from memtend.agent.mcp.tool import Listed, Reply
 from memtend.client import Client
 from memtend.client import records as r
+from memtend.client.memory import safe_label
 from memtend.core import clock
 from memtend.core.actor import acting
 from memtend.core.errors import MemtendError, explained
@@ -56,7 +57,7 @@ def parse_grant(text: str) -> Grant:
     if unknown := words - SETS.keys() - TOOLS.keys():
         raise MemtendError(
             "ERR_INVALID_FLAG",
-            f"There is no set or tool {min(unknown)[:64]!r}.",
+            f"There is no set or tool {safe_label(min(unknown))!r}.",
             f"The sets are {', '.join(SETS)}.",
             f"The tools are {', '.join(TOOLS)}.",
         )
@@ -92,7 +93,7 @@ class Toolbox:
             names -= _BEHIND_THE_SWITCH
         if host and host.staging is None:
             names -= _NEED_A_GATE
-        if host and not host.library.roots():
+        if not client.has_skills:
             names -= {tool.name for tool in _OF_SKILLS}
         reading = READING | ({RUN} if self._grant.is_read_only else set())
         documents = list(host.documents) if host else []
@@ -133,7 +134,8 @@ class Toolbox:
                     return TOOLS[RUN](client, {"name": offer.name, "args": dict(arguments)})
         raise MemtendError(
             "ERR_NOT_FOUND",
-            f"You have no tool {name[:64]!r}: it is not granted to you, or is no approved skill.",
+            f"You have no tool {safe_label(name)!r}: "
+            "it is not granted to you, or is no approved skill.",
             "List the tools again, and use one of those.",
         )
 

@@ -7,12 +7,7 @@ from dataclasses import replace
 import msgspec
 
 from memtend.agent.hermes.bridge import Chat, Trim, answer, parse_request
-from memtend.cli.call import (
-    Call,
-    Result,
-    command,
-    switch,
-)
+from memtend.cli.call import Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.core import limits
 from memtend.core.actor import acting

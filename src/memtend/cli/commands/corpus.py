@@ -4,14 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from memtend.cli.call import (
-    Argument,
-    Call,
-    Result,
-    command,
-    positive,
-    switch,
-)
+from memtend.cli.call import Argument, Call, Result, command, positive, switch
 from memtend.cli.page import Page
 from memtend.client import records as r
 from memtend.client.corpus import TYPES, entity

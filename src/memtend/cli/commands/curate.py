@@ -7,15 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from memtend.cli.call import (
-    PARTLY_DONE,
-    Argument,
-    Call,
-    Result,
-    command,
-    positive,
-    switch,
-)
+from memtend.cli.call import PARTLY_DONE, Argument, Call, Result, command, positive, switch
 from memtend.cli.page import Page
 from memtend.client import records as r
 from memtend.client.corpus import gate_of, has_failed

@@ -4,13 +4,7 @@ from collections.abc import Callable, Sequence
 
 from memtend.agent.hermes import install as workflow
 from memtend.cli import ask
-from memtend.cli.call import (
-    Argument,
-    Call,
-    Result,
-    command,
-    switch,
-)
+from memtend.cli.call import Argument, Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.client.setup import Host
 from memtend.core.errors import MemtendError

@@ -4,14 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from memtend.cli.call import (
-    PARTLY_DONE,
-    Argument,
-    Call,
-    Result,
-    command,
-    switch,
-)
+from memtend.cli.call import PARTLY_DONE, Argument, Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.client import records as r
 from memtend.client.history import governor, what_stays

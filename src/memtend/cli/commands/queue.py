@@ -164,7 +164,9 @@ def _answer_entries(call: Call) -> str:
 
     proposal, entries = call.client.trims.waiting()
     if proposal:
-        outcome = call.client.trims.apply(proposal, walk(call, entries, ask.by_key))
+        outcome = call.client.trims.apply(
+            proposal, walk(call, entries, ask.by_key), or_refuse=False
+        )
         call.show(outcome_page(outcome), outcome.warnings)
     return "next"
 

@@ -5,12 +5,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from memtend.cli.call import (
-    Argument,
-    Call,
-    Result,
-    command,
-)
+from memtend.cli.call import Argument, Call, Result, command
 from memtend.cli.page import Page, warnings_page
 from memtend.core import clock
 

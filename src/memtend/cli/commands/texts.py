@@ -2,13 +2,7 @@
 
 from pathlib import Path
 
-from memtend.cli.call import (
-    Argument,
-    Call,
-    Result,
-    command,
-    switch,
-)
+from memtend.cli.call import Argument, Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.client.texts import RULES, excerpt, read_pairs
 from memtend.core.errors import MemtendError

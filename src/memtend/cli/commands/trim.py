@@ -5,14 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from memtend.cli.ask import which_document
-from memtend.cli.call import (
-    PARTLY_DONE,
-    Argument,
-    Call,
-    Result,
-    command,
-    switch,
-)
+from memtend.cli.call import PARTLY_DONE, Argument, Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.cli.views.markdown import proposal_markdown
 from memtend.cli.views.overview import entries_data, entries_page
@@ -76,16 +69,16 @@ def show(call: Call, proposal: str | None, markdown: bool) -> Result:
     Argument("--over-ceiling", "approve the diff that a halted call showed", metavar="DIGEST"),
 )
 def apply(call: Call, words: list[str], proposal: str | None, over_ceiling: str | None) -> Result:
-    trims, choose = call.client.trims, which_document if call.can_ask else None
+    trims, which = call.client.trims, which_document if call.can_ask else None
     if words:
-        outcome = trims.answer(" ".join(words), proposal, over_ceiling=over_ceiling, choose=choose)
+        outcome = trims.answer(" ".join(words), proposal, over_ceiling=over_ceiling, which=which)
     else:
         chosen = trims.show(proposal, is_shown=False)
         if not call.can_ask:
             menu = (f'memtend trim apply "{line}"' for line in chosen.menu)
             problem = "Say what to apply. There is no “apply all”."
             raise MemtendError("ERR_INVALID_FLAG", problem, *menu)
-        outcome = trims.apply_or_refuse(chosen, walk(call, trims.open_items(chosen)), over_ceiling)
+        outcome = trims.apply(chosen, walk(call, trims.open_items(chosen)), over_ceiling)
     status = PARTLY_DONE if outcome.held else 0
     return Result("trim.applied", outcome, lambda: outcome_page(outcome), outcome.warnings, status)
 
@@ -101,8 +94,8 @@ def unpin(call: Call, entries: list[str]) -> Result:
 
 
 def _pins(call: Call, words: str, *, is_pinned: bool) -> Result:
-    choose = which_document if call.can_ask else None
-    pinned = call.client.trims.pin(words, is_pinned=is_pinned, choose=choose)
+    which = which_document if call.can_ask else None
+    pinned = call.client.trims.pin(words, is_pinned=is_pinned, which=which)
     page = Page().line("Pinned:" if pinned else "Nothing is pinned.").extend(entries_page(pinned))
     return Result("trim.pins", {"pins": entries_data(pinned)}, page)
 

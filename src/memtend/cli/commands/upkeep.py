@@ -4,15 +4,7 @@ from __future__ import annotations
 
 import json
 
-from memtend.cli.call import (
-    PARTLY_DONE,
-    Argument,
-    Call,
-    Command,
-    Result,
-    command,
-    switch,
-)
+from memtend.cli.call import PARTLY_DONE, Argument, Call, Command, Result, command, switch
 from memtend.cli.page import Hint, Page, age
 from memtend.cli.views.overview import backlog_page, drift_page, stores_page
 from memtend.client import records as r
@@ -48,7 +40,7 @@ def audit(call: Call) -> Result:
 
 
 def _audit_page(report: r.Audited) -> Page:
-    from memtend.client.audit import entry_name, intended_note
+    from memtend.client.memory import entry_name
 
     page = Page().line((f"Audit of {report.profile}", "bold")).line()
     page.extend(stores_page(report.stores)).extend(backlog_page(report.queue)).line()
@@ -60,8 +52,8 @@ def _audit_page(report: r.Audited) -> Page:
         page.line().line("For a proposal, run: ", (Hint("memtend trim"), "bold"))
     else:
         page.line("No rot found.")
-    if note := intended_note(report.hidden_skills):
-        page.line(note)
+    if report.note:
+        page.line(report.note)
     return page.extend(drift_page(report.drift, is_brief=True))
 
 

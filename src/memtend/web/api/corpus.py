@@ -1,23 +1,15 @@
 """The routes for the corpus and its branches."""
 
 from memtend.client import records as r
-from memtend.client.live import Found, LiveClient
+from memtend.client.corpus import Found
+from memtend.client.live import LiveClient
 from memtend.core.records import Record
-from memtend.web.api.memory import Search
-from memtend.web.route import Digest, Given, Words, route
+from memtend.web.route import Digest, Limit, Words, route
 
 
 class Branches(Record, frozen=True):
     root: str
     branches: list[r.Branch]
-
-
-class OneBranch(Given, frozen=True):
-    ref: Words
-
-
-class BranchAsShown(OneBranch, frozen=True):
-    tip: Digest
 
 
 class Landed(Record, frozen=True):
@@ -32,38 +24,38 @@ class Records(Record, frozen=True):
 
 
 @route("GET", "corpus", "corpus.branches")
-def list_branches(client: LiveClient, given: Given) -> Branches:
+def list_branches(client: LiveClient) -> Branches:
     """List the curate branches that wait."""
-    return Branches(str(client.corpus.open().root), client.branches())
+    return Branches(str(client.corpus.open().root), client.corpus.branches())
 
 
 @route("GET", "corpus/search", "corpus.hits")
-def search_corpus(client: LiveClient, given: Search) -> Records:
+def search_corpus(client: LiveClient, query: Words, limit: Limit = 20) -> Records:
     """Search the active records."""
-    return Records(client.find_records(given.query, given.limit))
+    return Records(client.corpus.find(query, limit))
 
 
 @route("GET", "branch", "curate.shown", "memtend.curate.show:Shown")
-def show_branch(client: LiveClient, given: OneBranch) -> Record:
+def show_branch(client: LiveClient, ref: Words) -> Record:
     """Give a branch as operations in plain words, and what the gate would say."""
-    return client.branch(given.ref)
+    return client.branch(ref)
 
 
 @route("POST", "branch/merge", "curate.merged")
-def merge_branch(client: LiveClient, given: BranchAsShown) -> Landed:
+def merge_branch(client: LiveClient, ref: Words, tip: Digest) -> Landed:
     """Land a branch, if it is still at `tip` and passes the gate."""
-    merged = client.corpus.merge(client.curate_ref(given.ref), expect=given.tip)
+    merged = client.corpus.merge(client.corpus.curate_ref(ref), expect=tip)
     return Landed(merged.to, merged.event, merged.warnings)
 
 
 @route("POST", "branch/discard", "curate.discarded")
-def discard_branch(client: LiveClient, given: BranchAsShown) -> r.Discarded:
+def discard_branch(client: LiveClient, ref: Words, tip: Digest) -> r.Discarded:
     """Throw a branch away, if it is still at `tip`."""
-    return client.corpus.discard(given.ref, given.tip)
+    return client.corpus.discard(ref, tip)
 
 
 @route("POST", "branch/restore", "corpus.branches")
-def restore_branch(client: LiveClient, given: BranchAsShown) -> Branches:
+def restore_branch(client: LiveClient, ref: Words, tip: Digest) -> Branches:
     """Bring back a discarded branch at its `tip`."""
-    client.restore_branch(given.ref, given.tip)
-    return Branches(str(client.corpus.open().root), client.branches())
+    client.corpus.restore_branch(ref, tip)
+    return Branches(str(client.corpus.open().root), client.corpus.branches())

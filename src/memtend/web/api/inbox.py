@@ -1,18 +1,11 @@
 """The routes for the queue: those for any change, and then those of one kind each."""
 
 from collections import Counter
-from itertools import islice
 
 from memtend.client import records as r
-from memtend.client.live import SUBSYSTEMS, LiveClient
+from memtend.client.live import LiveClient
 from memtend.core.records import Record
-from memtend.web.route import Digest, Given, Limit, Offset, Words, route
-
-
-class InboxQuery(Given, frozen=True):
-    kind: r.KindName | None = None
-    offset: Offset = 0
-    limit: Limit = 100
+from memtend.web.route import Digest, Limit, Offset, Words, route
 
 
 class InboxPage(Record, frozen=True):
@@ -25,39 +18,6 @@ class InboxPage(Record, frozen=True):
     inapplicable: int
 
 
-class OneChange(Given, frozen=True):
-    kind: r.KindName
-    id: str
-
-
-class ChangeApproval(OneChange, frozen=True):
-    digest: Digest
-    text: str | None = None
-
-
-class ChangeRejection(OneChange, frozen=True):
-    digest: Digest | None = None
-    reason: Words | None = None
-
-
-class OneWrite(Given, frozen=True):
-    subsystem: r.Subsystem
-    id: str
-
-
-class Approval(OneWrite, frozen=True):
-    digest: Digest
-    text: str | None = None
-
-
-class Rejection(OneWrite, frozen=True):
-    reason: Words | None = None
-
-
-class Edit(OneWrite, frozen=True):
-    text: str
-
-
 class Editable(Record, frozen=True):
     text: str
 
@@ -67,42 +27,23 @@ class EditPreview(Record, frozen=True):
     warnings: list[r.Caution]
 
 
-class CleanQuery(Given, frozen=True):
-    limit: Limit = 50
-
-
 class CleanWrites(Record, frozen=True):
     writes: list[r.ShownWrite]
-
-
-class OneQueue(Given, frozen=True):
-    subsystem: r.Subsystem
-
-
-class CleanApproval(OneQueue, frozen=True):
-    digests: dict[str, Digest]
-
-
-class OnePatch(Given, frozen=True):
-    id: str
 
 
 class Drifts(Record, frozen=True):
     drift: list[r.Drift]
 
 
-class DriftDecision(Given, frozen=True):
-    id: str
-    digest: Digest
-
-
 @route("GET", "inbox", "review.items")
-def list_items(client: LiveClient, given: InboxQuery) -> InboxPage:
+def list_items(
+    client: LiveClient, kind: r.KindName | None = None, offset: Offset = 0, limit: Limit = 100
+) -> InboxPage:
     """List all that waits."""
     items = [change for _, change in client.waiting()]
-    chosen = [item for item in items if given.kind in (None, item.kind)]
+    chosen = [item for item in items if kind in (None, item.kind)]
     return InboxPage(
-        items=chosen[given.offset :][: given.limit],
+        items=chosen[offset:][:limit],
         total=len(chosen),
         kinds=dict(Counter(item.kind for item in items)),
         clean=sum(item.is_clean for item in items),
@@ -111,97 +52,107 @@ def list_items(client: LiveClient, given: InboxQuery) -> InboxPage:
 
 
 @route("GET", "change", "review.diff")
-def show_change(client: LiveClient, given: OneChange) -> r.Diff:
+def show_change(client: LiveClient, kind: r.KindName, id: str) -> r.Diff:
     """Give the diff of a change of any kind, with its digest and what it allows."""
-    return client.kept(client.queue.kind_of(given.kind, given.id)).look(given.id)
+    return client.change(kind, id)
 
 
 @route("POST", "change/approve", "review.approved")
-def approve_change(client: LiveClient, given: ChangeApproval) -> r.Decided:
+def approve_change(
+    client: LiveClient, kind: r.KindName, id: str, digest: Digest, text: str | None = None
+) -> r.Decided:
     """Apply, accept or merge a change. `text` is your own wording, where that is allowed."""
-    kind = client.queue.kind_of(given.kind, given.id)
-    return kind.approve_as_shown(given.id, given.digest, given.text)
+    return client.queue.kind_of(kind, id).approve_as_shown(id, digest, text)
 
 
 @route("POST", "change/reject", "review.rejected")
-def reject_change(client: LiveClient, given: ChangeRejection) -> r.Decided:
-    """Drop, revert or discard a change."""
-    kind = client.queue.kind_of(given.kind, given.id)
-    return kind.reject_as_shown(given.id, given.digest, given.reason)
+def reject_change(
+    client: LiveClient,
+    kind: r.KindName,
+    id: str,
+    digest: Digest | None = None,
+    reason: Words | None = None,
+) -> r.Decided:
+    """Drop, revert or discard a change. An outside change and a branch need their digest."""
+    return client.queue.kind_of(kind, id).reject_as_shown(id, digest, reason)
 
 
 @route("GET", "write", "write.diff")
-def show_write(client: LiveClient, given: OneWrite) -> r.ShownWrite:
+def show_write(client: LiveClient, subsystem: r.Subsystem, id: str) -> r.ShownWrite:
     """Give a staged write's diff, digest, warnings and evidence."""
-    return client.kept(client.writes(given.subsystem)).shown(given.id)
+    return client.write(subsystem, id)
 
 
 @route("GET", "write/text", "write.text")
-def text_to_edit(client: LiveClient, given: OneWrite) -> Editable:
+def text_to_edit(client: LiveClient, subsystem: r.Subsystem, id: str) -> Editable:
     """Give the text that an edit starts from."""
-    writes = client.writes(given.subsystem)
-    return Editable(writes.text_to_edit(writes.require(given.id)))
+    writes = client.writes(subsystem)
+    return Editable(writes.text_to_edit(writes.require(id)))
 
 
 @route("POST", "write/preview", "write.preview")
-def preview_edit(client: LiveClient, given: Edit) -> EditPreview:
+def preview_edit(client: LiveClient, subsystem: r.Subsystem, id: str, text: str) -> EditPreview:
     """Give the diff that the write would have with this text. Changes nothing."""
-    writes = client.writes(given.subsystem)
-    return EditPreview(*writes.preview(writes.require(given.id), given.text))
+    writes = client.writes(subsystem)
+    return EditPreview(*writes.preview(writes.require(id), text))
 
 
 @route("POST", "write/approve", "write.approved")
-def approve(client: LiveClient, given: Approval) -> r.Decided:
+def approve(
+    client: LiveClient, subsystem: r.Subsystem, id: str, digest: Digest, text: str | None = None
+) -> r.Decided:
     """Apply a write, with `text` in your own wording. Its repeats leave with it."""
-    return client.writes(given.subsystem).approve_as_shown(given.id, given.digest, given.text)
+    return client.writes(subsystem).approve_as_shown(id, digest, text)
 
 
 @route("POST", "write/reject", "write.rejected")
-def reject(client: LiveClient, given: Rejection) -> r.Decided:
+def reject(
+    client: LiveClient, subsystem: r.Subsystem, id: str, reason: Words | None = None
+) -> r.Decided:
     """Drop a write and its repeats."""
-    return client.writes(given.subsystem).reject_as_shown(given.id, None, given.reason)
+    return client.writes(subsystem).reject_as_shown(id, None, reason)
 
 
 @route("POST", "write/try", "skills.tried")
-def try_patch(client: LiveClient, given: OnePatch) -> r.Tried:
+def try_patch(client: LiveClient, id: str) -> r.Tried:
     """Repeat a skill's failed call on a waiting patch. No unapproved credential is sent."""
-    client.writes("skills").require(given.id)
-    return client.skills.try_write(given.id)
+    client.writes("skills").require(id)
+    return client.skills.try_write(id)
 
 
 @route("GET", "writes/clean", "writes.clean")
-def clean_writes(client: LiveClient, given: CleanQuery) -> CleanWrites:
+def clean_writes(client: LiveClient, limit: Limit = 50) -> CleanWrites:
     """Give the diffs of the writes that carry no warning."""
-    queues = (client.kept(client.writes(subsystem)) for subsystem in SUBSYSTEMS)
-    clean = (shown for writes in queues for shown in writes.clean_diffs())
-    return CleanWrites(list(islice(clean, given.limit)))
+    return CleanWrites(client.clean_writes(limit))
 
 
 @route("POST", "writes/approve-clean", "write.approved")
-def approve_clean(client: LiveClient, given: CleanApproval) -> r.Decided:
+def approve_clean(
+    client: LiveClient, subsystem: r.Subsystem, digests: dict[str, Digest]
+) -> r.Decided:
     """Apply those of these writes that still have their digest and no warning."""
-    return client.writes(given.subsystem).approve_clean_as_shown(given.digests)
+    return client.writes(subsystem).approve_clean_as_shown(digests)
 
 
 @route("POST", "writes/reject-inapplicable", "write.rejected")
-def reject_inapplicable(client: LiveClient, given: OneQueue) -> r.Decided:
+def reject_inapplicable(client: LiveClient, subsystem: r.Subsystem) -> r.Decided:
     """Drop the writes that no longer apply."""
-    return client.writes(given.subsystem).reject_inapplicable()
+    return client.writes(subsystem).reject_inapplicable()
 
 
 @route("GET", "drift", "drift.list")
-def list_drift(client: LiveClient, given: Given) -> Drifts:
+def list_drift(client: LiveClient) -> Drifts:
     """Give the changes that did not pass through memtend."""
     return Drifts(client.drift())
 
 
 @route("POST", "drift/accept", "drift.accepted")
-def accept_drift(client: LiveClient, given: DriftDecision) -> r.Settled:
+def accept_drift(client: LiveClient, id: str, digest: Digest) -> r.Settled:
     """Let an outside change stand."""
-    return client.upkeep.settle_drift([given.id], accept=True, expect=given.digest)
+    return client.upkeep.settle_drift([id], accept=True, expect=digest)
 
 
 @route("POST", "drift/revert", "drift.reverted")
-def revert_drift(client: LiveClient, given: DriftDecision) -> r.Settled:
+def revert_drift(client: LiveClient, id: str, digest: Digest) -> r.Settled:
     """Put back what was there before an outside change."""
-    return client.upkeep.settle_drift([given.id], accept=False, expect=given.digest)
+    return client.upkeep.settle_drift([id], accept=False, expect=digest)

@@ -6,112 +6,70 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from memtend.client import records as r
-from memtend.client.live import (
-    DEFAULT_TARGET,
-    LiveClient,
-    answer_of,
-    is_trimming,
-    model_name,
-    project,
-)
+from memtend.client.live import LiveClient, OpenProposal
 from memtend.client.trims import Proposal
+from memtend.client.verdicts import DEFAULT_TARGET
 from memtend.core.records import Record
-from memtend.web.route import Given, Limit, Words, route
+from memtend.web.route import Limit, Words, route
 
-_AGENTS_MODEL = "hermes"
+ProposalId = Annotated[str, Meta(min_length=8, pattern=r"^\w")]
 
 
 class Sizes(Record, frozen=True):
     sizes: dict[str, list[r.SizeAt]]
 
 
-class Search(Given, frozen=True):
-    query: Words
-    limit: Limit = 20
-
-
-class OpenProposal(Record, frozen=True):
-    proposal: Proposal | None
-    open: list[str]
-    """The entries that wait for an answer, such as "MEMORY §2"."""
-    suggested: list[str]
-    model: str = _AGENTS_MODEL
-    """The one that `withModel` would call."""
-    is_trimming: bool = False
-    """A new proposal is being written."""
-
-
-class TrimRequest(Given, frozen=True):
-    force: bool = False
-    target: float = DEFAULT_TARGET
-    with_model: bool = False
-    """Ask the model in the settings. A request cannot name one: that could be a command."""
-
-
-class Choices(Given, frozen=True):
-    proposal: Annotated[str, Meta(min_length=8, pattern=r"^\w")]
-    choices: list[r.Choice]
-
-
-class TrimAnswer(Choices, frozen=True):
-    reject_the_rest: bool = False
-    over_ceiling: str | None = None
-
-
 @route("GET", "memory", "memory.report")
-def show_memory(client: LiveClient, given: Given) -> r.MemoryReport:
+def show_memory(client: LiveClient) -> r.MemoryReport:
     """Give the documents against their ceilings, with each entry's audit flags."""
     return client.memory_report()
 
 
 @route("GET", "memory/sizes", "memory.sizes")
-def sizes(client: LiveClient, given: Given) -> Sizes:
+def sizes(client: LiveClient) -> Sizes:
     """Give each file's size over time."""
     return Sizes(client.sizes())
 
 
 @route("GET", "recall", "recall.hits")
-def recall_text(client: LiveClient, given: Search) -> r.Recall:
+def recall_text(client: LiveClient, query: Words, limit: Limit = 20) -> r.Recall:
     """Search all text that has left memory, and the corpus."""
-    return client.history.recall(given.query, given.limit)
+    return client.history.recall(query, limit)
 
 
 @route("GET", "trim", "trim.open")
-def show_proposal(client: LiveClient, given: Given) -> OpenProposal:
+def show_proposal(client: LiveClient) -> OpenProposal:
     """Give the latest proposal, if any of it still waits."""
-    proposal, items = client.trims.waiting()
-    return OpenProposal(
-        proposal,
-        [item.name for item in items],
-        [item.name for item in items if item.is_suggested],
-        model_name(_trim_model(client)),
-        is_trimming(client.host),
-    )
+    return client.open_proposal()
 
 
 @route("POST", "trim/propose", "trim.proposal")
-def propose_trim(client: LiveClient, given: TrimRequest) -> Proposal:
+def propose_trim(
+    client: LiveClient,
+    force: bool = False,
+    target: float = DEFAULT_TARGET,
+    with_model: bool = False,
+) -> Proposal:
     """Make a new proposal by the rules, or in some minutes by a model. Changes no document."""
-    model = _trim_model(client) if given.with_model else None
-    trimmed = client.trims.propose_unseen(model, force=given.force, target=given.target)
+    # A request cannot name the model: that could be a command.
+    model = client.trim_model if with_model else None
+    trimmed = client.trims.propose_unseen(model, force=force, target=target)
     return replace(trimmed.proposal, warnings=(*trimmed.warnings, *trimmed.proposal.warnings))
 
 
-def _trim_model(client: LiveClient) -> str:
-    return client.trims.configured_model() or _AGENTS_MODEL
-
-
 @route("POST", "trim/preview", "trim.projected")
-def preview_trim(client: LiveClient, given: Choices) -> r.Projected:
+def preview_trim(client: LiveClient, proposal: ProposalId, choices: list[r.Choice]) -> r.Projected:
     """Give the sizes that these choices would lead to, and what rewrites lose. Changes nothing."""
-    proposal = client.trims.show(given.proposal, is_shown=False)
-    answer = answer_of(proposal, given.choices, rejects_the_rest=False)
-    return project(client.host, proposal, answer)
+    return client.trims.preview(proposal, choices)
 
 
 @route("POST", "trim/apply", "trim.applied")
-def apply_trim(client: LiveClient, given: TrimAnswer) -> r.Outcome:
+def apply_trim(
+    client: LiveClient,
+    proposal: ProposalId,
+    choices: list[r.Choice],
+    reject_the_rest: bool = False,
+    over_ceiling: str | None = None,
+) -> r.Outcome:
     """Verify and apply these choices."""
-    proposal = client.trims.show(given.proposal, is_shown=False)
-    answer = answer_of(proposal, given.choices, rejects_the_rest=given.reject_the_rest)
-    return client.trims.apply(proposal, answer, given.over_ceiling)
+    return client.trims.choose(proposal, choices, reject_the_rest, over_ceiling)

@@ -6,17 +6,11 @@ from typing import Literal
 from memtend.client import records as r
 from memtend.client.live import LiveClient
 from memtend.core.records import Record
-from memtend.web.route import Given, Limit, Offset, Words, route
+from memtend.web.route import Limit, Offset, Words, route
 
+Group = Literal["active", "stale", "archived", "failing", "pinned"]
 _HITS = 20
 _PROBLEMS = 50
-
-
-class SkillsQuery(Given, frozen=True):
-    query: Words = ""
-    only: Literal["active", "stale", "archived", "failing", "pinned"] | None = None
-    offset: Offset = 0
-    limit: Limit = 100
 
 
 class SkillsPage(Record, frozen=True):
@@ -28,28 +22,20 @@ class SkillsPage(Record, frozen=True):
     warnings: list[str]
 
 
-class OneSkill(Given, frozen=True):
-    name: Words
-
-
-class OneAsset(OneSkill, frozen=True):
-    path: Words
-
-
-class Pinning(OneSkill, frozen=True):
-    pinned: bool
-
-
 @route("GET", "skills", "skills.list")
-def list_skills(client: LiveClient, given: SkillsQuery) -> SkillsPage:
+def list_skills(
+    client: LiveClient,
+    query: Words = "",
+    only: Group | None = None,
+    offset: Offset = 0,
+    limit: Limit = 100,
+) -> SkillsPage:
     """List the skills by name, or with `query` the best 20 matches."""
     report = client.skill_report()
-    found = (
-        report.search(given.query, _HITS) if given.query.strip() else list(report.skills.values())
-    )
-    chosen = [one for one in found if given.only is None or given.only in _groups(one)]
+    found = report.search(query, _HITS) if query.strip() else list(report.skills.values())
+    chosen = [one for one in found if only is None or only in _groups(one)]
     return SkillsPage(
-        skills=chosen[given.offset :][: given.limit],
+        skills=chosen[offset:][:limit],
         total=len(chosen),
         counts=dict(Counter(group for one in found for group in _groups(one))),
         problems=report.problems[:_PROBLEMS],
@@ -58,33 +44,33 @@ def list_skills(client: LiveClient, given: SkillsQuery) -> SkillsPage:
 
 
 @route("GET", "skill", "skills.opened")
-def open_skill(client: LiveClient, given: OneSkill) -> r.Opened:
+def open_skill(client: LiveClient, name: Words) -> r.Opened:
     """Give a skill's text, assets and history. Counts no view."""
-    return client.skill_report().open(given.name)
+    return client.skill_report().open(name)
 
 
 @route("GET", "skill/asset", "skills.asset")
-def read_asset(client: LiveClient, given: OneAsset) -> r.Asset:
+def read_asset(client: LiveClient, name: Words, path: Words) -> r.Asset:
     """Give one of a skill's other files."""
-    return client.skills.read_asset(given.name, given.path)
+    return client.skills.read_asset(name, path)
 
 
 @route("POST", "skill/pin", "skills.skill")
-def pin(client: LiveClient, given: Pinning) -> r.Changed:
+def pin(client: LiveClient, name: Words, pinned: bool) -> r.Changed:
     """Keep a skill from ageing, or let it age again."""
-    return client.skills.pin(given.name, is_pinned=given.pinned)
+    return client.skills.pin(name, is_pinned=pinned)
 
 
 @route("POST", "skill/restore", "skills.skill")
-def restore(client: LiveClient, given: OneSkill) -> r.Changed:
+def restore(client: LiveClient, name: Words) -> r.Changed:
     """Bring back a stale or archived skill."""
-    return client.skills.restore(given.name)
+    return client.skills.restore(name)
 
 
 @route("POST", "skill/heal", "skills.healed")
-def heal_skill(client: LiveClient, given: OneSkill) -> r.Healed:
+def heal_skill(client: LiveClient, name: Words) -> r.Healed:
     """Look for a patch by the rules, and leave it in the queue."""
-    return client.skills.heal(given.name)
+    return client.skills.heal(name)
 
 
 def _groups(one: r.Shelved) -> list[str]:

@@ -7,14 +7,11 @@ from msgspec import Meta
 
 from memtend import __version__
 from memtend.client import records as r
-from memtend.client.live import LiveClient, diff_of_event, panel
+from memtend.client.live import LiveClient
 from memtend.core.records import Record
-from memtend.web.route import Given, Limit, Offset, Words, route
+from memtend.web.route import Limit, Offset, Words, route
 
-
-class HistoryQuery(Given, frozen=True):
-    offset: Offset = 0
-    limit: Limit = 100
+EventId = Annotated[str, Meta(min_length=8, max_length=64)]
 
 
 class HistoryPage(Record, frozen=True):
@@ -25,19 +22,15 @@ class HistoryPage(Record, frozen=True):
     """Where the ledger's chain stops holding."""
 
 
-class OneEvent(Given, frozen=True):
-    event: Annotated[str, Meta(min_length=8, max_length=64)]
-
-
 class EventDiff(Record, frozen=True):
     diff: str
 
 
 @route("GET", "history", "log.events")
-def list_events(client: LiveClient, given: HistoryQuery) -> HistoryPage:
+def list_events(client: LiveClient, offset: Offset = 0, limit: Limit = 100) -> HistoryPage:
     """List the changes, newest first, and check the chain."""
     history = client.history.log()
-    events = list(history.events[given.offset :][: given.limit])
+    events = list(history.events[offset:][:limit])
     return HistoryPage(
         events=events,
         total=len(history.events),
@@ -47,15 +40,15 @@ def list_events(client: LiveClient, given: HistoryQuery) -> HistoryPage:
 
 
 @route("GET", "history/diff", "log.diff")
-def show_event(client: LiveClient, given: OneEvent) -> EventDiff:
+def show_event(client: LiveClient, event: EventId) -> EventDiff:
     """Give what an event changed in the agent's files."""
-    return EventDiff(diff_of_event(client.host, given.event))
+    return EventDiff(client.history.diff(event))
 
 
 @route("POST", "undo", "undo.done")
-def undo_event(client: LiveClient, given: OneEvent) -> r.Undone:
+def undo_event(client: LiveClient, event: EventId) -> r.Undone:
     """Reverse an event, and keep what was written since."""
-    return client.history.undo(given.event, or_refuse=False)
+    return client.history.undo(event, or_refuse=False)
 
 
 class NamedProfile(Record, frozen=True):
@@ -69,30 +62,25 @@ class Panel(Record, frozen=True):
     now: datetime
     """The time that ages are judged by."""
     profiles: list[NamedProfile]
-
-
-class Switching(Given, frozen=True):
-    control: r.Control
-    on: bool
-    reason: Words = ""
+    has_skills: bool
 
 
 @route("GET", "panel", "panel.about")
-def about(client: LiveClient, given: Given) -> Panel:
+def about(client: LiveClient) -> Panel:
     """List the profiles that `?profile=` can name."""
     own = client.stores.host
     siblings = own.siblings() if own else {}
     profiles = [NamedProfile(n, str(host.location), host == own) for n, host in siblings.items()]
-    return Panel(__version__, client.now, profiles)
+    return Panel(__version__, client.now, profiles, client.has_skills)
 
 
 @route("GET", "settings", "settings.controls")
-def show_controls(client: LiveClient, given: Given) -> r.Controls:
+def show_controls(client: LiveClient) -> r.Controls:
     """Give the two gate switches, the kill switch and the migration hold."""
-    return panel.read_controls(client.host)
+    return client.upkeep.controls()
 
 
 @route("POST", "settings", "settings.controls")
-def switch(client: LiveClient, given: Switching) -> r.Controls:
+def switch(client: LiveClient, control: r.Control, on: bool, reason: Words = "") -> r.Controls:
     """Turn one of them on or off."""
-    return panel.set_control(client.host, given.control, on=given.on, reason=given.reason)
+    return client.upkeep.switch(control, on=on, reason=reason)

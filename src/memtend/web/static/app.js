@@ -74,6 +74,7 @@ function showRefusal(error) {
 
 function start(panel) {
   setNow(panel.now);
+  if (!panel.hasSkills) PAGES.delete("skills");
   const tab = (name) =>
     h("a", { href: link(name) }, icon(name), h("span", capital(name)), name === "inbox" && badge);
   fill(byId("nav"), [...PAGES.keys()].map(tab));

@@ -45,7 +45,8 @@ export function settingsPage() {
 }
 
 function drawControls(found, reason) {
-  const row = ([control, [name, whenOn, whenOff]]) => {
+  const row = (control) => {
+    const [name, whenOn, whenOff] = CONTROLS[control];
     const isOn = Boolean(found[control]);
     const set = async (on, why) => {
       await post("settings", { control, on, reason: why });
@@ -69,11 +70,7 @@ function drawControls(found, reason) {
       toggle,
     );
   };
-  return h(
-    "div.stack",
-    warnings(found.warnings),
-    h("ul.rows.boxed", Object.entries(CONTROLS).map(row)),
-  );
+  return h("div.stack", warnings(found.warnings), h("ul.rows.boxed", found.offered.map(row)));
 }
 
 function drawProfiles(profiles) {
