@@ -171,3 +171,17 @@ def test_a_patch_that_was_already_applied_is_a_duplicate(home):
     home.skill("notes", "One.\nTwo.")
     home.stage("skills", action="patch", name="notes", old_string="One.", new_string="One.\nTwo.")
     assert [warning["kind"] for warning in home.pending("skills")[0]["warnings"]] == ["duplicate"]
+
+
+def test_remembered_warnings_follow_memory_and_hold_no_credential(home):
+    home.write(f"The cache port is 6379, and CI pushes with {TOKEN}", RULE)
+    home.stage("memory", action="add", content="Always deploy on a Friday.")
+    home.stage("memory", action="remove", old_text="cache port")
+    first = kinds(home)
+    assert kinds(home) == first == [{"conflict"}, {"drops_facts"}]
+    [cache] = home.path.rglob("judged-memory.json")
+    assert TOKEN not in cache.read_text()
+    cache.write_text("{")
+    assert kinds(home) == first
+    home.write(f"The cache port is 6379, and CI pushes with {TOKEN}")
+    assert "conflict" not in kinds(home)[0]

@@ -1,8 +1,9 @@
 """Work out the warnings on a staged write. No chat model is asked."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from memtend.core.errors import MemtendError
 from memtend.core.limits import VERIFIED_CHARS
@@ -10,6 +11,7 @@ from memtend.core.records import Record
 from memtend.core.text import digest
 from memtend.core.wording import listed
 from memtend.gate.drift import drifted_texts
+from memtend.gate.judged import Judged
 from memtend.gate.repeats import RepeatFinder
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.skill_replay import is_archived
@@ -23,7 +25,7 @@ from memtend.hosts.skills.skill_file import credential_route
 from memtend.hosts.staged import CANNOT_APPLY, NEWER_MEMTEND, Staging, safe_label
 from memtend.judge.finding import excerpt
 from memtend.judge.passage import Passage, Statement, lost_facts
-from memtend.judge.relation import Judge
+from memtend.judge.relation import RULES, Judge
 from memtend.judge.structure import damage
 from memtend.judge.verify.check import Kind, Rewrite
 from memtend.store.credentials import certain_in
@@ -63,10 +65,10 @@ class Caution(Record, frozen=True):
 
 
 class Inspector:
-    def __init__(self, replayer: Replayer) -> None:
-        self._replayer = replayer
+    def __init__(self, replayer: Replayer, judged: Judged | None = None) -> None:
+        self._replayer, self._judged = replayer, judged or Judged()
         self._read: dict[str, Statement] = {}
-        self._repeat_finder = RepeatFinder(replayer.draft)
+        self._repeat_finder = RepeatFinder(replayer.draft, judged)
         self._unseen = _Unseen(replayer.draft.host)
 
     def cautions(self, preview: Preview) -> list[Caution]:
@@ -90,7 +92,7 @@ class Inspector:
             yield INAPPLICABLE, "It would change nothing."
         else:
             if isinstance(preview.write, SkillWrite):
-                yield from self._of_skill(preview.write, effect, preview.record.origin)
+                yield from self._of_skill(preview.write, effect, preview)
             else:
                 yield from self._of_memory(effect)
             yield from self._unseen.cautions(effect)
@@ -132,8 +134,7 @@ class Inspector:
                 yield "returning", f"It brings back text that was {fate}."
         for piece in effect.pieces:
             if piece.before:
-                for loss in self._lost_from_entry(piece.name, piece.before, "\n".join(arriving)):
-                    yield "drops_facts", loss
+                yield from self._lost_from_entry(piece.name, piece.before, "\n".join(arriving))
         try:
             if excess := self._replayer.excess(effect):
                 way_out = f"Make room with: {self._replayer.trim_command(effect)}"
@@ -141,7 +142,7 @@ class Inspector:
         except MemtendError as error:
             yield "unchecked", f"The ceiling cannot be checked. {error.message}"
 
-    def _of_skill(self, write: SkillWrite, effect: Effect, origin: str) -> _Found:
+    def _of_skill(self, write: SkillWrite, effect: Effect, preview: Preview) -> _Found:
         if effect.loose:
             yield "loose_match", f"The patch matches only loosely ({effect.loose}). Read the diff."
         added, found = write.new_string or "", write.old_string or ""
@@ -151,13 +152,13 @@ class Inspector:
             yield "returning", f"It brings back what was {fate}."
         if write.action == "delete":
             yield "deletes", "It takes the whole skill away."
-            if not is_archived(write, origin) and self._holds_credential(effect):
+            if not is_archived(write, preview.record.origin) and self._holds_credential(effect):
                 yield "deletes", "A credential goes with it, which an undo may not bring back."
             return
         if effect.skill_file and (route := credential_route(effect.skill_file.after)):
             yield "credential", route
         for piece in effect.pieces:
-            yield from self._of_file(piece)
+            yield from self._of_file(piece, preview.digest)
 
     def _holds_credential(self, effect: Effect) -> bool:
         if any(is_credential_file(piece.name) for piece in effect.pieces):
@@ -165,7 +166,7 @@ class Inspector:
         contents = ((piece.before or "").encode() for piece in effect.pieces)
         return bool(certain_in(contents, certain_secrets(self._replayer.draft.host)))
 
-    def _of_file(self, piece: Piece) -> _Found:
+    def _of_file(self, piece: Piece, write_digest: str) -> _Found:
         before, after = piece.before or "", piece.after or ""
         removed, added = changed_lines(before, after)
         new = "\n".join(added)
@@ -181,17 +182,25 @@ class Inspector:
         if any(removed):
             name = piece.name.rpartition("/")[2]
             old = self._statement("\n".join(removed[:_LINES_SEARCHED]))
-            for loss in _lost_in_removal(name, old, Passage(new), elsewhere=after):
-                yield "drops_facts", loss
+            yield from self._judged.recall(
+                ("file", piece.name, old.text, write_digest),
+                lambda: _lost_in_removal(name, old, Passage(new), elsewhere=after),
+            )
 
-    def _lost_from_entry(self, name: str, before: str, arriving: str) -> Iterator[str]:
+    def _lost_from_entry(self, name: str, before: str, arriving: str) -> Iterable[tuple[str, str]]:
         old, new = self._statement(before), self._statement(arriving)
         # The verifier stops at an injection, and does not read a long text.
         is_checkable = not injection(arriving) and max(len(before), len(arriving)) <= VERIFIED_CHARS
-        if is_checkable and _is_rewording(old, new):
-            texts = strip_invisible(old.text), strip_invisible(new.text)
-            return _lost_in_rewording(name, *texts, self._repeat_finder.judge)
-        return _lost_in_removal(name, old, new)
+
+        def losses() -> _Found:
+            if is_checkable and _is_rewording(old, new):
+                texts = strip_invisible(old.text), strip_invisible(new.text)
+                return _lost_in_rewording(name, *texts, self._repeat_finder.judge)
+            return _lost_in_removal(name, old, new)
+
+        if arriving and self._repeat_finder.judge.name != RULES:
+            return losses()
+        return self._judged.recall(("entry", name, old.text, new.text, str(is_checkable)), losses)
 
 
 def _with_doubts(
@@ -221,7 +230,7 @@ def _is_rewording(old: Passage, new: Passage) -> bool:
     return coverage(old.terms, new.terms) >= _A_REWORDING
 
 
-def _lost_in_rewording(name: str, old: str, new: str, judge: Judge) -> Iterator[str]:
+def _lost_in_rewording(name: str, old: str, new: str, judge: Judge) -> _Found:
     """Word the verifier's doubts for the owner. What a replace adds is no loss.
 
     The texts come without their secrets.
@@ -238,16 +247,16 @@ def _lost_in_rewording(name: str, old: str, new: str, judge: Judge) -> Iterator[
             texts = [text for text in texts if text not in REMOVED]
         if texts:
             words = listed([excerpt(text) for text in texts], _LISTED)
-            yield f"It {effect} these words of {name}: {words}."
+            yield "drops_facts", f"It {effect} these words of {name}: {words}."
 
 
-def _lost_in_removal(name: str, old: Statement, new: Passage, elsewhere: str = "") -> Iterator[str]:
+def _lost_in_removal(name: str, old: Statement, new: Passage, elsewhere: str = "") -> _Found:
     """Name the hard facts and the first standing rule that go, unless they stand `elsewhere`."""
     if lost := [f for f in lost_facts(old, new) if f.isalpha() or f not in elsewhere]:
-        yield f"It drops these hard facts of {name}: {listed(lost, _LISTED)}."
+        yield "drops_facts", f"It drops these hard facts of {name}: {listed(lost, _LISTED)}."
     rules = (c for c in old.clauses if c.is_rule and coverage(c.terms, new.terms) < _RULE_KEPT)
     if rule := next(rules, None):
-        yield f"It drops a standing rule of {name}: {excerpt(rule.text)}."
+        yield "drops_facts", f"It drops a standing rule of {name}: {excerpt(rule.text)}."
 
 
 class _Unseen:
@@ -255,6 +264,7 @@ class _Unseen:
 
     def __init__(self, host: Host) -> None:
         self._host, self._library = host, host.library
+        self._hidden = cache(self._library.hidden)
 
     def cautions(self, effect: Effect) -> Iterator[tuple[str, str]]:
         find = self._of_entries if effect.memory else self._of_skills
@@ -272,6 +282,7 @@ class _Unseen:
         texts = {
             str((self._host.home / piece.name).parent): piece.after
             for piece in pieces
+            if piece.name.endswith("SKILL.md")
             if self._may_change_what_loads(piece) and self._is_skill_file(piece.name)
         }
         if not texts:
@@ -284,8 +295,10 @@ class _Unseen:
         names = sorted({name for entry in written for name in entry.host_names})
         before = list(dict.fromkeys(entry for name in names for entry in self._named[name]))
         after = [entry for entry in before if entry.folder not in texts] + written
-        known = {(e.folder, h.cause) for e, h in self._library.hidden(before).items()}
-        for entry, hidden in self._library.hidden(after).items():
+        if not (hidden_after := self._library.hidden(after)):
+            return
+        known = {(e.folder, h.cause) for e, h in self._hidden(tuple(before)).items()}
+        for entry, hidden in hidden_after.items():
             if (entry.folder, hidden.cause) not in known:
                 what = "The skill would be hidden" if entry in written else "It would hide a skill"
                 yield f"{what} ({hidden.path}). {hidden.reason} {hidden.fix}"
@@ -294,12 +307,12 @@ class _Unseen:
         """Tell whether it could hide a skill. A new body can only where names are shared."""
         if not _keeps_front_matter(piece):
             return True
-        alike = self._named[(self._host.home / piece.name).parent.name]
+        alike = self._named[os.path.basename(os.path.dirname(piece.name))]
         return any(len(self._named[name]) > 1 for entry in alike for name in entry.host_names)
 
     def _is_skill_file(self, name: str) -> bool:
         path = self._host.home / name
-        is_asset = any(
+        is_asset = not ASSET_FOLDERS.isdisjoint(path.parts) and any(
             folder.name in ASSET_FOLDERS and (folder.parent / "SKILL.md").exists()
             for folder in path.parents
         )

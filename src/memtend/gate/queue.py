@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.gate.cautions import Caution, Inspector
+from memtend.gate.judged import Judged
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
 from memtend.gate.writes import MemoryWrite, SkillWrite, as_staged, describe, texts_in, whole_write
@@ -105,7 +106,10 @@ def list_queue(host: Host, subsystem: Subsystem) -> Queue:
     records, unreadable = pending.read_queue(host, subsystem)
     previews = [replayer.preview(record) for record in records]
     seen = _notice(host, subsystem, previews)
-    return Queue(tuple(_described(replayer, previews, previews, seen)), tuple(unreadable))
+    judged = Judged(host.cache / f"judged-{subsystem}.json")
+    waiting = tuple(_described(replayer, previews, previews, seen, judged))
+    judged.save()
+    return Queue(waiting, tuple(unreadable))
 
 
 def notice_new(host: Host, subsystem: Subsystem, records: Sequence[Staged]) -> None:
@@ -189,9 +193,13 @@ def _notice(host: Host, subsystem: Subsystem, previews: Sequence[Preview]) -> di
 
 
 def _described(
-    replayer: Replayer, chosen: Sequence[Preview], queue: Sequence[Preview], seen: dict[str, str]
+    replayer: Replayer,
+    chosen: Sequence[Preview],
+    queue: Sequence[Preview],
+    seen: dict[str, str],
+    judged: Judged | None = None,
 ) -> Iterator[Waiting]:
-    host, inspector = replayer.draft.host, Inspector(replayer)
+    host, inspector = replayer.draft.host, Inspector(replayer, judged)
     dependent = _dependent(replayer, queue)
     digests = {p.record.id: p.digest for p in chosen if p.record.subsystem == "skills"}
     evidence = read_evidence(host, digests)

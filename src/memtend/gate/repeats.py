@@ -8,6 +8,8 @@ from pathlib import Path
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
+from memtend.core.text import digest
+from memtend.gate.judged import Judged, Warnings
 from memtend.gate.writes import MemoryWrite, SkillWrite, Write, write_of
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import SUBSYSTEMS
@@ -35,13 +37,23 @@ class _Texts:
 
     def __init__(self, texts: Iterable[tuple[str, str]], secrets: Collection[str]) -> None:
         self._named = [(name, text, Statement(cut_secrets(text, secrets))) for name, text in texts]
-        self._index = TermIndex(statement.terms for _, _, statement in self._named)
+        self._digest = digest(repr([(name, other.text) for name, _, other in self._named]))
+
+    @cached_property
+    def _index(self) -> TermIndex[str]:
+        return TermIndex(statement.terms for _, _, statement in self._named)
+
+    def identity(self, without: Collection[str | None]) -> str:
+        """Give all that a search depends on besides the new text, and no credential."""
+        places = [at for at, (_, text, _) in enumerate(self._named) if text in without]
+        return f"{self._digest} {len(without)} {places}"
 
     def closest_in_words(
         self, new: Statement, without: Collection[str | None] = ()
     ) -> list[tuple[str, Statement]]:
         found = []
-        for at, shared in self._index.search(sorted(new.terms))[: _CLOSEST + len(without)]:
+        hits = self._index.search(sorted(new.terms)) if self._named else []
+        for at, shared in hits[: _CLOSEST + len(without)]:
             name, text, other = self._named[at]
             least = _WORTH_COMPARING * min(len(new.terms), len(other.terms))
             if text not in without and shared >= least:
@@ -71,8 +83,8 @@ def _repeating(new: Statement, old: Statement) -> str | None:
 
 
 class RepeatFinder:
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
+    def __init__(self, draft: Draft, judged: Judged | None = None) -> None:
+        self._draft, self._judged = draft, judged or Judged()
 
     def with_other_credentials(self, text: str) -> list[str]:
         """Give the live entries that hold other credentials, and so cannot repeat this text."""
@@ -88,9 +100,15 @@ class RepeatFinder:
     def _secrets(self) -> frozenset[str]:
         return secrets_of(self._draft.host)
 
-    def in_memory(self, new: Statement, leaving: Iterable[str | None]) -> Iterator[tuple[str, str]]:
-        """Yield a warning's kind and message for each entry that it repeats or contradicts."""
+    def in_memory(self, new: Statement, leaving: Iterable[str | None]) -> Warnings:
+        """Warn of each entry that it repeats or contradicts."""
         skipped = set(leaving)
+        if self.judge.name != RULES:
+            return list(self._compare(new, skipped))
+        inputs = "repeats", new.text, self._live.identity(skipped)
+        return self._judged.recall(inputs, lambda: self._compare(new, skipped))
+
+    def _compare(self, new: Statement, skipped: set[str | None]) -> Iterator[tuple[str, str]]:
         doubts = {}
         close = dict(self._live.closest_in_words(new, skipped))
         for name, other in close.items():
