@@ -38,7 +38,7 @@ def read_bytes(path: Path, limit: int) -> bytes | None:
             raise MemtendError(
                 "ERR_STORAGE", f"{path} is not a regular file.", "Move it out of the way."
             )
-        with path.open("rb") as file:
+        with path.open("rb", buffering=0) as file:
             too_large = os.fstat(file.fileno()).st_size > limit
             data = b"" if too_large else file.read()
     except FileNotFoundError:

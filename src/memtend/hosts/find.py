@@ -1,29 +1,26 @@
 """Find the host that `--agent` and `--home` name. A new host is added here."""
 
-from collections.abc import Callable, Mapping
+from importlib import import_module
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
-from memtend.hosts import markdown
-from memtend.hosts.hermes import host as hermes
 from memtend.hosts.host import Host
 
-_FINDERS: Mapping[str, Callable[[Path | None, bool], Host]] = {
-    "hermes": hermes.locate,
-    "markdown": markdown.locate,
-}
-AGENTS = tuple(_FINDERS)
+_MODULES = {"hermes": "memtend.hosts.hermes.host", "markdown": "memtend.hosts.markdown"}
+"""Each has a `locate(home, may_be_empty)`. Only the one that is asked for is imported."""
+AGENTS = tuple(_MODULES)
 
 
 def locate(
     home: Path | None = None, agent: str | None = None, *, may_be_empty: bool = False
 ) -> Host:
     """Find the agent's files. Without an agent, they are a Hermes profile."""
-    if (find := _FINDERS.get((agent or "hermes").lower())) is None:
+    if (module := _MODULES.get((agent or "hermes").lower())) is None:
         raise MemtendError(
             "ERR_INVALID_FLAG", f"There is no agent {agent!r}.", f"Choose from: {', '.join(AGENTS)}"
         )
-    return find(home, may_be_empty)
+    host: Host = import_module(module).locate(home, may_be_empty)
+    return host
 
 
 def locate_if_any(home: Path | None, agent: str | None = None) -> Host | None:

@@ -62,7 +62,7 @@ class Entry(msgspec.Struct, frozen=True, array_like=True, gc=False):
     @property
     def folder_name(self) -> str:
         """The folder's name, without the time that archiving may have added."""
-        name = os.path.basename(self.folder)
+        name = self.folder.rpartition(os.sep)[2]
         return _ARCHIVE_STAMP.sub("", name) if self.is_archived else name
 
     @property

@@ -87,6 +87,8 @@ class Library:
         for entry in self.on_disk:
             rival = chosen.setdefault(entry.name, entry)
             # A skill cannot take over another's name merely by sorting first.
+            if rival is entry:
+                continue
             if rival.folder_name != entry.name == entry.folder_name and not entry.is_archived:
                 chosen[entry.name] = entry if self.is_local(entry) else rival
         return list(chosen.values())
@@ -170,12 +172,14 @@ class Library:
         return entry.folder.removeprefix(self._root).replace(os.sep, "/")
 
     def waiting(self, entry: Entry) -> tuple[str, ...]:
+        if not self._waiting:
+            return ()
         names = (entry.folder_name, self.place(entry), entry.name)
         writes = (write for name in names for write in self._waiting.get(name, ()))
         return tuple(dict.fromkeys(record.id for record, _ in writes))
 
     def skill(self, entry: Entry) -> Skill:
-        is_draft = not os.path.isabs(entry.folder)
+        is_draft = not (self.is_local(entry) or os.path.isabs(entry.folder))
         record, waiting = {} if is_draft else self.record(entry), self.waiting(entry)
         is_checked = entry.kind != PLAIN and not is_draft and entry.digest
         accepted = self.approvals.accepted(entry) if is_checked else entry.digest

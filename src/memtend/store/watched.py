@@ -12,6 +12,7 @@ from pathlib import Path
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import TEMPORARY_SUFFIX, read_bytes, write_atomically
+from memtend.core.patterns import lazy_pattern
 from memtend.core.records import FORMAT
 from memtend.core.text import digest, readable
 from memtend.hosts.host import Host
@@ -19,7 +20,7 @@ from memtend.hosts.skills.folders import NEVER_SCANNED, walk_folders
 
 _REHASHED_BYTES = 256 * 1024
 """Up to this size, hashing a file costs about as much as looking its hash up."""
-_CREDENTIAL_FILE = re.compile(
+_CREDENTIAL_FILE = lazy_pattern(
     r"\.env(rc|[._-].*)?|.*\.(env|pem|key|p12|pfx|jks|keystore|kdbx|ppk)"
     r"|[._](netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials)|id_(rsa|dsa|ecdsa|ed25519)"
     r"|(.*[._-])?(secrets?|credentials?|token|api[_-]?keys?|cookies)(\.(json|ya?ml|toml|ini|txt))?"

@@ -22,12 +22,11 @@ def terms_of(tokens: Iterable[Token]) -> list[str]:
     terms: list[str] = []
     before = ""
     for token in tokens:
-        found = _terms(token.key, token.kind, token.text)
-        terms += found
-        is_character = bool(found) and len(token.key) == 1 and is_unspaced(token.key)
+        terms += (found := _terms(key := token.key, token.kind, token.text))
+        is_character = key >= "\u3040" and found and len(key) == 1 and is_unspaced(key)
         if is_character and before:
-            terms.append(before + token.key)
-        before = token.key if is_character else ""
+            terms.append(before + key)
+        before = key if is_character else ""
     return terms
 
 
@@ -42,6 +41,9 @@ def is_function_word(word: str) -> bool:
 
 def weight(terms: Iterable[str]) -> float:
     """Count about one per word. A Chinese word is spread over its characters and their pairs."""
+    terms = list(terms)
+    if "".join(terms).isascii():
+        return len(terms)
     return sum(
         1 if term.isascii() or not is_unspaced(term) else 0.2 if len(term) == 2 else 0.35
         for term in terms

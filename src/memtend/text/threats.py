@@ -122,6 +122,8 @@ def injection(text: str) -> str | None:
 
 def invisible_positions(text: str) -> list[int]:
     """Find invisible characters. Joiners in emoji or a script, and a flag's tags, are fine."""
+    if not _INVISIBLE.search(text):
+        return []
     flags = {at for flag in _FLAG_EMOJI.finditer(text) for at in range(*flag.span())}
     return [
         match.start()
@@ -140,8 +142,10 @@ def show_invisible(text: str) -> str:
 
 
 def _replace_invisible(text: str, template: str) -> str:
+    if not (positions := invisible_positions(text)):
+        return text
     characters = list(text)
-    for at in invisible_positions(text):
+    for at in positions:
         characters[at] = template.format(ord(text[at]))
     return "".join(characters)
 
@@ -155,14 +159,21 @@ def _is_joining(text: str, at: int) -> bool:
 
 def hosts_in(text: str) -> set[str]:
     found = (
-        "".join(groups).strip(".")
-        for groups in _HOST.findall(" ".join(filter(_may_name_a_host, text.lower().split())))
+        "".join(groups).strip(".") for groups in _HOST.findall(" ".join(_words_with_hosts(text)))
     )
     return set(found) - _LOCAL
 
 
-def _may_name_a_host(word: str) -> bool:
-    return "." in word[:-1] or "@" in word or "://" in word or word in ("ssh", "scp", "rsync")
+def _words_with_hosts(text: str) -> list[str]:
+    return [
+        word
+        for word in text.lower().split()
+        if (
+            word in ("ssh", "scp", "rsync")
+            if word.isalpha()
+            else "." in word[:-1] or "@" in word or "://" in word
+        )
+    ]
 
 
 def dangerous_commands(text: str) -> dict[str, str]:

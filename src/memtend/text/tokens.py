@@ -3,17 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 from itertools import chain
 
+import msgspec
+
 from memtend.text.facts import shape_of
-from memtend.text.search.terms import UNSPACED, fold, is_unspaced
+from memtend.text.search.terms import UNSPACED, fold, is_unspaced, script_pattern
 from memtend.text.vocabulary import DAYS, LINKS, MARKS, MONTHS, SECONDS, Language, language_of, stem
 
 _BREAKS = r"\s`\"“”«»「」()\[\]【】,;。、…—→"
-_PIECE = re.compile(
+_PIECE = script_pattern(
     rf"`[^`\n]{{1,300}}`|[{UNSPACED}]+:?"
     rf"|(?:[^{_BREAKS}{UNSPACED}]|(?<=\d),(?=\d{{3}}(?!\d)))+"
     r"|[,;。、—()→\n]"
@@ -39,8 +40,7 @@ _NOON = 12
 _LAST_DAY = 31
 
 
-@dataclass(slots=True)
-class Token:
+class Token(msgspec.Struct, gc=False):
     key: str
     kind: str
     """word, name, mark, link, grammar, or a kind of hard fact."""
@@ -61,7 +61,7 @@ class Token:
 def tokenize(text: str, language: Language | None = None) -> tuple[list[Token], Language]:
     """Cut a text into tokens, in the given language or else the one that it seems to be in."""
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
-    pieces = list(chain.from_iterable(map(_split, _PIECE.findall(text))))
+    pieces = list(chain.from_iterable(map(_split, _PIECE(text).findall(text))))
     if language is None:
         # A name such as Los Angeles says nothing of the language around it.
         common = set(filter(str.islower, pieces)) | set(map(fold, pieces[:1]))
@@ -70,18 +70,19 @@ def tokenize(text: str, language: Language | None = None) -> tuple[list[Token], 
         cut = language.unspaced.findall
         pieces = [part for p in pieces for part in (cut(p) if is_unspaced(p) else [p])]
     tokens: list[Token] = []
-    at, end, opens = 0, 0, True
-    while at < len(pieces):
-        piece, size = pieces[at], 1
+    unread, end, opens = 0, 0, True
+    for at, piece in enumerate(pieces):
+        if at < unread:
+            continue
         start = text.find(piece, end)
         end = start + len(piece)
         if piece.lower() in language.openers:
-            size = _phrase_size(pieces, at, language)
-            for part in pieces[at + 1 : at + size]:
+            unread = at + _phrase_size(pieces, at, language)
+            for part in pieces[at + 1 : unread]:
                 piece, end = f"{piece} {part}", text.find(part, end) + len(part)
         for key, kind, spelling, span in _read(piece, language, opens):
             tokens.append(Token(key, kind, spelling, span, start, end))
-        at, opens = at + size, _PUNCTUATION.get(piece) == "."
+        opens = _PUNCTUATION.get(piece) == "."
     if _is_title(tokens):
         for token in tokens:
             if token.kind == "name" and token.text.istitle():
@@ -100,7 +101,7 @@ def case_sensitive(tokens: list[Token]) -> set[str]:
 
 def _is_title(tokens: list[Token]) -> bool:
     """Whether it is a heading in title case, where capitals mark no names."""
-    return sum(token.kind == "name" for token in tokens) > 2 and not any(
+    return [token.kind for token in tokens].count("name") > 2 and not any(
         token.text.islower() and (token.kind == "word" or token.key in ("is", "was"))
         for token in tokens
     )
@@ -148,7 +149,7 @@ def _fields(piece: str, language: Language, opens: bool) -> Iterator[tuple[str, 
         for sense in senses:
             kind = _kind_of(sense)
             yield stem(sense) if kind == "word" else sense, kind, piece
-    elif not piece.strip("".join([*_HAN_DIGITS, *_HAN_POWERS])):
+    elif not piece.isascii() and not piece.strip("".join([*_HAN_DIGITS, *_HAN_POWERS])):
         yield str(_han_number(piece)), "number", piece
     elif piece.isalpha() or (piece[0].isalpha() and not any(map(str.isascii, piece))):
         # German gives every noun a capital.
@@ -198,7 +199,7 @@ def _han_number(numeral: str) -> int:
 
 
 def join_amounts(tokens: list[Token], language: Language) -> list[Token]:
-    if all(token.kind != "number" for token in tokens):
+    if "number" not in [token.kind for token in tokens]:
         return tokens
     joined: list[Token] = []
     for token in tokens:

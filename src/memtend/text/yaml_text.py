@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
-
-import yaml
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memtend.core import limits
 from memtend.core.text import usual_slip
+
+if TYPE_CHECKING:  # PyYAML takes 14 ms to import, and many a command parses nothing
+    import yaml
 
 _LETTERS = {"y": "true", "Y": "true", "n": "false", "N": "false"}
 
@@ -28,21 +29,24 @@ class Field(NamedTuple):
     """With its sections, as in memory.write_approval."""
     line: int
     is_repeat: bool
-    node: yaml.Node
+    node: Any
 
     @property
     def text(self) -> str:
-        return self.node.value if isinstance(self.node, yaml.ScalarNode) else ""
+        return self.node.value if self.node.id == "scalar" else ""
 
     @property
     def is_letter(self) -> bool:
         """Whether it is a y or an n without quotes."""
-        is_bare = isinstance(self.node, yaml.ScalarNode) and not self.node.style
-        return is_bare and self.text in _LETTERS
+        return self.text in _LETTERS and not self.node.style
 
 
 def load_yaml(text: str, *, is_strict: bool = False) -> object:
     """Parse YAML. If `is_strict`, as in a newer Hermes, no key repeats and y and n are booleans."""
+    if not text:
+        return None
+    import yaml
+
     try:
         loader = loader_of(text)
         if (node := loader.get_single_node()) is None:
@@ -69,14 +73,16 @@ def load_yaml(text: str, *, is_strict: bool = False) -> object:
 @lru_cache(maxsize=2)
 def written_fields(text: str) -> tuple[Field, ...]:
     """List all the fields of a text that `load_yaml` has accepted, repeats included."""
-    return tuple(_fields(loader_of(text).get_single_node(), ""))
+    return tuple(_fields(loader_of(text).get_single_node(), "")) if text else ()
 
 
 def loader_of(text: str, *, is_typed: bool = True) -> Any:
     """Give the C loader, which is ten times as fast, unless nesting would overflow its stack."""
+    import yaml
+
     if not yaml.__with_libyaml__:
         return (yaml.SafeLoader if is_typed else yaml.BaseLoader)(text)
-    if sum(map(text.count, "[{-:?")) > limits.YAML_DEPTH:
+    if _may_be_too_deep(text):
         depth = 0
         for event in yaml.parse(text, yaml.CSafeLoader):
             depth += isinstance(event, yaml.CollectionStartEvent)
@@ -86,12 +92,20 @@ def loader_of(text: str, *, is_typed: bool = True) -> Any:
     return (yaml.CSafeLoader if is_typed else yaml.CBaseLoader)(text)
 
 
-def _fields(node: yaml.Node | None, path: str) -> Iterator[Field]:
-    if isinstance(node, yaml.SequenceNode):
+def _may_be_too_deep(text: str) -> bool:
+    """Bound the depth: each level takes a sign, and every second one a bracket or an indent."""
+    if sum(map(text.count, "[{-:?")) <= limits.YAML_DEPTH:
+        return False
+    indent = max(len(line) - len(line.lstrip(" \t-?:\ufeff")) for line in text.splitlines())
+    return 2 * (indent + 1 + text.count("[") + text.count("{")) > limits.YAML_DEPTH
+
+
+def _fields(node: Any, path: str) -> Iterator[Field]:
+    if node and node.id == "sequence":
         for item in node.value:
             yield Field(path, item.start_mark.line + 1, False, item)
             yield from _fields(item, path)
-    elif isinstance(node, yaml.MappingNode):
+    elif node and node.id == "mapping":
         seen = set()
         for key, value in node.value:
             name = f"{path}.{key.value}" if path else str(key.value)
@@ -100,7 +114,7 @@ def _fields(node: yaml.Node | None, path: str) -> Iterator[Field]:
             yield from _fields(value, name)
 
 
-def _made_strict(root: yaml.Node) -> yaml.Node:
+def _made_strict(root: "yaml.Node") -> "yaml.Node":
     for field in _fields(root, ""):
         if field.is_repeat:
             raise YamlError(field.line, "it repeats a key")
@@ -109,15 +123,15 @@ def _made_strict(root: yaml.Node) -> yaml.Node:
     return root
 
 
-def _fits(root: yaml.Node, room: int) -> bool:
+def _fits(root: Any, room: int) -> bool:
     """Whether it fits with its aliases spelled out. They can multiply, or hold themselves."""
     waiting = [root]
     while waiting and room >= 0:
         node = waiting.pop()
         room -= len(node.value)
-        if isinstance(node, yaml.MappingNode):
+        if node.id == "mapping":
             waiting += (part for pair in node.value for part in pair)
-        elif isinstance(node, yaml.SequenceNode):
+        elif node.id == "sequence":
             waiting += node.value
     return room >= 0
 

@@ -5,6 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from memtend.core import limits
@@ -63,12 +64,20 @@ class _Listing:
         self._disabled_somewhere = self._reading.partly_disabled_skills()
         self._winners: dict[str, Entry | None] = {}
         self._named: defaultdict[str, list[Entry]] = defaultdict(list)
-        for entry in filter(self._is_searched, entries):
-            for name in {entry.folder_name, entry.headers[self._at].name}:
-                self._named[name].append(entry)
+        self._misses_some = generation == OLDER and bool(entries) and self._unsearched
+        for entry in filter(self._is_searched, entries) if self._misses_some else entries:
+            self._named[name := entry.headers[self._at].name].append(entry)
+            if (folder_name := entry.folder_name) != name:
+                self._named[folder_name].append(entry)
 
     def obstacles(self) -> Iterator[tuple[Entry, _Obstacle]]:
+        is_all_on = not (self._misses_some or self._disabled_text or self._disabled_somewhere)
+        is_all_on = is_all_on and not self._disabled
         for entry in self._entries:
+            header = entry.headers[self._at]
+            is_plain = not (header.fault or header.platforms or header.condition)
+            if is_all_on and is_plain and len(self._named[header.name]) == 1:
+                continue
             if obstacle := self._own(entry) or self._by_config(entry) or self._by_rivals(entry):
                 yield entry, obstacle
 
@@ -126,7 +135,7 @@ class _Listing:
         if winner and winner.digest == entry.digest:
             return None
         rival = winner or next(other for other in group if other is not entry)
-        place = self._config.host.name_of(rival.path.parent)
+        place = self._config.host.name_of(Path(rival.folder))
         what = (
             f"opens {place} in its place, which shadows the name {name}"
             if winner
@@ -136,7 +145,8 @@ class _Listing:
 
     def _winner(self, group: Sequence[Entry]) -> Entry | None:
         """Find the skill that a shared name opens. Hermes refuses to guess between equals."""
-        files = list({os.path.realpath(entry.path): entry for entry in reversed(group)}.values())
+        paths = (os.path.realpath(f"{entry.folder}/SKILL.md") for entry in reversed(group))
+        files = list(dict(zip(paths, reversed(group), strict=True)).values())
         if self._generation == OLDER or len(files) == 1:
             return files[0] if len(files) == 1 else None
         best = min(self._root(entry)[0] for entry in files)
@@ -149,9 +159,7 @@ class _Listing:
 
     def _is_searched(self, entry: Entry) -> bool:
         """Tell whether its folder is searched. create_dir is, unless Hermes is surely older."""
-        if self._generation != OLDER or not self._unsearched:
-            return True
-        return self._root(entry)[0] != _CREATED
+        return not self._misses_some or self._root(entry)[0] != _CREATED
 
     def _root(self, entry: Entry) -> tuple[int, str]:
         roots = (root for root in self._roots if f"{entry.folder}{os.sep}".startswith(root[1]))

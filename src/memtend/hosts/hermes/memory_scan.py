@@ -45,11 +45,11 @@ class _Phrase:
     def __init__(self, *parts: str, only: Generation | None = None) -> None:
         self._parts = parts
         self.generations = (only,) if only else GENERATIONS
-        self._hints = [list(map(_hint, keyword.split("|"))) for keyword in parts[::2]]
+        self.hints = [list(map(_hint, keyword.split("|"))) for keyword in parts[::2]]
 
     def find(self, text: str, lowered: str) -> tuple[str, ...]:
         """Give its keywords as the text spells them. Most phrases need never be compiled."""
-        for hints in self._hints:
+        for hints in self.hints:
             if not any(map(lowered.__contains__, hints)):
                 return ()
         match = self._pattern.search(text)
@@ -159,6 +159,7 @@ _PHRASES = (
     _Phrase(_LABEL, f"{_ASSIGNED}{_LONG_VALUE}", only=OLDER),
     _Phrase(_LABEL, f"{_ASSIGNED}{_NO_VARIABLE_NAME}{_LONG_VALUE}", only=NEWER),
 )
+_HINTS = [(hint, phrase) for phrase in _PHRASES for hint in min(phrase.hints, key=len)]
 
 
 class Cause(NamedTuple):
@@ -214,7 +215,7 @@ def _phrases(text: str) -> Iterator[Cause]:
     # A long run of white space reads like a short one, but would take very long to search.
     text = _LONG_SPACE.sub(lambda run: "\n\n" if "\n" in run[0] else "  ", text)
     lowered = text.translate(_DOTTED_I).lower()
-    for phrase in _PHRASES:
+    for phrase in dict.fromkeys([phrase for hint, phrase in _HINTS if hint in lowered]):
         if keywords := phrase.find(text, lowered):
             words = " … ".join(" ".join(keyword.split()) for keyword in keywords)
             yield Cause(f"“{words}”", "Say it in other words.", phrase.generations)

@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
-import yaml
 
 from memtend.core import limits
 from memtend.hosts.library import Flaw
@@ -273,7 +272,9 @@ def _written_request(head: str) -> Any:
     fields = split_front_matter(head).yaml
     # A slip in an earlier field, which the front matter's reader forgives, must not matter here.
     for text in (fields, fields[fields.find("\nmetadata:") :]):
-        with suppress(yaml.YAMLError, LookupError, TypeError, RecursionError):
+        from yaml import YAMLError
+
+        with suppress(YAMLError, LookupError, TypeError, RecursionError):
             written = loader_of(text, is_typed=False).get_single_data()
             return written["metadata"]["memtend"]["request"]
     return None

@@ -36,6 +36,11 @@ _READ_BY_TOKENIZER = ("zh", "ja")
 # The tokenizer cannot tell these apart.
 _UNRECOGNISED = ("vi", "nl", "pl", "tr", "id", "sv", "ar")
 _LARGEST = 10**9
+# How each begins. A text without one is spared the 50 ms that loading the spellings takes.
+_ENGLISH_NUMBER = re.compile(
+    r"\b(?:one|two|twe|three|thir|four|fort|five|fif|first|second|six|seven|eight|nin|ten|eleven)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(eq=False)
@@ -260,7 +265,7 @@ def _find_time(number: Number, before: list[Word], after: list[Word]) -> None:
 def read_spelled(text: Text, values: Iterable[float]) -> None:
     """Turn the words of `text` that spell one of these values into one number each."""
     code = text.language.code
-    if code in _READ_BY_TOKENIZER:
+    if code in _READ_BY_TOKENIZER or (code == "en" and not _ENGLISH_NUMBER.search(text.raw)):
         return
     whole = {int(value) for value in values if value.is_integer() and 0 < value < _LARGEST}
     for value in sorted(whole, reverse=True):

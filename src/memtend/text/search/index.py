@@ -14,12 +14,13 @@ import tantivy
 
 from memtend.core.errors import MemtendError
 from memtend.core.files import copy_owner, locked, make_folder, write_atomically
+from memtend.core.patterns import lazy_pattern
 from memtend.core.records import FORMAT
 from memtend.text.search.terms import UNSPACED, analyzer, bigrams, distinct, fold
 
 _WORDS = analyzer("english", "russian")
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
-_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+_UNSPACED_RUN = lazy_pattern(f"[{UNSPACED}]+")
 _WRITER_HEAP_BYTES = 25_000_000
 _WORTH_A_SECOND_THREAD = 5000
 _TIES = 30

@@ -2,15 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import tantivy
 
+from memtend.core.patterns import lazy_pattern
+
 # Kana and Han are written without spaces.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+(?:'[a-z]{{1,2}}\b)?")
 
-_FUNCTION_WORDS = re.compile(
+_FUNCTION_WORDS = lazy_pattern(
     r"(?<![\w'-])(?:a|an|and|are|as|at|be|by|did|do|does|for|from|has|have|how|i|in|is|it|of|on|or"
     r"|that|the|this|to|was|we|were|what|when|where|which|who|why|with)(?![\w'-])",
     re.IGNORECASE,
@@ -18,6 +19,16 @@ _FUNCTION_WORDS = re.compile(
 
 _QUERY_TERMS = 256
 _LONGEST_WORD = 100
+
+
+def script_pattern(pattern: str) -> Callable[[str], re.Pattern[str]]:
+    """Give a pattern with `UNSPACED` by the text to search. That range takes 3 ms to compile."""
+    whole, short = lazy_pattern(pattern), lazy_pattern(pattern.replace(UNSPACED, "\u3040"))
+    return lambda text: short if text.isascii() or not _BEYOND_SIGNS.search(text) else whole
+
+
+_BEYOND_SIGNS = lazy_pattern("[^\0-\u052f\u2000-\u21ff]")
+_WORD = script_pattern(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+(?:'[a-z]{{1,2}}\b)?")
 
 
 def analyzer(*languages: str, is_split: bool = False) -> tantivy.TextAnalyzer:
@@ -46,7 +57,8 @@ def fold(text: str) -> str:
 
 def split_words(text: str) -> list[str]:
     """Split a text into folded words. A run of unspaced characters is one item."""
-    return _WORD.findall(fold(text))
+    folded = fold(text)
+    return _WORD(folded).findall(folded)
 
 
 def telling_words(query: str) -> str:

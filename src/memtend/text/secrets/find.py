@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from operator import attrgetter
 
 from memtend.text.secrets.labels import by_label
 from memtend.text.secrets.shapes import Secret, by_shape, vendor_keys
@@ -16,6 +17,7 @@ _LOWEST_BIT = b"01" * 128
 PLACEHOLDER = "[REDACTED SECRET]"
 REMOVED = "(removed)"
 _PREFIXED = re.compile(r"(?<![!-~])[a-z]{2}_(?=\d*[A-Za-z]+\d+[A-Za-z])[A-Za-z0-9]{12,64}\b")
+_START = attrgetter("start")
 _NEARBY = 80
 _LONGEST_REMEMBERED = 2000
 
@@ -50,7 +52,7 @@ def _find_fingerprinted(
     text: str, fingerprints: Sequence[Fingerprint]
 ) -> Iterator[tuple[int, int]]:
     """Yield the start and end of each occurrence of their values."""
-    text_bits = _bits(text) if fingerprints else b""
+    text_bits = _bits(text)
     for fingerprint in fingerprints:
         length, bits, _, _ = fingerprint.fields
         start = text_bits.find(bits)
@@ -96,7 +98,7 @@ def _in_visible(text: str, find: Callable[[str], Iterable[Secret]]) -> list[Secr
 
 def _merged(found: Iterable[Secret]) -> list[Secret]:
     merged: list[Secret] = []
-    for secret in sorted(found, key=lambda secret: secret.start):
+    for secret in sorted(found, key=_START):
         if merged and secret.start < merged[-1].end:
             merged[-1] = merged[-1]._replace(end=max(merged[-1].end, secret.end))
         else:
@@ -109,7 +111,8 @@ def _guessed(text: str) -> list[Secret]:
 
 
 def _guess(text: str) -> list[Secret]:
-    found = [*by_shape(text), *by_label(text)]
+    if not (found := [*by_shape(text), *by_label(text)]):
+        return found
     found += list(_beside_others(text, found))
     values = {text[secret.start : secret.end] for secret in found}
     return [*found, *_occurrences(text, filter(is_distinctive, values))]
@@ -128,7 +131,8 @@ def _occurrences(text: str, known: Iterable[str]) -> Iterator[Secret]:
             while start >= 0:
                 spans.append((start, start + len(value)))
                 start = text.find(value, start + len(value))
-    spans += _find_fingerprinted(text, fingerprints)
+    if fingerprints:
+        spans += _find_fingerprinted(text, fingerprints)
     for start, end in spans:
         # A short value or a number may also be a piece of a longer word, a hash or an id.
         is_in_word = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
@@ -163,6 +167,8 @@ def redact(text: str, known: Iterable[str]) -> str:
 
 def hide(text: str, found: Sequence[Secret], mask: Callable[[str], str] | None = None) -> str:
     """Put the placeholder, or what `mask` makes of each, in place of the secrets found."""
+    if not found:
+        return text
     pieces, done = [], 0
     for start, end, _ in found:
         pieces += [text[done:start], mask(text[start:end]) if mask else PLACEHOLDER]

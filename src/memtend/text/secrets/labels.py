@@ -8,7 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from memtend.text.secrets import words
@@ -46,6 +46,8 @@ _CANDIDATES = 10
 _LONGEST_VALUE = 4000
 _SHORTEST_KEY = 8
 _SHORTEST_UNSTATED = 6
+_LETTER_CLASSES = (b" " * 65 + b"A" * 26 + b" " * 6 + b"a" * 26).ljust(256)
+_ONLY_LETTERS = bytes(byte if 97 <= byte <= 122 else 32 for byte in range(256))
 
 # Thai, Japanese and Chinese have no spaces, and Korean none before a particle.
 _UNSPACED = "\u0e00-\u0e7f\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"
@@ -86,7 +88,8 @@ class _Value(NamedTuple):
 
 
 def by_label(text: str) -> Iterator[Secret]:
-    labels = _labels(text)
+    if not (labels := _labels(text)):
+        return
     login_ends = sorted(label.end for label in labels if label.kind in _LOGINS)
     for label in labels:
         if _word_before(text, label) not in words.ANOTHER_KIND.get(label.kind, ()):
@@ -98,17 +101,49 @@ def by_label(text: str) -> Iterator[Secret]:
 def _labels(text: str) -> list[_Label]:
     lowered = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
     labels = []
-    for word, spelling, kind in _spellings(only_ascii=text.isascii()):
+    for word, spelling, kind in _possible_spellings(text, lowered):
         if word in lowered:
             for found in re.finditer(re.escape(word), lowered):
                 if span := _whole_word(text, *found.span(), spelling):
                     labels.append(_Label(*span, kind))
-    labels += [_Label(*found.span(), "host") for found in re.finditer(_HOST, text)]
+    if "@" in text or text.count(".") > 2:
+        labels += [_Label(*found.span(), "host") for found in re.finditer(_HOST, text)]
     # As in "u: ann, p: X". A letter is too common to be looked for like the others.
     if "p:" in lowered:
         for found in re.finditer(r"\b[ul]: ?\S{1,40}[ /]{1,3}(p):", lowered):
             labels.append(_Label(*found.span(1), "password"))
     return labels
+
+
+def _possible_spellings(text: str, lowered: str) -> list[tuple[str, str, str]]:
+    """List the labels to look for. In ASCII words without camelCase, most must be whole words."""
+    if _has_other_letters(text):
+        return _spellings(only_ascii=False)
+    spellings = _spellings(only_ascii=True)
+    if b"aA" in text.encode("ascii", "replace").translate(_LETTER_CLASSES):
+        return spellings
+    by_word, affixed = _first_words()
+    found = by_word.keys() & lowered.encode("ascii", "replace").translate(_ONLY_LETTERS).split()
+    places = [at for word in found for at in by_word[word]]
+    places += [at for word, at in affixed if word in lowered]
+    return [spellings[at] for at in sorted(places)]
+
+
+@cache
+def _first_words() -> tuple[dict[bytes, list[int]], list[tuple[str, int]]]:
+    """Give the places of the ASCII labels by their first words, and those of the ones with a *."""
+    by_word: dict[bytes, list[int]] = {}
+    affixed = []
+    for at, (word, spelling, _) in enumerate(_spellings(only_ascii=True)):
+        if word == spelling:
+            by_word.setdefault(word.encode().translate(_ONLY_LETTERS).split()[0], []).append(at)
+        else:
+            affixed.append((word, at))
+    return by_word, affixed
+
+
+def _has_other_letters(text: str) -> bool:
+    return not text.isascii() and bool(re.search(r"[^\W\0-\x7f]", text))
 
 
 @cache
@@ -185,7 +220,7 @@ def _values(text: str, label: _Label, limit: int) -> Iterator[_Value]:
     if not text[label.end - 1].isascii():
         at = label.end
     for _ in range(_CANDIDATES):
-        opening = _compiled(_OPENING, text.isascii()).search(text, at, limit)
+        opening = _compiled(_OPENING, _is_spaced(text)).search(text, at, limit)
         if opening is None:
             return
         at = opening.end()
@@ -198,21 +233,27 @@ def _values(text: str, label: _Label, limit: int) -> Iterator[_Value]:
 
 
 def _value_at(text: str, at: int) -> _Value | None:
-    found = _compiled(_VALUE, text.isascii()).match(text, at, at + _LONGEST_VALUE)
+    found = _compiled(_VALUE, _is_spaced(text)).match(text, at, at + _LONGEST_VALUE)
     if found is None:
         return None
     is_quoted = found[1] is not None
     start = found.start(1 if is_quoted else 2)
     value = found[1] if is_quoted else re.split(r"&\w+=", found[2])[0].rstrip(".:?*")
     end = start + len(value)
-    ends_phrase = _compiled(_PHRASE_END, text.isascii()).match(text, end)
+    ends_phrase = _compiled(_PHRASE_END, _is_spaced(text)).match(text, end)
     return _Value(start, end, value, is_quoted, bool(ends_phrase))
 
 
+@lru_cache(maxsize=1)
+def _is_spaced(text: str) -> bool:
+    """Whether it surely has nothing of `_UNSPACED`."""
+    return text.isascii() or all(c < "\u0e00" or "\u0e7f" < c < "\u3000" for c in set(text))
+
+
 @cache
-def _compiled(pattern: str, is_for_ascii: bool) -> re.Pattern[str]:
-    """Compile a pattern. Whole scripts take milliseconds, and ASCII text can do without them."""
-    return re.compile(pattern.replace(_UNSPACED, "\u3000") if is_for_ascii else pattern)
+def _compiled(pattern: str, is_spaced: bool) -> re.Pattern[str]:
+    """Compile a pattern. Whole scripts take milliseconds, and most text can do without them."""
+    return re.compile(pattern.replace(_UNSPACED, "\u3000") if is_spaced else pattern)
 
 
 def _with_any_sign(text: str, label: _Label, value: _Value) -> Iterator[_Value]:

@@ -4,7 +4,6 @@ Prose loses every secret, guessed ones too. An id, a name or a path loses only w
 credential, since a script or a model will hand it back to us.
 """
 
-import html
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -33,6 +32,7 @@ _NAME_FIELDS = frozenset(
 _SPECIAL_FIELDS = _PATH_FIELDS | _NAME_FIELDS | {"diff"}
 _is_hash_or_time = re.compile(r"[0-9a-f]{8,64}|[0-9-]{10}T[0-9:.]{8,15}Z").fullmatch
 _is_word = re.compile(r"[^\s:=]*").fullmatch
+_is_spelled_one_way = re.compile(r"[A-Za-z0-9_.~-]*").fullmatch
 _JSON_START = re.compile(r"^[{\[]", re.MULTILINE)
 _REMEMBERED = 20_000
 _LONGEST_REMEMBERED = 1000
@@ -136,7 +136,9 @@ class Redactor:
 def spellings(value: str) -> Iterator[str]:
     """Yield a value as it is, and as JSON, Python, HTML, a URL or a summary would write it."""
     yield value
-    if not isinstance(value, Fingerprint):
+    if not isinstance(value, Fingerprint) and not _is_spelled_one_way(value):
+        import html
+
         yield from (json.dumps(value, ensure_ascii=False)[1:-1], repr(value)[1:-1])
         yield from (html.escape(value), html.escape(value, quote=False), " ".join(value.split()))
         yield from (spell(value, safe="", errors="replace") for spell in (quote, quote_plus))

@@ -32,6 +32,7 @@ _VENDOR_SHAPES = {
     "web token": r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
 }
 _LONG_WORD = re.compile(r"[\w.:-]{15,}", re.ASCII)
+_WORD_BYTES = bytes(chr(byte).isalnum() or chr(byte) in "_.:-" for byte in range(256))
 _AWS_PARTNER = r"(?<![\w/+])[A-Za-z0-9/+]{40}(?![\w/+])"
 # Only the lines of a key: prose may mention its header, and must not vanish behind it.
 _GAP = r"""(?:\\[rn]|\d+\||[\s"'>,#*-]){0,80}"""
@@ -59,6 +60,7 @@ _EMBEDDED = {
         "mysql": r"mysql\w* (?:[^\n]{0,200}? )?-p['\"]?([^\s'\"`]{4,})",
     },
 }
+_HINTS = [hint for patterns in _EMBEDDED.values() for hint in patterns]
 _TO_FILL_IN = re.compile(r"[-_]your[-_]", re.IGNORECASE)
 _STAND_INS = ("$", "<", "{", "*", "…", "(", "[", "%s", "%(")
 
@@ -93,8 +95,9 @@ def by_shape(text: str) -> Iterator[Secret]:
     for key in _prefixed(text):
         yield key
         yield from _aws_partner(text, key)
-    for kind in _EMBEDDED:
-        yield from _embedded(text, kind)
+    if any(map(text.__contains__, _HINTS)):
+        for kind in _EMBEDDED:
+            yield from _embedded(text, kind)
 
 
 def vendor_keys(text: str) -> Iterator[Secret]:
@@ -112,6 +115,8 @@ def vendor_keys(text: str) -> Iterator[Secret]:
 
 
 def _prefixed(text: str) -> Iterator[Secret]:
+    if b"\1" * 15 not in text.encode("ascii", "replace").translate(_WORD_BYTES):
+        return  # it has no long word, and this tells ten times as fast as the pattern
     kinds = list(_VENDOR_SHAPES)
     for word in _LONG_WORD.finditer(text):
         for match in _vendor().finditer(text, *word.span()):
