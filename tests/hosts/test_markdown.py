@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from memtend.core.errors import MemtendError
 from memtend.hosts.markdown_file import parse_markdown
-from tests.harness import DETAIL, FACT, HISTORY, MIXED, MIXED_TRIMMED, RULE, TODAY, memtend
+from tests.harness import DETAIL, FACT, HISTORY, MIXED, MIXED_TRIMMED, RULE, TODAY, TOKEN, memtend
 
 NOTES = f"""\
 ---
@@ -114,7 +114,7 @@ def test_a_repeat_under_another_heading_is_left_to_the_owner(notes):
 
     assert [entry["verdict"] for entry in entries] == ["KEEP", "REMOVE", "KEEP", "REMOVE"]
     assert entries[1]["cautions"] == []
-    assert "stands under NOTES.md › A › B" in entries[3]["cautions"][0]
+    assert "stands under “NOTES.md › A › B”" in entries[3]["cautions"][0]
 
 
 @pytest.mark.parametrize(
@@ -124,6 +124,8 @@ def test_a_repeat_under_another_heading_is_left_to_the_owner(notes):
         ("- One. <!-- id: 7 -->\n", "One, reworded."),
         ("- [ ] One thing.\n", "One thing."),
         ("One thing.\n", "# A heading"),
+        ("One thing.\n", "A label:"),
+        ("- One thing.\n", "One.\n## A heading"),
         ("One thing.\n", "One.\n\nTwo."),
         ("One thing.\n\nNext.\n", "```\nopen fence"),
     ],
@@ -241,6 +243,7 @@ def test_a_home_that_is_no_markdown_is_named(notes):
     notes.home = notes.folder
     assert "holds no Markdown file" in notes.run("audit").envelope["error"]
     notes.file.write_bytes(b"- caf\xe9\n")
+    notes.home = notes.file
     assert "NOTES.md is not UTF-8" in notes.run("audit").envelope["error"]
     assert memtend("--agent", "markdown", "audit").status == 2
 
@@ -248,3 +251,77 @@ def test_a_home_that_is_no_markdown_is_named(notes):
 def test_lists_that_nest_without_end_are_refused():
     with pytest.raises(MemtendError, match="too tangled"):
         parsed("".join(f"{'  ' * depth}- a\n" for depth in range(100)))
+
+
+def test_the_exact_name_wins_among_files_that_differ_in_case(notes):
+    notes.home, other = notes.folder, notes.folder / "notes.md"
+    notes.file.write_text(f"- {FACT}\n- {HISTORY}\n")
+    if other.exists():
+        pytest.skip("the file system ignores case")
+    other.write_text(f"- Keep backups.\n- {RULE}\n")
+    notes.propose()
+
+    assert notes.run("trim", "apply", "remove Notes.md §2").code == "ERR_INVALID_FLAG"
+    assert notes.run("trim", "apply", "remove NOTES.md §2").status == 0
+    assert (notes.file.read_text(), RULE in other.read_text()) == (f"- {FACT}\n", True)
+
+
+@pytest.mark.parametrize("heading", ["", "# Forbidden\n"])
+def test_an_undo_does_not_put_a_bullet_under_another_heading(notes, heading):
+    notes.file.write_text("# Always\n- run tests\n# Never\n- force push\n")
+    notes.propose()
+    notes.run("trim", "apply", "remove 2")
+    notes.file.write_text(f"# Always\n- run tests\n{heading}")
+
+    assert "heading" in notes.run("undo").data["held"][0]["reason"]
+    assert "force push" not in notes.file.read_text()
+
+
+@pytest.mark.parametrize(
+    "moved",
+    [f"# Staging\n- {RULE}\n# Prod\n- {RULE}\n", f"# Prod\n- {RULE}\n# Other\n- {RULE}\n"],
+)
+def test_a_repeat_that_has_moved_under_another_heading_is_held(notes, moved):
+    notes.file.write_text(f"# Staging\n- {RULE}\n- {RULE}\n# Prod\n")
+    notes.propose()
+    notes.file.write_text(moved)
+
+    assert notes.run("trim", "apply", "2").code == "ERR_HELD"
+    assert notes.file.read_text() == moved
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1. Run the tests.\n2. Bump the version.\n3. Run the tests.\n",
+        "For Python.\n\n- Indent with four spaces.\n\nFor Go.\n\n- Indent with four spaces.\n",
+        f"- {HISTORY}\n\nThis must never be reverted.\n",
+        f"{HISTORY}\n\n- It needs a retry.\n",
+        "**Always**\n- Ask first.\n**Never**\n- Ask first.\n",
+    ],
+)
+def test_a_removal_that_the_layout_speaks_against_is_not_suggested(notes, text):
+    notes.file.write_text(text)
+
+    proposal = notes.propose()
+
+    assert [bool(e["cautions"]) for e in proposal["entries"] if e["verdict"] == "REMOVE"] == [True]
+    assert not proposal["menu"][0].startswith("apply")
+
+
+def test_a_credential_in_a_code_block_is_warned_of(notes):
+    notes.file.write_text(f"- {RULE}\n\n```\nexport GITHUB_TOKEN={TOKEN}\n```\n")
+    ran = notes.run("audit")
+    assert "holds a credential outside its entries" in ran.data["warnings"][0]
+    assert TOKEN not in ran.out
+
+
+def test_a_file_that_is_not_text_does_not_stop_the_rest_of_its_folder(notes):
+    notes.home, bad = notes.folder, notes.folder / "old.md"
+    notes.file.write_text(f"- {RULE}\n- {HISTORY}\n")
+    bad.write_bytes(b"- caf\xe9\n")
+    (notes.folder / "dead.md").symlink_to("nowhere")
+
+    assert "old.md was skipped: it is not UTF-8" in notes.propose()["warnings"][0]
+    assert notes.run("trim", "apply", "NOTES.md 2").status == 0
+    assert bad.read_bytes() == b"- caf\xe9\n"

@@ -18,7 +18,13 @@ make check
 
 ## People
 ### Ana
-1. Owns billing.
+- Owns billing.
+**Never**
+- Page her.
+
+To release:
+1. Tag.
+2. Push.
 """
 
 
@@ -37,6 +43,8 @@ def test_a_markdown_list_is_offered_a_split_that_keeps_its_headings_and_can_be_u
         "Deploys › Run this first:\n```sh\nmake check\n```",
         "Empty",
         "People › Ana: Owns billing.",
+        "People › Ana › Never: Page her.",
+        "People › Ana › To release:\n1. Tag.\n2. Push.",
     ]
     assert home.run("drift").data["drift"] == []
     assert home.run("undo").status == 0
@@ -47,7 +55,7 @@ def test_a_markdown_list_is_offered_a_split_that_keeps_its_headings_and_can_be_u
 def test_a_split_is_refused_if_the_file_changed_since_its_preview(home):
     home.put("memories/MEMORY.md", LIST)
     digest = home.run("memory", "split").data["digest"]
-    home.put("memories/MEMORY.md", f"{LIST}2. Likes tea.\n")
+    home.put("memories/MEMORY.md", f"{LIST}3. Wait.\n")
 
     assert home.run("memory", "split", "--expect", digest).code == "ERR_STALE"
     assert "§" not in home.file().read_text()

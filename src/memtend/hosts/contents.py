@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from memtend.core.text import digest
+
 
 class Hidden(NamedTuple):
     """Why the agent is not shown an entry, and what would mend that."""
@@ -45,11 +47,27 @@ class Contents(ABC):
 
     @abstractmethod
     def inserted(self, position: int, text: str, like: tuple[Self, int] | None = None) -> Self:
-        """Add an entry. `like` is an earlier version and its position there, to copy its layout."""
+        """Add an entry. `like` is an earlier version and its position there, to copy its layout.
+
+        Raises ERR_STALE if the heading that it stood under there is gone.
+        """
 
     def headings(self, position: int) -> tuple[str, ...]:
         """Give the headings that an entry stands under, outermost first."""
         return ()
+
+    def introduction(self, position: int) -> str:
+        """Give the paragraph that leads the list which an entry is in, or is itself such a one."""
+        return ""
+
+    def is_step(self, position: int) -> bool:
+        """Tell whether an entry is an item of a numbered list."""
+        return False
+
+    def place_key(self, position: int) -> str | None:
+        """Give a hash of an entry's headings, to tell later whether it has moved."""
+        headings = self.headings(position)
+        return digest("\n".join(headings))[:12] if headings else None
 
     @abstractmethod
     def problem(self, position: int | None, text: str) -> str | None:
@@ -77,6 +95,11 @@ class Contents(ABC):
     def with_parts(self, parts: Sequence[str]) -> Self:
         """Replace the title, if there can be one, and all entries."""
         return self.with_entries(parts)
+
+    @property
+    def structure(self) -> str:
+        """The text around the entries, which is never edited."""
+        return ""
 
     @property
     def parts(self) -> tuple[str, ...]:

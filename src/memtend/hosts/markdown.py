@@ -46,9 +46,16 @@ class Markdown(Host):
         return is_markdown and name.isprintable() and all(map(self._is_searched, folders))
 
     def parse(self, name: str, data: bytes | None) -> Contents:
-        from memtend.hosts.markdown_file import parse_markdown
+        from memtend.hosts.markdown_file import MarkdownFile, parse_markdown
 
-        return parse_markdown(data, self.home / name)
+        try:
+            return parse_markdown(data, self.home / name)
+        except MemtendError as error:
+            if self.file:
+                raise
+            # One bad file must not stop the work on the rest of a folder.
+            cause = error.message.replace(f"{self.home / name} ", "it ").rstrip(".")
+            return MarkdownFile((), misreadings=(f"was skipped: {cause}",))
 
     @property
     def note_folders(self) -> tuple[str, ...]:
@@ -63,7 +70,8 @@ class Markdown(Host):
         walk = os.walk(self.home)
         for folder, subfolders, files in islice(walk, limits.MARKDOWN_FOLDERS):
             subfolders[:] = filter(self._is_searched, subfolders)
-            names += filter(self.is_document, (self.name_of(Path(folder, file)) for file in files))
+            paths = (Path(folder, file) for file in files)
+            names += (n for p in paths if self.is_document(n := self.name_of(p)) and p.is_file())
         if len(names) > limits.MARKDOWN_FILES or next(walk, None):
             raise MemtendError(
                 "ERR_LIMIT",

@@ -15,6 +15,7 @@ from typing import NamedTuple, Self
 from memtend.core.errors import MemtendError
 from memtend.core.text import decode, is_storable, unix_lines
 from memtend.hosts.contents import Contents
+from memtend.text.markdown import Block as Found
 from memtend.text.markdown import read_outline
 
 _BOM = "\ufeff"
@@ -48,6 +49,7 @@ _BULLET = Block("item", "- x")
 class MarkdownFile(Contents):
     blocks: tuple[Block, ...]
     codec: str = "utf-8"
+    misreadings: tuple[str, ...] = ()
 
     @cached_property
     def entries(self) -> tuple[str, ...]:
@@ -85,6 +87,26 @@ class MarkdownFile(Contents):
     def headings(self, position: int) -> tuple[str, ...]:
         return self.blocks[self._places[position]].headings
 
+    def introduction(self, position: int) -> str:
+        return self._introductions.get(self._places[position], "")
+
+    @cached_property
+    def _introductions(self) -> dict[int, str]:
+        found, paragraph = {}, None
+        for place, block in enumerate(self.blocks):
+            if block.kind == "item" and paragraph is not None:
+                found[place] = found[paragraph] = self.blocks[paragraph].entry
+            elif block.kind != "gap":
+                paragraph = place if block.kind == "paragraph" else None
+        return found
+
+    def is_step(self, position: int) -> bool:
+        return _is_step(self.blocks[self._places[position]])
+
+    @property
+    def structure(self) -> str:
+        return "".join(block.source for block in self.blocks if not block.entry)
+
     def edited(self, edits: Mapping[int, str | None]) -> Self:
         blocks: list[Block | None] = list(self.blocks)
         for position, text in edits.items():
@@ -101,6 +123,11 @@ class MarkdownFile(Contents):
         before, after = self.blocks[max(0, place - 1) : place], self.blocks[place + 1 : place + 2]
         return [block.kind for block in (*before, *after)] == ["gap", "gap"]
 
+    @cached_property
+    def _is_loose(self) -> bool:
+        """Whether any list has blank lines between its items."""
+        return "item gap item" in " ".join(block.kind for block in self.blocks)
+
     def inserted(self, position: int, text: str, like: tuple[Self, int] | None = None) -> Self:
         if like:
             earlier, was_at = like[0], like[0]._places[like[1]]
@@ -111,12 +138,18 @@ class MarkdownFile(Contents):
             place = self._places[position - 1] + 1 if position else len(self.blocks)
         block = _ended(_reworded(model, text, self._line_end), self._line_end)
         before, after = list(self.blocks[:place]), list(self.blocks[place:])
+        above = next((b.headings for b in reversed(before) if b.kind != "gap"), ())
+        if self.misreadings or (like and above[-1:] != model.headings[-1:]):
+            raise MemtendError("ERR_STALE", "the heading that it stood under has changed or gone")
         gap = Block("gap", self._line_end)
         if before and before[-1].source != _BOM:
             before[-1] = _ended(before[-1], self._line_end)
             if _needs_gap(before[-1], block):
                 before.append(gap)
-        if after and (_needs_gap(block, after[0]) or (is_spaced and after[0].kind != "gap")):
+        is_tight = bool(like and after and after[0].kind == "item" and not like[0]._is_loose)
+        if after and (
+            _needs_gap(block, after[0]) or (is_spaced and after[0].kind != "gap" and not is_tight)
+        ):
             after.insert(0, gap)
         return replace(self, blocks=(*before, block, *after))
 
@@ -137,10 +170,13 @@ class MarkdownFile(Contents):
             return "it holds bytes that are not text"
         old = _BULLET if position is None else self.blocks[self._places[position]]
         new = _reworded(old, text, "\n")
-        if _outline_of(_cut(new.source)) != _outline_of([new]):
+        read = [block for block in _cut(new.source) if block.kind != "gap"]
+        if _outline_of(read) != _outline_of([new]) or not read[0].entry:
             return f"Markdown would not read it as one {old.kind.replace('item', 'bullet')}"
         if _BULLET_START.match(text) and not _BULLET_START.match(old.entry):
             return "it starts with a bullet of its own"
+        if "#" in text and len(read_outline(text).headings) > len(read_outline(old.entry).headings):
+            return "it holds a heading"
         if any(part not in text for part in _fixed_parts(old.entry)):
             return "it changes a code block, a table, a comment or a check box; edit those by hand"
         return None
@@ -161,7 +197,14 @@ def parse_markdown(data: bytes | None, path: Path) -> MarkdownFile:
 
 def as_entries(text: str) -> list[str]:
     """Cut a text into entries that stand alone: each block, led by the headings above it."""
-    blocks = [block for block in _cut(text) if block.source.strip() and block.kind != "rule"]
+    blocks: list[Block] = []
+    for block in (block for block in _cut(text) if block.source.strip() and block.kind != "rule"):
+        # The steps of a procedure stay together with their numbers, as do lines of front matter.
+        if _is_step(block) or block.kind == "gap":
+            block = block._replace(kind="run", entry="")
+        if blocks and blocks[-1].kind == block.kind == "run":
+            block = block._replace(source=blocks.pop().source + block.source)
+        blocks.append(block)
     entries = []
     for block, following in zip_longest(blocks, blocks[1:]):
         is_heading = block.kind == "heading" or (block.kind == "paragraph" and not block.entry)
@@ -179,7 +222,7 @@ def _cut(text: str) -> Iterator[Block]:
     """Cut a text into blocks whose sources add up to it."""
     done, lead_in = 0, ""
     titles: dict[int, str] = {}
-    for found in read_outline(_LONE_RETURN.sub("\n", text)).top_level:
+    for found in _top_level(text):
         yield from (Block("gap", line) for line in _LINE.findall(text, done, found.start))
         source, done = text[found.start : found.end], found.end
         entry = _entry_in(found.kind, source)
@@ -193,6 +236,26 @@ def _cut(text: str) -> Iterator[Block]:
         headings = (*titles.values(), lead_in) if lead_in else tuple(titles.values())
         yield Block(found.kind, source, headings, entry)
     yield from (Block("gap", line) for line in _LINE.findall(text, done))
+
+
+def _top_level(text: str) -> Iterator[Found]:
+    """Find the top-level blocks. Unlike CommonMark, end a bullet at an unindented label."""
+    for found in read_outline(_LONE_RETURN.sub("\n", text)).top_level:
+        *lines, last = _LINE.findall(text, found.start, found.end)
+        if (
+            found.kind == "item"
+            and lines
+            and last[0] not in " \t"
+            and _LEAD_IN.fullmatch(last.strip())
+        ):
+            yield found._replace(end=found.end - len(last))
+            yield found._replace(kind="paragraph", start=found.end - len(last))
+        else:
+            yield found
+
+
+def _is_step(block: Block) -> bool:
+    return block.kind == "item" and block.source.lstrip()[0].isdigit()
 
 
 def _outline_of(blocks: Iterable[Block]) -> list[tuple[str, str]]:
@@ -244,10 +307,10 @@ def _ended(block: Block, line_end: str) -> Block:
 
 
 def _identities(blocks: Iterable[Block]) -> Iterator[tuple[object, ...]]:
-    """Name each block so that it is known in another version: by text, headings and turn."""
+    """Name each block so that it is known in another version: by text, heading and turn."""
     seen: Counter[object] = Counter()
     for block in blocks:
-        key = block.source.rstrip(), block.headings
+        key = block.source.rstrip(), block.headings[-1:]
         seen[key] += 1
         yield key, seen[key]
 

@@ -214,9 +214,13 @@ def _reverse_entry(
         if text is None or entries.count(text) >= max(1, then.count(text)):
             return _BACK
         position = _place_after(then[: entry.position], entries)
-        like = (earlier, entry.position) if entry.position < len(then) else None
+        former = [at for at, old in enumerate(then) if old == text]
+        like = (earlier, min(former, key=lambda at: abs(at - entry.position))) if former else None
         made = EntryChange(None, draft.keep(text), entry.index, position, group=entry.group)
-        return file.inserted(position, text, like), made
+        try:
+            return file.inserted(position, text, like), made
+        except MemtendError as error:
+            return f"{error.message}; memtend recall finds its text"
     places = [at for at, current in enumerate(entries) if digest(current) == entry.after]
     if not places:
         return "it has changed again since; memtend recall finds the earlier text"

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
@@ -50,11 +50,13 @@ class Refused(NamedTuple):
     """Its author is told, so it says what to mend."""
 
 
-def canonical_name(name: str, documents: Iterable[str] = ()) -> str:
+def canonical_name(name: str, documents: Collection[str]) -> str:
     """Spell an entry's name as a proposal does. Any other name stays as it is."""
     found = _NAME.fullmatch(name.strip())
-    if found and (store := spellings(documents).get(found[1].lower())):
-        return entry_name(store, int(found[2]))
+    if found:
+        store = found[1] if found[1] in documents else spellings(documents).get(found[1].lower())
+        if store:
+            return entry_name(store, int(found[2]))
     return printable(name.strip())
 
 

@@ -76,7 +76,9 @@ class _Menu:
         self, names: Collection[str], choose: ChooseStore | None, documents: Iterable[str]
     ) -> None:
         self._names, self._choose = names, choose
-        self._stores = list(dict.fromkeys([*documents, *(n.rpartition(" §")[0] for n in names)]))
+        self._stores = list(
+            dict.fromkeys([*documents, *sorted({n.rpartition(" §")[0] for n in names})])
+        )
         self._examples = self._stores or ["FILE"]
         # A file such as keep.md or 2024.md is only known by its whole name.
         reserved = {*_VERBS, *_FILLERS, *_PLACE_WORDS, *_WHOLE_WORDS, "as"}
@@ -85,7 +87,7 @@ class _Menu:
             for word, store in spellings(self._stores).items()
             if word not in reserved and not word.isdecimal()
         }
-        longest_first = sorted(self._spellings, key=len, reverse=True)
+        longest_first = sorted({*self._spellings, *self._stores}, key=len, reverse=True)
         self._store = rf"(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'})(?![^\W\d_])"
 
     def answer(self, words: str) -> Answer:
@@ -111,8 +113,16 @@ class _Menu:
         return Answer(tuple(decisions.values()), rejects_the_rest)
 
     def tokens(self, words: str) -> list[str]:
-        found = re.findall(f"{self._store}|{_TOKEN}", words.lower())
+        typed = re.findall(f"{self._store}|{_TOKEN}", words, re.IGNORECASE)
+        found = map(self._understood, typed)
         return [token for token in found if token not in _FILLERS]
+
+    def _understood(self, word: str) -> str:
+        """Give the exact name of the document that a word means, or else the word in lower case."""
+        if word in self._stores:
+            return word
+        lower = word.lower()
+        return self._spellings.get(lower, word if lower in self._stores else lower)
 
     def named(self, tokens: list[str]) -> list[str]:
         return [self._resolve(store, index) for store, index in self._references(tokens)]
@@ -139,14 +149,14 @@ class _Menu:
         references: list[tuple[str | None, int]] = []
         store: str | None = None
         for at, token in enumerate(tokens):
-            if token in self._spellings:
-                store = self._spellings[token]
+            if token in self._stores:
+                store = token
                 if at and tokens[at - 1] in _PLACE_WORDS:
                     if any(named not in (None, store) for named, _ in references):
                         raise self._wrong("Put each file's name before its numbers.")
                     references = [(named or store, index) for named, index in references]
                     store = None
-                elif not tokens[at + 1 : at + 2] or tokens[at + 1] in self._spellings:
+                elif not tokens[at + 1 : at + 2] or tokens[at + 1] in self._stores:
                     raise self._wrong(f"Which entries of {store}? Give their numbers after it.")
             elif token.isdecimal() and len(token) < 9:
                 references.append((store, int(token)))

@@ -29,6 +29,7 @@ from memtend.trim.proposal import (
     Proposal,
     Verdict,
     held_together,
+    holders,
     read_progress,
 )
 from memtend.trim.snapshot import read_live_memory
@@ -134,6 +135,8 @@ class _Applying:
                 held[item.name] = "it was already applied"
             elif item.name not in positions:
                 held[item.name] = "it has changed or gone since the proposal; run trim again"
+            elif draft.host.keeps_layout and set(holders(item)) - positions.keys() - done:
+                held[item.name] = "the entry that it relies on has changed or moved; run trim again"
             elif item.name not in held:
                 file, position = files[item.store], positions[item.name]
                 if item.replacement and (problem := file.problem(position, item.replacement)):

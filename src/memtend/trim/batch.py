@@ -29,13 +29,13 @@ def locate(
     items: Sequence[Item], files: Mapping[str, Contents], done: Collection[str]
 ) -> dict[str, int]:
     """Find where each of the proposal's entries stands. Exact repeats are paired off in order."""
-    places: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+    places: defaultdict[tuple[str, str, str | None], list[int]] = defaultdict(list)
     for store, file in files.items():
         for position, text in reversed(list(enumerate(file.entries))):
-            places[store, digest(text)].append(position)
+            places[store, digest(text), file.place_key(position)].append(position)
     found = {}
     for item in items:
-        if item.name not in done and (free := places[item.store, item.digest]):
+        if item.name not in done and (free := places[item.store, item.digest, item.place_key]):
             found[item.name] = free.pop()
     return found
 

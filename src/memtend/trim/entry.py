@@ -1,5 +1,6 @@
 """An entry of a document: how it is named, and what it may never hold."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -34,6 +35,7 @@ class Entry:
     is_about_user: bool
     place: tuple[str, ...]
     """Its document and the headings above it, on a host where they bear on its meaning."""
+    place_key: str | None
 
     @property
     def name(self) -> str:
@@ -49,12 +51,13 @@ def entry_name(store: str, index: int) -> str:
 
 
 def spellings(documents: Iterable[str]) -> dict[str, str]:
-    """Map each way to type a document's name, in lower case, to that name."""
-    names = list(documents)
-    loose = {
-        file_name(name).lower().removesuffix(end): name for name in names for end in (".md", "")
-    }
-    return loose | {name.lower(): name for name in names}
+    """Map each way to type a document's name, in lower case, to it. Shared ones are left out."""
+    meant: defaultdict[str, set[str]] = defaultdict(set)
+    for name in documents:
+        whole = file_name(name).lower()
+        for spelling in (whole, whole.removesuffix(".md")):
+            meant[spelling].add(name)
+    return {spelling: min(names) for spelling, names in meant.items() if len(names) == 1}
 
 
 def unsafe_text(text: str, known_secrets: frozenset[str]) -> str | None:

@@ -34,6 +34,7 @@ def keep(case: Diagnosis, why: str, *, question: bool = False) -> Item:
         retrieval="It stays in memory.",
         confidence=1,
         digest=case.entry.digest,
+        place_key=case.entry.place_key,
         question=question,
     )
 

@@ -67,6 +67,8 @@ class Item(Record, frozen=True):
     """Shared by the members of a merge. The one that has a replacement takes the merged text."""
     cautions: tuple[str, ...] = ()
     """Why it is not suggested, apart from its check."""
+    place_key: str | None = None
+    """Of the headings that it stands under. Under others, the same text is another entry."""
 
     @property
     def name(self) -> str:

@@ -114,6 +114,12 @@ def take_snapshot(host: Host, now: datetime, corpus: Path | None = None) -> Snap
         agent = host.agent.title()
         warnings.append(f"{error.message} {agent}'s default ceilings are used instead.")
     warnings += _too_long(host, files, ceilings)
+    warnings += (
+        f"{file_name(store)} holds a credential outside its entries, such as in a code block. "
+        "Take it out by hand, and rotate it."
+        for store, file in files.items()
+        if file.structure and find_secrets(file.structure, secrets)
+    )
     skills = read_catalog(host, library)
     hidden = library.hidden(skills)
     usable = (skill.path for skill in skills if not (skill.is_archived or skill in hidden))
@@ -199,6 +205,7 @@ def _entries(host: Host, store: str, file: Contents, known: frozenset[str]) -> I
             credentials=frozenset(text[secret.start : secret.end] for secret in secrets),
             is_about_user=is_about_user,
             place=(store, *file.headings(position)) if host.keeps_layout else (),
+            place_key=file.place_key(position),
         )
 
 

@@ -1,11 +1,12 @@
 """Work out what the suggested edits achieve, and move detail out where that falls short."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from memtend.hosts.contents import Contents, file_name
+from memtend.judge.finding import excerpt
 from memtend.store.draft import Draft
 from memtend.trim import items
 from memtend.trim.diagnosis import Diagnosis
@@ -31,7 +32,8 @@ def settle(sheet: Worksheet, verdicts: dict[Entry, Item]) -> dict[str, Total]:
     """Bring the verdicts into their final form, and give each file's totals."""
     stores, authors = list(sheet.snapshot.files), {item.decided_by for item in verdicts.values()}
     _stop_suggesting_what_would_be_hidden(sheet, verdicts)
-    _stop_suggesting_what_crosses_headings(sheet, verdicts)
+    if sheet.snapshot.host.keeps_layout:
+        _stop_suggesting_what_the_layout_needs(sheet, verdicts)
     if authors & {"model", "agent"}:
         _stop_suggesting_what_would_be_held(sheet, verdicts)
         # Taking a merge back from one file can overfill the other.
@@ -58,20 +60,40 @@ def _stop_suggesting_what_would_be_hidden(sheet: Worksheet, verdicts: dict[Entry
             verdicts[entry] = items.cautioned(item, caution)
 
 
-def _stop_suggesting_what_crosses_headings(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
-    """Leave to the owner each edit that relies on an entry under another heading.
+def _stop_suggesting_what_the_layout_needs(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
+    """Leave to the owner each edit that may change a meaning which the layout carries."""
+    for unit in units(item for item in verdicts.values() if item.verdict != "KEEP"):
+        entries = [sheet.named[item.name] for item in unit]
+        if any(map(sheet.is_withheld, entries)):
+            continue  # a credential or an injection must go wherever it stands
+        if caution := next(_layout_doubts(sheet, unit), None):
+            verdicts |= {entry: items.cautioned(verdicts[entry], caution) for entry in entries}
 
-    "Port 80" under "Staging" does not stand in for "Port 80" under "Production".
-    """
-    for unit in units(verdicts.values()):
-        names = [*holders(unit[0]), unit[0].name]
-        for holder in (sheet.named[name] for name in names):
-            places = (sheet.named[item.name].place for item in unit)
-            if any(place[: len(holder.place)] != holder.place for place in places):
-                where = sheet.snapshot.redact(" › ".join(holder.place))
-                caution = f"{holder.name} stands under {where}, so it may be about something else."
-                verdicts |= {sheet.named[i.name]: items.cautioned(i, caution) for i in unit}
-                break
+
+def _layout_doubts(sheet: Worksheet, unit: Sequence[Item]) -> Iterator[str]:
+    snapshot = sheet.snapshot
+    others = [sheet.named[name] for name in (*holders(unit[0]), unit[0].name)]
+    for item in unit:
+        entry, file, position = sheet.named[item.name], snapshot.files[item.store], item.index - 1
+        introduction = file.introduction(position)
+        # "Port 80" under "Staging" does not stand in for "Port 80" under "Production".
+        for other in others:
+            if entry.place[: len(other.place)] != other.place:
+                where = excerpt(snapshot.redact(" › ".join(other.place)))
+                yield f"{other.name} stands under {where}, so it may be about something else."
+            if snapshot.files[other.store].introduction(other.index - 1) not in ("", introduction):
+                yield f"{other.name} is in a list that another paragraph leads."
+        if item.replacement:
+            continue
+        if file.is_step(position) and (holders(item) or item.group):
+            yield "It is a step of a numbered list, where a repeat may be meant."
+        if introduction == entry.text:
+            yield "It leads the list below it."
+        for following in snapshot.entries_of[item.store][item.index : item.index + 1]:
+            if following.place == entry.place and any(
+                c.leans_back for c in following.body.clauses[:1]
+            ):
+                yield f"{following.name} may refer to it."
 
 
 def _stop_suggesting_what_would_be_held(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
