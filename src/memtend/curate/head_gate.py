@@ -119,9 +119,11 @@ def _orphaned(base: Version, landed: Version, searcher: Searcher) -> Iterator[st
         if any(places & {*m.targets("supersedes")} or old.statement in m.body_text for m in found):
             continue
         words = set(words_of(old.statement))
-        alike = (m for m in found if len(words & {*words_of(m.statement)}) * 3 > len(words))
-        pairs = [(old.statement, memory.statement) for memory in alike]
-        if not pairs or all(c.relation != "same" for c in judge().compare_all(pairs)):
+        shared = {m.statement: len(words & {*words_of(m.statement)}) for m in found}
+        # The closest is nearly always the successor, which spares judging the others.
+        closest_first = sorted(shared, key=shared.__getitem__, reverse=True)
+        alike = (statement for statement in closest_first if shared[statement] * 3 > len(words))
+        if all(judge().compare(old.statement, other).relation != "same" for other in alike):
             yield old.path
 
 
