@@ -1,4 +1,7 @@
-"""The types of the records that the client gives and takes, each imported when it is first used."""
+"""The types of the records that the client gives and takes, imported when one is first used.
+
+Those that are slow to import or need an extra serve only as annotations: see `all_records`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

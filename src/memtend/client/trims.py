@@ -44,6 +44,7 @@ from memtend.trim.snapshot import read_entries
 
 if TYPE_CHECKING:
     from memtend.review.model_trim import Trimmed
+    from memtend.trim.submitted import Refusal, Submitted
 
 __all__ = ["Answer", "Decision", "Item", "Proposal", "Total", "Usage", "Verdict", "governor"]
 __all__ += ["LOW_CONFIDENCE", "UNSPACED", "doubt_words", "entry_name", "has_choices", "units"]
@@ -91,6 +92,15 @@ class TrimsArea(Area):
         corpus = self._client.corpus.checkout()
         target = DEFAULT_TARGET if target is None else target
         return trim_with(model, self._host, self._client.now, corpus, force=force, target=target)
+
+    def propose_for_agent(
+        self, own: Sequence[Submitted], *, force: bool, target: float
+    ) -> tuple[Proposal, list[Refusal]]:
+        """Make an unread proposal from the agent's verdicts, and list those that were refused."""
+        from memtend.trim.submitted import propose_for_agent
+
+        now, corpus = self._client.now, self._client.corpus.checkout()
+        return propose_for_agent(self._host, now, own, force=force, target=target, corpus=corpus)
 
     def configured_model(self) -> str | None:
         """Give the model that the settings name for a trim."""

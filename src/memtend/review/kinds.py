@@ -11,6 +11,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from memtend.core.errors import MemtendError
 from memtend.core.wording import listed
 from memtend.corpus.store import Corpus
@@ -180,7 +182,7 @@ class TrimProposal(Kind):
         proposal, _ = self._open
         return {str(proposal.id): proposal.created_at} if proposal else {}
 
-    def changes(self, **more: Any) -> list[Change]:
+    def changes(self) -> list[Change]:
         _, items = self._open
         names = ", ".join(item.name for item in items[:_ENTRIES_NAMED])
         summary = f"{len(items)} to answer: {names}"
@@ -189,7 +191,7 @@ class TrimProposal(Kind):
         if doubtful := sum(item.is_doubtful for item in items):
             summary += f"; {doubtful} in doubt"
         return [
-            self._change(id_, summary, "Trim proposal", since=since, by_entry=True, **more)
+            self._change(id_, summary, "Trim proposal", since=since, by_entry=True)
             for id_, since in self.since().items()
         ]
 
@@ -205,7 +207,7 @@ class TrimProposal(Kind):
             after = [item.replacement for item in edits if item.replacement]
             diffs.append(entries_diff(before, after, host.name_of(document.path), secrets))
         doubts = (Caution("doubtful", f"{i.name} is in doubt.") for i in items if i.is_doubtful)
-        [change] = self.changes(warnings=tuple(doubts))
+        change = replace(self.changes()[0], warnings=tuple(doubts))
         title = "to answer entry by entry; for the reasons, run: memtend trim show"
         yield Diff(change, title, "\n".join(filter(None, diffs)))
 
@@ -265,7 +267,7 @@ class Branches(Kind):
                 notes += _gate_notes(shown.gate)
             if can_land := bool(shown.gate and shown.gate.passed):
                 notes.append(f"It would land on {shown.into} by {shown.landing}.")
-            change = self._listed(self._found[ref], warnings=warnings)
+            change = replace(self._listed(self._found[ref]), warnings=warnings)
             title = f"a curator's pass, for {shown.into}"
             yield Diff(change, title, as_diff(shown), shown.tip, can_land, notes=tuple(notes))
 
@@ -287,11 +289,11 @@ class Branches(Kind):
         is_discard = event.action == "curate.discard"
         return event.target if is_discard else (event.reason or "").partition(":")[0]
 
-    def _listed(self, branch: Branch, **more: Any) -> Change:
+    def _listed(self, branch: Branch) -> Change:
         from memtend.corpus.messages import summary_in
 
         summary, verbs = summary_in(branch.subject), ("merge", "discard")
-        return self._change(branch.ref, summary, "Corpus", since=branch.at, verbs=verbs, **more)
+        return self._change(branch.ref, summary, "Corpus", since=branch.at, verbs=verbs)
 
 
 def _gate_notes(gate: Gate) -> list[str]:

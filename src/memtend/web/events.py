@@ -3,11 +3,11 @@
 import asyncio
 import threading
 import time
-from collections.abc import AsyncIterator, Hashable, Iterator
+from collections.abc import AsyncIterator, Hashable
 
 from starlette.concurrency import run_in_threadpool
 
-from memtend.client.live import Follower, LiveClient, Resolved
+from memtend.client.live import Follower, Resolved
 from memtend.client.records import Change, Redactor
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
@@ -58,18 +58,14 @@ class Watcher:
                 self._pause = min(max(_LEAST_PAUSE, pause), _LONGEST_PAUSE)
                 if is_same:
                     return b""
-                redactor = client.redactor()
-                return b"".join(_event(name, data, redactor) for name, data in self._news(client))
+                news, redactor = [*self._follower.news(client)], client.redactor()
+                return b"".join(_event(n, redactor) for n in (*news, Tally(len(client.waiting()))))
         except (MemtendError, OSError):
             # It may pass. Meanwhile, a page that asks again is told the cause.
             was_readable, self._stamp, self._pause = self._stamp != (), (), _LONGEST_PAUSE
-            return _event("changed", Tally(None), Redactor()) if was_readable else b""
-
-    def _news(self, client: LiveClient) -> Iterator[tuple[str, Record]]:
-        for news in self._follower.news(client):
-            yield "approval.resolved" if isinstance(news, Resolved) else "approval.requested", news
-        yield "changed", Tally(len(client.waiting()))
+            return _event(Tally(None), Redactor()) if was_readable else b""
 
 
-def _event(name: str, data: Record, redactor: Redactor) -> bytes:
+def _event(data: Record, redactor: Redactor) -> bytes:
+    [name] = (name for name, kind in EVENTS.items() if isinstance(data, kind))
     return b"event: %s\ndata: %s\n\n" % (name.encode(), encode(data, redactor))

@@ -12,7 +12,7 @@ from memtend.client import records as r
 from memtend.client.memory import MemoryWrite, Operation, Target, entry_name
 from memtend.client.skills import AGENT
 from memtend.client.trims import LOW_CONFIDENCE, Item, Proposal, Verdict
-from memtend.client.verdicts import DEFAULT_TARGET, Advice, Drop, OwnAdvice, Tier, propose_for_agent
+from memtend.client.verdicts import DEFAULT_TARGET, Advice, Drop, OwnAdvice, Tier
 from memtend.core.errors import MemtendError
 
 _WRITES_A_PAGE = 20
@@ -113,7 +113,7 @@ def trim_propose(
     Changes nothing: show it to the owner, who answers it."""
     own = [OwnAdvice(_merge(merge)) for merge in merges]
     own += [OwnAdvice(_advice(verdict), verdict.current or "") for verdict in verdicts]
-    proposal, refused = propose_for_agent(client, own, force=force, target=target)
+    proposal, refused = client.trims.propose_for_agent(own, force=force, target=target)
     if proposal.skipped:
         return {"skipped": proposal.skipped, "next": "Tell the owner why, and stop."}
     step = "Show the owner the changes, the id and the menu, then stop. Only they can apply it."

@@ -26,21 +26,20 @@ def _log_page(history: r.History) -> Page:
     page = Page()
     undone = set(history.undone)
     for event in history.events:
-        entries = ", ".join(
-            f"§{entry.index} {entry.verdict or ''}".strip() for entry in event.entries
+        entries = ", ".join(f"§{e.index} {e.verdict or ''}".strip() for e in event.entries)
+        possible = (
+            f"by {event.by.user}, {event.by.surface}" if event.by else None,
+            event.undoes and f"reverses {event.undoes}",
+            event.pending and f"write {event.pending}",
+            "edited" if event.edited else None,
+            event.reason,
+            "undone" if event.id in undone else None,
+            f"governor {event.governor}" if event.governor != governor.NONE else None,
         )
-        notes = [
-            *([f"by {event.by.user}, {event.by.surface}"] if event.by else []),
-            *([f"reverses {event.undoes}"] if event.undoes else []),
-            *([f"write {event.pending}"] if event.pending else []),
-            *(["edited"] if event.edited else []),
-            *([event.reason] if event.reason else []),
-            *(["undone"] if event.id in undone else []),
-            *([f"governor {event.governor}"] if event.governor != governor.NONE else []),
-        ]
+        notes = "; ".join(filter(None, possible))
         page.line(
             f"{event.action} {event.target} {entries}".strip(),
-            (f"  ({'; '.join(notes)})" if notes else "", "dim"),
+            (f"  ({notes})" if notes else "", "dim"),
             label=(f"{event.id}  {event.at:%Y-%m-%d %H:%M}Z  ", "cyan"),
         )
     if not history.events:

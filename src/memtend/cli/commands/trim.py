@@ -3,6 +3,7 @@
 import sys
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from memtend.cli.ask import which_document
 from memtend.cli.call import PARTLY_DONE, Argument, Call, Result, command, switch
@@ -38,18 +39,8 @@ def percent(text: str) -> float:
     Argument("--record", "keep each prompt and reply in this folder", type=Path, metavar="DIR"),
     _MARKDOWN,
 )
-def trim(
-    call: Call,
-    force: bool,
-    target: float | None,
-    model: str | None,
-    record: Path | None,
-    markdown: bool,
-) -> Result:
-    progress = partial(_show_progress, call)
-    proposal = call.client.trims.propose(
-        force=force, target=target, model=model, record=record, progress=progress
-    )
+def trim(call: Call, markdown: bool, **options: Any) -> Result:
+    proposal = call.client.trims.propose(**options, progress=partial(_show_progress, call))
     return _result(call, proposal, markdown)
 
 
