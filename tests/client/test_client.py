@@ -208,3 +208,38 @@ def test_a_secret_typed_as_a_name_is_not_echoed_in_part(home, secret):
         panel.stop()
     assert all(said)
     assert [text for text in said if secret.split()[-1][4:16] in text] == []
+
+
+def test_hints_for_one_entry_or_one_file_work_when_pasted(notes):
+    def paste(text, command):
+        line = re.findall(rf"memtend --agent .*? {command} .*", text)[-1]
+        return memtend(*shlex.split(line)[1:])
+
+    proposal = on(notes, "trim", "--force").out
+    on(notes, "trim", "apply", "NOTES.md §2")
+    assert HISTORY in paste(proposal, "recall").out
+    on(notes.parent, "init")
+    (odd := notes.with_name("it's, and.md")).write_text(f"- {FACT}\n")
+    assert paste(on(notes.parent, "drift").out, "drift revert").status == 0
+    assert not odd.exists() or FACT not in odd.read_text()
+
+
+def test_an_undo_that_is_held_suggests_a_command_for_this_agent(notes):
+    on(notes, "trim", "--force")
+    on(notes, "trim", "apply", "rewrite NOTES.md §2 as Short.")
+    notes.write_text(notes.read_text().replace("Short.", "Other."))
+    assert re.search(r"stays as it is: .*memtend --agent markdown", on(notes, "undo").err)
+
+
+def test_an_applied_trim_in_a_large_folder_shows_only_the_changed_file(notes):
+    for number in range(20):
+        notes.with_name(f"{number}.md").write_text(f"- Shelf {number} holds seeds.\n")
+    on(notes.parent, "trim", "--force")
+    page = on(notes.parent, "trim", "apply", "remove NOTES.md §2").out
+    assert [line.split()[2] for line in page.split("\n") if "░" in line] == ["NOTES.md"]
+
+
+def test_a_digest_is_headed_with_the_file_that_is_tended(notes):
+    on(notes, "init")
+    notes.write_text(f"- {RULE}\n")
+    assert on(notes, "tick").out.startswith(f"memtend, {notes}\n")

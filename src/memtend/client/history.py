@@ -44,7 +44,7 @@ class HistoryArea(Area):
         if or_refuse and not result.events:
             raise MemtendError(
                 "ERR_HELD",
-                "\n".join(["Nothing was undone.", *what_stays(result)]),
+                self._client.pasteable("\n".join(["Nothing was undone.", *what_stays(result)])),
                 "To reverse an earlier change, give its id from: memtend log",
                 data=msgspec.to_builtins(result),
             )

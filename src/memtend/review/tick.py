@@ -117,7 +117,7 @@ class _Tick:
 
     def _news(self, waiting: list[Change]) -> News:
         notices = (notice for run in self._diary.jobs.values() for notice in run.done.notices)
-        return News(str(self._host.home), [*self._failures, *notices], waiting, self._secrets)
+        return News(str(self._host.location), [*self._failures, *notices], waiting, self._secrets)
 
     def _deliver(self, news: News) -> Iterator[str]:
         for channel, send in ((_COMMAND, _to_command), (_WEBHOOK, _to_webhook)):

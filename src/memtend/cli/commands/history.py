@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from memtend.cli.call import PARTLY_DONE, Argument, Call, Result, command, switch
-from memtend.cli.page import Page
+from memtend.cli.page import Hint, Page
 from memtend.client import records as r
 from memtend.client.history import governor, what_stays
 
@@ -86,7 +86,7 @@ def undo(call: Call, event: str | None) -> Result:
     result = call.client.history.undo(event)
     page = Page().line(f"Undid {', '.join(result.undone)}, as event {', '.join(result.events)}.")
     if held := what_stays(result):
-        page.line(("\n".join(held), "yellow"))
+        page.line((Hint("\n".join(held)), "yellow"))
     return Result("undo.done", result, page, result.warnings, PARTLY_DONE if held else 0)
 
 

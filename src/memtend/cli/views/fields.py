@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memtend.client.trims import LOW_CONFIDENCE, Item, Proposal, Total, Usage, doubt_words, units
 from memtend.core.wording import counted
 
-_FEW_DOCUMENTS = 10
+FEW_DOCUMENTS = 10
 NO_CHOICES = "There is nothing to change, and nothing to answer."
 SECRET_NOTICE = "Holds a credential: remove it immediately, and rotate it."
 
@@ -54,9 +54,15 @@ def characters(unit: Sequence[Item]) -> str:
     return f"{sum(item.before for item in unit):,} → {sum(item.after for item in unit):,}"
 
 
+def retrieval(item: Item) -> tuple[str, str]:
+    """Split the retrieval test into our words, which name a command, and the quoted memory."""
+    ours, quote, query = item.retrieval.partition('"')
+    return ours, quote + query
+
+
 def totals(proposal: Proposal) -> dict[str, Total]:
     """Give each document's totals. Of many documents, only those that would change."""
-    is_few = len(proposal.totals) <= _FEW_DOCUMENTS
+    is_few = len(proposal.totals) <= FEW_DOCUMENTS
     return {n: t for n, t in proposal.totals.items() if is_few or t.current != t.projected}
 
 

@@ -24,7 +24,7 @@ def _blocks(proposal: Proposal, spell: Callable[[str], str]) -> Iterator[str]:
         return
     for unit in units(proposal.entries):
         yield f"## {fields.title(unit)}"
-        yield "\n".join(_unit_lines(unit))
+        yield "\n".join(_unit_lines(unit, spell))
     yield "## Totals"
     yield "\n".join(
         f"- **{_inline(file_name(store))}:** "
@@ -41,7 +41,7 @@ def _blocks(proposal: Proposal, spell: Callable[[str], str]) -> Iterator[str]:
     yield "\n".join(f"- `{line}`" for line in proposal.menu)
 
 
-def _unit_lines(unit: Sequence[Item]) -> Iterator[str]:
+def _unit_lines(unit: Sequence[Item], spell: Callable[[str], str]) -> Iterator[str]:
     item = unit[0]
     notice = f" {fields.SECRET_NOTICE}" if "secret" in item.categories else ""
     yield f"1. **Current text:**{notice}"
@@ -56,7 +56,9 @@ def _unit_lines(unit: Sequence[Item]) -> Iterator[str]:
     else:
         yield f"5. **Exact replacement:** {fields.no_replacement(item)}"
     yield f"6. **Characters:** {fields.characters(unit)}"
-    yield f"7. **Risk and retrieval test:** {_inline(item.risk)} {_inline(item.retrieval)}"
+    ours, query = map(_inline, fields.retrieval(item))
+    retrieval = spell(f"{ours} ") + query
+    yield f"7. **Risk and retrieval test:** {_inline(item.risk)} {retrieval.rstrip()}"
     yield from (f"   - **Doubt:** {_inline(doubt)}" for doubt in fields.doubts(item))
     if item.is_doubtful:
         yield f"   - To take it all the same: `{answer_for(unit)}`"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 
 from memtend.cli.page import Hint, Page, age, diff_page, gauge
@@ -64,7 +65,9 @@ def drift_page(drift: Sequence[r.Drift], *, is_brief: bool = False) -> Page:
     if drift and is_brief:
         page.line().hint("To see every outside change in full and decide, run: memtend drift")
     elif drift:
-        page.line().hint(f"Decide with: memtend drift accept|revert {drift[0].id}")
+        name = shlex.quote(drift[0].id)
+        page.line().hint(f"To let it stand: memtend drift accept {name}")
+        page.hint(f"To put back what was there: memtend drift revert {name}")
     return page
 
 

@@ -29,8 +29,10 @@ def proposal_page(proposal: Proposal, *, is_for_chat: bool = False) -> Page:
     for unit in units(proposal.entries):
         page.line().extend(unit_page(unit, has_colours=not is_for_chat and has_colour(sys.stdout)))
     page.line().line(("Totals", "bold"))
-    for store, total in fields.totals(proposal).items():
-        name = f"  {store:<6} "
+    totals = fields.totals(proposal)
+    width = max([6, *map(len, totals)])
+    for store, total in totals.items():
+        name = f"  {store:<{width}} "
         page.line(*gauge(total.current, total.ceiling), label=f"{name}now        ")
         page.line(
             *gauge(total.projected, total.ceiling),
@@ -84,7 +86,8 @@ def unit_page(unit: Sequence[Item], *, has_colours: bool) -> Page:
         field("Doubt:", (doubt, "yellow"))
     if item.is_doubtful:
         field("  to take it:", trims.answer_for(unit))
-    field("Retrieval test:", item.retrieval)
+    ours, query = fields.retrieval(item)
+    field("Retrieval test:", Hint(ours), query)
     return page
 
 
@@ -144,9 +147,13 @@ def outcome_page(outcome: "r.Outcome") -> Page:
         reopen = " To take this answer back, run: memtend undo" if is_event else ""
         return page.hint(f"No file was changed.{reopen}")
     page.line()
-    for number, (store, size) in enumerate(outcome.totals.items()):
+    sizes, changed = outcome.totals, {done.store for done in outcome.applied}
+    if len(sizes) > fields.FEW_DOCUMENTS:
+        sizes = {store: size for store, size in sizes.items() if store in changed}
+    width = max([6, *map(len, sizes)])
+    for number, (store, size) in enumerate(sizes.items()):
         page.line(
-            f"{store:<6} ",
+            f"{store:<{width}} ",
             *gauge(size.actual, size.ceiling),
             label=("         " if number else "1. Size  ", "bold"),
         )
