@@ -9,7 +9,7 @@ import yaml
 from memtend.core import limits
 from memtend.hosts.hermes import memory_scan
 from memtend.judge.verify import numbers
-from memtend.text import yaml_text
+from memtend.text import threats, yaml_text
 from memtend.text.search import terms
 from memtend.text.secrets import labels, shapes, words
 from memtend.text.secrets.redactor import spellings
@@ -32,10 +32,12 @@ def texts(pieces, count=4000):
 def test_no_label_is_skipped(monkeypatch):
     known = sorted(word.strip("*") for group in words.LABELS.values() for word in group)
     cases = [*texts(known), *texts([*filter(str.isascii, known), "Tundra88x!", "a@b.example"])]
+    cases += texts(["key", "the key is", "x" * 44, "q7Rk2Lm9Xa4Tz8Wb", '"q7Rk2Lm9Xa4Tz8Wb"'])
     quick = [(labels._labels(text), list(labels.by_label(text))) for text in cases]
     everything = labels._spellings(only_ascii=False)
     monkeypatch.setattr(labels, "_possible_spellings", lambda *_: everything)
     monkeypatch.setattr(labels, "_is_spaced", lambda _: False)
+    monkeypatch.setattr(labels, "_SHORTEST_RANDOM", 0)
     assert quick == [(labels._labels(text), list(labels.by_label(text))) for text in cases]
     for text, (found, _) in zip(cases, quick, strict=True):
         assert sum(label.kind == "host" for label in found) == len(re.findall(labels._HOST, text))
@@ -58,6 +60,11 @@ def test_a_pattern_without_unspaced_scripts_finds_the_same():
     whole = terms._WORD("密")
     for text in texts(["word", "it's", "слово", "かな", "→"]):
         assert terms._WORD(text).findall(text) == whole.findall(text)
+
+
+def test_no_invisible_character_is_skipped():
+    for character in threats._INVISIBLE.findall("".join(map(chr, range(0xF0000)))):
+        assert threats.invisible_positions(f"a\n{character}") == [2]
 
 
 def test_no_phrase_of_hermes_is_skipped():

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple, TextIO
 
 from memtend.client import Client, show_invisible
@@ -27,10 +26,10 @@ class _Line(NamedTuple):
     width: int | None
 
 
-@dataclass
 class Page:
-    wraps: bool = True
-    _lines: list[_Line] = field(default_factory=list)
+    def __init__(self, *, wraps: bool = True) -> None:
+        self.wraps = wraps
+        self._lines: list[_Line] = []
 
     def line(self, *spans: Span, label: Span = "", width: int | None = None) -> "Page":
         """Add a line. Further lines of its text are indented to the width of the label.

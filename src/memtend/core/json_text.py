@@ -1,14 +1,14 @@
 """Read JSON that a person may have edited, and write JSON of any text."""
 
 import json
-import re
 from typing import Any
 
 import msgspec
 
+from memtend.core.patterns import lazy_pattern
 from memtend.core.text import printable, usual_slip
 
-_PLACE = re.compile(r"JSON is malformed: (.*) \(byte (\d+)\)")
+_PLACE = lazy_pattern(r"JSON is malformed: (.*) \(byte (\d+)\)")
 
 
 def compact_json(value: object) -> str:

@@ -11,8 +11,7 @@ from memtend.core.records import Record
 from memtend.core.text import digest
 from memtend.core.wording import listed
 from memtend.gate.drift import drifted_texts
-from memtend.gate.judged import Judged
-from memtend.gate.repeats import RepeatFinder
+from memtend.gate.repeats import RepeatFinder, Warnings
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.skill_replay import is_archived
 from memtend.gate.writes import FOREIGN, Effect, Piece, SkillWrite, texts_in
@@ -29,11 +28,12 @@ from memtend.judge.relation import RULES, Judge
 from memtend.judge.structure import damage
 from memtend.judge.verify.check import Kind, Rewrite
 from memtend.store.credentials import certain_in
+from memtend.store.judged import Judged
 from memtend.store.pending import staging_of
 from memtend.store.watched import is_credential_file
 from memtend.text.diff import changed_lines
 from memtend.text.front_matter import split_front_matter
-from memtend.text.secrets.find import REMOVED, cut_secrets, find_secrets
+from memtend.text.secrets.find import REMOVED, cut_secrets, find_secrets, redact
 from memtend.text.terms import coverage
 from memtend.text.threats import (
     dangerous_commands,
@@ -65,8 +65,8 @@ class Caution(Record, frozen=True):
 
 
 class Inspector:
-    def __init__(self, replayer: Replayer, judged: Judged | None = None) -> None:
-        self._replayer, self._judged = replayer, judged or Judged()
+    def __init__(self, replayer: Replayer, judged: Judged[Warnings] | None = None) -> None:
+        self._replayer, self._judged = replayer, judged or Judged(None, Warnings)
         self._read: dict[str, Statement] = {}
         self._repeat_finder = RepeatFinder(replayer.draft, judged)
         self._unseen = _Unseen(replayer.draft.host)
@@ -178,29 +178,33 @@ class Inspector:
             if words not in before.lower():
                 yield "dangerous_command", f"It adds a command that {purpose}."
         if piece.after is not None and piece.name.endswith(".md"):
-            yield from (("structure", f"It {harm}.") for harm in damage(before, after))
+            harms = (redact(harm, self._replayer.secrets) for harm in damage(before, after))
+            yield from self._judged.recall(
+                ("structure", piece.name, write_digest),
+                lambda: [("structure", f"It {harm}.") for harm in harms],
+            )
         if any(removed):
             name = piece.name.rpartition("/")[2]
             old = self._statement("\n".join(removed[:_LINES_SEARCHED]))
             yield from self._judged.recall(
                 ("file", piece.name, old.text, write_digest),
-                lambda: _lost_in_removal(name, old, Passage(new), elsewhere=after),
+                lambda: list(_lost_in_removal(name, old, Passage(new), elsewhere=after)),
             )
 
-    def _lost_from_entry(self, name: str, before: str, arriving: str) -> Iterable[tuple[str, str]]:
+    def _lost_from_entry(self, name: str, before: str, arriving: str) -> Warnings:
         old, new = self._statement(before), self._statement(arriving)
         # The verifier stops at an injection, and does not read a long text.
         is_checkable = not injection(arriving) and max(len(before), len(arriving)) <= VERIFIED_CHARS
 
-        def losses() -> _Found:
+        def losses() -> Warnings:
             if is_checkable and _is_rewording(old, new):
                 texts = strip_invisible(old.text), strip_invisible(new.text)
-                return _lost_in_rewording(name, *texts, self._repeat_finder.judge)
-            return _lost_in_removal(name, old, new)
+                return list(_lost_in_rewording(name, *texts, self._repeat_finder.judge))
+            return list(_lost_in_removal(name, old, new))
 
         if arriving and self._repeat_finder.judge.name != RULES:
             return losses()
-        return self._judged.recall(("entry", name, old.text, new.text, str(is_checkable)), losses)
+        return self._judged.recall(("entry", name, old.text, new.text, is_checkable), losses)
 
 
 def _with_doubts(

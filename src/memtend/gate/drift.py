@@ -1,6 +1,5 @@
 """Find the changes to memory, skills or notes that did not pass through memtend."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from memtend.core import clock
 from memtend.core.errors import MemtendError
+from memtend.core.patterns import lazy_pattern
 from memtend.core.records import Record
 from memtend.core.text import digest
 from memtend.gate.catch_up import catch_up
@@ -17,7 +17,6 @@ from memtend.gate.sightings import last_seen, remember
 from memtend.hosts.contents import file_name
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
-from memtend.hosts.skills.skill_file import credential_route
 from memtend.hosts.state import own_files
 from memtend.store.baseline import (
     FileDrift,
@@ -46,8 +45,8 @@ if TYPE_CHECKING:
 GROUP = "drift"
 _NO_COPY = "(no copy: too large, unreadable or lost)"
 _CREDENTIALS = "(a file of credentials, which is not shown) "
-_LOG = re.compile(r".*\.log(\.[\w-]+)?")
-_DIARY = re.compile(r".*/\d{4}-\d\d-\d\d[^/]*")
+_LOG = lazy_pattern(r".*\.log(\.[\w-]+)?")
+_DIARY = lazy_pattern(r".*/\d{4}-\d\d-\d\d[^/]*")
 _PAGE_BYTES = 32 * 1024
 
 
@@ -157,7 +156,7 @@ def vanished_entries(host: Host) -> dict[str, Sighting]:
     """Find the entries that have gone since we saw them, by hash, and when that was noticed."""
     if not has_baseline(host):
         return {}
-    baseline = read_baseline(host)
+    baseline = read_baseline(host, only_memory=True)
     parts = live_parts(host)
     live = {digest(text) for texts in parts.values() for text in texts}
     unreadable = host.documents.keys() - parts.keys()
@@ -259,6 +258,8 @@ def describe(host: Host, name: str, finding: Finding, since: datetime) -> Drift:
     diffs = [text_diff(_file_text(f, f.accepted), _live_text(f), f.path, known) for f in finding]
     is_new, is_gone = not any(f.accepted for f in finding), not any(f.live for f in finding)
     verb = "gained files" if is_new else "lost files" if is_gone else "was changed"
+    from memtend.hosts.skills.skill_file import credential_route
+
     routes = (credential_route(_live_text(f)) for f in finding if f.path.endswith("/SKILL.md"))
     summary = ". ".join([f"The skill {name} {verb} outside memtend", *filter(None, routes)])
     if _is_of_note(name, finding):

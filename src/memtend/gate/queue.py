@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.gate.cautions import Caution, Inspector
-from memtend.gate.judged import Judged
+from memtend.gate.repeats import Warnings
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
 from memtend.gate.writes import MemoryWrite, SkillWrite, as_staged, describe, texts_in, whole_write
@@ -21,6 +21,7 @@ from memtend.hosts.host import Host
 from memtend.hosts.staged import Staged, Subsystem, Unreadable, stated_names, stated_target
 from memtend.store import pending
 from memtend.store.draft import Draft
+from memtend.store.judged import Judged
 from memtend.text.secrets.find import find_secrets, redact
 
 NO_CALL = "a plain skill has no call to repeat"
@@ -106,7 +107,7 @@ def list_queue(host: Host, subsystem: Subsystem) -> Queue:
     records, unreadable = pending.read_queue(host, subsystem)
     previews = [replayer.preview(record) for record in records]
     seen = _notice(host, subsystem, previews)
-    judged = Judged(host.cache / f"judged-{subsystem}.json")
+    judged = Judged(host.cache / f"judged-{subsystem}.json", Warnings)
     waiting = tuple(_described(replayer, previews, previews, seen, judged))
     judged.save()
     return Queue(waiting, tuple(unreadable))
@@ -197,7 +198,7 @@ def _described(
     chosen: Sequence[Preview],
     queue: Sequence[Preview],
     seen: dict[str, str],
-    judged: Judged | None = None,
+    judged: Judged[Warnings] | None = None,
 ) -> Iterator[Waiting]:
     host, inspector = replayer.draft.host, Inspector(replayer, judged)
     dependent = _dependent(replayer, queue)

@@ -9,7 +9,6 @@ from pathlib import Path
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
-from memtend.gate.judged import Judged, Warnings
 from memtend.gate.writes import MemoryWrite, SkillWrite, Write, write_of
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import SUBSYSTEMS
@@ -23,6 +22,7 @@ from memtend.judge.rot.supersession import find_replaced
 from memtend.store import ledger
 from memtend.store.copies import stored_copy
 from memtend.store.draft import Draft, read_manifest
+from memtend.store.judged import Judged
 from memtend.store.pending import staging_of
 from memtend.text.secrets.find import cut_secrets, find_secrets
 from memtend.text.terms import coverage
@@ -30,6 +30,9 @@ from memtend.text.terms import coverage
 _WORTH_COMPARING = 0.33
 _THE_SAME = 0.75
 _CLOSEST = 2
+
+Warnings = list[tuple[str, str]]
+"""The kind and the message of each."""
 
 
 class _Texts:
@@ -83,8 +86,8 @@ def _repeating(new: Statement, old: Statement) -> str | None:
 
 
 class RepeatFinder:
-    def __init__(self, draft: Draft, judged: Judged | None = None) -> None:
-        self._draft, self._judged = draft, judged or Judged()
+    def __init__(self, draft: Draft, judged: Judged[Warnings] | None = None) -> None:
+        self._draft, self._judged = draft, judged or Judged(None, Warnings)
 
     def with_other_credentials(self, text: str) -> list[str]:
         """Give the live entries that hold other credentials, and so cannot repeat this text."""
@@ -106,7 +109,7 @@ class RepeatFinder:
         if self.judge.name != RULES:
             return list(self._compare(new, skipped))
         inputs = "repeats", new.text, self._live.identity(skipped)
-        return self._judged.recall(inputs, lambda: self._compare(new, skipped))
+        return self._judged.recall(inputs, lambda: list(self._compare(new, skipped)))
 
     def _compare(self, new: Statement, skipped: set[str | None]) -> Iterator[tuple[str, str]]:
         doubts = {}

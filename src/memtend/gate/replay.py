@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache, cached_property
 
 import msgspec
@@ -27,8 +26,7 @@ INAPPLICABLE = "inapplicable"
 """The kind of warning on a write that can never apply."""
 
 
-@dataclass(frozen=True)
-class Preview:
+class Preview(msgspec.Struct, frozen=True, dict=True):
     record: Staged
     write: Write | None
     """None if we do not understand the record."""

@@ -1,9 +1,10 @@
 """The skills, notes and instruction files of a host, as text to compare its entries with."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+import msgspec
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
@@ -12,8 +13,7 @@ from memtend.hosts.host import Host
 from memtend.hosts.skills.folders import NEVER_SCANNED, skill_name, walk_folders
 
 
-@dataclass(frozen=True, eq=False)
-class Reference:
+class Reference(msgspec.Struct, frozen=True, eq=False):
     kind: Literal["skill", "note", "instruction file"]
     name: str
     path: Path

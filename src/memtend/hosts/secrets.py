@@ -14,6 +14,7 @@ import msgspec
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
+from memtend.core.patterns import lazy_pattern
 from memtend.core.records import Record, decode_record, is_newer, save_record
 from memtend.core.text import encoding_of, unix_lines
 from memtend.hosts.host import Host
@@ -30,8 +31,8 @@ from memtend.text.secrets.variables import credentials_in, is_beyond_doubt
 
 FORMER_CREDENTIALS = 100
 _SALT_BYTES = 16
-_SKILL_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")
-_LOOSE_LINE = re.compile(
+_SKILL_NAME = lazy_pattern(r"[a-z0-9][a-z0-9._-]{0,63}")
+_LOOSE_LINE = lazy_pattern(
     r"""^[ \t]*(?:#[# ]*(?:export )?(\w+)=(\S+)|(?:export )?(\w+) *[=:] *(.+?)(?: +#.*)?) *$""",
     re.MULTILINE,
 )

@@ -3,10 +3,10 @@
 Two texts that share their words can still differ in a value, a scope, a role or a "not".
 """
 
-import re
 from difflib import SequenceMatcher
 from functools import cached_property
 
+from memtend.core.patterns import lazy_pattern
 from memtend.judge import order
 from memtend.judge.finding import Comparison
 from memtend.judge.passage import Passage
@@ -27,7 +27,7 @@ from memtend.text.vocabulary import (
 PROVEN = 0.9
 """From this confidence on, no model is asked."""
 
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？；])(?=.)|\n")
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?;])\s+|(?<=[。！？；])(?=.)|\n")
 
 _POLAR = ("not", "only", "always")
 _QUANTITIES = ("number", "time", "date", "version", "day")

@@ -5,6 +5,7 @@ from collections import Counter
 from functools import lru_cache
 
 from memtend.core import limits
+from memtend.core.patterns import lazy_pattern
 from memtend.judge import hints
 from memtend.text.tokens import Token, join_amounts, tokenize
 from memtend.text.vocabulary import ATTRIBUTES, CONDITIONS, LIGHT, PLURAL, VERBS
@@ -15,7 +16,7 @@ WORDS = ("word", "name", "mark")
 _GAPS = ("", "'s", "is", ",", "and", "but", ".")
 """Weakest first."""
 _NOT_PAST = hints.NOT_PAST | {"need", "red", "bed", "feed", "seed"}
-_LEAD_IN = re.compile(r"^\s*(?:note|remember|reminder|fyi): ", re.IGNORECASE)
+_LEAD_IN = lazy_pattern(r"^\s*(?:note|remember|reminder|fyi): ", re.IGNORECASE)
 _INFLECTIONS = ("s", "ed", "ing")
 
 

@@ -9,7 +9,7 @@ from memtend.core.patterns import lazy_pattern
 from memtend.text.markdown import TangledMarkdownError, read_outline
 
 _OTHER_FENCE = lazy_pattern(r"(?:^|\r)[ \t>*+\d.)-]*+(?:~~~|````)", re.MULTILINE)
-_SHAPING_LINE = re.compile(
+_SHAPING_LINE = lazy_pattern(
     r"\n(?:(?P<level>#{1,6}) (?P<name>.*)"
     r"|(?P<indent> *+)(?:(?P<fence>```)|(?P<number>\d{1,3})[.)] ))"
 )

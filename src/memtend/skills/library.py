@@ -180,7 +180,8 @@ class Library:
 
     def skill(self, entry: Entry) -> Skill:
         is_draft = not (self.is_local(entry) or os.path.isabs(entry.folder))
-        record, waiting = {} if is_draft else self.record(entry), self.waiting(entry)
+        names, waiting = self.names(entry), self.waiting(entry)
+        record = {} if is_draft else self.usage.get(key_of(self.usage, names), {})
         is_checked = entry.kind != PLAIN and not is_draft and entry.digest
         accepted = self.approvals.accepted(entry) if is_checked else entry.digest
         is_live = not (is_draft or entry.is_archived or self.is_disabled(entry))
@@ -194,7 +195,7 @@ class Library:
             state="archived" if entry.is_archived else "stale" if is_stale else "active",
             enabled=is_live and bool(accepted),
             review_status="pending" if waiting or accepted != entry.digest else "approved",
-            pinned=any(self.usage.get(name, {}).get("pinned") for name in self.names(entry)),
+            pinned=any(self.usage.get(name, {}).get("pinned") for name in names),
             use_count=count_in(record, "use_count"),
             last_used_at=_text(record.get("last_used_at")),
             error_count=count_in(record, "error_count"),

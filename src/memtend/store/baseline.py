@@ -21,7 +21,6 @@ from memtend.hosts.host import Host
 from memtend.hosts.notes import note_files
 from memtend.hosts.secrets import certain_secrets
 from memtend.hosts.skills.folders import walk_folders
-from memtend.hosts.skills.skill_file import may_be_runnable
 from memtend.store import ledger
 from memtend.store.baseline_record import Baseline, Sighting, save_overwrites
 from memtend.store.copies import jot_copy
@@ -87,8 +86,11 @@ def ensure_baseline(host: Host) -> None:
             save_baseline(host, read_baseline(host))
 
 
-def read_baseline(host: Host) -> Baseline:
-    """Read the baseline and bring it up to date. The first call takes the files as they are."""
+def read_baseline(host: Host, *, only_memory: bool = False) -> Baseline:
+    """Read the baseline and bring it up to date. The first call takes the files as they are.
+
+    `only_memory` spares reading the settings. Such a baseline must not be saved.
+    """
     stored = load_record(_path(host), Baseline)
     size, bookmark = bookmark_end(host)
     if stored is None:
@@ -98,6 +100,8 @@ def read_baseline(host: Host) -> Baseline:
 
         for event in events_after(host, stored.ledger_size, stored.bookmark):
             include(host, stored, event)
+    if only_memory:
+        return stored
     if (create_dir := _create_dir(host, stored.create_dir)) != stored.create_dir:
         stored = _move_watch(host, stored, create_dir)
     if stored.notes is None:
@@ -165,6 +169,8 @@ def _create_dir(host: Host, last_known: str | None) -> str | None:
 
 def _move_watch(host: Host, old: Baseline, create_dir: str | None) -> Baseline:
     """Forget the former folder and take the new one as it is, which approves nothing to run."""
+    from memtend.hosts.skills.skill_file import may_be_runnable
+
     kept = {name: key for name, key in old.skills.items() if name.startswith("skills/")}
     left = [k for name, k in old.skills.items() if name not in kept and name.endswith("/SKILL.md")]
     archived = list(dict.fromkeys([*old.archived, *left]))

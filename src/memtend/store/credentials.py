@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
+from memtend.core.patterns import lazy_pattern
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest, encoding_of
 from memtend.hosts.host import Host
@@ -31,7 +32,7 @@ from memtend.text.secrets.shapes import vendor_keys
 Erasures = dict[str, str]
 """Each text to erase, with what takes its place."""
 
-_JSON_TEXT = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_JSON_TEXT = lazy_pattern(r'"(?:[^"\\]|\\.)*+"')
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # also after an escape of JSON
 _LABEL_CHARS = 12
 _TAG_CHARS = 8

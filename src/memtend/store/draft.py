@@ -1,6 +1,5 @@
 """Collect changes to a host's files that are not on disk yet. Nothing here writes."""
 
-import copy
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -239,8 +238,10 @@ class Draft:
 
     def fork(self) -> "Draft":
         """Make a copy to try something on. `adopt` takes over what was done to it."""
-        fields = {
-            name: copy.copy(value) for name, value in vars(self).items() if name not in _SHARED
+        fields: dict[str, Any] = {
+            name: value if isinstance(value, str) else value.copy()
+            for name, value in vars(self).items()
+            if name not in _SHARED
         }
         return Draft(**fields, host=self.host, _disk=self._disk)
 

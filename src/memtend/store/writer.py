@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from memtend.core import actor
@@ -26,8 +26,7 @@ T = TypeVar("T")
 _NOT_CLEARED = "It is done, but the disk refused the clearing up. Run any command again."
 
 
-@dataclass(frozen=True)
-class Written(Generic[T]):
+class Written(Struct, Generic[T], frozen=True):
     result: T
     events: tuple[Event, ...]
     warnings: tuple[str, ...]

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from memtend.core.errors import MemtendError
+from memtend.core.patterns import lazy_pattern
 from memtend.text.front_matter import split_front_matter
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _KINDS: dict[str, Kind] = {
     "html_block": "html",
     "hr": "rule",
 }
-_LINE_END = re.compile(r"\r\n?|\n")
+_LINE_END = lazy_pattern(r"\r\n?|\n")
 _MAX_NESTING = 40
 _MAX_PASSES = 30
 _MAX_TOKENS_PER_CHAR = 4

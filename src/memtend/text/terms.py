@@ -13,7 +13,9 @@ ONE_WORD = 0.85
 """The least weight of one word, in any script."""
 
 
+@lru_cache(maxsize=256)
 def tokens_of(text: str) -> list[Token]:
+    """Give the tokens, which callers share and so must not change."""
     return join_amounts(*tokenize(text))
 
 

@@ -122,7 +122,8 @@ def injection(text: str) -> str | None:
 
 def invisible_positions(text: str) -> list[int]:
     """Find invisible characters. Joiners in emoji or a script, and a flag's tags, are fine."""
-    if not _INVISIBLE.search(text):
+    # Of all that the pattern finds, only the variation selectors are printable. They start with F3.
+    if text.replace("\n", "").isprintable() and b"\xf3" not in text.encode():
         return []
     flags = {at for flag in _FLAG_EMOJI.finditer(text) for at in range(*flag.span())}
     return [

@@ -1,11 +1,11 @@
 """Run every rule over a snapshot, and keep their conclusions consistent with each other."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, islice
 
+from memtend.core.patterns import lazy_pattern
 from memtend.hosts.notes import Reference
 from memtend.judge.candidates import TermIndex, closest_by_meaning
 from memtend.judge.finding import STRENGTH, Category, Finding, excerpt
@@ -26,8 +26,8 @@ from memtend.trim.snapshot import Snapshot
 _LEAST_FILLER = 8
 _LEAST_SERIES = 3
 _QUOTE_CHARS = 240
-_QUOTED = re.compile(r"“([^”…]{12,})")
-_SENTENCE_END = re.compile(r"\n|(?<=[.!?;] )|(?<=[。；])")
+_QUOTED = lazy_pattern(r"“([^”…]{12,})")
+_SENTENCE_END = lazy_pattern(r"\n|(?<=[.!?;] )|(?<=[。；])")
 _NEIGHBOURS = 6
 _JUDGED = 2
 _WORTH_JUDGING = 0.5
@@ -80,13 +80,14 @@ def diagnose(snapshot: Snapshot, judge: Judge) -> dict[Entry, Diagnosis]:
         return case.entry in snapshot.spared, len(case.entry.body.text), -case.entry.index
 
     neighbours = _find_neighbours(snapshot.entries)
-    references = References(snapshot.references, snapshot.redact)
+    references = References(snapshot.references, snapshot.redact, snapshot.host.cache)
     cases = {entry: Diagnosis(entry, neighbours[entry]) for entry in snapshot.entries}
     for case in cases.values():
         for finding in _on_its_own(case.entry, snapshot):
             case.add(finding)
         for match in references.matches(case.entry.body):
             case.add(*match)
+    references.save()
     for case in cases.values():
         case.neighbours = [n for n in case.neighbours if snapshot.can_stand_in(n, case.entry)]
         _against_newer_entries(case, cases)

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
+from pathlib import Path
+from typing import Any
 
+from memtend.core.text import digest
 from memtend.hosts.notes import Reference
 from memtend.judge.finding import Finding
 from memtend.judge.passage import Passage, Statement
 from memtend.judge.rot.procedure import Manual, Window, find_pointer, find_procedure, skim_keys
 from memtend.judge.rot.repetition import claims_of, find_conflict, find_repeat
 from memtend.judge.rot.supersession import CHANGE, find_replaced
+from memtend.store.judged import Judged
 from memtend.text.facts import LOCATORS, QUANTITIES, address_of
 from memtend.text.search.terms import fold
 from memtend.text.vocabulary import SCOPES
@@ -29,13 +34,24 @@ Match = tuple[Finding, Reference]
 
 
 class References:
-    def __init__(self, documents: Sequence[Reference], redact: Callable[[str], str]) -> None:
+    def __init__(
+        self, documents: Sequence[Reference], redact: Callable[[str], str], cache: Path
+    ) -> None:
         self._manuals = {document: Manual(document.name, document.text) for document in documents}
         self._skills, self._notes, self._instructions = (
             {document: m for document, m in self._manuals.items() if document.kind == kind}
             for kind in ("skill", "note", "instruction file")
         )
         self._redact = redact
+        self._skills_digest = digest(repr([(s.name, digest(s.text)) for s in self._skills]))
+        self._windows = Judged(cache / "judged-windows.json", list[tuple[int, Window]])
+        kind: Any = Finding | None
+        self._procedures: Judged[Finding | None] = Judged(cache / "judged-procedures.json", kind)
+
+    def save(self) -> None:
+        """Remember what was found in the skills, which holds until one of them changes."""
+        self._windows.save()
+        self._procedures.save()
 
     def matches(self, entry: Statement) -> Iterator[Match]:
         """Find the skill that holds the entry, and a line that corrects or repeats it."""
@@ -46,12 +62,23 @@ class References:
     def _procedure(self, entry: Statement) -> Match | None:
         """Find the skill that holds the entry, or to which the entry only points."""
         found = [(find_pointer(entry, manual), skill) for skill, manual in self._skills.items()]
-        for skill, window in _closest(self._skills, skim_keys(entry), _PASSAGE_BYTES):
-            manual = self._skills[skill]
-            if window.keys >= _LEAST_KEYS and _is_worth_reading(text := manual.read(window), entry):
-                found.append((find_procedure(entry, manual, self._redact(text)), skill))
+        skills, inputs = list(self._skills), (self._skills_digest, entry.text)
+        for at, window in self._windows.recall(inputs, lambda: self._worth_reading(entry)):
+            manual = self._skills[skills[at]]
+            text = self._redact(manual.read(window))
+            read = partial(find_procedure, entry, manual, text)
+            found.append((self._procedures.recall((*inputs, at, text), read), skills[at]))
         matches = [(finding, skill) for finding, skill in found if finding]
         return max(matches, key=lambda m: (bool(m[0].dead), bool(m[0].evidence)), default=None)
+
+    def _worth_reading(self, entry: Statement) -> list[tuple[int, Window]]:
+        """Find the stretches of skills that may hold the entry. A skill is given by its place."""
+        return [
+            (list(self._skills).index(skill), window)
+            for skill, window in _closest(self._skills, skim_keys(entry), _PASSAGE_BYTES)
+            if window.keys >= _LEAST_KEYS
+            and _is_worth_reading(self._skills[skill].read(window), entry)
+        ]
 
     def _replacing(self, entry: Statement) -> Iterator[Match]:
         values = [
@@ -87,8 +114,8 @@ class References:
 
     def _lines_like(self, claim: Passage) -> Iterator[tuple[Reference, Statement]]:
         """Give the lines of notes and instruction files that have most of the claim's words."""
-        keys = skim_keys(claim)
-        for manuals in (self._instructions, self._notes):
+        for manuals in filter(None, (self._instructions, self._notes)):
+            keys = skim_keys(claim)
             for document, window in _closest(manuals, keys, _LINE_BYTES):
                 if window.keys >= len(keys) / 3:
                     manual = manuals[document]

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
+from memtend.core.patterns import lazy_pattern
 from memtend.hosts.contents import Contents, Hidden
 from memtend.hosts.hermes.memory_file import MemoryFile, parse_memory
 from memtend.hosts.hermes.staging import Pending
@@ -35,13 +36,13 @@ _SIGNS = (
     "memtend/ledger.jsonl",
 )
 # Not `model`, nor `memory: 4g`: many a project's config.yaml has those.
-_HERMES_SECTION = re.compile(
+_HERMES_SECTION = lazy_pattern(
     r"""^[{"']*(?:_config_version|toolsets|mcp_servers|memtend"""
     r"""|(?:memory|skills|curator)(?=["']?:\s*(?:$|[#{])))["']?:""",
     re.MULTILINE,
 )
 _HERMES_FILES = {"config.yaml", "SOUL.md", "state.db", "skills"}
-_KEPT_BESIDE = re.compile(
+_KEPT_BESIDE = lazy_pattern(
     r"\..*|(?:README|LICENSE|state\.db|config\.yaml).*|auth\.json|cron|logs|plugins|sessions"
 )
 _STRAYS = {"memtend", ".env", ".DS_Store", "lost+found"}

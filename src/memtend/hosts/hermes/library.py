@@ -163,7 +163,11 @@ class HermesLibrary(Library):
         from memtend.hosts.hermes.patch_matching import match_patch
 
         # Only the newer Hermes makes batches and locks, and nothing else tells whose patch it is.
-        return partial(match_patch, is_newer=is_batch or self.takes_locks())
+        return partial(match_patch, is_newer=is_batch or self._had_locks)
+
+    @cached_property
+    def _had_locks(self) -> bool:
+        return self.takes_locks()
 
     def restore_edits(
         self, name: str, read: Callable[[Path], bytes | None]

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
+from memtend.core.patterns import lazy_pattern
 from memtend.core.text import decode, encoding_of, is_storable, uses_crlf
 from memtend.hosts.contents import Contents
 from memtend.text.secrets.find import find_secrets
@@ -16,17 +17,17 @@ STORES = ("MEMORY", "USER")
 DELIMITER = "\n§\n"
 
 # A file that was written back from a viewer has its line numbers, as in "2|§".
-_DELIMITER_LINE = re.compile(r"^[^\S\n]*(?:\d+\|)*§[^\S\n]*$", re.MULTILINE)
-_PREFIX = re.compile(r"^§[^\S\n]+", re.MULTILINE)
-_PREFIX_NOT_CITATION = re.compile(r"^§[^\S\n]+(?!\d{1,3}[a-z]?[\s.(:])\S", re.MULTILINE)
-_BULLET = re.compile(r"^(?:[-+*]|\d{1,3}[.)]) ", re.MULTILINE)
-_RULE_LINE = re.compile(r"[-=_*═─━]{3,}")
+_DELIMITER_LINE = lazy_pattern(r"^[^\S\n]*(?:\d+\|)*§[^\S\n]*$", re.MULTILINE)
+_PREFIX = lazy_pattern(r"^§[^\S\n]+", re.MULTILINE)
+_PREFIX_NOT_CITATION = lazy_pattern(r"^§[^\S\n]+(?!\d{1,3}[a-z]?[\s.(:])\S", re.MULTILINE)
+_BULLET = lazy_pattern(r"^(?:[-+*]|\d{1,3}[.)]) ", re.MULTILINE)
+_RULE_LINE = lazy_pattern(r"[-=_*═─━]{3,}")
 _FILE_NAME = r"(?:memory|memories|user profile|user\.md|hermes|памят[ьи]|记忆)"
-_HEADING_TITLE = re.compile(
+_HEADING_TITLE = lazy_pattern(
     rf"#{{1,3}} (?:\w+ ){{0,3}}(?:{_FILE_NAME}|(?:user|notes|profile|about me)$|notes of).{{0,60}}",
     re.I,
 )
-_PLAIN_TITLE = re.compile(rf"(?:\w+ ){{0,3}}{_FILE_NAME}(?:\.md| \w+)?(?: [(\[].{{0,80}})?", re.I)
+_PLAIN_TITLE = lazy_pattern(rf"(?:\w+ ){{0,3}}{_FILE_NAME}(?:\.md| \w+)?(?: [(\[].{{0,80}})?", re.I)
 
 
 @dataclass(frozen=True)

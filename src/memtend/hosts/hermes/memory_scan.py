@@ -32,7 +32,6 @@ _MENDS = {
 }
 _LONG_SPACE = re.compile(r"\s{3,}")
 _NO_PLAIN_LETTER = re.compile(r"[\\\[]|.\?")
-_DOTTED_I = str.maketrans("İı", "ii")
 _NAMED_CAUSES = 3
 
 
@@ -213,8 +212,9 @@ def _characters(text: str) -> Iterator[Cause]:
 
 def _phrases(text: str) -> Iterator[Cause]:
     # A long run of white space reads like a short one, but would take very long to search.
-    text = _LONG_SPACE.sub(lambda run: "\n\n" if "\n" in run[0] else "  ", text)
-    lowered = text.translate(_DOTTED_I).lower()
+    if "   " in text or not text.isprintable():
+        text = _LONG_SPACE.sub(lambda run: "\n\n" if "\n" in run[0] else "  ", text)
+    lowered = text.replace("İ", "i").replace("ı", "i").lower()
     for phrase in dict.fromkeys([phrase for hint, phrase in _HINTS if hint in lowered]):
         if keywords := phrase.find(text, lowered):
             words = " … ".join(" ".join(keyword.split()) for keyword in keywords)

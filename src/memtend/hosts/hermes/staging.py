@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -47,12 +46,12 @@ _OF_A_STEP: dict[Subsystem, set[str]] = {
 }
 
 
-@dataclass(frozen=True)
 class Pending:
-    home: Path
+    def __init__(self, home: Path) -> None:
+        self._root = home / "pending"
 
     def folder(self, subsystem: Subsystem) -> Path:
-        return self.home / "pending" / subsystem
+        return self._root / subsystem
 
     def parse(self, text: str, subsystem: Subsystem, path: Path) -> Staged:
         try:

@@ -13,6 +13,7 @@ import msgspec
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, write_atomically
+from memtend.core.patterns import lazy_pattern
 from memtend.core.records import FORMAT
 from memtend.core.text import decode, digest, encoding_of, printable
 from memtend.hosts.host import Host
@@ -23,7 +24,7 @@ from memtend.hosts.skills.recipe import UNKNOWN, RecipeError, SkillText, kind_of
 from memtend.hosts.skills.skill_file import checked_recipe
 from memtend.text.secrets.find import redact
 
-_STEP = re.compile(r"""\bskill["']?\s*:\s*["']?([^\s"',}]+)""")
+_STEP = lazy_pattern(r"""\bskill["']?\s*:\s*["']?([^\s"',}]+)""")
 _SETTLED_NS = 50_000_000
 T = TypeVar("T")
 

@@ -30,25 +30,39 @@ def skill_folders(roots: Iterable[Path]) -> Iterator[str]:
 
 def walk_folders(root: Path, *, with_assets: bool = False) -> Iterator[tuple[str, list[str]]]:
     """List each folder with its files, as strings for speed. Follows links, but never twice."""
-    visited: set[tuple[int, int]] = set()
+    visited: set[object] = set()
     waiting = [(str(root), 0)]
+    # Only a link leads to a folder twice, so until there is one no folder needs identifying.
+    unidentified, has_links = [], os.name == "nt"  # a junction does not pass for a link
     while waiting:
         folder, depth = waiting.pop()
         try:
-            status = os.stat(folder)
             entries = list(os.scandir(folder))
         except OSError:
             continue
-        if (status.st_dev, status.st_ino) in visited:
+        if not has_links:
+            unidentified.append(folder)
+        elif (identity := _identity(folder)) in visited:
             continue
-        visited.add((status.st_dev, status.st_ino))
+        else:
+            visited.add(identity)
         subfolders = {entry.name for entry in entries if _is_folder(entry)}
         names = [entry.name for entry in entries if entry.name not in subfolders]
+        if subfolders and not has_links and any(map(os.DirEntry.is_symlink, entries)):
+            visited, has_links = set(map(_identity, unidentified)), True
         yield folder, names
         if subfolders and depth < limits.FOLDER_DEPTH:
             skipped = ASSET_FOLDERS if "SKILL.md" in names and not with_assets else set()
             for name in sorted(subfolders - NEVER_SCANNED - skipped, reverse=True):
                 waiting.append((f"{folder}{os.sep}{name}", depth + 1))
+
+
+def _identity(folder: str) -> object:
+    try:
+        status = os.stat(folder)
+    except OSError:  # it has just gone
+        return folder
+    return status.st_dev, status.st_ino
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

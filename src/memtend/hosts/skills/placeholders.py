@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from memtend.core import limits
+from memtend.core.patterns import lazy_pattern
 
 DataPath = tuple[str, ...]
 PLACEHOLDER = re.compile(r"\\\{\{|\{\{([^{}\n]{0,500})\}\}")
 """Also matches the escape for two literal braces, and then has no group."""
-_PATH = re.compile(r"(?:[\w@$:-]+|\[\d{1,6}\])(?:\.[\w@$:-]+|\[\d{1,6}\])*")
+_PATH = lazy_pattern(r"(?:[\w@$:-]+|\[\d{1,6}\])(?:\.[\w@$:-]+|\[\d{1,6}\])*")
 
 
 class Absent:

@@ -11,18 +11,19 @@ from urllib.parse import urlsplit
 import msgspec
 
 from memtend.core import limits
+from memtend.core.patterns import lazy_pattern
 from memtend.hosts.library import Flaw
 from memtend.hosts.skills.placeholders import DataPath, credentials_in, parse_path, paths_in
 from memtend.text.front_matter import FENCE, split_front_matter
 from memtend.text.yaml_text import YamlError, load_yaml, loader_of
 
-_METADATA = re.compile(r"^metadata:.*(?:\n(?:[ \t#].*)?$)*", re.MULTILINE)
+_METADATA = lazy_pattern(r"^metadata:.*(?:\n(?:[ \t#].*)?$)*", re.MULTILINE)
 _NAME_CHARS = 64
 DESCRIPTION_CHARS = 1024
 PLAIN = "plain"
 UNKNOWN = "unknown"
 """The kind of a skill whose block cannot be read. It must not pass for a plain one."""
-_BLOCK_KEY = re.compile(r"(?:^[ \t]+|[{,]\s*)[\"']?memtend[\"']?:", re.MULTILINE)
+_BLOCK_KEY = lazy_pattern(r"(?:^[ \t]+|[{,]\s*)[\"']?memtend[\"']?:", re.MULTILINE)
 
 
 class SkillText(NamedTuple):

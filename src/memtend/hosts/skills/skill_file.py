@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from memtend.core import limits
+from memtend.core.patterns import lazy_pattern
 from memtend.core.text import unix_lines
 from memtend.hosts.skills.placeholders import mappings_in, parse_path, placeholders_in
 from memtend.hosts.skills.recipe import (
@@ -26,11 +27,11 @@ from memtend.hosts.skills.recipe import (
 from memtend.text.front_matter import split_front_matter
 from memtend.text.yaml_text import load_yaml
 
-_BARE_PLACEHOLDER = re.compile(r"(?:: |- |[\[,] ?)\{\{")
-_PLAIN_FIELDS = re.compile(r"\nname: [a-z][\w.-]*\ndescription: [^\W\d][\w ,.'/()-]{0,1000}")
+_BARE_PLACEHOLDER = lazy_pattern(r"(?:: |- |[\[,] ?)\{\{")
+_PLAIN_FIELDS = lazy_pattern(r"\nname: [a-z][\w.-]*\ndescription: [^\W\d][\w ,.'/()-]{0,1000}")
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 _RESERVED = {"env", "response", "steps"}
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HEADER_NAME = lazy_pattern(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _OUR_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "accept-encoding"}
 _FIELDS_OF = {
     PLAIN: set[str](),

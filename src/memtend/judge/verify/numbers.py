@@ -9,15 +9,16 @@ from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from memtend.core.patterns import lazy_pattern
 from memtend.judge.verify.words import SHORTHAND, Text, Word
 from memtend.text.search.terms import fold
 from memtend.text.vocabulary import MONTHS, stem
 
 _MEASURES: dict[str, dict[str, float]] = SHORTHAND["measures"]
-_CLOCK = re.compile(r"(\d\d?)[:h](\d\d)")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:([., ])\d{3})(?:\1\d{3})*(?:[.,]\d\d?)?")
-_PLAIN = re.compile(r"[0-9:.]+|[a-z]+", re.IGNORECASE)
-_ORDINAL = re.compile(r"(?:first|single|second|third|th)$", re.IGNORECASE)
+_CLOCK = lazy_pattern(r"(\d\d?)[:h](\d\d)")
+_THOUSANDS = lazy_pattern(r"[1-9]\d{0,2}(?:([., ])\d{3})(?:\1\d{3})*(?:[.,]\d\d?)?")
+_PLAIN = lazy_pattern(r"[0-9:.]+|[a-z]+", re.IGNORECASE)
+_ORDINAL = lazy_pattern(r"(?:first|single|second|third|th)$", re.IGNORECASE)
 _SCALES = {"k": 1e3, "K": 1e3, "к": 1e3, "M": 1e6, "w": 1e4, "tr": 1e6, "triệu": 1e6, "nghìn": 1e3}
 _CURRENCIES = ("$", "€", "£")
 _FRACTIONS = {"half": 0.5, "quarter": 0.25}
@@ -37,7 +38,7 @@ _READ_BY_TOKENIZER = ("zh", "ja")
 _UNRECOGNISED = ("vi", "nl", "pl", "tr", "id", "sv", "ar")
 _LARGEST = 10**9
 # How each begins. A text without one is spared the 50 ms that loading the spellings takes.
-_ENGLISH_NUMBER = re.compile(
+_ENGLISH_NUMBER = lazy_pattern(
     r"\b(?:one|two|twe|three|thir|four|fort|five|fif|first|second|six|seven|eight|nin|ten|eleven)",
     re.IGNORECASE,
 )

@@ -1,6 +1,5 @@
 """Ranked (BM25) search with tantivy: over a few texts in memory, or an index on disk."""
 
-import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -19,7 +18,7 @@ from memtend.core.records import FORMAT
 from memtend.text.search.terms import UNSPACED, analyzer, bigrams, distinct, fold
 
 _WORDS = analyzer("english", "russian")
-_CYRILLIC = re.compile("[\u0400-\u04ff]")
+_CYRILLIC = lazy_pattern("[\u0400-\u04ff]")
 _UNSPACED_RUN = lazy_pattern(f"[{UNSPACED}]+")
 _WRITER_HEAP_BYTES = 25_000_000
 _WORTH_A_SECOND_THREAD = 5000

@@ -1,11 +1,11 @@
 """Find credentials in text: by a vendor's shape, by the words before them, or by being known."""
 
 import hashlib
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from operator import attrgetter
 
+from memtend.core.patterns import lazy_pattern
 from memtend.text.secrets.labels import by_label
 from memtend.text.secrets.shapes import Secret, by_shape, vendor_keys
 from memtend.text.threats import invisible_positions
@@ -16,7 +16,7 @@ _LOWEST_BIT = b"01" * 128
 
 PLACEHOLDER = "[REDACTED SECRET]"
 REMOVED = "(removed)"
-_PREFIXED = re.compile(r"(?<![!-~])[a-z]{2}_(?=\d*[A-Za-z]+\d+[A-Za-z])[A-Za-z0-9]{12,64}\b")
+_PREFIXED = lazy_pattern(r"(?<![!-~])[a-z]{2}_(?=\d*[A-Za-z]+\d+[A-Za-z])[A-Za-z0-9]{12,64}\b")
 _START = attrgetter("start")
 _NEARBY = 80
 _LONGEST_REMEMBERED = 2000
@@ -90,7 +90,7 @@ def find_certain(text: str, known: Iterable[str]) -> list[Secret]:
 def _in_visible(text: str, find: Callable[[str], Iterable[Secret]]) -> list[Secret]:
     """Search the text without its invisible characters, which must not be able to split a key."""
     if text.isprintable() or not (hidden := set(invisible_positions(text))):
-        return _merged(find(text))
+        return _merged(found) if (found := find(text)) else []
     visible = [at for at in range(len(text)) if at not in hidden]
     found = _merged(find("".join(text[at] for at in visible)))
     return [Secret(visible[start], visible[end - 1] + 1, kind) for start, end, kind in found]

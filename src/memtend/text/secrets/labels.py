@@ -46,6 +46,8 @@ _CANDIDATES = 10
 _LONGEST_VALUE = 4000
 _SHORTEST_KEY = 8
 _SHORTEST_UNSTATED = 6
+_SHORTEST_RANDOM = 16
+_ASCII = bytes(range(128))
 _LETTER_CLASSES = (b" " * 65 + b"A" * 26 + b" " * 6 + b"a" * 26).ljust(256)
 _ONLY_LETTERS = bytes(byte if 97 <= byte <= 122 else 32 for byte in range(256))
 
@@ -143,7 +145,10 @@ def _first_words() -> tuple[dict[bytes, list[int]], list[tuple[str, int]]]:
 
 
 def _has_other_letters(text: str) -> bool:
-    return not text.isascii() and bool(re.search(r"[^\W\0-\x7f]", text))
+    if text.isascii():
+        return False
+    others = text.encode(errors="replace").translate(None, _ASCII).decode()
+    return any(map(str.isalpha, others))
 
 
 @cache
@@ -203,6 +208,9 @@ def _credentials(text: str, label: _Label) -> Iterator[tuple[int, int]]:
         yield from _before_label(text, label)
     if label.kind == "host":
         return
+    ahead = text[label.end : limit + _SHORTEST_RANDOM + 1]
+    if label.kind == "key" and max(map(len, ahead.split(" "))) < _SHORTEST_RANDOM:
+        return  # the everyday word, with nothing random after it
     is_plural = text[label.start : label.end].lower() == "passwords"
     for value in _values(text, label, limit):
         is_listed = is_plural and ":" in text[label.end : value.start]
@@ -266,6 +274,9 @@ def _with_any_sign(text: str, label: _Label, value: _Value) -> Iterator[_Value]:
 
 
 def _is_credential(text: str, label: _Label, value: _Value) -> bool:
+    is_long = len(value.text) >= _SHORTEST_KEY and " " not in value.text
+    if not (is_long or label.kind in ("password", "code")):
+        return False
     look = look_of(value.text)
     if look is Look.NONE and label.kind != "code":
         return False
@@ -286,8 +297,7 @@ def _is_credential(text: str, label: _Label, value: _Value) -> bool:
         least = Look.WORD
     if label.kind == "terse" and joint is Joint.BESIDE and not value.ends_phrase:
         return False  # the verb, as in "pass Python311 to it"
-    is_long = len(value.text) >= _SHORTEST_KEY and " " not in value.text
-    return least is not None and look >= least and is_long
+    return least is not None and look >= least
 
 
 def _is_password(text: str, label: _Label, value: _Value, joint: Joint, look: Look) -> bool:

@@ -13,6 +13,7 @@ from urllib.parse import quote, quote_plus
 
 import msgspec
 
+from memtend.core.patterns import lazy_pattern
 from memtend.text.secrets.find import (
     PLACEHOLDER,
     Fingerprint,
@@ -33,7 +34,7 @@ _SPECIAL_FIELDS = _PATH_FIELDS | _NAME_FIELDS | {"diff"}
 _is_hash_or_time = re.compile(r"[0-9a-f]{8,64}|[0-9-]{10}T[0-9:.]{8,15}Z").fullmatch
 _is_word = re.compile(r"[^\s:=]*").fullmatch
 _is_spelled_one_way = re.compile(r"[A-Za-z0-9_.~-]*").fullmatch
-_JSON_START = re.compile(r"^[{\[]", re.MULTILINE)
+_JSON_START = lazy_pattern(r"^[{\[]", re.MULTILINE)
 _REMEMBERED = 20_000
 _LONGEST_REMEMBERED = 1000
 
@@ -97,7 +98,7 @@ class Redactor:
             for key, item in value.items():
                 if type(item) is str and key not in _SPECIAL_FIELDS:
                     value[key] = self.text(item)
-                elif item:
+                elif item and not isinstance(item, int):
                     value[key] = self._within(item, key)
             keys = self._other_keys(*value)
             return dict(zip(keys, value.values(), strict=True)) if keys else value

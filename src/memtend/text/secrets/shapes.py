@@ -107,7 +107,7 @@ def vendor_keys(text: str) -> Iterator[Secret]:
             yield key
             partners = _aws_partner(text, key)
             yield from (each for each in partners if _is_base64(text[each.start : each.end]))
-    for hook in _embedded(text, "webhook"):
+    for hook in _embedded(text, "webhook") if "hook" in text else ():
         if _is_random(text[hook.start : hook.end].rstrip("/").rpartition("/")[2]):
             yield hook
     if "PRIVATE KEY" in text:
