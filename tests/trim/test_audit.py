@@ -79,3 +79,13 @@ def test_a_kept_entry_is_not_flagged_until_it_changes(home):
 def test_a_file_without_delimiters_that_hermes_cannot_edit_is_named(home):
     home.write("## Tools\n" + "".join(f"- Drawer {n} holds bits.\n" for n in range(9))).ceiling(99)
     assert "Split it with lines that hold only §" in home.run("audit").data["warnings"][0]
+
+
+def test_what_is_remembered_of_the_skills_follows_their_changes(home):
+    steps = "Publish maps: build the tiles, then upload the archive, then purge the edge cache."
+    home.write(RULE, steps).skill("maps", f"{steps}\n")
+    flags = home.run("audit").data["flags"]
+    assert [flag["category"] for flag in flags] == ["procedure"]
+    assert home.run("audit").data["flags"] == flags
+    home.skill("maps", "Water the plants.\n")
+    assert home.run("audit").data["flags"] == []

@@ -146,7 +146,7 @@ def _redacted(lines: list[_Line], redactor: "r.Redactor") -> Iterator[_Line]:
 
 
 def _joined(spans: Iterable[_Styled]) -> str:
-    return "".join(text for text, _ in spans)
+    return "".join([text for text, _ in spans])
 
 
 def _cut(text: str, width: int | None) -> str:

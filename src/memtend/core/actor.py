@@ -1,6 +1,5 @@
 """Track who is acting, and through which surface. Each surface says so once, for every event."""
 
-import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -37,6 +36,8 @@ def acting(surface: str, sender: str | None = None) -> Iterator[None]:
 
 
 def _system_user() -> str:
+    import getpass
+
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name

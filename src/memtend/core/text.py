@@ -70,7 +70,7 @@ def usual_slip(line: str) -> str | None:
 
 def printable(name: str) -> str:
     """Replace the bytes that are not text, which a file name or an argument may hold."""
-    return name.encode(errors="replace").decode()
+    return name if name.isascii() else name.encode(errors="replace").decode()
 
 
 def unix_lines(text: str) -> str:

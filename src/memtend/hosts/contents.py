@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from difflib import SequenceMatcher
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from memtend.core.text import digest
@@ -81,6 +80,8 @@ class Contents(ABC):
         """Replace all entries, and leave alone those that stay."""
         result = self
         texts = tuple(entries)
+        from difflib import SequenceMatcher
+
         matcher = SequenceMatcher(None, self.entries, texts, autojunk=False)
         for tag, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
             if tag != "equal":

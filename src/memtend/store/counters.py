@@ -35,11 +35,11 @@ def new_record() -> dict[str, Any]:
 
 def key_of(usage: Usage, names: list[str]) -> str:
     """Choose the name that a skill's record is under: its front matter's, or its folder's."""
-    return next((name for name in names if name in usage), names[0])
+    return next(filter(usage.__contains__, names), names[0])
 
 
 def count_in(record: dict[str, Any], counter: str) -> int:
-    value = record.get(counter)
+    value = record.get(counter, 0)
     if type(value) is int:
         return value
     digits = str(value).removesuffix(".0")

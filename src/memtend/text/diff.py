@@ -1,8 +1,6 @@
 """Show and merge the changes to a text. No diff shows a secret, or hides a change to one."""
 
-import difflib
 from collections.abc import Collection, Iterator, Sequence
-from difflib import SequenceMatcher
 from functools import lru_cache
 
 from memtend.core.text import digest
@@ -69,7 +67,9 @@ def _unified(
     old: list[str], new: list[str], old_name: str, new_name: str, context: int
 ) -> list[str]:
     """Diff lines that each have a tag in front, and show them without it."""
-    lines = list(difflib.unified_diff(old, new, old_name, new_name, n=context, lineterm=""))
+    from difflib import unified_diff
+
+    lines = list(unified_diff(old, new, old_name, new_name, n=context, lineterm=""))
     body = (line if line[0] == "@" else line[0] + line[1 + _TAG_CHARS :] for line in lines[2:])
     return [*lines[:2], *body]
 
@@ -90,6 +90,8 @@ def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
 
 
 def _hunks(base: list[bytes], text: bytes) -> list[_Hunk]:
+    from difflib import SequenceMatcher
+
     lines = text.splitlines(keepends=True)
     opcodes = SequenceMatcher(None, base, lines).get_opcodes()
     return [(i1, i2, tuple(lines[j1:j2])) for tag, i1, i2, j1, j2 in opcodes if tag != "equal"]

@@ -12,7 +12,6 @@ from memtend.core import limits
 from memtend.core.text import printable
 from memtend.hosts.hermes.config import GENERATIONS, NEWER, OLDER, Config, Generation, hermes_of
 from memtend.hosts.library import Cause, Entry, Header, HiddenSkill, Library
-from memtend.judge.finding import excerpt
 from memtend.text.front_matter import split_front_matter
 from memtend.text.yaml_text import YamlError, load_yaml
 
@@ -94,6 +93,8 @@ class _Listing:
         return None
 
     def _by_platform(self, entry: Entry, *, is_elsewhere: bool) -> _Obstacle:
+        from memtend.judge.finding import excerpt
+
         header = entry.headers[self._at]
         value = excerpt(", ".join(header.platforms))
         if is_elsewhere:
