@@ -202,7 +202,7 @@ def test_a_config_means_to_us_what_it_means_to_hermes(hermes, tmp_path, generati
     for home, (is_gated, rest) in zip(homes, theirs, strict=True):
         config, text = read_config_or_defaults(home.profile), home.path / "config.yaml"
         ours = [
-            [config.is_loaded(store) for store in STORES],
+            [not config.why_unloaded(store) for store in STORES],
             sorted(config.disabled_skills()),
             [folder.name for folder in config.other_skill_folders() if folder.is_dir()],
         ]

@@ -45,7 +45,7 @@ def test_so_do_its_escapes():
 
 def test_a_configured_command_is_split_this_way(home):
     home.put("config.yaml", r"memtend: {governor_hook: 'C:\new\hook.exe -q'}")
-    assert read_config(home.profile).governor_hook() == [r"C:\new\hook.exe", "-q"]
+    assert read_config(home.profile).command("memtend.governor_hook") == [r"C:\new\hook.exe", "-q"]
 
 
 @pytest.mark.parametrize(
