@@ -14,7 +14,7 @@ from memtend.cli.call import Call
 from memtend.text.secrets.redactor import Redactor
 from tests.exits import surfaces
 from tests.exits.surfaces import Left
-from tests.exits.world import ALL, IN_ENV, SECRETS, World, leak_in
+from tests.exits.world import ALL, IN_ENV, INDEXER, SECRETS, World, leak_in
 from tests.models.server import model_server
 from tests.web.panel import Panel
 
@@ -31,6 +31,7 @@ def world(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     monkeypatch.setattr("os.fsync", lambda _: None)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO()))
+    monkeypatch.setattr("memtend.corpus.store.Corpus.indexer", INDEXER)
     monkeypatch.chdir(tmp_path)
     with (
         serve(weather()) as api,

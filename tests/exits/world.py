@@ -5,8 +5,8 @@ import os
 import shlex
 import shutil
 import sqlite3
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from benchmarks.drift_cases import KEY, SKILL, weather
@@ -39,6 +39,10 @@ def leak_in(text):
     lowered = text.lower()
     at = next((lowered.find(piece) for piece in sorted(_PIECES) if piece in lowered), None)
     return None if at is None else text[max(0, at - 120) : at + 60]
+
+
+INDEXER = ThreadPoolExecutor(1)
+"""Stands in for each corpus's own thread, so that its work can be waited for."""
 
 
 class World:
@@ -74,9 +78,7 @@ class World:
 
     def reset(self):
         """Undo whatever a call has changed."""
-        for thread in threading.enumerate():
-            if thread.name.startswith("ThreadPoolExecutor"):  # a search index is still being built
-                thread.join()
+        INDEXER.submit(lambda: None).result()  # a search index may still be being built
         now = _stamps(self.live)
         for name in sorted(now.keys() - self._stamps.keys(), reverse=True):
             (os.rmdir if now[name] is None else os.unlink)(self.live / name)
