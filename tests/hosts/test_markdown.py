@@ -325,3 +325,12 @@ def test_a_file_that_is_not_text_does_not_stop_the_rest_of_its_folder(notes):
     assert "old.md was skipped: it is not UTF-8" in notes.propose()["warnings"][0]
     assert notes.run("trim", "apply", "NOTES.md 2").status == 0
     assert bad.read_bytes() == b"- caf\xe9\n"
+
+
+def test_accepting_the_removal_of_a_password_offers_to_purge_it(notes):
+    notes.file.write_text(f"- {RULE}\n\n<!-- password: hunter2Xyz99 -->\n")
+    notes.run("status")
+    notes.file.write_text(f"- {RULE}\n")
+    notes.run("drift")
+
+    assert " purge " in notes.text("drift", "accept", "--all").err

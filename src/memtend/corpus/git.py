@@ -1,16 +1,18 @@
 """Run the git commands that a corpus needs. Nothing here touches a checkout."""
 
 import os
-import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from memtend.core.errors import MemtendError
+
+if TYPE_CHECKING:
+    import subprocess
 
 REGULAR = "100644"
 _PIPE_BYTES = 1 << 16
@@ -51,6 +53,8 @@ class Git:
         self._compared: tuple[str, str, Changes] = "", "", {}
 
     def start(self, *arguments: str, stdin: IO[bytes] | None = None) -> "subprocess.Popen[bytes]":
+        import subprocess  # most commands only look for a corpus, and find none
+
         pipe = subprocess.PIPE
         try:
             return subprocess.Popen(

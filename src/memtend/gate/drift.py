@@ -17,6 +17,7 @@ from memtend.gate.sightings import last_seen, remember
 from memtend.hosts.contents import file_name
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
+from memtend.hosts.staged import safe_label
 from memtend.hosts.state import own_files
 from memtend.store.baseline import (
     FileDrift,
@@ -282,7 +283,7 @@ def choose(findings: Sequence[str], wanted: Sequence[str]) -> list[str]:
             or [name for name, short in names.items() if short.endswith(f"/{plain}")]
         )
         if len(matches) != 1:
-            problem = f"No one outside change is named {word[:64]!r}."
+            problem = f"No one outside change is named {safe_label(word)!r}."
             raise MemtendError("ERR_NOT_FOUND", problem, "See: memtend drift")
         chosen += matches
     return list(dict.fromkeys(chosen))

@@ -18,7 +18,14 @@ from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
 from memtend.gate.writes import MemoryWrite, SkillWrite, as_staged, describe, texts_in, whole_write
 from memtend.hosts.host import Host
-from memtend.hosts.staged import Staged, Subsystem, Unreadable, stated_names, stated_target
+from memtend.hosts.staged import (
+    Staged,
+    Subsystem,
+    Unreadable,
+    safe_label,
+    stated_names,
+    stated_target,
+)
 from memtend.store import pending
 from memtend.store.draft import Draft
 from memtend.store.judged import Judged
@@ -153,7 +160,7 @@ def resolve(host: Host, subsystem: Subsystem, wanted: Sequence[str]) -> list[str
         matches = ids_named(word, ids)
         if len(matches) != 1:
             several, none = f"{len(matches)} writes start with", f"No {subsystem} write waits under"
-            problem = f"{several if matches else none} {word[:40]!r}."
+            problem = f"{several if matches else none} {safe_label(word)!r}."
             raise MemtendError("ERR_NOT_FOUND", problem, way_out)
         found += matches
     if not found:

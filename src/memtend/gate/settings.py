@@ -10,7 +10,7 @@ from memtend.core.text import is_storable
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.settings_edit import set_values
-from memtend.hosts.staged import SUBSYSTEMS
+from memtend.hosts.staged import SUBSYSTEMS, safe_label
 from memtend.store.writer import ready_to_write
 from memtend.text.secrets.find import PLACEHOLDER, redact
 from memtend.text.secrets.variables import is_secret_name
@@ -64,7 +64,7 @@ def prepare(host: Host) -> None:
 def _checked(key: str) -> str:
     if not _KEY.fullmatch(key):
         raise MemtendError(
-            "ERR_INVALID_FLAG", f"{key[:60]!r} is not a key.", "Try: memory.write_approval"
+            "ERR_INVALID_FLAG", f"{safe_label(key)!r} is not a key.", "Try: memory.write_approval"
         )
     return key
 

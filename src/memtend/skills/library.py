@@ -20,7 +20,7 @@ from memtend.hosts.library import Entry, Usage
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.skills.catalog import describe_text, read_catalog
 from memtend.hosts.skills.recipe import PLAIN
-from memtend.hosts.staged import FOREGROUND, Staged
+from memtend.hosts.staged import FOREGROUND, Staged, safe_label
 from memtend.skills.approval import Approvals
 from memtend.store import pending
 from memtend.store.counters import count_in, key_of, was_deleted
@@ -136,7 +136,7 @@ class Library:
 
             near = get_close_matches(name[:64], [entry.name for entry in self.entries], 1)
             way_out = f"Did you mean {near[0]}?" if near else "See: memtend skills list"
-            raise MemtendError("ERR_NOT_FOUND", f"There is no skill {name[:64]!r}.", way_out)
+            raise MemtendError("ERR_NOT_FOUND", f"There is no skill {safe_label(name)!r}.", way_out)
         return entry
 
     def find_live(self, name: str) -> Entry:

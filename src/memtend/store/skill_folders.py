@@ -17,7 +17,7 @@ from memtend.core.text import digest, readable
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import env_secrets
 from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED, skill_folders, skill_name
-from memtend.hosts.staged import invalid
+from memtend.hosts.staged import invalid, safe_label
 from memtend.store.draft import Draft, FolderMove
 from memtend.store.watched import file_status, files_below, identify, is_watched
 from memtend.text.secrets.find import find_secrets
@@ -63,7 +63,9 @@ class SkillFolders:
         folders = self.all_meant(draft, name)
         if not folders:
             raise MemtendError(
-                "ERR_NOT_FOUND", f"There is no skill {name[:64]!r}.", "See: memtend skills list"
+                "ERR_NOT_FOUND",
+                f"There is no skill {safe_label(name)!r}.",
+                "See: memtend skills list",
             )
         if len(folders) > 1 and folders[0].name != name:
             places = ", ".join(map(self._host.name_of, folders[:3]))
@@ -80,14 +82,16 @@ class SkillFolders:
         folder = self._host.archive / name
         is_plain = _NAME.match(name.lower()) and folder.name == name
         if not (self._roots and is_plain and draft.exists(main_file(folder))):
-            raise MemtendError("ERR_NOT_FOUND", f"{name[:64]!r} is not archived.", "Reject it.")
+            raise MemtendError(
+                "ERR_NOT_FOUND", f"{safe_label(name)!r} is not archived.", "Reject it."
+            )
         return self.without_links(folder)
 
     def new_folder(self, draft: Draft, name: str, category: str | None) -> Path:
         for word in filter(None, (name or " ", category)):
             if not _NAME.fullmatch(word) or word in NEVER_SCANNED or self._is_credential(word):
                 raise invalid(
-                    f"{word[:64]!r} is not a valid name",
+                    f"{safe_label(word)!r} is not a valid name",
                     "Use up to 64 of a-z, 0-9, dot, dash and underscore, and not a name like venv.",
                 )
         if self.all_named(draft, name):

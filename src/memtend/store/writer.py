@@ -110,6 +110,7 @@ def _guesses_kept(host: Host, events: Sequence[Event]) -> list[str]:
         for event in events
         if event.action.endswith(".reject")
         or (event.before and not event.after)
+        or (event.action == "drift.accept" and host.keeps_layout)
         or any(entry.before for entry in event.entries)
     ]
     with suppress(MemtendError):
