@@ -65,7 +65,8 @@ class UpkeepArea(Area):
         from memtend.gate.reconcile import look
 
         look(host := self._client.open(catches_up=False))
-        return {subsystem: host.settings().is_gated(subsystem) for subsystem in SUBSYSTEMS}
+        settings = host.settings()
+        return {subsystem: settings.is_gated(subsystem) for subsystem in SUBSYSTEMS}
 
     def hold(self, reason: str | None) -> str | None:
         """Make trims skip during a migration. None lifts the hold."""

@@ -100,7 +100,7 @@ def watch(host: Host, *, is_shown: bool = True) -> list[Drift]:
 def _note_credentials(host: Host, findings: dict[str, Finding]) -> None:
     """Watch the credentials in memory and drifted files: if one goes, our copies must lose it."""
     contents: dict[str, Iterable[bytes]] = {
-        host.name_of(host.documents[store].path): [part.encode() for part in parts]
+        host.path_of(store): [part.encode() for part in parts]
         for store, parts in live_parts(host).items()
     }
     drifted = (file for found in findings.values() if isinstance(found, list) for file in found)

@@ -77,21 +77,8 @@ class Contents(ABC):
         return None
 
     def with_entries(self, entries: Iterable[str]) -> Self:
-        """Replace all entries, and leave alone those that stay."""
-        result = self
-        texts = tuple(entries)
-        from difflib import SequenceMatcher
-
-        matcher = SequenceMatcher(None, self.entries, texts, autojunk=False)
-        for tag, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
-            if tag != "equal":
-                new = list(texts[new_start:new_end])
-                result = result.edited(
-                    {at: new.pop(0) if new else None for at in range(start, end)}
-                )
-                for offset, text in enumerate(new):
-                    result = result.inserted(end + offset, text)
-        return result
+        """Replace all entries at once. A document with a layout is only edited by position."""
+        raise TypeError(f"{type(self).__name__} is edited by position")
 
     def with_parts(self, parts: Sequence[str]) -> Self:
         """Replace the title, if there can be one, and all entries."""

@@ -5,13 +5,14 @@ An edit replaces the lines of one entry. Every other byte stays as it is.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import count, zip_longest
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import decode, is_storable, unix_lines
 from memtend.hosts.contents import Contents
@@ -182,8 +183,17 @@ class MarkdownFile(Contents):
         return None
 
 
-@lru_cache(maxsize=8)
 def parse_markdown(data: bytes | None, path: Path) -> MarkdownFile:
+    return _parser_of(path)(data)
+
+
+@lru_cache(maxsize=limits.MARKDOWN_FILES)
+def _parser_of(path: Path) -> Callable[[bytes | None], MarkdownFile]:
+    """Give a parser that remembers a file's last versions. A command reads each several times."""
+    return lru_cache(maxsize=3)(partial(_parse, path))
+
+
+def _parse(path: Path, data: bytes | None) -> MarkdownFile:
     if not data:
         return MarkdownFile(())
     decode(data, path)  # for its errors

@@ -201,11 +201,11 @@ class TrimProposal(Kind):
 
         host, (_, items) = self._host, self._open
         diffs, secrets = [], secrets_of(host)
-        for name, document in host.documents.items():
+        for name in host.documents:
             edits = [item for item in items if item.store == name and item.verdict != "KEEP"]
             before = [item.current for item in edits]
             after = [item.replacement for item in edits if item.replacement]
-            diffs.append(entries_diff(before, after, host.name_of(document.path), secrets))
+            diffs.append(entries_diff(before, after, host.path_of(name), secrets))
         doubts = (Caution("doubtful", f"{i.name} is in doubt.") for i in items if i.is_doubtful)
         change = replace(self.changes()[0], warnings=tuple(doubts))
         title = "to answer entry by entry; for the reasons, run: memtend trim show"
