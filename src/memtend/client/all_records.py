@@ -21,12 +21,13 @@ from memtend.review.trim_answer import Choice, Projected
 from memtend.review.undo import Undone
 from memtend.review.waiting import Backlog
 from memtend.review.writes import StagedWrites
+from memtend.skills.checkup import Checkup
 from memtend.skills.discover import Asset, Listing, Loaded, Offer
 from memtend.skills.heal.rounds import Healed
 from memtend.skills.invoke import Ran, Reported
 from memtend.skills.library import Problem, Skill
 from memtend.skills.lifecycle import Changed
-from memtend.skills.sweep import Checkup, Swept
+from memtend.skills.sweep import Swept
 from memtend.skills.trial import Tried
 from memtend.store.ledger import Event
 from memtend.text.secrets.redactor import Redactor

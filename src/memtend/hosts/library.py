@@ -134,6 +134,8 @@ class Library:
 
     log_reason: ClassVar[str] = "applied by the agent, says its log"
     """How the ledger begins the reason for one of the `logged_changes`."""
+    description_chars: ClassVar[int | None] = None
+    """How much of a description the agent sees when it chooses a skill. None for all of it."""
 
     def __init__(self, *roots: Path) -> None:
         self._roots = roots

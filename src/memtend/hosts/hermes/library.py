@@ -69,6 +69,7 @@ class _LedgerLine(msgspec.Struct):
 
 class HermesLibrary(Library):
     log_reason = "applied by Hermes, says its curator ledger"
+    description_chars = 60
 
     def __init__(self, host: Host) -> None:
         super().__init__(host.skills)

@@ -1,0 +1,1 @@
+"""Read the text of skills: their faults, their overlaps, and what a merge of them keeps."""

@@ -1,0 +1,137 @@
+"""The report of a sweep: the faults that are left to the owner."""
+
+import os
+import re
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from heapq import nsmallest
+from itertools import pairwise
+from urllib.parse import unquote
+from zlib import crc32
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.hosts.library import Entry, Job
+from memtend.hosts.skills.folders import ASSET_FOLDERS
+from memtend.hosts.skills.recipe import split_skill
+from memtend.judge.candidates import TermIndex
+from memtend.skills.incidents import open_incident
+from memtend.skills.library import Library, Problem
+from memtend.store.counters import (
+    time_in,
+)
+from memtend.text.markdown import TangledMarkdownError, without_code
+from memtend.text.search.index import words_of
+
+_LINK = re.compile(r"\]\(([^()\s:#]{1,300})(?:#[^()\s]{0,100})?(?: \"[^\"\n]{0,200}\")?\)")
+_MENTION = re.compile(
+    rf"(?<![\w/.~-])(?:\./)?((?:{'|'.join(sorted(ASSET_FOLDERS))})/[^\s`\"'()\]]+)"
+)
+_FILE = re.compile(r"(?!/)[\w ./-]+\.[A-Za-z]\w{0,7}")
+_SKETCH = 16
+_RIVALS = 8
+_ALIKE = 0.5
+
+
+class Failing(Record, frozen=True):
+    name: str
+    errors: int
+    error: str | None
+
+
+class Twins(Record, frozen=True):
+    names: tuple[str, str]
+    similarity: float
+
+
+class BrokenLink(Record, frozen=True):
+    name: str
+    link: str
+
+
+class OrphanedJob(Record, frozen=True):
+    job: str
+    skill: str
+    archived: bool
+
+
+class Checkup(Record, frozen=True):
+    failing: tuple[Failing, ...]
+    duplicates: tuple[Twins, ...]
+    broken_links: tuple[BrokenLink, ...]
+    orphaned_jobs: tuple[OrphanedJob, ...]
+    problems: tuple[Problem, ...]
+
+
+def check_up(library: Library, jobs: Sequence[Job]) -> Checkup:
+    live = [entry for entry in library.entries if not entry.is_archived]
+    links: list[BrokenLink] = []
+    phrases = {}
+    for entry in live:
+        try:
+            skill = split_skill(entry.read())
+        except MemtendError:
+            continue  # it is among the problems
+        links += (BrokenLink(entry.name, link) for link in _broken_links(entry, skill.body))
+        words = words_of(f"{entry.description}\n{skill.body}")
+        phrases[entry.name] = array("I", {crc32(f"{a} {b}".encode()) for a, b in pairwise(words)})
+    return Checkup(
+        tuple(_failing(library, live)),
+        tuple(_twins(phrases)),
+        tuple(links),
+        tuple(_orphaned(library, jobs)),
+        tuple(library.problems()),
+    )
+
+
+def _failing(library: Library, live: Sequence[Entry]) -> Iterator[Failing]:
+    for entry in live:
+        record = library.record(entry)
+        # Hermes counts a mere look as a use, so a kept incident outweighs a later use.
+        failed, used = time_in(record, "last_error_at"), time_in(record, "last_used_at")
+        if failed and (used is None or used < failed or open_incident(library, entry)):
+            skill = library.skill(entry)
+            yield Failing(entry.name, skill.error_count, skill.last_error)
+
+
+def _broken_links(entry: Entry, body: str) -> list[str]:
+    """List the missing files that a skill names outside its code blocks."""
+    missing = _missing_files(entry, body)
+    if missing:  # parsing is slow, and few skills need it
+        with suppress(TangledMarkdownError):
+            return _missing_files(entry, without_code(body))
+    return missing
+
+
+def _missing_files(entry: Entry, prose: str) -> list[str]:
+    # scripts/build.sh in a skill with no scripts/ of its own is a file of the user's project.
+    mentioned = (path.rstrip(".,;:!?*") for path in _MENTION.findall(prose))
+    own = (
+        path
+        for path in mentioned
+        if path.startswith("references/") or os.path.isdir(f"{entry.folder}/{path.split('/')[0]}")
+    )
+    linked = (unquote(link).removeprefix("./") for link in _LINK.findall(prose))
+    paths = filter(_FILE.fullmatch, dict.fromkeys([*linked, *own]))
+    return [path for path in paths if not os.path.exists(f"{entry.folder}/{path}")]
+
+
+def _twins(phrases: Mapping[str, Sequence[int]]) -> Iterator[Twins]:
+    """Find near copies. To stay linear, it compares only those that share a low hash."""
+    names, index = list(phrases), TermIndex[int](budget=_SKETCH * _RIVALS * 4)
+    for name, hashes in phrases.items():
+        at, ours, scores = index.add(nsmallest(_SKETCH, hashes)), set(hashes), []
+        for other in (names[number] for number in index.neighbours(at, _RIVALS)):
+            common = len(ours.intersection(phrases[other]))
+            scores.append((common / (len(ours) + len(phrases[other]) - common), other))
+        if scores and (best := max(scores))[0] >= _ALIKE:
+            yield Twins((best[1], name), round(best[0], 2))
+
+
+def _orphaned(library: Library, jobs: Sequence[Job]) -> Iterator[OrphanedJob]:
+    for job in jobs:
+        for name in job.skills:
+            entry, may_be_a_plugins = library.named_by_job(name), ":" in name
+            if entry.is_archived if entry else not may_be_a_plugins:
+                yield OrphanedJob(job.name, name.lstrip("/"), archived=entry is not None)

@@ -1,0 +1,1 @@
+"""Propose repairs, merges, slimmings and retirements of skills, and land those approved."""
