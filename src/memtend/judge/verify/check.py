@@ -22,6 +22,8 @@ Kind = Literal[
 ]
 REFUSALS: frozenset[Kind] = frozenset({"secret", "threat", "literal", "length"})
 """The kinds of doubt that are certain."""
+ADDITIONS: frozenset[Kind] = frozenset({"literal", "invented"})
+"""The kinds of doubt about what only the new text has."""
 MOST_DOUBTS = 20
 """A check lists no more."""
 
@@ -32,6 +34,8 @@ class Rewrite(NamedTuple):
     declared: tuple[str, ...] = ()
     """Passages of `old`, word for word, that the author left out on purpose."""
     must_shorten: bool = False
+    may_add: bool = False
+    """`new` has other sources too, so only what it makes of `old` is checked."""
 
 
 class Doubt(Record, frozen=True):

@@ -12,11 +12,13 @@ from memtend.judge.verify.alignment import Alignment, Strength, Suspicion, doubt
 from memtend.judge.verify.by_entailment import check_entailment
 from memtend.judge.verify.by_words import compare_words
 from memtend.judge.verify.check import (
+    ADDITIONS,
     MOST_DOUBTS,
     REFUSALS,
     Check,
     Checker,
     Doubt,
+    Kind,
     Outcome,
     Rewrite,
 )
@@ -44,9 +46,10 @@ class _Open:
 
     both: Alignment
     suspicions: list[Suspicion]
+    allowed: frozenset[Kind]
 
     def closed(self, checker: Checker | None, doubts: Iterable[Doubt]) -> Check:
-        return _check(doubts, checker, self.both.drops)
+        return _check((d for d in doubts if d.kind not in self.allowed), checker, self.both.drops)
 
 
 class Verifier:
@@ -79,7 +82,8 @@ class Verifier:
         # No doubt may quote a credential of the old text, and no model may see one.
         old = mask_secrets(rewrite.old, secrets, lambda _: "…")
         both = Alignment(old, rewrite.new, rewrite.declared)
-        state = _Open(both, compare_words(both))
+        allowed = ADDITIONS if rewrite.may_add else frozenset()
+        state = _Open(both, [s for s in compare_words(both) if s.kind not in allowed], allowed)
         if any(suspicion.kind in REFUSALS for suspicion in state.suspicions):
             return state.closed(None, doubts_from(state.suspicions))
         if rewrite.old == rewrite.new or (not state.suspicions and is_proven(both)):

@@ -1,0 +1,188 @@
+"""Account for all that a skill says in the text that is to replace it.
+
+Commands, code, paths and addresses must be there letter for letter. So must a sentence, unless the
+verifier finds nothing missing from its new wording.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from memtend.core.records import Record
+from memtend.judge.finding import excerpt
+from memtend.judge.skills.contents import Contents
+from memtend.judge.skills.passages import (
+    Passage,
+    literals_in,
+    passages_in,
+    sentences_in,
+    wording_of,
+)
+from memtend.judge.verify.check import Rewrite
+from memtend.text.markdown import TangledMarkdownError
+
+if TYPE_CHECKING:
+    from memtend.judge.verify.verifier import Verifier
+
+_MAY_BE_A_REWORDING = 0.4
+_SURELY_A_REWORDING = 0.6
+_QUOTED_CHARS = 160
+
+
+class Lost(Record, frozen=True):
+    kind: str
+    """A kind of passage, or "literal", "description", "field" or "file"."""
+    text: str
+    why: str = ""
+    skill: str = ""
+    is_declared: bool = False
+    """The writer says that it left this out on purpose."""
+
+
+class Claims(NamedTuple):
+    """What the writer of a merge says of the sentences that it did not copy, by quoting them."""
+
+    reworded: Sequence[tuple[str, str]] = ()
+    """Each with the words of the merged skill that say it."""
+    dropped: Sequence[tuple[str, str]] = ()
+    """Each with the reason."""
+
+
+class Account(NamedTuple):
+    lost: list[Lost]
+    new_code: list[str]
+    """The commands, lines of code, paths and addresses that no member has."""
+    new_prose: list[str]
+    """The sentences that stand for nothing in any member."""
+    reordered: list[str]
+    """The steps that have come to stand before one that they followed."""
+    reworded: int
+    unchecked: int
+    """How many of the reworded sentences had only their words compared."""
+
+
+def lost_from(text: str, kept_in: Sequence[str]) -> list[Lost]:
+    """List what a skill says and none of those texts does. A close rewording passes unverified."""
+    kept = Contents(passage for other in kept_in for passage in _passages(other))
+    passages = _passages(text)
+    lost = [
+        Lost(passage.kind, sentence)
+        for passage, sentence in _not_copied(passages, kept)
+        if kept.closest(sentence)[1] < _SURELY_A_REWORDING
+    ]
+    return [*lost, *_lost_code(passages, kept, lost)]
+
+
+def account_for(
+    members: Mapping[str, Sequence[Passage]], merged: Contents, claims: Claims, verifier: "Verifier"
+) -> Account:
+    """Account for the passages of each member, by its name. No text may hold a secret."""
+    lost: list[Lost] = []
+    rewrites: dict[Lost, list[str]] = {}
+    seen: set[str] = set()
+    for name, passages in members.items():
+        for passage, sentence in _not_copied(passages, merged):
+            if wording_of(sentence) in seen:
+                continue
+            seen.add(wording_of(sentence))
+            if reason := _claimed(sentence, claims.dropped):
+                lost.append(Lost(passage.kind, sentence, reason, name, is_declared=True))
+            elif new := _new_wording(sentence, merged, claims):
+                rewrites[Lost(passage.kind, sentence, skill=name)] = new
+            else:
+                lost.append(Lost(passage.kind, sentence, skill=name))
+    spoiled, unchecked = _verified(rewrites, verifier)
+    lost += spoiled
+    for name, passages in members.items():
+        for code in _lost_code(passages, merged, lost):
+            reason = _claimed(code.text, claims.dropped)
+            lost.append(Lost(code.kind, code.text, reason or code.why, name, bool(reason)))
+    sources = Contents(passage for passages in members.values() for passage in passages)
+    explained = {wording_of(sentence) for new in rewrites.values() for sentence in new}
+    unsourced = (sentence for _, sentence in _not_copied(merged.passages, sources))
+    return Account(
+        lost=lost,
+        new_code=[code.text for code in _lost_code(merged.passages, sources, ()) if not code.why],
+        new_prose=[
+            sentence
+            for sentence in unsourced
+            if not any(wording_of(sentence) in wording for wording in explained)
+        ],
+        reordered=[step for passages in members.values() for step in _reordered(passages, merged)],
+        reworded=len(rewrites) - len(spoiled),
+        unchecked=unchecked,
+    )
+
+
+def _passages(text: str) -> list[Passage]:
+    with suppress(TangledMarkdownError):
+        return passages_in(text)
+    return [Passage("paragraph", text)]
+
+
+def _not_copied(passages: Sequence[Passage], kept: Contents) -> Iterator[tuple[Passage, str]]:
+    for passage in passages:
+        if passage.kind not in ("code", "heading"):
+            yield from ((passage, sentence) for sentence in kept.missing_sentences(passage.text))
+
+
+def _lost_code(passages: Sequence[Passage], kept: Contents, told: Sequence[Lost]) -> list[Lost]:
+    """List the code and literals that are not kept, but for those in a passage that is `told`."""
+    lost = []
+    known = {literal for one in told for literal in (one.text, *literals_in(one.text))}
+    for passage in passages:
+        if passage.kind != "code":
+            missing = (text for text in literals_in(passage.text) if not kept.has_literal(text))
+            lost += (Lost("literal", text) for text in missing)
+        elif lines := kept.missing_lines(passage.text):
+            lost.append(Lost("code", "\n".join(lines)))
+        elif not kept.has_block(passage.text):
+            why = "Its lines are there, but not together, in this order and so indented."
+            lost.append(Lost("code", passage.text, why))
+    return [one for one in dict.fromkeys(lost) if one.text not in known]
+
+
+def _claimed(text: str, claims: Sequence[tuple[str, str]]) -> str | None:
+    """Give what the writer says of the passage whose quotation holds this text, or most of it."""
+    own = wording_of(text)
+    for quote, said in claims:
+        theirs = wording_of(quote)
+        if own in theirs or (theirs in own and len(theirs) * 2 > len(own)):
+            return said
+    return None
+
+
+def _new_wording(sentence: str, merged: Contents, claims: Claims) -> list[str]:
+    """Find the sentences that may say the same: those that the writer names, else the closest."""
+    if named := merged.around(_claimed(sentence, claims.reworded) or ""):
+        return named
+    closest, share = merged.closest(sentence)
+    return closest if share >= _MAY_BE_A_REWORDING else []
+
+
+def _verified(rewrites: Mapping[Lost, list[str]], verifier: "Verifier") -> tuple[list[Lost], int]:
+    """Give the sentences whose new wording is in doubt, and count those that were not checked."""
+    asked = [Rewrite(old.text, " ".join(new), may_add=True) for old, new in rewrites.items()]
+    spoiled, unchecked = [], 0
+    for old, rewrite, check in zip(rewrites, asked, verifier.check_all(asked), strict=True):
+        if doubt := next((d for d in check.doubts if d.kind != "unchecked"), None):
+            why = (
+                f"It became {excerpt(rewrite.new, _QUOTED_CHARS)}. In doubt: {excerpt(doubt.text)}"
+            )
+            spoiled.append(Lost(old.kind, old.text, f"{why} ({doubt.kind}).", old.skill))
+        elif check.doubts:
+            unchecked += 1
+    return spoiled, unchecked
+
+
+def _reordered(passages: Sequence[Passage], merged: Contents) -> Iterator[str]:
+    last = -1
+    for step in (passage for passage in passages if passage.kind == "step"):
+        if step.number in ("0", "1"):
+            last = -1
+        opening = next(iter(sentences_in(step.text)), "")
+        places = [at for at in merged.places_of(opening) if merged.passages[at].number]
+        if later := [at for at in places if at >= last]:
+            last = later[0]
+        elif places:
+            yield step.text

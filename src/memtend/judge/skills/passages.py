@@ -1,0 +1,95 @@
+"""Cut a skill's text into the passages, sentences and literals that a merge must account for."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from memtend.text.facts import LOCATORS, shape_of
+from memtend.text.markdown import Block, read_outline
+from memtend.text.search.terms import fold
+
+Kind = Literal["heading", "step", "item", "paragraph", "row", "code"]
+
+_MARKERS = re.compile(r"[ \t>]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+)*(?:\[[ xX]\][ \t]+)?")
+_INDENT = re.compile(r"^[ \t>]+", re.MULTILINE)
+_TABLE_RULE = re.compile(r"[\s|:>-]*")
+_CODE_SPAN = re.compile(r"``(?P<double>[^\n]{1,1000}?)``|`(?P<single>[^`]{1,1000})`")
+_BARE_TOKEN = re.compile(r"[A-Za-z0-9~$./_][A-Za-z0-9~$./\\_:@%?&=#+-]*")
+_SENTENCE_END = re.compile(r"`[^`]{1,1000}`|(?P<end>[.!?][*_”\")]*\s+|[。！？；][*_”）]*)")
+_DECORATION = re.compile(r"[\s*_`]+")
+_STOPS = ".!。！；;:："
+
+
+class Passage(NamedTuple):
+    kind: Kind
+    text: str
+    """Word for word, without its bullet, its number, its indentation or its fence."""
+    number: str = ""
+    """A step's."""
+
+
+def passages_in(text: str) -> list[Passage]:
+    """List what follows the front matter. Raises TangledMarkdownError."""
+    passages: list[Passage] = []
+    item: Block | None = None
+    for block in read_outline(text).blocks:
+        own = text[block.start : block.end]
+        if block.kind == "item":
+            item = block
+        elif block.kind == "heading":
+            passages.append(Passage("heading", block.label))
+        elif block.kind in ("fence", "code"):
+            passages.append(Passage("code", "\n".join(code_lines(own, block))))
+        elif block.kind == "table":
+            rows = (row.strip() for row in own.split("\n") if not _TABLE_RULE.fullmatch(row))
+            passages += (Passage("row", row) for row in rows)
+        elif block.kind in ("paragraph", "html"):
+            number = item.label if item and item.start == block.start else ""
+            is_in_item = item is not None and block.start < item.end
+            kind: Kind = "step" if number else "item" if is_in_item else "paragraph"
+            passages.append(Passage(kind, without_markers(own), number))
+    return [passage for passage in passages if passage.text]
+
+
+def without_markers(lines: str) -> str:
+    """Take off the bullet or number that opens these lines, and the indentation of each."""
+    opening = _MARKERS.match(lines)
+    assert opening is not None
+    return _INDENT.sub("", lines[opening.end() :]).strip()
+
+
+def code_lines(lines: str, block: Block) -> list[str]:
+    """Give the lines of a code block that are not blank, less the indentation that all share."""
+    from textwrap import dedent
+
+    inner = lines.rstrip("\n").split("\n")
+    if block.kind == "fence":
+        inner = inner[1:] if block.is_unclosed else inner[1:-1]
+    return [line.rstrip() for line in dedent("\n".join(inner)).split("\n") if line.strip()]
+
+
+def sentences_in(prose: str) -> list[str]:
+    """Cut prose at each full stop that is not inside code."""
+    ends = [found.end() for found in _SENTENCE_END.finditer(prose) if found["end"]]
+    pieces = (prose[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True))
+    return [piece.strip() for piece in pieces if any(map(str.isalnum, piece))]
+
+
+def wording_of(sentence: str) -> str:
+    """Give what stays of a sentence when it is wrapped, stressed or capitalised another way."""
+    return _DECORATION.sub("", fold(sentence)).rstrip(_STOPS)
+
+
+def literals_in(prose: str) -> Iterator[str]:
+    """List its code spans, and the paths and addresses that stand outside them."""
+    for found in _CODE_SPAN.finditer(prose):
+        if span := squeezed(found["double"] or found["single"]):
+            yield span
+    for token in _BARE_TOKEN.findall(_CODE_SPAN.sub(" ", prose)):
+        fact = shape_of(token.rstrip(".:?"))
+        if fact and fact.kind in LOCATORS:
+            yield fact.text
+
+
+def squeezed(text: str) -> str:
+    return " ".join(text.split())
