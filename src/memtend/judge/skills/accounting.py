@@ -56,6 +56,8 @@ class Account(NamedTuple):
     """The sentences that stand for nothing in any member."""
     reordered: list[str]
     """The steps that have come to stand before one that they followed."""
+    miscited: list[str]
+    """The sentences that cite a step by a number which it no longer has."""
     reworded: int
     unchecked: int
     """How many of the reworded sentences had only their words compared."""
@@ -109,6 +111,7 @@ def account_for(
             if not any(wording_of(sentence) in wording for wording in explained)
         ],
         reordered=[step for passages in members.values() for step in _reordered(passages, merged)],
+        miscited=[text for passages in members.values() for text in _miscited(passages, merged)],
         reworded=len(rewrites) - len(spoiled),
         unchecked=unchecked,
     )
@@ -128,7 +131,7 @@ def _not_copied(passages: Sequence[Passage], kept: Contents) -> Iterator[tuple[P
 
 def _lost_code(passages: Sequence[Passage], kept: Contents, told: Sequence[Lost]) -> list[Lost]:
     """List the code and literals that are not kept, but for those in a passage that is `told`."""
-    lost = []
+    lost: list[Lost] = []
     known = {literal for one in told for literal in (one.text, *literals_in(one.text))}
     for passage in passages:
         if passage.kind != "code":
@@ -180,9 +183,25 @@ def _reordered(passages: Sequence[Passage], merged: Contents) -> Iterator[str]:
     for step in (passage for passage in passages if passage.kind == "step"):
         if step.number in ("0", "1"):
             last = -1
-        opening = next(iter(sentences_in(step.text)), "")
-        places = [at for at in merged.places_of(opening) if merged.passages[at].number]
+        places = _places_of_step(step, merged)
         if later := [at for at in places if at >= last]:
             last = later[0]
         elif places:
             yield step.text
+
+
+def _miscited(passages: Sequence[Passage], merged: Contents) -> Iterator[str]:
+    moved, staying = set[str](), set[str]()
+    for step in (passage for passage in passages if passage.kind == "step"):
+        if numbers := {merged.passages[at].number for at in _places_of_step(step, merged)}:
+            (staying if step.number in numbers else moved).add(step.number)
+    renumbered = moved - staying
+    for passage in passages if renumbered else ():
+        for sentence in sentences_in(passage.text):
+            if merged.places_of(sentence) and not renumbered.isdisjoint(cited_steps(sentence)):
+                yield sentence
+
+
+def _places_of_step(step: Passage, merged: Contents) -> list[int]:
+    opening = next(iter(sentences_in(step.text)), "")
+    return [at for at in merged.places_of(opening) if merged.passages[at].number]

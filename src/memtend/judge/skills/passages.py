@@ -17,6 +17,11 @@ _CODE_SPAN = re.compile(r"``(?P<double>[^\n]{1,1000}?)``|`(?P<single>[^`]{1,1000
 _BARE_TOKEN = re.compile(r"[A-Za-z0-9~$./_][A-Za-z0-9~$./\\_:@%?&=#+-]*")
 _SENTENCE_END = re.compile(r"`[^`]{1,1000}`|(?P<end>[.!?][*_”\")]*\s+|[。！？；][*_”）]*)")
 _DECORATION = re.compile(r"[\s*_`]+")
+_STEP_CITATION = re.compile(
+    r"(?:\b(?:steps?|pasos?|passos?|schritt|étapes?|шаг\w{0,2})|步骤|手順) ?(?P<after>\d{1,3})"
+    r"|第 ?(?P<inside>\d{1,3}) ?步",
+    re.IGNORECASE,
+)
 _STOPS = ".!。！；;:："
 
 
@@ -93,3 +98,8 @@ def literals_in(prose: str) -> Iterator[str]:
 
 def squeezed(text: str) -> str:
     return " ".join(text.split())
+
+
+def cited_steps(prose: str) -> list[str]:
+    """Give the numbers in "as in step 3" and the like."""
+    return [found["after"] or found["inside"] for found in _STEP_CITATION.finditer(prose)]
