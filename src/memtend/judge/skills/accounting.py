@@ -13,6 +13,7 @@ from memtend.judge.finding import excerpt
 from memtend.judge.skills.contents import Contents
 from memtend.judge.skills.passages import (
     Passage,
+    cited_steps,
     literals_in,
     passages_in,
     sentences_in,

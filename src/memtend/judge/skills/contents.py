@@ -80,14 +80,14 @@ class Contents:
         holders = min((self._blocks_by_line.get(squeezed(line), []) for line in lines), key=len)
         return any(_stand_in_order(lines, self._blocks[at]) for at in holders)
 
-    def closest(self, sentence: str) -> tuple[list[str], float]:
+    def closest(self, sentence: str, most: int = _MOST_JOINED) -> tuple[list[str], float]:
         """Find the few sentences that together say most of one, and the share of it they say."""
         wanted = terms_in(sentence)
         sentences, terms, index = self._sentences
         candidates = [at for at, _ in index.search(sorted(wanted))[:_CANDIDATES]]
         chosen: list[int] = []
         said: set[str] = set()
-        while candidates and len(chosen) < _MOST_JOINED:
+        while candidates and len(chosen) < most:
             left = wanted - said
             best = max(candidates, key=lambda at: (len(left & terms[at]), -len(terms[at])))
             if coverage(wanted, left & terms[best]) < _WORTH_JOINING:
