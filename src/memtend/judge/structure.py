@@ -1,94 +1,203 @@
-"""Find damage that a rewrite does to the shape of a skill."""
+"""Read the shape of a skill, and find the damage that a rewrite does to it."""
 
-import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from memtend.core.patterns import lazy_pattern
-from memtend.text.markdown import TangledMarkdownError, read_outline
+from memtend.text.front_matter import split_front_matter
 
-_OTHER_FENCE = lazy_pattern(r"(?:^|\r)[ \t>*+\d.)-]*+(?:~~~|````)", re.MULTILINE)
-_SHAPING_LINE = lazy_pattern(
-    r"\n(?:(?P<level>#{1,6}) (?P<name>.*)"
-    r"|(?P<indent> *+)(?:(?P<fence>```)|(?P<number>\d{1,3})[.)] ))"
-)
+_FENCE = lazy_pattern(r"([ \t>]*+(?:[-*+] ++|\d{1,3}[.)] ++)?)(`{3,}+(?!.*`)|~{3,}+)(.*)")
+_HEADING = lazy_pattern(r"(#{1,6})[ \t]++(\S.*)")
+_ITEM = lazy_pattern(r"([ \t]*+)(?:[-*+]|(\d{1,3})[.)]) ")
+_ANCHOR = lazy_pattern(r"\]\(#([\w-]++)\)")
+_CODE_INDENT = 4
 _SHARP_SHRINKAGE = 0.6
 _NOTICEABLE_CHARS = 80
 
 
-class _Outline(NamedTuple):
-    sections: dict[str, bool]
-    """Each heading, and whether anything stands under it."""
-    steps: int
-    misnumbered: list[str]
-    has_open_fence: bool
+@dataclass
+class Section:
+    title: str
+    level: int
+    line: int
+    parent: int | None
+    """The line of the heading that it stands under."""
+    stop: int
+    """The line after its last, its subsections included."""
+
+
+class Paragraph(NamedTuple):
+    """Lines of prose with no blank one between them. A list may be one."""
+
+    lines: range
+    section: Section | None
+
+
+class Step(NamedTuple):
+    line: int
+    number: int
+    previous: int | None
+    """The number before it in its list. None if it begins one."""
+    is_in_order: bool
+
+    @property
+    def slip(self) -> str:
+        if self.previous is None:
+            return f"it starts at {self.number}"
+        return f"{self.number} follows {self.previous}"
+
+
+class Shape:
+    """A text's sections, paragraphs, code and numbered lists. Lines count from 0.
+
+    It skims, as parsing every skill of a long queue would take many times as long.
+    """
+
+    def __init__(self, text: str) -> None:
+        self.lines = text.split("\n")
+        self.body_start = split_front_matter(text).head.count("\n")
+        self.sections: list[Section] = []
+        self.paragraphs: list[Paragraph] = []
+        self.open_fence: int | None = None
+        self.has_nested_fences = False
+        """Whether a fence shows one as long as itself. Readers differ on where it then ends."""
+        self.code = self._fenced() if "```" in text or "~~~" in text else set()
+        self._read_blocks()
+
+    def is_filled(self, section: Section) -> bool:
+        return any(self.lines[at].strip() for at in range(section.line + 1, section.stop))
+
+    def text_of(self, lines: range) -> str:
+        return "\n".join(self.lines[lines.start : lines.stop])
+
+    @property
+    def prose(self) -> Iterator[tuple[int, str]]:
+        """The lines of the body that are not code, with their numbers."""
+        body = range(self.body_start, len(self.lines))
+        return ((at, self.lines[at]) for at in body if at not in self.code)
+
+    @cached_property
+    def anchors(self) -> set[str]:
+        """The headings that its links lead to, as they spell them."""
+        return {anchor.strip("-") for _, line in self.prose for anchor in _ANCHOR.findall(line)}
+
+    @cached_property
+    def lists(self) -> list[list[Step]]:
+        """The numbered lists. One may take up the count where an earlier one left off."""
+        lists: list[list[Step]] = []
+        current: dict[int, list[Step]] = {}
+        loose_ends: defaultdict[int, set[int]] = defaultdict(set)
+        for at, line in self.prose:
+            if not (item := _ITEM.match(line)):
+                if line.startswith("#"):
+                    current.clear()
+                continue
+            depth = len(item[1].expandtabs(_CODE_INDENT)) // 2
+            current = {level: steps for level, steps in current.items() if level <= depth}
+            if not item[2]:
+                continue
+            number, ends = int(item[2]), loose_ends[depth]
+            is_in_order = number <= 1 or number - 1 in ends
+            if not is_in_order and depth not in current and self._continues_a_sentence(at):
+                continue
+            if depth not in current or number <= 1:
+                lists.append([])
+                current[depth] = lists[-1]
+            steps = current[depth]
+            previous = steps[-1].number if steps else None
+            steps.append(Step(at, number, previous, is_in_order and number != previous))
+            ends.discard(number - 1)
+            ends.add(number)
+        return lists
+
+    def _continues_a_sentence(self, at: int) -> bool:
+        return at > 0 and self.lines[at - 1][-1:].islower() and self.lines[at - 1][0] != "#"
+
+    def _fenced(self) -> set[int]:
+        code: set[int] = set()
+        opening, indent, shows_markdown, inner = "", 0, False, 0
+        for at, line in enumerate(self.lines[self.body_start :], self.body_start):
+            fence = _FENCE.match(line) if "```" in line or "~~~" in line else None
+            if opening or fence:
+                code.add(at)
+            if not fence:
+                continue
+            lead, marks, label = fence[1], fence[2], fence[3].strip()
+            if not opening:
+                opening, indent, self.open_fence = marks, len(lead), at
+                shows_markdown = label in ("markdown", "md")
+            elif not marks.startswith(opening) or len(lead) >= indent + _CODE_INDENT:
+                continue
+            elif label:
+                self.has_nested_fences = True
+                inner += shows_markdown
+            elif inner:
+                inner -= 1
+            elif not lead.strip(" \t>"):
+                opening, self.open_fence = "", None
+        return code
+
+    def _read_blocks(self) -> None:
+        above: list[Section] = []
+        start, is_in_list = None, False
+        for at, line in enumerate([*self.lines[self.body_start :], ""], self.body_start):
+            if line.startswith(("    ", "\t")) and start is None and not is_in_list:
+                self.code.add(at)
+            is_text = at not in self.code and bool(line.strip())
+            heading = _HEADING.match(line) if is_text and line[0] == "#" else None
+            if is_text and not heading:
+                is_indented = line[0].isspace() or start is not None
+                is_in_list = (is_in_list and is_indented) or bool(_ITEM.match(line))
+                start = at if start is None else start
+            elif start is not None:
+                self.paragraphs.append(Paragraph(range(start, at), above[-1] if above else None))
+                start = None
+            if heading:
+                level, is_in_list = len(heading[1]), False
+                while above and above[-1].level >= level:
+                    above.pop().stop = at
+                parent = above[-1].line if above else None
+                above.append(Section(heading[2].strip(), level, at, parent, len(self.lines)))
+                self.sections.append(above[-1])
+
+
+@lru_cache(maxsize=256)
+def shape_of(text: str) -> Shape:
+    """Give the shape, which callers share and so must not change."""
+    return Shape(text)
 
 
 def damage(before: str, after: str) -> Iterator[str]:
-    """Describe the damage that is new: a skill that was untidy is not this write's doing."""
-    old, new = _outline(before), _outline(after)
-    if emptied := [
-        name
-        for name, is_filled in old.sections.items()
-        if is_filled and new.sections.get(name) is False
-    ]:
+    """Describe what a rewrite takes from a skill, which the new text alone does not show."""
+    old, new = shape_of(before), shape_of(after)
+    had, has = _filled(old), _filled(new)
+    if emptied := [title for title in had if had[title] and has.get(title) is False]:
         yield f"empties the section {', '.join(emptied)}"
-    if len(new.sections) < len(old.sections):
-        yield f"removes the section {', '.join(n for n in old.sections if n not in new.sections)}"
-    if len(new.misnumbered) > len(old.misnumbered):
-        yield f"breaks the numbering ({new.misnumbered[-1]})"
-    if new.steps * 2 <= old.steps and old.steps > 2:
-        yield f"cuts {old.steps} steps to {new.steps}"
+    if len(has) < len(had):
+        yield f"removes the section {', '.join(title for title in had if title not in has)}"
+    old_steps, new_steps = _steps(old), _steps(new)
+    if len(slips := _slips(new_steps)) > len(_slips(old_steps)):
+        yield f"breaks the numbering ({slips[-1]})"
+    if len(new_steps) * 2 <= len(old_steps) and len(old_steps) > 2:
+        yield f"cuts {len(old_steps)} steps to {len(new_steps)}"
     if len(after) < len(before) * _SHARP_SHRINKAGE and len(before) - len(after) > _NOTICEABLE_CHARS:
         yield f"shrinks it from {len(before):,} to {len(after):,} characters"
-    if new.has_open_fence and not old.has_open_fence:
+    if new.open_fence is not None and old.open_fence is None:
         yield "leaves a code fence open"
     if after.count("---\nname:") > max(1, before.count("---\nname:")):
         yield "doubles the front matter"
 
 
-@lru_cache(maxsize=256)
-def _outline(text: str) -> _Outline:
-    """Skim the lines. Parsing every skill of a long queue would take many times as long."""
-    if ("~~~" in text or "````" in text) and _OTHER_FENCE.search(text):
-        text = _with_plain_fences(text)
-    headings: list[tuple[int, str, int, int]] = []
-    last_number: dict[str, int] = {}
-    steps, misnumbered, is_fenced = 0, [], False
-    for line in _SHAPING_LINE.finditer(f"\n{text}"):
-        if line["fence"]:
-            is_fenced = not is_fenced
-        elif is_fenced:
-            continue
-        elif line["level"]:
-            headings.append(
-                (len(line["level"]), line["name"].strip(), line.start(), line.end() - 1)
-            )
-        else:
-            number, previous = int(line["number"]), last_number.get(line["indent"], 0)
-            if number not in (0, 1, previous + 1):
-                misnumbered.append(
-                    f"{number} follows {previous}" if previous else f"it starts at {number}"
-                )
-            last_number[line["indent"]] = number
-            steps += 1
-    sections = {}
-    for (level, name, _, end), following in zip(
-        headings, [*headings[1:], (0, "", len(text), 0)], strict=False
-    ):
-        sections[name] = following[0] > level or bool(text[end : following[2]].strip())
-    return _Outline(sections, steps, misnumbered, is_fenced)
+def _filled(shape: Shape) -> dict[str, bool]:
+    return {section.title: shape.is_filled(section) for section in shape.sections}
 
 
-def _with_plain_fences(text: str) -> str:
-    """Put an empty fence in the place of each, as the skim can follow only three backticks."""
-    try:
-        fences = [block for block in read_outline(text).code if block.kind == "fence"]
-    except TangledMarkdownError:
-        return text
-    pieces, start = [], 0
-    for fence in fences:
-        pieces += [text[start : fence.start], "```\n" if fence.is_unclosed else "```\n```\n"]
-        start = fence.end
-    return "".join([*pieces, text[start:]])
+def _steps(shape: Shape) -> list[Step]:
+    return [step for steps in shape.lists for step in steps]
+
+
+def _slips(steps: Sequence[Step]) -> list[str]:
+    return [step.slip for step in steps if not step.is_in_order]

@@ -1,34 +1,26 @@
 """The report of a sweep: the faults that are left to the owner."""
 
-import os
-import re
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from heapq import nsmallest
 from itertools import pairwise
-from urllib.parse import unquote
 from zlib import crc32
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.hosts.library import Entry, Job
+from memtend.hosts.skills.files import SkillFiles
 from memtend.hosts.skills.folders import ASSET_FOLDERS
 from memtend.hosts.skills.recipe import split_skill
 from memtend.judge.candidates import TermIndex
+from memtend.judge.skills.links import links_in
 from memtend.skills.incidents import open_incident
 from memtend.skills.library import Library, Problem
 from memtend.store.counters import (
     time_in,
 )
-from memtend.text.markdown import TangledMarkdownError, without_code
 from memtend.text.search.index import words_of
 
-_LINK = re.compile(r"\]\(([^()\s:#]{1,300})(?:#[^()\s]{0,100})?(?: \"[^\"\n]{0,200}\")?\)")
-_MENTION = re.compile(
-    rf"(?<![\w/.~-])(?:\./)?((?:{'|'.join(sorted(ASSET_FOLDERS))})/[^\s`\"'()\]]+)"
-)
-_FILE = re.compile(r"(?!/)[\w ./-]+\.[A-Za-z]\w{0,7}")
 _SKETCH = 16
 _RIVALS = 8
 _ALIKE = 0.5
@@ -66,15 +58,16 @@ class Checkup(Record, frozen=True):
 
 def check_up(library: Library, jobs: Sequence[Job]) -> Checkup:
     live = [entry for entry in library.entries if not entry.is_archived]
-    links: list[BrokenLink] = []
+    files, links = SkillFiles(live), list[BrokenLink]()
     phrases = {}
     for entry in live:
         try:
-            skill = split_skill(entry.read())
+            text = entry.read()
         except MemtendError:
             continue  # it is among the problems
-        links += (BrokenLink(entry.name, link) for link in _broken_links(entry, skill.body))
-        words = words_of(f"{entry.description}\n{skill.body}")
+        dead = files.dead(entry, links_in(text, ASSET_FOLDERS))
+        links += (BrokenLink(entry.name, str(link)) for link in dead)
+        words = words_of(f"{entry.description}\n{split_skill(text).body}")
         phrases[entry.name] = array("I", {crc32(f"{a} {b}".encode()) for a, b in pairwise(words)})
     return Checkup(
         tuple(_failing(library, live)),
@@ -93,28 +86,6 @@ def _failing(library: Library, live: Sequence[Entry]) -> Iterator[Failing]:
         if failed and (used is None or used < failed or open_incident(library, entry)):
             skill = library.skill(entry)
             yield Failing(entry.name, skill.error_count, skill.last_error)
-
-
-def _broken_links(entry: Entry, body: str) -> list[str]:
-    """List the missing files that a skill names outside its code blocks."""
-    missing = _missing_files(entry, body)
-    if missing:  # parsing is slow, and few skills need it
-        with suppress(TangledMarkdownError):
-            return _missing_files(entry, without_code(body))
-    return missing
-
-
-def _missing_files(entry: Entry, prose: str) -> list[str]:
-    # scripts/build.sh in a skill with no scripts/ of its own is a file of the user's project.
-    mentioned = (path.rstrip(".,;:!?*") for path in _MENTION.findall(prose))
-    own = (
-        path
-        for path in mentioned
-        if path.startswith("references/") or os.path.isdir(f"{entry.folder}/{path.split('/')[0]}")
-    )
-    linked = (unquote(link).removeprefix("./") for link in _LINK.findall(prose))
-    paths = filter(_FILE.fullmatch, dict.fromkeys([*linked, *own]))
-    return [path for path in paths if not os.path.exists(f"{entry.folder}/{path}")]
 
 
 def _twins(phrases: Mapping[str, Sequence[int]]) -> Iterator[Twins]:

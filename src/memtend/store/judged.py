@@ -41,7 +41,7 @@ def _version_of_rules() -> str:
     """Identify the code and the word tables, also in a checkout that is being edited."""
     times = [
         os.stat(f"{folder}/{name}").st_mtime_ns
-        for room in ("gate", "judge", "text", "trim")
+        for room in ("gate", "hosts/skills", "judge", "text", "trim")
         for folder, _, names in os.walk(f"{memtend.__path__[0]}/{room}")
         for name in names
         if name.endswith((".py", ".toml"))

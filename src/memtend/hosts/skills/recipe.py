@@ -14,6 +14,7 @@ from memtend.core import limits
 from memtend.core.patterns import lazy_pattern
 from memtend.hosts.library import Flaw
 from memtend.hosts.skills.placeholders import DataPath, credentials_in, parse_path, paths_in
+from memtend.judge.skills.quoting import quoting_hint
 from memtend.text.front_matter import FENCE, split_front_matter
 from memtend.text.yaml_text import YamlError, load_yaml, loader_of
 
@@ -66,7 +67,7 @@ def _fields(text: str) -> tuple[Mapping[Any, Any], Flaw | None]:
     try:
         fields = load_yaml(text)
     except YamlError as error:
-        flaw = Flaw(error.line or 1, "its front matter is not valid YAML")
+        flaw = Flaw(error.line or 1, f"its front matter is not valid YAML{quoting_hint(text)}")
         return _by_lines(text) | _metadata_alone(text), flaw
     if not isinstance(fields, dict):
         return {}, Flaw(2, "its front matter is not a mapping of fields")

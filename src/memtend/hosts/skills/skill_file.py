@@ -24,6 +24,7 @@ from memtend.hosts.skills.recipe import (
     split_skill,
     validator_class,
 )
+from memtend.judge.skills.quoting import quoting_hint
 from memtend.text.front_matter import split_front_matter
 from memtend.text.yaml_text import load_yaml
 
@@ -70,8 +71,10 @@ def _front_matter_problem(text: str) -> str | None:
     try:
         fields = load_yaml(text)
     except ValueError as error:
-        hint = '. A value that begins with a placeholder needs quotes: "{{ name }}"'
-        return f"its front matter is {error}{hint if _BARE_PLACEHOLDER.search(text) else ''}"
+        hint = quoting_hint(text)
+        if _BARE_PLACEHOLDER.search(text):
+            hint = '. A value that begins with a placeholder needs quotes: "{{ name }}"'
+        return f"its front matter is {error}{hint}"
     if not isinstance(fields, dict) or not {"name", "description"} <= fields.keys():
         return "its front matter needs a name and a description"
     if isinstance(fields["description"], list | dict):

@@ -1,0 +1,139 @@
+"""Find the files that a skill names, and those of its own that nothing names."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from memtend.core.patterns import lazy_pattern
+from memtend.judge.skills.cues import cue, phrases
+from memtend.judge.structure import shape_of
+
+_LINK = lazy_pattern(
+    r"\]\((?:<([^<>:#\n]{1,300})>|([^()\s:#]{1,300}))(?:#[^()\s]{0,100})?(?: \"[^\"\n]{0,200}\")?\)"
+    r"|^ {0,3}\[[^\]^]{1,100}\]: ([^\s:#]{1,300})$"
+)
+_PATH = lazy_pattern(r"(?<![\w./~${}<>*\[\]-])[\w./~${}<>*\[\]-]++")
+_CODE_SPAN = lazy_pattern(r"`[^`]*+`")
+_UNSPACED_EDGE = lazy_pattern(
+    r"(?<=[\u3040-\u9fff])(?=[a-z]++/)|(?<=\.[a-z]{2})([a-z]*+)(?=[\u3040-\u9fff])"
+)
+_FILE = lazy_pattern(r"(?!/)[\w ./-]+\.[A-Za-z]\w{0,7}")
+_OWN_FOLDER = lazy_pattern(r"[$<{]*+(?:\w*skill[_-]?(?:dir|root|path)|basedir)[>}]*+/", re.I)
+_DATE_PATTERN = lazy_pattern(r"YYYY|XXX|NNN|\.\.\.")
+_NAME = lazy_pattern(r"[\w-]++")
+_BY_CUSTOM = ("readme", "license", "licence", "notice", "changelog", "description", "__init__")
+
+
+class Link(NamedTuple):
+    path: str
+    """From the skill's folder, or from that of `skill`."""
+    line: int
+    is_sure: bool
+    """False if it may as well be a file of the user's project."""
+    skill: str = ""
+    """The folder of the skill that it leads into, if it names one."""
+
+    def __str__(self) -> str:
+        return posixpath.join(self.skill, self.path)
+
+
+def links_in(text: str, asset_folders: Collection[str]) -> list[Link]:
+    """List the files of skills that a text names outside its code blocks, each once."""
+    links: dict[tuple[str, str], Link] = {}
+    for at, line in shape_of(text).prose:
+        if "/" in line or "]" in line:
+            for link in _links_of_line(line, at + 1, asset_folders):
+                if _FILE.fullmatch(link.path) and not _is_made_up(link.path, line):
+                    links.setdefault((link.skill, link.path), link)
+    return list(links.values())
+
+
+def paths_in(text: str, asset_folders: Collection[str]) -> list[str]:
+    """List all that a text names in any folder of assets, each from that folder on."""
+    found = set()
+    for parts in (path.split("/") for path in _paths(text)):
+        found |= {"/".join(parts[at:]) for at, part in enumerate(parts) if part in asset_folders}
+    return sorted(found)
+
+
+def _links_of_line(line: str, number: int, asset_folders: Collection[str]) -> Iterator[Link]:
+    for link in _LINK.finditer(_CODE_SPAN.sub("", line)):
+        path = unquote(link[1] or link[2] or link[3]).removeprefix("./")
+        yield _into_a_skill(path, number, asset_folders) or Link(path, number, is_sure=True)
+    for written in _paths(_LINK.sub(" ", line)):
+        own = _OWN_FOLDER.match(written)
+        path = written[own.end() :] if own else written.removeprefix("./")
+        folder = path.partition("/")[0]
+        if folder in asset_folders:
+            yield Link(path, number, is_sure=bool(own) or folder == "references")
+        elif into := _into_a_skill(path, number, asset_folders):
+            yield into._replace(is_sure=False)
+
+
+def _into_a_skill(path: str, number: int, asset_folders: Collection[str]) -> Link | None:
+    """Read ../other/references/a.md, or a path through a folder of skills."""
+    parts = path.split("/")
+    for at, part in enumerate(parts[2:], 2):
+        is_in_a_skill = (part in asset_folders or part == "SKILL.md") and parts[at - 1] != ".."
+        if is_in_a_skill and (parts[0] == ".." or "skills" in parts[: at - 1]):
+            return Link("/".join(parts[at:]), number, is_sure=True, skill=parts[at - 1])
+    return None
+
+
+def _paths(text: str) -> Iterator[str]:
+    if "/" not in text:
+        return iter(())
+    if not text.isascii():
+        text = _UNSPACED_EDGE.sub(r"\1 ", text)
+    return (path.strip("*[]").rstrip(".") for path in _PATH.findall(text) if "/" in path)
+
+
+def _is_made_up(path: str, line: str) -> bool:
+    stem = posixpath.splitext(posixpath.basename(path))[0]
+    if _DATE_PATTERN.search(path) or stem.lower() in phrases("dummy") or "path/to/" in path:
+        return True
+    start = line.find(path)
+    return start > 0 and bool(cue("example").search(line[max(0, start - 30) : start].lower()))
+
+
+def unmentioned(files: Iterable[str], texts: Iterable[tuple[str, str]]) -> list[str]:
+    """List the files that no text names, by their name, a folder or a pattern.
+
+    `texts` are the skill's own, each with its path. They are read only while a file is left.
+    """
+    left = [path for path in files if _stem(path).lower() not in _BY_CUSTOM]
+    for source, text in texts:
+        names, patterns = set(_NAME.findall(text)), _patterns(text)
+        left = [p for p in left if p == source or not _is_named(p, text, names, patterns)]
+        if not left:
+            break
+    return left
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).partition(".")[0]
+
+
+def _is_named(path: str, text: str, names: Collection[str], patterns: Sequence[str]) -> bool:
+    *folders, name = path.split("/")
+    if name in text or _stem(path) in names or any(folder in names for folder in folders[1:]):
+        return True
+    return any(fnmatchcase(path, pattern) for pattern in patterns)
+
+
+def _patterns(text: str) -> list[str]:
+    """Give the folders, globs and paths with placeholders in a text, as globs."""
+    patterns = set()
+    for written in _PATH.findall(text):
+        if "/" not in written and not written.startswith("*."):
+            continue
+        path = re.sub(r"\$?\{[^{}]*\}|<[^<>]*>|\[[^\[\]]*\]|\$\w+", "*", written.rstrip("."))
+        tail = "/".join(
+            re.sub(r"\*+", "*", f"{path}*" if path.endswith("/") else path).split("/")[-2:]
+        )
+        if 0 < tail.count("*") <= 3 and any(map(str.isalnum, tail)) and not tail.startswith("*/"):
+            patterns.add(f"*{tail}")
+    return list(patterns)
