@@ -10,13 +10,14 @@ import msgspec
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.files import read_text
+from memtend.core.files import read_bytes, read_text
 from memtend.core.records import Record
 
 Usage = dict[str, dict[str, Any]]
 """Each skill's usage record, by its name. `store.counters` knows the fields."""
 Cause = Literal["broken", "platform", "disabled", "condition", "shadowed", "unsearched"]
 Span = tuple[int, int]
+Reader = Callable[[Path], bytes | None]
 _ARCHIVE_STAMP = re.compile(r"(?:-\d{14})+$")
 
 
@@ -89,6 +90,19 @@ class Job(NamedTuple):
     name: str
     skills: list[str]
     prompt: str
+    scripts: tuple[str, ...] = ()
+    workdir: str = ""
+
+
+class Use(NamedTuple):
+    """Something of the host's that lists skills, or has a text that may name some."""
+
+    kind: Literal["job", "script", "bundle", "binding", "auto_load"]
+    name: str
+    skills: tuple[str, ...]
+    text: str = ""
+    path: Path | None = None
+    """A YAML file that we may edit, which lists them under `skills`."""
 
 
 class LoggedChange(NamedTuple):
@@ -129,6 +143,22 @@ class UsageFile(Protocol):
     def encode(self, usage: Usage) -> bytes: ...
 
 
+class JobsFile(Protocol):
+    """The file of a host's scheduled jobs, which its scheduler also writes."""
+
+    path: Path
+    lock: Path
+
+    def parse(self, data: bytes | None) -> list[Job]:
+        """Read the jobs. Raises if they are damaged."""
+
+    def edited(self, data: bytes, edit: Callable[[Job], Job]) -> bytes:
+        """Change the skills and prompt of each job, and no other field."""
+
+    def reversed(self, current: bytes, before: bytes, after: bytes) -> tuple[bytes, list[str]]:
+        """Take back an edit, and name the jobs that keep it, as they were edited again."""
+
+
 class Library:
     """One look at a host's skills. It keeps what it has read, so make one for each operation."""
 
@@ -141,6 +171,7 @@ class Library:
         self._roots = roots
         self.usage_file: UsageFile | None = None
         """None if use is not recorded. It is then unknown, and no skill ages."""
+        self.jobs_file: JobsFile | None = None
 
     def roots(self) -> Sequence[Path]:
         """List the folders of skills in order of precedence. The first is the host's own."""
@@ -194,10 +225,19 @@ class Library:
 
     def jobs(self) -> Sequence[Job]:
         """List the scheduled jobs, paused ones included."""
+        file = self.jobs_file
+        return file.parse(read_bytes(file.path, limits.STATE_FILE_BYTES)) if file else ()
+
+    def uses(self, read: Reader) -> Iterable[Use | MemtendError]:
+        """List the host's own uses of skills, and an error for each source that is unreadable."""
         return ()
 
+    def may_archive(self, record: Mapping[str, Any]) -> bool:
+        """Tell whether the host itself would archive the skill of this usage record, once idle."""
+        return False
+
     def side_files(self) -> Sequence[Path]:
-        """List the files that `installer` and `jobs` read, for a caller that watches them."""
+        """List the files that `installer` and `uses` read, for a caller that watches them."""
         return ()
 
     def takes_locks(self) -> bool:
@@ -212,9 +252,7 @@ class Library:
         """Give the way in which the agent's own tool matches a patch."""
         return match_exactly
 
-    def restore_edits(
-        self, name: str, read: Callable[[Path], bytes | None]
-    ) -> Mapping[Path, bytes]:
+    def restore_edits(self, name: str, read: Reader) -> Mapping[Path, bytes]:
         """Give the new content of the host's files that must change when a skill is restored."""
         return {}
 

@@ -1,11 +1,11 @@
-"""Put back the skills, notes, staged writes and counters that an event changed."""
+"""Put back the skills, notes, staged writes, jobs and counters that an event changed."""
 
 from collections.abc import Container, Sequence
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
-from memtend.hosts.library import UsageFile
+from memtend.hosts.library import JobsFile, UsageFile
 from memtend.hosts.staged import SUBSYSTEMS
 from memtend.store.copies import exact_copy, stored_copy
 from memtend.store.counters import ARCHIVED_FROM, read_usage, reverse_usage, write_usage
@@ -26,7 +26,7 @@ class FileUndo:
     def reverse(self, event: Event, manifest: Manifest) -> None:
         """Put back an event's files. Raises ERR_STALE if its main work cannot be reversed whole."""
         host, staging = self._host, self._host.staging
-        usage = self._skills.library.usage_file
+        usage, jobs = self._skills.library.usage_file, self._skills.library.jobs_file
         queues = [staging.folder(subsystem) for subsystem in SUBSYSTEMS] if staging else []
         # Where an event lists entries, they stand for the change to its document.
         files = [f for f in manifest.files if not (event.entries and host.is_document(f.path))]
@@ -41,6 +41,8 @@ class FileUndo:
             try:
                 if usage and path == usage.path:
                     self._reverse_usage(file, usage)
+                elif jobs and path == jobs.path:
+                    self._reverse_jobs(file, jobs)
                 else:
                     self._reverse_file(file, may_merge=not event.entries)
             except MemtendError as error:
@@ -167,6 +169,23 @@ class FileUndo:
                 write_usage(self._draft, records)
         except MemtendError as error:
             self._warnings.append(f"{error.message.rstrip('.')}, so it was left as it is.")
+
+    def _reverse_jobs(self, file: FileChange, jobs: JobsFile) -> None:
+        """Take back only our fields, as the scheduler rewrites the file at each run."""
+        if (current := self._draft.read(jobs.path)) is None:
+            return
+        keys = (str(file.before), str(file.after))
+        if digest(current) == file.after and (exact := exact_copy(self._host, keys[0])):
+            self._draft.write(jobs.path, exact)
+            return
+        # A purged copy serves too: a prompt that held the credential no longer matches, and stays.
+        before, after = (stored_copy(self._host, k) or self._copy(k, jobs.path) for k in keys)
+        data, kept = jobs.reversed(current, before or b"", after or b"")
+        if data != current:
+            self._draft.write(jobs.path, data)
+        self._warnings += (
+            f"The job {name} has changed since, so check its skills." for name in kept
+        )
 
     def _copy(self, key: str | None, path: Path) -> bytes | None:
         data = exact_copy(self._host, key) if key else None

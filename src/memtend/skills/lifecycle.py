@@ -1,19 +1,25 @@
-"""Pin, unpin and restore skills, by which the owner overrules ageing."""
+"""Pin, restore or hand over a skill, by which the owner overrules ageing."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.files import is_one_file_system
 from memtend.core.records import Record
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.folders import NEVER_SCANNED
+from memtend.skills.ageing import is_ours, last_use
 from memtend.skills.library import Library, Skill
+from memtend.skills.settings import read_policy
 from memtend.store.counters import (
     ARCHIVED_FROM,
+    HANDED_OVER,
     as_restored,
+    is_agents,
     key_of,
+    may_age,
     new_record,
     read_usage,
     write_usage,
@@ -46,6 +52,55 @@ def set_pinned(host: Host, name: str, *, is_pinned: bool) -> Changed:
         return entry.name
 
     return _changed(host, change(host, edit))
+
+
+def set_ageing(host: Host, name: str, *, ages: bool) -> Changed:
+    """Hand a skill over to the sweep, or take it back. Its author and its age stay as they are."""
+    notes: list[str] = []
+
+    def edit(draft: Draft) -> str:
+        library, usage = Library(host), read_usage(draft)
+        entry = library.find_live(name) if ages else library.find(name)
+        if library.host_library.usage_file is None:
+            raise MemtendError("ERR_DISABLED", NO_AGEING, "Archive it with: memtend skills delete")
+        key = key_of(usage, library.names(entry))
+        record = usage.get(key, {})
+        _check_may_hand_over(library, entry, ages=ages)
+        if may_age(record) != ages:
+            # With no record its age is its file's, and a new record must not reset that.
+            since = last_use(entry, {}) or clock.now()
+            record = record or new_record() | {"created_at": since.isoformat()}
+            usage[key] = record | {HANDED_OVER: ages}
+            write_usage(draft, usage)
+            draft.record("skills.age" if ages else "skills.unage", entry.name)
+        notes[:] = _ageing_notes(library, entry) if ages else ()
+        return entry.name
+
+    return _changed(host, change(host, edit), notes)
+
+
+def _check_may_hand_over(library: Library, entry: Entry, *, ages: bool) -> None:
+    if ages and not is_ours(library, entry):
+        raise MemtendError(
+            "ERR_INVALID_WRITE",
+            f"{entry.name} was installed, or lies outside skills/, so the sweep never ages it.",
+            "Uninstall or disable it with the agent's own commands.",
+        )
+    if not ages and is_agents(library.record(entry)):
+        raise MemtendError(
+            "ERR_INVALID_WRITE",
+            f"{entry.name} was not handed over: it ages because the agent wrote it.",
+            f"To keep it, run: memtend skills pin {entry.name}",
+        )
+
+
+def _ageing_notes(library: Library, entry: Entry) -> list[str]:
+    if library.skill(entry).pinned:
+        return [f"{entry.name} is pinned, so it ages only after: memtend skills unpin {entry.name}"]
+    last = last_use(entry, library.record(entry))
+    if last and (unused := clock.now() - last) >= read_policy(library.config).archive_after:
+        return [f"{entry.name} is unused for {unused.days} days, so the next sweep may archive it."]
+    return []
 
 
 def restore(host: Host, name: str, *, only_if: str | None = None) -> Changed:

@@ -3,12 +3,13 @@
 A skill is active, then stale, then archived. All of that can be undone.
 """
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -17,8 +18,9 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry, Job
-from memtend.hosts.skills.recipe import PLAIN
+from memtend.hosts.skills.dependants import Dependant, Dependants
 from memtend.hosts.staged import CANNOT_APPLY
+from memtend.skills.ageing import ages, last_use
 from memtend.skills.checkup import Checkup, check_up
 from memtend.skills.library import Library, State
 from memtend.skills.lifecycle import NO_AGEING
@@ -37,8 +39,6 @@ from memtend.store.skill_folders import SkillFolders, archive_slot, move_skill, 
 from memtend.store.writer import change
 
 _FIRST = "The first sweep of a profile only reports. To apply it now, add --force."
-_EARLIEST_YEAR = 2000
-"""An earlier time is a placeholder, or a count of milliseconds that happens to read as a date."""
 
 
 class Change(Record, frozen=True):
@@ -46,6 +46,14 @@ class Change(Record, frozen=True):
     from_: State = msgspec.field(name="from")
     to: State
     unused_days: int
+
+
+class Spared(Record, frozen=True):
+    """A skill that is unused for long enough to age, and that something depends on."""
+
+    name: str
+    unused_days: int
+    dependants: tuple[Dependant, ...]
 
 
 class Swept(Record, frozen=True):
@@ -57,6 +65,7 @@ class Swept(Record, frozen=True):
     report: Checkup | None = None
     events: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    spared: tuple[Spared, ...] = ()
 
 
 def sweep(host: Host, now: datetime, *, force: bool = False, dry_run: bool = False) -> Swept:
@@ -73,49 +82,63 @@ def sweep(host: Host, now: datetime, *, force: bool = False, dry_run: bool = Fal
     if wait and not dry_run:
         return Swept(False, wait)
     if dry_run or is_first:
-        changes, skipped = _age(Draft(host), policy, jobs, now)
+        changes, spared, skipped = _age(Draft(host), policy, now)
         if not dry_run:
             _note_sweep(host)
         reasons = ("This was a dry run." if dry_run else "", _FIRST if is_first else "", wait)
         reason = " ".join(filter(None, reasons))
-        return Swept(False, reason, changes, check_up(library, jobs), (), skipped)
-    written = change(host, lambda draft: _age(draft, policy, jobs, now))
+        return Swept(False, reason, changes, check_up(library, jobs), (), skipped, spared)
+    _dependants(library)  # the first look is slow, and must not hold the agent's locks
+    written = change(host, lambda draft: _age(draft, policy, now))
     with suppress(OSError):  # it has happened, and the next one then merely comes early
         _note_sweep(host)
-    changes, skipped = written.result
+    changes, spared, skipped = written.result
     report = check_up(Library(host), jobs)
-    return Swept(True, None, changes, report, written.event_ids, (*skipped, *written.warnings))
+    return Swept(
+        True, None, changes, report, written.event_ids, (*skipped, *written.warnings), spared
+    )
 
 
 def last_uses(library: Library) -> dict[str, datetime]:
     """Give the last use of each skill that a sweep would age, by name."""
-    ageing = _ageing(library, library.host_library.jobs())
-    uses = {entry.name: _last_use(entry, library.record(entry)) for entry, _ in ageing}
+    if not (ageing := [entry for entry, _ in _ageing(library)]):
+        return {}
+    dependants = _dependants(library)
+    uses = {e.name: last_use(e, library.record(e)) for e in ageing if not dependants.of(e)}
     return {name: time for name, time in uses.items() if time}
 
 
-def _age(
-    draft: Draft, policy: Policy, jobs: Sequence[Job], now: datetime
-) -> tuple[tuple[Change, ...], tuple[str, ...]]:
-    """Age the skills on the draft. Give the changes, and a warning for each skill that stays."""
+class _Aged(NamedTuple):
+    changes: tuple[Change, ...]
+    spared: tuple[Spared, ...]
+    warnings: tuple[str, ...]
+    """One for each skill that should have aged and could not."""
+
+
+def _age(draft: Draft, policy: Policy, now: datetime) -> _Aged:
     library, usage = Library(draft.host), read_usage(draft)
     if errors := library.host_library.installer_errors():
         raise errors[0]
     folders, file = SkillFolders(draft.host), library.host_library.usage_file
     assert file is not None
-    changes, skipped = [], []
-    for entry, state in _ageing(library, jobs):
+    dependants = _dependants(library).checked()
+    changes, spared, skipped = [], [], []
+    for entry, state in _ageing(library):
         key = key_of(usage, library.names(entry))
+        if needed_by := dependants.of(entry):
+            if (last := last_use(entry, usage[key])) and now - last >= policy.stale_after:
+                spared.append(Spared(entry.name, (now - last).days, needed_by))
+            continue
         if usage[key].get(ARCHIVED_FROM):  # the host restored it, and does not reset its age
             usage[key] = as_restored(usage[key])
             continue
         usage[key] = _without_future_times(usage[key])
-        if (last_use := _last_use(entry, usage[key])) is None:
+        if (last := last_use(entry, usage[key])) is None:
             skipped.append(
                 f"{entry.name} stays: a time of its use in {file.path.name} cannot be read."
             )
             continue
-        unused = now - last_use
+        unused = now - last
         to: State = "stale" if unused >= policy.stale_after else "active"
         if unused >= policy.archive_after:
             folder = Path(entry.folder)
@@ -132,20 +155,23 @@ def _age(
         write_usage(draft, usage)
     tally = ", ".join(f"{n} now {to}" for to, n in Counter(c.to for c in changes).items())
     draft.record("skills.sweep", "skills", reason=tally or "no change")
-    return tuple(sorted(changes, key=lambda change: change.name)), tuple(skipped)
+    by_name = attrgetter("name")
+    return _Aged(
+        tuple(sorted(changes, key=by_name)), tuple(sorted(spared, key=by_name)), tuple(skipped)
+    )
 
 
-def _ageing(library: Library, jobs: Sequence[Job]) -> Iterator[tuple[Entry, State]]:
-    live = [entry for entry in library.entries if not entry.is_archived]
-    needed = _scheduled(library, jobs)
-    needed |= {name for entry in live for name in entry.steps}
-    # A job's prompt may also just tell the agent to use a skill.
-    needed |= {word.rstrip(".") for job in jobs for word in re.findall(r"[\w.-]+", job.prompt)}
-    for entry in live:
-        skill = library.skill(entry)
-        is_needed = not needed.isdisjoint([*library.names(entry), library.place(entry)])
-        if skill.author == "agent" and not (skill.pinned or skill.pending or is_needed):
-            yield entry, skill.state
+def _ageing(library: Library) -> Iterator[tuple[Entry, State]]:
+    """List the skills that age, unless something depends on them."""
+    for entry in library.entries:
+        if not entry.is_archived and ages(library, entry):
+            skill = library.skill(entry)
+            if not (skill.pinned or skill.pending):
+                yield entry, skill.state
+
+
+def _dependants(library: Library) -> Dependants:
+    return Dependants(library.host, library.host_library, library.on_disk)
 
 
 def _scheduled(library: Library, jobs: Sequence[Job]) -> set[str]:
@@ -160,21 +186,6 @@ def _without_future_times(record: dict[str, object]) -> dict[str, object]:
     fields = ("created_at", "last_used_at", "last_viewed_at", "restored_at")
     ahead = (f for f in fields if (time := time_in(record, f)) and clock.is_future(time))
     return record | dict.fromkeys(ahead, clock.now().isoformat())
-
-
-def _last_use(entry: Entry, record: dict[str, object]) -> datetime | None:
-    """Find a skill's last use. None if a time cannot be read, as that one may be the latest.
-
-    Patching a skill is not using it, and nor is looking at one that is meant to be run.
-    """
-    fields = ["created_at", "last_used_at", "restored_at"]
-    if entry.kind == PLAIN:
-        fields.append("last_viewed_at")
-    written = [time_in(record, field) for field in fields if record.get(field) is not None]
-    times = [time for time in written if time and time.year >= _EARLIEST_YEAR]
-    if len(times) < len(written):
-        return None
-    return max(times) if times else datetime.fromtimestamp(entry.path.lstat().st_mtime, UTC)
 
 
 class _LastSweep(Record, frozen=True):

@@ -4,7 +4,7 @@ The fields are those of our JSON. A host's `UsageFile` stores them, and keeps an
 that has none has none written.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -18,6 +18,9 @@ from memtend.store.writer import exclusive
 
 ARCHIVED_FROM = "archived_from"
 """The folder, seen from skills/, that a restore goes back to."""
+HANDED_OVER = "handed_over"
+"""True if the owner lets the sweep age a skill that is not marked as the agent's."""
+_COUNTS = ("use_count", "view_count", "patch_count")
 _DELETED_AT = "deleted_at"
 _PREDECESSOR = "predecessor"
 
@@ -26,7 +29,7 @@ def new_record() -> dict[str, Any]:
     unset = ("created_by", "last_used_at", "last_viewed_at", "last_patched_at", "archived_at")
     return {
         **dict.fromkeys(unset),
-        **dict.fromkeys(("use_count", "view_count", "patch_count"), 0),
+        **dict.fromkeys(_COUNTS, 0),
         "created_at": clock.now().isoformat(),
         "state": "active",
         "pinned": False,
@@ -87,6 +90,40 @@ def as_successor(record: dict[str, Any]) -> dict[str, Any]:
     return new_record() | {"pinned": record.get("pinned", False), **kept}
 
 
+def is_agents(record: dict[str, Any]) -> bool:
+    return record.get("created_by") == "agent" or record.get("agent_created") is True
+
+
+def may_age(record: dict[str, Any]) -> bool:
+    return is_agents(record) or record.get(HANDED_OVER) is True
+
+
+def as_heir(record: dict[str, Any], absorbed: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Add the counters of absorbed skills to the heir's. Their failures stay with their text.
+
+    An empty record is that of an owner's skill, so mark a new heir as the agent's: it stays so
+    only if every member was.
+    """
+    members = [record, *absorbed]
+    heir = new_record() | record | {"state": "active"}
+    heir |= {count: sum(count_in(member, count) for member in members) for count in _COUNTS}
+    heir["pinned"] = any(member.get("pinned") for member in members)
+    for field in ("created_at", "last_used_at", "last_viewed_at", "last_patched_at", "restored_at"):
+        written = [member for member in members if member.get(field) is not None]
+        times = {time: m[field] for m in written if (time := time_in(m, field))}
+        unreadable = [m[field] for m in written if not time_in(m, field)]
+        if field == "created_at" and times:
+            heir[field] = times[min(times)]
+        elif written:  # a time that cannot be read may be the latest
+            heir[field] = unreadable[0] if unreadable else times[max(times)]
+    if not all(map(is_agents, members)):
+        if is_agents(heir):
+            heir |= dict.fromkeys(heir.keys() & {"created_by", "agent_created"})
+        if (is_handed_over := all(map(may_age, members))) or HANDED_OVER in heir:
+            heir[HANDED_OVER] = is_handed_over
+    return heir
+
+
 def predecessor(record: dict[str, Any]) -> dict[str, Any] | None:
     earlier = record.get(_PREDECESSOR)
     return earlier if isinstance(earlier, dict) else None
@@ -107,8 +144,13 @@ def reverse_usage(current: Usage, before: Usage, after: Usage) -> Usage:
             usage.update({} if old is None else {name: old})
         elif new is not None and name in usage:
             defaults = old or new_record()
-            ours = (key for key, value in new.items() if usage[name].get(key) == value)
-            usage[name] = usage[name] | {k: defaults.get(k) for k in ours if k != "created_at"}
+            record = usage[name]
+            ours = [key for key, value in new.items() if record.get(key) == value]
+            usage[name] = record | {k: defaults.get(k) for k in ours if old or k != "created_at"}
+            for key in _COUNTS:
+                added = count_in(new, key) - count_in(defaults, key)
+                if key not in ours and 0 < added <= count_in(record, key):
+                    usage[name][key] = count_in(record, key) - added
     return usage
 
 

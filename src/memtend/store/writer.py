@@ -53,6 +53,7 @@ def change(host: Host, edit: Callable[[Draft], T]) -> Written[T]:
     """Run `edit` on live state under the locks, then land all that it recorded, or nothing.
 
     If the agent is writing a skill that the edit changes, `edit` runs again once that is done.
+    One that changes the jobs runs again under their lock.
     """
     hook, warnings = [], []
     try:
@@ -135,6 +136,10 @@ def _drafted(host: Host, edit: Callable[[Draft], T]) -> Iterator[tuple[Draft, T]
         with ready_to_write(host, awaited), ExitStack() as locks:
             draft = Draft(host)
             result = edit(draft)
+            jobs = _jobs_lock(draft)
+            if not jobs <= awaited:  # the scheduler may have written the file since it was read
+                awaited |= jobs
+                continue
             needed = locks_for(draft) - awaited
             try:
                 for path in needed:
@@ -144,6 +149,11 @@ def _drafted(host: Host, edit: Callable[[Draft], T]) -> Iterator[tuple[Draft, T]
                 continue
             yield draft, result
             return
+
+
+def _jobs_lock(draft: Draft) -> set[Path]:
+    file = draft.host.library.jobs_file
+    return {file.lock} if file and file.path in draft.written else set()
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path, PurePath
@@ -15,16 +15,18 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, read_text
 from memtend.core.text import decode, digest
 from memtend.hosts.hermes.config import VARIABLE_ADVICE, Config, read_config_or_defaults
+from memtend.hosts.hermes.jobs_file import JobsJson
 from memtend.hosts.host import Host
 from memtend.hosts.library import (
     Entry,
     Header,
     HiddenSkill,
-    Job,
     Library,
     LoggedChange,
     Matcher,
+    Reader,
     Usage,
+    Use,
 )
 from memtend.hosts.staged import AGENT, BACKGROUND, FOREGROUND, safe_label
 
@@ -76,7 +78,7 @@ class HermesLibrary(Library):
         self.usage_file = UsageJson(host.skills)
         self._host, self._root = host, host.skills
         self._hub_lock = host.skills / ".hub" / "lock.json"
-        self._jobs = host.home / "cron" / "jobs.json"
+        self.jobs_file = self._jobs = JobsJson(host.home / "cron")
 
     @cached_property
     def _config(self) -> Config:
@@ -140,17 +142,22 @@ class HermesLibrary(Library):
             errors.append(MemtendError("ERR_STORAGE", f"{self._hub_lock} is damaged.", "Mend it."))
         return bundled, hub, errors
 
-    def jobs(self) -> Sequence[Job]:
-        try:
-            stored = json.loads(_read(self._jobs) or "[]", strict=False)
-            jobs = (stored.get("jobs") or []) if isinstance(stored, dict) else stored
-            return [_job(fields) for fields in jobs]
-        except (ValueError, RecursionError, AttributeError, TypeError):
-            problem = f"{self._jobs} is damaged, so the skills that jobs need are unknown."
-            raise MemtendError("ERR_STORAGE", problem, _MEND) from None
+    def uses(self, read: Reader) -> Iterable[Use | MemtendError]:
+        from memtend.hosts.hermes.skill_uses import read_uses
+
+        return read_uses(self._config, self._jobs, read)
+
+    def may_archive(self, record: Mapping[str, Any]) -> bool:
+        is_marked = record.get("created_by") == "agent" or record.get("agent_created") is True
+        is_curating = self._config.get("curator.enabled") is not False
+        return is_curating and is_marked and not record.get("pinned")
 
     def side_files(self) -> Sequence[Path]:
-        return [self._hub_lock, self._jobs]
+        from memtend.hosts.hermes.skill_uses import GATEWAY_FILES, bundle_files
+
+        home = self._host.home
+        gateway = (home / name for name in GATEWAY_FILES)
+        return [self._hub_lock, self._jobs.path, *gateway, *bundle_files(home)]
 
     def takes_locks(self) -> bool:
         """Look for the folder that a newer Hermes makes on its first write to a skill."""
@@ -170,9 +177,7 @@ class HermesLibrary(Library):
     def _had_locks(self) -> bool:
         return self.takes_locks()
 
-    def restore_edits(
-        self, name: str, read: Callable[[Path], bytes | None]
-    ) -> Mapping[Path, bytes]:
+    def restore_edits(self, name: str, read: Reader) -> Mapping[Path, bytes]:
         """Take it off the list of archived bundled skills, which an update leaves out."""
         path = self._root / ".curator_suppressed"
         lines = (read(path) or b"").splitlines(keepends=True)
@@ -202,14 +207,3 @@ class HermesLibrary(Library):
 
 def _read(path: Path) -> str:
     return (read_text(path, limits.STATE_FILE_BYTES) or "").strip()
-
-
-def _job(fields: dict[str, Any]) -> Job:
-    listed = fields.get("skills") or []
-    names = [*([listed] if isinstance(listed, str) else listed), fields.get("skill")]
-    skills = (str(name).strip() for name in names if name)
-    return Job(
-        str(fields.get("name") or fields.get("id")),
-        list(dict.fromkeys(filter(None, skills))),
-        str(fields.get("prompt") or ""),
-    )

@@ -1,0 +1,267 @@
+"""Find where a text names a skill.
+
+A name such as `invoice-run` counts wherever it stands. One such as `plan` is also an everyday
+word, and counts only where the text sets it apart. A name that no skill has counts only where the
+text calls it a skill.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from memtend.core.patterns import lazy_pattern
+from memtend.text.front_matter import split_front_matter
+
+Span = tuple[int, int]
+RELATED = "related_skills"
+
+_LETTER = "0-9A-Za-z\u00c0-\u024f\u0370-\u052f"
+"""The letters of scripts that put spaces between words. A name may touch any other."""
+_WORD = lazy_pattern(rf"[{_LETTER}]++(?:[_-]++[{_LETTER}]++)*+")
+_IN_WORD = lazy_pattern(rf"[{_LETTER}_-]")
+_COMPOUND = lazy_pattern(r"[^\W_][_.-]+[^\W_]")
+_SKILL = (
+    r"(?:(?<![A-Za-z_-])(?i:skills?|habilidade?s?|compétences?|навык[а-я]{0,3})(?![A-Za-z_-])"
+    r"|技能|スキル|스킬)"
+)
+_SKILL_WORD = lazy_pattern(_SKILL)
+_OPEN, _CLOSE = "`*\"'“‘「『«[【《", "`*\"'”’」』»]】》"
+_OPENS, _CLOSES = f"[{re.escape(_OPEN)}]", f"[{re.escape(_CLOSE)}]"
+_NAME = rf"[{_LETTER}]++(?:[_.:/-][{_LETTER}]++)*+"
+_ITEM = rf"{_OPENS}{{0,3}}+(?P<name>{_NAME}){_CLOSES}{{0,3}}+"
+_AND = r"(?: ?[,，、/] ?(?:and |or )?| (?:and|or|&) | ?[和或与及] ?)"
+_ONE_BEFORE = lazy_pattern(rf"(?<![{_LETTER}_.:/<{{$-]){_ITEM}(?P<gap>{_AND}| ?(?:这个|の)? ?)\Z")
+_FIRST_AFTER = lazy_pattern(rf"\**(?P<gap> ?[:：]\** ?| (?:named |called )?|){_ITEM}")
+_NEXT_AFTER = lazy_pattern(rf"(?P<gap>{_AND}){_ITEM}")
+_LOADED = lazy_pattern(
+    rf"""(?:skill_(?:view|load|run)\( ?(?:name ?[=:] ?)?["']|--skills?[ =]["']?)(?P<name>{_NAME})"""
+)
+_RELATED_HEADING = lazy_pattern(
+    rf"^#+ *(?:(?i:related|companion)|相关|关联|関連)的? ?{_SKILL}\W*$", re.MULTILINE
+)
+_LEADING_ITEM = lazy_pattern(rf"^ ?(?:[-*+|]|\d+\.) +{_ITEM}(?= ?[-–—:：(（|]|\r?$)", re.MULTILINE)
+_USE = (
+    r"(?:\b(?i:use|using|load|see|follow|run|invoke|call|consult|read|via)|用|加载|见|参考|按照?)"
+)
+_AFTER_USE = lazy_pattern(rf"{_USE} ?\Z")
+_AFTER_USE_OF_THE = lazy_pattern(rf"{_USE} ?(?:the )?(?:skill )?\Z")
+_ANY_SKILL = lazy_pattern(r"\b(?i:this|that|each|every|any|a|an|per|of) \Z")
+_PATH_BEFORE = lazy_pattern(r"(?<![\w.~${}/\\-])[\w.~${}/\\-]*[/\\]\Z", re.ASCII)
+_PATH_AFTER = lazy_pattern(r"(?:[/\\][\w.-]*[\w])*")
+_IN_SKILLS = lazy_pattern(r"(?:\A|[/\\])skills[/\\]")
+_OWN_FILE = lazy_pattern(r"(?:SKILL\.md|references|scripts|templates|assets)(?:/|\Z)")
+_LISTED_ITEM = lazy_pattern(r"""#.*|(?P<name>[^\s,\[\]"'#-][^,\[\]"'#\r\n]*)""")
+_STORABLE = lazy_pattern(r"[a-z0-9][a-z0-9._-]{1,63}")
+_STAND_IN = lazy_pattern(
+    r"(?:\A|[_-])(?:my|your|some|other|example|foo|bar|x+|name|slug)(?:[_-]|\Z)"
+    r"|\Askills?(?:_|-.\Z|\Z)|\A(?:new|old|this|the)-skill\Z|\.[a-z]{1,4}\Z|\A[\d._-]+\Z"
+)
+_ADJECTIVE = lazy_pattern(r"(?:ed|-in|-level|-specific|-party|-purpose|-only|-like|-facing)\Z")
+_REACH = 200
+_LONGEST_LIST = 20
+
+
+class Mention(NamedTuple):
+    name: str
+    """In lower case."""
+    start: int
+    end: int
+    how: Literal["called", "path", "marked", "bare"]
+    """Called a skill, part of a path to its folder, set apart as code or a command, or neither."""
+    prefix: str = ""
+    """In a path, what stands before the name."""
+    file: str = ""
+    """In a path, the file or folder inside the skill."""
+
+
+class Names:
+    """The names to look for. The time that a text takes does not grow with their number."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._all = {name.lower() for name in names}
+        # Those with a dot, a space or Chinese in them are not found as words.
+        self._odd: defaultdict[str, list[str]] = defaultdict(list)
+        for name in sorted(self._all, key=len, reverse=True):
+            if len(name) > 1 and not _WORD.fullmatch(name):
+                self._odd[name[:2]].append(name)
+        initials = re.escape("".join({start[0] for start in self._odd}))
+        self._initial = re.compile(f"[{initials}]") if initials else None
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._all
+
+    def spans(self, text: str) -> list[Span]:
+        """Find each name that stands as a word of its own, in any case."""
+        lowered = text.replace("İ", "I").lower()  # the one letter that would become two
+        odd = list(self._odd_spans(lowered))
+        taken = {at for start, end in odd for at in range(start, end)}
+        words = (word.span() for word in _WORD.finditer(lowered) if word[0] in self._all)
+        return sorted([*odd, *(span for span in words if span[0] not in taken)])
+
+    def _odd_spans(self, text: str) -> Iterator[Span]:
+        end = 0
+        for initial in self._initial.finditer(text) if self._initial else ():
+            start = initial.start()
+            if start < end or _is_inside_word(text, start):
+                continue
+            for name in self._odd.get(text[start : start + 2], ()):
+                if text.startswith(name, start) and not _is_inside_word(text, start + len(name)):
+                    end = start + len(name)
+                    yield start, end
+                    break
+
+
+def find_mentions(text: str, names: Names) -> list[Mention]:
+    """Find the mentions of these names, and any other name that the text calls a skill."""
+    called = _called(text)
+    found = {}
+    for start, end in names.spans(text):
+        if mention := _of_known(text, start, end, names, is_called=(start, end) in called):
+            found[start] = mention
+    for (start, end), is_sure in called.items():
+        name = text[start:end]
+        if is_sure and start not in found and _STORABLE.fullmatch(name):
+            found[start] = Mention(name, start, end, "called")
+    return [found[start] for start in sorted(found)]
+
+
+def is_compound(name: str) -> bool:
+    """Tell whether a name is unlike an everyday word."""
+    return bool(_COMPOUND.search(name))
+
+
+def listed_under(key: str, yaml: str) -> list[Span]:
+    """Find the items of a YAML list. It reads the text, which may not parse and must be edited."""
+    value = re.search(
+        rf"(?<![\w-]){key}[\"']?:(\s*+\[[^\]]*+\]|.*+(?:\n[ \t]*+(?:- .*+|#.*+|\r?$))*+)",
+        yaml,
+        re.MULTILINE,
+    )
+    items = _LISTED_ITEM.finditer(yaml, *value.span(1)) if value else ()
+    return [
+        (item.start(), item.start() + len(name))
+        for item in items
+        if (name := (item["name"] or "").rstrip()) not in ("", "null", "~", "none", "None")
+    ]
+
+
+def related_in(text: str) -> list[Span]:
+    """Find the skills that a SKILL.md lists as related."""
+    skipped = len(text) - len(text.lstrip("\ufeff"))
+    head = split_front_matter(text[skipped:]).head
+    return [(start + skipped, end + skipped) for start, end in listed_under(RELATED, head)]
+
+
+def _of_known(text: str, start: int, end: int, names: Names, *, is_called: bool) -> Mention | None:
+    name = text[start:end].lower()
+    before = text[max(0, start - _REACH) : start].rpartition("\n")[2]
+    after = text[end : end + _REACH].partition("\n")[0]
+    if path := _in_path(before, after, names):
+        return Mention(name, start, end, "path", *path)
+    if is_called or (_is_beside_skill(before, after) and not _WORD.fullmatch(name)):
+        return Mention(name, start, end, "called")
+    is_code = before.endswith("`") and after.startswith("`")
+    is_command = before[-2:].strip(" `") == "/" and not after.startswith("/")
+    # As in a script that joins a path from "skills" and the name.
+    is_quoted = before.endswith(("'", '"')) and after[:1] == before[-1] and "skills" in before
+    if text[start:end] == name and (is_code or is_command or is_quoted):
+        return Mention(name, start, end, "marked")
+    is_used = text[start:end] == name and _AFTER_USE.search(before[-12:]) and _ends_phrase(after)
+    return Mention(name, start, end, "bare") if is_used or is_compound(name) else None
+
+
+def _ends_phrase(after: str) -> bool:
+    """Tell "follow weather." and "use weather to", from "use weather data"."""
+    word = _WORD.match(after.lstrip(" "))
+    return word is None or word[0] in ("and", "then", "to", "for", "first", "when", "if")
+
+
+def _is_beside_skill(before: str, after: str) -> bool:
+    before = before.rstrip(f"{_OPEN} :：")
+    is_led = any(word.end() == len(before) for word in _SKILL_WORD.finditer(before))
+    return is_led or bool(_SKILL_WORD.match(after.lstrip(f"{_CLOSE} ")))
+
+
+def _in_path(before: str, after: str, names: Names) -> tuple[str, str] | None:
+    """Give what stands before and after a name that is a skill's folder in a path."""
+    if not (before.endswith(("/", "\\")) or after.startswith(("/", "\\"))):
+        return None
+    leading, trailing = _PATH_BEFORE.search(before), _PATH_AFTER.match(after)
+    prefix = leading[0] if leading else ""
+    file = trailing[0][1:].replace("\\", "/") if trailing else ""
+    if prefix.startswith("//") or re.match(r"\.\w", after):  # a web address, or a file's name
+        return None
+    if _IN_SKILLS.search(prefix):
+        first, _, rest = file.partition("/")
+        is_category = not _OWN_FILE.match(file) and (first in names or _OWN_FILE.search(rest))
+        is_asset = any(map(_OWN_FILE.match, re.split(r"[/\\]", prefix.rpartition("skills")[2])))
+        return None if is_category or is_asset else (prefix, file)
+    is_near = not prefix or ".." in prefix or prefix.startswith("$")
+    return (prefix, file) if file == "SKILL.md" or (is_near and _OWN_FILE.match(file)) else None
+
+
+def _called(text: str) -> dict[Span, bool]:
+    """Find the words that are called a skill, and tell whether each is surely a name."""
+    called: dict[Span, bool] = {}
+    for word in _SKILL_WORD.finditer(text):
+        for span, is_sure in (*_before(text, word), *_after(text, word)):
+            called[span] = called.get(span, False) or is_sure
+    called |= {call.span("name"): True for call in _LOADED.finditer(text)}
+    headings = list(_RELATED_HEADING.finditer(text))
+    for heading in headings:
+        end = text.find("\n#", heading.end())
+        for item in _LEADING_ITEM.finditer(text, heading.end(), len(text) if end < 0 else end):
+            called[item.span("name")] = _is_marked(text, item) or is_compound(item["name"])
+    called = {(s, e): sure and not _STAND_IN.search(text[s:e]) for (s, e), sure in called.items()}
+    return called | dict.fromkeys(related_in(text), True)
+
+
+def _before(text: str, word: re.Match[str]) -> Iterator[tuple[Span, bool]]:
+    """Read "the `a` and `b` skills" backwards from its last word."""
+    end, is_plural = word.start(), word[0].endswith("s") or not word[0].isascii()
+    for count in range(_LONGEST_LIST if is_plural else 1):
+        item = _ONE_BEFORE.search(text, max(0, end - 80), end)
+        if not item or bool(item["gap"].strip(" 这个の")) != bool(count):
+            return
+        name, is_marked = item["name"], _is_marked(text, item)
+        if count and not (is_marked or is_compound(name)):
+            return
+        end = item.start()
+        # "`github` skills" are those of a category.
+        is_one = not word[0].endswith("s") or count > 0 or is_compound(name)
+        is_sure = (is_one and is_marked) or (_is_used(text, item) and not word[0].endswith("s"))
+        yield item.span("name"), is_sure
+
+
+def _after(text: str, word: re.Match[str]) -> Iterator[tuple[Span, bool]]:
+    """Read "skill `a`" or "skills: `a`, `b`" from its first word."""
+    item = _FIRST_AFTER.match(text, word.end())
+    has_colon = item and item["gap"].strip(" *") in (":", "：")
+    is_any = _ANY_SKILL.search(text, max(0, word.start() - 8), word.start())
+    for count in range(_LONGEST_LIST):
+        if not item:
+            return
+        name, is_marked = item["name"], _is_marked(text, item)
+        is_noun = count or is_any or not (has_colon or word[0] == word[0].lower().rstrip("s"))
+        if is_noun and not (is_marked or is_compound(name)):  # as in "Skill notes"
+            return
+        is_sure = (is_marked and is_compound(name) and not is_any) or _is_used(text, item)
+        yield item.span("name"), is_sure
+        item = _NEXT_AFTER.match(text, item.end()) if has_colon or word[0].endswith("s") else None
+
+
+def _is_marked(text: str, item: re.Match[str]) -> bool:
+    start, end = item.span("name")
+    return item.start() < start and text[start - 1] in _OPEN and text[end : end + 1] in set(_CLOSE)
+
+
+def _is_used(text: str, item: re.Match[str]) -> bool:
+    """Tell "load the tax-return skill" from "the long-running skill" and "use a built-in skill"."""
+    name, start = item["name"], item.start("name")
+    is_told = _AFTER_USE_OF_THE.search(text[max(0, start - 24) : start].replace("技能", "skill"))
+    return bool(is_told) and is_compound(name) and not _ADJECTIVE.search(name)
+
+
+def _is_inside_word(text: str, at: int) -> bool:
+    return at > 0 and bool(_IN_WORD.match(text, at - 1) and _IN_WORD.match(text, at))
