@@ -26,6 +26,7 @@ from memtend.hosts.skills.recipe import (
 )
 from memtend.hosts.skills.skill_file import checked_recipe
 from memtend.hosts.staged import BACKGROUND
+from memtend.skills.incidents import failure_warning
 from memtend.skills.library import Library, Problem, Skill
 from memtend.skills.settings import admit
 from memtend.store.counters import bumped, count
@@ -208,6 +209,8 @@ def skill_load(
         names = library.names(entry)
         warnings = count(host, names, lambda r: bumped(r, "view_count", "last_viewed_at"))
         skill = replace(skill, view_count=skill.view_count + (not warnings))
+    if not offset and (warning := failure_warning(library, entry)):
+        warnings.append(warning)
     end = len(text.body) if full else _page_end(text.body, offset)
     return Loaded(
         skill=skill,

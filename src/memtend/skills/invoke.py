@@ -12,7 +12,7 @@ from memtend.core.text import printable
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import redactor_of
 from memtend.hosts.skills.recipe import PLAIN
-from memtend.skills.incidents import Health, Incident, update_health
+from memtend.skills.incidents import Health, Incident, update_health, with_failure
 from memtend.skills.library import Library, Skill
 from memtend.skills.lifecycle import restore
 from memtend.skills.running.failure import Failure
@@ -127,10 +127,12 @@ class _Outcomes:
         redactor = redactor_of(self._host)
         arguments = {name: redactor.data(value) for name, value in call.arguments.items()}
         if failure is None:
-            return Health(shape=call.shape, arguments=arguments if call.has_called else None)
-        return replace(
-            health, incident=Incident(clock.now(), call.entry.digest, arguments, failure)
-        )
+            good = arguments if call.has_called else None
+            return Health(shape=call.shape, arguments=good, failed_at=health.failed_at)
+        incident = Incident(clock.now(), call.entry.digest, arguments, failure)
+        if call.failure is None:  # it works, by way of a redirect
+            return replace(health, incident=incident, errors=0)
+        return with_failure(health, call.entry, incident)
 
     def _revive(self, call: Call) -> None:
         record = self._library.record(call.entry)

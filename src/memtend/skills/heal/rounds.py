@@ -92,7 +92,9 @@ def _visit(library: Library, entry: Entry, model: Model | None, steps: int, forc
     # The failure may be days old, or may have been a passing one.
     if call := case.attempt(text).call:
         if (failure := call.failure or call.notice) is None:
-            well = Health(shape=call.shape, arguments=case.incident.arguments)
+            well = Health(
+                shape=call.shape, arguments=incident.arguments, failed_at=health.failed_at
+            )
             update_health(host, name, lambda _: well)
             return Visit(name, "healthy", "The failed call works again.")
         case = dataclasses.replace(case, incident=replace(incident, failure=failure))
