@@ -214,7 +214,12 @@ def _without_secrets(
     with suppress(MemtendError):
         record = pending.read_record(draft.host, subsystem, record_id)
         own = secret_values("\n".join(texts_in(record.payload)))
-    return redact(printable(reason), own.union(secrets))[:_REASON_CHARS]
+    return stated_reason(reason, own.union(secrets))
+
+
+def stated_reason(reason: str | None, secrets: Collection[str]) -> str | None:
+    """Give a rejection's reason as the ledger keeps it."""
+    return redact(printable(reason), secrets)[:_REASON_CHARS] if reason else None
 
 
 def _remove(

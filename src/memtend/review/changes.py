@@ -9,11 +9,11 @@ from memtend.gate.cautions import Caution
 from memtend.gate.queue import Evidence, Waiting
 from memtend.gate.replay import INAPPLICABLE
 
-KindName = Literal["memory", "skills", "trim", "drift", "curate"]
+KindName = Literal["memory", "skills", "tidy", "trim", "drift", "curate"]
 
 
 class Change(Record, frozen=True):
-    """A staged write, an outside change, a trim proposal or a curator's branch."""
+    """A staged write, an outside change, a trim proposal, a tidying of skills or a branch."""
 
     id: str
     kind: KindName

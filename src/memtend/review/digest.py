@@ -3,6 +3,7 @@
 They may go to a chat, so they name what waits and quote no memory, skill or model.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -69,8 +70,11 @@ def _worded(item: Change) -> str:
         return f"A change to {name} made outside memtend"
     if item.kind == "curate":
         return f"The curator's branch {name}"
+    warnings = ", ".join(dict.fromkeys(caution.kind for caution in item.warnings))
+    if item.kind == "tidy":
+        words = " ".join(map(plain_name, re.findall(r"[^\s,:?()]+", item.summary)))
+        return f"Tidying {name}: {words} ({warnings})" if warnings else f"Tidying {name}: {words}"
     if any(caution.kind == FOREIGN for caution in item.warnings):
         return f"Record {name}, left for {' '.join(map(plain_name, item.target.split()[:3]))}"
-    warnings = ", ".join(dict.fromkeys(caution.kind for caution in item.warnings))
     write = f"Write {name} to {plain_name(item.target)}"
     return f"{write} ({warnings})" if warnings else write

@@ -128,7 +128,7 @@ def _is_shown(host: Host, event: Event, name: str) -> bool:
     """Leave out bookkeeping, and a document whose change the event's entries already show."""
     path = host.home / name
     queues = map(host.staging.folder, SUBSYSTEMS) if host.staging else ()
-    is_bookkeeping = path.parent in (host.state, *queues) or path.name.startswith(".")
+    is_bookkeeping = path.is_relative_to(host.state) or path.parent in queues or path.name[0] == "."
     return not is_bookkeeping and not (event.entries and host.is_document(name))
 
 

@@ -24,7 +24,7 @@ from memtend.text.search.shortlist import Text, Update, shortlist
 from memtend.text.secrets.find import redact
 
 _SHORTLIST = 300
-_WRITES = ("skills.write", "skills.approve")
+_WRITES = ("skills.write", "skills.approve", "tidy.approve")
 _PASSAGE_CHARS = 1000
 
 
@@ -133,10 +133,12 @@ def _left_in(host: Host, event: Event) -> Iterator[Departed]:
             yield Departed(entry.before, text, source, event.at, event.id, pointer)
     if event.action not in _WRITES:
         return
-    for file in read_manifest(host, event).all_files:
-        if file.before and is_watched(file.path):
+    files = [file for file in read_manifest(host, event).all_files if is_watched(file.path)]
+    staying = {line for file in files for line in _lines(host, file.after)}
+    for file in files:
+        if file.before:
             source = f"{file.path} ({event.action})"
-            for text in _passages(_lines(host, file.before), set(_lines(host, file.after))):
+            for text in _passages(_lines(host, file.before), staying):
                 yield Departed(digest(f"{file.path}\n{text}"), text, source, event.at, event.id)
 
 

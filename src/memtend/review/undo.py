@@ -91,17 +91,23 @@ def _named(host: Host | None, landed: Sequence[Event], event_id: str) -> Event:
 
 
 def _chosen(host: Host, event_id: str | None) -> list[Event]:
-    """Give the last decision's changes, or the named one and any that shares a merge with it."""
+    """Give the last decision's changes, or the named one and any that is one change with it."""
     event = _last(host, ()) if event_id is None else _named(host, (), event_id)
     groups = {entry.group for entry in event.entries if entry.group}
-    if event_id is not None and not groups:
+    if event_id is not None and not (groups or _is_tidying(event)):
         return [event]
     found = ledger.search(host, "approval", event.approval)
     undone = ledger.undone_ids(host) if len(found) > 1 else set()
     beside = [e for e in reversed(found) if e.approval == event.approval and e.id not in undone]
+    if _is_tidying(event):  # the skills first, as the entries that name them follow
+        return sorted(beside, key=lambda event: bool(event.entries))
     if event_id is None:
         return list(filter(_is_change, beside))
     return [e for e in beside if any(entry.group in groups for entry in e.entries)]
+
+
+def _is_tidying(event: Event) -> bool:
+    return event.action in ("tidy.approve", "tidy.repoint")
 
 
 def _reverse(draft: Draft, event_id: str | None) -> tuple[list[NotUndone], list[str]]:
@@ -119,6 +125,8 @@ def _reverse(draft: Draft, event_id: str | None) -> tuple[list[NotUndone], list[
                 raise
             target = f"Write {event.pending}" if event.action.endswith(".reject") else event.target
             held.append(NotUndone(target, None, error.message))
+            if event.action == "tidy.approve":
+                break
     return held, warnings
 
 

@@ -1,5 +1,6 @@
 """The kinds of change that wait for the owner, and a count that is cheap enough for every audit."""
 
+from memtend.skills.tidy.tidying import waiting_ids
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -28,6 +29,7 @@ class Backlog(Record, frozen=True):
     proposal: str | None
     drift: int
     branches: int
+    tidy: int = 0
 
 
 class Overview(Record, frozen=True):
@@ -49,6 +51,10 @@ def kinds_in(host: Host | None, corpus: Corpus | None) -> list[Kind]:
                 from memtend.review.writes import StagedWrites
 
                 kinds.append(StagedWrites(host, subsystem))
+        if waiting_ids(host):
+            from memtend.review.tidyings import Tidyings
+
+            kinds.append(Tidyings(host))
     if corpus:
         kinds.append(Branches(corpus, host))
     return kinds
@@ -79,6 +85,7 @@ def overview(host: Host, now: datetime, repo: Path | None) -> Overview:
         proposal=next(iter(waiting["trim"]), None),
         drift=len(drift),
         branches=len(waiting["curate"]),
+        tidy=sum(map(bool, waiting["tidy"].values())),
     )
     return Overview(backlog, tuple(drift), tuple(warnings))
 

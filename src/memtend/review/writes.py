@@ -4,6 +4,7 @@ A page may fetch what nobody reads, so a look is not recorded as one unless the 
 Instead, each approval brings the digest of the diff that was displayed.
 """
 
+from memtend.review.rewording import Rewordable
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -30,10 +31,9 @@ from memtend.store.ledger import Event
 from memtend.text.secrets.find import mask_secrets
 
 _UNREADABLE = Caution("unreadable", "Mend the file, reject it, or delete it.")
-_MARK = r"\[REDACTED SECRET \d+\]"
 
 
-class StagedWrites(Kind):
+class StagedWrites(Rewordable):
     """The writes to memory, or those to skills, that wait at the gate."""
 
     name: Subsystem
@@ -123,7 +123,6 @@ class StagedWrites(Kind):
         return event.pending
 
     def require(self, id_: str) -> list[str]:
-        """Refuse an id that is not the whole id of a waiting write. Gives it as a list of ids."""
         _require_waiting(self._host, self.name, id_)
         return [id_]
 
@@ -131,28 +130,7 @@ class StagedWrites(Kind):
         return decide.text_to_edit(self._host, self.name, ids)
 
     def preview(self, ids: Sequence[str], text: str) -> tuple[str, list[Caution]]:
-        """Give the diff and the warnings that the write would have with this text."""
         return decide.preview_edit(self._host, self.name, ids, text)
-
-    def reworded(self, ids: Sequence[str], editor: Callable[[str], str]) -> str:
-        """Have its text edited with a mark for each secret. A mark that stays is put back."""
-        text, hidden = self.text_to_edit(ids), dict[str, str]()
-        marks = (mark for n in count(1) if (mark := f"[REDACTED SECRET {n}]") not in text)
-
-        def marked(secret: str) -> str:
-            hidden[mark := next(marks)] = secret
-            return mark
-
-        def restored(found: re.Match[str]) -> str:
-            if found[0] not in hidden and found[0] not in text:
-                raise MemtendError(
-                    "ERR_INVALID_WRITE",
-                    f"Your text holds {found[0]}, which stands for nothing.",
-                    "Leave each mark as it is, or take it out.",
-                )
-            return hidden.get(found[0], found[0])
-
-        return re.sub(_MARK, restored, editor(mask_secrets(text, secrets_of(self._host), marked)))
 
     def _unreadable(self, record: Unreadable) -> Change:
         summary = f"{record.path} {record.reason}"

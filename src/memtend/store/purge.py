@@ -34,6 +34,7 @@ _FILES_WITH_TEXT = (
     "repairs/*/choices.json",
     "runs/*",
     "tick.json",
+    "tidy/*",
 )
 
 

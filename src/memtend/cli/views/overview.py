@@ -34,6 +34,7 @@ def backlog_page(queue: r.Backlog) -> Page:
     counts = {
         "memory": queue.memory,
         "skills": queue.skills,
+        "tidy": queue.tidy,
         "unreadable": queue.unreadable,
         "trim proposal": int(queue.proposal is not None),
         "outside": queue.drift,

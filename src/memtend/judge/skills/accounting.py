@@ -32,7 +32,7 @@ _QUOTED_CHARS = 160
 
 class Lost(Record, frozen=True):
     kind: str
-    """A kind of passage, or "literal", "description", "field" or "file"."""
+    """A kind of passage, or "literal", "field" or "file"."""
     text: str
     why: str = ""
     skill: str = ""

@@ -8,7 +8,7 @@ from memtend.text.facts import LOCATORS, shape_of
 from memtend.text.markdown import Block, read_outline
 from memtend.text.search.terms import fold
 
-Kind = Literal["heading", "step", "item", "paragraph", "row", "code"]
+Kind = Literal["description", "heading", "step", "item", "paragraph", "row", "code"]
 
 _MARKERS = re.compile(r"[ \t>]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+)*(?:\[[ xX]\][ \t]+)?")
 _INDENT = re.compile(r"^[ \t>]+", re.MULTILINE)

@@ -5,7 +5,7 @@ to use the skill and what to beware of stay in view.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import count, pairwise
 from typing import NamedTuple
 
@@ -63,10 +63,13 @@ class Slimmed(NamedTuple):
         return text
 
 
-def slimmed(text: str, taken: Collection[str]) -> Slimmed:
-    """Slim a SKILL.md. `taken` names the files that it has. Raises TangledMarkdownError."""
+def slimmed(text: str, taken: Collection[str], is_public: Callable[[str], bool]) -> Slimmed:
+    """Slim a SKILL.md, which has the files `taken`. Only a public title becomes a file's name.
+
+    Raises TangledMarkdownError.
+    """
     blocks = read_outline(text).top_level
-    cutter = _Cutter(text, {name.casefold() for name in taken})
+    cutter = _Cutter(text, {name.casefold() for name in taken}, is_public)
     size, moves = size_of(text), list[Moved]()
     for run in sorted(cutter.runs(blocks), key=cutter.reluctance):
         if size.share_of(_AIM) <= 1:
@@ -107,8 +110,8 @@ class _Run(NamedTuple):
 
 
 class _Cutter:
-    def __init__(self, text: str, taken: set[str]) -> None:
-        self._text, self._taken = text, taken
+    def __init__(self, text: str, taken: set[str], is_public: Callable[[str], bool]) -> None:
+        self._text, self._taken, self._is_public = text, taken, is_public
 
     def runs(self, blocks: Sequence[Block]) -> Iterator[_Run]:
         """Give what may move: large sections alone, and small neighbours together."""
@@ -177,7 +180,7 @@ class _Cutter:
         return Size(lines, run.end - run.start).share_of(size)
 
     def _new_name(self, titles: Sequence[str]) -> str:
-        words = re.findall(r"[^\W_]+", titles[0].casefold()) if titles else []
+        words = re.findall(r"[^\W_]+", next(filter(self._is_public, titles), "").casefold())
         slug = "-".join(words)[:_SLUG_CHARS].strip("-") or "details"
         names = (f"references/{slug}{f'-{n}' if n > 1 else ''}.md" for n in count(1))
         name = next(name for name in names if name not in self._taken)
