@@ -36,9 +36,14 @@ COMMANDS = {
     "skills report": ("skills.report", "Say how following a plain skill went."),
     "skills heal": ("skills.heal", "Propose patches for skills whose API has changed."),
     "skills try": ("skills.try_", "Repeat the failed call on a waiting patch."),
+    "skills check": ("tidy.check", "Find faults in the skills, and pairs that may do one job."),
+    "skills uses": ("tidy.uses", "Say what depends on a skill."),
+    "skills tidy": ("tidy.tidy", "Propose to repair, merge, slim and retire skills."),
+    "skills merge": ("tidy.merge", "Propose to make one skill of several, and say what is lost."),
     "skills sweep": ("skills.sweep", "Age the agent's unused skills, and report on all."),
     "skills pin": ("skills.pin", "Keep a skill from ageing and from deletion."),
     "skills unpin": ("skills.unpin", "Let it age again."),
+    "skills age": ("skills.age", "Hand a skill of yours over to the sweep."),
     "skills restore": ("skills.restore", "Bring back a stale or archived skill."),
     "skills create": ("skills.create", "Create a skill, through the gate."),
     "skills edit": ("skills.edit", "Replace a SKILL.md, through the gate."),
@@ -96,7 +101,7 @@ _EVERYDAY = (
 )
 _GROUPS = {
     "memory": "Read and write entries, through the gate.",
-    "skills": "List, run, heal, age and edit skills.",
+    "skills": "List, run, heal, check, tidy, age and edit skills.",
     "drift": "See and settle changes that did not pass through memtend.",
     "corpus": "Keep long-term records in git.",
     "curate": "Clean up the corpus, on a branch.",
@@ -144,6 +149,11 @@ skills run tides --arg station=dover
 skills report backups --error "the bucket is gone"
 skills heal tides --model openai:gpt-5-mini
 skills try 3fa9
+skills check
+skills uses tides
+skills tidy --model hermes
+skills merge tides tide-tables --into tides
+skills age tides
 skills sweep --dry-run --now 2027-03-01
 skills pin tides
 skills unpin tides

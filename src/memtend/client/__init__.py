@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from memtend.corpus.store import Corpus
     from memtend.hosts.host import Host
     from memtend.review.queue import ReviewQueue
+    from memtend.review.rewording import Rewordable
     from memtend.review.writes import StagedWrites
     from memtend.text.secrets.redactor import Redactor
 
@@ -95,6 +96,14 @@ class Client:
         if subsystem not in ("memory", "skills"):
             raise MemtendError("ERR_INVALID_FLAG", "That is no queue.", "Say memory or skills.")
         return StagedWrites(self.host, "memory" if subsystem == "memory" else "skills")
+
+    def rewordable(self, kind: str) -> Rewordable:
+        """Give the changes of a kind that can be approved in the owner's own words."""
+        if kind != "tidy":
+            return self.writes(kind)
+        from memtend.review.tidyings import Tidyings
+
+        return Tidyings(self.host)
 
     @property
     def history(self) -> HistoryArea:

@@ -11,16 +11,21 @@ from memtend.gate.queue import Evidence
 from memtend.gate.queue import Shown as ShownWrite
 from memtend.gate.submit import Submitted
 from memtend.hosts.host import Host
+from memtend.hosts.skills.dependants import Dependant
 from memtend.hosts.staged import Subsystem
 from memtend.review.changes import Change, Diff, KindName
 from memtend.review.history import History
 from memtend.review.panel import Control, Controls, MemoryReport, Opened, Shelved, SizeAt
 from memtend.review.recall import Recall
+from memtend.review.rewording import Rewordable
 from memtend.review.status import Audited, Status
 from memtend.review.trim_answer import Choice, Projected
 from memtend.review.undo import Undone
 from memtend.review.waiting import Backlog
 from memtend.review.writes import StagedWrites
+from memtend.skills.check import Checked as CheckedSkills
+from memtend.skills.check import Finding as SkillFinding
+from memtend.skills.check import Overlap
 from memtend.skills.checkup import Checkup
 from memtend.skills.discover import Asset, Listing, Loaded, Offer
 from memtend.skills.heal.rounds import Healed
@@ -28,7 +33,10 @@ from memtend.skills.invoke import Ran, Reported
 from memtend.skills.library import Problem, Skill
 from memtend.skills.lifecycle import Changed
 from memtend.skills.sweep import Swept
+from memtend.skills.tidy.propose import Merged as MergedSkills
+from memtend.skills.tidy.propose import Tidied
 from memtend.skills.trial import Tried
+from memtend.skills.uses import Uses
 from memtend.store.ledger import Event
 from memtend.text.secrets.redactor import Redactor
 from memtend.trim.apply import Outcome
@@ -57,5 +65,7 @@ __all__ += ["Choice", "Control", "Controls", "Outcome", "Projected", "Redactor",
 __all__ += ["Event", "History", "Pruned", "Purged", "Recall", "Repair", "Undone"]
 __all__ += ["Asset", "Changed", "Checkup", "Healed", "Listing", "Loaded", "Offer", "Opened"]
 __all__ += ["Problem", "Ran", "Reported", "Shelved", "Skill", "Swept", "Tried"]
+__all__ += ["CheckedSkills", "Dependant", "MergedSkills", "Overlap"]
+__all__ += ["Rewordable", "SkillFinding", "Tidied", "Uses"]
 __all__ += ["Checked", "Hit", "Memory", "PrunedSessions", "Started", "Stored"]
 __all__ += ["Branch", "Collapsed", "Discarded", "Gate", "Merged", "Run", "ShownBranch"]

@@ -196,7 +196,7 @@ class LiveClient(Client):
         """The marks of the kinds that are slow to list."""
         parts = (stamps.of_memory, stamps.of_skills, stamps.of_decisions)
         content = tuple(part(self.host) for part in parts)
-        return {"drift": content} | {
+        return {"drift": content, "tidy": (content, stamps.of_tidyings(self.host))} | {
             s: (content, stamps.of_queue(self.host, s)) for s in SUBSYSTEMS
         }
 

@@ -89,11 +89,14 @@ def check_ledger(host: Host) -> Iterator[Finding]:
 
 
 def check_tool_models(host: Host) -> Iterator[Finding]:
-    """Open the models with which a tick would heal and curate, and call neither."""
+    """Open the models with which a tick would heal, curate and tidy, and call none."""
     for job in ("heal", "curate"):
         if spec := host.settings().model_for(job):
             open_tool_model(spec, lambda *_: Reply(), lambda: host)
             yield Finding("ok", f"{model_key(job)} is {spec}, and all that it needs is set.")
+    if (spec := host.settings().model_for("tidy")) and spec != "none":
+        open_model(host, spec)
+        yield Finding("ok", f"{model_key('tidy')} is {model_name(spec)}, and it can be opened.")
 
 
 def open_model(host: Host, spec: str) -> Model:

@@ -1,18 +1,20 @@
-"""Find, read, run, heal, age and write skills.
+"""Find, read, run, heal, check, tidy, age and write skills.
 
 An `origin` says who is acting: AGENT, its BACKGROUND review, or the owner in the FOREGROUND.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from memtend.client import Area
 from memtend.client import records as r
 from memtend.hosts.staged import AGENT, BACKGROUND, FOREGROUND
+from memtend.skills.tidy.answer import Answer as MergeAnswer
+from memtend.skills.tidy.answer import Disputed, Dropped, Reworded
 
-__all__ = ["AGENT", "BACKGROUND", "FOREGROUND"]
+__all__ = ["AGENT", "BACKGROUND", "FOREGROUND", "Disputed", "Dropped", "MergeAnswer", "Reworded"]
 
 
 class SkillsArea(Area):
@@ -93,6 +95,65 @@ class SkillsArea(Area):
         from memtend.skills.sweep import sweep
 
         return sweep(self._host, self._client.now, force=force, dry_run=dry_run)
+
+    def check(self, name: str | None = None, origin: str = FOREGROUND) -> r.CheckedSkills:
+        """Find the faults of every skill or of one, and the pairs that may do one job."""
+        from memtend.skills.check import check_skills
+        from memtend.skills.settings import admit
+
+        admit(self._host.settings(), origin)
+        return check_skills(self._host, self._client.now, name)
+
+    def uses(self, name: str) -> r.Uses:
+        from memtend.skills.uses import uses_of
+
+        return uses_of(self._host, name)
+
+    def tidy(
+        self, names: Sequence[str] = (), model: str | None = None, origin: str = FOREGROUND
+    ) -> r.Tidied:
+        """Propose repairs, merges, slimmings and retirements. The `model` "none" asks no model."""
+        from memtend.skills.tidy.propose import tidy
+
+        return tidy(self._host, self._client.now, origin, names, model)
+
+    def merge(
+        self,
+        names: Sequence[str],
+        into: str,
+        origin: str = FOREGROUND,
+        *,
+        text: str | None = None,
+        model: str | None = None,
+    ) -> r.MergedSkills:
+        """Propose a merge, with this text or else a model's. With no model, the rules join them."""
+        from memtend.skills.tidy.propose import propose_merge
+
+        answer = None if text is None else MergeAnswer(body=text)
+        return propose_merge(self._host, names, into, origin, answer=answer, model=model)
+
+    def merge_as_answered(
+        self, names: Sequence[str], into: str, answer: MergeAnswer
+    ) -> r.MergedSkills:
+        """Propose the agent's own merge, with its account of what it did not copy."""
+        from memtend.skills.tidy.propose import propose_merge
+
+        return propose_merge(self._host, names, into, AGENT, answer=answer)
+
+    def tidyings_named(self, words: Sequence[str]) -> list[str]:
+        """Give the ids of the waiting tidyings that these words start, if all do."""
+        from memtend.gate.queue import ids_named
+        from memtend.skills.tidy.paths import waiting_ids
+
+        waiting = set(waiting_ids(self._host))
+        found = [ids_named(word, waiting) for word in words]
+        return [ids[0] for ids in found] if all(len(ids) == 1 for ids in found) else []
+
+    def set_ageing(self, name: str, *, ages: bool) -> r.Changed:
+        """Hand a skill over to the sweep, or take it back."""
+        from memtend.skills.lifecycle import set_ageing
+
+        return set_ageing(self._host, name, ages=ages)
 
     def pin(self, name: str, *, is_pinned: bool = True) -> r.Changed:
         from memtend.skills.lifecycle import set_pinned

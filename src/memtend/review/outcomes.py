@@ -12,6 +12,7 @@ from memtend.gate.writes import as_staged, describe, write_of
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import (
+    AGENT,
     FOREGROUND,
     SUBSYSTEMS,
     Staged,
@@ -19,6 +20,7 @@ from memtend.hosts.staged import (
     safe_label,
     stated_target,
 )
+from memtend.skills.tidy.tidying import read_waiting
 from memtend.store import ledger, pending
 from memtend.store.copies import stored_copy
 from memtend.store.draft import read_manifest
@@ -69,10 +71,15 @@ def _outcomes(host: Host, prefix: str) -> Iterator[WriteOutcome]:
             )
             target = stated_target(record)
             yield WriteOutcome(record.id, record.subsystem, target, change, "pending", at)
+    for one in reversed(read_waiting(host)):
+        if one.origin == AGENT and one.id.startswith(prefix):
+            summary = redact(one.summary, secrets)
+            yield WriteOutcome(one.id, "skills", one.skills[0], summary, "pending", one.created_at)
     for event in ledger.in_force(ledger.newest_first(host)):
         subsystem, _, verb = event.action.partition(".")
         write, status = event.pending, _STATUS_AFTER.get(verb)
-        if write and write.lower().startswith(prefix) and status and event.origin != FOREGROUND:
+        is_agents = event.origin == AGENT if subsystem == "tidy" else event.origin != FOREGROUND
+        if write and write.lower().startswith(prefix) and status and is_agents:
             kind: Subsystem = "memory" if subsystem == "memory" else "skills"
             change = _change(host, _decided_record(host, event, kind), secrets)
             yield WriteOutcome(

@@ -25,6 +25,9 @@ class Rewordable(Kind):
     ) -> Decided: ...
 
     @abstractmethod
+    def reject_inapplicable(self) -> Decided: ...
+
+    @abstractmethod
     def require(self, id_: str) -> list[str]:
         """Refuse an id that is not the whole id of one that waits. Gives it as a list of ids."""
 
@@ -54,4 +57,3 @@ class Rewordable(Kind):
             return hidden.get(found[0], found[0])
 
         return re.sub(_MARK, restored, editor(mask_secrets(text, secrets_of(self._host), marked)))
-

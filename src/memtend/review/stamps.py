@@ -36,6 +36,10 @@ def of_queue(host: Host, subsystem: Subsystem) -> int:
     return _below(host.staging.folder(subsystem), host.state / "evidence") if host.staging else 0
 
 
+def of_tidyings(host: Host) -> int:
+    return _below(host.state / "tidy")
+
+
 def of_decisions(host: Host) -> int:
     return _stamp([ledger_path(host), head_path(host), host.state / "choices.json"])
 

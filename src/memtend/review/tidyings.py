@@ -12,17 +12,18 @@ from memtend.core.errors import MemtendError, explained
 from memtend.gate.cautions import Caution
 from memtend.gate.decide import Decided
 from memtend.gate.drift import drifted_texts
-from memtend.gate.queue import ids_named
 from memtend.gate.replay import INAPPLICABLE
 from memtend.gate.sightings import remember
 from memtend.hosts.host import Host
+from memtend.hosts.staged import FOREGROUND
 from memtend.review.changes import Change, Diff
 from memtend.review.kinds import gone
 from memtend.review.rewording import Rewordable
 from memtend.skills.library import Library
 from memtend.skills.tidy import decide
+from memtend.skills.tidy.paths import waiting_ids
 from memtend.skills.tidy.replay import Look, Replay
-from memtend.skills.tidy.tidying import Tidying, read_tidying, waiting_ids
+from memtend.skills.tidy.tidying import Tidying, read_tidying
 from memtend.store.draft import Draft
 from memtend.store.ledger import Event
 from memtend.store.skill_folders import SKILL_FILE
@@ -43,11 +44,6 @@ class Tidyings(Rewordable):
 
     def ids(self) -> list[str]:
         return waiting_ids(self._host)
-
-    def named(self, words: Sequence[str]) -> list[str]:
-        """Give the ids that these words are or start, if each names exactly one."""
-        found = [ids_named(word, self.ids()) for word in words]
-        return [ids[0] for ids in found] if all(len(ids) == 1 for ids in found) else []
 
     def since(self) -> Mapping[str, datetime | None]:
         times: dict[str, datetime | None] = dict.fromkeys(self.ids())
@@ -87,14 +83,22 @@ class Tidyings(Rewordable):
     ) -> Decided:
         edited = None if text is None else self._edited(ids, text)
         done = decide.approve(self._host, ids[0], expect, edited)
-        remarks = (f"Your text: {remark.message}" for remark in (edited.remarks if edited else ()))
-        return replace(done, warnings=(*remarks, *done.warnings))
+        cautions = (
+            f"Your text: {caution.message}" for caution in (edited.cautions if edited else ())
+        )
+        return replace(done, warnings=(*cautions, *done.warnings))
 
     def approve_as_shown(self, id_: str, digest: str | None, text: str | None = None) -> Decided:
         return self.approve(self.require(id_), digest, text)
 
     def reject(self, ids: Sequence[str], reason: str | None, expect: str | None = None) -> Decided:
         return decide.reject(self._host, ids[0], reason)
+
+    def reject_inapplicable(self) -> Decided:
+        dead = [change.id for change in self.changes() if change.is_inapplicable]
+        done = [decide.reject(self._host, id_, "it no longer applies") for id_ in dead]
+        events = tuple(event for one in done for event in one.events)
+        return Decided(events, tuple(dead), (), tuple(w for one in done for w in one.warnings))
 
     def id_in(self, event: Event) -> str | None:
         return event.pending
@@ -139,10 +143,12 @@ class Tidyings(Rewordable):
             return replace(change, warnings=(Caution("unchecked", explained(error).message),)), None
 
     def _cautions(self, replay: Replay) -> list[Caution]:
-        cautions = [Caution(remark.kind, remark.message) for remark in replay.remarks]
+        cautions = replay.cautions
         folders = tuple(f"{folder}/" for folder in replay.tidying.bases)
         if folders and any(path.startswith(folders) for path in self._drifted):
-            cautions.append(Caution("drifted", "It builds on an outside change that you have not accepted."))
+            cautions.append(
+                Caution("drifted", "It builds on an outside change that you have not accepted.")
+            )
         return cautions
 
     def _merge(self, ids: Sequence[str]) -> Tidying:
@@ -154,13 +160,12 @@ class Tidyings(Rewordable):
 
     def _edited(self, ids: Sequence[str], text: str) -> Tidying:
         """Account for the members again, in the owner's text."""
-        from memtend.hosts.staged import FOREGROUND
         from memtend.skills.tidy.members import Members
-        from memtend.skills.tidy.merge import Written, checked_merge
+        from memtend.skills.tidy.merge import OWNER, Written, checked_merge
 
         heir, *absorbed = self._merge(ids).skills
         members = Members(self._look.library, absorbed, heir)
-        merge = checked_merge(members, Written(text, by="the owner"), FOREGROUND)
+        merge = checked_merge(members, Written(text, by=OWNER), FOREGROUND)
         return replace(merge.tidying, id=ids[0])
 
 

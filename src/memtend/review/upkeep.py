@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -10,6 +11,7 @@ from typing import Literal
 
 from memtend.core.records import Record
 from memtend.core.settings import read_switch
+from memtend.core.text import digest
 from memtend.core.wording import listed
 from memtend.corpus.locate import checked_out_root, open_corpus
 from memtend.curate.branches import PREFIX, session_of, waiting_branches
@@ -23,6 +25,9 @@ from memtend.trim.proposal import open_proposal
 
 _NIGHT_BEGINS = timedelta(minutes=30)  # after midnight, UTC
 _WEEK = 7
+_TICK = "tick"
+"""The origin of the changes to skills that it proposes."""
+_TOLD_ELSEWHERE = ("failing", "never_used", "too_long")
 _URGENT = {"secret": "holds a credential", "threat": "reads like an injected instruction"}
 
 
@@ -138,6 +143,32 @@ def _sweep(turn: Turn) -> Done | None:
     return Done("ran", detail, tuple(notices))
 
 
+def _tidy(turn: Turn) -> Done | None:
+    """Check the skills once a week, and propose changes. It pays only for a model that is set."""
+    is_wanted = read_switch(turn.config.get("memtend.tidy"), unset=True)
+    if not (is_wanted and turn.is_weekly_due and turn.host.library.roots()):
+        return None
+    if not is_admitted(turn.config, BACKGROUND):
+        return Done("skipped", "The kill switch is thrown.")
+    from memtend.models.chat import calls_end_within
+    from memtend.skills.check import check_skills
+    from memtend.skills.tidy.choice import NONE
+    from memtend.skills.tidy.propose import tidy
+
+    with calls_end_within(turn.host.job_seconds() / 4):  # the digest must still get out
+        tidied = tidy(turn.host, turn.now, _TICK, model=turn.config.model_for("tidy") or NONE)
+    left = (one for one in check_skills(turn.host, turn.now).findings if not one.fixable)
+    skills: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for finding in (one for one in left if one.kind not in _TOLD_ELSEWHERE):
+        skills[finding.kind.replace("_", " ")][plain_name(finding.skill)] = None
+    faults = "; ".join(f"{kind} in {listed(list(names), 3)}" for kind, names in skills.items())
+    notices = list(map(_lasting, tidied.warnings))
+    if faults:
+        text = f"Faults in skills, for memtend skills check to show: {faults}"
+        notices.append(Notice(digest(repr(dict(skills))), text))
+    return Done("ran", f"Proposals: {sum(one.is_new for one in tidied.changes)}.", tuple(notices))
+
+
 def _heal(turn: Turn) -> Done | None:
     model = turn.config.model_for("heal")
     is_wanted = read_switch(turn.config.get("memtend.heal"), unset=bool(model))
@@ -203,6 +234,7 @@ JOBS: dict[str, Job] = {
     "trim": _trim,
     "heal": _heal,
     "sweep": _sweep,
+    "tidy": _tidy,
     "curate": _curate,
     "prune": _prune,
 }

@@ -1,6 +1,5 @@
 """The kinds of change that wait for the owner, and a count that is cheap enough for every audit."""
 
-from memtend.skills.tidy.tidying import waiting_ids
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from memtend.gate.drift import Drift
 from memtend.hosts.host import Host
 from memtend.hosts.staged import SUBSYSTEMS
 from memtend.review.kinds import Branches, Kind, OutsideChanges, TrimProposal
+from memtend.skills.tidy.paths import waiting_ids
 from memtend.store import ledger, pending
 from memtend.store.journal import journal_path
 

@@ -4,14 +4,11 @@ A page may fetch what nobody reads, so a look is not recorded as one unless the 
 Instead, each approval brings the digest of the diff that was displayed.
 """
 
-from memtend.review.rewording import Rewordable
-import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import count
 
 from memtend.core.errors import MemtendError
 from memtend.gate import decide, queue
@@ -21,14 +18,13 @@ from memtend.gate.queue import Queue, Shown, Waiting
 from memtend.gate.replay import Replayer
 from memtend.gate.writes import whole_write
 from memtend.hosts.host import Host
-from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import Subsystem, Unreadable
 from memtend.review.changes import Change, Diff
-from memtend.review.kinds import Kind, gone
+from memtend.review.kinds import gone
+from memtend.review.rewording import Rewordable
 from memtend.store import pending
 from memtend.store.draft import Draft
 from memtend.store.ledger import Event
-from memtend.text.secrets.find import mask_secrets
 
 _UNREADABLE = Caution("unreadable", "Mend the file, reject it, or delete it.")
 

@@ -1,5 +1,6 @@
 """The tools for the skill library. A docstring here is what a model reads."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from memtend.agent.mcp.memory_tools import written
@@ -7,9 +8,14 @@ from memtend.agent.mcp.replies import page, text_page
 from memtend.agent.mcp.tool import Limit, Offset, Query, Reply, Tool, about
 from memtend.client import Client
 from memtend.client import records as r
-from memtend.client.skills import AGENT
+from memtend.client.skills import AGENT, Disputed, Dropped, MergeAnswer, Reworded
 
 _ASSETS_SHOWN = 100
+_PAIRS_SHOWN = 20
+_LOST_SHOWN = 20
+_MERGED = """\
+Markdown with no front matter. Copy every command, path, step and pitfall word for word, each \
+once. Their files come along by themselves."""
 _FORMAT = """\
 A SKILL.md: YAML front matter with name and description, then Markdown. To make it a tool, add \
 metadata.memtend: {kind: template, parameters: <JSON Schema>, request: {method, url, query, \
@@ -139,6 +145,41 @@ def skill_delete(
     return written(client.skills.delete(name, AGENT, hard=hard, heir=absorbed_into or None))
 
 
+@Tool
+def skill_check(client: Client, name: str | None = None, offset: Offset = 0) -> Reply:
+    """List the faults of all skills or of one, and the pairs that may do one job."""
+    checked = client.skills.check(name or None, AGENT)
+    pairs = [list(overlap.skills) for overlap in checked.overlaps[:_PAIRS_SHOWN]]
+    findings = [{"skill": f.skill, "kind": f.kind, "message": f.message} for f in checked.findings]
+    return {**page("findings", findings, offset), "overlaps": None if offset else pairs}
+
+
+@Tool
+def skill_merge(
+    client: Client,
+    names: Annotated[list[str], about("Skills that do one job. Read them all first.")],
+    into: Annotated[str, about("The one that stays, or a new name.")],
+    body: Annotated[str, about(_MERGED)],
+    description: str = "",
+    reworded: Annotated[Sequence[Reworded], about("Sentences that you did not copy.")] = (),
+    dropped: Sequence[Dropped] = (),
+    disagreements: Annotated[Sequence[Disputed], about("Keep both sides in the body.")] = (),
+) -> Reply:
+    """Propose one skill in place of several. It waits for the owner, who sees what it loses."""
+    answer = MergeAnswer(True, description, body, reworded, dropped, disagreements)
+    merged = client.skills.merge_as_answered(names, into, answer)
+    lost = [lost.text for lost in merged.losses if not lost.is_declared]
+    doubts = [caution.message for caution in merged.cautions if caution.kind != "lost"]
+    again = " Put back what is lost, and call again: that replaces it." if lost else ""
+    return {
+        "id": merged.id,
+        "lost": lost[:_LOST_SHOWN] or None,
+        "moreLost": len(lost[_LOST_SHOWN:]) or None,
+        "warnings": doubts[:_LOST_SHOWN] or None,
+        "next": f"It waits for the owner, and the skills stay as they are until then.{again}",
+    }
+
+
 def _brief(skill: "r.Skill") -> dict[str, object]:
     """Describe a skill, and leave out what is usual."""
     return {
@@ -152,6 +193,14 @@ def _brief(skill: "r.Skill") -> dict[str, object]:
     }
 
 
-READING = (skill_list_docs, skill_search, skill_load, skill_read_asset)
+READING = (skill_list_docs, skill_search, skill_load, skill_read_asset, skill_check)
 RUNNING = (skill_run, skill_report)
-WRITING = (skill_create, skill_edit, skill_patch, skill_write_file, skill_remove_file, skill_delete)
+WRITING = (
+    skill_create,
+    skill_edit,
+    skill_patch,
+    skill_write_file,
+    skill_remove_file,
+    skill_delete,
+    skill_merge,
+)

@@ -30,7 +30,8 @@ def _log_page(history: r.History) -> Page:
         possible = (
             f"by {event.by.user}, {event.by.surface}" if event.by else None,
             event.undoes and f"reverses {event.undoes}",
-            event.pending and f"write {event.pending}",
+            event.pending
+            and f"{'change' if event.action.startswith('tidy') else 'write'} {event.pending}",
             "edited" if event.edited else None,
             event.reason,
             "undone" if event.id in undone else None,

@@ -69,6 +69,8 @@ def pending_writes(call: Call) -> Result:
 @command(Argument("ids", _WRITE_IDS, nargs="+"))
 def diff_writes(call: Call, ids: list[str]) -> Result:
     writes = _writes(call)
+    if tidyings := _tidyings(call, ids):
+        return _diffs(call, writes.name, call.client.queue.diff(tidyings))
     return _diffs(call, writes.name, list(writes.show(ids)))
 
 
@@ -86,10 +88,14 @@ def approve_writes(
     _either(bool(ids or edit or file or expect), clean, "--clean")
     if clean:
         return _decided(writes.name, "approved", writes.approve_clean())
+    tidyings = _tidyings(call, ids)
+    if tidyings and file is None and not edit:
+        return _decided(writes.name, "approved", call.client.queue.approve(tidyings, expect))
+    kind, ids = (call.client.rewordable("tidy"), tidyings) if tidyings else (writes, ids)
     text = None if file is None else read_input(file)
     if edit:
-        text = _reworded(call, writes, ids)
-    return _decided(writes.name, "approved", writes.approve(ids, expect, text))
+        text = _reworded(call, kind, ids)
+    return _decided(writes.name, "approved", kind.approve(ids, expect, text))
 
 
 @command(
@@ -100,12 +106,22 @@ def approve_writes(
 def reject_writes(call: Call, ids: list[str], reason: str | None, inapplicable: bool) -> Result:
     writes = _writes(call)
     _either(bool(ids), inapplicable, "--inapplicable")
+    if tidyings := _tidyings(call, ids):
+        return _decided(writes.name, "rejected", call.client.queue.reject(tidyings, reason))
     done = writes.reject_inapplicable() if inapplicable else writes.reject(ids, reason)
     return _decided(writes.name, "rejected", done)
 
 
 def _writes(call: Call) -> r.StagedWrites:
     return call.client.writes(call.name.split()[0])
+
+
+def _tidyings(call: Call, ids: Sequence[str]) -> list[str]:
+    """Let `skills approve` and its like take the id that `skills merge` or `skills tidy` gave."""
+    if not call.name.startswith("skills"):
+        return []
+    is_a_writes = any(id_.startswith(tuple(ids)) for id_ in _writes(call).ids())
+    return [] if is_a_writes else call.client.skills.tidyings_named(ids)
 
 
 def _either(has_ids: bool, has_flag: bool, flag: str) -> None:
@@ -126,7 +142,7 @@ def _offer_shortcuts(call: Call, changes: Sequence[r.Change]) -> None:
     dead = [change for change in changes if change.is_inapplicable]
     if len(dead) >= _WORTH_A_SHORTCUT and _agrees(f"Reject the {len(dead)} that no longer apply?"):
         for kind in dict.fromkeys(change.kind for change in dead):
-            _report(call, "rejected", call.client.writes(kind).reject_inapplicable())
+            _report(call, "rejected", call.client.rewordable(kind).reject_inapplicable())
     clean = [change for change in changes if change.is_clean]
     question = f"Approve the {len(clean)} writes that carry no warning?"
     if len(clean) >= _WORTH_A_SHORTCUT and _agrees(question):
@@ -185,7 +201,7 @@ def _decide_one(call: Call, change: r.Change) -> str:
     elif choice in (yes, "edit"):
         text = None
         if choice == "edit":
-            text = _reworded(call, call.client.writes(change.kind), [change.id])
+            text = _reworded(call, call.client.rewordable(change.kind), [change.id])
         _report(call, "approved", kind.approve_as_shown(change.id, shown.digest, text))
     return choice
 
@@ -195,7 +211,7 @@ def _report(call: Call, verb: str, result: r.Decided) -> None:
         call.show(_decided_page(verb, result), result.warnings)
 
 
-def _reworded(call: Call, writes: r.StagedWrites, ids: Sequence[str]) -> str:
+def _reworded(call: Call, writes: r.Rewordable, ids: Sequence[str]) -> str:
     """Let the reviewer edit a write's text. On a terminal, they then confirm its diff."""
     text = writes.reworded(ids, _in_editor)
     if call.can_ask:

@@ -13,6 +13,7 @@ from memtend.cli.writing import origin_argument, read_input, submitted
 from memtend.client import records as r
 from memtend.client.skills import AGENT, FOREGROUND, typed_arguments
 from memtend.core.errors import MemtendError
+from memtend.core.wording import listed
 
 _NAME = Argument("name", "the skill's name")
 _FILE = Argument("--file", "the new text; - for standard input", required=True)
@@ -21,6 +22,7 @@ _ORIGIN = origin_argument(AGENT)
 _ALL = switch("--all", "also those that are archived, disabled or not yet approved")
 _ARG = Argument("--arg", "one argument; JSON unless it is text", action="append", metavar="K=V")
 _COLOURS = {"patched": "green", "healthy": "green", "failed": "red"}
+_DEPENDANTS_NAMED = 3
 _WIDEST_NAME = 36
 _WIDEST_ROW = 110
 
@@ -135,6 +137,11 @@ def pin(call: Call, name: str) -> Result:
 @command(_NAME)
 def unpin(call: Call, name: str) -> Result:
     return _changed(call.client.skills.pin(name, is_pinned=False))
+
+
+@command(_NAME, switch("--off", "take it back, so that it no longer ages"))
+def age(call: Call, name: str, off: bool) -> Result:
+    return _changed(call.client.skills.set_ageing(name, ages=not off))
 
 
 @command(_NAME)
@@ -277,6 +284,9 @@ def _swept_page(swept: r.Swept) -> Page:
             (f"  unused for {change.unused_days} days", "dim"),
             label="Aged       " if swept.ran else "Would age  ",
         )
+    for spared in swept.spared:
+        needs = listed(list(map(str, spared.dependants)), _DEPENDANTS_NAMED)
+        page.line((spared.name, "bold"), f"  for {needs}", label="Spared     ")
     if swept.report:
         page.extend(_report_page(swept.report))
     if swept.report and not swept.changes:

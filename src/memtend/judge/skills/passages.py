@@ -22,6 +22,7 @@ _STEP_CITATION = re.compile(
     r"|第 ?(?P<inside>\d{1,3}) ?步",
     re.IGNORECASE,
 )
+_INLINE_SHELL = re.compile(r"!`[^`\n]+`")
 _STOPS = ".!。！；;:："
 
 
@@ -94,6 +95,11 @@ def literals_in(prose: str) -> Iterator[str]:
         fact = shape_of(token.rstrip(".:?"))
         if fact and fact.kind in LOCATORS:
             yield fact.text
+
+
+def inline_commands(text: str) -> set[str]:
+    """Give the !`commands` that a host may run as it loads a skill."""
+    return set(_INLINE_SHELL.findall(text))
 
 
 def squeezed(text: str) -> str:

@@ -10,7 +10,7 @@ from itertools import count, pairwise
 from typing import NamedTuple
 
 from memtend.core.wording import listed
-from memtend.judge.skills.passages import squeezed
+from memtend.judge.skills.passages import inline_commands, squeezed
 from memtend.text.front_matter import split_front_matter
 from memtend.text.markdown import Block, read_outline
 
@@ -32,7 +32,7 @@ _MOST_RUNS = 30
 _TITLES_NAMED = 12
 _TITLE_CHARS = 80
 _SLUG_CHARS = 40
-_FILLED_IN = re.compile(r"!`[^`\n]+`|\$\{[A-Z]+_(?:SKILL_DIR|SESSION_ID)\}|\$ARGUMENTS")
+_FILLED_IN = re.compile(r"\$\{[A-Z]+_(?:SKILL_DIR|SESSION_ID)\}|\$ARGUMENTS")
 
 
 class Moved(NamedTuple):
@@ -89,7 +89,7 @@ def size_of(text: str) -> Size:
 
 def has_variables(text: str) -> bool:
     """Tell whether it holds what a host fills in only when it stands in the SKILL.md."""
-    return bool(_FILLED_IN.search(text))
+    return bool(_FILLED_IN.search(text) or inline_commands(text))
 
 
 class _Run(NamedTuple):

@@ -1,6 +1,6 @@
 """Have a model write a merged skill, and let it mend once what the check finds missing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from memtend.judge.skills.accounting import Claims
 from memtend.judge.skills.disagreements import Disagreement
 from memtend.judge.skills.passages import wording_of
 from memtend.models.chat import BadAnswerError, Model, Reply, Turn, decode_answer
+from memtend.skills.tidy.answer import Answer
 from memtend.skills.tidy.members import Members
 from memtend.skills.tidy.merge import Merge, Written, checked_merge
 
@@ -21,31 +22,6 @@ _MEND = (
 )
 _MOST_FAULTS = 60
 _REASON_CHARS = 300
-
-
-class Reworded(msgspec.Struct):
-    old: str
-    new: str
-
-
-class Dropped(msgspec.Struct):
-    old: str
-    why: str = ""
-
-
-class Disputed(msgspec.Struct):
-    one: str
-    other: str
-    question: str = ""
-
-
-class Answer(msgspec.Struct):
-    same_job: bool = True
-    description: str = ""
-    body: str = ""
-    reworded: Sequence[Reworded] = ()
-    dropped: Sequence[Dropped] = ()
-    disagreements: Sequence[Disputed] = ()
 
 
 def merge_with_model(members: Members, model: Model, name: str, origin: str) -> Merge | None:

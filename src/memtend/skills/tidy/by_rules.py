@@ -7,13 +7,14 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.records import new_id
 from memtend.core.wording import counted, listed
+from memtend.gate.cautions import Caution
 from memtend.hosts.skills.skill_file import skill_problem
 from memtend.judge.skills.repair import repaired
 from memtend.judge.skills.slim import has_variables, size_of, slimmed
 from memtend.skills.library import Library
 from memtend.skills.tidy.retire import Idle
 from memtend.skills.tidy.source import Source
-from memtend.skills.tidy.tidying import Kind, Remark, Tidying, seal_of
+from memtend.skills.tidy.tidying import Kind, Tidying, seal_of
 from memtend.store.skill_folders import SKILL_FILE
 from memtend.text.secrets.find import redact, secret_values
 
@@ -21,11 +22,12 @@ _NAMED = 8
 
 
 def repair(library: Library, source: Source, origin: str) -> Tidying | None:
-    mended = repaired(source.text)
-    if mended.text == source.text or (skill_problem(mended.text) and not skill_problem(source.text)):
+    mended = repaired(source.text, {*library.secrets, *secret_values(source.text)})
+    if mended.text == source.text or (
+        skill_problem(mended.text) and not skill_problem(source.text)
+    ):
         return None
-    secrets = {*library.secrets, *secret_values(source.text)}
-    notes = [f"It {redact(what, secrets)}." for what in mended.mended]
+    notes = [f"It {what}." for what in mended.mended]
     summary = f"repair {source.entry.name} ({counted(len(notes), 'fault')})"
     return _rewriting("repair", source, {SKILL_FILE: mended.text}, summary, origin, notes)
 
@@ -37,20 +39,23 @@ def slim(library: Library, source: Source, origin: str) -> Tidying | None:
         return None
     if slimmer.whole() != source.text:
         problem = f"{source.entry.name} was not slimmed, as its parts do not add up to it again."
-        raise MemtendError("ERR_INTERNAL", problem, "Please report this.")
+        raise MemtendError("ERR_INVALID_WRITE", problem, "Split it by hand.")
     before, after = size_of(source.text), size_of(slimmer.text)
     summary = f"slim {source.entry.name} from {before.lines:,} to {after.lines:,} lines"
     notes = [
-        *(f"{name} takes {counted(size_of(t).lines, 'line')}." for name, t in slimmer.files.items()),
+        *(
+            f"{name} takes {counted(size_of(t).lines, 'line')}."
+            for name, t in slimmer.files.items()
+        ),
         f"Put back in their places, these give all {before.chars:,} characters of the skill again.",
     ]
-    remarks = [
-        Remark("unloaded", f"{name} has a variable that may be filled in only in a {SKILL_FILE}.")
+    cautions = [
+        Caution("unloaded", f"{name} has a variable that may be filled in only in a {SKILL_FILE}.")
         for name, text in slimmer.files.items()
         if has_variables(text)
     ]
     files = {SKILL_FILE: slimmer.text, **slimmer.files}
-    return _rewriting("slim", source, files, summary, origin, notes, remarks)
+    return _rewriting("slim", source, files, summary, origin, notes, cautions)
 
 
 def retirement(library: Library, idle: Sequence[Idle], origin: str) -> Tidying:
@@ -70,6 +75,12 @@ def retirement(library: Library, idle: Sequence[Idle], origin: str) -> Tidying:
         origin=origin,
         leaving=tuple(library.host.name_of(Path(one.entry.folder)) for one in idle),
         notes=(*notes, "To archive only some, name them to: memtend skills tidy"),
+        cautions=tuple(
+            Caution("dependants", f"{other} stays, and names {one.entry.name}.")
+            for one in idle
+            for other in one.named_by
+            if other not in names
+        ),
     )
 
 
@@ -80,7 +91,7 @@ def _rewriting(
     summary: str,
     origin: str,
     notes: Sequence[str],
-    remarks: Sequence[Remark] = (),
+    cautions: Sequence[Caution] = (),
 ) -> Tidying:
     return Tidying(
         id=new_id(),
@@ -94,5 +105,5 @@ def _rewriting(
         bases={source.folder: source.fingerprint},
         seal=seal_of(files),
         notes=tuple(notes),
-        remarks=tuple(remarks),
+        cautions=tuple(cautions),
     )

@@ -18,7 +18,7 @@ class Writer(NamedTuple):
 
 
 def open_writer(host: Host, spec: str | None, warnings: list[str]) -> Writer | None:
-    """Open the named model, or raise. One that was only a default is done without, with a warning."""
+    """Open the named model, or raise. A default one that cannot be opened gives a warning."""
     chosen = spec or _default(host)
     if chosen is None or chosen == NONE:
         return None

@@ -9,13 +9,12 @@ from memtend.gate.decide import Decided, names_digest, stated_reason
 from memtend.gate.sightings import last_seen, remember
 from memtend.hosts.host import Host
 from memtend.skills.library import Library
+from memtend.skills.tidy.paths import rejection_path, waiting_path
 from memtend.skills.tidy.replay import Look, Replay
 from memtend.skills.tidy.tidying import (
     Rejection,
     Tidying,
     read_tidying,
-    rejection_path,
-    waiting_path,
 )
 from memtend.store.draft import Draft
 from memtend.store.ledger import EntryChange
@@ -26,7 +25,7 @@ GROUP = "tidy"
 
 
 def approve(host: Host, id_: str, expect: str | None, edited: Tidying | None = None) -> Decided:
-    """Apply it whole. `expect` is the digest that was read, and `edited` the owner's own version."""
+    """Apply it whole. `expect` is the digest that was read, and `edited` the owner's version."""
 
     def edit(draft: Draft) -> list[str]:
         look, tidying = Look(Library(host)), read_tidying(host, id_)

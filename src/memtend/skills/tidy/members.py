@@ -1,13 +1,12 @@
 """Gather the skills of a merge: which one stays, and where the others' files go."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.files import read_bytes
 from memtend.hosts.skills.folders import ASSET_FOLDERS
 from memtend.hosts.skills.recipe import SkillText, split_skill
 from memtend.hosts.staged import invalid
@@ -60,7 +59,9 @@ class Members:
         for source in self.sources:
             moved = _with_new_names(source.text, self._new_names.get(source.folder, {}))
             texts[source.entry.name] = text = split_skill(self.repointed(repaired(moved).text))
-            if text.flaw or any(block.is_unclosed for block in read_outline(text.head + text.body).code):
+            if text.flaw or any(
+                block.is_unclosed for block in read_outline(text.head + text.body).code
+            ):
                 cause = text.flaw.message if text.flaw else "it leaves a code fence open"
                 problem = f"{source.entry.name} cannot be merged, as {cause}."
                 raise MemtendError("ERR_INVALID_WRITE", problem, "Mend that first.")
@@ -69,7 +70,9 @@ class Members:
     def repointed(self, text: str) -> str:
         """Name the heir wherever a text names an absorbed skill or its folder."""
         place = self.folder.removeprefix("skills/")
-        folders = {f"skills/{s.folder.removeprefix('skills/')}": f"skills/{place}" for s in self.absorbed}
+        folders = {
+            f"skills/{s.folder.removeprefix('skills/')}": f"skills/{place}" for s in self.absorbed
+        }
         names = {name: self.heir for s in self.absorbed for name in self.library.names(s.entry)}
         return renamed(_with_new_names(text, folders), names)
 
@@ -94,14 +97,6 @@ class Members:
             return line.replace(line.strip(), next(iter(found)))
 
         return "\n".join(restored(s) if PLACEHOLDER in s else s for s in text.split("\n"))
-
-    def assets_naming_old_folders(self) -> Iterator[str]:
-        """List the files that come along and still name the folder of an absorbed skill."""
-        marks = [f"/{source.entry.folder_name}/".encode() for source in self.absorbed]
-        for name, path in self.copies.items():
-            data = read_bytes(self.library.host.home / path, limits.STATE_FILE_BYTES) or b""
-            if any(mark in data for mark in marks):
-                yield name
 
     @cached_property
     def _secrets(self) -> set[str]:
@@ -164,7 +159,9 @@ class Members:
         status = file_status(path)
         if is_credential_file(name):
             cause = "seems to hold credentials"
-        elif status is None or any(p.is_symlink() for p in (path, *path.parents[: name.count("/")])):
+        elif status is None or any(
+            p.is_symlink() for p in (path, *path.parents[: name.count("/")])
+        ):
             cause = "is behind a link"
         elif status.st_size > limits.STATE_FILE_BYTES or Path(name).name == SKILL_FILE:
             cause = "is too large to copy" if Path(name).name != SKILL_FILE else "is another skill"

@@ -1,6 +1,5 @@
 """Check the text of a merged skill against its members, and make the change that proposes it."""
 
-from memtend.hosts.skills.folders import inline_commands
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,26 +7,28 @@ from memtend.core import clock, limits
 from memtend.core.records import new_id
 from memtend.core.text import is_storable, unix_lines
 from memtend.core.wording import counted, first_few, listed
+from memtend.gate.cautions import Caution
 from memtend.hosts.skills.recipe import SkillText, split_skill
 from memtend.hosts.skills.skill_file import is_runnable, skill_problem
-from memtend.hosts.staged import FOREGROUND, invalid
+from memtend.hosts.staged import invalid
 from memtend.judge.choice import open_judge
 from memtend.judge.finding import excerpt
 from memtend.judge.skills.accounting import Account, Claims, Lost, account_for
 from memtend.judge.skills.contents import Contents
 from memtend.judge.skills.disagreements import Disagreement, disagreements
 from memtend.judge.skills.fields import joined_head, lost_fields
-from memtend.judge.skills.passages import Passage, passages_in
+from memtend.judge.skills.passages import Passage, inline_commands, passages_in
 from memtend.judge.skills.union import Part, union
 from memtend.judge.verify.verifier import Verifier
 from memtend.models.chat import Model
 from memtend.skills.tidy.members import Members
-from memtend.skills.tidy.tidying import Remark, Tidying, seal_of
+from memtend.skills.tidy.tidying import Tidying, seal_of
 from memtend.store.skill_folders import SKILL_FILE
 from memtend.text.diff import changed_lines
 from memtend.text.secrets.find import find_secrets
 from memtend.text.threats import dangerous_commands, hosts_in, injection, invisible_positions
 
+OWNER = "the owner"
 _QUOTED_CHARS = 300
 _MOST_OF_A_KIND = 20
 _NAMED = 8
@@ -63,7 +64,7 @@ def checked_merge(
     text = _whole_file(members, written)
     originals = "\n".join(skill.head + skill.body for skill in members.texts.values())
     added = "\n".join(changed_lines(originals, text)[1])
-    _check_is_safe(members, text, originals, added if written.by and origin != FOREGROUND else "")
+    _check_is_safe(members, text, originals, "" if written.by in ("", OWNER) else added)
     judge = open_judge()
     verifier = Verifier(judge, members.library.secrets, reader)
     shown = {name: _masked(members, skill) for name, skill in members.texts.items()}
@@ -76,8 +77,8 @@ def checked_merge(
         for field in lost_fields(skill.fields, merged.fields)
     ]
     lost = [*account.lost, *fields, *members.left_behind]
-    remarks = [
-        *(Remark("lost", _as_lost(one)) for one in lost),
+    cautions = [
+        *(Caution("lost", _as_lost(one)) for one in lost),
         *_asked([*written.disagreements, *disagreements(passages, judge)]),
         *(_doubts(account, verifier.warnings) if written.by else ()),
         *_dangers(members, originals, added),
@@ -99,7 +100,7 @@ def checked_merge(
         bases=members.bases,
         seal=seal_of(files),
         notes=tuple(_notes(written, account, lost)),
-        remarks=tuple(Remark(r.kind, members.masked(r.message)) for r in dict.fromkeys(remarks)),
+        cautions=tuple(Caution(r.kind, members.masked(r.message)) for r in dict.fromkeys(cautions)),
     )
     return Merge(tidying, lost, account)
 
@@ -113,7 +114,9 @@ def _whole_file(members: Members, written: Written) -> str:
         given = members.repointed(members.unmasked(given)).lstrip("\n")
     if written.by and given.startswith("---"):
         if (skill := split_skill(given)).flaw:
-            raise invalid(f"the result is no valid {SKILL_FILE}: {skill.flaw.message}", "Correct it.")
+            raise invalid(
+                f"the result is no valid {SKILL_FILE}: {skill.flaw.message}", "Correct it."
+            )
         return joined_head(skill.head, (), {"name": members.heir}) + skill.body
     first, *others = members.texts.values()
     description = members.unmasked(" ".join(written.description.split())) or first.description
@@ -122,7 +125,10 @@ def _whole_file(members: Members, written: Written) -> str:
     joined = joined_head(first.head, [other.head for other in others], replaced)
     # A field of an absorbed skill must not narrow when the heir is offered.
     headers = members.library.host_library.headers
-    offers = [[(bool(h.platforms), h.condition) for h in headers(f"{head}-", "")] for head in (alone, joined)]
+    offers = [
+        [(bool(h.platforms), h.condition) for h in headers(f"{head}-", "")]
+        for head in (alone, joined)
+    ]
     return (joined if offers[0] == offers[1] else alone) + f"{given.rstrip()}\n"
 
 
@@ -164,7 +170,7 @@ def _as_lost(lost: Lost) -> str:
     return f"From {lost.skill} ({lost.kind}): “{lost.text}”{reason}".rstrip()
 
 
-def _asked(found: Sequence[Disagreement]) -> Iterator[Remark]:
+def _asked(found: Sequence[Disagreement]) -> Iterator[Caution]:
     told: list[str] = []
     for (one, other), quotes, question in found:
         if any(quote in earlier or earlier in quote for quote in quotes for earlier in told):
@@ -172,10 +178,10 @@ def _asked(found: Sequence[Disagreement]) -> Iterator[Remark]:
         told += quotes
         ours, theirs = (excerpt(quote, _QUOTED_CHARS) for quote in quotes)
         asked = question or "Which holds?"
-        yield Remark("disagree", f"{one} says {ours}, and {other} says {theirs}. {asked}")
+        yield Caution("disagree", f"{one} says {ours}, and {other} says {theirs}. {asked}")
 
 
-def _doubts(account: Account, warnings: Sequence[str]) -> Iterator[Remark]:
+def _doubts(account: Account, warnings: Sequence[str]) -> Iterator[Caution]:
     doubts = {
         ("added", "No member has this code or path"): account.new_code,
         ("added", "No member says"): account.new_prose,
@@ -184,28 +190,28 @@ def _doubts(account: Account, warnings: Sequence[str]) -> Iterator[Remark]:
     }
     for (kind, start), texts in doubts.items():
         for quote in first_few([excerpt(text, _QUOTED_CHARS) for text in texts], _MOST_OF_A_KIND):
-            yield Remark(kind, f"{start}: {quote}")
+            yield Caution(kind, f"{start}: {quote}")
     if account.unchecked:
         unchecked = f"Of {counted(account.unchecked, 'reworded sentence')}, only the words were"
-        yield Remark("unchecked", " ".join([f"{unchecked} compared: meaning not checked.", *warnings]))
+        yield Caution(
+            "unchecked", " ".join([f"{unchecked} compared: meaning not checked.", *warnings])
+        )
 
 
-def _dangers(members: Members, originals: str, added: str) -> Iterator[Remark]:
+def _dangers(members: Members, originals: str, added: str) -> Iterator[Caution]:
     """Warn of what the merge brings that no member had, and of files that it leaves stale."""
     secrets = (added[s.start : s.end] for s in find_secrets(added, members.library.secrets))
     if any(secret not in originals for secret in secrets):
-        yield Remark("secret", "It adds a credential.")
+        yield Caution("secret", "It adds a credential.")
     if invisible_positions(added) and not invisible_positions(originals):
-        yield Remark("threat", "It adds invisible or control characters.")
+        yield Caution("threat", "It adds invisible or control characters.")
     if (purpose := injection(added)) and not injection(originals):
-        yield Remark("threat", f"It reads like an injected instruction: it {purpose}.")
+        yield Caution("threat", f"It reads like an injected instruction: it {purpose}.")
     if hosts := hosts_in(members.masked(added)) - hosts_in(originals):
-        yield Remark("new_host", f"It adds the host {listed(sorted(hosts), _NAMED)}.")
+        yield Caution("new_host", f"It adds the host {listed(sorted(hosts), _NAMED)}.")
     for purpose, words in dangerous_commands(added).items():
         if words not in originals.lower():
-            yield Remark("dangerous_command", f"It adds a command that {purpose}.")
-    for name in members.assets_naming_old_folders():
-        yield Remark("dependants", f"{name} names the folder of an absorbed skill. Mend it by hand.")
+            yield Caution("dangerous_command", f"It adds a command that {purpose}.")
 
 
 def _notes(written: Written, account: Account, lost: Sequence[Lost]) -> Iterator[str]:

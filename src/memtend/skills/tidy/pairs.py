@@ -39,7 +39,7 @@ class _Remembered(Record, frozen=True):
 
 
 class PairJudge:
-    """A model's verdicts. Each is remembered until either skill changes, and so is paid for once."""
+    """A model's verdicts. Each is remembered until either skill changes, so is paid for once."""
 
     def __init__(self, library: Library, model: Model, model_name: str) -> None:
         self._library, self._model, self._name = library, model, model_name
@@ -52,7 +52,7 @@ class PairJudge:
         return self._known.get(self._key(pair))
 
     def judge(self, pairs: Sequence[Pair]) -> None:
-        """Ask about those that have no verdict. Raises if the model fails, and keeps what it has."""
+        """Ask about those that have no verdict. Raises if the model fails."""
         unjudged = [pair for pair in pairs if self.verdict(pair) is None]
         for batch in islice(_batches(unjudged), limits.TIDY_CALLS):
             self.remember(self._ask(batch))
@@ -98,7 +98,7 @@ class PairJudge:
 
 
 def _batches(pairs: Sequence[Pair]) -> Iterator[list[Pair]]:
-    """Fill each call with the best pairs left, and with all others among the skills that it shows."""
+    """Fill each call with the best pairs left, and all others among the skills that it shows."""
     while pairs:
         shown: set[Entry] = set()
         for pair in pairs:

@@ -7,25 +7,27 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.wording import counted
+from memtend.gate.cautions import Caution
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
+from memtend.hosts.staged import FOREGROUND
 from memtend.judge.skills.accounting import Lost
 from memtend.models.chat import BadAnswerError
 from memtend.skills.check import check_skills
 from memtend.skills.library import Library
 from memtend.skills.settings import admit
 from memtend.skills.tidy import by_rules
-from memtend.skills.tidy.author import Answer, as_written, merge_with_model
+from memtend.skills.tidy.answer import Answer
+from memtend.skills.tidy.author import as_written, merge_with_model
 from memtend.skills.tidy.choice import Writer, open_writer
 from memtend.skills.tidy.members import Members
-from memtend.skills.tidy.merge import Merge, checked_merge, joined_by_rules
+from memtend.skills.tidy.merge import OWNER, Merge, checked_merge, joined_by_rules
 from memtend.skills.tidy.pairs import Pair, PairJudge
 from memtend.skills.tidy.replay import Look, Replay
 from memtend.skills.tidy.retire import idle_skills
 from memtend.skills.tidy.source import Source, read_source, why_not_rewritten
 from memtend.skills.tidy.tidying import (
     Kind,
-    Remark,
     Tidying,
     question_of,
     read_waiting,
@@ -40,7 +42,7 @@ class Proposed(Record, frozen=True):
     kind: Kind
     skills: tuple[str, ...]
     summary: str
-    remarks: tuple[Remark, ...]
+    cautions: tuple[Caution, ...]
     is_new: bool
 
 
@@ -57,7 +59,7 @@ class Merged(Record, frozen=True):
     lost: tuple[str, ...]
     losses: tuple[Lost, ...]
     """The same passages, each with its skill, its kind and why it counts as lost."""
-    remarks: tuple[Remark, ...]
+    cautions: tuple[Caution, ...]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
 
@@ -69,7 +71,6 @@ def propose_merge(
     origin: str,
     *,
     answer: Answer | None = None,
-    by: str = "",
     model: str | None = None,
 ) -> Merged:
     """Propose one merge: the `answer` of a writer, else a model's, else the rules'."""
@@ -78,6 +79,7 @@ def propose_merge(
     members = Members(library, names, into)
     merge = None
     if answer:
+        by = OWNER if origin == FOREGROUND else "the agent"
         merge = checked_merge(members, as_written(members, answer, by), origin)
     elif writer := open_writer(host, model, warnings):
         try:
@@ -93,9 +95,9 @@ def propose_merge(
     earlier = [t.id for t in read_waiting(host) if (t.skills, t.origin) == (tidying.skills, origin)]
     save_waiting(host, [tidying], earlier)
     warnings += (f"It takes the place of {id_}." for id_ in earlier)
-    lost, remarks = tuple(one.text for one in merge.lost), tuple(replay.remarks)
+    lost, cautions = tuple(one.text for one in merge.lost), tuple(replay.cautions)
     return Merged(
-        tidying.id, tidying.summary, lost, tuple(merge.lost), remarks, tidying.notes, (*warnings,)
+        tidying.id, tidying.summary, lost, tuple(merge.lost), cautions, tidying.notes, (*warnings,)
     )
 
 
@@ -121,7 +123,7 @@ def tidy(
 
 
 class _Run:
-    """One run. A skill is rewritten by one waiting change at a time, as each would spoil the rest."""
+    """One run. One waiting change at a time rewrites a skill, as each would spoil the rest."""
 
     def __init__(self, host: Host, now: datetime, origin: str, names: Sequence[str]) -> None:
         self._library = library = Library(host)
@@ -148,10 +150,10 @@ class _Run:
         pairs = [pair for pair in pairs if all(map(self._is_free, pair))]
         writer = open_writer(library.host, model, self._warnings) if pairs or model else None
         unjudged = self._merge(pairs, writer) if writer else len(pairs)
-        for kind, make in (("too_long", by_rules.slim), (None, by_rules.repair)):
-            fixable = (f for f in checked.findings if f.fixable and kind in (None, f.kind))
-            for name in dict.fromkeys(finding.skill for finding in fixable):
-                self._rewrite(name, make)
+        for name in dict.fromkeys(f.skill for f in checked.findings if f.kind == "too_long"):
+            self._rewrite(name, by_rules.slim)
+        for name in dict.fromkeys(f.skill for f in checked.findings if f.fixable):
+            self._rewrite(name, by_rules.repair)
         self._retire()
         for name in sorted(self._named):
             if problem := why_not_rewritten(library, library.find(name)):
@@ -174,7 +176,11 @@ class _Run:
         try:
             judge.judge(pairs)
         except (BadAnswerError, MemtendError) as error:
-            cause = error.message if isinstance(error, MemtendError) else f"Its answer is unusable: {error}."
+            cause = (
+                error.message
+                if isinstance(error, MemtendError)
+                else f"Its answer is unusable: {error}."
+            )
             self._warnings.append(f"The model did not judge all pairs. {cause}")
         else:
             self._write_merges(judge, pairs, writer)
@@ -218,13 +224,16 @@ class _Run:
     def _retire(self) -> None:
         host, changes = self._library.host, [*self._waiting, *self._new]
         merging = {name for t in changes if t.kind == "merge" for name in t.skills}
-        asked = {name for t in changes if t.kind == "retire" and self._covers(t) for name in t.skills}
+        asked = {
+            name for t in changes if t.kind == "retire" and self._covers(t) for name in t.skills
+        }
         try:
             idle = [
                 one
                 for one in idle_skills(self._library, self._now)
                 if one.entry.name in (self._named or {one.entry.name}) - merging - asked
-                if question_of("retire", {host.name_of(one.entry.path.parent): ""}) not in self._rejected
+                if question_of("retire", {host.name_of(one.entry.path.parent): ""})
+                not in self._rejected
             ]
             if idle:
                 self._add(by_rules.retirement(self._library, idle, self._origin))
@@ -245,4 +254,6 @@ class _Run:
 
     def _listed(self) -> Iterator[Proposed]:
         for one in (*filter(self._covers, self._waiting), *self._new):
-            yield Proposed(one.id, one.kind, one.skills, one.summary, one.remarks, one in self._new)
+            yield Proposed(
+                one.id, one.kind, one.skills, one.summary, one.cautions, one in self._new
+            )

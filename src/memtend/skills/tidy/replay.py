@@ -11,6 +11,7 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE
 from memtend.core.text import digest, encode_like, readable
+from memtend.gate.cautions import Caution
 from memtend.gate.writes import Piece
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.catalog import describe_text
@@ -18,7 +19,7 @@ from memtend.skills.library import Library
 from memtend.skills.tidy.repoint import Repointed, repoint
 from memtend.skills.tidy.retire import idle_skills
 from memtend.skills.tidy.source import fingerprint_of, why_not_rewritten
-from memtend.skills.tidy.tidying import Remark, Tidying, seal_of
+from memtend.skills.tidy.tidying import Tidying, seal_of
 from memtend.store.counters import as_archived, as_heir, key_of, new_record, read_usage, write_usage
 from memtend.store.draft import Draft
 from memtend.store.skill_folders import (
@@ -98,11 +99,13 @@ class Replay:
         return changes
 
     @property
-    def remarks(self) -> list[Remark]:
+    def cautions(self) -> list[Caution]:
         """What the owner should weigh, with the dependants that it cannot repoint by now."""
         advice = "names an absorbed skill, and memtend does not edit it. Mend it by hand."
-        left = (Remark("dependants", f"{_sentence_case(str(d))} {advice}") for d in self.repointed.left)
-        return [*self.tidying.remarks, *left]
+        left = (
+            Caution("dependants", f"{_sentence_case(str(d))} {advice}") for d in self.repointed.left
+        )
+        return [*self.tidying.cautions, *left]
 
     @property
     def digest(self) -> str:

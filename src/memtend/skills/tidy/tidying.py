@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
-from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -11,18 +10,13 @@ import msgspec
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest
+from memtend.gate.cautions import Caution
 from memtend.hosts.host import Host
 from memtend.hosts.state import own_files
+from memtend.skills.tidy.paths import waiting_ids, waiting_path
 
 Kind = Literal["repair", "merge", "slim", "retire"]
 _NOT_ASKED_AGAIN = timedelta(days=180)
-
-
-class Remark(Record, frozen=True):
-    """Something that the owner should weigh. It holds no secret."""
-
-    kind: str
-    message: str
 
 
 class Tidying(Record, frozen=True):
@@ -48,7 +42,8 @@ class Tidying(Record, frozen=True):
     seal: str = ""
     """The hash of `files`, which a purge of a credential would break."""
     notes: tuple[str, ...] = ()
-    remarks: tuple[Remark, ...] = ()
+    cautions: tuple[Caution, ...] = ()
+    """What the owner should weigh. Like the notes, they hold no secret."""
 
     @property
     def questions(self) -> list[str]:
@@ -69,19 +64,6 @@ def question_of(kind: Kind, bases: Mapping[str, str]) -> str:
 
 def seal_of(files: Mapping[str, str]) -> str:
     return digest(msgspec.json.encode(files, order="sorted"))
-
-
-def waiting_path(host: Host, id_: str) -> Path:
-    return host.state / "tidy" / f"{id_}.json"
-
-
-def rejection_path(host: Host, id_: str) -> Path:
-    return host.state / "tidy" / "rejected" / f"{id_}.json"
-
-
-def waiting_ids(host: Host) -> list[str]:
-    """List the ids that wait. Ids come only from here, so a typed one cannot name another file."""
-    return sorted(path.stem for path in host.state.glob("tidy/*.json") if path.stem.isalnum())
 
 
 def read_tidying(host: Host, id_: str) -> Tidying:
