@@ -130,8 +130,9 @@ class Tidyings(Rewordable):
         except MemtendError as error:
             advice = Caution("unreadable", " ".join([*error.suggestions, "Or reject it."]))
             return self._change(id_, error.message, "Unreadable", warnings=(advice,)), None
+        origin = None if tidying.origin == FOREGROUND else tidying.origin
         change = self._change(
-            id_, tidying.summary, _TARGET, since=tidying.created_at, origin=tidying.origin
+            id_, tidying.summary, _TARGET, since=tidying.created_at, origin=origin
         )
         try:
             if problem := self._look.why_stale(tidying):

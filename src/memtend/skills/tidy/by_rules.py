@@ -27,7 +27,7 @@ def repair(library: Library, source: Source, origin: str) -> Tidying | None:
         skill_problem(mended.text) and not skill_problem(source.text)
     ):
         return None
-    notes = [f"It {what}." for what in mended.mended]
+    notes = [f"To mend it: {what}." for what in mended.mended]
     summary = f"repair {source.entry.name} ({counted(len(notes), 'fault')})"
     return _rewriting("repair", source, {SKILL_FILE: mended.text}, summary, origin, notes)
 
