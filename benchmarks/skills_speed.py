@@ -1,4 +1,6 @@
-"""`skills list` and `search` on 2,000 skills. Exits 1 unless each is three times Hermes's speed.
+"""`skills list`, `search` and `check` on 2,000 skills, beside `hermes skills list`.
+
+Exits 1 unless a list and a search have three times its speed, and a warm check beats it.
 
 python benchmarks/skills_speed.py .venv-hermes/bin/hermes
 """
@@ -48,9 +50,12 @@ def main(hermes: str) -> int:
             "skills list --json": [MEMTEND, "skills", "list", "--json"],
             "skills search": [MEMTEND, "skills", "search", "deploy to staging"],
         }
+        check = {"skills check": [MEMTEND, "skills", "check"]}
         theirs = "hermes skills list"
-        results = compare({theirs: [hermes, "skills", "list"], **ours}, Path(folder), runs=7)
-    return 0 if all(3 * results[name].seconds <= results[theirs].seconds for name in ours) else 1
+        results = compare({theirs: [hermes, "skills", "list"]} | ours | check, Path(folder), runs=7)
+    bound = results[theirs].seconds
+    is_met = all(3 * results[name].seconds <= bound for name in ours)
+    return 0 if is_met and results["skills check"].seconds < bound else 1
 
 
 if __name__ == "__main__":

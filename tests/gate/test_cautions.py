@@ -111,7 +111,7 @@ def test_what_was_trimmed_rejected_or_deleted_is_recognised_when_it_returns(home
 
 
 def test_collisions_are_per_entry_and_per_file(home):
-    home.write("Likes tea.", "Likes maps.").skill("a", "Go.")
+    home.write("Likes tea.", "Likes maps.").skill("a", "Go, with assets/.")
     for old, new in (
         ("tea", "Likes mint tea."),
         ("tea", "Likes black tea."),

@@ -2,8 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 from memtend.core.errors import MemtendError
 from memtend.core.limits import VERIFIED_CHARS
@@ -25,7 +26,6 @@ from memtend.hosts.staged import CANNOT_APPLY, NEWER_MEMTEND, Staging, safe_labe
 from memtend.judge.finding import excerpt
 from memtend.judge.passage import Passage, Statement, lost_facts
 from memtend.judge.relation import RULES, Judge
-from memtend.judge.structure import damage
 from memtend.judge.verify.check import Kind, Rewrite
 from memtend.store.credentials import certain_in
 from memtend.store.judged import Judged
@@ -33,7 +33,7 @@ from memtend.store.pending import staging_of
 from memtend.store.watched import is_credential_file
 from memtend.text.diff import changed_lines
 from memtend.text.front_matter import split_front_matter
-from memtend.text.secrets.find import REMOVED, cut_secrets, find_secrets, redact
+from memtend.text.secrets.find import REMOVED, cut_secrets, find_secrets
 from memtend.text.terms import coverage
 from memtend.text.threats import (
     dangerous_commands,
@@ -42,6 +42,9 @@ from memtend.text.threats import (
     invisible_positions,
     strip_invisible,
 )
+
+if TYPE_CHECKING:
+    from memtend.gate.skill_cautions import SkillInspector
 
 _LISTED = 8
 _LINES_SEARCHED = 60
@@ -65,7 +68,14 @@ class Caution(Record, frozen=True):
 
 
 class Inspector:
-    def __init__(self, replayer: Replayer, judged: Judged[Warnings] | None = None) -> None:
+    def __init__(
+        self,
+        replayer: Replayer,
+        judged: Judged[Warnings] | None = None,
+        queue: Sequence[SkillWrite] | None = None,
+    ) -> None:
+        """Give the `queue` if all the waiting skill writes are at hand. Else it is read at need."""
+        self._queue = queue
         self._replayer, self._judged = replayer, judged or Judged(None, Warnings)
         self._read: dict[str, Statement] = {}
         self._repeat_finder = RepeatFinder(replayer.draft, judged)
@@ -105,6 +115,12 @@ class Inspector:
     @cached_property
     def _drifted(self) -> set[str]:
         return drifted_texts(self._replayer.draft.host)
+
+    @cached_property
+    def _skills(self) -> "SkillInspector":
+        from memtend.gate.skill_cautions import SkillInspector
+
+        return SkillInspector(self._replayer, self._judged, self._queue)
 
     def _statement(self, text: str) -> Statement:
         """Parse a text once, as many writes in a queue touch the same entry."""
@@ -154,11 +170,13 @@ class Inspector:
             yield "deletes", "It takes the whole skill away."
             if not is_archived(write, preview.record.origin) and self._holds_credential(effect):
                 yield "deletes", "A credential goes with it, which an undo may not bring back."
+            yield from self._skills.of_delete(write, effect)
             return
         if effect.skill_file and (route := credential_route(effect.skill_file.after)):
             yield "credential", route
         for piece in effect.pieces:
             yield from self._of_file(piece, preview.digest)
+        yield from self._skills.of_change(write, effect, preview.digest)
 
     def _holds_credential(self, effect: Effect) -> bool:
         if any(is_credential_file(piece.name) for piece in effect.pieces):
@@ -177,12 +195,6 @@ class Inspector:
         for purpose, words in dangerous_commands(new).items():
             if words not in before.lower():
                 yield "dangerous_command", f"It adds a command that {purpose}."
-        if piece.after is not None and piece.name.endswith(".md"):
-            harms = (redact(harm, self._replayer.secrets) for harm in damage(before, after))
-            yield from self._judged.recall(
-                ("structure", piece.name, write_digest),
-                lambda: [("structure", f"It {harm}.") for harm in harms],
-            )
         if any(removed):
             name = piece.name.rpartition("/")[2]
             old = self._statement("\n".join(removed[:_LINES_SEARCHED]))

@@ -115,7 +115,9 @@ def list_queue(host: Host, subsystem: Subsystem) -> Queue:
     previews = [replayer.preview(record) for record in records]
     seen = _notice(host, subsystem, previews)
     judged = Judged(host.cache / f"judged-{subsystem}.json", Warnings)
-    waiting = tuple(_described(replayer, previews, previews, seen, judged))
+    skill_writes = [p.write for p in previews if isinstance(p.write, SkillWrite)]
+    inspector = Inspector(replayer, judged, skill_writes)
+    waiting = tuple(_described(replayer, inspector, previews, previews, seen))
     judged.save()
     return Queue(waiting, tuple(unreadable))
 
@@ -138,7 +140,9 @@ def show(
     related = [replayer.preview(record) for record in records if targets & _last_names(record)]
     if is_shown:
         remember(host, subsystem, shown={p.record.id: p.digest for p in chosen})
-    described = zip(_described(replayer, chosen, related, {}), chosen, strict=True)
+    described = zip(
+        _described(replayer, Inspector(replayer), chosen, related, {}), chosen, strict=True
+    )
     return [shown_as(waiting, preview, replayer.secrets) for waiting, preview in described]
 
 
@@ -202,12 +206,12 @@ def _notice(host: Host, subsystem: Subsystem, previews: Sequence[Preview]) -> di
 
 def _described(
     replayer: Replayer,
+    inspector: Inspector,
     chosen: Sequence[Preview],
     queue: Sequence[Preview],
     seen: dict[str, str],
-    judged: Judged[Warnings] | None = None,
 ) -> Iterator[Waiting]:
-    host, inspector = replayer.draft.host, Inspector(replayer, judged)
+    host = replayer.draft.host
     dependent = _dependent(replayer, queue)
     digests = {p.record.id: p.digest for p in chosen if p.record.subsystem == "skills"}
     evidence = read_evidence(host, digests)

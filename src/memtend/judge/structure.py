@@ -170,25 +170,28 @@ def shape_of(text: str) -> Shape:
     return Shape(text)
 
 
-def damage(before: str, after: str) -> Iterator[str]:
-    """Describe what a rewrite takes from a skill, which the new text alone does not show."""
+def damage(before: str, after: str) -> Iterator[tuple[str, str]]:
+    """Name each kind of damage that is new, and describe it. Old untidiness does not count."""
     old, new = shape_of(before), shape_of(after)
     had, has = _filled(old), _filled(new)
     if emptied := [title for title in had if had[title] and has.get(title) is False]:
-        yield f"empties the section {', '.join(emptied)}"
+        yield "empty_section", f"empties the section {', '.join(emptied)}"
     if len(has) < len(had):
-        yield f"removes the section {', '.join(title for title in had if title not in has)}"
+        yield (
+            "lost_section",
+            f"removes the section {', '.join(title for title in had if title not in has)}",
+        )
     old_steps, new_steps = _steps(old), _steps(new)
     if len(slips := _slips(new_steps)) > len(_slips(old_steps)):
-        yield f"breaks the numbering ({slips[-1]})"
+        yield "numbering", f"breaks the numbering ({slips[-1]})"
     if len(new_steps) * 2 <= len(old_steps) and len(old_steps) > 2:
-        yield f"cuts {len(old_steps)} steps to {len(new_steps)}"
+        yield "lost_steps", f"cuts {len(old_steps)} steps to {len(new_steps)}"
     if len(after) < len(before) * _SHARP_SHRINKAGE and len(before) - len(after) > _NOTICEABLE_CHARS:
-        yield f"shrinks it from {len(before):,} to {len(after):,} characters"
+        yield "shrinkage", f"shrinks it from {len(before):,} to {len(after):,} characters"
     if new.open_fence is not None and old.open_fence is None:
-        yield "leaves a code fence open"
+        yield "open_fence", "leaves a code fence open"
     if after.count("---\nname:") > max(1, before.count("---\nname:")):
-        yield "doubles the front matter"
+        yield "front_matter", "doubles the front matter"
 
 
 def _filled(shape: Shape) -> dict[str, bool]:

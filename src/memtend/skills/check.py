@@ -4,20 +4,25 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import printable
 from memtend.core.wording import listed
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
-from memtend.hosts.skills.files import DEAD_LINK, SkillFiles
+from memtend.hosts.skills.dependants import Dangling, Dependants
+from memtend.hosts.skills.files import DEAD_LINK, SkillFiles, text_in
+from memtend.judge.finding import excerpt
 from memtend.judge.skills.descriptions import Descriptions
+from memtend.skills.incidents import failing
 from memtend.skills.library import Library
 from memtend.skills.readings import Readings
 from memtend.store.counters import count_in, time_in
 from memtend.store.judged import Judged
+from memtend.text.secrets.find import redact
 
 _NEW_FOR = timedelta(days=30)
+_REPEATED = 2
+_ERROR_CHARS = 120
 _LISTED = 5
 
 
@@ -46,11 +51,12 @@ def check_skills(host: Host, now: datetime, name: str | None = None) -> Checked:
     """Check every live skill, or the one of this name. It only reads."""
     library = Library(host)
     wanted = None if name is None else library.find_live(name).name
-    findings = sorted(_Check(library, now).findings(), key=lambda finding: finding.skill)
+    check = _Check(library, now)
+    findings = sorted(check.findings(), key=lambda finding: finding.skill)
     return Checked(
         tuple(finding for finding in findings if wanted in (None, finding.skill)),
         tuple(pair for pair in shortlist(library) if wanted in (None, *pair.skills)),
-        tuple(library.warnings),
+        (*library.warnings, *(error.message for error in check.dependants.errors)),
     )
 
 
@@ -62,7 +68,7 @@ def shortlist(library: Library) -> list[Overlap]:
     def pairs() -> list[tuple[int, int, float]]:
         from memtend.judge.skills.overlap import Described, likely_pairs
 
-        skills = (Described(entry.name, entry.description, _text_of(entry)) for entry in live)
+        skills = (Described(entry.name, entry.description, text_in(entry.folder)) for entry in live)
         return [(a, b, round(score, 2)) for a, b, score in likely_pairs(skills, own)]
 
     if not own:
@@ -77,18 +83,25 @@ def _is_own(library: Library, entry: Entry) -> bool:
     return library.is_local(entry) and not library.host_library.installer(entry.name, entry.folder)
 
 
-def _text_of(entry: Entry) -> str:
-    try:
-        return entry.read()
-    except MemtendError:
-        return ""
+def _missing_skill(gone: Dangling) -> Finding:
+    """Word a finding on the skill that holds the name, or else on the skill that is gone."""
+    state, way_out = "does not exist", "Correct the name, or take it out."
+    if gone.is_archived:
+        state, way_out = "is archived", f"Name another, or run: memtend skills restore {gone.name}"
+    if gone.by.is_skill:
+        message = f"It names the skill {gone.name}, which {state}. {way_out}"
+        return Finding(gone.by.name, "missing_skill", message, line=gone.line)
+    message = f"The skill {gone.name} {state}, but {gone.by} names it. {way_out}"
+    return Finding(gone.name, "missing_skill", message)
 
 
 class _Check:
     def __init__(self, library: Library, now: datetime) -> None:
         self._library, self._now = library, now
         self._live = [entry for entry in library.entries if not entry.is_archived]
-        self._files, self._readings = SkillFiles(self._live), Readings(library)
+        self._files = SkillFiles(self._live)
+        self._readings = Readings(library, self._files)
+        self.dependants = Dependants(library.host, library.host_library, library.on_disk)
         self._descriptions = Descriptions(
             {entry.name: entry.description for entry in self._live},
             library.host_library.description_chars,
@@ -96,7 +109,9 @@ class _Check:
 
     def findings(self) -> Iterator[Finding]:
         yield from self._clashes()
+        yield from map(_missing_skill, self.dependants.dangling())
         for entry in self._live:
+            yield from self._failing(entry)
             # What an update would overwrite is for its publisher to mend.
             if not self._library.host_library.installer(entry.name, entry.folder):
                 yield from self._of_text(entry)
@@ -129,11 +144,9 @@ class _Check:
             yield Finding(entry.name, "description", hidden)
 
     def _of_files(self, entry: Entry) -> Iterator[Finding]:
-        for link in self._files.dead(entry, self._readings.of(entry).links):
+        for link in self._files.dead(entry.folder, self._readings.of(entry).links):
             yield Finding(entry.name, "dead_link", DEAD_LINK.format(link), line=link.line)
-        if not (entry.digest and (files := self._files.of(entry))):
-            return
-        left = self._readings.unmentioned(entry, files)
+        left = self._readings.unmentioned(entry)
         if left := [printable(path) for path in left if path not in self._borrowed]:
             way_out = "Say in SKILL.md when to use each, or remove it."
             message = f"Nothing mentions {listed(left, _LISTED)}. {way_out}"
@@ -145,8 +158,16 @@ class _Check:
         return {
             path
             for entry in self._live
-            for path in set(self._readings.of(entry).paths).difference(self._files.of(entry))
+            for path in set(self._readings.of(entry).paths).difference(self._files.of(entry.folder))
         }
+
+    def _failing(self, entry: Entry) -> Iterator[Finding]:
+        found = failing(self._library, entry)
+        if found and found.errors >= _REPEATED:
+            error = excerpt(redact(found.error or "", self._library.secrets), _ERROR_CHARS)
+            way_out = f"Mend it with: memtend skills heal {entry.name}"
+            message = f"It failed {found.errors} times in a row: {error}. {way_out}"
+            yield Finding(entry.name, "failing", message)
 
     def _never_used(self, entry: Entry) -> Iterator[Finding]:
         record = self._library.record(entry)
@@ -155,6 +176,6 @@ class _Check:
         # With no record, as on a host that keeps none, its use is unknown.
         created = time_in(record, "created_at")
         if created and not record.get("last_used_at") and self._now - created >= _NEW_FOR:
-            way_out = f"Archive it with: memtend skills delete {entry.name}"
+            way_out = f"If it is not needed: memtend skills delete {entry.name}"
             message = f"It was never used in {(self._now - created).days} days. {way_out}"
             yield Finding(entry.name, "never_used", message)

@@ -14,11 +14,8 @@ from memtend.hosts.skills.folders import ASSET_FOLDERS
 from memtend.hosts.skills.recipe import split_skill
 from memtend.judge.candidates import TermIndex
 from memtend.judge.skills.links import links_in
-from memtend.skills.incidents import open_incident
+from memtend.skills.incidents import failing
 from memtend.skills.library import Library, Problem
-from memtend.store.counters import (
-    time_in,
-)
 from memtend.text.search.index import words_of
 
 _SKETCH = 16
@@ -65,7 +62,7 @@ def check_up(library: Library, jobs: Sequence[Job]) -> Checkup:
             text = entry.read()
         except MemtendError:
             continue  # it is among the problems
-        dead = files.dead(entry, links_in(text, ASSET_FOLDERS))
+        dead = files.dead(entry.folder, links_in(text, ASSET_FOLDERS))
         links += (BrokenLink(entry.name, str(link)) for link in dead)
         words = words_of(f"{entry.description}\n{split_skill(text).body}")
         phrases[entry.name] = array("I", {crc32(f"{a} {b}".encode()) for a, b in pairwise(words)})
@@ -80,12 +77,8 @@ def check_up(library: Library, jobs: Sequence[Job]) -> Checkup:
 
 def _failing(library: Library, live: Sequence[Entry]) -> Iterator[Failing]:
     for entry in live:
-        record = library.record(entry)
-        # Hermes counts a mere look as a use, so a kept incident outweighs a later use.
-        failed, used = time_in(record, "last_error_at"), time_in(record, "last_used_at")
-        if failed and (used is None or used < failed or open_incident(library, entry)):
-            skill = library.skill(entry)
-            yield Failing(entry.name, skill.error_count, skill.last_error)
+        if found := failing(library, entry):
+            yield Failing(entry.name, found.errors, found.error)
 
 
 def _twins(phrases: Mapping[str, Sequence[int]]) -> Iterator[Twins]:

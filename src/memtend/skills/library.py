@@ -23,7 +23,7 @@ from memtend.hosts.skills.recipe import PLAIN
 from memtend.hosts.staged import FOREGROUND, Staged, safe_label
 from memtend.skills.approval import Approvals
 from memtend.store import pending
-from memtend.store.counters import count_in, key_of, was_deleted
+from memtend.store.counters import count_in, is_agents, key_of, may_age, was_deleted
 
 Author = Literal["agent", "human", "bundled", "hub"]
 State = Literal["active", "stale", "archived"]
@@ -51,6 +51,8 @@ class Skill(msgspec.Struct, frozen=True):
     path: str | None
     pending: tuple[str, ...]
     snippet: str | None = None
+    ages: bool = False
+    """Whether the sweep may archive it once it lies idle."""
 
 
 class Problem(Record, frozen=True):
@@ -187,11 +189,12 @@ class Library:
         is_live = not (is_draft or entry.is_archived or self.is_disabled(entry))
         category, nested, _ = self.place(entry).partition("/")
         is_stale = record.get("state") == "stale"
+        author = self._draft_author(entry) if is_draft else self._author(entry, record)
         return Skill(
             name=entry.name,
             description=entry.description,
             kind=entry.kind,
-            author=self._draft_author(entry) if is_draft else self._author(entry, record),
+            author=author,
             state="archived" if entry.is_archived else "stale" if is_stale else "active",
             enabled=is_live and bool(accepted),
             review_status="pending" if waiting or accepted != entry.digest else "approved",
@@ -206,6 +209,7 @@ class Library:
             category=printable(category) if nested and category and not entry.is_archived else None,
             path=None if is_draft else printable(f"{entry.folder}{os.sep}SKILL.md"),
             pending=waiting,
+            ages=may_age(record) and self.is_local(entry) and author in ("agent", "human"),
         )
 
     @cached_property
@@ -254,9 +258,8 @@ class Library:
         return dict(by_skill)
 
     def _author(self, entry: Entry, record: dict[str, Any]) -> Author:
-        is_marked = record.get("created_by") == "agent" or record.get("agent_created") is True
         installer = self.host_library.installer(entry.name, entry.folder)
-        return installer or ("agent" if is_marked and self.is_local(entry) else "human")
+        return installer or ("agent" if is_agents(record) and self.is_local(entry) else "human")
 
     def _draft_author(self, entry: Entry) -> Author:
         origins = {record.origin for record, _ in self._waiting.get(entry.folder, ())}

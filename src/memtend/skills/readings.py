@@ -1,17 +1,14 @@
 """Read the faults and the links in a library's files. A file is read again only once it changes."""
 
 import os
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import msgspec
 
-from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.files import read_text
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.catalog import stamp_of
+from memtend.hosts.skills.files import SkillFiles
 from memtend.hosts.skills.folders import ASSET_FOLDERS
 from memtend.judge.skills.links import Link, links_in, paths_in, unmentioned
 from memtend.skills.library import Library
@@ -28,10 +25,11 @@ class Reading(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 class Readings:
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Library, files: SkillFiles) -> None:
         self._library = library
         self._texts = Judged(library.host.cache / "skill-readings.json", Reading)
-        self._files = Judged(library.host.cache / "skill-files.json", list[int])
+        self._files = files
+        self._unmentioned = Judged(library.host.cache / "skill-files.json", list[int])
 
     def of(self, entry: Entry) -> Reading:
         """Read a skill. One that cannot be read gives nothing: its entry says why."""
@@ -40,21 +38,24 @@ class Readings:
                 return self._texts.recall((entry.digest,), lambda: self._read(entry))
         return Reading()
 
-    def unmentioned(self, entry: Entry, files: Sequence[str]) -> list[str]:
-        """Pick out the skill's files that none of its texts names."""
+    def unmentioned(self, entry: Entry) -> list[str]:
+        """Pick out the assets among a skill's files that none of its texts names."""
+        if not (entry.digest and (files := self._files.of(entry.folder))):
+            return []
 
         def positions() -> list[int]:
-            left = set(unmentioned(files, _texts(entry, files)))
+            assets = (path for path in files if path.partition("/")[0] in ASSET_FOLDERS)
+            left = set(unmentioned(assets, self._files.texts(entry.folder)))
             return [at for at, path in enumerate(files) if path in left]
 
         stamps = [_stamp(f"{entry.folder}/{path}") for path in files]
         inputs = entry.digest, files, stamps
-        found = self._files.recall(inputs, positions) if all(stamps) else positions()
+        found = self._unmentioned.recall(inputs, positions) if all(stamps) else positions()
         return [files[at] for at in found]
 
     def save(self) -> None:
         self._texts.save()
-        self._files.save()
+        self._unmentioned.save()
 
     def _read(self, entry: Entry) -> Reading:
         from memtend.judge.skills.faults import faults_in
@@ -75,9 +76,3 @@ def _stamp(path: str) -> str:
         return stamp_of(os.stat(path))
     except OSError:
         return ""
-
-
-def _texts(entry: Entry, files: Sequence[str]) -> Iterator[tuple[str, str]]:
-    for path in ("SKILL.md", *files):
-        with suppress(MemtendError):  # a picture, or a file too large to be prose
-            yield path, read_text(Path(entry.folder, path), limits.DOCUMENT_BYTES) or ""

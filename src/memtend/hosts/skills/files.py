@@ -2,66 +2,61 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
+from memtend.core.text import unix_lines
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.folders import walk_folders
+from memtend.hosts.skills.loose_text import read_loosely
 from memtend.judge.skills.links import Link
 
 DEAD_LINK = "It names the file {}, which does not exist. Add the file, or take the link out."
 
 
 class SkillFiles:
-    """One look at the files of the live skills. `exists` can lay waiting writes over them."""
+    """One look at the files of the live skills. A skill is known by its folder."""
 
-    def __init__(
-        self, entries: Sequence[Entry], exists: Callable[[str], bool] = os.path.exists
-    ) -> None:
-        self._entries, self._exists = entries, exists
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._entries = entries
         self._listed: dict[str, list[str]] = {}
 
-    def of(self, entry: Entry) -> list[str]:
+    def of(self, folder: str) -> list[str]:
         """List the paths of a skill's other files, but not hidden ones or a subskill's."""
-        if entry.folder not in self._listed:
-            self._listed[entry.folder] = sorted(_files_in(entry.folder))
-        return self._listed[entry.folder]
+        if folder not in self._listed:
+            self._listed[folder] = sorted(_files_in(folder))
+        return self._listed[folder]
 
-    def dead(self, entry: Entry, links: Iterable[Link], text: str | None = None) -> Iterator[Link]:
+    def texts(self, folder: str) -> Iterator[tuple[str, str]]:
+        """Read a skill's files one by one, SKILL.md first. Give each with its path."""
+        return ((path, text_in(folder, path)) for path in ("SKILL.md", *self.of(folder)))
+
+    def dead(self, folder: str, links: Iterable[Link], text: str | None = None) -> Iterator[Link]:
         """Pick out a skill's links that lead nowhere. Give its `text` if that is not on disk."""
         for link in links:
-            if link.skill and link.skill != entry.folder_name:
-                if self._is_missing_from_other(entry, link):
+            if link.skill and link.skill != os.path.basename(folder):
+                if self._is_missing_from_other(folder, link):
                     yield link
-            elif self._is_missing(entry, link) and not self._is_anothers(link, entry, text):
+            elif _is_missing(folder, link) and not self._is_anothers(folder, link, text):
                 yield link
 
-    def _is_missing(self, entry: Entry, link: Link) -> bool:
-        if self._exists(f"{entry.folder}/{link.path}"):
-            return False
-        # scripts/build.sh in a skill with no scripts/ of its own is a file of the user's project.
-        return link.is_sure or self._exists(f"{entry.folder}/{link.path.partition('/')[0]}")
-
-    def _is_missing_from_other(self, entry: Entry, link: Link) -> bool:
+    def _is_missing_from_other(self, folder: str, link: Link) -> bool:
         known = self._folders.get(link.skill)
-        folders = known or [f"{os.path.dirname(entry.folder)}/{link.skill}"]
-        is_there = any(self._exists(f"{folder}/{link.path}") for folder in folders)
+        others = known or [f"{os.path.dirname(folder)}/{link.skill}"]
+        is_there = any(os.path.exists(f"{other}/{link.path}") for other in others)
         return not is_there and (link.is_sure or bool(known))
 
-    def _is_anothers(self, link: Link, entry: Entry, text: str | None) -> bool:
+    def _is_anothers(self, folder: str, link: Link, text: str | None) -> bool:
         """Tell whether it means another skill's file: of one that it names, or by a rare name."""
-        if not (
-            holders := [e for e in self._holders.get(link.path, ()) if e.folder != entry.folder]
-        ):
+        if not (holders := self._holders.get(link.path)):
             return False
         if len(holders) == 1 and not {"-", "_"}.isdisjoint(link.path):
             return True
-        with suppress(MemtendError):
-            text = entry.read() if text is None else text
-        return any(name in (text or "") for other in holders for name in other.host_names)
+        text = text_in(folder) if text is None else text
+        return any(name in text for holder in holders for name in holder.host_names)
 
     @cached_property
     def _folders(self) -> dict[str, list[str]]:
@@ -74,9 +69,24 @@ class SkillFiles:
     def _holders(self) -> dict[str, list[Entry]]:
         holders = defaultdict(list)
         for entry in self._entries:
-            for path in self.of(entry):
+            for path in self.of(entry.folder):
                 holders[path].append(entry)
         return holders
+
+
+def text_in(folder: str, path: str = "SKILL.md") -> str:
+    """Read a file of a skill for its words. Empty if it cannot be read, or is no text."""
+    try:
+        return unix_lines(read_loosely(Path(folder, path)))
+    except MemtendError:
+        return ""
+
+
+def _is_missing(folder: str, link: Link) -> bool:
+    if os.path.exists(f"{folder}/{link.path}"):
+        return False
+    # scripts/build.sh in a skill with no scripts/ of its own is a file of the user's project.
+    return link.is_sure or os.path.isdir(f"{folder}/{link.path.partition('/')[0]}")
 
 
 def _files_in(root: str) -> Iterator[str]:

@@ -9,6 +9,7 @@ from memtend.judge.skills.cues import cue
 
 _WORD = lazy_pattern(r"[a-z\d]{3,}")
 _NAME = lazy_pattern(r"[a-z\d]++(?:[-_][a-z\d]++)++")
+_CLAUSE_END = lazy_pattern(r"\. |。")
 _ELLIPSIS = len("...")
 _ROOT = 4
 
@@ -42,9 +43,11 @@ class Descriptions:
             if other != name and theirs != description:
                 return f"what tells it from {other}, which begins alike"
         seen, whole = start.lower(), description.lower()
-        for other in _NAME.findall(whole):
-            if other in self._names and other not in name and other not in seen:
-                return f"what it says of {other}"
+        for clause in _CLAUSE_END.split(whole):
+            named = (word for word in _NAME.findall(clause) if word in self._names)
+            siblings = [word for word in named if word != name and word not in seen]
+            if siblings and cue("redirect").search(clause):
+                return f"how it differs from {siblings[0]}"
         if cue("contrast").search(whole) and not cue("contrast").search(seen):
             return "what it is not for"
         # Most starts name the job, and then the rest only adds detail.

@@ -24,7 +24,7 @@ _FILE = lazy_pattern(r"(?!/)[\w ./-]+\.[A-Za-z]\w{0,7}")
 _OWN_FOLDER = lazy_pattern(r"[$<{]*+(?:\w*skill[_-]?(?:dir|root|path)|basedir)[>}]*+/", re.I)
 _DATE_PATTERN = lazy_pattern(r"YYYY|XXX|NNN|\.\.\.")
 _NAME = lazy_pattern(r"[\w-]++")
-_BY_CUSTOM = ("readme", "license", "licence", "notice", "changelog", "description", "__init__")
+_BY_CUSTOM = lazy_pattern(r"readme|licen[cs]e|notice|__init__|test_.*|.*_test|conftest", re.I)
 
 
 class Link(NamedTuple):
@@ -104,7 +104,7 @@ def unmentioned(files: Iterable[str], texts: Iterable[tuple[str, str]]) -> list[
 
     `texts` are the skill's own, each with its path. They are read only while a file is left.
     """
-    left = [path for path in files if _stem(path).lower() not in _BY_CUSTOM]
+    left = [path for path in files if not _BY_CUSTOM.fullmatch(_stem(path))]
     for source, text in texts:
         names, patterns = set(_NAME.findall(text)), _patterns(text)
         left = [p for p in left if p == source or not _is_named(p, text, names, patterns)]

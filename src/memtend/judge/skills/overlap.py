@@ -4,20 +4,24 @@ Similarity can only shortlist: the closest texts are often siblings made from on
 """
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
+from functools import cache, lru_cache
 from heapq import nlargest
-from itertools import chain
+from itertools import chain, combinations
 from math import hypot, log, sqrt
 from typing import NamedTuple
 
 from memtend.core.patterns import lazy_pattern
 from memtend.judge.candidates import TermIndex
+from memtend.judge.skills.cues import phrases
 from memtend.text.front_matter import split_front_matter
 from memtend.text.search.index import words_of
-from memtend.text.search.terms import telling_words
 
 _CODE = lazy_pattern(r"^```.*\n(?:(?!```).*\n)*+|`[^`\n]++`|(?<!\S)[~/]\S++|https?://\S++", re.M)
+_ACCENT = lazy_pattern(r"[\u0300-\u036f]")
+_ROOT_CHARS = 6
 _CHARS_READ = 12_000
 _WEIGHTS = (0.35, 0.45, 0.2)
 """Of name and description, of the whole text, and of the code, which crosses languages."""
@@ -25,9 +29,11 @@ _TERMS_KEPT = 120
 _TERMS_SEARCHED = 40
 _BUDGET = 600
 _CANDIDATES = 12
-_NEIGHBOURS = 4
-_FLOOR = 0.08
-_A_COPY = 0.25
+_NEIGHBOURS = 6
+_FLOOR = 0.07
+_FLOOR_OF_NEAREST = 0.045
+_LEAST_SHARED = 12
+"""Of terms. Two skills of a line each are alike by chance."""
 _PRIOR = 8
 """Skills that are imagined besides, so that a word is telling even in a library of two."""
 
@@ -52,23 +58,40 @@ def likely_pairs(skills: Iterable[Described], changeable: Container[int]) -> lis
     scale = _Scale(counts)
     vectors = [scale.vector(views, least_holders=2) for views in counts]
     index = TermIndex(map(_weightiest, vectors), budget=_BUDGET)
-    scores: dict[tuple[int, int], float] = {}
-    best: defaultdict[int, float] = defaultdict(float)
+    nearest = []
     for at, vector in enumerate(vectors):
         others = index.neighbours(at, _CANDIDATES)
         useful = (other for other in others if at in changeable or other in changeable)
         scored = ((_cosine(vector, vectors[other]), other) for other in useful)
-        for score, other in nlargest(_NEIGHBOURS, scored):
-            if score >= _FLOOR:
-                scores[min(at, other), max(at, other)] = score
-                best[at], best[other] = max(best[at], score), max(best[other], score)
-    # A skill's nearest comes before another's fourth, so that one family cannot fill the list.
-    chosen = nlargest(
-        len(vectors),
-        (Pair(*pair, score) for pair, score in scores.items()),
-        key=lambda pair: pair.score / sqrt(min(best[pair.first], best[pair.second])),
-    )
-    return sorted(chosen, key=lambda pair: -pair.score)
+        nearest.append(nlargest(_NEIGHBOURS, scored))
+    claims = _claims(nearest)
+    useful_pairs = (pair for pair in claims if any(at in changeable for at in pair))
+    chosen = nlargest(len(vectors), useful_pairs, key=claims.__getitem__)
+    pairs = (Pair(a, b, _cosine(vectors[a], vectors[b])) for a, b in chosen)
+    return sorted(pairs, key=lambda pair: -pair.score)
+
+
+def _claims(nearest: Sequence[Sequence[tuple[float, int]]]) -> dict[tuple[int, int], float]:
+    """Rate each pair's claim to a place, from each skill's neighbours with their scores."""
+    claims: defaultdict[tuple[int, int], float] = defaultdict(float)
+
+    def claim(a: int, b: int, strength: float) -> None:
+        claims[min(a, b), max(a, b)] = max(claims[min(a, b), max(a, b)], strength)
+
+    for at, neighbours in enumerate(nearest):
+        for rank, (score, other) in enumerate(neighbours):
+            # One skill's nearest comes before another's fifth, or one family would fill the list.
+            if score >= (_FLOOR if rank else _FLOOR_OF_NEAREST):
+                claim(at, other, score / sqrt(neighbours[0][0]))
+        # Two skills in two languages may share nothing but the one that is nearest to both.
+        followers = [
+            (score, other)
+            for score, other in neighbours
+            if score >= _FLOOR and nearest[other] and nearest[other][0][1] == at
+        ]
+        for (_, a), (weaker, b) in combinations(followers, 2):
+            claim(a, b, sqrt(weaker) / 2)
+    return claims
 
 
 class CopyFinder:
@@ -85,7 +108,10 @@ class CopyFinder:
         candidates = self._index.search(_weightiest(vector))[:_CANDIDATES]
         scored = ((_cosine(vector, self._vectors[at]), at) for at, _ in candidates)
         score, at = max(scored, default=(0, None))
-        return at if score >= _A_COPY else None
+        if at is None or len(vector.keys() & self._vectors[at].keys()) < _LEAST_SHARED:
+            return None
+        # The larger the library, the nearer the nearest skill is by chance.
+        return at if score >= 0.1 + 0.025 * log(len(self._vectors) + _PRIOR) else None
 
 
 class _Scale:
@@ -109,14 +135,41 @@ class _Scale:
         return vector
 
 
-def _counted(skill: Described) -> list[dict[str, int]]:
+def _counted(skill: Described) -> list[Mapping[str, int]]:
+    """Count the terms of each view. A mark keeps the views' terms apart."""
     head = f"{skill.name} {skill.description}"
     body = split_front_matter(skill.text).body[:_CHARS_READ]
-    views = telling_words(head), f"{head}\n{body}", " ".join(_CODE.findall(body))
+    code = " ".join(_CODE.findall(body))
     return [
-        {f"{view}{word}": count for word, count in Counter(words_of(text)).items()}
-        for view, text in enumerate(views)
+        _roots("^", words_of(head)),
+        _roots("", words_of(f"{head}\n{body}")),
+        {f"`{word}": count for word, count in Counter(words_of(code)).items()},
     ]
+
+
+def _roots(mark: str, words: Iterable[str]) -> Mapping[str, int]:
+    """Count words by their starts, which related languages share: subtitle, subtítulo."""
+    roots: defaultdict[str, int] = defaultdict(int)
+    for word, count in Counter(words).items():
+        if root := _root(word):
+            roots[mark + root] += count
+    return roots
+
+
+@lru_cache(maxsize=1 << 16)
+def _root(word: str) -> str:
+    """Give nothing for a function word, or for a lone character of an unspaced script."""
+    if len(word) == 1 or word in _function_words():
+        return ""
+    if word.isascii():
+        return word[:_ROOT_CHARS]
+    return _ACCENT.sub("", unicodedata.normalize("NFD", word))[:_ROOT_CHARS]
+
+
+@cache
+def _function_words() -> set[str]:
+    """Give them as stems. They are rare where few skills are in their language."""
+    return set(words_of(" ".join(phrases("function"))))
 
 
 def _weightiest(vector: _Vector) -> list[str]:

@@ -13,8 +13,9 @@ from memtend.judge.structure import Paragraph, Section, Shape, Step
 _NUMBERED_TITLE = lazy_pattern(r"(\D{0,12})(\d{1,2})(?:[.)] |[:：、]| [-–—] )")
 _BULLET = ("- ", "* ", "+ ")
 _LABEL_BYTES = 50
-"""A longer heading is a statement, and needs nothing under it. Bytes suit every script."""
+"""Lengths are in bytes, as a Chinese character says about as much as three letters."""
 _PARAGRAPH_BYTES = 40
+_LONG_BYTES = 100
 
 
 def shape_faults(shape: Shape, quote: Quote) -> Iterator[Fault]:
@@ -48,25 +49,43 @@ def _dropping(shape: Shape, phrase: str, lines: range) -> Mend:
     start, stop = lines.start, lines.stop
     while not shape.lines[stop - 1].strip():
         stop -= 1
-    if stop == len(shape.lines) or not shape.lines[stop].strip():
+    if start == shape.body_start:
+        while stop < len(shape.lines) - 1 and not shape.lines[stop].strip():
+            stop += 1
+    elif stop == len(shape.lines) or not shape.lines[stop].strip():
         while start > shape.body_start and not shape.lines[start - 1].strip():
             start -= 1
     return Mend(phrase, dict.fromkeys(range(start, stop)))
 
 
 def _empty_sections(shape: Shape, quote: Quote) -> Iterator[Fault]:
-    for section, following in zip(shape.sections, [*shape.sections[1:], None], strict=False):
-        if shape.is_filled(section) or len(section.title.encode()) > _LABEL_BYTES:
+    followers = [*shape.sections[1:], None]
+    empty = [
+        pair
+        for pair in zip(shape.sections, followers, strict=False)
+        if not shape.is_filled(pair[0])
+    ]
+    # Bare headings of its own making may be the outline of a report that the skill asks for.
+    unusual = sum(not _is_stock(section) for section, _ in empty)
+    for section, following in empty:
+        if not _is_stock(section) and (unusual > 2 or _says_it_all(section)):
             continue
         # A title, or a heading over numbered ones, is only at the wrong level.
         if following and (section.level == 1 or _opens_a_count(following)):
             continue
         title, mend = quote(section.title), None
-        if _is_stock(section) and _may_lose(shape, section):
+        if not unusual and _may_lose(shape, section):
             lines = range(section.line, section.stop)
             mend = _dropping(shape, f"drop the empty section {title}", lines)
         message = f"The section {title} is empty. Fill it, or take the heading out."
         yield Fault("empty_section", message, section.line + 1, mend)
+
+
+def _says_it_all(section: Section) -> bool:
+    """Tell whether a heading needs nothing under it, as "Step 7: save often" does not."""
+    return len(section.title.encode()) > _LABEL_BYTES or bool(
+        re.search(r"[:：] ?\w|!", section.title)
+    )
 
 
 def _opens_a_count(section: Section) -> bool:
@@ -104,24 +123,32 @@ def _repeated_sections(shape: Shape, quote: Quote) -> Iterator[Fault]:
 
 
 def _repeated_paragraphs(shape: Shape, quote: Quote) -> Iterator[Fault]:
-    latest: dict[tuple[int | None, str], Paragraph] = {}
+    latest: dict[str, Paragraph] = {}
     for paragraph in shape.paragraphs:
-        # A line or a bullet may well recur in another section, so it is compared within its own.
-        home = paragraph.section.line if paragraph.section else -1
-        pieces = [(home, piece) for piece in _pieces(shape, paragraph)]
-        for scope, piece in [(None, paragraph), *pieces]:
+        pieces = _pieces(shape, paragraph)
+        for piece in [paragraph, *pieces] if len(pieces) > 1 else [paragraph]:
             text = " ".join(shape.text_of(piece.lines).split())
             if not _is_a_statement(text):
                 continue
-            twin, latest[scope, text] = latest.get((scope, text)), piece
-            if twin:
-                message = f"The paragraph {quote(text)} is repeated. Keep one."
+            twin, latest[text] = latest.get(text), piece
+            if not twin or (
+                twin.section is not piece.section and _may_recur(text, piece is paragraph)
+            ):
+                continue
+            message, mend = f"The paragraph {quote(text)} is repeated. Keep one.", None
+            if _adds_nothing(shape, twin, piece):
                 mend = _dropping(shape, f"drop the repeat of {quote(text)}", piece.lines)
-                is_idle = _adds_nothing(shape, twin, piece)
-                line = piece.lines.start + 1
-                yield Fault("repeated_paragraph", message, line, mend if is_idle else None)
-                if scope is None:
-                    break
+            yield Fault("repeated_paragraph", message, piece.lines.start + 1, mend)
+            if piece is paragraph:
+                break
+
+
+def _may_recur(text: str, is_whole: bool) -> bool:
+    """Tell whether it is a short quotation, field or bullet, as parallel sections have alike."""
+    if len(text.encode()) >= _LONG_BYTES:
+        return False
+    is_a_sentence = text.rstrip("*_)）").endswith(tuple(".!。！"))
+    return not (is_whole and is_a_sentence) or text.startswith(">")
 
 
 def _pieces(shape: Shape, paragraph: Paragraph) -> list[Paragraph]:
