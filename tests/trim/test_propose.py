@@ -7,7 +7,8 @@ from memtend.core.errors import MemtendError
 from memtend.store.draft import Draft
 from memtend.trim.proposal import Survivor, load_proposal, save_proposal
 from memtend.trim.propose import propose
-from memtend.trim.survivors import LiveSkills, local_problem
+from memtend.trim.reliance import LiveSkills
+from memtend.trim.survivors import local_problem
 from tests.harness import DETAIL, FACT, HISTORY, MIXED, RULE, SCRATCH, TOKEN, memtend
 
 

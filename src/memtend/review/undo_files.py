@@ -6,6 +6,7 @@ from pathlib import Path
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.hosts.library import JobsFile, UsageFile
+from memtend.hosts.skills.reliance import reliance_folder
 from memtend.hosts.staged import SUBSYSTEMS
 from memtend.store.copies import exact_copy, stored_copy
 from memtend.store.counters import ARCHIVED_FROM, read_usage, reverse_usage, write_usage
@@ -43,6 +44,8 @@ class FileUndo:
                     self._reverse_usage(file, usage)
                 elif jobs and path == jobs.path:
                     self._reverse_jobs(file, jobs)
+                elif path.parent == reliance_folder(host):
+                    self._reverse_reliance(file, path)
                 else:
                     self._reverse_file(file, may_merge=not event.entries)
             except MemtendError as error:
@@ -186,6 +189,11 @@ class FileUndo:
         self._warnings += (
             f"The job {name} has changed since, so check its skills." for name in kept
         )
+
+    def _reverse_reliance(self, file: FileChange, path: Path) -> None:
+        """Let a trim and a merge that repointed it be undone in either order."""
+        if file.after is None or self._draft.exists(path):
+            self._draft.write(path, self._copy(file.before, path))
 
     def _copy(self, key: str | None, path: Path) -> bytes | None:
         data = exact_copy(self._host, key) if key else None

@@ -1,4 +1,4 @@
-"""Age the agent's unused skills, and report the faults that are left to the owner.
+"""Age the unused skills that nothing depends on, and report the faults that are left to the owner.
 
 A skill is active, then stale, then archived. All of that can be undone.
 """

@@ -10,6 +10,7 @@ from memtend.core.text import digest
 from memtend.core.wording import first_few
 from memtend.hosts.contents import Contents, file_name
 from memtend.hosts.host import Host
+from memtend.hosts.library import Entry as SkillEntry
 from memtend.judge.choice import open_judge
 from memtend.judge.passage import Passage, lost_facts
 from memtend.judge.verify.check import Check, Rewrite
@@ -32,6 +33,7 @@ from memtend.trim.proposal import (
     holders,
     read_progress,
 )
+from memtend.trim.reliance import LiveSkills, curator_warnings, note_reliance
 from memtend.trim.snapshot import read_live_memory
 from memtend.trim.survivors import ARCHIVE, facts_that_left, remote_problem
 
@@ -97,7 +99,11 @@ def apply_answer(
         totals={store: Size(files[store].chars, work.ceilings[store]) for store in host.documents},
         events=edits,
         governor=max((event.governor for event in written.events), default=None),
-        warnings=(*written.warnings, *(_secrets_left(files, work.secrets) if edits else ())),
+        warnings=(
+            *written.warnings,
+            *(_secrets_left(files, work.secrets) if edits else ()),
+            *curator_warnings(host, work.relied_on),
+        ),
         is_for_good=any("secret" in item.categories for item in applied),
         rejection=by_action.get(REJECT),
         keeping=by_action.get(KEEP),
@@ -114,6 +120,7 @@ class _Applying:
         config = host.settings().checked()
         self.ceilings = {store: config.ceiling(store) for store in host.documents}
         _, entries, self.secrets = read_live_memory(host)
+        self.relied_on: set[SkillEntry] = set()
         choices = read_choices(host)
         self.items = {item.name: item for item in proposal.entries}
         self.decided = [as_decided(self.items[d.name], d, self.secrets) for d in answer.decisions]
@@ -128,6 +135,7 @@ class _Applying:
         """Make the edits. Give why each held entry was held, and the files as they end up."""
         proposal, held, edits = self._proposal, dict(self._held), []
         files = {store: draft.read_memory(store) for store in draft.host.documents}
+        skills = LiveSkills(draft.host)
         done, is_rejected = read_progress(draft.host, proposal)
         positions = batch.locate(proposal.entries, files, done)
         for item in self.approved:
@@ -144,7 +152,7 @@ class _Applying:
                 edits.append(batch.Edit(item, position, file.entries[position]))
         held |= held_together(proposal.entries, self.approved, held)
         edits = [edit for edit in edits if edit.item.name not in held]
-        held |= batch.fact_problems(draft, files, edits, proposal.entries)
+        held |= batch.fact_problems(draft, skills, files, edits, proposal.entries)
         held |= held_together(proposal.entries, self.approved, held)
         edits = [edit for edit in edits if edit.item.name not in held]
         # Measured on what is left after the holds, as a held removal frees no room.
@@ -156,6 +164,7 @@ class _Applying:
         for store in files:
             if own := sorted((e for e in edits if e.item.store == store), key=lambda e: e.position):
                 changes = [self._prepare(draft, edit) for edit in own]
+                self.relied_on.update(note_reliance(draft, skills, (edit.item for edit in own)))
                 draft.write_memory(store, after[store])
                 draft.record("trim.apply", store, entries=changes, proposal=proposal.id)
         kept = [self.items[d.name] for d in self._answer.decisions if d.action == "keep"]

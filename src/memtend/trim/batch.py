@@ -14,7 +14,8 @@ from memtend.judge.passage import Statement
 from memtend.store.draft import Draft
 from memtend.text.diff import entries_diff
 from memtend.trim.proposal import Item
-from memtend.trim.survivors import LiveSkills, local_problem, stand_ins
+from memtend.trim.reliance import LiveSkills
+from memtend.trim.survivors import local_problem, stand_ins
 
 _TITLE_CHARS = 72
 
@@ -84,10 +85,14 @@ def check_size(
 
 
 def fact_problems(
-    draft: Draft, files: Mapping[str, Contents], edits: Sequence[Edit], proposed: Sequence[Item]
+    draft: Draft,
+    skills: LiveSkills,
+    files: Mapping[str, Contents],
+    edits: Sequence[Edit],
+    proposed: Sequence[Item],
 ) -> dict[str, str]:
     """Say why each edit that would drop a live fact must be held."""
-    problems, skills = {}, LiveSkills(draft.host)
+    problems = {}
     for item, _, _ in edits:
         if item.moves_to_a_file and (problem := _destination_problem(draft, skills, item)):
             problems[item.name] = problem
@@ -123,8 +128,8 @@ def _destination_problem(draft: Draft, skills: LiveSkills, item: Item) -> str | 
         return f"its destination {path} is not UTF-8"
     if path.parent.name == "references" and not (path.parent.parent / "SKILL.md").is_file():
         return "the skill that it was to move to no longer exists"
-    if path.parent.name == "references" and (why := skills.why_hidden(path.parent.parent)):
-        return f"the skill that it was to move to cannot be loaded: {why}"
+    if path.parent.name == "references" and (why := skills.why_unreliable(path.parent.parent)):
+        return f"the skill that it was to move to {why}"
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     if not os.access(folder, os.W_OK) or (
         folder != path.parent.resolve() and not path.is_relative_to(draft.host.home)

@@ -26,6 +26,7 @@ from memtend.text.secrets.find import cut_secrets, find_secrets, redact
 from memtend.text.threats import strip_invisible
 from memtend.trim.choices import Choices, keep_key, read_choices
 from memtend.trim.entry import Entry, entry_name
+from memtend.trim.leaving import leaving_skills
 
 _GUIDANCE_SKILL = "harness-self-maintenance"
 
@@ -122,7 +123,8 @@ def take_snapshot(host: Host, now: datetime, corpus: Path | None = None) -> Snap
     )
     skills = read_catalog(host, library)
     hidden = library.hidden(skills)
-    usable = (skill.path for skill in skills if not (skill.is_archived or skill in hidden))
+    unreliable = hidden.keys() | leaving_skills(host, skills)
+    usable = (skill.path for skill in skills if not (skill.is_archived or skill in unreliable))
     references, unreadable = read_references(host, usable)
     blocks = {store: host.hidden_entries(store, file) for store, file in files.items()}
     return Snapshot(

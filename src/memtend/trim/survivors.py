@@ -3,8 +3,6 @@
 import os
 import re
 from collections.abc import Iterable
-from functools import cached_property
-from pathlib import Path
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
@@ -12,7 +10,6 @@ from memtend.core.text import decode
 from memtend.hosts.contents import Contents
 from memtend.hosts.host import Host
 from memtend.hosts.notes import Reference
-from memtend.hosts.skills.catalog import read_catalog
 from memtend.judge.finding import Finding
 from memtend.judge.passage import Passage, Statement, split_clauses
 from memtend.judge.rot.debris import cut_debris, imported_titles
@@ -23,28 +20,11 @@ from memtend.text.threats import strip_invisible
 from memtend.trim.diagnosis import Source
 from memtend.trim.entry import Entry
 from memtend.trim.proposal import Item, Survivor
+from memtend.trim.reliance import LiveSkills
 from memtend.trim.snapshot import Snapshot
 
 ARCHIVE = Survivor("archive", "memtend's archive")
 _AMOUNT = re.compile(r"\W*\d+(?:[.,:]\d+)?\D{0,10}")
-
-
-class LiveSkills:
-    """The skills as they are now, read once and only if an edit relies on one."""
-
-    def __init__(self, host: Host) -> None:
-        self._host = host
-
-    def why_hidden(self, folder: Path) -> str | None:
-        unknown = f"{self._host.agent.title()} does not search its folder"
-        return self._reasons.get(str(folder), unknown)
-
-    @cached_property
-    def _reasons(self) -> dict[str, str | None]:
-        library = self._host.library
-        live = [skill for skill in read_catalog(self._host, library) if not skill.is_archived]
-        hidden = library.hidden(live)
-        return {s.folder: hidden[s].reason.rstrip(".") if s in hidden else None for s in live}
 
 
 def find_survivor(
@@ -100,8 +80,8 @@ def local_problem(
                 return f"{survivor.name} no longer holds it"
         except MemtendError as error:
             return f"{survivor.name} cannot be checked: {error.message.rstrip('.')}"
-        if path.name == "SKILL.md" and (why := skills.why_hidden(path.parent)):
-            return f"{survivor.name} cannot be loaded: {why}"
+        if path.name == "SKILL.md" and (why := skills.why_unreliable(path.parent)):
+            return f"{survivor.name} {why}"
     return None
 
 

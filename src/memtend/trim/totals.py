@@ -13,8 +13,9 @@ from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.entry import Entry
 from memtend.trim.moves import hot_clauses, plan_move
 from memtend.trim.proposal import Item, Total, holders, units
+from memtend.trim.reliance import LiveSkills
 from memtend.trim.snapshot import Snapshot
-from memtend.trim.survivors import LiveSkills, local_problem, stand_ins
+from memtend.trim.survivors import local_problem, stand_ins
 from memtend.trim.verdicts import Worksheet
 
 # Moving one of these away would hide a question that only the owner can answer.

@@ -1,4 +1,4 @@
-"""Read Hermes's skill folders, counters, installers, jobs, locks and curator ledger."""
+"""Read Hermes's skill folders, counters, installers, locks and curator ledger."""
 
 import json
 import os

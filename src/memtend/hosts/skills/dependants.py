@@ -13,7 +13,7 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
 from memtend.core.records import Record, load_record
-from memtend.core.text import digest, printable
+from memtend.core.text import printable
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry, Library, Use
 from memtend.hosts.secrets import secrets_of
@@ -21,11 +21,14 @@ from memtend.hosts.skills.catalog import FileCache, stamp_of
 from memtend.hosts.skills.folders import walk_folders
 from memtend.hosts.skills.loose_text import read_loosely
 from memtend.hosts.skills.reliance import Reliance, reliance_paths
-from memtend.judge.skills.mentions import Mention, Names, find_mentions, is_compound
+from memtend.judge.skills.mentions import Mention, Names, find_mentions, is_compound, is_of_the_past
 from memtend.text.secrets.find import redact
 
-_RULES = 1
+_RULES = "1"
 """Raise it when `find_mentions` changes, so that what was cached is found again."""
+_NAMES = "names"
+"""The key under which the cache lists the names that were looked for."""
+_FEW_NAMES = 50
 _WORDING = {
     "job": "the job {}",
     "script": "the script {}",
@@ -85,7 +88,7 @@ class Dependants:
         self._live = {n for e in self._entries if not e.is_archived for n in spellings(e)}
         self._known = {name for entry in self._entries for name in spellings(entry)}
         self.errors: list[MemtendError] = []
-        """Why a source could not be read. It may hold more dependants."""
+        """One for each source that could not be read, and so may hold more dependants."""
         self._claims: defaultdict[str, list[_Claim]] = defaultdict(list)
         if host_library.roots():
             for claim in (*self._of_host(), *self._of_memory(), *self._of_skills()):
@@ -180,18 +183,21 @@ class Dependants:
                 self.errors.append(error)
 
     def _of_skills(self) -> Iterator[_Claim]:
-        # Only names of skills are kept, and no other words, so a new name starts the cache anew.
-        basis = digest(repr((_RULES, sorted(self._known))))
-        saved = FileCache(self._host.cache / "mentions.json", tuple[_Named, ...], basis)
+        saved = FileCache(self._host.cache / "mentions.json", tuple[_Named, ...], _RULES)
+        # The cache keeps no word but the names of skills, so a new name has to be looked for.
+        changed = self._known ^ {named.name for named in saved.known.get(_NAMES, ())}
+        known = saved.known if len(changed) <= _FEW_NAMES else {}
+        saved.kept[_NAMES] = tuple(map(_Named, sorted(self._known)))
         live = {entry.folder: entry for entry in self._entries if not entry.is_archived}
         for entry in live.values():
             for path, key in _files_of(entry, live):
-                if (found := saved.known.get(key)) is None:
-                    try:
+                try:
+                    found = known.get(key)
+                    if found is None or (changed and _holds_any(path, changed)):
                         found = self._in_file(path, entry)
-                    except MemtendError as error:
-                        self.errors.append(error)
-                        continue
+                except MemtendError as error:
+                    self.errors.append(error)
+                    continue
                 if key:
                     saved.kept[key] = found
                 for named in found:
@@ -207,19 +213,23 @@ class Dependants:
         else:
             # An asset is often a note of how things once were, so what it names may well be gone.
             mentions = mentions_in_file(path, text, self.names)
-            found = [_Named(m.name, bool(m.file), False) for m in mentions if m.name in self._known]
+            found = [_Named(m.name, bool(m.file), False) for m in mentions]
         return tuple(named for named in dict.fromkeys(found) if named.name not in own)
 
     def _in_text(self, text: str, *, has_lines: bool = False) -> list[_Named]:
         found: dict[tuple[str, bool, bool], _Named] = {}
-        for name, start, end, how, _, file in find_mentions(text, self.names):
+        for name, start, end, how, _, file in find_mentions(text, self.names, with_unknown=True):
             is_clear = how in ("called", "path") or (how == "marked" and is_compound(name))
+            is_clear = is_clear and not is_of_the_past(text, start)
             if (key := (name, bool(file), is_clear)) in found:
                 continue
-            around = text[max(0, start - 80) : end + 80]
-            if name in self._known or name in redact(around, self._secrets):
+            if name in self._known or self._is_no_secret(text, start, end):
                 found[key] = _Named(*key, text.count("\n", 0, start) + 1 if has_lines else None)
         return list(found.values())
+
+    def _is_no_secret(self, text: str, start: int, end: int) -> bool:
+        around = text[max(0, start - 200) : end + 200]
+        return text[start:end] in redact(around, self._secrets)
 
 
 def spellings(entry: Entry) -> tuple[str, ...]:
@@ -239,6 +249,11 @@ def mentions_in_file(path: str, text: str, names: Names) -> Sequence[Mention]:
     if "skill" not in text and ".." not in text:
         return ()
     return [mention for mention in find_mentions(text, names) if mention.how in ("called", "path")]
+
+
+def _holds_any(path: str, names: Iterable[str]) -> bool:
+    text = read_loosely(Path(path)).lower()
+    return any(name in text for name in names)
 
 
 def _files_of(entry: Entry, skills: dict[str, Entry]) -> Iterator[tuple[str, str]]:

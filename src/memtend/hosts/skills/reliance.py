@@ -17,9 +17,13 @@ class Reliance(Record, frozen=True):
     skills: tuple[str, ...]
 
 
+def reliance_folder(host: Host) -> Path:
+    return host.state / "relied"
+
+
 def new_reliance_path(host: Host) -> Path:
-    return host.state / "relied" / f"{new_id()}.json"
+    return reliance_folder(host) / f"{new_id()}.json"
 
 
 def reliance_paths(host: Host) -> list[Path]:
-    return sorted((host.state / "relied").glob("*.json"))
+    return sorted(reliance_folder(host).glob("*.json"))

@@ -14,7 +14,6 @@ from memtend.core.patterns import lazy_pattern
 from memtend.text.front_matter import split_front_matter
 
 Span = tuple[int, int]
-RELATED = "related_skills"
 
 _LETTER = "0-9A-Za-z\u00c0-\u024f\u0370-\u052f"
 """The letters of scripts that put spaces between words. A name may touch any other."""
@@ -25,7 +24,7 @@ _SKILL = (
     r"(?:(?<![A-Za-z_-])(?i:skills?|habilidade?s?|compétences?|навык[а-я]{0,3})(?![A-Za-z_-])"
     r"|技能|スキル|스킬)"
 )
-_SKILL_WORD = lazy_pattern(_SKILL)
+_SKILL_WORD = lazy_pattern(f"(?=[SsHhCcНн技ス스]){_SKILL}")  # the first letter is quick to test
 _OPEN, _CLOSE = "`*\"'“‘「『«[【《", "`*\"'”’」』»]】》"
 _OPENS, _CLOSES = f"[{re.escape(_OPEN)}]", f"[{re.escape(_CLOSE)}]"
 _NAME = rf"[{_LETTER}]++(?:[_.:/-][{_LETTER}]++)*+"
@@ -41,11 +40,11 @@ _RELATED_HEADING = lazy_pattern(
     rf"^#+ *(?:(?i:related|companion)|相关|关联|関連)的? ?{_SKILL}\W*$", re.MULTILINE
 )
 _LEADING_ITEM = lazy_pattern(rf"^ ?(?:[-*+|]|\d+\.) +{_ITEM}(?= ?[-–—:：(（|]|\r?$)", re.MULTILINE)
-_USE = (
-    r"(?:\b(?i:use|using|load|see|follow|run|invoke|call|consult|read|via)|用|加载|见|参考|按照?)"
-)
+_USE = r"(?:\b(?i:use|using|load|see|follow|run|invoke|consult)|用|加载|见|参考|按照?)"
 _AFTER_USE = lazy_pattern(rf"{_USE} ?\Z")
 _AFTER_USE_OF_THE = lazy_pattern(rf"{_USE} ?(?:the )?(?:skill )?\Z")
+_AFTER_TITLE = lazy_pattern(r"\b(?!The |Use |Load |See |Skill )[A-Z]\w* \Z")
+_GOES_ON = lazy_pattern(r"/|\.\w")
 _ANY_SKILL = lazy_pattern(r"\b(?i:this|that|each|every|any|a|an|per|of) \Z")
 _PATH_BEFORE = lazy_pattern(r"(?<![\w.~${}/\\-])[\w.~${}/\\-]*[/\\]\Z", re.ASCII)
 _PATH_AFTER = lazy_pattern(r"(?:[/\\][\w.-]*[\w])*")
@@ -58,6 +57,12 @@ _STAND_IN = lazy_pattern(
     r"|\Askills?(?:_|-.\Z|\Z)|\A(?:new|old|this|the)-skill\Z|\.[a-z]{1,4}\Z|\A[\d._-]+\Z"
 )
 _ADJECTIVE = lazy_pattern(r"(?:ed|-in|-level|-specific|-party|-purpose|-only|-like|-facing)\Z")
+_SUCCESSION = lazy_pattern(
+    r"\b(?i:supersed|replac(?:es|ed)|absorb|merged|consolidated|(?:adapted|derived) from|former"
+    r"|renamed|the old(?:er)? )|取代|替代|合并|吸收|原先"
+)
+_HEIR = lazy_pattern(r"\b(?:by|into|to|use|see|load)\b|[到入进为]")
+_SENTENCE_END = lazy_pattern(r"[.;!?] |[\n。；]")
 _REACH = 200
 _LONGEST_LIST = 20
 
@@ -112,14 +117,15 @@ class Names:
                     break
 
 
-def find_mentions(text: str, names: Names) -> list[Mention]:
-    """Find the mentions of these names, and any other name that the text calls a skill."""
-    called = _called(text)
+def find_mentions(text: str, names: Names, *, with_unknown: bool = False) -> list[Mention]:
+    """Find the mentions of these names, and on request any other that the text calls a skill."""
+    spans = names.spans(text)
+    called = _called(text) if spans or with_unknown else {}
     found = {}
-    for start, end in names.spans(text):
+    for start, end in spans:
         if mention := _of_known(text, start, end, names, is_called=(start, end) in called):
             found[start] = mention
-    for (start, end), is_sure in called.items():
+    for (start, end), is_sure in called.items() if with_unknown else ():
         name = text[start:end]
         if is_sure and start not in found and _STORABLE.fullmatch(name):
             found[start] = Mention(name, start, end, "called")
@@ -131,10 +137,18 @@ def is_compound(name: str) -> bool:
     return bool(_COMPOUND.search(name))
 
 
-def listed_under(key: str, yaml: str) -> list[Span]:
+def is_of_the_past(text: str, start: int) -> bool:
+    """Tell whether a mention's sentence says where a skill came from: "it replaces `a`"."""
+    sentence = _SENTENCE_END.split(text[max(0, start - _REACH) : start])[-1]
+    told = _SUCCESSION.search(sentence)
+    return told is not None and not _HEIR.search(sentence, told.end())
+
+
+def listed_under(key: str, yaml: str, *, is_nested: bool = False) -> list[Span]:
     """Find the items of a YAML list. It reads the text, which may not parse and must be edited."""
+    opening = r"(?<![\w-])" if is_nested else "^"
     value = re.search(
-        rf"(?<![\w-]){key}[\"']?:(\s*+\[[^\]]*+\]|.*+(?:\n[ \t]*+(?:- .*+|#.*+|\r?$))*+)",
+        rf"{opening}{key}[\"']?:(\s*+\[[^\]]*+\]|.*+(?:\n[ \t]*+(?:- .*+|#.*+|\r?$))*+)",
         yaml,
         re.MULTILINE,
     )
@@ -150,7 +164,10 @@ def related_in(text: str) -> list[Span]:
     """Find the skills that a SKILL.md lists as related."""
     skipped = len(text) - len(text.lstrip("\ufeff"))
     head = split_front_matter(text[skipped:]).head
-    return [(start + skipped, end + skipped) for start, end in listed_under(RELATED, head)]
+    return [
+        (start + skipped, end + skipped)
+        for start, end in listed_under("related_skills", head, is_nested=True)
+    ]
 
 
 def _of_known(text: str, start: int, end: int, names: Names, *, is_called: bool) -> Mention | None:
@@ -159,10 +176,15 @@ def _of_known(text: str, start: int, end: int, names: Names, *, is_called: bool)
     after = text[end : end + _REACH].partition("\n")[0]
     if path := _in_path(before, after, names):
         return Mention(name, start, end, "path", *path)
-    if is_called or (_is_beside_skill(before, after) and not _WORD.fullmatch(name)):
+    is_called = is_called or (_is_beside_skill(before, after) and not _WORD.fullmatch(name))
+    # In "the Google Ads skill", the word is only a part of another name.
+    is_title = (
+        text[start:end] != name and not is_compound(name) and _AFTER_TITLE.search(before[-40:])
+    )
+    if is_called and not is_title:
         return Mention(name, start, end, "called")
     is_code = before.endswith("`") and after.startswith("`")
-    is_command = before[-2:].strip(" `") == "/" and not after.startswith("/")
+    is_command = before[-2:] in ("/", " /", "`/") and not _GOES_ON.match(after)
     # As in a script that joins a path from "skills" and the name.
     is_quoted = before.endswith(("'", '"')) and after[:1] == before[-1] and "skills" in before
     if text[start:end] == name and (is_code or is_command or is_quoted):
@@ -190,7 +212,9 @@ def _in_path(before: str, after: str, names: Names) -> tuple[str, str] | None:
     leading, trailing = _PATH_BEFORE.search(before), _PATH_AFTER.match(after)
     prefix = leading[0] if leading else ""
     file = trailing[0][1:].replace("\\", "/") if trailing else ""
-    if prefix.startswith("//") or re.match(r"\.\w", after):  # a web address, or a file's name
+    if prefix.startswith("//") or (
+        after[:1] == "." and _GOES_ON.match(after)
+    ):  # a web address, or a file's name
         return None
     if _IN_SKILLS.search(prefix):
         first, _, rest = file.partition("/")
@@ -208,13 +232,14 @@ def _called(text: str) -> dict[Span, bool]:
         for span, is_sure in (*_before(text, word), *_after(text, word)):
             called[span] = called.get(span, False) or is_sure
     called |= {call.span("name"): True for call in _LOADED.finditer(text)}
-    headings = list(_RELATED_HEADING.finditer(text))
-    for heading in headings:
+    for heading in _RELATED_HEADING.finditer(text):
         end = text.find("\n#", heading.end())
         for item in _LEADING_ITEM.finditer(text, heading.end(), len(text) if end < 0 else end):
             called[item.span("name")] = _is_marked(text, item) or is_compound(item["name"])
     called = {(s, e): sure and not _STAND_IN.search(text[s:e]) for (s, e), sure in called.items()}
-    return called | dict.fromkeys(related_in(text), True)
+    for start, end in related_in(text):
+        called[max(start, text.rfind("/", start, end) + 1), end] = True  # without its category
+    return called
 
 
 def _before(text: str, word: re.Match[str]) -> Iterator[tuple[Span, bool]]:

@@ -12,6 +12,7 @@ from memtend.judge.skills.mentions import (
     Span,
     find_mentions,
     is_compound,
+    is_of_the_past,
     related_in,
 )
 
@@ -46,12 +47,17 @@ def name_edits(text: str, mentions: Sequence[Mention], names: Mapping[str, str])
     programs = {m.name for m in mentions if _is_in(code, m) and _ARGUMENT.match(text, m.end)}
     related = related_in(text)
     own = _OWN_NAME.search(text, 0, related[0][0]) if related else None
-    listed = list_edits(text, related, lambda name: names.get(name.lower()), own and own[1].strip())
-    in_list = set(related)
+    listed = list_edits(
+        text,
+        related,
+        lambda name: names.get(name.lower().rpartition("/")[2]),
+        own and own[1].strip(),
+    )
+    in_list = {end for _, end in related}
     return listed + [
         Edit(mention.start, mention.end, names[mention.name])
         for mention in mentions
-        if (mention.start, mention.end) not in in_list and _is_clear(text, mention, code, programs)
+        if mention.end not in in_list and _is_clear(text, mention, code, programs)
     ]
 
 
@@ -108,6 +114,8 @@ def _quoted(text: str, span: Span) -> Span:
 
 def _is_clear(text: str, mention: Mention, code: Sequence[Span], programs: set[str]) -> bool:
     name, start, end, how, _, _ = mention
+    if is_of_the_past(text, start):
+        return False
     if how == "called":
         return True
     if name in programs or not is_compound(name) or text[start:end] != name:

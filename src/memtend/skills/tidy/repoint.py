@@ -104,9 +104,9 @@ class _Repointing:
                 items = listed_under("skills", text)
                 listed = applied(text, list_edits(text, items, self._renamed_item))
                 # Only the instruction is prose: the bundle's own name may well be a skill's.
-                lines = (line for line in use.text.splitlines() if listed.count(line) == 1)
-                for line in list(lines):
-                    listed = listed.replace(line, self._rewritten(line))
+                for line in use.text.splitlines():
+                    if listed.count(line) == 1:
+                        listed = listed.replace(line, self._rewritten(line))
                 if self._write(use.path, data, listed):
                     yield self._without_secrets(use.path, text, listed)
 
@@ -185,7 +185,9 @@ class _Repointing:
         return list(dict.fromkeys(renames.get(item, item) for item in items))
 
     def _rewritten(self, text: str, path: Path | None = None, skill: Entry | None = None) -> str:
-        mentions = self._of_gone(mentions_in_file(str(path or ".md"), text, self._dependants.names))
+        known = self._dependants.names
+        found = mentions_in_file(str(path), text, known) if path else find_mentions(text, known)
+        mentions = self._of_gone(found)
         names = name_edits(text, mentions, self._names)
         bases = (path.parent, Path(skill.folder)) if path and skill else ()
         return applied(text, [*names, *self._paths.edits(text, mentions, names, bases)])
