@@ -18,6 +18,7 @@ def named(text):
     [
         "First load the weather skill.",
         "See `weather`.",
+        "Use skill weather on Mondays.",
         'skill_view("weather")',
         "skill_view(name='weather')",
         "python ~/.hermes/skills/data/weather/scripts/get.py",
@@ -44,6 +45,7 @@ def test_an_everyday_name_counts_where_it_is_set_apart(text):
         "https://example.org/weather/scripts/a.js and /srv/weather/x",
         "sun / weather / rain",
         "## Skill plan",
+        "Here the skill plan was too long.",
         "# Space Weather Skill",
         "weather-station, invoice-runner and my_plan",
         "写周报的时候要简短",

@@ -20,6 +20,8 @@ _LETTER = "0-9A-Za-z\u00c0-\u024f\u0370-\u052f"
 _WORD = lazy_pattern(rf"[{_LETTER}]++(?:[_-]++[{_LETTER}]++)*+")
 _IN_WORD = lazy_pattern(rf"[{_LETTER}_-]")
 _COMPOUND = lazy_pattern(r"[^\W_][_.-]+[^\W_]")
+
+# Names beside the word "skill", alone or in a list, and perhaps in quotes or as code.
 _SKILL = (
     r"(?:(?<![A-Za-z_-])(?i:skills?|habilidade?s?|compétences?|навык[а-я]{0,3})(?![A-Za-z_-])"
     r"|技能|スキル|스킬)"
@@ -33,6 +35,8 @@ _AND = r"(?: ?[,，、/] ?(?:and |or )?| (?:and|or|&) | ?[和或与及] ?)"
 _ONE_BEFORE = lazy_pattern(rf"(?<![{_LETTER}_.:/<{{$-]){_ITEM}(?P<gap>{_AND}| ?(?:这个|の)? ?)\Z")
 _FIRST_AFTER = lazy_pattern(rf"\**(?P<gap> ?[:：]\** ?| (?:named |called )?|){_ITEM}")
 _NEXT_AFTER = lazy_pattern(rf"(?P<gap>{_AND}){_ITEM}")
+
+# Names in a call that loads a skill, and under a heading such as "Related skills".
 _LOADED = lazy_pattern(
     rf"""(?:skill_(?:view|load|run)\( ?(?:name ?[=:] ?)?["']|--skills?[ =]["']?)(?P<name>{_NAME})"""
 )
@@ -40,29 +44,38 @@ _RELATED_HEADING = lazy_pattern(
     rf"^#+ *(?:(?i:related|companion)|相关|关联|関連)的? ?{_SKILL}\W*$", re.MULTILINE
 )
 _LEADING_ITEM = lazy_pattern(rf"^ ?(?:[-*+|]|\d+\.) +{_ITEM}(?= ?[-–—:：(（|]|\r?$)", re.MULTILINE)
+_LISTED_ITEM = lazy_pattern(r"""#.*|(?P<name>[^\s,\[\]"'#-][^,\[\]"'#\r\n]*)""")
+
+# The words around a name.
 _USE = r"(?:\b(?i:use|using|load|see|follow|run|invoke|consult)|用|加载|见|参考|按照?)"
 _AFTER_USE = lazy_pattern(rf"{_USE} ?\Z")
-_AFTER_USE_OF_THE = lazy_pattern(rf"{_USE} ?(?:the )?(?:skill )?\Z")
+_AFTER_USE_OF_THE = lazy_pattern(rf"{_USE} ?(?:the )?(?:skill |技能 ?)?\Z")
 _AFTER_TITLE = lazy_pattern(r"\b(?!The |Use |Load |See |Skill )[A-Z]\w* \Z")
 _GOES_ON = lazy_pattern(r"/|\.\w")
 _ANY_SKILL = lazy_pattern(r"\b(?i:this|that|each|every|any|a|an|per|of) \Z")
+
+# Paths.
 _PATH_BEFORE = lazy_pattern(r"(?<![\w.~${}/\\-])[\w.~${}/\\-]*[/\\]\Z", re.ASCII)
 _PATH_AFTER = lazy_pattern(r"(?:[/\\][\w.-]*[\w])*")
 _IN_SKILLS = lazy_pattern(r"(?:\A|[/\\])skills[/\\]")
 _OWN_FILE = lazy_pattern(r"(?:SKILL\.md|references|scripts|templates|assets)(?:/|\Z)")
-_LISTED_ITEM = lazy_pattern(r"""#.*|(?P<name>[^\s,\[\]"'#-][^,\[\]"'#\r\n]*)""")
+
+# What could be a skill's name, and what only stands for one or describes one.
 _STORABLE = lazy_pattern(r"[a-z0-9][a-z0-9._-]{1,63}")
 _STAND_IN = lazy_pattern(
     r"(?:\A|[_-])(?:my|your|some|other|example|foo|bar|x+|name|slug)(?:[_-]|\Z)"
     r"|\Askills?(?:_|-.\Z|\Z)|\A(?:new|old|this|the)-skill\Z|\.[a-z]{1,4}\Z|\A[\d._-]+\Z"
 )
 _ADJECTIVE = lazy_pattern(r"(?:ed|-in|-level|-specific|-party|-purpose|-only|-like|-facing)\Z")
+
+# Sentences on which skill took the place of which.
 _SUCCESSION = lazy_pattern(
     r"\b(?i:supersed|replac(?:es|ed)|absorb|merged|consolidated|(?:adapted|derived) from|former"
     r"|renamed|the old(?:er)? )|取代|替代|合并|吸收|原先"
 )
 _HEIR = lazy_pattern(r"\b(?:by|into|to|use|see|load)\b|[到入进为]")
 _SENTENCE_END = lazy_pattern(r"[.;!?] |[\n。；]")
+
 _REACH = 200
 _LONGEST_LIST = 20
 
@@ -178,18 +191,17 @@ def _of_known(text: str, start: int, end: int, names: Names, *, is_called: bool)
         return Mention(name, start, end, "path", *path)
     is_called = is_called or (_is_beside_skill(before, after) and not _WORD.fullmatch(name))
     # In "the Google Ads skill", the word is only a part of another name.
-    is_title = (
-        text[start:end] != name and not is_compound(name) and _AFTER_TITLE.search(before[-40:])
-    )
+    is_exact = text[start:end] == name
+    is_title = not (is_exact or is_compound(name)) and _AFTER_TITLE.search(before[-40:])
     if is_called and not is_title:
         return Mention(name, start, end, "called")
     is_code = before.endswith("`") and after.startswith("`")
     is_command = before[-2:] in ("/", " /", "`/") and not _GOES_ON.match(after)
     # As in a script that joins a path from "skills" and the name.
     is_quoted = before.endswith(("'", '"')) and after[:1] == before[-1] and "skills" in before
-    if text[start:end] == name and (is_code or is_command or is_quoted):
+    if is_exact and (is_code or is_command or is_quoted):
         return Mention(name, start, end, "marked")
-    is_used = text[start:end] == name and _AFTER_USE.search(before[-12:]) and _ends_phrase(after)
+    is_used = is_exact and _AFTER_USE.search(before[-12:]) and _ends_phrase(after)
     return Mention(name, start, end, "bare") if is_used or is_compound(name) else None
 
 
@@ -268,9 +280,13 @@ def _after(text: str, word: re.Match[str]) -> Iterator[tuple[Span, bool]]:
         if not item:
             return
         name, is_marked = item["name"], _is_marked(text, item)
-        is_noun = count or is_any or not (has_colon or word[0] == word[0].lower().rstrip("s"))
-        if is_noun and not (is_marked or is_compound(name)):  # as in "Skill notes"
-            return
+        if not (is_marked or is_compound(name)):
+            # Tell "see skill notes" from "the skill notes that" and from the heading "Skill notes".
+            is_whole = _ends_phrase(text[item.end() : item.end() + 20])
+            is_singular = (word[0].islower() and not word[0].endswith("s")) or not word[0].isascii()
+            is_named = (is_whole and (has_colon or is_singular)) or _is_told_to_use(text, item)
+            if count or is_any or not is_named:
+                return
         is_sure = (is_marked and is_compound(name) and not is_any) or _is_used(text, item)
         yield item.span("name"), is_sure
         item = _NEXT_AFTER.match(text, item.end()) if has_colon or word[0].endswith("s") else None
@@ -283,9 +299,13 @@ def _is_marked(text: str, item: re.Match[str]) -> bool:
 
 def _is_used(text: str, item: re.Match[str]) -> bool:
     """Tell "load the tax-return skill" from "the long-running skill" and "use a built-in skill"."""
-    name, start = item["name"], item.start("name")
-    is_told = _AFTER_USE_OF_THE.search(text[max(0, start - 24) : start].replace("技能", "skill"))
-    return bool(is_told) and is_compound(name) and not _ADJECTIVE.search(name)
+    name = item["name"]
+    return _is_told_to_use(text, item) and is_compound(name) and not _ADJECTIVE.search(name)
+
+
+def _is_told_to_use(text: str, item: re.Match[str]) -> bool:
+    start = item.start("name")
+    return bool(_AFTER_USE_OF_THE.search(text, max(0, start - 24), start))
 
 
 def _is_inside_word(text: str, at: int) -> bool:
