@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memtend.judge.relation import Judge
 from memtend.judge.skills.contents import Contents
-from memtend.judge.skills.passages import Passage, literals_in, sentences_in, squeezed
+from memtend.judge.skills.passages import Passage, literals_in, sentences_in
 from memtend.text.facts import shape_of
 
 _ALIKE = 0.5
@@ -21,17 +21,18 @@ class Disagreement(NamedTuple):
 def disagreements(members: Mapping[str, Sequence[Passage]], judge: Judge) -> list[Disagreement]:
     """Compare each sentence and line of code that only one member has with the other's closest."""
     contents = {name: Contents(passages) for name, passages in members.items()}
-    alike = [
-        Disagreement((one, other), quotes)
-        for one, other in combinations(members, 2)
-        for quotes in _near_misses(contents[one], contents[other])
-    ]
-    comparisons = judge.compare_all([pair.quotes for pair in alike])
-    return [
-        pair
-        for pair, comparison in zip(alike, comparisons, strict=True)
-        if comparison.relation == "conflict" or _differ_in_a_value(*pair.quotes)
-    ]
+    found = []
+    for skills in combinations(members, 2):
+        one, other = (contents[name] for name in skills)
+        alike = list(_near_misses(one, other))
+        for quotes, comparison in zip(alike, judge.compare_all(alike), strict=True):
+            if comparison.relation == "conflict" or _form(quotes[0]) == _form(quotes[1]):
+                found.append(Disagreement(skills, quotes))
+        ours, theirs = _own_commands(one, other), _own_commands(other, one)
+        found += (
+            Disagreement(skills, (ours[form], theirs[form])) for form in ours if form in theirs
+        )
+    return found
 
 
 def _near_misses(one: Contents, other: Contents) -> Iterator[tuple[str, str]]:
@@ -43,15 +44,15 @@ def _near_misses(one: Contents, other: Contents) -> Iterator[tuple[str, str]]:
                 yield closest[0].strip(), text.strip()
 
 
-def _differ_in_a_value(one: str, other: str) -> bool:
-    """Tell whether they, or a command in each, have the same words but for numbers and paths."""
-    ours, theirs = (
-        {_form(text): text for text in (squeezed(s), *literals_in(s))} for s in (one, other)
-    )
-    return any(form.strip("\0 ") and theirs.get(form, text) != text for form, text in ours.items())
+def _own_commands(one: Contents, other: Contents) -> dict[str, str]:
+    """Give by their forms the commands in the prose of one that the other lacks."""
+    spans = (span for p in one.passages if p.kind != "code" for span in literals_in(p.text))
+    return {_form(span): span for span in spans if " " in span and not other.has_literal(span)}
 
 
 def _form(text: str) -> str:
+    """Give a text without its numbers and paths."""
+
     def is_value(word: str) -> bool:
         return any(map(str.isdigit, word)) or shape_of(word.strip("`\"'.,")) is not None
 

@@ -54,6 +54,7 @@ class _Piece(NamedTuple):
 class _Section:
     title: str = ""
     level: int = 0
+    """0 for text that stands under no heading of its own."""
     pieces: list[_Piece] = field(default_factory=list)
     heading: str = ""
     """As it is written."""
@@ -110,11 +111,11 @@ def _places(sections: Sequence[_Section]) -> Iterator[tuple[tuple[str, str], str
 
 
 def _take_title(sections: list[_Section], name: str, taken: set[str]) -> str:
-    """Take out the heading that stands over all the rest, or else make a title of the name."""
+    """Lift off the heading that stands over all the rest, or else make a title of the name."""
     title = name.replace("-", " ").replace("_", " ").capitalize()
     if len(sections) > 1 and [s.level for s in sections[1:]].count(1) == sections[1].level == 1:
-        top = sections.pop(1)
-        sections[0].pieces += top.pieces
+        top = sections[1]
+        top.level = 0
         return title if top.title in taken else top.title
     return title
 
@@ -143,7 +144,7 @@ def _distinct(
 
 def _move_bullets(section: _Section, own: Sequence[_Section]) -> None:
     """Add a plain list, as of pitfalls, to the first body's list under the same heading."""
-    if not (section.title and _is_plain_list(section.pieces)):
+    if not (section.level and _is_plain_list(section.pieces)):
         return
     for home in own:
         if wording_of(home.title) == wording_of(section.title) and _is_plain_list(home.pieces):
@@ -162,11 +163,11 @@ def _is_plain_list(pieces: Sequence[_Piece]) -> bool:
 def _as_subsections(sections: Sequence[_Section]) -> str:
     """Write the sections that still hold something, with their headings below the second level."""
     kept: list[_Section] = []
-    for section in reversed(sections[1:]):
+    for section in reversed([section for section in sections if section.level]):
         if section.pieces or (kept and kept[-1].level > section.level):
             kept.append(section)
     shift = _FIRST_SUBHEADING - min((section.level for section in kept), default=0)
-    texts = [_joined(sections[0].pieces)]
+    texts = [_joined(section.pieces) for section in sections if not section.level]
     for section in reversed(kept):
         marks = "#" * min(section.level + shift, _DEEPEST_HEADING)
         texts += [f"{marks} {squeezed(section.title)}", _joined(section.pieces)]
