@@ -5,7 +5,9 @@ import pytest
 
 from benchmarks.drift_cases import SKILL
 from tests.harness import runnable_text, skill_text
+from tests.skills.test_merge import ONE, TWO
 from tests.skills.test_sweep import aged, changes, sweep
+from tests.skills.test_tidy import BIG
 
 LISTED = """
 from tools.skills_tool import skills_list
@@ -130,3 +132,36 @@ def test_no_patch_is_lost_when_both_write_one_skill(home, newer):
         assert all(done)
     assert len(set(skill.read_text().split("\n")[5:-2])) == 61
     assert home.usage()["a"]["patch_generation"] == 61
+
+
+def test_hermes_uses_a_merged_and_a_slimmed_skill_and_the_job_keeps_its_instructions(home, hermes):
+    home.skill("photo-backup", ONE)
+    home.skill("save-pictures", TWO)
+    home.skill("big", BIG)
+    create = """
+        from cron.jobs import create_job
+        result = create_job(prompt="Go.", schedule="every 1d", skills=["save-pictures"])["id"]
+    """
+    hermes(home, create)
+    home.run("skills", "merge", "save-pictures", "--into", "photo-backup", "--model", "none")
+    home.run("skills", "tidy", "--model", "none")
+    waiting = [item["id"] for item in home.run("review").data["items"]]
+    assert len(home.run("approve", *waiting).data["decided"]) == 2
+    assert sorted(hermes(home, LISTED)) == ["big", "photo-backup"]
+    read = """
+        import re
+        from cron.jobs import load_jobs
+        from cron.scheduler import _build_job_prompt
+        from tools.skills_tool import skill_view
+        def view(*names):
+            return json.loads(skill_view(*names))["content"]
+        big = view("big")
+        parts = [view("big", name) for name in re.findall("Read `(.+?)`", big)]
+        result = view("photo-backup"), big, parts, _build_job_prompt(load_jobs()[0])
+    """
+    merged, big, parts, prompt = hermes(home, read)
+    for text in (merged, prompt):
+        assert "verify --deep" in text
+        assert "backup /srv/photos" in text
+    assert big.count("\n") < 500
+    assert set(BIG.split("\n")) <= set("\n".join([big, *parts]).split("\n"))

@@ -178,7 +178,8 @@ class Replay:
             key = key_of(usage, library.names(heir))
             usage[key] = as_heir(usage.get(key) or new_record(), records)
         elif is_merge:
-            usage[self.tidying.skills[0]] = as_heir(records[0], records[1:])
+            # It stays the agent's only if every member was.
+            usage[self.tidying.skills[0]] = as_heir(new_record() | {"created_by": "agent"}, records)
         write_usage(self._draft, usage)
 
 
