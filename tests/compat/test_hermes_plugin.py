@@ -335,7 +335,8 @@ def test_hermess_own_approvals_are_reconciled(home, hermes_python):
 
 def test_file_tools_failures_and_faults(home, hermes_python, tmp_path):
     home.write(RULE)
-    deploy = home.skill("deploy", "Run make image.")
+    deploy = home.skill("deploy", "Run make image, then `sh release.sh`.")
+    (tmp_path / "release.sh").write_text("echo no rule to make image; exit 3")
     linked = tmp_path / "repo/linked/SKILL.md"
     linked.parent.mkdir(parents=True)
     linked.write_text(skill_text("linked", "Steps."))
@@ -355,7 +356,7 @@ def test_file_tools_failures_and_faults(home, hermes_python, tmp_path):
             ("terminal", {"command": "exit 2"}),
             ("skill_view", {"name": "deploy"}),
             ("terminal", {"command": "echo a | grep b"}),
-            ("terminal", {"command": "echo no rule to make image; (exit 3)"}),
+            ("terminal", {"command": "sh release.sh"}),
             [("read_file", {"path": "missing"})],
             patch("deploy", "make image", "make build"),
         )

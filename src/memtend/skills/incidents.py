@@ -1,7 +1,7 @@
 """Remember a skill's failed calls and its last good one, and tell whether it is failing."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -120,6 +120,11 @@ def with_failure(health: Health, entry: Entry, incident: Incident) -> Health:
         errors=health.errors + 1 if still_open else 1,
         failed_at=incident.at,
     )
+
+
+def with_good_step(health: Health, entry: Entry, places: Sequence[Place]) -> Health:
+    """Close the incident of a step that has worked. Those of other steps stay."""
+    return health.holding(old for old in open_incidents(health, entry) if not old.is_at(places))
 
 
 def file_digest(entry: Entry, file: str) -> str:

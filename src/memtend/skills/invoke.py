@@ -12,16 +12,28 @@ from memtend.core.text import printable
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import redactor_of
 from memtend.hosts.skills.recipe import PLAIN
-from memtend.skills.incidents import Health, Incident, update_health, with_failure
+from memtend.skills.discover import assets_of
+from memtend.skills.incidents import (
+    Health,
+    Incident,
+    Place,
+    file_digest,
+    update_health,
+    with_failure,
+    with_good_step,
+)
 from memtend.skills.library import Library, Skill
 from memtend.skills.lifecycle import restore
 from memtend.skills.running.failure import Failure
+from memtend.skills.running.reply import KEPT_HEADERS
 from memtend.skills.running.runner import Call, Runner, UnaskedError
 from memtend.store.counters import bumped, count, was_deleted
 from memtend.text.secrets.find import find_known, hide, is_distinctive, redact, secret_values
 from memtend.text.threats import injection
 
 _ERROR_CHARS = 500
+_SUBJECT_CHARS = 120
+_SEEN_CHARS = 4000
 
 
 class Ran(Record, frozen=True):
@@ -34,6 +46,24 @@ class Reported(Record, frozen=True):
     skill: Skill
     advice: tuple[str, ...]
     warnings: tuple[str, ...]
+
+
+class SeenReply(Record, frozen=True):
+    status: int | None
+    headers: dict[str, str]
+    body: str
+    is_unreachable: bool
+
+
+class SeenStep(Record, frozen=True):
+    """A step of a plain skill, as the agent was seen to take it. Nothing in it is redacted yet."""
+
+    places: tuple[Place, ...]
+    error: str | None = None
+    """A label, and from the second line on what was printed. None if the step worked."""
+    command: str = ""
+    address: str = ""
+    reply: SeenReply | None = None
 
 
 def skill_run(
@@ -88,16 +118,63 @@ def skill_report(host: Host, name: str, error: str | None) -> Reported:
         )
     call, outcomes = Call(entry), _Outcomes(library)
     if error is not None:
-        text = redact(printable(error)[: 10 * _ERROR_CHARS], library.secrets)
-        if injection(text):  # it comes back with the skill, and no person has reviewed it
-            text = "an error whose text read like an injected instruction"
-        call.failure = Failure("reported", " ".join(text.split())[:_ERROR_CHARS] or "it failed")
+        call.failure = Failure("reported", _error_text(library, error))
     outcomes.enter(call)
     library = Library(host)
     advice = call.failure.advice(entry.name, None) if call.failure else ()
     return Reported(
         library.skill(library.find(entry.name)), tuple(advice), tuple(outcomes.warnings)
     )
+
+
+def note_step(host: Host, name: str, step: SeenStep) -> None:
+    """Count a failed step of a plain skill, or close the incident of a step that worked."""
+    library = Library(host)
+    entry = library.lookup(name)
+    if entry is None or entry.is_archived or entry.kind != PLAIN:
+        return
+    own = {"SKILL.md", *assets_of(entry)}
+    if not (places := tuple(place for place in step.places if place.file in own)):
+        return
+    if step.error is None:
+        update_health(host, entry.name, lambda health: with_good_step(health, entry, places))
+        return
+    failure = _failure_of(library, step)
+    count(host, library.names(entry), lambda record: _counted(record, failure))
+    files = {place.file: file_digest(entry, place.file) for place in places}
+    command = _cleaned(library, step.command, _SEEN_CHARS)
+    incident = Incident(clock.now(), entry.digest, {}, failure, command, places, files)
+    update_health(host, entry.name, lambda health: with_failure(health, entry, incident))
+
+
+def _failure_of(library: Library, step: SeenStep) -> Failure:
+    address = _cleaned(library, step.address, _SEEN_CHARS)
+    label, _, said = (step.error or "").partition("\n")
+    subject = address.partition("?")[0] or _cleaned(library, step.command, _SUBJECT_CHARS)
+    message = _error_text(library, f"{subject} gave {label}: {said}".removesuffix(": "))
+    if (reply := step.reply) is None:
+        return Failure("reported", message, body=_cleaned(library, said, _SEEN_CHARS))
+    kept = {name: value for name, value in reply.headers.items() if name in KEPT_HEADERS}
+    return Failure(
+        "network" if reply.is_unreachable else "reported",
+        message,
+        reply.status,
+        address,
+        headers={name: _cleaned(library, value, _SEEN_CHARS) for name, value in kept.items()},
+        body=_cleaned(library, reply.body, _SEEN_CHARS),
+    )
+
+
+def _cleaned(library: Library, text: str, size: int) -> str:
+    return redact(printable(text)[: 2 * _SEEN_CHARS], library.secrets)[:size]
+
+
+def _error_text(library: Library, error: str) -> str:
+    text = _cleaned(library, error, _SEEN_CHARS)
+    # It comes back with the skill, unreviewed. Quotes in JSON do not make its words a citation.
+    if injection(text) or injection(text.replace('"', "\n")):
+        return "an error whose text read like an injected instruction"
+    return " ".join(text.split())[:_ERROR_CHARS] or "it failed"
 
 
 class _Outcomes:

@@ -51,8 +51,19 @@ class Look(_Request, frozen=True):
 
 
 class Failure(_Request, frozen=True):
+    """From an installed plugin that does not tell which step failed."""
+
     skill: str
     error: str
+
+
+class Followed(_Request, frozen=True):
+    skill: str
+    step: dict[str, Any]
+
+
+class Loading(_Request, frozen=True):
+    skills: tuple[str, ...]
 
 
 class Tool(_Request, frozen=True):
@@ -70,7 +81,8 @@ class Trim(_Request, frozen=True):
     """Propose with the model in the settings. The proposal is shown by a later request."""
 
 
-Request = Before | After | Look | Failure | Tool | Chat | Trim
+Question = Before | After | Look | Failure | Followed | Loading | Tool
+Request = Question | Chat | Trim
 
 
 class Clearance(Record, frozen=True):
@@ -90,7 +102,7 @@ def parse_request(data: bytes) -> Request:
     return request
 
 
-def answer(client: Client, request: Before | After | Look | Failure | Tool) -> object:
+def answer(client: Client, request: Question) -> object:
     """Answer a request. Our words are redacted, and Hermes's pass through."""
     match request:
         case Before():
@@ -103,6 +115,16 @@ def answer(client: Client, request: Before | After | Look | Failure | Tool) -> o
         case Failure():
             reported = client.skills.report(request.skill, request.error)
             return client.redactor().data(reported)
+        case Followed():
+            from memtend.client.following import note_step
+
+            note_step(client.open(catches_up=False), request.skill, request.step)
+            return {}
+        case Loading():
+            from memtend.client.following import load_warnings
+
+            warnings = load_warnings(client.open(catches_up=False), request.skills)
+            return client.redactor().data({"warnings": warnings})
         case Tool():
             from memtend.agent.hermes.tools import call_tool
 

@@ -32,7 +32,7 @@ from memtend.skills.running.request import (
 )
 from memtend.text.secrets.find import redact
 
-_KEPT_HEADERS = ("location", "link", "www-authenticate", "allow", "deprecation", "sunset")
+KEPT_HEADERS = ("location", "link", "www-authenticate", "allow", "deprecation", "sunset")
 _BODY_CHARS = 4000
 _MESSAGE_CHARS = 240
 Shape = Mapping[str, str]
@@ -100,7 +100,7 @@ def describe(
         status=answer.status,
         url=clean(answer.url, _BODY_CHARS),
         moved_to=answer.moved_to and clean(answer.moved_to, _BODY_CHARS),
-        headers={n: clean(v, _BODY_CHARS) for n, v in answer.headers.items() if n in _KEPT_HEADERS},
+        headers={n: clean(v, _BODY_CHARS) for n, v in answer.headers.items() if n in KEPT_HEADERS},
         body=clean(as_text(data), _BODY_CHARS),
     )
 
@@ -249,6 +249,11 @@ def lack_cause(answer: Answer, data: Any, request: Request, needs: Sequence[Data
         return "parameter"
     is_empty_result = any(look_up(data, p[:at]) == [] for p in needs for at in range(len(p)))
     return "argument" if is_empty_result else "shape"
+
+
+def tells_of_a_change(said: str) -> bool:
+    """Tell whether a server's words say that it wants something other than it did."""
+    return any(words.search(said) for words in (_RETIRED, _OTHER_NAME, _OTHER_WAY))
 
 
 def _stated_cause(said: str) -> Cause | None:

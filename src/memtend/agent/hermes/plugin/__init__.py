@@ -80,8 +80,12 @@ def _on_tool_call(
 def _on_turn_start(*, user_message: object = None, **ids: Any) -> str | None:
     _between_turns()
     text = user_message if isinstance(user_message, str) else ""
-    following.notice_invocation(text, ids)
-    return chat.misrouted(text)
+    notes = [chat.misrouted(text)]
+    try:
+        notes += following.start_turn(text, ids) if link.is_installed() else ()
+    except Exception:
+        _log.exception("memtend could not tell which skills this turn loads")
+    return "\n".join(filter(None, notes)) or None
 
 
 def _between_turns(**_: Any) -> None:

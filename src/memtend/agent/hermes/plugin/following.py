@@ -1,60 +1,86 @@
-"""Tie a tool's failure to the skill that the agent is following in this turn."""
+"""Count a failure against the loaded skill that it comes from, and warn of a failing skill."""
 
 import json
-import re
 from typing import Any
 
-from . import link, private, tools
+from . import link, loaded, private
+from .attribution import step_of
+from .outcomes import is_step, outcomes, source_of
 
-_INVOKED = re.compile(r'\[IMPORTANT: The user has invoked the "([^"\n]+)" skill,')
-# These look things up or talk to the user. Their errors say nothing of a skill's steps.
-_NO_STEP = {
-    *("skill_view", "skills_list", "todo", "todo_list", "clarify", "session_search"),
-    *("tool_search", "tool_describe", "tool_call"),
-}
-_NOT_RUN = ("blocked", "pending_approval", "approval_required")
-_INTERRUPTED = 130
-_TURNS_KEPT = 256
-_ERROR_CHARS = 400
+_LOADERS = ("skill_view", "mcp__memtend__skill_load")
 _HINT = (
-    "This failed while you were following the skill {name}, and is noted on it. If it is out "
-    "of date, find the way that works, then mend the one stale line with skill_manage (patch). If "
-    "the cause is passing, or your own slip, leave the skill alone."
+    "What failed here comes from the skill {name}, and is noted on it. If it is out of date, find "
+    "the way that works, then mend the one stale line with skill_manage (patch). If the cause is "
+    "passing, or your own slip, leave the skill alone."
 )
-_followed: dict[tuple[object, object], str] = {}
+_just_failed: set[loaded.Skill] = set()
+"""Those whose failure may still be on its way to memtend."""
 
 
-def notice_invocation(message: str, ids: dict[str, Any]) -> None:
-    """Notice a skill that `/skill-name` loads, which takes no tool call."""
-    if invoked := _INVOKED.match(message):
-        _follow(ids, invoked[1])
+def start_turn(message: str, ids: dict[str, Any]) -> list[str]:
+    """Notice the skills that come with the message, and give a warning for each that fails."""
+    return _warnings(loaded.at_turn_start(message, ids))
 
 
 def observe(tool: str, args: dict[str, Any], result: Any, ids: dict[str, Any]) -> Any:
-    """Give the result, with a hint if it is the first failure since a skill was loaded."""
-    if tool == "skill_view":
-        fields = _fields(result)
-        if fields.get("success") and not private.is_background():
-            _follow(ids, str(args.get("name") or fields.get("name")))
-    if tool in _NO_STEP or tools.is_ours(tool) or _turn(ids) not in _followed:
+    """Give the result, with a note if it loads a failing skill or a skill's step has failed."""
+    if tool in _LOADERS:
+        notes = _on_load(tool, args, _fields(result), ids)
+    elif is_step(tool, args) and (skills := loaded.skills(ids)):
+        notes = _on_step(tool, args, _fields(result), skills)
+    else:
         return result
-    fields = _fields(result)
-    if not (error := _error(fields)) or not (name := _followed.pop(_turn(ids), None)):
+    if not notes:
         return result
-    link.tell("failure", skill=name, error=f"{tool}: {error}")
-    return json.dumps(fields | {"memtend": _HINT.format(name=name)}, ensure_ascii=False)
+    # First, as Hermes cuts a long result at its end.
+    return json.dumps({"memtend": " ".join(notes)} | _fields(result), ensure_ascii=False)
 
 
-def _follow(ids: dict[str, Any], name: str) -> None:
-    if ":" in name:  # a plugin's skill, which is not in the library
-        return
-    _followed[_turn(ids)] = name
-    for turn in list(_followed)[:-_TURNS_KEPT]:
-        _followed.pop(turn, None)
+def _on_load(
+    tool: str, args: dict[str, Any], fields: dict[str, Any], ids: dict[str, Any]
+) -> list[str]:
+    name, folder = str(args.get("name")), fields.get("skill_dir")
+    if fields.get("error") or ":" in str(fields.get("name")):  # a plugin's is not in the library
+        return []
+    known = [skill for skill in loaded.skills(ids) if skill.name == name]
+    skills = loaded.at(folder) if folder else known or loaded.named(name)
+    if not private.is_background():
+        loaded.add(ids, skills)
+    # memtend's own tool has warned already.
+    return _warnings(skills) if tool == "skill_view" and not args.get("file_path") else []
 
 
-def _turn(ids: dict[str, Any]) -> tuple[object, object]:
-    return ids.get("session_id") or ids.get("task_id"), ids.get("turn_id") or None
+def _on_step(
+    tool: str, args: dict[str, Any], fields: dict[str, Any], skills: list[loaded.Skill]
+) -> list[str]:
+    steps, hints = outcomes(tool, args, fields), []
+    has_failed = any(step.error for step in steps)
+    for skill in skills if steps else ():
+        if not (has_failed or _may_be_failing(skill)):
+            continue
+        if not (step := step_of(skill.folder, steps, source_of(args))):
+            continue
+        link.tell("followed", skill=skill.name, step=step)
+        if "error" in step:
+            _just_failed.add(skill)
+            hints.append(_HINT.format(name=skill.name))
+    return hints
+
+
+def _may_be_failing(skill: loaded.Skill) -> bool:
+    if not link.has_errands():
+        _just_failed.clear()
+    return skill in _just_failed or skill.has_incident()
+
+
+def _warnings(skills: list[loaded.Skill]) -> list[str]:
+    if not (names := [skill.name for skill in skills if _may_be_failing(skill)]):
+        return []
+    link.finish_errands()
+    try:
+        return list(link.ask("loading", skills=names)["warnings"])
+    except link.FaultError:
+        return []  # logged there
 
 
 def _fields(result: Any) -> dict[str, Any]:
@@ -63,19 +89,3 @@ def _fields(result: Any) -> dict[str, Any]:
     except (TypeError, ValueError):
         return {}
     return fields if isinstance(fields, dict) else {}
-
-
-def _error(fields: dict[str, Any]) -> str | None:
-    """Find the error in a result. An exit code that Hermes explains, such as grep's, is none."""
-    code = fields.get("exit_code")
-    if fields.get("status") in _NOT_RUN or code == _INTERRUPTED:
-        return None
-    if fields.get("error"):
-        return str(fields["error"])
-    if not code or fields.get("exit_code_meaning"):
-        return None
-    # Whole lines, since half a credential would not be recognised and redacted.
-    lines = str(fields.get("output") or "").strip().splitlines()[-20:]
-    while len(lines) > 1 and sum(map(len, lines)) > _ERROR_CHARS:
-        del lines[0]
-    return "\n".join([f"exit code {code}", *lines])

@@ -85,15 +85,23 @@ async def text_or_fault(reply: Awaitable[str]) -> str:
 def tell(news: str, **fields: Any) -> None:
     """Send news without waiting. The thread is no daemon, so it arrives even if Hermes exits."""
 
-    def deliver(host: Path) -> None:
+    def deliver(host: Path, earlier: list[threading.Thread]) -> None:
+        for errand in earlier:  # a retry that worked must not overtake its failure
+            errand.join(_SECONDS)
         try:
             _ask(host, news, fields)
         except FaultError:
             return  # logged there
 
-    errand = threading.Thread(target=deliver, args=(home(),), name="memtend", daemon=False)
+    errand = threading.Thread(
+        target=deliver, args=(home(), _errands[-1:]), name="memtend", daemon=False
+    )
     errand.start()
     _errands[:] = [*(earlier for earlier in _errands if earlier.is_alive()), errand]
+
+
+def has_errands() -> bool:
+    return any(errand.is_alive() for errand in _errands)
 
 
 def finish_errands() -> None:
