@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from memtend.core.text import unix_lines
-from memtend.gate.queue import Evidence
+from memtend.gate.queue import NO_CALL, Evidence
 from memtend.gate.replay import Replayer
 from memtend.gate.submit import Submitted, submit, unsaved
 from memtend.gate.writes import Effect, SkillWrite
@@ -170,8 +170,11 @@ def _check_name_is_free(library: Library, entry: Entry | None, effect: Effect) -
 
 def _evidence(library: Library, entry: Entry | None, effect: Effect) -> Evidence | None:
     """Try a change to a skill that has just failed: it is a self-heal patch, whoever wrote it."""
-    text = effect.skill_file and effect.skill_file.after
-    if not (entry and text and (incident := open_incident(library, entry))):
+    if not (entry and (incident := open_incident(library, entry))):
+        return None
+    if effect.skill_file is None:  # a reference or a script, which may be what failed
+        return Evidence(incident.failure.message, None, NO_CALL) if incident.files else None
+    if not (text := effect.skill_file.after):
         return None
     attempt = try_unasked(library, entry, text, incident.arguments)
     return attempt.evidence(incident.failure, library.secrets)

@@ -1,45 +1,51 @@
 """Go through the failing skills, and leave a patch in review for each that can be mended."""
 
 import dataclasses
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.gate.repeats import RepeatFinder
 from memtend.gate.submit import submit
 from memtend.gate.writes import SkillWrite
-from memtend.hosts.agent_model import open_tool_model
+from memtend.hosts.agent_model import open_text_model, open_tool_model
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
+from memtend.hosts.skills.recipe import PLAIN
 from memtend.hosts.staged import BACKGROUND
 from memtend.models.chat import Model
 from memtend.skills.heal.edits import smallest_patch
+from memtend.skills.heal.plain.by_model import scripted_plain_healer
+from memtend.skills.heal.plain.treatment import visit_plain
 from memtend.skills.heal.rules import Case, Cure, cure_by_rules, why_not_general
+from memtend.skills.heal.visit import Visit, given_up, not_drift, patched
 from memtend.skills.heal.with_model import cure_by_model, scripted_healer
-from memtend.skills.incidents import Health, Incident, open_incident, read_health, update_health
+from memtend.skills.incidents import Health, open_incident, read_health, update_health
 from memtend.skills.library import Library
 from memtend.skills.settings import admit
 from memtend.store.draft import Draft
 
 DEFAULT_STEPS = 12
 
-Outcome = Literal["patched", "healthy", "waiting", "not_drift", "unhealed", "gave_up", "failed"]
-
-
-class Visit(Record, frozen=True):
-    name: str
-    outcome: Outcome
-    reason: str
-    id: str | None = None
-    by: Literal["rules", "model"] | None = None
-
 
 class Healed(Record, frozen=True):
     patches: tuple[str, ...]
     skills: tuple[Visit, ...]
+
+
+class _Models(NamedTuple):
+    """Opens the model when a skill needs it. Only a runnable skill needs one that calls tools."""
+
+    host: Host
+    spec: str
+
+    def for_tools(self) -> Model:
+        return open_tool_model(self.spec, scripted_healer, lambda: self.host)
+
+    def for_text(self) -> Model:
+        return open_text_model(self.spec, scripted_plain_healer, lambda: self.host)
 
 
 def heal(
@@ -50,12 +56,18 @@ def heal(
     steps: int = DEFAULT_STEPS,
     force: bool = False,
 ) -> Healed:
-    """Heal the named skill, or all whose last run failed. `force` tries again after giving up."""
+    """Heal the named skill, or all whose last run failed. `force` tries again after giving up.
+
+    With no `model`, the one that the owner has set for healing is used, if there is one.
+    """
     library = Library(host)
     admit(library.config, BACKGROUND)
     if steps < 1:
         raise MemtendError("ERR_INVALID_FLAG", "A model needs at least one step.", "Try: 12")
-    chat = open_tool_model(model, scripted_healer, lambda: host) if model else None
+    spec = model or library.config.model_for("heal")
+    models = _Models(host, spec) if spec else None
+    if model and models:
+        models.for_text()  # a slip in the flag is refused even if no skill needs a model
     if name is None:
         entries = [e for e in library.entries if not e.is_archived and open_incident(library, e)]
     else:
@@ -63,7 +75,7 @@ def heal(
     visits, errors = [], []
     for entry in entries:
         try:
-            visits.append(_visit(library, entry, chat, steps, force))
+            visits.append(_visit(library, entry, models, steps, force))
         except MemtendError as error:
             visits.append(Visit(entry.name, "failed", error.message))
             errors.append(error)
@@ -73,18 +85,21 @@ def heal(
     return Healed(patches, tuple(visits))
 
 
-def _visit(library: Library, entry: Entry, model: Model | None, steps: int, force: bool) -> Visit:
+def _visit(
+    library: Library, entry: Entry, models: _Models | None, steps: int, force: bool
+) -> Visit:
     host, name = library.host, entry.name
     incident, health = open_incident(library, entry), read_health(host, name)
     if incident is None:
         return Visit(name, "healthy", "No run has failed since it last changed or ran well.")
     if waiting := library.waiting(entry):
         return Visit(name, "waiting", f"The write {waiting[0]} already waits for review.")
+    if entry.kind == PLAIN:
+        return visit_plain(library, entry, models.for_text if models else None, steps, force)
     if not incident.failure.is_drift:
-        return _not_drift(name, incident)
-    if health.attempts >= limits.HEAL_ATTEMPTS and not force:
-        reason = f"{health.attempts} attempts have not mended it. Try again with --force."
-        return Visit(name, "gave_up", reason)
+        return not_drift(name, incident.failure)
+    if not force and (visit := given_up(name, health)):
+        return visit
     text = entry.read()
     if text != library.approvals.text(entry):
         return Visit(name, "waiting", "A change made outside memtend waits. See: memtend drift")
@@ -99,33 +114,23 @@ def _visit(library: Library, entry: Entry, model: Model | None, steps: int, forc
             return Visit(name, "healthy", "The failed call works again.")
         case = dataclasses.replace(case, incident=replace(incident, failure=failure))
         if not failure.is_drift:
-            return _not_drift(name, case.incident)
+            return not_drift(name, failure)
     if why := why_not_general(case):
-        return Visit(name, "not_drift", f"{_sentence(case.incident)} {why}")
-    return _treat(case, model, steps)
+        return not_drift(name, case.incident.failure, why)
+    return _treat(case, models, steps)
 
 
-def _not_drift(name: str, incident: Incident) -> Visit:
-    [advice] = incident.failure.advice(name, None)
-    return Visit(name, "not_drift", f"{_sentence(incident)} {advice}")
-
-
-def _sentence(incident: Incident) -> str:
-    message = incident.failure.message
-    return message if message.endswith((".", "!", "?")) else f"{message}."
-
-
-def _treat(case: Case, model: Model | None, steps: int) -> Visit:
+def _treat(case: Case, models: _Models | None, steps: int) -> Visit:
     library, name = case.library, case.entry.name
     host = library.host
     cure, why = cure_by_rules(case), "The server does not say what changed."
     by: Literal["rules", "model"] = "rules"
     if cure and _was_rejected(case, cure):
         cure, why = None, "The patch that the server points to was rejected before."
-    if cure is None and model is None:
+    if cure is None and models is None:
         return Visit(name, "unhealed", f"{why} Try with --model.")
-    if cure is None and model:
-        (cure, last_words), by = cure_by_model(case, model, steps), "model"
+    if cure is None and models:
+        (cure, last_words), by = cure_by_model(case, models.for_tools(), steps), "model"
         why = f"The model left no patch that can be offered: {last_words}"
         if cure and _was_rejected(case, cure):
             cure, why = None, "The model's patch was rejected before."
@@ -137,9 +142,7 @@ def _treat(case: Case, model: Model | None, steps: int) -> Visit:
         raise MemtendError("ERR_STALE", f"{name} changed in the meantime.", "Run it again.")
     evidence = cure.attempt.evidence(case.incident.failure, library.secrets)
     staged = submit(host, _write(case, cure), BACKGROUND, evidence=evidence)
-    untried = (evidence.untried or "").rstrip(".")
-    reason = f"Not tried, as {untried}." if untried else "Its trial passed."
-    return Visit(name, "patched", reason, staged.id, by)
+    return patched(name, staged.id, by, evidence.untried)
 
 
 def _was_rejected(case: Case, cure: Cure) -> bool:

@@ -1,0 +1,144 @@
+"""Take a plain skill from its failure to a patch that waits for review."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec.structs import replace
+
+from memtend.core.errors import MemtendError
+from memtend.gate.queue import NO_CALL, Evidence
+from memtend.gate.repeats import RepeatFinder
+from memtend.gate.submit import submit
+from memtend.gate.writes import SkillWrite
+from memtend.hosts.library import Entry
+from memtend.hosts.skills.recipe import origin_of
+from memtend.hosts.staged import BACKGROUND
+from memtend.models.chat import Model
+from memtend.skills.heal.edits import smallest_patch
+from memtend.skills.heal.plain.by_model import cure_by_model
+from memtend.skills.heal.plain.by_rules import PlainCure, cure_by_rules
+from memtend.skills.heal.plain.case import MAIN, PlainCase
+from memtend.skills.heal.plain.diagnosis import diagnosed, doubt
+from memtend.skills.heal.plain.probe import probe
+from memtend.skills.heal.plain.spelling import ADDRESS
+from memtend.skills.heal.visit import Visit, given_up, not_drift, patched
+from memtend.skills.incidents import Incident, open_incidents, read_health, update_health
+from memtend.skills.library import Library
+from memtend.skills.running.failure import Failure
+from memtend.skills.settings import admit
+from memtend.store.draft import Draft
+from memtend.text.secrets.find import redact
+
+OpenModel = Callable[[], Model] | None
+
+
+def visit_plain(library: Library, entry: Entry, model: OpenModel, steps: int, force: bool) -> Visit:
+    """Go through the steps that have failed, the newest first, until one is out of date."""
+    name, health = entry.name, read_health(library.host, entry.name)
+    if installer := library.host_library.installer(name, entry.folder):
+        source = "came with the agent" if installer == "bundled" else "was installed from a hub"
+        return Visit(name, "unhealed", f"It {source}, so it is not rewritten. Try an update.")
+    if not force and (visit := given_up(name, health)):
+        return visit
+    result = Visit(name, "healthy", "The failed call works again.")
+    for incident in open_incidents(health, entry):
+        case = PlainCase.of(library, entry, incident)
+        if (failure := _as_it_is_now(case)) is None:
+            _close(library, entry, incident)
+            continue
+        told = replace(failure, message=incident.failure.message)
+        why = doubt(case, failure) if failure.is_drift and not force else None
+        if failure.is_drift and not why:
+            return _treat(case, failure, model, steps)
+        result = not_drift(name, told, why and f"{why} To try anyway, add --force.")
+    return result
+
+
+def _as_it_is_now(case: PlainCase) -> Failure | None:
+    """Ask again, as the fault may have passed, and the agent may not have seen the whole reply."""
+    seen = diagnosed(case, case.incident.failure)
+    if not (seen.is_drift and case.addresses):
+        return seen
+    now = probe(case, case.addresses[0].spelling)
+    if now.trial and now.is_exact and (case.incident.command or seen.status):
+        return None
+    if now.failure and (now.is_exact or now.failure.moved_to or now.failure.status == 410):
+        return diagnosed(case, now.failure)
+    return seen
+
+
+def _close(library: Library, entry: Entry, incident: Incident) -> None:
+    update_health(
+        library.host,
+        entry.name,
+        lambda health: health.holding(i for i in open_incidents(health, entry) if i != incident),
+    )
+
+
+def _treat(case: PlainCase, failure: Failure, model: OpenModel, steps: int) -> Visit:
+    host, name = case.library.host, case.entry.name
+    if case.addresses and not (failure.status or failure.body):
+        why = (
+            "The server's reply was not seen, and cannot be fetched safely. Let the agent show it."
+        )
+        return Visit(name, "unhealed", why)
+    cure, why = cure_by_rules(case, failure), "The error names no new address that works."
+    by: Literal["rules", "model"] = "rules"
+    if cure and _was_rejected(case, cure):
+        cure, why = None, "The patch that the server points to was rejected before."
+    if cure is None:
+        if model is None:
+            return Visit(name, "unhealed", f"{why} Try with --model hermes, or another model.")
+        (cure, last_words), by = cure_by_model(case, failure, model(), steps), "model"
+        why = f"The model left no patch that can be offered: {last_words}"
+        if cure and _was_rejected(case, cure):
+            cure, why = None, "The model's patch was rejected before."
+    update_health(host, name, lambda health: replace(health, attempts=health.attempts + 1))
+    if cure is None:
+        return Visit(name, "unhealed", why)
+    admit(host.settings(), BACKGROUND)
+    if PlainCase.of(case.library, case.entry, case.incident).files != case.files:
+        raise MemtendError("ERR_STALE", f"{name} changed in the meantime.", "Run it again.")
+    evidence = _evidence(case, failure, cure)
+    staged = submit(host, _write(case, cure), BACKGROUND, evidence=evidence)
+    visit = patched(name, staged.id, by, evidence.untried)
+    return replace(visit, reason=visit.reason + _host_warning(case, cure))
+
+
+def _evidence(case: PlainCase, failure: Failure, cure: PlainCure) -> Evidence:
+    error = case.incident.failure.message
+    if failure.message != error:
+        error += f" Asked again: {failure.message}"
+    untried = (
+        cure.probe.untried and f"a plain skill gets only a plain GET, and {cure.probe.untried}"
+    )
+    return Evidence(error, cure.probe.trial, untried if case.addresses else NO_CALL)
+
+
+def _host_warning(case: PlainCase, cure: PlainCure) -> str:
+    def hosts(text: str) -> set[str]:
+        return {str(origin) for origin in map(origin_of, ADDRESS.findall(text)) if origin}
+
+    new = hosts("\n".join(cure.edits.values())) - hosts("\n".join(map(case.text, cure.edits)))
+    named = redact(", ".join(sorted(new)), case.library.secrets)
+    return f" It calls a new host, {named}: check that it is the provider's." if new else ""
+
+
+def _was_rejected(case: PlainCase, cure: PlainCure) -> bool:
+    finder = RepeatFinder(Draft(case.library.host))
+    return all(finder.returning_skill(step) for step in _write(case, cure).steps)
+
+
+def _write(case: PlainCase, cure: PlainCure) -> SkillWrite:
+    patches = tuple(
+        SkillWrite(
+            "patch",
+            case.entry.folder_name,
+            file_path=None if file == MAIN else file,
+            old_string=find,
+            new_string=replacement,
+        )
+        for file, before, after in case.changed_files(cure.edits)
+        for find, replacement in [smallest_patch(before, after)]
+    )
+    return patches[0] if len(patches) == 1 else SkillWrite("batch", operations=patches)
