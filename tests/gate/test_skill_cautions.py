@@ -50,6 +50,18 @@ def test_what_another_waiting_write_adds_is_not_missing(home):
     assert warnings(home, first) == {}
 
 
+def test_the_front_matter_of_a_new_skill_is_checked(home):
+    preamble = "A thorough and carefully maintained helper for the whole household."
+    about = f"{preamble} Use when gas is due.\nrelated_skills: [old-meter]"
+    assert set(warnings(home, create(home, "gas-bill", "Pay.", about))) == {
+        "description",
+        "missing_skill",
+    }
+    assert (
+        "quotes" in warnings(home, create(home, "post", "Post.", "Post to #general"))["structure"]
+    )
+
+
 def test_a_file_that_comes_unmentioned_or_goes_while_linked(home):
     home.skill("ship", "See references/hosts.md.")
     home.put("skills/ship/references/hosts.md", "Two.")

@@ -60,6 +60,7 @@ def test_two_front_matters_are_joined_unless_they_disagree():
     ("body", "kind", "mended"),
     [
         (f"{STEPS}\n{STEPS}", "repeated_section", STEPS),
+        (f"{STEPS}\n## Tips\nx\n\n{STEPS}", "repeated_section", f"{STEPS}\n## Tips\nx\n"),
         (f"## Notes\n\n{STEPS}", "empty_section", STEPS),
         (f"{STEPS}\n## 注意事项\n", "empty_section", STEPS),
         (f"{NOTE}\n\n{NOTE}\n\nEnd.\n", "repeated_paragraph", f"{NOTE}\n\nEnd.\n"),
@@ -76,6 +77,7 @@ def test_what_has_one_right_answer_is_mended(body, kind, mended):
     ("body", "kind"),
     [
         ("## Reboot\nNow.\n## Flash\nIt.\n## Reboot\nNow.\n", "repeated_section"),
+        ("## Notes\nOne.\n## Flash\nIt.\n## Notes\nOne.\n", "repeated_section"),
         ("## Notes\nOne.\n## Notes\nTwo.\n", "repeated_section"),
         (f"{NOTE}\n\nFlash it.\n\n{NOTE}\n", "repeated_paragraph"),
         (f"# A\n{NOTE}\n# B\n{NOTE}\n", "repeated_paragraph"),

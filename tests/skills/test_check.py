@@ -32,6 +32,7 @@ def found(home, kind):
         ("See references/api.md of the other skill.", False),
         ("See [it](../other/references/api.md).", False),
         ("See references/rate-limits.md.", False),
+        ("See [it](../{skill}/references/api.md).", False),
         ("Run `scripts/build.sh` in the project.", False),
         ("Write references/<app>.md, references/{app}.md or references/YYYY-MM.md.", False),
         ("Add a note, e.g. `references/printer.md`.", False),

@@ -22,7 +22,7 @@ from memtend.hosts.skills.folders import ASSET_FOLDERS
 from memtend.judge.skills.descriptions import Descriptions
 from memtend.judge.skills.faults import faults_in, quoting_without
 from memtend.judge.skills.links import links_in, unmentioned
-from memtend.judge.skills.mentions import Names, find_mentions
+from memtend.judge.skills.mentions import Names, find_mentions, is_of_the_past
 from memtend.judge.structure import damage
 from memtend.store import pending
 from memtend.store.judged import Judged
@@ -120,8 +120,9 @@ class SkillInspector:
         return unknown - self._called(before) if unknown else unknown
 
     def _called(self, text: str) -> set[str]:
-        mentions = find_mentions(text, self._names)
-        return {mention.name for mention in mentions if mention.how in ("called", "path")}
+        mentions = find_mentions(text, self._names, with_unknown=True)
+        clear = (mention for mention in mentions if mention.how in ("called", "path"))
+        return {mention.name for mention in clear if not is_of_the_past(text, mention.start)}
 
     def _original_of(self, new: Entry, text: str) -> str | None:
         from memtend.judge.skills.overlap import Described
@@ -130,6 +131,7 @@ class SkillInspector:
         return None if at is None else self._live[at].name
 
     def _of_files(self, effect: Effect) -> _Found:
+        """Warn of links and files that do not meet. Other files decide it, so it is not saved."""
         for piece in effect.pieces:
             path = self._path_in(effect, piece)
             if piece is effect.skill_file:
@@ -272,9 +274,7 @@ class SkillInspector:
     def _copy_finder(self) -> "CopyFinder":
         from memtend.judge.skills.overlap import CopyFinder, Described
 
-        return CopyFinder(
-            Described(entry.name, entry.description, text_in(entry.folder)) for entry in self._live
-        )
+        return CopyFinder([Described(e.name, e.description, text_in(e.folder)) for e in self._live])
 
 
 def _added(before: str, after: str) -> str:

@@ -68,7 +68,7 @@ def shortlist(library: Library) -> list[Overlap]:
     def pairs() -> list[tuple[int, int, float]]:
         from memtend.judge.skills.overlap import Described, likely_pairs
 
-        skills = (Described(entry.name, entry.description, text_in(entry.folder)) for entry in live)
+        skills = [Described(entry.name, entry.description, text_in(entry.folder)) for entry in live]
         return [(a, b, round(score, 2)) for a, b, score in likely_pairs(skills, own)]
 
     if not own:
@@ -175,7 +175,10 @@ class _Check:
             return
         # With no record, as on a host that keeps none, its use is unknown.
         created = time_in(record, "created_at")
-        if created and not record.get("last_used_at") and self._now - created >= _NEW_FOR:
+        if not created or record.get("last_used_at") or self._now - created < _NEW_FOR:
+            return
+        # A job's script or a binding may use it without being counted.
+        if all(dependant.is_skill for dependant in self.dependants.of(entry)):
             way_out = f"If it is not needed: memtend skills delete {entry.name}"
             message = f"It was never used in {(self._now - created).days} days. {way_out}"
             yield Finding(entry.name, "never_used", message)

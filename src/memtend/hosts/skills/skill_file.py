@@ -24,12 +24,11 @@ from memtend.hosts.skills.recipe import (
     split_skill,
     validator_class,
 )
-from memtend.judge.skills.quoting import quoting_hint
+from memtend.judge.skills.quoting import PLAIN_FIELDS, quoting_hint
 from memtend.text.front_matter import split_front_matter
 from memtend.text.yaml_text import load_yaml
 
 _BARE_PLACEHOLDER = lazy_pattern(r"(?:: |- |[\[,] ?)\{\{")
-_PLAIN_FIELDS = lazy_pattern(r"\nname: [a-z][\w.-]*\ndescription: [^\W\d][\w ,.'/()-]{0,1000}")
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 _RESERVED = {"env", "response", "steps"}
 _HEADER_NAME = lazy_pattern(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -64,7 +63,7 @@ def may_be_runnable(text: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _front_matter_problem(text: str) -> str | None:
-    if _PLAIN_FIELDS.fullmatch(text):  # a long queue would spend most of its time in YAML
+    if PLAIN_FIELDS.fullmatch(text):  # a long queue would spend most of its time in YAML
         return None
     if len(text) > limits.FRONT_MATTER_CHARS:
         return f"its front matter is over {limits.FRONT_MATTER_CHARS:,} characters"

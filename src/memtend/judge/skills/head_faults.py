@@ -7,7 +7,7 @@ from typing import Any
 from memtend.core import limits
 from memtend.core.patterns import lazy_pattern
 from memtend.judge.skills.fault import Fault, Mend
-from memtend.judge.skills.quoting import Unquoted, is_yaml, unquoted_values
+from memtend.judge.skills.quoting import PLAIN_FIELDS, Unquoted, is_yaml, unquoted_values
 from memtend.judge.structure import Shape
 from memtend.text.front_matter import FENCE, Parts, split_front_matter
 from memtend.text.yaml_text import YamlError, load_yaml
@@ -27,12 +27,12 @@ def head_faults(text: str, shape: Shape) -> Iterator[Fault]:
         yield Fault(KIND, f"Its front matter is over {size}. Move text into the body.", 1)
     else:
         doubled = list(_doubled(parts, shape))
-        yield from _misread(parts, needs_description=not doubled)
+        if not PLAIN_FIELDS.fullmatch(parts.yaml):
+            yield from _misread(parts.yaml, needs_description=not doubled)
         yield from doubled
 
 
-def _misread(parts: Parts, *, needs_description: bool) -> Iterator[Fault]:
-    source = parts.yaml
+def _misread(source: str, *, needs_description: bool) -> Iterator[Fault]:
     values = list(unquoted_values(source))
     do_quotes_help = bool(values) and is_yaml(_with_quotes(source, values))
     for value in values:

@@ -11,6 +11,8 @@ from memtend.core.patterns import lazy_pattern
 from memtend.judge.skills.cues import cue, phrases
 from memtend.judge.structure import shape_of
 
+_PATH_CHARS = 300
+_MOST_WILDCARDS = 3
 _LINK = lazy_pattern(
     r"\]\((?:<([^<>:#\n]{1,300})>|([^()\s:#]{1,300}))(?:#[^()\s]{0,100})?(?: \"[^\"\n]{0,200}\")?\)"
     r"|^ {0,3}\[[^\]^]{1,100}\]: ([^\s:#]{1,300})$"
@@ -21,9 +23,10 @@ _UNSPACED_EDGE = lazy_pattern(
     r"(?<=[\u3040-\u9fff])(?=[a-z]++/)|(?<=\.[a-z]{2})([a-z]*+)(?=[\u3040-\u9fff])"
 )
 _FILE = lazy_pattern(r"(?!/)[\w ./-]+\.[A-Za-z]\w{0,7}")
+_FOLDER = lazy_pattern(r"[\w .-]+")
 _OWN_FOLDER = lazy_pattern(r"[$<{]*+(?:\w*skill[_-]?(?:dir|root|path)|basedir)[>}]*+/", re.I)
 _DATE_PATTERN = lazy_pattern(r"YYYY|XXX|NNN|\.\.\.")
-_NAME = lazy_pattern(r"[\w-]++")
+_WILDCARD = lazy_pattern(r"(?:\*|\$?\{[^{}]*+\}|<[^<>]*+>|\[[^\[\]]*+\]|\$\w+)+")
 _BY_CUSTOM = lazy_pattern(r"readme|licen[cs]e|notice|__init__|test_.*|.*_test|conftest", re.I)
 
 
@@ -79,7 +82,8 @@ def _into_a_skill(path: str, number: int, asset_folders: Collection[str]) -> Lin
     for at, part in enumerate(parts[2:], 2):
         is_in_a_skill = (part in asset_folders or part == "SKILL.md") and parts[at - 1] != ".."
         if is_in_a_skill and (parts[0] == ".." or "skills" in parts[: at - 1]):
-            return Link("/".join(parts[at:]), number, is_sure=True, skill=parts[at - 1])
+            is_named = bool(_FOLDER.fullmatch(parts[at - 1]))  # and no placeholder
+            return Link("/".join(parts[at:]), number, is_sure=is_named, skill=parts[at - 1])
     return None
 
 
@@ -88,7 +92,8 @@ def _paths(text: str) -> Iterator[str]:
         return iter(())
     if not text.isascii():
         text = _UNSPACED_EDGE.sub(r"\1 ", text)
-    return (path.strip("*[]").rstrip(".") for path in _PATH.findall(text) if "/" in path)
+    paths = (path for path in _PATH.findall(text) if "/" in path and len(path) <= _PATH_CHARS)
+    return (path.strip("*[]").rstrip(".") for path in paths)
 
 
 def _is_made_up(path: str, line: str) -> bool:
@@ -106,8 +111,8 @@ def unmentioned(files: Iterable[str], texts: Iterable[tuple[str, str]]) -> list[
     """
     left = [path for path in files if not _BY_CUSTOM.fullmatch(_stem(path))]
     for source, text in texts:
-        names, patterns = set(_NAME.findall(text)), _patterns(text)
-        left = [p for p in left if p == source or not _is_named(p, text, names, patterns)]
+        patterns = _patterns(text)
+        left = [path for path in left if path == source or not _is_named(path, text, patterns)]
         if not left:
             break
     return left
@@ -117,23 +122,23 @@ def _stem(path: str) -> str:
     return posixpath.basename(path).partition(".")[0]
 
 
-def _is_named(path: str, text: str, names: Collection[str], patterns: Sequence[str]) -> bool:
+def _is_named(path: str, text: str, patterns: Sequence[str]) -> bool:
+    """Look for its name, its stem as in an import, a subfolder that it is in, or a pattern."""
     *folders, name = path.split("/")
-    if name in text or _stem(path) in names or any(folder in names for folder in folders[1:]):
+    words = [re.escape(word) for word in (_stem(path), *folders[1:]) if word in text]
+    if name in text or any(re.search(rf"(?<![\w-]){word}(?![\w-])", text, re.A) for word in words):
         return True
     return any(fnmatchcase(path, pattern) for pattern in patterns)
 
 
 def _patterns(text: str) -> list[str]:
     """Give the folders, globs and paths with placeholders in a text, as globs."""
+    pathlike = " ".join(word for word in text.split() if "/" in word or "*." in word)
     patterns = set()
-    for written in _PATH.findall(text):
-        if "/" not in written and not written.startswith("*."):
-            continue
-        path = re.sub(r"\$?\{[^{}]*\}|<[^<>]*>|\[[^\[\]]*\]|\$\w+", "*", written.rstrip("."))
-        tail = "/".join(
-            re.sub(r"\*+", "*", f"{path}*" if path.endswith("/") else path).split("/")[-2:]
-        )
-        if 0 < tail.count("*") <= 3 and any(map(str.isalnum, tail)) and not tail.startswith("*/"):
+    for written in _PATH.findall(pathlike):
+        glob = _WILDCARD.sub("*", written[-_PATH_CHARS:].rstrip("."))
+        tail = "/".join(re.sub(r"/$", "/*", glob).split("/")[-2:])
+        is_a_path = not tail.startswith("*/") if "/" in tail else tail.startswith("*.")
+        if is_a_path and any(map(str.isalnum, tail)) and 0 < tail.count("*") <= _MOST_WILDCARDS:
             patterns.add(f"*{tail}")
     return list(patterns)

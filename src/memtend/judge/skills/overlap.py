@@ -6,7 +6,7 @@ Similarity can only shortlist: the closest texts are often siblings made from on
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence, Sized
 from functools import cache, lru_cache
 from heapq import nlargest
 from itertools import chain, combinations
@@ -22,7 +22,7 @@ from memtend.text.search.index import words_of
 _CODE = lazy_pattern(r"^```.*\n(?:(?!```).*\n)*+|`[^`\n]++`|(?<!\S)[~/]\S++|https?://\S++", re.M)
 _ACCENT = lazy_pattern(r"[\u0300-\u036f]")
 _ROOT_CHARS = 6
-_CHARS_READ = 12_000
+_LEAST_CHARS, _MOST_CHARS, _CHARS_IN_ALL = 1_500, 12_000, 3_600_000
 _WEIGHTS = (0.35, 0.45, 0.2)
 """Of name and description, of the whole text, and of the code, which crosses languages."""
 _TERMS_KEPT = 120
@@ -52,9 +52,9 @@ class Pair(NamedTuple):
     score: float
 
 
-def likely_pairs(skills: Iterable[Described], changeable: Container[int]) -> list[Pair]:
+def likely_pairs(skills: Sequence[Described], changeable: Container[int]) -> list[Pair]:
     """List the likeliest pairs by position, best first and no more than there are skills."""
-    counts = [_counted(skill) for skill in skills]
+    counts = [_counted(skill, _chars_of_each(skills)) for skill in skills]
     scale = _Scale(counts)
     vectors = [scale.vector(views, least_holders=2) for views in counts]
     index = TermIndex(map(_weightiest, vectors), budget=_BUDGET)
@@ -97,14 +97,15 @@ def _claims(nearest: Sequence[Sequence[tuple[float, int]]]) -> dict[tuple[int, i
 class CopyFinder:
     """Finds the skill of a library that a new one may be a reworded copy of."""
 
-    def __init__(self, skills: Iterable[Described]) -> None:
-        counts = [_counted(skill) for skill in skills]
+    def __init__(self, skills: Sequence[Described]) -> None:
+        self._chars = _chars_of_each(skills)
+        counts = [_counted(skill, self._chars) for skill in skills]
         self._scale = _Scale(counts)
         self._vectors = [self._scale.vector(views, least_holders=1) for views in counts]
         self._index = TermIndex(self._vectors, budget=_BUDGET)
 
     def original_of(self, skill: Described) -> int | None:
-        vector = self._scale.vector(_counted(skill), least_holders=1)
+        vector = self._scale.vector(_counted(skill, self._chars), least_holders=1)
         candidates = self._index.search(_weightiest(vector))[:_CANDIDATES]
         scored = ((_cosine(vector, self._vectors[at]), at) for at, _ in candidates)
         score, at = max(scored, default=(0, None))
@@ -135,10 +136,15 @@ class _Scale:
         return vector
 
 
-def _counted(skill: Described) -> list[Mapping[str, int]]:
+def _chars_of_each(skills: Sized) -> int:
+    """Read less of each skill in a large library. Its opening says most of what it does."""
+    return max(_LEAST_CHARS, min(_MOST_CHARS, _CHARS_IN_ALL // max(1, len(skills))))
+
+
+def _counted(skill: Described, chars: int) -> list[Mapping[str, int]]:
     """Count the terms of each view. A mark keeps the views' terms apart."""
     head = f"{skill.name} {skill.description}"
-    body = split_front_matter(skill.text).body[:_CHARS_READ]
+    body = split_front_matter(skill.text).body[:chars]
     code = " ".join(_CODE.findall(body))
     return [
         _roots("^", words_of(head)),

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from memtend.core.patterns import lazy_pattern
 from memtend.text.yaml_text import YamlError, load_yaml
 
+PLAIN_FIELDS = lazy_pattern(r"\nname: [a-z][\w.-]*\ndescription: [^\W\d][\w ,.'/()-]{0,1000}")
+"""A front matter that is surely sound, and so needs no parsing."""
 _FIELD = lazy_pattern(r"^([\w-]{1,64}+):[ \t]++(\S.*+(?:\n[ \t]++\S.*+)*+)", re.MULTILINE)
 _INDENTED_KEY = lazy_pattern(r"\n[ \t]++(?:[a-z_-]++:\s|#)")
 _COMMENT = lazy_pattern(r"\s#(\S?)")

@@ -1,9 +1,10 @@
 """Find empty and repeated sections, repeated paragraphs and broken numbering."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from memtend.core.patterns import lazy_pattern
 from memtend.judge.skills.cues import cue, phrases
@@ -59,12 +60,8 @@ def _dropping(shape: Shape, phrase: str, lines: range) -> Mend:
 
 
 def _empty_sections(shape: Shape, quote: Quote) -> Iterator[Fault]:
-    followers = [*shape.sections[1:], None]
-    empty = [
-        pair
-        for pair in zip(shape.sections, followers, strict=False)
-        if not shape.is_filled(pair[0])
-    ]
+    neighbours = zip_longest(shape.sections, shape.sections[1:])
+    empty = [(section, after) for section, after in neighbours if not shape.is_filled(section)]
     # Bare headings of its own making may be the outline of a report that the skill asks for.
     unusual = sum(not _is_stock(section) for section, _ in empty)
     for section, following in empty:
@@ -83,9 +80,8 @@ def _empty_sections(shape: Shape, quote: Quote) -> Iterator[Fault]:
 
 def _says_it_all(section: Section) -> bool:
     """Tell whether a heading needs nothing under it, as "Step 7: save often" does not."""
-    return len(section.title.encode()) > _LABEL_BYTES or bool(
-        re.search(r"[:：] ?\w|!", section.title)
-    )
+    is_long = len(section.title.encode()) > _LABEL_BYTES
+    return is_long or bool(re.search(r"[:：] ?\w|!", section.title))
 
 
 def _opens_a_count(section: Section) -> bool:
@@ -104,14 +100,17 @@ def _repeated_sections(shape: Shape, quote: Quote) -> Iterator[Fault]:
     for section in shape.sections:
         if shape.is_filled(section):
             namesakes[section.parent, section.level, section.title.lower()].append(section)
-    for sections in (sections for sections in namesakes.values() if len(sections) > 1):
+    groups = [sections for sections in namesakes.values() if len(sections) > 1]
+    topics = [section.line for section in shape.sections if groups and not _is_stock(section)]
+    for sections in groups:
         title = quote(sections[0].title)
         latest: dict[str, Section] = {}
         for section in sections:
             lines = range(section.line, section.stop)
             if twin := latest.get(text := shape.text_of(lines).strip()):
-                # "Restart" may rightly come twice, with other work between.
-                is_idle = twin.stop == section.line or section.level == 1 or _is_stock(section)
+                # "Restart" may rightly come twice, and so may "Notes" with other work between.
+                is_apart = bisect_left(topics, twin.stop) < bisect_left(topics, section.line)
+                is_idle = twin.stop == section.line or (_is_stock(section) and not is_apart)
                 mend = _dropping(shape, f"drop the repeat of the section {title}", lines)
                 message = f"The section {title} is repeated word for word. Keep one."
                 yield Fault("repeated_section", message, lines.start + 1, mend if is_idle else None)
@@ -128,12 +127,10 @@ def _repeated_paragraphs(shape: Shape, quote: Quote) -> Iterator[Fault]:
         pieces = _pieces(shape, paragraph)
         for piece in [paragraph, *pieces] if len(pieces) > 1 else [paragraph]:
             text = " ".join(shape.text_of(piece.lines).split())
-            if not _is_a_statement(text):
-                continue
             twin, latest[text] = latest.get(text), piece
-            if not twin or (
-                twin.section is not piece.section and _may_recur(text, piece is paragraph)
-            ):
+            if twin is None or not _is_a_statement(text):
+                continue
+            if twin.section is not piece.section and _may_recur(text, is_whole=piece is paragraph):
                 continue
             message, mend = f"The paragraph {quote(text)} is repeated. Keep one.", None
             if _adds_nothing(shape, twin, piece):
@@ -143,7 +140,7 @@ def _repeated_paragraphs(shape: Shape, quote: Quote) -> Iterator[Fault]:
                 break
 
 
-def _may_recur(text: str, is_whole: bool) -> bool:
+def _may_recur(text: str, *, is_whole: bool) -> bool:
     """Tell whether it is a short quotation, field or bullet, as parallel sections have alike."""
     if len(text.encode()) >= _LONG_BYTES:
         return False
@@ -170,14 +167,14 @@ def _adds_nothing(shape: Shape, first: Paragraph, repeat: Paragraph) -> bool:
     text = shape.text_of(repeat.lines)
     if first.section is not repeat.section or shape.text_of(first.lines) != text:
         return False
+    between = range(first.lines.stop, repeat.lines.start)
+    if not any(shape.lines[at].strip() for at in between):
+        return True
     following = (shape.lines[at] for at in range(repeat.lines.stop, len(shape.lines)))
     has_children = next(filter(str.strip, following), "").startswith((" ", "\t", "```", "~~~"))
-    if all(not shape.lines[at].strip() for at in range(first.lines.stop, repeat.lines.start)):
-        return True
     is_a_note = repeat.section is not None and _label(repeat.section) in phrases("notes")
     is_same_list = text.startswith(_BULLET) and all(
-        shape.lines[at].startswith((*_BULLET, " "))
-        for at in range(first.lines.stop, repeat.lines.start)
+        shape.lines[at].startswith((*_BULLET, " ")) for at in between
     )
     return is_a_note and is_same_list and not has_children
 
@@ -201,7 +198,7 @@ def _relies_on_numbers(shape: Shape) -> bool:
     if any(steps[0].number > 1 for steps in shape.lists):
         return True
     word, number = cue("step").pattern, r"[\d一二三四五六七八九十]"
-    citation = re.compile(rf"(?:{word}|[#§(（]) ?{number}|{number}\.? ?(?:步|条|项)")
+    citation = re.compile(rf"(?:{word}|[#§(（]) ?{number}|{number} ?(?:步|条|项)")
     return any(citation.search(line.lstrip("#").lower()) for line in shape.lines)
 
 
@@ -211,11 +208,11 @@ def _renumbering(shape: Shape, steps: Sequence[Step]) -> Mend | None:
         return None  # the numbers may be right, and the order wrong
     lines = {}
     for number, step in enumerate(steps, numbers[0]):
-        line, following = shape.lines[step.line], "".join(shape.lines[step.line + 1 :][:2])
+        following = "".join(shape.lines[step.line + 1 : step.line + 3])
         if number > 9 >= step.number and following.startswith(" "):
             return None  # what is indented under it would fall out of the step
         if number != step.number:
-            lines[step.line] = re.sub(r"\d+", str(number), line, count=1)
+            lines[step.line] = re.sub(r"\d+", str(number), shape.lines[step.line], count=1)
     return Mend("renumber a list", lines) if lines else None
 
 
