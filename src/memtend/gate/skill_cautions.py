@@ -133,10 +133,11 @@ class SkillInspector:
     def _of_files(self, effect: Effect) -> _Found:
         """Warn of links and files that do not meet. Other files decide it, so it is not saved."""
         for piece in effect.pieces:
-            path = self._path_in(effect, piece)
             if piece is effect.skill_file:
                 yield from self._dead_links(effect, piece)
-            elif piece.after is None and self._is_linked(effect, path):
+                continue
+            path = self._path_in(effect, piece)
+            if piece.after is None and self._is_linked(effect, path):
                 yield "dead_link", f"It removes {path}, which {SKILL_FILE} still names."
             elif piece.before is None and self._is_unmentioned(effect, path):
                 way_out = f"{SKILL_FILE} should say when to use it."
@@ -144,8 +145,7 @@ class SkillInspector:
 
     def _dead_links(self, effect: Effect, main: Piece) -> _Found:
         before, after = main.before or "", main.after or ""
-        added = _added(before, after)
-        if "](" not in added and not any(f"{folder}/" in added for folder in ASSET_FOLDERS):
+        if not (_may_link(after) and _may_link(_added(before, after))):
             return
         spared = set(map(str, links_in(before, ASSET_FOLDERS)))
         spared |= {self._path_in(effect, piece) for piece in effect.pieces if piece.after}
@@ -280,6 +280,10 @@ class SkillInspector:
 def _added(before: str, after: str) -> str:
     old_lines = set(before.split("\n"))
     return "\n".join(line for line in after.split("\n") if line not in old_lines)
+
+
+def _may_link(text: str) -> bool:
+    return "](" in text or any(f"{folder}/" in text for folder in ASSET_FOLDERS)
 
 
 def _has_same_head(before: str, after: str) -> bool:

@@ -27,6 +27,7 @@ _FOLDER = lazy_pattern(r"[\w .-]+")
 _OWN_FOLDER = lazy_pattern(r"[$<{]*+(?:\w*skill[_-]?(?:dir|root|path)|basedir)[>}]*+/", re.I)
 _DATE_PATTERN = lazy_pattern(r"YYYY|XXX|NNN|\.\.\.")
 _WILDCARD = lazy_pattern(r"(?:\*|\$?\{[^{}]*+\}|<[^<>]*+>|\[[^\[\]]*+\]|\$\w+)+")
+_OPEN_ENDED = lazy_pattern(r"[*{<\[$]|/(?![a-zA-Z\d])")
 _BY_CUSTOM = lazy_pattern(r"readme|licen[cs]e|notice|__init__|test_.*|.*_test|conftest", re.I)
 
 
@@ -133,7 +134,8 @@ def _is_named(path: str, text: str, patterns: Sequence[str]) -> bool:
 
 def _patterns(text: str) -> list[str]:
     """Give the folders, globs and paths with placeholders in a text, as globs."""
-    pathlike = " ".join(word for word in text.split() if "/" in word or "*." in word)
+    words = (word for word in text.split() if "/" in word or "*." in word)
+    pathlike = " ".join(filter(_OPEN_ENDED.search, words))
     patterns = set()
     for written in _PATH.findall(pathlike):
         glob = _WILDCARD.sub("*", written[-_PATH_CHARS:].rstrip("."))
