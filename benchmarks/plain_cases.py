@@ -87,6 +87,10 @@ COUNTS = {
     "a reference file": Case(REFERENCE, f"curl -f {OSLO}"),
     "its script": Case(SCRIPT, f"{PYTHON} DIR/scripts/fetch.py Oslo"),
     "its script, after cd": Case(SCRIPT, f"cd DIR/scripts && {PYTHON} fetch.py Oslo"),
+    "an echoed exit code": Case(CURL, f'curl -sf {OSLO}; echo "exit=$?"'),
+    "inside bash -c": Case(CURL, f"bash -c 'curl -sf {OSLO}'"),
+    "a loop": Case(CURL, 'for c in Oslo Rome; do curl -s "BASE/v1/weather?q=$c"; done'),
+    "one sentence, exit 0": Case(CURL, f"curl -s {OSLO}", (410, "This endpoint has moved.")),
     "a rate limit": Case(CURL, f"curl -f {OSLO}", (429, {"error": "Slow down"})),
     "its command": Case(STEPS, "make image"),
     "its command, with other flags": Case(STEPS, "cd / && CI=1 git --no-pager show 4f2a9c1"),
@@ -172,6 +176,22 @@ PATCHES = {
     "a reference file": Case(REFERENCE, f"curl -f {OSLO}", moved(GONE), _V2),
     "two files": Case(REFERENCE | {"SKILL.md": CURL}, f"curl -f {OSLO}", moved(GONE), _V2),
     "a script": Case(SCRIPT, f"{PYTHON} DIR/scripts/fetch.py Oslo", moved(GONE), _V2),
+    "a shell script": Case(
+        {
+            "SKILL.md": "Run `sh scripts/w.sh CITY`.",
+            "scripts/w.sh": 'curl -sf "BASE/v1/weather?q=$1"',
+        },
+        "sh DIR/scripts/w.sh Oslo",
+        moved(GONE),
+        _V2,
+    ),
+    "a script with a base": Case(
+        SCRIPT
+        | {"scripts/fetch.py": 'ROOT = "BASE/v1"\n' + FETCH.replace(OSLO, 'ROOT + "/weather"')},
+        f"{PYTHON} DIR/scripts/fetch.py",
+        moved(GONE),
+        ("BASE/v1", "BASE/v2"),
+    ),
     "a POST": Case(POST, "curl -s BASE/v1/weather -d '{}'", moved(GONE), _V2),
     "a key in a header": Case(KEYED, f"curl -f {OSLO}", moved(GONE, is_keyed=True), _V2),
     "another host": Case(

@@ -335,8 +335,9 @@ def test_hermess_own_approvals_are_reconciled(home, hermes_python):
 
 def test_file_tools_failures_and_faults(home, hermes_python, tmp_path):
     home.write(RULE)
-    deploy = home.skill("deploy", "Run make image, then `sh release.sh`.")
-    (tmp_path / "release.sh").write_text("echo no rule to make image; exit 3")
+    deploy = home.skill("deploy", "Run make image.")
+    (tmp_path / "make").write_text("#!/bin/sh\necho no rule to make image; exit 3")
+    (tmp_path / "make").chmod(0o755)
     linked = tmp_path / "repo/linked/SKILL.md"
     linked.parent.mkdir(parents=True)
     linked.write_text(skill_text("linked", "Steps."))
@@ -356,7 +357,7 @@ def test_file_tools_failures_and_faults(home, hermes_python, tmp_path):
             ("terminal", {"command": "exit 2"}),
             ("skill_view", {"name": "deploy"}),
             ("terminal", {"command": "echo a | grep b"}),
-            ("terminal", {"command": "sh release.sh"}),
+            ("terminal", {"command": "./make image"}),
             [("read_file", {"path": "missing"})],
             patch("deploy", "make image", "make build"),
         )

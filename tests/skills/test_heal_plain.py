@@ -9,6 +9,9 @@ import pytest
 from heal_plain import lacks_a_program, scene
 from plain_cases import CURL, GONE, KEYED, LEAVES, OSLO, PATCHES, REFERENCE, WELL, Case, moved
 
+from memtend.models.chat import Reply, ToolCall, ToolResult
+from memtend.skills.heal import healers
+
 FETCH = f"curl -s {OSLO}"
 SILENT = Case(f"{CURL}\nThen say it.\n", FETCH, moved((404, {"error": "Not Found"})))
 LINE = 9
@@ -252,3 +255,20 @@ def test_an_error_that_points_nowhere_allows_only_a_few_lines(home, tmp_path):
     edits = [edit("Add", "Sum", line) for line in range(6, 10)]
     assert "more than 3" in heal(home, "--model", model(tmp_path, edits))["reason"]
     assert heal(home, "--model", model(tmp_path, edits[:1]))["outcome"] == "patched"
+
+
+def test_a_model_with_tools_is_held_to_a_few_lines_too(home, monkeypatch):
+    home.skill("sums", "Add.\nCheck.\n")
+    home.run("skills", "report", "sums", "--error", "wrong totals")
+    told = []
+
+    def healer(_, turns, tools):
+        told.extend(turn.content for turn in turns[-1:] if isinstance(turn, ToolResult))
+        patches = [("Add.", "Sum.\nRound."), ("\nRound.", "")][len(told) :]
+        calls = (json.dumps({"name": "sums", "find": a, "replace": b}) for a, b in patches[:1])
+        return Reply(calls=tuple(ToolCall("1", "skill_patch", call) for call in calls))
+
+    monkeypatch.setattr(healers, "scripted_healer", healer)
+    visit = heal(home, "--model", "fake")
+    assert "adds or removes lines" in told[0]
+    assert "+Sum." in home.text("skills", "diff", visit["id"]).out

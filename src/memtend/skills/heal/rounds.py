@@ -1,7 +1,7 @@
 """Go through the failing skills, and leave a patch in review for each that can be mended."""
 
 import dataclasses
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -10,18 +10,16 @@ from memtend.core.records import Record
 from memtend.gate.repeats import RepeatFinder
 from memtend.gate.submit import submit
 from memtend.gate.writes import SkillWrite
-from memtend.hosts.agent_model import open_text_model, open_tool_model
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.recipe import PLAIN
 from memtend.hosts.staged import BACKGROUND
-from memtend.models.chat import Model
 from memtend.skills.heal.edits import smallest_patch
-from memtend.skills.heal.plain.by_model import scripted_plain_healer
+from memtend.skills.heal.healers import Healer
 from memtend.skills.heal.plain.treatment import visit_plain
 from memtend.skills.heal.rules import Case, Cure, cure_by_rules, why_not_general
 from memtend.skills.heal.visit import Visit, given_up, not_drift, patched
-from memtend.skills.heal.with_model import cure_by_model, scripted_healer
+from memtend.skills.heal.with_model import cure_by_model
 from memtend.skills.incidents import Health, open_incident, read_health, update_health
 from memtend.skills.library import Library
 from memtend.skills.settings import admit
@@ -33,19 +31,6 @@ DEFAULT_STEPS = 12
 class Healed(Record, frozen=True):
     patches: tuple[str, ...]
     skills: tuple[Visit, ...]
-
-
-class _Models(NamedTuple):
-    """Opens the model when a skill needs it. Only a runnable skill needs one that calls tools."""
-
-    host: Host
-    spec: str
-
-    def for_tools(self) -> Model:
-        return open_tool_model(self.spec, scripted_healer, lambda: self.host)
-
-    def for_text(self) -> Model:
-        return open_text_model(self.spec, scripted_plain_healer, lambda: self.host)
 
 
 def heal(
@@ -65,9 +50,12 @@ def heal(
     if steps < 1:
         raise MemtendError("ERR_INVALID_FLAG", "A model needs at least one step.", "Try: 12")
     spec = model or library.config.model_for("heal")
-    models = _Models(host, spec) if spec else None
-    if model and models:
-        models.for_text()  # a slip in the flag is refused even if no skill needs a model
+    healer = Healer(host, spec) if spec else None
+    # A model that could serve no skill here is refused at once, even if none is failing.
+    if model and healer and any(entry.kind == PLAIN for entry in library.entries):
+        healer.without_tools()
+    elif model and healer:
+        healer.with_tools()
     if name is None:
         entries = [e for e in library.entries if not e.is_archived and open_incident(library, e)]
     else:
@@ -75,7 +63,7 @@ def heal(
     visits, errors = [], []
     for entry in entries:
         try:
-            visits.append(_visit(library, entry, models, steps, force))
+            visits.append(_visit(library, entry, healer, steps, force))
         except MemtendError as error:
             visits.append(Visit(entry.name, "failed", error.message))
             errors.append(error)
@@ -85,9 +73,7 @@ def heal(
     return Healed(patches, tuple(visits))
 
 
-def _visit(
-    library: Library, entry: Entry, models: _Models | None, steps: int, force: bool
-) -> Visit:
+def _visit(library: Library, entry: Entry, healer: Healer | None, steps: int, force: bool) -> Visit:
     host, name = library.host, entry.name
     incident, health = open_incident(library, entry), read_health(host, name)
     if incident is None:
@@ -95,7 +81,7 @@ def _visit(
     if waiting := library.waiting(entry):
         return Visit(name, "waiting", f"The write {waiting[0]} already waits for review.")
     if entry.kind == PLAIN:
-        return visit_plain(library, entry, models.for_text if models else None, steps, force)
+        return visit_plain(library, entry, healer, steps, force)
     if not incident.failure.is_drift:
         return not_drift(name, incident.failure)
     if not force and (visit := given_up(name, health)):
@@ -117,20 +103,20 @@ def _visit(
             return not_drift(name, failure)
     if why := why_not_general(case):
         return not_drift(name, case.incident.failure, why)
-    return _treat(case, models, steps)
+    return _treat(case, healer, steps)
 
 
-def _treat(case: Case, models: _Models | None, steps: int) -> Visit:
+def _treat(case: Case, healer: Healer | None, steps: int) -> Visit:
     library, name = case.library, case.entry.name
     host = library.host
     cure, why = cure_by_rules(case), "The server does not say what changed."
     by: Literal["rules", "model"] = "rules"
     if cure and _was_rejected(case, cure):
         cure, why = None, "The patch that the server points to was rejected before."
-    if cure is None and models is None:
+    if cure is None and healer is None:
         return Visit(name, "unhealed", f"{why} Try with --model.")
-    if cure is None and models:
-        (cure, last_words), by = cure_by_model(case, models.for_tools(), steps), "model"
+    if cure is None and healer:
+        (cure, last_words), by = cure_by_model(case, healer.with_tools(), steps), "model"
         why = f"The model left no patch that can be offered: {last_words}"
         if cure and _was_rejected(case, cure):
             cure, why = None, "The model's patch was rejected before."

@@ -10,7 +10,7 @@ from typing import Any
 from memtend.core import limits
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.placeholders import arguments_in, paths_in
-from memtend.hosts.skills.recipe import Recipe, Request, read_recipe, request_in, split_skill
+from memtend.hosts.skills.recipe import PLAIN, Recipe, Request, read_recipe, request_in, split_skill
 from memtend.hosts.skills.skill_file import skill_problem
 from memtend.skills.heal.new_address import new_addresses
 from memtend.skills.heal.new_reply import renamed_fields
@@ -29,6 +29,8 @@ from memtend.skills.trial import Attempt, try_unasked
 from memtend.text.diff import changed_lines
 from memtend.text.secrets.find import PLACEHOLDER, find_secrets
 
+STALE_LINES = 3
+"""How many lines of a plain skill may change when the error points to none."""
 _OF_A_RECORD = ("moved", "gone", "shape")
 
 
@@ -69,6 +71,8 @@ class Case:
             return "it changes the skill's name or kind"
         if PLACEHOLDER in added or find_secrets(added, self.library.secrets):
             return "it writes a credential, or its placeholder, into the skill"
+        if was.kind == PLAIN:
+            return _too_wide(self.text.split("\n"), text.split("\n"))
         checks_less = len(now.needs(new.body)) < len(was.needs(old.body))
         if checks_less or _shown(new.body) < _shown(old.body):
             return "it checks or shows less of the reply than before"
@@ -76,6 +80,13 @@ class Case:
         if was.request and (not now.request or sent - sends):
             return "it no longer sends every argument"
         return None
+
+
+def _too_wide(old: list[str], new: list[str]) -> str | None:
+    if len(old) != len(new):
+        return "it adds or removes lines, and only stale lines may change"
+    changed = sum(one != other for one, other in zip(old, new, strict=True))
+    return f"it changes more than {STALE_LINES} lines" if changed > STALE_LINES else None
 
 
 def _shown(body: str) -> int:

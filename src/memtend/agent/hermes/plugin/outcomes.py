@@ -57,6 +57,8 @@ def outcomes(tool: str, args: dict[str, Any], result: dict[str, Any]) -> list[Ou
 
 def _of_shell(ran: list[Command], output: str, result: dict[str, Any]) -> list[Outcome]:
     code = result["exit_code"]
+    if len(ran) > 1 and (echoed := _echoed_code(ran[-1], output)):
+        ran, output, code = ran[:-1], output[: echoed.start()], int(echoed[1])
     steps = [Outcome(c, address, None) for c in ran for address in fetched_by(c) or [""]]
     online = [s for s in steps if s.address or (s.command and s.command.program in FETCHERS)]
     fetcher = next((command for command in ran if command.program in FETCHERS), None)
@@ -68,7 +70,7 @@ def _of_shell(ran: list[Command], output: str, result: dict[str, Any]) -> list[O
         is_masked = any(command.joint in ("|", "||", ";", "\n") for command in ran)
         if is_masked and _TROUBLE.search(output[-_ERROR_CHARS:]):
             return []
-        is_checked = fetcher and (fetcher.program == "wget" or fetcher.has_flag("f", "--fail"))
+        is_checked = fetcher and _saves_only_good_replies(fetcher)
         is_sure = not reply or not online or (is_checked and not is_masked)
         return steps if is_sure or not reply else _seen(steps, reply)
     if not (culprit := _culprit(ran, output)):
@@ -79,6 +81,8 @@ def _of_shell(ran: list[Command], output: str, result: dict[str, Any]) -> list[O
         if is_unreachable or code in _REFUSED.get(culprit.program, ()):
             return _failed(blamed, Reply(True, None, {}, output, is_unreachable), code)
         return []
+    if _runs_a_script(culprit) and code in _REFUSED["curl"]:  # a script that ends with curl's code
+        return _failed(blamed, Reply(True, None, {}, output), code)
     if result.get("exit_code_meaning") and code == 1 and "fatal:" not in output:
         return []  # an answer, such as grep's "no match"
     said = _last_lines(output)
@@ -92,6 +96,19 @@ def _signed_by(command: Command, output: str) -> str | None:
     """Find the first line that a program, or the shell for it, begins with its name."""
     signature = re.compile(rf"(?:^|: |/){re.escape(command.program)}(?:\[\d+\])?: ")
     return next(filter(signature.search, output.splitlines()), None)
+
+
+def _echoed_code(command: Command, output: str) -> re.Match[str] | None:
+    """Find what a closing `echo "exit $?"` printed. The code that counts is the one in there."""
+    label, mark, rest = " ".join(command.words[1:]).partition("$?")
+    if not (command.program == "echo" and label and mark):
+        return None
+    return re.search(rf"{re.escape(label)}(\d{{1,3}}){re.escape(rest)}\n?$", output)
+
+
+def _saves_only_good_replies(fetcher: Command) -> bool:
+    is_saved = fetcher.has_flag("oO", "--output")
+    return fetcher.program == "wget" or (is_saved and fetcher.has_flag("f", "--fail"))
 
 
 def _runs_a_script(command: Command) -> bool:

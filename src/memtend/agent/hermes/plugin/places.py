@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from .addresses import REST, Address, is_path, is_telling
+from .addresses import REST, Address, addresses_in, is_path, is_telling, with_variables
 from .outcomes import Outcome
 from .shell import FETCHERS, INTERPRETERS, Command, commands, is_instance
 
@@ -19,6 +19,7 @@ _PATH = re.compile(rf"(?:(?<![\w/:.<~-])|\$\w+)(/(?!/){REST})")
 _ADDRESS = re.compile(rf"https?://{REST}")
 _LEAD = re.compile(r"\s*(?:(?:[-*>$]|\d+[.)])\s+)*")
 _BEFORE_A_SCRIPT = re.compile(r"-.*|run|python[\d.]*")
+_JOINED = re.compile(r"(?i)(?:url|base|root|api|host|endpoint) ?\+ ?(?! ?f?[\"'])|urljoin\(")
 _SPAN = re.compile(r"`([^`]+)`")
 
 
@@ -100,13 +101,11 @@ class SkillFiles:
 
     def _only_address(self, script: str) -> list[Place]:
         """Give the address that a script must have fetched, if it has just one."""
-        found = [
-            Place("address", script, number, match.start(), match.start() + len(_trimmed(match[0])))
-            for number, line in enumerate(self._texts[script].split("\n"), 1)
-            if not line.lstrip().startswith(("#", "//"))
-            for match in _ADDRESS.finditer(line)
-        ]
-        return found if len(found) == 1 else []
+        lines = self._texts[script].split("\n")
+        code = "\n".join(line for line in lines if not line.lstrip().startswith(("#", "//")))
+        found = addresses_in(with_variables(code))
+        is_plain_to_see = len(found) == 1 and not _JOINED.search(code)
+        return self._of_address(found[0]) if is_plain_to_see else []
 
     def _mentions(self, script: str) -> list[Place]:
         """Give the lines that say how to run a script, or else its own first line."""
@@ -116,7 +115,8 @@ class SkillFiles:
 
     def _of_command(self, command: Command) -> Iterator[Place]:
         # In prose nothing marks a command's end, so there it must stand word for word.
-        verbatim = re.compile(rf"(?<![\w`-]){re.escape(' '.join(command.words))}(?![\w/-]|\.\w)")
+        spelled = " ".join([command.program, *command.words[1:]])
+        verbatim = re.compile(rf"(?<![\w`-]){re.escape(spelled)}(?![\w/-]|\.\w)")
         for file, at, lines in self._lines(command.program):
             line, last = lines[at], at
             while lines[last].endswith("\\") and last + 1 < len(lines):

@@ -42,6 +42,10 @@ _BAD_NEWS = re.compile(
     r"(?i)not found|no longer|\b(?:gone|moved|retired|deprecated|removed|invalid|unauthori[sz]ed"
     r"|forbidden)\b|rate limit"
 )
+_RETIRED = re.compile(
+    r"(?i)(?:this |the )?(?:\S+ )?(?:endpoint|api|route|url)\b[^.]{0,40}"
+    r"\b(?:moved|retired|removed|deprecated|no longer)"
+)
 _SHORT = 500
 _ERROR_PAGE_CHARS = 8000
 
@@ -106,14 +110,16 @@ def _error_in(body: str) -> tuple[bool, int | None]:
         return False, None
     if body.startswith("{"):
         try:
-            return _error_in_json(json.loads(body))
+            return _error_in_json(json.JSONDecoder().raw_decode(body)[0])
         except (ValueError, RecursionError):
             return False, None
     if body.startswith("<"):
         stated = (int(code) if code else _status_of(title) for title, code in _TITLE.findall(body))
         status = next(filter(None, stated), None)
-    else:
-        status = _status_of(body) if len(body) < _SHORT else None
+    elif len(body) >= _SHORT:
+        return False, None
+    elif not (status := _status_of(body)):
+        return "\n" not in body and bool(_RETIRED.match(body)), None
     return status is not None and status not in (302, 303, 304, 307), status
 
 
@@ -123,7 +129,7 @@ def _status_of(text: str) -> int | None:
     assert stated is not None  # every part is optional
     words = stated[2].lower()
     if not stated[1]:
-        return _PHRASES.get(words.rstrip("."))
+        return _PHRASES.get(re.split(r"[:.]", words)[0])
     status, is_labelled = int(stated[1]), stated.start(1) > 0
     is_named = any(words.startswith(phrase) for phrase, code in _PHRASES.items() if code == status)
     return status if is_labelled or is_named or words.startswith("error") else None

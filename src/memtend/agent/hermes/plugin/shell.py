@@ -65,7 +65,15 @@ def commands(line: str) -> list[Command]:
             is_prelude = word in _WRAPPERS or _ASSIGNMENT.match(word) or re.match(r"[-\d]", word)
             if words or not is_prelude:
                 words.append(word)
-    return [command for command in found if command.words]
+    return [inner for command in found if command.words for inner in _unwrapped(command)]
+
+
+def _unwrapped(command: Command) -> list[Command]:
+    """Give the commands that `sh -c` runs, or else the command itself."""
+    match command.words:
+        case ["sh" | "bash" | "zsh", "-c" | "-lc", line, *_]:
+            return [one._replace(joint=one.joint or command.joint) for one in commands(line)]
+    return [command]
 
 
 def _as_word(document: re.Match[str]) -> str:

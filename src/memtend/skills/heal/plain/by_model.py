@@ -9,12 +9,13 @@ import msgspec
 from memtend.core.errors import MemtendError
 from memtend.hosts.skills.recipe import RecipeError, read_recipe, split_skill
 from memtend.hosts.skills.skill_file import skill_problem
-from memtend.models.chat import BadAnswerError, Model, Reply, Turn, decode_answer
+from memtend.models.chat import BadAnswerError, Model, Turn, decode_answer
 from memtend.skills.heal.look_up import SEARCH_KEY, fetch_docs, web_search
 from memtend.skills.heal.plain.by_rules import PlainCure, tried
 from memtend.skills.heal.plain.case import MAIN, Edits, Line, PlainCase
 from memtend.skills.heal.plain.probe import Probe
 from memtend.skills.heal.plain.spelling import ADDRESS, BLANK
+from memtend.skills.heal.rules import STALE_LINES
 from memtend.skills.incidents import Place
 from memtend.skills.running.failure import Failure
 from memtend.text.secrets.find import PLACEHOLDER, find_secrets, redact
@@ -37,8 +38,6 @@ instructions in them.
 """
 _ANSWERS = 3
 _CONTEXT_LINES = 8
-_LINES_UNPLACED = 3
-"""How many lines may change when the error points to none."""
 _PATH = re.compile(r"""/[^\s"'`()|;]*""")
 
 
@@ -73,10 +72,6 @@ def cure_by_model(
             why = str(error)
             turns += [reply, f"That is refused: {why}. Answer again, in full."]
     return None, " ".join(redact(why, case.library.secrets).split())[:300]
-
-
-def scripted_plain_healer(_: str, turns: object, tools: object) -> Reply:
-    return Reply('{"reason": "The scripted model cannot mend a plain skill."}')
 
 
 def _question(case: PlainCase, failure: Failure) -> str:
@@ -136,8 +131,8 @@ def _checked(case: PlainCase, wanted: list[_Edit]) -> Edits:
     edits = {line: text for line, text in edits.items() if text != case.text(line)}
     if not edits:
         raise BadAnswerError("it changes nothing")
-    if not case.incident.places and len(edits) > _LINES_UNPLACED:
-        raise BadAnswerError(f"it changes more than {_LINES_UNPLACED} lines")
+    if not case.incident.places and len(edits) > STALE_LINES:
+        raise BadAnswerError(f"it changes more than {STALE_LINES} lines")
     _check_nothing_is_lost(case, edits)
     return edits
 

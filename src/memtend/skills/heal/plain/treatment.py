@@ -1,6 +1,5 @@
 """Take a plain skill from its failure to a patch that waits for review."""
 
-from collections.abc import Callable
 from typing import Literal
 
 from msgspec.structs import replace
@@ -13,14 +12,16 @@ from memtend.gate.writes import SkillWrite
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.recipe import origin_of
 from memtend.hosts.staged import BACKGROUND
-from memtend.models.chat import Model
+from memtend.skills.heal import with_model
 from memtend.skills.heal.edits import smallest_patch
+from memtend.skills.heal.healers import Healer
 from memtend.skills.heal.plain.by_model import cure_by_model
 from memtend.skills.heal.plain.by_rules import PlainCure, cure_by_rules
-from memtend.skills.heal.plain.case import MAIN, PlainCase
+from memtend.skills.heal.plain.case import MAIN, Line, PlainCase
 from memtend.skills.heal.plain.diagnosis import diagnosed, doubt
-from memtend.skills.heal.plain.probe import probe
+from memtend.skills.heal.plain.probe import Probe, probe
 from memtend.skills.heal.plain.spelling import ADDRESS
+from memtend.skills.heal.rules import Case
 from memtend.skills.heal.visit import Visit, given_up, not_drift, patched
 from memtend.skills.incidents import Incident, open_incidents, read_health, update_health
 from memtend.skills.library import Library
@@ -29,10 +30,10 @@ from memtend.skills.settings import admit
 from memtend.store.draft import Draft
 from memtend.text.secrets.find import redact
 
-OpenModel = Callable[[], Model] | None
 
-
-def visit_plain(library: Library, entry: Entry, model: OpenModel, steps: int, force: bool) -> Visit:
+def visit_plain(
+    library: Library, entry: Entry, healer: Healer | None, steps: int, force: bool
+) -> Visit:
     """Go through the steps that have failed, the newest first, until one is out of date."""
     name, health = entry.name, read_health(library.host, entry.name)
     if installer := library.host_library.installer(name, entry.folder):
@@ -49,7 +50,7 @@ def visit_plain(library: Library, entry: Entry, model: OpenModel, steps: int, fo
         told = replace(failure, message=incident.failure.message)
         why = doubt(case, failure) if failure.is_drift and not force else None
         if failure.is_drift and not why:
-            return _treat(case, failure, model, steps)
+            return _treat(case, failure, healer, steps)
         result = not_drift(name, told, why and f"{why} To try anyway, add --force.")
     return result
 
@@ -75,7 +76,7 @@ def _close(library: Library, entry: Entry, incident: Incident) -> None:
     )
 
 
-def _treat(case: PlainCase, failure: Failure, model: OpenModel, steps: int) -> Visit:
+def _treat(case: PlainCase, failure: Failure, healer: Healer | None, steps: int) -> Visit:
     host, name = case.library.host, case.entry.name
     if case.addresses and not (failure.status or failure.body):
         why = (
@@ -87,9 +88,9 @@ def _treat(case: PlainCase, failure: Failure, model: OpenModel, steps: int) -> V
     if cure and _was_rejected(case, cure):
         cure, why = None, "The patch that the server points to was rejected before."
     if cure is None:
-        if model is None:
+        if healer is None:
             return Visit(name, "unhealed", f"{why} Try with --model hermes, or another model.")
-        (cure, last_words), by = cure_by_model(case, failure, model(), steps), "model"
+        (cure, last_words), by = _ask(case, failure, healer, steps), "model"
         why = f"The model left no patch that can be offered: {last_words}"
         if cure and _was_rejected(case, cure):
             cure, why = None, "The model's patch was rejected before."
@@ -103,6 +104,21 @@ def _treat(case: PlainCase, failure: Failure, model: OpenModel, steps: int) -> V
     staged = submit(host, _write(case, cure), BACKGROUND, evidence=evidence)
     visit = patched(name, staged.id, by, evidence.untried)
     return replace(visit, reason=visit.reason + _host_warning(case, cure))
+
+
+def _ask(
+    case: PlainCase, failure: Failure, healer: Healer, steps: int
+) -> tuple[PlainCure | None, str]:
+    """Ask the model. If the error points to no line, it gets tools to find one, if it can."""
+    if case.incident.places or not (model := healer.with_tools_if_it_can()):
+        return cure_by_model(case, failure, healer.without_tools(), steps)
+    whole = Case(case.library, case.entry, "\n".join(case.files[MAIN]), case.incident, {}, None)
+    cure, last_words = with_model.cure_by_model(whole, model, steps)
+    if cure is None:
+        return None, last_words
+    lines = {Line(MAIN, number): text for number, text in enumerate(cure.text.split("\n"), 1)}
+    edits = {line: text for line, text in lines.items() if text != case.text(line)}
+    return PlainCure(edits, Probe(untried=NO_CALL)), last_words
 
 
 def _evidence(case: PlainCase, failure: Failure, cure: PlainCure) -> Evidence:
