@@ -58,7 +58,7 @@ class SeenReply(Record, frozen=True):
 class SeenStep(Record, frozen=True):
     """A step of a plain skill, as the agent was seen to take it. Nothing in it is redacted yet."""
 
-    places: tuple[Place, ...]
+    places: tuple[Place, ...] = ()
     error: str | None = None
     """A label, and from the second line on what was printed. None if the step worked."""
     command: str = ""
