@@ -20,7 +20,7 @@ SAMPLE = Path(__file__).parent.parent / "sample_profile"
         "story",
         "what to show (default: model, then trim)",
         nargs="?",
-        choices=("trim", "model", "heal", "curate"),
+        choices=("trim", "model", "heal", "skills", "curate"),
     ),
     switch("--keep", "make the copy and stop, so that you can try the commands on it"),
     switch("--serve", "open the review panel on a lived-in sample"),
@@ -40,7 +40,8 @@ def demo(call: Call, story: str | None, keep: bool, serve: bool, port: int) -> R
         hint = f"memtend --home {shlex.quote(str(home))} --now {SAMPLE_DATE} trim"
         return Result("demo.profile", {"home": str(home)}, Page().line(f"Try: {hint}"))
     stage = Stage(home, is_silent=call.json)
-    stories = {"model": play_model, "trim": play_trim, "curate": play_curate, "heal": _play_heal}
+    stories = {"model": play_model, "trim": play_trim, "curate": play_curate}
+    stories |= {"heal": _play_heal, "skills": _play_skills}
     try:
         for name in [story] if story else ["model", "trim"]:
             start = stories[name](stage)
@@ -52,6 +53,12 @@ def demo(call: Call, story: str | None, keep: bool, serve: bool, port: int) -> R
 
 def _play_heal(stage: Stage) -> str:
     from memtend.cli.demos.heal import play
+
+    return play(stage)
+
+
+def _play_skills(stage: Stage) -> str:
+    from memtend.cli.demos.skills import play
 
     return play(stage)
 

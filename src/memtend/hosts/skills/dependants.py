@@ -155,7 +155,10 @@ class Dependants:
 
     def _in_use(self, use: Use) -> list[_Named]:
         listed = filter(None, map(self.meant_by, use.skills))
-        return [*map(_Named, listed), *self._in_text(use.text)]
+        # Nobody watches a job run, so in its prompt even an everyday word may be the skill.
+        spans = self.names.spans(use.text) if use.kind == "job" else ()
+        words = (_Named(use.text[start:end], is_clear=False) for start, end in spans)
+        return [*map(_Named, listed), *self._in_text(use.text), *words]
 
     def _of_memory(self) -> Iterator[_Claim]:
         for by, text in self._memory_texts():

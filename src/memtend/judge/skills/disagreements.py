@@ -9,7 +9,8 @@ from memtend.judge.skills.contents import Contents
 from memtend.judge.skills.passages import Passage, literals_in, sentences_in
 from memtend.text.facts import shape_of
 
-_ALIKE = 0.5
+_ALIKE = 0.6
+_WORDS_OF_A_COMMAND = 2
 
 
 class Disagreement(NamedTuple):
@@ -19,7 +20,7 @@ class Disagreement(NamedTuple):
 
 
 def disagreements(members: Mapping[str, Sequence[Passage]], judge: Judge) -> list[Disagreement]:
-    """Compare each sentence and line of code that only one member has with the other's closest."""
+    """Compare each sentence and command that only one member has with the other's closest."""
     contents = {name: Contents(passages) for name, passages in members.items()}
     found = []
     for skills in combinations(members, 2):
@@ -29,25 +30,36 @@ def disagreements(members: Mapping[str, Sequence[Passage]], judge: Judge) -> lis
             if comparison.relation == "conflict" or _form(quotes[0]) == _form(quotes[1]):
                 found.append(Disagreement(skills, quotes))
         ours, theirs = _own_commands(one, other), _own_commands(other, one)
-        found += (
-            Disagreement(skills, (ours[form], theirs[form])) for form in ours if form in theirs
-        )
+        found += (Disagreement(skills, (ours[form], theirs[form])) for form in ours if form in theirs)
     return found
 
 
 def _near_misses(one: Contents, other: Contents) -> Iterator[tuple[str, str]]:
-    for passage in (passage for passage in other.passages if passage.kind != "heading"):
-        is_code = passage.kind == "code"
-        for text in passage.text.split("\n") if is_code else sentences_in(passage.text):
-            closest, share = ([], 0) if one.places_of(text) else one.closest(text, most=1)
+    prose = (p for p in other.passages if p.kind in ("step", "item", "paragraph", "row"))
+    for sentence in (sentence for passage in prose for sentence in sentences_in(passage.text)):
+        if not one.places_of(sentence):
+            closest, share = one.closest(sentence, most=1)
             if closest and share >= _ALIKE and not other.places_of(closest[0]):
-                yield closest[0].strip(), text.strip()
+                yield closest[0], sentence
 
 
 def _own_commands(one: Contents, other: Contents) -> dict[str, str]:
-    """Give by their forms the commands in the prose of one that the other lacks."""
-    spans = (span for p in one.passages if p.kind != "code" for span in literals_in(p.text))
-    return {_form(span): span for span in spans if " " in span and not other.has_literal(span)}
+    """Give by their forms the commands that one has and the other lacks."""
+    commands = (
+        squeezed(command)
+        for passage in one.passages
+        for command in (passage.text.split("\n") if passage.kind == "code" else literals_in(passage.text))
+    )
+    return {
+        form: command
+        for command in commands
+        if sum(map(_is_word, (form := _form(command)).split())) >= _WORDS_OF_A_COMMAND
+        if not other.has_literal(command)
+    }
+
+
+def _is_word(text: str) -> bool:
+    return any(map(str.isalpha, text))
 
 
 def _form(text: str) -> str:
