@@ -4,8 +4,8 @@
     python benchmarks/skills_merge.py LIBRARY.jsonl --replay DIR
 
 A line is as for skills_quality.py, with `own`, a detail that only this member of its group holds.
-A recording is DIR/KEY.prompt.txt and KEY.reply.txt, where KEY is a hash of the prompt. Where a reply
-is missing its prompt is left: write the reply beside it, and run again. It then exits 2.
+A recording is DIR/KEY.prompt.txt and KEY.reply.txt, where KEY is a hash of the prompt. Where a
+reply is missing, its prompt is left and it exits 2: write the reply beside it, and run again.
 """
 
 import argparse

@@ -26,15 +26,20 @@ PLANTED = {
 }
 
 
+def write_library(skills: list[dict[str, Any]], home: Path) -> None:
+    (home / "memories").mkdir()
+    for skill in skills:
+        folder = Path(home, "skills", skill.get("category") or "", skill["name"])
+        description = json.dumps(skill["description"], ensure_ascii=False)
+        text = f"---\nname: {skill['name']}\ndescription: {description}\n---\n\n{skill['body']}"
+        for path, content in {**(skill.get("files") or {}), "SKILL.md": text}.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_text(content, "utf-8", newline="")
+
+
 def checked(skills: list[dict[str, Any]]) -> Checked:
     with tempfile.TemporaryDirectory() as home:
-        for skill in skills:
-            folder = Path(home, "skills", skill.get("category") or "", skill["name"])
-            description = json.dumps(skill["description"], ensure_ascii=False)
-            text = f"---\nname: {skill['name']}\ndescription: {description}\n---\n\n{skill['body']}"
-            for path, content in {**(skill.get("files") or {}), "SKILL.md": text}.items():
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                (folder / path).write_text(content, "utf-8", newline="")
+        write_library(skills, Path(home))
         return check_skills(Hermes(Path(home)), clock.now())
 
 

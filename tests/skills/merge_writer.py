@@ -13,6 +13,8 @@ with path.with_suffix(".log").open("a") as log:
     log.write(json.dumps(prompt) + "\n")
 if second_opinion.is_asked_for(prompt):
     print(second_opinion.answer(prompt))
+elif "Name each group of skills" in prompt:
+    print(json.dumps({"groups": script["same"]}))
 elif "You decide which pairs" in prompt:
     pairs = json.loads(prompt[prompt.index('{\n "skills"') :])["pairs"]
     verdicts = [p | {"same_job": sorted(p.values()) in script["same"]} for p in pairs]

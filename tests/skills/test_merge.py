@@ -286,6 +286,14 @@ def test_tidy_does_not_join_two_that_differ_through_a_third(pair, model):
     assert len(change["skills"]) == 2
 
 
+def test_tidy_merges_a_pair_that_only_the_model_sees(pair, model):
+    pair.skill("beifen", "把照片复制到硬盘。\n", "备份照片。")
+    spec = model({"body": f"{ONE}\n把照片复制到硬盘。\n"}, same=[["beifen", "photo-backup"]])
+    assert all("beifen" not in o["skills"] for o in pair.run("skills", "check").data["overlaps"])
+    [change] = pair.run("skills", "tidy", "--model", spec).data["changes"]
+    assert change["skills"] == ["photo-backup", "beifen"]
+
+
 def test_tidy_with_no_model_merges_nothing(pair):
     tidied = pair.run("skills", "tidy").data
     assert (tidied["changes"], tidied["unjudged"]) == ([], 1)

@@ -11,6 +11,7 @@ from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.dependants import Dangling, Dependants
 from memtend.hosts.skills.files import DEAD_LINK, SkillFiles, text_in
+from memtend.judge.choice import open_judge
 from memtend.judge.finding import excerpt
 from memtend.judge.skills.descriptions import Descriptions
 from memtend.skills.incidents import failing
@@ -69,12 +70,13 @@ def shortlist(library: Library) -> list[Overlap]:
         from memtend.judge.skills.overlap import Described, likely_pairs
 
         skills = [Described(entry.name, entry.description, text_in(entry.folder)) for entry in live]
-        return [(a, b, round(score, 2)) for a, b, score in likely_pairs(skills, own)]
+        return [(a, b, round(score, 2)) for a, b, score in likely_pairs(skills, own, judge)]
 
     if not own:
         return []
     saved = Judged(library.host.cache / "skill-overlaps.json", list[tuple[int, int, float]])
-    found = saved.recall(([(entry.name, entry.digest) for entry in live], sorted(own)), pairs)
+    texts, judge = [(entry.name, entry.digest) for entry in live], open_judge()
+    found = saved.recall((texts, sorted(own), judge.name), pairs)
     saved.save()
     return [Overlap((live[a].name, live[b].name), score) for a, b, score in found]
 

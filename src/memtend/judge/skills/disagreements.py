@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memtend.judge.relation import Judge
 from memtend.judge.skills.contents import Contents
-from memtend.judge.skills.passages import Passage, literals_in, sentences_in
+from memtend.judge.skills.passages import Passage, literals_in, sentences_in, squeezed
 from memtend.text.facts import shape_of
 
 _ALIKE = 0.6
@@ -30,7 +30,9 @@ def disagreements(members: Mapping[str, Sequence[Passage]], judge: Judge) -> lis
             if comparison.relation == "conflict" or _form(quotes[0]) == _form(quotes[1]):
                 found.append(Disagreement(skills, quotes))
         ours, theirs = _own_commands(one, other), _own_commands(other, one)
-        found += (Disagreement(skills, (ours[form], theirs[form])) for form in ours if form in theirs)
+        found += (
+            Disagreement(skills, (ours[form], theirs[form])) for form in ours if form in theirs
+        )
     return found
 
 
@@ -48,7 +50,9 @@ def _own_commands(one: Contents, other: Contents) -> dict[str, str]:
     commands = (
         squeezed(command)
         for passage in one.passages
-        for command in (passage.text.split("\n") if passage.kind == "code" else literals_in(passage.text))
+        for command in (
+            passage.text.split("\n") if passage.kind == "code" else literals_in(passage.text)
+        )
     )
     return {
         form: command

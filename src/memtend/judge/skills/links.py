@@ -45,11 +45,13 @@ class Link(NamedTuple):
 
 
 def links_in(text: str, asset_folders: Collection[str]) -> list[Link]:
-    """List the files of skills that a text names outside its code blocks, each once."""
+    """List the files of skills that a text names, each once."""
     links: dict[tuple[str, str], Link] = {}
-    for at, line in shape_of(text).prose:
+    shape = shape_of(text)
+    for at, line in enumerate(shape.lines[shape.body_start :], shape.body_start):
         if "/" in line or "]" in line:
-            for link in _links_of_line(line, at + 1, asset_folders):
+            find = _links_of_code if at in shape.code else _links_of_line
+            for link in find(line, at + 1, asset_folders):
                 if _FILE.fullmatch(link.path) and not _is_made_up(link.path, line):
                     links.setdefault((link.skill, link.path), link)
     return list(links.values())
@@ -74,6 +76,16 @@ def _links_of_line(line: str, number: int, asset_folders: Collection[str]) -> It
         if folder in asset_folders:
             yield Link(path, number, is_sure=bool(own) or folder == "references")
         elif into := _into_a_skill(path, number, asset_folders):
+            yield into._replace(is_sure=False)
+
+
+def _links_of_code(line: str, number: int, asset_folders: Collection[str]) -> Iterator[Link]:
+    """In code, only a path that spells out a skill's folder is known to lead into one."""
+    for written in _paths(line):
+        own = _OWN_FOLDER.match(written)
+        if own and written[own.end() :].partition("/")[0] in asset_folders:
+            yield Link(written[own.end() :], number, is_sure=True)
+        elif "skills/" in written and (into := _into_a_skill(written, number, asset_folders)):
             yield into._replace(is_sure=False)
 
 

@@ -9,15 +9,17 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence, Sized
 from functools import cache, lru_cache
 from heapq import nlargest
-from itertools import chain, combinations
+from itertools import chain, zip_longest
 from math import hypot, log, sqrt
 from typing import NamedTuple
 
 from memtend.core.patterns import lazy_pattern
-from memtend.judge.candidates import TermIndex
+from memtend.judge.candidates import TermIndex, pairs_by_meaning
+from memtend.judge.relation import Judge
 from memtend.judge.skills.cues import phrases
 from memtend.text.front_matter import split_front_matter
 from memtend.text.search.index import words_of
+from memtend.text.search.terms import is_unspaced
 
 _CODE = lazy_pattern(r"^```.*\n(?:(?!```).*\n)*+|`[^`\n]++`|(?<!\S)[~/]\S++|https?://\S++", re.M)
 _ACCENT = lazy_pattern(r"[\u0300-\u036f]")
@@ -29,15 +31,18 @@ _TERMS_KEPT = 120
 _TERMS_SEARCHED = 40
 _BUDGET = 600
 _CANDIDATES = 12
-_NEIGHBOURS = 6
-_FLOOR = 0.07
-_FLOOR_OF_NEAREST = 0.045
+_NEIGHBOURS = 5
+_ALIKE, _FAINTLY_ALIKE, _BY_CHANCE = 0.07, 0.015, 0.004
+_STANDS_OUT = 0.9
+_AKIN = 0.4
+"""The least cosine of two descriptions, by the local model."""
 _LEAST_SHARED = 12
 """Of terms. Two skills of a line each are alike by chance."""
 _PRIOR = 8
 """Skills that are imagined besides, so that a word is telling even in a library of two."""
 
 _Vector = dict[str, float]
+_Two = tuple[int, int]
 
 
 class Described(NamedTuple):
@@ -52,46 +57,64 @@ class Pair(NamedTuple):
     score: float
 
 
-def likely_pairs(skills: Sequence[Described], changeable: Container[int]) -> list[Pair]:
+def likely_pairs(
+    skills: Sequence[Described], changeable: Container[int], judge: Judge
+) -> list[Pair]:
     """List the likeliest pairs by position, best first and no more than there are skills."""
     counts = [_counted(skill, _chars_of_each(skills)) for skill in skills]
     scale = _Scale(counts)
     vectors = [scale.vector(views, least_holders=2) for views in counts]
-    index = TermIndex(map(_weightiest, vectors), budget=_BUDGET)
-    nearest = []
-    for at, vector in enumerate(vectors):
-        others = index.neighbours(at, _CANDIDATES)
-        useful = (other for other in others if at in changeable or other in changeable)
-        scored = ((_cosine(vector, vectors[other]), other) for other in useful)
-        nearest.append(nlargest(_NEIGHBOURS, scored))
-    claims = _claims(nearest)
-    useful_pairs = (pair for pair in claims if any(at in changeable for at in pair))
-    chosen = nlargest(len(vectors), useful_pairs, key=claims.__getitem__)
+    scripts = [_is_unspaced(skill.text) for skill in skills]
+    rankings = [_by_words(vectors, scripts), _by_meaning(skills, judge)]
+    # The rankings take turns, as their scores do not compare.
+    useful = ([p for p in ranking if any(at in changeable for at in p)] for ranking in rankings)
+    chosen = list(dict.fromkeys(filter(None, chain(*zip_longest(*useful)))))[: len(skills)]
     pairs = (Pair(a, b, _cosine(vectors[a], vectors[b])) for a, b in chosen)
     return sorted(pairs, key=lambda pair: -pair.score)
 
 
-def _claims(nearest: Sequence[Sequence[tuple[float, int]]]) -> dict[tuple[int, int], float]:
-    """Rate each pair's claim to a place, from each skill's neighbours with their scores."""
-    claims: defaultdict[tuple[int, int], float] = defaultdict(float)
+def _by_words(vectors: Sequence[_Vector], scripts: Sequence[bool]) -> list[_Two]:
+    """Rank pairs by how far they stand out among the neighbours of both.
 
-    def claim(a: int, b: int, strength: float) -> None:
-        claims[min(a, b), max(a, b)] = max(claims[min(a, b), max(a, b)], strength)
+    A Chinese skill shares only commands with its English twin, so neighbours are found and compared
+    script by script. That also keeps one family of skills from filling the list.
+    """
+    terms = list(map(_weightiest, vectors))
+    scores: dict[_Two, float] = {}
+    usual: dict[tuple[int, bool], float] = {}
+    for script in set(scripts):
+        members = [at for at, own in enumerate(scripts) if own == script]
+        index = TermIndex((terms[at] for at in members), budget=_BUDGET)
+        for at, vector in enumerate(vectors):
+            others = (members[found] for found, _ in index.search(terms[at])[: _CANDIDATES + 1])
+            scored = ((_cosine(vector, vectors[other]), other) for other in others if other != at)
+            nearest = nlargest(_NEIGHBOURS, scored)
+            usual[at, script] = sum(score for score, _ in nearest) / _NEIGHBOURS + _BY_CHANCE
+            scores |= {(min(at, other), max(at, other)): score for score, other in nearest}
+    standing = {
+        (a, b): score / sqrt(usual[a, scripts[b]] * usual[b, scripts[a]])
+        for (a, b), score in scores.items()
+    }
+    likely = (
+        pair
+        for pair, score in scores.items()
+        if score >= _ALIKE or (score >= _FAINTLY_ALIKE and standing[pair] >= _STANDS_OUT)
+    )
+    return sorted(likely, key=standing.__getitem__, reverse=True)
 
-    for at, neighbours in enumerate(nearest):
-        for rank, (score, other) in enumerate(neighbours):
-            # One skill's nearest comes before another's fifth, or one family would fill the list.
-            if score >= (_FLOOR if rank else _FLOOR_OF_NEAREST):
-                claim(at, other, score / sqrt(neighbours[0][0]))
-        # Two skills in two languages may share nothing but the one that is nearest to both.
-        followers = [
-            (score, other)
-            for score, other in neighbours
-            if score >= _FLOOR and nearest[other] and nearest[other][0][1] == at
-        ]
-        for (_, a), (weaker, b) in combinations(followers, 2):
-            claim(a, b, sqrt(weaker) / 2)
-    return claims
+
+def _by_meaning(skills: Sequence[Described], judge: Judge) -> list[_Two]:
+    """Rank pairs by their descriptions, if there is a local model. It reads across languages."""
+    vectors = judge.vectors([skill.description for skill in skills]) if len(skills) > 1 else None
+    if vectors is None:
+        return []
+    cosines = pairs_by_meaning(vectors, _NEIGHBOURS, _AKIN, seed=0)
+    return sorted(cosines, key=cosines.__getitem__, reverse=True)
+
+
+def _is_unspaced(text: str) -> bool:
+    opening = text[:_LEAST_CHARS]
+    return not opening.isascii() and sum(map(is_unspaced, opening)) * 10 > len(opening)
 
 
 class CopyFinder:

@@ -1,7 +1,8 @@
 """Propose changes to skills. All of them wait for the owner, whatever the gate's switch says."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import combinations
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
@@ -142,13 +143,10 @@ class _Run:
     def tidy(self, model: str | None) -> Tidied:
         library = self._library
         checked = check_skills(library.host, self._now)
-        pairs = [
-            (library.find(one), library.find(other))
-            for one, other in (overlap.skills for overlap in checked.overlaps)
-            if self._is_wanted_pair(one, other)
-        ]
-        pairs = [pair for pair in pairs if all(map(self._is_free, pair))]
-        writer = open_writer(library.host, model, self._warnings) if pairs or model else None
+        shortlist = [overlap.skills for overlap in checked.overlaps]
+        names = combinations(sorted(self._named), 2) if len(self._named) > 1 else shortlist
+        pairs = self._wanted((library.find(one), library.find(other)) for one, other in names)
+        writer = open_writer(library.host, model, self._warnings)
         unjudged = self._merge(pairs, writer) if writer else len(pairs)
         for name in dict.fromkeys(f.skill for f in checked.findings if f.kind == "too_long"):
             self._rewrite(name, by_rules.slim)
@@ -161,9 +159,14 @@ class _Run:
         save_waiting(library.host, self._new, self._stale)
         return Tidied(tuple(self._listed()), unjudged, (*checked.warnings, *self._warnings))
 
-    def _is_wanted_pair(self, one: str, other: str) -> bool:
-        """Tell whether both are named. One name alone stands for all its pairs."""
-        return len(self._named & {one, other}) >= min(2, len(self._named))
+    def _wanted(self, pairs: Iterable[Pair]) -> list[Pair]:
+        """Keep the pairs that may be merged, and if skills were named, that hold one."""
+        return [
+            (one, other)
+            for one, other in pairs
+            if self._is_free(one) and self._is_free(other)
+            if not (self._named and self._named.isdisjoint((one.name, other.name)))
+        ]
 
     def _is_free(self, entry: Entry) -> bool:
         library = self._library
@@ -174,6 +177,9 @@ class _Run:
         """Propose the merges, and count the pairs that are left without a verdict."""
         judge = PairJudge(self._library, writer.model, writer.name)
         try:
+            if len(self._named) < 2:
+                free = list(filter(self._is_free, self._library.entries))
+                pairs = [*self._wanted(judge.likely_pairs(free)), *pairs]
             judge.judge(pairs)
         except (BadAnswerError, MemtendError) as error:
             cause = (
