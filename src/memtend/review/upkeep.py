@@ -27,7 +27,7 @@ _NIGHT_BEGINS = timedelta(minutes=30)  # after midnight, UTC
 _WEEK = 7
 _TICK = "tick"
 """The origin of the changes to skills that it proposes."""
-_TOLD_ELSEWHERE = ("failing", "never_used", "too_long")
+_TOLD_ELSEWHERE = ("failing", "never_used")
 _URGENT = {"secret": "holds a credential", "threat": "reads like an injected instruction"}
 
 

@@ -11,6 +11,7 @@ from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.dependants import Dangling, Dependants
 from memtend.hosts.skills.files import DEAD_LINK, SkillFiles, text_in
+from memtend.hosts.skills.recipe import PLAIN
 from memtend.judge.choice import open_judge
 from memtend.judge.finding import excerpt
 from memtend.judge.skills.descriptions import Descriptions
@@ -137,7 +138,8 @@ class _Check:
     def _of_text(self, entry: Entry) -> Iterator[Finding]:
         faults = self._readings.of(entry).faults
         for kind, message, line, is_fixable in faults:
-            is_fixable = is_fixable and _is_own(self._library, entry)
+            is_slimmed = kind == "too_long" and entry.kind == PLAIN
+            is_fixable = (is_fixable or is_slimmed) and _is_own(self._library, entry)
             yield Finding(entry.name, kind, message, is_fixable, line)
         if entry.flaw and all(kind != "front_matter" for kind, *_ in faults):
             message = f"Mend its SKILL.md: {entry.flaw.message}."

@@ -36,7 +36,11 @@ class _Handler(BaseHTTPRequestHandler):
     server: WeatherApi
 
     def do_GET(self) -> None:
-        if not self.headers.get("Authorization", "").endswith(self.server.key):
+        if self.path.startswith("/v1/rain"):
+            self._answer(410, {"error": "Gone, use /v2/rain"})
+        elif self.path.startswith("/v2/rain"):
+            self._answer(200, {"mm": 4})
+        elif not self.headers.get("Authorization", "").endswith(self.server.key):
             self._answer(401, {"error": "invalid key"})
         elif not self.server.has_moved:
             self._answer(200, {"current": {"temp": 11, "wind": 4}})

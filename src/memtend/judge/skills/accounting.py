@@ -170,9 +170,7 @@ def _verified(rewrites: Mapping[Lost, list[str]], verifier: "Verifier") -> tuple
     spoiled, unchecked = [], 0
     for old, rewrite, check in zip(rewrites, asked, verifier.check_all(asked), strict=True):
         if doubt := next((d for d in check.doubts if d.kind != "unchecked"), None):
-            why = (
-                f"It became {excerpt(rewrite.new, _QUOTED_CHARS)}. In doubt: {excerpt(doubt.text)}"
-            )
+            why = f"It became {excerpt(rewrite.new, _QUOTED_CHARS)} In doubt: {excerpt(doubt.text)}"
             spoiled.append(Lost(old.kind, old.text, f"{why} ({doubt.kind}).", old.skill))
         elif check.doubts:
             unchecked += 1

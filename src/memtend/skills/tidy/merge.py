@@ -167,7 +167,7 @@ def _passages(skill: SkillText) -> list[Passage]:
 
 def _as_lost(lost: Lost) -> str:
     reason = f" Left out on purpose: {lost.why}" if lost.is_declared else f" {lost.why}"
-    return f"From {lost.skill} ({lost.kind}): “{lost.text}”{reason}".rstrip()
+    return f"Lost from {lost.skill} ({lost.kind}): “{lost.text}”{reason}".rstrip()
 
 
 def _asked(found: Sequence[Disagreement]) -> Iterator[Caution]:
