@@ -72,6 +72,7 @@ def samples(world, where):
         **dict.fromkeys(("old", "old_text"), ("Yesterday I fixed", ALL)),
         "path": ["references/staging.md" if "skill" in where else RECORD],
         "ref": ["curate/another" if re.search("run|collapse", where) else BRANCH],
+        "into": ["edited"],
         "event": world.events,
         "proposal": [world.proposal],
         "record": [str(world.outbox / "recording")],

@@ -131,6 +131,18 @@ def test_every_route(world, panel):
     check(world, surfaces.routes(world, panel), ["POST /api/branch/restore"])
 
 
+def test_the_routes_of_a_merge_that_waits(world, panel):
+    replies = {"skills/merge": panel.post("skills/merge", name="deploy", into="edited")}
+    which = {"kind": "tidy", "id": replies["skills/merge"].data["id"]}
+    replies |= {route: panel.get(route) for route in ("inbox", "skills/tidyings")}
+    replies |= {route: panel.get(route, **which) for route in ("change", "change/text")}
+    replies["change/preview"] = panel.post("change/preview", **which, text="All is lost.")
+    approved = panel.post("change/approve", **which, digest=replies["change"].data["digest"])
+    replies["change/approve"] = approved
+    replies["history/diff"] = panel.get("history/diff", event=approved.data["events"][0])
+    check(world, [Left(route, reply.text, reply.status == 200) for route, reply in replies.items()])
+
+
 def test_every_tool(world):
     check(world, surfaces.tools(world), ["weather"])
 

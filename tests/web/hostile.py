@@ -2,6 +2,7 @@
 
 import json
 
+from memtend.client import Client
 from memtend.client.sample_corpus import REF, plant
 from memtend.corpus.compose import escape
 from memtend.corpus.store import Corpus
@@ -23,6 +24,11 @@ def spoil_profile(home):
     home.put("skills/<i>/odd/SKILL.md", skill_text(json.dumps(NAME), TEXT, described))
     home.put(f"skills/<i>/odd/references/{NAME}.md", TEXT)
     home.skill("plain", "Step one.\n", described)
+    for name, port in (("twin", 80), ("double", 81)):
+        body = f"## {MARKUP}\n\nOpen the valve on port {port}. See [it](references/{port}.md).\n"
+        home.skill(name, f"{body}\nThen `{name} {TEXT}`.\n", json.dumps(f"Opens the valve {TEXT}"))
+    job = {"id": "1", "name": TEXT, "skills": ["twin", "double", NAME, f"<x-hostile>{UNLABELLED}"]}
+    home.put("cron/jobs.json", json.dumps({"jobs": [job]}))
     home.put("skills/.usage.json", json.dumps({NAME: {"last_error": TEXT, "last_used_at": MARKUP}}))
     home.gate()
     home.run("memory", "approve", home.stage("memory", action="remove", old_text="Leaves"))
@@ -30,6 +36,7 @@ def spoil_profile(home):
     home.run("memory", "reject", rejected, "--reason", TEXT)
     home.propose()
     home.run("hold", TEXT)
+    Client(home.path).skills.merge(["double"], "twin", text=f"Shut it. {MARKUP}\n")
     home.stage(
         "memory", TEXT, action="add", content=f"New {TEXT}\u202e\n--- a/x\n+++ b/x\n@@ -1 +1 @@"
     )

@@ -5,7 +5,7 @@ It also follows the queue, whoever stages or decides.
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -26,9 +26,22 @@ from memtend.models.spec import model_name
 from memtend.review import stamps
 from memtend.review.history import all_events, read_history
 from memtend.review.kinds import Kind, OutsideChanges
+from memtend.review.model_tidy import (
+    TidyState,
+    WaitingTidying,
+    is_tidying,
+    only_tidy,
+    tidy_model,
+    waiting_tidyings,
+)
 from memtend.review.model_trim import is_trimming
 from memtend.review.panel import SkillReport, report_memory, sizes_over_time
+from memtend.review.skill_findings import CheckPage, CheckReport, SkillCheck
+from memtend.skills.tidy.choice import NONE
 from memtend.trim.proposal import Proposal
+
+__all__ = ["Cache", "Follower", "LiveClient", "OpenProposal", "Resolved"]
+__all__ += ["CheckPage", "SkillCheck", "TidyState", "WaitingTidying"]
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Kind)
@@ -80,6 +93,11 @@ class Cache:
             answer: T = self._kept[key][1]
             return answer
 
+    @cached_property
+    def slow(self) -> "Cache":
+        """A second cache, for work that the readers of this one should not wait for."""
+        return Cache()
+
 
 @dataclass(frozen=True)
 class LiveClient(Client):
@@ -111,9 +129,10 @@ class LiveClient(Client):
 
     @cached_property
     def stamp(self) -> Hashable:
-        """A mark that changes whenever what waits may have."""
+        """A mark that changes whenever what waits, or how the skills stand, may have."""
         host, corpus = self.stores
-        return corpus and stamps.of_corpus(corpus), host and tuple(self._stamps.values())
+        own = host and (*self._stamps.values(), self._library_stamp)
+        return corpus and stamps.of_corpus(corpus), own
 
     def waiting(self) -> list[tuple[Kind, r.Change]]:
         """List all that waits, each with its kind."""
@@ -165,8 +184,30 @@ class LiveClient(Client):
         return self._remembered("sizes", stamp, lambda: sizes_over_time(self.host))
 
     def skill_report(self) -> SkillReport:
-        stamp = self._stamps["skills"], self._hour
+        stamp = self._library_stamp, self._stamps["skills"], self._hour
         return self._remembered("skill report", stamp, lambda: SkillReport(self.host, self.now))
+
+    def check_report(self) -> CheckReport:
+        key, stamp = (self.home, "check"), (self._library_stamp, self._hour)
+        return self.cache.slow.get(key, stamp, lambda: CheckReport(self.host, self.now))
+
+    def waiting_tidyings(self) -> list[WaitingTidying]:
+        stamp = stamps.of_tidyings(self.host)
+        return self._remembered("tidyings", stamp, lambda: waiting_tidyings(self.host))
+
+    def tidy_state(self) -> TidyState:
+        model, warnings = tidy_model(self.host)
+        with self.cache.turn:  # or one reader would take another's glance at the lock for a tidy
+            return TidyState(model, is_tidying(self.host), warnings)
+
+    def tidy(self, names: Sequence[str], *, with_model: bool) -> r.Tidied:
+        """Propose what the skills need, by the rules alone or also by the owner's model."""
+        with only_tidy(self.host):
+            return self.skills.tidy(names, None if with_model else NONE)
+
+    def merge(self, name: str, into: str, *, with_model: bool) -> r.MergedSkills:
+        with only_tidy(self.host):
+            return self.skills.merge([name], into, model=None if with_model else NONE)
 
     def break_in_chain(self) -> str | None:
         """Say where the ledger's chain stops holding, if it does."""
@@ -196,9 +237,19 @@ class LiveClient(Client):
         """The marks of the kinds that are slow to list."""
         parts = (stamps.of_memory, stamps.of_skills, stamps.of_decisions)
         content = tuple(part(self.host) for part in parts)
-        return {"drift": content, "tidy": (content, stamps.of_tidyings(self.host))} | {
+        tidy = content, self._dependants_stamp, stamps.of_tidyings(self.host)
+        return {"drift": content, "tidy": tidy} | {
             s: (content, stamps.of_queue(self.host, s)) for s in SUBSYSTEMS
         }
+
+    @cached_property
+    def _dependants_stamp(self) -> Hashable:
+        return stamps.of_dependants(self.host)
+
+    @cached_property
+    def _library_stamp(self) -> Hashable:
+        """The mark of the skills, of what depends on them, and of how their uses went."""
+        return self._stamps["drift"], self._dependants_stamp, stamps.of_runs(self.host)
 
     @property
     def _hour(self) -> Hashable:

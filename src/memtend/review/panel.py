@@ -14,17 +14,21 @@ from memtend.core.records import Record, load_record
 from memtend.core.text import readable
 from memtend.gate.settings import set_setting
 from memtend.hosts.host import Host
+from memtend.hosts.library import Entry as SkillEntry
 from memtend.hosts.secrets import known_secrets
 from memtend.hosts.staged import AGENT, SUBSYSTEMS, safe_label
 from memtend.judge.choice import open_judge
+from memtend.models.spec import model_name
 from memtend.review.history import read_history
 from memtend.skills import settings as skill_settings
+from memtend.skills.ageing import is_ours
 from memtend.skills.discover import assets_of, search_library
-from memtend.skills.incidents import open_incident
+from memtend.skills.incidents import failing, open_incident
 from memtend.skills.library import Library, Problem, Skill
 from memtend.skills.settings import read_policy
 from memtend.skills.sweep import last_uses
 from memtend.store.copies import stored_copy
+from memtend.store.counters import is_agents, may_age
 from memtend.store.draft import read_manifest
 from memtend.store.ledger import Event, newest_first, search
 from memtend.text.diff import entries_diff, text_diff
@@ -38,6 +42,7 @@ _MOST_OF_EACH = 200
 _FILES_SHOWN = 50
 _LISTED = 200
 Control = Literal["memoryGate", "skillsGate", "killSwitch", "hold"]
+Ageing = Literal["agents", "handed_over", "owners", "never"]
 
 
 class FlaggedEntry(Record, frozen=True):
@@ -138,7 +143,10 @@ class Shelved(Record, frozen=True):
     """0 if the next sweep would do it. None for a skill that does not age."""
     days_until_archived: int | None
     is_failing: bool
-    """Its last run failed, and it has not changed since."""
+    """Its last use failed, and it has not changed since."""
+    errors_in_a_row: int = 0
+    error: str | None = None
+    """With which it is failing."""
 
 
 class Opened(Record, frozen=True):
@@ -148,6 +156,12 @@ class Opened(Record, frozen=True):
     assets: tuple[str, ...]
     history: tuple[Event, ...]
     problems: tuple[Problem, ...]
+    ageing: Ageing = "never"
+    """The agent's skills age. One of the owner's does once it is handed over."""
+    can_heal: bool = False
+    """The failed call was kept. A skill may also be failing by its counters alone."""
+    heal_model: str | None = None
+    """The one that healing calls if the rules find no patch."""
 
 
 class SkillReport:
@@ -162,8 +176,9 @@ class SkillReport:
         self.skills: dict[str, Shelved] = {}
         for name, entry in sorted(self._entries.items()):
             skill, (stale, archived) = library.skill(entry), days.get(name, (None, None))
-            is_failing = bool(skill.error_count and open_incident(library, entry))
-            self.skills[name] = Shelved(skill, stale, archived, is_failing)
+            found = failing(library, entry) if skill.path and not entry.is_archived else None
+            errors, error = (found.errors, found.error) if found else (0, None)
+            self.skills[name] = Shelved(skill, stale, archived, found is not None, errors, error)
 
     def search(self, query: str, limit: int) -> list[Shelved]:
         """Find skills, the best first, each with a snippet."""
@@ -175,13 +190,25 @@ class SkillReport:
         shelved = self.skills[entry.name]
         path, names = shelved.skill.path, {*self._library.names(entry), self._library.place(entry)}
         events = read_history(self._library.host).events
+        model = self._library.config.model_for("heal")
         return Opened(
             shelved,
             entry.read() if path and entry.digest else None,
             tuple(sorted(assets_of(entry))[:_LISTED]) if path else (),
             tuple(event for event in events if event.target in names)[:_LISTED],
             tuple(problem for problem in self.problems if problem.path == path),
+            self._ageing(entry),
+            bool(shelved.is_failing and open_incident(self._library, entry)),
+            model and model_name(model),
         )
+
+    def _ageing(self, entry: SkillEntry) -> Ageing:
+        library, record = self._library, self._library.record(entry)
+        if entry.is_archived or not (library.host_library.usage_file and is_ours(library, entry)):
+            return "never"
+        if is_agents(record):
+            return "agents"
+        return "handed_over" if may_age(record) else "owners"
 
     def _days_left(self, now: datetime) -> dict[str, tuple[int, int]]:
         try:

@@ -5,9 +5,13 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_bytes
 from memtend.corpus.store import Corpus
 from memtend.hosts.host import Host
 from memtend.hosts.skills.folders import walk_folders
+from memtend.hosts.skills.reliance import reliance_paths
 from memtend.hosts.staged import Subsystem
 from memtend.store.ledger import head_path, ledger_path
 
@@ -30,6 +34,19 @@ def of_skills(host: Host) -> int:
     library = host.library
     roots = library.roots()
     return hash((_stamp(library.side_files()), _below(*roots, host.archive) if roots else 0))
+
+
+def of_dependants(host: Host) -> int:
+    """Stamp what can name a skill, apart from the documents and the skills themselves."""
+    # Only reading the jobs tells which scripts they run, so these go by their content.
+    uses = host.library.uses(lambda path: read_bytes(path, limits.STATE_FILE_BYTES))
+    said = tuple(use.message if isinstance(use, MemtendError) else use for use in uses)
+    instructions = (host.home / name for name in host.instruction_files)
+    return hash((said, _stamp([*instructions, *reliance_paths(host)])))
+
+
+def of_runs(host: Host) -> int:
+    return _below(host.state / "runs")
 
 
 def of_queue(host: Host, subsystem: Subsystem) -> int:

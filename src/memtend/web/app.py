@@ -109,8 +109,7 @@ async def _body(request: Request) -> bytes:
 def _answer(site: Site, profile_name: str | None, route: Route, given: Record) -> Response:
     client = site.client()
     try:
-        # A change may wait for a lock or the network, and must not stall the readers meanwhile.
-        with site.cache.turn if route.method == "GET" else nullcontext(), acting("panel"):
+        with site.cache.turn if route.takes_turns else nullcontext(), acting("panel"):
             client = site.client(profile_name)
             data = route.handle(client, **msgspec.structs.asdict(given))
             return success(route.type, data, client.redactor())

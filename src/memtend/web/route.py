@@ -47,6 +47,8 @@ class Route(NamedTuple):
     """The record that its query or its body must fit."""
     reply_name: str | None
     """The full name of its reply's type, if importing that needs an extra."""
+    takes_turns: bool
+    """It waits for the other readers, and they for it."""
 
     @property
     def gives(self) -> Any:
@@ -62,10 +64,19 @@ class Route(NamedTuple):
 
 
 def route(
-    method: Literal["GET", "POST"], path: str, type_: str, reply_name: str | None = None
+    method: Literal["GET", "POST"],
+    path: str,
+    type_: str,
+    reply_name: str | None = None,
+    *,
+    is_slow: bool = False,
 ) -> Callable[[Callable[..., object]], Route]:
     """Declare a route. Its function gets a client, and each field of the request by its name."""
-    return lambda handle: Route(method, f"/api/{path}", type_, handle, _request(handle), reply_name)
+    # A change may wait for a lock or the network, and must not stall the readers meanwhile.
+    takes_turns = method == "GET" and not is_slow
+    return lambda handle: Route(
+        method, f"/api/{path}", type_, handle, _request(handle), reply_name, takes_turns
+    )
 
 
 def _request(handle: Callable[..., object]) -> Any:

@@ -59,7 +59,7 @@ def test_skills_are_found_pinned_restored_and_healed(visit, expect, sample, home
     expect(detail).to_contain_text("Unpinned closure-notice")
 
     tab.get_by_role("searchbox").fill("groomer")
-    expect(tab.locator("a.row")).to_have_count(1)
+    expect(tab.locator(".region a.row")).to_have_count(1)
     pick(tab, "ski-track-report")
     button(tab, "Restore").click()
     expect(tab.get_by_role("status")).to_contain_text("Restored")

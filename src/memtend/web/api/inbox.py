@@ -1,11 +1,14 @@
 """The routes for the queue: those for any change, and then those of one kind each."""
 
 from collections import Counter
+from typing import Literal
 
 from memtend.client import records as r
 from memtend.client.live import LiveClient
 from memtend.core.records import Record
 from memtend.web.route import Digest, Limit, Offset, Words, route
+
+RewordableKind = Literal["memory", "skills", "tidy"]
 
 
 class InboxPage(Record, frozen=True):
@@ -77,6 +80,24 @@ def reject_change(
     return client.queue.kind_of(kind, id).reject_as_shown(id, digest, reason)
 
 
+@route("GET", "change/text", "review.text")
+def text_of_change(client: LiveClient, kind: RewordableKind, id: str) -> Editable:
+    """Give the text that an edit of a write or of a merge starts from."""
+    return _text(client.rewordable(kind), id)
+
+
+@route("POST", "change/preview", "review.preview")
+def preview_change(client: LiveClient, kind: RewordableKind, id: str, text: str) -> EditPreview:
+    """Give the diff and the warnings that it would have with this text. Changes nothing."""
+    return _preview(client.rewordable(kind), id, text)
+
+
+@route("POST", "changes/reject-inapplicable", "review.rejected")
+def reject_inapplicable_changes(client: LiveClient, kind: RewordableKind) -> r.Decided:
+    """Drop the changes of this kind that no longer apply."""
+    return client.rewordable(kind).reject_inapplicable()
+
+
 @route("GET", "write", "write.diff")
 def show_write(client: LiveClient, subsystem: r.Subsystem, id: str) -> r.ShownWrite:
     """Give a staged write's diff, digest, warnings and evidence."""
@@ -86,15 +107,13 @@ def show_write(client: LiveClient, subsystem: r.Subsystem, id: str) -> r.ShownWr
 @route("GET", "write/text", "write.text")
 def text_to_edit(client: LiveClient, subsystem: r.Subsystem, id: str) -> Editable:
     """Give the text that an edit starts from."""
-    writes = client.writes(subsystem)
-    return Editable(writes.text_to_edit(writes.require(id)))
+    return _text(client.writes(subsystem), id)
 
 
 @route("POST", "write/preview", "write.preview")
 def preview_edit(client: LiveClient, subsystem: r.Subsystem, id: str, text: str) -> EditPreview:
     """Give the diff that the write would have with this text. Changes nothing."""
-    writes = client.writes(subsystem)
-    return EditPreview(*writes.preview(writes.require(id), text))
+    return _preview(client.writes(subsystem), id, text)
 
 
 @route("POST", "write/approve", "write.approved")
@@ -156,3 +175,11 @@ def accept_drift(client: LiveClient, id: str, digest: Digest) -> r.Settled:
 def revert_drift(client: LiveClient, id: str, digest: Digest) -> r.Settled:
     """Put back what was there before an outside change."""
     return client.upkeep.settle_drift([id], accept=False, expect=digest)
+
+
+def _text(changes: r.Rewordable, id_: str) -> Editable:
+    return Editable(changes.text_to_edit(changes.require(id_)))
+
+
+def _preview(changes: r.Rewordable, id_: str, text: str) -> EditPreview:
+    return EditPreview(*changes.preview(changes.require(id_), text))

@@ -4,11 +4,11 @@ from collections import Counter
 from typing import Literal
 
 from memtend.client import records as r
-from memtend.client.live import LiveClient
+from memtend.client.live import CheckPage, LiveClient, SkillCheck, TidyState, WaitingTidying
 from memtend.core.records import Record
 from memtend.web.route import Limit, Offset, Words, route
 
-Group = Literal["active", "stale", "archived", "failing", "pinned"]
+Group = Literal["active", "stale", "archived", "failing", "pinned", "findings"]
 _HITS = 20
 _PROBLEMS = 50
 
@@ -17,9 +17,16 @@ class SkillsPage(Record, frozen=True):
     skills: list[r.Shelved]
     total: int
     counts: dict[str, int]
-    """For each value of `only`."""
+    """For each value of `only` but "findings", which needs the check."""
     problems: list[r.Problem]
     warnings: list[str]
+    matches: list[str]
+    """The names that `query` found, whatever `only` is."""
+
+
+class Tidyings(Record, frozen=True):
+    tidyings: list[WaitingTidying]
+    total: int
 
 
 @route("GET", "skills", "skills.list")
@@ -33,20 +40,73 @@ def list_skills(
     """List the skills by name, or with `query` the best 20 matches."""
     report = client.skill_report()
     found = report.search(query, _HITS) if query.strip() else list(report.skills.values())
-    chosen = [one for one in found if only is None or only in _groups(one)]
+    if only == "findings":
+        tally = client.check_report().tally
+        chosen = [one for one in found if one.skill.name in tally]
+    else:
+        chosen = [one for one in found if only is None or only in _groups(one)]
     return SkillsPage(
         skills=chosen[offset:][:limit],
         total=len(chosen),
         counts=dict(Counter(group for one in found for group in _groups(one))),
         problems=report.problems[:_PROBLEMS],
         warnings=report.warnings,
+        matches=[one.skill.name for one in found] if query.strip() else [],
     )
+
+
+@route("GET", "skills/check", "skills.check", is_slow=True)
+def check_skills(
+    client: LiveClient,
+    offset: Offset = 0,
+    limit: Limit = 100,
+    pair_offset: Offset = 0,
+    pair_limit: Limit = 20,
+) -> CheckPage:
+    """List the skills' faults, and the pairs that may do one job, best first."""
+    return client.check_report().page(offset, limit, pair_offset, pair_limit)
+
+
+@route("GET", "skills/tidyings", "skills.tidyings")
+def list_tidyings(client: LiveClient, name: Words | None = None, limit: Limit = 100) -> Tidyings:
+    """List the waiting tidyings, oldest first, or those that touch the skill of this name."""
+    found = [one for one in client.waiting_tidyings() if name is None or name in one.skills]
+    return Tidyings(found[:limit], len(found))
+
+
+@route("GET", "skills/tidy-state", "skills.tidy-state", is_slow=True)
+def show_tidy_state(client: LiveClient) -> TidyState:
+    """Name the model that a tidy or a merge would call, and say whether one is at work."""
+    return client.tidy_state()
+
+
+# A request cannot name the model: that could be a command.
+@route("POST", "skills/tidy", "skills.tidied")
+def tidy_skills(
+    client: LiveClient, name: Words | None = None, with_model: bool = False
+) -> r.Tidied:
+    """Propose what all skills need, or one. A model takes minutes. Changes no skill."""
+    return client.tidy([] if name is None else [name], with_model=with_model)
+
+
+@route("POST", "skills/merge", "skills.merged")
+def merge_skills(
+    client: LiveClient, name: Words, into: Words, with_model: bool = False
+) -> r.MergedSkills:
+    """Propose to merge one skill into another, which stays. Changes no skill."""
+    return client.merge(name, into, with_model=with_model)
 
 
 @route("GET", "skill", "skills.opened")
 def open_skill(client: LiveClient, name: Words) -> r.Opened:
     """Give a skill's text, assets and history. Counts no view."""
     return client.skill_report().open(name)
+
+
+@route("GET", "skill/check", "skills.checked", is_slow=True)
+def check_skill(client: LiveClient, name: Words) -> SkillCheck:
+    """Give a skill's faults, the skills that may do its job, and what depends on it."""
+    return client.check_report().of(name)
 
 
 @route("GET", "skill/asset", "skills.asset")
@@ -61,6 +121,12 @@ def pin(client: LiveClient, name: Words, pinned: bool) -> r.Changed:
     return client.skills.pin(name, is_pinned=pinned)
 
 
+@route("POST", "skill/age", "skills.skill")
+def set_ageing(client: LiveClient, name: Words, ages: bool) -> r.Changed:
+    """Hand one of your own skills over to ageing, or take it back."""
+    return client.skills.set_ageing(name, ages=ages)
+
+
 @route("POST", "skill/restore", "skills.skill")
 def restore(client: LiveClient, name: Words) -> r.Changed:
     """Bring back a stale or archived skill."""
@@ -69,7 +135,7 @@ def restore(client: LiveClient, name: Words) -> r.Changed:
 
 @route("POST", "skill/heal", "skills.healed")
 def heal_skill(client: LiveClient, name: Words) -> r.Healed:
-    """Look for a patch by the rules, and leave it in the queue."""
+    """Look for a patch by the rules, else by the model that is set for healing, and stage it."""
     return client.skills.heal(name)
 
 

@@ -11,6 +11,7 @@ export const day = (time) =>
   new Date(time).toLocaleDateString("en", { month: "short", day: "numeric" });
 /** A document's own name may leave out the .md. */
 export const fileName = (store) => (store.includes(".") ? store : `${store}.md`);
+export const modelName = (model) => (model === "hermes" ? "your agent's own model" : model);
 export const entryName = ({ store, index }) => `${store} §${index}`;
 
 const plural = (noun) => noun.replace(/ry$/, "rie") + (noun.endsWith("ch") ? "es" : "s");

@@ -7,6 +7,7 @@ import { driftCard } from "../parts/drift-card.js";
 import { empty, kindTags, meta, problem, when } from "../parts/notes.js";
 import { region } from "../parts/region.js";
 import { row, split } from "../parts/split.js";
+import { tidyCard } from "../parts/tidy-card.js";
 import { attempt, toastDone } from "../parts/toast.js";
 import { trimCard } from "../parts/trim-card.js";
 import { trimOutcome } from "../parts/trim-outcome.js";
@@ -17,9 +18,17 @@ import { capital, count, fileName, origin } from "../words.js";
 const KINDS = {
   memory: "Memory",
   skills: "Skills",
+  tidy: "Tidying",
   trim: "Trim",
   drift: "Drift",
   curate: "Corpus",
+};
+const CARDS = {
+  memory: writeCard,
+  skills: writeCard,
+  tidy: tidyCard,
+  drift: driftCard,
+  curate: branchCard,
 };
 const CLEAN = { kind: "clean", id: "all" };
 const placeOf = ({ kind, id }) => ({ kind, id });
@@ -99,9 +108,7 @@ export function inboxPage() {
     const next = () => advance(item);
     if (item.kind === CLEAN.kind) return cleanCard(() => restart());
     if (item.kind === "trim") return trimCard((outcome) => showOutcome(item, outcome));
-    return { memory: writeCard, skills: writeCard, drift: driftCard, curate: branchCard }[
-      item.kind
-    ](item, next);
+    return CARDS[item.kind](item, next);
   }
 
   /** To the next item at once: the list may take longer to be worked out again. */
@@ -162,8 +169,8 @@ function itemRow(item) {
 
 async function rejectInapplicable() {
   const events = [];
-  for (const subsystem of ["memory", "skills"]) {
-    events.push(...(await post("writes/reject-inapplicable", { subsystem })).events);
+  for (const kind of ["memory", "skills", "tidy"]) {
+    events.push(...(await post("changes/reject-inapplicable", { kind })).events);
   }
-  toastDone(`Rejected ${count(events.length, "write")} that no longer applied.`, { events });
+  toastDone(`Rejected ${count(events.length, "change")} that no longer applied.`, { events });
 }

@@ -10,7 +10,7 @@ import { attempt } from "../parts/toast.js";
 import { trimCard } from "../parts/trim-card.js";
 import { trimOutcome } from "../parts/trim-outcome.js";
 import { link } from "../place.js";
-import { count, fileName } from "../words.js";
+import { count, fileName, modelName } from "../words.js";
 
 const POLL_MS = 2000;
 
@@ -143,8 +143,7 @@ function trimSection() {
     fill(jump, proposal ? `A trim proposal waits: ${count(open.length, "entry")}` : "Go to trim");
     if (turn !== latest) return null;
     if (error) return card || fill(place, problem(error));
-    const name = model === "hermes" ? "your agent's own model" : model;
-    fill(sentTo, `Asking the model sends memory, without its credentials, to ${name}.`);
+    fill(sentTo, `Asking the model sends memory, without its credentials, to ${modelName(model)}.`);
     showWorking(isAsking || isTrimming);
     // No event tells of the end of a trim that proposes nothing.
     clearTimeout(poll);

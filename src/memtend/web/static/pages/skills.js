@@ -1,7 +1,8 @@
 import { get } from "../api.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { filters, more, PAGE_SIZE, searchBox } from "../parts/controls.js";
-import { empty, meta, problem, warnings } from "../parts/notes.js";
+import { libraryCheck } from "../parts/library-check.js";
+import { empty, meta, problem, tag, warnings } from "../parts/notes.js";
 import { region } from "../parts/region.js";
 import { ageing, skillDetail, stateTags } from "../parts/skill-detail.js";
 import { row, split } from "../parts/split.js";
@@ -9,6 +10,7 @@ import { isNarrow, link } from "../place.js";
 import { capital, count } from "../words.js";
 
 const STATES = ["active", "stale", "archived"];
+const CHECK = link("skills", { view: "check" });
 
 export function skillsPage() {
   const query = { only: null, limit: PAGE_SIZE };
@@ -18,13 +20,29 @@ export function skillsPage() {
     ...query,
   });
   const list = region(load, draw, problem, onListed);
-  const view = split("skills", box.node, list.node);
+  const outline = h("span.row-text", "Checking…");
+  const checkRow = h("ul.lead", row(CHECK, h("span.row-head", h("b", "Check and tidy")), outline));
+  const view = split("skills", checkRow, box.node, list.node);
+  let tally = new Map(); // of each skill's findings
+  let latest = 0;
   let first = null;
   let open = null;
 
   function ask(change) {
     Object.assign(query, change);
     return list.refresh();
+  }
+
+  /** The check of a large library takes a while, so the list does not wait for it. */
+  async function check() {
+    const turn = ++latest;
+    const found = await get("skills/check", { limit: 1, pairLimit: 1 }).catch(() => null);
+    if (turn !== latest) return;
+    fill(outline, found ? inBrief(found) : "The skills could not be checked.");
+    const counts = Object.entries(found?.tally ?? {});
+    if (JSON.stringify(counts) === JSON.stringify([...tally])) return;
+    tally = new Map(counts);
+    list.redraw();
   }
 
   function draw(page) {
@@ -34,10 +52,13 @@ export function skillsPage() {
       capital(group),
       page.counts[group],
     ]);
+    const flawed = box.words() ? page.matches.filter((name) => tally.has(name)).length : tally.size;
+    groups.push(["findings", "Findings", flawed]);
     const none = box.words()
       ? empty("No skill matches", "Names, descriptions and bodies were searched.", "search")
       : empty("No skills here", "Those that you or the agent write appear in this list.", "skills");
     const problems = page.problems.map(({ path, line, message }) => `${path}:${line}: ${message}.`);
+    const rows = page.skills.map((one) => skillRow(one, tally.get(one.skill.name)));
     return [
       all > 0 &&
         filters([[null, "All", all], ...groups], query.only, (only) =>
@@ -53,7 +74,7 @@ export function skillsPage() {
             warnings(problems),
           ),
       ),
-      page.skills.length ? h("ul", page.skills.map(skillRow)) : none,
+      rows.length ? h("ul", rows) : none,
       more(page.skills.length, page.total, () => ask({ limit: query.limit + PAGE_SIZE })),
     ];
   }
@@ -64,9 +85,15 @@ export function skillsPage() {
     if (!open) visit({});
   }
 
-  function visit({ name = isNarrow() ? null : first }) {
-    open = name ? skillDetail(name) : null;
-    view.show(name ? link("skills", { name }) : null, open?.node);
+  function visit({ view: wanted, name = isNarrow() ? null : first }) {
+    if (wanted === "check") show(CHECK, libraryCheck());
+    else if (name) show(link("skills", { name }), skillDetail(name));
+    else show(null, null);
+  }
+
+  function show(href, detail) {
+    open = detail;
+    view.show(href, open?.node);
     open?.refresh();
   }
 
@@ -74,15 +101,19 @@ export function skillsPage() {
     node: view.node,
     keys: view.keys,
     visit,
-    refresh: () => Promise.all([open?.refresh(), list.refresh()]),
+    refresh: () => Promise.all([open?.refresh(), list.refresh().then(check)]),
   };
 }
 
-function skillRow(shelved) {
+const inBrief = ({ findingCount, pairCount }) =>
+  `${count(findingCount, "finding")}, ${count(pairCount, "similar pair")}`;
+
+function skillRow(shelved, findings) {
   const { skill } = shelved;
+  const badge = findings && tag(count(findings, "finding"), "warn");
   return row(
     link("skills", { name: skill.name }),
-    h("span.row-head", h("b", skill.name), stateTags(shelved)),
+    h("span.row-head", h("b", skill.name), stateTags(shelved), badge),
     h("span.row-text", skill.snippet || skill.description),
     meta(
       skill.author,

@@ -42,11 +42,11 @@ export function filters(options, chosen, choose) {
 
 export const PAGE_SIZE = 100;
 
-export const more = (shown, total, work) =>
+export const more = (shown, total, work, name = "more") =>
   shown < total &&
   h(
     "p.more",
-    button(`Show more (${number(total - shown)} left)`, work, { look: "quiet", name: "more" }),
+    button(`Show more (${number(total - shown)} left)`, work, { look: "quiet", name }),
   );
 
 /** A fieldset, so that it can be disabled as a whole and each button still keeps its own state. */

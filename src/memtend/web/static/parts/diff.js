@@ -2,11 +2,13 @@ import { h } from "../dom.js";
 import { markWords } from "./word-diff.js";
 
 const HUNK = /^@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
+const FOLD = /^\\ (and ([\d,]+) more lines.*)/; // stands for that many removed lines
 
-export function diffView(unified) {
+/** `ifGone` is what becomes of a file that leaves its place. */
+export function diffView(unified, ifGone = "deleted") {
   return parse(unified).map(({ before, after, lines }) => {
     const name = (after === "/dev/null" ? before : after).replace(/^[ab]\//, "");
-    const fate = before === "/dev/null" ? "new file" : after === "/dev/null" ? "deleted" : "";
+    const fate = before === "/dev/null" ? "new file" : after === "/dev/null" ? ifGone : "";
     const isMemory = /^(memories\/)?(MEMORY|USER)\.md$/.test(name);
     const caption = h("figcaption", h("span", name), h("span", fate));
     return h(
@@ -24,8 +26,11 @@ function parse(unified) {
   const files = [];
   let [oldLeft, newLeft] = [0, 0];
   for (const line of unified ? unified.split("\n") : []) {
-    const hunk = HUNK.exec(line);
-    if (oldLeft > 0 || newLeft > 0) {
+    const [hunk, fold] = [HUNK.exec(line), FOLD.exec(line)];
+    if (fold && oldLeft > 0) {
+      oldLeft -= Number(fold[2].replaceAll(",", ""));
+      files.at(-1).lines.push({ sign: "@", text: fold[1] });
+    } else if (oldLeft > 0 || newLeft > 0) {
       oldLeft -= line[0] !== "+";
       newLeft -= line[0] !== "-";
       files.at(-1).lines.push({ sign: line[0], text: line.slice(1) });

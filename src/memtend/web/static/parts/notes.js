@@ -1,13 +1,14 @@
 // Small things that tell the reader how matters stand.
 
 import { h } from "../dom.js";
-import { age, capital } from "../words.js";
+import { isNarrow } from "../place.js";
+import { age, capital, number } from "../words.js";
 import { icon } from "./icons.js";
 
 const URGENT = new Set(["secret", "threat", "dangerous_command", "trial_failed"]);
 export const isUrgent = ({ kind }) => URGENT.has(kind);
-const toneOf = (kind) => (URGENT.has(kind) ? "bad" : "warn");
-const label = (kind) => kind.replaceAll("_", " ");
+export const toneOf = (kind) => (URGENT.has(kind) ? "bad" : "warn");
+export const label = (kind) => kind.replaceAll("_", " ");
 
 export const tag = (text, tone = "plain") => h(`span.tag.${tone}`, text);
 export const kindTags = (kinds) =>
@@ -48,5 +49,21 @@ export const facts = (...rows) =>
     "dl.facts",
     rows.filter((row) => row?.[1]).map(([name, value]) => [h("dt", name), h("dd", value)]),
   );
+
+/** A list that may be long. All but its first items are folded. */
+export function foldedList(items) {
+  const atFirst = isNarrow() ? 2 : 5;
+  const list = (some) =>
+    h(
+      "ul.points",
+      some.map((item) => h("li.text", item)),
+    );
+  if (items.length <= atFirst + 1) return items.length > 0 && list(items);
+  const rest = items.slice(atFirst);
+  return [
+    list(items.slice(0, atFirst)),
+    h("details", h("summary", `${number(rest.length)} more`), list(rest)),
+  ];
+}
 
 export const section = (title, ...content) => h("section", h("h2", title), content);

@@ -6,6 +6,7 @@ export function region(load, draw, drawError = problem, onDrawn = null) {
   const node = h("div.region");
   let latest = 0;
   let drawn;
+  let shown;
 
   async function refresh() {
     const turn = ++latest;
@@ -18,11 +19,18 @@ export function region(load, draw, drawError = problem, onDrawn = null) {
     if (turn !== latest || (drawn && error?.code === "UNREACHABLE")) return;
     const mark = JSON.stringify([data, error?.message]);
     if (mark !== drawn) refill(node, error ? drawError(error) : draw(data));
-    drawn = mark;
+    [drawn, shown] = [mark, data];
     onDrawn?.(data);
   }
 
-  return { node, refresh };
+  /** For when something else that `draw` reads has changed. */
+  function redraw() {
+    if (!shown) return;
+    refill(node, draw(shown));
+    onDrawn?.(shown);
+  }
+
+  return { node, refresh, redraw };
 }
 
 export const refreshAll =

@@ -1,12 +1,13 @@
 import { get, post } from "../api.js";
 import { h } from "../dom.js";
 import { link } from "../place.js";
-import { capital, count } from "../words.js";
+import { capital, count, modelName } from "../words.js";
 import { cardHead } from "./card.js";
 import { button } from "./controls.js";
 import { eventList } from "./events.js";
 import { facts, meta, note, tag, warnings, when } from "./notes.js";
-import { region } from "./region.js";
+import { refreshAll, region } from "./region.js";
+import { skillCheck } from "./skill-check.js";
 import { attempt, toast, toastDone } from "./toast.js";
 
 export const stateTags = ({ skill, isFailing }) => [
@@ -28,11 +29,18 @@ export function ageing({ skill, daysUntilStale, daysUntilArchived }) {
 }
 
 export function skillDetail(name) {
-  return region(() => get("skill", { name }), draw);
+  const check = skillCheck(name);
+  const detail = region(
+    () => get("skill", { name }),
+    (opened) => draw(opened, check.node),
+  );
+  return { node: detail.node, refresh: refreshAll(detail, check) };
 }
 
-function draw({ shelved, text, assets, history, problems }) {
+function draw({ shelved, text, assets, history, problems, ...opened }, check) {
   const { skill } = shelved;
+  const canHeal = opened.canHeal && !skill.pending.length;
+  const model = canHeal && opened.healModel && modelName(opened.healModel);
   const counters = meta(
     count(skill.use_count, "use"),
     count(skill.view_count, "view"),
@@ -48,28 +56,21 @@ function draw({ shelved, text, assets, history, problems }) {
     cardHead(
       skill.name,
       h("span", stateTags(shelved)),
-      skill.path && h("div.tools", tools(shelved)),
+      skill.path && h("div.tools", tools(skill, canHeal)),
     ),
     h("p.text", skill.description),
     warnings(problems.map(({ line, message }) => `Line ${line}: ${message}.`)),
-    skill.last_error &&
-      note(
-        shelved.isFailing ? "bad" : "warn",
-        h("b", "Last error "),
-        skill.last_error_at && when(skill.last_error_at),
-        h("p.text", skill.last_error),
-      ),
+    lastError(shelved),
+    model && h("p.dim.small", `If the rules find no patch, Heal sends the skill to ${model}.`),
     facts(
       ["State", meta(capital(skill.state), !skill.enabled && "not available to the agent")],
       ["Author", meta(capital(skill.author), `${skill.kind} skill`, skill.category)],
       ["Counters", counters],
       ["Last used", skill.last_used_at ? when(skill.last_used_at) : "Never"],
-      [
-        "Ageing",
-        skill.state !== "archived" && capital(ageing(shelved).join(", ") || "it does not age"),
-      ],
+      ["Ageing", skill.state !== "archived" && ageingFact(shelved, opened.ageing)],
       ["Waiting", waiting.length > 0 && waiting],
     ),
+    skill.path && check,
     text !== null && h("figure.diff.code", h("figcaption", "SKILL.md"), h("pre", text)),
     assets.length > 0 &&
       h(
@@ -82,25 +83,56 @@ function draw({ shelved, text, assets, history, problems }) {
   return h("article.card", body);
 }
 
-function tools({ skill, isFailing }) {
+function lastError({ skill, isFailing, errorsInARow, error }) {
+  if (!isFailing && !skill.last_error) return null;
+  const uses = errorsInARow > 1 ? `${errorsInARow} uses` : "use";
+  return note(
+    isFailing ? "bad" : "warn",
+    h("b", isFailing ? `Its last ${uses} failed ` : "Last error "),
+    skill.last_error_at && when(skill.last_error_at),
+    h("p.text", error ?? skill.last_error),
+  );
+}
+
+const change = (path, body, done) => () =>
+  attempt(async () => toastDone(`${done} ${body.name}.`, await post(path, body)));
+
+function ageingFact(shelved, whose) {
+  const { name, pinned } = shelved.skill;
+  const isSpared = (whose === "agents" || whose === "handed_over") && !pinned;
+  const [label, ages, done] =
+    whose === "owners"
+      ? ["Hand it over to ageing", true, "Turned on ageing for"]
+      : ["Take it back", false, "Turned off ageing for"];
+  const fate = ageing(shelved).join(", ") || `it does not age${isSpared ? " for now" : ""}`;
+  return [
+    `${capital(fate)}. `,
+    (whose === "owners" || whose === "handed_over") &&
+      button(label, change("skill/age", { name, ages }, done), { look: "link", name: "ageing" }),
+  ];
+}
+
+function tools(skill, canHeal) {
   const { name, pinned } = skill;
-  const change = (path, body, done) => () =>
-    attempt(async () => toastDone(`${done} ${name}.`, await post(path, { name, ...body })));
   const heal = () =>
     attempt(async () => {
+      const from = location.hash;
+      toast(`Looking for a patch for ${name}…`);
       const [visit] = (await post("skill/heal", { name })).skills;
       toast(visit.id ? `A patch for ${name} waits for you.` : `No patch for ${name}.`, {
         notes: [visit.reason],
       });
-      if (visit.id) location.hash = link("inbox", { kind: "skills", id: visit.id });
+      // A model takes its time, and the reader may have moved on.
+      if (visit.id && location.hash === from)
+        location.hash = link("inbox", { kind: "skills", id: visit.id });
     });
   return [
-    isFailing && !skill.pending.length && button("Heal", heal, { look: "primary" }),
+    canHeal && button("Heal", heal, { look: "primary" }),
     skill.state !== "active" &&
-      button("Restore", change("skill/restore", {}, "Restored"), { look: "primary" }),
+      button("Restore", change("skill/restore", { name }, "Restored"), { look: "primary" }),
     button(
       pinned ? "Unpin" : "Pin",
-      change("skill/pin", { pinned: !pinned }, pinned ? "Unpinned" : "Pinned"),
+      change("skill/pin", { name, pinned: !pinned }, pinned ? "Unpinned" : "Pinned"),
       { name: "pin" },
     ),
   ];

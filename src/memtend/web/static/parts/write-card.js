@@ -3,11 +3,11 @@
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { capital, count, fileName, origin } from "../words.js";
+import { askWhy, reword } from "./answers.js";
 import { card, cardHead, effect, nullIfGone } from "./card.js";
 import { actions, button } from "./controls.js";
 import { diffView } from "./diff.js";
 import { cautions, facts, isUrgent, meta, note, tag, when } from "./notes.js";
-import { previewed } from "./preview.js";
 import { attempt, toast, toastDone } from "./toast.js";
 
 const MEMORY_TITLES = {
@@ -59,7 +59,6 @@ function unreadable(item, which, decide) {
 
 function staged(shown, { item, which, kept, decide, redraw }) {
   const { write, diff, digest, payload, canApprove, canReword } = shown;
-  const own = { subsystem: write.subsystem, id: write.id };
   const [content, bar] = [h("div.stack"), actions()];
   const title = titleOf(write);
   const canApply = canApprove && !write.warnings.some(({ kind }) => BLOCKING.has(kind));
@@ -72,6 +71,13 @@ function staged(shown, { item, which, kept, decide, redraw }) {
     decide(async () =>
       toastDone(`Approved: ${title}.`, await post("change/approve", { ...which, digest, text })),
     );
+
+  const reject = (reason) =>
+    decide(async () =>
+      toastDone(`Rejected: ${title}.`, await post("change/reject", { ...which, reason })),
+    );
+  const edit = () =>
+    reword({ which, kept, content, bar, drawWarnings: cautions, approve, back: read });
 
   function read() {
     kept.draft = null;
@@ -89,69 +95,9 @@ function staged(shown, { item, which, kept, decide, redraw }) {
           look: write.warnings.some(isUrgent) ? "plain" : "primary",
         }),
       canReword && button("Edit", () => attempt(edit), { key: "e" }),
-      button("Reject", askWhy, { key: "r" }),
+      button("Reject", () => askWhy(bar, reject, read), { key: "r" }),
       effect(canApply ? `Exactly this diff is applied. ${wayBack}` : whyNot),
     );
-  }
-
-  function askWhy() {
-    const input = h("input", {
-      "aria-label": "Reason",
-      placeholder: "Reason, for the log and the agent (optional)",
-      maxlength: 500,
-    });
-    const onsubmit = (event) => {
-      event.preventDefault();
-      const reason = input.value.trim() || null;
-      decide(async () =>
-        toastDone(`Rejected: ${title}.`, await post("change/reject", { ...which, reason })),
-      );
-    };
-    const onkeydown = ({ key }) => key === "Escape" && read();
-    const submit = h("button.danger", "Reject", h("kbd", { "aria-hidden": true }, "↵"));
-    fill(
-      bar,
-      h("form", { onsubmit, onkeydown }, input, submit, button("Cancel", read, { look: "quiet" })),
-    );
-    input.focus();
-  }
-
-  async function edit() {
-    // At once, or an "a" that is typed ahead of the editor would approve the agent's text.
-    fill(bar, h("p.loading", "Loading…"));
-    try {
-      kept.draft ??= (await get("write/text", own)).text;
-    } catch (error) {
-      read();
-      throw error;
-    }
-    const area = h("textarea", {
-      rows: Math.min(18, Math.max(4, kept.draft.split("\n").length + 1)),
-    });
-    area.value = kept.draft;
-    const { node, confirm, changed } = previewed({
-      label: "Approve with my text",
-      read: () => area.value,
-      load: (text) => post("write/preview", { ...own, text }),
-      draw: (found) => h("div.stack", cautions(found.warnings), diffView(found.diff)),
-      commit: approve,
-    });
-    area.addEventListener("input", () => {
-      kept.draft = area.value;
-      changed();
-    });
-    area.addEventListener(
-      "keydown",
-      (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && confirm.click(),
-    );
-    fill(content, h("label.field", "Your text", area), node);
-    fill(
-      bar,
-      confirm,
-      button("Cancel", read, { look: "quiet" }),
-      effect("The diff follows your text."),
-    );
-    area.focus();
   }
 
   if (kept.draft !== null && canReword) attempt(edit);
