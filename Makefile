@@ -42,6 +42,8 @@ quality: .venv/.base
 	$(BIN)/python benchmarks/trim_quality.py $(wildcard $(PROFILES))
 	$(BIN)/python benchmarks/secret_quality.py $(wildcard benchmarks/cases/secrets_*)
 	$(BIN)/python benchmarks/heal_drift.py
+	$(BIN)/python benchmarks/heal_plain.py
+	$(BIN)/python benchmarks/skills_quality.py ../shared/samples/skill-library.jsonl
 
 reference: .venv/.test
 	$(BIN)/python docs/make_reference.py

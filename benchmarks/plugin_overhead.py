@@ -18,6 +18,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+BODY = "Steps.\n\n" + "Do a thing, and see what it gives.\n" * 200 + "Run `make`.\n"
 CALLS = 1000
 SKILLS = 200
 TARGET_MS = 5
@@ -42,10 +43,10 @@ def measure(work: Path) -> dict[str, list[float]]:
 
     def fail() -> float:
         link.finish_errands()  # the note of the last failure, which is written in the background
-        load_skill()
         return call("terminal", {"command": "make"}, json.dumps({"exit_code": 2, "output": "no"}))
 
-    loaded = json.dumps({"success": True, "content": "A step.\n" * 1000})
+    folder = f"{os.environ['HERMES_HOME']}/skills/skill-0"
+    loaded = json.dumps({"success": True, "content": "A step.\n" * 1000, "skill_dir": folder})
     large = json.dumps({"content": "A line of a file.\n" * 5000})
     patch = f"*** Begin Patch\n*** Update File: {work}/a.py\n*** Add File: {work}/b.py\n"
     cases = {
@@ -54,6 +55,10 @@ def measure(work: Path) -> dict[str, list[float]]:
         "patch, two files": lambda: call("patch", {"mode": "patch", "patch": patch}, "{}"),
         "skill_view": load_skill,
         "read_file of 90 kB, in a skill": lambda: call("read_file", {"path": "a"}, large),
+        "terminal, in a skill": lambda: call("terminal", {"command": "ls"}, '{"exit_code": 0}'),
+        "a failure of something else": lambda: call(
+            "terminal", {"command": "ls"}, '{"exit_code": 2}'
+        ),
         "a failure, in a skill": fail,
     }
     # The first call is left out: it imports what Hermes has loaded by then in a real turn.
@@ -113,7 +118,7 @@ def main(hermes_python: str) -> int:
         for number in range(SKILLS):
             skill = home / f"skills/skill-{number}/SKILL.md"
             skill.parent.mkdir(parents=True)
-            skill.write_text(f"---\nname: skill-{number}\ndescription: A skill.\n---\nSteps.\n")
+            skill.write_text(f"---\nname: skill-{number}\ndescription: A skill.\n---\n{BODY}")
         environment = {**os.environ, "HERMES_HOME": str(home)}
         install = [sys.executable, "-m", "memtend", "install", "hermes", "--json"]
         subprocess.run(install, env=environment, check=True, stdout=subprocess.DEVNULL)

@@ -123,6 +123,16 @@ def test_the_demo_shows_every_verdict_and_leaves_nothing_behind():
     assert not os.path.exists(steps["audit.report"]["profile"])
 
 
+def test_the_demo_of_skills_tidies_merges_and_heals():
+    steps = json.loads(memtend("demo", "skills", "--json").out)["data"]["steps"]
+    data = {step["type"]: step["data"] for step in steps}
+    assert {one["kind"] for one in data["skills.tidied"]["changes"]} == {"slim", "repair", "retire"}
+    hasty, by_rules = (step["data"]["lost"] for step in steps if step["type"] == "skills.merged")
+    assert (len(hasty), by_rules) == (3, [])
+    assert len(data["skills.uses"]["dependants"]) == 2
+    assert (data["undo.done"]["held"], len(data["skills.healed"]["patches"])) == ([], 1)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other file systems refuse such a name")
 def test_a_profile_whose_path_is_not_text(tmp_path):
     home = Home(tmp_path / os.fsdecode(b"caf\xe9")).write(HISTORY)

@@ -66,13 +66,17 @@ def samples(world, where):
     if where == "memory batch":
         texts["--file"] = json.dumps([{"action": "add", "content": ALL}])
     files = {flag[2:]: [world.given(flag[2:], text)] for flag, text in texts.items()}
+    names = {"names": [[name] for name in skills]} if where == "skill_combine" else {}
+    if where in ("skills tidy", "skills merge"):
+        names = {"names": skills}
     return files | {
         **dict.fromkeys(("id", "ids", "names"), ids),
         **dict.fromkeys(("name", "skill"), skills),
         **dict.fromkeys(("old", "old_text"), ("Yesterday I fixed", ALL)),
         "path": ["references/staging.md" if "skill" in where else RECORD],
         "ref": ["curate/another" if re.search("run|collapse", where) else BRANCH],
-        "into": ["edited"],
+        "into": ["deploy", "another"] if is_of_skills else ["edited"],
+        **names,
         "event": world.events,
         "proposal": [world.proposal],
         "record": [str(world.outbox / "recording")],
@@ -279,6 +283,8 @@ def plugin(world, monkeypatch):
     write = {"action": "patch", "name": "greet", "old_string": ALL[:-1] + "?", "new_string": ""}
     known = samples(world, "skills") | {"payload": [write], "result": [{}], "name": ["recall"]}
     known |= {"arguments": [{"query": "staging"}], "words": ["help"]}
+    place = {"holds": "command", "file": "SKILL.md", "line": 1, "start": 0, "end": 0}
+    known |= {"step": [{"places": [place], "error": ALL, "command": ALL}]}
     for kind in get_args(bridge.Request):
         for request in calls_of(msgspec.json.schema(kind), known):
             yield ask(kind.__name__, request)

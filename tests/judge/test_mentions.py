@@ -139,3 +139,16 @@ def test_any_text_gives_mentions_that_stand_where_they_say():
         for mention in find_mentions(text, NAMES, with_unknown=True):
             assert text[mention.start : mention.end].lower() == mention.name
         assert renamed(text, {"absent-one": "new"}) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Hand these to the fx-card-reconcile skill.", ["fx-card-reconcile"]),
+        ("外币的交给 fx-check 技能。", ["fx-check"]),
+        ("It is an end-to-end skill.", []),
+        ("Mind the long-running skill.", []),
+    ],
+)
+def test_a_name_beside_the_word_skill_needs_no_verb_if_it_is_no_adjective(text, names):
+    assert named(text) == names

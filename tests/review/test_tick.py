@@ -121,7 +121,8 @@ def test_a_failing_job_stops_no_other_and_is_reported_once_a_night(home):
     ran = tick(home)
     assert (ran.status, jobs(ran)) == (
         3,
-        {"audit": "failed", "trim": "failed", "sweep": "ran", "prune": "ran"},
+        # The sweep cannot tell which skills memory needs.
+        {"audit": "failed", "trim": "failed", "sweep": "failed", "prune": "ran"},
     )
     assert "not UTF-8" in ran.data["digest"] and waiting in ran.data["digest"]
     again = tick(home, hours=1)

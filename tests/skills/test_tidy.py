@@ -168,10 +168,10 @@ def test_the_agent_can_propose_a_merge_and_is_told_what_it_lost(home):
 
     assert call("skill_check")["overlaps"] in ([["one", "two"]], [["two", "one"]])
     before = home.theirs()
-    reply = call("skill_merge", names=["one", "two"], into="one", body="Run `backup /srv`.\n")
+    reply = call("skill_combine", names=["one", "two"], into="one", body="Run `backup /srv`.\n")
     assert (reply["lost"], home.theirs()) == (["Never run it on battery power."], before)
     assert "pending" in tools.call("pending_status", {"id": reply["id"]}).text
     home.run("reject", reply["id"], "--reason", "keep the battery rule")
     assert "battery rule" in tools.call("pending_status", {"id": reply["id"]}).text
     home.run("config", "set", "skills.skill_creation_enabled", "false")
-    assert call("skill_merge", names=["two"], into="one", body="x")["code"] == "ERR_DISABLED"
+    assert call("skill_combine", names=["two"], into="one", body="x")["code"] == "ERR_DISABLED"

@@ -22,7 +22,7 @@ from memtend.core.records import Record
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import SUBSYSTEMS, safe_label
-from memtend.models.spec import model_name
+from memtend.models.spec import NONE, model_name
 from memtend.review import stamps
 from memtend.review.history import all_events, read_history
 from memtend.review.kinds import Kind, OutsideChanges
@@ -37,7 +37,6 @@ from memtend.review.model_tidy import (
 from memtend.review.model_trim import is_trimming
 from memtend.review.panel import SkillReport, report_memory, sizes_over_time
 from memtend.review.skill_findings import CheckPage, CheckReport, SkillCheck
-from memtend.skills.tidy.choice import NONE
 from memtend.trim.proposal import Proposal
 
 __all__ = ["Cache", "Follower", "LiveClient", "OpenProposal", "Resolved"]

@@ -19,7 +19,7 @@ from memtend.hosts.skills.catalog import read_catalog
 from memtend.hosts.staged import SUBSYSTEMS
 from memtend.hosts.state import own_files
 from memtend.models.chat import Model, Reply
-from memtend.models.spec import model_name
+from memtend.models.spec import NONE, model_name
 from memtend.review.upkeep import Done, Notice, Turn, night
 from memtend.skills.library import Library
 from memtend.skills.settings import read_policy
@@ -90,13 +90,12 @@ def check_ledger(host: Host) -> Iterator[Finding]:
 
 def check_tool_models(host: Host) -> Iterator[Finding]:
     """Open the models with which a tick would heal, curate and tidy, and call none."""
-    for job in ("heal", "curate"):
-        if spec := host.settings().model_for(job):
-            open_tool_model(spec, lambda *_: Reply(), lambda: host)
-            yield Finding("ok", f"{model_key(job)} is {spec}, and all that it needs is set.")
-    if (spec := host.settings().model_for("tidy")) and spec != "none":
-        open_model(host, spec)
-        yield Finding("ok", f"{model_key('tidy')} is {model_name(spec)}, and it can be opened.")
+    openers = {"heal": open_text_model, "tidy": open_text_model, "curate": open_tool_model}
+    for job, open_ in openers.items():
+        if (spec := host.settings().model_for(job)) and spec != NONE:
+            open_(spec, lambda *_: Reply(), lambda: host)
+            name = model_name(spec)
+            yield Finding("ok", f"{model_key(job)} is {name}, and all that it needs is set.")
 
 
 def open_model(host: Host, spec: str) -> Model:

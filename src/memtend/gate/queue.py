@@ -31,7 +31,9 @@ from memtend.store.draft import Draft
 from memtend.store.judged import Judged
 from memtend.text.secrets.find import find_secrets, redact
 
-NO_CALL = "a plain skill has no call to repeat"
+PLAIN_SKILL = "a plain skill"
+"""Begins each reason for which `skills try` cannot help either."""
+NO_CALL = f"{PLAIN_SKILL} has no call to repeat"
 _SUMMARY_CHARS = 400
 _NAMED_RIVALS = 3
 _WAITS = Caution("waits", "It applies only after an older write to the same target.")

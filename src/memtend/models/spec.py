@@ -10,6 +10,10 @@ from memtend.models.chat import Model, Redact, redacting
 _FORMS = "Use openai:<name>, proxy:<name>, bedrock:<id>, command:<program>, hermes or fake."
 
 
+NONE = "none"
+"""Asks for no model, where one would be the default."""
+
+
 class Server(NamedTuple):
     model: str
     base_url: str

@@ -17,6 +17,7 @@ from memtend.corpus.locate import checked_out_root, open_corpus
 from memtend.curate.branches import PREFIX, session_of, waiting_branches
 from memtend.hosts.host import Host
 from memtend.hosts.settings import Settings
+from memtend.hosts.skills.folders import skill_folders
 from memtend.hosts.staged import BACKGROUND
 from memtend.skills.settings import is_admitted, read_policy
 from memtend.trim.audit import audit
@@ -146,16 +147,18 @@ def _sweep(turn: Turn) -> Done | None:
 def _tidy(turn: Turn) -> Done | None:
     """Check the skills once a week, and propose changes. It pays only for a model that is set."""
     is_wanted = read_switch(turn.config.get("memtend.tidy"), unset=True)
-    if not (is_wanted and turn.is_weekly_due and turn.host.library.roots()):
+    if not (is_wanted and turn.is_weekly_due and any(skill_folders(turn.host.library.roots()))):
         return None
     if not is_admitted(turn.config, BACKGROUND):
         return Done("skipped", "The kill switch is thrown.")
     from memtend.models.chat import calls_end_within
+    from memtend.models.spec import NONE
+    from memtend.review.model_tidy import only_tidy
     from memtend.skills.check import check_skills
-    from memtend.skills.tidy.choice import NONE
     from memtend.skills.tidy.propose import tidy
 
-    with calls_end_within(turn.host.job_seconds() / 4):  # the digest must still get out
+    seconds = turn.host.job_seconds() / 4  # the digest must still get out
+    with only_tidy(turn.host), calls_end_within(seconds):
         tidied = tidy(turn.host, turn.now, _TICK, model=turn.config.model_for("tidy") or NONE)
     left = (one for one in check_skills(turn.host, turn.now).findings if not one.fixable)
     skills: defaultdict[str, dict[str, None]] = defaultdict(dict)

@@ -26,6 +26,7 @@ from memtend.hosts.skills.recipe import (
 )
 from memtend.hosts.skills.skill_file import checked_recipe, may_be_runnable
 from memtend.hosts.staged import FOREGROUND, invalid
+from memtend.judge.skills.passages import inline_commands
 from memtend.skills.incidents import open_incident
 from memtend.skills.library import Library
 from memtend.skills.running.arguments import misfit_defaults, unknown_arguments
@@ -33,7 +34,6 @@ from memtend.skills.settings import admit
 from memtend.skills.trial import try_unasked
 from memtend.store.draft import Draft
 
-_INLINE_SHELL = re.compile(r"!`[^`\n]+`")
 _SHELL_VARIABLE = re.compile(r"\$\{(?:env[.:])?(\w+)\}|(?<![\w$])\$([A-Z][A-Z0-9]*_[A-Z0-9_]+)")
 _SINGLE_BRACES = re.compile(r"(?<![{$])\{ ?([A-Za-z_][\w.-]*) ?\}")
 
@@ -146,10 +146,10 @@ def _check_no_code(library: Library, entry: Entry | None, effect: Effect) -> Non
     is_code = entry and entry.kind not in (PLAIN, "template", "composed", UNKNOWN)
     is_live = library.host_library.runs_inline_shell()
     if is_live and file:
-        before, after = (set(_INLINE_SHELL.findall(text or "")) for text in file[1:])
+        before, after = (inline_commands(text or "") for text in file[1:])
         is_code = is_code or bool(after - before)
     elif is_live and entry:  # the skill's inline shell may run the file that is being changed
-        is_code = is_code or bool(_INLINE_SHELL.search(library.approvals.text(entry)))
+        is_code = is_code or bool(inline_commands(library.approvals.text(entry)))
     if is_code:
         raise invalid(
             "a skill that runs code is the owner's to add and to change",

@@ -65,7 +65,7 @@ def check_skills(host: Host, now: datetime, name: str | None = None) -> Checked:
 def shortlist(library: Library) -> list[Overlap]:
     """List the pairs that may do one job, best first. Of each, one at least may be rewritten."""
     live = [entry for entry in library.entries if entry.digest and not entry.is_archived]
-    own = {at for at, entry in enumerate(live) if _is_own(library, entry)}
+    own = {at for at, entry in enumerate(live) if library.is_rewritable(entry)}
 
     def pairs() -> list[tuple[int, int, float]]:
         from memtend.judge.skills.overlap import Described, likely_pairs
@@ -80,10 +80,6 @@ def shortlist(library: Library) -> list[Overlap]:
     found = saved.recall((texts, sorted(own), judge.name), pairs)
     saved.save()
     return [Overlap((live[a].name, live[b].name), score) for a, b, score in found]
-
-
-def _is_own(library: Library, entry: Entry) -> bool:
-    return library.is_local(entry) and not library.host_library.installer(entry.name, entry.folder)
 
 
 def _missing_skill(gone: Dangling) -> Finding:
@@ -139,7 +135,7 @@ class _Check:
         faults = self._readings.of(entry).faults
         for kind, message, line, is_fixable in faults:
             is_slimmed = kind == "too_long" and entry.kind == PLAIN
-            is_fixable = (is_fixable or is_slimmed) and _is_own(self._library, entry)
+            is_fixable = (is_fixable or is_slimmed) and self._library.is_rewritable(entry)
             yield Finding(entry.name, kind, message, is_fixable, line)
         if entry.flaw and all(kind != "front_matter" for kind, *_ in faults):
             message = f"Mend its SKILL.md: {entry.flaw.message}."

@@ -167,6 +167,15 @@ class Library:
     def is_local(self, entry: Entry) -> bool:
         return entry.folder.startswith(self._root)
 
+    def is_rewritable(self, entry: Entry) -> bool:
+        """Tell whether it is where the agent keeps its own skills, and no update overwrites it."""
+        is_ours = self.is_local(entry) or entry.folder.startswith(self._created_in)
+        return is_ours and not self.host_library.installer(entry.name, entry.folder)
+
+    @cached_property
+    def _created_in(self) -> str:
+        return f"{self.host_library.create_dir() or self.host.skills}{os.sep}"
+
     def is_disabled(self, entry: Entry) -> bool:
         return entry.name in self._disabled
 

@@ -10,7 +10,7 @@ from memtend.hosts.hermes.memory_file import STORES
 # Hermes has tools of its own for reading skills, and for every write.
 _OFFERED = (
     *("recall", "memory_read", "memory_audit", "trim_propose", "trim_show"),
-    *("pending_status", "skill_run", "skill_check", "skill_merge"),
+    *("pending_status", "skill_run", "skill_check", "skill_combine"),
 )
 _IN_HERMES = {"skill_load": "skill_view", "skill_patch": "skill_manage"}
 

@@ -155,7 +155,7 @@ def skill_check(client: Client, name: str | None = None, offset: Offset = 0) -> 
 
 
 @Tool
-def skill_merge(
+def skill_combine(
     client: Client,
     names: Annotated[list[str], about("Skills that do one job. Read them all first.")],
     into: Annotated[str, about("The one that stays, or a new name.")],
@@ -202,5 +202,5 @@ WRITING = (
     skill_write_file,
     skill_remove_file,
     skill_delete,
-    skill_merge,
+    skill_combine,
 )

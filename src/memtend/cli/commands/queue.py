@@ -14,7 +14,7 @@ from memtend.cli.page import Hint, Page, age, diff_page
 from memtend.cli.views.overview import cautions_page
 from memtend.cli.writing import read_input
 from memtend.client import records as r
-from memtend.client.queue import NO_CALL, joined
+from memtend.client.queue import PLAIN_SKILL, joined
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
@@ -285,7 +285,8 @@ def _evidence_page(record_id: str, evidence: r.Evidence) -> Page:
     if trial := evidence.trial:
         verdict = ("passed", "green") if trial.passed else ("failed", "red")
         return page.line(verdict, f": {trial.output}", label=("Trial  ", "dim"))
-    hint = "" if evidence.untried == NO_CALL else f" Run: memtend skills try {record_id}"
+    is_plain = str(evidence.untried).startswith(PLAIN_SKILL)
+    hint = "" if is_plain else f" Run: memtend skills try {record_id}"
     return page.line(f"None, as {evidence.untried}.{hint}", label=("Trial  ", "dim"))
 
 

@@ -107,7 +107,7 @@ def try_(call: Call, id: str, arg: list[str] | None, send_credentials: bool) -> 
 @command(
     Argument("name", "default: every skill whose last run failed", nargs="?"),
     Argument(
-        "--model", "for what rules cannot mend: openai:NAME, proxy:NAME, bedrock:ID, hermes or fake"
+        "--model", "for what rules cannot mend: as for trim, or none (default: memtend.heal_model)"
     ),
     Argument("--max-steps", "model calls for each skill (default: 12)", type=int, metavar="N"),
     switch("--force", "try again on a skill that was given up"),

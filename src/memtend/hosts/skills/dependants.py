@@ -24,7 +24,7 @@ from memtend.hosts.skills.reliance import Reliance, reliance_paths
 from memtend.judge.skills.mentions import Mention, Names, find_mentions, is_compound, is_of_the_past
 from memtend.text.secrets.find import redact
 
-_RULES = "2"
+_RULES = "3"
 """Raise it when `find_mentions` changes, so that what was cached is found again."""
 _NAMES = "names"
 """The key under which the cache lists the names that were looked for."""
@@ -123,6 +123,8 @@ class Dependants:
         path = printable(listed).strip().removesuffix("/SKILL.md").rstrip("/").lower()
         if path in self._known:
             return path
+        if redact(listed, self._secrets) != listed:  # respelled, it would not be recognised
+            return None
         category, colon, name = path.rpartition("/")[2].rpartition(":")
         if colon and f"{category}{os.sep}{name}" not in self._places:
             return None

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -48,13 +49,30 @@ def links_in(text: str, asset_folders: Collection[str]) -> list[Link]:
     """List the files of skills that a text names, each once."""
     links: dict[tuple[str, str], Link] = {}
     shape = shape_of(text)
+    works_elsewhere = cache(lambda: _speaks_of_a_project(text))
     for at, line in enumerate(shape.lines[shape.body_start :], shape.body_start):
-        if "/" in line or "]" in line:
-            find = _links_of_code if at in shape.code else _links_of_line
-            for link in find(line, at + 1, asset_folders):
-                if _FILE.fullmatch(link.path) and not _is_made_up(link.path, line):
-                    links.setdefault((link.skill, link.path), link)
+        if "/" not in line and "]" not in line:
+            continue
+        found = [] if at in shape.code else list(_markdown_links(line, at + 1, asset_folders))
+        for link in _bare_paths(_LINK.sub(" ", line), at + 1, asset_folders):
+            if link.is_sure or link.skill:
+                found.append(link)
+            elif at in shape.code:
+                # Code may as well write the file that it names, so only a script counts.
+                if link.path.startswith("scripts/") and not works_elsewhere():
+                    found.append(link._replace(is_sure=True))
+            elif not _speaks_of_a_project(line):
+                is_sure = link.path.startswith("references/") or not works_elsewhere()
+                found.append(link._replace(is_sure=is_sure))
+        for link in found:
+            if _FILE.fullmatch(link.path) and not _is_made_up(link.path, line):
+                links.setdefault((link.skill, link.path), link)
     return list(links.values())
+
+
+def _speaks_of_a_project(text: str) -> bool:
+    """Tell whether a relative path in it may start in some folder of the user's."""
+    return bool(cue("project").search(text.lower()))
 
 
 def paths_in(text: str, asset_folders: Collection[str]) -> list[str]:
@@ -65,27 +83,20 @@ def paths_in(text: str, asset_folders: Collection[str]) -> list[str]:
     return sorted(found)
 
 
-def _links_of_line(line: str, number: int, asset_folders: Collection[str]) -> Iterator[Link]:
+def _markdown_links(line: str, number: int, asset_folders: Collection[str]) -> Iterator[Link]:
     for link in _LINK.finditer(_CODE_SPAN.sub("", line)):
         path = unquote(link[1] or link[2] or link[3]).removeprefix("./")
         yield _into_a_skill(path, number, asset_folders) or Link(path, number, is_sure=True)
-    for written in _paths(_LINK.sub(" ", line)):
-        own = _OWN_FOLDER.match(written)
-        path = written[own.end() :] if own else written.removeprefix("./")
-        folder = path.partition("/")[0]
-        if folder in asset_folders:
-            yield Link(path, number, is_sure=bool(own) or folder == "references")
-        elif into := _into_a_skill(path, number, asset_folders):
-            yield into._replace(is_sure=False)
 
 
-def _links_of_code(line: str, number: int, asset_folders: Collection[str]) -> Iterator[Link]:
-    """In code, only a path that spells out a skill's folder is known to lead into one."""
+def _bare_paths(line: str, number: int, asset_folders: Collection[str]) -> Iterator[Link]:
+    """List the paths into a folder of assets. One is sure if it begins with the skill's folder."""
     for written in _paths(line):
         own = _OWN_FOLDER.match(written)
-        if own and written[own.end() :].partition("/")[0] in asset_folders:
-            yield Link(written[own.end() :], number, is_sure=True)
-        elif "skills/" in written and (into := _into_a_skill(written, number, asset_folders)):
+        path = written[own.end() :] if own else written.removeprefix("./")
+        if path.partition("/")[0] in asset_folders:
+            yield Link(path, number, is_sure=bool(own))
+        elif into := _into_a_skill(path, number, asset_folders):
             yield into._replace(is_sure=False)
 
 

@@ -300,7 +300,15 @@ def _is_marked(text: str, item: re.Match[str]) -> bool:
 def _is_used(text: str, item: re.Match[str]) -> bool:
     """Tell "load the tax-return skill" from "the long-running skill" and "use a built-in skill"."""
     name = item["name"]
-    return _is_told_to_use(text, item) and is_compound(name) and not _ADJECTIVE.search(name)
+    if not is_compound(name) or _ADJECTIVE.search(name):
+        return False
+    # An adjective seldom has three parts, and none stands in Latin letters before 技能.
+    is_a_name = name.count("-") > 1 or not text[item.end() : item.end() + 2].isascii()
+    return _is_told_to_use(text, item) or (is_a_name and _is_one_skill(text, item))
+
+
+def _is_one_skill(text: str, item: re.Match[str]) -> bool:
+    return not _ANY_SKILL.search(text, max(0, item.start() - 8), item.start())
 
 
 def _is_told_to_use(text: str, item: re.Match[str]) -> bool:

@@ -14,6 +14,7 @@ from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.recipe import PLAIN
 from memtend.hosts.staged import BACKGROUND
+from memtend.models.spec import NONE
 from memtend.skills.heal.edits import smallest_patch
 from memtend.skills.heal.healers import Healer
 from memtend.skills.heal.plain.treatment import visit_plain
@@ -50,7 +51,7 @@ def heal(
     if steps < 1:
         raise MemtendError("ERR_INVALID_FLAG", "A model needs at least one step.", "Try: 12")
     spec = model or library.config.model_for("heal")
-    healer = Healer(host, spec) if spec else None
+    healer = Healer(host, spec) if spec and spec != NONE else None
     # A model that could serve no skill here is refused at once, even if none is failing.
     if model and healer and any(entry.kind == PLAIN for entry in library.entries):
         healer.without_tools()

@@ -7,9 +7,7 @@ from memtend.core.errors import MemtendError
 from memtend.hosts.agent_model import open_text_model
 from memtend.hosts.host import Host
 from memtend.models.chat import Model, Reply
-from memtend.models.spec import model_name
-
-NONE = "none"
+from memtend.models.spec import NONE, model_name
 
 
 class Writer(NamedTuple):

@@ -40,9 +40,7 @@ def why_not_rewritten(library: Library, entry: Entry) -> str | None:
         return f"may have been installed, which cannot be told ({errors[0].message.rstrip('.')})"
     if library.host_library.installer(entry.name, entry.folder):
         return "is bundled or installed, and an update would overwrite a change to it"
-    create_dir = library.host_library.create_dir()
-    is_created = create_dir and Path(entry.folder).is_relative_to(create_dir)
-    if not (library.is_local(entry) or is_created):
+    if not library.is_rewritable(entry):
         return "is in a folder that is shared, and that memtend does not rewrite"
     if not entry.digest:
         return "cannot be read"

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError
-from memtend.gate.queue import NO_CALL, Evidence
+from memtend.gate.queue import NO_CALL, PLAIN_SKILL, Evidence
 from memtend.gate.repeats import RepeatFinder
 from memtend.gate.submit import submit
 from memtend.gate.writes import SkillWrite
@@ -126,7 +126,7 @@ def _evidence(case: PlainCase, failure: Failure, cure: PlainCure) -> Evidence:
     if failure.message != error:
         error += f" Asked again: {failure.message}"
     untried = (
-        cure.probe.untried and f"a plain skill gets only a plain GET, and {cure.probe.untried}"
+        cure.probe.untried and f"{PLAIN_SKILL} gets only a plain GET, and {cure.probe.untried}"
     )
     return Evidence(error, cure.probe.trial, untried if case.addresses else NO_CALL)
 
