@@ -75,7 +75,7 @@ def samples(world, where):
         **dict.fromkeys(("old", "old_text"), ("Yesterday I fixed", ALL)),
         "path": ["references/staging.md" if "skill" in where else RECORD],
         "ref": ["curate/another" if re.search("run|collapse", where) else BRANCH],
-        "into": ["deploy", "another"] if is_of_skills else ["edited"],
+        "into": ["edited"],
         **names,
         "event": world.events,
         "proposal": [world.proposal],
