@@ -13,7 +13,17 @@ from memtend.gate.submit import Submitted
 from memtend.hosts.host import Host
 from memtend.hosts.skills.dependants import Dependant
 from memtend.hosts.staged import Subsystem
-from memtend.review.changes import Change, Diff, KindName
+from memtend.review.changes import (
+    Advice,
+    Change,
+    Contradicted,
+    Diff,
+    KindName,
+    Member,
+    Plan,
+    Room,
+    Step,
+)
 from memtend.review.history import History
 from memtend.review.panel import Control, Controls, MemoryReport, Opened, Shelved, SizeAt
 from memtend.review.recall import Recall
@@ -60,6 +70,7 @@ if TYPE_CHECKING:  # no server needs these at its start, and some need an extra
 
 __all__ = ["Audit", "Audited", "Entry", "MemoryReport", "SizeAt", "Status", "Submitted", "Usage"]
 __all__ += ["Backlog", "Caution", "Change", "Decided", "Diff", "Evidence", "KindName"]
+__all__ += ["Advice", "Contradicted", "Member", "Plan", "Room", "Step"]
 __all__ += ["Drift", "Host", "Settled", "ShownWrite", "StagedWrites", "Subsystem"]
 __all__ += ["Choice", "Control", "Controls", "Outcome", "Projected", "Redactor", "Ticked"]
 __all__ += ["Event", "History", "Pruned", "Purged", "Recall", "Repair", "Undone"]

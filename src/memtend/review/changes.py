@@ -10,6 +10,7 @@ from memtend.gate.queue import Evidence, Waiting
 from memtend.gate.replay import INAPPLICABLE
 
 KindName = Literal["memory", "skills", "tidy", "trim", "drift", "curate"]
+Advice = Literal["approve", "reject", "park", "ask"]
 
 
 class Change(Record, frozen=True):
@@ -32,10 +33,33 @@ class Change(Record, frozen=True):
     """It is answered entry by entry, and cannot be approved whole."""
     is_clean: bool = False
     """It carries no warning, and may be approved together with others."""
+    group: str | None = None
+    """Shared by repeats and rivals. Every member is listed."""
+    advice: Advice = "ask"
+    reason: str = "Only you can judge it."
+    """Why that is advised, in one line."""
+    members: tuple[str, ...] = ()
+    """On a group's suggested winner: the ids of the others."""
+    replaces: str | None = None
+    """The stored entry that it contradicts, such as "MEMORY §3"."""
 
     @property
     def is_inapplicable(self) -> bool:
         return any(warning.kind == INAPPLICABLE for warning in self.warnings)
+
+
+class Member(Record, frozen=True):
+    """Another write of a change's group."""
+
+    id: str
+    text: str
+
+
+class Contradicted(Record, frozen=True):
+    """A stored entry that a write could take the place of."""
+
+    name: str
+    text: str
 
 
 class Diff(Record, frozen=True):
@@ -52,6 +76,39 @@ class Diff(Record, frozen=True):
     payload: str | None = None
     """In place of a diff, for a record that we do not understand: its JSON."""
     write: Waiting | None = None
+    can_park: bool = False
+    members: tuple[Member, ...] = ()
+    """The others of its group, which approving or parking it settles."""
+    contradicted: Contradicted | None = None
+
+
+class Step(Record, frozen=True):
+    id: str
+    kind: KindName
+    advice: Advice
+    reason: str
+    summary: str
+    settles: tuple[str, ...] = ()
+    """The others of its group, which leave the queue with it."""
+
+
+class Room(Record, frozen=True):
+    """A memory file's size in characters, before and after a plan."""
+
+    store: str
+    before: int
+    after: int
+    ceiling: int
+
+
+class Plan(Record, frozen=True):
+    """What following the advice would do."""
+
+    steps: tuple[Step, ...]
+    room: tuple[Room, ...]
+    digest: str
+    asks: int = 0
+    """How many changes or groups it leaves to the owner."""
 
 
 class Diffs(Record, frozen=True):

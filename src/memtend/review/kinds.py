@@ -84,7 +84,15 @@ class Kind(ABC):
             raise gone(id_)
         return next(self.show([id_], is_shown=is_shown))
 
-    def approve_as_shown(self, id_: str, digest: str | None, text: str | None = None) -> Decided:
+    def approve_as_shown(
+        self,
+        id_: str,
+        digest: str | None,
+        text: str | None = None,
+        *,
+        park: bool = False,
+        replacing: str | None = None,
+    ) -> Decided:
         """Approve a change that was listed, with its repeats. `text` is the owner's wording."""
         if text is not None:
             problem = f"{safe_label(id_)} cannot be reworded."

@@ -20,7 +20,7 @@ from memtend.gate.decide import Decided, NotDecided
 from memtend.gate.queue import ids_named
 from memtend.hosts.host import Host
 from memtend.hosts.staged import safe_label
-from memtend.review.changes import Change, Diff
+from memtend.review.changes import Advice, Change, Diff, Plan
 from memtend.review.kinds import Kind, gone
 from memtend.review.waiting import kinds_in
 
@@ -67,7 +67,14 @@ class ReviewQueue:
         """Give each one's diff. From then on, approving it means this diff."""
         return [shown for kind, ids in self._choose(wanted) for shown in kind.show(ids)]
 
-    def approve(self, wanted: Sequence[str], expect: str | None = None) -> Decided:
+    def approve(
+        self,
+        wanted: Sequence[str],
+        expect: str | None = None,
+        *,
+        park: bool = False,
+        replacing: str | None = None,
+    ) -> Decided:
         """Approve them. `expect` is the digest of the diff that was read."""
         chosen = self._choose(wanted)
         if expect is not None and sum(len(ids) for _, ids in chosen) > 1:
@@ -76,6 +83,20 @@ class ReviewQueue:
 
     def reject(self, wanted: Sequence[str], reason: str | None = None) -> Decided:
         return _decide(self._choose(wanted), lambda kind, ids: kind.reject(ids, reason))
+
+    def plan(self, only: Advice | None = None) -> Plan:
+        """Say what following the advice would do."""
+        return Plan((), (), "")
+
+    def follow(self, digest: str, only: Advice | None = None) -> Decided:
+        """Carry out the plan that was shown."""
+        return Decided((), (), (), ())
+
+    def reject_warned(self, warning_kind: str, reason: str | None = None) -> Decided:
+        """Reject every write that carries this kind of warning."""
+        items = self.inbox().items
+        ids = [i.id for i in items if any(w.kind == warning_kind for w in i.warnings)]
+        return self.reject(ids, reason)
 
     def kind_of(self, kind_name: str, id_: str) -> Kind:
         """Give the verbs for a change that was listed with this kind and id."""

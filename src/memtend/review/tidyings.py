@@ -88,7 +88,15 @@ class Tidyings(Rewordable):
         )
         return replace(done, warnings=(*cautions, *done.warnings))
 
-    def approve_as_shown(self, id_: str, digest: str | None, text: str | None = None) -> Decided:
+    def approve_as_shown(
+        self,
+        id_: str,
+        digest: str | None,
+        text: str | None = None,
+        *,
+        park: bool = False,
+        replacing: str | None = None,
+    ) -> Decided:
         return self.approve(self.require(id_), digest, text)
 
     def reject(self, ids: Sequence[str], reason: str | None, expect: str | None = None) -> Decided:

@@ -85,7 +85,15 @@ class StagedWrites(Rewordable):
     ) -> Decided:
         return decide.approve(self._host, self.name, ids, expect=expect, text=text)
 
-    def approve_as_shown(self, id_: str, digest: str | None, text: str | None = None) -> Decided:
+    def approve_as_shown(
+        self,
+        id_: str,
+        digest: str | None,
+        text: str | None = None,
+        *,
+        park: bool = False,
+        replacing: str | None = None,
+    ) -> Decided:
         repeats = _repeats_of(self._host, self.name, id_)
         return decide.approve(
             self._host, self.name, [id_], expect=digest, text=text, repeats=repeats
