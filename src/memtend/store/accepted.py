@@ -14,7 +14,7 @@ from memtend.hosts.notes import is_note
 from memtend.store.baseline_record import Baseline, Overwrite, Reversal, Sighting, read_overwrite
 from memtend.store.copies import exact_copy, jot_copy, stored_copy
 from memtend.store.draft import FileChange, Manifest, read_manifest
-from memtend.store.ledger import EntryChange, Event
+from memtend.store.ledger import PARK, EntryChange, Event
 from memtend.store.watched import content, is_watched
 from memtend.text.diff import merge
 
@@ -41,7 +41,7 @@ def include(host: Host, baseline: Baseline, event: Event) -> None:
 
 def _is_memory_write(event: Event) -> bool:
     """Tell whether it is a gated write to memory. That touches no skill or note."""
-    return event.action.startswith("memory.")
+    return event.action.startswith("memory.") and event.action != PARK
 
 
 def _sight(baseline: Baseline, event: Event, store: str) -> None:

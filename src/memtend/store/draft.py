@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -58,6 +58,17 @@ class FolderMove(Record, frozen=True):
             yield FileChange(f"{self.source}/{name}", key, None, mode)
 
 
+class Filed(Record, frozen=True):
+    """A text that the owner approved into a note or the corpus."""
+
+    path: str
+    text: str
+    """The hash of its copy."""
+    form: Literal["file", "paragraph", "record"]
+    commit: str | None = None
+    """The corpus's commit that an undo takes back."""
+
+
 class Manifest(Record, frozen=True):
     files: tuple[FileChange, ...] = ()
     is_witnessed: bool = False
@@ -68,6 +79,7 @@ class Manifest(Record, frozen=True):
     """They are to a runnable skill, and recording them approves nothing."""
     moves: tuple[FolderMove, ...] = ()
     folders: tuple[FolderChange, ...] = ()
+    filed: tuple[Filed, ...] = ()
 
     @property
     def all_files(self) -> list[FileChange]:
@@ -116,6 +128,7 @@ class Draft:
     _unrecorded: dict[Path, FileChange] = field(default_factory=dict)
     _unrecorded_moves: list[FolderMove] = field(default_factory=list)
     _unrecorded_folders: list[FolderChange] = field(default_factory=list)
+    _unrecorded_filed: list[Filed] = field(default_factory=list)
     _disk: dict[Path, bytes | None] = field(default_factory=dict)
 
     @property
@@ -198,6 +211,9 @@ class Draft:
         """Have a folder with this mode, or remove it if it ends up empty."""
         self._unrecorded_folders.append(FolderChange(self.host.name_of(folder), mode, is_made))
 
+    def note_filed(self, filed: Filed) -> None:
+        self._unrecorded_filed.append(filed)
+
     def move(self, move: FolderMove) -> None:
         """Rename a folder, before its event writes in it. The target must hold no file by now."""
         source, target = self.host.home / move.source, self.host.home / move.target
@@ -276,7 +292,11 @@ class Draft:
         main = self._unrecorded.get(document.path) if document else next(iter(changes), None)
         moves, folders = tuple(self._unrecorded_moves), tuple(self._unrecorded_folders)
         manifest = fields.pop("manifest", None) or Manifest(
-            changes, is_witnessed=witnessed is not None, moves=moves, folders=folders
+            changes,
+            is_witnessed=witnessed is not None,
+            moves=moves,
+            folders=folders,
+            filed=tuple(self._unrecorded_filed),
         )
         event = Event(
             id=new_id(),
@@ -291,6 +311,7 @@ class Draft:
             **fields,
         )
         self._unrecorded, self._unrecorded_moves, self._unrecorded_folders = {}, [], []
+        self._unrecorded_filed = []
         self.events.append(event)
         self.manifests.append(manifest)
 

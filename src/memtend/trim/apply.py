@@ -178,7 +178,7 @@ class _Applying:
     def _prepare(self, draft: Draft, edit: batch.Edit) -> EntryChange:
         """File what the edit moves out, and keep copies of both texts for the ledger."""
         item, position, original = edit
-        if item.moves_to_a_file:
+        if item.moves_out:
             batch.write_destination(draft, item)
         # The proposal called these credentials, and said that they would be erased for good.
         if "secret" in item.categories:

@@ -1,23 +1,19 @@
 """Lay approved edits over the live files, check their size and facts, and file what moves."""
 
-import os
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.text import decode, digest, encoding_of
+from memtend.core.text import digest
 from memtend.hosts.contents import Contents, file_name
-from memtend.judge.passage import Statement
+from memtend.store import notes
 from memtend.store.draft import Draft
 from memtend.text.diff import entries_diff
 from memtend.trim.proposal import Item
 from memtend.trim.reliance import LiveSkills
 from memtend.trim.survivors import local_problem, stand_ins
-
-_TITLE_CHARS = 72
 
 
 class Edit(NamedTuple):
@@ -108,52 +104,30 @@ def fact_problems(
 
 
 def write_destination(draft: Draft, item: Item) -> None:
-    path = draft.host.home / str(item.destination)
-    data = draft.read(path) or b""
-    text = f"{item.destination_text}\n"
-    if f"\n\n{text}" not in f"\n\n{decode(data, path)}":
-        gap = "" if not data else "\n" if data.endswith(b"\n") else "\n\n"
-        line_end = "\r\n" if b"\r\n" in data else "\n"
-        draft.write(path, data + (gap + text).replace("\n", line_end).encode())
+    """Add what moves to its note, or note the record that `write_records` made of it."""
+    path, text = draft.host.home / str(item.destination), str(item.destination_text)
+    if item.corpus:
+        notes.note_record(draft, path, text)
+    else:
+        notes.add_to_note(draft, path, text)
 
 
 def _destination_problem(draft: Draft, skills: LiveSkills, item: Item) -> str | None:
     path = draft.host.home / str(item.destination)
-    try:
-        data = draft.read(path, limits.DOCUMENT_BYTES) or b""
-        decode(data, path)
-    except MemtendError as error:
-        return f"its destination cannot be used: {error.message.rstrip('.')}"
-    if not encoding_of(data).startswith("utf-8"):
-        return f"its destination {path} is not UTF-8"
     if path.parent.name == "references" and not (path.parent.parent / "SKILL.md").is_file():
         return "the skill that it was to move to no longer exists"
     if path.parent.name == "references" and (why := skills.why_unreliable(path.parent.parent)):
         return f"the skill that it was to move to {why}"
-    folder = next(parent for parent in path.resolve().parents if parent.exists())
-    if not os.access(folder, os.W_OK) or (
-        folder != path.parent.resolve() and not path.is_relative_to(draft.host.home)
-    ):
-        return f"its destination {path} cannot be written"
-    return None
+    return notes.note_problem(draft, path)
 
 
 def write_records(items: Sequence[Item]) -> None:
-    """Write what moves to the corpus. Memory changes after it, so a crash loses nothing."""
-    from memtend.corpus.compose import NewMemory, article_of
-    from memtend.corpus.messages import cut
-    from memtend.corpus.writing import write
-
-    root, records = Path(str(items[0].corpus)), []
-    for item in items:
-        text = Statement(str(item.destination_text))
-        claim = text.label.text + text.clauses[0].text + text.clauses[0].ending
-        title = cut(" ".join(claim.split()).rstrip(".;"), _TITLE_CHARS)
-        article = article_of(claim, str(item.destination_text)[len(claim) :].split("\n"))
-        path = Path(str(item.destination)).relative_to(root).as_posix()
-        records.append((NewMemory(title, article, tags=["notes"], author="memtend:trim"), path))
-    for item, (_, path), stored in zip(items, records, write(root, records), strict=True):
-        if stored.path != path:
+    """Write what moves to the corpus."""
+    root = Path(str(items[0].corpus))
+    texts = [(str(item.destination_text), Path(str(item.destination))) for item in items]
+    written = notes.write_records(root, texts, "memtend:trim")
+    for item, (_, path), stored in zip(items, texts, written, strict=True):
+        if root / stored.path != path:
             raise MemtendError(
                 "ERR_DUPLICATE_CONTENT",
                 f"The corpus already holds {item.name}, as {stored.path}. Memory was not changed.",

@@ -6,20 +6,18 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from memtend.core.text import digest
 from memtend.hosts.notes import Reference, is_note
 from memtend.judge import hints
 from memtend.judge.passage import Clause, Passage, Statement, past_verbs
 from memtend.judge.rot.description import is_description, is_listing, may_be_a_rule
+from memtend.store.notes import record_path, slug_of
 from memtend.text.facts import LOCATORS
-from memtend.text.search.terms import is_unspaced
 from memtend.trim import items
 from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.entry import Entry
 from memtend.trim.proposal import Item
 from memtend.trim.snapshot import Snapshot
 
-_CORPUS_FOLDER = "resources/notes"
 _SKILL_NOTE = "references/notes.md"
 _PROJECT_NOTE = "NOTES.md"
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s")
@@ -29,7 +27,6 @@ _LISTED_STEPS = 3
 _POINTER = re.compile(r": see (?:skill \S+, )?\S+\.(?:md|html)(?: \||$)")
 _VAGUE_LABELS = {"note", "notes", "info", "misc", "other", "background", "context", "also", "fyi"}
 _TOPIC_WORDS = 6
-_SLUG_CHARS = 20
 _CHARS_PER_KEYWORD = 100
 _CONFIDENCE = 0.8
 
@@ -48,9 +45,8 @@ def plan_move(
     is_topic = is_note(snapshot.host, destination) and destination != todo_note(snapshot)
     corpus = snapshot.corpus if is_topic else None
     if corpus:
-        # A record is never appended to, so each text gets a name of its own.
-        stem = f"{Path(destination).stem}-{digest(body.without(case.dead))[:4]}"
-        destination = (corpus / _CORPUS_FOLDER / f"{stem}.html").as_posix()
+        slug = Path(destination).stem
+        destination = record_path(corpus, slug, body.without(case.dead)).as_posix()
     where = _where(snapshot, destination)
     keywords = _keywords(body, leaving, topic)
     hint = f" ({keywords})" if keywords else ""
@@ -98,16 +94,7 @@ def hot_clauses(case: Diagnosis) -> frozenset[int]:
 
 
 def note_destination(snapshot: Snapshot, topic: str) -> str:
-    """Make a note's path of letters and dashes only, so that no text can steer it elsewhere."""
-    words = [word for word in Passage(topic).words if word.isalpha() and Passage(word).terms]
-    slug = words[0][: 6 if is_unspaced(words[0]) else _SLUG_CHARS] if words else "details"
-    if len(words) > 1 and len(slug) + len(words[1]) < _SLUG_CHARS:
-        slug += f"-{words[1]}"
-    try:
-        os.fsencode(slug)
-    except UnicodeEncodeError:  # a locale such as Latin-1 cannot name it
-        slug = "details"
-    return f"{snapshot.host.note_folders[0]}/{slug}.md"
+    return f"{snapshot.host.note_folders[0]}/{slug_of(topic)}.md"
 
 
 def skill_destination(snapshot: Snapshot, skill: Reference) -> str | None:
