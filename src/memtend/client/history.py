@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import islice
+
 import msgspec
 
 from memtend.client import Area
@@ -32,15 +35,18 @@ class HistoryArea(Area):
         host, corpus = self._client.stores
         return recall(host, query, limit, corpus)
 
-    def undo(self, event: str | None = None, *, or_refuse: bool = True) -> r.Undone:
+    def undo(
+        self, event: str | None = None, *, or_refuse: bool = True, whole: bool = False
+    ) -> r.Undone:
         """Reverse an event, by default the last decision, and keep what was written since.
 
-        With `or_refuse`, it is an error if all of it has to stay.
+        With `or_refuse`, it is an error if all of it has to stay. With `whole`, the rest of the
+        event's decision is reversed too.
         """
         from memtend.review.undo import undo
 
         host, corpus = self._client.stores
-        result = undo(host, event, corpus)
+        result = undo(host, event, corpus, whole=whole)
         if or_refuse and not result.events:
             raise MemtendError(
                 "ERR_HELD",
@@ -49,6 +55,33 @@ class HistoryArea(Area):
                 data=msgspec.to_builtins(result),
             )
         return result
+
+    def why_not_undone(self, events: Sequence[r.Event | str]) -> dict[str, str]:
+        """Give the reason for each of these events, or their ids, that no undo can reverse."""
+        from memtend.review.undo import why_not_undone
+        from memtend.store import ledger
+
+        if (host := self._client.stores.host) is None:
+            return {}
+        ids = {event for event in events if isinstance(event, str)}
+        named = islice((e for e in ledger.newest_first(host) if e.id in ids), len(ids))
+        given = (event for event in events if not isinstance(event, str))
+        return {e.id: why for e in (*given, *named) if (why := why_not_undone(host, e))}
+
+    def park_entry(self, name: str, digest: str | None = None) -> r.Decided:
+        """Move a stored entry, such as MEMORY §3, out to a note. `digest` is that of its text."""
+        from memtend.gate.decide import Decided
+        from memtend.gate.park import Parker
+        from memtend.hosts.staged import safe_label
+        from memtend.store.writer import change
+
+        entry = next((e for e in self._client.memory.read().entries if e.name == name), None)
+        if entry is None:
+            problem = f"There is no entry {safe_label(name)!r}."
+            raise MemtendError("ERR_NOT_FOUND", problem, "See: memtend memory list")
+        corpus, store, key = self._client.stores.corpus, entry.store, digest or entry.digest
+        written = change(self._host, lambda draft: Parker(draft, corpus).park_entry(store, key))
+        return Decided(written.event_ids, (written.result,), (), written.warnings)
 
     def repair(self) -> r.Repair:
         """Mend a broken chain. The host is not opened, as that needs a whole ledger."""

@@ -65,13 +65,19 @@ class Parker:
         changes = self._take_out(effect.target, positions)
         draft.record(PARK, effect.target, entries=changes, pending=record.id, origin=record.origin)
 
-    def park_entry(self, store: str, position: int) -> None:
-        """Move a stored entry out. No pointer takes its place."""
-        text = self._draft.read_memory(store).entries[position]
+    def park_entry(self, store: str, key: str) -> str:
+        """Move a stored entry out, and give its name. No pointer takes its place."""
+        entries = self._draft.read_memory(store).entries
+        position = next((at for at, text in enumerate(entries) if digest(text) == key), None)
+        if position is None:
+            problem = "That entry has changed or gone."
+            raise MemtendError("ERR_STALE", problem, "See: memtend memory list")
+        text = entries[position]
         if danger := _danger_in([text], self._secrets):
             raise MemtendError("ERR_INVALID_WRITE", danger, "Rewrite or remove the entry.")
         self._file([text])
         self._draft.record(PARK, store, entries=self._take_out(store, [position], "MOVE"))
+        return f"{store} §{position + 1}"
 
     @cached_property
     def _secrets(self) -> frozenset[str]:

@@ -12,6 +12,7 @@ from memtend.hosts.contents import Contents, file_name
 from memtend.hosts.host import Host
 from memtend.review.history import landed_events, place_in_time
 from memtend.review.undo_files import FileUndo
+from memtend.review.undo_records import event_that_parked, follow_undos
 from memtend.store import ledger
 from memtend.store.copies import exact_copy, stored_copy
 from memtend.store.draft import Draft, FileChange, read_manifest
@@ -40,19 +41,42 @@ class Undone(Record, frozen=True):
     warnings: tuple[str, ...]
 
 
-def undo(host: Host | None, event_id: str | None = None, corpus: Corpus | None = None) -> Undone:
-    """Undo an event, or with no id the last decision that stands, in every file it changed."""
+def undo(
+    host: Host | None,
+    event_id: str | None = None,
+    corpus: Corpus | None = None,
+    *,
+    whole: bool = False,
+) -> Undone:
+    """Undo an event, or with no id the last decision that stands, in every file it changed.
+
+    With `whole`, the rest of the named event's decision is undone with it.
+    """
     if corpus and (landings := {landing.id: landing for landing in read_landings(corpus)}):
         landed = landed_events(corpus)
         chosen = _last(host, landed) if event_id is None else _named(host, landed, event_id)
-        if chosen.id in landings:
-            return Undone((_undo_in_corpus(corpus, landings[chosen.id]),), (chosen.id,), (), ())
+        if landing := landings.get(chosen.id):
+            if not (host and (park := event_that_parked(host, landing))):
+                return Undone((_undo_in_corpus(corpus, landing),), (chosen.id,), (), ())
+            event_id, whole = park.id, whole or event_id is None
     if host is None:
         raise MemtendError("ERR_NOT_FOUND", "There is nothing to undo.", "See: memtend log")
-    written = change(host, lambda draft: _reverse(draft, event_id))
+    written = change(host, lambda draft: _reverse(draft, _chosen(host, event_id, whole)))
     held, warnings = written.result
+    warnings += follow_undos(host, written.events)
     events, undone = (e.id for e in written.events), (str(e.undoes) for e in written.events)
     return Undone(tuple(events), tuple(undone), tuple(held), (*warnings, *written.warnings))
+
+
+def why_not_undone(host: Host, event: Event) -> str | None:
+    """Say why an undo could never work: all that the event took out has been purged or lost."""
+    if event.entries:
+        keys = [entry.before for entry in event.entries]
+    elif event.action.endswith((".reject", ".drop")):
+        keys = [file.before for file in read_manifest(host, event).files]
+    else:
+        return None
+    return _PURGED if keys and all(key and exact_copy(host, key) is None for key in keys) else None
 
 
 def _undo_in_corpus(corpus: Corpus, landing: Landing) -> str:
@@ -90,11 +114,11 @@ def _named(host: Host | None, landed: Sequence[Event], event_id: str) -> Event:
     return named
 
 
-def _chosen(host: Host, event_id: str | None) -> list[Event]:
+def _chosen(host: Host, event_id: str | None, whole: bool) -> list[Event]:
     """Give the last decision's changes, or the named one and any that is one change with it."""
     event = _last(host, ()) if event_id is None else _named(host, (), event_id)
     groups = {entry.group for entry in event.entries if entry.group}
-    if event_id is not None and not (groups or _is_tidying(event)):
+    if event_id is not None and not (whole or groups or event.group or _is_tidying(event)):
         return [event]
     found = ledger.search(host, "approval", event.approval)
     undone = ledger.undone_ids(host) if len(found) > 1 else set()
@@ -103,6 +127,10 @@ def _chosen(host: Host, event_id: str | None) -> list[Event]:
         return sorted(beside, key=lambda event: bool(event.entries))
     if event_id is None:
         return list(filter(_is_change, beside))
+    if whole:
+        return [e for e in beside if e.action not in _NOTES]
+    if event.group:
+        return [e for e in beside if e.group == event.group]
     return [e for e in beside if any(entry.group in groups for entry in e.entries)]
 
 
@@ -110,10 +138,9 @@ def _is_tidying(event: Event) -> bool:
     return event.action in ("tidy.approve", "tidy.repoint")
 
 
-def _reverse(draft: Draft, event_id: str | None) -> tuple[list[NotUndone], list[str]]:
+def _reverse(draft: Draft, events: Sequence[Event]) -> tuple[list[NotUndone], list[str]]:
     """Reverse the chosen events, newest first. Give what stays as it is, and the warnings."""
     held, warnings = list[NotUndone](), list[str]()
-    events = _chosen(draft.host, event_id)
     stuck = _stuck_merges(draft, events)
     for event in events:
         fork = draft.fork()
@@ -123,8 +150,9 @@ def _reverse(draft: Draft, event_id: str | None) -> tuple[list[NotUndone], list[
         except MemtendError as error:
             if error.code != "ERR_STALE":
                 raise
-            target = f"Write {event.pending}" if event.action.endswith(".reject") else event.target
-            held.append(NotUndone(target, None, error.message))
+            is_write = event.action.endswith((".reject", ".drop"))
+            target = f"Write {event.pending}" if is_write else event.target
+            held.append(NotUndone(target, None, why_not_undone(draft.host, event) or error.message))
             if event.action == "tidy.approve":
                 break
     return held, warnings
@@ -135,7 +163,13 @@ def _reverse_event(
 ) -> Iterator[NotUndone]:
     """Record the undo on the draft, and give each part that stays as it is."""
     manifest, target = read_manifest(draft.host, event), event.target
-    record = partial(draft.record, undoes=event.id, proposal=event.proposal, pending=event.pending)
+    record = partial(
+        draft.record,
+        undoes=event.id,
+        proposal=event.proposal,
+        pending=event.pending,
+        group=event.group,
+    )
     if event.proposal and not event.entries:  # a rejection or a keep, which changed no document
         for file in manifest.files:
             reverse_keeps(draft, file)

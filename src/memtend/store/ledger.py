@@ -59,6 +59,8 @@ class Event(Record, frozen=True):
     origin: str | None = None
     reason: str | None = None
     edited: bool = False
+    group: str | None = None
+    """Shared by the events that settled one group of writes, which are undone together."""
     governor: str = "none"
     by: Actor | None = None
     """Who decided. None in an event from a release that did not record it."""
