@@ -7,7 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from itertools import count
+from itertools import count, product
 
 import pytest
 
@@ -154,3 +154,24 @@ def test_two_merges_and_its_writer_racing_lose_no_commit(memhtml, tmp_path):
     assert {*written, *merged} <= repo.files()
     assert repo.git("log", "--diff-filter=DM", "--name-only", "--format=") == ""
     assert not any(path in repo.git("status", "--porcelain") for path in (*written, *merged))
+
+
+def test_it_accepts_settled_contradictions_and_an_archived_record(memhtml, tmp_path):
+    memhtml("init")
+    repo, paths = Repo(tmp_path / "store"), []
+    for thing, value in product(("ferry", "barge"), ("Dover", "Calais")):
+        claim = f"The {thing} port is {value}."
+        paths.append(
+            memhtml("write", "--type", "semantic", "--title", claim, "--claim", claim)["path"]
+        )
+    memhtml("link", paths[1], "contradicts", paths[0])
+    memhtml("link", paths[3], "contradicts", paths[2])
+    items = repo.run("review", "--list").data["items"]
+    ferry, barge = (next(i["id"] for i in items if w in i["summary"]) for w in ("ferry", "barge"))
+    assert repo.run("approve", ferry).status == repo.run("reject", barge).status == 0
+    assert repo.run("corpus", "archive", paths[2]).status == 0
+    memhtml("index", "update")
+    after = memhtml("doctor")
+    assert [after[name] for name in ("dangling", "unparseable", "dirty")] == [[], [], []]
+    assert {hit["path"] for hit in memhtml("search", "port")["hits"]} == {paths[1], paths[3]}
+    assert indexed(repo) == as_we_read(repo)

@@ -13,7 +13,8 @@ ELSEWHERE = {"areas/later.html": record("Written in the meantime.")}
 def test_a_fast_forward_and_its_undo(garden):
     before, tree = garden.sha(), garden.sha("main^{tree}")
     tip = garden.curate().data["commit"]
-    assert [(i["id"], i["kind"]) for i in garden.run("review").data["items"]] == [(REF, "curate")]
+    items = garden.run("review").data["items"]
+    assert (items[0]["id"], [i["kind"] for i in items]) == (REF, ["curate", "contradiction"])
     (garden.path / g.TASK).write_text("My own edit")
     data = garden.merge("--strict").data
     assert (data["from"], data["to"], data["replayed"], data["worktreeSynced"]) == (
@@ -253,3 +254,25 @@ def test_a_fast_forward_keeps_the_snapshot_of_the_run_unless_it_is_damaged(garde
     before = file.stat().st_ino
     assert garden.merge().data["snapshot"] | {"ms": 0} == saved | {"ms": 0}
     assert (file.stat().st_ino != before) == is_damaged
+
+
+@pytest.mark.parametrize("is_replay", [False, True])
+def test_a_branch_whose_merge_is_undone_waits_again(garden, is_replay):
+    def waiting():
+        return [i["id"] for i in garden.run("review").data["items"] if i["kind"] == "curate"]
+
+    garden.curate()
+    if is_replay:
+        garden.commit({"areas/later.html": record("Later.")})
+    shown = garden.run("curate", "show", REF).data
+    assert shown["intoTip"] == garden.sha()
+    garden.merge()
+    merged = garden.sha("main^{tree}")
+    [undo] = garden.run("undo").data["events"]
+    again = garden.run("curate", "show", REF).data
+    assert (waiting(), again["ops"], again["report"]) == ([REF], shown["ops"], shown["report"])
+    [redo] = garden.run("undo", undo).data["events"]
+    assert (waiting(), garden.sha("main^{tree}")) == ([], merged)
+    garden.run("undo", redo)
+    assert (waiting(), garden.merge().data["moved"]) == ([REF], True)
+    assert (waiting(), garden.sha("main^{tree}")) == ([], merged)

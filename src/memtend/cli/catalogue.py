@@ -70,6 +70,7 @@ COMMANDS = {
     "corpus write": ("corpus.write", "Add a record, and commit it."),
     "corpus read": ("corpus.read", "Show a record."),
     "corpus search": ("corpus.search", "Search the active records."),
+    "corpus archive": ("corpus.archive", "Archive a record, and commit that."),
     "corpus check": ("corpus.check", "List the records that are broken."),
     "curate run": ("curate.run", "Let a model clean up the corpus, on a branch."),
     "curate collapse": ("curate.collapse", "Fold the corpus's repeats, on a branch."),
@@ -177,6 +178,7 @@ corpus init --repo ~/memhtml
 corpus write --title "Gate code" --claim "The gate code changes each April." --tag garden
 corpus read resources/garden/gate-code.html
 corpus search gate code --limit 3
+corpus archive resources/garden/gate-code.html --reason "The gate has gone"
 corpus check
 curate run --model fake --dry-run
 curate run --model bedrock:amazon.nova-pro-v1:0 --push

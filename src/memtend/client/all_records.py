@@ -57,6 +57,7 @@ if TYPE_CHECKING:  # no server needs these at its start, and some need an extra
     from memtend.corpus.inspection import Checked
     from memtend.corpus.memory import Memory
     from memtend.corpus.prune import Pruned as PrunedSessions
+    from memtend.corpus.retiring import Archived as ArchivedRecord
     from memtend.corpus.search import Hit
     from memtend.corpus.writing import Started, Stored
     from memtend.curate.collapse.run import Collapsed
@@ -78,5 +79,5 @@ __all__ += ["Asset", "Changed", "Checkup", "Healed", "Listing", "Loaded", "Offer
 __all__ += ["Problem", "Ran", "Reported", "Shelved", "Skill", "Swept", "Tried"]
 __all__ += ["CheckedSkills", "Dependant", "MergedSkills", "Overlap"]
 __all__ += ["Rewordable", "SkillFinding", "Tidied", "Uses"]
-__all__ += ["Checked", "Hit", "Memory", "PrunedSessions", "Started", "Stored"]
+__all__ += ["ArchivedRecord", "Checked", "Hit", "Memory", "PrunedSessions", "Started", "Stored"]
 __all__ += ["Branch", "Collapsed", "Discarded", "Gate", "Merged", "Run", "ShownBranch"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,14 @@ class Found(Record, frozen=True):
     """Its prose, without any markup."""
     memory_type: str
     updated_at: str
+    content_hash: str
+    is_cut: bool
+    is_archived: bool
+
+
+class FoundPage(Record, frozen=True):
+    hits: list[Found]
+    total: int
 
 
 class CorpusArea(Area):
@@ -87,15 +96,29 @@ class CorpusArea(Area):
 
     def find(self, query: str, limit: int = 10) -> list[Found]:
         """Search as `search` does, and give each hit with the start of its text."""
-        from memtend.corpus.inspection import read_memories
-        from memtend.corpus.messages import cut
+        return self.find_page(query, limit).hits
 
-        (corpus, sha), redactor = self._at(None), self._client.redactor()
-        found = []
-        for one in read_memories(corpus, sha, [h.path for h in self.search(query, limit, sha)]):
-            text = cut(redactor.text(one.prose()), _TEXT_CHARS)
-            found.append(Found(one.path, one.title, text, one.memory_type, one.updated_at))
-        return found
+    def find_page(self, query: str, limit: int = 10, offset: int = 0) -> FoundPage:
+        """Give some of a search's hits, and count them all."""
+        from memtend.corpus.inspection import read_memories
+
+        corpus, sha = self._at(None)
+        # All are ranked, so that equal scores fall in the same order on every page.
+        paths = [hit.path for hit in self.search(query, sys.maxsize, sha)]
+        memories = read_memories(corpus, sha, paths[offset : offset + limit])
+        return FoundPage([self._found(memory, _TEXT_CHARS) for memory in memories], len(paths))
+
+    def whole(self, path: str, ref: str | None = None) -> Found:
+        """Give a record as a hit is given, but with all its text."""
+        return self._found(self.read(path, ref), sys.maxsize)
+
+    def archive(
+        self, path: str, reason: str | None = None, expect: str | None = None
+    ) -> r.ArchivedRecord:
+        """Archive an active record, unless its content hash is not the one to `expect`."""
+        from memtend.corpus.retiring import archive
+
+        return archive(self.open(), path, self._client.redactor(), reason, expect)
 
     def check(self) -> r.Checked:
         """List the records that are broken."""
@@ -155,6 +178,21 @@ class CorpusArea(Area):
         from memtend.curate.branches import bring_back
 
         bring_back(self.open(), ref, tip)
+
+    def _found(self, memory: r.Memory, most: int) -> Found:
+        from memtend.corpus.messages import cut
+
+        text = self._client.redactor().text(memory.prose())
+        return Found(
+            path=memory.path,
+            title=memory.title,
+            text=cut(text, most),
+            memory_type=memory.memory_type,
+            updated_at=memory.updated_at,
+            content_hash=memory.content_hash,
+            is_cut=len(text) > most,
+            is_archived=memory.archived,
+        )
 
     def _at(self, ref: str | None) -> tuple[Corpus, str]:
         corpus = self.open()

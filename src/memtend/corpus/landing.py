@@ -15,7 +15,7 @@ from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import printable
 from memtend.core.wording import listed
 from memtend.corpus.folder_lock import folder_lock, release_dead_locks
-from memtend.corpus.git import Changes, Checkout, Commit, Git, as_bytes, as_text, git_error
+from memtend.corpus.git import Changes, Checkout, Git, as_bytes, as_text, git_error
 from memtend.corpus.landings import Landing, fingerprints, note_landing
 from memtend.corpus.store import Corpus
 
@@ -86,18 +86,6 @@ def land(
             _note(corpus, landing)
             journal.unlink()
     return checkout is not None
-
-
-def land_commit(
-    corpus: Corpus, action: str, target: str, tip: str, commit: Commit, undoes: str | None = None
-) -> Landing:
-    """Write one commit on the target's tip, and land it."""
-    [sha], reason = corpus.git.write_commits(tip, [commit]), commit.message.partition("\n")[0]
-    event = Landing(
-        action=action, target=target, before=tip, after=sha, reason=reason, undoes=undoes
-    )
-    land(corpus, event)
-    return event
 
 
 def swap_and_record(corpus: Corpus, landing: Landing) -> None:

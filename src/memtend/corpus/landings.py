@@ -6,7 +6,7 @@ another machine may well use the same one.
 """
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -33,6 +33,7 @@ class Landing(Record, frozen=True, kw_only=True):
     reason: str
     """The subject of its last commit."""
     ref: str | None = None
+    """The branch that it merged, or the contradiction that it settled."""
     undoes: str | None = None
     by: actor.Actor | None = None
     """Who decided, and through which surface."""
@@ -53,6 +54,15 @@ def read_landings(corpus: Corpus) -> list[Landing]:
         with suppress(ValueError):
             landings.append(decoder.decode(line))
     return landings
+
+
+def in_force(landings: Sequence[Landing]) -> Iterator[Landing]:
+    """Give the landings that no standing undo has reversed, the newest first."""
+    undone = set()
+    for landing in reversed(landings):
+        if landing.id not in undone:
+            undone.add(landing.undoes)
+            yield landing
 
 
 def note_landing(corpus: Corpus, landing: Landing) -> None:

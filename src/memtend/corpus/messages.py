@@ -2,6 +2,9 @@
 
 import re
 
+from memtend.corpus.git import Git
+
+_REPORTS = 20
 _SUMMARY_CHARS = 72
 _TRAILER = "Memhtml-Session: "
 _SCOPE = re.compile(r"^memhtml\(\w+\): ")
@@ -14,8 +17,12 @@ def cut(text: str, limit: int) -> str:
 
 def subject_of(scope: str, text: str) -> str:
     """Make a subject from the text's first line that is not blank."""
-    lines = (" ".join(line.split()) for line in _CONTROL.sub(" ", text).split("\n"))
+    lines = map(one_line, text.split("\n"))
     return f"memhtml({scope}): {cut(next(filter(None, lines), '(untitled)'), _SUMMARY_CHARS)}"
+
+
+def one_line(text: str) -> str:
+    return " ".join(_CONTROL.sub(" ", text).split())
 
 
 def curate_message(report: str, session: str, summary: str | None = None) -> str:
@@ -33,3 +40,9 @@ def summary_in(message: str) -> str:
 def report_in(message: str) -> str:
     lines = [line for line in message.strip().split("\n")[1:] if not line.startswith(_TRAILER)]
     return "\n".join(lines).strip() or summary_in(message)
+
+
+def report_between(git: Git, start: str, tip: str) -> str:
+    """Join the reports of the last commits up to `tip`, the oldest first."""
+    messages = git.text("log", "-z", f"-{_REPORTS}", "--format=%B", f"{start}..{tip}").split("\0")
+    return "\n\n".join(map(report_in, filter(None, reversed(messages))))

@@ -24,6 +24,9 @@ class Corpus:
         self.locks = self.state / "locks"
         self.journal = self.state / "landing.json"
         self.landings = self.state / "landings.jsonl"
+        self.found = self.state / "found.json"
+        """The contradictions that clean-ups have found."""
+        self.contradictions = self.state / "contradictions.json"
         self.sessions = root / ".memhtml" / "sessions"
         self.snapshots = root / ".memhtml" / "snapshots"
 

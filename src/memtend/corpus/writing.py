@@ -1,7 +1,8 @@
 """Start a corpus, and add a record to it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from memtend.core import clock
 from memtend.core.errors import Code, MemtendError
@@ -11,7 +12,8 @@ from memtend.corpus import paths
 from memtend.corpus.batch import Batch
 from memtend.corpus.compose import NewMemory
 from memtend.corpus.git import REGULAR, Commit
-from memtend.corpus.landing import ATTEMPTS, LostRaceError, check_can_land, land_commit, swap
+from memtend.corpus.landing import ATTEMPTS, LostRaceError, check_can_land, land, swap
+from memtend.corpus.landings import Landing
 from memtend.corpus.loading import load_and_remember, load_from
 from memtend.corpus.locate import open_corpus
 from memtend.corpus.memory import InvalidMemoryError, parse_memory
@@ -50,6 +52,15 @@ class Stored(Record, frozen=True):
     commit: str | None
 
 
+class Wording(NamedTuple):
+    """How a change is told in its commit and in the log."""
+
+    subject: str
+    reason: str = ""
+    """The owner's own words, on one line."""
+    ref: str | None = None
+
+
 def init(root: Path) -> Started:
     """Start a corpus. A repository that has a commit is left as it is, and so is any file."""
     root.mkdir(parents=True, exist_ok=True)
@@ -71,30 +82,55 @@ def init(root: Path) -> Started:
 
 def write(root: Path, records: Sequence[tuple[NewMemory, str | None]]) -> list[Stored]:
     """Add records in one commit, each at its given path or where memhtml would place it."""
-    corpus = open_corpus(root)
-    settings, version = read_settings(corpus), load_and_remember(corpus, corpus.head())
-    if not corpus.trunk:
-        check_can_land(corpus.git, corpus.trunk)  # it can tell why, unless the corpus is bare
-        raise MemtendError("ERR_GIT", "The corpus is on no branch.", "Check one out.")
-    for attempt in range(ATTEMPTS):
-        batch = Batch(version, settings, clock.now(), is_curator=False)
-        places = [_put(batch, new, path) for new, path in records]
+    places: list[str] = []
+
+    def put_all(batch: Batch) -> Wording:
+        places[:] = [_put(batch, new, path) for new, path in records]
         if violations := batch.violations():
             is_taken = violations[0].kind == "claim-edit"
             code: Code = "ERR_WRITE_CONFLICT" if is_taken else "ERR_INVALID_MEMORY"
             raise MemtendError(code, f"{violations[0]}.", "Correct it, and write it again.")
-        if not batch.operations:
-            return [Stored(place, False, None) for place in places]
-        subject = subject_of("write", "; ".join(new.title for new, _ in records))
-        commit = batch.commit(subject)
-        try:
-            sha = land_commit(corpus, "corpus.write", corpus.trunk, version.sha, commit).after
-            break
-        except LostRaceError:
-            if attempt == ATTEMPTS - 1:
-                raise
-            version = load_from(corpus, version, corpus.head())
+        return Wording(subject_of("write", "; ".join(new.title for new, _ in records)))
+
+    batch, landing = land_edit(open_corpus(root), "corpus.write", put_all, is_curator=False)
+    sha = landing.after if landing else None
     return [Stored(place, place in batch.changes, sha) for place in places]
+
+
+def land_edit(
+    corpus: Corpus, action: str, edit: Callable[[Batch], Wording], *, is_curator: bool = True
+) -> tuple[Batch, Landing | None]:
+    """Land what `edit` adds to a batch, as one commit on the trunk. It is run again after a race.
+
+    A batch with no operation lands only as the answer to a `ref`, which the log has to keep.
+    """
+    settings, version = read_settings(corpus), load_and_remember(corpus, corpus.head())
+    if not corpus.trunk:
+        check_can_land(corpus.git, corpus.trunk)  # it can tell why, unless the corpus is bare
+        raise MemtendError("ERR_GIT", "The corpus is on no branch.", "Check one out.")
+    attempt = 1
+    while True:
+        batch = Batch(version, settings, clock.now(), is_curator=is_curator)
+        subject, reason, ref = edit(batch)
+        if not (batch.operations or ref):
+            return batch, None
+        commit = batch.commit(f"{subject}\n\n{reason}\n" if reason else subject)
+        [sha] = corpus.git.write_commits(version.sha, [commit])
+        landing = Landing(
+            action=action,
+            target=corpus.trunk,
+            before=version.sha,
+            after=sha,
+            reason=f"{subject} ({reason})" if reason else subject,
+            ref=ref,
+        )
+        try:
+            land(corpus, landing)
+            return batch, landing
+        except LostRaceError:
+            if attempt == ATTEMPTS:
+                raise
+        version, attempt = load_from(corpus, version, corpus.head()), attempt + 1
 
 
 def _put(batch: Batch, new: NewMemory, path: str | None) -> str:

@@ -13,15 +13,7 @@ from memtend.corpus.messages import cut
 from memtend.corpus.search import Search
 from memtend.corpus.settings import Settings
 from memtend.corpus.version import Version
-from memtend.curate.claims import (
-    Slot,
-    facts_lost,
-    fullest,
-    grouped,
-    judge_slots,
-    slot_keys,
-    slot_of,
-)
+from memtend.curate.claims import Slot, facts_lost, fullest, slot_of, superseded_in
 from memtend.curate.guards import entity_keys, moot
 from memtend.curate.homes import Placement, place_inbox
 from memtend.judge.relation import Judge
@@ -45,6 +37,7 @@ def brief(
     version: Version,
     settings: Settings,
     judge: Judge,
+    slots: Sequence[Slot],
     search: Search,
     last: LastCurate | None,
     redactor: Redactor,
@@ -52,8 +45,7 @@ def brief(
     """Write the briefing, in memhtml's shape. A claim is redacted before it is cut or split."""
     named = partial(_named, redactor)
     active = sorted(version.active(), key=lambda memory: memory.path)
-    superseded = _superseded(version, active)
-    slots = _slots(version, judge, superseded)
+    superseded = superseded_in(version)
     duplicates = [(slot.key, side) for slot in slots for side in slot.sides if len(side) > 1]
     contested = [slot for slot in slots if slot.is_contested]
     dangling = list(_dangling(version))
@@ -105,25 +97,6 @@ def _list(name: str, items: Sequence[T], entry: Callable[[T], Entry], cap: int =
 def _named(redactor: Redactor, memory: Memory, **fields: object) -> Entry:
     claim = cut(redactor.text(memory.statement), _CLAIM_CHARS)
     return {"path": memory.path, "claim": claim, **fields}
-
-
-def _superseded(version: Version, active: Sequence[Memory]) -> dict[str, list[str]]:
-    """Give, for each active record that is superseded, those that supersede it."""
-    edges = ((old, m.path) for m in active if m.links for old in {*m.targets("supersedes")})
-    return grouped(edge for edge in edges if version.live(edge[0]))
-
-
-def _slots(version: Version, judge: Judge, superseded: dict[str, list[str]]) -> list[Slot]:
-    """Judge the slots that several records fill. A superseded one is no repeat and no rival."""
-    groups = (
-        [
-            version.memories[path]
-            for path in version.lookup(slot_keys, key)
-            if path not in superseded
-        ]
-        for key in version.shared(slot_keys)
-    )
-    return judge_slots(judge, [group for group in groups if len(group) > 1])
 
 
 def _key_and_value(redactor: Redactor, key: str, memory: Memory) -> tuple[str, str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 from memtend.corpus import paths
 from memtend.corpus.markup import Article, read_markup
 from memtend.corpus.memory import Frame, Memory, frame_of
+from memtend.corpus.version import Version
 from memtend.judge.finding import Relation
 from memtend.judge.passage import Passage, Statement, lost_facts
 from memtend.judge.relation import Judge
@@ -47,6 +48,27 @@ def slot_keys(memory: Memory) -> Iterable[str]:
     """Give the slot that a record fills. A task or a verdict is about its own case: it has none."""
     is_fact = not memory.archived and memory.memory_type not in ("task", "verdict")
     return (key,) if is_fact and (key := slot_of(memory.statement).key) else ()
+
+
+def superseded_in(version: Version) -> dict[str, list[str]]:
+    """Give, for each active record that is superseded, those that supersede it."""
+    linking = sorted((m for m in version.active() if m.links), key=lambda memory: memory.path)
+    edges = ((old, m.path) for m in linking for old in {*m.targets("supersedes")})
+    return grouped(edge for edge in edges if version.live(edge[0]))
+
+
+def shared_slots(version: Version, judge: Judge) -> list[Slot]:
+    """Judge the slots that several records fill. A superseded one is no repeat and no rival."""
+    superseded = superseded_in(version)
+    groups = (
+        [
+            version.memories[path]
+            for path in version.lookup(slot_keys, key)
+            if path not in superseded
+        ]
+        for key in version.shared(slot_keys)
+    )
+    return judge_slots(judge, [group for group in groups if len(group) > 1])
 
 
 def judge_slots(judge: Judge, groups: Sequence[Sequence[Memory]]) -> list[Slot]:

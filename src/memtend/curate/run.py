@@ -14,6 +14,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.corpus.batch import Batch
 from memtend.corpus.compose import instant
+from memtend.corpus.contradictions import note_found
 from memtend.corpus.git import Commit
 from memtend.corpus.landing import ATTEMPTS, LostRaceError, swap
 from memtend.corpus.loading import Head, Saved, load_from, remember, save_snapshot, skipped_warnings
@@ -37,6 +38,7 @@ from memtend.curate.branches import (
 )
 from memtend.curate.briefing import LastCurate, brief
 from memtend.curate.charter import Source, read_charter
+from memtend.curate.claims import shared_slots
 from memtend.curate.curator import (
     Curator,
     CuratorOptions,
@@ -46,6 +48,7 @@ from memtend.curate.curator import (
     open_curator,
 )
 from memtend.curate.guards import Guard, Loss, loss_lines
+from memtend.curate.rivals import rival_pairs
 from memtend.hosts.find import locate_if_any
 from memtend.hosts.secrets import redactor_of
 from memtend.judge.choice import open_judge
@@ -237,6 +240,7 @@ def _reopen(
 
 
 def _briefing(corpus: Corpus, ref: str, workspace: Workspace) -> dict[str, Any]:
+    """Write the briefing, and put the contradictions in it before the owner too."""
     batch = workspace.batch
     others = (b for b in curate_branches(corpus) if b.ref != ref and not clock.is_future(b.at))
     last = next((LastCurate(branch.ref, instant(branch.at)) for branch in others), None)
@@ -245,7 +249,9 @@ def _briefing(corpus: Corpus, ref: str, workspace: Workspace) -> dict[str, Any]:
         view = view.copy()
         view.advance(batch.base.commit_for("", batch.changes, {}), batch.changes)
     guard = workspace.guard
-    return brief(view, batch.settings, guard.judge, workspace.search, last, guard.redactor)
+    slots = shared_slots(view, guard.judge)
+    note_found(corpus, rival_pairs(guard.judge, slots))
+    return brief(view, batch.settings, guard.judge, slots, workspace.search, last, guard.redactor)
 
 
 def _interrupted(error: MemtendError, session: Session, curator: Curator) -> MemtendError:

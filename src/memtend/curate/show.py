@@ -10,7 +10,7 @@ from memtend.corpus import paths
 from memtend.corpus.harvest import Rejected
 from memtend.corpus.loading import load, load_from
 from memtend.corpus.memory import Memory
-from memtend.corpus.messages import cut, report_in
+from memtend.corpus.messages import cut, report_between
 from memtend.corpus.operations import Archive, Label, Link, Move, Operation, Put, Unlink, tally
 from memtend.corpus.settings import read_settings
 from memtend.corpus.store import Corpus
@@ -20,7 +20,6 @@ from memtend.curate.candidate import candidate_for, fork_point, operations_betwe
 from memtend.curate.head_gate import Gate, judge_landing
 from memtend.text.secrets.find import redact
 
-_REPORTS = 20
 _TEXT_CHARS = 2000
 
 
@@ -44,6 +43,8 @@ class Shown(Record, frozen=True, kw_only=True):
     ref: str
     into: str
     tip: str
+    into_tip: str
+    """The target's commit, for which `landing` and `gate` hold."""
     landing: str
     """fast-forward, replay, refused or landed."""
     problem: str | None = None
@@ -73,14 +74,14 @@ def show(corpus: Corpus, ref: str, into: str | None = None, *, secrets: Collecti
             landing, problem = "refused", error.message
     fork = load_from(corpus, target, start)
     operations, rejected = operations_between(fork, branch)
-    messages = git.text("log", "-z", f"-{_REPORTS}", "--format=%B", f"{start}..{tip}").split("\0")
     return Shown(
         ref=ref,
         into=into,
         tip=tip,
+        into_tip=target_tip,
         landing=landing,
         problem=problem,
-        report=printable("\n\n".join(map(report_in, filter(None, reversed(messages))))),
+        report=printable(report_between(git, start, tip)),
         ops=tally(operations),
         operations=list(_Narrator(fork, branch, operations, secrets).steps()),
         rejected=[Rejected(printable(r.path), r.reason) for r in rejected],

@@ -9,7 +9,7 @@ from memtend.gate.cautions import Caution
 from memtend.gate.queue import Evidence, Waiting
 from memtend.gate.replay import INAPPLICABLE
 
-KindName = Literal["memory", "skills", "tidy", "trim", "drift", "curate"]
+KindName = Literal["memory", "skills", "tidy", "trim", "drift", "curate", "contradiction"]
 Advice = Literal["approve", "reject", "park", "ask"]
 
 

@@ -56,7 +56,9 @@ def kinds_in(host: Host | None, corpus: Corpus | None) -> list[Kind]:
 
             kinds.append(Tidyings(host))
     if corpus:
-        kinds.append(Branches(corpus, host))
+        from memtend.review.contradictions import Contradictions
+
+        kinds += [Branches(corpus, host), Contradictions(corpus, host)]
     return kinds
 
 

@@ -1,4 +1,4 @@
-"""Start, write, read, search and check a corpus."""
+"""Start and check a corpus, and write, read, search and archive its records."""
 
 from __future__ import annotations
 
@@ -70,6 +70,13 @@ def search(call: Call, query: list[str], limit: int, ref: str | None) -> Result:
     if not hits:
         page.line("No active record matches.")
     return Result("corpus.hits", {"hits": hits}, page)
+
+
+@command(Argument("path", "from the top of the corpus"), Argument("--reason", "kept in the log"))
+def archive(call: Call, path: str, reason: str | None) -> Result:
+    done = call.client.corpus.archive(path, reason)
+    text = f"Archived {done.path} as {done.to}. To take that back: memtend undo {done.event}"
+    return Result("corpus.archived", done, Page().hint(text))
 
 
 @command()

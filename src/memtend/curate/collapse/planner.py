@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from memtend.corpus import paths
@@ -14,6 +15,7 @@ from memtend.curate.collapse.plan import KINDS, Cluster, Kind, Member, Plan, Tun
 from memtend.curate.collapse.rulings import Ruling
 from memtend.curate.collapse.similarity import Graph, disagree
 from memtend.curate.homes import folder_of
+from memtend.curate.rivals import Pair, across, facing, rival_pairs
 from memtend.judge.relation import Judge
 from memtend.text.secrets.find import find_secrets, redact
 
@@ -31,6 +33,12 @@ class _Draft(NamedTuple):
     title: str | None = None
 
 
+class _Split(NamedTuple):
+    slot: Slot
+    parts: list[list[list[Memory]]]
+    """Each of its sides, split where the details disagree."""
+
+
 def make_plan(
     version: Version,
     rulings: Mapping[str, Ruling],
@@ -38,7 +46,8 @@ def make_plan(
     judge: Judge,
     now: datetime,
     secrets: Collection[str],
-) -> Plan:
+) -> tuple[Plan, list[Pair]]:
+    """Make the plan. Gives it with the pairs that it keeps apart because they disagree."""
     active, tuning = sorted(version.active(), key=lambda memory: memory.path), Tuning()
     ruled = {
         m.path: r for m in active if (r := rulings.get(m.path)) and (r.verdict != "fold" or r.theme)
@@ -50,8 +59,11 @@ def make_plan(
     free = [m for m in active if not (m.path in ruled or m.path in superseded or _stands_alone(m))]
     partitions = grouped(((m.author, m.memory_type), m) for m in free)
     drafts = list(_by_ruling([m for m in active if m.path in ruled], ruled))
+    rivals = list[Pair]()
     for memories in partitions.values():
-        drafts += _by_content(memories, judge, tuning, secrets)
+        slots = [_Split(s, list(map(_consistent, s.sides))) for s in _slots(memories, judge)]
+        drafts += _by_content(_part(memories[0]), slots, judge, tuning, secrets)
+        rivals += _rivals(slots, judge)
     drafts = [_without_credentials(draft, secrets) for draft in drafts]
     drafts.sort(key=lambda draft: (KINDS.index(draft.kind), -len(draft.members), draft.id))
     clusters = [
@@ -71,9 +83,8 @@ def make_plan(
         "partitions": len(partitions),
     }
     day = now.astimezone(UTC)
-    return Plan(
-        version.sha, f"collapse-{day:%Y-%m-%d}", str(day.year), tuning, totals, clusters, judge.name
-    )
+    tag = f"collapse-{day:%Y-%m-%d}"
+    return Plan(version.sha, tag, str(day.year), tuning, totals, clusters, judge.name), rivals
 
 
 def _stands_alone(memory: Memory) -> bool:
@@ -105,12 +116,12 @@ def _by_ruling(memories: Sequence[Memory], ruled: Mapping[str, Ruling]) -> Itera
 
 
 def _by_content(
-    memories: Sequence[Memory], judge: Judge, tuning: Tuning, secrets: Collection[str]
+    part: str, slots: Sequence[_Split], judge: Judge, tuning: Tuning, secrets: Collection[str]
 ) -> Iterator[_Draft]:
     """Cluster by slot, then by similarity. A slot's repeats are one node, which others can join."""
-    part, groups, keys = _part(memories[0]), list[list[Memory]](), list[str | None]()
-    for slot in _slots(memories, judge):
-        sides = [side for whole in slot.sides for side in _consistent(whole)]
+    groups, keys = list[list[Memory]](), list[str | None]()
+    for slot, parts in slots:
+        sides = list(chain.from_iterable(parts))
         is_shared = len(sides) > 1 or len(sides[0]) > 1
         name = f"frame-{part}-{paths.slug(_key_shown(slot, secrets))}" if is_shared else ""
         if slot.is_contested or len(sides) > len(slot.sides):
@@ -132,6 +143,14 @@ def _by_content(
         elif len(members) > 1:
             why, number = "Their claims are alike, and none conflicts with another.", number + 1
             yield _Draft(f"sim-{part}-{number}", "fold", "similarity", members, why)
+
+
+def _rivals(slots: Sequence[_Split], judge: Judge) -> Iterator[Pair]:
+    """Give the records that disagree in their claims, and those that do in their detail."""
+    facts = [split for split in slots if split.slot.sides[0][0].memory_type != "verdict"]
+    yield from rival_pairs(judge, (split.slot for split in facts))
+    for parts in (parts for split in facts for parts in split.parts if len(parts) > 1):
+        yield from (pair for two in facing(parts) for pair in across(*two) if disagree(*pair))
 
 
 def _key_shown(slot: Slot, secrets: Collection[str]) -> str:

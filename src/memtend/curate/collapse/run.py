@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
+from memtend.corpus.contradictions import note_found
 from memtend.corpus.landing import check_can_land
 from memtend.corpus.loading import Head, Saved, load, remember, save_snapshot, skipped_warnings
 from memtend.corpus.locate import open_corpus
@@ -22,6 +23,7 @@ from memtend.corpus.settings import read_settings
 from memtend.corpus.version import Version
 from memtend.curate.branches import PREFIX, check_not_open, curate_ref, session_of
 from memtend.curate.charter import Source, read_charter
+from memtend.curate.claims import shared_slots
 from memtend.curate.collapse import fake
 from memtend.curate.collapse.driver import FAILED, Driver, GrowingBranch, Outcome
 from memtend.curate.collapse.fold import estimated_tokens
@@ -30,6 +32,7 @@ from memtend.curate.collapse.planner import make_plan
 from memtend.curate.collapse.rulings import idle_warnings, placed, read_rulings
 from memtend.curate.curator import FAKE, CuratorOptions, chosen_model, open_curator
 from memtend.curate.guards import Guard
+from memtend.curate.rivals import Pair, rival_pairs
 from memtend.hosts.find import locate_if_any
 from memtend.hosts.secrets import redactor_of
 from memtend.judge.choice import open_judge
@@ -107,7 +110,13 @@ def collapse(
         loaded = load(corpus, tip if tip and is_open else corpus.head())
         started = time.monotonic()
         rulings = placed(rulings, loaded.version.memories)
-        plan = saved or make_plan(loaded.version, rulings, settings, judge, now, redactor.secrets)
+        if saved:
+            plan, rivals = saved, _rivals_in(loaded.version, judge)
+        else:
+            plan, rivals = make_plan(
+                loaded.version, rulings, settings, judge, now, redactor.secrets
+            )
+        note_found(corpus, rivals)
         plan_ms = round((time.monotonic() - started) * 1000)
         jobs = _jobs(plan, loaded.version, options, redactor)
         idle = list(idle_warnings(rulings, loaded.version))
@@ -128,6 +137,8 @@ def collapse(
             _carry_out(driver, due, 1 if name == FAKE else options.concurrency, tell)
         if branch.tip == tip:
             remember(corpus, loaded)
+        elif rivals:  # a canonical record takes over its members' side
+            note_found(corpus, _rivals_in(branch.version, judge))
     outcomes, is_waiting = [job.outcome for job in jobs], is_open or branch.tip != tip
     return Collapsed(
         ref=ref,
@@ -156,6 +167,10 @@ def collapse(
         next=f"memtend curate merge {ref}" if is_waiting and not options.dry_run else None,
         warnings=[*skipped_warnings(loaded.version), *idle, *filter(None, [judge.warning])],
     )
+
+
+def _rivals_in(version: Version, judge: Judge) -> list[Pair]:
+    return rival_pairs(judge, shared_slots(version, judge))
 
 
 def _jobs(plan: Plan, version: Version, options: Options, redactor: Redactor) -> list[_Job]:
