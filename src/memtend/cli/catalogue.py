@@ -82,6 +82,7 @@ COMMANDS = {
     "verify": ("texts.verify", "Check that a rewrite keeps the meaning of its original."),
     "models fetch": ("texts.fetch", "Get the local models that judge meaning."),
     "recall": ("history.recall", "Find text that has left memory."),
+    "context": ("history.context", "Show the notes that the agent would get with a message."),
     "log": ("history.log", "Show the history of changes, newest first."),
     "undo": ("history.undo", "Reverse a change, and keep what was written since."),
     "purge": (
@@ -192,6 +193,7 @@ compare "The port is 5432." "The port is 6432."
 verify "Ask before you delete a branch." "Delete branches."
 verify --pairs rewrites.jsonl --model hermes
 models fetch
+context "When does my passport expire?"
 recall staging port
 log --verify
 log --repair

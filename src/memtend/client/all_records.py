@@ -66,6 +66,7 @@ if TYPE_CHECKING:  # no server needs these at its start, and some need an extra
     from memtend.curate.run import Run
     from memtend.curate.show import Shown as ShownBranch
     from memtend.review.cleanup import Pruned, Purged
+    from memtend.review.context import Context
     from memtend.review.repair import Repair
     from memtend.review.tick import Ticked
 
@@ -74,7 +75,7 @@ __all__ += ["Backlog", "Caution", "Change", "Decided", "Diff", "Evidence", "Kind
 __all__ += ["Advice", "Contradicted", "Member", "Plan", "Room", "Step"]
 __all__ += ["Drift", "Host", "Settled", "ShownWrite", "StagedWrites", "Subsystem"]
 __all__ += ["Choice", "Control", "Controls", "Outcome", "Projected", "Redactor", "Ticked"]
-__all__ += ["Event", "History", "Pruned", "Purged", "Recall", "Repair", "Undone"]
+__all__ += ["Context", "Event", "History", "Pruned", "Purged", "Recall", "Repair", "Undone"]
 __all__ += ["Asset", "Changed", "Checkup", "Healed", "Listing", "Loaded", "Offer", "Opened"]
 __all__ += ["Problem", "Ran", "Reported", "Shelved", "Skill", "Swept", "Tried"]
 __all__ += ["CheckedSkills", "Dependant", "MergedSkills", "Overlap"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 
 import msgspec
@@ -28,12 +28,18 @@ class HistoryArea(Area):
 
         return diff_of_event(self._host, event)
 
-    def recall(self, query: str, limit: int = 10) -> r.Recall:
-        """Search all text that has left memory, and the corpus."""
+    def recall(self, query: str, limit: int = 10, *, for_agent: bool = False) -> r.Recall:
+        """Search all text outside hot memory. `for_agent` leaves out what was rejected."""
         from memtend.review.recall import recall
 
         host, corpus = self._client.stores
-        return recall(host, query, limit, corpus)
+        return recall(host, query, limit, corpus, for_agent=for_agent)
+
+    def context(self, message: str, stores: Collection[str] | None = None) -> r.Context:
+        """Give the notes that go to the agent with a message, from the `stores` that it gets."""
+        from memtend.review.context import context
+
+        return context(self._client.locate(), message, stores)
 
     def undo(
         self, event: str | None = None, *, or_refuse: bool = True, whole: bool = False

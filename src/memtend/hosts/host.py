@@ -138,6 +138,10 @@ class Host(ABC):
         """Describe each setting that does not do what its owner would think."""
         return ()
 
+    def brings_back_notes(self, document: str) -> bool:
+        """Whether what moves out of a document is handed to the agent when a message needs it."""
+        return False
+
     def why_hidden(self, text: str) -> Hidden | None:
         """Say why the agent would not be shown an entry with this text, if it would not."""
         return None

@@ -11,6 +11,8 @@ from memtend.core.settings import split_command
 from memtend.hosts.staged import Subsystem
 
 BUDGET_KEY = "memtend.budget"
+CONTEXT_KEY = "memtend.context"
+_OFF = {"false", "off", "no", "n", "0", "", "none", "disabled", "disable"}
 _DEFAULT_BUDGET = 20_000
 
 
@@ -85,6 +87,12 @@ class Settings:
     def why_unloaded(self, document: str) -> str | None:
         """Say why the agent is not shown a document at all, if it is not."""
         return None
+
+    def hands_over_notes(self, document: str) -> bool:
+        """Whether notes from a document may come back with a message. They follow its switch."""
+        value = self.get(CONTEXT_KEY)
+        is_off = value is not None and str(value).strip().lower() in _OFF
+        return not (self.error or is_off or self.why_unloaded(document))
 
     def gate_key(self, subsystem: Subsystem) -> str:
         return f"{subsystem}.write_approval"

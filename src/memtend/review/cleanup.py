@@ -17,6 +17,7 @@ from memtend.hosts.state import own_files
 from memtend.review.recall import index_path
 from memtend.store import ledger, pending
 from memtend.store.credentials import guesses_that_left, note_confirmed
+from memtend.store.note_index import note_index_path
 from memtend.store.purge import purge
 from memtend.store.writer import exclusive
 from memtend.trim.choices import read_choices
@@ -86,8 +87,9 @@ def _candidates(host: Host) -> Iterator[tuple[Kind, Path]]:
     for path in sorted(host.state.glob("evidence/*.json")):
         if path.stem not in waiting:
             yield "evidence", path
+    indexes = index_path(host).name, note_index_path(host).name
     for path in sorted(host.cache.glob("[!.]*")):
-        if path.suffix != ".lock" and not path.name.startswith(index_path(host).name):
+        if path.suffix != ".lock" and not path.name.startswith(indexes):
             yield "cache", path
     for path in sorted(host.state.rglob(f".*{TEMPORARY_SUFFIX}")):
         yield "temporary", path

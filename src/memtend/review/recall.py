@@ -1,9 +1,10 @@
-"""Search all text that ever left memory or a skill, and the corpus."""
+"""Search what left memory or a skill, what is parked, waits or was rejected, and the corpus."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -14,26 +15,35 @@ from memtend.corpus.store import Corpus
 from memtend.gate.drift import vanished_entries
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
+from memtend.hosts.staged import stated_target
+from memtend.review.unapproved import new_texts, passages, rejected_write, waiting_writes
 from memtend.store import ledger
+from memtend.store.approved_notes import ApprovedNote
+from memtend.store.baseline import live_parts
 from memtend.store.copies import stored_copy
 from memtend.store.draft import read_manifest
-from memtend.store.ledger import Event, ending_at
+from memtend.store.ledger import Event
+from memtend.store.ledger_mark import events_since
+from memtend.store.note_index import matching, notes_of
 from memtend.store.watched import is_watched
 from memtend.text.search.rank import rank
 from memtend.text.search.shortlist import Text, Update, shortlist
 from memtend.text.secrets.find import redact
+from memtend.text.threats import injection, invisible_positions
 
 _SHORTLIST = 300
 _WRITES = ("skills.write", "skills.approve", "tidy.approve")
-_PASSAGE_CHARS = 1000
+
+State = Literal["live", "parked", "waiting", "rejected", "removed"]
 
 
 class Hit(Record, frozen=True):
     text: str
     source: str
     removed_at: datetime | None
-    """None for a record of the corpus."""
+    """None for what never left memory or the queue, such as a record of the corpus."""
     event: str | None
+    state: State
 
 
 class Recall(Record, frozen=True):
@@ -51,9 +61,20 @@ class Departed(Record, frozen=True):
     event: str | None
     pointer: str | None = None
     """The hash of the pointer that took the place of an entry which moved."""
+    has_moved: bool = False
+    is_rejected: bool = False
+    """It left the queue, and not memory."""
 
 
-def recall(host: Host | None, query: str, limit: int = 10, corpus: Corpus | None = None) -> Recall:
+def recall(
+    host: Host | None,
+    query: str,
+    limit: int = 10,
+    corpus: Corpus | None = None,
+    *,
+    for_agent: bool = False,
+) -> Recall:
+    """Give the best hits. `for_agent` leaves out what the owner has rejected."""
     if not query.strip() or not is_storable(query) or limit < 1:
         raise MemtendError(
             "ERR_INVALID_FLAG",
@@ -63,27 +84,91 @@ def recall(host: Host | None, query: str, limit: int = 10, corpus: Corpus | None
     # Redacted before the search, so that a query cannot probe for a secret.
     known = secrets_of(host)
     found = _candidates(host, query, limit) if host else []
-    departed = {d.key: Hit(redact(d.text, known), d.source, d.at, d.event) for d in found}
-    hits = [*departed.values(), *(_records(corpus, query, limit, known) if corpus else ())]
+    moves = {str(d.event) for d in found if d.has_moved}
+    notes = [*matching(host, query, limit + _SHORTLIST), *notes_of(host, moves)] if host else []
+    records = list(_records(corpus, query, limit, known, notes)) if corpus else []
+    departed, others = {}, []
+    if host:
+        others = [*_parked(notes, moves, records, known), *_waiting(host, known, for_agent)]
+        departed = _departed(host, found, notes, {hit.text for hit in others}, known)
+    if for_agent:
+        withheld = {d.key for d in found if d.is_rejected}
+        departed = {key: hit for key, hit in departed.items() if key not in withheld}
+    hits = [*departed.values(), *others, *records]
     ranked = [hits[at] for at in rank(query, [hit.text for hit in hits], len(hits))]
     # A pointer is short, so it outranks the entry that it stood for, which takes its place.
-    entries = {departed[d.pointer]: departed[d.key] for d in found if d.pointer in departed}
-    matching = set(ranked)
-    best = (entries[hit] if entries.get(hit) in matching else hit for hit in ranked)
+    pointed = (d for d in found if d.key in departed)
+    entries = {departed[d.pointer]: departed[d.key] for d in pointed if d.pointer in departed}
+    matches = set(ranked)
+    best = (entries[hit] if entries.get(hit) in matches else hit for hit in ranked)
     return Recall(tuple(dict.fromkeys(best))[:limit])
 
 
-def _records(corpus: Corpus, query: str, limit: int, known: frozenset[str]) -> Iterator[Hit]:
+def _departed(
+    host: Host,
+    found: Sequence[Departed],
+    notes: Sequence[ApprovedNote],
+    elsewhere: set[str],
+    known: frozenset[str],
+) -> dict[str, Hit]:
+    """Give each text once, by its key, with its last fate. Those `elsewhere` have a hit already."""
+    live = {text for parts in live_parts(host).values() for text in parts}
+    undone = ledger.undone_ids(host) if any(d.is_rejected for d in found) else set()
+    standing = [d for d in found if not (d.is_rejected and d.event in undone)]
+    last = {d.text: d for d in sorted(standing, key=lambda d: d.at)}
+    filing = {note.event for note in notes}
+    hits = {}
+    for d in standing:
+        text, state = redact(d.text, known), _state(d, live, filing)
+        is_outdone = last[d.text] is not d and (d.is_rejected or last[d.text].is_rejected)
+        if not is_outdone and (text not in elsewhere or state == "live"):
+            hits[d.key] = Hit(text, d.source, d.at, d.event, state)
+    return hits
+
+
+def _state(departed: Departed, live: set[str], filing: set[str]) -> State:
+    if departed.text in live:
+        return "live"
+    if departed.has_moved and departed.event in filing:
+        return "parked"
+    return "rejected" if departed.is_rejected else "removed"
+
+
+def _parked(
+    notes: Sequence[ApprovedNote], moves: set[str], records: Sequence[Hit], known: frozenset[str]
+) -> Iterator[Hit]:
+    """Give the notes that are not found as the entry that moved, or as a record of the corpus."""
+    recorded = {hit.event for hit in records}
+    for note in notes:
+        if note.is_edited or not (note.event in moves or note.event in recorded):
+            yield Hit(redact(note.text, known), note.path, None, note.event, "parked")
+
+
+def _waiting(host: Host, known: frozenset[str], for_agent: bool) -> Iterator[Hit]:
+    for record in waiting_writes(host):
+        source = f"write {record.id} to {stated_target(record)}"
+        for text in new_texts(host, record):
+            # The gate keeps an injection from later conversations, and recall must not undo that.
+            if not (for_agent and (injection(text) or invisible_positions(text))):
+                yield Hit(redact(text, known), source, None, None, "waiting")
+
+
+def _records(
+    corpus: Corpus, query: str, limit: int, known: frozenset[str], notes: Sequence[ApprovedNote]
+) -> Iterator[Hit]:
     from memtend.corpus.inspection import read_memories
     from memtend.corpus.search import search_commit
 
+    filed = {note.path: note.event for note in notes}
     if sha := corpus.head_if_any():
         paths = [hit.path for hit in search_commit(corpus, sha, query, limit)]
         for memory in read_memories(corpus, sha, paths):
             text = memory.prose()
             if not text.startswith(memory.title.rstrip("…")):
                 text = f"{memory.title}\n{text}"
-            yield Hit(redact(text, known), f"corpus {memory.path}", None, None)
+            event = filed.get((corpus.root / memory.path).as_posix())
+            state: State = "parked" if event else "live"
+            yield Hit(redact(text, known), f"corpus {memory.path}", None, event, state)
 
 
 def _candidates(host: Host, query: str, limit: int) -> list[Departed]:
@@ -108,29 +193,25 @@ def index_path(host: Host) -> Path:
 
 
 def _catch_up(host: Host, mark: str) -> Update:
-    """Give the texts that the index lacks. Its mark is a ledger offset and the hash ending there.
-
-    So a repair voids the mark, and so does the rollback of an append that was under way.
-    """
-    offset = int(mark.partition(" ")[0] or 0)
-    ending = ending_at(host, offset)
-    is_anew = mark != f"{offset} {digest(ending)}" or not ending.endswith(b"\n")
-    size = ledger.ledger_size(host)
-    new_mark = f"{size} {digest(ending_at(host, size))}"
-    blocks = ledger.blocks(host, 0 if is_anew else offset)
-    events = (event for block in blocks for event in ledger.parse(block.splitlines()))
+    """Give the texts that the index lacks."""
+    events, new_mark, is_anew = events_since(host, mark)
     texts = (Text(d.key, d.text, msgspec.json.encode(d)) for e in events for d in _left_in(host, e))
     return Update(texts, new_mark, is_anew)
 
 
 def _left_in(host: Host, event: Event) -> Iterator[Departed]:
-    """Give each entry, and each passage of a skill, that the event took out."""
+    """Give each entry, and each passage of a skill, that the event took out or rejected."""
     for entry in reversed(event.entries):
         if entry.before and (data := stored_copy(host, entry.before)) is not None:
             source = f"{event.target} §{entry.index} ({entry.verdict or event.action})"
             has_moved = entry.verdict == "MOVE" and not entry.group and not event.undoes
             text, pointer = data.decode(errors="replace"), entry.after if has_moved else None
-            yield Departed(entry.before, text, source, event.at, event.id, pointer)
+            yield Departed(entry.before, text, source, event.at, event.id, pointer, has_moved)
+    if record := rejected_write(host, event):
+        source = f"write {event.pending} to {event.target} ({event.action})"
+        for text in new_texts(host, record):
+            key = f"rejected {digest(text)}"
+            yield Departed(key, text, source, event.at, event.id, is_rejected=True)
     if event.action not in _WRITES:
         return
     files = [file for file in read_manifest(host, event).all_files if is_watched(file.path)]
@@ -138,25 +219,9 @@ def _left_in(host: Host, event: Event) -> Iterator[Departed]:
     for file in files:
         if file.before:
             source = f"{file.path} ({event.action})"
-            for text in _passages(_lines(host, file.before), staying):
+            for text in passages(_lines(host, file.before), staying):
                 yield Departed(digest(f"{file.path}\n{text}"), text, source, event.at, event.id)
 
 
 def _lines(host: Host, key: str | None) -> list[str]:
     return ((key and readable(stored_copy(host, key))) or "").split("\n")
-
-
-def _passages(lines: Sequence[str], staying: set[str]) -> Iterator[str]:
-    """Group the lines that left into runs, parted at a blank line once they are long."""
-    run = ""
-    for line in lines:
-        is_gone = bool(line.strip()) and line not in staying
-        # Half a key block would not be recognised, and so not redacted.
-        may_grow = len(run) < _PASSAGE_CHARS or run.count("-----BEGIN") > run.count("-----END")
-        if is_gone or (run and not line.strip() and may_grow):
-            run += f"{line}\n"
-        elif run:
-            yield run.strip()
-            run = ""
-    if run:
-        yield run.strip()

@@ -102,17 +102,17 @@ class _Inclusion:
             return None
         keys, known = list(parts), set(accepted)
         neighbour = _last_before(keys, entry.before, known)
-        others = [_triples(text) for key, text in parts.items() if key not in known]
-        own = [_triples(parts[entry.before]), _triples(self._text(entry.after))]
+        others = [triples(text) for key, text in parts.items() if key not in known]
+        own = [triples(parts[entry.before]), triples(self._text(entry.after))]
         best: tuple[float, str | None] = (0, None)
         for key in (key for key in accepted if key not in parts):
-            original = _triples(self._text(key))
-            likeness = max(_likeness(original, text) for text in own)
+            original = triples(self._text(key))
+            alike = max(likeness(original, text) for text in own)
             is_in_place = _last_before(accepted, key, set(keys)) == neighbour
-            is_closest = all(_likeness(original, other) <= likeness for other in others)
+            is_closest = all(likeness(original, other) <= alike for other in others)
             least = _ALIKE_IN_PLACE if is_in_place else _ALIKE
-            if is_closest and likeness >= least and likeness > best[0]:
-                best = likeness, key
+            if is_closest and alike >= least and alike > best[0]:
+                best = alike, key
         return best[1]
 
     def _text(self, key: str | None) -> str:
@@ -275,10 +275,10 @@ def _last_before(keys: list[str], key: str, among: set[str]) -> str | None:
     return next((k for k in reversed(keys[: keys.index(key)]) if k in among), None)
 
 
-def _triples(text: str) -> set[str]:
+def triples(text: str) -> set[str]:
     text = text.casefold()
     return {text[at : at + 3] for at in range(max(1, len(text) - 2))}
 
 
-def _likeness(one: set[str], other: set[str]) -> float:
+def likeness(one: set[str], other: set[str]) -> float:
     return 2 * len(one & other) / (len(one) + len(other))

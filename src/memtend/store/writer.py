@@ -74,10 +74,19 @@ def change(host: Host, edit: Callable[[Draft], T]) -> Written[T]:
     # If another process is packing, or packing fails, the copies stay as they are.
     with suppress(MemtendError, OSError), repacking(host, seconds=0):
         pack_some(host)
+    if any(manifest.filed for manifest in draft.manifests):
+        _index_notes(host)
     if hook:
         events, failures = _tell_governor(host, hook, events)
         warnings += failures
     return Written(result, tuple(events), tuple(warnings))
+
+
+def _index_notes(host: Host) -> None:
+    from memtend.store.note_index import update_index
+
+    with suppress(MemtendError, OSError):  # the next search tries again
+        update_index(host)
 
 
 def purge_if_due(host: Host) -> list[str]:

@@ -191,6 +191,8 @@ class _Applying:
 def _why_held(host: Host, item: Item, pinned: set[str]) -> str | None:
     if item.digest in pinned:
         return "it is pinned; memtend pin lists the pins, and memtend unpin lifts one"
+    if item.needs_context and not host.brings_back_notes(item.store):
+        return "it leaves no pointer, and notes no longer come back by themselves; run trim again"
     if PLACEHOLDER in f"{item.replacement}{item.destination_text}":
         return "a credential has since been purged from this proposal; make a new one"
     return next(filter(None, (remote_problem(host, s) for s in item.survivors)), None)
@@ -226,6 +228,7 @@ def as_decided(item: Item, decision: Decision, secrets: frozenset[str]) -> Item:
         dropped=() if is_faithful else tuple(lost_facts(original, Passage(decision.text))),
         check=check,
         group=None,
+        needs_context=False,
     )
 
 

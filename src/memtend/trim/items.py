@@ -15,6 +15,7 @@ _QUERY_WORDS = 3
 _DOUBTED = 0.5
 _CHECKERS = {"rules": "the rules", "local": "the local models", "model": "a second opinion"}
 _FAITHFUL = "no change of meaning was found"
+WITHOUT_POINTER = "The detail comes back only with a message that shares words with it."
 _SECRET_RISK = "The credential is erased for good, also from memtend's own copies."
 
 
@@ -59,8 +60,10 @@ def remove(case: Diagnosis, why: str, survivors: Sequence[Survivor], confidence:
     return replace(item, verdict="REMOVE", destination=names, survivors=tuple(survivors))
 
 
-def move(case: Diagnosis, why: str, pointer: str, destination: str, confidence: float) -> Item:
-    item = _changed(case, why, pointer, confidence)
+def move(
+    case: Diagnosis, why: str, staying: str | None, destination: str, confidence: float
+) -> Item:
+    item = _changed(case, why, staying, confidence)
     return replace(
         item,
         verdict="MOVE",

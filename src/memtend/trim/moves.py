@@ -1,4 +1,7 @@
-"""Move an entry's look-up detail to a file. Its rules stay in memory, beside a pointer."""
+"""Move an entry's look-up detail to a file. Its rules stay in memory.
+
+A pointer stays too, unless the host hands the detail back when a message needs it.
+"""
 
 import os
 import re
@@ -36,7 +39,8 @@ def plan_move(
 ) -> Item | None:
     """Make a MOVE, unless nothing may leave, or the pointer would save little or be hidden."""
     entry, body = case.entry, case.entry.body
-    hot = hot_clauses(case)
+    needs_context = entry.store in snapshot.with_context
+    hot = hot_clauses(case, has_pointer=not needs_context)
     leaving = body.everything - hot - case.dead
     if not leaving or entry.secret_kinds or _POINTER.search(body.text):
         return None
@@ -47,27 +51,33 @@ def plan_move(
     if corpus:
         slug = Path(destination).stem
         destination = record_path(corpus, slug, body.without(case.dead)).as_posix()
-    where = _where(snapshot, destination)
-    keywords = _keywords(body, leaving, topic)
-    hint = f" ({keywords})" if keywords else ""
+    staying = body.without(body.everything - hot) if hot else ""
+    if not needs_context:
+        keywords = _keywords(body, leaving, topic)
+        staying = _with_pointer(staying, topic, keywords, _where(snapshot, destination))
     if hot:
-        staying = body.without(body.everything - hot)
-        stop = "" if staying[-1] in ".!?。！？" else "."
-        pointer = f"{staying}{stop} More{hint}: see {where}"
         why += " What may be a rule stays in memory."
-    else:
-        pointer = f"{topic}{hint}: see {where}"
-    if len(body.without(case.dead)) - len(pointer) < _LEAST_SAVING:
+    if len(body.without(case.dead)) - len(staying) < _LEAST_SAVING:
         return None
-    if snapshot.problem(entry, pointer) or snapshot.host.why_hidden(pointer):
+    if staying and (snapshot.problem(entry, staying) or snapshot.host.why_hidden(staying)):
         return None
     if snapshot.host.is_document(snapshot.host.name_of(Path(destination))):
         return None
-    item = items.move(case, why, pointer, destination, _CONFIDENCE)
+    item = items.move(case, why, staying or None, destination, _CONFIDENCE)
+    if needs_context:
+        item = replace(item, risk=items.WITHOUT_POINTER, needs_context=True)
     return replace(item, corpus=corpus.as_posix()) if corpus else item
 
 
-def hot_clauses(case: Diagnosis) -> frozenset[int]:
+def _with_pointer(staying: str, topic: str, keywords: str, where: str) -> str:
+    hint = f" ({keywords})" if keywords else ""
+    if not staying:
+        return f"{topic}{hint}: see {where}"
+    stop = "" if staying[-1] in ".!?。！？" else "."
+    return f"{staying}{stop} More{hint}: see {where}"
+
+
+def hot_clauses(case: Diagnosis, *, has_pointer: bool = True) -> frozenset[int]:
     """Find the clauses that stay in memory whatever room is needed."""
     body = case.entry.body
     label = body.label
@@ -77,8 +87,8 @@ def hot_clauses(case: Diagnosis) -> frozenset[int]:
     has_skill = any(f.category == "procedure" and f.evidence for f, _ in case.findings)
     hot = {n for n, clause in enumerate(body.clauses) if not _may_leave(clause, case, has_skill)}
     hot |= case.needed
-    if not _topic(body):
-        # The pointer needs a subject, and only the entry's own words are sure to read well.
+    if not _topic(body) and (has_pointer or hot):
+        # What stays needs a subject, and only the entry's own words are sure to read well.
         hot.add(min(body.everything - case.dead, default=0))
     for number, clause in enumerate(body.clauses):
         # The items of a list share the fate of the line above them, as the rest of a wish does.

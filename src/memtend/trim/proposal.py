@@ -69,6 +69,8 @@ class Item(Record, frozen=True):
     """Why it is not suggested, apart from its check."""
     place_key: str | None = None
     """Of the headings that it stands under. Under others, the same text is another entry."""
+    needs_context: bool = False
+    """It leaves no pointer, and relies on the host to hand the note back."""
 
     @property
     def name(self) -> str:
@@ -200,11 +202,12 @@ def _gap(item: Item, unit: Sequence[Item]) -> str | None:
     if not all((item.current, item.why, item.risk, item.retrieval)):
         return "lacks its text, reason, risk or retrieval test"
     is_shorter = 0 < len(item.replacement or "") == item.after < item.before
+    leaves_whole = item.moves_out and item.needs_context and item.replacement is None
     if item.group:
         texts = [member.replacement for member in unit if member.replacement]
         if len(texts) != 1 or len(texts[0]) >= sum(member.before for member in unit):
             return "is in a merge that lacks one shorter text"
-    elif item.verdict in ("TRIM", "MOVE") and not is_shorter:
+    elif item.verdict in ("TRIM", "MOVE") and not (is_shorter or leaves_whole):
         return "lacks a shorter replacement"
     if item.verdict == "MOVE" and not (item.destination and item.destination_text):
         return "lacks its destination"

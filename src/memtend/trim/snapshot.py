@@ -71,6 +71,11 @@ class Snapshot:
         return found
 
     @cached_property
+    def with_context(self) -> set[str]:
+        """The documents whose moved detail comes back by itself, and so needs no pointer."""
+        return set(filter(self.host.brings_back_notes, self.files))
+
+    @cached_property
     def choices(self) -> Choices:
         return read_choices(self.host)
 

@@ -197,7 +197,7 @@ def _offer(snapshot: Snapshot, case: Diagnosis, item: Item) -> Item | str:
     offer = plan_move(snapshot, case, " ".join([*cuts, why]).strip())
     if offer and offer.after < item.after:
         return replace(offer, survivors=item.survivors)
-    if hot_clauses(case):
+    if hot_clauses(case, has_pointer=case.entry.store not in snapshot.with_context):
         return "that may hold rules or preferences"
     return "too short to gain from a pointer"
 

@@ -15,6 +15,7 @@ from memtend.trim import items
 from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.entry import Entry
 from memtend.trim.moves import is_todo, plan_move, skill_destination, todo_note
+from memtend.trim.pointers import drop_pointer
 from memtend.trim.proposal import Item, Survivor
 from memtend.trim.snapshot import Guidance, Snapshot
 from memtend.trim.survivors import ARCHIVE, find_survivor
@@ -60,6 +61,8 @@ def decide(snapshot: Snapshot, case: Diagnosis) -> Item:
     if is_kept or (entry in snapshot.spared and not entry.secret_kinds):
         why = "You chose to keep it, and it has not changed since." if is_kept else "You pinned it."
         return replace(items.keep(case, why), decided_by="owner")
+    if not entry.secret_kinds and (unpointed := drop_pointer(snapshot, case)):
+        return unpointed
     why = " ".join(finding.reason for finding, _ in case.findings)
     # An edit gives its own reasons. A question about what is left can wait for the next trim.
     cuts = " ".join(f.reason for f, _ in case.findings if f.dead or f.category in _CUT_IN_PLACE)

@@ -66,6 +66,12 @@ class Loading(_Request, frozen=True):
     skills: tuple[str, ...]
 
 
+class Context(_Request, frozen=True):
+    message: str
+    stores: tuple[str, ...]
+    """The memory files that the conversation is shown."""
+
+
 class Tool(_Request, frozen=True):
     name: str
     arguments: dict[str, Any]
@@ -81,7 +87,7 @@ class Trim(_Request, frozen=True):
     """Propose with the model in the settings. The proposal is shown by a later request."""
 
 
-Question = Before | After | Look | Failure | Followed | Loading | Tool
+Question = Before | After | Look | Failure | Followed | Loading | Context | Tool
 Request = Question | Chat | Trim
 
 
@@ -125,6 +131,8 @@ def answer(client: Client, request: Question) -> object:
 
             warnings = load_warnings(client.open(catches_up=False), request.skills)
             return client.redactor().data({"warnings": warnings})
+        case Context():
+            return client.redactor().data(client.history.context(request.message, request.stores))
         case Tool():
             from memtend.agent.hermes.tools import call_tool
 

@@ -81,8 +81,8 @@ def memory_write(
 
 @Tool
 def recall(client: Client, query: Query, limit: Limit = 10) -> Reply:
-    """Search all that was trimmed, moved, replaced or removed from memory, and the corpus."""
-    return {"hits": client.history.recall(query, limit).hits}
+    """Search what was parked or left memory, and the corpus. A waiting hit is not approved yet."""
+    return {"hits": client.history.recall(query, limit, for_agent=True).hits}
 
 
 @Tool
@@ -138,7 +138,7 @@ def trim_show(
 
 @Tool
 def pending_status(client: Client, id: str = "", offset: Offset = 0) -> Reply:
-    """Learn what became of your staged writes: pending, approved, or rejected and why."""
+    """Learn what became of your staged writes: pending, approved, parked, or rejected and why."""
     found = client.memory.outcomes(id, offset, _WRITES_A_PAGE + 1)
     following = offset + _WRITES_A_PAGE if len(found) > _WRITES_A_PAGE else None
     return {"writes": found[:_WRITES_A_PAGE], "nextOffset": following}

@@ -74,12 +74,26 @@ def recall(call: Call, query: list[str], limit: int) -> Result:
 def _recall_page(found: r.Recall) -> Page:
     page = Page()
     for hit in found.hits:
-        left = f"  left {hit.removed_at:%Y-%m-%d}" if hit.removed_at else ""
+        details = f"  {hit.state}"
+        if hit.removed_at:
+            details += f", left {hit.removed_at:%Y-%m-%d}"
         if hit.event:
-            left += f", event {hit.event}"
-        page.line((hit.source, "bold"), (left, "dim"))
+            details += f", event {hit.event}"
+        page.line((hit.source, "bold"), (details, "dim"))
         page.line(hit.text, label="  ")
     return page if found.hits else page.line("Nothing that left memory matches.")
+
+
+@command(Argument("message", "what a person might say to the agent", nargs="+"))
+def context(call: Call, message: list[str]) -> Result:
+    found = call.client.history.context(" ".join(message))
+    page = Page()
+    for note in found.notes:
+        page.line((note.source, "bold"))
+        page.line(note.text, label="  ")
+    if not found.notes:
+        page.line("No note would be handed over with that message.")
+    return Result("context.notes", found, page)
 
 
 @command(Argument("event", "an id or its start (default: the last change)", nargs="?"))

@@ -18,7 +18,7 @@ from memtend.core.files import read_text
 from memtend.core.settings import read_switch
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import read_env
-from memtend.hosts.settings import Settings, parse_settings, strings
+from memtend.hosts.settings import CONTEXT_KEY, Settings, parse_settings, strings
 from memtend.hosts.staged import Subsystem
 from memtend.text.yaml_text import load_yaml, written_fields
 
@@ -44,6 +44,7 @@ _DEFAULTS: Mapping[str, object] = {
     "skills.external_dirs": [],
     "skills.disabled": [],
     "skills.allowed_hosts": [],
+    CONTEXT_KEY: True,
     "plugins.enabled": [],
     "plugins.disabled": [],
     "curator.enabled": True,

@@ -126,6 +126,14 @@ class Hermes(Host):
 
         return read_config_or_defaults(self)
 
+    def brings_back_notes(self, document: str) -> bool:
+        config = self.settings()
+        # A plugin from an earlier release lacks this file, and hands nothing over.
+        is_installed = (self.home / "plugins/memtend/notes.py").is_file()
+        enabled, disabled = config.texts("plugins.enabled"), config.texts("plugins.disabled")
+        is_loaded = "memtend" in enabled and "memtend" not in disabled
+        return is_installed and is_loaded and config.hands_over_notes(document)
+
     def setup_warnings(self, skill_names: Collection[str]) -> Iterable[str]:
         from memtend.hosts.hermes.idle_settings import idle_settings
 

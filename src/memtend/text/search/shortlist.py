@@ -5,16 +5,13 @@ It is SQLite, as the texts and the mark of how far they go must be saved in one 
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memtend.core import limits
-from memtend.core.files import PRIVATE_FILE, copy_owner, make_folder
+from memtend.text.search.database import any_of, in_database, read_mark, write_mark
 from memtend.text.search.terms import fold, index_terms, sought_terms
 
 _TABLES = (
-    "CREATE TABLE IF NOT EXISTS mark (mark TEXT)",
     "CREATE TABLE IF NOT EXISTS texts"
     " (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, folded TEXT, note BLOB)",
     "CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(stems, content='', tokenize='ascii')",
@@ -45,30 +42,18 @@ def shortlist(path: Path, catch_up: CatchUp, query: str, size: int) -> list[byte
 
     The newest texts come too. Among matches alone, a ranking would take every word for common.
     """
-    try:
-        make_folder(path.parent)
-        path.touch(PRIVATE_FILE)
-        copy_owner(path.parent, path)
-        return _search(path, catch_up, query, size)
-    except (OSError, sqlite3.OperationalError):
-        pass  # read-only, full, or busy for too long
-    except sqlite3.DatabaseError:
-        with suppress(OSError):
-            path.unlink()  # damaged: the next search makes it anew
-    return _search(":memory:", catch_up, query, size)
 
-
-def _search(place: Path | str, catch_up: CatchUp, query: str, size: int) -> list[bytes]:
-    with closing(sqlite3.connect(place, limits.LOCK_SECONDS, isolation_level=None)) as db, db:
-        db.execute("BEGIN IMMEDIATE")
+    def search(db: sqlite3.Connection) -> list[bytes]:
         _update(db, catch_up)
         return [note for _, note in sorted(set(_candidates(db, query, size)), reverse=True)]
+
+    return in_database(path, search)
 
 
 def _update(db: sqlite3.Connection, catch_up: CatchUp) -> None:
     for table in _TABLES:
         db.execute(table)
-    [mark] = db.execute("SELECT mark FROM mark").fetchone() or [""]
+    mark = read_mark(db)
     update = catch_up(mark)
     if update.mark == mark:
         return
@@ -81,18 +66,16 @@ def _update(db: sqlite3.Connection, catch_up: CatchUp) -> None:
             db.execute(forget, [old[0], _terms(old[1])])
         row = db.execute("REPLACE INTO texts VALUES (NULL, ?, ?, ?)", [key, fold(text), note])
         db.execute("INSERT INTO terms (rowid, stems) VALUES (?, ?)", [row.lastrowid, _terms(text)])
-    db.execute("DELETE FROM mark")
-    db.execute("INSERT INTO mark VALUES (?)", [update.mark])
+    write_mark(db, update.mark)
 
 
 def _candidates(db: sqlite3.Connection, query: str, size: int) -> Iterator[tuple[int, bytes]]:
     yield from db.execute("SELECT id, note FROM texts ORDER BY id DESC LIMIT ?", [size])
     holding = "SELECT id, note FROM texts WHERE instr(folded, ?) ORDER BY id DESC LIMIT ?"
     yield from db.execute(holding, [fold(query).strip(), size])
-    # Each term is quoted, and none holds a quote: a query is text, not syntax.
     best = "SELECT rowid FROM terms(?) ORDER BY rank, rowid DESC LIMIT ?"
     if terms := sought_terms(query):
-        any_term = " OR ".join(f'"{term}"' for term in terms)
+        any_term = any_of(terms)
         yield from db.execute(f"SELECT id, note FROM texts WHERE id IN ({best})", [any_term, size])
 
 

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from . import chat, files, following, heartbeat, link, private, tools, writes
+from . import chat, files, following, heartbeat, link, notes, private, tools, writes
 
 _log = logging.getLogger(__name__)
 _thread = threading.local()
@@ -23,7 +23,9 @@ def register(ctx: Any) -> None:
     """Register each feature by itself: if this raised, Hermes would drop them all."""
     with heartbeat.attempt("tool_execution", "no write is recorded, vetted or held"):
         ctx.register_middleware("tool_execution", _on_tool_call)
-    with heartbeat.attempt("pre_llm_call", "a skill that you invoke by name counts no failure"):
+    with heartbeat.attempt(
+        "pre_llm_call", "no notes come back, and a skill that you invoke by name counts no failure"
+    ):
         _register_hook(ctx, "pre_llm_call", _on_turn_start)
     with heartbeat.attempt("on_session_end", "Hermes's own approvals are recorded later"):
         _register_hook(ctx, "on_session_end", _between_turns)  # fired after every turn
@@ -80,12 +82,25 @@ def _on_tool_call(
 def _on_turn_start(*, user_message: object = None, **ids: Any) -> str | None:
     _between_turns()
     text = user_message if isinstance(user_message, str) else ""
-    notes = [chat.misrouted(text)]
+    additions = [chat.misrouted(text)]
     try:
-        notes += following.start_turn(text, ids) if link.is_installed() else ()
+        additions += following.start_turn(text, ids) if link.is_installed() else ()
     except Exception:
         _log.exception("memtend could not tell which skills this turn loads")
-    return "\n".join(filter(None, notes)) or None
+    try:
+        additions.append(
+            notes.for_turn(_words_of(user_message), ids) if link.is_installed() else None
+        )
+    except Exception:
+        _log.exception("memtend could not look for notes")
+    return "\n".join(filter(None, additions)) or None
+
+
+def _words_of(message: object) -> str:
+    """Give a message's text, also if it comes in parts beside a picture."""
+    if isinstance(message, list):
+        return "\n".join(str(part.get("text", "")) for part in message if isinstance(part, dict))
+    return message if isinstance(message, str) else ""
 
 
 def _between_turns(**_: Any) -> None:

@@ -114,6 +114,12 @@ def is_gate_plainly_off(subsystem: str) -> bool:
     return setting(subsystem, "write_approval", None) in _OFF
 
 
+def is_on(section: str, key: str) -> bool:
+    """Read a switch that is on by default. In doubt, it is off."""
+    value = setting(section, key, True)
+    return value == "none" or (value is not None and value not in _OFF)
+
+
 def setting(section: str, key: str, default: object) -> str | None:
     """Read a setting, in lower case. None if the file cannot be understood."""
     try:

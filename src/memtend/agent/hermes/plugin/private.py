@@ -64,6 +64,12 @@ load_yaml = Function(
     ("hermes_yaml", "yaml"),
     "if memtend cannot be started, writes are refused even with the gate off",
 )
+running_agent = Function(
+    "get_active_subagent_parent",
+    ("agent.subagent_lifecycle",),
+    "no notes are handed over, unless Hermes calls its hooks in the agent's own thread",
+)
+"""Not among `FUNCTIONS`, as a Hermes without it does call them there."""
 FUNCTIONS = (is_gate_on, origin, resolve_path, skill_roots, clear_skill_index, load_yaml)
 
 

@@ -1,0 +1,46 @@
+"""Choose the approved notes to hand the agent with a message."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from memtend.core.records import Record
+from memtend.hosts.host import Host
+from memtend.hosts.secrets import secrets_of
+from memtend.store.note_index import bearing_on
+from memtend.text.search.relevance import excerpt_for
+from memtend.text.secrets.find import redact
+
+_MOST_NOTES = 3
+_NOTE_CHARS = 600
+_MESSAGE_CHARS = 4000
+
+
+class Note(Record, frozen=True):
+    text: str
+    source: str
+    """Its file and its date, by which a later version is told from an outdated one."""
+    at: datetime
+
+
+class Context(Record, frozen=True):
+    notes: tuple[Note, ...]
+
+
+def context(host: Host, message: str, stores: Collection[str] | None = None) -> Context:
+    """Give up to three notes that bear on a message.
+
+    `stores` are the documents that the conversation is shown. By default the settings say which.
+    """
+    if stores is None:
+        settings = host.settings().checked()
+        stores = [name for name in host.documents if settings.hands_over_notes(name)]
+    if len(message) > _MESSAGE_CHARS:  # what is asked stands before or after a pasted text
+        message = f"{message[: _MESSAGE_CHARS // 2]}\n{message[-_MESSAGE_CHARS // 2 :]}"
+    notes: dict[str, Note] = {}
+    for note in bearing_on(host, message, stores):
+        text = excerpt_for(message, redact(note.text, secrets_of(host)), _NOTE_CHARS)
+        source = f"{host.agent_path(note.path)}, noted {note.at:%Y-%m-%d %H:%M} UTC"
+        notes.setdefault(text, Note(text, source, note.at))
+        if len(notes) == _MOST_NOTES:
+            break
+    return Context(tuple(notes.values()))
