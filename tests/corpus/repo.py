@@ -72,6 +72,10 @@ class Repo:
     def merge(self, *flags, ref=REF):
         return self.run("curate", "merge", ref, *flags)
 
+    def waiting(self, kind="curate"):
+        """The ids of the changes of one kind that wait."""
+        return [item["id"] for item in self.run("review").data["items"] if item["kind"] == kind]
+
     def sha(self, ref="main"):
         return self.git("rev-parse", ref)
 

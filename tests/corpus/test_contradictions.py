@@ -21,13 +21,8 @@ def depth(metres, month, body="", **more):
     return record(claim, body, created=f"2026-{month:02}-01T08:00:00Z", **more)
 
 
-def waiting(repo):
-    items = repo.run("review", "--list").data["items"]
-    return [item for item in items if item["kind"] == "contradiction"]
-
-
 def ids(repo):
-    return [item["id"] for item in waiting(repo)]
+    return repo.waiting("contradiction")
 
 
 def active(repo):
@@ -50,7 +45,7 @@ def pier(repo):
 
 
 def test_it_is_listed_counted_and_shown_in_full(pier, home):
-    [item] = waiting(pier)
+    [item] = pier.run("review", "--list").data["items"]
     assert (item["advice"], "2026-02-01" in item["reason"]) == ("ask", True)
     assert home.run("status", "--repo", pier.path).data["queue"]["size"] == 1
     diff = pier.run("diff", item["id"]).data["diff"]
@@ -177,3 +172,18 @@ def test_any_answers_end_the_questions_and_as_many_undos_bring_them_back(repo):
     for _ in range(answers):
         assert repo.run("undo").status == 0
     assert (len(asked), repo.sha("main^{tree}"), ids(repo)) == (10, tree, asked)
+
+
+def test_a_credential_is_hidden_before_a_claim_is_cut(repo):
+    def claim(last):
+        return f"The gate of {'the north pier and ' * 3}the yard opens with {KEY} {last}."
+
+    repo.commit(
+        {OLD: record(claim("now")), NEW: record(claim("soon"), links=[("contradicts", OLD)])}
+    )
+    [id_] = ids(repo)
+    said = [
+        repo.run(*words).out for words in (["review"], ["diff", id_], ["approve", id_], ["log"])
+    ]
+    saved = [path.read_text() for path in Corpus(repo.path).state.glob("*.json*")]
+    assert KEY[:8] not in "".join([*said, *saved, repo.git("log")])

@@ -181,9 +181,11 @@ def test_a_merge_is_undone_after_a_pull_and_keeps_the_others_edit(
     assert g.EARLY in repo.git("diff", "--name-only", other.sha(), "main")
     other.commit({g.EARLY: g.FILES[g.EARLY].replace('lang="en"', 'lang="en-GB"')})
     pull(repo, other, "One"), meanwhile(repo)
-    assert repo.run("review").data["items"] == []
+    assert repo.waiting() == []
     assert repo.run("undo").status == 0
     assert repo.git("diff", "--name-only", other.sha(), "main") == (BETA if is_replayed else "")
+    assert (repo.waiting(), repo.merge().data["moved"]) == ([REF], True)
+    assert 'lang="en-GB"' in (repo.path / g.EARLY).read_text()
 
 
 @pytest.mark.parametrize("meanwhile", [collect_garbage, as_first_released])
@@ -210,7 +212,7 @@ def test_a_merge_that_a_rebase_kept_only_part_of_is_refused(repo, other):
 def test_a_merge_that_was_reset_away_waits_again(repo, other):
     repo.curate(), repo.merge()
     repo.git("reset", "-q", "--hard", "main~1")
-    assert [item["id"] for item in repo.run("review").data["items"]] == [REF]
+    assert repo.waiting() == [REF]
 
 
 def test_a_landing_says_who_made_it(repo):

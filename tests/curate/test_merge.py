@@ -28,10 +28,7 @@ def test_a_fast_forward_and_its_undo(garden):
         10,
         [],
     )
-    assert (garden.git("status", "--porcelain"), garden.run("review").data["items"]) == (
-        f"M {g.TASK}",
-        [],
-    )
+    assert (garden.git("status", "--porcelain"), garden.waiting()) == (f"M {g.TASK}", [])
     assert (garden.merge().data["moved"], garden.merge().data["snapshot"]) == (False, None)
     assert [event["action"] for event in garden.run("log").data["events"]] == ["curate.merge"]
     assert garden.run("undo").data["undone"] == [data["event"]]
@@ -258,9 +255,6 @@ def test_a_fast_forward_keeps_the_snapshot_of_the_run_unless_it_is_damaged(garde
 
 @pytest.mark.parametrize("is_replay", [False, True])
 def test_a_branch_whose_merge_is_undone_waits_again(garden, is_replay):
-    def waiting():
-        return [i["id"] for i in garden.run("review").data["items"] if i["kind"] == "curate"]
-
     garden.curate()
     if is_replay:
         garden.commit({"areas/later.html": record("Later.")})
@@ -270,9 +264,13 @@ def test_a_branch_whose_merge_is_undone_waits_again(garden, is_replay):
     merged = garden.sha("main^{tree}")
     [undo] = garden.run("undo").data["events"]
     again = garden.run("curate", "show", REF).data
-    assert (waiting(), again["ops"], again["report"]) == ([REF], shown["ops"], shown["report"])
+    assert (garden.waiting(), again["ops"], again["report"]) == (
+        [REF],
+        shown["ops"],
+        shown["report"],
+    )
     [redo] = garden.run("undo", undo).data["events"]
-    assert (waiting(), garden.sha("main^{tree}")) == ([], merged)
+    assert (garden.waiting(), garden.sha("main^{tree}")) == ([], merged)
     garden.run("undo", redo)
-    assert (waiting(), garden.merge().data["moved"]) == ([REF], True)
-    assert (waiting(), garden.sha("main^{tree}")) == ([], merged)
+    assert (garden.waiting(), garden.merge().data["moved"]) == ([REF], True)
+    assert (garden.waiting(), garden.sha("main^{tree}")) == ([], merged)

@@ -5,6 +5,7 @@ Every audit counts them, so what only listing or deciding needs is imported when
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property, partial
@@ -56,14 +57,13 @@ class Contradictions(Kind):
         for one, older, newer in self._read(ids):
             lines = [*self._lines(newer, "Stays", "+"), *self._lines(older, "Goes", "-")]
             how = (
-                "One is linked as contradicting the other"
-                if one.is_linked
-                else "A clean-up found it"
+                "A link records the conflict" if one.is_linked else "A clean-up found the conflict"
             )
+            other = shlex.quote(newer.path)
             notes = (
                 f"{how}. {_reason(older, newer)}",
                 "Approving archives the one that goes. Rejecting says that both are true.",
-                f"To keep the other one, approve it replacing {newer.path}",
+                f"To keep the other, run: memtend approve {one.id} --replacing {other}",
             )
             yield Diff(
                 self._listed(one, older, newer),
