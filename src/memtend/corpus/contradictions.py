@@ -43,8 +43,6 @@ class Waiting(Record, frozen=True):
     basis: str
     """The digest of what it rests on besides the commit."""
     contradictions: tuple[Contradiction, ...]
-    blobs: dict[str, str]
-    """By path, as git is slow to find many records by name."""
 
 
 class _Found(Record, frozen=True):
@@ -74,8 +72,7 @@ def waiting_in(corpus: Corpus, version: Version) -> Waiting:
         if both_true.isdisjoint((id_, _id(newer, older))):
             listed.setdefault(id_, Contradiction(id_, older.path, newer.path, since, is_linked))
     in_order = sorted(listed.values(), key=lambda one: (one.since, one.id))
-    blobs = {path: version.files[path].blob for one in in_order for path in (one.older, one.newer)}
-    waiting = Waiting(version.sha, basis, tuple(in_order), blobs)
+    waiting = Waiting(version.sha, basis, tuple(in_order))
     if not corpus.is_read_only:
         with suppress(MemtendError, OSError):  # it only costs time
             corpus.prepare(corpus.state)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.corpus import paths
-from memtend.corpus.contradictions import Contradiction, Waiting, waiting_at, waiting_in
+from memtend.corpus.contradictions import Contradiction, waiting_at, waiting_in
 from memtend.corpus.messages import cut
 from memtend.corpus.store import Corpus
 from memtend.hosts.host import Host
@@ -108,26 +108,27 @@ class Contradictions(Kind):
         return (event.reason or "").partition(":")[0]
 
     @cached_property
-    def _waiting(self) -> Waiting:
-        """Without the corpus extra no record can be read, so nothing waits."""
-        sha = self._corpus.head_if_any() if find_spec("arro3") else None
-        return waiting_at(self._corpus, sha) if sha else Waiting("", "", (), {})
+    def _sha(self) -> str | None:
+        """The commit that is listed. Without the corpus extra, no record can be read."""
+        return self._corpus.head_if_any() if find_spec("arro3") else None
 
     @cached_property
     def _found(self) -> dict[str, Contradiction]:
-        return {one.id: one for one in self._waiting.contradictions}
+        found = waiting_at(self._corpus, self._sha).contradictions if self._sha else ()
+        return {one.id: one for one in found}
 
     @cached_property
     def _redactor(self) -> Redactor:
         return redactor_of(self._host)
 
     def _read(self, ids: Sequence[str]) -> list[tuple[Contradiction, Memory, Memory]]:
-        from memtend.corpus.memory import decode_memory
+        if not (ids and self._sha):
+            return []
+        from memtend.corpus.inspection import read_memories
 
         chosen = [self._found[id_] for id_ in ids]
-        blobs = {p: self._waiting.blobs[p] for one in chosen for p in (one.older, one.newer)}
-        files = zip(blobs, self._corpus.git.blobs([*blobs.values()]), strict=True)
-        read = {path: decode_memory(path, data) for path, data in files}
+        wanted = list(dict.fromkeys(path for one in chosen for path in (one.older, one.newer)))
+        read = {memory.path: memory for memory in read_memories(self._corpus, self._sha, wanted)}
         return [(one, read[one.older], read[one.newer]) for one in chosen]
 
     def _listed(self, one: Contradiction, older: Memory, newer: Memory) -> Change:
