@@ -70,6 +70,7 @@ def test_the_other_one_is_kept_by_naming_the_one_that_goes(pier):
     [id_] = ids(pier)
     with pytest.raises(MemtendError, match="neither"):
         kind(pier).approve_as_shown(id_, None, replacing=GUIDE)
+    assert f"@@ Goes: {NEW}" in kind(pier).replacement(id_, NEW)
     shown = kind(pier).look(id_)
     kind(pier).approve_as_shown(id_, shown.digest, replacing=shown.contradicted.name)
     assert active(pier) == {OLD, GUIDE}

@@ -55,7 +55,6 @@ class Contradictions(Kind):
         from memtend.review.changes import Contradicted, Diff
 
         for one, older, newer in self._read(ids):
-            lines = [*self._lines(newer, "Stays", "+"), *self._lines(older, "Goes", "-")]
             how = (
                 "A link records the conflict" if one.is_linked else "A clean-up found the conflict"
             )
@@ -68,12 +67,17 @@ class Contradictions(Kind):
             yield Diff(
                 self._listed(one, older, newer),
                 "two records that contradict each other",
-                "\n".join(lines),
+                self._diff(older, newer),
                 _digest(older, newer),
                 can_approve=True,
                 notes=notes,
                 contradicted=Contradicted(newer.path, self._redactor.text(newer.prose())),
             )
+
+    def replacement(self, id_: str, path: str) -> str:
+        """Give the diff of the answer in which the record at `path` goes."""
+        [(_, older, newer)] = self._read([id_])
+        return self._diff(*_going_first(older, newer, path))
 
     def approve(
         self, ids: Sequence[str], expect: str | None = None, replacing: str | None = None
@@ -143,6 +147,9 @@ class Contradictions(Kind):
             reason=_reason(older, newer),
         )
 
+    def _diff(self, going: Memory, staying: Memory) -> str:
+        return "\n".join([*self._lines(staying, "Stays", "+"), *self._lines(going, "Goes", "-")])
+
     def _lines(self, memory: Memory, fate: str, sign: str) -> Iterator[str]:
         dates = f"written {memory.created_at}"
         if memory.updated_at != memory.created_at:
@@ -164,14 +171,18 @@ class Contradictions(Kind):
         if expect is not None and not names_digest(expect, _digest(older, newer)):
             problem = f"The records of {id_} have changed since they were shown."
             raise MemtendError("ERR_STALE", problem, f"Look again: memtend diff {id_}")
-        going = older.path if replacing is None else paths.normalised(replacing.strip())
-        if going not in (older.path, newer.path):
-            raise MemtendError(
-                "ERR_INVALID_FLAG",
-                f"{safe_label(going)!r} is neither of the records of {id_}.",
-                f"Name the one that goes: {older.path} or {newer.path}",
-            )
-        return (older, newer) if going == older.path else (newer, older)
+        return (older, newer) if replacing is None else _going_first(older, newer, replacing)
+
+
+def _going_first(older: Memory, newer: Memory, path: str) -> tuple[Memory, Memory]:
+    going = paths.normalised(path.strip())
+    if going not in (older.path, newer.path):
+        raise MemtendError(
+            "ERR_INVALID_FLAG",
+            f"{safe_label(going)!r} is neither of the two records.",
+            f"Name the one that goes: {older.path} or {newer.path}",
+        )
+    return (older, newer) if going == older.path else (newer, older)
 
 
 def _reason(older: Memory, newer: Memory) -> str:
