@@ -48,7 +48,7 @@ def test_another_layout_loses_nothing():
     merged = (
         merged.replace("```sh", "~~~").replace("```", "~~~").replace("## Pitfalls", "Mind\n---")
     )
-    assert account(merged) == ([], [], [], [], [], 0, 0)
+    assert account(merged) == ([], [], [], [], [], [], 0, [])
 
 
 @pytest.mark.parametrize(
@@ -86,6 +86,12 @@ def test_steps_that_change_places_or_numbers_are_noticed():
     assert (found.reordered, found.miscited) == ([two], ["If step 2 failed, leave it mounted."])
 
 
+def test_a_citation_may_follow_its_step_and_nothing_else():
+    moved = BODY.replace("3. Un", "4. Un").replace("2. Copy", "2. Wait.\n3. Copy")
+    assert lost(moved.replace("step 2", "step 3")) == []
+    assert lost(moved.replace("step 2", "step 1")) == ["If step 2 failed, leave it mounted."]
+
+
 def test_a_translation_passes_only_on_a_models_word():
     old, new = "备份照样显示成功。", "The backup still reports success."
     merged, claims = BODY.replace(old, new), Claims([(old, new)])
@@ -103,7 +109,7 @@ def test_a_claim_counts_only_if_its_words_are_there():
 
 def test_a_rewording_may_say_more_and_is_counted_as_unchecked():
     found = account(BODY.replace("before 1 March.", "before 1 March, says `man prune`."))
-    assert (found.lost, found.reworded, found.unchecked) == ([], 1, 1)
+    assert (found.lost, found.reworded, len(found.unchecked)) == ([], 1, 1)
 
 
 def test_a_declared_drop_is_still_listed():
@@ -150,7 +156,7 @@ def test_a_union_keeps_the_numbers_of_a_procedure_that_shares_a_step():
 def test_a_union_joins_lists_under_one_heading_and_drops_an_emptied_section():
     first = "## Pitfalls\n- The lock may stay behind.\n\n## End\nSay that it is done now.\n"
     second = (
-        "## Pitfalls\n- The lock may stay behind.\n- It sleeps.\n## Last\nSay that it is done now."
+        "## Pitfalls\n- The lock may stay behind.\n- It sleeps.\n## End\nSay that it is done now."
     )
     assert joined(first, second) == first.replace("behind.\n", "behind.\n- It sleeps.\n")
 
@@ -159,14 +165,78 @@ def test_a_short_item_under_another_heading_is_no_repeat():
     assert joined("## Allowed\n- prod\n", "## Forbidden\n- prod\n").count("- prod") == 2
 
 
+def test_a_repeat_stays_under_another_condition_and_is_pointed_to_under_another_subject():
+    bullet = "- Run `dbctl vacuum --full` on the primary.\n"
+    assert joined(f"## Safe\n{bullet}", f"## Never do these\n{bullet}").count(bullet) == 2
+    assert joined(f"## Staging\n{bullet}", f"## Production\n{bullet}").endswith(
+        "### Production\n\n- As item 1 under “Staging” above.\n"
+    )
+
+
+def test_a_list_joins_only_one_under_the_same_headings():
+    first = "## Staging\n### Rules\n- Restart it whenever you like.\n"
+    merged = joined(first, "## Production\n### Rules\n- Ask before any restart.\n")
+    assert merged.endswith("### Production\n\n#### Rules\n\n- Ask before any restart.\n")
+
+
+def test_the_same_steps_in_another_order_are_not_dropped():
+    stop, copy = "Stop the database server.", "Copy the data folder over."
+    assert "1. As step 2 above.\n2. As step 1" in joined(
+        f"1. {stop}\n2. {copy}\n", f"1. {copy}\n2. {stop}\n"
+    )
+
+
+BOUND = """\
+## Only on staging
+```
+dbctl reset
+```
+
+## Never
+- Restart the primary by day.
+
+## Disks
+- If the disk is full:
+  - Delete the old logs.
+- If the disk is fine:
+  - Keep the old logs.
+
+If it fails, stop.
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        ("Only on staging", "On production", ["dbctl reset"]),
+        ("## Never", "## Always", ["Restart the primary by day."]),
+        ("Only on staging", "Only on the staging disks", []),
+        ("\nIf it fails", "\n## Do not\nIf it fails", ["If it fails, stop."]),
+        ("fails, stop", "fails, stop unless you are in a hurry", ["If it fails, stop."]),
+        ("If it fails, stop.", "<!--\nIf it fails, stop. Or not.\n-->", ["If it fails, stop."]),
+        ("full:\n  - Delete", "full:\n- Delete", ["Delete the old logs."]),
+    ],
+)
+def test_a_passage_is_kept_only_with_its_condition(old, new, named):
+    assert lost(BOUND.replace(old, new), member=BOUND) == named
+
+
+def test_a_heading_of_which_nothing_is_left_is_named():
+    member = "## Production\nAsk first.\n## Steps\nGo on.\n"
+    assert account("Ask first.\n\nGo on.\n", member=member).headings == ["Production"]
+
+
 def random_body(rng):
     def sentence():
         return f"Check the {rng.choice(['left', 'right', 'top'])} valve number {rng.randrange(6)}."
 
+    titles = ["Steps", "Pitfalls", "注意", "Never", "Staging"]
     blocks = [
-        lambda: f"{'#' * rng.randint(1, 4)} {rng.choice(['Steps', 'Pitfalls', '注意'])}",
+        lambda: (
+            f"{'#' * rng.randint(1, 4)} {rng.choice(['Steps', 'Pitfalls', '注意', 'Never', 'Staging'])}"
+        ),
         sentence,
-        lambda: "Then run:",
+        lambda: rng.choice(["Then run:", "If it leaks:"]),
         lambda: "\n".join(f"- {sentence()}" for _ in range(rng.randint(1, 3))),
         lambda: "\n".join(f"{n}. {sentence()}" for n in range(1, rng.randint(2, 4))),
         lambda: f"- {sentence()}\n  - {sentence()}\n\n  ```\n  open {rng.randrange(3)}\n  ```",
@@ -177,7 +247,7 @@ def random_body(rng):
     return "\n\n".join(rng.choice(blocks)() for _ in range(rng.randint(1, 9))) + "\n"
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(300))
 def test_a_union_loses_nothing_and_adds_nothing_to_a_copy(seed):
     rng = random.Random(seed)
     first, second = random_body(rng), random_body(rng)

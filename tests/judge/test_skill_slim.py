@@ -51,6 +51,19 @@ def test_what_only_a_skill_file_fills_in_goes_last():
     assert needed in slim(f"Intro.\n\n{needed}\n## Other\n{lines(250)}").text
 
 
+def test_warnings_go_last_and_are_to_be_read_first():
+    never = f"## NEVER do these\n{lines(300, 'ban')}"
+    assert never in slim(f"Intro.\n\n{never}\n## Usage\n{lines(250)}").text
+    assert "before you start" in slim(f"Intro.\n\n## Pitfalls\n{lines(600)}").text
+
+
+def test_a_lead_goes_with_its_block_and_a_lazily_numbered_list_stays_whole():
+    led = f"Never run these:\n\n```\n{lines(600)}```\n"
+    assert list(slim(f"Intro.\n\n{led}").files.values()) == [led]
+    lazy = lines(600).replace("- ", "1. ")
+    assert list(slim(f"Intro.\n\n{lazy}").files.values()) == [lazy]
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_any_shape_ends_short_and_whole(seed):
     rng = random.Random(seed)

@@ -165,3 +165,22 @@ def test_what_cannot_be_handed_over_or_taken_back(home):
     for name, ages, words in (("agents", False, "agent wrote"), ("bought", True, "installed")):
         with pytest.raises(MemtendError, match=words):
             set_ageing(home.profile, name, ages=ages)
+
+
+def test_settings_chat_commands_and_imported_scripts_count(home):
+    for name in ("by-prompt", "by-hook", "by-slash", "by-import"):
+        home.skill(name, "Do it.\n")
+    hook = "hooks:\n  start: [{command: ~/.hermes/skills/by-hook/scripts/a.sh}]\n"
+    home.put("config.yaml", f"agent:\n  system_prompt: Always load by-prompt.\n{hook}")
+    home.write("On Mondays, send /by_slash.")
+    home.put("cron/jobs.json", json.dumps({"jobs": [{"name": "n", "script": "main.py"}]}))
+    home.put("scripts/main.py", "from helper import go\n")
+    home.put("scripts/helper.py", "go = 'skills/by-import/scripts/go.py'\n")
+    kinds = {
+        "by-prompt": "setting",
+        "by-hook": "setting",
+        "by-slash": "memory",
+        "by-import": "script",
+    }
+    for name, kind in kinds.items():
+        assert [d["kind"] for d in home.run("skills", "uses", name).data["dependants"]] == [kind]

@@ -272,3 +272,11 @@ def test_a_model_with_tools_is_held_to_a_few_lines_too(home, monkeypatch):
     visit = heal(home, "--model", "fake")
     assert "adds or removes lines" in told[0]
     assert "+Sum." in home.text("skills", "diff", visit["id"]).out
+
+
+def test_a_line_that_warns_of_the_old_address_is_not_stale(home, failed):
+    warning = f"Never call {OSLO}&old=1, as it is deprecated."
+    failed(Case(f"{CURL}\n{warning}\n", FETCH, moved(GONE)))
+    home.run("approve", heal(home)["id"])
+    old, new = (home.path / "skills/weather/SKILL.md").read_text().split("\nNever call")[::-1]
+    assert ("/v1/" in old, "/v1/" in new) == (True, False)

@@ -143,6 +143,38 @@ def test_files_that_clash_move_together_and_are_named_anew(pair):
     assert "`python scripts/save-pictures/run.py`. See references/same.md." in heir(pair)
 
 
+def test_only_a_skills_own_paths_follow_a_file_that_moves(pair):
+    others = "Edit `~/.app/scripts/run.py` and https://example.org/scripts/run.py"
+    pair.skill("save-pictures", f"Run ./scripts/run.py first. {others} too.\n")
+    pair.put("skills/photo-backup/scripts/run.py", "one")
+    pair.put("skills/save-pictures/scripts/run.py", "open('~/.hermes/skills/save-pictures/x')")
+    id_ = merge(pair).data["id"]
+    assert {"moved", "dependants"} <= warnings(pair, id_).keys()
+    pair.run("approve", id_)
+    assert f"./scripts/save-pictures/run.py first. {others}" in heir(pair)
+
+
+def test_a_thing_that_only_has_the_skills_name_keeps_it(pair):
+    pair.write("The container is named save-pictures.")
+    pair.skill(
+        "save-pictures", "Restart the unit `save-pictures`. Unlike photo-backup, it waits.\n"
+    )
+    id_ = merge(pair).data["id"]
+    assert "MEMORY §1" in warnings(pair, id_)["dependants"]
+    assert "speaks of photo-backup" in warnings(pair, id_)["disagree"]
+    pair.run("approve", id_)
+    assert pair.entries() == ["The container is named save-pictures."]
+    assert "unit `save-pictures`" in heir(pair)
+
+
+def test_the_undo_of_an_undo_is_whole_too(pair):
+    pair.write("For pictures, load the skill save-pictures.")
+    pair.run("approve", merge(pair).data["id"])
+    merged = pair.theirs()
+    assert pair.run("undo", pair.run("undo").data["events"][-1]).status == 0
+    assert pair.theirs() == merged
+
+
 def test_fields_are_joined_unless_they_would_hide_the_heir(pair):
     fields = "version: 1.10\nmetadata:\n  hermes:\n    tags: [{}]\n---"
     for name, tag in (("photo-backup", "nas"), ("save-pictures", "照片")):

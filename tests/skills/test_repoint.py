@@ -65,7 +65,7 @@ def test_all_that_is_ours_is_repointed_and_undone(bills):
         "skills/year/scripts/a.sh", "cat ~/h/skills/money/old-bills/references/notes.md"
     )
     bundle = "name: old-bills-all\ndescription: 'My skills: x'\nskills:\n- old-bills # why\n- tea\n"
-    path = bills.put("skill-bundles/a.yaml", bundle + "instruction: Start with old-bills.\n")
+    path = bills.put("skill-bundles/a.yaml", bundle + "instruction: See old-bills.\n")
     bills.write("Tea is at four.", "Bills: see skill old-bills, references/notes.md")
     before = bills.theirs()
     repointed = merge(bills)
@@ -76,8 +76,7 @@ def test_all_that_is_ours_is_repointed_and_undone(bills):
     )
     assert script.read_text() == "cat ~/h/skills/work/books/references/bills.md"
     assert (
-        path.read_text()
-        == bundle.replace("- old-bills", "- books") + "instruction: Start with books.\n"
+        path.read_text() == bundle.replace("- old-bills", "- books") + "instruction: See books.\n"
     )
     assert jobs(bills) == [
         JOBS[0] | {"skills": ["books"], "skill": "books"},

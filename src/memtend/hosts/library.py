@@ -97,7 +97,7 @@ class Job(NamedTuple):
 class Use(NamedTuple):
     """Something of the host's that lists skills, or has a text that may name some."""
 
-    kind: Literal["job", "script", "bundle", "binding", "auto_load"]
+    kind: Literal["job", "script", "bundle", "binding", "auto_load", "setting"]
     name: str
     skills: tuple[str, ...]
     text: str = ""

@@ -118,12 +118,13 @@ def _chosen(host: Host, event_id: str | None, whole: bool) -> list[Event]:
     """Give the last decision's changes, or the named one and any that is one change with it."""
     event = _last(host, ()) if event_id is None else _named(host, (), event_id)
     groups = {entry.group for entry in event.entries if entry.group}
-    if event_id is not None and not (whole or groups or event.group or _is_tidying(event)):
+    is_tidying = _is_tidying(host, event)
+    if event_id is not None and not (whole or groups or event.group or is_tidying):
         return [event]
     found = ledger.search(host, "approval", event.approval)
     undone = ledger.undone_ids(host) if len(found) > 1 else set()
     beside = [e for e in reversed(found) if e.approval == event.approval and e.id not in undone]
-    if _is_tidying(event):  # the skills first, as the entries that name them follow
+    if is_tidying:  # the skills first, as the entries that name them follow
         return sorted(beside, key=lambda event: bool(event.entries))
     if event_id is None:
         return list(filter(_is_change, beside))
@@ -134,7 +135,10 @@ def _chosen(host: Host, event_id: str | None, whole: bool) -> list[Event]:
     return [e for e in beside if any(entry.group in groups for entry in e.entries)]
 
 
-def _is_tidying(event: Event) -> bool:
+def _is_tidying(host: Host, event: Event) -> bool:
+    """Tell whether it is a part of a tidying of skills, or of the undo of one."""
+    while event.undoes and (earlier := ledger.search(host, "id", event.undoes)):
+        event = earlier[0]
     return event.action in ("tidy.approve", "tidy.repoint")
 
 
@@ -153,7 +157,7 @@ def _reverse(draft: Draft, events: Sequence[Event]) -> tuple[list[NotUndone], li
             is_write = event.action.endswith((".reject", ".drop"))
             target = f"Write {event.pending}" if is_write else event.target
             held.append(NotUndone(target, None, why_not_undone(draft.host, event) or error.message))
-            if event.action == "tidy.approve":
+            if _is_tidying(draft.host, event):
                 break
     return held, warnings
 

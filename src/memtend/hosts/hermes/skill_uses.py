@@ -16,6 +16,7 @@ from memtend.hosts.skills.loose_text import read_loosely
 from memtend.text.yaml_text import load_yaml
 
 GATEWAY_FILES = ("gateway.json", "webhook_subscriptions.json")
+_SETTINGS_WITH_TEXT = ("agent.system_prompt", "agent.personalities", "quick_commands", "hooks")
 _FILE_NAME = lazy_pattern(r"[\w.-]+")
 _DEEPEST_SECTION = 4
 """Bindings are deepest in gateway.platforms.NAME.extra."""
@@ -47,6 +48,9 @@ def read_uses(config: Config, jobs: JobsFile, read: Reader) -> Iterator[Use | Me
         yield config.error
     if names := _names(config.written("skills.auto_load")):
         yield Use("auto_load", "skills.auto_load", tuple(map(config.expand, names)))
+    for key in _SETTINGS_WITH_TEXT:
+        if value := config.written(key):
+            yield Use("setting", key, (), "\n".join(_texts(value)))
     for use in _bindings(config.values, ()):
         yield use._replace(skills=tuple(map(config.expand, use.skills)))
     try:
@@ -87,7 +91,8 @@ def _of_job(job: Job, folder: Path, bundles: Collection[str]) -> Iterator[Use]:
         # The script may itself lie in a skill, or be a link to one that does.
         yield Use("script", path.name, (), f"{os.path.realpath(path)}\n{text}")
         with suppress(OSError):
-            called = set(_FILE_NAME.findall(text)).intersection(os.listdir(folder))
+            words = set(_FILE_NAME.findall(text))
+            called = {*words, *(f"{word}.py" for word in words)}.intersection(os.listdir(folder))
             fresh = {folder / name for name in called} - seen
             seen |= fresh
             waiting += sorted(fresh)
@@ -133,6 +138,14 @@ def _names(value: object) -> tuple[str, ...]:
             value = load_yaml(value)
     items = value if isinstance(value, list) else [value]
     return tuple(str(item) for item in items if item and isinstance(item, str | int))
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, Mapping | list):
+        for inner in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(inner)
+    else:
+        yield str(value)
 
 
 def _mapping(value: object) -> Mapping[str, object]:

@@ -12,6 +12,7 @@ import msgspec
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
+from memtend.core.patterns import lazy_pattern
 from memtend.core.records import Record, load_record
 from memtend.core.text import printable
 from memtend.hosts.host import Host
@@ -24,10 +25,11 @@ from memtend.hosts.skills.reliance import Reliance, reliance_paths
 from memtend.judge.skills.mentions import Mention, Names, find_mentions, is_compound, is_of_the_past
 from memtend.text.secrets.find import redact
 
-_RULES = "3"
+_RULES = "4"
 """Raise it when `find_mentions` changes, so that what was cached is found again."""
 _NAMES = "names"
 """The key under which the cache lists the names that were looked for."""
+_COMMAND = lazy_pattern(r"(?<![^\s`(])/([a-z0-9]+(?:_[a-z0-9]+)+)\b(?!/)")
 _FEW_NAMES = 50
 _WORDING = {
     "job": "the job {}",
@@ -39,12 +41,13 @@ _WORDING = {
     "bundle": "the bundle {}",
     "binding": "the binding of {}",
     "auto_load": "the setting {}",
+    "setting": "the setting {}",
 }
 
 
 class Dependant(Record, frozen=True):
     kind: str
-    """job, script, memory, trim, skill, link, bundle, binding or auto_load."""
+    """job, script, memory, trim, skill, link, bundle, binding, auto_load or setting."""
     name: str
 
     def __str__(self) -> str:
@@ -159,7 +162,7 @@ class Dependants:
         listed = filter(None, map(self.meant_by, use.skills))
         # Nobody watches a job run, so in its prompt even an everyday word may be the skill.
         spans = self.names.spans(use.text) if use.kind == "job" else ()
-        words = (_Named(use.text[start:end], is_clear=False) for start, end in spans)
+        words = (_Named(use.text[start:end].lower(), is_clear=False) for start, end in spans)
         return [*map(_Named, listed), *self._in_text(use.text), *words]
 
     def _of_memory(self) -> Iterator[_Claim]:
@@ -230,7 +233,9 @@ class Dependants:
                 continue
             if name in self._known or self._is_no_secret(text, start, end):
                 found[key] = _Named(*key, text.count("\n", 0, start) + 1 if has_lines else None)
-        return list(found.values())
+        # A chat command has no hyphens.
+        commands = (word.replace("_", "-") for word in _COMMAND.findall(text))
+        return [*found.values(), *(_Named(n, is_clear=False) for n in commands if n in self._known)]
 
     def _is_no_secret(self, text: str, start: int, end: int) -> bool:
         around = text[max(0, start - 200) : end + 200]

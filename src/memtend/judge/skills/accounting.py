@@ -4,12 +4,14 @@ Commands, code, paths and addresses must be there letter for letter. So must a s
 verifier finds nothing missing from its new wording.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from memtend.core.records import Record
 from memtend.judge.finding import excerpt
+from memtend.judge.skills.conditions import binds, binds_alike, forbids, has_a_condition, is_stock
 from memtend.judge.skills.contents import Contents
 from memtend.judge.skills.passages import (
     Passage,
@@ -17,6 +19,7 @@ from memtend.judge.skills.passages import (
     literals_in,
     passages_in,
     sentences_in,
+    with_cited_steps,
     wording_of,
 )
 from memtend.judge.verify.check import Rewrite
@@ -59,9 +62,11 @@ class Account(NamedTuple):
     """The steps that have come to stand before one that they followed."""
     miscited: list[str]
     """The sentences that cite a step by a number which it no longer has."""
+    headings: list[str]
+    """The headings that say something, and of which no word is left."""
     reworded: int
-    unchecked: int
-    """How many of the reworded sentences had only their words compared."""
+    unchecked: list[Rewrite]
+    """The rewordings that had only their words compared."""
 
 
 def lost_from(text: str, kept_in: Sequence[str]) -> list[Lost]:
@@ -84,6 +89,7 @@ def account_for(
     rewrites: dict[Lost, list[str]] = {}
     seen: set[str] = set()
     for name, passages in members.items():
+        numbers = _new_numbers(passages, merged)
         for passage, sentence in _not_copied(passages, merged):
             if wording_of(sentence) in seen:
                 continue
@@ -91,16 +97,19 @@ def account_for(
             if reason := _claimed(sentence, claims.dropped):
                 lost.append(Lost(passage.kind, sentence, reason, name, is_declared=True))
             elif new := _new_wording(sentence, merged, claims):
-                rewrites[Lost(passage.kind, sentence, skill=name)] = new
+                cited = _as_renumbered(sentence, " ".join(new), numbers)
+                rewrites[Lost(passage.kind, cited, skill=name)] = new
             else:
                 lost.append(Lost(passage.kind, sentence, skill=name))
-    spoiled, unchecked = _verified(rewrites, verifier)
+    sources = Contents(passage for passages in members.values() for passage in passages)
+    spoiled, unchecked = _verified(rewrites, sources, verifier)
     lost += spoiled
+    titles = {_title(passages) for passages in (*members.values(), merged.passages)}
     for name, passages in members.items():
+        lost += _out_of_context(name, passages, merged, titles)
         for code in _lost_code(passages, merged, lost):
             reason = _claimed(code.text, claims.dropped)
             lost.append(Lost(code.kind, code.text, reason or code.why, name, bool(reason)))
-    sources = Contents(passage for passages in members.values() for passage in passages)
     explained = {wording_of(sentence) for new in rewrites.values() for sentence in new}
     unsourced = (sentence for _, sentence in _not_copied(merged.passages, sources))
     return Account(
@@ -113,6 +122,7 @@ def account_for(
         ],
         reordered=[step for passages in members.values() for step in _reordered(passages, merged)],
         miscited=[text for passages in members.values() for text in _miscited(passages, merged)],
+        headings=list(dict.fromkeys(_lost_headings(sources.passages, merged, titles))),
         reworded=len(rewrites) - len(spoiled),
         unchecked=unchecked,
     )
@@ -164,17 +174,87 @@ def _new_wording(sentence: str, merged: Contents, claims: Claims) -> list[str]:
     return closest if share >= _MAY_BE_A_REWORDING else []
 
 
-def _verified(rewrites: Mapping[Lost, list[str]], verifier: "Verifier") -> tuple[list[Lost], int]:
-    """Give the sentences whose new wording is in doubt, and count those that were not checked."""
-    asked = [Rewrite(old.text, " ".join(new), may_add=True) for old, new in rewrites.items()]
-    spoiled, unchecked = [], 0
+def _verified(
+    rewrites: Mapping[Lost, list[str]], sources: Contents, verifier: "Verifier"
+) -> tuple[list[Lost], list[Rewrite]]:
+    """Give the sentences whose new wording is in doubt, and the unchecked rewordings."""
+    uses = Counter(sentence for new in rewrites.values() for sentence in new)
+
+    def asked_about(old: str, new: Sequence[str]) -> Rewrite:
+        """A new sentence may say more only if the rest can have come from another source."""
+        is_shared = any(uses[sentence] > 1 or sources.places_of(sentence) for sentence in new)
+        has_more_code = any(literal not in old for literal in literals_in(" ".join(new)))
+        return Rewrite(old, " ".join(new), may_add=is_shared or has_more_code)
+
+    asked = [asked_about(old.text, new) for old, new in rewrites.items()]
+    spoiled, unchecked = [], []
     for old, rewrite, check in zip(rewrites, asked, verifier.check_all(asked), strict=True):
         if doubt := next((d for d in check.doubts if d.kind != "unchecked"), None):
             why = f"It became {excerpt(rewrite.new, _QUOTED_CHARS)} In doubt: {excerpt(doubt.text)}"
             spoiled.append(Lost(old.kind, old.text, f"{why} ({doubt.kind}).", old.skill))
         elif check.doubts:
-            unchecked += 1
+            unchecked.append(rewrite)
     return spoiled, unchecked
+
+
+def _title(passages: Sequence[Passage]) -> str:
+    """Give the heading that a text opens with, if it stands over all the rest."""
+    body = [passage for passage in passages if passage.kind != "description"]
+    inner = (passage for passage in body if passage.kind != "heading")
+    is_title = body and all(passage.context[:1] == (body[0].text,) for passage in inner)
+    has_sections = sum(passage.kind == "heading" for passage in body) > 1
+    return body[0].text if is_title and has_sections else ""
+
+
+def _out_of_context(
+    name: str, passages: Sequence[Passage], merged: Contents, titles: Collection[str]
+) -> Iterator[Lost]:
+    """List the copied passages that have left a condition, or come under a prohibition."""
+
+    def why_not(passage: Passage, copy: Passage) -> str:
+        for old in (text for text in passage.context if text not in titles and binds(text)):
+            if not any(binds_alike(old, new) for new in (*copy.context, copy.text)):
+                return f"It no longer stands under {excerpt(old)}."
+        for new in (text for text in copy.context if text not in titles and _is_a_ban(text)):
+            if not any(map(forbids, (*passage.context, passage.text))):
+                return f"It now stands under {excerpt(new)}."
+        return ""
+
+    for passage in (passage for passage in passages if passage.kind != "heading"):
+        reasons = [why_not(passage, copy) for copy in merged.copies_of(passage)]
+        if reasons and all(reasons):
+            yield Lost(passage.kind, passage.text, reasons[0], name)
+
+
+def _is_a_ban(text: str) -> bool:
+    return forbids(text) and not has_a_condition(text)
+
+
+def _lost_headings(
+    passages: Sequence[Passage], merged: Contents, titles: Collection[str]
+) -> Iterator[str]:
+    for title in (passage.text for passage in passages if passage.kind == "heading"):
+        is_telling = title not in titles and not is_stock(title)
+        if is_telling and not merged.places_of(title) and not merged.has_a_term_of(title):
+            yield title
+
+
+def _new_numbers(passages: Sequence[Passage], merged: Contents) -> dict[str, set[str]]:
+    """Give by its number the numbers that each copied step has in the merged text."""
+    numbers: dict[str, set[str]] = {}
+    for step in (passage for passage in passages if passage.kind == "step"):
+        for at in _places_of_step(step, merged):
+            numbers.setdefault(step.number, set()).add(merged.passages[at].number)
+    return numbers
+
+
+def _as_renumbered(old: str, new: str, numbers: Mapping[str, set[str]]) -> str:
+    """Give a sentence with the steps that its rewording cites, unless one is known to be wrong."""
+    before, after = cited_steps(old), cited_steps(new)
+    if len(before) != len(after):
+        return old
+    is_right = all(now in numbers.get(was, {now}) for was, now in zip(before, after, strict=True))
+    return with_cited_steps(old, after) if is_right else old
 
 
 def _reordered(passages: Sequence[Passage], merged: Contents) -> Iterator[str]:
@@ -190,11 +270,7 @@ def _reordered(passages: Sequence[Passage], merged: Contents) -> Iterator[str]:
 
 
 def _miscited(passages: Sequence[Passage], merged: Contents) -> Iterator[str]:
-    moved, staying = set[str](), set[str]()
-    for step in (passage for passage in passages if passage.kind == "step"):
-        if numbers := {merged.passages[at].number for at in _places_of_step(step, merged)}:
-            (staying if step.number in numbers else moved).add(step.number)
-    renumbered = moved - staying
+    renumbered = {old for old, new in _new_numbers(passages, merged).items() if old not in new}
     for passage in passages if renumbered else ():
         for sentence in sentences_in(passage.text):
             if merged.places_of(sentence) and not renumbered.isdisjoint(cited_steps(sentence)):

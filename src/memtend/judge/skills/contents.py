@@ -39,7 +39,8 @@ class Contents:
                 self._blocks_by_line[line].append(at)
         self._places: defaultdict[str, list[int]] = defaultdict(list)
         for at, passage in enumerate(self.passages):
-            for wording in {wording_of(s) for cut in _cuts(passage.text) for s in cut}:
+            cuts = [passage.text.split("\n")] if passage.kind == "code" else _cuts(passage.text)
+            for wording in {wording_of(sentence) for cut in cuts for sentence in cut}:
                 self._places[wording].append(at)
 
     def places_of(self, sentence: str) -> list[int]:
@@ -48,6 +49,11 @@ class Contents:
         Part of one will not do: "File before March" stands inside "Never file before March".
         """
         return self._places.get(wording_of(sentence), [])
+
+    def copies_of(self, passage: Passage) -> list[Passage]:
+        """Give the passages that have its first sentence, or its first line of code."""
+        parts = passage.text.split("\n") if passage.kind == "code" else sentences_in(passage.text)
+        return [self.passages[at] for first in parts[:1] for at in self.places_of(first)]
 
     def missing_sentences(self, prose: str) -> list[str]:
         missing = ([s for s in cut if not self.places_of(s)] for cut in _cuts(prose))
@@ -95,6 +101,10 @@ class Contents:
             chosen.append(best)
             said |= terms[best]
         return [sentences[at] for at in sorted(chosen)], coverage(wanted, said)
+
+    def has_a_term_of(self, text: str) -> bool:
+        terms = terms_in(text)
+        return not terms or any(not terms.isdisjoint(own) for own in self._sentences[1])
 
     def around(self, quote: str) -> list[str]:
         """Give the whole sentences that a quotation is taken from, or none if it is not there."""

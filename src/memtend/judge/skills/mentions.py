@@ -150,6 +150,12 @@ def is_compound(name: str) -> bool:
     return bool(_COMPOUND.search(name))
 
 
+def is_referred_to(text: str, start: int) -> bool:
+    """Tell whether the reader is sent to the name, as in "see `a`", or it is a /command."""
+    before = text[max(0, start - 30) : start].rstrip(_OPEN)
+    return bool(_AFTER_USE_OF_THE.search(before)) or before[-2:] in ("/", " /", "`/", "\n/")
+
+
 def is_of_the_past(text: str, start: int) -> bool:
     """Tell whether a mention's sentence says where a skill came from: "it replaces `a`"."""
     sentence = _SENTENCE_END.split(text[max(0, start - _REACH) : start])[-1]

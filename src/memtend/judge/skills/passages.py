@@ -1,7 +1,7 @@
 """Cut a skill's text into the passages, sentences and literals that a merge must account for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from memtend.text.facts import LOCATORS, shape_of
@@ -32,29 +32,62 @@ class Passage(NamedTuple):
     """Word for word, without its bullet, its number, its indentation or its fence."""
     number: str = ""
     """A step's."""
+    context: tuple[str, ...] = ()
+    """What it stands under: headings, the sentence that introduces it, and the items around it."""
 
 
 def passages_in(text: str) -> list[Passage]:
     """List what follows the front matter. Raises TangledMarkdownError."""
     passages: list[Passage] = []
-    item: Block | None = None
-    for block in read_outline(text).blocks:
-        own = text[block.start : block.end]
+    items: list[tuple[Block, str]] = []  # those that are open, each with its last sentence
+    outline = read_outline(text)
+    contexts, outer = contexts_of(text, outline.top_level), tuple[str, ...]()
+    for block in outline.blocks:
+        own, outer = text[block.start : block.end], contexts.get(block, outer)
+        items = [(item, said) for item, said in items if block.start < item.end]
+        context = (*outer, *(said for _, said in items if said))
         if block.kind == "item":
-            item = block
+            items.append((block, ""))
         elif block.kind == "heading":
             passages.append(Passage("heading", block.label))
-        elif block.kind in ("fence", "code"):
-            passages.append(Passage("code", "\n".join(code_lines(own, block))))
+        elif block.kind in ("fence", "code") or own.lstrip().startswith("<!--"):
+            # What is commented out is no longer said, so a comment counts only as a whole.
+            passages.append(Passage("code", "\n".join(code_lines(own, block)), "", context))
         elif block.kind == "table":
             rows = (row.strip() for row in own.split("\n") if not _TABLE_RULE.fullmatch(row))
-            passages += (Passage("row", row) for row in rows)
+            passages += (Passage("row", row, "", context) for row in rows)
         elif block.kind in ("paragraph", "html"):
+            prose, item = without_markers(own), items[-1][0] if items else None
             number = item.label if item and item.start == block.start else ""
-            is_in_item = item is not None and block.start < item.end
-            kind: Kind = "step" if number else "item" if is_in_item else "paragraph"
-            passages.append(Passage(kind, without_markers(own), number))
+            kind: Kind = "step" if number else "item" if item else "paragraph"
+            passages.append(Passage(kind, prose, number, context))
+            if item:
+                items[-1] = item, _lead_in(prose)
     return [passage for passage in passages if passage.text]
+
+
+def contexts_of(text: str, blocks: Sequence[Block]) -> dict[Block, tuple[str, ...]]:
+    """Give each of a text's outermost blocks its headings, and the sentence that introduces it."""
+    contexts, headings, lead = {}, list[Block](), ""
+    for previous, block in zip([None, *blocks], blocks, strict=False):
+        if previous and previous.kind == "paragraph":
+            lead = _lead_in(text[previous.start : previous.end])
+        elif not (previous and previous.kind == block.kind == "item"):
+            lead = ""
+        if block.kind == "heading":
+            headings = [*(outer for outer in headings if outer.level < block.level), block]
+        else:
+            contexts[block] = (*(heading.label for heading in headings), *filter(None, [lead]))
+    return contexts
+
+
+def is_lead(prose: str) -> bool:
+    """Tell whether it introduces the block after it."""
+    return prose.rstrip().rstrip("*_").endswith((":", "："))
+
+
+def _lead_in(prose: str) -> str:
+    return "".join(sentences_in(prose)[-1:]) if is_lead(prose) else ""
 
 
 def without_markers(lines: str) -> str:
@@ -109,3 +142,9 @@ def squeezed(text: str) -> str:
 def cited_steps(prose: str) -> list[str]:
     """Give the numbers in "as in step 3" and the like."""
     return [found["after"] or found["inside"] for found in _STEP_CITATION.finditer(prose)]
+
+
+def with_cited_steps(prose: str, numbers: Sequence[str]) -> str:
+    """Put these numbers, in their order, in the place of those that it cites."""
+    left = iter(numbers)
+    return _STEP_CITATION.sub(lambda found: re.sub(r"\d+", next(left), found[0]), prose)

@@ -13,6 +13,7 @@ from memtend.judge.skills.mentions import (
     find_mentions,
     is_compound,
     is_of_the_past,
+    is_referred_to,
     related_in,
 )
 
@@ -119,6 +120,9 @@ def _is_clear(text: str, mention: Mention, code: Sequence[Span], programs: set[s
     if how == "called":
         return True
     if name in programs or not is_compound(name) or text[start:end] != name:
+        return False
+    # A bucket, a container or a channel is often named after the job too.
+    if not is_referred_to(text, start):
         return False
     if how == "marked":
         return True

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, zip_longest
 
 from memtend.core.patterns import lazy_pattern
+from memtend.judge.skills.conditions import is_stock, label_of
 from memtend.judge.skills.cues import cue, phrases
 from memtend.judge.skills.fault import Fault, Mend, Quote
 from memtend.judge.structure import Paragraph, Section, Shape, Step
@@ -38,11 +39,11 @@ def shape_faults(shape: Shape, quote: Quote) -> Iterator[Fault]:
 
 
 def _label(section: Section) -> str:
-    return re.sub(r"[\W_]+", " ", section.title).strip().lower()
+    return label_of(section.title)
 
 
 def _is_stock(section: Section) -> bool:
-    return _label(section) in phrases("notes") or _label(section) in phrases("stock")
+    return is_stock(section.title)
 
 
 def _dropping(shape: Shape, phrase: str, lines: range) -> Mend:
@@ -168,11 +169,11 @@ def _adds_nothing(shape: Shape, first: Paragraph, repeat: Paragraph) -> bool:
     if first.section is not repeat.section or shape.text_of(first.lines) != text:
         return False
     between = range(first.lines.stop, repeat.lines.start)
+    is_a_note = repeat.section is not None and _label(repeat.section) in phrases("notes")
     if not any(shape.lines[at].strip() for at in between):
-        return True
+        return is_a_note or "`" not in text  # a command may be meant to run twice
     following = (shape.lines[at] for at in range(repeat.lines.stop, len(shape.lines)))
     has_children = next(filter(str.strip, following), "").startswith((" ", "\t", "```", "~~~"))
-    is_a_note = repeat.section is not None and _label(repeat.section) in phrases("notes")
     is_same_list = text.startswith(_BULLET) and all(
         shape.lines[at].startswith((*_BULLET, " ")) for at in between
     )
@@ -206,6 +207,8 @@ def _renumbering(shape: Shape, steps: Sequence[Step]) -> Mend | None:
     numbers = [step.number for step in steps]
     if len(set(numbers)) == len(numbers) and numbers != sorted(numbers):
         return None  # the numbers may be right, and the order wrong
+    if numbers[-1] - numbers[0] != len(numbers) - 1 or not _are_steps(shape, steps):
+        return None  # a step may be lost, or the numbers may be codes, keys or alternatives
     lines = {}
     for number, step in enumerate(steps, numbers[0]):
         following = "".join(shape.lines[step.line + 1 : step.line + 3])
@@ -214,6 +217,15 @@ def _renumbering(shape: Shape, steps: Sequence[Step]) -> Mend | None:
         if number != step.number:
             lines[step.line] = re.sub(r"\d+", str(number), shape.lines[step.line], count=1)
     return Mend("renumber a list", lines) if lines else None
+
+
+def _are_steps(shape: Shape, steps: Sequence[Step]) -> bool:
+    """Tell whether a list stands under nothing or "Steps", and no text has one of its numbers."""
+    above = [section for section in shape.sections if section.line < steps[0].line]
+    numbers = {str(step.number) for step in steps}
+    texts = (re.sub(r"^[\s>]*\d+[.)]", "", line) for _, line in shape.prose)
+    is_named = any(not numbers.isdisjoint(re.findall(r"\d+", text)) for text in texts)
+    return not is_named and (not above or above[-1].level == 1 or _is_stock(above[-1]))
 
 
 def _misnumbered_headings(shape: Shape, quote: Quote) -> Iterator[Fault]:

@@ -10,7 +10,9 @@ from itertools import count, pairwise
 from typing import NamedTuple
 
 from memtend.core.wording import listed
-from memtend.judge.skills.passages import inline_commands, squeezed
+from memtend.judge.skills.conditions import forbids, label_of
+from memtend.judge.skills.cues import phrases
+from memtend.judge.skills.passages import inline_commands, is_lead, squeezed
 from memtend.text.front_matter import split_front_matter
 from memtend.text.markdown import Block, read_outline
 
@@ -131,8 +133,10 @@ class _Cutter:
                 joined.append(run)
         yield from (run for run in joined if self._share(run, _WORTH_A_FILE) >= 1)
 
-    def reluctance(self, run: _Run) -> tuple[bool, float]:
-        return has_variables(self._text[run.start : run.end]), -self._share(run, _AIM)
+    def reluctance(self, run: _Run) -> tuple[bool, bool, float]:
+        """Rank a run. Warnings go last, as the agent must know them without looking."""
+        needs_host = has_variables(self._text[run.start : run.end])
+        return needs_host, _warns(run), -self._share(run, _AIM)
 
     def moved(self, run: _Run) -> Moved:
         first = run.blocks[0]
@@ -162,15 +166,23 @@ class _Cutter:
         """Give the blocks of the first section that do not fit in an opening."""
         for at, block in enumerate(run.blocks):
             if size_of(self._text[run.start : block.end]).share_of(_OPENING) > 1:
-                return _Run(run.blocks[at:], run.end)
+                cut = next((n for n in range(at, 0, -1) if self._may_cut(run.blocks, n)), 0)
+                return _Run(run.blocks[cut:], run.end)
         return None
+
+    def _may_cut(self, blocks: Sequence[Block], at: int) -> bool:
+        """Keep a heading or a lead with what follows, and a list that counts 1, 1, 1 together."""
+        previous, block = blocks[at - 1], blocks[at]
+        is_lazy = block.kind == previous.kind == "item" and block.label == previous.label != ""
+        is_led = previous.kind == "heading" or is_lead(self._text[previous.start : previous.end])
+        return not (is_lazy or is_led)
 
     def _parts(self, run: _Run) -> list[_Run]:
         """Cut between blocks, so that no file is too large unless a single block is."""
         places, first = [], run.blocks[0]
-        for at, (previous, block) in enumerate(pairwise(run.blocks), 1):
+        for at, block in enumerate(run.blocks[1:], 1):
             size = Size(block.lines.stop - first.lines.start, block.end - first.start)
-            if size.share_of(_ONE_FILE) > 1 and previous.kind != "heading":
+            if size.share_of(_ONE_FILE) > 1 and self._may_cut(run.blocks, at):
                 places.append(at)
                 first = block
         return run.cut(places)
@@ -196,12 +208,19 @@ def _titles(run: _Run) -> list[str]:
     return [squeezed(block.label) for block in shown]
 
 
+def _warns(run: _Run) -> bool:
+    titles = (block.label for block in run.blocks if block.kind == "heading")
+    return any(forbids(title) or label_of(title) in phrases("warnings") for title in titles)
+
+
 def _occasion(part: _Run, *, is_first: bool) -> str:
     """Say when to read a file, by the headings or the steps that it holds."""
     titles = [f"“{t}”" for t in _titles(part) if len(t) <= _TITLE_CHARS]
     steps = [block.label for block in part.blocks if block.kind == "item" and block.label]
     has_one_list = len(steps) > 1 and len(set(steps)) == len(steps)
     numbers = f"steps {steps[0]} to {steps[-1]}" if has_one_list else ""
+    if titles and _warns(part):
+        return f"before you start, as it warns of {listed(titles, _TITLES_NAMED)}"
     if titles:
         return f"when you need {listed(titles, _TITLES_NAMED)}{numbers and f' ({numbers})'}"
     if numbers:

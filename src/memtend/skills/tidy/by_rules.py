@@ -9,6 +9,7 @@ from memtend.core.records import new_id
 from memtend.core.wording import counted, listed
 from memtend.gate.cautions import Caution
 from memtend.hosts.skills.skill_file import skill_problem
+from memtend.judge.skills.faults import MOST_LINES
 from memtend.judge.skills.repair import repaired
 from memtend.judge.skills.slim import has_variables, size_of, slimmed
 from memtend.skills.library import Library
@@ -42,6 +43,8 @@ def slim(library: Library, source: Source, origin: str) -> Tidying | None:
         raise MemtendError("ERR_INVALID_WRITE", problem, "Split it by hand.")
     before, after = size_of(source.text), size_of(slimmer.text)
     summary = f"slim {source.entry.name} from {before.lines:,} to {after.lines:,} lines"
+    if before.lines <= MOST_LINES:
+        summary = f"slim {source.entry.name} from {before.chars:,} to {after.chars:,} characters"
     notes = [
         *(
             f"{name} takes {counted(size_of(t).lines, 'line')}."
@@ -62,10 +65,19 @@ def retirement(library: Library, idle: Sequence[Idle], origin: str) -> Tidying:
     names, days = tuple(one.entry.name for one in idle), min(one.days for one in idle)
     use = "not used" if any(one.was_used for one in idle) else "never used"
     notes = [
-        f"{one.entry.name}: {'last used' if one.was_used else 'never used, and added'} "
+        f"{one.entry.name}: {'last used' if one.was_used else 'no use on record, and added'} "
         f"{one.days:,} days ago."
         for one in idle
     ]
+    cautions = [
+        Caution("dependants", f"{other} stays, and names {one.entry.name}.")
+        for one in idle
+        for other in one.named_by
+        if other not in names
+    ]
+    if not library.usage:
+        doubt = "No skill has any use on record, so this goes only by the dates of their files."
+        cautions.append(Caution("unchecked", doubt))
     return Tidying(
         id=new_id(),
         kind="retire",
@@ -75,12 +87,7 @@ def retirement(library: Library, idle: Sequence[Idle], origin: str) -> Tidying:
         origin=origin,
         leaving=tuple(library.host.name_of(Path(one.entry.folder)) for one in idle),
         notes=(*notes, "To archive only some, name them to: memtend skills tidy"),
-        cautions=tuple(
-            Caution("dependants", f"{other} stays, and names {one.entry.name}.")
-            for one in idle
-            for other in one.named_by
-            if other not in names
-        ),
+        cautions=tuple(cautions),
     )
 
 

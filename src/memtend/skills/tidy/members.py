@@ -1,16 +1,21 @@
 """Gather the skills of a merge: which one stays, and where the others' files go."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import permutations
 from pathlib import Path
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
+from memtend.core.wording import listed
+from memtend.gate.cautions import Caution
 from memtend.hosts.skills.folders import ASSET_FOLDERS
+from memtend.hosts.skills.loose_text import read_loosely
 from memtend.hosts.skills.recipe import SkillText, split_skill
 from memtend.hosts.staged import invalid
 from memtend.judge.skills.accounting import Lost
+from memtend.judge.skills.mentions import Names, find_mentions
 from memtend.judge.skills.repair import repaired
 from memtend.skills.library import Library
 from memtend.skills.tidy.repoint import renamed
@@ -20,6 +25,12 @@ from memtend.store.skill_folders import SKILL_FILE, SkillFolders
 from memtend.store.watched import file_status, identify, is_credential_file
 from memtend.text.markdown import read_outline
 from memtend.text.secrets.find import PLACEHOLDER, mask_secrets, secret_values
+
+_NAMED = 8
+_PROSE = (".md", ".txt", "")
+_SUBFOLDER = re.compile(rf"\b(?:{'|'.join(sorted(ASSET_FOLDERS))})/[\w.-]+")
+_IN_OWN_FOLDER = r"(?:(?<![\w./~-])|(?<=(?<![\w.])\./)|(?<=DIR/)|(?<=DIR\}/)|(?<=baseDir\}/))"
+"""What stands before a path that starts in the skill's folder, and in no other."""
 
 
 class Members:
@@ -41,6 +52,7 @@ class Members:
         self.copies: dict[str, str] = {}
         """The absorbed skills' files, by their names in the heir."""
         self.moved: dict[str, str] = {}
+        self.notes: list[str] = []
         self.left_behind: list[Lost] = []
         self._new_names = {source.folder: self._place(source) for source in self.absorbed}
 
@@ -57,11 +69,11 @@ class Members:
         """Each one's text by its name, repaired, and naming skills and files as they will be."""
         texts = {}
         for source in self.sources:
-            moved = _with_new_names(source.text, self._new_names.get(source.folder, {}))
-            texts[source.entry.name] = text = split_skill(self.repointed(repaired(moved).text))
-            if text.flaw or any(
-                block.is_unclosed for block in read_outline(text.head + text.body).code
-            ):
+            mended = repaired(source.text, self._secrets)
+            self.notes += (f"In {source.entry.name}, first: {what}." for what in mended.mended)
+            moved = _with_new_files(mended.text, source, self._new_names.get(source.folder, {}))
+            texts[source.entry.name] = text = split_skill(self.repointed(moved))
+            if text.flaw or any(block.is_unclosed for block in read_outline(moved).code):
                 cause = text.flaw.message if text.flaw else "it leaves a code fence open"
                 problem = f"{source.entry.name} cannot be merged, as {cause}."
                 raise MemtendError("ERR_INVALID_WRITE", problem, "Mend that first.")
@@ -69,12 +81,33 @@ class Members:
 
     def repointed(self, text: str) -> str:
         """Name the heir wherever a text names an absorbed skill or its folder."""
-        place = self.folder.removeprefix("skills/")
-        folders = {
-            f"skills/{s.folder.removeprefix('skills/')}": f"skills/{place}" for s in self.absorbed
-        }
+        folders = {source.folder: self.folder for source in self.absorbed}
         names = {name: self.heir for s in self.absorbed for name in self.library.names(s.entry)}
-        return renamed(_with_new_names(text, folders), names)
+        return renamed(_replaced(text, folders, before=r"(?<![\w.-])"), names)
+
+    def doubts(self, merged: str) -> Iterator[Caution]:
+        """Warn of what the members themselves make risky, whoever writes the `merged` text."""
+        library, hidden = self.library, self.library.host_library.hidden(self.library.on_disk)
+        for source in self.absorbed:
+            name = source.entry.name
+            if source.entry in hidden and self.sources[0].entry not in hidden:
+                yield Caution(
+                    "unloaded", f"The agent is not offered {name}, and would now read it."
+                )
+            if moved := [
+                f"{old} is now {new}" for old, new in self._new_names[source.folder].items()
+            ]:
+                advice = "Only SKILL.md is changed to match, and only where it spells the path out."
+                yield Caution("moved", f"Of {name}, {listed(moved, _NAMED)}. {advice}")
+        marks = [f"/{source.entry.folder_name}/" for source in self.absorbed]
+        files = {name: read_loosely(library.host.home / path) for name, path in self.copies.items()}
+        for name, text in {SKILL_FILE: merged, **files}.items():
+            if any(mark in _SUBFOLDER.sub("", text) for mark in marks):
+                yield Caution("dependants", f"{name} may name an archived folder. Mend it by hand.")
+        for source, other in permutations(self.sources, 2):
+            if find_mentions(split_skill(source.text).body, Names([other.entry.name])):
+                names = f"{source.entry.name} speaks of {other.entry.name}"
+                yield Caution("disagree", f"{names} as another skill. Do they really do one job?")
 
     def masked(self, text: str) -> str:
         """Hide the secrets, line for line, so that `unmasked` can put them back."""
@@ -119,18 +152,20 @@ class Members:
     def _place(self, source: Source) -> dict[str, str]:
         """Find room in the heir for an absorbed skill's files. Give those whose names change.
 
-        If one file of a folder clashes, all move into a subfolder, as scripts import each other.
+        If a script or its data clashes, its whole folder moves, as scripts import each other.
         """
         held = {name.casefold(): path for name, path in self._held()}
         paths = {name: f"{source.folder}/{name}" for name in source.assets}
         clashing = {
-            _top(name)
+            name
             for name, path in paths.items()
             if not self._are_same(held.get(name.casefold(), path), path)
         }
+        folders = {_top(name) for name in clashing if Path(name).suffix not in _PROSE}
         new_names = {}
         for name, path in paths.items():
-            new = _in_subfolder(name, source.entry.folder_name) if _top(name) in clashing else name
+            is_moved = name in clashing or _top(name) in folders
+            new = _in_subfolder(name, source.entry.folder_name) if is_moved else name
             if why := self._why_it_stays(name, path):
                 self.left_behind.append(Lost("file", name, why, source.entry.name))
                 continue
@@ -179,13 +214,18 @@ def _in_subfolder(name: str, subfolder: str) -> str:
     return f"{top}/{subfolder}/{rest}" if top in ASSET_FOLDERS else f"assets/{subfolder}/{name}"
 
 
-def _with_new_names(text: str, names: Mapping[str, str]) -> str:
-    """Replace paths where they stand whole, or as the end of a longer one."""
-    if not names:
+def _with_new_files(text: str, source: Source, names: Mapping[str, str]) -> str:
+    """Rename a skill's files where its text gives them from its folder, or with all of that."""
+    whole = {f"{source.folder}/{old}": f"{source.folder}/{new}" for old, new in names.items()}
+    return _replaced(_replaced(text, names, before=_IN_OWN_FOLDER), whole, before=r"(?<![\w.-])")
+
+
+def _replaced(text: str, paths: Mapping[str, str], *, before: str) -> str:
+    if not paths:
         return text
-    any_name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    pattern = re.compile(rf"(?<![\w.-])(?:{any_name})(?![\w-]|\.\w)", re.ASCII)
-    return pattern.sub(lambda found: names[found[0]], text)
+    any_path = "|".join(map(re.escape, sorted(paths, key=len, reverse=True)))
+    pattern = re.compile(rf"{before}(?:{any_path})(?![\w-]|\.\w)", re.ASCII)
+    return pattern.sub(lambda found: paths[found[0]], text)
 
 
 def _mask(secret: str) -> str:

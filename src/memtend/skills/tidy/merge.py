@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memtend.core import clock, limits
 from memtend.core.records import new_id
 from memtend.core.text import is_storable, unix_lines
-from memtend.core.wording import counted, first_few, listed
+from memtend.core.wording import first_few, listed
 from memtend.gate.cautions import Caution
 from memtend.hosts.skills.recipe import SkillText, split_skill
 from memtend.hosts.skills.skill_file import is_runnable, skill_problem
@@ -81,6 +81,7 @@ def checked_merge(
         *(Caution("lost", _as_lost(one)) for one in lost),
         *_asked([*written.disagreements, *disagreements(passages, judge)]),
         *(_doubts(account, verifier.warnings) if written.by else ()),
+        *members.doubts(text),
         *_dangers(members, originals, added),
     ]
     heir, *absorbed = members.names
@@ -99,7 +100,7 @@ def checked_merge(
         leaving=tuple(source.folder for source in members.absorbed),
         bases=members.bases,
         seal=seal_of(files),
-        notes=tuple(_notes(written, account, lost)),
+        notes=(*members.notes, *_notes(written, account, lost)),
         cautions=tuple(Caution(r.kind, members.masked(r.message)) for r in dict.fromkeys(cautions)),
     )
     return Merge(tidying, lost, account)
@@ -187,15 +188,18 @@ def _doubts(account: Account, warnings: Sequence[str]) -> Iterator[Caution]:
         ("added", "No member says"): account.new_prose,
         ("reordered", "This step has moved ahead of one that it followed"): account.reordered,
         ("renumbered", "This cites a step whose number has changed"): account.miscited,
+        ("heading", "Nothing is left of this heading"): account.headings,
     }
     for (kind, start), texts in doubts.items():
         for quote in first_few([excerpt(text, _QUOTED_CHARS) for text in texts], _MOST_OF_A_KIND):
             yield Caution(kind, f"{start}: {quote}")
-    if account.unchecked:
-        unchecked = f"Of {counted(account.unchecked, 'reworded sentence')}, only the words were"
-        yield Caution(
-            "unchecked", " ".join([f"{unchecked} compared: meaning not checked.", *warnings])
-        )
+    changes = [
+        f"{excerpt(old, _QUOTED_CHARS)} became {excerpt(new, _QUOTED_CHARS)}"
+        for old, new, *_ in account.unchecked
+    ]
+    for change in first_few(changes, _MOST_OF_A_KIND):
+        yield Caution("unchecked", f"Only the words were compared, and not the meaning: {change}")
+    yield from (Caution("unchecked", warning) for warning in warnings)
 
 
 def _dangers(members: Members, originals: str, added: str) -> Iterator[Caution]:

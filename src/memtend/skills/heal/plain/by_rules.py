@@ -6,6 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from memtend.core import limits
+from memtend.judge.skills.conditions import forbids, has_a_condition
+from memtend.judge.skills.passages import sentences_in
 from memtend.skills.heal.plain.case import Edits, Line, PlainCase, Written
 from memtend.skills.heal.plain.probe import Probe, probe
 from memtend.skills.heal.plain.spelling import Spelling
@@ -55,10 +57,10 @@ def cure_by_rules(case: PlainCase, failure: Failure) -> PlainCure | None:
 
 
 def _edits(case: PlainCase, failure: Failure, new: Spelling) -> Edits:
-    """Respell every mention of the address, each with its own blanks and examples."""
+    """Respell each mention of the address, with its own blanks and examples."""
     first = case.addresses[0].spelling
     changes: dict[Place, str] = {}
-    for found in case.addresses:
+    for found in (found for found in case.addresses if not _is_warned_of(case, found)):
         if found.spelling.written == first.written:
             changes.update(_parts(case, found, new.written))
         elif written := _same_move(found.spelling, failure, new):
@@ -70,6 +72,14 @@ def _edits(case: PlainCase, failure: Failure, new: Spelling) -> Edits:
         before, after = text[: place.start], text[place.end :]
         edits[line] = before + _quoted(case, place, before, changes[place]) + after
     return edits
+
+
+def _is_warned_of(case: PlainCase, found: Written) -> bool:
+    """Tell whether the words before it say not to call it. They are not stale."""
+    place = found.places[-1]
+    before = case.text(Line(place.file, place.line))[: place.start]
+    words = _FETCHES.split("".join(sentences_in(before)[-1:]))[0]
+    return place.file.endswith(".md") and forbids(words) and not has_a_condition(words)
 
 
 def _same_move(spelling: Spelling, failure: Failure, new: Spelling) -> str | None:
