@@ -232,9 +232,7 @@ def random_body(rng):
 
     titles = ["Steps", "Pitfalls", "注意", "Never", "Staging"]
     blocks = [
-        lambda: (
-            f"{'#' * rng.randint(1, 4)} {rng.choice(['Steps', 'Pitfalls', '注意', 'Never', 'Staging'])}"
-        ),
+        lambda: f"{'#' * rng.randint(1, 4)} {rng.choice(titles)}",
         sentence,
         lambda: rng.choice(["Then run:", "If it leaks:"]),
         lambda: "\n".join(f"- {sentence()}" for _ in range(rng.randint(1, 3))),
