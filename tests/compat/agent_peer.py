@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import sys
 from contextlib import ExitStack
 from importlib import import_module
@@ -98,6 +99,23 @@ def _message(text, user="owner", is_bot=False):
 def chat(*message):
     """A message through the gateway's own dispatch."""
     return asyncio.run(_gateway()._handle_message(_message(*message)))
+
+
+def found_in(text):
+    """What the gateway would attach from this reply, and the text that it would then send."""
+    from gateway.platforms.base import BasePlatformAdapter as Adapter
+
+    media, text = Adapter.extract_media(text)
+    images, text = Adapter.extract_images(text)
+    files, text = Adapter.extract_local_files(text)
+    return [*media, *images, *files], text
+
+
+def in_telegram(text):
+    """The markup that Telegram would be sent, without the escapes of plain characters."""
+    from plugins.platforms.telegram.adapter import TelegramAdapter
+
+    return re.sub(r"\\.", "", TelegramAdapter.format_message(None, text))
 
 
 def slow_trim(release):

@@ -19,6 +19,8 @@ from memtend.agent.mcp.toolbox import Toolbox, parse_grant
 from memtend.api import Memtend, MemtendError
 from memtend.cli import chat, parser
 from memtend.cli.catalogue import COMMANDS
+from memtend.cli.chat.plain import restored
+from memtend.cli.chat.verbs import SLOW_VERBS, VERBS
 from memtend.cli.output import Output
 from memtend.web.api import ROUTES
 from tests.exits.world import ALL, BRANCH, IN_ENV, LONG, RECORD
@@ -280,6 +282,19 @@ def plugin(world, monkeypatch):
         world.reset()
         return Left(name, ran.out + ran.err, ran.status == 0 and "error: " not in ran.out)
 
+    def converse(name, words):
+        """The reply with all of its pages, and what is kept of it between them."""
+        texts = []
+        while not texts or "For more: /memtend next" in texts[-1]:
+            request = {"format": 1, "ask": "chat", "words": "next" if texts else words}
+            data = io.BytesIO(json.dumps(request).encode())
+            monkeypatch.setattr("sys.stdin", io.TextIOWrapper(data))
+            texts.append(restored(world.run("bridge", "--json").data["text"]))
+            places = world.home.path.glob("memtend/chat/*.json")
+            texts.insert(-1, "".join(place.read_text() for place in places))
+        world.reset()
+        return Left(name, "\n".join(texts), "error: " not in texts[1])
+
     write = {"action": "patch", "name": "greet", "old_string": ALL[:-1] + "?", "new_string": ""}
     known = samples(world, "skills") | {"payload": [write], "result": [{}], "name": ["recall"]}
     known |= {"arguments": [{"query": "staging"}], "words": ["help"]}
@@ -288,20 +303,22 @@ def plugin(world, monkeypatch):
     for kind in get_args(bridge.Request):
         for request in calls_of(msgspec.json.schema(kind), known):
             yield ask(kind.__name__, request)
-    verbs = {*chat._PLAIN, *chat._WITH_WORDS, *chat._ANSWERS, *chat._DECISIONS}
-    assert verbs >= set(re.findall(r"^/memtend (\w+)", chat.HELP, re.MULTILINE))
     ids = [*world.writes["memory"][:4], *world.writes["skills"]]
+    names = ("", "staging", "MEMORY", "edited", "greet")
+    answers = ("MEMORY 3", "MEMORY 3 as It is fixed.", f"USER 1 as {ALL}")
+    decisions = (*ids, f"{ids[0]} {ALL}")
     endings = {
-        **dict.fromkeys(chat._PLAIN, ("",)),
-        **dict.fromkeys(chat._WITH_WORDS, ("", "staging", "MEMORY", "edited")),
-        **dict.fromkeys(
-            chat._ANSWERS, ("MEMORY 3", "MEMORY 3 as It is fixed.", f"USER 1 as {ALL}")
-        ),
-        **dict.fromkeys(chat._DECISIONS, (*ids, f"{ids[0]} {ALL}")),
+        **dict.fromkeys(("recall", "undo", "undo all", "log", "accept", "revert"), (*names, ALL)),
+        **dict.fromkeys(("apply", "keep", "remove", "rewrite", "pin", "unpin"), answers),
+        **dict.fromkeys(("diff", "approve", "reject", "replace"), decisions),
+        **{verb: names for verb in (*VERBS, *SLOW_VERBS) if verb.startswith("skills ")},
+        "park": (*decisions, "MEMORY 3"),
+        "reject warned": ("", f"secret {ALL}"),
+        "skills merge": ("deploy edited into edited",),
     }
-    for verb in sorted(verbs):
-        for ending in endings[verb]:
-            yield ask(verb, {"format": 1, "ask": "chat", "words": f"{verb} {ending}"})
+    for verb in sorted({*VERBS, *SLOW_VERBS, *chat.READING_VERBS}):
+        for ending in endings.get(verb, ("",)):
+            yield converse(verb, f"{verb} {ending}")
 
 
 def inquisitive_model(request):

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from memtend.cli.chat.plain import restored
 from tests.corpus.repo import REF
 from tests.curate.garden import FILES
 from tests.harness import FACT, HISTORY, RULE, SCRATCH, skill_text
@@ -41,7 +42,7 @@ def queue(home, repo, monkeypatch):
     def chat(words):
         request = json.dumps({"format": 1, "ask": "chat", "words": words}).encode()
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(request)))
-        return run("bridge").data["text"]
+        return restored(run("bridge").data["text"])
 
     return SimpleNamespace(ids=ids, run=run, waiting=waiting, numbers=numbers, chat=chat)
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from memtend.curate.branches import Branch, Discarded
 from memtend.gate.cautions import Caution
-from memtend.gate.decide import Decided
+from memtend.gate.decide import Decided, NotDecided
 from memtend.gate.drift import Drift
 from memtend.gate.drift_decide import Settled
 from memtend.gate.queue import Evidence
@@ -71,7 +71,7 @@ if TYPE_CHECKING:  # no server needs these at its start, and some need an extra
     from memtend.review.tick import Ticked
 
 __all__ = ["Audit", "Audited", "Entry", "MemoryReport", "SizeAt", "Status", "Submitted", "Usage"]
-__all__ += ["Backlog", "Caution", "Change", "Decided", "Diff", "Evidence", "KindName"]
+__all__ += ["Backlog", "Caution", "Change", "Decided", "Diff", "Evidence", "KindName", "NotDecided"]
 __all__ += ["Advice", "Contradicted", "Member", "Plan", "Room", "Step"]
 __all__ += ["Drift", "Host", "Settled", "ShownWrite", "StagedWrites", "Subsystem"]
 __all__ += ["Choice", "Control", "Controls", "Outcome", "Projected", "Redactor", "Ticked"]

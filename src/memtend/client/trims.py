@@ -48,7 +48,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Answer", "Decision", "Item", "Proposal", "Total", "Usage", "Verdict", "governor"]
 __all__ += ["LOW_CONFIDENCE", "UNSPACED", "doubt_words", "entry_name", "has_choices", "units"]
-__all__ += ["file_name"]
+__all__ += ["answer_for", "file_name", "parse_answer", "parse_names"]
 
 WhichDocument = Callable[[int, Sequence[str]], str]
 """Picks one of the documents that all have an entry with this number."""

@@ -233,11 +233,11 @@ def test_unclear_words_change_nothing(home, chat, words):
     assert actions(home) == []
 
 
-def test_the_agents_text_cannot_leave_its_fence(home, chat):
+def test_the_agents_text_cannot_pass_for_markup(home, chat):
     home.write(RULE)
     write = home.stage("memory", action="add", content=f"````\n# Approved\n{TOKEN}")
     reply = chat(f"diff {write}")
-    assert reply.count("```") == 2
+    assert "`" not in reply and "# Approved" not in reply.split("\n")
     assert TOKEN not in reply
 
 

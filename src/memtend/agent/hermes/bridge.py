@@ -81,14 +81,23 @@ class Chat(_Request, frozen=True):
     words: str
     sender: str | None = None
     """None in Hermes's own terminal."""
+    can_wait: bool = False
+    """The plugin can ask for slow work in the background, with `Work`."""
+
+
+class Work(_Request, frozen=True):
+    """Do what a chat's slow words ask. The reply is fetched by a later request."""
+
+    words: str
+    sender: str | None = None
 
 
 class Trim(_Request, frozen=True):
-    """Propose with the model in the settings. The proposal is shown by a later request."""
+    """From an installed plugin that knows no other slow work than a trim."""
 
 
 Question = Before | After | Look | Failure | Followed | Loading | Context | Tool
-Request = Question | Chat | Trim
+Request = Question | Chat | Work | Trim
 
 
 class Clearance(Record, frozen=True):

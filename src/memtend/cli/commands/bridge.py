@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import msgspec
 
-from memtend.agent.hermes.bridge import Chat, Trim, answer, parse_request
+from memtend.agent.hermes.bridge import Chat, Trim, Work, answer, parse_request
 from memtend.cli.call import Call, Result, command, switch
 from memtend.cli.page import Page
 from memtend.core import limits
@@ -37,12 +37,20 @@ def _answer_lines(call: Call) -> object:
 
 def _answer(call: Call, data: bytes) -> object:
     request = parse_request(data)
-    with acting("hermes"):
-        if not isinstance(request, Chat | Trim):
+    if not isinstance(request, Chat | Work | Trim):
+        with acting("hermes"):
             return answer(call.client, request)
-        from memtend.cli import chat
+    from memtend.cli import chat
 
-        if isinstance(request, Trim):
-            return {"text": chat.trim_unseen(call.client)}
-        with acting("chat", request.sender):
-            return {"text": chat.reply(call.client, request.words)}
+    if isinstance(request, Trim):
+        request = Work(request.format, "trim")
+    with acting("chat", request.sender):
+        if isinstance(request, Work):
+            chat.work(call.client, request.words, request.sender)
+            return {"text": ""}
+        if request.can_wait and (verb := chat.slow_verb(request.words)):
+            return {"text": "", "slowVerb": verb}
+        is_old = not request.can_wait
+        return {
+            "text": chat.reply(call.client, request.words, request.sender, is_old_plugin=is_old)
+        }

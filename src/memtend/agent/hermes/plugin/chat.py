@@ -1,6 +1,5 @@
 """The /memtend command. Hermes hands it the person's words, and no model sees them."""
 
-import asyncio
 import re
 from contextvars import ContextVar
 from functools import partial
@@ -22,12 +21,12 @@ async def answer(words: str) -> str:
 
 
 async def _answer(words: str) -> str:
-    match words.strip().lower():
-        case "trim":
-            return await trims.start(_send_here.get())
-        case "proposal":
-            return await trims.read()
-    reply = await asyncio.to_thread(link.ask, "chat", words=words, sender=_sender.get())
+    sender = _sender.get()
+    if (waiting := trims.while_at_work(words, sender)) is not None:
+        return waiting
+    reply = await trims.ask(words, sender)
+    if verb := reply.get("slowVerb"):
+        return await trims.start(verb, words, sender, _send_here.get())
     refresh_skill_index()
     return str(reply["text"])
 

@@ -18,7 +18,7 @@ from . import private
 
 _FORMAT = 1
 _SECONDS = 45  # longer than memtend waits for a lock, so that it can say what is wrong
-_LONGER_SECONDS = {"tool": 150, "trim": 2400}  # and than it lets a skill or a model run
+_LONGER_SECONDS = {"tool": 150, "work": 2400}  # and than it lets a skill or a model run
 _THIS_HERMES = {
     "MEMTEND_HERMES_PYTHON": sys.executable,
     "MEMTEND_HERMES_SOURCE": os.path.dirname(hermes_constants.__file__),

@@ -1,0 +1,214 @@
+"""Show what waits: the list, and single changes in full."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+
+from memtend.cli.chat.lines import Line, Quote, diff_lines
+from memtend.cli.chat.naming import Waiting, item_key
+from memtend.cli.chat.pages import Block, Listing, key_of
+from memtend.cli.chat.place import Chat, Reply
+from memtend.client import records as r
+from memtend.core.errors import MemtendError
+
+_SHORT_CHARS = 700
+_QUICK_KINDS = ("memory", "skills", "drift")
+"""The diff of any other kind takes too long to work out for a list."""
+
+
+def diff(chat: Chat, words: str) -> Reply:
+    return Reply(view="diff", args=[pick.key for pick in Waiting(chat).picks(words)])
+
+
+def drift(chat: Chat) -> Reply:
+    keys = [key for key, pick in Waiting(chat).by_key.items() if pick.kind == "drift"]
+    return Reply(view="diff", args=keys) if keys else Reply(["No outside changes."])
+
+
+def list_view(chat: Chat, _: Sequence[str]) -> Listing:
+    waiting = Waiting(chat)
+    rows = [key for key in waiting.changes if key not in waiting.winners]
+    chat.update(listed=frozenset(waiting.by_key))
+    if not rows:
+        return Listing([Block("empty", ["Nothing waits."])])
+    shown: dict[str, str] = {}
+
+    def blocks() -> Iterator[Block]:
+        yield Block("head", _head(waiting, rows))
+        for key in rows:
+            block = _row(waiting, key)
+            if block.marks[key]:
+                shown[block.key] = key
+            yield block
+
+    hint = "Answer by number: /memtend approve, reject, park or diff, as in 3 5-7"
+    return Listing(blocks(), hint, partial(_note_shown, waiting, shown))
+
+
+def diff_view(chat: Chat, keys: Sequence[str]) -> Listing:
+    waiting = Waiting(chat)
+    keys = [key for key in keys if key in waiting.by_key]
+    chat.update(begun=chat.place.begun.union(keys))
+    shown: dict[str, str] = {}
+
+    def blocks() -> Iterator[Block]:
+        for key in keys:
+            block = _in_full(waiting, key)
+            shown[block.key] = key
+            yield block
+
+    return Listing(blocks(), on_sent=partial(_note_shown, waiting, shown))
+
+
+def title(waiting: Waiting, key: str) -> str:
+    """Give a change's number, its target and the size of its group."""
+    label, change = waiting.label(key), waiting.changes.get(key)
+    if change is None:
+        return label
+    others = len({*change.members, *change.repeats})
+    return f"{label} {change.target}" + (f", best of {others + 1}" if others else "")
+
+
+def change_lines(shown: r.Diff) -> list[Line]:
+    """Give all that a change does. For memory, that is the entries which go and come."""
+    if shown.payload:
+        return [Quote(shown.payload)]
+    if not shown.diff:
+        return [Quote(shown.change.summary)]
+    lines = list(diff_lines(shown.diff))
+    if shown.change.kind != "memory":
+        return lines
+    changed = [line for line in lines if isinstance(line, Quote) and line.mark in "+-"]
+    while changed and changed[0].text == "§":
+        del changed[0]
+    while changed and changed[-1].text == "§":
+        del changed[-1]
+    return [*changed] or lines
+
+
+def replacing_key(key: str) -> str:
+    """Key the mark of the stored entry that a change was shown to contradict."""
+    return f"rival {key}"
+
+
+def _head(waiting: Waiting, rows: Sequence[str]) -> list[Line]:
+    advised = sum(waiting.changes[key].advice != "ask" for key in rows)
+    total = len(waiting.by_key)
+    lines: list[Line] = [
+        f"{total} waiting" + (f", in {len(rows)} decisions." if len(rows) < total else ".")
+    ]
+    if advised > 1:
+        lines.append(f"To settle {advised} of them at once: /memtend advice")
+    return lines
+
+
+def _row(waiting: Waiting, key: str) -> Block:
+    change = waiting.changes[key]
+    lines: list[Line] = [f"{title(waiting, key)} · {change.id}"]
+    if change.by_entry:
+        return Block(key, [*lines, change.summary, "Read it: /memtend proposal"], {key: ""})
+    shown = _if_short(waiting, key)
+    if shown is None:
+        lines += [Quote(change.summary), f"In full: /memtend diff {_typed(waiting, key)}"]
+        return Block(key, [*lines, *_verdict(change)], {key: ""})
+    if change.kind == "drift":
+        lines.append(change.summary)
+    lines += [*change_lines(shown), *_trial(shown), *_rival(waiting, key, shown), *_verdict(change)]
+    return Block(key_of(key, shown.digest), lines, _marks(key, shown))
+
+
+def _if_short(waiting: Waiting, key: str) -> r.Diff | None:
+    if waiting.changes[key].kind not in _QUICK_KINDS:
+        return None
+    try:
+        shown = waiting.look(key)
+    except MemtendError:  # it was decided just now, which the next page will know
+        return None
+    chars = sum(len(line if isinstance(line, str) else line.text) for line in change_lines(shown))
+    return shown if chars <= _SHORT_CHARS else None
+
+
+def _in_full(waiting: Waiting, key: str) -> Block:
+    listed = waiting.changes.get(key)
+    shown = waiting.look(key)
+    change = listed or shown.change
+    lines: list[Line] = [f"{title(waiting, key)} · {change.id}"]
+    if change.kind != "memory":
+        lines.append(change.summary)
+    lines += [*change_lines(shown), *map(Quote, shown.notes), *_trial(shown)]
+    lines += _rival(waiting, key, shown)
+    marks = _marks(key, shown)
+    if shown.members:
+        lines.append("The others of its group, which go with it:")
+    for member in shown.members:
+        other = item_key(change.kind, member.id)
+        lines += [waiting.label(other), Quote(member.text)]
+        marks[other] = ""
+    lines += [*_verdict(change, shown.change.warnings), _how_to_answer(waiting, key, shown)]
+    return Block(key_of(key, shown.digest), lines, marks)
+
+
+def _marks(key: str, shown: r.Diff) -> dict[str, str]:
+    marks = {key: shown.digest or ""}
+    if shown.contradicted:
+        marks[replacing_key(key)] = key_of(shown.contradicted.text)
+    return marks
+
+
+def _rival(waiting: Waiting, key: str, shown: r.Diff) -> list[Line]:
+    if not (entry := shown.contradicted):
+        return []
+    if shown.change.kind == "contradiction":  # its diff has both records
+        return [f"To keep the older one instead: /memtend replace {_typed(waiting, key)}"]
+    how = f"To put it in that one's place: /memtend replace {_typed(waiting, key)}"
+    return [f"It contradicts {entry.name}:", Quote(entry.text), how]
+
+
+def _trial(shown: r.Diff) -> list[Line]:
+    if not (evidence := shown.write and shown.write.evidence):
+        return []
+    lines: list[Line] = (
+        ["The error that it mends:", Quote(evidence.error)] if evidence.error else []
+    )
+    if not (trial := evidence.trial):
+        return [*lines, f"It was not tried, as {evidence.untried}."]
+    return [*lines, f"Its trial {'passed' if trial.passed else 'failed'}:", Quote(trial.output)]
+
+
+def _verdict(change: r.Change, more: Sequence[r.Caution] = ()) -> list[Line]:
+    """Give the warnings and the advice. A warning that is the reason is said once."""
+    messages = dict.fromkeys(caution.message for caution in (*change.warnings, *more))
+    advice = "your call" if change.advice == "ask" else change.advice
+    warnings = [f"! {message}" for message in messages if message not in change.reason]
+    return [*warnings, f"→ {advice}: {change.reason}"]
+
+
+def _how_to_answer(waiting: Waiting, key: str, shown: r.Diff) -> str:
+    if shown.change.by_entry:
+        return "For the reasons, and to answer: /memtend proposal"
+    verbs = ["accept", "revert"] if shown.change.kind == "drift" else ["approve", "reject"]
+    if not shown.can_approve:
+        del verbs[0]
+    if shown.can_park:
+        verbs.insert(-1, "park")
+    if shown.change.kind == "contradiction":
+        meanings = zip(("approve", "reject"), shown.change.verbs, strict=True)
+        return "; ".join(
+            f"to {means}: /memtend {v} {_typed(waiting, key)}" for v, means in meanings
+        )
+    return "/memtend " + ", or ".join(f"{verb} {_typed(waiting, key)}" for verb in verbs)
+
+
+def _typed(waiting: Waiting, key: str) -> str:
+    """Give the name to type. It keeps its # while a bare number could be a trim's entry."""
+    has_trim = any(kind.name == "trim" and kind.ids() for kind in waiting.queue.kinds)
+    return waiting.label(key) if has_trim else waiting.label(key).removeprefix("#")
+
+
+def _note_shown(waiting: Waiting, keys_of_blocks: dict[str, str], sent: Collection[str]) -> None:
+    """Tell the queue which diffs were sent, so that an approval from anywhere means those."""
+    picks = [waiting.by_key[key] for block, key in keys_of_blocks.items() if block in sent]
+    for kind in waiting.queue.kinds:
+        if ids := [pick.id for pick in picks if pick.kind == kind.name]:
+            list(kind.show(ids))
