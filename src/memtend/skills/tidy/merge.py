@@ -188,11 +188,12 @@ def _doubts(account: Account, warnings: Sequence[str]) -> Iterator[Caution]:
         ("added", "No member says"): account.new_prose,
         ("reordered", "This step has moved ahead of one that it followed"): account.reordered,
         ("renumbered", "This cites a step whose number has changed"): account.miscited,
-        ("heading", "Nothing is left of this heading"): account.headings,
     }
     for (kind, start), texts in doubts.items():
         for quote in first_few([excerpt(text, _QUOTED_CHARS) for text in texts], _MOST_OF_A_KIND):
             yield Caution(kind, f"{start}: {quote}")
+    if headings := list(map(excerpt, account.headings)):
+        yield Caution("heading", f"These headings are gone: {listed(headings, _MOST_OF_A_KIND)}.")
     changes = [
         f"{excerpt(old, _QUOTED_CHARS)} became {excerpt(new, _QUOTED_CHARS)}"
         for old, new, *_ in account.unchecked
