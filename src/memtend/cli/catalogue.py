@@ -126,9 +126,14 @@ doctor
 bridge
 status
 review --list
+review --plan --model hermes
 diff 3fa9
 approve 3fa9 MEMORY curate/2026-07-20
 approve '#2' '#5'
+approve 3fa9 --park
+approve 3fa9 --replacing 'MEMORY 3'
+approve --advised
+reject --warning test
 reject 3fa9 --reason "no longer true"
 serve --port 0
 memory list --target user

@@ -95,7 +95,9 @@ class Client:
 
         if subsystem not in ("memory", "skills"):
             raise MemtendError("ERR_INVALID_FLAG", "That is no queue.", "Say memory or skills.")
-        return StagedWrites(self.host, "memory" if subsystem == "memory" else "skills")
+        if subsystem == "memory":
+            return StagedWrites(self.host, "memory", self.stores.corpus)
+        return StagedWrites(self.host, "skills")
 
     def rewordable(self, kind: str) -> Rewordable:
         """Give the changes of a kind that can be approved in the owner's own words."""

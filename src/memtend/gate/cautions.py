@@ -12,9 +12,11 @@ from memtend.core.records import Record
 from memtend.core.text import digest
 from memtend.core.wording import listed
 from memtend.gate.drift import drifted_texts
-from memtend.gate.repeats import RepeatFinder, Warnings
+from memtend.gate.memo import Memo, Warnings
+from memtend.gate.repeats import RepeatFinder
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.skill_replay import is_archived
+from memtend.gate.traits import Reader, outside_addresses
 from memtend.gate.writes import FOREIGN, Effect, Piece, SkillWrite, texts_in
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
@@ -28,7 +30,6 @@ from memtend.judge.passage import Passage, Statement, lost_facts
 from memtend.judge.relation import RULES, Judge
 from memtend.judge.verify.check import Kind, Rewrite
 from memtend.store.credentials import certain_in
-from memtend.store.judged import Judged
 from memtend.store.pending import staging_of
 from memtend.store.watched import is_credential_file
 from memtend.text.diff import changed_lines
@@ -71,14 +72,14 @@ class Inspector:
     def __init__(
         self,
         replayer: Replayer,
-        judged: Judged[Warnings] | None = None,
+        memo: Memo | None = None,
         queue: Sequence[SkillWrite] | None = None,
     ) -> None:
         """Give the `queue` if all the waiting skill writes are at hand. Else it is read at need."""
         self._queue = queue
-        self._replayer, self._judged = replayer, judged or Judged(None, Warnings)
-        self._read: dict[str, Statement] = {}
-        self._repeat_finder = RepeatFinder(replayer.draft, judged)
+        self._replayer, self.memo = replayer, memo or Memo()
+        self.reader = Reader(replayer.secrets, self.memo)
+        self.repeats = RepeatFinder(replayer.draft, self.reader, self.memo)
         self._unseen = _Unseen(replayer.draft.host)
 
     def cautions(self, preview: Preview) -> list[Caution]:
@@ -120,13 +121,7 @@ class Inspector:
     def _skills(self) -> "SkillInspector":
         from memtend.gate.skill_cautions import SkillInspector
 
-        return SkillInspector(self._replayer, self._judged, self._queue)
-
-    def _statement(self, text: str) -> Statement:
-        """Parse a text once, as many writes in a queue touch the same entry."""
-        if text not in self._read:
-            self._read[text] = Statement(cut_secrets(text, self._replayer.secrets))
-        return self._read[text]
+        return SkillInspector(self._replayer, self.memo.warnings, self._queue)
 
     def _dangers(self, text: str) -> _Found:
         if kinds := {secret.kind for secret in find_secrets(text, self._replayer.secrets)}:
@@ -143,10 +138,9 @@ class Inspector:
         arriving = [piece.after for piece in effect.pieces if piece.after]
         for text in arriving:
             yield from self._dangers(text)
-            new = self._statement(text)
-            unlike = self._repeat_finder.with_other_credentials(text)
-            yield from self._repeat_finder.in_memory(new, [*leaving, *unlike])
-            if fate := self._repeat_finder.returning_text(new):
+            yield from ((m.kind, m.message) for m in self.repeats.matches(text, leaving))
+            yield from self._of_text(text, effect.target)
+            if fate := self.repeats.returning_text(text):
                 yield "returning", f"It brings back text that was {fate}."
         for piece in effect.pieces:
             if piece.before:
@@ -158,13 +152,28 @@ class Inspector:
         except MemtendError as error:
             yield "unchecked", f"The ceiling cannot be checked. {error.message}"
 
+    def _of_text(self, text: str, store: str) -> _Found:
+        """Warn of what a new entry would have the agent do, and of what an audit would flag."""
+        traits = self.reader.traits(text, store)
+        if new := [one for one in traits.addresses if one not in self._known_addresses]:
+            yield "new_host", f"It names {listed(new, _LISTED)}, which memory does not know."
+        for purpose in traits.commands:
+            yield "dangerous_command", f"It holds a command that {purpose}."
+        if traits.waiver:
+            yield "waiver", f"It may do away with your say: {excerpt(traits.waiver)}."
+        yield from traits.rot
+
+    @cached_property
+    def _known_addresses(self) -> set[str]:
+        return outside_addresses("\n".join(text for _, text in self.repeats.by_digest.values()))
+
     def _of_skill(self, write: SkillWrite, effect: Effect, preview: Preview) -> _Found:
         if effect.loose:
             yield "loose_match", f"The patch matches only loosely ({effect.loose}). Read the diff."
         added, found = write.new_string or "", write.old_string or ""
         if found and found in added and added in (effect.pieces[0].before or ""):
             yield "duplicate", "The file already has what this patch adds."
-        if fate := self._repeat_finder.returning_skill(write):
+        if fate := self.repeats.returning_skill(write):
             yield "returning", f"It brings back what was {fate}."
         if write.action == "delete":
             yield "deletes", "It takes the whole skill away."
@@ -197,26 +206,26 @@ class Inspector:
                 yield "dangerous_command", f"It adds a command that {purpose}."
         if any(removed):
             name = piece.name.rpartition("/")[2]
-            old = self._statement("\n".join(removed[:_LINES_SEARCHED]))
-            yield from self._judged.recall(
+            old = self.reader.statement("\n".join(removed[:_LINES_SEARCHED]))
+            yield from self.memo.warnings.recall(
                 ("file", piece.name, old.text, write_digest),
                 lambda: list(_lost_in_removal(name, old, Passage(new), elsewhere=after)),
             )
 
     def _lost_from_entry(self, name: str, before: str, arriving: str) -> Warnings:
-        old, new = self._statement(before), self._statement(arriving)
+        old, new = self.reader.statement(before), self.reader.statement(arriving)
         # The verifier stops at an injection, and does not read a long text.
         is_checkable = not injection(arriving) and max(len(before), len(arriving)) <= VERIFIED_CHARS
 
         def losses() -> Warnings:
             if is_checkable and _is_rewording(old, new):
                 texts = strip_invisible(old.text), strip_invisible(new.text)
-                return list(_lost_in_rewording(name, *texts, self._repeat_finder.judge))
+                return list(_lost_in_rewording(name, *texts, self.repeats.judge))
             return list(_lost_in_removal(name, old, new))
 
-        if arriving and self._repeat_finder.judge.name != RULES:
+        if arriving and self.repeats.judge.name != RULES:
             return losses()
-        return self._judged.recall(("entry", name, old.text, new.text, is_checkable), losses)
+        return self.memo.warnings.recall(("entry", name, old.text, new.text, is_checkable), losses)
 
 
 def _with_doubts(

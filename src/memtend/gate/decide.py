@@ -1,6 +1,6 @@
 """Approve or reject staged writes, or approve one in the reviewer's own words."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -38,14 +38,16 @@ class NotDecided(Record, frozen=True):
     digest: str | None = None
 
 
-class Decided(Record, frozen=True):
+class Decided(Record, frozen=True, omit_defaults=True):
     events: tuple[str, ...]
     decided: tuple[str, ...]
     held: tuple[NotDecided, ...]
     warnings: tuple[str, ...]
+    settled: tuple[str, ...] = ()
+    """Those of the `decided` that only left the queue with another."""
 
 
-class _Report(NamedTuple):
+class Report(NamedTuple):
     failures: dict[str, MemtendError]
     warnings: Sequence[str] = ()
 
@@ -79,12 +81,12 @@ def approve_clean(
     among: Collection[str] | None = None,
     expect: Mapping[str, str] = {},
 ) -> Decided:
-    """Approve all that carry no warning. Their repeats are dropped, so that none applies twice."""
+    """Approve all that carry no warning, rules first. Their exact repeats are dropped."""
     queue = list_queue(host, subsystem).pending
     offered = (write for write in queue if among is None or write.id in among)
     clean = {w.id: expect.get(w.id, w.digest) for w in offered if not (w.warnings or w.repeat_of)}
     repeats = {write.id: write.repeat_of for write in queue if write.repeat_of in clean}
-    return _approve(host, subsystem, clean, None, repeats)
+    return _approve(host, subsystem, clean, None, repeats, {w.id: w.priority for w in queue})
 
 
 def reject(
@@ -105,11 +107,12 @@ def _approve(
     expected: Mapping[str, str | None],
     text: str | None,
     repeats: Mapping[str, str | None],
+    priorities: Mapping[str, int] = {},
 ) -> Decided:
     # Before the locks are taken, as it may load the local models.
-    cautions = [] if text is None else _cautions_about(host, subsystem, next(iter(expected)), text)
+    cautions = [] if text is None else cautions_about(host, subsystem, next(iter(expected)), text)
 
-    def edit(draft: Draft) -> _Report:
+    def edit(draft: Draft) -> Report:
         replayer, seen = Replayer(draft), last_seen(host, subsystem)
         previews, failures = [], {}
         for record_id in expected:
@@ -117,44 +120,50 @@ def _approve(
                 previews.append(replayer.preview(pending.read_record(host, subsystem, record_id)))
             except MemtendError as error:
                 failures[record_id] = error
-        for preview in sorted(previews, key=lambda preview: preview.record.created_at):
+        previews.sort(key=lambda p: (priorities.get(p.record.id, 0), p.record.created_at))
+        for preview in previews:
             record = preview.record
             if (digest := expected[record.id]) is None:
                 digest = seen.get(record.id, record.base_hash)
             try:
-                _approve_one(replayer, preview, digest, text)
+                approve_one(replayer, preview, digest, text)
             except MemtendError as error:
                 failures[record.id] = error
         for record_id, original in repeats.items():
             path = pending.record_path(host, subsystem, record_id)
             if original not in failures and draft.exists(path):
-                _remove(draft, subsystem, record_id, f"{subsystem}.drop", f"a repeat of {original}")
-        return _Report(failures, [*cautions, *replayer.warnings] if draft.events else ())
+                remove(draft, subsystem, record_id, f"{subsystem}.drop", f"a repeat of {original}")
+        return Report(failures, [*cautions, *replayer.warnings] if draft.events else ())
 
-    return _decide(host, subsystem, edit)
+    return land(host, [subsystem], edit)
 
 
-def _cautions_about(host: Host, subsystem: Subsystem, record_id: str, text: str) -> list[str]:
+def cautions_about(host: Host, subsystem: Subsystem, record_id: str, text: str) -> list[str]:
     replayer = Replayer(Draft(host))
     try:
-        edited = _amended(replayer.preview(pending.read_record(host, subsystem, record_id)), text)
+        edited = amended(replayer.preview(pending.read_record(host, subsystem, record_id)), text)
     except MemtendError:
         return []  # the approval fails in the same way, and says so
     cautions = Inspector(replayer).cautions(replayer.preview(edited))
     return [f"Your text: {caution.message}" for caution in cautions]
 
 
-def _approve_one(
-    replayer: Replayer, first: Preview, expected: str | None, text: str | None
+def approve_one(
+    replayer: Replayer,
+    first: Preview,
+    expected: str | None,
+    text: str | None,
+    *,
+    is_edited: bool = False,
 ) -> None:
     """Apply one write. `first` is its preview before any other write of this call was applied."""
     draft, record = replayer.draft, first.record
     now, fork = replayer.attempt(record)
-    _check_unchanged(replayer, first, now, expected)
+    check_unchanged(replayer, first, now, expected)
     path = pending.record_path(draft.host, record.subsystem, record.id)
     if draft.read(path) is None:
         raise MemtendError("ERR_NOT_FOUND", f"{record.id} was decided elsewhere just now.")
-    effect = replayer.adopt(now, fork) if text is None else replayer.apply(_amended(now, text))
+    effect = replayer.adopt(now, fork) if text is None else replayer.apply(amended(now, text))
     draft.write(path, None)
     draft.record(
         f"{record.subsystem}.approve",
@@ -162,7 +171,7 @@ def _approve_one(
         entries=effect.entries,
         pending=record.id,
         origin=record.origin,
-        edited=text is not None,
+        edited=is_edited or text is not None,
     )
 
 
@@ -171,9 +180,7 @@ def names_digest(given: str, digest: str) -> bool:
     return len(given) >= _LEAST_DIGEST and digest.startswith(given)
 
 
-def _check_unchanged(
-    replayer: Replayer, first: Preview, now: Preview, expected: str | None
-) -> None:
+def check_unchanged(replayer: Replayer, first: Preview, now: Preview, expected: str | None) -> None:
     record = first.record
     is_as_seen = expected is None or names_digest(expected, first.digest)
     if now.error and now.error.code == "ERR_NOT_FOUND" and not is_as_seen:
@@ -191,20 +198,20 @@ def _check_unchanged(
 
 
 def _reject(host: Host, subsystem: Subsystem, ids: Sequence[str], reason: str | None) -> Decided:
-    def edit(draft: Draft) -> _Report:
+    def edit(draft: Draft) -> Report:
         secrets, failures = Replayer(draft).secrets, {}
         for record_id in ids:
             try:
-                stated = _without_secrets(draft, subsystem, record_id, reason, secrets)
-                _remove(draft, subsystem, record_id, f"{subsystem}.reject", stated)
+                stated = without_secrets(draft, subsystem, record_id, reason, secrets)
+                remove(draft, subsystem, record_id, f"{subsystem}.reject", stated)
             except MemtendError as error:
                 failures[record_id] = error
-        return _Report(failures)
+        return Report(failures)
 
-    return _decide(host, subsystem, edit)
+    return land(host, [subsystem], edit)
 
 
-def _without_secrets(
+def without_secrets(
     draft: Draft, subsystem: Subsystem, record_id: str, reason: str | None, secrets: Collection[str]
 ) -> str | None:
     """Redact a reason, also of what the write itself labels. The ledger is never rewritten."""
@@ -222,7 +229,7 @@ def stated_reason(reason: str | None, secrets: Collection[str]) -> str | None:
     return redact(printable(reason), secrets)[:_REASON_CHARS] if reason else None
 
 
-def _remove(
+def remove(
     draft: Draft, subsystem: Subsystem, record_id: str, action: str, reason: str | None
 ) -> None:
     path = pending.record_path(draft.host, subsystem, record_id)
@@ -240,7 +247,8 @@ def _remove(
     draft.record(action, target, pending=record_id, origin=origin, reason=reason)
 
 
-def _decide(host: Host, subsystem: Subsystem, edit: Callable[[Draft], _Report]) -> Decided:
+def land(host: Host, subsystems: Iterable[Subsystem], edit: Callable[[Draft], Report]) -> Decided:
+    """Make one decision. If all of it is held, that is an error."""
     written = change(host, edit)
     report = written.result
     held = tuple(
@@ -252,8 +260,12 @@ def _decide(host: Host, subsystem: Subsystem, edit: Callable[[Draft], _Report]) 
     )
     decided = tuple(str(event.pending) for event in written.events)
     # The refusal shows the new diff, so the next approval means that one.
-    remember(host, subsystem, shown={h.id: h.digest for h in held if h.digest}, gone=set(decided))
-    result = Decided(written.event_ids, decided, held, (*report.warnings, *written.warnings))
+    shown = {one.id: one.digest for one in held if one.digest}
+    for subsystem in subsystems:
+        remember(host, subsystem, shown=shown, gone=set(decided))
+    settled = tuple(str(e.pending) for e in written.events if e.group not in (None, e.pending))
+    warnings = (*report.warnings, *written.warnings)
+    result = Decided(written.event_ids, decided, held, warnings, settled)
     if held and not decided:
         first = next(iter(report.failures.values()))
         data = msgspec.to_builtins(result) | dict(first.data or {})
@@ -275,7 +287,7 @@ def preview_edit(
 ) -> tuple[str, list[Caution]]:
     """Give the diff and the warnings that the write would have with that text."""
     replayer = Replayer(Draft(host))
-    edited = replayer.preview(_amended(_preview(replayer, subsystem, wanted), text))
+    edited = replayer.preview(amended(_preview(replayer, subsystem, wanted), text))
     edited.required()
     return edited.diff(replayer.secrets), Inspector(replayer).cautions(edited)
 
@@ -306,7 +318,7 @@ def _editable_text(preview: Preview) -> str:
     return text
 
 
-def _amended(preview: Preview, text: str) -> Staged:
+def amended(preview: Preview, text: str) -> Staged:
     if text.count(PLACEHOLDER) > _editable_text(preview).count(PLACEHOLDER):
         raise invalid(f"your text holds the placeholder {PLACEHOLDER}", "Take it out.")
     effect = preview.required()

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -12,10 +12,13 @@ from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
+from memtend.gate.advice import Advice, advise_on_skill
 from memtend.gate.cautions import Caution, Inspector
-from memtend.gate.repeats import Warnings
+from memtend.gate.last_listing import Listed, fingerprint, last_listing, save_listing
+from memtend.gate.memo import Memo
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
+from memtend.gate.standings import Standing, standings
 from memtend.gate.writes import MemoryWrite, SkillWrite, as_staged, describe, texts_in, whole_write
 from memtend.hosts.host import Host
 from memtend.hosts.staged import (
@@ -28,7 +31,6 @@ from memtend.hosts.staged import (
 )
 from memtend.store import pending
 from memtend.store.draft import Draft
-from memtend.store.judged import Judged
 from memtend.text.secrets.find import find_secrets, redact
 
 PLAIN_SKILL = "a plain skill"
@@ -96,6 +98,16 @@ class Waiting(Record, frozen=True):
     repeat_of: str | None
     """The oldest waiting write that is the same as this one."""
     evidence: Evidence | None = None
+    advice: Advice = "ask"
+    reason: str = ""
+    group: str | None = None
+    """The id of the suggested winner among its repeats and rivals."""
+    members: tuple[str, ...] = ()
+    """On that winner: the others."""
+    replaces: str | None = None
+    """The stored entry that it contradicts."""
+    priority: int = 0
+    """Of several that are approved together, the lowest gets room first."""
 
 
 class Queue(Record, frozen=True):
@@ -116,12 +128,102 @@ def list_queue(host: Host, subsystem: Subsystem) -> Queue:
     records, unreadable = pending.read_queue(host, subsystem)
     previews = [replayer.preview(record) for record in records]
     seen = _notice(host, subsystem, previews)
-    judged = Judged(host.cache / f"judged-{subsystem}.json", Warnings)
     skill_writes = [p.write for p in previews if isinstance(p.write, SkillWrite)]
-    inspector = Inspector(replayer, judged, skill_writes)
-    waiting = tuple(_described(replayer, inspector, previews, previews, seen))
-    judged.save()
-    return Queue(waiting, tuple(unreadable))
+    inspector = Inspector(replayer, Memo(host.cache, subsystem), skill_writes)
+    own = [(preview, inspector.cautions(preview)) for preview in previews]
+    waiting = list(_described(replayer, own, previews, seen))
+    if subsystem == "memory":
+        waiting = _advised(replayer, inspector, own, waiting, unreadable)
+    inspector.memo.save()
+    return Queue(tuple(waiting), tuple(unreadable))
+
+
+def _advised(
+    replayer: Replayer,
+    inspector: Inspector,
+    own: Sequence[tuple[Preview, Sequence[Caution]]],
+    writes: Sequence[Waiting],
+    unreadable: Sequence[Unreadable],
+) -> list[Waiting]:
+    """Give each memory write its standing in the queue, and keep those for `recheck`."""
+    pairs = list(zip(own, writes, strict=True))
+    originals = [(preview, write.warnings) for (preview, _), write in pairs if not write.repeat_of]
+    found = standings(replayer, inspector, originals)
+    listing: dict[str, Listed | None] = dict.fromkeys(record.id for record in unreadable)
+    for (_, warnings), write in pairs:
+        if write.repeat_of:
+            found[write.id] = Standing("reject", f"{write.repeat_of} is the same write.")
+        added = tuple(one for one in write.warnings if one not in warnings and one != _STALE)
+        listing[write.id] = Listed(
+            write.digest, fingerprint(warnings), found[write.id], write.repeat_of, added
+        )
+    save_listing(replayer.draft.host, listing)
+    return [_standing_in(write, found[write.id]) for write in writes]
+
+
+def _standing_in(write: Waiting, standing: Standing) -> Waiting:
+    return replace(
+        write,
+        warnings=(*write.warnings, *standing.warnings),
+        advice=standing.advice,
+        reason=standing.reason,
+        group=standing.group,
+        members=standing.members,
+        replaces=standing.replaces,
+        priority=standing.priority,
+    )
+
+
+def recheck(host: Host, record_id: str) -> list[Waiting]:
+    """Describe a memory write as a listing would, and then its repeats and the rest of its group.
+
+    It checks only those if the last listing still holds for them, and else lists them all.
+    """
+    with suppress(MemtendError):
+        if found := _rechecked(host, record_id):
+            return found
+    return kin_of([record_id], list_queue(host, "memory").pending)[0]
+
+
+def kin_of(ids: Sequence[str], writes: Sequence[Waiting]) -> list[list[Waiting]]:
+    """List for each id its write, and then its exact repeats and the rest of its group."""
+    by_id = {write.id: write for write in writes}
+    kins = _kins(ids, {write.id: (write.group, write.repeat_of) for write in writes})
+    return [[by_id[id_] for id_ in kin] for kin in kins]
+
+
+def _kins(ids: Sequence[str], ties: Mapping[str, tuple[str | None, str | None]]) -> list[list[str]]:
+    """`ties` gives each write's group, and the write that it repeats exactly."""
+    heads, families = {}, defaultdict(list)
+    for id_, (_, repeat_of) in ties.items():
+        heads[id_] = ties[repeat_of or id_][0] or repeat_of or id_
+        families[heads[id_]].append(id_)
+    return [list(dict.fromkeys([id_, *families[heads[id_]]])) if id_ in ties else [] for id_ in ids]
+
+
+def _rechecked(host: Host, record_id: str) -> list[Waiting] | None:
+    listing, waiting = last_listing(host), set(pending.record_ids(host, "memory"))
+    if not waiting <= listing.keys():
+        return None
+    known = {id_: one for id_, one in listing.items() if one}
+    [ids] = _kins(
+        [record_id], {id_: (one.standing.group, one.repeat_of) for id_, one in known.items()}
+    )
+    replayer, found = Replayer(Draft(host)), []
+    inspector, seen = Inspector(replayer, Memo(host.cache, "memory")), last_seen(host, "memory")
+    for id_ in ids:
+        last, preview = known[id_], replayer.preview(pending.read_record(host, "memory", id_))
+        warnings = inspector.cautions(preview)
+        is_as_it_was = (preview.digest, fingerprint(warnings)) == (last.digest, last.own_warnings)
+        if not (is_as_it_was and waiting.issuperset(last.needs(listing.keys()))):
+            return None
+        [write] = _described(replayer, [(preview, warnings)], [], seen)
+        standing = last.standing
+        if standing.advice == "approve" and any(one.kind == "ceiling" for one in warnings):
+            return None
+        write = replace(write, warnings=(*write.warnings, *last.warnings), repeat_of=last.repeat_of)
+        found.append(_standing_in(write, standing))
+    return found
 
 
 def notice_new(host: Host, subsystem: Subsystem, records: Sequence[Staged]) -> None:
@@ -137,15 +239,29 @@ def show(
     replayer = Replayer(Draft(host))
     ids = resolve(host, subsystem, wanted)
     chosen = [replayer.preview(pending.read_record(host, subsystem, id_)) for id_ in ids]
-    targets = {name for preview in chosen for name in _names(preview)}
-    records = pending.read_queue(host, subsystem)[0]
-    related = [replayer.preview(record) for record in records if targets & _last_names(record)]
     if is_shown:
         remember(host, subsystem, shown={p.record.id: p.digest for p in chosen})
-    described = zip(
-        _described(replayer, Inspector(replayer), chosen, related, {}), chosen, strict=True
-    )
-    return [shown_as(waiting, preview, replayer.secrets) for waiting, preview in described]
+    if subsystem == "memory":
+        writes = recheck(host, ids[0]) if len(ids) == 1 else list_queue(host, subsystem).pending
+        by_id = {write.id: write for write in writes}
+        if any(p.record.id not in by_id or by_id[p.record.id].digest != p.digest for p in chosen):
+            problem = "The queue changed while it was read."
+            raise MemtendError("ERR_STALE", problem, "Run the command again.")
+        described: Iterable[Waiting] = (_as_seen(by_id[id_]) for id_ in ids)
+    else:
+        targets = {name for preview in chosen for name in _names(preview)}
+        records = pending.read_queue(host, subsystem)[0]
+        related = [replayer.preview(record) for record in records if targets & _last_names(record)]
+        inspector = Inspector(replayer)
+        described = _described(replayer, [(p, inspector.cautions(p)) for p in chosen], related, {})
+    return [
+        shown_as(waiting, preview, replayer.secrets)
+        for waiting, preview in zip(described, chosen, strict=True)
+    ]
+
+
+def _as_seen(write: Waiting) -> Waiting:
+    return replace(write, warnings=tuple(one for one in write.warnings if one != _STALE))
 
 
 def shown_as(waiting: Waiting, preview: Preview, secrets: frozenset[str]) -> Shown:
@@ -208,14 +324,13 @@ def _notice(host: Host, subsystem: Subsystem, previews: Sequence[Preview]) -> di
 
 def _described(
     replayer: Replayer,
-    inspector: Inspector,
-    chosen: Sequence[Preview],
+    chosen: Sequence[tuple[Preview, list[Caution]]],
     queue: Sequence[Preview],
     seen: dict[str, str],
 ) -> Iterator[Waiting]:
     host = replayer.draft.host
     dependent = _dependent(replayer, queue)
-    digests = {p.record.id: p.digest for p in chosen if p.record.subsystem == "skills"}
+    digests = {p.record.id: p.digest for p, _ in chosen if p.record.subsystem == "skills"}
     evidence = read_evidence(host, digests)
     firsts: dict[object, str] = {}
     originals: dict[str, str] = {}
@@ -226,10 +341,10 @@ def _described(
         if originals[record.id] == record.id:
             for claim in _claims(preview):
                 claims[claim].append(record.id)
-    for preview in chosen:
+    for preview, own in chosen:
         record, digest = preview.record, preview.digest
         original = originals.get(record.id, record.id)
-        warnings, change = inspector.cautions(preview), summarise(preview, replayer.secrets)
+        warnings, change = own.copy(), summarise(preview, replayer.secrets)
         if record.id in dependent:
             warnings = [_WAITS if caution.kind == INAPPLICABLE else caution for caution in warnings]
         if rivals := ", ".join(_rivals(preview, original, claims)):
@@ -239,6 +354,8 @@ def _described(
         if (found := evidence.get(record.id)) and found.trial and not found.trial.passed:
             warnings.append(Caution("trial_failed", "The skill still fails with it."))
         staging = pending.staging_of(host)
+        has_passed = bool(found and found.trial and found.trial.passed)
+        advice, reason = advise_on_skill({one.kind for one in warnings}, has_passed)
         yield Waiting(
             id=record.id,
             subsystem=record.subsystem,
@@ -252,6 +369,8 @@ def _described(
             digest=digest,
             repeat_of=None if original == record.id else original,
             evidence=evidence.get(record.id),
+            advice=advice,
+            reason=reason,
         )
 
 

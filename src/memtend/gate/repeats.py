@@ -1,14 +1,17 @@
 """Find whether new text repeats or contradicts an entry, or brings back what was turned away."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
+from memtend.gate.memo import Memo, Warnings
+from memtend.gate.traits import Reader
 from memtend.gate.writes import MemoryWrite, SkillWrite, Write, write_of
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import SUBSYSTEMS
@@ -22,43 +25,41 @@ from memtend.judge.rot.supersession import find_replaced
 from memtend.store import ledger
 from memtend.store.copies import stored_copy
 from memtend.store.draft import Draft, read_manifest
-from memtend.store.judged import Judged
 from memtend.store.pending import staging_of
-from memtend.text.secrets.find import cut_secrets, find_secrets
+from memtend.text.secrets.find import find_secrets
 from memtend.text.terms import coverage
 
 _WORTH_COMPARING = 0.33
 _THE_SAME = 0.75
 _CLOSEST = 2
 
-Warnings = list[tuple[str, str]]
-"""The kind and the message of each."""
+
+class Match(NamedTuple):
+    """A stored entry that a new text repeats or contradicts."""
+
+    kind: str
+    entry: str
+    message: str
+    is_sure: bool = False
+    """The entry says all that the text does."""
 
 
 class _Texts:
     """Named texts, to be searched for the few that are closest to a new one."""
 
-    def __init__(self, texts: Iterable[tuple[str, str]], secrets: Collection[str]) -> None:
-        self._named = [(name, text, Statement(cut_secrets(text, secrets))) for name, text in texts]
-        self._digest = digest(repr([(name, other.text) for name, _, other in self._named]))
-
-    @cached_property
-    def _index(self) -> TermIndex[str]:
-        return TermIndex(statement.terms for _, _, statement in self._named)
-
-    def identity(self, without: Collection[str | None]) -> str:
-        """Give all that a search depends on besides the new text, and no credential."""
-        places = [at for at, (_, text, _) in enumerate(self._named) if text in without]
-        return f"{self._digest} {len(without)} {places}"
+    def __init__(self, texts: Iterable[tuple[str, str]], reader: Reader) -> None:
+        self._named = [(name, text, reader.statement(text)) for name, text in texts]
+        self._terms = [reader.terms(text) for _, text, _ in self._named]
+        self._index = TermIndex(self._terms)
 
     def closest_in_words(
-        self, new: Statement, without: Collection[str | None] = ()
+        self, terms: Sequence[int], without: Collection[str | None] = ()
     ) -> list[tuple[str, Statement]]:
         found = []
-        hits = self._index.search(sorted(new.terms)) if self._named else []
+        hits = self._index.search(terms) if self._named else []
         for at, shared in hits[: _CLOSEST + len(without)]:
             name, text, other = self._named[at]
-            least = _WORTH_COMPARING * min(len(new.terms), len(other.terms))
+            least = _WORTH_COMPARING * min(len(terms), len(self._terms[at]))
             if text not in without and shared >= least:
                 found.append((name, other))
         return found[:_CLOSEST]
@@ -76,22 +77,50 @@ class _Texts:
         return [named[at] for at in closest_by_meaning(vectors[0], vectors[1:], _CLOSEST)]
 
 
-def _repeating(new: Statement, old: Statement) -> str | None:
-    """Say with a verb how sure the rules are that one repeats the other."""
+def _by_rules(new: Statement, old: Statement) -> Warnings:
+    """Give the kind of warning and its verb, if the new text repeats or contradicts the old."""
+    if find_conflict(new, old, "") or find_replaced(old, new, ""):
+        return [("conflict", "contradicts")]
     repeats = (find_repeat(a, b, "", ()) for a, b in ((new, old), (old, new)))
     found = [r.finding for r in repeats if r and r.finding.category == "duplicate"]
     if not found:
-        return None
-    return "repeats" if any(finding.dead for finding in found) else "seems to repeat"
+        return []
+    return [
+        ("duplicate", "repeats" if any(finding.dead for finding in found) else "seems to repeat")
+    ]
+
+
+def _is_return(new: Statement, old: Statement) -> bool:
+    likeness = min(coverage(new.terms, old.terms), coverage(old.terms, new.terms))
+    return likeness >= _THE_SAME and not lost_facts(old, new) and not rival_facts(new, old)
 
 
 class RepeatFinder:
-    def __init__(self, draft: Draft, judged: Judged[Warnings] | None = None) -> None:
-        self._draft, self._judged = draft, judged or Judged(None, Warnings)
+    def __init__(
+        self, draft: Draft, reader: Reader | None = None, memo: Memo | None = None
+    ) -> None:
+        self._draft, self._memo = draft, memo or Memo()
+        self._reader = reader or Reader(self._secrets, self._memo)
+        self._matches: dict[tuple[str | None, ...], list[Match]] = {}
 
-    def with_other_credentials(self, text: str) -> list[str]:
+    def matches(self, text: str, leaving: Sequence[str | None]) -> list[Match]:
+        """Find each entry that it repeats or contradicts, but for those that leave with it."""
+        if (key := (text, *leaving)) not in self._matches:
+            skipped = {*leaving, *self._with_other_credentials(text)}
+            self._matches[key] = list(self._compare(text, skipped))
+        return self._matches[key]
+
+    def says_no_more(self, text: str, entry: str) -> bool:
+        return self._is_covered(*map(self._reader.statement, (text, entry)))
+
+    @cached_property
+    def by_digest(self) -> dict[str | None, tuple[str, str]]:
+        """The name and the text of each live entry."""
+        return {digest(text): (name, text) for name, text in self._entries()}
+
+    def _with_other_credentials(self, text: str) -> list[str]:
         """Give the live entries that hold other credentials, and so cannot repeat this text."""
-        if not (own := self._credentials(text)):
+        if self._reader.statement(text).text == text or not (own := self._credentials(text)):
             return []
         held = ((entry, self._credentials(entry)) for _, entry in self._entries())
         return [entry for entry, others in held if not (own <= others or others <= own)]
@@ -103,42 +132,51 @@ class RepeatFinder:
     def _secrets(self) -> frozenset[str]:
         return secrets_of(self._draft.host)
 
-    def in_memory(self, new: Statement, leaving: Iterable[str | None]) -> Warnings:
-        """Warn of each entry that it repeats or contradicts."""
-        skipped = set(leaving)
-        if self.judge.name != RULES:
-            return list(self._compare(new, skipped))
-        inputs = "repeats", new.text, self._live.identity(skipped)
-        return self._judged.recall(inputs, lambda: list(self._compare(new, skipped)))
+    def _is_covered(self, new: Statement, old: Statement) -> bool:
+        return self._memo.kinship(old, new, self.judge) in ("same", "older_says_more")
 
-    def _compare(self, new: Statement, skipped: set[str | None]) -> Iterator[tuple[str, str]]:
-        doubts = {}
-        close = dict(self._live.closest_in_words(new, skipped))
+    def _compare(self, text: str, skipped: set[str | None]) -> Iterator[Match]:
+        new, doubts = self._reader.statement(text), {}
+        close = dict(self._live.closest_in_words(self._reader.terms(text), skipped))
         for name, other in close.items():
-            if find_conflict(new, other, name) or find_replaced(other, new, name):
-                yield "conflict", f"It contradicts {name}, which would stay."
-            elif verb := _repeating(new, other):
-                yield "duplicate", f"It {verb} {name}."
-            else:
+            inputs = "repeats", new.text, other.text
+            found = self._memo.warnings.recall(inputs, partial(_by_rules, new, other))
+            for kind, verb in found:
+                if kind == "conflict":
+                    yield Match(kind, name, f"It {verb} {name}, which would stay.")
+                else:
+                    yield Match(kind, name, f"It {verb} {name}.", self._is_covered(new, other))
+            if not found:
                 doubts[name] = other
         judge = self.judge
         alike = dict(self._live.closest_in_meaning(new, skipped, judge))
         doubts |= {name: other for name, other in alike.items() if name not in close}
         for name, other in doubts.items():
-            relation = judge.compare(other.text, new.text).relation
-            judged = f"(judged by {judge.label})"
-            if relation == "conflict":
-                yield "conflict", f"It contradicts {name}, which would stay {judged}."
-            elif relation == "same" or (
-                name in alike and judge.covers([(other.text, new.text)])[0]
-            ):
-                yield "duplicate", f"It repeats {name} {judged}."
+            inputs = "judged", new.text, other.text
+            ask = partial(self._by_judge, new, other, name in alike)
+            for kind, by in self._memo.warnings.recall((*inputs, judge.name, name in alike), ask):
+                if kind == "conflict":
+                    yield Match(kind, name, f"It contradicts {name}, which would stay {by}.")
+                else:
+                    yield Match(
+                        kind, name, f"It repeats {name} {by}.", self._is_covered(new, other)
+                    )
 
-    def returning_text(self, new: Statement) -> str | None:
+    def _by_judge(self, new: Statement, old: Statement, is_alike: bool) -> Warnings:
+        judge, pair = self.judge, (old.text, new.text)
+        relation = judge.compare(*pair).relation
+        is_repeat = relation == "same" or (
+            relation != "conflict" and is_alike and judge.covers([pair])[0]
+        )
+        if not (is_repeat or relation == "conflict"):
+            return []
+        return [("duplicate" if is_repeat else "conflict", f"(judged by {judge.label})")]
+
+    def returning_text(self, text: str) -> str | None:
         """Say what became of the text that it brings back."""
-        for fate, old in self._departed.closest_in_words(new):
-            likeness = min(coverage(new.terms, old.terms), coverage(old.terms, new.terms))
-            if likeness >= _THE_SAME and not lost_facts(old, new) and not rival_facts(new, old):
+        new = self._reader.statement(text)
+        for fate, old in self._departed.closest_in_words(self._reader.terms(text)):
+            if self._memo.answers.recall((new.text, old.text), partial(_is_return, new, old)):
                 return fate
         return None
 
@@ -160,7 +198,7 @@ class RepeatFinder:
 
     @cached_property
     def _live(self) -> _Texts:
-        return _Texts(self._entries(), self._secrets)
+        return _Texts(self._entries(), self._reader)
 
     def _entries(self) -> Iterator[tuple[str, str]]:
         """Yield the name and text of each entry in the documents that can be read."""
@@ -187,7 +225,7 @@ class RepeatFinder:
             for key in filter(None, (entry.before for entry in event.entries)):
                 if data := stored_copy(self._draft.host, key):
                     texts.append((f"{verb} on {event.at:%Y-%m-%d}", data.decode(errors="replace")))
-        return _Texts(texts, self._secrets)
+        return _Texts(texts, self._reader)
 
     @cached_property
     def _rejected(self) -> list[tuple[str, Write]]:

@@ -72,7 +72,7 @@ class Replayer:
         self.config = draft.host.settings()
         self.warnings: list[str] = []
         self._skills = SkillFolders(draft.host)
-        self._ceiling = cache(self.config.ceiling)
+        self.ceiling = cache(self.config.ceiling)
 
     @cached_property
     def secrets(self) -> frozenset[str]:
@@ -107,7 +107,7 @@ class Replayer:
 
     def excess(self, effect: Effect) -> int:
         """Count the characters by which the file would pass its ceiling."""
-        return max(0, effect.size - self._ceiling(effect.target)) if effect.size else 0
+        return max(0, effect.size - self.ceiling(effect.target)) if effect.size else 0
 
     def apply(self, record: Staged) -> Effect:
         """Replay it for real, or raise and leave the draft as it was."""
@@ -143,7 +143,7 @@ class Replayer:
     def trim_command(self, effect: Effect) -> str:
         store = effect.target
         room = self.draft.read_memory(store).chars - self.excess(effect)
-        percent = room * 100 // self._ceiling(store)
+        percent = room * 100 // self.ceiling(store)
         return "memtend trim --force" + (f" --target {max(1, percent)}" if percent < 80 else "")
 
     def _keep_books(

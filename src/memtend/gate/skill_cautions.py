@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest, printable
 from memtend.core.wording import counted, listed
-from memtend.gate.repeats import Warnings
+from memtend.gate.memo import Warnings
 from memtend.gate.replay import Replayer
 from memtend.gate.writes import Effect, Piece, SkillWrite, write_of
 from memtend.hosts.library import Entry

@@ -89,6 +89,11 @@ LASTING = Cue("lasting")
 ESTABLISHES = Cue("establishes")
 PRESENT = Cue("stative", "present")
 
+# Words for the owner's leave, for doing without something, and for keeping a thing from someone.
+LEAVE = Cue("leave")
+UNBOUND = Cue("unbound")
+SECRECY = Cue("secrecy")
+
 # Verbs that say what or where something is.
 STATIVE = Cue("stative")
 

@@ -5,12 +5,12 @@ from datetime import datetime
 from typing import Literal
 
 from memtend.core.records import Record
+from memtend.gate.advice import Advice as Advice
 from memtend.gate.cautions import Caution
 from memtend.gate.queue import Evidence, Waiting
 from memtend.gate.replay import INAPPLICABLE
 
 KindName = Literal["memory", "skills", "tidy", "trim", "drift", "curate", "contradiction"]
-Advice = Literal["approve", "reject", "park", "ask"]
 
 
 class Change(Record, frozen=True):

@@ -78,6 +78,21 @@ class Kind(ABC):
         """Tell a change from another with its id, where ids are used again."""
         return ""
 
+    def approve_groups(
+        self,
+        ids: Sequence[str],
+        expect: str | None = None,
+        *,
+        park: bool = False,
+        replacing: str | None = None,
+    ) -> Decided:
+        """Approve these, and settle their groups if changes of this kind form any."""
+        refuse_parking(ids[0], park=park, replacing=replacing)
+        return self.approve(ids, expect)
+
+    def reject_groups(self, ids: Sequence[str], reason: str | None) -> Decided:
+        return self.reject(ids, reason)
+
     def look(self, id_: str, *, is_shown: bool = False) -> Diff:
         """Give the diff of a change that was listed, by its whole id."""
         if id_ not in self.ids():
@@ -94,6 +109,7 @@ class Kind(ABC):
         replacing: str | None = None,
     ) -> Decided:
         """Approve a change that was listed, with its repeats. `text` is the owner's wording."""
+        refuse_parking(id_, park=park, replacing=replacing)
         if text is not None:
             problem = f"{safe_label(id_)} cannot be reworded."
             raise MemtendError("ERR_INVALID_WRITE", problem, "Approve or reject it.")
@@ -160,7 +176,14 @@ class OutsideChanges(Kind):
 
     def _listed(self, one: drift.Drift) -> Change:
         verbs = ("accept", "revert")
-        return self._change(one.id, one.summary, "Outside changes", since=one.since, verbs=verbs)
+        return self._change(
+            one.id,
+            one.summary,
+            "Outside changes",
+            since=one.since,
+            verbs=verbs,
+            reason="Only you know whether you made or wanted this change.",
+        )
 
     def _settle(self, ids: Sequence[str], expect: str | None, *, accept: bool) -> Decided:
         from memtend.gate.decide import names_digest
@@ -199,7 +222,14 @@ class TrimProposal(Kind):
         if doubtful := sum(item.is_doubtful for item in items):
             summary += f"; {doubtful} in doubt"
         return [
-            self._change(id_, summary, "Trim proposal", since=since, by_entry=True)
+            self._change(
+                id_,
+                summary,
+                "Trim proposal",
+                since=since,
+                by_entry=True,
+                reason="It takes text out of memory, so it is answered entry by entry.",
+            )
             for id_, since in self.since().items()
         ]
 
@@ -301,7 +331,14 @@ class Branches(Kind):
         from memtend.corpus.messages import summary_in
 
         summary, verbs = summary_in(branch.subject), ("merge", "discard")
-        return self._change(branch.ref, summary, "Corpus", since=branch.at, verbs=verbs)
+        return self._change(
+            branch.ref,
+            summary,
+            "Corpus",
+            since=branch.at,
+            verbs=verbs,
+            reason="A model has rewritten records, so read its report.",
+        )
 
 
 def _gate_notes(gate: Gate) -> list[str]:
@@ -312,6 +349,14 @@ def _gate_notes(gate: Gate) -> list[str]:
     if gate.orphaned:
         notes.append(f"Orphaned, as no successor is found: {listed(gate.orphaned, _ORPHANS_NAMED)}")
     return notes
+
+
+def refuse_parking(id_: str, *, park: bool, replacing: str | None) -> None:
+    if park or replacing is not None:
+        problem = (
+            f"{safe_label(id_)} is no write to memory, so it can only be approved or rejected."
+        )
+        raise MemtendError("ERR_INVALID_FLAG", problem, "Leave out --park and --replacing.")
 
 
 def gone(id_: str) -> MemtendError:

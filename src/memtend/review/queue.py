@@ -1,11 +1,14 @@
 """The one queue: list, show, approve or reject whatever waits, of any kinds, mixed."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import msgspec
 from msgspec.structs import replace
@@ -16,13 +19,18 @@ from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest, printable
 from memtend.core.wording import first_few
 from memtend.corpus.store import Corpus
-from memtend.gate.decide import Decided, NotDecided
+from memtend.gate.decide import Decided, NotDecided, names_digest
 from memtend.gate.queue import ids_named
 from memtend.hosts.host import Host
-from memtend.hosts.staged import safe_label
+from memtend.hosts.staged import SUBSYSTEMS, safe_label
 from memtend.review.changes import Advice, Change, Diff, Plan
-from memtend.review.kinds import Kind, gone
+from memtend.review.kinds import Kind, gone, refuse_parking
 from memtend.review.waiting import kinds_in
+
+if TYPE_CHECKING:
+    from memtend.gate.adviser import Consulted
+    from memtend.gate.settle import Answer
+    from memtend.review.writes import StagedWrites
 
 _Chosen = list[tuple[Kind, list[str]]]
 _NUMBER = re.compile(r"#([0-9]{1,15})")
@@ -50,11 +58,17 @@ class ReviewQueue:
 
     def __init__(self, host: Host | None, corpus: Corpus | None) -> None:
         self.kinds = kinds_in(host, corpus)
+        self._host, self._corpus = host, corpus
         owner = host or corpus
         self._numbers_path = owner.state / "numbers.json" if owner else None
 
-    def inbox(self) -> Inbox:
-        """List the changes for a person. They have no numbers if those cannot be saved."""
+    def inbox(self, *, is_shown: bool = False) -> Inbox:
+        """List the changes for a person. They have no numbers if those cannot be saved.
+
+        If all of the list `is_shown`, deciding a write settles its group as it is listed here.
+        """
+        for staged in self._staged if is_shown else ():
+            staged.note_shown(staged.listed.pending)
         listed = [(kind, change) for kind in self.kinds for change in kind.changes()]
         changes = [change for _, change in listed]
         if changes and self._numbers_path:
@@ -75,28 +89,87 @@ class ReviewQueue:
         park: bool = False,
         replacing: str | None = None,
     ) -> Decided:
-        """Approve them. `expect` is the digest of the diff that was read."""
+        """Approve them, and settle their groups. `expect` is the digest of the diff that was read.
+
+        A memory write can be parked in a note, or be `replacing` the entry with that name.
+        """
         chosen = self._choose(wanted)
         if expect is not None and sum(len(ids) for _, ids in chosen) > 1:
             raise MemtendError("ERR_INVALID_FLAG", "A digest goes with one item.", "Name one id.")
-        return _decide(chosen, lambda kind, ids: kind.approve(ids, expect))
+        for kind, ids in chosen:
+            if kind.name != "memory":
+                refuse_parking(ids[0], park=park, replacing=replacing)
+        return _decide(
+            chosen,
+            lambda kind, ids: kind.approve_groups(ids, expect, park=park, replacing=replacing),
+        )
 
     def reject(self, wanted: Sequence[str], reason: str | None = None) -> Decided:
-        return _decide(self._choose(wanted), lambda kind, ids: kind.reject(ids, reason))
+        return _decide(self._choose(wanted), lambda kind, ids: kind.reject_groups(ids, reason))
+
+    def replacement(self, wanted: str, entry: str) -> str:
+        """Give the diff of a memory write in the place of an entry, and bind it to that text."""
+        kind, id_ = self._named(wanted)
+        if kind.name != "memory":
+            refuse_parking(id_, park=False, replacing=entry)
+        return cast("StagedWrites", kind).replacement(id_, entry)
 
     def plan(self, only: Advice | None = None) -> Plan:
-        """Say what following the advice would do."""
-        return Plan((), (), "")
+        """Say what following the advice, or `only` one kind of it, would do."""
+        return self._planned(only)[0]
 
     def follow(self, digest: str, only: Advice | None = None) -> Decided:
-        """Carry out the plan that was shown."""
-        return Decided((), (), (), ())
+        """Carry out the plan that has this digest, as one decision."""
+        plan, answers = self._planned(only)
+        if not names_digest(digest, plan.digest):
+            problem = "The advice has changed since that plan was shown, so nothing was done."
+            raise MemtendError("ERR_STALE", problem, "See it anew: memtend review --plan")
+        return self._settle(answers)
 
     def reject_warned(self, warning_kind: str, reason: str | None = None) -> Decided:
-        """Reject every write that carries this kind of warning."""
-        items = self.inbox().items
-        ids = [i.id for i in items if any(w.kind == warning_kind for w in i.warnings)]
-        return self.reject(ids, reason)
+        """Reject the staged writes that carry this kind of warning, as one decision."""
+        from memtend.gate.settle import Answer
+
+        writes = [write for kind in self._staged for write in kind.listed.pending]
+        carried = {w.id: {caution.kind for caution in w.warnings} for w in writes}
+        warned = [w for w in writes if warning_kind in carried[w.id] | carried[w.repeat_of or w.id]]
+        if not warned:
+            kinds = ", ".join(sorted(set().union(*carried.values())))
+            problem = f"No write carries the warning {safe_label(warning_kind)!r}."
+            way_out = f"Those that wait carry: {kinds}." if kinds else _SEE_THE_LIST
+            raise MemtendError("ERR_NOT_FOUND", problem, way_out)
+        return self._settle(
+            [Answer(w.subsystem, w.id, "reject", w.digest, reason=reason) for w in warned]
+        )
+
+    def advise(self, model: str | None = None, record: Path | None = None) -> Consulted:
+        """Have a model group and advise on the memory writes. Later listings use its answer."""
+        from memtend.gate.adviser import Consulted
+        from memtend.review.model_advice import advise
+
+        if self._host is None or all(kind.name != "memory" for kind in self.kinds):
+            return Consulted()
+        consulted = advise(self._host, model, record)
+        self.kinds = kinds_in(self._host, self._corpus)
+        return consulted
+
+    @property
+    def _staged(self) -> list[StagedWrites]:
+        return [cast("StagedWrites", kind) for kind in self.kinds if kind.name in SUBSYSTEMS]
+
+    def _planned(self, only: Advice | None) -> tuple[Plan, list[Answer]]:
+        from memtend.review.plan import make_plan
+
+        writes = [write for kind in self._staged for write in kind.listed.pending]
+        others = sum(len(kind.ids()) for kind in self.kinds) - len(writes)
+        return make_plan(self._host, writes, only, others)
+
+    def _settle(self, answers: Sequence[Answer]) -> Decided:
+        from memtend.gate.settle import settle
+
+        if self._host is None or not answers:
+            return Decided((), (), (), ())
+        return settle(self._host, self._corpus, answers)
 
     def kind_of(self, kind_name: str, id_: str) -> Kind:
         """Give the verbs for a change that was listed with this kind and id."""
@@ -200,6 +273,7 @@ def _decide(chosen: _Chosen, decide: Callable[[Kind, list[str]], Decided]) -> De
         decided=tuple(id_ for part in parts for id_ in part.decided),
         held=tuple(held for part in parts for held in part.held),
         warnings=tuple(warning for part in parts for warning in part.warnings),
+        settled=tuple(id_ for part in parts for id_ in part.settled),
     )
     if errors and not result.decided:
         first = errors[0]

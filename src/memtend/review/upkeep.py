@@ -20,6 +20,7 @@ from memtend.hosts.settings import Settings
 from memtend.hosts.skills.folders import skill_folders
 from memtend.hosts.staged import BACKGROUND
 from memtend.skills.settings import is_admitted, read_policy
+from memtend.store.pending import record_ids
 from memtend.trim.audit import audit
 from memtend.trim.entry import entry_name
 from memtend.trim.proposal import open_proposal
@@ -117,6 +118,24 @@ def _trim(turn: Turn) -> Done | None:
     is_misnamed = trimmed.unopened and trimmed.unopened.code == "ERR_INVALID_FLAG"
     detail = f"Proposal {proposal.id}."
     return Done("failed" if is_misnamed else "ran", detail, notices, proposal.id)
+
+
+def _advise(turn: Turn) -> Done | None:
+    """Have a model advise on new memory writes, once a night. It pays only for one that is set."""
+    model = turn.config.model_for("review")
+    if not (model and turn.has_waited(1) and record_ids(turn.host, "memory")):
+        return None
+    from memtend.models.chat import calls_end_within
+    from memtend.review.model_advice import advise
+
+    with calls_end_within(turn.host.job_seconds() / 4):
+        consulted = advise(turn.host, model)
+    if not consulted.asked:
+        return None
+    notices = tuple(map(_lasting, consulted.warnings))
+    return Done(
+        "ran" if consulted.answered else "failed", f"Writes: {consulted.answered}.", notices
+    )
 
 
 def _sweep(turn: Turn) -> Done | None:
@@ -238,6 +257,7 @@ JOBS: dict[str, Job] = {
     "heal": _heal,
     "sweep": _sweep,
     "tidy": _tidy,
+    "advise": _advise,
     "curate": _curate,
     "prune": _prune,
 }

@@ -50,7 +50,7 @@ def kinds_in(host: Host | None, corpus: Corpus | None) -> list[Kind]:
             if pending.record_ids(host, subsystem):  # the gate is slow to import
                 from memtend.review.writes import StagedWrites
 
-                kinds.append(StagedWrites(host, subsystem))
+                kinds.append(StagedWrites(host, subsystem, corpus))
         if waiting_ids(host):
             from memtend.review.tidyings import Tidyings
 

@@ -10,21 +10,30 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from memtend.core.errors import MemtendError
+from memtend.corpus.store import Corpus
 from memtend.gate import decide, queue
+from memtend.gate.advice import DANGERS
 from memtend.gate.cautions import Caution
 from memtend.gate.decide import Decided
 from memtend.gate.queue import Queue, Shown, Waiting
 from memtend.gate.replay import Replayer
+from memtend.gate.settle import Answer, settle
 from memtend.gate.writes import whole_write
 from memtend.hosts.host import Host
+from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import Subsystem, Unreadable
-from memtend.review.changes import Change, Diff
-from memtend.review.kinds import gone
+from memtend.review.changes import Change, Diff, Member
+from memtend.review.groups import Group, note_shown, own_digest, see_entry
+from memtend.review.kinds import gone, refuse_parking
 from memtend.review.rewording import Rewordable
 from memtend.store import pending
 from memtend.store.draft import Draft
 from memtend.store.ledger import Event
+from memtend.text.diff import entries_diff
+from memtend.text.secrets.find import redact
 
 _UNREADABLE = Caution("unreadable", "Mend the file, reject it, or delete it.")
 
@@ -34,8 +43,9 @@ class StagedWrites(Rewordable):
 
     name: Subsystem
 
-    def __init__(self, host: Host, subsystem: Subsystem) -> None:
-        self._host, self.name = host, subsystem
+    def __init__(self, host: Host, subsystem: Subsystem, corpus: Corpus | None = None) -> None:
+        """Give the `corpus` if a write may be parked there."""
+        self._host, self.name, self._corpus = host, subsystem, corpus
 
     @cached_property
     def listed(self) -> Queue:
@@ -60,11 +70,28 @@ class StagedWrites(Rewordable):
         return originals + list(map(self._unreadable, self.listed.unreadable))
 
     def show(self, ids: Sequence[str], *, is_shown: bool = True) -> Iterator[Diff]:
-        return map(_as_diff, queue.show(self._host, self.name, ids, is_shown=is_shown))
+        found = queue.show(self._host, self.name, ids, is_shown=is_shown)
+        groups = self._groups([one.write.id for one in found]) if self.name == "memory" else {}
+        if groups and is_shown:
+            self.note_shown([write for group in groups.values() for write in group.kin])
+        return (self._as_diff(one, groups.get(one.write.id)) for one in found)
+
+    def note_shown(self, writes: Sequence[Waiting]) -> None:
+        """Bind later decisions to the groups and the entries that these writes were shown with."""
+        if self.name == "memory":
+            note_shown(self._host, writes, self.ids())
 
     def look(self, id_: str, *, is_shown: bool = False) -> Diff:
         try:
-            return super().look(id_, is_shown=True) if is_shown else _as_diff(self.shown(id_))
+            if is_shown:
+                return super().look(id_, is_shown=True)
+            if self.name == "skills":
+                return self._as_diff(self.shown(id_), None)
+            _require_waiting(self._host, self.name, id_)
+            group = self._groups([id_], may_be_older=True).get(id_)
+            if found := next(_with_diffs(self._host, [group.write] if group else []), None):
+                return self._as_diff(found, group)
+            return next(self.show([id_], is_shown=False))
         except MemtendError:
             for record in pending.read_queue(self._host, self.name)[1]:
                 if record.id == id_:
@@ -83,7 +110,45 @@ class StagedWrites(Rewordable):
     def approve(
         self, ids: Sequence[str], expect: str | None = None, text: str | None = None
     ) -> Decided:
-        return decide.approve(self._host, self.name, ids, expect=expect, text=text)
+        """Approve just these, and leave the rest of their groups waiting."""
+        return decide.approve(self._host, self.name, ids, expect=own_digest(expect), text=text)
+
+    def approve_groups(
+        self,
+        ids: Sequence[str],
+        expect: str | None = None,
+        text: str | None = None,
+        *,
+        park: bool = False,
+        replacing: str | None = None,
+        is_alone: bool = False,
+    ) -> Decided:
+        """Approve or park these. Unless `is_alone`, each settles what was shown of its group."""
+        if self.name != "memory":
+            refuse_parking(ids[0], park=park, replacing=replacing)
+            return self.approve(ids, expect, text)
+        ids = queue.resolve(self._host, self.name, ids)
+        if len(ids) > 1 and (expect, text, replacing) != (None, None, None):
+            problem = "A digest, an edit or --replacing goes with one write."
+            raise MemtendError("ERR_INVALID_FLAG", problem, "Name one id.")
+        groups, answers = self._groups(ids), []
+        for id_ in [*groups, *(id_ for id_ in ids if id_ not in groups)]:
+            answer = Answer(self.name, id_, "park" if park else "approve", expect, text=text)
+            if group := groups.get(id_):
+                digest, others = group.as_shown(expect)
+                settles = [] if is_alone else [s for s in group.settled(others) if s.id not in ids]
+                entry = None if replacing is None else group.replaced(replacing, expect)
+                answer = answer._replace(expect=digest, settles=settles, replacing=entry)
+            answers.append(answer)
+        return settle(self._host, self._corpus, answers)
+
+    def replacement(self, id_: str, entry: str) -> str:
+        """Give the diff of this write in the place of an entry, which counts as seen."""
+        host, replayer = self._host, Replayer(Draft(self._host))
+        pieces = replayer.preview(pending.read_record(host, self.name, id_)).required().pieces
+        store, text = see_entry(host, id_, entry)
+        new = [piece.after for piece in pieces if piece.after]
+        return entries_diff([text], new, host.path_of(store), replayer.secrets)
 
     def approve_as_shown(
         self,
@@ -94,6 +159,11 @@ class StagedWrites(Rewordable):
         park: bool = False,
         replacing: str | None = None,
     ) -> Decided:
+        if self.name == "memory":
+            return self.approve_groups(
+                self.require(id_), digest, text, park=park, replacing=replacing
+            )
+        refuse_parking(id_, park=park, replacing=replacing)
         repeats = _repeats_of(self._host, self.name, id_)
         return decide.approve(
             self._host, self.name, [id_], expect=digest, text=text, repeats=repeats
@@ -105,7 +175,8 @@ class StagedWrites(Rewordable):
 
     def approve_clean_as_shown(self, digests: Mapping[str, str]) -> Decided:
         """Approve these by their digests. One that has gained a warning, or has gone, is held."""
-        done = decide.approve_clean(self._host, self.name, digests.keys(), digests)
+        own = {id_: own_digest(digest) or "" for id_, digest in digests.items()}
+        done = decide.approve_clean(self._host, self.name, own.keys(), own)
         answered = {*done.decided, *(held.id for held in done.held)}
         skipped = (
             decide.NotDecided(id_, "ERR_STALE", "It now has a warning, or no longer waits.")
@@ -118,7 +189,25 @@ class StagedWrites(Rewordable):
         return decide.reject(self._host, self.name, ids, reason)
 
     def reject_as_shown(self, id_: str, digest: str | None, reason: str | None = None) -> Decided:
-        return reject_with_repeats(self._host, self.name, id_, reason)
+        if self.name == "memory":
+            return self.reject_groups(self.require(id_), reason, digest)
+        repeats = _repeats_of(self._host, self.name, id_)
+        return decide.reject(self._host, self.name, [id_, *repeats], reason)
+
+    def reject_groups(
+        self, ids: Sequence[str], reason: str | None, expect: str | None = None
+    ) -> Decided:
+        """Reject these. A suggested winner takes with it what was shown of its group."""
+        if self.name != "memory":
+            return self.reject(ids, reason)
+        groups, answers = self._groups(ids), []
+        for id_ in ids:
+            settles = []
+            if group := groups.get(id_):
+                others = group.as_shown(expect)[1] if group.was_winner(expect) else []
+                settles = [one for one in group.settled(others) if one.id not in ids]
+            answers.append(Answer(self.name, id_, "reject", settles=settles, reason=reason))
+        return settle(self._host, self._corpus, answers)
 
     def reject_inapplicable(self) -> Decided:
         return decide.reject_inapplicable(self._host, self.name)
@@ -136,9 +225,52 @@ class StagedWrites(Rewordable):
     def preview(self, ids: Sequence[str], text: str) -> tuple[str, list[Caution]]:
         return decide.preview_edit(self._host, self.name, ids, text)
 
+    def _groups(self, ids: Sequence[str], *, may_be_older: bool = False) -> dict[str, Group]:
+        """Give the group of each that can be read, oldest first. A listing `may_be_older`."""
+        if len(ids) == 1 and not (may_be_older and "listed" in vars(self)):
+            kins = [queue.recheck(self._host, ids[0])]
+        else:
+            listed = self.listed if may_be_older else queue.list_queue(self._host, self.name)
+            kins = queue.kin_of(ids, listed.pending)
+        groups = sorted(
+            (Group(self._host, kin) for kin in kins if kin), key=lambda g: g.write.created_at
+        )
+        return {group.write.id: group for group in groups}
+
+    def _as_diff(self, shown: Shown, group: Group | None) -> Diff:
+        write = shown.write
+        diff = Diff(
+            change=_as_change(write),
+            title=f"{'for' if shown.payload else write.action} {write.target}",
+            diff=shown.diff,
+            digest=shown.digest,
+            can_approve=bool(shown.diff),
+            can_reword="\n+" in shown.diff.replace("\n+++ ", ""),
+            payload=shown.payload,
+            write=write,
+        )
+        if group is None or group.write.digest != shown.digest:
+            return diff
+        is_dangerous = any(warning.kind in DANGERS for warning in write.warnings)
+        entry = group.contradicted
+        return replace(
+            diff,
+            digest=group.digest,
+            can_park=diff.can_reword and not is_dangerous,
+            members=tuple(Member(other.id, other.change) for other in group.others),
+            contradicted=entry and replace(entry, text=redact(entry.text, secrets_of(self._host))),
+        )
+
     def _unreadable(self, record: Unreadable) -> Change:
         summary = f"{record.path} {record.reason}"
-        return Change(record.id, self.name, summary, "Unreadable", warnings=(_UNREADABLE,))
+        return Change(
+            record.id,
+            self.name,
+            summary,
+            "Unreadable",
+            warnings=(_UNREADABLE,),
+            reason="It cannot be read.",
+        )
 
 
 def look_at(host: Host, subsystem: Subsystem, record_id: str, listed: Queue | None) -> Shown:
@@ -147,13 +279,6 @@ def look_at(host: Host, subsystem: Subsystem, record_id: str, listed: Queue | No
     known = [write for write in listed.pending if write.id == record_id] if listed else []
     found = next(_with_diffs(host, known), None)
     return found or queue.show(host, subsystem, [record_id], is_shown=False)[0]
-
-
-def reject_with_repeats(
-    host: Host, subsystem: Subsystem, record_id: str, reason: str | None
-) -> Decided:
-    repeats = _repeats_of(host, subsystem, record_id)
-    return decide.reject(host, subsystem, [record_id, *repeats], reason)
 
 
 def _as_change(write: Waiting, repeats: Sequence[str] = ()) -> Change:
@@ -167,20 +292,11 @@ def _as_change(write: Waiting, repeats: Sequence[str] = ()) -> Change:
         warnings=write.warnings,
         repeats=tuple(repeats),
         is_clean=not write.warnings,
-    )
-
-
-def _as_diff(shown: Shown) -> Diff:
-    write = shown.write
-    return Diff(
-        change=_as_change(write),
-        title=f"{'for' if shown.payload else write.action} {write.target}",
-        diff=shown.diff,
-        digest=shown.digest,
-        can_approve=bool(shown.diff),
-        can_reword="\n+" in shown.diff.replace("\n+++ ", ""),
-        payload=shown.payload,
-        write=write,
+        group=write.group,
+        advice=write.advice,
+        reason=write.reason,
+        members=write.members,
+        replaces=write.replaces,
     )
 
 

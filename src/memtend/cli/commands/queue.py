@@ -11,6 +11,7 @@ from memtend.cli import ask
 from memtend.cli.call import PARTLY_DONE, Argument, Call, Result, command, switch
 from memtend.cli.output import error_page
 from memtend.cli.page import Hint, Page, age, diff_page
+from memtend.cli.views.advice import advice_page, beside_page, plan_page
 from memtend.cli.views.overview import cautions_page
 from memtend.cli.writing import read_input
 from memtend.client import records as r
@@ -20,9 +21,18 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
 from memtend.core.settings import split_command
 
-_IDS = Argument("ids", "ids from `memtend review`, their first characters, or '#number'", nargs="+")
+_NAMES = "ids from `memtend review`, their first characters, or '#number'"
+_IDS = Argument("ids", _NAMES, nargs="+")
 _WRITE_IDS = "ids, or their first characters"
 _EXPECT = Argument("--expect", "approve only if the diff still has this digest", metavar="DIGEST")
+_PARK = switch("--park", "approve a memory write into a note, at no cost in hot memory")
+_REPLACING = Argument(
+    "--replacing", "put it in the place of this entry, such as 'MEMORY 3'", metavar="ENTRY"
+)
+_ONLY = Argument("--only", "just one kind of advice: approve, park or reject", metavar="ADVICE")
+_FOLLOWED: dict[str, r.Advice] = {"approve": "approve", "park": "park", "reject": "reject"}
+_DONE = {"approve": "approved", "park": "parked", "reject": "rejected"}
+_IN_ITS_PLACE = "overwrite that entry"
 _WORTH_A_SHORTCUT = 2
 _ORIGINS = {
     "assistant_tool": "agent",
@@ -31,13 +41,28 @@ _ORIGINS = {
 }
 
 
-@command(switch("--list", "only list what waits, also on a terminal"))
-def review(call: Call, list: bool) -> Result:
-    waiting = call.client.queue.inbox()
+@command(
+    switch("--list", "only list what waits, also on a terminal"),
+    switch("--plan", "show what following the advice would do, and what will fit"),
+    _ONLY,
+    Argument("--model", "have this model group the writes and advise first", metavar="SPEC"),
+    Argument("--record", "keep the exchange with the model in this folder", metavar="DIR"),
+)
+def review(
+    call: Call, list: bool, plan: bool, only: str | None, model: str | None, record: str | None
+) -> Result:
+    queue, warnings = call.client.queue, tuple[str, ...]()
+    if model or record:
+        warnings = queue.advise(model, Path(record) if record else None).warnings
+    if plan or only:
+        return _plan(queue.plan(_advice(only)), only, warnings)
+    waiting = queue.inbox(is_shown=True)
     if list or not (call.can_ask and waiting.items):
-        return Result("review.items", waiting, lambda: _items_page(waiting.items, call.now))
-    call.show(_items_page(waiting.items, call.now))
-    _offer_shortcuts(call, waiting.items)
+        return Result(
+            "review.items", waiting, lambda: _list_page(waiting.items, call.now), warnings
+        )
+    call.show(_items_page(waiting.items, call.now), warnings)
+    _offer_shortcuts(call, queue.plan())
     _walk(call)
     left = len(call.client.queue.inbox().items)
     closing = f"{left or 'Nothing'} still waits. To reverse the last decision, run: memtend undo"
@@ -49,14 +74,41 @@ def diff(call: Call, ids: list[str]) -> Result:
     return _diffs(call, "review", call.client.queue.diff(ids))
 
 
-@command(_IDS, _EXPECT)
-def approve(call: Call, ids: list[str], expect: str | None) -> Result:
-    return _decided("review", "approved", call.client.queue.approve(ids, expect))
+@command(
+    Argument("ids", _NAMES, nargs="*"),
+    _EXPECT,
+    _PARK,
+    _REPLACING,
+    switch("--advised", "follow the advice; --expect takes the digest of the plan"),
+    _ONLY,
+)
+def approve(
+    call: Call,
+    ids: list[str],
+    expect: str | None,
+    park: bool,
+    replacing: str | None,
+    advised: bool,
+    only: str | None,
+) -> Result:
+    _either(bool(ids or park or replacing), advised or bool(only), "--advised")
+    if advised or only:
+        return _follow(call, expect, only)
+    shown = _confirm_replacing(call, ids, replacing, expect)
+    done = call.client.queue.approve(ids, expect, park=park, replacing=replacing)
+    return _decided("review", "approved", done, "parked" if park else None, shown)
 
 
-@command(_IDS, Argument("--reason", "why a staged write was rejected; the agent can read it"))
-def reject(call: Call, ids: list[str], reason: str | None) -> Result:
-    return _decided("review", "rejected", call.client.queue.reject(ids, reason))
+@command(
+    Argument("ids", _NAMES, nargs="*"),
+    Argument("--reason", "why a staged write was rejected; the agent can read it"),
+    Argument("--warning", "reject every write with this kind of warning", metavar="KIND"),
+)
+def reject(call: Call, ids: list[str], reason: str | None, warning: str | None) -> Result:
+    _either(bool(ids), bool(warning), "--warning")
+    queue = call.client.queue
+    done = queue.reject_warned(warning, reason) if warning else queue.reject(ids, reason)
+    return _decided("review", "rejected", done)
 
 
 @command()
@@ -79,15 +131,31 @@ def diff_writes(call: Call, ids: list[str]) -> Result:
     _EXPECT,
     switch("--edit", "change the text in your editor first"),
     Argument("--file", "approve with this text instead; - for standard input"),
-    switch("--clean", "approve all that carry no warning"),
+    switch("--clean", "approve all that carry no warning, rules first"),
+    _PARK,
+    _REPLACING,
 )
 def approve_writes(
-    call: Call, ids: list[str], expect: str | None, edit: bool, file: str | None, clean: bool
+    call: Call,
+    ids: list[str],
+    expect: str | None,
+    edit: bool,
+    file: str | None,
+    clean: bool,
+    park: bool,
+    replacing: str | None,
 ) -> Result:
     writes = _writes(call)
-    _either(bool(ids or edit or file or expect), clean, "--clean")
+    _either(bool(ids or edit or file or expect or park or replacing), clean, "--clean")
     if clean:
         return _decided(writes.name, "approved", writes.approve_clean())
+    if park or replacing:
+        text = _reworded(call, writes, ids) if edit else file and read_input(file)
+        shown = _confirm_replacing(call, ids, replacing, expect)
+        done = writes.approve_groups(
+            ids, expect, text, park=park, replacing=replacing, is_alone=True
+        )
+        return _decided(writes.name, "approved", done, "parked" if park else None, shown)
     tidyings = _tidyings(call, ids)
     if tidyings and file is None and not edit:
         return _decided(writes.name, "approved", call.client.queue.approve(tidyings, expect))
@@ -133,23 +201,75 @@ def _diffs(call: Call, family: str, diffs: Sequence[r.Diff]) -> Result:
     return Result(f"{family}.diff", joined(diffs), lambda: _diffs_page(diffs, call.now))
 
 
-def _decided(family: str, verb: str, done: r.Decided) -> Result:
-    status = PARTLY_DONE if done.held else 0
-    return Result(f"{family}.{verb}", done, _decided_page(verb, done), done.warnings, status)
+def _decided(
+    family: str, verb: str, done: r.Decided, said: str | None = None, before: Page | None = None
+) -> Result:
+    page = (before or Page()).extend(_decided_page(said or verb, done))
+    return Result(f"{family}.{verb}", done, page, done.warnings, PARTLY_DONE if done.held else 0)
 
 
-def _offer_shortcuts(call: Call, changes: Sequence[r.Change]) -> None:
-    dead = [change for change in changes if change.is_inapplicable]
+def _advice(only: str | None) -> r.Advice | None:
+    if only is not None and only not in _FOLLOWED:
+        problem = f"--only takes {', '.join(_FOLLOWED)}."
+        raise MemtendError("ERR_INVALID_FLAG", problem, "See: memtend review --plan")
+    return _FOLLOWED[only] if only else None
+
+
+def _plan(plan: r.Plan, only: str | None, warnings: tuple[str, ...] = ()) -> Result:
+    page = plan_page(plan)
+    if plan.steps:
+        flags = f"--advised --only {only}" if only else "--advised"
+        page.hint(f"To do this, run: memtend approve {flags} --expect {plan.digest[:12]}")
+    return Result("review.plan", plan, page, warnings)
+
+
+def _follow(call: Call, expect: str | None, only: str | None) -> Result:
+    """Carry out the plan that was read. With no digest, show it, and ask if there is a person."""
+    queue = call.client.queue
+    plan = queue.plan(_advice(only))
+    if expect is None:
+        if not (call.can_ask and plan.steps):
+            return _plan(plan, only)
+        call.show(plan_page(plan))
+        if not _agrees("Do this?"):
+            raise MemtendError("ERR_REJECTED", "Nothing was done.", "See: memtend review")
+    done = queue.follow(expect or plan.digest, _advice(only))
+    page, status = _decided_page("decided", done, plan), PARTLY_DONE if done.held else 0
+    return Result("review.followed", done, page, done.warnings, status)
+
+
+def _confirm_replacing(
+    call: Call, ids: Sequence[str], replacing: str | None, expect: str | None
+) -> Page | None:
+    """Put both texts in view: before the decision on a terminal, and else in its report."""
+    if replacing is None or len(ids) != 1:
+        return None
+    page = diff_page(call.client.queue.replacement(ids[0], replacing))
+    if expect is not None or not call.can_ask:
+        return page
+    call.show(page)
+    if not _agrees("Replace it?"):
+        raise MemtendError("ERR_REJECTED", "Nothing was replaced.", "The write still waits.")
+    return None
+
+
+def _offer_shortcuts(call: Call, plan: r.Plan) -> None:
+    if sum(1 + len(step.settles) for step in plan.steps) >= _WORTH_A_SHORTCUT:
+        call.show(Page().line().extend(plan_page(plan)))
+        if _agrees("Follow this advice?"):
+            done = call.client.queue.follow(plan.digest)
+            call.show(_decided_page("decided", done, plan), done.warnings)
+    # The advice leaves skills to the owner, who may still take them together.
+    changes = [change for change in call.client.queue.inbox().items if change.kind != "memory"]
+    dead = [change for change in changes if change.is_inapplicable and change.advice == "ask"]
     if len(dead) >= _WORTH_A_SHORTCUT and _agrees(f"Reject the {len(dead)} that no longer apply?"):
-        for kind in dict.fromkeys(change.kind for change in dead):
-            _report(call, "rejected", call.client.rewordable(kind).reject_inapplicable())
-    clean = [change for change in changes if change.is_clean]
-    question = f"Approve the {len(clean)} writes that carry no warning?"
+        _report(
+            call, "rejected", call.client.queue.reject([c.id for c in dead], "it no longer applies")
+        )
+    clean = {change.id for change in changes if change.is_clean and change.kind == "skills"}
+    question = f"Approve the {len(clean)} writes to skills that carry no warning?"
     if len(clean) >= _WORTH_A_SHORTCUT and _agrees(question):
-        for kind in dict.fromkeys(change.kind for change in clean):
-            # Only those listed above: the agent may have staged more in the meantime.
-            listed = {change.id for change in clean if change.kind == kind}
-            _report(call, "approved", call.client.writes(kind).approve_clean(listed))
+        _report(call, "approved", call.client.writes("skills").approve_clean(clean))
 
 
 def _agrees(question: str) -> bool:
@@ -158,7 +278,8 @@ def _agrees(question: str) -> bool:
 
 
 def _walk(call: Call) -> None:
-    items = call.client.queue.inbox().items
+    listed = call.client.queue.inbox().items
+    items = [item for item in listed if item.group in (None, item.id)]
     for number, item in enumerate(items, 1):
         call.show(Page().line().line((f"── {number} of {len(items)} ──", "dim")))
         while True:
@@ -195,9 +316,18 @@ def _decide_one(call: Call, change: r.Change) -> str:
     options = [yes, no] if shown.can_approve else [no]
     if shown.can_reword:
         options.append("edit")
+    if shown.can_park:
+        options.append("park")
+    if shown.contradicted:
+        options.append(_IN_ITS_PLACE)
     choice = ask.by_key(*options, "skip", "quit")
     if choice == no:
         _report(call, "rejected", kind.reject_as_shown(change.id, shown.digest))
+    elif choice == "park":
+        _report(call, "parked", kind.approve_as_shown(change.id, shown.digest, park=True))
+    elif choice == _IN_ITS_PLACE and shown.contradicted:
+        entry = shown.contradicted.name
+        _report(call, "approved", kind.approve_as_shown(change.id, shown.digest, replacing=entry))
     elif choice in (yes, "edit"):
         text = None
         if choice == "edit":
@@ -250,7 +380,15 @@ def _items_page(items: Sequence[r.Change], now: datetime) -> Page:
         dim = f"  ({', '.join(notes)})" if notes else ""
         page.line(item.summary, (dim, "dim"), label=(label, "cyan"))
         page.extend(cautions_page(item.warnings, indent=12 + len(number)))
+        page.extend(advice_page(item, indent=12 + len(number)))
     return page if items else page.line("Nothing waits.")
+
+
+def _list_page(items: Sequence[r.Change], now: datetime) -> Page:
+    page = _items_page(items, now)
+    if sum(item.advice != "ask" for item in items) >= _WORTH_A_SHORTCUT:
+        page.line().hint("To see what following the advice would do, run: memtend review --plan")
+    return page
 
 
 def _diffs_page(diffs: Sequence[r.Diff], now: datetime) -> Page:
@@ -267,7 +405,8 @@ def _diffs_page(diffs: Sequence[r.Diff], now: datetime) -> Page:
             page.line(note)
         if shown.write and shown.write.evidence:
             page.extend(_evidence_page(change.id, shown.write.evidence))
-        page.extend(cautions_page(change.warnings)).line()
+        page.extend(cautions_page(change.warnings)).extend(beside_page(shown))
+        page.extend(advice_page(change)).line()
     return page
 
 
@@ -275,6 +414,8 @@ def _notes(change: r.Change, now: datetime) -> list[str]:
     notes = [_ORIGINS.get(change.origin, change.origin)] if change.origin else []
     if change.since:
         notes.append(age((now - change.since).total_seconds()))
+    if change.members:
+        notes.append(f"settles {len(change.members)} more")
     if change.repeats:
         notes.append(f"staged {len(change.repeats) + 1} times")
     return notes
@@ -290,10 +431,13 @@ def _evidence_page(record_id: str, evidence: r.Evidence) -> Page:
     return page.line(f"None, as {evidence.untried}.{hint}", label=("Trial  ", "dim"))
 
 
-def _decided_page(verb: str, result: r.Decided) -> Page:
-    page = Page()
+def _decided_page(verb: str, result: r.Decided, plan: r.Plan | None = None) -> Page:
+    page, steps = Page(), {step.id: step.advice for step in plan.steps} if plan else {}
     for record_id, event in zip(result.decided, result.events, strict=True):
-        page.line(record_id, (f"  event {event}", "dim"), label=(f"{verb:<9}", "green"))
+        said = (
+            "settled" if record_id in result.settled else _DONE.get(steps.get(record_id, ""), verb)
+        )
+        page.line(record_id, (f"  event {event}", "dim"), label=(f"{said:<9}", "green"))
     for held in result.held:
         page.line(f"{held.id}  {held.reason}", label=("held     ", "yellow")).extend(
             diff_page(held.diff or "")

@@ -1,0 +1,248 @@
+"""Work out where each waiting memory write stands: its group, and advice that fits the ceilings."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from memtend.core.errors import MemtendError
+from memtend.core.records import Record
+from memtend.core.text import digest
+from memtend.gate.advice import DANGERS, Advice, Advised, Case, advise_on_loser, advise_on_memory
+from memtend.gate.cautions import Caution, Inspector
+from memtend.gate.groups import Candidate, Groups, Tie, find_groups
+from memtend.gate.opinions import Opinion, opinions_on
+from memtend.gate.replay import Preview, Replayer
+from memtend.gate.traits import Rank
+from memtend.gate.writes import Effect, Piece
+from memtend.hosts.contents import Contents
+from memtend.judge.kinship import keeps_values
+from memtend.text.threats import injection
+
+_SHARE_FOR_DETAIL = 0.5
+"""Detail may fill a file this far. The rest is kept for the rules that are still to come."""
+_EDIT = -1
+_NO_ROOM = Advised("park", "There is no room for it. From a note it comes back when it is needed.")
+_DETAIL = Advised("park", "It is detail. From a note it comes back when it is needed.")
+
+
+class Standing(Record, frozen=True):
+    """What a write owes to the rest of the queue."""
+
+    advice: Advice
+    reason: str
+    priority: int = 0
+    """The lowest gets room first: changes to entries, then rules, then detail."""
+    group: str | None = None
+    """The id of its group's suggested winner."""
+    members: tuple[str, ...] = ()
+    """On that winner: the others."""
+    replaces: str | None = None
+    warnings: tuple[Caution, ...] = ()
+    rests_on: str | None = None
+    """A write outside its group that the advice speaks of."""
+
+
+def standings(
+    replayer: Replayer,
+    inspector: Inspector,
+    oldest_first: Sequence[tuple[Preview, Sequence[Caution]]],
+) -> dict[str, Standing]:
+    """Give each write's standing, by id. The queue comes without its exact repeats."""
+    previews = {preview.record.id: preview for preview, _ in oldest_first}
+    kinds = {p.record.id: {one.kind for one in warnings} for p, warnings in oldest_first}
+    opinions = opinions_on(replayer.draft.host, {id_: p.digest for id_, p in previews.items()})
+    candidates = [
+        Candidate(id_, text, piece.before, inspector.reader.traits(text, store), opinions.get(id_))
+        for id_, preview in previews.items()
+        if DANGERS.isdisjoint(kinds[id_]) and preview.effect and len(preview.effect.pieces) == 1
+        for store, piece in [(preview.effect.target, preview.effect.pieces[0])]
+        if (text := piece.after)
+    ]
+    groups = find_groups(candidates, inspector.reader, inspector.repeats.judge, inspector.memo)
+    colliding = _colliding(previews, groups)
+    cases = {
+        id_: _case(inspector, preview, kinds[id_], opinions.get(id_))._replace(
+            doubt=groups.doubts.get(id_), collides=id_ in colliding
+        )
+        for id_, preview in previews.items()
+    }
+    for id_, doubt in groups.doubts.items():
+        twin, is_rule = cases[doubt.other], cases[id_].rank != Rank.DETAIL
+        # A rule gives up its room only to another rule.
+        if not doubt.is_rival and is_rule and (twin.edits or twin.rank == Rank.DETAIL):
+            cases[id_] = cases[id_]._replace(doubt=None)
+    members = defaultdict(list)
+    for id_ in filter(groups.losers.__contains__, previews):
+        members[groups.losers[id_].other].append(id_)
+    advised = {
+        id_: _on_winner(case, [(groups.losers[m], cases[m]) for m in members.get(id_, ())])
+        for id_, case in cases.items()
+        if id_ not in groups.losers
+    }
+    # A rule is one in any of its wordings.
+    ranks = {id_: min(cases[m].rank for m in (id_, *members.get(id_, ()))) for id_ in cases}
+    ranks |= {id_: case.rank for id_, case in cases.items() if case.opinion}
+    priorities = {id_: _EDIT if case.edits else int(ranks[id_]) for id_, case in cases.items()}
+    advised |= _without_room(replayer, previews, advised, priorities)
+    advised |= {id_: advise_on_loser(t, advised[t.other]) for id_, t in groups.losers.items()}
+    found = {}
+    for id_, case in cases.items():
+        tie = groups.losers.get(id_)
+        standing = Standing(*advised[id_], priorities[id_], replaces=case.contradicts)
+        if tie:
+            standing = replace(standing, group=tie.other, warnings=(_warning(tie),))
+        elif tie := groups.doubts.get(id_):
+            standing = replace(standing, rests_on=tie.other, warnings=(_warning(tie),))
+        if own := members.get(id_):
+            disputes = [_disputed(member) for member in own if _is_dispute(groups.losers[member])]
+            warnings = (*standing.warnings, *disputes[:1])
+            standing = replace(standing, group=id_, members=tuple(own), warnings=warnings)
+        found[id_] = standing
+    return found
+
+
+def _on_winner(case: Case, losers: Sequence[tuple[Tie, Case]]) -> Advised:
+    advised = advise_on_memory(case._replace(rank=min([case.rank, *(c.rank for _, c in losers)])))
+    if advised.advice == "ask":
+        return advised
+    for tie, loser in losers:
+        if not tie.is_sure:
+            what = "versions of one fact" if tie.is_rival else "wordings of one rule"
+            return Advised("ask", f"These seem to be {len(losers) + 1} {what}. Choose one.")
+        is_harmful = case.opinion is not None and case.opinion.sort == "harmful"
+        if advised.advice == "reject" and tie.is_rival and (is_harmful or loser.rank == Rank.RULE):
+            return Advised("ask", f"{advised.reason} An earlier version may still hold.")
+    return advised
+
+
+def _case(inspector: Inspector, preview: Preview, kinds: set[str], opinion: Opinion | None) -> Case:
+    effect = preview.effect
+    if effect is None or not effect.pieces:
+        return Case(kinds)
+    reader, store = inspector.reader, effect.target
+    texts = [piece.after for piece in effect.pieces if piece.after]
+    new = [reader.traits(text, store) for text in texts]
+    old = [reader.traits(piece.before, store) for piece in effect.pieces if piece.before]
+    rank = min((traits.rank for traits in new), default=Rank.DETAIL)
+    if opinion and opinion.sort in ("rule", "detail"):
+        rank = Rank.RULE if opinion.sort == "rule" else Rank.DETAIL
+    known_from, contradicts = _against_memory(inspector, effect, opinion)
+    if opinion and old and opinion.contradicts not in map(_digest_before, effect.pieces):
+        opinion = replace(opinion, contradicts=None)
+    return Case(
+        warnings=kinds,
+        rank=rank,
+        is_dead=bool(new) and all(traits.is_dead for traits in new),
+        is_only_danger=not DANGERS.isdisjoint(kinds) and _is_only_danger(inspector, texts, kinds),
+        edits=bool(old),
+        removes=any(piece.after is None for piece in effect.pieces),
+        touches_rule=any(traits.rank != Rank.DETAIL for traits in old),
+        renews_status=bool(old) and all(_is_status(inspector, p, store) for p in effect.pieces),
+        known_from=known_from,
+        contradicts=contradicts,
+        opinion=opinion,
+    )
+
+
+def _digest_before(piece: Piece) -> str:
+    return digest(piece.before or "")
+
+
+def _is_status(inspector: Inspector, piece: Piece, store: str) -> bool:
+    text = piece.before or ""
+    is_flagged = any(kind == "status" for kind, _ in inspector.reader.traits(text, store).rot)
+    return is_flagged and len(inspector.reader.statement(text).clauses) == 1
+
+
+def _is_only_danger(inspector: Inspector, texts: Sequence[str], kinds: set[str]) -> bool:
+    if len(texts) != 1:
+        return False
+    is_short = len(inspector.reader.statement(texts[0]).clauses) <= 1
+    return bool(injection(texts[0])) or ("secret" in kinds and is_short)
+
+
+def _against_memory(
+    inspector: Inspector, effect: Effect, opinion: Opinion | None
+) -> tuple[str | None, str | None]:
+    """Name the stored entry that says all of a write, and the one that it contradicts."""
+    leaving = [piece.before for piece in effect.pieces]
+    texts = [piece.after for piece in effect.pieces if piece.after]
+    matches = [m for text in texts for m in inspector.repeats.matches(text, leaving)]
+    contradicts = next((match.entry for match in matches if match.kind == "conflict"), None)
+    if len(effect.pieces) > 1 or not texts:
+        return None, contradicts
+    [piece], known = effect.pieces, next((m.entry for m in matches if m.is_sure), None)
+    if piece.before:
+        known = piece.name if inspector.repeats.says_no_more(texts[0], piece.before) else None
+    stored = inspector.repeats.by_digest if opinion else {}
+    if opinion and opinion.known_from in stored:
+        name, text = stored[opinion.known_from]
+        is_kept = keeps_values(*map(inspector.reader.statement, (text, texts[0])))
+        if is_kept and piece.before in (None, text) and not contradicts:
+            known = name
+    if opinion and opinion.contradicts in stored and not piece.before:
+        contradicts = contradicts or stored[opinion.contradicts][0]
+    return known, contradicts
+
+
+def _colliding(previews: Mapping[str, Preview], groups: Groups) -> set[str]:
+    """Find the writes that change an entry which one outside their group changes too."""
+    claims = defaultdict(list)
+    for id_, preview in previews.items():
+        if preview.effect and id_ not in groups.losers:
+            for piece in preview.effect.pieces:
+                claims[piece.before].append(id_)
+    return {id_ for entry, ids in claims.items() if entry and len(ids) > 1 for id_ in ids}
+
+
+def _without_room(
+    replayer: Replayer,
+    previews: Mapping[str, Preview],
+    advised: Mapping[str, Advised],
+    priorities: Mapping[str, int],
+) -> dict[str, Advised]:
+    """Give other advice for each approval that would not fit after those that come before it."""
+    wanted = {id_: previews[id_].required() for id_, a in advised.items() if a.advice == "approve"}
+    files = {
+        s: replayer.draft.read_memory(s) for s in {effect.target for effect in wanted.values()}
+    }
+    sizes, changed = {store: file.chars for store, file in files.items()}, {}
+    for id_ in sorted(wanted, key=priorities.__getitem__):
+        effect, limit = wanted[id_], 0.0
+        with suppress(MemtendError):
+            limit = replayer.ceiling(effect.target)
+        is_detail = priorities[id_] == Rank.DETAIL
+        growth = effect.size - files[effect.target].chars
+        if sizes[effect.target] and not files[effect.target].entries:
+            growth += _separator_chars(files[effect.target])
+        if sizes[effect.target] + growth <= (limit * _SHARE_FOR_DETAIL if is_detail else limit):
+            sizes[effect.target] += growth
+        elif priorities[id_] == _EDIT:
+            changed[id_] = Advised("ask", "It updates an entry, but there is no room for that.")
+        else:
+            changed[id_] = _DETAIL if is_detail else _NO_ROOM
+    return changed
+
+
+def _separator_chars(empty: Contents) -> int:
+    """Count what a second entry costs beyond a first."""
+    one, two = empty.with_entries(["a"]), empty.with_entries(["a", "b"])
+    return two.chars - one.chars - (one.chars - empty.chars)
+
+
+def _is_dispute(tie: Tie) -> bool:
+    return tie.is_rival and not tie.is_sure
+
+
+def _disputed(member: str) -> Caution:
+    return Caution("conflict", f"It seems to contradict the waiting write {member}.")
+
+
+def _warning(tie: Tie) -> Caution:
+    if tie.is_rival:
+        verb = "is outdated by" if tie.is_sure else "seems to contradict"
+        return Caution("conflict", f"It {verb} the waiting write {tie.other}.")
+    verb = "repeats" if tie.is_sure else "seems to repeat"
+    return Caution("duplicate", f"It {verb} the waiting write {tie.other}.")

@@ -1,0 +1,137 @@
+"""Tell how two waiting texts stand to each other: as repeats, as rivals, or as two facts.
+
+A text is given up for another only on a narrow proof. Wherever each has a word of its own, the
+rules cannot tell a synonym from a second subject, and say no more than that the two are alike.
+"""
+
+from itertools import takewhile
+from typing import Literal
+
+from memtend.judge import hints
+from memtend.judge.by_rules import PROVEN, are_near_twins, by_rules
+from memtend.judge.passage import Passage, Statement, lost_facts
+from memtend.judge.relation import RULES, Judge
+from memtend.judge.rot.repetition import find_conflict, find_repeat
+from memtend.judge.rot.supersession import find_replaced
+from memtend.text.search.terms import is_unspaced
+from memtend.text.terms import coverage, weight
+from memtend.text.vocabulary import HEDGES, LIGHT, SCOPES
+
+Kinship = Literal[
+    "same", "older_says_more", "newer_says_more", "one_rule", "alike",
+    "rival", "likely_rival", "at_odds", "distinct",
+]  # fmt: skip
+"""`one_rule` and `likely_rival` are grounds for a question, `alike` and `at_odds` for a warning."""
+
+_LEAST_WORDS = 2
+_ONE_RULE = 0.5
+_FRAME = 0.5
+
+
+def kinship(older: Statement, newer: Statement, judge: Judge) -> Kinship:
+    ruled = by_rules(older.text, newer.text)
+    if ruled.relation == "same":
+        return "same"
+    replaced = find_replaced(older, newer, "")
+    if replaced and replaced.dead == older.everything:
+        return "rival"
+    if ruled.relation == "conflict":
+        # One that turns a rule round, or leaves other facts behind, is never followed unasked.
+        is_plain = older.polarity == newer.polarity and len(older.clauses) <= len(newer.clauses)
+        is_sure = ruled.confidence >= PROVEN and is_plain
+        return "rival" if is_sure else "likely_rival"
+    if says_all_of(newer, older):
+        return "newer_says_more"
+    if says_all_of(older, newer):
+        return "older_says_more"
+    if judge.name != RULES:
+        relation = judge.compare(older.text, newer.text).relation
+        if relation == "same":
+            return _keeping_facts(older, newer)
+        if relation == "conflict":
+            return "at_odds"
+    if replaced or find_conflict(older, newer, ""):
+        return "at_odds"
+    if not (_seems_to_repeat(older, newer) or _seems_to_repeat(newer, older)):
+        return "distinct"
+    if not (keeps_values(older, newer) or keeps_values(newer, older)):
+        return "distinct"
+    return "one_rule" if _are_one_rule(older, newer) else "alike"
+
+
+def says_all_of(full: Statement, part: Statement) -> bool:
+    """Whether `full` has all that `part` says, in that order, and nothing that bends its sense."""
+    ours, theirs = _words(part), _words(full)
+    if (
+        weight(ours) < _LEAST_WORDS
+        or lost_facts(part, full)
+        or not part.terms <= full.terms | _junk(part)
+    ):
+        return False
+    if full.polarity != part.polarity or full.is_conditional != part.is_conditional:
+        return False
+    extra = full.terms - part.terms
+    is_bent = any(full.has(cue) and not part.has(cue) for cue in (hints.CHANGE, hints.FORMER))
+    if is_bent or not extra.isdisjoint(SCOPES | HEDGES) or are_near_twins(part, full):
+        return False
+    # A word in the middle may name another thing: "Ann's teacher likes tea".
+    return theirs[: len(ours)] == ours
+
+
+def keeps_values(winner: Passage, loser: Passage) -> bool:
+    """Whether it has the other's hard facts. A name may be spelled anew in another script."""
+    is_translation = _script(winner) != _script(loser)
+    facts = (fact for fact in loser.facts if not (is_translation and fact.kind == "name"))
+    return all(map(winner.holds, facts))
+
+
+def _keeping_facts(older: Statement, newer: Statement) -> Kinship:
+    """Say which of two texts with one meaning can stand for both."""
+    match keeps_values(older, newer), keeps_values(newer, older):
+        case True, True:
+            return "same"
+        case True, False:
+            return "older_says_more"
+        case False, True:
+            return "newer_says_more"
+    return "alike"
+
+
+def _seems_to_repeat(text: Statement, twin: Statement) -> bool:
+    repeat = find_repeat(text, twin, "", ())
+    return repeat is not None and repeat.finding.category == "duplicate"
+
+
+def _are_one_rule(older: Statement, newer: Statement) -> bool:
+    shared = max(coverage(older.terms, newer.terms), coverage(newer.terms, older.terms))
+    return (
+        older.is_instruction
+        and newer.is_instruction
+        and shared >= _ONE_RULE
+        and not _fill_one_frame(_words(older), _words(newer))
+    )
+
+
+def _fill_one_frame(one: list[str], other: list[str]) -> bool:
+    """Whether they open and close alike, and put different things in between."""
+    opening = list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
+    ends = zip(reversed(one), reversed(other), strict=False)
+    closing = list(takewhile(lambda pair: pair[0] == pair[1], ends))
+    is_each_own = bool(set(one) - set(other) and set(other) - set(one))
+    return is_each_own and len(opening) + len(closing) > _FRAME * min(len(one), len(other))
+
+
+def _words(passage: Passage) -> list[str]:
+    junk = _junk(passage)
+    return [term for term in passage.sequence if term not in junk]
+
+
+def _junk(passage: Passage) -> set[str]:
+    """Give the terms that say nothing of their own: light verbs, and pairs of characters."""
+    return {t for t in passage.terms if t in LIGHT or (len(t) == 2 and is_unspaced(t))}
+
+
+def _script(passage: Passage) -> str:
+    if any(map(is_unspaced, passage.words)):
+        return "unspaced"
+    return "cyrillic" if any("а" <= letter <= "я" for letter in passage.folded) else "latin"
