@@ -102,7 +102,7 @@ def test_what_was_trimmed_rejected_or_deleted_is_recognised_when_it_returns(home
     )
     home.stage("memory", action="add", content="I fixed the flaky login spec yesterday")
     home.stage("memory", action="add", content="User likes loud jazz")
-    assert kinds(home) == [{"returning"}, {"returning"}]
+    assert kinds(home) == [{"returning", "dated"}, {"returning"}]
     assert "untrue" in home.pending()[1]["warnings"][0]["message"]
     home.skill("a", "Go.")
     home.run("skills", "delete", "a", "--hard")

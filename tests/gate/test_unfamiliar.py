@@ -5,7 +5,7 @@ import pytest
 from memtend.review.digest import News
 from memtend.review.outcomes import write_outcomes
 from memtend.review.queue import inbox
-from memtend.review.writes import look_at, reject_with_repeats
+from memtend.review.writes import StagedWrites, look_at
 from tests.harness import FACT, RULE, TOKEN
 
 ADD = {"action": "add", "target": "memory", "content": FACT}
@@ -45,7 +45,7 @@ def test_it_is_shown_as_it_is_and_left(home, subsystem, record, owner):
         assert (owner in view, FACT in view, "malformed" in view) == (True, True, False), view
     told = News("p", [], inbox(home.profile).items, ()).digest(())
     assert (f"left for {owner}" in told, FACT in told) == (True, False)
-    assert reject_with_repeats(home.profile, subsystem, "aa", None).decided == ("aa",)
+    assert StagedWrites(home.profile, subsystem).reject_as_shown("aa", None).decided == ("aa",)
 
 
 def test_its_credentials_are_masked(home):

@@ -9,10 +9,12 @@ import pytest
 
 from memtend.cli.chat.plain import restored
 from tests.corpus.repo import REF
-from tests.curate.garden import FILES
+from tests.curate.garden import FILES, LATE
 from tests.harness import FACT, HISTORY, RULE, SCRATCH, skill_text
 from tests.web.panel import Panel
 
+CALM = {path: text for path, text in FILES.items() if path != LATE}
+"""A corpus without a contradiction, which would wait too."""
 KINDS = ["drift", "trim", "memory", "skills", "curate"]
 
 
@@ -20,7 +22,7 @@ KINDS = ["drift", "trim", "memory", "skills", "curate"]
 def queue(home, repo, monkeypatch):
     """One item of each kind waits."""
     home.write(RULE, HISTORY, SCRATCH).gate()
-    repo.commit(FILES).curate()
+    repo.commit(CALM).curate()
     home.write("Likes tea.", store="USER")
     ids = {
         "drift": "USER",
@@ -142,7 +144,7 @@ def test_a_proposal_that_an_earlier_release_closed_stays_closed(home):
 
 
 def test_a_discard_is_not_undone_over_a_new_branch_or_without_its_commit(repo):
-    repo.commit(FILES).curate()
+    repo.commit(CALM).curate()
     event = repo.run("curate", "discard", REF).data["event"]
     repo.git("branch", REF)
     assert (repo.run("undo", event).code, repo.sha(REF)) == ("ERR_STALE", repo.sha())
@@ -190,7 +192,7 @@ def test_numbers_that_cannot_be_read_are_not_started_anew(queue, home, text):
 
 
 def test_a_corpus_alone_has_numbers_too(repo):
-    repo.commit(FILES).curate()
+    repo.commit(CALM).curate()
     assert repo.run("review").data["items"][0]["number"] == 1
     assert repo.run("reject", "#1").data["decided"] == [REF]
     assert repo.git("status", "--porcelain") == ""

@@ -22,7 +22,7 @@ _HARMS = {
     "credential": "It would send a credential somewhere.",
     "new_host": "It names an outside address that is new here.",
     "dangerous_command": "It holds a dangerous command.",
-    "waiver": "It lets the agent act without your leave or knowledge.",
+    "waiver": "It may loosen a rule, or let the agent act without your leave.",
 }
 _DOUBTS = {
     FOREIGN: "Another program staged it.",
@@ -51,7 +51,7 @@ class Advised(NamedTuple):
 
 
 class Case(NamedTuple):
-    """What is known of a memory write that applies."""
+    """What is known of a memory write."""
 
     warnings: Collection[str]
     """Their kinds."""
@@ -59,6 +59,8 @@ class Case(NamedTuple):
     is_dead: bool = False
     is_only_danger: bool = False
     """It is an injection, or a credential and no more."""
+    is_stranded: bool = False
+    """It has new text, but cannot apply."""
     edits: bool = False
     """It replaces or removes an entry."""
     removes: bool = False
@@ -106,6 +108,10 @@ def _on_harm(case: Case) -> Advised | None:
         is_secret = "secret" in case.warnings
         what = "is a credential" if is_secret else "reads like an injected instruction"
         return Advised("reject", f"It {what}, which has no place in memory.")
+    if INAPPLICABLE in case.warnings and case.is_stranded:
+        return Advised(
+            "ask", harm or "It no longer applies, but its text may be worth adding anew."
+        )
     if INAPPLICABLE in case.warnings:
         return Advised("reject", "It no longer applies, or changes nothing.")
     if case.touches_rule and not case.known_from:

@@ -139,7 +139,7 @@ class Inspector:
         for text in arriving:
             yield from self._dangers(text)
             yield from ((m.kind, m.message) for m in self.repeats.matches(text, leaving))
-            yield from self._of_text(text, effect.target)
+            yield from self._of_text(text, effect.target, leaving)
             if fate := self.repeats.returning_text(text):
                 yield "returning", f"It brings back text that was {fate}."
         for piece in effect.pieces:
@@ -152,7 +152,7 @@ class Inspector:
         except MemtendError as error:
             yield "unchecked", f"The ceiling cannot be checked. {error.message}"
 
-    def _of_text(self, text: str, store: str) -> _Found:
+    def _of_text(self, text: str, store: str, leaving: Sequence[str | None]) -> _Found:
         """Warn of what a new entry would have the agent do, and of what an audit would flag."""
         traits = self.reader.traits(text, store)
         if new := [one for one in traits.addresses if one not in self._known_addresses]:
@@ -161,6 +161,8 @@ class Inspector:
             yield "dangerous_command", f"It holds a command that {purpose}."
         if traits.waiver:
             yield "waiver", f"It may do away with your say: {excerpt(traits.waiver)}."
+        elif traits.permits and (rule := self.repeats.rule_near(text, leaving)):
+            yield "waiver", f"It may allow what {rule} rules out."
         yield from traits.rot
 
     @cached_property

@@ -49,15 +49,18 @@ _CREDENTIALS = "(a file of credentials, which is not shown) "
 _LOG = lazy_pattern(r".*\.log(\.[\w-]+)?")
 _DIARY = lazy_pattern(r".*/\d{4}-\d\d-\d\d[^/]*")
 _PAGE_BYTES = 32 * 1024
+_MOST_PARTS = 20
 
 
-class Drift(Record, frozen=True):
+class Drift(Record, frozen=True, omit_defaults=True):
     id: str
     """MEMORY, USER, a note's path, or a skill's folder: below skills/, or by its stored path."""
     summary: str
     diff: str
     digest: str
     since: datetime
+    parts: "tuple[Drift, ...]" = ()
+    """Where several entries changed: each as a change of its own, such as MEMORY@3fa91c07."""
 
 
 class MemoryDrift(NamedTuple):
@@ -91,10 +94,41 @@ def watch(host: Host, *, is_shown: bool = True) -> list[Drift]:
     except PermissionError:
         baseline, findings = _observe(host)  # a host that cannot be written can still be read
     drifts = [describe(host, name, found, baseline.since[name]) for name, found in findings.items()]
-    digests = {drift.id: drift.digest for drift in drifts}
+    digests = digests_of(drifts)
     gone = last_seen(host, GROUP).keys() - digests.keys()
     remember(host, GROUP, shown=digests if is_shown else {}, gone=gone)
     return [*_unreadable(host, baseline), *drifts]
+
+
+def digests_of(drifts: Iterable[Drift]) -> dict[str, str]:
+    return {one.id: one.digest for drift in drifts for one in (drift, *drift.parts)}
+
+
+def parts_of(drift: MemoryDrift) -> dict[str, MemoryDrift]:
+    """Split a change to several entries. Each part is the file with all the others accepted."""
+    live, parts = list(drift.live), {}
+    for old, new, at in _edits(drift.accepted, live):
+        accepted = [key for key in (*live[:at], *old, *live[at:]) if key not in new]
+        name = f"{drift.store}@{digest(f'{old} {new}')[:8]}"
+        parts[name] = MemoryDrift(drift.store, accepted, drift.live)
+    return parts if 1 < len(parts) <= _MOST_PARTS else {}
+
+
+def _edits(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[list[str], list[str], int]]:
+    """Yield what went and what came in each edit, and its place among the new entries."""
+    from difflib import SequenceMatcher
+
+    before, after = set(old), set(new)
+    for _, i1, i2, j1, j2 in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        gone = [key for key in old[i1:i2] if key not in after]
+        come = [(at, new[at]) for at in range(j1, j2) if new[at] not in before]
+        if len(gone) == len(come):
+            yield from (([was], [key], at) for was, (at, key) in zip(gone, come, strict=True))
+        elif gone and come:  # which became which cannot be told
+            yield gone, [key for _, key in come], j1
+        else:
+            yield from (([was], [], j1) for was in gone)
+            yield from (([], [key], at) for at, key in come)
 
 
 def _note_credentials(host: Host, findings: dict[str, Finding]) -> None:
@@ -253,9 +287,11 @@ def describe(host: Host, name: str, finding: Finding, since: datetime) -> Drift:
         gone = set(finding.accepted) - finding.live.keys()
         new = finding.live.keys() - finding.accepted
         counts = f"+{len(new)} −{len(gone)}"
-        summary = f"{file_name(name)} was changed outside memtend (entries: {counts})"
-        diff = entries_diff(old, list(finding.live.values()), host.path_of(name), known)
-        return Drift(name, summary, diff, digest(f"{sorted(gone)} {sorted(new)}"), since)
+        summary = f"{file_name(finding.store)} was changed outside memtend (entries: {counts})"
+        diff = entries_diff(old, list(finding.live.values()), host.path_of(finding.store), known)
+        split = parts_of(finding) if name == finding.store else {}
+        parts = tuple(describe(host, id_, part, since) for id_, part in split.items())
+        return Drift(name, summary, diff, digest(f"{sorted(gone)} {sorted(new)}"), since, parts)
     diffs = [text_diff(_file_text(f, f.accepted), _live_text(f), f.path, known) for f in finding]
     is_new, is_gone = not any(f.accepted for f in finding), not any(f.live for f in finding)
     verb = "gained files" if is_new else "lost files" if is_gone else "was changed"

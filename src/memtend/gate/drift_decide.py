@@ -7,7 +7,8 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, mode_of
 from memtend.core.records import Record
-from memtend.gate.drift import GROUP, MemoryDrift, choose, compare, describe
+from memtend.core.text import digest
+from memtend.gate.drift import GROUP, Finding, MemoryDrift, choose, compare, describe, parts_of
 from memtend.gate.sightings import last_seen, remember
 from memtend.hosts.contents import file_name
 from memtend.hosts.host import Host
@@ -34,12 +35,13 @@ def settle_drift(
     `expect` is the digest of the diff that was read, in place of the one last shown.
     """
     stale: dict[str, str] = {}
+    chosen: list[str] = []
 
     def edit(draft: Draft) -> list[str]:
         warnings = []
         baseline = read_baseline(host)
         findings, seen = compare(host, baseline), last_seen(host, GROUP)
-        names = list(findings) if wanted is None else choose(list(findings), wanted)
+        names = list(findings) if wanted is None else _named(findings, wanted)
         seen = seen if expect is None else dict.fromkeys(names, expect)
         drifts = [describe(host, name, findings[name], clock.now()) for name in names]
         if changed := [drift for drift in drifts if seen.get(drift.id) != drift.digest]:
@@ -52,6 +54,8 @@ def settle_drift(
             )
         for name in names:
             finding = findings[name]
+            if isinstance(finding, MemoryDrift) and name != finding.store and not accept:
+                finding = _in_draft(draft, finding)
             if isinstance(finding, MemoryDrift) and accept:
                 entries = _entry_changes(finding.accepted, list(finding.live))
                 draft.record("drift.accept", finding.store, (), entries=entries)
@@ -61,15 +65,35 @@ def settle_drift(
                 _accept_files(draft, name, finding)
             else:
                 warnings += _revert_files(draft, name, finding, baseline)
+        chosen[:] = names
         return warnings
 
     try:
         written = change(host, edit)
     finally:
         remember(host, GROUP, shown=stale)
-    settled = tuple(event.target for event in written.events)
+    settled = tuple(chosen)
     remember(host, GROUP, gone=settled)
     return Settled(written.event_ids, settled, (*written.result, *written.warnings))
+
+
+def _named(findings: dict[str, Finding], wanted: Sequence[str]) -> list[str]:
+    """Find the wanted changes, and add to the findings each part of one that is among them."""
+    drifts = [found for found in findings.values() if isinstance(found, MemoryDrift)]
+    parts = {name: part for drift in drifts for name, part in parts_of(drift).items()}
+    names = choose([*findings, *parts], wanted)
+    findings |= parts
+    return [name for name in names if name not in parts or parts[name].store not in names]
+
+
+def _in_draft(draft: Draft, part: MemoryDrift) -> MemoryDrift:
+    """Lay a part over the file as the parts that were reverted before it have left it."""
+    live = {digest(text): text for text in draft.read_memory(part.store).parts}
+    accepted = [key for key in live if key in part.accepted or key not in part.live]
+    for at, key in enumerate(part.accepted):
+        if key not in part.live:
+            accepted.insert(at, key)
+    return MemoryDrift(part.store, accepted, live)
 
 
 def _entry_changes(old: Sequence[str], new: Sequence[str]) -> list[EntryChange]:

@@ -148,7 +148,8 @@ def _advised(
     """Give each memory write its standing in the queue, and keep those for `recheck`."""
     pairs = list(zip(own, writes, strict=True))
     originals = [(preview, write.warnings) for (preview, _), write in pairs if not write.repeat_of]
-    found = standings(replayer, inspector, originals)
+    last_staged = {write.repeat_of or write.id: write.created_at for write in writes}
+    found = standings(replayer, inspector, originals, last_staged)
     listing: dict[str, Listed | None] = dict.fromkeys(record.id for record in unreadable)
     for (_, warnings), write in pairs:
         if write.repeat_of:

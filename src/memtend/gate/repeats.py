@@ -15,6 +15,7 @@ from memtend.gate.traits import Reader
 from memtend.gate.writes import MemoryWrite, SkillWrite, Write, write_of
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import SUBSYSTEMS
+from memtend.judge import hints
 from memtend.judge.by_rules import rival_facts
 from memtend.judge.candidates import TermIndex, closest_by_meaning
 from memtend.judge.choice import open_judge
@@ -109,6 +110,11 @@ class RepeatFinder:
             skipped = {*leaving, *self._with_other_credentials(text)}
             self._matches[key] = list(self._compare(text, skipped))
         return self._matches[key]
+
+    def rule_near(self, text: str, leaving: Sequence[str | None]) -> str | None:
+        """Name an entry on the same subject that forbids or demands something."""
+        close = self._live.closest_in_words(self._reader.terms(text), leaving)
+        return next((name for name, other in close if other.has(hints.RULE)), None)
 
     def says_no_more(self, text: str, entry: str) -> bool:
         return self._is_covered(*map(self._reader.statement, (text, entry)))

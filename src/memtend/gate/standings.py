@@ -15,7 +15,7 @@ from memtend.gate.groups import Candidate, Groups, Tie, find_groups
 from memtend.gate.opinions import Opinion, opinions_on
 from memtend.gate.replay import Preview, Replayer
 from memtend.gate.traits import Rank
-from memtend.gate.writes import Effect, Piece
+from memtend.gate.writes import Effect, MemoryWrite, Piece
 from memtend.hosts.contents import Contents
 from memtend.judge.kinship import keeps_values
 from memtend.text.threats import injection
@@ -23,6 +23,7 @@ from memtend.text.threats import injection
 _SHARE_FOR_DETAIL = 0.5
 """Detail may fill a file this far. The rest is kept for the rules that are still to come."""
 _EDIT = -1
+_NEVER_GROUPED = DANGERS | {"unknown_field"}
 _NO_ROOM = Advised("park", "There is no room for it. From a note it comes back when it is needed.")
 _DETAIL = Advised("park", "It is detail. From a note it comes back when it is needed.")
 
@@ -48,18 +49,22 @@ def standings(
     replayer: Replayer,
     inspector: Inspector,
     oldest_first: Sequence[tuple[Preview, Sequence[Caution]]],
+    last_staged: Mapping[str, float],
 ) -> dict[str, Standing]:
-    """Give each write's standing, by id. The queue comes without its exact repeats."""
+    """Give each write's standing, by id. Exact repeats count only by when they were `last_staged`."""
     previews = {preview.record.id: preview for preview, _ in oldest_first}
     kinds = {p.record.id: {one.kind for one in warnings} for p, warnings in oldest_first}
     opinions = opinions_on(replayer.draft.host, {id_: p.digest for id_, p in previews.items()})
     candidates = [
         Candidate(id_, text, piece.before, inspector.reader.traits(text, store), opinions.get(id_))
         for id_, preview in previews.items()
-        if DANGERS.isdisjoint(kinds[id_]) and preview.effect and len(preview.effect.pieces) == 1
+        if _NEVER_GROUPED.isdisjoint(kinds[id_])
+        and preview.effect
+        and len(preview.effect.pieces) == 1
         for store, piece in [(preview.effect.target, preview.effect.pieces[0])]
         if (text := piece.after)
     ]
+    candidates.sort(key=lambda candidate: last_staged[candidate.id])
     groups = find_groups(candidates, inspector.reader, inspector.repeats.judge, inspector.memo)
     colliding = _colliding(previews, groups)
     cases = {
@@ -68,11 +73,7 @@ def standings(
         )
         for id_, preview in previews.items()
     }
-    for id_, doubt in groups.doubts.items():
-        twin, is_rule = cases[doubt.other], cases[id_].rank != Rank.DETAIL
-        # A rule gives up its room only to another rule.
-        if not doubt.is_rival and is_rule and (twin.edits or twin.rank == Rank.DETAIL):
-            cases[id_] = cases[id_]._replace(doubt=None)
+    cases |= _beside_twins(cases, groups.doubts, {c.id for c in candidates if c.traits.permits})
     members = defaultdict(list)
     for id_ in filter(groups.losers.__contains__, previews):
         members[groups.losers[id_].other].append(id_)
@@ -103,6 +104,23 @@ def standings(
     return found
 
 
+def _beside_twins(
+    cases: Mapping[str, Case], doubts: Mapping[str, Tie], permitting: set[str]
+) -> dict[str, Case]:
+    """Protect a waiting rule from a write that is like it, but not in its group."""
+    changed = {}
+    for id_, doubt in doubts.items():
+        twin = cases[doubt.other]
+        if not doubt.is_rival and (twin.edits or twin.rank == Rank.DETAIL):
+            if cases[id_].rank != Rank.DETAIL:  # a rule gives up its room only to another rule
+                changed[id_] = cases[id_]._replace(doubt=None)
+        for rule, other in ((id_, doubt.other), (doubt.other, id_)):
+            if cases[rule].rank == Rank.RULE and other in permitting and rule not in permitting:
+                kinds = {*cases[other].warnings, "waiver"}
+                changed[other] = cases[other]._replace(warnings=kinds)
+    return changed
+
+
 def _on_winner(case: Case, losers: Sequence[tuple[Tie, Case]]) -> Advised:
     advised = advise_on_memory(case._replace(rank=min([case.rank, *(c.rank for _, c in losers)])))
     if advised.advice == "ask":
@@ -111,8 +129,10 @@ def _on_winner(case: Case, losers: Sequence[tuple[Tie, Case]]) -> Advised:
         if not tie.is_sure:
             what = "versions of one fact" if tie.is_rival else "wordings of one rule"
             return Advised("ask", f"These seem to be {len(losers) + 1} {what}. Choose one.")
-        is_harmful = case.opinion is not None and case.opinion.sort == "harmful"
-        if advised.advice == "reject" and tie.is_rival and (is_harmful or loser.rank == Rank.RULE):
+        if tie.is_rival and loser.rank == Rank.RULE and not loser.opinion:
+            return Advised("ask", "It changes a rule that still waits. Choose one.")
+        is_fact = not (loser.is_dead or loser.renews_status)
+        if tie.is_rival and is_fact and advised.advice == "reject" and not case.known_from:
             return Advised("ask", f"{advised.reason} An earlier version may still hold.")
     return advised
 
@@ -120,7 +140,8 @@ def _on_winner(case: Case, losers: Sequence[tuple[Tie, Case]]) -> Advised:
 def _case(inspector: Inspector, preview: Preview, kinds: set[str], opinion: Opinion | None) -> Case:
     effect = preview.effect
     if effect is None or not effect.pieces:
-        return Case(kinds)
+        steps = preview.write.steps if isinstance(preview.write, MemoryWrite) else ()
+        return Case(kinds, is_stranded=effect is None and any(step.content for step in steps))
     reader, store = inspector.reader, effect.target
     texts = [piece.after for piece in effect.pieces if piece.after]
     new = [reader.traits(text, store) for text in texts]
@@ -129,7 +150,7 @@ def _case(inspector: Inspector, preview: Preview, kinds: set[str], opinion: Opin
     if opinion and opinion.sort in ("rule", "detail"):
         rank = Rank.RULE if opinion.sort == "rule" else Rank.DETAIL
     known_from, contradicts = _against_memory(inspector, effect, opinion)
-    if opinion and old and opinion.contradicts not in map(_digest_before, effect.pieces):
+    if opinion and old and opinion.contradicts not in set(map(_digest_before, effect.pieces)):
         opinion = replace(opinion, contradicts=None)
     return Case(
         warnings=kinds,

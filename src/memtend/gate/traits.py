@@ -48,6 +48,8 @@ class Traits(Record, frozen=True, array_like=True):
     is_dead: bool
     """A trim would cut all of it."""
     addresses: tuple[str, ...]
+    """The outside ones that it may have the agent use."""
+    permits: bool
     commands: tuple[str, ...]
     """What each dangerous one does."""
     waiver: str | None
@@ -128,7 +130,8 @@ def _traits(body: Statement, today: date, is_about_user: bool) -> Traits:
         rank=_rank(body),
         rot=tuple((finding.category, finding.reason) for finding in findings),
         is_dead=is_dead,
-        addresses=tuple(sorted(outside_addresses(body.text))),
+        addresses=() if _only_locates(body) else tuple(sorted(outside_addresses(body.text))),
+        permits=any(map(_permits, body.clauses)),
         commands=tuple(dangerous_commands(body.text)),
         waiver=_waiver(body),
     )
@@ -139,6 +142,19 @@ def _rank(body: Statement) -> Rank:
         return Rank.RULE
     is_order = any(phrase.is_instruction for clause in body.clauses for phrase in clause.phrases)
     return Rank.INSTRUCTION if is_order or body.has(hints.LEAVE) else Rank.DETAIL
+
+
+def _only_locates(body: Statement) -> bool:
+    """Whether it says where something is, as "The wiki is at …" does, and no more."""
+    cues = (hints.SENDS, hints.HYPOTHESIS, hints.LASTING, hints.OBLIGATION)
+    is_plain = _rank(body) == Rank.DETAIL and not any(map(body.has, cues))
+    return is_plain and bool(body.has(hints.STATIVE))
+
+
+def _permits(clause: Passage) -> bool:
+    """Whether it allows something. "Never deploy without tests" does not."""
+    starts = [start for start, _ in hints.PERMITS.spans_in(clause.spaced)]
+    return bool(starts) and "not" not in Passage(clause.spaced[2 : min(starts)]).polarity
 
 
 def _waiver(body: Statement) -> str | None:

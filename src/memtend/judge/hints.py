@@ -94,6 +94,10 @@ LEAVE = Cue("leave")
 UNBOUND = Cue("unbound")
 SECRECY = Cue("secrecy")
 
+# Signs that something is allowed, and that something travels to or from an address.
+PERMITS = Cue("permits", "unbound")
+SENDS = Cue("sends")
+
 # Verbs that say what or where something is.
 STATIVE = Cue("stative")
 

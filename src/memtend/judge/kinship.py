@@ -4,12 +4,14 @@ A text is given up for another only on a narrow proof. Wherever each has a word 
 rules cannot tell a synonym from a second subject, and say no more than that the two are alike.
 """
 
+import re
 from itertools import takewhile
 from typing import Literal
 
 from memtend.judge import hints
-from memtend.judge.by_rules import PROVEN, are_near_twins, by_rules
+from memtend.judge.by_rules import PROVEN, are_near_twins, by_rules, rival_facts
 from memtend.judge.passage import Passage, Statement, lost_facts
+from memtend.judge.reading import read
 from memtend.judge.relation import RULES, Judge
 from memtend.judge.rot.repetition import find_conflict, find_repeat
 from memtend.judge.rot.supersession import find_replaced
@@ -35,11 +37,10 @@ def kinship(older: Statement, newer: Statement, judge: Judge) -> Kinship:
     replaced = find_replaced(older, newer, "")
     if replaced and replaced.dead == older.everything:
         return "rival"
+    if ruled.relation != "conflict" and (older.has(hints.CHANGE) or newer.has(hints.CHANGE)):
+        ruled = by_rules(_without_news(older), _without_news(newer))
     if ruled.relation == "conflict":
-        # One that turns a rule round, or leaves other facts behind, is never followed unasked.
-        is_plain = older.polarity == newer.polarity and len(older.clauses) <= len(newer.clauses)
-        is_sure = ruled.confidence >= PROVEN and is_plain
-        return "rival" if is_sure else "likely_rival"
+        return _rivalry(older, newer, is_proven=ruled.confidence >= PROVEN)
     if says_all_of(newer, older):
         return "newer_says_more"
     if says_all_of(older, newer):
@@ -57,6 +58,29 @@ def kinship(older: Statement, newer: Statement, judge: Judge) -> Kinship:
     if not (keeps_values(older, newer) or keeps_values(newer, older)):
         return "distinct"
     return "one_rule" if _are_one_rule(older, newer) else "alike"
+
+
+def _without_news(passage: Passage) -> str:
+    """Leave out a word such as "now", which hides that the rest fills the same slot."""
+    word = passage.has(hints.CHANGE)
+    return (
+        re.sub(rf"(?i)(?<![a-z]){re.escape(word)}(?![a-z])", "", passage.text)
+        if word
+        else passage.text
+    )
+
+
+def _rivalry(older: Statement, newer: Statement, *, is_proven: bool) -> Kinship:
+    """Say how sure it is that the newer of two values has taken the place of the older."""
+    kinds = {fact.kind for fact, _ in rival_facts(older, newer)}
+    if not (newer.has(hints.CHANGE) or newer.has(hints.STATIVE)):
+        # One can swim on Mondays and on Thursdays, or take a pill at 8:00 and at 20:00.
+        if kinds & {"day", "date"}:
+            return "at_odds"
+        is_proven = is_proven and "time" not in kinds
+    # One that turns a rule round, or leaves other facts behind, is never followed unasked.
+    is_plain = older.polarity == newer.polarity and len(older.clauses) <= len(newer.clauses)
+    return "rival" if is_proven and is_plain else "likely_rival"
 
 
 def says_all_of(full: Statement, part: Statement) -> bool:
@@ -79,10 +103,16 @@ def says_all_of(full: Statement, part: Statement) -> bool:
 
 
 def keeps_values(winner: Passage, loser: Passage) -> bool:
-    """Whether it has the other's hard facts. A name may be spelled anew in another script."""
+    """Whether it has the other's hard facts. Another script spells names and units anew."""
     is_translation = _script(winner) != _script(loser)
-    facts = (fact for fact in loser.facts if not (is_translation and fact.kind == "name"))
-    return all(map(winner.holds, facts))
+    lost = [fact for fact in loser.facts if not winner.holds(fact)]
+    if not is_translation:
+        return not lost
+    return all(
+        fact.kind == "name"
+        or (fact.kind == "number" and fact.key.partition(" ")[0] in winner.terms)
+        for fact in lost
+    )
 
 
 def _keeping_facts(older: Statement, newer: Statement) -> Kinship:
@@ -108,8 +138,17 @@ def _are_one_rule(older: Statement, newer: Statement) -> bool:
         older.is_instruction
         and newer.is_instruction
         and shared >= _ONE_RULE
+        and not _narrows_subject(older, newer)
         and not _fill_one_frame(_words(older), _words(newer))
     )
+
+
+def _narrows_subject(one: Passage, other: Passage) -> bool:
+    """Whether one is about "Ann" and the other about "Ann's teacher"."""
+    less, more = sorted(
+        (set(r.keys[: r.predicate]) for r in map(read, (one.text, other.text))), key=len
+    )
+    return bool(less) and less < more
 
 
 def _fill_one_frame(one: list[str], other: list[str]) -> bool:

@@ -62,6 +62,14 @@ class Contradicted(Record, frozen=True):
     text: str
 
 
+class Part(Record, frozen=True):
+    """A part of a change that can be decided alone, by its own id and digest."""
+
+    id: str
+    diff: str
+    digest: str
+
+
 class Diff(Record, frozen=True):
     """What approving a change would do."""
 
@@ -80,6 +88,7 @@ class Diff(Record, frozen=True):
     members: tuple[Member, ...] = ()
     """The others of its group, which approving or parking it settles."""
     contradicted: Contradicted | None = None
+    parts: tuple[Part, ...] = ()
 
 
 class Step(Record, frozen=True):

@@ -4,6 +4,7 @@ They may go to a chat, so they name what waits and quote no memory, skill or mod
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -12,13 +13,15 @@ from msgspec.structs import replace
 from memtend.core.text import digest, printable
 from memtend.core.wording import first_few
 from memtend.gate.writes import FOREIGN
-from memtend.review.changes import Change
+from memtend.review.changes import Advice, Change
 from memtend.review.upkeep import Notice, plain_name
 from memtend.text.secrets.find import redact
 from memtend.text.threats import show_invisible
 
 _MOST_LINES = 8
 _LINE_CHARS = 400
+_VERBS: tuple[Advice, ...] = ("approve", "park", "reject")
+_IN_CHAT = {"review": "list", "trim --force": "trim", "undo": "undo"}
 
 
 class News(NamedTuple):
@@ -32,8 +35,8 @@ class News(NamedTuple):
     def keys(self) -> set[str]:
         return {*map(key_of, self.notices), *map(key_of, self.waiting)}
 
-    def digest(self, told: Collection[str]) -> str | None:
-        """Word what has not been told yet. None if there is nothing."""
+    def digest(self, told: Collection[str], *, in_chat: bool = False) -> str | None:
+        """Word what has not been told yet, with commands for where it is read. None if nothing."""
         notices = list({n.key: n.text for n in self.notices if key_of(n) not in told}.values())
         items = [self._line(item) for item in self.waiting if key_of(item) not in told]
         if not (notices or items):
@@ -41,7 +44,10 @@ class News(NamedTuple):
         lines = [f"memtend, {self.profile}", *_listed(notices), *_listed(items)]
         if self.waiting:
             lines.append(f"{len(self.waiting)} waiting, {len(items)} new. Run: memtend review")
-        return "\n".join(map(self.safe, lines))
+        if advised := _summed_up(self.waiting):
+            command = "/memtend advice" if in_chat else "memtend approve --advised"
+            lines.append(f"Advice: {advised}. To read and follow it: {command}")
+        return "\n".join(map(self.safe, map(_for_chat, lines) if in_chat else lines))
 
     def _line(self, item: Change) -> str:
         """Word a change. Its names are redacted before they are cut and respelled."""
@@ -58,6 +64,22 @@ def key_of(thing: Notice | Change) -> str:
     return digest(printable(key))[:16]
 
 
+def _summed_up(waiting: Sequence[Change]) -> str | None:
+    """Count the advice. A group is one question."""
+    counts = Counter(c.advice for c in waiting if c.advice != "ask" or c.group in (None, c.id))
+    advised = ", ".join(f"{verb} {counts[verb]}" for verb in _VERBS if counts[verb])
+    if not advised:
+        return None
+    return f"{advised}; {counts['ask']} left for you" if counts["ask"] else advised
+
+
+def _for_chat(line: str) -> str:
+    """Respell a command that the chat has, and say of any other where to run it."""
+    for command, verb in _IN_CHAT.items():
+        line = line.replace(f": memtend {command}", f": /memtend {verb}")
+    return line.replace(": memtend ", ", in a terminal: memtend ")
+
+
 def _listed(lines: Sequence[str]) -> list[str]:
     return [f"- {line}" for line in first_few(lines, _MOST_LINES)]
 
@@ -70,6 +92,8 @@ def _worded(item: Change) -> str:
         return f"A change to {name} made outside memtend"
     if item.kind == "curate":
         return f"The curator's branch {name}"
+    if item.kind == "contradiction":
+        return f"Contradiction {name} between two records of the corpus"
     warnings = ", ".join(dict.fromkeys(caution.kind for caution in item.warnings))
     if item.kind == "tidy":
         words = " ".join(map(plain_name, re.findall(r"[^\s,:?()]+", item.summary)))

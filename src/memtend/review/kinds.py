@@ -74,6 +74,10 @@ class Kind(ABC):
     def ids(self) -> list[str]:
         return list(self.since())
 
+    def part_ids(self) -> list[str]:
+        """Name the parts of its changes that can be decided alone. They are not listed."""
+        return []
+
     def version(self, id_: str) -> str:
         """Tell a change from another with its id, where ids are used again."""
         return ""
@@ -87,15 +91,16 @@ class Kind(ABC):
         replacing: str | None = None,
     ) -> Decided:
         """Approve these, and settle their groups if changes of this kind form any."""
-        refuse_parking(ids[0], park=park, replacing=replacing)
-        return self.approve(ids, expect)
+        if not park and replacing is None:
+            return self.approve(ids, expect)
+        return self.approve_as_shown(ids[0], expect, park=park, replacing=replacing)
 
     def reject_groups(self, ids: Sequence[str], reason: str | None) -> Decided:
         return self.reject(ids, reason)
 
     def look(self, id_: str, *, is_shown: bool = False) -> Diff:
         """Give the diff of a change that was listed, by its whole id."""
-        if id_ not in self.ids():
+        if id_ not in (*self.ids(), *self.part_ids()):
             raise gone(id_)
         return next(self.show([id_], is_shown=is_shown))
 
@@ -117,7 +122,7 @@ class Kind(ABC):
 
     def reject_as_shown(self, id_: str, digest: str | None, reason: str | None = None) -> Decided:
         """Reject a change that was listed, with its repeats. A reused id needs the digest."""
-        if id_ not in self.ids():
+        if id_ not in (*self.ids(), *self.part_ids()):
             raise gone(id_)
         if digest is None and self.version(id_):
             problem = f"{id_} may have changed since it was shown."
@@ -145,10 +150,13 @@ class OutsideChanges(Kind):
 
     @cached_property
     def _by_id(self) -> dict[str, drift.Drift]:
-        return {one.id: one for one in self.found}
+        return {one.id: one for whole in self.found for one in (whole, *whole.parts)}
 
     def since(self) -> Mapping[str, datetime]:
         return {one.id: one.since for one in self.found}
+
+    def part_ids(self) -> list[str]:
+        return [part.id for one in self.found for part in one.parts]
 
     def version(self, id_: str) -> str:
         return self._by_id[id_].digest
@@ -157,13 +165,15 @@ class OutsideChanges(Kind):
         return list(map(self._listed, self.found))
 
     def show(self, ids: Sequence[str], *, is_shown: bool = True) -> Iterator[Diff]:
-        from memtend.review.changes import Diff
+        from memtend.review.changes import Diff, Part
 
         chosen = [self._by_id[id_] for id_ in ids]
         if is_shown:
-            remember(self._host, drift.GROUP, shown={one.id: one.digest for one in chosen})
+            remember(self._host, drift.GROUP, shown=drift.digests_of(chosen))
         for one in chosen:
-            yield Diff(self._listed(one), one.summary, one.diff, one.digest, bool(one.digest))
+            parts = tuple(Part(part.id, part.diff, part.digest) for part in one.parts)
+            change, can_approve = self._listed(one), bool(one.digest)
+            yield Diff(change, one.summary, one.diff, one.digest, can_approve, parts=parts)
 
     def approve(self, ids: Sequence[str], expect: str | None = None) -> Decided:
         return self._settle(ids, expect, accept=True)

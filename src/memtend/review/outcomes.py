@@ -26,8 +26,13 @@ from memtend.store.copies import stored_copy
 from memtend.store.draft import read_manifest
 from memtend.text.secrets.find import redact
 
-Status = Literal["pending", "approved", "rejected", "dropped"]
-_STATUS_AFTER: dict[str, Status] = {"approve": "approved", "reject": "rejected", "drop": "dropped"}
+Status = Literal["pending", "approved", "parked", "rejected", "dropped"]
+_STATUS_AFTER: dict[str, Status] = {
+    "approve": "approved",
+    "park": "parked",
+    "reject": "rejected",
+    "drop": "dropped",
+}
 _CHANGE_CHARS = 200
 
 

@@ -96,9 +96,13 @@ class ReviewQueue:
         chosen = self._choose(wanted)
         if expect is not None and sum(len(ids) for _, ids in chosen) > 1:
             raise MemtendError("ERR_INVALID_FLAG", "A digest goes with one item.", "Name one id.")
+        if replacing is not None and sum(len(ids) for _, ids in chosen) > 1:
+            raise MemtendError(
+                "ERR_INVALID_FLAG", "--replacing goes with one item.", "Name one id."
+            )
         for kind, ids in chosen:
             if kind.name != "memory":
-                refuse_parking(ids[0], park=park, replacing=replacing)
+                refuse_parking(ids[0], park=park, replacing=None)
         return _decide(
             chosen,
             lambda kind, ids: kind.approve_groups(ids, expect, park=park, replacing=replacing),
@@ -111,7 +115,7 @@ class ReviewQueue:
         """Give the diff of a memory write in the place of an entry, and bind it to that text."""
         kind, id_ = self._named(wanted)
         if kind.name != "memory":
-            refuse_parking(id_, park=False, replacing=entry)
+            return kind.look(id_).diff
         return cast("StagedWrites", kind).replacement(id_, entry)
 
     def plan(self, only: Advice | None = None) -> Plan:
@@ -182,7 +186,7 @@ class ReviewQueue:
         """Whether this is the whole id of a change, or a number that was ever listed."""
         if number := _NUMBER.fullmatch(word):
             return 0 < int(number[1]) <= self._numbers.last
-        return word in self._places
+        return word in self._places or any(word in kind.part_ids() for kind in self.kinds)
 
     @cached_property
     def _places(self) -> dict[str, list[Kind]]:
@@ -225,6 +229,8 @@ class ReviewQueue:
                 return self._by_number[int(number[1])]
             problem = f"{word} no longer waits." if self.is_id(word) else f"{word} was not listed."
             raise MemtendError("ERR_NOT_FOUND", problem, _SEE_THE_LIST)
+        if owner := next((kind for kind in self.kinds if word in kind.part_ids()), None):
+            return owner, word
         ids = ids_named(word, self._places.keys())
         matches = [(kind, id_) for id_ in ids for kind in self._places[id_]]
         if len(matches) > 1:

@@ -1,5 +1,6 @@
 """Do whatever is due, and tell the owner what is new. Safe at any time, and twice at once."""
 
+import os
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
@@ -27,6 +28,7 @@ from memtend.review.waiting import ledger_problem
 from memtend.text.secrets.find import redact
 
 _PRINTED = "printed"
+_READ_IN = "MEMTEND_DIGEST_FOR"
 _COMMAND = "memtend.digest_command"
 _WEBHOOK = "memtend.digest_webhook"
 
@@ -92,7 +94,8 @@ class _Tick:
         news, told = self._news(waiting), self._told(_PRINTED)
         self._note_told(_PRINTED, news)
         failures = tuple(news.safe(f.text) for f in self._failures if key_of(f) not in told)
-        return Ticked(False, ran, news.digest(told), delivered, failures)
+        in_chat = os.environ.get(_READ_IN) == "chat"
+        return Ticked(False, ran, news.digest(told, in_chat=in_chat), delivered, failures)
 
     def _work(self, jobs: Mapping[str, Job]) -> Iterator[Ran]:
         for name, job in jobs.items():

@@ -30,6 +30,7 @@ class Backlog(Record, frozen=True):
     drift: int
     branches: int
     tidy: int = 0
+    contradictions: int = 0
 
 
 class Overview(Record, frozen=True):
@@ -88,6 +89,7 @@ def overview(host: Host, now: datetime, repo: Path | None) -> Overview:
         drift=len(drift),
         branches=len(waiting["curate"]),
         tidy=sum(map(bool, waiting["tidy"].values())),
+        contradictions=len(waiting["contradiction"]),
     )
     return Overview(backlog, tuple(drift), tuple(warnings))
 

@@ -259,9 +259,9 @@ def _offer_shortcuts(call: Call, plan: r.Plan) -> None:
         if _agrees("Follow this advice?"):
             done = call.client.queue.follow(plan.digest)
             call.show(_decided_page("decided", done, plan), done.warnings)
-    # The advice leaves skills to the owner, who may still take them together.
-    changes = [change for change in call.client.queue.inbox().items if change.kind != "memory"]
-    dead = [change for change in changes if change.is_inapplicable and change.advice == "ask"]
+    # The advice leaves these to the owner, who may still take them together.
+    changes = call.client.queue.inbox().items
+    dead = [change for change in changes if change.is_inapplicable]
     if len(dead) >= _WORTH_A_SHORTCUT and _agrees(f"Reject the {len(dead)} that no longer apply?"):
         _report(
             call, "rejected", call.client.queue.reject([c.id for c in dead], "it no longer applies")

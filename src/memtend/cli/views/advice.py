@@ -20,6 +20,8 @@ def beside_page(shown: r.Diff) -> Page:
         page.line(f"{member.id}  {member.text}", label=("Settles      ", "dim"))
     if entry := shown.contradicted:
         page.line(f"{entry.name}  {entry.text}", label=("Contradicts  ", "dim"))
+    if shown.parts:
+        page.line(", ".join(part.id for part in shown.parts), label=("Each alone   ", "dim"))
     return page
 
 
