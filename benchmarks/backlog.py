@@ -123,9 +123,8 @@ def report(writes: dict[str, Write], where: dict[str, str], decisions: int, targ
     print(f"Rules: {len(hot)} hot and {len(asked - hot)} asked, of {len(rules)}; the rest parked")
     for label, name in (("log", "Logs"), ("rival", "Outdated rivals"), ("known", "Known facts")):
         total = sum(write["label"] == label for write in writes.values())
-        print(
-            f"{name} let in: {count(label, 'hot')} hot and {count(label, 'parked')} parked, of {total}"
-        )
+        in_hot, in_notes = count(label, "hot"), count(label, "parked")
+        print(f"{name} let in: {in_hot} hot and {in_notes} parked, of {total}")
     for name, states in (("in hot memory", ["hot"]), ("anywhere", ["hot", "parked"])):
         print(f"Repeats stored {name}: {sum(times - 1 for times in facts(*states).values())}")
     return 1 if any(figure > most for _, figure, most in checks) else 0

@@ -51,7 +51,7 @@ def standings(
     oldest_first: Sequence[tuple[Preview, Sequence[Caution]]],
     last_staged: Mapping[str, float],
 ) -> dict[str, Standing]:
-    """Give each write's standing, by id. Exact repeats count only by when they were `last_staged`."""
+    """Give each write's standing, by id. An exact repeat only moves its `last_staged`."""
     previews = {preview.record.id: preview for preview, _ in oldest_first}
     kinds = {p.record.id: {one.kind for one in warnings} for p, warnings in oldest_first}
     opinions = opinions_on(replayer.draft.host, {id_: p.digest for id_, p in previews.items()})
@@ -111,9 +111,10 @@ def _beside_twins(
     changed = {}
     for id_, doubt in doubts.items():
         twin = cases[doubt.other]
-        if not doubt.is_rival and (twin.edits or twin.rank == Rank.DETAIL):
-            if cases[id_].rank != Rank.DETAIL:  # a rule gives up its room only to another rule
-                changed[id_] = cases[id_]._replace(doubt=None)
+        # A rule gives up its room only to another rule.
+        is_outranked = twin.rank != Rank.DETAIL and not twin.edits
+        if cases[id_].rank != Rank.DETAIL and not (doubt.is_rival or is_outranked):
+            changed[id_] = cases[id_]._replace(doubt=None)
         for rule, other in ((id_, doubt.other), (doubt.other, id_)):
             if cases[rule].rank == Rank.RULE and other in permitting and rule not in permitting:
                 kinds = {*cases[other].warnings, "waiver"}

@@ -62,7 +62,7 @@ def kinship(older: Statement, newer: Statement, judge: Judge) -> Kinship:
 
 def _without_news(passage: Passage) -> str:
     """Leave out a word such as "now", which hides that the rest fills the same slot."""
-    word = passage.has(hints.CHANGE)
+    word = None if passage.has(hints.FORMER) else passage.has(hints.CHANGE)
     return (
         re.sub(rf"(?i)(?<![a-z]){re.escape(word)}(?![a-z])", "", passage.text)
         if word
