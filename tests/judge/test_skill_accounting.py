@@ -221,6 +221,12 @@ def test_a_passage_is_kept_only_with_its_condition(old, new, named):
     assert lost(BOUND.replace(old, new), member=BOUND) == named
 
 
+def test_code_may_stand_under_the_translation_of_its_lead():
+    old, new, code = "不要删除，先运行：", "Do not delete, but first run:", "\n\n```\nls\n```\n"
+    translated = {"claims": Claims([(old, new)]), "model": second_opinion.reviewer()}
+    assert lost(new + code, member=old + code, **translated) == []
+
+
 def test_a_heading_of_which_nothing_is_left_is_named():
     member = "## Production\nAsk first.\n## Steps\nGo on.\n"
     assert account("Ask first.\n\nGo on.\n", member=member).headings == ["Production"]

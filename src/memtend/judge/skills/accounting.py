@@ -89,7 +89,6 @@ def account_for(
     rewrites: dict[Lost, list[str]] = {}
     seen: set[str] = set()
     for name, passages in members.items():
-        numbers = _new_numbers(passages, merged)
         for passage, sentence in _not_copied(passages, merged):
             if wording_of(sentence) in seen:
                 continue
@@ -97,16 +96,17 @@ def account_for(
             if reason := _claimed(sentence, claims.dropped):
                 lost.append(Lost(passage.kind, sentence, reason, name, is_declared=True))
             elif new := _new_wording(sentence, merged, claims):
-                cited = _as_renumbered(sentence, " ".join(new), numbers)
-                rewrites[Lost(passage.kind, cited, skill=name)] = new
+                rewrites[Lost(passage.kind, sentence, skill=name)] = new
             else:
                 lost.append(Lost(passage.kind, sentence, skill=name))
     sources = Contents(passage for passages in members.values() for passage in passages)
-    spoiled, unchecked = _verified(rewrites, sources, verifier)
+    numbers = {name: _new_numbers(passages, merged) for name, passages in members.items()}
+    spoiled, unchecked = _verified(rewrites, sources, numbers, verifier)
+    new_wordings = {old.text: new for old, new in rewrites.items()}
     lost += spoiled
     titles = {_title(passages) for passages in (*members.values(), merged.passages)}
     for name, passages in members.items():
-        lost += _out_of_context(name, passages, merged, titles)
+        lost += _out_of_context(name, passages, merged, titles, new_wordings)
         for code in _lost_code(passages, merged, lost):
             reason = _claimed(code.text, claims.dropped)
             lost.append(Lost(code.kind, code.text, reason or code.why, name, bool(reason)))
@@ -175,7 +175,10 @@ def _new_wording(sentence: str, merged: Contents, claims: Claims) -> list[str]:
 
 
 def _verified(
-    rewrites: Mapping[Lost, list[str]], sources: Contents, verifier: "Verifier"
+    rewrites: Mapping[Lost, list[str]],
+    sources: Contents,
+    numbers: Mapping[str, Mapping[str, set[str]]],
+    verifier: "Verifier",
 ) -> tuple[list[Lost], list[Rewrite]]:
     """Give the sentences whose new wording is in doubt, and the unchecked rewordings."""
     uses = Counter(sentence for new in rewrites.values() for sentence in new)
@@ -186,7 +189,10 @@ def _verified(
         has_more_code = any(literal not in old for literal in literals_in(" ".join(new)))
         return Rewrite(old, " ".join(new), may_add=is_shared or has_more_code)
 
-    asked = [asked_about(old.text, new) for old, new in rewrites.items()]
+    asked = [
+        asked_about(_as_renumbered(old.text, " ".join(new), numbers[old.skill]), new)
+        for old, new in rewrites.items()
+    ]
     spoiled, unchecked = [], []
     for old, rewrite, check in zip(rewrites, asked, verifier.check_all(asked), strict=True):
         if doubt := next((d for d in check.doubts if d.kind != "unchecked"), None):
@@ -207,13 +213,21 @@ def _title(passages: Sequence[Passage]) -> str:
 
 
 def _out_of_context(
-    name: str, passages: Sequence[Passage], merged: Contents, titles: Collection[str]
+    name: str,
+    passages: Sequence[Passage],
+    merged: Contents,
+    titles: Collection[str],
+    new_wordings: Mapping[str, Sequence[str]],
 ) -> Iterator[Lost]:
     """List the copied passages that have left a condition, or come under a prohibition."""
 
     def why_not(passage: Passage, copy: Passage) -> str:
         for old in (text for text in passage.context if text not in titles and binds(text)):
-            if not any(binds_alike(old, new) for new in (*copy.context, copy.text)):
+            # A lead that was reworded is the verifier's to judge.
+            is_reworded = any(new in copy.context for new in new_wordings.get(old, ()))
+            if not (
+                is_reworded or any(binds_alike(old, new) for new in (*copy.context, copy.text))
+            ):
                 return f"It no longer stands under {excerpt(old)}."
         for new in (text for text in copy.context if text not in titles and _is_a_ban(text)):
             if not any(map(forbids, (*passage.context, passage.text))):
