@@ -29,6 +29,10 @@ def only_our_model(event, arguments):
 
 
 def turn(message):
+    return converse([message], {})
+
+
+def converse(messages, options):
     """A new conversation. Gives the agent's last word."""
     from hermes_cli.config import load_config
     from hermes_cli.tools_config import _get_platform_tools
@@ -40,16 +44,18 @@ def turn(message):
         api_key="dummy",
         provider="custom",
         model="scripted",
-        enabled_toolsets=sorted(_get_platform_tools(load_config(), "cli")),
         quiet_mode=True,
         skip_context_files=True,
         session_db=SessionDB(),
+        **{"enabled_toolsets": sorted(_get_platform_tools(load_config(), "cli"))} | options,
     )
     agent.tool_delay = 0
-    said = agent.run_conversation(message)["final_response"]
+    result = {"messages": None}
+    for message in messages:
+        result = agent.run_conversation(message, conversation_history=result["messages"])
     if link := sys.modules.get("hermes_plugins.memtend.link"):
         link.finish_errands()
-    return said
+    return result["final_response"]
 
 
 def take_away(*names):

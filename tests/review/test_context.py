@@ -141,6 +141,7 @@ def test_a_record_goes_and_returns_with_its_event(home, repo):
     [
         (PASSPORT, "I fly to Japan next spring, is my passport still valid?", "hi"),
         (PASSPORT, "What's the expiry date on my passport?", "Thanks, that's great!"),
+        (PASSPORT, f"[Ada Byron King] {EXPIRY}", "Pack socks. " * 9 + "March music."),
         (PASSPORT, EXPIRY, "When does the train to Basel leave?"),
         ("用户的护照有效期至2031年3月4日。", "我的护照什么时候到期？", "你好，谢谢你的帮助"),
         ("Срок действия паспорта истекает в 2031 году.", "Когда кончается мой паспорт?", "Привет!"),
@@ -237,6 +238,37 @@ def test_with_context_a_trim_drops_the_pointers_that_moves_left(home, rule):
     home.apply("MEMORY 2")
     assert home.entries() == [own, *([f"Archive layout:{rule}"] if rule else [])]
     assert handed(home, SCANS) == [DETAIL + rule]
+
+
+def test_a_move_whose_manifest_lists_no_text_comes_back_too(home, monkeypatch):
+    monkeypatch.setattr("memtend.store.draft.Draft.note_filed", lambda *_: None)
+    home.put("notes/archive-layout.md", "The scans were once in the attic.\n")
+    home.write(RULE, DETAIL).ceiling(150).propose()
+    home.apply("MEMORY 2")
+    assert handed(home, SCANS) == [DETAIL]
+
+
+def test_a_like_paragraph_does_not_stand_in_for_a_deleted_one(home):
+    home.write(RULE, DETAIL).ceiling(150).propose()
+    unreviewed = DETAIL.replace("300", "150") + "\n"
+    note = home.put("notes/archive-layout.md", unreviewed)
+    home.apply("MEMORY 2")
+    assert handed(home, SCANS) == [DETAIL]
+    note.write_text(unreviewed)
+    assert handed(home, SCANS) == []
+    home.run("drift", "accept", home.run("drift").data["drift"][0]["id"])
+    assert handed(home, SCANS) == []
+
+
+def test_a_note_is_redacted_and_a_purge_leaves_no_trace_in_its_index(home):
+    park(home, "The boiler cabinet opens with Xk7pQ2vLm9Rw4Tz8 each October.")
+    home.put(".env", "CABINET_PASSWORD=Xk7pQ2vLm9Rw4Tz8\n")
+    [text] = handed(home, "How does the boiler cabinet open?")
+    assert "Xk7p" not in text
+    park(home, PASSPORT)
+    home.run("reject", home.stage("memory", action="add", content=f"Passport portal key: {TOKEN}"))
+    assert handed(home, EXPIRY) == [PASSPORT]
+    assert TOKEN.lower().encode() not in home.ours().lower()
 
 
 def test_a_rejected_credential_is_known_to_have_no_undo(home):

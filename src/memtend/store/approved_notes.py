@@ -37,6 +37,8 @@ class ApprovedNote(Record, frozen=True):
     """The document that it left, or was meant for."""
     at: datetime
     event: str
+    neighbours: str | None
+    """The hash of a copy of its file. However alike, those paragraphs are no edits of it."""
     is_edited: bool = False
 
 
@@ -48,7 +50,12 @@ def filed_by(host: Host, event: Event) -> list[ApprovedNote]:
     manifest = read_manifest(host, event)
     filed = [(_copy(host, one.text), one.path, one.form) for one in manifest.filed]
     filed = filed or [(text, path, "paragraph") for text, path in _appended(host, manifest)]
-    return [ApprovedNote(*one, event.target, event.at, event.id) for one in filed if one[0]]
+    before = {file.path: file.before for file in manifest.files}
+    return [
+        ApprovedNote(text, path, form, event.target, event.at, event.id, before.get(path))
+        for text, path, form in filed
+        if text
+    ]
 
 
 def _appended(host: Host, manifest: Manifest) -> Iterator[tuple[str, str]]:
@@ -66,7 +73,8 @@ def as_accepted(
     if not notes or Path(notes[0].path).is_absolute():
         yield from notes  # outside the home nothing is watched, so no edit is ever accepted
         return
-    content = _copy(host, accepted.get(notes[0].path))
+    key = accepted.get(notes[0].path)
+    content = _copy(host, key)
     filed = {paragraph for note in notes for paragraph in _paragraphs(note.text)}
     others = [paragraph for paragraph in _paragraphs(content) if paragraph not in filed]
     for note in notes:
@@ -75,9 +83,9 @@ def as_accepted(
         elif f"\n\n{note.text}\n\n" in f"\n\n{content}\n\n":
             text = note.text
         else:
-            text = _closest(note.text, others)
+            text = _edit_of(host, note, others)
         if text:
-            yield replace(note, text=text, is_edited=text != note.text)
+            yield replace(note, text=text, neighbours=key, is_edited=text != note.text)
 
 
 def is_still_there(host: Host, note: ApprovedNote) -> bool:
@@ -89,15 +97,16 @@ def is_still_there(host: Host, note: ApprovedNote) -> bool:
         return bool(content) and set(_WORD.findall(note.text)) <= set(_WORD.findall(content))
     if note.form == "file":
         return bool(content.strip())
-    return note.text in content or bool(_closest(note.text, _paragraphs(content)))
+    return note.text in content or bool(_edit_of(host, note, _paragraphs(content)))
 
 
-def _closest(text: str, paragraphs: Sequence[str]) -> str:
-    """Give the paragraph that seems to be an edit of the text, or nothing."""
+def _edit_of(host: Host, note: ApprovedNote, paragraphs: Sequence[str]) -> str:
+    """Give the paragraph that seems to be an edit of the note, or nothing."""
     from memtend.store.accepted import likeness, triples
 
-    own = triples(text)
-    score, best = max(((likeness(own, triples(p)), p) for p in paragraphs), default=(0, ""))
+    own, known = triples(note.text), set(_paragraphs(_copy(host, note.neighbours)))
+    new = (paragraph for paragraph in paragraphs if paragraph not in known)
+    score, best = max(((likeness(own, triples(p)), p) for p in new), default=(0, ""))
     return best if score >= _ALIKE else ""
 
 

@@ -19,7 +19,7 @@ from memtend.store.baseline import ensure_baseline, has_baseline, hash_ahead, re
 from memtend.store.copies import pack_some, repacking
 from memtend.store.credentials import guesses_that_left, read_watched, still_held
 from memtend.store.draft import Draft
-from memtend.store.ledger import Event
+from memtend.store.ledger import PARK, Event, search
 from memtend.store.skill_folders import locks_for
 
 T = TypeVar("T")
@@ -100,6 +100,8 @@ def purge_if_due(host: Host) -> list[str]:
     except (MemtendError, OSError) as error:
         cause = explained(error).message
         return [f"A credential is still in memtend's copies. {cause} Run: memtend prune"]
+    if search(host, "action", PARK):  # the purge took their index with the other caches
+        _index_notes(host)
     return []
 
 

@@ -15,7 +15,7 @@ from memtend.text.search.terms import bigrams, distinct, is_unspaced, split_word
 _SMALL_TALK = tomllib.loads(Path(__file__).with_name("small_talk.toml").read_text("utf-8"))
 _IDLE_WORDS = frozenset(f"{_SMALL_TALK['en']} {_SMALL_TALK['ru']}".split())
 _IDLE_RUNS = "|".join(sorted(_SMALL_TALK["unspaced"].split(), key=len, reverse=True))
-_SENTENCE_END = re.compile(r"[.!?;,:]\s|[\n。！？；，]")
+_SENTENCE_END = re.compile(r"[.!?;,:\]]\s|[\n。！？；，]")
 _STEM_CHARS = 5
 """A stemmer leaves "expiry" apart from "expire", and "паспортный" from "паспорт"."""
 _PHANTOM_NOTES = 50
@@ -24,6 +24,7 @@ _LEAST_SHARE = 0.35
 _LEAST_OF_BEST = 0.6
 _LENGTH_EFFECT = 0.3
 _USUAL_TERMS = 10
+_FEW_PARTS = 6
 
 
 def key_terms(text: str) -> list[str]:
@@ -63,7 +64,10 @@ class Question:
         return [at for at in ranked if at in fitting or scores[at] >= least]
 
     def _share(self, shared: set[str]) -> float:
-        return max(self._sum(shared & part) / self._sum(part) for part in self._parts)
+        # A long text has so many clauses that one of them matches a single word by chance.
+        least = 1 if len(self._parts) <= _FEW_PARTS else 2
+        met = (part for part in self._parts if len(shared & part) >= least)
+        return max((self._sum(shared & part) / self._sum(part) for part in met), default=0)
 
     def _sum(self, terms: Collection[str]) -> float:
         return math.fsum(self._weights[term] for term in terms)
