@@ -32,7 +32,7 @@ def turn(message):
     return converse([message], {})
 
 
-def converse(messages, options):
+def converse(messages, options, is_review=False):
     """A new conversation. Gives the agent's last word."""
     from hermes_cli.config import load_config
     from hermes_cli.tools_config import _get_platform_tools
@@ -50,6 +50,7 @@ def converse(messages, options):
         **{"enabled_toolsets": sorted(_get_platform_tools(load_config(), "cli"))} | options,
     )
     agent.tool_delay = 0
+    agent._persist_disabled = is_review  # as Hermes marks the review that follows a turn
     result = {"messages": None}
     for message in messages:
         result = agent.run_conversation(message, conversation_history=result["messages"])
