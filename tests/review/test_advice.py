@@ -74,12 +74,13 @@ def test_two_facts_that_look_alike_are_no_group(home, texts):
     ] * 2
 
 
-def test_a_fact_about_one_service_contradicts_no_entry_about_another(home):
+@pytest.mark.parametrize("says", ["runs", "now runs", "on staging runs"])
+def test_a_fact_about_one_service_contradicts_no_entry_about_another(home, says):
     home.write(
         "Postgres runs on port 5432.",
         "Staging and production both run Postgres 16; staging is on port 5433.",
     )
-    add(home, "Grafana runs on port 3001")
+    add(home, f"Grafana {says} on port 3001")
     assert home.pending()[0]["warnings"] == []
 
 

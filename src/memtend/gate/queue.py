@@ -14,19 +14,25 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.gate.advice import Advice, advise_on_skill
 from memtend.gate.cautions import Caution, Inspector
+from memtend.gate.collisions import claims_of, colliding, dependent_among, last_names, names_of
 from memtend.gate.last_listing import Listed, fingerprint, last_listing, save_listing
 from memtend.gate.memo import Memo
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
 from memtend.gate.standings import Standing, standings
-from memtend.gate.writes import MemoryWrite, SkillWrite, as_staged, describe, texts_in, whole_write
+from memtend.gate.writes import (
+    SkillWrite,
+    as_staged,
+    describe,
+    texts_in,
+    whole_write,
+)
 from memtend.hosts.host import Host
 from memtend.hosts.staged import (
     Staged,
     Subsystem,
     Unreadable,
     safe_label,
-    stated_names,
     stated_target,
 )
 from memtend.store import pending
@@ -37,7 +43,6 @@ PLAIN_SKILL = "a plain skill"
 """Begins each reason for which `skills try` cannot help either."""
 NO_CALL = f"{PLAIN_SKILL} has no call to repeat"
 _SUMMARY_CHARS = 400
-_NAMED_RIVALS = 3
 _WAITS = Caution("waits", "It applies only after an older write to the same target.")
 _STALE = Caution("stale", "It or its target has changed since. Read the diff again.")
 
@@ -250,9 +255,9 @@ def show(
             raise MemtendError("ERR_STALE", problem, "Run the command again.")
         described: Iterable[Waiting] = (_as_seen(by_id[id_]) for id_ in ids)
     else:
-        targets = {name for preview in chosen for name in _names(preview)}
+        targets = {name for preview in chosen for name in names_of(preview)}
         records = pending.read_queue(host, subsystem)[0]
-        related = [replayer.preview(record) for record in records if targets & _last_names(record)]
+        related = [replayer.preview(record) for record in records if targets & last_names(record)]
         inspector = Inspector(replayer)
         described = _described(replayer, [(p, inspector.cautions(p)) for p in chosen], related, {})
     return [
@@ -330,7 +335,7 @@ def _described(
     seen: dict[str, str],
 ) -> Iterator[Waiting]:
     host = replayer.draft.host
-    dependent = _dependent(replayer, queue)
+    dependent = dependent_among(replayer, queue)
     digests = {p.record.id: p.digest for p, _ in chosen if p.record.subsystem == "skills"}
     evidence = read_evidence(host, digests)
     firsts: dict[object, str] = {}
@@ -340,7 +345,7 @@ def _described(
         record = preview.record
         originals[record.id] = firsts.setdefault(whole_write(record, host) or record.id, record.id)
         if originals[record.id] == record.id:
-            for claim in _claims(preview):
+            for claim in claims_of(preview):
                 claims[claim].append(record.id)
     for preview, own in chosen:
         record, digest = preview.record, preview.digest
@@ -348,7 +353,7 @@ def _described(
         warnings, change = own.copy(), summarise(preview, replayer.secrets)
         if record.id in dependent:
             warnings = [_WAITS if caution.kind == INAPPLICABLE else caution for caution in warnings]
-        if rivals := ", ".join(_rivals(preview, original, claims)):
+        if rivals := ", ".join(colliding(preview, original, claims)):
             warnings.append(Caution("collision", f"It touches the same entry or file as {rivals}."))
         if preview.effect and preview.effect.pieces and seen.get(record.id, digest) != digest:
             warnings.append(_STALE)
@@ -373,50 +378,3 @@ def _described(
             advice=advice,
             reason=reason,
         )
-
-
-def _dependent(replayer: Replayer, queue: Sequence[Preview]) -> set[str]:
-    """Find the writes that fail now but not in their turn, as a patch to a new skill does."""
-    if not (failing := [preview for preview in queue if preview.effect is None and preview.write]):
-        return set()
-    targets = {name for preview in failing for name in _names(preview)}
-    records = [preview.record for preview in queue if targets & _names(preview)]
-    return {p.record.id for p in failing} & replayer.succeed_in_turn(records)
-
-
-def _names(preview: Preview) -> set[str]:
-    """Name its store, or its skills: as the record names them, and by their folders."""
-    folders = {part.effect.target for part in preview.parts if part.effect}
-    return folders | _last_names(preview.record)
-
-
-def _last_names(record: Staged) -> set[str]:
-    return {name.rpartition("/")[2] for name in stated_names(record)}
-
-
-def _claims(preview: Preview) -> list[str]:
-    """List what it takes for itself: entries or files, "name/" for a whole skill, else "name"."""
-    if preview.effect is None:
-        return []
-    if isinstance(preview.write, MemoryWrite):
-        return [piece.name for piece in preview.effect.pieces if piece.before]
-    skills = (f"{name}/" if is_whole else name for name, is_whole in _skills(preview))
-    return [*(piece.name for piece in preview.effect.pieces), *skills]
-
-
-def _skills(preview: Preview) -> list[tuple[str, bool]]:
-    """List each skill that it changes, and whether it creates or deletes that."""
-    return [
-        (part.effect.target, part.write.action in ("create", "delete"))
-        for part in preview.parts
-        if part.effect and isinstance(part.write, SkillWrite)
-    ]
-
-
-def _rivals(preview: Preview, original: str, claims: dict[str, list[str]]) -> list[str]:
-    # Writes to different files of a skill agree with each other, but not with its deletion.
-    skills = dict(_skills(preview))
-    own = [claim for claim in _claims(preview) if claim not in skills]
-    own += [name if is_whole else f"{name}/" for name, is_whole in skills.items()]
-    others = (other for claim in own for other in claims.get(claim, ())[: _NAMED_RIVALS + 1])
-    return [other for other in dict.fromkeys(others) if other != original][:_NAMED_RIVALS]

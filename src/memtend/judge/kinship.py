@@ -15,6 +15,7 @@ from memtend.judge.reading import read
 from memtend.judge.relation import RULES, Judge
 from memtend.judge.rot.repetition import find_conflict, find_repeat
 from memtend.judge.rot.supersession import find_replaced
+from memtend.text.facts import QUANTITIES, Fact
 from memtend.text.search.terms import is_unspaced
 from memtend.text.terms import coverage, weight
 from memtend.text.vocabulary import HEDGES, LIGHT, SCOPES
@@ -108,11 +109,22 @@ def keeps_values(winner: Passage, loser: Passage) -> bool:
     lost = [fact for fact in loser.facts if not winner.holds(fact)]
     if not is_translation:
         return not lost
-    return all(
-        fact.kind == "name"
-        or (fact.kind == "number" and fact.key.partition(" ")[0] in winner.terms)
-        for fact in lost
-    )
+    numbers = {number for fact in winner.facts for number in _numbers(f"{fact.text} {fact.key}")}
+    return all(_is_translated(fact, numbers) for fact in lost)
+
+
+def _is_translated(fact: Fact, numbers: set[str]) -> bool:
+    """Whether a text in another script with these numbers may hold the fact."""
+    if fact.kind not in QUANTITIES | {"date"}:
+        return fact.kind == "name"
+    if written := _numbers(fact.text):
+        return written <= numbers
+    # A Chinese numeral is as often a part of an ordinary word.
+    return is_unspaced(fact.text) or not numbers.isdisjoint(_numbers(fact.key))
+
+
+def _numbers(text: str) -> set[str]:
+    return {digits.lstrip("0") for digits in re.findall(r"[0-9]+", text)} - {""}
 
 
 def _keeping_facts(older: Statement, newer: Statement) -> Kinship:

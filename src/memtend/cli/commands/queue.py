@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
 
-from memtend.cli import ask
 from memtend.cli.call import PARTLY_DONE, Argument, Call, Result, command, switch
-from memtend.cli.output import error_page
-from memtend.cli.page import Hint, Page, age, diff_page
-from memtend.cli.views.advice import advice_page, beside_page, plan_page
-from memtend.cli.views.overview import cautions_page
+from memtend.cli.page import Page, diff_page
+from memtend.cli.reviewing import agrees, go_through, offer_shortcuts, reworded
+from memtend.cli.views.advice import plan_page
+from memtend.cli.views.queue import (
+    decided_page,
+    diffs_page,
+    items_page,
+    list_page,
+)
 from memtend.cli.writing import read_input
 from memtend.client import records as r
-from memtend.client.queue import PLAIN_SKILL, joined
-from memtend.core import limits
+from memtend.client.queue import joined
 from memtend.core.errors import MemtendError
-from memtend.core.files import read_text
-from memtend.core.settings import split_command
 
 _NAMES = "ids from `memtend review`, their first characters, or '#number'"
 _IDS = Argument("ids", _NAMES, nargs="+")
@@ -31,14 +30,6 @@ _REPLACING = Argument(
 )
 _ONLY = Argument("--only", "just one kind of advice: approve, park or reject", metavar="ADVICE")
 _FOLLOWED: dict[str, r.Advice] = {"approve": "approve", "park": "park", "reject": "reject"}
-_DONE = {"approve": "approved", "park": "parked", "reject": "rejected"}
-_IN_ITS_PLACE = "overwrite that entry"
-_WORTH_A_SHORTCUT = 2
-_ORIGINS = {
-    "assistant_tool": "agent",
-    "background_review": "background review",
-    "foreground": "script",
-}
 
 
 @command(
@@ -58,12 +49,10 @@ def review(
         return _plan(queue.plan(_advice(only)), only, warnings)
     waiting = queue.inbox(is_shown=True)
     if list or not (call.can_ask and waiting.items):
-        return Result(
-            "review.items", waiting, lambda: _list_page(waiting.items, call.now), warnings
-        )
-    call.show(_items_page(waiting.items, call.now), warnings)
-    _offer_shortcuts(call, queue.plan())
-    _walk(call)
+        return Result("review.items", waiting, lambda: list_page(waiting.items, call.now), warnings)
+    call.show(items_page(waiting.items, call.now), warnings)
+    offer_shortcuts(call, queue.plan())
+    go_through(call)
     left = len(call.client.queue.inbox().items)
     closing = f"{left or 'Nothing'} still waits. To reverse the last decision, run: memtend undo"
     return Result("review.items", waiting, Page().line().hint(closing))
@@ -115,7 +104,7 @@ def reject(call: Call, ids: list[str], reason: str | None, warning: str | None) 
 def pending_writes(call: Call) -> Result:
     writes = _writes(call)
     name, listed = writes.name, writes.listed
-    return Result(f"{name}.pending", listed, lambda: _items_page(writes.changes(), call.now))
+    return Result(f"{name}.pending", listed, lambda: items_page(writes.changes(), call.now))
 
 
 @command(Argument("ids", _WRITE_IDS, nargs="+"))
@@ -150,7 +139,7 @@ def approve_writes(
     if clean:
         return _decided(writes.name, "approved", writes.approve_clean())
     if park or replacing:
-        text = _reworded(call, writes, ids) if edit else file and read_input(file)
+        text = reworded(call, writes, ids) if edit else file and read_input(file)
         shown = _confirm_replacing(call, ids, replacing, expect)
         done = writes.approve_groups(
             ids, expect, text, park=park, replacing=replacing, is_alone=True
@@ -162,7 +151,7 @@ def approve_writes(
     kind, ids = (call.client.rewordable("tidy"), tidyings) if tidyings else (writes, ids)
     text = None if file is None else read_input(file)
     if edit:
-        text = _reworded(call, kind, ids)
+        text = reworded(call, kind, ids)
     return _decided(writes.name, "approved", kind.approve(ids, expect, text))
 
 
@@ -198,13 +187,13 @@ def _either(has_ids: bool, has_flag: bool, flag: str) -> None:
 
 
 def _diffs(call: Call, family: str, diffs: Sequence[r.Diff]) -> Result:
-    return Result(f"{family}.diff", joined(diffs), lambda: _diffs_page(diffs, call.now))
+    return Result(f"{family}.diff", joined(diffs), lambda: diffs_page(diffs, call.now))
 
 
 def _decided(
     family: str, verb: str, done: r.Decided, said: str | None = None, before: Page | None = None
 ) -> Result:
-    page = (before or Page()).extend(_decided_page(said or verb, done))
+    page = (before or Page()).extend(decided_page(said or verb, done))
     return Result(f"{family}.{verb}", done, page, done.warnings, PARTLY_DONE if done.held else 0)
 
 
@@ -231,10 +220,10 @@ def _follow(call: Call, expect: str | None, only: str | None) -> Result:
         if not (call.can_ask and plan.steps):
             return _plan(plan, only)
         call.show(plan_page(plan))
-        if not _agrees("Do this?"):
+        if not agrees("Do this?"):
             raise MemtendError("ERR_REJECTED", "Nothing was done.", "See: memtend review")
     done = queue.follow(expect or plan.digest, _advice(only))
-    page, status = _decided_page("decided", done, plan), PARTLY_DONE if done.held else 0
+    page, status = decided_page("decided", done, plan), PARTLY_DONE if done.held else 0
     return Result("review.followed", done, page, done.warnings, status)
 
 
@@ -248,198 +237,6 @@ def _confirm_replacing(
     if expect is not None or not call.can_ask:
         return page
     call.show(page)
-    if not _agrees("Replace it?"):
+    if not agrees("Replace it?"):
         raise MemtendError("ERR_REJECTED", "Nothing was replaced.", "The write still waits.")
     return None
-
-
-def _offer_shortcuts(call: Call, plan: r.Plan) -> None:
-    if sum(1 + len(step.settles) for step in plan.steps) >= _WORTH_A_SHORTCUT:
-        call.show(Page().line().extend(plan_page(plan)))
-        if _agrees("Follow this advice?"):
-            done = call.client.queue.follow(plan.digest)
-            call.show(_decided_page("decided", done, plan), done.warnings)
-    # The advice leaves these to the owner, who may still take them together.
-    changes = call.client.queue.inbox().items
-    dead = [change for change in changes if change.is_inapplicable]
-    if len(dead) >= _WORTH_A_SHORTCUT and _agrees(f"Reject the {len(dead)} that no longer apply?"):
-        _report(
-            call, "rejected", call.client.queue.reject([c.id for c in dead], "it no longer applies")
-        )
-    clean = {change.id for change in changes if change.is_clean and change.kind == "skills"}
-    question = f"Approve the {len(clean)} writes to skills that carry no warning?"
-    if len(clean) >= _WORTH_A_SHORTCUT and _agrees(question):
-        _report(call, "approved", call.client.writes("skills").approve_clean(clean))
-
-
-def _agrees(question: str) -> bool:
-    print(f"\n{question}")
-    return ask.by_key("yes", "no") == "yes"
-
-
-def _walk(call: Call) -> None:
-    listed = call.client.queue.inbox().items
-    items = [item for item in listed if item.group in (None, item.id)]
-    for number, item in enumerate(items, 1):
-        call.show(Page().line().line((f"── {number} of {len(items)} ──", "dim")))
-        while True:
-            try:
-                choice = _answer_entries(call) if item.by_entry else _decide_one(call, item)
-                break
-            except MemtendError as error:
-                call.tell(error_page(error))
-                if error.code not in ("ERR_STALE", "ERR_INVALID_WRITE", "ERR_REJECTED"):
-                    choice = "skip"
-                    break
-        if choice == "quit":
-            return
-
-
-def _answer_entries(call: Call) -> str:
-    from memtend.cli.views.terminal import outcome_page
-    from memtend.cli.walk import walk
-
-    proposal, entries = call.client.trims.waiting()
-    if proposal:
-        outcome = call.client.trims.apply(
-            proposal, walk(call, entries, ask.by_key), or_refuse=False
-        )
-        call.show(outcome_page(outcome), outcome.warnings)
-    return "next"
-
-
-def _decide_one(call: Call, change: r.Change) -> str:
-    """Show a change as it is by now, and carry out the answer, which it also gives."""
-    kind, (yes, no) = call.client.queue.kind_of(change.kind, change.id), change.verbs
-    shown = kind.look(change.id, is_shown=True)
-    call.show(_diffs_page([shown], call.now))
-    options = [yes, no] if shown.can_approve else [no]
-    if shown.can_reword:
-        options.append("edit")
-    if shown.can_park:
-        options.append("park")
-    if shown.contradicted:
-        options.append(_IN_ITS_PLACE)
-    choice = ask.by_key(*options, "skip", "quit")
-    if choice == no:
-        _report(call, "rejected", kind.reject_as_shown(change.id, shown.digest))
-    elif choice == "park":
-        _report(call, "parked", kind.approve_as_shown(change.id, shown.digest, park=True))
-    elif choice == _IN_ITS_PLACE and shown.contradicted:
-        entry = shown.contradicted.name
-        _report(call, "approved", kind.approve_as_shown(change.id, shown.digest, replacing=entry))
-    elif choice in (yes, "edit"):
-        text = None
-        if choice == "edit":
-            text = _reworded(call, call.client.rewordable(change.kind), [change.id])
-        _report(call, "approved", kind.approve_as_shown(change.id, shown.digest, text))
-    return choice
-
-
-def _report(call: Call, verb: str, result: r.Decided) -> None:
-    if result.events or result.held:
-        call.show(_decided_page(verb, result), result.warnings)
-
-
-def _reworded(call: Call, writes: r.Rewordable, ids: Sequence[str]) -> str:
-    """Let the reviewer edit a write's text. On a terminal, they then confirm its diff."""
-    text = writes.reworded(ids, _in_editor)
-    if call.can_ask:
-        diff, cautions = writes.preview(ids, text)
-        call.show(diff_page(diff).extend(cautions_page(cautions)).line("Approve this?"))
-        if ask.by_key("yes", "no") == "no":
-            raise MemtendError("ERR_REJECTED", "Your edit was dropped.", "The write still waits.")
-    return text
-
-
-def _in_editor(text: str) -> str:
-    import subprocess
-    import tempfile
-
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-    with tempfile.TemporaryDirectory(prefix="memtend-") as folder:
-        path = Path(folder, "write.md")
-        path.write_text(text, encoding="utf-8")
-        try:
-            subprocess.run([*split_command(editor), str(path)], check=True)
-        except (OSError, ValueError, subprocess.CalledProcessError) as error:
-            problem = f"The editor ({editor}) failed, so nothing was approved."
-            raise MemtendError("ERR_REJECTED", problem, "Set EDITOR.") from error
-        return read_text(path, limits.DOCUMENT_BYTES) or ""
-
-
-def _items_page(items: Sequence[r.Change], now: datetime) -> Page:
-    page, target = Page(), None
-    for item in items:
-        if item.target != target:
-            target = item.target
-            page.line((target, "bold"))
-        notes = _notes(item, now)
-        number = f"#{item.number}".ljust(5) if item.number else ""
-        label = f"  {number}{item.id:<8}  "
-        dim = f"  ({', '.join(notes)})" if notes else ""
-        page.line(item.summary, (dim, "dim"), label=(label, "cyan"))
-        page.extend(cautions_page(item.warnings, indent=12 + len(number)))
-        page.extend(advice_page(item, indent=12 + len(number)))
-    return page if items else page.line("Nothing waits.")
-
-
-def _list_page(items: Sequence[r.Change], now: datetime) -> Page:
-    page = _items_page(items, now)
-    if sum(item.advice != "ask" for item in items) >= _WORTH_A_SHORTCUT:
-        page.line().hint("To see what following the advice would do, run: memtend review --plan")
-    return page
-
-
-def _diffs_page(diffs: Sequence[r.Diff], now: datetime) -> Page:
-    page = Page()
-    for shown in diffs:
-        change, notes = shown.change, _notes(shown.change, now)
-        if shown.digest:
-            notes.append(f"digest {shown.digest[:12]}")
-        title = f"{change.id}  {shown.title}"
-        dim = f"  {', '.join(notes)}".rstrip()
-        page.line((Hint(title) if change.by_entry else title, "bold"), (dim, "dim"))
-        page.extend(diff_page(shown.payload or shown.diff))
-        for note in shown.notes:
-            page.line(note)
-        if shown.write and shown.write.evidence:
-            page.extend(_evidence_page(change.id, shown.write.evidence))
-        page.extend(cautions_page(change.warnings)).extend(beside_page(shown))
-        page.extend(advice_page(change)).line()
-    return page
-
-
-def _notes(change: r.Change, now: datetime) -> list[str]:
-    notes = [_ORIGINS.get(change.origin, change.origin)] if change.origin else []
-    if change.since:
-        notes.append(age((now - change.since).total_seconds()))
-    if change.members:
-        notes.append(f"settles {len(change.members)} more")
-    if change.repeats:
-        notes.append(f"staged {len(change.repeats) + 1} times")
-    return notes
-
-
-def _evidence_page(record_id: str, evidence: r.Evidence) -> Page:
-    page = Page().line(evidence.error, label=("Error  ", "dim")) if evidence.error else Page()
-    if trial := evidence.trial:
-        verdict = ("passed", "green") if trial.passed else ("failed", "red")
-        return page.line(verdict, f": {trial.output}", label=("Trial  ", "dim"))
-    is_plain = str(evidence.untried).startswith(PLAIN_SKILL)
-    hint = "" if is_plain else f" Run: memtend skills try {record_id}"
-    return page.line(f"None, as {evidence.untried}.{hint}", label=("Trial  ", "dim"))
-
-
-def _decided_page(verb: str, result: r.Decided, plan: r.Plan | None = None) -> Page:
-    page, steps = Page(), {step.id: step.advice for step in plan.steps} if plan else {}
-    for record_id, event in zip(result.decided, result.events, strict=True):
-        said = (
-            "settled" if record_id in result.settled else _DONE.get(steps.get(record_id, ""), verb)
-        )
-        page.line(record_id, (f"  event {event}", "dim"), label=(f"{said:<9}", "green"))
-    for held in result.held:
-        page.line(f"{held.id}  {held.reason}", label=("held     ", "yellow")).extend(
-            diff_page(held.diff or "")
-        )
-    return page if result.events or result.held else page.line(f"Nothing was {verb}.")

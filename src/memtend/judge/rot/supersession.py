@@ -13,6 +13,7 @@ from memtend.text.facts import LOCATORS, QUANTITIES, Fact, address_of
 from memtend.text.search.terms import fold, is_unspaced
 from memtend.text.terms import ONE_WORD, coverage, terms_in, weight
 from memtend.text.tokens import Token
+from memtend.text.vocabulary import LIGHT
 
 CHANGE = hints.CHANGE
 
@@ -114,7 +115,7 @@ def _is_former(fact: Fact, claim: Passage, news: Passage, retired: set[str]) -> 
 
 def _is_overtaken(claim: Passage, news: Passage, clauses: int) -> bool:
     """Whether it is the same subject, said differently by a text that announces a change."""
-    topic = claim.prose_terms
+    topic = claim.prose_terms - LIGHT  # every service "runs on" a port
     shared, share = weight(topic & news.prose_terms), coverage(topic, news.prose_terms)
     if clauses > 1:
         # Two long entries share a couple of words, and differ in a name, by chance.
