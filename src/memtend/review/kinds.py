@@ -95,6 +95,11 @@ class Kind(ABC):
             return self.approve(ids, expect)
         return self.approve_as_shown(ids[0], expect, park=park, replacing=replacing)
 
+    def replacement(self, id_: str, entry: str, /) -> str:
+        """Give the diff that approving it in the place of that entry would have."""
+        refuse_parking(id_, park=False, replacing=entry)
+        return ""
+
     def reject_groups(self, ids: Sequence[str], reason: str | None) -> Decided:
         return self.reject(ids, reason)
 

@@ -72,7 +72,7 @@ def _outcomes(host: Host, prefix: str) -> Iterator[WriteOutcome]:
         if record.origin != FOREGROUND and record.id.lower().startswith(prefix):
             at, change = (
                 datetime.fromtimestamp(record.created_at, UTC),
-                _change(host, record, secrets),
+                change_in_words(host, record, secrets),
             )
             target = stated_target(record)
             yield WriteOutcome(record.id, record.subsystem, target, change, "pending", at)
@@ -86,13 +86,13 @@ def _outcomes(host: Host, prefix: str) -> Iterator[WriteOutcome]:
         is_agents = event.origin == AGENT if subsystem == "tidy" else event.origin != FOREGROUND
         if write and write.lower().startswith(prefix) and status and is_agents:
             kind: Subsystem = "memory" if subsystem == "memory" else "skills"
-            change = _change(host, _decided_record(host, event, kind), secrets)
+            change = change_in_words(host, decided_record(host, event, kind), secrets)
             yield WriteOutcome(
                 write, kind, event.target, change, status, event.at, event.reason, event.edited
             )
 
 
-def _decided_record(host: Host, event: ledger.Event, subsystem: Subsystem) -> Staged | None:
+def decided_record(host: Host, event: ledger.Event, subsystem: Subsystem) -> Staged | None:
     try:
         for file in read_manifest(host, event).files:
             if file.path.startswith("pending/") and file.before:
@@ -103,7 +103,7 @@ def _decided_record(host: Host, event: ledger.Event, subsystem: Subsystem) -> St
     return None
 
 
-def _change(host: Host, record: Staged | None, secrets: frozenset[str]) -> str | None:
+def change_in_words(host: Host, record: Staged | None, secrets: frozenset[str]) -> str | None:
     if record is None:
         return None
     try:

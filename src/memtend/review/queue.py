@@ -114,9 +114,7 @@ class ReviewQueue:
     def replacement(self, wanted: str, entry: str) -> str:
         """Give the diff of a memory write in the place of an entry, and bind it to that text."""
         kind, id_ = self._named(wanted)
-        if kind.name != "memory":
-            return kind.look(id_).diff
-        return cast("StagedWrites", kind).replacement(id_, entry)
+        return kind.replacement(id_, entry)
 
     def plan(self, only: Advice | None = None) -> Plan:
         """Say what following the advice, or `only` one kind of it, would do."""

@@ -124,10 +124,10 @@ class StagedWrites(Rewordable):
         is_alone: bool = False,
     ) -> Decided:
         """Approve or park these. Unless `is_alone`, each settles what was shown of its group."""
+        ids = queue.resolve(self._host, self.name, ids)
         if self.name != "memory":
             refuse_parking(ids[0], park=park, replacing=replacing)
             return self.approve(ids, expect, text)
-        ids = queue.resolve(self._host, self.name, ids)
         if len(ids) > 1 and (expect, text, replacing) != (None, None, None):
             problem = "A digest, an edit or --replacing goes with one write."
             raise MemtendError("ERR_INVALID_FLAG", problem, "Name one id.")
@@ -144,6 +144,8 @@ class StagedWrites(Rewordable):
 
     def replacement(self, id_: str, entry: str) -> str:
         """Give the diff of this write in the place of an entry, which counts as seen."""
+        if self.name != "memory":
+            return super().replacement(id_, entry)
         host, replayer = self._host, Replayer(Draft(self._host))
         pieces = replayer.preview(pending.read_record(host, self.name, id_)).required().pieces
         store, text = see_entry(host, id_, entry)

@@ -26,7 +26,9 @@ _WRITE_IDS = "ids, or their first characters"
 _EXPECT = Argument("--expect", "approve only if the diff still has this digest", metavar="DIGEST")
 _PARK = switch("--park", "approve a memory write into a note, at no cost in hot memory")
 _REPLACING = Argument(
-    "--replacing", "put it in the place of this entry, such as 'MEMORY 3'", metavar="ENTRY"
+    "--replacing",
+    "the entry that it replaces, such as 'MEMORY 3', or the record that goes",
+    metavar="ENTRY",
 )
 _ONLY = Argument("--only", "just one kind of advice: approve, park or reject", metavar="ADVICE")
 _FOLLOWED: dict[str, r.Advice] = {"approve": "approve", "park": "park", "reject": "reject"}
@@ -139,7 +141,9 @@ def approve_writes(
     if clean:
         return _decided(writes.name, "approved", writes.approve_clean())
     if park or replacing:
-        text = reworded(call, writes, ids) if edit else file and read_input(file)
+        text = None if file is None else read_input(file)
+        if edit:
+            text = reworded(call, writes, ids)
         shown = _confirm_replacing(call, ids, replacing, expect)
         done = writes.approve_groups(
             ids, expect, text, park=park, replacing=replacing, is_alone=True

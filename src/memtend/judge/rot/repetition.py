@@ -205,13 +205,13 @@ def _differ_in_one_value(a: Passage, b: Passage, rivals: list[tuple[Fact, Fact]]
     values = terms_in(f"{ours.text} {theirs.text}") | LIGHT
     less, more = sorted((a.terms - values, b.terms - values), key=len)
     extra = more - less
-    # A name that opens only one of them is a subject of its own: "Grafana on staging".
-    names = {t for p in (a, b) if p.tokens[0].kind == "name" for t in terms_in(p.tokens[0].text)}
+    # A word that opens one and is missing in the other is a subject: "Grafana on staging".
+    openings = {*a.sequence[:1], *b.sequence[:1]}
     return (
         less <= more
         and weight(less) >= 2 * ONE_WORD
         and weight(extra) <= weight(less) / 2
-        and extra.isdisjoint(SCOPES | names)
+        and extra.isdisjoint(SCOPES | openings)
     )
 
 
