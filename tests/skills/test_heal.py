@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from benchmarks.drift_cases import KEY, weather
 from benchmarks.drift_kinds import DRIFT, NOT_DRIFT, ONE_RECORD
-from memtend.core import limits
+from memtend.core import clock, limits
+from memtend.review.panel import SkillReport
 from memtend.skills.heal.edits import smallest_patch
 from tests.harness import memtend, runnable_text, takes
 from tests.models.server import model_server
@@ -259,3 +260,21 @@ def test_the_demo():
         step.get("code") or step["data"]["output"] for step in steps if " run " in step["command"]
     ]
     assert runs == ["It is 11 °C in Bergen.", "ERR_SKILL_FAILED", "It is 12 °C in Bergen."]
+
+
+@pytest.mark.parametrize("status", [404, 503])
+def test_a_named_skill_is_called_again_and_stops_failing_once_its_api_is_back(
+    home, api, forecast, status
+):
+    api.behaviour = lambda _: (status, "")
+    forecast()
+    api.behaviour = weather()
+    assert home.run("skills", "heal", "weather").data["skills"][0]["outcome"] == "healthy"
+    assert not SkillReport(home.profile, clock.now()).skills["weather"].is_failing
+
+
+def test_a_round_leaves_a_server_that_is_down_alone(home, api, forecast):
+    api.behaviour = lambda _: (503, "")
+    forecast()
+    calls = len(api.requests)
+    assert (heal(home)["skills"][0]["outcome"], len(api.requests)) == ("not_drift", calls)

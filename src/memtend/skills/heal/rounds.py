@@ -1,7 +1,8 @@
 """Go through the failing skills, and leave a patch in review for each that can be mended."""
 
 import dataclasses
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -34,6 +35,15 @@ class Healed(Record, frozen=True):
     skills: tuple[Visit, ...]
 
 
+class _Orders(NamedTuple):
+    healer: Healer | None
+    steps: int
+    force: bool
+    is_named: bool
+    """Its call is then always repeated. A round spares a server that is down or rate-limited."""
+    progress: Callable[[str], None]
+
+
 def heal(
     host: Host,
     name: str | None,
@@ -41,6 +51,7 @@ def heal(
     *,
     steps: int = DEFAULT_STEPS,
     force: bool = False,
+    progress: Callable[[str], None] = lambda step: None,
 ) -> Healed:
     """Heal the named skill, or all whose last run failed. `force` tries again after giving up.
 
@@ -61,10 +72,11 @@ def heal(
         entries = [e for e in library.entries if not e.is_archived and open_incident(library, e)]
     else:
         entries = [library.find_live(name)]
+    orders = _Orders(healer, steps, force, name is not None, progress)
     visits, errors = [], []
     for entry in entries:
         try:
-            visits.append(_visit(library, entry, healer, steps, force))
+            visits.append(_visit(library, entry, orders))
         except MemtendError as error:
             visits.append(Visit(entry.name, "failed", error.message))
             errors.append(error)
@@ -74,7 +86,7 @@ def heal(
     return Healed(patches, tuple(visits))
 
 
-def _visit(library: Library, entry: Entry, healer: Healer | None, steps: int, force: bool) -> Visit:
+def _visit(library: Library, entry: Entry, orders: _Orders) -> Visit:
     host, name = library.host, entry.name
     incident, health = open_incident(library, entry), read_health(host, name)
     if incident is None:
@@ -82,15 +94,18 @@ def _visit(library: Library, entry: Entry, healer: Healer | None, steps: int, fo
     if waiting := library.waiting(entry):
         return Visit(name, "waiting", f"The write {waiting[0]} already waits for review.")
     if entry.kind == PLAIN:
-        return visit_plain(library, entry, healer, steps, force)
-    if not incident.failure.is_drift:
+        orders.progress("Looking for a patch…")
+        return visit_plain(library, entry, orders.healer, orders.steps, orders.force)
+    if not (incident.failure.is_drift or orders.is_named):
         return not_drift(name, incident.failure)
-    if not force and (visit := given_up(name, health)):
-        return visit
+    resigned = None if orders.force else given_up(name, health)
+    if resigned and not orders.is_named:
+        return resigned
     text = entry.read()
     if text != library.approvals.text(entry):
         return Visit(name, "waiting", "A change made outside memtend waits. See: memtend drift")
     case = Case(library, entry, text, incident, health.shape, health.arguments)
+    orders.progress("Repeating the failed call…")
     # The failure may be days old, or may have been a passing one.
     if call := case.attempt(text).call:
         if (failure := call.failure or call.notice) is None:
@@ -100,16 +115,19 @@ def _visit(library: Library, entry: Entry, healer: Healer | None, steps: int, fo
             update_health(host, name, lambda _: well)
             return Visit(name, "healthy", "The failed call works again.")
         case = dataclasses.replace(case, incident=replace(incident, failure=failure))
-        if not failure.is_drift:
-            return not_drift(name, failure)
+    if not case.incident.failure.is_drift:
+        return not_drift(name, case.incident.failure)
+    if resigned:
+        return resigned
     if why := why_not_general(case):
         return not_drift(name, case.incident.failure, why)
-    return _treat(case, healer, steps)
+    return _treat(case, orders)
 
 
-def _treat(case: Case, healer: Healer | None, steps: int) -> Visit:
+def _treat(case: Case, orders: _Orders) -> Visit:
     library, name = case.library, case.entry.name
-    host = library.host
+    host, healer = library.host, orders.healer
+    orders.progress("Trying the rules…")
     cure, why = cure_by_rules(case), "The server does not say what changed."
     by: Literal["rules", "model"] = "rules"
     if cure and _was_rejected(case, cure):
@@ -117,7 +135,8 @@ def _treat(case: Case, healer: Healer | None, steps: int) -> Visit:
     if cure is None and healer is None:
         return Visit(name, "unhealed", f"{why} Try with --model.")
     if cure is None and healer:
-        (cure, last_words), by = cure_by_model(case, healer.with_tools(), steps), "model"
+        orders.progress("Asking the model…")
+        (cure, last_words), by = cure_by_model(case, healer.with_tools(), orders.steps), "model"
         why = f"The model left no patch that can be offered: {last_words}"
         if cure and _was_rejected(case, cure):
             cure, why = None, "The model's patch was rejected before."
