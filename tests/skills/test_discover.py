@@ -153,3 +153,12 @@ def test_an_asset_is_never_outside_its_skill(home, path):
         assert home.run("skills", "read-asset", "a", spelling).code == "ERR_NOT_FOUND"
     assert home.run("skills", "load", "a").data["assets"] == ["assets/ok.txt"]
     assert home.run("skills", "read-asset", "a", "assets/ok.txt").data["content"] == "fine"
+
+
+@pytest.mark.parametrize(
+    ("typed", "found"),
+    [("deplo", 1), ("STAG depl", 1), ("выкат", 1), ("ploy", 0), ("deplo x", 0), ("((", 0)],
+)
+def test_a_skill_is_found_by_the_start_of_its_words(home, typed, found):
+    home.skill("deploy-staging", "Go.", "Выкатывание.")
+    assert len(home.run("skills", "search", typed).data["skills"]) == found

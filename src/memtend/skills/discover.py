@@ -1,8 +1,10 @@
 """List and search skills, read one a page at a time, or offer the runnable ones as tools."""
 
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -80,10 +82,21 @@ def search_library(library: Library, query: str, limit: int, *, everything: bool
         e.is_archived or library.is_disabled(e) or not e.digest for e in entries.values()
     )
     names = [query.strip(), *(hit.key for hit in searcher.search(query, limit + unlisted))]
+    if len(names) <= limit + unlisted:
+        names += islice(_begun_by(query, entries.values()), limit + unlisted)
     found = (library.skill(entries[name]) for name in dict.fromkeys(names) if name in entries)
     skills = [skill for skill in found if skill.enabled or everything][:limit]
     shown = (replace(s, snippet=_snippet(entries[s.name], query, library.secrets)) for s in skills)
     return Listing(tuple(shown), tuple(library.problems()), tuple(library.warnings))
+
+
+def _begun_by(query: str, entries: Iterable[Entry]) -> Iterator[str]:
+    """Name the skills whose name or description has a word that starts with each word typed."""
+    starts = [rf"(?<![^\W_]){word}" for word in set(re.findall(r"[^\W_]+", query.casefold()))]
+    for entry in entries if starts else ():
+        text = f"{entry.name} {entry.description}".casefold()
+        if all(re.search(start, text) for start in starts):
+            yield entry.name
 
 
 def show_skill(host: Host, name: str) -> Listing:
