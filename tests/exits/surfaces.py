@@ -71,6 +71,10 @@ def samples(world, where):
     names = {"names": [[name] for name in skills]} if where == "skill_combine" else {}
     if where in ("skills tidy", "skills merge"):
         names = {"names": skills}
+    if where.startswith("/api/entry"):
+        names = {"store": ["MEMORY"], "text": ["Likes tea.", ALL]}
+    if where.endswith("reject-warned"):
+        names = {"warning": ["secret"]}
     return files | {
         **dict.fromkeys(("id", "ids", "names"), ids),
         **dict.fromkeys(("name", "skill"), skills),
@@ -238,12 +242,18 @@ def routes(world, panel):
         name, path = f"{route.method} {route.path}", route.path.removeprefix("/api/")
         known, statuses = samples(world, route.path), set()
         for given in calls_of(msgspec.json.schema(route.takes), known):
+            subject = given.get("id") or (path.partition("/")[0], given.get("only"))
             if "digest" in given:
-                given["digest"] = digests.get(given.get("id"), "0" * 64)
+                given["digest"] = digests.get(subject, "0" * 64)
             reply = (panel.get if route.method == "GET" else panel.post)(path, **given)
             statuses.add(reply.status)
             if reply.status == 200 and "digest" in reply.data and route.method == "GET":
-                digests[given["id"]] = reply.data["digest"]
+                digests[subject] = reply.data["digest"]
+            if reply.status == 200 and path == "memory":
+                [plain] = (e for e in reply.data["stores"][0]["entries"] if "Tea is" in e["text"])
+                digests["entry", None] = plain["digest"]
+            if reply.status == 200 and path == "corpus/record":
+                digests[subject] = reply.data["contentHash"]
             if reply.status == 200 and path == "drift":
                 digests |= {found["id"]: found["digest"] for found in reply.data["drift"]}
             yield Left(name, reply.text, reply.status == 200)

@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+from memtend.gate import queue
 from tests.harness import FACT, RULE, TOKEN
 
 MOVED = "The wiki is at https://docs.example."
@@ -18,8 +19,7 @@ def test_an_approval_takes_its_repeats_along_and_can_be_undone(panel, home, add)
     done = panel.approve(first).data
     assert (home.entries(), done["decided"]) == ([FACT, RULE], [first, repeat])
     assert [item["id"] for item in panel.get("inbox").data["items"]] == [other]
-    for event in reversed(done["events"]):
-        assert panel.post("undo", event=event).data["undone"] == [event]
+    assert panel.post("undo", event=done["events"][0]).data["undone"] == done["events"][::-1]
     assert (home.entries(), len(home.pending())) == ([FACT], 3)
 
 
@@ -120,3 +120,15 @@ def test_the_stream_tells_of_what_is_staged_and_decided_elsewhere(panel, home, a
     (home.path / f"pending/memory/{ids[2]}.json").unlink()
     outcomes = {item["id"]: item["outcome"] for _, item in (next(news), next(news))}
     assert outcomes == {ids[1]: "rejected", ids[2]: "gone"}
+
+
+def test_a_rejection_has_only_its_own_queue_listed_again(panel, home, add, monkeypatch):
+    home.write(FACT).skill("go", "One.")
+    home.gate().stage("skills", action="patch", name="go", old_string="One", new_string="Two")
+    first, _ = add(RULE), add("Tea is at four.")
+    monkeypatch.setattr("memtend.review.stamps._TICK_NS", 0)
+    panel.get("inbox")
+    panel.post("change/reject", kind="memory", id=first)
+    listed, list_queue = [], queue.list_queue
+    monkeypatch.setattr(queue, "list_queue", lambda *a: listed.append(a[1]) or list_queue(*a))
+    assert (panel.get("inbox").data["kinds"], listed) == ({"memory": 1, "skills": 1}, ["memory"])

@@ -50,7 +50,7 @@ def test_it_serves_without_the_corpus_extra_and_stops_with_a_stream_open(home, t
 def test_the_demo_has_something_on_every_page_and_leaves_nothing_behind():
     with running("-m", "memtend", "demo", "--serve", stop=signal.SIGTERM) as panel:
         kinds = panel.get("inbox").data["kinds"]
-        assert kinds.keys() == {"memory", "skills", "trim", "drift", "curate"}
+        assert kinds.keys() == {"memory", "skills", "trim", "drift", "curate", "contradiction"}
         states = panel.get("skills").data["counts"]
         assert states.keys() == {"active", "stale", "archived", "failing", "pinned"}
         assert len(panel.get("memory/sizes").data["sizes"]["MEMORY"]) > 5

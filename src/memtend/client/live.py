@@ -1,31 +1,33 @@
-"""A client for a server, which remembers answers while their files stay the same.
+"""A client for a server, which remembers answers while their files stay the same."""
 
-It also follows the queue, whoever stages or decides.
-"""
-
-import threading
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Self, TypeVar
 
 from msgspec.structs import replace
 
 from memtend.client import Client
 from memtend.client import records as r
+from memtend.client.cache import Cache, Work
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
+from memtend.core.text import digest
+from memtend.gate.adviser import Consulted
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import SUBSYSTEMS, safe_label
+from memtend.models.chat import calls_end_within
 from memtend.models.spec import NONE, model_name
-from memtend.review import stamps
-from memtend.review.history import all_events, read_history
+from memtend.review import entry_edits, stamps
+from memtend.review.decisions import Decision, Decisions
+from memtend.review.entry_edits import Rewritten, ShownEntry
+from memtend.review.history import read_history
 from memtend.review.kinds import Kind, OutsideChanges
+from memtend.review.model_advice import review_model
 from memtend.review.model_tidy import (
     TidyState,
     WaitingTidying,
@@ -34,24 +36,20 @@ from memtend.review.model_tidy import (
     tidy_model,
     waiting_tidyings,
 )
-from memtend.review.model_trim import is_trimming
-from memtend.review.panel import SkillReport, report_memory, sizes_over_time
+from memtend.review.model_trim import MOST_SECONDS, Trimmed, is_trimming
+from memtend.review.panel import SkillReport, diff_of_events, report_memory, sizes_over_time
 from memtend.review.skill_findings import CheckPage, CheckReport, SkillCheck
+from memtend.skills.heal.rounds import heal
+from memtend.trim.choices import read_choices
 from memtend.trim.proposal import Proposal
 
-__all__ = ["Cache", "Follower", "LiveClient", "OpenProposal", "Resolved"]
-__all__ += ["CheckPage", "SkillCheck", "TidyState", "WaitingTidying"]
+__all__ = ["Cache", "Decision", "LiveClient", "OpenProposal", "Rewritten", "ShownEntry", "Work"]
+__all__ += ["CheckPage", "Consulted", "SkillCheck", "TidyState", "WaitingTidying"]
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Kind)
-Outcome = Literal["approved", "rejected", "gone"]
 
-_MOST_KEPT = 128
 _AGENTS_MODEL = "hermes"
-_OUTCOMES: dict[str, Outcome] = {
-    **dict.fromkeys(("approve", "accept", "apply", "merge"), "approved"),
-    **dict.fromkeys(("reject", "revert", "drop", "discard"), "rejected"),
-}
 
 
 class OpenProposal(Record, frozen=True):
@@ -63,39 +61,8 @@ class OpenProposal(Record, frozen=True):
     """The one that a trim with a model would call."""
     is_trimming: bool = False
     """A new proposal is being written."""
-
-
-class Resolved(Record, frozen=True):
-    kind: str
-    id: str
-    outcome: Outcome
-    """gone: it left with no event, as a branch that git deleted does."""
-    event: str | None
-
-
-class Cache:
-    """Answers for reading only. A decision re-reads the files under their locks."""
-
-    def __init__(self) -> None:
-        self._kept: OrderedDict[Hashable, tuple[Hashable, Any]] = OrderedDict()
-        # Readers take turns. They would share one core anyway, and this way share their work too.
-        self.turn = threading.RLock()
-
-    def get(self, key: Hashable, stamp: Hashable, work: Callable[[], T]) -> T:
-        """Give the answer for this stamp. A change during the work is seen the next time."""
-        with self.turn:
-            if key not in self._kept or self._kept[key][0] != stamp:
-                self._kept[key] = stamp, work()
-            self._kept.move_to_end(key)
-            if len(self._kept) > _MOST_KEPT:
-                self._kept.popitem(last=False)
-            answer: T = self._kept[key][1]
-            return answer
-
-    @cached_property
-    def slow(self) -> "Cache":
-        """A second cache, for work that the readers of this one should not wait for."""
-        return Cache()
+    state: str = ""
+    """It changes with the documents and the owner's keeps, and so tells that a result is old."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +97,7 @@ class LiveClient(Client):
     def stamp(self) -> Hashable:
         """A mark that changes whenever what waits, or how the skills stand, may have."""
         host, corpus = self.stores
-        own = host and (*self._stamps.values(), self._library_stamp)
+        own = host and (*self._stamps.values(), self._library_stamp, stamps.of_decisions(host))
         return corpus and stamps.of_corpus(corpus), own
 
     def waiting(self) -> list[tuple[Kind, r.Change]]:
@@ -151,6 +118,31 @@ class LiveClient(Client):
         """Give the diff of a listed change, and do not mark it as seen."""
         return self.kept(self.queue.kind_of(kind, id_)).look(id_)
 
+    def change_as_listed(self, subsystem: r.Subsystem, id_: str) -> r.Diff:
+        """Work out a write's diff anew, but take its warnings and advice from the last listing."""
+        listed = self.cache.last((self.home, "inbox")) or ()
+        kind = next((k for k, one in listed if (one.kind, one.id) == (subsystem, id_)), None)
+        return (kind or self.writes(subsystem)).look(id_)
+
+    def plan(self, only: r.Advice | None) -> r.Plan:
+        def make() -> r.Plan:
+            queue = self.queue
+            queue.kinds = list(map(self.kept, queue.kinds))
+            return queue.plan(only)
+
+        return self._remembered(("plan", only), self.stamp, make)
+
+    @property
+    def adviser(self) -> str | None:
+        """The name of the model that would advise, if there is one."""
+        model = review_model(self.host) if self.stores.host else None
+        return model_name(model) if model and model != NONE else None
+
+    def advise(self) -> Consulted:
+        with self.cache.at_work(self.home, "advice") as tell, calls_end_within(MOST_SECONDS):
+            tell("Asking the model…")
+            return self.queue.advise()
+
     def write(self, subsystem: r.Subsystem, id_: str) -> r.ShownWrite:
         return self.kept(self.writes(subsystem)).shown(id_)
 
@@ -168,7 +160,50 @@ class LiveClient(Client):
         proposal, items = self.trims.waiting()
         names, suggested = [i.name for i in items], [i.name for i in items if i.is_suggested]
         model = model_name(self.trim_model)
-        return OpenProposal(proposal, names, suggested, model, is_trimming(self.host))
+        texts = [self.host.read(store).text for store in self.host.documents]
+        state = digest(repr((texts, read_choices(self.host).keeps)))[:12]
+        return OpenProposal(proposal, names, suggested, model, is_trimming(self.host), state)
+
+    def trim(self, *, with_model: bool, force: bool, target: float) -> Trimmed:
+        with self.cache.at_work(self.home, "trim") as progress:
+            model = self.trim_model if with_model else None
+            return self.trims.propose_unseen(model, force=force, target=target, progress=progress)
+
+    def heal(self, name: str, *, with_model: bool, force: bool) -> r.Healed:
+        """Try the rules, then the model for healing. `with_model`: if none is set, the trim's."""
+        is_borrowed = with_model and not self.host.settings().model_for("heal")
+        model = self.trim_model if is_borrowed else None
+        with self.cache.at_work(self.home, f"heal {name}") as tell, calls_end_within(MOST_SECONDS):
+            return heal(self.host, name, model, force=force, progress=tell)
+
+    def jobs(self) -> list[Work]:
+        own = self.cache.jobs(self.home)
+        if self.stores.host and all(work.job != "trim" for work in own) and is_trimming(self.host):
+            return [*own, Work("trim", "It was started elsewhere.", None)]
+        return own
+
+    def open_skill(self, name: str) -> r.Opened:
+        opened = self.skill_report().open(name)
+        drift = [one.id for one in self.drift() if one.id == opened.place]
+        return replace(
+            opened, outside_changes=tuple(drift), other_model=model_name(self.trim_model)
+        )
+
+    def preview_entry(self, entry: ShownEntry, text: str) -> Rewritten:
+        return entry_edits.preview_rewrite(self.host, entry, text)
+
+    def edit_entry(self, entry: ShownEntry, text: str | None) -> r.Decided:
+        return entry_edits.edit_entry(self.open(), entry, text)
+
+    def pin_entry(self, entry: ShownEntry, *, is_pinned: bool) -> None:
+        entry_edits.pin_entry(self.host, entry, is_pinned=is_pinned)
+
+    def decisions(self) -> Decisions:
+        return Decisions(self.stores.host, self.history.log())
+
+    def diff_of(self, events: Sequence[r.Event]) -> str:
+        """Show what these events changed in the agent's files."""
+        return diff_of_events(self.host, events) if self.stores.host else ""
 
     def drift(self) -> list[r.Drift]:
         """Give the outside changes, and mark none as seen."""
@@ -234,12 +269,11 @@ class LiveClient(Client):
     @cached_property
     def _stamps(self) -> dict[str, Hashable]:
         """The marks of the kinds that are slow to list."""
-        parts = (stamps.of_memory, stamps.of_skills, stamps.of_decisions)
-        content = tuple(part(self.host) for part in parts)
-        tidy = content, self._dependants_stamp, stamps.of_tidyings(self.host)
-        return {"drift": content, "tidy": tidy} | {
-            s: (content, stamps.of_queue(self.host, s)) for s in SUBSYSTEMS
-        }
+        host = self.host
+        content = stamps.of_memory(host), stamps.of_skills(host)
+        own: dict[str, Hashable] = {s: stamps.of_queue(host, s) for s in SUBSYSTEMS}
+        own |= {"drift": None, "tidy": (self._dependants_stamp, stamps.of_tidyings(host))}
+        return {kind: (content, stamps.of_decisions_for(host, kind), own[kind]) for kind in own}
 
     @cached_property
     def _dependants_stamp(self) -> Hashable:
@@ -254,39 +288,3 @@ class LiveClient(Client):
     def _hour(self) -> Hashable:
         """Part of the stamp of an answer that goes by dates."""
         return self.now.date(), self.now.hour
-
-
-class Follower:
-    """Tells what has joined the queue and what has left it since its last look."""
-
-    def __init__(self) -> None:
-        self._waiting: dict[tuple[r.KindName, str], tuple[Kind, r.Change]] | None = None
-        self._earlier: set[str] = set()
-
-    def news(self, client: LiveClient) -> Iterator[Resolved | r.Change]:
-        """Give nothing the first time. A repeat counts too, as it has an id of its own."""
-        events = {event.id for event in all_events(*client.stores)}
-        waiting = {
-            (change.kind, id_): (kind, change)
-            for kind, change in client.waiting()
-            for id_ in (change.id, *change.repeats)
-        }
-        if self._waiting is not None:
-            left = [
-                (kind, key[1]) for key, (kind, _) in self._waiting.items() if key not in waiting
-            ]
-            yield from self._resolved(client, left)
-            for key, (_, change) in waiting.items():
-                if key not in self._waiting:
-                    yield change if key[1] == change.id else replace(change, id=key[1], repeats=())
-        self._waiting, self._earlier = waiting, events
-
-    def _resolved(self, client: LiveClient, left: list[tuple[Kind, str]]) -> Iterator[Resolved]:
-        kinds: dict[str, Kind] = {kind.name: kind for kind, _ in left}
-        decisions: dict[tuple[str, str | None], tuple[Outcome, str | None]] = {}
-        for event in all_events(*client.stores) if left else ():
-            name, _, verb = event.action.partition(".")
-            if name in kinds and verb in _OUTCOMES and event.id not in self._earlier:
-                decisions[name, kinds[name].id_in(event)] = _OUTCOMES[verb], event.id
-        for kind, id_ in left:
-            yield Resolved(kind.name, id_, *decisions.get((kind.name, id_), ("gone", None)))

@@ -83,7 +83,12 @@ class TrimsArea(Area):
         return proposal
 
     def propose_unseen(
-        self, model: str | None, *, force: bool = False, target: float | None = None
+        self,
+        model: str | None,
+        *,
+        force: bool = False,
+        target: float | None = None,
+        progress: Callable[[str], None] = lambda step: None,
     ) -> Trimmed:
         """Make a proposal that does not count as read. If the model fails to open, rules decide."""
         from memtend.review.model_trim import trim_with
@@ -91,7 +96,15 @@ class TrimsArea(Area):
 
         corpus = self._client.corpus.checkout()
         target = DEFAULT_TARGET if target is None else target
-        return trim_with(model, self._host, self._client.now, corpus, force=force, target=target)
+        return trim_with(
+            model,
+            self._host,
+            self._client.now,
+            corpus,
+            force=force,
+            target=target,
+            progress=progress,
+        )
 
     def propose_for_agent(
         self, own: Sequence[Submitted], *, force: bool, target: float

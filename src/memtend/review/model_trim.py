@@ -1,5 +1,7 @@
 """Trim with the model in the settings, for the tick, the chat and the panel."""
 
+import threading
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +16,7 @@ from memtend.trim.propose import DEFAULT_TARGET, propose
 
 MOST_SECONDS = 1800
 _GLANCE_SECONDS = 0.5  # `is_trimming` holds the lock for a moment
+_glancing = threading.Lock()  # or one thread would take another's glance for a trim
 
 
 class Trimmed(NamedTuple):
@@ -39,6 +42,7 @@ def trim_with(
     force: bool = False,
     target: float = DEFAULT_TARGET,
     seconds: float = MOST_SECONDS,
+    progress: Callable[[str], None] = lambda step: None,
 ) -> Trimmed:
     """Make a proposal, one at a time, so that a second press of a button is not paid for."""
     unopened = None
@@ -49,7 +53,9 @@ def trim_with(
         model, unopened = None, error
     busy = MemtendError("ERR_LOCKED", "A trim is already at work.", "Wait for its proposal.")
     with locked(_lock_path(host), _GLANCE_SECONDS, busy), calls_end_within(seconds):
-        proposal = propose(host, now, force=force, target=target, model=model, corpus=corpus)
+        proposal = propose(
+            host, now, force=force, target=target, model=model, corpus=corpus, progress=progress
+        )
     return Trimmed(proposal, unopened)
 
 
@@ -57,7 +63,7 @@ def is_trimming(host: Host) -> bool:
     if not _lock_path(host).exists():
         return False
     try:
-        with locked(_lock_path(host), seconds=0):
+        with _glancing, locked(_lock_path(host), seconds=0):
             return False
     except MemtendError:
         return True

@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Literal
 
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ from memtend.hosts.secrets import known_secrets
 from memtend.hosts.staged import AGENT, SUBSYSTEMS, safe_label
 from memtend.judge.choice import open_judge
 from memtend.models.spec import model_name
+from memtend.review.decisions import Decision, Decisions
 from memtend.review.history import read_history
 from memtend.skills import settings as skill_settings
 from memtend.skills.ageing import is_ours
@@ -33,7 +35,7 @@ from memtend.store.draft import read_manifest
 from memtend.store.ledger import Event, newest_first, search
 from memtend.text.diff import entries_diff, text_diff
 from memtend.trim.audit import Audit, Flag, flags_of
-from memtend.trim.choices import read_choices, set_hold
+from memtend.trim.choices import keep_key, read_choices, set_hold
 from memtend.trim.diagnosis import diagnose
 from memtend.trim.entry import Entry
 from memtend.trim.snapshot import take_snapshot
@@ -51,6 +53,9 @@ class FlaggedEntry(Record, frozen=True):
     chars: int
     pinned: bool
     flags: tuple[Flag, ...]
+    digest: str = ""
+    is_kept: bool = False
+    """The owner chose to keep it, so no trim asks about it until it changes."""
 
 
 class StoreReport(Record, frozen=True):
@@ -72,7 +77,10 @@ def report_memory(host: Host, now: datetime) -> MemoryReport:
 
     def flagged(entry: Entry) -> FlaggedEntry:
         flags = tuple(flags_of(cases[entry]))
-        return FlaggedEntry(entry.index, entry.shown, len(entry.text), entry in pinned, flags)
+        is_kept = keep_key(entry.store, entry.digest) in snapshot.choices.keeps
+        return FlaggedEntry(
+            entry.index, entry.shown, len(entry.text), entry in pinned, flags, entry.digest, is_kept
+        )
 
     stores = tuple(
         StoreReport(s, snapshot.files[s].chars, snapshot.ceilings[s], tuple(map(flagged, entries)))
@@ -113,7 +121,15 @@ def diff_of_event(host: Host, event_id: str) -> str:
     if event is None:
         message = f"No event has the id {safe_label(event_id)!r}."
         raise MemtendError("ERR_NOT_FOUND", message, "See: memtend log")
+    return _diff_of(host, event)
 
+
+def diff_of_events(host: Host, events: Sequence[Event]) -> str:
+    changes = (event for event in events if event.manifest)
+    return "\n".join(filter(None, (_diff_of(host, e) for e in islice(changes, _LISTED))))
+
+
+def _diff_of(host: Host, event: Event) -> str:
     def text(key: str | None) -> str | None:
         return key and readable(stored_copy(host, key))
 
@@ -162,6 +178,14 @@ class Opened(Record, frozen=True):
     """The failed call was kept. A skill may also be failing by its counters alone."""
     heal_model: str | None = None
     """The one that healing calls if the rules find no patch."""
+    decisions: tuple[Decision, ...] = ()
+    """Its history, in words."""
+    place: str = ""
+    """Its folder, below that of all skills."""
+    outside_changes: tuple[str, ...] = ()
+    """The ids of those that wait."""
+    other_model: str | None = None
+    """The one that healing calls on request, if none is set for it."""
 
 
 class SkillReport:
@@ -189,17 +213,21 @@ class SkillReport:
         entry = self._entries.get(name) or self._library.find(name)
         shelved = self.skills[entry.name]
         path, names = shelved.skill.path, {*self._library.names(entry), self._library.place(entry)}
-        events = read_history(self._library.host).events
+        history = read_history(self._library.host)
+        decisions = Decisions(self._library.host, history)
+        parts = ([event for event in own if event.target in names] for own in decisions.all())
         model = self._library.config.model_for("heal")
         return Opened(
             shelved,
             entry.read() if path and entry.digest else None,
             tuple(sorted(assets_of(entry))[:_LISTED]) if path else (),
-            tuple(event for event in events if event.target in names)[:_LISTED],
+            tuple(event for event in history.events if event.target in names)[:_LISTED],
             tuple(problem for problem in self.problems if problem.path == path),
             self._ageing(entry),
             bool(shelved.is_failing and open_incident(self._library, entry)),
             model and model_name(model),
+            tuple(map(decisions.told, islice(filter(None, parts), _LISTED))),
+            self._library.place(entry),
         )
 
     def _ageing(self, entry: SkillEntry) -> Ageing:

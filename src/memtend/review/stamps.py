@@ -3,20 +3,23 @@
 import os
 import time
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
 from memtend.corpus.store import Corpus
+from memtend.gate.opinions import opinions_path
 from memtend.hosts.host import Host
 from memtend.hosts.skills.folders import walk_folders
 from memtend.hosts.skills.reliance import reliance_paths
-from memtend.hosts.staged import Subsystem
-from memtend.store.ledger import head_path, ledger_path
+from memtend.hosts.staged import SUBSYSTEMS, Subsystem
+from memtend.store.ledger import Event, head_path, ledger_path, newest_first
 
 _TICK_NS = 20_000_000
 """A file this young could change again within one tick of the file system's clock."""
+_EVENTS_READ = 200
 _listings: dict[tuple[Path, ...], tuple[list[str], int]] = {}
 
 
@@ -50,7 +53,10 @@ def of_runs(host: Host) -> int:
 
 
 def of_queue(host: Host, subsystem: Subsystem) -> int:
-    return _below(host.staging.folder(subsystem), host.state / "evidence") if host.staging else 0
+    if not host.staging:
+        return 0
+    writes = _below(host.staging.folder(subsystem), host.state / "evidence")
+    return hash((writes, _stamp([opinions_path(host)])))
 
 
 def of_tidyings(host: Host) -> int:
@@ -61,12 +67,27 @@ def of_decisions(host: Host) -> int:
     return _stamp([ledger_path(host), head_path(host), host.state / "choices.json"])
 
 
+def of_decisions_for(host: Host, kind: str) -> int:
+    """Stamp the decisions that bear on one kind of change. Turning down another kind's does not."""
+    recent = list(islice(newest_first(host), _EVENTS_READ))
+    bearing = (e for e in recent if e.action.startswith(f"{kind}.") or not _only_turns_down(e))
+    if (last := next(bearing, None)) is None and len(recent) == _EVENTS_READ:
+        return of_decisions(host)
+    return hash((last and last.hash, _stamp([host.state / "choices.json"])))
+
+
+def _only_turns_down(event: Event) -> bool:
+    kind, _, verb = event.action.partition(".")
+    return kind in SUBSYSTEMS and verb in ("reject", "drop")
+
+
 def of_audits(host: Host) -> int:
     return _below(host.state / "audits")
 
 
 def of_corpus(corpus: Corpus) -> int:
-    return hash(corpus.git.text("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads"))
+    tips = corpus.git.text("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads")
+    return hash((tips, _stamp([corpus.found, corpus.landings])))
 
 
 def _below(*roots: Path) -> int:

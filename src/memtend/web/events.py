@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Hashable
 
 from starlette.concurrency import run_in_threadpool
 
-from memtend.client.live import Follower, Resolved
+from memtend.client.news import Follower, Resolved
 from memtend.client.records import Change, Redactor
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record

@@ -69,11 +69,14 @@ def route(
     type_: str,
     reply_name: str | None = None,
     *,
-    is_slow: bool = False,
+    is_apart: bool = False,
 ) -> Callable[[Callable[..., object]], Route]:
-    """Declare a route. Its function gets a client, and each field of the request by its name."""
+    """Declare a route. Its function gets a client, and each field of the request by its name.
+
+    A reader that `is_apart` waits for no other, and none for it.
+    """
     # A change may wait for a lock or the network, and must not stall the readers meanwhile.
-    takes_turns = method == "GET" and not is_slow
+    takes_turns = method == "GET" and not is_apart
     return lambda handle: Route(
         method, f"/api/{path}", type_, handle, _request(handle), reply_name, takes_turns
     )

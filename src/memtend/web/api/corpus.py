@@ -1,10 +1,10 @@
 """The routes for the corpus and its branches."""
 
 from memtend.client import records as r
-from memtend.client.corpus import Found
+from memtend.client.corpus import Found, FoundPage
 from memtend.client.live import LiveClient
 from memtend.core.records import Record
-from memtend.web.route import Digest, Limit, Words, route
+from memtend.web.route import Digest, Limit, Offset, Words, route
 
 
 class Branches(Record, frozen=True):
@@ -19,8 +19,9 @@ class Landed(Record, frozen=True):
     warnings: tuple[str, ...]
 
 
-class Records(Record, frozen=True):
-    hits: list[Found]
+class Archived(Record, frozen=True):
+    to: str
+    events: tuple[str, ...]
 
 
 @route("GET", "corpus", "corpus.branches")
@@ -30,9 +31,24 @@ def list_branches(client: LiveClient) -> Branches:
 
 
 @route("GET", "corpus/search", "corpus.hits")
-def search_corpus(client: LiveClient, query: Words, limit: Limit = 20) -> Records:
-    """Search the active records."""
-    return Records(client.corpus.find(query, limit))
+def search_corpus(
+    client: LiveClient, query: Words, limit: Limit = 20, offset: Offset = 0
+) -> FoundPage:
+    """Search the active records, and count the hits."""
+    return client.corpus.find_page(query, limit, offset)
+
+
+@route("GET", "corpus/record", "corpus.record")
+def show_record(client: LiveClient, path: Words) -> Found:
+    """Give a record with all its text."""
+    return client.corpus.whole(path)
+
+
+@route("POST", "corpus/archive", "corpus.archived")
+def archive_record(client: LiveClient, path: Words, digest: Digest) -> Archived:
+    """Archive a record, if `digest` is still its `contentHash`."""
+    done = client.corpus.archive(path, expect=digest)
+    return Archived(done.to, (done.event,))
 
 
 @route("GET", "branch", "curate.shown", "memtend.curate.show:Shown")

@@ -1,11 +1,12 @@
 """The routes for the queue: those for any change, and then those of one kind each."""
 
 from collections import Counter
-from typing import Literal
+from typing import Literal, get_args
 
 from memtend.client import records as r
 from memtend.client.live import LiveClient
 from memtend.core.records import Record
+from memtend.web.api.answers import Answered, answered
 from memtend.web.route import Digest, Limit, Offset, Words, route
 
 RewordableKind = Literal["memory", "skills", "tidy"]
@@ -19,6 +20,10 @@ class InboxPage(Record, frozen=True):
     clean: int
     """Writes that carry no warning."""
     inapplicable: int
+    warned: dict[str, int]
+    """How many writes carry each kind of warning."""
+    advised: dict[str, int]
+    """How many changes or groups have each advice."""
 
 
 class Editable(Record, frozen=True):
@@ -40,17 +45,30 @@ class Drifts(Record, frozen=True):
 
 @route("GET", "inbox", "review.items")
 def list_items(
-    client: LiveClient, kind: r.KindName | None = None, offset: Offset = 0, limit: Limit = 100
+    client: LiveClient,
+    kind: r.KindName | None = None,
+    offset: Offset = 0,
+    limit: Limit = 100,
+    warning: Words | None = None,
+    folded: bool = False,
 ) -> InboxPage:
-    """List all that waits."""
+    """List all that waits, or the writes with a `warning`. `folded` lists a group by its winner."""
     items = [change for _, change in client.waiting()]
-    chosen = [item for item in items if kind in (None, item.kind)]
+    members = {(item.kind, member) for item in items for member in item.members}
+    leading = [item for item in items if (item.kind, item.id) not in members]
+    chosen = [
+        item
+        for item in (leading if folded else items)
+        if kind in (None, item.kind) and (warning is None or warning in _warnings_on_write(item))
+    ]
     return InboxPage(
         items=chosen[offset:][:limit],
         total=len(chosen),
         kinds=dict(Counter(item.kind for item in items)),
         clean=sum(item.is_clean for item in items),
         inapplicable=sum(item.is_inapplicable for item in items),
+        warned=dict(Counter(name for item in items for name in _warnings_on_write(item))),
+        advised=dict(Counter(item.advice for item in leading)),
     )
 
 
@@ -60,12 +78,27 @@ def show_change(client: LiveClient, kind: r.KindName, id: str) -> r.Diff:
     return client.change(kind, id)
 
 
+@route("GET", "change/as-listed", "review.diff", is_apart=True)
+def show_change_as_listed(client: LiveClient, kind: r.Subsystem, id: str) -> r.Diff:
+    """Give a write's diff at once, with the warnings and the advice of the last `inbox`."""
+    return client.change_as_listed(kind, id)
+
+
 @route("POST", "change/approve", "review.approved")
 def approve_change(
-    client: LiveClient, kind: r.KindName, id: str, digest: Digest, text: str | None = None
-) -> r.Decided:
-    """Apply, accept or merge a change. `text` is your own wording, where that is allowed."""
-    return client.queue.kind_of(kind, id).approve_as_shown(id, digest, text)
+    client: LiveClient,
+    kind: r.KindName,
+    id: str,
+    digest: Digest,
+    text: str | None = None,
+    park: bool = False,
+    replacing: Words | None = None,
+) -> Answered:
+    """Apply, accept or merge a change: in your own `text`, as a note, or `replacing` an entry."""
+    changes = client.queue.kind_of(kind, id)
+    return answered(
+        client, changes.approve_as_shown(id, digest, text, park=park, replacing=replacing)
+    )
 
 
 @route("POST", "change/reject", "review.rejected")
@@ -75,9 +108,9 @@ def reject_change(
     id: str,
     digest: Digest | None = None,
     reason: Words | None = None,
-) -> r.Decided:
+) -> Answered:
     """Drop, revert or discard a change. An outside change and a branch need their digest."""
-    return client.queue.kind_of(kind, id).reject_as_shown(id, digest, reason)
+    return answered(client, client.queue.kind_of(kind, id).reject_as_shown(id, digest, reason))
 
 
 @route("GET", "change/text", "review.text")
@@ -175,6 +208,11 @@ def accept_drift(client: LiveClient, id: str, digest: Digest) -> r.Settled:
 def revert_drift(client: LiveClient, id: str, digest: Digest) -> r.Settled:
     """Put back what was there before an outside change."""
     return client.upkeep.settle_drift([id], accept=False, expect=digest)
+
+
+def _warnings_on_write(item: r.Change) -> list[str]:
+    is_write = item.kind in get_args(r.Subsystem)
+    return list(dict.fromkeys(warning.kind for warning in item.warnings)) if is_write else []
 
 
 def _text(changes: r.Rewordable, id_: str) -> Editable:

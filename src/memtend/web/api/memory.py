@@ -52,8 +52,7 @@ def propose_trim(
 ) -> Proposal:
     """Make a new proposal by the rules, or in some minutes by a model. Changes no document."""
     # A request cannot name the model: that could be a command.
-    model = client.trim_model if with_model else None
-    trimmed = client.trims.propose_unseen(model, force=force, target=target)
+    trimmed = client.trim(with_model=with_model, force=force, target=target)
     return replace(trimmed.proposal, warnings=(*trimmed.warnings, *trimmed.proposal.warnings))
 
 

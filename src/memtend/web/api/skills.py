@@ -55,7 +55,7 @@ def list_skills(
     )
 
 
-@route("GET", "skills/check", "skills.check", is_slow=True)
+@route("GET", "skills/check", "skills.check", is_apart=True)
 def check_skills(
     client: LiveClient,
     offset: Offset = 0,
@@ -74,7 +74,7 @@ def list_tidyings(client: LiveClient, name: Words | None = None, limit: Limit = 
     return Tidyings(found[:limit], len(found))
 
 
-@route("GET", "skills/tidy-state", "skills.tidy-state", is_slow=True)
+@route("GET", "skills/tidy-state", "skills.tidy-state", is_apart=True)
 def show_tidy_state(client: LiveClient) -> TidyState:
     """Name the model that a tidy or a merge would call, and say whether one is at work."""
     return client.tidy_state()
@@ -100,10 +100,10 @@ def merge_skills(
 @route("GET", "skill", "skills.opened")
 def open_skill(client: LiveClient, name: Words) -> r.Opened:
     """Give a skill's text, assets and history. Counts no view."""
-    return client.skill_report().open(name)
+    return client.open_skill(name)
 
 
-@route("GET", "skill/check", "skills.checked", is_slow=True)
+@route("GET", "skill/check", "skills.checked", is_apart=True)
 def check_skill(client: LiveClient, name: Words) -> SkillCheck:
     """Give a skill's faults, the skills that may do its job, and what depends on it."""
     return client.check_report().of(name)
@@ -134,9 +134,11 @@ def restore(client: LiveClient, name: Words) -> r.Changed:
 
 
 @route("POST", "skill/heal", "skills.healed")
-def heal_skill(client: LiveClient, name: Words) -> r.Healed:
-    """Look for a patch by the rules, else by the model that is set for healing, and stage it."""
-    return client.skills.heal(name)
+def heal_skill(
+    client: LiveClient, name: Words, with_model: bool = False, force: bool = False
+) -> r.Healed:
+    """Look for a patch by the rules, else by a model, and stage it."""
+    return client.heal(name, with_model=with_model, force=force)
 
 
 def _groups(one: r.Shelved) -> list[str]:

@@ -7,11 +7,12 @@ from msgspec import Meta
 
 from memtend import __version__
 from memtend.client import records as r
-from memtend.client.live import LiveClient
+from memtend.client.live import Decision, LiveClient, Work
 from memtend.core.records import Record
 from memtend.web.route import Limit, Offset, Words, route
 
 EventId = Annotated[str, Meta(min_length=8, max_length=64)]
+_MOST_LINES = 500
 
 
 class HistoryPage(Record, frozen=True):
@@ -24,6 +25,48 @@ class HistoryPage(Record, frozen=True):
 
 class EventDiff(Record, frozen=True):
     diff: str
+
+
+class DecisionsPage(Record, frozen=True):
+    decisions: list[Decision]
+    total: int
+    broken: str | None
+
+
+class OpenedDecision(Record, frozen=True):
+    decision: Decision
+    events: list[str]
+    diff: str
+
+
+class Jobs(Record, frozen=True):
+    jobs: list[Work]
+
+
+@route("GET", "decisions", "log.decisions")
+def list_decisions(
+    client: LiveClient, offset: Offset = 0, limit: Limit = 100, about: Words | None = None
+) -> DecisionsPage:
+    """List the decisions in words, newest first, or those `about` the change with this id."""
+    decisions = client.decisions()
+    found = decisions.all() if about is None else decisions.about(about)
+    told = list(map(decisions.told, found[offset:][:limit]))
+    return DecisionsPage(told, len(found), client.break_in_chain())
+
+
+@route("GET", "decision", "log.decision")
+def show_decision(client: LiveClient, event: EventId) -> OpenedDecision:
+    """Give the decision that an event is a part of, with what it changed."""
+    decisions = client.decisions()
+    events = decisions.holding(event)
+    told = decisions.told(events, _MOST_LINES)
+    return OpenedDecision(told, [one.id for one in events], client.diff_of(events))
+
+
+@route("GET", "jobs", "panel.jobs", is_apart=True)
+def list_jobs(client: LiveClient) -> Jobs:
+    """Say what this server's trims, heals and requests for advice are doing."""
+    return Jobs(client.jobs())
 
 
 @route("GET", "history", "log.events")
@@ -46,9 +89,9 @@ def show_event(client: LiveClient, event: EventId) -> EventDiff:
 
 
 @route("POST", "undo", "undo.done")
-def undo_event(client: LiveClient, event: EventId) -> r.Undone:
-    """Reverse an event, and keep what was written since."""
-    return client.history.undo(event, or_refuse=False)
+def undo_event(client: LiveClient, event: EventId, whole: bool = False) -> r.Undone:
+    """Reverse an event, or its `whole` decision, and keep what was written since."""
+    return client.history.undo(event, or_refuse=False, whole=whole)
 
 
 class NamedProfile(Record, frozen=True):
