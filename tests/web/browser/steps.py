@@ -36,3 +36,31 @@ def settle(tab):
 def press(tab, key):
     settle(tab)
     tab.keyboard.press(key)
+
+
+def aim_at(control):
+    control.click(trial=True)
+    box = control.bounding_box()
+    return box["x"] + box["width"] * 0.3, box["y"] + box["height"] / 2
+
+
+def posts_of(tab):
+    sent = []
+    tab.on("request", lambda r: r.method == "POST" and sent.append(r.url.split("/api/")[1]))
+    return sent
+
+
+def flush(tab):
+    """Until the requests that the page has made are known to us."""
+    tab.evaluate("fetch('static/icon.svg').then(() => null)")
+
+
+def hold(tab, path):
+    """Keep the requests for this route from the server, in the list that is given."""
+    held = []
+    tab.route(f"**/api/{path}?*", lambda route: held.append(route))
+    return held
+
+
+def entry(tab, words):
+    return tab.locator(".entry", has_text=words)

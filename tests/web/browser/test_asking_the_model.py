@@ -15,5 +15,6 @@ def test_the_page_says_that_the_model_works_also_after_a_reload(
         expect(working).to_be_visible()
         tab.reload()
         expect(working).to_be_visible()
+        expect(tab.locator(".working")).to_contain_text("Asking the model about")
     expect(tab.locator(".trim-entry").first).to_be_visible()
     expect(working).to_have_count(0)

@@ -38,8 +38,11 @@ def test_a_queue_is_reviewed_by_keyboard_alone(visit, expect, panel, home, add):
     press(tab, "u")
     expect(toast).to_contain_text("Undone")
     expect(tab.locator("a.row")).to_have_count(2)
+    expect(diff).to_contain_text(RULE)
     assert home.entries() == [FACT]
 
+    press(tab, "k")
+    expect(diff).to_contain_text(MOVED)
     press(tab, "e")
     tab.get_by_label("Your text").fill(f"{FACT} Log in first.")
     expect(tab.locator("ins")).to_contain_text("Log in first")

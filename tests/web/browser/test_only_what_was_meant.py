@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness import FACT, MIXED, RULE
-from tests.web.browser.steps import PHONE, button, choose, press
+from tests.web.browser.steps import PHONE, aim_at, button, choose, flush, posts_of, press
 
 TEA, LUNCH = "Tea is at four.", "Lunch is early."
 MOVED = "The wiki is at https://docs.example."
@@ -21,26 +21,9 @@ def _stoppable_time(context):
     context.clock.install()
 
 
-def aim_at(control):
-    control.click(trial=True)
-    box = control.bounding_box()
-    return box["x"] + box["width"] * 0.3, box["y"] + box["height"] / 2
-
-
 def stop_time(tab):
     """From now on the page's time moves only with `tab.clock.run_for`, however slow we are."""
     tab.clock.pause_at(tab.evaluate("Date.now()") / 1000 + 10)
-
-
-def posts_of(tab):
-    sent = []
-    tab.on("request", lambda r: r.method == "POST" and sent.append(r.url.split("/api/")[1]))
-    return sent
-
-
-def flush(tab):
-    """Until the requests that the page has made are known to us."""
-    tab.evaluate("fetch('static/icon.svg').then(() => null)")
 
 
 def test_a_refused_edit_never_approves_the_original(visit, expect, panel, home):

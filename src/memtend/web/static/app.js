@@ -1,6 +1,6 @@
 import { guardAim } from "./aim.js";
 import { get } from "./api.js";
-import { fill, h } from "./dom.js";
+import { fill, h, oneAtATime } from "./dom.js";
 import { follow } from "./live.js";
 import { corpusPage } from "./pages/corpus.js";
 import { historyPage } from "./pages/history.js";
@@ -14,7 +14,7 @@ import { listenToKeys, showShortcuts } from "./parts/shortcuts.js";
 import { here, link } from "./place.js";
 import { capital, number, setNow } from "./words.js";
 
-// A page is {node, refresh}, and may have visit(params) and keys.
+// A page is {node, refresh}, and may have visit(params), onUndone(events) and keys.
 const PAGES = new Map([
   ["inbox", inboxPage],
   ["memory", memoryPage],
@@ -33,7 +33,9 @@ function showPage() {
   const name = PAGES.has(wanted) ? wanted : "inbox";
   if (current?.name !== name) {
     const isFirst = !current;
-    current = { name, ...PAGES.get(name)() };
+    const page = PAGES.get(name)();
+    // Looks that queue up behind a slow listing would leave no connection free for a decision.
+    current = { name, ...page, refresh: oneAtATime(page.refresh) };
     fill(byId("main"), current.node);
     if (!isFirst) byId("main").focus();
     for (const a of byId("nav").children) a.ariaCurrent = a.hash === link(name) ? "page" : null;
@@ -85,6 +87,7 @@ function start(panel) {
   byId("help").addEventListener("click", showShortcuts);
   addEventListener("hashchange", showPage);
   addEventListener("memtend:acted", () => current.refresh());
+  addEventListener("memtend:undone", ({ detail }) => current.onUndone?.(detail));
   listenToKeys([...PAGES.keys()], () => current.keys ?? {});
   guardAim();
   showPage();

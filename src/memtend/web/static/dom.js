@@ -41,11 +41,29 @@ function spelledOut(text) {
   return parts.map((part, at) => (at % 2 ? h("span.unseen", code(part)) : part));
 }
 
-/** As fill, but the focus stays on the element that has the same data-name. */
+/** As fill, but the focus stays on the element of the same data-name, or else the next around it. */
 export function refill(node, ...children) {
-  const name = node.contains(document.activeElement) && document.activeElement.dataset.name;
+  const names = [];
+  for (let at = document.activeElement; at !== node && node.contains(at); at = at.parentElement)
+    if (at.dataset.name) names.push(at.dataset.name);
   fill(node, children);
-  if (name) node.querySelector(`[data-name="${CSS.escape(name)}"]`)?.focus({ preventScroll: true });
+  const named = names.map((name) => node.querySelector(`[data-name="${CSS.escape(name)}"]`));
+  named.find(Boolean)?.focus({ preventScroll: true });
+}
+
+/** Gives a function that runs `work`, or if that is under way has it run once more afterwards. */
+export function oneAtATime(work) {
+  let [isRunning, isDue] = [false, false];
+  return async () => {
+    isDue = true;
+    if (isRunning) return;
+    isRunning = true;
+    while (isDue) {
+      isDue = false;
+      await Promise.resolve(work()).catch(reportError);
+    }
+    isRunning = false;
+  };
 }
 
 export function debounced(work, milliseconds = 180) {

@@ -1,46 +1,53 @@
-import { get } from "../api.js";
+import { get, post } from "../api.js";
 import { h } from "../dom.js";
 import { branchCard } from "../parts/branch-card.js";
-import { searchBox } from "../parts/controls.js";
-import { empty, meta, problem, when } from "../parts/notes.js";
+import { button, more, searchBox } from "../parts/controls.js";
+import { empty, meta, problem, tag, when } from "../parts/notes.js";
 import { region } from "../parts/region.js";
 import { row, split } from "../parts/split.js";
+import { attempt, toastDone } from "../parts/toast.js";
 import { isNarrow, link, moveTo } from "../place.js";
+import { count } from "../words.js";
+
+const HITS = 20;
 
 export function corpusPage() {
-  const box = searchBox("Search the records", () => list.refresh());
-  const load = () => (box.words() ? get("corpus/search", { query: box.words() }) : get("corpus"));
+  let limit = HITS;
+  const ask = (size) => ((limit = size), list.refresh());
+  const box = searchBox("Search the records", () => ask(HITS));
   const list = region(
-    load,
-    (found) => (found.hits ? drawHits(found) : drawBranches(found)),
+    () => (box.words() ? get("corpus/search", { query: box.words(), limit }) : get("corpus")),
+    (found) => (found.hits ? drawHits(found, () => ask(limit + 5 * HITS)) : drawBranches(found)),
     drawError,
     onListed,
   );
   const view = split("corpus", box.node, list.node);
-  const records = new Map();
   let first = null;
   let open = null;
+  let last = null; // {ref, events} of the last decision
 
   function onListed(found) {
-    for (const hit of found?.hits ?? []) records.set(hit.path, hit);
     first = found?.branches?.[0]?.ref;
     view.mark();
     if (!open) visit({});
   }
 
-  function close() {
-    [first, open] = [null, null];
-    moveTo("corpus");
-    view.show(null);
+  function branch(ref) {
+    const card = branchCard({ id: ref }, { onDone });
+    function onDone({ events }) {
+      last = { ref, events };
+      if (!card.node.isConnected) return;
+      [first, open] = [null, null];
+      moveTo("corpus");
+      view.show(null);
+    }
+    return card;
   }
 
   function visit({ path, ref = isNarrow() ? null : first }) {
-    if (records.has(path)) {
-      open = { refresh() {} };
-      return view.show(link("corpus", { path }), recordView(records.get(path)));
-    }
-    open = ref ? branchCard({ id: ref }, close) : null;
-    view.show(ref ? link("corpus", { ref }) : null, open?.node);
+    if (path) open = region(() => get("corpus/record", { path }), recordView);
+    else open = ref ? branch(ref) : null;
+    view.show(open && link("corpus", path ? { path } : { ref }), open?.node);
     open?.refresh();
   }
 
@@ -49,6 +56,11 @@ export function corpusPage() {
     keys: view.keys,
     visit,
     refresh: () => Promise.all([open?.refresh(), list.refresh()]),
+    onUndone(events) {
+      if (!last?.events.some((event) => events.has(event))) return;
+      moveTo("corpus", { ref: last.ref });
+      visit({ ref: last.ref });
+    },
   };
 }
 
@@ -69,7 +81,7 @@ function drawBranches({ root, branches }) {
   return h("ul", branches.map(branchRow));
 }
 
-function drawHits({ hits }) {
+function drawHits({ hits, total }, showMore) {
   if (!hits.length)
     return empty("No active record matches", "Titles, claims and bodies were searched.", "search");
   const hitRow = ({ path, title, text }) =>
@@ -79,7 +91,11 @@ function drawHits({ hits }) {
       h("span.row-text", text),
       meta(path),
     );
-  return h("ul", hits.map(hitRow));
+  return [
+    h("p.bulk.dim", count(total, "record")),
+    h("ul", hits.map(hitRow)),
+    more(hits.length, total, showMore),
+  ];
 }
 
 function drawError(error) {
@@ -91,11 +107,19 @@ function drawError(error) {
   );
 }
 
-function recordView({ path, title, text, memoryType, updatedAt }) {
+function recordView({ path, title, text, memoryType, updatedAt, contentHash, isArchived }) {
+  const archive = async () =>
+    toastDone(`Archived ${path}.`, await post("corpus/archive", { path, digest: contentHash }));
   const head = h(
     "header.card-head",
     h("h2", title),
+    isArchived && tag("archived", "warn"),
     meta(memoryType, ["updated ", when(updatedAt)], h("code", path)),
+    !isArchived &&
+      h(
+        "div.tools",
+        button("Archive", () => attempt(archive)),
+      ),
   );
   return h("article.card", h("div.card-body", head, h("p.text", text)));
 }

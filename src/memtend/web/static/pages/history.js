@@ -1,16 +1,17 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { more, PAGE_SIZE } from "../parts/controls.js";
-import { eventList } from "../parts/events.js";
+import { decisionList } from "../parts/decisions.js";
 import { empty, note } from "../parts/notes.js";
 import { region } from "../parts/region.js";
 import { count } from "../words.js";
 
 export function historyPage() {
+  const drawList = decisionList({ canUndo: true });
   let limit = PAGE_SIZE;
-  const ledger = region(() => get("history", { limit }), draw);
+  const ledger = region(() => get("decisions", { limit }), draw);
 
-  function draw({ events, total, undone, broken }) {
+  function draw({ decisions, total, broken }) {
     if (!total && !broken)
       return empty(
         "No changes yet",
@@ -28,10 +29,10 @@ export function historyPage() {
         : note(
             "good",
             h("b", "The chain holds. "),
-            `${count(total, "event")}; none in the ledger was edited, removed or moved.`,
+            `${count(total, "decision")}; nothing in the ledger was edited, removed or moved.`,
           ),
-      eventList(events, undone),
-      more(events.length, total, showMore),
+      drawList(decisions),
+      more(decisions.length, total, showMore),
     );
   }
 

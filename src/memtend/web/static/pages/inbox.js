@@ -1,124 +1,129 @@
-import { get, post } from "../api.js";
+import { get } from "../api.js";
 import { h } from "../dom.js";
 import { branchCard } from "../parts/branch-card.js";
 import { cleanCard } from "../parts/clean-card.js";
-import { button, filters, more, PAGE_SIZE } from "../parts/controls.js";
+import { contradictionCard } from "../parts/contradiction-card.js";
+import { button } from "../parts/controls.js";
 import { driftCard } from "../parts/drift-card.js";
-import { empty, kindTags, meta, problem, when } from "../parts/notes.js";
-import { region } from "../parts/region.js";
-import { row, split } from "../parts/split.js";
+import { hrefOf, inboxList, placeOf } from "../parts/inbox-list.js";
+import { planCard } from "../parts/plan-card.js";
+import { split } from "../parts/split.js";
 import { tidyCard } from "../parts/tidy-card.js";
-import { attempt, toastDone } from "../parts/toast.js";
 import { trimCard } from "../parts/trim-card.js";
-import { trimOutcome } from "../parts/trim-outcome.js";
+import { trimOutcome, trimResult } from "../parts/trim-outcome.js";
 import { writeCard } from "../parts/write-card.js";
-import { isNarrow, link, moveTo } from "../place.js";
-import { capital, count, fileName, origin } from "../words.js";
+import { isNarrow, moveTo } from "../place.js";
 
-const KINDS = {
-  memory: "Memory",
-  skills: "Skills",
-  tidy: "Tidying",
-  trim: "Trim",
-  drift: "Drift",
-  curate: "Corpus",
-};
 const CARDS = {
   memory: writeCard,
   skills: writeCard,
   tidy: tidyCard,
+  trim: trimCard,
   drift: driftCard,
   curate: branchCard,
+  contradiction: contradictionCard,
+  clean: cleanCard,
+  plan: planCard,
 };
-const CLEAN = { kind: "clean", id: "all" };
-const placeOf = ({ kind, id }) => ({ kind, id });
-const hrefOf = (item) => link("inbox", placeOf(item));
+const READ_AHEAD = 2;
+const isWrite = ({ kind }) => CARDS[kind] === writeCard;
+const isBulk = ({ kind }) => kind === "clean" || kind === "plan";
 
 export function inboxPage() {
-  const query = { kind: null, limit: PAGE_SIZE };
-  const list = region(
-    () => get("inbox", query).then((page) => ({ ...page, ...query })),
-    draw,
-    problem,
-    onListed,
-  );
+  const list = inboxList(onListed);
   const view = split("inbox", list.node);
-  let items = null;
   let wanted = null; // what the address names
-  let open = null;
+  let open = null; // {item, node, refresh}
   let position = 0; // of the open item
+  let last = null; // {item, events} of the last decision
+  let ahead = new Map(); // the diffs of the writes that come next, by their address
 
-  function ask(change) {
-    Object.assign(query, change);
-    return list.refresh();
-  }
-
-  function draw(page) {
-    const all = Object.values(page.kinds).reduce((sum, size) => sum + size, 0);
-    if (!all)
-      return empty(
-        "Nothing waits",
-        "New writes appear here as the agent makes them, if the gate is on.",
-        "check",
-      );
-    const kinds = Object.entries(KINDS).map(([kind, label]) => [kind, label, page.kinds[kind]]);
-    return [
-      filters([[null, "All", all], ...kinds], query.kind, (kind) =>
-        ask({ kind, limit: PAGE_SIZE }),
-      ),
-      h(
-        "div.bulk",
-        page.clean > 1 &&
-          h("a", { href: hrefOf(CLEAN) }, `Read the ${page.clean} without a warning together`),
-        page.inapplicable > 1 &&
-          button(
-            `Reject the ${page.inapplicable} that no longer apply`,
-            () => attempt(rejectInapplicable),
-            { look: "link" },
-          ),
-      ),
-      h("ul", page.items.map(itemRow)),
-      more(page.items.length, page.total, () => ask({ limit: query.limit + PAGE_SIZE })),
-    ];
-  }
-
-  function onListed(page) {
-    items = page?.items ?? [];
+  function onListed({ isRefiltered }) {
     view.mark();
-    if (!open) choose();
+    if (isRefiltered && open && !isBulk(open.item) && !list.rowOf(open.item)) go(null);
+    else if (!open) choose();
+    else readAhead({ afresh: true });
   }
 
-  function choose() {
-    if (!items) return;
-    const named =
-      wanted &&
-      (items.find((item) => hrefOf(item) === hrefOf(wanted)) ?? {
-        warnings: [],
-        repeats: [],
-        ...wanted,
-      });
-    const item = named ?? (isNarrow() ? null : items[0]);
-    position = Math.max(0, items.indexOf(item));
-    open = item && cardFor(item);
-    view.show(item ? hrefOf(item) : null, open?.node);
-    open?.refresh();
+  function go(item, first = null) {
+    wanted = item && placeOf(item);
+    moveTo("inbox", wanted ?? {});
+    choose(first);
   }
 
-  function cardFor(item) {
-    const next = () => advance(item);
-    if (item.kind === CLEAN.kind) return cleanCard(() => restart());
-    if (item.kind === "trim") return trimCard((outcome) => showOutcome(item, outcome));
-    return CARDS[item.kind](item, next);
+  function choose(first = null) {
+    if (!list.items()) return;
+    const item = wanted ?? (isNarrow() ? null : list.items()[0]);
+    show(item ? cardFor(item, first) : null);
+    if (!first) open?.refresh();
+  }
+
+  function show(card) {
+    open = card;
+    const row = card && list.rowOf(card.item);
+    position = Math.max(0, list.items().indexOf(row));
+    view.show(card && hrefOf(row ?? card.item), card?.node);
+    readAhead();
+  }
+
+  /** So that the next item need not wait for the server, which then has the whole list to check. */
+  function readAhead({ afresh = false } = {}) {
+    const items = open ? list.items() : [];
+    const next = items.slice(position + 1, position + 1 + READ_AHEAD).filter(isWrite);
+    const known = ahead;
+    ahead = new Map(next.map((item) => [hrefOf(item), known.get(hrefOf(item)) ?? {}]));
+    for (const item of next.filter((item) => afresh || !known.has(hrefOf(item)))) {
+      const slot = ahead.get(hrefOf(item));
+      get("change/as-listed", placeOf(item)).then(
+        (shown) => (slot.shown = shown),
+        () => (slot.shown = null),
+      );
+    }
+  }
+
+  function cardFor(item, first) {
+    const isOpen = () => open === card && view.node.isConnected;
+    let hiding = null;
+    const flow = {
+      first,
+      onSent() {
+        const next = isWrite(item) && after(item);
+        if (next && ahead.get(hrefOf(next))?.shown) hiding = advance(item);
+      },
+      onRefused() {
+        if (!hiding) return;
+        hiding.cancel();
+        hiding = null;
+        if (!view.node.isConnected) return;
+        wanted = placeOf(item);
+        moveTo("inbox", wanted);
+        show(card);
+      },
+      onDone(result) {
+        last = { item, events: result.events };
+        if (isOpen() && isBulk(item)) restart();
+        else if (isOpen() && result.outcome) showOutcome(item, result.outcome);
+        else if (isOpen()) hiding = advance(item);
+        hiding?.confirm();
+      },
+    };
+    const card = { item, ...CARDS[item.kind](item, flow) };
+    return card;
+  }
+
+  function after(item) {
+    const row = list.rowOf(item);
+    const rest = list.items().filter((other) => other !== row);
+    return rest[row ? list.items().indexOf(row) : position] ?? rest[0] ?? null;
   }
 
   /** To the next item at once: the list may take longer to be worked out again. */
   function advance(done) {
-    const at = items.findIndex((item) => hrefOf(item) === hrefOf(done));
-    items = items.filter((_, index) => index !== at);
-    const next = items[at < 0 ? position : at] ?? items[0];
-    wanted = next ? placeOf(next) : null;
-    moveTo("inbox", wanted ?? {});
-    choose();
+    const next = after(done);
+    const first = next && ahead.get(hrefOf(next))?.shown;
+    const hiding = list.hide(done);
+    go(next, first);
+    return hiding;
   }
 
   function restart() {
@@ -128,15 +133,12 @@ export function inboxPage() {
   }
 
   function showOutcome(item, outcome) {
-    const next = button("Next item", () => advance(item), { look: "primary" });
-    open = { refresh() {} };
-    view.show(
-      hrefOf(item),
-      h(
-        "article.card",
-        h("div.card-body", h("h2", "Trim proposal"), trimOutcome(outcome), h("div", next)),
-      ),
-    );
+    const result = trimResult(() => open?.node === node && go(null));
+    result.show(trimOutcome(outcome));
+    const next = button("Next item", () => go(after(item)), { key: "n", look: "primary" });
+    const body = h("div.card-body", h("h2", "Trim proposal"), result.node, h("div", next));
+    const node = h("article.card", body);
+    show({ item, node, refresh: () => get("trim").then(result.follow, () => {}) });
   }
 
   return {
@@ -144,33 +146,12 @@ export function inboxPage() {
     keys: view.keys,
     refresh: () => Promise.all([open?.refresh(), list.refresh()]),
     visit({ kind, id }) {
-      wanted = id && (Object.hasOwn(KINDS, kind) || kind === CLEAN.kind) ? { kind, id } : null;
+      wanted = id && Object.hasOwn(CARDS, kind) ? { kind, id } : null;
       choose();
     },
+    /** Or the next key would decide another item than the one that has just come back. */
+    onUndone(events) {
+      if (last?.events.some((event) => events.has(event))) go(last.item);
+    },
   };
-}
-
-function itemRow(item) {
-  const isMemory = item.kind === "memory" && item.origin;
-  return row(
-    hrefOf(item),
-    h(
-      "span.row-head",
-      h("b", isMemory ? fileName(item.target) : item.target),
-      meta(
-        item.repeats.length > 0 && `×${item.repeats.length + 1}`,
-        item.origin && origin(item.origin),
-        item.since && when(item.since),
-      ),
-    ),
-    h("span.row-text", kindTags(item.warnings.map(({ kind }) => kind)), capital(item.summary)),
-  );
-}
-
-async function rejectInapplicable() {
-  const events = [];
-  for (const kind of ["memory", "skills", "tidy"]) {
-    events.push(...(await post("changes/reject-inapplicable", { kind })).events);
-  }
-  toastDone(`Rejected ${count(events.length, "change")} that no longer applied.`, { events });
 }

@@ -2,17 +2,25 @@ import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { button, searchBox } from "../parts/controls.js";
 import { diffView } from "../parts/diff.js";
+import { entryRow } from "../parts/entry.js";
 import { gauge } from "../parts/gauge.js";
-import { kindTags, meta, note, problem, section, tag, warnings, when } from "../parts/notes.js";
+import { meta, note, problem, section, tag, warnings, when } from "../parts/notes.js";
 import { refreshAll, region } from "../parts/region.js";
 import { sizeChart } from "../parts/size-chart.js";
 import { attempt } from "../parts/toast.js";
 import { trimCard } from "../parts/trim-card.js";
-import { trimOutcome } from "../parts/trim-outcome.js";
+import { shortfalls, trimOutcome, trimResult } from "../parts/trim-outcome.js";
+import { working } from "../parts/working.js";
 import { link } from "../place.js";
 import { count, fileName, modelName } from "../words.js";
 
-const POLL_MS = 2000;
+const STATES = {
+  live: ["in memory", "good"],
+  parked: ["parked", "info"],
+  waiting: ["waiting", "warn"],
+  rejected: ["rejected", "bad"],
+  removed: ["removed"],
+};
 
 export function memoryPage() {
   const files = region(() => Promise.all([get("memory"), get("memory/sizes")]), drawFiles);
@@ -38,23 +46,18 @@ function drawFiles([report, { sizes }]) {
   const file = ({ store, entries }) =>
     section(
       fileName(store),
-      entries.length ? h("ol.rows", entries.map(entryRow)) : h("p.dim", "No entries yet."),
+      entries.length
+        ? h(
+            "ol.rows",
+            { tabindex: -1, "data-name": store },
+            entries.map((entry) => entryRow(store, entry)),
+          )
+        : h("p.dim", "No entries yet."),
     );
   return [
     h("div.stack.wide", warnings(report.warnings), h("div.sizes", report.stores.map(size))),
     h("div.column", report.stores.map(file)),
   ];
-}
-
-function entryRow({ index, text, chars, pinned, flags }) {
-  const reasons = flags.map((flag) => h("p.flag", kindTags([flag.category]), flag.reason));
-  const size = h("span.dim.small", { title: count(chars, "character") }, chars);
-  return h(
-    "li.entry",
-    h("span.dim.small", `§${index}`),
-    h("div", h("p.text", text), pinned && tag("pinned", "info"), reasons),
-    size,
-  );
 }
 
 function drawDrift({ drift }) {
@@ -82,56 +85,53 @@ function drawDrift({ drift }) {
 }
 
 function recallSection() {
-  const box = searchBox("Search what has left memory", () => hits.refresh());
-  const hit = ({ text, source, removedAt }) =>
-    h("li", h("p.text", text), meta(source, removedAt && ["left ", when(removedAt)]));
+  const box = searchBox("Search what left, waits or is parked", () => hits.refresh());
+  const hit = ({ text, source, state, removedAt }) =>
+    h(
+      "li",
+      h("p.text", text),
+      tag(...(STATES[state] ?? [state])),
+      // The tag says in words what the source's last word says as a code.
+      meta(source.replace(/ \([a-z.]+\)$/, ""), removedAt && state !== "live" && when(removedAt)),
+    );
   const hits = region(
     async () => (box.words() ? (await get("recall", { query: box.words() })).hits : null),
     (found) =>
-      found &&
-      (found.length
-        ? h("ol.rows", found.map(hit))
-        : h("p.dim", "Nothing that left memory matches.")),
+      found && (found.length ? h("ol.rows", found.map(hit)) : h("p.dim", "Nothing matches.")),
   );
   return { node: section("Recall", box.node, hits.node), refresh: hits.refresh };
 }
 
 function trimSection() {
-  const [result, place] = [h("div.stack"), h("div")];
-  const [working, sentTo] = [h("div", { role: "status" }), h("p.dim.small")];
+  const [result, place, sentTo] = [trimResult(), h("div"), h("p.dim.small")];
+  const progress = working("trim", "A trim is at work. A model can take a few minutes.");
   let card = null;
   let latest = 0;
-  let isAsking = false;
-  let poll = null;
 
-  function showWorking(isWorking) {
-    if (isWorking === working.hasChildNodes()) return;
-    fill(working, isWorking && note("info", "A trim is at work. A model can take a few minutes."));
+  function report(...content) {
+    latest++; // a look that is under way saw the files as they were before
+    card = null;
+    result.show(content);
   }
 
   const propose = (force, withModel) => () =>
     attempt(async () => {
-      fill(result);
-      showWorking((isAsking = withModel));
-      const proposal = await post("trim/propose", { force, withModel }).finally(() =>
-        showWorking((isAsking = false)),
-      );
+      result.show();
+      const request = post("trim/propose", { force, withModel });
+      const proposal = await (withModel ? progress.during(request) : request);
       const { skipped, entries } = proposal;
       const isIdle = entries.every((item) => item.verdict === "KEEP" && !item.question);
-      card = null;
-      fill(
-        result,
+      report(
         // A card shows the saved warnings, but not that the model could not be opened.
         withModel && (isIdle || !proposal.model) && warnings(proposal.warnings),
         skipped
           ? note("warn", `${skipped} `, button("Propose all the same", propose(true, withModel)))
-          : isIdle && note("good", "Every entry is worth keeping."),
+          : isIdle && nothingToTrim(proposal),
       );
     });
 
-  function onDone(outcome) {
-    card = null;
-    fill(result, trimOutcome(outcome));
+  function onDone({ outcome }) {
+    report(outcome && trimOutcome(outcome));
     fill(place);
     node.scrollIntoView();
   }
@@ -139,15 +139,12 @@ function trimSection() {
   async function refresh() {
     const turn = ++latest;
     const found = await get("trim").catch((error) => ({ error }));
-    const { proposal, open, model, isTrimming, error } = found;
+    const { proposal, open, model, error } = found;
     fill(jump, proposal ? `A trim proposal waits: ${count(open.length, "entry")}` : "Go to trim");
     if (turn !== latest) return null;
     if (error) return card || fill(place, problem(error));
+    result.follow(found);
     fill(sentTo, `Asking the model sends memory, without its credentials, to ${modelName(model)}.`);
-    showWorking(isAsking || isTrimming);
-    // No event tells of the end of a trim that proposes nothing.
-    clearTimeout(poll);
-    if (isTrimming) poll = setTimeout(() => node.isConnected && refresh(), POLL_MS);
     if (!proposal) {
       card = null;
       return fill(
@@ -158,7 +155,7 @@ function trimSection() {
         ),
       );
     }
-    if (!card) fill(place, (card = trimCard(onDone)).node);
+    if (!card) fill(place, (card = trimCard(proposal, { onDone })).node);
     return card.refresh();
   }
 
@@ -175,8 +172,8 @@ function trimSection() {
       ),
     ),
     sentTo,
-    working,
-    result,
+    progress.node,
+    result.node,
     place,
   );
   const jump = button(
@@ -184,5 +181,16 @@ function trimSection() {
     () => (node.focus({ preventScroll: true }), node.scrollIntoView()),
     { look: "link" },
   );
-  return { node, jump, refresh };
+  return { node, jump, refresh: refreshAll({ refresh }, progress) };
+}
+
+function nothingToTrim(proposal) {
+  const short = shortfalls(proposal);
+  if (!short.length) return note("good", "Every entry is worth keeping.");
+  return note(
+    "warn",
+    h("b", "The trim found nothing to cut, and room is short."),
+    short.map((text) => h("p", text)),
+    h("p", "Rewrite, remove or park an entry above."),
+  );
 }

@@ -50,7 +50,7 @@ export function skillsPage() {
     const groups = [...STATES, "failing", "pinned"].map((group) => [
       group,
       capital(group),
-      page.counts[group],
+      page.counts[group] ?? 0,
     ]);
     const flawed = box.words() ? page.matches.filter((name) => tally.has(name)).length : tally.size;
     groups.push(["findings", "Findings", flawed]);

@@ -1,27 +1,25 @@
 // A curator's pass over the corpus.
 
-import { get, post } from "../api.js";
-import { fill, h } from "../dom.js";
+import { get } from "../api.js";
+import { h } from "../dom.js";
 import { count } from "../words.js";
+import { answering } from "./answers.js";
 import { card, cardHead, effect } from "./card.js";
-import { actions, button, more, PAGE_SIZE } from "./controls.js";
+import { actions, button, pagedList } from "./controls.js";
 import { meta, note, tag } from "./notes.js";
-import { toastDone } from "./toast.js";
 
 const STEP_TAGS = { put: ["add", "good"], archive: ["archive", "warn"] };
 
-export function branchCard({ id: ref }, onDone) {
+export function branchCard({ id: ref }, flow) {
   async function load() {
     const { branches } = await get("corpus");
     return branches.some((branch) => branch.ref === ref) ? get("branch", { ref }) : null;
   }
 
   function draw(shown, decide) {
-    const asShown = { kind: "curate", id: ref, digest: shown.tip };
-    const merge = async () =>
-      toastDone(`Merged ${ref} into ${shown.into}.`, await post("change/approve", asShown));
-    const discard = async () =>
-      toastDone(`Discarded ${ref}.`, await post("change/reject", asShown));
+    const answer = answering({ change: { kind: "curate", id: ref }, digest: shown.tip }, decide);
+    const merge = () => answer("approve", `Merged ${ref} into ${shown.into}.`);
+    const discard = () => answer("reject", `Discarded ${ref}.`);
     const canLand = Boolean(shown.gate?.passed);
     return [
       cardHead(
@@ -33,12 +31,12 @@ export function branchCard({ id: ref }, onDone) {
       shown.rejected.map(({ path, reason }) =>
         note("warn", h("b", "Not an operation. "), `${path}: ${reason}`),
       ),
-      steps(shown.operations),
+      pagedList(shown.operations, step),
       shown.report &&
         h("details", h("summary", "The curator's own report"), h("p.text", shown.report)),
       actions(
-        canLand && button("Merge", () => decide(merge), { key: "a", look: "primary" }),
-        button("Discard", () => decide(discard)),
+        canLand && button("Merge", merge, { key: "a", look: "primary" }),
+        button("Discard", discard, { key: "r" }),
         effect(
           canLand
             ? `It lands on ${shown.into} by ${shown.landing}. You can undo it.`
@@ -48,7 +46,9 @@ export function branchCard({ id: ref }, onDone) {
     ];
   }
 
-  return card({ load, digest: (shown) => shown.tip, draw, onDone });
+  // The verdict follows the trunk.
+  const remarks = ({ gate, problem, landing }) => [gate, problem, landing];
+  return card({ id: ref, load, digest: (shown) => shown.tip, remarks, draw }, flow);
 }
 
 function gate(found) {
@@ -65,17 +65,6 @@ function gate(found) {
     found.orphaned.length > 0 &&
       note("warn", h("b", "Their titles find no successor: "), found.orphaned.join(", ")),
   ];
-}
-
-function steps(operations) {
-  const node = h("div");
-  const draw = (shown) =>
-    fill(
-      node,
-      h("ol.rows", operations.slice(0, shown).map(step)),
-      more(shown, operations.length, () => draw(shown + 5 * PAGE_SIZE)),
-    );
-  return draw(PAGE_SIZE);
 }
 
 function step({ kind, path, words, text, members }) {

@@ -7,13 +7,16 @@ import { card, cardHead, effect } from "./card.js";
 import { actions, button } from "./controls.js";
 import { diffView } from "./diff.js";
 import { meta } from "./notes.js";
-import { toastDone } from "./toast.js";
+import { toastBulk } from "./toast.js";
 import { titleOf, writeMeta } from "./write-card.js";
 
-export function cleanCard(onDone) {
+export function cleanCard(_, flow) {
   function draw({ writes }, decide) {
+    const send = () => decide(() => approve(ticked()));
+    const confirm = button("Approve the ticked", send, { key: "a", look: "primary" });
+    const onchange = () => (confirm.disabled = !ticked().length);
     const row = (shown) => {
-      const box = h("input", { type: "checkbox", checked: true });
+      const box = h("input", { type: "checkbox", checked: true, onchange });
       const head = h(
         "header.card-head",
         h("label", box, h("b", titleOf(shown.write))),
@@ -32,24 +35,17 @@ export function cleanCard(onDone) {
         "ol.rows",
         rows.map(({ node }) => node),
       ),
-      actions(
-        button("Approve the ticked", () => decide(() => approve(ticked())), { look: "primary" }),
-        effect("The others keep waiting. You can undo it."),
-      ),
+      actions(confirm, effect("The others keep waiting. You can undo it.")),
     ];
   }
 
   const load = () => get("writes/clean").then((found) => (found.writes.length ? found : null));
-  return card({
-    load,
-    digest: ({ writes }) => writes.map((one) => one.digest).join(),
-    draw,
-    onDone,
-  });
+  const digest = ({ writes }) => writes.map((one) => one.digest);
+  return card({ load, digest, draw }, flow);
 }
 
 async function approve(writes) {
-  const all = { events: [], warnings: [] };
+  const all = { events: [], held: [], warnings: [] };
   let approved = 0;
   for (const [subsystem, own] of Map.groupBy(writes, ({ write }) => write.subsystem)) {
     const digests = Object.fromEntries(own.map(({ write, digest }) => [write.id, digest]));
@@ -60,11 +56,7 @@ async function approve(writes) {
         : { events: [], decided: [], held: [], warnings: [error.message] },
     );
     approved += done.decided.filter((id) => Object.hasOwn(digests, id)).length;
-    all.events.push(...done.events);
-    all.warnings.push(
-      ...done.warnings,
-      ...done.held.map(({ id, reason }) => `${id} was not approved. ${reason}`),
-    );
+    for (const part of Object.keys(all)) all[part].push(...done[part]);
   }
-  toastDone(`Approved ${approved} of ${count(writes.length, "write")}.`, all);
+  return toastBulk(`Approved ${approved} of ${count(writes.length, "write")}.`, all);
 }

@@ -20,14 +20,15 @@ export function region(load, draw, drawError = problem, onDrawn = null) {
     const mark = JSON.stringify([data, error?.message]);
     if (mark !== drawn) refill(node, error ? drawError(error) : draw(data));
     [drawn, shown] = [mark, data];
-    onDrawn?.(data);
+    onDrawn?.(data, { isRedrawn: false });
   }
 
   /** For when something else that `draw` reads has changed. */
   function redraw() {
     if (!shown) return;
+    drawn = "otherwise than its data alone says";
     refill(node, draw(shown));
-    onDrawn?.(shown);
+    onDrawn?.(shown, { isRedrawn: true });
   }
 
   return { node, refresh, redraw };

@@ -1,16 +1,20 @@
 import { h } from "../dom.js";
 import { link } from "../place.js";
 import { button } from "./controls.js";
+import { isUndoing } from "./toast.js";
 
 const SHORTCUTS = [
   ["j k", "Next or previous item"],
-  ["a", "Approve, accept or merge"],
+  ["a", "Approve, accept, merge or apply"],
   ["e", "Edit, then approve"],
-  ["r", "Reject, with a reason if you like"],
+  ["p", "Park"],
+  ["x", "Approve in the place of an entry"],
+  ["r", "Reject, revert or discard"],
+  ["s", "Choose what a trim suggests"],
   ["u", "Undo the last action"],
   ["/", "Search"],
   ["1–6", "Go to a page"],
-  ["Esc", "Leave an edit or a field"],
+  ["Esc", "Leave a field, or an edit, whose text is kept"],
 ];
 const OFF = "memtend.keysOff";
 
@@ -19,12 +23,14 @@ export function listenToKeys(pages, pageKeys) {
   addEventListener("keydown", (event) => {
     const { key, target } = event;
     if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog")) return;
-    if (target.matches("textarea, select, input:not([type=radio], [type=checkbox])")) {
-      if (key === "Escape") target.blur();
-      return;
-    }
-    if (areOff()) return;
-    const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
+    if (event.isComposing) return;
+    const isField = target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+    if (key === "Escape") return leave(isField ? target : null);
+    // An undo is about to bring back another item than the one that a key would now decide.
+    if (isField || areOff() || isUndoing()) return;
+    const control = document.querySelector(
+      `[aria-keyshortcuts="${CSS.escape(key)}"]:not([hidden])`,
+    );
     if (pageKeys()[key]) pageKeys()[key]();
     else if (key === "?") showShortcuts();
     else if (pages[key - 1]) location.hash = link(pages[key - 1]);
@@ -34,6 +40,13 @@ export function listenToKeys(pages, pageKeys) {
     else return;
     event.preventDefault();
   });
+}
+
+/** What has data-leaves takes the event "leave". */
+function leave(field) {
+  const edit = field ? field.closest("[data-leaves]") : document.querySelector("[data-leaves]");
+  if (edit) edit.dispatchEvent(new Event("leave"));
+  else field?.blur();
 }
 
 function areOff() {

@@ -4,11 +4,12 @@ import { link } from "../place.js";
 import { capital, count, modelName } from "../words.js";
 import { cardHead } from "./card.js";
 import { button } from "./controls.js";
-import { eventList } from "./events.js";
+import { decisionList } from "./decisions.js";
 import { facts, meta, note, tag, warnings, when } from "./notes.js";
 import { refreshAll, region } from "./region.js";
 import { skillCheck } from "./skill-check.js";
 import { attempt, toast, toastDone } from "./toast.js";
+import { working } from "./working.js";
 
 export const stateTags = ({ skill, isFailing }) => [
   isFailing && tag("failing", "bad"),
@@ -30,38 +31,41 @@ export function ageing({ skill, daysUntilStale, daysUntilArchived }) {
 
 export function skillDetail(name) {
   const check = skillCheck(name);
+  const progress = working(`heal ${name}`, `Healing ${name}.`);
+  const drawHistory = decisionList({ canUndo: false });
   const detail = region(
     () => get("skill", { name }),
-    (opened) => draw(opened, check.node),
+    (opened) => draw(opened, { check, progress, drawHistory }),
   );
-  return { node: detail.node, refresh: refreshAll(detail, check) };
+  return { node: detail.node, refresh: refreshAll(detail, check, progress) };
 }
 
-function draw({ shelved, text, assets, history, problems, ...opened }, check) {
+function draw({ shelved, text, assets, decisions, problems, ...opened }, parts) {
   const { skill } = shelved;
   const canHeal = opened.canHeal && !skill.pending.length;
-  const model = canHeal && opened.healModel && modelName(opened.healModel);
   const counters = meta(
     count(skill.use_count, "use"),
     count(skill.view_count, "view"),
     count(skill.patch_count, "patch"),
     count(skill.error_count, "error"),
   );
-  const waiting = skill.pending.map((id) => [
-    h("a", { href: link("inbox", { kind: "skills", id }) }, `write ${id}`),
-    " ",
-  ]);
+  const inInbox = (kind, id, words) => [h("a", { href: link("inbox", { kind, id }) }, words), " "];
+  const waiting = [
+    ...skill.pending.map((id) => inInbox("skills", id, `write ${id}`)),
+    ...opened.outsideChanges.map((id) => inInbox("drift", id, "an outside change")),
+  ];
   const body = h(
     "div.card-body",
     cardHead(
       skill.name,
       h("span", stateTags(shelved)),
-      skill.path && h("div.tools", tools(skill, canHeal)),
+      skill.path && h("div.tools", tools(skill, canHeal && healers(skill, opened, parts))),
     ),
     h("p.text", skill.description),
     warnings(problems.map(({ line, message }) => `Line ${line}: ${message}.`)),
     lastError(shelved),
-    model && h("p.dim.small", `If the rules find no patch, Heal sends the skill to ${model}.`),
+    canHeal && h("p.dim.small", healingWords(opened)),
+    parts.progress.node,
     facts(
       ["State", meta(capital(skill.state), !skill.enabled && "not available to the agent")],
       ["Author", meta(capital(skill.author), `${skill.kind} skill`, skill.category)],
@@ -70,7 +74,7 @@ function draw({ shelved, text, assets, history, problems, ...opened }, check) {
       ["Ageing", skill.state !== "archived" && ageingFact(shelved, opened.ageing)],
       ["Waiting", waiting.length > 0 && waiting],
     ),
-    skill.path && check,
+    skill.path && parts.check.node,
     text !== null && h("figure.diff.code", h("figcaption", "SKILL.md"), h("pre", text)),
     assets.length > 0 &&
       h(
@@ -78,7 +82,7 @@ function draw({ shelved, text, assets, history, problems, ...opened }, check) {
         h("h3", "Assets"),
         assets.map((path) => asset(skill.name, path)),
       ),
-    history.length > 0 && h("section", h("h3", "History"), eventList(history)),
+    decisions.length > 0 && h("section", h("h3", "History"), parts.drawHistory(decisions)),
   );
   return h("article.card", body);
 }
@@ -112,22 +116,45 @@ function ageingFact(shelved, whose) {
   ];
 }
 
-function tools(skill, canHeal) {
-  const { name, pinned } = skill;
-  const heal = () =>
-    attempt(async () => {
-      const from = location.hash;
-      toast(`Looking for a patch for ${name}…`);
-      const [visit] = (await post("skill/heal", { name })).skills;
-      toast(visit.id ? `A patch for ${name} waits for you.` : `No patch for ${name}.`, {
-        notes: [visit.reason],
+const healingWords = ({ healModel, otherModel }) =>
+  healModel
+    ? `If the rules find no patch, Heal sends the skill to ${modelName(healModel)}.`
+    : `“Heal with the model” sends the skill to ${modelName(otherModel)}, if the rules find no patch.`;
+
+function healers({ name }, { healModel }, { progress }) {
+  const heal =
+    (withModel, force = false) =>
+    () =>
+      attempt(async () => {
+        const from = location.hash;
+        const request = post("skill/heal", { name, withModel, force });
+        const [visit] = (await progress.during(request)).skills;
+        const healthy = visit.outcome === "healthy" && `${name} works.`;
+        toast(
+          visit.id ? `A patch for ${name} waits for you.` : healthy || `No patch for ${name}.`,
+          {
+            notes: [withoutFlags(visit.reason)],
+            offer:
+              visit.reason.includes("--force") && button("Try all the same", heal(withModel, true)),
+          },
+        );
+        // A model takes its time, and the reader may have moved on.
+        if (visit.id && location.hash === from)
+          location.hash = link("inbox", { kind: "skills", id: visit.id });
       });
-      // A model takes its time, and the reader may have moved on.
-      if (visit.id && location.hash === from)
-        location.hash = link("inbox", { kind: "skills", id: visit.id });
-    });
   return [
-    canHeal && button("Heal", heal, { look: "primary" }),
+    button("Heal", heal(false), { look: "primary" }),
+    !healModel && button("Heal with the model", heal(true)),
+  ];
+}
+
+/** Leave out a last sentence that advises an option of the command line. */
+const withoutFlags = (reason) => reason.replace(/(?<=[.!?]) [^.!?]* --\w[^.!?]*\.$/, "");
+
+function tools(skill, healButtons) {
+  const { name, pinned } = skill;
+  return [
+    healButtons,
     skill.state !== "active" &&
       button("Restore", change("skill/restore", { name }, "Restored"), { look: "primary" }),
     button(

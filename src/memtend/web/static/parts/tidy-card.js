@@ -1,14 +1,14 @@
 // A repair, a merge, a slimming or a retirement of skills.
 
-import { get, post } from "../api.js";
+import { get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { capital, count, origin } from "../words.js";
-import { askWhy, reword } from "./answers.js";
+import { adviceLine } from "./advice.js";
+import { answering, askWhy, readOrEdit } from "./answers.js";
 import { card, cardHead, effect, nullIfGone } from "./card.js";
 import { actions, button } from "./controls.js";
 import { diffView } from "./diff.js";
 import { cautions, foldedList, isUrgent, label, meta, note, toneOf, when } from "./notes.js";
-import { attempt, toastDone } from "./toast.js";
 
 // In the order in which they are shown, after the urgent ones and before the rest.
 const HEADINGS = new Map([
@@ -17,41 +17,28 @@ const HEADINGS = new Map([
   ["dependants", (size) => `To mend by hand: ${count(size, "dependant")}`],
 ]);
 
-export function tidyCard({ kind, id }, onDone) {
-  const which = { kind, id };
-  const kept = { draft: null }; // an edit outlives a refusal
-  return card({
-    load: () => get("change", which).catch(nullIfGone),
-    digest: ({ digest, change }) => JSON.stringify([digest, change.warnings]),
-    draw: (shown, decide) => draw(shown, { which, kept, decide }),
-    onDone,
-  });
+export function tidyCard({ kind, id }, flow) {
+  const load = () => get("change", { kind, id }).catch(nullIfGone);
+  const remarks = ({ change }) => change.warnings;
+  return card({ id, load, digest: (shown) => shown.digest, remarks, draw }, flow);
 }
 
-function draw({ change, diff, digest, notes, canApprove, canReword }, { which, kept, decide }) {
+function draw(shown, decide) {
+  const { change, diff, notes, canApprove } = shown;
   const [content, bar] = [h("div.stack"), actions()];
   const isPlain = !change.warnings.some((one) => isUrgent(one) || HEADINGS.has(one.kind));
-  const answer = (verb, done, body) =>
-    decide(async () =>
-      toastDone(
-        `${done}: ${change.summary.replace(/[.?]$/, "")}.`,
-        await post(`change/${verb}`, { ...which, ...body }),
-      ),
-    );
-  const approve = (text) => answer("approve", "Approved", { digest, text });
-  const reject = (reason) => answer("reject", "Rejected", { reason });
-  const edit = () =>
-    reword({ which, kept, content, bar, drawWarnings: grouped, approve, back: read });
+  const [answer, what] = [answering(shown, decide), change.summary.replace(/[.?]$/, "")];
+  const approve = (text) => answer("approve", `Approved: ${what}.`, { text });
+  const reject = (reason) => answer("reject", `Rejected: ${what}.`, { reason });
 
-  function read() {
-    kept.draft = null;
+  function read(editButton, back) {
     fill(content, grouped(change.warnings), foldedList(notes), diffView(diff, "archived"));
     fill(
       bar,
       canApprove &&
         button("Approve", () => approve(), { key: "a", look: isPlain ? "primary" : "plain" }),
-      canReword && button("Edit", () => attempt(edit), { key: "e" }),
-      button("Reject", () => askWhy(bar, reject, read), { key: "r" }),
+      editButton,
+      button("Reject", () => askWhy(bar, reject, back), { key: "r" }),
       effect(
         canApprove
           ? "It lands whole, and one undo reverses it."
@@ -60,14 +47,13 @@ function draw({ change, diff, digest, notes, canApprove, canReword }, { which, k
     );
   }
 
-  if (kept.draft !== null && canReword) attempt(edit);
-  else read();
+  readOrEdit(shown, { content, bar, read, drawWarnings: grouped, approve });
   const about = meta(
     change.origin && `from the ${origin(change.origin)}`,
     change.since && when(change.since),
     h("code", change.id),
   );
-  return [cardHead(capital(change.summary), about), content, bar];
+  return [cardHead(capital(change.summary), about), adviceLine(change), content, bar];
 }
 
 /** One note for each kind of warning. */

@@ -4,18 +4,23 @@ import { post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { button } from "./controls.js";
 
-export const acted = () => dispatchEvent(new Event("memtend:acted"));
+const FOR_GOOD = "A credential was erased for good, so that cannot be undone.";
+const box = () => document.getElementById("toast");
 
-export function toast(text, { undo, notes = [], isError = false } = {}) {
-  const box = document.getElementById("toast");
+export const acted = () => dispatchEvent(new Event("memtend:acted"));
+export const dismiss = () => fill(box());
+export const isUndoing = () => Boolean(box().querySelector("[data-name=Undo][aria-disabled]"));
+
+/** `offer` is a further button. */
+export function toast(text, { undo, offer, notes = [], isError = false } = {}) {
   const back = undo && button("Undo", () => attempt(undo), { key: "u" });
-  const close = button("Dismiss", () => fill(box), { look: "quiet" });
+  const close = button("Dismiss", dismiss, { look: "quiet" });
   const words = h(
     "div",
     h("b", text),
     notes.map((note) => h("p", note)),
   );
-  fill(box, h(isError ? "div.toast.failed" : "div.toast", words, back, close));
+  fill(box(), h(isError ? "div.toast.failed" : "div.toast", words, offer, back, close));
 }
 
 /** Run a change. If it fails, say why. Either way, the page looks again. */
@@ -28,25 +33,37 @@ export async function attempt(work) {
   acted();
 }
 
-/** For a workflow's result that has `events` and `warnings`. */
-export function toastDone(text, { events, warnings = [] }) {
-  toast(text, { undo: events.length > 0 && (() => undoEvents(events)), notes: warnings });
+/** For a workflow's result that has `events`, and perhaps `final` and `warnings`. Gives it back. */
+export function toastDone(text, result) {
+  const { events, final = [], warnings = [] } = result;
+  const undoable = events.filter((event) => !final.includes(event));
+  toast(text, {
+    undo: undoable.length > 0 && (() => undoDecisions(undoable)),
+    notes: final.length ? [...warnings, FOR_GOOD] : warnings,
+  });
+  return result;
 }
 
-export async function undoEvents(events) {
-  const notes = [];
-  let undone = 0;
-  let held = 0;
+/** For a result that may have left some changes waiting. */
+export function toastBulk(text, result) {
+  const held = result.held.map(({ id, reason }) => `${id} still waits. ${reason}`);
+  return toastDone(text, { ...result, warnings: [...result.warnings, ...held] });
+}
+
+/** Reverse the whole decision of each of these events. */
+export async function undoDecisions(events) {
+  const [undone, notes] = [new Set(), new Set()];
+  let isPartial = false;
   for (const event of events.toReversed()) {
-    const result = await post("undo", { event });
-    undone += result.events.length;
-    held += result.held.length;
+    if (undone.has(event)) continue;
+    const result = await post("undo", { event, whole: true });
     const place = ({ target, index }) => (index ? `${target} §${index}` : target);
-    notes.push(
-      ...result.warnings,
-      ...result.held.map((one) => `${place(one)} stays as it is: ${one.reason}`),
-    );
+    const held = result.held.map((one) => `${place(one)} stays as it is: ${one.reason}`);
+    for (const id of result.undone) undone.add(id);
+    for (const note of [...result.warnings, ...held]) notes.add(note);
+    isPartial ||= held.length > 0;
   }
-  const text = !undone ? "Nothing was undone." : held ? "Partly undone." : "Undone.";
-  toast(text, { notes, isError: !undone });
+  const text = !undone.size ? "Nothing was undone." : isPartial ? "Partly undone." : "Undone.";
+  toast(text, { notes: [...notes], isError: !undone.size });
+  dispatchEvent(new CustomEvent("memtend:undone", { detail: undone }));
 }

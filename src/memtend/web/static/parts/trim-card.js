@@ -2,7 +2,9 @@
 
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, entryName, fileName, number } from "../words.js";
+import { drafts } from "../drafts.js";
+import { link } from "../place.js";
+import { count, entryName, number } from "../words.js";
 import { card, cardHead, effect, UNDECIDED } from "./card.js";
 import { actions, button } from "./controls.js";
 import { diffView } from "./diff.js";
@@ -11,19 +13,22 @@ import { meta, note, warnings, when } from "./notes.js";
 import { previewed } from "./preview.js";
 import { toastDone } from "./toast.js";
 import { trimEntry, units } from "./trim-entry.js";
-import { outcomeWords } from "./trim-outcome.js";
+import { outcomeWords, shortfalls } from "./trim-outcome.js";
 
-/** `onDone` gets the outcome. */
-export function trimCard(onDone) {
-  let outcome;
-
+/** Its result is {events, outcome}. It has no outcome if the reply was lost. */
+export function trimCard({ id }, flow) {
   function draw({ proposal, open, suggested }, decide) {
     const isOpen = (item) => open.includes(entryName(item));
     const waiting = units(proposal.entries.filter(isOpen));
     const isSuggested = ([item]) => suggested.includes(entryName(item));
-    const entries = waiting.map((unit) => trimEntry(unit, isSuggested(unit), onChoice));
+    const draftKey = `trim ${proposal.id}`;
+    if (!drafts.has(draftKey)) drafts.set(draftKey, new Map());
+    const entries = waiting.map((unit) =>
+      trimEntry(unit, { isSuggested: isSuggested(unit), drafts: drafts.get(draftKey), onChoice }),
+    );
     const preview = previewed({
       label: "Apply",
+      key: "a",
       read: () => entries.flatMap((entry) => entry.choices()),
       load: (choices) => post("trim/preview", { proposal: proposal.id, choices }),
       draw({ totals, rewrites }) {
@@ -34,11 +39,14 @@ export function trimCard(onDone) {
     });
     const apply = preview.confirm;
 
+    function countChoices() {
+      const made = entries.filter((entry) => entry.choices().length > 0).length;
+      fill(apply, `Apply ${count(made, "choice")}`, apply.lastChild).hidden = !made;
+    }
+
     function onChoice() {
       fill(overflow);
-      const made = entries.filter((entry) => entry.choices().length > 0).length;
-      fill(apply, made ? `Apply ${count(made, "choice")}` : "Apply");
-      apply.hidden = !made;
+      countChoices();
       preview.changed();
     }
 
@@ -47,9 +55,11 @@ export function trimCard(onDone) {
     const overflow = h("div.stack");
 
     async function send(answer) {
-      outcome = await post("trim/apply", { proposal: proposal.id, ...answer });
+      const outcome = await post("trim/apply", { proposal: proposal.id, ...answer });
       const events = [...outcome.events, outcome.keeping, outcome.rejection].filter(Boolean);
+      drafts.delete(draftKey);
       toastDone(outcomeWords(outcome), { ...outcome, events });
+      return { events, outcome };
     }
 
     const answer = (choices, overCeiling) =>
@@ -63,12 +73,12 @@ export function trimCard(onDone) {
           return UNDECIDED;
         }),
       );
-    apply.hidden = true;
+    countChoices();
+    const reject = () => decide(() => send({ choices: [], rejectTheRest: true }));
     const suggest = () => {
       for (const entry of entries) entry.suggest();
       onChoice();
     };
-    const shortfalls = Object.entries(proposal.totals).filter(([, total]) => total.shortfall);
 
     preview.node.classList.add("totals");
     return [
@@ -81,10 +91,7 @@ export function trimCard(onDone) {
           proposal.usage.calls > 0 && usageWords(proposal),
         ),
       ),
-      warnings([
-        ...proposal.warnings,
-        ...shortfalls.map(([store, total]) => `${fileName(store)}: ${total.shortfall}`),
-      ]),
+      warnings([...proposal.warnings, ...shortfalls(proposal)]),
       h(
         "ol.rows",
         entries.map((entry) => entry.node),
@@ -94,29 +101,30 @@ export function trimCard(onDone) {
           "details",
           h("summary", `It keeps ${count(others.length, "other entry")}`),
           h(
+            "p.dim",
+            "You can change any of them under ",
+            h("a", { href: link("memory") }, "Memory"),
+            ".",
+          ),
+          h(
             "ol.rows",
             others.map((item) => trimEntry([item]).node),
           ),
         ),
-      h(
-        "div",
-        button("Reject the proposal", () =>
-          decide(() => send({ choices: [], rejectTheRest: true })),
-        ),
-      ),
       overflow,
       actions(
         preview.node,
         apply,
-        offered > 0 && button(`Choose the ${offered} suggested`, suggest),
+        offered > 0 && button(`Choose the ${offered} suggested`, suggest, { key: "s" }),
+        button("Reject all", reject, { key: "r" }),
         effect("What you leave for later keeps waiting."),
       ),
     ];
   }
 
   const load = () => get("trim").then((found) => (found.proposal ? found : null));
-  const digest = ({ proposal, open }) => `${proposal.id} ${open}`;
-  return card({ load, digest, draw, onDone: () => onDone(outcome) });
+  const [digest, remarks] = [({ proposal }) => proposal.id, ({ open }) => open];
+  return card({ id, load, digest, remarks, draw }, flow);
 }
 
 /** It sits beside Apply, so it also points to losses that have scrolled out of sight. */

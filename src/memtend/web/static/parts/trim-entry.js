@@ -13,18 +13,26 @@ export const units = (items) =>
     unit.sort((a, b) => !a.replacement - !b.replacement),
   );
 
-/** `choices()` is empty while it is left for later. Without `onChoice`, it can only be read. */
-export function trimEntry(unit, isSuggested, onChoice) {
+/**
+ * `choices()` is empty while it is left for later. `drafts` keeps the choice, by the entry's name.
+ * Without `onChoice`, it can only be read.
+ */
+export function trimEntry(unit, { isSuggested, drafts = new Map(), onChoice } = {}) {
   const [item] = unit;
   const name = unit.map(entryName).join(" + ");
   const verdict = item.group ? "MERGE" : item.verdict;
+  const draft = drafts.get(name) ?? { action: "", text: item.replacement ?? item.current };
+  drafts.set(name, draft);
   const area = h("textarea", {
     rows: 3,
     "aria-label": `New text for ${name}`,
-    hidden: true,
-    oninput: onChoice,
+    hidden: draft.action !== "rewrite",
+    oninput() {
+      draft.text = area.value;
+      onChoice();
+    },
   });
-  area.value = item.replacement ?? item.current;
+  area.value = draft.text;
   const losses = h("div.losses", { "aria-live": "polite" });
   const options = [
     item.verdict !== "KEEP" && ["apply", capital(verdict.toLowerCase())],
@@ -33,14 +41,16 @@ export function trimEntry(unit, isSuggested, onChoice) {
     !item.group && item.verdict !== "REMOVE" && ["remove", "Remove"],
     ["", "Later"],
   ];
-  const onchange = () => {
-    area.hidden = chosen() !== "rewrite";
+  const onchange = ({ target }) => {
+    draft.action = target.value;
+    area.hidden = draft.action !== "rewrite";
     onChoice();
+    area.scrollIntoView({ block: "nearest" });
   };
   const radio = ([value, label]) =>
     h(
       "label",
-      h("input", { type: "radio", name, value, checked: !value, onchange }),
+      h("input", { type: "radio", name, value, checked: value === draft.action, onchange }),
       h("span", label),
     );
   const group = h(
@@ -48,7 +58,6 @@ export function trimEntry(unit, isSuggested, onChoice) {
     { role: "radiogroup", "aria-label": name },
     options.filter(Boolean).map(radio),
   );
-  const chosen = () => group.querySelector(":checked").value;
 
   const isDoubtful = doubts(item).length > 0;
   const title = h(
@@ -62,18 +71,18 @@ export function trimEntry(unit, isSuggested, onChoice) {
     item.verdict !== "KEEP" && !isSuggested && !isDoubtful && tag("low confidence"),
   );
   return {
-    node: h("li.trim-entry", h("header", title, onChoice && group), fields(unit), area, losses),
+    node: h("li.trim-entry", h("header", title, onChoice && group), area, losses, fields(unit)),
     choices: () =>
-      chosen()
-        ? unit.map(({ store, index }) => ({ store, index, action: chosen(), text: area.value }))
-        : [],
+      draft.action ? unit.map(({ store, index }) => ({ store, index, ...draft })) : [],
     /** `rewrites` are the server's findings on the owner's own wordings. */
     showLosses(rewrites) {
       const own = rewrites.find((one) => entryName(one) === name);
       fill(losses, own && lossNote(own));
     },
     suggest() {
-      if (isSuggested && !chosen()) group.querySelector("[value=apply]").checked = true;
+      if (!isSuggested || draft.action) return;
+      draft.action = "apply";
+      group.querySelector("[value=apply]").checked = true;
     },
   };
 }
@@ -81,7 +90,7 @@ export function trimEntry(unit, isSuggested, onChoice) {
 export const doubtWords = ({ text, why }) => (text ? `“${text}”: ${why}` : why);
 const doubts = (item) => [...(item.check?.doubts ?? []).map(doubtWords), ...item.cautions];
 
-function lossNote({ dropped, check }) {
+export function lossNote({ dropped, check }) {
   const further = (check?.doubts ?? []).filter(({ text }) => !dropped.includes(text));
   const lines = [
     dropped.length > 0 && h("p", h("b", "Your text loses: "), dropped.join(", ")),

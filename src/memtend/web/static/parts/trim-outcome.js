@@ -1,6 +1,6 @@
 // What an answer to a proposal did, and how its three checks went.
 
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { count, entryName, fileName, number } from "../words.js";
 import { note, warnings } from "./notes.js";
 import { doubtWords } from "./trim-entry.js";
@@ -17,6 +17,34 @@ export function outcomeWords({ applied, held, kept, rejected }) {
     rejected && "the proposal rejected",
   ];
   return `Trim: ${parts.filter(Boolean).join(", ") || "nothing changed"}.`;
+}
+
+export const shortfalls = ({ totals }) =>
+  Object.entries(totals)
+    .filter(([, total]) => total.shortfall)
+    .map(([store, total]) => `${fileName(store)}: ${total.shortfall}`);
+
+/**
+ * A place for what a trim or an answer to it found, which goes once that may no longer be so.
+ * Give `follow` each reply of `GET trim` that was asked for after `show`.
+ */
+export function trimResult(onGone = null) {
+  const node = h("div.stack");
+  let described = null;
+  return {
+    node,
+    show(...content) {
+      described = null;
+      fill(node, content);
+    },
+    follow({ state, proposal, open }) {
+      const mark = JSON.stringify([state, proposal?.id, open]);
+      described ??= mark;
+      if (mark === described || !node.hasChildNodes()) return;
+      fill(node);
+      onGone?.();
+    },
+  };
 }
 
 export function trimOutcome(outcome) {

@@ -3,12 +3,13 @@
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { capital, count, fileName, origin } from "../words.js";
-import { askWhy, reword } from "./answers.js";
+import { adviceLine, groupMembers } from "./advice.js";
+import { answering, askWhy, readOrEdit } from "./answers.js";
 import { card, cardHead, effect, nullIfGone } from "./card.js";
 import { actions, button } from "./controls.js";
 import { diffView } from "./diff.js";
 import { cautions, facts, isUrgent, meta, note, tag, when } from "./notes.js";
-import { attempt, toast, toastDone } from "./toast.js";
+import { attempt, toast } from "./toast.js";
 
 const MEMORY_TITLES = {
   add: "Add to",
@@ -18,7 +19,6 @@ const MEMORY_TITLES = {
   batch: "Change entries of",
 };
 const SKILL_TITLES = { write_file: "Write a file of", remove_file: "Remove a file of" };
-const OF_THE_QUEUE = new Set(["stale", "collision"]); // these come and go without the write changing
 const BLOCKING = new Set(["inapplicable", "waits", "ceiling"]);
 
 export function titleOf({ subsystem, action, target }) {
@@ -31,60 +31,51 @@ export function titleOf({ subsystem, action, target }) {
 export const writeMeta = (write) =>
   meta(`from the ${origin(write.origin)}`, when(write.created_at * 1000), h("code", write.id));
 
-export function writeCard(item, onDone) {
-  const which = { kind: item.kind, id: item.id };
-  const kept = { draft: null }; // an edit outlives a refusal
-  return card({
-    load: () => get("change", which).catch(nullIfGone),
-    digest: ({ digest, write }) =>
-      `${digest} ${write?.warnings.map(({ kind }) => kind).filter((kind) => !OF_THE_QUEUE.has(kind))}`,
-    draw: (shown, decide, redraw) =>
-      shown.write
-        ? staged(shown, { item, which, kept, decide, redraw })
-        : unreadable(shown.change, which, decide),
-    onDone,
-  });
+export function writeCard({ kind, id }, flow) {
+  const load = () => get("change", { kind, id }).catch(nullIfGone);
+  const digest = ({ digest, members, contradicted }) => [digest, members, contradicted?.text];
+  const remarks = ({ change, canPark, contradicted }) => [
+    change.warnings.map(({ kind }) => kind),
+    change.advice,
+    canPark,
+    contradicted?.name,
+  ];
+  const draw = (shown, ...rest) => (shown.write ? staged : unreadable)(shown, ...rest);
+  return card({ id, load, digest, remarks, draw }, flow);
 }
 
-function unreadable(item, which, decide) {
-  const reject = () =>
-    decide(async () => toastDone(`Rejected ${item.id}.`, await post("change/reject", which)));
+function unreadable(shown, decide) {
+  const { id, summary, warnings } = shown.change;
+  const reject = () => answering(shown, decide)("reject", `Rejected ${id}.`);
   return [
     cardHead("An unreadable record"),
-    h("p.text", item.summary),
-    cautions(item.warnings),
+    h("p.text", summary),
+    cautions(warnings),
     actions(button("Reject", reject, { key: "r" })),
   ];
 }
 
-function staged(shown, { item, which, kept, decide, redraw }) {
-  const { write, diff, digest, payload, canApprove, canReword } = shown;
+function staged(shown, decide, redraw) {
+  const { change, write, diff, payload, canApprove, canPark, contradicted } = shown;
   const [content, bar] = [h("div.stack"), actions()];
-  const title = titleOf(write);
+  const [answer, title] = [answering(shown, decide), titleOf(write)];
   const canApply = canApprove && !write.warnings.some(({ kind }) => BLOCKING.has(kind));
-  const wayBack = diff.includes("[REDACTED SECRET]")
-    ? "A credential that is dropped is gone for good."
-    : "You can undo it.";
-  const whyNot = payload ? "It stays for its owner." : "It cannot be applied as it stands.";
+  const approve = (text) => answer("approve", `Approved: ${title}.`, { text });
+  const park = () => answer("approve", `Parked: ${title}.`, { park: true });
+  const reject = (reason) => answer("reject", `Rejected: ${title}.`, { reason });
+  const replace = ({ name }) =>
+    answer("approve", `Approved in the place of ${name}.`, { replacing: name });
 
-  const approve = (text) =>
-    decide(async () =>
-      toastDone(`Approved: ${title}.`, await post("change/approve", { ...which, digest, text })),
-    );
-
-  const reject = (reason) =>
-    decide(async () =>
-      toastDone(`Rejected: ${title}.`, await post("change/reject", { ...which, reason })),
-    );
-  const edit = () =>
-    reword({ which, kept, content, bar, drawWarnings: cautions, approve, back: read });
-
-  function read() {
-    kept.draft = null;
+  function read(editButton, back) {
+    const isSafe = !write.warnings.some(isUrgent);
+    const lookFor = (advice) => (change.advice === advice ? "primary" : "plain");
+    const isOpen = change.advice === "ask" && isSafe && !contradicted;
     fill(
       content,
       cautions(write.warnings),
+      contradicted && storedEntry(contradicted),
       diff ? diffView(diff) : h("p.text", payload ?? write.change),
+      groupMembers(shown),
       evidence(write, redraw),
     );
     fill(
@@ -92,20 +83,38 @@ function staged(shown, { item, which, kept, decide, redraw }) {
       canApply &&
         button("Approve", () => approve(), {
           key: "a",
-          look: write.warnings.some(isUrgent) ? "plain" : "primary",
+          look: isOpen ? "primary" : lookFor("approve"),
         }),
-      canReword && button("Edit", () => attempt(edit), { key: "e" }),
-      button("Reject", () => askWhy(bar, reject, read), { key: "r" }),
-      effect(canApply ? `Exactly this diff is applied. ${wayBack}` : whyNot),
+      editButton,
+      contradicted &&
+        button(`Replace ${contradicted.name}`, () => replace(contradicted), { key: "x" }),
+      canPark && button("Park", park, { key: "p", look: lookFor("park") }),
+      button("Reject", () => askWhy(bar, reject, back), { key: "r", look: lookFor("reject") }),
+      effect(effectWords(shown, canApply)),
     );
   }
 
-  if (kept.draft !== null && canReword) attempt(edit);
-  else read();
-  const repeats =
-    item.repeats.length > 0 && tag(`staged ${count(item.repeats.length + 1, "time")}`);
-  return [cardHead(title, writeMeta(write), repeats), content, bar];
+  readOrEdit(shown, { content, bar, read, drawWarnings: cautions, approve });
+  const times = change.repeats.length + 1;
+  const repeats = times > 1 && tag(`staged ${count(times, "time")}`);
+  return [cardHead(title, writeMeta(write), repeats), adviceLine(change), content, bar];
 }
+
+function effectWords({ change, diff, payload, canPark }, canApply) {
+  if (canPark && (!canApply || change.advice === "park"))
+    return "Parked, it takes no room, and comes back when it is relevant.";
+  if (!canApply) return payload ? "It stays for its owner." : "It cannot be applied as it stands.";
+  return diff.includes("[REDACTED SECRET]")
+    ? "Exactly this diff is applied. A credential that is dropped is gone for good."
+    : "Exactly this diff is applied. You can undo it.";
+}
+
+const storedEntry = ({ name, text }) =>
+  h(
+    "figure.diff.prose.stored",
+    h("figcaption", h("span", name), h("span", "what memory says now")),
+    h("p.text", text),
+  );
 
 function evidence({ id, evidence: found }, redraw) {
   if (!found) return null;
