@@ -1,19 +1,24 @@
 """The panel with 1,000 staged writes, 2,000 skills and 10,000 records. Exits 1 unless each page
-answers in under 200 ms warm.
+answers in under 200 ms warm, and the next item follows a decision as soon.
 
 python benchmarks/panel_speed.py
 
 A page's time is that of all the requests that fill it, sent one after another over loopback to a
-real server, while an event stream is open as it is in a browser.
+real server, while an event stream is open as it is in a browser. Decisions are made in Chromium,
+by key, each as soon as the page takes it, and timed from the press to the frame that shows the next
+diff. That part is skipped without Chromium or Playwright.
 """
 
 import json
+import os
 import random
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote
 from urllib.request import ProxyHandler, Request, build_opener
@@ -25,6 +30,24 @@ from whole_process import MEMTEND
 from memtend.cli.commands.demo import SAMPLE
 
 WRITES, RECORDS, RUNS, TARGET_MS = 1000, 10_000, 11, 200
+DECISIONS = 20
+# Gives the milliseconds until the next item is drawn, and until that takes an answer.
+DECIDE = """async (key) => {
+  const until = async (isSo) => { while (!isSo()) await new Promise(requestAnimationFrame); };
+  const shown = () => document.querySelector(".card:has(.diff) .card-head code")?.textContent;
+  const isArmed = () => document.querySelector(".card .actions:enabled");
+  const press = (key) =>
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+  await until(() => shown() && isArmed());
+  const [before, started] = [shown(), performance.now()];
+  press(key);
+  document.querySelector(".actions form")?.requestSubmit();
+  await until(() => shown() && shown() !== before);
+  await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
+  const drawn = performance.now() - started;
+  await until(isArmed);
+  return [drawn, performance.now() - started];
+}"""
 
 
 def build(home: Path, corpus: Path) -> None:
@@ -68,6 +91,7 @@ def stage(home: Path, prefix: str, count: int) -> None:
 
 class Client:
     def __init__(self, address: str) -> None:
+        self.address = address
         self._base, _, token = address.partition("?token=")
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
@@ -93,11 +117,14 @@ def pages(client: Client, home: Path, word: str) -> dict[str, list]:
     ref = quote(client.ask("corpus")["branches"][0]["ref"])
     choices = {"proposal": client.ask("trim")["proposal"]["id"], "choices": []}
     return {
-        "Inbox": ["inbox", "write?subsystem=skills&id=new00001"],
+        "Inbox": ["inbox?folded=true", "change?kind=skills&id=new00001"],
+        "the advice": ["plan", "plan/adviser"],
         "Memory": ["memory", "memory/sizes", "drift", "trim", "trim", ("trim/preview", choices)],
-        "Skills": ["skills", f"skill?name={skill}"],
+        "Skills": ["skills", f"skill?name={skill}", "jobs"],
+        "skills' check": ["skills/check?limit=1&pairLimit=1", f"skill/check?name={skill}"],
+        "tidyings": ["skills/tidyings", "skills/tidy-state"],
         "Corpus": ["corpus", "corpus", f"branch?ref={ref}"],
-        "History": ["history"],
+        "History": ["decisions"],
         "Settings": ["settings", "panel"],
         "skill search": ["skills?query=deploy+to+staging"],
         "corpus search": [f"corpus/search?query={word}"],
@@ -117,15 +144,31 @@ def measure(client: Client, home: Path) -> bool:
         }
         for name in requests:
             print(f"{name:<16}{warm[name]:6.0f} ms warm {cold[name]:6.0f} ms the first time")
-        write = {"subsystem": "skills", "id": "new00001"}
-        digest = client.ask("write?subsystem=skills&id=new00001")["digest"]
-        for name, request in {
-            "an approval": ("write/approve", write | {"digest": digest}),
-            "then the next diff": "write?subsystem=skills&id=new00003",
-            "then the inbox": "inbox",
-        }.items():
-            print(f"{name:<20}{client.milliseconds(request):6.0f} ms")
     return max(warm.values()) < TARGET_MS
+
+
+def measure_decisions(client: Client) -> bool:
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    path = os.environ.get("MEMTEND_CHROMIUM") or next(found, None)
+    if not (path and find_spec("playwright")):
+        print("The decisions were not measured: that needs Chromium and Playwright.")
+        return True
+    from playwright.sync_api import sync_playwright
+
+    slowest = 0.0
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=path).new_page()
+        tab.goto(client.address)
+        for name, kind, key in (("rejecting", "Memory", "r"), ("approving", "Skills", "a")):
+            with tab.expect_event("requestfinished", lambda sent: "as-listed" in sent.url):
+                tab.locator(".filters").get_by_role("button", name=kind).click()
+            tab.wait_for_timeout(1000)  # the first item is read
+            drawn, armed = zip(*(tab.evaluate(DECIDE, key) for _ in range(DECISIONS)), strict=True)
+            for what, times in (("is on screen", drawn), ("takes an answer", armed)):
+                figures = f"{statistics.median(times):6.0f} ms, at most {max(times):.0f} ms"
+                print(f"{f'{name}: the next {what}':<38}{figures}")
+            slowest = max(slowest, *drawn)
+    return slowest < TARGET_MS
 
 
 def main() -> int:
@@ -135,7 +178,8 @@ def main() -> int:
         command = [MEMTEND, "--home", home, "--repo", corpus, "serve", "--port", "0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
-                return 0 if measure(Client(server.stdout.readline().strip()), home) else 1
+                client = Client(server.stdout.readline().strip())
+                return 0 if all([measure(client, home), measure_decisions(client)]) else 1
             finally:
                 server.terminate()
 
