@@ -15,8 +15,7 @@ from memtend.hosts.host import Host
 from memtend.hosts.secrets import known_secrets, secrets_of
 from memtend.hosts.staged import safe_label
 from memtend.review.history import History
-from memtend.review.outcomes import _change as change_in_words
-from memtend.review.outcomes import _decided_record as decided_record
+from memtend.review.outcomes import change_in_words, decided_record
 from memtend.review.undo import why_not_undone
 from memtend.store.copies import stored_copy
 from memtend.store.draft import read_manifest
