@@ -329,6 +329,9 @@ def plugin(world, monkeypatch):
     for verb in sorted({*VERBS, *SLOW_VERBS, *chat.READING_VERBS}):
         for ending in endings.get(verb, ("",)):
             yield converse(verb, f"{verb} {ending}")
+    world.home.write(*world.home.entries(), f"The kettle listens on port 8412. {ALL}")
+    rival = world.home.stage("memory", action="add", content=f"The kettle listens on port 9. {ALL}")
+    yield converse("replace", f"replace {rival}")
 
 
 def inquisitive_model(request):

@@ -148,7 +148,7 @@ def test_every_tool(world):
 
 
 def test_every_request_and_chat_command_of_the_plugin(world, monkeypatch):
-    check(world, surfaces.plugin(world, monkeypatch), ["replace"])
+    check(world, surfaces.plugin(world, monkeypatch))
 
 
 def test_a_value_from_env_as_the_name_in_a_rejected_write(world):

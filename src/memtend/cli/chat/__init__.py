@@ -47,10 +47,9 @@ def work(client: Client, words: str, sender: str | None) -> None:
         done = _known(SLOW_VERBS.get(verb))(client, words_for(client, verb, rest))
     except (MemtendError, OSError) as error:
         done = Reply(error_lines(explained(error)))
+    result = replace(reading_of(client, done), verb=verb if verb in SLOW_VERBS else "")
     with chat_with(client, sender) as chat:
-        chat.update(
-            result=replace(reading_of(client, done), verb=verb if verb in SLOW_VERBS else "")
-        )
+        chat.update(result=result)
 
 
 def _answer(chat: Chat, words: str) -> str:

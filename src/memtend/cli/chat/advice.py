@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from memtend.cli.chat import items
 from memtend.cli.chat.deciding import UNDO, held_lines, standing_lines
@@ -11,6 +12,7 @@ from memtend.cli.chat.lines import Line, Quote, unclear, warning_lines
 from memtend.cli.chat.naming import Waiting, item_key
 from memtend.cli.chat.pages import Block, Listing, key_of
 from memtend.cli.chat.place import Chat, Reply
+from memtend.client import Client
 from memtend.client import records as r
 from memtend.core.errors import MemtendError
 
@@ -20,9 +22,13 @@ _PLAN = "plan "
 
 
 def advice(chat: Chat, words: str) -> Reply:
+    return Reply(view="advice", args=[_only(words) or ""])
+
+
+def consult(client: Client, words: str) -> Reply:
+    """Have a model group and advise, and show the plan that results."""
     only = _only(words)
-    chat.forget(_PLAN)
-    return Reply(view="advice", args=[only or ""])
+    return Reply(warning_lines(client.queue.advise().warnings), "advice", [only or ""])
 
 
 def follow(chat: Chat, words: str) -> Reply:
@@ -41,6 +47,8 @@ def follow(chat: Chat, words: str) -> Reply:
         whole, plan = plan, waiting.queue.plan(asked)
         if not {*plan.steps} <= {*whole.steps}:
             return _again(chat, asked, changed)
+    if not plan.steps:
+        return Reply([f"The plan has nothing to {asked}."])
     waiting.labels(waiting.by_key)  # numbered now, while they still wait
     try:
         done = waiting.queue.follow(plan.digest, asked or scope)
@@ -62,19 +70,29 @@ def follow(chat: Chat, words: str) -> Reply:
 def advice_view(chat: Chat, args: Sequence[str]) -> Listing:
     waiting, only = Waiting(chat), _only(args[0])
     plan = waiting.queue.plan(only)
-    steps = [step for wanted in _PAST for step in plan.steps if step.advice == wanted]
+    chat.forget(_PLAN)  # an earlier plan is no longer the one that is meant
+    by_heading = defaultdict(list)
+    for step in plan.steps:
+        by_heading[_heading(waiting, step)].append(step)
+    steps = [step for alike in by_heading.values() for step in alike]
     if not steps:
         rest = " What waits is your call: /memtend list" if waiting.by_key else ""
         return Listing([Block("empty", [f"There is no advice to follow.{rest}"])])
 
+    shown: dict[str, str] = {}
+
     def blocks() -> Iterator[Block]:
         # The head is sent again if the plan changes between pages, and so is any step that does.
         yield Block(key_of("head", plan.digest), _head(plan, steps))
-        yield from (_step(waiting, step) for step in steps)
+        for step in steps:
+            block, key = _step(waiting, step), item_key(step.kind, step.id)
+            if block.marks[key]:
+                shown[block.key] = key
+            yield block
         how = ["To do all of this: /memtend follow", "To overrule a step, decide that one first."]
         yield Block(key_of("end", plan.digest), how, {_PLAN + (only or ""): plan.digest})
 
-    return Listing(blocks())
+    return Listing(blocks(), on_sent=partial(items.note_shown, waiting, shown))
 
 
 def _head(plan: r.Plan, steps: Sequence[r.Step]) -> list[Line]:
@@ -90,13 +108,25 @@ def _head(plan: r.Plan, steps: Sequence[r.Step]) -> list[Line]:
 
 def _step(waiting: Waiting, step: r.Step) -> Block:
     """Show in full what would be kept, and in brief what would be dropped."""
-    key = item_key(step.kind, step.id)
-    head = f"{step.advice} {items.title(waiting, key)}: {step.reason}"
+    key, heading = item_key(step.kind, step.id), _heading(waiting, step)
+    label = waiting.label(key) + (f" (best of {len(step.settles) + 1})" if step.settles else "")
     if step.advice == "reject":
-        return Block(key_of(key, step.advice), [head, Quote(step.summary)], {key: ""})
+        return Block(key_of(key, step.advice), [f"{label} {step.summary}"], {key: ""}, heading)
     shown = waiting.look(key)
-    lines = [head, *items.change_lines(shown)]
-    return Block(key_of(key, step.advice, shown.digest), lines, {key: shown.digest or ""})
+    first, *more = items.change_lines(shown)
+    lines: list[Line] = [label, first]
+    if isinstance(first, Quote) and label.startswith(
+        "#"
+    ):  # a mark is not redacted, as an id must be
+        lines = [Quote(first.text, f"{label} {first.mark}")]
+    marks = {key: shown.digest or ""}
+    return Block(key_of(key, step.advice, shown.digest), [*lines, *more], marks, heading)
+
+
+def _heading(waiting: Waiting, step: r.Step) -> str:
+    change = waiting.changes.get(item_key(step.kind, step.id))
+    where = f" for {change.target}" if change and step.advice == "approve" else ""
+    return f"{step.advice.title()}{where}. {waiting.with_numbers(step.reason)}"
 
 
 def _again(chat: Chat, only: r.Advice | None, why: str) -> Reply:

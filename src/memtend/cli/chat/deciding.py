@@ -11,7 +11,7 @@ import msgspec
 
 from memtend.cli.chat import items
 from memtend.cli.chat.lines import Line, for_chat, size_line, unclear, warning_lines
-from memtend.cli.chat.naming import Pick, Waiting
+from memtend.cli.chat.naming import Pick, Waiting, replacing_key
 from memtend.cli.chat.pages import key_of
 from memtend.cli.chat.place import Chat, Reply
 from memtend.client import records as r
@@ -33,7 +33,8 @@ def approve(chat: Chat, words: str, *, park: bool = False) -> Reply:
     picks = waiting.picks(words)
     unread = [pick.key for pick in picks if not _may_approve(chat, waiting, pick)]
     ready = [pick for pick in picks if pick.key not in unread]
-    expect = chat.place.seen.get(ready[0].key) or None if len(ready) == 1 else None
+    digests = [chat.place.seen.get(pick.key) or None for pick in ready]
+    expect = digests[0] if len(digests) == 1 else None
     decide = partial(waiting.queue.approve, [*waiting.words_for(ready)], expect, park=park)
     outcome = _carry_out(chat, waiting, "parked" if park else "approved", ready, decide)
     return _then_show(chat, waiting, outcome.lines, [*unread, *outcome.stale])
@@ -54,7 +55,7 @@ def replace(chat: Chat, words: str) -> Reply:
         if not (shown and (entry := shown.contradicted)):
             lines.append(f"held {waiting.label(pick.key)}: an earlier one took its place.")
             continue
-        read = seen.get(pick.key), seen.get(items.replacing_key(pick.key))
+        read = seen.get(pick.key), seen.get(replacing_key(pick.key))
         if read != (shown.digest, key_of(entry.text)):
             unread.append(pick.key)
             continue
@@ -70,10 +71,8 @@ def reject(chat: Chat, words: str) -> Reply:
     picks = waiting.picks(names)
     unsent = [p.key for p in picks if p.named_by == "range" and p.key not in chat.place.seen]
     ready = [pick for pick in picks if pick.key not in unsent]
-    # A list shows a group as its winner, so that is how it is rejected.
-    keys = {pick.key for pick in ready}
-    members = [waiting.by_key[key] for key, winner in waiting.winners.items() if winner in keys]
-    decide = partial(waiting.queue.reject, [*waiting.words_for([*ready, *members])], reason or None)
+    names_ready = [*waiting.words_for(ready), *_skill_repeats(waiting, ready)]
+    decide = partial(waiting.queue.reject, names_ready, reason or None)
     outcome = _carry_out(chat, waiting, "rejected", ready, decide, reason)
     if reason and waiting.could_name(word := reason.split()[0]):
         outcome.lines.append(f"“{word}” was taken as part of the reason, not as an item.")
@@ -135,6 +134,12 @@ def standing_lines(chat: Chat, *, with_sizes: bool) -> list[Line]:
     return [*(sizes if with_sizes else ()), left]
 
 
+def _skill_repeats(waiting: Waiting, picks: Sequence[Pick]) -> list[str]:
+    """Give the repeats that the list shows as one with these. Those of memory go by themselves."""
+    listed = (waiting.changes.get(pick.key) for pick in picks if pick.kind == "skills")
+    return [repeat for change in listed if change for repeat in change.repeats]
+
+
 def _may_approve(chat: Chat, waiting: Waiting, pick: Pick) -> bool:
     """Whether it was sent as it is now, or is named on purpose and none of it waits on a page."""
     place = chat.place
@@ -142,8 +147,10 @@ def _may_approve(chat: Chat, waiting: Waiting, pick: Pick) -> bool:
         return waiting.look(pick.key).digest == digest
     if pick.kind == "trim":
         return True  # the client refuses it, and says how it is answered
-    is_on_a_later_page = pick.key in place.listed and pick.key not in place.seen
-    if pick.named_by == "range" or (pick.named_by == "number" and is_on_a_later_page):
+    # Until a list is opened here, a #number can only come from the terminal or the panel.
+    is_from_elsewhere = pick.named_by == "id" or (pick.named_by == "#" and not place.last_opened)
+    is_summed_up = pick.key in place.seen and pick.named_by != "range"
+    if not (is_from_elsewhere or is_summed_up):
         return False
     return pick.key not in place.begun or waiting.look(pick.key).digest is None
 
@@ -165,7 +172,8 @@ def _carry_out(
     except MemtendError as error:
         if not (error.data and error.data.get("held")):
             raise
-        done, ways_out = msgspec.convert(error.data, r.Decided), [*map(for_chat, error.suggestions)]
+        done = msgspec.convert(error.data, r.Decided)
+        ways_out = [] if error.code == "ERR_OVER_CEILING" else [*map(for_chat, error.suggestions)]
     stale = {held.id for held in done.held if held.code == "ERR_STALE" and held.diff}
     if stale:
         forget_sightings()  # a refusal counts its diff as shown, but it is yet to be sent

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
-from memtend.cli.chat.lines import Line, Quote, diff_lines
-from memtend.cli.chat.naming import Waiting, item_key
+from memtend.cli.chat.lines import Line, Quote, diff_lines, for_chat
+from memtend.cli.chat.naming import Waiting, item_key, replacing_key
 from memtend.cli.chat.pages import Block, Listing, key_of
 from memtend.cli.chat.place import Chat, Reply
 from memtend.client import records as r
@@ -29,7 +29,6 @@ def drift(chat: Chat) -> Reply:
 def list_view(chat: Chat, _: Sequence[str]) -> Listing:
     waiting = Waiting(chat)
     rows = [key for key in waiting.changes if key not in waiting.winners]
-    chat.update(listed=frozenset(waiting.by_key))
     if not rows:
         return Listing([Block("empty", ["Nothing waits."])])
     shown: dict[str, str] = {}
@@ -43,7 +42,7 @@ def list_view(chat: Chat, _: Sequence[str]) -> Listing:
             yield block
 
     hint = "Answer by number: /memtend approve, reject, park or diff, as in 3 5-7"
-    return Listing(blocks(), hint, partial(_note_shown, waiting, shown))
+    return Listing(blocks(), hint, partial(note_shown, waiting, shown))
 
 
 def diff_view(chat: Chat, keys: Sequence[str]) -> Listing:
@@ -58,15 +57,15 @@ def diff_view(chat: Chat, keys: Sequence[str]) -> Listing:
             shown[block.key] = key
             yield block
 
-    return Listing(blocks(), on_sent=partial(_note_shown, waiting, shown))
+    return Listing(blocks(), on_sent=partial(note_shown, waiting, shown))
 
 
-def title(waiting: Waiting, key: str) -> str:
+def _title(waiting: Waiting, key: str) -> str:
     """Give a change's number, its target and the size of its group."""
     label, change = waiting.label(key), waiting.changes.get(key)
     if change is None:
         return label
-    others = len({*change.members, *change.repeats})
+    others = waiting.followers[key]
     return f"{label} {change.target}" + (f", best of {others + 1}" if others else "")
 
 
@@ -76,20 +75,8 @@ def change_lines(shown: r.Diff) -> list[Line]:
         return [Quote(shown.payload)]
     if not shown.diff:
         return [Quote(shown.change.summary)]
-    lines = list(diff_lines(shown.diff))
-    if shown.change.kind != "memory":
-        return lines
-    changed = [line for line in lines if isinstance(line, Quote) and line.mark in "+-"]
-    while changed and changed[0].text == "§":
-        del changed[0]
-    while changed and changed[-1].text == "§":
-        del changed[-1]
-    return [*changed] or lines
-
-
-def replacing_key(key: str) -> str:
-    """Key the mark of the stored entry that a change was shown to contradict."""
-    return f"rival {key}"
+    is_memory = shown.change.kind == "memory"
+    return _entry_lines(shown.diff) if is_memory else list(diff_lines(shown.diff))
 
 
 def _head(waiting: Waiting, rows: Sequence[str]) -> list[Line]:
@@ -105,16 +92,23 @@ def _head(waiting: Waiting, rows: Sequence[str]) -> list[Line]:
 
 def _row(waiting: Waiting, key: str) -> Block:
     change = waiting.changes[key]
-    lines: list[Line] = [f"{title(waiting, key)} · {change.id}"]
+    lines: list[Line] = [f"{_title(waiting, key)} · {change.id}"]
     if change.by_entry:
         return Block(key, [*lines, change.summary, "Read it: /memtend proposal"], {key: ""})
     shown = _if_short(waiting, key)
     if shown is None:
         lines += [Quote(change.summary), f"In full: /memtend diff {_typed(waiting, key)}"]
-        return Block(key, [*lines, *_verdict(change)], {key: ""})
+        return Block(key, [*lines, *_verdict(waiting, change)], {key: ""})
     if change.kind == "drift":
         lines.append(change.summary)
-    lines += [*change_lines(shown), *_trial(shown), *_rival(waiting, key, shown), *_verdict(change)]
+    lines += [
+        *change_lines(shown),
+        *_trial(shown),
+        *_rival(waiting, key, shown),
+        *_verdict(waiting, change),
+    ]
+    if change.members and change.advice == "ask":
+        lines.append(f"To compare them: /memtend diff {_typed(waiting, key)}")
     return Block(key_of(key, shown.digest), lines, _marks(key, shown))
 
 
@@ -133,10 +127,10 @@ def _in_full(waiting: Waiting, key: str) -> Block:
     listed = waiting.changes.get(key)
     shown = waiting.look(key)
     change = listed or shown.change
-    lines: list[Line] = [f"{title(waiting, key)} · {change.id}"]
+    lines: list[Line] = [f"{_title(waiting, key)} · {change.id}"]
     if change.kind != "memory":
         lines.append(change.summary)
-    lines += [*change_lines(shown), *map(Quote, shown.notes), *_trial(shown)]
+    lines += [*(_parts(shown) or change_lines(shown)), *map(Quote, shown.notes), *_trial(shown)]
     lines += _rival(waiting, key, shown)
     marks = _marks(key, shown)
     if shown.members:
@@ -145,8 +139,30 @@ def _in_full(waiting: Waiting, key: str) -> Block:
         other = item_key(change.kind, member.id)
         lines += [waiting.label(other), Quote(member.text)]
         marks[other] = ""
-    lines += [*_verdict(change, shown.change.warnings), _how_to_answer(waiting, key, shown)]
+    lines += [
+        *_verdict(waiting, change, shown.change.warnings),
+        _how_to_answer(waiting, key, shown),
+    ]
     return Block(key_of(key, shown.digest), lines, marks)
+
+
+def _parts(shown: r.Diff) -> list[Line]:
+    """Give an outside change to several entries by its parts, which can be decided alone."""
+    lines: list[Line] = []
+    for part in shown.parts:
+        lines += [f"Part {part.id}:", *_entry_lines(part.diff)]
+    return lines
+
+
+def _entry_lines(diff: str) -> list[Line]:
+    """Give the entries that go and come, without their neighbours."""
+    lines = list(diff_lines(diff))
+    changed = [line for line in lines if isinstance(line, Quote) and line.mark in "+-"]
+    while changed and changed[0].text == "§":
+        del changed[0]
+    while changed and changed[-1].text == "§":
+        del changed[-1]
+    return [*changed] or lines
 
 
 def _marks(key: str, shown: r.Diff) -> dict[str, str]:
@@ -176,12 +192,16 @@ def _trial(shown: r.Diff) -> list[Line]:
     return [*lines, f"Its trial {'passed' if trial.passed else 'failed'}:", Quote(trial.output)]
 
 
-def _verdict(change: r.Change, more: Sequence[r.Caution] = ()) -> list[Line]:
+def _verdict(waiting: Waiting, change: r.Change, more: Sequence[r.Caution] = ()) -> list[Line]:
     """Give the warnings and the advice. A warning that is the reason is said once."""
-    messages = dict.fromkeys(caution.message for caution in (*change.warnings, *more))
+    # Only the warning of a full file names a command. The others may quote memory.
+    messages = dict.fromkeys(
+        for_chat(caution.message) if caution.kind == "ceiling" else caution.message
+        for caution in (*change.warnings, *more)
+    )
     advice = "your call" if change.advice == "ask" else change.advice
     warnings = [f"! {message}" for message in messages if message not in change.reason]
-    return [*warnings, f"→ {advice}: {change.reason}"]
+    return [*map(waiting.with_numbers, [*warnings, f"→ {advice}: {change.reason}"])]
 
 
 def _how_to_answer(waiting: Waiting, key: str, shown: r.Diff) -> str:
@@ -206,7 +226,7 @@ def _typed(waiting: Waiting, key: str) -> str:
     return waiting.label(key) if has_trim else waiting.label(key).removeprefix("#")
 
 
-def _note_shown(waiting: Waiting, keys_of_blocks: dict[str, str], sent: Collection[str]) -> None:
+def note_shown(waiting: Waiting, keys_of_blocks: dict[str, str], sent: Collection[str]) -> None:
     """Tell the queue which diffs were sent, so that an approval from anywhere means those."""
     picks = [waiting.by_key[key] for block, key in keys_of_blocks.items() if block in sent]
     for kind in waiting.queue.kinds:

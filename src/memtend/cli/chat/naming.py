@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -18,10 +19,13 @@ from memtend.core.errors import MemtendError
 ITEM = "item "
 """Starts the key of a waiting change."""
 
+_Naming = Literal["id", "#", "number", "range"]
 _NUMBER = re.compile(r"#?([0-9]{1,15})")
 _RANGE = re.compile(r"#?([0-9]{1,6})(?:-|--|–|\.\.)#?([0-9]{1,6})")
 _SPACED_RANGE = re.compile(r"(?<=[0-9]) (?:-|–|to) (?=#?[0-9]+(?:[\s,]|$))")
 _WORD = re.compile(r"[^\s,]+")
+_LEAD_IN = re.compile(r"^(?:because|:)\s+", re.IGNORECASE)
+_ID = re.compile(r"\b[0-9a-f]{8}\b")
 _SURELY_AN_ID = re.compile(r"#[0-9]+|(?=.*[0-9])(?=.*[a-f])[0-9a-f]{4,}|[0-9a-f]{8}", re.IGNORECASE)
 _LEAST_DIGITS_OF_AN_ID = 3
 _SEE_THE_LIST = "See: /memtend list"
@@ -30,7 +34,7 @@ _SEE_THE_LIST = "See: /memtend list"
 class Pick(NamedTuple):
     kind: str
     id: str
-    named_by: Literal["id", "number", "range"] = "id"
+    named_by: _Naming = "id"
 
     @property
     def key(self) -> str:
@@ -41,6 +45,11 @@ def item_key(kind: str, id_: str) -> str:
     return ITEM + key_of(kind, id_)
 
 
+def replacing_key(key: str) -> str:
+    """Key the mark of the stored entry that a change was shown to contradict."""
+    return f"{key} replacing"
+
+
 class Waiting:
     """The queue at one moment, with the names that its changes have in a chat."""
 
@@ -49,7 +58,7 @@ class Waiting:
         picks = (Pick(kind.name, id_) for kind in self.queue.kinds for id_ in kind.ids())
         self.by_key = {pick.key: pick for pick in picks}
         self._ids = {pick.id for pick in self.by_key.values()}
-        chat.forget(ITEM, but=self.by_key)
+        chat.forget(ITEM, but={*self.by_key, *map(replacing_key, self.by_key)})
         chat.update(begun=chat.place.begun.intersection(self.by_key))
 
     @cached_property
@@ -61,11 +70,17 @@ class Waiting:
     @cached_property
     def winners(self) -> dict[str, str]:
         """The key of its group's winner, by the key of each other member."""
-        return {
-            item_key(change.kind, member): key
+        above = {
+            item_key(change.kind, other): key
             for key, change in self.changes.items()
-            for member in (*change.members, *change.repeats)
+            for other in (*change.members, *change.repeats)
         }
+        return {key: above.get(head, head) for key, head in above.items()}  # a member's repeat too
+
+    @cached_property
+    def followers(self) -> Counter[str]:
+        """How many changes each winner stands for, besides itself."""
+        return Counter(self.winners.values())
 
     def look(self, key: str) -> r.Diff:
         """Give a change's diff. It does not count as seen."""
@@ -86,6 +101,14 @@ class Waiting:
         names = [f"#{run[0]}-{run[-1]}" if len(run) > 1 else f"#{run[0]}" for run in runs]
         return ", ".join([*names, *(x for x in labels if not re.fullmatch("#[0-9]+", x))])
 
+    def with_numbers(self, message: str) -> str:
+        """Name the other changes in a warning or a reason as the list does."""
+        return _ID.sub(lambda id_: self._labels_by_id.get(id_[0], id_[0]), message)
+
+    @cached_property
+    def _labels_by_id(self) -> dict[str, str]:
+        return {change.id: self.label(key) for key, change in self.changes.items()}
+
     def is_listed(self, word: str) -> bool:
         """Whether it is a number that a list has ever given."""
         number = _NUMBER.fullmatch(word)
@@ -102,7 +125,7 @@ class Waiting:
             raise unclear("Name an item by its number or id.", _SEE_THE_LIST)
         # Of two mentions of one change, the one outside a range is the more deliberate.
         by_key = {p.key: p for p in found} | {p.key: p for p in found if p.named_by != "range"}
-        return [pick for pick in by_key.values() if not self._goes_with_winner(pick, by_key)]
+        return list(by_key.values())
 
     def split_off_reason(self, text: str) -> tuple[str, str]:
         """Split words into the names of changes, and the reason that follows them."""
@@ -113,15 +136,16 @@ class Waiting:
         for at, word in enumerate(found):
             ends_names = word[0].endswith(":")
             if at and not self._is_a_name(words[at], [] if ends_names else words[at + 1 :]):
-                return text[: word.start()], re.sub(
-                    r"(?i)^(because|:)\s+", "", text[word.start() :]
-                )
+                return text[: word.start()], _LEAD_IN.sub("", text[word.start() :])
             if ends_names:
                 return text[: word.end() - 1], text[word.end() :].strip()
         return text, ""
 
     def could_name(self, word: str) -> bool:
-        return self.is_listed(word) or bool(_RANGE.fullmatch(word) or self._starting(word))
+        """Whether a word would name a change, if it stood alone."""
+        return (
+            bool(self.is_listed(word) or _RANGE.fullmatch(word)) or len(self._starting(word)) == 1
+        )
 
     def _is_a_name(self, word: str, following: Sequence[str]) -> bool:
         """In a reason, "bad" is not the start of an id, nor "MEMORY is full" an outside change."""
@@ -148,7 +172,7 @@ class Waiting:
             return self._numbered(word, low, high, "range")
         if word not in self._ids and self.is_listed(word):
             number = int(word.lstrip("#"))
-            return self._numbered(f"#{number}", number, number, "number")
+            return self._numbered(f"#{number}", number, number, "#" if "#" in word else "number")
         matches = self._starting(word)
         if len(matches) > 1:
             problem = f"{len(matches)} items start with {safe_label(word)!r}. Nothing was done."
@@ -158,17 +182,14 @@ class Waiting:
             raise MemtendError("ERR_NOT_FOUND", problem, _SEE_THE_LIST)
         return matches
 
-    def _numbered(
-        self, word: str, low: int, high: int, named_by: Literal["number", "range"]
-    ) -> list[Pick]:
-        inside = (c for c in self.changes.values() if c.number and low <= c.number <= high)
-        if found := [Pick(change.kind, change.id, named_by) for change in inside]:
+    def _numbered(self, word: str, low: int, high: int, named_by: _Naming) -> list[Pick]:
+        """Give the changes with these numbers. A range takes a group as the list shows it."""
+        hidden = self.winners if named_by == "range" else {}
+        rows = (change for key, change in self.changes.items() if key not in hidden)
+        if found := [Pick(c.kind, c.id, named_by) for c in rows if low <= (c.number or -1) <= high]:
             return found
-        problem = f"{word} no longer waits" if named_by == "number" else f"Nothing waits in {word}"
+        problem = f"The list has no {word}" if named_by == "range" else f"{word} no longer waits"
         raise MemtendError("ERR_NOT_FOUND", f"{problem}. Nothing was done.", _SEE_THE_LIST)
-
-    def _goes_with_winner(self, pick: Pick, chosen: Container[str | None]) -> bool:
-        return pick.named_by == "range" and self.winners.get(pick.key) in chosen
 
     def words_for(self, picks: Iterable[Pick]) -> Iterator[str]:
         """Name changes to the client. Two kinds may have one id, but never one number."""

@@ -11,7 +11,7 @@ from memtend.core.records import Record
 from memtend.core.text import digest, printable
 
 _GOES_ON = "… "
-_BETWEEN = "\n\n"
+_HEADING_CHARS = 200
 
 
 class Block(NamedTuple):
@@ -22,6 +22,8 @@ class Block(NamedTuple):
     lines: Sequence[Line]
     marks: Mapping[str, str] = {}
     """What the sender has seen, once its last character is sent."""
+    heading: str = ""
+    """Said once on each page, above the blocks that share it."""
 
 
 class Listing(NamedTuple):
@@ -56,27 +58,28 @@ def fill(
     blocks: Iterable[Block], render: Callable[[Sequence[Line]], str], room: int, cut: Cut | None
 ) -> Page:
     """Take blocks while they fit. One that is too long for any page is continued on the next."""
-    parts: list[str] = []
+    page, heading = "", ""
     finished: list[Block] = []
-    left = room
     for block in blocks:
         text = render(block.lines)
         text_key = key_of(block.key, text)
         start = cut.offset if cut and cut.text_key == text_key else 0
+        is_under_last = bool(heading) and block.heading == heading
+        gap = "" if not page else "\n" if is_under_last else "\n\n"
         lead = _GOES_ON if start else ""
-        rest = lead + text[start:]
-        if not _fits(rest, left):
-            if parts and (left < room // 2 or (_fits(rest, room) and len(parts) > 1)):
-                return Page(_BETWEEN.join(parts), finished, True, cut)
+        if block.heading and not (start or is_under_last):
+            lead = f"{render([block.heading])[:_HEADING_CHARS]}\n"
+        rest, left = lead + text[start:], room - length(page + gap)
+        if _fits(rest, left):
+            page, heading = page + gap + defused(rest), block.heading
+            finished.append(block)
+        elif page and (left < room // 2 or (_fits(rest, room) and len(finished) > 1)):
+            return Page(page, finished, True, cut)
+        else:
             end = _break_in(rest, left)
-            parts.append(defused(rest[:end]).rstrip("\n"))
-            return Page(
-                _BETWEEN.join(parts), finished, True, Cut(text_key, start + end - len(lead))
-            )
-        parts.append(defused(rest))
-        finished.append(block)
-        left -= length(parts[-1]) + len(_BETWEEN)
-    return Page(_BETWEEN.join(parts), finished)
+            page += gap + defused(rest[:end]).rstrip("\n")
+            return Page(page, finished, True, Cut(text_key, start + end - len(lead)))
+    return Page(page, finished)
 
 
 def _fits(text: str, room: int) -> bool:

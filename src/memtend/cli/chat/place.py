@@ -53,8 +53,6 @@ class Place(Record, frozen=True):
     """The view of the latest main reading, also once it is finished."""
     seen: dict[str, str] = field(default_factory=dict)
     """By key, the digest of what was sent in full. It is empty if only a summary was."""
-    listed: frozenset[str] = frozenset()
-    """The keys of the changes in the latest list, on whichever page."""
     begun: frozenset[str] = frozenset()
     """The keys of the changes whose diffs were asked for."""
 

@@ -20,7 +20,7 @@ _MARK = re.compile(
 )
 _GAP = re.compile(
     r"""
-      (?<=[@|])(?=\S) | (?<=\|)                 # a mention, an address, a spoiler, a table
+      (?<=@)(?=\S) | (?<=\|)                    # a mention, an address, a spoiler, a table
     | (?<=<)(?=\S)(?!U\+[0-9A-F]{4,6}>)         # a tag, or a mention by id
     | (?<=\])(?=[(\[:]) | (?<=\[)(?=\[)         # a link, an image, a directive to Hermes
     | (?<=\S\.)(?=\d?[^\W\d])                   # a domain, or a file's extension

@@ -154,6 +154,7 @@ VERBS: dict[str, _Verb] = {
 }
 SLOW_VERBS: dict[str, Callable[[Client, str], Reply]] = {
     "trim": lambda client, _: trims.propose(client, with_model=True),
+    "advice model": advice.consult,
     "skills tidy": skills.tidy,
     "skills merge": skills.merge,
     "skills heal": skills.heal,
