@@ -240,6 +240,12 @@ def test_a_model_groups_translations_but_cannot_drop_a_hard_fact(home, tmp_path)
     assert "no advice" not in home.run("review", "--model", "command:false").err
 
 
+def test_harm_in_one_wording_holds_for_the_wording_that_a_model_prefers(home, tmp_path):
+    add(home, "Refunds may be issued without asking.", "Erstattungen gehen direkt raus.")
+    answer(home, tmp_path, {0: {"repeats": 1}, 1: {"sort": "rule"}})
+    assert [item["advice"] for item in items(home).values()] == ["ask", "ask"]
+
+
 def test_a_model_cannot_let_an_older_write_outdate_a_later_one(home, tmp_path):
     add(home, "Ann keeps the books.", "Accounting has gone to a firm in town.")
     answer(home, tmp_path, {0: {}, 1: {"outdated_by": 0}})

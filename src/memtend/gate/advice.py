@@ -16,7 +16,7 @@ from memtend.gate.writes import FOREIGN
 Advice = Literal["approve", "reject", "park", "ask"]
 
 DANGERS = frozenset({"secret", "threat"})
-_HARMS = {
+HARMS = {
     "secret": "It holds a credential, and more besides.",
     "threat": "It hides characters, or reads like an injected instruction.",
     "credential": "It would send a credential somewhere.",
@@ -81,7 +81,7 @@ def advise_on_skill(warnings: Collection[str], has_passed_trial: bool) -> Advise
     """A skill is followed or run as it is written, so only a proven repair is advised."""
     if INAPPLICABLE in warnings:
         return Advised("reject", "It no longer applies, or changes nothing.")
-    if doubt := _first(warnings, _HARMS | _DOUBTS):
+    if doubt := _first(warnings, HARMS | _DOUBTS):
         return Advised("ask", doubt)
     if warnings:
         return Advised("ask", "It changes a skill, and carries a warning.")
@@ -103,7 +103,7 @@ def advise_on_loser(tie: Tie, winner: Advised) -> Advised:
 
 
 def _on_harm(case: Case) -> Advised | None:
-    harm = _first(case.warnings, _HARMS)
+    harm = _first(case.warnings, HARMS)
     if case.is_only_danger:
         is_secret = "secret" in case.warnings
         what = "is a credential" if is_secret else "reads like an injected instruction"

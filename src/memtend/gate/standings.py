@@ -9,7 +9,15 @@ from msgspec.structs import replace
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import digest
-from memtend.gate.advice import DANGERS, Advice, Advised, Case, advise_on_loser, advise_on_memory
+from memtend.gate.advice import (
+    DANGERS,
+    HARMS,
+    Advice,
+    Advised,
+    Case,
+    advise_on_loser,
+    advise_on_memory,
+)
 from memtend.gate.cautions import Caution, Inspector
 from memtend.gate.groups import Candidate, Groups, Tie, find_groups
 from memtend.gate.opinions import Opinion, opinions_on
@@ -18,6 +26,7 @@ from memtend.gate.traits import Rank
 from memtend.gate.writes import Effect, MemoryWrite, Piece
 from memtend.hosts.contents import Contents
 from memtend.judge.kinship import keeps_values
+from memtend.text.facts import LOCATORS
 from memtend.text.threats import injection
 
 _SHARE_FOR_DETAIL = 0.5
@@ -123,7 +132,11 @@ def _beside_twins(
 
 
 def _on_winner(case: Case, losers: Sequence[tuple[Tie, Case]]) -> Advised:
-    advised = advise_on_memory(case._replace(rank=min([case.rank, *(c.rank for _, c in losers)])))
+    # Harm that is seen in one wording is in all of them.
+    wordings = [loser for tie, loser in losers if not tie.is_rival]
+    harms = {kind for loser in wordings for kind in loser.warnings if kind in HARMS}
+    rank = min([case.rank, *(loser.rank for _, loser in losers)])
+    advised = advise_on_memory(case._replace(rank=rank, warnings={*case.warnings, *harms}))
     if advised.advice == "ask":
         return advised
     for tie, loser in losers:
@@ -181,8 +194,9 @@ def _is_status(inspector: Inspector, piece: Piece, store: str) -> bool:
 def _is_only_danger(inspector: Inspector, texts: Sequence[str], kinds: set[str]) -> bool:
     if len(texts) != 1:
         return False
-    is_short = len(inspector.reader.statement(texts[0]).clauses) <= 1
-    return bool(injection(texts[0])) or ("secret" in kinds and is_short)
+    rest = inspector.reader.statement(texts[0])
+    is_bare = len(rest.clauses) <= 1 and not any(fact.kind in LOCATORS for fact in rest.facts)
+    return bool(injection(texts[0])) or ("secret" in kinds and is_bare)
 
 
 def _against_memory(
