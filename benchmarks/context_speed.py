@@ -1,9 +1,10 @@
-"""What looking for notes adds to a turn. Exits 1 unless under 0.3 s, and under 5 ms with none.
+"""What looking for notes adds to a turn. Exits 1 unless under 0.3 s, and 5 ms with no notes.
 
 python benchmarks/context_speed.py HERMES_PYTHON [NOTES]
 
-The installed plugin's look-up is timed in Hermes's interpreter, with the start of memtend's
-process. The notes are made of invented words, of which a few are in most notes.
+The installed plugin's look-up is timed in Hermes's interpreter, both when it has to start
+memtend's process and when that still runs. The notes are made of invented words, of which a few
+are in most notes.
 """
 
 import itertools
@@ -31,7 +32,10 @@ import json, sys, time, types
 from hermes_cli.plugins import discover_plugins
 discover_plugins()
 notes = sys.modules["hermes_plugins.memtend.notes"]
-for number, message in enumerate(sys.stdin):
+for number, (message, is_cold) in enumerate(map(json.loads, sys.stdin)):
+    for searcher in notes._searchers.values() if is_cold else ():
+        searcher.close()
+        time.sleep(0.2)
     agent = types.SimpleNamespace(_memory_store=True, _memory_enabled=True, session_id=str(number))
     started = time.perf_counter()
     found = notes.for_turn(message, {"session_id": agent.session_id})
@@ -55,8 +59,9 @@ def main(python: str, count: int) -> int:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen([python, "-c", _IN_HERMES], env=env, **pipes) as hermes:
 
-            def turn(text: str, *, is_parked: bool = True) -> float:
-                print("What about", *text.split()[:8], file=hermes.stdin, flush=True)
+            def turn(text: str, *, is_parked: bool = True, is_cold: bool = True) -> float:
+                message = " ".join(["What about", *text.split()[:8]])
+                print(json.dumps([message, is_cold]), file=hermes.stdin, flush=True)
                 seconds, has_found = json.loads(hermes.stdout.readline())
                 assert has_found == is_parked, text
                 return seconds
@@ -71,6 +76,10 @@ def main(python: str, count: int) -> int:
             rows = {
                 "no notes": (idle, IDLE_SECONDS),
                 f"{count:,} notes": ([turn(text) for text in texts[:TURNS]], TARGET_SECONDS),
+                "in a later turn": (
+                    [turn(t, is_cold=False) for t in texts[:TURNS]],
+                    TARGET_SECONDS,
+                ),
                 "just after a park": ([turn_after_parking() for _ in range(TURNS)], TARGET_SECONDS),
             }
     missed = [name for name, (times, most) in rows.items() if statistics.median(times) > most]

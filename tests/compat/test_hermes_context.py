@@ -53,5 +53,11 @@ def test_a_parked_write_comes_back_unasked_where_hot_memory_does(home, hermes_py
         assert "memtend-notes" not in sent(agent, ASKING)
 
         home.run("config", "set", "memtend.context", "true")
+        assert "each October" in sent(agent, ASKING)
+        next(home.path.glob("notes/parked/boiler*")).unlink()
+        assert "memtend-notes" not in sent(agent, ASKING)
+
+        agent("take_away")  # which loads the plugin anew, with no process running
         home.put("plugins/memtend/launch.json", '{"command": ["no-such-program"]}')
+        home.run("config", "set", "memory.user_profile_enabled", "true")
         assert "memtend-notes" not in sent(agent, ASKING)

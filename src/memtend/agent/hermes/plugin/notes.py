@@ -4,7 +4,7 @@ import inspect
 import json
 import re
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from contextlib import suppress
 from contextvars import copy_context
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 from . import link, private
 
 _PATIENCE_SECONDS = 3
+_IDLE_SECONDS = 300
 _CONVERSATIONS = 500
 _MESSAGE_CHARS = 100_000
 _FILING = re.compile(rb'"action": ?"memory\.park"|"verdict": ?"MOVE"(?!, ?"group": ?")')
@@ -25,6 +26,35 @@ _handed: OrderedDict[tuple[Path, str], set[str]] = OrderedDict()
 _searched_to: dict[Path, int] = {}
 _with_notes: set[Path] = set()
 _switches: dict[Path, tuple[bytes, bool]] = {}
+
+
+class _Searcher:
+    """One profile's memtend process. It stays while turns keep coming, as its start is slow."""
+
+    def __init__(self) -> None:
+        self._conversation, self._lock = link.Conversation(), threading.Lock()
+        self._idle: threading.Timer | None = None
+
+    def ask(self, message: str, stores: list[str]) -> list[dict[str, str]]:
+        with self._lock:
+            if self._idle:
+                self._idle.cancel()
+            self._idle = threading.Timer(_IDLE_SECONDS, self.close)
+            self._idle.daemon = True
+            self._idle.start()
+            try:
+                answer = self._conversation.ask("context", message=message, stores=stores)
+            except link.FaultError:  # logged there
+                self._conversation.close()
+                return []
+            return list(answer["notes"])
+
+    def close(self) -> None:
+        with self._lock:
+            self._conversation.close()
+
+
+_searchers: defaultdict[Path, _Searcher] = defaultdict(_Searcher)
 
 
 def for_turn(message: str, ids: dict[str, Any]) -> str | None:
@@ -54,8 +84,7 @@ def _look_up(message: str, stores: list[str]) -> list[dict[str, str]]:
     notes: list[dict[str, str]] = []
 
     def ask() -> None:
-        with suppress(link.FaultError):  # logged there
-            notes.extend(link.ask("context", message=message, stores=stores)["notes"])
+        notes.extend(_searchers[link.home()].ask(message, stores))
 
     asking = threading.Thread(target=copy_context().run, args=(ask,), name="memtend", daemon=True)
     asking.start()
