@@ -27,8 +27,9 @@ import subprocess
 import sys
 
 os.environ.setdefault("MEMTEND_HERMES_PYTHON", sys.executable)
+os.environ["MEMTEND_DIGEST_FOR"] = "chat"
 done = subprocess.run({command!a}, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
-sys.stdout.buffer.write(done.stdout and done.stdout + b"From this chat: /memtend list")
+sys.stdout.buffer.write(done.stdout)
 sys.exit(done.returncode)
 '''
 

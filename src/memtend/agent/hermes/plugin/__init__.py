@@ -36,7 +36,7 @@ def register(ctx: Any) -> None:
             "memtend",
             chat.answer,
             description="Review changes to memory and skills",
-            args_hint="[list | diff ID | approve ID | reject ID | proposal | apply MEMORY §2]",
+            args_hint="[advice | follow | list | next | approve 3 | park 3 | reject 3 | help]",
         )
     with heartbeat.attempt("register_skill", "there is no skill memtend:memory-trim"):
         ctx.register_skill("memory-trim", Path(__file__).with_name("SKILL.md"))
