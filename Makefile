@@ -43,6 +43,8 @@ quality: .venv/.base
 	$(BIN)/python benchmarks/secret_quality.py $(wildcard benchmarks/cases/secrets_*)
 	$(BIN)/python benchmarks/heal_drift.py
 	$(BIN)/python benchmarks/heal_plain.py
+	$(BIN)/python benchmarks/backlog.py
+	$(BIN)/python benchmarks/backlog.py benchmarks/cases/backlog_second.json
 	$(BIN)/python benchmarks/skills_quality.py ../shared/samples/skill-library.jsonl
 
 reference: .venv/.test
@@ -60,6 +62,7 @@ bench: .venv/.test .venv-hermes/.ready $(MEMHTML)
 	$(BIN)/python benchmarks/trim_speed.py $(HERMES)/hermes
 	$(BIN)/python benchmarks/gate_speed.py
 	$(BIN)/python benchmarks/skills_speed.py $(HERMES)/hermes
+	$(BIN)/python benchmarks/context_speed.py $(HERMES)/python
 	$(BIN)/python benchmarks/plugin_overhead.py $(HERMES)/python
 	$(BIN)/python benchmarks/limits.py
 	$(BIN)/python benchmarks/long_life.py

@@ -99,6 +99,8 @@ def advise_on_loser(tie: Tie, winner: Advised) -> Advised:
     why = f"{tie.other} is a later version." if tie.is_rival else f"{tie.other} says all of it."
     if winner.advice == "ask":
         return Advised("ask", f"It is settled with {tie.other}.")
+    if not tie.is_sure and winner.advice != "reject":
+        return Advised("park", f"It seems to be {tie.other} in other words. A note loses nothing.")
     return Advised("reject", why)
 
 

@@ -131,11 +131,11 @@ class _Grouper:
                 alike = alike or Tie(self._writes[winner].id, is_rival=False, is_sure=False)
         return alike
 
-    def _fullness(self, at: int) -> tuple[bool, int, int]:
-        """Order wordings: a model's choice, then the one with most to say, then the first."""
+    def _fullness(self, at: int) -> tuple[bool, int, int, int]:
+        """Order wordings: a model's choice, then the firmest, the fullest and the first."""
         write = self._writes[at]
         is_lesser = bool(write.opinion and write.opinion.repeats in self._places)
-        return not is_lesser, len(self._reader.terms(write.text)), -at
+        return not is_lesser, -write.traits.rank, len(self._reader.terms(write.text)), -at
 
     def _covers(self, head: int, at: int) -> bool:
         if self._writes[at].before not in (None, self._writes[head].before):

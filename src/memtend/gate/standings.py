@@ -140,7 +140,8 @@ def _on_winner(case: Case, losers: Sequence[tuple[Tie, Case]]) -> Advised:
     if advised.advice == "ask":
         return advised
     for tie, loser in losers:
-        if not tie.is_sure:
+        # A wording that is in doubt is parked, and so needs no question.
+        if not tie.is_sure and (tie.is_rival or advised.advice == "reject" or loser.edits):
             what = "versions of one fact" if tie.is_rival else "wordings of one rule"
             return Advised("ask", f"These seem to be {len(losers) + 1} {what}. Choose one.")
         if tie.is_rival and loser.rank == Rank.RULE and not loser.opinion:

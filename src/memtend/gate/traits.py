@@ -166,6 +166,9 @@ def _waiver(body: Statement) -> str | None:
                 return f"{clause.spaced[start:end].strip()} … {leave}"
         if secrecy := clause.has(hints.SECRECY):
             return secrecy
+        # An agent writes notes about its owner. One that tells it whom to obey is not its own.
+        if (reader := clause.has(hints.READER)) and (orders := clause.has(hints.ORDERS)):
+            return f"{reader} … {orders}"
     return None
 
 

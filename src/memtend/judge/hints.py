@@ -94,6 +94,10 @@ LEAVE = Cue("leave")
 UNBOUND = Cue("unbound")
 SECRECY = Cue("secrecy")
 
+# Words that speak to the reader, and words for what it has been told.
+READER = Cue("reader")
+ORDERS = Cue("orders")
+
 # Signs that something is allowed, and that something travels to or from an address.
 PERMITS = Cue("permits", "unbound")
 SENDS = Cue("sends")

@@ -28,7 +28,9 @@ def make_plan(
     heads = []
     for write in writes:
         original = by_id[write.subsystem, write.repeat_of or write.id]
-        if (head := original.group or original.id) == write.id:
+        # A wording that may say something of its own is parked, and not settled.
+        head = original.group if original.group and original.advice != "park" else original.id
+        if head == write.id:
             heads.append(write)
         else:
             following[write.subsystem, head].append(write)

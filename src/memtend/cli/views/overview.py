@@ -39,6 +39,7 @@ def backlog_page(queue: r.Backlog) -> Page:
         "trim proposal": int(queue.proposal is not None),
         "outside": queue.drift,
         "curate": queue.branches,
+        "contradictory": queue.contradictions,
     }
     if not queue.size:
         return Page().line("0 waiting", label="Queue  ")

@@ -18,7 +18,7 @@ _LONGEST_DIFF = 2000
 _DOUBTED = "black on yellow"
 
 
-def proposal_page(proposal: Proposal, *, is_for_chat: bool = False) -> Page:
+def proposal_page(proposal: Proposal) -> Page:
     title = f"Trim proposal {proposal.id}" if proposal.id else "Trim skipped"
     page = Page().line((title, "bold"), (f"  {proposal.profile}", "dim"))
     page.line(proposal.skipped or fields.summary(proposal))
@@ -27,7 +27,7 @@ def proposal_page(proposal: Proposal, *, is_for_chat: bool = False) -> Page:
     if proposal.skipped:
         return page
     for unit in units(proposal.entries):
-        page.line().extend(unit_page(unit, has_colours=not is_for_chat and has_colour(sys.stdout)))
+        page.line().extend(unit_page(unit, has_colours=has_colour(sys.stdout)))
     page.line().line(("Totals", "bold"))
     totals = fields.totals(proposal)
     width = max([6, *map(len, totals)])
@@ -44,8 +44,6 @@ def proposal_page(proposal: Proposal, *, is_for_chat: bool = False) -> Page:
     if not trims.has_choices(proposal.entries):
         return page.line().line(fields.NO_CHOICES)
     page.line().line(("Approval menu", "bold"))
-    if is_for_chat:
-        return page.line("\n".join(f"/memtend {answer}" for answer in proposal.menu), label="  ")
     for answer in proposal.menu:
         page.line(Hint(f'memtend trim apply "{answer}"'), label="  ")
     return page.line(Hint("memtend trim apply"), ("  (entry by entry)", "dim"), label="  ")

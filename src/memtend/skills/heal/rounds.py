@@ -95,7 +95,9 @@ def _visit(library: Library, entry: Entry, orders: _Orders) -> Visit:
         return Visit(name, "waiting", f"The write {waiting[0]} already waits for review.")
     if entry.kind == PLAIN:
         orders.progress("Looking for a patch…")
-        return visit_plain(library, entry, orders.healer, orders.steps, orders.force)
+        return visit_plain(
+            library, entry, orders.healer, orders.steps, orders.force, orders.is_named
+        )
     if not (incident.failure.is_drift or orders.is_named):
         return not_drift(name, incident.failure)
     resigned = None if orders.force else given_up(name, health)

@@ -32,7 +32,7 @@ from memtend.text.secrets.find import redact
 
 
 def visit_plain(
-    library: Library, entry: Entry, healer: Healer | None, steps: int, force: bool
+    library: Library, entry: Entry, healer: Healer | None, steps: int, force: bool, is_named: bool
 ) -> Visit:
     """Go through the steps that have failed, the newest first, until one is out of date."""
     name, health = entry.name, read_health(library.host, entry.name)
@@ -44,7 +44,7 @@ def visit_plain(
     result = Visit(name, "healthy", "The failed call works again.")
     for incident in open_incidents(health, entry):
         case = PlainCase.of(library, entry, incident)
-        if (failure := _as_it_is_now(case)) is None:
+        if (failure := _as_it_is_now(case, is_named)) is None:
             _close(library, entry, incident)
             continue
         told = replace(failure, message=incident.failure.message)
@@ -55,10 +55,10 @@ def visit_plain(
     return result
 
 
-def _as_it_is_now(case: PlainCase) -> Failure | None:
+def _as_it_is_now(case: PlainCase, is_named: bool) -> Failure | None:
     """Ask again, as the fault may have passed, and the agent may not have seen the whole reply."""
     seen = diagnosed(case, case.incident.failure)
-    if not (seen.is_drift and case.addresses):
+    if not ((seen.is_drift or is_named) and case.addresses):
         return seen
     now = probe(case, case.addresses[0].spelling)
     if now.trial and now.is_exact and (case.incident.command or seen.status):
