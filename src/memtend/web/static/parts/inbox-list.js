@@ -36,7 +36,7 @@ export function inboxList(onListed) {
     const [turn, own] = [++asked, { ...query }];
     const page = await get("inbox", { ...own, folded: !own.warning });
     arrived = Math.max(arrived, turn);
-    return { ...page, ...own };
+    return { ...page, ...own, items: page.items.filter(isShown), listed: page.items.length };
   }
 
   const isShown = (item) => !(hidden.get(hrefOf(item)) >= arrived);
@@ -78,7 +78,7 @@ export function inboxList(onListed) {
         ),
       h("div.bulk", page.warning ? rejectWarned(page) : all > 1 && bulkAnswers(page)),
       h("ul", page.items.filter(isShown).map(itemRow)),
-      more(page.items.length, page.total, () => ask({ limit: query.limit + PAGE_SIZE })),
+      more(page.listed, page.total, () => ask({ limit: query.limit + PAGE_SIZE })),
     ];
   }
 
