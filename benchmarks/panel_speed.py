@@ -33,7 +33,13 @@ WRITES, RECORDS, RUNS, TARGET_MS = 1000, 10_000, 11, 200
 DECISIONS = 20
 # Gives the milliseconds until the next item is drawn, and until that takes an answer.
 DECIDE = """async (key) => {
-  const until = async (isSo) => { while (!isSo()) await new Promise(requestAnimationFrame); };
+  const end = performance.now() + 20000;
+  const until = async (isSo) => {
+    while (!isSo()) {
+      if (performance.now() > end) throw Error(document.querySelector(".detail").innerText);
+      await new Promise(requestAnimationFrame);
+    }
+  };
   const shown = () => document.querySelector(".card:has(.diff) .card-head code")?.textContent;
   const isArmed = () => document.querySelector(".card .actions:enabled");
   const press = (key) =>

@@ -18,9 +18,9 @@ def _gated(home):
 def reading(context, visit, panel):
     """Open a write, and wait until the next has been read ahead."""
 
-    def open_write(record_id):
+    def open_write(record_id, kind="memory"):
         with context.expect_event("requestfinished", lambda sent: "as-listed" in sent.url):
-            tab = visit(panel, f"inbox?kind=memory&id={record_id}")
+            tab = visit(panel, f"inbox?kind={kind}&id={record_id}")
         settle(tab)
         return tab
 
@@ -50,6 +50,21 @@ def test_the_next_item_is_shown_before_the_reply_and_decided_before_the_list(
     expect(tab.locator("a.row")).to_have_count(0)
     expect(tab.get_by_role("status")).to_contain_text("Approved")
     assert home.entries() == [FACT, TEA, RULE]
+
+
+def test_a_write_that_the_last_answer_touched_is_looked_at_again(reading, expect, home):
+    home.skill("job", "Go. Wait.")
+    home.run("drift"), home.run("drift", "accept", "job")
+    first, _ = (
+        home.stage("skills", action="patch", name="job", old_string=old, new_string=new)
+        for old, new in (("Go.", "Run."), ("Wait.", "Stop."))
+    )
+    tab = reading(first, "skills")
+    press(tab, "a")
+    expect(tab.locator(".added")).to_contain_text("Run. Stop.")
+    press(tab, "a")
+    expect(tab.locator(".card")).to_have_count(0)
+    assert home.pending("skills") == []
 
 
 def test_a_refused_answer_brings_its_item_back(reading, expect, home, add):

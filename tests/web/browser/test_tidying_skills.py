@@ -61,8 +61,8 @@ def test_a_pair_is_merged_in_the_owners_words_and_undone(visit, expect, panel, h
     expect(toast(tab)).to_contain_text("Mend by hand")
     assert home.show(ABSORBED)["state"] == "archived"
     go(tab, "History")
-    words = ["Renamed a merged skill in MEMORY.md", f"Approved a tidying of {HEIR} edited"]
-    expect(tab.locator(".events summary")).to_contain_text(words)
+    expect(tab.locator(".events summary")).to_contain_text(f"Approved a tidying of {HEIR} edited")
+    expect(tab.locator(".events summary")).to_contain_text(f"Added: For the well, use the {HEIR}")
     press(tab, "u")
     expect(toast(tab)).to_contain_text("Undone.")
     assert home.show(ABSORBED)["state"] == "active"

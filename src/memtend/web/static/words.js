@@ -1,10 +1,15 @@
 // Numbers, times and codes, as a person says them.
 
+// Making a format costs far more than using it, and a list uses each for every row.
+const NUMBER = new Intl.NumberFormat("en");
+const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
 let clockShift = 0;
 
 export const setNow = (time) => (clockShift = Date.parse(time) - Date.now());
 export const now = () => Date.now() + clockShift;
-export const number = (value) => value.toLocaleString("en");
+export const number = (value) => NUMBER.format(value);
+export const moment = (date) => MOMENT.format(date);
 export const count = (value, noun) => `${number(value)} ${value === 1 ? noun : plural(noun)}`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const day = (time) =>

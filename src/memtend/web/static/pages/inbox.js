@@ -27,6 +27,7 @@ const CARDS = {
 };
 const READ_AHEAD = 2;
 const isWrite = ({ kind }) => CARDS[kind] === writeCard;
+const isShared = ({ kind }) => kind === "collision" || kind === "waits";
 const isBulk = ({ kind }) => kind === "clean" || kind === "plan";
 
 export function inboxPage() {
@@ -45,17 +46,17 @@ export function inboxPage() {
     else readAhead({ afresh: true });
   }
 
-  function go(item, first = null) {
+  function go(item, start = {}) {
     wanted = item && placeOf(item);
     moveTo("inbox", wanted ?? {});
-    choose(first);
+    choose(start);
   }
 
-  function choose(first = null) {
+  function choose(start = {}) {
     if (!list.items()) return;
     const item = wanted ?? (isNarrow() ? null : list.items()[0]);
-    show(item ? cardFor(item, first) : null);
-    if (!first) open?.refresh();
+    show(item ? cardFor(item, start) : null);
+    if (!start.first) open?.refresh();
   }
 
   function show(card) {
@@ -81,11 +82,11 @@ export function inboxPage() {
     }
   }
 
-  function cardFor(item, first) {
+  function cardFor(item, start) {
     const isOpen = () => open === card && view.node.isConnected;
     let hiding = null;
     const flow = {
-      first,
+      ...start,
       onSent() {
         const next = isWrite(item) && after(item);
         if (next && ahead.get(hrefOf(next))?.shown) hiding = advance(item);
@@ -121,8 +122,9 @@ export function inboxPage() {
   function advance(done) {
     const next = after(done);
     const first = next && ahead.get(hrefOf(next))?.shown;
+    const isTouched = next?.target === list.rowOf(done)?.target && next?.warnings.some(isShared);
     const hiding = list.hide(done);
-    go(next, first);
+    go(next, { first, isTouched });
     return hiding;
   }
 

@@ -21,8 +21,9 @@ let underWay = null;
  * decided from another, and `remarks` gives what is said about it, which is kept up to date.
  * `draw` gets the data and `decide`, which runs a decision and deals with its refusal.
  *
- * `flow` is the page's: `first` is data to start with, `onSent` is told of an answer, and then
- * either `onDone`, with its result, or `onRefused`.
+ * `flow` is the page's. `first` is data to start with, which takes no answer before a new look if
+ * it `isTouched` by the last answer. `onSent` is told of an answer, and then either `onDone`, with
+ * its result, or `onRefused`.
  */
 export function card({ id, load, digest, remarks = () => null, draw }, flow) {
   const [notice, body] = [h("div.notice"), h("div.card-body", h("p.loading", "Loading…"))];
@@ -40,7 +41,7 @@ export function card({ id, load, digest, remarks = () => null, draw }, flow) {
     fill(notice, news);
   }
 
-  function display(data, news) {
+  function display(data, news, checked = null) {
     [shown, isWantedAnew] = [data, false];
     tell(news);
     refill(
@@ -51,7 +52,7 @@ export function card({ id, load, digest, remarks = () => null, draw }, flow) {
     if (!bar) return;
     bar.disabled = true;
     const pause = new Promise((resolve) => setTimeout(resolve, ARMED_AFTER_MS));
-    Promise.allSettled([pause, underWay]).then(() => (bar.disabled = false));
+    Promise.allSettled([pause, underWay, checked]).then(() => (bar.disabled = false));
   }
 
   const alert = (...content) => h("div", { role: "alert" }, note("warn", content));
@@ -130,7 +131,10 @@ export function card({ id, load, digest, remarks = () => null, draw }, flow) {
     notice.scrollIntoView({ block: "nearest" });
   }
 
-  if (flow.first) display(flow.first);
+  if (flow.first) {
+    const lookAgain = () => refresh({ replaces: true });
+    display(flow.first, null, flow.isTouched && Promise.allSettled([underWay]).then(lookAgain));
+  }
   return { node, refresh: () => refresh() };
 }
 

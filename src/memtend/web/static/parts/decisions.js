@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
-import { capital, number, origin } from "../words.js";
+import { capital, moment, number, origin } from "../words.js";
 import { button } from "./controls.js";
 import { diffView } from "./diff.js";
 import { facts, meta, tag, when } from "./notes.js";
@@ -67,7 +67,7 @@ function detail(event) {
         h("div", rest.map(said), isCut && h("span.said.dim", "and more")),
         diffView(diff),
         facts(
-          ["Time", new Date(event.at).toLocaleString()],
+          ["Time", moment(new Date(event.at))],
           ["In the log", [code(named.join(" ")), others > 0 && ` and ${number(others)} more`]],
           ["Governor", event.governor !== "none" && event.governor],
           ["Commit", !event.manifest && code(event.after)],

@@ -91,7 +91,14 @@ export function inboxList(onListed) {
   function hide(item) {
     const href = hrefOf(rowOf(item) ?? item);
     hidden.set(href, Infinity);
-    list.redraw();
+    items = items.filter(isShown);
+    // Drawing every row again would hold up the next item.
+    list.alter(() =>
+      list.node
+        .querySelector(`[data-name="${CSS.escape(href)}"]`)
+        ?.closest("li")
+        .remove(),
+    );
     return {
       confirm: () => hidden.set(href, asked),
       cancel: () => hidden.delete(href) && list.redraw(),

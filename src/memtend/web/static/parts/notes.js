@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { isNarrow } from "../place.js";
-import { age, capital, number } from "../words.js";
+import { age, capital, moment, number } from "../words.js";
 import { icon } from "./icons.js";
 
 const URGENT = new Set(["secret", "threat", "dangerous_command", "trial_failed"]);
@@ -34,7 +34,7 @@ export const empty = (title, text, picture) =>
 
 export function when(time) {
   const date = new Date(time);
-  return h("time", { title: Number.isNaN(+date) ? null : date.toLocaleString() }, age(time));
+  return h("time", { title: Number.isNaN(+date) ? null : moment(date) }, age(time));
 }
 
 export const meta = (...parts) =>

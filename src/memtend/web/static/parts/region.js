@@ -23,15 +23,20 @@ export function region(load, draw, drawError = problem, onDrawn = null) {
     onDrawn?.(data, { isRedrawn: false });
   }
 
+  /** Change what is drawn. The next refresh then draws it anew, even from the same data. */
+  function alter(work) {
+    drawn = "altered";
+    work();
+  }
+
   /** For when something else that `draw` reads has changed. */
   function redraw() {
     if (!shown) return;
-    drawn = "otherwise than its data alone says";
-    refill(node, draw(shown));
+    alter(() => refill(node, draw(shown)));
     onDrawn?.(shown, { isRedrawn: true });
   }
 
-  return { node, refresh, redraw };
+  return { node, refresh, redraw, alter };
 }
 
 export const refreshAll =
