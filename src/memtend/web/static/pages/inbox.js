@@ -124,7 +124,7 @@ export function inboxPage() {
     const first = next && ahead.get(hrefOf(next))?.shown;
     const isTouched = next?.target === list.rowOf(done)?.target && next?.warnings.some(isShared);
     const hiding = list.hide(done);
-    go(next, { first, isTouched });
+    go(next, first ? { first, isTouched } : {});
     return hiding;
   }
 

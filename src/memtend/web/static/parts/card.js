@@ -41,7 +41,7 @@ export function card({ id, load, digest, remarks = () => null, draw }, flow) {
     fill(notice, news);
   }
 
-  function display(data, news, checked = null) {
+  function display(data, news, { isProvisional = false } = {}) {
     [shown, isWantedAnew] = [data, false];
     tell(news);
     refill(
@@ -51,8 +51,9 @@ export function card({ id, load, digest, remarks = () => null, draw }, flow) {
     const bar = body.querySelector(".actions");
     if (!bar) return;
     bar.disabled = true;
+    if (isProvisional) return;
     const pause = new Promise((resolve) => setTimeout(resolve, ARMED_AFTER_MS));
-    Promise.allSettled([pause, underWay, checked]).then(() => (bar.disabled = false));
+    Promise.allSettled([pause, underWay]).then(() => (bar.disabled = false));
   }
 
   const alert = (...content) => h("div", { role: "alert" }, note("warn", content));
@@ -131,10 +132,8 @@ export function card({ id, load, digest, remarks = () => null, draw }, flow) {
     notice.scrollIntoView({ block: "nearest" });
   }
 
-  if (flow.first) {
-    const lookAgain = () => refresh({ replaces: true });
-    display(flow.first, null, flow.isTouched && Promise.allSettled([underWay]).then(lookAgain));
-  }
+  if (flow.first) display(flow.first, null, { isProvisional: flow.isTouched });
+  if (flow.isTouched) Promise.allSettled([underWay]).then(() => refresh({ replaces: true }));
   return { node, refresh: () => refresh() };
 }
 
