@@ -124,7 +124,7 @@ def test_writes_are_cleared_in_bulk(visit, expect, panel, home, add):
     tab.get_by_role("checkbox").last.uncheck()
     button(tab, "Approve the ticked").click()
     expect(tab.locator("a.row")).to_have_count(1)
-    assert home.entries() == [FACT, TEA, RULE]
+    assert home.entries() == [FACT, RULE, TEA]  # a rule gets its room first
     button(tab, "Undo").click()
     expect(tab.locator("a.row")).to_have_count(3)
     assert home.entries() == [FACT]
