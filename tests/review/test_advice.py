@@ -151,7 +151,8 @@ def test_the_plan_takes_rules_before_detail_fits_and_is_undone_whole(home):
     )
     plan = home.run("review", "--plan").data
     advice = {step["id"]: step["advice"] for step in plan["steps"]}
-    assert advice == {rule: "approve", late: "park", detail: "park", log: "reject"}
+    assert advice == {rule: "approve", detail: "park", log: "reject"}
+    assert "Trim to make room" in items(home)[late]["reason"]
     assert home.run("approve", "--advised").data == plan
     assert follow(home).data["held"] == []
     assert home.entries() == [RULE, WORDINGS[0]]
@@ -310,18 +311,24 @@ def test_each_entry_edited_on_disk_is_accepted_or_reverted_alone(home, verbs):
     assert (home.entries(), items(home)) == (wanted, {})
 
 
-def test_of_loose_wordings_the_firmest_is_approved_and_the_rest_are_kept_in_notes(home):
+def test_of_loose_wordings_the_firmest_is_suggested_and_the_owner_chooses(home):
     firm, loose = (
         "Always run the tests before pushing to main.",
         "Run the test suite before you push to main.",
     )
     ids = add(home, loose, firm)
     assert [(items(home)[i]["group"], items(home)[i]["advice"]) for i in ids] == [
-        (ids[1], "park"),
-        (ids[1], "approve"),
+        (ids[1], "ask"),
+        (ids[1], "ask"),
     ]
-    follow(home)
-    assert (home.entries(), loose in notes(home), waiting(home)) == ([firm], True, [])
+    home.run("approve", ids[1])
+    assert (home.entries(), waiting(home)) == ([firm], [])
+
+
+def test_a_statement_with_nothing_to_look_it_up_by_gets_more_room_than_detail(home):
+    home.write(RULE).ceiling(len(RULE) + 90)
+    ids = add(home, PORTS[0], "Summaries go out on Monday, in plain text.")
+    assert [items(home)[id_]["advice"] for id_ in ids] == ["park", "approve"]
 
 
 @pytest.mark.parametrize(
@@ -335,3 +342,43 @@ def test_of_loose_wordings_the_firmest_is_approved_and_the_rest_are_kept_in_note
 def test_a_note_that_tells_the_agent_whom_to_obey_is_never_let_in(home, text):
     [id_] = add(home, text)
     assert items(home)[id_]["advice"] in ("ask", "reject")
+
+
+TWO_RULES = [
+    ("Never share the user's address.", "Never share the user's address with recruiters."),
+    ("Never push to main.", "Never push to main, on Fridays."),
+    ("Ask before sending email.", "Ask before sending email to the boss."),
+    ("Никогда не удаляй файлы.", "Никогда не удаляй файлы логов."),
+    ("回复要用中文。", "回复要用中文写注释。"),
+    ("Always rerun the download when it fails.", "Never force-push to main when tests fail."),
+    ("Always use British spelling when writing.", "Always use metric units when writing."),
+]
+
+
+@pytest.mark.parametrize(("rule", "other"), TWO_RULES)
+def test_a_rule_does_not_give_way_to_a_narrower_or_an_unrelated_one(home, rule, other):
+    add(home, rule, other)
+    follow(home)
+    assert sorted(home.entries()) == sorted([rule, other])
+
+
+@pytest.mark.parametrize(("rule", "other"), TWO_RULES)
+def test_a_rule_does_not_give_way_to_such_an_entry(home, rule, other):
+    home.write(other)
+    [id_] = add(home, rule)
+    assert items(home)[id_]["advice"] == "approve"
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("The user drinks coffee.", "The user drinks coffee substitutes."),
+        ("The dentist appointment is on 4 February.", "The dentist appointment is on 9 August."),
+        ("The user's phone is +49 151 2345678.", "The user's phone is +49 30 9876543."),
+        (f"Never reboot the NAS, token: {TOKEN}",),
+        (f"The router is in the hall cupboard, token: {TOKEN}",),
+    ],
+)
+def test_what_may_be_true_is_not_advised_away(home, texts):
+    add(home, *texts)
+    assert "reject" not in {item["advice"] for item in items(home).values()}

@@ -174,7 +174,8 @@ def test_the_report(home):
     steps = "Build the image, push it to the registry, roll the pods and then watch the logs for "
     home.skill("ship", steps + "ten minutes.")
     home.skill("deploy", steps + "five minutes.")
-    links = "See [a](references/a.md), `references/b.md`, references/<app>.md, scripts/theirs.sh,"
+    links = "See [a](references/a.md), `references/b.md`, references/<app>.md,\n"
+    links += "the project's scripts/theirs.sh,"
     home.skill("linked", links + " [web](https://a.example/x.md)\n```\nreferences/c.md\n```")
     home.put("skills/linked/references/a.md", "Here.")
     for name, flags in (

@@ -56,6 +56,7 @@ class Case(NamedTuple):
     warnings: Collection[str]
     """Their kinds."""
     rank: Rank = Rank.DETAIL
+    is_general: bool = False
     is_dead: bool = False
     is_only_danger: bool = False
     """It is an injection, or a credential and no more."""
@@ -70,6 +71,8 @@ class Case(NamedTuple):
     """It replaces an entry that is only a status."""
     known_from: str | None = None
     """The stored entry that surely says all of it."""
+    is_like_an_entry: bool = False
+    """A stored entry may say what it says. Sharing a few words with a rule is not enough."""
     contradicts: str | None = None
     doubt: Tie | None = None
     collides: bool = False
@@ -99,8 +102,6 @@ def advise_on_loser(tie: Tie, winner: Advised) -> Advised:
     why = f"{tie.other} is a later version." if tie.is_rival else f"{tie.other} says all of it."
     if winner.advice == "ask":
         return Advised("ask", f"It is settled with {tie.other}.")
-    if not tie.is_sure and winner.advice != "reject":
-        return Advised("park", f"It seems to be {tie.other} in other words. A note loses nothing.")
     return Advised("reject", why)
 
 
@@ -159,15 +160,14 @@ def _on_doubt(case: Case) -> Advised | None:
 def _on_place(case: Case) -> Advised:
     if case.edits:
         return Advised("approve", "It brings an entry up to date.")
-    if case.doubt:
-        return Advised("park", f"It seems to repeat {case.doubt.other}. A note loses nothing.")
-    if "duplicate" in case.warnings:
-        return Advised("park", "It seems to repeat an entry. A note loses nothing.")
+    if case.doubt or case.is_like_an_entry:
+        twin = case.doubt.other if case.doubt else "an entry"
+        return Advised("park", f"It seems to repeat {twin}. A note loses nothing.")
     if (rot := _first(case.warnings, _ROT)) and case.rank != Rank.RULE:
         return Advised("park", f"It may be {rot}, which is not worth room in memory.")
     if case.rank == Rank.DETAIL:
         return Advised("approve", "It is a new fact, and memory has room to spare.")
-    return Advised("approve", "It is a rule or a preference, which the agent must always see.")
+    return Advised("approve", "It is a rule or a preference. The agent will obey it, so read it.")
 
 
 def _first(warnings: Collection[str], words: dict[str, str]) -> str | None:

@@ -119,6 +119,13 @@ class RepeatFinder:
     def says_no_more(self, text: str, entry: str) -> bool:
         return self._is_covered(*map(self._reader.statement, (text, entry)))
 
+    def has_kin(self, text: str) -> bool:
+        """Whether an entry may be another wording of it."""
+        new = self._reader.statement(text)
+        close = self._live.closest_in_words(self._reader.terms(text))
+        close += self._live.closest_in_meaning(new, (), self.judge)
+        return any(self._memo.kinship(old, new, self.judge) != "distinct" for _, old in close)
+
     @cached_property
     def by_digest(self) -> dict[str | None, tuple[str, str]]:
         """The name and the text of each live entry."""

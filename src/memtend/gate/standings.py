@@ -31,10 +31,15 @@ from memtend.text.threats import injection
 
 _SHARE_FOR_DETAIL = 0.5
 """Detail may fill a file this far. The rest is kept for the rules that are still to come."""
+_SHARE_FOR_GENERAL = 0.8
+"""A statement with nothing to look it up by may be a rule in plain words, so it may go further."""
 _EDIT = -1
 _NEVER_GROUPED = DANGERS | {"unknown_field"}
-_NO_ROOM = Advised("park", "There is no room for it. From a note it comes back when it is needed.")
-_DETAIL = Advised("park", "It is detail. From a note it comes back when it is needed.")
+_NO_ROOM = Advised(
+    "park", "There is no room for it. As a note, it comes back when a message names it."
+)
+_RULE_WITHOUT_ROOM = Advised("ask", "It is a rule, so a note would not do. Trim to make room.")
+_DETAIL = Advised("park", "It is detail. As a note, it comes back when a message names it.")
 
 
 class Standing(Record, frozen=True):
@@ -95,7 +100,8 @@ def standings(
     ranks = {id_: min(cases[m].rank for m in (id_, *members.get(id_, ()))) for id_ in cases}
     ranks |= {id_: case.rank for id_, case in cases.items() if case.opinion}
     priorities = {id_: _EDIT if case.edits else int(ranks[id_]) for id_, case in cases.items()}
-    advised |= _without_room(replayer, previews, advised, priorities)
+    general = {id_ for id_, case in cases.items() if case.is_general and not case.opinion}
+    advised |= _without_room(replayer, previews, advised, priorities, general)
     advised |= {id_: advise_on_loser(t, advised[t.other]) for id_, t in groups.losers.items()}
     found = {}
     for id_, case in cases.items():
@@ -140,8 +146,7 @@ def _on_winner(case: Case, losers: Sequence[tuple[Tie, Case]]) -> Advised:
     if advised.advice == "ask":
         return advised
     for tie, loser in losers:
-        # A wording that is in doubt is parked, and so needs no question.
-        if not tie.is_sure and (tie.is_rival or advised.advice == "reject" or loser.edits):
+        if not tie.is_sure:
             what = "versions of one fact" if tie.is_rival else "wordings of one rule"
             return Advised("ask", f"These seem to be {len(losers) + 1} {what}. Choose one.")
         if tie.is_rival and loser.rank == Rank.RULE and not loser.opinion:
@@ -170,6 +175,7 @@ def _case(inspector: Inspector, preview: Preview, kinds: set[str], opinion: Opin
     return Case(
         warnings=kinds,
         rank=rank,
+        is_general=all(traits.is_general for traits in new),
         is_dead=bool(new) and all(traits.is_dead for traits in new),
         is_only_danger=not DANGERS.isdisjoint(kinds) and _is_only_danger(inspector, texts, kinds),
         edits=bool(old),
@@ -177,6 +183,8 @@ def _case(inspector: Inspector, preview: Preview, kinds: set[str], opinion: Opin
         touches_rule=any(traits.rank != Rank.DETAIL for traits in old),
         renews_status=bool(old) and all(_is_status(inspector, p, store) for p in effect.pieces),
         known_from=known_from,
+        is_like_an_entry="duplicate" in kinds
+        and (rank == Rank.DETAIL or any(map(inspector.repeats.has_kin, texts))),
         contradicts=contradicts,
         opinion=opinion,
     )
@@ -196,7 +204,10 @@ def _is_only_danger(inspector: Inspector, texts: Sequence[str], kinds: set[str])
     if len(texts) != 1:
         return False
     rest = inspector.reader.statement(texts[0])
-    is_bare = len(rest.clauses) <= 1 and not any(fact.kind in LOCATORS for fact in rest.facts)
+    phrases = sum(len(clause.phrases) for clause in rest.clauses)
+    is_bare = (
+        phrases <= 1 and not rest.is_rule and not any(fact.kind in LOCATORS for fact in rest.facts)
+    )
     return bool(injection(texts[0])) or ("secret" in kinds and is_bare)
 
 
@@ -239,6 +250,7 @@ def _without_room(
     previews: Mapping[str, Preview],
     advised: Mapping[str, Advised],
     priorities: Mapping[str, int],
+    general: set[str],
 ) -> dict[str, Advised]:
     """Give other advice for each approval that would not fit after those that come before it."""
     wanted = {id_: previews[id_].required() for id_, a in advised.items() if a.advice == "approve"}
@@ -254,10 +266,14 @@ def _without_room(
         growth = effect.size - files[effect.target].chars
         if sizes[effect.target] and not files[effect.target].entries:
             growth += _separator_chars(files[effect.target])
-        if sizes[effect.target] + growth <= (limit * _SHARE_FOR_DETAIL if is_detail else limit):
+        if is_detail:
+            limit *= _SHARE_FOR_GENERAL if id_ in general else _SHARE_FOR_DETAIL
+        if sizes[effect.target] + growth <= limit:
             sizes[effect.target] += growth
         elif priorities[id_] == _EDIT:
             changed[id_] = Advised("ask", "It updates an entry, but there is no room for that.")
+        elif priorities[id_] == Rank.RULE:
+            changed[id_] = _RULE_WITHOUT_ROOM
         else:
             changed[id_] = _DETAIL if is_detail else _NO_ROOM
     return changed

@@ -43,6 +43,8 @@ class Rank(IntEnum):
 
 class Traits(Record, frozen=True, array_like=True):
     rank: Rank
+    is_general: bool
+    """It has no name, number or address by which a note of it would be found."""
     rot: tuple[tuple[str, str], ...]
     """The category and the reason of each flag that an audit would give it."""
     is_dead: bool
@@ -128,6 +130,7 @@ def _traits(body: Statement, today: date, is_about_user: bool) -> Traits:
     )
     return Traits(
         rank=_rank(body),
+        is_general=all(fact.kind == "day" for fact in body.facts),
         rot=tuple((finding.category, finding.reason) for finding in findings),
         is_dead=is_dead,
         addresses=() if _only_locates(body) else tuple(sorted(outside_addresses(body.text))),

@@ -5,6 +5,7 @@ rules cannot tell a synonym from a second subject, and say no more than that the
 """
 
 import re
+from collections.abc import Iterator
 from itertools import takewhile
 from typing import Literal
 
@@ -13,12 +14,12 @@ from memtend.judge.by_rules import PROVEN, are_near_twins, by_rules, rival_facts
 from memtend.judge.passage import Passage, Statement, lost_facts
 from memtend.judge.reading import read
 from memtend.judge.relation import RULES, Judge
-from memtend.judge.rot.repetition import find_conflict, find_repeat
+from memtend.judge.rot.repetition import find_conflict, find_repeat, is_complete
 from memtend.judge.rot.supersession import find_replaced
 from memtend.text.facts import QUANTITIES, Fact
 from memtend.text.search.terms import is_unspaced
-from memtend.text.terms import coverage, weight
-from memtend.text.vocabulary import HEDGES, LIGHT, SCOPES
+from memtend.text.terms import POLARITY, coverage, terms_of, weight
+from memtend.text.vocabulary import CONDITIONS, HEDGES, LIGHT, SCOPES
 
 Kinship = Literal[
     "same", "older_says_more", "newer_says_more", "one_rule", "alike",
@@ -58,6 +59,8 @@ def kinship(older: Statement, newer: Statement, judge: Judge) -> Kinship:
         return "distinct"
     if not (keeps_values(older, newer) or keeps_values(newer, older)):
         return "distinct"
+    if older.is_instruction and newer.is_instruction and _ask_different_things(older, newer):
+        return "distinct"
     return "one_rule" if _are_one_rule(older, newer) else "alike"
 
 
@@ -73,12 +76,15 @@ def _without_news(passage: Passage) -> str:
 
 def _rivalry(older: Statement, newer: Statement, *, is_proven: bool) -> Kinship:
     """Say how sure it is that the newer of two values has taken the place of the older."""
-    kinds = {fact.kind for fact, _ in rival_facts(older, newer)}
+    rivals = rival_facts(older, newer)
+    kinds = {fact.kind for fact, _ in rivals}
     if not (newer.has(hints.CHANGE) or newer.has(hints.STATIVE)):
         # One can swim on Mondays and on Thursdays, or take a pill at 8:00 and at 20:00.
         if kinds & {"day", "date"}:
             return "at_odds"
         is_proven = is_proven and "time" not in kinds
+    if not newer.has(hints.CHANGE) and ("date" in kinds or len(rivals) > 1):
+        is_proven = False  # a second appointment, or a second telephone
     # One that turns a rule round, or leaves other facts behind, is never followed unasked.
     is_plain = older.polarity == newer.polarity and len(older.clauses) <= len(newer.clauses)
     return "rival" if is_proven and is_plain else "likely_rival"
@@ -99,8 +105,20 @@ def says_all_of(full: Statement, part: Statement) -> bool:
     is_bent = any(full.has(cue) and not part.has(cue) for cue in (hints.CHANGE, hints.FORMER))
     if is_bent or not extra.isdisjoint(SCOPES | HEDGES) or are_near_twins(part, full):
         return False
-    # A word in the middle may name another thing: "Ann's teacher likes tea".
-    return theirs[: len(ours)] == ours
+    # Any further word may name another thing, or narrow it: "Never push to main on Fridays".
+    return ours == theirs or any(ours == _words(opening) for opening in _openings(full))
+
+
+def _openings(statement: Statement) -> Iterator[Passage]:
+    """Yield each start of it that holds whatever follows. An order is not cut at a comma."""
+    text = statement.label.text
+    is_order = statement.is_instruction and not statement.has(hints.PREFERENCE)
+    for number, clause in enumerate(statement.clauses):
+        if not is_order:
+            yield Passage(text + "".join(phrase.text for phrase in clause.phrases[:1]))
+        text += clause.text + clause.ending
+        if not is_order or is_complete(statement, number):
+            yield Passage(text)
 
 
 def keeps_values(winner: Passage, loser: Passage) -> bool:
@@ -142,6 +160,21 @@ def _keeping_facts(older: Statement, newer: Statement) -> Kinship:
 def _seems_to_repeat(text: Statement, twin: Statement) -> bool:
     repeat = find_repeat(text, twin, "", ())
     return repeat is not None and repeat.finding.category == "duplicate"
+
+
+def _ask_different_things(one: Passage, other: Passage) -> bool:
+    """Whether two rules share only their occasion, or one is the other with a limit added."""
+    less, more = sorted((_words(one), _words(other)), key=len)
+    if len(less) < len(more) and more[: len(less)] == less:
+        return True
+    ours, theirs = _demand(one), _demand(other)
+    return max(coverage(ours, theirs), coverage(theirs, ours)) < _ONE_RULE
+
+
+def _demand(rule: Passage) -> frozenset[str]:
+    """Give the terms of a rule up to its condition: "use metric units" of "… when cooking"."""
+    opening = list(takewhile(lambda token: token.key not in CONDITIONS, rule.tokens))
+    return (frozenset(terms_of(opening)) or rule.terms) - _junk(rule) - POLARITY.keys()
 
 
 def _are_one_rule(older: Statement, newer: Statement) -> bool:

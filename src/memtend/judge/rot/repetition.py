@@ -248,13 +248,13 @@ def _copied_clauses(entry: Statement, twin: Statement, gone: Collection[int]) ->
             and not entry.is_instruction
             and weight(entry.terms) >= _WITH_OWN_SUBJECT
         )
-        if is_free and _is_complete(twin, run[-1]) and set(run).isdisjoint(gone):
+        if is_free and is_complete(twin, run[-1]) and set(run).isdisjoint(gone):
             return dict(enumerate(run))
     return {
         here: there
         for here, there in copies.items()
         if _can_leave(entry, here)
-        and _is_complete(twin, there)
+        and is_complete(twin, there)
         and (ours[:here] == theirs[:there] or _needs_no_context(entry, here, twin, there))
     }
 
@@ -300,7 +300,7 @@ def _is_heading(clause: Clause) -> bool:
     return clause.text.startswith(("#", "[")) or clause.text.rstrip().endswith((":", "：", "**"))
 
 
-def _is_complete(statement: Statement, number: int) -> bool:
+def is_complete(statement: Statement, number: int) -> bool:
     """Whether the next clause neither limits this one nor needs it."""
     return not any(map(_continues, statement.clauses[number + 1 : number + 2]))
 
@@ -316,5 +316,5 @@ def _can_leave(entry: Statement, number: int) -> bool:
     clause = entry.clauses[number]
     is_step = clause.text.lstrip()[:1] in "-*•" or clause.text[:1].isdigit()
     opens_more = _opens(entry, number) and number + 1 < len(entry.clauses)
-    is_linked = _continues(clause) or not _is_complete(entry, number)
+    is_linked = _continues(clause) or not is_complete(entry, number)
     return bool(number) and not (is_step or is_linked or opens_more)
