@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.chat.conftest import MORE, Phone
 from tests.harness import HISTORY, RULE
 
@@ -17,13 +19,45 @@ def add(home, *texts):
 def test_a_group_is_listed_once_and_decided_as_one(home, phone):
     add(home, PORT, PORT_AGAIN, PORT, WISH)
     listed = phone("list")
-    assert "4 waiting, in 2 decisions" in listed and listed.count("8412") == 1
+    assert "4 waiting, in 2 decisions" in listed and listed.count("8412") == 2
     [number] = re.findall(r"#(\d) MEMORY, best of 3", listed)
     assert phone(f"diff {number}").count("8412") == 2
     assert "settled 2 more" in phone(f"reject {number}")
     phone("undo"), phone("list")
     assert "settled 2 more" in phone("approve 1-9")
     assert (len(home.entries()), home.pending()) == (3, [])
+
+
+def test_the_list_and_the_plan_send_the_text_of_what_they_would_drop(home, phone):
+    add(home, PORT, PORT.replace("8412", "9000"))
+    listed = phone("list")
+    assert "in 1 decision." in listed
+    for text in (listed, phone("advice"), home.text("review", "--plan").out):
+        assert "8412" in text and "9000" in text
+
+
+@pytest.mark.parametrize("verb", ["approve", "park", "reject"])
+def test_a_member_that_only_others_were_shown_keeps_waiting(home, phone, verb):
+    _, winner = add(home, PORT, PORT.replace("8412", "9000"))
+    Phone(home, "telegram:2")("list"), home.run("review", "--list")
+    assert "Still waiting, of the same group: #1." in phone(f"{verb} {winner}")
+    assert len(home.pending()) == 1
+
+
+def test_a_warned_write_that_came_after_the_others_were_sent_is_not_rejected(home, phone):
+    add(home, "Fixed the build on 2026-03-04.")
+    assert "Fixed the build" in phone("reject warned dated")
+    add(home, "Had a stent fitted on 2026-03-05.")
+    reply = phone("reject warned dated")
+    assert "rejected #1\n" in reply and "stent" in reply
+    assert len(home.pending()) == 1
+
+
+@pytest.mark.parametrize("words", ["1，2 不对，算了", "１、２，不对，算了", "1，2：不对，算了"])
+def test_names_are_read_from_a_chinese_keyboard_and_the_reason_stays(home, phone, words):
+    add(home, PORT, WISH)
+    phone("list")
+    assert "rejected #1-2\nReason: 不对，算了" in phone(f"reject {words}")
 
 
 def test_a_write_that_does_not_fit_is_parked(home, phone):
@@ -49,6 +83,7 @@ def test_writes_are_rejected_by_their_kind_of_warning(home, phone):
     add(home, HISTORY, WISH)
     [command] = re.findall(r"/memtend (reject warned \w+)", phone("reject warned"))
     assert phone("reject warned nonsense").startswith("error: ")
+    assert HISTORY[:30] in phone(command) and len(home.pending()) == 2
     assert "rejected #1\nReason: a log" in phone(f"{command} a log")
     assert len(home.pending()) == 1
 

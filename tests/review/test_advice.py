@@ -202,6 +202,39 @@ def test_a_write_replaces_the_entry_that_it_contradicts(home, family):
     assert (home.entries(), waiting(home)) == ([PORTS[0], RULE], [id_])
 
 
+@pytest.mark.parametrize("family", [(), ("memory",)])
+def test_an_entry_that_the_write_does_not_contradict_is_not_replaced(home, family):
+    home.write(PORTS[0], RULE)
+    [id_] = add(home, PORTS[1])
+    refused = home.run(*family, "approve", id_, "--replacing", "MEMORY 2")
+    assert refused.code == "ERR_INVALID_FLAG"
+    assert all(text in str(refused.envelope) for text in (PORTS[0], RULE, "memory replace"))
+    assert (home.entries(), waiting(home)) == ([PORTS[0], RULE], [id_])
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_approving_the_clean_settles_the_sure_rivals_that_were_shown(home, is_listed):
+    home.write(RULE)
+    older, _ = add(home, *PORTS[:2])
+    if is_listed:
+        home.run("review", "--list")
+    home.run("memory", "approve", "--clean")
+    assert (home.entries(), waiting(home)) == ([RULE, PORTS[1]], [] if is_listed else [older])
+
+
+@pytest.mark.parametrize(
+    ("words", "problem"),
+    [
+        ("approve abcd --only reject", "--only limits"),
+        ("approve --advised --park", "--park does not go with --advised"),
+        ("approve --park", "--park needs an id"),
+        ("memory approve --clean --park", "--park does not go with --clean"),
+    ],
+)
+def test_a_flag_that_does_not_fit_is_named(home, words, problem):
+    assert problem in str(home.write(RULE).run(*words.split()).envelope)
+
+
 def test_an_entry_that_changed_since_it_was_shown_is_not_replaced(home):
     home.write(PORTS[0], RULE)
     [id_] = add(home, PORTS[1])

@@ -99,6 +99,8 @@ class Step(Record, frozen=True):
     summary: str
     settles: tuple[str, ...] = ()
     """The others of its group, which leave the queue with it."""
+    members: tuple[Member, ...] = ()
+    """The texts of those, without exact repeats."""
 
 
 class Room(Record, frozen=True):

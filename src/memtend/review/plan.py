@@ -12,7 +12,7 @@ from memtend.gate.queue import Waiting
 from memtend.gate.replay import Replayer
 from memtend.gate.settle import Answer, Settled
 from memtend.hosts.host import Host
-from memtend.review.changes import Advice, Plan, Room, Step
+from memtend.review.changes import Advice, Member, Plan, Room, Step
 from memtend.store import pending
 from memtend.store.draft import Draft
 
@@ -40,7 +40,10 @@ def make_plan(
     for write in chosen:
         others = following[write.subsystem, write.id]
         ids = tuple(other.id for other in others)
-        steps.append(Step(write.id, write.subsystem, write.advice, write.reason, write.change, ids))
+        texts = tuple(Member(other.id, other.change) for other in others if not other.repeat_of)
+        steps.append(
+            Step(write.id, write.subsystem, write.advice, write.reason, write.change, ids, texts)
+        )
         answers.append(_answer(write, others))
     asks = other_asks + sum(write.advice == "ask" for write in heads)
     bound = [(a.subsystem, a.id, a.verb, a.expect, [s[:2] for s in a.settles]) for a in answers]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -88,10 +88,12 @@ class ReviewQueue:
         *,
         park: bool = False,
         replacing: str | None = None,
+        among: Collection[str] | None = None,
     ) -> Decided:
         """Approve them, and settle their groups. `expect` is the digest of the diff that was read.
 
         A memory write can be parked in a note, or be `replacing` the entry with that name.
+        With `among`, no member of a group is settled unless it has one of those ids.
         """
         chosen = self._choose(wanted)
         if expect is not None and sum(len(ids) for _, ids in chosen) > 1:
@@ -103,13 +105,30 @@ class ReviewQueue:
         for kind, ids in chosen:
             if kind.name != "memory":
                 refuse_parking(ids[0], park=park, replacing=None)
-        return _decide(
-            chosen,
-            lambda kind, ids: kind.approve_groups(ids, expect, park=park, replacing=replacing),
-        )
 
-    def reject(self, wanted: Sequence[str], reason: str | None = None) -> Decided:
-        return _decide(self._choose(wanted), lambda kind, ids: kind.reject_groups(ids, reason))
+        def approve_of(kind: Kind, ids: list[str]) -> Decided:
+            if kind.name != "memory":
+                return kind.approve_groups(ids, expect, park=park, replacing=replacing)
+            writes = cast("StagedWrites", kind)
+            return writes.approve_groups(ids, expect, park=park, replacing=replacing, among=among)
+
+        return _decide(chosen, approve_of)
+
+    def reject(
+        self,
+        wanted: Sequence[str],
+        reason: str | None = None,
+        *,
+        among: Collection[str] | None = None,
+    ) -> Decided:
+        """Reject them. A winner takes its group with it, or the members `among` these ids."""
+
+        def reject_of(kind: Kind, ids: list[str]) -> Decided:
+            if kind.name != "memory":
+                return kind.reject_groups(ids, reason)
+            return cast("StagedWrites", kind).reject_groups(ids, reason, among=among)
+
+        return _decide(self._choose(wanted), reject_of)
 
     def replacement(self, wanted: str, entry: str) -> str:
         """Give the diff of a memory write in the place of an entry, and bind it to that text."""
@@ -128,8 +147,10 @@ class ReviewQueue:
             raise MemtendError("ERR_STALE", problem, "See it anew: memtend review --plan")
         return self._settle(answers)
 
-    def reject_warned(self, warning_kind: str, reason: str | None = None) -> Decided:
-        """Reject the staged writes that carry this kind of warning, as one decision."""
+    def reject_warned(
+        self, warning_kind: str, reason: str | None = None, *, among: Collection[str] | None = None
+    ) -> Decided:
+        """Reject the staged writes with this kind of warning, or those of them `among` these."""
         from memtend.gate.settle import Answer
 
         writes = [write for kind in self._staged for write in kind.listed.pending]
@@ -140,6 +161,8 @@ class ReviewQueue:
             problem = f"No write carries the warning {safe_label(warning_kind)!r}."
             way_out = f"Those that wait carry: {kinds}." if kinds else _SEE_THE_LIST
             raise MemtendError("ERR_NOT_FOUND", problem, way_out)
+        if among is not None:
+            warned = [w for w in warned if (w.repeat_of or w.id) in among]
         return self._settle(
             [Answer(w.subsystem, w.id, "reject", w.digest, reason=reason) for w in warned]
         )

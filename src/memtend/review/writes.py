@@ -26,7 +26,7 @@ from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import Subsystem, Unreadable
 from memtend.review.changes import Change, Diff, Member
-from memtend.review.groups import Group, note_shown, own_digest, see_entry
+from memtend.review.groups import Group, find_entry, note_shown, own_digest, see_entry
 from memtend.review.kinds import gone, refuse_parking
 from memtend.review.rewording import Rewordable
 from memtend.store import pending
@@ -122,8 +122,12 @@ class StagedWrites(Rewordable):
         park: bool = False,
         replacing: str | None = None,
         is_alone: bool = False,
+        among: Collection[str] | None = None,
     ) -> Decided:
-        """Approve or park these. Unless `is_alone`, each settles what was shown of its group."""
+        """Approve or park these. Unless `is_alone`, each settles what was shown of its group.
+
+        With `among`, that is narrowed to the members with those ids.
+        """
         ids = queue.resolve(self._host, self.name, ids)
         if self.name != "memory":
             refuse_parking(ids[0], park=park, replacing=replacing)
@@ -136,8 +140,11 @@ class StagedWrites(Rewordable):
             answer = Answer(self.name, id_, "park" if park else "approve", expect, text=text)
             if group := groups.get(id_):
                 digest, others = group.as_shown(expect)
+                others = _only(others, among)
                 settles = [] if is_alone else [s for s in group.settled(others) if s.id not in ids]
                 entry = None if replacing is None else group.replaced(replacing, expect)
+                if replacing is not None:
+                    self._refuse_another_entry(group, replacing)
                 answer = answer._replace(expect=digest, settles=settles, replacing=entry)
             answers.append(answer)
         return settle(self._host, self._corpus, answers)
@@ -148,6 +155,8 @@ class StagedWrites(Rewordable):
             return super().replacement(id_, entry)
         host, replayer = self._host, Replayer(Draft(self._host))
         pieces = replayer.preview(pending.read_record(host, self.name, id_)).required().pieces
+        for group in self._groups([id_]).values():
+            self._refuse_another_entry(group, entry)
         store, text = see_entry(host, id_, entry)
         new = [piece.after for piece in pieces if piece.after]
         return entries_diff([text], new, host.path_of(store), replayer.secrets)
@@ -172,8 +181,24 @@ class StagedWrites(Rewordable):
         )
 
     def approve_clean(self, among: Collection[str] | None = None) -> Decided:
-        """Approve all that carry no warning, or only those `among` these ids."""
-        return decide.approve_clean(self._host, self.name, among)
+        """Approve all that carry no warning, or only those `among` these ids.
+
+        Each settles the members of its group that were shown, and that it surely outdates.
+        """
+        writes = queue.list_queue(self._host, self.name).pending if self.name == "memory" else ()
+        clean = [w for w in _only(writes, among) if not (w.warnings or w.repeat_of)]
+        if not any(write.members for write in clean):
+            return decide.approve_clean(self._host, self.name, among)
+        clean.sort(key=lambda write: (write.priority, write.created_at))
+        answers = []
+        for kin in queue.kin_of([write.id for write in clean], writes):
+            group, write = Group(self._host, kin), kin[0]
+            shown = group.as_shown(None)[1] if write.members else []
+            beaten = [other for other in shown if other.advice == "reject" and other.warnings]
+            answers.append(
+                Answer(self.name, write.id, "approve", write.digest, group.settled(beaten))
+            )
+        return settle(self._host, self._corpus, answers)
 
     def approve_clean_as_shown(self, digests: Mapping[str, str]) -> Decided:
         """Approve these by their digests. One that has gained a warning, or has gone, is held."""
@@ -197,7 +222,12 @@ class StagedWrites(Rewordable):
         return decide.reject(self._host, self.name, [id_, *repeats], reason)
 
     def reject_groups(
-        self, ids: Sequence[str], reason: str | None, expect: str | None = None
+        self,
+        ids: Sequence[str],
+        reason: str | None,
+        expect: str | None = None,
+        *,
+        among: Collection[str] | None = None,
     ) -> Decided:
         """Reject these. A suggested winner takes with it what was shown of its group."""
         if self.name != "memory":
@@ -207,7 +237,7 @@ class StagedWrites(Rewordable):
             settles = []
             if group := groups.get(id_):
                 others = group.as_shown(expect)[1] if group.was_winner(expect) else []
-                settles = [one for one in group.settled(others) if one.id not in ids]
+                settles = [one for one in group.settled(_only(others, among)) if one.id not in ids]
             answers.append(Answer(self.name, id_, "reject", settles=settles, reason=reason))
         return settle(self._host, self._corpus, answers)
 
@@ -238,6 +268,26 @@ class StagedWrites(Rewordable):
             (Group(self._host, kin) for kin in kins if kin), key=lambda g: g.write.created_at
         )
         return {group.write.id: group for group in groups}
+
+    def _refuse_another_entry(self, group: Group, wanted: str) -> None:
+        """Refuse to overwrite any entry but the one that the write is known to contradict."""
+        name, _, text = find_entry(self._host, wanted)
+        rival, id_ = group.contradicted, group.write.id
+        if rival is None or rival.name == name:
+            return
+        group.replaced(wanted, None)  # says so, if the entries have moved since they were shown
+        secrets = secrets_of(self._host)
+        lines = [
+            f"{id_} contradicts {rival.name}, not {name}. Nothing was replaced.",
+            f"{rival.name}: {' '.join(redact(rival.text, secrets).split())}",
+            f"{name}: {' '.join(redact(text, secrets).split())}",
+        ]
+        raise MemtendError(
+            "ERR_INVALID_FLAG",
+            "\n".join(lines),
+            f"To replace {rival.name}, run: memtend approve {id_} --replacing '{rival.name}'",
+            f"To overwrite {name}, reject the write and run: memtend memory replace OLD NEW",
+        )
 
     def _as_diff(self, shown: Shown, group: Group | None) -> Diff:
         write = shown.write
@@ -281,6 +331,10 @@ def look_at(host: Host, subsystem: Subsystem, record_id: str, listed: Queue | No
     known = [write for write in listed.pending if write.id == record_id] if listed else []
     found = next(_with_diffs(host, known), None)
     return found or queue.show(host, subsystem, [record_id], is_shown=False)[0]
+
+
+def _only(writes: Sequence[Waiting], among: Collection[str] | None) -> list[Waiting]:
+    return [write for write in writes if among is None or write.id in among]
 
 
 def _as_change(write: Waiting, repeats: Sequence[str] = ()) -> Change:

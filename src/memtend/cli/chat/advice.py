@@ -15,6 +15,7 @@ from memtend.cli.chat.place import Chat, Reply
 from memtend.client import Client
 from memtend.client import records as r
 from memtend.core.errors import MemtendError
+from memtend.core.wording import counted
 
 _PAST: dict[r.Advice, str] = {"approve": "approved", "park": "parked", "reject": "rejected"}
 _PLAN = "plan "
@@ -85,7 +86,8 @@ def advice_view(chat: Chat, args: Sequence[str]) -> Listing:
         # The head is sent again if the plan changes between pages, and so is any step that does.
         yield Block(key_of("head", plan.digest), _head(plan, steps))
         for step in steps:
-            block, key = _step(waiting, step), item_key(step.kind, step.id)
+            key = item_key(step.kind, step.id)
+            block = items.with_members(waiting, _step(waiting, step), step.kind, step.members)
             if block.marks[key]:
                 shown[block.key] = key
             yield block
@@ -99,7 +101,7 @@ def _head(plan: r.Plan, steps: Sequence[r.Step]) -> list[Line]:
     counts = Counter(step.advice for step in steps)
     lines: list[Line] = [f"The plan: {', '.join(f'{verb} {n}' for verb, n in counts.items())}."]
     if settled := sum(len(step.settles) for step in steps):
-        lines.append(f"{settled} repeats and rivals go with them.")
+        lines.append(f"It drops {counted(settled, 'other write')}, repeated or outdated.")
     if plan.asks:
         lines.append(f"It leaves {plan.asks} to you.")
     sizes = (f"{x.store}: {x.before:,} → {x.after:,} of {x.ceiling:,}" for x in plan.room)

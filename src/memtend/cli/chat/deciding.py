@@ -11,12 +11,13 @@ import msgspec
 
 from memtend.cli.chat import items
 from memtend.cli.chat.lines import Line, for_chat, size_line, unclear, warning_lines
-from memtend.cli.chat.naming import Pick, Waiting, replacing_key
+from memtend.cli.chat.naming import Pick, Waiting, replacing_key, words_in
 from memtend.cli.chat.pages import key_of
 from memtend.cli.chat.place import Chat, Reply
 from memtend.client import records as r
 from memtend.client.queue import undo_point
 from memtend.core.errors import MemtendError
+from memtend.core.wording import counted
 
 UNDO = "To reverse it: /memtend undo"
 _NO_ROOM = "There is no room. Use /memtend park, or make room with /memtend trim"
@@ -35,7 +36,8 @@ def approve(chat: Chat, words: str, *, park: bool = False) -> Reply:
     ready = [pick for pick in picks if pick.key not in unread]
     digests = [chat.place.seen.get(pick.key) or None for pick in ready]
     expect = digests[0] if len(digests) == 1 else None
-    decide = partial(waiting.queue.approve, [*waiting.words_for(ready)], expect, park=park)
+    names, sent = [*waiting.words_for(ready)], waiting.sent_ids(chat)
+    decide = partial(waiting.queue.approve, names, expect, park=park, among=sent)
     outcome = _carry_out(chat, waiting, "parked" if park else "approved", ready, decide)
     return _then_show(chat, waiting, outcome.lines, [*unread, *outcome.stale])
 
@@ -59,7 +61,13 @@ def replace(chat: Chat, words: str) -> Reply:
         if read != (shown.digest, key_of(entry.text)):
             unread.append(pick.key)
             continue
-        decide = partial(now.queue.approve, [pick.id], shown.digest, replacing=entry.name)
+        decide = partial(
+            now.queue.approve,
+            [pick.id],
+            shown.digest,
+            replacing=entry.name,
+            among=now.sent_ids(chat),
+        )
         outcome = _carry_out(chat, now, f"replaced {entry.name} with", [pick], decide)
         lines, unread = [*lines, *outcome.lines], [*unread, *outcome.stale]
     return _then_show(chat, waiting, lines, unread)
@@ -72,7 +80,9 @@ def reject(chat: Chat, words: str) -> Reply:
     unsent = [p.key for p in picks if p.named_by == "range" and p.key not in chat.place.seen]
     ready = [pick for pick in picks if pick.key not in unsent]
     names_ready = [*waiting.words_for(ready), *_skill_repeats(waiting, ready)]
-    decide = partial(waiting.queue.reject, names_ready, reason or None)
+    decide = partial(
+        waiting.queue.reject, names_ready, reason or None, among=waiting.sent_ids(chat)
+    )
     outcome = _carry_out(chat, waiting, "rejected", ready, decide, reason)
     if reason and waiting.could_name(word := reason.split()[0]):
         outcome.lines.append(f"“{word}” was taken as part of the reason, not as an item.")
@@ -80,7 +90,7 @@ def reject(chat: Chat, words: str) -> Reply:
 
 
 def reject_warned(chat: Chat, words: str) -> Reply:
-    """Reject the writes with one kind of warning, or list the kinds."""
+    """Reject the sent writes with one kind of warning and show the rest, or list the kinds."""
     waiting = Waiting(chat)
     wanted, _, reason = words.partition(" ")
     kinds = {key: {c.kind for c in change.warnings} for key, change in waiting.changes.items()}
@@ -89,16 +99,23 @@ def reject_warned(chat: Chat, words: str) -> Reply:
         head = f"error: Nothing has the warning “{wanted}”." if wanted else "Warnings, by kind:"
         choices = [f"/memtend reject warned {kind} ({n})" for kind, n in counts.most_common()]
         return Reply([head, *choices] if choices or wanted else ["Nothing has a warning."])
-    picks = [waiting.by_key[key] for key, own in kinds.items() if wanted in own]
-    decide = partial(waiting.queue.reject_warned, wanted, reason.strip() or None)
-    return Reply(_carry_out(chat, waiting, "rejected", picks, decide, reason).lines)
+    warned = [key for key, own in kinds.items() if wanted in own]
+    picks = [waiting.by_key[key] for key in warned if key in chat.place.seen]
+    unsent = [key for key in warned if key not in chat.place.seen]
+    sent = {pick.id for pick in picks}
+    decide = partial(waiting.queue.reject_warned, wanted, reason.strip() or None, among=sent)
+    lines = _carry_out(chat, waiting, "rejected", picks, decide, reason).lines
+    if not unsent:
+        return Reply(lines)
+    ask = f"Not rejected yet: {counted(len(unsent), 'write')} that you have not been sent."
+    return Reply([*lines, ask, "To reject what follows, send the same again."], "brief", unsent)
 
 
 def settle_drift(chat: Chat, words: str, *, accept: bool) -> Reply:
     verb = "accept" if accept else "revert"
     waiting = Waiting(chat)
     names: list[str] = []
-    for word in [words] if waiting.is_whole_id(words) else words.replace(",", " ").split():
+    for word in [words] if waiting.is_whole_id(words) else words_in(words):
         is_numbered = all(map(waiting.is_listed, word.split("-")))
         names += [pick.id for pick in waiting.picks(word)] if is_numbered else [word]
     if not names:
@@ -182,7 +199,7 @@ def _carry_out(
         lines = [_said(waiting, verb, picks, done), *([f"Reason: {reason}"] if reason else [])]
         kinds = {pick.kind for pick in picks if pick.id in done.decided}
         changes_memory = "memory" in kinds and verb not in ("rejected", "parked")
-        lines += [*held, *warning_lines(done.warnings)]
+        lines += [*_left_of_groups(waiting, picks, done), *held, *warning_lines(done.warnings)]
         lines += standing_lines(chat, with_sizes=changes_memory)
         if len(chat.client.history.why_not_undone(done.events)) < len(done.events):
             lines.append(f"{UNDO}, once for each kind" if len(kinds) > 1 else UNDO)
@@ -196,6 +213,17 @@ def _said(waiting: Waiting, verb: str, picks: Sequence[Pick], done: r.Decided) -
     said = f"{verb} {waiting.labels(pick.key for pick in decided)}"
     others = len({*done.decided} - {pick.id for pick in decided})
     return f"{said}, and settled {others} more of the same group" if others else said
+
+
+def _left_of_groups(waiting: Waiting, picks: Sequence[Pick], done: r.Decided) -> list[Line]:
+    """Name the members that the decision did not settle."""
+    decided = set(done.decided)
+    changes = (waiting.changes.get(pick.key) for pick in picks if pick.id in decided)
+    groups = {change.group for change in changes if change and change.group}
+    left = [key for key, c in waiting.changes.items() if c.group in groups and c.id not in decided]
+    if not left:
+        return []
+    return [f"Still waiting, of the same group: {waiting.labels(left)}. See: /memtend list"]
 
 
 def _then_show(chat: Chat, waiting: Waiting, lines: list[Line], unread: Sequence[str]) -> Reply:

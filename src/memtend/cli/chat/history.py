@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from memtend.cli.chat.lines import Line, Quote, diff_lines, error_lines, for_chat, warning_lines
+from memtend.cli.chat.naming import words_in
 from memtend.cli.chat.pages import Block, Listing, key_of
 from memtend.cli.chat.place import Chat, Reply
 from memtend.client import records as r
@@ -17,7 +18,7 @@ from memtend.core.wording import counted
 def undo(chat: Chat, words: str, *, whole: bool = False) -> Reply:
     """Reverse each event that is named, or its `whole` decision, or else the last decision."""
     lines: list[Line] = []
-    events: Sequence[str | None] = words.replace(",", " ").split()
+    events: Sequence[str | None] = words_in(words)
     for event in events or [None]:
         try:
             done = chat.client.history.undo(event, whole=whole)
@@ -30,7 +31,7 @@ def undo(chat: Chat, words: str, *, whole: bool = False) -> Reply:
 
 
 def log(chat: Chat, words: str) -> Reply:
-    events = words.replace(",", " ").split()
+    events = words_in(words)
     return Reply(view="events", args=events) if events else Reply(view="log")
 
 

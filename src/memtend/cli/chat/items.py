@@ -11,6 +11,7 @@ from memtend.cli.chat.pages import Block, Listing, key_of
 from memtend.cli.chat.place import Chat, Reply
 from memtend.client import records as r
 from memtend.core.errors import MemtendError
+from memtend.core.wording import counted
 
 _SHORT_CHARS = 700
 _QUICK_KINDS = ("memory", "skills", "drift")
@@ -36,7 +37,8 @@ def list_view(chat: Chat, _: Sequence[str]) -> Listing:
     def blocks() -> Iterator[Block]:
         yield Block("head", _head(waiting, rows))
         for key in rows:
-            block = _row(waiting, key)
+            kind, members = waiting.changes[key].kind, waiting.members_of(key)
+            block = with_members(waiting, _row(waiting, key), kind, members)
             if block.marks[key]:
                 shown[block.key] = key
             yield block
@@ -58,6 +60,34 @@ def diff_view(chat: Chat, keys: Sequence[str]) -> Listing:
             yield block
 
     return Listing(blocks(), on_sent=partial(note_shown, waiting, shown))
+
+
+def brief_view(chat: Chat, keys: Sequence[str]) -> Listing:
+    waiting = Waiting(chat)
+    return Listing(
+        Block(key, [Quote(waiting.changes[key].summary, _lead(waiting, key))], {key: ""})
+        for key in keys
+        if key in waiting.changes
+    )
+
+
+def with_members(waiting: Waiting, block: Block, kind: str, members: Sequence[r.Member]) -> Block:
+    """Add a line for each write that deciding the block's change would drop."""
+    if not members:
+        return block
+    texts = {item_key(kind, member.id): member.text for member in members}
+    quotes = [Quote(text, _lead(waiting, key)) for key, text in texts.items()]
+    return block._replace(
+        key=key_of(block.key, texts),
+        lines=[*block.lines, "Dropped with it:", *quotes],
+        marks={**block.marks, **dict.fromkeys(texts, "")},
+    )
+
+
+def _lead(waiting: Waiting, key: str) -> str:
+    """Give the mark for a line of a change's text. It is not redacted, so it never has an id."""
+    label = waiting.label(key)
+    return f"│ {label} " if label.startswith("#") else "│ "
 
 
 def _title(waiting: Waiting, key: str) -> str:
@@ -83,7 +113,8 @@ def _head(waiting: Waiting, rows: Sequence[str]) -> list[Line]:
     advised = sum(waiting.changes[key].advice != "ask" for key in rows)
     total = len(waiting.by_key)
     lines: list[Line] = [
-        f"{total} waiting" + (f", in {len(rows)} decisions." if len(rows) < total else ".")
+        f"{total} waiting"
+        + (f", in {counted(len(rows), 'decision')}." if len(rows) < total else ".")
     ]
     if advised > 1:
         lines.append(f"To settle {advised} of them at once: /memtend advice")

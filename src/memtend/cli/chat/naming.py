@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -14,6 +15,7 @@ from memtend.cli.chat.pages import key_of
 from memtend.cli.chat.place import Chat
 from memtend.client import records as r
 from memtend.client.memory import safe_label
+from memtend.client.queue import Member
 from memtend.core.errors import MemtendError
 
 ITEM = "item "
@@ -23,7 +25,8 @@ _Naming = Literal["id", "#", "number", "range"]
 _NUMBER = re.compile(r"#?([0-9]{1,15})")
 _RANGE = re.compile(r"#?([0-9]{1,6})(?:-|--|–|\.\.)#?([0-9]{1,6})")
 _SPACED_RANGE = re.compile(r"(?<=[0-9]) (?:-|–|to) (?=#?[0-9]+(?:[\s,]|$))")
-_WORD = re.compile(r"[^\s,]+")
+# In Chinese and Japanese, no space follows the colon before a reason.
+_WORD = re.compile(r"#?[0-9]{1,15}:(?=[^\x00-\x7f])|[^\s,]+")
 _LEAD_IN = re.compile(r"^(?:because|:)\s+", re.IGNORECASE)
 _ID = re.compile(r"\b[0-9a-f]{8}\b")
 _SURELY_AN_ID = re.compile(r"#[0-9]+|(?=.*[0-9])(?=.*[a-f])[0-9a-f]{4,}|[0-9a-f]{8}", re.IGNORECASE)
@@ -48,6 +51,17 @@ def item_key(kind: str, id_: str) -> str:
 def replacing_key(key: str) -> str:
     """Key the mark of the stored entry that a change was shown to contradict."""
     return f"{key} replacing"
+
+
+def words_in(text: str) -> list[str]:
+    """Split a list of names at spaces and at the commas of any keyboard."""
+    return _WORD.findall(_folded(text))
+
+
+def _folded(text: str) -> str:
+    """Give full-width digits and marks their plain forms. Each character keeps its position."""
+    forms = ((char, unicodedata.normalize("NFKC", char)) for char in text)
+    return "".join(form if len(form) == 1 else char for char, form in forms).replace("、", ",")
 
 
 class Waiting:
@@ -81,6 +95,16 @@ class Waiting:
     def followers(self) -> Counter[str]:
         """How many changes each winner stands for, besides itself."""
         return Counter(self.winners.values())
+
+    def members_of(self, key: str) -> list[r.Member]:
+        """Give the others of a winner's group, without exact repeats."""
+        winner = self.changes[key]
+        others = (self.changes.get(item_key(winner.kind, id_)) for id_ in winner.members)
+        return [Member(other.id, other.summary) for other in others if other]
+
+    def sent_ids(self, chat: Chat) -> set[str]:
+        """Give the ids of the changes whose text this sender has had, in full or in brief."""
+        return {pick.id for key, pick in self.by_key.items() if key in chat.place.seen}
 
     def look(self, key: str) -> r.Diff:
         """Give a change's diff. It does not count as seen."""
@@ -119,7 +143,7 @@ class Waiting:
 
     def picks(self, text: str) -> list[Pick]:
         """Find all that the words name. If one of them names nothing, that is an error."""
-        words = [text] if text in self._ids else _WORD.findall(_SPACED_RANGE.sub("-", text))
+        words = [text] if text in self._ids else words_in(_SPACED_RANGE.sub("-", _folded(text)))
         found = [pick for word in words if word.lower() != "and" for pick in self._named(word)]
         if not found:
             raise unclear("Name an item by its number or id.", _SEE_THE_LIST)
@@ -131,7 +155,7 @@ class Waiting:
         """Split words into the names of changes, and the reason that follows them."""
         if text in self._ids:
             return text, ""
-        found = list(_WORD.finditer(text))
+        found = list(_WORD.finditer(_folded(text)))
         words = [word[0].rstrip(":") for word in found]
         for at, word in enumerate(found):
             ends_names = word[0].endswith(":")

@@ -8,7 +8,7 @@ from functools import partial
 
 from memtend.cli.chat import advice, deciding, history, items, memory, skills, trims
 from memtend.cli.chat.lines import unclear
-from memtend.cli.chat.naming import Waiting
+from memtend.cli.chat.naming import Waiting, words_in
 from memtend.cli.chat.pages import Listing
 from memtend.cli.chat.place import Chat, Reply
 from memtend.cli.chat.plain import restored
@@ -92,7 +92,7 @@ def _without_family(chat: Chat, words: str) -> str:
 def _names_entries(chat: Chat, verb: str, words: str) -> bool:
     """MEMORY alone is an outside change, and MEMORY 2 an entry. A listed number is an item."""
     waiting = Waiting(chat)
-    first, following = _first_word(words.replace(",", " "))
+    first, following = _first_word(" ".join(words_in(words)))
     if first.startswith("#"):
         return not (waiting.is_listed(first) or waiting.could_name(first))
     if first.isdecimal() and not waiting.is_whole_id(first):
@@ -164,6 +164,7 @@ SLOW_VERBS: dict[str, Callable[[Client, str], Reply]] = {
 VIEWS: dict[str, Callable[[Chat, Sequence[str]], Listing]] = {
     "list": items.list_view,
     "diff": items.diff_view,
+    "brief": items.brief_view,
     "advice": advice.advice_view,
     "proposal": trims.proposal_view,
     "entries": trims.entries_view,

@@ -82,7 +82,11 @@ def approve(
     advised: bool,
     only: str | None,
 ) -> Result:
-    _either(bool(ids or park or replacing), advised or bool(only), "--advised")
+    if only and not advised and (ids or park or replacing):
+        problem = "--only limits the advice that --advised follows, so it does not go with ids."
+        way_out = "Leave it out, or run: memtend approve --advised --only ADVICE"
+        raise MemtendError("ERR_INVALID_FLAG", problem, way_out)
+    _either(ids, advised or bool(only), "--advised", park=park, replacing=replacing)
     if advised or only:
         return _follow(call, expect, only)
     shown = _confirm_replacing(call, ids, replacing, expect)
@@ -96,7 +100,7 @@ def approve(
     Argument("--warning", "reject every write with this kind of warning", metavar="KIND"),
 )
 def reject(call: Call, ids: list[str], reason: str | None, warning: str | None) -> Result:
-    _either(bool(ids), bool(warning), "--warning")
+    _either(ids, bool(warning), "--warning")
     queue = call.client.queue
     done = queue.reject_warned(warning, reason) if warning else queue.reject(ids, reason)
     return _decided("review", "rejected", done)
@@ -137,7 +141,9 @@ def approve_writes(
     replacing: str | None,
 ) -> Result:
     writes = _writes(call)
-    _either(bool(ids or edit or file or expect or park or replacing), clean, "--clean")
+    _either(
+        ids, clean, "--clean", edit=edit, file=file, expect=expect, park=park, replacing=replacing
+    )
     if clean:
         return _decided(writes.name, "approved", writes.approve_clean())
     if park or replacing:
@@ -166,7 +172,7 @@ def approve_writes(
 )
 def reject_writes(call: Call, ids: list[str], reason: str | None, inapplicable: bool) -> Result:
     writes = _writes(call)
-    _either(bool(ids), inapplicable, "--inapplicable")
+    _either(ids, inapplicable, "--inapplicable")
     if tidyings := _tidyings(call, ids):
         return _decided(writes.name, "rejected", call.client.queue.reject(tidyings, reason))
     done = writes.reject_inapplicable() if inapplicable else writes.reject(ids, reason)
@@ -185,9 +191,18 @@ def _tidyings(call: Call, ids: Sequence[str]) -> list[str]:
     return [] if is_a_writes else call.client.skills.tidyings_named(ids)
 
 
-def _either(has_ids: bool, has_flag: bool, flag: str) -> None:
-    if has_ids == has_flag:
-        raise MemtendError("ERR_INVALID_FLAG", f"Give either ids or {flag}.", "See: memtend review")
+def _either(ids: Sequence[str], has_flag: bool, flag: str, **for_ids: str | bool | None) -> None:
+    """Insist on ids or the flag. The options `for_ids` have no meaning with the flag."""
+    given = next((f"--{name}" for name, value in for_ids.items() if value), None)
+    if given and has_flag:
+        problem = f"{given} does not go with {flag}. It is for writes that are named by id."
+    elif given and not ids:
+        problem = f"{given} needs an id."
+    elif bool(ids) == has_flag:
+        problem = f"Give either ids or {flag}."
+    else:
+        return
+    raise MemtendError("ERR_INVALID_FLAG", problem, "See: memtend review")
 
 
 def _diffs(call: Call, family: str, diffs: Sequence[r.Diff]) -> Result:

@@ -35,6 +35,8 @@ def plan_page(plan: r.Plan) -> Page:
             settles = f" It settles {', '.join(step.settles)}." if step.settles else ""
             note = (f"  ({step.reason}{settles})", "dim")
             page.line(step.summary, note, label=(f"  {step.id:<8}  ", colour))
+            for member in step.members:
+                page.line(member.text, label=(f"    drops {member.id}  ", "dim"))
     for room in plan.room:
         sizes = f"{room.before:,} → {room.after:,} of {room.ceiling:,} characters"
         page.line(sizes, label=(f"{room.store:<8}", "bold"))
