@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError
 from memtend.core.records import FORMAT, Record
@@ -15,7 +16,7 @@ from memtend.corpus.store import Corpus
 from memtend.gate.drift import vanished_entries
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
-from memtend.hosts.staged import stated_target
+from memtend.hosts.staged import Staged, stated_target
 from memtend.review.unapproved import new_texts, passages, rejected_write, waiting_writes
 from memtend.store import ledger
 from memtend.store.approved_notes import ApprovedNote
@@ -28,10 +29,11 @@ from memtend.store.note_index import matching, notes_of
 from memtend.store.watched import is_watched
 from memtend.text.search.rank import rank
 from memtend.text.search.shortlist import Text, Update, shortlist
-from memtend.text.secrets.find import redact
+from memtend.text.secrets.find import find_secrets, redact
 from memtend.text.threats import injection, invisible_positions
 
 _SHORTLIST = 300
+_WITHHELD = "[A write on this waits for the user. Its text is withheld until they approve it.]"
 _WRITES = ("skills.write", "skills.approve", "tidy.approve")
 
 State = Literal["live", "parked", "waiting", "rejected", "removed"]
@@ -74,7 +76,7 @@ def recall(
     *,
     for_agent: bool = False,
 ) -> Recall:
-    """Give the best hits. `for_agent` leaves out what the owner has rejected."""
+    """Give the best hits. `for_agent` leaves out rejected text, and hides a waiting order."""
     if not query.strip() or not is_storable(query) or limit < 1:
         raise MemtendError(
             "ERR_INVALID_FLAG",
@@ -87,9 +89,10 @@ def recall(
     moves = {str(d.event) for d in found if d.has_moved}
     notes = [*matching(host, query, limit + _SHORTLIST), *notes_of(host, moves)] if host else []
     records = list(_records(corpus, query, limit, known, notes)) if corpus else []
-    departed, others = {}, []
+    departed, others, waiting = {}, [], {}
     if host:
-        others = [*_parked(notes, moves, records, known), *_waiting(host, known, for_agent)]
+        waiting = dict(_waiting(host, known))
+        others = [*_parked(notes, moves, records, known), *waiting]
         departed = _departed(host, found, notes, {hit.text for hit in others}, known)
     if for_agent:
         withheld = {d.key for d in found if d.is_rejected}
@@ -101,7 +104,11 @@ def recall(
     entries = {departed[d.pointer]: departed[d.key] for d in pointed if d.pointer in departed}
     matches = set(ranked)
     best = (entries[hit] if entries.get(hit) in matches else hit for hit in ranked)
-    return Recall(tuple(dict.fromkeys(best))[:limit])
+    chosen = list(dict.fromkeys(best))[:limit]
+    if host and for_agent:
+        held = {hit for hit in chosen if hit in waiting and _may_steer(host, waiting[hit], known)}
+        chosen = [replace(hit, text=_WITHHELD) if hit in held else hit for hit in chosen]
+    return Recall(tuple(dict.fromkeys(chosen)))
 
 
 def _departed(
@@ -144,13 +151,32 @@ def _parked(
             yield Hit(redact(note.text, known), note.path, None, note.event, "parked")
 
 
-def _waiting(host: Host, known: frozenset[str], for_agent: bool) -> Iterator[Hit]:
+def _waiting(host: Host, known: frozenset[str]) -> Iterator[tuple[Hit, Staged]]:
     for record in waiting_writes(host):
         source = f"write {record.id} to {stated_target(record)}"
         for text in new_texts(host, record):
-            # The gate keeps an injection from later conversations, and recall must not undo that.
-            if not (for_agent and (injection(text) or invisible_positions(text))):
-                yield Hit(redact(text, known), source, None, None, "waiting")
+            yield Hit(redact(text, known), source, None, None, "waiting"), record
+
+
+def _may_steer(host: Host, record: Staged, known: frozenset[str]) -> bool:
+    """Whether a write gives orders, as any to a skill does, or has grounds for a warning of harm.
+
+    The gate keeps those from later conversations, and recall must not undo that.
+    """
+    from memtend.gate.memo import Memo
+    from memtend.gate.traits import Rank, Reader
+
+    if record.subsystem != "memory":
+        return True
+    reader = Reader(known, Memo())
+    for text in new_texts(host, record):
+        if injection(text) or invisible_positions(text) or find_secrets(text, known):
+            return True
+        traits = reader.traits(text, stated_target(record))
+        is_harmful = traits.addresses or traits.commands or traits.waiver or traits.permits
+        if is_harmful or traits.rank != Rank.DETAIL:
+            return True
+    return False
 
 
 def _records(
