@@ -181,12 +181,12 @@ def test_an_edit_counts_once_accepted_and_a_deletion_at_once(home):
     assert handed(home, "Chile visa?") == []
 
 
-def test_versions_of_a_fact_are_dated_and_the_later_leads(home):
-    later = PASSPORT.replace("2031", "2041")
-    for text in (PASSPORT, later, later):
+def test_unsure_versions_of_a_fact_are_dated_and_the_later_leads(home):
+    earlier, later = "The office is in Berlin.", "The office is in Munich."
+    for text in (earlier, later, later):
         park(home, text)
-    notes = home.run("context", EXPIRY).data["notes"]
-    assert [note["text"] for note in notes] == [later, PASSPORT]
+    notes = home.run("context", "Where is the office?").data["notes"]
+    assert [note["text"] for note in notes] == [later, earlier]
     assert all(note["at"][:10] in note["source"] for note in notes)
 
 

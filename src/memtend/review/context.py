@@ -2,15 +2,18 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from itertools import islice
 
 from memtend.core.records import Record
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
+from memtend.review.context_outdated import is_outdated
 from memtend.store.note_index import bearing_on
 from memtend.text.search.relevance import excerpt_for
 from memtend.text.secrets.find import redact
 
 _MOST_NOTES = 3
+_MOST_CHECKED = 12
 _NOTE_CHARS = 600
 _MESSAGE_CHARS = 4000
 
@@ -37,7 +40,9 @@ def context(host: Host, message: str, stores: Collection[str] | None = None) -> 
     if len(message) > _MESSAGE_CHARS:  # what is asked stands before or after a pasted text
         message = f"{message[: _MESSAGE_CHARS // 2]}\n{message[-_MESSAGE_CHARS // 2 :]}"
     notes: dict[str, Note] = {}
-    for note in bearing_on(host, message, stores):
+    for note in islice(bearing_on(host, message, stores), _MOST_CHECKED):
+        if is_outdated(host, note):
+            continue
         text = excerpt_for(message, redact(note.text, secrets_of(host)), _NOTE_CHARS)
         source = f"{host.agent_path(note.path)}, noted {note.at:%Y-%m-%d %H:%M} UTC"
         notes.setdefault(text, Note(text, source, note.at))

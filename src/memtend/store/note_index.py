@@ -6,19 +6,22 @@ the files that an event touched.
 
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from memtend.core.records import FORMAT
+from memtend.core.text import digest
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
-from memtend.store import ledger
+from memtend.store import hot_changes, ledger
 from memtend.store.approved_notes import ApprovedNote, as_accepted, filed_by, is_still_there
 from memtend.store.baseline import read_baseline
 from memtend.store.draft import read_manifest
+from memtend.store.hot_changes import HotChange
 from memtend.store.ledger_mark import Unread, events_since
 from memtend.text.search.database import any_of, in_database, read_mark, write_mark
 from memtend.text.search.relevance import Question, key_terms
@@ -29,18 +32,29 @@ T = TypeVar("T")
 _TABLES = (
     "CREATE TABLE IF NOT EXISTS filed (path TEXT, event TEXT, note BLOB, UNIQUE (path, note))",
     "CREATE TABLE IF NOT EXISTS notes (id INTEGER PRIMARY KEY AUTOINCREMENT,"
-    " path TEXT, event TEXT, store TEXT, stems TEXT, folded TEXT, note BLOB)",
+    " path TEXT, event TEXT, store TEXT, stems TEXT, folded TEXT, stated INT, note BLOB)",
+    "CREATE TABLE IF NOT EXISTS undone (event TEXT)",
     "CREATE INDEX IF NOT EXISTS notes_by_path ON notes (path)",
     "CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(stems, content='', tokenize='ascii')",
     "CREATE VIRTUAL TABLE IF NOT EXISTS counts USING fts5vocab(terms, row)",
+    *hot_changes.TABLES,
 )
 _BEST = "SELECT rowid FROM terms(?) ORDER BY rank, rowid DESC LIMIT ?"
 _CANDIDATES = 100
+_CLOSEST = 5
 _DECODER = msgspec.json.Decoder(ApprovedNote)
 
 
+class Later(NamedTuple):
+    """The texts that came after a note and are closest to it in words."""
+
+    stated: list[str]
+    """Other notes, and entries that came into hot memory."""
+    removed: list[HotChange]
+
+
 def note_index_path(host: Host) -> Path:
-    return host.cache / f"notes.v{FORMAT}.sqlite"
+    return host.cache / f"notes.ordered.v{FORMAT}.sqlite"
 
 
 def update_index(host: Host) -> None:
@@ -65,6 +79,30 @@ def bearing_on(host: Host, message: str, stores: Collection[str]) -> Iterator[Ap
         return [rows[at][2] for at in question.best([row[1].split() for row in rows])]
 
     return _still_there(host, _with_index(host, search) if ledger.ledger_size(host) else ())
+
+
+def later_than(host: Host, note: ApprovedNote) -> Later:
+    """Give what may have overtaken a note. What was undone does not count."""
+    terms = distinct(key_terms(note.text))
+
+    def search(db: sqlite3.Connection) -> Later:
+        stated, filed = hot_changes.places_of(db, note.event, digest(note.text))
+        notes = db.execute(
+            "SELECT note FROM terms(?) JOIN notes ON id = terms.rowid"
+            " WHERE stated > ? ORDER BY rank, stated DESC LIMIT ?",
+            [any_of(terms), stated, _CLOSEST],
+        )
+        texts = [other.text for other in _still_there(host, (row[0] for row in notes))]
+        undone = {event for (event,) in db.execute("SELECT event FROM undone")}
+
+        def standing(place: int, *, is_gone: bool) -> list[HotChange]:
+            found = hot_changes.changes_after(host, db, place, terms, is_gone=is_gone)
+            return list(islice((one for one in found if one.event not in undone), _CLOSEST))
+
+        texts += (one.text for one in standing(stated, is_gone=False))
+        return Later(texts, standing(filed, is_gone=True))
+
+    return _with_index(host, search) if terms else Later([], [])
 
 
 def matching(host: Host, query: str, size: int) -> list[ApprovedNote]:
@@ -107,6 +145,8 @@ def _with_index(host: Host, work: Callable[[sqlite3.Connection], T]) -> T:
         unread = events_since(host, mark)
         if unread.mark != mark:
             _index_files(host, db, _take_in(host, db, unread))
+            if db.execute("SELECT 1 FROM notes").fetchone():  # with none, no entry need be read
+                hot_changes.index_texts(host, db)
             write_mark(db, unread.mark)
         return work(db)
 
@@ -119,15 +159,20 @@ def _take_in(host: Host, db: sqlite3.Connection, unread: Unread) -> list[str]:
         db.execute("DELETE FROM filed")
         db.execute("DELETE FROM notes")
         db.execute("INSERT INTO terms (terms) VALUES ('delete-all')")
+        hot_changes.clear(db)
     secrets, touched, has_undos = secrets_of(host), list[str](), False
     for event in unread.events:
+        hot_changes.enter(db, event)
+        has_undos = has_undos or bool(event.undoes)
         for note in filed_by(host, event):
             encoded = msgspec.json.encode(replace(note, text=redact(note.text, secrets)))
             db.execute("REPLACE INTO filed VALUES (?, ?, ?)", [note.path, event.id, encoded])
             touched.append(note.path)
         if not (unread.is_anew or event.action.startswith("memory.")):
             touched += (file.path for file in read_manifest(host, event).all_files)
-            has_undos = has_undos or bool(event.undoes)
+    if has_undos or unread.is_anew:
+        db.execute("DELETE FROM undone")
+        db.executemany("INSERT INTO undone VALUES (?)", zip(ledger.undone_ids(host)))
     if has_undos:  # an undo may have had to leave the file itself alone
         undone = {event.undoes for event in ledger.search(host, "undoes")}
         touched += (
@@ -154,6 +199,8 @@ def _index_files(host: Host, db: sqlite3.Connection, paths: Collection[str]) -> 
 
 def _add(db: sqlite3.Connection, note: ApprovedNote) -> None:
     stems = " ".join(key_terms(note.text))
-    values = [note.path, note.event, note.store, stems, fold(note.text), msgspec.json.encode(note)]
-    row = db.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)
+    stated, _ = hot_changes.places_of(db, note.event, digest(note.text))
+    values = [note.path, note.event, note.store, stems, fold(note.text), stated]
+    insert = "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+    row = db.execute(insert, [*values, msgspec.json.encode(note)])
     db.execute("INSERT INTO terms (rowid, stems) VALUES (?, ?)", [row.lastrowid, stems])
