@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from operator import attrgetter
 
 from memtend.core.patterns import lazy_pattern
+from memtend.text.secrets.cards import of_cards
 from memtend.text.secrets.labels import by_label
 from memtend.text.secrets.shapes import Secret, by_shape, vendor_keys
 from memtend.text.threats import invisible_positions
@@ -111,7 +112,7 @@ def _guessed(text: str) -> list[Secret]:
 
 
 def _guess(text: str) -> list[Secret]:
-    if not (found := [*by_shape(text), *by_label(text)]):
+    if not (found := [*by_shape(text), *by_label(text), *of_cards(text)]):
         return found
     found += list(_beside_others(text, found))
     values = {text[secret.start : secret.end] for secret in found}
