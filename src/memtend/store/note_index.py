@@ -87,10 +87,12 @@ def later_than(host: Host, note: ApprovedNote) -> Later:
 
     def search(db: sqlite3.Connection) -> Later:
         stated, filed = hot_changes.places_of(db, note.event, digest(note.text))
+        # Common terms are slow to rank, and a note with half of the terms has one of these.
+        rarest = sorted(terms, key=lambda term: _holders(db, term))[: len(terms) // 2 + 1]
         notes = db.execute(
             "SELECT note FROM terms(?) JOIN notes ON id = terms.rowid"
             " WHERE stated > ? ORDER BY rank, stated DESC LIMIT ?",
-            [any_of(terms), stated, _CLOSEST],
+            [any_of(rarest), stated, _CLOSEST],
         )
         texts = [other.text for other in _still_there(host, (row[0] for row in notes))]
         undone = {event for (event,) in db.execute("SELECT event FROM undone")}
