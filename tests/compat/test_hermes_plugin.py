@@ -209,25 +209,27 @@ def test_a_switch_in_the_panel_rules_the_next_write_and_no_room_always_waits(hom
 
 def test_hidden_tools_are_reached_and_the_prompt_names_recall(home, hermes_python):
     home.write(RULE, PORT)
-    home.skill("deploy", "Run make image.")
+    home.skill("deploy", "Run `sh build-image.sh --release`.")
     with scripted_agent(hermes_python, home) as agent:
         home.run("memory", "approve", home.stage("memory", action="remove", old_text="5433"))
         with (home.path / "config.yaml").open("a") as config:
             config.write("tools: {tool_search: {enabled: 'on'}}\n")
-        skill, _, unknown, refused, found, failed = agent.does(
+        skill, _, unknown, refused, found, unrelated, failed = agent.does(
             ("skill_view", {"name": "memory-trim"}),
             ("skill_view", {"name": "deploy"}),
             ("no_such_tool", {}),
             ("skill_run", {"name": "no-such-skill"}),
             ("recall", {"query": "staging port"}),
             ("terminal", {"command": "exit 3"}),
+            ("terminal", {"command": "sh build-image.sh --release"}),
         )
         assert "recall" not in agent.offered()
         assert "skill_manage" in agent.offered(), "the hint names it"
         assert all(f"`{tool}`" in skill["content"] for tool in ("tool_describe", "tool_call"))
         assert {"tool_describe", "tool_call"} <= agent.offered().keys()
     assert found["hits"][0]["text"] == PORT
-    assert ["memtend" in result for result in (unknown, refused, failed)] == [False, False, True]
+    assert not any("memtend" in result for result in (unknown, refused, unrelated))
+    assert "memtend" in failed
     is_told = "the recall tool" in json.dumps(agent.requests[-1]["messages"][0])
     assert is_told == ("register_system_prompt_section" not in lacks(home))
 
