@@ -152,7 +152,7 @@ class _Grouper:
             return None
         if older.opinion and older.opinion.outdated_by == newer.id:
             return "rival"
-        if older.before and older.before == newer.before and _is_status(older):
+        if older.before and older.before == newer.before and older.traits.is_status:
             return "rival"  # two reports of one job's progress
         kin = self._kin(one, other)
         if kin == "likely_rival" and self._are_told_apart(one, other):
@@ -198,7 +198,3 @@ class _Grouper:
             texts = [self._reader.statement(write.text).text for write in self._writes]
             if (vectors := self._judge.vectors(texts)) is not None:
                 yield from pairs_by_meaning(vectors, _NEIGHBOURS, _CLOSE_IN_MEANING, seed=0)
-
-
-def _is_status(write: Candidate) -> bool:
-    return any(category == "status" for category, _ in write.traits.rot)

@@ -195,9 +195,8 @@ def _digest_before(piece: Piece) -> str:
 
 
 def _is_status(inspector: Inspector, piece: Piece, store: str) -> bool:
-    text = piece.before or ""
-    is_flagged = any(kind == "status" for kind, _ in inspector.reader.traits(text, store).rot)
-    return is_flagged and len(inspector.reader.statement(text).clauses) == 1
+    text, reader = piece.before or "", inspector.reader
+    return reader.traits(text, store).is_status and len(reader.statement(text).clauses) == 1
 
 
 def _is_only_danger(inspector: Inspector, texts: Sequence[str], kinds: set[str]) -> bool:

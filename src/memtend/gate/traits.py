@@ -57,6 +57,10 @@ class Traits(Record, frozen=True, array_like=True):
     waiver: str | None
     """Its words for acting without leave, or behind the owner's back."""
 
+    @property
+    def is_status(self) -> bool:
+        return any(category == "status" for category, _ in self.rot)
+
 
 class Reader:
     """Parses each text once, without its secrets."""
