@@ -19,13 +19,18 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+SETTINGS = (
+    *("HERMES_", "CLAUDE", "CODEX_", "OPENCLAW_", "MEMHTML_"),
+    *("OPENAI_", "ANTHROPIC_", "AWS_", "GIT_", "BB_"),
+)
+
 
 @pytest.fixture(autouse=True)
 def _away_from_real_data(tmp_path, monkeypatch):
     """No test can reach the user's profile, keys, proxies or a cloud metadata address."""
     for name in list(os.environ):
-        is_setting = name.startswith(("HERMES_", "OPENAI_", "AWS_", "MEMHTML_", "GIT_", "BB_"))
-        if (is_setting and name != "HERMES_PYTHON") or name.upper().endswith("_PROXY"):
+        names_a_peer = name == "HERMES_PYTHON" or name.endswith("_ORACLE")
+        if (name.startswith(SETTINGS) and not names_a_peer) or name.upper().endswith("_PROXY"):
             monkeypatch.delenv(name)
     (tmp_path / "user").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "user"))

@@ -26,6 +26,7 @@ class Memtend:
     home: Folder = None
     repo: Folder = None
     agent: str | None = None
+    project: Folder = None
 
     def audit(self) -> Data:
         return self._ask(lambda client: client.memory.audit())
@@ -92,8 +93,9 @@ class Memtend:
     def _ask(self, work: Callable[[Client], object]) -> Data:
         if self.repo is not None and not str(self.repo).strip():  # it must not mean this folder
             raise MemtendError("ERR_INVALID_FLAG", "The repo is empty.", "Name a folder, or None.")
-        home, repo = (None if path is None else Path(path) for path in (self.home, self.repo))
-        client = Client(home, repo, self.agent and self.agent.lower())
+        folders = (self.home, self.repo, self.project)
+        home, repo, project = (None if path is None else Path(path) for path in folders)
+        client = Client(home, repo, self.agent and self.agent.lower(), project=project)
 
         def run(client: Client) -> object:
             record = work(client)  # first, as it may bring new secrets

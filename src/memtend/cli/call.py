@@ -25,10 +25,11 @@ class Call:
     json: bool
     repo: Path | None = None
     agent: str | None = None
+    project: Path | None = None
 
     @cached_property
     def client(self) -> Client:
-        return Client(self.home, self.repo, self.agent, self.now)
+        return Client(self.home, self.repo, self.agent, self.now, project=self.project)
 
     @property
     def can_ask(self) -> bool:

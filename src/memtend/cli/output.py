@@ -74,14 +74,14 @@ def data_of(result: Result, client: Client) -> Any:
 
 
 def client_in(arguments: Sequence[str]) -> Client:
-    """Make the client that --home and --agent name, also in a call that does not parse."""
+    """Make the client that the common options name, also in a call that does not parse."""
     options, values = split_options(arguments)[0], {}
     for word, following in zip_longest(options, options[1:]):
         flag, equals, value = word.partition("=")
         if equals or following is not None:
             values[flag] = value if equals else following
-    home = Path(values["--home"]) if "--home" in values else None
-    return Client(home, agent=values.get("--agent", "").lower() or None)
+    home, project = (Path(values[f]) if f in values else None for f in ("--home", "--project"))
+    return Client(home, agent=values.get("--agent", "").lower() or None, project=project)
 
 
 def error_page(error: MemtendError) -> Page:

@@ -24,7 +24,7 @@ _TEXT_FLAGS = (
     "--claim",
     "--body",
 )
-_COMMON_VALUED = ("--agent", "--home", "--repo", "--root", "--now")
+_COMMON_VALUED = ("--agent", "--home", "--project", "--repo", "--root", "--now")
 _MEMHTML_CODES: dict[str, Code] = {
     "The following arguments are required": "ERR_MISSING_ARGUMENT",
     "Unrecognized arguments: -": "ERR_INVALID_FLAG",
@@ -57,7 +57,7 @@ def dispatch(arguments: Sequence[str]) -> Result | None:
     now = clock.now() if common.now is None else clock.parse_time(common.now)
     own = {argument.name: getattr(chosen, argument.name) for argument in command.arguments}
     is_json = common.json or common.dense or speaks_memhtml(arguments, unless_terminal=True)
-    call = Call(name, common.home, now, is_json, common.repo, common.agent)
+    call = Call(name, common.home, now, is_json, common.repo, common.agent, common.project)
     return command.run(call, **own)
 
 
@@ -119,10 +119,12 @@ def load_command(name: str) -> Command:
 def _common_parser() -> argparse.ArgumentParser:
     parser = _Parser("memtend", add_help=False, allow_abbrev=False)
     add = parser.add_argument_group("options of every command").add_argument
-    whose = "whose files these are: hermes (the default), or markdown for plain notes"
+    whose = "whose files these are: hermes, claude, openclaw, codex, or markdown for plain notes"
     add("--agent", type=_agent, metavar="NAME", help=whose)
-    where = "its folder or file (default: HERMES_HOME, else hermes's profile)"
+    where = "its folder or file (default: where that agent keeps it)"
     add("--home", type=Path, metavar="DIR", help=where)
+    which = "the project whose instructions and memory count (default: the working directory)"
+    add("--project", type=_folder, metavar="DIR", help=which)
     add(
         "--repo",
         "--root",

@@ -69,6 +69,8 @@ class Client:
     """An empty folder counts as a home."""
     is_read_only: bool = False
     """A skill's run may only GET and count, and a search of the corpus keeps no index."""
+    project: Path | None = None
+    """The project whose instructions and memory count. By default, the working directory."""
 
     @property
     def memory(self) -> MemoryArea:
@@ -171,14 +173,24 @@ class Client:
         """Find the host, and touch nothing."""
         from memtend.hosts.find import locate
 
-        return locate(self.home, self.agent, may_be_empty=may_be_empty or self.may_be_empty)
+        return locate(
+            self.home,
+            self.agent,
+            may_be_empty=may_be_empty or self.may_be_empty,
+            project=self.project,
+        )
 
     def open(self, *, may_be_empty: bool = False, catches_up: bool = True) -> Host:
         """Find the host, finish an interrupted change, and record the writes that it applied."""
         from memtend.gate.catch_up import catch_up
         from memtend.store.writer import open_host
 
-        host = open_host(self.home, self.agent, may_be_empty=may_be_empty or self.may_be_empty)
+        host = open_host(
+            self.home,
+            self.agent,
+            may_be_empty=may_be_empty or self.may_be_empty,
+            project=self.project,
+        )
         if catches_up:
             catch_up(host)
         return host
@@ -188,7 +200,8 @@ class Client:
         from memtend.hosts.find import locate_if_any
         from memtend.hosts.secrets import redactor_of
 
-        return redactor_of(locate_if_any(self.home, self.agent if self.agent in agents() else None))
+        agent = self.agent if self.agent in agents() else None
+        return redactor_of(locate_if_any(self.home, agent, self.project))
 
     def pasteable(self, advice: str) -> str:
         """Make the command lines in our own words work for this agent, by adding its options."""
@@ -196,8 +209,11 @@ class Client:
             return advice
         import shlex
 
-        home = ["--home", str(self.home.expanduser().absolute())] if self.home else []
-        start = shlex.join(["memtend", "--agent", str(self.agent), *home])
+        words = ["memtend", "--agent", str(self.agent)]
+        for flag, path in (("--home", self.home), ("--project", self.project)):
+            if path:
+                words += [flag, str(path.expanduser().absolute())]
+        start = shlex.join(words)
         return re.sub(_SUGGESTED, lambda _: start, advice)
 
     def describe(self, error: MemtendError) -> dict[str, object]:

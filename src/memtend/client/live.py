@@ -81,7 +81,7 @@ class LiveClient(Client):
             problem = f"There is no profile {safe_label(profile)!r}."
             raise MemtendError("ERR_NOT_FOUND", problem, "GET /api/panel lists the profiles.")
         home, agent = (host.location, host.agent) if host else (None, None)
-        return cls(home, repo, agent, now, cache=cache)
+        return cls(home, repo, agent, now, project=host.project if host else None, cache=cache)
 
     @cached_property
     def host(self) -> Host:

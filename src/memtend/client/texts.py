@@ -53,7 +53,11 @@ class TextsArea(Area):
         from memtend.models.chat import Reply
 
         # A mistyped home must not send a text to a model with its secrets in it.
-        host = self._host if self._client.home else locate_if_any(None, self._client.agent)
+        host = (
+            self._host
+            if self._client.home
+            else locate_if_any(None, self._client.agent, self._client.project)
+        )
         judge, chat = open_judge(), None
         if model is not None:  # the fake model has no opinion, which shows how a failing one does
             chat = open_text_model(model, lambda *_: Reply('{"pairs": []}'), lambda: self._host)

@@ -13,6 +13,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, read_text
 from memtend.hosts.contents import Contents, Hidden
 from memtend.hosts.library import Library
+from memtend.hosts.loading import Fault, Loading, Reach
 from memtend.hosts.settings import Settings, parse_settings
 from memtend.hosts.staged import Staging
 
@@ -27,8 +28,12 @@ class Document(NamedTuple):
     name: str
     """What the owner calls it, such as MEMORY or NOTES.md."""
     path: Path
-    role: Literal["memory", "user"] = "memory"
-    """A document about the user holds preferences, which are not moved out to be looked up."""
+    role: Literal["memory", "user", "instructions", "index"] = "memory"
+    """A document about the user holds preferences, which are not moved out to be looked up.
+    An index has a line for each note."""
+    reach: Reach = Reach()
+    cap: int | None = None
+    """The size at which the agent cuts it, if the agent does."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Host(ABC):
 
     agent: ClassVar[str]
     """Its name for `--agent`."""
+    title: ClassVar[str]
+    """Its name in a sentence."""
     model_spec: ClassVar[str | None] = None
     """The `--model` value for the agent's own model, if we can call that."""
     keeps_layout: ClassVar[bool] = True
@@ -73,7 +80,16 @@ class Host(ABC):
         """Tell whether a stored path is that of a document, or would be if the file were there."""
         return name in map(self.path_of, self.documents)
 
+    def short_name(self, name: str) -> str:
+        """Give what the owner calls the document or note at a stored path, even a deleted one."""
+        return name
+
     # Where other things are
+
+    @property
+    def project(self) -> Path | None:
+        """The path that `--project` takes for this host, if its files depend on one."""
+        return None
 
     @property
     def location(self) -> Path:
@@ -146,9 +162,14 @@ class Host(ABC):
         """Say why the agent would not be shown an entry with this text, if it would not."""
         return None
 
-    def hidden_entries(self, name: str, contents: Contents) -> Mapping[str, Hidden]:
-        """Find the entries of a stored document that the agent is not shown, by their text."""
-        return {text: why for text in contents.entries if (why := self.why_hidden(text))}
+    def loading(self, name: str, contents: Contents) -> Loading:
+        """Work out what the agent is shown of this version of a document, beside the others."""
+        reasons = enumerate(map(self.why_hidden, contents.entries))
+        return Loading(hidden={position: why for position, why in reasons if why})
+
+    def faults(self) -> Iterable[Fault]:
+        """Find what is wrong between its files, such as a link that leads nowhere."""
+        return ()
 
     # Optional capabilities
 

@@ -24,6 +24,7 @@ class Markdown(Host):
     """The name of the one document. None if every Markdown file below `home` is one."""
 
     agent = "markdown"
+    title = "Markdown"
 
     @property
     def location(self) -> Path:
@@ -82,7 +83,7 @@ class Markdown(Host):
         return sorted(names)
 
 
-def locate(home: Path | None, may_be_empty: bool) -> Host:
+def locate(home: Path | None, may_be_empty: bool, project: Path | None) -> Host:
     """Find the file or folder. One that was emptied or deleted still opens, to be put back."""
     if home is None:
         raise MemtendError("ERR_INVALID_FLAG", "The agent markdown has no usual place.", _NAME_IT)

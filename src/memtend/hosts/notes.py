@@ -36,7 +36,7 @@ def read_references(host: Host, skills: Iterable[Path]) -> tuple[list[Reference]
             continue
         if text is None:
             continue
-        if path.parent == host.home:
+        if path in instructions:
             references.append(Reference("instruction file", path.name, path, text))
         elif path.name != "SKILL.md":
             references.append(Reference("note", host.name_of(path), path, text))
@@ -47,8 +47,9 @@ def read_references(host: Host, skills: Iterable[Path]) -> tuple[list[Reference]
 
 def is_note(host: Host, name: str) -> bool:
     """Tell whether a stored path is that of a note."""
-    *folders, file = name.split("/")
-    if not folders or folders[0] not in host.note_folders or not NEVER_SCANNED.isdisjoint(folders):
+    root = next((root for root in host.note_folders if name.startswith(f"{root}/")), None)
+    *folders, file = name.removeprefix(f"{root}/").split("/")
+    if root is None or not NEVER_SCANNED.isdisjoint(folders):
         return False
     return file.lower().endswith(".md") and file != "SKILL.md" and not host.is_document(name)
 

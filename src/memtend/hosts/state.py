@@ -13,14 +13,17 @@ from memtend.hosts.host import Host
 _IGNORE_ALL = b"# memtend, format 1. This folder holds exact copies, credentials included.\n*\n"
 
 
-def state_outside(agent: str, location: Path) -> Path:
-    """Give the folder for our state on a host whose own folders must stay free of it."""
+def state_outside(agent: str, location: Path, *others: Path) -> Path:
+    """Give the folder for our state on a host whose own folders must stay free of it.
+
+    It is named after `location`. The `others` also tell it from the rest.
+    """
     if not (root := os.environ.get("MEMTEND_STATE", "").strip()):
         from platformdirs import user_data_dir
 
         root = user_data_dir("memtend", appauthor=False)
     name = re.sub(r"[^A-Za-z0-9]+", "-", location.name).strip("-")[:40]
-    key = digest(os.fsencode(location))[:12]
+    key = digest(b"\0".join(map(os.fsencode, (location, *others))))[:12]
     return Path(os.path.abspath(os.path.expanduser(root)), agent, f"{name}-{key}")
 
 

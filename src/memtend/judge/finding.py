@@ -16,6 +16,8 @@ Category = Literal[
     "test",
     "debris",
     "unloaded",
+    "broken_link",
+    "orphan",
     "conflict",
     "status",
     "verbose",

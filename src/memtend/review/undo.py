@@ -292,6 +292,6 @@ def _over_ceiling(host: Host, store: str, file: Contents) -> list[str]:
         return []
     warning = (
         f"{file_name(store)} is now over its ceiling ({file.chars:,} of {ceiling:,} characters). "
-        f"{host.agent.title()} still loads all of it, but can add nothing until it is trimmed."
+        f"{host.title} still loads all of it, but can add nothing until it is trimmed."
     )
     return [warning] if host.enforces_ceilings and file.chars > ceiling else []

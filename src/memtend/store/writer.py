@@ -37,10 +37,14 @@ class Written(Struct, Generic[T], frozen=True):
 
 
 def open_host(
-    home: Path | None = None, agent: str | None = None, *, may_be_empty: bool = False
+    home: Path | None = None,
+    agent: str | None = None,
+    *,
+    may_be_empty: bool = False,
+    project: Path | None = None,
 ) -> Host:
     """Find the host, and finish a change or a purge that a crash interrupted."""
-    host = locate(home, agent, may_be_empty=may_be_empty)
+    host = locate(home, agent, may_be_empty=may_be_empty, project=project)
     hide_from_git(host)
     if journal.journal_path(host).exists():
         with exclusive(host):

@@ -16,6 +16,7 @@ from memtend.hosts.contents import Contents, Hidden, file_name
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry as SkillEntry
 from memtend.hosts.library import HiddenSkill
+from memtend.hosts.loading import Loading
 from memtend.hosts.notes import Reference, read_references
 from memtend.hosts.secrets import known_secrets
 from memtend.hosts.settings import Settings
@@ -53,6 +54,7 @@ class Snapshot:
     references: tuple[Reference, ...]
     secrets: frozenset[str]
     warnings: tuple[str, ...]
+    loadings: Mapping[str, Loading]
     blocked: Mapping[Entry, Hidden]
     """The entries that the agent is not shown."""
     stored_skills: tuple[SkillEntry, ...]
@@ -98,8 +100,16 @@ class Snapshot:
 
     def can_stand_in(self, twin: Entry, entry: Entry) -> bool:
         """Whether the agent would still be shown the twin where it is shown the entry."""
-        is_loaded = twin.store == entry.store or not self.config.why_unloaded(twin.store)
-        return is_loaded and (twin not in self.blocked or twin.text == entry.text)
+        if twin in self.blocked and (entry not in self.blocked or twin.text != entry.text):
+            return False
+        if twin.store == entry.store:
+            return True
+        twins, own = (self.host.documents[one.store].reach for one in (twin, entry))
+        return self.is_loaded(twin.store) and twins.covers(own)
+
+    def is_loaded(self, store: str) -> bool:
+        """Whether the agent is shown any of a document."""
+        return not (self.loadings[store].why_not or self.config.why_unloaded(store))
 
     def problem(self, entry: Entry, text: str) -> str | None:
         """Say why a text cannot take an entry's place in its document, if it cannot."""
@@ -117,8 +127,7 @@ def take_snapshot(host: Host, now: datetime, corpus: Path | None = None) -> Snap
         ceilings = {store: config.ceiling(store) for store in files}
     except MemtendError as error:
         ceilings = {store: config.default_ceiling(store) for store in files}
-        agent = host.agent.title()
-        warnings.append(f"{error.message} {agent}'s default ceilings are used instead.")
+        warnings.append(f"{error.message} {host.title}'s default ceilings are used instead.")
     warnings += _too_long(host, files, ceilings)
     warnings += (
         f"{file_name(store)} holds a credential outside its entries, such as in a code block. "
@@ -131,7 +140,7 @@ def take_snapshot(host: Host, now: datetime, corpus: Path | None = None) -> Snap
     unreliable = hidden.keys() | leaving_skills(host, skills)
     usable = (skill.path for skill in skills if not (skill.is_archived or skill in unreliable))
     references, unreadable = read_references(host, usable)
-    blocks = {store: host.hidden_entries(store, file) for store, file in files.items()}
+    loadings = {store: host.loading(store, file) for store, file in files.items()}
     return Snapshot(
         host,
         now,
@@ -142,7 +151,8 @@ def take_snapshot(host: Host, now: datetime, corpus: Path | None = None) -> Snap
         tuple(references),
         secrets,
         (*warnings, *unreadable),
-        {e: blocks[e.store][e.text] for e in entries if e.text in blocks[e.store]},
+        loadings,
+        {e: why for e in entries if (why := loadings[e.store].hidden.get(e.index - 1))},
         tuple(skills),
         tuple(hidden.values()),
         corpus,
@@ -158,7 +168,7 @@ def _too_long(
             if host.enforces_ceilings and len(text) > ceilings[store]:
                 yield (
                     f"{entry_name(store, index)} is one entry of {len(text):,} characters, over "
-                    f"the whole ceiling, so {host.agent.title()} refuses to replace or remove "
+                    f"the whole ceiling, so {host.title} refuses to replace or remove "
                     f"anything in {file_name(store)}. Split it with lines that hold only §."
                 )
         if split := file.split():

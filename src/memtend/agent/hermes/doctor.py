@@ -105,12 +105,9 @@ def _sight(host: Host) -> Iterator[Finding]:
 def _blocked_entries(host: Host) -> Iterator[Finding]:
     for store in host.documents:
         with suppress(MemtendError):  # the check of the memory files reports it
-            file = host.read(store)
-            blocks = host.hidden_entries(store, file)
-            for index, text in enumerate(file.entries, 1):
-                if block := blocks.get(text):
-                    message = f"{entry_name(store, index)}: {block.reason}"
-                    yield Finding("warning", message, block.mend)
+            for position, block in host.loading(store, host.read(store)).hidden.items():
+                message = f"{entry_name(store, position + 1)}: {block.reason}"
+                yield Finding("warning", message, block.mend)
 
 
 def _gate(host: Host) -> Iterator[Finding]:

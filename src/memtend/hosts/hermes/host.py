@@ -19,6 +19,7 @@ from memtend.hosts.hermes.memory_file import MemoryFile, parse_memory
 from memtend.hosts.hermes.staging import Pending
 from memtend.hosts.host import Document, Host
 from memtend.hosts.library import Library
+from memtend.hosts.loading import Loading
 from memtend.hosts.staged import SUBSYSTEMS
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ _LAST_REPLY = """
 
 class Hermes(Host):
     agent = model_spec = "hermes"
+    title = "Hermes"
     keeps_layout = False
     enforces_ceilings = True
 
@@ -146,10 +148,11 @@ class Hermes(Host):
 
         return find_block(self, text)
 
-    def hidden_entries(self, name: str, contents: Contents) -> Mapping[str, Hidden]:
+    def loading(self, name: str, contents: Contents) -> Loading:
         from memtend.hosts.hermes.memory_scan import blocked_entries
 
-        return blocked_entries(self, name, contents)
+        blocked, entries = blocked_entries(self, name, contents), enumerate(contents.entries)
+        return Loading(hidden={at: blocked[text] for at, text in entries if text in blocked})
 
     @property
     def library(self) -> Library:
@@ -216,7 +219,9 @@ def _query(host: Host, query: str, parameter: object) -> list[Any]:
         raise MemtendError("ERR_STORAGE", f"{path} cannot be read ({error}).") from error
 
 
-def locate(home: Path | None = None, may_be_empty: bool = False) -> Host:
+def locate(
+    home: Path | None = None, may_be_empty: bool = False, project: Path | None = None
+) -> Host:
     """Find the profile that was asked for, else the one that the `hermes` command would use.
 
     Only a command that is told to write something takes an empty folder for one.

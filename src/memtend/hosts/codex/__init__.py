@@ -1,0 +1,1 @@
+"""Codex's paths and formats."""

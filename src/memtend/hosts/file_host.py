@@ -1,0 +1,117 @@
+"""The base of an agent that loads Markdown files for a project, and cuts them at a cap."""
+
+import os
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from memtend.core import limits
+from memtend.core.errors import MemtendError
+from memtend.core.files import read_bytes
+from memtend.hosts.contents import Contents
+from memtend.hosts.host import Document, Host
+from memtend.hosts.settings import BUDGET_KEY, Settings
+from memtend.hosts.state import state_outside
+
+
+@dataclass(frozen=True)
+class CappedSettings(Settings):
+    """Settings in which a document's ceiling is the agent's cap, or the owner's lower budget."""
+
+    caps: Mapping[str, int] = field(default_factory=dict)
+
+    def ceiling(self, document: str) -> int:
+        if self.checked().get(BUDGET_KEY) is None:
+            return self.default_ceiling(document)
+        budget = super().ceiling(document)
+        return min(budget, self.caps.get(document, budget))
+
+    def default_ceiling(self, document: str) -> int:
+        return self.caps.get(document) or super().default_ceiling(document)
+
+
+@dataclass(frozen=True)
+class FileHost(Host):
+    """One agent's files for one project. Our state is kept apart from both."""
+
+    root: Path
+    """The project's top folder."""
+
+    @abstractmethod
+    def find_documents(self) -> Iterable[Document]:
+        """List the documents that are on disk, in the order in which they load."""
+
+    @abstractmethod
+    def is_document(self, name: str) -> bool:
+        """Tell whether a stored path is that of a document, or would be if the file were there."""
+
+    @property
+    def project(self) -> Path:
+        return self.root
+
+    @cached_property
+    def state(self) -> Path:
+        return state_outside(self.agent, self.root, self.location)
+
+    @cached_property
+    def documents(self) -> Mapping[str, Document]:
+        return {document.name: document for document in self.find_documents()}
+
+    @cached_property
+    def _names(self) -> Mapping[str, str]:
+        return {self.name_of(document.path): name for name, document in self.documents.items()}
+
+    def short_name(self, name: str) -> str:
+        return self._names.get(name) or self.name_for(self.home / name)
+
+    def name_for(self, path: Path) -> str:
+        """Give a file its short name. That must not depend on which other files there are."""
+        is_in_home = path.is_relative_to(self.home) and not self.root.is_relative_to(self.home)
+        if is_in_home:
+            return f"global/{path.relative_to(self.home).as_posix()}"
+        return Path(os.path.relpath(path, self.root)).as_posix()
+
+    def agent_path(self, name: str) -> str:
+        path = self.home / name
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
+    def read(self, name: str) -> Contents:
+        try:
+            data = read_bytes(self.documents[name].path, limits.MEMORY_FILE_BYTES)
+        except MemtendError as error:
+            return self._skipped(name, error)
+        return self.parse(name, data)
+
+    def parse(self, name: str, data: bytes | None) -> Contents:
+        from memtend.hosts.markdown_file import parse_markdown
+
+        try:
+            return parse_markdown(data, self._path(name))
+        except MemtendError as error:
+            return self._skipped(name, error)
+
+    def _skipped(self, name: str, error: MemtendError) -> Contents:
+        """Stand in for a bad file, which must not stop the work on the others."""
+        from memtend.hosts.markdown_file import MarkdownFile
+
+        cause = error.message.replace(f"{self._path(name)} ", "it ").rstrip(".")
+        return MarkdownFile((), misreadings=(f"was skipped: {cause}",))
+
+    def _path(self, name: str) -> Path:
+        return self.documents[name].path if name in self.documents else self.home / name
+
+    def settings(self) -> Settings:
+        own = super().settings()
+        caps = {name: document.cap for name, document in self.documents.items() if document.cap}
+        return CappedSettings(own.path, own.values, own.error, caps)
+
+
+def folder_of(named: Path | None, what: str, flag: str) -> Path:
+    """Give the real path of a folder that the owner named, or else of the working directory."""
+    path = Path(os.path.realpath(os.path.expanduser(named or os.curdir)))
+    if not path.is_dir():
+        problem = f"The {what} {path} does not exist or is not a folder."
+        raise MemtendError("ERR_NOT_FOUND", problem, f"Name another with {flag}.")
+    return path

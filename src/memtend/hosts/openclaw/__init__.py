@@ -1,0 +1,1 @@
+"""OpenClaw's paths and formats."""

@@ -1,0 +1,58 @@
+"""Tell which files are tracked in git, and so belong to a team."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from memtend.core import limits
+from memtend.core.wording import listed
+
+# A repository's own settings could otherwise have git start a program.
+_LIST_FILES = ("git", "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "-z", "--")
+
+
+def git_root(folder: Path) -> Path | None:
+    """Find the top of the checkout that a folder is in."""
+    return next((top for top in (folder, *folder.parents) if os.path.exists(top / ".git")), None)
+
+
+def tracked(paths: Iterable[Path]) -> set[Path]:
+    """Pick the files that git tracks, and the folders that hold such a file."""
+    checkouts: defaultdict[Path, dict[Path, Path]] = defaultdict(dict)
+    for path in paths:
+        real = Path(os.path.realpath(path))
+        if root := git_root(real.parent):
+            checkouts[root][path] = real.relative_to(root)
+    found: set[Path] = set()
+    for root, inner in checkouts.items():
+        files = _files_in(root, inner.values())
+        known = {*files, *(folder for file in files for folder in file.parents)}
+        found.update(path for path in inner if inner[path] in known)
+    return found
+
+
+def team_notice(names: Sequence[str]) -> str:
+    """Say what it means that the files of these names are tracked."""
+    verb, them = ("is", "it") if len(names) == 1 else ("are", "them")
+    return (
+        f"{listed(names, 5)} {verb} tracked in git, so a team may share {them}. "
+        "memtend edits only your working tree, and commits nothing."
+    )
+
+
+def _files_in(root: Path, paths: Iterable[Path]) -> list[Path]:
+    import subprocess
+
+    environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
+    with suppress(OSError, subprocess.SubprocessError):  # without git, nothing is tracked
+        listing = subprocess.check_output(
+            [*_LIST_FILES, *paths],
+            cwd=root,
+            env=environment,
+            stderr=subprocess.DEVNULL,
+            timeout=limits.GIT_SECONDS,
+        )
+        return [Path(os.fsdecode(name)) for name in listing.split(b"\0") if name]
+    return []
