@@ -32,7 +32,11 @@ def _away_from_real_data(tmp_path, monkeypatch):
         names_a_peer = name == "HERMES_PYTHON" or name.endswith("_ORACLE")
         if (name.startswith(SETTINGS) and not names_a_peer) or name.upper().endswith("_PROXY"):
             monkeypatch.delenv(name)
+        is_of_an_agent = name.startswith(("CLAUDE", "ANTHROPIC_", "CODEX_", "OPENCLAW_"))
+        if is_of_an_agent and not name.endswith("_ORACLE"):
+            monkeypatch.delenv(name, raising=False)
     (tmp_path / "user").mkdir()
+    monkeypatch.setenv("MEMTEND_CLAUDE_MANAGED", str(tmp_path / "managed"))
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("MEMTEND_HERMES_PYTHON", "none")  # or this machine's might be found
