@@ -12,6 +12,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
 from memtend.hosts.contents import Contents
 from memtend.hosts.host import Document, Host
+from memtend.hosts.project_tree import Tree, read_tree
 from memtend.hosts.settings import BUDGET_KEY, Settings
 from memtend.hosts.state import state_outside
 
@@ -58,6 +59,11 @@ class FileHost(Host):
     @cached_property
     def documents(self) -> Mapping[str, Document]:
         return {document.name: document for document in self.find_documents()}
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The project's own folders and files."""
+        return read_tree(self.root)
 
     @cached_property
     def _names(self) -> Mapping[str, str]:

@@ -1,4 +1,4 @@
-"""Tell which files are tracked in git, and so belong to a team."""
+"""Ask git which files it ignores, and which it tracks, so that they belong to a team."""
 
 import os
 from collections import defaultdict
@@ -10,7 +10,7 @@ from memtend.core import limits
 from memtend.core.wording import listed
 
 # A repository's own settings could otherwise have git start a program.
-_LIST_FILES = ("git", "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "-z", "--")
+_LIST_FILES = ("git", "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "-z")
 
 
 def git_root(folder: Path) -> Path | None:
@@ -27,7 +27,7 @@ def tracked(paths: Iterable[Path]) -> set[Path]:
             checkouts[root][path] = real.relative_to(root)
     found: set[Path] = set()
     for root, inner in checkouts.items():
-        files = _files_in(root, inner.values())
+        files = _list_files(root, "--", *inner.values())
         known = {*files, *(folder for file in files for folder in file.parents)}
         found.update(path for path in inner if inner[path] in known)
     return found
@@ -42,13 +42,19 @@ def team_notice(names: Sequence[str]) -> str:
     )
 
 
-def _files_in(root: Path, paths: Iterable[Path]) -> list[Path]:
+def ignored(root: Path) -> set[Path]:
+    """List the files, and the topmost folders, that git ignores below a folder."""
+    flags = ("--others", "--ignored", "--exclude-standard", "--directory")
+    return {root / name for name in _list_files(root, *flags)} if git_root(root) else set()
+
+
+def _list_files(root: Path, *arguments: str | Path) -> list[Path]:
     import subprocess
 
     environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
     with suppress(OSError, subprocess.SubprocessError):  # without git, nothing is tracked
         listing = subprocess.check_output(
-            [*_LIST_FILES, *paths],
+            [*_LIST_FILES, *arguments],
             cwd=root,
             env=environment,
             stderr=subprocess.DEVNULL,
