@@ -16,6 +16,7 @@ from memtend.gate.catch_up import catch_up
 from memtend.gate.sightings import last_seen, remember
 from memtend.hosts.contents import file_name
 from memtend.hosts.host import Host
+from memtend.hosts.notes import is_note
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import safe_label
 from memtend.hosts.state import own_files
@@ -54,7 +55,7 @@ _MOST_PARTS = 20
 
 class Drift(Record, frozen=True, omit_defaults=True):
     id: str
-    """MEMORY, USER, a note's path, or a skill's folder: below skills/, or by its stored path."""
+    """A document's or a note's short name, or a skill's folder: below skills/, or as stored."""
     summary: str
     diff: str
     digest: str
@@ -71,7 +72,8 @@ class MemoryDrift(NamedTuple):
     """Texts by their hash, in their order."""
 
 
-Finding = MemoryDrift | list[FileDrift]
+Finding = MemoryDrift | FileDrift | list[FileDrift]
+"""Of entries alone, of a document or note that is watched whole, or of a skill's files."""
 
 
 def watch(host: Host, *, is_shown: bool = True) -> list[Drift]:
@@ -137,8 +139,14 @@ def _note_credentials(host: Host, findings: dict[str, Finding]) -> None:
         host.path_of(store): [part.encode() for part in parts]
         for store, parts in live_parts(host).items()
     }
-    drifted = (file for found in findings.values() if isinstance(found, list) for file in found)
+    drifted = (file for found in findings.values() for file in files_of(found))
     note_copied(host, contents | {file.path: _content_of(file) for file in drifted})
+
+
+def files_of(finding: Finding) -> list[FileDrift]:
+    if isinstance(finding, MemoryDrift):
+        return []
+    return finding if isinstance(finding, list) else [finding]
 
 
 def _content_of(file: FileDrift) -> Iterator[bytes]:
@@ -155,16 +163,12 @@ def drifted_texts(host: Host) -> set[str]:
         if isinstance(finding, MemoryDrift):
             found |= finding.live.keys() - set(finding.accepted)
         else:
-            found |= {file.path for file in finding}
+            found |= {file.path for file in files_of(finding)}
     return found
 
 
 def _explained(host: Host, findings: dict[str, Finding]) -> list["Explained"]:
-    skills = {
-        name: found
-        for name, found in findings.items()
-        if isinstance(found, list) and not _is_of_note(name, found)
-    }
+    skills = {name: found for name, found in findings.items() if isinstance(found, list)}
     if not skills:
         return []
     from memtend.gate.logged_changes import explain
@@ -221,7 +225,11 @@ def compare(host: Host, baseline: Baseline) -> dict[str, Finding]:
     notes = _changed_notes(host, baseline)
     _copy_unaccepted(host, baseline, [*files, *notes])
     renew_modes(host, baseline)
-    return findings | skills | {note.path: [note] for note in notes}
+    findings |= skills
+    for note in notes:
+        name = host.short_name(note.path)
+        findings[note.path if name in findings else name] = note
+    return findings
 
 
 def _differences(
@@ -276,10 +284,6 @@ def _copy_unaccepted(host: Host, baseline: Baseline, files: Sequence[FileDrift])
             baseline.copied[file.path] = key, size
 
 
-def _is_of_note(name: str, files: Sequence[FileDrift]) -> bool:
-    return name == files[0].path
-
-
 def describe(host: Host, name: str, finding: Finding, since: datetime) -> Drift:
     known = secrets_of(host)
     if isinstance(finding, MemoryDrift):
@@ -292,19 +296,31 @@ def describe(host: Host, name: str, finding: Finding, since: datetime) -> Drift:
         split = parts_of(finding) if name == finding.store else {}
         parts = tuple(describe(host, id_, part, since) for id_, part in split.items())
         return Drift(name, summary, diff, digest(f"{sorted(gone)} {sorted(new)}"), since, parts)
-    diffs = [text_diff(_file_text(f, f.accepted), _live_text(f), f.path, known) for f in finding]
-    is_new, is_gone = not any(f.accepted for f in finding), not any(f.live for f in finding)
-    verb = "gained files" if is_new else "lost files" if is_gone else "was changed"
+    files = files_of(finding)
+    diffs = [
+        text_diff(
+            _file_text(f, f.accepted), _live_text(f), f.path if f is not finding else name, known
+        )
+        for f in files
+    ]
+    summary = _of_skill(name, files) if isinstance(finding, list) else _of_page(name, finding)
+    states = [(file.path, file.accepted, file.live) for file in files]
+    return Drift(name, summary, "\n".join(diffs), digest(str(states)), since)
+
+
+def _of_skill(name: str, files: Sequence[FileDrift]) -> str:
     from memtend.hosts.skills.skill_file import credential_route
 
-    routes = (credential_route(_live_text(f)) for f in finding if f.path.endswith("/SKILL.md"))
-    summary = ". ".join([f"The skill {name} {verb} outside memtend", *filter(None, routes)])
-    if _is_of_note(name, finding):
-        what = name if host.is_document(name) else f"The note {name}"
-        verb = "added" if is_new else "deleted" if is_gone else "changed"
-        summary = f"{what} was {verb} outside memtend"
-    states = [(file.path, file.accepted, file.live) for file in finding]
-    return Drift(name, summary, "\n".join(diffs), digest(str(states)), since)
+    is_new, is_gone = not any(f.accepted for f in files), not any(f.live for f in files)
+    verb = "gained files" if is_new else "lost files" if is_gone else "was changed"
+    routes = (credential_route(_live_text(f)) for f in files if f.path.endswith("/SKILL.md"))
+    return ". ".join([f"The skill {name} {verb} outside memtend", *filter(None, routes)])
+
+
+def _of_page(name: str, file: FileDrift) -> str:
+    what = f"The note {name}" if is_note(file.host, file.path) else name
+    verb = "added" if not file.accepted else "changed" if file.live else "deleted"
+    return f"{what} was {verb} outside memtend"
 
 
 def choose(findings: Sequence[str], wanted: Sequence[str]) -> list[str]:

@@ -8,7 +8,16 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, mode_of
 from memtend.core.records import Record
 from memtend.core.text import digest
-from memtend.gate.drift import GROUP, Finding, MemoryDrift, choose, compare, describe, parts_of
+from memtend.gate.drift import (
+    GROUP,
+    Finding,
+    MemoryDrift,
+    choose,
+    compare,
+    describe,
+    files_of,
+    parts_of,
+)
 from memtend.gate.sightings import last_seen, remember
 from memtend.hosts.contents import file_name
 from memtend.hosts.host import Host
@@ -62,9 +71,9 @@ def settle_drift(
             elif isinstance(finding, MemoryDrift):
                 _revert_memory(draft, finding)
             elif accept:
-                _accept_files(draft, name, finding)
+                _accept_files(draft, name, files_of(finding))
             else:
-                warnings += _revert_files(draft, name, finding, baseline)
+                warnings += _revert_files(draft, name, files_of(finding), baseline)
         chosen[:] = names
         return warnings
 
@@ -150,10 +159,12 @@ def _revert_files(
                 f"{name} was there before its folder was watched, so it has no earlier text.",
                 "Accept it, or remove it with: memtend skills delete",
             )
-        root = _root_of(home, file.path, baseline.create_dir)
         path = home / file.path
+        root = _folder_of_page(draft.host, file.path) or _root_of(
+            home, file.path, baseline.create_dir
+        )
         data = exact_copy(draft.host, file.accepted) if file.accepted else None
-        is_linked = path.resolve() != root.resolve() / path.relative_to(root)
+        is_linked = _is_linked(draft.host, path, root)
         if is_linked or (file.accepted and data is None):
             why = "is reached through a symbolic link" if is_linked else "has no exact copy"
             raise MemtendError("ERR_STORAGE", f"{path} {why}, so it cannot be reverted.", way_out)
@@ -170,8 +181,28 @@ def _revert_files(
     return [f"{problem} {way_out}" for problem in problems]
 
 
+def _is_linked(host: Host, path: Path, root: Path) -> bool:
+    """Tell whether a write would go elsewhere. A project's document may be another's alias."""
+    real = path.resolve()
+    if host.project and host.is_document(host.name_of(path)) and real.suffix.lower() == ".md":
+        return False
+    return real != root.resolve() / path.relative_to(root)
+
+
+def _folder_of_page(host: Host, name: str) -> Path | None:
+    """Give the folder of notes that holds a file, or that of a project's document."""
+    path = host.home / name
+    if folder := next((f for f in host.note_folders if name.startswith(f"{f}/")), None):
+        return host.home / folder
+    return (
+        path.parent if host.project and path.name != "SKILL.md" and host.is_document(name) else None
+    )
+
+
 def _root_of(home: Path, name: str, create_dir: str | None) -> Path:
     """Give the watched folder that holds the file."""
     if create_dir and is_watched(name, create_dir) and not name.startswith("skills/"):
         return home / create_dir
+    if Path(name).is_absolute():
+        return Path(name).parent
     return home / name.partition("/")[0] if "/" in name else home
