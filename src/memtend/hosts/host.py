@@ -84,6 +84,10 @@ class Host(ABC):
         """Give what the owner calls the document or note at a stored path, even a deleted one."""
         return name
 
+    def is_generated(self, name: str) -> bool:
+        """Tell whether a note is the agent's own report or raw material, which is not watched."""
+        return False
+
     # Where other things are
 
     @property

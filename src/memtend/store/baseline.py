@@ -238,7 +238,7 @@ def live_notes(host: Host, baseline: Baseline) -> Iterator[LiveFile]:
     notes = (p for p in note_files(host) if not is_watched(host.name_of(p), baseline.create_dir))
     for path in (*documents, *notes):
         name, status = host.name_of(path), file_status(path)
-        if status and name.isprintable():
+        if status and name.isprintable() and not host.is_generated(name):
             yield LiveFile(name, identify(host, path, status), stat.S_IMODE(status.st_mode))
 
 
