@@ -18,6 +18,17 @@ def git_root(folder: Path) -> Path | None:
     return next((top for top in (folder, *folder.parents) if os.path.exists(top / ".git")), None)
 
 
+def main_checkout(folder: Path) -> Path | None:
+    """Find the top of the checkout that a folder is in, or for a worktree that of its main one."""
+    if (top := git_root(folder)) is None:
+        return None
+    with suppress(OSError, ValueError):  # in any other checkout, .git is a folder
+        own = top / (top / ".git").read_text("utf-8").removeprefix("gitdir:").strip()
+        common = own / (own / "commondir").read_text("utf-8").strip()
+        return Path(os.path.realpath(common)).parent
+    return top
+
+
 def tracked(paths: Iterable[Path]) -> set[Path]:
     """Pick the files that git tracks, and the folders that hold such a file."""
     checkouts: defaultdict[Path, dict[Path, Path]] = defaultdict(dict)
