@@ -115,6 +115,10 @@ class Host(ABC):
         """The dotenv file with the agent's credentials."""
         return None
 
+    def stored_settings(self) -> Iterable[tuple[str, str]]:
+        """Give each text in the agent's other files that may hold credentials, with its key."""
+        return ()
+
     @property
     def cache(self) -> Path:
         """The folder of what can be deleted at any time, and is then worked out again."""

@@ -51,8 +51,8 @@ def read_env(host: Host) -> dict[str, str]:
 
 
 def env_secrets(host: Host) -> frozenset[str]:
-    """Give all that .env may hold as a credential, with the `certain_secrets`."""
-    return certain_secrets(host).union(_credentials(_content(host)))
+    """Give all that .env and the settings may hold as a credential, with the `certain_secrets`."""
+    return certain_secrets(host).union(_credentials(_content(host)), _in_settings(host))
 
 
 def certain_secrets(host: Host) -> frozenset[str]:
@@ -149,6 +149,11 @@ def _credentials(content: bytes) -> dict[str, bool]:
         for credential in credentials_in(name, value.strip()):
             found[credential] = found.get(credential) or is_beyond_doubt(name, credential)
     return {value: is_sure for value, is_sure in found.items() if is_recognisable(value)}
+
+
+def _in_settings(host: Host) -> Iterator[str]:
+    for key, text in host.stored_settings():
+        yield from filter(is_recognisable, credentials_in(key, text))
 
 
 def _certain(host: Host) -> frozenset[str]:
