@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from memtend.trim import skill_secrets
+from memtend.trim import file_secrets
 from tests.harness import DETAIL, TOKEN
 
 PASSWORD = "Fjord!Lamp3"
@@ -70,7 +70,7 @@ def test_an_edit_a_new_value_in_env_and_a_spoilt_cache_are_noticed(home):
 
 
 def test_an_audit_reads_only_so_much_and_the_next_goes_on(home, monkeypatch):
-    monkeypatch.setattr(skill_secrets, "BYTES_AN_AUDIT", 1)
+    monkeypatch.setattr(file_secrets, "BYTES_AN_AUDIT", 1)
     for name in ("one", "two"):
         home.skill(name, TOKEN)
     settle()
@@ -81,7 +81,7 @@ def test_an_audit_reads_only_so_much_and_the_next_goes_on(home, monkeypatch):
 
 
 def test_a_skill_with_too_many_files_is_named(home, monkeypatch):
-    monkeypatch.setattr(skill_secrets, "FILES_A_SKILL", 1)
+    monkeypatch.setattr(file_secrets, "FILES_A_SKILL", 1)
     home.skill("big", TOKEN)
     home.put("skills/big/A.md", "Nothing.")
     data = home.run("audit").data

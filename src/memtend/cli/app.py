@@ -5,7 +5,9 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 
+from memtend.cli.guess import with_agent
 from memtend.cli.output import Output, client_in
 from memtend.cli.parser import dispatch, speaks_memhtml, split_options
 from memtend.core.errors import MemtendError, missing_extra, storage_error
@@ -20,6 +22,8 @@ def run(arguments: Sequence[str]) -> int:
     is_json = bool({"--json", "--dense"} & flags) or speaks_memhtml(arguments, unless_terminal=True)
     output = Output(client_in(arguments), json=is_json, dense="--dense" in flags)
     try:
+        arguments = with_agent(arguments)
+        output = replace(output, client=client_in(arguments))
         result = dispatch(arguments)
         return output.result(result) if result else 0
     except SystemExit:  # after --help or --version

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 # Name: the function in commands/, and what it is for.
 COMMANDS = {
     "demo": ("demo.demo", "Run the whole job on a temporary sample profile."),
+    "agents": ("agents.agents", "List the agents on this machine, and their projects."),
     "audit": ("upkeep.audit", "Flag rot in memory. Changes nothing in it."),
     "trim": ("trim.trim", "Propose a verdict for every entry. Changes none of them."),
     "trim show": ("trim.show", "Print a saved proposal again."),
@@ -112,9 +113,12 @@ _GROUPS = {
 INTERNAL = ("bridge",)
 # What --help shows under each command. A test parses every line.
 _EXAMPLES = """
+demo claude
 demo curate
 demo --serve
+agents
 audit --json
+audit --agent claude
 audit --agent markdown --home NOTES.md
 trim --target 70
 trim show --markdown

@@ -80,8 +80,9 @@ def client_in(arguments: Sequence[str]) -> Client:
         flag, equals, value = word.partition("=")
         if equals or following is not None:
             values[flag] = value if equals else following
-    home, project = (Path(values[f]) if f in values else None for f in ("--home", "--project"))
-    return Client(home, agent=values.get("--agent", "").lower() or None, project=project)
+    paths = {flag: Path(value) for flag, value in values.items()}
+    repo, agent = paths.get("--repo") or paths.get("--root"), values.get("--agent", "").lower()
+    return Client(paths.get("--home"), repo, agent or None, project=paths.get("--project"))
 
 
 def error_page(error: MemtendError) -> Page:

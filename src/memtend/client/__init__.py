@@ -11,6 +11,7 @@ pass what leaves the program through `client.redactor()`. An area is imported wh
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass
 from datetime import datetime
@@ -31,13 +32,14 @@ if TYPE_CHECKING:
     from memtend.client.trims import TrimsArea
     from memtend.client.upkeep import UpkeepArea
     from memtend.corpus.store import Corpus
+    from memtend.hosts.find import Installed
     from memtend.hosts.host import Host
     from memtend.review.queue import ReviewQueue
     from memtend.review.rewording import Rewordable
     from memtend.review.writes import StagedWrites
     from memtend.text.secrets.redactor import Redactor
 
-__all__ = ["Area", "Client", "Stores", "agents", "show_invisible"]
+__all__ = ["Area", "Client", "Stores", "agents", "installed_agents", "show_invisible"]
 
 # The commands that our messages suggest. In "memtend reads it as on", no command is meant.
 _SUGGESTED = (
@@ -195,6 +197,22 @@ class Client:
             catch_up(host)
         return host
 
+    def guess_agent(self, *, can_do_with_corpus: bool) -> str | None:
+        """Name the agent that is meant, if none is named and no Hermes profile is to be had."""
+        from memtend.hosts.find import locate_if_any
+
+        is_named = self.agent or self.home or os.environ.get("HERMES_HOME", "").strip()
+        if is_named or (locate_if_any(None) and not self.project):
+            return None
+        from memtend.corpus.locate import has_corpus
+        from memtend.hosts.guess import guess_agent
+
+        # Beside a corpus a guess would hold for some commands only, such as trim but not undo.
+        is_beside_corpus = has_corpus(self.repo)
+        if is_beside_corpus and can_do_with_corpus:
+            return None
+        return guess_agent(self.project, may_choose=not is_beside_corpus)
+
     def redactor(self) -> Redactor:
         """Give the redactor of the host that would be found, also for work that needs none."""
         from memtend.hosts.find import locate_if_any
@@ -228,6 +246,13 @@ def agents() -> tuple[str, ...]:
     from memtend.hosts.find import AGENTS
 
     return AGENTS
+
+
+def installed_agents() -> list[Installed]:
+    """List the agents that have a folder in their usual place on this machine."""
+    from memtend.hosts.find import installed
+
+    return list(installed())
 
 
 class Area:

@@ -52,6 +52,7 @@ from memtend.text.secrets.redactor import Redactor
 from memtend.trim.apply import Outcome
 from memtend.trim.audit import Audit, Usage
 from memtend.trim.entry import Entry
+from memtend.trim.flags import Flag
 
 if TYPE_CHECKING:  # no server needs these at its start, and some need an extra
     from memtend.corpus.inspection import Checked
@@ -70,7 +71,17 @@ if TYPE_CHECKING:  # no server needs these at its start, and some need an extra
     from memtend.review.repair import Repair
     from memtend.review.tick import Ticked
 
-__all__ = ["Audit", "Audited", "Entry", "MemoryReport", "SizeAt", "Status", "Submitted", "Usage"]
+__all__ = [
+    "Audit",
+    "Audited",
+    "Entry",
+    "Flag",
+    "MemoryReport",
+    "SizeAt",
+    "Status",
+    "Submitted",
+    "Usage",
+]
 __all__ += ["Backlog", "Caution", "Change", "Decided", "Diff", "Evidence", "KindName", "NotDecided"]
 __all__ += ["Advice", "Contradicted", "Member", "Plan", "Room", "Step"]
 __all__ += ["Drift", "Host", "Settled", "ShownWrite", "StagedWrites", "Subsystem"]

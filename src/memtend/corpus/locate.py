@@ -50,8 +50,11 @@ def open_corpus(repo: Path | None, *, is_read_only: bool = False) -> Corpus:
 
 def corpus_if_any(repo: Path | None) -> Corpus | None:
     """Open the corpus if there is one, for commands that also work with a profile alone."""
-    is_there = (repo or not _needs_flag()) and Corpus(root_of(repo)).exists
-    return open_corpus(repo) if is_there else None
+    return open_corpus(repo) if has_corpus(repo) else None
+
+
+def has_corpus(repo: Path | None) -> bool:
+    return bool(repo or not _needs_flag()) and Corpus(root_of(repo)).exists
 
 
 def _needs_flag() -> bool:

@@ -6,15 +6,20 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
 from memtend.hosts.contents import Contents
 from memtend.hosts.host import Document, Host
+from memtend.hosts.loading import Fault
 from memtend.hosts.project_tree import Tree, read_tree
 from memtend.hosts.settings import BUDGET_KEY, Settings
 from memtend.hosts.state import state_outside
+
+if TYPE_CHECKING:
+    from memtend.hosts.dead_mentions import DeadMentions
 
 
 @dataclass(frozen=True)
@@ -107,6 +112,18 @@ class FileHost(Host):
 
     def _path(self, name: str) -> Path:
         return self.documents[name].path if name in self.documents else self.home / name
+
+    def dead_mentions(self, name: str, contents: Contents) -> Iterable[Fault]:
+        document = self.documents[name]
+        folder = document.reach.folder
+        is_about_project = folder is not None and folder.is_relative_to(self.root)
+        return self._dead_mentions.in_document(document, contents) if is_about_project else ()
+
+    @cached_property
+    def _dead_mentions(self) -> "DeadMentions":
+        from memtend.hosts.dead_mentions import DeadMentions
+
+        return DeadMentions(self.root, self.tree)
 
     def settings(self) -> Settings:
         own = super().settings()

@@ -179,6 +179,10 @@ class Host(ABC):
         """Find what is wrong between its files, such as a link that leads nowhere."""
         return ()
 
+    def dead_mentions(self, name: str, contents: Contents) -> Iterable[Fault]:
+        """Find the commands and links in a document that its project no longer has."""
+        return ()
+
     # Optional capabilities
 
     @property

@@ -75,7 +75,7 @@ class Fault(NamedTuple):
     """The file's short name."""
     entry: int
     """The entry's number, from 1. For the whole file, 0."""
-    category: Literal["unloaded", "orphan", "broken_link", "debris"]
+    category: Literal["unloaded", "orphan", "broken_link", "outdated", "debris"]
     reason: str
 
 

@@ -3,14 +3,13 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from memtend.core import limits
 from memtend.core.wording import listed
 
 # A repository's own settings could otherwise have git start a program.
-_LIST_FILES = ("git", "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "-z")
+_GIT = ("git", "-c", "core.fsmonitor=false")
 
 
 def git_root(folder: Path) -> Path | None:
@@ -59,17 +58,29 @@ def ignored(root: Path) -> set[Path]:
     return {root / name for name in _list_files(root, *flags)} if git_root(root) else set()
 
 
+def is_ignored(root: Path, path: Path) -> bool:
+    """Tell whether git ignores a path, which need not exist."""
+    return bool(
+        git_root(root) and _ask_git(root, "check-ignore", "--", f"./{path.relative_to(root)}")
+    )
+
+
 def _list_files(root: Path, *arguments: str | Path) -> list[Path]:
+    listing = _ask_git(root, "--literal-pathspecs", "ls-files", "-z", *arguments)
+    return [Path(os.fsdecode(name)) for name in listing.split(b"\0") if name]
+
+
+def _ask_git(root: Path, *arguments: str | Path) -> bytes:
+    """Give git's output, or nothing if there is no git or it fails."""
     import subprocess
 
-    environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
-    with suppress(OSError, subprocess.SubprocessError):  # without git, nothing is tracked
-        listing = subprocess.check_output(
-            [*_LIST_FILES, *arguments],
+    try:
+        return subprocess.check_output(
+            [*_GIT, *arguments],
             cwd=root,
-            env=environment,
+            env={name: value for name, value in os.environ.items() if not name.startswith("GIT_")},
             stderr=subprocess.DEVNULL,
             timeout=limits.GIT_SECONDS,
         )
-        return [Path(os.fsdecode(name)) for name in listing.split(b"\0") if name]
-    return []
+    except (OSError, subprocess.SubprocessError):
+        return b""

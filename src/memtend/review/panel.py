@@ -34,10 +34,11 @@ from memtend.store.counters import is_agents, may_age
 from memtend.store.draft import read_manifest
 from memtend.store.ledger import Event, newest_first, search
 from memtend.text.diff import entries_diff, text_diff
-from memtend.trim.audit import Audit, Flag, flags_of
+from memtend.trim.audit import Audit
 from memtend.trim.choices import keep_key, read_choices, set_hold
 from memtend.trim.diagnosis import diagnose
 from memtend.trim.entry import Entry
+from memtend.trim.flags import Flag, flags_of
 from memtend.trim.snapshot import take_snapshot
 
 _MOST_OF_EACH = 200

@@ -11,7 +11,7 @@ from memtend.gate.drift import Drift
 from memtend.hosts.host import Host
 from memtend.hosts.staged import SUBSYSTEMS, Subsystem
 from memtend.review.waiting import Backlog, overview
-from memtend.trim.audit import Audit, Usage, audit, intended_note, latest_audit
+from memtend.trim.audit import Audit, Usage, audit, intended_note, latest_audit, usage_of
 from memtend.trim.choices import read_choices
 
 
@@ -51,7 +51,7 @@ def status(host: Host, now: datetime, repo: Path | None) -> Status:
         try:
             file = host.read(store)
             ceiling = config.default_ceiling(store) if config.error else config.ceiling(store)
-            stores[store] = Usage(file.chars, ceiling, len(file.entries))
+            stores[store] = usage_of(file, ceiling, host.loading(store, file))
         except MemtendError as error:
             warnings.append(error.message)
     last = latest_audit(host)

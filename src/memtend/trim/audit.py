@@ -11,14 +11,15 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest, printable
-from memtend.hosts.contents import file_name
+from memtend.hosts.contents import Contents, file_name
 from memtend.hosts.host import Host
 from memtend.hosts.library import HiddenSkill
+from memtend.hosts.loading import Gauge, Loading
 from memtend.hosts.state import own_files
-from memtend.judge.finding import Category
 from memtend.judge.relation import RULES
 from memtend.trim.entry import Entry
-from memtend.trim.skill_secrets import SkillSecret, scan_skills
+from memtend.trim.file_secrets import SkillSecret, scan_files
+from memtend.trim.flags import Flag, all_flags
 
 # `status` reads the last audit, and has no need of the rules.
 if TYPE_CHECKING:
@@ -28,17 +29,17 @@ if TYPE_CHECKING:
 WARN_PERCENT = 90
 
 
-class Usage(Record, frozen=True):
+class Usage(Record, frozen=True, omit_defaults=True):
     chars: int
     ceiling: int
     entries: int
+    gauges: tuple[Gauge, ...] = ()
+    """The caps at which the agent cuts it, in the agent's own units."""
+    is_loaded: bool = True
 
 
-class Flag(Record, frozen=True):
-    store: str
-    index: int
-    category: Category
-    reason: str
+def usage_of(file: Contents, ceiling: int, loading: Loading) -> Usage:
+    return Usage(file.chars, ceiling, len(file.entries), loading.gauges, not loading.why_not)
 
 
 class Audit(Record, frozen=True):
@@ -54,6 +55,13 @@ class Audit(Record, frozen=True):
     judge: str = RULES
     hidden_skills: tuple[HiddenSkill, ...] = ()
     skill_secrets: tuple[SkillSecret, ...] = ()
+    agent: str = ""
+    project: str | None = None
+
+    @property
+    def subject(self) -> str:
+        """What was audited, for a title."""
+        return f"{self.project}, as {self.agent} loads it" if self.project else self.profile
 
 
 def examine(snapshot: "Snapshot") -> Audit:
@@ -63,28 +71,30 @@ def examine(snapshot: "Snapshot") -> Audit:
 
     judge = open_judge()
     cases = diagnose(snapshot, judge)
-    scan = scan_skills(snapshot.host, snapshot.stored_skills)
+    scan = scan_files(snapshot.host, snapshot.stored_skills)
     return Audit(
         profile=printable(str(snapshot.host.location)),
         at=clock.now(),
         as_of=snapshot.now,
         stores={
-            store: Usage(file.chars, snapshot.ceilings[store], len(file.entries))
+            store: usage_of(file, snapshot.ceilings[store], snapshot.loadings[store])
             for store, file in snapshot.files.items()
         },
-        flags=tuple(flag for case in cases.values() for flag in flags_of(case)),
+        flags=(*all_flags(snapshot, cases), *scan.in_notes),
         fingerprint=fingerprint_of(cases),
         warnings=(
             *snapshot.warnings,
             *scan.warnings,
             *filter(None, [judge.warning]),
-            *_nearly_full(snapshot),
+            *dict.fromkeys(_nearly_full(snapshot)),
             *map(snapshot.redact, _without_effect(snapshot)),
         ),
         path=None,
         judge=judge.name,
         hidden_skills=snapshot.hidden_skills,
         skill_secrets=scan.found,
+        agent=snapshot.host.agent,
+        project=printable(str(snapshot.host.project)) if snapshot.host.project else None,
     )
 
 
@@ -112,12 +122,6 @@ def latest_audit(host: Host) -> Audit | None:
         return None  # the next audit replaces it, and without one nothing is skipped
 
 
-def flags_of(case: "Diagnosis") -> Iterable[Flag]:
-    for category in case.categories:
-        reasons = (f.reason for f, _ in case.findings if f.category == category)
-        yield Flag(case.entry.store, case.entry.index, category, " ".join(reasons))
-
-
 def fingerprint_of(cases: Mapping[Entry, "Diagnosis"]) -> str:
     flagged = (f"{e.store} {e.digest} {kind}" for e in cases for kind in cases[e].categories)
     return digest("\n".join(sorted(flagged)))
@@ -140,10 +144,18 @@ def _without_effect(snapshot: "Snapshot") -> Iterable[str]:
 
 def _nearly_full(snapshot: "Snapshot") -> Iterable[str]:
     for store, file in snapshot.files.items():
-        chars, ceiling = file.chars, snapshot.ceilings[store]
-        if chars * 100 >= ceiling * WARN_PERCENT:
-            percent = chars * 100 // ceiling
-            yield f"{file_name(store)} is {percent}% full ({chars:,} of {ceiling:,} characters)."
+        loading = snapshot.loadings[store]
+        if loading.why_not or (loading.gauges and loading.hidden):
+            continue  # its flags say more
+        own = Gauge(file.chars, snapshot.ceilings[store], "characters")
+        gauges = list(loading.gauges)
+        if not gauges or own.cap != snapshot.host.documents[store].cap:
+            gauges.append(own)
+        gauge = max(gauges, key=lambda gauge: gauge.percent)
+        if gauge.percent >= WARN_PERCENT:
+            what = " with ".join(gauge.shared_by) or file_name(store)
+            size = f"{gauge.used:,} of {gauge.cap:,} {gauge.unit}"
+            yield f"{what} is {int(gauge.percent)}% full ({size})."
 
 
 def _folder(host: Host) -> Path:

@@ -1,7 +1,7 @@
 """Run every rule over a snapshot, and keep their conclusions consistent with each other."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import compress, islice
 
@@ -79,7 +79,7 @@ def diagnose(snapshot: Snapshot, judge: Judge) -> dict[Entry, Diagnosis]:
     def readiness_to_go(case: Diagnosis) -> tuple[bool, int, int]:
         return case.entry in snapshot.spared, len(case.entry.body.text), -case.entry.index
 
-    neighbours = _find_neighbours(snapshot.entries)
+    neighbours = _find_neighbours(snapshot)
     references = References(snapshot.references, snapshot.redact, snapshot.host.cache)
     cases = {entry: Diagnosis(entry, neighbours[entry]) for entry in snapshot.entries}
     for case in cases.values():
@@ -88,24 +88,65 @@ def diagnose(snapshot: Snapshot, judge: Judge) -> dict[Entry, Diagnosis]:
         for match in references.matches(case.entry.body):
             case.add(*match)
     references.save()
+    _add_faults(cases, snapshot)
     for case in cases.values():
         case.neighbours = [n for n in case.neighbours if snapshot.can_stand_in(n, case.entry)]
         _against_newer_entries(case, cases)
     for case in sorted(cases.values(), key=readiness_to_go):
         _against_twins(case, cases)
+    for case in sorted(cases.values(), key=readiness_to_go):
+        for other in neighbours[case.entry]:
+            if _only_load_together(case.entry, other, snapshot):
+                _against_other_reach(case, cases[other])
     pairs = [
         sorted((cases[a], cases[b]), key=readiness_to_go)
         for a, b in _pairs_to_judge(neighbours, judge)
-        if snapshot.can_stand_in(a, b) and snapshot.can_stand_in(b, a)
+        if (snapshot.can_stand_in(a, b) and snapshot.can_stand_in(b, a))
+        or _only_load_together(a, b, snapshot)
     ]
     _ask_judge([(a, b) for a, b in pairs if _is_unsettled(a, b)], judge)
     _mark_series(cases, snapshot)
     for case in cases.values():
         findings = case.findings
+        if snapshot.loadings[case.entry.store].why_not:  # rot there costs the agent nothing
+            findings = [pair for pair in findings if pair[0].category in ("secret", "threat")]
         if case.entry in snapshot.kept:
             findings = [pair for pair in findings if pair[0].category == "unloaded"]
         case.findings = [(_quoting(f, s, case.entry, snapshot), s) for f, s in findings]
     return cases
+
+
+def _add_faults(cases: dict[Entry, Diagnosis], snapshot: Snapshot) -> None:
+    by_place = {(entry.store, entry.index): case for entry, case in cases.items()}
+    for fault in snapshot.faults:
+        if case := by_place.get((fault.store, fault.entry)):
+            case.add(Finding(fault.category, snapshot.redact(fault.reason)))
+
+
+def _only_load_together(one: Entry, other: Entry, snapshot: Snapshot) -> bool:
+    """Whether they are in one conversation, though one of them cannot stand in for the other."""
+    is_mutual = snapshot.can_stand_in(one, other) and snapshot.can_stand_in(other, one)
+    is_refused = any(
+        snapshot.host.why_hidden(e.text) for e in (one, other) if e in snapshot.blocked
+    )
+    return not is_mutual and not is_refused and snapshot.loads_with(one, other)
+
+
+def _against_other_reach(case: Diagnosis, twin: Diagnosis) -> None:
+    """Ask about an entry that is repeated or contradicted by one that cannot take its place."""
+    entry, other = case.entry, twin.entry
+    if not _is_unsettled(case, twin):
+        return
+    repeat = find_repeat(entry.body, other.body, other.name, twin.dead)
+    found = (
+        find_replaced(entry.body, other.body, other.name)
+        or (repeat.finding if repeat else None)
+        or find_conflict(entry.body, other.body, other.name)
+    )
+    if found and found.dead:
+        reason = f"{found.reason} That one does not always load where this does. Can this go?"
+        found = replace(found, reason=reason, dead=frozenset())
+    case.add(found, other)
 
 
 def _mark_series(cases: dict[Entry, Diagnosis], snapshot: Snapshot) -> None:
@@ -234,26 +275,36 @@ def _against_twins(case: Diagnosis, cases: dict[Entry, Diagnosis]) -> None:
         case.add(*doubts[0])
 
 
-def _find_neighbours(entries: Sequence[Entry]) -> dict[Entry, list[Entry]]:
+def _find_neighbours(snapshot: Snapshot) -> dict[Entry, list[Entry]]:
     """Find each entry's neighbours, closest first. A copy has only the first entry with its text.
 
     Entries with different credentials are no neighbours: without those they only look alike.
     """
-    originals: dict[tuple[str, frozenset[str]], Entry] = {}
-    for entry in sorted(entries, key=lambda entry: not entry.is_about_user):
-        originals.setdefault((entry.body.text, entry.credentials), entry)
-    indexed = list(originals.values())
-    index = TermIndex((entry.body.terms for entry in indexed), most_holders=_COMMON)
+
+    def narrowness(entry: Entry) -> tuple[bool, int, int, bool]:
+        folder, conditions = snapshot.host.documents[entry.store].reach
+        depth = len(folder.parts) if folder else 0
+        return not snapshot.is_shown(entry), len(conditions), depth, not entry.is_about_user
+
+    originals: defaultdict[tuple[str, frozenset[str]], list[Entry]] = defaultdict(list)
     neighbours = {}
-    for entry in entries:
-        if (original := originals[entry.body.text, entry.credentials]) is not entry:
+    for entry in sorted(snapshot.entries, key=narrowness):
+        alike = originals[entry.body.text, entry.credentials]
+        if original := next((o for o in alike if snapshot.can_stand_in(o, entry)), None):
             neighbours[entry] = [original]
-            continue
+        else:
+            alike.append(entry)
+    indexed = [entry for alike in originals.values() for entry in alike]
+    index = TermIndex((entry.body.terms for entry in indexed), most_holders=_COMMON)
+    for entry in indexed:
         found = index.search(sorted(entry.body.terms), lambda term: weight([term]))
         close = (indexed[at] for at, shared in found if shared >= _LEAST_SHARED)
         others = (o for o in close if o is not entry and not entry.has_other_credentials(o))
-        neighbours[entry] = list(islice(others, _NEIGHBOURS))
-    return neighbours
+        near = (
+            o for o in others if snapshot.loads_with(o, entry) or snapshot.can_stand_in(o, entry)
+        )
+        neighbours[entry] = list(islice(near, _NEIGHBOURS))
+    return {entry: neighbours[entry] for entry in snapshot.entries}
 
 
 def _pairs_to_judge(

@@ -47,7 +47,8 @@ class Entry:
 
 
 def entry_name(store: str, index: int) -> str:
-    return f"{store} §{index}"
+    """Name an entry, or with the index 0 its whole file."""
+    return f"{store} §{index}" if index else store
 
 
 def spellings(documents: Iterable[str]) -> dict[str, str]:

@@ -16,7 +16,7 @@ from memtend.hosts.contents import Contents, Hidden, file_name
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry as SkillEntry
 from memtend.hosts.library import HiddenSkill
-from memtend.hosts.loading import Loading
+from memtend.hosts.loading import Fault, Loading
 from memtend.hosts.notes import Reference, read_references
 from memtend.hosts.secrets import known_secrets
 from memtend.hosts.settings import Settings
@@ -95,6 +95,13 @@ class Snapshot:
     def skills(self) -> list[Reference]:
         return [reference for reference in self.references if reference.kind == "skill"]
 
+    @cached_property
+    def faults(self) -> list[Fault]:
+        """What the host finds wrong. Of a file that does not load, no more needs saying."""
+        loaded = filter(self.is_loaded, self.files)
+        dead = (f for store in loaded for f in self.host.dead_mentions(store, self.files[store]))
+        return [*self.host.faults(), *dead]
+
     def target(self, store: str, percent: float) -> int:
         return int(self.ceilings[store] * percent / 100)
 
@@ -106,6 +113,16 @@ class Snapshot:
             return True
         twins, own = (self.host.documents[one.store].reach for one in (twin, entry))
         return self.is_loaded(twin.store) and twins.covers(own)
+
+    def loads_with(self, one: Entry, other: Entry) -> bool:
+        """Whether the two are meant to be in one conversation, though either may be cut."""
+        if one.store == other.store:
+            return True
+        reach, others = (self.host.documents[entry.store].reach for entry in (one, other))
+        return self.is_loaded(one.store) and self.is_loaded(other.store) and reach.meets(others)
+
+    def is_shown(self, entry: Entry) -> bool:
+        return self.is_loaded(entry.store) and entry not in self.blocked
 
     def is_loaded(self, store: str) -> bool:
         """Whether the agent is shown any of a document."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from memtend.cli.call import PARTLY_DONE, Argument, Call, Command, Result, command, switch
-from memtend.cli.page import Hint, Page, age
+from memtend.cli.page import Page, age
 from memtend.cli.views.overview import backlog_page, drift_page, stores_page
 from memtend.client import records as r
 from memtend.core.errors import MemtendError
@@ -35,26 +35,10 @@ def _status_page(call: Call, summary: r.Status) -> Page:
 
 @command()
 def audit(call: Call) -> Result:
+    from memtend.cli.views.audit import audit_page
+
     report = call.client.memory.audit()
-    return Result("audit.report", report, lambda: _audit_page(report), report.warnings)
-
-
-def _audit_page(report: r.Audited) -> Page:
-    from memtend.client.memory import entry_name
-
-    page = Page().line((f"Audit of {report.profile}", "bold")).line()
-    page.extend(stores_page(report.stores)).extend(backlog_page(report.queue)).line()
-    for flag in report.flags:
-        label = f"{entry_name(flag.store, flag.index):<11} {flag.category:<10}"
-        is_urgent = flag.category in ("secret", "threat")
-        page.line(flag.reason, label=(label, "bold red" if is_urgent else "cyan"))
-    if report.flags:
-        page.line().line("For a proposal, run: ", (Hint("memtend trim"), "bold"))
-    else:
-        page.line("No rot found.")
-    if report.note:
-        page.line(report.note)
-    return page.extend(drift_page(report.drift, is_brief=True))
+    return Result("audit.report", report, lambda: audit_page(report), report.warnings)
 
 
 @command()

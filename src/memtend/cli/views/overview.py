@@ -19,15 +19,27 @@ def stores_page(stores: Mapping[str, r.Usage]) -> Page:
     """Show each document's gauge, or of many only the fullest."""
     page, names = Page(), list(stores)
     if len(names) > _MOST_GAUGES:
-        names = sorted(names, key=lambda n: -stores[n].chars / stores[n].ceiling)[:_MOST_GAUGES]
+        names = sorted(names, key=lambda n: -_fullness(stores[n]))[:_MOST_GAUGES]
     width = max([6, *map(len, names)]) + 1
     for name in names:
         usage = stores[name]
         entries = "1 entry" if usage.entries == 1 else f"{usage.entries} entries"
-        page.line(*gauge(usage.chars, usage.ceiling), f"  in {entries}", label=name.ljust(width))
+        label = name.ljust(width)
+        if not usage.is_loaded:
+            page.line(("not loaded", "red"), f", with {entries}", label=label)
+        elif not usage.gauges:
+            page.line(*gauge(usage.chars, usage.ceiling), f"  in {entries}", label=label)
+        for at, cap in enumerate(usage.gauges if usage.is_loaded else ()):
+            shared = f", shared by {len(cap.shared_by)} files" if len(cap.shared_by) > 1 else ""
+            words = f" {cap.unit}{shared}" if at else f" {cap.unit}{shared}; {entries}"
+            page.line(*gauge(cap.used, max(cap.cap, 1)), words, label=" " * width if at else label)
     if more := len(stores) - len(names):
         page.line((f"… and {counted(more, 'emptier file')}", "dim"))
     return page
+
+
+def _fullness(usage: r.Usage) -> float:
+    return max([usage.chars * 100 / usage.ceiling, *(cap.percent for cap in usage.gauges)])
 
 
 def backlog_page(queue: r.Backlog) -> Page:

@@ -240,6 +240,7 @@ def locate(
                 f"{folder} is not a Hermes profile: it has no memories/ and no config of Hermes's.",
                 _NAME_IT,
                 "To start a profile there, create memories/ in it, then run: memtend init",
+                "If it is another agent's folder, add --agent claude, openclaw or codex.",
             )
         if not may_be_empty:
             raise MemtendError(

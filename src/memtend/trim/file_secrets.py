@@ -1,4 +1,4 @@
-"""Find credentials in the files of skills. A file is read again only when it has changed."""
+"""Find credentials in skills and notes. A file is read again only when it has changed."""
 
 import os
 import stat
@@ -14,10 +14,13 @@ from memtend.core.records import Record
 from memtend.core.text import digest, encoding_of, printable, unix_lines
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
+from memtend.hosts.notes import note_files
 from memtend.hosts.secrets import env_secrets
 from memtend.hosts.skills.catalog import FileCache, stamp_of
 from memtend.hosts.skills.folders import walk_folders
+from memtend.store.watched import file_status
 from memtend.text.secrets.find import find_secrets, redact
+from memtend.trim.flags import WHOLE_FILE, Flag
 
 FILES_A_SKILL = 500
 BYTES_A_FILE = limits.DOCUMENT_BYTES
@@ -40,6 +43,7 @@ class SkillSecret(Record, frozen=True):
 
 class Scan(NamedTuple):
     found: tuple[SkillSecret, ...]
+    in_notes: tuple[Flag, ...]
     warnings: tuple[str, ...]
 
 
@@ -48,39 +52,69 @@ class _Found(NamedTuple):
     kinds: tuple[str, ...] = ()
 
 
-def scan_skills(host: Host, skills: Iterable[Entry]) -> Scan:
-    basis = _basis(host)  # first, in case .env changes while it is read
-    # By stamp alone, as even a file's name may hold a credential.
-    cache = FileCache(host.cache / "skill-secrets.json", _Found, basis)
-    known, found = env_secrets(host), []
-    warnings: list[str] = []
-    budget, waiting = BYTES_AN_AUDIT, 0
-    for skill, path, status in _files(skills, warnings):
+class _Searcher:
+    """Searches files until an audit's share of reading is used up, and remembers the results."""
+
+    def __init__(self, host: Host) -> None:
+        basis = _basis(host)  # first, in case .env changes while it is read
+        # By stamp alone, as even a file's name may hold a credential.
+        self.cache = FileCache(host.cache / "skill-secrets.json", _Found, basis)
+        self.known = env_secrets(host)
+        self.warnings: list[str] = []
+        self.waiting = 0
+        self._budget = BYTES_AN_AUDIT
+
+    def search(self, path: str, status: os.stat_result) -> _Found:
         stamp = stamp_of(status)
-        result = cache.known.get(stamp)
-        if result is None and budget <= 0:
-            waiting += 1
-            continue
+        result = self.cache.known.get(stamp)
+        if result is None and self._budget <= 0:
+            self.waiting += 1
+            return _Found()
         if result is None:
             try:
                 text = _text(path)
             except OSError as error:
-                warnings.append(_unread(printable(path), error.strerror or "it cannot be read"))
-                continue
-            budget -= len(text)
-            result = _search(text, known)
+                self.warnings.append(
+                    _unread(printable(path), error.strerror or "it cannot be read")
+                )
+                return _Found()
+            self._budget -= len(text)
+            result = _search(text, self.known)
         if stamp:
-            cache.kept[stamp] = result
-        if result.lines:
+            self.cache.kept[stamp] = result
+        return result
+
+
+def scan_files(host: Host, skills: Iterable[Entry]) -> Scan:
+    searcher = _Searcher(host)
+    known, warnings, found = searcher.known, searcher.warnings, []
+    for skill, path, status in _files(skills, warnings):
+        if (result := searcher.search(path, status)).lines:
             name, where = redact(skill.name, known), redact(printable(path), known)
             found.append(SkillSecret(name, where, *result))
-    cache.save()
-    if waiting:
+    # An agent with projects writes its notes by itself, so no gate has seen them.
+    in_notes = tuple(_in_notes(host, searcher)) if host.project else ()
+    searcher.cache.save()
+    if searcher.waiting:
+        what = "skills or notes" if host.project else "skills"
         warnings.append(
-            f"{waiting:,} file(s) of skills have not been searched for credentials yet. "
-            "The next audit goes on with them."
+            f"{searcher.waiting:,} file(s) of {what} have not been searched for "
+            "credentials yet. The next audit goes on with them."
         )
-    return Scan(tuple(found), (*map(_warning, found), *(redact(w, known) for w in warnings)))
+    said = (*map(_warning, found), *(redact(warning, known) for warning in warnings))
+    return Scan(tuple(found), in_notes, said)
+
+
+def _in_notes(host: Host, searcher: _Searcher) -> Iterator[Flag]:
+    for path in note_files(host):
+        status = file_status(path)
+        if status and (result := searcher.search(str(path), status)).lines:
+            name = redact(printable(host.short_name(host.name_of(path))), searcher.known)
+            reason = (
+                f"It holds a credential ({', '.join(result.kinds)}) in line "
+                f"{', '.join(map(str, result.lines))}. Take it out by hand, and rotate it."
+            )
+            yield Flag(name, WHOLE_FILE, "secret", reason)
 
 
 def _warning(secret: SkillSecret) -> str:

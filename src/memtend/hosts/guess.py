@@ -1,0 +1,36 @@
+"""Work out whose files are meant when no agent is named and there is no Hermes profile."""
+
+import os
+from pathlib import Path
+
+from memtend.core.errors import MemtendError
+from memtend.hosts.find import WITH_PROJECTS, locate_if_any
+from memtend.hosts.host import Host
+
+
+def guess_agent(project: Path | None, *, may_choose: bool) -> str | None:
+    """Name the one agent that fits. If several do, or we may not choose, raise and name them."""
+    hosts = (locate_if_any(None, agent, project) for agent in WITH_PROJECTS)
+    here = Path(os.path.realpath(project or os.curdir))
+    fits = {host.agent: _fit(host, here) for host in hosts if host}
+    best = [agent for agent, fit in fits.items() if fit == max(fits.values()) and any(fit[:2])]
+    if len(best) == 1 and may_choose:
+        return best[0]
+    if not best:
+        return None
+    raise MemtendError(
+        "ERR_NOT_FOUND",
+        f"There is no Hermes profile, but there are files for {' and '.join(best)}.",
+        *(f"Pass: --agent {agent}" for agent in best),
+    )
+
+
+def _fit(host: Host, here: Path) -> tuple[bool, bool, bool]:
+    """Rank a host: it has files for this project, it has any, and its agent is on this machine."""
+    is_installed = host.location.is_dir()
+    try:
+        folders = [document.reach.folder for document in host.documents.values()]
+    except (MemtendError, OSError):  # the command will say what is wrong
+        return is_installed, is_installed, is_installed
+    is_here = host.project is not None and here.is_relative_to(host.project)
+    return is_here and any(folders), is_installed and bool(folders), is_installed
