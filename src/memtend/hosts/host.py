@@ -175,6 +175,10 @@ class Host(ABC):
         reasons = enumerate(map(self.why_hidden, contents.entries))
         return Loading(hidden={position: why for position, why in reasons if why})
 
+    def is_own_rewrite(self, name: str, before: bytes, after: bytes) -> bool:
+        """Tell whether the file at a stored path changed only by the agent's own bookkeeping."""
+        return False
+
     def faults(self) -> Iterable[Fault]:
         """Find what is wrong between its files, such as a link that leads nowhere."""
         return ()
