@@ -154,7 +154,7 @@ class LiveClient(Client):
     @property
     def trim_model(self) -> str:
         """The model in the settings, or else the agent's own."""
-        return self.trims.configured_model() or _AGENTS_MODEL
+        return self.trims.configured_model() or self.host.model_spec or _AGENTS_MODEL
 
     def open_proposal(self) -> OpenProposal:
         proposal, items = self.trims.waiting()

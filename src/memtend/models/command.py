@@ -64,6 +64,11 @@ def prompt_text(instructions: str, turns: Sequence[Turn]) -> str:
 class ProgramError(Exception):
     """Why there is no answer. It never quotes the program, whose output may hold a key."""
 
+    def __init__(self, reason: str, output: bytes = b"") -> None:
+        super().__init__(reason)
+        self.output = output
+        """What a program printed before it failed, for a caller that knows how to read it."""
+
 
 class Program:
     """A child process with no shell. It ends with all that it started, when let go at latest."""
@@ -130,7 +135,7 @@ class Program:
                 elif status == 0 and is_last:
                     break
                 elif status is not None:
-                    raise ProgramError(f"it exited with status {status}")
+                    raise ProgramError(f"it exited with status {status}", bytes(output))
         return bytes(output)
 
 

@@ -7,8 +7,13 @@ from typing import Literal, NamedTuple
 from memtend.core.errors import MemtendError, needs_extra
 from memtend.models.chat import Model, Redact, redacting
 
-_FORMS = "Use openai:<name>, proxy:<name>, bedrock:<id>, command:<program>, hermes or fake."
+_FORMS = (
+    "Use openai:<name>, proxy:<name>, bedrock:<id>, command:<program>, "
+    "hermes, claude, openclaw or fake."
+)
 
+AGENT_PROGRAMS = ("claude", "openclaw")
+"""The agents whose own program can be asked one question, as `claude` or `claude:<model>`."""
 
 NONE = "none"
 """Asks for no model, where one would be the default."""
@@ -47,10 +52,11 @@ def open_model(spec: str, fake: Model, hermes: Callable[[], Endpoint], redact: R
 
 def _endpoint(spec: str) -> Endpoint:
     provider, _, name = spec.partition(":")
-    if provider == "command":
+    if provider in ("command", *AGENT_PROGRAMS):
+        source = "a command" if provider == "command" else provider
         raise MemtendError(
             "ERR_INVALID_FLAG",
-            "This needs a model that calls tools, and a command gives only text.",
+            f"This needs a model that calls tools, and {source} gives only text.",
             "Use openai:<name>, proxy:<name>, bedrock:<id> or hermes.",
         )
     if provider not in ("openai", "proxy", "bedrock") or not name.strip():

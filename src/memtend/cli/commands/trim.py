@@ -33,8 +33,8 @@ def percent(text: str) -> float:
     ),
     Argument(
         "--model",
-        "have a model write it: hermes, openai:NAME, proxy:NAME, bedrock:ID, command:CMD, "
-        "replay:DIR or fake",
+        "have a model write it: hermes, claude, openclaw, openai:NAME, proxy:NAME, bedrock:ID, "
+        "command:CMD, replay:DIR or fake",
     ),
     Argument("--record", "keep each prompt and reply in this folder", type=Path, metavar="DIR"),
     _MARKDOWN,

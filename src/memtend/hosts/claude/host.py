@@ -15,6 +15,7 @@ from memtend.hosts.team import git_root
 class Claude(FileHost):
     agent = "claude"
     title = "Claude Code"
+    model_spec = "claude"
 
     def find_documents(self) -> Iterable[Document]:
         path = self.root / "CLAUDE.md"
