@@ -46,7 +46,7 @@ def test_the_request_holds_the_question_and_no_tool_memory_file_or_secret(claude
     [
         ([], "ANTHROPIC_API_KEY", "Claude Code is not logged in."),
         ([401], None, "Claude Code is not logged in."),
-        ([402], None, "Claude Code did not answer (its server gave status 402)."),
+        ([402] * 40, None, "Claude Code did not answer (its server gave status 402)."),
     ],
 )
 def test_a_failure_is_named(claude, script, without, message):
