@@ -2,9 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from memtend.core.text import digest
+
+Standing = Literal["written", "promoted", "superseded"]
+"""A promoted entry was copied in by the agent's program, which may also drop it again.
+A superseded one is marked as no longer in force, and stays as a record."""
 
 
 class Hidden(NamedTuple):
@@ -62,6 +66,10 @@ class Contents(ABC):
     def is_step(self, position: int) -> bool:
         """Tell whether an entry is an item of a numbered list."""
         return False
+
+    def standing(self, position: int) -> Standing:
+        """Tell what the agent's markers say of an entry."""
+        return "written"
 
     def place_key(self, position: int) -> str | None:
         """Give a hash of an entry's headings, to tell later whether it has moved."""

@@ -19,6 +19,9 @@ from memtend.hosts.settings import BUDGET_KEY, Settings
 from memtend.hosts.state import state_outside
 
 if TYPE_CHECKING:
+    from memtend.hosts.markdown_file import MarkdownFile
+
+if TYPE_CHECKING:
     from memtend.hosts.dead_mentions import DeadMentions
 
 
@@ -99,9 +102,15 @@ class FileHost(Host):
         from memtend.hosts.markdown_file import parse_markdown
 
         try:
-            return parse_markdown(data, self._path(name))
+            return parse_markdown(data, self._path(name), self.markdown_kind(name))
         except MemtendError as error:
             return self._skipped(name, error)
+
+    def markdown_kind(self, name: str) -> "type[MarkdownFile]":
+        """Give the class that reads a document, for an agent with markers of its own."""
+        from memtend.hosts.markdown_file import MarkdownFile
+
+        return MarkdownFile
 
     def _skipped(self, name: str, error: MemtendError) -> Contents:
         """Stand in for a bad file, which must not stop the work on the others."""

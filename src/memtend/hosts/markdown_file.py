@@ -40,6 +40,15 @@ class Block(NamedTuple):
     headings: tuple[str, ...] = ()
     entry: str = ""
     """Its text without marker and indent. Empty if it is no entry."""
+    above: str = ""
+    """The first lines of its source, if those are the agent's remarks on the entry."""
+    suffix: str = ""
+    """The agent's remarks behind the entry, on its last line. A rewording keeps both."""
+
+    @property
+    def own(self) -> str:
+        """Its source from the entry's first line on."""
+        return self.source.removeprefix(self.above)
 
 
 _BULLET = Block("item", "- x")
@@ -52,6 +61,11 @@ class MarkdownFile(Contents):
     codec: str = "utf-8"
     misreadings: tuple[str, ...] = ()
 
+    @staticmethod
+    def cut(text: str) -> Iterable[Block]:
+        """Cut a text into blocks whose sources add up to it. An agent may have its own way."""
+        return _cut(text)
+
     @cached_property
     def entries(self) -> tuple[str, ...]:
         return tuple(block.entry for block in self.blocks if block.entry)
@@ -62,28 +76,29 @@ class MarkdownFile(Contents):
         return [place for place, block in enumerate(self.blocks) if block.entry]
 
     @cached_property
-    def _source(self) -> str:
+    def stored(self) -> str:
+        """The text as it is stored, with its line ends and any byte order mark."""
         return "".join(block.source for block in self.blocks)
 
     @cached_property
     def text(self) -> str:
-        return unix_lines(self._source).removeprefix(_BOM)
+        return unix_lines(self.stored).removeprefix(_BOM)
 
     @cached_property
     def _line_end(self) -> str:
-        found = re.search(r"\r\n|\r|\n", self._source)
+        found = re.search(r"\r\n|\r|\n", self.stored)
         return found[0] if found else "\n"
 
     @property
     def data(self) -> bytes:
         """The bytes to store. Raises if an edit would change how the lines around it are read."""
-        if _outline_of(_cut(self._source)) != _outline_of(self.blocks):
+        if _outline_of(self.cut(self.stored)) != _outline_of(self.blocks):
             raise MemtendError(
                 "ERR_INVALID_MEMORY",
                 "That edit would change how the Markdown around it is read. Nothing was changed.",
                 "Put a blank line around the list, or make the edit by hand.",
             )
-        return self._source.encode(self.codec)
+        return self.stored.encode(self.codec)
 
     def headings(self, position: int) -> tuple[str, ...]:
         return self.blocks[self._places[position]].headings
@@ -106,7 +121,7 @@ class MarkdownFile(Contents):
 
     @property
     def structure(self) -> str:
-        return "".join(block.source for block in self.blocks if not block.entry)
+        return "".join(b.above + b.suffix if b.entry else b.source for b in self.blocks)
 
     def edited(self, edits: Mapping[int, str | None]) -> Self:
         blocks: list[Block | None] = list(self.blocks)
@@ -135,8 +150,7 @@ class MarkdownFile(Contents):
             model, is_spaced = earlier.blocks[was_at], earlier._is_spaced(was_at)
             place = self._place_after(earlier.blocks[:was_at])
         else:
-            model, is_spaced = _BULLET, False
-            place = self._places[position - 1] + 1 if position else len(self.blocks)
+            model, is_spaced, place = _BULLET, False, self._place_for_new(position)
         block = _ended(_reworded(model, text, self._line_end), self._line_end)
         before, after = list(self.blocks[:place]), list(self.blocks[place:])
         above = next((b.headings for b in reversed(before) if b.kind != "gap"), ())
@@ -153,6 +167,9 @@ class MarkdownFile(Contents):
         ):
             after.insert(0, gap)
         return replace(self, blocks=(*before, block, *after))
+
+    def _place_for_new(self, position: int) -> int:
+        return self._places[position - 1] + 1 if position else len(self.blocks)
 
     def _place_after(self, preceding: Sequence[Block]) -> int:
         """Find the place behind the last of an entry's former predecessors that is still there."""
@@ -171,7 +188,7 @@ class MarkdownFile(Contents):
             return "it holds bytes that are not text"
         old = _BULLET if position is None else self.blocks[self._places[position]]
         new = _reworded(old, text, "\n")
-        read = [block for block in _cut(new.source) if block.kind != "gap"]
+        read = [block for block in self.cut(new.source) if block.kind != "gap"]
         if _outline_of(read) != _outline_of([new]) or not read[0].entry:
             return f"Markdown would not read it as one {old.kind.replace('item', 'bullet')}"
         if _BULLET_START.match(text) and not _BULLET_START.match(old.entry):
@@ -183,24 +200,26 @@ class MarkdownFile(Contents):
         return None
 
 
-def parse_markdown(data: bytes | None, path: Path) -> MarkdownFile:
-    return _parser_of(path)(data)
+def parse_markdown(
+    data: bytes | None, path: Path, kind: type[MarkdownFile] = MarkdownFile
+) -> MarkdownFile:
+    return _parser_of(path, kind)(data)
 
 
 @lru_cache(maxsize=limits.MARKDOWN_FILES)
-def _parser_of(path: Path) -> Callable[[bytes | None], MarkdownFile]:
+def _parser_of(path: Path, kind: type[MarkdownFile]) -> Callable[[bytes | None], MarkdownFile]:
     """Give a parser that remembers a file's last versions. A command reads each several times."""
-    return lru_cache(maxsize=3)(partial(_parse, path))
+    return lru_cache(maxsize=3)(partial(_parse, path, kind))
 
 
-def _parse(path: Path, data: bytes | None) -> MarkdownFile:
+def _parse(path: Path, kind: type[MarkdownFile], data: bytes | None) -> MarkdownFile:
     if not data:
-        return MarkdownFile(())
+        return kind(())
     decode(data, path)  # for its errors
     # With the byte order named, the mark stays in the text and is written back as it was.
     codec = next((name for name in _CODECS if data.startswith(_BOM.encode(name))), "utf-8")
     try:
-        return MarkdownFile(tuple(_cut(data.decode(codec))), codec)
+        return kind(tuple(kind.cut(data.decode(codec))), codec)
     except MemtendError as error:
         raise MemtendError(error.code, f"{path}: {error.message}", *error.suggestions) from error
 
@@ -229,7 +248,6 @@ def as_entries(text: str) -> list[str]:
 
 
 def _cut(text: str) -> Iterator[Block]:
-    """Cut a text into blocks whose sources add up to it."""
     done, lead_in = 0, ""
     titles: dict[int, str] = {}
     for found in _top_level(text):
@@ -265,7 +283,7 @@ def _top_level(text: str) -> Iterator[Found]:
 
 
 def _is_step(block: Block) -> bool:
-    return block.kind == "item" and block.source.lstrip()[0].isdigit()
+    return block.kind == "item" and block.own.lstrip()[0].isdigit()
 
 
 def _outline_of(blocks: Iterable[Block]) -> list[tuple[str, str]]:
@@ -299,10 +317,10 @@ def _reworded(block: Block, text: str, line_end: str) -> Block:
     """Give the block with a new text. A line that stays keeps its own indent and line end."""
     if text == block.entry:
         return block
-    marker = _marker(block.kind, block.source)
-    stored = dict(_lines(block.kind, block.source)[1:])
-    first, *others = text.split("\n")
-    lines = [marker + first + line_end]
+    marker = _marker(block.kind, block.own)
+    stored = dict(_lines(block.kind, block.own)[1:])
+    first, *others = (text + block.suffix).split("\n")
+    lines = [block.above + marker + first + line_end]
     for line in others:
         new = " " * len(marker.expandtabs(4)) + line if line else ""
         kept = stored.get(line, "")
