@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
@@ -18,6 +18,8 @@ from memtend.hosts.settings import Settings, parse_settings
 from memtend.hosts.staged import Staging
 
 if TYPE_CHECKING:
+    from memtend.judge.finding import Finding
+    from memtend.judge.passage import Statement
     from memtend.models.chat import Model, Redact
     from memtend.models.spec import Endpoint
 
@@ -87,6 +89,10 @@ class Host(ABC):
     def is_generated(self, name: str) -> bool:
         """Tell whether a note is the agent's own report or raw material, which is not watched."""
         return False
+
+    def note_text(self, text: str) -> str:
+        """Give a note's text without the reports that the agent keeps inside it."""
+        return text
 
     # Where other things are
 
@@ -186,6 +192,10 @@ class Host(ABC):
     def dead_mentions(self, name: str, contents: Contents) -> Iterable[Fault]:
         """Find the commands and links in a document that its project no longer has."""
         return ()
+
+    def promoted_debris(self, entry: "Statement", today: date) -> "Finding | None":
+        """Tell whether an entry whose standing is "promoted" is only a scrap of one day."""
+        return None
 
     # Optional capabilities
 

@@ -28,7 +28,8 @@ def read_references(host: Host, skills: Iterable[Path]) -> tuple[list[Reference]
     references: list[Reference] = []
     warnings: list[str] = []
     instructions = [host.home / name for name in host.instruction_files]
-    for path in [*skills, *note_files(host), *instructions]:
+    notes = (path for path in note_files(host) if not host.is_generated(host.name_of(path)))
+    for path in [*skills, *notes, *instructions]:
         try:
             text = read_text(path, limits.DOCUMENT_BYTES)
         except MemtendError as error:
@@ -39,7 +40,7 @@ def read_references(host: Host, skills: Iterable[Path]) -> tuple[list[Reference]
         if path in instructions:
             references.append(Reference("instruction file", path.name, path, text))
         elif path.name != "SKILL.md":
-            references.append(Reference("note", host.name_of(path), path, text))
+            references.append(Reference("note", host.name_of(path), path, host.note_text(text)))
         else:
             references.append(Reference("skill", skill_name(path, text), path, text))
     return references, warnings

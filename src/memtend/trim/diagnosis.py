@@ -110,6 +110,8 @@ def diagnose(snapshot: Snapshot, judge: Judge) -> dict[Entry, Diagnosis]:
         findings = case.findings
         if snapshot.loadings[case.entry.store].why_not:  # rot there costs the agent nothing
             findings = [pair for pair in findings if pair[0].category in ("secret", "threat")]
+        if case.entry.standing == "superseded":  # it is meant to stay, and to be out of date
+            findings = [f for f in findings if f[0].category in ("secret", "threat", "unloaded")]
         if case.entry in snapshot.kept:
             findings = [pair for pair in findings if pair[0].category == "unloaded"]
         case.findings = [(_quoting(f, s, case.entry, snapshot), s) for f, s in findings]
@@ -230,6 +232,9 @@ def _on_its_own(entry: Entry, snapshot: Snapshot) -> Iterator[Finding | None]:
     if entry.is_debris:
         yield Finding("debris", entry.debris or "It holds no words.", body.everything)
         return
+    if entry.standing == "promoted" and (scrap := snapshot.host.promoted_debris(body, today)):
+        yield scrap
+        return
     if debris := entry.debris or doubt_about(body.text):
         yield Finding("debris", debris)
     history = find_history(body, today, is_about_user=entry.is_about_user)
@@ -281,10 +286,11 @@ def _find_neighbours(snapshot: Snapshot) -> dict[Entry, list[Entry]]:
     Entries with different credentials are no neighbours: without those they only look alike.
     """
 
-    def narrowness(entry: Entry) -> tuple[bool, int, int, bool]:
+    def narrowness(entry: Entry) -> tuple[bool, int, int, bool, bool]:
         folder, conditions = snapshot.host.documents[entry.store].reach
         depth = len(folder.parts) if folder else 0
-        return not snapshot.is_shown(entry), len(conditions), depth, not entry.is_about_user
+        is_hidden, is_promoted = not snapshot.is_shown(entry), entry.standing == "promoted"
+        return is_hidden, len(conditions), depth, is_promoted, not entry.is_about_user
 
     originals: defaultdict[tuple[str, frozenset[str]], list[Entry]] = defaultdict(list)
     neighbours = {}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from memtend.core.text import is_storable
-from memtend.hosts.contents import file_name
+from memtend.hosts.contents import Standing, file_name
 from memtend.text.secrets.find import PLACEHOLDER, find_secrets
 from memtend.text.threats import invisible_positions
 
@@ -36,6 +36,7 @@ class Entry:
     place: tuple[str, ...]
     """Its document and the headings above it, on a host where they bear on its meaning."""
     place_key: str | None
+    standing: Standing = "written"
 
     @property
     def name(self) -> str:

@@ -109,6 +109,9 @@ class Snapshot:
         """Whether the agent would still be shown the twin where it is shown the entry."""
         if twin in self.blocked and (entry not in self.blocked or twin.text != entry.text):
             return False
+        is_less_lasting = twin.standing == "promoted" and entry.standing != "promoted"
+        if is_less_lasting or "superseded" in (twin.standing, entry.standing):
+            return False
         if twin.store == entry.store:
             return True
         twins, own = (self.host.documents[one.store].reach for one in (twin, entry))
@@ -116,6 +119,8 @@ class Snapshot:
 
     def loads_with(self, one: Entry, other: Entry) -> bool:
         """Whether the two are meant to be in one conversation, though either may be cut."""
+        if "superseded" in (one.standing, other.standing):
+            return False
         if one.store == other.store:
             return True
         reach, others = (self.host.documents[entry.store].reach for entry in (one, other))
@@ -240,6 +245,7 @@ def _entries(host: Host, store: str, file: Contents, known: frozenset[str]) -> I
             is_about_user=is_about_user,
             place=(store, *file.headings(position)) if host.keeps_layout else (),
             place_key=file.place_key(position),
+            standing=file.standing(position),
         )
 
 

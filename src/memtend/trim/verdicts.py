@@ -23,6 +23,7 @@ from memtend.trim.survivors import ARCHIVE, find_survivor
 _SURE = 0.9
 _CUT_IN_PLACE = ("secret", "threat", "debris", "verbose")
 _BARE_LABEL_WORDS = 4
+_MAY_LAST = "Read it first: it may hold something that lasts."
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class Worksheet:
 
     def is_open(self, entry: Entry) -> bool:
         """Whether an author may change it."""
-        return entry not in self.snapshot.spared and not self.is_withheld(entry)
+        is_a_record = entry.standing == "superseded"
+        return not (entry in self.snapshot.spared or is_a_record or self.is_withheld(entry))
 
 
 def decide(snapshot: Snapshot, case: Diagnosis) -> Item:
@@ -72,6 +74,9 @@ def decide(snapshot: Snapshot, case: Diagnosis) -> Item:
         remainder = cut_filler(remainder)
     if not remainder or _only_labels_a_secret(case):
         return items.remove(case, cuts, survivors or [ARCHIVE], _SURE)
+    is_scrap = entry.standing == "promoted" and "debris" in case.categories
+    if is_scrap and remainder == entry.text and not case.needed:
+        return items.cautioned(items.remove(case, why, [ARCHIVE], _SURE), _MAY_LAST)
     if len(remainder) < len(entry.text) and not snapshot.problem(entry, remainder):
         why = f"{cuts} The rest stays word for word."
         return items.trim(case, why, remainder, survivors, _SURE)
@@ -112,6 +117,8 @@ def _belongs_elsewhere(snapshot: Snapshot, case: Diagnosis, why: str) -> Item | 
 
 
 def _why_it_stays(case: Diagnosis) -> str:
+    if case.entry.standing == "superseded":
+        return "It is marked as superseded, and stays as a record."
     if not case.entry.is_readable:
         return "The rules cannot read its language, so it stays as it is. A model can."
     if case.needed:
