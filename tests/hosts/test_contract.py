@@ -47,6 +47,7 @@ def bullets(*entries):
 
 KITS = [
     Kit("hermes", "home", "home/memories/MEMORY.md", "MEMORY", sections),
+    Kit("openclaw", "home", "home/workspace/MEMORY.md", "MEMORY.md", bullets),
     Kit("markdown", "home/NOTES.md", "home/NOTES.md", "NOTES.md", bullets),
     Kit("markdown", "home", "home/work/my notes 2.md", "work/my notes 2.md", bullets),
 ]
