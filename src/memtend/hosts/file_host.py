@@ -64,6 +64,11 @@ class FileHost(Host):
     def state(self) -> Path:
         return state_outside(self.agent, self.root, self.location)
 
+    @property
+    def archive(self) -> Path:
+        """Apart from the roots of skills, where the agent or git would still find one."""
+        return self.state / "archived-skills"
+
     @cached_property
     def documents(self) -> Mapping[str, Document]:
         return {document.name: document for document in self.find_documents()}

@@ -20,6 +20,7 @@ from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest
 from memtend.hosts.host import Host
 from memtend.store import ledger
+from memtend.store.carry import move_or_carry, settle_carry
 from memtend.store.copies import copy_path, exact_copy, read_back_error, save_copies, stored_copy
 from memtend.store.credentials import note_confirmed, note_copied
 from memtend.store.draft import Draft, FileChange, FolderChange
@@ -87,7 +88,7 @@ def commit(draft: Draft) -> list[ledger.Event]:
     save_record(journal_path(host), journal)
     try:
         for move in journal.moves:
-            _move(host.home / move.source, host.home / move.target)
+            _move(host, host.home / move.source, host.home / move.target)
         if made := [f.path for _, manifest in manifests for f in manifest.folders if f.is_made]:
             _make_categories(host, made)
         for step in journal.steps:
@@ -147,6 +148,9 @@ def settle(host: Host) -> None:
 def _settle_folders(host: Host, journal: _Journal, recorded: set[str]) -> None:
     """Finish the folders of the `recorded` events, and move those of the others back."""
     home = host.home
+    for move in journal.moves:
+        settle_carry(home / move.source, home / move.target)
+        settle_carry(home / move.target, home / move.source)
     if unrecorded := [move for move in journal.moves if move.event not in recorded]:
         if journal.is_staged:
             # The files are settled. Once their folders move, their paths mean other files.
@@ -169,7 +173,7 @@ def _move_back(source: Path, target: Path) -> None:
         return
     for folder, _, _ in os.walk(source, topdown=False):
         os.rmdir(folder)  # made to stage a file in
-    files.move_folder(target, source)
+    move_or_carry(target, source)
 
 
 def _is_hollow(path: Path) -> bool:
@@ -229,11 +233,12 @@ def _stale(path: Path) -> MemtendError:
     )
 
 
-def _move(source: Path, target: Path) -> None:
+def _move(host: Host, source: Path, target: Path) -> None:
     if os.path.lexists(target):
         raise _stale(target)
     try:
-        files.move_folder(source, target)
+        is_apart = host.archive.is_relative_to(host.state)
+        (move_or_carry if is_apart else files.move_folder)(source, target)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
