@@ -77,7 +77,7 @@ def test_plain_folders_are_listed_and_read_with_nothing_counted(notes):
     host = WithFolders(notes, "NOTES.md")
     assert [skill.name for skill in discover.skill_list_docs(host, FOREGROUND).skills] == ["deploy"]
     loaded = reading.skill_load(host, "deploy", FOREGROUND)
-    assert ("gone.md" in loaded.body, loaded.skill.view_count) == (True, 0)
+    assert ("gone.md" in loaded.body, loaded.skill.view_count) == (True, None)
     assert "gone.md" in invoke.skill_run(host, "deploy", {}).output
 
 

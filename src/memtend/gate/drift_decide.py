@@ -26,7 +26,7 @@ from memtend.store.baseline_record import Baseline
 from memtend.store.copies import exact_copy
 from memtend.store.draft import Draft, FileChange
 from memtend.store.ledger import EntryChange
-from memtend.store.watched import is_credential_file, is_watched
+from memtend.store.watched import is_credential_file, root_holding
 from memtend.store.writer import change
 
 
@@ -161,7 +161,7 @@ def _revert_files(
             )
         path = home / file.path
         root = _folder_of_page(draft.host, file.path) or _root_of(
-            home, file.path, baseline.create_dir
+            home, file.path, baseline.skill_roots
         )
         data = exact_copy(draft.host, file.accepted) if file.accepted else None
         is_linked = _is_linked(draft.host, path, root)
@@ -199,10 +199,10 @@ def _folder_of_page(host: Host, name: str) -> Path | None:
     )
 
 
-def _root_of(home: Path, name: str, create_dir: str | None) -> Path:
+def _root_of(home: Path, name: str, skill_roots: Sequence[str]) -> Path:
     """Give the watched folder that holds the file."""
-    if create_dir and is_watched(name, create_dir) and not name.startswith("skills/"):
-        return home / create_dir
+    if root := root_holding(name, skill_roots):
+        return home / root
     if Path(name).is_absolute():
         return Path(name).parent
     return home / name.partition("/")[0] if "/" in name else home

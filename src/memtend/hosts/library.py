@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
@@ -12,12 +13,15 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes, read_text
 from memtend.core.records import Record
+from memtend.hosts.loading import Reach
 
 Usage = dict[str, dict[str, Any]]
 """Each skill's usage record, by its name. `store.counters` knows the fields."""
-Cause = Literal["broken", "platform", "disabled", "condition", "shadowed", "unsearched"]
+Cause = Literal["broken", "dropped", "platform", "disabled", "condition", "shadowed", "unsearched"]
+UseKind = Literal["job", "script", "bundle", "binding", "auto_load", "setting", "command", "agent"]
 Span = tuple[int, int]
 Reader = Callable[[Path], bytes | None]
+DESCRIPTION_CHARS = 1024
 _ARCHIVE_STAMP = re.compile(r"(?:-\d{14})+$")
 
 
@@ -36,6 +40,8 @@ class Header(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     fault: str = ""
     """Why the host cannot list it."""
     is_yaml: bool = True
+    key: str = ""
+    """Its name as the host's settings or checks take it, where that differs."""
 
 
 class Entry(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -97,12 +103,20 @@ class Job(NamedTuple):
 class Use(NamedTuple):
     """Something of the host's that lists skills, or has a text that may name some."""
 
-    kind: Literal["job", "script", "bundle", "binding", "auto_load", "setting"]
+    kind: UseKind
     name: str
     skills: tuple[str, ...]
     text: str = ""
     path: Path | None = None
-    """A YAML file that we may edit, which lists them under `skills`."""
+    """A file that we may edit, whose YAML lists them under `skills`."""
+    reach: Reach = Reach()
+    needs_them: bool = True
+    """False if a name that no skill has does no harm there, as in a list of permissions."""
+
+
+class RecordedUse(NamedTuple):
+    times: int
+    last_at: datetime | None
 
 
 class LoggedChange(NamedTuple):
@@ -166,23 +180,69 @@ class Library:
     """How the ledger begins the reason for one of the `logged_changes`."""
     description_chars: ClassVar[int | None] = None
     """How much of a description the agent sees when it chooses a skill. None for all of it."""
+    longest_description: ClassVar[int | None] = DESCRIPTION_CHARS
+    """That it accepts in a skill. None for any length."""
+    has_unique_folders: ClassVar[bool] = True
+    """Whether two skills in folders of one name are at odds, wherever those are."""
+    shadows: ClassVar[bool] = True
+    """Whether a name means only one skill. Otherwise all that have it are offered."""
+    names_by_folder: ClassVar[bool] = False
+    """Whether a skill's name is its folder's, whatever its front matter says."""
+    literal_fields: ClassVar[tuple[str, ...]] = ()
+    """The fields that it reads as text, also where that is not valid YAML."""
+    running_fields: ClassVar[tuple[str, ...]] = ()
+    """The fields that decide how a skill runs, or what it may do."""
+    describing_files: ClassVar[tuple[str, ...]] = ()
+    """The files in a skill that describe it to the host, and so pass to no other skill."""
 
     def __init__(self, *roots: Path) -> None:
         self._roots = roots
         self.usage_file: UsageFile | None = None
-        """None if use is not recorded. It is then unknown, and no skill ages."""
+        """None if we have no counters to keep. Then no skill ages."""
         self.jobs_file: JobsFile | None = None
 
     def roots(self) -> Sequence[Path]:
-        """List the folders of skills in order of precedence. The first is the host's own."""
+        """List the folders of skills in order of precedence."""
         return self._roots
+
+    def own_roots(self) -> Sequence[Path]:
+        """List the roots whose skills are the owner's to change, but for a `create_dir`."""
+        return self._roots[:1]
+
+    def found(self) -> Iterable[str] | None:
+        """List the live skills' folders as the host finds them. None for all below the roots."""
+        return None
+
+    def told_apart(self, entries: Sequence[Entry]) -> Sequence[Entry]:
+        """Rename the live skills that share a name and never meet."""
+        return entries
+
+    def unwatched(self) -> Collection[str]:
+        """List the folders in the own roots that are the host's, or links to another's skill."""
+        return ()
+
+    def links_to(self, folder: str) -> Sequence[str]:
+        """List the other places at which the host finds the skill in this folder."""
+        return ()
+
+    def reach(self, folder: Path) -> Reach:
+        """Tell where the skill in this folder is offered."""
+        return Reach()
+
+    def other_names(self) -> Collection[str]:
+        """Name what the agent can call as a skill, and is in no root: a plugin's, a built-in."""
+        return ()
+
+    def recorded_use(self, entry: Entry) -> RecordedUse | None:
+        """Read the host's own count, where there is no `usage_file`. None if use is unknown."""
+        return None
 
     def create_dir(self) -> Path | None:
         """Give the root for new skills, if it is not the first. It need not exist yet."""
         return None
 
-    def root_for_new(self) -> Path:
-        """Give the root for a new skill, or raise if there is no usable one."""
+    def root_for_new(self, like: Path | None = None) -> Path:
+        """Give the root for a new skill, which may succeed `like`. Raise if none is usable."""
         if not self.roots():
             raise MemtendError(
                 "ERR_DISABLED", "This agent has no skills.", "Choose one that has, with --agent."
@@ -200,6 +260,14 @@ class Library:
     def disabled(self) -> set[str]:
         """Name the skills that the owner has switched off."""
         return set()
+
+    def is_switched_off(self, entry: Entry) -> bool:
+        """Tell whether the owner has switched it off in a way that `disabled` cannot name."""
+        return False
+
+    def why_dropped(self, entry: Entry) -> str | None:
+        """Say in a sentence about "it" why the host skips a skill whose text may be sound."""
+        return None
 
     def hidden(self, entries: Iterable[Entry]) -> dict[Entry, HiddenSkill]:
         """Find the live skills that the agent is not offered, or cannot open by their name."""
@@ -221,7 +289,7 @@ class Library:
         """Tell whether a skill is surely one that no update will overwrite."""
         if self.installer_errors() or self.installer(name, str(folder)):
             return False
-        return any(folder.is_relative_to(root) for root in self._roots[:1])
+        return any(folder.is_relative_to(root) for root in self.own_roots())
 
     def jobs(self) -> Sequence[Job]:
         """List the scheduled jobs, paused ones included."""

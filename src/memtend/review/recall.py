@@ -240,7 +240,8 @@ def _left_in(host: Host, event: Event) -> Iterator[Departed]:
             yield Departed(key, text, source, event.at, event.id, is_rejected=True)
     if event.action not in _WRITES:
         return
-    files = [file for file in read_manifest(host, event).all_files if is_watched(file.path)]
+    roots = list(map(host.name_of, host.library.own_roots()))
+    files = [file for file in read_manifest(host, event).all_files if is_watched(file.path, roots)]
     staying = {line for file in files for line in _lines(host, file.after)}
     for file in files:
         if file.before:

@@ -95,7 +95,7 @@ class FileUndo:
                 draft.record_move(FolderMove(move.target, move.source, move.files))
             elif text is None or key not in (None, digest(text)):
                 raise _stale(f"{main_file(here)} has changed since")
-            elif is_revived and skills.all_named(draft, back.name):
+            elif is_revived and skills.is_taken(draft, back):
                 raise _stale(f"another skill is now named {back.name}")
             elif skills.contents(draft, skills.without_links(back)):
                 raise _stale(f"{back} holds other files now")
@@ -143,7 +143,7 @@ class FileUndo:
             skills.without_links(path)
             draft.remove_if_empty(path.parent, root)
             is_live_skill = path.name == SKILL_FILE and ".archive" not in path.parts
-            if current is None and is_live_skill and skills.all_named(draft, path.parent.name):
+            if current is None and is_live_skill and skills.is_taken(draft, path.parent):
                 raise _stale(f"another skill is now named {path.parent.name}")
         mode = file.mode_before or file.mode
         draft.write(path, before, mode, sets_mode=file.mode_before is not None, reverses=file)

@@ -17,7 +17,7 @@ from memtend.corpus.locate import checked_out_root, open_corpus
 from memtend.curate.branches import PREFIX, session_of, waiting_branches
 from memtend.hosts.host import Host
 from memtend.hosts.settings import Settings
-from memtend.hosts.skills.folders import skill_folders
+from memtend.hosts.skills.folders import live_folders
 from memtend.hosts.staged import BACKGROUND
 from memtend.skills.settings import is_admitted, read_policy
 from memtend.store.pending import record_ids
@@ -166,7 +166,7 @@ def _sweep(turn: Turn) -> Done | None:
 def _tidy(turn: Turn) -> Done | None:
     """Check the skills once a week, and propose changes. It pays only for a model that is set."""
     is_wanted = read_switch(turn.config.get("memtend.tidy"), unset=True)
-    if not (is_wanted and turn.is_weekly_due and any(skill_folders(turn.host.library.roots()))):
+    if not (is_wanted and turn.is_weekly_due and any(live_folders(turn.host.library))):
         return None
     if not is_admitted(turn.config, BACKGROUND):
         return Done("skipped", "The kill switch is thrown.")

@@ -12,6 +12,7 @@ from memtend.hosts.library import Entry
 from memtend.hosts.skills.skill_file import credential_route, is_runnable
 from memtend.store.copies import exact_copy
 from memtend.store.skill_folders import place_of
+from memtend.store.watched import root_holding
 
 if TYPE_CHECKING:
     from memtend.store.baseline_record import Baseline
@@ -35,10 +36,12 @@ class Approvals:
         data = read_bytes(entry.path, limits.DOCUMENT_BYTES) or b""
         live, name = decode(data, entry.path), self._host.name_of(entry.path)
         accepted = self._accepted(entry, digest(data))
-        if not self._is_watched(name) and credential_route(live):
+        if not self._is_trusted(name) and credential_route(live):
             raise MemtendError(
                 "ERR_NOT_APPROVED",
-                f"{entry.name} sends a credential, and changes to {entry.folder} are not watched.",
+                f"{entry.name} sends a credential, and changes to {entry.folder} are not watched."
+                if not self._is_watched(name)
+                else f"{entry.name} sends a credential, and may have come with a project.",
                 f"Copy it into {self._host.skills}.",
             )
         if accepted == digest(data):
@@ -66,10 +69,14 @@ class Approvals:
         return next((place_of(path.removesuffix("/SKILL.md")) for path in ours), None)
 
     def _is_watched(self, name: str) -> bool:
-        if name.startswith("skills/"):
-            return True
-        create_dir = self._baseline.create_dir if self._baseline else None
-        return create_dir is not None and name.startswith(f"{create_dir}/")
+        return bool(
+            root_holding(name, self._baseline.skill_roots if self._baseline else ["skills"])
+        )
+
+    def _is_trusted(self, name: str) -> bool:
+        """Tell whether it may send a credential. The first look at a clone accepts all it holds."""
+        others = self._baseline.other_roots if self._baseline else ()
+        return self._is_watched(name) and not root_holding(name, others)
 
     def _accepted(self, entry: Entry, key: str) -> str | None:
         name = self._host.name_of(entry.path)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from memtend.core.errors import MemtendError
 from memtend.core.text import unix_lines
 from memtend.gate.queue import NO_CALL, Evidence
 from memtend.gate.replay import Replayer
@@ -78,6 +79,8 @@ def write_skill(host: Host, write: SkillWrite, origin: str) -> Submitted:
     if write.action == "batch":
         return _write_batch(library, write, origin)
     entry = None if write.action == "create" else _target(library, write)
+    if host.staging is None and library.host_library.roots():
+        return _without_queue(library, write, entry, origin)
     if entry and entry.is_archived:
         write = replace(write, name=os.path.basename(entry.folder), in_archive=True)
     elif entry and not _has_namesake(library, entry):
@@ -87,6 +90,22 @@ def write_skill(host: Host, write: SkillWrite, origin: str) -> Submitted:
         write = replace(write, content=whole_file(current, write.content or ""))
     effect = Replayer(Draft(host)).preview(unsaved(write, origin)).required()
     return _submit_vetted(library, write, origin, [(entry, effect)])
+
+
+def _without_queue(
+    library: Library, write: SkillWrite, entry: Entry | None, origin: str
+) -> Submitted:
+    """Propose to archive a skill, and refuse every other write."""
+    if entry and write.action == "delete" and write.archive:
+        from memtend.skills.tidy.propose import propose_retirement
+
+        return propose_retirement(library, entry, origin)
+    folder = entry.folder if entry else library.host_library.root_for_new()
+    raise MemtendError(
+        "ERR_INVALID_WRITE",
+        f"For {library.host.title}, memtend only tidies, merges, archives and restores skills.",
+        f"Make that change in {folder} yourself. memtend drift then shows it.",
+    )
 
 
 def _write_batch(library: Library, write: SkillWrite, origin: str) -> Submitted:

@@ -98,7 +98,7 @@ class _Check:
     def __init__(self, library: Library, now: datetime) -> None:
         self._library, self._now = library, now
         self._live = [entry for entry in library.entries if not entry.is_archived]
-        self._files = SkillFiles(self._live)
+        self._files = SkillFiles(self._live, library.host.project)
         self._readings = Readings(library, self._files)
         self.dependants = Dependants(library.host, library.host_library, library.on_disk)
         self._descriptions = Descriptions(
@@ -113,6 +113,8 @@ class _Check:
             yield from self._failing(entry)
             # What an update would overwrite is for its publisher to mend.
             if not self._library.host_library.installer(entry.name, entry.folder):
+                if reason := self._library.host_library.why_dropped(entry):
+                    yield Finding(entry.name, "unloaded", printable(reason))
                 yield from self._of_text(entry)
                 yield from self._of_files(entry)
                 yield from self._never_used(entry)
@@ -123,7 +125,10 @@ class _Check:
         live = [entry for entry in library.on_disk if not entry.is_archived]
         holders: dict[str, Entry] = {}
         for entry in live:
-            for name in dict.fromkeys((entry.name, entry.folder_name)):
+            names = (
+                library.names(entry) if library.host_library.has_unique_folders else [entry.name]
+            )
+            for name in dict.fromkeys(names):
                 rival = holders.setdefault(name, entry)
                 if rival is not entry and (library.is_local(entry) or library.is_local(rival)):
                     places = f"{library.place(rival)} and {library.place(entry)}"

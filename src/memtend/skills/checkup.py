@@ -55,7 +55,7 @@ class Checkup(Record, frozen=True):
 
 def check_up(library: Library, jobs: Sequence[Job]) -> Checkup:
     live = [entry for entry in library.entries if not entry.is_archived]
-    files, links = SkillFiles(live), list[BrokenLink]()
+    files, links = SkillFiles(live, library.host.project), list[BrokenLink]()
     phrases = {}
     for entry in live:
         try:

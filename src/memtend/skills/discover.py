@@ -16,7 +16,7 @@ from memtend.core.files import read_text
 from memtend.core.records import Record
 from memtend.core.text import is_storable
 from memtend.hosts.host import Host
-from memtend.hosts.library import Entry
+from memtend.hosts.library import DESCRIPTION_CHARS, Entry
 from memtend.hosts.skills.folders import NEVER_SCANNED
 from memtend.hosts.skills.recipe import (
     PLAIN,
@@ -167,7 +167,7 @@ def offers(library: Library) -> Iterator[Offer]:
 def _read(text: str) -> tuple[str, Recipe]:
     """Give a skill's description and recipe. It is cached, as a server asks every second."""
     skill = split_skill(text)
-    return skill.description, checked_recipe(skill)
+    return skill.description[:DESCRIPTION_CHARS], checked_recipe(skill)
 
 
 def _only_gets(library: Library, recipes: Mapping[str, Recipe]) -> set[str]:
@@ -221,7 +221,7 @@ def skill_load(
     if library.host_library.usage_file and not offset and origin != BACKGROUND:
         names = library.names(entry)
         warnings = count(host, names, lambda r: bumped(r, "view_count", "last_viewed_at"))
-        skill = replace(skill, view_count=skill.view_count + (not warnings))
+        skill = replace(skill, view_count=(skill.view_count or 0) + (not warnings))
     if not offset and (warning := failure_warning(library, entry)):
         warnings.append(warning)
     end = len(text.body) if full else _page_end(text.body, offset)

@@ -149,7 +149,7 @@ def failing(library: Library, entry: Entry) -> Failing | None:
     # Only the counters know of it. A host may count a mere look as a use, so an incident wins.
     if used is None or used < failed or incidents:
         skill = library.skill(entry)
-        return Failing(skill.error_count, skill.last_error)
+        return Failing(skill.error_count or 0, skill.last_error)
     return None
 
 

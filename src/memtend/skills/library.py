@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
@@ -21,6 +22,7 @@ from memtend.hosts.secrets import secrets_of
 from memtend.hosts.skills.catalog import describe_text, read_catalog
 from memtend.hosts.skills.recipe import PLAIN
 from memtend.hosts.staged import FOREGROUND, Staged, safe_label
+from memtend.judge.skills.quoting import with_quoted
 from memtend.skills.approval import Approvals
 from memtend.store import pending
 from memtend.store.counters import count_in, is_agents, key_of, may_age, was_deleted
@@ -30,7 +32,7 @@ State = Literal["active", "stale", "archived"]
 
 
 class Skill(msgspec.Struct, frozen=True):
-    """A skill as it is listed. Its counters are spelled as in a usage record."""
+    """A skill as it is listed. Its counters are spelled as in a usage record. None is unknown."""
 
     name: str
     description: str
@@ -40,13 +42,13 @@ class Skill(msgspec.Struct, frozen=True):
     enabled: bool
     review_status: Literal["approved", "pending"]
     pinned: bool
-    use_count: int
+    use_count: int | None
     last_used_at: str | None
-    error_count: int
+    error_count: int | None
     last_error: str | None
     last_error_at: str | None
-    view_count: int
-    patch_count: int
+    view_count: int | None
+    patch_count: int | None
     category: str | None
     path: str | None
     pending: tuple[str, ...]
@@ -80,6 +82,7 @@ class Library:
         except MemtendError as error:
             self.usage_error = error
         self._root = f"{host.skills}{os.sep}"
+        self._own = tuple(f"{root}{os.sep}" for root in self.host_library.own_roots())
         self._disabled = self.host_library.disabled()
 
     @cached_property
@@ -92,7 +95,8 @@ class Library:
             if rival is entry:
                 continue
             if rival.folder_name != entry.name == entry.folder_name and not entry.is_archived:
-                chosen[entry.name] = entry if self.is_local(entry) else rival
+                is_preferred = self.is_local(entry) and self.host_library.has_unique_folders
+                chosen[entry.name] = entry if is_preferred else rival
         return list(chosen.values())
 
     @cached_property
@@ -153,7 +157,8 @@ class Library:
     def find_usable(self, name: str) -> Entry:
         """Find a skill that is live, or was archived only by age, so that a use revives it."""
         entry = self.find(name)
-        return self.find_live(name) if was_deleted(self.record(entry)) else entry
+        may_have_aged = self.host_library.usage_file and not was_deleted(self.record(entry))
+        return entry if may_have_aged else self.find_live(name)
 
     def draft_named(self, name: str) -> Entry | None:
         return next((entry for entry in self.drafts if name in (entry.name, entry.folder)), None)
@@ -164,23 +169,36 @@ class Library:
     def record(self, entry: Entry) -> dict[str, Any]:
         return self.usage.get(key_of(self.usage, self.names(entry)), {})
 
+    def text_of(self, entry: Entry) -> str:
+        """Read its SKILL.md, with quotes where only the host's leniency makes do without."""
+        return with_quoted(entry.read(), self.host_library.literal_fields)
+
     def is_local(self, entry: Entry) -> bool:
-        return entry.folder.startswith(self._root)
+        return entry.folder.startswith(self._own)
 
     def is_rewritable(self, entry: Entry) -> bool:
         """Tell whether it is where the agent keeps its own skills, and no update overwrites it."""
         is_ours = self.is_local(entry) or entry.folder.startswith(self._created_in)
-        return is_ours and not self.host_library.installer(entry.name, entry.folder)
+        is_installed = self.host_library.installer(entry.name, entry.folder)
+        return is_ours and not is_installed and not os.path.islink(entry.folder)
 
     @cached_property
     def _created_in(self) -> str:
         return f"{self.host_library.create_dir() or self.host.skills}{os.sep}"
 
     def is_disabled(self, entry: Entry) -> bool:
-        return entry.name in self._disabled
+        return entry.name in self._disabled or self.host_library.is_switched_off(entry)
 
     def place(self, entry: Entry) -> str:
+        """Say where it is: below skills/, or among several roots by its folder's short name."""
+        if self.host.project and os.path.isabs(entry.folder):
+            return self.host.short_name(self.host.name_of(Path(entry.folder)))
         return entry.folder.removeprefix(self._root).replace(os.sep, "/")
+
+    def _category(self, entry: Entry) -> str | None:
+        root = next((root for root in self._own if entry.folder.startswith(root)), None)
+        category, nested, _ = entry.folder.removeprefix(root or entry.folder).partition(os.sep)
+        return printable(category) if nested and not entry.is_archived else None
 
     def waiting(self, entry: Entry) -> tuple[str, ...]:
         if not self._waiting:
@@ -196,10 +214,9 @@ class Library:
         is_checked = entry.kind != PLAIN and not is_draft and entry.digest
         accepted = self.approvals.accepted(entry) if is_checked else entry.digest
         is_live = not (is_draft or entry.is_archived or self.is_disabled(entry))
-        category, nested, _ = self.place(entry).partition("/")
         is_stale = record.get("state") == "stale"
         author = self._draft_author(entry) if is_draft else self._author(entry, record)
-        return Skill(
+        skill = Skill(
             name=entry.name,
             description=entry.description,
             kind=entry.kind,
@@ -215,10 +232,23 @@ class Library:
             last_error_at=_text(record.get("last_error_at")),
             view_count=count_in(record, "view_count"),
             patch_count=count_in(record, "patch_count"),
-            category=printable(category) if nested and category and not entry.is_archived else None,
+            category=self._category(entry),
             path=None if is_draft else printable(f"{entry.folder}{os.sep}SKILL.md"),
             pending=waiting,
             ages=may_age(record) and self.is_local(entry) and author in ("agent", "human"),
+        )
+        return skill if self.host_library.usage_file else self._uncounted(skill, entry)
+
+    def _uncounted(self, skill: Skill, entry: Entry) -> Skill:
+        """Leave unknown all that the host itself has not recorded."""
+        use = self.host_library.recorded_use(entry)
+        return msgspec.structs.replace(
+            skill,
+            use_count=use.times if use else None,
+            last_used_at=use.last_at.isoformat() if use and use.last_at else None,
+            error_count=None,
+            view_count=None,
+            patch_count=None,
         )
 
     @cached_property
@@ -232,10 +262,13 @@ class Library:
                 yield Problem(printable(str(entry.path)), *entry.flaw)
             if chosen[entry.name] is not entry and self.is_local(entry):
                 rival = printable(chosen[entry.name].folder)
-                yield Problem(printable(str(entry.path)), 1, f"{rival} has its name, and hides it")
+                outcome = ", and hides it" if self.host_library.shadows else " too"
+                yield Problem(printable(str(entry.path)), 1, f"{rival} has its name{outcome}")
         for entry, hidden in self.host_library.hidden(self.on_disk).items():
             is_told = entry.flaw and hidden.cause == "broken"
-            if hidden.cause in ("platform", "broken") and not (hidden.intended or is_told):
+            if hidden.cause in ("platform", "broken", "dropped") and not (
+                hidden.intended or is_told
+            ):
                 yield Problem(printable(str(entry.path)), 1, hidden.reason.rstrip("."))
 
     @property

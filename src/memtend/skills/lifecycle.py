@@ -24,11 +24,12 @@ from memtend.store.counters import (
     read_usage,
     write_usage,
 )
-from memtend.store.draft import Draft
+from memtend.store.draft import Draft, read_manifest
+from memtend.store.ledger import newest_first
 from memtend.store.skill_folders import SKILL_FILE, SkillFolders, move_skill, place_of
 from memtend.store.writer import Written, change
 
-NO_AGEING = "This agent does not record the use of skills, so none ages."
+NO_AGEING = "This agent does not record every use of a skill, so none ages."
 
 
 class Changed(Record, frozen=True):
@@ -118,7 +119,8 @@ def restore(host: Host, name: str, *, only_if: str | None = None) -> Changed:
             return entry.name
         if entry.is_archived:
             folders = SkillFolders(host)
-            move_skill(draft, folders, Path(entry.folder), _home(draft, folders, library, entry))
+            home = _home(draft, folders, library, entry)
+            move_skill(draft, folders, Path(entry.folder), home)
             for path, data in folders.library.restore_edits(entry.name, draft.read).items():
                 draft.write(path, data)
         key = key_of(usage, library.names(entry))
@@ -131,6 +133,34 @@ def restore(host: Host, name: str, *, only_if: str | None = None) -> Changed:
 
 
 def _home(draft: Draft, folders: SkillFolders, library: Library, entry: Entry) -> Path:
+    is_noted = library.host_library.usage_file is not None
+    home = (
+        _noted_home(draft, folders, library, entry)
+        if is_noted
+        else _former_home(folders, library, entry)
+    )
+    if folders.is_taken(draft, home) or folders.contents(draft, folders.without_links(home)):
+        raise MemtendError(
+            "ERR_STORAGE",
+            f"{entry.name} cannot be restored: another folder is named {home.name}.",
+            "Rename or delete that one first.",
+        )
+    return home
+
+
+def _former_home(folders: SkillFolders, library: Library, entry: Entry) -> Path:
+    """Find in the ledger where it was archived from. A guess could hand it to a team."""
+    host = library.host
+    archived = host.name_of(Path(entry.folder))
+    moves = (move for event in newest_first(host) for move in read_manifest(host, event).moves)
+    home = next((host.home / move.source for move in moves if move.target == archived), None)
+    if home is None or not folders.root_of(home):
+        problem = f"{entry.name} cannot be restored, as it came from no known folder of skills."
+        raise MemtendError("ERR_STORAGE", problem, f"Move {entry.folder} into one yourself.")
+    return home
+
+
+def _noted_home(draft: Draft, folders: SkillFolders, library: Library, entry: Entry) -> Path:
     place = library.record(entry).get(ARCHIVED_FROM) or library.approvals.former_place(entry)
     root, place = folders.root, str(place or entry.folder_name)
     if create_dir := folders.library.create_dir():
@@ -147,14 +177,7 @@ def _home(draft: Draft, folders: SkillFolders, library: Library, entry: Entry) -
         for word in (*categories, name)
     )
     is_usable = is_plain and not any(p.is_symlink() or (p / SKILL_FILE).exists() for p in parents)
-    home = root.joinpath(*categories, name) if is_usable else folders.root / entry.folder_name
-    if folders.all_named(draft, home.name) or folders.contents(draft, folders.without_links(home)):
-        raise MemtendError(
-            "ERR_STORAGE",
-            f"{entry.name} cannot be restored: another folder is named {home.name}.",
-            "Rename or delete that one first.",
-        )
-    return home
+    return root.joinpath(*categories, name) if is_usable else folders.root / entry.folder_name
 
 
 def _changed(host: Host, written: Written[str], notes: Sequence[str] = ()) -> Changed:

@@ -60,7 +60,7 @@ class Readings:
     def _read(self, entry: Entry) -> Reading:
         from memtend.judge.skills.faults import faults_in
 
-        text, secrets = entry.read(), self._library.secrets
+        text, secrets = self._library.text_of(entry), self._library.secrets
         return Reading(
             tuple((f.kind, f.message, f.line, f.fixable) for f in faults_in(text, secrets)),
             tuple(link for link in links_in(text, ASSET_FOLDERS) if self._is_safe(str(link))),

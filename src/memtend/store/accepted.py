@@ -126,7 +126,8 @@ class _Inclusion:
 
     def of_files(self, manifest: Manifest) -> None:
         baseline, changes = self.baseline, manifest.all_files
-        in_archive = [change for change in changes if change.path.startswith("skills/.archive/")]
+        archive = f"{self.host.name_of(self.host.archive)}/"
+        in_archive = [change for change in changes if change.path.startswith(archive)]
         archiving = {change.after for change in in_archive} - {None}
         restoring = {change.before for change in in_archive} - {None}
         for change in changes:
@@ -134,7 +135,7 @@ class _Inclusion:
                 if baseline.notes is not None and self.host.keeps_layout:
                     was = baseline.notes.get(change.path)
                     self._enter(baseline.notes, change, was, self._after(change, was))
-            elif is_watched(change.path, baseline.create_dir):
+            elif is_watched(change.path, baseline.skill_roots):
                 self._of_skill_file(change, manifest, archiving, restoring)
             elif baseline.notes is not None and is_note(self.host, change.path):
                 # A note that is new to the watch is accepted as the write found it.

@@ -5,7 +5,7 @@ Whatever differs from this went around memtend. Callers hold our lock.
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -29,7 +29,7 @@ from memtend.store.ledger import bookmark_end, events_after
 from memtend.store.watched import (
     content,
     file_status,
-    files_below,
+    files_watched,
     hash_large_files,
     identify,
     is_watched,
@@ -66,8 +66,8 @@ def has_baseline(host: Host) -> bool:
 
 def hash_ahead(host: Host) -> None:
     """Hash the skills' large files. Call it before taking the lock, so that no write waits."""
-    for root in _skill_roots(host, _create_dir(host, None)):
-        hash_large_files(host, root)
+    if host.library.roots():
+        hash_large_files(host, _empty(host, 0).skill_roots)
 
 
 def ensure_baseline(host: Host) -> None:
@@ -95,6 +95,8 @@ def read_baseline(host: Host, *, only_memory: bool = False) -> Baseline:
     size, bookmark = bookmark_end(host)
     if stored is None:
         return replace(_as_found(host, size), bookmark=bookmark)
+    if not only_memory:
+        stored = replace(stored, other_roots=_other_roots(host, stored.other_roots))
     if (stored.ledger_size, stored.bookmark) != (size, bookmark):
         from memtend.store.accepted import include
 
@@ -109,9 +111,13 @@ def read_baseline(host: Host, *, only_memory: bool = False) -> Baseline:
     return replace(stored, ledger_size=size, bookmark=bookmark)
 
 
+def _empty(host: Host, ledger_size: int) -> Baseline:
+    baseline = Baseline({}, {}, ledger_size, {}, {}, {}, [], is_slim=True)
+    return replace(baseline, create_dir=_create_dir(host, None), other_roots=_other_roots(host, []))
+
+
 def _as_found(host: Host, ledger_size: int) -> Baseline:
-    create_dir = _create_dir(host, None)
-    baseline = Baseline({}, {}, ledger_size, {}, {}, {}, [], create_dir=create_dir, is_slim=True)
+    baseline = _empty(host, ledger_size)
     for store, parts in sight_memory(host, baseline).items():
         if not host.keeps_layout:
             baseline.memory[store] = list(dict.fromkeys(map(digest, parts)))
@@ -167,6 +173,12 @@ def _create_dir(host: Host, last_known: str | None) -> str | None:
     return None if is_inside or is_around else host.name_of(folder)
 
 
+def _other_roots(host: Host, known: list[str]) -> list[str]:
+    """Add the owner's new roots to those that are watched. Their skills then show as drift."""
+    own = (host.name_of(root) for root in host.library.own_roots() if root != host.skills)
+    return list(dict.fromkeys([*known, *own]))
+
+
 def _move_watch(host: Host, old: Baseline, create_dir: str | None) -> Baseline:
     """Forget the former folder and take the new one as it is, which approves nothing to run."""
     from memtend.hosts.skills.skill_file import may_be_runnable
@@ -176,7 +188,7 @@ def _move_watch(host: Host, old: Baseline, create_dir: str | None) -> Baseline:
     archived = list(dict.fromkeys([*old.archived, *left]))
     baseline = replace(old, skills=kept, archived=archived, create_dir=create_dir, inherited=[])
     approved = {*archived, *(key for name, key in kept.items() if name.endswith("/SKILL.md"))}
-    for file in _files_in(host, create_dir) if create_dir else ():
+    for file in _files_in(host, [create_dir]) if create_dir else ():
         take_file(host, baseline, baseline.skills, file)
         is_unapproved = file.name.endswith("/SKILL.md") and file.key not in approved
         if is_unapproved and may_be_runnable(readable(content(host, file.name, file.key)) or ""):
@@ -224,28 +236,22 @@ def sight_memory(host: Host, baseline: Baseline) -> dict[str, tuple[str, ...]]:
 
 
 def live_skill_files(host: Host, baseline: Baseline) -> Iterator[LiveFile]:
-    for root in _skill_roots(host, baseline.create_dir):
-        yield from _files_in(host, root)
-
-
-def _skill_roots(host: Host, create_dir: str | None) -> list[str]:
-    return list(filter(None, ("skills", create_dir))) if host.library.roots() else []
+    return _files_in(host, baseline.skill_roots if host.library.roots() else ())
 
 
 def live_notes(host: Host, baseline: Baseline) -> Iterator[LiveFile]:
     """List the notes, and the documents whose layout counts. Both are watched as whole files."""
     documents = [document.path for document in host.documents.values() if host.keeps_layout]
-    notes = (p for p in note_files(host) if not is_watched(host.name_of(p), baseline.create_dir))
+    notes = (p for p in note_files(host) if not is_watched(host.name_of(p), baseline.skill_roots))
     for path in (*documents, *notes):
         name, status = host.name_of(path), file_status(path)
         if status and name.isprintable() and not host.is_generated(name):
             yield LiveFile(name, identify(host, path, status), stat.S_IMODE(status.st_mode))
 
 
-def _files_in(host: Host, root: str) -> Iterator[LiveFile]:
-    for inner, path, status in files_below(host.home / root):
-        if is_watched(name := f"{root}/{inner}", root):
-            yield LiveFile(name, identify(host, path, status), stat.S_IMODE(status.st_mode))
+def _files_in(host: Host, roots: Iterable[str]) -> Iterator[LiveFile]:
+    for name, path, status in files_watched(host, roots):
+        yield LiveFile(name, identify(host, path, status), stat.S_IMODE(status.st_mode))
 
 
 def _path(host: Host) -> Path:

@@ -101,6 +101,13 @@ class Baseline(Record, frozen=True):
     """Of the events included since it was stored, by their id. Saving files them elsewhere."""
     reversals: dict[str, list[Reversal]] = msgspec.field(default_factory=dict)
     """By path, each undone change that an older text may bring back with it."""
+    other_roots: list[str] = msgspec.field(default_factory=list)
+    """The stored path of each further folder of the owner's skills. One that goes stays listed."""
+
+    @property
+    def skill_roots(self) -> list[str]:
+        """The stored path of each watched folder of skills."""
+        return ["skills", *filter(None, [self.create_dir]), *self.other_roots]
 
     @property
     def files(self) -> dict[str, str]:

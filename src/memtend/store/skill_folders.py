@@ -16,7 +16,7 @@ from memtend.core.files import PRIVATE_FILE, is_one_file_system
 from memtend.core.text import digest, readable
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import env_secrets
-from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED, skill_folders, skill_name
+from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED, live_folders, skill_name
 from memtend.hosts.staged import invalid, safe_label
 from memtend.store.draft import Draft, FolderMove
 from memtend.store.watched import file_status, files_below, identify, is_watched
@@ -46,6 +46,11 @@ class SkillFolders:
     def all_named(self, draft: Draft, name: str) -> list[Path]:
         folders = dict.fromkeys(self._by_name.get(name, ()))
         return [folder for folder in folders if draft.exists(main_file(folder))]
+
+    def is_taken(self, draft: Draft, folder: Path) -> bool:
+        """Tell whether another skill stands in the way of one in this folder."""
+        namesakes = self.all_named(draft, folder.name)
+        return bool(namesakes) if self.library.has_unique_folders else folder in namesakes
 
     def all_meant(self, draft: Draft, name: str) -> list[Path]:
         """Find skills by folder name, else by path below skills/, else by front matter name."""
@@ -87,7 +92,10 @@ class SkillFolders:
             )
         return self.without_links(folder)
 
-    def new_folder(self, draft: Draft, name: str, category: str | None) -> Path:
+    def new_folder(
+        self, draft: Draft, name: str, category: str | None, like: Path | None = None
+    ) -> Path:
+        """Choose the folder of a new skill, which may succeed the one in `like`."""
         for word in filter(None, (name or " ", category)):
             if not _NAME.fullmatch(word) or word in NEVER_SCANNED or self._is_credential(word):
                 raise invalid(
@@ -96,7 +104,7 @@ class SkillFolders:
                 )
         if self.all_named(draft, name):
             raise invalid(f"the skill {name} already exists", "Edit or patch it instead.")
-        folder = self.without_links(self.library.root_for_new() / (category or "") / name)
+        folder = self.without_links(self.library.root_for_new(like) / (category or "") / name)
         is_in_a_skill = category and draft.exists(folder.parent / SKILL_FILE)
         is_a_category = folder.is_dir() and any(folder.glob(f"*/**/{SKILL_FILE}"))
         if is_in_a_skill or is_a_category:
@@ -162,7 +170,7 @@ class SkillFolders:
     @cached_property
     def _by_name(self) -> defaultdict[str, list[Path]]:
         folders = defaultdict(list)
-        for folder in map(Path, skill_folders(self._roots)):
+        for folder in map(Path, live_folders(self.library)):
             folders[folder.name].append(folder)
         return folders
 
@@ -174,8 +182,8 @@ class SkillFolders:
         return folders
 
     def without_links(self, path: Path) -> Path:
-        step = path
-        while step not in self._checked and step not in self._roots and step != step.parent:
+        step, tops = path, (*self._roots, self._host.state)
+        while step not in self._checked and step not in tops and step != step.parent:
             if step.is_symlink():
                 raise MemtendError(
                     "ERR_STORAGE",
@@ -240,7 +248,7 @@ def move_skill(
     """
     skills.without_links(main_file(folder))
     if (real := draft.on_disk(folder)) and real.exists():
-        _check_movable(real, to)
+        _check_movable(draft.host, real, to)
     held = watched_files(draft, skills, folder)
     _check_alone([name for name in held if not _is_behind_link(folder, name)])
     move = FolderMove(draft.host.name_of(folder), draft.host.name_of(to), files or held)
@@ -276,7 +284,9 @@ def watched_files(draft: Draft, skills: SkillFolders, folder: Path) -> dict[str,
     """Give the hash and mode of each file that drift watch follows in a skill, by its name."""
     files = {}
     if real := draft.on_disk(folder):
-        own, root = (f"{os.path.realpath(p)}{os.sep}" for p in (real, skills.root))
+        own, root = (
+            f"{os.path.realpath(p)}{os.sep}" for p in (real, skills.root_of(folder) or skills.root)
+        )
         for name, path, status in files_below(real):
             # The watch counts a folder once, so one that is linked from another skill stays there.
             holder = f"{os.path.realpath(os.path.dirname(path))}{os.sep}"
@@ -292,8 +302,8 @@ def watched_files(draft: Draft, skills: SkillFolders, folder: Path) -> dict[str,
     return dict(sorted(files.items()))
 
 
-def _check_movable(folder: Path, to: Path) -> None:
-    if not is_one_file_system(folder, to):
+def _check_movable(host: Host, folder: Path, to: Path) -> None:
+    if not (host.archive.is_relative_to(host.state) or is_one_file_system(folder, to)):
         raise MemtendError(
             "ERR_STORAGE",
             f"{folder} cannot be moved to {to.parent}, which is on another file system.",

@@ -5,7 +5,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,10 +33,15 @@ as_text = readable.__wrapped__
 """`readable` without its cache, which would keep a skill's assets in memory."""
 
 
-def is_watched(name: str, create_dir: str | None = None) -> bool:
-    """Tell whether a stored path is watched. Bookkeeping and unfinished writes are not."""
-    if create_dir and name.startswith(f"{create_dir}/"):
-        name = "skills" + name.removeprefix(create_dir)
+def root_holding(name: str, roots: Iterable[str]) -> str | None:
+    """Find the folder of skills that a stored path is in."""
+    return next((root for root in roots if name.startswith(f"{root}/")), None)
+
+
+def is_watched(name: str, roots: Iterable[str] = ()) -> bool:
+    """Tell whether a path in skills/ or these roots is watched. Bookkeeping is not."""
+    if root := root_holding(name, roots):
+        name = "skills" + name.removeprefix(root)
     *folders, file = name.split("/")
     is_hidden = file.startswith(".")
     is_backup = folders[1:2] in ([".curator_backups"], [".locks"]) and file != "SKILL.md"
@@ -52,10 +57,12 @@ def is_credential_file(name: str) -> bool:
     return bool(_CREDENTIAL_FILE.fullmatch(file)) and not file.endswith(_TEMPLATES)
 
 
-def files_below(root: Path) -> Iterator[tuple[str, str, os.stat_result]]:
+def files_below(
+    root: Path, without: Container[str] = ()
+) -> Iterator[tuple[str, str, os.stat_result]]:
     """List each regular file: its name from `root`, its path and its status."""
     start = len(str(root)) + 1
-    for folder, names in walk_folders(root, with_assets=True):
+    for folder, names in walk_folders(root, with_assets=True, without=without):
         for path in (os.path.join(folder, name) for name in names):
             if status := file_status(path):
                 yield path[start:].replace(os.sep, "/"), path, status
@@ -80,10 +87,19 @@ def identify(host: Host, path: str | Path, status: os.stat_result) -> str:
     return digest(f"{status.st_size} {status.st_mtime_ns}")
 
 
-def hash_large_files(host: Host, root: str) -> None:
-    """Have the hash of each large file below a watched folder ready for `identify`."""
-    for inner, path, status in files_below(host.home / root):
-        if status.st_size > _REHASHED_BYTES and is_watched(f"{root}/{inner}", root):
+def files_watched(host: Host, roots: Iterable[str]) -> Iterator[tuple[str, str, os.stat_result]]:
+    """List each watched file in these folders of skills: its stored path, path and status."""
+    unwatched = host.library.unwatched()
+    for root in roots:
+        for inner, path, status in files_below(host.home / root, unwatched):
+            if is_watched(name := f"{root}/{inner}", [root]):
+                yield name, path, status
+
+
+def hash_large_files(host: Host, roots: Iterable[str]) -> None:
+    """Have the hash of each large file in these folders of skills ready for `identify`."""
+    for _, path, status in files_watched(host, roots):
+        if status.st_size > _REHASHED_BYTES:
             identify(host, path, status)
 
 

@@ -211,10 +211,16 @@ def _table_page(skills: Sequence[r.Skill]) -> Page:
     for skill, state in zip(skills, states, strict=True):
         columns = (
             f"{skill.name:<{name_width}}  {skill.kind:<10}{skill.author:<9}{state:<{state_width}}"
-            f"{skill.use_count:>6}{skill.error_count:>8}  "
+            f"{_count(skill.use_count, '?'):>6}{_count(skill.error_count, '?'):>8}  "
         )
         page.line(" ".join(skill.description.split()), label=columns, width=room)
+    if any(skill.use_count is None for skill in skills):
+        page.line().line(("? is unknown: the agent keeps no record of it.", "dim"))
     return page
+
+
+def _count(value: int | None, unknown: str = "unknown") -> str:
+    return unknown if value is None else str(value)
 
 
 def _hits_page(skills: Sequence[r.Skill]) -> Page:
@@ -232,11 +238,11 @@ def _skill_page(skill: r.Skill) -> Page:
         "Author": skill.author,
         "State": _state(skill),
         "Waiting": ", ".join(skill.pending),
-        "Uses": f"{skill.use_count}{_last(skill.last_used_at)}",
-        "Errors": f"{skill.error_count}{_last(skill.last_error_at)}"
+        "Uses": f"{_count(skill.use_count)}{_last(skill.last_used_at)}",
+        "Errors": f"{_count(skill.error_count)}{_last(skill.last_error_at)}"
         + (f": {skill.last_error}" if skill.last_error else ""),
-        "Views": str(skill.view_count),
-        "Patches": str(skill.patch_count),
+        "Views": _count(skill.view_count),
+        "Patches": _count(skill.patch_count),
         "File": skill.path,
     }
     for label, value in fields.items():

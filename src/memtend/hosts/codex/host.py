@@ -24,6 +24,7 @@ from memtend.hosts.codex.project import Project, project_root
 from memtend.hosts.contents import Contents, Hidden
 from memtend.hosts.file_host import FileHost, folder_of
 from memtend.hosts.host import Document, Host
+from memtend.hosts.library import Library
 from memtend.hosts.loading import PERSONAL, Fault, Gauge, Loading, Reach
 from memtend.hosts.team import tracked
 
@@ -53,6 +54,12 @@ class Codex(FileHost):
     @cached_property
     def _memories(self) -> Path:
         return self.home / self.config.memory_folder
+
+    @property
+    def library(self) -> Library:
+        from memtend.hosts.codex.library import CodexLibrary
+
+        return CodexLibrary(self, self.config)
 
     # Which files there are
 

@@ -90,7 +90,7 @@ class HermesLibrary(Library):
     def create_dir(self) -> Path | None:
         return self._config.skills_create_dir()
 
-    def root_for_new(self) -> Path:
+    def root_for_new(self, like: Path | None = None) -> Path:
         if problem := self._config.create_dir_problem():
             raise MemtendError("ERR_CONFIG", f"{problem}.", VARIABLE_ADVICE)
         return self.create_dir() or self._root

@@ -19,9 +19,10 @@ from memtend.core.text import decode, digest, encoding_of, printable
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry, Flaw, Library
 from memtend.hosts.secrets import secrets_of
-from memtend.hosts.skills.folders import skill_folders
+from memtend.hosts.skills.folders import live_folders, skill_folders
 from memtend.hosts.skills.recipe import UNKNOWN, RecipeError, SkillText, kind_of, split_skill
 from memtend.hosts.skills.skill_file import checked_recipe
+from memtend.judge.skills.quoting import with_quoted
 from memtend.text.secrets.find import redact
 
 _STEP = lazy_pattern(r"""\bskill["']?\s*:\s*["']?([^\s"',}]+)""")
@@ -65,9 +66,9 @@ def stamp_of(status: os.stat_result) -> str:
 
 def read_catalog(host: Host, library: Library) -> list[Entry]:
     """List the live skills in order of precedence, then the archived, the newest copy first."""
-    if not (roots := library.roots()):
+    if not library.roots():
         return []
-    live = [(folder, False) for folder in skill_folders(roots)]
+    live = [(folder, False) for folder in live_folders(library)]
     archived = [(folder, True) for folder in sorted(skill_folders([host.archive]), reverse=True)]
     saved, entries = FileCache(host.cache / "skills.json", Entry), []
     secrets = cache(lambda: secrets_of(host))
@@ -83,21 +84,22 @@ def read_catalog(host: Host, library: Library) -> list[Entry]:
         if stamp and entry.digest:
             saved.kept[key] = entry
     saved.save()
-    return entries
+    return [*library.told_apart(entries[: len(live)]), *entries[len(live) :]]
 
 
 def describe_text(
     folder: str, text: str, key: str, library: Library, *, is_archived: bool = False
 ) -> Entry:
     """Make the entry of a SKILL.md with this text and hash."""
+    text = with_quoted(text, library.literal_fields)
     skill = split_skill(text)
     headers = library.headers(text, os.path.basename(folder))
     unnamed = Entry(folder, is_archived, "", "", "", "", headers)
-    kind = kind_of(skill)
+    kind, name = kind_of(skill), unnamed.folder_name
     return msgspec.structs.replace(
         unnamed,
-        name=printable(skill.name(unnamed.folder_name)),
-        description=printable(skill.description),
+        name=printable(name if library.names_by_folder else skill.name(name)),
+        description=printable(skill.description[: library.longest_description]),
         kind=kind,
         digest=key,
         # Read from the text, so that a slip in a composed skill does not let its steps age.

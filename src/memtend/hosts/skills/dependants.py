@@ -25,7 +25,7 @@ from memtend.hosts.skills.reliance import Reliance, reliance_paths
 from memtend.judge.skills.mentions import Mention, Names, find_mentions, is_compound, is_of_the_past
 from memtend.text.secrets.find import redact
 
-_RULES = "4"
+_RULES = "5"
 """Raise it when `find_mentions` changes, so that what was cached is found again."""
 _NAMES = "names"
 """The key under which the cache lists the names that were looked for."""
@@ -42,12 +42,14 @@ _WORDING = {
     "binding": "the binding of {}",
     "auto_load": "the setting {}",
     "setting": "the setting {}",
+    "command": "the command {}",
+    "agent": "the agent {}",
 }
 
 
 class Dependant(Record, frozen=True):
     kind: str
-    """job, script, memory, trim, skill, link, bundle, binding, auto_load or setting."""
+    """One of the keys of `_WORDING`."""
     name: str
 
     def __str__(self) -> str:
@@ -113,7 +115,8 @@ class Dependants:
     def dangling(self) -> tuple[Dangling, ...]:
         """List each such name once for each source. An installed skill is not ours to mend."""
         found: dict[tuple[str, Dependant], Dangling] = {}
-        for name in sorted(self._claims.keys() - self._live):
+        gone = self._claims.keys() - self._live
+        for name in sorted(gone and gone.difference(self._library.other_names())):
             for named, by, skill, _ in self._claims[name]:
                 is_installed = skill and self._library.installer(skill.name, skill.folder)
                 if named.is_clear and not is_installed:
@@ -163,7 +166,8 @@ class Dependants:
         # Nobody watches a job run, so in its prompt even an everyday word may be the skill.
         spans = self.names.spans(use.text) if use.kind == "job" else ()
         words = (_Named(use.text[start:end].lower(), is_clear=False) for start, end in spans)
-        return [*map(_Named, listed), *self._in_text(use.text), *words]
+        found = [*map(_Named, listed), *self._in_text(use.text), *words]
+        return found if use.needs_them else [_Named(n.name, n.is_link, False) for n in found]
 
     def _of_memory(self) -> Iterator[_Claim]:
         for by, text in self._memory_texts():

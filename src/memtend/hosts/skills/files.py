@@ -20,8 +20,8 @@ DEAD_LINK = "It names the file {}, which does not exist. Add the file, or take t
 class SkillFiles:
     """One look at the files of the live skills. A skill is known by its folder."""
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
-        self._entries = entries
+    def __init__(self, entries: Sequence[Entry], project: Path | None = None) -> None:
+        self._entries, self._project = entries, project
         self._listed: dict[str, list[str]] = {}
 
     def of(self, folder: str) -> list[str]:
@@ -40,8 +40,18 @@ class SkillFiles:
             if link.skill and link.skill != os.path.basename(folder):
                 if self._is_missing_from_other(folder, link):
                     yield link
-            elif _is_missing(folder, link) and not self._is_anothers(folder, link, text):
+            elif self._is_nowhere(folder, link) and not self._is_anothers(folder, link, text):
                 yield link
+
+    def _is_nowhere(self, folder: str, link: Link) -> bool:
+        return _is_missing(folder, link) and not self._is_the_projects(folder, link)
+
+    def _is_the_projects(self, folder: str, link: Link) -> bool:
+        """Tell whether it is a file in a folder where the agent works with the skill."""
+        if (project := self._project) is None:
+            return False
+        around = (above for above in Path(folder).parents if above.is_relative_to(project))
+        return any(os.path.exists(above / link.path) for above in (project, *around))
 
     def _is_missing_from_other(self, folder: str, link: Link) -> bool:
         known = self._folders.get(link.skill)

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
 from memtend.core import limits
+from memtend.hosts.library import Library
 from memtend.text.front_matter import split_front_matter
 
 ASSET_FOLDERS = {"references", "templates", "scripts", "assets"}
@@ -22,13 +23,21 @@ def skill_name(path: Path, text: str) -> str:
     return (line[1].strip() if line else "") or path.parent.name
 
 
+def live_folders(library: Library) -> Iterable[str]:
+    """List the folder of each live skill, in order of precedence."""
+    found = library.found()
+    return skill_folders(library.roots()) if found is None else found
+
+
 def skill_folders(roots: Iterable[Path]) -> Iterator[str]:
     """List each folder below these that holds a SKILL.md."""
     for root in roots:
         yield from (folder for folder, names in walk_folders(root) if "SKILL.md" in names)
 
 
-def walk_folders(root: Path, *, with_assets: bool = False) -> Iterator[tuple[str, list[str]]]:
+def walk_folders(
+    root: Path, *, with_assets: bool = False, without: Container[str] = ()
+) -> Iterator[tuple[str, list[str]]]:
     """List each folder with its files, as strings for speed. Follows links, but never twice."""
     visited: set[object] = set()
     waiting = [(str(root), 0)]
@@ -36,6 +45,8 @@ def walk_folders(root: Path, *, with_assets: bool = False) -> Iterator[tuple[str
     unidentified, has_links = [], os.name == "nt"  # a junction does not pass for a link
     while waiting:
         folder, depth = waiting.pop()
+        if folder in without:
+            continue
         try:
             entries = list(os.scandir(folder))
         except OSError:

@@ -12,7 +12,7 @@ import msgspec
 
 from memtend.core import limits
 from memtend.core.patterns import lazy_pattern
-from memtend.hosts.library import Flaw
+from memtend.hosts.library import DESCRIPTION_CHARS, Flaw
 from memtend.hosts.skills.placeholders import DataPath, credentials_in, parse_path, paths_in
 from memtend.judge.skills.quoting import quoting_hint
 from memtend.text.front_matter import FENCE, split_front_matter
@@ -20,7 +20,6 @@ from memtend.text.yaml_text import YamlError, load_yaml, loader_of
 
 _METADATA = lazy_pattern(r"^metadata:.*(?:\n(?:[ \t#].*)?$)*", re.MULTILINE)
 _NAME_CHARS = 64
-DESCRIPTION_CHARS = 1024
 PLAIN = "plain"
 UNKNOWN = "unknown"
 """The kind of a skill whose block cannot be read. It must not pass for a plain one."""
@@ -42,7 +41,7 @@ class SkillText(NamedTuple):
     def description(self) -> str:
         lines = (line.strip() for line in self.body.split("\n"))
         prose = (line for line in lines if line and not line.startswith("#"))
-        return (_scalar(self.fields.get("description")) or next(prose, ""))[:DESCRIPTION_CHARS]
+        return _scalar(self.fields.get("description")) or next(prose, "")[:DESCRIPTION_CHARS]
 
     def line_of(self, key: str) -> int:
         """Give the line on which a field is first named, or 1."""

@@ -8,9 +8,9 @@ from typing import Any
 from memtend.core import limits
 from memtend.core.patterns import lazy_pattern
 from memtend.core.text import unix_lines
+from memtend.hosts.library import DESCRIPTION_CHARS
 from memtend.hosts.skills.placeholders import mappings_in, parse_path, placeholders_in
 from memtend.hosts.skills.recipe import (
-    DESCRIPTION_CHARS,
     PLAIN,
     Recipe,
     RecipeError,
@@ -40,14 +40,15 @@ _FIELDS_OF = {
 }
 
 
-def skill_problem(text: str) -> str | None:
+def skill_problem(text: str, longest_description: int | None = DESCRIPTION_CHARS) -> str | None:
     text = text.lstrip("\ufeff")
     parts = split_front_matter(text)
     if not parts.is_closed:
         return "it must begin with front matter between two --- lines"
     if not parts.body.strip():
         return "it has no text after the front matter"
-    if (problem := _front_matter_problem(parts.yaml)) or not may_be_runnable(parts.yaml):
+    problem = _front_matter_problem(parts.yaml, longest_description)
+    if problem or not may_be_runnable(parts.yaml):
         return problem
     try:
         checked_recipe(split_skill(unix_lines(text)))
@@ -62,7 +63,7 @@ def may_be_runnable(text: str) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _front_matter_problem(text: str) -> str | None:
+def _front_matter_problem(text: str, longest: int | None) -> str | None:
     if PLAIN_FIELDS.fullmatch(text):  # a long queue would spend most of its time in YAML
         return None
     if len(text) > limits.FRONT_MATTER_CHARS:
@@ -78,8 +79,8 @@ def _front_matter_problem(text: str) -> str | None:
         return "its front matter needs a name and a description"
     if isinstance(fields["description"], list | dict):
         return "its description must be text"
-    if len(str(fields["description"])) > DESCRIPTION_CHARS:
-        return f"its description is over {DESCRIPTION_CHARS:,} characters"
+    if longest and len(str(fields["description"])) > longest:
+        return f"its description is over {longest:,} characters"
     return None
 
 

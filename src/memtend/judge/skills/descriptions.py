@@ -12,6 +12,8 @@ _NAME = lazy_pattern(r"[a-z\d]++(?:[-_][a-z\d]++)++")
 _CLAUSE_END = lazy_pattern(r"\. |。")
 _ELLIPSIS = len("...")
 _ROOT = 4
+_ROOMY = 500
+"""With this many characters, a description that is cut has no excuse."""
 
 
 class Descriptions:
@@ -28,6 +30,11 @@ class Descriptions:
         """Say what the cut hides, if the agent needs that to choose the skill."""
         if not (start := self._start(description)):
             return None
+        if self._chars and self._chars >= _ROOMY:
+            size = (
+                f"{len(description):,} characters, of which the agent sees {self._chars:,} at most"
+            )
+            return f"Its description has {size}. Move the rest into the body."
         if not (point := self._hidden_point(name, description, start)):
             return None
         seen = f"The agent sees only {excerpt(start, len(start))} of its description"

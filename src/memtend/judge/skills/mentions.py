@@ -199,7 +199,7 @@ def _of_known(text: str, start: int, end: int, names: Names, *, is_called: bool)
     # In "the Google Ads skill", the word is only a part of another name.
     is_exact = text[start:end] == name
     is_title = not (is_exact or is_compound(name)) and _AFTER_TITLE.search(before[-40:])
-    if is_called and not is_title:
+    if (is_called and not is_title) or (is_exact and _is_invoked(before, name)):
         return Mention(name, start, end, "called")
     is_code = before.endswith("`") and after.startswith("`")
     is_command = before[-2:] in ("/", " /", "`/") and not _GOES_ON.match(after)
@@ -209,6 +209,13 @@ def _of_known(text: str, start: int, end: int, names: Names, *, is_called: bool)
         return Mention(name, start, end, "marked")
     is_used = is_exact and _AFTER_USE.search(before[-12:]) and _ends_phrase(after)
     return Mention(name, start, end, "bare") if is_used or is_compound(name) else None
+
+
+def _is_invoked(before: str, name: str) -> bool:
+    """Tell "$ship-it" and "use $plan", which call a skill, from a shell's variable."""
+    if not before.endswith("$"):
+        return False
+    return "-" in name or bool(_AFTER_USE.search(before[-16:-1].rstrip(_OPEN)))
 
 
 def _ends_phrase(after: str) -> bool:

@@ -1,10 +1,11 @@
 """Find the values of a front matter that YAML misreads because they have no quotes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from memtend.core.patterns import lazy_pattern
+from memtend.text.front_matter import split_front_matter
 from memtend.text.yaml_text import YamlError, load_yaml
 
 PLAIN_FIELDS = lazy_pattern(r"\nname: [a-z][\w.-]*\ndescription: [^\W\d][\w ,.'/()-]{0,1000}")
@@ -12,7 +13,7 @@ PLAIN_FIELDS = lazy_pattern(r"\nname: [a-z][\w.-]*\ndescription: [^\W\d][\w ,.'/
 _FIELD = lazy_pattern(r"^([\w-]{1,64}+):[ \t]++(\S.*+(?:\n[ \t]++\S.*+)*+)", re.MULTILINE)
 _INDENTED_KEY = lazy_pattern(r"\n[ \t]++(?:[a-z_-]++:\s|#)")
 _COMMENT = lazy_pattern(r"\s#(\S?)")
-_PROSE_FIELDS = ("description", "title", "summary")
+_PROSE_FIELDS = ("description", "title", "summary", "argument-hint")
 
 
 class Unquoted(NamedTuple):
@@ -40,6 +41,17 @@ def unquoted_values(text: str) -> Iterator[Unquoted]:
             # With a space after it, the # may well open a real comment.
             is_sure = is_sure and bool(comment[1])
             yield Unquoted(*place, _quoted(value) if is_sure else None, is_cut=True)
+
+
+def with_quoted(text: str, keys: Collection[str]) -> str:
+    """Quote the values of these fields of a SKILL.md where YAML would refuse them."""
+    head = split_front_matter(text).head
+    if not any(key in head for key in keys):
+        return text
+    for value in reversed(list(unquoted_values(head))):
+        if value.key in keys and value.quoted:
+            text = text[: value.start] + value.quoted + text[value.end :]
+    return text
 
 
 def quoting_hint(text: str) -> str:

@@ -34,7 +34,7 @@ _MOST_RUNS = 30
 _TITLES_NAMED = 12
 _TITLE_CHARS = 80
 _SLUG_CHARS = 40
-_FILLED_IN = re.compile(r"\$\{[A-Z]+_(?:SKILL_DIR|SESSION_ID)\}|\$ARGUMENTS")
+_FILLED_IN = re.compile(r"\$\{[A-Z]+_(?:SKILL_DIR|SESSION_ID)\}|\$ARGUMENTS|\{baseDir\}")
 
 
 class Moved(NamedTuple):

@@ -8,6 +8,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import new_id
 from memtend.core.wording import counted, listed
 from memtend.gate.cautions import Caution
+from memtend.hosts.skills.dependants import Dependant
 from memtend.hosts.skills.skill_file import skill_problem
 from memtend.judge.skills.faults import MOST_LINES
 from memtend.judge.skills.repair import repaired
@@ -24,8 +25,9 @@ _NAMED = 8
 
 def repair(library: Library, source: Source, origin: str) -> Tidying | None:
     mended = repaired(source.text, {*library.secrets, *secret_values(source.text)})
+    longest = library.host_library.longest_description
     if mended.text == source.text or (
-        skill_problem(mended.text) and not skill_problem(source.text)
+        skill_problem(mended.text, longest) and not skill_problem(source.text, longest)
     ):
         return None
     notes = [f"To mend it: {what}." for what in mended.mended]
@@ -88,6 +90,22 @@ def retirement(library: Library, idle: Sequence[Idle], origin: str) -> Tidying:
         leaving=tuple(library.host.name_of(Path(one.entry.folder)) for one in idle),
         notes=(*notes, "To archive only some, name them to: memtend skills tidy"),
         cautions=tuple(cautions),
+    )
+
+
+def asked_retirement(source: Source, needed_by: Sequence[Dependant], origin: str) -> Tidying:
+    """Archive one skill on request, whether or not it is in use."""
+    name = source.entry.name
+    return Tidying(
+        id=new_id(),
+        kind="retire",
+        skills=(name,),
+        summary=f"archive {name}",
+        created_at=clock.now(),
+        origin=origin,
+        leaving=(source.folder,),
+        bases={source.folder: source.fingerprint},
+        cautions=tuple(Caution("dependants", f"It is named by {by}.") for by in needed_by),
     )
 
 

@@ -61,6 +61,14 @@ class Members:
         return (self.heir, *(source.entry.name for source in self.absorbed))
 
     @property
+    def declared_name(self) -> str:
+        """The name in the heir's front matter, which need not be the one that it is listed by."""
+        first = self.sources[0]
+        if first.folder != self.folder:
+            return self.heir
+        return split_skill(first.text).name(first.entry.folder_name)
+
+    @property
     def bases(self) -> dict[str, str]:
         return {source.folder: source.fingerprint for source in self.sources}
 
@@ -99,6 +107,7 @@ class Members:
             ]:
                 advice = "Only SKILL.md is changed to match, and only where it spells the path out."
                 yield Caution("moved", f"Of {name}, {listed(moved, _NAMED)}. {advice}")
+        yield from self._of_running_fields(split_skill(merged))
         marks = [f"/{source.entry.folder_name}/" for source in self.absorbed]
         files = {name: read_loosely(library.host.home / path) for name, path in self.copies.items()}
         for name, text in {SKILL_FILE: merged, **files}.items():
@@ -108,6 +117,15 @@ class Members:
             if find_mentions(split_skill(source.text).body, Names([other.entry.name])):
                 names = f"{source.entry.name} speaks of {other.entry.name}"
                 yield Caution("disagree", f"{names} as another skill. Do they really do one job?")
+
+    def _of_running_fields(self, merged: SkillText) -> Iterator[Caution]:
+        for name, skill in self.texts.items():
+            keys = self.library.host_library.running_fields
+            if changed := [key for key in keys if skill.fields.get(key) != merged.fields.get(key)]:
+                fields = listed(changed, _NAMED)
+                yield Caution(
+                    "fields", f"What {name} says would run with other settings: {fields}."
+                )
 
     def masked(self, text: str) -> str:
         """Hide the secrets, line for line, so that `unmasked` can put them back."""
@@ -136,8 +154,16 @@ class Members:
         return set(self.library.secrets).union(*(secret_values(s.text) for s in self.sources))
 
     def _new_folder(self, name: str) -> str:
-        host, category = self.library.host, self.library.skill(self.sources[0].entry).category
-        return host.name_of(SkillFolders(host).new_folder(Draft(host), name, category))
+        """Put a new heir beside the first member, or where all the members were offered."""
+        host, reach = self.library.host, self.library.host_library.reach
+        like = self.sources[0].entry
+        for other in (source.entry for source in self.sources):
+            if not reach(Path(like.folder)).covers(reach(Path(other.folder))):
+                like = other
+        is_found = not self.library.host_library.why_dropped(like)
+        category = self.library.skill(like).category if is_found else None
+        folder = SkillFolders(host).new_folder(Draft(host), name, category, Path(like.folder))
+        return host.name_of(folder)
 
     def _check_sources(self) -> None:
         library = self.library
@@ -194,6 +220,8 @@ class Members:
         status = file_status(path)
         if is_credential_file(name):
             cause = "seems to hold credentials"
+        elif name in self.library.host_library.describing_files:
+            cause = "describes only that skill to the agent"
         elif status is None or any(
             p.is_symlink() for p in (path, *path.parents[: name.count("/")])
         ):

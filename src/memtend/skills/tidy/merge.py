@@ -8,6 +8,7 @@ from memtend.core.records import new_id
 from memtend.core.text import is_storable, unix_lines
 from memtend.core.wording import first_few, listed
 from memtend.gate.cautions import Caution
+from memtend.hosts.library import DESCRIPTION_CHARS
 from memtend.hosts.skills.recipe import SkillText, split_skill
 from memtend.hosts.skills.skill_file import is_runnable, skill_problem
 from memtend.hosts.staged import invalid
@@ -17,7 +18,7 @@ from memtend.judge.skills.accounting import Account, Claims, Lost, account_for
 from memtend.judge.skills.contents import Contents
 from memtend.judge.skills.disagreements import Disagreement, disagreements
 from memtend.judge.skills.fields import joined_head, lost_fields
-from memtend.judge.skills.passages import Passage, inline_commands, passages_in
+from memtend.judge.skills.passages import Passage, inline_commands, passages_in, wording_of
 from memtend.judge.skills.union import Part, union
 from memtend.judge.verify.verifier import Verifier
 from memtend.models.chat import Model
@@ -32,6 +33,7 @@ OWNER = "the owner"
 _QUOTED_CHARS = 300
 _MOST_OF_A_KIND = 20
 _NAMED = 8
+_STOPS = tuple(".!?。！？")
 
 
 class Written(NamedTuple):
@@ -54,7 +56,21 @@ class Merge(NamedTuple):
 
 def joined_by_rules(members: Members) -> Written:
     first, *others = (Part(name, t.description, t.body) for name, t in members.texts.items())
-    return Written(union(first, others))
+    if description := _joined_description(members, [first, *others]):
+        others = [other._replace(description="") for other in others]
+    return Written(union(first, others), description)
+
+
+def _joined_description(members: Members, parts: Sequence[Part]) -> str:
+    """Join the descriptions if the agent would see them all, as it chooses a skill by that."""
+    texts = {wording_of(part.description): part.description for part in reversed(parts)}
+    sentences = (texts[key] for key in dict.fromkeys(wording_of(p.description) for p in parts))
+    joined = " ".join(text if text.endswith(_STOPS) else f"{text}." for text in sentences if text)
+    room = min(
+        members.library.host_library.description_chars or DESCRIPTION_CHARS, DESCRIPTION_CHARS
+    )
+    is_roomy = members.library.host_library.longest_description is None
+    return joined if is_roomy and len(texts) > 1 and len(joined) <= room else ""
 
 
 def checked_merge(
@@ -118,10 +134,10 @@ def _whole_file(members: Members, written: Written) -> str:
             raise invalid(
                 f"the result is no valid {SKILL_FILE}: {skill.flaw.message}", "Correct it."
             )
-        return joined_head(skill.head, (), {"name": members.heir}) + skill.body
+        return joined_head(skill.head, (), {"name": members.declared_name}) + skill.body
     first, *others = members.texts.values()
     description = members.unmasked(" ".join(written.description.split())) or first.description
-    replaced = {"name": members.heir, "description": description}
+    replaced = {"name": members.declared_name, "description": description}
     alone = joined_head(first.head, (), replaced)
     joined = joined_head(first.head, [other.head for other in others], replaced)
     # A field of an absorbed skill must not narrow when the heir is offered.
@@ -139,7 +155,7 @@ def _check_is_safe(members: Members, text: str, originals: str, untrusted: str) 
             f"the merged skill would be over {limits.SKILL_CHARS:,} characters",
             "Slim its members first, with: memtend skills tidy",
         )
-    if problem := skill_problem(text):
+    if problem := skill_problem(text, members.library.host_library.longest_description):
         raise invalid(f"the result is no valid {SKILL_FILE}: {problem}", "Correct it.")
     runs_shell = members.library.host_library.runs_inline_shell()
     if is_runnable(text) or (runs_shell and inline_commands(text) - inline_commands(originals)):

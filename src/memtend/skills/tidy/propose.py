@@ -3,14 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import combinations
+from pathlib import Path
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.wording import counted
 from memtend.gate.cautions import Caution
+from memtend.gate.submit import Submitted
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
+from memtend.hosts.skills.dependants import Dependants
 from memtend.hosts.staged import FOREGROUND
 from memtend.judge.skills.accounting import Lost
 from memtend.models.chat import BadAnswerError
@@ -19,6 +22,7 @@ from memtend.skills.library import Library
 from memtend.skills.settings import admit
 from memtend.skills.tidy import by_rules
 from memtend.skills.tidy.answer import Answer
+from memtend.skills.tidy.audience import shared_with_team
 from memtend.skills.tidy.author import as_written, merge_with_model
 from memtend.skills.tidy.choice import Writer, open_writer
 from memtend.skills.tidy.members import Members
@@ -102,6 +106,17 @@ def propose_merge(
     )
 
 
+def propose_retirement(library: Library, entry: Entry, origin: str) -> Submitted:
+    """Ask the owner to archive a skill, on a host that has no queue for writes to skills."""
+    host = library.host
+    needed_by = Dependants(host, library.host_library, library.on_disk).checked().of(entry)
+    tidying = by_rules.asked_retirement(read_source(library, entry), needed_by, origin)
+    replay = Replay(Look(library), Draft(host), tidying)
+    earlier = [t.id for t in read_waiting(host) if t.questions == tidying.questions]
+    save_waiting(host, [tidying], earlier)
+    return Submitted(True, tidying.id, (), tuple(replay.cautions), ())
+
+
 def _by_model(members: Members, writer: Writer, origin: str) -> Merge:
     names = " and ".join(members.texts)
     try:
@@ -138,6 +153,7 @@ class _Run:
         self._rejected = set() if names else set(rejected_questions(host, now))
         self._busy = {name for t in self._waiting if t.kind != "retire" for name in t.skills}
         self._new: list[Tidying] = []
+        self._audiences: dict[str, list[Caution]] = {}
         self._warnings: list[str] = []
 
     def tidy(self, model: str | None) -> Tidied:
@@ -166,7 +182,13 @@ class _Run:
             for one, other in pairs
             if self._is_free(one) and self._is_free(other)
             if not (self._named and self._named.isdisjoint((one.name, other.name)))
+            if len(self._named) > 1 or self._serve_alike(one, other)
         ]
+
+    def _serve_alike(self, one: Entry, other: Entry) -> bool:
+        """Tell whether they are offered in the same places, so that a merge costs nobody one."""
+        reach = self._library.host_library.reach
+        return reach(Path(one.folder)) == reach(Path(other.folder))
 
     def _is_free(self, entry: Entry) -> bool:
         library = self._library
@@ -201,7 +223,7 @@ class _Run:
                 return
             names = [entry.name for entry in group]
             try:
-                members = Members(self._library, names, max(group, key=self._standing).name)
+                members = Members(self._library, names, self._heir_of(group).name)
                 if question_of("merge", members.bases) not in self._rejected:
                     tries += 1
                     self._add(_by_model(members, writer, self._origin).tidying)
@@ -211,10 +233,18 @@ class _Run:
                 else:
                     self._warnings.append(f"{' and '.join(names)} stay apart. {error.message}")
 
-    def _standing(self, entry: Entry) -> tuple[bool, bool, int, int]:
-        """Rank a member as the one whose name stays."""
-        skill = self._library.skill(entry)
-        return skill.pinned, skill.enabled, skill.use_count, len(entry.read())
+    def _heir_of(self, group: Sequence[Entry]) -> Entry:
+        """Choose the member whose name stays. Use counts only if that of each one is known."""
+        skills = {entry: self._library.skill(entry) for entry in group}
+        is_use_known = all(skill.use_count is not None for skill in skills.values())
+        shared = shared_with_team(self._library.host, (entry.path for entry in group))
+
+        def standing(entry: Entry) -> tuple[bool, bool, bool, int, int]:
+            skill = skills[entry]
+            uses = (skill.use_count or 0) if is_use_known else 0
+            return skill.pinned, skill.enabled, entry.path in shared, uses, len(entry.read())
+
+        return max(group, key=standing)
 
     def _rewrite(self, name: str, make: Callable[[Library, Source, str], Tidying | None]) -> None:
         entry = self._library.lookup(name)
@@ -254,12 +284,12 @@ class _Run:
 
     def _add(self, tidying: Tidying) -> None:
         """Try it on a draft first, so that nothing waits which cannot land."""
-        Replay(self._look, Draft(self._library.host), tidying)
+        replay = Replay(self._look, Draft(self._library.host), tidying)
+        self._audiences[tidying.id] = replay.audience_cautions
         self._new.append(tidying)
         self._busy.update(() if tidying.kind == "retire" else tidying.skills)
 
     def _listed(self) -> Iterator[Proposed]:
         for one in (*filter(self._covers, self._waiting), *self._new):
-            yield Proposed(
-                one.id, one.kind, one.skills, one.summary, one.cautions, one in self._new
-            )
+            cautions = (*one.cautions, *self._audiences.get(one.id, ()))
+            yield Proposed(one.id, one.kind, one.skills, one.summary, cautions, one in self._new)

@@ -16,6 +16,7 @@ from memtend.gate.writes import Piece
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.catalog import describe_text
 from memtend.skills.library import Library
+from memtend.skills.tidy.audience import audience_cautions
 from memtend.skills.tidy.repoint import Repointed, repoint
 from memtend.skills.tidy.retire import idle_skills
 from memtend.skills.tidy.source import fingerprint_of, why_not_rewritten
@@ -54,7 +55,7 @@ class Look:
         for folder in dict.fromkeys([*tidying.bases, *tidying.leaving]):
             if (entry := self.live.get(folder)) is None:
                 return f"{place_of(folder)} is gone."
-            if tidying.kind == "retire":
+            if not tidying.bases:
                 if entry not in self._idle:
                     return f"{entry.name} has since been used or pinned, or is needed."
             elif problem := why_not_rewritten(self.library, entry):
@@ -105,7 +106,15 @@ class Replay:
         left = (
             Caution("dependants", f"{_sentence_case(str(d))} {advice}") for d in self.repointed.left
         )
-        return [*self.tidying.cautions, *left]
+        return [*self.tidying.cautions, *self.audience_cautions, *left]
+
+    @cached_property
+    def audience_cautions(self) -> list[Caution]:
+        host, folder = self._look.host, self.tidying.folder
+        changed = [host.home / piece.name for piece in (*self.written, *self.repointed.files)]
+        changed += (host.documents[name].path for name in self.repointed.entries)
+        heir = host.home / folder if folder else None
+        return list(audience_cautions(self._look.library, heir, self._leaving, changed))
 
     @property
     def digest(self) -> str:
@@ -114,15 +123,19 @@ class Replay:
 
     def diff(self, secrets: Collection[str]) -> str:
         """Show the change. Text that a slimming moves, or a retirement archives, is only named."""
-        kind, path_of = self.tidying.kind, self._look.host.path_of
+        kind, host = self.tidying.kind, self._look.host
+        short = host.short_name
         pieces = [*self.written[:1], *(self.archived if kind == "merge" else ())]
-        diffs = [text_diff(p.before, p.after, p.name, secrets) for p in pieces]
+        diffs = [text_diff(p.before, p.after, short(p.name), secrets) for p in pieces]
         if kind == "slim":
             return "\n".join(_with_moves_folded(diffs[0]))
         if kind == "retire":
-            diffs = [f"--- a/{piece.name}\n+++ /dev/null" for piece in self.archived]
-        diffs += [text_diff(p.before, p.after, p.name, secrets) for p in self.repointed.files]
-        diffs += [entries_diff(old, new, path_of(name), secrets) for name, old, new in self.entries]
+            diffs = [f"--- a/{short(piece.name)}\n+++ /dev/null" for piece in self.archived]
+        diffs += [
+            text_diff(p.before, p.after, short(p.name), secrets) for p in self.repointed.files
+        ]
+        for name, old, new in self.entries:
+            diffs.append(entries_diff(old, new, short(host.path_of(name)), secrets))
         return "\n".join(diffs)
 
     def _path(self, name: str) -> Path:

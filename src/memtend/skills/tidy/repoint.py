@@ -13,6 +13,7 @@ from memtend.core.records import decode_record, encode_record
 from memtend.core.text import encoding_of, readable
 from memtend.gate.writes import Piece
 from memtend.hosts.library import Entry, Job, Use
+from memtend.hosts.loading import Reach
 from memtend.hosts.skills.dependants import (
     Dependant,
     Dependants,
@@ -98,7 +99,12 @@ class _Repointing:
 
     def bundles(self) -> Iterator[Piece]:
         for use in self._uses():
-            if use.path and self._is_naming(use) and not use.path.is_symlink():
+            if (
+                use.path
+                and self._is_naming(use)
+                and self._may_repoint(use.reach)
+                and not use.path.is_symlink()
+            ):
                 data = self._draft.read(use.path) or b""
                 text = data.decode(encoding_of(data))
                 items = listed_under("skills", text)
@@ -118,6 +124,7 @@ class _Repointing:
             if skill in self._absorbed or (is_heirs and path == skill.path):
                 continue
             is_own = folders.library.is_own(skill.name, Path(skill.folder))
+            is_own = is_own and self._may_repoint(folders.library.reach(Path(skill.folder)))
             text = None
             with suppress(MemtendError, UnicodeError):
                 data = self._draft.read(path, limits.DOCUMENT_BYTES) or b""
@@ -132,6 +139,12 @@ class _Repointing:
             self._unmended += self._still_naming(path, skill, text)
 
     def entries(self, document: str) -> dict[int, str]:
+        host, file = self._host, self._host.documents[document]
+        is_in_project = host.project and file.path.is_relative_to(host.project)
+        reach = Reach(file.reach.folder or (host.project if is_in_project else None))
+        # A file that the host skips for its size has no entries, and no draft can read it.
+        if not (self._may_repoint(reach) and host.read(document).entries):
+            return {}
         contents, edits = self._draft.read_memory(document), {}
         ceiling = self._library.config.ceiling(document) if self._host.enforces_ceilings else None
         size = contents.chars
@@ -160,6 +173,11 @@ class _Repointing:
         known = (by for entry in self._absorbed for by in self._dependants.of(entry))
         memory = (by for by in known if by.kind == "memory" and by not in self._mended)
         return tuple(dict.fromkeys([*uses, *memory, *self._unmended]))
+
+    def _may_repoint(self, reach: Reach) -> bool:
+        """Tell whether the members are offered wherever a text is read, and so must be meant."""
+        members = (Path(entry.folder) for entry in (self._heir, *self._absorbed))
+        return all(self._library.host_library.reach(folder).covers(reach) for folder in members)
 
     def _uses(self) -> Iterator[Use]:
         """List the host's uses as the draft leaves them."""

@@ -1,5 +1,6 @@
 """Read a skill that is to be tidied, or say why memtend may not rewrite it."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,13 +27,13 @@ class Source(NamedTuple):
 def read_source(library: Library, entry: Entry) -> Source:
     if problem := why_not_rewritten(library, entry):
         raise MemtendError("ERR_INVALID_WRITE", f"{entry.name} {problem}.", "Leave it out.")
-    text = entry.read()
+    text = library.text_of(entry)
     if is_runnable(text):
         problem = f"{entry.name} is a runnable skill, whose text is a template."
         raise MemtendError("ERR_INVALID_WRITE", problem, "Change it with: memtend skills edit")
     assets = asset_names(entry)
     folder = library.host.name_of(Path(entry.folder))
-    return Source(entry, folder, text, assets, _fingerprint(text, assets))
+    return Source(entry, folder, text, assets, _fingerprint(entry.read(), assets))
 
 
 def why_not_rewritten(library: Library, entry: Entry) -> str | None:
@@ -40,6 +41,8 @@ def why_not_rewritten(library: Library, entry: Entry) -> str | None:
         return f"may have been installed, which cannot be told ({errors[0].message.rstrip('.')})"
     if library.host_library.installer(entry.name, entry.folder):
         return "is bundled or installed, and an update would overwrite a change to it"
+    if os.path.islink(entry.folder):
+        return "is a symbolic link to a folder that may be shared"
     if not library.is_rewritable(entry):
         return "is in a folder that is shared, and that memtend does not rewrite"
     if not entry.digest:

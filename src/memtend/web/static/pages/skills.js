@@ -117,7 +117,7 @@ function skillRow(shelved, findings) {
     h("span.row-text", skill.snippet || skill.description),
     meta(
       skill.author,
-      count(skill.use_count, "use"),
+      skill.use_count === null ? "use unknown" : count(skill.use_count, "use"),
       skill.error_count > 0 && count(skill.error_count, "error"),
       ageing(shelved)[0],
     ),

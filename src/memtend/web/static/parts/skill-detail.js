@@ -44,11 +44,12 @@ function draw({ shelved, text, assets, decisions, problems, ...opened }, parts) 
   const { skill } = shelved;
   const canHeal = opened.canHeal && !skill.pending.length;
   const counters = meta(
-    count(skill.use_count, "use"),
-    count(skill.view_count, "view"),
-    count(skill.patch_count, "patch"),
-    count(skill.error_count, "error"),
+    skill.use_count === null ? "Use unknown" : count(skill.use_count, "use"),
+    skill.view_count !== null && count(skill.view_count, "view"),
+    skill.patch_count !== null && count(skill.patch_count, "patch"),
+    skill.error_count !== null && count(skill.error_count, "error"),
   );
+  const unused = skill.view_count === null ? "Unknown" : "Never";
   const inInbox = (kind, id, words) => [h("a", { href: link("inbox", { kind, id }) }, words), " "];
   const waiting = [
     ...skill.pending.map((id) => inInbox("skills", id, `write ${id}`)),
@@ -70,7 +71,7 @@ function draw({ shelved, text, assets, decisions, problems, ...opened }, parts) 
       ["State", meta(capital(skill.state), !skill.enabled && "not available to the agent")],
       ["Author", meta(capital(skill.author), `${skill.kind} skill`, skill.category)],
       ["Counters", counters],
-      ["Last used", skill.last_used_at ? when(skill.last_used_at) : "Never"],
+      ["Last used", skill.last_used_at ? when(skill.last_used_at) : unused],
       ["Ageing", skill.state !== "archived" && ageingFact(shelved, opened.ageing)],
       ["Waiting", waiting.length > 0 && waiting],
     ),
