@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from memtend.core import limits
 from memtend.core.text import encoding_of
 from memtend.hosts.contents import Contents, Hidden
 from memtend.hosts.loading import Gauge, Loading
+from memtend.hosts.markdown_file import MarkdownFile
 
 SUMMARY_BYTES = 10_000
 """Codex's 2,500 tokens, at the four bytes that it counts for each."""
@@ -22,9 +24,12 @@ def trimmed(data: bytes) -> str:
     return data.decode(errors="replace").strip(_WHITE_SPACE)
 
 
-def cost(data: bytes, left: int) -> int:
-    """Give what a project's file takes of the bytes that are left. A blank one takes none."""
-    return min(len(data), left) if trimmed(data[:left]) else 0
+def bytes_of(contents: Contents, path: Path) -> bytes:
+    """Give a version's bytes. Codex also loads a file that is too large or damaged to parse."""
+    if contents.misreadings:
+        return read_head(path, limits.STATE_FILE_BYTES)
+    file = _markdown(contents)
+    return "".join(block.source for block in file.blocks).encode(file.codec)
 
 
 def garbled(data: bytes) -> Hidden | None:
@@ -36,7 +41,7 @@ def garbled(data: bytes) -> Hidden | None:
 
 def cut_at_end(contents: Contents, data: bytes, left: int, gauge: Gauge) -> Loading:
     """Keep the first `left` bytes of a project's file, even if that splits a character."""
-    shown = (data[:left].decode(errors="replace"),) if cost(data, left) else ()
+    shown = (data[:left].decode(errors="replace"),) if trimmed(data[:left]) else ()
     where = f"Codex stops at byte {left:,} of this file"
     if left < gauge.cap:
         where += f", as the files above it take the rest of its {gauge.cap:,}"
@@ -82,12 +87,14 @@ def read_head(path: Path, size: int) -> bytes:
 
 def _entry_spans(contents: Contents) -> Iterator[tuple[int, int]]:
     """Give the bytes at which the text of each entry starts and ends."""
-    from memtend.hosts.markdown_file import MarkdownFile
-
-    assert isinstance(contents, MarkdownFile)
     at = 0
-    for block in contents.blocks:
+    for block in _markdown(contents).blocks:
         if block.entry:
             marker = block.source[: max(0, block.source.find(block.entry[0]))]
             yield at + len(marker.encode()), at + len(block.source.rstrip().encode())
         at += len(block.source.encode())
+
+
+def _markdown(contents: Contents) -> MarkdownFile:
+    assert isinstance(contents, MarkdownFile)
+    return contents

@@ -26,6 +26,7 @@ from memtend.hosts.file_host import FileHost, folder_of
 from memtend.hosts.host import Document, Host
 from memtend.hosts.library import Library
 from memtend.hosts.loading import PERSONAL, Fault, Gauge, Loading, Reach
+from memtend.hosts.markdown_file import MarkdownFile
 from memtend.hosts.team import tracked
 
 SUMMARY = "memory_summary.md"
@@ -82,8 +83,8 @@ class Codex(FileHost):
         is_personal = path.name == OVERRIDE and not tracked([path])
         reach = Reach(folder, _FOR_ONE_PERSON if is_personal else frozenset())
         budget = self._project.config_at(folder).budget
-        left = budget - sum(self._costs_above(folder, budget).values())
-        return Document(name, path, "instructions", reach, left or budget)
+        left = budget - sum(self._sizes_above(folder, budget).values())
+        return Document(name, path, "instructions", reach, left if left > 0 else budget)
 
     def is_document(self, name: str) -> bool:
         path = self.home / name
@@ -100,8 +101,6 @@ class Codex(FileHost):
         return f"global/{path.name}" if path.parent == self.home else super().name_for(path)
 
     def parse(self, name: str, data: bytes | None) -> Contents:
-        from memtend.hosts.markdown_file import MarkdownFile
-
         file = super().parse(name, data)
         if name == SUMMARY and file.entries[:1] == (_VERSION_LINE,):
             assert isinstance(file, MarkdownFile)
@@ -130,9 +129,7 @@ class Codex(FileHost):
 
     def loading(self, name: str, contents: Contents) -> Loading:
         path = self._path(name)
-        # Codex also loads a file that is too large or too damaged for us to parse.
-        is_skipped = bool(contents.misreadings)
-        data = cuts.read_head(path, limits.STATE_FILE_BYTES) if is_skipped else contents.data
+        data = cuts.bytes_of(contents, path)
         if name == SUMMARY:
             return self._summary_loading(contents, data)
         if why_not := self._shadow_over(path) or cuts.garbled(data):
@@ -153,25 +150,26 @@ class Codex(FileHost):
             reason = "It is left out, as the project is marked as untrusted."
             return Loading(why_not=Hidden(reason, f"Change trust_level in {self.home / FILE}."))
         budget = self._project.config_at(folder).budget
-        above = self._costs_above(folder, budget)
+        above = self._sizes_above(folder, budget)
         taken, names = sum(above.values()), [*map(self.name_for, above), self.name_for(path)]
         gauge = Gauge(taken + len(data), budget, "bytes", tuple(names) if above else ())
-        if taken < budget or not data:
-            return cuts.cut_at_end(contents, data, budget - taken, gauge)
+        if taken < budget or not cuts.trimmed(data):
+            return cuts.cut_at_end(contents, data, max(0, budget - taken), gauge)
         if not budget:
             return Loading(why_not=Hidden(f"It is left out, as {BUDGET_KEY} is 0.", "Raise that."))
         reason = f"It gets nothing of the {budget:,} bytes that it shares with the files above it."
         mend = f"Shorten {listed(names[:-1], 3)}, or raise {BUDGET_KEY}."
         return Loading((gauge,), why_not=Hidden(reason, mend))
 
-    def _costs_above(self, folder: Path, budget: int) -> dict[Path, int]:
-        """Give the bytes that each file on the way down to a folder takes of the budget."""
-        costs, left = {}, budget
+    def _sizes_above(self, folder: Path, budget: int) -> dict[Path, int]:
+        """Give the size of each file that shares the budget on the way down to a folder."""
+        sizes: dict[Path, int] = {}
         for path in self._project.chain(folder):
-            if path.parent != folder and (cost := cuts.cost(cuts.read_head(path, left), left)):
-                costs[path] = cost
-                left -= cost
-        return costs
+            left = budget - sum(sizes.values())
+            head = cuts.read_head(path, left if left > 0 else budget)
+            if path.parent != folder and cuts.trimmed(head):  # a blank file costs nothing
+                sizes[path] = path.stat().st_size
+        return sizes
 
     def _shadow_over(self, path: Path) -> Hidden | None:
         """Say which file of the same folder Codex reads in the place of this one, if any."""
