@@ -14,6 +14,7 @@ from memtend.core.files import read_bytes, read_text
 from memtend.hosts.contents import Contents, Hidden
 from memtend.hosts.library import Library
 from memtend.hosts.loading import Fault, Loading, Reach
+from memtend.hosts.requests import Requests
 from memtend.hosts.settings import Settings, parse_settings
 from memtend.hosts.staged import Staging
 
@@ -207,6 +208,11 @@ class Host(ABC):
     @property
     def staging(self) -> Staging | None:
         """How the agent's writes are held for review, if they can be."""
+        return None
+
+    @property
+    def requests(self) -> Requests | None:
+        """How to ask for a change to the files that the agent regenerates, if it has any."""
         return None
 
     def sessions_with(self, phrase: str) -> list[str]:

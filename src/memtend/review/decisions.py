@@ -40,6 +40,7 @@ _TITLES = {
     "write": "Wrote to {}",
     "rewrite": "Rewrote an entry of {}",
     "remove": "Removed an entry of {}",
+    "request": "Asked the agent to change {}",
     "apply": "Trimmed {}",
     "accept": "Accepted an outside change to {}",
     "revert": "Reverted an outside change to {}",

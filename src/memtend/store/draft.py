@@ -16,7 +16,7 @@ from memtend.core.text import digest
 from memtend.hosts.contents import Contents
 from memtend.hosts.host import Host
 from memtend.store.copies import copy_path, stored_copy
-from memtend.store.ledger import Event
+from memtend.store.ledger import REQUEST, Event
 
 _SHARED = ("host", "_disk")
 
@@ -287,6 +287,10 @@ class Draft:
         self, action: str, target: str, witnessed: Sequence[FileChange] | None = None, **fields: Any
     ) -> None:
         """Close the writes since the last event into a new one, with any more of its `fields`."""
+        # An approval lands what the agent itself wrote, and an undo takes back what is there.
+        is_ours = not any(map(fields.get, ("pending", "undoes", "manifest")))
+        if is_ours and self._request_instead():
+            action, fields = REQUEST, {}
         changes = tuple(self._unrecorded.values() if witnessed is None else witnessed)
         document = self.host.documents.get(target)
         main = self._unrecorded.get(document.path) if document else next(iter(changes), None)
@@ -314,6 +318,26 @@ class Draft:
         self._unrecorded_filed = []
         self.events.append(event)
         self.manifests.append(manifest)
+
+    def _request_instead(self) -> bool:
+        """Put one request in the place of the writes to files that the agent regenerates."""
+        if (requests := self.host.requests) is None:
+            return False
+        from memtend.store.requests import wishes_for
+
+        wishes = []
+        for path, change in list(self._unrecorded.items()):
+            if requests.covers(change.path):
+                before = self.copies[change.before] if change.before else None
+                wishes += wishes_for(self.host, change.path, before, self.written[path])
+                self.written[path] = before
+                del self._unrecorded[path]
+        if wishes:
+            self._unrecorded_filed = [
+                f for f in self._unrecorded_filed if not requests.covers(f.path)
+            ]
+            self.write(*requests.note(wishes))
+        return bool(wishes)
 
     def record_landed(self, action: str, target: str, manifest: Manifest, **fields: Any) -> None:
         """Add an event for changes that are on disk already."""

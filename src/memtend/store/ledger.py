@@ -20,6 +20,7 @@ from memtend.hosts.host import Host
 REPAIR = "log.repair"
 """The action of the event that records a break in the chain, and starts it anew."""
 PARK = "memory.park"
+REQUEST = "memory.request"
 """The action of the event that approves text into a note."""
 REPAIR_ADVICE = "To keep every event that can be read and go on, run: memtend log --repair"
 _BLOCK_BYTES = 256 * 1024

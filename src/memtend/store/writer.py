@@ -19,7 +19,7 @@ from memtend.store.baseline import ensure_baseline, has_baseline, hash_ahead, re
 from memtend.store.copies import pack_some, repacking
 from memtend.store.credentials import guesses_that_left, read_watched, still_held
 from memtend.store.draft import Draft
-from memtend.store.ledger import PARK, Event, search
+from memtend.store.ledger import PARK, REQUEST, Event, search
 from memtend.store.skill_folders import locks_for
 
 T = TypeVar("T")
@@ -73,6 +73,7 @@ def change(host: Host, edit: Callable[[Draft], T]) -> Written[T]:
             warnings.append(_NOT_CLEARED)
     if not events:
         return Written(result, (), ())
+    warnings += _requests_told(draft)
     # Outside the locks: nothing slow may stall the agent, and a hook may call memtend.
     warnings += purge_if_due(host) or _guesses_kept(host, events)
     # If another process is packing, or packing fails, the copies stay as they are.
@@ -84,6 +85,17 @@ def change(host: Host, edit: Callable[[Draft], T]) -> Written[T]:
         events, failures = _tell_governor(host, hook, events)
         warnings += failures
     return Written(result, tuple(events), tuple(warnings))
+
+
+def _requests_told(draft: Draft) -> Iterator[str]:
+    agent = draft.host.title
+    for event, manifest in zip(draft.events, draft.manifests, strict=True):
+        if event.action == REQUEST:
+            yield (
+                f"{event.target} was not edited, as {agent} regenerates it. The note "
+                f"{draft.host.home / manifest.files[-1].path} asks for the change, which {agent} "
+                f"makes when it next consolidates. To withdraw it, run: memtend undo {event.id}"
+            )
 
 
 def _index_notes(host: Host) -> None:

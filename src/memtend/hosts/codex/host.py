@@ -21,6 +21,7 @@ from memtend.hosts.codex.config import (
     stored_settings,
 )
 from memtend.hosts.codex.project import Project, project_root
+from memtend.hosts.codex.requests import NOTES, OUR_NOTES, AdHocNotes
 from memtend.hosts.contents import Contents, Hidden
 from memtend.hosts.file_host import FileHost, folder_of
 from memtend.hosts.host import Document, Host
@@ -116,7 +117,12 @@ class Codex(FileHost):
     def is_generated(self, name: str) -> bool:
         inner = name.removeprefix(f"{self.config.memory_folder}/")
         is_guide = inner.startswith("extensions/") and inner.endswith("/instructions.md")
-        return is_guide or inner.startswith(_RAW_MATERIAL)
+        is_request = Path(inner).match(f"{NOTES}/{OUR_NOTES}")
+        return is_guide or is_request or inner.startswith(_RAW_MATERIAL)
+
+    @property
+    def requests(self) -> AdHocNotes:
+        return AdHocNotes(self._memories)
 
     @property
     def env_file(self) -> Path:
