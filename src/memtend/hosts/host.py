@@ -215,6 +215,11 @@ class Host(ABC):
         """How to ask for a change to the files that the agent regenerates, if it has any."""
         return None
 
+    def requested(self, document: str) -> Collection[str]:
+        """Give the hashes of a document's entries that the agent has been asked to change."""
+        requests, name = self.requests, self.path_of(document)
+        return requests.standing(name) if requests and requests.covers(name) else ()
+
     def sessions_with(self, phrase: str) -> list[str]:
         """Give the conversation of each recent message that holds the phrase."""
         return []

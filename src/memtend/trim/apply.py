@@ -16,7 +16,7 @@ from memtend.judge.passage import Passage, lost_facts
 from memtend.judge.verify.check import Check, Rewrite
 from memtend.store.credentials import confirmed_in
 from memtend.store.draft import Draft
-from memtend.store.ledger import EntryChange
+from memtend.store.ledger import REQUEST, EntryChange
 from memtend.store.writer import change
 from memtend.text.secrets.find import PLACEHOLDER, find_secrets, unmask
 from memtend.trim import batch
@@ -75,6 +75,8 @@ class Outcome(Record, frozen=True):
     """The event that closed the proposal. `events` are those that changed a file."""
     keeping: str | None = None
     """The event that recorded the keeps."""
+    requested: tuple[str, ...] = ()
+    """The documents that were not edited, as the agent was asked to change them itself."""
 
 
 def apply_answer(
@@ -104,9 +106,12 @@ def apply_answer(
             *(_secrets_left(files, work.secrets) if edits else ()),
             *curator_warnings(host, work.relied_on),
         ),
-        is_for_good=any("secret" in item.categories for item in applied),
+        is_for_good=any(
+            "secret" in i.categories and i.store not in work.requested for i in applied
+        ),
         rejection=by_action.get(REJECT),
         keeping=by_action.get(KEEP),
+        requested=tuple(sorted(work.requested)),
     )
 
 
@@ -121,6 +126,7 @@ class _Applying:
         self.ceilings = {store: config.ceiling(store) for store in host.documents}
         _, entries, self.secrets = read_live_memory(host)
         self.relied_on: set[SkillEntry] = set()
+        self.requested: set[str] = set()
         choices = read_choices(host)
         self.items = {item.name: item for item in proposal.entries}
         self.decided = [as_decided(self.items[d.name], d, self.secrets) for d in answer.decisions]
@@ -167,6 +173,9 @@ class _Applying:
                 self.relied_on.update(note_reliance(draft, skills, (edit.item for edit in own)))
                 draft.write_memory(store, after[store])
                 draft.record("trim.apply", store, entries=changes, proposal=proposal.id)
+                if draft.events[-1].action == REQUEST:
+                    self.requested.add(store)
+                    after[store] = files[store]
         kept = [self.items[d.name] for d in self._answer.decisions if d.action == "keep"]
         if change_keeps(draft, (keep_key(item.store, item.digest) for item in kept)):
             names = ", ".join(first_few([item.name for item in kept], 5))

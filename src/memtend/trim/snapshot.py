@@ -87,9 +87,15 @@ class Snapshot:
         return {entry for entry in self.entries if keep_key(entry.store, entry.digest) in keys}
 
     @cached_property
+    def requested(self) -> set[Entry]:
+        """The entries that the agent has been asked to change. No other may rely on them."""
+        keys = {store: self.host.requested(store) for store in self.files}
+        return {entry for entry in self.entries if entry.digest in keys[entry.store]}
+
+    @cached_property
     def spared(self) -> set[Entry]:
-        """The entries that the owner pinned or chose to keep."""
-        return self.choices.pinned(self.entries) | self.kept
+        """The entries that the owner pinned, chose to keep, or asked the agent to change."""
+        return self.choices.pinned(self.entries) | self.kept | self.requested
 
     @cached_property
     def skills(self) -> list[Reference]:
@@ -107,6 +113,8 @@ class Snapshot:
 
     def can_stand_in(self, twin: Entry, entry: Entry) -> bool:
         """Whether the agent would still be shown the twin where it is shown the entry."""
+        if twin in self.requested:
+            return False
         if twin in self.blocked and (entry not in self.blocked or twin.text != entry.text):
             return False
         is_less_lasting = twin.standing == "promoted" and entry.standing != "promoted"
@@ -120,6 +128,8 @@ class Snapshot:
     def loads_with(self, one: Entry, other: Entry) -> bool:
         """Whether the two are meant to be in one conversation, though either may be cut."""
         if "superseded" in (one.standing, other.standing):
+            return False
+        if one in self.requested or other in self.requested:
             return False
         if one.store == other.store:
             return True

@@ -60,6 +60,9 @@ class Worksheet:
 def decide(snapshot: Snapshot, case: Diagnosis) -> Item:
     """Give a verdict. A credential outranks a pin, but not a keep, which says that it is none."""
     entry, is_kept = case.entry, case.entry in snapshot.kept
+    if entry in snapshot.requested:
+        why = f"{snapshot.host.title} has been asked to change it, and that request stands."
+        return replace(items.keep(case, why), decided_by="owner")
     if is_kept or (entry in snapshot.spared and not entry.secret_kinds):
         why = "You chose to keep it, and it has not changed since." if is_kept else "You pinned it."
         return replace(items.keep(case, why), decided_by="owner")

@@ -128,7 +128,8 @@ def outcome_page(outcome: "r.Outcome") -> Page:
         dropped = f"  (left memory: {', '.join(done.dropped)})" if done.dropped else ""
         name = entry_name(done.store, done.index)
         verdict = f"{done.verdict} (merged)" if done.group else done.verdict
-        page.line(f"{name:<11} {verdict}", (dropped, "dim"), label=("applied  ", "green"))
+        label = "asked    " if done.store in outcome.requested else "applied  "
+        page.line(f"{name:<11} {verdict}", (dropped, "dim"), label=(label, "green"))
         if done.check and done is last_of[done.group or name]:
             for doubt in done.check.doubts:
                 page.line(doubt_words(doubt), label=("  doubt  ", "yellow"))
