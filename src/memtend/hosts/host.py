@@ -216,7 +216,7 @@ class Host(ABC):
         return None
 
     def requested(self, document: str) -> Collection[str]:
-        """Give the hashes of a document's entries that the agent has been asked to change."""
+        """Give the hashes of a document's redacted entries that the agent was asked to change."""
         requests, name = self.requests, self.path_of(document)
         return requests.standing(name) if requests and requests.covers(name) else ()
 

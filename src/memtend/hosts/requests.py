@@ -14,8 +14,6 @@ class Wish(NamedTuple):
     headings: tuple[str, ...]
     old: str | None
     new: str | None
-    key: str | None
-    """The hash of the old entry as it is stored."""
 
 
 class Requests(ABC):
@@ -31,4 +29,4 @@ class Requests(ABC):
 
     @abstractmethod
     def standing(self, name: str) -> Collection[str]:
-        """Give the hashes of a file's entries that a note asks to have changed or removed."""
+        """Give the hashes of a file's redacted entries that a note asks to change or remove."""

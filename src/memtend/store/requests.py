@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from memtend.core.errors import MemtendError
-from memtend.core.text import digest
 from memtend.hosts.host import Host
 from memtend.hosts.requests import Wish
 from memtend.hosts.secrets import known_secrets, secrets_of
@@ -25,7 +24,6 @@ def wishes_for(host: Host, name: str, before: bytes | None, after: bytes | None)
             tuple(redact(heading, secrets) for heading in headings),
             old=None if was is None else redact(old.entries[was], secrets),
             new=None if now is None else redact(new.entries[now], secrets),
-            key=None if was is None else digest(old.entries[was]),
         )
 
     if not (wishes := [wish(*pair) for pair in _pairs(old.entries, new.entries)]):

@@ -93,8 +93,8 @@ def _requests_told(draft: Draft) -> Iterator[str]:
         if event.action == REQUEST:
             yield (
                 f"{event.target} was not edited, as {agent} regenerates it. The note "
-                f"{draft.host.home / manifest.files[-1].path} asks for the change, which {agent} "
-                f"makes when it next consolidates. To withdraw it, run: memtend undo {event.id}"
+                f"{draft.host.home / manifest.files[-1].path} asks {agent} for the change when "
+                f"it next consolidates. To withdraw the request, run: memtend undo {event.id}"
             )
 
 

@@ -103,7 +103,7 @@ def apply_answer(
         governor=max((event.governor for event in written.events), default=None),
         warnings=(
             *written.warnings,
-            *(_secrets_left(files, work.secrets) if edits else ()),
+            *(_secrets_left(files, work) if edits else ()),
             *curator_warnings(host, work.relied_on),
         ),
         is_for_good=any(
@@ -207,12 +207,13 @@ def _why_held(host: Host, item: Item, pinned: set[str]) -> str | None:
     return next(filter(None, (remote_problem(host, s) for s in item.survivors)), None)
 
 
-def _secrets_left(files: Mapping[str, Contents], secrets: frozenset[str]) -> list[str]:
+def _secrets_left(files: Mapping[str, Contents], work: _Applying) -> list[str]:
     """Warn of credentials that stay. Without its labelled copy, a bare one goes unnoticed."""
     return [
-        f"{file_name(store)} still holds a credential. Remove it with this proposal too."
+        f"{file_name(store)} still holds a credential. "
+        + ("Rotate it." if store in work.requested else "Remove it with this proposal too.")
         for store, file in files.items()
-        if any(find_secrets(text, secrets) for text in file.entries)
+        if any(find_secrets(text, work.secrets) for text in file.entries)
     ]
 
 

@@ -267,9 +267,7 @@ def read_progress(host: Host, proposal: Proposal, choices: Choices | None = None
     events = [event for event in found if event.proposal == proposal.id and not event.undoes]
     applied = {entry_name(event.target, entry.index) for event in events for entry in event.entries}
     requested = {store: host.requested(store) for store in host.documents}
-    applied |= {
-        item.name for item in proposal.entries if item.digest in requested.get(item.store, ())
-    }
+    applied |= {i.name for i in proposal.entries if digest(i.current) in requested.get(i.store, ())}
     if any(event.action == REJECT for event in events):
         return Progress(applied, True)
     return Progress(applied, proposal.id in (choices or read_choices(host)).rejected_proposals)

@@ -90,7 +90,7 @@ class Snapshot:
     def requested(self) -> set[Entry]:
         """The entries that the agent has been asked to change. No other may rely on them."""
         keys = {store: self.host.requested(store) for store in self.files}
-        return {entry for entry in self.entries if entry.digest in keys[entry.store]}
+        return {e for e in self.entries if keys[e.store] and digest(e.shown) in keys[e.store]}
 
     @cached_property
     def spared(self) -> set[Entry]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from memtend.core import clock, limits
 from memtend.core.patterns import lazy_pattern
 from memtend.core.records import new_id
+from memtend.core.text import digest
 from memtend.hosts.codex.cuts import read_head
 from memtend.hosts.requests import Requests, Wish
 
@@ -49,8 +50,8 @@ def _asking_for(wish: Wish) -> Iterator[str]:
         yield from (f"In {place}, remove this entry:", _quoted(wish.old))
     elif wish.new:
         yield from (f"In {place}, add this entry:", _quoted(wish.new))
-    if wish.key:
-        yield f"<!-- memtend: {wish.file} {wish.key} -->"
+    if wish.old:
+        yield f"<!-- memtend: {wish.file} {digest(wish.old)} -->"
 
 
 def _quoted(text: str) -> str:
