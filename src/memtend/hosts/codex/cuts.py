@@ -29,7 +29,7 @@ def bytes_of(contents: Contents, path: Path) -> bytes:
     if contents.misreadings:
         return read_head(path, limits.STATE_FILE_BYTES)
     file = _markdown(contents)
-    return "".join(block.source for block in file.blocks).encode(file.codec)
+    return file.stored.encode(file.codec)
 
 
 def garbled(data: bytes) -> Hidden | None:

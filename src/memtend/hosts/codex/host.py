@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -27,7 +27,7 @@ from memtend.hosts.file_host import FileHost, folder_of
 from memtend.hosts.host import Document, Host
 from memtend.hosts.library import Library
 from memtend.hosts.loading import PERSONAL, Fault, Gauge, Loading, Reach
-from memtend.hosts.markdown_file import MarkdownFile
+from memtend.hosts.markdown_file import Block, MarkdownFile
 from memtend.hosts.team import tracked
 
 SUMMARY = "memory_summary.md"
@@ -37,6 +37,15 @@ _IMPORT = lazy_pattern(r"@([\w./~-]+\.md)")
 _FOR_ONE_PERSON = frozenset({PERSONAL})
 # No other file may rely on the summary, as its next version may say something else.
 _UNTIL_REGENERATED = _FOR_ONE_PERSON | {"until it is regenerated"}
+
+
+class _Summary(MarkdownFile):
+    """The memory summary. The line that names its version is no entry."""
+
+    @staticmethod
+    def cut(text: str) -> Iterator[Block]:
+        for block in MarkdownFile.cut(text):
+            yield block._replace(entry="") if block.entry == _VERSION_LINE else block
 
 
 @dataclass(frozen=True)
@@ -101,14 +110,8 @@ class Codex(FileHost):
             return SUMMARY if path == self._memories / SUMMARY else self.name_of(path)
         return f"global/{path.name}" if path.parent == self.home else super().name_for(path)
 
-    def parse(self, name: str, data: bytes | None) -> Contents:
-        file = super().parse(name, data)
-        if name == SUMMARY and file.entries[:1] == (_VERSION_LINE,):
-            assert isinstance(file, MarkdownFile)
-            first = next(block for block in file.blocks if block.entry)
-            blocks = (b._replace(entry="") if b is first else b for b in file.blocks)
-            return replace(file, blocks=tuple(blocks))
-        return file
+    def markdown_kind(self, name: str) -> type[MarkdownFile]:
+        return _Summary if name == SUMMARY else MarkdownFile
 
     @property
     def note_folders(self) -> tuple[str, ...]:
