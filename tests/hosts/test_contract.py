@@ -34,6 +34,8 @@ class Kit:
     document: str
     stored: Callable[..., str]
     """Gives the text of a document with these entries."""
+    project: str | None = None
+    """What --project names, for an agent that has one."""
 
 
 def sections(*entries):
@@ -48,6 +50,8 @@ def bullets(*entries):
 KITS = [
     Kit("hermes", "home", "home/memories/MEMORY.md", "MEMORY", sections),
     Kit("openclaw", "home", "home/workspace/MEMORY.md", "MEMORY.md", bullets),
+    Kit("codex", "home", "project/AGENTS.md", "AGENTS.md", bullets, "project"),
+    Kit("codex", "own", "own/AGENTS.md", "global/AGENTS.md", bullets, "project"),
     Kit("markdown", "home/NOTES.md", "home/NOTES.md", "NOTES.md", bullets),
     Kit("markdown", "home", "home/work/my notes 2.md", "work/my notes 2.md", bullets),
 ]
@@ -57,11 +61,14 @@ class Place:
     def __init__(self, kit: Kit, folder: Path):
         self.kit, self.home, self.file = kit, folder / kit.home, folder / kit.file
         self.file.parent.mkdir(parents=True)
+        self.project = kit.project and folder / kit.project
+        for needed in (self.home, self.project) if self.project else ():
+            needed.mkdir(exist_ok=True)
         self.write(RULE)
 
     @property
     def host(self):
-        return locate(self.home, self.kit.agent)
+        return locate(self.home, self.kit.agent, project=self.project)
 
     def write(self, *entries):
         self.file.write_bytes(self.kit.stored(*entries).encode())
@@ -70,9 +77,8 @@ class Place:
         return self.file.read_bytes() == self.kit.stored(*entries).encode()
 
     def run(self, *words):
-        return memtend(
-            "--agent", self.kit.agent, "--home", self.home, "--now", TODAY, "--json", *words
-        )
+        where = ("--home", self.home, *(("--project", self.project) if self.project else ()))
+        return memtend("--agent", self.kit.agent, *where, "--now", TODAY, "--json", *words)
 
     def trim(self, verb, *numbers):
         assert self.run("trim", "--force").status == 0
