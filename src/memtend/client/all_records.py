@@ -20,6 +20,7 @@ from memtend.review.changes import (
     Diff,
     KindName,
     Member,
+    Part,
     Plan,
     Room,
     Step,
@@ -83,7 +84,7 @@ __all__ = [
     "Usage",
 ]
 __all__ += ["Backlog", "Caution", "Change", "Decided", "Diff", "Evidence", "KindName", "NotDecided"]
-__all__ += ["Advice", "Contradicted", "Member", "Plan", "Room", "Step"]
+__all__ += ["Advice", "Contradicted", "Member", "Part", "Plan", "Room", "Step"]
 __all__ += ["Drift", "Host", "Settled", "ShownWrite", "StagedWrites", "Subsystem"]
 __all__ += ["Choice", "Control", "Controls", "Outcome", "Projected", "Redactor", "Ticked"]
 __all__ += ["Context", "Event", "History", "Pruned", "Purged", "Recall", "Repair", "Undone"]

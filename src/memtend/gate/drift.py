@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,35 +12,34 @@ from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.patterns import lazy_pattern
 from memtend.core.records import Record
-from memtend.core.text import digest
+from memtend.core.text import digest, unix_lines
 from memtend.gate.catch_up import catch_up
+from memtend.gate.drift_pages import LostEntry, Page, changed_pages
 from memtend.gate.sightings import last_seen, remember
 from memtend.hosts.contents import file_name
 from memtend.hosts.host import Host
-from memtend.hosts.notes import is_note
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import safe_label
 from memtend.hosts.state import own_files
 from memtend.store.baseline import (
     FileDrift,
-    LiveFile,
+    differences,
     has_baseline,
     hash_ahead,
-    live_notes,
     live_parts,
     live_skill_files,
     read_baseline,
     renew_modes,
     save_baseline,
     sight_memory,
-    take_file,
 )
-from memtend.store.baseline_record import Baseline, Sighting
+from memtend.store.baseline_record import Baseline
 from memtend.store.copies import jot_copy, stored_copy
 from memtend.store.credentials import note_copied
-from memtend.store.watched import as_text, content, is_credential_file
+from memtend.store.watched import as_text, is_credential_file
 from memtend.store.writer import purge_if_due
 from memtend.text.diff import entries_diff, text_diff
+from memtend.text.secrets.find import redact
 
 if TYPE_CHECKING:
     from memtend.gate.logged_changes import Explained
@@ -48,20 +48,28 @@ GROUP = "drift"
 _NO_COPY = "(no copy: too large, unreadable or lost)"
 _CREDENTIALS = "(a file of credentials, which is not shown) "
 _LOG = lazy_pattern(r".*\.log(\.[\w-]+)?")
-_DIARY = lazy_pattern(r".*/\d{4}-\d\d-\d\d[^/]*")
 _PAGE_BYTES = 32 * 1024
 _MOST_PARTS = 20
+_MOST_LOSSES = 500
+
+Fate = Literal["dropped", "reworded"]
 
 
 class Drift(Record, frozen=True, omit_defaults=True):
     id: str
-    """A document's or a note's short name, or a skill's folder: below skills/, or as stored."""
+    """A document's or a note's short name, or a skill's folder, without skills/."""
     summary: str
     diff: str
     digest: str
     since: datetime
     parts: "tuple[Drift, ...]" = ()
-    """Where several entries changed: each as a change of its own, such as MEMORY@3fa91c07."""
+    """Each entry that can be decided alone, such as MEMORY@3fa91c07. Of a page, those it lost."""
+    dropped: int = 0
+    """How many entries a page has lost with nothing in their place."""
+    fate: Fate | None = None
+    """With `text` and `is_rule`, only on an entry that a page lost."""
+    text: str = ""
+    is_rule: bool = False
 
 
 class MemoryDrift(NamedTuple):
@@ -72,8 +80,8 @@ class MemoryDrift(NamedTuple):
     """Texts by their hash, in their order."""
 
 
-Finding = MemoryDrift | FileDrift | list[FileDrift]
-"""Of entries alone, of a document or note that is watched whole, or of a skill's files."""
+Finding = MemoryDrift | Page | LostEntry | list[FileDrift]
+"""The list is of a skill's files."""
 
 
 def watch(host: Host, *, is_shown: bool = True) -> list[Drift]:
@@ -144,9 +152,9 @@ def _note_credentials(host: Host, findings: dict[str, Finding]) -> None:
 
 
 def files_of(finding: Finding) -> list[FileDrift]:
-    if isinstance(finding, MemoryDrift):
-        return []
-    return finding if isinstance(finding, list) else [finding]
+    if isinstance(finding, Page):
+        return [finding.file]
+    return finding if isinstance(finding, list) else []
 
 
 def _content_of(file: FileDrift) -> Iterator[bytes]:
@@ -191,78 +199,29 @@ def _unreadable(host: Host, baseline: Baseline) -> Iterator[Drift]:
             yield Drift(store, f"{error.message} Mend it by hand.", "", "", clock.now())
 
 
-def vanished_entries(host: Host) -> dict[str, Sighting]:
-    """Find the entries that have gone since we saw them, by hash, and when that was noticed."""
-    if not has_baseline(host):
-        return {}
-    baseline = read_baseline(host, only_memory=True)
-    parts = live_parts(host)
-    live = {digest(text) for texts in parts.values() for text in texts}
-    unreadable = host.documents.keys() - parts.keys()
-    return {
-        key: Sighting(seen.store, seen.index, baseline.since.get(seen.store) or clock.now())
-        for key, seen in baseline.sighted.items()
-        if key not in live and seen.store not in unreadable
-    }
-
-
 def compare(host: Host, baseline: Baseline) -> dict[str, Finding]:
     """Find what differs from the baseline. Entries' order and exact repeats do not count."""
     findings: dict[str, Finding] = {}
     for store, parts in sight_memory(host, baseline).items():
         if host.keeps_layout:
-            continue  # it is compared as a file, with the notes
+            continue  # it is compared as a page
         live = {digest(text): text for text in parts}
         accepted = baseline.memory.setdefault(store, list(live))
         if live.keys() != set(accepted):
             findings[store] = MemoryDrift(store, accepted, live)
     live_files = {file.name: file for file in live_skill_files(host, baseline)}
-    files = _differences(host, baseline, baseline.skills, live_files)
+    files = differences(host, baseline, baseline.skills, live_files)
     skills: defaultdict[str, list[FileDrift]] = defaultdict(list)
     known = live_files.keys() | baseline.skills.keys()
     for file in files:
-        skills[_skill_of(file.path, known)].append(file)
-    notes = _changed_notes(host, baseline)
-    _copy_unaccepted(host, baseline, [*files, *notes])
+        skills[_skill_of(host, file.path, known)].append(file)
+    pages = changed_pages(host, baseline)
+    _copy_unaccepted(host, baseline, [*files, *(page.file for page in pages)])
     renew_modes(host, baseline)
     findings |= skills
-    for note in notes:
-        name = host.short_name(note.path)
-        findings[note.path if name in findings else name] = note
+    for page in pages:
+        findings[page.file.path if page.name in findings else page.name] = page
     return findings
-
-
-def _differences(
-    host: Host, baseline: Baseline, accepted: dict[str, str], live: dict[str, LiveFile]
-) -> list[FileDrift]:
-    """List the files that differ. A new mode alone is no drift, and is the one to revert to."""
-    files = [FileDrift(p, key, None, host) for p, key in accepted.items() if p not in live]
-    for name, file in live.items():
-        if accepted.get(name) == file.key:
-            baseline.modes[name] = file.mode
-        else:
-            files.append(FileDrift(name, accepted.get(name), file.key, host))
-    return sorted(files, key=lambda file: file.path)
-
-
-def _changed_notes(host: Host, baseline: Baseline) -> list[FileDrift]:
-    """List the notes that differ. A new one, or a day's note that only grew, is accepted."""
-    assert baseline.notes is not None
-    live = {file.name: file for file in live_notes(host, baseline)}
-    for file in live.values():
-        accepted = baseline.notes.get(file.name)
-        if host.is_document(file.name):
-            continue
-        if accepted is None or _is_diary_continued(host, file, accepted):
-            take_file(host, baseline, baseline.notes, file)
-    return _differences(host, baseline, baseline.notes, live)
-
-
-def _is_diary_continued(host: Host, file: LiveFile, accepted: str) -> bool:
-    if file.key == accepted or not _DIARY.fullmatch(file.name):
-        return False
-    old, new = stored_copy(host, accepted), content(host, file.name, file.key)
-    return old is not None and new is not None and new.startswith(old)
 
 
 def _copy_unaccepted(host: Host, baseline: Baseline, files: Sequence[FileDrift]) -> None:
@@ -296,16 +255,48 @@ def describe(host: Host, name: str, finding: Finding, since: datetime) -> Drift:
         split = parts_of(finding) if name == finding.store else {}
         parts = tuple(describe(host, id_, part, since) for id_, part in split.items())
         return Drift(name, summary, diff, digest(f"{sorted(gone)} {sorted(new)}"), since, parts)
-    files = files_of(finding)
-    diffs = [
-        text_diff(
-            _file_text(f, f.accepted), _live_text(f), f.path if f is not finding else name, known
-        )
-        for f in files
-    ]
-    summary = _of_skill(name, files) if isinstance(finding, list) else _of_page(name, finding)
-    states = [(file.path, file.accepted, file.live) for file in files]
-    return Drift(name, summary, "\n".join(diffs), digest(str(states)), since)
+    if isinstance(finding, list):
+        diff = "\n".join(_file_diff(file, file.path, known) for file in finding)
+        return Drift(name, _of_skill(name, finding), diff, _state_of(finding), since)
+    if isinstance(finding, LostEntry):
+        return _of_loss(name, finding, since, known)
+    from memtend.gate.drift_summary import page_summary
+
+    losses = islice(finding.losses.items(), _MOST_LOSSES)
+    return Drift(
+        name,
+        page_summary(finding),
+        _file_diff(finding.file, name, known),
+        _state_of([finding.file]),
+        since,
+        tuple(_of_loss(id_, LostEntry(finding, loss), since, known) for id_, loss in losses),
+        dropped=sum(not loss.successor for loss in finding.losses.values()),
+    )
+
+
+def _of_loss(name: str, lost: LostEntry, since: datetime, known: frozenset[str]) -> Drift:
+    from memtend.gate.drift_summary import is_rule, loss_summary
+
+    page, loss = lost
+    was, now = (unix_lines(b.source) if b else "" for b in (loss.block, loss.successor))
+    return Drift(
+        name,
+        loss_summary(page, loss),
+        text_diff(was, now, page.name, known),
+        digest(repr((page.file.path, was, now))),
+        since,
+        fate="reworded" if loss.successor else "dropped",
+        text=redact(loss.text, known),
+        is_rule=is_rule(loss),
+    )
+
+
+def _file_diff(file: FileDrift, label: str, known: frozenset[str]) -> str:
+    return text_diff(_file_text(file, file.accepted), _live_text(file), label, known)
+
+
+def _state_of(files: Sequence[FileDrift]) -> str:
+    return digest(str([(file.path, file.accepted, file.live) for file in files]))
 
 
 def _of_skill(name: str, files: Sequence[FileDrift]) -> str:
@@ -315,12 +306,6 @@ def _of_skill(name: str, files: Sequence[FileDrift]) -> str:
     verb = "gained files" if is_new else "lost files" if is_gone else "was changed"
     routes = (credential_route(_live_text(f)) for f in files if f.path.endswith("/SKILL.md"))
     return ". ".join([f"The skill {name} {verb} outside memtend", *filter(None, routes)])
-
-
-def _of_page(name: str, file: FileDrift) -> str:
-    what = f"The note {name}" if is_note(file.host, file.path) else name
-    verb = "added" if not file.accepted else "changed" if file.live else "deleted"
-    return f"{what} was {verb} outside memtend"
 
 
 def choose(findings: Sequence[str], wanted: Sequence[str]) -> list[str]:
@@ -361,8 +346,8 @@ def _live_text(file: FileDrift) -> str | None:
     return _NO_COPY + file.live if data is None else as_text(data)
 
 
-def _skill_of(path: str, known: set[str]) -> str:
+def _skill_of(host: Host, path: str, known: set[str]) -> str:
     parts = path.split("/")
     folders = ("/".join(parts[:size]) for size in range(2, len(parts)))
     folder = next((f for f in folders if f"{f}/SKILL.md" in known), "/".join(parts[:-1]))
-    return folder.removeprefix("skills/")
+    return host.short_name(folder) if folder.startswith("/") else folder.removeprefix("skills/")

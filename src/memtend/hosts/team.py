@@ -44,6 +44,21 @@ def tracked(paths: Iterable[Path]) -> set[Path]:
     return found
 
 
+def commit_with(path: Path, data: bytes | None) -> str | None:
+    """Name the commit that is checked out, if it has this content. None stands for a deletion."""
+    real = Path(os.path.realpath(path))
+    if (root := git_root(real.parent)) is None:
+        return None
+    name = real.relative_to(root).as_posix()
+    committed = _ask_git(root, "cat-file", "blob", f"HEAD:{name}").splitlines()
+    if data is None:
+        history = ("--literal-pathspecs", "rev-list", "-1", "--all", "--", name)
+        is_same = not committed and bool(_ask_git(root, *history))
+    else:
+        is_same = bool(committed) and committed == data.splitlines()
+    return _ask_git(root, "rev-parse", "--short", "HEAD").decode().strip() if is_same else None
+
+
 def team_notice(names: Sequence[str]) -> str:
     """Say what it means that the files of these names are tracked."""
     verb, them = ("is", "it") if len(names) == 1 else ("are", "them")

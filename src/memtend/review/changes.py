@@ -7,6 +7,7 @@ from typing import Literal
 from memtend.core.records import Record
 from memtend.gate.advice import Advice as Advice
 from memtend.gate.cautions import Caution
+from memtend.gate.drift import Fate
 from memtend.gate.queue import Evidence, Waiting
 from memtend.gate.replay import INAPPLICABLE
 
@@ -42,6 +43,8 @@ class Change(Record, frozen=True):
     """On a group's suggested winner: the ids of the others."""
     replaces: str | None = None
     """The stored entry that it contradicts, such as "MEMORY §3"."""
+    dropped: int = 0
+    """How many entries an outside change has dropped."""
 
     @property
     def is_inapplicable(self) -> bool:
@@ -68,6 +71,11 @@ class Part(Record, frozen=True):
     id: str
     diff: str
     digest: str
+    summary: str = ""
+    fate: Fate | None = None
+    """Set for an entry that a file lost. Such parts are not all of the change."""
+    text: str = ""
+    is_rule: bool = False
 
 
 class Diff(Record, frozen=True):

@@ -61,6 +61,8 @@ class News(NamedTuple):
 
 def key_of(thing: Notice | Change) -> str:
     key = thing.key if isinstance(thing, Notice) else f"{thing.kind} {thing.id}"
+    if isinstance(thing, Change) and thing.dropped:  # a further loss is news again
+        key += f" {thing.dropped}"
     return digest(printable(key))[:16]
 
 
@@ -89,7 +91,11 @@ def _worded(item: Change) -> str:
     if item.kind == "trim":
         return f"Trim proposal {name}, {item.summary}"
     if item.kind == "drift":
-        return f"A change to {name} made outside memtend"
+        change = f"A change to {name} made outside memtend"
+        if not item.dropped:
+            return change
+        entries = "1 entry" if item.dropped == 1 else f"{item.dropped:,} entries"
+        return f"{change} dropped {entries}{', including a rule' if item.warnings else ''}"
     if item.kind == "curate":
         return f"The curator's branch {name}"
     if item.kind == "contradiction":

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from memtend.core.errors import MemtendError
-from memtend.core.wording import listed
+from memtend.core.wording import counted, listed
 from memtend.corpus.store import Corpus
 from memtend.gate import drift
 from memtend.gate.sightings import remember
@@ -176,7 +176,10 @@ class OutsideChanges(Kind):
         if is_shown:
             remember(self._host, drift.GROUP, shown=drift.digests_of(chosen))
         for one in chosen:
-            parts = tuple(Part(part.id, part.diff, part.digest) for part in one.parts)
+            parts = tuple(
+                Part(p.id, p.diff, p.digest, p.summary, p.fate, p.text, p.is_rule)
+                for p in one.parts
+            )
             change, can_approve = self._listed(one), bool(one.digest)
             yield Diff(change, one.summary, one.diff, one.digest, can_approve, parts=parts)
 
@@ -190,13 +193,20 @@ class OutsideChanges(Kind):
         return event.target
 
     def _listed(self, one: drift.Drift) -> Change:
-        verbs = ("accept", "revert")
+        from memtend.gate.cautions import Caution
+
+        verbs, warnings = ("accept", "revert"), []
+        if rules := [part for part in one.parts if part.is_rule and part.fate == "dropped"]:
+            message = f"The agent has lost {counted(len(rules), 'rule')}, which you can put back."
+            warnings.append(Caution("drops_rule", message))
         return self._change(
             one.id,
             one.summary,
             "Outside changes",
             since=one.since,
             verbs=verbs,
+            warnings=tuple(warnings),
+            dropped=one.dropped,
             reason="Only you know whether you made or wanted this change.",
         )
 

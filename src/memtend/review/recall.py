@@ -1,6 +1,7 @@
 """Search what left memory or a skill, what is parked, waits or was rejected, and the corpus."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import FORMAT, Record
 from memtend.core.text import digest, is_storable, readable
 from memtend.corpus.store import Corpus
-from memtend.gate.drift import vanished_entries
+from memtend.gate.drift_vanished import vanished_entries
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import Staged, stated_target
@@ -203,14 +204,10 @@ def _candidates(host: Host, query: str, limit: int) -> list[Departed]:
     if ledger.ledger_size(host):
         notes = shortlist(index_path(host), partial(_catch_up, host), query, limit + _SHORTLIST)
         found = {d.key: d for d in (msgspec.json.decode(note, type=Departed) for note in notes)}
-    try:
-        vanished = vanished_entries(host)
-    except MemtendError:
-        vanished = {}  # a damaged baseline, which status reports, must not hide the rest
-    for key, seen in vanished.items():
-        if key not in found and (data := stored_copy(host, key)) is not None:
+    with suppress(MemtendError):  # a damaged baseline, which status reports, must not hide the rest
+        for key, text, seen in vanished_entries(host):
             source = f"{seen.store} §{seen.index} (removed outside memtend)"
-            found[key] = Departed(key, data.decode(errors="replace"), source, seen.at, None)
+            found.setdefault(key, Departed(key, text, source, seen.at, None))
     return list(found.values())
 
 

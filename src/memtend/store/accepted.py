@@ -131,7 +131,7 @@ class _Inclusion:
         archiving = {change.after for change in in_archive} - {None}
         restoring = {change.before for change in in_archive} - {None}
         for change in changes:
-            if self.host.is_document(change.path):
+            if self.host.is_document(change.path) or self._is_deleted_import(change):
                 if baseline.notes is not None and self.host.keeps_layout:
                     was = baseline.notes.get(change.path)
                     self._enter(baseline.notes, change, was, self._after(change, was))
@@ -143,6 +143,11 @@ class _Inclusion:
                 self._enter(baseline.notes, change, was, self._after(change, was))
         for change in (change for change in in_archive if change.path.endswith("/SKILL.md")):
             self._of_archived_skill(change)
+
+    def _is_deleted_import(self, change: FileChange) -> bool:
+        """Tell whether the event names a file that was a document only while it was there."""
+        is_named = self.event.target == self.host.short_name(change.path)
+        return bool(self.host.project) and is_named and not is_note(self.host, change.path)
 
     def _of_skill_file(
         self,

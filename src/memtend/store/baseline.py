@@ -64,6 +64,11 @@ def has_baseline(host: Host) -> bool:
     return _path(host).exists()
 
 
+def last_saved_ns(host: Host) -> int:
+    status = file_status(_path(host))
+    return status.st_mtime_ns if status else 0
+
+
 def hash_ahead(host: Host) -> None:
     """Hash the skills' large files. Call it before taking the lock, so that no write waits."""
     if host.library.roots():
@@ -225,14 +230,34 @@ def live_parts(host: Host) -> dict[str, tuple[str, ...]]:
 def sight_memory(host: Host, baseline: Baseline) -> dict[str, tuple[str, ...]]:
     """Give the live parts, and copy the new ones without what is certainly a credential."""
     live = live_parts(host)
-    parts = ((store, index, text) for store in live for index, text in enumerate(live[store], 1))
-    new = [(store, at, text) for store, at, text in parts if digest(text) not in baseline.sighted]
-    certain = certain_in((text.encode() for *_, text in new), certain_secrets(host)) if new else ()
-    erasures = dict.fromkeys(certain, PLACEHOLDER)
-    for store, index, text in new:
-        jot_copy(host, digest(text), erased(text.encode(), erasures))
-        baseline.sighted[digest(text)] = Sighting(store, index, clock.now())
+    numbered = ((store, at, text) for store in live for at, text in enumerate(live[store], 1))
+    sight(host, baseline, ((*entry, None) for entry in numbered))
     return live
+
+
+def sight(
+    host: Host, baseline: Baseline, entries: Iterable[tuple[str, int, str, str | None]]
+) -> None:
+    """Copy each new entry, given as its file's name, its number, its text and a stored path."""
+    new = [entry for entry in entries if digest(entry[2]) not in baseline.sighted]
+    texts = (text.encode() for _, _, text, _ in new)
+    erasures = dict.fromkeys(certain_in(texts, certain_secrets(host)) if new else (), PLACEHOLDER)
+    for store, index, text, path in new:
+        jot_copy(host, digest(text), erased(text.encode(), erasures))
+        baseline.sighted[digest(text)] = Sighting(store, index, clock.now(), path)
+
+
+def differences(
+    host: Host, baseline: Baseline, accepted: dict[str, str], live: dict[str, LiveFile]
+) -> list[FileDrift]:
+    """List the files that differ. A new mode alone is no drift, and is the one to revert to."""
+    files = [FileDrift(p, key, None, host) for p, key in accepted.items() if p not in live]
+    for name, file in live.items():
+        if accepted.get(name) == file.key:
+            baseline.modes[name] = file.mode
+        else:
+            files.append(FileDrift(name, accepted.get(name), file.key, host))
+    return sorted(files, key=lambda file: file.path)
 
 
 def live_skill_files(host: Host, baseline: Baseline) -> Iterator[LiveFile]:

@@ -49,10 +49,12 @@ def _shard_path(host: Host, event_id: str) -> Path:
     return host.state / "overwrites" / f"{digest(event_id)[:2]}.json"
 
 
-class Sighting(Record, frozen=True):
+class Sighting(Record, frozen=True, omit_defaults=True):
     store: str
     index: int
     at: datetime
+    path: str | None = None
+    """The stored path of the file, if that may be no document."""
 
 
 class Reversal(Record, frozen=True):
@@ -101,6 +103,8 @@ class Baseline(Record, frozen=True):
     """Of the events included since it was stored, by their id. Saving files them elsewhere."""
     reversals: dict[str, list[Reversal]] = msgspec.field(default_factory=dict)
     """By path, each undone change that an older text may bring back with it."""
+    touched: dict[str, str | None] = msgspec.field(default_factory=dict)
+    """The earlier hash of each note or document that changed while any waited, to tell a move."""
     other_roots: list[str] = msgspec.field(default_factory=list)
     """The stored path of each further folder of the owner's skills. One that goes stays listed."""
 

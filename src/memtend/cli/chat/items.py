@@ -161,7 +161,9 @@ def _in_full(waiting: Waiting, key: str) -> Block:
     lines: list[Line] = [f"{_title(waiting, key)} · {change.id}"]
     if change.kind != "memory":
         lines.append(change.summary)
-    lines += [*(_parts(shown) or change_lines(shown)), *map(Quote, shown.notes), *_trial(shown)]
+    if all(part.fate for part in shown.parts):  # what a file lost is not all of its change
+        lines += change_lines(shown)
+    lines += [*_parts(shown), *map(Quote, shown.notes), *_trial(shown)]
     lines += _rival(waiting, key, shown)
     marks = _marks(key, shown)
     if shown.members:

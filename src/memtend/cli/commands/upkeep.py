@@ -50,7 +50,7 @@ def drift(call: Call) -> Result:
 
 def _settling(verb: str) -> Command:
     @command(
-        Argument("names", "a document such as MEMORY, a note or a skill", nargs="*"),
+        Argument("names", "a document, a note, a skill, or one entry by its id", nargs="*"),
         switch("--all", "every outside change"),
     )
     def settle(call: Call, names: list[str], all: bool) -> Result:

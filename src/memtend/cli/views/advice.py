@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memtend.cli.page import Page
+from memtend.cli.views.overview import losses_page
 from memtend.client import records as r
 
 _COLOURS = {"approve": "green", "park": "cyan", "reject": "red", "ask": "yellow"}
@@ -20,7 +21,9 @@ def beside_page(shown: r.Diff) -> Page:
         page.line(f"{member.id}  {member.text}", label=("Settles      ", "dim"))
     if entry := shown.contradicted:
         page.line(f"{entry.name}  {entry.text}", label=("Contradicts  ", "dim"))
-    if shown.parts:
+    if any(part.fate for part in shown.parts):
+        page.extend(losses_page(shown.parts))
+    elif shown.parts:
         page.line(", ".join(part.id for part in shown.parts), label=("Each alone   ", "dim"))
     return page
 

@@ -76,12 +76,27 @@ def drift_page(drift: Sequence[r.Drift], *, is_brief: bool = False) -> Page:
         page.line().line((change.summary, "bold yellow")).extend(diff_page("\n".join(shown)))
         if len(shown) < len(lines):
             page.line((f"… and {len(lines) - len(shown)} more lines", "dim"))
+        if not is_brief:
+            page.extend(losses_page(change.parts))
     if drift and is_brief:
         page.line().hint("To see every outside change in full and decide, run: memtend drift")
     elif drift:
         name = shlex.quote(drift[0].id)
         page.line().hint(f"To let it stand: memtend drift accept {name}")
         page.hint(f"To put back what was there: memtend drift revert {name}")
+    return page
+
+
+def losses_page(parts: Sequence[r.Drift | r.Part]) -> Page:
+    """List the entries that a file lost, each with the id that puts it back."""
+    page, lost = Page(), [part for part in parts if part.fate]
+    for part in lost:
+        fate = f"{part.fate} rule" if part.is_rule else str(part.fate)
+        page.line((part.id, "cyan"), "  ", (fate, "bold red" if part.is_rule else "yellow"))
+        page.line(part.text, label="  ")
+    if lost:
+        first = max(lost, key=lambda part: (part.fate == "dropped", part.is_rule))
+        page.hint(f"To put back one entry: memtend drift revert {shlex.quote(first.id)}")
     return page
 
 
