@@ -104,6 +104,14 @@ class Setup:
     def project(self) -> Path:
         return self.home / "workspace" if self.case.agent == "openclaw" else self.user / "code/app"
 
+    @property
+    def roots(self) -> list[Path]:
+        return [self.project, self.home]
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.case.files, *self.case.links]
+
     def path(self, name: str) -> Path:
         slug = re.sub("[^A-Za-z0-9]", "-", str(self.project))
         memory = self.home / "projects" / slug / "memory"
