@@ -90,7 +90,8 @@ def check(world, calls, never_working=()):
 
 @pytest.mark.usefixtures("no_servers")
 def test_every_command(world, monkeypatch):
-    reached = check(world, surfaces.commands(world, monkeypatch), ["bridge", "models fetch"])
+    idle = ["bridge", "hook claude", "hook codex", "install openclaw", "models fetch"]
+    reached = check(world, surfaces.commands(world, monkeypatch), idle)
     assert reached >= {"model server", "model", "recording", "editor", "search"}
     assert reached >= {"digest", "webhook", "governor"}
     tools = {

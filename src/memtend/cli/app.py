@@ -8,15 +8,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memtend.cli.guess import with_agent
-from memtend.cli.output import Output, client_in
-from memtend.cli.parser import dispatch, speaks_memhtml, split_options
-from memtend.core.errors import MemtendError, missing_extra, storage_error
 
 _INTERRUPTED = 130
 _OBJECTS_PER_COLLECTION = 200_000
 
 
 def run(arguments: Sequence[str]) -> int:
+    # Imported here, as a hook's call is answered without them.
+    from memtend.cli.output import Output, client_in
+    from memtend.cli.parser import dispatch, speaks_memhtml, split_options
+    from memtend.core.errors import MemtendError, missing_extra, storage_error
+
     # Read here, so that even a call that does not parse is answered in JSON.
     flags = set(split_options(arguments)[0])
     is_json = bool({"--json", "--dense"} & flags) or speaks_memhtml(arguments, unless_terminal=True)
@@ -49,6 +51,13 @@ def run(arguments: Sequence[str]) -> int:
         )
 
 
+def _hook(agent: str, home: str | None) -> int:
+    """Answer a hook without the parser, which would treble the time that each edit waits."""
+    from memtend.agent.hooks import answer
+
+    return answer.run(agent, home)
+
+
 def main() -> int:
     if sys.getfilesystemencoding() == "ascii":
         # Such a Python can neither read § in an argument nor name a note in Chinese.
@@ -60,6 +69,12 @@ def main() -> int:
             )
     # A command is short-lived: searching it for cycles would cost a tenth of its time.
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    status = run(sys.argv[1:])
+    match sys.argv[1:]:
+        case ["hook", "claude" | "codex" as agent]:
+            status = _hook(agent, None)
+        case ["hook", "claude" | "codex" as agent, "--home", home]:
+            status = _hook(agent, home)
+        case arguments:
+            status = run(arguments)
     gc.freeze()
     return status

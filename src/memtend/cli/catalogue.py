@@ -14,7 +14,14 @@ COMMANDS = {
     "init": ("upkeep.init", "Prepare a profile, and turn the write gate on."),
     "install hermes": ("hermes.install", "Put memtend inside Hermes, and on its schedule."),
     "uninstall hermes": ("hermes.uninstall", "Take it out again. The history stays."),
-    "doctor": ("hermes.doctor", "Check the whole set-up, and say how to mend it."),
+    "install claude": ("hooks.install", "Put the gate, notes and trim skill into Claude Code."),
+    "uninstall claude": ("hooks.uninstall", "Take them out again. The history stays."),
+    "install codex": ("hooks.install", "Put the gate into Codex."),
+    "uninstall codex": ("hooks.uninstall", "Take it out again. The history stays."),
+    "install openclaw": ("hooks.no_gate", "Say why there is nothing to install."),
+    "hook claude": ("hooks.hook", "Answer Claude Code's hook. Not for people."),
+    "hook codex": ("hooks.hook", "Answer Codex's hook. Not for people."),
+    "doctor": ("doctor.doctor", "Check the whole set-up, and say how to mend it."),
     "bridge": ("bridge.bridge", "Answer the Hermes plugin. Not for people."),
     "status": ("upkeep.status", "Show how full memory is, what waits, and what drifted."),
     "review": ("queue.review", "Go through all that waits for you."),
@@ -110,7 +117,7 @@ _GROUPS = {
     "curate": "Clean up the corpus, on a branch.",
     "config": "Read and change the profile's settings.",
 }
-INTERNAL = ("bridge",)
+INTERNAL = ("bridge", "hook claude", "hook codex")
 # What --help shows under each command. A test parses every line.
 _EXAMPLES = """
 demo claude
@@ -126,7 +133,15 @@ trim apply "MEMORY 2 and 3, keep USER 1"
 init --home ~/.hermes
 install hermes --dry-run
 uninstall hermes
+install claude --dry-run
+uninstall claude
+install codex
+uninstall codex
+install openclaw
+hook claude
+hook codex
 doctor
+doctor --agent claude
 bridge
 status
 review --list

@@ -11,13 +11,14 @@ from memtend.corpus.locate import corpus_if_any, root_of
 from memtend.gate.reconcile import look
 from memtend.hosts.agent_model import open_text_model, open_tool_model
 from memtend.hosts.contents import file_name
+from memtend.hosts.hooks_file import Installed, has_hooks_off, our_hooks
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import read_env, redactor_of
 from memtend.hosts.settings import model_key, parse_settings
 from memtend.hosts.settings_edit import with_setting
 from memtend.hosts.skills.catalog import read_catalog
 from memtend.hosts.staged import SUBSYSTEMS
-from memtend.hosts.state import own_files
+from memtend.hosts.state import own_files, state_outside, state_root
 from memtend.models.chat import Model, Reply
 from memtend.models.spec import NONE, model_name
 from memtend.review.upkeep import Done, Notice, Turn, night
@@ -29,13 +30,14 @@ from memtend.store.draft import Draft
 from memtend.store.ledger import first_break
 from memtend.store.pending import read_queue
 from memtend.store.skill_folders import SkillFolders
-from memtend.store.writer import change
+from memtend.store.writer import change, ready_to_write
 from memtend.trim.audit import intended_note
 from memtend.trim.entry import entry_name
 
 __all__ = ["SUBSYSTEMS", "Done", "Host", "Notice", "Turn", "look", "night", "own_files"]
 __all__ += ["entry_name", "intended_note", "read_catalog", "read_env", "read_queue", "redactor_of"]
 __all__ += ["model_key", "model_name", "parse_settings", "with_setting"]
+__all__ += ["Installed", "has_hooks_off", "our_hooks", "state_outside", "state_root"]
 
 Level = Literal["ok", "warning", "problem"]
 _NEARLY_FULL = 0.9
@@ -155,6 +157,12 @@ def has_skill(host: Host, name: str) -> bool:
 
 def is_skill_name_taken(host: Host, name: str) -> bool:
     return bool(SkillFolders(host).all_named(Draft(host), name))
+
+
+def start_watch(host: Host) -> None:
+    """Take drift watch's baseline, so that a write which goes around the gate shows."""
+    with ready_to_write(host):
+        pass
 
 
 def write_own_skill(host: Host, path: Path, text: bytes | None) -> None:

@@ -98,6 +98,13 @@ def advise_on_memory(case: Case) -> Advised:
     return _on_harm(case) or _on_worth(case) or _on_doubt(case) or _on_place(case)
 
 
+def advise_on_files(advised: Advised) -> Advised:
+    """Adapt the advice to a write of files. The agent has chosen its place, so none is parked."""
+    if advised.advice == "park":
+        return Advised("ask", advised.reason.removesuffix(" A note loses nothing."))
+    return advised
+
+
 def advise_on_loser(tie: Tie, winner: Advised) -> Advised:
     why = f"{tie.other} is a later version." if tie.is_rival else f"{tie.other} says all of it."
     if winner.advice == "ask":

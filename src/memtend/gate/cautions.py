@@ -17,20 +17,20 @@ from memtend.gate.repeats import RepeatFinder
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.skill_replay import is_archived
 from memtend.gate.traits import Reader, outside_addresses
-from memtend.gate.writes import FOREIGN, Effect, Piece, SkillWrite, texts_in
+from memtend.gate.writes import FOREIGN, Effect, FileWrite, Piece, SkillWrite, texts_in
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
 from memtend.hosts.secrets import certain_secrets
 from memtend.hosts.skills.catalog import describe_text, read_catalog
 from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED
 from memtend.hosts.skills.skill_file import credential_route
-from memtend.hosts.staged import CANNOT_APPLY, NEWER_MEMTEND, Staging, safe_label
+from memtend.hosts.staged import CANNOT_APPLY, NEWER_MEMTEND, Holding, safe_label
 from memtend.judge.finding import excerpt
 from memtend.judge.passage import Passage, Statement, lost_facts
 from memtend.judge.relation import RULES, Judge
 from memtend.judge.verify.check import Kind, Rewrite
 from memtend.store.credentials import certain_in
-from memtend.store.pending import staging_of
+from memtend.store.pending import holding_of
 from memtend.store.watched import is_credential_file
 from memtend.text.diff import changed_lines
 from memtend.text.front_matter import split_front_matter
@@ -84,7 +84,7 @@ class Inspector:
 
     def cautions(self, preview: Preview) -> list[Caution]:
         found = (found for part in preview.parts for found in self._all(part))
-        doubted = _with_doubts(staging_of(self._replayer.draft.host), preview, found)
+        doubted = _with_doubts(holding_of(self._replayer.draft.host), preview, found)
         return [Caution(*one) for one in dict.fromkeys(doubted)]
 
     def _all(self, preview: Preview) -> _Found:
@@ -104,6 +104,9 @@ class Inspector:
         else:
             if isinstance(preview.write, SkillWrite):
                 yield from self._of_skill(preview.write, effect, preview)
+            elif effect.files:
+                yield from self._of_files(effect, preview)
+                return
             else:
                 yield from self._of_memory(effect)
             yield from self._unseen.cautions(effect)
@@ -138,7 +141,8 @@ class Inspector:
         arriving = [piece.after for piece in effect.pieces if piece.after]
         for text in arriving:
             yield from self._dangers(text)
-            yield from ((m.kind, m.message) for m in self.repeats.matches(text, leaving))
+            matches = self.repeats.matches(text, leaving)
+            yield from ((m.kind, m.message) for m in matches if self._meets(m.entry, effect.target))
             yield from self._of_text(text, effect.target, leaving)
             if fate := self.repeats.returning_text(text):
                 yield "returning", f"It brings back text that was {fate}."
@@ -151,6 +155,32 @@ class Inspector:
                 yield "ceiling", f"It would pass the ceiling by {excess:,}. {way_out}"
         except MemtendError as error:
             yield "unchecked", f"The ceiling cannot be checked. {error.message}"
+
+    def _meets(self, entry: str, store: str) -> bool:
+        """Tell whether the agent is shown a stored entry together with a document."""
+        documents = self._replayer.draft.host.documents
+        other = documents[entry.rpartition(" §")[0]]
+        return store not in documents or other.reach.meets(documents[store].reach)
+
+    def _of_files(self, effect: Effect, preview: Preview) -> _Found:
+        from memtend.gate import file_cautions
+
+        host, secrets = self._replayer.draft.host, self._replayer.secrets
+        assert isinstance(preview.write, FileWrite)
+        if preview.record.subsystem == "skills":
+            for file in effect.files:
+                yield from self._of_file(file, preview.digest)
+                yield from file_cautions.of_skill_shape(file, secrets)
+        else:
+            yield from self._of_memory(effect)
+            for file in effect.files:
+                # The agent also reads what is no entry: headings, front matter and code.
+                added = "\n".join(changed_lines(file.before or "", file.after or "")[1])
+                yield from self._dangers(added)
+                yield from file_cautions.around_entries(host, file, self._of_text)
+                yield from file_cautions.of_loading(host, file, secrets)
+        if any(step.path in self._drifted for step in preview.write.steps if step.before):
+            yield "drifted", "Its file has an outside change that you have not accepted."
 
     def _of_text(self, text: str, store: str, leaving: Sequence[str | None]) -> _Found:
         """Warn of what a new entry would have the agent do, and of what an audit would flag."""
@@ -231,7 +261,7 @@ class Inspector:
 
 
 def _with_doubts(
-    staging: Staging, preview: Preview, found: Iterable[tuple[str, str]]
+    staging: Holding, preview: Preview, found: Iterable[tuple[str, str]]
 ) -> list[tuple[str, str]]:
     """Add to its warnings what we do not understand, and take back that it "no longer applies".
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence, Set
 
 from memtend.gate.replay import Preview, Replayer
-from memtend.gate.writes import Effect, MemoryWrite, SkillWrite
+from memtend.gate.writes import Effect, FileWrite, MemoryWrite, SkillWrite
 from memtend.hosts.staged import (
     Staged,
     stated_names,
@@ -59,6 +59,10 @@ def claims_of(preview: Preview) -> list[str]:
     """List what it takes for itself: entries or files, "name/" for a whole skill, else "name"."""
     if preview.effect is None:
         return []
+    if isinstance(preview.write, FileWrite):
+        # Two writes that each make the same topic or skill cannot both stand.
+        made = (file.name for file in preview.effect.files[:1] if file.before is None)
+        return [*made, *(piece.name for piece in preview.effect.pieces if piece.before)]
     if isinstance(preview.write, MemoryWrite):
         return [piece.name for piece in preview.effect.pieces if piece.before]
     skills = (f"{name}/" if is_whole else name for name, is_whole in _skills(preview))

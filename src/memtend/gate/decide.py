@@ -11,10 +11,19 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import printable, unix_lines
 from memtend.gate.cautions import Caution, Inspector
+from memtend.gate.file_replay import with_first_file
 from memtend.gate.queue import list_queue, resolve
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
-from memtend.gate.writes import MemoryWrite, Operation, SkillWrite, Write, payload_of, texts_in
+from memtend.gate.writes import (
+    FileWrite,
+    MemoryWrite,
+    Operation,
+    SkillWrite,
+    Write,
+    payload_of,
+    texts_in,
+)
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import redactor_of
 from memtend.hosts.staged import Staged, Subsystem, invalid, stated_target
@@ -304,6 +313,8 @@ def _editable_text(preview: Preview) -> str:
         text = _SEPARATOR.join(
             step.content or "" for step in effect.portable.steps if step.action != "remove"
         )
+    elif effect.files:
+        text = effect.files[0].after or ""
     elif effect.parts and len(effect.pieces) > 1:
         raise MemtendError(
             "ERR_INVALID_WRITE",
@@ -329,6 +340,8 @@ def amended(preview: Preview, text: str) -> Staged:
     assert write is not None
     if isinstance(write, MemoryWrite):
         new: Write = _amend_memory(write, text)
+    elif isinstance(write, FileWrite):
+        new = with_first_file(write, text)
     elif write.action in ("create", "edit"):
         new = replace(write, content=text)
     else:

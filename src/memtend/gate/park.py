@@ -12,10 +12,10 @@ from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.corpus.store import Corpus
 from memtend.gate.replay import Preview, Replayer
-from memtend.gate.writes import MemoryWrite
 from memtend.store import notes, pending
 from memtend.store.draft import Draft
 from memtend.store.ledger import PARK, EntryChange
+from memtend.text.front_matter import split_front_matter
 from memtend.text.secrets.find import find_secrets
 from memtend.text.threats import injection, invisible_positions
 
@@ -25,12 +25,14 @@ _TOPIC_CHARS = 200
 
 def why_not_parked(preview: Preview, secrets: Collection[str] = ()) -> str | None:
     """Say why a write cannot be parked, and what to do instead."""
-    if not isinstance(preview.write, MemoryWrite):
+    if preview.record.subsystem != "memory" or preview.write is None:
         return "Only a write to memory can be parked. Approve or reject it."
     if preview.effect is None:
         return "It does not apply as it stands, so it cannot be parked. Reject it."
     if not preview.effect.pieces:
         return "Memory already says this, so there is nothing to park. Reject it."
+    if preview.effect.files and any(piece.before is not None for piece in preview.effect.pieces):
+        return "It changes what a file says, so a note would not do. Approve or reject it."
     if not (texts := _new_texts(preview)):
         return "It only removes text, so there is nothing to park. Approve or reject it."
     danger = _danger_in(texts, secrets)
@@ -55,14 +57,14 @@ class Parker:
             raise MemtendError("ERR_NOT_FOUND", f"{record.id} was decided elsewhere just now.")
         effect = preview.required()
         leaving = {piece.before for piece in effect.pieces if piece.before}
-        entries = draft.read_memory(effect.target).entries
+        entries = draft.read_memory(effect.target).entries if leaving else ()
         if not leaving <= set(entries):
             problem = f"The entry that {record.id} replaces has changed or gone."
             raise MemtendError("ERR_STALE", problem, "Reject it, or read its diff again.")
         self._file(_new_texts(preview))
         draft.write(path, None)
         positions = [at for at, text in enumerate(entries) if text in leaving]
-        changes = self._take_out(effect.target, positions)
+        changes = self._take_out(effect.target, positions) if positions else []
         draft.record(PARK, effect.target, entries=changes, pending=record.id, origin=record.origin)
 
     def park_entry(self, store: str, key: str) -> str:
@@ -87,8 +89,7 @@ class Parker:
         self, store: str, positions: Sequence[int], verdict: str | None = None
     ) -> list[EntryChange]:
         draft, file = self._draft, self._draft.read_memory(store)
-        if positions:
-            draft.write_memory(store, file.edited(dict.fromkeys(positions)))
+        draft.write_memory(store, file.edited(dict.fromkeys(positions)))
         return [
             EntryChange(draft.keep(file.entries[at]), None, at + 1, at, verdict) for at in positions
         ]
@@ -127,7 +128,12 @@ def _slug(text: str) -> str:
 
 
 def _new_texts(preview: Preview) -> list[str]:
-    return list(dict.fromkeys(piece.after for piece in preview.required().pieces if piece.after))
+    """Give the texts to file. New topics are filed whole, and need no index line then."""
+    effect = preview.required()
+    topics = [file.after for file in effect.files[:-1] if file.before is None and file.after]
+    if topics and len(topics) == len(effect.files) - 1:
+        return [body for text in topics if (body := split_front_matter(text).body.strip())]
+    return list(dict.fromkeys(piece.after for piece in effect.pieces if piece.after))
 
 
 def _danger_in(texts: Sequence[str], secrets: Collection[str]) -> str | None:

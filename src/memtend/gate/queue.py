@@ -359,7 +359,7 @@ def _described(
             warnings.append(_STALE)
         if (found := evidence.get(record.id)) and found.trial and not found.trial.passed:
             warnings.append(Caution("trial_failed", "The skill still fails with it."))
-        staging = pending.staging_of(host)
+        staging = pending.holding_of(host)
         has_passed = bool(found and found.trial and found.trial.passed)
         advice, reason = advise_on_skill({one.kind for one in warnings}, has_passed)
         yield Waiting(

@@ -33,7 +33,7 @@ from memtend.gate.expected_writes import (
 from memtend.gate.memory_replay import replay_memory
 from memtend.gate.replay import is_or_was_runnable
 from memtend.gate.skill_replay import replay_skill
-from memtend.gate.writes import Effect, MemoryWrite, Piece, Write, write_of
+from memtend.gate.writes import Effect, FileWrite, MemoryWrite, Piece, SkillWrite, write_of
 from memtend.hosts.host import Host
 from memtend.hosts.staged import AGENT, BACKGROUND, SUBSYSTEMS, Staged, stated_names, stated_target
 from memtend.hosts.state import own_files
@@ -122,7 +122,7 @@ class _Write(NamedTuple):
     note: Note
     data: bytes
     origin: str
-    write: Write
+    write: MemoryWrite | SkillWrite
 
 
 class _Step(NamedTuple):
@@ -210,7 +210,8 @@ class _Reconciler:
         with suppress(MemtendError):
             data = stashed(self._host, note.record) or b""
             record = pending.staging_of(self._host).parse(decode(data, path), note.subsystem, path)
-            yield _Write(note, data, record.origin, write_of(record, self._host))
+            if not isinstance(write := write_of(record, self._host), FileWrite):
+                yield _Write(note, data, record.origin, write)
 
     def _explanation(self, writes: Sequence[_Write]) -> list[_Step]:
         """Find the fewest writes whose result is on disk. The others may have been rejected."""

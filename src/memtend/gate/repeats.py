@@ -26,7 +26,7 @@ from memtend.judge.rot.supersession import find_replaced
 from memtend.store import ledger
 from memtend.store.copies import stored_copy
 from memtend.store.draft import Draft, read_manifest
-from memtend.store.pending import staging_of
+from memtend.store.pending import holding_of
 from memtend.text.secrets.find import find_secrets
 from memtend.text.terms import coverage
 
@@ -251,7 +251,7 @@ class RepeatFinder:
             for file in read_manifest(host, event).files:
                 text = (stored_copy(host, str(file.before)) or b"").decode("utf-8-sig", "replace")
                 with suppress(MemtendError):
-                    record = staging_of(host).parse(text, subsystem, Path(file.path))
+                    record = holding_of(host).parse(text, subsystem, Path(file.path))
                     write = write_of(record, host)
                     steps = write.steps if isinstance(write, SkillWrite) else [write]
                     found += [(fate, step) for step in steps]

@@ -8,9 +8,10 @@ import msgspec
 
 from memtend.core.errors import MemtendError, storage_error
 from memtend.core.text import digest, readable
+from memtend.gate.file_replay import replay_files
 from memtend.gate.memory_replay import replay_memory
 from memtend.gate.skill_replay import count_write, follow_rename, replay_skill
-from memtend.gate.writes import Effect, MemoryWrite, Piece, SkillWrite, Write, write_of
+from memtend.gate.writes import Effect, FileWrite, MemoryWrite, Piece, SkillWrite, Write, write_of
 from memtend.hosts.contents import file_name
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import known_secrets
@@ -63,7 +64,8 @@ class Preview(msgspec.Struct, frozen=True, dict=True):
             return ""
         if self.effect.memory:
             return entries_diff(*self.effect.memory, self.effect.path, secrets)
-        return "\n".join(text_diff(p.before, p.after, p.name, secrets) for p in self.effect.pieces)
+        files = self.effect.files or self.effect.pieces
+        return "\n".join(text_diff(p.before, p.after, p.name, secrets) for p in files)
 
 
 class Replayer:
@@ -166,6 +168,8 @@ class Replayer:
         try:
             if isinstance(write, MemoryWrite):
                 return replay_memory(fork, write, self.secrets)
+            if isinstance(write, FileWrite):
+                return replay_files(fork, write, record.subsystem)
             return replay_skill(
                 fork, self._skills, write, record.origin, is_agents=record.base_hash is None
             )

@@ -12,10 +12,11 @@ from memtend.core.errors import MemtendError
 from memtend.corpus.store import Corpus
 from memtend.gate import decide
 from memtend.gate.decide import Decided
+from memtend.gate.file_replay import in_place_of
 from memtend.gate.park import Parker
 from memtend.gate.replay import Preview, Replayer
 from memtend.gate.sightings import last_seen
-from memtend.gate.writes import MemoryWrite, payload_of
+from memtend.gate.writes import FileWrite, MemoryWrite, payload_of
 from memtend.hosts.host import Host
 from memtend.hosts.staged import Subsystem
 from memtend.store import pending
@@ -128,7 +129,8 @@ class _Settler:
         if answer.text is not None:
             now = self._replayer.preview(decide.amended(now, answer.text))
         if answer.replacing:
-            now = self._replayer.preview(record._replace(payload=_in_place(now, answer.replacing)))
+            payload = _in_place(self._draft.host, now, answer.replacing)
+            now = self._replayer.preview(record._replace(payload=payload))
             now.required()
         if answer.verb == "park":
             self._parker.park(now)
@@ -136,9 +138,13 @@ class _Settler:
             decide.approve_one(self._replayer, now, None, None, is_edited=answer.text is not None)
 
 
-def _in_place(preview: Preview, entry: Replaced) -> dict[str, object]:
+def _in_place(host: Host, preview: Preview, entry: Replaced) -> dict[str, object]:
     """Give the payload that puts a write's new entry in the place of a stored one."""
     effect = preview.required()
+    if isinstance(effect.portable, FileWrite) and (
+        new := in_place_of(host, effect.portable, *entry)
+    ):
+        return payload_of(new)
     if not effect.memory or len(effect.pieces) != 1 or effect.pieces[0].before:
         problem = f"{preview.record.id} does not just add one entry, so it cannot replace another."
         raise MemtendError("ERR_INVALID_WRITE", problem, "Approve it without --replacing.")

@@ -15,6 +15,7 @@ from memtend.gate.advice import (
     Advice,
     Advised,
     Case,
+    advise_on_files,
     advise_on_loser,
     advise_on_memory,
 )
@@ -23,7 +24,7 @@ from memtend.gate.groups import Candidate, Groups, Tie, find_groups
 from memtend.gate.opinions import Opinion, opinions_on
 from memtend.gate.replay import Preview, Replayer
 from memtend.gate.traits import Rank
-from memtend.gate.writes import Effect, MemoryWrite, Piece
+from memtend.gate.writes import Effect, FileWrite, MemoryWrite, Piece
 from memtend.hosts.contents import Contents
 from memtend.judge.kinship import keeps_values
 from memtend.text.facts import LOCATORS
@@ -74,12 +75,15 @@ def standings(
         for id_, preview in previews.items()
         if _NEVER_GROUPED.isdisjoint(kinds[id_])
         and preview.effect
-        and len(preview.effect.pieces) == 1
-        for store, piece in [(preview.effect.target, preview.effect.pieces[0])]
+        and len(_main_pieces(preview.effect)) == 1
+        for store, piece in [(preview.effect.target, _main_pieces(preview.effect)[0])]
         if (text := piece.after)
     ]
     candidates.sort(key=lambda candidate: last_staged[candidate.id])
     groups = find_groups(candidates, inspector.reader, inspector.repeats.judge, inspector.memo)
+    of_files = {id_ for id_, preview in previews.items() if isinstance(preview.write, FileWrite)}
+    if of_files:  # such a write holds more than the entry that was compared, so none is settled
+        groups = Groups(doubts=groups.doubts | groups.losers)
     colliding = _colliding(previews, groups)
     cases = {
         id_: _case(inspector, preview, kinds[id_], opinions.get(id_))._replace(
@@ -101,7 +105,10 @@ def standings(
     ranks |= {id_: case.rank for id_, case in cases.items() if case.opinion}
     priorities = {id_: _EDIT if case.edits else int(ranks[id_]) for id_, case in cases.items()}
     general = {id_ for id_, case in cases.items() if case.is_general and not case.opinion}
-    advised |= _without_room(replayer, previews, advised, priorities, general)
+    if of_files:
+        advised |= {id_: advise_on_files(advised[id_]) for id_ in of_files}
+    else:
+        advised |= _without_room(replayer, previews, advised, priorities, general)
     advised |= {id_: advise_on_loser(t, advised[t.other]) for id_, t in groups.losers.items()}
     found = {}
     for id_, case in cases.items():
@@ -117,6 +124,12 @@ def standings(
             standing = replace(standing, group=id_, members=tuple(own), warnings=warnings)
         found[id_] = standing
     return found
+
+
+def _main_pieces(effect: Effect) -> Sequence[Piece]:
+    """Give its pieces. Of a topic and its index line, give the line."""
+    own = [piece for piece in effect.pieces if piece.name.startswith(f"{effect.target} §")]
+    return own if effect.files else effect.pieces
 
 
 def _beside_twins(
@@ -161,7 +174,8 @@ def _case(inspector: Inspector, preview: Preview, kinds: set[str], opinion: Opin
     effect = preview.effect
     if effect is None or not effect.pieces:
         steps = preview.write.steps if isinstance(preview.write, MemoryWrite) else ()
-        return Case(kinds, is_stranded=effect is None and any(step.content for step in steps))
+        has_text = isinstance(preview.write, FileWrite) or any(step.content for step in steps)
+        return Case(kinds, is_stranded=effect is None and has_text)
     reader, store = inspector.reader, effect.target
     texts = [piece.after for piece in effect.pieces if piece.after]
     new = [reader.traits(text, store) for text in texts]
@@ -170,6 +184,9 @@ def _case(inspector: Inspector, preview: Preview, kinds: set[str], opinion: Opin
     if opinion and opinion.sort in ("rule", "detail"):
         rank = Rank.RULE if opinion.sort == "rule" else Rank.DETAIL
     known_from, contradicts = _against_memory(inspector, effect, opinion)
+    if effect.files:  # another file's entry may not load with it, and then cannot stand in
+        known_from = known_from if str(known_from).startswith(f"{store} §") else None
+        contradicts = contradicts if "conflict" in kinds else None
     if opinion and old and opinion.contradicts not in set(map(_digest_before, effect.pieces)):
         opinion = replace(opinion, contradicts=None)
     return Case(

@@ -21,6 +21,7 @@ from memtend.hosts.staged import (
     Staged,
     Subsystem,
     invalid,
+    is_of_files,
 )
 from memtend.store.ledger import EntryChange
 from memtend.store.skill_folders import SKILL_FILE
@@ -82,7 +83,25 @@ class SkillWrite(msgspec.Struct, frozen=True, omit_defaults=True):
         return (self.operations or ()) if self.action == "batch" else (self,)
 
 
-Write = MemoryWrite | SkillWrite
+class FileStep(msgspec.Struct, frozen=True):
+    """A file's stored path, and its text as the agent found and left it. None is no file."""
+
+    path: str
+    before: str | None
+    after: str | None
+
+
+class FileWrite(msgspec.Struct, frozen=True):
+    """A write of an agent that keeps its memory and skills with its ordinary file tools."""
+
+    action: Literal["files"]
+    name: str
+    """The skill's, or the short name of the main file."""
+    steps: tuple[FileStep, ...] = msgspec.field(name="operations")
+    session: str = ""
+
+
+Write = MemoryWrite | SkillWrite | FileWrite
 
 
 class Piece(NamedTuple):
@@ -113,6 +132,8 @@ class Effect(NamedTuple):
     """For a batch of skill writes: each step, and what it does."""
     parts: "tuple[tuple[SkillWrite, Effect], ...]" = ()
     """For a batch of skill writes: its first step on each skill, and all that it does there."""
+    files: tuple[Piece, ...] = ()
+    """For a write of files: each whole, by its short name. The pieces are what changes in them."""
 
     def changed_lines(self) -> list[tuple[list[str], list[str]]]:
         """List the lines that each piece loses and gains."""
@@ -125,7 +146,9 @@ class Effect(NamedTuple):
         return next((piece for piece in self.pieces if piece.name.endswith(main)), None)
 
 
-def parse_write(subsystem: Subsystem, payload: Mapping[str, Any], host: Host) -> Write:
+def parse_write(
+    subsystem: Subsystem, payload: Mapping[str, Any], host: Host
+) -> MemoryWrite | SkillWrite:
     """Read a write from a staged payload, or from the arguments of a call to the agent's tool."""
     try:
         if staging := host.staging:  # without one, only we make payloads
@@ -144,7 +167,12 @@ def write_of(record: Staged, host: Host) -> Write:
         )
     if record.owner:
         raise _not_understood(f"it seems to belong to {record.owner}")
-    return parse_write(record.subsystem, record.payload, host)
+    if host.staging or not is_of_files(record):
+        return parse_write(record.subsystem, record.payload, host)
+    try:
+        return msgspec.convert(record.payload, FileWrite)
+    except ValueError as error:
+        raise _not_understood(str(error)) from None
 
 
 def _not_understood(why: str) -> MemtendError:
@@ -175,6 +203,8 @@ def describe(write: Write, effect: Effect | None) -> str:
     """Say what a write does. The text is uncut, so that it can be redacted first."""
     if isinstance(write, MemoryWrite):
         return "; ".join(map(_describe_step, write.steps))
+    if isinstance(write, FileWrite):
+        return _describe_files(write, effect)
     if write.action == "batch":
         return "; ".join(describe(step, None) for step in write.steps) + _counts(effect)
     if write.archive:
@@ -182,6 +212,23 @@ def describe(write: Write, effect: Effect | None) -> str:
     subject = f"{write.file_path} in {write.name}" if write.file_path else write.name
     counts = "" if write.action == "delete" else _counts(effect)
     return f"{write.action.replace('_', ' ')} {subject}{counts}"
+
+
+def _describe_files(write: FileWrite, effect: Effect | None) -> str:
+    """Name the files, and then quote what changes in the main one, if that is memory."""
+    files = ", ".join(
+        f"{'delete' if after is None else 'create' if before is None else 'edit'} {Path(path).name}"
+        for path, before, after in map(msgspec.structs.astuple, write.steps)
+    )
+    entries = [p for p in effect.pieces if p.name.startswith(f"{write.name} §")] if effect else []
+    quoted = "; ".join(map(_describe_piece, entries))
+    return f"{files}: {quoted}" if quoted else f"{files}{_counts(effect)}"
+
+
+def _describe_piece(piece: Piece) -> str:
+    if piece.before and piece.after:
+        return f"change “{piece.before}” to “{piece.after}”"
+    return f"add “{piece.after}”" if piece.after else f"remove “{piece.before}”"
 
 
 def _counts(effect: Effect | None) -> str:
@@ -205,7 +252,7 @@ def whole_write(record: Staged, host: Host) -> Write | None:
     """Give a record's write, if that is all that it says. Only such records can be repeats."""
     with suppress(MemtendError):
         write = write_of(record, host)
-        if host.staging and not host.staging.unread_fields(record):
+        if host.holding and not host.holding.unread_fields(record):
             return write
     return None
 

@@ -12,11 +12,15 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
 from memtend.hosts.contents import Contents
+from memtend.hosts.hooks_file import BEFORE_A_TOOL, WITH_A_PROMPT, is_hooked
 from memtend.hosts.host import Document, Host
 from memtend.hosts.loading import Fault
+from memtend.hosts.own_queue import OwnQueue
 from memtend.hosts.project_tree import Tree, read_tree
 from memtend.hosts.settings import BUDGET_KEY, Settings
+from memtend.hosts.staged import Holding, Subsystem
 from memtend.hosts.state import state_outside
+from memtend.hosts.team import main_checkout
 
 if TYPE_CHECKING:
     from memtend.hosts.markdown_file import MarkdownFile
@@ -30,6 +34,10 @@ class CappedSettings(Settings):
     """Settings in which a document's ceiling is the agent's cap, or the owner's lower budget."""
 
     caps: Mapping[str, int] = field(default_factory=dict)
+    hooks_file: Path | None = None
+
+    def is_gated(self, subsystem: Subsystem) -> bool:
+        return is_hooked(self.hooks_file, BEFORE_A_TOOL)
 
     def ceiling(self, document: str) -> int:
         if self.checked().get(BUDGET_KEY) is None:
@@ -70,6 +78,15 @@ class FileHost(Host):
         return self.state / "archived-skills"
 
     @cached_property
+    def holding(self) -> Holding | None:
+        """All worktrees share one queue, so that a write is found from any of them."""
+        if self.hooks_file is None:
+            return None
+        return OwnQueue(
+            state_outside(self.agent, main_checkout(self.root) or self.root, self.location)
+        )
+
+    @cached_property
     def documents(self) -> Mapping[str, Document]:
         return {document.name: document for document in self.find_documents()}
 
@@ -81,6 +98,11 @@ class FileHost(Host):
     @cached_property
     def _names(self) -> Mapping[str, str]:
         return {self.name_of(document.path): name for name, document in self.documents.items()}
+
+    def brings_back_notes(self, document: str) -> bool:
+        return is_hooked(self.hooks_file, WITH_A_PROMPT) and self.settings().hands_over_notes(
+            document
+        )
 
     def short_name(self, name: str) -> str:
         return self._names.get(name) or self.name_for(self.home / name)
@@ -142,7 +164,7 @@ class FileHost(Host):
     def settings(self) -> Settings:
         own = super().settings()
         caps = {name: document.cap for name, document in self.documents.items() if document.cap}
-        return CappedSettings(own.path, own.values, own.error, caps)
+        return CappedSettings(own.path, own.values, own.error, caps, self.hooks_file)
 
 
 def folder_of(named: Path | None, what: str, flag: str) -> Path:

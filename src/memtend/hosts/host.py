@@ -16,7 +16,7 @@ from memtend.hosts.library import Library
 from memtend.hosts.loading import Fault, Loading, Reach
 from memtend.hosts.requests import Requests
 from memtend.hosts.settings import Settings, parse_settings
-from memtend.hosts.staged import Staging
+from memtend.hosts.staged import Holding, Staging
 
 if TYPE_CHECKING:
     from memtend.judge.finding import Finding
@@ -207,7 +207,17 @@ class Host(ABC):
 
     @property
     def staging(self) -> Staging | None:
-        """How the agent's writes are held for review, if they can be."""
+        """How the calls of the agent's memory and skill tools are held, if it has such tools."""
+        return None
+
+    @property
+    def holding(self) -> Holding | None:
+        """Where the agent's writes wait for review, if they can."""
+        return self.staging
+
+    @property
+    def hooks_file(self) -> Path | None:
+        """The file that lists the agent's hooks, if the gate is one of those."""
         return None
 
     @property

@@ -55,7 +55,7 @@ class Unreadable(Record, frozen=True):
     reason: str
 
 
-class Staging(Protocol):
+class Holding(Protocol):
     """The capability of holding writes for review: one JSON file each, in the host's format."""
 
     def folder(self, subsystem: Subsystem) -> Path: ...
@@ -64,14 +64,18 @@ class Staging(Protocol):
 
     def encode(self, record: Staged) -> bytes: ...
 
-    def normalise(self, subsystem: Subsystem, payload: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Spell a payload with the gate's fields. Raises ValueError if no agent would apply it."""
-
     def unread_fields(self, record: Staged) -> list[str]:
         """Name the fields that a replay takes no notice of. The payload must normalise."""
 
     def seeming_owner(self, record: Staged) -> str:
         """Name the program that a record which we do not understand seems to be for."""
+
+
+class Staging(Holding, Protocol):
+    """A queue that the agent has itself, for the calls of its memory and skill tools."""
+
+    def normalise(self, subsystem: Subsystem, payload: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Spell a payload with the gate's fields. Raises ValueError if no agent would apply it."""
 
     def entries_meant(self, wanted: str, texts: Sequence[str]) -> list[int]:
         """Give the positions of the entries that the agent would find by this text."""
@@ -80,7 +84,14 @@ class Staging(Protocol):
         """Warn if the agent's own program would refuse to approve such a write."""
 
 
+def is_of_files(record: Staged) -> bool:
+    """Tell whether it is a write of whole files, which a hook has staged."""
+    return record.payload.get("action") == "files"
+
+
 def stated_target(record: Staged) -> str:
+    if is_of_files(record):
+        return redact(str(record.payload.get("name")), ())
     if record.subsystem == "skills":
         return ", ".join(stated_names(record))
     return "USER" if record.payload.get("target") == "user" else "MEMORY"

@@ -18,13 +18,17 @@ def state_outside(agent: str, location: Path, *others: Path) -> Path:
 
     It is named after `location`. The `others` also tell it from the rest.
     """
+    name = re.sub(r"[^A-Za-z0-9]+", "-", location.name).strip("-")[:40]
+    key = digest(b"\0".join(map(os.fsencode, (location, *others))))[:12]
+    return state_root() / agent / f"{name}-{key}"
+
+
+def state_root() -> Path:
     if not (root := os.environ.get("MEMTEND_STATE", "").strip()):
         from platformdirs import user_data_dir
 
         root = user_data_dir("memtend", appauthor=False)
-    name = re.sub(r"[^A-Za-z0-9]+", "-", location.name).strip("-")[:40]
-    key = digest(b"\0".join(map(os.fsencode, (location, *others))))[:12]
-    return Path(os.path.abspath(os.path.expanduser(root)), agent, f"{name}-{key}")
+    return Path(os.path.abspath(os.path.expanduser(root)))
 
 
 @contextmanager

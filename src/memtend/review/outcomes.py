@@ -95,9 +95,9 @@ def _outcomes(host: Host, prefix: str) -> Iterator[WriteOutcome]:
 def decided_record(host: Host, event: ledger.Event, subsystem: Subsystem) -> Staged | None:
     try:
         for file in read_manifest(host, event).files:
-            if file.path.startswith("pending/") and file.before:
+            if Path(file.path).parent.parent.name == "pending" and file.before:
                 text = (stored_copy(host, file.before) or b"").decode("utf-8-sig", "replace")
-                return pending.staging_of(host).parse(text, subsystem, Path(file.path))
+                return pending.holding_of(host).parse(text, subsystem, Path(file.path))
     except MemtendError:
         pass  # its copy is lost, but the decision stands in the ledger
     return None
@@ -109,6 +109,6 @@ def change_in_words(host: Host, record: Staged | None, secrets: frozenset[str]) 
     try:
         text = describe(write_of(record, host), None)
     except MemtendError:
-        owner = pending.staging_of(host).seeming_owner(record)
+        owner = pending.holding_of(host).seeming_owner(record)
         text = f"left for {owner}: {as_staged(record, secrets)}"
     return " ".join(redact(text, secrets).split())[:_CHANGE_CHARS] if text else None

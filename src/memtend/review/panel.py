@@ -149,7 +149,7 @@ def _diff_of(host: Host, event: Event) -> str:
 def _is_shown(host: Host, event: Event, name: str) -> bool:
     """Leave out bookkeeping, and a document whose change the event's entries already show."""
     path = host.home / name
-    queues = map(host.staging.folder, SUBSYSTEMS) if host.staging else ()
+    queues = map(host.holding.folder, SUBSYSTEMS) if host.holding else ()
     is_bookkeeping = path.is_relative_to(host.state) or path.parent in queues or path.name[0] == "."
     return not is_bookkeeping and not (event.entries and host.is_document(name))
 

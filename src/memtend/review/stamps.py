@@ -53,9 +53,9 @@ def of_runs(host: Host) -> int:
 
 
 def of_queue(host: Host, subsystem: Subsystem) -> int:
-    if not host.staging:
+    if not host.holding:
         return 0
-    writes = _below(host.staging.folder(subsystem), host.state / "evidence")
+    writes = _below(host.holding.folder(subsystem), host.state / "evidence")
     return hash((writes, _stamp([opinions_path(host)])))
 
 

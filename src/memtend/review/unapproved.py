@@ -5,7 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
-from memtend.gate.writes import MemoryWrite, write_of
+from memtend.core.text import unix_lines
+from memtend.gate.writes import FileStep, FileWrite, MemoryWrite, write_of
 from memtend.hosts.host import Host
 from memtend.hosts.staged import SUBSYSTEMS, Staged, Subsystem
 from memtend.store import pending
@@ -30,7 +31,7 @@ def rejected_write(host: Host, event: Event) -> Staged | None:
         for file in read_manifest(host, event).files:
             if file.before and (data := stored_copy(host, file.before)):
                 text = data.decode("utf-8-sig", "replace")
-                return pending.staging_of(host).parse(text, subsystem, Path(file.path))
+                return pending.holding_of(host).parse(text, subsystem, Path(file.path))
     return None
 
 
@@ -43,8 +44,15 @@ def new_texts(host: Host, record: Staged) -> list[str]:
     if isinstance(write, MemoryWrite):
         texts = (step.content or "" for step in write.steps if step.action != "remove")
         return list(filter(None, map(str.strip, texts)))
+    if isinstance(write, FileWrite):
+        return [text for step in write.steps for text in _added_by(step)]
     files = (step.content or step.file_content or step.new_string or "" for step in write.steps)
     return [passage for text in files for passage in passages(text.split("\n"), set())]
+
+
+def _added_by(step: FileStep) -> Iterator[str]:
+    before, after = (unix_lines(text or "").split("\n") for text in (step.before, step.after))
+    return passages(after, set(before))
 
 
 def passages(lines: Sequence[str], staying: set[str]) -> Iterator[str]:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import digest
@@ -185,6 +187,8 @@ def _reverse_event(
         swapped = [EntryChange(e.after, e.before, e.index, e.position) for e in event.entries]
         record("undo", target, files, entries=swapped)
         return
+    if event.action == "memory.approve" and not draft.host.staging:
+        event = replace(event, entries=())  # a write of files may change more than entries
     changes: list[EntryChange] = []
     if event.entries:
         if target not in draft.host.documents:

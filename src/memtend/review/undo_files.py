@@ -14,6 +14,7 @@ from memtend.store.draft import Draft, FileChange, FolderMove, Manifest
 from memtend.store.ledger import Event
 from memtend.store.skill_folders import SKILL_FILE, SkillFolders, main_file, move_skill, place_of
 from memtend.text.diff import merge
+from memtend.text.line_merge import carry_over
 from memtend.text.secrets.find import PLACEHOLDER
 
 
@@ -26,9 +27,9 @@ class FileUndo:
 
     def reverse(self, event: Event, manifest: Manifest) -> None:
         """Put back an event's files. Raises ERR_STALE if its main work cannot be reversed whole."""
-        host, staging = self._host, self._host.staging
+        host, holding = self._host, self._host.holding
         usage, jobs = self._skills.library.usage_file, self._skills.library.jobs_file
-        queues = [staging.folder(subsystem) for subsystem in SUBSYSTEMS] if staging else []
+        queues = [holding.folder(subsystem) for subsystem in SUBSYSTEMS] if holding else []
         # Where an event lists entries, they stand for the change to its document.
         files = [f for f in manifest.files if not (event.entries and host.is_document(f.path))]
         if not (files or manifest.moves or event.entries):
@@ -134,7 +135,9 @@ class FileUndo:
         if (None if current is None else digest(current)) != file.after:
             after = self._copy(file.after, path)
             merged = None
-            if may_merge and after and before and current:
+            if may_merge and after and current and self._host.is_document(file.path):
+                merged = _without_change(before or b"", after, current)
+            elif may_merge and after and before and current:
                 merged = merge(after, before, current)
             if merged is None:
                 raise _stale(f"{path} has changed since")
@@ -210,6 +213,15 @@ def _moved_file_by_file(manifest: Manifest) -> dict[str, list[FileChange]]:
         folder = place_of(left.path.removesuffix(f"/{inner}"))
         moves.setdefault(folder, []).extend((arrived, left))
     return moves
+
+
+def _without_change(before: bytes, after: bytes, current: bytes) -> bytes | None:
+    """Take a change out of a document, whose neighbouring lines others may have written since."""
+    try:
+        text = carry_over(after.decode(), before.decode(), current.decode())
+    except UnicodeDecodeError:
+        return None
+    return None if text is None else text.encode()
 
 
 def _stale(reason: str) -> MemtendError:

@@ -291,9 +291,10 @@ class StagedWrites(Rewordable):
 
     def _as_diff(self, shown: Shown, group: Group | None) -> Diff:
         write = shown.write
+        verb = "for" if shown.payload or write.action == "files" else write.action
         diff = Diff(
             change=_as_change(write),
-            title=f"{'for' if shown.payload else write.action} {write.target}",
+            title=f"{verb} {write.target}",
             diff=shown.diff,
             digest=shown.digest,
             can_approve=bool(shown.diff),
@@ -304,11 +305,12 @@ class StagedWrites(Rewordable):
         if group is None or group.write.digest != shown.digest:
             return diff
         is_dangerous = any(warning.kind in DANGERS for warning in write.warnings)
+        edits_a_file = write.action == "files" and "\n-" in shown.diff.replace("\n--- ", "")
         entry = group.contradicted
         return replace(
             diff,
             digest=group.digest,
-            can_park=diff.can_reword and not is_dangerous,
+            can_park=diff.can_reword and not (is_dangerous or edits_a_file),
             members=tuple(Member(other.id, other.change) for other in group.others),
             contradicted=entry and replace(entry, text=redact(entry.text, secrets_of(self._host))),
         )

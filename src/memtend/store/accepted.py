@@ -33,7 +33,7 @@ def include(host: Host, baseline: Baseline, event: Event) -> None:
     inclusion = _Inclusion(host, baseline, event)
     if store and event.entries and not host.keeps_layout:
         inclusion.of_entries(store)
-    if not _is_memory_write(event):
+    if host.keeps_layout or not _is_memory_write(event):
         inclusion.of_files(read_manifest(host, event))
     if inclusion.overwrite.files or inclusion.overwrite.entries:
         baseline.overwrites[event.id] = inclusion.overwrite

@@ -14,6 +14,7 @@ from memtend.hosts.staged import (
     AGENT,
     BACKGROUND,
     FOREGROUND,
+    Holding,
     Staged,
     Staging,
     Subsystem,
@@ -24,24 +25,35 @@ from memtend.text.secrets.find import redact
 
 
 def staging_of(host: Host) -> Staging:
-    """Give the host's way of staging, or refuse the write that needs one."""
+    """Give the host's way of staging its tools' calls, or refuse the write that needs one."""
     if host.staging is None:
-        raise MemtendError(
-            "ERR_INVALID_WRITE",
-            f"The agent {host.agent} has no write gate.",
-            "Edit its files yourself. memtend drift then shows the change.",
-        )
+        raise _no_gate(host)
     return host.staging
 
 
+def holding_of(host: Host) -> Holding:
+    if host.holding is None:
+        raise _no_gate(host)
+    return host.holding
+
+
+def _no_gate(host: Host) -> MemtendError:
+    lacks = "has no tool for such a write" if host.holding else "has no write gate"
+    return MemtendError(
+        "ERR_INVALID_WRITE",
+        f"The agent {host.agent} {lacks}.",
+        "Edit its files yourself. memtend drift then shows the change.",
+    )
+
+
 def record_path(host: Host, subsystem: Subsystem, record_id: str) -> Path:
-    return staging_of(host).folder(subsystem) / f"{record_id}.json"
+    return holding_of(host).folder(subsystem) / f"{record_id}.json"
 
 
 def record_ids(host: Host, subsystem: Subsystem) -> list[str]:
     """List the waiting ids. Ids come only from here, so a typed one cannot name another folder."""
     try:
-        names = os.listdir(host.staging.folder(subsystem)) if host.staging else []
+        names = os.listdir(host.holding.folder(subsystem)) if host.holding else []
     except (FileNotFoundError, NotADirectoryError):
         return []
     return sorted(name.removesuffix(".json") for name in names if name.endswith(".json"))
@@ -70,7 +82,7 @@ def read_record(host: Host, subsystem: Subsystem, record_id: str) -> Staged:
     text = read_text(path, limits.PENDING_BYTES)
     if text is None:
         raise MemtendError("ERR_NOT_FOUND", f"{record_id} no longer waits.", "See: memtend review")
-    record = staging_of(host).parse(text, subsystem, path)
+    record = holding_of(host).parse(text, subsystem, path)
     if record.origin in (AGENT, BACKGROUND, FOREGROUND):
         return record
     return record._replace(origin=redact(record.origin, secrets_of(host)))  # events keep it
@@ -82,7 +94,7 @@ def stage(host: Host, record: Staged) -> str:
     while (path := record_path(host, record.subsystem, record_id)).exists():
         record_id = new_id()
     try:
-        write_atomically(path, staging_of(host).encode(record._replace(id=record_id)))
+        write_atomically(path, holding_of(host).encode(record._replace(id=record_id)))
     except OSError as error:
         cause = storage_error(error)
         raise MemtendError(

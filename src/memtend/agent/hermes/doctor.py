@@ -2,18 +2,19 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from memtend.agent.checks import Part, Report, run_checks
 from memtend.agent.hermes import schedule, settings
 from memtend.agent.hermes.install import read_installation
 from memtend.agent.hermes.plugin_check import INSTALL, check_plugin
 from memtend.client import setup
 from memtend.client.setup import SUBSYSTEMS, Finding, Level, entry_name
 from memtend.core import clock
-from memtend.core.errors import MemtendError, explained
+from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record
 from memtend.hosts.hermes.config import ENABLED_KEYS, read_config_or_defaults
 from memtend.hosts.hermes.idle_settings import idle_settings
@@ -23,26 +24,12 @@ from memtend.hosts.host import Host
 _TICK_IS_LATE = timedelta(days=2)
 
 
-class Check(Record, frozen=True):
-    name: str
-    status: Level
-    message: str
-    fix: str | None
-
-
-class Report(Record, frozen=True):
-    profile: str
-    healthy: bool
-    checks: tuple[Check, ...]
-
-
 class _LastTick(Record, frozen=True):
     at: datetime | None = None
 
 
 def diagnose(host: Host, repo: Path | None, now: datetime) -> Report:
-    """Run every check. One that fails hides no other."""
-    parts: dict[str, Callable[[], Iterator[Finding]]] = {
+    parts: dict[str, Part] = {
         "config": lambda: setup.check_settings(host),
         "files": lambda: _files(host),
         "git": lambda: setup.check_tracked_state(host),
@@ -58,20 +45,7 @@ def diagnose(host: Host, repo: Path | None, now: datetime) -> Report:
         "models": lambda: _models(host),
         "corpus": lambda: _corpus(host, repo),
     }
-    checks = [
-        Check(name, found.status, found.message, found.fix)
-        for name, part in parts.items()
-        for found in _caught(part)
-    ]
-    return Report(str(host.home), all(c.status != "problem" for c in checks), tuple(checks))
-
-
-def _caught(part: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
-    try:
-        yield from part()
-    except (MemtendError, OSError) as error:
-        cause = explained(error)
-        yield Finding("problem", cause.message, " ".join(cause.suggestions))
+    return run_checks(str(host.home), parts)
 
 
 def _files(host: Host) -> Iterator[Finding]:

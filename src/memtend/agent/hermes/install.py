@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,11 +10,12 @@ from msgspec.structs import replace
 
 from memtend.agent.hermes import payload, schedule, settings
 from memtend.agent.hermes.payload import LAUNCH, PLUGIN, SCRIPT, SKILL, heartbeat_path
+from memtend.agent.plans import Plan
 from memtend.client import setup
 from memtend.client.setup import look, own_files, parse_settings
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.files import locked, read_bytes, write_atomically
+from memtend.core.files import read_bytes, write_atomically
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import decode, digest, encode_like
 from memtend.hosts.hermes.config import config_path
@@ -46,32 +46,8 @@ class Options(NamedTuple):
     model: bool = True
 
 
-class Change(Record, frozen=True):
-    path: str
-    summary: str
-
-
-class Plan(NamedTuple):
-    changes: list[Change]
-    steps: list[Callable[[], object]]
-    warnings: list[str]
-
-    def add(self, path: str, summary: str, step: Callable[[], object] | None = None) -> None:
-        self.changes.append(Change(path, summary))
-        self.steps.extend([step] if step else [])
-
-
 def read_installation(host: Host) -> Installation | None:
     return load_record(_record_path(host), Installation)
-
-
-def carry_out(host: Host, make_plan: Callable[[], Plan]) -> Plan:
-    """Make the plan anew under the lock, as the one shown may be minutes old, and carry it out."""
-    with locked(host.state / "install.lock"):
-        plan = make_plan()
-        for step in plan.steps:
-            step()
-    return plan
 
 
 def plan_install(host: Host, options: Options) -> Plan:

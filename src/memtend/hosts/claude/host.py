@@ -22,6 +22,10 @@ class Claude(FileHost):
         if path.is_file():
             yield Document(path.name, path, "instructions", Reach(self.root))
 
+    @property
+    def hooks_file(self) -> Path:
+        return self.home / "settings.json"
+
     def is_document(self, name: str) -> bool:
         return self.home / name == self.root / "CLAUDE.md"
 

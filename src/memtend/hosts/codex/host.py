@@ -128,6 +128,10 @@ class Codex(FileHost):
         return AdHocNotes(self._memories)
 
     @property
+    def hooks_file(self) -> Path:
+        return self.home / "hooks.json"
+
+    @property
     def env_file(self) -> Path:
         return self.home / ".env"
 

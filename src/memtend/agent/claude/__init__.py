@@ -1,0 +1,1 @@
+"""Put memtend inside Claude Code."""

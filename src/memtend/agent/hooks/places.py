@@ -1,0 +1,103 @@
+"""Tell whether a path leads to a place that the gate guards, however it is spelled."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from memtend.agent.hooks.calls import Places
+
+Kind = Literal["memory", "skills", "refused"]
+_IGNORES_CASE = sys.platform in ("darwin", "win32")
+
+
+class Guarded(NamedTuple):
+    path: str
+    """Absolute, and spelled as the agent would load it."""
+    kind: Kind
+    place: str
+    part: str
+    """The file or folder directly inside the place, such as a skill's. Else the place's name."""
+
+
+class Guard:
+    def __init__(self, places: Places, cwd: str) -> None:
+        self._cwd = cwd
+        self._places: list[tuple[Kind, str]] = [("refused", place) for place in places.refused]
+        self._places += [("skills", place) for place in places.skills]
+        self._places += [("memory", place) for place in places.memory]
+
+    def absolute(self, path: str) -> str:
+        """Take `..` away as the agents do: by the spelling, before any link is followed."""
+        return os.path.normpath(os.path.join(self._cwd, os.path.expanduser(path)))
+
+    def find(self, path: str) -> Guarded | None:
+        if "\0" in path:
+            return None
+        for spelling in self._spellings(path):
+            parts = _parts(spelling)
+            for kind, place in self._places:
+                if (end := _end_of(_parts(place), parts)) is not None:
+                    names = spelling.split(os.sep)
+                    return Guarded(spelling, kind, place, names[min(end, len(names) - 1)])
+        return None
+
+    def _spellings(self, path: str) -> Iterator[str]:
+        """Give the path, what it leads to, and the guarded names that lead there too."""
+        yield (plain := self.absolute(path))
+        # A shell follows a link before it takes `..`.
+        as_typed = os.path.join(self._cwd, os.path.expanduser(path))
+        for real in dict.fromkeys(map(os.path.realpath, (plain, as_typed))):
+            yield real
+            for link, target in self._links:
+                if real == target or real.startswith(target + os.sep):
+                    yield link + real.removeprefix(target)
+
+    @cached_property
+    def _links(self) -> list[tuple[str, str]]:
+        """The guarded names that lead elsewhere, from the working directory up, and where to."""
+        names: list[str] = []
+        for _, place in self._places:
+            if os.path.isabs(place):
+                names += _with_links(place)
+            else:
+                around = folders_around(self._cwd)
+                names += (n for top in around for n in _with_links(os.path.join(top, place)))
+        return [(name, real) for name in names if (real := os.path.realpath(name)) != name]
+
+
+def folders_around(folder: str) -> list[str]:
+    """List a folder and those above it, innermost first."""
+    parent = os.path.dirname(folder)
+    return [folder] if parent == folder else [folder, *folders_around(parent)]
+
+
+def _with_links(place: str) -> list[str]:
+    """List a place and the links in it. For one with `*`: its fixed start, and those that link."""
+    start, star, rest = place.partition(f"{os.sep}*")
+    entries = _entries(start)
+    if star:
+        return [start, *filter(os.path.islink, (entry.path + rest for entry in entries))]
+    links = [entry.path for entry in entries if entry.is_symlink()]
+    return [place, *links] if os.path.lexists(place) else []
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        return list(os.scandir(folder))
+    except OSError:
+        return []
+
+
+def _parts(path: str) -> list[str]:
+    path = os.path.normpath(path)
+    return (path.casefold() if _IGNORES_CASE else path).split(os.sep)
+
+
+def _end_of(place: Sequence[str], parts: Sequence[str]) -> int | None:
+    """Count a path's parts up to the end of the place, if it lies there."""
+    for start in range(len(parts) - len(place) + 1):
+        if all(wanted in ("*", parts[at]) for at, wanted in enumerate(place, start)):
+            return start + len(place)
+    return None

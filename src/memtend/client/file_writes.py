@@ -1,0 +1,31 @@
+"""Stage the writes of an agent that edits its memory and skills as plain files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from memtend.client import Client
+from memtend.gate.file_staging import Wanted, stage_wanted
+from memtend.hosts.team import main_checkout
+
+__all__ = ["Waits", "Wanted", "stage_files"]
+
+
+class Waits(NamedTuple):
+    ids: list[str]
+    """Empty if the files are as wanted already."""
+    files: list[str]
+    command: str
+    """The command line that lists them, from any folder."""
+
+
+def stage_files(client: Client, wanted: Sequence[Wanted], session: str) -> Waits:
+    """Stage the changes of one tool call, which was made in the client's project."""
+    host = client.open(may_be_empty=True)
+    ids = stage_wanted(host, wanted, session)
+    root = host.project
+    # A linked worktree shares the main checkout's queue, and may be gone before anyone looks.
+    if root and not any(one.path.is_relative_to(root) for one in wanted):
+        root = main_checkout(root) or root
+    command = replace(client, project=root).pasteable("memtend review")
+    return Waits(ids, [str(one.path) for one in wanted], command)
