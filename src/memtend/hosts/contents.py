@@ -71,6 +71,10 @@ class Contents(ABC):
         """Tell what the agent's markers say of an entry."""
         return "written"
 
+    def excerpt(self, position: int, text: str) -> str:
+        """Give a text as it would stand in an entry's place, with its bullet and its markers."""
+        return text
+
     def place_key(self, position: int) -> str | None:
         """Give a hash of an entry's headings, to tell later whether it has moved."""
         headings = self.headings(position)

@@ -161,6 +161,10 @@ class FileHost(Host):
 
         return DeadMentions(self.root, self.tree)
 
+    def locks(self) -> list[Path]:
+        """Take one lock for all projects, as they share the files in the agent's folder."""
+        return [self.state.parent / "lock"]
+
     def settings(self) -> Settings:
         own = super().settings()
         caps = {name: document.cap for name, document in self.documents.items() if document.cap}

@@ -14,6 +14,7 @@ from memtend.core.files import read_bytes, read_text
 from memtend.hosts.contents import Contents, Hidden
 from memtend.hosts.library import Library
 from memtend.hosts.loading import Fault, Loading, Reach
+from memtend.hosts.placing import Placing
 from memtend.hosts.requests import Requests
 from memtend.hosts.settings import Settings, parse_settings
 from memtend.hosts.staged import Holding, Staging
@@ -204,6 +205,11 @@ class Host(ABC):
     def library(self) -> Library:
         """A fresh look at the agent's skills. By default it has none."""
         return Library()
+
+    @property
+    def placing(self) -> Placing | None:
+        """Where moved detail goes. With none, each entry points to a note in the first folder."""
+        return None
 
     @property
     def staging(self) -> Staging | None:

@@ -116,6 +116,10 @@ class MarkdownFile(Contents):
                 paragraph = place if block.kind == "paragraph" else None
         return found
 
+    def excerpt(self, position: int, text: str) -> str:
+        block = _reworded(self.blocks[self._places[position]], text, "\n")
+        return unix_lines(block.source).strip("\n")
+
     def is_step(self, position: int) -> bool:
         return _is_step(self.blocks[self._places[position]])
 
@@ -150,7 +154,8 @@ class MarkdownFile(Contents):
             model, is_spaced = earlier.blocks[was_at], earlier._is_spaced(was_at)
             place = self._place_after(earlier.blocks[:was_at])
         else:
-            model, is_spaced, place = _BULLET, False, self._place_for_new(position)
+            place = self._place_for_new(position)
+            model, is_spaced = _bullet_like(self.blocks[place - 1 : place]), False
         block = _ended(_reworded(model, text, self._line_end), self._line_end)
         before, after = list(self.blocks[:place]), list(self.blocks[place:])
         above = next((b.headings for b in reversed(before) if b.kind != "gap"), ())
@@ -327,6 +332,14 @@ def _reworded(block: Block, text: str, line_end: str) -> Block:
         lines.append(kept if kept.endswith(("\r", "\n")) else (kept or new) + line_end)
     last_end = block.source.removeprefix(block.source.rstrip("\r\n"))
     return block._replace(source="".join(lines).rstrip("\r\n") + last_end, entry=text)
+
+
+def _bullet_like(blocks: Sequence[Block]) -> Block:
+    """Give the layout of a new entry: the mark and indent of a bullet among these, if any."""
+    for block in blocks:
+        if block.kind == "item" and not _is_step(block):
+            return Block("item", f"{_marker('item', block.own)}x")
+    return _BULLET
 
 
 def _ended(block: Block, line_end: str) -> Block:

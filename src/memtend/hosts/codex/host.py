@@ -20,6 +20,7 @@ from memtend.hosts.codex.config import (
     read_config,
     stored_settings,
 )
+from memtend.hosts.codex.placing import CodexPlacing
 from memtend.hosts.codex.project import Project, project_root
 from memtend.hosts.codex.requests import NOTES, OUR_NOTES, AdHocNotes
 from memtend.hosts.contents import Contents, Hidden
@@ -113,9 +114,13 @@ class Codex(FileHost):
     def markdown_kind(self, name: str) -> type[MarkdownFile]:
         return _Summary if name == SUMMARY else MarkdownFile
 
+    @cached_property
+    def placing(self) -> CodexPlacing:
+        return CodexPlacing(self)
+
     @property
     def note_folders(self) -> tuple[str, ...]:
-        return (self.config.memory_folder,)
+        return (self.config.memory_folder, *self.placing.folders)
 
     def is_generated(self, name: str) -> bool:
         inner = name.removeprefix(f"{self.config.memory_folder}/")

@@ -19,6 +19,7 @@ from memtend.hosts.openclaw import loading, stored
 from memtend.hosts.openclaw.config import Agent, Config, read_config, usual_folder
 from memtend.hosts.openclaw.loading import LOAD_ORDER
 from memtend.hosts.openclaw.markers import WorkspaceFile, without_dreaming
+from memtend.hosts.openclaw.placing import OpenClawPlacing
 from memtend.hosts.openclaw.retired import RETIRED, RetiredFile, has_own_words
 from memtend.hosts.openclaw.workspaces import find_workspace
 from memtend.hosts.state import state_outside
@@ -105,9 +106,13 @@ class OpenClaw(FileHost):
             return document._replace(role="user")
         return document._replace(role="memory") if name == "MEMORY.md" else document
 
+    @cached_property
+    def placing(self) -> OpenClawPlacing:
+        return OpenClawPlacing(self)
+
     @property
     def note_folders(self) -> tuple[str, ...]:
-        return ("memory",)
+        return self.placing.folders
 
     def is_generated(self, name: str) -> bool:
         return name.startswith(_REPORTS)
