@@ -19,6 +19,7 @@ from memtend.text.secrets.find import PLACEHOLDER, redact
 from memtend.trim.choices import set_pins
 from memtend.trim.entry import entry_name, unsafe_text
 from memtend.trim.snapshot import read_entries
+from memtend.trim.team import team_warnings
 
 
 class ShownEntry(NamedTuple):
@@ -58,7 +59,8 @@ def edit_entry(host: Host, entry: ShownEntry, text: str | None) -> Decided:
         return entry_name(entry.store, position + 1)
 
     written = change(host, edit)
-    return Decided(written.event_ids, (written.result,), (), written.warnings)
+    warnings = (*written.warnings, *team_warnings(host, [entry.store] if written.events else []))
+    return Decided(written.event_ids, (written.result,), (), warnings)
 
 
 def pin_entry(host: Host, entry: ShownEntry, *, is_pinned: bool) -> None:

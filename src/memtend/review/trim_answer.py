@@ -8,11 +8,13 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import unix_lines
 from memtend.hosts.host import Host
+from memtend.hosts.loading import Unit
 from memtend.trim import batch
 from memtend.trim.answers import Action, Answer, Decision
 from memtend.trim.apply import Applied, as_decided
 from memtend.trim.entry import entry_name
 from memtend.trim.proposal import Proposal, read_progress, whole
+from memtend.trim.room import measure
 from memtend.trim.snapshot import read_live_memory
 from memtend.trim.survivors import facts_that_left
 
@@ -25,10 +27,11 @@ class Choice(Record, frozen=True, forbid_unknown_fields=True):
     """The new wording, for a rewrite."""
 
 
-class Projection(Record, frozen=True):
+class Projection(Record, frozen=True, omit_defaults=True):
     current: int
     projected: int
     ceiling: int
+    unit: Unit = "characters"
 
 
 class Projected(Record, frozen=True):
@@ -61,18 +64,22 @@ def project(host: Host, proposal: Proposal, choices: Sequence[Choice]) -> Projec
     for decision in (decision for decision in answer.decisions if decision.name in positions):
         item = items[decision.name]
         if decision.action in ("rewrite", "remove"):
-            chosen.append(replace(item, replacement=decision.text, group=None))
+            chosen.append(replace(item, replacement=decision.text, group=None, pointer=None))
         elif decision.action == "apply" and item.verdict != "KEEP":
             chosen.append(item)
         if decision.action == "rewrite":
             rewritten.append(as_decided(item, decision, secrets))
     going = whole(proposal.entries, chosen)
     edits = [batch.Edit(item, positions[item.name], item.current) for item in going]
-    after = batch.edited(files, edits)
-    totals = {
-        store: Projection(files[store].chars, after[store].chars, proposal.totals[store].ceiling)
-        for store in host.documents
-    }
+    after = batch.edited(host, files, edits)
+    ceilings = {store: host.settings().ceiling(store) for store in files}
+    room = measure(host, files, ceilings)
+    later, totals = room.after(after), {}
+    for store in files:
+        gauge = room.tightest(store)
+        totals[store] = Projection(
+            gauge.used, later.reading(store, gauge).used, gauge.cap, gauge.unit
+        )
     rewrites = (
         Applied(new.store, new.index, new.verdict, facts_that_left(new, after.values()), new.check)
         for new in rewritten

@@ -14,6 +14,7 @@ from memtend.hosts.contents import Contents, file_name
 from memtend.hosts.host import Host
 from memtend.review.history import landed_events, place_in_time
 from memtend.review.undo_files import FileUndo
+from memtend.review.undo_moves import follow_notes
 from memtend.review.undo_records import event_that_parked, follow_undos
 from memtend.store import ledger
 from memtend.store.copies import exact_copy, stored_copy
@@ -205,7 +206,7 @@ def _reverse_event(
             return
     elif len(changes) == len(event.entries):
         FileUndo(draft, warnings).reverse(event, manifest)
-    record("undo", target, entries=changes)
+    record("undo", target, entries=follow_notes(draft, event, changes))
 
 
 def _stuck_merges(draft: Draft, events: Sequence[Event]) -> set[str]:

@@ -67,6 +67,10 @@ class Filed(Record, frozen=True):
     form: Literal["file", "paragraph", "record"]
     commit: str | None = None
     """The corpus's commit that an undo takes back."""
+    opening: str | None = None
+    """The hash of a copy of the text that its note starts with."""
+    pointer: str | None = None
+    """The hash of a copy of the entry that leads to its note."""
 
 
 class Manifest(Record, frozen=True):

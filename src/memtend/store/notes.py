@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.text import decode, digest, encoding_of
+from memtend.core.files import PRIVATE_FILE, PRIVATE_FOLDER
+from memtend.core.text import decode, digest, encoding_of, unix_lines
+from memtend.hosts.notes import is_note
 from memtend.judge.passage import Passage, Statement
 from memtend.store.draft import Draft, Filed
 from memtend.text.search.terms import is_unspaced
@@ -48,22 +51,49 @@ def note_problem(draft: Draft, path: Path) -> str | None:
     if not encoding_of(data).startswith("utf-8"):
         return f"its destination {path} is not UTF-8"
     folder = next(parent for parent in path.resolve().parents if parent.exists())
-    if not os.access(folder, os.W_OK) or (
-        folder != path.parent.resolve() and not path.is_relative_to(draft.host.home)
-    ):
+    host = draft.host
+    may_make_folder = path.is_relative_to(host.home) or is_note(host, host.name_of(path))
+    if not os.access(folder, os.W_OK) or (folder != path.parent.resolve() and not may_make_folder):
         return f"its destination {path} cannot be written"
     return None
 
 
-def add_to_note(draft: Draft, path: Path, text: str, *, is_whole: bool = False) -> None:
-    """Add a paragraph to a note, unless it has that one. `is_whole` if it is the only one."""
+def add_to_note(
+    draft: Draft,
+    path: Path,
+    text: str,
+    *,
+    is_whole: bool = False,
+    opening: str | None = None,
+    pointer: str | None = None,
+    like: Path | None = None,
+) -> None:
+    """Add a paragraph to a note, unless it has that one. `is_whole` if it is the only one.
+
+    A new note starts with `opening`, and can be read by whoever can read the file `like`.
+    """
     data = draft.read(path) or b""
-    if f"\n\n{text}\n" not in f"\n\n{decode(data, path)}":
+    if f"\n\n{text}\n" not in f"\n\n{unix_lines(decode(data, path))}":
         gap = "" if not data else "\n" if data.endswith(b"\n") else "\n\n"
+        start = f"{opening}\n\n" if opening and not data else gap
         line_end = "\r\n" if b"\r\n" in data else "\n"
-        draft.write(path, data + f"{gap}{text}\n".replace("\n", line_end).encode())
-    kept = str(draft.keep(text))
-    draft.note_filed(Filed(draft.host.name_of(path), kept, "file" if is_whole else "paragraph"))
+        mode = (like and draft.mode(like)) or PRIVATE_FILE
+        for folder in takewhile(lambda folder: like and not folder.exists(), path.parents):
+            draft.change_folder(folder, _folder_mode(mode), is_made=True)
+        draft.write(path, data + f"{start}{text}\n".replace("\n", line_end).encode(), mode)
+    filed = Filed(
+        draft.host.name_of(path),
+        str(draft.keep(text)),
+        "file" if is_whole else "paragraph",
+        opening=draft.keep(opening),
+        pointer=draft.keep(pointer),
+    )
+    draft.note_filed(filed)
+
+
+def _folder_mode(file_mode: int) -> int:
+    """Let whoever can read the files enter their folder."""
+    return file_mode | PRIVATE_FOLDER | (file_mode & 0o044) >> 2
 
 
 def write_records(root: Path, texts: Sequence[tuple[str, Path]], author: str) -> "list[Stored]":

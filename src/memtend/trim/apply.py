@@ -1,6 +1,6 @@
 """Carry out the owner's answer to a proposal: verify, then apply."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -11,6 +11,7 @@ from memtend.core.wording import first_few
 from memtend.hosts.contents import Contents, file_name
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry as SkillEntry
+from memtend.hosts.loading import Unit
 from memtend.judge.choice import open_judge
 from memtend.judge.passage import Passage, lost_facts
 from memtend.judge.verify.check import Check, Rewrite
@@ -23,6 +24,7 @@ from memtend.trim import batch
 from memtend.trim.answers import Answer, Decision
 from memtend.trim.choices import change_keeps, keep_key, read_choices
 from memtend.trim.entry import unsafe_text
+from memtend.trim.links import orphan_warnings
 from memtend.trim.proposal import (
     KEEP,
     REJECT,
@@ -31,11 +33,15 @@ from memtend.trim.proposal import (
     Verdict,
     held_together,
     holders,
+    notes_of,
     read_progress,
 )
 from memtend.trim.reliance import LiveSkills, curator_warnings, note_reliance
+from memtend.trim.room import Room, measure
 from memtend.trim.snapshot import read_live_memory
 from memtend.trim.survivors import ARCHIVE, facts_that_left, remote_problem
+from memtend.trim.team import team_warnings
+from memtend.trim.topics import new_pointers
 
 
 class Applied(Record, frozen=True):
@@ -53,9 +59,14 @@ class Held(Record, frozen=True):
     reason: str
 
 
-class Size(Record, frozen=True):
+class Size(Record, frozen=True, omit_defaults=True):
+    """A file's size, by the tightest of its gauges."""
+
     actual: int
     ceiling: int
+    unit: Unit = "characters"
+    is_cut: bool = False
+    """It is past a cap, so the agent is not shown all of it."""
 
 
 class Outcome(Record, frozen=True):
@@ -85,7 +96,8 @@ def apply_answer(
     """Apply an answer. `over_ceiling` is the digest of a diff that may pass a ceiling."""
     work = _Applying(host, proposal, answer, over_ceiling)
     written = change(host, work.edit)
-    held, files = written.result
+    held, before, files = written.result
+    room = measure(host, files, work.ceilings)
     applied, after = [item for item in work.approved if item.name not in held], files.values()
     edits = tuple(event.id for event in written.events if event.action not in (KEEP, REJECT))
     by_action = {event.action: event.id for event in written.events}
@@ -98,12 +110,14 @@ def apply_answer(
         held=tuple(Held(work.items[n].store, work.items[n].index, why) for n, why in held.items()),
         kept=tuple(item.name for item in work.decided if item.verdict == "KEEP"),
         rejected=answer.rejects_the_rest,
-        totals={store: Size(files[store].chars, work.ceilings[store]) for store in host.documents},
+        totals={store: _size(room, store) for store in host.documents},
         events=edits,
         governor=max((event.governor for event in written.events), default=None),
         warnings=(
             *written.warnings,
             *(_secrets_left(files, work) if edits else ()),
+            *orphan_warnings(host, before, files),
+            *team_warnings(host, (item.store for item in applied), notes_of(applied)),
             *curator_warnings(host, work.relied_on),
         ),
         is_for_good=any(
@@ -113,6 +127,11 @@ def apply_answer(
         keeping=by_action.get(KEEP),
         requested=tuple(sorted(work.requested)),
     )
+
+
+def _size(room: Room, store: str) -> Size:
+    gauge = room.tightest(store)
+    return Size(gauge.used, gauge.cap, gauge.unit, room.is_cut(store))
 
 
 class _Applying:
@@ -137,8 +156,8 @@ class _Applying:
         pinned = {entry.digest for entry in choices.pinned(entries) if not entry.secret_kinds}
         self._held = {i.name: why for i in self.approved if (why := _why_held(host, i, pinned))}
 
-    def edit(self, draft: Draft) -> tuple[dict[str, str], dict[str, Contents]]:
-        """Make the edits. Give why each held entry was held, and the files as they end up."""
+    def edit(self, draft: Draft) -> tuple[dict[str, str], dict[str, Contents], dict[str, Contents]]:
+        """Make the edits. Give why each held entry was held, and the files before and after."""
         proposal, held, edits = self._proposal, dict(self._held), []
         files = {store: draft.read_memory(store) for store in draft.host.documents}
         skills = LiveSkills(draft.host)
@@ -163,13 +182,16 @@ class _Applying:
         edits = [edit for edit in edits if edit.item.name not in held]
         # Measured on what is left after the holds, as a held removal frees no room.
         if draft.host.enforces_ceilings:
-            batch.check_size(files, edits, self.ceilings, self._over_ceiling, self.secrets)
+            batch.check_size(
+                draft.host, files, edits, self.ceilings, self._over_ceiling, self.secrets
+            )
         if records := [e.item for e in edits if e.item.verdict == "MOVE" and e.item.corpus]:
             batch.write_records(records)
-        after = batch.edited(files, edits)
+        after = batch.edited(draft.host, files, edits)
         for store in files:
             if own := sorted((e for e in edits if e.item.store == store), key=lambda e: e.position):
-                changes = [self._prepare(draft, edit) for edit in own]
+                changes = [self._prepare(draft, edit, files[store]) for edit in own]
+                changes += _pointers_added(draft, files[store], own)
                 self.relied_on.update(note_reliance(draft, skills, (edit.item for edit in own)))
                 draft.write_memory(store, after[store])
                 draft.record("trim.apply", store, entries=changes, proposal=proposal.id)
@@ -182,13 +204,13 @@ class _Applying:
             draft.record(KEEP, names, proposal=proposal.id)
         if self._answer.rejects_the_rest and not is_rejected:
             draft.record(REJECT, f"proposal {proposal.id}", proposal=proposal.id)
-        return held, after
+        return held, files, after
 
-    def _prepare(self, draft: Draft, edit: batch.Edit) -> EntryChange:
+    def _prepare(self, draft: Draft, edit: batch.Edit, file: Contents) -> EntryChange:
         """File what the edit moves out, and keep copies of both texts for the ledger."""
         item, position, original = edit
         if item.moves_out:
-            batch.write_destination(draft, item)
+            batch.write_destination(draft, edit, file)
         # The proposal called these credentials, and said that they would be erased for good.
         if "secret" in item.categories:
             known = {*self.secrets, *unmask(item.current, original)}
@@ -197,12 +219,21 @@ class _Applying:
         return EntryChange(before, after, item.index, position, item.verdict, item.group)
 
 
+def _pointers_added(draft: Draft, file: Contents, edits: Sequence[batch.Edit]) -> list[EntryChange]:
+    items = {edit.position: edit.item for edit in edits}
+    pointers = new_pointers(draft.host, edits[0].item.store, file, items)
+    return [
+        EntryChange(None, draft.keep(text), items[position].index, position, "MOVE")
+        for position, text in pointers.items()
+    ]
+
+
 def _why_held(host: Host, item: Item, pinned: set[str]) -> str | None:
     if item.digest in pinned:
         return "it is pinned; memtend pin lists the pins, and memtend unpin lifts one"
     if item.needs_context and not host.brings_back_notes(item.store):
         return "it leaves no pointer, and notes no longer come back by themselves; run trim again"
-    if PLACEHOLDER in f"{item.replacement}{item.destination_text}":
+    if PLACEHOLDER in f"{item.replacement}{item.destination_text}{item.pointer}":
         return "a credential has since been purged from this proposal; make a new one"
     return next(filter(None, (remote_problem(host, s) for s in item.survivors)), None)
 
@@ -239,6 +270,8 @@ def as_decided(item: Item, decision: Decision, secrets: frozenset[str]) -> Item:
         check=check,
         group=None,
         needs_context=False,
+        pointer=None,
+        opening=None,
     )
 
 

@@ -1,6 +1,5 @@
 """Have a model write the trim: it answers, code and a second opinion check, and it mends once."""
 
-from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -17,9 +16,8 @@ from memtend.models.chat import Model, Reply, Tool, Turn
 from memtend.trim import briefing, items
 from memtend.trim.advice import Refused, read_advice
 from memtend.trim.entry import Entry
-from memtend.trim.proposal import Item, Usage
+from memtend.trim.proposal import Usage
 from memtend.trim.survivors import ARCHIVE
-from memtend.trim.totals import suggested_file
 from memtend.trim.verdicts import Worksheet
 from memtend.trim.vetting import Edit, Vetter, adopt
 
@@ -66,7 +64,6 @@ class Author:
             finally:
                 verdicts, clashes = adopt(verdicts, exchange.edits)
             self._warnings += exchange.warnings(clashes)
-        _stop_suggesting_needless_moves(sheet, verdicts)
         warnings = dict.fromkeys([*self._warnings, *verifier.warnings])
         return verdicts, [sheet.snapshot.redact(warning) for warning in warnings]
 
@@ -182,16 +179,6 @@ def _merit(edits: Sequence[Edit]) -> tuple[int, int, int]:
         -sum(len(_doubts(edit)) for edit in edits),
         sum(item.before - item.after for item in own),
     )
-
-
-def _stop_suggesting_needless_moves(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
-    caution = "The file reaches its target without this move."
-    for store, entries in sheet.snapshot.entries_of.items():
-        moved = (e for e in entries if verdicts[e].decided_by == "model" and verdicts[e].moves_out)
-        staying = {entry: items.cautioned(verdicts[entry], caution) for entry in moved}
-        size = suggested_file(sheet, ChainMap(staying, verdicts), store).chars
-        if size <= sheet.snapshot.target(store, sheet.percent):
-            verdicts |= staying
 
 
 def _listed(names: Sequence[str]) -> str:

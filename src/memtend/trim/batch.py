@@ -2,18 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.hosts.contents import Contents, file_name
+from memtend.hosts.host import Host
+from memtend.hosts.loading import Loading
+from memtend.hosts.notes import is_note
 from memtend.store import notes
 from memtend.store.draft import Draft
 from memtend.text.diff import entries_diff
 from memtend.trim.proposal import Item
 from memtend.trim.reliance import LiveSkills
 from memtend.trim.survivors import local_problem, stand_ins
+from memtend.trim.topics import with_edits
 
 
 class Edit(NamedTuple):
@@ -37,14 +42,15 @@ def locate(
     return found
 
 
-def edited(files: Mapping[str, Contents], edits: Sequence[Edit]) -> dict[str, Contents]:
-    texts: dict[str, dict[int, str | None]] = {store: {} for store in files}
+def edited(host: Host, files: Mapping[str, Contents], edits: Sequence[Edit]) -> dict[str, Contents]:
+    items: dict[str, dict[int, Item]] = {store: {} for store in files}
     for edit in edits:
-        texts[edit.item.store][edit.position] = edit.item.replacement
-    return {store: file.edited(texts[store]) for store, file in files.items()}
+        items[edit.item.store][edit.position] = edit.item
+    return {store: with_edits(host, store, file, items[store]) for store, file in files.items()}
 
 
 def check_size(
+    host: Host,
     files: Mapping[str, Contents],
     edits: Sequence[Edit],
     ceilings: Mapping[str, int],
@@ -52,7 +58,7 @@ def check_size(
     known_secrets: Collection[str],
 ) -> None:
     """Halt if a file would grow past its ceiling, unless this very result was approved."""
-    after = edited(files, edits)
+    after = edited(host, files, edits)
     over = [s for s in files if after[s].chars > max(ceilings[s], files[s].chars)]
     for edit in edits:
         if len(edit.item.replacement or "") > max(ceilings[edit.item.store], len(edit.original)):
@@ -94,20 +100,44 @@ def fact_problems(
             problems[item.name] = problem
     # Holding an edit only adds text, so it can spoil no other.
     going = [edit for edit in edits if edit.item.name not in problems]
-    remaining = [text for file in edited(files, going).values() for text in file.entries]
-    remaining += stand_ins(proposed, remaining)
-    for edit in going:
-        for survivor in edit.item.survivors:
-            if problem := local_problem(draft, skills, survivor, remaining, edit.original):
-                problems[edit.item.name] = problem
+    after = edited(draft.host, files, going)
+    shown_with = cache(partial(_shown_with, draft.host, after, proposed))
+    for item, _, original in going:
+        for survivor in item.survivors:
+            remaining = shown_with(item.store, "unloaded" in item.categories)
+            if problem := local_problem(draft, skills, survivor, remaining, original):
+                problems[item.name] = problem
     return problems
 
 
-def write_destination(draft: Draft, item: Item) -> None:
-    """Add what moves to its note, or note the record that `write_records` made of it."""
+def _shown_with(
+    host: Host, files: Mapping[str, Contents], proposed: Sequence[Item], store: str, is_cut: bool
+) -> list[str]:
+    """Give the entries that the agent is shown wherever it was shown one of this document.
+
+    If that one `is_cut` itself, a cut entry will do.
+    """
+    texts: list[str] = []
+    for other, file in files.items():
+        loading = host.loading(other, file) if host.placing else Loading()
+        is_beside = host.documents[other].reach.covers(host.documents[store].reach)
+        if other == store or (is_beside and not loading.why_not):
+            hidden = () if is_cut else loading.hidden
+            texts += (text for at, text in enumerate(file.entries) if at not in hidden)
+    return [*texts, *stand_ins(proposed, texts)]
+
+
+def write_destination(draft: Draft, edit: Edit, file: Contents) -> None:
+    """Add what moves out of a file to its note, or note the record that `write_records` made."""
+    item = edit.item
     path, text = draft.host.home / str(item.destination), str(item.destination_text)
     if item.corpus:
         notes.note_record(draft, path, text)
+    elif item.opening:
+        if not item.replacement:  # else its markers stay with what stays
+            text = file.excerpt(edit.position, text)
+        like = draft.host.documents[item.store].path
+        notes.add_to_note(draft, path, text, opening=item.opening, pointer=item.pointer, like=like)
     else:
         notes.add_to_note(draft, path, text)
 
@@ -118,6 +148,8 @@ def _destination_problem(draft: Draft, skills: LiveSkills, item: Item) -> str | 
         return "the skill that it was to move to no longer exists"
     if path.parent.name == "references" and (why := skills.why_unreliable(path.parent.parent)):
         return f"the skill that it was to move to {why}"
+    if item.opening and not is_note(draft.host, str(item.destination)):
+        return "the file that it was to move to is no longer a note; run trim again"
     return notes.note_problem(draft, path)
 
 

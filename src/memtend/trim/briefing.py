@@ -16,6 +16,7 @@ from memtend.text.secrets.find import PLACEHOLDER
 from memtend.text.threats import injection
 from memtend.trim.entry import Entry
 from memtend.trim.proposal import Item
+from memtend.trim.room import size_of, target_of
 from memtend.trim.snapshot import Snapshot
 from memtend.trim.verdicts import Worksheet
 
@@ -52,7 +53,10 @@ def parts(sheet: Worksheet) -> list[list[Entry]]:
     """Split the entries that a model may read into parts that it can answer in one reply."""
     found: list[list[Entry]] = [[]]
     size = 0
-    for entry in sheet.cases:
+    # Only so many parts are sent, so the files that are cut go first, and the idle ones last.
+    room = sheet.room
+    needs = {store: (not room.is_cut(store), store in room.idle) for store in room.files}
+    for entry in sorted(sheet.cases, key=lambda entry: needs[entry.store]):
         if sheet.is_withheld(entry) or len(entry.text) > limits.TRIM_PART_CHARS:
             continue
         size += len(entry.text)
@@ -73,6 +77,8 @@ def instructions(sheet: Worksheet) -> str:
     if sheet.snapshot.host.keeps_layout:
         for pattern, wording in _FOR_ANY_FILES.items():
             own = re.sub(pattern, wording, own)
+    if sheet.snapshot.host.placing:
+        own = re.sub(r"`tier` is `topic`[^.]*\.", "`tier` is `topic` or `todo`.", own)
     return own + sheet.snapshot.redact(sheet.guidance.text)[: limits.TRIM_GUIDANCE_CHARS]
 
 
@@ -82,11 +88,12 @@ def question(sheet: Worksheet, part: Sequence[Entry], passages: Mapping[Referenc
         aim, limit = budget(sheet, part, store)
         files[store] = {
             "chars": sheet.snapshot.files[store].chars,
-            "target": sheet.snapshot.target(store, sheet.percent),
+            "target": _target_chars(sheet, store),
             "charsNotShown": sheet.snapshot.files[store].chars - _chars(_of(store, part)),
             "charsOpen": _chars(_of(store, asked(sheet, part))),
             "aim": aim,
             "limit": limit,
+            **(_placed(sheet, part, store) if sheet.snapshot.host.placing else {}),
             "entries": [_entry(sheet, entry) for entry in _of(store, part)],
         }
     quoted = [{"name": str(d), "text": t} for d, t in passages.items()]
@@ -104,11 +111,64 @@ def budget(sheet: Worksheet, part: Sequence[Entry], store: str) -> tuple[int, in
     fixed = [sheet.verdicts[entry] for entry in entries if entry not in is_asked]
     taken = sum(item.after + _BETWEEN for item in fixed if item.after)
     overhead = sheet.snapshot.files[store].chars - _chars(entries)
-    room = max(0, sheet.snapshot.target(store, sheet.percent) - taken - overhead)
+    room = max(0, _target_chars(sheet, store) - taken - overhead)
     own = _chars(_of(store, asked(sheet, part)))
     limit = room * own // max(1, _chars(list(is_asked)))
     aim = max(min(limit * _MARGIN, own * _USUAL_SHARE), own * _LEAST_SHARE)
     return int(aim), limit
+
+
+def _target_chars(sheet: Worksheet, store: str) -> int:
+    """Give a file's target in characters, which a model can count. It gives its share of a cap."""
+    chars = sheet.snapshot.files[store].chars
+    targets = []
+    for gauge in sheet.room.gauges(store):
+        target = target_of(gauge, sheet.percent)
+        if gauge.shared_by or gauge.unit == "bytes":
+            targets.append(chars * target // max(1, gauge.used))
+        elif gauge.unit == "characters":
+            targets.append(target + chars - gauge.used)
+    if sheet.room.caps[store]:  # a cap that is far off is no figure to work towards
+        targets.append(chars)
+    return chars if store in sheet.room.idle else min(targets)
+
+
+def _lines_limit(sheet: Worksheet, part: Sequence[Entry], store: str) -> int | None:
+    """Give the lines that the part's open entries may take, if the file has too many."""
+    for gauge in sheet.room.over_target(store, sheet.percent):
+        if gauge.unit == "lines":
+            excess = gauge.used - target_of(gauge, sheet.percent)
+            own = _lines(_of(store, asked(sheet, part)))
+            every = _lines(asked(sheet, sheet.snapshot.entries_of[store]))
+            return max(0, own - math.ceil(excess * own / max(1, every)))
+    return None
+
+
+def _placed(sheet: Worksheet, part: Sequence[Entry], store: str) -> dict[str, object]:
+    """Tell what kind of file it is, for whom it loads, and how full it is in the agent's units."""
+    host, gauge = sheet.snapshot.host, sheet.room.tightest(store)
+    document = host.documents[store]
+    folder = document.reach.folder
+    is_inside = folder and host.project and host.project in folder.parents
+    where = "in this folder" if is_inside else "in this project" if folder else "everywhere"
+    loads = ", ".join([where, *sorted(document.reach.conditions)])
+    fields: dict[str, object] = {
+        "role": document.role,
+        "loads": "never" if store in sheet.room.idle else sheet.snapshot.redact(loads),
+        "room": gauge,
+    }
+    if (most := _lines_limit(sheet, part, store)) is not None:
+        fields |= {"linesOpen": _lines(_of(store, asked(sheet, part))), "linesLimit": most}
+    return fields
+
+
+def _lines(entries: Sequence[Entry]) -> int:
+    return sum(size_of(entry.text, "lines") for entry in entries)
+
+
+def _lines_after(item: Item) -> int:
+    is_kept = item.verdict == "KEEP" or (item.verdict == "REMOVE" and item.cautions)
+    return size_of(item.current if is_kept else item.replacement, "lines")
 
 
 def size_complaints(
@@ -120,7 +180,14 @@ def size_complaints(
         own = [verdicts[entry] for entry in _of(store, asked(sheet, part))]
         sizes = [i.before if i.verdict == "REMOVE" and i.cautions else i.after for i in own]
         size = _BETWEEN * max(0, sum(map(bool, sizes)) - 1) + sum(sizes)
-        is_full = sheet.snapshot.files[store].chars > sheet.snapshot.target(store, sheet.percent)
+        is_full = sheet.snapshot.files[store].chars > _target_chars(sheet, store)
+        lines = sum(map(_lines_after, own)) + len({i.destination for i in own if i.moves_out})
+        if (most := _lines_limit(sheet, part, store)) is not None and lines > most:
+            yield (
+                f"{store}: with your edits and their pointers, the open entries take {lines} "
+                f"lines. The limit is {most}. Shorter lines do not help: move look-up detail to a "
+                "few topics, and merge related lines."
+            )
         if size > limit or (is_full and size > aim * _NEAR_THE_AIM):
             yield (
                 f"{store}: with your edits, less the removals that code could not confirm, the "
@@ -140,6 +207,9 @@ def _entry(sheet: Worksheet, entry: Entry) -> dict[str, object]:
     fields: dict[str, object] = {"name": entry.name, "chars": len(text), "text": text}
     if entry.place[1:]:
         fields["under"] = [sheet.snapshot.redact(heading) for heading in entry.place[1:]]
+    is_cut = sheet.snapshot.host.keeps_layout and entry in sheet.snapshot.blocked
+    if is_cut:
+        fields["cut"] = True
     if lock := _lock(sheet, entry):
         return fields | {"locked": lock}
     # A finding may quote the entry that it rests on.
@@ -147,6 +217,7 @@ def _entry(sheet: Worksheet, entry: Entry) -> dict[str, object]:
         f"{finding.category}: {finding.reason}"
         for finding, source in case.findings
         if not (isinstance(source, Entry) and sheet.is_withheld(source))
+        and not (is_cut and finding.category == "unloaded")
     ]
     dead = sorted(case.dead) if sheet.verdicts[entry].verdict == "TRIM" else []
     notes = {"hints": hints, "cutByRules": [entry.body.clauses[number].text for number in dead]}

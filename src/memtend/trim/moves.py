@@ -12,14 +12,16 @@ from msgspec.structs import replace
 from memtend.hosts.notes import Reference, is_note
 from memtend.judge import hints
 from memtend.judge.passage import Clause, Passage, Statement, past_verbs
-from memtend.judge.rot.description import is_description, is_listing, may_be_a_rule
+from memtend.judge.rot.description import is_description, is_listing, may_be_a_rule, may_be_an_order
 from memtend.store.notes import record_path, slug_of
 from memtend.text.facts import LOCATORS
+from memtend.text.threats import injection
 from memtend.trim import items
 from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.entry import Entry
 from memtend.trim.proposal import Item
 from memtend.trim.snapshot import Snapshot
+from memtend.trim.topics import section_name
 
 _SKILL_NOTE = "references/notes.md"
 _PROJECT_NOTE = "NOTES.md"
@@ -35,9 +37,19 @@ _CONFIDENCE = 0.8
 
 
 def plan_move(
-    snapshot: Snapshot, case: Diagnosis, why: str, destination: str | None = None
+    snapshot: Snapshot,
+    case: Diagnosis,
+    why: str,
+    destination: str | None = None,
+    *,
+    is_whole: bool = False,
 ) -> Item | None:
-    """Make a MOVE, unless nothing may leave, or the pointer would save little or be hidden."""
+    """Make a MOVE, unless nothing may leave, or the pointer would save little or be hidden.
+
+    `is_whole` lets all of the entry go to a topic, though the rules cannot prove it to be detail.
+    """
+    if snapshot.host.placing:
+        return _move_to_topic(snapshot, case, why, destination, is_whole)
     entry, body = case.entry, case.entry.body
     needs_context = entry.store in snapshot.with_context
     hot = hot_clauses(case, has_pointer=not needs_context)
@@ -45,8 +57,8 @@ def plan_move(
     if not leaving or entry.secret_kinds or _POINTER.search(body.text):
         return None
     topic = _topic(body)
-    destination = destination or note_destination(snapshot, topic or body.clauses[0].text)
-    is_topic = is_note(snapshot.host, destination) and destination != todo_note(snapshot)
+    destination = destination or note_destination(snapshot, entry, topic or body.clauses[0].text)
+    is_topic = is_note(snapshot.host, destination) and destination != todo_note(snapshot, entry)
     corpus = snapshot.corpus if is_topic else None
     if corpus:
         slug = Path(destination).stem
@@ -67,6 +79,55 @@ def plan_move(
     if needs_context:
         item = replace(item, risk=items.WITHOUT_POINTER, needs_context=True)
     return replace(item, corpus=corpus.as_posix()) if corpus else item
+
+
+def _move_to_topic(
+    snapshot: Snapshot, case: Diagnosis, why: str, destination: str | None, is_whole: bool
+) -> Item | None:
+    """Make a MOVE that `topics.with_topics` then gives its note and pointer."""
+    entry, body = case.entry, case.entry.body
+    hot = frozenset(case.needed) if is_whole else hot_clauses(case, has_pointer=False)
+    if not body.everything - hot - case.dead or entry.secret_kinds or why_in_place(snapshot, entry):
+        return None
+    staying = body.without(body.everything - hot) if hot else None
+    if staying:
+        if len(body.without(case.dead)) - len(staying) < _LEAST_SAVING:
+            return None
+        if snapshot.problem(entry, staying):
+            return None
+        why += " What may be a rule stays in memory."
+    destination = destination or note_destination(snapshot, entry, section_name(snapshot, entry))
+    return items.move(case, why, staying, destination, _CONFIDENCE)
+
+
+def why_in_place(snapshot: Snapshot, entry: Entry) -> str | None:
+    """Name the kind of entry that it is, if its place in its document forbids a move to a topic."""
+    if (placing := snapshot.host.placing) is None:
+        return None
+    if snapshot.detail_folder(entry.store) is None:
+        return "with no place that all who have the file could open"
+    if placing.targets(entry.store, [entry.text]):
+        return "that lead to other files"
+    file, position = snapshot.files[entry.store], entry.index - 1
+    introduction, headings = file.introduction(position), " ".join(entry.place[1:])
+    following = snapshot.entries_of[entry.store][entry.index : entry.index + 1]
+    is_referred_to = any(c.leans_back for e in following for c in e.body.clauses[:1])
+    if file.is_step(position) or introduction == entry.text or is_referred_to:
+        return "that the text around them needs"
+    # Under "Never:", an entry that only names a thing is a rule.
+    leads = [Passage(text) for text in (*entry.place[1:], introduction)]
+    if any(lead.is_rule or lead.polarity for lead in leads):
+        return "that may hold rules or preferences"
+    is_unsafe = snapshot.redact(headings) != headings or injection(f"{headings} {introduction}")
+    return "under a credential or an injection" if is_unsafe else None
+
+
+def shows_no_rule(case: Diagnosis) -> bool:
+    """Whether no part of an entry reads like an order. That is no proof that it is detail."""
+    entry, label = case.entry, case.entry.body.label
+    if entry.is_about_user or may_be_a_rule(label) or label.has(hints.IMPERATIVE):
+        return False
+    return not any(map(may_be_an_order, entry.body.clauses))
 
 
 def _with_pointer(staying: str, topic: str, keywords: str, where: str) -> str:
@@ -103,8 +164,8 @@ def hot_clauses(case: Diagnosis, *, has_pointer: bool = True) -> frozenset[int]:
     return frozenset(hot) - case.dead
 
 
-def note_destination(snapshot: Snapshot, topic: str) -> str:
-    return f"{snapshot.host.note_folders[0]}/{slug_of(topic)}.md"
+def note_destination(snapshot: Snapshot, entry: Entry, topic: str) -> str:
+    return f"{snapshot.detail_folder(entry.store)}/{slug_of(topic)}.md"
 
 
 def skill_destination(snapshot: Snapshot, skill: Reference) -> str | None:
@@ -112,8 +173,8 @@ def skill_destination(snapshot: Snapshot, skill: Reference) -> str | None:
     return snapshot.host.name_of(skill.path.parent / _SKILL_NOTE) if is_own else None
 
 
-def todo_note(snapshot: Snapshot) -> str:
-    return f"{snapshot.host.note_folders[0]}/todo.md"
+def todo_note(snapshot: Snapshot, entry: Entry) -> str:
+    return f"{snapshot.detail_folder(entry.store)}/todo.md"
 
 
 def is_todo(entry: Entry) -> bool:

@@ -21,7 +21,7 @@ def drop_pointer(snapshot: Snapshot, case: Diagnosis) -> Item | None:
     entry = case.entry
     if ": see " not in entry.text or case.needed or entry.store not in snapshot.with_context:
         return None
-    if (note := _note_behind(snapshot, case)) is None:
+    if snapshot.host.placing or (note := _note_behind(snapshot, case)) is None:
         return None
     why = "It points to a note that is handed to the agent whenever a message needs it."
     survivors = [Survivor("file", f"note {note.path}", note.path)]

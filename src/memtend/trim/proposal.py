@@ -11,6 +11,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record, load_record, save_record
 from memtend.core.text import digest
 from memtend.hosts.host import Host
+from memtend.hosts.loading import Unit
 from memtend.judge.finding import Category
 from memtend.judge.verify.check import Check
 from memtend.store import ledger
@@ -71,6 +72,10 @@ class Item(Record, frozen=True):
     """Of the headings that it stands under. Under others, the same text is another entry."""
     needs_context: bool = False
     """It leaves no pointer, and relies on the host to hand the note back."""
+    pointer: str | None = None
+    """The one entry that leads to a MOVE's note. Whichever move comes first adds it."""
+    opening: str | None = None
+    """What a MOVE's note starts with, if it has to be made."""
 
     @property
     def name(self) -> str:
@@ -107,6 +112,8 @@ class Usage(Record, frozen=True):
 
 
 class Total(Record, frozen=True):
+    """A file's size, by the tightest of its gauges."""
+
     current: int
     projected: int
     """After the suggested edits."""
@@ -114,6 +121,13 @@ class Total(Record, frozen=True):
     target: int
     shortfall: str | None = None
     """Why no proposal can bring the file down to its target."""
+    unit: Unit = "characters"
+    shared_by: tuple[str, ...] = ()
+    """The documents that these figures count together, if they share a cap."""
+    is_cut: bool = False
+    """It is past a cap, so the agent is not shown all of it."""
+    stays_cut: bool = False
+    """It still would be after the suggested edits."""
 
 
 class Proposal(Record, frozen=True):
@@ -131,11 +145,17 @@ class Proposal(Record, frozen=True):
     fingerprint: str
     warnings: tuple[str, ...]
     usage: Usage = Usage()
+    project: str | None = None
 
 
 def holders(item: Item) -> list[str]:
     """Name the entries that must go on saying what this one loses."""
     return [survivor.name for survivor in item.survivors if survivor.kind == "entry"]
+
+
+def notes_of(items: Iterable[Item]) -> list[tuple[str, str]]:
+    """Give each document with each note that these items move its detail to."""
+    return [(item.store, str(item.destination)) for item in items if item.moves_to_a_file]
 
 
 def has_choices(items: Sequence[Item]) -> bool:
@@ -158,7 +178,8 @@ def menu_for(items: Sequence[Item]) -> tuple[str, ...]:
     # An answer to a question is the owner's own verdict, so it is shown as an example only.
     live = {"status", "conflict", "unloaded"}
     doubted = [item for item in questions if live.isdisjoint(item.categories)]
-    menu += [f"remove {item.name}" for item in doubted[:1]]
+    broken = [item for item in questions if "broken_link" in item.categories]
+    menu += [f"remove {names}" for names in _by_store(broken or doubted[:1])]
     trims = [item for item in suggested if item.verdict == "TRIM"]
     candidates = (*trims, *questions, *suggested, *items)
     if example := next((item for item in candidates if not item.group), None):
@@ -202,7 +223,8 @@ def _gap(item: Item, unit: Sequence[Item]) -> str | None:
     if not all((item.current, item.why, item.risk, item.retrieval)):
         return "lacks its text, reason, risk or retrieval test"
     is_shorter = 0 < len(item.replacement or "") == item.after < item.before
-    leaves_whole = item.moves_out and item.needs_context and item.replacement is None
+    is_found = item.needs_context or item.opening is not None
+    leaves_whole = item.moves_out and is_found and item.replacement is None
     if item.group:
         texts = [member.replacement for member in unit if member.replacement]
         if len(texts) != 1 or len(texts[0]) >= sum(member.before for member in unit):

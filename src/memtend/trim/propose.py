@@ -16,8 +16,19 @@ from memtend.trim.audit import fingerprint_of, latest_audit
 from memtend.trim.choices import update_choices
 from memtend.trim.diagnosis import diagnose
 from memtend.trim.entry import Entry
-from memtend.trim.proposal import Item, Proposal, Total, load_proposal, menu_for, save_proposal
+from memtend.trim.fit import total_of
+from memtend.trim.proposal import (
+    Item,
+    Proposal,
+    has_choices,
+    load_proposal,
+    menu_for,
+    notes_of,
+    save_proposal,
+)
+from memtend.trim.room import Room, measure, target_of
 from memtend.trim.snapshot import Snapshot, load_guidance, take_snapshot
+from memtend.trim.team import team_warnings
 from memtend.trim.totals import settle
 from memtend.trim.verdicts import Worksheet, decide
 
@@ -62,40 +73,44 @@ def propose(
     guidance, judge = load_guidance(snapshot), open_judge()
     cases = diagnose(snapshot, judge)
     fingerprint = fingerprint_of(cases)
-    skipped = None if force else _reason_to_skip(snapshot, fingerprint, target, model)
+    room = measure(host, snapshot.files, snapshot.ceilings, snapshot.loadings)
+    skipped = None if force else _reason_to_skip(snapshot, room, fingerprint, target, model)
     proposal = Proposal(
         id=None,
         skipped=skipped,
         profile=printable(str(host.location)),
         created_at=clock.now(),
         entries=(),
-        totals={
-            name: Total(f.chars, f.chars, snapshot.ceilings[name], snapshot.target(name, target))
-            for name, f in snapshot.files.items()
-        },
+        totals={store: total_of(room, room, store, target) for store in snapshot.files},
         menu=(),
         secrets=tuple(entry.name for entry in snapshot.entries if entry.secret_kinds),
         guidance=guidance.source,
         model=model and snapshot.redact(printable(model)),
         fingerprint=fingerprint,
         warnings=snapshot.warnings,
+        project=printable(str(host.project)) if host.project else None,
     )
     if skipped:
         return proposal
 
     verdicts = {entry: decide(snapshot, case) for entry, case in cases.items()}
-    sheet = Worksheet(snapshot, guidance, judge, cases, dict(verdicts), target)
+    sheet = Worksheet(snapshot, guidance, judge, cases, dict(verdicts), target, room)
     verdicts, warnings = revise(sheet) if revise else (verdicts, [])
     totals = settle(sheet, verdicts)
     _limit_questions(snapshot, verdicts)
     entries = tuple(verdicts.values())
+    asked = [item for item in entries if has_choices([item])]
     proposal = replace(
         proposal,
         id=new_id(),
         entries=entries,
         totals=totals,
         menu=menu_for(entries),
-        warnings=(*proposal.warnings, *warnings),
+        warnings=(
+            *proposal.warnings,
+            *warnings,
+            *team_warnings(host, (i.store for i in asked), notes_of(asked)),
+        ),
         usage=proposal.usage if model is None else author.usage,
     )
     save_proposal(host, proposal)
@@ -104,7 +119,7 @@ def propose(
 
 
 def _reason_to_skip(
-    snapshot: Snapshot, fingerprint: str, percent: float, model: str | None
+    snapshot: Snapshot, room: Room, fingerprint: str, percent: float, model: str | None
 ) -> str | None:
     if (hold := snapshot.choices.hold) is not None:
         return f"A migration is in flight ({hold}). Lift the hold with: memtend hold --lift"
@@ -120,7 +135,7 @@ def _reason_to_skip(
     except MemtendError:
         return None
     is_same = audit.fingerprint == last.fingerprint == fingerprint and model in (None, last.model)
-    if not is_same or _needs_more_room(snapshot, last, percent):
+    if not is_same or _needs_more_room(room, last, percent):
         return None
     return (
         f"The latest audit gave the same flags that proposal {last.id} already answered. "
@@ -128,25 +143,29 @@ def _reason_to_skip(
     )
 
 
-def _needs_more_room(snapshot: Snapshot, last: Proposal, percent: float) -> bool:
+def _needs_more_room(room: Room, last: Proposal, percent: float) -> bool:
     """Whether a file has filled up, or its target dropped. Neither raises a new flag."""
-    if last.totals.keys() != snapshot.files.keys():
+    if last.totals.keys() != room.files.keys():
         return True
     for store, total in last.totals.items():
-        chars, target = snapshot.files[store].chars, snapshot.target(store, percent)
-        if chars > target and (chars > total.current or target < total.target):
-            return True
+        for gauge in room.over_target(store, percent)[:1]:
+            is_fuller = gauge.unit != total.unit or gauge.used > total.current
+            if is_fuller or target_of(gauge, percent) < total.target:
+                return True
     return False
 
 
 def _limit_questions(snapshot: Snapshot, verdicts: dict[Entry, Item]) -> None:
     """Leave each file its most valuable questions. The others come up once those are answered."""
 
-    def value(entry: Entry) -> tuple[int, int]:
+    def value(entry: Entry) -> tuple[int, bool, int]:
         urgencies = (_URGENCY.get(kind, 0) for kind in verdicts[entry].categories)
-        return max(urgencies, default=0), len(entry.text)
+        is_cut_rule = entry in snapshot.blocked and entry.body.is_rule
+        return max(urgencies, default=0), is_cut_rule, len(entry.text)
 
     for entries in snapshot.entries_of.values():
-        asked = sorted((e for e in entries if verdicts[e].question), key=value, reverse=True)
-        for entry in asked[_MOST_QUESTIONS:]:
+        # One answer removes all broken links, so they count for no question.
+        asked = [e for e in entries if verdicts[e].question]
+        asked = [e for e in asked if "broken_link" not in verdicts[e].categories]
+        for entry in sorted(asked, key=value, reverse=True)[_MOST_QUESTIONS:]:
             verdicts[entry] = replace(verdicts[entry], question=False, why=_DEFERRED)

@@ -1,10 +1,10 @@
 """Read, once, all that an audit or a proposal looks at."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -108,8 +108,17 @@ class Snapshot:
         dead = (f for store in loaded for f in self.host.dead_mentions(store, self.files[store]))
         return [*self.host.faults(), *dead]
 
-    def target(self, store: str, percent: float) -> int:
-        return int(self.ceilings[store] * percent / 100)
+    @cached_property
+    def detail_folder(self) -> Callable[[str], str | None]:
+        """Gives the stored path of the folder that a document's detail moves to, if it has one."""
+
+        def find(store: str) -> str | None:
+            if (placing := self.host.placing) is None:
+                return self.host.note_folders[0]
+            folder = placing.folder_for(store)
+            return self.host.name_of(folder) if folder else None
+
+        return cache(find)  # it asks git
 
     def can_stand_in(self, twin: Entry, entry: Entry) -> bool:
         """Whether the agent would still be shown the twin where it is shown the entry."""
@@ -266,7 +275,8 @@ def load_guidance(snapshot: Snapshot) -> Guidance:
             path = skill.path.parent / "references" / "memory-routing.md"
             if text := (read_text(path, limits.DOCUMENT_BYTES) or "").strip():
                 return Guidance(snapshot.host.name_of(path), text)
-    text = Path(__file__).with_name("routing.md").read_text(encoding="utf-8")
+    name = "routing_files.md" if snapshot.host.placing else "routing.md"
+    text = Path(__file__).with_name(name).read_text(encoding="utf-8")
     if snapshot.host.keeps_layout:  # it has no file for each tier
         text = re.sub(r" \(\w+\.md\)", "", text)
     return Guidance("built-in", text)

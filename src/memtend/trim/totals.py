@@ -1,32 +1,22 @@
-"""Work out what the suggested edits achieve, and move detail out where that falls short."""
+"""Settle which edits are suggested, and work out what they achieve."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 
-from msgspec.structs import replace
-
-from memtend.hosts.contents import Contents, file_name
+from memtend.hosts.contents import file_name
 from memtend.judge.finding import excerpt
 from memtend.store.draft import Draft
 from memtend.trim import items
-from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.entry import Entry
-from memtend.trim.moves import hot_clauses, plan_move
+from memtend.trim.fit import Fitting
 from memtend.trim.proposal import Item, Total, holders, units
 from memtend.trim.reliance import LiveSkills
-from memtend.trim.snapshot import Snapshot
+from memtend.trim.suggested import stop_suggesting_what_breaks, suggested_file, suggested_room
 from memtend.trim.survivors import local_problem, stand_ins
+from memtend.trim.topics import with_topics
 from memtend.trim.verdicts import Worksheet
 
-# Moving one of these away would hide a question that only the owner can answer.
-_MUST_BE_ANSWERED = {"status", "conflict", "outdated", "threat"}
-
-
-def suggested_file(sheet: Worksheet, verdicts: Mapping[Entry, Item], store: str) -> Contents:
-    """Give the file as the suggested edits would leave it."""
-    own = (verdicts[entry] for entry in sheet.snapshot.entries_of[store])
-    edits = {item.index - 1: item.replacement for item in own if item.is_suggested}
-    return sheet.snapshot.files[store].edited(edits)
+_LOADS_AGAIN = "The agent is not shown it now. It loads once the suggested edits are applied."
 
 
 def settle(sheet: Worksheet, verdicts: dict[Entry, Item]) -> dict[str, Total]:
@@ -35,7 +25,11 @@ def settle(sheet: Worksheet, verdicts: dict[Entry, Item]) -> dict[str, Total]:
     _stop_suggesting_what_would_be_hidden(sheet, verdicts)
     if sheet.snapshot.host.keeps_layout:
         _stop_suggesting_what_the_layout_needs(sheet, verdicts)
+    _stop_suggesting_what_others_would_lose(sheet, verdicts)
+    verdicts |= with_topics(sheet.snapshot, verdicts)
+    stop_suggesting_what_breaks(sheet, verdicts)
     if authors & {"model", "agent"}:
+        _stop_suggesting_needless_moves(sheet, verdicts)
         _stop_suggesting_what_would_be_held(sheet, verdicts)
         # Taking a merge back from one file can overfill the other.
         for store in (*stores, *stores):
@@ -44,11 +38,13 @@ def settle(sheet: Worksheet, verdicts: dict[Entry, Item]) -> dict[str, Total]:
         if item.decided_by != "rules":
             for holder in (sheet.named[name] for name in holders(item)):
                 sheet.cases[holder].needed |= holder.body.everything
-    advice = "Rewrite some by hand, or raise the ceiling."
-    if "model" not in authors:
-        spec = sheet.snapshot.host.model_spec or "SPEC"
-        advice = f"A model is needed to merge and shorten them: memtend trim --model {spec}"
-    return {store: _make_room(sheet, verdicts, store, advice) for store in stores}
+    totals = Fitting(sheet, verdicts).run()
+    for entry, item in verdicts.items():
+        total = totals[entry.store]
+        is_only_cut = item.question and item.categories == ("unloaded",)
+        if is_only_cut and total.is_cut and not total.stays_cut:
+            verdicts[entry] = items.keep(sheet.cases[entry], _LOADS_AGAIN)
+    return totals
 
 
 def _stop_suggesting_what_would_be_hidden(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
@@ -97,6 +93,19 @@ def _layout_doubts(sheet: Worksheet, unit: Sequence[Item]) -> Iterator[str]:
                 yield f"{following.name} may refer to it."
 
 
+def _stop_suggesting_what_others_would_lose(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
+    """Leave to the owner each edit that relies on a file which a team or a project lacks."""
+    host = sheet.snapshot.host
+    if host.placing is None:
+        return
+    reaches = cache(host.placing.reaches)
+    for entry, item in verdicts.items():
+        for file in (survivor for survivor in item.survivors if survivor.kind == "file"):
+            if not reaches(host.home / file.reference, entry.store):
+                caution = f"{entry.store} also loads for people or projects that lack {file.name}."
+                verdicts[entry] = items.cautioned(verdicts[entry], caution)
+
+
 def _stop_suggesting_what_would_be_held(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
     files = (suggested_file(sheet, verdicts, store) for store in sheet.snapshot.files)
     texts = [text for file in files for text in file.entries]
@@ -109,102 +118,34 @@ def _stop_suggesting_what_would_be_held(sheet: Worksheet, verdicts: dict[Entry, 
                 verdicts[entry] = items.cautioned(item, caution)
 
 
+def _stop_suggesting_needless_moves(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
+    caution = "The file reaches its target without this move."
+    for store, entries in sheet.snapshot.entries_of.items():
+        moved = (e for e in entries if verdicts[e].decided_by == "model" and verdicts[e].moves_out)
+        staying = {entry: items.cautioned(verdicts[entry], caution) for entry in moved}
+        if staying and not suggested_room(sheet, verdicts | staying).over_target(
+            store, sheet.percent
+        ):
+            verdicts |= staying
+
+
 def _stop_suggesting_what_overfills(
     sheet: Worksheet, verdicts: dict[Entry, Item], store: str
 ) -> None:
     """Leave to the owner the merges from other files that take this one over its ceiling."""
-    most = max(sheet.snapshot.ceilings[store], sheet.snapshot.files[store].chars)
-    if suggested_file(sheet, verdicts, store).chars <= most:
-        return
     groups = {
         item.group
         for item in verdicts.values()
         if item.group and item.store != store and sheet.named[str(item.destination)].store == store
     }
+    if not groups:
+        return
+    gauges = zip(
+        sheet.room.gauges(store), suggested_room(sheet, verdicts).gauges(store), strict=True
+    )
+    if all(after.used <= max(before.cap, before.used) for before, after in gauges):
+        return
     for entry, item in verdicts.items():
         if item.group in groups and item.is_suggested:
             caution = f"It would take {file_name(store)} over its ceiling."
             verdicts[entry] = items.cautioned(item, caution)
-
-
-def _make_room(sheet: Worksheet, verdicts: dict[Entry, Item], store: str, advice: str) -> Total:
-    """Turn verdicts into MOVEs until the file meets its target, and give its totals.
-
-    An edit that is not suggested frees no room, and is not replaced by a move either.
-    """
-    snapshot, entries = sheet.snapshot, sheet.snapshot.entries_of[store]
-    target = snapshot.target(store, sheet.percent)
-    size = suggested_file(sheet, verdicts, store).chars
-    total = Total(snapshot.files[store].chars, size, snapshot.ceilings[store], target)
-    if size <= target:
-        return total
-    doubted = {e for e in entries if verdicts[e].verdict != "KEEP" and not verdicts[e].is_suggested}
-    # The members of a merge are MOVEs too.
-    staying = [e for e in entries if e not in doubted and verdicts[e].verdict in ("KEEP", "TRIM")]
-    offers = {entry: _offer(snapshot, sheet.cases[entry], verdicts[entry]) for entry in staying}
-    moves = {entry: offer for entry, offer in offers.items() if isinstance(offer, Item)}
-    excess = _take_moves(sheet, verdicts, moves, size - target)
-    total = replace(total, projected=suggested_file(sheet, verdicts, store).chars)
-    if excess <= 0:
-        return total
-    if doubted:
-        more = sum(verdicts[entry].before - verdicts[entry].after for entry in doubted)
-        others = f" Those that are not suggested would save {more:,} more." if more > 0 else ""
-        shortfall = (
-            f"The suggested edits leave it {total.projected - target:,} characters over the "
-            f"target.{others} Rewrite or remove some entries yourself, or raise the ceiling."
-        )
-    else:
-        obstacles = Counter(offer for offer in offers.values() if isinstance(offer, str))
-        counts = "; ".join(f"{count} {kind}" for kind, count in obstacles.most_common())
-        rest = f" The entries that cannot move: {counts}." if counts else ""
-        shortfall = f"{excess:,} characters too many remain after every safe move.{rest} {advice}"
-    return replace(total, shortfall=shortfall)
-
-
-def _take_moves(
-    sheet: Worksheet, verdicts: dict[Entry, Item], moves: Mapping[Entry, Item], excess: int
-) -> int:
-    """Take the moves that save most for the least risk, and give the excess that is left."""
-    savings = {entry: verdicts[entry].after - move.after for entry, move in moves.items()}
-    best = sorted(moves, key=lambda entry: -savings[entry] / _risk(sheet.cases[entry]))
-    usable = [entry for entry in best if verdicts[entry].decided_by == "rules"]
-    # A model's verdict gives way last, and only if that reaches the target.
-    if sum(savings.values()) >= excess:
-        usable += [entry for entry in best if verdicts[entry].decided_by != "rules"]
-    for entry in usable:
-        if excess > 0:
-            excess -= savings[entry]
-            verdicts[entry] = moves[entry]
-    return excess
-
-
-def _offer(snapshot: Snapshot, case: Diagnosis, item: Item) -> Item | str:
-    """Give a MOVE for this entry, or name the kind of entry that it is, which cannot have one."""
-    if case.entry in snapshot.spared:
-        return "pinned or kept by you"
-    if item.decided_by == "agent":
-        return "that the agent gave its own verdict"
-    if not case.entry.is_readable:
-        return "in a language that the rules cannot read"
-    if case.entry.secret_kinds:
-        return "waiting to lose a credential"
-    is_asked = any(f.category in _MUST_BE_ANSWERED and not f.dead for f, _ in case.findings)
-    if is_asked and not case.is_in_series:
-        return "waiting for your answer"
-    why = "Look-up detail, moved to make room: the file is over its target."
-    cuts = [case.entry.debris, *(f.reason for f, _ in case.findings if f.dead)]
-    offer = plan_move(snapshot, case, " ".join([*cuts, why]).strip())
-    if offer and offer.after < item.after:
-        return replace(offer, survivors=item.survivors)
-    if hot_clauses(case, has_pointer=case.entry.store not in snapshot.with_context):
-        return "that may hold rules or preferences"
-    return "too short to gain from a pointer"
-
-
-def _risk(case: Diagnosis) -> float:
-    """Weigh moving it: values get looked up anyway, but advice only works when it is in view."""
-    body = case.entry.body
-    density = min(1, 3 * len(body.facts) / max(1, len(body.words)))
-    advice = sum(clause.is_instruction for clause in body.clauses) / len(body.clauses)
-    return (2 - density + advice) / (2 if case.findings else 1)

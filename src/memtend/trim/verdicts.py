@@ -14,9 +14,11 @@ from memtend.text.threats import injection
 from memtend.trim import items
 from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.entry import Entry
+from memtend.trim.links import links_lost_by
 from memtend.trim.moves import is_todo, plan_move, skill_destination, todo_note
 from memtend.trim.pointers import drop_pointer
 from memtend.trim.proposal import Item, Survivor
+from memtend.trim.room import Room
 from memtend.trim.snapshot import Guidance, Snapshot
 from memtend.trim.survivors import ARCHIVE, find_survivor
 
@@ -36,6 +38,7 @@ class Worksheet:
     """The rules' own."""
     percent: float
     """The target, as a share of each ceiling."""
+    room: Room
 
     @cached_property
     def named(self) -> dict[str, Entry]:
@@ -58,7 +61,17 @@ class Worksheet:
 
 
 def decide(snapshot: Snapshot, case: Diagnosis) -> Item:
-    """Give a verdict. A credential outranks a pin, but not a keep, which says that it is none."""
+    """Give a verdict. Only a danger is cut at the cost of the one link to a file."""
+    item = _decide(snapshot, case)
+    if item.verdict == "KEEP" or not (lost := links_lost_by(snapshot, [case.entry], item)):
+        return item
+    if {"secret", "threat"}.isdisjoint(case.categories):
+        return items.keep(case, f"It stays, as it is the agent's way to {lost[0]}.")
+    return replace(item, risk=f"{item.risk} Nothing will lead to {lost[0]}: link it again.")
+
+
+def _decide(snapshot: Snapshot, case: Diagnosis) -> Item:
+    """A credential outranks a pin, but not a keep, which says that it is none."""
     entry, is_kept = case.entry, case.entry in snapshot.kept
     if entry in snapshot.requested:
         why = f"{snapshot.host.title} has been asked to change it, and that request stands."
@@ -108,14 +121,14 @@ def _only_labels_a_secret(case: Diagnosis) -> bool:
 
 
 def _belongs_elsewhere(snapshot: Snapshot, case: Diagnosis, why: str) -> Item | None:
-    if case.findings:
+    if case.findings and not snapshot.host.placing:
         finding, source = case.findings[0]
         if finding.category == "procedure" and finding.evidence and isinstance(source, Reference):
             why += " Its exact words are filed with that skill, so no detail is lost."
             return plan_move(snapshot, case, why, skill_destination(snapshot, source))
     if is_todo(case.entry):
         why += " Open work belongs in a to-do note."
-        return plan_move(snapshot, case, why, todo_note(snapshot))
+        return plan_move(snapshot, case, why, todo_note(snapshot, case.entry))
     return None
 
 

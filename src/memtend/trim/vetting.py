@@ -15,6 +15,7 @@ from memtend.judge.verify.verifier import Verifier
 from memtend.trim import drops, items, moves
 from memtend.trim.advice import Advice, Drop, Refused, canonical_name
 from memtend.trim.entry import Entry, unsafe_text
+from memtend.trim.links import has_new_link, links_lost_by
 from memtend.trim.proposal import Item, Survivor, holders
 from memtend.trim.survivors import ARCHIVE
 from memtend.trim.verdicts import Worksheet
@@ -117,6 +118,8 @@ class Vetter:
         if len(text) > max(snapshot.ceilings[store], len(entries[0].text)):
             raise _RefusalError(f"the text alone is over the ceiling of {file_name(store)}")
         self._check_is_loaded(entries[0], entries)
+        if has_new_link(snapshot.host, entries, text):
+            raise _RefusalError("it has a link or an import that the old text lacks")
         declared = [passage for entry in entries for passage in self._rules_cuts(plan, entry)]
         unheld: list[str] = []
         for drop in plan.advice.dropped:
@@ -186,20 +189,32 @@ class Vetter:
             raise _RefusalError(f"{twin.name} cannot stand in for it")
         self._check_is_loaded(twin, plan.entries)
         if not all(snapshot.can_stand_in(twin, entry) for entry in plan.entries):
-            raise _RefusalError(f"{snapshot.host.agent.title()} hides {twin.name} from the agent")
+            raise _RefusalError(f"{snapshot.host.title} hides {twin.name} from the agent")
         # What the rules cut from the twin will not be there to hold anything.
         is_cut = self.sheet.verdicts[twin].verdict == "TRIM"
         text = twin.body.without(self.sheet.cases[twin].dead) if is_cut else twin.body.text
         return Survivor("entry", twin.name, evidence=text)
 
     def _check_is_loaded(self, home: Entry, entries: Sequence[Entry]) -> None:
+        """Refuse to leave the entries' text to one that the agent is shown less often."""
+        snapshot = self.sheet.snapshot
         is_crossing = any(entry.store != home.store for entry in entries)
-        if is_crossing and self.sheet.snapshot.config.why_unloaded(home.store):
+        if is_crossing and not snapshot.is_loaded(home.store):
             raise _RefusalError(f"the agent is not shown {file_name(home.store)}")
+        documents = snapshot.host.documents
+        for entry in entries:
+            if not documents[home.store].reach.covers(documents[entry.store].reach):
+                raise _RefusalError(f"{home.store} does not load wherever {entry.store} does")
+            is_cut = snapshot.host.keeps_layout and home in snapshot.blocked
+            if is_cut and entry not in snapshot.blocked:
+                raise _RefusalError(f"the agent is shown {entry.name}, but not {home.name}")
 
     def _edit(self, plan: _Plan) -> Edit:
         cautions = [*plan.cautions, *filter(None, map(self._doubt_about, plan.repeats))]
         made = self._reworded(plan, plan.rewrite) if plan.rewrite else [self._unworded(plan)]
+        is_edit = made[0].verdict != "KEEP"
+        if is_edit and (lost := links_lost_by(self.sheet.snapshot, plan.entries, made[0])):
+            raise _RefusalError(f"it drops the agent's way to {lost[0]}; keep that link")
         edit = dict(zip(plan.entries, made, strict=True))
         for entry, item in edit.items():
             if item is not self.sheet.verdicts[entry]:
@@ -233,7 +248,13 @@ class Vetter:
         case, by_rules = self.sheet.cases[entry], self.sheet.verdicts[entry]
         why = self._why(plan, entry)
         if advice.verdict == "MOVE":
-            moved = moves.plan_move(self.sheet.snapshot, case, why, self._destination(plan))
+            snapshot, destination = self.sheet.snapshot, self._destination(plan)
+            if obstacle := moves.why_in_place(snapshot, entry):
+                raise _RefusalError(f"entries {obstacle} do not move")
+            # Where the author calls it detail, it is enough that the rules see no sign against.
+            texts = (part.text for part in entry.body.clauses)
+            is_rule = entry.is_about_user or any(drops.is_rule_or_status(case, t) for t in texts)
+            moved = moves.plan_move(snapshot, case, why, destination, is_whole=not is_rule)
             if moved is None:
                 raise _RefusalError(
                     "rules stay in memory, and a pointer to the rest would save nothing"
@@ -257,15 +278,15 @@ class Vetter:
 
     def _destination(self, plan: _Plan) -> str | None:
         """Make the path for the tier and the name that the author picked."""
-        snapshot, tier = self.sheet.snapshot, plan.advice.tier
+        snapshot, tier, entry = self.sheet.snapshot, plan.advice.tier, plan.entries[0]
         name = snapshot.redact(printable(plan.advice.destination)).strip()
-        if tier == "topic":
+        if tier == "topic" or (snapshot.host.placing and tier in ("project", "skill")):
             topic = name.rpartition("/")[2].removesuffix(".md")
-            return moves.note_destination(snapshot, topic) if name else None
+            return moves.note_destination(snapshot, entry, topic) if name else None
         if tier == "todo":
-            return moves.todo_note(snapshot)
+            return moves.todo_note(snapshot, entry)
         if tier == "project":
-            return moves.project_destination(plan.entries[0])
+            return moves.project_destination(entry)
         for skill in snapshot.skills:
             if tier == "skill" and name in (skill.name, str(skill)):
                 return moves.skill_destination(snapshot, skill)

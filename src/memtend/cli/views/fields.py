@@ -2,16 +2,36 @@
 
 from collections.abc import Sequence
 
-from memtend.client.trims import LOW_CONFIDENCE, Item, Proposal, Total, Usage, doubt_words, units
-from memtend.core.wording import counted
+from memtend.client.trims import (
+    LOW_CONFIDENCE,
+    Item,
+    Proposal,
+    Total,
+    Usage,
+    doubt_words,
+    has_choices,
+    units,
+)
+from memtend.core.wording import counted, listed
 
 FEW_DOCUMENTS = 10
+SHARED_POINTER = "one for all that moves to this note"
 NO_CHOICES = "There is nothing to change, and nothing to answer."
 SECRET_NOTICE = "Holds a credential: remove it immediately, and rotate it."
 
 
 def title(unit: Sequence[Item]) -> str:
     return " + ".join(item.name for item in unit)
+
+
+def shown(proposal: Proposal) -> tuple[list[list[Item]], str]:
+    """Give what to show, and a line on the rest. A project has too many entries to show all."""
+    every = units(proposal.entries)
+    asked = [unit for unit in every if has_choices(unit)]
+    if not proposal.project or len(asked) == len(every):
+        return every, ""
+    staying = len(every) - len(asked)
+    return asked, f"Not shown: {staying:,} to KEEP as they are. --json lists every verdict."
 
 
 def verdict_notes(unit: Sequence[Item]) -> str:
@@ -50,6 +70,23 @@ def no_replacement(item: Item) -> str:
     return "unchanged" if item.verdict == "KEEP" else "none"
 
 
+def loading(total: Total) -> str:
+    """Say which cap the figures are of, and whether everything loads afterwards."""
+    said = []
+    if len(total.shared_by) > 1:
+        said.append(f"One cap counts {listed(total.shared_by, FEW_DOCUMENTS)} together.")
+    if total.stays_cut:
+        said.append("After the suggested edits, the agent would still not be shown everything.")
+    elif total.is_cut:
+        said.append("A part is cut now. After the suggested edits, everything loads.")
+    return " ".join(said)
+
+
+def in_unit(name: str) -> str:
+    """Name a unit after a figure. Characters go without saying."""
+    return "" if name == "characters" else f" {name}"
+
+
 def characters(unit: Sequence[Item]) -> str:
     return f"{sum(item.before for item in unit):,} → {sum(item.after for item in unit):,}"
 
@@ -61,9 +98,11 @@ def retrieval(item: Item) -> tuple[str, str]:
 
 
 def totals(proposal: Proposal) -> dict[str, Total]:
-    """Give each document's totals. Of many documents, only those that would change."""
+    """Give each document's totals. Of many documents, only those that change or are cut."""
     is_few = len(proposal.totals) <= FEW_DOCUMENTS
-    return {n: t for n, t in proposal.totals.items() if is_few or t.current != t.projected}
+    return {
+        n: t for n, t in proposal.totals.items() if is_few or t.is_cut or t.current != t.projected
+    }
 
 
 def saving(total: Total) -> str:

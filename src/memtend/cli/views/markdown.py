@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from memtend.cli.views import fields
-from memtend.client.trims import Item, Proposal, answer_for, file_name, has_choices, units
+from memtend.client.trims import Item, Proposal, Total, answer_for, file_name, has_choices
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -16,29 +16,35 @@ def proposal_markdown(proposal: Proposal, spell: Callable[[str], str]) -> str:
 
 def _blocks(proposal: Proposal, spell: Callable[[str], str]) -> Iterator[str]:
     yield f"# Trim proposal {proposal.id}" if proposal.id else "# Trim skipped"
-    yield f"Profile: {_inline(proposal.profile)}"
+    label = "Project" if proposal.project else "Profile"
+    yield f"{label}: {_inline(proposal.project or proposal.profile)}"
     yield _inline(proposal.skipped or fields.summary(proposal))
     if proposal.secrets:
         yield f"**{spell(fields.secret_notice(proposal))}**"
     if proposal.skipped:
         return
-    for unit in units(proposal.entries):
+    shown, others = fields.shown(proposal)
+    for unit in shown:
         yield f"## {fields.title(unit)}"
         yield "\n".join(_unit_lines(unit, spell))
     yield "## Totals"
-    yield "\n".join(
-        f"- **{_inline(file_name(store))}:** "
-        f"{total.current:,} → {total.projected:,} of {total.ceiling:,} "
-        f"({total.current * 100 // total.ceiling}% → {total.projected * 100 // total.ceiling}%), "
-        f"{fields.saving(total)}. {total.shortfall or ''}".rstrip()
-        for store, total in fields.totals(proposal).items()
-    )
+    if others:
+        yield others
+    yield "\n".join(_total_line(store, total) for store, total in fields.totals(proposal).items())
     if not has_choices(proposal.entries):
         yield fields.NO_CHOICES
         return
     yield "## Approval menu"
     yield spell("Run `memtend trim apply` with any of these, or with only some of their numbers:")
     yield "\n".join(f"- `{line}`" for line in proposal.menu)
+
+
+def _total_line(store: str, total: Total) -> str:
+    sizes = f"{total.current:,} → {total.projected:,} of {total.ceiling:,}"
+    shares = f"{total.current * 100 // total.ceiling}% → {total.projected * 100 // total.ceiling}%"
+    figures = f"{sizes}{fields.in_unit(total.unit)} ({shares}), {fields.saving(total)}."
+    sentences = filter(None, [figures, _inline(fields.loading(total)), total.shortfall])
+    return f"- **{_inline(file_name(store))}:** {' '.join(sentences)}"
 
 
 def _unit_lines(unit: Sequence[Item], spell: Callable[[str], str]) -> Iterator[str]:
@@ -55,6 +61,8 @@ def _unit_lines(unit: Sequence[Item], spell: Callable[[str], str]) -> Iterator[s
         yield f"5. **Exact replacement:**\n{_fenced(item.replacement)}"
     else:
         yield f"5. **Exact replacement:** {fields.no_replacement(item)}"
+    if item.pointer:
+        yield f"   And a pointer, {fields.SHARED_POINTER}:\n{_fenced(item.pointer)}"
     yield f"6. **Characters:** {fields.characters(unit)}"
     ours, query = map(_inline, fields.retrieval(item))
     retrieval = spell(f"{ours} ") + query

@@ -10,7 +10,7 @@ from memtend.cli.page import Hint, Page, Span, gauge, has_colour
 from memtend.cli.views import fields
 from memtend.client import records as r
 from memtend.client import trims
-from memtend.client.trims import UNSPACED, Item, Proposal, doubt_words, entry_name, governor, units
+from memtend.client.trims import UNSPACED, Item, Proposal, doubt_words, entry_name, governor
 
 _COLOURS = {"KEEP": "green", "TRIM": "yellow", "MOVE": "blue", "REMOVE": "red"}
 _LABEL_WIDTH = 21
@@ -20,25 +20,31 @@ _DOUBTED = "black on yellow"
 
 def proposal_page(proposal: Proposal) -> Page:
     title = f"Trim proposal {proposal.id}" if proposal.id else "Trim skipped"
-    page = Page().line((title, "bold"), (f"  {proposal.profile}", "dim"))
+    page = Page().line((title, "bold"), (f"  {proposal.project or proposal.profile}", "dim"))
     page.line(proposal.skipped or fields.summary(proposal))
     if proposal.secrets:
         page.line((Hint(fields.secret_notice(proposal)), "bold red"))
     if proposal.skipped:
         return page
-    for unit in units(proposal.entries):
+    shown, others = fields.shown(proposal)
+    for unit in shown:
         page.line().extend(unit_page(unit, has_colours=has_colour(sys.stdout)))
+    if others:
+        page.line().line((others, "dim"))
     page.line().line(("Totals", "bold"))
     totals = fields.totals(proposal)
     width = max([6, *map(len, totals)])
     for store, total in totals.items():
         name = f"  {store:<{width}} "
-        page.line(*gauge(total.current, total.ceiling), label=f"{name}now        ")
+        in_unit = fields.in_unit(total.unit)
+        page.line(*gauge(total.current, total.ceiling), in_unit, label=f"{name}now        ")
         page.line(
             *gauge(total.projected, total.ceiling),
-            f"  {fields.saving(total)}",
+            f"{in_unit}  {fields.saving(total)}",
             label=f"{' ' * len(name)}projected  ",
         )
+        if loading := fields.loading(total):
+            page.line((loading, "red" if total.stays_cut else ""), label=" " * 9)
         if total.shortfall:
             page.line((total.shortfall, "yellow"), label=" " * 9)
     if not trims.has_choices(proposal.entries):
@@ -78,6 +84,8 @@ def unit_page(unit: Sequence[Item], *, has_colours: bool) -> Page:
     field("Exact replacement:", *(_marked(new, doubted, has_colours) if has_colours else new))
     if item.verdict == "TRIM" and not item.check and not has_colours:
         field("  words cut:", " … ".join(s[0].strip() for s in olds[0] if isinstance(s, tuple)))
+    if item.pointer:
+        field("  and a pointer:", item.pointer, (f"  ({fields.SHARED_POINTER})", "dim"))
     field("Characters:", fields.characters(unit))
     field("Risk:", item.risk)
     for doubt in fields.doubts(item):
@@ -154,6 +162,8 @@ def outcome_page(outcome: "r.Outcome") -> Page:
         page.line(
             f"{store:<{width}} ",
             *gauge(size.actual, size.ceiling),
+            fields.in_unit(size.unit),
+            ("  a part is still cut" if size.is_cut else "", "red"),
             label=("         " if number else "1. Size  ", "bold"),
         )
     facts = "those that failed are held" if outcome.held else "all hold"

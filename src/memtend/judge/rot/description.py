@@ -47,7 +47,7 @@ def is_listing(clause: Clause) -> bool:
 
 def _is_neutral(clause: Clause) -> bool:
     is_convention = _CONVENTION.search(clause.spaced) or _CONSEQUENCE.search(clause.text)
-    return bool(clause.phrases) and not is_convention and not _may_be_an_order(clause)
+    return bool(clause.phrases) and not is_convention and not may_be_an_order(clause)
 
 
 def _is_detail(phrase: Passage) -> bool:
@@ -63,7 +63,8 @@ def may_be_a_rule(passage: Passage) -> bool:
     return bool(is_worded_so) or not is_readable(passage.text)
 
 
-def _may_be_an_order(clause: Clause) -> bool:
+def may_be_an_order(clause: Clause) -> bool:
+    """Whether it shows any sign of telling the agent what to do."""
     if may_be_a_rule(clause) or clause.has(hints.PERSON):
         return True
     return any(phrase.is_instruction or _opens_with_a_verb(phrase) for phrase in clause.phrases)
