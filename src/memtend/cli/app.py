@@ -5,16 +5,16 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
-
-from memtend.cli.guess import with_agent
 
 _INTERRUPTED = 130
 _OBJECTS_PER_COLLECTION = 200_000
 
 
 def run(arguments: Sequence[str]) -> int:
-    # Imported here, as a hook's call is answered without them.
+    # Imported here and not at the top, as a hook's call is answered without them.
+    from dataclasses import replace
+
+    from memtend.cli.guess import with_agent
     from memtend.cli.output import Output, client_in
     from memtend.cli.parser import dispatch, speaks_memhtml, split_options
     from memtend.core.errors import MemtendError, missing_extra, storage_error
