@@ -254,3 +254,44 @@ def test_an_edit_of_one_entry_is_a_request_too(place):
     assert "regenerates" in done.warnings[0]
     assert summary.read_bytes() == before
     assert "with:\n\n> The user likes tea.\n" in place.requests()[0]
+
+
+@pytest.mark.parametrize("name", [SUMMARY, "MEMORY.md"])
+def test_a_dropped_entry_is_asked_for_again_and_then_no_longer_offered(place, name):
+    place.put(f"~/memories/{name}", f"v1\n\n{bullets(RULE, FACT, MIXED)}")
+    place.run("status")
+    file = place.put(f"~/memories/{name}", f"v1\n\n{bullets(MIXED)}")
+    consolidated = file.read_bytes()
+
+    def losses():
+        return [part["id"] for drift in place.run("drift").data["drift"] for part in drift["parts"]]
+
+    first, second = losses()
+    ran = place.run("drift", "revert", first)
+
+    assert "was not edited, as Codex regenerates it" in ran.out
+    assert file.read_bytes() == consolidated
+    [note] = place.requests()
+    assert f"In {name}, add this entry:\n\n> {RULE}\n" in note
+    assert FACT not in note
+    assert ran.data["requested"] == [first]
+    assert losses() == [second]
+
+    assert place.run("undo", ran.data["events"][0]).status == 0
+    assert (place.requests(), losses()) == ([], [first, second])
+
+    assert place.run("drift", "revert", "--all").status == 0
+    assert file.read_bytes() == consolidated
+    assert FACT in place.requests()[0]
+    assert place.run("drift").data["drift"] == []
+
+
+def test_the_raw_material_of_a_consolidation_is_no_drift(place):
+    files = ["raw_memories.md", "rollout_summaries/a.md", "extensions/ad_hoc/instructions.md"]
+    paths = [place.put(f"~/memories/{name}", bullets(RULE)) for name in files]
+    place.run("status")
+
+    for path in paths:
+        path.unlink()
+
+    assert place.run("drift").data["drift"] == []

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from memtend.core import clock
 from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, mode_of
@@ -26,7 +28,7 @@ from memtend.hosts.host import Host
 from memtend.store.baseline import FileDrift, read_baseline
 from memtend.store.copies import exact_copy
 from memtend.store.draft import Draft, FileChange
-from memtend.store.ledger import EntryChange
+from memtend.store.ledger import REQUEST, EntryChange
 from memtend.store.writer import change
 
 
@@ -34,6 +36,8 @@ class Settled(Record, frozen=True):
     events: tuple[str, ...]
     settled: tuple[str, ...]
     warnings: tuple[str, ...]
+    requested: tuple[str, ...] = ()
+    """Those of them that the agent was asked to reverse, as it regenerates the file."""
 
 
 def settle_drift(
@@ -45,6 +49,7 @@ def settle_drift(
     """
     stale: dict[str, str] = {}
     chosen: list[str] = []
+    requested: set[str] = set()
 
     def edit(draft: Draft) -> list[str]:
         warnings = []
@@ -81,6 +86,9 @@ def settle_drift(
                 warnings += revert_page(draft, finding, baseline)
             else:
                 warnings += revert_loss(draft, *finding, baseline)
+            if draft.events and draft.events[-1].action == REQUEST:
+                _accept_beside_request(draft, name, finding)
+                requested.add(name)
         chosen[:] = names
         return warnings
 
@@ -90,7 +98,18 @@ def settle_drift(
         remember(host, GROUP, shown=stale)
     settled = tuple(chosen)
     remember(host, GROUP, gone=settled)
-    return Settled(written.event_ids, settled, (*dict.fromkeys(written.result), *written.warnings))
+    warnings = (*dict.fromkeys(written.result), *written.warnings)
+    return Settled(written.event_ids, settled, warnings, tuple(sorted(requested)))
+
+
+def _accept_beside_request(draft: Draft, name: str, finding: Finding) -> None:
+    """Stop reporting a change that the agent was asked to reverse, until that is withdrawn."""
+    if isinstance(finding, LostEntry):
+        let_go(draft, *finding)
+    else:
+        _accept_files(draft, name, files_of(finding))
+    group = draft.events[-2].id
+    draft.events[-2:] = (replace(event, group=group) for event in draft.events[-2:])
 
 
 def _named(findings: dict[str, Finding], wanted: Sequence[str]) -> list[str]:

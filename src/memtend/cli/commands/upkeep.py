@@ -59,7 +59,10 @@ def _settling(verb: str) -> Command:
                 "ERR_INVALID_FLAG", f"Name what to {verb}, or pass --all.", "See: memtend drift"
             )
         result = call.client.upkeep.settle_drift(names or None, accept=verb == "accept")
-        text = f"{verb.capitalize()}ed: {', '.join(result.settled) or 'nothing'}."
+        done = [name for name in result.settled if name not in result.requested]
+        text = f"{verb.capitalize()}ed: {', '.join(done) or 'nothing'}."
+        if result.requested:
+            text += f" The agent is asked to put back: {', '.join(result.requested)}."
         return Result(f"drift.{verb}ed", result, Page().line(text), result.warnings)
 
     return settle
