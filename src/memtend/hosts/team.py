@@ -22,11 +22,17 @@ def main_checkout(folder: Path) -> Path | None:
     """Find the top of the checkout that a folder is in, or for a worktree that of its main one."""
     if (top := git_root(folder)) is None:
         return None
-    with suppress(OSError, ValueError):  # in any other checkout, .git is a folder
+    shared = shared_git_folder(top)
+    return shared.parent if shared else top
+
+
+def shared_git_folder(top: Path) -> Path | None:
+    """Find the git folder that a worktree shares with the others. Any other checkout has none."""
+    with suppress(OSError, ValueError):  # in most checkouts, .git is a folder
         own = top / (top / ".git").read_text("utf-8").removeprefix("gitdir:").strip()
         common = own / (own / "commondir").read_text("utf-8").strip()
-        return Path(os.path.realpath(common)).parent
-    return top
+        return Path(os.path.realpath(common))
+    return None
 
 
 def tracked(paths: Iterable[Path]) -> set[Path]:
