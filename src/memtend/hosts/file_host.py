@@ -141,10 +141,8 @@ class FileHost(Host):
 
     def _skipped(self, name: str, error: MemtendError) -> Contents:
         """Stand in for a bad file, which must not stop the work on the others."""
-        from memtend.hosts.markdown_file import MarkdownFile
-
         cause = error.message.replace(f"{self._path(name)} ", "it ").rstrip(".")
-        return MarkdownFile((), misreadings=(f"was skipped: {cause}",))
+        return self.markdown_kind(name)((), misreadings=(f"was skipped: {cause}",))
 
     def _path(self, name: str) -> Path:
         return self.documents[name].path if name in self.documents else self.home / name
