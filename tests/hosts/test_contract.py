@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memtend.hosts.claude.places import slug
 from memtend.hosts.find import AGENTS, locate
 from tests.harness import (
     DETAIL,
@@ -50,6 +51,8 @@ def bullets(*entries):
 KITS = [
     Kit("hermes", "home", "home/memories/MEMORY.md", "MEMORY", sections),
     Kit("openclaw", "home", "home/workspace/MEMORY.md", "MEMORY.md", bullets),
+    Kit("claude", "home", "project/CLAUDE.md", "CLAUDE.md", bullets, "project"),
+    Kit("claude", "own", "own/projects/{slug}/memory/MEMORY.md", "MEMORY.md", bullets, "project"),
     Kit("codex", "home", "project/AGENTS.md", "AGENTS.md", bullets, "project"),
     Kit("codex", "own", "own/AGENTS.md", "global/AGENTS.md", bullets, "project"),
     Kit("markdown", "home/NOTES.md", "home/NOTES.md", "NOTES.md", bullets),
@@ -59,7 +62,8 @@ KITS = [
 
 class Place:
     def __init__(self, kit: Kit, folder: Path):
-        self.kit, self.home, self.file = kit, folder / kit.home, folder / kit.file
+        self.kit, self.home = kit, folder / kit.home
+        self.file = folder / kit.file.format(slug=slug(folder / "project"))
         self.file.parent.mkdir(parents=True)
         self.project = kit.project and folder / kit.project
         for needed in (self.home, self.project) if self.project else ():
