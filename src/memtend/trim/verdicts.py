@@ -25,7 +25,6 @@ from memtend.trim.survivors import ARCHIVE, find_survivor
 _SURE = 0.9
 _CUT_IN_PLACE = ("secret", "threat", "debris", "verbose")
 _BARE_LABEL_WORDS = 4
-_MAY_LAST = "Read it first: it may hold something that lasts."
 
 
 @dataclass(frozen=True)
@@ -90,9 +89,6 @@ def _decide(snapshot: Snapshot, case: Diagnosis) -> Item:
         remainder = cut_filler(remainder)
     if not remainder or _only_labels_a_secret(case):
         return items.remove(case, cuts, survivors or [ARCHIVE], _SURE)
-    is_scrap = entry.standing == "promoted" and "debris" in case.categories
-    if is_scrap and remainder == entry.text and not case.needed:
-        return items.cautioned(items.remove(case, why, [ARCHIVE], _SURE), _MAY_LAST)
     if len(remainder) < len(entry.text) and not snapshot.problem(entry, remainder):
         why = f"{cuts} The rest stays word for word."
         return items.trim(case, why, remainder, survivors, _SURE)

@@ -11,7 +11,8 @@ from memtend.core.patterns import lazy_pattern
 from memtend.judge import hints
 from memtend.judge.finding import Finding, excerpt
 from memtend.judge.passage import Passage, Statement, is_readable, past_verbs
-from memtend.judge.rot.history import find_history, find_moment, find_status
+from memtend.judge.rot.history import find_history, find_moment, find_status, has_value
+from memtend.text.dates import find_dates
 
 # What OpenClaw itself writes into a transcript or a note.
 _BOOKKEEPING = {
@@ -30,6 +31,7 @@ _BOOKKEEPING = {
         r"|\bPre-compaction memory flush\b|\bRead HEARTBEAT\.md if it exists\b"
     ),
 }
+_CHAT = "a piece of a conversation"
 _SUMMARY = lazy_pattern(r"(?i)\W*Conversation Summary: ?")
 _SPEAKER = lazy_pattern(r"(?i)(?<![\w/`-])\**(user|assistant|system|tool ?result)\**[:：]\** ")
 _TURN_START = lazy_pattern(r"(?:^|[^\w ] ?)$")
@@ -41,10 +43,28 @@ _OUTPUT = lazy_pattern(
     r"|: command not found|\b\d+ (?:passed|failed|files? changed)\b|\bHTTP/[\d.]+ \d{3}"
     r"|\b[-d][-rwx]{9}\b|\b(?:stdout|stderr|tool (?:output|result|call))s?[:=]"
 )
-_TIME_OF_DAY = lazy_pattern(
-    r"^[^:：\d]{0,40}(?:[\d/-]{5,10}\D{1,8})?[0-2]?\d:[0-5]\d\b[^:：]*[:：] "
+_CLOCK = r"(?<![\d:–-])[0-2]?\d:[0-5]\d\b(?! ?[-–] ?\d)"
+_DAY = r"\d{4}-\d\d-\d\d"
+_TIME_OF_DAY = lazy_pattern(_CLOCK)
+_STAMPED = lazy_pattern(rf"^\W{{0,4}}{_CLOCK}|{_DAY}\D{{1,8}}{_CLOCK}|^(?:date:|# ).{{0,20}}{_DAY}")
+_NOTHING_NEW = lazy_pattern(
+    r"(?i)\b(?:no (?:new|critical|urgent|unread) (?:alert|e?mail|error|finding|issue|message)s?"
+    r"|nothing (?:new|urgent|to report))(?: found)?\W*$"
 )
-_TIME_FIRST = lazy_pattern(r"\W{0,3}[0-2]?\d:[0-5]\d\b")
+_READING = lazy_pattern(r"\d ?(?:%|°|[GM]i?B?\b)|\bOK\b|[▲▼]")
+_SPOKEN = lazy_pattern(
+    r"(?i)\b(?:let me (?:check|see|look)|want me to|would you like|here(?:'s| is) (?:the|your))\b"
+    r"|^\W*(?:sure|got it|great|perfect|okay|done)[!,]|^\[\w{3} [\d-]{10} \d\d:\d\d[^\]]{0,12}\]"
+)
+_RETOLD = lazy_pattern(r"(?i)\b(?:asked (?:about|for|me)|replied|talked|chatted|discussed|again)\b")
+_SMALL_TALK = """
+    a again ah all and anything are at back bye can check cool do done else for funny get good got
+    great ha haha hello help here hey hi i if it just k know let ll lol look me moment morning much
+    need nice night no now of ok okay on one perfect please problem re right s sec shortly so sounds
+    sure take thank thanks that there this thx to ve welcome will worries yeah yep yes you
+"""
+_LEAST_READINGS = 3
+_LONGEST_SURE = 400
 _HEADING = lazy_pattern(r"^(?:[^:：]|(?<=\d):(?=\d)){1,80}[:：] ")
 _LASTS = (hints.LASTING, hints.HYPOTHESIS, hints.OBLIGATION, hints.CHANGE)
 
@@ -57,21 +77,31 @@ def find_debris(entry: Statement, today: date) -> Finding | None:
             if is_sure or not entry.is_rule:
                 return _finding(entry, kind, is_sure)
     turns = _turns(entry.text)
-    if turns and not (len(turns) == 1 and _is_worth_keeping(*turns[0])):
-        return _finding(entry, "a piece of a conversation", all(map(_is_small_talk, turns)))
-    body = Statement(_HEADING.sub("", entry.text) or entry.text)
-    if entry.is_rule or any(map(entry.has, _LASTS)):
+    if len(turns) == 1 and _is_worth_keeping(*turns[0]):
         return None
-    if _OUTPUT.search(entry.text) and not (body.is_instruction or body.has(hints.STATIVE)):
-        return _finding(entry, "a piece of a tool's output or of a table", is_sure=False)
-    if entry.text.rstrip("* ").endswith((":", "：")):
-        return _finding(entry, "a lead-in without what followed it", is_sure=False)
+    if turns:
+        return _finding(entry, _CHAT, all(_is_small_talk(said) for _, said in turns))
     history = find_history(entry, today, is_about_user=False)
     if history and history.dead == entry.everything:
         return _finding(entry, "a report of one day's work", is_sure=True)
-    if _is_of_one_day(entry, body, today):
-        return _finding(entry, "an event of one day", is_sure=False)
-    return None
+    likeness = _looks_like(entry, today)
+    return _finding(entry, likeness, is_sure=False) if likeness else None
+
+
+def _looks_like(entry: Statement, today: date) -> str | None:
+    body = Statement(_HEADING.sub("", entry.text) or entry.text)
+    if _NOTHING_NEW.search(body.text) and not entry.has(hints.HYPOTHESIS):
+        return "the result of one check"
+    if _SPOKEN.search(body.text) and not entry.has(hints.RULE):
+        return _CHAT
+    if entry.is_rule or any(map(entry.has, _LASTS)):
+        return None
+    is_printed = _OUTPUT.search(entry.text) or len(_READING.findall(body.text)) >= _LEAST_READINGS
+    if is_printed and not (body.is_instruction or body.has(hints.PRESENT)):
+        return "a piece of a tool's output or of a table"
+    if entry.text.rstrip("* ").endswith((":", "：")):
+        return "a lead-in without what followed it"
+    return "an event of one day" if _is_of_one_day(entry, body, today) else None
 
 
 def _finding(entry: Statement, kind: str, is_sure: bool) -> Finding:
@@ -84,8 +114,10 @@ def _finding(entry: Statement, kind: str, is_sure: bool) -> Finding:
 def _has_more(entry: Statement, found: re.Match[str]) -> bool:
     """Whether it also states something, beside the bookkeeping that was found in it."""
     rest = Passage(entry.text[: found.start()] + " " + entry.text[found.end() :])
-    is_candidate = "evidence:" in found[0].lower()  # the report quotes what it is about
-    return is_candidate or rest.is_rule or bool(rest.has(hints.PRESENT) or rest.has(hints.LASTING))
+    quotes_more = "Candidate:" in entry.text.replace("Candidate: Reflections", "")
+    is_long = len(entry.text) > _LONGEST_SURE
+    states = rest.is_rule or rest.has(hints.PRESENT) or rest.has(hints.LASTING)
+    return bool(quotes_more or is_long or states)
 
 
 def _turns(text: str) -> list[tuple[str, Passage]]:
@@ -108,32 +140,33 @@ def _is_worth_keeping(speaker: str, said: Passage) -> bool:
     """Whether a lone turn gives a rule, or a fact that the user states."""
     if said.text.rstrip().endswith(("?", "？")):
         return False
+    states = said.has(hints.PRESENT) or _OF_ONESELF.search(said.text)
     if speaker != "user":
         return bool(said.has(hints.RULE) and not _OF_ONESELF.search(said.text))
-    return said.is_rule or bool(said.has(hints.LASTING) or (said.has(hints.PRESENT) and said.facts))
+    return said.is_rule or bool(said.has(hints.LASTING) or (states and said.facts))
 
 
-def _is_small_talk(turn: tuple[str, Passage]) -> bool:
-    """Whether it has no name or value, no rule, and says of nothing how it is."""
-    _, said = turn
-    sentences = (c for c in Statement(said.text).clauses if "?" not in c.text + c.ending)
-    statements = Passage(" ".join(clause.text for clause in sentences))
-    cues = (hints.PRESENT, hints.ESTABLISHES, hints.LASTING, hints.CHANGE)
-    says_something = any(map(statements.has, cues)) or _OF_ONESELF.search(statements.text)
-    is_read = said.text.isascii() and is_readable(said.text)
-    return is_read and not (said.facts or said.is_rule or says_something)
+def _is_small_talk(said: Passage) -> bool:
+    return set(re.findall(r"\w+", said.text.lower())) <= set(_SMALL_TALK.split())
 
 
 def _is_of_one_day(entry: Statement, body: Statement, today: date) -> bool:
     """Whether it tells what happened or how things stood, and nothing that goes on being so."""
     if find_status(body):
         return True
-    if body.has(hints.PRESENT) or body.is_instruction:
+    is_ahead = any(day.latest and day.latest > today for day in find_dates(entry.text))
+    if is_ahead or body.has(hints.PRESENT) or body.is_instruction:
         return False
-    if _TIME_OF_DAY.match(entry.text) or _TIME_FIRST.match(body.text) or "✅" in body.text:
+    if _STAMPED.search(entry.text) or "✅" in body.text:
         return True
-    is_told = bool(past_verbs(body))
-    if find_moment(entry, today):
-        return is_told or bool(body.has(hints.RECENTLY)) or not is_readable(body.text)
+    if not is_readable(body.text):
+        return bool(find_moment(entry, today))
+    if not past_verbs(body):
+        return bool(body.has(hints.RECENTLY))
+    if _TIME_OF_DAY.search(entry.text) or _RETOLD.search(body.text) or body.has(hints.RECENTLY):
+        return True
+    # What was done may have left a value behind, or be a part of somebody's life.
+    if has_value(body) or body.has(hints.ESTABLISHES) or body.has(hints.PERSON):
+        return False
     is_done = any(map(body.has, (hints.WORK, hints.CHORE, hints.DONE)))
-    return is_told and is_done and not body.has(hints.ESTABLISHES)
+    return is_done or bool(find_moment(entry, today) and not body.facts)

@@ -19,7 +19,8 @@ _REMARK = lazy_pattern(
     r"|(?<!\S)Source: [^\s#]+#L\d+(?:-L\d+)?"
 )
 _PROJECT = lazy_pattern(r"<!-- *project:(.*?)-->")
-_DREAMING = lazy_pattern(r"(?i)<!--\s*openclaw:dreaming:[a-z0-9-]+:(start|end)\s*-->")
+# Only on a line of its own: a promoted bullet may quote one.
+_DREAMING = lazy_pattern(r"(?im)^ *<!-- *openclaw:dreaming:[a-z0-9-]+:(start|end) *-->[ \r]*$")
 _SECTION = lazy_pattern(r"(?:Promoted From Short-Term Memory|Consolidated Memory) \([^)]+\)")
 
 
@@ -88,7 +89,7 @@ def _mute_dreaming(blocks: list[Block]) -> list[Block]:
     """Make structure of all that stands between a start and an end of dreaming's."""
     start = None
     for place, block in enumerate(blocks):
-        edges = _DREAMING.findall(block.source) if block.kind in ("html", "item") else []
+        edges = [] if block.kind in ("fence", "code") else _DREAMING.findall(block.source)
         for edge in edges:
             if edge.lower() == "start":
                 start = place if block.kind == "html" else place + 1

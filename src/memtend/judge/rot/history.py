@@ -145,7 +145,7 @@ def _is_over(clause: Clause, today: date) -> bool:
     """Whether all of the clause is in the past, and none of it says how things are."""
     if _COMMIT_POINTER.fullmatch(clause.folded):
         return not _is_standing(clause, today)
-    if not past_verbs(clause) or _is_standing(clause, today) or _has_value(clause):
+    if not past_verbs(clause) or _is_standing(clause, today) or has_value(clause):
         return False
     cues = (hints.PRESENT, hints.ESTABLISHES, hints.STATUS, hints.PERSON, hints.HYPOTHESIS)
     if clause.polarity or any(map(clause.has, cues)) or len(find_dates(clause.text)) > 1:
@@ -159,7 +159,7 @@ def _is_aside(phrase: Passage) -> bool:
     return not words or (len(words) <= _FEW_WORDS and any(map(str.isdigit, phrase.text)))
 
 
-def _has_value(passage: Passage) -> bool:
+def has_value(passage: Passage) -> bool:
     """Whether it says where something is or how it is set. It may be the only record."""
     repository = git_url(passage)
     amounts = (fact.text for fact in passage.facts if fact.kind == "number")
@@ -231,7 +231,7 @@ def _without_what_is_leaned_on(entry: Statement, dead: Set[int]) -> set[int]:
             cut.discard(number - 1)
     # A label goes with the last clause, and one that is a date must not end up dating another.
     if cut == entry.everything:
-        return set() if _has_value(entry.label) else cut
+        return set() if has_value(entry.label) else cut
     return set() if 0 in cut and find_dates(entry.label.text) else cut
 
 
@@ -251,7 +251,7 @@ def _looks_past(clause: Clause, moment: str, today: date) -> str:
     verbs = past_verbs(clause)
     # The rules cannot tell the tense of other languages.
     is_unread = (
-        not is_readable(clause.text) and find_moment(clause, today) and not _has_value(clause)
+        not is_readable(clause.text) and find_moment(clause, today) and not has_value(clause)
     )
     is_told = _opens_recently(clause) and not clause.has(hints.PRESENT)
     if not (verbs or is_unread or is_told) or _is_standing(clause, today):
