@@ -73,6 +73,10 @@ class Config:
         return self._path(_text(self._defaults.get("workspace")) or variable or "workspace")
 
     @property
+    def skips_setup(self) -> bool:
+        return self._defaults.get("skipBootstrap") is True
+
+    @property
     def _defaults(self) -> Mapping[str, Any]:
         return table(table(self.values.get("agents")).get("defaults"))
 

@@ -166,7 +166,9 @@ class OpenClaw(FileHost):
 
     @cached_property
     def _is_set_up(self) -> bool:
-        return "BOOTSTRAP.md" not in self._listing or stored.is_set_up(self.location, self.root)
+        """Whether BOOTSTRAP.md is done with. OpenClaw records that once the file has gone."""
+        is_gone = "BOOTSTRAP.md" not in self._listing and not self.config.skips_setup
+        return is_gone or stored.is_set_up(self.location, self.root)
 
     def faults(self) -> Iterable[Fault]:
         """Find a MEMORY.md or USER.md that is spelled in another case."""
