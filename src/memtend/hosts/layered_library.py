@@ -12,8 +12,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from msgspec.structs import replace
 
 from memtend.core import limits
-from memtend.core.errors import MemtendError
-from memtend.core.text import printable, readable
+from memtend.core.text import printable
 from memtend.hosts.file_host import FileHost
 from memtend.hosts.library import (
     Cause,
@@ -21,10 +20,7 @@ from memtend.hosts.library import (
     Header,
     HiddenSkill,
     Library,
-    Reader,
     RecordedUse,
-    Use,
-    UseKind,
 )
 from memtend.hosts.loading import Reach
 from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED
@@ -249,18 +245,6 @@ class LayeredLibrary(Library, ABC):
         if condition := self.condition(entry):
             return "condition", f"{title} does not always offer it, as it has {condition}."
         return None
-
-    def use_in(self, path: Path, read: Reader, kind: UseKind) -> Iterator[Use | MemtendError]:
-        """Take a file that may name skills for one use, if it is there."""
-        try:
-            text = readable(read(path))
-        except MemtendError as error:
-            yield error
-            return
-        if text:
-            is_personal = path.is_relative_to(self.host.home)
-            reach = Reach() if is_personal else Reach(self.host.root)
-            yield Use(kind, self.host.name_for(path), (), text, reach=reach)
 
 
 def field_at(value: object, *keys: str) -> object:

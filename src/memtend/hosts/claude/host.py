@@ -19,6 +19,7 @@ from memtend.hosts.claude.sent import read_source
 from memtend.hosts.contents import Contents, Hidden
 from memtend.hosts.file_host import FileHost, folder_of
 from memtend.hosts.host import Document, Host
+from memtend.hosts.library import Library
 from memtend.hosts.loading import PERSONAL, Fault, Loading, Reach
 from memtend.hosts.team import git_root
 
@@ -52,6 +53,12 @@ class Claude(FileHost):
     @cached_property
     def _index(self) -> Path:
         return self.config.memory_folder / INDEX
+
+    @property
+    def library(self) -> Library:
+        from memtend.hosts.claude.library import ClaudeLibrary
+
+        return ClaudeLibrary(self, self.config)
 
     # Which files there are
 

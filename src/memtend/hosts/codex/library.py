@@ -11,6 +11,7 @@ from typing import Any
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
+from memtend.core.text import readable
 from memtend.hosts.codex.config import FILE, Config
 from memtend.hosts.file_host import FileHost
 from memtend.hosts.layered_library import LayeredLibrary, Root, field_at
@@ -94,10 +95,12 @@ class CodexLibrary(LayeredLibrary):
         return rules
 
     def uses(self, read: Reader) -> Iterator[Use | MemtendError]:
-        for path in self.side_files():
-            if path.name != FILE:
-                yield from self.use_in(path, read, "setting")
         yield from self._config.errors
+        for path in (path for path in self.side_files() if path.name != FILE):
+            try:
+                yield Use("setting", self.host.name_for(path), (), readable(read(path)) or "")
+            except MemtendError as error:
+                yield error
         said = (self._config.get(key) for key in ("developer_instructions", "instructions"))
         yield Use("setting", FILE, (), "\n".join(text for text in said if isinstance(text, str)))
 

@@ -66,11 +66,15 @@ class Config:
         named = (agent for agent in self.agents() if agent.workspace == workspace)
         return next(named, None) or self._agent(None, workspace, {})
 
+    def settings_of(self, agent: str | None) -> Mapping[str, Any]:
+        """Give an agent's own settings, laid over the defaults."""
+        return {**self._defaults, **_roster(table(self.values.get("agents"))).get(agent or "", {})}
+
     @property
     def shared_workspace(self) -> Path:
         """The workspace of an agent that is the only one, or the default."""
         variable = _variable("OPENCLAW_WORKSPACE_DIR", self.folder)
-        return self._path(_text(self._defaults.get("workspace")) or variable or "workspace")
+        return self.path(_text(self._defaults.get("workspace")) or variable or "workspace")
 
     @property
     def skips_setup(self) -> bool:
@@ -92,13 +96,14 @@ class Config:
 
     def _workspace(self, name: str, own: Mapping[str, Any], is_heir: bool) -> Path:
         if named := _text(own.get("workspace")):
-            return self._path(named)
+            return self.path(named)
         if is_heir:
             return self.shared_workspace
         shared = _text(self._defaults.get("workspace"))
-        return self._path(f"{shared}/{name}" if shared else f"workspace-{name}")
+        return self.path(f"{shared}/{name}" if shared else f"workspace-{name}")
 
-    def _path(self, written: str) -> Path:
+    def path(self, written: str) -> Path:
+        """Give the real path that a setting means."""
         written = _VARIABLE.sub(self._filled_in, written).replace("\0", "")
         return Path(os.path.realpath(self.folder / _expanded(written)))
 

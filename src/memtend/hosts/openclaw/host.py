@@ -13,6 +13,7 @@ from memtend.core.patterns import lazy_pattern
 from memtend.hosts.contents import Contents, Hidden
 from memtend.hosts.file_host import FileHost
 from memtend.hosts.host import Document, Host
+from memtend.hosts.library import Library
 from memtend.hosts.loading import Fault, Loading, Reach, utf16_length
 from memtend.hosts.markdown_file import MarkdownFile
 from memtend.hosts.openclaw import loading, stored
@@ -74,6 +75,12 @@ class OpenClaw(FileHost):
         agents = (agent for agent in self.config.agents() if agent.workspace.is_dir())
         found = {str(agent.id): _host(agent.workspace, self.config) for agent in agents}
         return found if self.occupant.id in found else {self.root.name: self, **found}
+
+    @property
+    def library(self) -> Library:
+        from memtend.hosts.openclaw.library import OpenClawLibrary
+
+        return OpenClawLibrary(self, self.config)
 
     # Documents and notes
 
