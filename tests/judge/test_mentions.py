@@ -152,3 +152,18 @@ def test_any_text_gives_mentions_that_stand_where_they_say():
 )
 def test_a_name_beside_the_word_skill_needs_no_verb_if_it_is_no_adjective(text, names):
     assert named(text) == names
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Start with $ship-it, then use `$plan`.", ["ship-it", "plan"]),
+        ("echo $plan", []),
+        ("Mend a *single* skill's text.", []),
+        ("Never `rsync` skill folders.", []),
+        ("See their [pick-a-font skill](https://fonts.example/SKILL.md).", []),
+    ],
+)
+def test_a_dollar_calls_a_skill_and_a_mere_word_does_not(text, names):
+    found = find_mentions(text, Names(["ship-it", "plan"]), with_unknown=True)
+    assert [mention.name for mention in found] == names

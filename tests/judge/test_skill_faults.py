@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memtend.judge.skills.faults import faults_in
+from memtend.judge.skills.links import links_in
 from memtend.judge.skills.repair import repaired
 from memtend.text.front_matter import split_front_matter
 from tests.harness import TOKEN, skill_text
@@ -151,3 +152,18 @@ def test_a_repair_is_final_and_loses_no_distinct_line(head, lines):
     assert said(result.text) == said(text)
     assert repaired(result.text) == (result.text, ())
     assert (result.text != text) == any(fault.fixable for fault in faults_in(text))
+
+
+def test_lettered_steps_are_no_gap_in_the_numbering():
+    def kinds(*labels):
+        body = "".join(f"## {label}. Do part {at}\n\nGo on.\n\n" for at, label in enumerate(labels))
+        return [fault.kind for fault in faults_in(skill_text("job", body))]
+
+    assert kinds("1", "2a", "2b", "3", "3b", "4") == []
+    assert kinds("1", "2a", "4") == kinds("1", "2a", "2a") == ["numbering"]
+
+
+def test_a_skill_on_writing_skills_has_only_the_links_that_are_sure():
+    body = "A table may go in `references/tables.md`. See [the rules](references/rules.md).\n"
+    found = [links_in(skill_text(name, body), ["references"]) for name in ("writing-skills", "sql")]
+    assert [len(links) for links in found] == [1, 2]

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from memtend.core.patterns import lazy_pattern
 from memtend.judge.skills.cues import cue, phrases
 from memtend.judge.structure import shape_of
+from memtend.text.front_matter import split_front_matter
 
 _PATH_CHARS = 300
 _MOST_WILDCARDS = 3
@@ -26,6 +27,9 @@ _UNSPACED_EDGE = lazy_pattern(
 _FILE = lazy_pattern(r"(?!/)[\w ./-]+\.[A-Za-z]\w{0,7}")
 _FOLDER = lazy_pattern(r"[\w .-]+")
 _OWN_FOLDER = lazy_pattern(r"[$<{]*+(?:\w*skill[_-]?(?:dir|root|path)|basedir)[>}]*+/", re.I)
+_ABOUT_SKILLS = lazy_pattern(
+    r"^name:.{0,64}(?:\bskills?-(?:creat|writ|author)|(?:creat|writ|author)\w*+-skills?\b)", re.M
+)
 _DATE_PATTERN = lazy_pattern(r"YYYY|XXX|NNN|\.\.\.")
 _WILDCARD = lazy_pattern(r"(?:\*|\$?\{[^{}]*+\}|<[^<>]*+>|\[[^\[\]]*+\]|\$\w+)+")
 _OPEN_ENDED = lazy_pattern(r"[*{<\[$]|/(?![a-zA-Z\d])")
@@ -49,6 +53,8 @@ def links_in(text: str, asset_folders: Collection[str]) -> list[Link]:
     """List the files of skills that a text names, each once."""
     links: dict[tuple[str, str], Link] = {}
     shape = shape_of(text)
+    # A skill on how to write skills is full of paths such as references/schema.md.
+    gives_examples = bool(_ABOUT_SKILLS.search(split_front_matter(text).head))
     works_elsewhere = cache(lambda: _speaks_of_a_project(text))
     for at, line in enumerate(shape.lines[shape.body_start :], shape.body_start):
         if "/" not in line and "]" not in line:
@@ -57,6 +63,8 @@ def links_in(text: str, asset_folders: Collection[str]) -> list[Link]:
         for link in _bare_paths(_LINK.sub(" ", line), at + 1, asset_folders):
             if link.is_sure or link.skill:
                 found.append(link)
+            elif gives_examples:
+                continue
             elif at in shape.code:
                 # Code may as well write the file that it names, so only a script counts.
                 if link.path.startswith("scripts/") and not works_elsewhere():

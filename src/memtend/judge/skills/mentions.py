@@ -52,6 +52,8 @@ _AFTER_USE = lazy_pattern(rf"{_USE} ?\Z")
 _AFTER_USE_OF_THE = lazy_pattern(rf"{_USE} ?(?:the )?(?:skill |技能 ?)?\Z")
 _AFTER_TITLE = lazy_pattern(r"\b(?!The |Use |Load |See |Skill )[A-Z]\w* \Z")
 _GOES_ON = lazy_pattern(r"/|\.\w")
+_OF_SKILLS = lazy_pattern(r" (?:files|folders|directories|names)\b")
+_ON_THE_WEB = lazy_pattern(r"\]\(https?://")
 _ANY_SKILL = lazy_pattern(r"\b(?i:this|that|each|every|any|a|an|per|of) \Z")
 
 # Paths.
@@ -281,7 +283,12 @@ def _before(text: str, word: re.Match[str]) -> Iterator[tuple[Span, bool]]:
         # "`github` skills" are those of a category.
         is_one = not word[0].endswith("s") or count > 0 or is_compound(name)
         is_sure = (is_one and is_marked) or (_is_used(text, item) and not word[0].endswith("s"))
-        yield item.span("name"), is_sure
+        # "a *single* skill" and "never `cp` skill files" name none.
+        is_a_kind = not is_compound(name) and (
+            not _is_one_skill(text, item) or _OF_SKILLS.match(text, word.end())
+        )
+        is_elsewhere = _ON_THE_WEB.match(text, word.end())
+        yield item.span("name"), is_sure and not (is_a_kind or is_elsewhere)
 
 
 def _after(text: str, word: re.Match[str]) -> Iterator[tuple[Span, bool]]:

@@ -12,7 +12,7 @@ from memtend.judge.skills.cues import cue, phrases
 from memtend.judge.skills.fault import Fault, Mend, Quote
 from memtend.judge.structure import Paragraph, Section, Shape, Step
 
-_NUMBERED_TITLE = lazy_pattern(r"(\D{0,12})(\d{1,2})(?:[.)] |[:：、]| [-–—] )")
+_NUMBERED_TITLE = lazy_pattern(r"(\D{0,12})(\d{1,2})([A-Za-z]?)(?:[.)] |[:：、]| [-–—] )")
 _BULLET = ("- ", "* ", "+ ")
 _LABEL_BYTES = 50
 """Lengths are in bytes, as a Chinese character says about as much as three letters."""
@@ -232,10 +232,11 @@ def _misnumbered_headings(shape: Shape, quote: Quote) -> Iterator[Fault]:
     counts = defaultdict(list)
     for section in shape.sections:
         if numbered := _NUMBERED_TITLE.match(section.title):
-            counts[section.level, numbered[1]].append((int(numbered[2]), section))
+            counts[section.level, numbered[1]].append((int(numbered[2]), numbered[3], section))
     for count in (count for count in counts.values() if count[0][0] <= 1):
-        for (previous, before), (number, section) in pairwise(count):
-            is_next = number in (0, 1, previous + 1) or section.title == before.title
+        for (previous, earlier, before), (number, letter, section) in pairwise(count):
+            is_a_branch = number == previous and letter != earlier  # 2a and 2b
+            is_next = number in (0, 1, previous + 1) or is_a_branch or section.title == before.title
             if not is_next and section.parent == before.parent:
                 message = f"The heading {quote(section.title)} follows {previous}. Renumber them."
                 yield Fault("numbering", message, section.line + 1)
