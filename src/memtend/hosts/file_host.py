@@ -112,6 +112,8 @@ class FileHost(Host):
         is_in_home = path.is_relative_to(self.home) and not self.root.is_relative_to(self.home)
         if is_in_home:
             return f"global/{path.relative_to(self.home).as_posix()}"
+        if path.is_relative_to(Path.home() / ".agents") and not path.is_relative_to(self.root):
+            return f"~/{path.relative_to(Path.home()).as_posix()}"
         return Path(os.path.relpath(path, self.root)).as_posix()
 
     def agent_path(self, name: str) -> str:

@@ -25,6 +25,7 @@ from memtend.hosts.library import (
 from memtend.hosts.loading import Reach
 from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED
 
+_NO_DESCRIPTION = "it has no description"
 _LATEST_MS = 10**14
 _FIXES: Mapping[Cause, str] = {
     "broken": "Mend its front matter.",
@@ -197,12 +198,14 @@ class LayeredLibrary(Library, ABC):
         skill = split_skill(text)
         name = folder_name if self.names_by_folder else skill.name(folder_name)
         if self.needs_description and not skill.fields.get("description"):
-            fault = fault or "it has no description"
+            fault = fault or _NO_DESCRIPTION
         return (
             Header(name, (), self.condition_in(skill.fields), fault, key=self.key_in(skill.fields)),
         )
 
     def why_dropped(self, entry: Entry) -> str | None:
+        if entry.digest and (fault := entry.headers[0].fault) not in ("", _NO_DESCRIPTION):
+            return f"{self.host.title} cannot use it, as {fault}."
         if not self._is_deep(entry.folder):
             return None
         within = "directly in" if self.depth == 1 else f"at most {self.depth} folders below"

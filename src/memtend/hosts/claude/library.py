@@ -124,12 +124,8 @@ class ClaudeLibrary(LayeredLibrary):
             named = (*_named_by(rules), *(overrides if isinstance(overrides, dict) else ()))
             paths = "\n".join(rule for rule in rules if "skills/" in rule)
             yield Use("setting", name, named, paths, needs_them=False)
-            yield Use(
-                "setting",
-                name,
-                (),
-                json.dumps(field_at(settings, "hooks"), indent=0, ensure_ascii=False),
-            )
+            hooks = json.dumps(field_at(settings, "hooks"), indent=0, ensure_ascii=False)
+            yield Use("setting", name, (), hooks)
 
     def side_files(self) -> list[Path]:
         return [*self._settings_files, self._counts_file, *(path for path, _, _ in self._callers())]

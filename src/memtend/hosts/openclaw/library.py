@@ -2,19 +2,22 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from memtend.core.text import printable
 from memtend.hosts.file_host import FileHost
 from memtend.hosts.layered_library import LayeredLibrary, Root, counted_use, field_at
 from memtend.hosts.library import Entry, Reader, RecordedUse, Use
 from memtend.hosts.loading import Reach
 from memtend.hosts.openclaw.config import CONFIG_NAMES, Config, table
+from memtend.hosts.openclaw.stored import rows_of
 from memtend.hosts.settings import strings
 from memtend.hosts.skills.folders import skill_folders
 
+_USES = "SELECT skill_file, use_count, last_used_at_ms FROM skill_usage"
 _LARGEST_BYTES = 256_000
 _HUB_MARKS = (".clawhub", ".clawdhub")
 _BUILT_IN = """
@@ -37,7 +40,6 @@ class OpenClawLibrary(LayeredLibrary):
         super().__init__(host)
         self._config, self._state = config, config.folder
         self._database = config.folder / "state" / "openclaw.sqlite"
-        self._log = config.folder / "state" / "openclaw.sqlite-wal"
 
     @cached_property
     def _agent_id(self) -> str | None:
@@ -124,7 +126,7 @@ class OpenClawLibrary(LayeredLibrary):
         yield Use("setting", "skills.entries", tuple(entries), needs_them=False)
 
     def side_files(self) -> list[Path]:
-        return [*(self._state / name for name in CONFIG_NAMES), self._database, self._log]
+        return [self._state / name for name in CONFIG_NAMES]
 
     def recorded_use(self, entry: Entry) -> RecordedUse | None:
         return self._uses.get(os.path.realpath(entry.path)) if self._uses else None
@@ -132,19 +134,8 @@ class OpenClawLibrary(LayeredLibrary):
     @cached_property
     def _uses(self) -> dict[str, RecordedUse | None]:
         """By each SKILL.md's real path. A use without the gateway is not counted."""
-        if not os.path.isfile(self._database):
-            return {}
-        import sqlite3
-
-        # Even a reader would make the log of a database that has none.
-        address = f"{self._database.as_uri()}?{'mode=ro' if self._log.exists() else 'immutable=1'}"
-        with (
-            suppress(sqlite3.Error, ValueError),
-            closing(sqlite3.connect(address, 1, uri=True)) as db,
-        ):
-            rows = db.execute("SELECT skill_file, use_count, last_used_at_ms FROM skill_usage")
-            return {os.path.realpath(str(file)): counted_use(*use) for file, *use in rows}
-        return {}
+        rows = rows_of(self._database, _USES)
+        return {os.path.realpath(printable(str(file))): counted_use(*use) for file, *use in rows}
 
 
 def _own_block(fields: Mapping[Any, Any]) -> Mapping[str, Any]:

@@ -37,7 +37,7 @@ def credentials(config: Config) -> Iterator[tuple[str, str]]:
     for text in _logins(config.folder):
         with suppress(ValueError, TypeError, RecursionError):
             yield from _settings_in(json.loads(text), _TOKEN_FIELDS)
-    yield from _rows(
+    yield from rows_of(
         config.folder / _SHARED_DATABASE,
         "SELECT iif(kind = 'secret', 'SECRET', name), value FROM secret_store_entries",
     )
@@ -46,7 +46,7 @@ def credentials(config: Config) -> Iterator[tuple[str, str]]:
 def is_set_up(folder: Path, workspace: Path) -> bool:
     """Tell whether OpenClaw has recorded that a workspace's first conversation is over."""
     query = "SELECT workspace_path FROM workspace_setup_state WHERE setup_completed_at != ''"
-    return (str(workspace),) in _rows(folder / _SHARED_DATABASE, query)
+    return (str(workspace),) in rows_of(folder / _SHARED_DATABASE, query)
 
 
 def _logins(folder: Path) -> Iterator[str]:
@@ -55,8 +55,8 @@ def _logins(folder: Path) -> Iterator[str]:
         with suppress(MemtendError):
             yield read_text(path, limits.CONFIG_BYTES) or ""
     for path in folder.glob("agents/*/agent/openclaw-agent.sqlite"):
-        yield from (text for (text,) in _rows(path, "SELECT store_json FROM auth_profile_store"))
-    yield from (text for (text,) in _rows(folder / _SHARED_DATABASE, _SHARED_AUTH))
+        yield from (text for (text,) in rows_of(path, "SELECT store_json FROM auth_profile_store"))
+    yield from (text for (text,) in rows_of(folder / _SHARED_DATABASE, _SHARED_AUTH))
 
 
 def _settings_in(
@@ -72,13 +72,15 @@ def _settings_in(
         yield name, value
 
 
-def _rows(path: Path, query: str) -> list[Any]:
+def rows_of(path: Path, query: str) -> list[Any]:
     """Query a database, read-only. One that is missing, or of another version, has no rows."""
     if not path.is_file():
         return []
     import sqlite3
 
-    address = f"{path.as_uri()}?mode=ro"
+    # Even a reader would leave a log beside a database that has none.
+    is_open = path.with_name(f"{path.name}-wal").exists()
+    address = f"{path.as_uri()}?{'mode=ro' if is_open else 'immutable=1'}"
     with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True, timeout=2)) as db:
         return db.execute(query).fetchall()
     return []
