@@ -439,6 +439,15 @@ def test_codexs_own_skills_are_neither_changed_nor_watched(codex):
     assert not (codex.shared / "ship/agents").exists()
 
 
+def test_a_merge_leaves_codexs_generated_summary_alone(codex):
+    codex.pair(codex.personal)
+    said = "v1\n\n- Use the publish-wheel skill.\n"
+    summary = codex.put(".codex/memories/memory_summary.md", said)
+    assert "memory_summary.md §1 names" in warned(codex.propose(), "dependants")
+    codex.merge()
+    assert summary.read_text() == said
+
+
 def test_openclaws_count_holds_only_above_zero_and_its_hub_skills_are_left(openclaw):
     folders = openclaw.pair()
     openclaw.put(openclaw.skill("fetched", DEAD) / ".clawhub/origin.json", "{}")

@@ -3,16 +3,16 @@
 import json
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from memtend.core import limits
 from memtend.core.errors import MemtendError
-from memtend.core.files import read_text
 from memtend.core.patterns import lazy_pattern
 from memtend.core.text import readable
+from memtend.hosts.claude.config import Config, read_record
+from memtend.hosts.claude.places import record_file
+from memtend.hosts.file_host import FileHost
 from memtend.hosts.layered_library import LayeredLibrary, Root, counted_use, field_at
 from memtend.hosts.library import Entry, Reader, RecordedUse, Use, UseKind
 from memtend.hosts.loading import Reach
@@ -36,6 +36,13 @@ class ClaudeLibrary(LayeredLibrary):
     depth = 1
     finds_hidden_folders = True
     needs_description = False
+
+    def __init__(self, host: FileHost, config: Config) -> None:
+        super().__init__(host)
+        self._files = [layer.path for layer in config.layers]
+        self._settings = {
+            one.path: one.values for one in reversed(config.layers) if not one.problem
+        }
 
     def layers(self) -> Iterator[Root]:
         """The owner's skill wins over a project's of the same name."""
@@ -77,23 +84,14 @@ class ClaudeLibrary(LayeredLibrary):
         return self._override(entry) == "off" or entry.folder_name in self._denied
 
     def _override(self, entry: Entry) -> object:
-        said = (field_at(one, "skillOverrides", entry.folder_name) for one in self._settings)
+        said = (
+            field_at(one, "skillOverrides", entry.folder_name) for one in self._settings.values()
+        )
         return next(filter(None, said), None)
 
     @cached_property
     def _denied(self) -> set[str]:
-        return {name for one in self._settings for name in _named_by(_rules(one, "deny"))}
-
-    @cached_property
-    def _settings(self) -> list[object]:
-        """Each file of settings that can be read. The first one wins."""
-        return [_read_json(path) for path in self._settings_files]
-
-    @property
-    def _settings_files(self) -> list[Path]:
-        own = self.host.root / ".claude"
-        paths = own / "settings.local.json", own / "settings.json", self.host.home / "settings.json"
-        return list(dict.fromkeys(paths))
+        return {name for one in self._settings.values() for name in _named_by(_rules(one, "deny"))}
 
     # What names a skill
 
@@ -118,7 +116,7 @@ class ClaudeLibrary(LayeredLibrary):
             head = split_front_matter(text.lstrip("\ufeff")).head
             listed = tuple(head[start:end] for start, end in listed_under("skills", head))
             yield Use(kind, self.host.name_for(path), listed, text, path, reach)
-        for path, settings in zip(self._settings_files, self._settings, strict=True):
+        for path, settings in self._settings.items():
             name, rules = self.host.name_for(path), _rules(settings, "allow", "ask", "deny")
             overrides = field_at(settings, "skillOverrides")
             named = (*_named_by(rules), *(overrides if isinstance(overrides, dict) else ()))
@@ -128,7 +126,11 @@ class ClaudeLibrary(LayeredLibrary):
             yield Use("setting", name, (), hooks)
 
     def side_files(self) -> list[Path]:
-        return [*self._settings_files, self._counts_file, *(path for path, _, _ in self._callers())]
+        return [
+            *self._files,
+            record_file(self.host.home),
+            *(path for path, _, _ in self._callers()),
+        ]
 
     # Use
 
@@ -139,14 +141,7 @@ class ClaudeLibrary(LayeredLibrary):
 
     @cached_property
     def _counts(self) -> object:
-        return field_at(_read_json(self._counts_file), "skillUsage")
-
-    @property
-    def _counts_file(self) -> Path:
-        """It is beside the usual config folder, and inside any other."""
-        home = self.host.home
-        is_beside = home.name == ".claude" and not (home / ".claude.json").exists()
-        return (home.parent if is_beside else home) / ".claude.json"
+        return field_at(read_record(self.host.home), "skillUsage")
 
 
 def _rules(settings: object, *kinds: str) -> list[str]:
@@ -155,10 +150,3 @@ def _rules(settings: object, *kinds: str) -> list[str]:
 
 def _named_by(rules: Iterable[str]) -> list[str]:
     return [found[1] for found in map(_RULE.fullmatch, rules) if found]
-
-
-def _read_json(path: Path) -> object:
-    """Give None for a file that is missing or damaged, which Claude Code passes over too."""
-    with suppress(MemtendError, ValueError, RecursionError):
-        return json.loads(read_text(path, limits.STATE_FILE_BYTES) or "null")
-    return None

@@ -15,6 +15,7 @@ from memtend.gate.cautions import Caution
 from memtend.gate.writes import Piece
 from memtend.hosts.library import Entry
 from memtend.hosts.skills.catalog import describe_text
+from memtend.hosts.skills.dependants import Dependant
 from memtend.skills.library import Library
 from memtend.skills.tidy.audience import audience_cautions
 from memtend.skills.tidy.repoint import Repointed, repoint
@@ -103,9 +104,7 @@ class Replay:
     def cautions(self) -> list[Caution]:
         """What the owner should weigh, with the dependants that it cannot repoint by now."""
         advice = "names an absorbed skill, and memtend does not edit it. Mend it by hand."
-        left = (
-            Caution("dependants", f"{_sentence_case(str(d))} {advice}") for d in self.repointed.left
-        )
+        left = (Caution("dependants", f"{_as_subject(d)} {advice}") for d in self.repointed.left)
         return [*self.tidying.cautions, *self.audience_cautions, *left]
 
     @cached_property
@@ -196,8 +195,9 @@ class Replay:
         write_usage(self._draft, usage)
 
 
-def _sentence_case(text: str) -> str:
-    return text[:1].upper() + text[1:]
+def _as_subject(dependant: Dependant) -> str:
+    text = str(dependant)
+    return text if text == dependant.name else text[:1].upper() + text[1:]
 
 
 def _with_moves_folded(diff: str) -> Iterator[str]:

@@ -12,6 +12,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import decode_record, encode_record
 from memtend.core.text import encoding_of, readable
 from memtend.gate.writes import Piece
+from memtend.hosts.host import Document
 from memtend.hosts.library import Entry, Job, Use
 from memtend.hosts.loading import Reach
 from memtend.hosts.skills.dependants import (
@@ -139,11 +140,7 @@ class _Repointing:
             self._unmended += self._still_naming(path, skill, text)
 
     def entries(self, document: str) -> dict[int, str]:
-        host, file = self._host, self._host.documents[document]
-        is_in_project = host.project and file.path.is_relative_to(host.project)
-        reach = Reach(file.reach.folder or (host.project if is_in_project else None))
-        # A file that the host skips for its size has no entries, and no draft can read it.
-        if not (self._may_repoint(reach) and host.read(document).entries):
+        if not self._may_edit(self._host.documents[document]):
             return {}
         contents, edits = self._draft.read_memory(document), {}
         ceiling = self._library.config.ceiling(document) if self._host.enforces_ceilings else None
@@ -173,6 +170,15 @@ class _Repointing:
         known = (by for entry in self._absorbed for by in self._dependants.of(entry))
         memory = (by for by in known if by.kind == "memory" and by not in self._mended)
         return tuple(dict.fromkeys([*uses, *memory, *self._unmended]))
+
+    def _may_edit(self, document: Document) -> bool:
+        host = self._host
+        if host.requests and host.requests.covers(host.name_of(document.path)):
+            return False  # the agent would write over it
+        is_in_project = host.project and document.path.is_relative_to(host.project)
+        reach = Reach(document.reach.folder or (host.project if is_in_project else None))
+        # A file that the host skips for its size has no entries, and no draft can read it.
+        return self._may_repoint(reach) and bool(host.read(document.name).entries)
 
     def _may_repoint(self, reach: Reach) -> bool:
         """Tell whether the members are offered wherever a text is read, and so must be meant."""
