@@ -77,13 +77,16 @@ def _objection(hook: Hook, call: Call, home: str | None) -> str | None:
     edits = hook.edits(call)
     if not (edits or call.tool == "Bash"):
         return None
-    places = hook.places(home or os.path.abspath(hook.home()), call.cwd)
+    folder = home or os.path.abspath(hook.home())
+    if hook.is_own_work(call, folder):
+        return None
+    places = hook.places(folder, call.cwd)
     if state := os.environ.get("MEMTEND_STATE"):
         queue = os.path.join(os.path.abspath(state), hook.agent, "*", "pending")
         places = places._replace(refused={**places.refused, queue: _QUEUE_IS_OURS})
     guard = Guard(places, call.cwd)
-    if not edits:
-        return _objection_to_command(hook, call, guard)
+    if call.tool == "Bash" and (objection := _objection_to_command(hook, call, guard)):
+        return objection
     found = [guard.find(edit.path) for edit in edits]
     for guarded in filter(None, found):
         if guarded.kind == "refused":

@@ -50,3 +50,5 @@ class Hook(NamedTuple):
     edits: Callable[[Call], Sequence[Edit]]
     file_tool: str
     """What the agent should write with, in place of a shell."""
+    is_own_work: Callable[[Call, str], bool] = lambda call, home: False
+    """Tells, for the agent's folder, whether a call is the program's own upkeep, which passes."""

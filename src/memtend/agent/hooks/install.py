@@ -93,6 +93,8 @@ def plan_uninstall(host: Host, setup: Setup) -> Plan:
     for event in (event for event in _PURPOSES if any(our_hooks(settings, event))):
         text = _without_hooks(text or "", event, record.empty)
         plan.add(setup.file, f"remove the {event} hook")
+        if setup.if_hooks_move and _is_followed(settings, event):
+            plan.warnings.append(setup.if_hooks_move)
     if plan.changes and text is not None:
         if _parsed(text) or record.had_file or path.is_symlink():
             text = text if _parsed(text) else record.empty.get("", text)
@@ -108,6 +110,12 @@ def plan_uninstall(host: Host, setup: Setup) -> Plan:
         plan.warnings.append(f"{skill} has been edited, so it stays.")
     plan.steps.append(partial(_record_path(host).unlink, missing_ok=True))
     return plan
+
+
+def _is_followed(settings: Mapping[str, Any], event: str) -> bool:
+    """Tell whether another hook for an event comes after ours."""
+    ours, groups = next(our_hooks(settings, event)), settings["hooks"][event]
+    return bool(groups[ours.group + 1 :] or groups[ours.group]["hooks"][ours.position + 1 :])
 
 
 def _plan_skill(plan: Plan, host: Host, setup: Setup, installed: str | None) -> str | None:

@@ -33,6 +33,8 @@ class Setup(NamedTuple):
     """What else the gate's hook is given."""
     warnings: tuple[str, ...] = ()
     checks: Callable[[Host, Installed], Iterable[Finding]] = lambda host, hook: ()
+    if_hooks_move: str | None = None
+    """A warning for an uninstall that changes the position of the user's own hooks."""
     brings_notes: bool = False
     skill: Path | None = None
     """The SKILL.md that is offered to the agent. `{memtend}` in it stands for our command."""
