@@ -1,0 +1,1 @@
+"""Codex's side of the gate: reading its calls, and putting the hook in."""
