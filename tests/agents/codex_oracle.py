@@ -180,6 +180,6 @@ class Codex:
 
     def trust_hooks(self):
         """Do what the owner does in Codex's own list of hooks."""
-        for hook in self.hooks():
+        for hook in (hook for hook in self.hooks() if hook["trustStatus"] == "untrusted"):
             key, value = json.dumps(hook["key"]), json.dumps(hook["currentHash"])
             self.configure(f"[hooks.state.{key}]\ntrusted_hash = {value}")
