@@ -40,6 +40,8 @@ class DeadMentions:
         self._texts: dict[tuple[str, ...], list[str]] = {}
 
     def in_document(self, document: Document, contents: Contents) -> Iterator[Fault]:
+        # An agent's own memory also holds the commands of other projects.
+        has_own_commands = document.role in ("instructions", "index")
         texts = (contents.structure, *contents.entries)
         for number, text in enumerate(texts):
             for mention in mentions_in(text) if "`" in text or "](" in text else ():
@@ -47,7 +49,7 @@ class DeadMentions:
                     if document.role != "index" and self._is_missing(mention.name, document):
                         reason = f"It links to {mention.words}, which does not exist."
                         yield Fault(document.name, number, "broken_link", reason)
-                elif self._is_undefined(mention, document):
+                elif has_own_commands and self._is_undefined(mention, document):
                     reason = (
                         f"It says to run `{mention.words}`, "
                         f"but the project has no {mention.kind} {mention.name}."

@@ -151,8 +151,7 @@ class FileHost(Host):
 
     def dead_mentions(self, name: str, contents: Contents) -> Iterable[Fault]:
         document = self.documents[name]
-        folder = document.reach.folder
-        is_about_project = folder is not None and folder.is_relative_to(self.root)
+        is_about_project = (document.reach.folder or document.path).is_relative_to(self.root)
         return self._dead_mentions.in_document(document, contents) if is_about_project else ()
 
     @cached_property

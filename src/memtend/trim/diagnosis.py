@@ -1,13 +1,13 @@
 """Run every rule over a snapshot, and keep their conclusions consistent with each other."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import compress, islice
+from itertools import compress
 
 from memtend.core.patterns import lazy_pattern
 from memtend.hosts.notes import Reference
-from memtend.judge.candidates import TermIndex, closest_by_meaning
+from memtend.judge import hints
 from memtend.judge.finding import STRENGTH, Category, Finding, excerpt
 from memtend.judge.relation import Judge
 from memtend.judge.rot.debris import doubt_about
@@ -16,23 +16,20 @@ from memtend.judge.rot.history import find_history, find_status, series_name
 from memtend.judge.rot.repetition import find_conflict, find_repeat
 from memtend.judge.rot.scratch import find_scratch
 from memtend.judge.rot.supersession import find_replaced
+from memtend.text.dates import find_dates
 from memtend.text.search.terms import index_terms
-from memtend.text.terms import coverage, weight
 from memtend.text.threats import OVERRIDE, injection, invisible_positions
 from memtend.trim.entry import Entry
+from memtend.trim.neighbours import find_neighbours, pairs_to_judge
 from memtend.trim.references import References
 from memtend.trim.snapshot import Snapshot
 
 _LEAST_FILLER = 8
 _LEAST_SERIES = 3
+_SHORT_STATUS_CHARS = 200
 _QUOTE_CHARS = 240
 _QUOTED = lazy_pattern(r"“([^”…]{12,})")
 _SENTENCE_END = lazy_pattern(r"\n|(?<=[.!?;] )|(?<=[。；])")
-_NEIGHBOURS = 6
-_JUDGED = 2
-_WORTH_JUDGING = 0.5
-_COMMON = 40
-_LEAST_SHARED = 0.9
 
 Source = Entry | Reference
 
@@ -79,7 +76,7 @@ def diagnose(snapshot: Snapshot, judge: Judge) -> dict[Entry, Diagnosis]:
     def readiness_to_go(case: Diagnosis) -> tuple[bool, int, int]:
         return case.entry in snapshot.spared, len(case.entry.body.text), -case.entry.index
 
-    neighbours = _find_neighbours(snapshot)
+    neighbours = find_neighbours(snapshot)
     references = References(snapshot.references, snapshot.redact, snapshot.host.cache)
     cases = {entry: Diagnosis(entry, neighbours[entry]) for entry in snapshot.entries}
     for case in cases.values():
@@ -100,7 +97,7 @@ def diagnose(snapshot: Snapshot, judge: Judge) -> dict[Entry, Diagnosis]:
                 _against_other_reach(case, cases[other])
     pairs = [
         sorted((cases[a], cases[b]), key=readiness_to_go)
-        for a, b in _pairs_to_judge(neighbours, judge)
+        for a, b in pairs_to_judge(neighbours, judge)
         if (snapshot.can_stand_in(a, b) and snapshot.can_stand_in(b, a))
         or _only_load_together(a, b, snapshot)
     ]
@@ -239,11 +236,25 @@ def _on_its_own(entry: Entry, snapshot: Snapshot) -> Iterator[Finding | None]:
         yield Finding("debris", debris)
     history = find_history(body, today, is_about_user=entry.is_about_user)
     scratch = find_scratch(body, today)
-    yield from (history, scratch)
-    if not any(finding and finding.dead == body.everything for finding in (history, scratch)):
-        yield find_status(body)
+    is_gone = any(found and found.dead == body.everything for found in (history, scratch))
+    for found in filter(None, (history, scratch, None if is_gone else find_status(body))):
+        if found.dead or _may_expire(entry, found, snapshot):
+            yield found
     if entry.is_readable and len(body.text) - len(cut_filler(body.text)) >= _LEAST_FILLER:
         yield Finding("verbose", "It has filler words.")
+
+
+def _may_expire(entry: Entry, question: Finding, snapshot: Snapshot) -> bool:
+    """Whether to ask if an entry still matters.
+
+    Instructions and an index describe how things are, often in the past tense and with words such
+    as "test". There, only a date or a short status is a sign.
+    """
+    if snapshot.host.documents[entry.store].role in ("memory", "user"):
+        return True
+    if question.category == "status" and len(entry.text) <= _SHORT_STATUS_CHARS:
+        return True
+    return bool(find_dates(entry.body.text) or entry.body.has(hints.RECENTLY))
 
 
 def _against_newer_entries(case: Diagnosis, cases: dict[Entry, Diagnosis]) -> None:
@@ -278,60 +289,3 @@ def _against_twins(case: Diagnosis, cases: dict[Entry, Diagnosis]) -> None:
             case.add(find_conflict(entry.body, other.body, other.name), other)
     if doubts and doubts[0][0].category not in case.categories:
         case.add(*doubts[0])
-
-
-def _find_neighbours(snapshot: Snapshot) -> dict[Entry, list[Entry]]:
-    """Find each entry's neighbours, closest first. A copy has only the first entry with its text.
-
-    Entries with different credentials are no neighbours: without those they only look alike.
-    """
-
-    def narrowness(entry: Entry) -> tuple[bool, int, int, bool, bool]:
-        folder, conditions = snapshot.host.documents[entry.store].reach
-        depth = len(folder.parts) if folder else 0
-        is_hidden, is_promoted = not snapshot.is_shown(entry), entry.standing == "promoted"
-        return is_hidden, len(conditions), depth, is_promoted, not entry.is_about_user
-
-    originals: defaultdict[tuple[str, frozenset[str]], list[Entry]] = defaultdict(list)
-    neighbours = {}
-    for entry in sorted(snapshot.entries, key=narrowness):
-        alike = originals[entry.body.text, entry.credentials]
-        if original := next((o for o in alike if snapshot.can_stand_in(o, entry)), None):
-            neighbours[entry] = [original]
-        else:
-            alike.append(entry)
-    indexed = [entry for alike in originals.values() for entry in alike]
-    index = TermIndex((entry.body.terms for entry in indexed), most_holders=_COMMON)
-    for entry in indexed:
-        found = index.search(sorted(entry.body.terms), lambda term: weight([term]))
-        close = (indexed[at] for at, shared in found if shared >= _LEAST_SHARED)
-        others = (o for o in close if o is not entry and not entry.has_other_credentials(o))
-        near = (
-            o for o in others if snapshot.loads_with(o, entry) or snapshot.can_stand_in(o, entry)
-        )
-        neighbours[entry] = list(islice(near, _NEIGHBOURS))
-    return {entry: neighbours[entry] for entry in snapshot.entries}
-
-
-def _pairs_to_judge(
-    neighbours: Mapping[Entry, list[Entry]], judge: Judge
-) -> list[tuple[Entry, Entry]]:
-    """Pair each entry with the few that are closest in meaning or, without models, in words."""
-    entries = list(neighbours)
-    vectors = judge.vectors([entry.body.text for entry in entries])
-    if vectors is None:
-        pairs = [
-            (entry, other)
-            for entry in entries
-            for other in neighbours[entry][:_JUDGED]
-            if coverage(entry.body.terms, other.body.terms) >= _WORTH_JUDGING
-        ]
-    else:
-        pairs = [
-            (entry, entries[number])
-            for entry, vector in zip(entries, vectors, strict=True)
-            for number in closest_by_meaning(vector, vectors, _JUDGED + 1)
-        ]
-    ordered = (sorted(pair, key=lambda entry: (entry.store, entry.index)) for pair in pairs)
-    distinct = ((a, b) for a, b in ordered if a.body.text != b.body.text)
-    return list(dict.fromkeys((a, b) for a, b in distinct if not a.has_other_credentials(b)))

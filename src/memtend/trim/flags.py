@@ -44,6 +44,9 @@ def all_flags(snapshot: "Snapshot", cases: Mapping[Entry, "Diagnosis"]) -> list[
         for fault in snapshot.faults
         if fault.entry == WHOLE_FILE
     )
+    if snapshot.host.project:  # other hosts' flags are all on entries, as scripts expect
+        reason = "It holds a credential outside its entries. Take it out by hand, and rotate it."
+        flags += (Flag(store, WHOLE_FILE, "secret", reason) for store in snapshot.leaking)
     return sorted(flags, key=lambda flag: not flag.is_lost_rule)
 
 

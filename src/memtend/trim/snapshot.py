@@ -63,6 +63,8 @@ class Snapshot:
     """They are not among the references, as the agent cannot turn to them."""
     corpus: Path | None
     """It takes what would otherwise move to a topic note."""
+    leaking: tuple[str, ...]
+    """The documents with a credential outside their entries."""
 
     @cached_property
     def entries_of(self) -> dict[str, list[Entry]]:
@@ -170,11 +172,11 @@ def take_snapshot(host: Host, now: datetime, corpus: Path | None = None) -> Snap
         ceilings = {store: config.default_ceiling(store) for store in files}
         warnings.append(f"{error.message} {host.title}'s default ceilings are used instead.")
     warnings += _too_long(host, files, ceilings)
+    leaking = [s for s, f in files.items() if f.structure and find_secrets(f.structure, secrets)]
     warnings += (
         f"{file_name(store)} holds a credential outside its entries, such as in a code block. "
         "Take it out by hand, and rotate it."
-        for store, file in files.items()
-        if file.structure and find_secrets(file.structure, secrets)
+        for store in leaking
     )
     skills = read_catalog(host, library)
     hidden = library.hidden(skills)
@@ -197,6 +199,7 @@ def take_snapshot(host: Host, now: datetime, corpus: Path | None = None) -> Snap
         tuple(skills),
         tuple(hidden.values()),
         corpus,
+        tuple(leaking),
     )
 
 

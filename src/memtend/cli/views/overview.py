@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from memtend.cli.page import Hint, Page, age, diff_page, gauge
 from memtend.client import records as r
-from memtend.core.wording import counted
+from memtend.core.wording import counted, listed
 
 _URGENT = {"secret", "threat", "dangerous_command"}
 _MOST_GAUGES = 10
@@ -16,25 +16,34 @@ _BRIEF_LINES = 12
 
 
 def stores_page(stores: Mapping[str, r.Usage]) -> Page:
-    """Show each document's gauge, or of many only the fullest."""
+    """Show each document's gauges, or of many only the fullest. A shared one is shown once."""
     page, names = Page(), list(stores)
     if len(names) > _MOST_GAUGES:
-        names = sorted(names, key=lambda n: -_fullness(stores[n]))[:_MOST_GAUGES]
+        names = sorted(names, key=lambda name: -_fullness(stores[name]))[:_MOST_GAUGES]
     width = max([6, *map(len, names)]) + 1
     for name in names:
-        usage = stores[name]
-        entries = "1 entry" if usage.entries == 1 else f"{usage.entries} entries"
-        label = name.ljust(width)
-        if not usage.is_loaded:
-            page.line(("not loaded", "red"), f", with {entries}", label=label)
-        elif not usage.gauges:
-            page.line(*gauge(usage.chars, usage.ceiling), f"  in {entries}", label=label)
-        for at, cap in enumerate(usage.gauges if usage.is_loaded else ()):
-            shared = f", shared by {len(cap.shared_by)} files" if len(cap.shared_by) > 1 else ""
-            words = f" {cap.unit}{shared}" if at else f" {cap.unit}{shared}; {entries}"
-            page.line(*gauge(cap.used, max(cap.cap, 1)), words, label=" " * width if at else label)
+        page.extend(_usage_page(name.ljust(width), stores[name]))
+    shared = (cap for name in names for cap in stores[name].gauges if len(cap.shared_by) > 1)
+    if cap := max(shared, key=lambda cap: cap.percent, default=None):
+        words = f" {cap.unit}, for {listed(cap.shared_by, 4)}"
+        page.line(*gauge(cap.used, max(cap.cap, 1)), words, label="Shared".ljust(width))
     if more := len(stores) - len(names):
         page.line((f"… and {counted(more, 'emptier file')}", "dim"))
+    return page
+
+
+def _usage_page(label: str, usage: r.Usage) -> Page:
+    entries = "1 entry" if usage.entries == 1 else f"{usage.entries} entries"
+    if not usage.is_loaded:
+        return Page().line(("not loaded", "red"), f"; {entries}", label=label)
+    if not usage.gauges:
+        return Page().line(*gauge(usage.chars, usage.ceiling), f"  in {entries}", label=label)
+    first, *others = [cap for cap in usage.gauges if len(cap.shared_by) < 2] or usage.gauges
+    page = Page().line(
+        *gauge(first.used, max(first.cap, 1)), f" {first.unit}; {entries}", label=label
+    )
+    for cap in others:
+        page.line(*gauge(cap.used, max(cap.cap, 1)), f" {cap.unit}", label=" " * len(label))
     return page
 
 

@@ -1,0 +1,67 @@
+import pytest
+
+from tests.harness import HISTORY, Home, memtend
+from tests.hosts.project import Project, bullets
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    project = Project(tmp_path, "claude")
+    project.put("CLAUDE.md", bullets(HISTORY))
+    (project.root / "src").mkdir()
+    monkeypatch.chdir(project.root / "src")
+    return project
+
+
+def test_the_one_agent_with_files_here_is_taken(project):
+    (project.home.parent / ".codex").mkdir()
+    (project.home.parent / ".codex" / "AGENTS.md").write_text("- Be brief.\n")
+
+    report = memtend("audit", "--json").data
+
+    assert (report["agent"], report["project"]) == ("claude", str(project.root))
+    assert [flag["store"] for flag in report["flags"]] == ["CLAUDE.md"]
+    assert "memtend --agent claude trim" in memtend("audit").out
+
+
+def test_two_that_fit_are_named(project):
+    (project.home.parent / ".codex").mkdir()
+    project.put("AGENTS.md", "- Be brief.\n")
+
+    ran = memtend("audit", "--json")
+
+    assert ran.code == "ERR_NOT_FOUND"
+    assert ran.envelope["suggestions"] == ["Pass: --agent claude", "Pass: --agent codex"]
+
+
+def test_a_hermes_profile_comes_first_unless_a_project_is_named(project):
+    Home(project.home.parent / ".hermes").write(HISTORY)
+
+    assert memtend("audit", "--json").data["agent"] == "hermes"
+    assert memtend("audit", "--json", "--project", project.root).data["agent"] == "claude"
+
+
+def test_a_missing_profile_that_was_named_is_not_replaced(project, monkeypatch):
+    monkeypatch.setenv("HERMES_HOME", str(project.root / "gone"))
+
+    assert "gone does not exist" in memtend("audit").err
+
+
+def test_beside_a_corpus_no_agent_is_chosen(project, repo):
+    assert memtend("log", "--repo", repo.path, "--json").status == 0
+    assert "Pass: --agent claude" in memtend("audit", "--repo", repo.path).err
+
+
+def test_agents_lists_those_with_a_folder(project):
+    user = project.home.parent
+    Home(user / ".hermes")
+    (user / ".claude.json").write_text(f'{{"projects": {{"{project.root}": {{}}}}}}')
+
+    assert memtend("agents", "--json").data["agents"] == [
+        {"agent": "hermes", "home": str(user / ".hermes"), "projects": []},
+        {"agent": "claude", "home": str(project.home), "projects": [str(project.root)]},
+    ]
+
+
+def test_agents_says_so_if_there_is_none():
+    assert "No agent has a folder" in memtend("agents").out
