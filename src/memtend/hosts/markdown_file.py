@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
-from itertools import count, zip_longest
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -49,6 +49,10 @@ class Block(NamedTuple):
     def own(self) -> str:
         """Its source from the entry's first line on."""
         return self.source.removeprefix(self.above)
+
+    @property
+    def is_step(self) -> bool:
+        return self.kind == "item" and self.own.lstrip()[0].isdigit()
 
 
 _BULLET = Block("item", "- x")
@@ -121,7 +125,7 @@ class MarkdownFile(Contents):
         return unix_lines(block.source).strip("\n")
 
     def is_step(self, position: int) -> bool:
-        return _is_step(self.blocks[self._places[position]])
+        return self.blocks[self._places[position]].is_step
 
     @property
     def structure(self) -> str:
@@ -229,29 +233,6 @@ def _parse(path: Path, kind: type[MarkdownFile], data: bytes | None) -> Markdown
         raise MemtendError(error.code, f"{path}: {error.message}", *error.suggestions) from error
 
 
-def as_entries(text: str) -> list[str]:
-    """Cut a text into entries that stand alone: each block, led by the headings above it."""
-    blocks: list[Block] = []
-    for block in (block for block in _cut(text) if block.source.strip() and block.kind != "rule"):
-        # The steps of a procedure stay together with their numbers, as do lines of front matter.
-        if _is_step(block) or block.kind == "gap":
-            block = block._replace(kind="run", entry="")
-        if blocks and blocks[-1].kind == block.kind == "run":
-            block = block._replace(source=blocks.pop().source + block.source)
-        blocks.append(block)
-    entries = []
-    for block, following in zip_longest(blocks, blocks[1:]):
-        is_heading = block.kind == "heading" or (block.kind == "paragraph" and not block.entry)
-        depth = len(block.headings)
-        if is_heading and following and following.headings[:depth] == block.headings:
-            continue  # the next block carries it
-        label = " › ".join(heading.strip("*_:： ") for heading in block.headings)
-        body = "" if is_heading else block.entry or block.source.strip()
-        separator = ": " if block.entry else ":\n"
-        entries.append(separator.join(filter(None, (label, body))))
-    return entries
-
-
 def _cut(text: str) -> Iterator[Block]:
     done, lead_in = 0, ""
     titles: dict[int, str] = {}
@@ -285,10 +266,6 @@ def _top_level(text: str) -> Iterator[Found]:
             yield found._replace(kind="paragraph", start=found.end - len(last))
         else:
             yield found
-
-
-def _is_step(block: Block) -> bool:
-    return block.kind == "item" and block.own.lstrip()[0].isdigit()
 
 
 def _outline_of(blocks: Iterable[Block]) -> list[tuple[str, str]]:
@@ -337,7 +314,7 @@ def _reworded(block: Block, text: str, line_end: str) -> Block:
 def _bullet_like(blocks: Sequence[Block]) -> Block:
     """Give the layout of a new entry: the mark and indent of a bullet among these, if any."""
     for block in blocks:
-        if block.kind == "item" and not _is_step(block):
+        if block.kind == "item" and not block.is_step:
             return Block("item", f"{_marker('item', block.own)}x")
     return _BULLET
 

@@ -67,7 +67,7 @@ class MemoryFile(Contents):
             return None
         if not (self.title or self.entries[0].startswith("#") or _BULLET.match(self.entries[0])):
             return None  # one entry that happens to hold a list
-        from memtend.hosts.markdown_file import as_entries
+        from memtend.hosts.markdown_split import as_entries
 
         entries = as_entries(self.entries[0])
         is_usable = len(entries) > 1 and not any(map(entry_problem, entries))
