@@ -146,7 +146,7 @@ class OpenClaw(FileHost):
     def loading(self, name: str, contents: Contents) -> Loading:
         if isinstance(contents, RetiredFile):
             return Loading(why_not=RETIRED[name] if has_own_words(contents) else None)
-        if not isinstance(contents, WorkspaceFile):  # it could not be read
+        if contents.misreadings or not isinstance(contents, WorkspaceFile):
             return Loading()
         if why_not := self._why_not(name, contents):
             return Loading(why_not=why_not)

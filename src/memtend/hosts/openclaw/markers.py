@@ -10,11 +10,14 @@ from memtend.core.patterns import lazy_pattern
 from memtend.hosts.contents import Standing
 from memtend.hosts.markdown_file import Block, MarkdownFile
 
-_MARKER = lazy_pattern(r"(?i)<!--\s*(?:openclaw-memory-(?:promotion|lineage)|observed):[^\r\n]*-->")
+_IN_A_COMMENT = r"(?:(?!-->|<!--).)*"
+_MARKER = lazy_pattern(
+    rf"(?i)<!--\s*(?:openclaw-memory-(?:promotion|lineage)|observed):{_IN_A_COMMENT}-->"
+)
 _PROMOTED = lazy_pattern(r"(?i)<!--\s*openclaw-memory-promotion:|\[score=")
 _SUPERSEDED = lazy_pattern(r"(?i)\bstatus: *superseded\b")
 _REMARK = lazy_pattern(
-    r"<!-- *(?:trigger|importance|project|observed):(?:(?!-->|<!--).)*-->"
+    rf"<!-- *(?:trigger|importance|project|observed):{_IN_A_COMMENT}-->"
     r"|\[score=\d[^\[\]\n]{0,80} source=[^\[\]\n]+\]"
     r"|(?<!\S)Source: [^\s#]+#L\d+(?:-L\d+)?"
 )
