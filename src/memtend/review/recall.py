@@ -23,7 +23,7 @@ from memtend.store import ledger
 from memtend.store.approved_notes import ApprovedNote
 from memtend.store.baseline import live_parts
 from memtend.store.copies import stored_copy
-from memtend.store.draft import read_manifest
+from memtend.store.draft import FileChange, read_manifest
 from memtend.store.ledger import Event
 from memtend.store.ledger_mark import events_since
 from memtend.store.note_index import matching, notes_of
@@ -235,16 +235,24 @@ def _left_in(host: Host, event: Event) -> Iterator[Departed]:
         for text in new_texts(host, record):
             key = f"rejected {digest(text)}"
             yield Departed(key, text, source, event.at, event.id, is_rejected=True)
-    if event.action not in _WRITES:
-        return
-    roots = list(map(host.name_of, host.library.own_roots()))
-    files = [file for file in read_manifest(host, event).all_files if is_watched(file.path, roots)]
+    files = _files_written(host, event)
     staying = {line for file in files for line in _lines(host, file.after)}
     for file in files:
         if file.before:
             source = f"{file.path} ({event.action})"
             for text in passages(_lines(host, file.before), staying):
                 yield Departed(digest(f"{file.path}\n{text}"), text, source, event.at, event.id)
+
+
+def _files_written(host: Host, event: Event) -> list[FileChange]:
+    """List the files of skills and memory that it wrote, but for one whose entries it names."""
+    if event.action in _WRITES:
+        roots = list(map(host.name_of, host.library.own_roots()))
+        return [f for f in read_manifest(host, event).all_files if is_watched(f.path, roots)]
+    if event.action != "memory.approve" or host.staging:
+        return []
+    files = (file for file in read_manifest(host, event).files if file.path.endswith(".md"))
+    return [f for f in files if not (event.entries and host.short_name(f.path) == event.target)]
 
 
 def _lines(host: Host, key: str | None) -> list[str]:

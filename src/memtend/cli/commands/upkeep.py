@@ -21,9 +21,9 @@ def status(call: Call) -> Result:
 
 def _status_page(call: Call, summary: r.Status) -> Page:
     page = Page().line((summary.profile, "bold")).line().extend(stores_page(summary.stores))
-    if call.client.host.staging:
+    if call.client.host.holding:
         switches = ", ".join(f"{name} {'on' if on else 'off'}" for name, on in summary.gate.items())
-        hint = "" if all(summary.gate.values()) else ". To review writes first, run: memtend init"
+        hint = "" if all(summary.gate.values()) else f". {_how_to_gate(call.client.host)}"
         page.line(switches + hint, label="Gate   ")
     audited = summary.last_audit_at
     ago = f"{age((call.now - audited).total_seconds())} ago" if audited else "never"
@@ -31,6 +31,11 @@ def _status_page(call: Call, summary: r.Status) -> Page:
     if summary.hold:
         page.line(summary.hold, label="Hold   ")
     return page.extend(drift_page(summary.drift, is_brief=True))
+
+
+def _how_to_gate(host: r.Host) -> str:
+    words = "init" if host.staging else f"install {host.agent}"
+    return f"To review writes first, run: memtend {words}"
 
 
 @command()
@@ -91,6 +96,10 @@ def init(call: Call) -> Result:
     warnings, host = call.client.upkeep.prepare(), call.client.locate()
     if has_gate := host.staging is not None:
         text = f"The gate is on in {host.location}: writes to memory and skills now wait for you."
+    elif host.holding:
+        has_gate = host.settings().is_gated("memory")
+        gate = "The gate is on." if has_gate else _how_to_gate(host)
+        text = f"From now on, changes that go around memtend wait as drift. {gate}"
     else:
         text = f"This agent has no gate. From now on, changes to {host.location} wait as drift."
     data = {"profile": str(host.location), "gate": {"memory": has_gate, "skills": has_gate}}
