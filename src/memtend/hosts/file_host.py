@@ -70,7 +70,11 @@ class FileHost(Host):
 
     @cached_property
     def state(self) -> Path:
-        return state_outside(self.agent, self.root, self.location)
+        return self._state_for(self.root)
+
+    def _state_for(self, root: Path) -> Path:
+        # The agent's folder may be a link, and be named by either path.
+        return state_outside(self.agent, root, Path(os.path.realpath(self.location)))
 
     @property
     def archive(self) -> Path:
@@ -82,9 +86,7 @@ class FileHost(Host):
         """All worktrees share one queue, so that a write is found from any of them."""
         if self.hooks_file is None:
             return None
-        return OwnQueue(
-            state_outside(self.agent, main_checkout(self.root) or self.root, self.location)
-        )
+        return OwnQueue(self._state_for(main_checkout(self.root) or self.root))
 
     @cached_property
     def documents(self) -> Mapping[str, Document]:

@@ -37,7 +37,7 @@ class _Installation(Record, frozen=True):
 
 def own_folder(host: Host) -> Path:
     """Give our state for the agent as a whole, as its hooks serve every project."""
-    return state_outside(host.agent, host.home)
+    return state_outside(host.agent, host.home.resolve())
 
 
 def read_hooks(path: Path) -> tuple[str | None, dict[str, Any]]:
