@@ -8,7 +8,7 @@ from memtend.core.records import Record
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
 from memtend.review.context_outdated import is_outdated
-from memtend.store.note_index import bearing_on
+from memtend.store.note_index import bearing_on, has_filed
 from memtend.text.search.relevance import excerpt_for
 from memtend.text.secrets.find import redact
 
@@ -34,13 +34,13 @@ def context(host: Host, message: str, stores: Collection[str] | None = None) -> 
 
     `stores` are the documents that the conversation is shown. By default the settings say which.
     """
-    if stores is None:
-        settings = host.settings().checked()
-        stores = [name for name in host.documents if settings.hands_over_notes(name)]
+    if host.project and not has_filed(host):  # spares each prompt a walk of the project's folders
+        return Context(())
+    is_shown = host.settings().checked().hands_over_notes if stores is None else stores.__contains__
     if len(message) > _MESSAGE_CHARS:  # what is asked stands before or after a pasted text
         message = f"{message[: _MESSAGE_CHARS // 2]}\n{message[-_MESSAGE_CHARS // 2 :]}"
     notes: dict[str, Note] = {}
-    for note in islice(bearing_on(host, message, stores), _MOST_CHECKED):
+    for note in islice(bearing_on(host, message, is_shown), _MOST_CHECKED):
         if is_outdated(host, note):
             continue
         text = excerpt_for(message, redact(note.text, secrets_of(host)), _NOTE_CHARS)

@@ -70,8 +70,8 @@ def as_accepted(
     host: Host, notes: Sequence[ApprovedNote], accepted: Mapping[str, str]
 ) -> Iterator[ApprovedNote]:
     """Give one file's notes as its accepted copy has them. `accepted` has each file's hash."""
-    if not notes or Path(notes[0].path).is_absolute():
-        yield from notes  # outside the home nothing is watched, so no edit is ever accepted
+    if not notes or (Path(notes[0].path).is_absolute() and notes[0].path not in accepted):
+        yield from notes  # where nothing is watched, no edit is ever accepted
         return
     key = accepted.get(notes[0].path)
     content = _copy(host, key)

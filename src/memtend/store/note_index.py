@@ -62,8 +62,8 @@ def update_index(host: Host) -> None:
     _with_index(host, lambda db: None)
 
 
-def bearing_on(host: Host, message: str, stores: Collection[str]) -> Iterator[ApprovedNote]:
-    """Give the notes from these documents that bear on a message: best first, then newest."""
+def bearing_on(host: Host, message: str, is_shown: Callable[[str], bool]) -> Iterator[ApprovedNote]:
+    """Give the notes from the shown documents that bear on a message: best first, then newest."""
 
     def search(db: sqlite3.Connection) -> list[bytes]:
         [count] = db.execute("SELECT count(*) FROM notes").fetchone()
@@ -74,11 +74,16 @@ def bearing_on(host: Host, message: str, stores: Collection[str]) -> Iterator[Ap
             f"SELECT store, stems, note FROM notes WHERE id IN ({_BEST})",
             [any_of(question.terms), _CANDIDATES],
         )
-        rows = [row for row in found if row[0] in stores]
+        rows = [row for row in found if is_shown(row[0])]
         rows.sort(key=lambda row: _DECODER.decode(row[2]).at, reverse=True)
         return [rows[at][2] for at in question.best([row[1].split() for row in rows])]
 
     return _still_there(host, _with_index(host, search) if ledger.ledger_size(host) else ())
+
+
+def has_filed(host: Host) -> bool:
+    """Tell cheaply whether anything may ever have been parked or moved."""
+    return any(b"MOVE" in block or ledger.PARK.encode() in block for block in ledger.blocks(host))
 
 
 def later_than(host: Host, note: ApprovedNote) -> Later:
@@ -170,7 +175,8 @@ def _take_in(host: Host, db: sqlite3.Connection, unread: Unread) -> list[str]:
             encoded = msgspec.json.encode(replace(note, text=redact(note.text, secrets)))
             db.execute("REPLACE INTO filed VALUES (?, ?, ?)", [note.path, event.id, encoded])
             touched.append(note.path)
-        if not (unread.is_anew or event.action.startswith("memory.")):
+        is_only_hot = event.action.startswith("memory.") and not host.keeps_layout
+        if not (unread.is_anew or is_only_hot):
             touched += (file.path for file in read_manifest(host, event).all_files)
     if has_undos or unread.is_anew:
         db.execute("DELETE FROM undone")
