@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from memtend.client import Client
 from memtend.gate.file_staging import Wanted, stage_wanted
-from memtend.hosts.team import main_checkout
+from memtend.hosts.team import git_root, main_checkout
 
 __all__ = ["Waits", "Wanted", "stage_files"]
 
@@ -21,6 +22,7 @@ class Waits(NamedTuple):
 
 def stage_files(client: Client, wanted: Sequence[Wanted], session: str) -> Waits:
     """Stage the changes of one tool call, which was made in the client's project."""
+    client = replace(client, project=_project_for(client, wanted[0].path))
     host = client.open(may_be_empty=True)
     ids = stage_wanted(host, wanted, session)
     root = host.project
@@ -29,3 +31,17 @@ def stage_files(client: Client, wanted: Sequence[Wanted], session: str) -> Waits
         root = main_checkout(root) or root
     command = replace(client, project=root).pasteable("memtend review")
     return Waits(ids, [str(one.path) for one in wanted], command)
+
+
+def _project_for(client: Client, path: Path) -> Path:
+    """Find the project that a file is for. Outside git, the agent may have left its top folder."""
+    start = (client.project or Path()).resolve()
+    for folder in () if git_root(start) else (start, *start.parents):
+        host = replace(client, project=folder).locate(may_be_empty=True)
+        if any(path.is_relative_to(host.home / notes) for notes in host.note_folders):
+            return folder
+        if path.is_relative_to(folder) and not path.is_relative_to(host.home):
+            first, *rest = path.relative_to(folder).parts
+            is_its_own = (first.startswith(".") or not rest) and folder != Path.home()
+            return folder if is_its_own else start
+    return start

@@ -31,7 +31,7 @@ _DOUBTS = {
     "waits": "It builds on an older write that still waits.",
     "stale": "It or its target has changed since it was staged.",
     "drifted": "It overwrites an outside change.",
-    "unloaded": "The agent would never see it.",
+    "unloaded": "The agent would never see it, or what it pushes out.",
     "returning": "It brings back what was turned away before.",
 }
 _ROT = {
@@ -98,10 +98,14 @@ def advise_on_memory(case: Case) -> Advised:
     return _on_harm(case) or _on_worth(case) or _on_doubt(case) or _on_place(case)
 
 
-def advise_on_files(advised: Advised) -> Advised:
-    """Adapt the advice to a write of files. The agent has chosen its place, so none is parked."""
+def advise_on_files(case: Case) -> Advised:
+    """Advise on a write of files. The agent has chosen the place for it, so none is parked."""
+    is_dead = case.is_dead and _first(case.warnings, _ROT) is not None
+    advised = advise_on_memory(case._replace(is_dead=is_dead))
     if advised.advice == "park":
         return Advised("ask", advised.reason.removesuffix(" A note loses nothing."))
+    if advised.advice == "approve" and "conflict" in case.warnings:
+        return Advised("ask", "It contradicts what is stored, or what another write says.")
     return advised
 
 

@@ -45,6 +45,7 @@ from memtend.text.threats import (
 )
 
 if TYPE_CHECKING:
+    from memtend.gate.file_cautions import FileInspector
     from memtend.gate.skill_cautions import SkillInspector
 
 _LISTED = 8
@@ -104,8 +105,8 @@ class Inspector:
         else:
             if isinstance(preview.write, SkillWrite):
                 yield from self._of_skill(preview.write, effect, preview)
-            elif effect.files:
-                yield from self._of_files(effect, preview)
+            elif isinstance(preview.write, FileWrite):
+                yield from self._of_files(preview.write, effect, preview)
                 return
             else:
                 yield from self._of_memory(effect)
@@ -162,24 +163,23 @@ class Inspector:
         other = documents[entry.rpartition(" §")[0]]
         return store not in documents or other.reach.meets(documents[store].reach)
 
-    def _of_files(self, effect: Effect, preview: Preview) -> _Found:
-        from memtend.gate import file_cautions
+    @cached_property
+    def _files(self) -> "FileInspector":
+        from memtend.gate.file_cautions import FileInspector
 
-        host, secrets = self._replayer.draft.host, self._replayer.secrets
-        assert isinstance(preview.write, FileWrite)
+        return FileInspector(self._replayer, self.reader, self.memo)
+
+    def _of_files(self, write: FileWrite, effect: Effect, preview: Preview) -> _Found:
         if preview.record.subsystem == "skills":
             for file in effect.files:
                 yield from self._of_file(file, preview.digest)
-                yield from file_cautions.of_skill_shape(file, secrets)
+            yield from self._files.of_skill(effect)
         else:
-            yield from self._of_memory(effect)
-            for file in effect.files:
-                # The agent also reads what is no entry: headings, front matter and code.
-                added = "\n".join(changed_lines(file.before or "", file.after or "")[1])
-                yield from self._dangers(added)
-                yield from file_cautions.around_entries(host, file, self._of_text)
-                yield from file_cautions.of_loading(host, file, secrets)
-        if any(step.path in self._drifted for step in preview.write.steps if step.before):
+            for file in effect.files:  # the agent also reads headings, front matter and code
+                added = changed_lines(file.before or "", file.after or "")[1]
+                yield from self._dangers("\n".join(added))
+            yield from self._files.of_memory(effect, self._of_memory, self._of_text)
+        if any(step.path in self._drifted for step in write.steps if step.before):
             yield "drifted", "Its file has an outside change that you have not accepted."
 
     def _of_text(self, text: str, store: str, leaving: Sequence[str | None]) -> _Found:

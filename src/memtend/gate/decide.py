@@ -14,7 +14,7 @@ from memtend.gate.cautions import Caution, Inspector
 from memtend.gate.file_replay import with_first_file
 from memtend.gate.queue import list_queue, resolve
 from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
-from memtend.gate.sightings import last_seen, remember
+from memtend.gate.sightings import last_in_view, remember
 from memtend.gate.writes import (
     FileWrite,
     MemoryWrite,
@@ -122,7 +122,7 @@ def _approve(
     cautions = [] if text is None else cautions_about(host, subsystem, next(iter(expected)), text)
 
     def edit(draft: Draft) -> Report:
-        replayer, seen = Replayer(draft), last_seen(host, subsystem)
+        replayer, seen = Replayer(draft), last_in_view(host, subsystem)
         previews, failures = [], {}
         for record_id in expected:
             try:

@@ -21,6 +21,7 @@ from memtend.gate.replay import INAPPLICABLE, Preview, Replayer
 from memtend.gate.sightings import last_seen, remember
 from memtend.gate.standings import Standing, standings
 from memtend.gate.writes import (
+    FileWrite,
     SkillWrite,
     as_staged,
     describe,
@@ -32,6 +33,7 @@ from memtend.hosts.staged import (
     Staged,
     Subsystem,
     Unreadable,
+    is_of_files,
     safe_label,
     stated_target,
 )
@@ -235,7 +237,8 @@ def _rechecked(host: Host, record_id: str) -> list[Waiting] | None:
 def notice_new(host: Host, subsystem: Subsystem, records: Sequence[Staged]) -> None:
     """Fix the base of the agent's records at first sight, without the cost of a full listing."""
     seen, replayer = last_seen(host, subsystem), Replayer(Draft(host))
-    _notice(host, subsystem, [replayer.preview(new) for new in records if new.id not in seen])
+    new = (record for record in records if record.id not in seen and not is_of_files(record))
+    _notice(host, subsystem, list(map(replayer.preview, new)))
 
 
 def show(
@@ -322,6 +325,7 @@ def _notice(host: Host, subsystem: Subsystem, previews: Sequence[Preview]) -> di
         preview.record.id: preview.record.base_hash or preview.digest
         for preview in previews
         if preview.record.id not in seen and (preview.effect or preview.record.base_hash)
+        if not isinstance(preview.write, FileWrite)  # its base moves when the agent amends it
     }
     gone = seen.keys() - set(pending.record_ids(host, subsystem))
     remember(host, subsystem, noticed=new, gone=gone)

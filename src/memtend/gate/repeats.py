@@ -13,6 +13,7 @@ from memtend.core.text import digest
 from memtend.gate.memo import Memo, Warnings
 from memtend.gate.traits import Reader
 from memtend.gate.writes import MemoryWrite, SkillWrite, Write, write_of
+from memtend.hosts.notes import note_files
 from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import SUBSYSTEMS
 from memtend.judge import hints
@@ -256,3 +257,15 @@ class RepeatFinder:
                     steps = write.steps if isinstance(write, SkillWrite) else [write]
                     found += [(fate, step) for step in steps]
         return found
+
+
+class NoteRepeatFinder(RepeatFinder):
+    """Compares with the passages of the agent's notes, in place of the entries that it loads."""
+
+    def _entries(self) -> Iterator[tuple[str, str]]:
+        host = self._draft.host
+        for path in note_files(host):
+            with suppress(MemtendError):
+                name = host.short_name(host.name_of(path))
+                note = host.parse(name, self._draft.read(path, limits.MEMORY_FILE_BYTES))
+                yield from ((f"{name} §{at}", text) for at, text in enumerate(note.entries, 1))

@@ -15,7 +15,7 @@ from memtend.gate.decide import Decided
 from memtend.gate.file_replay import in_place_of
 from memtend.gate.park import Parker
 from memtend.gate.replay import Preview, Replayer
-from memtend.gate.sightings import last_seen
+from memtend.gate.sightings import last_in_view
 from memtend.gate.writes import FileWrite, MemoryWrite, payload_of
 from memtend.hosts.host import Host
 from memtend.hosts.staged import Subsystem
@@ -78,7 +78,8 @@ class _Settler:
         self._replayer, self._untouched = Replayer(draft), Replayer(draft.fork())
         self.warnings = self._replayer.warnings
         self._seen: Mapping[str, Mapping[str, str]] = {
-            name: last_seen(draft.host, name) for name in {answer.subsystem for answer in answers}
+            name: last_in_view(draft.host, name)
+            for name in {answer.subsystem for answer in answers}
         }
 
     def carry_out(self, answer: Answer) -> None:

@@ -18,6 +18,23 @@ def last_seen(host: Host, group: str) -> dict[str, str]:
     return sightings.digests.get(group, {}) if sightings else {}
 
 
+def last_in_view(host: Host, subsystem: str) -> dict[str, str]:
+    """Give the digest that an approval of each staged write means, if it names none."""
+    return last_seen(host, _listed(subsystem)) | last_seen(host, subsystem)
+
+
+def remember_listed(
+    host: Host, subsystem: str, digests: Mapping[str, str], waiting: Collection[str]
+) -> None:
+    """Save the digests of listed writes that the agent can amend. A diff outranks these."""
+    gone = last_seen(host, _listed(subsystem)).keys() - set(waiting)
+    remember(host, _listed(subsystem), shown=digests, gone=gone)
+
+
+def _listed(subsystem: str) -> str:
+    return f"{subsystem} listed"
+
+
 def remember(
     host: Host,
     group: str,

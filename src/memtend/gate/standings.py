@@ -106,7 +106,7 @@ def standings(
     priorities = {id_: _EDIT if case.edits else int(ranks[id_]) for id_, case in cases.items()}
     general = {id_ for id_, case in cases.items() if case.is_general and not case.opinion}
     if of_files:
-        advised |= {id_: advise_on_files(advised[id_]) for id_ in of_files}
+        advised |= {id_: advise_on_files(cases[id_]) for id_ in of_files}
     else:
         advised |= _without_room(replayer, previews, advised, priorities, general)
     advised |= {id_: advise_on_loser(t, advised[t.other]) for id_, t in groups.losers.items()}

@@ -233,6 +233,8 @@ def _describe_piece(piece: Piece) -> str:
 
 def _counts(effect: Effect | None) -> str:
     changes = effect.changed_lines() if effect else []
+    if effect and effect.files:  # a side without text is no empty line
+        changes = [(list(filter(None, old)), list(filter(None, new))) for old, new in changes]
     removed, added = sum(len(old) for old, _ in changes), sum(len(new) for _, new in changes)
     return f" (+{added} −{removed} lines)" if added or removed else ""
 

@@ -21,6 +21,7 @@ from memtend.gate.decide import Decided
 from memtend.gate.queue import Queue, Shown, Waiting
 from memtend.gate.replay import Replayer
 from memtend.gate.settle import Answer, settle
+from memtend.gate.sightings import remember_listed
 from memtend.gate.writes import whole_write
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
@@ -78,6 +79,8 @@ class StagedWrites(Rewordable):
 
     def note_shown(self, writes: Sequence[Waiting]) -> None:
         """Bind later decisions to the groups and the entries that these writes were shown with."""
+        of_files = {write.id: write.digest for write in writes if write.action == "files"}
+        remember_listed(self._host, self.name, of_files, self.ids())
         if self.name == "memory":
             note_shown(self._host, writes, self.ids())
 

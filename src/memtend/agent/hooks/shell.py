@@ -28,9 +28,11 @@ _DEEPEST = 4
 
 _WITH_A_VALUE = {"--agent", "--home", "--project", "--repo", "--root", "--now"}
 _DECISIONS = {
-    *("approve", "reject", "undo", "purge", "prune", "uninstall", "serve", "chat"),
+    *("approve", "reject", "undo", "purge", "prune", "uninstall", "serve"),
     *("memory approve", "memory reject", "memory split", "skills approve", "skills reject"),
     *("trim apply", "drift accept", "drift revert", "curate merge", "config set"),
+    *(f"skills {verb}" for verb in ("create", "edit", "patch", "write-file", "remove-file")),
+    *(f"skills {verb}" for verb in ("delete", "restore", "sweep")),
 }
 
 

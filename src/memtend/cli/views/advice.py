@@ -42,7 +42,7 @@ def plan_page(plan: r.Plan) -> Page:
                 page.line(member.text, label=(f"    drops {member.id}  ", "dim"))
     for room in plan.room:
         sizes = f"{room.before:,} → {room.after:,} of {room.ceiling:,} characters"
-        page.line(sizes, label=(f"{room.store:<8}", "bold"))
+        page.line(sizes, label=(f"{room.store:<7} ", "bold"))
     if not plan.steps:
         page.line("Nothing is advised that could be done without you.")
     if plan.asks:
