@@ -20,17 +20,25 @@ _BOOKKEEPING = {
         r"(?i)\bsession key\W{1,6}agent:|\bsession id\W{1,6}[\da-f]{8}"
         r"|^\W*session: \d{4}-\d\d-\d\d[ t]\d\d:\d\d"
         r"|\(untrusted metadata\):|\b(?:conversation info|sender):.{0,60}```json"
-        r"|\"(?:message|sender|chat)_id\": "
+        r"|\"message_id\": "
     ),
     "dreaming's own report": lazy_pattern(
         r"(?i)\bconfidence: \d.{0,40}\bevidence: memory/|\(no snippet captured\)"
-        r"|\bReflections?: Theme: `|\bkept surfacing across \d|\bWrite a dream diary entry\b"
+        r"|\bReflections?: Theme: `|\bkept surfacing across \d+|\bWrite a dream diary entry\b"
     ),
     "a heartbeat's or a hidden turn's exchange": lazy_pattern(
         r"(?:^|[:：] )\W{0,2}(?:HEARTBEAT_OK|NO_REPLY)\W{0,3}$|\[OpenClaw heartbeat poll\]"
         r"|\bPre-compaction memory flush\b|\bRead HEARTBEAT\.md if it exists\b"
     ),
 }
+_FIELD = lazy_pattern(
+    r"(?i)```json[^`]*```|\bsession: [\d-]{10}[ t][\d:]+(?: UTC)?"
+    r"|\b(?:session key|session id|source|confidence|evidence|note|recalls|status|theme)\**:\** \S+"
+)
+_LABEL = lazy_pattern(
+    r"(?i)\b(?:assistant|candidate|conversation|heartbeat|info|memories|reflections?|result"
+    r"|sender|summary|system|user|\d+)\b"
+)
 _CHAT = "a piece of a conversation"
 _SUMMARY = lazy_pattern(r"(?i)\W*Conversation Summary: ?")
 _SPEAKER = lazy_pattern(r"(?i)(?<![\w/`-])\**(user|assistant|system|tool ?result)\**[:：]\** ")
@@ -64,7 +72,6 @@ _SMALL_TALK = """
     sure take thank thanks that there this thx to ve welcome will worries yeah yep yes you
 """
 _LEAST_READINGS = 3
-_LONGEST_SURE = 400
 _HEADING = lazy_pattern(r"^(?:[^:：]|(?<=\d):(?=\d)){1,80}[:：] ")
 _LASTS = (hints.LASTING, hints.HYPOTHESIS, hints.OBLIGATION, hints.CHANGE)
 
@@ -72,15 +79,15 @@ _LASTS = (hints.LASTING, hints.HYPOTHESIS, hints.OBLIGATION, hints.CHANGE)
 def find_debris(entry: Statement, today: date) -> Finding | None:
     """Say what scrap a promoted entry is. Only what surely holds nothing of worth is cut."""
     for kind, pattern in _BOOKKEEPING.items():
-        if found := pattern.search(entry.text):
-            is_sure = not _has_more(entry, found)
+        if pattern.search(entry.text):
+            is_sure = _is_only_bookkeeping(entry.text)
             if is_sure or not entry.is_rule:
                 return _finding(entry, kind, is_sure)
     turns = _turns(entry.text)
     if len(turns) == 1 and _is_worth_keeping(*turns[0]):
         return None
     if turns:
-        return _finding(entry, _CHAT, all(_is_small_talk(said) for _, said in turns))
+        return _finding(entry, _CHAT, all(_is_small_talk(said.text) for _, said in turns))
     history = find_history(entry, today, is_about_user=False)
     if history and history.dead == entry.everything:
         return _finding(entry, "a report of one day's work", is_sure=True)
@@ -111,13 +118,11 @@ def _finding(entry: Statement, kind: str, is_sure: bool) -> Finding:
     return Finding("debris", reason)
 
 
-def _has_more(entry: Statement, found: re.Match[str]) -> bool:
-    """Whether it also states something, beside the bookkeeping that was found in it."""
-    rest = Passage(entry.text[: found.start()] + " " + entry.text[found.end() :])
-    quotes_more = "Candidate:" in entry.text.replace("Candidate: Reflections", "")
-    is_long = len(entry.text) > _LONGEST_SURE
-    states = rest.is_rule or rest.has(hints.PRESENT) or rest.has(hints.LASTING)
-    return bool(quotes_more or is_long or states)
+def _is_only_bookkeeping(text: str) -> bool:
+    """Whether nothing of note is left without its fields and set phrases."""
+    for pattern in (_FIELD, *_BOOKKEEPING.values()):
+        text = pattern.sub(" ", text)
+    return _is_small_talk(_LABEL.sub(" ", text))
 
 
 def _turns(text: str) -> list[tuple[str, Passage]]:
@@ -146,8 +151,8 @@ def _is_worth_keeping(speaker: str, said: Passage) -> bool:
     return said.is_rule or bool(said.has(hints.LASTING) or (states and said.facts))
 
 
-def _is_small_talk(said: Passage) -> bool:
-    return set(re.findall(r"\w+", said.text.lower())) <= set(_SMALL_TALK.split())
+def _is_small_talk(text: str) -> bool:
+    return set(re.findall(r"\w+", text.lower())) <= set(_SMALL_TALK.split())
 
 
 def _is_of_one_day(entry: Statement, body: Statement, today: date) -> bool:
