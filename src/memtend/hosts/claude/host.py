@@ -14,6 +14,7 @@ from memtend.hosts.claude.front_matter import is_saved_form
 from memtend.hosts.claude.index import MOST_UNITS
 from memtend.hosts.claude.instructions import CLAUDE_ONLY, Instructions, Source, loads_by_name
 from memtend.hosts.claude.places import INDEX, usual_home
+from memtend.hosts.claude.placing import ClaudePlacing
 from memtend.hosts.claude.projects import known_projects
 from memtend.hosts.claude.sent import read_source
 from memtend.hosts.contents import Contents, Hidden
@@ -89,9 +90,13 @@ class Claude(FileHost):
 
         return IndexFile if name == INDEX else InstructionFile
 
+    @cached_property
+    def placing(self) -> ClaudePlacing:
+        return ClaudePlacing(self)
+
     @property
     def note_folders(self) -> tuple[str, ...]:
-        return (self.name_of(self.config.memory_folder),)
+        return (self.name_of(self.config.memory_folder), *self.placing.folders)
 
     @property
     def instruction_files(self) -> tuple[str, ...]:

@@ -4,13 +4,15 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from urllib.parse import unquote
 
 from memtend.core.patterns import lazy_pattern
+from memtend.hosts.claude.index import index_line, links_in
 from memtend.hosts.placing import Topic
 from memtend.hosts.plain_placing import PlainPlacing
 
-_CODE_SPAN = lazy_pattern(r"`[^`]*+`")
-_IMPORT = lazy_pattern(r"(?<!\S)@([^\s#]{1,300})")
+_WIKI_LINK = lazy_pattern(r"\[\[([^\[\]|#\n]{1,200})")
+_FILE_NAME = lazy_pattern(r"(?<![\w./-])[\w./-]{1,200}\.md\b")
 
 
 class ClaudePlacing(PlainPlacing):
@@ -30,13 +32,22 @@ class ClaudePlacing(PlainPlacing):
     def pointer(self, name: str, topic: Topic) -> str:
         if not self._is_index(name):
             return super().pointer(name, topic)
-        return f"[{topic.title}]({topic.path.name}) — {topic.summary or topic.title}"
+        return index_line(topic.title, topic.path.name, topic.summary or topic.title)
 
     def targets(self, name: str, entries: Iterable[str]) -> set[Path]:
-        entries, folder = list(entries), self.host.documents[name].path.parent
-        prose = "" if self._is_index(name) else "\n".join(_CODE_SPAN.sub(" ", e) for e in entries)
-        imports = (folder / os.path.expanduser(path) for path in _IMPORT.findall(prose))
-        return super().targets(name, entries) | {Path(os.path.normpath(p)) for p in imports}
+        from memtend.hosts.claude.imports import imports_in
+
+        texts, folder = list(entries), self.host.documents[name].path.parent
+        if not self._is_index(name):
+            imports = (one for text in texts for one in imports_in(text) if one.is_read)
+            return super().targets(name, texts) | {one.target(folder) for one in imports}
+        # An index that only names a topic, with no link, still tells the agent of it.
+        text = "\n".join(texts)
+        links = [unquote(link) for entry in texts for link in links_in(entry)]
+        links += (f"{title.strip().removesuffix('.md')}.md" for title in _WIKI_LINK.findall(text))
+        named = (folder / file for file in _FILE_NAME.findall(text))
+        paths = [*(folder / link for link in links), *filter(os.path.isfile, named)]
+        return {Path(os.path.normpath(path)) for path in paths}
 
     def reaches(self, path: Path, name: str) -> bool:
         return self._is_index(name) or super().reaches(path, name)
