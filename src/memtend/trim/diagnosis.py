@@ -87,6 +87,8 @@ def diagnose(snapshot: Snapshot, judge: Judge) -> dict[Entry, Diagnosis]:
     references.save()
     _add_faults(cases, snapshot)
     for case in cases.values():
+        if snapshot.loadings[case.entry.store].why_not:
+            case.neighbours = []  # nothing is cut from it, so no twin has to stay for its sake
         case.neighbours = [n for n in case.neighbours if snapshot.can_stand_in(n, case.entry)]
         _against_newer_entries(case, cases)
     for case in sorted(cases.values(), key=readiness_to_go):
