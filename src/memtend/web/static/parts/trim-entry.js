@@ -123,6 +123,7 @@ function fields(unit) {
     facts(
       ...current,
       ["Replacement", replacement || (item.verdict === "KEEP" ? "Unchanged" : "None")],
+      ...(item.pointer ? [["Pointer, one for its note", h("p.text", item.pointer)]] : []),
       ["Why", why(unit)],
       ["Destination", destination(item)],
       ["Characters", `${sum("before")} → ${sum("after")}`],

@@ -22,7 +22,10 @@ export function outcomeWords({ applied, held, kept, rejected }) {
 export const shortfalls = ({ totals }) =>
   Object.entries(totals)
     .filter(([, total]) => total.shortfall)
-    .map(([store, total]) => `${fileName(store)}: ${total.shortfall}`);
+    .map(([store, { shortfall, staysCut }]) => {
+      const cut = staysCut ? "The agent would still not be shown everything. " : "";
+      return `${fileName(store)}: ${cut}${shortfall}`;
+    });
 
 /**
  * A place for what a trim or an answer to it found, which goes once that may no longer be so.
