@@ -223,7 +223,7 @@ def _pointers_added(draft: Draft, file: Contents, edits: Sequence[batch.Edit]) -
     items = {edit.position: edit.item for edit in edits}
     pointers = new_pointers(draft.host, edits[0].item.store, file, items)
     return [
-        EntryChange(None, draft.keep(text), items[position].index, position, "MOVE")
+        EntryChange(None, draft.keep(text), items[position].index, position, "POINTER")
         for position, text in pointers.items()
     ]
 

@@ -1,7 +1,9 @@
 """Move detail out until each document meets its target, by every gauge of the agent's."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,9 +20,21 @@ from memtend.trim.verdicts import Worksheet
 
 # Moving one of these away would hide a question that only the owner can answer.
 _MUST_BE_ANSWERED = {"status", "conflict", "outdated", "threat"}
-_FOR_THE_TARGET = "Look-up detail, moved to make room: the file is over its target."
-_FOR_THE_INDEX = "An index only lists its topics, and this one needs the room."
-_FOR_THE_CAP = "It shows no sign of a rule, and makes room for what the agent is not shown."
+
+
+class _Round(NamedTuple):
+    """One round of moves. A later one asks less of what it moves."""
+
+    why: str
+    is_strict: bool
+    """Only what the rules prove to be detail moves, and only if that is well worth a note."""
+
+
+_FOR_THE_TARGET = _Round("Look-up detail, moved to make room: the file is over its target.", True)
+_FOR_THE_INDEX = _Round("An index is for links to topics, and this one needs the room.", False)
+_FOR_THE_CAP = _Round("It shows no sign of a rule, and makes room for what is cut.", False)
+_POINTERS_WORTH = 2
+"""In a strict round, a note takes at least this many times the size of its pointer."""
 _LOADED_PERCENT = 95
 """How full a file ends up if entries move only so that all of it loads."""
 
@@ -37,6 +51,7 @@ def total_of(before: Room, after: Room, store: str, percent: float) -> Total:
         shared_by=gauge.shared_by,
         is_cut=before.is_cut(store),
         stays_cut=after.is_cut(store),
+        is_idle=store in before.idle,
     )
 
 
@@ -74,59 +89,64 @@ class Fitting:
         elif self._room.is_cut(store) and self._room.reading(store, gauge).used > gauge.cap:
             self._move(store, gauge, max(percent, _LOADED_PERCENT), _FOR_THE_CAP)
 
-    def _move(self, store: str, gauge: Gauge, percent: float, why: str) -> None:
+    def _move(self, store: str, gauge: Gauge, percent: float, turn: _Round) -> None:
         def excess() -> int:
             return self._room.reading(store, gauge).used - target_of(gauge, percent)
 
         if excess() <= 0:
             return
-        moves = dict(self._offers(gauge.shared_by or (store,), why))
+        moves = dict(self._offers(gauge.shared_by or (store,), turn))
         savings = {
             entry: self._size(entry, self._verdicts[entry], gauge.unit)
             - size_of(move.replacement, gauge.unit)
             for entry, move in moves.items()
         }
-        best = self._best_first(moves, savings, gauge.unit)
+        best = self._best_first(moves, savings, gauge.unit, turn)
         usable = [entry for entry in best if self._verdicts[entry].decided_by == "rules"]
         # A model's verdict gives way last, and only if that reaches the target or lifts a cut.
         if sum(savings[entry] for entry in best) >= excess() or self._room.is_cut(store):
             usable += [entry for entry in best if self._verdicts[entry].decided_by != "rules"]
         usable.reverse()
         while usable and (wanted := excess()) > 0:
+            if gauge.unit == "lines":  # an entry may take a blank line with it
+                wanted = math.ceil(wanted / 2)
             while usable and wanted > 0:
                 entry = usable.pop()
                 wanted -= savings[entry]
                 self._verdicts[entry] = moves[entry]
             self._measure()  # pointers take some of the saving back
 
-    def _offers(self, stores: Sequence[str], why: str) -> Iterator[tuple[Entry, Item]]:
+    def _offers(self, stores: Sequence[str], turn: _Round) -> Iterator[tuple[Entry, Item]]:
         for entry in (e for store in stores for e in self._snapshot.entries_of.get(store, ())):
             item = self._verdicts[entry]
             # The members of a merge are MOVEs too.
             if item.verdict == "KEEP" or (item.verdict == "TRIM" and item.is_suggested):
-                offer = _offer(self._snapshot, self._sheet.cases[entry], item, why)
+                offer = _offer(self._snapshot, self._sheet.cases[entry], item, turn)
                 if isinstance(offer, str):
                     self._obstacles[entry] = offer
                 else:
                     yield entry, offer
 
     def _best_first(
-        self, moves: Mapping[Entry, Item], savings: Mapping[Entry, int], unit: Unit
+        self, moves: Mapping[Entry, Item], savings: Mapping[Entry, int], unit: Unit, turn: _Round
     ) -> list[Entry]:
         """Order moves by saving for risk. Those that share a pointer go together, if it pays."""
         worth = {entry: savings[entry] / _risk(self._sheet.cases[entry]) for entry in moves}
-        placed = topics.with_topics(self._snapshot, moves)
+        placed = topics.with_topics(self._snapshot, self._verdicts | dict(moves))
+        pointed = {item.destination for item in self._verdicts.values() if item.is_suggested}
         groups: defaultdict[Hashable, list[Entry]] = defaultdict(list)
         for entry in sorted(moves, key=lambda entry: -worth[entry]):
             self._obstacles[entry] = "too short to gain from a pointer"
             if savings[entry] > 0:
                 groups[placed[entry].destination if placed else entry].append(entry)
-        gainful = [
-            group
-            for group in groups.values()
-            if sum(savings[entry] for entry in group)
-            > size_of((placed or moves)[group[0]].pointer, unit)
-        ]
+
+        def pays(note: Hashable) -> bool:
+            is_free = not placed or note in pointed
+            cost = 0 if is_free else size_of(placed[groups[note][0]].pointer, unit)
+            least = cost * _POINTERS_WORTH if turn.is_strict else cost + 1
+            return sum(savings[entry] for entry in groups[note]) >= least
+
+        gainful = [group for note, group in groups.items() if pays(note)]
         gainful.sort(key=lambda group: -sum(worth[entry] for entry in group))
         return [entry for group in gainful for entry in group]
 
@@ -164,7 +184,7 @@ class Fitting:
         return f"{excess} too many remain after every safe move.{rest} {advice}"
 
 
-def _offer(snapshot: Snapshot, case: Diagnosis, item: Item, why: str) -> Item | str:
+def _offer(snapshot: Snapshot, case: Diagnosis, item: Item, turn: _Round) -> Item | str:
     """Give a MOVE for this entry, or name the kind of entry that it is, which cannot have one."""
     if case.entry in snapshot.spared:
         return "pinned or kept by you"
@@ -180,8 +200,8 @@ def _offer(snapshot: Snapshot, case: Diagnosis, item: Item, why: str) -> Item | 
     if is_asked and not case.is_in_series:
         return "waiting for your answer"
     cuts = [case.entry.debris, *(f.reason for f, _ in case.findings if f.dead)]
-    is_whole = why != _FOR_THE_TARGET and shows_no_rule(case)
-    offer = plan_move(snapshot, case, " ".join([*cuts, why]).strip(), is_whole=is_whole)
+    is_whole = not turn.is_strict and shows_no_rule(case)
+    offer = plan_move(snapshot, case, " ".join([*cuts, turn.why]).strip(), is_whole=is_whole)
     if offer and offer.after < item.after:
         return replace(offer, survivors=item.survivors)
     if hot_clauses(case, has_pointer=case.entry.store not in snapshot.with_context):

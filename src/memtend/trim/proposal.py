@@ -128,6 +128,8 @@ class Total(Record, frozen=True):
     """It is past a cap, so the agent is not shown all of it."""
     stays_cut: bool = False
     """It still would be after the suggested edits."""
+    is_idle: bool = False
+    """It would not load at any size, so it needs no room."""
 
 
 class Proposal(Record, frozen=True):

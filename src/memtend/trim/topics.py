@@ -7,7 +7,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count, zip_longest
+from itertools import count, dropwhile, islice, takewhile, zip_longest
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -76,7 +76,7 @@ def with_topics(snapshot: Snapshot, verdicts: Mapping[Entry, Item]) -> dict[Entr
         title = section_name(snapshot, entries[0])
         if slug_of(title) != stem.name:
             title = stem.name.replace("-", " ").capitalize()
-        topic = Topic(path, title, _summary(entries))
+        topic = Topic(path, title, _summary(entries, title))
         opening = f"{placing.opening(store, topic)}\n\n{origin}"
         pointer, name = placing.pointer(store, topic), host.name_of(path)
         for entry in entries:
@@ -127,12 +127,14 @@ def _origin(place: Sequence[str], introduction: str) -> str:
     return " ".join(f"From {' › '.join(place)}: {introduction}".split())
 
 
-def _summary(entries: Sequence[Entry]) -> str:
+def _summary(entries: Sequence[Entry], title: str) -> str:
     """List what the entries are about, so that the agent can tell when to look."""
     moved = sum(len(entry.text) for entry in entries)
     room = min(_SUMMARY_CHARS, max(_KEYWORD_CHARS, moved // _MOVED_PER_SUMMARY_CHAR))
     chosen: list[str] = []
-    for keyword in dict.fromkeys(filter(None, map(_keyword, entries))):
+    known = set(title.lower().split())
+    news = (" ".join(w for w in _keyword(e).split() if w.lower() not in known) for e in entries)
+    for keyword in dict.fromkeys(filter(None, news)):
         room -= len(keyword) + len(", ")
         if room < 0 and chosen:
             return ", ".join([*chosen, "…"])
@@ -145,8 +147,13 @@ def _keyword(entry: Entry) -> str:
     label = _plain(entry.body.label.text)
     if label and len(label) <= _KEYWORD_CHARS:
         return label
-    words = [word for word in _plain(entry.body.text).split() if not is_function_word(word.lower())]
-    return " ".join(words[:_LEAD_WORDS])[:_KEYWORD_CHARS].strip(" .")
+    words = dropwhile(_is_minor, _plain(entry.body.text).split())
+    subject = islice(takewhile(lambda word: not _is_minor(word), words), _LEAD_WORDS)
+    return " ".join(subject)[:_KEYWORD_CHARS].strip(" .")
+
+
+def _is_minor(word: str) -> bool:
+    return "/" in word or is_function_word(word.lower())
 
 
 def _plain(text: str) -> str:

@@ -7,6 +7,7 @@ from memtend.hosts.contents import file_name
 from memtend.judge.finding import excerpt
 from memtend.store.draft import Draft
 from memtend.trim import items
+from memtend.trim.diagnosis import Diagnosis
 from memtend.trim.entry import Entry
 from memtend.trim.fit import Fitting
 from memtend.trim.proposal import Item, Total, holders, units
@@ -41,10 +42,16 @@ def settle(sheet: Worksheet, verdicts: dict[Entry, Item]) -> dict[str, Total]:
     totals = Fitting(sheet, verdicts).run()
     for entry, item in verdicts.items():
         total = totals[entry.store]
-        is_only_cut = item.question and item.categories == ("unloaded",)
-        if is_only_cut and total.is_cut and not total.stays_cut:
-            verdicts[entry] = items.keep(sheet.cases[entry], _LOADS_AGAIN)
+        is_mended = entry in sheet.snapshot.blocked and total.is_cut and not total.stays_cut
+        if is_mended and item.question:
+            verdicts[entry] = _loading_again(sheet.cases[entry])
     return totals
+
+
+def _loading_again(case: Diagnosis) -> Item:
+    """Keep an entry that is cut until the room is made. Only its other findings are questions."""
+    reasons = [finding.reason for finding, _ in case.findings if finding.category != "unloaded"]
+    return items.keep(case, " ".join([*reasons, _LOADS_AGAIN]), question=bool(reasons))
 
 
 def _stop_suggesting_what_would_be_hidden(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:

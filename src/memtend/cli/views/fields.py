@@ -72,6 +72,8 @@ def no_replacement(item: Item) -> str:
 
 def loading(total: Total) -> str:
     """Say which cap the figures are of, and whether everything loads afterwards."""
+    if total.is_idle:
+        return "It does not load, so it needs no room."
     said = []
     if len(total.shared_by) > 1:
         said.append(f"One cap counts {listed(total.shared_by, FEW_DOCUMENTS)} together.")

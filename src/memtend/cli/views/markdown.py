@@ -16,8 +16,9 @@ def proposal_markdown(proposal: Proposal, spell: Callable[[str], str]) -> str:
 
 def _blocks(proposal: Proposal, spell: Callable[[str], str]) -> Iterator[str]:
     yield f"# Trim proposal {proposal.id}" if proposal.id else "# Trim skipped"
-    label = "Project" if proposal.project else "Profile"
-    yield f"{label}: {_inline(proposal.project or proposal.profile)}"
+    yield f"Profile: {_inline(proposal.profile)}"
+    if proposal.project:
+        yield f"Project: {_inline(proposal.project)}"
     yield _inline(proposal.skipped or fields.summary(proposal))
     if proposal.secrets:
         yield f"**{spell(fields.secret_notice(proposal))}**"

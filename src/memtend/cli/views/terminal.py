@@ -20,7 +20,9 @@ _DOUBTED = "black on yellow"
 
 def proposal_page(proposal: Proposal) -> Page:
     title = f"Trim proposal {proposal.id}" if proposal.id else "Trim skipped"
-    page = Page().line((title, "bold"), (f"  {proposal.project or proposal.profile}", "dim"))
+    page = Page().line((title, "bold"), (f"  {proposal.profile}", "dim"))
+    if proposal.project:
+        page.line((f"for {proposal.project}", "dim"))
     page.line(proposal.skipped or fields.summary(proposal))
     if proposal.secrets:
         page.line((Hint(fields.secret_notice(proposal)), "bold red"))
