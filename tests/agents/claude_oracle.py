@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,10 @@ import pytest
 from tests.agents.server import Request, event_stream, scripted_server
 
 MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+_FILE = re.compile(
+    r"Contents of (/[^\n]*?)(?: \([^\n]*\))?:\n\n(.*?)(?=\n\nContents of /|\n</system-reminder>)",
+    re.DOTALL,
+)
 QUIET = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "DISABLE_TELEMETRY": "1",
@@ -55,6 +60,11 @@ class Conversation:
     def preloaded(self):
         """All that the model was sent before its first reply."""
         return self.requests[0].text
+
+    @property
+    def files(self):
+        """The text of each instruction file and index that the last request held, by its path."""
+        return {Path(path): text for path, text in _FILE.findall(self.requests[-1].text)}
 
     @property
     def tool_results(self):

@@ -65,7 +65,7 @@ def imports_in(stored: str) -> list[Import]:
     containers: dict[int, str] = {}
     for block in blocks_in(lines):
         containers[block.depth] = block.kind
-        source = "".join(lines[block.lines.start : block.lines.stop])
+        source = "".join(lines[block.lines.start : block.lines.stop]).removeprefix("\ufeff")
         if "@" not in source:
             continue
         at, plain = block.lines.start, []
@@ -94,7 +94,7 @@ def _prose(source: str) -> list[str]:
     for token in _parser().parseInline(source)[0].children or ():
         if token.type == "text":
             runs[-1].append(token.content)
-        elif token.type == "text_special" and (token.info == "entity" or token.markup == "\\ "):
+        elif token.type == "text_special" and (token.info == "entity" or token.markup == "\\"):
             runs[-1].append(token.markup)
         else:
             runs.append([])

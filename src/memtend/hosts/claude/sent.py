@@ -1,7 +1,7 @@
 """Work out what Claude Code sends of a file: all but its front matter and its block comments."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
@@ -53,7 +53,7 @@ def split_head(stored: str) -> tuple[str, str]:
     opening = _OPENING.match(stored)
     end = stored.find("---", opening.end()) if opening else -1
     if opening is None or end < 0:
-        return "", stored.removeprefix("\ufeff")
+        return "", stored
     return stored[opening.end() : end], stored[end + len("---") :].lstrip(_SPACE)
 
 
@@ -65,8 +65,10 @@ def body_lines(stored: str) -> list[str]:
 
 def blocks_in(lines: Sequence[str]) -> Sequence[Block]:
     """Find the blocks in a file's `body_lines`. A text that is too tangled has none."""
+    # To Claude Code a byte order mark is a letter, which makes the first line plain text.
+    text = "".join(line or "\n" for line in lines).replace("\ufeff", "x")
     try:
-        return read_outline("".join(line or "\n" for line in lines)).blocks
+        return read_outline(text).blocks
     except TangledMarkdownError:
         return ()
 
@@ -95,12 +97,22 @@ def as_sent(stored: str) -> Sent:
     return Sent(text, [min(max(start, 0), len(text)) for start in starts])
 
 
+def _comments(lines: Sequence[str]) -> Iterator[range]:
+    """Give the lines of each top-level comment. An indented one only continues a paragraph."""
+    paragraph_end = None
+    for block in (block for block in blocks_in(lines) if not block.depth):
+        start = block.lines.start
+        if block.kind == "paragraph" or (start == paragraph_end and lines[start][0] == " "):
+            paragraph_end = block.lines.stop
+        elif is_comment(block, lines):
+            yield block.lines
+
+
 def _strip_comments(original: list[str]) -> list[str]:
     """Empty the lines of each block comment. Only if there is one do line ends become LF."""
     lines = list(map(unix_lines, original))
-    comments = [b.lines for b in blocks_in(lines) if not b.depth and is_comment(b, lines)]
     has_stripped = False
-    for numbers in comments:
+    for numbers in list(_comments(lines)):
         first, stop = numbers.start, numbers.stop
         if "-->" not in (source := "".join(lines[first:stop])):
             continue
