@@ -131,6 +131,8 @@ class _Inclusion:
         archiving = {change.after for change in in_archive} - {None}
         restoring = {change.before for change in in_archive} - {None}
         for change in changes:
+            if self.host.is_generated(change.path):
+                continue
             if self.host.is_document(change.path) or self._is_deleted_import(change):
                 if baseline.notes is not None and self.host.keeps_layout:
                     was = baseline.notes.get(change.path)
