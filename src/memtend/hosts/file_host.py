@@ -116,7 +116,8 @@ class FileHost(Host):
             return f"global/{path.relative_to(self.home).as_posix()}"
         if path.is_relative_to(Path.home() / ".agents") and not path.is_relative_to(self.root):
             return f"~/{path.relative_to(Path.home()).as_posix()}"
-        return Path(os.path.relpath(path, self.root)).as_posix()
+        name = Path(os.path.relpath(path, self.root)).as_posix()
+        return f"./{name}" if name.startswith("global/") else name
 
     def agent_path(self, name: str) -> str:
         path = self.home / name
