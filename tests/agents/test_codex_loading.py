@@ -138,8 +138,9 @@ CASES = {
             "~/config.toml": 'project_root_markers = [".top"]',
             "../.top": "",
             "../AGENTS.md": "Above.",
+            "AGENTS.md": "In a checkout.",
         },
-        ["AGENTS.md"],
+        ["AGENTS.md", "project/AGENTS.md"],
     ),
     "no markers": (
         {"~/config.toml": "project_root_markers = []", "AGENTS.md": "Top.", "a/AGENTS.md": "Deep."},

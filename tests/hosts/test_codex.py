@@ -62,7 +62,7 @@ def place(tmp_path):
 
 def test_every_instruction_file_of_the_project_is_found_but_no_other(place):
     place.put(".gitignore", "build/\nAGENTS.override.md\n")
-    own = ["AGENTS.md", "api/AGENTS.override.md", "api/AGENTS.md", "web/my app/AGENTS.md"]
+    own = ["AGENTS.md", "api/AGENTS.override.md", "api/AGENTS.md", "./global/AGENTS.md"]
     others = ["build", "node_modules/x", "vendor/y", ".agents/skills/z", "inner", ".."]
     for name in (*own, "~/AGENTS.md", *(f"{folder}/AGENTS.md" for folder in others)):
         place.put(name, bullets(RULE))
@@ -85,6 +85,14 @@ def test_a_linked_file_goes_by_the_name_under_which_it_loads(place):
 
     assert list(place.host.documents) == ["AGENTS.override.md", "api/AGENTS.md"]
     assert place.flags() == {}
+
+
+def test_codexs_own_folder_can_be_the_project(place):
+    place.put("~/config.toml", 'project_doc_fallback_filenames = ["TEAM.md"]')
+    for name in ("~/AGENTS.md", "~/TEAM.md"):
+        place.put(name, bullets(RULE))
+
+    assert list(locate(place.home, "codex", project=place.home).documents) == ["global/AGENTS.md"]
 
 
 def test_each_file_has_the_budget_that_its_own_chain_leaves(place):
@@ -136,10 +144,14 @@ def test_bad_settings_leave_the_defaults(place, text):
     assert known_projects(place.home) == []
 
 
-def test_settings_that_cannot_be_read_are_reported(place):
-    place.put("~/config.toml", "model = gpt")
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [("model = gpt", "is not valid TOML"), ('project_doc_max_bytes = "9"', "must be a number")],
+)
+def test_settings_that_cannot_be_read_are_reported(place, text, problem):
+    place.put("~/config.toml", text)
 
-    assert "config.toml is not valid TOML" in place.run("audit").out
+    assert f"config.toml {problem}" in place.run("audit").out
 
 
 def test_the_known_projects_are_those_with_a_trust_level_that_still_exist(place):

@@ -29,7 +29,7 @@ class PlainPlacing(Placing):
 
     @property
     def folders(self) -> tuple[str, ...]:
-        folders = (self._team_folder, self._global_folder, self._personal_folder)
+        folders = (self._team_folder, self._global_folder, self.personal_folder)
         return tuple(dict.fromkeys(map(self.host.name_of, folders)))
 
     def folder_for(self, name: str) -> Path | None:
@@ -37,7 +37,7 @@ class PlainPlacing(Placing):
         if self._serves_other_projects(document):
             folder = self._global_folder if self._is_one_persons(document.path) else None
         elif self._is_personal(document):
-            folder = self._personal_folder
+            folder = self.personal_folder
         else:
             return None if self._is_ignored(self._team_folder / "note.md") else self._team_folder
         return None if folder is None or self._is_committed(folder) else folder
@@ -65,7 +65,7 @@ class PlainPlacing(Placing):
 
     def is_for_this_project(self, path: Path) -> bool:
         """Tell whether a file outside the project serves no other project."""
-        return path.is_relative_to(self._personal_folder)
+        return path.is_relative_to(self.personal_folder)
 
     @property
     def _team_folder(self) -> Path:
@@ -76,7 +76,7 @@ class PlainPlacing(Placing):
         return self.host.home / _FOLDER
 
     @property
-    def _personal_folder(self) -> Path:
+    def personal_folder(self) -> Path:
         root = self.host.root
         name = re.sub(r"[^A-Za-z0-9]+", "-", root.name).strip("-")[:20] or "project"
         return self.host.home / _PERSONAL_FOLDER / f"{name}-{digest(os.fsencode(root))[:6]}"
@@ -111,7 +111,7 @@ class PlainPlacing(Placing):
 
     def _spelled(self, note: Path) -> str:
         """Spell a note's path so that it holds in any clone, and in any project."""
-        is_owners = note.parent in (self._global_folder, self._personal_folder)
+        is_owners = note.parent in (self._global_folder, self.personal_folder)
         if not is_owners:
             return note.relative_to(self.host.root).as_posix()
         if note.is_relative_to(Path.home()):

@@ -24,9 +24,11 @@ class Tree(NamedTuple):
         return [path for path, held in self.folders.items() if any(n in held for n in names)]
 
 
-def read_tree(root: Path) -> Tree:
+def read_tree(root: Path, markers: Collection[str] = (".git",)) -> Tree:
+    """Walk a project. A folder that holds one of the `markers` is the root of another."""
     # A home folder holds many projects, and is none itself.
-    is_project = git_root(root) or not Path.home().resolve().is_relative_to(root)
+    is_marked = git_root(root) or any(os.path.exists(root / name) for name in markers)
+    is_project = is_marked or not Path.home().resolve().is_relative_to(root)
     most = limits.MARKDOWN_FOLDERS if is_project else 1
     folders: dict[Path, Collection[str]] = {}
     waiting, skipped = deque([root]), ignored(root)
@@ -36,7 +38,7 @@ def read_tree(root: Path) -> Tree:
             entries = {entry.name: entry for entry in os.scandir(folder)}
         except OSError:
             continue
-        if folder != root and ".git" in entries:
+        if folder != root and not entries.keys().isdisjoint(markers):
             continue
         folders[folder] = frozenset(entries)
         for name in sorted(entries.keys() - _NOT_ITS_OWN):

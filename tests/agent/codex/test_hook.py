@@ -75,6 +75,14 @@ def test_two_updates_of_one_file_in_a_patch_both_wait(place):
     assert (place.project / "AGENTS.md").read_text() == bullets("Ask first.", FACT)
 
 
+def test_parked_text_stays_out_of_the_project_and_of_what_codex_regenerates(place):
+    told(place, ADD_A_FACT)
+
+    assert place.run("approve", *waiting(place), "--park").status == 0
+    [note] = place.home.glob("project-notes/*/parked/*.md")
+    assert FACT in note.read_text()
+
+
 def test_a_patch_that_does_not_fit_stages_nothing(place):
     text = patch("*** Add File: api/AGENTS.md", "+a", "*** Update File: AGENTS.md", "-no such line")
 

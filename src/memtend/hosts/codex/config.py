@@ -16,10 +16,12 @@ OVERRIDE = "AGENTS.override.md"
 USUAL_NAMES = (OVERRIDE, "AGENTS.md")
 BUDGET_KEY = "project_doc_max_bytes"
 _DEFAULT_BUDGET = 32 * 1024
+_FALLBACKS, _MARKERS = "project_doc_fallback_filenames", "project_root_markers"
+_TYPES = {BUDGET_KEY: (int, "a number"), _FALLBACKS: (list, "a list"), _MARKERS: (list, "a list")}
 
 
 class Config(NamedTuple):
-    """A value of the wrong type counts as unset."""
+    """The settings that decide what loads. A file that Codex would refuse sets nothing."""
 
     layers: tuple[Mapping[str, Any], ...] = ()
     """The last one wins."""
@@ -45,12 +47,12 @@ class Config(NamedTuple):
     def budget(self) -> int:
         """The bytes that a project's instruction files have between them."""
         value = self.get(BUDGET_KEY)
-        return value if type(value) is int and value >= 0 else _DEFAULT_BUDGET
+        return value if isinstance(value, int) and value >= 0 else _DEFAULT_BUDGET
 
     @property
     def file_names(self) -> tuple[str, ...]:
         """The names that Codex tries in each folder of a project, in order."""
-        fallbacks = strings(self.get("project_doc_fallback_filenames"))
+        fallbacks = strings(self.get(_FALLBACKS))
         plain = (name for name in fallbacks if os.path.basename(name) == name)
         return tuple(dict.fromkeys((*USUAL_NAMES, *plain)))
 
@@ -74,10 +76,13 @@ class Config(NamedTuple):
         table = self.get("projects")
         return list(map(Path, table)) if isinstance(table, Mapping) else []
 
+    @property
+    def root_markers(self) -> list[str]:
+        markers = self.get(_MARKERS)
+        return strings(markers) if isinstance(markers, list) else [".git"]
+
     def is_root(self, folder: Path) -> bool:
-        markers = self.get("project_root_markers")
-        names = strings(markers) if isinstance(markers, list) else [".git"]
-        return any(os.path.exists(folder / name) for name in names)
+        return any(os.path.exists(folder / name) for name in self.root_markers)
 
     def trust_in(self, *folders: Path) -> object:
         """Give the trust level of the first of these folders that has one."""
@@ -113,7 +118,11 @@ def _read_toml(path: Path) -> Mapping[str, Any]:
     import tomllib
 
     try:
-        return tomllib.loads(text)
+        values = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         problem = f"{path} is not valid TOML: {error}."
         raise MemtendError("ERR_CONFIG", problem, "Correct it.") from error
+    for key, (kind, wanted) in _TYPES.items():
+        if key in values and type(values[key]) is not kind:
+            raise MemtendError("ERR_CONFIG", f"{key} in {path} must be {wanted}.", "Correct it.")
+    return values

@@ -29,6 +29,7 @@ from memtend.hosts.host import Document, Host
 from memtend.hosts.library import Library
 from memtend.hosts.loading import PERSONAL, Fault, Gauge, Loading, Reach
 from memtend.hosts.markdown_file import Block, MarkdownFile
+from memtend.hosts.project_tree import Tree, read_tree
 from memtend.hosts.team import tracked
 
 SUMMARY = "memory_summary.md"
@@ -67,22 +68,22 @@ class Codex(FileHost):
     def _memories(self) -> Path:
         return self.home / self.config.memory_folder
 
-    @property
-    def library(self) -> Library:
-        from memtend.hosts.codex.library import CodexLibrary
-
-        return CodexLibrary(self, self.config)
-
     # Which files there are
+
+    @cached_property
+    def tree(self) -> Tree:
+        return read_tree(self.root, self._project.user.root_markers)
 
     def find_documents(self) -> Iterable[Document]:
         in_home = [self.home / name for name in USUAL_NAMES if os.path.isfile(self.home / name)]
-        paths = [*in_home, *self._project.instruction_files(self.tree)]
+        in_project = self._project.instruction_files(self.tree)
+        paths = [*in_home, *(path for path in in_project if path.parent != self.home)]
         # A file with two names goes by the first one under which it loads.
         names: dict[str, Path] = {}
         for path in sorted(paths, key=lambda path: bool(self._shadow_over(path))):
             names.setdefault(os.path.realpath(path), path)
-        yield from map(self._instructions, sorted(names.values(), key=paths.index))
+        chosen = set(names.values())
+        yield from (self._instructions(path) for path in paths if path in chosen)
         if os.path.isfile(summary := self._memories / SUMMARY):
             reach = Reach(conditions=_UNTIL_REGENERATED)
             yield Document(SUMMARY, summary, "memory", reach, cuts.SUMMARY_BYTES)
@@ -107,26 +108,38 @@ class Codex(FileHost):
         return path == self._memories / SUMMARY
 
     def name_for(self, path: Path) -> str:
+        if path == self._memories / SUMMARY:
+            return SUMMARY
         if path.is_relative_to(self._memories):
-            return SUMMARY if path == self._memories / SUMMARY else self.name_of(path)
+            return self.name_of(path)
         return f"global/{path.name}" if path.parent == self.home else super().name_for(path)
 
     def markdown_kind(self, name: str) -> type[MarkdownFile]:
         return _Summary if name == SUMMARY else MarkdownFile
 
-    @cached_property
-    def placing(self) -> CodexPlacing:
-        return CodexPlacing(self)
-
     @property
     def note_folders(self) -> tuple[str, ...]:
-        return (self.config.memory_folder, *self.placing.folders)
+        """The first takes parked text: one person's, and out of the consolidation's way."""
+        folders = (self.name_of(self.placing.personal_folder), *self.placing.folders)
+        return (*dict.fromkeys(folders), self.config.memory_folder)
 
     def is_generated(self, name: str) -> bool:
         inner = name.removeprefix(f"{self.config.memory_folder}/")
         is_guide = inner.startswith("extensions/") and inner.endswith("/instructions.md")
         is_request = Path(inner).match(f"{NOTES}/{OUR_NOTES}")
         return is_guide or is_request or inner.startswith(_RAW_MATERIAL)
+
+    # What else Codex has
+
+    @property
+    def library(self) -> Library:
+        from memtend.hosts.codex.library import CodexLibrary
+
+        return CodexLibrary(self, self.config)
+
+    @cached_property
+    def placing(self) -> CodexPlacing:
+        return CodexPlacing(self)
 
     @property
     def requests(self) -> AdHocNotes:
@@ -226,6 +239,8 @@ class Codex(FileHost):
     def setup_warnings(self, skill_names: Collection[str]) -> Iterator[str]:
         for error in self.config.errors:
             yield f"{error.message} Codex's default settings are assumed in its place."
+        if self._project.user.is_root(self.root) and not self.tree.is_whole:
+            yield f"Only the top {len(self.tree.folders):,} folders were searched for AGENTS files."
 
 
 def usual_home() -> Path:
