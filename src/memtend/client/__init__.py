@@ -195,6 +195,10 @@ class Client:
         )
         if catches_up:
             catch_up(host)
+        if catches_up and host.project and not self.is_read_only:
+            from memtend.gate.drift import begin_watch
+
+            begin_watch(host)  # its agent may drop entries any night, whatever the first command
         return host
 
     def guess_agent(self, *, can_do_with_corpus: bool) -> str | None:

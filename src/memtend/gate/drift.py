@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -108,6 +109,13 @@ def watch(host: Host, *, is_shown: bool = True) -> list[Drift]:
     gone = last_seen(host, GROUP).keys() - digests.keys()
     remember(host, GROUP, shown=digests if is_shown else {}, gone=gone)
     return [*_unreadable(host, baseline), *drifts]
+
+
+def begin_watch(host: Host) -> None:
+    """Take the baseline if there is none. A failure is left for the next look to report."""
+    if not has_baseline(host):
+        with suppress(MemtendError, OSError):
+            watch(host, is_shown=False)
 
 
 def digests_of(drifts: Iterable[Drift]) -> dict[str, str]:

@@ -99,7 +99,9 @@ def settle_drift(
     settled = tuple(chosen)
     remember(host, GROUP, gone=settled)
     warnings = (*dict.fromkeys(written.result), *written.warnings)
-    return Settled(written.event_ids, settled, warnings, tuple(sorted(requested)))
+    # One event for each change. The acceptance beside a request is undone with that.
+    events = tuple(event.id for event in written.events if event.group in (None, event.id))
+    return Settled(events, settled, warnings, tuple(sorted(requested)))
 
 
 def _accept_beside_request(draft: Draft, name: str, finding: Finding) -> None:

@@ -42,8 +42,9 @@ def changed_pages(host: Host, baseline: Baseline) -> list[Page]:
     assert accepted is not None
     live = {file.name: file for file in live_notes(host, baseline)}
     for name in accepted.keys() - live.keys():
-        if file_status(host.home / name) and not is_note(host, name):
-            del accepted[name]  # it is no longer loaded, as when its import is removed
+        has_stopped_loading = file_status(host.home / name) and not is_note(host, name)
+        if has_stopped_loading or host.is_generated(name):  # a write of ours may have entered it
+            del accepted[name]
     for file in live.values():
         if (was := accepted.get(file.name)) != file.key:
             baseline.touched.setdefault(file.name, was)

@@ -6,6 +6,7 @@ from pathlib import Path
 from memtend.core.errors import MemtendError
 from memtend.core.text import digest
 from memtend.hosts.library import JobsFile, UsageFile
+from memtend.hosts.notes import is_note
 from memtend.hosts.skills.reliance import reliance_folder
 from memtend.hosts.staged import SUBSYSTEMS
 from memtend.store.copies import exact_copy, stored_copy
@@ -135,7 +136,8 @@ class FileUndo:
         if (None if current is None else digest(current)) != file.after:
             after = self._copy(file.after, path)
             merged = None
-            if may_merge and after and current and self._host.is_document(file.path):
+            is_page = self._host.is_document(file.path) or is_note(self._host, file.path)
+            if may_merge and after and current and is_page:
                 merged = _without_change(before or b"", after, current)
             elif may_merge and after and before and current:
                 merged = merge(after, before, current)
