@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from memtend.agent.mcp.replies import page, text_page
-from memtend.agent.mcp.tool import Limit, Offset, Query, Reply, Tool, about
+from memtend.agent.mcp.tool import AN_ENTRY, Limit, Offset, Query, Reply, Tool, about
 from memtend.client import Client
 from memtend.client import records as r
 from memtend.client.memory import MemoryWrite, Operation, Target, entry_name
@@ -36,7 +36,7 @@ class OwnVerdict(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     current: Annotated[str | None, about("A few words of the entry, to be sure of it.")] = None
     replacement: Annotated[str | None, about("TRIM: shorter, with the same meaning.")] = None
     dropped: Annotated[list[str] | None, about("TRIM: what it omits, word for word.")] = None
-    twin: Annotated[str | None, about("REMOVE: the entry that says it too, as USER §2.")] = None
+    twin: Annotated[str | None, about(f"REMOVE: the entry that says it too, as {AN_ENTRY}.")] = None
     tier: Annotated[Tier | None, about("MOVE: topic (default), skill, project or todo.")] = None
     destination: Annotated[str | None, about("MOVE: a topic word, or a skill's name.")] = None
     confidence: Annotated[float, Meta(ge=0, le=1)] = LOW_CONFIDENCE
@@ -45,7 +45,7 @@ class OwnVerdict(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class OwnMerge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     entries: Annotated[
         tuple[str, ...],
-        Meta(min_length=1, max_length=100, description="As MEMORY §3. The first takes the text."),
+        Meta(min_length=1, max_length=100, description=f"As {AN_ENTRY}. The first stays."),
     ]
     text: Annotated[str, about("All that they say, in fewer characters.")]
     reason: str = ""
@@ -54,7 +54,7 @@ class OwnMerge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 @Tool
 def memory_read(client: Client, target: str | None = None, offset: Offset = 0) -> Reply:
-    """Read the numbered entries of your memory and of the user profile, and how full each is."""
+    """Read the numbered entries of each of your memory files, and how full it is."""
     chars, entries = client.memory.read(target)
     stores = {
         name: {"chars": chars[name], "ceiling": client.memory.ceiling(name)} for name in chars

@@ -91,6 +91,8 @@ class _Connection:
             with suppress(Exception):  # if it lasts, the next list or call reports it
                 await self._look()
             pause = min(self._costs) * _PAUSE_PER_LOOK
+            if self._toolbox.has_project:  # a look starts git, which the costs do not count
+                pause = _LONGEST_PAUSE_SECONDS
             await anyio.sleep(min(max(pause, _LEAST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS))
 
     async def _look(self) -> list[Listed]:

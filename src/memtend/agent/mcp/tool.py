@@ -1,7 +1,7 @@
 """A tool is a function: its docstring is its description, and its signature its schema."""
 
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any
@@ -15,6 +15,9 @@ Reply = Mapping[str, object]
 Offset = Annotated[int, msgspec.Meta(ge=0, le=10**9, description="The last reply's nextOffset.")]
 Limit = Annotated[int, msgspec.Meta(ge=1, le=50)]
 Query = Annotated[str, msgspec.Meta(max_length=2000)]
+AN_ENTRY = "{an entry}"
+"""In a description, it stands for the name of an entry that this host could have."""
+_MOST_CHOICES = 50
 
 
 def about(text: str) -> msgspec.Meta:
@@ -42,10 +45,12 @@ class Tool:
         [root], parts = msgspec.json.schema_components([self._arguments], ref_template="{name}")
         return dict(_plain(root, parts))
 
-    def schema_for(self, documents: Collection[str]) -> dict[str, Any]:
-        """Give its schema with the host's own document names, where an argument is one."""
-        targets = [name.lower() for name in documents]
-        return _naming(self.schema, {"store": list(documents), "target": targets})
+    def schema_for(self, documents: Sequence[str], *, is_lower: bool = True) -> dict[str, Any]:
+        """Give its schema with the host's document names, in a target lowercase if `is_lower`."""
+        stores = list(documents) if len(documents) <= _MOST_CHOICES else []
+        targets = [name.lower() for name in stores] if is_lower else stores
+        example = f"{documents[0] if documents else 'MEMORY'} §3"
+        return _naming(self.schema, {"store": stores, "target": targets}, example)
 
     def __call__(self, client: Client, arguments: Mapping[str, Any]) -> Reply:
         # Models send null for what they mean to leave out.
@@ -92,16 +97,18 @@ def _plain(schema: dict[str, Any], parts: Mapping[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def _naming(schema: dict[str, Any], names: Mapping[str, list[str]]) -> dict[str, Any]:
+def _naming(schema: dict[str, Any], names: Mapping[str, list[str]], example: str) -> dict[str, Any]:
     """Give each free text property that is a key of `names` those values to choose from."""
     fields = dict(schema)
+    if "description" in fields:
+        fields["description"] = fields["description"].replace(AN_ENTRY, example)
     if "items" in fields:
-        fields["items"] = _naming(fields["items"], names)
+        fields["items"] = _naming(fields["items"], names, example)
     if "properties" in fields:
         fields["properties"] = {
             key: {"enum": names[key], **rule}
             if names.get(key) and rule.get("type") == "string"
-            else _naming(rule, names)
+            else _naming(rule, names, example)
             for key, rule in fields["properties"].items()
         }
     return fields

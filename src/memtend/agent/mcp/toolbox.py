@@ -34,7 +34,8 @@ SETS = {
 _OF_THE_CORPUS = {memory_tools.corpus_search.name, memory_tools.corpus_read.name}
 _BEHIND_THE_SWITCH = {tool.name for tool in (*skill_tools.READING, *skill_tools.WRITING)}
 _NEED_NO_HOST = {*_OF_THE_CORPUS, memory_tools.recall.name}
-_NEED_A_GATE = {"memory_write", "pending_status", *(tool.name for tool in skill_tools.WRITING)}
+_NEED_A_GATE = {"memory_write", *(tool.name for tool in skill_tools.WRITING)} - {"skill_combine"}
+"""They are calls to Hermes's own tools. A merge waits in a queue that every agent has."""
 _NAME_CHARS = 50  # providers allow 64, and clients put mcp__memtend__ in front
 _DESCRIPTION_CHARS = 300
 _RULES_CHARS = 600
@@ -75,12 +76,19 @@ class Toolbox:
         grant: Grant,
         skew: timedelta = timedelta(),
         agent: str | None = None,
+        project: Path | None = None,
     ) -> None:
-        client = Client(home, repo, agent, may_be_empty=True, is_read_only=grant.is_read_only)
+        client = Client(home, repo, agent, may_be_empty=True, project=project)
+        client = replace(client, is_read_only=grant.is_read_only)
         # Fixed here: switching Hermes's active profile must not move a running agent to another.
         host = client.stores.host
-        self._base = replace(client, home=host.location if host else None)
+        home, project = (host.location, host.project) if host else (None, None)
+        self._base = replace(client, home=home, project=project)
         self._grant, self._skew = grant, skew
+
+    @property
+    def has_project(self) -> bool:
+        return self._base.project is not None
 
     def listing(self) -> list[Listed]:
         client = self._client()
@@ -91,14 +99,18 @@ class Toolbox:
             names &= _NEED_NO_HOST
         elif not is_admitted:
             names -= _BEHIND_THE_SWITCH
-        if host and host.staging is None:
-            names -= _NEED_A_GATE
-        if not client.has_skills:
-            names -= {tool.name for tool in _OF_SKILLS}
+        if host:
+            names -= _unfit(client)
         reading = READING | ({RUN} if self._grant.is_read_only else set())
         documents = list(host.documents) if host else []
+        is_lower = not (host and host.project)
         listed = [
-            Listed(name, tool.description, tool.schema_for(documents), name in reading)
+            Listed(
+                name,
+                tool.description,
+                tool.schema_for(documents, is_lower=is_lower),
+                name in reading,
+            )
             for name, tool in TOOLS.items()
             if name in names
         ]
@@ -115,6 +127,11 @@ class Toolbox:
                 raise _missing("corpus", "--repo")
             if name in self._grant.names - _NEED_NO_HOST and not host:
                 raise _missing("profile", "--home")
+            if name in self._grant.names and host and name in _unfit(client):
+                problem = f"{name} cannot be used with {host.title}."
+                raise MemtendError(
+                    "ERR_NOT_FOUND", problem, "List the tools again, and use one of those."
+                )
             with acting("mcp"):
                 reply = self._reply(client, name, arguments)
             return Answer(render(reply, client), False)
@@ -141,6 +158,20 @@ class Toolbox:
 
     def _client(self) -> Client:
         return replace(self._base, as_of=clock.now() + self._skew)
+
+
+def _unfit(client: Client) -> set[str]:
+    """Name the tools that cannot work with this agent."""
+    host, names = client.host, set[str]()
+    if host.staging is None:
+        names |= _NEED_A_GATE
+    if not (host.holding or client.has_skills):
+        names.add(memory_tools.pending_status.name)
+    if not client.has_skills:
+        names |= {tool.name for tool in _OF_SKILLS}
+    elif host.library.usage_file is None:
+        names.add(skill_tools.skill_report.name)
+    return names
 
 
 def _as_tool(offer: "r.Offer", redactor: "r.Redactor") -> Listed:
