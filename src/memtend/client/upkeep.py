@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -92,4 +93,6 @@ class UpkeepArea(Area):
         from memtend.review.tick import tick
         from memtend.review.upkeep import JOBS
 
-        return tick(self._host, self._client.now, self._client.repo, {**first, **JOBS})
+        # The digest is read far from the folder that the tick ran in.
+        client = replace(self._client, home=self._host.location, project=self._host.project)
+        return tick(self._host, client.now, client.repo, {**first, **JOBS}, client.pasteable)

@@ -5,7 +5,7 @@ They may go to a chat, so they name what waits and quote no memory, skill or mod
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,7 +14,7 @@ from memtend.core.text import digest, printable
 from memtend.core.wording import first_few
 from memtend.gate.writes import FOREIGN
 from memtend.review.changes import Advice, Change
-from memtend.review.upkeep import Notice, plain_name
+from memtend.review.upkeep import Notice, plain_name, plain_path
 from memtend.text.secrets.find import redact
 from memtend.text.threats import show_invisible
 
@@ -31,6 +31,8 @@ class News(NamedTuple):
     notices: Sequence[Notice]
     waiting: Sequence[Change]
     secrets: Collection[str]
+    pasteable: Callable[[str], str] = str
+    """Adds to a command the options that name this agent."""
 
     def keys(self) -> set[str]:
         return {*map(key_of, self.notices), *map(key_of, self.waiting)}
@@ -47,7 +49,9 @@ class News(NamedTuple):
         if advised := _summed_up(self.waiting):
             command = "/memtend advice" if in_chat else "memtend approve --advised"
             lines.append(f"Advice: {advised}. To read and follow it: {command}")
-        return "\n".join(map(self.safe, map(_for_chat, lines) if in_chat else lines))
+        if in_chat:
+            lines = list(map(_for_chat, lines))
+        return "\n".join(self.pasteable(self.safe(line)) for line in lines)
 
     def _line(self, item: Change) -> str:
         """Word a change. Its names are redacted before they are cut and respelled."""
@@ -87,7 +91,7 @@ def _listed(lines: Sequence[str]) -> list[str]:
 
 
 def _worded(item: Change) -> str:
-    name = "/".join(map(plain_name, item.id.split("/")))
+    name = plain_path(item.id)
     if item.kind == "trim":
         return f"Trim proposal {name}, {item.summary}"
     if item.kind == "drift":
@@ -106,5 +110,6 @@ def _worded(item: Change) -> str:
         return f"Tidying {name}: {words} ({warnings})" if warnings else f"Tidying {name}: {words}"
     if any(caution.kind == FOREIGN for caution in item.warnings):
         return f"Record {name}, left for {' '.join(map(plain_name, item.target.split()[:3]))}"
-    write = f"Write {name} to {plain_name(item.target)}"
+    target = plain_path(item.target) if item.kind == "memory" else plain_name(item.target)
+    write = f"Write {name} to {target}"
     return f"{write} ({warnings})" if warnings else write

@@ -58,7 +58,11 @@ class _Diary(Record, frozen=True):
 
 
 def tick(
-    host: Host, now: datetime, repo: Path | None = None, jobs: Mapping[str, Job] = JOBS
+    host: Host,
+    now: datetime,
+    repo: Path | None = None,
+    jobs: Mapping[str, Job] = JOBS,
+    pasteable: Callable[[str], str] = str,
 ) -> Ticked:
     with ExitStack() as stack:
         try:
@@ -67,11 +71,14 @@ def tick(
             if error.code != "ERR_LOCKED":
                 raise
             return Ticked(busy=True)
-        return _Tick(host, now, repo).run(jobs)
+        return _Tick(host, now, repo, pasteable).run(jobs)
 
 
 class _Tick:
-    def __init__(self, host: Host, now: datetime, repo: Path | None) -> None:
+    def __init__(
+        self, host: Host, now: datetime, repo: Path | None, pasteable: Callable[[str], str]
+    ) -> None:
+        self._pasteable = pasteable
         self._host, self._now, self._repo = host, now, repo
         self._config: Settings = host.settings()
         self._secrets = secrets_of(host)
@@ -120,7 +127,9 @@ class _Tick:
 
     def _news(self, waiting: list[Change]) -> News:
         notices = (notice for run in self._diary.jobs.values() for notice in run.done.notices)
-        return News(str(self._host.location), [*self._failures, *notices], waiting, self._secrets)
+        host = self._host
+        subject = f"{host.title} in {host.project}" if host.project else str(host.location)
+        return News(subject, [*self._failures, *notices], waiting, self._secrets, self._pasteable)
 
     def _deliver(self, news: News) -> Iterator[str]:
         for channel, send in ((_COMMAND, _to_command), (_WEBHOOK, _to_webhook)):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -86,10 +86,17 @@ def _audit(turn: Turn) -> Done | None:
         return None
     report = audit(turn.host, turn.now)
     urgent = [
-        f"{entry_name(flag.store, flag.index)} {_URGENT[flag.category]}. See: memtend trim --force"
+        f"{entry_name(plain_path(flag.store), flag.index)} {_URGENT[flag.category]}. "
+        f"See: memtend {'trim --force' if flag.index else 'audit'}"
         for flag in report.flags
         if flag.category in _URGENT
     ]
+    cut = Counter(f.store for f in report.flags if f.is_lost_rule and turn.host.project)
+    urgent += (
+        f"{turn.host.title} never sees {'a rule' if count == 1 else f'{count:,} rules'} "
+        f"of {plain_path(store)}. See: memtend audit"
+        for store, count in cut.items()
+    )
     notices = (*(Notice(text, text) for text in urgent), *map(_lasting, report.warnings))
     return Done("ran", f"Flags: {len(report.flags)}.", notices)
 
@@ -240,6 +247,10 @@ def _prune(turn: Turn) -> Done | None:
 def plain_name(name: str) -> str:
     """Make a name that an agent chose safe for a chat: no link, mention or command."""
     return re.sub(r"[^\w.-]", "?", name)[:64]
+
+
+def plain_path(name: str) -> str:
+    return "/".join(map(plain_name, name.split("/")))
 
 
 def _lasting(warning: str) -> Notice:
