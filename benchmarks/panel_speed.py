@@ -181,7 +181,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         home, corpus = Path(folder, "home"), Path(folder, "corpus")
         build(home, corpus)
-        command = [MEMTEND, "--home", home, "--repo", corpus, "serve", "--port", "0"]
+        command = [MEMTEND, "--home", home, "--repo", corpus, "serve", "--alone", "--port", "0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 client = Client(server.stdout.readline().strip())

@@ -94,8 +94,10 @@ class Client:
 
 
 class Panel(Client):
-    def __init__(self, profile, repo=None, origins=(), port=0):
-        self._server = Server(Site(profile, repo), "127.0.0.1", port, origins)
+    def __init__(self, profile, repo=None, origins=(), port=0, looks_around=False):
+        self._server = Server(
+            Site(profile, repo, looks_around=looks_around), "127.0.0.1", port, origins
+        )
         self._thread = threading.Thread(target=self._server.serve_until_stopped)
         self._thread.start()
         super().__init__(self._server.address)

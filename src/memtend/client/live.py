@@ -13,13 +13,14 @@ from msgspec.structs import replace
 from memtend.client import Client
 from memtend.client import records as r
 from memtend.client.cache import Cache, Work
+from memtend.client.places import Place, Places
 from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.core.text import digest
 from memtend.gate.adviser import Consulted
 from memtend.hosts.host import Host
 from memtend.hosts.secrets import secrets_of
-from memtend.hosts.staged import SUBSYSTEMS, safe_label
+from memtend.hosts.staged import SUBSYSTEMS
 from memtend.models.chat import calls_end_within
 from memtend.models.spec import NONE, model_name
 from memtend.review import entry_edits, stamps
@@ -44,12 +45,18 @@ from memtend.trim.choices import read_choices
 from memtend.trim.proposal import Proposal
 
 __all__ = ["Cache", "Decision", "LiveClient", "OpenProposal", "Rewritten", "ShownEntry", "Work"]
-__all__ += ["CheckPage", "Consulted", "SkillCheck", "TidyState", "WaitingTidying"]
+__all__ += [
+    "CheckPage",
+    "Consulted",
+    "Place",
+    "Places",
+    "SkillCheck",
+    "TidyState",
+    "WaitingTidying",
+]
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Kind)
-
-_AGENTS_MODEL = "hermes"
 
 
 class OpenProposal(Record, frozen=True):
@@ -57,8 +64,8 @@ class OpenProposal(Record, frozen=True):
     open: list[str]
     """The entries that wait for an answer, such as "MEMORY §2"."""
     suggested: list[str]
-    model: str = _AGENTS_MODEL
-    """The one that a trim with a model would call."""
+    model: str = ""
+    """The one that a trim with a model would call. Empty if there is none."""
     is_trimming: bool = False
     """A new proposal is being written."""
     state: str = ""
@@ -70,26 +77,31 @@ class LiveClient(Client):
     """The client of one request. With no home it has no host, and looks for none."""
 
     cache: Cache = field(default_factory=Cache)
+    places: Places = field(default_factory=lambda: Places(None, looks_around=False))
 
     @classmethod
     def of(
-        cls, own: Host | None, profile: str | None, repo: Path | None, now: datetime, cache: Cache
+        cls, places: Places, name: str | None, repo: Path | None, now: datetime, cache: Cache
     ) -> Self:
-        """Make one for the server's own host, or for the profile of this name beside it."""
-        host = own.siblings().get(profile) if own and profile else own
-        if profile and not host:
-            problem = f"There is no profile {safe_label(profile)!r}."
-            raise MemtendError("ERR_NOT_FOUND", problem, "GET /api/panel lists the profiles.")
-        home, agent = (host.location, host.agent) if host else (None, None)
-        return cls(home, repo, agent, now, project=host.project if host else None, cache=cache)
+        """Make one for the server's own host, or for the place of this name."""
+        if (place := places.named(name)) is None:
+            return cls(None, repo, None, now, cache=cache, places=places)
+        home, project = Path(place.home), Path(place.project) if place.project else None
+        return cls(home, repo, place.agent, now, project=project, cache=cache, places=places)
+
+    @property
+    def address(self) -> tuple[str | None, str | None, str | None]:
+        """What tells its host from the server's others."""
+        home, project = (str(path) if path else None for path in (self.home, self.project))
+        return self.agent, home, project
 
     @cached_property
     def host(self) -> Host:
         if self.home is None:
             raise MemtendError(
                 "ERR_NOT_FOUND",
-                "This panel was started without a Hermes profile.",
-                "Start it again with: memtend serve --home DIR",
+                "This panel was started without an agent.",
+                "Choose one under Settings, or start it with: memtend serve --agent NAME",
             )
         return self.open(catches_up=False)  # the look for outside changes does that
 
@@ -120,7 +132,7 @@ class LiveClient(Client):
 
     def change_as_listed(self, subsystem: r.Subsystem, id_: str) -> r.Diff:
         """Work out a write's diff anew, but take its warnings and advice from the last listing."""
-        listed = self.cache.last((self.home, "inbox")) or ()
+        listed = self.cache.last((self.address, "inbox")) or ()
         kind = next((k for k, one in listed if (one.kind, one.id) == (subsystem, id_)), None)
         return (kind or self.writes(subsystem)).look(id_)
 
@@ -139,7 +151,7 @@ class LiveClient(Client):
         return model_name(model) if model and model != NONE else None
 
     def advise(self) -> Consulted:
-        with self.cache.at_work(self.home, "advice") as tell, calls_end_within(MOST_SECONDS):
+        with self.cache.at_work(self.address, "advice") as tell, calls_end_within(MOST_SECONDS):
             tell("Asking the model…")
             return self.queue.advise()
 
@@ -152,32 +164,46 @@ class LiveClient(Client):
         return list(islice((shown for writes in queues for shown in writes.clean_diffs()), limit))
 
     @property
-    def trim_model(self) -> str:
-        """The model in the settings, or else the agent's own."""
-        return self.trims.configured_model() or self.host.model_spec or _AGENTS_MODEL
+    def trim_model(self) -> str | None:
+        """The model in the settings, or else the agent's own, if that can be called."""
+        return self.trims.configured_model() or self.host.model_spec
+
+    @property
+    def _trim_model_name(self) -> str | None:
+        return self.trim_model and model_name(self.trim_model)
+
+    def _required_model(self) -> str:
+        if self.trim_model is None:
+            problem = f"{self.host.title} has no model that memtend can ask."
+            way_out = "Name one: memtend config set memtend.trim_model MODEL"
+            raise MemtendError("ERR_CONFIG", problem, way_out)
+        return self.trim_model
 
     def open_proposal(self) -> OpenProposal:
         proposal, items = self.trims.waiting()
         names, suggested = [i.name for i in items], [i.name for i in items if i.is_suggested]
-        model = model_name(self.trim_model)
+        model = self._trim_model_name or ""
         texts = [self.host.read(store).text for store in self.host.documents]
         state = digest(repr((texts, read_choices(self.host).keeps)))[:12]
         return OpenProposal(proposal, names, suggested, model, is_trimming(self.host), state)
 
     def trim(self, *, with_model: bool, force: bool, target: float) -> Trimmed:
-        with self.cache.at_work(self.home, "trim") as progress:
-            model = self.trim_model if with_model else None
+        with self.cache.at_work(self.address, "trim") as progress:
+            model = self._required_model() if with_model else None
             return self.trims.propose_unseen(model, force=force, target=target, progress=progress)
 
     def heal(self, name: str, *, with_model: bool, force: bool) -> r.Healed:
         """Try the rules, then the model for healing. `with_model`: if none is set, the trim's."""
         is_borrowed = with_model and not self.host.settings().model_for("heal")
-        model = self.trim_model if is_borrowed else None
-        with self.cache.at_work(self.home, f"heal {name}") as tell, calls_end_within(MOST_SECONDS):
+        model = self._required_model() if is_borrowed else None
+        with (
+            self.cache.at_work(self.address, f"heal {name}") as tell,
+            calls_end_within(MOST_SECONDS),
+        ):
             return heal(self.host, name, model, force=force, progress=tell)
 
     def jobs(self) -> list[Work]:
-        own = self.cache.jobs(self.home)
+        own = self.cache.jobs(self.address)
         if self.stores.host and all(work.job != "trim" for work in own) and is_trimming(self.host):
             return [*own, Work("trim", "It was started elsewhere.", None)]
         return own
@@ -185,9 +211,7 @@ class LiveClient(Client):
     def open_skill(self, name: str) -> r.Opened:
         opened = self.skill_report().open(name)
         drift = [one.id for one in self.drift() if one.id == opened.place]
-        return replace(
-            opened, outside_changes=tuple(drift), other_model=model_name(self.trim_model)
-        )
+        return replace(opened, outside_changes=tuple(drift), other_model=self._trim_model_name)
 
     def preview_entry(self, entry: ShownEntry, text: str) -> Rewritten:
         return entry_edits.preview_rewrite(self.host, entry, text)
@@ -210,7 +234,7 @@ class LiveClient(Client):
         return self.kept(OutsideChanges(self.host)).found
 
     def memory_report(self) -> r.MemoryReport:
-        stamp = self._stamps["drift"], stamps.of_notes(self.host), self._hour
+        stamp = self._stamps["drift"], self._hour
         return self._remembered("report", stamp, lambda: report_memory(self.host, self.now))
 
     def sizes(self) -> dict[str, list[r.SizeAt]]:
@@ -222,7 +246,7 @@ class LiveClient(Client):
         return self._remembered("skill report", stamp, lambda: SkillReport(self.host, self.now))
 
     def check_report(self) -> CheckReport:
-        key, stamp = (self.home, "check"), (self._library_stamp, self._hour)
+        key, stamp = (self.address, "check"), (self._library_stamp, self._hour)
         return self.cache.slow.get(key, stamp, lambda: CheckReport(self.host, self.now))
 
     def waiting_tidyings(self) -> list[WaitingTidying]:
@@ -264,7 +288,7 @@ class LiveClient(Client):
         return self._remembered(("branch", ref), key, lambda: self.corpus.show_branch(ref))
 
     def _remembered(self, key: Hashable, stamp: Hashable, work: Callable[[], T]) -> T:
-        return self.cache.get((self.home, key), stamp, work)
+        return self.cache.get((self.address, key), stamp, work)
 
     @cached_property
     def _stamps(self) -> dict[str, Hashable]:
@@ -272,7 +296,8 @@ class LiveClient(Client):
         host = self.host
         content = stamps.of_memory(host), stamps.of_skills(host)
         own: dict[str, Hashable] = {s: stamps.of_queue(host, s) for s in SUBSYSTEMS}
-        own |= {"drift": None, "tidy": (self._dependants_stamp, stamps.of_tidyings(host))}
+        own["drift"] = stamps.of_notes(host)
+        own["tidy"] = self._dependants_stamp, stamps.of_tidyings(host)
         return {kind: (content, stamps.of_decisions_for(host, kind), own[kind]) for kind in own}
 
     @cached_property

@@ -53,6 +53,7 @@ _TITLES = {
     "revive": "Revived {}",
     "install": "Installed {}",
     "uninstall": "Uninstalled {}",
+    "memory.request": "Asked the agent to change {}",
     "trim.reject": "Rejected a trim proposal",
     "trim.keep": "Kept {}",
     "trim.split": "Split {} into entries",

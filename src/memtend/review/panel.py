@@ -1,7 +1,7 @@
 """The panel's reports on memory, sizes, events and skills, and its four controls."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -16,6 +16,7 @@ from memtend.core.text import readable
 from memtend.gate.settings import set_setting
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry as SkillEntry
+from memtend.hosts.loading import Gauge
 from memtend.hosts.secrets import known_secrets
 from memtend.hosts.staged import AGENT, SUBSYSTEMS, safe_label
 from memtend.judge.choice import open_judge
@@ -38,7 +39,8 @@ from memtend.trim.audit import Audit
 from memtend.trim.choices import keep_key, read_choices, set_hold
 from memtend.trim.diagnosis import diagnose
 from memtend.trim.entry import Entry
-from memtend.trim.flags import Flag, flags_of
+from memtend.trim.file_secrets import scan_files
+from memtend.trim.flags import WHOLE_FILE, Flag, all_flags
 from memtend.trim.snapshot import take_snapshot
 
 _MOST_OF_EACH = 200
@@ -64,30 +66,44 @@ class StoreReport(Record, frozen=True):
     chars: int
     ceiling: int
     entries: tuple[FlaggedEntry, ...]
+    gauges: tuple[Gauge, ...] = ()
+    """The caps at which the agent cuts it, in the agent's own units."""
+    is_loaded: bool = True
 
 
 class MemoryReport(Record, frozen=True):
     stores: tuple[StoreReport, ...]
     warnings: tuple[str, ...]
+    file_flags: tuple[Flag, ...] = ()
+    """Those on a whole file, which may be a note."""
 
 
 def report_memory(host: Host, now: datetime) -> MemoryReport:
     """Give each entry with what an audit would flag, and save nothing."""
     snapshot, judge = take_snapshot(host, now), open_judge()
     cases, pinned = diagnose(snapshot, judge), snapshot.choices.pinned(snapshot.entries)
+    flags: defaultdict[tuple[str, int], list[Flag]] = defaultdict(list)
+    in_notes = scan_files(host, ()).in_notes if host.project else ()
+    for flag in (*all_flags(snapshot, cases), *in_notes):
+        flags[flag.store, flag.index].append(flag)
 
     def flagged(entry: Entry) -> FlaggedEntry:
-        flags = tuple(flags_of(cases[entry]))
+        own = tuple(flags[entry.store, entry.index])
         is_kept = keep_key(entry.store, entry.digest) in snapshot.choices.keeps
         return FlaggedEntry(
-            entry.index, entry.shown, len(entry.text), entry in pinned, flags, entry.digest, is_kept
+            entry.index, entry.shown, len(entry.text), entry in pinned, own, entry.digest, is_kept
         )
 
-    stores = tuple(
-        StoreReport(s, snapshot.files[s].chars, snapshot.ceilings[s], tuple(map(flagged, entries)))
-        for s, entries in snapshot.entries_of.items()
+    def reported(store: str) -> StoreReport:
+        entries, loading = tuple(map(flagged, snapshot.entries_of[store])), snapshot.loadings[store]
+        size = snapshot.files[store].chars, snapshot.ceilings[store]
+        return StoreReport(store, *size, entries, loading.gauges, not loading.why_not)
+
+    return MemoryReport(
+        tuple(map(reported, snapshot.entries_of)),
+        (*snapshot.warnings, *filter(None, [judge.warning])),
+        tuple(flag for (_, index), own in flags.items() if index == WHOLE_FILE for flag in own),
     )
-    return MemoryReport(stores, (*snapshot.warnings, *filter(None, [judge.warning])))
 
 
 class SizeAt(Record, frozen=True):
@@ -140,9 +156,12 @@ def _diff_of(host: Host, event: Event) -> str:
     before, after = texts(e.before for e in event.entries), texts(e.after for e in event.entries)
     known = known_secrets(host, [*before, *after])
     files = [f for f in read_manifest(host, event).all_files if _is_shown(host, event, f.path)]
-    path = host.path_of(event.target) if event.target in host.documents else event.target
+    is_document = event.target in host.documents
+    path = host.short_name(host.path_of(event.target)) if is_document else event.target
     diffs = [entries_diff(before, after, path, known)]
-    diffs += [text_diff(text(f.before), text(f.after), f.path, known) for f in files[:_FILES_SHOWN]]
+    for file in files[:_FILES_SHOWN]:
+        name = host.short_name(file.path)
+        diffs.append(text_diff(text(file.before), text(file.after), name, known))
     return "\n".join(filter(None, diffs))
 
 

@@ -1,4 +1,4 @@
-"""The event stream. It watches the files, so it also tells of what Hermes or a terminal did."""
+"""The event stream. It watches the files, so it also tells of what the agent or a terminal did."""
 
 import asyncio
 import threading

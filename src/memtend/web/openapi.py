@@ -18,7 +18,7 @@ _PLACE = "#/components/schemas/"
 _PROFILE = {
     "name": "profile",
     "in": "query",
-    "description": "A name from /api/panel. Default: the profile that the server was started on.",
+    "description": "A name from /api/panel. Default: the place that the server was started on.",
     "schema": {"type": "string"},
 }
 

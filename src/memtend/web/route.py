@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Annotated, Any, Literal, NamedTuple
@@ -11,7 +12,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from msgspec import NODEFAULT, Meta, defstruct
 
 from memtend.client import records as r
-from memtend.client.live import Cache, LiveClient
+from memtend.client.live import Cache, LiveClient, Places
 from memtend.core import clock
 from memtend.core.records import Record
 
@@ -30,11 +31,17 @@ class Site:
     clock_shift: timedelta = timedelta(0)
     """From the real time to the one that ages are judged by."""
     cache: Cache = field(default_factory=Cache)
+    looks_around: bool = False
+    """It also opens the other agents on this machine."""
+
+    @cached_property
+    def _places(self) -> Places:
+        return Places(self.host, looks_around=self.looks_around)
 
     def client(self, profile: str | None = None) -> LiveClient:
-        """Make the client of one request, for the server's own host or one beside it."""
+        """Make the client of one request, for the server's own host or another of its places."""
         now = clock.now() + self.clock_shift
-        return LiveClient.of(self.host, profile, self.repo, now, self.cache)
+        return LiveClient.of(self._places, profile, self.repo, now, self.cache)
 
 
 class Route(NamedTuple):

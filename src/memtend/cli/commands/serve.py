@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from memtend.cli.call import Argument, Call, Result, command
+from memtend.cli.call import Argument, Call, Result, command, switch
 from memtend.cli.page import Page, warnings_page
 from memtend.core import clock
 
@@ -23,25 +23,30 @@ LOOPBACK = "127.0.0.1"
         action="append",
         metavar="URL",
     ),
+    switch("--alone", "do not offer this machine's other agents and projects"),
 )
-def serve(call: Call, port: int, host: str, origin: list[str] | None) -> Result:
+def serve(call: Call, port: int, host: str, origin: list[str] | None, alone: bool) -> Result:
     if call.repo:
         call.client.corpus.open()  # a mistyped folder must not pass for an empty queue
-    return run_panel(call, host, port, origin or ())
+    return run_panel(call, host, port, origin or (), looks_around=not alone)
 
 
-def run_panel(call: Call, host: str, port: int, origins: Sequence[str] = ()) -> Result:
+def run_panel(
+    call: Call, host: str, port: int, origins: Sequence[str] = (), *, looks_around: bool = False
+) -> Result:
     shift = call.now - clock.now()  # a server lives for days, so --now sets its clock going
 
     from memtend.web.route import Site
     from memtend.web.server import Server
 
-    server = Server(Site(call.client.stores.host, call.repo, shift), host, port, origins)
+    site = Site(call.client.stores.host, call.repo, shift, looks_around=looks_around)
+    server = Server(site, host, port, origins)
     # A service manager's stop is as orderly as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         print(server.address, flush=True)
-        print("Whoever has this address can rewrite the agent. Ctrl-C stops it.", file=sys.stderr)
+        agents = "the agent, and your others" if looks_around else "the agent"
+        print(f"Whoever has this address can rewrite {agents}. Ctrl-C stops it.", file=sys.stderr)
         if not server.access.is_loopback:
             warning = "Other machines can reach it, over plain HTTP. Prefer an SSH tunnel."
             call.tell(warnings_page([warning]))
@@ -62,7 +67,7 @@ def mcp(call: Call, tools: str) -> Result:
 
     from memtend.agent.mcp.toolbox import Toolbox, parse_grant
 
-    toolbox = Toolbox(call.home, call.repo, parse_grant(tools), shift, call.agent)
+    toolbox = Toolbox(call.home, call.repo, parse_grant(tools), shift, call.agent, call.project)
     from memtend.agent.mcp import server
 
     server.serve(toolbox)

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from memtend import __version__
 from memtend.client import records as r
-from memtend.client.live import Decision, LiveClient, Work
+from memtend.client.live import Decision, LiveClient, Place, Work
 from memtend.core.records import Record
 from memtend.web.route import Limit, Offset, Words, route
 
@@ -106,15 +106,22 @@ class Panel(Record, frozen=True):
     """The time that ages are judged by."""
     profiles: list[NamedProfile]
     has_skills: bool
+    places: list[Place]
+    """The profiles, and the other agents and projects on this machine."""
+    current: str | None
+    """The name of the place that was asked for."""
+    own_model: str | None
+    """What the agent's own model is called, if memtend can ask that."""
 
 
 @route("GET", "panel", "panel.about")
 def about(client: LiveClient) -> Panel:
-    """List the profiles that `?profile=` can name."""
-    own = client.stores.host
-    siblings = own.siblings() if own else {}
-    profiles = [NamedProfile(n, str(host.location), host == own) for n, host in siblings.items()]
-    return Panel(__version__, client.now, profiles, client.has_skills)
+    """List the profiles, and the other places, that `?profile=` can name."""
+    host, places = client.stores.host, client.places.all()
+    current = next((place.name for place in places if place.address == client.address), None)
+    profiles = [NamedProfile(p.name, p.home, p.name == current) for p in places if p.is_profile]
+    model = host.model_spec if host else None
+    return Panel(__version__, client.now, profiles, client.has_skills, places, current, model)
 
 
 @route("GET", "settings", "settings.controls")

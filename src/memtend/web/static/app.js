@@ -12,7 +12,7 @@ import { icon } from "./parts/icons.js";
 import { empty, problem } from "./parts/notes.js";
 import { listenToKeys, showShortcuts } from "./parts/shortcuts.js";
 import { here, link } from "./place.js";
-import { capital, number, setNow } from "./words.js";
+import { capital, number, setNow, setOwnModel } from "./words.js";
 
 // A page is {node, refresh}, and may have visit(params), onUndone(events) and keys.
 const PAGES = new Map([
@@ -66,7 +66,7 @@ function showRefusal(error) {
   document.body.classList.add("locked");
   const advice = "Open the address that memtend serve printed. It ends in the token.";
   const isLocked = error.code === "ERR_UNAUTHORIZED";
-  const back = location.search && h("p", h("a", { href: "./" }, "Go to the first profile"));
+  const back = location.search && h("p", h("a", { href: "./" }, "Go to the first agent"));
   fill(
     byId("main"),
     h("h1.unshown", "memtend"),
@@ -76,13 +76,16 @@ function showRefusal(error) {
 
 function start(panel) {
   setNow(panel.now);
+  setOwnModel(panel.ownModel);
   if (!panel.hasSkills) PAGES.delete("skills");
   const tab = (name) =>
     h("a", { href: link(name) }, icon(name), h("span", capital(name)), name === "inbox" && badge);
   fill(byId("nav"), [...PAGES.keys()].map(tab));
-  if (panel.profiles.length > 1) {
-    const { name } = panel.profiles.find((one) => one.isCurrent);
-    fill(byId("profile"), "Profile ", h("b", name)).hidden = false;
+  const place = panel.places.find(({ name }) => name === panel.current);
+  if (place && (place.project || panel.places.length > 1)) {
+    const isAlone = panel.places.every(({ agent }) => agent === "hermes");
+    const kind = isAlone ? "Profile" : place.title;
+    fill(byId("profile"), `${kind} `, h("b", place.label)).hidden = false;
   }
   byId("help").addEventListener("click", showShortcuts);
   addEventListener("hashchange", showPage);

@@ -5,7 +5,9 @@ const NUMBER = new Intl.NumberFormat("en");
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 let clockShift = 0;
+let ownModel = null;
 
+export const setOwnModel = (model) => (ownModel = model);
 export const setNow = (time) => (clockShift = Date.parse(time) - Date.now());
 export const now = () => Date.now() + clockShift;
 export const number = (value) => NUMBER.format(value);
@@ -16,7 +18,7 @@ export const day = (time) =>
   new Date(time).toLocaleDateString("en", { month: "short", day: "numeric" });
 /** A document's own name may leave out the .md. */
 export const fileName = (store) => (store.includes(".") ? store : `${store}.md`);
-export const modelName = (model) => (model === "hermes" ? "your agent's own model" : model);
+export const modelName = (model) => (model === ownModel ? "your agent's own model" : model);
 export const entryName = ({ store, index }) => `${store} §${index}`;
 
 const plural = (noun) => noun.replace(/ry$/, "rie") + (noun.endsWith("ch") ? "es" : "s");

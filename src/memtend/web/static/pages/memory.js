@@ -2,11 +2,9 @@ import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { button, searchBox } from "../parts/controls.js";
 import { diffView } from "../parts/diff.js";
-import { entryRow } from "../parts/entry.js";
-import { gauge } from "../parts/gauge.js";
+import { drawDocuments } from "../parts/documents.js";
 import { meta, note, problem, section, tag, warnings, when } from "../parts/notes.js";
 import { refreshAll, region } from "../parts/region.js";
-import { sizeChart } from "../parts/size-chart.js";
 import { attempt } from "../parts/toast.js";
 import { trimCard } from "../parts/trim-card.js";
 import { shortfalls, trimOutcome, trimResult } from "../parts/trim-outcome.js";
@@ -23,7 +21,7 @@ const STATES = {
 };
 
 export function memoryPage() {
-  const files = region(() => Promise.all([get("memory"), get("memory/sizes")]), drawFiles);
+  const files = region(() => Promise.all([get("memory"), get("memory/sizes")]), drawDocuments);
   const drift = region(
     () => get("drift"),
     drawDrift,
@@ -40,37 +38,18 @@ export function memoryPage() {
   return { node, refresh: refreshAll(files, drift, trim, recall) };
 }
 
-function drawFiles([report, { sizes }]) {
-  const size = ({ store, chars, ceiling }) =>
-    h("div.size-card", gauge(store, chars, ceiling), sizeChart(sizes[store], chars, ceiling));
-  const file = ({ store, entries }) =>
-    section(
-      fileName(store),
-      entries.length
-        ? h(
-            "ol.rows",
-            { tabindex: -1, "data-name": store },
-            entries.map((entry) => entryRow(store, entry)),
-          )
-        : h("p.dim", "No entries yet."),
-    );
-  return [
-    h("div.stack.wide", warnings(report.warnings), h("div.sizes", report.stores.map(size))),
-    h("div.column", report.stores.map(file)),
-  ];
-}
-
 function drawDrift({ drift }) {
-  const one = ({ id, summary, diff, since }) =>
+  const verbs = (dropped) => (dropped ? "See them, and put back" : "Accept or revert");
+  const one = ({ id, summary, diff, since, dropped }) =>
     h(
       "li.stack",
       h(
         "header.card-head",
         h("b", summary),
         meta(when(since)),
-        h("a", { href: link("inbox", { kind: "drift", id }) }, "Accept or revert"),
+        h("a", { href: link("inbox", { kind: "drift", id }) }, verbs(dropped)),
       ),
-      diffView(diff),
+      !dropped && diffView(diff),
     );
   const shown = drift.slice(0, 5);
   const rest =
@@ -144,7 +123,13 @@ function trimSection() {
     if (turn !== latest) return null;
     if (error) return card || fill(place, problem(error));
     result.follow(found);
-    fill(sentTo, `Asking the model sends memory, without its credentials, to ${modelName(model)}.`);
+    ask.hidden = !model;
+    fill(
+      sentTo,
+      model
+        ? `Asking the model sends memory, without its credentials, to ${modelName(model)}.`
+        : "To trim with a model, name one in the setting memtend.trim_model.",
+    );
     if (!proposal) {
       card = null;
       return fill(
@@ -159,17 +144,14 @@ function trimSection() {
     return card.refresh();
   }
 
+  const ask = button("Ask the model", propose(false, true));
   const node = h(
     "section.trim",
     { tabindex: -1 },
     h(
       "header.section-head",
       h("h2", "Trim"),
-      h(
-        "div.trim-starts",
-        button("Propose a trim", propose(false, false)),
-        button("Ask the model", propose(false, true)),
-      ),
+      h("div.trim-starts", button("Propose a trim", propose(false, false)), ask),
     ),
     sentTo,
     progress.node,

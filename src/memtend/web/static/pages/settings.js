@@ -39,9 +39,12 @@ export function settingsPage() {
     () => get("settings"),
     (found) => drawControls(found, reason),
   );
-  const profiles = region(async () => (await get("panel")).profiles, drawProfiles);
-  const node = h("div.page.slim", h("h1", "Settings"), controls.node, profiles.node);
-  return { node, refresh: refreshAll(controls, profiles) };
+  const places = region(async () => {
+    const { places, current } = await get("panel");
+    return { places, current };
+  }, drawPlaces);
+  const node = h("div.page.slim", h("h1", "Settings"), controls.node, places.node);
+  return { node, refresh: refreshAll(controls, places) };
 }
 
 function drawControls(found, reason) {
@@ -73,15 +76,20 @@ function drawControls(found, reason) {
   return h("div.stack", warnings(found.warnings), h("ul.rows.boxed", found.offered.map(row)));
 }
 
-function drawProfiles(profiles) {
-  const row = ({ name, home, isCurrent }) => {
+function drawPlaces({ places, current }) {
+  const row = ({ name, label, title, home, project }) => {
     const address = new URL(location.href);
     address.searchParams.set("profile", name);
     address.hash = "";
-    const go = isCurrent
-      ? tag("open", "info")
-      : h("a", { href: address, "aria-label": `Switch to ${name}` }, "Switch");
-    return h("li.setting", h("div", h("b", name), h("p.dim", h("code", home))), go);
+    const words = project ? `${title} in ${label}` : label;
+    const go =
+      name === current
+        ? tag("open", "info")
+        : h("a", { href: address, "aria-label": `Switch to ${words}` }, "Switch");
+    return h("li.setting", h("div", h("b", label), h("p.dim", h("code", project ?? home))), go);
   };
-  return profiles.length > 0 && section("Hermes profiles", h("ul.rows.boxed", profiles.map(row)));
+  const kindOf = ({ agent, title }) => (agent === "hermes" ? "Hermes profiles" : title);
+  return [...Map.groupBy(places, kindOf)].map(([kind, own]) =>
+    section(kind, h("ul.rows.boxed", own.map(row))),
+  );
 }

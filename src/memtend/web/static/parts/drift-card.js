@@ -1,18 +1,18 @@
 // A change that went around memtend.
 
-import { get, post } from "../api.js";
+import { get } from "../api.js";
 import { h } from "../dom.js";
 import { adviceLine } from "./advice.js";
 import { answering } from "./answers.js";
 import { card, cardHead, effect, nullIfGone } from "./card.js";
 import { actions, button } from "./controls.js";
 import { diffView } from "./diff.js";
+import { lossList, settlePart } from "./losses.js";
 import { meta, when } from "./notes.js";
-import { attempt, toastDone } from "./toast.js";
 
 export function driftCard({ kind, id }, flow) {
   function draw(shown, decide, redraw) {
-    const { change, diff, digest, parts = [] } = shown;
+    const { change, digest, parts = [] } = shown;
     const answer = answering(shown, decide);
     const settle = (verb, done) => () => answer(verb, `${done} the outside change to ${id}.`);
     const all = parts.length ? " all" : "";
@@ -20,12 +20,7 @@ export function driftCard({ kind, id }, flow) {
       cardHead(`Outside change to ${id}`, meta(["noticed ", when(change.since)])),
       adviceLine(change),
       h("p.text", change.summary),
-      parts.length
-        ? h(
-            "ol.rows",
-            parts.map((part) => partRow(part, redraw)),
-          )
-        : diffView(diff),
+      changes(shown, redraw),
       digest &&
         actions(
           button(`Accept${all}`, settle("approve", "Accepted"), { key: "a", look: "primary" }),
@@ -39,21 +34,27 @@ export function driftCard({ kind, id }, flow) {
   return card({ id, load, digest: (drift) => drift.digest, draw }, flow);
 }
 
+/** The entries that a file lost are not all of its change, so its diff follows them. */
+function changes({ diff, parts = [] }, redraw) {
+  if (!parts.length) return diffView(diff);
+  if (parts[0].fate) return [lossList(parts, redraw), h("h3", "The whole change"), diffView(diff)];
+  return h(
+    "ol.rows",
+    parts.map((part) => partRow(part, redraw)),
+  );
+}
+
 /** One entry's change, among several to a file. */
-function partRow({ id, diff, digest }, redraw) {
-  const settle = (verb, done) => () =>
-    attempt(async () => {
-      const result = await post(`change/${verb}`, { kind: "drift", id, digest });
-      toastDone(`${done} the outside change to one entry.`, result);
-      await redraw();
-    });
+function partRow(part, redraw) {
+  const settle = (verb, done) =>
+    settlePart(part, verb, `${done} the outside change to one entry.`, redraw);
   return h(
     "li.stack",
-    diffView(diff),
+    diffView(part.diff),
     h(
       "div.tools",
-      button("Accept this", settle("approve", "Accepted"), { name: `accept ${id}` }),
-      button("Revert this", settle("reject", "Reverted"), { name: `revert ${id}` }),
+      button("Accept this", settle("approve", "Accepted"), { name: `accept ${part.id}` }),
+      button("Revert this", settle("reject", "Reverted"), { name: `revert ${part.id}` }),
     ),
   );
 }

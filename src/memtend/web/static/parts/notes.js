@@ -5,9 +5,9 @@ import { isNarrow } from "../place.js";
 import { age, capital, moment, number } from "../words.js";
 import { icon } from "./icons.js";
 
-const URGENT = new Set(["secret", "threat", "dangerous_command", "trial_failed"]);
+const URGENT = new Set(["secret", "threat", "dangerous_command", "trial_failed", "drops_rule"]);
 export const isUrgent = ({ kind }) => URGENT.has(kind);
-export const toneOf = (kind) => (URGENT.has(kind) ? "bad" : "warn");
+export const toneOf = (kind) => (URGENT.has(kind) || kind === "unloaded" ? "bad" : "warn");
 export const label = (kind) => kind.replaceAll("_", " ");
 
 export const tag = (text, tone = "plain") => h(`span.tag.${tone}`, text);

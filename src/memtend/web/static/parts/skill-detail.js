@@ -120,9 +120,10 @@ function ageingFact(shelved, whose) {
 const healingWords = ({ healModel, otherModel }) =>
   healModel
     ? `If the rules find no patch, Heal sends the skill to ${modelName(healModel)}.`
-    : `“Heal with the model” sends the skill to ${modelName(otherModel)}, if the rules find no patch.`;
+    : otherModel &&
+      `“Heal with the model” sends the skill to ${modelName(otherModel)}, if the rules find no patch.`;
 
-function healers({ name }, { healModel }, { progress }) {
+function healers({ name }, { healModel, otherModel }, { progress }) {
   const heal =
     (withModel, force = false) =>
     () =>
@@ -145,7 +146,7 @@ function healers({ name }, { healModel }, { progress }) {
       });
   return [
     button("Heal", heal(false), { look: "primary" }),
-    !healModel && button("Heal with the model", heal(true)),
+    !healModel && otherModel && button("Heal with the model", heal(true)),
   ];
 }
 

@@ -15,6 +15,8 @@ import { toastDone } from "./toast.js";
 import { trimEntry, units } from "./trim-entry.js";
 import { outcomeWords, shortfalls } from "./trim-outcome.js";
 
+const MOST_GAUGES = 2;
+
 /** Its result is {events, outcome}. It has no outcome if the reply was lost. */
 export function trimCard({ id }, flow) {
   function draw({ proposal, open, suggested }, decide) {
@@ -130,10 +132,14 @@ export function trimCard({ id }, flow) {
 /** It sits beside Apply, so it also points to losses that have scrolled out of sight. */
 function projection(totals, rewrites) {
   const lossy = rewrites.filter(({ dropped }) => dropped.length > 0).map(entryName);
+  // Of many documents only those that gain most are shown, or the bar would cover the entries.
+  const gain = ([, size]) => size.current - size.projected;
+  const all = Object.entries(totals);
+  const shown = all.toSorted((one, other) => gain(other) - gain(one)).slice(0, MOST_GAUGES);
   return [
-    Object.entries(totals).map(([store, size]) =>
-      gauge(store, size.projected, size.ceiling, size.current),
-    ),
+    all
+      .filter((one) => shown.includes(one))
+      .map(([store, size]) => gauge(store, size.projected, size.ceiling, size.current)),
     lossy.length > 0 && note("warn", `Your text loses facts: see ${lossy.join(", ")}.`),
   ];
 }

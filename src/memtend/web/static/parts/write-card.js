@@ -16,6 +16,7 @@ const MEMORY_TITLES = {
   replace: "Replace an entry of",
   patch: "Change an entry of",
   remove: "Remove from",
+  files: "Write to",
   batch: "Change entries of",
 };
 const SKILL_TITLES = { write_file: "Write a file of", remove_file: "Remove a file of" };
@@ -24,7 +25,8 @@ const BLOCKING = new Set(["inapplicable", "waits", "ceiling"]);
 export function titleOf({ subsystem, action, target }) {
   if (action === "unknown") return `A record of ${target}`;
   if (subsystem === "memory") return `${MEMORY_TITLES[action]} ${fileName(target)}`;
-  if (action === "batch") return `Change the skill${target.includes(", ") ? "s" : ""} ${target}`;
+  if (action === "batch" || action === "files")
+    return `Change the skill${target.includes(", ") ? "s" : ""} ${target}`;
   return `${SKILL_TITLES[action] ?? capital(action)} the skill ${target}`;
 }
 
