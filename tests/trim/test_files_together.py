@@ -108,6 +108,16 @@ PROSE = (
 )
 
 
+@pytest.mark.parametrize(
+    "other",
+    ["If pnpm is missing, use npm.", "The package is published on npm.", "Use npm in production."],
+)
+def test_naming_what_another_rule_turns_down_is_no_conflict(codex, other):
+    codex.put("AGENTS.md", bullets("Always use pnpm, never npm.", other))
+
+    assert "conflict" not in [category for *_, category in codex.flags()]
+
+
 def test_instructions_that_share_a_few_words_raise_no_question(codex):
     codex.put("AGENTS.md", bullets(*PROSE, "Keep this file under a hundred lines."))
     codex.put("api/AGENTS.md", bullets("Keep this file under a hundred lines."))
@@ -125,6 +135,10 @@ def test_instructions_that_share_a_few_words_raise_no_question(codex):
         ),
         ("Do not log email addresses.", "Emails must never appear in logs.", "duplicate"),
         ("Always squash commits when merging.", "Never squash commits when merging.", "conflict"),
+        ("Always use pnpm, never npm.", "Use npm to install packages.", "conflict"),
+        ("Indent with tabs.", "Indent scripts with two spaces, not tabs.", "conflict"),
+        ("Use named exports rather than default exports.", "Use default exports.", "conflict"),
+        ("Always use pnpm, never npm.", "Install packages with pnpm rather than npm.", "duplicate"),
     ],
 )
 def test_a_rewording_or_a_conflict_is_found_among_them(codex, one, other, category):

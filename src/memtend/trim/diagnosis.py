@@ -10,6 +10,7 @@ from memtend.hosts.notes import Reference
 from memtend.judge import hints
 from memtend.judge.finding import STRENGTH, Category, Finding, excerpt
 from memtend.judge.relation import Judge
+from memtend.judge.rot.choices import find_choice
 from memtend.judge.rot.debris import doubt_about
 from memtend.judge.rot.filler import cut_filler
 from memtend.judge.rot.history import find_history, find_status, series_name
@@ -141,6 +142,8 @@ def _against_other_reach(case: Diagnosis, twin: Diagnosis) -> None:
     repeat = find_repeat(entry.body, other.body, other.name, twin.dead)
     found = (
         find_replaced(entry.body, other.body, other.name)
+        or (repeat.finding if repeat and repeat.finding.dead else None)
+        or find_choice(entry.body, other.body, other.name)
         or (repeat.finding if repeat else None)
         or find_conflict(entry.body, other.body, other.name)
     )
@@ -285,6 +288,8 @@ def _against_twins(case: Diagnosis, cases: dict[Entry, Diagnosis]) -> None:
                 twin.needed |= repeat.witnesses
         elif case.rests_on(other) or twin.rests_on(entry) or (is_gone and other.text != entry.text):
             continue  # one question about a pair is enough
+        elif choice := find_choice(entry.body, other.body, other.name):
+            case.add(choice, other)
         elif repeat:
             doubts.append((repeat.finding, other))
         elif (entry.store, entry.index) < (other.store, other.index):

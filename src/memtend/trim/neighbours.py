@@ -8,6 +8,7 @@ from memtend.core.patterns import lazy_pattern
 from memtend.judge.candidates import TermIndex, closest_by_meaning
 from memtend.judge.closeness import Closeness
 from memtend.judge.relation import Judge
+from memtend.judge.rot.choices import find_choice
 from memtend.text.terms import coverage, weight
 from memtend.trim.entry import Entry
 from memtend.trim.snapshot import Snapshot
@@ -51,7 +52,9 @@ def find_neighbours(snapshot: Snapshot) -> dict[Entry, list[Entry]]:
         neighbours[entry] = [
             other
             for other in islice(near, _NEIGHBOURS)
-            if closeness is None or closeness.are_close(entry.body, other.body)
+            if closeness is None
+            or closeness.are_close(entry.body, other.body)
+            or find_choice(entry.body, other.body, other.name)
         ]
     return {entry: neighbours[entry] for entry in snapshot.entries}
 
