@@ -14,7 +14,7 @@ import pytest
 from memtend.core import files
 from memtend.hosts.find import locate
 from memtend.skills.library import Library
-from memtend.skills.tidy.propose import _Run
+from memtend.skills.tidy.members import choose_heir
 from memtend.store import carry
 from tests.harness import memtend, skill_text
 
@@ -193,8 +193,10 @@ def test_a_merge_leaves_only_the_heir_and_is_undone_byte_for_byte(place, at):
 
 def test_a_new_heir_goes_where_all_its_members_were_offered(place):
     place.pair(place.shared, place.personal)
-    assert not warned(place.propose("release"), "audience")
-    place.merge("release")
+    assert place.do("skills", "tidy", "--model", "none")["unjudged"] == 0  # only when asked
+    merged = place.propose("release")
+    assert not warned(merged, "audience")
+    place.do("approve", merged["id"])
     assert place.listed()["release"]["path"] == str(place.personal / "release/SKILL.md")
 
 
@@ -366,8 +368,8 @@ def test_claudes_count_is_read_and_decides_the_heir_only_if_all_are_known(claude
     def heir(**counts):
         usage = {name: {"usageCount": n, "lastUsedAt": 1767225600000} for name, n in counts.items()}
         claude.put(".claude.json", json.dumps({"skillUsage": usage}))
-        host = locate(claude.home, "claude", project=claude.project)
-        return _Run(host, None, "foreground", ())._heir_of(Library(host).entries).name
+        library = Library(locate(claude.home, "claude", project=claude.project))
+        return choose_heir(library, library.entries).name
 
     assert heir(ship=9, **{"publish-wheel": 1}) == "ship"
     assert heir(ship=9) == heir() == "publish-wheel"
@@ -410,7 +412,7 @@ def test_claudes_commands_and_agents_follow_a_merge_and_its_settings_are_named(c
 def test_claude_names_a_skill_by_its_folder_and_its_subfolder(claude):
     claude.put(claude.shared / "ship/SKILL.md", skill_text("Ship It", SHIP))
     claude.skill("publish-wheel", "Upload it.\n")
-    for package in ("api", "web"):
+    for package in (".", "web"):
         claude.skill("lint", DEAD, claude.project / package / ".claude/skills")
     claude.skill("account", DEAD, claude.personal / "synced")
     assert claude.findings() == [("lint", "dead_link"), ("web:lint", "dead_link")]

@@ -178,14 +178,15 @@ class LayeredLibrary(Library, ABC):
         return next((str(step) for step in self._steps_to(folder) if step.is_symlink()), None)
 
     def told_apart(self, entries: Sequence[Entry]) -> Sequence[Entry]:
-        """Put its subfolder before the name of a skill whose namesake serves another one."""
+        """Put its subfolder before the name of a skill whose namesake serves another folder."""
         first: dict[str, Entry] = {}
         named = []
         for entry in entries:
             rival, name = first.setdefault(entry.name, entry), entry.name
             if rival is not entry:
-                reach = self.reach(Path(entry.folder))
-                if reach.folder and not reach.meets(self.reach(Path(rival.folder))):
+                reach, theirs = (self.reach(Path(one.folder)) for one in (entry, rival))
+                overrides = self.shadows and theirs.folder not in (None, reach.folder)
+                if reach.folder and (overrides or not reach.meets(theirs)):
                     name = printable(f"{self.host.name_for(reach.folder)}:{name}")
             named.append(replace(entry, name=name))
         return named

@@ -214,7 +214,7 @@ class Library:
         return None
 
     def told_apart(self, entries: Sequence[Entry]) -> Sequence[Entry]:
-        """Rename the live skills that share a name and never meet."""
+        """Rename the live skills that share a name and are not at odds."""
         return entries
 
     def unwatched(self) -> Collection[str]:

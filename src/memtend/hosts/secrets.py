@@ -100,7 +100,8 @@ def _labelled(host: Host, texts: Iterable[str]) -> frozenset[str]:
     """Not the name of a skill that merely stands near the word "password"."""
     values = frozenset(value for text in texts for value in _values_in(text))
     names = list(filter(_SKILL_NAME.fullmatch, values))
-    folders = [host.skills, *host.skills.glob("*")] if names else []
+    roots = host.library.own_roots() if names else ()
+    folders = [folder for root in roots for folder in (root, *root.glob("*"))]
     return values - {n for n in names if any(os.path.isfile(f"{f}/{n}/SKILL.md") for f in folders)}
 
 

@@ -239,7 +239,7 @@ def _left_in(host: Host, event: Event) -> Iterator[Departed]:
     staying = {line for file in files for line in _lines(host, file.after)}
     for file in files:
         if file.before:
-            source = f"{file.path} ({event.action})"
+            source = f"{host.short_name(file.path)} ({event.action})"
             for text in passages(_lines(host, file.before), staying):
                 yield Departed(digest(f"{file.path}\n{text}"), text, source, event.at, event.id)
 

@@ -10,6 +10,7 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.wording import listed
 from memtend.gate.cautions import Caution
+from memtend.hosts.library import Entry
 from memtend.hosts.skills.folders import ASSET_FOLDERS
 from memtend.hosts.skills.loose_text import read_loosely
 from memtend.hosts.skills.recipe import SkillText, split_skill
@@ -18,6 +19,7 @@ from memtend.judge.skills.accounting import Lost
 from memtend.judge.skills.mentions import Names, find_mentions
 from memtend.judge.skills.repair import repaired
 from memtend.skills.library import Library
+from memtend.skills.tidy.audience import shared_with_team
 from memtend.skills.tidy.repoint import renamed
 from memtend.skills.tidy.source import Source, read_source
 from memtend.store.draft import Draft
@@ -231,6 +233,20 @@ class Members:
         else:
             return None
         return f"It {cause}, so it stays in the archive. Move it by hand if it is needed."
+
+
+def choose_heir(library: Library, group: Sequence[Entry]) -> Entry:
+    """Choose the member whose name stays. Use counts only if that of each one is known."""
+    skills = {entry: library.skill(entry) for entry in group}
+    is_use_known = all(skill.use_count is not None for skill in skills.values())
+    shared = shared_with_team(library.host, (entry.path for entry in group))
+
+    def standing(entry: Entry) -> tuple[bool, bool, bool, int, int]:
+        skill = skills[entry]
+        uses = (skill.use_count or 0) if is_use_known else 0
+        return skill.pinned, skill.enabled, entry.path in shared, uses, len(entry.read())
+
+    return max(group, key=standing)
 
 
 def _top(name: str) -> str:

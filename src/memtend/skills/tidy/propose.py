@@ -22,10 +22,9 @@ from memtend.skills.library import Library
 from memtend.skills.settings import admit
 from memtend.skills.tidy import by_rules
 from memtend.skills.tidy.answer import Answer
-from memtend.skills.tidy.audience import shared_with_team
 from memtend.skills.tidy.author import as_written, merge_with_model
 from memtend.skills.tidy.choice import Writer, open_writer
-from memtend.skills.tidy.members import Members
+from memtend.skills.tidy.members import Members, choose_heir
 from memtend.skills.tidy.merge import OWNER, Merge, checked_merge, joined_by_rules
 from memtend.skills.tidy.pairs import Pair, PairJudge
 from memtend.skills.tidy.replay import Look, Replay
@@ -223,7 +222,7 @@ class _Run:
                 return
             names = [entry.name for entry in group]
             try:
-                members = Members(self._library, names, self._heir_of(group).name)
+                members = Members(self._library, names, choose_heir(self._library, group).name)
                 if question_of("merge", members.bases) not in self._rejected:
                     tries += 1
                     self._add(_by_model(members, writer, self._origin).tidying)
@@ -232,19 +231,6 @@ class _Run:
                     judge.remember({pair: False for pair in pairs if set(pair) <= set(group)})
                 else:
                     self._warnings.append(f"{' and '.join(names)} stay apart. {error.message}")
-
-    def _heir_of(self, group: Sequence[Entry]) -> Entry:
-        """Choose the member whose name stays. Use counts only if that of each one is known."""
-        skills = {entry: self._library.skill(entry) for entry in group}
-        is_use_known = all(skill.use_count is not None for skill in skills.values())
-        shared = shared_with_team(self._library.host, (entry.path for entry in group))
-
-        def standing(entry: Entry) -> tuple[bool, bool, bool, int, int]:
-            skill = skills[entry]
-            uses = (skill.use_count or 0) if is_use_known else 0
-            return skill.pinned, skill.enabled, entry.path in shared, uses, len(entry.read())
-
-        return max(group, key=standing)
 
     def _rewrite(self, name: str, make: Callable[[Library, Source, str], Tidying | None]) -> None:
         entry = self._library.lookup(name)
