@@ -14,14 +14,7 @@ from msgspec.structs import replace
 from memtend.core import limits
 from memtend.core.text import printable
 from memtend.hosts.file_host import FileHost
-from memtend.hosts.library import (
-    Cause,
-    Entry,
-    Header,
-    HiddenSkill,
-    Library,
-    RecordedUse,
-)
+from memtend.hosts.library import Cause, Entry, Header, HiddenSkill, Library, RecordedUse
 from memtend.hosts.loading import Reach
 from memtend.hosts.skills.folders import ASSET_FOLDERS, NEVER_SCANNED
 
@@ -76,7 +69,7 @@ class LayeredLibrary(Library, ABC):
         return ""
 
     def condition(self, entry: Entry) -> str:
-        """The same for a skill on disk, whose other files may have a say."""
+        """Name the condition of a skill on disk, in which other files may have a say."""
         return entry.headers[0].condition
 
     # Roots
@@ -200,9 +193,8 @@ class LayeredLibrary(Library, ABC):
         name = folder_name if self.names_by_folder else skill.name(folder_name)
         if self.needs_description and not skill.fields.get("description"):
             fault = fault or _NO_DESCRIPTION
-        return (
-            Header(name, (), self.condition_in(skill.fields), fault, key=self.key_in(skill.fields)),
-        )
+        condition, key = self.condition_in(skill.fields), self.key_in(skill.fields)
+        return (Header(name, condition=condition, fault=fault, key=key),)
 
     def why_dropped(self, entry: Entry) -> str | None:
         if entry.digest and (fault := entry.headers[0].fault) not in ("", _NO_DESCRIPTION):
@@ -223,20 +215,13 @@ class LayeredLibrary(Library, ABC):
                     place = self.host.name_for(Path(holder.folder))
                     obstacle = "shadowed", f"{self.host.title} opens {place} in its place."
             if obstacle:
-                cause, reason = obstacle
-                path, is_intended = (
-                    self.host.name_for(entry.path),
-                    cause in ("disabled", "condition"),
-                )
-                hidden[entry] = HiddenSkill(
-                    entry.name,
-                    printable(path),
-                    cause,
-                    printable(reason),
-                    _FIXES[cause],
-                    is_intended,
-                )
+                hidden[entry] = self._as_hidden(entry, *obstacle)
         return hidden
+
+    def _as_hidden(self, entry: Entry, cause: Cause, reason: str) -> HiddenSkill:
+        path = printable(self.host.name_for(entry.path))
+        is_intended = cause in ("disabled", "condition")
+        return HiddenSkill(entry.name, path, cause, printable(reason), _FIXES[cause], is_intended)
 
     def _obstacle(self, entry: Entry) -> tuple[Cause, str] | None:
         title = self.host.title

@@ -38,7 +38,7 @@ class Tidying(Record, frozen=True):
     leaving: tuple[str, ...] = ()
     """The folders to archive."""
     bases: Mapping[str, str] = {}
-    """The fingerprint of each folder that it was worked out from. None for idle skills."""
+    """The fingerprint of each folder that it was worked out from. Empty for idle skills."""
     seal: str = ""
     """The hash of `files`, which a purge of a credential would break."""
     notes: tuple[str, ...] = ()
