@@ -159,6 +159,7 @@ def test_a_name_beside_the_word_skill_needs_no_verb_if_it_is_no_adjective(text, 
     [
         ("Start with $ship-it, then use `$plan`.", ["ship-it", "plan"]),
         ("echo $plan", []),
+        ("After acme/skills `pick-a-font`.", []),
         ("Mend a *single* skill's text.", []),
         ("Never `rsync` skill folders.", []),
         ("See their [pick-a-font skill](https://fonts.example/SKILL.md).", []),

@@ -36,12 +36,10 @@ class Approvals:
         data = read_bytes(entry.path, limits.DOCUMENT_BYTES) or b""
         live, name = decode(data, entry.path), self._host.name_of(entry.path)
         accepted = self._accepted(entry, digest(data))
-        if not self._is_trusted(name) and credential_route(live):
+        if (doubt := self._why_untrusted(entry, name)) and credential_route(live):
             raise MemtendError(
                 "ERR_NOT_APPROVED",
-                f"{entry.name} sends a credential, and changes to {entry.folder} are not watched."
-                if not self._is_watched(name)
-                else f"{entry.name} sends a credential, and may have come with a project.",
+                f"{entry.name} sends a credential, and {doubt}.",
                 f"Copy it into {self._host.skills}.",
             )
         if accepted == digest(data):
@@ -69,14 +67,16 @@ class Approvals:
         return next((place_of(path.removesuffix("/SKILL.md")) for path in ours), None)
 
     def _is_watched(self, name: str) -> bool:
-        return bool(
-            root_holding(name, self._baseline.skill_roots if self._baseline else ["skills"])
-        )
+        roots = self._baseline.skill_roots if self._baseline else ["skills"]
+        return root_holding(name, roots) is not None
 
-    def _is_trusted(self, name: str) -> bool:
-        """Tell whether it may send a credential. The first look at a clone accepts all it holds."""
-        others = self._baseline.other_roots if self._baseline else ()
-        return self._is_watched(name) and not root_holding(name, others)
+    def _why_untrusted(self, entry: Entry, name: str) -> str | None:
+        """Say why it may send no credential. The first look at a clone accepts all it holds."""
+        if not self._is_watched(name):
+            return f"changes to {entry.folder} are not watched"
+        if self._baseline and root_holding(name, self._baseline.other_roots):
+            return "may have come with a project"
+        return None
 
     def _accepted(self, entry: Entry, key: str) -> str | None:
         name = self._host.name_of(entry.path)

@@ -133,12 +133,10 @@ def restore(host: Host, name: str, *, only_if: str | None = None) -> Changed:
 
 
 def _home(draft: Draft, folders: SkillFolders, library: Library, entry: Entry) -> Path:
-    is_noted = library.host_library.usage_file is not None
-    home = (
-        _noted_home(draft, folders, library, entry)
-        if is_noted
-        else _former_home(folders, library, entry)
-    )
+    if library.host_library.usage_file:
+        home = _noted_home(draft, folders, library, entry)
+    else:
+        home = _former_home(folders, library, entry)
     if folders.is_taken(draft, home) or folders.contents(draft, folders.without_links(home)):
         raise MemtendError(
             "ERR_STORAGE",

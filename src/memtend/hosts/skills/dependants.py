@@ -25,7 +25,7 @@ from memtend.hosts.skills.reliance import Reliance, reliance_paths
 from memtend.judge.skills.mentions import Mention, Names, find_mentions, is_compound, is_of_the_past
 from memtend.text.secrets.find import redact
 
-_RULES = "6"
+_RULES = "7"
 """Raise it when `find_mentions` changes, so that what was cached is found again."""
 _NAMES = "names"
 """The key under which the cache lists the names that were looked for."""

@@ -53,6 +53,7 @@ _AFTER_USE_OF_THE = lazy_pattern(rf"{_USE} ?(?:the )?(?:skill |技能 ?)?\Z")
 _AFTER_TITLE = lazy_pattern(r"\b(?!The |Use |Load |See |Skill )[A-Z]\w* \Z")
 _GOES_ON = lazy_pattern(r"/|\.\w")
 _OF_SKILLS = lazy_pattern(r" (?:files|folders|directories|names)\b")
+_IN_A_PATH = lazy_pattern(r"[A-Za-z0-9]/\Z")
 _ON_THE_WEB = lazy_pattern(r"\]\(https?://")
 _ANY_SKILL = lazy_pattern(r"\b(?i:this|that|each|every|any|a|an|per|of) \Z")
 
@@ -256,6 +257,8 @@ def _called(text: str) -> dict[Span, bool]:
     """Find the words that are called a skill, and tell whether each is surely a name."""
     called: dict[Span, bool] = {}
     for word in _SKILL_WORD.finditer(text):
+        if _IN_A_PATH.search(text, max(0, word.start() - 2), word.start()):
+            continue  # a repository or a folder, as in acme/skills
         for span, is_sure in (*_before(text, word), *_after(text, word)):
             called[span] = called.get(span, False) or is_sure
     called |= {call.span("name"): True for call in _LOADED.finditer(text)}

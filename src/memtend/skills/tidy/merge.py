@@ -63,14 +63,13 @@ def joined_by_rules(members: Members) -> Written:
 
 def _joined_description(members: Members, parts: Sequence[Part]) -> str:
     """Join the descriptions if the agent would see them all, as it chooses a skill by that."""
-    texts = {wording_of(part.description): part.description for part in reversed(parts)}
-    sentences = (texts[key] for key in dict.fromkeys(wording_of(p.description) for p in parts))
-    joined = " ".join(text if text.endswith(_STOPS) else f"{text}." for text in sentences if text)
-    room = min(
-        members.library.host_library.description_chars or DESCRIPTION_CHARS, DESCRIPTION_CHARS
-    )
-    is_roomy = members.library.host_library.longest_description is None
-    return joined if is_roomy and len(texts) > 1 and len(joined) <= room else ""
+    if (members.library.host_library.description_chars or DESCRIPTION_CHARS) < DESCRIPTION_CHARS:
+        return ""
+    distinct: dict[str, str] = {}
+    for text in filter(None, (part.description for part in parts)):
+        distinct.setdefault(wording_of(text), text if text.endswith(_STOPS) else f"{text}.")
+    joined = " ".join(distinct.values())
+    return joined if len(distinct) > 1 and len(joined) <= DESCRIPTION_CHARS else ""
 
 
 def checked_merge(
