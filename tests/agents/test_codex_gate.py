@@ -9,6 +9,7 @@ import threading
 import pytest
 
 from memtend.agent.codex.patch import edits_of
+from memtend.agent.codex.setup import SETUP
 from memtend.agent.hooks.calls import CannotApply
 from memtend.hosts.codex.trust import hook_hash, hook_key
 from memtend.hosts.hooks_file import our_hooks
@@ -90,6 +91,16 @@ def test_without_memtend_a_memory_write_is_refused_and_others_pass(codex, monkey
     assert ["has failed" in one for one in told] == [True, True, True, False]
     assert (codex.project / "AGENTS.md").read_text() == RULES
     assert (codex.project / "plain.md").exists()
+
+
+def test_codex_can_be_told_to_block_when_a_hook_crashes(codex):
+    hook = {"type": "command", "command": "exit 1", **SETUP.fields}
+    hooks = {"hooks": {"PreToolUse": [{"hooks": [hook]}]}}
+    (codex.config / "hooks.json").write_text(json.dumps(hooks))
+    codex.trust_hooks()
+
+    assert "hook failed" in codex.talk(patch_call(*NEW_RULE)).tool_results[0]
+    assert (codex.project / "AGENTS.md").read_text() == RULES
 
 
 def test_the_background_consolidation_is_not_held_up(codex):
