@@ -249,7 +249,7 @@ def listing(names: Iterable[str]) -> str:
 
 def overview() -> str:
     """Describe the everyday commands and the groups, and only name the rest."""
-    shown = {name.split()[0] for name in (*_EVERYDAY, *_GROUPS, *INTERNAL)}
+    shown = {*_EVERYDAY, *_GROUPS, *(name.split()[0] for name in INTERNAL)}
     rest = ", ".join(sorted({name.split()[0] for name in COMMANDS} - shown))
     sections = {
         "commands": listing(_EVERYDAY),

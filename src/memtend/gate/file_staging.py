@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -195,15 +196,19 @@ class _Stager:
     def _stored_name(self, path: Path) -> str:
         """Spell a file as the host does, so that a link does not make two files of one."""
         host, real = self._host, Path(os.path.realpath(path))
-        known = (
-            *(document.path for document in host.documents.values()),
-            *(host.home / folder for folder in host.note_folders),
-            host.home,
-        )
-        for place in known:
+        for place in self._places:
             if real.is_relative_to(target := os.path.realpath(place)):
                 return host.name_of(place / real.relative_to(target))
-        return host.name_of(real)
+        return host.name_of(path if host.is_document(host.name_of(path)) else real)
+
+    @cached_property
+    def _places(self) -> list[Path]:
+        """The files and folders that the host knows, any of which may be a link."""
+        host, roots = self._host, self._host.library.own_roots()
+        linked_skills = (path for root in roots for path in root.glob("*") if path.is_symlink())
+        documents = (document.path for document in host.documents.values())
+        notes = (host.home / folder for folder in host.note_folders)
+        return [*documents, *notes, *roots, *linked_skills, host.home]
 
 
 def _names(line: str, path: str) -> bool:

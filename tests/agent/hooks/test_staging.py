@@ -259,6 +259,34 @@ def test_a_link_and_its_target_are_one_file(gated):
     assert gated.items() == []
 
 
+@pytest.mark.parametrize("link", [".claude/skills", ".claude/skills/fire", ".claude"])
+def test_an_approved_write_to_a_linked_skill_is_no_drift(gated, tmp_path, link):
+    path = gated.put(
+        gated.project / ".claude/skills/fire/SKILL.md", skill_text("fire", "Cone 8.\n")
+    )
+    (gated.project / link).symlink_to((gated.project / link).rename(tmp_path / "shared"))
+    gated.do("approve", id_in(gated.edit(path, "Cone 8", "Cone 9")))
+    assert "Cone 9" in path.read_text()
+    assert gated.items() == []
+
+
+def test_a_new_rule_in_a_linked_folder_is_no_drift(gated, tmp_path):
+    gated.put(tmp_path / "shared/old.md", "- Use tabs.\n")
+    (gated.project / ".claude").mkdir()
+    (gated.project / ".claude/rules").symlink_to(tmp_path / "shared")
+    gated.do("approve", id_in(gated.write(tmp_path / "shared/new.md", "- Sign commits.\n")))
+    assert gated.items() == []
+
+
+def test_an_approval_does_not_accept_an_outside_change_beside_it(gated):
+    id_ = gated.remember("kiln", KILN)
+    gated.put(gated.index, INDEX + GLAZE_LINE)
+    gated.do("approve", id_)
+    [outside] = gated.items()
+    lines = gated.do("diff", outside["id"])["diff"].splitlines(keepends=True)
+    assert [line for line in lines[2:] if line[0] in "+-"] == [f"+{GLAZE_LINE}"]
+
+
 def test_a_damaged_record_is_listed_and_can_be_rejected(gated, tmp_path):
     id_ = gated.remember("kiln", KILN)
     next((tmp_path / "state").rglob(f"{id_}.json")).write_text("{")
