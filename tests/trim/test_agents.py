@@ -147,6 +147,14 @@ def test_a_model_is_briefed_in_the_agents_units(project, model):
     assert not total["staysCut"]  # where it fails, the rules make the room
 
 
+def test_a_models_doubted_edits_do_not_keep_a_rule_cut(project, model):
+    project.overfill()
+    entries = enumerate(project.host.read(project.name).entries, 1)
+    model([says("REMOVE", *(f"{project.name} §{n}" for n, text in entries if text != RULE))])
+    proposal = project.propose("--model", "fake:scripted")
+    assert moves(proposal) and not proposal["totals"][project.name]["staysCut"]
+
+
 def test_a_tracked_file_is_said_to_be_a_teams_and_git_is_left_alone(coder):
     coder.put(coder.file, sections(1, 6)).chmod(0o664)
     coder.commit()

@@ -2,11 +2,13 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from memtend.hosts.contents import Contents
 from memtend.hosts.loading import Gauge, Unit
 from memtend.trim import topics
 from memtend.trim.diagnosis import Diagnosis
@@ -15,7 +17,7 @@ from memtend.trim.moves import hot_clauses, plan_move, shows_no_rule, why_in_pla
 from memtend.trim.proposal import Item, Total
 from memtend.trim.room import Room, size_of, target_of
 from memtend.trim.snapshot import Snapshot
-from memtend.trim.suggested import stop_suggesting_what_breaks, suggested_room
+from memtend.trim.suggested import stop_suggesting_what_breaks, suggested_file
 from memtend.trim.verdicts import Worksheet
 
 # Moving one of these away would hide a question that only the owner can answer.
@@ -56,12 +58,17 @@ def total_of(before: Room, after: Room, store: str, percent: float) -> Total:
 
 
 class Fitting:
-    """Turns verdicts into MOVEs. An edit that is not suggested frees no room, and is left."""
+    """Turns verdicts into MOVEs. An edit that is not suggested frees no room."""
 
     def __init__(self, sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
         self._sheet, self._snapshot, self._verdicts = sheet, sheet.snapshot, verdicts
         self._obstacles: dict[Entry, str] = {}
-        self._measure()
+        self._files: dict[str, Contents] = {}
+        # A file that shares a cap with many others is asked for room by each of them.
+        self._offer = cache(
+            lambda e, item, turn: _offer(sheet.snapshot, sheet.cases[e], item, turn)
+        )
+        self._measure({item.store for item in verdicts.values() if item.is_suggested})
 
     def run(self) -> dict[str, Total]:
         """Make room, and give each file's totals."""
@@ -72,13 +79,17 @@ class Fitting:
                 for gauge in self._room.over_target(store, percent):
                     if bool(gauge.shared_by) == is_shared:
                         self._relieve(store, gauge)
+        self._measure(list(self._files))  # a later note may have taken an earlier one's name
         totals = {s: total_of(self._sheet.room, self._room, s, percent) for s in stores}
         return {s: replace(total, shortfall=self._shortfall(s)) for s, total in totals.items()}
 
-    def _measure(self) -> None:
-        self._verdicts |= topics.with_topics(self._snapshot, self._verdicts)
-        stop_suggesting_what_breaks(self._sheet, self._verdicts)
-        self._room = suggested_room(self._sheet, self._verdicts)
+    def _measure(self, stores: Collection[str]) -> None:
+        """Measure again, after the verdicts on these files have changed."""
+        sheet, verdicts = self._sheet, self._verdicts
+        verdicts |= topics.with_topics(self._snapshot, verdicts)
+        stop_suggesting_what_breaks(sheet, verdicts, stores)
+        self._files |= {store: suggested_file(sheet, verdicts, store) for store in stores}
+        self._room = sheet.room.after(self._files)
 
     def _relieve(self, store: str, gauge: Gauge) -> None:
         """Move what is surely look-up detail. Then, if need be, what shows no sign of a rule."""
@@ -95,16 +106,18 @@ class Fitting:
 
         if excess() <= 0:
             return
-        moves = dict(self._offers(gauge.shared_by or (store,), turn))
+        is_cut = self._room.is_cut(store)
+        stores = [name for name in gauge.shared_by or (store,) if name in self._snapshot.files]
+        moves = dict(self._offers(stores, turn, is_cut))
         savings = {
-            entry: self._size(entry, self._verdicts[entry], gauge.unit)
+            entry: _size_left(entry, self._verdicts[entry], gauge.unit)
             - size_of(move.replacement, gauge.unit)
             for entry, move in moves.items()
         }
         best = self._best_first(moves, savings, gauge.unit, turn)
         usable = [entry for entry in best if self._verdicts[entry].decided_by == "rules"]
         # A model's verdict gives way last, and only if that reaches the target or lifts a cut.
-        if sum(savings[entry] for entry in best) >= excess() or self._room.is_cut(store):
+        if sum(savings[entry] for entry in best) >= excess() or is_cut:
             usable += [entry for entry in best if self._verdicts[entry].decided_by != "rules"]
         usable.reverse()
         while usable and (wanted := excess()) > 0:
@@ -114,14 +127,19 @@ class Fitting:
                 entry = usable.pop()
                 wanted -= savings[entry]
                 self._verdicts[entry] = moves[entry]
-            self._measure()  # pointers take some of the saving back
+            self._measure(stores)  # pointers take some of the saving back
 
-    def _offers(self, stores: Sequence[str], turn: _Round) -> Iterator[tuple[Entry, Item]]:
-        for entry in (e for store in stores for e in self._snapshot.entries_of.get(store, ())):
+    def _offers(
+        self, stores: Sequence[str], turn: _Round, is_cut: bool
+    ) -> Iterator[tuple[Entry, Item]]:
+        for entry in (e for store in stores for e in self._snapshot.entries_of[store]):
             item = self._verdicts[entry]
+            is_doubted = item.decided_by == "model" and item.is_doubtful and not item.group
+            if is_doubted and is_cut:  # it frees no room, and must not keep a rule from loading
+                item = self._sheet.verdicts[entry]
             # The members of a merge are MOVEs too.
             if item.verdict == "KEEP" or (item.verdict == "TRIM" and item.is_suggested):
-                offer = _offer(self._snapshot, self._sheet.cases[entry], item, turn)
+                offer = self._offer(entry, item, turn)
                 if isinstance(offer, str):
                     self._obstacles[entry] = offer
                 else:
@@ -150,10 +168,6 @@ class Fitting:
         gainful.sort(key=lambda group: -sum(worth[entry] for entry in group))
         return [entry for group in gainful for entry in group]
 
-    @staticmethod
-    def _size(entry: Entry, item: Item, unit: Unit) -> int:
-        return size_of(entry.text if item.verdict == "KEEP" else item.replacement, unit)
-
     def _shortfall(self, store: str) -> str | None:
         """Say why a file stays over its target, if it does."""
         if not (over := self._room.over_target(store, self._sheet.percent)):
@@ -165,7 +179,7 @@ class Fitting:
         edited = [entry for entry in entries if verdicts[entry].verdict != "KEEP"]
         if doubted := [entry for entry in edited if not verdicts[entry].is_suggested]:
             more = sum(
-                size_of(entry.text, gauge.unit) - self._size(entry, verdicts[entry], gauge.unit)
+                size_of(entry.text, gauge.unit) - size_of(verdicts[entry].replacement, gauge.unit)
                 for entry in doubted
             )
             others = f" Those that are not suggested would save {more:,} more." if more > 0 else ""
@@ -207,6 +221,10 @@ def _offer(snapshot: Snapshot, case: Diagnosis, item: Item, turn: _Round) -> Ite
     if hot_clauses(case, has_pointer=case.entry.store not in snapshot.with_context):
         return "that may hold rules or preferences"
     return "too short to gain from a pointer"
+
+
+def _size_left(entry: Entry, item: Item, unit: Unit) -> int:
+    return size_of(item.replacement if item.is_suggested else entry.text, unit)
 
 
 def _risk(case: Diagnosis) -> float:

@@ -1,7 +1,7 @@
 """Measure documents in the agent's own units, as they are and after edits."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
@@ -24,6 +24,7 @@ class Room:
     """The documents whose ceiling counts too, in characters."""
     idle: frozenset[str]
     """The documents that would not load at any size."""
+    _measured: dict[tuple[str, str], tuple[Gauge, ...]] = field(default_factory=dict)
 
     def gauges(self, store: str) -> list[Gauge]:
         budget = Gauge(self.files[store].chars, self.ceilings[store], "characters")
@@ -48,7 +49,7 @@ class Room:
     def after(self, edited: Mapping[str, Contents]) -> "Room":
         """Measure again. A shared gauge gains what each of its documents gains."""
         changed = {
-            store: self.host.loading(store, file).gauges
+            store: self._gauges_of(store, file)
             for store, file in edited.items()
             if self.caps[store] and file.text != self.files[store].text
         }
@@ -64,6 +65,11 @@ class Room:
         caps = {s: tuple(measured(s, gauge) for gauge in own) for s, own in self.caps.items()}
         files = {**self.files, **edited}
         return Room(self.host, files, self.ceilings, caps, self.budgeted, self.idle)
+
+    def _gauges_of(self, store: str, file: Contents) -> tuple[Gauge, ...]:
+        if (store, file.text) not in self._measured:
+            self._measured[store, file.text] = self.host.loading(store, file).gauges
+        return self._measured[store, file.text]
 
 
 def measure(

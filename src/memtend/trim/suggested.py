@@ -1,6 +1,6 @@
 """Work out what the documents would be like after the suggested edits."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from memtend.core.errors import MemtendError
 from memtend.hosts.contents import Contents
@@ -25,11 +25,13 @@ def suggested_room(sheet: Worksheet, verdicts: Mapping[Entry, Item]) -> Room:
     return sheet.room.after({store: suggested_file(sheet, verdicts, store) for store in edited})
 
 
-def stop_suggesting_what_breaks(sheet: Worksheet, verdicts: dict[Entry, Item]) -> None:
+def stop_suggesting_what_breaks(
+    sheet: Worksheet, verdicts: dict[Entry, Item], stores: Iterable[str]
+) -> None:
     """Leave to the owner each edit for which the menu's whole answer would be refused."""
     if not sheet.snapshot.host.keeps_layout:
         return
-    for store in sheet.snapshot.files:
+    for store in stores:
         breaking = _breaking(sheet, store, [], _suggested(sheet, verdicts, store))
         if units := {item.group or item.name for item in breaking}:
             for entry, item in verdicts.items():

@@ -28,7 +28,7 @@ def settle(sheet: Worksheet, verdicts: dict[Entry, Item]) -> dict[str, Total]:
         _stop_suggesting_what_the_layout_needs(sheet, verdicts)
     _stop_suggesting_what_others_would_lose(sheet, verdicts)
     verdicts |= with_topics(sheet.snapshot, verdicts)
-    stop_suggesting_what_breaks(sheet, verdicts)
+    stop_suggesting_what_breaks(sheet, verdicts, stores)
     if authors & {"model", "agent"}:
         _stop_suggesting_needless_moves(sheet, verdicts)
         _stop_suggesting_what_would_be_held(sheet, verdicts)
