@@ -224,6 +224,17 @@ def test_a_copy_does_not_go_for_a_twin_that_has_stopped_loading(tmp_path):
     assert codex.text("trim", "apply", "api/AGENTS.md §1", "--json").code == "ERR_HELD"
 
 
+def test_a_merge_is_held_if_its_place_has_stopped_loading(tmp_path, model):
+    codex = Project("codex", tmp_path)
+    codex.put(codex.file, bullets(BACKUP))
+    codex.put("api/AGENTS.md", bullets(PLACE, RETENTION))
+    names = ("AGENTS.md §1", "api/AGENTS.md §1", "api/AGENTS.md §2")
+    model([says("MERGE", *names, text=MERGED)])
+    assert all(item["group"] for item in codex.propose("--model", "fake:scripted")["entries"])
+    codex.put("AGENTS.override.md", bullets(RULE))
+    assert codex.text("trim", "apply", ", ".join(names), "--json").code == "ERR_HELD"
+
+
 def test_a_linked_document_stays_a_link(coder):
     real = coder.put("docs/guide.md", sections(1, 6))
     coder.file.unlink()

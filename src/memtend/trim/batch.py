@@ -103,9 +103,11 @@ def fact_problems(
     after = edited(draft.host, files, going)
     shown_with = cache(partial(_shown_with, draft.host, after, proposed))
     for item, _, original in going:
+        remaining = partial(shown_with, item.store, "unloaded" in item.categories)
+        if item.group and draft.host.placing and item.new_text not in remaining():
+            problems[item.name] = f"the agent would not be shown {item.destination} in its place"
         for survivor in item.survivors:
-            remaining = shown_with(item.store, "unloaded" in item.categories)
-            if problem := local_problem(draft, skills, survivor, remaining, original):
+            if problem := local_problem(draft, skills, survivor, remaining(), original):
                 problems[item.name] = problem
     return problems
 
@@ -119,9 +121,10 @@ def _shown_with(
     """
     texts: list[str] = []
     for other, file in files.items():
+        if not host.documents[other].reach.covers(host.documents[store].reach):
+            continue
         loading = host.loading(other, file) if host.placing else Loading()
-        is_beside = host.documents[other].reach.covers(host.documents[store].reach)
-        if other == store or (is_beside and not loading.why_not):
+        if other == store or not loading.why_not:
             hidden = () if is_cut else loading.hidden
             texts += (text for at, text in enumerate(file.entries) if at not in hidden)
     return [*texts, *stand_ins(proposed, texts)]
