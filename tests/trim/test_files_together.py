@@ -3,9 +3,10 @@
 import pytest
 
 from memtend.hosts.find import locate
-from tests.harness import FACT, HISTORY, RULE, TOKEN
+from tests.harness import FACT, HISTORY, RULE, TOKEN, skill_text
 from tests.hosts.project import Project, bullets
 
+PORT = "The database listens on port"
 ONE_PORT, OTHER_PORT = "The staging port is 8080.", "The staging port is 9090."
 
 
@@ -118,6 +119,24 @@ def test_naming_what_another_rule_turns_down_is_no_conflict(codex, other):
     assert "conflict" not in [category for *_, category in codex.flags()]
 
 
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        (f"## Staging\n- {PORT} 5433.\n## Production\n- {PORT} 5432.\n", 0),
+        (
+            "## Bath\n- The till is at bath.example.\n## Wells\n- The till is at wells.example.",
+            0,
+        ),
+        ("## Shop\n- Listens on: port 3000\n## Worker\n- Listens on: port 4000\n", 0),
+        (f"## Set-up\n- {PORT} 5433.\n## Notes\n- {PORT} 5432.\n", 1),
+    ],
+)
+def test_sections_about_different_things_do_not_conflict(codex, text, flags):
+    codex.put("AGENTS.md", text)
+
+    assert len(codex.flags()) == flags
+
+
 def test_instructions_that_share_a_few_words_raise_no_question(codex):
     codex.put("AGENTS.md", bullets(*PROSE, "Keep this file under a hundred lines."))
     codex.put("api/AGENTS.md", bullets("Keep this file under a hundred lines."))
@@ -146,3 +165,22 @@ def test_a_rewording_or_a_conflict_is_found_among_them(codex, one, other, catego
     codex.put("api/AGENTS.md", bullets(other))
 
     assert [found for *_, found in codex.flags()] == [category]
+
+
+STEPS = "Release: bump VERSION, then run ./ship.sh --tag, then post the notes to #releases."
+
+
+@pytest.mark.parametrize(
+    ("file", "skills", "verdict"),
+    [
+        ("CLAUDE.md", ".claude/skills", "REMOVE"),
+        ("global/CLAUDE.md", "global/skills", "REMOVE"),
+        ("CLAUDE.md", "global/skills", "KEEP"),
+        ("global/CLAUDE.md", ".claude/skills", "KEEP"),
+    ],
+)
+def test_steps_go_only_if_their_skill_is_there_wherever_they_load(claude, file, skills, verdict):
+    claude.put(file, bullets(STEPS))
+    claude.put(f"{skills}/release/SKILL.md", skill_text("release", STEPS))
+
+    assert verdicts(claude) == {file: verdict}

@@ -9,7 +9,8 @@ from memtend.judge.candidates import TermIndex, closest_by_meaning
 from memtend.judge.closeness import Closeness
 from memtend.judge.relation import Judge
 from memtend.judge.rot.choices import find_choice
-from memtend.text.terms import coverage, weight
+from memtend.text.terms import coverage, terms_in, weight
+from memtend.text.vocabulary import SCOPES
 from memtend.trim.entry import Entry
 from memtend.trim.snapshot import Snapshot
 
@@ -60,9 +61,26 @@ def find_neighbours(snapshot: Snapshot) -> dict[Entry, list[Entry]]:
 
 
 def _only_look_alike(one: Entry, other: Entry) -> bool:
-    """Whether they hold different credentials, or each speaks of its own file."""
-    is_each_own = one.store != other.store and all(_ITSELF.search(e.text) for e in (one, other))
-    return is_each_own or one.has_other_credentials(other)
+    """Whether they hold different credentials, or each speaks of its own file or section."""
+    if one.store != other.store and all(_ITSELF.search(entry.text) for entry in (one, other)):
+        return True
+    return one.has_other_credentials(other) or _have_own_subjects(one, other)
+
+
+def _have_own_subjects(one: Entry, other: Entry) -> bool:
+    """Whether their headings name two things, as "Staging" and "Production" do.
+
+    Most headings only sort entries. One gives the subject if it is a known scope, if its entry
+    names it too, or if both entries fill in the same field, such as "Port:".
+    """
+    if one.place == other.place or one.store != other.store:
+        return False
+    above, others = (terms_in(" ".join(entry.place[1:])) for entry in (one, other))
+    ours, theirs = above - others - other.body.terms, others - above - one.body.terms
+    is_one_field = one.body.label.terms and one.body.label.terms == other.body.label.terms
+    if ours and theirs and is_one_field and one.text != other.text:
+        return True
+    return bool(ours & (SCOPES | one.body.terms) and theirs & (SCOPES | other.body.terms))
 
 
 def pairs_to_judge(

@@ -27,7 +27,7 @@ class LiveSkills:
     def why_unreliable(self, folder: Path) -> str | None:
         """Say why the agent could not turn to a skill, as words that follow its name."""
         if (skill := self._live.get(str(folder))) is None:
-            return f"cannot be loaded: {self._host.agent.title()} does not search its folder"
+            return f"cannot be loaded: {self._host.title} does not search its folder"
         if skill in self._hidden:
             return f"cannot be loaded: {self._hidden[skill].reason.rstrip('.')}"
         return "is waiting to be deleted" if skill in self._leaving else None
@@ -82,6 +82,6 @@ def curator_warnings(host: Host, skills: Collection[Entry]) -> Iterator[str]:
             if library.may_archive(usage.get(key_of(usage, [skill.name, skill.folder_name]), {})):
                 yield (
                     f"Memory now relies on the skill {skill.name}. memtend will not archive it, "
-                    f"but {host.agent.title()}'s own curator may. "
+                    f"but {host.title}'s own curator may. "
                     f"To prevent that, run: memtend skills pin {skill.name}"
                 )
