@@ -123,6 +123,20 @@ def test_the_demo_shows_every_verdict_and_leaves_nothing_behind():
     assert not os.path.exists(steps["audit.report"]["profile"])
 
 
+def test_the_demo_of_claude_code_finds_a_cut_rule_and_puts_a_dropped_one_back(tmp_path):
+    steps = json.loads(memtend("demo", "claude", "--json").out)["data"]["steps"]
+    data = {step["type"]: step["data"] for step in steps}
+
+    kinds = {flag["category"] for flag in data["audit.report"]["flags"]}
+    assert kinds == {"unloaded", "outdated", "broken_link", "orphan", "conflict"}
+    assert all(
+        g["used"] <= g["cap"] for g in data["status.report"]["stores"]["MEMORY.md"]["gauges"]
+    )
+    assert len(data["drift.reverted"]["settled"]) == 1
+    assert data["recall.hits"]["hits"][0]["text"] == "Use npm to install packages."
+    assert not (tmp_path / "state").exists()
+
+
 def test_the_demo_of_skills_tidies_merges_and_heals():
     steps = json.loads(memtend("demo", "skills", "--json").out)["data"]["steps"]
     data = {step["type"]: step["data"] for step in steps}

@@ -20,7 +20,7 @@ SAMPLE = Path(__file__).parent.parent / "sample_profile"
         "story",
         "what to show (default: model, then trim)",
         nargs="?",
-        choices=("trim", "model", "heal", "skills", "curate"),
+        choices=("trim", "model", "heal", "skills", "curate", "claude"),
     ),
     switch("--keep", "make the copy and stop, so that you can try the commands on it"),
     switch("--serve", "open the review panel on a lived-in sample"),
@@ -41,7 +41,7 @@ def demo(call: Call, story: str | None, keep: bool, serve: bool, port: int) -> R
         return Result("demo.profile", {"home": str(home)}, Page().line(f"Try: {hint}"))
     stage = Stage(home, is_silent=call.json)
     stories = {"model": play_model, "trim": play_trim, "curate": play_curate}
-    stories |= {"heal": _play_heal, "skills": _play_skills}
+    stories |= {"heal": _play_heal, "skills": _play_skills, "claude": _play_claude}
     try:
         for name in [story] if story else ["model", "trim"]:
             start = stories[name](stage)
@@ -59,6 +59,12 @@ def _play_heal(stage: Stage) -> str:
 
 def _play_skills(stage: Stage) -> str:
     from memtend.cli.demos.skills import play
+
+    return play(stage)
+
+
+def _play_claude(stage: Stage) -> str:
+    from memtend.cli.demos.claude import play
 
     return play(stage)
 

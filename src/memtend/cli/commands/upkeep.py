@@ -20,7 +20,8 @@ def status(call: Call) -> Result:
 
 
 def _status_page(call: Call, summary: r.Status) -> Page:
-    page = Page().line((summary.profile, "bold")).line().extend(stores_page(summary.stores))
+    title = str(call.client.host.project or summary.profile)
+    page = Page().line((title, "bold")).line().extend(stores_page(summary.stores))
     if call.client.host.holding:
         switches = ", ".join(f"{name} {'on' if on else 'off'}" for name, on in summary.gate.items())
         hint = "" if all(summary.gate.values()) else f". {_how_to_gate(call.client.host)}"

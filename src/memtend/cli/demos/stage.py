@@ -22,6 +22,8 @@ class Stage:
     home: Path
     is_silent: bool
     steps: list[dict[str, object]] = field(default_factory=list)
+    agent: str | None = None
+    project: Path | None = None
 
     @property
     def corpus(self) -> Path:
@@ -30,11 +32,13 @@ class Stage:
     def say(self, text: str) -> None:
         self._show(Page().line((f"# {text}", "italic")))
 
-    def run(self, line: str, *flags: str, may_fail: bool = False) -> Any:
-        """Run a command, and give its data. The `flags` are not shown."""
+    def run(self, line: str, *flags: str, may_fail: bool = False, is_shown: bool = True) -> Any:
+        """Run a command, and give its data. The `flags` are never shown."""
         self._show(Page().line((f"$ memtend {line}", "bold reverse")).line())
         try:
-            places = ("--home", str(self.home), "--repo", str(self.corpus))
+            places = ["--home", str(self.home), "--repo", str(self.corpus)]
+            if self.agent:
+                places += ["--agent", self.agent, "--project", str(self.project)]
             result = dispatch([*shlex.split(line), *places, *flags])
         except MemtendError as error:
             if not may_fail:
@@ -44,7 +48,8 @@ class Stage:
             return None
         assert result is not None
         self.steps.append({"command": line, "type": result.type, "data": result.data})
-        self._show(result.page().line())
+        if is_shown:
+            self._show(result.page().line())
         return result.data
 
     def _show(self, page: Page) -> None:

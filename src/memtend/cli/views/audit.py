@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from memtend.cli.page import Hint, Page
@@ -13,6 +13,7 @@ from memtend.core.wording import counted
 
 _MOST_RULES = 20
 _MOST_ENTRIES = 5
+_MOST_OF_A_KIND = 12
 _LEAST_WIDTH = 11
 _MOST_WIDTH = 32
 
@@ -26,12 +27,7 @@ def audit_page(report: r.Audited) -> Page:
         page.extend(_unseen_page(unseen))
     if unseen and others:
         page.line()
-    width = _name_width(others)
-    kinds = max([9, *(len(flag.category) for flag in others)]) + 1
-    for flag in others:
-        label = f"{entry_name(flag.store, flag.index):<{width}} {flag.category:<{kinds}}"
-        is_urgent = flag.category in ("secret", "threat")
-        page.line(flag.reason, label=(label, "bold red" if is_urgent else "cyan"))
+    page.extend(_rot_page(others, most=_MOST_OF_A_KIND if report.project else len(others)))
     if any(flag.index for flag in report.flags):
         page.line().line("For a proposal, run: ", (Hint("memtend trim"), "bold"))
     elif not report.flags:
@@ -39,6 +35,23 @@ def audit_page(report: r.Audited) -> Page:
     if report.note:
         page.line(report.note)
     return page.extend(drift_page(report.drift, is_brief=True))
+
+
+def _rot_page(flags: Sequence[r.Flag], most: int) -> Page:
+    """List the flags, but of each kind only the first few. A danger is never left out."""
+    page, counts = Page(), Counter[str]()
+    width = _name_width(flags)
+    kinds = max([9, *(len(flag.category) for flag in flags)]) + 1
+    for flag in flags:
+        is_urgent = flag.category in ("secret", "threat")
+        if not is_urgent:
+            counts[flag.category] += 1
+        if counts[flag.category] <= most:
+            label = f"{entry_name(flag.store, flag.index):<{width}} {flag.category:<{kinds}}"
+            page.line(flag.reason, label=(label, "bold red" if is_urgent else "cyan"))
+    if more := [f"{count - most:,} more {kind}" for kind, count in counts.items() if count > most]:
+        page.line((f"… and {', '.join(more)}; --json lists them all", "dim"))
+    return page
 
 
 def _unseen_page(flags: Sequence[r.Flag]) -> Page:
