@@ -79,14 +79,14 @@ class Said:
     """All that a version of a file says."""
 
     def __init__(self, blocks: Iterable[Block]) -> None:
-        self._known: set[Words] = set()
+        self.known: set[Words] = set()
         for block in blocks:
             if block.kind != "gap":
                 text = text_of(block) or block.source
-                self._known |= {words_of(text), *sentences_of(text)}
+                self.known |= {words_of(text), *sentences_of(text)}
 
     def holds(self, text: str) -> bool:
-        return words_of(text) in self._known or sentences_of(text) <= self._known
+        return words_of(text) in self.known or sentences_of(text) <= self.known
 
 
 def find_losses(old: MarkdownFile, new: MarkdownFile) -> list[Loss]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import permutations
@@ -30,7 +30,7 @@ from memtend.store.copies import stored_copy
 from memtend.store.watched import content, file_status
 
 if TYPE_CHECKING:
-    from memtend.gate.drift_losses import Loss
+    from memtend.gate.drift_losses import Loss, Words
     from memtend.hosts.markdown_file import MarkdownFile
 
 _DIARY = lazy_pattern(r".*/\d{4}-\d\d-\d\d[^/]*")
@@ -51,13 +51,10 @@ def changed_pages(host: Host, baseline: Baseline) -> list[Page]:
             if _is_routine(host, baseline, file, was):
                 take_file(host, baseline, accepted, file)
     pages: dict[str, Page] = {}
-    touched = [
-        FileDrift(name, was, live[name].key, host)
-        for name, was in baseline.touched.items()
-        if name in live
-    ]
+    touched = ((name, was) for name, was in baseline.touched.items() if name in live)
+    gains = Gains([FileDrift(name, was, live[name].key, host) for name, was in touched])
     for changed in differences(host, baseline, accepted, live):
-        page = pages[changed.path] = Page(changed, pages, touched)
+        page = pages[changed.path] = Page(changed, pages, gains)
         sight(host, baseline, page.passing_entries())
     if not pages:
         baseline.touched.clear()
@@ -102,13 +99,38 @@ def parse_page(host: Host, name: str, data: bytes | None) -> MarkdownFile | None
     return None
 
 
+class Gains:
+    """What pages have come to say while a change waited, so that a move is not taken for a loss."""
+
+    def __init__(self, touched: Sequence[FileDrift] = ()) -> None:
+        self._touched = touched
+
+    def home_of(self, text: str) -> str | None:
+        from memtend.gate.drift_losses import sentences_of, words_of
+
+        homes = [self._homes.get(sentence) for sentence in sorted(sentences_of(text))]
+        return homes[0] if homes and all(homes) else self._homes.get(words_of(text))
+
+    @cached_property
+    def _homes(self) -> dict[Words, str]:
+        from memtend.gate.drift_losses import Said
+
+        homes: dict[Words, str] = {}
+        for file in self._touched:
+            # A day's note is no home: what was promoted from one has been there all along.
+            if not is_diary(file.host, file.path) and (versions := _versions(file)):
+                before, after = (Said(version.blocks).known for version in versions)
+                homes |= dict.fromkeys(after - before, file.host.short_name(file.path))
+        return homes
+
+
 class Page:
     """A page that is not as it was accepted."""
 
-    def __init__(self, file: FileDrift, changed: Mapping[str, Page], touched: list[FileDrift]):
+    def __init__(self, file: FileDrift, changed: Mapping[str, Page], gains: Gains):
         self.file, self.host = file, file.host
         self.name = file.host.short_name(file.path)
-        self._changed, self._touched = changed, touched
+        self._changed, self._gains = changed, gains
 
     @property
     def is_note(self) -> bool:
@@ -128,20 +150,8 @@ class Page:
     @cached_property
     def moved(self) -> dict[str, str]:
         """The name of the page that has gained an entry of this one, by the entry's text."""
-        from memtend.gate.drift_losses import Said
-
-        homes: dict[str, str] = {}
-        # A day's note is no home for an entry: what was promoted from one has always been there.
-        others = (
-            f for f in self._touched if f.path != self.file.path and not is_diary(f.host, f.path)
-        )
-        for file in others if self._missing else ():
-            if versions := _versions(file):
-                before, after = (Said(version.blocks) for version in versions)
-                texts = (loss.text for loss in self._missing)
-                gained = (text for text in texts if after.holds(text) and not before.holds(text))
-                homes |= dict.fromkeys(gained, self.host.short_name(file.path))
-        return homes
+        homes = {loss.text: self._gains.home_of(loss.text) for loss in self._missing}
+        return {text: home for text, home in homes.items() if home}
 
     @cached_property
     def _missing(self) -> list[Loss]:

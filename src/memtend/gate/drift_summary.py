@@ -71,7 +71,7 @@ def _in_git(page: Page) -> str | None:
     """Say if the change may be that of a checkout or a pull."""
     project, path = page.host.project, page.host.home / page.file.path
     is_unread = page.file.live and page.file.data is None
-    if is_unread or not (project and path.is_relative_to(project)):
+    if is_unread or page.is_note or not (project and path.is_relative_to(project)):
         return None
     commit = commit_with(path, page.file.data)
     return commit and f"Git has this version, in commit {commit}, as after a checkout or a pull"

@@ -8,7 +8,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
 from memtend.core.text import digest
 from memtend.gate.drift_losses import text_of, words_of
-from memtend.gate.drift_pages import Page, parse_page
+from memtend.gate.drift_pages import Gains, Page, parse_page
 from memtend.hosts.host import Host
 from memtend.store.baseline import FileDrift, has_baseline, live_parts, read_baseline
 from memtend.store.baseline_record import Baseline, Sighting
@@ -46,7 +46,7 @@ def _lost_since_the_last_look(
         status = file_status(host.home / name)
         live = identify(host, host.home / name, status) if status else None
         if live != accepted and not host.is_document(name):
-            page = Page(FileDrift(name, accepted, live, host), {}, [])
+            page = Page(FileDrift(name, accepted, live, host), {}, Gains())
             for loss in page.losses.values():
                 if (key := digest(loss.text)) not in baseline.sighted:
                     yield key, loss.text, Sighting(page.name, page.number_of(loss), clock.now())
