@@ -18,6 +18,8 @@ class Tree(NamedTuple):
     """The names in each folder, of files and of folders. The shallowest come first."""
     is_whole: bool
     """False if there are more folders than were looked at."""
+    ignored: Collection[Path] = ()
+    """The files, and the topmost folders, that git ignores."""
 
     def holding(self, *names: str) -> list[Path]:
         """List the folders that hold any of these names."""
@@ -45,4 +47,4 @@ def read_tree(root: Path, markers: Collection[str] = (".git",)) -> Tree:
             is_folder = name[0] != "." and entries[name].is_dir(follow_symlinks=False)
             if is_folder and folder / name not in skipped:
                 waiting.append(folder / name)
-    return Tree(folders, is_whole=not waiting)
+    return Tree(folders, is_whole=not waiting, ignored=skipped)
