@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from memtend.hosts.claude.instructions import CLAUDE_ONLY
 from memtend.hosts.claude.projects import known_projects
+from memtend.hosts.loading import PERSONAL
 from tests.agents.server import Call
 from tests.hosts.claude.folders import Folders
 
@@ -24,10 +26,8 @@ def said(host, *, with_deeper=False):
     found = {}
     for name, document in host.documents.items():
         folder, conditions = document.reach
-        is_at_start = host.root.is_relative_to(folder or host.root) and not any(
-            condition.startswith("for ") and condition != "for one person"
-            for condition in conditions
-        )
+        has_paths = conditions - {PERSONAL, CLAUDE_ONLY}
+        is_at_start = host.root.is_relative_to(folder or host.root) and not has_paths
         shown = host.loading(name, host.read(name)).shown
         if shown and (is_at_start or with_deeper):
             [found[document.path.resolve()]] = shown

@@ -8,9 +8,13 @@ from hypothesis import strategies as st
 
 from memtend.core.errors import MemtendError
 from memtend.hosts.claude.host import known_projects
+from memtend.hosts.claude.instructions import CLAUDE_ONLY
 from memtend.hosts.find import locate
+from memtend.hosts.loading import PERSONAL, Reach
 from memtend.hosts.secrets import redactor_of
 from tests.harness import FACT, RULE, TOKEN
+
+ALWAYS = frozenset({PERSONAL, CLAUDE_ONLY})
 
 
 def why_not(host, name):
@@ -50,6 +54,34 @@ def test_only_a_file_that_loads_whenever_another_does_covers_it(folders):
     assert not any(covered.values())
     assert reach["x.md"].meets(reach["a/CLAUDE.md"])
     assert not reach["a/CLAUDE.md"].meets(reach["b/CLAUDE.md"])
+
+
+def test_what_a_team_lacks_never_stands_in_for_what_it_has(folders):
+    folders.make_repository().put({".gitignore": "mine/", "CLAUDE.md": "@mine/a.md"})
+    folders.put(dict.fromkeys(["global/CLAUDE.md", "../CLAUDE.md", "mine/a.md"], RULE))
+    documents = folders.host().documents
+
+    covering = [n for n, d in documents.items() if d.reach.covers(documents["CLAUDE.md"].reach)]
+
+    assert (len(documents), covering) == (4, ["CLAUDE.md"])
+
+
+def test_the_config_folder_is_global_also_when_it_lies_above_the_project(folders):
+    folders.put({"global/CLAUDE.md": RULE, "../user/a.md": FACT, "../user/p/AGENTS.md": RULE})
+    folders.put({"global/rules/a.md": Path("../../a.md")})
+    host = folders.host("../user/p")
+
+    assert list(host.documents) == ["global/CLAUDE.md", "global/rules/a.md", "AGENTS.md"]
+    assert host.documents["global/CLAUDE.md"].reach.covers(Reach(host.root, ALWAYS))
+    assert why_not(host, "AGENTS.md") is None
+    assert not list(host.setup_warnings(()))
+
+
+def test_files_that_all_import_each_other_are_each_read_a_few_times(folders):
+    web = " ".join(f"@../{number}/x.md" for number in range(30))
+    folders.put({f"{name}/CLAUDE.md": web for name in "ab"})
+
+    assert len(folders.put({f"{n}/x.md": web for n in range(30)}).host().documents) == 32
 
 
 @pytest.mark.parametrize(

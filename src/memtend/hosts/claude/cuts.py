@@ -33,6 +33,6 @@ def _missed(file: ClaudeFile, sent: Sent, kept: str) -> Iterator[tuple[int, Hidd
         if start == end == 0:
             yield position, _AS_FRONT_MATTER
         elif end > len(kept):
-            lost = "all" if start >= len(kept) else "the end"
-            reason = f"Claude Code loads only the first {cap}, so the model misses {lost} of it."
+            lost = "this entry" if start >= len(kept) else "the end of this entry"
+            reason = f"Claude Code loads only the first {cap}, so the model misses {lost}."
             yield position, Hidden(reason, "Move it up, or make room with: memtend trim")

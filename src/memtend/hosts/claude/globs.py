@@ -8,12 +8,14 @@ from pathlib import Path
 
 _CHOICE = re.compile(r"\{([^{},]*+,[^{}]*+)\}")
 _MOST_SPELLINGS = 256
+_LONGEST = 4096
 
 
 def matches(glob: str, path: Path) -> bool:
     """Tell whether a glob matches the whole of an absolute path. `*` matches a leading dot too."""
     names = path.as_posix().split("/")
-    return any(_fits(one.split("/"), names) for one in islice(_spellings(glob), _MOST_SPELLINGS))
+    spellings = islice(_spellings(glob), _MOST_SPELLINGS) if len(glob) <= _LONGEST else ()
+    return any(_fits(one.split("/"), names) for one in spellings)
 
 
 def _spellings(glob: str) -> Iterator[str]:

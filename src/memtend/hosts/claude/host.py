@@ -72,11 +72,9 @@ class Claude(FileHost):
 
     def is_document(self, name: str) -> bool:
         path = self.home / name
-        if path == self._index or path in self._sources:
+        if path == self._index or loads_by_name(path, self.home, self.root):
             return True
-        if os.path.isfile(path):
-            return False
-        return loads_by_name(path, self.home, self.root) or path in self._instructions.awaited
+        return path in self._sources or path in self._instructions.awaited
 
     def name_for(self, path: Path) -> str:
         if path.is_relative_to(folder := self.config.memory_folder):

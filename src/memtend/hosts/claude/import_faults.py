@@ -26,7 +26,7 @@ def import_faults(host: FileHost, found: Instructions) -> Iterator[Fault]:
             contents = host.read(name := host.name_for(link.importer))
             assert isinstance(contents, ClaudeFile)
             yield Fault(name, contents.number_at(link.mention.line), "unloaded", reason)
-    for path in found.dangling:
+    for path in dict.fromkeys(found.dangling):
         reason = f"It is a link to {path.readlink()}, which is not a file. Correct or remove it."
         yield Fault(host.name_for(path), 0, "unloaded", reason)
 
@@ -34,7 +34,7 @@ def import_faults(host: FileHost, found: Instructions) -> Iterator[Fault]:
 def import_warnings(host: FileHost, found: Instructions) -> Iterator[str]:
     """Tell of what is left out by choice or for want of an answer, and of imported credentials."""
     links = _unfollowed(host, found)
-    outside = list(found.linked_outside)
+    outside = [path for path in found.linked_outside if not found.loads(path)]
     imported = [link.target for link in links if link.outcome == "outside"]
     if imported and found.config.allows_outside is None:
         outside += imported

@@ -12,6 +12,8 @@ from memtend.hosts.claude.sent import blocks_in, body_lines, is_comment, without
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+_LONGEST_PARSED = 20_000
+_MOST_A_FILE = 1000
 _MENTION = re.compile(r"(?<!\S)@((?:[^\s\\]|\\ )++)")
 _GOOD_START = re.compile(r"[A-Za-z0-9._-]|~/|/.")
 _PUNCTUATION = ".,;:!?)]}"
@@ -69,15 +71,17 @@ def imports_in(stored: str) -> list[Import]:
         if "@" not in source:
             continue
         at, plain = block.lines.start, []
-        if block.kind in ("paragraph", "heading", "table"):
+        is_prose = block.kind in ("paragraph", "heading", "table")
+        is_too_long = len(source) > _LONGEST_PARSED
+        if is_prose and not is_too_long:
             plain = _prose(source)
         elif is_comment(block, lines) and "-->" in source:
             plain = [without_comments(source)]
         found += (in_prose := dict.fromkeys(_mentions(plain, at, source)))
-        if block.kind == "paragraph" and containers.get(block.depth - 1) == "item":
+        if is_prose and (is_too_long or containers.get(block.depth - 1) == "item"):
             raw = _mentions([source], at, source)
             found += (one._replace(is_quoted=True) for one in raw if one not in in_prose)
-    return found
+    return found[:_MOST_A_FILE]
 
 
 def _mentions(texts: Sequence[str], at: int, source: str) -> Iterator[Import]:

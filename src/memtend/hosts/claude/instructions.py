@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -63,7 +64,7 @@ class Instructions:
     """The files of a conversation that starts in `root`. One with two names goes by the first."""
 
     def __init__(self, home: Path, root: Path, config: Config, tree: Tree) -> None:
-        self._root, self.config = root, config
+        self._root, self._tree, self.config = root, tree, config
         self._loaded: dict[Path, Source] = {}
         self._passed_over: dict[Path, Source] = {}
         self.managed: dict[Path, Path] = {}
@@ -96,11 +97,11 @@ class Instructions:
             if _TEXT_FILE.search(_real(source.path).name)
         ]
 
-    @property
-    def awaited(self) -> list[Path]:
+    @cached_property
+    def awaited(self) -> set[Path]:
         """The Markdown files that are imported, but are not there."""
         missing = (link.target for link in self.links if link.outcome == "missing")
-        return [path for path in missing if path.suffix == ".md"]
+        return {path for path in missing if path.suffix == ".md"}
 
     def loads(self, path: Path) -> bool:
         return _real(path) in self._loaded
@@ -136,12 +137,14 @@ class Instructions:
     def _add_rules(self, rules: Path, way: _Way) -> None:
         for folder, names in walk_folders(rules, with_assets=True):
             for path in (Path(folder, name) for name in sorted(names)):
+                if path.suffix.lower() not in (".md", ".mdc", ".markdown"):
+                    continue
                 real = _real(path)
                 if way.scope == "project" and real != path and self._is_outside(real):
                     self.linked_outside.append(path)
                 elif path.suffix == ".md":
                     self._add(path, way._replace(is_rule=True))
-                elif path.suffix.lower() in (".md", ".mdc", ".markdown") and way.scope != "managed":
+                elif way.scope != "managed":
                     reason = "It never loads, as a rule's name must end in .md."
                     self._pass_over(path, way.reach, Hidden(reason, "Rename it."))
 
@@ -196,15 +199,15 @@ class Instructions:
             reason = "It is left out, as it is over 4 MiB or cannot be read."
             self._pass_over(path, way.reach, Hidden(reason, "Make it a smaller, readable file."))
             return False
-        earlier, reach = self._loaded.get(real), _reach(real, text, way)
+        earlier, reach = self._loaded.get(real), self._reach(real, text, way)
         if way.scope == "managed":
             self.managed[real] = path
         elif earlier is None:
             self._loaded[real] = Source(path, reach)
-        elif earlier.reach.covers(reach):
-            return False
+        elif (wider := _either(earlier.reach, reach, real)) != earlier.reach:
+            self._loaded[real] = earlier._replace(reach=wider)
         else:
-            self._loaded[real] = earlier._replace(reach=_either(earlier.reach, reach, path))
+            return False
         self._refuse_too_many()
         for link in self._imports(path, text, way):
             if earlier is None:
@@ -212,6 +215,18 @@ class Instructions:
             if link.outcome == "followed":
                 self._add(link.target, way._replace(hops=way.hops + 1))
         return earlier is None and bool(as_sent(text).text)
+
+    def _reach(self, real: Path, text: str, way: _Way) -> Reach:
+        """Give a file's reach. In a rule and in what that imports, the file's own `paths` count."""
+        conditions = set(way.reach.conditions)
+        if real.name not in _READ_BY_OTHERS:
+            conditions.add(CLAUDE_ONLY)
+        is_ignored = any(part in self._tree.ignored for part in (real, *real.parents))
+        if is_ignored or not real.is_relative_to(self._root):
+            conditions.add(PERSONAL)
+        if way.is_rule and (paths := paths_of(text)):
+            conditions.add(f"for {', '.join(paths)}")
+        return Reach(way.reach.folder, frozenset(conditions))
 
     def _imports(self, path: Path, text: str, way: _Way) -> Iterator[Link]:
         folder = _real(path).parent
@@ -252,6 +267,8 @@ class Instructions:
 
 def loads_by_name(path: Path, home: Path, root: Path) -> bool:
     """Tell whether a file at this path would be an instruction file without being imported."""
+    if ".." in path.parts:
+        return False
     if path == home / "CLAUDE.md" or (path.is_relative_to(home / "rules") and path.suffix == ".md"):
         return True
     for folder in path.parents:
@@ -271,18 +288,10 @@ def _body(path: Path) -> str:
     return as_sent(read_source(path) or "").text
 
 
-def _reach(real: Path, text: str, way: _Way) -> Reach:
-    """Give a file's reach. In a rule and in what that imports, the file's own `paths` count."""
-    conditions = set(way.reach.conditions)
-    if real.name not in _READ_BY_OTHERS:
-        conditions.add(CLAUDE_ONLY)
-    if way.is_rule and (paths := paths_of(text)):
-        conditions.add(f"for {', '.join(paths)}")
-    return Reach(way.reach.folder, frozenset(conditions))
-
-
 def _either(one: Reach, other: Reach, path: Path) -> Reach:
     """Give a reach that promises no more than either, and that only what covers both covers."""
+    if one.covers(other):
+        return one
     if other.covers(one):
         return other
     folder = one.folder and other.folder and Path(os.path.commonpath([one.folder, other.folder]))
