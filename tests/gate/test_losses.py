@@ -69,6 +69,21 @@ def test_a_merge_or_another_topic_is_no_rewording():
     assert [*merged.values(), *other.values()] == [None, None, None]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "dropped", "back"),
+    [
+        ("- Tabs. Never lost.\n", "- Tabs.\n", "Never lost.", "- Tabs. Never lost.\n"),
+        ("- Git\n  - lost\n", "- Git\n  - new\n", "lost", "- Git\n  - lost\n  - new\n"),
+        ("|a|\n|-|\n|lost|\n", "|a|\n|-|\n|new|", "|lost|", "|a|\n|-|\n|lost|\n|new|"),
+        ("- Git\n  - lost at 5\n", "- Git\n  - lost at 6\n", "", "- Git\n  - lost at 5\n"),
+    ],
+)
+def test_a_part_of_an_entry_is_dropped_and_goes_back_beside_what_is_new(old, new, dropped, back):
+    [loss] = find_losses(parsed(old), parsed(new))
+
+    assert (loss.dropped, put_back(old, new, "lost")) == (dropped, back)
+
+
 def test_code_and_tables_are_lost_too():
     assert list(fates("Run it.\n\n```\nmake\n```\n", "Run it.\n")) == ["```\nmake\n```"]
 

@@ -61,6 +61,19 @@ def test_one_entry_goes_back_while_the_rest_of_the_change_stands(agent, first):
     assert setup.instructions.read_text() == "# Shop\n\n- Tabs are four wide.\n"
 
 
+def test_an_inner_bullet_goes_back_beside_a_new_one(claude):
+    put(claude.instructions, f"- Shipping\n  - {RULE}\n  - From main.\n")
+    claude.drift()
+    claude.run("drift", "accept", "--all")
+    after = put(claude.instructions, "- Shipping\n  - From main.\n  - Tag it.\n").read_text()
+
+    assert claude.drift()["CLAUDE.md"]["summary"].endswith("1 entry was dropped, and it is a rule")
+    claude.run("drift", "revert", claude.lost("Friday"))
+    assert claude.instructions.read_text() == after.replace("  - F", f"  - {RULE}\n  - F")
+    claude.run("undo")
+    assert claude.instructions.read_text() == after
+
+
 def test_a_loss_is_let_go_alone_and_waits_again_after_an_undo(claude):
     put(claude.instructions, "# Shop\n")
 

@@ -66,7 +66,7 @@ class Drift(Record, frozen=True, omit_defaults=True):
     parts: "tuple[Drift, ...]" = ()
     """Each entry that can be decided alone, such as MEMORY@3fa91c07. Of a page, those it lost."""
     dropped: int = 0
-    """How many entries a page has lost with nothing in their place."""
+    """How many entries a page has lost, whole or in part, with nothing in their place."""
     fate: Fate | None = None
     """With `text` and `is_rule`, only on an entry that a page lost."""
     text: str = ""
@@ -278,7 +278,7 @@ def describe(host: Host, name: str, finding: Finding, since: datetime) -> Drift:
         _state_of([finding.file]),
         since,
         tuple(_of_loss(id_, LostEntry(finding, loss), since, known) for id_, loss in losses),
-        dropped=sum(not loss.successor for loss in finding.losses.values()),
+        dropped=sum(bool(loss.dropped) for loss in finding.losses.values()),
     )
 
 
@@ -293,10 +293,16 @@ def _of_loss(name: str, lost: LostEntry, since: datetime, known: frozenset[str])
         text_diff(was, now, page.name, known),
         digest(repr((page.file.path, was, now))),
         since,
-        fate="reworded" if loss.successor else "dropped",
-        text=redact(loss.text, known),
+        fate="dropped" if loss.dropped else "reworded",
+        text=_shown(loss.text, loss.dropped, known),
         is_rule=is_rule(loss),
     )
+
+
+def _shown(entry: str, dropped: str, known: frozenset[str]) -> str:
+    """Give the part that was dropped. Apart from its label, a credential might not be known."""
+    redacted = redact(entry, known)
+    return dropped if dropped and redacted == entry else redacted
 
 
 def _file_diff(file: FileDrift, label: str, known: frozenset[str]) -> str:

@@ -9,7 +9,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, mode_of
 from memtend.core.text import digest
 from memtend.gate.drift_files import refuse_links, revert_files
-from memtend.gate.drift_losses import Loss, Said, text_of
+from memtend.gate.drift_losses import Loss, Said, sentences_of, text_of
 from memtend.gate.drift_pages import Page, is_diary, parse_page
 from memtend.gate.drift_places import front_matter_of, with_entry, without_entry
 from memtend.hosts.markdown_file import MarkdownFile
@@ -82,15 +82,19 @@ def _put_back(draft: Draft, page: Page, loss: Loss, baseline: Baseline) -> list[
     data = with_entry(old, new, loss, at_end=is_appended)
     result = parse_page(host, name, data)
     replaced = text_of(loss.successor) if loss.successor and not is_appended else None
-    expected = {*map(text_of, new.blocks), loss.text} - {replaced, ""}
-    if result is None or not expected <= set(map(text_of, result.blocks)):
+    staying = set(map(text_of, new.blocks)) - {replaced, ""}
+    texts = list(filter(None, map(text_of, result.blocks))) if result else []
+    # A rewording's place may hold the entry together with the lines that it has gained.
+    arrived = (text for text in texts if text not in staying)
+    back = next((text for text in arrived if sentences_of(loss.text) <= sentences_of(text)), None)
+    if result is None or back is None or not staying <= set(texts):
         problem = f"The entry would change how the lines around it in {page.name} are read."
         raise MemtendError("ERR_INVALID_MEMORY", problem, _BY_HAND)
     draft.write(host.home / name, data, baseline.modes.get(name, PRIVATE_FILE))
-    if not (loss.block.entry and page.name in host.documents):
+    if back not in result.entries or page.name not in host.documents:
         return []
-    position = result.entries.index(loss.text)
-    return [EntryChange(draft.keep(replaced), draft.keep(loss.text), position + 1, position)]
+    position = result.entries.index(back)
+    return [EntryChange(draft.keep(replaced), draft.keep(back), position + 1, position)]
 
 
 def let_go(draft: Draft, page: Page, loss: Loss) -> None:

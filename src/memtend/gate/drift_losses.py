@@ -9,6 +9,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from memtend.core.text import unix_lines
@@ -40,6 +41,32 @@ class Loss(NamedTuple):
     def text(self) -> str:
         return text_of(self.block)
 
+    @property
+    def dropped(self) -> str:
+        """The text that has nothing in its place: all, some sentences, or none if reworded."""
+        if self.successor is None:
+            return self.text
+        old, new = _sentences(self.text), sentences_of(text_of(self.successor))
+        added = sentences_of("".join(self.new_lines))
+        is_only_shortened = new & old.keys() and new <= old.keys() | added
+        lost = (sentence for words, sentence in old.items() if words not in new)
+        return "\n".join(lost) if is_only_shortened else ""
+
+    @property
+    def new_lines(self) -> list[str]:
+        """The inner bullets or rows that its successor has gained. They stay when it returns."""
+        if self.successor is None:
+            return []
+        old, new = (_inner_lines(block) for block in (self.block, self.successor))
+        gone = [set(words) for words in old if words not in new]
+        if len(gone) * len(new) > _MOST_PAIRS:
+            gone = []  # too many to tell which were reworded, so all stay
+        return [
+            line
+            for words, line in new.items()
+            if words not in old and all(_likeness(was, set(words)) < _ALIKE for was in gone)
+        ]
+
 
 def text_of(block: Block) -> str:
     """Give an entry's text, or that of a table, a quotation or code. Other blocks have none."""
@@ -67,8 +94,27 @@ def _is_layout(character: str) -> bool:
 
 def sentences_of(text: str) -> set[Words]:
     """Cut a text at its sentences, bullets and rows, but not where a line merely wraps."""
-    parted = _LINE_START.sub("\n\n", _COMMENT.sub("", text))
-    return set(filter(None, map(words_of, _SENTENCE_END.split(parted))))
+    return set(_sentences(text))
+
+
+def _sentences(text: str) -> dict[Words, str]:
+    parted = _LINE_START.sub("\0", _COMMENT.sub("", text))
+    pieces = _SENTENCE_END.sub("\\g<0>\0", parted).split("\0")
+    return {words: piece.strip() for piece in pieces if (words := words_of(piece))}
+
+
+def _inner_lines(block: Block) -> dict[Words, str]:
+    """Give the bullets within a bullet, or a table's rows, as they are stored."""
+    if block.kind not in ("item", "table"):
+        return {}
+    starts = [found.start() for found in _LINE_START.finditer(block.own)]
+    parts = (block.own[start:end] for start, end in pairwise([*starts[1:], len(block.own)]))
+    return {words_of(part): part for part in parts}
+
+
+def _likeness(old: set[str], new: set[str]) -> float:
+    shared = 2 * len(old & new) / (len(old) + len(new) or 1)
+    return max(shared, _ALIKE) if new and new <= old else shared
 
 
 def links_in(text: str) -> set[str]:
@@ -127,7 +173,7 @@ def _paired(went: Sequence[Block], came: Sequence[Block], before: Said) -> dict[
     """Find each entry's rewording. One that stands for several entries is that of none."""
     if not came or len(went) * len(came) > _MOST_PAIRS:
         return {}
-    candidates = [(block, set(words_of(text_of(block)))) for block in came]
+    candidates = list(map(_Wording.of, came))
     best = {text_of(block): found for block in went for found in _closest(block, candidates)}
     claims = Counter(best.values())
     return {
@@ -137,21 +183,29 @@ def _paired(went: Sequence[Block], came: Sequence[Block], before: Said) -> dict[
     }
 
 
-def _closest(block: Block, candidates: Sequence[tuple[Block, set[str]]]) -> Iterator[Block]:
-    words = set(words_of(text_of(block)))
+class _Wording(NamedTuple):
+    block: Block
+    words: set[str]
+    opening: Words
 
-    def likeness(candidate: tuple[Block, set[str]]) -> float:
-        other, its_words = candidate
-        if other.kind != block.kind or not its_words:
+    @classmethod
+    def of(cls, block: Block) -> "_Wording":
+        text = text_of(block)
+        return cls(block, set(words_of(text)), next(iter(_sentences(text)), ()))
+
+    def likeness(self, new: "_Wording") -> float:
+        if new.block.kind != self.block.kind:
             return 0
-        shared = 2 * len(words & its_words) / (len(words) + len(its_words))
-        return max(shared, _ALIKE) if its_words <= words else shared
+        return max(_likeness(self.words, new.words), _ALIKE if new.opening == self.opening else 0)
 
-    closest = max(candidates, key=likeness)
-    links, its_links = links_in(block.source), links_in(closest[0].source)
+
+def _closest(block: Block, candidates: Sequence[_Wording]) -> Iterator[Block]:
+    own = _Wording.of(block)
+    closest = max(candidates, key=own.likeness)
+    links, its_links = links_in(block.source), links_in(closest.block.source)
     is_about_another_file = links and its_links and links.isdisjoint(its_links)
-    if likeness(closest) >= _ALIKE and not is_about_another_file:
-        yield closest[0]
+    if own.likeness(closest) >= _ALIKE and not is_about_another_file:
+        yield closest.block
 
 
 def _has_part_of_another(successor: Block, text: str, before: Said) -> bool:

@@ -22,7 +22,8 @@ def with_entry(old: MarkdownFile, new: MarkdownFile, loss: Loss, *, at_end: bool
     if loss.successor in blocks and not at_end:
         at = blocks.index(loss.successor)
         end = loss.successor.source.removeprefix(loss.successor.source.rstrip("\r\n"))
-        text = _with_line_ends(loss.block.source.rstrip("\r\n"), _line_end(new)) + end
+        lines = (line.rstrip("\r\n") for line in (loss.block.source, *loss.new_lines))
+        text = _with_line_ends("\n".join(lines), _line_end(new)) + end
         blocks[at] = loss.block._replace(source=text)
         return _stored(blocks, new, like=old)
     depth, at = _end(blocks, loss) if at_end else _place(old.blocks, blocks, loss)

@@ -21,8 +21,8 @@ def page_summary(page: Page) -> str:
     what = f"The note {page.name}" if page.is_note else page.name
     verb = "added" if not file.accepted else "changed" if file.live else "deleted"
     fates = [
-        _counted([loss for loss in losses if not loss.successor], "dropped"),
-        _counted([loss for loss in losses if loss.successor], "reworded"),
+        _counted([loss for loss in losses if loss.dropped], "dropped"),
+        _counted([loss for loss in losses if not loss.dropped], "reworded"),
     ]
     if page.moved:
         homes = listed(list(dict.fromkeys(page.moved.values())), _NAMED)
@@ -35,7 +35,9 @@ def page_summary(page: Page) -> str:
 
 def loss_summary(page: Page, loss: Loss) -> str:
     what = "A rule" if is_rule(loss) else "An entry"
-    fate = "was reworded in" if loss.successor else "was dropped from"
+    fate = "was dropped from" if loss.dropped else "was reworded in"
+    if loss.dropped and loss.successor:
+        what, fate = "A rule" if is_rule(loss) else "Some text", "was dropped from an entry of"
     summary = f"{what} {fate} {page.name}"
     if loss.block.headings:
         summary += f", under {loss.block.headings[-1].strip('*_:： ')}"
@@ -48,7 +50,7 @@ def loss_summary(page: Page, loss: Loss) -> str:
 
 def is_rule(loss: Loss) -> bool:
     """Tell whether it binds the agent, by its own words or by a heading such as "Never:"."""
-    clauses = Statement(loss.text).clauses
+    clauses = Statement(loss.dropped or loss.text).clauses
     is_headed = any(Statement(heading).is_rule for heading in loss.block.headings[-1:])
     return is_headed or any(clause.is_instruction for clause in clauses)
 
