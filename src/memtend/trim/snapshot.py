@@ -1,5 +1,6 @@
 """Read, once, all that an audit or a proposal looks at."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -134,7 +135,8 @@ class Snapshot:
         if twin.store == entry.store:
             return True
         twins, own = (self.host.documents[one.store].reach for one in (twin, entry))
-        return self.is_loaded(twin.store) and twins.covers(own)
+        is_there = self.is_loaded(twin.store) and twins.covers(own)
+        return is_there and not self._lead_apart(twin, entry)
 
     def can_look_up(self, reference: Reference, entry: Entry) -> bool:
         """Whether a skill or a note is there for everyone, and everywhere, that an entry is."""
@@ -168,7 +170,22 @@ class Snapshot:
         if one.store == other.store:
             return True
         reach, others = (self.host.documents[entry.store].reach for entry in (one, other))
-        return self.is_loaded(one.store) and self.is_loaded(other.store) and reach.meets(others)
+        are_loaded = self.is_loaded(one.store) and self.is_loaded(other.store)
+        return are_loaded and reach.meets(others) and not self._lead_apart(one, other)
+
+    def _lead_apart(self, one: Entry, other: Entry) -> bool:
+        """Whether each leads to files of its own, as `@AGENTS.md` does in two folders."""
+        targets, others = self._targets_of(one), self._targets_of(other)
+        return bool(targets and others) and targets.isdisjoint(others)
+
+    @cached_property
+    def _targets_of(self) -> Callable[[Entry], set[Path]]:
+        def files(entry: Entry) -> set[Path]:
+            placing = self.host.placing
+            named = placing.targets(entry.store, [entry.text]) if placing else ()
+            return set(filter(os.path.isfile, named))
+
+        return cache(files)
 
     def is_shown(self, entry: Entry) -> bool:
         return self.is_loaded(entry.store) and entry not in self.blocked

@@ -108,6 +108,17 @@ def test_one_file_under_two_names_is_one_document_without_a_flag(folders):
     assert (list(report["stores"]), report["flags"]) == (["CLAUDE.md"], [])
 
 
+def test_the_same_import_in_two_folders_is_no_repeat(folders):
+    folders.put({"AGENTS.md": RULE, "api/AGENTS.md": FACT})
+    folders.put(dict.fromkeys(["CLAUDE.md", "api/CLAUDE.md"], "@AGENTS.md\n"))
+
+    assert folders.run("audit").data["flags"] == []
+
+    folders.put(dict.fromkeys(["CLAUDE.md", "api/CLAUDE.md"], "@AGENTS.md\n\nAsk @ann to merge.\n"))
+    [flag] = folders.run("audit").data["flags"]
+    assert (flag["store"], flag["index"], flag["category"]) == ("api/CLAUDE.md", 2, "duplicate")
+
+
 def test_an_entry_that_is_taken_for_front_matter_is_named(folders):
     host = folders.put({"CLAUDE.md": f"---\n{RULE}\n\n{FACT}\n\n| a |\n|---|\n\nEnd.\n"}).host()
 
