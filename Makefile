@@ -4,6 +4,7 @@ HERMES := $(CURDIR)/.venv-hermes/bin
 HERMES_NEWER := $(CURDIR)/.venv-hermes-newer/bin
 PEERS := $(CURDIR)/.peers
 MEMHTML := $(PEERS)/memhtml/memhtml
+AGNIX := $(PEERS)/agnix/bin/agnix
 NODE := $(PEERS)/node/bin
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4
 PIP := -m pip install --quiet --disable-pip-version-check
@@ -56,6 +57,10 @@ quality: .venv/.base
 	$(BIN)/python benchmarks/backlog.py benchmarks/cases/backlog_second.json
 	$(BIN)/python benchmarks/skills_quality.py ../shared/samples/skill-library.jsonl
 
+compare: .venv/.base $(PEERS)/ctxlint/.ready $(AGNIX)
+	PATH="$(NODE):$$PATH" $(BIN)/python benchmarks/agents_quality.py \
+		--ctxlint $(PEERS)/ctxlint/node_modules/.bin/ctxlint --agnix $(AGNIX)
+
 reference: .venv/.test
 	$(BIN)/python docs/make_reference.py
 
@@ -73,6 +78,7 @@ bench: .venv/.test .venv-hermes/.ready $(MEMHTML)
 	$(BIN)/python benchmarks/skills_speed.py $(HERMES)/hermes
 	$(BIN)/python benchmarks/context_speed.py $(HERMES)/python
 	$(BIN)/python benchmarks/plugin_overhead.py $(HERMES)/python
+	$(BIN)/python benchmarks/hook_overhead.py
 	$(BIN)/python benchmarks/limits.py
 	$(BIN)/python benchmarks/long_life.py
 	$(BIN)/python benchmarks/year.py $(HERMES)/python
@@ -113,10 +119,15 @@ $(NODE)/node:
 NPM := PATH="$(NODE):$$PATH" npm install --silent
 claude := @anthropic-ai/claude-code@2.1.358
 codex := @openai/codex@0.177.3
+ctxlint := @yawlabs/ctxlint@0.14.1
 openclaw := openclaw@2026.9.6
 $(PEERS)/%/.ready: | $(NODE)/node
 	$(NPM) --ignore-scripts --prefix $(@D) $($*)
 	@touch $@
+
+# Its makers' wheel holds the program, while their npm package only downloads it.
+$(AGNIX): | .venv/.base
+	$(BIN)/python $(PIP) --only-binary :all: --no-deps --target $(PEERS)/agnix agnix==0.59.3
 
 $(MEMHTML): | $(NODE)/node
 	$(NPM) --prefix $(@D) memhtml@0.15.1

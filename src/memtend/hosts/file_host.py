@@ -23,10 +23,8 @@ from memtend.hosts.state import state_outside
 from memtend.hosts.team import main_checkout
 
 if TYPE_CHECKING:
-    from memtend.hosts.markdown_file import MarkdownFile
-
-if TYPE_CHECKING:
     from memtend.hosts.dead_mentions import DeadMentions
+    from memtend.hosts.markdown_file import MarkdownFile
 
 
 @dataclass(frozen=True)
