@@ -110,6 +110,12 @@ def test_code_and_tables_are_lost_too():
             id="with its heading",
         ),
         pytest.param(
+            "# A\n- a\n\n# B\n\n- x\n- lost\n",
+            "# A\n- a\n",
+            "# A\n- a\n\n# B\n\n- lost\n",
+            id="with the blank line below its heading",
+        ),
+        pytest.param(
             "## Testing\n\n- a\n- lost\n",
             "## Tests\n\n- a\n\n## More\n",
             "## Tests\n\n- a\n- lost\n\n## More\n",

@@ -125,7 +125,7 @@ def _cut_off(draft: Draft, page: Page, loss: Loss) -> Iterator[str]:
 
 
 def _accepted(page: Page) -> MarkdownFile:
-    data = exact_copy(page.host, page.file.accepted or digest(b""))
+    data = exact_copy(page.host, str(page.file.accepted))
     if data is None or page.versions is None:
         problem = f"{page.name} has no exact copy, as when it held a credential."
         raise MemtendError("ERR_STORAGE", problem, _BY_HAND)

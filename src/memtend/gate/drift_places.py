@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from memtend.core.text import unix_lines
 from memtend.gate.drift_losses import Loss, is_comment, text_of, words_of
@@ -146,9 +147,11 @@ def _spliced(
     before, after = list(blocks[:at]), list(blocks[at:])
     if before and before[-1].source != _BOM:
         before[-1] = _ended(before[-1], line_end)
+    pairs = list(pairwise(old.blocks))
+    spaced = {first.source for first, second in pairs if _is_heading(first) and _is_blank(second)}
     tight = {
         (first.kind, second.kind)
-        for first, second in zip(old.blocks, old.blocks[1:], strict=False)
+        for first, second in pairs
         if first.kind in ("heading", "html") or second.kind in ("item", "html")
     }
     if "item gap item" not in " ".join(block.kind for block in old.blocks):
@@ -156,7 +159,9 @@ def _spliced(
 
     def needs_gap(first: Block, second: Block) -> bool:
         kinds = first.kind, second.kind
-        return "gap" not in kinds and kinds not in tight and not is_comment(first)
+        if "gap" in kinds or is_comment(first):
+            return False
+        return kinds not in tight or first.source in spaced
 
     gap = Block("gap", line_end)
     for block in added:
