@@ -68,6 +68,7 @@ def test_it_gives_the_agents_own_gauges_and_follows_its_notes(start):
     assert "unloaded" in [flag["category"] for flag in index["entries"][-1]["flags"]]
     assert [flag["category"] for flag in report["fileFlags"]] == ["orphan"]
 
+    assert panel.get("settings").data["offered"] == ["hold"]
     assert panel.get("inbox").data["items"] == []
     note.unlink()
     assert [item["dropped"] for item in panel.get("inbox").data["items"]] == [1]

@@ -210,7 +210,8 @@ class LiveClient(Client):
 
     def open_skill(self, name: str) -> r.Opened:
         opened = self.skill_report().open(name)
-        drift = [one.id for one in self.drift() if one.id == opened.place]
+        own = opened.place.removeprefix("skills/") if self.host.project else opened.place
+        drift = [one.id for one in self.drift() if one.id == own]
         return replace(opened, outside_changes=tuple(drift), other_model=self._trim_model_name)
 
     def preview_entry(self, entry: ShownEntry, text: str) -> Rewritten:

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 
 from memtend.core.errors import MemtendError
 from memtend.core.files import PRIVATE_FILE, mode_of
-from memtend.core.text import digest
 from memtend.gate.drift_files import refuse_links, revert_files
 from memtend.gate.drift_losses import Loss, Said, sentences_of, text_of
 from memtend.gate.drift_pages import Page, is_diary, parse_page

@@ -206,6 +206,8 @@ class Opened(Record, frozen=True):
     """The ids of those that wait."""
     other_model: str | None = None
     """The one that healing calls on request, if none is set for it."""
+    can_pin: bool = True
+    """False for an agent whose skills never age."""
 
 
 class SkillReport:
@@ -248,6 +250,7 @@ class SkillReport:
             model and model_name(model),
             tuple(map(decisions.told, islice(filter(None, parts), _LISTED))),
             self._library.place(entry),
+            can_pin=self._library.host_library.usage_file is not None,
         )
 
     def _ageing(self, entry: SkillEntry) -> Ageing:
@@ -314,5 +317,5 @@ def set_control(host: Host, control: Control, *, on: bool, reason: str = "") -> 
 
 
 def _offered(host: Host) -> tuple[Control, ...]:
-    gates: tuple[Control, ...] = ("memoryGate", "skillsGate") if host.staging else ()
-    return (*gates, "killSwitch", "hold") if host.library.roots() else (*gates, "hold")
+    """Name the controls. An agent with no tools for memory and skills reads past the switches."""
+    return ("memoryGate", "skillsGate", "killSwitch", "hold") if host.staging else ("hold",)

@@ -89,7 +89,7 @@ const foldedDocument = (chart) => (one) => {
   const flags = one.entries.flatMap((entry) => entry.flags);
   const cut = flags.filter(isCut).length;
   const body = h("div.stack");
-  const draw = () => body.firstChild || fill(body, chart(one), entries(one));
+  const draw = () => body.firstChild || fill(body, one.gauges.length > 0 && chart(one), entries(one));
   const ontoggle = () => (node.open ? (opened.add(one.store), draw()) : opened.delete(one.store));
   const summary = h(
     "summary",

@@ -5,8 +5,8 @@ import { tag } from "./notes.js";
 const NEARLY_FULL = 0.9;
 
 /** A file against its ceiling. With `before`, what it would come down from. */
-export const gauge = (store, chars, ceiling, before = chars) =>
-  bar(fileName(store), chars, ceiling, before, "");
+export const gauge = (store, chars, ceiling, before = chars, unit = "characters") =>
+  bar(fileName(store), chars, ceiling, before, unit === "characters" ? "" : ` ${unit}`);
 
 const isShared = ({ sharedBy }) => sharedBy.length > 1;
 const capBar = (name, { used, cap, unit }) => bar(name, used, cap, used, ` ${unit}`);

@@ -60,7 +60,7 @@ function draw({ shelved, text, assets, decisions, problems, ...opened }, parts) 
     cardHead(
       skill.name,
       h("span", stateTags(shelved)),
-      skill.path && h("div.tools", tools(skill, canHeal && healers(skill, opened, parts))),
+      skill.path && h("div.tools", tools(skill, opened.canPin, canHeal && healers(skill, opened, parts))),
     ),
     h("p.text", skill.description),
     warnings(problems.map(({ line, message }) => `Line ${line}: ${message}.`)),
@@ -153,17 +153,18 @@ function healers({ name }, { healModel, otherModel }, { progress }) {
 /** Leave out a last sentence that advises an option of the command line. */
 const withoutFlags = (reason) => reason.replace(/(?<=[.!?]) [^.!?]* --\w[^.!?]*\.$/, "");
 
-function tools(skill, healButtons) {
+function tools(skill, canPin, healButtons) {
   const { name, pinned } = skill;
   return [
     healButtons,
     skill.state !== "active" &&
       button("Restore", change("skill/restore", { name }, "Restored"), { look: "primary" }),
-    button(
-      pinned ? "Unpin" : "Pin",
-      change("skill/pin", { name, pinned: !pinned }, pinned ? "Unpinned" : "Pinned"),
-      { name: "pin" },
-    ),
+    canPin &&
+      button(
+        pinned ? "Unpin" : "Pin",
+        change("skill/pin", { name, pinned: !pinned }, pinned ? "Unpinned" : "Pinned"),
+        { name: "pin" },
+      ),
   ];
 }
 

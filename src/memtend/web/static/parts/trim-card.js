@@ -132,14 +132,14 @@ export function trimCard({ id }, flow) {
 /** It sits beside Apply, so it also points to losses that have scrolled out of sight. */
 function projection(totals, rewrites) {
   const lossy = rewrites.filter(({ dropped }) => dropped.length > 0).map(entryName);
-  // Of many documents only those that gain most are shown, or the bar would cover the entries.
-  const gain = ([, size]) => size.current - size.projected;
+  // Of many documents only those that matter most are shown, or the bar would cover the entries.
+  const need = ([, size]) => (size.projected === size.current ? 0 : 1) + size.current / size.ceiling;
   const all = Object.entries(totals);
-  const shown = all.toSorted((one, other) => gain(other) - gain(one)).slice(0, MOST_GAUGES);
+  const shown = all.toSorted((one, other) => need(other) - need(one)).slice(0, MOST_GAUGES);
   return [
     all
       .filter((one) => shown.includes(one))
-      .map(([store, size]) => gauge(store, size.projected, size.ceiling, size.current)),
+      .map(([store, size]) => gauge(store, size.projected, size.ceiling, size.current, size.unit)),
     lossy.length > 0 && note("warn", `Your text loses facts: see ${lossy.join(", ")}.`),
   ];
 }

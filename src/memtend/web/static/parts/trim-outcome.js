@@ -76,8 +76,11 @@ export function trimOutcome(outcome) {
 }
 
 function checks({ totals, applied, held, events, governor }) {
-  const sizes = Object.entries(totals);
-  const fits = sizes.every(([, size]) => size.actual <= size.ceiling);
+  const all = Object.entries(totals);
+  const isOver = ([, size]) => size.actual > size.ceiling;
+  const isTrimmed = ([store]) => applied.some((item) => item.store === store);
+  const sizes = all.length > 2 ? all.filter((one) => isOver(one) || isTrimmed(one)) : all;
+  const fits = !all.some(isOver);
   const hooks = { none: "No governor hook is set.", delivered: "The governor hook was told." };
   const check = (isWell, name, text) => note(isWell ? "good" : "warn", h("b", name), h("p", text));
   return h(
@@ -87,7 +90,7 @@ function checks({ totals, applied, held, events, governor }) {
       "Size",
       sizes.map(
         ([store, size]) =>
-          `${fileName(store)} is ${number(size.actual)} of ${number(size.ceiling)}. `,
+          `${fileName(store)} is ${number(size.actual)} of ${number(size.ceiling)}${size.unit ? ` ${size.unit}` : ""}. `,
       ),
     ),
     factsCheck(applied, held),
