@@ -213,6 +213,7 @@ def run_json(setup: Setup, command: list, folder: Path) -> dict:
     node = shutil.which("node")
     env = {
         "HOME": str(setup.user),
+        "MEMTEND_CLAUDE_MANAGED": str(setup.user / "managed"),
         "PATH": os.pathsep.join([os.defpath, *([os.path.dirname(node)] if node else [])]),
         "DO_NOT_TRACK": "1",
         "MEMTEND_JUDGE": "rules",

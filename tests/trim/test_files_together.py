@@ -137,6 +137,19 @@ def test_sections_about_different_things_do_not_conflict(codex, text, flags):
     assert len(codex.flags()) == flags
 
 
+def test_a_stock_phrase_in_many_lines_is_no_repeat(codex):
+    phrase = "Its owner keeps the runbook and the dashboards up to date."
+    services = (
+        "Billing charges cards.",
+        "Search ranks shops.",
+        "Mail sends receipts.",
+        "Maps draws routes.",
+    )
+    codex.put("AGENTS.md", bullets(*(f"{service} {phrase}" for service in services)))
+
+    assert codex.flags() == []
+
+
 def test_instructions_that_share_a_few_words_raise_no_question(codex):
     codex.put("AGENTS.md", bullets(*PROSE, "Keep this file under a hundred lines."))
     codex.put("api/AGENTS.md", bullets("Keep this file under a hundred lines."))

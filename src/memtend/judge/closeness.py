@@ -18,12 +18,16 @@ _WHOLE = 0.4
 _PART = 0.6
 """The same for a clause of either. It is higher, as each clause is another chance."""
 _PART_WORDS = 2.5
+_STOCK = 4
+"""A clause that so many statements have is a stock phrase, as in the lines of a form."""
 
 
 class Closeness:
     def __init__(self, statements: Sequence[Statement]) -> None:
         holders = Counter(term for statement in statements for term in statement.terms)
         total = len(statements)
+        sentences = Counter(terms for s in statements for terms in {c.terms for c in s.clauses})
+        self._stock = {terms for terms, count in sentences.items() if count >= _STOCK}
         # A word that only the two of them have counts as one.
         self._worth = {
             term: weight([term]) * math.log(1 + total / max(count, 2)) / math.log(1 + total / 2)
@@ -31,14 +35,20 @@ class Closeness:
         }
 
     def are_close(self, one: Statement, other: Statement) -> bool:
-        if self._share(one.terms, other.terms) >= _WHOLE:
+        ours, theirs = self._own_clauses(one), self._own_clauses(other)
+        if self._share(one.label.terms.union(*ours), other.label.terms.union(*theirs)) >= _WHOLE:
             return True
-        if len(one.clauses) * len(other.clauses) > limits.CLAUSE_PAIRS:
+        if len(ours) * len(theirs) > limits.CLAUSE_PAIRS:
             return False
         return any(
-            self._share(a.terms, b.terms) >= _PART and weight(a.terms & b.terms) >= _PART_WORDS
-            for a, b in product(one.clauses, other.clauses)
+            self._share(a, b) >= _PART and weight(a & b) >= _PART_WORDS
+            for a, b in product(ours, theirs)
         )
+
+    def _own_clauses(self, statement: Statement) -> list[frozenset[str]]:
+        """Give the terms of each clause that is no stock phrase, or of all if every one is."""
+        clauses = [clause.terms for clause in statement.clauses]
+        return [terms for terms in clauses if terms not in self._stock] or clauses
 
     def _share(self, one: Set[str], other: Set[str]) -> float:
         shared = self._weigh(one & other)
