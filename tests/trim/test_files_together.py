@@ -197,3 +197,11 @@ def test_steps_go_only_if_their_skill_is_there_wherever_they_load(claude, file, 
     claude.put(f"{skills}/release/SKILL.md", skill_text("release", STEPS))
 
     assert verdicts(claude) == {file: verdict}
+
+
+def test_a_file_with_no_cap_is_not_called_full(claude):
+    claude.put("CLAUDE.md", bullets(RULE) + "```\n" + "example\n" * 4000 + "```\n")
+
+    ran = claude.run("audit")
+
+    assert ("loads whole: 32,036 characters" in ran.out, ran.err) == (True, "")

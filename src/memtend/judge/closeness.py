@@ -19,7 +19,7 @@ _PART = 0.6
 """The same for a clause of either. It is higher, as each clause is another chance."""
 _PART_WORDS = 2.5
 _STOCK = 4
-"""A clause that so many statements have is a stock phrase, as in the lines of a form."""
+"""A clause that so many statements have is a stock phrase."""
 
 
 class Closeness:
@@ -35,8 +35,10 @@ class Closeness:
         }
 
     def are_close(self, one: Statement, other: Statement) -> bool:
-        ours, theirs = self._own_clauses(one), self._own_clauses(other)
-        if self._share(one.label.terms.union(*ours), other.label.terms.union(*theirs)) >= _WHOLE:
+        ours, theirs = ({clause.terms for clause in s.clauses} for s in (one, other))
+        if ours & theirs & self._stock and ours - theirs and theirs - ours:
+            return False  # two lines of one form
+        if self._share(one.terms, other.terms) >= _WHOLE:
             return True
         if len(ours) * len(theirs) > limits.CLAUSE_PAIRS:
             return False
@@ -44,11 +46,6 @@ class Closeness:
             self._share(a, b) >= _PART and weight(a & b) >= _PART_WORDS
             for a, b in product(ours, theirs)
         )
-
-    def _own_clauses(self, statement: Statement) -> list[frozenset[str]]:
-        """Give the terms of each clause that is no stock phrase, or of all if every one is."""
-        clauses = [clause.terms for clause in statement.clauses]
-        return [terms for terms in clauses if terms not in self._stock] or clauses
 
     def _share(self, one: Set[str], other: Set[str]) -> float:
         shared = self._weigh(one & other)

@@ -51,7 +51,7 @@ def status(host: Host, now: datetime, repo: Path | None) -> Status:
         try:
             file = host.read(store)
             ceiling = config.default_ceiling(store) if config.error else config.ceiling(store)
-            stores[store] = usage_of(file, ceiling, host.loading(store, file))
+            stores[store] = usage_of(host, file, ceiling, host.loading(store, file))
         except MemtendError as error:
             warnings.append(error.message)
     last = latest_audit(host)

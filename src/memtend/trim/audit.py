@@ -15,6 +15,7 @@ from memtend.hosts.contents import Contents, file_name
 from memtend.hosts.host import Host
 from memtend.hosts.library import HiddenSkill
 from memtend.hosts.loading import Gauge, Loading
+from memtend.hosts.settings import BUDGET_KEY
 from memtend.hosts.state import own_files
 from memtend.judge.relation import RULES
 from memtend.trim.entry import Entry
@@ -36,10 +37,16 @@ class Usage(Record, frozen=True, omit_defaults=True):
     gauges: tuple[Gauge, ...] = ()
     """The caps at which the agent cuts it, in the agent's own units."""
     is_loaded: bool = True
+    is_unlimited: bool = False
+    """The agent loads it at any size, so its ceiling is only what a trim aims for."""
 
 
-def usage_of(file: Contents, ceiling: int, loading: Loading) -> Usage:
-    return Usage(file.chars, ceiling, len(file.entries), loading.gauges, not loading.why_not)
+def usage_of(host: Host, file: Contents, ceiling: int, loading: Loading) -> Usage:
+    is_unlimited = bool(
+        host.project and not loading.gauges and host.settings().get(BUDGET_KEY) is None
+    )
+    is_loaded = not loading.why_not
+    return Usage(file.chars, ceiling, len(file.entries), loading.gauges, is_loaded, is_unlimited)
 
 
 class Audit(Record, frozen=True):
@@ -72,21 +79,22 @@ def examine(snapshot: "Snapshot") -> Audit:
     judge = open_judge()
     cases = diagnose(snapshot, judge)
     scan = scan_files(snapshot.host, snapshot.stored_skills)
+    stores = {
+        store: usage_of(snapshot.host, file, snapshot.ceilings[store], snapshot.loadings[store])
+        for store, file in snapshot.files.items()
+    }
     return Audit(
         profile=printable(str(snapshot.host.location)),
         at=clock.now(),
         as_of=snapshot.now,
-        stores={
-            store: usage_of(file, snapshot.ceilings[store], snapshot.loadings[store])
-            for store, file in snapshot.files.items()
-        },
+        stores=stores,
         flags=(*all_flags(snapshot, cases), *scan.in_notes),
         fingerprint=fingerprint_of(cases),
         warnings=(
             *snapshot.warnings,
             *scan.warnings,
             *filter(None, [judge.warning]),
-            *dict.fromkeys(_nearly_full(snapshot)),
+            *dict.fromkeys(_nearly_full(snapshot, stores)),
             *map(snapshot.redact, _without_effect(snapshot)),
         ),
         path=None,
@@ -142,11 +150,12 @@ def _without_effect(snapshot: "Snapshot") -> Iterable[str]:
             yield f"The agent is not shown {file_name(store)}, as {why}."
 
 
-def _nearly_full(snapshot: "Snapshot") -> Iterable[str]:
+def _nearly_full(snapshot: "Snapshot", stores: Mapping[str, Usage]) -> Iterable[str]:
     for store, file in snapshot.files.items():
         loading = snapshot.loadings[store]
-        if loading.why_not or (loading.gauges and loading.hidden):
-            continue  # its flags say more
+        has_flags = loading.why_not or (loading.gauges and loading.hidden)
+        if has_flags or stores[store].is_unlimited:
+            continue
         own = Gauge(file.chars, snapshot.ceilings[store], "characters")
         gauges = list(loading.gauges)
         if not gauges or own.cap != snapshot.host.documents[store].cap:

@@ -36,6 +36,8 @@ def _usage_page(label: str, usage: r.Usage) -> Page:
     entries = "1 entry" if usage.entries == 1 else f"{usage.entries} entries"
     if not usage.is_loaded:
         return Page().line(("not loaded", "red"), f"; {entries}", label=label)
+    if usage.is_unlimited:
+        return Page().line(f"loads whole: {usage.chars:,} characters; {entries}", label=label)
     if not usage.gauges:
         return Page().line(*gauge(usage.chars, usage.ceiling), f"  in {entries}", label=label)
     first, *others = [cap for cap in usage.gauges if len(cap.shared_by) < 2] or usage.gauges
