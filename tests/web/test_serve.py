@@ -13,6 +13,7 @@ import pytest
 from memtend.client.sample_corpus import plant
 from memtend.web.api import ROUTES
 from tests.harness import FACT
+from tests.hosts.project import Project
 from tests.web.panel import Client
 
 WITHOUT_THE_EXTRA = (
@@ -45,6 +46,23 @@ def test_it_serves_without_the_corpus_extra_and_stops_with_a_stream_open(home, t
         assert panel.get("corpus/search", query="pump").code == "ERR_MISSING_EXTRA"
         stream = panel.events()
         assert next(stream)[0] == "changed"
+
+
+@pytest.mark.parametrize(
+    ("flags", "agents"),
+    [
+        ((), {"hermes", "codex"}),
+        (("--alone",), {"hermes"}),
+        (("--origin", "https://a.example"), {"hermes"}),
+    ],
+)
+def test_a_panel_that_is_shared_offers_no_other_agent(home, tmp_path, flags, agents):
+    project = Project(tmp_path, "codex")
+    project.put("AGENTS.md", f"- {FACT}\n")
+    project.put("global/config.toml", f'[projects."{project.root}"]\ntrust_level = "trusted"\n')
+    words = ("--home", home.write(FACT).path, "serve", "--port", "0", *flags)
+    with running("-m", "memtend", *words, stop=signal.SIGINT) as panel:
+        assert {place["agent"] for place in panel.get("panel").data["places"]} == agents
 
 
 def test_the_demo_has_something_on_every_page_and_leaves_nothing_behind():

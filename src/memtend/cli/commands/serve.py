@@ -28,7 +28,9 @@ LOOPBACK = "127.0.0.1"
 def serve(call: Call, port: int, host: str, origin: list[str] | None, alone: bool) -> Result:
     if call.repo:
         call.client.corpus.open()  # a mistyped folder must not pass for an empty queue
-    return run_panel(call, host, port, origin or (), looks_around=not alone)
+    # Whoever shares a panel with others means the agent that it was started for.
+    is_shared = bool(origin) or host not in (LOOPBACK, "localhost", "::1")
+    return run_panel(call, host, port, origin or (), looks_around=not (alone or is_shared))
 
 
 def run_panel(
