@@ -65,3 +65,38 @@ def test_agents_lists_those_with_a_folder(project):
 
 def test_agents_says_so_if_there_is_none():
     assert "No agent has a folder" in memtend("agents").out
+
+
+@pytest.fixture
+def workspace(project):
+    workspace = project.home.parent / ".openclaw" / "workspace"
+    (workspace / "memory").mkdir(parents=True)
+    (workspace / "AGENTS.md").write_text("- Be brief.\n")
+    (project.home.parent / ".codex").mkdir()
+    return workspace
+
+
+@pytest.mark.parametrize("inner", ["", "memory"])
+def test_in_its_workspace_openclaw_is_meant(workspace, monkeypatch, inner):
+    assert memtend("audit", "--json", "--project", workspace / inner).data["agent"] == "openclaw"
+    monkeypatch.chdir(workspace / inner)
+    assert memtend("audit", "--json").data["agent"] == "openclaw"
+
+
+def test_a_project_kept_in_a_workspace_is_not_openclaws(workspace, monkeypatch):
+    (workspace / "shop" / ".git").mkdir(parents=True)
+    (workspace / "shop" / "CLAUDE.md").write_text("- Use tabs.\n")
+    monkeypatch.chdir(workspace / "shop")
+
+    assert memtend("audit", "--json").data["agent"] == "claude"
+
+
+def test_a_project_that_is_not_there_is_named(project):
+    assert "gone does not exist" in memtend("audit", "--project", project.root / "gone").err
+
+
+@pytest.mark.parametrize("command", ["audit", "tick", "init"])
+def test_with_no_profile_the_other_agents_are_named(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    assert "--agent claude, codex or openclaw" in memtend(command).err

@@ -7,7 +7,7 @@ from memtend.cli.parser import bare_words, split_options
 
 _NEED_AN_AGENT = {
     *("audit", "trim", "status", "drift", "memory", "skills", "context"),
-    *("pin", "unpin", "hold", "purge", "config", "doctor"),
+    *("pin", "unpin", "hold", "purge", "config", "doctor", "init"),
 }
 _DO_WITH_A_CORPUS = {
     *("review", "diff", "approve", "reject", "recall", "log", "undo", "prune", "serve"),

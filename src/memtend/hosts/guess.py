@@ -1,19 +1,23 @@
 """Work out whose files are meant when no agent is named and there is no Hermes profile."""
 
-import os
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from memtend.core.errors import MemtendError
+from memtend.hosts.file_host import folder_of
 from memtend.hosts.find import WITH_PROJECTS, locate_if_any
 from memtend.hosts.host import Host
 
 
 def guess_agent(project: Path | None, *, may_choose: bool) -> str | None:
     """Name the one agent that fits. If several do, or we may not choose, raise and name them."""
-    hosts = (locate_if_any(None, agent, project) for agent in WITH_PROJECTS)
-    here = Path(os.path.realpath(project or os.curdir))
-    fits = {host.agent: _fit(host, here) for host in hosts if host}
-    best = [agent for agent, fit in fits.items() if fit == max(fits.values()) and any(fit[:2])]
+    here = folder_of(project, "project", "--project")
+    hosts = [host for agent in WITH_PROJECTS if (host := locate_if_any(None, agent, project))]
+    fits = {host.agent: _fit(host, here) for host in hosts}
+    best = [host.agent for host in hosts if _is_at_home(host, here, hosts)] or [
+        agent for agent, fit in fits.items() if fit == max(fits.values()) and any(fit[:2])
+    ]
     if len(best) == 1 and may_choose:
         return best[0]
     if not best:
@@ -23,6 +27,20 @@ def guess_agent(project: Path | None, *, may_choose: bool) -> str | None:
         f"There is no Hermes profile, but there are files for {' and '.join(best)}.",
         *(f"Pass: --agent {agent}" for agent in best),
     )
+
+
+def _is_at_home(host: Host, here: Path, hosts: Iterable[Host]) -> bool:
+    """Tell whether we are in the agent's own folder, and in no project that is kept inside it.
+
+    The other agents would load its AGENTS.md too, but it was not written for them.
+    """
+    with suppress(MemtendError, OSError):
+        if host.project and host.owns_project and here.is_relative_to(host.project):
+            folders = {d.reach.folder for other in hosts for d in other.documents.values()}
+            return not any(
+                f in folders and host.project in f.parents for f in (here, *here.parents)
+            )
+    return False
 
 
 def _fit(host: Host, here: Path) -> tuple[bool, bool, bool]:

@@ -104,6 +104,11 @@ class Host(ABC):
         return None
 
     @property
+    def owns_project(self) -> bool:
+        """Whether the project is the agent's own folder, and not one that any agent may work in."""
+        return False
+
+    @property
     def location(self) -> Path:
         """The path that `--home` takes for this host."""
         return self.home

@@ -48,6 +48,7 @@ _KEPT_BESIDE = lazy_pattern(
 )
 _STRAYS = {"memtend", ".env", ".DS_Store", "lost+found"}
 _NAME_IT = "Name the folder that holds memories/ with --home DIR or HERMES_HOME."
+_OTHER_AGENTS = "For another agent, add --agent claude, codex or openclaw. See: memtend agents"
 
 
 _SESSIONS_WITH = """
@@ -255,7 +256,7 @@ def locate(
         return Hermes(usual)
     if (_DOCKER_HOME / "memories").is_dir():
         return Hermes(_DOCKER_HOME)
-    raise _not_found(f"There is no Hermes profile at {usual}.")
+    raise _not_found(f"There is no Hermes profile at {usual}.", _OTHER_AGENTS)
 
 
 def _is_profile(folder: Path) -> bool:
@@ -289,7 +290,6 @@ def _active_profile() -> Path:
     return root / "profiles" / name if is_named else root
 
 
-def _not_found(message: str) -> MemtendError:
-    return MemtendError(
-        "ERR_NOT_FOUND", message, _NAME_IT, "To try memtend without a profile, run: memtend demo"
-    )
+def _not_found(message: str, *ways: str) -> MemtendError:
+    demo = "To try memtend without a profile, run: memtend demo"
+    return MemtendError("ERR_NOT_FOUND", message, _NAME_IT, *ways, demo)

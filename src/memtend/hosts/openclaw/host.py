@@ -61,6 +61,10 @@ class OpenClaw(FileHost):
     def location(self) -> Path:
         return self.config.folder
 
+    @property
+    def owns_project(self) -> bool:
+        return "SOUL.md" in self._listing or self.root in self.config.workspaces()
+
     @cached_property
     def state(self) -> Path:
         """A workspace has one history, however it was named."""
