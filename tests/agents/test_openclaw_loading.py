@@ -15,6 +15,7 @@ from memtend.hosts.openclaw.config import Agent
 from memtend.hosts.openclaw.cutting import cut_to
 from memtend.hosts.openclaw.loading import LOAD_ORDER, cap_of, share_of
 from tests.agents.openclaw_oracle import OpenClaw
+from tests.harness import memtend
 
 WORDS = ("tide", "never", "commit", "記録", "禁止", "🦞", "naïve", "PR", "harbour", " ", "\u00a0")
 STARTS = ("- ", "- ", "1. ", "## ", "", "", "  * ", "\n", "```\n")
@@ -194,3 +195,16 @@ def test_its_model_is_asked_one_question_with_no_tools_and_no_memory(openclaw, m
     assert reply.text == '{"answer": "🦞"}'
     assert message["content"].strip() == f"--help is no option here.\n\n{question}".strip()
     assert "tools" not in request.body
+
+
+def test_its_untouched_templates_raise_no_flag(openclaw):
+    templates = openclaw.packages / "openclaw" / "docs" / "reference" / "templates"
+    workspace = openclaw.state / "workspace"
+    workspace.mkdir()
+    for name in ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md"):
+        _, _, body = (templates / name).read_text().split("---\n", 2)
+        (workspace / name).write_text(body)
+
+    report = memtend("--agent", "openclaw", "--home", openclaw.state, "audit", "--json").data
+
+    assert (len(report["stores"]), report["flags"]) == (5, [])

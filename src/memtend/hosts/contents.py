@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from memtend.core.text import digest
 
-Standing = Literal["written", "promoted", "superseded"]
+Standing = Literal["written", "promoted", "superseded", "stock"]
 """A promoted entry was copied in by the agent's program, which may also drop it again.
-A superseded one is marked as no longer in force, and stays as a record."""
+A superseded one is marked as no longer in force, and stays as a record.
+A stock one is word for word from the template that the file began as."""
 
 
 class Hidden(NamedTuple):

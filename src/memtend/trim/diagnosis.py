@@ -115,10 +115,20 @@ def diagnose(snapshot: Snapshot, judge: Judge) -> dict[Entry, Diagnosis]:
             findings = [pair for pair in findings if pair[0].category in ("secret", "threat")]
         if case.entry.standing == "superseded":  # it is meant to stay, and to be out of date
             findings = [f for f in findings if f[0].category in ("secret", "threat", "unloaded")]
+        if case.entry.standing == "stock":
+            findings = [pair for pair in findings if not _came_with_template(case.entry, *pair)]
         if case.entry in snapshot.kept:
             findings = [pair for pair in findings if pair[0].category == "unloaded"]
         case.findings = [(_quoting(f, s, case.entry, snapshot), s) for f, s in findings]
     return cases
+
+
+def _came_with_template(entry: Entry, finding: Finding, source: Source | None) -> bool:
+    """Whether a finding on a stock entry is one that every new user of the agent would get."""
+    if isinstance(source, Entry):
+        is_pasted_twice = (source.store, source.text) == (entry.store, entry.text)
+        return source.standing == "stock" and not is_pasted_twice
+    return source is None and finding.category not in ("secret", "threat", "unloaded")
 
 
 def _add_faults(cases: dict[Entry, Diagnosis], snapshot: Snapshot) -> None:

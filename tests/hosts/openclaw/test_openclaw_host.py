@@ -11,6 +11,7 @@ import pytest
 from memtend.core.errors import MemtendError
 from memtend.hosts.find import locate
 from memtend.hosts.loading import utf16_length
+from memtend.hosts.openclaw import templates
 from memtend.hosts.openclaw.host import known_projects
 from memtend.hosts.openclaw.own_model import open_model
 from memtend.hosts.secrets import env_secrets
@@ -271,3 +272,22 @@ def test_a_program_that_gives_no_answer_is_reported(program, lines):
     with pytest.raises(MemtendError) as raised:
         open_model(None)("", ["hi"], [])
     assert raised.value.code == "ERR_MODEL_UNAVAILABLE"
+
+
+def test_a_templates_words_are_flagged_only_against_the_owners(claw, monkeypatch):
+    form, ban = "**Pet:**\n  _(fill this in)_", "Never water the cactus on Mondays."
+    keys = " ".join(map(templates._key, (RULE, form, ban)))
+    monkeypatch.setattr(templates, "_ENTRIES", keys)
+    claw.write("AGENTS.md", f"- {RULE}\n- {ban}\n")
+    claw.write("SOUL.md", f"- {RULE}\n- {form}\n")
+    assert claw.flags() == set()
+
+    claw.write("SOUL.md", f"- {RULE}\n- {form}\n- Always water the cactus on Mondays.\n")
+    claw.write("USER.md", f"- {FACT}\n- {FACT}\n")
+    claw.write("AGENTS.md", f"- {RULE}\n- {ban}\n- {RULE}\n")
+
+    assert claw.flags() == {
+        ("AGENTS.md", 2, "conflict"),
+        ("AGENTS.md", 3, "duplicate"),
+        ("USER.md", 2, "duplicate"),
+    }

@@ -9,6 +9,7 @@ from itertools import accumulate
 from memtend.core.patterns import lazy_pattern
 from memtend.hosts.contents import Standing
 from memtend.hosts.markdown_file import Block, MarkdownFile
+from memtend.hosts.openclaw.templates import is_template_entry
 
 _IN_A_COMMENT = r"(?:(?!-->|<!--).)*"
 _MARKER = lazy_pattern(
@@ -38,7 +39,9 @@ class WorkspaceFile(MarkdownFile):
         remarks = block.above + block.suffix
         if _SUPERSEDED.search(remarks):
             return "superseded"
-        return "promoted" if _PROMOTED.search(remarks) else "written"
+        if _PROMOTED.search(remarks):
+            return "promoted"
+        return "stock" if is_template_entry(block.entry) else "written"
 
     def headings(self, position: int) -> tuple[str, ...]:
         """Leave out dreaming's headings, which name no subject, and add the entry's project."""

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from memtend.core.patterns import lazy_pattern
-from memtend.core.text import digest
 from memtend.hosts.contents import Hidden
 from memtend.hosts.markdown_file import Block, MarkdownFile
+from memtend.hosts.openclaw.templates import is_retired_template_line
 
 RETIRED = {
     "TOOLS.md": Hidden(
@@ -18,12 +18,6 @@ RETIRED = {
     ),
 }
 
-# The `_key` of each line in the templates that OpenClaw has put into workspaces.
-_TEMPLATE_LINES = """
-    04d0ad86 2592f0fe 259a7bc4 38b043f2 4774940e 53aab829 55f8264d 58308825 5c196bb4 5ca4a665
-    67f1ff28 6913e867 7118d4e9 74d45d58 78da02b4 813528a8 9469a66d a77ea998 acdf7c8e b97bec55
-    c0fcba4a cbacb30c ce4d63bd d79057d8 e008300f ee77ce80
-"""
 _NO_CONTENT = lazy_pattern(r"\s*(?:#|```|~~~|[-*+] \[[ xX]?\]\s*$|[\W_]*$)")
 
 
@@ -43,9 +37,4 @@ def _is_owners(block: Block) -> bool:
     if block.kind in ("gap", "heading") or block.source.lstrip().startswith("<!--"):
         return False
     lines = (line for line in block.source.splitlines() if not _NO_CONTENT.match(line))
-    return any(_key(line) not in _TEMPLATE_LINES.split() for line in lines)
-
-
-def _key(line: str) -> str:
-    """Name a line by its letters and digits, which a formatter leaves alone."""
-    return digest("".join(filter(str.isalnum, line.lower())))[:8]
+    return not all(map(is_retired_template_line, lines))
