@@ -363,3 +363,16 @@ def test_no_answers_or_undos_in_any_order_break_the_index(tmp_path_factory, step
         topics = {p.name: p.read_text() for p in claude.file.parent.iterdir() if p != claude.file}
         assert sorted(re.findall(r"^- \[.+\]\((.+)\) — .", index, re.M)) == sorted(topics)
         assert all(detail(n) in "".join([index, *topics.values()]) for n in range(8))
+
+
+def test_an_undo_takes_notes_away_though_a_credential_cannot_come_back(project):
+    project.overfill()
+    files = project.files()
+    project.put(project.file, f"- The token is ghp_{'a1B2' * 9}.\n\n{project.file.read_text()}")
+    project.apply_menu(project.propose())
+
+    held = project.text("undo", "--json").data["held"]
+
+    assert [(part["target"], part["index"]) for part in held] == [(project.name, 1)]
+    assert project.files().keys() == files.keys()
+    assert sorted(project.file.read_bytes().split()) == sorted(files[project.file].split())

@@ -204,9 +204,15 @@ def _reverse_event(
         yield from (NotUndone(skill, None, reason) for skill, reason in staying.items())
         if staying and not draft.has_unrecorded:
             return
-    elif len(changes) == len(event.entries):
+    elif len(changes) == len(event.entries) or _are_moves_back(event, changes):
         FileUndo(draft, warnings).reverse(event, manifest)
     record("undo", target, entries=follow_notes(draft, event, changes))
+
+
+def _are_moves_back(event: Event, changes: Sequence[EntryChange]) -> bool:
+    """Whether it moved entries to notes, and all those are back. Then the notes may go."""
+    moved = {entry.before for entry in event.entries if entry.verdict == "MOVE" and not entry.group}
+    return bool(moved) and moved <= {change.after for change in changes}
 
 
 def _stuck_merges(draft: Draft, events: Sequence[Event]) -> set[str]:
