@@ -104,7 +104,10 @@ def watch(host: Host, *, is_shown: bool = True) -> list[Drift]:
                 save_baseline(host, baseline)
     except PermissionError:
         baseline, findings = _observe(host)  # a host that cannot be written can still be read
-    drifts = [describe(host, name, found, baseline.since[name]) for name, found in findings.items()]
+    known = secrets_of(host) if findings else frozenset()
+    drifts = [
+        describe(host, name, findings[name], baseline.since[name], known) for name in findings
+    ]
     digests = digests_of(drifts)
     gone = last_seen(host, GROUP).keys() - digests.keys()
     remember(host, GROUP, shown=digests if is_shown else {}, gone=gone)
@@ -251,8 +254,10 @@ def _copy_unaccepted(host: Host, baseline: Baseline, files: Sequence[FileDrift])
             baseline.copied[file.path] = key, size
 
 
-def describe(host: Host, name: str, finding: Finding, since: datetime) -> Drift:
-    known = secrets_of(host)
+def describe(
+    host: Host, name: str, finding: Finding, since: datetime, known: frozenset[str]
+) -> Drift:
+    """Describe a finding, with the `known` secrets redacted."""
     if isinstance(finding, MemoryDrift):
         old = [finding.live.get(key) or _text(host, key) or "" for key in finding.accepted]
         gone = set(finding.accepted) - finding.live.keys()
@@ -261,7 +266,7 @@ def describe(host: Host, name: str, finding: Finding, since: datetime) -> Drift:
         summary = f"{file_name(finding.store)} was changed outside memtend (entries: {counts})"
         diff = entries_diff(old, list(finding.live.values()), host.path_of(finding.store), known)
         split = parts_of(finding) if name == finding.store else {}
-        parts = tuple(describe(host, id_, part, since) for id_, part in split.items())
+        parts = tuple(describe(host, id_, part, since, known) for id_, part in split.items())
         return Drift(name, summary, diff, digest(f"{sorted(gone)} {sorted(new)}"), since, parts)
     if isinstance(finding, list):
         diff = "\n".join(_file_diff(file, file.path, known) for file in finding)

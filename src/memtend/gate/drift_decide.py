@@ -25,6 +25,7 @@ from memtend.gate.drift_pages import LostEntry, Page
 from memtend.gate.sightings import last_seen, remember
 from memtend.hosts.contents import file_name
 from memtend.hosts.host import Host
+from memtend.hosts.secrets import secrets_of
 from memtend.store.baseline import FileDrift, read_baseline
 from memtend.store.copies import exact_copy
 from memtend.store.draft import Draft, FileChange
@@ -57,7 +58,8 @@ def settle_drift(
         findings, seen = compare(host, baseline), last_seen(host, GROUP)
         names = list(findings) if wanted is None else _named(findings, wanted)
         seen = seen if expect is None else dict.fromkeys(names, expect)
-        drifts = [describe(host, name, findings[name], clock.now()) for name in names]
+        known = secrets_of(host)
+        drifts = [describe(host, name, findings[name], clock.now(), known) for name in names]
         if changed := [drift for drift in drifts if seen.get(drift.id) != drift.digest]:
             stale.update({drift.id: drift.digest for drift in changed})
             raise MemtendError(
