@@ -8,7 +8,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
 from memtend.core.text import digest
 from memtend.gate.drift_losses import text_of, words_of
-from memtend.gate.drift_pages import Gains, Page, parse_page
+from memtend.gate.drift_pages import Gains, Page, is_diary, parse_page
 from memtend.hosts.host import Host
 from memtend.store.baseline import FileDrift, has_baseline, live_parts, read_baseline
 from memtend.store.baseline_record import Baseline, Sighting
@@ -23,9 +23,15 @@ def vanished_entries(host: Host) -> Iterator[tuple[str, str, Sighting]]:
     baseline = read_baseline(host, only_memory=True)
     parts = live_parts(host)
     live = [text for texts in parts.values() for text in texts]
+    in_its_diary = set[str]()
     for path in {seen.path for seen in baseline.sighted.values() if seen.path}:
-        live += _texts_in(host, path)
-    keys, unreadable = set(map(digest, live)), host.documents.keys() - parts.keys()
+        texts = _texts_in(host, path)
+        if is_diary(host, path):  # a promoted entry is a copy of its line, and can be dropped
+            seen_here = (key for key in map(digest, texts) if key in baseline.sighted)
+            in_its_diary.update(key for key in seen_here if baseline.sighted[key].path == path)
+        else:
+            live += texts
+    keys, unreadable = {*map(digest, live), *in_its_diary}, host.documents.keys() - parts.keys()
     gone = {
         k: s for k, s in baseline.sighted.items() if k not in keys and s.store not in unreadable
     }

@@ -291,3 +291,15 @@ def test_a_templates_words_are_flagged_only_against_the_owners(claw, monkeypatch
         ("AGENTS.md", 3, "duplicate"),
         ("USER.md", 2, "duplicate"),
     }
+
+
+def test_a_dropped_entry_is_recalled_though_a_daily_note_has_it(claw):
+    claw.write("MEMORY.md", f"- {RULE}\n- {FACT}\n")
+    claw.write("memory/2026-01-02.md", f"- {FACT}\n- It rained.\n")
+    claw.run("status")
+    claw.write("MEMORY.md", f"- {RULE}\n")
+    claw.write("memory/2026-01-02.md", f"- {FACT}\n- The sun shone.\n")
+    claw.run("status")
+
+    assert [hit["text"] for hit in claw.run("recall", FACT).data["hits"]] == [FACT]
+    assert claw.run("recall", "sun shone").data["hits"] == []
