@@ -307,3 +307,18 @@ def test_the_raw_material_of_a_consolidation_is_no_drift(place):
         path.unlink()
 
     assert place.run("drift").data["drift"] == []
+
+
+def test_codex_is_not_asked_to_put_back_a_hidden_credential(tmp_path):
+    project = Project(tmp_path, "codex")
+    project.put("global/config.toml", "[features]\nmemories = true\n")
+    project.put("global/memories/MEMORY.md", f"- The token is ghp_{'a1B2' * 9}.\n- Bees swarm.\n")
+    project.run("status")
+    project.put("global/memories/MEMORY.md", "- Tides turn at noon.\n- Mill\n- Weir\n")
+    project.run("drift")
+
+    project.run("drift", "revert", "--all")
+
+    (note,) = project.home.glob("memories/extensions/ad_hoc/notes/*.md")
+    assert "Bees swarm." in note.read_text()
+    assert "token" not in note.read_text()

@@ -8,7 +8,7 @@ from memtend.core.errors import MemtendError
 from memtend.hosts.host import Host
 from memtend.hosts.requests import Wish
 from memtend.hosts.secrets import known_secrets, secrets_of
-from memtend.text.secrets.find import redact
+from memtend.text.secrets.find import PLACEHOLDER, redact
 
 
 def wishes_for(host: Host, name: str, before: bytes | None, after: bytes | None) -> list[Wish]:
@@ -31,6 +31,13 @@ def wishes_for(host: Host, name: str, before: bytes | None, after: bytes | None)
             "ERR_INVALID_MEMORY",
             f"{host.title} regenerates {short_name}, and can only be asked to change its entries.",
             "Leave its layout to that. Nothing was changed.",
+        )
+    # Asked for, the placeholder would be stored as if it were the credential.
+    if not (wishes := [w for w in wishes if w.new == w.old or PLACEHOLDER not in (w.new or "")]):
+        raise MemtendError(
+            "ERR_INVALID_MEMORY",
+            f"The text holds a credential, so {host.title} is not asked to keep it.",
+            "Nothing was changed.",
         )
     return wishes
 
