@@ -376,3 +376,27 @@ def test_an_undo_takes_notes_away_though_a_credential_cannot_come_back(project):
     assert [(part["target"], part["index"]) for part in held] == [(project.name, 1)]
     assert project.files().keys() == files.keys()
     assert sorted(project.file.read_bytes().split()) == sorted(files[project.file].split())
+
+
+def test_a_promoted_copy_goes_and_each_file_has_its_own_total(tmp_path):
+    claw = Project("openclaw", tmp_path)
+    promoted = "## Promoted From Short-Term Memory (2026-01-02)\n\n"
+    promoted += f"<!-- openclaw-memory-promotion:k -->\n- {RULE}\n"
+    claw.put("MEMORY.md", f"# Memory\n\n## Rules\n\n- {RULE}\n\n{promoted}")
+    claw.put("AGENTS.md", sections(2, 8))
+    claw.put("SOUL.md", "- Be kind.\n")
+
+    proposal = claw.propose()
+
+    assert "apply MEMORY.md §2" in proposal["menu"]
+    soul = proposal["totals"]["SOUL.md"]
+    assert (soul["current"], soul["projected"], soul["ceiling"]) == (10, 10, 20_000)
+
+
+def test_the_command_in_a_shortfall_names_the_agent(tmp_path):
+    codex = Project("codex", tmp_path)
+    codex.put(codex.file, f"- {RULE}\n")
+
+    shown = codex.text("trim", "--force", "--target", "0.1").out
+
+    assert re.search(r"shorten them: memtend --agent codex .*trim --model", shown)

@@ -10,6 +10,8 @@ from memtend.hosts.host import Host
 from memtend.hosts.loading import Gauge, Loading, Unit
 from memtend.hosts.settings import BUDGET_KEY
 
+_TELLING_PERCENT = 50
+
 
 @dataclass(frozen=True)
 class Room:
@@ -31,7 +33,10 @@ class Room:
         return [*self.caps[store], *([budget] if store in self.budgeted else [])]
 
     def tightest(self, store: str) -> Gauge:
-        return max(self.gauges(store), key=lambda gauge: gauge.percent)
+        """Give the fullest gauge. One that is shared and mostly empty says little of a file."""
+        gauges = self.gauges(store)
+        telling = [g for g in gauges if len(g.shared_by) < 2 or g.percent >= _TELLING_PERCENT]
+        return max(telling or gauges, key=lambda gauge: gauge.percent)
 
     def reading(self, store: str, like: Gauge) -> Gauge:
         """Give what a gauge of another version reads in this one."""

@@ -81,9 +81,12 @@ def _layout_doubts(sheet: Worksheet, unit: Sequence[Item]) -> Iterator[str]:
         entry, file, position = sheet.named[item.name], snapshot.files[item.store], item.index - 1
         introduction = file.introduction(position)
         # "Port 80" under "Staging" does not stand in for "Port 80" under "Production".
+        is_loose = entry.standing == "promoted" and not file.headings(position)
         for other in others:
-            if entry.place[: len(other.place)] != other.place:
-                where = excerpt(snapshot.redact(" › ".join(other.place)))
+            # A promoted copy has lost its heading, so its twin tells no less than it does.
+            is_bare_copy = is_loose and other.text == entry.text
+            if entry.place[: len(other.place)] != other.place and not is_bare_copy:
+                where = excerpt(snapshot.redact(" › ".join(dict.fromkeys(other.place))))
                 yield f"{other.name} stands under {where}, so it may be about something else."
             if snapshot.files[other.store].introduction(other.index - 1) not in ("", introduction):
                 yield f"{other.name} is in a list that another paragraph leads."

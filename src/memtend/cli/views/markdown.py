@@ -31,7 +31,9 @@ def _blocks(proposal: Proposal, spell: Callable[[str], str]) -> Iterator[str]:
     yield "## Totals"
     if others:
         yield others
-    yield "\n".join(_total_line(store, total) for store, total in fields.totals(proposal).items())
+    yield "\n".join(
+        _total_line(store, total, spell) for store, total in fields.totals(proposal).items()
+    )
     if not has_choices(proposal.entries):
         yield fields.NO_CHOICES
         return
@@ -40,11 +42,13 @@ def _blocks(proposal: Proposal, spell: Callable[[str], str]) -> Iterator[str]:
     yield "\n".join(f"- `{line}`" for line in proposal.menu)
 
 
-def _total_line(store: str, total: Total) -> str:
+def _total_line(store: str, total: Total, spell: Callable[[str], str]) -> str:
     sizes = f"{total.current:,} → {total.projected:,} of {total.ceiling:,}"
     shares = f"{total.current * 100 // total.ceiling}% → {total.projected * 100 // total.ceiling}%"
     figures = f"{sizes}{fields.in_unit(total.unit)} ({shares}), {fields.saving(total)}."
-    sentences = filter(None, [figures, _inline(fields.loading(total)), total.shortfall])
+    sentences = filter(
+        None, [figures, _inline(fields.loading(total)), spell(total.shortfall or "")]
+    )
     return f"- **{_inline(file_name(store))}:** {' '.join(sentences)}"
 
 

@@ -48,7 +48,7 @@ def proposal_page(proposal: Proposal) -> Page:
         if loading := fields.loading(total):
             page.line((loading, "red" if total.stays_cut else ""), label=" " * 9)
         if total.shortfall:
-            page.line((total.shortfall, "yellow"), label=" " * 9)
+            page.line((Hint(total.shortfall), "yellow"), label=" " * 9)
     if not trims.has_choices(proposal.entries):
         return page.line().line(fields.NO_CHOICES)
     page.line().line(("Approval menu", "bold"))
