@@ -400,3 +400,12 @@ def test_the_command_in_a_shortfall_names_the_agent(tmp_path):
     shown = codex.text("trim", "--force", "--target", "0.1").out
 
     assert re.search(r"shorten them: memtend --agent codex .*trim --model", shown)
+
+
+def test_a_subfolders_pointer_says_where_its_path_starts(tmp_path):
+    codex = Project("codex", tmp_path)
+    inner = codex.put("api/AGENTS.md", sections(1, 8))
+
+    codex.apply_menu(codex.squeeze())
+
+    assert re.search(r"see `agent-notes/[a-z-]+\.md` in the project's root\n", inner.read_text())

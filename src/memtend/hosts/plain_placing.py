@@ -47,7 +47,11 @@ class PlainPlacing(Placing):
 
     def pointer(self, name: str, topic: Topic) -> str:
         summary = f" ({topic.summary})" if topic.summary else ""
-        return f"{topic.title}{summary}: see `{self._spelled(topic.path)}`"
+        line = f"{topic.title}{summary}: see `{self._spelled(topic.path)}`"
+        # An agent that loads a subfolder's file may well have been started in that folder.
+        is_deep = self.host.documents[name].reach.folder not in (None, self.host.root)
+        is_relative = topic.path.parent == self._team_folder
+        return f"{line} in the project's root" if is_deep and is_relative else line
 
     def targets(self, name: str, entries: Iterable[str]) -> set[Path]:
         text, folder = "\n\n".join(entries), self.host.documents[name].path.parent
