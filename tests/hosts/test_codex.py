@@ -309,16 +309,23 @@ def test_the_raw_material_of_a_consolidation_is_no_drift(place):
     assert place.run("drift").data["drift"] == []
 
 
-def test_codex_is_not_asked_to_put_back_a_hidden_credential(tmp_path):
-    project = Project(tmp_path, "codex")
-    project.put("global/config.toml", "[features]\nmemories = true\n")
-    project.put("global/memories/MEMORY.md", f"- The token is ghp_{'a1B2' * 9}.\n- Bees swarm.\n")
-    project.run("status")
-    project.put("global/memories/MEMORY.md", "- Tides turn at noon.\n- Mill\n- Weir\n")
-    project.run("drift")
+def test_codex_is_not_asked_to_put_back_a_hidden_credential(place):
+    place.put("~/memories/MEMORY.md", bullets(f"The token is {TOKEN}.", FACT, RULE))
+    place.run("status")
+    place.put("~/memories/MEMORY.md", bullets(RULE))
+    place.run("drift")
 
-    project.run("drift", "revert", "--all")
+    place.run("drift", "revert", "--all")
 
-    (note,) = project.home.glob("memories/extensions/ad_hoc/notes/*.md")
-    assert "Bees swarm." in note.read_text()
-    assert "token" not in note.read_text()
+    (note,) = place.requests()
+    assert FACT in note
+    assert "The token" not in note
+
+
+def test_doctor_tells_of_a_config_that_cannot_be_read(place):
+    place.put("~/config.toml", "x = [")
+
+    check = place.run("doctor").data["checks"][0]
+
+    assert (check["name"], check["status"]) == ("config", "warning")
+    assert "config.toml is not valid TOML" in check["message"]

@@ -396,8 +396,9 @@ def test_a_promoted_copy_goes_and_each_file_has_its_own_total(tmp_path):
 def test_the_command_in_a_shortfall_names_the_agent(tmp_path):
     codex = Project("codex", tmp_path)
     codex.put(codex.file, f"- {RULE}\n")
+    codex.put(codex.home / "config.toml", "project_doc_max_bytes = 100\n")
 
-    shown = codex.text("trim", "--force", "--target", "0.1").out
+    shown = codex.text("trim", "--force", "--target", "1").out
 
     assert re.search(r"shorten them: memtend --agent codex .*trim --model", shown)
 

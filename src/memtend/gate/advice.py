@@ -177,7 +177,7 @@ def _on_place(case: Case) -> Advised:
     if (rot := _first(case.warnings, _ROT)) and case.rank != Rank.RULE:
         return Advised("park", f"It may be {rot}, which is not worth room in memory.")
     if case.rank == Rank.DETAIL:
-        return Advised("approve", "It is a new fact, and memory has room to spare.")
+        return Advised("approve", "It is a new fact, and there is room for it.")
     return Advised("approve", "It is a rule or a preference. The agent will obey it, so read it.")
 
 

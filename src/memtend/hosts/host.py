@@ -257,7 +257,7 @@ class Host(ABC):
         """Tell where the agent's own model is, what it speaks, and its key."""
         raise MemtendError(
             "ERR_CONFIG",
-            f"The agent {self.agent} has no model of its own.",
+            f"--model hermes needs a Hermes profile, and the agent here is {self.agent}.",
             "Name one, as --model openai:<name> or --model command:<program>.",
         )
 

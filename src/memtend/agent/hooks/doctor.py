@@ -18,7 +18,7 @@ _PYTHON = re.compile(r"MEMTEND_STATE=.*?(?= -EP -m memtend )")
 
 def diagnose(host: Host) -> Report:
     parts = {
-        "config": lambda: setup.check_settings(host),
+        "config": lambda: _config(host),
         "git": lambda: setup.check_tracked_state(host),
         "sight": lambda: _sight(host),
         "skills": lambda: setup.check_skills(host),
@@ -27,6 +27,13 @@ def diagnose(host: Host) -> Report:
         "models": lambda: setup.check_tool_models(host),
     }
     return run_checks(str(host.home), parts)
+
+
+def _config(host: Host) -> list[Finding]:
+    """Check our own settings, and report what is wrong with the agent's."""
+    list(setup.check_settings(host))  # it raises if they are wrong
+    found = [Finding("warning", warning) for warning in host.setup_warnings(())]
+    return found or [Finding("ok", f"{host.title}'s settings and memtend's are understood.")]
 
 
 def _sight(host: Host) -> list[Finding]:
