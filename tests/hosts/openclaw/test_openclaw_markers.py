@@ -44,8 +44,9 @@ def parse(claw, text):
 )
 def test_an_edit_and_its_reverse_leave_each_marker_with_its_bullet(claw, forms, line_end, data):
     def stored(texts):
-        lines = (forms[at](text, at) for at, text in enumerate(texts) if text)
-        return f"# Memory\n\n{SECTION}{''.join(lines)}\n## Later\n".replace("\n", line_end)
+        lines = "".join(forms[at](text, at) for at, text in enumerate(texts) if text)
+        section = f"{SECTION}{lines}\n" if lines else ""
+        return f"# Memory\n\n{section}## Later\n".replace("\n", line_end)
 
     texts = [f"Berth {at} is free." for at in range(len(forms))]
     changes = st.sampled_from([None, FACT])
@@ -198,3 +199,44 @@ def judged(text):
 )
 def test_promoted_scraps_are_told_from_what_lasts(text, outcome):
     assert judged(text) == outcome
+
+
+@given(
+    sections=st.lists(st.lists(st.integers(1, 2), min_size=1, max_size=2), min_size=1, max_size=3),
+    ending=st.sampled_from(["", "\n## Mine\n\n- Last.\n"]),
+    line_end=st.sampled_from(["\n", "\r\n"]),
+    data=st.data(),
+)
+def test_dreamings_headings_go_and_come_back_with_their_entries(
+    claw, sections, ending, line_end, data
+):
+    text = "# Memory\n\n- First.\n"
+    for day, sizes in enumerate(sections):
+        text += f"\n## Promoted From Short-Term Memory (2026-01-0{day + 1})\n"
+        for name, size in zip(("Global", "Project: quay"), sizes, strict=False):
+            text += f"\n### {name}\n\n"
+            text += "".join(promoted(f"Fact {day} {name[0]} {n}.") for n in range(size))
+    file = parse(claw, (text + ending).replace("\n", line_end))
+    gone = data.draw(st.sets(st.integers(1, sum(map(sum, sections))), min_size=1))
+
+    now = claw.host.parse("MEMORY.md", file.edited(dict.fromkeys(gone)).data)
+
+    filled = {b.headings[:depth] for b in now.blocks if b.entry for depth in (1, 2, 3)}
+    assert {b.headings for b in now.blocks if b.kind == "heading"} == filled
+    for position in sorted(gone):
+        now = now.inserted(position, file.entries[position], (file, position))
+    assert now.data == file.data
+
+
+def test_an_emptied_section_comes_back_after_dreaming_has_written_on(claw):
+    text = f"- {RULE}\n\n{SECTION}### Global\n\n{promoted(CHAT)}"
+    later = f"\n{SECTION.replace('01-05', '01-06')}### Global\n\n{promoted(FACT, 2)}"
+    claw.write("MEMORY.md", text)
+    claw.run("trim", "--force")
+
+    claw.run("trim", "apply", "remove MEMORY.md §2")
+    assert claw.read("MEMORY.md") == f"- {RULE}\n"
+    claw.write("MEMORY.md", f"- {RULE}\n{later}")
+
+    assert claw.run("undo").status == 0
+    assert sorted(claw.read("MEMORY.md").split("\n## ")) == sorted((text + later).split("\n## "))

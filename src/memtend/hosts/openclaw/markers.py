@@ -3,12 +3,15 @@
 An entry is the bare text between them, so nothing that compares or rewords it sees them.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import accumulate
+from typing import Self
 
 from memtend.core.patterns import lazy_pattern
 from memtend.hosts.contents import Standing
 from memtend.hosts.markdown_file import Block, MarkdownFile
+from memtend.hosts.openclaw.sections import section_of, with_headings, without_emptied
 from memtend.hosts.openclaw.templates import is_template_entry
 
 _IN_A_COMMENT = r"(?:(?!-->|<!--).)*"
@@ -25,7 +28,6 @@ _REMARK = lazy_pattern(
 _PROJECT = lazy_pattern(r"<!-- *project:(.*?)-->")
 # Only on a line of its own: a promoted bullet may quote one.
 _DREAMING = lazy_pattern(r"(?im)^ *<!-- *openclaw:dreaming:[a-z0-9-]+:(start|end) *-->[ \r]*$")
-_SECTION = lazy_pattern(r"(?:Promoted From Short-Term Memory|Consolidated Memory) \([^)]+\)")
 
 
 class WorkspaceFile(MarkdownFile):
@@ -47,10 +49,24 @@ class WorkspaceFile(MarkdownFile):
         """Leave out dreaming's headings, which name no subject, and add the entry's project."""
         block = self._block(position)
         headings = block.headings
-        if (section := _section_of(block)) is not None:
+        if (section := section_of(block)) is not None:
             headings = tuple(name for name in headings[section + 1 :] if name != "Global")
         projects = (f"Project: {key.strip()}" for key in _PROJECT.findall(block.suffix))
         return tuple(dict.fromkeys((*headings, *projects)))
+
+    def edited(self, edits: Mapping[int, str | None]) -> Self:
+        file = super().edited(edits)
+        removed = (self._block(position) for position, text in edits.items() if not text)
+        if all(section_of(block) is None for block in removed):
+            return file
+        return replace(file, blocks=tuple(without_emptied(self.blocks, file.blocks)))
+
+    def inserted(self, position: int, text: str, like: tuple[Self, int] | None = None) -> Self:
+        if like and like[0].entries[like[1]] == text and not self.misreadings:
+            earlier, was_at = like[0].blocks, like[0]._places[like[1]]
+            if blocks := with_headings(self.blocks, earlier, was_at, self._line_end):
+                return replace(self, blocks=tuple(blocks))
+        return super().inserted(position, text, like)
 
     def problem(self, position: int | None, text: str) -> str | None:
         old = "" if position is None else self.entries[position]
@@ -138,11 +154,6 @@ def _remarks_in(text: str) -> list[str]:
     return [*_REMARK.findall(text), *_MARKER.findall(text), *_DREAMING.findall(text)]
 
 
-def _section_of(block: Block) -> int | None:
-    """Find which of a block's headings is one that dreaming wrote."""
-    return next((at for at, name in enumerate(block.headings) if _SECTION.fullmatch(name)), None)
-
-
 def _is_owners(block: Block) -> bool:
     is_blank = block.kind == "gap" and not block.source.strip()
-    return not is_blank and _section_of(block) is None
+    return not is_blank and section_of(block) is None
