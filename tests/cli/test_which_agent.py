@@ -100,3 +100,19 @@ def test_with_no_profile_the_other_agents_are_named(command, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
 
     assert "--agent claude, codex or openclaw" in memtend(command).err
+
+
+def test_a_broken_config_is_reported_and_no_absent_agent_stands_in(tmp_path, monkeypatch):
+    state = tmp_path / "user" / ".openclaw"
+    (state / "workspace").mkdir(parents=True)
+    (state / "workspace" / "AGENTS.md").write_text("- Be brief.\n")
+    (state / "openclaw.json").write_text("{")
+    monkeypatch.chdir(state / "workspace")
+
+    assert "openclaw.json" in memtend("audit").err
+
+
+def test_another_agents_broken_config_is_not_in_the_way(project, workspace):
+    (workspace.parent / "openclaw.json").write_text("{")
+
+    assert memtend("audit", "--json").data["agent"] == "claude"

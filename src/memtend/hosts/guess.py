@@ -6,15 +6,23 @@ from pathlib import Path
 
 from memtend.core.errors import MemtendError
 from memtend.hosts.file_host import folder_of
-from memtend.hosts.find import WITH_PROJECTS, locate_if_any
+from memtend.hosts.find import WITH_PROJECTS, locate
 from memtend.hosts.host import Host
+
+_UNREADABLE = (True, False, True)
+"""The fit of an agent whose config is broken. It beats one that is not even on this machine."""
 
 
 def guess_agent(project: Path | None, *, may_choose: bool) -> str | None:
     """Name the one agent that fits. If several do, or we may not choose, raise and name them."""
     here = folder_of(project, "project", "--project")
-    hosts = [host for agent in WITH_PROJECTS if (host := locate_if_any(None, agent, project))]
-    fits = {host.agent: _fit(host, here) for host in hosts}
+    hosts, fits = [], {}
+    for agent in WITH_PROJECTS:
+        try:
+            hosts.append(locate(None, agent, may_be_empty=True, project=project))
+            fits[agent] = _fit(hosts[-1], here)
+        except (MemtendError, OSError):
+            fits[agent] = _UNREADABLE
     best = [host.agent for host in hosts if _is_at_home(host, here, hosts)] or [
         agent for agent, fit in fits.items() if fit == max(fits.values()) and any(fit[:2])
     ]
