@@ -42,9 +42,8 @@ class Usage(Record, frozen=True, omit_defaults=True):
 
 
 def usage_of(host: Host, file: Contents, ceiling: int, loading: Loading) -> Usage:
-    is_unlimited = bool(
-        host.project and not loading.gauges and host.settings().get(BUDGET_KEY) is None
-    )
+    is_uncapped = host.project is not None and not loading.gauges and not file.misreadings
+    is_unlimited = is_uncapped and host.settings().get(BUDGET_KEY) is None
     is_loaded = not loading.why_not
     return Usage(file.chars, ceiling, len(file.entries), loading.gauges, is_loaded, is_unlimited)
 

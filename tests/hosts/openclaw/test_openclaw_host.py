@@ -303,3 +303,9 @@ def test_a_dropped_entry_is_recalled_though_a_daily_note_has_it(claw):
 
     assert [hit["text"] for hit in claw.run("recall", FACT).data["hits"]] == [FACT]
     assert claw.run("recall", "sun shone").data["hits"] == []
+
+
+def test_a_file_that_was_skipped_is_not_said_to_load_whole(claw):
+    (claw.workspace / "SOUL.md").write_bytes(b"- caf\xe9\n")
+
+    assert "isUnlimited" not in claw.run("audit").data["stores"]["SOUL.md"]

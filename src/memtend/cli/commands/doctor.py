@@ -13,7 +13,7 @@ def doctor(call: Call) -> Result:
     page = Page().line((report.profile, "bold"))
     for check in report.checks:
         label = (f"{check.status:<8}{check.name:<9}", _COLOURS[check.status])
-        page.line(check.message, label=label)
+        page.line(call.client.pasteable(check.message), label=label)
         if check.fix:
             page.line(call.client.pasteable(check.fix), label=(f"{'→ ':>19}", "dim"))
     return Result("doctor.report", report, page, status=int(not report.healthy))
