@@ -329,3 +329,15 @@ def test_doctor_tells_of_a_config_that_cannot_be_read(place):
 
     assert (check["name"], check["status"]) == ("config", "warning")
     assert "config.toml is not valid TOML" in check["message"]
+
+
+def test_what_codex_removes_on_request_is_no_loss(place):
+    place.remember(HISTORY, FACT, FACT, RULE)
+    place.run("trim", "--force")
+    place.run("trim", "apply", f"{SUMMARY} §1 and §3")
+    place.remember(RULE)
+
+    (drift,) = place.run("drift").data["drift"]
+
+    assert [part["text"] for part in drift["parts"]] == [FACT]
+    assert drift["summary"].endswith("1 entry went, as you had asked")

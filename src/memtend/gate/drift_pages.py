@@ -144,7 +144,8 @@ class Page:
     @cached_property
     def losses(self) -> dict[str, Loss]:
         """What it lost, and no other page has gained, by an id such as CLAUDE.md@3fa91c07."""
-        lost = (loss for loss in self._missing if loss.text not in self.moved)
+        explained = {*self.moved, *self.removed_on_request}
+        lost = (loss for loss in self._missing if loss.text not in explained)
         return {f"{self.name}@{digest(loss.text)[:8]}": loss for loss in lost}
 
     @cached_property
@@ -152,6 +153,13 @@ class Page:
         """The name of the page that has gained an entry of this one, by the entry's text."""
         homes = {loss.text: self._gains.home_of(loss.text) for loss in self._missing}
         return {text: home for text, home in homes.items() if home}
+
+    @cached_property
+    def removed_on_request(self) -> set[str]:
+        """The entries that the agent has removed because the owner asked it to."""
+        requests = self.host.requests
+        asked = requests.removals(self.file.path) if requests and self._missing else ()
+        return {loss.text for loss in self._missing if digest(loss.text) in asked}
 
     @cached_property
     def _missing(self) -> list[Loss]:

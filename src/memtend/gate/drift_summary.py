@@ -27,6 +27,8 @@ def page_summary(page: Page) -> str:
     if page.moved:
         homes = listed(list(dict.fromkeys(page.moved.values())), _NAMED)
         fates.append(f"{_entries(len(page.moved))} moved to {homes}")
+    if page.removed_on_request:
+        fates.append(f"{_entries(len(page.removed_on_request))} went, as you had asked")
     summary = f"{what} was {verb} outside memtend"
     if any(fates):
         summary += f": {'; '.join(filter(None, fates))}"

@@ -30,3 +30,7 @@ class Requests(ABC):
     @abstractmethod
     def standing(self, name: str) -> Collection[str]:
         """Give the hashes of a file's redacted entries that a note asks to change or remove."""
+
+    @abstractmethod
+    def removals(self, name: str) -> Collection[str]:
+        """Give those of `standing` that a note asks to remove altogether."""

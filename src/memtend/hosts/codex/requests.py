@@ -1,5 +1,6 @@
 """Write the notes that Codex's consolidation takes as requests to change its memories."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,9 @@ from memtend.hosts.requests import Requests, Wish
 NOTES = "extensions/ad_hoc/notes"
 OUR_NOTES = "*-memtend-*.md"
 _GENERATED = ("memory_summary.md", "MEMORY.md", "raw_memories.md", "rollout_summaries", "skills")
-_MARKER = lazy_pattern(r"(?m)^<!-- memtend: (\S+) ([0-9a-f]{64}) -->\r?$")
+_MARK = r"<!-- memtend: (\S+) ([0-9a-f]{64}) -->\r?$"
+_MARKER = lazy_pattern(rf"(?m)^{_MARK}")
+_REMOVAL = lazy_pattern(rf"(?m)^In .*, remove this entry:\s+(?:>.*\n)+\r?\n{_MARK}")
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,14 @@ class AdHocNotes(Requests):
         return self.folder / NOTES / name, ("\n\n".join(parts) + "\n").encode()
 
     def standing(self, name: str) -> set[str]:
+        return self._marked(_MARKER, name)
+
+    def removals(self, name: str) -> set[str]:
+        return self._marked(_REMOVAL, name)
+
+    def _marked(self, pattern: re.Pattern[str], name: str) -> set[str]:
         notes = (read_head(p, limits.DOCUMENT_BYTES) for p in (self.folder / NOTES).glob(OUR_NOTES))
-        markers = (m for note in notes for m in _MARKER.findall(note.decode(errors="replace")))
+        markers = (m for note in notes for m in pattern.findall(note.decode(errors="replace")))
         return {key for file, key in markers if file == name}
 
 
