@@ -25,10 +25,13 @@ class FileUndo:
     def __init__(self, draft: Draft, warnings: list[str], skills: SkillFolders | None = None):
         self._draft, self._host, self._warnings = draft, draft.host, warnings
         self._skills = skills or SkillFolders(draft.host)
+        self._follows_links = False
 
     def reverse(self, event: Event, manifest: Manifest) -> None:
         """Put back an event's files. Raises ERR_STALE if its main work cannot be reversed whole."""
         host, holding = self._host, self._host.holding
+        # An agent's file tool writes through a link, and so did the approval of its write.
+        self._follows_links = event.action == "skills.approve" and not host.staging
         usage, jobs = self._skills.library.usage_file, self._skills.library.jobs_file
         queues = [holding.folder(subsystem) for subsystem in SUBSYSTEMS] if holding else []
         # Where an event lists entries, they stand for the change to its document.
@@ -124,7 +127,7 @@ class FileUndo:
             before = stored_copy(self._host, file.before) or self._copy(file.before, path)
             self._warnings.append(f"{path} is back without its credential, which was purged.")
         elif may_merge and current and (merged := self._merged_from_purged(file, current)):
-            skills.without_links(path)
+            self._check_links(path)
             draft.write(path, merged, file.mode, reverses=file)
             return
         else:
@@ -145,13 +148,17 @@ class FileUndo:
                 raise _stale(f"{path} has changed since")
             before = merged
         if root := skills.root_of(path):
-            skills.without_links(path)
+            self._check_links(path)
             draft.remove_if_empty(path.parent, root)
             is_live_skill = path.name == SKILL_FILE and ".archive" not in path.parts
             if current is None and is_live_skill and skills.is_taken(draft, path.parent):
                 raise _stale(f"another skill is now named {path.parent.name}")
         mode = file.mode_before or file.mode
         draft.write(path, before, mode, sets_mode=file.mode_before is not None, reverses=file)
+
+    def _check_links(self, path: Path) -> None:
+        if not self._follows_links:
+            self._skills.without_links(path)
 
     def _merged_from_purged(self, file: FileChange, current: bytes) -> bytes | None:
         """Take back a change whose copies were purged, if it touched no credential's line."""

@@ -260,7 +260,7 @@ def test_a_link_and_its_target_are_one_file(gated):
 
 
 @pytest.mark.parametrize("link", [".claude/skills", ".claude/skills/fire", ".claude"])
-def test_an_approved_write_to_a_linked_skill_is_no_drift(gated, tmp_path, link):
+def test_an_approved_write_to_a_linked_skill_is_no_drift_and_can_be_undone(gated, tmp_path, link):
     path = gated.put(
         gated.project / ".claude/skills/fire/SKILL.md", skill_text("fire", "Cone 8.\n")
     )
@@ -268,6 +268,11 @@ def test_an_approved_write_to_a_linked_skill_is_no_drift(gated, tmp_path, link):
     gated.do("approve", id_in(gated.edit(path, "Cone 8", "Cone 9")))
     assert "Cone 9" in path.read_text()
     assert gated.items() == []
+    gated.do("approve", id_in(gated.write(added := path.parent / "scripts/go.sh", "echo\n")))
+    gated.do("undo")
+    gated.do("undo")
+    assert path.read_text() == skill_text("fire", "Cone 8.\n") and not added.exists()
+    assert (gated.project / link).is_symlink() and gated.do("drift")["drift"] == []
 
 
 def test_a_new_rule_in_a_linked_folder_is_no_drift(gated, tmp_path):
