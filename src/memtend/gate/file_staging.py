@@ -6,7 +6,7 @@ out. Each change is cut down to what is new, and joins the waiting write that it
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,12 +22,14 @@ from memtend.gate.file_replay import applied, stored_text
 from memtend.gate.replay import Replayer
 from memtend.gate.writes import FileStep, FileWrite, payload_of, write_of
 from memtend.hosts.host import Host
+from memtend.hosts.secrets import secrets_of
 from memtend.hosts.staged import AGENT, SUBSYSTEMS, Staged, Subsystem, invalid
 from memtend.store import pending
 from memtend.store.draft import Draft
 from memtend.store.writer import ready_to_write
 from memtend.text.diff import changed_lines
 from memtend.text.line_merge import carry_over, in_style_of
+from memtend.text.secrets.find import redact
 
 
 class Wanted(NamedTuple):
@@ -254,13 +256,25 @@ def _record_of(host: Host, item: _Item) -> Staged:
     # A topic lands before the line that links to it.
     steps = sorted(item.steps.values(), key=lambda step: host.is_document(step.path))
     name = item.skill or host.short_name(steps[-1].path)
-    payload = payload_of(FileWrite("files", name, tuple(steps), item.session))
+    known = secrets_of(host)
+    kept = tuple(_without_credentials(step, known) for step in steps)
+    payload = payload_of(FileWrite("files", name, kept, item.session))
     record = item.record._replace(payload=payload)
     is_large = any(len((step.after or "").encode()) > limits.MEMORY_FILE_BYTES for step in steps)
     if is_large or len(pending.holding_of(host).encode(record)) > limits.PENDING_BYTES:
         problem = f"The write is too large: a file may have {limits.MEMORY_FILE_BYTES // 1024} KiB."
         raise MemtendError("ERR_LIMIT", problem, "Keep the bulk of it elsewhere.")
     return record._replace(base_hash=Replayer(Draft(host)).preview(record).digest)
+
+
+def _without_credentials(step: FileStep, known: Collection[str]) -> FileStep:
+    """Hide the credentials in the lines that a change leaves alone. A replay keeps the file's."""
+    if not (step.before and step.after) or (before := redact(step.before, known)) == step.before:
+        return step
+    after = carry_over(step.before, step.after, before)
+    replayed = after and carry_over(before, after, step.before)
+    is_the_same = replayed and replayed.splitlines() == step.after.splitlines()
+    return FileStep(step.path, before, after) if is_the_same else step
 
 
 def _save(host: Host, record: Staged) -> str:

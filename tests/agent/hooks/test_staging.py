@@ -298,3 +298,33 @@ def test_a_damaged_record_is_listed_and_can_be_rejected(gated, tmp_path):
     assert "unreadable" in gated.warnings()
     assert gated.remember("glaze", "Celadon is green.") != id_
     gated.do("reject", id_)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_waiting_write_keeps_no_credential_that_it_does_not_touch(gated, tmp_path, end):
+    held = f"- The deploy token is {TOKEN}.{end}"
+    gated.put(gated.index, INDEX.replace("\n", end) + held)
+    id_ = gated.remember("kiln", KILN)
+    assert id_in(gated.edit(gated.index, "all about kiln", "its firing")) == id_
+    [record] = (tmp_path / "state").rglob("pending/*/*.json")
+    assert TOKEN not in record.read_text()
+    gated.do("approve", id_)
+    assert gated.index.read_bytes().decode().endswith(f"{held}- [Kiln](kiln.md) — its firing{end}")
+    gated.do("undo")
+    gated.do("trim", "--force")
+    gated.do("trim", "apply", "MEMORY.md §2")
+    assert not any(TOKEN.encode() in p.read_bytes() for p in tmp_path.rglob("*") if p.is_file())
+    gated.do("approve", id_)
+    assert gated.index.read_text() == INDEX + "- [Kiln](kiln.md) — its firing\n"
+    gated.do("undo")
+    assert id_ in {item["id"] for item in gated.items()}
+
+
+def test_a_write_can_take_a_credential_out_or_be_reworded_beside_one(gated):
+    held = f"- The deploy token is {TOKEN}.\n"
+    gated.put(gated.rules, held + FRIDAY)
+    id_ = id_in(gated.edit(gated.rules, FRIDAY, f"{FRIDAY}- Use tabs.\n"))
+    mine = gated.put(gated.project / "mine.md", f"{held}{FRIDAY}- Use spaces.\n")
+    gated.do("memory", "approve", id_, "--file", mine)
+    gated.do("approve", id_in(gated.edit(gated.rules, held, "")))
+    assert gated.rules.read_text() == f"{FRIDAY}- Use spaces.\n"
