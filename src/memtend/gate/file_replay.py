@@ -15,6 +15,7 @@ from memtend.hosts.host import Host
 from memtend.hosts.staged import Subsystem, invalid
 from memtend.store.draft import Draft
 from memtend.store.ledger import EntryChange
+from memtend.store.notes import make_folders_for
 from memtend.text.diff import changed_lines
 from memtend.text.line_merge import carry_over, in_style_of
 
@@ -30,6 +31,7 @@ def replay_files(draft: Draft, write: FileWrite, subsystem: Subsystem) -> Effect
         if (new := applied(host, step, old)) == old:
             continue
         steps.append(FileStep(step.path, old, new))
+        make_folders_for(draft, path, _NEW_FILE_MODE)
         draft.write(path, _encoded(new), _NEW_FILE_MODE)
         file = Piece(name, readable(_encoded(old)), readable(_encoded(new)))
         changes = list(entries_of(host, steps[-1])) if subsystem == "memory" else []

@@ -78,8 +78,8 @@ def add_to_note(
         start = f"{opening}\n\n" if opening and not data else gap
         line_end = "\r\n" if b"\r\n" in data else "\n"
         mode = (like and draft.mode(like)) or PRIVATE_FILE
-        for folder in takewhile(lambda folder: like and not folder.exists(), path.parents):
-            draft.change_folder(folder, _folder_mode(mode), is_made=True)
+        if like:
+            make_folders_for(draft, path, mode)
         draft.write(path, data + f"{start}{text}\n".replace("\n", line_end).encode(), mode)
     filed = Filed(
         draft.host.name_of(path),
@@ -91,9 +91,11 @@ def add_to_note(
     draft.note_filed(filed)
 
 
-def _folder_mode(file_mode: int) -> int:
-    """Let whoever can read the files enter their folder."""
-    return file_mode | PRIVATE_FOLDER | (file_mode & 0o044) >> 2
+def make_folders_for(draft: Draft, path: Path, file_mode: int) -> None:
+    """Make the folders that a new file lacks, open to whoever can read it. Undo removes them."""
+    mode = file_mode | PRIVATE_FOLDER | (file_mode & 0o044) >> 2
+    for folder in takewhile(lambda folder: not folder.exists(), path.parents):
+        draft.change_folder(folder, mode, is_made=True)
 
 
 def write_records(root: Path, texts: Sequence[tuple[str, Path]], author: str) -> "list[Stored]":

@@ -328,3 +328,12 @@ def test_a_write_can_take_a_credential_out_or_be_reworded_beside_one(gated):
     gated.do("memory", "approve", id_, "--file", mine)
     gated.do("approve", id_in(gated.edit(gated.rules, held, "")))
     assert gated.rules.read_text() == f"{FRIDAY}- Use spaces.\n"
+
+
+@pytest.mark.parametrize("name", [".claude/rules/api/a.md", ".claude/skills/fire/SKILL.md"])
+def test_the_folders_of_a_new_file_can_be_read_and_go_with_an_undo(gated, name):
+    path = gated.project / name
+    gated.do("approve", id_in(gated.write(path, skill_text("fire", "Cone 8.\n"))))
+    assert {folder.stat().st_mode & 0o777 for folder in path.parents[:3]} == {0o755}
+    gated.do("undo")
+    assert list(gated.project.iterdir()) == [gated.rules]
