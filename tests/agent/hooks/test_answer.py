@@ -53,11 +53,17 @@ def test_any_other_file_passes(gated, path):
         "bash -c 'rm -r ~/.claude/skills/fire'",
         "cp /tmp/CLAUDE.md .",
         "mv CLAUDE.md old.md",
+        "git rm -f CLAUDE.md",
+        "git mv CLAUDE.md old.md",
+        "rm -rf .claude/",
+        "mv .claude /tmp",
+        "rm -r 'MEMORY_DIR/..'",
         "memtend --agent claude approve 7dba",
         "ls; uv run python -m memtend trim apply all",
     ],
 )
 def test_a_command_that_plainly_writes_memory_or_decides_is_turned_back(gated, line):
+    (gated.project / ".claude/skills").mkdir(parents=True)
     line = line.replace("MEMORY_DIR", str(gated.memory))
     assert gated.call("Bash", command=line).startswith("Not run")
 
@@ -72,10 +78,19 @@ def test_a_command_that_plainly_writes_memory_or_decides_is_turned_back(gated, l
         "grep memtend undo # > CLAUDE.md",
         "memtend review --list; memtend trim; memtend approve --help",
         "echo 'never closed",
+        "git rm --cached CLAUDE.md",
+        "mv settings.json .claude; rm -rf api build .claude/worktrees other/.claude",
     ],
 )
 def test_any_other_command_passes(gated, line):
+    gated.put(gated.project / ".claude/rules/a.md", "")
+    gated.put(gated.project / "api/CLAUDE.md", "")
     assert gated.call("Bash", command=line) is None
+
+
+def test_a_skills_notebook_is_not_changed_by_cell(gated):
+    assert "Use Write" in gated.call("NotebookEdit", notebook_path=".claude/skills/a/b.ipynb")
+    assert gated.call("NotebookEdit", notebook_path="b.ipynb") is None
 
 
 def test_the_queue_is_not_the_agents_to_write(gated, tmp_path):

@@ -43,13 +43,20 @@ def _chosen_folders(home: str, cwd: str) -> Iterator[str]:
 
 
 def _edits(call: Call) -> list[Edit]:
-    if not isinstance(path := call.input.get("file_path"), str) or not path:
+    path = call.input.get("file_path") or call.input.get("notebook_path")
+    if not isinstance(path, str) or not path:
         return []
+    if call.tool == "NotebookEdit":
+        return [Edit(path, _not_by_cell)]
     if call.tool == "Write":
         return [Edit(path, partial(_written, call.input.get("content")))]
     if call.tool in ("Edit", "MultiEdit"):
         return [Edit(path, partial(_edited, call.input.get("edits") or [call.input]))]
     return []
+
+
+def _not_by_cell(_: str | None) -> str:
+    raise CannotApply("A change to this notebook waits for the user. Use Write to hand it to them.")
 
 
 def _written(content: object, _: str | None) -> str:

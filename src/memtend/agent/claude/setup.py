@@ -9,7 +9,7 @@ from memtend.client.setup import Finding, Host, has_hooks_off
 _FILES = "(CLAUDE|CLAUDE[.]local|AGENTS)[.]md"
 _FOLDERS = "[.]claude/(rules|skills|commands|projects/[^/]+/memory)/"
 # In JSON a text's own quotes are escaped, so what a file is to hold cannot pass for its path.
-_BY_A_FILE_TOOL = f'"file_path": ?"({{places}}["/]|([^"]*/)?({_FILES}"|{_FOLDERS}))'
+_BY_A_FILE_TOOL = f'"(file|notebook)_path": ?"({{places}}["/]|([^"]*/)?({_FILES}"|{_FOLDERS}))'
 _BY_A_SHELL = f'"command": ?"([^"\\\\]|\\\\.)*(>|tee( -a)? ) *[^ ]*({{places}}|{_FILES}|{_FOLDERS})'
 
 
@@ -25,7 +25,7 @@ SETUP = Setup(
     agent="claude",
     title="Claude Code",
     file="settings.json",
-    matcher="Write|Edit|MultiEdit|Bash",
+    matcher="Write|Edit|MultiEdit|NotebookEdit|Bash",
     last_resort=f"{_BY_A_FILE_TOOL}|{_BY_A_SHELL}",
     closing="Start Claude Code anew.",
     fields={"onFailure": "block"},

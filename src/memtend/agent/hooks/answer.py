@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import chain
 
 from memtend.agent.hooks.calls import Call, Hook
 from memtend.agent.hooks.places import Guard
@@ -102,7 +103,7 @@ def _objection(hook: Hook, call: Call, home: str | None) -> str | None:
 
 
 def _objection_to_command(hook: Hook, call: Call, guard: Guard) -> str | None:
-    from memtend.agent.hooks.shell import decision_in, written_by
+    from memtend.agent.hooks.shell import decision_in, removed_by, written_by
 
     line = _as_line(call.input.get("command"))
     if decision := decision_in(line):
@@ -110,7 +111,9 @@ def _objection_to_command(hook: Hook, call: Call, guard: Guard) -> str | None:
             f"Not run: `memtend {decision}` is for the user alone. "
             "Give them the command, to run in a terminal of their own."
         )
-    if guarded := next(filter(None, map(guard.find, written_by(line, call.cwd))), None):
+    written = map(guard.find, written_by(line, call.cwd))
+    removed = map(guard.find_below, removed_by(line, call.cwd))
+    if guarded := next(filter(None, chain(written, removed)), None):
         return (
             f"Not run: it would change {guarded.path}, and changes to memory, instructions and "
             f"skills wait for the user's approval. Make that change with {hook.file_tool}, which "

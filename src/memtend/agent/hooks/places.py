@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from memtend.agent.hooks.calls import Places
@@ -41,6 +42,20 @@ class Guard:
                 if (end := _end_of(_parts(place), parts)) is not None:
                     names = spelling.split(os.sep)
                     return Guarded(spelling, kind, place, names[min(end, len(names) - 1)])
+        return None
+
+    def find_below(self, folder: str) -> Guarded | None:
+        """Find a guarded place whose name goes on from a folder's, as from `.claude`."""
+        if "\0" in folder:
+            return None
+        parts = _parts(folder := self.absolute(folder))
+        for _, place in self._places:
+            names, wanted = place.split(os.sep), _parts(place)
+            for cut in range(1, len(wanted)):
+                if _end_of(wanted[:cut], parts[-cut:]):
+                    fixed = takewhile(lambda name: name != "*", names[cut:])
+                    if os.path.lexists(os.path.join(folder, *fixed)):
+                        return self.find(os.path.join(folder, *names[cut:]))
         return None
 
     def _spellings(self, path: str) -> Iterator[str]:

@@ -5,7 +5,7 @@ This turns back an agent that takes a short cut. It does not stop one that sets 
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ _WRAPPERS = {
 }
 _CHANGE_EACH = {"tee", "rm", "unlink", "truncate", "mv", "sponge"}
 _CHANGE_THE_LAST = {"cp", "mv", "ln", "install", "rsync"}
+_LEAVE_THE_FILES = {"--cached", "--dry-run", "-n"}
 _DEEPEST = 4
 
 _WITH_A_VALUE = {"--agent", "--home", "--project", "--repo", "--root", "--now"}
@@ -53,8 +54,17 @@ class Command(NamedTuple):
 
 def written_by(line: str, cwd: str) -> Iterator[str]:
     """Give the paths that a command line writes, moves or deletes."""
+    return _paths(line, cwd, lambda command: (*command.outputs, *_changed_by(command)))
+
+
+def removed_by(line: str, cwd: str) -> Iterator[str]:
+    """Give the paths that a command line deletes or moves away, with all that is in them."""
+    return _paths(line, cwd, _taken_by)
+
+
+def _paths(line: str, cwd: str, of: Callable[[Command], Iterable[str]]) -> Iterator[str]:
     for command in _commands(line):
-        for path in (*command.outputs, *_changed_by(command)):
+        for path in of(command):
             yield os.path.join(cwd, os.path.expanduser(path))
         if command.program in ("cd", "pushd"):
             cwd = os.path.join(cwd, os.path.expanduser([*command.operands, "~"][0]))
@@ -85,6 +95,10 @@ def _changed_by(command: Command) -> Iterator[str]:
         yield from operands[1:]
     if program == "dd":
         yield from (word.removeprefix("of=") for word in operands if word.startswith("of="))
+
+
+def _taken_by(command: Command) -> list[str]:
+    return {"rm": command.operands, "mv": command.operands[:-1]}.get(command.program, [])
 
 
 def _into(command: Command) -> list[str]:
@@ -120,11 +134,13 @@ def _commands(line: str, depth: int = 0) -> Iterator[Command]:
 
 
 def _unwrapped(command: Command, depth: int) -> Iterator[Command]:
-    """Give a command, and those that it hands to a shell."""
+    """Give a command, and those that it hands to a shell or has git carry out."""
     yield command
     match command.program, command.words[1:]:
         case "sh" | "bash" | "zsh", ["-c" | "-lc", line, *_] if depth < _DEEPEST:
             yield from _commands(line, depth + 1)
+        case "git", ["rm" | "mv", *words] if _LEAVE_THE_FILES.isdisjoint(words):
+            yield Command(command.words[1:], [])
 
 
 def _unquoted(word: str, variables: Mapping[str, str]) -> str:
