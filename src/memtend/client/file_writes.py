@@ -34,13 +34,15 @@ def stage_files(client: Client, wanted: Sequence[Wanted], session: str) -> Waits
 
 
 def _project_for(client: Client, path: Path) -> Path:
-    """Find the project that a file is for. Outside git, the agent may have left its top folder."""
+    """Find the project that a file is for. The agent may have gone down into another folder."""
     start = (client.project or Path()).resolve()
-    for folder in () if git_root(start) else (start, *start.parents):
+    if (root := git_root(start)) and path.is_relative_to(root):
+        return start
+    for folder in (root or start, *(root or start).parents):
         host = replace(client, project=folder).locate(may_be_empty=True)
         if any(path.is_relative_to(host.home / notes) for notes in host.note_folders):
             return folder
-        if path.is_relative_to(folder) and not path.is_relative_to(host.home):
+        if not root and path.is_relative_to(folder) and not path.is_relative_to(host.home):
             first, *rest = path.relative_to(folder).parts
             is_its_own = (first.startswith(".") or not rest) and folder != Path.home()
             return folder if is_its_own else start

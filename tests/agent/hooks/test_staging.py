@@ -337,3 +337,12 @@ def test_the_folders_of_a_new_file_can_be_read_and_go_with_an_undo(gated, name):
     assert {folder.stat().st_mode & 0o777 for folder in path.parents[:3]} == {0o755}
     gated.do("undo")
     assert list(gated.project.iterdir()) == [gated.rules]
+
+
+@pytest.mark.parametrize("is_in_git", [True, False])
+def test_memory_written_from_a_nested_repository_waits_in_its_own_project(gated, is_in_git):
+    if is_in_git:
+        gated.git("init")
+    gated.git("init", inner := gated.project / "vendor/lib")
+    id_ = gated.remember("kiln", KILN, cwd=inner)
+    assert [(item["id"], item["target"]) for item in gated.items()] == [(id_, "MEMORY.md")]
