@@ -140,9 +140,11 @@ class Inspector:
     def _of_memory(self, effect: Effect) -> _Found:
         leaving = [piece.before for piece in effect.pieces]
         arriving = [piece.after for piece in effect.pieces if piece.after]
+        summaries = {entry for file in effect.files for entry in self._linking_to(file.name)}
         for text in arriving:
             yield from self._dangers(text)
-            matches = self.repeats.matches(text, leaving)
+            found = self.repeats.matches(text, leaving)
+            matches = (m for m in found if m.kind != "duplicate" or m.entry not in summaries)
             yield from ((m.kind, m.message) for m in matches if self._meets(m.entry, effect.target))
             yield from self._of_text(text, effect.target, leaving)
             if fate := self.repeats.returning_text(text):
@@ -156,6 +158,12 @@ class Inspector:
                 yield "ceiling", f"It would pass the ceiling by {excess:,}. {way_out}"
         except MemtendError as error:
             yield "unchecked", f"The ceiling cannot be checked. {error.message}"
+
+    def _linking_to(self, note: str) -> Iterator[str]:
+        """Name the entries that link to a note. They sum it up, so it is bound to repeat them."""
+        name = note.rpartition("/")[2]
+        entries = self.repeats.by_digest.values()
+        return (entry for entry, text in entries if f"({name})" in text or f"/{name})" in text)
 
     def _meets(self, entry: str, store: str) -> bool:
         """Tell whether the agent is shown a stored entry together with a document."""

@@ -16,6 +16,7 @@ from memtend.judge.skills.faults import faults_in
 from memtend.judge.structure import damage
 from memtend.store.skill_folders import SKILL_FILE
 from memtend.text.diff import changed_lines
+from memtend.text.front_matter import split_front_matter
 from memtend.text.secrets.find import redact
 
 _QUOTED = 3
@@ -76,6 +77,8 @@ class FileInspector:
             yield "deletes", f"It deletes {file.name}."
         elif is_document and any(line.strip() for line in removed):
             yield "structure", f"It removes or changes lines of {file.name} that are no entries."
+        elif is_document and file.before and _head(file.before) != _head(file.after):
+            yield "structure", f"It changes the front matter, which may say when {file.name} loads."
         elif before.entries != after.entries and sorted(before.entries) == sorted(after.entries):
             yield "structure", f"It puts the entries of {file.name} in another order."
 
@@ -95,3 +98,7 @@ class FileInspector:
 
     def _parsed(self, name: str, text: str | None) -> Contents:
         return self._host.parse(name, None if text is None else text.encode())
+
+
+def _head(text: str) -> str:
+    return split_front_matter(text).head
