@@ -25,6 +25,8 @@ _NEW_FILE_MODE = 0o644
 def replay_files(draft: Draft, write: FileWrite, subsystem: Subsystem) -> Effect:
     """Make each change in the file as it is by now."""
     host, steps, files, pieces, entries = draft.host, [], [], [], list[EntryChange]()
+    if subsystem == "memory" and write.steps:  # it may have been named in another worktree
+        write = replace(write, name=host.short_name(write.steps[-1].path))
     for step in write.steps:
         path, name = host.home / step.path, host.short_name(step.path)
         old = stored_text(draft, path)

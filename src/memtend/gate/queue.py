@@ -370,7 +370,7 @@ def _described(
             id=record.id,
             subsystem=record.subsystem,
             action=preview.write.action if preview.write else "unknown",
-            target=stated_target(record) if preview.write else staging.seeming_owner(record),
+            target=_target(preview) if preview.write else staging.seeming_owner(record),
             summary=_stated_summary(preview, change, replayer.secrets),
             change=change,
             origin=record.origin,
@@ -382,3 +382,10 @@ def _described(
             advice=advice,
             reason=reason,
         )
+
+
+def _target(preview: Preview) -> str:
+    """Name a file as this project does, which may be another worktree than the agent's."""
+    if preview.effect and preview.effect.files:
+        return redact(preview.effect.target, ())
+    return stated_target(preview.record)

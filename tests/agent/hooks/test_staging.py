@@ -354,3 +354,16 @@ def test_a_topic_is_no_repeat_of_its_own_index_line(gated):
     path = gated.put(gated.memory / "deploys.md", topic("deploys", "Ask Maya."))
     gated.edit(path, "Maya.\n", "Maya.\n\nDeploys go through Fly. The app is called shop-prod.\n")
     assert gated.warnings() == {}
+
+
+def test_a_worktrees_file_is_not_passed_off_as_the_main_checkouts(gated, tmp_path):
+    gated.git("init")
+    gated.git("add", ".")
+    gated.git("commit", "-m", "Start")
+    gated.git("worktree", "add", tree := tmp_path / "linked")
+    gated.edit(tree / "CLAUDE.md", FRIDAY, f"{FRIDAY}- Use tabs.\n", cwd=tree)
+    assert [item["target"] for item in gated.items(project=tree)] == ["CLAUDE.md"]
+    [item] = gated.items()
+    assert item["target"] == "../linked/CLAUDE.md"
+    gated.do("approve", item["id"])
+    assert "tabs" in (tree / "CLAUDE.md").read_text() and "tabs" not in gated.rules.read_text()
