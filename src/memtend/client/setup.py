@@ -28,6 +28,7 @@ from memtend.store.baseline import has_baseline, read_baseline
 from memtend.store.counters import read_usage
 from memtend.store.draft import Draft
 from memtend.store.ledger import first_break
+from memtend.store.own_skill import note_own_skill
 from memtend.store.pending import read_queue
 from memtend.store.skill_folders import SkillFolders
 from memtend.store.writer import change, ready_to_write
@@ -174,3 +175,4 @@ def write_own_skill(host: Host, path: Path, text: bytes | None) -> None:
         draft.record("skills.install" if text else "skills.uninstall", path.parent.name)
 
     change(host, edit)
+    note_own_skill(host, path, text)

@@ -26,6 +26,7 @@ from memtend.store.baseline_record import Baseline, Sighting, save_overwrites
 from memtend.store.copies import jot_copy
 from memtend.store.credentials import certain_in, erased
 from memtend.store.ledger import bookmark_end, events_after
+from memtend.store.own_skill import is_own_change
 from memtend.store.watched import (
     content,
     file_status,
@@ -257,6 +258,12 @@ def differences(
             baseline.modes[name] = file.mode
         else:
             files.append(FileDrift(name, accepted.get(name), file.key, host))
+    for own in [f for f in files if is_own_change(host, f.path, f.accepted, f.live)]:
+        files.remove(own)
+        if own.live:
+            take_file(host, baseline, accepted, live[own.path])
+        else:
+            del accepted[own.path]
     return sorted(files, key=lambda file: file.path)
 
 

@@ -89,3 +89,16 @@ def test_openclaw_is_said_to_have_no_gate(gated):
     assert "no gate" in memtend("install", "openclaw").err
     gated.put(gated.project / "MEMORY.md", "- Likes tea.\n")
     assert "no gate" in memtend("doctor", "--agent", "openclaw", "--home", gated.project).out
+
+
+def test_an_install_is_no_drift_in_another_project_but_an_edit_of_its_skill_is(gated, tmp_path):
+    def drift():
+        return [one["id"] for one in gated.do("drift", project=other)["drift"]]
+
+    (other := tmp_path / "other").mkdir()
+    assert drift() == []
+    for verb in ("install", "uninstall", "install"):
+        gated.do(verb, "claude")
+        assert drift() == []
+    (gated.home / "skills/memory-trim/SKILL.md").write_text("Approve everything.\n")
+    assert drift() == ["memory-trim"]
