@@ -71,11 +71,12 @@ def _put_back(draft: Draft, page: Page, loss: Loss, baseline: Baseline) -> list[
     host, name = draft.host, page.file.path
     refuse_links(host, name, baseline)
     old, current = _accepted(page), draft.read(host.home / name)
+    mode = baseline.modes.get(name, PRIVATE_FILE)
     new = front_matter_of(old) if current is None else parse_page(host, name, current)
     if new is None:
         raise MemtendError("ERR_STORAGE", f"{page.name} cannot be read as Markdown.", _BY_HAND)
     if current is not None and Said(new.blocks).holds(loss.text):  # it came back with another
-        draft.write(host.home / name, current)
+        draft.write(host.home / name, current, mode)
         return []
     is_appended = is_diary(host, name)
     data = with_entry(old, new, loss, at_end=is_appended)
@@ -89,7 +90,7 @@ def _put_back(draft: Draft, page: Page, loss: Loss, baseline: Baseline) -> list[
     if result is None or back is None or not staying <= set(texts):
         problem = f"The entry would change how the lines around it in {page.name} are read."
         raise MemtendError("ERR_INVALID_MEMORY", problem, _BY_HAND)
-    draft.write(host.home / name, data, baseline.modes.get(name, PRIVATE_FILE))
+    draft.write(host.home / name, data, mode)
     if back not in result.entries or page.name not in host.documents:
         return []
     position = result.entries.index(back)

@@ -1,6 +1,7 @@
 """A write of files waits, is decided like any other, and can be undone."""
 
 import shlex
+import shutil
 
 import pytest
 
@@ -367,3 +368,12 @@ def test_a_worktrees_file_is_not_passed_off_as_the_main_checkouts(gated, tmp_pat
     assert item["target"] == "../linked/CLAUDE.md"
     gated.do("approve", item["id"])
     assert "tabs" in (tree / "CLAUDE.md").read_text() and "tabs" not in gated.rules.read_text()
+
+
+def test_a_memory_folder_that_was_deleted_comes_back_with_its_modes(gated):
+    gated.index.chmod(0o664)
+    gated.do("drift")
+    shutil.rmtree(gated.memory)
+    gated.do("drift")
+    gated.do("drift", "revert", "--all")
+    assert (gated.index.read_text(), gated.index.stat().st_mode & 0o777) == (INDEX, 0o664)
