@@ -91,7 +91,23 @@ class FileInspector:
             yield "unloaded", f"{name} would not load. {why_not.reason} {why_not.mend}"
         elif lost := self._hidden(name, after) - self._hidden(name, before):
             quoted = listed([excerpt(redact(text, self._secrets)) for text in lost], _QUOTED)
-            yield "unloaded", f"It would put past the cap of {name}: {quoted}. Run: memtend trim"
+            yield "unloaded", f"It would put past the cap of {name}: {quoted}. A trim makes room."
+        elif starved := list(self._starved(name, before, after)):
+            others = listed(starved, _QUOTED)
+            yield "unloaded", f"It shares a cap with {others}, of which less would then load."
+
+    def _starved(self, name: str, before: Contents, after: Contents) -> Iterator[str]:
+        """Name the documents in folders below this one whose shared cap its growth would pass."""
+        host, folder = self._host, self._host.documents[name].reach.folder
+        old, new = (host.loading(name, version).tightest for version in (before, after))
+        if not (old and new and new.used > old.used):
+            return
+        for other, document in host.documents.items():
+            if document.reach.folder and folder in document.reach.folder.parents:
+                gauges = host.loading(other, host.read(other)).gauges
+                growth = new.used - old.used
+                if any(name in g.shared_by and g.used + growth > g.cap for g in gauges):
+                    yield other
 
     def _hidden(self, name: str, contents: Contents) -> Counter[str]:
         return Counter(contents.entries[at] for at in self._host.loading(name, contents).hidden)

@@ -147,3 +147,16 @@ def test_doctor_says_whether_codex_runs_the_hook(place, more, said):
     place.put("~/config.toml", f'{table}\ntrusted_hash = "{hook_hash(hook)}"\n{more}')
 
     assert said in place.run("doctor").out
+
+
+@pytest.mark.parametrize(("spare", "is_starved"), [(0, False), (-1, True)])
+def test_a_write_that_takes_a_deeper_files_room_is_warned_of(place, spare, is_starved):
+    deeper = bullets("Never log card numbers.")
+    place.put("api/AGENTS.md", deeper)
+    budget = len((bullets(RULE, FACT) + deeper).encode()) + spare
+    place.put("~/config.toml", f"project_doc_max_bytes = {budget}\n")
+    told(place, ADD_A_FACT)
+
+    (item,) = place.run("review", "--list").data["items"]
+
+    assert any("api/AGENTS.md" in warning["message"] for warning in item["warnings"]) == is_starved
