@@ -36,8 +36,9 @@ def all_flags(snapshot: "Snapshot", cases: Mapping[Entry, "Diagnosis"]) -> list[
     flags = list(_unloaded_files(snapshot))
     for entry, case in cases.items():
         for flag in flags_of(case):
-            if flag.category == "unloaded" and entry in snapshot.blocked:
-                flag = replace(flag, quote=_quote(entry, snapshot), is_lost_rule=_is_rule(entry))
+            is_cut = entry in snapshot.blocked and snapshot.loadings[entry.store].gauges
+            if flag.category == "unloaded" and is_cut:
+                flag = replace(flag, quote=_quote(entry), is_lost_rule=_is_rule(entry))
             flags.append(flag)
     flags += (
         Flag(fault.store, WHOLE_FILE, fault.category, snapshot.redact(fault.reason))
@@ -69,7 +70,7 @@ def _unloaded_files(snapshot: "Snapshot") -> Iterator[Flag]:
         sentences = [why.reason, why.mend]
         if rules:
             sentences.insert(1, f"So the agent misses {counted(len(rules), 'rule')}.")
-        quote = _quote((rules or lost)[0], snapshot) if lost else ""
+        quote = _quote((rules or lost)[0]) if lost else ""
         reason = snapshot.redact(" ".join(sentences))
         yield Flag(store, WHOLE_FILE, "unloaded", reason, quote, bool(rules))
 
@@ -78,8 +79,7 @@ def _is_rule(entry: Entry) -> bool:
     return entry.body.is_rule or any(clause.is_instruction for clause in entry.body.clauses)
 
 
-def _quote(entry: Entry, snapshot: "Snapshot") -> str:
+def _quote(entry: Entry) -> str:
     """Quote an entry's start, unless it is unsafe: the agent can read an audit too."""
     text = entry.body.text
-    is_unsafe = entry.secret_kinds or injection(text) or snapshot.host.why_hidden(entry.text)
-    return "" if is_unsafe else excerpt(text, _QUOTE_CHARS)
+    return "" if entry.secret_kinds or injection(text) else excerpt(text, _QUOTE_CHARS)
