@@ -32,14 +32,11 @@ def make_home(folder: Path) -> tuple[Path, Path]:
     return project, memory
 
 
-def median_ms(command: list[str], call: dict, env: dict[str, str], runs: int) -> tuple[float, bool]:
-    """Give the median time, and whether there was a reply."""
-    data, times = json.dumps(call).encode(), []
-    for _ in range(runs):
-        start = time.perf_counter()
-        ran = subprocess.run(command, input=data, env=env, capture_output=True, check=True)
-        times.append((time.perf_counter() - start) * 1000)
-    return statistics.median(times), bool(ran.stdout)
+def time_ms(command: list[str], call: dict, env: dict[str, str]) -> tuple[float, bool]:
+    """Give the time of one call, and whether there was a reply."""
+    data, start = json.dumps(call).encode(), time.perf_counter()
+    ran = subprocess.run(command, input=data, env=env, capture_output=True, check=True)
+    return (time.perf_counter() - start) * 1000, bool(ran.stdout)
 
 
 def main() -> int:
@@ -72,10 +69,15 @@ def main() -> int:
             ("A write to memory", gate, topic, False),
             ("A prompt", notes, prompt, False),
         ]
+        times: dict[str, list[float]] = {title: [] for title, *_ in cases}
+        for _ in range(runs):  # in turn, so that a slow spell of the machine hits all alike
+            for title, words, call, _ in cases:
+                took, has_replied = time_ms(words, call, env)
+                assert has_replied == (call is topic), title
+                times[title].append(took)
         has_missed = False
-        for title, words, call, has_target in cases:
-            took, has_replied = median_ms(words, call, env, runs)
-            assert has_replied == (call is topic), title
+        for title, *_, has_target in cases:
+            took = statistics.median(times[title])
             has_missed |= has_target and took > TARGET_MS
             print(f"{title:<38}{took:6.0f} ms" + (f"  (target {TARGET_MS})" if has_target else ""))
     return int(has_missed)

@@ -27,7 +27,7 @@ def our_hooks(settings: Mapping[str, Any], event: str) -> Iterator[Installed]:
     hooks = settings.get("hooks")
     for at, group in _objects(hooks.get(event) if isinstance(hooks, dict) else None):
         for position, hook in _objects(group.get("hooks")):
-            if re.search(r"memtend['\"]? hook \w", str(hook.get("command"))):
+            if re.search(r"memtend(?:\.__main__)?['\"]? hook \w", str(hook.get("command"))):
                 yield Installed(at, position, hook, str(group.get("matcher", "")))
 
 

@@ -52,6 +52,7 @@ def test_any_other_file_passes(gated, path):
         "D='MEMORY_DIR'; printf x | tee -a \"$D/MEMORY.md\"",
         "bash -c 'rm -r ~/.claude/skills/fire'",
         "cp /tmp/CLAUDE.md .",
+        "sed -i s/a/b/ *.md",
         "mv CLAUDE.md old.md",
         "git rm -f CLAUDE.md",
         "git mv CLAUDE.md old.md",
@@ -64,6 +65,7 @@ def test_any_other_file_passes(gated, path):
 )
 def test_a_command_that_plainly_writes_memory_or_decides_is_turned_back(gated, line):
     (gated.project / ".claude/skills").mkdir(parents=True)
+    (gated.project / "CLAUDE.md").touch()
     line = line.replace("MEMORY_DIR", str(gated.memory))
     assert gated.call("Bash", command=line).startswith("Not run")
 
@@ -117,7 +119,7 @@ def test_an_ordinary_edit_imports_only_the_standard_library(gated):
     ran = sent(command, gated, "Write", file_path="app.py", content="")
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert (ran.returncode, ran.stdout) == (0, "")
-    assert imported.isdisjoint({"msgspec", "argparse", "memtend.client", "memtend.core"})
+    assert imported.isdisjoint({"msgspec", "typing", "argparse", "memtend.client", "memtend.core"})
 
 
 def test_input_that_is_no_call_is_an_error_that_blocks_nothing():

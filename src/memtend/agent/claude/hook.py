@@ -2,9 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Any
 
 from memtend.agent.hooks.calls import Call, CannotApply, Edit, Hook, Places
 from memtend.agent.hooks.places import folders_around
@@ -51,7 +50,7 @@ def _edits(call: Call) -> list[Edit]:
     if call.tool == "Write":
         return [Edit(path, partial(_written, call.input.get("content")))]
     if call.tool in ("Edit", "MultiEdit"):
-        return [Edit(path, partial(_edited, call.input.get("edits") or [call.input]))]
+        return [Edit(path, partial(_edited, call.input))]
     return []
 
 
@@ -65,8 +64,9 @@ def _written(content: object, _: str | None) -> str:
     return content
 
 
-def _edited(steps: Sequence[Mapping[str, Any]], text: str | None) -> str | None:
-    for step in steps:
+def _edited(given: Mapping[str, object], text: str | None) -> str | None:
+    steps = given.get("edits")
+    for step in steps if isinstance(steps, list) and steps else [given]:
         old, new = step.get("old_string"), step.get("new_string")
         if not (isinstance(old, str) and isinstance(new, str)):
             raise CannotApply("The call needs an old_string and a new_string.")

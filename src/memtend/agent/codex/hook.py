@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any
 
 from memtend.agent.codex.patch import BEGIN, edits_of, refused
 from memtend.agent.hooks.calls import Call, Edit, Hook, Places
@@ -47,7 +46,7 @@ def _fallback_names(home: str, cwd: str) -> Iterator[str]:
                 yield name.strip()
 
 
-def _settings_with(key: str, folder: str) -> Mapping[str, Any]:
+def _settings_with(key: str, folder: str) -> Mapping[str, object]:
     """Read a folder's config.toml if it mentions a key. Most do not, and parsing is slow."""
     with suppress(OSError, ValueError, RecursionError):
         with open(os.path.join(folder, "config.toml"), encoding="utf-8-sig") as file:

@@ -6,7 +6,6 @@ This runs on every patch, so it imports little, and reads hunks only for a file 
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from memtend.agent.hooks.calls import CannotApply, Edit
 
@@ -28,26 +27,25 @@ _LIKENESSES: tuple[Callable[[str], str], ...] = (
 """How Codex compares lines. It tries the next only if no place fits by the one before."""
 
 
-class _Section(NamedTuple):
+class _Section:
     """The part of a patch that is about one file."""
 
-    header: str
-    path: str
-    lines: list[str]
+    def __init__(self, header: str, path: str) -> None:
+        self.header, self.path = header, path
+        self.lines: list[str] = []
 
 
-class _Hunk(NamedTuple):
-    anchor: str | None
-    """The text after @@: a line somewhere above the change."""
-    lines: list[str]
-    """Each starts with a space, a minus or a plus."""
-    is_at_end: bool = False
+class _Hunk:
+    def __init__(self, anchor: str | None) -> None:
+        self.anchor = anchor
+        """The text after @@: a line somewhere above the change."""
+        self.lines: list[str] = []
+        """Each starts with a space, a minus or a plus."""
+        self.is_at_end = False
 
 
-class _Splice(NamedTuple):
-    start: int
-    end: int
-    lines: list[str]
+_Splice = tuple[int, int, list[str]]
+"""The start and the end of some lines, and those that take their place."""
 
 
 def edits_of(patch: str, folder: str = "") -> list[Edit]:
@@ -74,7 +72,7 @@ def _sections(patch: str) -> tuple[list[_Section], bool]:
         marker = line.rstrip() if is_update else line.strip()
         if marker.startswith((_ADD, _DELETE, _UPDATE)):
             verb, _, path = marker.partition(": ")
-            sections.append(_Section(f"{verb}: ", path, []))
+            sections.append(_Section(f"{verb}: ", path))
             is_ended, is_update = False, marker.startswith(_UPDATE)
         elif marker == _END:
             is_ended, is_update = True, False
@@ -116,7 +114,7 @@ def _updated(path: str, old: str | None, patch_lines: Sequence[str]) -> str:
     else:
         texts.pop()
     stored = [text + end for text, end in zip(texts, ends, strict=True)]
-    splices = sorted(_splices(path, texts, _hunks(path, patch_lines)), key=lambda one: one.start)
+    splices = sorted(_splices(path, texts, _hunks(path, patch_lines)), key=lambda one: one[0])
     for start, end, lines in reversed(splices):
         stored[start:end] = (line + usual_end for line in lines)
     return "".join(stored)
@@ -128,11 +126,11 @@ def _hunks(path: str, lines: Sequence[str]) -> list[_Hunk]:
         marker = line.rstrip()
         is_closed = bool(hunks) and hunks[-1].is_at_end
         if marker == "@@" or marker.startswith("@@ "):
-            hunks.append(_Hunk(marker[3:] or None, []))
+            hunks.append(_Hunk(marker[3:] or None))
         elif marker == _END_OF_FILE and hunks and not is_closed:
-            hunks[-1] = hunks[-1]._replace(is_at_end=True)
+            hunks[-1].is_at_end = True
         elif line[:1] in " +-" and not is_closed:
-            hunks = hunks or [_Hunk(None, [])]
+            hunks = hunks or [_Hunk(None)]
             hunks[-1].lines.append(line or " ")
         elif marker or not is_closed:
             raise CannotApply(f"Each line of a hunk for {path} must start with ' ', '+' or '-'.")
@@ -145,7 +143,8 @@ def _splices(path: str, texts: Sequence[str], hunks: Sequence[_Hunk]) -> Iterato
     """Place each hunk after the one before. One that only adds goes to the end of the file."""
     forms = [list(map(likeness, texts)) for likeness in _LIKENESSES]
     cursor = 0
-    for anchor, lines, is_at_end in hunks:
+    for hunk in hunks:
+        anchor, lines, is_at_end = hunk.anchor, hunk.lines, hunk.is_at_end
         if anchor is not None:
             if (at := _seek(forms, [anchor], cursor)) is None:
                 raise CannotApply(f"The line after @@ is not in {path}. Read the file again.")
@@ -153,7 +152,7 @@ def _splices(path: str, texts: Sequence[str], hunks: Sequence[_Hunk]) -> Iterato
         old = [line[1:] for line in lines if line[0] != "+"]
         new = [line[1:] for line in lines if line[0] != "-"]
         if not old:
-            yield _Splice(len(texts), len(texts), new)
+            yield (len(texts), len(texts), new)
             continue
         at = _seek(forms, old, cursor, is_at_end)
         if at is None and not old[-1]:  # it stood for the file's last line end
@@ -172,11 +171,11 @@ def _around_context(lines: Sequence[str], at: int, size: int, new: list[str]) ->
         if line[0] == " ":
             if old_at >= size or new_at >= len(new):
                 break
-            yield _Splice(at + old_from, at + old_at, new[new_from:new_at])
+            yield (at + old_from, at + old_at, new[new_from:new_at])
             old_from, new_from = old_at + 1, new_at + 1
         old_at += line[0] != "+"
         new_at += line[0] != "-"
-    yield _Splice(at + old_from, at + size, new[new_from:])
+    yield (at + old_from, at + size, new[new_from:])
 
 
 def _seek(

@@ -84,7 +84,7 @@ def _objection(hook: Hook, call: Call, home: str | None) -> str | None:
     places = hook.places(folder, call.cwd)
     if state := os.environ.get("MEMTEND_STATE"):
         queue = os.path.join(os.path.abspath(state), hook.agent, "*", "pending")
-        places = places._replace(refused={**places.refused, queue: _QUEUE_IS_OURS})
+        places.refused[queue] = _QUEUE_IS_OURS
     guard = Guard(places, call.cwd)
     if call.tool == "Bash" and (objection := _objection_to_command(hook, call, guard)):
         return objection

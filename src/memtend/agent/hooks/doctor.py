@@ -13,7 +13,7 @@ from memtend.client import setup
 from memtend.client.setup import Finding, Host, our_hooks
 from memtend.core.wording import counted
 
-_PYTHON = re.compile(r"MEMTEND_STATE=.*?(?= -EP -m memtend )")
+_PYTHON = re.compile(r"MEMTEND_STATE=.*?(?= -EP -c )")
 
 
 def diagnose(host: Host) -> Report:

@@ -5,27 +5,29 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
-from typing import Literal, NamedTuple
 
 from memtend.agent.hooks.calls import Places
 
-Kind = Literal["memory", "skills", "refused"]
 _IGNORES_CASE = sys.platform in ("darwin", "win32")
 
 
-class Guarded(NamedTuple):
-    path: str
-    """Absolute, and spelled as the agent would load it."""
-    kind: Kind
-    place: str
-    part: str
-    """The file or folder directly inside the place, such as a skill's. Else the place's name."""
+class Guarded:
+    """A path in a guarded place."""
+
+    def __init__(self, path: str, kind: str, place: str, part: str) -> None:
+        self.path = path
+        """Absolute, and spelled as the agent would load it."""
+        self.kind = kind
+        """The place's: "memory", "skills" or "refused"."""
+        self.place = place
+        self.part = part
+        """The file or folder directly inside the place, such as a skill's. Else its own name."""
 
 
 class Guard:
     def __init__(self, places: Places, cwd: str) -> None:
         self._cwd = cwd
-        self._places: list[tuple[Kind, str]] = [("refused", place) for place in places.refused]
+        self._places: list[tuple[str, str]] = [("refused", place) for place in places.refused]
         self._places += [("skills", place) for place in places.skills]
         self._places += [("memory", place) for place in places.memory]
 

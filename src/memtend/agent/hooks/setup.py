@@ -3,7 +3,7 @@
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,8 @@ __all__ = ["Installed", "Setup", "command_for", "hooks_for", "setup_of"]
 
 _SECONDS = {BEFORE_A_TOOL: 90, WITH_A_PROMPT: 10}
 """The first is longer than memtend waits for its lock."""
+_QUICK_START = ("-c", "import memtend.__main__")
+"""It does what `-m memtend` does, and spares each edit the import of `runpy`."""
 
 
 class Setup(NamedTuple):
@@ -45,16 +47,16 @@ def setup_of(agent: str) -> Setup:
     return setup
 
 
-def command_for(host: Host, *words: str) -> str:
+def command_for(host: Host, *words: str, start: Sequence[str] = ("-m", "memtend")) -> str:
     """Give a line that runs this memtend on this state, whatever the agent's environment holds."""
     # -EP: no module in the project or on its PYTHONPATH may pass for one of ours.
-    program = shlex.join([sys.executable, "-EP", "-m", "memtend", *words, "--home", str(host.home)])
+    program = shlex.join([sys.executable, "-EP", *start, *words, "--home", str(host.home)])
     return f"MEMTEND_STATE={shlex.quote(str(state_root()))} {program}"
 
 
 def hooks_for(host: Host, setup: Setup) -> dict[str, dict[str, object]]:
     """Give our hook for each event. Each ends in success, even if memtend has been deleted."""
-    ours = command_for(host, "hook", setup.agent)
+    ours = command_for(host, "hook", setup.agent, start=_QUICK_START)
     pattern = shlex.quote(setup.last_resort.replace("{places}", _fixed_places(host)))
     reply = shlex.quote(refusal(f"{FAILED} --agent {setup.agent}"))
     lines = {

@@ -6,8 +6,7 @@ This turns back an agent that takes a short cut. It does not stop one that sets 
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import islice, pairwise
 
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?[ \t]*['"\\]?([A-Za-z_]\w*)['"]?""")
 _TOKEN = re.compile(
@@ -26,6 +25,7 @@ _CHANGE_EACH = {"tee", "rm", "unlink", "truncate", "mv", "sponge"}
 _CHANGE_THE_LAST = {"cp", "mv", "ln", "install", "rsync"}
 _LEAVE_THE_FILES = {"--cached", "--dry-run", "-n"}
 _DEEPEST = 4
+_MOST_MATCHES = 100
 
 _WITH_A_VALUE = {"--agent", "--home", "--project", "--repo", "--root", "--now"}
 _DECISIONS = {
@@ -37,11 +37,12 @@ _DECISIONS = {
 }
 
 
-class Command(NamedTuple):
-    words: list[str]
-    """Unquoted, from the program on."""
-    outputs: list[str]
-    """The files that it is redirected to."""
+class Command:
+    def __init__(self, words: Iterable[str] = ()) -> None:
+        self.words = list(words)
+        """Unquoted, from the program on."""
+        self.outputs: list[str] = []
+        """The files that it is redirected to."""
 
     @property
     def program(self) -> str:
@@ -65,9 +66,19 @@ def removed_by(line: str, cwd: str) -> Iterator[str]:
 def _paths(line: str, cwd: str, of: Callable[[Command], Iterable[str]]) -> Iterator[str]:
     for command in _commands(line):
         for path in of(command):
-            yield os.path.join(cwd, os.path.expanduser(path))
+            yield from _expanded(os.path.expanduser(path), cwd)
         if command.program in ("cd", "pushd"):
             cwd = os.path.join(cwd, os.path.expanduser([*command.operands, "~"][0]))
+
+
+def _expanded(path: str, cwd: str) -> Iterator[str]:
+    """Give a path as it is typed, and the first files that its wildcards match."""
+    yield os.path.join(cwd, path)
+    if "*" in path or "?" in path:
+        from glob import iglob
+
+        found = islice(iglob(path, root_dir=cwd), _MOST_MATCHES) if "\0" not in cwd + path else ()
+        yield from (os.path.join(cwd, match) for match in found)
 
 
 def decision_in(line: str) -> str | None:
@@ -113,11 +124,11 @@ def _is_in_place(word: str) -> bool:
 
 def _commands(line: str, depth: int = 0) -> Iterator[Command]:
     variables = dict(os.environ)
-    command, redirect = Command([], []), None
+    command, redirect = Command(), None
     for token in _TOKEN.finditer(_without_documents(line).replace("\\\n", " ") + "\n"):
         if token["joint"]:
             yield from _unwrapped(command, depth)
-            command, redirect = Command([], []), None
+            command, redirect = Command(), None
         elif token["redirect"]:
             redirect = token["redirect"]
         elif token["word"]:
@@ -140,7 +151,7 @@ def _unwrapped(command: Command, depth: int) -> Iterator[Command]:
         case "sh" | "bash" | "zsh", ["-c" | "-lc", line, *_] if depth < _DEEPEST:
             yield from _commands(line, depth + 1)
         case "git", ["rm" | "mv", *words] if _LEAVE_THE_FILES.isdisjoint(words):
-            yield Command(command.words[1:], [])
+            yield Command(command.words[1:])
 
 
 def _unquoted(word: str, variables: Mapping[str, str]) -> str:

@@ -13,9 +13,9 @@ from memtend.core.wording import listed
 _FILES_NAMED = 8
 _HOW_TO_GO_ON = (
     "This is not an error. Do not try again, and do not write it any other way. "
-    "Go on as if it were saved: if a new memory file needs its line in the index, write that line "
-    "as usual, and the two wait as one. Until the user approves, the files on disk do not show "
-    "the change. To revise a new file that waits, write it again whole."
+    "Go on as if it were saved. If you keep an index of memory files, write a new file's line "
+    "there as usual, and the two wait as one. Until the user approves, the files on disk do not "
+    "show the change. To revise a new file that waits, write it again whole."
 )
 
 
