@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memtend.client import Client
 from memtend.gate.file_staging import Wanted, stage_wanted
-from memtend.hosts.team import git_root, main_checkout
+from memtend.hosts.checkout import git_root, main_checkout
 
 __all__ = ["Waits", "Wanted", "stage_files"]
 

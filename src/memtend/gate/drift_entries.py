@@ -11,8 +11,8 @@ from memtend.gate.drift_files import refuse_links, revert_files
 from memtend.gate.drift_losses import Loss, Said, sentences_of, text_of
 from memtend.gate.drift_pages import Page, is_diary, parse_page
 from memtend.gate.drift_places import front_matter_of, with_entry, without_entry
+from memtend.hosts.checkout import team_notice, tracked
 from memtend.hosts.markdown_file import MarkdownFile
-from memtend.hosts.team import team_notice, tracked
 from memtend.store.baseline_record import Baseline
 from memtend.store.copies import exact_copy
 from memtend.store.draft import Draft, FileChange

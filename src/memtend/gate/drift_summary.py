@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from memtend.core.wording import listed
 from memtend.gate.drift_pages import Page
-from memtend.hosts.team import commit_with
+from memtend.hosts.checkout import commit_with
 from memtend.judge.passage import Statement
 
 if TYPE_CHECKING:

@@ -15,11 +15,11 @@ import msgspec
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_text
+from memtend.hosts.checkout import is_ignored
 from memtend.hosts.contents import Contents
 from memtend.hosts.host import Document
 from memtend.hosts.loading import Fault
 from memtend.hosts.project_tree import Tree
-from memtend.hosts.team import is_ignored
 from memtend.judge.rot.mentions import Mention, mentions_in
 
 _MAKEFILES = ("Makefile", "makefile", "GNUmakefile")

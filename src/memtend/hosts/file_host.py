@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.files import read_bytes
+from memtend.hosts.checkout import main_checkout
 from memtend.hosts.contents import Contents
 from memtend.hosts.hooks_file import BEFORE_A_TOOL, WITH_A_PROMPT, is_hooked
 from memtend.hosts.host import Document, Host
@@ -20,7 +21,6 @@ from memtend.hosts.project_tree import Tree, read_tree
 from memtend.hosts.settings import BUDGET_KEY, Settings
 from memtend.hosts.staged import Holding, Subsystem
 from memtend.hosts.state import state_outside
-from memtend.hosts.team import main_checkout
 
 if TYPE_CHECKING:
     from memtend.hosts.dead_mentions import DeadMentions

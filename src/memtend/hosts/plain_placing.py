@@ -9,11 +9,11 @@ from urllib.parse import unquote
 
 from memtend.core.patterns import lazy_pattern
 from memtend.core.text import digest
+from memtend.hosts.checkout import git_root, is_ignored, tracked
 from memtend.hosts.file_host import FileHost
 from memtend.hosts.host import Document
 from memtend.hosts.loading import PERSONAL
 from memtend.hosts.placing import Placing, Topic
-from memtend.hosts.team import git_root, is_ignored, tracked
 
 _FOLDER = "agent-notes"
 _PERSONAL_FOLDER = "project-notes"

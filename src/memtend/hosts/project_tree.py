@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memtend.core import limits
+from memtend.hosts.checkout import git_root, ignored
 from memtend.hosts.skills.folders import NEVER_SCANNED
-from memtend.hosts.team import git_root, ignored
 
 _NOT_ITS_OWN = {*NEVER_SCANNED, "vendor", "third_party"}
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from memtend.core.wording import listed
+from memtend.hosts.checkout import team_notice, tracked
 from memtend.hosts.host import Host
-from memtend.hosts.team import team_notice, tracked
 
 _NAMES_LISTED = 5
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from memtend.core.errors import MemtendError
 from memtend.core.text import readable
+from memtend.hosts.checkout import git_root
 from memtend.hosts.claude.config import Config
 from memtend.hosts.claude.front_matter import is_saved_form
 from memtend.hosts.claude.index import MOST_UNITS
@@ -22,7 +23,6 @@ from memtend.hosts.file_host import FileHost, folder_of
 from memtend.hosts.host import Document, Host
 from memtend.hosts.library import Library
 from memtend.hosts.loading import PERSONAL, Fault, Loading, Reach
-from memtend.hosts.team import git_root
 
 if TYPE_CHECKING:
     from memtend.hosts.claude.file import ClaudeFile

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memtend.core.wording import listed
+from memtend.hosts.checkout import is_ignored
 from memtend.hosts.claude.file import ClaudeFile
 from memtend.hosts.claude.instructions import MOST_HOPS, Instructions, Link
 from memtend.hosts.claude.sent import read_source
 from memtend.hosts.file_host import FileHost
 from memtend.hosts.loading import Fault
-from memtend.hosts.team import is_ignored
 from memtend.text.secrets.find import find_secrets
 
 _NAMES_LISTED = 5

@@ -7,7 +7,7 @@ import struct
 import sys
 from pathlib import Path
 
-from memtend.hosts.team import git_root, shared_git_folder
+from memtend.hosts.checkout import git_root, shared_git_folder
 
 INDEX = "MEMORY.md"
 _SLUG_CHARS = 200

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from memtend.core import limits
+from memtend.hosts.checkout import git_root
 from memtend.hosts.claude.config import read_record
-from memtend.hosts.team import git_root
 
 _TRANSCRIPTS_TRIED = 3
 

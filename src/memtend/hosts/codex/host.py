@@ -10,6 +10,7 @@ from memtend.core import limits
 from memtend.core.errors import MemtendError
 from memtend.core.patterns import lazy_pattern
 from memtend.core.wording import listed
+from memtend.hosts.checkout import tracked
 from memtend.hosts.codex import cuts
 from memtend.hosts.codex.config import (
     BUDGET_KEY,
@@ -30,7 +31,6 @@ from memtend.hosts.library import Library
 from memtend.hosts.loading import PERSONAL, Fault, Gauge, Loading, Reach
 from memtend.hosts.markdown_file import Block, MarkdownFile
 from memtend.hosts.project_tree import Tree, read_tree
-from memtend.hosts.team import tracked
 
 SUMMARY = "memory_summary.md"
 _VERSION_LINE = "v1"

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from memtend.hosts.checkout import main_checkout
 from memtend.hosts.codex.config import FILE, Config
 from memtend.hosts.project_tree import Tree
-from memtend.hosts.team import main_checkout
 
 
 def project_root(folder: Path, config: Config) -> Path:

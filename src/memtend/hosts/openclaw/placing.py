@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from memtend.hosts.checkout import is_ignored, tracked
 from memtend.hosts.plain_placing import PlainPlacing
-from memtend.hosts.team import is_ignored, tracked
 
 _FOLDER = "memory"
 

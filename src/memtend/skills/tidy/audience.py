@@ -5,9 +5,9 @@ from pathlib import Path
 
 from memtend.core.text import printable
 from memtend.gate.cautions import Caution
+from memtend.hosts.checkout import team_notice, tracked
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry
-from memtend.hosts.team import team_notice, tracked
 from memtend.skills.library import Library
 
 

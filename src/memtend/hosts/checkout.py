@@ -1,4 +1,4 @@
-"""Ask git which files it ignores, and which it tracks, so that they belong to a team."""
+"""Ask about a project's git checkout: its top, and what it tracks or ignores. Change nothing."""
 
 import os
 from collections import defaultdict
