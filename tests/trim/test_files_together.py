@@ -184,19 +184,22 @@ STEPS = "Release: bump VERSION, then run ./ship.sh --tag, then post the notes to
 
 
 @pytest.mark.parametrize(
-    ("file", "skills", "verdict"),
+    ("file", "skills", "goes"),
     [
-        ("CLAUDE.md", ".claude/skills", "REMOVE"),
-        ("global/CLAUDE.md", "global/skills", "REMOVE"),
-        ("CLAUDE.md", "global/skills", "KEEP"),
-        ("global/CLAUDE.md", ".claude/skills", "KEEP"),
+        ("CLAUDE.md", ".claude/skills", True),
+        ("global/CLAUDE.md", "global/skills", True),
+        ("CLAUDE.md", "global/skills", False),
+        ("CLAUDE.md", "api/.claude/skills", False),
+        ("global/CLAUDE.md", ".claude/skills", False),
     ],
 )
-def test_steps_go_only_if_their_skill_is_there_wherever_they_load(claude, file, skills, verdict):
+def test_steps_go_only_if_their_skill_is_there_wherever_they_load(claude, file, skills, goes):
     claude.put(file, bullets(STEPS))
     claude.put(f"{skills}/release/SKILL.md", skill_text("release", STEPS))
 
-    assert verdicts(claude) == {file: verdict}
+    [entry] = claude.run("trim", "--force", "--json").data["entries"]
+
+    assert (entry["verdict"], not entry["cautions"]) == ("REMOVE", goes)
 
 
 def test_a_file_with_no_cap_is_not_called_full(claude):

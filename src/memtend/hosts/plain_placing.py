@@ -12,7 +12,7 @@ from memtend.core.text import digest
 from memtend.hosts.checkout import git_root, is_ignored, tracked
 from memtend.hosts.file_host import FileHost
 from memtend.hosts.host import Document
-from memtend.hosts.loading import PERSONAL
+from memtend.hosts.loading import PERSONAL, Reach
 from memtend.hosts.placing import Placing, Topic
 
 _FOLDER = "agent-notes"
@@ -61,6 +61,10 @@ class PlainPlacing(Placing):
 
     def reaches(self, path: Path, name: str) -> bool:
         document = self.host.documents[name]
+        if path.name == "SKILL.md":
+            offered = Reach(self.host.library.reach(path.parent).folder)
+            if not offered.covers(document.reach):
+                return False
         if self._serves_other_projects(document):
             return not (self._is_in_project(path) or self.is_for_this_project(path))
         if self._is_personal(document):

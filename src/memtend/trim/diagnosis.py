@@ -83,11 +83,8 @@ def diagnose(snapshot: Snapshot, judge: Judge) -> dict[Entry, Diagnosis]:
     for case in cases.values():
         for finding in _on_its_own(case.entry, snapshot):
             case.add(finding)
-        for finding, reference in references.matches(case.entry.body):
-            if snapshot.can_look_up(reference, case.entry):
-                case.add(finding, reference)
-            elif finding.category != "procedure":
-                case.add(replace(finding, dead=frozenset()), reference)
+        for match in references.matches(case.entry.body):
+            case.add(*match)
     references.save()
     _add_faults(cases, snapshot)
     for case in cases.values():

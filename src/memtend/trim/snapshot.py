@@ -16,8 +16,8 @@ from memtend.core.text import digest
 from memtend.hosts.contents import Contents, Hidden, file_name
 from memtend.hosts.host import Host
 from memtend.hosts.library import Entry as SkillEntry
-from memtend.hosts.library import HiddenSkill, Library
-from memtend.hosts.loading import PERSONAL, Fault, Loading, Reach
+from memtend.hosts.library import HiddenSkill
+from memtend.hosts.loading import Fault, Loading
 from memtend.hosts.notes import Reference, read_references
 from memtend.hosts.secrets import known_secrets
 from memtend.hosts.settings import Settings
@@ -137,29 +137,6 @@ class Snapshot:
         twins, own = (self.host.documents[one.store].reach for one in (twin, entry))
         is_there = self.is_loaded(twin.store) and twins.covers(own)
         return is_there and not self._lead_apart(twin, entry)
-
-    def can_look_up(self, reference: Reference, entry: Entry) -> bool:
-        """Whether a skill or a note is there for everyone, and everywhere, that an entry is."""
-        if (project := self.host.project) is None:
-            return True
-        document = self.host.documents[entry.store]
-        is_shared = (
-            document.path.is_relative_to(project) and PERSONAL not in document.reach.conditions
-        )
-        if is_shared and not reference.path.is_relative_to(project):
-            return False
-        folder = (
-            self._library.reach(reference.path.parent).folder
-            if reference.kind == "skill"
-            else project
-        )
-        return Reach(folder).covers(
-            Reach(document.reach.folder or (project if is_shared else None))
-        )
-
-    @cached_property
-    def _library(self) -> Library:
-        return self.host.library
 
     def loads_with(self, one: Entry, other: Entry) -> bool:
         """Whether the two are meant to be in one conversation, though either may be cut."""

@@ -182,8 +182,6 @@ class Vetter:
     def _holder(self, name: str, plan: _Plan) -> Survivor:
         snapshot = self.sheet.snapshot
         for document, text in self.passages.items():
-            if not all(snapshot.can_look_up(document, entry) for entry in plan.entries):
-                continue
             if name.strip() in (str(document), document.name):
                 return Survivor("file", str(document), snapshot.host.name_of(document.path), text)
         twin = self._entry(canonical_name(name, snapshot.files))
