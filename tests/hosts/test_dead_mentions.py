@@ -1,7 +1,10 @@
 import json
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
+from memtend.hosts.find import locate
 from tests.hosts.project import Project
 
 
@@ -71,3 +74,22 @@ def test_a_global_file_speaks_of_no_project_in_particular(project):
     project.put("global/AGENTS.md", "- Run `npm run typecheck` before a commit.\n")
 
     assert project.flags() == []
+
+
+PIECES = st.sampled_from(
+    [
+        *("`", "```", "\n", "\r\n", " ", "- ", "npm run ", "make ", "python ", "./", "../", "/"),
+        *("[a](", ")", "a", "x.md", "b/c.py", "%00", "%ff", "%2e", ":", "#", "é", "x" * 290, "."),
+    ]
+)
+
+
+@given(text=st.lists(PIECES, max_size=12).map("".join))
+@example(text="[a](%00.md) [b](.) [c](./) [d](/) [e](%ff.md) [f](:a.md) [g](" + "x" * 290 + ".md)")
+def test_any_text_is_checked_without_an_error(project, text):
+    project.put("AGENTS.md", text)
+    host = locate(agent="codex", project=project.root)
+
+    faults = list(host.dead_mentions("AGENTS.md", host.read("AGENTS.md")))
+
+    assert all(fault.entry <= len(host.read("AGENTS.md").entries) for fault in faults)

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -42,19 +43,24 @@ class DeadMentions:
     def in_document(self, document: Document, contents: Contents) -> Iterator[Fault]:
         # An agent's own memory also holds the commands of other projects.
         has_own_commands = document.role in ("instructions", "index")
-        texts = (contents.structure, *contents.entries)
-        for number, text in enumerate(texts):
-            for mention in mentions_in(text) if "`" in text or "](" in text else ():
-                if mention.kind == "link":
-                    if document.role != "index" and self._is_missing(mention.name, document):
-                        reason = f"It links to {mention.words}, which does not exist."
-                        yield Fault(document.name, number, "broken_link", reason)
-                elif has_own_commands and self._is_undefined(mention, document):
-                    reason = (
-                        f"It says to run `{mention.words}`, "
-                        f"but the project has no {mention.kind} {mention.name}."
-                    )
-                    yield Fault(document.name, number, "outdated", reason)
+        mentions = (
+            (number, mention)
+            for number, text in enumerate((contents.structure, *contents.entries))
+            if "`" in text or "](" in text
+            for mention in mentions_in(text)
+            if mention.kind != "link" or document.role != "index"  # its host checks those
+        )
+        for number, mention in islice(mentions, limits.MENTIONS_CHECKED):
+            if mention.kind == "link":
+                if self._is_missing(mention.name, document):
+                    reason = f"It links to {mention.words}, which does not exist."
+                    yield Fault(document.name, number, "broken_link", reason)
+            elif has_own_commands and self._is_undefined(mention, document):
+                reason = (
+                    f"It says to run `{mention.words}`, "
+                    f"but the project has no {mention.kind} {mention.name}."
+                )
+                yield Fault(document.name, number, "outdated", reason)
 
     def _is_undefined(self, mention: Mention, document: Document) -> bool:
         if mention.kind == "program":
@@ -71,6 +77,8 @@ class DeadMentions:
 
     def _is_missing(self, name: str, document: Document) -> bool:
         """Whether no folder of the project has this path, and git would not ignore it."""
+        if not name.isprintable():
+            return False
         path = Path(os.path.normpath(document.path.parent / name))
         if not document.path.is_relative_to(self._root):
             path = Path(os.path.normpath(self._root / name))
