@@ -46,12 +46,14 @@ def visit(context):
     """Open a tab. A script error, a blocked source, a dialog or another host fails the test."""
     faults = []
 
-    def open_tab(panel, place=""):
+    def open_tab(panel, place="", size=None):
         tab, own = context.new_page(), f"http://{panel.host}/"
         tab.on("pageerror", lambda error: faults.append(error.stack))
         tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         tab.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
         tab.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+        if size:  # before it loads, as a wide page opens its first item and a narrow one does not
+            tab.set_viewport_size(size)
         tab.goto(f"{panel.address}#{place}")
         return tab
 

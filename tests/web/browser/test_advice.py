@@ -19,8 +19,7 @@ def _gated(home):
 def test_a_group_is_one_row_and_another_winner_can_be_taken(visit, expect, panel, home, add):
     for text in RIVALS:
         add(text)
-    tab = visit(panel)
-    tab.set_viewport_size(PHONE)
+    tab = visit(panel, size=PHONE)
     expect(tab.locator("a.row")).to_have_count(1)
     pick(tab, "×3")
     expect(tab.locator(".member")).to_have_count(2)
@@ -39,8 +38,7 @@ def test_a_write_that_has_no_room_is_parked_by_a_double_tap_and_no_other(
 ):
     home.ceiling(len(FACT) + 5)
     add(PASSPORT), add("The boiler is serviced in October.")
-    tab = visit(panel)
-    tab.set_viewport_size(PHONE)
+    tab = visit(panel, size=PHONE)
     pick(tab, "passport")
     expect(tab.locator(".advice")).to_contain_text("Advice: park")
     expect(button(tab, "Approve")).to_have_count(0)

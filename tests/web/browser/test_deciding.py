@@ -132,8 +132,7 @@ def test_writes_are_cleared_in_bulk(visit, expect, panel, home, add):
 
 def test_drift_is_reverted_on_a_phone(visit, expect, panel, home):
     home.write(FACT, TEA)
-    tab = visit(panel, "memory")
-    tab.set_viewport_size(PHONE)
+    tab = visit(panel, "memory", size=PHONE)
     tab.get_by_role("link", name="Accept or revert").click()
     tab.locator(".back").click()
     pick(tab, "Outside changes")

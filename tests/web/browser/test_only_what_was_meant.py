@@ -121,8 +121,7 @@ def test_a_row_that_news_has_just_shifted_takes_no_click(history, expect, home, 
 @pytest.mark.parametrize("pause", [150, 450])
 def test_two_taps_on_edit_open_the_editor(visit, expect, panel, home, add, pause):
     add(TEA)
-    tab = visit(panel)
-    tab.set_viewport_size(PHONE)
+    tab = visit(panel, size=PHONE)
     tab.locator("a.row").click()
     point, sent = aim_at(button(tab, "Edit")), posts_of(tab)
     stop_time(tab)

@@ -24,8 +24,7 @@ def test_a_full_file_of_plain_rules_names_its_shortfall_and_can_be_cut_by_hand(
 ):
     rules = [RULE, "Always answer in English.", "Ask before deleting a branch."]
     home.write(*rules).ceiling(88)
-    tab = visit(panel, "memory")
-    tab.set_viewport_size(PHONE)
+    tab = visit(panel, "memory", size=PHONE)
     button(tab, "Propose a trim").tap()
     expect(tab.locator(".trim")).to_contain_text("room is short")
     button(entry(tab, "English"), "Remove").tap()
@@ -181,8 +180,7 @@ def write_gates(root, count, text):
 
 
 def test_headings_keep_their_words_whole_at_large_text(visit, sample):
-    tab = visit(sample)
-    tab.set_viewport_size(PHONE)
+    tab = visit(sample, size=PHONE)
     tab.evaluate("document.documentElement.style.fontSize = '200%'")
     for page in ("Memory", "History"):
         go(tab, page)

@@ -74,11 +74,9 @@ def test_a_phone_shows_first_what_is_lost(visit, expect, panel, home, scheme):
 
     text = "Wait 30 seconds, and run `pumpctl reset`.\n"
     Client(home.path).skills.merge([ABSORBED], HEIR, text=text)
-    tab = visit(panel)
+    tab = visit(panel, size=PHONE)
     tab.evaluate(Axe().axe_script)
     tab.emulate_media(color_scheme=scheme, reduced_motion="reduce")
-    tab.set_viewport_size(PHONE)
-    tab.locator(".back").click()
     pick(tab, "Merge")
     headings = tab.locator(".note b")
     expect(headings).to_contain_text(["Lost", "The skills disagree", "To mend by hand", "Added"])
