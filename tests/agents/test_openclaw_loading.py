@@ -8,9 +8,9 @@ import subprocess
 
 import pytest
 
+from memtend.core.text import utf16_length
 from memtend.hosts.agent_model import open_text_model
 from memtend.hosts.find import locate
-from memtend.hosts.loading import utf16_length
 from memtend.hosts.openclaw.config import Agent
 from memtend.hosts.openclaw.cutting import cut_to
 from memtend.hosts.openclaw.loading import LOAD_ORDER, cap_of, share_of

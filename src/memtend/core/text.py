@@ -84,3 +84,8 @@ def is_storable(text: str) -> bool:
 
 def digest(content: str | bytes) -> str:
     return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
+
+
+def utf16_length(text: str) -> int:
+    """Count characters as JavaScript does: an emoji is two."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2

@@ -33,11 +33,16 @@ def our_hooks(settings: Mapping[str, Any], event: str) -> Iterator[Installed]:
 
 def is_hooked(path: Path | None, event: str) -> bool:
     """Tell whether the file has a hook of ours for an event. One that cannot be read has none."""
-    return path is not None and any(our_hooks(_read(path), event)) and not has_hooks_off(path)
+    settings = _read(path) if path else {}
+    return any(our_hooks(settings, event)) and not _is_off(settings)
 
 
 def has_hooks_off(path: Path) -> bool:
-    return _read(path).get("disableAllHooks") is True
+    return _is_off(_read(path))
+
+
+def _is_off(settings: Mapping[str, Any]) -> bool:
+    return settings.get("disableAllHooks") is True
 
 
 def _read(path: Path) -> Mapping[str, Any]:

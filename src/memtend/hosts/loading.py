@@ -77,8 +77,3 @@ class Fault(NamedTuple):
     """The entry's number, from 1. For the whole file, 0."""
     category: Literal["unloaded", "orphan", "broken_link", "outdated", "debris"]
     reason: str
-
-
-def utf16_length(text: str) -> int:
-    """Count characters as JavaScript does: an emoji is two."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2

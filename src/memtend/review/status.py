@@ -9,6 +9,7 @@ from memtend.core.errors import MemtendError
 from memtend.core.records import Record
 from memtend.gate.drift import Drift
 from memtend.hosts.host import Host
+from memtend.hosts.loading import Loading
 from memtend.hosts.staged import SUBSYSTEMS, Subsystem
 from memtend.review.waiting import Backlog, overview
 from memtend.trim.audit import Audit, Usage, audit, intended_note, latest_audit, usage_of
@@ -51,7 +52,9 @@ def status(host: Host, now: datetime, repo: Path | None) -> Status:
         try:
             file = host.read(store)
             ceiling = config.default_ceiling(store) if config.error else config.ceiling(store)
-            stores[store] = usage_of(host, file, ceiling, host.loading(store, file))
+            # An agent that enforces its ceilings cuts nothing, so its entries need no scan.
+            loading = Loading() if host.enforces_ceilings else host.loading(store, file)
+            stores[store] = usage_of(host, config, file, ceiling, loading)
         except MemtendError as error:
             warnings.append(error.message)
     last = latest_audit(host)

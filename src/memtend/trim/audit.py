@@ -15,7 +15,7 @@ from memtend.hosts.contents import Contents, file_name
 from memtend.hosts.host import Host
 from memtend.hosts.library import HiddenSkill
 from memtend.hosts.loading import Gauge, Loading
-from memtend.hosts.settings import BUDGET_KEY
+from memtend.hosts.settings import BUDGET_KEY, Settings
 from memtend.hosts.state import own_files
 from memtend.judge.relation import RULES
 from memtend.trim.entry import Entry
@@ -41,9 +41,9 @@ class Usage(Record, frozen=True, omit_defaults=True):
     """The agent loads it at any size, so its ceiling is only what a trim aims for."""
 
 
-def usage_of(host: Host, file: Contents, ceiling: int, loading: Loading) -> Usage:
+def usage_of(host: Host, config: Settings, file: Contents, ceiling: int, loading: Loading) -> Usage:
     is_uncapped = host.project is not None and not loading.gauges and not file.misreadings
-    is_unlimited = is_uncapped and host.settings().get(BUDGET_KEY) is None
+    is_unlimited = is_uncapped and config.get(BUDGET_KEY) is None
     is_loaded = not loading.why_not
     return Usage(file.chars, ceiling, len(file.entries), loading.gauges, is_loaded, is_unlimited)
 
@@ -79,7 +79,9 @@ def examine(snapshot: "Snapshot") -> Audit:
     cases = diagnose(snapshot, judge)
     scan = scan_files(snapshot.host, snapshot.stored_skills)
     stores = {
-        store: usage_of(snapshot.host, file, snapshot.ceilings[store], snapshot.loadings[store])
+        store: usage_of(
+            snapshot.host, snapshot.config, file, snapshot.ceilings[store], snapshot.loadings[store]
+        )
         for store, file in snapshot.files.items()
     }
     return Audit(

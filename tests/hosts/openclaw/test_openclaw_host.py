@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 
 from memtend.core.errors import MemtendError
+from memtend.core.text import utf16_length
 from memtend.hosts.find import locate
-from memtend.hosts.loading import utf16_length
 from memtend.hosts.openclaw import templates
 from memtend.hosts.openclaw.host import known_projects
 from memtend.hosts.openclaw.own_model import open_model

@@ -7,6 +7,8 @@ characters that look like them.
 
 import re
 
+from memtend.core.text import utf16_length
+
 _JOINER = "\u2060"
 _LOOKALIKES = {"*": "\u2217", "`": "\u02cb", "~": "\u223c", "_": "\u02cd", "\\": "\u29f5"}
 _RESTORED = str.maketrans({_JOINER: ""} | {twin: mark for mark, twin in _LOOKALIKES.items()})
@@ -48,4 +50,4 @@ def restored(text: str) -> str:
 
 def length(text: str) -> int:
     """Count UTF-16 units, as Telegram does. Discord's count is never higher."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+    return utf16_length(text)

@@ -2,8 +2,9 @@
 
 import re
 
+from memtend.core.text import utf16_length
 from memtend.hosts.claude.sent import without_comments
-from memtend.hosts.loading import Gauge, utf16_length
+from memtend.hosts.loading import Gauge
 
 MOST_LINES = 200
 MOST_UNITS = 25_000

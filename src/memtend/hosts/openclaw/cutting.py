@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memtend.core.patterns import lazy_pattern
-from memtend.hosts.loading import utf16_length
+from memtend.core.text import utf16_length
 
 # White space as JavaScript knows it.
 _SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(

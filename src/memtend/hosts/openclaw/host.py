@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memtend.core.patterns import lazy_pattern
+from memtend.core.text import utf16_length
 from memtend.hosts.contents import Contents, Hidden
 from memtend.hosts.file_host import FileHost
 from memtend.hosts.host import Document, Host
 from memtend.hosts.library import Library
-from memtend.hosts.loading import Fault, Loading, Reach, utf16_length
+from memtend.hosts.loading import Fault, Loading, Reach
 from memtend.hosts.markdown_file import MarkdownFile
 from memtend.hosts.openclaw import loading, stored
 from memtend.hosts.openclaw.config import Agent, Config, read_config, usual_folder

@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from memtend.core.text import utf16_length
 from memtend.hosts.contents import Hidden
-from memtend.hosts.loading import Gauge, Loading, utf16_length
+from memtend.hosts.loading import Gauge, Loading
 from memtend.hosts.openclaw.config import Agent
 from memtend.hosts.openclaw.cutting import Cut, cut_to, size_of
 from memtend.hosts.openclaw.markers import WorkspaceFile
